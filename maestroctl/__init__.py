@@ -1,0 +1,3 @@
+"""Maestro: a deterministic workflow engine for AI coding agents."""
+
+__version__ = "0.1.0"
