@@ -1,0 +1,13 @@
+"""A YAML 1.2 reader for one document, which keeps positions and refuses whatever it cannot read exactly.
+
+Three things that YAML forbids are read, because people type them and they have only one meaning: `: ` inside a
+plain value, a bare `${...}` inside brackets, and brackets or quotes that continue without extra indentation.
+"""
+
+from __future__ import annotations
+
+from .document import load, parse
+from .nodes import Mapping, Node, Scalar, Sequence
+from .source import YamlError, normalize, position
+
+__all__ = ["Mapping", "Node", "Scalar", "Sequence", "YamlError", "load", "normalize", "parse", "position"]

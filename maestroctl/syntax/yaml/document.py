@@ -1,0 +1,59 @@
+"""One document: its directive, its markers, and the node between them."""
+
+from __future__ import annotations
+
+from .block import misplaced_line, next_line, read_block
+from .nodes import Node, Scalar
+from .reader import Reader
+from .source import at_marker, check_indentation, check_text, error, normalize, skip_gap, skipper
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_skip_version = skipper(r"%YAML[ \t]+1\.[0-9]+(?![^ \t\n])")
+
+
+def parse(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> Node:
+    """The document as a tree, with offsets into `normalize(text)`. An alias is the same node as its anchor.
+
+    `max_depth` limits the nesting of collections, and `max_values` the values that aliases stand for in all.
+    """
+    text = normalize(text)
+    check_text(text)
+    reader = Reader(text, max_depth, max_values)
+    pos, indent = next_line(text, _skip_directive(text))
+    node: Node = Scalar("", True, 0, 0)
+    if indent >= 0:
+        check_indentation(text, pos)
+        node, pos, indent = read_block(reader, pos, indent, -1, 0)
+    elif text.startswith("---", pos):
+        node, pos, indent = read_block(reader, pos + 3, None, -1, 0)
+    if indent >= 0:
+        raise misplaced_line(text, pos)
+    _check_end(text, pos)
+    return node
+
+
+def load(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> Any:
+    """The document as plain data. Keys are always text, as typed."""
+    return parse(text, max_depth=max_depth, max_values=max_values).data()
+
+
+def _skip_directive(text: str) -> int:
+    start = skip_gap(text, 0)
+    if not text.startswith(("%YAML", "%TAG"), start):
+        return 0
+    pos = skip_gap(text, _skip_version(text, start))
+    if text.startswith("%TAG", pos):
+        raise error(text, pos, "tags are not supported; remove the %TAG directive")
+    if not (at_marker(text, pos) and text[pos] == "-"):
+        raise error(text, pos, "the only directive that is read is one '%YAML 1.x', followed by a '---' line")
+    return pos
+
+
+def _check_end(text: str, pos: int) -> None:
+    while at_marker(text, pos) and text[pos] == ".":
+        pos = skip_gap(text, pos + 3)
+    if pos < len(text):
+        raise error(text, pos, "a second document starts here, but a file holds only one; remove the '---' or '...'")

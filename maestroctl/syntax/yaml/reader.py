@@ -1,0 +1,109 @@
+"""What block and flow style share: anchors, aliases, merges, keys and the limits."""
+
+from __future__ import annotations
+
+from .nodes import Mapping, Node, Scalar, Sequence
+from .source import error, position, skipper
+
+COLLECTION_KEY = "a list or mapping cannot be a key; if the brackets are part of a text, put the text in quotes"
+
+skip_name = skipper(r"[&*][^ \t\n,\[\]{}]+")
+
+
+class Reader:
+    """The state of one parse. `depth` is always the number of collections around the node being read."""
+
+    __slots__ = ("anchors", "expanded", "max_depth", "max_values", "measures", "text")
+
+    def __init__(self, text: str, max_depth: int, max_values: int) -> None:
+        self.text = text
+        self.max_depth = max_depth
+        self.max_values = max_values
+        self.anchors: dict[str, Node | None] = {}  # None while the anchored node is still being read
+        self.measures: dict[Node, tuple[int, int]] = {}
+        self.expanded = 0
+
+    def check_depth(self, pos: int, depth: int) -> None:
+        if depth > self.max_depth:
+            raise error(self.text, pos, f"lists and mappings are nested more than {self.max_depth} levels deep")
+
+    def open_anchor(self, pos: int) -> tuple[str, int]:
+        end = skip_name(self.text, pos)
+        if end == pos or self.text[end : end + 1] in ("[", "{"):
+            raise error(self.text, pos, "an anchor is '&', a name and a space; if this is text, put it in quotes")
+        name = self.text[pos + 1 : end]
+        self.anchors[name] = None
+        return name, end
+
+    def close_anchor(self, name: str, node: Node) -> None:
+        # An anchor of the same name inside the node comes later in the text, so it wins.
+        if self.anchors[name] is None:
+            self.anchors[name] = node
+
+    def check_anchored(self, pos: int) -> None:
+        """Refuse what cannot follow an anchor."""
+        if self.text.startswith(("&", "*"), pos):
+            raise error(self.text, pos, "an anchor cannot be followed by another anchor or an alias")
+
+    def alias(self, pos: int, depth: int) -> tuple[Node, int]:
+        end = skip_name(self.text, pos)
+        name = self.text[pos + 1 : end]
+        if name not in self.anchors:
+            cure = "define its anchor (&name) earlier in the file, or put the value in quotes if it is text"
+            raise error(self.text, pos, f"unknown alias {excerpt('*' + name)}; {cure}")
+        node = self.anchors[name]
+        if node is None:
+            raise error(self.text, pos, f"the alias {excerpt('*' + name)} is recursive: it is inside its own anchor")
+        size, height = self._measure(node)
+        self.check_depth(pos, depth + height)
+        self.expanded += size
+        if self.expanded > self.max_values:
+            raise error(self.text, pos, f"aliases expand to more than {self.max_values:,} values")
+        return node, end
+
+    def _measure(self, node: Node) -> tuple[int, int]:
+        """The values and the levels that a node expands to. Each collection is walked once."""
+        if not isinstance(node, (Mapping, Sequence)):
+            return 1, 0
+        if node not in self.measures:
+            parts = [
+                self._measure(part) for part in (node.items if isinstance(node, Sequence) else node.values.values())
+            ]
+            self.measures[node] = 1 + sum(size for size, _ in parts), 1 + max((high for _, high in parts), default=0)
+        return self.measures[node]
+
+    def as_key(self, node: Node, pos: int) -> Scalar:
+        if not isinstance(node, Scalar):
+            raise error(self.text, pos, COLLECTION_KEY)
+        if node.start == node.end:
+            raise error(self.text, pos, "a key is missing here")
+        return node
+
+    def add_key(self, keys: dict[str, Scalar], key: Scalar, pos: int) -> None:
+        if key.text in keys:
+            line, _ = position(self.text, keys[key.text].start)
+            cure = "merge several with '<<: [*a, *b]'" if key.text == "<<" else "remove or rename one of them"
+            raise error(self.text, pos, f"duplicate key {excerpt(key.text)}, first used on line {line}; {cure}")
+        keys[key.text] = key
+
+    def mapping(self, keys: dict[str, Scalar], values: dict[str, Node], start: int, end: int) -> Mapping:
+        """Merged entries take the place of `<<`. The mapping's own keys win, then those of the earlier source."""
+        if "<<" not in keys or not keys["<<"].plain:
+            return Mapping(keys, values, start, end)
+        merged = Mapping({}, {}, start, end)
+        for name, value in values.items():
+            if name != "<<":
+                merged.keys[name], merged.values[name] = keys[name], value
+                continue
+            for source in value.items if isinstance(value, Sequence) else [value]:
+                if not isinstance(source, Mapping):
+                    raise error(self.text, keys[name].start, "'<<' merges a mapping (*name) or a list of mappings")
+                for other, key in source.keys.items():
+                    if other not in merged.keys and (other == "<<" or other not in keys):
+                        merged.keys[other], merged.values[other] = key, source.values[other]
+        return merged
+
+
+def excerpt(text: str) -> str:
+    """A piece of the document, short and printable enough for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
