@@ -1,7 +1,7 @@
 """A YAML 1.2 reader for one document, which keeps positions and refuses whatever it cannot read exactly.
 
-Three things that YAML forbids are read, because people type them and they have only one meaning: `: ` inside a
-plain value, a bare `${...}` inside brackets, and brackets or quotes that continue without extra indentation.
+A few things that YAML forbids are read, because people type them and they have only one meaning: `: ` inside a
+plain value, a bare `${...}` or a lone `-` inside brackets, and brackets or quotes that go on without indentation.
 """
 
 from __future__ import annotations

@@ -19,7 +19,7 @@ from .shortcuts import BLOCK_ENTRY, scalar
 from .source import (
     BLANK,
     YamlError,
-    check_indentation,
+    check_odd_space,
     error,
     indentation,
     skip_gap,
@@ -56,7 +56,7 @@ def read_block(
             # A list may stand at the indentation of its key.
             if indent <= parent and not (keyed and indent == parent and _at_dash(text, pos)):
                 break
-            check_indentation(text, pos)
+            check_odd_space(text, pos)
             column, on_key_line = indent, False
         elif column is not None and (_at_dash(text, start) or _key_colon(text, start) >= 0):
             if start > pos:
@@ -144,7 +144,7 @@ def _read_key(reader: Reader, pos: int, depth: int) -> tuple[Scalar, int]:
     colon = _key_colon(text, pos)
     if text[pos] == "\t":
         raise tab_error(text, pos)
-    check_indentation(text, pos)
+    check_odd_space(text, pos)
     check_separator(text, pos)
     if colon < 0 or _at_dash(text, pos):
         raise _missing_key(text, pos)
@@ -158,7 +158,7 @@ def _read_key(reader: Reader, pos: int, depth: int) -> tuple[Scalar, int]:
     elif text[pos] in "\"'":
         key = read_quoted(text, pos, -1)
     else:
-        check_start(text, pos, False)
+        check_start(text, pos)
         key = read_plain(text, pos, colon, -1, False)
     if anchor:
         reader.close_anchor(anchor, key)
@@ -181,7 +181,7 @@ def _read_leaf(reader: Reader, start: int, parent: int, depth: int, on_key_line:
         node = read_quoted(text, start, parent)
         end = node.end
     else:
-        check_start(text, start, False)
+        check_start(text, start)
         if not on_key_line:
             check_separator(text, start)
         node = read_plain(text, start, line_stop(text, start, False, on_key_line), parent, False)
@@ -194,6 +194,7 @@ def _read_leaf(reader: Reader, start: int, parent: int, depth: int, on_key_line:
 
 def _trailing_text(text: str, start: int, end: int, pos: int) -> YamlError:
     """Explain the text at `pos`, on the line where the value from `start` to `end` ends."""
+    check_odd_space(text, pos + 1 if text[pos] == ":" else pos)
     char = text[start]
     if char in "\"'" and (text[pos] != "#" or text.find("\n", start, end) >= 0):
         return after_quote_error(text, start, end, pos)
@@ -211,7 +212,7 @@ def _missing_key(text: str, pos: int) -> YamlError:
     if _at_dash(text, pos):
         return error(text, pos, "a list item stands where a key is expected; check its indentation")
     if text[pos] in "?!":
-        check_start(text, pos, False)
+        check_start(text, pos)
     if text[pos] in "[{":
         return error(
             text, pos, "expected 'key: value'; a list or mapping cannot be a key, and a value needs indentation"
@@ -223,6 +224,6 @@ def misplaced_line(text: str, pos: int) -> YamlError:
     """Explain a line that belongs to none of the open collections."""
     if text[pos] == "\t":
         return tab_error(text, pos)
-    check_indentation(text, pos)
+    check_odd_space(text, pos)
     check_separator(text, pos)
     return error(text, pos, "this line does not fit the list or mapping above it; check its indentation")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .block import misplaced_line, next_line, read_block
 from .nodes import Node, Scalar
 from .reader import Reader
-from .source import at_marker, check_indentation, check_text, error, normalize, skip_gap, skipper
+from .source import at_marker, check_odd_space, check_text, error, normalize, skip_gap, skipper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def parse(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> No
     pos, indent = next_line(text, _skip_directive(text))
     node: Node = Scalar("", True, 0, 0)
     if indent >= 0:
-        check_indentation(text, pos)
+        check_odd_space(text, pos)
         node, pos, indent = read_block(reader, pos, indent, -1, 0)
     elif text.startswith("---", pos):
         node, pos, indent = read_block(reader, pos + 3, None, -1, 0)

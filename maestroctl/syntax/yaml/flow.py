@@ -11,7 +11,7 @@ from .plain import FLOW_BLANK, check_separator, check_start, line_stop, read_pla
 from .quoted import after_quote_error, read_quoted
 from .reader import Reader
 from .shortcuts import FLOW_ENTRY, FLOW_ITEM, scalar
-from .source import YamlError, at_marker, check_indentation, error, indentation, position, skip_gap
+from .source import YamlError, at_marker, check_odd_space, error, indentation, position, skip_gap
 
 _CLOSERS = {"[": "]", "{": "}"}
 
@@ -40,9 +40,9 @@ def _read_sequence(reader: Reader, start: int, parent: int, depth: int) -> tuple
         if _at_colon(text, first, pos) and text.find("\n", first, pos) < 0:
             key = reader.as_key(item, first)
             reader.check_depth(first, depth + 1)
-            first = _next_token(text, pos + 1, start, parent)
+            entry, first = first, _next_token(text, pos + 1, start, parent)
             value, end = _read_node(reader, first, start, parent, depth + 1)
-            item = reader.mapping({key.text: key}, {key.text: value}, min(key.start, first), end)
+            item = reader.mapping({key.text: key}, {key.text: value}, entry, end)
         elif end == first:
             raise error(text, first, "a value is missing before this ','")
         items.append(item)
@@ -76,6 +76,7 @@ def _read_mapping(reader: Reader, start: int, parent: int, depth: int) -> tuple[
                 pos = _skip_comma(text, first, end, start, parent)
                 continue
             pos += 1
+            check_odd_space(text, pos)
         first = _next_token(text, pos, start, parent)
         labelled = text.find("\n", pos, first) < 0
         values[key.text], end = _read_node(reader, first, start, parent, depth, labelled)
@@ -123,7 +124,7 @@ def _next_token(text: str, pos: int, opening: int, parent: int) -> int:
     if token == len(text) or at_marker(text, token):
         raise error(text, opening, f"this '{text[opening]}' is never closed; add the '{_CLOSERS[text[opening]]}'")
     if token > pos and text.find("\n", pos, token) >= 0:
-        check_indentation(text, token)
+        check_odd_space(text, token)
         if text.startswith("- ", token) and indentation(text, token)[1] <= parent:
             raise _unclosed(text, opening, token)
     return token
@@ -140,7 +141,7 @@ def _skip_comma(text: str, first: int, end: int, opening: int, parent: int) -> i
     if char in "]}" or (text.find("\n", opening, pos) >= 0 and indentation(text, pos)[1] <= parent):
         raise _unclosed(text, opening, pos)
     if char == "#":
-        check_start(text, pos, True)
+        check_start(text, pos)
     if text[first] in "\"'" and (pos == end or text.find("\n", first, end) >= 0):
         raise after_quote_error(text, first, end, pos)
     if char == ":":

@@ -11,7 +11,7 @@ from .source import (
     QUOTED_ONLY,
     YamlError,
     character_error,
-    check_indentation,
+    check_odd_space,
     error,
     indentation,
     odd_space_error,
@@ -41,12 +41,12 @@ _RESERVED = {
 }
 
 
-def check_start(text: str, pos: int, flow: bool) -> None:
-    """Refuse a character that cannot start a plain scalar."""
+def check_start(text: str, pos: int, flow: bool = False) -> None:
+    """Refuse a character that cannot start a plain scalar. The lone `-` of `[cat, -]` may."""
     char = text[pos]
     if char in _RESERVED:
         raise error(text, pos, _RESERVED[char])
-    if char in _INDICATORS and text[pos + 1 : pos + 2] in (FLOW_BLANK if flow else BLANK):
+    if char in _INDICATORS and text[pos + 1 : pos + 2] in (FLOW_BLANK if flow and char != "-" else BLANK):
         raise error(text, pos, _INDICATORS[char])
 
 
@@ -127,7 +127,7 @@ def _misplaced_key(text: str, start: int, pos: int) -> YamlError:
     lead, _ = indentation(text, pos)
     if lead < pos:
         return tab_error(text, lead)
-    check_indentation(text, pos)
+    check_odd_space(text, pos)
     line, _ = position(text, start)
     return error(
         text,

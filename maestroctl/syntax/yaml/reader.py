@@ -39,6 +39,8 @@ class Reader:
         # An anchor of the same name inside the node comes later in the text, so it wins.
         if self.anchors[name] is None:
             self.anchors[name] = node
+        # Measured here, and not under a deep alias, the walk and the parser together stay within `max_depth` levels.
+        self._measure(node)
 
     def check_anchored(self, pos: int) -> None:
         """Refuse what cannot follow an anchor."""

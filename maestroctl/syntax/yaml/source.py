@@ -123,7 +123,7 @@ def indentation(text: str, pos: int) -> tuple[int, int]:
     return pos, pos - start
 
 
-def check_indentation(text: str, pos: int) -> None:
-    """Refuse a character that looks like more indentation, but would become part of a key or a value."""
+def check_odd_space(text: str, pos: int) -> None:
+    """Refuse a character that looks like a space, but would become part of a key or a value."""
     if _ODD_SPACE.match(text, pos):
         raise odd_space_error(text, pos)
