@@ -1,0 +1,253 @@
+"""Records: classes whose fields each declare a shape, a default and a line of help, once.
+
+From that one declaration come the typed model, the JSON form (here), the shape checks with positions
+(`workflow.read`), the JSON Schemas (`schema`) and a verb's flags and help (`cli`). Dataclasses would cost every
+call 20 ms.
+
+Defaults and copies share their lists and mappings, so a field's value is replaced, never changed in place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, ClassVar, Generic, Iterator, TypeVar
+
+    from typing_extensions import Self, dataclass_transform
+
+    Json = Any
+    R = TypeVar("R", bound="Record")
+else:  # Importing `typing` would cost every call 4 ms.
+    R = None
+    Generic = {R: object}
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+__all__ = ["Generic", "R"]
+
+REQUIRED = object()
+
+
+class Shape:
+    """What a field may hold, and how it turns into JSON and back."""
+
+    holds_records = False
+
+    def load(self, data: Json) -> Any:
+        return data
+
+    def dump(self, value: Any) -> Json:
+        return value
+
+
+class Text(Shape):
+    """Text. `language` says how it is read further: as a `template`, a `condition` or a `target`."""
+
+    def __init__(self, language: str = "", *, pattern: str = "", expected: str = "", nullable: bool = False) -> None:
+        self.language = language
+        self.pattern = pattern
+        self.expected = expected
+        self.nullable = nullable
+
+
+class Choice(Shape):
+    def __init__(self, *words: str, nullable: bool = False) -> None:
+        self.words = words
+        self.nullable = nullable
+
+
+class Number(Shape):
+    def __init__(self, *, whole: bool = True, least: float | None = None, most: float | None = None) -> None:
+        self.whole = whole
+        self.least = least
+        self.most = most
+
+
+class Flag(Shape):
+    """True or false."""
+
+
+class Value(Shape):
+    """Any JSON value. `language` applies to all the text inside it."""
+
+    def __init__(self, language: str = "") -> None:
+        self.language = language
+
+
+class TextOrList(Shape):
+    """One text or a list of them, where the two mean different things."""
+
+    def __init__(self, item: Text) -> None:
+        self.item = item
+
+
+class ListOf(Shape):
+    """A list. With `single`, a file may give one item without the brackets."""
+
+    def __init__(self, item: Shape, *, single: bool = False, filled: bool = False) -> None:
+        self.item = item
+        self.single = single
+        self.filled = filled
+        self.holds_records = item.holds_records
+
+    def load(self, data: Json) -> Any:
+        return [self.item.load(item) for item in data]
+
+    def dump(self, value: Any) -> Json:
+        return [self.item.dump(item) for item in value]
+
+
+class MapOf(Shape):
+    """A mapping from names. With `listable`, a file may give only the names, as a list."""
+
+    def __init__(self, item: Shape, *, key: Text | None = None, listable: bool = False) -> None:
+        self.item = item
+        self.key = key or Text()
+        self.listable = listable
+        self.holds_records = item.holds_records
+
+    def load(self, data: Json) -> Any:
+        return {name: self.item.load(item) for name, item in data.items()}
+
+    def dump(self, value: Any) -> Json:
+        return {name: self.item.dump(item) for name, item in value.items()}
+
+
+class Nested(Shape):
+    """A record of one class."""
+
+    holds_records = True
+
+    def __init__(self, record: type[Record]) -> None:
+        self.record = record
+
+    def load(self, data: Json) -> Any:
+        return self.record.load(data)
+
+    def dump(self, value: Any) -> Json:
+        return value.dump()
+
+
+class Variant(Shape):
+    """A record of one of several classes, told apart by the word under `key`."""
+
+    holds_records = True
+
+    def __init__(self, name: str, key: str, default: str | None = None) -> None:
+        self.name = name
+        self.key = key
+        self.default = default
+        self.records: dict[str, type[Record]] = {}
+
+    def case(self, word: str) -> Callable[[type[R]], type[R]]:
+        """Decorate the class that `word` stands for."""
+
+        def register(record: type[R]) -> type[R]:
+            self.records[word] = record
+            setattr(record, self.key, word)
+            return record
+
+        return register
+
+    def load(self, data: Json) -> Any:
+        return self.records[data[self.key]].load(data)
+
+    def dump(self, value: Any) -> Json:
+        return {self.key: getattr(value, self.key), **value.dump()}
+
+
+class Keyed(MapOf):
+    """Records with an `id` each: a list in a file, and a mapping by id everywhere else."""
+
+    def load(self, data: Json) -> Any:
+        return _LoadedOnUse(data, self.item)
+
+
+class _LoadedOnUse(Mapping):  # type: ignore[type-arg]
+    """A call touches a few nodes of thousands, so only those become records."""
+
+    def __init__(self, data: dict[str, Json], shape: Shape) -> None:
+        self._data = dict(data)
+        self._shape = shape
+
+    def __getitem__(self, key: str) -> Any:
+        item = self._data[key]
+        if isinstance(item, dict):
+            item = self._data[key] = self._shape.load(item)
+        return item
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+
+class Field:
+    def __init__(self, shape: Shape, help: str, default: Any, derived: bool) -> None:
+        self.shape = shape
+        self.help = help
+        self.default = default
+        self.derived = derived
+
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
+
+def field(shape: Shape, help: str, *, default: Any = REQUIRED, derived: bool = False) -> Any:
+    """Declare a field. A `derived` one is worked out by the compiler, and no file may set it."""
+    return Field(shape, help, default, derived)
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(field,))
+class Record:
+    FIELDS: ClassVar[dict[str, Field]] = {}
+    SHORTHAND: ClassVar[str | None] = None  # the field that a file sets by writing one word for the whole record
+    _NESTED: ClassVar[list[str]] = []
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+        for name, declared in own.items():
+            setattr(cls, name, None if declared.required else declared.default)
+        cls.FIELDS = {**cls.FIELDS, **own}
+        cls._NESTED = [name for name, declared in cls.FIELDS.items() if declared.shape.holds_records]
+
+    def __init__(self, **values: Any) -> None:
+        self.__dict__ = values
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.dump()})"
+
+    @classmethod
+    def load(cls, data: dict[str, Json]) -> Self:
+        """The record that `dump` gave this data for. Nothing is checked."""
+        record = cls(**data)
+        for name in cls._NESTED:
+            if name in data:
+                setattr(record, name, cls.FIELDS[name].shape.load(data[name]))
+        return record
+
+    def dump(self) -> dict[str, Json]:
+        """The fields as JSON, less those at their default: so a field added later changes no stored text."""
+        values = self.__dict__
+        return {
+            name: declared.shape.dump(values[name])
+            for name, declared in self.FIELDS.items()
+            if name in values and values[name] != declared.default
+        }
+
+    def copy(self) -> Self:
+        return type(self)(**self.__dict__)
+
+
+TEXT = Text()
+FLAG = Flag()
+WHOLE = Number()
+VALUE = Value()
+TEXTS = ListOf(TEXT)
+OBJECT = MapOf(VALUE)

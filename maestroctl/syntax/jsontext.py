@@ -1,0 +1,67 @@
+"""JSON that is also valid YAML and safe on a terminal, and the values that can be written that way."""
+
+from __future__ import annotations
+
+import json
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+MAX_DEPTH = 100
+MAX_KEY = 1000  # YAML readers give up on a key of 1,024 characters
+
+_IN_ORDER = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_SORTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True).encode
+_UNSAFE = (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
+_ESCAPES = {code: f"\\u{code:04x}" for code in _UNSAFE}
+
+
+def encode(value: Json, *, sort: bool = False) -> str:
+    """One line of JSON."""
+    text = _SORTED(value) if sort else _IN_ORDER(value)
+    if not text.isascii() or "\x7f" in text:
+        text = text.translate(_ESCAPES)
+    if ("e-" in text or "e+" in text) and re.search(r"\de[-+]\d", text):
+        # YAML 1.1 reads 1e-07 as text, and 1.0e-07 as a number.
+        text = re.sub(r'("[^"\\]*(?:\\.[^"\\]*)*")|(?<![\d.])(\d)(?=e)', lambda m: m[1] or m[2] + ".0", text)
+    return text
+
+
+def decode(text: str) -> Json:
+    """Read JSON from outside. Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
+    try:
+        value = json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
+    check(value)
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {encode(key[:80])} is given twice")
+        found[key] = value
+    return found
+
+
+def check(value: Json, depth: int = 1) -> None:
+    """Raise ValueError, with the cause, if a ledger could not keep this value unchanged."""
+    if isinstance(value, str):
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+            raise ValueError("it holds text that is not valid Unicode (a lone surrogate)")
+    elif isinstance(value, float):
+        if value - value != 0:
+            raise ValueError("it holds NaN or infinity, which JSON does not have")
+    elif isinstance(value, (list, dict)):
+        if depth > MAX_DEPTH:
+            raise ValueError(f"it nests deeper than {MAX_DEPTH} levels")
+        for item in value:
+            check(item, depth + 1)
+            if isinstance(value, dict):
+                if len(item) > MAX_KEY // 6 and len(encode(item)) - 2 >= MAX_KEY:
+                    raise ValueError(f"it has a key of {MAX_KEY:,} characters or more")
+                check(value[item], depth + 1)

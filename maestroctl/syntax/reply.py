@@ -1,0 +1,52 @@
+"""Find the JSON object that closes a worker's reply.
+
+The danger is to take the wrong object: an example from earlier in the reply, or a piece of the real one when that
+is malformed. So the reply is cut into outermost brace groups first, and only the last one is ever decoded.
+"""
+
+from __future__ import annotations
+
+import re
+
+from maestroctl.syntax import jsontext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_OPENING = r"""\{\s*(?:["'}]|//|[A-Za-z_]\w{0,80}\s*:)"""
+_TOKEN = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}]|\n(?=```)'
+
+
+def closing_object(reply: str) -> dict[str, Json]:
+    """Raises ValueError, with the cause, if the reply does not end in one."""
+    try:
+        value = jsontext.decode(reply)
+    except ValueError as error:
+        group = _last_group(reply)
+        if group is None:
+            raise ValueError("there is no JSON object in it") from error
+        value = jsontext.decode(group)
+    if not isinstance(value, dict):
+        raise ValueError("it is JSON, but not an object")
+    return value
+
+
+def _last_group(reply: str) -> str | None:
+    opening, last, at = re.compile(_OPENING), None, 0
+    while found := opening.search(reply, at):
+        at = _group_end(reply, found.start())
+        group = reply[found.start() : at]
+        if last is None or group[1:].strip() != "}":  # a {} in a parting sentence does not replace the result
+            last = group
+    return last
+
+
+def _group_end(reply: str, start: int) -> int:
+    """After the brace that closes the group, or else at the next code fence or the reply's end."""
+    depth = 0
+    for token in re.compile(_TOKEN).finditer(reply, start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if depth == 0 or token[0] == "\n":
+            return token.end()
+    return len(reply)
