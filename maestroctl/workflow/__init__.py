@@ -1,0 +1,1 @@
+"""What a workflow means: its model, its compiler and its lint rules. Pure: no file, clock or process."""

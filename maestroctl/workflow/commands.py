@@ -1,0 +1,30 @@
+"""Which part of a `run` a shell reads as code."""
+
+from __future__ import annotations
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "csh", "tcsh", "fish")
+_OPTIONS_WITH_A_VALUE = ("--rcfile", "--init-file")
+
+
+def shell_text(run: str | list[str]) -> str | None:
+    """A string `run`, or what follows `-c` in an argv. The shell may stand behind a wrapper such as `env`."""
+    if isinstance(run, str):
+        return run
+    for position, word in enumerate(run):
+        if word.rpartition("/")[2] in _SHELLS and (text := _command_of(run[position + 1 :])) is not None:
+            return text
+    return None
+
+
+def _command_of(arguments: list[str]) -> str | None:
+    """A shell takes its first operand as the command, if any option before it has a `c`."""
+    has_c = False
+    words = iter(arguments)
+    for word in words:
+        if not word.startswith(("-", "+")):
+            return word if has_c else None
+        short = not word.startswith("--")
+        has_c = has_c or (short and "c" in word) or word == "--command"
+        if word in _OPTIONS_WITH_A_VALUE or (short and word.endswith(("o", "O"))):
+            next(words, None)
+    return None

@@ -1,0 +1,120 @@
+"""Compile a workflow, its subworkflows and the config into one Flow, with every finding on the way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+from maestroctl.syntax import yaml
+from maestroctl.workflow import lint, read
+from maestroctl.workflow.config import CONFIG_FILE, Config
+from maestroctl.workflow.dataflow import infer_readings
+from maestroctl.workflow.findings import Finding, Findings, Source, span_of
+from maestroctl.workflow.graph import scopes
+from maestroctl.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Parallel, Subworkflow, Workflow
+
+if TYPE_CHECKING:
+    from maestroctl.workflow.model import Node
+
+
+class Documents(Protocol):
+    """Where the compiler gets its text. Files go by the names that `find` gives them."""
+
+    def find(self, name: str, beside: str) -> str | None:
+        """The file that a subworkflow node in the file `beside` means by this name."""
+
+    def names(self, beside: str) -> list[str]:
+        """Names that `find` would know there, for a suggestion."""
+
+    def read(self, file: str) -> str | None:
+        """None if there is no such file. Raises ValueError, with the cause, if it is not readable text."""
+
+
+def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Finding]]:
+    """The flow is None if any finding is an error."""
+    compiler = _Compiler(documents)
+    findings = compiler.findings
+    config = Config(compiler.source(CONFIG_FILE), findings)
+    compiler.include(entry, [])
+    if entry not in compiler.workflows or compiler.nodes > MAX_NODES:
+        return None, findings.in_order()
+    flow = Flow(entry=entry, workflows=compiler.workflows)
+    flow.defaults = config.defaults_used_by(flow)
+    flow.models = config.models_used_by(flow)
+    infer_readings(flow)
+    subject = lint.Subject(flow, config.values, findings)
+    lint.run_rules(subject)
+    flow.config = config.values_read_by([use.reference for use in subject.uses])
+    return None if findings.errors else flow, findings.in_order()
+
+
+class _Compiler:
+    def __init__(self, documents: Documents) -> None:
+        self.documents = documents
+        self.findings = Findings()
+        self.workflows: dict[str, Workflow] = {}
+        self.levels: dict[str, int] = {}  # for each file seen: how deep its subworkflows go, itself counted
+        self.nodes = 0
+
+    def source(self, file: str) -> Source | None:
+        try:
+            text = self.documents.read(file)
+        except ValueError as error:
+            self.findings.add(Finding(file, 1, 1, "error", str(error), "file"))
+            return None
+        if text is None and file != CONFIG_FILE:
+            self.findings.add(Finding(file, 1, 1, "error", "there is no such file", "file"))
+        return None if text is None else Source(file, yaml.normalize(text))
+
+    def include(self, file: str, callers: list[str]) -> None:
+        self.levels[file] = 1
+        source = self.source(file)
+        workflow = self.read(source) if source else None
+        if workflow is None:
+            return
+        self.workflows[file] = workflow
+        nodes = [node for scope in scopes(workflow) for node in scope.nodes.values()]
+        _normalize(workflow, nodes)
+        before, self.nodes = self.nodes, self.nodes + len(nodes)
+        if before <= MAX_NODES < self.nodes:
+            self.findings.error(span_of(workflow, "nodes"), "limit", f"there are more than {MAX_NODES:,} nodes")
+        for node in nodes:
+            if isinstance(node, Subworkflow) and node.workflow and self.nodes <= MAX_NODES:
+                self.link(node, [*callers, file])
+
+    def read(self, source: Source) -> Workflow | None:
+        tree = read.parse(source, self.findings)
+        if tree is None:
+            return None
+        if isinstance(tree, yaml.Mapping):  # `x-` keys are only a home for anchors
+            meant = {key: value for key, value in tree.values.items() if not key.startswith("x-")}
+            tree = yaml.Mapping(tree.keys, meant, tree.start, tree.end)
+        workflow: Workflow = read.Reader(source, self.findings).record(Workflow, tree, "a workflow")
+        return None if workflow is read.BAD else workflow
+
+    def link(self, node: Subworkflow, chain: list[str]) -> None:
+        at, caller = span_of(node.workflow), chain[-1]
+        file = self.documents.find(node.workflow, caller)
+        if file is None:
+            advice = self.findings.suggestion(node.workflow, self.documents.names(caller))
+            self.findings.error(at, "subworkflow", f"there is no workflow `{node.workflow}`{advice}")
+        elif file in chain:
+            loop = " -> ".join([*chain[chain.index(file) :], file])
+            self.findings.error(at, "subworkflow", f"subworkflows must not be recursive: {loop}")
+        elif len(chain) + self.levels.get(file, 1) > MAX_WORKFLOW_NESTING:
+            self.findings.error(at, "limit", f"workflows nest deeper than {MAX_WORKFLOW_NESTING} levels")
+        else:
+            if file not in self.levels:
+                self.include(file, chain)
+            self.levels[caller] = max(self.levels[caller], self.levels[file] + 1)
+            node.file = file
+
+
+def _normalize(workflow: Workflow, nodes: list[Node]) -> None:
+    """Make every start explicit, so that the order of nodes means nothing, and drop a declared `slug`."""
+    workflow.start = workflow.start or next(iter(workflow.nodes or ()), "")
+    workflow.inputs = {name: declared for name, declared in workflow.inputs.items() if name != "slug"}
+    for node in nodes:
+        if isinstance(node, Parallel):
+            node.start = next(iter(node.steps), "")
+            for branch in node.branches.values():
+                branch.start = branch.start or next(iter(branch.steps or ()), "")

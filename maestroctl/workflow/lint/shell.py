@@ -1,0 +1,69 @@
+"""Free text in a shell's command text, where it would be run as code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.syntax import template
+from maestroctl.workflow.commands import shell_text
+from maestroctl.workflow.dataflow import producers
+from maestroctl.workflow.findings import span_of
+from maestroctl.workflow.model import Agent, Gate, Script, Work
+from maestroctl.workflow.types import output_type
+
+if TYPE_CHECKING:
+    from maestroctl.workflow.dataflow import Producer
+    from maestroctl.workflow.graph import Scope
+    from maestroctl.workflow.lint.subject import Subject
+    from maestroctl.workflow.model import Flow
+
+_TAME = ("number", "boolean")
+
+
+def check(subject: Subject) -> None:
+    for scope, node in subject.nodes:
+        runs = [node.run] if isinstance(node, Script) else [c.run for c in node.check] if isinstance(node, Agent) else []
+        for text in filter(None, map(shell_text, filter(None, runs))):
+            try:
+                inserted = list(_inserted(template.parse(text)))
+            except template.BadSyntax:
+                continue  # reported with the other syntax errors
+            for reference in inserted:
+                if not _is_tame(subject.flow, scope, reference):
+                    message = (
+                        f"{reference.source} is free text, and the shell would run it as code; "
+                        'pass it through `env` and write "$NAME", or as an argument'
+                    )
+                    subject.findings.error(span_of(text).narrowed(reference.source), "shell-text", message)
+
+
+def _inserted(parts: template.Parts) -> Iterator[template.Reference]:
+    """The references whose values reach the text. One that only picks a key does not."""
+    for part in parts:
+        if isinstance(part, template.Reference):
+            yield part
+            yield from _inserted(part.default or [])
+
+
+def _is_tame(flow: Flow, scope: Scope, reference: template.Reference) -> bool:
+    kind, *rest = reference.names
+    if kind == "inputs" and rest and rest[0]:
+        declared = scope.workflow.inputs.get(rest[0])
+        return declared is None or declared.type in _TAME or bool(declared.enum)  # the slug, or reported as unknown
+    if kind == "steps":
+        if rest[1:] in (["status"], ["visits"]) or (rest[1:2], rest[3:]) == (["branches"], ["status"]):
+            return True
+        sources = producers(flow, scope, reference)
+        return bool(sources) and all(map(_gives_tame, sources))
+    return kind not in ("inputs", "item", "memory")
+
+
+def _gives_tame(producer: Producer) -> bool:
+    node, name = producer.node, producer.output
+    if isinstance(node, Gate):
+        return name in ("choice", "by")
+    if isinstance(node, Script) and name == "exit_code":
+        return True
+    if not isinstance(node, Work) or name not in node.outputs:
+        return False
+    return bool(node.outputs[name].enum) or output_type(node, name) in _TAME

@@ -1,0 +1,66 @@
+"""Keys that are each well formed, and do not go together."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.workflow.dataflow import sole_reference
+from maestroctl.workflow.findings import Span, span_of
+from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, Gate, Parallel, Routed
+from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, was_written
+
+if TYPE_CHECKING:
+    from maestroctl.workflow.lint.subject import Subject
+    from maestroctl.workflow.model import Node
+
+
+def check(subject: Subject) -> None:
+    for _, node in subject.nodes:
+        for at, message in _faults(node):
+            subject.findings.error(at, "structure", message)
+
+
+def _faults(node: Node) -> Iterator[tuple[Span, str]]:
+    if node.id in (END, ABORT, ASK):
+        yield span_of(node.id), f"`{node.id}` is a target of its own, and cannot be a node's id"
+    if isinstance(node, Routed):
+        yield from _route_faults(node)
+    if isinstance(node, Gate):
+        yield from _option_faults(node)
+    if isinstance(node, Parallel):
+        yield from _parallel_faults(node)
+
+
+def _route_faults(node: Routed) -> Iterator[tuple[Span, str]]:
+    if node.next and node.routes:
+        yield span_of(node, "next"), "a node has `next` or `routes`, not both; make this the last route"
+    for route in node.routes:
+        if route is node.routes[-1] and route.when:
+            yield span_of(route, "when"), "the last route must have no `when`; add one such as `{to: end}`"
+        elif route is not node.routes[-1] and not route.when and not is_misread(route, "when", UNKNOWN_KEY):
+            yield span_of(route), "only the last route may have no `when`: those after this one are never tried"
+
+
+def _option_faults(gate: Gate) -> Iterator[tuple[Span, str]]:
+    for option in (gate.options or {}).values():
+        if option.pause and option.to:
+            yield span_of(option, "to"), "an option that pauses has no `to`: the gate is asked again on resume"
+        if option.pause and option.approves:
+            yield span_of(option, "approves"), "an option that pauses decides nothing, so it cannot approve files"
+        if not option.pause and not option.to and not is_misread(option, "to", "pause", UNKNOWN_KEY):
+            yield span_of(option), f"the option `{option.id}` needs `to`, or `pause: true`"
+        if option.input in ("choice", "by", "true", "false"):
+            message = f"`input` names the output that keeps the text, such as `feedback`; it cannot be `{option.input}`"
+            yield span_of(option, "input"), message
+
+
+def _parallel_faults(node: Parallel) -> Iterator[tuple[Span, str]]:
+    keys = [key for key in ("branches", "for_each", "steps") if was_written(node, key)]
+    given = bool(node.branches or (node.steps and node.for_each is not None))
+    if keys not in (["branches"], ["for_each", "steps"]) or not (given or is_misread(node, *keys)):
+        yield span_of(node), "a parallel node needs either `branches`, or `for_each` with `steps`"
+    elif isinstance(node.for_each, list):
+        if len(node.for_each) > MAX_ITEMS:
+            yield span_of(node, "for_each"), f"`for_each` takes at most {MAX_ITEMS:,} items"
+    elif node.for_each is not None and not sole_reference(node.for_each):
+        yield span_of(node, "for_each"), "`for_each` must be a list, or exactly one reference to a list"

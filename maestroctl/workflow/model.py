@@ -1,0 +1,265 @@
+"""The workflow format. Every key is declared here and nowhere else."""
+
+from __future__ import annotations
+
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    VALUE,
+    Choice,
+    Keyed,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    Record,
+    Text,
+    TextOrList,
+    Value,
+    Variant,
+    field,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar, Mapping
+
+    from maestroctl.record import Json
+
+END, ABORT, ASK = "end", "abort", "ask"
+
+MAX_FILE_BYTES = 8 * 2**20
+MAX_NODES = 20_000
+MAX_WORKFLOW_NESTING = 16
+MAX_ITEMS = 10_000
+MAX_OUTPUT_BYTES = 2**20
+
+ID = Text(pattern="[a-z0-9][a-z0-9_-]{0,127}", expected="up to 128 lower-case letters, digits, - and _")
+WORD = Text(pattern="[A-Za-z0-9][A-Za-z0-9._-]{0,127}", expected="up to 128 letters, digits, ., - and _")
+NAME = Text(pattern=r"""[^\s."'{}\[\]()$:=]{1,128}""", expected="one word, without dots, quotes, brackets, $, : or =")
+VARIABLE = Text(pattern="[A-Za-z_][A-Za-z0-9_]*", expected="letters, digits and _, not starting with a digit")
+TEMPLATE = Text("template")
+TARGET = Text("target")
+PATHS = ListOf(TEMPLATE, single=True)
+TEMPLATED_VALUES = MapOf(Value("template"))
+COMMAND = TextOrList(TEMPLATE)
+POSITIVE = Number(least=1)
+SECONDS = Number(whole=False, least=0.001, most=10**8)
+BRIEF = Choice("none", "minimal", "full")
+ISOLATION = Choice("worktree")
+ENUM = ListOf(VALUE, filled=True)
+NODE = Variant("node", "type", default="agent")
+
+
+class Input(Record):
+    """A value that a run is started with."""
+
+    SHORTHAND = "type"
+
+    type: str = field(Choice("string", "number", "boolean", "list"), "What kind of value it is.", default="string")
+    required: bool = field(FLAG, "Whether it must be given, when it has no default.", default=False)
+    default: Json = field(Value("template"), "The value when none is given. May use earlier inputs.", default=None)
+    enum: list[Json] = field(ENUM, "The only values allowed.", default=[])
+    description: str = field(TEXT, "What it is for.", default="")
+
+
+class Output(Record):
+    """A field that a step must report."""
+
+    SHORTHAND = "type"
+
+    type: str | None = field(
+        Choice("string", "number", "boolean", "list", "object"),
+        "What kind of value it is. Left out, it follows from the conditions that read it.",
+        default=None,
+    )
+    enum: list[Json] = field(ENUM, "The only values allowed.", default=[])
+    description: str = field(TEXT, "What to put in it. The worker sees this.", default="")
+
+
+class Reading(Record):
+    """How the rest of the workflow uses one output."""
+
+    type: str | None = field(TEXT, "The type that its conditions call for.", default=None)
+    values: list[Json] = field(ListOf(VALUE), "The literals that it is compared with.", default=[])
+    iterated: bool = field(FLAG, "Whether a `for_each` takes it.", default=False)
+
+
+class Route(Record):
+    """A way out of a node."""
+
+    when: str | None = field(Text("condition"), "The condition. The last route has none.", default=None)
+    to: str = field(TARGET, "A node id, `end` or `abort`.")
+
+
+class Check(Record):
+    """A command that judges an agent's result."""
+
+    run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
+    attempts: int = field(POSITIVE, "How often it may fail before the step does.", default=3)
+    timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
+
+
+class Option(Record):
+    """One answer to a gate."""
+
+    id: str = field(WORD, "What `gate-record --option` takes.")
+    label: str | None = field(TEMPLATE, "What the person sees. The id, if left out.", default=None)
+    description: str | None = field(TEMPLATE, "More about the option.", default=None)
+    to: str | None = field(TARGET, "A node id, `end` or `abort`. Required, unless the option pauses.", default=None)
+    input: str | None = field(NAME, "Ask for text, and keep it as the output of this name.", default=None)
+    pause: bool = field(FLAG, "Stop the run here until `init` resumes it.", default=False)
+    approves: list[str] = field(PATHS, "Files that must not change while the choice stands.", default=[])
+
+
+class Node(Record):
+    type: ClassVar[str]
+
+    id: str = field(ID, "Unique in its sequence. Not `end`, `abort` or `ask`.")
+    label: str | None = field(TEMPLATE, "A name for people.", default=None)
+    say: str | None = field(TEMPLATE, "One progress line for the lead to print.", default=None)
+    max_visits: int | None = field(POSITIVE, "How often it may be entered.", default=None)
+    on_exhausted: str = field(TARGET, "Where to go past `max_visits`: a target, or `ask`.", default=ASK)
+
+
+class Routed(Node):
+    """Every node but a gate: it can succeed and go on, or fail."""
+
+    next: str | None = field(TARGET, "A node id, `end` or `abort`. With no `routes` either, `end`.", default=None)
+    routes: list[Route] = field(ListOf(Nested(Route), filled=True), "Ways out. The first match wins.", default=[])
+    on_fail: str | None = field(TARGET, "Where to go on failure: a target, or `ask` (the default).", default=None)
+
+    @property
+    def default_target(self) -> str:
+        return self.routes[-1].to if self.routes else self.next or END
+
+
+class Work(Routed):
+    """A node that an agent or a script carries out."""
+
+    outputs: dict[str, Output] = field(
+        MapOf(Nested(Output), key=NAME, listable=True), "The fields that it must report.", default={}
+    )
+    artifact: list[str] = field(PATHS, "Files that it must leave. A path that ends in / is a folder.", default=[])
+    retries: int = field(Number(least=0), "Further attempts after a failure.", default=0)
+    readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
+
+
+@NODE.case("agent")
+class Agent(Work):
+    """Work for a model."""
+
+    instruction: str = field(TEMPLATE, "What to do.")
+    inputs: dict[str, Json] = field(TEMPLATED_VALUES, "Values to list in the prompt.", default={})
+    skill: str | None = field(TEMPLATE, "A skill to use, by name.", default=None)
+    agent: str | None = field(TEMPLATE, "The role that does the work.", default=None)
+    model: str | None = field(TEMPLATE, "The model to use.", default=None)
+    effort: str | None = field(TEMPLATE, "The reasoning effort to ask for.", default=None)
+    execution: str = field(Choice("worker", "lead"), "A fresh worker, or the lead itself.", default="worker")
+    fresh: bool | None = field(
+        FLAG, "false: artifacts may stay as they were. true: not even with `--unchanged`.", default=None
+    )
+    check: list[Check] = field(ListOf(Nested(Check), single=True), "Commands that judge the result.", default=[])
+    retries: int = field(Number(least=0), "Further attempts after a failure.", default=1)
+    timeout: float = field(SECONDS, "Seconds that the lead should allow.", default=3600)
+    brief: str | None = field(BRIEF, "How much the prompt says about the run.", default=None)
+    isolate: str | None = field(ISOLATION, "Ask the host for a worktree.", default=None)
+
+
+@NODE.case("script")
+class Script(Work):
+    """A command."""
+
+    run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
+    env: dict[str, str] = field(MapOf(TEMPLATE, key=VARIABLE), "Variables to add.", default={})
+    cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
+    timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
+
+
+@NODE.case("gate")
+class Gate(Node):
+    """A question for a person."""
+
+    prompt: str | None = field(TEMPLATE, "The question. The label, if left out.", default=None)
+    options: Mapping[str, Option] = field(Keyed(Nested(Option)), "The only ways out.")
+
+
+class Branch(Record):
+    """One sequence of a parallel node."""
+
+    id: str = field(ID, "Unique in its node.")
+    start: str = field(TARGET, "The step to begin with. The first, if left out.", default="")
+    steps: Mapping[str, Node] = field(Keyed(NODE), "Its nodes.")
+
+
+@NODE.case("parallel")
+class Parallel(Routed):
+    """Sequences that run side by side: fixed `branches`, or `steps` once for each item of a list."""
+
+    branches: Mapping[str, Branch] = field(Keyed(Nested(Branch)), "The fixed branches.", default={})
+    for_each: Json = field(Value("template"), "A list, or one reference to a list.", default=None)
+    steps: Mapping[str, Node] = field(Keyed(NODE), "The nodes that run for each item.", default={})
+    start: str = field(TEXT, "The first of `steps`.", default="", derived=True)
+    max_parallel: int | None = field(POSITIVE, "How many branches may run at once.", default=None)
+    join: str = field(Choice("all", "any"), "Wait for all branches, or for one success.", default="all")
+    on_branch_fail: str = field(Choice("fail_all", "continue", "ask"), "What a failed branch does.", default="fail_all")
+    isolate: str | None = field(ISOLATION, "Ask the host for a worktree for each agent inside.", default=None)
+
+
+@NODE.case("subworkflow")
+class Subworkflow(Routed):
+    """Another workflow, as one step."""
+
+    workflow: str = field(TEXT, "A path from the root, a path beside this file, or a bare name.")
+    inputs: dict[str, Json] = field(TEMPLATED_VALUES, "The child's inputs.", default={})
+    file: str = field(TEXT, "The file that `workflow` stands for.", default="", derived=True)
+
+
+class Defaults(Record):
+    """What a node gets when it does not say."""
+
+    model: str | None = field(TEMPLATE, "The model. With none named, the host chooses.", default=None)
+    effort: str | None = field(TEMPLATE, "The reasoning effort.", default=None)
+    agent: str | None = field(TEMPLATE, "The role (`general`).", default=None)
+    max_visits: int | None = field(POSITIVE, "How often a node may be entered (10).", default=None)
+    brief: str | None = field(BRIEF, "How much a prompt says about the run (`minimal`).", default=None)
+
+
+BUILT_IN_DEFAULTS = Defaults(agent="general", max_visits=10, brief="minimal")
+
+
+class Models(Record):
+    """The `models` key of the config."""
+
+    default: str | None = field(TEXT, "The model for steps that name none.", default=None)
+    aliases: dict[str, str] = field(MapOf(TEXT), "Short names, and the models that they stand for.", default={})
+
+
+class Workflow(Record):
+    """A Maestro workflow."""
+
+    version: int = field(Number(least=1, most=1), "The version of the format.", default=1)
+    name: str = field(TEXT, "A short name. The file's, if left out.", default="")
+    title: str = field(TEXT, "A name for people.", default="")
+    description: str = field(TEXT, "What it is for.", default="")
+    state: str = field(Choice("tracked", "local"), "Whether its runs are kept in git.", default="tracked")
+    inputs: dict[str, Input] = field(MapOf(Nested(Input), key=NAME), "What a run is started with.", default={})
+    defaults: Defaults = field(Nested(Defaults), "What a node gets when it does not say.", default=Defaults())
+    start: str = field(TARGET, "The node to begin with. The first, if left out.", default="")
+    nodes: Mapping[str, Node] = field(Keyed(NODE), "The steps.")
+    outputs: dict[str, Json] = field(MapOf(Value("template"), key=NAME), "What it gives at `end`.", default={})
+
+
+class Flow(Record):
+    """A compiled workflow with everything that it depends on: what a run pins."""
+
+    entry: str = field(TEXT, "The file that a run begins in.")
+    workflows: dict[str, Workflow] = field(MapOf(Nested(Workflow)), "That file and its subworkflows, by file.")
+    config: dict[str, Json] = field(OBJECT, "The config values that their templates read.", default={})
+    defaults: Defaults = field(Nested(Defaults), "The config defaults that they fall back on.", default=Defaults())
+    models: Models = field(Nested(Models), "The config models that they can come to use.", default=Models())
+
+    @property
+    def workflow(self) -> Workflow:
+        return self.workflows[self.entry]
