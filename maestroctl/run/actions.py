@@ -1,0 +1,138 @@
+"""The actions that a lead agent is served."""
+
+from __future__ import annotations
+
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    Choice,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    Record,
+    Text,
+    Variant,
+    field,
+)
+from maestroctl.run.state import RECOVERY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar
+
+    from maestroctl.record import Json
+
+ACTION = Variant("action", "action")
+_TEXT_OR_NULL = Text(nullable=True)
+_SECONDS = Number(whole=False)
+
+
+class Action(Record):
+    action: ClassVar[str]
+
+
+class Request(Action):
+    """An action that wants an answer."""
+
+    step: str = field(TEXT, "The step's path.")
+    claim: str = field(TEXT, "This attempt's name. Act on each claim once.")
+    reply: str = field(TEXT, "The command that answers it. It reads the answer from stdin.")
+    label: str | None = field(TEXT, "The step's name for people.", default=None)
+    say: str | None = field(TEXT, "A progress line to print.", default=None)
+
+
+class Assignment(Request):
+    agent_type: str = field(TEXT, "The role to use.")
+    model: str | None = field(_TEXT_OR_NULL, "The model. Null leaves it to the host.")
+    effort: str | None = field(_TEXT_OR_NULL, "The reasoning effort.")
+    skill: str | None = field(_TEXT_OR_NULL, "The skill that the prompt names.")
+    isolate: str | None = field(Choice("worktree", nullable=True), "The isolation to ask the host for.")
+    timeout: float = field(_SECONDS, "Seconds to allow.")
+    outputs: list[str] = field(TEXTS, "The fields that the reply must have.")
+    artifacts: list[str] = field(TEXTS, "The files that must be left, from the root.")
+    prompt: str = field(TEXT, "The whole prompt.")
+    prompt_file: str | None = field(TEXT, "The file that holds a long prompt. `prompt` points to it.", default=None)
+
+
+@ACTION.case("run_agent")
+class RunAgent(Assignment):
+    """Give the prompt to a fresh worker."""
+
+
+@ACTION.case("run_lead")
+class RunLead(Assignment):
+    """Carry out the prompt yourself."""
+
+
+@ACTION.case("run_agents")
+class RunAgents(Action):
+    """Start all of these workers at once."""
+
+    agents: list[RunAgent] = field(ListOf(ACTION), "One `run_agent` action for each.")
+
+
+@ACTION.case("run_script")
+class RunScript(Request):
+    """Run a command. Add `--exit-code N` to the reply, and give it the command's stdout."""
+
+    argv: list[str] = field(TEXTS, "The program and its arguments.")
+    timeout: float = field(_SECONDS, "Seconds to allow.")
+    env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
+    cwd: str | None = field(TEXT, "The folder to run in, from the root. The root, if absent.", default=None)
+    check: bool = field(FLAG, "True if it judges an agent's result.", default=False)
+
+
+class Offer(Record):
+    """An option of a gate."""
+
+    id: str = field(TEXT, "What to answer with.")
+    label: str = field(TEXT, "What to show.")
+    description: str | None = field(_TEXT_OR_NULL, "More about it.")
+    input: str | None = field(_TEXT_OR_NULL, "The name of the text that it asks for.")
+
+
+@ACTION.case("ask_gate")
+class AskGate(Request):
+    """Ask the person. Never choose for them."""
+
+    prompt: str = field(TEXT, "The question.")
+    options: list[Offer] = field(ListOf(Nested(Offer)), "The possible answers.")
+    synthesized: str | None = field(RECOVERY, "The kind of recovery gate, if it is one.", default=None)
+
+
+@ACTION.case("ask_input")
+class AskInput(Request):
+    """Ask the person for the text that their option needs."""
+
+    prompt: str = field(TEXT, "What to ask.")
+    option: str = field(TEXT, "The option that they chose.")
+    field: str = field(TEXT, "The output that keeps the text.")
+
+
+@ACTION.case("wait")
+class Wait(Action):
+    """Nothing is due until a worker in `in_flight` reports."""
+
+
+@ACTION.case("paused")
+class Paused(Action):
+    """A person has paused the run. Stop here."""
+
+    resume: str = field(TEXT, "The command that resumes it.")
+
+
+@ACTION.case("done")
+class Done(Action):
+    """The run has succeeded."""
+
+    outputs: dict[str, Json] = field(OBJECT, "The workflow's outputs.")
+
+
+@ACTION.case("failed")
+class RunFailed(Action):
+    """The run has failed."""
+
+    reason: str = field(TEXT, "Why.")

@@ -1,0 +1,147 @@
+"""What a person's choice at a gate does."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Refused, did_you_mean
+from maestroctl.run import branches, feedback, gates, holds, moves, prepare, reopen
+from maestroctl.run.facts import BLANK, is_hash
+from maestroctl.run.lookup import Values
+from maestroctl.run.sites import Sequence, site_at, split_branch
+from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import clip
+from maestroctl.workflow.model import Gate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection
+
+    from maestroctl.run.events import Chose
+    from maestroctl.run.sites import Site
+    from maestroctl.run.state import Attempt, Question
+    from maestroctl.run.transition import Transition
+    from maestroctl.workflow.model import Option
+
+
+def _offered(event: Chose, options: Collection[str]) -> str:
+    hint = f"Ask the person, and pass their choice as --option: one of {', '.join(options)}."
+    if not event.option:
+        raise Refused("no_option", f"no option has been chosen at `{event.step}`", hint)
+    if event.option not in options:
+        message = f"`{event.step}` has no option `{clip(event.option, 60)}`{did_you_mean(event.option, options)}"
+        raise Refused("unknown_option", message, hint)
+    return event.option
+
+
+def _typed(event: Chose) -> str | None:
+    return event.input if event.input and event.input.strip() else None
+
+
+def at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
+    state, gate, text = t.state, site.node, _typed(event)
+    assert isinstance(gate, Gate)
+    if state.status == PAUSED:
+        raise Refused("paused", "the run is paused", f"`maestroctl init --slug {state.slug}` resumes it.")
+    event.option = attempt.option if event.option is None else event.option
+    option = gate.options[_offered(event, gate.options)]
+    approved = _approved(t, site, option)
+    if option.input and event.input is None:
+        return moves.open_attempt(t, site, None, wants="gate", option=option.id)
+    if option.input and text is None:
+        raise Refused("blank_input", f"`{option.id}` needs text, and none was given", "Ask the person for it.")
+    step = state.steps.edit(site.path)
+    if text:
+        question = gates.prompt(state, site, gate)
+        item = Feedback(kind="typed", step=site.path, text=text, question=question, after=step.said)
+        step.said = feedback.leave(state, site.sequence, item)
+    moves.renew_caps(t, site.sequence, but=site if gate.max_visits else None)
+    if option.to is None:
+        state.status = PAUSED
+        return moves.open_attempt(t, site, None, wants="gate")
+    if approved:
+        state.approvals[site.path] = Proof(files=approved, order=step.order)
+    moves.finish(t, site, DONE, {"choice": option.id, "by": event.by, **({option.input: text} if option.input else {})})
+    reason = f"a person chose `{option.id}` at `{site.path}`" + (f": {text}" if text else "")
+    return moves.leave(t, site, option.to, "options", reason=reason, aborted=True)
+
+
+def _approved(t: Transition, site: Site, option: Option) -> dict[str, str]:
+    hint = "Put the file in place and choose again, or choose another option."
+    try:
+        paths = prepare.paths(option.approves, Values(t.state, site.sequence), t.files, "`approves`")
+    except Unusable as fault:
+        raise Refused("nothing_to_approve", str(fault), "Choose another option.") from None
+    sights = {path: t.files.look(path) for path in paths}
+    for path, sight in sights.items():
+        if not _is_there(sight):
+            raise Refused("nothing_to_approve", f"`{option.id}` approves {path}, which is {sight}", hint)
+    return sights
+
+
+def _is_there(sight: str) -> bool:
+    return is_hash(sight) or sight == BLANK
+
+
+def at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
+    state = t.state
+    option = _offered(event, gates.recovery_options(t.flow, question))
+    path, branch = split_branch(question.step)
+    site = site_at(t.flow, path)
+    event.recovery = question.kind
+    if question.kind not in holds.KINDS:
+        state.questions.discard(question.step)
+    elif state.hold and state.hold.claim == question.claim:
+        state.hold = None
+    if option == "abort":
+        reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
+        moves.abort_run(t, Sequence.root(t.flow), reason)
+        return
+    told = []
+    if text := _typed(event):
+        item = Feedback(kind="typed", step=question.step, text=text, question=gates.recovery_prompt(question))
+        listener = site.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else site.sequence
+        told.append(feedback.leave(state, listener, item))
+    moves.renew_caps(t, site.sequence)
+    if branch:
+        _settle_branch(t, site, branch, question.step, option)
+    elif option == "retry":
+        moves.begin(t, site)
+    elif option == "skip":
+        moves.skip(t, site)
+    elif option == "continue":
+        moves.head_for(t, site)
+    elif option in ("redo", "review"):
+        reopen.go_back(t, site, told)
+    elif question.kind == "changed":
+        _accept_changes(t, path)
+    else:
+        _accept_loss(t, path)
+
+
+def _settle_branch(t: Transition, site: Site, branch: str, path: str, option: str) -> None:
+    if option == "retry":
+        branches.afresh(t.state, site, [branch])
+    else:
+        t.state.frames.edit(path).status = SKIPPED
+    branches.recount(t.state, site)
+    moves.advance_branches(t, site)
+
+
+def _accept_changes(t: Transition, gate: str) -> None:
+    proof = t.state.approvals.edit(gate)
+    sights = {path: t.files.look(path) for path in proof.files}
+    proof.files = {path: sight for path, sight in sights.items() if _is_there(sight)}
+    proof.revision += 1
+    _forget(t, sights.keys() - proof.files.keys())
+
+
+def _accept_loss(t: Transition, producer: str) -> None:
+    t.state.artifacts.edit(producer).revision += 1
+    _forget(t, {path for path in t.state.artifacts[producer].files if t.files.is_gone(path)})
+
+
+def _forget(t: Transition, vanished: set[str]) -> None:
+    """A person has accepted that these are gone, so no other step that made them asks again."""
+    for step, proof in t.state.artifacts.items():
+        if not vanished.isdisjoint(proof.files):
+            t.state.artifacts.edit(step).files = {p: sight for p, sight in proof.files.items() if p not in vanished}

@@ -1,0 +1,106 @@
+"""Which open attempt or question an answer is for, and whether it has been given before."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Refused, did_you_mean
+from maestroctl.run import gates, holds, ledger
+from maestroctl.run.events import Answer, Chose, Ran
+from maestroctl.run.sites import find_sequence, find_site
+from maestroctl.run.state import Question
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.values import clip, is_true
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.run.state import Attempt, State
+    from maestroctl.workflow.model import Flow
+
+
+def _open_at(flow: Flow, state: State, answer: Answer) -> list[Attempt | Question]:
+    """A finished step can have a hold raised about it while it also waits at its cap."""
+    hold = state.hold if state.hold and state.hold.step == answer.step else None
+    if isinstance(answer, Chose) and answer.recovery in holds.KINDS and not state.is_over:
+        hold = hold or holds.standing(flow, state, answer.recovery or "", answer.step)
+    found = (hold, state.questions.get(answer.step), state.attempts.get(answer.step))
+    return [item for item in found if item]
+
+
+def target_of(flow: Flow, state: State, answer: Answer) -> Attempt | Question:
+    candidates = _open_at(flow, state, answer)
+    if not candidates:
+        raise _not_active(flow, state, answer.step)
+    if answer.claim is not None:
+        candidates = [item for item in candidates if item.claim == answer.claim]
+        if not candidates:
+            message = f"the claim `{clip(answer.claim, 60)}` is not for the current attempt of `{answer.step}`"
+            raise Refused("stale_claim", message, what_is_due(state))
+    option = getattr(answer, "option", None)
+    offering = (c for c in candidates if isinstance(c, Question) and option in gates.recovery_options(flow, c))
+    return next(offering, candidates[0])
+
+
+def earlier_call(flow: Flow, state: State, answer: Answer) -> int | None:
+    """The call that this answer repeats, if it is a harmless retry.
+
+    A claim stays good for that until another call takes its step into a new visit.
+    """
+    if answer.claim is None or any(item.claim == answer.claim for item in _open_at(flow, state, answer)):
+        return None
+    for first in ledger.events(state, claim=answer.claim, step=answer.step):
+        assert isinstance(first, Answer)
+        call, step = first.call or first.seq, state.steps.get(answer.step)
+        if step and step.call > call:
+            message = f"the claim `{answer.claim}` is from an earlier visit of `{answer.step}`"
+            raise Refused("stale_claim", message, what_is_due(state))
+        if not _same_result(first, answer):
+            message = f"the claim `{answer.claim}` of `{answer.step}` already has another result"
+            raise Refused("conflicting_result", message, what_is_due(state))
+        return call
+    return None
+
+
+def _same_result(first: Answer, again: Answer) -> bool:
+    if isinstance(first, Ran) and isinstance(again, Ran):
+        again = without_output_text(again, first.check)
+    if isinstance(first, Chose) and isinstance(again, Chose) and again.option is None:
+        return first.input == again.input
+    results = [jsontext.encode([a.event, *(getattr(a, key) for key in a.RESULT)], sort=True) for a in (first, again)]
+    return results[0] == results[1]
+
+
+def without_output_text(ran: Ran, check: bool) -> Ran:
+    """What a failed script or check printed is a report for the local log, and may hold secrets."""
+    kept = ran.copy()
+    kept.check = check
+    if ran.exit_code != 0:
+        kept.outputs = {}
+    elif check and is_rejection(ran):
+        kept.outputs = {"valid": False}
+    return kept
+
+
+def is_rejection(ran: Ran) -> bool:
+    valid = ran.outputs.get("valid", True)
+    return valid is None or not is_true(valid)
+
+
+def what_is_due(state: State) -> str:
+    return f"`maestroctl next --slug {state.slug}` shows what is due."
+
+
+def unknown_step(state: State, path: str) -> Refused:
+    known = state.cursors if len(state.steps) > 500 else [*state.steps]
+    inside = [other for other in state.cursors if other.endswith("/" + path)]
+    advice = f"; did you mean `{inside[0]}`?" if inside else did_you_mean(path, known)
+    return Refused("unknown_step", f"there is no step `{clip(path, 200)}`{advice}", what_is_due(state))
+
+
+def _not_active(flow: Flow, state: State, path: str) -> Refused:
+    if not find_site(flow, path) and not find_sequence(flow, path):
+        return unknown_step(state, path)
+    row = state.steps.get(path) or state.frames.get(path)
+    message = f"`{path}` is not waiting for an answer: " + (f"it is {row.status}" if row else "it has not been reached")
+    if row and row.reason:
+        message += f" ({clip(row.reason, 200)})"
+    where = f"the run is {state.status}" if state.is_over else f"the run is at {clip(', '.join(state.cursors), 200)}"
+    return Refused("inactive_step", f"{message}; {where}", what_is_due(state))

@@ -1,0 +1,150 @@
+"""`apply`: one event in, the next state out."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Refused, Setup
+from maestroctl.run import choices, claims, holds, ledger, moves, rebase, reopen, results
+from maestroctl.run.events import (
+    EVENT,
+    Answer,
+    Chose,
+    Completed,
+    Failed,
+    Noted,
+    Pinning,
+    Ran,
+    Rebased,
+    Restarted,
+    Resumed,
+    Rewound,
+    Started,
+)
+from maestroctl.run.facts import Files
+from maestroctl.run.sites import Sequence, find_sequence, find_site, site_at
+from maestroctl.run.state import DONE, FAILED, PAUSED, ROOT, RUNNING, Note, Question, State
+from maestroctl.run.transition import Transition
+from maestroctl.syntax.template import Unusable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.run.events import Event
+    from maestroctl.run.state import Attempt
+    from maestroctl.workflow.model import Flow
+
+
+def apply(flow: Flow, state: State | None, event: Event, files: Files | None = None) -> tuple[State, Event]:
+    """The new state, and the event as its history now holds it, with the trace. Neither argument is changed.
+
+    `state` is None for the first event. Without `files`, what the event recorded about them is used.
+    Raises Refused, or Setup for inputs that do not fit, if the event is not allowed.
+    """
+    event = event.copy()
+    files = files or Files(event.files)
+    if isinstance(event, Started):
+        new = State(slug=event.slug, folder=event.folder, epoch=event.epoch, created_at=event.at, seq=0, tick=0)
+    else:
+        assert state
+        new = state.copy()
+    new.seq = event.seq = new.seq + 1
+    new.updated_at = event.at
+    t = Transition(flow, new, event, files)
+    if isinstance(event, Noted):
+        _note(t, event)
+    else:
+        _carry_out(t, event)
+        t.run_agenda()
+        _settle(t, event, was_blocked=bool(state and (state.hold or state.status == PAUSED)))
+    event.files, event.trace = dict(files.seen), t.trace
+    new.history = (*new.history, ledger.history_line(EVENT.dump(event)))
+    return new, event
+
+
+def _carry_out(t: Transition, event: Event) -> None:
+    if isinstance(event, Pinning):
+        _pin(t, event)
+    elif isinstance(event, Answer):
+        _answer(t, event)
+    elif isinstance(event, Rewound):
+        site = find_site(t.flow, event.step)
+        if site is None:
+            raise claims.unknown_step(t.state, event.step)
+        reopen.refuse_if_ahead(t.state, site)
+        reopen.go_back(t, site, [])
+    if isinstance(event, (Started, Restarted, Rewound, Resumed)):
+        t.state.status = RUNNING
+
+
+def _pin(t: Transition, event: Pinning) -> None:
+    state = t.state
+    state.workflow, state.pin, state.given = event.workflow, event.pin, event.given
+    try:
+        if isinstance(event, Rebased):
+            return rebase.move_onto(t, event.renames)
+        for path in state.attempts:
+            t.record("cancel", path, reason="the run was started over")
+        state.start_over()
+        return moves.start_workflow(t, Sequence.root(t.flow), event.given, [])
+    except Unusable as fault:
+        raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
+
+
+def _note(t: Transition, event: Noted) -> None:
+    if event.step is not None and not find_site(t.flow, event.step) and not find_sequence(t.flow, event.step):
+        raise claims.unknown_step(t.state, event.step)
+    t.state.notes[str(event.seq)] = Note(text=event.text, at=event.at, step=event.step)
+
+
+def _answer(t: Transition, event: Answer) -> None:
+    target = claims.target_of(t.flow, t.state, event)
+    event.claim = target.claim
+    if not isinstance(target, Question):
+        _answer_attempt(t, target, event)
+    elif isinstance(event, Chose):
+        choices.at_recovery_gate(t, target, event)
+    else:
+        raise _wrong_verb(t.state, event, "gate")
+
+
+def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
+    site, wants = site_at(t.flow, event.step), attempt.wants
+    if isinstance(event, Chose) and wants == "gate":
+        choices.at_gate(t, site, attempt, event)
+    elif isinstance(event, Completed) and wants in ("worker", "lead"):
+        results.completed(t, site, attempt, event)
+    elif isinstance(event, Ran) and wants == "script":
+        vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
+        results.ran(t, site, attempt, event)
+    elif isinstance(event, Failed) and wants != "gate":
+        results.failed(t, site, attempt, event.reason)
+    else:
+        raise _wrong_verb(t.state, event, wants)
+
+
+def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
+    ways = {
+        "gate": "a person's choice, and only `gate-record` with one of its options answers it",
+        "script": "a script: run it with --exec, or report it with `complete --exit-code`",
+    }
+    way = ways.get(wants, "an agent: answer it with `complete --outputs`, or `fail`")
+    return Refused("wrong_verb", f"`{event.step}` waits for {way}", claims.what_is_due(state))
+
+
+def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
+    """Every sequence has come to rest. Raise a hold if the files call for one, and work out the run's status."""
+    state = t.state
+    root = state.frames[ROOT].status
+    if state.hold and (root == FAILED or not holds.standing(t.flow, state, state.hold.kind, state.hold.step)):
+        state.hold = None
+    if state.hold is None and root != FAILED and not state.is_over:
+        before_a_gate = any(attempt.wants == "gate" for _, attempt in state.attempts.items())
+        after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
+        state.hold = holds.find(t.flow, state, t.files, artifacts=before_a_gate or after_a_hold)
+        if state.hold:
+            t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
+    if root == FAILED or (root == DONE and not state.hold):
+        state.status = root
+    blocked = bool(state.hold) or state.status == PAUSED
+    # Work that this call made ready is not served while the run is blocked. The call that unblocks it serves it.
+    for path, attempt in state.attempts.items() if blocked or was_blocked else ():
+        if attempt.call == (t.call if blocked else None):
+            state.attempts.edit(path).call = None if blocked else t.call

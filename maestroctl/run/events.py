@@ -1,0 +1,164 @@
+"""What can happen to a run, and the trace of what the engine did about it. History is a list of these."""
+
+from __future__ import annotations
+
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    WHOLE,
+    Choice,
+    ListOf,
+    MapOf,
+    Nested,
+    Record,
+    Variant,
+    field,
+)
+from maestroctl.run.state import RECOVERY, STATUS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar
+
+    from maestroctl.record import Json
+
+EVENT = Variant("event", "event")
+
+
+class Move(Record):
+    """One thing that the engine did, recorded by the line that decided it."""
+
+    did: str = field(
+        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "reset", "cancel", "close"), "What it did."
+    )
+    step: str = field(TEXT, "The step. For `close`, the frame.")
+    status: str | None = field(STATUS, "How a step finished, or a frame closed.", default=None)
+    to: str | None = field(TEXT, "Where `go` went.", default=None)
+    by: str | None = field(TEXT, "The key that `go` followed, or the kind of gate that `ask` raised.", default=None)
+    route: int | None = field(WHOLE, "The route that matched, from 1.", default=None)
+    values: dict[str, str] = field(MapOf(TEXT), "What the conditions read, shortened.", default={})
+    steps: list[str] = field(TEXTS, "The node ids that `reset` reset.", default=[])
+    reason: str | None = field(TEXT, "Why.", default=None)
+
+
+class Event(Record):
+    event: ClassVar[str]
+
+    seq: int = field(WHOLE, "Its place in the history, from 1.", default=0)
+    at: str = field(TEXT, "When it happened, in UTC.", default="")
+    call: int | None = field(WHOLE, "The `seq` of its call's first event, if that is another.", default=None)
+    files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
+    trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
+
+
+class Pinning(Event):
+    """An event that sets the workflow."""
+
+    workflow: str = field(TEXT, "The workflow's file.")
+    pin: str = field(TEXT, "The name of the pinned definition.")
+    given: dict[str, Json] = field(OBJECT, "The inputs given.", default={})
+
+
+@EVENT.case("started")
+class Started(Pinning):
+    """`init` made the run."""
+
+    slug: str = field(TEXT, "The run's name.")
+    folder: str = field(TEXT, "The run's folder.")
+    epoch: int = field(WHOLE, "Which run of this slug it is.")
+
+
+@EVENT.case("restarted")
+class Restarted(Pinning):
+    """`reset --all`."""
+
+
+@EVENT.case("rebased")
+class Rebased(Pinning):
+    """`rebase`."""
+
+    renames: dict[str, str] = field(MapOf(TEXT), "Old paths, and their new ones.", default={})
+
+
+@EVENT.case("reset")
+class Rewound(Event):
+    """`reset --step`."""
+
+    step: str = field(TEXT, "The step to go back to.")
+
+
+@EVENT.case("resumed")
+class Resumed(Event):
+    """`init` ended a pause."""
+
+
+@EVENT.case("noted")
+class Noted(Event):
+    """`note`."""
+
+    text: str = field(TEXT, "The note.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+
+
+class Answer(Event):
+    """An event that answers an attempt or a question."""
+
+    RESULT: ClassVar[tuple[str, ...]] = ()  # the fields that must be equal in a harmless retry
+
+    step: str = field(TEXT, "The step.")
+    claim: str | None = field(TEXT, "The attempt or question.", default=None)
+    telemetry: dict[str, Json] = field(OBJECT, "Tokens and cost, as reported.", default={})
+
+
+@EVENT.case("completed")
+class Completed(Answer):
+    """An agent's result."""
+
+    RESULT = ("outputs", "unchanged")
+
+    outputs: dict[str, Json] = field(OBJECT, "The outputs, as reported.", default={})
+    unchanged: bool = field(FLAG, "Whether its artifacts are meant to be as they were.", default=False)
+
+
+@EVENT.case("ran")
+class Ran(Answer):
+    """A script's or a check's result. Its output text is never here."""
+
+    RESULT = ("exit_code", "outputs", "fault")
+
+    exit_code: int = field(WHOLE, "How it ended.")
+    outputs: dict[str, Json] = field(OBJECT, "The fields of its JSON, if it succeeded.", default={})
+    fault: str | None = field(TEXT, "Why it has no result: a timeout, or JSON that cannot be kept.", default=None)
+    check: bool = field(FLAG, "Whether it was a check.", default=False)
+    observed: bool = field(FLAG, "Whether the engine ran it, or was only told.", default=False)
+
+
+@EVENT.case("failed")
+class Failed(Answer):
+    """`fail`."""
+
+    RESULT = ("reason",)
+
+    reason: str = field(TEXT, "Why.")
+
+
+@EVENT.case("chose")
+class Chose(Answer):
+    """An answer to a gate."""
+
+    RESULT = ("option", "input")
+
+    option: str | None = field(TEXT, "The option.", default=None)
+    input: str | None = field(TEXT, "The text that was typed.", default=None)
+    by: str = field(Choice("person"), "Who chose.")
+    recovery: str | None = field(RECOVERY, "The kind of recovery gate, if it was one.", default=None)
+
+
+@EVENT.case("discarded")
+class Discarded(Event):
+    """A script ended after its attempt had been answered or cancelled."""
+
+    step: str = field(TEXT, "The step.")
+    exit_code: int = field(WHOLE, "How it ended.")

@@ -1,0 +1,62 @@
+"""What the core may ask about the world. It never looks for itself."""
+
+from __future__ import annotations
+
+import posixpath
+
+# What a path can be instead of a hash.
+MISSING = "missing"
+BLANK = "blank"
+OUTSIDE = "outside the project"
+NOT_A_FILE = "not a regular file"
+NOT_A_FOLDER = "not a folder"
+UNREADABLE = "unreadable"
+
+
+def is_hash(sight: str) -> bool:
+    return sight.startswith("sha256:")
+
+
+class Files:
+    """Answers from `seen`, which an event carries, so that history can be replayed without the files.
+
+    The subclass that looks at the disk fills `seen` as it is asked. Of the two questions that are asked about many
+    files, `is_gone` and `differs`, it records only the surprises.
+    """
+
+    def __init__(self, seen: dict[str, str] | None = None) -> None:
+        self.seen = dict(seen or {})
+
+    def look(self, path: str) -> str:
+        """The hash of a file, or of a folder if the path ends in /, or else what is wrong with it."""
+        return self.seen.get(path, MISSING)
+
+    def is_gone(self, path: str) -> bool:
+        return path in self.seen and not is_hash(self.seen[path])
+
+    def differs(self, path: str, expected: str) -> bool:
+        return self.seen.get(path, expected) != expected
+
+    def relative(self, path: str) -> str:
+        """An absolute path as one from the root. It begins with .. if it lies outside."""
+        return self.seen.get(path, "..")
+
+    def tidy(self, path: str) -> str | None:
+        """The path as a ledger stores it, or None if it leaves the root."""
+        tidied = posixpath.normpath(self.relative(path) if path.startswith("/") else path)
+        return None if tidied.split("/")[0] == ".." else tidied + "/" * path.endswith("/")
+
+
+class Facts:
+    """What serving an action needs beside the state."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    def log_tail(self, claim: str) -> str:
+        """The end of a script's output, where this machine has it."""
+        return ""
+
+    def command(self, verb: str, *arguments: str) -> str:
+        """A command line for this run."""
+        return " ".join(("maestroctl", verb, *arguments))

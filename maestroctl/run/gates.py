@@ -1,0 +1,52 @@
+"""What a gate asks and offers, be it a node or a recovery gate."""
+
+from __future__ import annotations
+
+from maestroctl.run.lookup import Values
+from maestroctl.run.sites import site_at
+from maestroctl.syntax.template import render_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.run.sites import Site
+    from maestroctl.run.state import Question, State
+    from maestroctl.workflow.model import Flow, Gate
+
+_ABORT = ("Abort", "End the whole run as failed.")
+_RECOVERY_OPTIONS = {
+    "fail": {"retry": ("Retry", "Run it again."), "skip": ("Skip", "Go on without its result."), "abort": _ABORT},
+    "exhausted": {"continue": ("Continue", "Allow as many visits again."), "abort": _ABORT},
+    "branch_fail": {
+        "retry": ("Retry", "Run the branch again from its start."),
+        "skip": ("Skip", "Go on without the branch."),
+        "abort": _ABORT,
+    },
+    "missing": {
+        "redo": ("Redo", "Go back to the step that made it."),
+        "accept": ("Accept", "Go on without the file."),
+        "abort": _ABORT,
+    },
+    "changed": {
+        "review": ("Review", "Go back to the gate that approved it."),
+        "accept": ("Accept", "Approve the files as they are now."),
+        "abort": _ABORT,
+    },
+}
+
+
+def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
+    """Each option's label and description. Skipping a step with a check would pass unchecked work."""
+    options = dict(_RECOVERY_OPTIONS[question.kind])
+    if question.kind == "fail" and getattr(site_at(flow, question.step).node, "check", None):
+        del options["skip"]
+    return options
+
+
+def recovery_prompt(question: Question) -> str:
+    if question.kind in ("fail", "branch_fail"):
+        return f"`{question.step}` failed: {question.reason}"
+    return question.reason + "."
+
+
+def prompt(state: State, site: Site, gate: Gate) -> str:
+    return render_text(gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, site.sequence))

@@ -1,0 +1,70 @@
+"""What a reference means at one place in a run."""
+
+from __future__ import annotations
+
+from maestroctl.run.sites import branch_path
+from maestroctl.run.state import FINISHED, PENDING, RUNNING
+from maestroctl.syntax.values import dig
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.sites import Sequence
+    from maestroctl.run.state import State, Step
+
+MODE = "human"
+
+
+class Values:
+    """A template's lookup. With `recall`, as in agents' prompts, results that a loop has reset are readable too."""
+
+    def __init__(self, state: State, sequence: Sequence, *, recall: bool = False, run_dir: str | None = None) -> None:
+        self.state = state
+        self.sequence = sequence
+        self.recall = recall
+        self.run_dir = run_dir or state.folder
+
+    def __call__(self, keys: list[str]) -> Json:
+        kind, *rest = keys
+        frames = self.state.frames
+        if kind == "steps":
+            return self._step(rest[0], rest[1:])
+        if keys == ["inputs", "slug"]:
+            return self.state.slug
+        if kind == "inputs":
+            *_, top = self.sequence.in_file()
+            return dig(frames[top.path].inputs, rest)
+        if kind == "item":
+            loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
+            return dig(frames[loop.path].item, rest)
+        known = {"config": self.sequence.flow.config, "run": {"dir": self.run_dir, "mode": MODE}}
+        return dig(known, keys)
+
+    def _step(self, node_id: str, keys: list[str]) -> Json:
+        holder = next((sequence for sequence in self.sequence.in_file() if node_id in sequence.nodes), None)
+        if holder is None:
+            return None
+        path = holder.prefix + node_id
+        step = self.state.steps.get(path)
+        if step is None:
+            return dig({"status": PENDING, "visits": 0}, keys)
+        status, outputs = self._result(step, self.state.frames[holder.path].carry)
+        if keys[0] == "branches":
+            return dig(self._branch(path, step, outputs, keys[1]), keys[2:])
+        return dig({"status": status, "visits": step.visits, "outputs": outputs or None}, keys)
+
+    def _result(self, step: Step, carry: int | None) -> tuple[str, dict[str, Json]]:
+        old = step.previous
+        if old is None or step.status in FINISHED or step.outputs:  # a check reads the outputs that it judges
+            return step.status, step.outputs
+        if self.recall or (carry is not None and old.order >= carry):
+            return old.status if step.status == PENDING else step.status, old.outputs
+        typed = {name: text for name, text in old.outputs.items() if name not in ("choice", "by")}
+        return step.status, typed if step.type == "gate" else {}
+
+    def _branch(self, path: str, step: Step, outputs: dict[str, Json], name: str) -> Json:
+        """From inside a running parallel step, a branch that has finished is readable already."""
+        frame = self.state.frames.get(branch_path(path, name)) if step.status == RUNNING else None
+        if frame and (frame.status in FINISHED or not outputs):
+            return {"status": frame.status, "outputs": frame.outputs}
+        return next((result for result in outputs.get("results", ()) if result["id"] == name), None)

@@ -1,0 +1,316 @@
+"""The moves of a run: enter a step, attempt it, succeed or fail, follow an edge, close a sequence, join branches.
+
+A move that leads to another step or sequence goes on the agenda (`t.later`), so the call stack never grows with
+the length of the way.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+from maestroctl.run import branches, feedback, prepare, rewind
+from maestroctl.run.lookup import Values
+from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
+from maestroctl.syntax import condition, template
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import show
+from maestroctl.workflow import types
+from maestroctl.workflow.model import ABORT, ASK, END, Agent, Parallel, Routed, Script, Subworkflow, Work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from maestroctl.record import Json
+    from maestroctl.run.sites import Sequence, Site
+    from maestroctl.run.transition import Transition
+
+MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
+
+
+# Entering
+
+
+def start_workflow(t: Transition, sequence: Sequence, given: dict[str, Json], told: list[str]) -> None:
+    """Raises Unusable if the inputs do not fit."""
+    inputs = types.resolve_inputs(sequence.workflow, given, Values(t.state, sequence))
+    t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told)
+    head_for(t, sequence.site(sequence.start))
+
+
+def head_for(t: Transition, site: Site) -> None:
+    t.later(site.sequence, partial(_arrive, t, site))
+
+
+def _arrive(t: Transition, site: Site) -> None:
+    """Enter the step, or the first one along `on_exhausted` whose cap allows it."""
+    passed = set()
+    while True:
+        frame = t.state.frames.edit(site.sequence.path)
+        step = t.state.steps.get(site.path)
+        cap, target = site.setting("max_visits")[0], site.node.on_exhausted
+        frame.cursor = site.node.id
+        t.laps += site.path in t.entered
+        if step and site.path in t.entered and t.laps > MAX_IDLE_LAPS:
+            return t.ask("exhausted", site.path, f"the run has looped {MAX_IDLE_LAPS:,} times with no work to serve")
+        if step is None or _spent(step, frame) < cap:
+            return _enter(t, site, frame)
+        reason = f"`{site.path}` has used all its visits (`max_visits` is {cap})"
+        t.record("cap", site.path, reason=reason)
+        if target == ASK or site.path in passed:
+            return t.ask("exhausted", site.path, reason)
+        if target in (END, ABORT):
+            return go(t, site, target, "on_exhausted", reason=reason)
+        t.record("go", site.path, to=target, by="on_exhausted")
+        passed.add(site.path)
+        site = site.sequence.site(target)
+
+
+def _spent(step: Step, frame: Frame) -> int:
+    return step.spent if step.era == frame.era else 0
+
+
+def renew_caps(t: Transition, sequence: Sequence, but: Site | None = None) -> None:
+    """A person has looked at this sequence, so its loops may run in full again."""
+    frame = t.state.frames.edit(sequence.path)
+    if but:
+        step = t.state.steps.edit(but.path)
+        step.spent, step.era = _spent(step, frame), frame.era + 1
+    frame.era += 1
+
+
+def _enter(t: Transition, site: Site, frame: Frame) -> None:
+    state = t.state
+    if site.path not in state.steps:
+        state.steps[site.path] = Step(type=site.node.type, status=PENDING)
+    elif state.steps[site.path].status != PENDING:
+        rewind.return_to(t, site)
+    rewind.clear(state, rewind.inner_sequences(state, site))
+    state.artifacts.discard(site.path)
+    step = state.steps.edit(site.path)
+    step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
+    step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
+    step.baseline, step.branches = {}, []
+    t.entered.add(site.path)
+    t.record("enter", site.path)
+    begin(t, site)
+
+
+def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
+    """Begin an attempt of the step's visit. `after` is the one before it, whose counts carry on."""
+    node, step = site.node, t.state.steps.edit(site.path)
+    step.status, step.outputs, step.reason, step.ended_at = RUNNING, {}, "", ""
+    try:
+        if isinstance(node, Subworkflow):
+            _begin_subworkflow(t, site, node)
+        elif isinstance(node, Parallel):
+            _begin_parallel(t, site, node)
+        else:
+            open_attempt(t, site, after, **plan_attempt(t, site))
+    except Unusable as fault:
+        fail(t, site, str(fault))
+
+
+def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
+    """The fields of an agent's, a script's or a gate's attempt. Notes how its artifacts stood at first sight."""
+    state, node = t.state, site.node
+    if not isinstance(node, Work):
+        return {"wants": "gate"}
+    step = state.steps.edit(site.path)
+    paths = prepare.paths(node.artifact, Values(state, site.sequence), t.files, "the artifact")
+    step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
+    if isinstance(node, Agent):
+        return {"wants": node.execution, "artifacts": paths, "settings": prepare.settings(state, site, node)}
+    assert isinstance(node, Script)
+    return {"wants": "script", "command": prepare.command(state, site, node)}
+
+
+def open_attempt(t: Transition, site: Site, after: Attempt | None, **fields: Any) -> None:
+    counts: dict[str, Any] = {"failures": after.failures, "rejections": after.rejections} if after else {}
+    order = t.state.steps[site.path].order
+    t.state.attempts[site.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+
+
+def _take_feedback(t: Transition, site: Site) -> list[str]:
+    taken = t.state.steps.edit(site.path).feedback = t.state.frames[site.sequence.path].feedback
+    return taken
+
+
+def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
+    rewind.clear(t.state, rewind.inner_sequences(t.state, site))
+    given = template.render_value(node.inputs, Values(t.state, site.sequence, recall=True))
+    start_workflow(t, site.enter(), given, _take_feedback(t, site))
+
+
+def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
+    if t.state.steps[site.path].branches:
+        branches.afresh(t.state, site, branches.unfinished(t.state, site))
+    else:
+        branches.lay_out(t.state, site, node)
+    _take_feedback(t, site)
+    branches.recount(t.state, site)
+    advance_branches(t, site)
+
+
+# Leaving
+
+
+def finish(t: Transition, site: Site, status: str, outputs: dict[str, Json], reason: str = "") -> None:
+    step = t.state.steps.edit(site.path)
+    step.status, step.outputs, step.reason, step.ended_at = status, outputs, reason, t.at
+    t.state.attempts.discard(site.path)
+    t.state.frames.edit(site.sequence.path).last = site.node.id
+    if status != DONE:
+        t.state.artifacts.discard(site.path)
+
+
+def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
+    node, state = site.node, t.state
+    assert isinstance(node, Routed)
+    finish(t, site, DONE, outputs)
+    try:
+        target, details = _route(Values(state, site.sequence), node)
+    except Unusable as fault:
+        kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
+        return fail(t, site, str(fault), kept)
+    waiting = state.frames[site.sequence.path].feedback
+    if isinstance(node, Work):
+        left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, site.path, waiting)
+        feedback.put(state, site.sequence, left)
+    return leave(t, site, target, "routes" if node.routes else "next", **details)
+
+
+def _route(values: Values, node: Routed) -> tuple[str, dict[str, Any]]:
+    read: dict[str, str] = {}
+
+    def lookup(keys: list[str]) -> Json:
+        value = values(keys)
+        read[".".join(keys)] = show(value)
+        return value
+
+    for number, route in enumerate(node.routes, 1):
+        if route.when is None or condition.parse(route.when).holds(lookup):
+            return route.to, {"route": number, "values": read}
+    return node.default_target, {}
+
+
+def fail(t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None, aborted: bool = False) -> None:
+    """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
+    node = site.node
+    assert isinstance(node, Routed)
+    finish(t, site, FAILED, outputs or {}, reason)
+    feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
+    if aborted and node.on_fail is None:
+        leave(t, site, ABORT, "on_fail", reason=reason, aborted=True)
+    elif node.on_fail in (None, ASK):
+        t.record("finish", site.path, status=FAILED, reason=reason)
+        t.ask("fail", site.path, reason)
+    else:
+        leave(t, site, node.on_fail or ASK, "on_fail", reason=f"`{site.path}` failed: {reason}")
+
+
+def skip(t: Transition, site: Site) -> None:
+    assert isinstance(site.node, Routed)
+    finish(t, site, SKIPPED, {}, t.state.steps[site.path].reason)
+    leave(t, site, site.node.default_target, "skip")
+
+
+def leave(t: Transition, site: Site, target: str, by: str, **details: Any) -> None:
+    """The visit is over for good, so what was kept for it can go."""
+    step = t.state.steps.edit(site.path)
+    step.previous, step.baseline, step.told = None, {}, []
+    step.chose = by != "next" and (by != "skip" or bool(getattr(site.node, "routes", None)))
+    t.record("finish", site.path, status=step.status, reason=step.reason or None)
+    go(t, site, target, by, **details)
+
+
+def go(t: Transition, site: Site, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any) -> None:
+    sequence = site.sequence
+    t.record("go", site.path, to=target, by=by, **details)
+    if target == END:
+        t.later(sequence, partial(_end, t, sequence))
+    elif target == ABORT:
+        t.later(sequence, partial(_close, t, sequence, FAILED, {}, reason or f"`{site.path}` led to abort", aborted))
+    else:
+        head_for(t, sequence.site(target))
+
+
+# Closing a sequence
+
+
+def _end(t: Transition, sequence: Sequence) -> None:
+    state = t.state
+    path = sequence.prefix + (state.frames[sequence.path].last or "")
+    last = state.steps.get(path)
+    skipped = last and (last.status == SKIPPED or (path in state.frames and state.frames[path].status == SKIPPED))
+    if sequence.branch is not None:
+        return _close(t, sequence, SKIPPED if skipped else DONE, last.outputs if last and not skipped else {})
+    outputs = template.render_value(sequence.workflow.outputs, Values(state, sequence))
+    try:
+        types.check_size(outputs, "the workflow's outputs")
+    except Unusable as fault:
+        return _close(t, sequence, FAILED, {}, str(fault))
+    return _close(t, sequence, SKIPPED if skipped and sequence.owner else DONE, outputs)
+
+
+def _close(t: Transition, sequence: Sequence, status: str, outputs: Json, reason: str = "", aborted: bool = False) -> None:
+    frame, owner = t.state.frames.edit(sequence.path), sequence.owner
+    frame.status, frame.outputs, frame.reason, frame.aborted = status, outputs, reason, aborted
+    t.record("close", sequence.path, status=status)
+    if owner is None:
+        return
+    if isinstance(owner.node, Parallel):
+        t.state.steps.edit(owner.path).running -= 1
+        _branch_closed(t, owner, owner.node, sequence, frame)
+        return
+    feedback.hand_back(t.state, owner, [sequence], succeeded=status != FAILED)
+    if status == FAILED:
+        fail(t, owner, reason, aborted=aborted)
+    else:
+        succeed(t, owner, outputs)
+
+
+def abort_run(t: Transition, root: Sequence, reason: str) -> None:
+    rewind.interrupt(t, root, "the run was aborted")
+    _close(t, root, FAILED, {}, reason, aborted=True)
+
+
+# Joining branches
+
+
+def _branch_closed(t: Transition, site: Site, node: Parallel, branch: Sequence, frame: Frame) -> None:
+    if frame.status == DONE and node.join == "any":
+        return _join(t, site, None, f"branch `{branch.branch}` succeeded first")
+    if frame.status == FAILED and branches.fails_fast(node):
+        failure = f"branch `{branch.branch}` failed: {frame.reason}"
+        return _join(t, site, failure, f"branch `{branch.branch}` failed", frame.aborted)
+    if frame.status == FAILED and node.on_branch_fail == "ask":
+        t.ask("branch_fail", branch.path, frame.reason)
+    elif frame.status != DONE:
+        branches.give_up_on(t.state, site, [branch.branch or ""])
+    return advance_branches(t, site)
+
+
+def advance_branches(t: Transition, site: Site) -> None:
+    """Start what may start. With nothing left open, decide the join."""
+    state, node = t.state, site.node
+    assert isinstance(node, Parallel)
+    for branch in reversed(branches.take_ready(state, site, node)):
+        head_for(t, branch.site(branch.start))
+    if not branches.is_open(state, site):
+        frames = [state.frames[branch.path] for branch in rewind.inner_sequences(state, site)]
+        aborted = {frame.aborted for frame in frames if frame.status == FAILED} == {True}
+        _join(t, site, branches.failure(state, site, node), "", aborted and node.on_branch_fail == "fail_all")
+
+
+def _join(t: Transition, site: Site, failure: str | None, why_cancelled: str, aborted: bool = False) -> None:
+    state = t.state
+    inner = rewind.inner_sequences(state, site)
+    rewind.cancel(t, inner, why_cancelled)
+    step = state.steps.edit(site.path)
+    step.queue, step.running = [], 0
+    feedback.hand_back(state, site, inner, succeeded=failure is None)
+    if failure is None:
+        succeed(t, site, branches.results(state, site))
+    else:
+        fail(t, site, failure, branches.results(state, site), aborted=aborted)

@@ -1,0 +1,81 @@
+"""Fill in the values that an attempt cannot do without. Each function raises Unusable if one is missing."""
+
+from __future__ import annotations
+
+import posixpath
+
+from maestroctl.run.lookup import Values
+from maestroctl.run.state import Command
+from maestroctl.syntax import template
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import as_text, show
+from maestroctl.workflow.commands import shell_text
+from maestroctl.workflow.model import Script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.run.facts import Files
+    from maestroctl.run.sites import Site
+    from maestroctl.run.state import State
+    from maestroctl.workflow.model import Agent, Check
+
+
+def paths(templates: list[str], values: Values, files: Files, what: str) -> list[str]:
+    """Paths from the root. A reference to a list stands for each of its items."""
+    found = []
+    for text in templates:
+        listed = template.render_value(text, values)
+        if isinstance(listed, list):
+            texts = [as_text(item) for item in listed]
+            if not all(texts) or "\0" in "".join(texts):
+                raise Unusable(f"{what} needs {text} to be a list of paths, not {show(listed)}")
+        else:
+            texts = [template.render_strictly(text, values, what, filled=True, path=True)]
+        for path in filter(None, texts):
+            tidied = files.tidy(path)
+            if tidied is None:
+                raise Unusable(f"{what} must be inside the project, and {show(path, 200)} is not")
+            found.append(tidied)
+    return list(dict.fromkeys(found))
+
+
+def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
+    """The role, skill, model and effort, where there is one."""
+    sources = {key: site.setting(key) for key in ("agent", "model", "effort")}
+    sources["skill"] = (node.skill, site.sequence)
+    found = {
+        key: template.render_strictly(text or "", Values(state, sequence), f"the {key}")
+        for key, (text, sequence) in sources.items()
+    }
+    models = site.sequence.flow.models
+    model = found["model"] or models.default or ""
+    found["model"] = models.aliases.get(model, model)
+    return {key: text for key, text in found.items() if text}
+
+
+def command(state: State, site: Site, source: Script | Check) -> Command:
+    values = Values(state, site.sequence)
+    cwd, env = None, {}
+    if isinstance(source, Script):
+        cwd = template.render_strictly(source.cwd or "", values, "`cwd`", filled=True, path=True) or None
+        values.run_dir = _seen_from(cwd, state.folder)
+        for name, text in source.env.items():
+            env[name] = template.render_strictly(text, values, f"the variable {name}", filled=True)
+    words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
+    # With no program or no command text, nothing would run, and that would count as a success.
+    vital = (words[0], shell_text(source.run))
+    argv = [_argument(word, values, word in vital) for word in words]
+    return Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd)
+
+
+def _argument(word: str, values: Values, vital: bool) -> str:
+    parts = template.parse(word)
+    if not vital and template.only_reference(parts) and template.evaluate(parts, values) is None:
+        return ""
+    return template.render_strictly(word, values, "the command", filled=vital, path=True)
+
+
+def _seen_from(cwd: str | None, folder: str) -> str:
+    """`${run.dir}` must name the run's folder from where the script runs."""
+    parts = posixpath.normpath(cwd or ".").split("/")
+    return folder if parts[0] in ("", ".", "..") else "../" * len(parts) + folder

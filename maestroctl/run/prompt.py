@@ -1,0 +1,156 @@
+"""An agent's prompt. It is complete: a worker with no other context can do the step from it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from maestroctl.run import feedback
+from maestroctl.run.lookup import MODE, Values
+from maestroctl.run.state import DONE, PENDING
+from maestroctl.syntax.template import render_text, render_value
+from maestroctl.syntax.values import as_text, clip, show
+from maestroctl.workflow import types
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
+    from maestroctl.run.facts import Facts
+    from maestroctl.run.sites import Site
+    from maestroctl.run.state import Attempt, Feedback, State
+    from maestroctl.workflow.model import Agent, Flow
+
+MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
+
+
+class Prompts:
+    """Writes the prompts of one reply. What they share is worked out once."""
+
+    def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
+        self.flow = flow
+        self.state = state
+        self.facts = facts
+
+    def write(self, site: Site, node: Agent, attempt: Attempt) -> str:
+        values = Values(self.state, site.sequence, recall=True)
+        inputs = render_value(node.inputs, values)
+        sections = {
+            "": _role(node, attempt),
+            "Task": render_text(node.instruction, values).strip("\n"),
+            "Inputs": _bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
+            "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
+            "Notes from the people running this": self._notes,
+            "The run so far": self._brief(site),
+            "Files to write": _artifacts(node, attempt),
+            "Your reply": _reply_shape(node),
+        }
+        return "\n\n".join(f"## {title}\n{text}" if title else text for title, text in sections.items() if text) + "\n"
+
+    def _feedback(self, item: Feedback) -> str:
+        if item.kind == "failure":
+            tail = self.facts.log_tail(item.log) if item.log else ""
+            return f"`{item.step}` failed: {item.text}" + (f"\nThe end of its output:\n{_fenced(tail)}" if tail else "")
+        text = f"At `{item.step}` a person was asked:\n{_fenced(item.question)}\nThey answered:\n{_fenced(item.text)}"
+        if earlier := feedback.earlier_rounds(self.state, item):
+            rounds = "\n".join(_fenced(self.state.feedback[key].text) for key in earlier)
+            text += f"\nIn earlier rounds, oldest first, they answered:\n{rounds}"
+        return text
+
+    @cached_property
+    def _notes(self) -> str:
+        return _bullets(n.text + (f" (about `{n.step}`)" if n.step else "") for n in self.state.notes_in_order())
+
+    def _brief(self, site: Site) -> str:
+        level, visits = site.setting("brief")[0], self.state.steps[site.path].visits
+        if level == "none":
+            return ""
+        here = f"Run `{self.state.slug}`, mode {MODE}. This is step `{site.path}`"
+        lists = {"Earlier steps' files": self._earlier_files}
+        if level == "full":
+            lists.update({"Stages": self._stages, "Decisions at gates": self._decisions})
+        lines = [f"{title}:\n{listed}" for title, listed in lists.items() if listed]
+        return "\n".join([here + (f", visit {visits}." if visits > 1 else "."), *lines])
+
+    @cached_property
+    def _earlier_files(self) -> str:
+        rows = sorted(self.state.artifacts.items(), key=lambda row: row[1].order)
+        latest = {file: path for path, proof in rows for file in sorted(proof.files)}
+        return _latest([f"{file} (from `{path}`)" for file, path in latest.items()])
+
+    @cached_property
+    def _stages(self) -> str:
+        """The subworkflow and parallel nodes, or the steps of a flat workflow."""
+        nodes = list(self.flow.workflow.nodes.values())
+        lines = []
+        for node in [node for node in nodes if node.type in ("subworkflow", "parallel")] or nodes:
+            step = self.state.steps.get(node.id)
+            status = step.status if step else PENDING
+            lines.append(f"[{'x' if status == DONE else ' '}] {node.id}" + (f" ({status})" * (status not in (DONE, PENDING))))
+        return _latest(lines)
+
+    @cached_property
+    def _decisions(self) -> str:
+        lines = []
+        for path, step in sorted(self.state.steps.items(), key=lambda row: row[1].order):
+            answer = step.outputs or (step.previous.outputs if step.previous else {})
+            if step.type == "gate" and answer:
+                typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
+                lines.append(f"`{path}`: {answer['choice']}{typed}")
+        return _latest(lines)
+
+
+def _role(node: Agent, attempt: Attempt) -> str:
+    lines = [
+        f"You are the `{attempt.settings.get('agent', 'general')}` agent for one step of a workflow. Do this step only;"
+        " the workflow decides what comes next.",
+        "Your working folder is the project's root, and paths are relative to it.",
+    ]
+    if skill := attempt.settings.get("skill"):
+        lines.append(f"Use the skill `{skill}`.")
+    return "\n".join(lines)
+
+
+def _artifacts(node: Agent, attempt: Attempt) -> str:
+    listed = _bullets(path + " (a folder with at least one file)" * path.endswith("/") for path in attempt.artifacts)
+    if not listed or node.fresh is False:
+        return listed
+    if node.fresh:
+        return f"{listed}\nThe step is refused if they are left as they were."
+    return f'{listed}\nIf they already exist and rightly need no change, add `"unchanged": true` to your reply\'s JSON.'
+
+
+def _reply_shape(node: Agent) -> str:
+    fields = [f"`{name}`{_describe(node, name)}" for name in node.outputs]
+    fields += [f"`{name}`, if it applies{_describe(node, name)}" for name in node.readings if not node.outputs]
+    opening = "End your reply with one JSON object"
+    shape = f"{opening} that has these fields:\n{_bullets(fields)}" if fields else f"{opening}. `{{}}` will do."
+    return f"{shape}\nIf you cannot do the step, say why, and give no JSON."
+
+
+def _describe(node: Agent, name: str) -> str:
+    declared, reading = node.outputs.get(name), node.readings.get(name)
+    type_ = types.output_type(node, name) if declared else reading and reading.type
+    type_ = type_ or ("list" if reading and reading.iterated else None)
+    text = f" ({type_})" if type_ else ""
+    if declared and declared.description:
+        text += f": {declared.description.strip()}"
+    if declared and declared.enum:
+        return f"{text} [one of: {', '.join(map(show, declared.enum))}]"
+    return f"{text} [compared with: {', '.join(map(show, reading.values))}]" if reading and reading.values else text
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _latest(lines: list[str]) -> str:
+    more = len(lines) - MAX_LISTED
+    return _bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
+
+
+def _fenced(text: str) -> str:
+    """Text that cannot break out of its block."""
+    fence = "```"
+    while fence in text:
+        fence *= 2
+    return f"{fence}\n{text.rstrip(chr(10))}\n{fence}"

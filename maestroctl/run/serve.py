@@ -1,0 +1,154 @@
+"""`next_action`: what is due, given a state. It changes nothing."""
+
+from __future__ import annotations
+
+from maestroctl.run import actions, gates, holds
+from maestroctl.run.lookup import Values
+from maestroctl.run.prompt import Prompts
+from maestroctl.run.sites import site_at
+from maestroctl.run.state import DONE, FAILED, PAUSED, ROOT, Question
+from maestroctl.syntax.template import render_text
+from maestroctl.workflow.model import Agent, Gate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Collection
+
+    from maestroctl.run.facts import Facts
+    from maestroctl.run.sites import Site
+    from maestroctl.run.state import Attempt, State
+    from maestroctl.workflow.model import Flow
+
+_TURN = ("script", "gate", "lead")  # after workers
+
+
+def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
+    rows = [(path, attempt) for path, attempt in state.attempts.items() if attempt.wants == wants]
+    return sorted(rows, key=lambda row: row[1].order)
+
+
+def hold_on(flow: Flow, state: State, facts: Facts, *, resuming: bool) -> Question | None:
+    """A write has just looked at the files itself. A lead that resumes may have been away, so they are checked."""
+    if state.hold or not resuming or state.is_over:
+        return state.hold
+    return holds.find(flow, state, facts.files, artifacts=True)
+
+
+def next_action(
+    flow: Flow, state: State, facts: Facts, *, calls: Collection[int] | None = None, serial: bool = False
+) -> tuple[actions.Action, list[str]]:
+    """The action, and the workers that are in flight beside it.
+
+    Only workers that these `calls` made ready are served, so that each is dispatched once. With None, for a lead that
+    starts or resumes, all pending workers are. With `serial`, the first pending worker is, whoever made it ready.
+    """
+    root = state.frames[ROOT]
+    if state.status == DONE:
+        return actions.Done(outputs={name: "" if v is None else v for name, v in root.outputs.items()}), []
+    if state.status == FAILED:
+        return actions.RunFailed(reason=root.reason), []
+    server = _Server(flow, state, facts)
+    workers = open_attempts(state, "worker")
+    dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
+    if state.status == PAUSED:
+        return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
+    if hold := hold_on(flow, state, facts, resuming=calls is None):
+        return server.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
+    in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
+    ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
+    return server.workers(ready) if ready else server.other_than_workers(), list(in_flight)
+
+
+class _Server:
+    def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
+        self.flow = flow
+        self.state = state
+        self.facts = facts
+        self.prompts = Prompts(flow, state, facts)
+
+    def workers(self, ready: list[tuple[str, Attempt]]) -> actions.Action:
+        agents = [actions.RunAgent(**self.assignment(site_at(self.flow, path), attempt)) for path, attempt in ready]
+        return agents[0] if len(agents) == 1 else actions.RunAgents(agents=agents)
+
+    def other_than_workers(self) -> actions.Action:
+        due: list[tuple[int, int, str, Attempt | Question]] = [
+            (turn, attempt.order, path, attempt)
+            for turn, wants in enumerate(_TURN)
+            for path, attempt in open_attempts(self.state, wants)
+        ]
+        due += [(_TURN.index("gate"), row.order, path, row) for path, row in self.state.questions.items()]
+        if not due:
+            return actions.Wait()
+        *_, path, first = min(due, key=lambda row: row[:2])
+        if isinstance(first, Question):
+            return self.recovery_gate(first)
+        site = site_at(self.flow, path)
+        if first.command:
+            return actions.RunScript(
+                **self.request(site, first, "complete", "--stdout"),
+                **first.command.dump(),
+                check=first.check is not None,
+            )
+        return self.gate(site, first) if first.wants == "gate" else actions.RunLead(**self.assignment(site, first))
+
+    def request(self, site: Site, attempt: Attempt, verb: str, answer: str) -> dict[str, Any]:
+        values, node = Values(self.state, site.sequence), site.node
+        return {
+            "step": site.path,
+            "claim": attempt.claim,
+            "reply": self.facts.command(verb, "--step", site.path, "--claim", attempt.claim, answer, "-"),
+            "label": node.label and render_text(node.label, values),
+            "say": node.say and render_text(node.say, values),
+        }
+
+    def assignment(self, site: Site, attempt: Attempt) -> dict[str, Any]:
+        node = site.node
+        assert isinstance(node, Agent)
+        return {
+            **self.request(site, attempt, "complete", "--outputs"),
+            "agent_type": attempt.settings.get("agent", "general"),
+            **{key: attempt.settings.get(key) for key in ("model", "effort", "skill")},
+            "isolate": next(filter(None, (getattr(outer.node, "isolate", None) for outer in site.outward())), None),
+            "timeout": node.timeout,
+            "outputs": list(node.outputs),
+            "artifacts": attempt.artifacts,
+            "prompt": self.prompts.write(site, node, attempt),
+        }
+
+    def gate(self, site: Site, attempt: Attempt) -> actions.Action:
+        gate, values = site.node, Values(self.state, site.sequence)
+        assert isinstance(gate, Gate)
+        prompt = gates.prompt(self.state, site, gate)
+        offers = {
+            option.id: actions.Offer(
+                id=option.id,
+                label=render_text(option.label or option.id, values),
+                description=option.description and render_text(option.description, values),
+                input=option.input,
+            )
+            for option in gate.options.values()
+        }
+        if attempt.option is None:
+            request = self.request(site, attempt, "gate-record", "--option")
+            return actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
+        chosen = offers[attempt.option]
+        return actions.AskInput(
+            **self.request(site, attempt, "gate-input-record", "--input"),
+            prompt=f"{prompt.rstrip()}\n\nYou chose: {chosen.label}. Please give your {chosen.input}.",
+            option=chosen.id,
+            field=chosen.input or "",
+        )
+
+    def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
+        arguments = ["--step", question.step, "--claim", question.claim, *["--resume"] * resume, "--option", "-"]
+        return actions.AskGate(
+            step=question.step,
+            claim=question.claim,
+            reply=self.facts.command("gate-record", *arguments),
+            prompt=gates.recovery_prompt(question),
+            options=[
+                actions.Offer(id=option, label=label, description=description, input=None)
+                for option, (label, description) in gates.recovery_options(self.flow, question).items()
+            ],
+            synthesized=question.kind,
+        )

@@ -1,0 +1,222 @@
+"""The snapshot of a run: all that `apply` and `next_action` know, and all that a ledger holds."""
+
+from __future__ import annotations
+
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    VALUE,
+    WHOLE,
+    Choice,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    Record,
+    field,
+)
+from maestroctl.run.table import Table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from maestroctl.record import Json
+
+PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = "pending", "running", "done", "failed", "skipped", "cancelled"
+PAUSED = "paused"
+FINISHED = (DONE, FAILED, SKIPPED)
+ROOT = "."  # the top level's frame
+
+STATUS = Choice(PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED)
+RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
+RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed")
+HASHES = MapOf(TEXT)
+
+
+class Result(Record):
+    """What a step gave on a visit that has been reset since."""
+
+    status: str = field(STATUS, "How the visit ended.")
+    outputs: dict[str, Json] = field(OBJECT, "Its outputs.", default={})
+    order: int = field(WHOLE, "The tick at which the visit began.")
+
+
+class Step(Record):
+    """A node at one path."""
+
+    type: str = field(TEXT, "The node's type.")
+    status: str = field(STATUS, "Where its latest visit stands. `pending` after a reset.")
+    visits: int = field(WHOLE, "How often it has been entered.", default=0)
+    spent: int = field(WHOLE, "The entries that count against its cap.", default=0)
+    era: int = field(WHOLE, "The frame's era when `spent` was counted. In a later one, nothing is spent.", default=0)
+    order: int = field(WHOLE, "The tick at which the visit began.", default=0)
+    call: int = field(WHOLE, "The call that began the visit.", default=0)
+    started_at: str = field(TEXT, "When the visit began.", default="")
+    ended_at: str = field(TEXT, "When it ended.", default="")
+    outputs: dict[str, Json] = field(OBJECT, "The visit's outputs.", default={})
+    previous: Result | None = field(Nested(Result), "The result that a reset set aside.", default=None)
+    reason: str = field(TEXT, "Why it failed, or was skipped or cancelled.", default="")
+    chose: bool = field(FLAG, "Whether it left by `routes`, an option or `on_fail`.", default=False)
+    baseline: dict[str, str] = field(HASHES, "Its artifacts as they were when the visit began.", default={})
+    unchanged: bool = field(FLAG, "Whether its artifacts were accepted as they had been.", default=False)
+    said: str | None = field(TEXT, "A gate's latest typed text, as a key of `feedback`.", default=None)
+    told: list[str] = field(TEXTS, "The typed texts that reset it, as keys of `feedback`.", default=[])
+    feedback: list[str] = field(TEXTS, "What a container took in for its first agents.", default=[])
+    branches: list[str] = field(TEXTS, "A parallel step's branches, in order.", default=[])
+    queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
+    running: int = field(WHOLE, "How many are running.", default=0)
+
+
+class Frame(Record):
+    """One sequence of steps: the top level, a subworkflow or a branch."""
+
+    status: str = field(STATUS, "Where it stands.")
+    cursor: str | None = field(TEXT, "The node that it is at, or stopped at.", default=None)
+    last: str | None = field(TEXT, "The node that finished last.", default=None)
+    inputs: dict[str, Json] = field(OBJECT, "A workflow's inputs.", default={})
+    item: Json = field(VALUE, "A `for_each` branch's item.", default=None)
+    needs: list[str] = field(TEXTS, "The branches that must succeed first.", default=[])
+    outputs: dict[str, Json] = field(OBJECT, "What it gave at its end.", default={})
+    reason: str = field(TEXT, "Why it failed or was cancelled.", default="")
+    aborted: bool = field(FLAG, "Whether a person's choice failed it.", default=False)
+    era: int = field(WHOLE, "How often a person has renewed its caps.", default=0)
+    carry: int | None = field(WHOLE, "Reset results from this tick on stay readable everywhere.", default=None)
+    feedback: list[str] = field(TEXTS, "What its next agent is to be told, as keys of `feedback`.", default=[])
+
+
+class Command(Record):
+    """A script or a check, with its values filled in."""
+
+    argv: list[str] = field(TEXTS, "The program and its arguments.")
+    timeout: float = field(Number(whole=False), "Seconds before it is ended.")
+    env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
+    cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
+
+
+class Attempt(Record):
+    """Something that the run waits for from a step."""
+
+    claim: str = field(TEXT, "Its name.")
+    wants: str = field(Choice("worker", "script", "gate", "lead"), "Who is to answer.")
+    order: int = field(WHOLE, "The tick at which its step's visit began.")
+    call: int | None = field(WHOLE, "The call that made it ready. Absent while it is held back.", default=None)
+    failures: int = field(WHOLE, "The visit's failed attempts so far.", default=0)
+    rejections: list[int] = field(ListOf(WHOLE), "The position of each check that has sent the agent back.", default=[])
+    settings: dict[str, str] = field(MapOf(TEXT), "An agent's role, skill, model and effort.", default={})
+    artifacts: list[str] = field(TEXTS, "The files that an agent is to leave.", default=[])
+    command: Command | None = field(Nested(Command), "What a script or a check runs.", default=None)
+    check: int | None = field(WHOLE, "The position of the check that is due.", default=None)
+    option: str | None = field(TEXT, "A gate's option that waits for its text.", default=None)
+
+
+class Question(Record):
+    """A recovery gate."""
+
+    kind: str = field(RECOVERY, "What went wrong.")
+    step: str = field(TEXT, "The step or branch that it is about.")
+    claim: str = field(TEXT, "Its name.")
+    reason: str = field(TEXT, "What went wrong, in words.")
+    order: int = field(WHOLE, "The tick at which it was raised.", default=0)
+
+
+class Proof(Record):
+    """Files that a step left, or that a gate's choice approved."""
+
+    files: dict[str, str] = field(HASHES, "Each path, with its hash.")
+    order: int = field(WHOLE, "The tick at which the step's visit began.")
+    revision: int = field(WHOLE, "How often a person has accepted a change to them.", default=0)
+
+
+class Feedback(Record):
+    """Something for an agent to be told."""
+
+    kind: str = field(Choice("failure", "typed"), "A failure, or text that a person typed at a gate.")
+    step: str = field(TEXT, "Where it comes from.")
+    text: str = field(TEXT, "The reason, or the text.")
+    log: str | None = field(TEXT, "The claim whose local log says more.", default=None)
+    question: str = field(TEXT, "What the gate asked.", default="")
+    after: str | None = field(TEXT, "The same gate's text from the round before.", default=None)
+
+
+class Note(Record):
+    """Text that stays in every later prompt."""
+
+    text: str = field(TEXT, "The note.")
+    at: str = field(TEXT, "When it was made.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+
+
+TABLES: dict[str, type[Record]] = {
+    "attempts": Attempt,
+    "questions": Question,
+    "frames": Frame,
+    "steps": Step,
+    "artifacts": Proof,
+    "approvals": Proof,
+    "feedback": Feedback,
+    "notes": Note,
+}
+
+
+class Header(Record):
+    """What is true of the run as a whole."""
+
+    slug: str = field(TEXT, "The run's name.")
+    status: str = field(RUN_STATUS, "Where it stands.")
+    workflow: str = field(TEXT, "The workflow's file, from the root.")
+    pin: str = field(TEXT, "The name of the pinned definition.")
+    folder: str = field(TEXT, "The run's folder, from the root.")
+    given: dict[str, Json] = field(OBJECT, "The inputs that it was given.", default={})
+    created_at: str = field(TEXT, "When it began.")
+    updated_at: str = field(TEXT, "When it last changed.")
+    epoch: int = field(WHOLE, "Which run of this slug it is. Claims of a replaced run never match.")
+    seq: int = field(WHOLE, "How many events it has had.")
+    tick: int = field(WHOLE, "A counter that orders visits and names claims.")
+    hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
+
+
+class State(Header):
+    """The header, a table for each of TABLES, and the history."""
+
+    def __init__(self, **header: Any) -> None:
+        super().__init__(**header)
+        self.notes = Table(Note)  # by seq
+        self.history: tuple[str, ...] = ()  # runs of ledger lines, which stay text until someone needs them
+        self.start_over()
+
+    def start_over(self) -> None:
+        self.attempts = Table(Attempt)  # by step
+        self.questions = Table(Question)  # by step or branch
+        self.frames = Table(Frame)
+        self.steps = Table(Step)
+        self.artifacts = Table(Proof)  # by step
+        self.approvals = Table(Proof)  # by gate, while its choice stands
+        self.feedback = Table(Feedback)  # by tick
+
+    def copy(self) -> State:
+        twin = State()
+        twin.__dict__ = {**self.__dict__, **{name: getattr(self, name).copy() for name in TABLES}}
+        return twin
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in (DONE, FAILED)
+
+    @property
+    def cursors(self) -> list[str]:
+        """The paths that wait for an answer, oldest first."""
+        waiting = [(row.order, path) for path, row in (*self.attempts.items(), *self.questions.items())]
+        return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
+
+    def notes_in_order(self) -> list[Note]:
+        return [self.notes[seq] for seq in sorted(self.notes, key=int)]
+
+    def next_tick(self) -> int:
+        self.tick += 1
+        return self.tick
+
+    def next_claim(self) -> str:
+        return f"c{self.epoch}-{self.next_tick()}"

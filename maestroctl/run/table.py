@@ -1,0 +1,70 @@
+"""The rows of one section of a ledger. A row stays as its line of text until someone reads it."""
+
+from __future__ import annotations
+
+import json
+
+from maestroctl.record import Generic, R
+from maestroctl.syntax import jsontext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+
+class Table(Generic[R]):
+    """Copies share their rows. `table[key]` gives a row to read, and `table.edit(key)` one to change."""
+
+    def __init__(self, record: type[R], rows: dict[str, str] | None = None) -> None:
+        self._record = record
+        self._lines = rows or {}  # every key; a changed row's line is empty until it is written
+        self._rows: dict[str, R] = {}
+        self._own: set[str] = set()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._lines
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._lines)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, key: str) -> R:
+        row = self._rows.get(key)
+        if row is None:
+            row = self._rows[key] = self._record.load(json.loads(self._lines[key]))
+        return row
+
+    def __setitem__(self, key: str, row: R) -> None:
+        self._lines[key] = ""
+        self._rows[key] = row
+        self._own.add(key)
+
+    def get(self, key: str) -> R | None:
+        return self[key] if key in self._lines else None
+
+    def items(self) -> list[tuple[str, R]]:
+        return [(key, self[key]) for key in self._lines]
+
+    def edit(self, key: str) -> R:
+        if key not in self._own:
+            self[key] = self[key].copy()
+        return self._rows[key]
+
+    def discard(self, key: str) -> None:
+        self._lines.pop(key, None)
+        self._rows.pop(key, None)
+        self._own.discard(key)
+
+    def copy(self) -> Table[R]:
+        twin = Table(self._record, dict(self._lines))
+        twin._rows = dict(self._rows)
+        return twin
+
+    def lines(self) -> dict[str, str]:
+        """Each row as JSON text."""
+        for key in [key for key, line in self._lines.items() if not line]:
+            self._lines[key] = jsontext.encode(self._rows[key].dump(), sort=True)
+        self._own.clear()
+        return self._lines

@@ -1,0 +1,58 @@
+"""The working context of one `apply`: the new state, the trace so far, and the agenda of moves still to make."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Refused
+from maestroctl.run.events import Move
+from maestroctl.run.state import RUNNING, Question
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+    from maestroctl.run.events import Event
+    from maestroctl.run.facts import Files
+    from maestroctl.run.sites import Sequence
+    from maestroctl.run.state import State
+    from maestroctl.workflow.model import Flow
+
+MAX_MOVES = 500_000  # nested lists multiply, and each level is within its own limit
+
+
+class Transition:
+    def __init__(self, flow: Flow, state: State, event: Event, files: Files) -> None:
+        self.flow = flow
+        self.state = state
+        self.files = files
+        self.at = event.at
+        self.call = event.call or event.seq
+        self.trace: list[Move] = []
+        self.entered: set[str] = set()
+        self.laps = 0  # entries of steps that this same event had entered before
+        self._agenda: list[tuple[Sequence, Callable[[], None]]] = []
+        self._added = 0
+
+    def record(self, did: str, step: str, **details: Any) -> None:
+        self.trace.append(Move(did=did, step=step, **details))
+
+    def ask(self, kind: str, path: str, reason: str) -> None:
+        claim = self.state.next_claim()
+        self.state.questions[path] = Question(kind=kind, step=path, claim=claim, reason=reason, order=self.state.tick)
+        self.record("ask", path, by=kind)
+
+    def later(self, sequence: Sequence, move: Callable[[], None]) -> None:
+        """Put a move of this sequence on the agenda. The newest goes first, so one branch settles at a time."""
+        self._added += 1
+        if self._added > MAX_MOVES:
+            message = f"this would make more than {MAX_MOVES:,} moves at once"
+            raise Refused("limit", message, "Use shorter `for_each` lists, or set `max_parallel`.")
+        self._agenda.append((sequence, move))
+
+    def drop_moves(self) -> None:
+        """Forget the moves of sequences that have stopped. They are the newest ones."""
+        while self._agenda and self.state.frames[self._agenda[-1][0].path].status != RUNNING:
+            self._agenda.pop()
+
+    def run_agenda(self) -> None:
+        while self._agenda:
+            self._agenda.pop()[1]()
