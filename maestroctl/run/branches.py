@@ -150,9 +150,10 @@ def take_ready(state: State, site: Site, node: Parallel) -> list[Sequence]:
             break
         if all(frame_of(state, site, need).status == DONE for need in frame_of(state, site, name).needs):
             ready[name] = site.enter(name)
+    waiting = state.frames[site.sequence.path].feedback
     for sequence in ready.values():
         frame = state.frames.edit(sequence.path)
-        frame.status, frame.feedback = RUNNING, sorted({*frame.feedback, *step.feedback}, key=int)
+        frame.status, frame.feedback = RUNNING, sorted({*frame.feedback, *waiting}, key=int)
     if ready:
         step.queue = [name for name in step.queue if name not in ready]
         step.running += len(ready)

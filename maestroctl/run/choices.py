@@ -46,6 +46,7 @@ def at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
     option = gate.options[_offered(event, gate.options)]
     approved = _approved(t, site, option)
     if option.input and event.input is None:
+        event.awaits_input = True
         return moves.open_attempt(t, site, None, wants="gate", option=option.id)
     if option.input and text is None:
         raise Refused("blank_input", f"`{option.id}` needs text, and none was given", "Ask the person for it.")

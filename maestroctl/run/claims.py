@@ -9,6 +9,7 @@ from maestroctl.run.sites import find_sequence, find_site
 from maestroctl.run.state import Question
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, is_true
+from maestroctl.workflow import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ def target_of(flow: Flow, state: State, answer: Answer) -> Attempt | Question:
     return next(offering, candidates[0])
 
 
-def earlier_call(flow: Flow, state: State, answer: Answer) -> int | None:
-    """The call that this answer repeats, if it is a harmless retry.
+def repeated(flow: Flow, state: State, answer: Answer) -> Answer | None:
+    """The event that this answer repeats, if it is a harmless retry.
 
     A claim stays good for that until another call takes its step into a new visit.
     """
@@ -55,7 +56,7 @@ def earlier_call(flow: Flow, state: State, answer: Answer) -> int | None:
         if not _same_result(first, answer):
             message = f"the claim `{answer.claim}` of `{answer.step}` already has another result"
             raise Refused("conflicting_result", message, what_is_due(state))
-        return call
+        return first
     return None
 
 
@@ -76,6 +77,8 @@ def without_output_text(ran: Ran, check: bool) -> Ran:
         kept.outputs = {}
     elif check and is_rejection(ran):
         kept.outputs = {"valid": False}
+    elif types.is_too_large(ran.outputs):
+        kept.outputs, kept.fault = {}, "printed JSON that is over the limit of 1 MB"
     return kept
 
 

@@ -153,6 +153,7 @@ class Chose(Answer):
     option: str | None = field(TEXT, "The option.", default=None)
     input: str | None = field(TEXT, "The text that was typed.", default=None)
     by: str = field(Choice("person"), "Who chose.")
+    awaits_input: bool = field(FLAG, "Whether the choice is not made until its text comes.", default=False)
     recovery: str | None = field(RECOVERY, "The kind of recovery gate, if it was one.", default=None)
 
 

@@ -7,6 +7,7 @@ import posixpath
 # What a path can be instead of a hash.
 MISSING = "missing"
 BLANK = "blank"
+EMPTY = "an empty folder"
 OUTSIDE = "outside the project"
 NOT_A_FILE = "not a regular file"
 NOT_A_FOLDER = "not a folder"

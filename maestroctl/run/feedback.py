@@ -1,7 +1,7 @@
 """What an agent is told unasked: failures, and text that a person typed at a gate.
 
-An item waits on its frame until an agent there succeeds. A container takes its frame's items in with it, and hands
-back what no agent inside used up.
+An item waits on its frame until an agent there succeeds. A container takes a copy of its frame's items in with it,
+and hands back what no agent inside used up.
 """
 
 from __future__ import annotations
@@ -44,13 +44,12 @@ def without_failures_of(state: State, path: str, keys: list[str]) -> list[str]:
 
 def hand_back(state: State, site: Site, inner: list[Sequence], succeeded: bool) -> None:
     """When a container ends. If it succeeded, what it took in is used up once any branch has used it."""
-    taken = state.steps[site.path].feedback
+    taken = state.frames[site.sequence.path].feedback
     left = [state.frames[sequence.path].feedback for sequence in inner if state.frames[sequence.path].cursor]
     keys = [key for keys in left for key in keys if key not in taken]
     if succeeded:
         taken = without_failures_of(state, site.path, [key for key in taken if all(key in keys for keys in left)])
     put(state, site.sequence, [*taken, *keys])
-    state.steps.edit(site.path).feedback = []
 
 
 def for_agent(state: State, site: Site) -> list[Feedback]:

@@ -49,4 +49,6 @@ def recovery_prompt(question: Question) -> str:
 
 
 def prompt(state: State, site: Site, gate: Gate) -> str:
-    return render_text(gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, site.sequence))
+    return render_text(
+        gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, site.sequence)
+    )

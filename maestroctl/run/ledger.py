@@ -29,6 +29,14 @@ _FIRST_LINE = f"format: {FORMAT}\n"
 _LAST_KEY = "checksum: "
 
 
+class Damaged(Exception):
+    """`cause` is one of: conflict, truncated, malformed, classic, newer, edited, moved."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 def checksum(body: str) -> str:
     return f"crc32:{zlib.crc32(body.encode()):08x}"
 

@@ -131,15 +131,10 @@ def open_attempt(t: Transition, site: Site, after: Attempt | None, **fields: Any
     t.state.attempts[site.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
 
 
-def _take_feedback(t: Transition, site: Site) -> list[str]:
-    taken = t.state.steps.edit(site.path).feedback = t.state.frames[site.sequence.path].feedback
-    return taken
-
-
 def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
     rewind.clear(t.state, rewind.inner_sequences(t.state, site))
     given = template.render_value(node.inputs, Values(t.state, site.sequence, recall=True))
-    start_workflow(t, site.enter(), given, _take_feedback(t, site))
+    start_workflow(t, site.enter(), given, t.state.frames[site.sequence.path].feedback)
 
 
 def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
@@ -147,7 +142,6 @@ def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
         branches.afresh(t.state, site, branches.unfinished(t.state, site))
     else:
         branches.lay_out(t.state, site, node)
-    _take_feedback(t, site)
     branches.recount(t.state, site)
     advance_branches(t, site)
 
@@ -194,13 +188,15 @@ def _route(values: Values, node: Routed) -> tuple[str, dict[str, Any]]:
     return node.default_target, {}
 
 
-def fail(t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None, aborted: bool = False) -> None:
+def fail(
+    t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None, aborted: bool = False
+) -> None:
     """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
     node = site.node
     assert isinstance(node, Routed)
     finish(t, site, FAILED, outputs or {}, reason)
     feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
-    if aborted and node.on_fail is None:
+    if aborted and node.on_fail in (None, ABORT):
         leave(t, site, ABORT, "on_fail", reason=reason, aborted=True)
     elif node.on_fail in (None, ASK):
         t.record("finish", site.path, status=FAILED, reason=reason)
@@ -224,7 +220,9 @@ def leave(t: Transition, site: Site, target: str, by: str, **details: Any) -> No
     go(t, site, target, by, **details)
 
 
-def go(t: Transition, site: Site, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any) -> None:
+def go(
+    t: Transition, site: Site, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any
+) -> None:
     sequence = site.sequence
     t.record("go", site.path, to=target, by=by, **details)
     if target == END:
@@ -253,7 +251,9 @@ def _end(t: Transition, sequence: Sequence) -> None:
     return _close(t, sequence, SKIPPED if skipped and sequence.owner else DONE, outputs)
 
 
-def _close(t: Transition, sequence: Sequence, status: str, outputs: Json, reason: str = "", aborted: bool = False) -> None:
+def _close(
+    t: Transition, sequence: Sequence, status: str, outputs: Json, reason: str = "", aborted: bool = False
+) -> None:
     frame, owner = t.state.frames.edit(sequence.path), sequence.owner
     frame.status, frame.outputs, frame.reason, frame.aborted = status, outputs, reason, aborted
     t.record("close", sequence.path, status=status)

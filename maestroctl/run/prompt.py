@@ -85,7 +85,9 @@ class Prompts:
         for node in [node for node in nodes if node.type in ("subworkflow", "parallel")] or nodes:
             step = self.state.steps.get(node.id)
             status = step.status if step else PENDING
-            lines.append(f"[{'x' if status == DONE else ' '}] {node.id}" + (f" ({status})" * (status not in (DONE, PENDING))))
+            lines.append(
+                f"[{'x' if status == DONE else ' '}] {node.id}" + (f" ({status})" * (status not in (DONE, PENDING)))
+            )
         return _latest(lines)
 
     @cached_property
@@ -103,7 +105,7 @@ def _role(node: Agent, attempt: Attempt) -> str:
     lines = [
         f"You are the `{attempt.settings.get('agent', 'general')}` agent for one step of a workflow. Do this step only;"
         " the workflow decides what comes next.",
-        "Your working folder is the project's root, and paths are relative to it.",
+        "Your working folder is the project's root (the one that holds `.maestro/`), and paths are relative to it.",
     ]
     if skill := attempt.settings.get("skill"):
         lines.append(f"Use the skill `{skill}`.")

@@ -55,7 +55,8 @@ class _Places:
         self.used: set[str] = set()
 
     def find(self) -> tuple[dict[str, str], dict[str, str]]:
-        steps, frames = {}, {ROOT: ROOT}
+        steps: dict[str, str] = {}
+        frames = {ROOT: ROOT}
         for old in sorted({*self.state.steps, *self.state.frames} - {ROOT}, key=len):
             parent, _, part = old.rpartition("/")
             owner, branch = split_branch(old)

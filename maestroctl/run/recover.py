@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from maestroctl.run import ledger
+from maestroctl.run.ledger import Damaged
 from maestroctl.run.state import TABLES, State
 from maestroctl.syntax import jsontext, yaml
 
@@ -14,14 +15,6 @@ if TYPE_CHECKING:
 
 _MAX_DEPTH = 2 * jsontext.MAX_DEPTH  # a row holds outputs, and a join's results hold those
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^\|{7}(?s:.*?))?^={7}\n((?s:.*?))^>{7}.*\n?", re.MULTILINE)
-
-
-class Damaged(Exception):
-    """`cause` is one of: conflict, truncated, malformed, classic, newer, edited."""
-
-    def __init__(self, cause: str, message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
 
 
 def read(text: str) -> State:
@@ -68,7 +61,13 @@ def _document(text: str) -> dict[str, Json]:
 
 
 def _canonical(document: dict[str, Json]) -> str | None:
-    if document["format"] != ledger.FORMAT or document.keys() - {"format", "history", "checksum", *State.FIELDS, *TABLES}:
+    if document["format"] != ledger.FORMAT or document.keys() - {
+        "format",
+        "history",
+        "checksum",
+        *State.FIELDS,
+        *TABLES,
+    }:
         return None
     try:
         tables = {

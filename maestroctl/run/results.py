@@ -93,7 +93,9 @@ def ran(t: Transition, site: Site, attempt: Attempt, event: Ran) -> None:
     return check_from(t, site, node, attempt, attempt.check + 1)
 
 
-def failed(t: Transition, site: Site, attempt: Attempt, reason: str, outputs: Json = None, log: str | None = None) -> None:
+def failed(
+    t: Transition, site: Site, attempt: Attempt, reason: str, outputs: Json = None, log: str | None = None
+) -> None:
     """One attempt has failed. A check has its own count, so a rejection does not use up a retry."""
     node, counted = site.node, attempt.copy()
     if isinstance(node, Agent) and attempt.check is not None:

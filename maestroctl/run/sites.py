@@ -61,7 +61,7 @@ class Site:
     def __init__(self, sequence: Sequence, node: Node) -> None:
         self.sequence = sequence
         self.node = node
-        self.path = sequence.prefix + node.id
+        self.path: str = sequence.prefix + node.id
 
     def inner(self, branch: str | None = None) -> Sequence | None:
         """The sequence inside a subworkflow step, or a branch of a parallel one."""

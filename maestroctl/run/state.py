@@ -64,7 +64,6 @@ class Step(Record):
     unchanged: bool = field(FLAG, "Whether its artifacts were accepted as they had been.", default=False)
     said: str | None = field(TEXT, "A gate's latest typed text, as a key of `feedback`.", default=None)
     told: list[str] = field(TEXTS, "The typed texts that reset it, as keys of `feedback`.", default=[])
-    feedback: list[str] = field(TEXTS, "What a container took in for its first agents.", default=[])
     branches: list[str] = field(TEXTS, "A parallel step's branches, in order.", default=[])
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
@@ -208,7 +207,8 @@ class State(Header):
     @property
     def cursors(self) -> list[str]:
         """The paths that wait for an answer, oldest first."""
-        waiting = [(row.order, path) for path, row in (*self.attempts.items(), *self.questions.items())]
+        waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
+        waiting += [(question.order, path) for path, question in self.questions.items()]
         return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
 
     def notes_in_order(self) -> list[Note]:

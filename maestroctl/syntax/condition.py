@@ -1,10 +1,10 @@
 """Conditions. They are parsed before values go in, so no value can change a condition's structure.
 
-    condition  = all { "or" all }
-    all        = negation { "and" negation }
-    negation   = "not" negation | "(" condition ")" | operand [ comparison operand ]
-    comparison = "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "not" "in"
-    operand    = word | quoted text | "[" operands "]"
+condition  = all { "or" all }
+all        = negation { "and" negation }
+negation   = "not" negation | "(" condition ")" | operand [ comparison operand ]
+comparison = "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "not" "in"
+operand    = word | quoted text | "[" operands "]"
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Find the JSON object that closes a worker's reply.
+"""Find the JSON object that closes a worker's reply or a script's output.
 
 The danger is to take the wrong object: an example from earlier in the reply, or a piece of the real one when that
 is malformed. So the reply is cut into outermost brace groups first, and only the last one is ever decoded.
@@ -6,6 +6,7 @@ is malformed. So the reply is cut into outermost brace groups first, and only th
 
 from __future__ import annotations
 
+import json
 import re
 
 from maestroctl.syntax import jsontext
@@ -30,6 +31,20 @@ def closing_object(reply: str) -> dict[str, Json]:
     if not isinstance(value, dict):
         raise ValueError("it is JSON, but not an object")
     return value
+
+
+def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], str | None]:
+    """The fields of the object that is all of stdout or its last line, and the fault if it cannot be kept."""
+    text = stdout.strip()
+    for candidate in (text, text.rpartition("\n")[2].strip()):
+        if candidate.startswith("{"):
+            try:
+                return jsontext.decode(candidate), None
+            except json.JSONDecodeError:
+                continue
+            except ValueError as error:
+                return {}, f"printed JSON that cannot be kept: {error}"
+    return {}, "printed JSON that is over the limit of 1 MB" if is_cut and text.endswith("}") else None
 
 
 def _last_group(reply: str) -> str | None:

@@ -65,7 +65,7 @@ def parse_reference(text: str, start: int, depth: int = 1) -> tuple[Reference, i
     """The reference that opens at `start`, and the offset after it."""
     if depth > MAX_NESTING:
         raise BadSyntax(f"references nest deeper than {MAX_NESTING} levels", "${")
-    keys = []
+    keys: list[Parts] = []
     at = start + 1
     while not keys or text.startswith(".", at):
         key, at = _parse_key(text, at + 1, depth)

@@ -29,6 +29,13 @@ def parse(source: Source, findings: Findings) -> yaml.Node | None:
         return None
 
 
+def read_value(text: str) -> Json:
+    """A value typed outside a file, read as it would be inside one. Text that is no YAML stays as it is."""
+    source, findings = Source("", text), Findings()
+    tree = parse(source, findings)
+    return text if tree is None else Reader(source, findings).value(shapes.VALUE, tree, "the value")
+
+
 def is_null(node: yaml.Node) -> bool:
     return isinstance(node, yaml.Scalar) and node.value is None
 
@@ -116,6 +123,7 @@ class Reader:
                 if len(key.text) >= jsontext.MAX_KEY:
                     self.report(key, "limit", f"a key must be shorter than {jsontext.MAX_KEY:,} characters")
             return {name: self.value(shape, item, what) for name, item in node.values.items()}
+        assert isinstance(node, yaml.Scalar)
         value: Json = node.value
         # A number would lose the spelling of 3.10 or 007. As text it keeps that, and still compares by value.
         if isinstance(value, str) or (is_number(value) and (value - value != 0 or as_text(value) != node.text)):

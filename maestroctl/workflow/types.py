@@ -93,12 +93,16 @@ def clean_outputs(node: Work, reported: dict[str, Json]) -> dict[str, Json]:
     return outputs
 
 
+def is_too_large(value: Json) -> bool:
+    return len(jsontext.encode(value).encode()) > MAX_OUTPUT_BYTES
+
+
 def check_size(outputs: Json, what: str = "the outputs") -> None:
     try:
         jsontext.check(outputs)
     except ValueError as error:
         raise Unusable(f"{what} cannot be kept: {error}") from None
-    if len(jsontext.encode(outputs).encode()) > MAX_OUTPUT_BYTES:
+    if is_too_large(outputs):
         raise Unusable(f"{what} are over the limit of 1 MB; put large results in a file")
 
 
@@ -108,12 +112,16 @@ def clean_input(name: str, declared: Input, value: Json) -> Json:
     return conform(value, declared.type, declared.enum, f"the input `{name}`")
 
 
-def resolve_inputs(workflow: Workflow, given: dict[str, Json], outer: Lookup) -> dict[str, Json]:
-    """The workflow's inputs, from what was given and from its defaults. One that has neither is left out."""
+def refuse_unknown_inputs(workflow: Workflow, given: dict[str, Json]) -> None:
     for name in given:
         if name not in workflow.inputs and name != "slug":
             known = did_you_mean(name, workflow.inputs) or f"; its inputs are: {', '.join(workflow.inputs) or 'none'}"
             raise Unusable(f"the workflow has no input `{name}`{known}")
+
+
+def resolve_inputs(workflow: Workflow, given: dict[str, Json], outer: Lookup) -> dict[str, Json]:
+    """The workflow's inputs, from what was given and from its defaults. One that has neither is left out."""
+    refuse_unknown_inputs(workflow, given)
     inputs: dict[str, Json] = {}
 
     def lookup(keys: list[str]) -> Json:

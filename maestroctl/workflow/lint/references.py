@@ -75,7 +75,9 @@ class _Checker:
             raise _Unknown("the first key must be written out")
         if len(names) == 1 and names[0] not in kinds:
             meant = f"did you mean ${{inputs.{names[0]}}}?" if names[0] in ("slug", *self.scope.workflow.inputs) else ""
-            raise _Unknown(f"this is not a reference; {meant or f'write ${self.use.reference.source} to keep it as text'}")
+            raise _Unknown(
+                f"this is not a reference; {meant or f'write ${self.use.reference.source} to keep it as text'}"
+            )
         kinds[self.one_of(names, kinds, "kind of reference") or ""](names[1:])
 
     def input(self, names: Names) -> None:

@@ -22,7 +22,9 @@ _TAME = ("number", "boolean")
 
 def check(subject: Subject) -> None:
     for scope, node in subject.nodes:
-        runs = [node.run] if isinstance(node, Script) else [c.run for c in node.check] if isinstance(node, Agent) else []
+        runs = (
+            [node.run] if isinstance(node, Script) else [c.run for c in node.check] if isinstance(node, Agent) else []
+        )
         for text in filter(None, map(shell_text, filter(None, runs))):
             try:
                 inserted = list(_inserted(template.parse(text)))

@@ -1,0 +1,1 @@
+"""The command line: read the flags, call a verb, show the answer."""

@@ -1,0 +1,133 @@
+"""Read a command line over the verb table. argparse would refuse a value that starts with a dash, and cost 10 ms."""
+
+from __future__ import annotations
+
+import sys
+
+from maestroctl.errors import Refused, Usage, did_you_mean
+from maestroctl.record import Flag, ListOf, Number
+from maestroctl.syntax.values import show
+from maestroctl.verbs.table import OUTPUT, PROSE, VERBS
+from maestroctl.workflow.model import MAX_FILE_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Iterator
+
+    from maestroctl.record import Field
+    from maestroctl.verbs.table import Verb
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def takes_a_file(declared: Field) -> bool:
+    return getattr(declared.shape, "item", declared.shape) in (PROSE, OUTPUT)
+
+
+class CommandLine:
+    """A flag given twice keeps its last value, so a served `reply` can be overridden by adding to it."""
+
+    def __init__(self) -> None:
+        self.verb: type[Verb] | None = None
+        self.root: str | None = None
+        self.wants: str | None = None  # "help" or "version"
+        self._given: dict[str, list[tuple[str, bool]]] = {}  # each value, and whether it names a file
+
+    def read(self, arguments: list[str]) -> None:
+        words = iter(arguments)
+        for word in words:
+            flag, equals, attached = word.partition("=")
+            if word in ("--help", "-h") or (word == "help" and self.verb is None):
+                self.wants = "help"
+            elif word == "--version":
+                self.wants = "version"
+            elif flag == "--root":
+                self.root = attached if equals else self._value(flag, words)
+            elif self.verb is None:
+                self.verb = _verb(word)
+            elif word.startswith("--"):
+                self._flag(self.verb, flag, attached if equals else None, words)
+            elif self.verb.POSITIONAL and not word.startswith("-"):
+                self._given.setdefault(self.verb.POSITIONAL, []).append((word, False))
+            else:
+                raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
+
+    def misuse(self, message: str) -> Usage:
+        verb = f"{self.verb.NAME} " if self.verb else ""
+        return Usage("usage", message, f"`maestroctl {verb}--help` shows how to use it.")
+
+    def _value(self, flag: str, words: Iterator[str]) -> str:
+        value = next(words, None)
+        if value is None:
+            raise self.misuse(f"{flag} needs a value")
+        return value
+
+    def _flag(self, verb: type[Verb], flag: str, attached: str | None, words: Iterator[str]) -> None:
+        known = {flag_of(name): name for name in verb.FIELDS}
+        twins = {f"{flag}-file": name for flag, name in known.items() if takes_a_file(verb.FIELDS[name])}
+        name = known.get(flag) or twins.get(flag)
+        if name is None:
+            raise self.misuse(f"{verb.NAME} has no flag {flag[:60]}{did_you_mean(flag, [*known, *twins, '--root'])}")
+        if isinstance(verb.FIELDS[name].shape, Flag):
+            if attached is not None:
+                raise self.misuse(f"{flag} takes no value")
+            attached = ""
+        value = self._value(flag, words) if attached is None else attached
+        self._given.setdefault(name, []).append((value, flag in twins))
+
+    def parameters(self) -> Verb:
+        """The verb with its values. Stdin and files are read only now, when the line is known to be sound."""
+        verb = self.verb
+        assert verb
+        missing = [name for name, declared in verb.FIELDS.items() if declared.required and name not in self._given]
+        if missing:
+            needs = (f"a {name}" if name == verb.POSITIONAL else flag_of(name) for name in missing)
+            raise self.misuse(f"{verb.NAME} needs {' and '.join(needs)}")
+        several = {name for name in self._given if isinstance(verb.FIELDS[name].shape, ListOf)}
+        if verb.POSITIONAL not in several and len(self._given.get(verb.POSITIONAL or "", ())) > 1:
+            raise self.misuse(f"{verb.NAME} takes one {verb.POSITIONAL}")
+        given = {name: values if name in several else values[-1:] for name, values in self._given.items()}
+        from_stdin = [n for n, values in given.items() for v, _ in values if v == "-" and takes_a_file(verb.FIELDS[n])]
+        if len(from_stdin) > 1:
+            raise self.misuse(f"only one flag can read stdin, not {' and '.join(map(flag_of, from_stdin))}")
+        values = {name: [self._convert(name, verb.FIELDS[name], *pair) for pair in given[name]] for name in given}
+        return verb(**{name: found if name in several else found[0] for name, found in values.items()})
+
+    def _convert(self, name: str, declared: Field, value: str, is_file: bool) -> Any:
+        flag = flag_of(name)
+        if isinstance(declared.shape, Flag):
+            return True
+        if isinstance(declared.shape, Number):
+            if not (value.isascii() and value[value.startswith("-") :].isdigit() and len(value) < 12):
+                raise self.misuse(f"{flag} takes a whole number, not {show(value)}")
+            return int(value)
+        if takes_a_file(declared) and (is_file or value == "-"):
+            data = _read(flag, value)
+        else:
+            data = value.encode(errors="surrogateescape")
+        try:
+            return data.decode("utf-8-sig", errors="replace" if declared.shape is OUTPUT else "strict")
+        except UnicodeDecodeError:
+            raise Usage("bad_text", f"the value of {flag} is not UTF-8", "Save or send it as UTF-8.") from None
+
+
+def _verb(word: str) -> type[Verb]:
+    if word not in VERBS:
+        message = f"there is no verb {show(word)}{did_you_mean(word, VERBS)}"
+        raise Usage("usage", message, "The verb comes first. `maestroctl --help` lists the verbs.")
+    return VERBS[word]
+
+
+def _read(flag: str, path: str) -> bytes:
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            if file.isatty():
+                print(f"Type the value of {flag}, then Ctrl-D.", file=sys.stderr)
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Usage("bad_file", f"{flag}: cannot read {path}: {error.strerror}", "Check the path.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise Refused("limit", f"the value of {flag} is over the limit of 8 MB", "Put large results in a file.")
+    return data

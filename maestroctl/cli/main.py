@@ -1,0 +1,104 @@
+"""The entry point, and the one place where failures become exit codes."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from maestroctl import __version__
+from maestroctl.cli import terminal
+from maestroctl.cli.flags import CommandLine
+from maestroctl.errors import Invalid, Problem, Setup
+from maestroctl.syntax import jsontext
+from maestroctl.system import assets
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import Verb, verb
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from maestroctl.record import Json
+
+INTERRUPTED = 130
+# For each verb that has a view for people: whether it is shown even when stdout is not a terminal.
+_VIEWS = {"status": True, "demo": True, "runs": False, "validate": False, "repair": False}
+
+
+@verb("demo", "cli.demo:demo", "demo")
+class Demo(Verb):
+    """Watch the `fix` workflow mend a small bug in a scratch repository. Needs no key or network."""
+
+
+def run() -> NoReturn:
+    """A call is over in milliseconds, so collecting garbage and tearing down modules would be a tenth of its time."""
+    gc.set_threshold(100_000)
+    os._exit(main(sys.argv[1:]))
+
+
+def main(arguments: list[str]) -> int:
+    line = CommandLine()
+    context = Context(Project(""), assets.command_words(), terminal.tell)
+    try:
+        line.read(arguments)
+        if line.wants or line.verb is None:
+            return _help(line)
+        context.project = Project.find(line.root)
+        context.program += ["--root", context.project.root] if line.root is not None else []
+        parameters = line.parameters()
+        return _show(parameters, _imported(parameters.HANDLER)(context, parameters))
+    except Problem as problem:
+        return _report(context, problem)
+    except OSError as error:
+        message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        return _report(context, Setup("io_error", message, "The ledger is whole. Mend this, and send the call again."))
+    except KeyboardInterrupt:
+        _report(context, Problem("interrupted", "interrupted", "The ledger is whole, and next shows what is due."))
+        return INTERRUPTED
+    except Exception as error:
+        if os.environ.get("MAESTRO_DEBUG"):
+            raise
+        hint = "This is a bug in maestroctl. The ledger is whole. Set MAESTRO_DEBUG=1 to see where it is."
+        return _report(context, Problem("internal_error", f"{type(error).__name__}: {error}", hint))
+
+
+def _imported(name: str) -> Any:
+    """Each call imports only what its own verb needs."""
+    module, function = name.split(":")
+    return getattr(__import__(f"maestroctl.{module}", fromlist=[function]), function)
+
+
+def _help(line: CommandLine) -> int:
+    if line.wants == "version":
+        terminal.write(f"maestroctl {__version__}")
+    elif line.wants or os.isatty(terminal.OUT):
+        terminal.write(_imported("cli.help:page")(line.verb))
+    else:
+        raise line.misuse("no verb was given")
+    return 0 if line.wants else Problem.exit_code
+
+
+def _show(parameters: Verb, reply: dict[str, Json]) -> int:
+    name = parameters.NAME
+    if name in _VIEWS and (_VIEWS[name] or os.isatty(terminal.OUT)) and not getattr(parameters, "json", False):
+        terminal.write(_imported(f"cli.views:{name}")(reply))
+    else:
+        terminal.write(jsontext.encode(reply))
+        if "error" in reply:
+            terminal.tell(f"maestroctl: {reply['error']['message']}")
+    return parameters.NOT_OK if reply.get("ok") is False else 0
+
+
+def _report(context: Context, problem: Problem) -> int:
+    hint = context.spell_out(problem.hint)
+    for finding in problem.lines if isinstance(problem, Invalid) else ():
+        terminal.tell(finding)
+    terminal.tell(f"maestroctl: {problem.message}" + (f". {hint}" if hint else ""))
+    try:
+        error = {"code": problem.code, "message": problem.message, "hint": hint}
+        terminal.write(jsontext.encode({"ok": False, "error": error}))
+    except OSError:  # stdout may be what failed
+        pass
+    return problem.exit_code

@@ -1,0 +1,64 @@
+"""Reading and writing whole files."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+
+def read_bytes(path: str) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def fingerprint(data: bytes | None) -> str | None:
+    """Tells whether a file was edited. `hashlib` would cost every call 3 ms to import."""
+    return None if data is None else f"{len(data)}-{zlib.crc32(data):x}-{zlib.adler32(data):x}"
+
+
+def write_durably(path: str, data: bytes) -> None:
+    """After a crash the file is whole, old or new; after this returns it is new. The caller holds the run's lock."""
+    folder, name = os.path.split(path)
+    if not os.path.isdir(folder):
+        _make_durably(folder)
+    _replace(path, os.path.join(folder, f".{name}.tmp"), data, sync=True)
+    _sync_folder(folder)
+
+
+def write_whole(path: str, data: bytes) -> None:
+    """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
+    _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False)
+
+
+def _replace(path: str, temporary: str, data: bytes, *, sync: bool) -> None:
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+
+
+def _make_durably(folder: str) -> None:
+    parent = os.path.dirname(folder)
+    if not os.path.isdir(parent):
+        _make_durably(parent)
+    os.makedirs(folder, exist_ok=True)
+    _sync_folder(parent)
+
+
+def _sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

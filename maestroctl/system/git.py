@@ -1,0 +1,30 @@
+"""Earlier versions of a file, from git."""
+
+from __future__ import annotations
+
+import subprocess
+from typing import Iterator
+
+MAX_COMMITS = 200
+
+
+def _git(root: str, *arguments: str) -> bytes | None:
+    """None if there is no git, no repository, or no such thing in it."""
+    try:
+        done = subprocess.run(["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    except FileNotFoundError:
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def committed(root: str, file: str) -> Iterator[tuple[str, bytes]]:
+    """Each commit of this branch that changed the file, newest first, with the file as it had it."""
+    log = _git(root, "log", f"-{MAX_COMMITS}", "--full-history", "--format=%h", "--", file) or b""
+    for commit in log.decode().split():
+        if (data := _git(root, "cat-file", "blob", f"{commit}:./{file}")) is not None:
+            yield commit, data
+
+
+def side_of_merge(root: str, file: str, theirs: bool) -> bytes | None:
+    """One side of a merge that is under way."""
+    return _git(root, "cat-file", "blob", f":{3 if theirs else 2}:./{file}")

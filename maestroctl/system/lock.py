@@ -1,0 +1,55 @@
+"""Locks on local files. The kernel lets go of one when its last holder dies, so none is ever stale."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+
+from maestroctl.errors import Setup
+
+DEFAULT_PATIENCE = 120.0
+
+
+def patience() -> float:
+    """How many seconds to wait for a lock."""
+    text = os.environ.get("MAESTRO_LOCK_TIMEOUT")
+    try:
+        seconds = float(text or DEFAULT_PATIENCE)
+    except ValueError:
+        seconds = -1
+    if not seconds >= 0:
+        raise Setup(
+            "bad_setting", f"MAESTRO_LOCK_TIMEOUT must be a number of seconds, not {text!r}", "Set it or unset it."
+        )
+    return seconds
+
+
+class Lock:
+    """Held from `take` to the end of the `with` block."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+
+    @classmethod
+    def take(cls, path: str, seconds: float) -> Lock | None:
+        """None if someone else still has it after so long."""
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        deadline, pause = time.monotonic() + seconds, 0.001
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return cls(descriptor)
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    os.close(descriptor)
+                    return None
+            time.sleep(pause)
+            pause = min(pause * 2, 0.02)
+
+    def __enter__(self) -> Lock:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        fcntl.flock(self.descriptor, fcntl.LOCK_UN)  # also for a daemon that a script left, which shares it
+        os.close(self.descriptor)

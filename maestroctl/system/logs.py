@@ -1,0 +1,38 @@
+"""Scripts' output. It stays on this machine, since it can hold secrets."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from maestroctl.system.project import LOCAL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.store import RunStore
+
+TAIL_BYTES = 2000  # of each stream
+
+
+def path_for_writing(store: RunStore, claim: str, kind: str) -> str:
+    """`kind` is `out`, `err` or `lock`."""
+    return store.project.local_for_writing("logs", store.slug, f"{claim}.{kind}")
+
+
+def read_end(path: str, size: int) -> tuple[str, bool]:
+    """The file's last bytes as text, and whether more came before them."""
+    with open(path, "rb") as file:
+        skipped = max(os.fstat(file.fileno()).st_size - size, 0)
+        file.seek(skipped)
+        return file.read(size).decode("utf-8-sig", errors="replace"), skipped > 0
+
+
+def tail(store: RunStore, claim: str) -> str:
+    """The end of stdout and of stderr, without colours, for a prompt."""
+    parts = []
+    for kind in ("out", "err"):
+        log = f"{LOCAL}/logs/{store.slug}/{claim}.{kind}"
+        if os.path.isfile(store.project.path(log)):
+            text, cut = read_end(store.project.path(log), TAIL_BYTES)
+            parts.append(f"[the start is in {log}]\n" * cut + re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text).rstrip())
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,55 @@
+"""The project's root, and where things lie in it."""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl.errors import Setup
+
+WORKFLOWS = ".maestro/workflows"
+TRACKED_RUNS = ".maestro/runs"
+LOCAL = ".maestro/local"
+LOCAL_RUNS = ".maestro/local/runs"
+_MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestro/` too
+
+
+class Project:
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    @classmethod
+    def find(cls, root: str | None) -> Project:
+        """The given folder, else the nearest that Maestro has been used in, else git's top level, else this one."""
+        if root is not None:
+            if not os.path.isdir(root):
+                raise Setup("bad_root", f"--root {root} is not a folder", "Give the folder that holds .maestro/.")
+            return cls(os.path.realpath(root))
+        folders = [os.getcwd()]
+        while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+            folders.append(parent)
+        used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))
+        in_git = (f for f in folders if os.path.exists(os.path.join(f, ".git")))
+        return cls(next(used, None) or next(in_git, folders[0]))
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, *parts)
+
+    def relative(self, path: str) -> str:
+        """An absolute path, from the root. Links are followed only where that leads it into the root."""
+        plain = os.path.relpath(path, self.root)
+        if plain.split("/")[0] != "..":
+            return plain
+        folder, name = os.path.split(os.path.normpath(path))
+        return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root)
+
+    def local_for_writing(self, *parts: str) -> str:
+        """A path under `.maestro/local/`, with its folders made. Git is told to ignore all that before it exists."""
+        ignore = self.path(LOCAL, ".gitignore")
+        if not (os.path.exists(ignore) and os.path.getsize(ignore)):
+            os.makedirs(self.path(LOCAL), exist_ok=True)
+            with open(ignore, "w") as file:
+                file.write("*\n")
+        path = self.path(LOCAL, *parts)
+        if not os.path.isdir(os.path.dirname(path)):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        return path

@@ -1,0 +1,147 @@
+"""One run's files.
+
+<folder>/state.yaml                the ledger; <folder> is .maestro/runs/<slug> or .maestro/local/runs/<slug>
+<folder>/pinned/<pin>.json         each definition that the run has had
+.maestro/local/locks/<slug>.lock   held for each write; apart from the ledger, whose inode every write replaces
+.maestro/local/last/<slug>.yaml    the last ledger written here, for `repair`
+.maestro/local/logs/<slug>/        scripts' output and locks, by claim
+.maestro/local/prompts/<slug>/     long prompts, by claim
+.maestro/local/cache/<slug>.*      what may be deleted at any time
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from maestroctl.errors import Setup, did_you_mean
+from maestroctl.run import ledger
+from maestroctl.syntax.values import show
+from maestroctl.system import files, lock
+from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.state import State
+    from maestroctl.system.project import Project
+
+LEDGER = "state.yaml"
+MAX_SLUG = 160
+_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
+
+
+def is_slug(text: str) -> bool:
+    return 0 < len(text) <= MAX_SLUG and text[0] in _LETTERS and not text.strip(_LETTERS + "._-") and ".." not in text
+
+
+def slugs(project: Project) -> list[str]:
+    homes = [home for home in map(project.path, (TRACKED_RUNS, LOCAL_RUNS)) if os.path.isdir(home)]
+    names = ((home, name) for home in homes for name in os.listdir(home))
+    return sorted({name for home, name in names if is_slug(name) and os.path.lexists(f"{home}/{name}/{LEDGER}")})
+
+
+def read_ledger(data: bytes) -> State:
+    """Raises Damaged."""
+    text = data.decode(errors="replace")
+    state = ledger.loads(text)
+    if state is None:
+        from maestroctl.run import recover  # brings in the YAML reader, which a canonical ledger does not need
+
+        state = recover.read(text)
+    return state
+
+
+class RunStore:
+    def __init__(self, project: Project, slug: str) -> None:
+        if not is_slug(slug):
+            hint = f"Use up to {MAX_SLUG} lower-case letters, digits, ., _ and -, starting with a letter or digit."
+            raise Setup("bad_slug", f"{show(slug)} cannot be a slug", hint)
+        self.project = project
+        self.slug = slug
+        self.folders = [f"{TRACKED_RUNS}/{slug}", f"{LOCAL_RUNS}/{slug}"]
+        self.last_written = project.path(LOCAL, "last", f"{slug}.yaml")
+        self._known: tuple[bytes, State] | None = None
+
+    def folder(self) -> str | None:
+        """Where the run's ledger is, be it sound or not."""
+        return next((f for f in self.folders if os.path.lexists(self.project.path(f, LEDGER))), None)
+
+    def existing_folder(self) -> str:
+        folder = self.folder()
+        if folder:
+            return folder
+        message = f"there is no run `{self.slug}`{did_you_mean(self.slug, slugs(self.project))}"
+        if os.path.exists(self.last_written):
+            raise Setup("no_run", message, f"There was one here: `maestroctl repair --slug {self.slug}` restores it.")
+        raise Setup("no_run", message, "`maestroctl runs` lists the runs, and init with --workflow starts one.")
+
+    def lock(self) -> lock.Lock:
+        seconds = lock.patience()
+        held = lock.Lock.take(self.project.local_for_writing("locks", f"{self.slug}.lock"), seconds)
+        if held is None:
+            message = f"another process has held the lock of `{self.slug}` for {seconds:g} s"
+            raise Setup("lock_timeout", message, "Nothing was changed. Try again, or raise MAESTRO_LOCK_TIMEOUT.")
+        return held
+
+    def load(self) -> State:
+        folder = self.existing_folder()
+        data = files.read_bytes(self.project.path(folder, LEDGER)) or b""
+        if self._known is None or self._known[0] != data:
+            try:
+                state = read_ledger(data)
+                if state.folder != folder:
+                    raise ledger.Damaged("moved", f"belongs in {state.folder}/")
+            except ledger.Damaged as damage:
+                raise Setup("bad_ledger", f"{folder}/{LEDGER} {damage}", self._cure(damage.cause)) from None
+            self._known = data, state
+        return self._known[1]
+
+    def _cure(self, cause: str) -> str:
+        repair = f"maestroctl repair --slug {self.slug}"
+        cures = {
+            "conflict": f"Keep one side with `{repair} --ours` or `{repair} --theirs`.",
+            "newer": "Upgrade maestroctl.",
+            "classic": "Finish the run with the classic engine, or start over with init --force, which keeps the file.",
+            "moved": "Move the folder back: a run cannot be renamed, since its paths hold its slug.",
+        }
+        return cures.get(cause, f"`{repair}` restores the last sound ledger, and keeps this one beside it.")
+
+    def save(self, state: State) -> None:
+        data = ledger.dumps(state).encode()
+        files.write_durably(self.project.path(state.folder, LEDGER), data)
+        self._known = data, state
+        self.write_spare(data, "last", f"{self.slug}.yaml")
+
+    def keep(self, path: str) -> str | None:
+        """Copy a file that is about to be replaced to a new name beside it. Returns that, from the root."""
+        data = files.read_bytes(path)
+        if data is None:
+            return None
+        number = 1
+        while os.path.lexists(kept := f"{path}.replaced-{number}"):
+            number += 1
+        files.write_durably(kept, data)
+        return self.project.relative(kept)
+
+    def pinned_path(self, state: State) -> str:
+        return self.project.path(state.folder, "pinned", f"{state.pin}.json")
+
+    def write_spare(self, data: bytes, *parts: str) -> bool:
+        """Write a local file that the run can do without. A full or read-only disk must not fail the call for it."""
+        try:
+            files.write_whole(self.project.local_for_writing(*parts), data)
+        except OSError:
+            return False
+        return True
+
+    def cached(self, kind: str) -> dict[str, Json]:
+        try:
+            value = json.loads(files.read_bytes(self.project.path(LOCAL, "cache", f"{self.slug}.{kind}")) or "{}")
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+    def cache(self, kind: str, value: dict[str, Json]) -> None:
+        if value != self.cached(kind):
+            self.write_spare(json.dumps(value).encode(), "cache", f"{self.slug}.{kind}")

@@ -1,0 +1,183 @@
+"""The verbs that tell a run what happened: `complete`, `complete-batch`, `fail`, the gate verbs, and `note`."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Refused, Usage, did_you_mean
+from maestroctl.run import holds
+from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
+from maestroctl.syntax import jsontext, reply
+from maestroctl.syntax.values import as_text
+from maestroctl.system import logs
+from maestroctl.verbs import write
+from maestroctl.verbs.replies import BatchEntry, Failure
+from maestroctl.verbs.serve import go_on
+from maestroctl.verbs.session import Session
+from maestroctl.workflow.types import is_too_large
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.events import Answer
+    from maestroctl.verbs import table
+    from maestroctl.verbs.context import Context
+
+MAX_TEXT = 2**20
+_RESULT_KEYS: dict[str, tuple[type, ...]] = {
+    "step": (str,),
+    "claim": (str,),
+    "outputs": (dict, str),
+    "fail": (str, bool),
+    "reason": (str,),
+    "unchanged": (bool,),
+    "telemetry": (dict,),
+    "exit_code": (int,),
+    "stdout": (str,),
+}
+
+
+def complete(context: Context, verb: table.Complete) -> dict[str, Json]:
+    result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
+    if verb.telemetry is not None:
+        result["telemetry"] = _json_flag("--telemetry", verb.telemetry, dict, "an object")
+    session = Session(context, verb)
+    with session.lock():
+        session.load()
+        if _record_result(session, result):
+            session.store.save(session.state)
+    return go_on(session)
+
+
+def complete_batch(context: Context, verb: table.CompleteBatch) -> dict[str, Json]:
+    results = _json_flag("--results", verb.results, list, "a list")
+    session = Session(context, verb)
+    with session.lock():
+        session.load()
+        before = session.state
+        entries = session.extras.batch = [_try_result(session, result) for result in results]
+        if session.state is not before:
+            session.store.save(session.state)
+    errors = [entry.error for entry in entries if entry.error]
+    session.extras.ok = not errors
+    if errors:
+        message = f"{len(errors)} of {len(entries)} results were refused; the first: {errors[0]}"
+        hint = "The others were recorded, and this action is due. Mend the refused ones, and send only those again."
+        session.extras.error = Failure(code="batch", message=message, hint=hint)
+    return go_on(session)
+
+
+def _try_result(session: Session, result: Json) -> BatchEntry:
+    step = as_text(result.get("step")) or None if isinstance(result, dict) else None
+    try:
+        _record_result(session, _checked(result))
+    except Refused as refusal:
+        return BatchEntry(step=step, status="error", error=refusal.message)
+    return BatchEntry(step=step, status="ok", error=None)
+
+
+def _checked(result: Json) -> dict[str, Json]:
+    if not isinstance(result, dict) or result.get("step") is None:
+        raise Refused("bad_result", "each result must be an object with a `step`")
+    given = {key: value for key, value in result.items() if value is not None}
+    for key, value in given.items():
+        if key not in _RESULT_KEYS:
+            raise Refused("bad_result", f"a result has no key `{key}`{did_you_mean(key, _RESULT_KEYS)}")
+        if type(value) not in _RESULT_KEYS[key]:
+            raise Refused("bad_result", f"a result's `{key}` cannot be {as_text(value)[:60]}")
+    return given
+
+
+def _record_result(session: Session, result: dict[str, Json]) -> bool:
+    """Whether it was new."""
+    event = _event_for(result)
+    event.step, event.claim, event.telemetry = result["step"], result.get("claim"), result.get("telemetry", {})
+    if is_too_large(event.telemetry):
+        raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
+    recorded = write.record(session, event)
+    if isinstance(recorded, Ran) and result.get("stdout"):
+        with open(logs.path_for_writing(session.store, recorded.claim or "", "out"), "wb") as log:
+            log.write(result["stdout"].encode())
+    return recorded is not None
+
+
+def _event_for(result: dict[str, Json]) -> Answer:
+    failure = result.get("fail", False)
+    if failure is not False:
+        return Failed(step="", reason=_reason(result.get("reason", "") if failure is True else failure))
+    outputs = _outputs(result.get("outputs", {}))
+    if "exit_code" in result:
+        fields, fault = reply.script_fields(result.get("stdout", "")) if result["exit_code"] == 0 else ({}, None)
+        return Ran(step="", exit_code=result["exit_code"], outputs={**fields, **outputs}, fault=fault)
+    if result.get("stdout"):
+        raise Refused("no_exit_code", "a script's result needs its exit code", "Add --exit-code N.")
+    return Completed(step="", outputs=outputs, unchanged=result.get("unchanged", False))
+
+
+def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
+    try:
+        return given if isinstance(given, dict) else reply.closing_object(given) if given.strip() else {}
+    except ValueError as error:
+        hint = "No attempt was used. Have the worker end its reply with one JSON object. If it gave up, use fail."
+        raise Refused("bad_outputs", f"the outputs cannot be read: {error}", hint) from None
+
+
+def _json_flag(flag: str, text: str, kind: type, name: str) -> Json:
+    try:
+        value = jsontext.decode(text)
+    except ValueError as error:
+        raise Usage("bad_json", f"{flag} cannot be read as JSON: {error}", f"Give {name}, in JSON.") from None
+    if not isinstance(value, kind):
+        raise Usage("bad_json", f"{flag} must be {name}", f"Give {name}, in JSON.")
+    return value
+
+
+def _text(what: str, text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise Refused("limit", f"{what} is over the limit of 1 MB", "Put it in a file, and name the file.")
+    return text
+
+
+def _reason(text: str) -> str:
+    return _text("the reason", text).strip() or "no reason was given"
+
+
+def fail(context: Context, verb: table.Fail) -> dict[str, Json]:
+    session = Session(context, verb)
+    with session.lock():
+        session.load()
+        write.commit(session, Failed(step=verb.step, claim=verb.claim, reason=_reason(verb.reason)))
+    return go_on(session)
+
+
+def gate_record(context: Context, verb: table.GateRecord) -> dict[str, Json]:
+    _text("the text", verb.input or "")
+    event = Chose(
+        step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
+    )
+    session = Session(context, verb, resuming=verb.resume)
+    with session.lock():
+        session.load()
+        event.recovery = _unwritten_hold(session, verb.step, verb.claim)
+        write.commit(session, event)
+    return go_on(session)
+
+
+def _unwritten_hold(session: Session, step: str, claim: str | None) -> str | None:
+    """The kind of hold that `next` has raised about this step, or would raise now. The ledger does not have those."""
+    flow, state = session.flow, session.state
+    for kind in holds.KINDS:
+        if question := holds.standing(flow, state, kind, step):
+            if question.claim in (claim, session.store.cached("hold").get("claim")):
+                return kind
+            live = holds.find(flow, state, session.facts().files, artifacts=True)
+            return kind if live and live.claim == question.claim else None
+    return None
+
+
+def note(context: Context, verb: table.Note) -> dict[str, Json]:
+    if not verb.text.strip():
+        raise Refused("blank_input", "the note is blank", "Give its text as --text.")
+    session = Session(context, verb)
+    with session.lock():
+        session.load(despite_edits=True)
+        write.commit(session, Noted(text=_text("the note", verb.text), step=verb.step))
+    return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}

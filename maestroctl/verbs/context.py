@@ -1,0 +1,27 @@
+"""What a front end gives every handler."""
+
+from __future__ import annotations
+
+import shlex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from maestroctl.system.project import Project
+
+
+class Context:
+    """`program` starts this engine on this project from a shell. `tell` shows a line to whoever is watching."""
+
+    def __init__(self, project: Project, program: list[str], tell: Callable[[str], None]) -> None:
+        self.project = project
+        self.program = program
+        self.tell = tell
+
+    def command(self, *words: str) -> str:
+        return shlex.join([*self.program, *words])
+
+    def spell_out(self, hint: str) -> str:
+        """A hint whose commands work as they stand."""
+        return hint.replace("`maestroctl ", f"`{self.command()} ")

@@ -1,0 +1,61 @@
+"""`reset` and `rebase`: a person changes a run's course."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Usage
+from maestroctl.run.events import Rebased, Restarted, Rewound
+from maestroctl.syntax.values import show
+from maestroctl.verbs import pinning, write
+from maestroctl.verbs.serve import go_on
+from maestroctl.verbs.session import Session
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.events import Pinning
+    from maestroctl.verbs import table
+    from maestroctl.verbs.context import Context
+
+
+def reset(context: Context, verb: table.Reset) -> dict[str, Json]:
+    if verb.all == (verb.step is not None) or (verb.input and not verb.all):
+        message = "reset takes either --step, or --all (which may have --input)"
+        raise Usage("usage", message, "`maestroctl reset --help` shows an example.")
+    session = Session(context, verb)
+    with session.lock():
+        if verb.step is not None:
+            session.load()
+            write.commit(session, Rewound(step=verb.step))
+        else:
+            _repin(session, Restarted(workflow="", pin=""), None, verb.input)
+    return go_on(session)
+
+
+def rebase(context: Context, verb: table.Rebase) -> dict[str, Json]:
+    renames: dict[str, str] = {}
+    for pair in verb.map:
+        old, _, new = pair.partition("=")
+        if not old or not new or renames.setdefault(old, new) != new:
+            raise Usage(
+                "usage", f"--map takes OLD=NEW, once for each step, not {show(pair)}", "For example: --map b=b2."
+            )
+    session = Session(context, verb, resuming=True)
+    with session.lock():
+        _repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
+    return go_on(session)
+
+
+def _repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
+    """Pin the files as they are now. The old definition is not needed, so this works even if it is lost."""
+    state = session.state = session.store.load()
+    event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)
+    compiled = pinning.compile_file(session.context, event.workflow)
+    kept = {name: value for name, value in state.given.items() if name in compiled.flow.workflow.inputs}
+    event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
+    session.use(compiled.flow, compiled.pin)
+    if isinstance(event, Rebased) and (event.pin, event.given, event.renames) == (state.pin, state.given, {}):
+        return
+    write.record(session, event)
+    pinning.save_pinned(session.store, session.state, compiled)
+    session.store.save(session.state)

@@ -1,0 +1,131 @@
+"""One call's dealings with one run: load it, record events under its lock, and build the reply."""
+
+from __future__ import annotations
+
+import json
+import time
+
+from maestroctl import __version__
+from maestroctl.run import actions, serve
+from maestroctl.run.facts import Facts
+from maestroctl.syntax import jsontext
+from maestroctl.system import assets, files, logs
+from maestroctl.system.disk import DiskFiles
+from maestroctl.system.library import Library
+from maestroctl.system.project import LOCAL
+from maestroctl.system.store import RunStore
+from maestroctl.verbs.replies import Extras
+from maestroctl.workflow.model import Flow
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.events import Event
+    from maestroctl.run.state import State
+    from maestroctl.system.lock import Lock
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import OnRun
+
+MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class Session:
+    state: State
+    flow: Flow
+
+    def __init__(self, context: Context, verb: OnRun, *, resuming: bool = False) -> None:
+        """A `resuming` lead has no workers of its own in flight, so it is told of all that are pending."""
+        self.context = context
+        self.store = RunStore(context.project, verb.slug)
+        self.exec: bool = getattr(verb, "exec", False)
+        self.serial: bool = getattr(verb, "serial", False)
+        self.resuming = resuming
+        self.calls: list[int] = []  # this call's own number, or those of the calls that it repeats
+        self.extras = Extras()
+        self._pin: str | None = None
+
+    def lock(self) -> Lock:
+        self.store.existing_folder()  # a call for a run that does not exist must create nothing
+        return self.store.lock()
+
+    def load(self, *, despite_edits: bool = False) -> None:
+        """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""
+        self.state = self.store.load()
+        if not despite_edits or self._pin != self.state.pin:
+            self.use(self._pinned_flow(despite_edits), self.state.pin)
+
+    def use(self, flow: Flow, pin: str) -> None:
+        self.flow, self._pin = flow, pin
+
+    def _pinned_flow(self, despite_edits: bool) -> Flow:
+        definition = files.read_bytes(self.store.pinned_path(self.state))
+        stamp = self.store.cached("stamp")
+        sources = stamp.get("sources")
+        stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(definition)]
+        if definition and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
+            return self.flow if self._pin == self.state.pin else Flow.load(json.loads(definition))
+        from maestroctl.verbs import pinning  # brings in the YAML reader and the linter
+
+        pinned = pinning.read_pinned(self.store, self.state) if despite_edits else None
+        return pinned or pinning.verify(self.context, self.store, self.state)
+
+    def took_part_in(self, event: Event) -> None:
+        """Count an event as this call's doing, be it new or repeated."""
+        if (call := event.call or event.seq) not in self.calls:
+            self.calls.append(call)
+        if cancelled := [move.step for move in event.trace if move.did == "cancel"]:
+            self.extras.cancelled = list(dict.fromkeys([*self.extras.cancelled, *cancelled]))
+
+    def facts(self) -> Facts:
+        return _LiveFacts(self)
+
+    def next_action(self) -> tuple[actions.Action, list[str]]:
+        calls = None if self.resuming else self.calls
+        return serve.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial)
+
+    def reply(self) -> dict[str, Json]:
+        action, self.extras.in_flight = self.next_action()
+        if isinstance(action, actions.RunScript):
+            action.argv = own_argv(action.argv)
+        if isinstance(action, actions.AskGate) and action.synthesized in ("missing", "changed"):
+            # The ledger may not know of this gate, and it must be answerable even if the file comes back.
+            self.store.cache("hold", {"claim": action.claim})
+        workers = action.agents if isinstance(action, actions.RunAgents) else [action]
+        if len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
+            for worker in workers:
+                if isinstance(worker, actions.Assignment):
+                    self._move_to_file(worker)
+        return self._dump(action)
+
+    def _dump(self, action: actions.Action) -> dict[str, Json]:
+        return {**actions.ACTION.dump(action), **self.extras.dump()}
+
+    def _move_to_file(self, worker: actions.Assignment) -> None:
+        parts = ("prompts", self.store.slug, f"{worker.claim}.md")
+        path, text = self.context.project.path(LOCAL, *parts), worker.prompt.encode()
+        if files.read_bytes(path) == text or self.store.write_spare(text, *parts):
+            worker.prompt_file = "/".join((LOCAL, *parts))
+            worker.prompt = f"Read {path} and do what it says."
+
+
+def own_argv(argv: list[str]) -> list[str]:
+    """An argv[0] of `maestroctl` means this engine."""
+    return [*assets.engine_argv(), *argv[1:]] if argv[0] == "maestroctl" else argv
+
+
+class _LiveFacts(Facts):
+    def __init__(self, session: Session) -> None:
+        super().__init__(DiskFiles(session.context.project))
+        self.session = session
+
+    def log_tail(self, claim: str) -> str:
+        return logs.tail(self.session.store, claim)
+
+    def command(self, verb: str, *arguments: str) -> str:
+        session = self.session
+        flags = ["--exec"] * session.exec + ["--serial"] * session.serial
+        return session.context.command(verb, "--slug", session.store.slug, *flags, *arguments)

@@ -1,0 +1,114 @@
+"""`init`: start a run, or resume it."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Setup
+from maestroctl.run import engine, ledger
+from maestroctl.run.events import Resumed, Started
+from maestroctl.run.state import PAUSED, ROOT
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import show
+from maestroctl.system import files
+from maestroctl.system.disk import DiskFiles
+from maestroctl.system.store import LEDGER, RunStore, read_ledger
+from maestroctl.verbs import pinning, write
+from maestroctl.verbs.serve import run_scripts
+from maestroctl.verbs.session import Session
+from maestroctl.workflow import types
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs import table
+    from maestroctl.verbs.context import Context
+
+
+def init(context: Context, verb: table.Init) -> dict[str, Json]:
+    session = Session(context, verb, resuming=True)
+    created = (verb.force or session.store.folder() is None) and _create(session, verb)
+    if not created:
+        _resume(session, verb)
+    run_scripts(session)
+    state, extras = session.state, session.extras
+    extras.ok, extras.created, extras.slug, extras.workflow = True, created, state.slug, state.workflow
+    extras.status, extras.cursors = state.status, state.cursors
+    return session.reply()
+
+
+def _create(session: Session, verb: table.Init) -> bool:
+    """False if another call has just created it."""
+    context, store = session.context, session.store
+    file = store.load().workflow if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
+    compiled = pinning.compile_file(context, file)
+    event = Started(
+        slug=verb.slug,
+        folder=store.folders[compiled.flow.workflow.state == "local"],
+        epoch=0,
+        workflow=file,
+        pin=compiled.pin,
+        given=pinning.given_inputs(compiled.flow, verb.slug, verb.input),
+    )
+    engine.apply(compiled.flow, None, event, DiskFiles(context.project))  # if it is refused, nothing is created
+    with store.lock():
+        old_folder = store.folder()
+        if old_folder and not verb.force:
+            return False
+        replaced = context.project.path(old_folder, LEDGER) if old_folder else store.last_written
+        event.epoch = _last_epoch(store, replaced) + 1
+        store.keep(replaced)
+        session.use(compiled.flow, compiled.pin)
+        write.record(session, event)
+        pinning.save_pinned(store, session.state, compiled)
+        store.save(session.state)
+        if old_folder not in (None, event.folder):
+            os.unlink(replaced)
+    for warning in compiled.warnings:
+        context.tell(warning)
+    return True
+
+
+def _last_epoch(store: RunStore, replaced: str) -> int:
+    epochs = [0]
+    for data in filter(None, map(files.read_bytes, {replaced, store.last_written})):
+        try:
+            epochs.append(read_ledger(data).epoch)
+        except ledger.Damaged:
+            epochs.append(1)
+    return max(epochs)
+
+
+def _resume(session: Session, verb: table.Init) -> None:
+    session.load()
+    _refuse_other_workflow(session, verb)
+    _refuse_other_inputs(session, verb)
+    if session.state.status == PAUSED:
+        with session.lock():
+            session.load()
+            if session.state.status == PAUSED:
+                write.commit(session, Resumed())
+
+
+def _other_run(slug: str) -> str:
+    return f"`maestroctl init --slug {slug}` resumes it as it is. For a new run, use another slug, or add --force."
+
+
+def _refuse_other_workflow(session: Session, verb: table.Init) -> None:
+    pinned = session.state.workflow
+    if verb.workflow is not None and (file := pinning.find_workflow(session.context, verb.workflow)) != pinned:
+        raise Setup("other_workflow", f"`{verb.slug}` is a run of {pinned}, not of {file}", _other_run(verb.slug))
+
+
+def _refuse_other_inputs(session: Session, verb: table.Init) -> None:
+    workflow, inputs = session.flow.workflow, session.state.frames[ROOT].inputs
+    given = pinning.given_inputs(session.flow, verb.slug, verb.input)
+    try:
+        types.refuse_unknown_inputs(workflow, given)
+        for name, value in given.items():
+            if types.clean_input(name, workflow.inputs[name], value) != inputs.get(name):
+                raise Unusable(
+                    f"`{verb.slug}` was started with `{name}` as {show(inputs.get(name))}, not {show(value)}"
+                )
+    except Unusable as fault:
+        raise Setup("bad_input", str(fault), _other_run(verb.slug)) from None

@@ -1,0 +1,180 @@
+"""`status` and `runs`. They only read, and work whatever has become of the workflow's files."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Setup
+from maestroctl.run import gates, ledger, serve
+from maestroctl.run.events import Chose
+from maestroctl.run.lookup import Values
+from maestroctl.run.sites import site_at
+from maestroctl.run.state import PAUSED, ROOT
+from maestroctl.syntax.template import render_text
+from maestroctl.system.store import RunStore, slugs
+from maestroctl.verbs.session import Session
+from maestroctl.workflow.model import Gate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+    from maestroctl.record import Json
+    from maestroctl.run.events import Move
+    from maestroctl.run.state import Attempt, Question, State, Step
+    from maestroctl.verbs import table
+    from maestroctl.verbs.context import Context
+    from maestroctl.workflow.model import Flow
+
+_WAITS_ON = {"worker": "a worker", "lead": "the lead agent", "script": "a script", "gate": "a person"}
+
+
+def runs(context: Context, verb: table.Runs) -> dict[str, Json]:
+    return {"runs": [_summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
+
+
+def _summary(store: RunStore) -> dict[str, Json]:
+    try:
+        state = store.load()
+    except (Setup, OSError) as error:
+        unknown: dict[str, Json] = {"workflow": None, "active": [], "updated_at": None}
+        return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
+    return {
+        "slug": store.slug,
+        "status": state.status,
+        "workflow": state.workflow,
+        "active": state.cursors,
+        "updated_at": state.updated_at,
+    }
+
+
+def status(context: Context, verb: table.Status) -> dict[str, Json]:
+    session = Session(context, verb)
+    halted = None
+    try:
+        session.load()
+    except Setup as problem:
+        if problem.code != "workflow_changed":
+            raise
+        halted = {"message": problem.message, "hint": context.spell_out(problem.hint)}
+    state, root = session.state, session.state.frames[ROOT]
+    history = ledger.events(state)
+    steps = sorted(state.steps.items(), key=lambda row: row[1].order)
+    return {
+        "slug": state.slug,
+        "status": state.status,
+        "workflow": state.workflow,
+        "created_at": state.created_at,
+        "updated_at": state.updated_at,
+        "inputs": root.inputs,
+        "outputs": root.outputs,
+        "reason": root.reason or None,
+        "halted": halted,
+        "cursors": state.cursors,
+        "waiting": list(_waiting(session, [move for event in history for move in event.trace], bool(halted))),
+        "steps": {path: _step(state, path, step) for path, step in steps},
+        "gates": [
+            {"step": event.step, "option": event.option, "input": event.input, "by": event.by, "at": event.at}
+            for event in history
+            if isinstance(event, Chose) and not event.awaits_input
+        ],
+        "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
+        "next": None if halted else _next_command(context, state),
+    }
+
+
+def _step(state: State, path: str, step: Step) -> dict[str, Json]:
+    proof = state.artifacts.get(path)
+    return {
+        "type": step.type,
+        "status": step.status,
+        "visits": step.visits,
+        "outputs": step.outputs,
+        "artifacts": proof.files if proof else {},
+        "unchanged": step.unchanged,
+        "reason": step.reason or None,
+        "started_at": step.started_at,
+        "ended_at": step.ended_at or None,
+    }
+
+
+def _next_command(context: Context, state: State) -> str | None:
+    slug = ("--slug", state.slug)
+    if state.status == PAUSED:
+        return context.command("init", *slug)
+    if state.status == "failed":
+        last = state.frames[ROOT].last
+        on_the_way = last and state.steps[last].status != "pending"
+        return context.command("reset", *slug, *(("--step", last or "") if on_the_way else ("--all",)))
+    if state.is_over:
+        return None
+    return context.command("next", *slug, *["--exec"] * bool(serve.open_attempts(state, "script")))
+
+
+def _waiting(session: Session, moves: list[Move], halted: bool) -> Iterator[dict[str, Json]]:
+    """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back."""
+    state = session.state
+    flow = None if halted else session.flow
+    hold = serve.hold_on(flow, state, session.facts(), resuming=True) if flow else state.hold
+    if hold:
+        yield _recovery_gate(session, flow, hold)
+        return
+    arrivals = _arrivals(moves)
+    for path in state.cursors:
+        question = state.questions.get(path)
+        row = (
+            _recovery_gate(session, flow, question) if question else _attempt(session, flow, path, state.attempts[path])
+        )
+        yield {**row, "why": arrivals.get(path)}
+
+
+def _arrivals(moves: list[Move]) -> dict[str, str]:
+    """For each step, the latest move that led to it, in words."""
+    found = {}
+    for move in moves:
+        if move.did == "retry":
+            found[move.step] = f"its last attempt failed: {move.reason}"
+        elif move.did == "reset":
+            found.setdefault(move.step, "the run was reset to it")
+        elif move.did == "go":
+            frame, slash, _ = move.step.rpartition("/")
+            found[f"{frame}{slash}{move.to}"] = _in_words(move)
+    return found
+
+
+def _in_words(move: Move) -> str:
+    if move.by == "routes":
+        values = ", ".join(f"{name} is {value}" for name, value in move.values.items())
+        return f"route {move.route} of {move.step}" + (f" ({values})" if values else "")
+    ways = {
+        "next": "{} finished",
+        "options": "a person's choice at {}",
+        "on_fail": "{} failed",
+        "on_exhausted": "{} used all its visits",
+        "skip": "{} was skipped",
+    }
+    return ways[move.by or "next"].format(move.step)
+
+
+def _attempt(session: Session, flow: Flow | None, path: str, attempt: Attempt) -> dict[str, Json]:
+    row: dict[str, Json] = {"step": path, "on": _WAITS_ON[attempt.wants]}
+    site = site_at(flow, path) if flow and session.state.status != PAUSED else None
+    if site and isinstance(site.node, Gate):
+        values = Values(session.state, site.sequence)
+        options = [o for o in site.node.options.values() if attempt.option in (None, o.id)]
+        row["question"] = gates.prompt(session.state, site, site.node)
+        row["options"] = [_option(session, path, o.id, render_text(o.label or o.id, values), o.input) for o in options]
+    return row
+
+
+def _recovery_gate(session: Session, flow: Flow | None, question: Question) -> dict[str, Json]:
+    options = gates.recovery_options(flow, question) if flow else {}
+    return {
+        "step": question.step,
+        "on": _WAITS_ON["gate"],
+        "question": gates.recovery_prompt(question),
+        "options": [_option(session, question.step, option, text, None) for option, (_, text) in options.items()],
+    }
+
+
+def _option(session: Session, path: str, option: str, label: str, field: str | None) -> dict[str, Json]:
+    command = session.facts().command("gate-record", "--step", path, "--option", option)
+    return {"id": option, "label": label, "input": field, "command": command}
