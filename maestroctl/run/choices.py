@@ -89,10 +89,10 @@ def at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     path, branch = split_branch(question.step)
     site = site_at(t.flow, path)
     event.recovery = question.kind
-    if question.kind not in holds.KINDS:
+    if question.kind in holds.KINDS:
+        holds.mark_answered(state, question)
+    else:
         state.questions.discard(question.step)
-    elif state.hold and state.hold.claim == question.claim:
-        state.hold = None
     if option == "abort":
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason)
@@ -132,12 +132,10 @@ def _accept_changes(t: Transition, gate: str) -> None:
     proof = t.state.approvals.edit(gate)
     sights = {path: t.files.look(path) for path in proof.files}
     proof.files = {path: sight for path, sight in sights.items() if _is_there(sight)}
-    proof.revision += 1
     _forget(t, sights.keys() - proof.files.keys())
 
 
 def _accept_loss(t: Transition, producer: str) -> None:
-    t.state.artifacts.edit(producer).revision += 1
     _forget(t, {path for path in t.state.artifacts[producer].files if t.files.is_gone(path)})
 
 

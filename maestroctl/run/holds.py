@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.run.facts import Files
     from maestroctl.run.state import Proof, State
+    from maestroctl.run.table import Table
     from maestroctl.workflow.model import Flow
 
 KINDS = ("missing", "changed")
@@ -39,10 +40,21 @@ def find(flow: Flow, state: State, files: Files, *, artifacts: bool) -> Question
 
 def standing(flow: Flow, state: State, kind: str, path: str) -> Question | None:
     """The hold of this kind that could be raised about a step, whatever the files are like now."""
-    proof = (state.approvals if kind == "changed" else state.artifacts).get(path)
+    proof = _proofs(state, kind).get(path)
     if proof is None or (kind == "missing" and not _stands(flow, state, path)):
         return None
     return _question(state, kind, path, proof, f"a file of `{path}` was {kind}")
+
+
+def mark_answered(state: State, question: Question) -> None:
+    """Should it be raised again, it has another claim."""
+    _proofs(state, question.kind).edit(question.step).revision += 1
+    if state.hold and state.hold.claim == question.claim:
+        state.hold = None
+
+
+def _proofs(state: State, kind: str) -> Table[Proof]:
+    return state.approvals if kind == "changed" else state.artifacts
 
 
 def _stands(flow: Flow, state: State, path: str) -> bool:

@@ -126,7 +126,7 @@ class Proof(Record):
 
     files: dict[str, str] = field(HASHES, "Each path, with its hash.")
     order: int = field(WHOLE, "The tick at which the step's visit began.")
-    revision: int = field(WHOLE, "How often a person has accepted a change to them.", default=0)
+    revision: int = field(WHOLE, "How often a person has been asked about them.", default=0)
 
 
 class Feedback(Record):

@@ -25,7 +25,7 @@ class Table(Generic[R]):
         return key in self._lines
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._lines)
+        return iter(sorted(self._lines))  # the same order before and after a ledger is written
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -45,7 +45,7 @@ class Table(Generic[R]):
         return self[key] if key in self._lines else None
 
     def items(self) -> list[tuple[str, R]]:
-        return [(key, self[key]) for key in self._lines]
+        return [(key, self[key]) for key in self]
 
     def edit(self, key: str) -> R:
         if key not in self._own:

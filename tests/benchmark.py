@@ -1,0 +1,108 @@
+"""Whole-process times, as ratios to `python -c pass`:  python3 tests/benchmark.py [ROUNDS]
+
+The engine is copied into a bare venv, with its bytecode cached and the launcher that pip would write. Each case is
+interleaved with the baseline, starts from the same ledger every time, and is given as a median.
+"""
+
+import json
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+LAUNCHER = "import re\nimport sys\nfrom maestroctl.cli.main import run\nsys.exit(run())\n"
+ENV = {"PATH": os.environ["PATH"]}
+
+
+class Bench:
+    def __init__(self, folder, rounds):
+        self.folder = folder
+        self.rounds = rounds
+        venv.create(folder / "venv")
+        self.python = str(folder / "venv/bin/python")
+        site = Path(self.run([self.python, "-c", "import site; print(site.getsitepackages()[0])"], folder).strip())
+        shutil.copytree(CHECKOUT / "maestroctl", site / "maestroctl", ignore=shutil.ignore_patterns("__pycache__"))
+        self.run([self.python, "-m", "compileall", "-q", str(site)], folder)
+        (folder / "venv/bin/maestroctl").write_text(LAUNCHER)
+        self.maestroctl = [self.python, str(folder / "venv/bin/maestroctl")]
+
+    def run(self, argv, cwd, stdin=""):
+        return subprocess.run(argv, cwd=cwd, env=ENV, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def seconds(self, argv, cwd):
+        start = time.perf_counter()
+        self.run(argv, cwd)
+        return time.perf_counter() - start
+
+    def project(self, name, workflow):
+        root = self.folder / name
+        (root / ".maestro/workflows").mkdir(parents=True)
+        (root / ".maestro/workflows/w.yaml").write_text(workflow)
+        return root
+
+    def measure(self, title, root, *args, program=None, rounds=None):
+        ledger = root / ".maestro/runs/s/state.yaml"
+        saved = ledger.read_bytes() if ledger.exists() else None
+        base, work = [], []
+        for _ in range(rounds or self.rounds):
+            base.append(self.seconds([self.python, "-c", "pass"], root))
+            work.append(self.seconds([*(program or self.maestroctl), *args], root))
+            if saved and ledger.read_bytes() != saved:
+                with ledger.open("wb") as file:
+                    file.write(saved)
+                    os.fsync(file.fileno())
+        bare, median = statistics.median(base), statistics.median(work)
+        print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {median / bare:.2f} |", flush=True)
+        return median
+
+
+def chain(size):
+    """Agents in a row. Each reads the one before it, and routes on its own result."""
+    nodes = [
+        f"""  - id: n{n}
+    instruction: Do part {n} of ${{inputs.slug}}, after "${{steps.n{max(n - 1, 0)}.outputs.summary}}".
+    outputs: [summary, again]
+    routes:
+      - {{when: "${{steps.n{n}.outputs.again}} == true", to: n0}}
+      - {{to: {f"n{n + 1}" if n + 1 < size else "end"}}}
+"""
+        for n in range(size)
+    ]
+    return "nodes:\n" + "".join(nodes)
+
+
+def late_in_a_run(bench, size):
+    root = bench.project(f"chain{size}", chain(size))
+    outputs = {"summary": "A sentence about what was done in this step.", "again": False}
+    results = [{"step": f"n{n}", "outputs": outputs} for n in range(size - 2)]
+    bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
+    bench.run([*bench.maestroctl, "complete-batch", "--slug", "s", "--results", "-"], root, json.dumps(results))
+    calls = {
+        "next": ["next", "--slug", "s"],
+        "complete": ["complete", "--slug", "s", "--step", f"n{size - 2}", "--outputs", json.dumps(outputs)],
+    }
+    for verb, args in calls.items():
+        bench.measure(f"`{verb}`, late in a {size:,}-node run", root, *args)
+    for args in calls.values() if size == 100 else ():
+        bench.measure(f"the same `{args[0]}`, as `python -m`", root, *args, program=[bench.python, "-m", "maestroctl"])
+    bench.measure(f"`validate`, {size:,} nodes", root, "validate", "w", rounds=5)
+
+
+def main():
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
+    print("| Work | ms | Bare Python, ms | Ratio |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 60)
+        for size in (100, 5000):
+            late_in_a_run(bench, size)
+
+
+if __name__ == "__main__":
+    main()
