@@ -17,7 +17,7 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-LAUNCHER = "import re\nimport sys\nfrom maestroctl.cli.main import run\nsys.exit(run())\n"
+LAUNCHER = "import re\nimport sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
 ENV = {"PATH": os.environ["PATH"]}
 
 

@@ -103,12 +103,11 @@ class CommandLine:
             if not (value.isascii() and value[value.startswith("-") :].isdigit() and len(value) < 12):
                 raise self.misuse(f"{flag} takes a whole number, not {show(value)}")
             return int(value)
-        if takes_a_file(declared) and (is_file or value == "-"):
-            data = _read(flag, value)
-        else:
-            data = value.encode(errors="surrogateescape")
+        errors = "replace" if declared.shape is OUTPUT else "strict"
         try:
-            return data.decode("utf-8-sig", errors="replace" if declared.shape is OUTPUT else "strict")
+            if takes_a_file(declared) and (is_file or value == "-"):
+                return _read(flag, value).decode("utf-8-sig", errors)
+            return value.encode(errors="surrogateescape").decode(errors=errors)
         except UnicodeDecodeError:
             raise Usage("bad_text", f"the value of {flag} is not UTF-8", "Save or send it as UTF-8.") from None
 

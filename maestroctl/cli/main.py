@@ -1,10 +1,8 @@
-"""The entry point, and the one place where failures become exit codes."""
+"""One call from start to end, and the one place where failures become exit codes."""
 
 from __future__ import annotations
 
-import gc
 import os
-import sys
 
 from maestroctl import __version__
 from maestroctl.cli import terminal
@@ -18,7 +16,7 @@ from maestroctl.verbs.table import Verb, verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any
 
     from maestroctl.record import Json
 
@@ -30,12 +28,6 @@ _VIEWS = {"status": True, "demo": True, "runs": False, "validate": False, "repai
 @verb("demo", "cli.demo:demo", "demo")
 class Demo(Verb):
     """Watch the `fix` workflow mend a small bug in a scratch repository. Needs no key or network."""
-
-
-def run() -> NoReturn:
-    """A call is over in milliseconds, so collecting garbage and tearing down modules would be a tenth of its time."""
-    gc.set_threshold(100_000)
-    os._exit(main(sys.argv[1:]))
 
 
 def main(arguments: list[str]) -> int:

@@ -10,6 +10,7 @@ operand    = word | quoted text | "[" operands "]"
 from __future__ import annotations
 
 import operator
+from functools import lru_cache
 
 from maestroctl.syntax import template
 from maestroctl.syntax.template import BadSyntax, Unusable
@@ -107,6 +108,7 @@ def _number(operand: Operand, lookup: Lookup) -> float:
     return number
 
 
+@lru_cache(maxsize=2**15)  # several lint rules read each condition
 def parse(text: str) -> Condition:
     parser = _Parser(text)
     condition = parser.condition(0)
