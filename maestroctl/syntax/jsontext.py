@@ -23,7 +23,7 @@ def encode(value: Json, *, sort: bool = False) -> str:
     text = _SORTED(value) if sort else _IN_ORDER(value)
     if not text.isascii() or "\x7f" in text:
         text = text.translate(_ESCAPES)
-    if ("e-" in text or "e+" in text) and re.search(r"\de[-+]\d", text):
+    if any(before[-1:].isdigit() for mark in ("e-", "e+") if mark in text for before in text.split(mark)):
         # YAML 1.1 reads 1e-07 as text, and 1.0e-07 as a number.
         text = re.sub(r'("[^"\\]*(?:\\.[^"\\]*)*")|(?<![\d.])(\d)(?=e)', lambda m: m[1] or m[2] + ".0", text)
     return text

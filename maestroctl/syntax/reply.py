@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 _OPENING = r"""\{\s*(?:["'}]|//|[A-Za-z_]\w{0,80}\s*:)"""
-_TOKEN = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}]|\n(?=```)'
+_TOKEN = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}]|\n(?=```)|(?<![\s\[,:])\s*\n(?=\{)'
 
 
 def closing_object(reply: str) -> dict[str, Json]:
@@ -53,15 +53,15 @@ def _last_group(reply: str) -> str | None:
         at = _group_end(reply, found.start())
         group = reply[found.start() : at]
         if last is None or group[1:].strip() != "}":  # a {} in a parting sentence does not replace the result
-            last = group
+            last = group + "]" * reply.startswith(("]", "}"), at)  # then it is a piece of something, and fails
     return last
 
 
 def _group_end(reply: str, start: int) -> int:
-    """After the brace that closes the group, or else at the next code fence or the reply's end."""
+    """After the brace that closes the group. One left open ends at a code fence, or where no JSON could go on."""
     depth = 0
     for token in re.compile(_TOKEN).finditer(reply, start):
         depth += (token[0] == "{") - (token[0] == "}")
-        if depth == 0 or token[0] == "\n":
+        if depth == 0 or token[0].isspace():
             return token.end()
     return len(reply)

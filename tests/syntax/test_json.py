@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from maestroctl.syntax import jsontext, reply, yaml
+
+AWKWARD = [
+    1e-07,
+    1e22,
+    -2e-300,
+    1.5e-09,
+    "1e-07",
+    'a\\"1e+5',
+    "\x7f\x85\u2028\ufeff\uffff",
+    "\U0001f600",
+    "\0\x1b",
+    2**80,
+]
+
+
+@pytest.mark.parametrize("value", AWKWARD, ids=ascii)
+def test_a_line_reads_the_same_as_json_and_as_yaml(value):
+    line = jsontext.encode({"k": [value]})
+    assert line.isprintable()
+    assert repr(json.loads(line)) == repr(yaml.load(line)) == repr({"k": [value]})
+
+
+def test_pyyaml_reads_it_too():
+    assert repr(pytest.importorskip("yaml").safe_load(jsontext.encode(AWKWARD))) == repr(AWKWARD)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[NaN]", "NaN"),
+        ("[1e999]", "infinity"),
+        ('["\\ud800"]', "surrogate"),
+        ('{"\\udc00": 1}', "surrogate"),
+        ('{"a": 1, "a": 2}', "twice"),
+        (json.dumps({"\x01" * 200: 1}), "key"),
+        ("[" * 101 + "]" * 101, "nests"),
+        ("[" * 100_000, "nests"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_value_that_a_ledger_cannot_keep_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        jsontext.decode(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"ok": true}',
+        'Done.\n```json\n{\n  "ok": true\n}\n```\nAnything else?',
+        'You asked for {"ok": false} or the like. Here: {"ok": true}',
+        'I changed `if (x) { return; }` and ${y}.\n{"ok": true}',
+        'A broken sample: {"ok": fals}\n{"ok": true}',
+        '```\n{"unclosed": [\n```\n```json\n{"ok": true}\n```',
+        'He said "hi {" and left.\n{"ok": true}',
+        '{"ok": true}\nI left the {} in the template alone.',
+    ],
+)
+def test_the_closing_object_is_found(text):
+    assert reply.closing_object(text) == {"ok": True}
+
+
+def test_braces_in_strings_and_inner_objects_belong_to_it():
+    value = {"text": 'a } and "{"', "inner": {"ok": False}}
+    assert reply.closing_object("Result: " + json.dumps(value)) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "All done!",
+        'My results: [{"ok": true}]',
+        '{"all": [\n{"ok": true}',
+        '[{"ok": true}]',
+        'The shape is {"ok": true}. Mine: {"ok": false,}',
+        "The shape is {\"ok\": true}. Mine: {'ok': False}",
+        '{"ok": oops, "inner": {"ok": true}}',
+        '{"inner": {"ok": true}, "cut": "off in the mid',
+    ],
+)
+def test_no_other_object_stands_in_for_a_malformed_one(text):
+    with pytest.raises(ValueError, match=r"\w"):
+        reply.closing_object(text)
+
+
+@pytest.mark.parametrize(
+    ("stdout", "fields"),
+    [
+        ('{\n "a": 1\n}\n', {"a": 1}),
+        ('noise\r\n{"a": 1}\r\n\n', {"a": 1}),
+        ('{"a": 1}\nnoise', {}),
+        ("[1]", {}),
+        ("{x", {}),
+    ],
+)
+def test_a_script_gives_all_of_stdout_or_its_last_line(stdout, fields):
+    assert reply.script_fields(stdout) == (fields, None)
