@@ -1,0 +1,165 @@
+"""The shipped `fix` workflow, down each of its paths. Its scripts really run."""
+
+import json
+
+import pytest
+
+from harness import at
+
+REPRODUCED = {"test": "test_carts", "cause": "An empty list has no first item."}
+TESTS = """
+    echo ran >> runs.log
+    if [ -e new_test ] && [ ! -e mended ]; then
+      echo "not ok 7 - empty cart"
+      echo "IndexError in cart.py" >&2
+      exit 1
+    fi
+    echo '{"valid": false}'
+"""
+
+
+def start(repo, test_command="sh tests.sh"):
+    repo.write("tests.sh", TESTS)
+    inputs = ["--input", "bug=Empty carts crash", "--input", f"test_command={test_command}"]
+    return at(repo.verb("init", "--workflow", "fix", "--exec", *inputs), "reproduce", "run_agent")
+
+
+def report(repo, action, **outputs):
+    return repo.answer(action, json.dumps(outputs))
+
+
+def to_fix(repo, **options):
+    action = start(repo, **options)
+    repo.write("new_test", "")
+    return at(report(repo, action, **REPRODUCED), "fix", "run_agent")
+
+
+def mend(repo, action, summary="Check for an empty cart."):
+    repo.write("mended", "")
+    return report(repo, at(action, "fix", "run_agent"), summary=summary)
+
+
+def review(repo, action, findings=""):
+    return report(repo, at(action, "review", "run_agent"), blocking=bool(findings), findings=findings)
+
+
+def to_approval(repo, **options):
+    return at(review(repo, mend(repo, to_fix(repo, **options))), "approval", "ask_gate")
+
+
+def options(gate):
+    return [option["id"] for option in gate["options"]]
+
+
+def test_has_no_findings(repo):
+    report = repo.call("validate", "fix")
+    assert (report["ok"], report["errors"], report["warnings"]) == (True, 0, 0)
+
+
+def test_needs_both_inputs(repo):
+    message = repo.verb("init", "--workflow", "fix", code=3)["error"]["message"]
+    assert "`bug`" in message and "`test_command`" in message
+
+
+def test_approve(repo):
+    fix = to_fix(repo)
+    assert fix["ran"] == [{"step": "reproduce", "exit_code": 0}]
+    assert all(text in fix["prompt"] for text in ["Empty carts crash", "sh tests.sh", *REPRODUCED.values()])
+    reviewer = mend(repo, fix)
+    assert reviewer["ran"] == [{"step": "test", "exit_code": 0}]
+    assert reviewer["agent_type"] == "reviewer" and "Check for an empty cart." in reviewer["prompt"]
+    gate = at(review(repo, reviewer), "approval", "ask_gate")
+    assert options(gate) == ["approve", "revise", "reject"]
+    assert "Change: Check for an empty cart.\nTest: test_carts\nReview: done. Findings: none" in gate["prompt"]
+    done = repo.answer(gate, "approve")
+    assert done == {"action": "done", "outputs": {"test": "test_carts", "summary": "Check for an empty cart."}}
+    assert (repo.root / "runs.log").read_text() == "ran\n" * 2
+
+
+def test_the_test_command_is_shell_text(repo):
+    to_approval(repo, test_command="""NAME='a "b"'; echo "$NAME" >> names.log && sh tests.sh # all of them""")
+    assert (repo.root / "names.log").read_text() == 'a "b"\n' * 2
+
+
+def test_passing_tests_are_no_reproduction(repo):
+    again = at(report(repo, start(repo), **REPRODUCED), "reproduce", "run_agent")
+    assert "The tests pass, so none of them reproduces the bug." in again["prompt"]
+    repo.write("new_test", "")
+    fix = at(report(repo, again, **REPRODUCED), "fix", "run_agent")
+    assert "none of them reproduces" not in fix["prompt"]
+
+
+def test_a_bug_that_is_never_reproduced_cannot_be_skipped(repo):
+    action = start(repo)
+    for _ in range(3):
+        action = report(repo, at(action, "reproduce", "run_agent"), **REPRODUCED)
+    assert at(action, "reproduce", "ask_gate")["synthesized"] == "fail"
+    assert options(action) == ["retry", "abort"]
+
+
+@pytest.mark.parametrize("command", ["no-such-test-runner", "./tests.sh"], ids=["missing", "not executable"])
+def test_a_command_that_cannot_be_run_is_no_reproduction(repo, command):
+    action = start(repo, test_command=command)
+    repo.write("new_test", "")
+    again = at(report(repo, action, **REPRODUCED), "reproduce", "run_agent")
+    feedback = again["prompt"].partition("## Feedback to act on")[2]
+    assert "The test command could not be run." in feedback and command in feedback
+
+
+def test_failing_tests_go_back_to_the_fixer_with_their_output(repo):
+    again = at(report(repo, to_fix(repo), summary="A guess."), "fix", "run_agent")
+    assert again["ran"] == [{"step": "test", "exit_code": 1}]
+    assert "not ok 7 - empty cart" in again["prompt"] and "IndexError in cart.py" in again["prompt"]
+    assert "IndexError" not in repo.ledger.read_text()
+    assert "IndexError" not in at(mend(repo, again), "review")["prompt"]
+
+
+def test_tests_that_keep_failing_come_to_a_person(repo):
+    action = to_fix(repo)
+    for _ in range(5):
+        action = report(repo, at(action, "fix", "run_agent"), summary="A guess.")
+    assert at(action, "fix", "ask_gate")["synthesized"] == "exhausted"
+    assert "review" not in repo.status()["steps"]
+    assert repo.answer(action, "abort")["action"] == "failed"
+
+
+def test_findings_reach_the_fixer_and_the_next_review(repo):
+    fix = review(repo, mend(repo, to_fix(repo)), "cart.py:3 hides the error")
+    assert "review findings: cart.py:3 hides the error" in fix["prompt"]
+    reviewer = mend(repo, fix, "Raise a clear error.")
+    assert reviewer["ran"] == [{"step": "test", "exit_code": 0}]
+    assert "earlier findings: cart.py:3 hides the error" in reviewer["prompt"]
+    gate = at(review(repo, reviewer), "approval", "ask_gate")
+    assert "Raise a clear error." in gate["prompt"] and "hides the error" not in gate["prompt"]
+
+
+def test_the_review_loop_is_bounded(repo):
+    action = mend(repo, to_fix(repo))
+    for _ in range(3):
+        action = mend(repo, review(repo, action, "Still wrong."))
+    assert at(action, "review", "ask_gate")["synthesized"] == "exhausted"
+    assert "approval" not in repo.status()["steps"]
+    at(review(repo, repo.answer(action, "continue")), "approval", "ask_gate")
+
+
+def test_revise_is_fixed_tested_and_reviewed_again(repo):
+    request = at(repo.answer(to_approval(repo), "revise"), "approval", "ask_input")
+    fix = repo.answer(request, "Log it as well.")
+    assert "Log it as well." in fix["prompt"]
+    reviewer = mend(repo, fix, "Check, and log.")
+    assert reviewer["ran"] == [{"step": "test", "exit_code": 0}]
+    assert "Log it as well." in reviewer["prompt"]
+    assert repo.answer(review(repo, reviewer), "approve")["outputs"]["summary"] == "Check, and log."
+
+
+def test_reject_ends_the_run_and_keeps_the_change(repo):
+    assert repo.answer(to_approval(repo), "reject")["action"] == "failed"
+    assert repo.status()["status"] == "failed"
+    assert (repo.root / "mended").exists()
+
+
+def test_the_gate_says_that_the_review_was_skipped(repo):
+    at(mend(repo, to_fix(repo)), "review")
+    repo.fail("review")
+    gate = at(repo.answer(repo.fail("review"), "skip"), "approval", "ask_gate")
+    assert "Review: skipped." in gate["prompt"]

@@ -1,0 +1,109 @@
+"""The package as users get it: installed into a bare venv, away from the checkout, with no network."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from harness import CHECKOUT, Repo, at
+from maestroctl import __version__
+
+# A bare venv has neither the installer nor the build backend, so it borrows ours while it installs.
+TOOLS = os.pathsep.join(str(Path(pytest.importorskip(name).__file__).parent.parent) for name in ("hatchling", "pip"))
+OFFLINE = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
+
+
+def run(*argv, cwd, stdin="", **env):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    argv = [str(word) for word in argv]
+    done = subprocess.run(argv, cwd=cwd, env={**inherited, **env}, input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The working tree as a repository of its own, so that edits count before they are committed."""
+    copy = Repo(tmp_path_factory.mktemp("source"))
+    shutil.copytree(CHECKOUT, copy.root, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+    shutil.copy(CHECKOUT / ".gitignore", copy.root)
+    copy.git("init")
+    copy.git("add", ".")
+    copy.git("commit", "--no-verify", "--message", "All of it")
+    return copy.root
+
+
+@pytest.fixture(scope="module")
+def wheel(source, tmp_path_factory):
+    """Built from the source distribution, as for a release, so that both are tested."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "sdist", "--directory", folder, cwd=source)
+    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, *folder.glob("*.tar.gz"), cwd=folder)
+    return folder / f"maestroctl-{__version__}-py3-none-any.whl"
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def programs(request, source, tmp_path_factory):
+    """The `bin` folder of a fresh venv that has only this package."""
+    target = request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{source.as_uri()}"
+    venv = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=venv)
+    run(venv / "bin/python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, target, cwd=venv, PYTHONPATH=TOOLS)
+    return venv / "bin"
+
+
+def test_the_wheel_has_every_module_and_asset_and_no_more(source, wheel):
+    def files(folder):
+        return {path.relative_to(source).as_posix() for path in (source / folder).rglob("*") if path.is_file()}
+
+    assets = {f"maestroctl/_assets/{path}" for path in files("workflows") | files("schemas")}
+    assert {"maestroctl/_assets/workflows/fix.yaml", "maestroctl/_assets/schemas/workflow.schema.json"} <= assets
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == files("maestroctl") | assets
+
+
+def test_the_wheel_needs_only_python(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        metadata = archive.read(f"maestroctl-{__version__}.dist-info/METADATA").decode().partition("\n\n")[0]
+    assert "Requires-Python: >=3.8" in metadata and "Requires-Dist" not in metadata
+
+
+def test_version(programs, tmp_path):
+    assert run(programs / "maestroctl", "--version", cwd=tmp_path) == f"maestroctl {__version__}\n"
+    assert run(programs / "python", "-m", "maestroctl", "--version", cwd=tmp_path) == f"maestroctl {__version__}\n"
+
+
+def test_demo(programs, tmp_path):
+    transcript = run(programs / "maestroctl", "demo", cwd=tmp_path)
+    assert "lost-cents: done" in transcript and f"test_command={programs}"[:100] in transcript
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("on_path", [True, False])
+def test_served_replies_work(programs, repo, on_path):
+    path = f"{programs}{os.pathsep}{os.defpath}" if on_path else os.defpath
+    program = "maestroctl" if on_path else str(programs / "maestroctl")
+
+    def shell(command, stdin=""):
+        return json.loads(run("sh", "-c", command, cwd=repo.root, stdin=stdin, PATH=path))
+
+    repo.write(
+        "w.yaml",
+        """
+        nodes:
+          - {id: work, instruction: Work., next: lint}
+          - {id: lint, type: script, run: [maestroctl, validate, fix], next: ask-them}
+          - {id: ask-them, type: gate, options: [{id: ok, to: end}]}
+        """,
+    )
+    work = shell(f"{shlex.quote(program)} init --slug s --workflow w.yaml --exec")
+    assert shlex.split(work["reply"])[:2] == [program, "complete"]
+    gate = at(shell(work["reply"], "{}"), "ask-them", "ask_gate")
+    assert gate["ran"] == [{"step": "lint", "exit_code": 0}]
+    assert shell(gate["reply"], "ok")["action"] == "done"
