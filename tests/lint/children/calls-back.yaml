@@ -1,0 +1,2 @@
+nodes:
+  - {id: back, type: subworkflow, workflow: subworkflow-recursion.yaml}

@@ -1,0 +1,2 @@
+nodes:
+  - {id: work, instruction: Work, next: nowhere}

@@ -1,0 +1,8 @@
+inputs:
+  person: {required: true}
+  times: {type: number, default: 1}
+  tone: {enum: [warm, dry], default: warm}
+nodes:
+  - {id: say, instruction: "Greet ${inputs.person}", outputs: [words]}
+outputs:
+  greeting: ${steps.say.outputs.words}

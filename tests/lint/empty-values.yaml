@@ -1,0 +1,4 @@
+nodes:
+  - id: work
+    instruction: " "
+    next:

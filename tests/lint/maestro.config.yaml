@@ -1,0 +1,4 @@
+commands:
+  test: make test
+models:
+  aliases: {fast: small-1}

@@ -1,0 +1,2 @@
+- id: work
+  instruction: Work

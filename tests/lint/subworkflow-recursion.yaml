@@ -1,0 +1,3 @@
+nodes:
+  - {id: self, type: subworkflow, workflow: subworkflow-recursion.yaml, next: other}
+  - {id: other, type: subworkflow, workflow: children/calls-back.yaml}

@@ -1,0 +1,3 @@
+start: wrok
+nodes:
+  - {id: work, instruction: Work}

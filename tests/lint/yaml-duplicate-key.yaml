@@ -1,0 +1,4 @@
+nodes:
+  - id: work
+    instruction: Work
+    instruction: Again

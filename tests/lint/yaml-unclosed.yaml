@@ -1,0 +1,3 @@
+nodes:
+  - id: work
+    instruction: "Work
