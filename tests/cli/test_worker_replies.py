@@ -1,0 +1,89 @@
+"""`--outputs` takes a worker's whole reply, and finds its closing JSON object or refuses. It never takes another."""
+
+import pytest
+
+RESULT = '{"ok": true, "note": "a } and a \\" and ```"}'
+EXAMPLE = 'I was to reply like {"ok": false}.\n'
+QUOTED = "an object quoted in the middle of a sentence is taken for the result"
+
+
+def fault(reply, reason):
+    return pytest.param(reply, marks=pytest.mark.xfail(strict=True, reason=reason))
+
+
+def outputs_of(repo, reply, code=0):
+    repo.answer(repo.start("nodes: [{id: a, instruction: Work}]"), reply, code=code)
+    return repo.status()["steps"]["a"]["outputs"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "@",
+        "Done. @",
+        "Done.\n```json\n@\n```\n",
+        "Done.\r\n```\r\n@\r\n```\r\nAnything else?",
+        "**Result:** `@`",
+        EXAMPLE + "@",
+        "It's 5\" long :-} and uses ${HOME} and {braces}.\n@",
+        fault("I changed `retry({ times: 3,` to five.\n\nResult:\n@", "an unclosed brace swallows the object"),
+        "```js\nconst a = { b: 1, c: {\n```\n@",
+        "@\nThe function now returns {} when it is empty.",
+        "I changed `retry({ times: 3,` to five.\n\n@",
+        'The parser choked on `{"` at the end.\n\n@',
+    ],
+)
+def test_the_closing_object_is_found(repo, reply):
+    assert outputs_of(repo, reply.replace("@", RESULT)) == {"ok": True, "note": 'a } and a " and ```'}
+
+
+def test_the_outermost_object_is_taken(repo):
+    assert outputs_of(repo, 'Done.\n{\n  "a": [\n    {"ok": 1}\n  ]\n}') == {"a": [{"ok": 1}]}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Done.\n{}",
+        fault("It now passes `{ retries: 3 }`.\n\n```json\n{}\n```", "a closing {} loses to any earlier braces"),
+        fault('I put {"debug": true} in the settings.\n\n{}', "a closing {} loses to any earlier braces"),
+    ],
+)
+def test_an_empty_closing_object_is_the_result(repo, reply):
+    assert outputs_of(repo, reply) == {}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        EXAMPLE + '{"ok": true,}',
+        EXAMPLE + "{'ok': True}",
+        EXAMPLE + "{ok: true}",
+        EXAMPLE + '{"ok": true, "more": {"ok": false}',
+        EXAMPLE + '{"ok": true, "ok": false}',
+        EXAMPLE + '{"ok": NaN}',
+        EXAMPLE + '{"ok": "\\ud800"}',
+        '[{"ok": true}]',
+        fault(EXAMPLE + "```json\n{“ok”: true}\n```", "an object with curly quotes is not seen, so the example wins"),
+        fault(EXAMPLE + '```json\n{\\"ok\\": true}\n```', "an escaped object is not seen, so the example wins"),
+        'Findings:\n[{"ok": false}, {"ok": true}]',
+        fault('Findings:\n[\n  {"ok": false},\n  {"ok": true}\n]', "a list's last item is taken for the result"),
+        fault('{"all": [\n{"ok": false}\n{"ok": true}\n]}', "a piece of a malformed object is taken for the result"),
+    ],
+)
+def test_a_reply_with_no_sound_closing_object_is_refused(repo, reply):
+    assert outputs_of(repo, reply, code=4) == {}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I could not do it.",
+        fault('I could not do it. The server said {"error": "forbidden"}, so nothing was changed.', QUOTED),
+        fault("I could not do it: load() returns {} for every file, and I cannot see why.", QUOTED),
+        fault("", "an empty stdin, as a crashed worker leaves, counts as {}"),
+    ],
+)
+def test_a_worker_that_gave_up_has_not_succeeded(repo, reply):
+    """The prompt tells it to say why, and to give no JSON."""
+    outputs_of(repo, reply, code=4)
