@@ -11,9 +11,21 @@ import random
 import pytest
 
 from maestroctl.errors import Refused
-from maestroctl.run import claims, engine, holds, ledger, recover, serve
+from maestroctl.run import claims, damage, engine, holds, ledger, serve
 from maestroctl.run.actions import ACTION
-from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran, Rebased, Restarted, Resumed, Rewound, Started
+from maestroctl.run.events import (
+    Answer,
+    Chose,
+    Completed,
+    Failed,
+    Noted,
+    Ran,
+    Rebased,
+    Reset,
+    Restarted,
+    Resumed,
+    Started,
+)
 from maestroctl.run.facts import Facts
 from maestroctl.run.sites import find_sequence, site_at
 from maestroctl.syntax import yaml
@@ -31,7 +43,7 @@ class Lead:
         self.documents = Author(self.rng).documents
         self.flow = compiled(self.documents)
         self.after_each = after_each
-        self.contents = {path: b"0" for path in FILES}
+        self.contents = dict.fromkeys(FILES, b"0")
         self.state = None
         self.flows = []  # the one that each event was applied to
         self.in_flight = {}  # step -> claim
@@ -41,6 +53,8 @@ class Lead:
     def send(self, event, resume=False):
         before = self.state and ledger.dumps(self.state)
         event.at = "2026-01-01T00:00:00Z"
+        if self.state and not self.state.hold and isinstance(event, (Answer, Reset, Resumed)):
+            event.hold = self.served_hold
         try:
             state, recorded = engine.apply(self.flow, self.state, event, MemoryFiles(self.contents))
         except Refused:
@@ -57,17 +71,19 @@ class Lead:
         if not isinstance(event, Noted):
             self.take(None if resume else [recorded.seq])
         if getattr(recorded, "claim", None):
-            assert claims.repeated(self.flow, state, recorded).seq == recorded.seq
-        check_shape(self.flow, state)
+            assert claims.repeated(state, recorded).seq == recorded.seq
+        check_shape(self.flow, state, rebased=self.flow is not self.flows[0])
         self.after_each(state)
         return True
 
     def take(self, calls):
         """Read a reply. A lead that resumes has lost its workers, and dispatches the pending ones anew."""
         facts = Facts(MemoryFiles(self.contents))
-        action, in_flight = serve.next_action(self.flow, self.state, facts, calls=calls)
+        action, in_flight = serve.next_action(self.flow, self.state, facts, calls=calls, fresh=True)
         self.action = ACTION.dump(action)
         kind = self.action["action"]
+        unwritten = self.action.get("synthesized") in holds.KINDS and not self.state.hold
+        self.served_hold = serve.hold_on(self.flow, self.state, facts, resuming=True) if unwritten else None
         if calls is None:
             self.dispatched -= {attempt.claim for _, attempt in self.state.attempts.items()}
             self.in_flight.clear()
@@ -119,7 +135,6 @@ class Lead:
         option = self.rng.choice([o for o in options if o != "abort" or self.rng.random() < 0.1])
         text = "please" if option is None or self.rng.random() < 0.5 else None
         event = Chose(step=action["step"], claim=action["claim"], option=option, input=text, by="person")
-        event.recovery = action.get("synthesized")
         if not self.send(event, resume="--resume" in action["reply"]):
             assert option == "on", "only a missing file may refuse an offered option"
             self.contents.update({path: self.contents.get(path, b"back") for path in FILES})
@@ -141,7 +156,7 @@ class Lead:
         elif kind == "rebase":
             self.rebase()
         else:
-            self.send(Rewound(step=path) if kind == "reset" else Restarted(workflow="w", pin="p"), resume=stopped)
+            self.send(Reset(step=path) if kind == "reset" else Restarted(workflow="w", pin="p"), resume=stopped)
 
     def rebase(self):
         """Onto the same workflow with one node renamed, or onto a quite different one."""
@@ -157,7 +172,7 @@ class Lead:
             self.flow, self.documents = before
 
 
-def check_shape(flow, state):
+def check_shape(flow, state, rebased):
     """Each running sequence rests on exactly one thing, and nothing else is open."""
     resting = set()
     for path, frame in state.frames.items():
@@ -165,7 +180,7 @@ def check_shape(flow, state):
         running = [
             n for n in sequence.nodes if getattr(state.steps.get(sequence.prefix + n), "status", "") == "running"
         ]
-        assert running in ([], [frame.cursor] * (frame.status == "running")), (path, running)
+        assert running in ([], [frame.cursor] * (frame.status in ("running", "pending"))), (path, running)
         if frame.status == "running":
             step = sequence.prefix + frame.cursor
             holds_more = state.steps[step].status == "running" and state.steps[step].type in ("parallel", "subworkflow")
@@ -176,6 +191,7 @@ def check_shape(flow, state):
     for path, step in state.steps.items():
         assert site_at(flow, path).node.type == step.type
         statuses = [state.frames[f"{path}[{name}]"].status for name in step.branches]
+        assert step.running <= (getattr(site_at(flow, path).node, "max_parallel", None) or 99) or rebased
         assert step.running == statuses.count("running")
     assert state.is_over or state.cursors
 
@@ -218,7 +234,7 @@ def test_a_run_always_has_a_way_on_and_dispatches_each_attempt_once(seed):
 @pytest.mark.parametrize("seed", range(0, SEEDS, 15))
 def test_the_ledger_reads_back_equal_with_our_yaml_reader(seed):
     state = drive(seed, reads_back(yaml.load)).state
-    assert ledger.dumps(recover.read("# reformatted\n" + ledger.dumps(state))) == ledger.dumps(state)
+    assert ledger.dumps(damage.read("# reformatted\n" + ledger.dumps(state))) == ledger.dumps(state)
 
 
 @pytest.mark.parametrize("seed", range(1, SEEDS, 15))
@@ -227,4 +243,4 @@ def test_the_ledger_reads_back_equal_with_pyyaml(seed):
     loader = getattr(pyyaml, "CSafeLoader", pyyaml.SafeLoader)
     state = drive(seed, reads_back(lambda text: pyyaml.load(text, loader))).state
     reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state)))
-    assert ledger.dumps(recover.read(reformatted)) == ledger.dumps(state)
+    assert ledger.dumps(damage.read(reformatted)) == ledger.dumps(state)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Iterator
 
-from maestroctl.cli.terminal import paint, printable
+from maestroctl.cli.terminal import OUT, paint, printable
 from maestroctl.syntax.values import as_text, clip
 
 if TYPE_CHECKING:
@@ -18,9 +20,9 @@ _STYLES = {"done": "green", "running": "cyan", "failed": "red", "unreadable": "r
 
 def status(run: Json) -> str:
     title = f"{paint(run['slug'], 'bold')}: {_status(run['status'])}"
-    facts = paint(printable(f"{run['workflow']}, started {run['created_at']}, last changed {run['updated_at']}"), "dim")
+    facts = paint(printable(f"{run['workflow']}, last changed {run['updated_at']}"), "dim")
     sections = [
-        [f"{title}  {facts}"],
+        [title, facts],
         _titled("Inputs", [_pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         _titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
         _titled("Decisions", _table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
@@ -132,9 +134,11 @@ def _titled(title: str, lines: list[str]) -> list[str]:
 def _table(rows: list[list[str]], painted: int | None = None) -> list[str]:
     """Aligned columns, less those that are empty throughout. The column `painted` holds statuses."""
     widths = [max(map(len, column)) for column in zip(*rows)]
+    columns = shutil.get_terminal_size().columns if os.isatty(OUT) else 1000
+    room = max(columns - 2 - sum(width + 2 for width in widths[:-1] if width), 20)  # for the last column
     lines = []
     for row in rows:
-        cells = [cell.ljust(width) for cell, width in zip(row, widths)]
+        cells = [cell.ljust(width) for cell, width in zip(row[:-1], widths)] + [clip(row[-1], room)]
         cells = [_status(cell) if index == painted else cell for index, cell in enumerate(cells) if cell]
         lines.append("  ".join(cells).rstrip())
     return lines

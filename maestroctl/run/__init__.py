@@ -20,4 +20,7 @@ on an agenda and do not call each other, so no chain of them recurses.
     reopen      go back to a step by a person's wish
     holds       the `missing` and `changed` gates, which stop the whole run
     rebase      move a state onto an edited workflow
+    feedback    what the next agent is told of failures and typed text
+    lookup      what a reference means at one place
+    prepare     an attempt's command, paths and settings
 """

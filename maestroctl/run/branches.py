@@ -25,14 +25,12 @@ if TYPE_CHECKING:
 
 
 def lay_out(state: State, site: Site, node: Parallel) -> None:
-    """Give each branch a pending frame. A `for_each` list is frozen here."""
-    if node.steps:
-        frames = _item_frames(_items(state, site, node))
-    else:
-        frames = {name: Frame(status=PENDING) for name in node.branches}
+    """Freeze a `for_each` list: each item gets a pending frame."""
+    frames = _item_frames(_items(state, site, node))
     for name, frame in frames.items():
         state.frames[branch_path(site.path, name)] = frame
-    state.steps.edit(site.path).branches = list(frames)
+    step = state.steps.edit(site.path)
+    step.branches, step.iterates = list(frames), True
 
 
 def _items(state: State, site: Site, node: Parallel) -> list[Json]:
@@ -113,9 +111,13 @@ def afresh(state: State, site: Site, names: list[str]) -> None:
         state.frames[path] = Frame(status=PENDING, item=old.item, needs=old.needs, feedback=old.feedback)
 
 
-def recount(state: State, site: Site) -> None:
-    """Work out what is queued and what is running, after frames were changed by other means than a move."""
+def recount(state: State, site: Site, node: Parallel) -> None:
+    """Work out what is queued and what is running. A fixed branch that has no frame yet is queued."""
     step = state.steps.edit(site.path)
+    for name in node.branches:
+        if branch_path(site.path, name) not in state.frames:
+            state.frames[branch_path(site.path, name)] = Frame(status=PENDING)
+            step.branches = [*step.branches, name]
     statuses = {name: frame_of(state, site, name).status for name in step.branches}
     step.queue = [name for name, status in statuses.items() if status == PENDING]
     step.running = sum(status == RUNNING for status in statuses.values())

@@ -102,6 +102,8 @@ def at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         item = Feedback(kind="typed", step=question.step, text=text, question=gates.recovery_prompt(question))
         listener = site.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else site.sequence
         told.append(feedback.leave(state, listener, item))
+        if option == "accept":  # the run goes on from wherever it is
+            feedback.spread(state, told[0])
     moves.renew_caps(t, site.sequence)
     if branch:
         _settle_branch(t, site, branch, question.step, option)
@@ -124,8 +126,7 @@ def _settle_branch(t: Transition, site: Site, branch: str, path: str, option: st
         branches.afresh(t.state, site, [branch])
     else:
         t.state.frames.edit(path).status = SKIPPED
-    branches.recount(t.state, site)
-    moves.advance_branches(t, site)
+    moves.advance_branches(t, site, recount=True)
 
 
 def _accept_changes(t: Transition, gate: str) -> None:

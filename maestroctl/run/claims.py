@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.run import gates, holds, ledger
+from maestroctl.run import gates, ledger
 from maestroctl.run.events import Answer, Chose, Ran
 from maestroctl.run.sites import find_sequence, find_site
-from maestroctl.run.state import Question
+from maestroctl.run.state import PENDING, Question
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, is_true
 from maestroctl.workflow import types
@@ -17,17 +17,15 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Flow
 
 
-def _open_at(flow: Flow, state: State, answer: Answer) -> list[Attempt | Question]:
+def _open_at(state: State, answer: Answer) -> list[Attempt | Question]:
     """A finished step can have a hold raised about it while it also waits at its cap."""
     hold = state.hold if state.hold and state.hold.step == answer.step else None
-    if isinstance(answer, Chose) and answer.recovery in holds.KINDS and not state.is_over:
-        hold = hold or holds.standing(flow, state, answer.recovery or "", answer.step)
     found = (hold, state.questions.get(answer.step), state.attempts.get(answer.step))
     return [item for item in found if item]
 
 
 def target_of(flow: Flow, state: State, answer: Answer) -> Attempt | Question:
-    candidates = _open_at(flow, state, answer)
+    candidates = _open_at(state, answer)
     if not candidates:
         raise _not_active(flow, state, answer.step)
     if answer.claim is not None:
@@ -40,17 +38,17 @@ def target_of(flow: Flow, state: State, answer: Answer) -> Attempt | Question:
     return next(offering, candidates[0])
 
 
-def repeated(flow: Flow, state: State, answer: Answer) -> Answer | None:
+def repeated(state: State, answer: Answer) -> Answer | None:
     """The event that this answer repeats, if it is a harmless retry.
 
-    A claim stays good for that until another call takes its step into a new visit.
+    A claim stays good for that until another call takes its step into a new visit, or a person resets it.
     """
-    if answer.claim is None or any(item.claim == answer.claim for item in _open_at(flow, state, answer)):
+    if answer.claim is None or any(item.claim == answer.claim for item in _open_at(state, answer)):
         return None
     for first in ledger.events(state, claim=answer.claim, step=answer.step):
         assert isinstance(first, Answer)
         call, step = first.call or first.seq, state.steps.get(answer.step)
-        if step and step.call > call:
+        if (step and step.call > call) or _was_reset(state, first):
             message = f"the claim `{answer.claim}` is from an earlier visit of `{answer.step}`"
             raise Refused("stale_claim", message, what_is_due(state))
         if not _same_result(first, answer):
@@ -58,6 +56,12 @@ def repeated(flow: Flow, state: State, answer: Answer) -> Answer | None:
             raise Refused("conflicting_result", message, what_is_due(state))
         return first
     return None
+
+
+def _was_reset(state: State, answer: Answer) -> bool:
+    step = state.steps.get(answer.step)
+    resets = (event for kind in ("reset", "restarted") for event in ledger.events(state, event=kind))
+    return (step is None or step.status == PENDING) and any(event.seq > answer.seq for event in resets)
 
 
 def _same_result(first: Answer, again: Answer) -> bool:

@@ -14,9 +14,9 @@ from maestroctl.run.events import (
     Pinning,
     Ran,
     Rebased,
+    Reset,
     Restarted,
     Resumed,
-    Rewound,
     Started,
 )
 from maestroctl.run.facts import Files
@@ -51,9 +51,11 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     if isinstance(event, Noted):
         _note(t, event)
     else:
+        new.hold = new.hold or event.hold
+        was_blocked = bool(new.hold) or new.status == PAUSED
         _carry_out(t, event)
         t.run_agenda()
-        _settle(t, event, was_blocked=bool(state and (state.hold or state.status == PAUSED)))
+        _settle(t, event, was_blocked)
     event.files, event.trace = dict(files.seen), t.trace
     new.history = (*new.history, ledger.history_line(EVENT.dump(event)))
     return new, event
@@ -64,13 +66,13 @@ def _carry_out(t: Transition, event: Event) -> None:
         _pin(t, event)
     elif isinstance(event, Answer):
         _answer(t, event)
-    elif isinstance(event, Rewound):
+    elif isinstance(event, Reset):
         site = find_site(t.flow, event.step)
         if site is None:
             raise claims.unknown_step(t.state, event.step)
         reopen.refuse_if_ahead(t.state, site)
         reopen.go_back(t, site, [])
-    if isinstance(event, (Started, Restarted, Rewound, Resumed)):
+    if isinstance(event, (Started, Restarted, Reset, Resumed)):
         t.state.status = RUNNING
 
 
@@ -133,12 +135,11 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     """Every sequence has come to rest. Raise a hold if the files call for one, and work out the run's status."""
     state = t.state
     root = state.frames[ROOT].status
-    if state.hold and (root == FAILED or not holds.standing(t.flow, state, state.hold.kind, state.hold.step)):
+    if state.hold and (root == FAILED or not holds.is_open(t.flow, state, state.hold)):
         state.hold = None
     if state.hold is None and root != FAILED and not state.is_over:
-        before_a_gate = any(attempt.wants == "gate" for _, attempt in state.attempts.items())
         after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
-        state.hold = holds.find(t.flow, state, t.files, artifacts=before_a_gate or after_a_hold)
+        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold)
         if state.hold:
             t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
     if root == FAILED or (root == DONE and not state.hold):

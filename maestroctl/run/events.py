@@ -16,7 +16,7 @@ from maestroctl.record import (
     Variant,
     field,
 )
-from maestroctl.run.state import RECOVERY, STATUS
+from maestroctl.run.state import RECOVERY, STATUS, Question
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Event(Record):
     seq: int = field(WHOLE, "Its place in the history, from 1.", default=0)
     at: str = field(TEXT, "When it happened, in UTC.", default="")
     call: int | None = field(WHOLE, "The `seq` of its call's first event, if that is another.", default=None)
+    hold: Question | None = field(Nested(Question), "A hold that `next` had raised before it.", default=None)
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
     trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
 
@@ -83,7 +84,7 @@ class Rebased(Pinning):
 
 
 @EVENT.case("reset")
-class Rewound(Event):
+class Reset(Event):
     """`reset --step`."""
 
     step: str = field(TEXT, "The step to go back to.")

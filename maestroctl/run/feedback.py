@@ -7,7 +7,7 @@ and hands back what no agent inside used up.
 from __future__ import annotations
 
 from maestroctl.run.sites import is_within
-from maestroctl.run.state import Feedback
+from maestroctl.run.state import RUNNING, Feedback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,13 @@ def leave(state: State, sequence: Sequence, item: Feedback) -> str:
         waiting = [old for old in waiting if not (state.feedback[old].log and state.feedback[old].step == item.step)]
     put(state, sequence, [*waiting, key])
     return key
+
+
+def spread(state: State, key: str) -> None:
+    """Hand an item to every sequence that is running, as if each had taken it in at its start."""
+    for path, frame in state.frames.items():
+        if frame.status == RUNNING and key not in frame.feedback:
+            state.frames.edit(path).feedback = [*frame.feedback, key]
 
 
 def put(state: State, sequence: Sequence, keys: list[str]) -> None:

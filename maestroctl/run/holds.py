@@ -1,11 +1,13 @@
 """The two recovery gates that hold back the whole run: an artifact is `missing`, or an approved file has `changed`.
 
-They depend on files, not only on the state. So `next` can raise one without writing it down, and a hold's claim is
-made from what it is about: it is the same whoever raises it.
+They depend on files, not only on the state, so `next` raises one without writing it down. The next event brings it
+along (`Event.hold`), and then it stands like one that an event raised. A hold's claim is made from what it is about,
+so it is the same whoever raises it.
 """
 
 from __future__ import annotations
 
+from maestroctl.run.facts import is_hash
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import CANCELLED, DONE, Question
 from maestroctl.syntax.values import clip
@@ -20,16 +22,20 @@ if TYPE_CHECKING:
 KINDS = ("missing", "changed")
 
 
-def find(flow: Flow, state: State, files: Files, *, artifacts: bool) -> Question | None:
-    """The hold that the files call for. Approvals come first, since losing an approved file voids more."""
+def find(flow: Flow, state: State, files: Files, *, thorough: bool) -> Question | None:
+    """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
     for path, proof in sorted(state.approvals.items(), key=lambda row: row[1].order):
         if changed := [file for file, sight in sorted(proof.files.items()) if files.differs(file, sight)]:
             return _question(state, "changed", path, proof, f"{_listed(changed)} changed after `{path}` approved it")
-    latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order) if artifacts else ()
+    if not state.artifacts or not (thorough or any(row.wants == "gate" for _, row in state.attempts.items())):
+        return None
+    latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order)
+    baselines = [state.steps[path].baseline for path in state.attempts]
+    in_the_making = {file for baseline in baselines for file, sight in baseline.items() if not is_hash(sight)}
     lost: dict[str, tuple[str, Proof]] = {}  # each file is its latest producer's
     for path, proof in latest_first:
         for file in sorted(proof.files):
-            if file not in lost and files.is_gone(file) and _stands(flow, state, path):
+            if file not in lost and file not in in_the_making and files.is_gone(file) and _stands(flow, state, path):
                 lost[file] = path, proof
     if not lost:
         return None
@@ -38,19 +44,18 @@ def find(flow: Flow, state: State, files: Files, *, artifacts: bool) -> Question
     return _question(state, "missing", path, proof, f"{gone}, which `{path}` made, is gone or blank")
 
 
-def standing(flow: Flow, state: State, kind: str, path: str) -> Question | None:
-    """The hold of this kind that could be raised about a step, whatever the files are like now."""
-    proof = _proofs(state, kind).get(path)
-    if proof is None or (kind == "missing" and not _stands(flow, state, path)):
-        return None
-    return _question(state, kind, path, proof, f"a file of `{path}` was {kind}")
+def is_open(flow: Flow, state: State, question: Question) -> bool:
+    """Whether a hold has not been answered, and what it is about has not been reset, whatever the files are like."""
+    proof = _proofs(state, question.kind).get(question.step)
+    if proof is None or _claim(state, question.kind, proof) != question.claim or state.is_over:
+        return False
+    return question.kind == "changed" or _stands(flow, state, question.step)
 
 
 def mark_answered(state: State, question: Question) -> None:
     """Should it be raised again, it has another claim."""
     _proofs(state, question.kind).edit(question.step).revision += 1
-    if state.hold and state.hold.claim == question.claim:
-        state.hold = None
+    state.hold = None
 
 
 def _proofs(state: State, kind: str) -> Table[Proof]:
@@ -63,9 +68,12 @@ def _stands(flow: Flow, state: State, path: str) -> bool:
     return state.steps[path].status == DONE and all(frame.status != CANCELLED for frame in frames)
 
 
+def _claim(state: State, kind: str, proof: Proof) -> str:
+    return f"c{state.epoch}-{proof.order}-{kind}{proof.revision + 1}"
+
+
 def _question(state: State, kind: str, path: str, proof: Proof, reason: str) -> Question:
-    claim = f"c{state.epoch}-{proof.order}-{kind}{proof.revision + 1}"
-    return Question(kind=kind, step=path, claim=claim, reason=reason)
+    return Question(kind=kind, step=path, claim=_claim(state, kind, proof), reason=reason)
 
 
 def _listed(files: list[str]) -> str:

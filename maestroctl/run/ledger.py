@@ -2,7 +2,7 @@
 
 Every state has one canonical text: header keys in a fixed order, then the tables, with rows and all keys sorted.
 The last line is a checksum of that text, and so of the values. A file that matches its checksum as it stands is cut
-into lines and decoded only as far as a call needs. Any other goes to `recover`, which reads it as YAML.
+into lines and decoded only as far as a call needs. Any other goes to `damage`, which reads it as YAML.
 
 Rows are keyed by paths and numbers, which never need escaping.
 """

@@ -18,11 +18,12 @@ MODE = "human"
 class Values:
     """A template's lookup. With `recall`, as in agents' prompts, results that a loop has reset are readable too."""
 
-    def __init__(self, state: State, sequence: Sequence, *, recall: bool = False, run_dir: str | None = None) -> None:
+    def __init__(self, state: State, sequence: Sequence, *, recall: bool = False) -> None:
         self.state = state
         self.sequence = sequence
         self.recall = recall
-        self.run_dir = run_dir or state.folder
+        self.run_dir = state.folder
+        self.judged: str | None = None  # the step whose check is being filled in: its new outputs are readable
 
     def __call__(self, keys: list[str]) -> Json:
         kind, *rest = keys
@@ -48,14 +49,15 @@ class Values:
         step = self.state.steps.get(path)
         if step is None:
             return dig({"status": PENDING, "visits": 0}, keys)
-        status, outputs = self._result(step, self.state.frames[holder.path].carry)
+        carry = self.state.frames[holder.path].carry
+        status, outputs = (step.status, step.outputs) if path == self.judged else self._result(step, carry)
         if keys[0] == "branches":
             return dig(self._branch(path, step, outputs, keys[1]), keys[2:])
         return dig({"status": status, "visits": step.visits, "outputs": outputs or None}, keys)
 
     def _result(self, step: Step, carry: int | None) -> tuple[str, dict[str, Json]]:
         old = step.previous
-        if old is None or step.status in FINISHED or step.outputs:  # a check reads the outputs that it judges
+        if old is None or step.status in FINISHED:
             return step.status, step.outputs
         if self.recall or (carry is not None and old.order >= carry):
             return old.status if step.status == PENDING else step.status, old.outputs

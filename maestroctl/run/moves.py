@@ -35,7 +35,21 @@ def start_workflow(t: Transition, sequence: Sequence, given: dict[str, Json], to
     """Raises Unusable if the inputs do not fit."""
     inputs = types.resolve_inputs(sequence.workflow, given, Values(t.state, sequence))
     t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told)
-    head_for(t, sequence.site(sequence.start))
+    resume(t, sequence)
+
+
+def resume(t: Transition, sequence: Sequence) -> None:
+    """Run a sequence from its start, or from where a reset has put its cursor, which may be inside a container."""
+    frame = t.state.frames.edit(sequence.path)
+    frame.status = RUNNING
+    site = sequence.site(frame.cursor or sequence.start)
+    step = t.state.steps.get(site.path)
+    if step is None or step.status != RUNNING:
+        head_for(t, site)
+    elif isinstance(site.node, Parallel):
+        t.later(sequence, partial(advance_branches, t, site, recount=True))
+    else:
+        t.later(sequence, partial(resume, t, site.enter()))
 
 
 def head_for(t: Transition, site: Site) -> None:
@@ -138,12 +152,11 @@ def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
 
 
 def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
-    if t.state.steps[site.path].branches:
-        branches.afresh(t.state, site, branches.unfinished(t.state, site))
-    else:
+    if node.steps and not t.state.steps[site.path].branches:
         branches.lay_out(t.state, site, node)
-    branches.recount(t.state, site)
-    advance_branches(t, site)
+    else:
+        branches.afresh(t.state, site, branches.unfinished(t.state, site))
+    advance_branches(t, site, recount=True)
 
 
 # Leaving
@@ -291,12 +304,14 @@ def _branch_closed(t: Transition, site: Site, node: Parallel, branch: Sequence, 
     return advance_branches(t, site)
 
 
-def advance_branches(t: Transition, site: Site) -> None:
-    """Start what may start. With nothing left open, decide the join."""
+def advance_branches(t: Transition, site: Site, *, recount: bool = False) -> None:
+    """Start what may start. With nothing left open, decide the join. `recount` if frames were changed directly."""
     state, node = t.state, site.node
     assert isinstance(node, Parallel)
+    if recount:
+        branches.recount(state, site, node)
     for branch in reversed(branches.take_ready(state, site, node)):
-        head_for(t, branch.site(branch.start))
+        resume(t, branch)
     if not branches.is_open(state, site):
         frames = [state.frames[branch.path] for branch in rewind.inner_sequences(state, site)]
         aborted = {frame.aborted for frame in frames if frame.status == FAILED} == {True}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from functools import partial
 
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import Command
@@ -41,12 +42,11 @@ def paths(templates: list[str], values: Values, files: Files, what: str) -> list
 
 def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
     """The role, skill, model and effort, where there is one."""
-    sources = {key: site.setting(key) for key in ("agent", "model", "effort")}
-    sources["skill"] = (node.skill, site.sequence)
-    found = {
-        key: template.render_strictly(text or "", Values(state, sequence), f"the {key}")
-        for key, (text, sequence) in sources.items()
-    }
+    found = {"skill": template.render_strictly(node.skill or "", Values(state, site.sequence), "the skill")}
+    for key in ("agent", "effort", "model"):
+        text, sequence = site.setting(key)
+        render = partial(template.render_strictly, what="the model") if key == "model" else template.render_text
+        found[key] = render(text or "", Values(state, sequence))
     models = site.sequence.flow.models
     model = found["model"] or models.default or ""
     found["model"] = models.aliases.get(model, model)
@@ -56,7 +56,9 @@ def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
 def command(state: State, site: Site, source: Script | Check) -> Command:
     values = Values(state, site.sequence)
     cwd, env = None, {}
-    if isinstance(source, Script):
+    if not isinstance(source, Script):
+        values.judged = site.path
+    else:
         cwd = template.render_strictly(source.cwd or "", values, "`cwd`", filled=True, path=True) or None
         values.run_dir = _seen_from(cwd, state.folder)
         for name, text in source.env.items():

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused
-from maestroctl.run import branches, moves, results
+from maestroctl.run import moves, results
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at, split_branch
-from maestroctl.run.state import DONE, PENDING, ROOT, RUNNING, TABLES, Frame
+from maestroctl.run.state import ROOT, RUNNING, TABLES
 from maestroctl.run.table import Table
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow import types
-from maestroctl.workflow.model import Agent, Gate, Parallel, Subworkflow
+from maestroctl.workflow.model import Agent, Gate, Subworkflow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +29,15 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
     _rekey(state, steps, frames)
     for path in sorted(state.frames, key=lambda path: (path != ROOT, len(path))):  # outer inputs feed inner ones
         sequence = find_sequence(t.flow, path)
-        if sequence and sequence.branch is None and state.frames[path].status == RUNNING:
+        if sequence and sequence.branch is None:
             _fit_inputs(state, sequence)
-    for path in sorted(state.attempts):
+    for path in state.attempts:
         _fit_attempt(t, site_at(t.flow, path))
         t.run_agenda()
-    for path in sorted(state.steps):
-        if path in state.steps and state.steps[path].type == "parallel":
-            _fit_branches(t, site_at(t.flow, path))
+    for path in state.steps:
+        site, step = site_at(t.flow, path), state.steps.get(path)
+        if step and step.type == "parallel" and step.status == state.frames[site.sequence.path].status == RUNNING:
+            moves.advance_branches(t, site, recount=True)  # it may have gained or lost a branch
             t.run_agenda()
 
 
@@ -78,7 +79,7 @@ class _Places:
 
     def rename(self, old: str) -> str | None:
         """A path without its [branches] stands for the step in every branch."""
-        for key in (old, "/".join(split_branch(part)[0] for part in old.split("/")) if old[-1] != "]" else old):
+        for key in (old, _in_any_branch(old) if old[-1] != "]" else old):
             if key in self.renames:
                 self.used.add(key)
                 return self.renames[key]
@@ -87,11 +88,14 @@ class _Places:
     def step(self, old: str, frame: str, node_id: str) -> str | None:
         renamed = self.rename(old)
         new = _prefix(frame) + (renamed or node_id).rpartition("/")[2]
-        site, kind = find_site(self.flow, new), self.state.steps[old].type
-        if site and site.node.type == kind:
+        site, step = find_site(self.flow, new), self.state.steps[old]
+        if renamed and "/" in renamed and _in_any_branch(renamed) != _in_any_branch(new):
+            raise _refuse(f"--map sends `{old}` to `{renamed}`, but a step cannot move to another sequence")
+        fits = site and site.node.type == step.type
+        if site and fits and (not step.branches or step.iterates == bool(getattr(site.node, "steps", None))):
             return new
         if renamed:
-            raise _refuse(f"--map sends `{old}` to `{new}`, and the workflow has no {kind} node there")
+            raise _refuse(f"--map sends `{old}` to `{new}`, and the workflow has no such {step.type} node there")
         return None
 
     def branch(self, old: str, owner: str, name: str) -> str | None:
@@ -102,6 +106,10 @@ class _Places:
         if renamed:
             raise _refuse(f"--map sends `{old}` to `{new}`, and the workflow has no such branch")
         return None
+
+
+def _in_any_branch(path: str) -> str:
+    return "/".join(split_branch(part)[0] for part in path.split("/"))
 
 
 def _prefix(frame: str) -> str:
@@ -146,7 +154,11 @@ def _fit_inputs(state: State, sequence: Sequence) -> None:
     given = {**kept, **state.given}
     if owner and isinstance(owner.node, Subworkflow):
         given = {**template.render_value(owner.node.inputs, Values(state, owner.sequence, recall=True)), **kept}
-    frame.inputs = types.resolve_inputs(sequence.workflow, given, Values(state, sequence))
+    try:
+        frame.inputs = types.resolve_inputs(sequence.workflow, given, Values(state, sequence))
+    except Unusable:
+        if owner is None or frame.status == RUNNING:  # one that has ended needs no inputs
+            raise
 
 
 def _fit_attempt(t: Transition, site: Site) -> None:
@@ -161,21 +173,11 @@ def _fit_attempt(t: Transition, site: Site) -> None:
             waiting = node.options.get(attempt.option or "")
             attempt.option = attempt.option if waiting and waiting.input else None
         elif attempt.check is None or not isinstance(node, Agent):
-            vars(attempt).update(plan)
+            if attempt.command and attempt.command.dump() != plan["command"].dump():
+                moves.open_attempt(t, site, attempt, **plan)  # another command is another attempt
+            else:
+                vars(attempt).update(plan)
         else:  # any of its checks may have changed, so they start again
             results.check_from(t, site, node, attempt, 0)
     except Unusable as fault:
         raise _refuse(f"the active step `{site.path}` could not run in the new workflow: {fault}") from None
-
-
-def _fit_branches(t: Transition, site: Site) -> None:
-    state, node = t.state, site.node
-    assert isinstance(node, Parallel)
-    step = state.steps.edit(site.path)
-    added = [name for name in node.branches if name not in step.branches] if step.branches else []
-    for name in added if step.status != DONE else ():
-        state.frames[branch_path(site.path, name)] = Frame(status=PENDING)
-        step.branches = [*step.branches, name]
-    if step.status == RUNNING:
-        branches.recount(state, site)
-        moves.advance_branches(t, site)

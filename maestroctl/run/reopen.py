@@ -1,10 +1,14 @@
-"""Go back to a step by a person's wish (`reset`, `redo`, `review`), through all the frames around it."""
+"""Go back to a step by a person's wish (`reset`, `redo`, `review`), through all the frames around it.
+
+Each frame on the way is rewound and left pending with its cursor set. `moves.resume` takes it from there, as it does
+for any branch whose turn has come, so `max_parallel` and `depends_on` hold here too.
+"""
 
 from __future__ import annotations
 
 from maestroctl.errors import Refused
 from maestroctl.run import branches, moves, rewind
-from maestroctl.run.state import DONE, PENDING, RUNNING
+from maestroctl.run.state import CANCELLED, DONE, PENDING, RUNNING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +21,8 @@ _WHY = "the run was reset"
 
 def refuse_if_ahead(state: State, site: Site) -> None:
     """Only the way that the run has come can be gone back along. Any other step may lie behind a gate."""
-    step = state.steps.get(site.path)
     hint = f"`maestroctl status --slug {state.slug}` lists the steps that have run."
-    if step is None:
+    if site.path not in state.steps:
         raise Refused("not_visited", f"`{site.path}` has not run, and reset only goes back", hint)
     for outer in site.outward():
         at_its_cap = outer is site and site.path in state.questions
@@ -30,36 +33,46 @@ def refuse_if_ahead(state: State, site: Site) -> None:
 def go_back(t: Transition, target: Site, told: list[str]) -> None:
     state = t.state
     way = list(target.outward())[::-1]
+    rewound = []
     for site, inner in zip(way, [*way[1:], None]):
-        step = state.steps[site.path]
-        if inner is None or step.status != RUNNING:
-            rewind.interrupt(t, site.sequence, _WHY)
-            since = step.order + (inner is not None)  # a container keeps what it has done so far
-            lap = rewind.lap_since(state, site.sequence, since) if step.status != PENDING else []
-            rewind.reset(t, site, lap, told)
-            frame = state.frames.edit(site.sequence.path)
-            frame.status, frame.outputs, frame.reason, frame.aborted = RUNNING, {}, "", False
-            frame.cursor, frame.carry = site.node.id, None
-            moves.renew_caps(t, site.sequence)
+        if inner is None or not state.steps[site.path].status == state.frames[site.sequence.path].status == RUNNING:
+            _rewind(t, site, told, keep_it=inner is not None)
+            rewound.append(site.sequence)
         if inner:
-            _reopen(t, site, inner)
-    moves.head_for(t, target)
-    for site, inner in zip(way, way[1:]):
-        if inner.sequence.branch is not None:
-            branches.recount(state, site)
-            moves.advance_branches(t, site)
+            _reopen(t, site, inner.sequence.branch)
+    top = rewound[0]
+    if top.owner and state.frames[top.path].status == PENDING:
+        moves.advance_branches(t, top.owner, recount=True)
+    else:
+        moves.resume(t, top)
 
 
-def _reopen(t: Transition, site: Site, inner: Site) -> None:
-    """Make a container run again. Of a parallel step's other branches, only those that must run again do."""
-    state, branch = t.state, inner.sequence.branch
+def _rewind(t: Transition, site: Site, told: list[str], keep_it: bool) -> None:
+    """Reset what ran after the step, and the step too, unless it is a container that keeps what it has done."""
+    state, sequence = t.state, site.sequence
+    rewind.interrupt(t, sequence, _WHY)
+    step = state.steps[site.path]
+    if step.status != PENDING:
+        rewind.reset(t, site, rewind.lap_since(state, sequence, step.order + keep_it), told)
+    frame = state.frames.edit(sequence.path)
+    frame.status = RUNNING if frame.status == RUNNING else PENDING
+    frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = site.node.id, None, {}, "", False
+    moves.renew_caps(t, sequence)
+
+
+def _reopen(t: Transition, site: Site, branch: str | None) -> None:
+    """Make a container run again. Of a parallel step's other branches, those that its join may still need do too."""
+    state = t.state
     step = state.steps.edit(site.path)
     if branch is not None:
-        state.questions.discard(inner.sequence.path)
+        state.questions.discard(site.enter(branch).path)
         again = set(branches.downstream(state, site, [branch], step.branches))
-        if step.status not in (RUNNING, DONE):
+        if step.status == DONE:
+            again.update(name for name in step.branches if branches.frame_of(state, site, name).status == CANCELLED)
+        elif step.status != RUNNING:
             again.update(branches.unfinished(state, site))
         names = [name for name in step.branches if name in again and name != branch]
         rewind.cancel(t, [site.enter(name) for name in names], _WHY)
         branches.afresh(state, site, names)
-    step.status, step.outputs, step.reason, step.ended_at, step.chose = RUNNING, {}, "", "", False
+    rewind.set_aside(step)
+    step.status, step.ended_at = RUNNING, ""

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.run.sites import Sequence, Site
-    from maestroctl.run.state import State
+    from maestroctl.run.state import State, Step
     from maestroctl.run.transition import Transition
 
 
@@ -56,7 +56,6 @@ def cancel(t: Transition, sequences: list[Sequence], reason: str) -> None:
             frame = t.state.frames.edit(sequence.path)
             frame.status, frame.reason = CANCELLED, reason
             ahead += _cancel_cursor(t, sequence, reason)[::-1]
-    t.drop_moves()
 
 
 def _cancel_cursor(t: Transition, sequence: Sequence, reason: str) -> list[Sequence]:
@@ -90,19 +89,23 @@ def lap_since(state: State, sequence: Sequence, order: int) -> list[Site]:
     return [site for _, site in sorted(lap, key=lambda pair: pair[0])]
 
 
+def set_aside(step: Step) -> None:
+    """Make a step pending. Its result stays readable as the previous one."""
+    if step.status in FINISHED:
+        step.previous = Result(status=step.status, outputs=step.outputs, order=step.order)
+    step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
+
+
 def reset(t: Transition, target: Site, lap: list[Site], told: list[str]) -> None:
     """Make these steps pending again, with all inside them. `told` is typed text that each is to hear."""
     state = t.state
     inside = [inner for site in lap for inner in inner_sequences(state, site)]
     for site in (*lap, *(site for _, sites in _descend(state, inside) for site in sites)):
-        step = state.steps.edit(site.path)
-        if step.status in FINISHED:
-            step.previous = Result(status=step.status, outputs=step.outputs, order=step.order)
-        step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
+        set_aside(state.steps.edit(site.path))
         state.approvals.discard(site.path)
     for site in lap if told else ():
         step = state.steps.edit(site.path)
-        step.told = [*step.told, *told]
+        step.told = list(dict.fromkeys([*step.told, *told]))
     if lap:
         t.record("reset", target.path, steps=[site.node.id for site in lap])
 
@@ -116,5 +119,7 @@ def return_to(t: Transition, site: Site) -> None:
     lap = lap_since(state, site.sequence, state.steps[site.path].order)
     chooser = next((step for other in reversed(lap) if (step := state.steps[other.path]).chose), None)
     state.frames.edit(site.sequence.path).carry = chooser.order if chooser else None
-    said = chooser.said if chooser and chooser.said and int(chooser.said) > chooser.order else None
-    reset(t, site, lap, [said] if said else [])
+    typed = [key for key in state.frames[site.sequence.path].feedback if state.feedback[key].kind == "typed"]
+    steps = (state.steps[other.path] for other in lap)  # an agent on the way back may have used the text up
+    typed += [step.said for step in steps if step.said and int(step.said) > step.order]
+    reset(t, site, lap, typed)

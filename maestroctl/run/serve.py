@@ -27,15 +27,24 @@ def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
     return sorted(rows, key=lambda row: row[1].order)
 
 
-def hold_on(flow: Flow, state: State, facts: Facts, *, resuming: bool) -> Question | None:
-    """A write has just looked at the files itself. A lead that resumes may have been away, so they are checked."""
-    if state.hold or not resuming or state.is_over:
-        return state.hold
-    return holds.find(flow, state, facts.files, artifacts=True)
+def hold_on(flow: Flow, state: State, facts: Facts, *, resuming: bool, fresh: bool = False) -> Question | None:
+    """The hold to serve. The files are looked at, unless the state is `fresh` from an event that has just done so."""
+    found = None
+    if not (state.hold or state.is_over or (fresh and not resuming)):
+        found = holds.find(flow, state, facts.files, thorough=resuming)
+    if found:
+        found.resume = True  # the ledger cannot note which workers it holds back
+    return state.hold or found
 
 
 def next_action(
-    flow: Flow, state: State, facts: Facts, *, calls: Collection[int] | None = None, serial: bool = False
+    flow: Flow,
+    state: State,
+    facts: Facts,
+    *,
+    calls: Collection[int] | None = None,
+    serial: bool = False,
+    fresh: bool = False,
 ) -> tuple[actions.Action, list[str]]:
     """The action, and the workers that are in flight beside it.
 
@@ -52,8 +61,8 @@ def next_action(
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
     if state.status == PAUSED:
         return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
-    if hold := hold_on(flow, state, facts, resuming=calls is None):
-        return server.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
+    if hold := hold_on(flow, state, facts, resuming=calls is None, fresh=fresh):
+        return server.recovery_gate(hold, resume=hold.resume or calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
     ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
     return server.workers(ready) if ready else server.other_than_workers(), list(in_flight)

@@ -65,6 +65,7 @@ class Step(Record):
     said: str | None = field(TEXT, "A gate's latest typed text, as a key of `feedback`.", default=None)
     told: list[str] = field(TEXTS, "The typed texts that reset it, as keys of `feedback`.", default=[])
     branches: list[str] = field(TEXTS, "A parallel step's branches, in order.", default=[])
+    iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
 
@@ -119,6 +120,7 @@ class Question(Record):
     claim: str = field(TEXT, "Its name.")
     reason: str = field(TEXT, "What went wrong, in words.")
     order: int = field(WHOLE, "The tick at which it was raised.", default=0)
+    resume: bool = field(FLAG, "Whether its answer is to list every pending worker.", default=False)
 
 
 class Proof(Record):

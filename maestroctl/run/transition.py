@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from maestroctl.run.events import Event
     from maestroctl.run.facts import Files
     from maestroctl.run.sites import Sequence
-    from maestroctl.run.state import State
+    from maestroctl.run.state import Frame, State
     from maestroctl.workflow.model import Flow
 
 MAX_MOVES = 500_000  # nested lists multiply, and each level is within its own limit
@@ -29,7 +29,7 @@ class Transition:
         self.trace: list[Move] = []
         self.entered: set[str] = set()
         self.laps = 0  # entries of steps that this same event had entered before
-        self._agenda: list[tuple[Sequence, Callable[[], None]]] = []
+        self._agenda: list[tuple[str, Frame, Callable[[], None]]] = []
         self._added = 0
 
     def record(self, did: str, step: str, **details: Any) -> None:
@@ -46,13 +46,11 @@ class Transition:
         if self._added > MAX_MOVES:
             message = f"this would make more than {MAX_MOVES:,} moves at once"
             raise Refused("limit", message, "Use shorter `for_each` lists, or set `max_parallel`.")
-        self._agenda.append((sequence, move))
-
-    def drop_moves(self) -> None:
-        """Forget the moves of sequences that have stopped. They are the newest ones."""
-        while self._agenda and self.state.frames[self._agenda[-1][0].path].status != RUNNING:
-            self._agenda.pop()
+        self._agenda.append((sequence.path, self.state.frames.edit(sequence.path), move))
 
     def run_agenda(self) -> None:
+        """A move is dropped if its sequence has been stopped, or begun afresh, while it waited."""
         while self._agenda:
-            self._agenda.pop()[1]()
+            path, frame, move = self._agenda.pop()
+            if self.state.frames.get(path) is frame and frame.status == RUNNING:
+                move()

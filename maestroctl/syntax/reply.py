@@ -48,12 +48,14 @@ def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], s
 
 
 def _last_group(reply: str) -> str | None:
-    opening, last, at = re.compile(_OPENING), None, 0
+    opening, last, is_a_piece, at = re.compile(_OPENING), None, False, 0
     while found := opening.search(reply, at):
         at = _group_end(reply, found.start())
         group = reply[found.start() : at]
         if last is None or group[1:].strip() != "}":  # a {} in a parting sentence does not replace the result
-            last = group + "]" * reply.startswith(("]", "}"), at)  # then it is a piece of something, and fails
+            last, is_a_piece = group, reply.startswith(("]", "}"), at)
+    if is_a_piece:
+        raise ValueError("its last object is part of a list or of malformed JSON")
     return last
 
 

@@ -46,9 +46,9 @@ def read_ledger(data: bytes) -> State:
     text = data.decode(errors="replace")
     state = ledger.loads(text)
     if state is None:
-        from maestroctl.run import recover  # brings in the YAML reader, which a canonical ledger does not need
+        from maestroctl.run import damage  # brings in the YAML reader, which a canonical ledger does not need
 
-        state = recover.read(text)
+        state = damage.read(text)
     return state
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused, Usage, did_you_mean
-from maestroctl.run import holds
 from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
 from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.values import as_text
@@ -93,9 +92,10 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     if is_too_large(event.telemetry):
         raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
     recorded = write.record(session, event)
-    if isinstance(recorded, Ran) and result.get("stdout"):
+    printed = result.get("stdout") or as_text(result.get("outputs") or "")
+    if isinstance(recorded, Ran) and printed:
         with open(logs.path_for_writing(session.store, recorded.claim or "", "out"), "wb") as log:
-            log.write(result["stdout"].encode())
+            log.write(printed.encode())
     return recorded is not None
 
 
@@ -156,21 +156,8 @@ def gate_record(context: Context, verb: table.GateRecord) -> dict[str, Json]:
     session = Session(context, verb, resuming=verb.resume)
     with session.lock():
         session.load()
-        event.recovery = _unwritten_hold(session, verb.step, verb.claim)
         write.commit(session, event)
     return go_on(session)
-
-
-def _unwritten_hold(session: Session, step: str, claim: str | None) -> str | None:
-    """The kind of hold that `next` has raised about this step, or would raise now. The ledger does not have those."""
-    flow, state = session.flow, session.state
-    for kind in holds.KINDS:
-        if question := holds.standing(flow, state, kind, step):
-            if question.claim in (claim, session.store.cached("hold").get("claim")):
-                return kind
-            live = holds.find(flow, state, session.facts().files, artifacts=True)
-            return kind if live and live.claim == question.claim else None
-    return None
 
 
 def note(context: Context, verb: table.Note) -> dict[str, Json]:

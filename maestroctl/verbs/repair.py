@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 
 from maestroctl.errors import Setup, Usage
-from maestroctl.run import ledger, recover
+from maestroctl.run import damage, ledger
 from maestroctl.system import files, git
 from maestroctl.system.store import LEDGER, RunStore, read_ledger
 
@@ -98,10 +98,10 @@ def _side(store: RunStore, data: bytes, theirs: bool) -> Version:
     """Git merges the lines that only one side changed, so a side is known by its checksum, and may be elsewhere."""
     text, name = data.decode(errors="replace"), "their side" if theirs else "our side"
     in_merge = git.side_of_merge(store.project.root, os.path.join(store.folders[0], LEDGER), theirs)
-    if not recover.has_conflict(text) and in_merge is None:
+    if not damage.has_conflict(text) and in_merge is None:
         hint = f"`maestroctl repair --slug {store.slug}` mends other damage."
         raise Setup("no_conflict", f"the ledger of `{store.slug}` has no git conflict", hint)
-    side = recover.side_of(text, theirs)
+    side = damage.side_of(text, theirs)
     for version in _sound(store, [(name, in_merge), (name, side.encode())]):
         return version
     checksums = re.findall(r"^checksum: .*\n", side, re.MULTILINE)

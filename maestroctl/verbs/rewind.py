@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Usage
-from maestroctl.run.events import Rebased, Restarted, Rewound
+from maestroctl.run.events import Rebased, Reset, Restarted
 from maestroctl.syntax.values import show
 from maestroctl.verbs import pinning, write
 from maestroctl.verbs.serve import go_on
@@ -26,7 +26,7 @@ def reset(context: Context, verb: table.Reset) -> dict[str, Json]:
     with session.lock():
         if verb.step is not None:
             session.load()
-            write.commit(session, Rewound(step=verb.step))
+            write.commit(session, Reset(step=verb.step))
         else:
             _repin(session, Restarted(workflow="", pin=""), None, verb.input)
     return go_on(session)

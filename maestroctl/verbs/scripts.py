@@ -39,10 +39,7 @@ def run_all(session: Session) -> None:
 
 
 def _due(session: Session) -> list[tuple[str, Attempt]]:
-    flow, state = session.flow, session.state
-    if state.status != RUNNING or serve.hold_on(flow, state, session.facts(), resuming=session.resuming):
-        return []
-    return serve.open_attempts(state, "script")
+    return [] if session.state.status != RUNNING or session.hold() else serve.open_attempts(session.state, "script")
 
 
 def _take_one(session: Session, due: list[tuple[str, Attempt]]) -> tuple[Lock, str, Attempt] | None:

@@ -14,6 +14,7 @@ from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
 from maestroctl.system.store import RunStore
+from maestroctl.verbs import unwritten
 from maestroctl.verbs.replies import Extras
 from maestroctl.workflow.model import Flow
 
@@ -21,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.events import Event
-    from maestroctl.run.state import State
+    from maestroctl.run.state import Question, State
     from maestroctl.system.lock import Lock
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import OnRun
@@ -44,7 +45,9 @@ class Session:
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
         self.resuming = resuming
-        self.calls: list[int] = []  # this call's own number, or those of the calls that it repeats
+        self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
+        self.written: State | None = None  # the state that this call's latest event led to
+        self.own_call: int | None = None
         self.extras = Extras()
         self._pin: str | None = None
 
@@ -83,17 +86,21 @@ class Session:
     def facts(self) -> Facts:
         return _LiveFacts(self)
 
+    def hold(self) -> Question | None:
+        return serve.hold_on(self.flow, self.state, self.facts(), resuming=self.resuming, fresh=self._is_fresh())
+
+    def _is_fresh(self) -> bool:
+        return self.state is self.written
+
     def next_action(self) -> tuple[actions.Action, list[str]]:
-        calls = None if self.resuming else self.calls
-        return serve.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial)
+        calls, fresh = None if self.resuming else self.calls, self._is_fresh()
+        return serve.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial, fresh=fresh)
 
     def reply(self) -> dict[str, Json]:
         action, self.extras.in_flight = self.next_action()
+        unwritten.remember(self, action)
         if isinstance(action, actions.RunScript):
             action.argv = own_argv(action.argv)
-        if isinstance(action, actions.AskGate) and action.synthesized in ("missing", "changed"):
-            # The ledger may not know of this gate, and it must be answerable even if the file comes back.
-            self.store.cache("hold", {"claim": action.claim})
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
         if len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:

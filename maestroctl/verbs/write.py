@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from maestroctl.run import claims, engine
-from maestroctl.run.events import Answer
+from maestroctl.run.events import Answer, Reset, Resumed
 from maestroctl.system.disk import DiskFiles
+from maestroctl.verbs import unwritten
 from maestroctl.verbs.session import now
 
 TYPE_CHECKING = False
@@ -16,11 +17,16 @@ if TYPE_CHECKING:
 def record(session: Session, event: Event) -> Event | None:
     """The event as history holds it, or None if it only repeats an earlier one."""
     state = getattr(session, "state", None)
-    if state and isinstance(event, Answer) and (first := claims.repeated(session.flow, state, event)):
+    if state and isinstance(event, Answer) and (first := claims.repeated(state, event)):
         session.took_part_in(first)
         return None
-    event.at, event.call = now(), session.calls[0] if session.calls else None
+    if state and isinstance(event, (Answer, Reset, Resumed)) and not state.hold:
+        event.hold = unwritten.hold_before(session, event)
+    # A retry that runs the scripts which its first call left is still that call.
+    continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
+    event.at, event.call = now(), session.own_call or continued
     session.state, recorded = engine.apply(session.flow, state, event, DiskFiles(session.context.project))
+    session.written, session.own_call = session.state, recorded.call or recorded.seq
     session.took_part_in(recorded)
     return recorded
 

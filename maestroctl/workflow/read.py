@@ -218,7 +218,7 @@ class Reader:
     def field(self, key: str, declared: shapes.Field, node: yaml.Node) -> Any:
         """An optional key may be left empty, unless it steers the run: a forgotten `next` must not mean `end`."""
         vital = declared.required or getattr(declared.shape, "language", "") in ("target", "condition")
-        if vital and isinstance(node, yaml.Scalar) and not node.text.strip():
+        if vital and isinstance(node, yaml.Scalar) and (is_null(node) or not node.text.strip()):
             return self.report(node, "type", f"`{key}` must not be empty")
         return BAD if is_null(node) and not vital else self.read(declared.shape, node, f"`{key}`")
 

@@ -141,7 +141,6 @@ def test_exec_runs_the_check(repo):
     at(repo.complete("a", "--exec"), "b")
 
 
-@pytest.mark.xfail(strict=True, reason="a result with no fields is taken for no result, so the old lap's is read")
 def test_a_check_judges_this_visits_outputs_not_the_last_laps(repo):
     repo.start("""
         nodes:

@@ -99,10 +99,7 @@ def test_typed_text_that_resets_nothing_goes_to_the_next_agent_only(repo):
     "way_back",
     [
         "next: design",
-        pytest.param(
-            'routes: [{when: "${steps.triage.outputs.drop}", to: end}, {to: design}]',
-            marks=pytest.mark.xfail(strict=True, reason="only the text of the last step that chose a way is told"),
-        ),
+        'routes: [{when: "${steps.triage.outputs.drop}", to: end}, {to: design}]',
     ],
 )
 def test_typed_text_reaches_the_reset_agents_past_a_step_on_the_way_back(repo, way_back):
@@ -114,7 +111,6 @@ def test_typed_text_reaches_the_reset_agents_past_a_step_on_the_way_back(repo, w
     assert "Use blue." in repo.complete("design")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="only the text of the last step that chose a way is told")
 def test_text_typed_in_a_subworkflow_reaches_the_agents_that_its_choice_reset_outside(repo):
     child = """
         outputs: {choice: "${steps.g.outputs.choice}"}
@@ -230,7 +226,6 @@ def test_text_typed_at_skip_for_a_branch_reaches_the_next_agent(repo):
     assert "Leave x out." in at(repo.complete("p[y]/a"), "a")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="the text is left on the top frame, which a running container does not read")
 def test_text_typed_at_accept_reaches_the_next_agent_inside_a_container(repo):
     repo.write("plan.md", "plan")
     repo.start(f"""

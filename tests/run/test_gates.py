@@ -252,7 +252,6 @@ def test_exec_stops_when_a_script_changes_an_approved_file(repo):
     assert not (repo.root / "released").exists()
 
 
-@pytest.mark.xfail(strict=True, reason="a call that writes nothing does not look at the approved files")
 def test_a_repeated_answer_runs_no_script_on_a_changed_approval(repo):
     repo.write("plan.md", "approved text")
     gate = repo.start(RELEASE.replace("echo more >> plan.md", "touch ran"))
@@ -262,7 +261,6 @@ def test_a_repeated_answer_runs_no_script_on_a_changed_approval(repo):
     assert not (repo.root / "ran").exists()
 
 
-@pytest.mark.xfail(strict=True, reason="a call that writes nothing does not look at the approved files")
 def test_a_repeated_answer_serves_no_worker_on_a_changed_approval(repo):
     build = approve(repo)
     repo.answer(build, "{}")

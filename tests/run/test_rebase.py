@@ -158,7 +158,6 @@ def test_map_carries_results_and_the_active_step_to_new_names(repo):
     assert "After kept." in at(rebase(repo, edited, "--map", "a=b", "--map", "b=a"), "a")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="the target's container is dropped, so the run jumps to the top-level b")
 def test_map_into_another_sequence_is_refused(repo):
     repo.start(LINE)
     repo.write("c.yaml", LINE)
@@ -216,9 +215,6 @@ def test_a_for_each_list_stays_frozen(repo):
     assert workers(rebase(repo, workflow.replace("[x]", "[y, z]"))) == ["p[x]/a"]
 
 
-@pytest.mark.xfail(
-    strict=True, reason="any branch name fits a for_each, so it runs with no item and the list never does"
-)
 def test_a_fixed_branch_has_no_place_in_a_for_each(repo):
     repo.start("nodes: [{id: p, type: parallel, branches: [{id: x, steps: [{id: a, instruction: x}]}]}]")
     edited = "nodes: [{id: p, type: parallel, for_each: [m, n], steps: [{id: a, instruction: 'Do ${item}.'}]}]"
@@ -268,7 +264,6 @@ def test_a_new_input_takes_its_default(repo):
     assert "Paint it blue." in rebase(repo, WITH_A_NEW_INPUT)["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="rebase fits the inputs of running frames only")
 def test_a_new_input_takes_its_default_in_a_reopened_run(repo):
     repo.start("nodes: [{id: a, instruction: x}]")
     repo.complete("a")
@@ -276,7 +271,6 @@ def test_a_new_input_takes_its_default_in_a_reopened_run(repo):
     assert "Paint it blue." in repo.verb("reset", "--step", "a")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="rebase fits the inputs of running frames only")
 def test_a_new_input_takes_its_default_in_a_reopened_subworkflow(repo):
     repo.write("c.yaml", "nodes: [{id: a, instruction: x}]")
     repo.start("nodes: [{id: sub, type: subworkflow, workflow: c.yaml, next: b}, {id: b, instruction: x}]")
@@ -286,7 +280,6 @@ def test_a_new_input_takes_its_default_in_a_reopened_subworkflow(repo):
     assert "Paint it blue." in repo.verb("reset", "--step", "sub/a")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="a finished step never learns of the new branch, and joins without it")
 def test_a_branch_added_after_the_join_runs_when_the_step_is_reopened(repo):
     repo.start(FORK)
     repo.complete("p[x]/one")

@@ -170,7 +170,6 @@ def test_missing_can_be_answered_after_the_file_is_back(repo, raise_it):
     at(repo.choose("a", "redo"), "a", "run_agent")
 
 
-@pytest.mark.xfail(strict=True, reason="a write forgets the `missing` gate that `init` or `next` raised")
 def test_the_run_does_not_finish_behind_a_raised_missing_gate(repo):
     repo.start("nodes: [{id: a, instruction: x, artifact: a.md, next: b}, {id: b, instruction: x}]")
     repo.write("a.md", "text")

@@ -147,7 +147,6 @@ def test_into_a_finished_subworkflow(repo):
     assert "Got kept new." in at(repo.complete("sub/two", v="new"), "b")["prompt"]
 
 
-@pytest.mark.xfail(strict=True, reason="reopening a container drops its result instead of setting it aside")
 def test_a_reopened_containers_result_stays_readable_in_prompts(repo):
     repo.write("c.yaml", "outputs: {v: '${steps.a.outputs.v}'}\nnodes: [{id: a, instruction: x}]")
     repo.start("""
@@ -209,7 +208,6 @@ def test_an_items_dependents_wait_for_it_again(repo):
     assert workers(repo.complete("p[x]/a")) == ["p[y]/a"]
 
 
-@pytest.mark.xfail(strict=True, reason="a finished branch is reopened without waiting for room")
 def test_a_reset_keeps_within_max_parallel(repo):
     fan_out(repo, "max_parallel: 1")
     repo.complete("p[x]/a")
@@ -217,7 +215,6 @@ def test_a_reset_keeps_within_max_parallel(repo):
     assert len(workers(repo.verb("next"))) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="the losers stay cancelled, so the join fails while one could succeed")
 def test_any_still_has_its_other_branches_after_the_winner_is_reset(repo):
     fan_out(repo, "join: any")
     repo.complete("p[x]/a")
@@ -226,7 +223,6 @@ def test_any_still_has_its_other_branches_after_the_winner_is_reset(repo):
     assert workers(repo.verb("next")) == ["p[y]/a"]
 
 
-@pytest.mark.xfail(strict=True, reason="a cancelled branch's move survives below a live one on the agenda")
 def test_a_reset_whose_branch_is_cancelled_at_once_serves_nothing_in_it(repo):
     """Branch `n` fails on entry for want of a model, which cancels `m` before the reset step is entered."""
     repo.start("""

@@ -274,7 +274,6 @@ def test_a_batch_may_be_sent_twice(repo):
     assert batch(repo, *results) == batch(repo, *results)
 
 
-@pytest.mark.xfail(strict=True, reason="new events take the number of the call that the batch repeats")
 def test_a_result_sent_with_a_repeated_one_is_a_call_of_its_own(repo):
     x, y = ({"step": a["step"], "claim": a["claim"], "outputs": {}} for a in repo.start(PAIRS)["agents"])
     batch(repo, x)
@@ -288,7 +287,6 @@ def test_a_batch_does_not_serve_a_worker_that_it_also_cancelled(repo):
     assert not action.get("in_flight")
 
 
-@pytest.mark.xfail(strict=True, reason="new events take the number of the call that the batch repeats")
 def test_a_batch_with_a_repeated_result_does_not_hold_back_a_dispatched_worker(repo):
     hold(repo)
     agents = repo.answer(repo.verb("next"), "accept")["agents"]
