@@ -1,7 +1,8 @@
 """Whole-process times, as ratios to `python -c pass`:  python3 tests/benchmark.py [ROUNDS]
 
 The engine is copied into a bare venv, with its bytecode cached and the launcher that pip would write. Each case is
-interleaved with the baseline, starts from the same ledger every time, and is given as a median.
+interleaved with the baseline, starts from the same ledger every time, and is given as a median. The ratio is the median
+of each round's own, which holds steady when the machine's speed drifts.
 """
 
 import json
@@ -59,7 +60,8 @@ class Bench:
                     file.write(saved)
                     os.fsync(file.fileno())
         bare, median = statistics.median(base), statistics.median(work)
-        print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {median / bare:.2f} |", flush=True)
+        ratio = statistics.median(spent / floor for spent, floor in zip(work, base))
+        print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {ratio:.2f} |", flush=True)
         return median
 
 

@@ -78,7 +78,7 @@ def _waiting(row: Json) -> Iterator[str]:
     for option in row["options"]:
         yield ""
         yield f"  {paint(_line(option['label'], 100), 'bold')}"
-        yield f"    {printable(option['command'])}" + (" --input 'YOUR TEXT'" if option["input"] else "")
+        yield f"    {printable(option['command'])}"
 
 
 def runs(reply: Json) -> str:

@@ -9,25 +9,38 @@ from maestroctl.run import ledger
 from maestroctl.run.ledger import Damaged
 from maestroctl.run.state import TABLES, State
 from maestroctl.syntax import jsontext, yaml
+from maestroctl.syntax.values import is_number, spells
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
 _MAX_DEPTH = 2 * jsontext.MAX_DEPTH  # a row holds outputs, and a join's results hold those
+_KEYS = {"format", "history", "checksum", *State.FIELDS, *TABLES}
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^\|{7}(?s:.*?))?^={7}\n((?s:.*?))^>{7}.*\n?", re.MULTILINE)
 
 
 def read(text: str) -> State:
     text = yaml.normalize(text)
     state = ledger.loads(text)
-    if state is None:
-        document = _document(text)
+    if state:
+        return state
+    tree = _tree(text)
+    for document in (_as_first_written(tree), tree.data()):
         canonical = _canonical(document)
-        if canonical and canonical.endswith(f'"{document["checksum"]}"\n'):
-            state = ledger.loads(canonical)
-    if state is None:
-        raise Damaged("edited", "was edited by hand: its checksum does not match")
-    return state
+        if canonical and (state := ledger.loads(canonical)):
+            return state
+    raise Damaged("edited", "was edited by hand: its checksum does not match")
+
+
+def _as_first_written(node: yaml.Node) -> Json:
+    """A YAML 1.1 library leaves text such as 1234e56 unquoted. We never spell a number that way, so it is text."""
+    if isinstance(node, yaml.Scalar):
+        value = node.value
+        return node.text if is_number(value) and not spells(node.text, value) else value
+    if isinstance(node, yaml.Sequence):
+        return list(map(_as_first_written, node.items))
+    assert isinstance(node, yaml.Mapping)
+    return dict(zip(node.values, map(_as_first_written, node.values.values())))
 
 
 def has_conflict(text: str) -> bool:
@@ -39,7 +52,7 @@ def side_of(text: str, theirs: bool) -> str:
     return _CONFLICT.sub(lambda conflict: conflict[2 if theirs else 1], yaml.normalize(text))
 
 
-def _document(text: str) -> dict[str, Json]:
+def _tree(text: str) -> yaml.Mapping:
     if has_conflict(text):
         raise Damaged("conflict", "holds git conflict markers")
     version = re.search(r"^format: *(\d{1,9})\b", text, re.MULTILINE)
@@ -50,30 +63,26 @@ def _document(text: str) -> dict[str, Json]:
     if version and "checksum" not in text[-200:] and not re.search(r"^\W*checksum", text, re.MULTILINE):
         raise Damaged("truncated", "is truncated: its closing checksum is missing")
     try:
-        document = yaml.load(text, max_depth=_MAX_DEPTH)
+        tree = yaml.parse(text, max_depth=_MAX_DEPTH)
     except yaml.YamlError as error:
         raise Damaged("malformed", f"is not valid YAML ({error})") from None
-    if isinstance(document, dict) and "version" in document and "format" not in document:
+    if isinstance(tree, yaml.Mapping) and "version" in tree.keys and "format" not in tree.keys:
         raise Damaged("classic", "was written by the classic engine")
-    if not isinstance(document, dict) or not {"format", "checksum"} <= document.keys():
+    if not isinstance(tree, yaml.Mapping) or not {"format", "checksum"} <= tree.keys.keys():
         raise Damaged("malformed", "is truncated, or is not a ledger")
-    return document
+    return tree
 
 
-def _canonical(document: dict[str, Json]) -> str | None:
-    if document["format"] != ledger.FORMAT or document.keys() - {
-        "format",
-        "history",
-        "checksum",
-        *State.FIELDS,
-        *TABLES,
-    }:
+def _canonical(document: Json) -> str | None:
+    """The canonical text of these values, if they match their checksum."""
+    if document["format"] != ledger.FORMAT or document.keys() - _KEYS:
         return None
     try:
         tables = {
             name: {key: jsontext.encode(row, sort=True) for key, row in document.get(name, {}).items()}
             for name in TABLES
         }
-        return ledger.compose(document, tables, map(ledger.history_line, document.get("history", ())))
+        text = ledger.compose(document, tables, map(ledger.history_line, document.get("history", ())))
     except (AttributeError, TypeError, ValueError):  # a value of a kind that no ledger has
         return None
+    return text if text.endswith(f'"{document["checksum"]}"\n') else None

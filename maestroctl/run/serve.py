@@ -56,19 +56,21 @@ def next_action(
         return actions.Done(outputs={name: "" if v is None else v for name, v in root.outputs.items()}), []
     if state.status == FAILED:
         return actions.RunFailed(reason=root.reason), []
-    server = _Server(flow, state, facts)
+    server = Server(flow, state, facts)
     workers = open_attempts(state, "worker")
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
     if state.status == PAUSED:
         return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
     if hold := hold_on(flow, state, facts, resuming=calls is None, fresh=fresh):
-        return server.recovery_gate(hold, resume=hold.resume or calls is None), [path for path, _ in dispatched]
+        return server.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
     ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
     return server.workers(ready) if ready else server.other_than_workers(), list(in_flight)
 
 
-class _Server:
+class Server:
+    """Renders the actions of one reply."""
+
     def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
         self.flow = flow
         self.state = state
@@ -80,25 +82,28 @@ class _Server:
         return agents[0] if len(agents) == 1 else actions.RunAgents(agents=agents)
 
     def other_than_workers(self) -> actions.Action:
-        due: list[tuple[int, int, str, Attempt | Question]] = [
-            (turn, attempt.order, path, attempt)
+        due = [
+            (turn, attempt.order, path)
             for turn, wants in enumerate(_TURN)
             for path, attempt in open_attempts(self.state, wants)
         ]
-        due += [(_TURN.index("gate"), row.order, path, row) for path, row in self.state.questions.items()]
-        if not due:
-            return actions.Wait()
-        *_, path, first = min(due, key=lambda row: row[:2])
-        if isinstance(first, Question):
-            return self.recovery_gate(first)
-        site = site_at(self.flow, path)
-        if first.command:
+        due += [(_TURN.index("gate"), question.order, path) for path, question in self.state.questions.items()]
+        return self.other(min(due)[2]) if due else actions.Wait()
+
+    def other(self, path: str) -> actions.Action:
+        """The action for a cursor that does not wait for a worker."""
+        if question := self.state.questions.get(path):
+            return self.recovery_gate(question)
+        site, attempt = site_at(self.flow, path), self.state.attempts[path]
+        if attempt.command:
             return actions.RunScript(
-                **self.request(site, first, "complete", "--stdout"),
-                **first.command.dump(),
-                check=first.check is not None,
+                **self.request(site, attempt, "complete", "--stdout"),
+                **attempt.command.dump(),
+                check=attempt.check is not None,
             )
-        return self.gate(site, first) if first.wants == "gate" else actions.RunLead(**self.assignment(site, first))
+        return (
+            self.gate(site, attempt) if attempt.wants == "gate" else actions.RunLead(**self.assignment(site, attempt))
+        )
 
     def request(self, site: Site, attempt: Attempt, verb: str, answer: str) -> dict[str, Any]:
         values, node = Values(self.state, site.sequence), site.node
@@ -149,6 +154,7 @@ class _Server:
         )
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
+        resume = resume or question.resume
         arguments = ["--step", question.step, "--claim", question.claim, *["--resume"] * resume, "--option", "-"]
         return actions.AskGate(
             step=question.step,

@@ -148,7 +148,8 @@ def _skip_until(text: str, at: int, stops: str) -> int:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.ahead = ["", *reversed(list(_tokens(text)))]
+        self.tokens = list(_tokens(text))
+        self.ahead = ["", *reversed(self.tokens)]
 
     def take(self, token: str) -> bool:
         found = self.ahead[-1] == token
@@ -161,8 +162,10 @@ class _Parser:
             raise self.unexpected(wanted)
 
     def unexpected(self, wanted: str) -> BadSyntax:
-        token = self.ahead[-1][:60]
-        return BadSyntax(f"expected {wanted}, found " + (f"`{token}`" if token else "the end"), token)
+        token, behind = self.ahead[-1][:60], " ".join(self.tokens[: len(self.tokens) + 1 - len(self.ahead)])
+        return BadSyntax(
+            f"expected {wanted}, found " + (f"`{token}`" if token else "the end"), token, behind.count(token)
+        )
 
     def condition(self, depth: int) -> Condition:
         return self.joined("or", lambda: self.joined("and", lambda: self.negation(depth)))

@@ -29,21 +29,34 @@ def encode(value: Json, *, sort: bool = False) -> str:
     return text
 
 
-def decode(text: str) -> Json:
-    """Read JSON from outside. Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
+class _Repeating(dict):  # type: ignore[type-arg]
+    """An object that gave a key twice, and so says two things."""
+
+    key: str
+
+
+def parse(text: str) -> Json:
+    """Read JSON from outside, to be `check`ed piece by piece. Raises ValueError."""
     try:
-        value = json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+        return json.loads(text, strict=False, object_pairs_hook=_as_object)
     except RecursionError:
         raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
+
+
+def decode(text: str) -> Json:
+    """Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
+    value = parse(text)
     check(value)
     return value
 
 
-def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+def _as_object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for key, value in pairs:
         if key in found:
-            raise ValueError(f"the key {encode(key[:80])} is given twice")
+            repeating = _Repeating(pairs)
+            repeating.key = key
+            return repeating
         found[key] = value
     return found
 
@@ -53,6 +66,8 @@ def check(value: Json, depth: int = 1) -> None:
     if isinstance(value, str):
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise ValueError("it holds text that is not valid Unicode (a lone surrogate)")
+    elif isinstance(value, _Repeating):
+        raise ValueError(f"the key {value.key[:80]!a} is given twice")
     elif isinstance(value, float):
         if value - value != 0:
             raise ValueError("it holds NaN or infinity, which JSON does not have")

@@ -1,7 +1,8 @@
 """Find the JSON object that closes a worker's reply or a script's output.
 
-The danger is to take the wrong object: an example from earlier in the reply, or a piece of the real one when that
-is malformed. So the reply is cut into outermost brace groups first, and only the last one is ever decoded.
+The danger is to take the wrong object: an example from earlier in the reply, one quoted in passing, or a piece of the
+real one when that is malformed. So the reply is cut into outermost brace groups, and the result is the last group
+that ends a line or a sentence. If that one does not decode, there is no result.
 """
 
 from __future__ import annotations
@@ -15,8 +16,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
-_OPENING = r"""\{\s*(?:["'}]|//|[A-Za-z_]\w{0,80}\s*:)"""
-_TOKEN = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}]|\n(?=```)|(?<![\s\[,:])\s*\n(?=\{)'
+_OPENING = r"""\{(?=\s*(?:["'\u201c\\}]|//|[A-Za-z_]\w{0,80}\s*:))|^\{"""
+_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+# Where JSON could not go on, so a group that is still open was prose or was cut off.
+_BREAK = r"\n(?=```)|\n\r?\n(?=[A-Z*#])|(?<![\s\[,:])\s*\n(?=\{)"
+_ENDING = r"(?P<piece>\s*[\]}])|[`*.!]*(?:[ \t\r]*$| +(?P<sentence>[A-Z]))"
 
 
 def closing_object(reply: str) -> dict[str, Json]:
@@ -26,7 +30,7 @@ def closing_object(reply: str) -> dict[str, Json]:
     except ValueError as error:
         group = _last_group(reply)
         if group is None:
-            raise ValueError("there is no JSON object in it") from error
+            raise ValueError("it does not end in a JSON object") from error
         value = jsontext.decode(group)
     if not isinstance(value, dict):
         raise ValueError("it is JSON, but not an object")
@@ -48,22 +52,24 @@ def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], s
 
 
 def _last_group(reply: str) -> str | None:
-    opening, last, is_a_piece, at = re.compile(_OPENING), None, False, 0
+    opening, ending = re.compile(_OPENING, re.MULTILINE), re.compile(_ENDING, re.MULTILINE)
+    tokens = re.compile(f"{_STRING}|[{{}}]|{_BREAK}")
+    last, is_a_piece, at = None, False, 0
     while found := opening.search(reply, at):
-        at = _group_end(reply, found.start())
-        group = reply[found.start() : at]
-        if last is None or group[1:].strip() != "}":  # a {} in a parting sentence does not replace the result
-            last, is_a_piece = group, reply.startswith(("]", "}"), at)
+        at, closed = _group_end(reply, found.start(), tokens)
+        group, after = reply[found.start() : at], ending.match(reply, at)
+        if not closed or (after and not (after["sentence"] and group == "{}")):
+            last, is_a_piece = group, bool(closed and after and after["piece"])
     if is_a_piece:
         raise ValueError("its last object is part of a list or of malformed JSON")
     return last
 
 
-def _group_end(reply: str, start: int) -> int:
-    """After the brace that closes the group. One left open ends at a code fence, or where no JSON could go on."""
+def _group_end(reply: str, start: int, tokens: re.Pattern[str]) -> tuple[int, bool]:
+    """The offset after a group, and whether a brace closed it."""
     depth = 0
-    for token in re.compile(_TOKEN).finditer(reply, start):
+    for token in tokens.finditer(reply, start):
         depth += (token[0] == "{") - (token[0] == "}")
         if depth == 0 or token[0].isspace():
-            return token.end()
-    return len(reply)
+            return token.end(), depth == 0
+    return len(reply), False

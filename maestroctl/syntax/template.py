@@ -22,11 +22,12 @@ _EMPTY_DEFAULTS: dict[str, Json] = {"[]": [], "{}": {}}
 
 
 class BadSyntax(ValueError):
-    """A template or a condition cannot be parsed. `near` is the piece of text to point at."""
+    """A template or a condition cannot be parsed. `near` is the piece of text to point at, past `skip` like it."""
 
-    def __init__(self, message: str, near: str) -> None:
+    def __init__(self, message: str, near: str, skip: int = 0) -> None:
         super().__init__(message)
         self.near = near
+        self.skip = skip
 
 
 class Unusable(Exception):

@@ -35,6 +35,11 @@ def as_number(value: Json) -> float | None:
     return number if number - number == 0 and "_" not in text else None
 
 
+def spells(text: str, number: Json) -> bool:
+    """Whether a number would be written as this very text. 3.10 and 007 would not survive as numbers."""
+    return bool(number - number == 0) and as_text(number) == text
+
+
 def as_boolean(value: Json) -> bool | None:
     if isinstance(value, str):
         return _BOOLEANS.get(value.strip().lower())

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.state import State
     from maestroctl.system.project import Project
+    from maestroctl.workflow.model import Flow
 
 LEDGER = "state.yaml"
 MAX_SLUG = 160
@@ -67,6 +68,9 @@ class RunStore:
         """Where the run's ledger is, be it sound or not."""
         return next((f for f in self.folders if os.path.lexists(self.project.path(f, LEDGER))), None)
 
+    def folder_for(self, flow: Flow) -> str:
+        return self.folders[flow.workflow.state == "local"]
+
     def existing_folder(self) -> str:
         folder = self.folder()
         if folder:
@@ -102,7 +106,7 @@ class RunStore:
         cures = {
             "conflict": f"Keep one side with `{repair} --ours` or `{repair} --theirs`.",
             "newer": "Upgrade maestroctl.",
-            "classic": "Finish the run with the classic engine, or start over with init --force, which keeps the file.",
+            "classic": "Finish the run with the classic engine, or start over with init --force --workflow FILE.",
             "moved": "Move the folder back: a run cannot be renamed, since its paths hold its slug.",
         }
         return cures.get(cause, f"`{repair}` restores the last sound ledger, and keeps this one beside it.")

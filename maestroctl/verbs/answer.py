@@ -15,6 +15,8 @@ from maestroctl.workflow.types import is_too_large
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable
+
     from maestroctl.record import Json
     from maestroctl.run.events import Answer
     from maestroctl.verbs import table
@@ -47,7 +49,7 @@ def complete(context: Context, verb: table.Complete) -> dict[str, Json]:
 
 
 def complete_batch(context: Context, verb: table.CompleteBatch) -> dict[str, Json]:
-    results = _json_flag("--results", verb.results, list, "a list")
+    results = _json_flag("--results", verb.results, list, "a list", jsontext.parse)
     session = Session(context, verb)
     with session.lock():
         session.load()
@@ -65,7 +67,8 @@ def complete_batch(context: Context, verb: table.CompleteBatch) -> dict[str, Jso
 
 
 def _try_result(session: Session, result: Json) -> BatchEntry:
-    step = as_text(result.get("step")) or None if isinstance(result, dict) else None
+    named = result.get("step") if isinstance(result, dict) else None
+    step = named if isinstance(named, str) and named.isascii() else None
     try:
         _record_result(session, _checked(result))
     except Refused as refusal:
@@ -76,6 +79,10 @@ def _try_result(session: Session, result: Json) -> BatchEntry:
 def _checked(result: Json) -> dict[str, Json]:
     if not isinstance(result, dict) or result.get("step") is None:
         raise Refused("bad_result", "each result must be an object with a `step`")
+    try:
+        jsontext.check(result, depth=0)
+    except ValueError as error:
+        raise Refused("bad_result", f"the result cannot be kept: {error}") from None
     given = {key: value for key, value in result.items() if value is not None}
     for key, value in given.items():
         if key not in _RESULT_KEYS:
@@ -114,15 +121,15 @@ def _event_for(result: dict[str, Json]) -> Answer:
 
 def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
     try:
-        return given if isinstance(given, dict) else reply.closing_object(given) if given.strip() else {}
+        return given if isinstance(given, dict) else reply.closing_object(given)
     except ValueError as error:
         hint = "No attempt was used. Have the worker end its reply with one JSON object. If it gave up, use fail."
         raise Refused("bad_outputs", f"the outputs cannot be read: {error}", hint) from None
 
 
-def _json_flag(flag: str, text: str, kind: type, name: str) -> Json:
+def _json_flag(flag: str, text: str, kind: type, name: str, read: Callable[[str], Json] = jsontext.decode) -> Json:
     try:
-        value = jsontext.decode(text)
+        value = read(text)
     except ValueError as error:
         raise Usage("bad_json", f"{flag} cannot be read as JSON: {error}", f"Give {name}, in JSON.") from None
     if not isinstance(value, kind):
@@ -142,9 +149,7 @@ def _reason(text: str) -> str:
 
 def fail(context: Context, verb: table.Fail) -> dict[str, Json]:
     session = Session(context, verb)
-    with session.lock():
-        session.load()
-        write.commit(session, Failed(step=verb.step, claim=verb.claim, reason=_reason(verb.reason)))
+    write.alone(session, Failed(step=verb.step, claim=verb.claim, reason=_reason(verb.reason)))
     return go_on(session)
 
 
@@ -154,9 +159,7 @@ def gate_record(context: Context, verb: table.GateRecord) -> dict[str, Json]:
         step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
     )
     session = Session(context, verb, resuming=verb.resume)
-    with session.lock():
-        session.load()
-        write.commit(session, event)
+    write.alone(session, event)
     return go_on(session)
 
 
@@ -164,7 +167,5 @@ def note(context: Context, verb: table.Note) -> dict[str, Json]:
     if not verb.text.strip():
         raise Refused("blank_input", "the note is blank", "Give its text as --text.")
     session = Session(context, verb)
-    with session.lock():
-        session.load(despite_edits=True)
-        write.commit(session, Noted(text=_text("the note", verb.text), step=verb.step))
+    write.alone(session, Noted(text=_text("the note", verb.text), step=verb.step), despite_edits=True)
     return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}

@@ -90,7 +90,7 @@ def _newest(store: RunStore, current: Version | None) -> Version:
     if version := local or committed:
         return version
     message = f"there is no sound ledger of `{store.slug}` on this machine or in git"
-    hint = "For a conflict, add --ours or --theirs. Else start over with init --force, which keeps the damaged file."
+    hint = "For a conflict, add --ours or --theirs. Else start over with init --force --workflow FILE."
     raise Setup("no_sound_ledger", message, hint)
 
 

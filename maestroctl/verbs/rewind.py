@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.errors import Usage
+from maestroctl.errors import Refused, Usage
 from maestroctl.run.events import Rebased, Reset, Restarted
 from maestroctl.syntax.values import show
 from maestroctl.verbs import pinning, write
@@ -51,6 +51,10 @@ def _repin(session: Session, event: Pinning, workflow: str | None, pairs: list[s
     state = session.state = session.store.load()
     event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)
     compiled = pinning.compile_file(session.context, event.workflow)
+    if session.store.folder_for(compiled.flow) != state.folder:
+        message = f"the workflow now has `state: {compiled.flow.workflow.state}`, and a run cannot change its folder"
+        hint = f"Undo that edit, or start afresh with `maestroctl init --slug {state.slug} --force` and its inputs."
+        raise Refused("state_moved", message, hint)
     kept = {name: value for name, value in state.given.items() if name in compiled.flow.workflow.inputs}
     event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
     session.use(compiled.flow, compiled.pin)

@@ -6,6 +6,7 @@ inherits: whoever gets that lock and finds the attempt still open knows that nob
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
@@ -27,11 +28,15 @@ if TYPE_CHECKING:
 
 def run_all(session: Session) -> None:
     process.stop_on_termination()
+    quiet_until = time.monotonic() + process.FIRST_REPORT
     while due := _due(session):
         taken = _take_one(session, due)
         if taken is None:
             return
         lock, path, attempt = taken
+        if time.monotonic() > quiet_until:  # many short scripts are long work too
+            session.context.tell(f"{path}: starting, after {len(session.extras.ran)} others")
+            quiet_until = time.monotonic() + process.FIRST_REPORT
         with lock:
             session.load()
             if (path, attempt.claim) in ((path, open_.claim) for path, open_ in _due(session)):
@@ -53,10 +58,11 @@ def _take_one(session: Session, due: list[tuple[str, Attempt]]) -> tuple[Lock, s
     assert attempt.command
     session.context.tell(f"{path}: waiting for the process that is already running it")
     seconds = attempt.command.timeout + process.GRACE + patience()
-    if lock := Lock.take(logs.path_for_writing(session.store, attempt.claim, "lock"), seconds):
+    file = logs.path_for_writing(session.store, attempt.claim, "lock")
+    if lock := Lock.take(file, seconds):
         return lock, path, attempt
-    hint = f"End that process, then go on with `maestroctl next --slug {session.store.slug} --exec`."
-    raise Setup("lock_timeout", f"a process from an earlier start of `{path}` is still running", hint)
+    hint = f"End it (lsof names it), then go on with `maestroctl next --slug {session.store.slug} --exec`."
+    raise Setup("lock_timeout", f"a process from an earlier start of `{path}` still holds {file}", hint)
 
 
 def _run(session: Session, path: str, attempt: Attempt, lock: Lock) -> None:

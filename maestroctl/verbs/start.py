@@ -40,11 +40,11 @@ def init(context: Context, verb: table.Init) -> dict[str, Json]:
 def _create(session: Session, verb: table.Init) -> bool:
     """False if another call has just created it."""
     context, store = session.context, session.store
-    file = store.load().workflow if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
+    file = _old_workflow(store, verb) if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
     compiled = pinning.compile_file(context, file)
     event = Started(
         slug=verb.slug,
-        folder=store.folders[compiled.flow.workflow.state == "local"],
+        folder=store.folder_for(compiled.flow),
         epoch=0,
         workflow=file,
         pin=compiled.pin,
@@ -67,6 +67,15 @@ def _create(session: Session, verb: table.Init) -> bool:
     for warning in compiled.warnings:
         context.tell(warning)
     return True
+
+
+def _old_workflow(store: RunStore, verb: table.Init) -> str:
+    try:
+        return store.load().workflow
+    except Setup as problem:
+        if verb.force and problem.code == "bad_ledger":
+            problem.hint = "Name the workflow to start afresh with: add --workflow."
+        raise
 
 
 def _last_epoch(store: RunStore, replaced: str) -> int:

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from maestroctl.errors import Setup
-from maestroctl.run import gates, ledger, serve
+from maestroctl.run import actions, ledger, serve
 from maestroctl.run.events import Chose
-from maestroctl.run.lookup import Values
-from maestroctl.run.sites import site_at
 from maestroctl.run.state import PAUSED, ROOT
-from maestroctl.syntax.template import render_text
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs.session import Session
-from maestroctl.workflow.model import Gate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +15,9 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Move
-    from maestroctl.run.state import Attempt, Question, State, Step
+    from maestroctl.run.state import State, Step
     from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
-    from maestroctl.workflow.model import Flow
 
 _WAITS_ON = {"worker": "a worker", "lead": "the lead agent", "script": "a script", "gate": "a person"}
 
@@ -47,7 +42,7 @@ def _summary(store: RunStore) -> dict[str, Json]:
 
 
 def status(context: Context, verb: table.Status) -> dict[str, Json]:
-    session = Session(context, verb)
+    session = Session(context, verb, resuming=True)
     halted = None
     try:
         session.load()
@@ -112,18 +107,34 @@ def _next_command(context: Context, state: State) -> str | None:
 def _waiting(session: Session, moves: list[Move], halted: bool) -> Iterator[dict[str, Json]]:
     """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back."""
     state = session.state
-    flow = None if halted else session.flow
-    hold = serve.hold_on(flow, state, session.facts(), resuming=True) if flow else state.hold
-    if hold:
-        yield _recovery_gate(session, flow, hold)
+    server = None if halted or state.status == PAUSED else serve.Server(session.flow, state, session.facts())
+    if server and (hold := session.hold()):
+        yield {"step": hold.step, "on": _WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
         return
     arrivals = _arrivals(moves)
     for path in state.cursors:
-        question = state.questions.get(path)
-        row = (
-            _recovery_gate(session, flow, question) if question else _attempt(session, flow, path, state.attempts[path])
-        )
-        yield {**row, "why": arrivals.get(path)}
+        attempt = state.attempts.get(path)
+        wants = attempt.wants if attempt else "gate"
+        asked = _question(server.other(path)) if server and wants == "gate" else {}
+        yield {"step": path, "on": _WAITS_ON[wants], "why": arrivals.get(path), **asked}
+
+
+def _question(action: actions.Action) -> dict[str, Json]:
+    """Each answer's command is the served `reply`, with the answer where that reads stdin."""
+    assert isinstance(action, (actions.AskGate, actions.AskInput))
+    command = action.reply[: -len(" -")]
+    if isinstance(action, actions.AskInput):
+        options = [{"id": action.option, "label": f"Give your {action.field}", "command": action.reply}]
+    else:
+        options = [
+            {
+                "id": offer.id,
+                "label": offer.label,
+                "command": f"{command} {offer.id}" + " --input -" * bool(offer.input),
+            }
+            for offer in action.options
+        ]
+    return {"question": action.prompt, "options": options}
 
 
 def _arrivals(moves: list[Move]) -> dict[str, str]:
@@ -152,29 +163,3 @@ def _in_words(move: Move) -> str:
         "skip": "{} was skipped",
     }
     return ways[move.by or "next"].format(move.step)
-
-
-def _attempt(session: Session, flow: Flow | None, path: str, attempt: Attempt) -> dict[str, Json]:
-    row: dict[str, Json] = {"step": path, "on": _WAITS_ON[attempt.wants]}
-    site = site_at(flow, path) if flow and session.state.status != PAUSED else None
-    if site and isinstance(site.node, Gate):
-        values = Values(session.state, site.sequence)
-        options = [o for o in site.node.options.values() if attempt.option in (None, o.id)]
-        row["question"] = gates.prompt(session.state, site, site.node)
-        row["options"] = [_option(session, path, o.id, render_text(o.label or o.id, values), o.input) for o in options]
-    return row
-
-
-def _recovery_gate(session: Session, flow: Flow | None, question: Question) -> dict[str, Json]:
-    options = gates.recovery_options(flow, question) if flow else {}
-    return {
-        "step": question.step,
-        "on": _WAITS_ON["gate"],
-        "question": gates.recovery_prompt(question),
-        "options": [_option(session, question.step, option, text, None) for option, (_, text) in options.items()],
-    }
-
-
-def _option(session: Session, path: str, option: str, label: str, field: str | None) -> dict[str, Json]:
-    command = session.facts().command("gate-record", "--step", path, "--option", option)
-    return {"id": option, "label": label, "input": field, "command": command}

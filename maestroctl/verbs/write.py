@@ -1,9 +1,9 @@
-"""Record an event in a session. The caller holds the run's lock, and saves."""
+"""Record events in a session. `record` and `commit` need the run's lock to be held."""
 
 from __future__ import annotations
 
 from maestroctl.run import claims, engine
-from maestroctl.run.events import Answer, Reset, Resumed
+from maestroctl.run.events import Answer, Reset, Resumed, Started
 from maestroctl.system.disk import DiskFiles
 from maestroctl.verbs import unwritten
 from maestroctl.verbs.session import now
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def record(session: Session, event: Event) -> Event | None:
     """The event as history holds it, or None if it only repeats an earlier one."""
-    state = getattr(session, "state", None)
+    state = None if isinstance(event, Started) else session.state
     if state and isinstance(event, Answer) and (first := claims.repeated(state, event)):
         session.took_part_in(first)
         return None
@@ -29,6 +29,13 @@ def record(session: Session, event: Event) -> Event | None:
     session.written, session.own_call = session.state, recorded.call or recorded.seq
     session.took_part_in(recorded)
     return recorded
+
+
+def alone(session: Session, event: Event, *, despite_edits: bool = False) -> None:
+    """A whole write of one event: lock, load, apply, save."""
+    with session.lock():
+        session.load(despite_edits=despite_edits)
+        commit(session, event)
 
 
 def commit(session: Session, event: Event) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
 
 from maestroctl.syntax import condition, template
-from maestroctl.syntax.values import as_text, is_number
+from maestroctl.syntax.values import as_text, is_number, spells
 from maestroctl.workflow.graph import Scope, all_nodes, edges
 from maestroctl.workflow.model import END, Parallel, Reading, Routed, Subworkflow, Work
 
@@ -116,6 +116,6 @@ def _implied(sign: str, other: condition.Operand | None) -> Iterator[Reading]:
         if isinstance(value, bool):
             yield Reading(type="boolean")
         elif is_number(value):  # `== 1.10` is about a version, which would not survive as a number
-            yield Reading(type="number", values=[value]) if as_text(value) == word.source else Reading()
+            yield Reading(type="number", values=[value]) if spells(word.source, value) else Reading()
         elif value and isinstance(value, str):
             yield Reading(type="string", values=[value])

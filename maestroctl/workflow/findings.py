@@ -49,10 +49,14 @@ class Span(NamedTuple):
     start: int
     end: int
 
-    def narrowed(self, piece: str) -> Span:
-        """The span of a piece of this text, where the file spells it the same way."""
-        start = self.source.text.find(piece, self.start, self.end) if piece else -1
-        return self if start < 0 else Span(self.source, start, start + len(piece))
+    def narrowed(self, piece: str, skip: int = 0) -> Span:
+        """The span of a piece of this text, past `skip` others like it, where the file spells it the same way."""
+        start = self.start - 1
+        for _ in range(skip + 1):
+            start = self.source.text.find(piece, start + 1, self.end) if piece else -1
+            if start < 0:
+                return self
+        return Span(self.source, start, start + len(piece))
 
 
 class Located(str):

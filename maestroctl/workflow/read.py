@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator
 
 from maestroctl import record as shapes
 from maestroctl.syntax import jsontext, yaml
-from maestroctl.syntax.values import as_text, clip, is_number
+from maestroctl.syntax.values import clip, is_number, spells
 from maestroctl.workflow.findings import Finding, Findings, Source, Span, locate
+from maestroctl.workflow.model import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
     from maestroctl.record import Json, R, Record, Shape
 
+MAX_EXPANDED_TEXT = 2 * MAX_FILE_BYTES
 BAD = object()
 UNKNOWN_KEY = "?"  # stands for all of them, in `is_misread`
 
@@ -61,16 +63,29 @@ def words_in(record: Record) -> Iterator[str]:
             ahead += node.items if isinstance(node, yaml.Sequence) else node.values.values()
 
 
+def _this(cls: type[Record]) -> str:
+    name = cls.__name__.lower()
+    return f"`{name}`" if name.endswith("s") else f"this {name}"
+
+
 class Reader:
     def __init__(self, source: Source, findings: Findings) -> None:
         self.source = source
         self.findings = findings
         self.faults = 0
+        self.room = MAX_EXPANDED_TEXT
 
     def report(self, node: yaml.Node, rule: str, message: str) -> Any:
         self.faults += 1
         self.findings.error(Span(self.source, node.start, node.end), rule, message)
         return BAD
+
+    def located(self, node: yaml.Scalar) -> str:
+        """The YAML reader limits how many values aliases expand to, and this how much text."""
+        self.room -= len(node.text)
+        if self.room < 0 <= self.room + len(node.text):
+            self.report(node, "limit", "with its aliases expanded, the file is over the limit of 16 MB")
+        return locate(node.text if self.room >= 0 else node.text[:200], self.source, node)
 
     def wrong(self, node: yaml.Node, what: str, expected: str, advice: str = "") -> Any:
         if isinstance(node, yaml.Scalar):
@@ -87,11 +102,11 @@ class Reader:
         if not isinstance(node, yaml.Scalar):
             advice = "; text that holds `: ` or starts with a bracket needs quotes"
             return self.wrong(node, what, "text", advice if isinstance(node, yaml.Mapping) else "")
-        if shape.pattern and not re.fullmatch(shape.pattern, node.text):
-            return self.wrong(node, what, shape.expected)
-        if node.plain and not node.text:
-            return self.wrong(node, what, "text")
-        return locate(node.text, self.source, node)
+        if node.text and shape.pattern and not re.fullmatch(shape.pattern, node.text):
+            self.wrong(node, what, shape.expected)  # and keep it, so that its mentions are not reported as well
+        if not node.text and (node.plain or shape.pattern):
+            return self.wrong(node, what, shape.expected or "text")
+        return self.located(node)
 
     def choice(self, shape: shapes.Choice, node: yaml.Node, what: str) -> Any:
         if not isinstance(node, yaml.Scalar):
@@ -99,7 +114,7 @@ class Reader:
         if node.text not in shape.words:
             advice = self.findings.suggestion(node.text, shape.words)
             return self.report(node, "type", f"{what} cannot be `{clip(node.text, 40)}`{advice}")
-        return locate(node.text, self.source, node)
+        return self.located(node)
 
     def number(self, shape: shapes.Number, node: yaml.Node, what: str) -> Any:
         value: Any = node.value if isinstance(node, yaml.Scalar) else None
@@ -126,8 +141,8 @@ class Reader:
         assert isinstance(node, yaml.Scalar)
         value: Json = node.value
         # A number would lose the spelling of 3.10 or 007. As text it keeps that, and still compares by value.
-        if isinstance(value, str) or (is_number(value) and (value - value != 0 or as_text(value) != node.text)):
-            return locate(node.text, self.source, node)
+        if isinstance(value, str) or (is_number(value) and not spells(node.text, value)):
+            return self.located(node)
         return value
 
     def text_or_list(self, shape: shapes.TextOrList, node: yaml.Node, what: str) -> Any:
@@ -181,7 +196,8 @@ class Reader:
         cls = shape.record
         if cls.SHORTHAND and isinstance(node, yaml.Scalar):
             value = self.read(cls.FIELDS[cls.SHORTHAND].shape, node, f"the {cls.SHORTHAND} of {what}")
-            return self.placed(cls(**({} if value is BAD else {cls.SHORTHAND: value})), node, set())
+            good = {} if value is BAD else {cls.SHORTHAND: value}
+            return self.placed(cls(**good), node, {cls.SHORTHAND} - good.keys())
         return self.record(cls, node, what)
 
     def variant(self, shape: shapes.Variant, node: yaml.Node, what: str) -> Any:
@@ -230,7 +246,7 @@ class Reader:
             advice = f"; it belongs to `{variant.key}: {'` or `'.join(owners)}`"
         else:
             advice = self.findings.suggestion(key.text, [*known, variant.key] if variant else known)
-        self.report(key, "unknown-key", f"this {cls.__name__.lower()} has no key `{clip(key.text, 60)}`{advice}")
+        self.report(key, "unknown-key", f"{_this(cls)} has no key `{clip(key.text, 60)}`{advice}")
 
     def placed(self, record: R, node: yaml.Node, faults: set[str]) -> R:
         vars(record).update(origin=(self.source, node), faults=faults)

@@ -197,7 +197,6 @@ def test_each_verbs_help_has_an_example_that_parses(repo, verb):
     assert repo.raw("help", verb) == repo.raw(verb, "-h") == page
 
 
-@pytest.mark.xfail(strict=True, reason="the whole list is refused, with exit 2")
 @pytest.mark.parametrize("outputs", ['{"n": NaN}', '{"n": 1, "n": 2}'])
 def test_outputs_that_cannot_be_kept_cost_a_batch_only_their_own_result(repo, outputs):
     repo.start("nodes: [{id: p, type: parallel, for_each: [a, b], steps: [{id: w, instruction: Work}]}]")

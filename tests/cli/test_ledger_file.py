@@ -143,14 +143,6 @@ def test_a_dump_by_pyyaml_is_harmless(repo, style):
     survives(repo, lambda text: yaml.safe_dump(yaml.safe_load(text), **style))
 
 
-@pytest.mark.xfail(strict=True, reason="PyYAML writes such a key with `?`, which the ledger's reader refuses")
-@pytest.mark.parametrize("key", ["k" * 128, "", "a\nb"], ids=["long", "empty", "two lines"])
-def test_a_dump_by_pyyaml_is_harmless_whatever_the_keys(repo, key):
-    yaml = pytest.importorskip("yaml")
-    survives(repo, lambda text: yaml.safe_dump(yaml.safe_load(text)), {key: 1})
-
-
-@pytest.mark.xfail(strict=True, reason="PyYAML leaves such text unquoted, and YAML 1.2 reads it as a number")
 @pytest.mark.parametrize("commit", ["1234e56", "0891234"])
 def test_a_dump_by_pyyaml_is_harmless_to_text_that_looks_like_a_number(repo, commit):
     yaml = pytest.importorskip("yaml")

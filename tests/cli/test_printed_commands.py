@@ -121,14 +121,14 @@ def test_the_hint_for_a_lost_ledger(far, damage):
 @pytest.mark.parametrize(("position", "then"), [(0, "done"), (1, "done"), (2, "paused")])
 def test_status_at_a_gate(far, position, then):
     far.start(f"nodes: [{GATE}]")
-    assert far.shell(shown(far)[position]).json["action"] == then
+    assert far.shell(shown(far)[position], "typed").json["action"] == then
 
 
 def test_status_when_text_is_owed(far):
     far.start(f"nodes: [{GATE}]")
     far.choose("g", "say")
     [command] = shown(far)
-    assert far.shell(command).json["action"] == "done"
+    assert far.shell(command, "typed").json["action"] == "done"
 
 
 @pytest.mark.parametrize(("position", "then"), [(0, "run_agent"), (1, "done"), (2, "failed")])
@@ -142,7 +142,7 @@ def test_status_at_a_recovery_gate(far, position, then):
     ("position", "step"),
     [
         (0, "a"),
-        pytest.param(1, "b", marks=pytest.mark.xfail(strict=True, reason="no --resume, so the answer is `wait`")),
+        (1, "b"),
     ],
 )
 def test_status_when_an_artifact_is_gone(far, position, step):

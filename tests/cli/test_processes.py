@@ -193,7 +193,6 @@ def test_a_long_script_shows_progress_on_stderr(engine):
     assert engine.stderr.readline().startswith(b"a: ")
 
 
-@pytest.mark.xfail(strict=True, reason="progress is timed for each script, so many short ones show none")
 def test_a_long_chain_of_short_scripts_shows_progress_too(repo):
     repo.start(FAN.replace("instruction: Work", "type: script, run: sleep 0.3"))
     assert "p[" in repo.raw("next", "--slug", "s", "--exec").stderr

@@ -198,7 +198,6 @@ def test_force_may_move_a_run_out_of_git(run):
     at(run.verb("next"), "a")
 
 
-@pytest.mark.xfail(strict=True, reason="without --workflow it fails with the same hint again")
 def test_force_on_an_unreadable_ledger_works_or_asks_for_the_workflow(run):
     run.ledger.write_text("version: 1\nslug: s\n")
     assert "init --force" in run.verb("next", code=3)["error"]["hint"]

@@ -211,7 +211,6 @@ def test_a_bad_config_is_a_finding_in_its_own_file(repo, text, where):
     assert f"maestro.config.yaml:{where}: error" in repo.start(ONE, code=1)["error"]["message"]
 
 
-@pytest.mark.xfail(strict=True, reason="the run stays in git, and nothing says so")
 @pytest.mark.parametrize("verb", ["rebase", "reset --all"])
 def test_a_change_to_local_state_is_carried_out_or_refused(repo, verb):
     repo.start(ONE)

@@ -4,11 +4,6 @@ import pytest
 
 RESULT = '{"ok": true, "note": "a } and a \\" and ```"}'
 EXAMPLE = 'I was to reply like {"ok": false}.\n'
-QUOTED = "an object quoted in the middle of a sentence is taken for the result"
-
-
-def fault(reply, reason):
-    return pytest.param(reply, marks=pytest.mark.xfail(strict=True, reason=reason))
 
 
 def outputs_of(repo, reply, code=0):
@@ -26,7 +21,7 @@ def outputs_of(repo, reply, code=0):
         "**Result:** `@`",
         EXAMPLE + "@",
         "It's 5\" long :-} and uses ${HOME} and {braces}.\n@",
-        fault("I changed `retry({ times: 3,` to five.\n\nResult:\n@", "an unclosed brace swallows the object"),
+        "I changed `retry({ times: 3,` to five.\n\nResult:\n@",
         "```js\nconst a = { b: 1, c: {\n```\n@",
         "@\nThe function now returns {} when it is empty.",
         "I changed `retry({ times: 3,` to five.\n\n@",
@@ -45,8 +40,8 @@ def test_the_outermost_object_is_taken(repo):
     "reply",
     [
         "Done.\n{}",
-        fault("It now passes `{ retries: 3 }`.\n\n```json\n{}\n```", "a closing {} loses to any earlier braces"),
-        fault('I put {"debug": true} in the settings.\n\n{}', "a closing {} loses to any earlier braces"),
+        "It now passes `{ retries: 3 }`.\n\n```json\n{}\n```",
+        'I put {"debug": true} in the settings.\n\n{}',
     ],
 )
 def test_an_empty_closing_object_is_the_result(repo, reply):
@@ -64,11 +59,11 @@ def test_an_empty_closing_object_is_the_result(repo, reply):
         EXAMPLE + '{"ok": NaN}',
         EXAMPLE + '{"ok": "\\ud800"}',
         '[{"ok": true}]',
-        fault(EXAMPLE + "```json\n{“ok”: true}\n```", "an object with curly quotes is not seen, so the example wins"),
-        fault(EXAMPLE + '```json\n{\\"ok\\": true}\n```', "an escaped object is not seen, so the example wins"),
+        EXAMPLE + "```json\n{“ok”: true}\n```",
+        EXAMPLE + '```json\n{\\"ok\\": true}\n```',
         'Findings:\n[{"ok": false}, {"ok": true}]',
-        fault('Findings:\n[\n  {"ok": false},\n  {"ok": true}\n]', "a list's last item is taken for the result"),
-        fault('{"all": [\n{"ok": false}\n{"ok": true}\n]}', "a piece of a malformed object is taken for the result"),
+        'Findings:\n[\n  {"ok": false},\n  {"ok": true}\n]',
+        '{"all": [\n{"ok": false}\n{"ok": true}\n]}',
     ],
 )
 def test_a_reply_with_no_sound_closing_object_is_refused(repo, reply):
@@ -79,9 +74,9 @@ def test_a_reply_with_no_sound_closing_object_is_refused(repo, reply):
     "reply",
     [
         "I could not do it.",
-        fault('I could not do it. The server said {"error": "forbidden"}, so nothing was changed.', QUOTED),
-        fault("I could not do it: load() returns {} for every file, and I cannot see why.", QUOTED),
-        fault("", "an empty stdin, as a crashed worker leaves, counts as {}"),
+        'I could not do it. The server said {"error": "forbidden"}, so nothing was changed.',
+        "I could not do it: load() returns {} for every file, and I cannot see why.",
+        "",
     ],
 )
 def test_a_worker_that_gave_up_has_not_succeeded(repo, reply):

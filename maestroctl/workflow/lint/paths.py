@@ -43,7 +43,7 @@ def _as_meant(scope: Scope, forward: dict[str, list[str]], strays: list[str]) ->
         forward[target] = [closest(target, scope.nodes) or END, END]
     for name, node in scope.nodes.items():
         if is_misread(node, *_EDGE_KEYS):
-            forward[name] += [word for word in words_in(node) if word in scope.nodes]
+            forward[name] += [word for word in words_in(node) if word in scope.nodes] + [END]
     return forward
 
 

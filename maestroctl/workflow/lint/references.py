@@ -82,10 +82,10 @@ class _Checker:
 
     def input(self, names: Names) -> None:
         inputs = self.scope.workflow.inputs
-        if is_misread(self.scope.workflow, "inputs"):
+        if not inputs and is_misread(self.scope.workflow, "inputs"):
             return
         name = self.one_of(names, ["slug", *inputs], "input")
-        if name and (name == "slug" or inputs[name].type != "list"):
+        if name and (name == "slug" or (inputs[name].type != "list" and not is_misread(inputs[name], "type"))):
             self.nothing_more(names)
         if name in inputs and self.in_a_default():
             order = list(inputs)

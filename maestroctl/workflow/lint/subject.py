@@ -20,10 +20,21 @@ class Use(NamedTuple):
     node: Node | None
     phrase: Phrase
     reference: Reference
+    offset: int  # in the phrase
 
     @property
     def span(self) -> Span:
-        return span_of(self.phrase.text).narrowed(self.reference.source)
+        text, source = self.phrase.text, self.reference.source
+        return span_of(text).narrowed(source, text.count(source, 0, self.offset))
+
+
+def _uses(scope: Scope, node: Node | None, phrase: Phrase) -> Iterator[Use]:
+    offset = -1
+    for reference in phrase.references():  # in the order of the text
+        offset = phrase.text.find(reference.source, offset + 1)
+        while phrase.text.endswith("$", 0, offset) and offset > 0:
+            offset = phrase.text.find(reference.source, offset + 1)
+        yield Use(scope, node, phrase, reference, offset)
 
 
 class Subject:
@@ -36,9 +47,9 @@ class Subject:
         self.uses: list[Use] = []
         for scope, node, phrase in self._phrases():
             try:
-                self.uses += [Use(scope, node, phrase, reference) for reference in phrase.references()]
+                self.uses += _uses(scope, node, phrase)
             except BadSyntax as error:
-                findings.error(span_of(phrase.text).narrowed(error.near), phrase.language, str(error))
+                findings.error(span_of(phrase.text).narrowed(error.near, error.skip), phrase.language, str(error))
 
     def _phrases(self) -> Iterator[tuple[Scope, Node | None, Phrase]]:
         yield from ((self.scopes[0], None, phrase) for phrase in phrases(self.flow.defaults))
