@@ -51,6 +51,7 @@ class Bench:
     def measure(self, title, root, *args, program=None, rounds=None):
         ledger = root / ".maestro/runs/s/state.yaml"
         saved = ledger.read_bytes() if ledger.exists() else None
+        os.sync()  # or the first fsync would pay for setting up
         base, work = [], []
         for _ in range(rounds or self.rounds):
             base.append(self.seconds([self.python, "-c", "pass"], root))

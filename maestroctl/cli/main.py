@@ -12,22 +12,17 @@ from maestroctl.syntax import jsontext
 from maestroctl.system import assets
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.table import Verb, verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from maestroctl.record import Json
+    from maestroctl.verbs.table import Verb
 
 INTERRUPTED = 130
 # For each verb that has a view for people: whether it is shown even when stdout is not a terminal.
 _VIEWS = {"status": True, "demo": True, "runs": False, "validate": False, "repair": False}
-
-
-@verb("demo", "cli.demo:demo", "demo")
-class Demo(Verb):
-    """Watch the `fix` workflow mend a small bug in a scratch repository. Needs no key or network."""
 
 
 def main(arguments: list[str]) -> int:

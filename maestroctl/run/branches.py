@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from maestroctl.errors import did_you_mean
 from maestroctl.run import rewind
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import branch_path
 from maestroctl.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Frame
-from maestroctl.syntax import template
+from maestroctl.syntax import regex, template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text, clip, show
 from maestroctl.workflow.model import ID, MAX_ITEMS, WORD
@@ -46,9 +44,10 @@ def _items(state: State, site: Site, node: Parallel) -> list[Json]:
 def _item_frames(items: list[Json]) -> dict[str, Frame]:
     names: dict[str, str] = {}  # from the id that `depends_on` uses, to the one in the path
     frames: dict[str, Frame] = {}
+    word, id_ = regex(WORD.pattern), regex(ID.pattern)
     for position, item in enumerate(items, 1):
         own = as_text(item.get("id")) if isinstance(item, dict) else ""
-        fits = re.fullmatch(WORD.pattern, own) or (type(item) in (str, int) and re.fullmatch(ID.pattern, str(item)))
+        fits = word.fullmatch(own) or (type(item) in (str, int) and id_.fullmatch(str(item)))
         name = fits[0] if fits else str(position)
         if name in frames or own in names:
             raise Unusable(f"`for_each` has two items with the id {show(own or name)}")

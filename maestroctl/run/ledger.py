@@ -9,7 +9,6 @@ Rows are keyed by paths and numbers, which never need escaping.
 
 from __future__ import annotations
 
-import json
 import zlib
 
 from maestroctl.run.events import EVENT
@@ -76,7 +75,7 @@ def loads(text: str) -> State | None:
             rows = tables[line[:-1]] = {}
         else:
             key, _, value = line.partition(": ")
-            header[key] = json.loads(value)
+            header[key] = jsontext.read(value)
     state = State.load(header)
     for name, rows in tables.items():
         setattr(state, name, Table(TABLES[name], rows))
@@ -88,5 +87,5 @@ def events(state: State, **having: str) -> list[Event]:
     """The history, or the events whose fields have these values. Only lines that may match are decoded."""
     marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]
     lines = "".join(state.history).split("\n")[:-1]
-    found = [json.loads(line[2:]) for line in lines if all(mark in line for mark in marks)]
+    found = [jsontext.read(line[2:]) for line in lines if all(mark in line for mark in marks)]
     return [EVENT.load(data) for data in found if all(data.get(key) == value for key, value in having.items())]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from maestroctl.record import Generic, R
 from maestroctl.syntax import jsontext
 
@@ -33,7 +31,7 @@ class Table(Generic[R]):
     def __getitem__(self, key: str) -> R:
         row = self._rows.get(key)
         if row is None:
-            row = self._rows[key] = self._record.load(json.loads(self._lines[key]))
+            row = self._rows[key] = self._record.load(jsontext.read(self._lines[key]))
         return row
 
     def __setitem__(self, key: str, row: R) -> None:

@@ -1,9 +1,14 @@
-"""JSON that is also valid YAML and safe on a terminal, and the values that can be written that way."""
+"""JSON that is also valid YAML and safe on a terminal, and the values that can be written that way.
+
+This calls the C half of the `json` module directly. Importing the Python half, and `re` with it, would add a fifth
+to the time of every call; it is needed only to say what is wrong with bad JSON.
+"""
 
 from __future__ import annotations
 
-import json
-import re
+import _json
+
+from maestroctl.syntax import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,20 +17,22 @@ if TYPE_CHECKING:
 MAX_DEPTH = 100
 MAX_KEY = 1000  # YAML readers give up on a key of 1,024 characters
 
-_IN_ORDER = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-_SORTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True).encode
+_C: Json = _json
+_IN_ORDER, _SORTED = (
+    _C.make_encoder(None, None, _C.encode_basestring, None, ": ", ", ", sort, False, False) for sort in (False, True)
+)
 _UNSAFE = (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
 _ESCAPES = {code: f"\\u{code:04x}" for code in _UNSAFE}
 
 
 def encode(value: Json, *, sort: bool = False) -> str:
     """One line of JSON."""
-    text = _SORTED(value) if sort else _IN_ORDER(value)
+    text = "".join((_SORTED if sort else _IN_ORDER)(value, 0))
     if not text.isascii() or "\x7f" in text:
         text = text.translate(_ESCAPES)
     if any(before[-1:].isdigit() for mark in ("e-", "e+") if mark in text for before in text.split(mark)):
         # YAML 1.1 reads 1e-07 as text, and 1.0e-07 as a number.
-        text = re.sub(r'("[^"\\]*(?:\\.[^"\\]*)*")|(?<![\d.])(\d)(?=e)', lambda m: m[1] or m[2] + ".0", text)
+        text = regex(r'("[^"\\]*(?:\\.[^"\\]*)*")|(?<![\d.])(\d)(?=e)').sub(lambda m: m[1] or m[2] + ".0", text)
     return text
 
 
@@ -35,17 +42,41 @@ class _Repeating(dict):  # type: ignore[type-arg]
     key: str
 
 
-def parse(text: str) -> Json:
-    """Read JSON from outside, to be `check`ed piece by piece. Raises ValueError."""
-    try:
-        return json.loads(text, strict=False, object_pairs_hook=_as_object)
-    except RecursionError:
-        raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
+class Malformed(ValueError):
+    """The text is not JSON at all."""
+
+
+class _Reader:
+    """Its attributes are the settings that the C scanner asks for."""
+
+    strict = False
+    object_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+    def __init__(self, object_pairs_hook: Json = None) -> None:
+        self.object_pairs_hook = object_pairs_hook
+        self.scan = _C.make_scanner(self)
+
+    def __call__(self, text: str) -> Json:
+        try:
+            value, end = self.scan(text, 0)
+            if end == len(text) or text[end:].isspace():
+                return value
+        except RecursionError:
+            raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
+        except (StopIteration, ValueError, SystemError):  # the last is how it fails while `json` is not imported
+            pass
+        import json
+
+        try:
+            return json.loads(text, strict=False, object_pairs_hook=self.object_pairs_hook)
+        except json.JSONDecodeError as error:
+            raise Malformed(str(error)) from None
 
 
 def decode(text: str) -> Json:
     """Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
-    value = parse(text)
+    value = parse(text.lstrip())
     check(value)
     return value
 
@@ -61,10 +92,14 @@ def _as_object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return found
 
 
+read = _Reader()  # for JSON that the engine wrote
+parse = _Reader(_as_object)  # for JSON from outside, which must then pass `check`
+
+
 def check(value: Json, depth: int = 1) -> None:
     """Raise ValueError, with the cause, if a ledger could not keep this value unchanged."""
     if isinstance(value, str):
-        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+        if not value.isascii() and regex("[\ud800-\udfff]").search(value):
             raise ValueError("it holds text that is not valid Unicode (a lone surrogate)")
     elif isinstance(value, _Repeating):
         raise ValueError(f"the key {value.key[:80]!a} is given twice")

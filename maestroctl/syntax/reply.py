@@ -7,13 +7,12 @@ that ends a line or a sentence. If that one does not decode, there is no result.
 
 from __future__ import annotations
 
-import json
-import re
-
-from maestroctl.syntax import jsontext
+from maestroctl.syntax import jsontext, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from re import Pattern
+
     from maestroctl.record import Json
 
 _OPENING = r"""\{(?=\s*(?:["'\u201c\\}]|//|[A-Za-z_]\w{0,80}\s*:))|^\{"""
@@ -44,7 +43,7 @@ def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], s
         if candidate.startswith("{"):
             try:
                 return jsontext.decode(candidate), None
-            except json.JSONDecodeError:
+            except jsontext.Malformed:
                 continue
             except ValueError as error:
                 return {}, f"printed JSON that cannot be kept: {error}"
@@ -52,8 +51,8 @@ def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], s
 
 
 def _last_group(reply: str) -> str | None:
-    opening, ending = re.compile(_OPENING, re.MULTILINE), re.compile(_ENDING, re.MULTILINE)
-    tokens = re.compile(f"{_STRING}|[{{}}]|{_BREAK}")
+    opening, ending = regex(_OPENING), regex(_ENDING)
+    tokens = regex(f"{_STRING}|[{{}}]|{_BREAK}")
     last, is_a_piece, at = None, False, 0
     while found := opening.search(reply, at):
         at, closed = _group_end(reply, found.start(), tokens)
@@ -65,7 +64,7 @@ def _last_group(reply: str) -> str | None:
     return last
 
 
-def _group_end(reply: str, start: int, tokens: re.Pattern[str]) -> tuple[int, bool]:
+def _group_end(reply: str, start: int, tokens: Pattern[str]) -> tuple[int, bool]:
     """The offset after a group, and whether a brace closed it."""
     depth = 0
     for token in tokens.finditer(reply, start):

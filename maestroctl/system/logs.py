@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
 
+from maestroctl.syntax import regex
 from maestroctl.system.project import LOCAL
 
 TYPE_CHECKING = False
@@ -34,5 +34,5 @@ def tail(store: RunStore, claim: str) -> str:
         log = f"{LOCAL}/logs/{store.slug}/{claim}.{kind}"
         if os.path.isfile(store.project.path(log)):
             text, cut = read_end(store.project.path(log), TAIL_BYTES)
-            parts.append(f"[the start is in {log}]\n" * cut + re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text).rstrip())
+            parts.append(f"[the start is in {log}]\n" * cut + regex(r"\x1b\[[0-9;]*[A-Za-z]").sub("", text).rstrip())
     return "\n".join(filter(None, parts))

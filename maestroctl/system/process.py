@@ -10,7 +10,9 @@ import signal
 import subprocess
 import threading
 import time
-from typing import TYPE_CHECKING, Callable
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Callable, Iterator
 
 if TYPE_CHECKING:
     from maestroctl.run.state import Command
@@ -18,14 +20,19 @@ if TYPE_CHECKING:
 TIMED_OUT = 124
 GRACE = 2.0  # seconds between SIGTERM and SIGKILL
 FIRST_REPORT, REPORT_EVERY = 1.0, 10.0
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(
     command: Command, root: str, stdout: str, stderr: str, lock: int, report: Callable[[float], None]
 ) -> tuple[int, str | None]:
-    """The exit code, and the fault if the script did not end by itself. It inherits the descriptor `lock`."""
+    """The exit code, and the fault if the script did not end by itself. It inherits the descriptor `lock`.
+
+    If the engine is told to stop meanwhile, the script is ended first, and then KeyboardInterrupt is raised.
+    """
     folder = os.path.normpath(os.path.join(root, command.cwd or "."))
-    with open(stdout, "wb") as out, open(stderr, "wb") as err:
+    watch = _Watch(command.timeout, report)
+    with open(stdout, "wb") as out, open(stderr, "wb") as err, watch.taking_signals():
         try:
             child = subprocess.Popen(
                 command.argv,
@@ -40,57 +47,67 @@ def run(
         except OSError as error:
             what = f"the folder {command.cwd}" if error.filename == folder else command.argv[0][:200]
             return 127 if isinstance(error, FileNotFoundError) else 126, f"could not start: {what}: {error.strerror}"
-    watch = _Watch(child.pid, command.timeout, report)
-    watch.start()
-    try:
-        code = child.wait()
-    except BaseException:  # the engine was interrupted, and its script must not go on unwatched
-        watch.end_group()
-        raise
-    finally:
-        watch.ended.set()
-        watch.join()
+        code = watch.wait_for(child)
     if watch.timed_out:
         return TIMED_OUT, f"timed out after {command.timeout:g} s"
     return code if code >= 0 else 128 - code, None
 
 
-class _Watch(threading.Thread):
-    """Keeps the time, so that the main thread can block in `wait` and wake the moment the script ends."""
+class _Watch:
+    """A thread keeps the time, so that the main one can block in `wait` and wake the moment the script ends."""
 
-    def __init__(self, group: int, timeout: float, report: Callable[[float], None]) -> None:
-        super().__init__(daemon=True)
-        self.group_id = group
+    def __init__(self, timeout: float, report: Callable[[float], None]) -> None:
         self.timeout = timeout
         self.report = report
-        self.ended = threading.Event()
         self.timed_out = False
+        self.stopped = False
+        self.ended = threading.Event()
+        self.wakeups: SimpleQueue[None] = SimpleQueue()  # the one primitive that a signal handler may use
 
-    def run(self) -> None:
-        started, pause = time.monotonic(), FIRST_REPORT
-        while not self.ended.wait(min(pause, started + self.timeout - time.monotonic())):
-            elapsed, pause = time.monotonic() - started, REPORT_EVERY
-            if elapsed >= self.timeout:
-                self.timed_out = True
-                self.end_group()
-                return
-            self.report(elapsed)
+    @contextmanager
+    def taking_signals(self) -> Iterator[None]:
+        """An exception between the fork and the wait would leave the script running, so signals only set a flag."""
 
-    def end_group(self) -> None:
-        self._signal(signal.SIGTERM)
-        self.ended.wait(GRACE if self.timed_out else 0.2)
-        self._signal(signal.SIGKILL)
+        def stop(*_: object) -> None:
+            self.stopped = True
+            self.wakeups.put(None)
 
-    def _signal(self, number: int) -> None:
+        heeded = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+        before = {n: signal.signal(n, stop) for n in heeded if signal.getsignal(n) != signal.SIG_IGN}
         try:
-            os.killpg(self.group_id, number)
-        except (ProcessLookupError, PermissionError):  # it has ended already
-            pass
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            if self.stopped:
+                raise KeyboardInterrupt
+
+    def wait_for(self, child: subprocess.Popen[bytes]) -> int:
+        thread = threading.Thread(target=self._keep_time, args=[child.pid], daemon=True)
+        thread.start()
+        code = child.wait()
+        self.ended.set()
+        self.wakeups.put(None)
+        thread.join()
+        return code
+
+    def _keep_time(self, group: int) -> None:
+        started, pause = time.monotonic(), FIRST_REPORT
+        while not self.timed_out:
+            try:
+                self.wakeups.get(timeout=max(min(pause, started + self.timeout - time.monotonic()), 0))
+                break
+            except Empty:
+                elapsed, pause = time.monotonic() - started, REPORT_EVERY
+                self.timed_out = elapsed >= self.timeout
+                if not self.timed_out:
+                    self.report(elapsed)
+        if self.timed_out or self.stopped:
+            _signal(group, signal.SIGTERM)
+            self.ended.wait(GRACE)
+            _signal(group, signal.SIGKILL)
 
 
-def stop_on_termination() -> None:
-    """Treat SIGTERM and SIGHUP like Ctrl-C, so that a running script is ended with the engine."""
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
+def _signal(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # it has ended already
+        os.killpg(group, number)

@@ -11,11 +11,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.run import ledger
+from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
@@ -141,11 +141,12 @@ class RunStore:
 
     def cached(self, kind: str) -> dict[str, Json]:
         try:
-            value = json.loads(files.read_bytes(self.project.path(LOCAL, "cache", f"{self.slug}.{kind}")) or "{}")
-        except (OSError, ValueError, RecursionError):
+            data = files.read_bytes(self.project.path(LOCAL, "cache", f"{self.slug}.{kind}"))
+            value = jsontext.decode(data.decode()) if data else {}
+        except (OSError, ValueError):
             return {}
         return value if isinstance(value, dict) else {}
 
     def cache(self, kind: str, value: dict[str, Json]) -> None:
         if value != self.cached(kind):
-            self.write_spare(json.dumps(value).encode(), "cache", f"{self.slug}.{kind}")
+            self.write_spare(jsontext.encode(value).encode(), "cache", f"{self.slug}.{kind}")

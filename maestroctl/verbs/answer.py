@@ -129,7 +129,7 @@ def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
 
 def _json_flag(flag: str, text: str, kind: type, name: str, read: Callable[[str], Json] = jsontext.decode) -> Json:
     try:
-        value = read(text)
+        value = read(text.lstrip())
     except ValueError as error:
         raise Usage("bad_json", f"{flag} cannot be read as JSON: {error}", f"Give {name}, in JSON.") from None
     if not isinstance(value, kind):

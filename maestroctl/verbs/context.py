@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-import shlex
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
     from maestroctl.system.project import Project
+
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%")
+
+
+def _quoted(word: str) -> str:
+    """As `shlex.quote`, which would import `re`."""
+    return word if word and _PLAIN.issuperset(word) else "'" + word.replace("'", "'\"'\"'") + "'"
 
 
 class Context:
@@ -20,7 +25,7 @@ class Context:
         self.tell = tell
 
     def command(self, *words: str) -> str:
-        return shlex.join([*self.program, *words])
+        return " ".join(map(_quoted, (*self.program, *words)))
 
     def spell_out(self, hint: str) -> str:
         """A hint whose commands work as they stand."""

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 
 def run_all(session: Session) -> None:
-    process.stop_on_termination()
     quiet_until = time.monotonic() + process.FIRST_REPORT
     while due := _due(session):
         taken = _take_one(session, due)

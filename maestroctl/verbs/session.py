@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 
 from maestroctl import __version__
@@ -70,7 +69,7 @@ class Session:
         sources = stamp.get("sources")
         stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(definition)]
         if definition and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
-            return self.flow if self._pin == self.state.pin else Flow.load(json.loads(definition))
+            return self.flow if self._pin == self.state.pin else Flow.load(jsontext.read(definition.decode()))
         from maestroctl.verbs import pinning  # brings in the YAML reader and the linter
 
         pinned = pinning.read_pinned(self.store, self.state) if despite_edits else None

@@ -186,3 +186,8 @@ class Graph(Verb):
     POSITIONAL = "workflow"
 
     workflow: str = field(TEXT, "A file or a bare name.")
+
+
+@verb("demo", "cli.demo:demo", "demo")
+class Demo(Verb):
+    """Watch `fix` mend a bug in a scratch repository. Needs no key or network."""
