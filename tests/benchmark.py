@@ -99,6 +99,8 @@ def late_in_a_run(bench, size):
 
 
 def main():
+    if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Work | ms | Bare Python, ms | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

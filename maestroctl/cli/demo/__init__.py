@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 from typing import TYPE_CHECKING
 
 from maestroctl.cli import terminal
@@ -10,7 +11,6 @@ from maestroctl.cli.demo import transcript, workers
 from maestroctl.cli.demo.lead import Lead
 from maestroctl.cli.demo.person import AtTerminal, StandIn
 from maestroctl.cli.demo.scratch import scratch_repository
-from maestroctl.system import process
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -21,7 +21,9 @@ _REMOVED = "The scratch repository is removed."
 
 
 def demo(context: Context, verb: Verb) -> dict[str, Json]:
-    process.stop_on_termination()  # so that the scratch repository goes however the demo ends
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the scratch repository goes however the demo ends
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     try:
         with scratch_repository(workers.PROJECT) as repository:
             transcript.opening(workers.BUG)
