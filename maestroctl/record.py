@@ -9,25 +9,33 @@ Defaults and copies share their lists and mappings, so a field's value is replac
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, ClassVar, Generic, Iterator, TypeVar
+    from functools import cached_property
+    from typing import Any, Callable, ClassVar, Generic, Iterator, Mapping, TypeVar
 
     from typing_extensions import Self, dataclass_transform
 
     Json = Any
     R = TypeVar("R", bound="Record")
-else:  # Importing `typing` would cost every call 4 ms.
+else:  # Importing `typing`, `functools` and `collections` would cost every call 7 ms.
+    from _collections_abc import Mapping
+
     R = None
     Generic = {R: object}
 
     def dataclass_transform(**_):
         return lambda cls: cls
 
+    class cached_property:
+        def __init__(self, compute):
+            self.compute = compute
 
-__all__ = ["Generic", "R"]
+        def __get__(self, instance, owner):
+            return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+
+
+__all__ = ["Generic", "R", "cached_property"]
 
 REQUIRED = object()
 

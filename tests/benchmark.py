@@ -1,6 +1,6 @@
 """Whole-process times, as ratios to `python -c pass`:  python3 tests/benchmark.py [ROUNDS]
 
-The engine is copied into a bare venv, with its bytecode cached and the launcher that pip would write. Each case is
+The engine is copied into a bare venv, with its bytecode cached and the launcher that pip 26 writes. Each case is
 interleaved with the baseline, starts from the same ledger every time, and is given as a median. The ratio is the median
 of each round's own, which holds steady when the machine's speed drifts.
 """
@@ -18,7 +18,7 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-LAUNCHER = "import re\nimport sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
+LAUNCHER = "import sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
 ENV = {"PATH": os.environ["PATH"]}
 
 

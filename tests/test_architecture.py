@@ -11,21 +11,8 @@ from harness import CHECKOUT
 PACKAGE = CHECKOUT / "maestroctl"
 LAYERS = ["errors", "record", "syntax", "workflow", "run", "system", "verbs", "cli", "schema", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
-PURE = {
-    *(
-        "__future__",
-        "_json",
-        "bisect",
-        "collections",
-        "difflib",
-        "functools",
-        "hashlib",
-        "itertools",
-        "json",
-        "operator",
-    ),
-    *("posixpath", "re", "typing", "typing_extensions", "zlib"),
-}
+PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
+PURE |= {"heapq", "itertools", "json", "posixpath", "re", "typing", "typing_extensions", "zlib"}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
 
@@ -78,7 +65,7 @@ def loaded_by(repo, program):
 def test_the_two_common_calls_import_little(repo, call, allowed, spared):
     """Imports are most of a call's time, and unlike time they can be asserted."""
     repo.start("nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: y}]")
-    floor = loaded_by(repo, "import __future__, collections.abc, functools, os, time")
+    floor = loaded_by(repo, "import __future__, os, time")
     loaded = loaded_by(repo, f"from maestroctl.cli.main import main; assert main({[*call, '--slug', 's']}) == 0")
     ours = {name for name in loaded if name.startswith("maestroctl")}
     assert loaded - floor - ours == allowed

@@ -6,8 +6,6 @@ the length of the way.
 
 from __future__ import annotations
 
-from functools import partial
-
 from maestroctl.run import branches, feedback, prepare, rewind
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
@@ -47,13 +45,13 @@ def resume(t: Transition, sequence: Sequence) -> None:
     if step is None or step.status != RUNNING:
         head_for(t, site)
     elif isinstance(site.node, Parallel):
-        t.later(sequence, partial(advance_branches, t, site, recount=True))
+        t.later(sequence, lambda: advance_branches(t, site, recount=True))
     else:
-        t.later(sequence, partial(resume, t, site.enter()))
+        t.later(sequence, lambda: resume(t, site.enter()))
 
 
 def head_for(t: Transition, site: Site) -> None:
-    t.later(site.sequence, partial(_arrive, t, site))
+    t.later(site.sequence, lambda: _arrive(t, site))
 
 
 def _arrive(t: Transition, site: Site) -> None:
@@ -239,9 +237,9 @@ def go(
     sequence = site.sequence
     t.record("go", site.path, to=target, by=by, **details)
     if target == END:
-        t.later(sequence, partial(_end, t, sequence))
+        t.later(sequence, lambda: _end(t, sequence))
     elif target == ABORT:
-        t.later(sequence, partial(_close, t, sequence, FAILED, {}, reason or f"`{site.path}` led to abort", aborted))
+        t.later(sequence, lambda: _close(t, sequence, FAILED, {}, reason or f"`{site.path}` led to abort", aborted))
     else:
         head_for(t, sequence.site(target))
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from functools import partial
 
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import Command
 from maestroctl.syntax import template
-from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.template import Unusable, render_strictly, render_text
 from maestroctl.syntax.values import as_text, show
 from maestroctl.workflow.commands import shell_text
 from maestroctl.workflow.model import Script
@@ -31,7 +30,7 @@ def paths(templates: list[str], values: Values, files: Files, what: str) -> list
             if not all(texts) or "\0" in "".join(texts):
                 raise Unusable(f"{what} needs {text} to be a list of paths, not {show(listed)}")
         else:
-            texts = [template.render_strictly(text, values, what, filled=True, path=True)]
+            texts = [render_strictly(text, values, what, filled=True, path=True)]
         for path in filter(None, texts):
             tidied = files.tidy(path)
             if tidied is None:
@@ -42,11 +41,12 @@ def paths(templates: list[str], values: Values, files: Files, what: str) -> list
 
 def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
     """The role, skill, model and effort, where there is one."""
-    found = {"skill": template.render_strictly(node.skill or "", Values(state, site.sequence), "the skill")}
+    found = {"skill": render_strictly(node.skill or "", Values(state, site.sequence), "the skill")}
     for key in ("agent", "effort", "model"):
         text, sequence = site.setting(key)
-        render = partial(template.render_strictly, what="the model") if key == "model" else template.render_text
-        found[key] = render(text or "", Values(state, sequence))
+        values = Values(state, sequence)
+        strict = key == "model"
+        found[key] = render_strictly(text or "", values, "the model") if strict else render_text(text or "", values)
     models = site.sequence.flow.models
     model = found["model"] or models.default or ""
     found["model"] = models.aliases.get(model, model)
@@ -59,10 +59,10 @@ def command(state: State, site: Site, source: Script | Check) -> Command:
     if not isinstance(source, Script):
         values.judged = site.path
     else:
-        cwd = template.render_strictly(source.cwd or "", values, "`cwd`", filled=True, path=True) or None
+        cwd = render_strictly(source.cwd or "", values, "`cwd`", filled=True, path=True) or None
         values.run_dir = _seen_from(cwd, state.folder)
         for name, text in source.env.items():
-            env[name] = template.render_strictly(text, values, f"the variable {name}", filled=True)
+            env[name] = render_strictly(text, values, f"the variable {name}", filled=True)
     words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
     # With no program or no command text, nothing would run, and that would count as a success.
     vital = (words[0], shell_text(source.run))
@@ -74,7 +74,7 @@ def _argument(word: str, values: Values, vital: bool) -> str:
     parts = template.parse(word)
     if not vital and template.only_reference(parts) and template.evaluate(parts, values) is None:
         return ""
-    return template.render_strictly(word, values, "the command", filled=vital, path=True)
+    return render_strictly(word, values, "the command", filled=vital, path=True)
 
 
 def _seen_from(cwd: str | None, folder: str) -> str:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
+from maestroctl.record import cached_property
 from maestroctl.run import feedback
 from maestroctl.run.lookup import MODE, Values
 from maestroctl.run.state import DONE, PENDING

@@ -9,9 +9,6 @@ operand    = word | quoted text | "[" operands "]"
 
 from __future__ import annotations
 
-import operator
-from functools import lru_cache
-
 from maestroctl.syntax import template
 from maestroctl.syntax.template import BadSyntax, Unusable
 from maestroctl.syntax.values import as_number, as_text, is_true, same, show
@@ -26,12 +23,13 @@ if TYPE_CHECKING:
     Condition = Union["Test", "Logic"]
 
 MAX_NESTING = 50
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}  # the signs of left - right for which each holds
 _SIGNS = ("==", "!=", "<=", ">=", "<", ">", "(", ")", "[", "]", ",")
 _RESERVED = (*_SIGNS, "and", "or", "not", "in", "")
 _ENDS_A_WORD = " \t\n()[],=!<>&|~\"'"
 _LITERALS: dict[str, Json] = {"true": True, "false": False, "null": None}
 _ADVICE = {"=": "write ==", "&&": "write `and`", "||": "write `or`", "!": "write `not`"}
+_parsed: dict[str, Condition] = {}  # several lint rules read each condition
 
 
 class Operand:
@@ -71,7 +69,8 @@ class Test:
         if self.right is None:
             return is_true(self.left.value(lookup))
         if self.sign in ORDERINGS:
-            return bool(ORDERINGS[self.sign](_number(self.left, lookup), _number(self.right, lookup)))
+            first, second = _number(self.left, lookup), _number(self.right, lookup)
+            return (first > second) - (first < second) in ORDERINGS[self.sign]
         left, right = self.left.value(lookup), self.right.value(lookup)
         if self.sign in ("==", "!="):
             return same(left, right) == (self.sign == "==")
@@ -108,12 +107,13 @@ def _number(operand: Operand, lookup: Lookup) -> float:
     return number
 
 
-@lru_cache(maxsize=2**15)  # several lint rules read each condition
 def parse(text: str) -> Condition:
-    parser = _Parser(text)
-    condition = parser.condition(0)
-    parser.expect("", "`and`, `or` or the end (text with spaces needs quotes)")
-    return condition
+    if text not in _parsed:
+        parser = _Parser(text)
+        condition = parser.condition(0)
+        parser.expect("", "`and`, `or` or the end (text with spaces needs quotes)")
+        _parsed[text] = condition
+    return _parsed[text]
 
 
 def _tokens(text: str) -> Iterator[str]:

@@ -67,6 +67,13 @@ def test_aliases_to_a_million_values(repo, copies, over):
 
 
 @both_sides
+def test_aliases_to_16_mb_of_text(repo, over):
+    copies = ", ".join(["*long"] * (15 + 2 * over))
+    text = f"x-text: &long {'x' * MB}\nnodes: [{{id: a, instruction: Work, inputs: {{all: [{copies}]}}}}]"
+    check_verdict(repo, text, over, "16 MB")
+
+
+@both_sides
 def test_16_levels_of_workflows(repo, over):
     def calling(level):
         return f"nodes: [{{id: sub, type: subworkflow, workflow: w{level}.yaml}}]"

@@ -286,3 +286,11 @@ def test_a_branch_added_after_the_join_runs_when_the_step_is_reopened(repo):
     repo.complete("p[y]/two")
     rebase(repo, FORK + "      - {id: z, steps: [{id: three, instruction: x}]}")
     assert sorted(workers(repo.verb("reset", "--step", "p[x]/one"))) == ["p[x]/one", "p[z]/three"]
+
+
+def test_the_result_of_a_command_that_has_since_been_edited_is_refused(repo):
+    old = repo.start("nodes: [{id: t, type: script, run: [lenient]}]")
+    repo.write("w.yaml", "nodes: [{id: t, type: script, run: [strict]}]")
+    new = repo.verb("rebase")
+    repo.answer(old, "", "--exit-code", "0", code=4)
+    assert repo.answer(new, "", "--exit-code", "0")["action"] == "done"

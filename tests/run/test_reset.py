@@ -251,3 +251,12 @@ def test_a_reset_during_a_pause_strands_no_worker(repo):
     repo.complete("p[y]/a")
     reset(repo, "p[x]/b")
     assert sorted(workers(repo.verb("init"))) == ["p[x]/b", "p[y]/b"]
+
+
+@pytest.mark.parametrize("flags", [["--step", "a"], ["--all"]])
+def test_a_result_that_a_reset_undid_is_no_harmless_retry(repo, flags):
+    first = repo.start(LINE)
+    gate = repo.answer(first, "{}")
+    repo.answer(gate, "ok")
+    repo.verb("reset", *flags)
+    assert repo.answer(gate, "ok", code=4)["error"]["code"] == "stale_claim"
