@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 
 from maestroctl.errors import Refused, Usage, did_you_mean
-from maestroctl.record import Flag, ListOf, Number
+from maestroctl.record import Choice, Flag, ListOf, Number
 from maestroctl.syntax.values import show
-from maestroctl.verbs.table import OUTPUT, PROSE, VERBS
+from maestroctl.verbs import table
+from maestroctl.verbs.table import OUTPUT, PROSE
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
@@ -103,6 +104,10 @@ class CommandLine:
             if not (value.isascii() and value[value.startswith("-") :].isdigit() and len(value) < 12):
                 raise self.misuse(f"{flag} takes a whole number, not {show(value)}")
             return int(value)
+        shape = getattr(declared.shape, "item", declared.shape)
+        if isinstance(shape, Choice) and value not in shape.words:
+            advice = did_you_mean(value, shape.words)
+            raise self.misuse(f"{flag} takes one of {', '.join(shape.words)}, not {show(value)}{advice}")
         errors = "replace" if declared.shape is OUTPUT else "strict"
         try:
             if takes_a_file(declared) and (is_file or value == "-"):
@@ -113,10 +118,11 @@ class CommandLine:
 
 
 def _verb(word: str) -> type[Verb]:
-    if word not in VERBS:
-        message = f"there is no verb {show(word)}{did_you_mean(word, VERBS)}"
+    verb = table.find(word)
+    if verb is None:
+        message = f"there is no verb {show(word)}{did_you_mean(word, table.every())}"
         raise Usage("usage", message, "The verb comes first. `maestroctl --help` lists the verbs.")
-    return VERBS[word]
+    return verb
 
 
 def _read(flag: str, path: str) -> bytes:

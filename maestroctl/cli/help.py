@@ -5,8 +5,9 @@ from __future__ import annotations
 import textwrap
 
 from maestroctl.cli.flags import flag_of, takes_a_file
-from maestroctl.record import Flag, ListOf
-from maestroctl.verbs.table import VERBS, Serving, Verb
+from maestroctl.record import Choice, Flag, ListOf
+from maestroctl.verbs import table
+from maestroctl.verbs.table import Serving, Verb
 
 _WIDTH = 100
 _ROOT = ("--root DIR", "The project's root. Found from the current folder, if left out.")
@@ -32,11 +33,15 @@ def _overview() -> list[str]:
     return [
         "maestroctl: a deterministic workflow engine for AI coding agents",
         "Usage: maestroctl VERB [FLAGS]",
-        "Verbs:\n" + _columns([(name, verb.__doc__ or "") for name, verb in VERBS.items()]),
+        *(f"{title}:\n" + _columns(_listed(verbs)) for title, verbs in table.groups()),
         "Flags:\n" + _columns([_ROOT, ("--help", "After a verb: its flags, and an example."), ("--version", "")]),
         _EXIT_CODES,
         "Example:\n  maestroctl demo",
     ]
+
+
+def _listed(verbs: dict[str, type[Verb]]) -> list[tuple[str, str]]:
+    return [(name, verb.__doc__ or "") for name, verb in verbs.items()]
 
 
 def flag_rows(verb: type[Verb]) -> list[tuple[str, str]]:
@@ -48,6 +53,8 @@ def flag_rows(verb: type[Verb]) -> list[tuple[str, str]]:
 def _spelled(verb: type[Verb], name: str) -> str:
     shape = verb.FIELDS[name].shape
     value = "" if isinstance(shape, Flag) else name.upper() + "..." * isinstance(shape, ListOf)
+    if isinstance(shape, Choice):
+        value = "|".join(shape.words)
     return value if name == verb.POSITIONAL else f"{flag_of(name)} {value}".strip()
 
 
@@ -81,8 +88,8 @@ def _columns(rows: list[tuple[str, str]]) -> str:
 def reference() -> str:
     """The manual's page of verbs."""
     parts = [_REFERENCE_INTRO]
-    for name, verb in VERBS.items():
-        rows = [f"| `{flag}` | {text} |" for flag, text in flag_rows(verb)]
+    for name, verb in table.every().items():
+        rows = ["| `{}` | {} |".format(flag.replace("|", "\\|"), text) for flag, text in flag_rows(verb)]
         parts += [f"## {name}", _summary(verb), f"```sh\nmaestroctl {verb.EXAMPLE}\n```"]
         parts += ["\n".join(["| Argument | |", "|---|---|", *rows])] if rows else []
     return "\n\n".join(parts)

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from maestroctl.verbs.table import Verb
 
 INTERRUPTED = 130
-# For each verb that has a view for people: whether it is shown even when stdout is not a terminal.
-_VIEWS = {"status": True, "demo": True, "runs": False, "validate": False, "repair": False}
 
 
 def main(arguments: list[str]) -> int:
@@ -68,9 +66,8 @@ def _help(line: CommandLine) -> int:
 
 
 def _show(parameters: Verb, reply: dict[str, Json]) -> int:
-    name = parameters.NAME
-    if name in _VIEWS and (_VIEWS[name] or os.isatty(terminal.OUT)) and not getattr(parameters, "json", False):
-        terminal.write(_imported(f"cli.views:{name}")(reply))
+    if view := parameters.view(os.isatty(terminal.OUT)):
+        terminal.write(_imported(f"cli.views.{view}")(reply))
     else:
         terminal.write(jsontext.encode(reply))
         if "error" in reply:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Answer
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import driving, mending
 
 MAX_TEXT = 2**20
 _RESULT_KEYS: dict[str, tuple[type, ...]] = {
@@ -36,7 +36,7 @@ _RESULT_KEYS: dict[str, tuple[type, ...]] = {
 }
 
 
-def complete(context: Context, verb: table.Complete) -> dict[str, Json]:
+def complete(context: Context, verb: driving.Complete) -> dict[str, Json]:
     result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
     if verb.telemetry is not None:
         result["telemetry"] = _json_flag("--telemetry", verb.telemetry, dict, "an object")
@@ -48,7 +48,7 @@ def complete(context: Context, verb: table.Complete) -> dict[str, Json]:
     return go_on(session)
 
 
-def complete_batch(context: Context, verb: table.CompleteBatch) -> dict[str, Json]:
+def complete_batch(context: Context, verb: driving.CompleteBatch) -> dict[str, Json]:
     results = _json_flag("--results", verb.results, list, "a list", jsontext.parse)
     session = Session(context, verb)
     with session.lock():
@@ -147,13 +147,13 @@ def _reason(text: str) -> str:
     return _text("the reason", text).strip() or "no reason was given"
 
 
-def fail(context: Context, verb: table.Fail) -> dict[str, Json]:
+def fail(context: Context, verb: driving.Fail) -> dict[str, Json]:
     session = Session(context, verb)
     write.alone(session, Failed(step=verb.step, claim=verb.claim, reason=_reason(verb.reason)))
     return go_on(session)
 
 
-def gate_record(context: Context, verb: table.GateRecord) -> dict[str, Json]:
+def gate_record(context: Context, verb: driving.GateRecord) -> dict[str, Json]:
     _text("the text", verb.input or "")
     event = Chose(
         step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
@@ -163,7 +163,7 @@ def gate_record(context: Context, verb: table.GateRecord) -> dict[str, Json]:
     return go_on(session)
 
 
-def note(context: Context, verb: table.Note) -> dict[str, Json]:
+def note(context: Context, verb: mending.Note) -> dict[str, Json]:
     if not verb.text.strip():
         raise Refused("blank_input", "the note is blank", "Give its text as --text.")
     session = Session(context, verb)

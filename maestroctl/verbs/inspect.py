@@ -16,11 +16,11 @@ from maestroctl.workflow.graph import edges
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import checking
 
 
-def validate(context: Context, verb: table.Validate) -> dict[str, Json]:
+def validate(context: Context, verb: checking.Validate) -> dict[str, Json]:
     library = Library(context.project)
     if not verb.paths and not os.path.isdir(context.project.path(WORKFLOWS)):
         raise Setup("no_workflow", f"there is no {WORKFLOWS}/ here", "Name the files or folders to validate.")
@@ -59,7 +59,7 @@ def _files(library: Library, path: str) -> Iterator[str]:
         yield from (library.name_of(os.path.join(folder, name)) for name in sorted(names) if is_workflow_name(name))
 
 
-def graph(context: Context, verb: table.Graph) -> dict[str, Json]:
+def graph(context: Context, verb: checking.Graph) -> dict[str, Json]:
     file = pinning.find_workflow(context, verb.workflow)
     workflow = pinning.compile_file(context, file).flow.workflow
     nodes = workflow.nodes.values()

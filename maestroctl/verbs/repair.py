@@ -14,8 +14,8 @@ from maestroctl.system.store import LEDGER, RunStore, read_ledger
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.state import State
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import mending
 
 
 class Version(NamedTuple):
@@ -23,7 +23,7 @@ class Version(NamedTuple):
     state: State
 
 
-def repair(context: Context, verb: table.Repair) -> dict[str, Json]:
+def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
     if verb.ours and verb.theirs:
         raise Usage("usage", "repair takes --ours or --theirs, not both", "Choose one side.")
     store = RunStore(context.project, verb.slug)

@@ -14,11 +14,11 @@ from maestroctl.verbs.session import Session
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.events import Pinning
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import mending
 
 
-def reset(context: Context, verb: table.Reset) -> dict[str, Json]:
+def reset(context: Context, verb: mending.Reset) -> dict[str, Json]:
     if verb.all == (verb.step is not None) or (verb.input and not verb.all):
         message = "reset takes either --step, or --all (which may have --input)"
         raise Usage("usage", message, "`maestroctl reset --help` shows an example.")
@@ -32,7 +32,7 @@ def reset(context: Context, verb: table.Reset) -> dict[str, Json]:
     return go_on(session)
 
 
-def rebase(context: Context, verb: table.Rebase) -> dict[str, Json]:
+def rebase(context: Context, verb: mending.Rebase) -> dict[str, Json]:
     renames: dict[str, str] = {}
     for pair in verb.map:
         old, _, new = pair.partition("=")

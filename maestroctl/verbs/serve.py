@@ -8,11 +8,11 @@ from maestroctl.verbs.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import driving
 
 
-def next_(context: Context, verb: table.Next) -> dict[str, Json]:
+def next_(context: Context, verb: driving.Next) -> dict[str, Json]:
     session = Session(context, verb, resuming=True)
     session.load()
     if not verb.peek:

@@ -21,11 +21,11 @@ from maestroctl.workflow import types
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import driving
 
 
-def init(context: Context, verb: table.Init) -> dict[str, Json]:
+def init(context: Context, verb: driving.Init) -> dict[str, Json]:
     session = Session(context, verb, resuming=True)
     created = (verb.force or session.store.folder() is None) and _create(session, verb)
     if not created:
@@ -37,7 +37,7 @@ def init(context: Context, verb: table.Init) -> dict[str, Json]:
     return session.reply()
 
 
-def _create(session: Session, verb: table.Init) -> bool:
+def _create(session: Session, verb: driving.Init) -> bool:
     """False if another call has just created it."""
     context, store = session.context, session.store
     file = _old_workflow(store, verb) if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
@@ -69,7 +69,7 @@ def _create(session: Session, verb: table.Init) -> bool:
     return True
 
 
-def _old_workflow(store: RunStore, verb: table.Init) -> str:
+def _old_workflow(store: RunStore, verb: driving.Init) -> str:
     try:
         return store.load().workflow
     except Setup as problem:
@@ -88,7 +88,7 @@ def _last_epoch(store: RunStore, replaced: str) -> int:
     return max(epochs)
 
 
-def _resume(session: Session, verb: table.Init) -> None:
+def _resume(session: Session, verb: driving.Init) -> None:
     session.load()
     _refuse_other_workflow(session, verb)
     _refuse_other_inputs(session, verb)
@@ -103,13 +103,13 @@ def _other_run(slug: str) -> str:
     return f"`maestroctl init --slug {slug}` resumes it as it is. For a new run, use another slug, or add --force."
 
 
-def _refuse_other_workflow(session: Session, verb: table.Init) -> None:
+def _refuse_other_workflow(session: Session, verb: driving.Init) -> None:
     pinned = session.state.workflow
     if verb.workflow is not None and (file := pinning.find_workflow(session.context, verb.workflow)) != pinned:
         raise Setup("other_workflow", f"`{verb.slug}` is a run of {pinned}, not of {file}", _other_run(verb.slug))
 
 
-def _refuse_other_inputs(session: Session, verb: table.Init) -> None:
+def _refuse_other_inputs(session: Session, verb: driving.Init) -> None:
     workflow, inputs = session.flow.workflow, session.state.frames[ROOT].inputs
     given = pinning.given_inputs(session.flow, verb.slug, verb.input)
     try:

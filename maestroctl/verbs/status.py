@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.events import Move
     from maestroctl.run.state import State, Step
-    from maestroctl.verbs import table
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import viewing
 
 _WAITS_ON = {"worker": "a worker", "lead": "the lead agent", "script": "a script", "gate": "a person"}
 
 
-def runs(context: Context, verb: table.Runs) -> dict[str, Json]:
+def runs(context: Context, verb: viewing.Runs) -> dict[str, Json]:
     return {"runs": [_summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
 
 
@@ -41,7 +41,7 @@ def _summary(store: RunStore) -> dict[str, Json]:
     }
 
 
-def status(context: Context, verb: table.Status) -> dict[str, Json]:
+def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
     session = Session(context, verb, resuming=True)
     halted = None
     try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.cli.terminal import ERR, paint, printable, write
 from maestroctl.syntax.values import as_text
-from maestroctl.verbs.table import VERBS
+from maestroctl.verbs import table
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -48,7 +48,7 @@ def _margin(speaker: str) -> str:
 
 def call(argv: list[str]) -> None:
     """The verb and what it is about. The whole command would fill two lines."""
-    verb, *words = dropwhile(lambda word: word not in VERBS, argv)
+    verb, *words = dropwhile(lambda word: not table.find(word), argv)
     flags = [f"{flag} {value}" for flag, value in zip(words, words[1:]) if flag in _SHOWN_FLAGS]
     speak("lead", [paint(" ".join(["maestroctl", verb, *flags, "..."]), "dim")])
 

@@ -1,0 +1,31 @@
+"""Replies that take a line or two."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.terminal import paint, printable
+from maestroctl.cli.views.layout import counted
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_COUNTED = {"files": "workflow", "errors": "error", "warnings": "warning"}
+
+
+def validate(report: Json) -> str:
+    counts = [counted(report[key], noun) for key, noun in _COUNTED.items()]
+    return f"{verdict(report['ok'])}: {', '.join(counts)}"
+
+
+def verdict(ok: bool) -> str:
+    return paint("ok", "green") if ok else paint("failed", "red")
+
+
+def repair(reply: Json) -> str:
+    kept = [f"What it replaced is in {reply['kept']}."] if reply["kept"] else []
+    return "\n".join(map(printable, [reply["message"], *kept, f"Next: {reply['next']}"]))
+
+
+def message(reply: Json) -> str:
+    return printable(reply["message"])

@@ -1,0 +1,75 @@
+"""Every verb, declared once. Flags, help and the manual's reference all come from here.
+
+A verb's docstring is its help, and its fields are its flags. The table is cut into groups so that a lead agent's calls
+declare only the first.
+"""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, Record, Text, field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, ClassVar, Iterator, TypeVar
+
+    V = TypeVar("V", bound="Verb")
+
+PROSE = Text("prose")  # may come from stdin or a file
+OUTPUT = Text("output")  # the same, and need not be valid UTF-8
+GROUPS = {
+    "driving": "Drive a run",
+    "viewing": "Look at runs",
+    "mending": "Change a run's course",
+    "checking": "Check workflows and runs",
+    "setup": "Get started",
+}
+_declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
+
+
+class Verb(Record):
+    NAME: ClassVar[str]
+    HANDLER: ClassVar[str]  # "module:function", imported only when it is called
+    EXAMPLE: ClassVar[str]
+    POSITIONAL: ClassVar[str | None] = None  # the field that bare arguments go to
+    NOT_OK: ClassVar[int] = 1  # the exit code for a reply with `ok: false`
+    VIEW: ClassVar[str | None] = None  # "module:function" under `cli.views`, which turns the reply into text
+    JSON_WHEN_PIPED: ClassVar[bool] = False
+
+    def view(self, terminal: bool) -> str | None:
+        """How to show the reply. None prints it as JSON."""
+        return None if getattr(self, "json", False) or (self.JSON_WHEN_PIPED and not terminal) else self.VIEW
+
+
+class OnRun(Verb):
+    slug: str = field(TEXT, "The run's name.")
+
+
+class Serving(OnRun):
+    """A verb that prints the next action."""
+
+    exec: bool = field(FLAG, "Run each script that is due here, until something else is.", default=False)
+    serial: bool = field(FLAG, "Serve only the first pending worker.", default=False)
+
+
+def verb(name: str, handler: str, example: str) -> Callable[[type[V]], type[V]]:
+    def register(cls: type[V]) -> type[V]:
+        cls.NAME, cls.HANDLER, cls.EXAMPLE = name, handler, example
+        _declared.setdefault(cls.__module__, {})[name] = cls
+        return cls
+
+    return register
+
+
+def groups() -> Iterator[tuple[str, dict[str, type[Verb]]]]:
+    """Each group's title and verbs. A group is imported when it is reached."""
+    for module, title in GROUPS.items():
+        __import__(f"{__name__}.{module}")
+        yield title, _declared[f"{__name__}.{module}"]
+
+
+def find(name: str) -> type[Verb] | None:
+    return next((verbs[name] for _, verbs in groups() if name in verbs), None)
+
+
+def every() -> dict[str, type[Verb]]:
+    return {name: cls for _, verbs in groups() for name, cls in verbs.items()}

@@ -1,0 +1,45 @@
+"""The verbs by which a person steps in."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, TEXTS, ListOf, field
+from maestroctl.verbs.table import PROSE, OnRun, Serving, verb
+
+
+@verb("note", "verbs.answer:note", "note --slug crash --text 'Keep the public API as it is'")
+class Note(OnRun):
+    """Leave a note that every later prompt lists."""
+
+    text: str = field(PROSE, "The note.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+
+
+class Repinning(Serving):
+    input: list[str] = field(ListOf(PROSE), "An input that the edited workflow needs, as NAME=VALUE.", default=[])
+
+
+@verb("reset", "verbs.rewind:reset", "reset --slug crash --step fix")
+class Reset(Repinning):
+    """Go back to a step that has run, or start over. History is kept."""
+
+    step: str | None = field(TEXT, "The step to run again.", default=None)
+    all: bool = field(FLAG, "Start over, with the workflow's files as they are now.", default=False)
+    cascade: bool = field(FLAG, "Also reset all that ran after it. This always happens.", default=False)
+
+
+@verb("rebase", "verbs.rewind:rebase", "rebase --slug crash --map review=code-review")
+class Rebase(Repinning):
+    """Carry a run on with its edited workflow."""
+
+    map: list[str] = field(TEXTS, "A renamed step or branch, as OLD=NEW.", default=[])
+    workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
+
+
+@verb("repair", "verbs.repair:repair", "repair --slug crash --theirs")
+class Repair(OnRun):
+    """Restore a damaged ledger from this machine's copy or from git."""
+
+    VIEW, JSON_WHEN_PIPED = "summaries:repair", True
+
+    ours: bool = field(FLAG, "Keep our side of a git conflict.", default=False)
+    theirs: bool = field(FLAG, "Keep their side of a git conflict.", default=False)
