@@ -56,7 +56,7 @@ def counted(number: int, noun: str) -> str:
 def table(rows: list[list[str]], painted: int | None = None) -> list[str]:
     """Aligned columns, less those that are empty throughout. The column `painted` holds statuses."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    columns = shutil.get_terminal_size().columns if os.isatty(OUT) else 1000
+    columns = (shutil.get_terminal_size().columns or 80) if os.isatty(OUT) else 1000  # a terminal may report 0
     room = max(columns - 2 - sum(width + 2 for width in widths[:-1] if width), 20)  # for the last column
     found = []
     for row in rows:
