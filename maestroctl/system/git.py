@@ -1,7 +1,8 @@
-"""Earlier versions of a file, from git."""
+"""What git knows of files: their earlier versions, and which are being deleted."""
 
 from __future__ import annotations
 
+import os
 import subprocess
 from typing import Iterator
 
@@ -28,3 +29,9 @@ def committed(root: str, file: str) -> Iterator[tuple[str, bytes]]:
 def side_of_merge(root: str, file: str, theirs: bool) -> bytes | None:
     """One side of a merge that is under way."""
     return _git(root, "cat-file", "blob", f":{3 if theirs else 2}:./{file}")
+
+
+def staged_deletions(top_level: str) -> list[str]:
+    """The absolute paths that the next commit removes, or moves away from."""
+    names = _git(top_level, "diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z") or b""
+    return [os.path.join(top_level, os.fsdecode(name)) for name in names.split(b"\0") if name]

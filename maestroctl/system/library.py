@@ -6,12 +6,8 @@ import os
 
 from maestroctl.system import assets
 from maestroctl.system.files import fingerprint, read_bytes
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 SHIPPED = "shipped:"
 SUFFIXES = (".yaml", ".yml")
@@ -28,6 +24,16 @@ class Library:
         if file.startswith(SHIPPED):
             return assets.shipped("workflows", file[len(SHIPPED) :])
         return os.path.normpath(self.project.path(file))
+
+    def from_here(self, file: str) -> str:
+        """Its path from the current folder, where an editor can open it."""
+        near = os.path.relpath(self.path(file))
+        return self.path(file) if near.startswith("../../..") else near
+
+    def from_repository(self, file: str) -> str:
+        """Its path as a code host knows it. A file outside the repository has only its absolute one."""
+        inside = Project(self.project.repository()).relative(self.path(file))
+        return self.path(file) if inside.split("/")[0] == ".." else inside
 
     def find(self, name: str, beside: str) -> str | None:
         folder = os.path.dirname(self.path(beside))

@@ -24,12 +24,13 @@ class Project:
             if not os.path.isdir(root):
                 raise Setup("bad_root", f"--root {root} is not a folder", "Give the folder that holds .maestro/.")
             return cls(os.path.realpath(root))
-        folders = [os.getcwd()]
-        while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-            folders.append(parent)
+        folders = _upward(os.getcwd())
         used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))
-        in_git = (f for f in folders if os.path.exists(os.path.join(f, ".git")))
-        return cls(next(used, None) or next(in_git, folders[0]))
+        return cls(next(used, None) or cls(folders[0]).repository())
+
+    def repository(self) -> str:
+        """Git's top level, which may lie above the root. Outside git, the root."""
+        return next((f for f in _upward(self.root) if os.path.exists(os.path.join(f, ".git"))), self.root)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -53,3 +54,10 @@ class Project:
         if not os.path.isdir(os.path.dirname(path)):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
+
+
+def _upward(folder: str) -> list[str]:
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders

@@ -47,10 +47,7 @@ def find_workflow(context: Context, name: str) -> str:
 
 
 def describe(library: Library, finding: Finding) -> str:
-    """With its path from the current folder, where an editor can open it."""
-    path = library.path(finding.file)
-    near = os.path.relpath(path)
-    return str(finding._replace(file=path if near.startswith("../../..") else near))
+    return str(finding._replace(file=library.from_here(finding.file)))
 
 
 def compile_file(context: Context, file: str) -> Compiled:

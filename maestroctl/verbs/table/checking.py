@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from maestroctl.record import TEXT, TEXTS, field
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, field
 from maestroctl.verbs.table import Verb, verb
 
 
-@verb("validate", "verbs.inspect:validate", "validate .maestro/workflows")
+@verb("validate", "verbs.validate:validate", "validate .maestro/workflows")
 class Validate(Verb):
     """Check workflows, and report every finding with its position."""
 
@@ -14,12 +14,25 @@ class Validate(Verb):
     VIEW, JSON_WHEN_PIPED = "summaries:validate", True
 
     paths: list[str] = field(TEXTS, "Files, folders or bare names. The project's workflows, if none.", default=[])
+    format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
+    strict: bool = field(FLAG, "Fail on warnings too.", default=False)
+    changed: bool = field(FLAG, "The files named have changed: check the workflows that use them.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        views = {"text": super().view(terminal), "sarif": "sarif:log", "github": "github:commands"}
+        return views.get(self.format)
 
 
-@verb("graph", "verbs.inspect:graph", "graph fix")
+@verb("graph", "verbs.graph:graph", "graph fix --format mermaid")
 class Graph(Verb):
-    """Print a workflow's nodes and edges as JSON."""
+    """Print a workflow's nodes and edges, as JSON or as a drawing."""
 
     POSITIONAL = "workflow"
 
-    workflow: str = field(TEXT, "A file or a bare name.")
+    workflow: str | None = field(TEXT, "A file or a bare name. Not needed with --slug.", default=None)
+    format: str = field(Choice("json", "mermaid", "dot"), "What to print (json).", default="json")
+    slug: str | None = field(TEXT, "Show this run's pinned workflow, with each step's status.", default=None)
+    expand: bool = field(FLAG, "Open every subworkflow and parallel step.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return None if self.format == "json" else f"{self.format}:source"

@@ -1,0 +1,48 @@
+"""`graph`: a workflow's nodes and edges, and where a run stands on them."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Setup, Usage
+from maestroctl.syntax.values import show
+from maestroctl.system.library import Library
+from maestroctl.system.store import RunStore
+from maestroctl.verbs import pinning
+from maestroctl.verbs.outline import Outline
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.state import State
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import checking
+    from maestroctl.workflow.model import Flow
+
+
+def graph(context: Context, verb: checking.Graph) -> dict[str, Json]:
+    flow, state = _subject(context, verb)
+    file = os.path.basename(Library(context.project).path(flow.entry))
+    return {
+        "name": flow.workflow.name or os.path.splitext(file)[0],
+        **({"slug": state.slug, "status": state.status} if state else {}),
+        "start": flow.workflow.start,
+        **Outline(state, expand=verb.expand, branches=verb.format != "json").of(flow),
+    }
+
+
+def _subject(context: Context, verb: checking.Graph) -> tuple[Flow, State | None]:
+    if verb.slug is not None:
+        return _pinned(context, verb.slug, verb.workflow)
+    if verb.workflow is None:
+        raise Usage("usage", "graph needs a workflow or --slug", "`maestroctl graph --help` shows how to use it.")
+    return pinning.compile_file(context, pinning.find_workflow(context, verb.workflow)).flow, None
+
+
+def _pinned(context: Context, slug: str, named: str | None) -> tuple[Flow, State]:
+    store = RunStore(context.project, slug)
+    state = store.load()
+    if named is not None and state.workflow not in (named, Library(context.project).find_typed(named)):
+        message = f"`{slug}` is a run of {state.workflow}, not of {show(named)}"
+        raise Setup("other_workflow", message, "With --slug, the workflow can be left out.")
+    return pinning.read_pinned(store, state) or pinning.verify(context, store, state), state

@@ -1,0 +1,56 @@
+"""Which workflows the paths on a command line stand for."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.errors import Setup
+from maestroctl.system import git
+from maestroctl.system.library import SUFFIXES, is_workflow_name
+from maestroctl.system.project import WORKFLOWS
+from maestroctl.workflow.config import CONFIG_FILE
+
+if TYPE_CHECKING:
+    from maestroctl.system.library import Library
+    from maestroctl.system.project import Project
+
+_COMPANIONS = (f"/{CONFIG_FILE}", *(f".test{suffix}" for suffix in SUFFIXES))
+
+
+def workflows(library: Library, paths: list[str]) -> tuple[list[str], list[str]]:
+    """The workflows, each once, and the paths at which there is nothing.
+
+    A glob or a hook also names the files around workflows. The config stands for all that read it, a test for none.
+    """
+    found = {path: list(_files(library, path)) for path in paths}
+    if not paths or [CONFIG_FILE] in found.values():
+        home = _home(library.project)
+        found[home] = list(_files(library, home))
+    files = dict.fromkeys(file for files in found.values() for file in files if not f"/{file}".endswith(_COMPANIONS))
+    return list(files), [path for path, files in found.items() if not files]
+
+
+def _home(project: Project) -> str:
+    if not os.path.isdir(project.path(WORKFLOWS)):
+        raise Setup("no_workflow", f"there is no {WORKFLOWS}/ here", "Name the workflows' folder, or give --root.")
+    return project.path(WORKFLOWS)
+
+
+def _files(library: Library, path: str) -> Iterator[str]:
+    if not os.path.isdir(path):
+        yield from filter(None, [library.find_typed(path)])
+    for folder, folders, names in os.walk(os.path.abspath(path)):
+        hidden = ("runs", "local", "engine") if os.path.basename(folder) == ".maestro" else ()
+        folders[:] = sorted(f for f in folders if f not in hidden and (f == ".maestro" or not f.startswith(".")))
+        yield from (library.name_of(os.path.join(folder, name)) for name in sorted(names) if is_workflow_name(name))
+
+
+def split_changes(project: Project, paths: list[str]) -> tuple[list[str], set[str]]:
+    """The paths that say where the workflows are, and the real paths of the files that changed.
+
+    pre-commit never passes a deleted file, though that breaks its callers, so git is asked for those.
+    """
+    changed = {path for path in paths if os.path.isfile(path) or (path.endswith(SUFFIXES) and not os.path.isdir(path))}
+    deleted = git.staged_deletions(project.repository())
+    return [path for path in paths if path not in changed], set(map(os.path.realpath, (*changed, *deleted)))
