@@ -1,9 +1,24 @@
+import shutil
+
 import pytest
 
-from harness import Repo
+from harness import CHECKOUT, Repo
 
 
 @pytest.fixture
 def repo(tmp_path):
     """A scratch project. Its calls go through the real command line, inside this process."""
     return Repo(tmp_path.resolve() / "project")
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """The working tree as a repository of its own, so that edits count before they are committed."""
+    copy = Repo(tmp_path_factory.mktemp("source"))
+    shutil.copytree(CHECKOUT, copy.root, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+    for name in (".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(CHECKOUT / name, copy.root)
+    copy.git("init")
+    copy.git("add", ".")
+    copy.git("commit", "--no-verify", "--message", "All of it")
+    return copy.root

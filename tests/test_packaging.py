@@ -3,19 +3,17 @@
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, Repo, at
+from harness import at
 from maestroctl import __version__
+from oracles import build_tools
 
-# A bare venv has neither the installer nor the build backend, so it borrows ours while it installs.
-TOOLS = os.pathsep.join(str(Path(pytest.importorskip(name).__file__).parent.parent) for name in ("hatchling", "pip"))
+TOOLS = build_tools()
 OFFLINE = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
 
 
@@ -25,18 +23,6 @@ def run(*argv, cwd, stdin="", **env):
     done = subprocess.run(argv, cwd=cwd, env={**inherited, **env}, input=stdin, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    """The working tree as a repository of its own, so that edits count before they are committed."""
-    copy = Repo(tmp_path_factory.mktemp("source"))
-    shutil.copytree(CHECKOUT, copy.root, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
-    shutil.copy(CHECKOUT / ".gitignore", copy.root)
-    copy.git("init")
-    copy.git("add", ".")
-    copy.git("commit", "--no-verify", "--message", "All of it")
-    return copy.root
 
 
 @pytest.fixture(scope="module")
