@@ -11,7 +11,7 @@ from oracles import build_tools
 HOME = ".maestro/workflows"
 GOOD = "nodes: [{id: a, instruction: Work}]"
 BAD = "nodes: [{id: a, instruction: Work, next: b}]"
-NEEDY = "inputs: {topic: {required: true}}\n" + GOOD
+NEEDY = "inputs: {topic: {required: true}}\nnodes: [{id: a, instruction: 'Work on ${inputs.topic}'}]"
 CALLER = "nodes: [{id: a, type: subworkflow, workflow: lib/child.yaml, label: '${config.name}'}]"
 
 
