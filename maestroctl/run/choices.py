@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.run import branches, feedback, gates, holds, moves, prepare, reopen
+from maestroctl.run import branches, feedback, gates, holds, moves, policies, prepare, reopen
 from maestroctl.run.facts import BLANK, is_hash
 from maestroctl.run.lookup import Values
-from maestroctl.run.sites import Sequence, site_at, split_branch
+from maestroctl.run.sites import Sequence, site_at
 from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
-from maestroctl.workflow.model import Gate
+from maestroctl.workflow.model import Gate, split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     elif option == "continue":
         moves.head_for(t, site)
     elif option in ("redo", "review"):
-        reopen.go_back(t, site, told)
+        reopen.go_back(t, policies.way_back(state, site) if question.kind == "policy" else site, told)
     elif question.kind == "changed":
         _accept_changes(t, path)
     else:

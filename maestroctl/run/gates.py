@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from maestroctl.run import policies
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import site_at
 from maestroctl.syntax.template import render_text
+from maestroctl.workflow.model import split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,14 +33,18 @@ _RECOVERY_OPTIONS = {
         "accept": ("Accept", "Approve the files as they are now."),
         "abort": _ABORT,
     },
+    "policy": {"redo": ("Redo", "Go back to the required step, or to the start if it never ran."), "abort": _ABORT},
 }
+RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for option in options}]
 
 
 def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
-    """Each option's label and description. Skipping a step with a check would pass unchecked work."""
+    """Each option's label and description. No skip may pass unchecked work, or leave out what a policy requires."""
     options = dict(_RECOVERY_OPTIONS[question.kind])
-    if question.kind == "fail" and getattr(site_at(flow, question.step).node, "check", None):
-        del options["skip"]
+    if "skip" in options:
+        site = site_at(flow, split_branch(question.step)[0])
+        if getattr(site.node, "check", None) or policies.is_required(site.sequence, question.step):
+            del options["skip"]
     return options
 
 

@@ -59,7 +59,7 @@ class Values:
         old = step.previous
         if old is None or step.status in FINISHED:
             return step.status, step.outputs
-        if self.recall or (carry is not None and old.order >= carry):
+        if self.recall or (carry is not None and old.carried == carry):
             return old.status if step.status == PENDING else step.status, old.outputs
         typed = {name: text for name, text in old.outputs.items() if name not in ("choice", "by")}
         return step.status, typed if step.type == "gate" else {}

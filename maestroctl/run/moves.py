@@ -6,7 +6,7 @@ the length of the way.
 
 from __future__ import annotations
 
-from maestroctl.run import branches, feedback, prepare, rewind
+from maestroctl.run import branches, feedback, policies, prepare, rewind
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
 from maestroctl.syntax import condition, template
@@ -97,6 +97,9 @@ def _enter(t: Transition, site: Site, frame: Frame) -> None:
         state.steps[site.path] = Step(type=site.node.type, status=PENDING)
     elif state.steps[site.path].status != PENDING:
         rewind.return_to(t, site)
+    if requirement := policies.unmet(state, site):
+        t.ask("policy", site.path, f"`{site.path}` requires `{requirement}`, and this run has come without it")
+        return
     rewind.clear(state, rewind.inner_sequences(state, site))
     state.artifacts.discard(site.path)
     step = state.steps.edit(site.path)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused
-from maestroctl.run import moves, results
+from maestroctl.run import moves, policies, results
 from maestroctl.run.lookup import Values
-from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at, split_branch
+from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at
 from maestroctl.run.state import ROOT, RUNNING, TABLES
 from maestroctl.run.table import Table
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow import types
-from maestroctl.workflow.model import Agent, Gate, Subworkflow
+from maestroctl.workflow.model import Agent, Gate, Subworkflow, split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,10 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
     steps, frames = _Places(t.flow, state, renames).find()
     _refuse_strays(state, steps, frames)
     _rekey(state, steps, frames)
+    for path, requirement in policies.broken(t.flow, state):
+        if state.steps[path].status == RUNNING:
+            message = f"the active step `{path}` now requires `{requirement}`, and this run has come without it"
+            raise Refused("policy", message, "Undo the edit and reset to an earlier step first, or use reset --all.")
     for path in sorted(state.frames, key=lambda path: (path != ROOT, len(path))):  # outer inputs feed inner ones
         sequence = find_sequence(t.flow, path)
         if sequence and sequence.branch is None:

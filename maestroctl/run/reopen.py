@@ -51,8 +51,9 @@ def _rewind(t: Transition, site: Site, told: list[str], keep_it: bool) -> None:
     """Reset what ran after the step, and the step too, unless it is a container that keeps what it has done."""
     state, sequence = t.state, site.sequence
     rewind.interrupt(t, sequence, _WHY)
-    step = state.steps[site.path]
-    if step.status != PENDING:
+    if site.node.id == sequence.start and not keep_it:  # after a rebase, it may never have run
+        rewind.reset(t, site, rewind.lap_since(state, sequence, 0), told)
+    elif (step := state.steps[site.path]).status != PENDING:
         rewind.reset(t, site, rewind.lap_since(state, sequence, step.order + keep_it), told)
     frame = state.frames.edit(sequence.path)
     frame.status = RUNNING if frame.status == RUNNING else PENDING

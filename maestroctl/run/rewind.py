@@ -92,7 +92,7 @@ def lap_since(state: State, sequence: Sequence, order: int) -> list[Site]:
 def set_aside(step: Step) -> None:
     """Make a step pending. Its result stays readable as the previous one."""
     if step.status in FINISHED:
-        step.previous = Result(status=step.status, outputs=step.outputs, order=step.order)
+        step.previous = Result(status=step.status, outputs=step.outputs)
     step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
 
 
@@ -117,9 +117,12 @@ def return_to(t: Transition, site: Site) -> None:
     """
     state = t.state
     lap = lap_since(state, site.sequence, state.steps[site.path].order)
-    chooser = next((step for other in reversed(lap) if (step := state.steps[other.path]).chose), None)
-    state.frames.edit(site.sequence.path).carry = chooser.order if chooser else None
+    chooser = max((index for index, other in enumerate(lap) if state.steps[other.path].chose), default=len(lap))
     typed = [key for key in state.frames[site.sequence.path].feedback if state.feedback[key].kind == "typed"]
     steps = (state.steps[other.path] for other in lap)  # an agent on the way back may have used the text up
     typed += [step.said for step in steps if step.said and int(step.said) > step.order]
     reset(t, site, lap, typed)
+    state.frames.edit(site.sequence.path).carry = state.tick
+    for other in lap[chooser:]:
+        if result := state.steps[other.path].previous:
+            state.steps.edit(other.path).previous = Result(**{**vars(result), "carried": state.tick})

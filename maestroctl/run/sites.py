@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.run.state import ROOT
-from maestroctl.workflow.model import BUILT_IN_DEFAULTS, Parallel, Subworkflow
+from maestroctl.workflow.model import BUILT_IN_DEFAULTS, Parallel, Subworkflow, split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,14 +98,6 @@ class Site:
 
 def branch_path(parallel: str, branch: str) -> str:
     return f"{parallel}[{branch}]"
-
-
-def split_branch(part: str) -> tuple[str, str | None]:
-    """`par[x]` as ("par", "x"), and any other path as (path, None)."""
-    if not part.endswith("]"):
-        return part, None
-    head, _, branch = part[:-1].rpartition("[")
-    return head, branch
 
 
 def find_sequence(flow: Flow, path: str) -> Sequence | None:

@@ -18,6 +18,7 @@ from maestroctl.record import (
     field,
 )
 from maestroctl.run.table import Table
+from maestroctl.workflow.model import STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,14 +26,14 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
 
-PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = "pending", "running", "done", "failed", "skipped", "cancelled"
+PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = STATUSES
 PAUSED = "paused"
 FINISHED = (DONE, FAILED, SKIPPED)
 ROOT = "."  # the top level's frame
 
-STATUS = Choice(PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED)
+STATUS = Choice(*STATUSES)
 RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
-RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed")
+RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy")
 HASHES = MapOf(TEXT)
 
 
@@ -41,7 +42,7 @@ class Result(Record):
 
     status: str = field(STATUS, "How the visit ended.")
     outputs: dict[str, Json] = field(OBJECT, "Its outputs.", default={})
-    order: int = field(WHOLE, "The tick at which the visit began.")
+    carried: int | None = field(WHOLE, "The tick of the return that left it readable everywhere.", default=None)
 
 
 class Step(Record):
@@ -83,7 +84,7 @@ class Frame(Record):
     reason: str = field(TEXT, "Why it failed or was cancelled.", default="")
     aborted: bool = field(FLAG, "Whether a person's choice failed it.", default=False)
     era: int = field(WHOLE, "How often a person has renewed its caps.", default=0)
-    carry: int | None = field(WHOLE, "Reset results from this tick on stay readable everywhere.", default=None)
+    carry: int | None = field(WHOLE, "The tick of its latest return to a finished step.", default=None)
     feedback: list[str] = field(TEXTS, "What its next agent is to be told, as keys of `feedback`.", default=[])
 
 

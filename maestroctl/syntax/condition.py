@@ -90,7 +90,9 @@ class Logic:
         self.terms = terms
 
     def holds(self, lookup: Lookup) -> bool:
-        answers = (term.holds(lookup) for term in self.terms)
+        return self.combine(term.holds(lookup) for term in self.terms)
+
+    def combine(self, answers: Iterator[bool]) -> bool:
         return not next(answers) if self.word == "not" else all(answers) if self.word == "and" else any(answers)
 
     def tests(self) -> Iterator[Test]:

@@ -128,6 +128,11 @@ def references(parts: Parts) -> Iterator[Reference]:
                 yield from references(inner)
 
 
+def always(value: Json) -> Lookup:
+    """A lookup in which every reference has this value."""
+    return lambda keys: value
+
+
 def _fill(parts: Parts, lookup: Lookup) -> Iterator[tuple[Reference | None, Json]]:
     """Each piece's value, with the reference that it came from. A default takes its reference's place."""
     for part in parts:

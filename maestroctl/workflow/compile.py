@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol
 
 from maestroctl.syntax import yaml
-from maestroctl.workflow import lint, read
+from maestroctl.workflow import ignores, lint, read
 from maestroctl.workflow.config import CONFIG_FILE, Config
 from maestroctl.workflow.dataflow import infer_readings
 from maestroctl.workflow.findings import Finding, Findings, Source, span_of
@@ -33,7 +33,7 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     """The flow is None if any finding is an error."""
     compiler = _Compiler(documents)
     findings = compiler.findings
-    config = Config(compiler.source(CONFIG_FILE), findings)
+    config = Config(open_source(CONFIG_FILE, documents, findings), findings)
     compiler.include(entry, [])
     if entry not in compiler.workflows or compiler.nodes > MAX_NODES:
         return None, findings.in_order()
@@ -43,8 +43,20 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     infer_readings(flow)
     subject = lint.Subject(flow, config.values, findings)
     lint.run_rules(subject)
+    ignores.obey(compiler.trees, findings)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
     return None if findings.errors else flow, findings.in_order()
+
+
+def open_source(file: str, documents: Documents, findings: Findings) -> Source | None:
+    try:
+        text = documents.read(file)
+    except ValueError as error:
+        findings.add(Finding(file, 1, 1, "error", str(error), "file"))
+        return None
+    if text is None and file != CONFIG_FILE:
+        findings.add(Finding(file, 1, 1, "error", "there is no such file", "file"))
+    return None if text is None else Source(file, yaml.normalize(text))
 
 
 class _Compiler:
@@ -54,20 +66,11 @@ class _Compiler:
         self.workflows: dict[str, Workflow] = {}
         self.levels: dict[str, int] = {}  # for each file seen: how deep its subworkflows go, itself counted
         self.nodes = 0
-
-    def source(self, file: str) -> Source | None:
-        try:
-            text = self.documents.read(file)
-        except ValueError as error:
-            self.findings.add(Finding(file, 1, 1, "error", str(error), "file"))
-            return None
-        if text is None and file != CONFIG_FILE:
-            self.findings.add(Finding(file, 1, 1, "error", "there is no such file", "file"))
-        return None if text is None else Source(file, yaml.normalize(text))
+        self.trees: list[tuple[Source, yaml.Node]] = []
 
     def include(self, file: str, callers: list[str]) -> None:
         self.levels[file] = 1
-        source = self.source(file)
+        source = open_source(file, self.documents, self.findings)
         workflow = self.read(source) if source else None
         if workflow is None:
             return
@@ -85,10 +88,9 @@ class _Compiler:
         tree = read.parse(source, self.findings)
         if tree is None:
             return None
-        if isinstance(tree, yaml.Mapping):  # `x-` keys are only a home for anchors
-            meant = {key: value for key, value in tree.values.items() if not key.startswith("x-")}
-            tree = yaml.Mapping(tree.keys, meant, tree.start, tree.end)
-        workflow: Workflow = read.Reader(source, self.findings).record(Workflow, tree, "a workflow")
+        self.trees.append((source, tree))
+        reader = read.Reader(source, self.findings)
+        workflow: Workflow = reader.record(Workflow, read.without_anchor_homes(tree), "a workflow")
         return None if workflow is read.BAD else workflow
 
     def link(self, node: Subworkflow, chain: list[str]) -> None:

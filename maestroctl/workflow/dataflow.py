@@ -112,7 +112,7 @@ def _implied(sign: str, other: condition.Operand | None) -> Iterator[Reading]:
         yield Reading(type="list")
         return
     for word in other.items or [other]:
-        value = word.value(lambda keys: None)
+        value = word.value(template.always(None))
         if isinstance(value, bool):
             yield Reading(type="boolean")
         elif is_number(value):  # `== 1.10` is about a version, which would not survive as a number

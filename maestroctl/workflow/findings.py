@@ -84,6 +84,7 @@ def span_of(what: str | Record, key: str | None = None) -> Span:
 class Findings:
     def __init__(self) -> None:
         self._found: set[Finding] = set()
+        self._silenced: set[tuple[str, int, str]] = set()
         self._suggestions = 0
 
     def add(self, finding: Finding) -> None:
@@ -95,6 +96,10 @@ class Findings:
     def warning(self, at: Span, rule: str, message: str) -> None:
         self.add(Finding(at.source.file, *at.source.position(at.start), "warning", message, rule))
 
+    def silence(self, file: str, lines: Collection[int], rule: str) -> None:
+        """Drop a rule's warnings from these lines. An error cannot be silenced."""
+        self._silenced.update((file, line, rule) for line in lines)
+
     def suggestion(self, word: str, known: Collection[str]) -> str:
         """A clause with the closest known word, or with all of them if they are few."""
         self._suggestions += 1
@@ -102,8 +107,11 @@ class Findings:
         return close or (f"; expected one of: {', '.join(known)}" if 0 < len(known) <= 8 else "")
 
     def in_order(self) -> list[Finding]:
-        return sorted(self._found)
+        """A warning at the very place of an error is only its echo."""
+        taken = {finding[:3] for finding in self._found if finding.level == "error"}
+        warnings = (f for f in self._found if f[:3] not in taken and (f.file, f.line, f.rule) not in self._silenced)
+        return sorted([*self.errors, *warnings])
 
     @property
     def errors(self) -> list[Finding]:
-        return [finding for finding in self.in_order() if finding.level == "error"]
+        return [finding for finding in self._found if finding.level == "error"]

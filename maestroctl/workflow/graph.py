@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable, Iterator, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Iterator, Mapping, NamedTuple
 
 from maestroctl import record as shapes
 from maestroctl.syntax import condition, template
@@ -17,13 +17,14 @@ class Scope:
     """One sequence of a file: its top level, a branch, or the steps of a `for_each`."""
 
     def __init__(
-        self, workflow: Workflow, nodes: Mapping[str, Node], start: str, outer: Scope | None = None, item: bool = False
+        self, workflow: Workflow, nodes: Mapping[str, Node], start: str, within: tuple[Scope, Parallel] | None = None
     ) -> None:
         self.workflow = workflow
         self.nodes = nodes or {}
         self.start = start
-        self.outer = outer
-        self.has_item: bool = item or (outer is not None and outer.has_item)
+        self.outer: Scope | None = within[0] if within else None
+        self.owner = within[1] if within else None
+        self.has_item: bool = within is not None and (nodes is within[1].steps or within[0].has_item)
 
     @classmethod
     def of(cls, workflow: Workflow) -> Scope:
@@ -44,10 +45,11 @@ class Scope:
         if not isinstance(node, Parallel):
             return {}
         inner: dict[str | None, Scope] = {
-            name: Scope(self.workflow, branch.steps, branch.start, self) for name, branch in node.branches.items()
+            name: Scope(self.workflow, branch.steps, branch.start, (self, node))
+            for name, branch in node.branches.items()
         }
         if node.steps:
-            inner[None] = Scope(self.workflow, node.steps, node.start, self, item=True)
+            inner[None] = Scope(self.workflow, node.steps, node.start, (self, node))
         return inner
 
 
@@ -87,21 +89,14 @@ def edges(node: Node) -> list[Edge]:
     return found
 
 
-def reachable(starts: Iterable[str], neighbours: Mapping[str, list[str]]) -> set[str]:
-    seen = set(starts)
-    ahead = list(seen)
-    while ahead:
-        for other in neighbours.get(ahead.pop(), ()):
-            if other not in seen:
-                seen.add(other)
-                ahead.append(other)
-    return seen
+def conditions_of(node: Node) -> list[str]:
+    return [route.when for route in node.routes if route.when] if isinstance(node, Routed) else []
 
 
 class Phrase(NamedTuple):
-    """A template or a condition in a file, under one of its record's keys."""
+    """A template or a condition in a file. `keys` lead to it from its record, through mappings and nested records."""
 
-    key: str
+    keys: tuple[str, ...]
     language: str
     text: str
 
@@ -114,23 +109,23 @@ class Phrase(NamedTuple):
         return [reference for word in words for reference in template.references(word.parts)]
 
 
-def phrases(record: Record) -> Iterator[Phrase]:
+def phrases(record: Record, above: tuple[str, ...] = ()) -> Iterator[Phrase]:
     """Every template with a reference, and every condition, short of those in nested nodes."""
     for key, value in vars(record).items():
         if key in record.FIELDS:
-            for language, text in _texts(record.FIELDS[key].shape, value):
-                if language == "condition" or (language == "template" and "${" in text):
-                    yield Phrase(key, language, text)
+            yield from _phrases_in(record.FIELDS[key].shape, value, (*above, key))
 
 
-def _texts(shape: shapes.Shape, value: object) -> Iterator[tuple[str, str]]:
+def _phrases_in(shape: shapes.Shape, value: object, keys: tuple[str, ...]) -> Iterator[Phrase]:
     inner = getattr(shape, "item", shape)
     if inner is NODE:
         return
     if isinstance(value, str):
-        yield getattr(inner, "language", ""), value
+        language = getattr(inner, "language", "")
+        if language == "condition" or (language == "template" and "${" in value):
+            yield Phrase(keys, language, value)
     elif isinstance(value, shapes.Record):
-        yield from ((phrase.language, phrase.text) for phrase in phrases(value))
+        yield from phrases(value, keys)
     elif isinstance(value, (list, Mapping)):
-        for item in value if isinstance(value, list) else value.values():
-            yield from _texts(inner, item)
+        for key, item in enumerate(value) if isinstance(value, list) else value.items():
+            yield from _phrases_in(inner, item, (*keys, str(key)))

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 END, ABORT, ASK = "end", "abort", "ask"
+STATUSES = ("pending", "running", "done", "failed", "skipped", "cancelled")
+MODES = ("human", "design", "auto")
+CHOOSERS = ("person", "autopilot")
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_NODES = 20_000
@@ -236,6 +239,15 @@ class Models(Record):
     aliases: dict[str, str] = field(MapOf(TEXT), "Short names, and the models that they stand for.", default={})
 
 
+class Policy(Record):
+    """A rule that no run may break. `validate` proves it."""
+
+    step: str = field(TEXT, "The step that it guards. It may be a path, such as `deliver/push`.")
+    requires: list[str] = field(
+        ListOf(TEXT, single=True, filled=True), "What must stand by then: GATE.OPTION, or a step that succeeded."
+    )
+
+
 class Workflow(Record):
     """A Maestro workflow."""
 
@@ -249,6 +261,7 @@ class Workflow(Record):
     start: str = field(TARGET, "The node to begin with. The first, if left out.", default="")
     nodes: Mapping[str, Node] = field(Keyed(NODE), "The steps.")
     outputs: dict[str, Json] = field(MapOf(Value("template"), key=NAME), "What it gives at `end`.", default={})
+    policies: list[Policy] = field(ListOf(Nested(Policy)), "Rules that no run may break.", default=[])
 
 
 class Flow(Record):
@@ -263,3 +276,11 @@ class Flow(Record):
     @property
     def workflow(self) -> Workflow:
         return self.workflows[self.entry]
+
+
+def split_branch(part: str) -> tuple[str, str | None]:
+    """`par[x]` as ("par", "x"), and any other path as (path, None)."""
+    if not part.endswith("]"):
+        return part, None
+    head, _, branch = part[:-1].rpartition("[")
+    return head, branch

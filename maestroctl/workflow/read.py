@@ -38,6 +38,14 @@ def read_value(text: str) -> Json:
     return text if tree is None else Reader(source, findings).value(shapes.VALUE, tree, "the value")
 
 
+def without_anchor_homes(tree: yaml.Node) -> yaml.Node:
+    """Top-level `x-` keys mean nothing."""
+    if not isinstance(tree, yaml.Mapping):
+        return tree
+    meant = {key: value for key, value in tree.values.items() if not key.startswith("x-")}
+    return yaml.Mapping(tree.keys, meant, tree.start, tree.end)
+
+
 def is_null(node: yaml.Node) -> bool:
     return isinstance(node, yaml.Scalar) and node.value is None
 

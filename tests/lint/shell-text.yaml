@@ -1,6 +1,6 @@
 inputs:
-  text: {}
-  names: {type: list}
+  text: {required: true}
+  names: {type: list, required: true}
 nodes:
   - id: work
     instruction: Work

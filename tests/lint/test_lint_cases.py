@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from maestroctl.workflow.rules import RULES
+
 HERE = Path(__file__).resolve().parent
 CASES = sorted(path.stem for path in HERE.glob("*.expected"))
 
@@ -16,3 +18,10 @@ def test_findings(repo, name):
     assert [line for line in outcome.stderr.splitlines() if not line.startswith("maestroctl: ")] == expected
     assert outcome.code == (1 if errors else 0)
     assert [outcome.json[key] for key in ("ok", "errors", "warnings")] == [not errors, errors, len(expected) - errors]
+
+
+def test_every_rule_has_a_case():
+    named = {
+        line.rpartition(" [")[2][:-1] for path in HERE.glob("*.expected") for line in path.read_text().splitlines()
+    }
+    assert named == RULES.keys() - {"file", "limit"}  # theirs are in tests/cli, and are no text files

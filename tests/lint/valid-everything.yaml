@@ -39,7 +39,7 @@ nodes:
     timeout: 60
     brief: none
     isolate: worktree
-    max_visits: 3
+    max_visits: 3  # maestro: ignore[unreachable-cap]
     on_exhausted: abort
     on_fail: ask
     routes:
@@ -77,7 +77,7 @@ nodes:
     next: approve
   - id: approve
     type: gate
-    prompt: "${steps.both.branches.right.outputs.greeting}: ${steps.plan.status}, ${steps.plan.visits}"
+    prompt: "${steps.both.branches.right.outputs.greeting:-Hello}, ${inputs.tone}: ${steps.plan.status}, ${steps.plan.visits}"
     options:
       - {id: yes, label: 1.10, description: Ship it, to: end, approves: ["${run.dir}/plan.md"]}
       - {id: again, to: plan, input: feedback}

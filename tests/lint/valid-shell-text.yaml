@@ -1,8 +1,8 @@
 inputs:
-  count: {type: number}
-  loud: {type: boolean}
-  tone: {enum: [warm, dry]}
-  text: {}
+  count: {type: number, required: true}
+  loud: {type: boolean, required: true}
+  tone: {enum: [warm, dry], required: true}
+  text: {required: true}
 nodes:
   - {id: ask-model, instruction: Work, outputs: {size: number, kind: {enum: [a, b]}}, next: tame}
   - id: tame

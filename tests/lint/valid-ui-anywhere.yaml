@@ -5,7 +5,7 @@ defaults: {ui: 1}
 nodes:
   - id: work
     ui: {x: 1, note: "${not.a.reference}"}
-    instruction: Work
+    instruction: Work on ${inputs.topic}
     outputs: {ok: {type: boolean, ui: {}}}
     check: {run: [make], ui: {}}
     routes: [{to: fork, ui: {}}]

@@ -307,3 +307,19 @@ def test_a_long_chain_of_automatic_moves_does_not_recurse(repo):
     node = "  - {{id: n{}, type: parallel, for_each: '${{inputs.l}}', steps: [{{id: a, instruction: x}}], next: {}}}\n"
     nodes = "".join(node.format(n, f"n{n + 1}" if n < 1100 else "end") for n in range(1101))
     assert repo.start("inputs: {l: {type: list, default: []}}\nnodes:\n" + nodes)["action"] == "done"
+
+
+def test_a_later_return_does_not_revive_what_an_earlier_one_carried(repo):
+    repo.start("""
+        nodes:
+          - id: a
+            instruction: x
+            routes: [{when: "${steps.mend.outputs.stale} == true", to: abort}, {to: b}]
+          - {id: b, instruction: x, retries: 0, on_fail: mend, next: a}
+          - {id: mend, instruction: x, next: b}
+    """)
+    repo.complete("a")
+    repo.fail("b")
+    repo.complete("mend", stale=True)
+    repo.complete("b")
+    at(repo.complete("a"), "b", "run_agent")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import closest
+from maestroctl.workflow.digraph import reachable, reverse
 from maestroctl.workflow.findings import MAX_SUGGESTIONS, Findings, span_of
-from maestroctl.workflow.graph import Scope, edges, reachable
+from maestroctl.workflow.graph import Scope, edges
 from maestroctl.workflow.model import ABORT, END
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, words_in
 
@@ -48,11 +49,7 @@ def _as_meant(scope: Scope, forward: dict[str, list[str]], strays: list[str]) ->
 
 
 def _check_reach(findings: Findings, scope: Scope, forward: dict[str, list[str]]) -> None:
-    backward: dict[str, list[str]] = {}
-    for name, targets in forward.items():
-        for target in targets:
-            backward.setdefault(target, []).append(name)
-    reached, ending = reachable([scope.start], forward), reachable([END, ABORT], backward)
+    reached, ending = reachable([scope.start], forward), reachable([END, ABORT], reverse(forward))
     before = ""
     for name, node in scope.nodes.items():
         if name not in reached:

@@ -26,6 +26,7 @@ def check(subject: Subject) -> None:
             _Checker(subject, use).reference(use.reference.names)
         except _Unknown as fault:
             subject.findings.error(use.span, "unknown-reference", f"{use.reference.source}: {fault}")
+            subject.unknown.add(use.reference)
 
 
 def offered(flow: Flow, node: Node) -> list[str] | None:
@@ -94,7 +95,7 @@ class _Checker:
                 raise _Unknown("a default can only use inputs that are declared before it")
 
     def in_a_default(self) -> bool:
-        return self.use.node is None and self.use.phrase.key == "inputs"
+        return self.use.node is None and self.use.phrase.keys[0] == "inputs"
 
     def step(self, names: Names) -> None:
         if self.in_a_default():

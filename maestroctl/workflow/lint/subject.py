@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.syntax.template import BadSyntax, Reference
+from maestroctl.syntax.template import BadSyntax, Reference, references
 from maestroctl.workflow.findings import Findings, Span, span_of
 from maestroctl.workflow.graph import Phrase, Scope, phrases, scopes
+from maestroctl.workflow.model import Subworkflow
+from maestroctl.workflow.trails import Trails
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.workflow.model import Flow, Node
+    from maestroctl.workflow.model import Flow, Node, Workflow
 
 
 class Use(NamedTuple):
@@ -21,6 +24,7 @@ class Use(NamedTuple):
     phrase: Phrase
     reference: Reference
     offset: int  # in the phrase
+    has_default: bool  # it has one, or is part of a reference that has
 
     @property
     def span(self) -> Span:
@@ -29,12 +33,13 @@ class Use(NamedTuple):
 
 
 def _uses(scope: Scope, node: Node | None, phrase: Phrase) -> Iterator[Use]:
-    offset = -1
-    for reference in phrase.references():  # in the order of the text
+    offset, found = -1, phrase.references()
+    covered = {inner for outer in found if outer.default is not None for inner in references([outer])}
+    for reference in found:  # in the order of the text
         offset = phrase.text.find(reference.source, offset + 1)
         while phrase.text.endswith("$", 0, offset) and offset > 0:
             offset = phrase.text.find(reference.source, offset + 1)
-        yield Use(scope, node, phrase, reference, offset)
+        yield Use(scope, node, phrase, reference, offset, reference in covered)
 
 
 class Subject:
@@ -45,11 +50,33 @@ class Subject:
         self.scopes = [scope for workflow in flow.workflows.values() for scope in scopes(workflow)]
         self.nodes = [(scope, node) for scope in self.scopes for node in scope.nodes.values()]
         self.uses: list[Use] = []
+        self.unknown: set[Reference] = set()  # those that have been reported as naming nothing
+        self._trails: dict[int, Trails] = {}
         for scope, node, phrase in self._phrases():
             try:
                 self.uses += _uses(scope, node, phrase)
             except BadSyntax as error:
                 findings.error(span_of(phrase.text).narrowed(error.near, error.skip), phrase.language, str(error))
+
+    def trails(self, scope: Scope) -> Trails:
+        """Only for a flow whose graphs are sound."""
+        if id(scope.nodes) not in self._trails:
+            self._trails[id(scope.nodes)] = Trails(scope)
+        return self._trails[id(scope.nodes)]
+
+    @cached_property
+    def step_uses(self) -> list[Use]:
+        """The sound references to steps. Each has at least three names."""
+        return [use for use in self.uses if use.reference.names[0] == "steps" and use.reference not in self.unknown]
+
+    @cached_property
+    def callers(self) -> dict[Workflow, list[Subworkflow]]:
+        """For each workflow but the first, the nodes that call it."""
+        found: dict[Workflow, list[Subworkflow]] = {}
+        for _, node in self.nodes:
+            if isinstance(node, Subworkflow):
+                found.setdefault(self.flow.workflows[node.file], []).append(node)
+        return found
 
     def _phrases(self) -> Iterator[tuple[Scope, Node | None, Phrase]]:
         yield from ((self.scopes[0], None, phrase) for phrase in phrases(self.flow.defaults))

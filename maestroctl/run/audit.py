@@ -1,0 +1,69 @@
+"""Check a ledger against itself: replay its history through the engine, and sort out what each result rests on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Callable
+
+from maestroctl.errors import Problem
+from maestroctl.run import engine, ledger
+from maestroctl.run.events import Chose, Completed, Pinning, Ran, Started
+from maestroctl.run.state import TABLES
+from maestroctl.syntax.values import clip
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.events import Event
+    from maestroctl.run.state import State
+    from maestroctl.workflow.model import Flow
+
+
+def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | None:
+    """Why the history does not give this snapshot, if it does not."""
+    replayed, flow = None, None
+    for number, event in enumerate(ledger.events(state), 1):
+        if event.seq != number or isinstance(event, Started) != (number == 1):
+            return f"event {number} is missing from the history, or out of place"
+        flow = flow_of(event.pin) if isinstance(event, Pinning) else flow
+        if flow is None:
+            return f"the definition that event {number} pinned is missing from pinned/, or has been edited"
+        try:
+            replayed, again = engine.apply(flow, replayed, event)
+        except Problem as refusal:
+            return f"the engine refuses event {number}: {refusal.message}"
+        if _course(again) != _course(event):
+            return f"event {number} does not lead where its trace says"
+        replayed.history = ()
+    if replayed is None:
+        return "the history is empty"
+    differing = _differences(state, replayed)
+    return (
+        f"the history does not give the snapshot: it differs in {clip(', '.join(differing), 300)}"
+        if differing
+        else None
+    )
+
+
+def _course(event: Event) -> list[tuple[object, ...]]:
+    return [(move.did, move.step, move.status, move.to, move.by, move.route, move.steps) for move in event.trace]
+
+
+def _differences(first: State, second: State) -> list[str]:
+    found = [key for key in {**first.dump(), **second.dump()} if first.dump().get(key) != second.dump().get(key)]
+    for name in TABLES:
+        ours, theirs = getattr(first, name).lines(), getattr(second, name).lines()
+        found += [f"{name}.{key}" for key in sorted({*ours, *theirs}) if ours.get(key) != theirs.get(key)]
+    return found
+
+
+def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
+    """Every result and choice in the history, with who vouches for it."""
+    results, choices = [], []
+    for event in ledger.events(state):
+        if isinstance(event, (Completed, Ran)):
+            kind = "agent" if isinstance(event, Completed) else "check" if event.check else "script"
+            source = "observed" if isinstance(event, Ran) and event.observed else "reported"
+            results.append({"seq": event.seq, "step": event.step, "kind": kind, "source": source})
+        elif isinstance(event, Chose) and not event.awaits_input:
+            said = {"option": event.option, "by": event.by, "recovery": event.recovery}
+            choices.append({"seq": event.seq, "step": event.step, **said})
+    return {"results": results, "choices": choices}

@@ -1,0 +1,56 @@
+"""A cap that ends in a silent success: the loop gives up, and the run ends just as if it had got there."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.workflow.digraph import Search, reachable
+from maestroctl.workflow.findings import span_of
+from maestroctl.workflow.model import ASK, Gate
+from maestroctl.workflow.trails import CAPPED, FINISH, Point
+
+if TYPE_CHECKING:
+    from maestroctl.workflow.graph import Scope
+    from maestroctl.workflow.lint.subject import Subject, Use
+
+
+def check(subject: Subject) -> None:
+    uses: dict[Scope, list[Use]] = {}
+    for use in subject.step_uses:
+        uses.setdefault(use.scope, []).append(use)
+    for scope in subject.scopes:
+        if any(node.on_exhausted != ASK for node in scope.nodes.values()):
+            _check_sequence(subject, scope, uses.get(scope, []))
+
+
+def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
+    trails = subject.trails(scope)
+    tests = [use for use in uses if use.node and use.phrase.language == "condition"]
+    # The way on is not silent if it asks a person, has a step of its own, or looks at how a loop ended.
+    usual = reachable([trails.start], {p: to for p, to in trails.forward.items() if p.stage != CAPPED})
+    looking = {u.node.id for u in tests if u.node and u.node.id != (read := _step(u)) and trails.capped_loops.get(read)}
+
+    def back(point: Point) -> list[Point]:
+        earlier = (other for other in trails.backward.get(point, ()) if other in usual and other.node not in looking)
+        return [other for other in earlier if not isinstance(scope.nodes[other.node], Gate)]
+
+    silent = set(Search([FINISH], back))
+    tested = {tuple(use.reference.names) for use in tests}
+    outputs = [use for use in uses if use.node is None and use.phrase.keys[0] == "outputs"]
+    told = {
+        _step(use) for use in outputs if tuple(use.reference.names) in tested or "outputs" not in use.reference.names
+    }
+    for name, node in scope.nodes.items():
+        target = Point(node.on_exhausted)
+        if Point(name, CAPPED) not in trails or target not in silent or node.on_exhausted in trails.capped_loops[name]:
+            continue
+        if not any(step in scope.nodes and trails.share_a_loop(step, name) for step in told):
+            message = (
+                f"when `{name}` has used all its visits, the run goes on to `{node.on_exhausted}` and succeeds as if "
+                "the loop had; send it to `ask`, `abort` or a step that deals with it"
+            )
+            subject.findings.warning(span_of(node.on_exhausted), "silent-cap", message)
+
+
+def _step(use: Use) -> str:
+    return use.reference.names[1] or ""

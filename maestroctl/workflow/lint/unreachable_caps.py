@@ -1,0 +1,63 @@
+"""A cap that is never reached: its step is in no loop, a person renews it on each lap, or a lower one comes first."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.workflow.digraph import Dominators
+from maestroctl.workflow.findings import span_of
+from maestroctl.workflow.model import ASK, BUILT_IN_DEFAULTS
+from maestroctl.workflow.trails import DONE, FAILED, Point
+
+if TYPE_CHECKING:
+    from maestroctl.workflow.graph import Scope
+    from maestroctl.workflow.lint.subject import Subject
+    from maestroctl.workflow.model import Node
+
+MAX_COMPARED = 50  # caps of one sequence that are compared with the rest of their loop; each costs a pass over it
+
+
+def check(subject: Subject) -> None:
+    for scope in subject.scopes:
+        capped = [node for node in scope.nodes.values() if node.max_visits or node.on_exhausted != ASK]
+        caps = _caps(subject, scope) if capped else {}
+        lowest = min(caps.values(), default=0)
+        # A gate's own choice renews every cap but its own, so no other comes first.
+        compared = [node for node in capped if (node.max_visits or 0) > lowest and node.type != "gate"][:MAX_COMPARED]
+        for node in capped:
+            if why := _not_counted(subject, scope, node) or (
+                node in compared and _behind_another(subject, scope, node, caps)
+            ):
+                at = span_of(node, "max_visits" if node.max_visits else "on_exhausted")
+                subject.findings.warning(at, "unreachable-cap", f"`{node.id}` can never reach its cap: {why}")
+
+
+def _caps(subject: Subject, scope: Scope) -> dict[str, int]:
+    """A subworkflow's default may be any caller's, so the highest is taken."""
+    flow = subject.flow
+    callers = flow.workflows.values() if scope.workflow in subject.callers else ()
+    fallback = flow.workflow.defaults.max_visits or flow.defaults.max_visits or BUILT_IN_DEFAULTS.max_visits or 0
+    default = scope.workflow.defaults.max_visits or max(
+        [fallback, *(each.defaults.max_visits or 0 for each in callers)]
+    )
+    return {name: node.max_visits or default for name, node in scope.nodes.items()}
+
+
+def _not_counted(subject: Subject, scope: Scope, node: Node) -> str:
+    trails = subject.trails(scope)
+    if trails.capped_loops[node.id]:
+        return ""
+    exits = [point for point in (Point(node.id, DONE), Point(node.id, FAILED)) if point in trails.forward]
+    if any(trails.in_one_loop(point, Point(node.id)) for point in exits):
+        return "every way back to it passes a gate, and a person's choice there renews the caps"
+    return "no path leads back to it" + ", and it starts afresh with its branch" * (scope.outer is not None)
+
+
+def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, int]) -> str:
+    loops, again = subject.trails(scope).capped_loops, ""
+    laps = Dominators(node.id, {name: [again if to == node.id else to for to in loops[name]] for name in loops})
+    for name, cap in caps.items():
+        goes_round = scope.nodes[name].on_exhausted in loops[name]
+        if cap < caps[node.id] and laps.always_passes(name, again) and not goes_round:
+            return f"every lap passes `{name}`, which stops at {cap} visit{'s' * (cap > 1)}"
+    return ""

@@ -1,0 +1,4 @@
+inputs:
+  name: {required: true}
+nodes:
+  - {id: write, instruction: Write., artifact: "docs/${inputs.name}.md"}

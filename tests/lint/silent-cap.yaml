@@ -1,0 +1,12 @@
+nodes:
+  - {id: build, instruction: Build., max_visits: 3, on_exhausted: end, next: test}
+  - {id: test, type: script, run: [test], on_fail: build, next: write}
+  - {id: write, instruction: Write., max_visits: 3, on_exhausted: escalate, next: spell}
+  - {id: spell, type: script, run: [spell], on_fail: write, next: tune}
+  - {id: escalate, instruction: Open a ticket about it.}
+  - {id: tune, instruction: Tune., max_visits: 3, on_exhausted: decide, next: measure}
+  - {id: measure, type: script, run: [measure], on_fail: tune, next: decide}
+  - {id: decide, type: script, run: ["true"], routes: [{when: "${steps.measure.status} == done", to: polish}, {to: abort}]}
+  - {id: polish, instruction: Polish., max_visits: 3, on_exhausted: release, next: lint}
+  - {id: lint, type: script, run: [lint], on_fail: polish, next: release}
+  - {id: release, type: script, run: [release]}
