@@ -19,6 +19,7 @@ from maestroctl.run import ledger
 from maestroctl.run.actions import ACTION
 from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, Header
+from maestroctl.scenarios.model import Suite
 from maestroctl.system import assets
 from maestroctl.verbs.replies import Extras, Failure
 from maestroctl.workflow.model import Workflow
@@ -218,10 +219,10 @@ class Written(Stored):
         return {"description": declared.help, **schema, **shown}
 
 
-def workflow() -> Schema:
+def written_file(title: str, cls: type[Record]) -> Schema:
     form = Written()
     anchors = {"^x-": {"description": "A home for anchors. The engine ignores it."}}
-    return form.document("Maestro workflow", {**form.closed(Workflow), "patternProperties": anchors})
+    return form.document(title, {**form.closed(cls), "patternProperties": anchors})
 
 
 def action() -> Schema:
@@ -246,7 +247,12 @@ def run_ledger() -> Schema:
 
 def files() -> dict[str, str]:
     """The text of each file in `schemas/`."""
-    schemas = {"workflow": workflow(), "action": action(), "ledger": run_ledger()}
+    schemas = {
+        "workflow": written_file("Maestro workflow", Workflow),
+        "test": written_file("Maestro workflow tests", Suite),
+        "action": action(),
+        "ledger": run_ledger(),
+    }
     return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
 
 

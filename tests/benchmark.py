@@ -95,7 +95,41 @@ def late_in_a_run(bench, size):
         bench.measure(f"`{verb}`, late in a {size:,}-node run", root, *args)
     for args in calls.values() if size == 100 else ():
         bench.measure(f"the same `{args[0]}`, as `python -m`", root, *args, program=[bench.python, "-m", "maestroctl"])
-    bench.measure(f"`validate`, {size:,} nodes", root, "validate", "w", rounds=5)
+
+
+def diamonds(size):
+    """A row of forks, in one loop that a gate closes. Every rule has work to do: reads, routes, caps and policies."""
+    forks = range(size // 4)
+    nodes = [
+        f"""  - id: a{n}
+    instruction: Sort part {n}, after "${{steps.d{max(n - 1, 0)}.outputs.summary}}".
+    outputs: {{kind: {{enum: [left, right]}}}}
+    routes: [{{when: "${{steps.a{n}.outputs.kind}} == left", to: b{n}}}, {{to: c{n}}}]
+  - {{id: b{n}, instruction: Go left., outputs: [summary], max_visits: 3, on_exhausted: abort, next: d{n}}}
+  - {{id: c{n}, type: script, run: [right, "${{steps.a0.outputs.kind}}"], on_fail: b{n}, next: d{n}}}
+  - id: d{n}
+    instruction: Join "${{steps.b{n}.outputs.summary:-}}".
+    outputs: [summary]
+    on_fail: a{n}
+    next: {f"a{n + 1}" if n + 1 in forks else "g"}
+"""
+        for n in forks
+    ]
+    gate = "  - {id: g, type: gate, options: [{id: ok, to: end}, {id: again, to: a0}]}\n"
+    policies = [f"  - {{step: g, requires: d{n}}}\n" for n in forks]
+    return "".join(["nodes:\n", *nodes, gate, "policies:\n", *policies])
+
+
+def checking(bench):
+    for size in (500, 5000):
+        root = bench.project(f"diamonds{size}", diamonds(size))
+        bench.measure(f"`validate --strict`, {size:,} nodes", root, "validate", "--strict", rounds=9)
+    root = bench.project("cases", (CHECKOUT / "workflows/fix.yaml").read_text())
+    head, cases = (CHECKOUT / "workflows/fix.test.yaml").read_text().replace("fix.yaml", "w.yaml").split("cases:\n")
+    cases = (cases.strip("\n") + "\n").split("  - name: ")[1:]
+    hundred = [f"  - name: {n}, {cases[n % len(cases)]}" for n in range(100)]
+    (root / ".maestro/workflows/w.test.yaml").write_text("".join([head, "cases:\n", *hundred]))
+    bench.measure("`test`, 100 cases of `fix`", root, "test", rounds=9)
 
 
 def main():
@@ -107,6 +141,7 @@ def main():
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 60)
         for size in (100, 5000):
             late_in_a_run(bench, size)
+        checking(bench)
 
 
 if __name__ == "__main__":

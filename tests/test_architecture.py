@@ -9,10 +9,10 @@ import pytest
 from harness import CHECKOUT
 
 PACKAGE = CHECKOUT / "maestroctl"
-LAYERS = ["errors", "record", "syntax", "workflow", "run", "system", "verbs", "cli", "schema", "__main__"]
+LAYERS = ["errors", "record", "syntax", "workflow", "run", "scenarios", "system", "verbs", "cli", "schema", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
-PURE |= {"heapq", "itertools", "json", "posixpath", "re", "typing", "typing_extensions", "zlib"}
+PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
 

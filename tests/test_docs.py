@@ -8,6 +8,7 @@ import pytest
 
 from harness import CHECKOUT
 from maestroctl.cli import help
+from maestroctl.workflow.rules import RULES
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -33,7 +34,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "text", [text for page in PAGES for text in blocks(page, "yaml") if re.search("^nodes:", text, re.MULTILINE)]
+    "text", [text for page in PAGES for text in blocks(page, "yaml") if re.match("(?s)(?!# bad)(.*\n)?nodes:", text)]
 )
 def test_example_workflows_have_no_findings(repo, text):
     repo.write("w.yaml", text)
@@ -54,3 +55,25 @@ def test_the_readmes_transcript_is_real(repo, monkeypatch):
         outcome = repo.shell(command)
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
         assert outcome.code == 0 and re.fullmatch(pattern, outcome.stdout.strip(), re.DOTALL), (command, outcome)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_each_rule_has_a_bad_and_a_good_example(repo, rule):
+    entry = (CHECKOUT / "docs/lint.md").read_text(encoding="utf-8").split(f"\n### {rule}\n")[1].split("\n##")[0]
+    if rule in ("file", "limit"):  # these cannot be shown as text
+        assert "Bad: " in entry and "Good: " in entry
+        return
+    bad, good = entry.split("```yaml\n")[1].split("```")[0].split("---\n")
+    repo.write("greet.yaml", "inputs: {person: {required: true}}\nnodes: [{id: a, instruction: '${inputs.person}'}]")
+    repo.write("bad.yaml", bad)
+    repo.write("good.yaml", good)
+    levels = re.findall(rf": (error|warning): .* \[{rule}\]$", repo.raw("validate", "bad.yaml").stderr, re.MULTILINE)
+    assert levels and entry.lower().lstrip().startswith(levels[0])
+    assert repo.raw("validate", "good.yaml").stderr == ""
+
+
+def test_the_example_of_a_workflow_test_gives_the_report_shown(repo):
+    page = CHECKOUT / "docs/testing.md"
+    for name, text in zip(("review.yaml", "review.test.yaml"), blocks(page, "yaml")):
+        repo.write(name, text)
+    assert repo.raw("test", ".").stdout == blocks(page, "text")[0]

@@ -14,7 +14,7 @@ from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES
 from maestroctl.verbs.replies import Extras
 
-NAMES = ("workflow", "action", "ledger")
+NAMES = ("workflow", "test", "action", "ledger")
 
 
 @lru_cache(maxsize=None)
@@ -70,7 +70,7 @@ def test_each_node_type_has_its_own_defaults():
 
 @pytest.mark.parametrize("path", sorted((CHECKOUT / "workflows").rglob("*.yaml")), ids=lambda path: path.name)
 def test_shipped_workflows_pass(path):
-    assert errors("workflow", load(path.read_text(encoding="utf-8"))) == []
+    assert errors("test" if ".test." in path.name else "workflow", load(path.read_text(encoding="utf-8"))) == []
 
 
 def agent(keys):
@@ -100,7 +100,7 @@ RIGHT = [
     agent("artifact: a.md, check: {run: make}"),
     agent("artifact: [a.md, b/], check: [{run: [make, 1, true], attempts: 1, timeout: 0.5}]"),
     agent("artifact: [], retries: 0, inputs: {any key: {x: [null]}}"),
-    agent("routes: [{when: '${run.mode} == x', to: abort, ui: 1}, {to: end}]"),
+    agent("routes: [{when: '${run.mode} == auto', to: abort, ui: 1}, {to: end}]"),
     node("script", "run: true"),
     node("script", "run: [sleep, 1], env: {A: 1, _b: true}, cwd: src"),
     node("gate", "options: [{id: 1.5, to: end, approves: a.md}, {id: Later, pause: true}]"),

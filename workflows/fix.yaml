@@ -110,6 +110,9 @@ nodes:
       - {id: revise, label: Ask for changes, to: fix, input: feedback}
       - {id: reject, label: Reject, description: Ends the run. The change stays in the working tree., to: abort}
 
+policies:
+  - {step: review, requires: test}
+
 outputs:
   test: ${steps.reproduce.outputs.test:-}
   summary: ${steps.fix.outputs.summary:-}

@@ -39,6 +39,11 @@ class Library:
         folder = os.path.dirname(self.path(beside))
         return self._first(name, [self.project.root, folder])
 
+    def find_beside(self, name: str, beside: str) -> str | None:
+        """The file that a test file means: its neighbour first."""
+        folder, near = os.path.dirname(self.path(beside)), name if name.endswith(SUFFIXES) else name + SUFFIXES[0]
+        return self._first(f"./{near}", [folder]) or self.find(name, beside)
+
     def find_typed(self, name: str) -> str | None:
         """The file that a name on the command line means."""
         return self._first(name, [os.getcwd(), self.project.root])

@@ -128,8 +128,8 @@ class RunStore:
         files.write_durably(kept, data)
         return self.project.relative(kept)
 
-    def pinned_path(self, state: State) -> str:
-        return self.project.path(state.folder, "pinned", f"{state.pin}.json")
+    def pinned_path(self, state: State, pin: str | None = None) -> str:
+        return self.project.path(state.folder, "pinned", f"{pin or state.pin}.json")
 
     def write_spare(self, data: bytes, *parts: str) -> bool:
         """Write a local file that the run can do without. A full or read-only disk must not fail the call for it."""

@@ -64,11 +64,11 @@ def compile_file(context: Context, file: str) -> Compiled:
     return Compiled(Flow.load(json.loads(definition)), pin.pin_of(flow), definition.encode(), library.sources, lines)
 
 
-def read_pinned(store: RunStore, state: State) -> Flow | None:
-    """None if the file is missing, or does not mean what the ledger pinned."""
+def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow | None:
+    """The run's definition, or an earlier one. None if its file is missing, or does not mean what was pinned."""
     try:
-        flow = Flow.load(json.loads(files.read_bytes(store.pinned_path(state)) or ""))
-        return flow if pin.pin_of(flow) == state.pin else None
+        flow = Flow.load(json.loads(files.read_bytes(store.pinned_path(state, name)) or ""))
+        return flow if pin.pin_of(flow) == (name or state.pin) else None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # any JSON at all may be in it
         return None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.errors import Setup
-from maestroctl.run import actions, ledger, serve
+from maestroctl.run import actions, ledger, serve, story
 from maestroctl.run.events import Chose
 from maestroctl.run.state import PAUSED, ROOT
 from maestroctl.system.store import RunStore, slugs
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.record import Json
-    from maestroctl.run.events import Move
+    from maestroctl.run.events import Event
     from maestroctl.run.state import State, Step
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import viewing
@@ -64,7 +64,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "reason": root.reason or None,
         "halted": halted,
         "cursors": state.cursors,
-        "waiting": list(_waiting(session, [move for event in history for move in event.trace], bool(halted))),
+        "waiting": list(_waiting(session, history, bool(halted))),
         "steps": {path: _step(state, path, step) for path, step in steps},
         "gates": [
             {"step": event.step, "option": event.option, "input": event.input, "by": event.by, "at": event.at}
@@ -104,19 +104,25 @@ def _next_command(context: Context, state: State) -> str | None:
     return context.command("next", *slug, *["--exec"] * bool(serve.open_attempts(state, "script")))
 
 
-def _waiting(session: Session, moves: list[Move], halted: bool) -> Iterator[dict[str, Json]]:
+def _waiting(session: Session, history: list[Event], halted: bool) -> Iterator[dict[str, Json]]:
     """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back."""
     state = session.state
     server = None if halted or state.status == PAUSED else serve.Server(session.flow, state, session.facts())
     if server and (hold := session.hold()):
         yield {"step": hold.step, "on": _WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
         return
-    arrivals = _arrivals(moves)
+    accounts = story.accounts(story.tell(history, lambda pin: None))
     for path in state.cursors:
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
         asked = _question(server.other(path)) if server and wants == "gate" else {}
-        yield {"step": path, "on": _WAITS_ON[wants], "why": arrivals.get(path), **asked}
+        yield {"step": path, "on": _WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
+
+
+def _why(account: list[story.Remark]) -> str | None:
+    """`explain` says more."""
+    reasons = [remark.text for remark in account if remark.kind in (story.REACHED, "retry")]
+    return reasons[-1] if reasons else None
 
 
 def _question(action: actions.Action) -> dict[str, Json]:
@@ -135,31 +141,3 @@ def _question(action: actions.Action) -> dict[str, Json]:
             for offer in action.options
         ]
     return {"question": action.prompt, "options": options}
-
-
-def _arrivals(moves: list[Move]) -> dict[str, str]:
-    """For each step, the latest move that led to it, in words."""
-    found = {}
-    for move in moves:
-        if move.did == "retry":
-            found[move.step] = f"its last attempt failed: {move.reason}"
-        elif move.did == "reset":
-            found.setdefault(move.step, "the run was reset to it")
-        elif move.did == "go":
-            frame, slash, _ = move.step.rpartition("/")
-            found[f"{frame}{slash}{move.to}"] = _in_words(move)
-    return found
-
-
-def _in_words(move: Move) -> str:
-    if move.by == "routes":
-        values = ", ".join(f"{name} is {value}" for name, value in move.values.items())
-        return f"route {move.route} of {move.step}" + (f" ({values})" if values else "")
-    ways = {
-        "next": "{} finished",
-        "options": "a person's choice at {}",
-        "on_fail": "{} failed",
-        "on_exhausted": "{} used all its visits",
-        "skip": "{} was skipped",
-    }
-    return ways[move.by or "next"].format(move.step)

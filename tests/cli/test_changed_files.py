@@ -142,3 +142,13 @@ def test_the_validate_hook_takes_arguments(project, hooked):
     assert commit() == ""
     project.write("maestro.config.yaml", "other: y")
     assert "[unknown-config]" in commit()
+
+
+def test_the_test_hook(project, hooked):
+    commit = hooked(id="maestro-test")
+    project.write(f"{HOME}/draft.yaml", GOOD)
+    project.write(f"{HOME}/draft.test.yaml", "workflow: draft.yaml\ncases: [{name: ends, expect: {status: failed}}]")
+    project.git("add", HOME)
+    assert "FAILED ends" in commit()
+    project.write(f"{HOME}/draft.test.yaml", "workflow: draft.yaml\ncases: [{name: ends}]")
+    assert commit() == ""

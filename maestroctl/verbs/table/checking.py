@@ -36,3 +36,28 @@ class Graph(Verb):
 
     def view(self, terminal: bool) -> str | None:
         return None if self.format == "json" else f"{self.format}:source"
+
+
+@verb("test", "verbs.test:test", "test .maestro/workflows --require-coverage")
+class Test(Verb):
+    """Play the cases of *.test.yaml files through the engine, in memory."""
+
+    POSITIONAL = "paths"
+    VIEW = "tests:report"
+
+    paths: list[str] = field(TEXTS, "Test files, folders or workflows. The project's workflows, if none.", default=[])
+    require_coverage: bool = field(FLAG, "Fail if no case takes some route or option.", default=False)
+    junit: str | None = field(TEXT, "Also write a JUnit XML report to this file.", default=None)
+    json: bool = field(FLAG, "Print JSON.", default=False)
+
+
+@verb("verify", "verbs.verify:verify", "verify --slug crash --require done --require approval.approve")
+class Verify(Verb):
+    """Audit a run: replay its history, and check its approved files and its policies."""
+
+    VIEW, JSON_WHEN_PIPED = "history:verify", True
+
+    slug: str | None = field(TEXT, "The run's name.", default=None)
+    all: bool = field(FLAG, "Every run of the project.", default=False)
+    require: list[str] = field(TEXTS, "Fail without this: `done`, GATE.OPTION, or a step that succeeded.", default=[])
+    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, field
+from maestroctl.record import FLAG, TEXT, field
 from maestroctl.verbs.table import OnRun, Verb, verb
 
 
@@ -22,3 +22,22 @@ class Runs(Verb):
     VIEW, JSON_WHEN_PIPED = "status:runs", True
 
     json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+
+
+@verb("explain", "verbs.explain:explain", "explain --slug crash --step fix")
+class Explain(OnRun):
+    """Say why a run is where it is: the route that matched, the cap, what was reset."""
+
+    VIEW = "history:explain"
+
+    step: str | None = field(TEXT, "Any step, also one that did not run. The active ones, if left out.", default=None)
+    json: bool = field(FLAG, "Print JSON.", default=False)
+
+
+@verb("log", "verbs.explain:log", "log --slug crash")
+class Log(OnRun):
+    """Show a run's timeline, with durations and any reported cost."""
+
+    VIEW = "history:log"
+
+    json: bool = field(FLAG, "Print JSON.", default=False)

@@ -1,0 +1,93 @@
+"""`explain`, `log` and `verify`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.terminal import paint
+from maestroctl.cli.views.layout import counted, duration, line, page, painted_status, table, titled
+from maestroctl.cli.views.summaries import verdict
+from maestroctl.syntax.values import is_number
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+MAX_EXPLAINED = 20  # steps
+_WIDTH = 600
+
+
+def _title(run: Json) -> str:
+    return f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
+
+
+def explain(run: Json) -> str:
+    hidden = len(run["steps"]) - MAX_EXPLAINED
+    return page(
+        [
+            [_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
+            *map(_explained, run["steps"][:MAX_EXPLAINED]),
+            [f"({hidden:,} more steps are waiting; --step explains any one)"] * (hidden > 0),
+        ]
+    )
+
+
+def _explained(step: Json) -> list[str]:
+    visits = f", visit {step['visits']}" * bool(step["visits"])
+    cap = f" (`max_visits` is {step['max_visits']})" * bool(step["visits"] and step["max_visits"])
+    reasons = [f"  {paint(reason['at'], 'dim')}  {line(reason['text'], _WIDTH)}" for reason in step["why"]]
+    heading = f"{paint(step['step'], 'bold')}: {painted_status(step['status'])}{visits}{cap}"
+    return [heading, *(reasons or ["  The run has not come to it yet."])]
+
+
+def log(run: Json) -> str:
+    events = run["events"]
+    rows = table([_log_row(event) for event in events])
+    body = []
+    for row, event in zip(rows, events):
+        body += [row, *(paint(f"      {line(text, _WIDTH)}", "dim") for text in event["then"])]
+    totals = [counted(len(events), "event"), duration(run["seconds"]), _usage(run["totals"])]
+    return page([[_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
+
+
+def _log_row(event: Json) -> list[str]:
+    took = "" if event["seconds"] is None else duration(event["seconds"])
+    return [
+        str(event["seq"]),
+        event["at"],
+        event["step"] or "",
+        took,
+        _usage(event["telemetry"]),
+        line(event["what"], 200),
+    ]
+
+
+def _usage(telemetry: Json) -> str:
+    numbers = {key: value for key, value in telemetry.items() if is_number(value) and abs(value) < 1e15}
+    tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
+    cost = numbers.get("cost_usd")
+    parts = [] if cost is None else [f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"]
+    return ", ".join([*parts, *[f"{sum(tokens):,.0f} tokens"] * bool(tokens)])
+
+
+def verify(report: Json) -> str:
+    sections = [[_title(run), *(f"  {text}" for text in _evidence(run))] for run in report["runs"]]
+    findings = [line(f"{f['slug'] or '--all'}: {f['message']} [{f['rule']}]", _WIDTH) for f in report["findings"]]
+    summary = f"{verdict(report['ok'])}: {counted(len(report['runs']), 'run')}, {counted(len(findings), 'finding')}"
+    return page([*sections, titled("Findings", findings), [summary]])
+
+
+def _evidence(run: Json) -> list[str]:
+    def steps(rows: list[Json]) -> str:
+        counts = Counter(row["step"] + (f".{row['option']}" if "option" in row else "") for row in rows)
+        return line(", ".join(name + f" (x{count})" * (count > 1) for name, count in counts.items()), _WIDTH)
+
+    results, choices = run["results"], run["choices"]
+    kinds = {
+        "observed by the engine": [row for row in results if row["source"] == "observed"],
+        "reported for scripts": [row for row in results if row["source"] == "reported" and row["kind"] != "agent"],
+        "reported by agents": [row for row in results if row["kind"] == "agent"],
+        "chosen by a person": [row for row in choices if row["by"] == "person"],
+        "chosen by autopilot": [row for row in choices if row["by"] != "person"],
+    }
+    return table([[title, steps(rows)] for title, rows in kinds.items() if rows])

@@ -1,0 +1,112 @@
+"""Read a test file, and check its names against its workflow. A typo must not make a case pass by saying less."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.run import gates
+from maestroctl.run.sites import Sequence
+from maestroctl.scenarios.model import Suite
+from maestroctl.workflow import read
+from maestroctl.workflow.findings import Findings, span_of
+from maestroctl.workflow.lint.references import offered
+from maestroctl.workflow.model import Agent, Gate, Script, Work, split_branch
+
+if TYPE_CHECKING:
+    from maestroctl.run.sites import Site
+    from maestroctl.scenarios.model import Answer, Case
+    from maestroctl.workflow.findings import Source
+    from maestroctl.workflow.model import Flow, Node
+
+RULE = "test"
+
+
+def read_suite(source: Source, findings: Findings) -> Suite | None:
+    tree = read.parse(source, findings)
+    if tree is None:
+        return None
+    suite: Suite = read.Reader(source, findings).record(Suite, read.without_anchor_homes(tree), "a test file")
+    return None if findings.errors else suite
+
+
+def check_suite(suite: Suite, flow: Flow, findings: Findings) -> None:
+    names: set[str] = set()
+    for case in suite.cases:
+        if case.name in names:
+            findings.error(span_of(case.name), RULE, f"another case is already called `{case.name}`")
+        names.add(case.name)
+        _Checker(flow, findings).case(case)
+
+
+class _Checker:
+    def __init__(self, flow: Flow, findings: Findings) -> None:
+        self.flow = flow
+        self.findings = findings
+
+    def case(self, case: Case) -> None:
+        workflow, expect = self.flow.workflow, case.expect
+        for given, known, what in (
+            (case.inputs, ["slug", *workflow.inputs], "input"),
+            (expect.outputs, workflow.outputs, "output"),
+        ):
+            for name in [name for name in given if name not in known]:
+                self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
+        for path in expect.path or ():
+            self.site(path, every_item=False)
+        for path in expect.prompts:
+            if (site := self.site(path)) and not isinstance(site.node, (Work, Gate)):
+                self.error(path, f"`{path}` is a {site.node.type} node, and has no prompt")
+        for path, answers in case.answers.items():
+            step, branch = split_branch(path)
+            site = self.site(step, at=path)
+            if site and branch is not None and not site.inner(branch):
+                self.error(path, f"`{step}` has no branch `{branch}`")
+            for answer in answers if site else ():
+                if site and (fault := self.fault(site.node, answer)):
+                    self.findings.error(span_of(answer, fault[0]), RULE, fault[1])
+
+    def error(self, at: str, message: str) -> None:
+        self.findings.error(span_of(at), RULE, message)
+
+    def site(self, path: str, at: str | None = None, every_item: bool = True) -> Site | None:
+        """Where `every_item` is allowed, `par/a` stands for `a` in each item of a `for_each`."""
+        sequence: Sequence | None = Sequence.root(self.flow)
+        site = None
+        for part in path.split("/"):
+            node_id, branch = split_branch(part)
+            if sequence is None or node_id not in sequence.nodes:
+                advice = (
+                    self.findings.suggestion(node_id, sequence.nodes)
+                    if sequence
+                    else "; a branch is `node[branch]/step`"
+                )
+                self.error(at or path, f"there is no step `{path}`{advice}")
+                return None
+            site = sequence.site(node_id)
+            sequence = site.inner(branch) or (site.inner("") if every_item and branch is None else None)
+        return site
+
+    def fault(self, node: Node, answer: Answer) -> tuple[str, str] | None:
+        """The key that does not fit, and why."""
+        keys = [key for key in ("outputs", "exit_code", "fail") if read.was_written(answer, key)]
+        if answer.option is not None:
+            known = [*(node.options if isinstance(node, Gate) else ()), *gates.RECOVERY_CHOICES]
+            if answer.option not in known:
+                advice = self.findings.suggestion(answer.option, node.options if isinstance(node, Gate) else known)
+                return "option", f"`{node.id}` has no option `{answer.option}`{advice}"
+            return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
+        if not isinstance(node, Work) or answer.input is not None:
+            return "input", f"this answer for `{node.id}` needs `option`"
+        if not isinstance(answer.fail, (bool, str)):
+            return "fail", "`fail` must be a reason, or true"
+        if answer.fail and keys != ["fail"]:
+            return keys[0], f"an answer with `fail` has no `{keys[0]}`"
+        if "exit_code" in keys and not (isinstance(node, Script) or (isinstance(node, Agent) and node.check)):
+            return "exit_code", f"`{node.id}` is an agent with no `check`, so it has no exit code; use `fail`"
+        declared = offered(self.flow, node)
+        for name in answer.outputs:
+            if name == "exit_code" and isinstance(node, Script):
+                return "outputs", "write `exit_code` beside `outputs`, not in it"
+            if declared is not None and name not in (*declared, "unchanged"):
+                return "outputs", f"`{node.id}` has no output `{name}`{self.findings.suggestion(name, declared)}"
+        return None

@@ -1,0 +1,150 @@
+"""Run one case: be the lead, and give each action the case's answer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Problem
+from maestroctl.run import actions, engine, serve
+from maestroctl.run.events import Chose, Completed, Failed, Ran, Started
+from maestroctl.run.facts import Facts, Files
+from maestroctl.run.sites import site_at
+from maestroctl.run.state import RUNNING
+from maestroctl.scenarios.model import Answer
+from maestroctl.workflow import types
+from maestroctl.workflow.model import Work
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.events import Event
+    from maestroctl.run.state import State
+    from maestroctl.scenarios.model import Case
+    from maestroctl.workflow.model import Flow
+
+SLUG = "test"
+MAX_ANSWERS = 1000  # for one step
+_BLANKS: dict[str | None, Json] = {"number": 0, "boolean": False, "list": [], "object": {}}
+
+
+class Stuck(Exception):
+    """The case cannot go on. `answer` is the one at fault, if one is."""
+
+    def __init__(self, message: str, answer: Answer | None = None) -> None:
+        super().__init__(message)
+        self.answer = answer
+
+
+def is_meant_by(written: str, path: str) -> bool:
+    """`par/a` means that step in every item."""
+    parts, wanted = path.split("/"), written.split("/")
+    folders = (want in (part, part.partition("[")[0]) for part, want in zip(parts[:-1], wanted))
+    return len(parts) == len(wanted) and parts[-1] == wanted[-1] and all(folders)
+
+
+class _Pretended(Files):
+    """Every file exists, and changes whenever a step that names it as an artifact reports."""
+
+    def __init__(self, versions: Counter[str]) -> None:
+        super().__init__()
+        self.versions = versions
+
+    def look(self, path: str) -> str:
+        return f"sha256:{self.versions[path]}"
+
+    def differs(self, path: str, expected: str) -> bool:
+        return self.look(path) != expected
+
+
+class Play:
+    """After `run`, it holds what happened."""
+
+    state: State
+
+    def __init__(self, flow: Flow, case: Case) -> None:
+        self.flow = flow
+        self.case = case
+        self.events: list[Event] = []
+        self.prompts: dict[str, str] = {}  # each step's last
+        self.unanswered: actions.AskGate | None = None
+        self._files = _Pretended(Counter())
+        self._asked: Counter[tuple[str, bool]] = Counter()
+        self._checking: dict[str, int] = {}  # the exit code that each agent's next check is to have
+
+    def run(self) -> None:
+        """Raises Stuck."""
+        given = {name: value for name, value in self.case.inputs.items() if name != "slug"}
+        slug = str(self.case.inputs.get("slug", SLUG))
+        self._send(Started(slug=slug, folder=f".maestro/runs/{slug}", epoch=1, workflow="", pin="", given=given))
+        while self.state.status == RUNNING and not self.unanswered:
+            action, _ = serve.next_action(self.flow, self.state, Facts(self._files), serial=True)
+            if isinstance(action, actions.AskGate):
+                self._choose(action)
+            else:
+                assert isinstance(action, (actions.Assignment, actions.RunScript))
+                self._work(action)
+
+    def _send(self, event: Event, answer: Answer | None = None) -> None:
+        try:
+            self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
+        except Problem as refusal:
+            raise Stuck(refusal.message, answer) from None
+        self.state.history = ()
+        self.events.append(recorded)
+
+    def _next_answer(self, path: str, is_choice: bool) -> Answer | None:
+        """A step's choices and its results are two queues, so that neither need count the other."""
+        answers = self.case.answers.get(path)
+        answers = answers or next((found for key, found in self.case.answers.items() if is_meant_by(key, path)), [])
+        queue = [answer for answer in answers if (answer.option is not None) == is_choice]
+        turn = self._asked[path, is_choice]
+        self._asked[path, is_choice] += 1
+        if turn == MAX_ANSWERS:
+            raise Stuck(f"the run never ends: `{path}` has been answered {MAX_ANSWERS:,} times")
+        return queue[min(turn, len(queue) - 1)] if queue else None
+
+    def _choose(self, gate: actions.AskGate) -> None:
+        if not gate.synthesized:
+            self.prompts[gate.step] = gate.prompt
+        answer = self._next_answer(gate.step, is_choice=True)
+        offer = next((offer for offer in gate.options if answer and offer.id == answer.option), None)
+        if answer is None or offer is None:
+            self.unanswered = gate
+            return
+        text = f"<{gate.step}.{offer.input}>" if answer.input is None and offer.input else answer.input
+        hold = serve.hold_on(self.flow, self.state, Facts(self._files), resuming=True)
+        self._send(Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold), answer)
+
+    def _work(self, action: actions.Assignment | actions.RunScript) -> None:
+        step = action.step
+        if isinstance(action, actions.RunScript) and action.check:
+            return self._send(Ran(step=step, exit_code=self._checking.pop(step, 0)))
+        self.prompts[step] = action.prompt if isinstance(action, actions.Assignment) else _command_text(action)
+        given = self._next_answer(step, is_choice=False)
+        answer = given or Answer()
+        if answer.fail:
+            return self._send(Failed(step=step, reason="it failed" if answer.fail is True else answer.fail), given)
+        if isinstance(action, actions.RunScript) and answer.exit_code:
+            return self._send(Ran(step=step, exit_code=answer.exit_code), given)
+        outputs = self._outputs(step, given)
+        self._files.versions.update(() if outputs.get("unchanged") is True else list(self.state.steps[step].baseline))
+        self._checking[step] = answer.exit_code
+        is_script = isinstance(action, actions.RunScript)
+        return self._send(
+            Ran(step=step, exit_code=0, outputs=outputs) if is_script else Completed(step=step, outputs=outputs), given
+        )
+
+    def _outputs(self, step: str, answer: Answer | None) -> dict[str, Json]:
+        """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
+        node, outputs = site_at(self.flow, step).node, dict(answer.outputs if answer else {})
+        assert isinstance(node, Work)
+        for name in [name for name in node.outputs if name not in outputs and name != "exit_code"]:
+            if name in node.readings:
+                raise Stuck(f"`{step}` needs an answer with the output `{name}`, since it steers the run", answer)
+            type_, enum = types.output_type(node, name), node.outputs[name].enum
+            outputs[name] = enum[0] if enum and type_ != "list" else _BLANKS.get(type_, f"<{step}.{name}>")
+        return outputs
+
+
+def _command_text(script: actions.RunScript) -> str:
+    return " ".join([*(f"{name}={value}" for name, value in script.env.items()), *script.argv])

@@ -1,0 +1,89 @@
+"""`verify`: audit runs from their folders alone. It writes nothing, so it works on a fresh, read-only clone."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.errors import Setup, Usage, did_you_mean
+from maestroctl.run import audit, policies
+from maestroctl.run.sites import find_site
+from maestroctl.run.state import DONE
+from maestroctl.system.disk import DiskFiles
+from maestroctl.system.store import RunStore, slugs
+from maestroctl.verbs import pinning
+from maestroctl.verbs.replies import Failure
+from maestroctl.workflow.model import Gate
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.run.state import State
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import checking
+    from maestroctl.workflow.model import Flow
+
+
+def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
+    if verb.all == (verb.slug is not None):
+        raise Usage("usage", "verify takes either --slug or --all", "`maestroctl verify --help` shows an example.")
+    names = slugs(context.project) if verb.slug is None else [verb.slug]
+    runs = [_verify_run(RunStore(context.project, slug), verb) for slug in names]
+    findings = [finding for run in runs for finding in run.pop("findings")]
+    if verb.require and not runs:
+        findings.append({"slug": None, "rule": "require", "message": "there is no run to meet --require"})
+    report: dict[str, Json] = {"ok": not findings, "findings": findings, "runs": runs}
+    if findings:
+        first = findings[0]
+        message = f"{first['slug']}: " * bool(first["slug"]) + first["message"]
+        more = f" (and {len(findings) - 1} more)" * (len(findings) > 1)
+        report["error"] = Failure(code="not_verified", message=message + more, hint="See `findings`.").dump()
+    return report
+
+
+def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
+    run: dict[str, Json] = {"slug": store.slug, "status": "unreadable", "events": 0, "results": [], "choices": []}
+    store.existing_folder()
+    try:
+        state = store.load()
+        run.update(status=state.status, events=state.seq, **audit.evidence(state))
+        faults = list(_faults(store, state, verb))
+    except (Setup, OSError) as damage:
+        faults = [("ledger", str(damage))]
+    except (LookupError, TypeError, ValueError, AttributeError, AssertionError):  # anything can carry a right checksum
+        faults = [("ledger", "the ledger holds values that no engine wrote")]
+    findings = [{"slug": store.slug, "rule": rule, "message": message} for rule, message in faults]
+    return {**run, "ok": not findings, "findings": findings}
+
+
+def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tuple[str, str]]:
+    flow_of = lru_cache(None)(lambda pin: pinning.read_pinned(store, state, pin))
+    if fault := audit.replay_fault(state, flow_of):
+        yield "replay", fault
+    files = DiskFiles(store.project)
+    for gate, proof in [] if verb.all and state.is_over else state.approvals.items():
+        for path in [path for path, sight in proof.files.items() if files.differs(path, sight)]:
+            now = "has changed" if files.look(path).startswith("sha256:") else f"is {files.look(path)}"
+            yield "approval", f"{path}, which `{gate}` approved, {now}"
+    flow = flow_of(state.pin)
+    for path, requirement in policies.broken(flow, state) if flow else ():
+        yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
+    for requirement in verb.require:
+        if fault := _unmet(flow, state, requirement):
+            yield "require", f"--require {requirement}: {fault}"
+
+
+def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
+    if requirement == DONE:
+        return None if state.status == DONE else f"the run is {state.status}"
+    if policies.is_met(state, requirement):
+        return None
+    path, option = policies.split(requirement)
+    site, step = find_site(flow, path) if flow else None, state.steps.get(path)
+    if flow and site is None:
+        return f"the workflow has no step `{path}`{did_you_mean(path, [DONE, *flow.workflow.nodes, *state.steps])}"
+    options = site.node.options if site and isinstance(site.node, Gate) else {}
+    if site and option is not None and option not in options:
+        return f"`{path}` has no option `{option}`{did_you_mean(option, options)}"
+    if step is None or step.status != DONE:
+        return f"`{path}` is {step.status if step else 'pending'}"
+    return f"`{step.outputs['choice']}` was chosen, by {step.outputs['by']}"
