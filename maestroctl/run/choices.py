@@ -7,7 +7,7 @@ from maestroctl.run import branches, feedback, gates, holds, moves, policies, pr
 from maestroctl.run.facts import BLANK, is_hash
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import Sequence, site_at
-from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof
+from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
 from maestroctl.workflow.model import Gate, split_branch
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from maestroctl.run.events import Chose
     from maestroctl.run.sites import Site
-    from maestroctl.run.state import Attempt, Question
+    from maestroctl.run.state import Attempt
     from maestroctl.run.transition import Transition
     from maestroctl.workflow.model import Option
 
@@ -37,7 +37,14 @@ def _typed(event: Chose) -> str | None:
     return event.input if event.input and event.input.strip() else None
 
 
-def at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
+def choose(t: Transition, target: Attempt | Question, event: Chose) -> None:
+    if isinstance(target, Question):
+        _at_recovery_gate(t, target, event)
+    else:
+        _at_gate(t, site_at(t.flow, event.step), target, event)
+
+
+def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
     state, gate, text = t.state, site.node, _typed(event)
     assert isinstance(gate, Gate)
     if state.status == PAUSED:
@@ -83,7 +90,7 @@ def _is_there(sight: str) -> bool:
     return is_hash(sight) or sight == BLANK
 
 
-def at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
+def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     state = t.state
     option = _offered(event, gates.recovery_options(t.flow, question))
     path, branch = split_branch(question.step)

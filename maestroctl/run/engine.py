@@ -1,9 +1,9 @@
-"""`apply`: one event in, the next state out."""
+"""`apply`: one event in, the next state out. What only a person's events need is imported when one comes."""
 
 from __future__ import annotations
 
 from maestroctl.errors import Refused, Setup
-from maestroctl.run import choices, claims, holds, ledger, moves, rebase, reopen, results
+from maestroctl.run import claims, holds, ledger, moves, results
 from maestroctl.run.events import (
     EVENT,
     Answer,
@@ -67,6 +67,8 @@ def _carry_out(t: Transition, event: Event) -> None:
     elif isinstance(event, Answer):
         _answer(t, event)
     elif isinstance(event, Reset):
+        from maestroctl.run import reopen
+
         site = find_site(t.flow, event.step)
         if site is None:
             raise claims.unknown_step(t.state, event.step)
@@ -81,6 +83,8 @@ def _pin(t: Transition, event: Pinning) -> None:
     state.workflow, state.pin, state.given = event.workflow, event.pin, event.given
     try:
         if isinstance(event, Rebased):
+            from maestroctl.run import rebase
+
             return rebase.move_onto(t, event.renames)
         for path in state.attempts:
             t.record("cancel", path, reason="the run was started over")
@@ -99,19 +103,20 @@ def _note(t: Transition, event: Noted) -> None:
 def _answer(t: Transition, event: Answer) -> None:
     target = claims.target_of(t.flow, t.state, event)
     event.claim = target.claim
-    if not isinstance(target, Question):
-        _answer_attempt(t, target, event)
-    elif isinstance(event, Chose):
-        choices.at_recovery_gate(t, target, event)
+    wants = "gate" if isinstance(target, Question) else target.wants
+    if isinstance(event, Chose) and wants == "gate":
+        from maestroctl.run import choices
+
+        choices.choose(t, target, event)
+    elif isinstance(target, Question):
+        raise _wrong_verb(t.state, event, wants)
     else:
-        raise _wrong_verb(t.state, event, "gate")
+        _answer_attempt(t, target, event)
 
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     site, wants = site_at(t.flow, event.step), attempt.wants
-    if isinstance(event, Chose) and wants == "gate":
-        choices.at_gate(t, site, attempt, event)
-    elif isinstance(event, Completed) and wants in ("worker", "lead"):
+    if isinstance(event, Completed) and wants in ("worker", "lead"):
         results.completed(t, site, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))

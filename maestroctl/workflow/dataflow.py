@@ -29,8 +29,10 @@ def last_nodes(scope: Scope) -> list[Node]:
 
 
 def branch_scope(scope: Scope, node: Node, branch: str | None) -> Scope | None:
-    inner = scope.inside(node)
-    return inner.get(branch) or inner.get(None)
+    fixed = node.branches.get(branch or "") if isinstance(node, Parallel) else None
+    if isinstance(node, Parallel) and (fixed or node.steps):
+        return Scope(scope.workflow, fixed.steps if fixed else node.steps, (fixed or node).start, (scope, node))
+    return None
 
 
 def _named(scope: Scope, names: Sequence[str | None]) -> list[Producer]:

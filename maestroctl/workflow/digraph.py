@@ -109,6 +109,10 @@ class Dominators(Generic[V]):
         """Whether the start leads to it."""
         return vertex in self._index
 
+    def rank(self, vertex: V) -> int:
+        """An order in which all that a vertex dominates come straight after it."""
+        return self._first[self._index[vertex]]
+
     def always_passes(self, through: V, to: V) -> bool:
         if through not in self._index or to not in self._index:
             return False

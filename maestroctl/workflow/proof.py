@@ -60,12 +60,13 @@ def counterexample(flow: Flow, step: list[Level], required: list[Level], option:
         shared += 1
     if any(Point(level.node.id) not in level.trails for level in step):
         return None
-    ways = [steps_along(level.trails.path_to(Point(level.node.id)), level.prefix) for level in step]
+    escape = None
     if step[shared].node is not required[shared].node:  # else one holds the other, or they run side by side
         escape = _Prover(flow, required[shared:], option).escape_to(Point(step[shared].node.id))
         if escape is None:
             return None
-        ways[shared] = escape.steps
+    ways = [steps_along(level.trails.path_to(Point(level.node.id)), level.prefix) for level in step]
+    ways[shared] = escape.steps if escape else ways[shared]
     return [name for way in ways[:-1] for name in way[:-1]] + ways[-1]
 
 
@@ -99,7 +100,7 @@ class _Prover:
 
     def _facts(self, way: str) -> _Facts:
         step, gate = ("steps", self.node.id), self.node if isinstance(self.node, Gate) else None
-        if way == _ABSENT and self.trails.returns_that_carry(self._success):
+        if way == _ABSENT and self.trails.may_carry(self._success):
             return {}  # a loop may have reset a success and left it readable
         if gate:
             others = [o.id for o in gate.options.values() if o.to and self.option not in (None, o.id)]

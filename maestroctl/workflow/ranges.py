@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple, Sequence
 
-from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_number, as_text
 from maestroctl.workflow import types
 from maestroctl.workflow.dataflow import producers
@@ -27,13 +26,9 @@ class Range(NamedTuple):
 
     def samples(self, literals: list[Json]) -> list[Json]:
         """Values of this range. Whatever comparisons with these literals tell apart, some two of them differ in."""
-        found = list(self.enum)
-        for value in () if self.enum else _around(literals):
-            try:
-                found.append(types.conform(value, self.type, [], "a sample"))
-            except Unusable:
-                continue
-        return list({repr(value): value for value in [*found, *[None] * (not self.certain)]}.values())
+        converted = (types.convert(value, self.type) for value in (() if self.enum else _around(literals)))
+        found = [*self.enum, *(value for value in converted if value is not None), *[None] * (not self.certain)]
+        return list({repr(value): value for value in found}.values())
 
     def __str__(self) -> str:
         return f"one of {', '.join(map(as_text, self.enum))}" if self.enum else types.TYPE_NAMES[self.type or "string"]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Callable, Dict, Hashable, List, Optional, Sequ
 
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.template import Unusable
+from maestroctl.workflow.digraph import components
 from maestroctl.workflow.model import Script, Work
 from maestroctl.workflow.ranges import Range, range_of
 
@@ -84,14 +85,16 @@ class Routing:
 
     def _groups(self) -> list[list[int]]:
         """Routes that share no value are independent, and are tried apart."""
-        groups: list[tuple[set[Hashable], list[int]]] = []
+        links: dict[Hashable, list[Hashable]] = {}
         for number, parsed in self.conditions.items():
-            unknowns, members = {self._unknown(test) for test in parsed.tests()}, [number]
-            for shared in [group for group in groups if not unknowns.isdisjoint(group[0])]:
-                groups.remove(shared)
-                unknowns, members = unknowns | shared[0], shared[1] + members
-            groups.append((unknowns, members))
-        return [sorted(members) for _, members in groups]
+            links[number] = [self._unknown(test) for test in parsed.tests()]
+            for unknown in links[number]:
+                links.setdefault(unknown, []).append(number)
+        groups: dict[int, list[int]] = {}
+        component = components(links)
+        for number in self.conditions:
+            groups.setdefault(component[number], []).append(number)
+        return list(groups.values())
 
     def _samples(self, tests: list[Test]) -> dict[Hashable, list[Json]]:
         samples: dict[Hashable, list[Json]] = {}

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Node
 
 ENTERED, DONE, ROUTE, OPTION, FAILED, CAPPED = "entered", "done", "route", "option", "failed", "capped"
+_CHOICES = (ROUTE, OPTION, FAILED)
 MAX_SHOWN = 14  # steps of one printed path
 
 
@@ -142,15 +143,32 @@ class Trails:
         search = Search(self.forward[source], lambda point: self.forward.get(point) if rank[point] < limit else None)
         return any(rank[point] == limit for point in search)
 
-    def returns_that_carry(self, result: Point) -> list[str]:
-        """The steps that a loop may come back to with this result still readable: no later step chose a way."""
+    def may_carry(self, result: Point, reader: str | None = None) -> bool:
+        """Whether a loop can reset this result and leave it readable, since no later step chose a way.
 
-        def onward(point: Point) -> list[Point] | None:
-            chose = point.stage in (ROUTE, OPTION, FAILED) and point.node != result.node
-            return None if chose else self.forward.get(point)
+        For a reader that runs before the result's step, the loop must come back to it, or to before it.
+        """
+        exits = [result, *(point for point in self.forward[result] if point.stage in _CHOICES)]
+        returns = [found[point] for found in self._outermost_returns for point in exits if point in found]
+        return any(not self.is_before(reader or result.node, entry.node) for entry in returns)
 
-        met = (p.node for p in Search(self.forward[result], onward) if p.stage == ENTERED and p.node in self.nodes)
-        return [name for name in met if self.share_a_loop(name, result.node) and not self.is_before(result.node, name)]
+    @cached_property
+    def _outermost_returns(self) -> list[dict[Point, Point]]:
+        """Of the steps that each point leads to, within its loop and with no choice on the way, two extremes.
+
+        They are the first and the last in the dominator tree's order, so a step before both is before them all.
+        """
+        entries = sorted((point for point in self.backward if point.stage == ENTERED), key=self.dominators.rank)
+        extremes: list[dict[Point, Point]] = [{}, {}]
+        for found, order in zip(extremes, (entries, entries[::-1])):
+            for entry in order:
+                ahead = [entry]
+                while ahead:
+                    if (point := ahead.pop()) not in found:
+                        found[point] = entry
+                        earlier = () if point.stage in _CHOICES else self.backward.get(point, ())
+                        ahead += [other for other in earlier if self.in_one_loop(other, entry)]
+        return extremes
 
 
 def add_step(steps: list[str], point: Point, prefix: str) -> None:

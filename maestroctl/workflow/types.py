@@ -23,7 +23,7 @@ TYPE_NAMES = {
 }
 
 
-def _convert(value: Json, type_: str | None) -> Json:
+def convert(value: Json, type_: str | None) -> Json:
     """The value as this type, or None."""
     if type_ == "number":
         return as_number(value)
@@ -59,7 +59,7 @@ def conform(value: Json, type_: str | None, enum: list[Json], what: str) -> Json
         if known is None:
             raise Unusable(f"{what} must be one of {', '.join(map(as_text, enum))}, not {show(value)}")
         value = known
-    clean = _convert(value, type_)
+    clean = convert(value, type_)
     if clean is None:
         example = ' such as ["a", "b"]' if type_ == "list" else ""
         raise Unusable(f"{what} must be {TYPE_NAMES[type_ or 'string']}{example}, not {show(value)}")

@@ -95,7 +95,8 @@ class _Read:
         if self.reader is self.source and self.use.scope is not self.holder and self.names[2] == "branches":
             return self._from_another_branch()
         if any(self.trails.always_passes(maker, self.point) for maker in self.makers):
-            return self._in_the_branch() if self.names[2] == "branches" and self._is_unguarded() else None
+            gap = self._in_the_branch() if self.names[2] == "branches" else None
+            return gap if gap and self._is_unguarded() and self._is_reached_without_the_branch() else None
         if not self._is_unguarded():
             return None
         if not any(self.trails.leads_to(maker, self.point) for maker in self.makers if maker in self.trails):
@@ -114,8 +115,9 @@ class _Read:
     def _round_a_loop(self) -> Gap | None:
         """The source runs after the reader, so only a result from an earlier lap can be meant."""
         trails, reader = self.trails, self.point.node
-        returns = (name for maker in self.makers if maker in trails for name in trails.returns_that_carry(maker))
-        if not self._is_recalled and all(trails.is_before(reader, name) for name in returns):
+        if not self._is_recalled and not any(
+            trails.may_carry(maker, reader) for maker in self.makers if maker in trails
+        ):
             lap = Search([self.makers[0]], trails.forward.get).first(lambda point: point == Point(reader)) or []
             path = in_words(steps_along([Point(self.source.id), *lap]))
             return Gap(f"the loop {path} resets it, and only agents' prompts can read a reset result", always=True)
@@ -142,7 +144,7 @@ class _Read:
         """A run that hits a cap has been round the loop, and may still read what it made there."""
         if not is_capped(point) or not self.trails.share_a_loop(point.node, self.source.id):
             return point in self.makers
-        return self._is_recalled or bool(self.trails.returns_that_carry(self.makers[0]))
+        return self._is_recalled or self.trails.may_carry(self.makers[0])
 
     def _is_on_the_way_back(self) -> bool:
         """A step that mends what several later ones find reads the notes of each. Not all need to have run."""
@@ -163,10 +165,6 @@ class _Read:
         node, (branch, part, *keys) = self.source, [*self.names[3:], None]
         inner = branch_scope(self.holder, node, branch)
         if not isinstance(node, Parallel) or inner is None or part != "outputs":
-            return None
-        joined = Point(node.id, DONE)
-        onward = Search([joined], lambda point: filter(self._is_open, self.trails.forward.get(point, ())))
-        if self.point not in onward:
             return None
         if len(node.branches) != 1 and (node.join == "any" or node.on_branch_fail == "continue"):
             return Gap("when another branch succeeds first" if node.join == "any" else "when that branch fails")
@@ -189,6 +187,10 @@ class _Read:
         if self.place.test is None or not isinstance(node, Routed):
             return True
         return (int(self.use.phrase.keys[1]), self.place.test) in self._routing(self.use.scope, node).tried
+
+    def _is_reached_without_the_branch(self) -> bool:
+        joined = Point(self.source.id, DONE)
+        return self.point in Search([joined], lambda point: filter(self._is_open, self.trails.forward.get(point, ())))
 
     def _is_open(self, point: Point) -> bool:
         node = self.holder.nodes.get(point.node)
