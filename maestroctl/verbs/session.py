@@ -8,7 +8,7 @@ from maestroctl import __version__
 from maestroctl.run import actions, serve
 from maestroctl.run.facts import Facts
 from maestroctl.syntax import jsontext
-from maestroctl.system import assets, files, logs
+from maestroctl.system import assets, files, leads, logs
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
@@ -43,6 +43,7 @@ class Session:
         self.store = RunStore(context.project, verb.slug)
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
+        self.peek: bool = getattr(verb, "peek", False)
         self.resuming = resuming
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
@@ -96,6 +97,8 @@ class Session:
         return serve.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial, fresh=fresh)
 
     def reply(self) -> dict[str, Json]:
+        if not self.peek:
+            leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
         action, self.extras.in_flight = self.next_action()
         unwritten.remember(self, action)
         if isinstance(action, actions.RunScript):

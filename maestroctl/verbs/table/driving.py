@@ -24,7 +24,7 @@ class Init(Serving):
 class Next(Serving):
     """Show what is due. Without --exec it changes nothing."""
 
-    peek: bool = field(FLAG, "Never run a script, even with --exec.", default=False)
+    peek: bool = field(FLAG, "Only look: run no script, and do not become the run's lead.", default=False)
 
 
 @verb("complete", "verbs.answer:complete", """complete --slug crash --step review --outputs '{"blocking": false}'""")
