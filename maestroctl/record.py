@@ -222,7 +222,9 @@ class Record:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         for name, declared in own.items():
             setattr(cls, name, None if declared.required else declared.default)
-        cls.FIELDS = {**cls.FIELDS, **own}
+        cls.FIELDS = {}
+        for fields in (*(getattr(base, "FIELDS", {}) for base in cls.__bases__), own):
+            cls.FIELDS.update(fields)
         cls._NESTED = [name for name, declared in cls.FIELDS.items() if declared.shape.holds_records]
 
     def __init__(self, **values: Any) -> None:

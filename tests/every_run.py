@@ -73,7 +73,7 @@ class SmallAuthor:
         return {"run": ["work", *arguments], "outputs": ["v"]}
 
     def gate(self, path, nodes):
-        return {}
+        return {"auto": {"option": self.rng.choice(["yes", "no"])}} if self.chance(0.2) else {}
 
     def subworkflow(self, path, nodes):
         self.documents[f"child-{path}"] = self.workflow(path + "/")
@@ -131,7 +131,8 @@ class Exploration:
         self.is_whole = False
 
     def __iter__(self):
-        state, event = engine.apply(self.flow, None, Started(slug="s", folder="r", epoch=1, workflow="w", pin="p"))
+        start = Started(slug="s", folder="r", epoch=1, mode="auto", workflow="w", pin="p")
+        state, event = engine.apply(self.flow, None, start)
         yield state, event
         states, seen = [state], {_essence(state)}
         for state in states:

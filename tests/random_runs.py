@@ -7,6 +7,7 @@ from maestroctl.run import facts
 from maestroctl.workflow.compile import compile_flow
 
 FILES = ("a.md", "b.md", "c.md")
+QUEUE = "queue.json"
 AWKWARD = ["", "é \u2028 \x7f \x85 \U0001f600", 'say "${x}": 1e-07', 1e-07, 1e22, -0.0, 2**70, None, {"k": [True]}]
 
 
@@ -39,10 +40,13 @@ class MemoryFiles(facts.Files):
         return self.seen.setdefault(path, self.sight(path))
 
     def is_gone(self, path):
-        return path not in self.contents and self.look(path) == facts.MISSING
+        return path not in {**self.contents, **self.to_write} and self.look(path) == facts.MISSING
 
     def differs(self, path, expected):
         return self.sight(path) != expected and self.look(path) != expected
+
+    def read(self, path):
+        return self.texts.setdefault(path, self.contents[path].decode())
 
 
 class Author:
@@ -69,13 +73,16 @@ class Author:
         def anywhere():
             return self.rng.choice([*ids, *ids, "end", "abort"])
 
-        kinds = ["agent", "agent", "script", "gate"] + ["parallel", "parallel", "subworkflow"] * (depth < 2)
+        kinds = ["agent", "agent", "script", "gate", "interview"] + ["parallel", "parallel", "subworkflow"] * (
+            depth < 2
+        )
         kind = self.rng.choice(kinds)
         node = {"id": name, "type": kind}
         if self.chance(0.2):
             node.update(max_visits=self.rng.randint(1, 2), on_exhausted=self.rng.choice(["ask", anywhere()]))
         if kind == "gate":
-            return {**node, "options": self.options(after, anywhere)}
+            auto = {"option": "on"} if self.chance(0.3) else None
+            return {**node, "options": self.options(after, anywhere), "auto": auto}
         if self.chance(0.4):
             node["on_fail"] = anywhere()
         if self.chance(0.4):
@@ -110,6 +117,17 @@ class Author:
     def script(self, ids, depth):
         argument = f"--after=${{steps.{self.rng.choice(ids)}.outputs}}" if self.chance(0.1) else "x"
         return {"run": ["work", argument], "retries": self.rng.randint(0, 1)}
+
+    def interview(self, ids, depth):
+        sections = [
+            {"id": name, "proposal": self.rng.choice(["Yes.", None])} for name in "pq"[: self.rng.randint(1, 2)]
+        ]
+        return {
+            **({"sections": sections} if self.chance(0.6) else {"questions_artifact": QUEUE}),
+            "artifact": self.rng.choice([None, "decisions.json"]),
+            "batch_size": self.rng.randint(1, 2),
+            "auto": {"modes": "auto"} if self.chance(0.4) else None,
+        }
 
     def subworkflow(self, ids, depth):
         child = self.workflow(depth + 1)

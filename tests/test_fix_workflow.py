@@ -72,7 +72,7 @@ def test_approve(repo):
     assert options(gate) == ["approve", "revise", "reject"]
     assert "Change: Check for an empty cart.\nTest: test_carts\nReview: done. Findings: none" in gate["prompt"]
     done = repo.answer(gate, "approve")
-    assert done == {"action": "done", "outputs": {"test": "test_carts", "summary": "Check for an empty cart."}}
+    assert (done["action"], done["outputs"]) == ("done", {"test": "test_carts", "summary": "Check for an empty cart."})
     assert (repo.root / "runs.log").read_text() == "ran\n" * 2
 
 

@@ -17,6 +17,7 @@ from maestroctl.run.events import (
     Answer,
     Chose,
     Completed,
+    Decided,
     Failed,
     Noted,
     Ran,
@@ -29,7 +30,8 @@ from maestroctl.run.events import (
 from maestroctl.run.facts import Facts
 from maestroctl.run.sites import find_sequence, site_at
 from maestroctl.syntax import yaml
-from random_runs import AWKWARD, FILES, Author, MemoryFiles, compiled
+from maestroctl.workflow.model import MODES
+from random_runs import AWKWARD, FILES, QUEUE, Author, MemoryFiles, compiled
 
 SEEDS = int(os.environ.get("MAESTRO_SEEDS", "150"))
 EVENTS = 50
@@ -48,7 +50,16 @@ class Lead:
         self.flows = []  # the one that each event was applied to
         self.in_flight = {}  # step -> claim
         self.dispatched = set()
-        self.send(Started(slug="s", folder="run", epoch=1, workflow="w", pin="p"), resume=True)
+        self.write_queue()
+        mode = self.rng.choice(MODES)
+        self.send(Started(slug="s", folder="run", epoch=1, mode=mode, workflow="w", pin="p"), resume=True)
+
+    def write_queue(self):
+        texts = dict.fromkeys(("title", "question", "why", "proposal"), AWKWARD[1])
+        questions = [{"id": name, **texts} for name in self.rng.sample("pqrst", self.rng.randint(0, 2))]
+        self.contents[QUEUE] = json.dumps(
+            {"schema_version": self.rng.choice([1, 2, 2, 3]), "questions": questions}
+        ).encode()
 
     def send(self, event, resume=False):
         before = self.state and ledger.dumps(self.state)
@@ -56,7 +67,9 @@ class Lead:
         if self.state and not self.state.hold and isinstance(event, (Answer, Reset, Resumed)):
             event.hold = self.served_hold
         try:
-            state, recorded = engine.apply(self.flow, self.state, event, MemoryFiles(self.contents))
+            files = MemoryFiles(self.contents)
+            state, recorded = engine.apply(self.flow, self.state, event, files)
+            self.contents.update({path: text.encode() for path, text in files.to_write.items()})
         except Refused:
             state = None
         assert before == (self.state and ledger.dumps(self.state)), "apply changed the state that it was given"
@@ -113,6 +126,12 @@ class Lead:
         elif action["action"] == "run_script":
             code = self.rng.choice([0, 0, 0, 1])
             assert self.send(Ran(step=action["step"], claim=action["claim"], exit_code=code, outputs=self.outputs()))
+        elif action["action"].startswith("ask_interview"):
+            response = self.rng.choice([{"answer": AWKWARD[2]}, {"defer": "Later."}])
+            responses = {self.rng.choice(action.get("questions", [action]))["section"]: response}
+            raised = ["A point."] * self.rng.randint(0, 1)
+            assert self.send(Decided(step=action["step"], claim=action["claim"], responses=responses, raised=raised))
+            self.write_queue()
         else:
             self.ask(action)
 
@@ -142,12 +161,14 @@ class Lead:
     def meddle(self, stopped):
         rng = self.rng
         path = rng.choice([*self.state.steps, "nowhere"])
-        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase"])
+        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode"])
         if kind == "file":
             self.contents[rng.choice(FILES)] = b"edited"
             self.contents.pop(rng.choice(FILES), None)
         elif kind == "crash":
             self.take(None)
+        elif kind == "mode" and not self.state.is_over:
+            assert self.send(Resumed(mode=rng.choice(MODES)), resume=True)
         elif kind == "note":
             assert self.send(Noted(text=rng.choice(AWKWARD[1:3])))
         elif kind == "stray":

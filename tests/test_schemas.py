@@ -211,7 +211,10 @@ TOUR = """
         artifact: plan.md
         outputs: {size: number}
         check: {run: ["true"]}
-        routes: [{when: "${steps.plan.outputs.size} > 1", to: approve}, {to: end}]
+        routes: [{when: "${steps.plan.outputs.size} > 1", to: approve}, {to: one}]
+      - {id: one, type: interview, sections: [{id: q, proposal: So.}], next: many}
+      - {id: many, type: interview, sections: [{id: q}], batch_size: 2, next: last}
+      - {id: last, type: gate, auto: {option: ok}, options: [{id: ok, to: end}]}
       - id: approve
         type: gate
         options:
@@ -272,6 +275,9 @@ def tour(tmp_path_factory):
     repo.verb("reset", "--all")
     repo.write("plan.md", "A small plan.")
     repo.complete("plan", "--exec", size=1)
+    repo.verb("interview-brief")
+    repo.answer(repo.verb("init", "--mode", "auto"), "", "--accept", "--raise", "A point.")
+    repo.answer(repo.verb("next"), '{"q": {"answer": "Thus."}}')
     return repo
 
 

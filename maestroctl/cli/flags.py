@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
 
 
 def takes_a_file(declared: Field) -> bool:

@@ -52,7 +52,7 @@ def flag_rows(verb: type[Verb]) -> list[tuple[str, str]]:
 
 def _spelled(verb: type[Verb], name: str) -> str:
     shape = verb.FIELDS[name].shape
-    value = "" if isinstance(shape, Flag) else name.upper() + "..." * isinstance(shape, ListOf)
+    value = "" if isinstance(shape, Flag) else name.rstrip("_").upper() + "..." * isinstance(shape, ListOf)
     if isinstance(shape, Choice):
         value = "|".join(shape.words)
     return value if name == verb.POSITIONAL else f"{flag_of(name)} {value}".strip()

@@ -14,6 +14,8 @@ on an agenda and do not call each other, so no chain of them recurses.
     claims      which attempt or question an event answers
     results     what an agent's, a script's or a check's result does
     choices     what a person's choice does
+    interviews  a round of questions; `questions` reads a queue, and `decisions` keeps the answers
+    autopilot   what the engine may answer itself
     moves       enter, succeed, fail, route, and close a sequence
     branches    which branches start, and when a join is decided
     rewind      cancel, reset and clear steps

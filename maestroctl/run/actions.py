@@ -7,17 +7,19 @@ from maestroctl.record import (
     OBJECT,
     TEXT,
     TEXTS,
+    VALUE,
+    WHOLE,
     Choice,
     ListOf,
     MapOf,
     Nested,
     Number,
     Record,
-    Text,
     Variant,
     field,
 )
-from maestroctl.run.state import RECOVERY
+from maestroctl.run.state import RECOVERY, TEXT_OR_NULL, Inquiry
+from maestroctl.workflow.model import PRESENTATION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 ACTION = Variant("action", "action")
-_TEXT_OR_NULL = Text(nullable=True)
 _SECONDS = Number(whole=False)
 
 
@@ -46,9 +47,9 @@ class Request(Action):
 
 class Assignment(Request):
     agent_type: str = field(TEXT, "The role to use.")
-    model: str | None = field(_TEXT_OR_NULL, "The model. Null leaves it to the host.")
-    effort: str | None = field(_TEXT_OR_NULL, "The reasoning effort.")
-    skill: str | None = field(_TEXT_OR_NULL, "The skill that the prompt names.")
+    model: str | None = field(TEXT_OR_NULL, "The model. Null leaves it to the host.")
+    effort: str | None = field(TEXT_OR_NULL, "The reasoning effort.")
+    skill: str | None = field(TEXT_OR_NULL, "The skill that the prompt names.")
     isolate: str | None = field(Choice("worktree", nullable=True), "The isolation to ask the host for.")
     timeout: float = field(_SECONDS, "Seconds to allow.")
     outputs: list[str] = field(TEXTS, "The fields that the reply must have.")
@@ -90,8 +91,8 @@ class Offer(Record):
 
     id: str = field(TEXT, "What to answer with.")
     label: str = field(TEXT, "What to show.")
-    description: str | None = field(_TEXT_OR_NULL, "More about it.")
-    input: str | None = field(_TEXT_OR_NULL, "The name of the text that it asks for.")
+    description: str | None = field(TEXT_OR_NULL, "More about it.")
+    input: str | None = field(TEXT_OR_NULL, "The name of the text that it asks for.")
 
 
 @ACTION.case("ask_gate")
@@ -110,6 +111,40 @@ class AskInput(Request):
     prompt: str = field(TEXT, "What to ask.")
     option: str = field(TEXT, "The option that they chose.")
     field: str = field(TEXT, "The output that keeps the text.")
+
+
+class Interviewing(Request):
+    skill: str | None = field(TEXT_OR_NULL, "A skill for the lead to use.")
+    presentation: str = field(PRESENTATION, "Whether to ask in chat, or with the host's question tool.")
+    context: Json = field(VALUE, "Background for the lead.")
+    confirmed: list[dict[str, str]] = field(
+        ListOf(MapOf(TEXT)), "The latest decisions, shortened: `id`, `title`, `answer`, `source`."
+    )
+    progress: dict[str, int] = field(MapOf(WHOLE), "This round's `confirmed` and `total` questions.")
+
+
+@ACTION.case("ask_interview")
+class AskInterview(Interviewing, Inquiry):
+    """Ask the person one question, and add their answer's flag to the reply."""
+
+
+@ACTION.case("ask_interview_batch")
+class AskInterviewBatch(Interviewing):
+    """Ask the person several questions."""
+
+    questions: list[Inquiry] = field(ListOf(Nested(Inquiry)), "Those left unanswered are served again.")
+
+
+@ACTION.case("discuss")
+class Discuss(Action):
+    """From `interview-brief`: give the prompt to a subagent, or follow it in a side conversation."""
+
+    step: str = field(TEXT, "The interview.")
+    section: str = field(TEXT, "The question's id.")
+    mode: str = field(Choice("subagent", "side"), "Who it is written for.")
+    agent_type: str = field(TEXT, "The role to use.")
+    model: str | None = field(TEXT_OR_NULL, "The model. Null leaves it to the host.")
+    prompt: str = field(TEXT, "The whole prompt.")
 
 
 @ACTION.case("wait")

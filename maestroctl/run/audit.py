@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Callable
 
 from maestroctl.errors import Problem
-from maestroctl.run import engine, ledger
-from maestroctl.run.events import Chose, Completed, Pinning, Ran, Started
+from maestroctl.run import engine, ledger, story
+from maestroctl.run.decisions import EVIDENCE
+from maestroctl.run.events import Completed, Pinning, Ran, Started
 from maestroctl.run.state import TABLES
 from maestroctl.syntax.values import clip
+from maestroctl.workflow.model import PERSON
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -44,7 +46,10 @@ def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | N
 
 
 def _course(event: Event) -> list[tuple[object, ...]]:
-    return [(move.did, move.step, move.status, move.to, move.by, move.route, move.steps) for move in event.trace]
+    return [
+        (move.did, move.step, move.status, move.to, move.by, move.route, move.option, move.steps)
+        for move in event.trace
+    ]
 
 
 def _differences(first: State, second: State) -> list[str]:
@@ -57,13 +62,24 @@ def _differences(first: State, second: State) -> list[str]:
 
 def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
     """Every result and choice in the history, with who vouches for it."""
-    results, choices = [], []
-    for event in ledger.events(state):
-        if isinstance(event, (Completed, Ran)):
-            kind = "agent" if isinstance(event, Completed) else "check" if event.check else "script"
-            source = "observed" if isinstance(event, Ran) and event.observed else "reported"
-            results.append({"seq": event.seq, "step": event.step, "kind": kind, "source": source})
-        elif isinstance(event, Chose) and not event.awaits_input:
-            said = {"option": event.option, "by": event.by, "recovery": event.recovery}
-            choices.append({"seq": event.seq, "step": event.step, **said})
-    return {"results": results, "choices": choices}
+    events = ledger.events(state)
+    results = [
+        {
+            "seq": event.seq,
+            "step": event.step,
+            "kind": "agent" if isinstance(event, Completed) else "check" if event.check else "script",
+            "source": "observed" if isinstance(event, Ran) and event.observed else "reported",
+        }
+        for event in events
+        if isinstance(event, (Completed, Ran))
+    ]
+    decided = [
+        {"file": row.file, "id": row.entry["id"], "source": row.entry["source"], "by": _decider(row.entry)}
+        for _, row in sorted(state.decisions.items(), key=lambda pair: int(pair[0]))
+        if row.order
+    ]
+    return {"results": results, "choices": list(story.choices(events)), "decisions": decided}
+
+
+def _decider(entry: dict[str, Json]) -> str:
+    return "agent" if entry["source"] == EVIDENCE else str(entry.get("by", PERSON))

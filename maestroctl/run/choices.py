@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.run import branches, feedback, gates, holds, moves, policies, prepare, reopen
+from maestroctl.run import branches, claims, feedback, gates, holds, moves, policies, prepare, reopen
 from maestroctl.run.facts import BLANK, is_hash
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import Sequence, site_at
 from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
-from maestroctl.workflow.model import Gate, split_branch
+from maestroctl.workflow.model import PERSON, Gate, split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,10 +48,10 @@ def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
     state, gate, text = t.state, site.node, _typed(event)
     assert isinstance(gate, Gate)
     if state.status == PAUSED:
-        raise Refused("paused", "the run is paused", f"`maestroctl init --slug {state.slug}` resumes it.")
+        raise claims.paused(state)
     event.option = attempt.option if event.option is None else event.option
     option = gate.options[_offered(event, gate.options)]
-    approved = _approved(t, site, option)
+    approved = approved_files(t, site, option)
     if option.input and event.input is None:
         event.awaits_input = True
         return moves.open_attempt(t, site, None, wants="gate", option=option.id)
@@ -66,14 +66,20 @@ def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
     if option.to is None:
         state.status = PAUSED
         return moves.open_attempt(t, site, None, wants="gate")
+    return take(t, site, option, approved, PERSON, text)
+
+
+def take(t: Transition, site: Site, option: Option, approved: dict[str, str], by: str, text: str | None = None) -> None:
     if approved:
-        state.approvals[site.path] = Proof(files=approved, order=step.order)
-    moves.finish(t, site, DONE, {"choice": option.id, "by": event.by, **({option.input: text} if option.input else {})})
-    reason = f"a person chose `{option.id}` at `{site.path}`" + (f": {text}" if text else "")
-    return moves.leave(t, site, option.to, "options", reason=reason, aborted=True)
+        t.state.approvals[site.path] = Proof(files=approved, order=t.state.steps[site.path].order)
+    moves.finish(t, site, DONE, {"choice": option.id, "by": by, **({option.input: text} if option.input else {})})
+    reason = f"{'a person' if by == PERSON else by} chose `{option.id}` at `{site.path}`" + (
+        f": {text}" if text else ""
+    )
+    moves.leave(t, site, option.to or "", "options", reason=reason, aborted=by == PERSON)
 
 
-def _approved(t: Transition, site: Site, option: Option) -> dict[str, str]:
+def approved_files(t: Transition, site: Site, option: Option) -> dict[str, str]:
     hint = "Put the file in place and choose again, or choose another option."
     try:
         paths = prepare.paths(option.approves, Values(t.state, site.sequence), t.files, "`approves`")

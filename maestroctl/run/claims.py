@@ -95,6 +95,10 @@ def what_is_due(state: State) -> str:
     return f"`maestroctl next --slug {state.slug}` shows what is due."
 
 
+def paused(state: State) -> Refused:
+    return Refused("paused", "the run is paused", f"`maestroctl init --slug {state.slug}` resumes it.")
+
+
 def unknown_step(state: State, path: str) -> Refused:
     known = state.cursors if len(state.steps) > 500 else [*state.steps]
     inside = [other for other in state.cursors if other.endswith("/" + path)]

@@ -9,6 +9,7 @@ from maestroctl.run.events import (
     Answer,
     Chose,
     Completed,
+    Decided,
     Failed,
     Noted,
     Pinning,
@@ -24,6 +25,7 @@ from maestroctl.run.sites import Sequence, find_sequence, find_site, site_at
 from maestroctl.run.state import DONE, FAILED, PAUSED, ROOT, RUNNING, Note, Question, State
 from maestroctl.run.transition import Transition
 from maestroctl.syntax.template import Unusable
+from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,9 +41,10 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     Raises Refused, or Setup for inputs that do not fit, if the event is not allowed.
     """
     event = event.copy()
-    files = files or Files(event.files)
+    files = files or Files(event.files, event.texts)
     if isinstance(event, Started):
         new = State(slug=event.slug, folder=event.folder, epoch=event.epoch, created_at=event.at, seq=0, tick=0)
+        new.mode = event.mode
     else:
         assert state
         new = state.copy()
@@ -56,7 +59,7 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
         _carry_out(t, event)
         t.run_agenda()
         _settle(t, event, was_blocked)
-    event.files, event.trace = dict(files.seen), t.trace
+    event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
     new.history = (*new.history, ledger.history_line(EVENT.dump(event)))
     return new, event
 
@@ -72,8 +75,11 @@ def _carry_out(t: Transition, event: Event) -> None:
         site = find_site(t.flow, event.step)
         if site is None:
             raise claims.unknown_step(t.state, event.step)
-        reopen.refuse_if_ahead(t.state, site)
-        reopen.go_back(t, site, [])
+        reopen.reset_to(t, site)
+    elif isinstance(event, Resumed) and event.mode:
+        t.state.mode = event.mode
+        for path, attempt in t.state.attempts.items():
+            t.state.attempts.edit(path).unasked = attempt.wants in ("gate", "interview")
     if isinstance(event, (Started, Restarted, Reset, Resumed)):
         t.state.status = RUNNING
 
@@ -121,7 +127,11 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
         results.ran(t, site, attempt, event)
-    elif isinstance(event, Failed) and wants != "gate":
+    elif isinstance(event, Decided) and wants == "interview":
+        from maestroctl.run import interviews
+
+        interviews.answer(t, site, attempt, event)
+    elif isinstance(event, Failed) and wants not in ("gate", "interview"):
         results.failed(t, site, attempt, event.reason)
     else:
         raise _wrong_verb(t.state, event, wants)
@@ -130,6 +140,7 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
 def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
     ways = {
         "gate": "a person's choice, and only `gate-record` with one of its options answers it",
+        "interview": "a person's answers, which `interview-record` gives it",
         "script": "a script: run it with --exec, or report it with `complete --exit-code`",
     }
     way = ways.get(wants, "an agent: answer it with `complete --outputs`, or `fail`")
@@ -137,16 +148,12 @@ def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
 
 
 def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
-    """Every sequence has come to rest. Raise a hold if the files call for one, and work out the run's status."""
+    """Every sequence has come to rest. Raise a hold or let autopilot go on, and work out the run's status."""
     state = t.state
+    _look_for_a_hold(t, event)
+    while state.mode != HUMAN and not state.hold and state.status == RUNNING and _autopilot_answers(t):
+        _look_for_a_hold(t, event)
     root = state.frames[ROOT].status
-    if state.hold and (root == FAILED or not holds.is_open(t.flow, state, state.hold)):
-        state.hold = None
-    if state.hold is None and root != FAILED and not state.is_over:
-        after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
-        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold)
-        if state.hold:
-            t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
     if root == FAILED or (root == DONE and not state.hold):
         state.status = root
     blocked = bool(state.hold) or state.status == PAUSED
@@ -154,3 +161,22 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     for path, attempt in state.attempts.items() if blocked or was_blocked else ():
         if attempt.call == (t.call if blocked else None):
             state.attempts.edit(path).call = None if blocked else t.call
+
+
+def _look_for_a_hold(t: Transition, event: Event) -> None:
+    state, has_failed = t.state, t.state.frames[ROOT].status == FAILED
+    if state.hold and (has_failed or not holds.is_open(t.flow, state, state.hold)):
+        state.hold = None
+    if state.hold is None and not has_failed and not state.is_over:
+        after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
+        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold)
+        if state.hold:
+            t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
+
+
+def _autopilot_answers(t: Transition) -> bool:
+    if not any(attempt.unasked for _, attempt in t.state.attempts.items()):
+        return False
+    from maestroctl.run import autopilot
+
+    return autopilot.answer_one(t)

@@ -16,7 +16,8 @@ from maestroctl.record import (
     Variant,
     field,
 )
-from maestroctl.run.state import RECOVERY, STATUS, Question
+from maestroctl.run.state import MODE, RECOVERY, STATUS, Question
+from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,13 +32,15 @@ class Move(Record):
     """One thing that the engine did, recorded by the line that decided it."""
 
     did: str = field(
-        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "reset", "cancel", "close"), "What it did."
+        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "auto", "reset", "cancel", "close"),
+        "What it did.",
     )
     step: str = field(TEXT, "The step. For `close`, the frame.")
     status: str | None = field(STATUS, "How a step finished, or a frame closed.", default=None)
     to: str | None = field(TEXT, "Where `go` went.", default=None)
     by: str | None = field(TEXT, "The key that `go` followed, or the kind of gate that `ask` raised.", default=None)
     route: int | None = field(WHOLE, "The route that matched, from 1.", default=None)
+    option: str | None = field(TEXT, "What `auto` chose. At an interview, nothing.", default=None)
     values: dict[str, str] = field(MapOf(TEXT), "What the conditions read, shortened.", default={})
     steps: list[str] = field(TEXTS, "The node ids that `reset` reset.", default=[])
     reason: str | None = field(TEXT, "Why.", default=None)
@@ -51,6 +54,7 @@ class Event(Record):
     call: int | None = field(WHOLE, "The `seq` of its call's first event, if that is another.", default=None)
     hold: Question | None = field(Nested(Question), "A hold that `next` had raised before it.", default=None)
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
+    texts: dict[str, str] = field(MapOf(TEXT), "The files that it read.", default={})
     trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
 
 
@@ -69,6 +73,7 @@ class Started(Pinning):
     slug: str = field(TEXT, "The run's name.")
     folder: str = field(TEXT, "The run's folder.")
     epoch: int = field(WHOLE, "Which run of this slug it is.")
+    mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
 
 
 @EVENT.case("restarted")
@@ -92,7 +97,9 @@ class Reset(Event):
 
 @EVENT.case("resumed")
 class Resumed(Event):
-    """`init` ended a pause."""
+    """`init` ended a pause, or changed the mode."""
+
+    mode: str | None = field(MODE, "The new mode.", default=None)
 
 
 @EVENT.case("noted")
@@ -153,9 +160,19 @@ class Chose(Answer):
 
     option: str | None = field(TEXT, "The option.", default=None)
     input: str | None = field(TEXT, "The text that was typed.", default=None)
-    by: str = field(Choice("person"), "Who chose.")
+    by: str = field(Choice("person"), "Who chose. Autopilot's choices are moves, and no events.")
     awaits_input: bool = field(FLAG, "Whether the choice is not made until its text comes.", default=False)
     recovery: str | None = field(RECOVERY, "The kind of recovery gate, if it was one.", default=None)
+
+
+@EVENT.case("decided")
+class Decided(Answer):
+    """A person's answers in an interview."""
+
+    RESULT = ("responses", "raised")
+
+    responses: dict[str, Json] = field(OBJECT, "By question: the answer, and any `discussion`.", default={})
+    raised: list[str] = field(TEXTS, "Points of the person's own.", default=[])
 
 
 @EVENT.case("discarded")

@@ -25,8 +25,22 @@ class Files:
     files, `is_gone` and `differs`, it records only the surprises.
     """
 
-    def __init__(self, seen: dict[str, str] | None = None) -> None:
+    def __init__(self, seen: dict[str, str] | None = None, texts: dict[str, str] | None = None) -> None:
         self.seen = dict(seen or {})
+        self.texts = dict(texts or {})
+        self.to_write: dict[str, str] = {}
+        self.before_writing: dict[str, str] = {}
+
+    def read(self, path: str) -> str | None:
+        """None unless it is UTF-8 text of at most 1 MB."""
+        return self.texts.get(path)
+
+    def write(self, path: str, text: str) -> None:
+        """Ask for a file to be written if the event is accepted. From here on it is seen as it will be."""
+        from hashlib import sha256
+
+        self.before_writing.setdefault(path, self.look(path))
+        self.to_write[path], self.seen[path] = text, "sha256:" + sha256(text.encode()).hexdigest()
 
     def look(self, path: str) -> str:
         """The hash of a file, or of a folder if the path ends in /, or else what is wrong with it."""

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from maestroctl.run.sites import Sequence
     from maestroctl.run.state import State, Step
 
-MODE = "human"
-
 
 class Values:
     """A template's lookup. With `recall`, as in agents' prompts, results that a loop has reset are readable too."""
@@ -38,7 +36,7 @@ class Values:
         if kind == "item":
             loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
             return dig(frames[loop.path].item, rest)
-        known = {"config": self.sequence.flow.config, "run": {"dir": self.run_dir, "mode": MODE}}
+        known = {"config": self.sequence.flow.config, "run": {"dir": self.run_dir, "mode": self.state.mode}}
         return dig(known, keys)
 
     def _step(self, node_id: str, keys: list[str]) -> Json:

@@ -13,7 +13,19 @@ from maestroctl.syntax import condition, template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 from maestroctl.workflow import types
-from maestroctl.workflow.model import ABORT, ASK, END, Agent, Parallel, Routed, Script, Subworkflow, Work
+from maestroctl.workflow.model import (
+    ABORT,
+    ASK,
+    END,
+    HUMAN,
+    Agent,
+    Interview,
+    Parallel,
+    Routed,
+    Script,
+    Subworkflow,
+    Work,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,8 +132,14 @@ def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
             _begin_subworkflow(t, site, node)
         elif isinstance(node, Parallel):
             _begin_parallel(t, site, node)
+        elif isinstance(node, Interview):
+            from maestroctl.run import interviews
+
+            interviews.begin(t, site)
         else:
             open_attempt(t, site, after, **plan_attempt(t, site))
+        if site.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
+            t.state.attempts.edit(site.path).unasked = True
     except Unusable as fault:
         fail(t, site, str(fault))
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from maestroctl.record import cached_property
-from maestroctl.run import feedback
-from maestroctl.run.lookup import MODE, Values
-from maestroctl.run.state import DONE, PENDING
+from maestroctl.run import feedback, todo
+from maestroctl.run.lookup import Values
 from maestroctl.syntax.template import render_text, render_value
 from maestroctl.syntax.values import as_text, clip, show
 from maestroctl.workflow import types
@@ -36,14 +35,14 @@ class Prompts:
         sections = {
             "": _role(node, attempt),
             "Task": render_text(node.instruction, values).strip("\n"),
-            "Inputs": _bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
+            "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
             "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
             "Notes from the people running this": self._notes,
             "The run so far": self._brief(site),
             "Files to write": _artifacts(node, attempt),
             "Your reply": _reply_shape(node),
         }
-        return "\n\n".join(f"## {title}\n{text}" if title else text for title, text in sections.items() if text) + "\n"
+        return sectioned(sections)
 
     def _feedback(self, item: Feedback) -> str:
         if item.kind == "failure":
@@ -57,13 +56,13 @@ class Prompts:
 
     @cached_property
     def _notes(self) -> str:
-        return _bullets(n.text + (f" (about `{n.step}`)" if n.step else "") for n in self.state.notes_in_order())
+        return bullets(n.text + (f" (about `{n.step}`)" if n.step else "") for n in self.state.notes_in_order())
 
     def _brief(self, site: Site) -> str:
         level, visits = site.setting("brief")[0], self.state.steps[site.path].visits
         if level == "none":
             return ""
-        here = f"Run `{self.state.slug}`, mode {MODE}. This is step `{site.path}`"
+        here = f"Run `{self.state.slug}`, mode {self.state.mode}. This is step `{site.path}`"
         lists = {"Earlier steps' files": self._earlier_files}
         if level == "full":
             lists.update({"Stages": self._stages, "Decisions at gates": self._decisions})
@@ -78,16 +77,9 @@ class Prompts:
 
     @cached_property
     def _stages(self) -> str:
-        """The subworkflow and parallel nodes, or the steps of a flat workflow."""
-        nodes = list(self.flow.workflow.nodes.values())
-        lines = []
-        for node in [node for node in nodes if node.type in ("subworkflow", "parallel")] or nodes:
-            step = self.state.steps.get(node.id)
-            status = step.status if step else PENDING
-            lines.append(
-                f"[{'x' if status == DONE else ' '}] {node.id}" + (f" ({status})" * (status not in (DONE, PENDING)))
-            )
-        return _latest(lines)
+        marks = {"completed": "[x] {}", "in_progress": "[ ] {} (running)", "pending": "[ ] {}"}
+        stages = todo.checklist(self.flow, self.state, MAX_LISTED)
+        return bullets(marks[stage["status"]].format(stage["content"]) for stage in stages)
 
     @cached_property
     def _decisions(self) -> str:
@@ -96,7 +88,7 @@ class Prompts:
             answer = step.outputs or (step.previous.outputs if step.previous else {})
             if step.type == "gate" and answer:
                 typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
-                lines.append(f"`{path}`: {answer['choice']}{typed}")
+                lines.append(f"`{path}`: {answer['choice']}{typed}" + " (by autopilot)" * (answer["by"] != "person"))
         return _latest(lines)
 
 
@@ -112,7 +104,7 @@ def _role(node: Agent, attempt: Attempt) -> str:
 
 
 def _artifacts(node: Agent, attempt: Attempt) -> str:
-    listed = _bullets(path + " (a folder with at least one file)" * path.endswith("/") for path in attempt.artifacts)
+    listed = bullets(path + " (a folder with at least one file)" * path.endswith("/") for path in attempt.artifacts)
     if not listed or node.fresh is False:
         return listed
     if node.fresh:
@@ -124,7 +116,7 @@ def _reply_shape(node: Agent) -> str:
     fields = [f"`{name}`{_describe(node, name)}" for name in node.outputs]
     fields += [f"`{name}`, if it applies{_describe(node, name)}" for name in node.readings if not node.outputs]
     opening = "End your reply with one JSON object"
-    shape = f"{opening} that has these fields:\n{_bullets(fields)}" if fields else f"{opening}. `{{}}` will do."
+    shape = f"{opening} that has these fields:\n{bullets(fields)}" if fields else f"{opening}. `{{}}` will do."
     return f"{shape}\nIf you cannot do the step, say why, and give no JSON."
 
 
@@ -140,13 +132,17 @@ def _describe(node: Agent, name: str) -> str:
     return f"{text} [compared with: {', '.join(map(show, reading.values))}]" if reading and reading.values else text
 
 
-def _bullets(lines: Iterable[str]) -> str:
+def sectioned(sections: dict[str, str]) -> str:
+    return "\n\n".join(f"## {title}\n{text}" if title else text for title, text in sections.items() if text) + "\n"
+
+
+def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
 def _latest(lines: list[str]) -> str:
     more = len(lines) - MAX_LISTED
-    return _bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
+    return bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
 
 
 def _fenced(text: str) -> str:

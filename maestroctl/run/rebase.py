@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused
-from maestroctl.run import moves, policies, results
+from maestroctl.run import interviews, moves, policies, results
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at
 from maestroctl.run.state import ROOT, RUNNING, TABLES
@@ -11,7 +11,7 @@ from maestroctl.run.table import Table
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow import types
-from maestroctl.workflow.model import Agent, Gate, Subworkflow, split_branch
+from maestroctl.workflow.model import Agent, Gate, Interview, Subworkflow, split_branch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -172,6 +172,9 @@ def _fit_attempt(t: Transition, site: Site) -> None:
         return
     attempt = state.attempts.edit(site.path)
     try:
+        if isinstance(node, Interview):
+            interviews.begin(t, site)  # what this round has decided stays decided
+            return
         plan = moves.plan_attempt(t, site)
         if isinstance(node, Gate):
             waiting = node.options.get(attempt.option or "")

@@ -7,7 +7,7 @@ for any branch whose turn has come, so `max_parallel` and `depends_on` hold here
 from __future__ import annotations
 
 from maestroctl.errors import Refused
-from maestroctl.run import branches, moves, rewind
+from maestroctl.run import branches, decisions, moves, rewind
 from maestroctl.run.state import CANCELLED, DONE, PENDING, RUNNING
 
 TYPE_CHECKING = False
@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 _WHY = "the run was reset"
 
 
-def refuse_if_ahead(state: State, site: Site) -> None:
+def reset_to(t: Transition, site: Site) -> None:
+    """Whoever resets the run to an interview wants to answer that round again."""
+    _refuse_if_ahead(t.state, site)
+    if site.node.type == "interview":
+        decisions.forget_visit(t, t.state.steps[site.path].order)
+    go_back(t, site, [])
+
+
+def _refuse_if_ahead(state: State, site: Site) -> None:
     """Only the way that the run has come can be gone back along. Any other step may lie behind a gate."""
     hint = f"`maestroctl status --slug {state.slug}` lists the steps that have run."
     if site.path not in state.steps:

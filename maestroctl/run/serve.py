@@ -8,7 +8,7 @@ from maestroctl.run.prompt import Prompts
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import DONE, FAILED, PAUSED, ROOT, Question
 from maestroctl.syntax.template import render_text
-from maestroctl.workflow.model import Agent, Gate
+from maestroctl.workflow.model import Agent, Gate, Interview
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from maestroctl.run.state import Attempt, State
     from maestroctl.workflow.model import Flow
 
-_TURN = ("script", "gate", "lead")  # after workers
+_TURN = ("script", "gate", "interview", "lead")  # after workers
 
 
 def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
@@ -97,20 +97,22 @@ class Server:
         site, attempt = site_at(self.flow, path), self.state.attempts[path]
         if attempt.command:
             return actions.RunScript(
-                **self.request(site, attempt, "complete", "--stdout"),
+                **self.request(site, attempt, "complete", "--stdout", "-"),
                 **attempt.command.dump(),
                 check=attempt.check is not None,
             )
+        if isinstance(site.node, Interview):
+            return self.interview(site, site.node, attempt)
         return (
             self.gate(site, attempt) if attempt.wants == "gate" else actions.RunLead(**self.assignment(site, attempt))
         )
 
-    def request(self, site: Site, attempt: Attempt, verb: str, answer: str) -> dict[str, Any]:
+    def request(self, site: Site, attempt: Attempt, verb: str, *answer: str) -> dict[str, Any]:
         values, node = Values(self.state, site.sequence), site.node
         return {
             "step": site.path,
             "claim": attempt.claim,
-            "reply": self.facts.command(verb, "--step", site.path, "--claim", attempt.claim, answer, "-"),
+            "reply": self.facts.command(verb, "--step", site.path, "--claim", attempt.claim, *answer),
             "label": node.label and render_text(node.label, values),
             "say": node.say and render_text(node.say, values),
         }
@@ -119,7 +121,7 @@ class Server:
         node = site.node
         assert isinstance(node, Agent)
         return {
-            **self.request(site, attempt, "complete", "--outputs"),
+            **self.request(site, attempt, "complete", "--outputs", "-"),
             "agent_type": attempt.settings.get("agent", "general"),
             **{key: attempt.settings.get(key) for key in ("model", "effort", "skill")},
             "isolate": next(filter(None, (getattr(outer.node, "isolate", None) for outer in site.outward())), None),
@@ -143,15 +145,22 @@ class Server:
             for option in gate.options.values()
         }
         if attempt.option is None:
-            request = self.request(site, attempt, "gate-record", "--option")
+            request = self.request(site, attempt, "gate-record", "--option", "-")
             return actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
         chosen = offers[attempt.option]
         return actions.AskInput(
-            **self.request(site, attempt, "gate-input-record", "--input"),
+            **self.request(site, attempt, "gate-input-record", "--input", "-"),
             prompt=f"{prompt.rstrip()}\n\nYou chose: {chosen.label}. Please give your {chosen.input}.",
             option=chosen.id,
             field=chosen.input or "",
         )
+
+    def interview(self, site: Site, node: Interview, attempt: Attempt) -> actions.Action:
+        from maestroctl.run import asking
+
+        one = ("interview-record", "--section", attempt.agenda[0].section)
+        reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
+        return asking.action(self.state, site, node, attempt, self.request(site, attempt, *reply))
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         resume = resume or question.resume

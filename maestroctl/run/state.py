@@ -15,10 +15,11 @@ from maestroctl.record import (
     Nested,
     Number,
     Record,
+    Text,
     field,
 )
 from maestroctl.run.table import Table
-from maestroctl.workflow.model import STATUSES
+from maestroctl.workflow.model import HUMAN, MODES, STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ STATUS = Choice(*STATUSES)
 RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
 RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy")
 HASHES = MapOf(TEXT)
+MODE = Choice(*MODES)
+TEXT_OR_NULL = Text(nullable=True)
 
 
 class Result(Record):
@@ -97,20 +100,48 @@ class Command(Record):
     cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
 
 
+class Inquiry(Record):
+    """One question of an interview."""
+
+    section: str = field(TEXT, "Its id.")
+    title: str = field(TEXT, "A heading.")
+    kind: str = field(Choice("decision", "direction"), "A `direction` sets the course for later questions.")
+    prompt: str = field(TEXT, "The question.")
+    why: str | None = field(TEXT_OR_NULL, "Why it is asked.")
+    proposal: str | None = field(TEXT_OR_NULL, "The suggested answer.")
+    alternatives: list[dict[str, str]] = field(ListOf(MapOf(TEXT)), "Other answers: `label` and `tradeoff`.")
+    must_resolve: list[str] = field(TEXTS, "The facts that an answer should settle.")
+    topic: str | None = field(TEXT, "What it is about.", default=None)
+    follow_up_of: str | None = field(TEXT, "The question that led to it.", default=None)
+
+
+class Decision(Record):
+    """One entry of a decision file."""
+
+    file: str = field(TEXT, "The file.")
+    entry: dict[str, Json] = field(OBJECT, "What the file holds of it.")
+    order: int = field(WHOLE, "The tick at which its interview's visit began. 0 if the file had it before this run.")
+
+
 class Attempt(Record):
     """Something that the run waits for from a step."""
 
     claim: str = field(TEXT, "Its name.")
-    wants: str = field(Choice("worker", "script", "gate", "lead"), "Who is to answer.")
+    wants: str = field(Choice("worker", "script", "gate", "interview", "lead"), "Who is to answer.")
     order: int = field(WHOLE, "The tick at which its step's visit began.")
     call: int | None = field(WHOLE, "The call that made it ready. Absent while it is held back.", default=None)
     failures: int = field(WHOLE, "The visit's failed attempts so far.", default=0)
     rejections: list[int] = field(ListOf(WHOLE), "The position of each check that has sent the agent back.", default=[])
     settings: dict[str, str] = field(MapOf(TEXT), "An agent's role, skill, model and effort.", default={})
-    artifacts: list[str] = field(TEXTS, "The files that an agent is to leave.", default=[])
+    artifacts: list[str] = field(
+        TEXTS, "The files that an agent is to leave, or an interview's decision file.", default=[]
+    )
     command: Command | None = field(Nested(Command), "What a script or a check runs.", default=None)
     check: int | None = field(WHOLE, "The position of the check that is due.", default=None)
     option: str | None = field(TEXT, "A gate's option that waits for its text.", default=None)
+    agenda: list[Inquiry] = field(ListOf(Nested(Inquiry)), "An interview's open questions.", default=[])
+    answered: int = field(WHOLE, "How many of the visit's questions are no longer open.", default=0)
+    unasked: bool = field(FLAG, "Whether autopilot has yet to look at it.", default=False)
 
 
 class Question(Record):
@@ -159,6 +190,7 @@ TABLES: dict[str, type[Record]] = {
     "artifacts": Proof,
     "approvals": Proof,
     "feedback": Feedback,
+    "decisions": Decision,
     "notes": Note,
 }
 
@@ -168,6 +200,7 @@ class Header(Record):
 
     slug: str = field(TEXT, "The run's name.")
     status: str = field(RUN_STATUS, "Where it stands.")
+    mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
     workflow: str = field(TEXT, "The workflow's file, from the root.")
     pin: str = field(TEXT, "The name of the pinned definition.")
     folder: str = field(TEXT, "The run's folder, from the root.")
@@ -197,6 +230,7 @@ class State(Header):
         self.artifacts = Table(Proof)  # by step
         self.approvals = Table(Proof)  # by gate, while its choice stands
         self.feedback = Table(Feedback)  # by tick
+        self.decisions = Table(Decision)  # by tick
 
     def copy(self) -> State:
         twin = State()

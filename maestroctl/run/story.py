@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted
 from maestroctl.run.sites import find_site, is_within
 from maestroctl.run.state import FAILED
-from maestroctl.workflow.model import Routed
+from maestroctl.workflow.model import AUTOPILOT, Routed
 
 if TYPE_CHECKING:
+    from maestroctl.record import Json
     from maestroctl.run.events import Event, Move
     from maestroctl.workflow.model import Flow
 
@@ -58,8 +59,23 @@ def _renamed(path: str, renames: dict[str, str]) -> str:
     return path
 
 
-def chooser(event: Chose) -> str:
-    return "a person" if event.by == "person" else event.by
+def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
+    """Every choice at a gate, be it a person's or autopilot's."""
+    for event in events:
+        when = {"at": event.at, "seq": event.seq}
+        if isinstance(event, Chose) and not event.awaits_input:
+            said = {"step": event.step, "option": event.option, "input": event.input, "by": event.by}
+            yield {**said, **when, "recovery": event.recovery}
+        for move in event.trace:
+            if move.did == "auto" and move.option:
+                yield {
+                    "step": move.step,
+                    "option": move.option,
+                    "input": None,
+                    "by": AUTOPILOT,
+                    **when,
+                    "recovery": None,
+                }
 
 
 def listed(names: list[str]) -> str:
@@ -75,6 +91,7 @@ class _Teller:
         self.event = event
         self.heading_for: dict[str, tuple[str, Move]] = {}  # each step that an edge has led to, with why
         self.reached: set[str] = set()
+        self.automatic: dict[str, str] = {}  # what autopilot did at a step
         self.faults: dict[str, str] = {}  # why a step failed, or hit its cap
 
     def remarks(self) -> Iterator[Remark]:
@@ -94,6 +111,10 @@ class _Teller:
     def _plainly(self, move: Move) -> str | None:
         if move.did == "cap" or (move.did == "finish" and move.status == FAILED):
             self.faults[move.step] = move.reason or ""
+        if move.did == "auto":
+            did = f"chose `{move.option}`" if move.option else "assumed the proposals and deferred the rest"
+            self.automatic[move.step] = f"autopilot {did} at `{move.step}`"
+            return self.automatic[move.step]
         reason = move.reason or (self.faults.get(move.step) if move.by == "fail" else None)
         return {
             "cap": reason,
@@ -119,7 +140,7 @@ class _Teller:
 
     def _choice(self, event: Chose) -> str:
         gate = f"the `{event.recovery}` gate of `{event.step}`" if event.recovery else f"`{event.step}`"
-        return f"{chooser(event)} chose `{event.option}` at {gate}"
+        return f"a person chose `{event.option}` at {gate}"
 
     def _departure(self, move: Move) -> Remark:
         why = self._why_left(move)
@@ -131,6 +152,8 @@ class _Teller:
         step = move.step
         if move.by == "routes":
             return self._route(move)
+        if move.by == "options" and step in self.automatic:
+            return self.automatic[step]
         if move.by in ("options", "skip") and isinstance(self.event, Chose):
             return self._choice(self.event)
         if move.by == "on_exhausted":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.run.events import Chose
+from maestroctl.run import story
 from maestroctl.run.sites import site_at
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import all_nodes
@@ -48,11 +48,10 @@ class Coverage:
 
 
 def _taken(play: Play) -> Iterator[Way]:
+    for choice in story.choices(play.events):
+        if not choice["recovery"] and isinstance(gate := site_at(play.flow, choice["step"]).node, Gate):
+            yield _option(gate, choice["option"])
     for event in play.events:
-        if isinstance(event, Chose) and not event.recovery:
-            gate = site_at(play.flow, event.step).node
-            assert isinstance(gate, Gate)
-            yield _option(gate, event.option or "")
         for move in event.trace:
             if move.route and isinstance(node := site_at(play.flow, move.step).node, Routed):
                 yield _route(node, move.route - 1)

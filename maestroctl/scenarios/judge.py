@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.run import story
+from maestroctl.run import actions, story
 from maestroctl.run.sites import find_site, site_at
 from maestroctl.run.state import DONE, ROOT, RUNNING
 from maestroctl.scenarios.play import Play, Stuck, is_meant_by
@@ -119,6 +119,8 @@ def _arrivals(play: Play) -> list[str]:
 
 
 def _how_it_stopped(play: Play) -> str:
+    if isinstance(play.unanswered, actions.Interviewing):
+        return f"it waits at the interview `{play.unanswered.step}`, which has no answer; `{{}}` accepts every proposal"
     if gate := play.unanswered:
         kind = f"the `{gate.synthesized}` gate of `{gate.step}`" if gate.synthesized else f"the gate `{gate.step}`"
         options = ", ".join(option.id for option in gate.options)

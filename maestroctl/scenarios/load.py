@@ -10,7 +10,7 @@ from maestroctl.scenarios.model import Suite
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, span_of
 from maestroctl.workflow.lint.references import offered
-from maestroctl.workflow.model import Agent, Gate, Script, Work, split_branch
+from maestroctl.workflow.model import Agent, Gate, Interview, Script, Work, split_branch
 
 if TYPE_CHECKING:
     from maestroctl.run.sites import Site
@@ -54,7 +54,7 @@ class _Checker:
         for path in expect.path or ():
             self.site(path, every_item=False)
         for path in expect.prompts:
-            if (site := self.site(path)) and not isinstance(site.node, (Work, Gate)):
+            if (site := self.site(path)) and not isinstance(site.node, (Work, Gate, Interview)):
                 self.error(path, f"`{path}` is a {site.node.type} node, and has no prompt")
         for path, answers in case.answers.items():
             step, branch = split_branch(path)
@@ -88,13 +88,24 @@ class _Checker:
 
     def fault(self, node: Node, answer: Answer) -> tuple[str, str] | None:
         """The key that does not fit, and why."""
-        keys = [key for key in ("outputs", "exit_code", "fail") if read.was_written(answer, key)]
+        keys = [
+            key
+            for key in ("outputs", "exit_code", "fail", "queue", "responses", "raised")
+            if read.was_written(answer, key)
+        ]
         if answer.option is not None:
             known = [*(node.options if isinstance(node, Gate) else ()), *gates.RECOVERY_CHOICES]
             if answer.option not in known:
                 advice = self.findings.suggestion(answer.option, node.options if isinstance(node, Gate) else known)
                 return "option", f"`{node.id}` has no option `{answer.option}`{advice}"
             return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
+        for key in [key for key in keys if (key in ("responses", "raised")) != isinstance(node, Interview)]:
+            if not isinstance(node, Gate):
+                return key, f"an answer for the {node.type} `{node.id}` has no `{key}`"
+        if isinstance(node, Interview) and answer.input is None:
+            unknown = [name for name in answer.responses if node.sections and name not in node.sections]
+            advice = self.findings.suggestion(unknown[0], node.sections) if unknown else ""
+            return ("responses", f"`{node.id}` has no section `{unknown[0]}`{advice}") if unknown else None
         if not isinstance(node, Work) or answer.input is not None:
             return "input", f"this answer for `{node.id}` needs `option`"
         if not isinstance(answer.fail, (bool, str)):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.record import OBJECT, TEXT, TEXTS, VALUE, WHOLE, ListOf, MapOf, Nested, Record, field
-from maestroctl.run.state import RUN_STATUS
+from maestroctl.run.state import MODE, RUN_STATUS
+from maestroctl.workflow.model import HUMAN
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -19,12 +20,15 @@ class Answer(Record):
     fail: Json = field(VALUE, "The reason that the attempt fails, or true.", default=False)
     option: str | None = field(TEXT, "The choice at a gate, or at the step's recovery gate.", default=None)
     input: str | None = field(TEXT, "The text that is typed with that choice.", default=None)
+    queue: dict[str, Json] | None = field(OBJECT, "The queue of questions that the step writes.", default=None)
+    responses: dict[str, Json] = field(OBJECT, "An interview's answers, by id. The rest are accepted.", default={})
+    raised: list[str] = field(ListOf(TEXT, single=True), "Points that the person raises in an interview.", default=[])
 
 
 class Expectation(Record):
     """What must be so once the run can go no further."""
 
-    status: str | None = field(RUN_STATUS, "`running` means that it stops at a gate with no answer.", default=None)
+    status: str | None = field(RUN_STATUS, "`running` means that it stops where a person has no answer.", default=None)
     path: list[str] | None = field(TEXTS, "The steps that it enters, in order.", default=None)
     prompts: dict[str, list[str]] = field(
         MapOf(ListOf(TEXT, single=True, filled=True)), "Text that each step's last prompt or command holds.", default={}
@@ -37,6 +41,7 @@ class Case(Record):
     """One run."""
 
     name: str = field(TEXT, "What it shows.")
+    mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
     inputs: dict[str, Json] = field(OBJECT, "The run's inputs.", default={})
     answers: dict[str, list[Answer]] = field(
         MapOf(ListOf(Nested(Answer), single=True, filled=True)), "Each step's, in turn. The last repeats.", default={}

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from maestroctl.errors import Problem
 from maestroctl.run import actions, engine, serve
-from maestroctl.run.events import Chose, Completed, Failed, Ran, Started
+from maestroctl.run.events import Chose, Completed, Decided, Failed, Ran, Started
 from maestroctl.run.facts import Facts, Files
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import RUNNING
 from maestroctl.scenarios.model import Answer
+from maestroctl.syntax import jsontext
 from maestroctl.workflow import types
 from maestroctl.workflow.model import Work
 
@@ -48,12 +49,29 @@ class _Pretended(Files):
     def __init__(self, versions: Counter[str]) -> None:
         super().__init__()
         self.versions = versions
+        self.queue: dict[str, Json] = {}  # the latest that a step has written
+
+    def read(self, path: str) -> str:
+        """Both a valid queue, and a decision file with nothing in it."""
+        listed = self.queue.get("questions", [])
+        questions = list(map(_question, listed)) if isinstance(listed, list) else listed
+        return jsontext.encode({"schema_version": 2, **self.queue, "questions": questions, "decisions": []})
+
+    def write(self, path: str, text: str) -> None:
+        self.versions[path] += self.to_write.get(path) != text
+        self.to_write[path] = text
 
     def look(self, path: str) -> str:
         return f"sha256:{self.versions[path]}"
 
     def differs(self, path: str, expected: str) -> bool:
         return self.look(path) != expected
+
+
+def _question(item: Json) -> Json:
+    """A question may be only its id, or leave out its texts."""
+    given = item if isinstance(item, dict) else {"id": item}
+    return {**{key: f"<{given.get('id')}.{key}>" for key in ("title", "question", "why", "proposal")}, **given}
 
 
 class Play:
@@ -66,7 +84,7 @@ class Play:
         self.case = case
         self.events: list[Event] = []
         self.prompts: dict[str, str] = {}  # each step's last
-        self.unanswered: actions.AskGate | None = None
+        self.unanswered: actions.AskGate | actions.Interviewing | None = None
         self._files = _Pretended(Counter())
         self._asked: Counter[tuple[str, bool]] = Counter()
         self._checking: dict[str, int] = {}  # the exit code that each agent's next check is to have
@@ -75,11 +93,14 @@ class Play:
         """Raises Stuck."""
         given = {name: value for name, value in self.case.inputs.items() if name != "slug"}
         slug = str(self.case.inputs.get("slug", SLUG))
-        self._send(Started(slug=slug, folder=f".maestro/runs/{slug}", epoch=1, workflow="", pin="", given=given))
+        folder, mode = f".maestro/runs/{slug}", self.case.mode
+        self._send(Started(slug=slug, folder=folder, epoch=1, mode=mode, workflow="", pin="", given=given))
         while self.state.status == RUNNING and not self.unanswered:
             action, _ = serve.next_action(self.flow, self.state, Facts(self._files), serial=True)
             if isinstance(action, actions.AskGate):
                 self._choose(action)
+            elif isinstance(action, actions.Interviewing):
+                self._decide(action)
             else:
                 assert isinstance(action, (actions.Assignment, actions.RunScript))
                 self._work(action)
@@ -115,6 +136,17 @@ class Play:
         hold = serve.hold_on(self.flow, self.state, Facts(self._files), resuming=True)
         self._send(Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold), answer)
 
+    def _decide(self, interview: actions.Interviewing) -> None:
+        """One answer serves a whole round."""
+        step, agenda = interview.step, self.state.attempts[interview.step].agenda
+        self.prompts[step] = "\n".join(text or "" for q in agenda for text in (q.title, q.prompt, q.proposal))
+        answer = self._next_answer(step, is_choice=False)
+        if answer is None:
+            self.unanswered = interview
+            return
+        responses = {q.section: "accept" if q.proposal else {"answer": f"<{step}.{q.section}>"} for q in agenda}
+        self._send(Decided(step=step, responses={**responses, **answer.responses}, raised=answer.raised), answer)
+
     def _work(self, action: actions.Assignment | actions.RunScript) -> None:
         step = action.step
         if isinstance(action, actions.RunScript) and action.check:
@@ -127,6 +159,7 @@ class Play:
         if isinstance(action, actions.RunScript) and answer.exit_code:
             return self._send(Ran(step=step, exit_code=answer.exit_code), given)
         outputs = self._outputs(step, given)
+        self._files.queue = self._files.queue if answer.queue is None else answer.queue
         self._files.versions.update(() if outputs.get("unchanged") is True else list(self.state.steps[step].baseline))
         self._checking[step] = answer.exit_code
         is_script = isinstance(action, actions.RunScript)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from maestroctl.run import facts
+from maestroctl.system.files import write_durably
+from maestroctl.workflow.model import MAX_OUTPUT_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +38,22 @@ class DiskFiles(facts.Files):
         if path not in self.seen and (sight := self._sight(path)) != expected:
             self.seen[path] = sight
         return super().differs(path, expected)
+
+    def read(self, path: str) -> str | None:
+        try:
+            with open(self.project.path(path), "rb") as file:
+                data = file.read(MAX_OUTPUT_BYTES + 1)
+            if len(data) <= MAX_OUTPUT_BYTES:
+                self.texts.setdefault(path, data.decode("utf-8-sig"))
+        except (OSError, UnicodeDecodeError):
+            pass
+        return super().read(path)
+
+    def write_out(self) -> None:
+        """Before the ledger is saved, so that it never speaks of a file that is not there."""
+        for path, text in self.to_write.items():
+            if self.seen[path] != self.before_writing[path]:
+                write_durably(self.project.path(path), text.encode())
 
     def relative(self, path: str) -> str:
         self.seen[path] = self.project.relative(path)

@@ -39,7 +39,7 @@ _RESULT_KEYS: dict[str, tuple[type, ...]] = {
 def complete(context: Context, verb: driving.Complete) -> dict[str, Json]:
     result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
     if verb.telemetry is not None:
-        result["telemetry"] = _json_flag("--telemetry", verb.telemetry, dict, "an object")
+        result["telemetry"] = json_flag("--telemetry", verb.telemetry, dict, "an object")
     session = Session(context, verb)
     with session.lock():
         session.load()
@@ -49,7 +49,7 @@ def complete(context: Context, verb: driving.Complete) -> dict[str, Json]:
 
 
 def complete_batch(context: Context, verb: driving.CompleteBatch) -> dict[str, Json]:
-    results = _json_flag("--results", verb.results, list, "a list", jsontext.parse)
+    results = json_flag("--results", verb.results, list, "a list", jsontext.parse)
     session = Session(context, verb)
     with session.lock():
         session.load()
@@ -127,7 +127,7 @@ def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
         raise Refused("bad_outputs", f"the outputs cannot be read: {error}", hint) from None
 
 
-def _json_flag(flag: str, text: str, kind: type, name: str, read: Callable[[str], Json] = jsontext.decode) -> Json:
+def json_flag(flag: str, text: str, kind: type, name: str, read: Callable[[str], Json] = jsontext.decode) -> Json:
     try:
         value = read(text.lstrip())
     except ValueError as error:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.run import claims, holds, ledger, story
-from maestroctl.run.events import Answer, Chose, Completed, Discarded, Failed, Noted, Pinning, Ran
+from maestroctl.run.events import Answer, Chose, Completed, Decided, Discarded, Failed, Noted, Pinning, Ran, Resumed
 from maestroctl.run.sites import find_sequence, find_site
 from maestroctl.run.state import PAUSED, PENDING, ROOT
 from maestroctl.syntax.values import is_number
@@ -174,7 +174,14 @@ def _what(event: Event) -> str:
         how = "observed" if event.observed else "reported"
         return f"{'check' if event.check else 'script'} exited with {event.exit_code} ({how})"
     if isinstance(event, Chose):
-        return f"{story.chooser(event)} chose {event.option}" + (f": {event.input}" if event.input else "")
+        return f"a person chose {event.option}" + (f": {event.input}" if event.input else "")
+    if isinstance(event, Decided):
+        raised = [f"raised {len(event.raised)} point{'s' * (len(event.raised) > 1)}"] * bool(event.raised)
+        return "a person " + " and ".join(
+            [*[f"answered {', '.join(event.responses)}"] * bool(event.responses), *raised]
+        )
+    if isinstance(event, Resumed) and event.mode:
+        return f"resumed in {event.mode} mode"
     if isinstance(event, Discarded):
         return f"script exited with {event.exit_code}, too late to count"
     if isinstance(event, (Failed, Noted)):

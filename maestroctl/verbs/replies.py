@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, ListOf, Nested, Record, Text, field
+from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Text, field
 from maestroctl.run.state import RUN_STATUS
 
 
@@ -35,6 +35,12 @@ class Extras(Record):
     in_flight: list[str] = field(TEXTS, "Workers that earlier replies dispatched.", default=[])
     cancelled: list[str] = field(TEXTS, "Steps whose work is no longer wanted. Stop their workers.", default=[])
     ran: list[ScriptRun] = field(ListOf(Nested(ScriptRun)), "The scripts that `--exec` ran.", default=[])
+    autopilot: list[dict[str, str]] = field(
+        ListOf(MapOf(TEXT)), "What autopilot answered: `step`, and at a gate `option`.", default=[]
+    )
+    todo: list[dict[str, str]] = field(
+        ListOf(MapOf(TEXT)), "The stage checklist, if it has changed: `content` and `status`.", default=[]
+    )
     batch: list[BatchEntry] | None = field(ListOf(Nested(BatchEntry)), "From `complete-batch`.", default=None)
     ok: bool | None = field(FLAG, "From `init` and `complete-batch`.", default=None)
     error: Failure | None = field(Nested(Failure), "From a batch in which a result was refused.", default=None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from maestroctl import __version__
-from maestroctl.run import actions, serve
+from maestroctl.run import actions, serve, todo
 from maestroctl.run.facts import Facts
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets, files, leads, logs
@@ -47,6 +47,7 @@ class Session:
         self.resuming = resuming
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
+        self.shows_todo = False
         self.own_call: int | None = None
         self.extras = Extras()
         self._pin: str | None = None
@@ -82,6 +83,10 @@ class Session:
             self.calls.append(call)
         if cancelled := [move.step for move in event.trace if move.did == "cancel"]:
             self.extras.cancelled = list(dict.fromkeys([*self.extras.cancelled, *cancelled]))
+        self.shows_todo = self.shows_todo or todo.is_changed_by(self.flow, event)
+        for move in (move for move in event.trace if move.did == "auto"):
+            answered = {"step": move.step, **({"option": move.option} if move.option else {})}
+            self.extras.autopilot = [*self.extras.autopilot, answered]
 
     def facts(self) -> Facts:
         return _LiveFacts(self)
@@ -101,6 +106,8 @@ class Session:
             leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
         action, self.extras.in_flight = self.next_action()
         unwritten.remember(self, action)
+        if self.shows_todo:
+            self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
         if isinstance(action, actions.RunScript):
             action.argv = own_argv(action.argv)
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]

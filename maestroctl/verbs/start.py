@@ -18,9 +18,11 @@ from maestroctl.verbs import pinning, write
 from maestroctl.verbs.serve import run_scripts
 from maestroctl.verbs.session import Session
 from maestroctl.workflow import types
+from maestroctl.workflow.model import HUMAN
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
+    from maestroctl.run.state import State
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import driving
 
@@ -33,7 +35,7 @@ def init(context: Context, verb: driving.Init) -> dict[str, Json]:
     run_scripts(session)
     state, extras = session.state, session.extras
     extras.ok, extras.created, extras.slug, extras.workflow = True, created, state.slug, state.workflow
-    extras.status, extras.cursors = state.status, state.cursors
+    extras.status, extras.cursors, session.shows_todo = state.status, state.cursors, True
     return session.reply()
 
 
@@ -46,6 +48,7 @@ def _create(session: Session, verb: driving.Init) -> bool:
         slug=verb.slug,
         folder=store.folder_for(compiled.flow),
         epoch=0,
+        mode=verb.mode or HUMAN,
         workflow=file,
         pin=compiled.pin,
         given=pinning.given_inputs(compiled.flow, verb.slug, verb.input),
@@ -92,11 +95,17 @@ def _resume(session: Session, verb: driving.Init) -> None:
     session.load()
     _refuse_other_workflow(session, verb)
     _refuse_other_inputs(session, verb)
-    if session.state.status == PAUSED:
+    if _resumption(session.state, verb):
         with session.lock():
             session.load()
-            if session.state.status == PAUSED:
-                write.commit(session, Resumed())
+            if event := _resumption(session.state, verb):
+                write.commit(session, event)
+
+
+def _resumption(state: State, verb: driving.Init) -> Resumed | None:
+    """Most resumes change nothing, and write nothing."""
+    mode = None if verb.mode == state.mode or state.is_over else verb.mode
+    return Resumed(mode=mode) if mode or state.status == PAUSED else None
 
 
 def _other_run(slug: str) -> str:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.errors import Setup
-from maestroctl.run import actions, ledger, serve, story
-from maestroctl.run.events import Chose
+from maestroctl.run import actions, ledger, serve, story, todo
 from maestroctl.run.state import PAUSED, ROOT
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs.session import Session
@@ -15,11 +14,17 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Event
-    from maestroctl.run.state import State, Step
+    from maestroctl.run.state import Attempt, State, Step
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import viewing
 
-_WAITS_ON = {"worker": "a worker", "lead": "the lead agent", "script": "a script", "gate": "a person"}
+_WAITS_ON = {
+    "worker": "a worker",
+    "lead": "the lead agent",
+    "script": "a script",
+    "gate": "a person",
+    "interview": "a person",
+}
 
 
 def runs(context: Context, verb: viewing.Runs) -> dict[str, Json]:
@@ -56,6 +61,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
     return {
         "slug": state.slug,
         "status": state.status,
+        "mode": state.mode,
         "workflow": state.workflow,
         "created_at": state.created_at,
         "updated_at": state.updated_at,
@@ -67,13 +73,17 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "waiting": list(_waiting(session, history, bool(halted))),
         "steps": {path: _step(state, path, step) for path, step in steps},
         "gates": [
-            {"step": event.step, "option": event.option, "input": event.input, "by": event.by, "at": event.at}
-            for event in history
-            if isinstance(event, Chose) and not event.awaits_input
+            {key: choice[key] for key in ("step", "option", "input", "by", "at")} for choice in story.choices(history)
         ],
         "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
         "next": None if halted else _next_command(context, state),
     }
+
+
+def todo_(context: Context, verb: viewing.Todo) -> dict[str, Json]:
+    session = Session(context, verb)
+    session.load(despite_edits=True)
+    return {"slug": verb.slug, "status": session.state.status, "todo": todo.checklist(session.flow, session.state)}
 
 
 def _step(state: State, path: str, step: Step) -> dict[str, Json]:
@@ -116,6 +126,8 @@ def _waiting(session: Session, history: list[Event], halted: bool) -> Iterator[d
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
         asked = _question(server.other(path)) if server and wants == "gate" else {}
+        if server and attempt and attempt.agenda:
+            asked = _inquiry(session, path, attempt)
         yield {"step": path, "on": _WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
 
 
@@ -123,6 +135,21 @@ def _why(account: list[story.Remark]) -> str | None:
     """`explain` says more."""
     reasons = [remark.text for remark in account if remark.kind in (story.REACHED, "retry")]
     return reasons[-1] if reasons else None
+
+
+def _inquiry(session: Session, path: str, attempt: Attempt) -> dict[str, Json]:
+    question = attempt.agenda[0]
+    command = session.facts().command("interview-record", "--step", path, "--section", question.section)
+    ways = {"--accept": f"Accept: {question.proposal}"} if question.proposal else {}
+    ways.update({f"--option {n}": other["label"] for n, other in enumerate(question.alternatives, 1)})
+    ways.update({"--answer -": "Answer in your own words", "--defer -": "Leave it open, and say why"})
+    progress = f"{attempt.answered + 1} of {attempt.answered + len(attempt.agenda)}"
+    return {
+        "question": f"{question.title} ({progress})\n{question.prompt}",
+        "options": [
+            {"id": flag[2:].rstrip(" -"), "label": ways[flag], "command": f"{command} {flag}"} for flag in ways
+        ],
+    }
 
 
 def _question(action: actions.Action) -> dict[str, Json]:

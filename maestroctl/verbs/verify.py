@@ -41,7 +41,14 @@ def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
 
 
 def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
-    run: dict[str, Json] = {"slug": store.slug, "status": "unreadable", "events": 0, "results": [], "choices": []}
+    run: dict[str, Json] = {
+        "slug": store.slug,
+        "status": "unreadable",
+        "events": 0,
+        "results": [],
+        "choices": [],
+        "decisions": [],
+    }
     store.existing_folder()
     try:
         state = store.load()

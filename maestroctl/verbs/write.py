@@ -25,7 +25,9 @@ def record(session: Session, event: Event) -> Event | None:
     # A retry that runs the scripts which its first call left is still that call.
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
     event.at, event.call = now(), session.own_call or continued
-    session.state, recorded = engine.apply(session.flow, state, event, DiskFiles(session.context.project))
+    files = DiskFiles(session.context.project)
+    session.state, recorded = engine.apply(session.flow, state, event, files)
+    files.write_out()
     session.written, session.own_call = session.state, recorded.call or recorded.seq
     session.took_part_in(recorded)
     return recorded

@@ -115,6 +115,9 @@ def _normalize(workflow: Workflow, nodes: list[Node]) -> None:
     """Make every start explicit, so that the order of nodes means nothing, and drop a declared `slug`."""
     workflow.start = workflow.start or next(iter(workflow.nodes or ()), "")
     workflow.inputs = {name: declared for name, declared in workflow.inputs.items() if name != "slug"}
+    workflow.stages = [
+        name for name, node in (workflow.nodes or {}).items() if isinstance(node, (Parallel, Subworkflow))
+    ]
     for node in nodes:
         if isinstance(node, Parallel):
             node.start = next(iter(node.steps), "")

@@ -12,7 +12,7 @@ from maestroctl.syntax.values import dig
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, Source, Span
 from maestroctl.workflow.graph import all_nodes
-from maestroctl.workflow.model import Agent, Defaults, Models
+from maestroctl.workflow.model import Agent, Defaults, Interview, Models
 
 if TYPE_CHECKING:
     from maestroctl.record import Json, R
@@ -64,7 +64,12 @@ class Config:
             if isinstance(node, Agent)
         }
         default = self.models.default if None in named else None
-        names = {name for name in (*named, default, *(w.defaults.model for w in flow.workflows.values())) if name}
+        discussing = (node.discuss.model for _, node in all_nodes(flow) if isinstance(node, Interview))
+        names = {
+            name
+            for name in (*named, *discussing, default, *(w.defaults.model for w in flow.workflows.values()))
+            if name
+        }
         open_ended = any("${" in name for name in names)
         aliases = {alias: model for alias, model in self.models.aliases.items() if open_ended or alias in names}
         return Models(default=default, aliases=aliases)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
 
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.values import as_text, is_number, spells
-from maestroctl.workflow.graph import Scope, all_nodes, edges
-from maestroctl.workflow.model import END, Parallel, Reading, Routed, Subworkflow, Work
+from maestroctl.workflow.graph import Scope, all_nodes, conditions_of, edges
+from maestroctl.workflow.model import END, Parallel, Reading, Subworkflow, Work
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -94,9 +94,9 @@ def infer_readings(flow: Flow) -> None:
 def _uses(node: Node) -> Iterator[tuple[template.Reference, Reading]]:
     if isinstance(node, Parallel) and (source := sole_reference(node.for_each)):
         yield source, Reading(iterated=True)
-    for route in node.routes if isinstance(node, Routed) else ():
+    for when in conditions_of(node):
         try:
-            tests = list(condition.parse(route.when).tests()) if route.when else []
+            tests = list(condition.parse(when).tests())
         except template.BadSyntax:
             continue
         for test in tests:

@@ -90,7 +90,8 @@ def edges(node: Node) -> list[Edge]:
 
 
 def conditions_of(node: Node) -> list[str]:
-    return [route.when for route in node.routes if route.when] if isinstance(node, Routed) else []
+    routes, auto = node.routes if isinstance(node, Routed) else [], getattr(node, "auto", None)
+    return [*(route.when for route in routes if route.when), *(auto.when if auto else ())]
 
 
 class Phrase(NamedTuple):

@@ -30,12 +30,14 @@ if TYPE_CHECKING:
 END, ABORT, ASK = "end", "abort", "ask"
 STATUSES = ("pending", "running", "done", "failed", "skipped", "cancelled")
 MODES = ("human", "design", "auto")
-CHOOSERS = ("person", "autopilot")
+HUMAN = MODES[0]
+CHOOSERS = PERSON, AUTOPILOT = "person", "autopilot"
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_NODES = 20_000
 MAX_WORKFLOW_NESTING = 16
 MAX_ITEMS = 10_000
+MAX_QUESTIONS = 500
 MAX_OUTPUT_BYTES = 2**20
 
 ID = Text(pattern="[a-z0-9][a-z0-9_-]{0,127}", expected="up to 128 lower-case letters, digits, - and _")
@@ -50,6 +52,7 @@ COMMAND = TextOrList(TEMPLATE)
 POSITIVE = Number(least=1)
 SECONDS = Number(whole=False, least=0.001, most=10**8)
 BRIEF = Choice("none", "minimal", "full")
+PRESENTATION = Choice("chat", "popup")
 ISOLATION = Choice("worktree")
 ENUM = ListOf(VALUE, filled=True)
 NODE = Variant("node", "type", default="agent")
@@ -114,6 +117,38 @@ class Option(Record):
     input: str | None = field(NAME, "Ask for text, and keep it as the output of this name.", default=None)
     pause: bool = field(FLAG, "Stop the run here until `init` resumes it.", default=False)
     approves: list[str] = field(PATHS, "Files that must not change while the choice stands.", default=[])
+
+
+class Auto(Record):
+    """When the engine may answer in the person's place."""
+
+    modes: list[str] = field(
+        ListOf(Choice(*MODES[1:]), single=True, filled=True), "The modes in which it may.", default=list(MODES[1:])
+    )
+    when: list[str] = field(ListOf(Text("condition"), single=True), "Conditions that must all hold.", default=[])
+
+
+class AutoChoice(Auto):
+    """When the engine may choose in the person's place, and what."""
+
+    option: str = field(WORD, "The option that it chooses.")
+
+
+class Section(Record):
+    """One fixed question of an interview."""
+
+    id: str = field(WORD, "What `interview-record --section` takes.")
+    title: str | None = field(TEMPLATE, "A heading. The id, if left out.", default=None)
+    prompt: str | None = field(TEMPLATE, "The question. The title, if left out.", default=None)
+    proposal: str | None = field(TEMPLATE, "The answer to suggest.", default=None)
+
+
+class Discussion(Record):
+    """Who helps the person to think a question over."""
+
+    agent: str = field(TEMPLATE, "The role.", default="discussant")
+    model: str | None = field(TEMPLATE, "The model.", default=None)
+    inputs: dict[str, Json] = field(TEMPLATED_VALUES, "Values to list in its prompt.", default={})
 
 
 class Node(Record):
@@ -186,6 +221,34 @@ class Gate(Node):
 
     prompt: str | None = field(TEMPLATE, "The question. The label, if left out.", default=None)
     options: Mapping[str, Option] = field(Keyed(Nested(Option)), "The only ways out.")
+    auto: AutoChoice | None = field(Nested(AutoChoice), "Lets autopilot choose.", default=None)
+
+
+@NODE.case("interview")
+class Interview(Routed):
+    """Questions for a person, whose answers are kept as decisions."""
+
+    artifact: str | None = field(TEMPLATE, "The decision file (`ID.json` in the run's folder).", default=None)
+    sections: Mapping[str, Section] = field(Keyed(Nested(Section)), "Fixed questions.", default={})
+    questions_artifact: str | None = field(TEMPLATE, "A JSON queue of questions that an agent wrote.", default=None)
+    batch_size: int = field(POSITIVE, "How many questions to ask at once.", default=1)
+    presentation: str = field(PRESENTATION, "How the lead should ask.", default="chat")
+    context: Json = field(Value("template"), "Background for the lead.", default=None)
+    skill: str | None = field(TEMPLATE, "A skill for the lead to use, by name.", default=None)
+    discuss: Discussion = field(Nested(Discussion), "Who helps with a hard question.", default=Discussion())
+    auto: Auto | None = field(Nested(Auto), "Lets autopilot assume proposals, and defer the rest.", default=None)
+
+
+INTERVIEW_OUTPUTS = {
+    "context_path": "string",
+    "confirmed_count": "number",
+    "assumption_count": "number",
+    "deferred_count": "number",
+    "raised_count": "number",
+    "all_accepted": "boolean",
+    "direction_accepted": "boolean",
+    "summary": "string",
+}
 
 
 class Branch(Record):
@@ -262,6 +325,7 @@ class Workflow(Record):
     nodes: Mapping[str, Node] = field(Keyed(NODE), "The steps.")
     outputs: dict[str, Json] = field(MapOf(Value("template"), key=NAME), "What it gives at `end`.", default={})
     policies: list[Policy] = field(ListOf(Nested(Policy)), "Rules that no run may break.", default=[])
+    stages: list[str] = field(ListOf(TEXT), "Its subworkflow and parallel nodes.", default=[], derived=True)
 
 
 class Flow(Record):

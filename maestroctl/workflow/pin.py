@@ -19,6 +19,8 @@ def _meaning(flow: Flow) -> dict[str, Json]:
     for _, node in all_nodes(bare):
         if isinstance(node, Work):
             node.readings = {}
+    for workflow in bare.workflows.values():
+        workflow.stages = []
     return bare.dump()
 
 

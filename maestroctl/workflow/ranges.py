@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Sequence
 from maestroctl.syntax.values import as_number, as_text
 from maestroctl.workflow import types
 from maestroctl.workflow.dataflow import producers
-from maestroctl.workflow.model import CHOOSERS, MODES, STATUSES, Gate, Script, Work
+from maestroctl.workflow.model import CHOOSERS, INTERVIEW_OUTPUTS, MODES, STATUSES, Gate, Interview, Script, Work
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -66,6 +66,8 @@ def _produced(producer: Producer) -> Range:
     if isinstance(node, Gate):
         choices = [option.id for option in node.options.values() if not option.pause]
         return Range("string", {"choice": choices, "by": CHOOSERS}.get(name, ()))
+    if isinstance(node, Interview):
+        return Range(INTERVIEW_OUTPUTS.get(name))
     if isinstance(node, Script) and name == "exit_code":
         return Range("number")
     if isinstance(node, Work) and name in node.outputs:

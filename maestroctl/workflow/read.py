@@ -73,7 +73,10 @@ def words_in(record: Record) -> Iterator[str]:
 
 def _this(cls: type[Record]) -> str:
     name = cls.__name__.lower()
-    return f"`{name}`" if name.endswith("s") else f"this {name}"
+    key = {"autochoice": "auto", "auto": "auto", "discussion": "discuss"}.get(
+        name, name if name.endswith("s") else None
+    )
+    return f"`{key}`" if key else f"this {name}"
 
 
 class Reader:
@@ -236,7 +239,7 @@ class Reader:
         for key, declared in cls.FIELDS.items():
             if declared.required and key not in node.values:
                 faults.add(key)
-                self.report(node, "missing-key", f"this {cls.__name__.lower()} needs `{key}`")
+                self.report(node, "missing-key", f"{_this(cls)} needs `{key}`")
         return self.placed(cls(**values), node, faults)
 
     def field(self, key: str, declared: shapes.Field, node: yaml.Node) -> Any:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Callable, Dict, Hashable, List, Optional, Sequ
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow.digraph import components
-from maestroctl.workflow.model import Script, Work
+from maestroctl.workflow.model import Interview, Script, Work
 from maestroctl.workflow.ranges import Range, range_of
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ def ranges_at(
         if own == ["status"] or (own == ["outputs", "exit_code"] and isinstance(node, Script)):
             return Range(enum=["done" if own == ["status"] else 0], certain=True)
         found = range_of(flow, scope, reference)
-        declared = isinstance(node, Work) and len(own) == 2 and own[1] in node.outputs
+        declared = len(own) == 2 and (
+            isinstance(node, Interview) or (isinstance(node, Work) and own[1] in node.outputs)
+        )
         return found._replace(certain=True) if declared else found
 
     return range_here

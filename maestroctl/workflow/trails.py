@@ -44,7 +44,7 @@ def is_capped(point: Point) -> bool:
 
 def renews_caps(node: Node) -> bool:
     """Whether leaving it is sure to renew every cap in its sequence."""
-    return isinstance(node, Gate) and not node.max_visits
+    return isinstance(node, Gate) and not node.max_visits and not node.auto
 
 
 class Trails:

@@ -236,3 +236,41 @@ def test_a_broken_or_missing_workflow_is_an_error(repo):
 def test_no_test_is_no_pass(repo, paths):
     write(repo, "- name: it")
     assert repo.call("test", *paths, "--json", code=1)["passed"] == 0
+
+
+INTERVIEWS = """
+    nodes:
+      - {id: plan, instruction: x, artifact: q.json, next: i}
+      - id: i
+        type: interview
+        questions_artifact: q.json
+        auto: {}
+        routes: [{when: "${steps.i.outputs.all_accepted} == false", to: plan}, {to: g}]
+      - {id: g, type: gate, prompt: "${steps.i.outputs.summary}", auto: {option: ok}, options: [{id: ok, to: end}]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("answers", "expect", "said"),
+    [
+        ("g: {option: ok}", "path: [plan, i, g]", "1 passed"),
+        ("plan: {queue: {questions: [db]}}", "", "it waits at the interview `i`"),
+        ("plan: {queue: {questions: [db]}}, i: {}, g: {option: ok}", "prompts: {g: <db.proposal>}", "1 passed"),
+        (
+            "plan: {queue: {questions: [db]}}, i: {responses: {db: {answer: Mine}}}, g: {option: ok}",
+            "path: [plan, i, plan, i, g], prompts: {g: Mine, i: <db.question>}",
+            "1 passed",
+        ),
+        ("plan: {queue: {questions: [db]}}, i: {responses: {bd: accept}}", "", 'no open question "bd"'),
+        ("plan: {queue: {questions: 3}}", "", "`questions` must be a list"),
+        ("i: {outputs: {}}", "", "an answer for the interview `i` has no `outputs`"),
+        ("plan: {responses: {}}", "", "an answer for the agent `plan` has no `responses`"),
+    ],
+)
+def test_interviews(repo, answers, expect, said):
+    assert said in play(repo, answers, expect, workflow=INTERVIEWS).stdout
+
+
+def test_a_case_may_set_the_mode_and_autopilots_choices_count_as_taken(repo):
+    write(repo, "- {name: it, mode: auto, answers: {plan: {queue: {questions: [db]}}}}", INTERVIEWS)
+    assert repo.raw("test", "w.yaml", "--require-coverage").code == 0

@@ -44,7 +44,11 @@ def stands_without(state, step, requirement):
         if re.sub(r"\[[xy]\]", "", actual) == step and guarded.status not in ("pending", "cancelled"):
             required = state.steps.get(path.replace(item[1] + "/", item[0]) if item else path)
             met = required and required.status == "done" and required.order < guarded.order
-            if not met or (option and required.outputs["choice"] != option):
+            if (
+                not met
+                or required.outputs.get("by") == "autopilot"
+                or (option and required.outputs["choice"] != option)
+            ):
                 return True
     return False
 

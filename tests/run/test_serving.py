@@ -199,7 +199,8 @@ def test_a_repeated_failure_does_not_use_up_the_retry(repo):
 def test_a_retry_serves_what_is_due_once_its_workers_have_finished(repo):
     first = repo.start(LINE)
     repo.answer(repo.answer(first, "{}"), "{}")
-    assert repo.answer(first, "{}") == {"action": "wait", "in_flight": ["c"]}
+    again = repo.answer(first, "{}")
+    assert (again["action"], again["in_flight"]) == ("wait", ["c"])
     repo.complete("c")
     assert repo.answer(first, "{}")["action"] == "done"
 

@@ -21,6 +21,7 @@ _SHAPES = {
     "script": "shape=box",
     "gate": "shape=hexagon, margin=0.03",
     "parallel": "shape=trapezium, margin=0.03",
+    "interview": "shape=parallelogram",
     "subworkflow": "shape=box, peripheries=2",
     "start": "shape=oval",
     "exit": "shape=oval, fontsize=10, height=0.3, margin=0.03",

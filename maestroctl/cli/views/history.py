@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 MAX_EXPLAINED = 20  # steps
 _WIDTH = 600
+_DECIDERS = {
+    "person": "decided by a person",
+    "autopilot": "assumed or deferred by autopilot",
+    "agent": "settled by an agent",
+}
 
 
 def _title(run: Json) -> str:
@@ -90,4 +95,6 @@ def _evidence(run: Json) -> list[str]:
         "chosen by a person": [row for row in choices if row["by"] == "person"],
         "chosen by autopilot": [row for row in choices if row["by"] != "person"],
     }
+    for who, title in _DECIDERS.items():
+        kinds[title] = [{"step": row["id"]} for row in run["decisions"] if row["by"] == who]
     return table([[title, steps(rows)] for title, rows in kinds.items() if rows])

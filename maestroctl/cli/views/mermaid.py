@@ -16,6 +16,7 @@ _SHAPES = {
     "script": ("[", "]"),
     "gate": ("{{", "}}"),
     "parallel": ("[/", "\\]"),
+    "interview": ("[/", "/]"),
     "subworkflow": ("[[", "]]"),
     "start": ("(", ")"),
     "exit": ("(", ")"),

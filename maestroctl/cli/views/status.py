@@ -16,7 +16,8 @@ MAX_ROWS = 200
 
 def status(run: Json) -> str:
     title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
-    facts = paint(printable(f"{run['workflow']}, last changed {run['updated_at']}"), "dim")
+    mode = f", in {run['mode']} mode" * (run["mode"] != "human")
+    facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
     sections = [
         [title, facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
@@ -73,6 +74,11 @@ def _waiting(row: Json) -> Iterator[str]:
         yield ""
         yield f"  {paint(line(option['label'], 100), 'bold')}"
         yield f"    {printable(option['command'])}"
+
+
+def todo(run: Json) -> str:
+    marks = {"completed": paint("[x]", "green"), "in_progress": paint("[>]", "cyan"), "pending": "[ ]"}
+    return "\n".join(f"{marks[stage['status']]} {line(stage['content'], 120)}" for stage in run["todo"])
 
 
 def runs(reply: Json) -> str:

@@ -18,6 +18,7 @@ PROSE = Text("prose")  # may come from stdin or a file
 OUTPUT = Text("output")  # the same, and need not be valid UTF-8
 GROUPS = {
     "driving": "Drive a run",
+    "interviewing": "Answer an interview",
     "viewing": "Look at runs",
     "mending": "Change a run's course",
     "checking": "Check workflows and runs",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, WHOLE, ListOf, field
+from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
 from maestroctl.verbs.table import OUTPUT, PROSE, Serving, verb
+from maestroctl.workflow.model import MODES
 
 
 class Answering(Serving):
@@ -17,6 +18,9 @@ class Init(Serving):
 
     workflow: str | None = field(TEXT, "A file or a bare name. Not needed to resume.", default=None)
     input: list[str] = field(ListOf(PROSE), "An input, as NAME=VALUE. A list is written [a, b].", default=[])
+    mode: str | None = field(
+        Choice(*MODES), "How much autopilot may answer (human). A resume may change it.", default=None
+    )
     force: bool = field(FLAG, "Start afresh. The old ledger is kept beside the new one.", default=False)
 
 

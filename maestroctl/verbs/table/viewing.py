@@ -41,3 +41,12 @@ class Log(OnRun):
     VIEW = "history:log"
 
     json: bool = field(FLAG, "Print JSON.", default=False)
+
+
+@verb("todo", "verbs.status:todo_", "todo --slug crash")
+class Todo(OnRun):
+    """Show a run's stage checklist."""
+
+    VIEW = "status:todo"
+
+    json: bool = field(FLAG, "Print JSON.", default=False)

@@ -8,7 +8,7 @@ from maestroctl.syntax import condition
 from maestroctl.syntax.template import BadSyntax
 from maestroctl.syntax.values import as_number
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import Routed
+from maestroctl.workflow.graph import conditions_of
 
 if TYPE_CHECKING:
     from maestroctl.workflow.lint.subject import Subject
@@ -18,14 +18,14 @@ _LOOKS_LIKE_A_REFERENCE = ("steps.", "inputs.", "config.", "item.", "$", "{{")
 
 def check(subject: Subject) -> None:
     for _, node in subject.nodes:
-        for route in node.routes if isinstance(node, Routed) else ():
+        for when in conditions_of(node):
             try:
-                tests = list(condition.parse(route.when).tests()) if route.when else []
+                tests = list(condition.parse(when).tests())
             except BadSyntax:
                 continue  # reported with the other syntax errors
             for test in tests:
                 if fault := _fault(test):
-                    subject.findings.error(span_of(route.when or "").narrowed(fault[0]), "condition", fault[1])
+                    subject.findings.error(span_of(when).narrowed(fault[0]), "condition", fault[1])
 
 
 def _fault(test: condition.Test) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from maestroctl.workflow.lint.subject import Use
     from maestroctl.workflow.model import Flow
 
-_VITAL_KEYS = ("artifact", "skill", "model", "env", "cwd", "for_each")
+_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each")
 
 
 class Place(NamedTuple):
@@ -43,7 +43,7 @@ def _without_defaults(flow: Flow, use: Use) -> Place:
         return Place(afterwards=keys[0] == "check", vital=not is_an_argument)
     if keys[0] in _VITAL_KEYS or (keys[0], *keys[2:3]) == ("options", "approves"):
         return Place(vital=True)
-    return Place(recalls=node is not None and keys[0] in ("instruction", "inputs"), prose=True)
+    return Place(recalls=node is not None and keys[0] in ("instruction", "inputs", "discuss"), prose=True)
 
 
 def _in_a_condition(use: Use) -> Place:
@@ -51,5 +51,7 @@ def _in_a_condition(use: Use) -> Place:
         words = [word for side in (test.left, test.right) if side for word in side.items or [side]]
         if any(use.reference in template.references(word.parts) for word in words):
             asks_if_missing = any(word.is_literal and word.value(template.always(None)) in (None, "") for word in words)
+            if use.phrase.keys[0] == "auto":  # if it cannot be decided, a person is asked
+                return Place(optional=asks_if_missing)
             return Place(afterwards=True, vital=test.sign in condition.ORDERINGS, optional=asks_if_missing, test=test)
     raise AssertionError(f"{use.reference.source} is in no test")

@@ -40,6 +40,9 @@ def _prove(subject: Subject, workflow: Workflow, step: str, requirement: str) ->
     guarded, required = _levels(subject, workflow, step, span_of(step)), _levels(subject, workflow, path, at)
     if dot:
         _check_option(subject, required[-1], option, at)
+    if isinstance(gate := required[-1].node, Gate) and gate.auto:
+        message = f"a policy requires a person's choice at `{gate.id}`, so autopilot never answers it"
+        subject.findings.warning(span_of(gate, "auto"), RULE, message)
     for outer, inner in zip(required, required[1:]):
         if isinstance(outer.node, Parallel) and outer.node.steps and not step.startswith(inner.prefix):
             name = inner.prefix[:-1]

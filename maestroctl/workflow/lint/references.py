@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Collection, Sequence
 
 from maestroctl.workflow.dataflow import branch_scope, last_nodes
 from maestroctl.workflow.graph import phrases
-from maestroctl.workflow.model import Agent, Gate, Parallel, Script, Subworkflow
+from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Gate, Interview, Parallel, Script, Subworkflow
 from maestroctl.workflow.read import is_misread
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ def offered(flow: Flow, node: Node) -> list[str] | None:
         return None
     if isinstance(node, Gate):
         return ["choice", "by", *(option.input for option in node.options.values() if option.input)]
+    if isinstance(node, Interview):
+        return list(INTERVIEW_OUTPUTS)
     if isinstance(node, Subworkflow):
         return list(flow.workflows[node.file].outputs) if node.file in flow.workflows else None
     if isinstance(node, Script) and node.outputs:

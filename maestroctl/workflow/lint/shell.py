@@ -8,7 +8,7 @@ from maestroctl.syntax import template
 from maestroctl.workflow.commands import shell_text
 from maestroctl.workflow.dataflow import producers
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import Agent, Gate, Script, Work
+from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Gate, Interview, Script, Work
 from maestroctl.workflow.types import output_type
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ def _gives_tame(producer: Producer) -> bool:
     node, name = producer.node, producer.output
     if isinstance(node, Gate):
         return name in ("choice", "by")
+    if isinstance(node, Interview):
+        return INTERVIEW_OUTPUTS.get(name) in _TAME
     if isinstance(node, Script) and name == "exit_code":
         return True
     if not isinstance(node, Work) or name not in node.outputs:

@@ -12,6 +12,7 @@ from maestroctl.workflow.trails import CAPPED, FINISH, Point
 if TYPE_CHECKING:
     from maestroctl.workflow.graph import Scope
     from maestroctl.workflow.lint.subject import Subject, Use
+    from maestroctl.workflow.model import Node
 
 
 def check(subject: Subject) -> None:
@@ -32,7 +33,7 @@ def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
 
     def back(point: Point) -> list[Point]:
         earlier = (other for other in trails.backward.get(point, ()) if other in usual and other.node not in looking)
-        return [other for other in earlier if not isinstance(scope.nodes[other.node], Gate)]
+        return [other for other in earlier if not _asks_a_person(scope.nodes[other.node])]
 
     silent = set(Search([FINISH], back))
     tested = {tuple(use.reference.names) for use in tests}
@@ -50,6 +51,10 @@ def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
                 "the loop had; send it to `ask`, `abort` or a step that deals with it"
             )
             subject.findings.warning(span_of(node.on_exhausted), "silent-cap", message)
+
+
+def _asks_a_person(node: Node) -> bool:
+    return isinstance(node, Gate) and (node.auto is None or bool(node.auto.when))
 
 
 def _step(use: Use) -> str:

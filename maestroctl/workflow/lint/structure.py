@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterator
 
+from maestroctl.errors import did_you_mean
 from maestroctl.workflow.dataflow import sole_reference
 from maestroctl.workflow.findings import Span, span_of
-from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, Gate, Parallel, Routed
+from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, MAX_QUESTIONS, Gate, Interview, Parallel, Routed
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, was_written
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ def _faults(node: Node) -> Iterator[tuple[Span, str]]:
         yield from _route_faults(node)
     if isinstance(node, Gate):
         yield from _option_faults(node)
+        yield from _auto_faults(node)
+    if isinstance(node, Interview):
+        yield from _interview_faults(node)
     if isinstance(node, Parallel):
         yield from _parallel_faults(node)
 
@@ -52,6 +56,27 @@ def _option_faults(gate: Gate) -> Iterator[tuple[Span, str]]:
         if option.input in ("choice", "by", "true", "false"):
             message = f"`input` names the output that keeps the text, such as `feedback`; it cannot be `{option.input}`"
             yield span_of(option, "input"), message
+
+
+def _auto_faults(gate: Gate) -> Iterator[tuple[Span, str]]:
+    if gate.auto and gate.auto.option and not is_misread(gate, "options"):
+        name, option = gate.auto.option, gate.options.get(gate.auto.option)
+        if option is None:
+            yield span_of(name), f"`{gate.id}` has no option `{name}`{did_you_mean(name, gate.options)}"
+        elif option.input or option.pause:
+            yield (
+                span_of(name),
+                f"autopilot cannot choose `{name}`, which {'pauses' if option.pause else 'asks for text'}",
+            )
+
+
+def _interview_faults(node: Interview) -> Iterator[tuple[Span, str]]:
+    if bool(node.sections) == bool(node.questions_artifact) and not is_misread(node, "sections", "questions_artifact"):
+        yield span_of(node), "an interview needs either `sections` or `questions_artifact`"
+    elif len(node.sections) > MAX_QUESTIONS:
+        yield span_of(node, "sections"), f"an interview takes at most {MAX_QUESTIONS} questions"
+    elif node.artifact and node.artifact == node.questions_artifact:
+        yield span_of(node.artifact), "the engine writes `artifact`, so it cannot also be the queue of questions"
 
 
 def _parallel_faults(node: Parallel) -> Iterator[tuple[Span, str]]:
