@@ -9,7 +9,20 @@ import pytest
 from harness import CHECKOUT
 
 PACKAGE = CHECKOUT / "maestroctl"
-LAYERS = ["errors", "record", "syntax", "workflow", "run", "scenarios", "system", "verbs", "cli", "schema", "__main__"]
+LAYERS = [
+    "errors",
+    "record",
+    "syntax",
+    "workflow",
+    "run",
+    "scenarios",
+    "system",
+    "install",
+    "verbs",
+    "cli",
+    "schema",
+    "__main__",
+]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}

@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> int:
         context.project = Project.find(line.root)
         context.program += ["--root", context.project.root] if line.root is not None else []
         parameters = line.parameters()
-        return _show(parameters, _imported(parameters.HANDLER)(context, parameters))
+        return _answer(context, parameters)
     except Problem as problem:
         return _report(context, problem)
     except OSError as error:
@@ -65,9 +65,12 @@ def _help(line: CommandLine) -> int:
     return 0 if line.wants else Problem.exit_code
 
 
-def _show(parameters: Verb, reply: dict[str, Json]) -> int:
-    if view := parameters.view(os.isatty(terminal.OUT)):
-        terminal.write(_imported(f"cli.views.{view}")(reply))
+def _answer(context: Context, parameters: Verb) -> int:
+    name = parameters.view(os.isatty(terminal.OUT))
+    view = name and _imported(f"cli.views.{name}")  # first, since `uninstall` may remove this very package
+    reply: dict[str, Json] = _imported(parameters.HANDLER)(context, parameters)
+    if view:
+        terminal.write(view(reply))
     else:
         terminal.write(jsontext.encode(reply))
         if "error" in reply:

@@ -6,10 +6,12 @@ import os
 import sys
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+ENGINE = ".maestro/engine"  # where `install` puts a project's own copy of the package
+LAUNCHER = f"{ENGINE}/maestroctl.py"
 
 
 def shipped(*parts: str) -> str:
-    """A wheel has `workflows/` and `schemas/` inside the package, and a checkout has them beside it."""
+    """A wheel and a project's copy have `workflows/` and the like inside the package. A checkout has them beside it."""
     inside = os.path.join(PACKAGE, "_assets")
     return os.path.join(inside if os.path.isdir(inside) else os.path.dirname(PACKAGE), *parts)
 
@@ -21,9 +23,26 @@ def engine_argv() -> list[str]:
 
 def command_words() -> list[str]:
     """The shortest way to start this engine from the caller's shell."""
+    if PACKAGE.endswith(f"/{ENGINE}/maestroctl"):
+        root = PACKAGE[: -len(f"/{ENGINE}/maestroctl")] or "/"
+        if os.path.isfile(os.path.join(root, LAUNCHER)):
+            return launcher_words(root)
     started = os.path.abspath(sys.argv[0])
     is_script = os.path.basename(started) == "maestroctl" and os.path.isfile(started)
     program, *rest = [started] if is_script else engine_argv()
     name = os.path.basename(program)
-    on_path = (os.path.join(folder, name) for folder in os.environ.get("PATH", "").split(os.pathsep))
-    return [name if next(filter(os.path.isfile, on_path), None) == program else program, *rest]
+    return [name if _on_path(name) == program else program, *rest]
+
+
+def launcher_words(root: str) -> list[str]:
+    """Starts a project's own engine. From its root, these are the words that the skills use, on any machine."""
+    found = _on_path("python3")
+    # Apple's python3 is a stub that starts another file.
+    is_this_python = found and (sys.platform == "darwin" or os.path.samefile(found, sys.executable))
+    launcher = LAUNCHER if os.path.samefile(root, ".") else os.path.join(root, LAUNCHER)
+    return ["python3" if is_this_python else sys.executable, launcher]
+
+
+def _on_path(name: str) -> str | None:
+    files = (os.path.join(folder, name) for folder in os.environ.get("PATH", "").split(os.pathsep))
+    return next(filter(os.path.isfile, files), None)

@@ -20,12 +20,12 @@ def fingerprint(data: bytes | None) -> str | None:
     return None if data is None else f"{len(data)}-{zlib.crc32(data):x}-{zlib.adler32(data):x}"
 
 
-def write_durably(path: str, data: bytes) -> None:
+def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
     """After a crash the file is whole, old or new; after this returns it is new. The caller holds the run's lock."""
     folder, name = os.path.split(path)
     if not os.path.isdir(folder):
         _make_durably(folder)
-    _replace(path, os.path.join(folder, f".{name}.tmp"), data, sync=True)
+    _replace(path, os.path.join(folder, f".{name}.tmp"), data, sync=True, mode=mode)
     _sync_folder(folder)
 
 
@@ -34,9 +34,11 @@ def write_whole(path: str, data: bytes) -> None:
     _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False)
 
 
-def _replace(path: str, temporary: str, data: bytes, *, sync: bool) -> None:
+def _replace(path: str, temporary: str, data: bytes, *, sync: bool, mode: int | None = None) -> None:
     try:
         with open(temporary, "wb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
             file.write(data)
             if sync:
                 file.flush()

@@ -1,4 +1,4 @@
-"""What git knows of files: their earlier versions, and which are being deleted."""
+"""What git knows of files: their earlier versions, which are being deleted, and which it ignores."""
 
 from __future__ import annotations
 
@@ -35,3 +35,12 @@ def staged_deletions(top_level: str) -> list[str]:
     """The absolute paths that the next commit removes, or moves away from."""
     names = _git(top_level, "diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z") or b""
     return [os.path.join(top_level, os.fsdecode(name)) for name in names.split(b"\0") if name]
+
+
+def ignoring(root: str, paths: list[str]) -> list[str]:
+    """The rules that keep any of these out of the repository, each as FILE:LINE:PATTERN."""
+    real = (os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in paths)
+    inside = [path for path in real if path.split("/")[0] != ".."]  # git refuses a path through a link, or outside
+    rows = (_git(root, "check-ignore", "--verbose", "--", *inside) or b"").decode(errors="replace").splitlines()
+    rules = dict.fromkeys(row.partition("\t")[0] for row in rows)
+    return [rule for rule in rules if ":!" not in rule]

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from maestroctl.record import FLAG, TEXTS, Choice, ListOf, field
 from maestroctl.verbs.table import Verb, verb
+
+_HOSTS = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
+_ALSO = "Also `a,b`, or `all`."
 
 
 @verb("demo", "cli.demo:demo", "demo")
@@ -10,3 +14,42 @@ class Demo(Verb):
     """Watch `fix` mend a bug in a scratch repository. Needs no key or network."""
 
     VIEW = "summaries:message"
+
+
+class Choosing(Verb):
+    """A verb that changes what is installed."""
+
+    POSITIONAL = "hosts"
+
+    dry_run: bool = field(FLAG, "Say what would change, and change nothing.", default=False)
+    json: bool = field(FLAG, "Print JSON.", default=False)
+
+
+@verb("install", "verbs.install:install", "install claude-code codex --hooks")
+class Install(Choosing):
+    """Put the engine, workflows, skills and roles into the project, or update them. Keeps your edits."""
+
+    VIEW = "setup:install"
+
+    hosts: list[str] = field(
+        _HOSTS, "claude-code, codex, cursor, opencode. Detected, if none ever was named.", default=[]
+    )
+    pack: list[str] = field(TEXTS, f"Add a pack. {_ALSO}", default=[])
+    stack: list[str] = field(TEXTS, f"Add a stack's skills and roles. {_ALSO}", default=[])
+    hooks: bool = field(FLAG, "Wire the hooks that keep a run going and guard its ledger.", default=False)
+    mcp: bool = field(FLAG, "Register the MCP server.", default=False)
+    replace_classic: bool = field(FLAG, "Back up classic files whose names clash, and install ours.", default=False)
+    downgrade: bool = field(FLAG, "Install even over a newer version.", default=False)
+
+
+@verb("uninstall", "verbs.install:uninstall", "uninstall --dry-run")
+class Uninstall(Choosing):
+    """Remove what `install` laid down, or only the parts named. Keeps your edits, runs and memory."""
+
+    VIEW = "setup:uninstall"
+
+    hosts: list[str] = field(_HOSTS, "Only these hosts.", default=[])
+    pack: list[str] = field(TEXTS, f"Only this pack. {_ALSO}", default=[])
+    stack: list[str] = field(TEXTS, f"Only this stack. {_ALSO}", default=[])
+    hooks: bool = field(FLAG, "Only the hooks' wiring.", default=False)
+    mcp: bool = field(FLAG, "Only the MCP server's entry.", default=False)

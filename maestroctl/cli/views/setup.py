@@ -1,0 +1,80 @@
+"""`install`, `uninstall` and `doctor`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.terminal import printable
+from maestroctl.cli.views.layout import counted, page, titled
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
+
+
+def install(report: Json) -> str:
+    parts = [*report["hosts"], *(f"pack {name}" for name in report["packs"])]
+    parts += [*(f"stack {name}" for name in report["stacks"]), *(name for name in ("hooks", "mcp") if report[name])]
+    steps = [f"{host}: {step}" for host, step in report["next"].items()]
+    commit = ["Commit these files, and your teammates have nothing to install."] * bool(report["changes"])
+    return page(
+        [
+            [printable(_outcome(report)), *[printable(f"With: {', '.join(parts)}")] * bool(parts)],
+            *_sections(report),
+            [] if report["dry_run"] else [_validated(report["workflows"])],
+            ["Nothing was changed."] if report["dry_run"] else titled("Next", [*commit, *steps]),
+        ]
+    )
+
+
+def uninstall(report: Json) -> str:
+    what = "part of Maestro" if report["version"] else "Maestro"
+    if report["dry_run"]:
+        return page(
+            [[printable(f"Would remove {what} from {report['root']}")], *_sections(report), ["Nothing was changed."]]
+        )
+    head = f"Removed {what} from {report['root']}" if report["changes"] else "There was nothing of that to remove"
+    return page([[printable(head)], *_sections(report), [] if report["version"] else ["Runs and memory are kept."]])
+
+
+def _outcome(report: Json) -> str:
+    old, new, where = report["previous_version"], f"Maestro {report['version']}", f"in {report['root']}"
+    if not report["changes"]:
+        return f"{new} is up to date {where}"
+    if old is None:
+        over = ", over the classic install" * report["classic"]
+        return f"{'Would install' if report['dry_run'] else 'Installed'} {new} {where}{over}"
+    was = f", from {old}" * (old != report["version"])
+    return f"{'Would update' if report['dry_run'] else 'Updated'} {new} {where}{was}"
+
+
+def _sections(report: Json) -> list[list[str]]:
+    notes = [row for note in report["notes"] for row in _with_cure(note["message"], note["cure"])]
+    backups = f"Backed up in {report['backup']}/" if report["backup"] else "Would back up"
+    return [
+        [f"  {printable(row)}" for row in _changes(report["changes"], whole=report["dry_run"])],
+        titled("Kept with your edits", list(map(printable, report["edited"]))),
+        titled(backups, list(map(printable, report["backed_up"]))),
+        titled("Notes", notes),
+    ]
+
+
+def _changes(changes: list[Json], whole: bool) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for change in changes:
+        groups.setdefault((change["did"], "/".join(change["path"].split("/")[:2])), []).append(change["path"])
+    return [
+        f"{did:<8} {row}"
+        for (did, folder), paths in groups.items()
+        for row in (paths if whole or len(paths) <= _FEW else [f"{folder}/"])
+    ]
+
+
+def _validated(counts: Json) -> str:
+    errors, warnings = counted(counts["errors"], "error"), counted(counts["warnings"], "warning")
+    return f"Validated {counted(counts['files'], 'workflow')}: {errors}, {warnings}."
+
+
+def _with_cure(message: str, cure: str) -> list[str]:
+    return [printable(message), *[f"  {printable(cure)}"] * bool(cure)]

@@ -1,0 +1,10 @@
+"""Put Maestro into a project, bring it up to date, and take it out, without ever costing the user an edit.
+
+    catalog     what an engine ships: workflows, skills and roles, with their packs and stacks
+    stock       the files and settings that a choice of hosts and packs makes of those; `hosts` has each host's form
+    manifest    what was chosen, and every stock copy ever offered, which tells an edit from an old copy
+    planning    stock, manifest and disk in; a `plan` out. It only reads, so a refusal or a dry run changes nothing
+    apply       carries a plan out, in an order that may be cut off at any point
+
+`uninstall` is a plan with less stock, or none.
+"""

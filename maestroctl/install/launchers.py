@@ -1,0 +1,69 @@
+"""The small files through which a project starts its own copy of the engine."""
+
+from __future__ import annotations
+
+from maestroctl.system.assets import ENGINE, LAUNCHER
+
+WRAPPER = "maestro"
+INSTALLER = f"{ENGINE}/install.sh"
+STOP_HOOK = f"{ENGINE}/stop_hook.py"
+GUARD_HOOK = f"{ENGINE}/guard_hook.py"
+NEXT = ".next"  # beside the package: its successor, whole, while the two change places
+
+_LAUNCHER = f'''\
+"""Starts this project's copy of maestroctl. `install` writes this file."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 8):
+        sys.exit("maestroctl needs Python 3.8 or newer, and this is " + sys.version.split()[0])
+    here = os.path.dirname(os.path.realpath(__file__))
+    if not os.path.isdir(here + "/maestroctl"):
+        try:  # an upgrade was cut off between its two renames
+            os.rename(here + "/{NEXT}", here + "/maestroctl")
+        except OSError:
+            if not os.path.isdir(here + "/maestroctl"):
+                sys.exit(here + "/maestroctl is missing. Restore it with git, or install Maestro again.")
+    sys.path.insert(0, here)
+    from maestroctl.__main__ import run
+
+    run()
+'''
+
+_HOOK = '''\
+"""Maestro's {name} hook. `install` writes this file."""
+
+import os
+import sys
+
+try:
+    here = os.path.dirname(os.path.realpath(__file__))
+    sys.path.insert(0, here)
+    from maestroctl.hooks.{name} import main
+
+    main(os.path.dirname(os.path.dirname(here)))
+    sys.stdout.flush()
+finally:  # a host may take any other exit code as an order to block
+    os._exit(0)
+'''
+
+_WRAPPER = f"""\
+#!/bin/sh
+# This project's copy of Maestro. `./maestro help` lists the verbs. `install` writes this file.
+here=$(dirname -- "$0")
+if [ "${{1-}}" = install ]; then
+  shift
+  exec bash "$here/{INSTALLER}" "$@"
+fi
+[ $# -gt 0 ] || set -- help
+exec python3 "$here/{LAUNCHER}" "$@"
+"""
+
+BESIDE_THE_PACKAGE = {
+    LAUNCHER: _LAUNCHER.encode(),
+    STOP_HOOK: _HOOK.format(name="stop").encode(),
+    GUARD_HOOK: _HOOK.format(name="guard").encode(),
+}
+WRAPPER_TEXT = _WRAPPER.encode()

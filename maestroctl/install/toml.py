@@ -1,0 +1,123 @@
+"""Add and remove one table of a TOML file, as text. Python 3.8 has no TOML reader, and none that it has since writes.
+
+This reads the whole file's syntax, so that it never takes text in a string for a table, but it decodes only values that
+are also JSON, which ours are. What it cannot read, it refuses.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_LINE_STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' """
+_STRING = r' """(?:[^\\]|\\[\s\S])*?"{3,5} | ' + r" '''[\s\S]*?'{3,5} | " + _LINE_STRING
+_NAME = rf"[A-Za-z0-9_-]+ | {_LINE_STRING}"
+_KEY = rf"[ \t]* ((?:{_NAME}) (?:[ \t]* \. [ \t]* (?:{_NAME}))*) [ \t]*"
+_BARE = r"true | false | [+-]?(?:inf|nan) | [+-]?[0-9][\w:.+-]* (?:[ ][0-9]{2}:[\w:.+-]*)?"
+_GAP = r"(?: [ \t\r\n]+ | \#[^\n]* )*"
+_LINE_END = r"[ \t]* (?:\#[^\n]*)? (?:\r?\n|\Z)"
+
+
+class _Sealed(NamedTuple):
+    """A value that no table can be added to."""
+
+    text: str
+
+
+class _Statement(NamedTuple):
+    keys: tuple[str, ...]  # from the top of the file
+    value: Json  # {} for a table's header
+    start: int
+    end: int  # before any comment on its last line
+
+
+def load(text: str) -> Json:
+    """Raises ValueError, with the line."""
+    root: Json = {}
+    for keys, value, *_ in _Reader(text).statements():
+        table = root
+        for key in keys[:-1]:
+            table = table.setdefault(key, {}) if isinstance(table, dict) else None
+        if isinstance(table, dict):
+            table.setdefault(keys[-1], value)
+    return root
+
+
+def blank(value: Json) -> str:
+    return ""
+
+
+def put(text: str, keys: Sequence[str | int], value: Json) -> str:
+    """Set a table of plain values, at the end of the file."""
+    text = drop(text, keys)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    rows = [f"[{'.'.join(map(str, keys))}]", *(f"{key} = {json.dumps(item)}" for key, item in value.items()), ""]
+    return text + newline * (bool(text) + (text[-1:] not in "\n")) + newline.join(rows)
+
+
+def drop(text: str, keys: Sequence[str | int]) -> str:
+    """Remove a table, and the blank line that `put` sets before it. Comments stay."""
+    ours = [each for each in _Reader(text).statements() if each.keys[: len(keys)] == tuple(keys)]
+    for each in reversed(ours):
+        before, after = text[: each.start], re.sub(r"\A[ \t]*(\r?\n)?", "", text[each.end :])
+        text = (re.sub(r"(?<=\n)\r?\n\Z", "", before) if each is ours[0] else before) + after
+    return text
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+
+    def statements(self) -> Iterator[_Statement]:
+        table: tuple[str, ...] = ()
+        while self.take(_GAP) and self.at < len(self.text):
+            start = self.at
+            if header := self.take(rf"\[\[ {_KEY} \]\]") or self.take(rf"\[ {_KEY} \]"):
+                table = _keys(header[1])
+                yield _Statement(table, _Sealed(header[0]) if header[0][1] == "[" else {}, start, self.at)
+            else:
+                keys = _keys(self.need(rf"{_KEY} = [ \t]*", "a key and =, or a [table]")[1])
+                yield _Statement(table + keys, self.value(), start, self.at)
+            self.need(_LINE_END, "the end of the line")
+
+    def value(self) -> Json:
+        start = self.at
+        if self.take(r"\["):
+            self.items(r"\]", "")
+        elif self.take(r"\{"):
+            self.items(r"\}", rf"{_KEY} = [ \t]*")
+        else:
+            self.need(f"{_STRING} | {_BARE}", "a value")
+        written = self.text[start : self.at]
+        try:
+            return _Sealed(written) if written[0] == "{" else json.loads(written)
+        except ValueError:
+            return _Sealed(written)
+
+    def items(self, closer: str, label: str) -> None:
+        while self.take(_GAP) and not self.take(closer):
+            self.need(label, "a key and =")
+            self.value()
+            self.take(_GAP)
+            self.need(f", | (?={closer})", f", or {closer[-1]}")
+
+    def take(self, pattern: str) -> re.Match[str] | None:
+        found = re.compile(pattern, re.VERBOSE).match(self.text, self.at)
+        self.at = found.end() if found else self.at
+        return found
+
+    def need(self, pattern: str, what: str) -> re.Match[str]:
+        if found := self.take(pattern):
+            return found
+        line = self.text.count("\n", 0, self.at) + 1
+        raise ValueError(f"line {line}: expected {what}")
+
+
+def _keys(dotted: str) -> tuple[str, ...]:
+    names = re.findall(_NAME, dotted, re.VERBOSE)
+    return tuple(json.loads(name, strict=False) if name[0] == '"' else name.strip("'") for name in names)

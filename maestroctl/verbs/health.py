@@ -1,0 +1,84 @@
+"""What `install` and `doctor` both look at: the project's workflows, its runs, and what git would leave out."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.errors import Setup
+from maestroctl.install import content, launchers, package
+from maestroctl.install.manifest import MANIFEST
+from maestroctl.install.plan import Note
+from maestroctl.system import assets, git
+from maestroctl.system.library import Library
+from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.store import RunStore, slugs
+from maestroctl.verbs import pinning, selection
+from maestroctl.verbs.context import Context
+from maestroctl.workflow.compile import compile_flow
+
+if TYPE_CHECKING:
+    from maestroctl.install.manifest import Manifest
+    from maestroctl.system.project import Project
+
+_MAX_LISTED = 5
+
+
+def own_context(context: Context) -> Context:
+    """One whose commands start the project's own engine. The running one may be a clone that is about to go."""
+    project = context.project
+    wrapper = Path(project.path(launchers.WRAPPER))
+    if not os.path.isfile(project.path(assets.LAUNCHER)) or not os.path.isdir(project.path(package.FOLDER)):
+        return context
+    words = assets.launcher_words(project.root)
+    is_sound = wrapper.is_file() and wrapper.read_bytes() == launchers.WRAPPER_TEXT and content.is_runnable(wrapper)
+    if is_sound and words == ["python3", assets.LAUNCHER] and os.path.isfile(project.path(launchers.INSTALLER)):
+        words = [f"./{launchers.WRAPPER}"]
+    elsewhere = ["--root", project.root] * (type(project).find(None).root != project.root)
+    return Context(project, [*words, *elsewhere], context.tell)
+
+
+def listed(names: list[str]) -> str:
+    more = len(names) - _MAX_LISTED
+    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
+
+
+class Workflows:
+    """All of the project's, compiled."""
+
+    def __init__(self, context: Context) -> None:
+        self.library = Library(context.project)
+        files = selection.workflows(self.library, [context.project.path(WORKFLOWS)])[0]
+        self.compiled = {file: compile_flow(file, Library(context.project)) for file in files}
+
+    def counts(self) -> dict[str, int]:
+        levels = [finding.level for finding in {each for _, findings in self.compiled.values() for each in findings}]
+        return {"files": len(self.compiled), "errors": levels.count("error"), "warnings": levels.count("warning")}
+
+    def faults(self) -> Iterator[Note]:
+        if broken := [file for file, (flow, _) in self.compiled.items() if flow is None]:
+            message = f"{listed(broken)} {'has' if len(broken) == 1 else 'have'} errors, and cannot be run."
+            yield Note(message, "Mend what `maestroctl validate` lists.")
+
+
+def stale_runs(context: Context) -> dict[str, Note]:
+    """The unfinished runs whose workflow no longer means what they pinned."""
+    found = {}
+    for slug in slugs(context.project):
+        store = RunStore(context.project, slug)
+        try:
+            state = store.load()
+        except (Setup, OSError):
+            continue  # `runs` lists it, and any verb on it names the cure
+        if not state.is_over and (changes := pinning.edits(context, store, state)[1]):
+            message = f"The run `{slug}` is halted, since its workflow has changed: {listed(changes)}."
+            found[slug] = Note(message, f"Carry on under the new one with `maestroctl rebase --slug {slug}`.")
+    return found
+
+
+def ignored(project: Project, manifest: Manifest) -> Iterator[Note]:
+    paths = [f"{package.FOLDER}/__init__.py", MANIFEST, *manifest.files, *(entry.file for entry in manifest.settings)]
+    if rules := git.ignoring(project.root, paths):
+        message = f"Git ignores some of the install, so a clone will lack it: {listed(rules)}."
+        yield Note(message, "Change that rule, unless each teammate is to install for themselves.")
