@@ -334,7 +334,7 @@ def spoiled(document, path, value):
         ("wait", "batch.0.status", "maybe"),
         ("paused", "resume", GONE),
         ("done", "outputs", []),
-        ("done", "ran.0.exit_code", "0"),
+        ("ask_interview", "ran.0.exit_code", "0"),
         ("failed", "reason", GONE),
         (None, "ok", True),
         (None, "error", "boom"),

@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> int:
         return _report(context, problem)
     except OSError as error:
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
-        return _report(context, Setup("io_error", message, "The ledger is whole. Mend this, and send the call again."))
+        return _report(context, Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again."))
     except KeyboardInterrupt:
         _report(context, Problem("interrupted", "interrupted", "The ledger is whole, and next shows what is due."))
         return INTERRUPTED
@@ -82,7 +82,9 @@ def _report(context: Context, problem: Problem) -> int:
     hint = context.spell_out(problem.hint)
     for finding in problem.lines if isinstance(problem, Invalid) else ():
         terminal.tell(finding)
-    terminal.tell(f"maestroctl: {problem.message}" + (f". {hint}" if hint else ""))
+    terminal.tell(
+        f"maestroctl: {problem.message}" + (f"{'.' * (problem.message[-1:] not in '?.')} {hint}" if hint else "")
+    )
     try:
         error = {"code": problem.code, "message": problem.message, "hint": hint}
         terminal.write(jsontext.encode({"ok": False, "error": error}))

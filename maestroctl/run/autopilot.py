@@ -37,7 +37,7 @@ def _may_answer(t: Transition, site: Site) -> bool:
     node = site.node
     if not isinstance(node, (Gate, Interview)) or node.auto is None or t.state.mode not in node.auto.modes:
         return False
-    if isinstance(node, Gate) and policies.is_required(site.sequence, site.path):
+    if isinstance(node, Gate) and policies.is_required(site):
         return False
     try:
         return all(condition.parse(when).holds(Values(t.state, site.sequence)) for when in node.auto.when)

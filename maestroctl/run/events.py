@@ -32,10 +32,10 @@ class Move(Record):
     """One thing that the engine did, recorded by the line that decided it."""
 
     did: str = field(
-        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "auto", "reset", "cancel", "close"),
+        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "auto", "reset", "redo", "cancel", "close"),
         "What it did.",
     )
-    step: str = field(TEXT, "The step. For `close`, the frame.")
+    step: str = field(TEXT, "The step. For `close` and `redo`, the frame.")
     status: str | None = field(STATUS, "How a step finished, or a frame closed.", default=None)
     to: str | None = field(TEXT, "Where `go` went.", default=None)
     by: str | None = field(TEXT, "The key that `go` followed, or the kind of gate that `ask` raised.", default=None)

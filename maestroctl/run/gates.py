@@ -43,7 +43,7 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     options = dict(_RECOVERY_OPTIONS[question.kind])
     if "skip" in options:
         site = site_at(flow, split_branch(question.step)[0])
-        if getattr(site.node, "check", None) or policies.is_required(site.sequence, question.step):
+        if getattr(site.node, "check", None) or not policies.may_skip(site.sequence, question.step):
             del options["skip"]
     return options
 

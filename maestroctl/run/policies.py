@@ -6,57 +6,68 @@ is checked again as it is entered.
 
 from __future__ import annotations
 
-from maestroctl.run.sites import site_at
+from maestroctl.run.sites import branch_path, site_at
 from maestroctl.run.state import CANCELLED, DONE, FINISHED, PENDING
-from maestroctl.workflow.model import split_branch
+from maestroctl.workflow.model import PERSON, split_branch
+from maestroctl.workflow.requirements import forbids_skipping, names, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.run.sites import Sequence, Site
-    from maestroctl.run.state import State
+    from maestroctl.run.state import State, Step
     from maestroctl.workflow.model import Flow, Policy
 
 
-def is_met(state: State, requirement: str) -> bool:
-    """Whether a step stands as a success, or a person's choice stands. `requirement` is STEP or GATE.OPTION."""
+def is_met(state: State, requirement: str, before: int | None = None) -> bool:
+    """Whether a success or a person's choice stands, in every item where a `for_each` is meant, since before a tick."""
     path, option = split(requirement)
+    *folders, last = path.split("/")
+    prefixes = [""]
+    for folder in folders:
+        inside = [_sequences(state, prefix + folder) for prefix in prefixes]
+        if None in inside:
+            return False
+        prefixes = [prefix for each in inside for prefix in each or ()]
+    return all(_stands(state.steps.get(prefix + last), option, before) for prefix in prefixes)
+
+
+def _sequences(state: State, path: str) -> list[str] | None:
     step = state.steps.get(path)
-    if step is None or step.status != DONE:
+    if step is None or not step.iterates:
+        return [path + "/"]
+    return [branch_path(path, name) + "/" for name in step.branches] if step.status == DONE else None
+
+
+def _stands(step: Step | None, option: str | None, before: int | None) -> bool:
+    if step is None or step.status != DONE or (before is not None and step.order > before):
         return False
     if step.type != "gate":
         return option is None
-    return step.outputs["by"] == "person" and option in (None, step.outputs["choice"])
+    return step.outputs["by"] == PERSON and option in (None, step.outputs["choice"])
 
 
-def split(requirement: str) -> tuple[str, str | None]:
-    """An item's name and an option may hold dots. A node's id holds none."""
-    folder, slash, last = requirement.rpartition("/")
-    node_id, dot, option = last.partition(".")
-    return folder + slash + node_id, option if dot else None
-
-
-def unmet(state: State, site: Site) -> str | None:
+def unmet(state: State, site: Site, before: int | None = None) -> str | None:
     """The first requirement of this step that does not hold, with its whole path."""
-    return next((requirement for requirement in _requirements(site) if not is_met(state, requirement)), None)
+    return next((requirement for requirement in _requirements(site) if not is_met(state, requirement, before)), None)
 
 
 def broken(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
-    """Each step that is running or stands, with a requirement of its that does not hold."""
+    """Each step that is running or stands, with a requirement that did not hold when it began."""
     for path, step in state.steps.items() if any(each.policies for each in flow.workflows.values()) else ():
-        if step.status not in (PENDING, CANCELLED) and (requirement := unmet(state, site_at(flow, path))):
+        if step.status not in (PENDING, CANCELLED) and (requirement := unmet(state, site_at(flow, path), step.order)):
             yield path, requirement
 
 
-def is_required(sequence: Sequence, path: str) -> bool:
-    """Whether going on without this step or branch of the sequence would lose what a policy requires."""
-    for policy, parts in _policies(sequence, path):
-        if not _is_inside(policy.step, parts):
-            for requirement in policy.requires:
-                if _is_inside(split(requirement)[0], parts) or _is_at(split(requirement)[0], parts):
-                    return True
-    return False
+def may_skip(sequence: Sequence, path: str) -> bool:
+    """Whether every policy lets a person skip this step or branch of the sequence."""
+    return not any(forbids_skipping(policy, parts) for policy, parts in _policies(sequence, path))
+
+
+def is_required(site: Site) -> bool:
+    around = _policies(site.sequence, site.path)
+    return any(names(split(requirement)[0], parts) for policy, parts in around for requirement in policy.requires)
 
 
 def way_back(state: State, site: Site) -> Site:
@@ -70,7 +81,7 @@ def way_back(state: State, site: Site) -> Site:
 
 def _requirements(site: Site) -> Iterator[str]:
     for policy, parts in _policies(site.sequence, site.path):
-        if _is_at(policy.step, parts):
+        if names(policy.step, parts):
             above, guarded = site.path.split("/")[: -len(parts)], policy.step.split("/")
             for requirement in policy.requires:
                 required, shared = requirement.split("/"), 0
@@ -84,18 +95,3 @@ def _policies(sequence: Sequence, path: str) -> Iterator[tuple[Policy, list[str]
     for outer in sequence.outward():
         for policy in outer.workflow.policies if outer.branch is None else ():
             yield policy, path[len(outer.prefix) :].split("/")
-
-
-def _is_at(written: str, parts: list[str]) -> bool:
-    *folders, last = written.split("/")
-    return len(folders) == len(parts) - 1 and last == parts[-1] and all(map(_holds, folders, parts))
-
-
-def _is_inside(written: str, parts: list[str]) -> bool:
-    folders = written.split("/")[:-1]
-    return len(folders) >= len(parts) and all(map(_holds, folders, parts))
-
-
-def _holds(folder: str, part: str) -> bool:
-    """A policy writes `p` for every item of a `for_each`, and the step `p` holds the branch `p[x]`."""
-    return folder == part or folder == split_branch(part)[0] or split_branch(folder)[0] == part

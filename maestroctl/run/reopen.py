@@ -83,5 +83,7 @@ def _reopen(t: Transition, site: Site, branch: str | None) -> None:
         names = [name for name in step.branches if name in again and name != branch]
         rewind.cancel(t, [site.enter(name) for name in names], _WHY)
         branches.afresh(state, site, names)
+        for name in names:
+            t.record("redo", site.enter(name).path, to=site.enter(branch).path)
     rewind.set_aside(step)
     step.status, step.ended_at = RUNNING, ""

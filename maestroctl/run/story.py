@@ -95,6 +95,10 @@ class _Teller:
         self.faults: dict[str, str] = {}  # why a step failed, or hit its cap
 
     def remarks(self) -> Iterator[Remark]:
+        if isinstance(self.event, Chose) and self.event.recovery:
+            accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items()]
+            files = f", with {', '.join(accepted)}" * (self.event.option == "accept" and bool(accepted))
+            yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
         for move in self.event.trace:
             step, did = move.step, move.did
             if did in ("enter", "cap", "reset") or move.by == "policy":
@@ -119,6 +123,7 @@ class _Teller:
         return {
             "cap": reason,
             "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
+            "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
             "cancel": f"`{move.step}` was cancelled: {reason}",
             "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + f": {reason}" * bool(reason),
         }.get(move.did)

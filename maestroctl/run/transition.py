@@ -38,7 +38,7 @@ class Transition:
     def ask(self, kind: str, path: str, reason: str) -> None:
         claim = self.state.next_claim()
         self.state.questions[path] = Question(kind=kind, step=path, claim=claim, reason=reason, order=self.state.tick)
-        self.record("ask", path, by=kind)
+        self.record("ask", path, by=kind, reason=reason if kind == "policy" else None)
 
     def later(self, sequence: Sequence, move: Callable[[], None]) -> None:
         """Put a move of this sequence on the agenda. The newest goes first, so one branch settles at a time."""

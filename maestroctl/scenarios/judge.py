@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
+from maestroctl.errors import did_you_mean
 from maestroctl.run import actions, story
 from maestroctl.run.sites import find_site, site_at
 from maestroctl.run.state import DONE, ROOT, RUNNING
@@ -17,7 +18,6 @@ from maestroctl.workflow.trails import in_words
 if TYPE_CHECKING:
     from maestroctl.run.events import Event
     from maestroctl.run.sites import Site
-    from maestroctl.scenarios.model import Case
     from maestroctl.workflow.model import Flow
 
 MAX_QUOTED = 2000  # characters of a prompt
@@ -29,15 +29,15 @@ class Fault(NamedTuple):
     details: list[str]
 
 
-def run_case(flow: Flow, case: Case) -> tuple[Play, list[Fault]]:
-    play = Play(flow, case)
+def run_case(play: Play) -> list[Fault]:
+    case = play.case
     try:
         play.run()
     except Stuck as stuck:
         at = span_of(stuck.answer) if stuck.answer else span_of(case, "answers" if play.events else "inputs")
-        return play, [Fault(at, str(stuck), [f"path: {in_words(entered(play))}"] * bool(play.events))]
+        return [Fault(at, str(stuck), [f"path: {in_words(entered(play))}"] * bool(play.events))]
     # Once the path is wrong, the rest is only its echo.
-    return play, list(_path_faults(play)) or [*_ending_faults(play), *_prompt_faults(play)]
+    return list(_path_faults(play)) or [*_ending_faults(play), *_prompt_faults(play), *_idle_answers(play)]
 
 
 def entered(play: Play) -> list[str]:
@@ -156,3 +156,13 @@ def _prompt_faults(play: Play) -> Iterator[Fault]:
             if lacking := [text for text in texts if text not in prompt]:
                 message = f"the last prompt of `{step}` lacks {', '.join(map(show, lacking))}"
                 yield Fault(span_of(lacking[0]), message, clip(prompt, MAX_QUOTED).strip().split("\n"))
+
+
+def _idle_answers(play: Play) -> Iterator[Fault]:
+    """Only a run shows which items there are, so only now can a mistyped one be told."""
+    frames = {move.step.rpartition("/")[0] for event in play.events for move in event.trace}
+    for written in play.case.answers:
+        item = written[: written.rfind("]") + 1]
+        siblings = [frame for frame in frames if split_branch(frame)[0] == split_branch(item)[0]]
+        if item and siblings and item not in frames and item not in play.state.frames:
+            yield Fault(span_of(written), f"there was no item `{item}`{did_you_mean(item, siblings)}", [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from maestroctl.errors import did_you_mean
 from maestroctl.run import gates
 from maestroctl.run.sites import Sequence
 from maestroctl.scenarios.model import Suite
@@ -108,7 +109,7 @@ class _Checker:
             return ("responses", f"`{node.id}` has no section `{unknown[0]}`{advice}") if unknown else None
         if not isinstance(node, Work) or answer.input is not None:
             return "input", f"this answer for `{node.id}` needs `option`"
-        if not isinstance(answer.fail, (bool, str)):
+        if not isinstance(answer.fail, (bool, str)) or answer.fail == "":
             return "fail", "`fail` must be a reason, or true"
         if answer.fail and keys != ["fail"]:
             return keys[0], f"an answer with `fail` has no `{keys[0]}`"
@@ -118,6 +119,12 @@ class _Checker:
         for name in answer.outputs:
             if name == "exit_code" and isinstance(node, Script):
                 return "outputs", "write `exit_code` beside `outputs`, not in it"
+            if (
+                not node.outputs
+                and name not in node.readings
+                and (advice := did_you_mean(name, node.readings.keys() - answer.outputs.keys()))
+            ):
+                return "outputs", f"nothing routes on `{name}`{advice}"
             if declared is not None and name not in (*declared, "unchanged"):
                 return "outputs", f"`{node.id}` has no output `{name}`{self.findings.suggestion(name, declared)}"
         return None

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from maestroctl.run.events import Event
     from maestroctl.run.state import State
     from maestroctl.scenarios.model import Case
-    from maestroctl.workflow.model import Flow
+    from maestroctl.workflow.model import Flow, Node
 
 SLUG = "test"
 MAX_ANSWERS = 1000  # for one step
@@ -79,15 +79,16 @@ class Play:
 
     state: State
 
-    def __init__(self, flow: Flow, case: Case) -> None:
+    def __init__(self, flow: Flow, steering: set[tuple[Node, str]], case: Case) -> None:
         self.flow = flow
+        self.steering = steering
         self.case = case
         self.events: list[Event] = []
         self.prompts: dict[str, str] = {}  # each step's last
         self.unanswered: actions.AskGate | actions.Interviewing | None = None
         self._files = _Pretended(Counter())
         self._asked: Counter[tuple[str, bool]] = Counter()
-        self._checking: dict[str, int] = {}  # the exit code that each agent's next check is to have
+        self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
 
     def run(self) -> None:
         """Raises Stuck."""
@@ -115,9 +116,9 @@ class Play:
 
     def _next_answer(self, path: str, is_choice: bool) -> Answer | None:
         """A step's choices and its results are two queues, so that neither need count the other."""
-        answers = self.case.answers.get(path)
-        answers = answers or next((found for key, found in self.case.answers.items() if is_meant_by(key, path)), [])
-        queue = [answer for answer in answers if (answer.option is not None) == is_choice]
+        keys = sorted((key for key in self.case.answers if is_meant_by(key, path)), key=lambda key: key != path)
+        queues = ([a for a in self.case.answers[key] if (a.option is not None) == is_choice] for key in keys)
+        queue: list[Answer] = next(filter(None, queues), [])
         turn = self._asked[path, is_choice]
         self._asked[path, is_choice] += 1
         if turn == MAX_ANSWERS:
@@ -150,7 +151,9 @@ class Play:
     def _work(self, action: actions.Assignment | actions.RunScript) -> None:
         step = action.step
         if isinstance(action, actions.RunScript) and action.check:
-            return self._send(Ran(step=step, exit_code=self._checking.pop(step, 0)))
+            judged = self._checking.pop(step, Answer())
+            verdict = {name: value for name, value in judged.outputs.items() if name == "valid"}
+            return self._send(Ran(step=step, exit_code=judged.exit_code, outputs=verdict))
         self.prompts[step] = action.prompt if isinstance(action, actions.Assignment) else _command_text(action)
         given = self._next_answer(step, is_choice=False)
         answer = given or Answer()
@@ -161,7 +164,7 @@ class Play:
         outputs = self._outputs(step, given)
         self._files.queue = self._files.queue if answer.queue is None else answer.queue
         self._files.versions.update(() if outputs.get("unchanged") is True else list(self.state.steps[step].baseline))
-        self._checking[step] = answer.exit_code
+        self._checking[step] = answer
         is_script = isinstance(action, actions.RunScript)
         return self._send(
             Ran(step=step, exit_code=0, outputs=outputs) if is_script else Completed(step=step, outputs=outputs), given
@@ -172,7 +175,7 @@ class Play:
         node, outputs = site_at(self.flow, step).node, dict(answer.outputs if answer else {})
         assert isinstance(node, Work)
         for name in [name for name in node.outputs if name not in outputs and name != "exit_code"]:
-            if name in node.readings:
+            if (node, name) in self.steering:
                 raise Stuck(f"`{step}` needs an answer with the output `{name}`, since it steers the run", answer)
             type_, enum = types.output_type(node, name), node.outputs[name].enum
             outputs[name] = enum[0] if enum and type_ != "list" else _BLANKS.get(type_, f"<{step}.{name}>")

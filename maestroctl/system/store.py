@@ -36,10 +36,14 @@ def is_slug(text: str) -> bool:
     return 0 < len(text) <= MAX_SLUG and text[0] in _LETTERS and not text.strip(_LETTERS + "._-") and ".." not in text
 
 
-def slugs(project: Project) -> list[str]:
+def slugs(project: Project, or_lost: bool = False) -> list[str]:
+    """A run is lost if its pinned definitions are left without a ledger."""
+    marks = (LEDGER, "pinned")[: 1 + or_lost]
     homes = [home for home in map(project.path, (TRACKED_RUNS, LOCAL_RUNS)) if os.path.isdir(home)]
     names = ((home, name) for home in homes for name in os.listdir(home))
-    return sorted({name for home, name in names if is_slug(name) and os.path.lexists(f"{home}/{name}/{LEDGER}")})
+    return sorted(
+        {name for home, name in names for mark in marks if is_slug(name) and os.path.lexists(f"{home}/{name}/{mark}")}
+    )
 
 
 def read_ledger(data: bytes) -> State:

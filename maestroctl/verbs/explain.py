@@ -41,11 +41,7 @@ class _History:
 def explain(context: Context, verb: viewing.Explain) -> dict[str, Json]:
     history = _History(context, verb.slug)
     state, flow, accounts = history.state, history.flow, story.accounts(history.told)
-    if (
-        verb.step is not None
-        and verb.step not in {*state.steps, *state.frames}
-        and not (flow and find_site(flow, verb.step))
-    ):
+    if verb.step is not None and not _is_a_step(state, flow, verb.step):
         raise claims.unknown_step(state, verb.step)
     hold = state.hold or (
         holds.find(flow, state, DiskFiles(context.project), thorough=True) if flow and not state.is_over else None
@@ -58,6 +54,15 @@ def explain(context: Context, verb: viewing.Explain) -> dict[str, Json]:
         "reason": state.frames[ROOT].reason or (hold.reason if hold else paused),
         "steps": [_step(state, flow, accounts, path) for path in paths],
     }
+
+
+def _is_a_step(state: State, flow: Flow | None, path: str) -> bool:
+    site = find_site(flow, path) if flow else None
+    for sequence in site.sequence.outward() if site else ():
+        step = state.steps.get(sequence.owner.path) if sequence.owner else None
+        if step and step.iterates and sequence.branch not in step.branches:
+            return False
+    return site is not None or path in state.steps or path in state.frames
 
 
 def _ending(state: State) -> list[str]:
@@ -102,6 +107,7 @@ def _passed_by(state: State, accounts: dict[str, list[Remark]], site: Site) -> I
         yield from (remark for remark in accounts.get(owner.path, []) if remark.kind == "undone")
         yield from _passed_by(state, accounts, owner)
         return
+    yield from (remark for remark in accounts.get(sequence.path, [])[-1:] if remark.kind == "redo")
     sources: dict[str, list[str]] = {}
     for name, node in sequence.nodes.items():
         for edge in edges(node):
@@ -174,7 +180,8 @@ def _what(event: Event) -> str:
         how = "observed" if event.observed else "reported"
         return f"{'check' if event.check else 'script'} exited with {event.exit_code} ({how})"
     if isinstance(event, Chose):
-        return f"a person chose {event.option}" + (f": {event.input}" if event.input else "")
+        text = f": {event.input}" if event.input else ", and is asked for its text" * event.awaits_input
+        return f"a person chose {event.option}{text}"
     if isinstance(event, Decided):
         raised = [f"raised {len(event.raised)} point{'s' * (len(event.raised) > 1)}"] * bool(event.raised)
         return "a person " + " and ".join(

@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 from maestroctl.errors import did_you_mean
 from maestroctl.scenarios import judge, junit, load
 from maestroctl.scenarios.coverage import Coverage
+from maestroctl.scenarios.play import Play
 from maestroctl.syntax import jsontext
 from maestroctl.system.library import Library
 from maestroctl.verbs import pinning, selection
 from maestroctl.verbs.replies import Failure
 from maestroctl.workflow.compile import compile_flow, open_source
 from maestroctl.workflow.config import CONFIG_FILE
+from maestroctl.workflow.dataflow import steering_outputs
 from maestroctl.workflow.findings import Finding, Findings, span_of
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.scenarios.model import Case, Suite
+    from maestroctl.scenarios.model import Suite
     from maestroctl.system.project import Project
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import checking
@@ -35,8 +37,11 @@ def test(context: Context, verb: checking.Test) -> dict[str, Json]:
     for file in files:
         run.play_file(file)
     for file in set(beside) - run.compiled:  # a workflow with no tests at all is the least covered
-        if flow := compile_flow(file, run.library)[0]:
+        flow, found = compile_flow(file, run.library)
+        if flow:
             run.coverage.ask_for(flow)
+        elif verb.require_coverage:
+            run.errors.update(finding for finding in found if finding.level == "error")
     report = run.report(verb.require_coverage)
     if verb.junit is not None:
         os.makedirs(os.path.dirname(os.path.abspath(verb.junit)), exist_ok=True)
@@ -75,7 +80,8 @@ class _Run:
         self.errors.update(findings.errors)
         if suite and flow and not findings.errors:
             self.coverage.ask_for(flow)
-            self.cases += [self._play(file, flow, case) for case in suite.cases]
+            steering = steering_outputs(flow)
+            self.cases += [self._play(file, Play(flow, steering, case)) for case in suite.cases]
 
     def _flow_of(self, suite: Suite, beside: str, findings: Findings) -> Flow | None:
         file = self.library.find_beside(suite.workflow, beside)
@@ -85,18 +91,22 @@ class _Run:
             return None
         documents = self.library if suite.config is None else _Configured(self.library.project, suite.config)
         flow, found = compile_flow(file, documents)
-        self.errors.update(finding for finding in found if finding.level == "error")
+        for error in (finding for finding in found if finding.level == "error"):
+            if error.file == CONFIG_FILE and suite.config is not None:
+                findings.error(span_of(suite, "config"), error.rule, error.message)
+            else:
+                self.errors.add(error)
         return flow
 
-    def _play(self, file: str, flow: Flow, case: Case) -> dict[str, Json]:
-        play, faults = judge.run_case(flow, case)
+    def _play(self, file: str, play: Play) -> dict[str, Json]:
+        faults = judge.run_case(play)
         if not faults:  # a case that fails has shown nothing about the ways that it took
             self.coverage.count(play)
         failures = []
         for at, message, details in faults:
             line, column = at.source.position(at.start)
             failures.append({"line": line, "column": column, "message": message, "details": details})
-        return {"file": self.library.from_here(file), "name": case.name, "ok": not faults, "failures": failures}
+        return {"file": self.library.from_here(file), "name": play.case.name, "ok": not faults, "failures": failures}
 
     def report(self, needs_coverage: bool) -> dict[str, Json]:
         failed = sum(not case["ok"] for case in self.cases)

@@ -14,6 +14,7 @@ from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs import pinning
 from maestroctl.verbs.replies import Failure
 from maestroctl.workflow.model import Gate
+from maestroctl.workflow.requirements import split
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
     if verb.all == (verb.slug is not None):
         raise Usage("usage", "verify takes either --slug or --all", "`maestroctl verify --help` shows an example.")
-    names = slugs(context.project) if verb.slug is None else [verb.slug]
+    names = slugs(context.project, or_lost=True) if verb.slug is None else [verb.slug]
     runs = [_verify_run(RunStore(context.project, slug), verb) for slug in names]
     findings = [finding for run in runs for finding in run.pop("findings")]
     if verb.require and not runs:
@@ -49,8 +50,11 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
         "choices": [],
         "decisions": [],
     }
-    store.existing_folder()
+    if not verb.all:
+        store.existing_folder()
     try:
+        if store.folder() is None:
+            raise Setup("bad_ledger", "the run's folder is there, and its ledger is gone")
         state = store.load()
         run.update(status=state.status, events=state.seq, **audit.evidence(state))
         faults = list(_faults(store, state, verb))
@@ -84,8 +88,10 @@ def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
         return None if state.status == DONE else f"the run is {state.status}"
     if policies.is_met(state, requirement):
         return None
-    path, option = policies.split(requirement)
+    path, option = split(requirement)
     site, step = find_site(flow, path) if flow else None, state.steps.get(path)
+    if flow and site is None and step is None and path.partition("/")[0] in flow.workflow.nodes and "/" in path:
+        return f"it does not hold at `{path}`"
     if flow and site is None:
         return f"the workflow has no step `{path}`{did_you_mean(path, [DONE, *flow.workflow.nodes, *state.steps])}"
     options = site.node.options if site and isinstance(site.node, Gate) else {}

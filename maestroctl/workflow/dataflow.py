@@ -121,3 +121,20 @@ def _implied(sign: str, other: condition.Operand | None) -> Iterator[Reading]:
             yield Reading(type="number", values=[value]) if spells(word.source, value) else Reading()
         elif value and isinstance(value, str):
             yield Reading(type="string", values=[value])
+
+
+def steering_outputs(flow: Flow) -> set[tuple[Node, str]]:
+    """The outputs that a condition or a `for_each` reads, directly or as some subworkflow's input."""
+    nodes = list(all_nodes(flow))
+    read = [(scope, reference) for scope, node in nodes for reference, _ in _uses(node)]
+    found: set[tuple[Node, str]] = set()
+    followed = set()
+    for scope, reference in read:
+        found.update((producer.node, producer.output) for producer in producers(flow, scope, reference))
+        kind, name, *_ = (*reference.names, None)
+        if kind == "inputs" and (scope.workflow, name) not in followed:
+            followed.add((scope.workflow, name))
+            for outer, node in nodes:
+                if isinstance(node, Subworkflow) and flow.workflows[node.file] is scope.workflow:
+                    read += [(outer, passed) for passed in [sole_reference(node.inputs.get(name or ""))] if passed]
+    return found

@@ -13,6 +13,7 @@ from maestroctl.syntax import template
 from maestroctl.workflow.dataflow import sole_reference
 from maestroctl.workflow.digraph import Search
 from maestroctl.workflow.model import ASK, Gate, Parallel, Routed, Subworkflow
+from maestroctl.workflow.requirements import forbids_skipping
 from maestroctl.workflow.routing import Routing, ranges_at
 from maestroctl.workflow.trails import (
     DONE,
@@ -30,7 +31,7 @@ from maestroctl.workflow.trails import (
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.model import Flow, Node
+    from maestroctl.workflow.model import Flow, Node, Policy
     from maestroctl.workflow.trails import Trails
 
 _Facts = Dict[Tuple[Optional[str], ...], List["Json"]]  # the only values that some references can have
@@ -53,7 +54,9 @@ class _Escape(NamedTuple):
     facts: _Facts
 
 
-def counterexample(flow: Flow, step: list[Level], required: list[Level], option: str | None) -> list[str] | None:
+def counterexample(
+    flow: Flow, policies: list[Policy], step: list[Level], required: list[Level], option: str | None
+) -> list[str] | None:
     """A path to `step` on which the requirement does not hold. None proves that there is none."""
     shared = 0
     while shared + 1 < min(len(step), len(required)) and step[shared + 1].prefix == required[shared + 1].prefix:
@@ -62,7 +65,7 @@ def counterexample(flow: Flow, step: list[Level], required: list[Level], option:
         return None
     escape = None
     if step[shared].node is not required[shared].node:  # else one holds the other, or they run side by side
-        escape = _Prover(flow, required[shared:], option).escape_to(Point(step[shared].node.id))
+        escape = _Prover(flow, policies, required[shared:], option).escape_to(Point(step[shared].node.id))
         if escape is None:
             return None
     ways = [steps_along(level.trails.path_to(Point(level.node.id)), level.prefix) for level in step]
@@ -73,8 +76,9 @@ def counterexample(flow: Flow, step: list[Level], required: list[Level], option:
 class _Prover:
     """Searches the sequence of `required[0]`, which is the required step or a container of it."""
 
-    def __init__(self, flow: Flow, required: Sequence[Level], option: str | None) -> None:
+    def __init__(self, flow: Flow, policies: list[Policy], required: Sequence[Level], option: str | None) -> None:
         self.flow = flow
+        self.policies = policies
         self.scope, self.trails, self.node, self.prefix = required[0]
         self.inner = required[1:]
         self.option = option
@@ -91,12 +95,12 @@ class _Prover:
         node = self.node
         if not self.inner:
             return None
-        if isinstance(node, Parallel) and len(node.branches) > 1:
+        if isinstance(node, Parallel) and len(node.branches) != 1:
             if node.join == "any":
                 return _Escape([f"{self.prefix}{node.id} (another branch succeeds first)"], {})
             if node.on_branch_fail == "continue":
                 return _Escape([f"{self.inner[0].prefix[:-1]} (failed)"], {})
-        return _Prover(self.flow, self.inner, self.option).escape_to(FINISH)
+        return _Prover(self.flow, self.policies, self.inner, self.option).escape_to(FINISH)
 
     def _facts(self, way: str) -> _Facts:
         step, gate = ("steps", self.node.id), self.node if isinstance(self.node, Gate) else None
@@ -149,8 +153,9 @@ class _Prover:
         """A person who skips a failed step takes its last route, whatever the conditions say."""
         node = self.scope.nodes[route.node]
         assert isinstance(node, Routed)
-        skippable = node is not self.node and node.on_fail in (None, ASK) and not getattr(node, "check", None)
-        return skippable and route.which == len(node.routes) - 1
+        if route.which != len(node.routes) - 1 or node.on_fail not in (None, ASK) or getattr(node, "check", None):
+            return False
+        return not any(forbids_skipping(policy, (self.prefix + node.id).split("/")) for policy in self.policies)
 
     def _steps(self, path: list[tuple[Point, str]]) -> list[str]:
         steps: list[str] = []

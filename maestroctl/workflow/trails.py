@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Node
 
 ENTERED, DONE, ROUTE, OPTION, FAILED, CAPPED = "entered", "done", "route", "option", "failed", "capped"
-_CHOICES = (ROUTE, OPTION, FAILED)
+CHOICES = (ROUTE, OPTION, FAILED)
 MAX_SHOWN = 14  # steps of one printed path
 
 
@@ -148,7 +148,7 @@ class Trails:
 
         For a reader that runs before the result's step, the loop must come back to it, or to before it.
         """
-        exits = [result, *(point for point in self.forward[result] if point.stage in _CHOICES)]
+        exits = [result, *(point for point in self.forward[result] if point.stage in CHOICES)]
         returns = [found[point] for found in self._outermost_returns for point in exits if point in found]
         return any(not self.is_before(reader or result.node, entry.node) for entry in returns)
 
@@ -166,7 +166,7 @@ class Trails:
                 while ahead:
                     if (point := ahead.pop()) not in found:
                         found[point] = entry
-                        earlier = () if point.stage in _CHOICES else self.backward.get(point, ())
+                        earlier = () if point.stage in CHOICES else self.backward.get(point, ())
                         ahead += [other for other in earlier if self.in_one_loop(other, entry)]
         return extremes
 

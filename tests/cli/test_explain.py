@@ -66,7 +66,7 @@ def test_says_who_reset_a_step(repo):
 
 def test_says_why_a_step_did_not_run(repo):
     repo.start(LOOP)
-    assert "has not come to it yet" in explained(repo, "--step", "report")
+    assert "has not come to it" in explained(repo, "--step", "report")
     lap(repo, score=9)
     assert "risky is missing, steps.review.outputs.score is 9), so the run went to `approval`" in explained(
         repo, "--step", "report"
@@ -102,7 +102,7 @@ def test_goes_through_containers(repo):
             on_branch_fail: ask
             branches: [{id: one, steps: [{id: sub, type: subworkflow, workflow: child.yaml, on_fail: abort}]}]
     """)
-    assert "has not come to it yet" in explained(repo, "--step", "p[one]/sub/x")
+    assert "has not come to it" in explained(repo, "--step", "p[one]/sub/x")
     repo.complete("a")
     assert "the run came to `p`: `a` finished" in explained(repo)
     repo.fail("p[one]/sub/x", "no luck")
@@ -152,3 +152,19 @@ def test_log_for_people(timed):
     text = timed.raw("log", "--slug", "s").stdout
     assert "1m 30s" in text and "$0.10, 1,050 tokens" in text and "Mind\\x07 the API" in text
     assert text.endswith("6 events, 2h 02m, $0.30, 1,050 tokens (as reported)\n")
+
+
+def test_tells_of_a_branch_that_a_reset_started_afresh(repo):
+    items = "[{id: a}, {id: b, depends_on: [a]}]"
+    repo.start(f"nodes: [{{id: p, type: parallel, for_each: {items}, steps: [{{id: t, instruction: x}}]}}]")
+    repo.complete("p[a]/t")
+    repo.complete("p[b]/t")
+    repo.verb("reset", "--step", "p[a]/t")
+    assert "`p[b]` starts afresh, since the run was reset into `p[a]`" in explained(repo, "--step", "p[b]/t")
+    repo.verb("explain", "--step", "p[zz]/t", code=4)
+
+
+def test_the_log_names_the_files_that_a_person_accepted(repo):
+    test_tells_of_a_changed_file(repo)
+    repo.choose("g", "accept")
+    assert "`accept` at the `changed` gate of `g`, with plan.md (sha256:" in repo.raw("log", "--slug", "s").stdout

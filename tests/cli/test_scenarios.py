@@ -274,3 +274,41 @@ def test_interviews(repo, answers, expect, said):
 def test_a_case_may_set_the_mode_and_autopilots_choices_count_as_taken(repo):
     write(repo, "- {name: it, mode: auto, answers: {plan: {queue: {questions: [db]}}}}", INTERVIEWS)
     assert repo.raw("test", "w.yaml", "--require-coverage").code == 0
+
+
+ROUTED = """nodes:
+  - {id: a, instruction: x, check: {run: [c]}, routes: [{when: "${steps.a.outputs.blocking}", to: abort}, {to: end}]}"""
+
+
+@pytest.mark.parametrize(
+    ("workflow", "answers", "said"),
+    [
+        (NESTED, "'p[aa]/two': {exit_code: 1}", "there was no item `p[aa]`; did you mean `p[a]`?"),
+        (NESTED, "p/two: {exit_code: 1}, 'p[a]/two': {option: abort}, 'p[b]/two': {}", "the run is failed"),
+        (ROUTED, "a: {outputs: {blokcing: true}}", "nothing routes on `blokcing`; did you mean `blocking`?"),
+        (ROUTED, "a: {outputs: {valid: false}}", "its check reported `valid: false`"),
+        (ROUTED, "a: {fail: ''}", "`fail` must be a reason"),
+    ],
+    ids=range(5),
+)
+def test_a_failure_that_a_case_means_is_never_played_as_success(repo, workflow, answers, said):
+    outcome = play(repo, answers, workflow=workflow)
+    assert outcome.code == 1 and said in outcome.stdout, outcome.stdout
+
+
+def test_a_value_that_steers_a_subworkflow_is_not_guessed(repo):
+    repo.write("c.yaml", "inputs: {blocking: {}}\n" + ROUTED.replace("steps.a.outputs", "inputs"))
+    call = "{id: s, type: subworkflow, workflow: c.yaml, inputs: {blocking: '${steps.z.outputs.v}'}}"
+    outcome = play(repo, workflow=f"nodes: [{{id: z, instruction: x, outputs: [v], next: s}}, {call}]")
+    assert "`z` needs an answer with the output `v`" in outcome.stdout
+
+
+def test_a_fault_in_a_tests_config_is_shown_in_the_test_file(repo):
+    write(repo, "- name: it\nconfig: {defaults: {max_visits: x}}")
+    assert "w.test.yaml:4:1: error: `max_visits` must be" in repo.raw("test", "w.yaml").stdout
+
+
+def test_coverage_cannot_be_shown_for_a_broken_workflow(repo):
+    write(repo, "- name: it", "nodes: [{id: a, instruction: x}]")
+    repo.write("draft.yaml", "nodes: []")
+    assert (repo.raw("test", ".").code, repo.raw("test", ".", "--require-coverage").code) == (0, 1)

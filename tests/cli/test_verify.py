@@ -184,3 +184,23 @@ def test_no_run_is_no_pass_for_a_merge_check(repo):
 @pytest.mark.parametrize("flags", [[], ["--all", "--slug", "s"]])
 def test_takes_one_run_or_all(repo, flags):
     repo.call("verify", *flags, code=2)
+
+
+def test_an_approval_that_came_after_its_step_did_not_hold(repo):
+    def workflow(order):
+        after = dict(zip(order, [*order[1:], "end"]))
+        nodes = [f"{{id: {name}, instruction: x, next: {after[name]}}}" for name in ("ship", "z")]
+        nodes.append(f"{{id: g, type: gate, options: [{{id: ok, to: {after['g']}}}]}}")
+        return f"start: {order[0]}\nnodes: [{', '.join(nodes)}]\n"
+
+    repo.start(workflow(["ship", "g", "z"]))
+    repo.complete("ship")
+    repo.choose("g", "ok")
+    repo.write("w.yaml", workflow(["g", "ship", "z"]) + "policies: [{step: ship, requires: g.ok}]")
+    repo.verb("rebase")
+    assert rules(repo) == ["policy"]
+
+
+def test_all_notices_a_ledger_that_was_deleted(shipped):
+    shipped.ledger.unlink()
+    assert rules(shipped, "--all") == ["ledger"]

@@ -6,4 +6,4 @@ nodes:
 policies:
   - {step: relase, requires: approval}
   - {step: release, requires: [approval.approved, approval.later, approval., both.a]}
-  - {step: release, requires: [both/test, "both[a]", "both[a]/tset", approval/x, each/test, "each[x]/test"]}
+  - {step: release, requires: [both/test, "both[a]", "both[a]/tset", approval/x, "each[x]/test"]}

@@ -40,17 +40,26 @@ def stands_without(state, step, requirement):
     """The meaning of a policy, told from the state alone."""
     path, _, option = requirement.partition(".")
     for actual, guarded in state.steps.items():
-        item = re.match(r"(\w+)(\[[xy]\])/", actual)
         if re.sub(r"\[[xy]\]", "", actual) == step and guarded.status not in ("pending", "cancelled"):
-            required = state.steps.get(path.replace(item[1] + "/", item[0]) if item else path)
-            met = required and required.status == "done" and required.order < guarded.order
-            if (
-                not met
-                or required.outputs.get("by") == "autopilot"
-                or (option and required.outputs["choice"] != option)
-            ):
-                return True
+            for required in map(state.steps.get, meant(state, path, actual)):
+                met = required and required.status == "done" and required.order < guarded.order
+                if (
+                    not met
+                    or required.outputs.get("by") == "autopilot"
+                    or (option and required.outputs["choice"] != option)
+                ):
+                    return True
     return False
+
+
+def meant(state, path, guarded):
+    """Inside a `for_each` the same item, and after it every one."""
+    head, slash, rest = path.partition("/")
+    container = state.steps.get(head)
+    if not (slash and container and container.iterates):
+        return [path]
+    items = [name for name in container.branches if guarded.startswith(f"{head}[{name}]")]
+    return [f"{head}[{name}]/{rest}" for name in items or container.branches]
 
 
 @pytest.fixture
@@ -90,11 +99,11 @@ def test_the_engine_stops_each_run_that_would_break_a_policy():
 
 
 def flagged(author, findings, rule):
-    """The top-level nodes that have such a finding."""
+    """The top-level nodes that have such a finding. Of two equal caps, a person's retry can make either come first."""
     text = json.dumps(author.documents["w"])
     starts = {text.index(f'{{"id": "{node["id"]}"'): node["id"] for node in author.documents["w"]["nodes"]}
     starts[text.rindex('"outputs"')] = None
-    columns = [f.column for f in findings if (f.file, f.rule) == ("w", rule)]
+    columns = [f.column for f in findings if (f.file, f.rule) == ("w", rule) and "lap first" not in f.message]
     return {starts[max(start for start in starts if start < column)] for column in columns} - {None}
 
 

@@ -22,3 +22,4 @@ policies:
   - {step: build, requires: design/approval.approve}
   - {step: each/stage, requires: [each/scan, test]}
   - {step: release, requires: [approval.approve, each, test]}
+  - {step: release, requires: each/scan}

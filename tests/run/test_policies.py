@@ -116,3 +116,37 @@ def test_a_rebase_is_refused_while_the_guarded_step_is_under_way(repo):
     repo.complete("build")
     repo.write("w.yaml", WITH_A_NEW_GATE)
     assert repo.verb("rebase", code=4)["error"]["code"] == "policy"
+
+
+@pytest.mark.parametrize("requirement", ["p", "p/test"])
+def test_nothing_can_be_skipped_where_every_item_must_pass(repo, requirement):
+    repo.start(f"""
+        nodes:
+          - id: p
+            type: parallel
+            for_each: [x, y]
+            steps: [{{id: test, {FRAGILE}, next: a}}, {{id: a, {FRAGILE}}}]
+            next: z
+          - {{id: z, instruction: x}}
+        policies: [{{step: z, requires: {requirement}}}]
+    """)
+    for item in "xy":
+        for step in (f"p[{item}]/test", f"p[{item}]/a"):
+            assert offered(repo.fail(step)) == ["retry", "abort"]
+            repo.verb("verify", "--require", requirement, code=1)
+            repo.choose(step, "retry")
+            served = repo.complete(step)
+    at(served, "z", "run_agent")
+    assert repo.verb("verify", "--require", requirement)["ok"]
+
+
+def test_the_proof_knows_which_steps_other_policies_protect(repo):
+    workflow = """
+        nodes:
+          - {id: g, type: gate, options: [{id: approve, to: audit}, {id: reject, to: audit}]}
+          - {id: audit, instruction: x, routes: [{when: "${steps.g.outputs.choice} == reject", to: abort}, {to: ship}]}
+          - {id: ship, instruction: x}
+        policies: [{step: ship, requires: [g.approve]}]
+    """
+    assert "g (reject) -> audit (skipped) -> ship" in repo.start(workflow, code=1)["error"]["message"]
+    repo.start(workflow.replace("[g.approve]", "[g.approve, audit]"))

@@ -42,7 +42,7 @@ def _explained(step: Json) -> list[str]:
     cap = f" (`max_visits` is {step['max_visits']})" * bool(step["visits"] and step["max_visits"])
     reasons = [f"  {paint(reason['at'], 'dim')}  {line(reason['text'], _WIDTH)}" for reason in step["why"]]
     heading = f"{paint(step['step'], 'bold')}: {painted_status(step['status'])}{visits}{cap}"
-    return [heading, *(reasons or ["  The run has not come to it yet."])]
+    return [heading, *(reasons or ["  The run has not come to it."])]
 
 
 def log(run: Json) -> str:

@@ -76,10 +76,10 @@ class _Writers:
             return _shared({path: text for path, text in written.items() if not _varies(path, scope)}, node)
         if isinstance(node, Subworkflow):
             child = self.flow.workflows[node.file]
-            given = {name: node.inputs.get(name, declared.default) for name, declared in child.inputs.items()}
-            passed: dict[tuple[str, ...], _Path] = {
-                ("inputs", name): _path(as_text(value)) for name, value in given.items()
-            }
+            passed: dict[tuple[str, ...], _Path] = {}
+            for name, declared in child.inputs.items():  # a default may use earlier inputs
+                default = _replaced(_path(as_text(declared.default)), passed)
+                passed["inputs", name] = _path(as_text(node.inputs[name])) if name in node.inputs else default
             inner = {_replaced(path, passed): text for path, text in self.of(Scope.of(child), node).items()}
             return {path: text for path, text in inner.items() if not _varies(path, scope)}
         sequences = scope.inside(node).values()
@@ -94,7 +94,12 @@ def _shared(writes: _Writes, node: Node) -> _Writes:
 
 
 def _path(text: str) -> _Path:
-    return _joined([part if isinstance(part, str) else _keys(part) for part in template.parse(text)])
+    return _joined(
+        [
+            part if isinstance(part, str) else _keys(part)
+            for part in template.parse(text.replace(".maestro/runs/${inputs.slug}", "${run.dir}"))
+        ]
+    )
 
 
 def _keys(reference: template.Reference) -> tuple[str, ...]:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from maestroctl.workflow.dataflow import last_nodes, producers, sole_reference
+from maestroctl.workflow.digraph import Search
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import END, Gate
-from maestroctl.workflow.trails import DONE, OPTION, Point
+from maestroctl.workflow.model import END, Agent, Gate, Parallel, Subworkflow
+from maestroctl.workflow.trails import OPTION, Point
 
 if TYPE_CHECKING:
+    from maestroctl.workflow.graph import Scope
     from maestroctl.workflow.lint.subject import Subject
     from maestroctl.workflow.model import Node, Option
 
 RULE = "ignored-answer"
-_REJECTION = re.compile(r"(reject|den[yi]|declin|refus|veto|cancel|abort|abandon|stop|block|disapprov|no$|no[-_])")
+_REJECTION = re.compile("reject|den[yi]|declin|refus|veto|cancel|abort|abandon|stop|block|disapprov")
+_APPROVAL = re.compile("approv|accept|confirm|proceed")
 
 
 def check(subject: Subject) -> None:
@@ -24,40 +27,70 @@ def check(subject: Subject) -> None:
     for scope, gate in gates:
         succeeds = subject.trails(scope).distance_to_end
         options = [option for option in gate.options.values() if Point(gate.id, OPTION, option.id) in succeeds]
-        is_nested = scope.outer is not None or scope.workflow in subject.callers
-        for option in options if gate not in heard and Point(gate.id, DONE) in succeeds else ():
-            if twin := next((other for other in options if _only_repeats(option, other, options)), None):
-                message = (
-                    f"`{option.id}` goes on to `{option.to}` just as `{twin.id}` does, and nothing reads the choice"
-                )
-                subject.findings.warning(span_of(option.id), RULE, message + _advice(option))
-            elif is_nested and option.to == END and _rejects(option):
-                around = "its branch" if scope.outer else "the subworkflow"
-                message = f"`{option.id}` ends {around} as a success, so the run goes on, and nothing reads the choice"
-                subject.findings.warning(span_of(option.id), RULE, message + _advice(option))
+        for option in options if (gate, "choice") not in heard else ():
+            if fault := _Answer(subject, scope, gate, option, heard).fault(options):
+                advice = "; to stop here, write `to: abort`" * (_rejects(option) or option.id == "no")
+                message = f"`{option.id}` {fault}, and nothing reads the choice{advice}"
+                subject.findings.warning(span_of(option.id), RULE, message)
 
 
 def _rejects(option: Option) -> bool:
     return _REJECTION.match(option.id.lower()) is not None
 
 
-def _advice(option: Option) -> str:
-    return "; to stop here, write `to: abort`" if _rejects(option) else ""
+class _Answer(NamedTuple):
+    subject: Subject
+    scope: Scope
+    gate: Gate
+    option: Option
+    heard: set[tuple[Node, str]]
+
+    def fault(self, options: list[Option]) -> str | None:
+        option, scope = self.option, self.scope
+        for other in options:
+            if other is not option and other.to == option.to and self._repeats(other, options):
+                return f"goes on to `{option.to}` just as `{other.id}` does"
+            if _rejects(option) and _APPROVAL.match(other.id.lower()) and self._rejoins(other):
+                return f"goes on by way of `{option.to}` to `{other.to}`, as `{other.id}` does"
+        if _rejects(option) and option.to == END and self._is_nested:
+            return f"ends {'its branch' if scope.outer else 'the subworkflow'} as a success, so the run goes on"
+        return None
+
+    @property
+    def _is_nested(self) -> bool:
+        return self.scope.outer is not None or self.scope.workflow in self.subject.callers
+
+    def _repeats(self, other: Option, options: list[Option]) -> bool:
+        """Approved files and text that reaches someone are a difference, but do not make a rejection one."""
+        says_no = [_rejects(each) or each.id == "no" for each in (self.option, other)]
+        if says_no[0] != says_no[1]:
+            return says_no[0] and not (self._is_told(self.option) and self._is_told(other))
+        is_plain = not (self._is_told(self.option) or self._is_told(other)) and self.option.approves == other.approves
+        return is_plain and not says_no[0] and options.index(other) < options.index(self.option)
+
+    def _is_told(self, option: Option) -> bool:
+        """Whether its typed text is read, or can reach an agent."""
+        if option.input is None or (self.gate, option.input) in self.heard or self._is_nested:
+            return option.input is not None
+        onward = Search([Point(option.to or END)], self.subject.trails(self.scope).forward.get)
+        return any(isinstance(self.scope.nodes.get(point.node), (Agent, Parallel, Subworkflow)) for point in onward)
+
+    def _rejoins(self, approval: Option) -> bool:
+        """Whether it comes to the step that the approval leads to, with nobody asked again."""
+        trails, target = self.subject.trails(self.scope), approval.to or END
+
+        def onward(point: Point) -> list[Point] | None:
+            node = self.scope.nodes.get(point.node)
+            stops = isinstance(node, Gate) or trails.is_before(point.node, self.gate.id)
+            return None if stops else trails.forward.get(point)
+
+        is_ahead = target in self.scope.nodes and trails.is_before(self.gate.id, target) and target != self.option.to
+        return is_ahead and Point(target) in Search([Point(self.option.to or END)], onward)
 
 
-def _only_repeats(option: Option, other: Option, options: list[Option]) -> bool:
-    """Typed text and approved files are a difference, but do not make a rejection one."""
-    if option is other or option.to != other.to:
-        return False
-    if _rejects(option) != _rejects(other):
-        return _rejects(option) and not (option.input and other.input)
-    is_plain = not (option.input or other.input) and option.approves == other.approves
-    return is_plain and not _rejects(option) and options.index(other) < options.index(option)
-
-
-def _heard(subject: Subject) -> set[Node]:
-    """The nodes whose choice is read, other than by a subworkflow that only hands it to its caller."""
-    found: set[Node] = set()
+def _heard(subject: Subject) -> set[tuple[Node, str]]:
+    """The outputs that are read, other than by a subworkflow that only hands it to its caller."""
+    found: set[tuple[Node, str]] = set()
     for use in subject.step_uses:
         names, scope = use.reference.names, use.scope
         holder = scope.holder(names[1])
@@ -66,7 +99,8 @@ def _heard(subject: Subject) -> set[Node]:
             continue
         node = holder.nodes[names[1] or ""]
         sources = producers(subject.flow, scope, use.reference)
-        found.update(source.node for source in sources if source.output == "choice")
+        found.update((source.node, source.output) for source in sources)
         if not sources or names[3] == "results":  # all its outputs are read at once
-            found.update([node, *(last for inner in holder.inside(node).values() for last in last_nodes(inner))])
+            lasts = (last for inner in holder.inside(node).values() for last in last_nodes(inner))
+            found.update((whole, "choice") for whole in (node, *lasts))
     return found

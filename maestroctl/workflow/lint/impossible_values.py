@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Iterator
 from maestroctl.errors import did_you_mean
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.values import as_number, as_text, same
-from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.graph import conditions_of
+from maestroctl.workflow.graph import Phrase, conditions_of
+from maestroctl.workflow.lint.subject import uses_in
 from maestroctl.workflow.ranges import range_of
 from maestroctl.workflow.routing import compared
 
 if TYPE_CHECKING:
+    from maestroctl.syntax.template import Reference
     from maestroctl.workflow.graph import Scope
     from maestroctl.workflow.lint.subject import Subject
     from maestroctl.workflow.model import Flow
@@ -21,12 +22,14 @@ if TYPE_CHECKING:
 def check(subject: Subject) -> None:
     for scope, node in subject.nodes:
         for when in conditions_of(node):
-            for piece, message in faults(subject.flow, scope, when):
-                subject.findings.error(span_of(when).narrowed(piece), "impossible-value", message)
+            for reference, message in faults(subject.flow, scope, when):
+                uses = uses_in(scope, node, Phrase((), "condition", when))
+                at = next(use.span for use in uses if use.reference is reference)
+                subject.findings.error(at, "impossible-value", message)
 
 
-def faults(flow: Flow, scope: Scope, when: str) -> Iterator[tuple[str, str]]:
-    """Each piece of the condition to point at, with what is wrong."""
+def faults(flow: Flow, scope: Scope, when: str) -> Iterator[tuple[Reference, str]]:
+    """Each reference at fault, with what is wrong."""
     for test in condition.parse(when).tests():
         if (found := compared(test)) is None:
             continue
@@ -37,9 +40,9 @@ def faults(flow: Flow, scope: Scope, when: str) -> Iterator[tuple[str, str]]:
         values = [template.evaluate([reference], template.always(sample)) for sample in known.samples(literals)]
         if test.sign in condition.ORDERINGS:
             if all(as_number(value) is None for value in values):
-                yield reference.source, f"`{test.sign}` compares numbers, and {reference.source} is {known}"
+                yield reference, f"`{test.sign}` compares numbers, and {reference.source} is {known}"
             continue
         for literal in literals:
             if not any(same(value, literal) for value in values):
                 advice = did_you_mean(as_text(literal), map(as_text, known.enum))
-                yield reference.source, f"{reference.source} is {known}, never `{as_text(literal)}`{advice}"
+                yield reference, f"{reference.source} is {known}, never `{as_text(literal)}`{advice}"

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from maestroctl.workflow.dataflow import branch_scope
 from maestroctl.workflow.digraph import Search
+from maestroctl.workflow.lint.guards import Guards
 from maestroctl.workflow.lint.places import place_of
 from maestroctl.workflow.lint.references import offered
-from maestroctl.workflow.model import Gate, Parallel, Routed, Script
-from maestroctl.workflow.routing import Routing, ranges_at
+from maestroctl.workflow.model import Gate, Parallel, Script
 from maestroctl.workflow.trails import (
     CAPPED,
     DONE,
+    ENTERED,
     FAILED,
     FINISH,
     OPTION,
-    ROUTE,
     Point,
     in_words,
     is_capped,
@@ -79,6 +79,7 @@ class _Read:
             Point(self.reader.id, DONE) if self.reader and is_after else Point(getattr(self.reader, "id", "end"))
         )
         self.makers = self._makers()
+        self.guards = Guards(subject.flow, holder, self._while_missing, [f"steps.{self.source.id}."])
 
     def _makers(self) -> list[Point]:
         """The points at which the value comes to be."""
@@ -127,24 +128,35 @@ class _Read:
         trails, source = self.trails, Point(self.source.id)
         if trails.always_passes(Point(source.node, FAILED), self.point):
             return Gap(f"`{source.node}` has failed on every path to here", always=True)
-        only_failure = self._is_on_the_way_back()
+        path = self._path_without(self.guards)
+        for cases in self.guards.cases(path) if path else ():
+            # The path may take one way at a test, and the other where the same value is tested again.
+            path = next(filter(None, map(self._path_without, cases)), [])
+            if not path:
+                return None
+        return Gap(f"on the path {self._said([*trails.path_to(path[0]), *path[1:]])}") if path else None
+
+    def _path_without(self, guards: Guards) -> list[Point]:
+        """From where it parts from the ways to the source, to the reader."""
+        trails, source, only_failure = self.trails, Point(self.source.id), self._is_on_the_way_back()
 
         def is_fork(point: Point) -> bool:
-            return trails.always_passes(point, source)
+            return point.stage == ENTERED and trails.always_passes(point, source)
 
         def back(point: Point) -> list[Point]:
             earlier = () if is_fork(point) else trails.backward.get(point, ())
-            return [other for other in earlier if not self._provides(other) and self._is_open(other)]
+            return [other for other in earlier if not self._provides(other) and guards.let_through(other)]
 
-        search = Search([self.point], back, far=is_capped)
-        found = search.first(lambda point: point == source if only_failure else is_fork(point))
-        return Gap(f"on the path {self._said([*trails.path_to(found[-1]), *found[-2::-1]])}") if found else None
+        search = Search([self.point] * guards.let_read(self.use, self.place.test), back, far=is_capped)
+        return (search.first(lambda point: point == source if only_failure else is_fork(point)) or [])[::-1]
 
     def _provides(self, point: Point) -> bool:
-        """A run that hits a cap has been round the loop, and may still read what it made there."""
-        if not is_capped(point) or not self.trails.share_a_loop(point.node, self.source.id):
+        """A run that hits a cap has been round the loop, and may still read what every lap makes."""
+        trails = self.trails
+        if not is_capped(point) or not trails.share_a_loop(point.node, self.source.id):
             return point in self.makers
-        return self._is_recalled or self.trails.may_carry(self.makers[0])
+        laps = Search([Point(point.node)], lambda at: None if at in self.makers else trails.forward.get(at))
+        return (self._is_recalled or trails.may_carry(self.makers[0])) and point not in laps
 
     def _is_on_the_way_back(self) -> bool:
         """A step that mends what several later ones find reads the notes of each. Not all need to have run."""
@@ -180,27 +192,12 @@ class _Read:
     def _said(self, path: list[Point]) -> str:
         return in_words(steps_along(path))
 
-    # A condition may rule out the very case in which the value is missing.
-
     def _is_unguarded(self) -> bool:
-        node = self.use.node
-        if self.place.test is None or not isinstance(node, Routed):
-            return True
-        return (int(self.use.phrase.keys[1]), self.place.test) in self._routing(self.use.scope, node).tried
+        return self.guards.let_read(self.use, self.place.test)
 
     def _is_reached_without_the_branch(self) -> bool:
-        joined = Point(self.source.id, DONE)
-        return self.point in Search([joined], lambda point: filter(self._is_open, self.trails.forward.get(point, ())))
-
-    def _is_open(self, point: Point) -> bool:
-        node = self.holder.nodes.get(point.node)
-        if point.stage != ROUTE or not isinstance(node, Routed):
-            return True
-        asks = any(f"${{steps.{self.source.id}." in (route.when or "") for route in node.routes)
-        return not asks or point.which in self._routing(self.holder, node).open
-
-    def _routing(self, scope: Scope, node: Routed) -> Routing:
-        return Routing(node, ranges_at(self.subject.flow, scope, node, self._while_missing))
+        forward, joined = self.trails.forward, Point(self.source.id, DONE)
+        return self.point in Search([joined], lambda point: filter(self.guards.let_through, forward.get(point, ())))
 
     def _while_missing(self, names: Names) -> list[Json] | None:
         source, part = self.source, list(names[2:])

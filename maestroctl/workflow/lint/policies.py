@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.workflow.findings import Span, span_of
 from maestroctl.workflow.graph import Scope
-from maestroctl.workflow.model import Gate, Parallel, Subworkflow, split_branch
+from maestroctl.workflow.model import Gate, Subworkflow, split_branch
 from maestroctl.workflow.proof import Level, counterexample
 from maestroctl.workflow.trails import in_words
 
@@ -43,11 +43,7 @@ def _prove(subject: Subject, workflow: Workflow, step: str, requirement: str) ->
     if isinstance(gate := required[-1].node, Gate) and gate.auto:
         message = f"a policy requires a person's choice at `{gate.id}`, so autopilot never answers it"
         subject.findings.warning(span_of(gate, "auto"), RULE, message)
-    for outer, inner in zip(required, required[1:]):
-        if isinstance(outer.node, Parallel) and outer.node.steps and not step.startswith(inner.prefix):
-            name = inner.prefix[:-1]
-            raise _Malformed(at, f"`{name}` may have no items, so a step outside it can require only `{name}` itself")
-    if way := counterexample(subject.flow, guarded, required, option if dot else None):
+    if way := counterexample(subject.flow, workflow.policies, guarded, required, option if dot else None):
         subject.findings.error(at, RULE, f"`{step}` can be reached without `{requirement}`: {in_words(way)}")
 
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from maestroctl.workflow.digraph import Search, reachable
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.model import ASK, Gate
-from maestroctl.workflow.trails import CAPPED, FINISH, Point
+from maestroctl.workflow.trails import CAPPED, CHOICES, FINISH, Point, Trails
 
 if TYPE_CHECKING:
     from maestroctl.workflow.graph import Scope
     from maestroctl.workflow.lint.subject import Subject, Use
     from maestroctl.workflow.model import Node
+
+MAX_SEARCHED = 50  # caps of one sequence that lead back into their own loop; each costs a pass over it
 
 
 def check(subject: Subject) -> None:
@@ -41,9 +43,12 @@ def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
     told = {
         _step(use) for use in outputs if tuple(use.reference.names) in tested or "outputs" not in use.reference.names
     }
+    searches = MAX_SEARCHED
     for name, node in scope.nodes.items():
-        target = Point(node.on_exhausted)
-        if Point(name, CAPPED) not in trails or target not in silent or node.on_exhausted in trails.capped_loops[name]:
+        if Point(name, CAPPED) not in trails or Point(node.on_exhausted) not in silent:
+            continue
+        stays_in_the_loop = node.on_exhausted in trails.capped_loops[name]
+        if stays_in_the_loop and ((searches := searches - 1) < 0 or not _gets_round_the_judge(trails, name, silent)):
             continue
         if not any(step in scope.nodes and trails.share_a_loop(step, name) for step in told):
             message = (
@@ -51,6 +56,20 @@ def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
                 "the loop had; send it to `ask`, `abort` or a step that deals with it"
             )
             subject.findings.warning(span_of(node.on_exhausted), "silent-cap", message)
+
+
+def _gets_round_the_judge(trails: Trails, name: str, silent: set[Point]) -> bool:
+    """Whether the run can end without again passing a step that has sent it back. If not, it only starts over."""
+    capped = Point(name, CAPPED)
+    chosen = Search([capped], lambda point: None if point.stage in CHOICES else trails.backward.get(point))
+
+    def can_end_without(judge: str) -> bool:
+        def onward(point: Point) -> list[Point]:
+            return [to for to in trails.forward.get(point, ()) if to in silent and to.node not in (judge, name)]
+
+        return FINISH in Search([capped], onward)
+
+    return any(map(can_end_without, {point.node for point in chosen if point.stage in CHOICES}))
 
 
 def _asks_a_person(node: Node) -> bool:

@@ -32,7 +32,7 @@ class Use(NamedTuple):
         return span_of(text).narrowed(source, text.count(source, 0, self.offset))
 
 
-def _uses(scope: Scope, node: Node | None, phrase: Phrase) -> Iterator[Use]:
+def uses_in(scope: Scope, node: Node | None, phrase: Phrase) -> Iterator[Use]:
     offset, found = -1, phrase.references()
     covered = {inner for outer in found if outer.default is not None for inner in references([outer])}
     for reference in found:  # in the order of the text
@@ -54,7 +54,7 @@ class Subject:
         self._trails: dict[int, Trails] = {}
         for scope, node, phrase in self._phrases():
             try:
-                self.uses += _uses(scope, node, phrase)
+                self.uses += uses_in(scope, node, phrase)
             except BadSyntax as error:
                 findings.error(span_of(phrase.text).narrowed(error.near, error.skip), phrase.language, str(error))
 

@@ -23,7 +23,8 @@ def check(subject: Subject) -> None:
         caps = _caps(subject, scope) if capped else {}
         lowest = min(caps.values(), default=0)
         # A gate's own choice renews every cap but its own, so no other comes first.
-        compared = [node for node in capped if (node.max_visits or 0) > lowest and node.type != "gate"][:MAX_COMPARED]
+        rivalled = (node for node in capped if caps[node.id] > lowest or node.on_exhausted != ASK)
+        compared = [node for node in rivalled if node.type != "gate"][:MAX_COMPARED]
         for node in capped:
             if why := _not_counted(subject, scope, node) or (
                 node in compared and _behind_another(subject, scope, node, caps)
@@ -58,6 +59,8 @@ def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, 
     laps = Dominators(node.id, {name: [again if to == node.id else to for to in loops[name]] for name in loops})
     for name, cap in caps.items():
         goes_round = scope.nodes[name].on_exhausted in loops[name]
-        if cap < caps[node.id] and laps.always_passes(name, again) and not goes_round:
-            return f"every lap passes `{name}`, which stops at {cap} visit{'s' * (cap > 1)}"
+        is_first = subject.trails(scope).is_before(name, node.id)
+        ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
+        if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
+            return f"every lap {'first ' * ties}passes `{name}`, which stops at {cap} visit{'s' * (cap > 1)}"
     return ""

@@ -1,0 +1,11 @@
+nodes:
+  - {id: build, instruction: Build., max_visits: 2, on_exhausted: give-up, next: test}
+  - {id: test, type: script, run: [test], on_fail: build, next: review}
+  - {id: review, instruction: Review., outputs: [again, notes], routes: [{when: "${steps.review.outputs.again}", to: build}, {to: write}]}
+  - {id: give-up, type: script, run: [ticket, "--body=${steps.review.outputs.notes}"], next: abort}
+  - {id: write, instruction: Write., max_visits: 3, on_exhausted: read, next: spell}
+  - {id: spell, type: script, run: [spell], on_fail: write, next: read}
+  - {id: read, instruction: Read., outputs: [again], routes: [{when: "${steps.read.outputs.again}", to: write}, {to: plan}]}
+  - {id: plan, instruction: Plan., next: try}
+  - {id: try, instruction: Try., max_visits: 3, next: probe}
+  - {id: probe, type: script, run: [probe], max_visits: 3, on_exhausted: plan, on_fail: try}
