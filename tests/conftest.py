@@ -3,6 +3,14 @@ import shutil
 import pytest
 
 from harness import CHECKOUT, Repo
+from maestroctl.system import leads
+
+
+@pytest.fixture(autouse=True)
+def outside_any_host(monkeypatch):
+    """The tests themselves may be run from an agent's shell."""
+    for name in (*leads.MARKERS, leads.WORKER):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -21,6 +21,8 @@ LAYERS = [
     "verbs",
     "cli",
     "schema",
+    "mcp",
+    "hooks",
     "__main__",
 ]
 CORE = LAYERS[: LAYERS.index("system")]

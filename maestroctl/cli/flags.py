@@ -8,7 +8,7 @@ from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.record import Choice, Flag, ListOf, Number
 from maestroctl.syntax.values import show
 from maestroctl.verbs import table
-from maestroctl.verbs.table import OUTPUT, PROSE
+from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
@@ -24,7 +24,7 @@ def flag_of(name: str) -> str:
 
 
 def takes_a_file(declared: Field) -> bool:
-    return getattr(declared.shape, "item", declared.shape) in (PROSE, OUTPUT)
+    return getattr(declared.shape, "item", declared.shape) in (PROSE, OUTPUT, JSON_OBJECT, JSON_LIST)
 
 
 class CommandLine:

@@ -77,8 +77,9 @@ class RunAgents(Action):
 
 @ACTION.case("run_script")
 class RunScript(Request):
-    """Run a command. Add `--exit-code N` to the reply, and give it the command's stdout."""
+    """Run `command`. Or run `argv`, and give the reply its stdout, and `--exit-code N`."""
 
+    command: str = field(TEXT, "The command that has the engine run it, and prints the next action.")
     argv: list[str] = field(TEXTS, "The program and its arguments.")
     timeout: float = field(_SECONDS, "Seconds to allow.")
     env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})

@@ -89,3 +89,9 @@ def events(state: State, **having: str) -> list[Event]:
     lines = "".join(state.history).split("\n")[:-1]
     found = [jsontext.read(line[2:]) for line in lines if all(mark in line for mark in marks)]
     return [EVENT.load(data) for data in found if all(data.get(key) == value for key, value in having.items())]
+
+
+def latest(state: State) -> Event:
+    lines = state.history[-1]
+    event: Event = EVENT.load(jsontext.read(lines[lines.rfind("\n", 0, -1) + len("\n- ") :]))
+    return event

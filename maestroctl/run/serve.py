@@ -100,6 +100,7 @@ class Server:
                 **self.request(site, attempt, "complete", "--stdout", "-"),
                 **attempt.command.dump(),
                 check=attempt.check is not None,
+                command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
             )
         if isinstance(site.node, Interview):
             return self.interview(site, site.node, attempt)

@@ -1,7 +1,9 @@
-"""`next`, and the way that every serving verb ends."""
+"""`next`, `run-script`, and the way that every serving verb ends."""
 
 from __future__ import annotations
 
+from maestroctl.errors import Refused
+from maestroctl.run import ledger
 from maestroctl.run.serve import open_attempts
 from maestroctl.verbs.session import Session
 
@@ -17,6 +19,27 @@ def next_(context: Context, verb: driving.Next) -> dict[str, Json]:
     session.load()
     if not verb.peek:
         run_scripts(session)
+    return session.reply()
+
+
+def run_script(context: Context, verb: driving.RunScript) -> dict[str, Json]:
+    """Unlike `next`, it lists only the workers that the script's end made ready, whichever call recorded that."""
+
+    def take_over() -> bool:
+        results = ledger.events(session.state, event="ran", step=verb.step, claim=verb.claim)
+        for event in results:
+            session.took_part_in(event)
+        return bool(results)
+
+    session = Session(context, verb)
+    session.exec = True
+    session.load()
+    due = [(path, attempt.claim) for path, attempt in open_attempts(session.state, "script")]
+    if not take_over() and (verb.step, verb.claim) not in due:
+        hint = f"`maestroctl next --slug {verb.slug}` shows what is due."
+        raise Refused("stale_claim", "no script is due with that step and claim", hint)
+    run_scripts(session)
+    take_over()
     return session.reply()
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 PROSE = Text("prose")  # may come from stdin or a file
 OUTPUT = Text("output")  # the same, and need not be valid UTF-8
+JSON_OBJECT, JSON_LIST = Text("prose"), Text("prose")  # prose that holds JSON. MCP also takes the value itself.
 GROUPS = {
     "driving": "Drive a run",
     "interviewing": "Answer an interview",
@@ -24,6 +25,7 @@ GROUPS = {
     "checking": "Check workflows and runs",
     "setup": "Get started",
 }
+_MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 
 
@@ -35,6 +37,8 @@ class Verb(Record):
     NOT_OK: ClassVar[int] = 1  # the exit code for a reply with `ok: false`
     VIEW: ClassVar[str | None] = None  # "module:function" under `cli.views`, which turns the reply into text
     JSON_WHEN_PIPED: ClassVar[bool] = False
+    MCP: ClassVar[str | None]  # offered as a tool that "reads" or "writes", or not at all. If unset, as its group is.
+    SHELL_ONLY: ClassVar[tuple[str, ...]] = ("exec", "json")  # the fields that its tool lacks
 
     def view(self, terminal: bool) -> str | None:
         """How to show the reply. None prints it as JSON."""
@@ -55,6 +59,7 @@ class Serving(OnRun):
 def verb(name: str, handler: str, example: str) -> Callable[[type[V]], type[V]]:
     def register(cls: type[V]) -> type[V]:
         cls.NAME, cls.HANDLER, cls.EXAMPLE = name, handler, example
+        cls.MCP = vars(cls).get("MCP", _MCP_BY_GROUP.get(cls.__module__.rpartition(".")[2]))
         _declared.setdefault(cls.__module__, {})[name] = cls
         return cls
 

@@ -12,6 +12,7 @@ class Validate(Verb):
 
     POSITIONAL = "paths"
     VIEW, JSON_WHEN_PIPED = "summaries:validate", True
+    MCP = "reads"
 
     paths: list[str] = field(TEXTS, "Files, folders or bare names. The project's workflows, if none.", default=[])
     format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
@@ -28,6 +29,7 @@ class Graph(Verb):
     """Print a workflow's nodes and edges, as JSON or as a drawing."""
 
     POSITIONAL = "workflow"
+    MCP = "reads"
 
     workflow: str | None = field(TEXT, "A file or a bare name. Not needed with --slug.", default=None)
     format: str = field(Choice("json", "mermaid", "dot"), "What to print (json).", default="json")
@@ -44,6 +46,7 @@ class Test(Verb):
 
     POSITIONAL = "paths"
     VIEW = "tests:report"
+    MCP, SHELL_ONLY = "reads", (*Verb.SHELL_ONLY, "junit")
 
     paths: list[str] = field(TEXTS, "Test files, folders or workflows. The project's workflows, if none.", default=[])
     require_coverage: bool = field(FLAG, "Fail if no case takes some route or option.", default=False)
@@ -56,6 +59,7 @@ class Verify(Verb):
     """Audit a run: replay its history, and check its approved files and its policies."""
 
     VIEW, JSON_WHEN_PIPED = "history:verify", True
+    MCP = "reads"
 
     slug: str | None = field(TEXT, "The run's name.", default=None)
     all: bool = field(FLAG, "Every run of the project.", default=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
-from maestroctl.verbs.table import OUTPUT, PROSE, Serving, verb
+from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, Serving, verb
 from maestroctl.workflow.model import MODES
 
 
@@ -35,9 +35,11 @@ class Next(Serving):
 class Complete(Answering):
     """Record a step's result."""
 
-    outputs: str | None = field(PROSE, "A JSON object, or a worker's whole reply that ends in one.", default=None)
+    SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout")
+
+    outputs: str | None = field(JSON_OBJECT, "A JSON object, or a worker's whole reply that ends in one.", default=None)
     unchanged: bool = field(FLAG, "The step's artifacts rightly needed no change.", default=False)
-    telemetry: str | None = field(PROSE, "A JSON object of tokens and cost, kept as reported.", default=None)
+    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
     exit_code: int | None = field(WHOLE, "For a script that was run elsewhere: how it ended.", default=None)
     stdout: str | None = field(OUTPUT, "For a script that was run elsewhere: what it printed.", default=None)
 
@@ -52,7 +54,16 @@ class CompleteBatch(Serving):
 
     NOT_OK = 4
 
-    results: str = field(PROSE, "A JSON list of {step, claim, outputs} or {step, claim, fail}.")
+    results: str = field(JSON_LIST, "A JSON list of {step, claim, outputs} or {step, claim, fail}.")
+
+
+@verb("run-script", "verbs.serve:run_script", "run-script --slug crash --step test --claim c1-7")
+class RunScript(Answering):
+    """Run a script that was served, and go on as under --exec."""
+
+    MCP = None
+
+    claim: str = field(TEXT, "The action's claim. Sending the same call again is safe.")
 
 
 @verb("fail", "verbs.answer:fail", "fail --slug crash --step fix --reason 'The worker timed out'")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
-from maestroctl.verbs.table import PROSE, OnRun, verb
+from maestroctl.verbs.table import JSON_OBJECT, PROSE, OnRun, verb
 from maestroctl.verbs.table.driving import Answering
 
 
@@ -37,12 +37,16 @@ class InterviewRecord(Deciding):
 class InterviewRecordBatch(Deciding):
     """Record a person's answers to several questions, all or nothing."""
 
-    responses: str = field(PROSE, "A JSON object: id to one of accept, option, answer, assume, defer, and discussion.")
+    responses: str = field(
+        JSON_OBJECT, "A JSON object: id to one of accept, option, answer, assume, defer, and discussion."
+    )
 
 
 @verb("interview-brief", "verbs.interview:brief", "interview-brief --slug shop --section scope --mode subagent")
 class InterviewBrief(OnRun):
     """Print a prompt for talking one question over outside the lead's context."""
+
+    MCP = "reads"
 
     step: str | None = field(TEXT, "The interview. The one that is waiting, if left out.", default=None)
     section: str | None = field(TEXT, "The question's id. The next one, if left out.", default=None)

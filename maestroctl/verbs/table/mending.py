@@ -10,6 +10,8 @@ from maestroctl.verbs.table import PROSE, OnRun, Serving, verb
 class Note(OnRun):
     """Leave a note that every later prompt lists."""
 
+    MCP = "writes"
+
     text: str = field(PROSE, "The note.")
     step: str | None = field(TEXT, "The step that it is about.", default=None)
 
@@ -22,6 +24,8 @@ class Repinning(Serving):
 class Reset(Repinning):
     """Go back to a step that has run, or start over. History is kept."""
 
+    MCP = "writes"
+
     step: str | None = field(TEXT, "The step to run again.", default=None)
     all: bool = field(FLAG, "Start over, with the workflow's files as they are now.", default=False)
     cascade: bool = field(FLAG, "Also reset all that ran after it. This always happens.", default=False)
@@ -30,6 +34,8 @@ class Reset(Repinning):
 @verb("rebase", "verbs.rewind:rebase", "rebase --slug crash --map review=code-review")
 class Rebase(Repinning):
     """Carry a run on with its edited workflow."""
+
+    MCP = "writes"
 
     map: list[str] = field(TEXTS, "A renamed step or branch, as OLD=NEW.", default=[])
     workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
@@ -40,6 +46,7 @@ class Repair(OnRun):
     """Restore a damaged ledger from this machine's copy or from git."""
 
     VIEW, JSON_WHEN_PIPED = "summaries:repair", True
+    MCP = "writes"
 
     ours: bool = field(FLAG, "Keep our side of a git conflict.", default=False)
     theirs: bool = field(FLAG, "Keep their side of a git conflict.", default=False)

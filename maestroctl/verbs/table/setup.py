@@ -53,3 +53,8 @@ class Uninstall(Choosing):
     stack: list[str] = field(TEXTS, f"Only this stack. {_ALSO}", default=[])
     hooks: bool = field(FLAG, "Only the hooks' wiring.", default=False)
     mcp: bool = field(FLAG, "Only the MCP server's entry.", default=False)
+
+
+@verb("mcp", "mcp.server:serve", "mcp")
+class Mcp(Verb):
+    """Serve the verbs as Model Context Protocol tools, on stdin and stdout."""

@@ -1,0 +1,4 @@
+"""`maestroctl mcp`: the verbs as the tools of a Model Context Protocol server on stdin and stdout.
+
+`server` speaks the protocol, `tools` describes the verbs, and `calls` runs one.
+"""

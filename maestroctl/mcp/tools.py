@@ -1,0 +1,50 @@
+"""Each offered verb as a tool: its name, its description and the JSON Schema of its arguments."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.record import Field, Shape
+from maestroctl.schema import Schema, Stored
+from maestroctl.verbs import table
+from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, Serving, Verb
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
+    JSON_OBJECT: (dict, {"type": "object", "additionalProperties": True}),
+    JSON_LIST: (list, {"type": "array", "items": {"type": "object", "additionalProperties": True}}),
+}
+
+
+def offered() -> dict[str, type[Verb]]:
+    return {name: verb for name, verb in table.every().items() if verb.MCP}
+
+
+def parameters(verb: type[Verb]) -> dict[str, Field]:
+    return {name.rstrip("_"): declared for name, declared in verb.FIELDS.items() if name not in verb.SHELL_ONLY}
+
+
+def describe(verb: type[Verb]) -> dict[str, Json]:
+    fields = parameters(verb)
+    return {
+        "name": verb.NAME,
+        "description": f"{verb.__doc__}" + " Returns the next action." * issubclass(verb, Serving),
+        "inputSchema": {
+            "type": "object",
+            "properties": {name: _property(declared) for name, declared in fields.items()},
+            "required": [name for name, declared in fields.items() if declared.required],
+            "additionalProperties": False,
+        },
+        "annotations": {"readOnlyHint": verb.MCP == "reads", "openWorldHint": False},
+    }
+
+
+def _property(declared: Field) -> Schema:
+    schema = Stored().shape(declared.shape)
+    if declared.shape in JSON_KINDS:
+        schema = {"anyOf": [JSON_KINDS[declared.shape][1], schema]}
+    elif "enum" in schema:  # some models' APIs take no schema without a type
+        schema = {"type": "string", **schema}
+    return {"description": declared.help, **schema}

@@ -1,0 +1,219 @@
+"""The MCP server, as a real process. tests/hosts/ has it driven by the official client and by the hosts."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness import CHECKOUT, at
+from maestroctl.verbs import table
+
+VERSION = "io.modelcontextprotocol/protocolVersion"
+STATELESS = {"_meta": {VERSION: "2026-07-28"}}
+CHAIN = "nodes: [{id: a, instruction: x, outputs: [said], next: b}, {id: b, instruction: y}]"
+
+
+class Client:
+    def __init__(self, server):
+        self.server = server
+
+    def send(self, message):
+        self.server.stdin.write((message if isinstance(message, bytes) else json.dumps(message).encode()) + b"\n")
+        self.server.stdin.flush()
+
+    def exchange(self, message):
+        self.send(message)
+        return json.loads(self.server.stdout.readline())
+
+    def ask(self, method, **params):
+        response = self.exchange({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
+        assert (response["jsonrpc"], response["id"]) == ("2.0", 0)
+        return response.get("result", response.get("error"))
+
+    def texts(self, tool, failing=False, **arguments):
+        result = self.ask("tools/call", name=tool, arguments=arguments)
+        assert result["isError"] == failing, result
+        return [part["text"] for part in result["content"]]
+
+    def call(self, tool, **arguments):
+        return json.loads(self.texts(tool, slug="s", **arguments)[0])
+
+    def error(self, tool, **arguments):
+        reply = self.call(tool, failing=True, **arguments)
+        assert reply["ok"] is False and set(reply["error"]) == {"code", "message", "hint"}
+        return reply["error"]
+
+    def tools(self):
+        return {tool["name"]: tool for tool in self.ask("tools/list")["tools"]}
+
+
+@pytest.fixture
+def client(repo):
+    with repo.spawn("mcp", CLAUDE_CODE_SESSION_ID="long-gone") as server:
+        yield Client(server)
+        assert server.communicate(timeout=120) == (b"", b"") and server.returncode == 0
+
+
+@pytest.mark.parametrize("asked", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "1999-01-01"])
+def test_the_handshake(client, asked):
+    result = client.ask("initialize", protocolVersion=asked)
+    assert result["protocolVersion"] == asked.replace("1999-01-01", "2025-11-25")
+    assert result["serverInfo"]["name"] == "maestro" and "tools" in result["capabilities"]
+    client.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    assert client.ask("ping") == {}
+
+
+def test_the_stateless_era(client):
+    found, listed = client.ask("server/discover", **STATELESS), client.ask("tools/list", **STATELESS)
+    called = client.ask("tools/call", name="runs", **STATELESS)
+    assert "2026-07-28" in found["supportedVersions"] and called["content"][0]["text"] == '{"runs": []}'
+    assert {result["resultType"] for result in (found, listed, called)} == {"complete"}
+    assert (found["ttlMs"], listed["cacheScope"]) == (0, "private")
+    refusal = client.ask("tools/list", _meta={VERSION: "2099-01-01"})
+    assert (refusal["code"], refusal["data"]["requested"]) == (-32022, "2099-01-01")
+
+
+@pytest.mark.parametrize(
+    ("line", "number", "code"),
+    [
+        (b"{", None, -32700),
+        (b"\xff", None, -32700),
+        (b"[" * 100_000, None, -32700),
+        (b"[]", None, -32600),
+        (b"7", None, -32600),
+        (b'{"id": 1}', 1, -32600),
+        (b'{"id": NaN, "method": "ping"}', None, -32600),
+        (b'{"id": "x", "method": "resources/list"}', "x", -32601),
+        (b'{"id": 1, "method": "tools/call", "params": []}', 1, -32602),
+        (b'{"id": 1, "method": "tools/call", "params": {"name": "demo"}}', 1, -32602),
+        (b'{"id": 1, "method": "tools/call", "params": {"name": "runs", "arguments": "x"}}', 1, -32602),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_message_gets_an_error_and_the_server_goes_on(client, line, number, code):
+    response = client.exchange(line)
+    assert (response["id"], response["error"]["code"]) == (number, code)
+    assert client.ask("ping") == {}
+
+
+def test_only_requests_are_answered(client):
+    cancelled = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 5}}
+    for message in (b"", b"\r", cancelled, [cancelled], {"jsonrpc": "2.0", "id": 9, "result": {}}):
+        client.send(message)
+    assert client.exchange(b'\xef\xbb\xbf{"id": 1, "method": "ping"}\r')["id"] == 1
+    assert [response["id"] for response in client.exchange([cancelled, {"id": 2, "method": "ping"}])] == [2]
+
+
+def test_the_tools_are_the_verbs_that_are_safe_outside_a_sandbox(client):
+    tools, groups = client.tools(), dict(table.groups())
+    wanted = {*groups[table.GROUPS["driving"]], *groups[table.GROUPS["viewing"]]} - {"run-script"}
+    assert wanted <= set(tools) and not set(tools) & {"run-script", *groups[table.GROUPS["setup"]]}
+    arguments = {name for tool in tools.values() for name in tool["inputSchema"]["properties"]}
+    assert not arguments & {"exec", "exit_code", "junit", "root"}
+    assert tools["status"]["annotations"]["readOnlyHint"] and not tools["complete"]["annotations"]["readOnlyHint"]
+    assert tools["fail"]["inputSchema"]["required"] == ["slug", "step", "reason"]
+
+
+def test_the_schemas_are_sound_and_take_json_or_text(client):
+    validator = pytest.importorskip("jsonschema").Draft202012Validator
+    schemas = {name: tool["inputSchema"] for name, tool in client.tools().items()}
+    for schema in schemas.values():
+        validator.check_schema(schema)
+    fits = [validator(schemas["complete"]).is_valid({"slug": "s", "step": "a", "outputs": v}) for v in ({}, "{}", 1)]
+    assert fits == [True, True, False]
+
+
+@pytest.mark.parametrize("said", ["-", "--exec", "é \0 ' \" \r\n $(x)", "long " * 100_000], ids=range(4))
+@pytest.mark.parametrize("form", [lambda value: value, json.dumps], ids=["json", "text"])
+def test_values_arrive_unchanged(repo, client, form, said):
+    repo.start(CHAIN)
+    at(client.call("complete", step="a", outputs=form({"said": said}), telemetry=form({"tokens": 77}), claim=None), "b")
+    assert client.call("complete-batch", results=form([{"step": "b", "outputs": {}}]))["action"] == "done"
+    assert client.call("status")["steps"]["a"]["outputs"] == {"said": said}
+    assert '"tokens": 77' in repo.ledger.read_text()
+
+
+def test_an_interview(repo, client):
+    sections = "[{id: a, title: A, proposal: Yes.}, {id: b, title: B}]"
+    repo.start(f"nodes: [{{id: i, type: interview, artifact: d.json, batch_size: 2, sections: {sections}}}]")
+    assert client.call("interview-brief", section="b")["action"] == "discuss"
+    answers = {"responses": {"a": {"accept": True}, "b": {"answer": "-"}}, "raise": ["One.", "Two."]}
+    assert client.call("interview-record-batch", step="i", **answers)["action"] == "done"
+    decisions = json.loads((repo.root / "d.json").read_text())["decisions"]
+    assert [decision["answer"] for decision in decisions] == ["Yes.", "-", "One.", "Two."]
+
+
+def test_a_dash_is_text_and_reads_no_stdin(repo, client):
+    repo.start(CHAIN)
+    client.call("note", text="-")
+    assert client.error("complete", step="a", outputs="-")["code"] == "bad_outputs"
+    assert client.error("complete", step="--help")["code"] == "unknown_step"
+    assert repo.status()["notes"][0]["text"] == "-"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "message"),
+    [
+        ("complete", {}, "complete needs `step`"),
+        ("complete", {"step": 1}, "`step` must be text"),
+        ("complete", {"step": "a\0"}, "null character"),
+        ("complete", {"step": "a", "outputs": []}, "must be text or an object"),
+        ("complete", {"step": "a", "outputs": {"said": float("nan")}}, "NaN"),
+        ("complete", {"step": "a", "outputs": "\ud800"}, "not valid Unicode"),
+        ("complete", {"step": "a", "output": {}}, "did you mean `outputs`?"),
+        ("complete", {"step": "a", "outputs_file": "w.yaml"}, "has no argument"),
+        ("complete", {"step": "a", "unchanged": "false"}, "must be true or false"),
+        ("complete", {"step": "a", "exit_code": 0}, "only for the command line"),
+        ("complete", {"step": "b"}, "not waiting for an answer"),
+        ("next", {"exec": True}, "only for the command line"),
+        ("init", {"input": [{"a": 1}]}, "must be a list of texts"),
+        ("graph", {"format": "png"}, "takes one of"),
+    ],
+)
+def test_a_failure_is_a_result_and_changes_nothing(repo, client, tool, arguments, message):
+    repo.start(CHAIN)
+    before = repo.ledger.read_bytes()
+    assert message in client.error(tool, **arguments)["message"] and repo.ledger.read_bytes() == before
+
+
+def test_a_faulty_workflow_has_all_its_findings_shown(repo, client):
+    repo.write("w.yaml", "nodes: [{id: a, instruction: x, next: nowhere, on_fail: neither}]")
+    for tool, arguments in [("init", {"slug": "s", "workflow": "w.yaml"}), ("validate", {"paths": ["w.yaml"]})]:
+        shown = "\n".join(client.texts(tool, failing=True, **arguments))
+        assert "nowhere" in shown and "neither" in shown
+
+
+def test_a_script_is_left_to_the_leads_shell_and_is_observed_there(repo, client):
+    repo.write("w.yaml", "inputs: {f: {}}\nnodes: [{id: t, type: script, run: [touch, '${inputs.f}']}]")
+    action, advice = client.texts("init", slug="s", workflow="w.yaml", input=["f=made"])
+    assert "`command`" in advice and not (repo.root / "made").exists()
+    assert repo.shell(json.loads(action)["command"]).json["action"] == "done"
+    assert (repo.root / "made").exists() and '"observed": true' in repo.ledger.read_text()
+
+
+def test_each_call_sees_what_others_have_done(repo, client):
+    assert client.error("next")["code"] == "no_run"
+    repo.start(CHAIN)
+    at(client.call("next"), "a")
+    repo.complete("a", said="x")
+    at(client.call("next"), "b")
+    repo.write("w.yaml", CHAIN.replace("y}", "Do otherwise.}"))
+    assert client.error("next")["code"] == "workflow_changed"
+    assert "Do otherwise." in client.call("rebase")["prompt"]
+    assert not (repo.root / ".maestro/local/leads").exists()  # the server's own marker may be any old conversation's
+
+
+def test_each_call_runs_the_engine_as_it_is_now(repo, tmp_path):
+    engine = shutil.copytree(CHECKOUT / "maestroctl", tmp_path / "engine/maestroctl")
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, engine, "--root", repo.root, "mcp"], cwd=tmp_path, **pipes) as server:
+        client = Client(server)
+        repo.start(CHAIN)
+        assert client.call("status")["status"] == "running"
+        with (engine / "verbs/status.py").open("a") as source:
+            source.write("\nstatus = lambda context, verb: {'upgraded': True}\n")
+        assert client.call("status") == {"upgraded": True}
+        shutil.rmtree(engine)
+        assert "no reply" in client.error("status")["message"]
