@@ -18,6 +18,8 @@ LAYERS = [
     "scenarios",
     "system",
     "install",
+    "memory",
+    "workspace",
     "verbs",
     "cli",
     "schema",

@@ -207,7 +207,7 @@ TOUR = """
         execution: lead
         model: large
         isolate: worktree
-        instruction: Plan.
+        instruction: Plan. ${memory.knowledge.api}
         artifact: plan.md
         outputs: {size: number}
         check: {run: ["true"]}
@@ -252,6 +252,7 @@ class Recorder(Repo):
 def tour(tmp_path_factory):
     """One run that meets every kind of action and event."""
     repo = Recorder(tmp_path_factory.mktemp("tour").resolve())
+    repo.write(".maestro/memory/knowledge/api.md", "A lesson.")
     repo.start(TOUR, "--input", f"python={sys.executable}", "--input", f"engine={CHECKOUT / 'maestroctl'}")
     repo.complete("plan", size=2, code=4)
     repo.write("plan.md", "A plan.")

@@ -32,6 +32,7 @@ class CommandLine:
 
     def __init__(self) -> None:
         self.verb: type[Verb] | None = None
+        self.family: str | None = None  # the first word of a verb that has two
         self.root: str | None = None
         self.wants: str | None = None  # "help" or "version"
         self._given: dict[str, list[tuple[str, bool]]] = {}  # each value, and whether it names a file
@@ -47,7 +48,7 @@ class CommandLine:
             elif flag == "--root":
                 self.root = attached if equals else self._value(flag, words)
             elif self.verb is None:
-                self.verb = _verb(word)
+                self._name(word)
             elif word.startswith("--"):
                 self._flag(self.verb, flag, attached if equals else None, words)
             elif self.verb.POSITIONAL and not word.startswith("-"):
@@ -55,8 +56,17 @@ class CommandLine:
             else:
                 raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
 
+    def _name(self, word: str) -> None:
+        name = f"{self.family} {word}" if self.family else word
+        self.verb = table.find(name)
+        if self.verb is None and table.family(name):
+            self.family = name
+        elif self.verb is None:
+            known = table.family(self.family) if self.family else [other.split()[0] for other in table.every()]
+            raise self.misuse(f"there is no verb {show(name)}{did_you_mean(name, known)}")
+
     def misuse(self, message: str) -> Usage:
-        verb = f"{self.verb.NAME} " if self.verb else ""
+        verb = f"{self.verb.NAME} " if self.verb else f"{self.family} " if self.family else ""
         return Usage("usage", message, f"`maestroctl {verb}--help` shows how to use it.")
 
     def _value(self, flag: str, words: Iterator[str]) -> str:
@@ -115,14 +125,6 @@ class CommandLine:
             return value.encode(errors="surrogateescape").decode(errors=errors)
         except UnicodeDecodeError:
             raise Usage("bad_text", f"the value of {flag} is not UTF-8", "Save or send it as UTF-8.") from None
-
-
-def _verb(word: str) -> type[Verb]:
-    verb = table.find(word)
-    if verb is None:
-        message = f"there is no verb {show(word)}{did_you_mean(word, table.every())}"
-        raise Usage("usage", message, "The verb comes first. `maestroctl --help` lists the verbs.")
-    return verb
 
 
 def _read(flag: str, path: str) -> bytes:

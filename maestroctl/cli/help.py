@@ -25,7 +25,9 @@ _REFERENCE_INTRO = """\
   `--outputs-file PATH`."""
 
 
-def page(verb: type[Verb] | None) -> str:
+def page(verb: type[Verb] | None, family: str | None) -> str:
+    if family and not verb:
+        return f"Usage: maestroctl {family} VERB [FLAGS]\n\n{_columns(_listed(table.family(family)))}"
     return "\n\n".join(_verb_page(verb) if verb else _overview())
 
 

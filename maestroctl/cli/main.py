@@ -59,9 +59,9 @@ def _help(line: CommandLine) -> int:
     if line.wants == "version":
         terminal.write(f"maestroctl {__version__}")
     elif line.wants or os.isatty(terminal.OUT):
-        terminal.write(_imported("cli.help:page")(line.verb))
+        terminal.write(_imported("cli.help:page")(line.verb, line.family))
     else:
-        raise line.misuse("no verb was given")
+        raise line.misuse(f"{line.family} needs a second word" if line.family else "no verb was given")
     return 0 if line.wants else Problem.exit_code
 
 

@@ -22,7 +22,7 @@ from maestroctl.run.events import (
 )
 from maestroctl.run.facts import Files
 from maestroctl.run.sites import Sequence, find_sequence, find_site, site_at
-from maestroctl.run.state import DONE, FAILED, PAUSED, ROOT, RUNNING, Note, Question, State
+from maestroctl.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, Frozen, Note, Question, State
 from maestroctl.run.transition import Transition
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow.model import HUMAN
@@ -91,13 +91,21 @@ def _pin(t: Transition, event: Pinning) -> None:
         if isinstance(event, Rebased):
             from maestroctl.run import rebase
 
+            _freeze(state, event)
             return rebase.move_onto(t, event.renames)
         for path in state.attempts:
             t.record("cancel", path, reason="the run was started over")
         state.start_over()
+        _freeze(state, event)
         return moves.start_workflow(t, Sequence.root(t.flow), event.given, [])
     except Unusable as fault:
         raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
+
+
+def _freeze(state: State, event: Pinning) -> None:
+    if event.memory:
+        known = state.frozen.get(MEMORY)
+        state.frozen[MEMORY] = Frozen(texts={**event.memory, **(known.texts if known else {})})
 
 
 def _note(t: Transition, event: Noted) -> None:

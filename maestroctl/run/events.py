@@ -64,6 +64,7 @@ class Pinning(Event):
     workflow: str = field(TEXT, "The workflow's file.")
     pin: str = field(TEXT, "The name of the pinned definition.")
     given: dict[str, Json] = field(OBJECT, "The inputs given.", default={})
+    memory: dict[str, str] = field(MapOf(TEXT), "The lessons that it freezes, by domain.", default={})
 
 
 @EVENT.case("started")

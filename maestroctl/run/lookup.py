@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.run.sites import branch_path
-from maestroctl.run.state import FINISHED, PENDING, RUNNING
+from maestroctl.run.state import FINISHED, MEMORY, PENDING, RUNNING
 from maestroctl.syntax.values import dig
 
 TYPE_CHECKING = False
@@ -36,6 +36,9 @@ class Values:
         if kind == "item":
             loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
             return dig(frames[loop.path].item, rest)
+        if kind == "memory":
+            lessons = self.state.frozen[MEMORY].texts if MEMORY in self.state.frozen else {}
+            return lessons.get(".".join(rest[1:]), "") if rest[1:] else lessons
         known = {"config": self.sequence.flow.config, "run": {"dir": self.run_dir, "mode": self.state.mode}}
         return dig(known, keys)
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = STATUSES
 PAUSED = "paused"
 FINISHED = (DONE, FAILED, SKIPPED)
+MEMORY = "memory"
 ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
@@ -174,6 +175,12 @@ class Feedback(Record):
     after: str | None = field(TEXT, "The same gate's text from the round before.", default=None)
 
 
+class Frozen(Record):
+    """Knowledge as it was when the run first took it in."""
+
+    texts: dict[str, str] = field(MapOf(TEXT), "The lessons of each domain, or one story's pack.")
+
+
 class Note(Record):
     """Text that stays in every later prompt."""
 
@@ -191,6 +198,7 @@ TABLES: dict[str, type[Record]] = {
     "approvals": Proof,
     "feedback": Feedback,
     "decisions": Decision,
+    "frozen": Frozen,
     "notes": Note,
 }
 
@@ -231,6 +239,7 @@ class State(Header):
         self.approvals = Table(Proof)  # by gate, while its choice stands
         self.feedback = Table(Feedback)  # by tick
         self.decisions = Table(Decision)  # by tick
+        self.frozen = Table(Frozen)  # MEMORY, and each pack by its name
 
     def copy(self) -> State:
         twin = State()

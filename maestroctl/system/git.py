@@ -44,3 +44,26 @@ def ignoring(root: str, paths: list[str]) -> list[str]:
     rows = (_git(root, "check-ignore", "--verbose", "--", *inside) or b"").decode(errors="replace").splitlines()
     rules = dict.fromkeys(row.partition("\t")[0] for row in rows)
     return [rule for rule in rules if ":!" not in rule]
+
+
+def commit_of(folder: str, revision: str) -> str | None:
+    found = _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return found.decode().strip() if found else None
+
+
+def is_shallow(folder: str) -> bool:
+    return _git(folder, "rev-parse", "--is-shallow-repository") != b"false\n"
+
+
+def is_ancestor(folder: str, commit: str, of: str = "HEAD") -> bool:
+    return _git(folder, "merge-base", "--is-ancestor", commit, of) is not None
+
+
+def changed_since(folder: str, commit: str) -> list[str] | None:
+    """The files under a folder that differ from a commit, be the change committed or not. Both names of a moved one."""
+    diff = ("diff", "--name-only", "--no-renames", "--relative", "-z", commit)
+    untracked = ("ls-files", "--others", "--exclude-standard", "-z")
+    listings = [_git(folder, *arguments) for arguments in ((*diff, "--"), (*diff, "HEAD", "--"), untracked)]
+    if None in listings:
+        return None
+    return sorted({name.decode(errors="replace") for each in listings for name in (each or b"").split(b"\0") if name})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Refused, Usage
+from maestroctl.memory import pages
 from maestroctl.run.events import Rebased, Reset, Restarted
 from maestroctl.syntax.values import show
 from maestroctl.verbs import pinning, write
@@ -57,6 +58,8 @@ def _repin(session: Session, event: Pinning, workflow: str | None, pairs: list[s
         raise Refused("state_moved", message, hint)
     kept = {name: value for name, value in state.given.items() if name in compiled.flow.workflow.inputs}
     event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
+    had = old.memory if isinstance(event, Rebased) and (old := pinning.read_pinned(session.store, state)) else []
+    event.memory = pages.for_a_run(session.context.project, [name for name in compiled.flow.memory if name not in had])
     session.use(compiled.flow, compiled.pin)
     if isinstance(event, Rebased) and (event.pin, event.given, event.renames) == (state.pin, state.given, {}):
         return

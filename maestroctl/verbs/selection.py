@@ -9,7 +9,7 @@ from maestroctl.errors import Setup
 from maestroctl.system import git
 from maestroctl.system.library import SUFFIXES, is_workflow_name
 from maestroctl.system.project import WORKFLOWS
-from maestroctl.workflow.config import CONFIG_FILE
+from maestroctl.workflow.model import CONFIG_FILE
 
 if TYPE_CHECKING:
     from maestroctl.system.library import Library

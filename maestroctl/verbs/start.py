@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
+from maestroctl.memory import pages
 from maestroctl.run import engine, ledger
 from maestroctl.run.events import Resumed, Started
 from maestroctl.run.state import PAUSED, ROOT
@@ -51,6 +52,7 @@ def _create(session: Session, verb: driving.Init) -> bool:
         mode=verb.mode or HUMAN,
         workflow=file,
         pin=compiled.pin,
+        memory=pages.for_a_run(context.project, compiled.flow.memory),
         given=pinning.given_inputs(compiled.flow, verb.slug, verb.input),
     )
     engine.apply(compiled.flow, None, event, DiskFiles(context.project))  # if it is refused, nothing is created

@@ -13,10 +13,11 @@ from maestroctl.syntax import jsontext
 from maestroctl.system.library import Library
 from maestroctl.verbs import pinning, selection
 from maestroctl.verbs.replies import Failure
-from maestroctl.workflow.compile import compile_flow, open_source
-from maestroctl.workflow.config import CONFIG_FILE
+from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.dataflow import steering_outputs
 from maestroctl.workflow.findings import Finding, Findings, span_of
+from maestroctl.workflow.model import CONFIG_FILE
+from maestroctl.workflow.read import open_source
 
 if TYPE_CHECKING:
     from maestroctl.record import Json

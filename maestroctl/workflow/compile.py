@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from maestroctl.syntax import yaml
 from maestroctl.workflow import ignores, lint, read
-from maestroctl.workflow.config import CONFIG_FILE, Config
+from maestroctl.workflow.config import read_config
 from maestroctl.workflow.dataflow import infer_readings
 from maestroctl.workflow.findings import Finding, Findings, Source, span_of
 from maestroctl.workflow.graph import scopes
@@ -14,26 +14,14 @@ from maestroctl.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Par
 
 if TYPE_CHECKING:
     from maestroctl.workflow.model import Node
-
-
-class Documents(Protocol):
-    """Where the compiler gets its text. Files go by the names that `find` gives them."""
-
-    def find(self, name: str, beside: str) -> str | None:
-        """The file that a subworkflow node in the file `beside` means by this name."""
-
-    def names(self, beside: str) -> list[str]:
-        """Names that `find` would know there, for a suggestion."""
-
-    def read(self, file: str) -> str | None:
-        """None if there is no such file. Raises ValueError, with the cause, if it is not readable text."""
+    from maestroctl.workflow.read import Documents
 
 
 def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Finding]]:
     """The flow is None if any finding is an error."""
     compiler = _Compiler(documents)
     findings = compiler.findings
-    config = Config(open_source(CONFIG_FILE, documents, findings), findings)
+    config = read_config(documents, findings)
     compiler.include(entry, [])
     if entry not in compiler.workflows or compiler.nodes > MAX_NODES:
         return None, findings.in_order()
@@ -45,18 +33,14 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     lint.run_rules(subject)
     ignores.obey(compiler.trees, findings)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
+    flow.memory = _domains_read_by([use.reference.names for use in subject.uses])
     return None if findings.errors else flow, findings.in_order()
 
 
-def open_source(file: str, documents: Documents, findings: Findings) -> Source | None:
-    try:
-        text = documents.read(file)
-    except ValueError as error:
-        findings.add(Finding(file, 1, 1, "error", str(error), "file"))
-        return None
-    if text is None and file != CONFIG_FILE:
-        findings.add(Finding(file, 1, 1, "error", "there is no such file", "file"))
-    return None if text is None else Source(file, yaml.normalize(text))
+def _domains_read_by(references: list[list[str | None]]) -> list[str]:
+    """A domain's name may hold dots."""
+    keys = (names[2:] for names in references if names[0] == "memory")
+    return sorted({".".join(filter(None, domain)) if domain and all(domain) else "*" for domain in keys})
 
 
 class _Compiler:
@@ -70,7 +54,7 @@ class _Compiler:
 
     def include(self, file: str, callers: list[str]) -> None:
         self.levels[file] = 1
-        source = open_source(file, self.documents, self.findings)
+        source = read.open_source(file, self.documents, self.findings)
         workflow = self.read(source) if source else None
         if workflow is None:
             return

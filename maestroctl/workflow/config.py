@@ -12,14 +12,17 @@ from maestroctl.syntax.values import dig
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, Source, Span
 from maestroctl.workflow.graph import all_nodes
-from maestroctl.workflow.model import Agent, Defaults, Interview, Models
+from maestroctl.workflow.model import CONFIG_FILE, Agent, Defaults, Interview, Models
 
 if TYPE_CHECKING:
     from maestroctl.record import Json, R
     from maestroctl.syntax.template import Reference
     from maestroctl.workflow.model import Flow
+    from maestroctl.workflow.read import Documents
 
-CONFIG_FILE = "maestro.config.yaml"
+
+def read_config(documents: Documents, findings: Findings) -> Config:
+    return Config(read.open_source(CONFIG_FILE, documents, findings), findings)
 
 
 class Config:

@@ -33,6 +33,8 @@ MODES = ("human", "design", "auto")
 HUMAN = MODES[0]
 CHOOSERS = PERSON, AUTOPILOT = "person", "autopilot"
 
+CONFIG_FILE = "maestro.config.yaml"
+
 MAX_FILE_BYTES = 8 * 2**20
 MAX_NODES = 20_000
 MAX_WORKFLOW_NESTING = 16
@@ -336,6 +338,9 @@ class Flow(Record):
     config: dict[str, Json] = field(OBJECT, "The config values that their templates read.", default={})
     defaults: Defaults = field(Nested(Defaults), "The config defaults that they fall back on.", default=Defaults())
     models: Models = field(Nested(Models), "The config models that they can come to use.", default=Models())
+    memory: list[str] = field(
+        ListOf(TEXT), "The domains of memory that they read. `*` is any.", default=[], derived=True
+    )
 
     @property
     def workflow(self) -> Workflow:

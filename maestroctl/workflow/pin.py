@@ -21,6 +21,7 @@ def _meaning(flow: Flow) -> dict[str, Json]:
             node.readings = {}
     for workflow in bare.workflows.values():
         workflow.stages = []
+    bare.memory = []
     return bare.dump()
 
 

@@ -7,13 +7,13 @@ field (it is then None), and the lint rules allow for that.
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, Callable, Iterator
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Protocol
 
 from maestroctl import record as shapes
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import clip, is_number, spells
 from maestroctl.workflow.findings import Finding, Findings, Source, Span, locate
-from maestroctl.workflow.model import MAX_FILE_BYTES
+from maestroctl.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
 
 if TYPE_CHECKING:
     from maestroctl.record import Json, R, Record, Shape
@@ -21,6 +21,30 @@ if TYPE_CHECKING:
 MAX_EXPANDED_TEXT = 2 * MAX_FILE_BYTES
 BAD = object()
 UNKNOWN_KEY = "?"  # stands for all of them, in `is_misread`
+
+
+class Documents(Protocol):
+    """Where the compiler gets its text. Files go by the names that `find` gives them."""
+
+    def find(self, name: str, beside: str) -> str | None:
+        """The file that a subworkflow node in the file `beside` means by this name."""
+
+    def names(self, beside: str) -> list[str]:
+        """Names that `find` would know there, for a suggestion."""
+
+    def read(self, file: str) -> str | None:
+        """None if there is no such file. Raises ValueError, with the cause, if it is not readable text."""
+
+
+def open_source(file: str, documents: Documents, findings: Findings) -> Source | None:
+    try:
+        text = documents.read(file)
+    except ValueError as error:
+        findings.add(Finding(file, 1, 1, "error", str(error), "file"))
+        return None
+    if text is None and file != CONFIG_FILE:
+        findings.add(Finding(file, 1, 1, "error", "there is no such file", "file"))
+    return None if text is None else Source(file, yaml.normalize(text))
 
 
 def parse(source: Source, findings: Findings) -> yaml.Node | None:

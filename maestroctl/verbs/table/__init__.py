@@ -23,6 +23,7 @@ GROUPS = {
     "viewing": "Look at runs",
     "mending": "Change a run's course",
     "checking": "Check workflows and runs",
+    "remembering": "Lessons and codebase maps",
     "setup": "Get started",
 }
 _MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}
@@ -75,6 +76,11 @@ def groups() -> Iterator[tuple[str, dict[str, type[Verb]]]]:
 
 def find(name: str) -> type[Verb] | None:
     return next((verbs[name] for _, verbs in groups() if name in verbs), None)
+
+
+def family(word: str) -> dict[str, type[Verb]]:
+    """The verbs of two words that begin with this one."""
+    return {name: cls for _, verbs in groups() for name, cls in verbs.items() if name.startswith(word + " ")}
 
 
 def every() -> dict[str, type[Verb]]:

@@ -1,0 +1,46 @@
+"""The verbs for lessons and codebase maps."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, field
+from maestroctl.verbs.table import Verb, verb
+
+
+class Remembering(Verb):
+    JSON_WHEN_PIPED = True
+
+    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+
+
+@verb("memory consolidate", "verbs.memory:consolidate", "memory consolidate")
+class MemoryConsolidate(Remembering):
+    """Fold the runs' lessons in, and publish those that are trusted."""
+
+    VIEW = "memory:consolidated"
+
+
+@verb("memory list", "verbs.memory:list_", "memory list --domain backend")
+class MemoryList(Remembering):
+    """List the lessons, trusted or not, with the runs that gave them."""
+
+    VIEW = "memory:listed"
+
+    domain: str | None = field(TEXT, "Only this domain's.", default=None)
+
+
+class Mapping(Remembering):
+    repo: str | None = field(TEXT, "Only this repository.", default=None)
+
+
+@verb("map plan", "verbs.memory:plan", "map plan")
+class MapPlan(Mapping):
+    """Say whether each repository's map is absent, current or stale, and what has changed."""
+
+    VIEW = "memory:planned"
+
+
+@verb("map record", "verbs.memory:record", "map record --repo api")
+class MapRecord(Mapping):
+    """Stamp a refreshed map with the commit that it reflects."""
+
+    VIEW = "memory:recorded"
