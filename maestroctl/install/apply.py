@@ -38,16 +38,14 @@ def alone(project: Project) -> Iterator[None]:
 
 def apply(plan: Plan) -> str | None:
     """Returns the folder of the backups, if it made any."""
-    project, before = plan.project, plan.before
+    project = plan.project
     backup = _back_up(project, plan.backups) if plan.backups else None
     if plan.changes or plan.cleared or plan.package is not None:
-        known = {name: getattr(before, name) for name in ("engine", "files", "settings", "classic")}
-        made = sorted({*before.made, *plan.after.made})
-        _save(project, plan.after.but(**known, made=made, unfinished=plan.work))
+        _save(project, plan.meanwhile())
     package.tidy(project)
     if plan.package:
         package.replace(project, plan.package)
-    for path in plan.cleared:
+    for path in reversed(plan.cleared):  # callers first, or the next plan would not know what they called
         _remove(project, path)
     for path, change in plan.changes.items():
         _change(project, path, change)

@@ -28,8 +28,10 @@ class Host:
     marks: tuple[str, ...]  # files that show that a project is used with it
     skills: str  # where ours go
     other_skills: tuple[str, ...] = ()  # where else it looks in a project
+    skill_patterns: tuple[str, ...] = ("*/SKILL.md", "*/**/SKILL.md")
     commands: tuple[str, ...] = ()  # where a command of a skill's name would come before the skill
     roles: str
+    other_roles: tuple[str, ...] = ()
     role_suffix = ".md"
     built_in_roles: tuple[str, ...] = ()
     personal: tuple[str, ...]  # folders under $HOME that hold `skills/` and `agents/`
@@ -74,7 +76,7 @@ class Host:
 class ClaudeCode(Host):
     name, programs, marks = "claude-code", ("claude",), (".claude", "CLAUDE.md")
     skills, roles, personal = ".claude/skills", ".claude/agents", (".claude",)
-    built_in_roles = ("general-purpose", "Explore", "Plan")
+    skill_patterns, built_in_roles = ("*/SKILL.md",), ("general-purpose", "Explore", "Plan")
 
     def role_text(self, role: Role) -> str:
         limit = [] if role.writes else ["disallowedTools: Edit, Write, NotebookEdit"]
@@ -125,6 +127,7 @@ class Cursor(Host):
     name, programs, marks = "cursor", ("cursor", "cursor-agent"), (".cursor", ".cursorrules")
     skills, other_skills = ".agents/skills", (".cursor/skills", ".claude/skills", ".codex/skills")
     commands, roles, personal = (".cursor/commands",), ".cursor/agents", (".cursor", ".agents", ".claude", ".codex")
+    other_roles = (".claude/agents", ".codex/agents")
 
     def role_text(self, role: Role) -> str:
         return _markdown(role, f"name: {role.name}", *([] if role.writes else ["readonly: true"]))
@@ -146,7 +149,11 @@ class OpenCode(Host):
     name, programs, marks = "opencode", ("opencode",), (".opencode", "opencode.json", "opencode.jsonc")
     skills, other_skills = ".agents/skills", (".opencode/skills", ".claude/skills")
     commands, personal = (".opencode/commands", ".opencode/command"), (".config/opencode", ".agents", ".claude")
-    roles, built_in_roles = ".opencode/agents", ("general", "explore", "build", "plan")
+    roles, other_roles, built_in_roles = (
+        ".opencode/agents",
+        (".opencode/agent",),
+        ("general", "explore", "build", "plan"),
+    )
 
     def skill_settings(self, skill: Skill) -> Iterator[Entry]:
         if skill.explicit:

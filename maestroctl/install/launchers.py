@@ -53,11 +53,13 @@ _WRAPPER = f"""\
 #!/bin/sh
 # This project's copy of Maestro. `./maestro help` lists the verbs. `install` writes this file.
 here=$(dirname -- "$0")
-if [ "${{1-}}" = install ]; then
-  shift
-  exec bash "$here/{INSTALLER}" "$@"
-fi
 [ $# -gt 0 ] || set -- help
+if [ "$1" = install ]; then
+  # The launcher goes first, since it mends an upgrade that was cut off.
+  [ -d "$here/{ENGINE}/maestroctl" ] || python3 "$here/{LAUNCHER}" --version >/dev/null
+  shift
+  exec sh "$here/{INSTALLER}" "$@"
+fi
 exec python3 "$here/{LAUNCHER}" "$@"
 """
 

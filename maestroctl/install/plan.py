@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 UPSTREAM = ".upstream"
 ADDED, UPDATED, MERGED, REMOVED = "added", "updated", "merged", "removed"
+_MAX_LISTED = 5
 
 
 class Change(NamedTuple):
@@ -42,6 +43,23 @@ class Plan:
         self.changes: dict[str, Change] = {}
         self.notes: list[Note] = []
         self.edited: list[str] = []
+
+    def meanwhile(self) -> Manifest:
+        """For while the plan is carried out: either copy of a file is stock, and the new one is not yet offered."""
+        before, after = self.before, self.after
+        files = dict(before.files)
+        for path, offered in after.files.items():
+            files[path] = [*(each for each in offered if each not in files.get(path, ())), *files.get(path, ())]
+        places = {entry.place for entry in before.settings}
+        return after.but(
+            unfinished=self.work,
+            version=before.version,
+            engine=before.engine,
+            classic=before.classic,
+            files=files,
+            settings=[*before.settings, *(entry for entry in after.settings if entry.place not in places)],
+            made=sorted({*before.made, *after.made}),
+        )
 
     def is_there(self, path: str) -> bool:
         gone = any(f"{path}/".startswith(f"{each}/") for each in self.cleared)
@@ -150,6 +168,11 @@ class Plan:
             self.changes[file] = Change(did, settings.data())
 
 
+def listed(names: list[str]) -> str:
+    more = len(names) - _MAX_LISTED
+    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
+
+
 def upstream_note(path: str) -> Note:
     message = f"{path} has your edits, and ours has changed."
     return Note(message, f"Merge what you want from {os.path.basename(path)}{UPSTREAM} beside it, then delete that.")
@@ -171,4 +194,4 @@ def _offered(settings: Settings, entries: list[Entry], earlier: dict[tuple[str, 
         if now is ABSENT or now == last:
             settings.put(entry)
         elif last != entry.value:
-            yield Note(f"{entry} is yours, so it stays.", "To have ours, delete it and run `maestroctl install`.")
+            yield Note(f"{entry} is yours, so it stays.", "To have ours, delete it and install again.")

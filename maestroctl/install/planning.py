@@ -9,7 +9,7 @@ from maestroctl import __version__
 from maestroctl.install import clashes, hosts, package, stock
 from maestroctl.install.catalog import CORE, LEAD_SKILL, Catalog
 from maestroctl.install.manifest import Manifest
-from maestroctl.install.plan import Note, Plan
+from maestroctl.install.plan import Note, Plan, listed
 
 if TYPE_CHECKING:
     from maestroctl.install.stock import Item
@@ -21,9 +21,11 @@ INSTALL, REPLACE_CLASSIC, UNINSTALL = "install", "install --replace-classic", "u
 def install(project: Project, catalog: Catalog, before: Manifest, choice: Manifest) -> Plan:
     plan = Plan(project, before, choice)
     wanted = stock.of(project, catalog, choice)
+    plan.after.version = __version__
     if not package.is_running(project):
-        plan.after.version = __version__
         plan.set_package(package.ours())
+    elif before.unfinished or not before.engine:
+        plan.after.engine = package.installed_digest(project)
     _clear_classic(plan, catalog, wanted.items)
     items = _without_clashes(plan, catalog, wanted.items)
     for item in items:
@@ -47,6 +49,7 @@ def uninstall_all(project: Project, before: Manifest) -> Plan:
 def uninstall_some(project: Project, before: Manifest, choice: Manifest) -> Plan:
     """Only removes. What is to stay is judged by the project's own engine, whichever this one is."""
     plan = Plan(project, before, choice)
+    plan.after.unfinished = before.unfinished
     catalog = Catalog(Path(project.path(package.ASSETS)))
     staying = stock.of(project, catalog, choice)
     for path in _paths(staying.items):
@@ -92,7 +95,8 @@ def _without_clashes(plan: Plan, catalog: Catalog, items: list[Item]) -> list[It
             what = f"the pack `{pack}` is" if pack else "the core workflows are"
             outcome = f"{what} not {'updated' if is_installed else 'installed'}"
             plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), outcome))
-    for path in _paths(losing):
+    retired = plan.before.files.keys() - everything.keys()  # an installed pack that stays behind may still use these
+    for path in _paths(losing) | (retired if _paths(losing) & plan.before.files.keys() else set()):
         plan.hold(path)
     plan.notes += [_theirs_note(plan, [item.path], "ours is not installed") for item in theirs if item not in losing]
     return [item for item in items if item not in losing and item not in theirs]
@@ -103,8 +107,8 @@ def _is_theirs(plan: Plan, item: Item) -> bool:
 
 
 def _theirs_note(plan: Plan, paths: list[str], outcome: str) -> Note:
-    listed, are = ", ".join(paths), "is" if len(paths) == 1 else "are"
+    are = f"{listed(paths)} {'is' if len(paths) == 1 else 'are'}"
     if set(paths) <= set(plan.before.classic):
-        cure = "To back up the classic files and have ours, run `maestroctl install --replace-classic`."
-        return Note(f"{listed} {are} from the classic install, so {outcome}.", cure)
-    return Note(f"{listed} {are} your own, so {outcome}.", "To have ours, rename yours and run `maestroctl install`.")
+        cure = "To back up the classic files and have ours, install again with --replace-classic."
+        return Note(f"{are} from the classic install, so {outcome}.", cure)
+    return Note(f"{are} your own, so {outcome}.", "To have ours, rename yours and install again.")

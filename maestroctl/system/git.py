@@ -37,6 +37,10 @@ def staged_deletions(top_level: str) -> list[str]:
     return [os.path.join(top_level, os.fsdecode(name)) for name in names.split(b"\0") if name]
 
 
+def is_repository(root: str) -> bool:
+    return _git(root, "rev-parse", "--git-dir") is not None
+
+
 def ignoring(root: str, paths: list[str]) -> list[str]:
     """The rules that keep any of these out of the repository, each as FILE:LINE:PATTERN."""
     real = (os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in paths)

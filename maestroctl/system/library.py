@@ -36,13 +36,15 @@ class Library:
         return self.path(file) if inside.split("/")[0] == ".." else inside
 
     def find(self, name: str, beside: str) -> str | None:
+        """A shipped workflow calls shipped ones, so that a project's file of the same name never joins its pipeline."""
         folder = os.path.dirname(self.path(beside))
-        return self._first(name, [self.project.root, folder])
+        own = beside.startswith(SHIPPED) and self._first(f"./{_with_suffix(name)}", [folder])
+        return own or self._first(name, [self.project.root, folder])
 
     def find_beside(self, name: str, beside: str) -> str | None:
         """The file that a test file means: its neighbour first."""
-        folder, near = os.path.dirname(self.path(beside)), name if name.endswith(SUFFIXES) else name + SUFFIXES[0]
-        return self._first(f"./{near}", [folder]) or self.find(name, beside)
+        folder = os.path.dirname(self.path(beside))
+        return self._first(f"./{_with_suffix(name)}", [folder]) or self.find(name, beside)
 
     def find_typed(self, name: str) -> str | None:
         """The file that a name on the command line means."""
@@ -102,6 +104,10 @@ class Library:
             return all(fingerprint(self._bytes(file)) == seen for file, seen in sources.items())
         except ValueError:
             return False
+
+
+def _with_suffix(name: str) -> str:
+    return name if name.endswith(SUFFIXES) else name + SUFFIXES[0]
 
 
 def is_workflow_name(name: str) -> bool:

@@ -1,28 +1,21 @@
-"""What `install` and `doctor` both look at: the project's workflows, its runs, and what git would leave out."""
+"""What `install` and `doctor` both look at: the project's workflows and its runs."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.install import content, launchers, package
-from maestroctl.install.manifest import MANIFEST
-from maestroctl.install.plan import Note
-from maestroctl.system import assets, git
+from maestroctl.install.plan import Note, listed
+from maestroctl.system import assets
 from maestroctl.system.library import Library
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs import pinning, selection
 from maestroctl.verbs.context import Context
 from maestroctl.workflow.compile import compile_flow
-
-if TYPE_CHECKING:
-    from maestroctl.install.manifest import Manifest
-    from maestroctl.system.project import Project
-
-_MAX_LISTED = 5
 
 
 def own_context(context: Context) -> Context:
@@ -35,21 +28,15 @@ def own_context(context: Context) -> Context:
     is_sound = wrapper.is_file() and wrapper.read_bytes() == launchers.WRAPPER_TEXT and content.is_runnable(wrapper)
     if is_sound and words == ["python3", assets.LAUNCHER] and os.path.isfile(project.path(launchers.INSTALLER)):
         words = [f"./{launchers.WRAPPER}"]
-    elsewhere = ["--root", project.root] * (type(project).find(None).root != project.root)
+    elsewhere = ["--root", project.root] * (Project.find(None).root != project.root)
     return Context(project, [*words, *elsewhere], context.tell)
-
-
-def listed(names: list[str]) -> str:
-    more = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
 
 
 class Workflows:
     """All of the project's, compiled."""
 
     def __init__(self, context: Context) -> None:
-        self.library = Library(context.project)
-        files = selection.workflows(self.library, [context.project.path(WORKFLOWS)])[0]
+        files = selection.workflows(Library(context.project), [context.project.path(WORKFLOWS)])[0]
         self.compiled = {file: compile_flow(file, Library(context.project)) for file in files}
 
     def counts(self) -> dict[str, int]:
@@ -71,14 +58,10 @@ def stale_runs(context: Context) -> dict[str, Note]:
             state = store.load()
         except (Setup, OSError):
             continue  # `runs` lists it, and any verb on it names the cure
-        if not state.is_over and (changes := pinning.edits(context, store, state)[1]):
+        compiled, changes = (None, []) if state.is_over else pinning.edits(context, store, state)
+        if changes:
             message = f"The run `{slug}` is halted, since its workflow has changed: {listed(changes)}."
-            found[slug] = Note(message, f"Carry on under the new one with `maestroctl rebase --slug {slug}`.")
+            found[slug] = Note(
+                message, f"{'Carry' if compiled else 'Mend it, then carry'} on with `maestroctl rebase --slug {slug}`."
+            )
     return found
-
-
-def ignored(project: Project, manifest: Manifest) -> Iterator[Note]:
-    paths = [f"{package.FOLDER}/__init__.py", MANIFEST, *manifest.files, *(entry.file for entry in manifest.settings)]
-    if rules := git.ignoring(project.root, paths):
-        message = f"Git ignores some of the install, so a clone will lack it: {listed(rules)}."
-        yield Note(message, "Change that rule, unless each teammate is to install for themselves.")

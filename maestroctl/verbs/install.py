@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
-from maestroctl.install import apply, catalog, hosts, package, planning, survey
+from maestroctl.install import apply, catalog, checks, hosts, package, planning, survey
 from maestroctl.install.manifest import MANIFEST, Manifest
-from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Note, Plan
+from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Plan
 from maestroctl.syntax.values import show
 from maestroctl.system import assets
+from maestroctl.system.project import Project
 from maestroctl.verbs import health
+from maestroctl.verbs.context import Context
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import setup
 
 
 def install(context: Context, verb: setup.Install) -> dict[str, Json]:
+    context = _in_this_repository(context)
     project, shipped = context.project, catalog.Catalog()
     _need_project(project)
     with _working_on(project):
@@ -66,6 +67,15 @@ def _working_on(project: Project) -> Iterator[None]:
         raise Setup("io_error", message, "Nothing is lost. Mend this, then run the same command again.") from None
 
 
+def _in_this_repository(context: Context) -> Context:
+    """A repository that lies inside another project gets its own install, unless that project's engine is asked."""
+    here = Project(os.getcwd()).repository()
+    is_nested = here.startswith(f"{context.project.root}/") and os.path.exists(os.path.join(here, ".git"))
+    if is_nested and "--root" not in context.program and not package.is_running(context.project):
+        return Context(Project(here), context.program, context.tell)
+    return context
+
+
 def _need_project(project: Project) -> None:
     """Both are easy slips, and the second would reach every project of the user's, through ~/.claude and its like."""
     mistakes = {os.path.dirname(assets.PACKAGE): "Maestro's own source", os.path.expanduser("~"): "your home folder"}
@@ -83,7 +93,7 @@ def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb:
     asked = _names("pack", verb.pack, shipped.packs, "there is no")
     declined = set(before.declined_packs) - asked
     named = {*before.hosts, *verb.hosts}
-    is_open = not named or (not verb.hosts and not before.version and not before.files)
+    is_open = not verb.hosts and not (before.hosts and before.files)
     replacing = verb.replace_classic or before.unfinished == planning.REPLACE_CLASSIC
     return before.but(
         hosts=[host.name for host in hosts.every(project) if host.name in named or (is_open and host.is_in_use())],
@@ -107,7 +117,7 @@ def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
         stacks=sorted(set(before.stacks) - _names("stack", verb.stack, before.stacks, "the project has no")),
         hooks=before.hooks and not verb.hooks,
         mcp=before.mcp and not verb.mcp,
-        unfinished=planning.INSTALL,
+        unfinished=before.unfinished or planning.INSTALL,
     )
 
 
@@ -124,10 +134,9 @@ def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
     """Validates every workflow, and adds to the notes whatever the user has to see to."""
     workflows = health.Workflows(context)
     stale = health.stale_runs(context)
-    if not plan.after.hosts:
-        cure = f"Name yours, as in `maestroctl install {hosts.ClaudeCode.name}`. The hosts: {', '.join(hosts.HOSTS)}."
-        plan.notes.append(Note("No host was found, so no skill is installed.", cure))
-    plan.notes += [*workflows.faults(), *stale.values(), *health.ignored(context.project, plan.after)]
+    plan.notes += [checks.no_host()] * (not plan.after.hosts)
+    plan.notes += [*checks.engine(plan.project, plan.after), *checks.ignored(plan.project, plan.after)]
+    plan.notes += [*workflows.faults(), *stale.values()]
     return {"workflows": workflows.counts(), "rebase": list(stale), "notes": _notes(context, plan)}
 
 

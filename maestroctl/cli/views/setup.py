@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.cli.terminal import printable
+from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.layout import counted, page, titled
+from maestroctl.cli.views.summaries import verdict
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
 _FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
+_STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def install(report: Json) -> str:
@@ -36,6 +38,17 @@ def uninstall(report: Json) -> str:
         )
     head = f"Removed {what} from {report['root']}" if report["changes"] else "There was nothing of that to remove"
     return page([[printable(head)], *_sections(report), [] if report["version"] else ["Runs and memory are kept."]])
+
+
+def doctor(report: Json) -> str:
+    rows = []
+    for finding in report["findings"]:
+        message, *cure = _with_cure(finding["message"], finding["cure"])
+        level = paint(f"{finding['level']:<8}", _STYLES[finding["level"]])
+        rows += [f"{level} {finding['check']:<10} {message}", *(" " * 18 + row for row in cure)]
+    levels = [finding["level"] for finding in report["findings"]]
+    counts = ", ".join(counted(levels.count(level), level) for level in ("problem", "warning"))
+    return page([rows, [f"{verdict(report['ok'])}: {counts}"]])
 
 
 def _outcome(report: Json) -> str:
@@ -67,7 +80,7 @@ def _changes(changes: list[Json], whole: bool) -> list[str]:
     return [
         f"{did:<8} {row}"
         for (did, folder), paths in groups.items()
-        for row in (paths if whole or len(paths) <= _FEW else [f"{folder}/"])
+        for row in (paths if whole or len(paths) <= _FEW else [f"{len(paths)} in {folder}/"])
     ]
 
 

@@ -58,3 +58,12 @@ class Uninstall(Choosing):
 @verb("mcp", "mcp.server:serve", "mcp")
 class Mcp(Verb):
     """Serve the verbs as Model Context Protocol tools, on stdin and stdout."""
+
+
+@verb("doctor", "verbs.doctor:doctor", "doctor")
+class Doctor(Verb):
+    """Check Python, git, the hosts, the install and the workflows, with a cure for each finding."""
+
+    VIEW = "setup:doctor"
+
+    json: bool = field(FLAG, "Print JSON.", default=False)

@@ -1,0 +1,63 @@
+"""`doctor`: whether the machine, the install and the workflows fit together. It changes nothing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterable, Iterator
+
+from maestroctl.errors import Setup
+from maestroctl.install import casting, checks, hosts, package, survey
+from maestroctl.install.catalog import Catalog
+from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
+from maestroctl.install.manifest import Manifest
+from maestroctl.verbs import health
+from maestroctl.verbs.replies import Failure
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import setup
+
+
+def doctor(context: Context, verb: setup.Doctor) -> dict[str, Json]:
+    own = health.own_context(context)
+    findings = [
+        {"check": check, "level": level, "message": message, "cure": own.spell_out(cure)}
+        for check, found in _checks(context)
+        for level, message, cure in found
+    ]
+    problems = [finding for finding in findings if finding["level"] == PROBLEM]
+    report: dict[str, Json] = {"ok": not problems, "root": context.project.root, "findings": findings}
+    if problems:
+        message = problems[0]["message"] + f" (and {len(problems) - 1} more)" * (len(problems) > 1)
+        report["error"] = Failure(code="unhealthy", message=message, hint="Each of `findings` has a `cure`.").dump()
+    return report
+
+
+def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
+    project = context.project
+    what = "The project has a classic install." if survey.is_classic(project) else "Maestro is not installed here."
+    try:
+        manifest, lack = survey.installed(project), Finding(PROBLEM, what, "Run `maestroctl install`.")
+    except Setup as problem:
+        manifest, lack = None, Finding(PROBLEM, f"{problem.message}.", problem.hint)
+    yield "python", checks.python()
+    yield "git", checks.repository(project, manifest or Manifest())
+    if manifest is None:
+        yield "files", [lack]
+        return
+    yield "hosts", checks.programs(project, manifest)
+    yield "files", checks.files(project, manifest)
+    yield "settings", checks.wiring(project, manifest)
+    workflows = health.Workflows(context)
+    yield "workflows", _workflows(context, workflows)
+    flows = [flow for flow, _ in workflows.compiled.values() if flow]
+    catalog = Catalog(Path(project.path(package.ASSETS)))
+    yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog)
+
+
+def _workflows(context: Context, workflows: health.Workflows) -> Iterator[Finding]:
+    count = len(workflows.compiled)
+    valid = Finding(OK, "1 workflow is valid." if count == 1 else f"{count} workflows are valid.")
+    yield from [Finding(PROBLEM, *note) for note in workflows.faults()] or [valid]
+    yield from (Finding(WARNING, *note) for note in health.stale_runs(context).values())
