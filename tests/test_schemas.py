@@ -206,7 +206,6 @@ TOUR = """
         say: Planning.
         execution: lead
         model: large
-        isolate: worktree
         instruction: Plan. ${memory.knowledge.api}
         artifact: plan.md
         outputs: {size: number}
@@ -224,6 +223,7 @@ TOUR = """
         type: parallel
         for_each: [{id: a}, {id: b}, {id: c}, {id: d, depends_on: [a]}]
         join: any
+        isolate: worktree
         steps: [{id: work, instruction: "LONG"}]
         next: build
       - id: build
@@ -253,6 +253,8 @@ def tour(tmp_path_factory):
     """One run that meets every kind of action and event."""
     repo = Recorder(tmp_path_factory.mktemp("tour").resolve())
     repo.write(".maestro/memory/knowledge/api.md", "A lesson.")
+    repo.git("init")
+    repo.git("commit", "--allow-empty", "--message", "Start")
     repo.start(TOUR, "--input", f"python={sys.executable}", "--input", f"engine={CHECKOUT / 'maestroctl'}")
     repo.complete("plan", size=2, code=4)
     repo.write("plan.md", "A plan.")

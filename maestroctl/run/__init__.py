@@ -25,5 +25,6 @@ on an agenda and do not call each other, so no chain of them recurses.
     rebase      move a state onto an edited workflow
     feedback    what the next agent is told of failures and typed text
     lookup      what a reference means at one place
+    worktrees   which git worktree a step works in
     prepare     an attempt's command, paths and settings
 """

@@ -183,4 +183,8 @@ def fails_fast(node: Parallel) -> bool:
 
 def results(state: State, site: Site) -> dict[str, Json]:
     frames = [(name, frame_of(state, site, name)) for name in state.steps[site.path].branches]
-    return {"results": [{"id": name, "status": frame.status, "outputs": frame.outputs} for name, frame in frames]}
+    rows: list[dict[str, Json]] = []
+    for name, frame in frames:
+        isolated = {"worktree": state.worktrees[frame.worktree].facts()} if frame.worktree else {}
+        rows.append({"id": name, "status": frame.status, "outputs": frame.outputs, **isolated})
+    return {"results": rows}

@@ -41,7 +41,7 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     Raises Refused, or Setup for inputs that do not fit, if the event is not allowed.
     """
     event = event.copy()
-    files = files or Files(event.files, event.texts)
+    files = files or Files(event.files, event.texts, event.answers)
     if isinstance(event, Started):
         new = State(slug=event.slug, folder=event.folder, epoch=event.epoch, created_at=event.at, seq=0, tick=0)
         new.mode = event.mode
@@ -60,6 +60,7 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
         t.run_agenda()
         _settle(t, event, was_blocked)
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
+    event.answers = list(files.answers)
     new.history = (*new.history, ledger.history_line(EVENT.dump(event)))
     return new, event
 
@@ -130,6 +131,10 @@ def _answer(t: Transition, event: Answer) -> None:
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     site, wants = site_at(t.flow, event.step), attempt.wants
+    if site.worktrees(t.state):
+        from maestroctl.run import worktrees
+
+        worktrees.note_commits(t, site)
     if isinstance(event, Completed) and wants in ("worker", "lead"):
         results.completed(t, site, attempt, event)
     elif isinstance(event, Ran) and wants == "script":

@@ -55,6 +55,7 @@ class Event(Record):
     hold: Question | None = field(Nested(Question), "A hold that `next` had raised before it.", default=None)
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
     texts: dict[str, str] = field(MapOf(TEXT), "The files that it read.", default={})
+    answers: list[str] = field(TEXTS, "What it was told of worktrees and knowledge, in turn.", default=[])
     trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
 
 

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import posixpath
 
+from maestroctl.syntax.template import Unusable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Iterable
+
 # What a path can be instead of a hash.
 MISSING = "missing"
 BLANK = "blank"
@@ -25,11 +31,30 @@ class Files:
     files, `is_gone` and `differs`, it records only the surprises.
     """
 
-    def __init__(self, seen: dict[str, str] | None = None, texts: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, seen: dict[str, str] | None = None, texts: dict[str, str] | None = None, told: Iterable[str] = ()
+    ) -> None:
         self.seen = dict(seen or {})
         self.texts = dict(texts or {})
+        self.told = iter(told)
+        self.answers: list[str] = []
         self.to_write: dict[str, str] = {}
         self.before_writing: dict[str, str] = {}
+
+    def consult(self, topic: str, *details: Any) -> str:
+        """Ask what no file's hash can tell. Raises Unusable. A refusal is recorded with a leading `!`."""
+        try:
+            self.answers.append("=" + self.answer(topic, *details))
+        except Unusable as fault:
+            self.answers.append(f"!{fault}")
+            raise
+        return self.answers[-1][1:]
+
+    def answer(self, topic: str, *details: Any) -> str:
+        recorded = next(self.told, f"!nothing is on record about the {topic}")
+        if recorded.startswith("!"):
+            raise Unusable(recorded[1:])
+        return recorded[1:]
 
     def read(self, path: str) -> str | None:
         """None unless it is UTF-8 text of at most 1 MB."""
@@ -67,6 +92,10 @@ class Facts:
 
     def __init__(self, files: Files) -> None:
         self.files = files
+
+    def absolute(self, path: str) -> str:
+        """A path from the root, for someone who works elsewhere."""
+        return path
 
     def log_tail(self, claim: str) -> str:
         """The end of a script's output, where this machine has it."""

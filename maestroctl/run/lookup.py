@@ -9,7 +9,7 @@ from maestroctl.syntax.values import dig
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.run.sites import Sequence
+    from maestroctl.run.sites import Sequence, Site
     from maestroctl.run.state import State, Step
 
 
@@ -20,8 +20,21 @@ class Values:
         self.state = state
         self.sequence = sequence
         self.recall = recall
-        self.run_dir = state.folder
+        self.to_the_root = ""  # from where a script runs
+        self.worktrees = sequence.worktrees(state)
         self.judged: str | None = None  # the step whose check is being filled in: its new outputs are readable
+
+    @classmethod
+    def at(cls, state: State, site: Site, *, recall: bool = False) -> Values:
+        """For a step's own keys: it may have a worktree of its own."""
+        values = cls(state, site.sequence, recall=recall)
+        values.worktrees = site.worktrees(state)
+        return values
+
+    @property
+    def folder(self) -> str | None:
+        """Where work is done, unless that is the root."""
+        return self.state.worktrees[self.worktrees[0]].path if self.worktrees else None
 
     def __call__(self, keys: list[str]) -> Json:
         kind, *rest = keys
@@ -36,10 +49,15 @@ class Values:
         if kind == "item":
             loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
             return dig(frames[loop.path].item, rest)
+        if kind == "worktree":
+            return self._worktree(next(iter(self.worktrees), None), rest)
         if kind == "memory":
             lessons = self.state.frozen[MEMORY].texts if MEMORY in self.state.frozen else {}
             return lessons.get(".".join(rest[1:]), "") if rest[1:] else lessons
-        known = {"config": self.sequence.flow.config, "run": {"dir": self.run_dir, "mode": self.state.mode}}
+        known = {
+            "config": self.sequence.flow.config,
+            "run": {"dir": self.to_the_root + self.state.folder, "mode": self.state.mode},
+        }
         return dig(known, keys)
 
     def _step(self, node_id: str, keys: list[str]) -> Json:
@@ -50,11 +68,21 @@ class Values:
         step = self.state.steps.get(path)
         if step is None:
             return dig({"status": PENDING, "visits": 0}, keys)
+        if keys[0] == "worktree":
+            return self._worktree(step.worktree, keys[1:])
+        if keys[0] == "branches" and keys[2:3] == ["worktree"]:
+            return self._worktree(
+                getattr(self.state.frames.get(branch_path(path, keys[1])), "worktree", None), keys[3:]
+            )
         carry = self.state.frames[holder.path].carry
         status, outputs = (step.status, step.outputs) if path == self.judged else self._result(step, carry)
         if keys[0] == "branches":
             return dig(self._branch(path, step, outputs, keys[1]), keys[2:])
         return dig({"status": status, "visits": step.visits, "outputs": outputs or None}, keys)
+
+    def _worktree(self, name: str | None, keys: list[str]) -> Json:
+        facts = self.state.worktrees[name].facts() if name else None
+        return dig(facts and {**facts, "path": self.to_the_root + facts["path"]}, keys)
 
     def _result(self, step: Step, carry: int | None) -> tuple[str, dict[str, Json]]:
         old = step.previous

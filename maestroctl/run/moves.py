@@ -117,7 +117,7 @@ def _enter(t: Transition, site: Site, frame: Frame) -> None:
     step = state.steps.edit(site.path)
     step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
     step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
-    step.baseline, step.branches = {}, []
+    step.baseline, step.branches, step.worktree = {}, [], None
     t.entered.add(site.path)
     t.record("enter", site.path)
     begin(t, site)
@@ -150,7 +150,11 @@ def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
     if not isinstance(node, Work):
         return {"wants": "gate"}
     step = state.steps.edit(site.path)
-    paths = prepare.paths(node.artifact, Values(state, site.sequence), t.files, "the artifact")
+    if any(getattr(outer.node, "isolate", None) for outer in site.outward()):
+        from maestroctl.run import worktrees
+
+        worktrees.ensure(t, site)
+    paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
         return {"wants": node.execution, "artifacts": paths, "settings": prepare.settings(state, site, node)}
@@ -195,7 +199,7 @@ def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
     assert isinstance(node, Routed)
     finish(t, site, DONE, outputs)
     try:
-        target, details = _route(Values(state, site.sequence), node)
+        target, details = _route(Values.at(state, site), node)
     except Unusable as fault:
         kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
         return fail(t, site, str(fault), kept)

@@ -32,11 +32,17 @@ def paths(templates: list[str], values: Values, files: Files, what: str) -> list
         else:
             texts = [render_strictly(text, values, what, filled=True, path=True)]
         for path in filter(None, texts):
-            tidied = files.tidy(path)
+            tidied = files.tidy(_in_the_worktree(path, values))
             if tidied is None:
                 raise Unusable(f"{what} must be inside the project, and {show(path, 200)} is not")
             found.append(tidied)
     return list(dict.fromkeys(found))
+
+
+def _in_the_worktree(path: str, values: Values) -> str:
+    """`.maestro/` is always the root's."""
+    is_the_roots = values.folder is None or posixpath.normpath(path).split("/")[0] in ("", ".maestro")
+    return path if is_the_roots else f"{values.folder}/{path}"
 
 
 def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
@@ -54,13 +60,13 @@ def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
 
 
 def command(state: State, site: Site, source: Script | Check) -> Command:
-    values = Values(state, site.sequence)
-    cwd, env = None, {}
+    values, env = Values.at(state, site), {}
+    given = render_strictly(getattr(source, "cwd", None) or "", values, "`cwd`", filled=True, path=True)
+    cwd = _in_the_worktree(given, values) if given else values.folder
+    values.to_the_root = _way_to_the_root(cwd)
     if not isinstance(source, Script):
         values.judged = site.path
     else:
-        cwd = render_strictly(source.cwd or "", values, "`cwd`", filled=True, path=True) or None
-        values.run_dir = _seen_from(cwd, state.folder)
         for name, text in source.env.items():
             env[name] = render_strictly(text, values, f"the variable {name}", filled=True)
     words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
@@ -77,7 +83,7 @@ def _argument(word: str, values: Values, vital: bool) -> str:
     return render_strictly(word, values, "the command", filled=vital, path=True)
 
 
-def _seen_from(cwd: str | None, folder: str) -> str:
-    """`${run.dir}` must name the run's folder from where the script runs."""
+def _way_to_the_root(cwd: str | None) -> str:
+    """The paths that the engine gives must work from where the script runs."""
     parts = posixpath.normpath(cwd or ".").split("/")
-    return folder if parts[0] in ("", ".", "..") else "../" * len(parts) + folder
+    return "" if parts[0] in ("", ".", "..") else "../" * len(parts)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from maestroctl.run.state import Attempt, Feedback, State
     from maestroctl.workflow.model import Agent, Flow
 
+_AT_THE_ROOT = "Your working folder is the project's root, which holds `.maestro/`, and paths are relative to it."
 MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
 
 
@@ -30,10 +31,10 @@ class Prompts:
         self.facts = facts
 
     def write(self, site: Site, node: Agent, attempt: Attempt) -> str:
-        values = Values(self.state, site.sequence, recall=True)
+        values = Values.at(self.state, site, recall=True)
         inputs = render_value(node.inputs, values)
         sections = {
-            "": _role(node, attempt),
+            "": _role(attempt, self._where(values)),
             "Task": render_text(node.instruction, values).strip("\n"),
             "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
             "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
@@ -43,6 +44,15 @@ class Prompts:
             "Your reply": _reply_shape(node),
         }
         return sectioned(sections)
+
+    def _where(self, values: Values) -> str:
+        if values.folder is None:
+            return _AT_THE_ROOT
+        return (
+            f"Work in the git worktree {self.facts.absolute(values.folder)}, on its branch "
+            f"`{values(['worktree', 'branch'])}`: run every command there, and change no code outside it. Paths that "
+            f"begin with `.maestro/` are from the project's root, {self.facts.absolute('')}."
+        )
 
     def _feedback(self, item: Feedback) -> str:
         if item.kind == "failure":
@@ -92,11 +102,11 @@ class Prompts:
         return _latest(lines)
 
 
-def _role(node: Agent, attempt: Attempt) -> str:
+def _role(attempt: Attempt, where: str) -> str:
     lines = [
         f"You are the `{attempt.settings.get('agent', 'general')}` agent for one step of a workflow. Do this step only;"
         " the workflow decides what comes next.",
-        "Your working folder is the project's root (the one that holds `.maestro/`), and paths are relative to it.",
+        where,
     ]
     if skill := attempt.settings.get("skill"):
         lines.append(f"Use the skill `{skill}`.")

@@ -119,13 +119,14 @@ class Server:
         }
 
     def assignment(self, site: Site, attempt: Attempt) -> dict[str, Any]:
-        node = site.node
+        node, cwd = site.node, Values.at(self.state, site).folder
         assert isinstance(node, Agent)
         return {
             **self.request(site, attempt, "complete", "--outputs", "-"),
             "agent_type": attempt.settings.get("agent", "general"),
             **{key: attempt.settings.get(key) for key in ("model", "effort", "skill")},
-            "isolate": next(filter(None, (getattr(outer.node, "isolate", None) for outer in site.outward())), None),
+            "isolate": cwd and "worktree",
+            "cwd": cwd,
             "timeout": node.timeout,
             "outputs": list(node.outputs),
             "artifacts": attempt.artifacts,

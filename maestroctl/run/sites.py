@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterator, Mapping
 
+    from maestroctl.run.state import State
     from maestroctl.workflow.model import Flow, Node, Workflow
 
 
@@ -46,6 +47,13 @@ class Sequence:
         while sequence:
             yield sequence
             sequence = sequence.owner.sequence if sequence.owner else None
+
+    def worktrees(self, state: State) -> list[str]:
+        names = []
+        for sequence in self.outward() if state.worktrees else ():
+            holder = state.steps.get(sequence.path) if sequence.branch is None else state.frames.get(sequence.path)
+            names += [holder.worktree] if holder and holder.worktree else []
+        return names
 
     def in_file(self) -> Iterator[Sequence]:
         """The same, as far as the top level of its own file."""
@@ -85,6 +93,11 @@ class Site:
         """This step, then each one that holds it."""
         yield self
         yield from (sequence.owner for sequence in self.sequence.outward() if sequence.owner)
+
+    def worktrees(self, state: State) -> list[str]:
+        """The names of those that it works in, innermost first."""
+        own = state.steps[self.path].worktree if self.path in state.steps else None
+        return [*filter(None, [own]), *self.sequence.worktrees(state)]
 
     def setting(self, key: str) -> tuple[Any, Sequence]:
         """A key that has a default, and the sequence in which its references are to be read."""

@@ -19,7 +19,7 @@ from maestroctl.record import (
     field,
 )
 from maestroctl.run.table import Table
-from maestroctl.workflow.model import HUMAN, MODES, STATUSES
+from maestroctl.workflow.model import HUMAN, MODES, STATUSES, WORKTREE_KEYS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = STATUSES
 PAUSED = "paused"
 FINISHED = (DONE, FAILED, SKIPPED)
 MEMORY = "memory"
+WORKTREES = ".maestro/local/worktrees"
 ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
@@ -73,6 +74,7 @@ class Step(Record):
     iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
+    worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
 
 
 class Frame(Record):
@@ -90,6 +92,21 @@ class Frame(Record):
     era: int = field(WHOLE, "How often a person has renewed its caps.", default=0)
     carry: int | None = field(WHOLE, "The tick of its latest return to a finished step.", default=None)
     feedback: list[str] = field(TEXTS, "What its next agent is to be told, as keys of `feedback`.", default=[])
+    worktree: str | None = field(TEXT, "The name of a branch's own worktree.", default=None)
+
+
+class Worktree(Record):
+    """A git worktree of the run."""
+
+    repo: str = field(TEXT, "The repository, from the root.")
+    path: str = field(TEXT, "The folder to work in, from the root.")
+    branch: str = field(TEXT, "Its branch.")
+    base: str = field(TEXT, "The commit that it was made from.")
+    commit: str = field(TEXT, "Its HEAD, as last seen. Empty until it has been made.", default="")
+    within: str | None = field(TEXT, "The worktree around it, which it is merged into.", default=None)
+
+    def facts(self) -> dict[str, str]:
+        return {key: getattr(self, key) for key in WORKTREE_KEYS}
 
 
 class Command(Record):
@@ -199,6 +216,7 @@ TABLES: dict[str, type[Record]] = {
     "feedback": Feedback,
     "decisions": Decision,
     "frozen": Frozen,
+    "worktrees": Worktree,
     "notes": Note,
 }
 
@@ -227,6 +245,7 @@ class State(Header):
     def __init__(self, **header: Any) -> None:
         super().__init__(**header)
         self.notes = Table(Note)  # by seq
+        self.worktrees = Table(Worktree)  # by name; their work outlasts a start over
         self.history: tuple[str, ...] = ()  # runs of ledger lines, which stay text until someone needs them
         self.start_over()
 

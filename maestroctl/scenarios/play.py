@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from maestroctl.errors import Problem
 from maestroctl.run import actions, engine, serve
@@ -56,6 +56,9 @@ class _Pretended(Files):
         listed = self.queue.get("questions", [])
         questions = list(map(_question, listed)) if isinstance(listed, list) else listed
         return jsontext.encode({"schema_version": 2, **self.queue, "questions": questions, "decisions": []})
+
+    def answer(self, topic: str, *details: Any) -> str:
+        return {"worktree": "<base> <commit> ", "commit": "<commit>"}.get(topic, "")
 
     def write(self, path: str, text: str) -> None:
         self.versions[path] += self.to_write.get(path) != text
@@ -111,7 +114,7 @@ class Play:
             self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
         except Problem as refusal:
             raise Stuck(refusal.message, answer) from None
-        self.state.history = ()
+        self.state.history, self._files.answers = (), []
         self.events.append(recorded)
 
     def _next_answer(self, path: str, is_choice: bool) -> Answer | None:

@@ -71,3 +71,68 @@ def changed_since(folder: str, commit: str) -> list[str] | None:
     if None in listings:
         return None
     return sorted({name.decode(errors="replace") for each in listings for name in (each or b"").split(b"\0") if name})
+
+
+def succeeds(folder: str, *arguments: str) -> bool:
+    return _git(folder, *arguments) is not None
+
+
+def complaint(folder: str, *arguments: str) -> str | None:
+    """Run a command that changes something. None if it succeeds, else what git said."""
+    done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+    said = " ".join((done.stderr + b"\n" + done.stdout).decode(errors="replace").split())
+    return None if done.returncode == 0 else said[-600:] or f"it exited with {done.returncode}"
+
+
+def _line(folder: str, *arguments: str) -> str | None:
+    found = _git(folder, *arguments)
+    return None if found is None else os.fsdecode(found).rstrip("\n")
+
+
+def _names(folder: str, *arguments: str) -> list[str]:
+    return [name.decode(errors="replace") for name in (_git(folder, *arguments) or b"").split(b"\0") if name]
+
+
+def prefix_of(folder: str) -> str | None:
+    """Where a folder lies in its repository: empty at the top, and None if there is no repository."""
+    return _line(folder, "rev-parse", "--show-prefix")
+
+
+def common_folder(folder: str) -> str | None:
+    """The `.git` that all of a repository's worktrees share."""
+    found = _line(folder, "rev-parse", "--git-common-dir")
+    return found and os.path.realpath(os.path.join(folder, found))
+
+
+def read_only_folder(folder: str) -> str | None:
+    common = common_folder(folder)
+    return common if common and not os.access(common, os.W_OK) else None
+
+
+def is_being_made(worktree: str) -> bool:
+    """Git keeps a worktree locked until its checkout is whole."""
+    own = _line(worktree, "rev-parse", "--absolute-git-dir")
+    return own is None or os.path.exists(os.path.join(own, "locked"))
+
+
+def refs_containing(folder: str, commit: str, *patterns: str) -> list[str]:
+    return (_line(folder, "for-each-ref", "--format=%(refname)", "--contains", commit, *patterns) or "").split()
+
+
+def uncommitted(folder: str) -> list[str]:
+    """Changed and new files. If git cannot tell, the folder itself counts as one."""
+    arguments = ("status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")
+    return [row[3:] for row in _names(folder, *arguments)] or ([] if succeeds(folder, *arguments) else ["."])
+
+
+def unmerged(folder: str) -> dict[str, set[str]]:
+    """Each file in conflict, with its stages: 1 the base, 2 ours, 3 theirs."""
+    found: dict[str, set[str]] = {}
+    for row in _names(folder, "ls-files", "--unmerged", "-z"):
+        details, _, file = row.partition("\t")
+        found.setdefault(file, set()).add(details[-1])
+    return found
+
+
+def files_with_line(folder: str, text: str) -> list[str]:
+    return list(dict.fromkeys(_names(folder, "grep", "--files-with-matches", "--fixed-strings", "-z", "-e", text)))

@@ -19,12 +19,15 @@ class Project:
 
     @classmethod
     def find(cls, root: str | None) -> Project:
-        """The given folder, else the nearest that Maestro has been used in, else git's top level, else this one."""
+        """The given folder, else the nearest that Maestro has been used in, else git's top level, else this one.
+
+        A worktree that the engine made has a copy of `.maestro/`, which does not count.
+        """
         if root is not None:
             if not os.path.isdir(root):
                 raise Setup("bad_root", f"--root {root} is not a folder", "Give the folder that holds .maestro/.")
             return cls(os.path.realpath(root))
-        folders = _upward(os.getcwd())
+        folders = _upward(os.getcwd().rpartition(f"/{LOCAL}/worktrees/")[0] or os.getcwd())
         used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))
         return cls(next(used, None) or cls(folders[0]).repository())
 

@@ -44,6 +44,7 @@ class Session:
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
         self.peek: bool = getattr(verb, "peek", False)
+        self.serves = hasattr(verb, "exec")
         self.resuming = resuming
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
@@ -61,6 +62,10 @@ class Session:
         self.state = self.store.load()
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
+        if self.state.worktrees and self.serves and not self.state.is_over:
+            from maestroctl.verbs.oracle import restore_worktrees
+
+            restore_worktrees(self.context.project, self.flow, self.state, every=self.resuming)
 
     def use(self, flow: Flow, pin: str) -> None:
         self.flow, self._pin = flow, pin
@@ -137,6 +142,9 @@ class _LiveFacts(Facts):
     def __init__(self, session: Session) -> None:
         super().__init__(DiskFiles(session.context.project))
         self.session = session
+
+    def absolute(self, path: str) -> str:
+        return self.session.context.project.path(path).rstrip("/")
 
     def log_tail(self, claim: str) -> str:
         return logs.tail(self.session.store, claim)

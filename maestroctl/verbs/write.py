@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from maestroctl.run import claims, engine
 from maestroctl.run.events import Answer, Reset, Resumed, Started
-from maestroctl.system.disk import DiskFiles
 from maestroctl.verbs import unwritten
+from maestroctl.verbs.oracle import ProjectFiles
 from maestroctl.verbs.session import now
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def record(session: Session, event: Event) -> Event | None:
     # A retry that runs the scripts which its first call left is still that call.
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
     event.at, event.call = now(), session.own_call or continued
-    files = DiskFiles(session.context.project)
+    files = ProjectFiles(session.context.project)
     session.state, recorded = engine.apply(session.flow, state, event, files)
     files.write_out()
     session.written, session.own_call = session.state, recorded.call or recorded.seq

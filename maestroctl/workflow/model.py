@@ -55,7 +55,6 @@ POSITIVE = Number(least=1)
 SECONDS = Number(whole=False, least=0.001, most=10**8)
 BRIEF = Choice("none", "minimal", "full")
 PRESENTATION = Choice("chat", "popup")
-ISOLATION = Choice("worktree")
 ENUM = ListOf(VALUE, filled=True)
 NODE = Variant("node", "type", default="agent")
 
@@ -121,6 +120,21 @@ class Option(Record):
     approves: list[str] = field(PATHS, "Files that must not change while the choice stands.", default=[])
 
 
+class Isolation(Record):
+    """A git worktree to work in."""
+
+    SHORTHAND = "kind"
+
+    kind: str = field(Choice("worktree"), "What to make.", default="worktree")
+    repo: str | None = field(TEMPLATE, "The repository, from the root.", default=None)
+    branch: str | None = field(TEMPLATE, "The branch. One is named for the step, if left out.", default=None)
+    base: str | None = field(TEMPLATE, "Where a new branch starts.", default=None)
+
+
+ISOLATION = Nested(Isolation)
+WORKTREE_KEYS = ("path", "branch", "commit", "base", "repo")
+
+
 class Auto(Record):
     """When the engine may answer in the person's place."""
 
@@ -183,6 +197,7 @@ class Work(Routed):
     )
     artifact: list[str] = field(PATHS, "Files that it must leave. A path that ends in / is a folder.", default=[])
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=0)
+    isolate: Isolation | None = field(ISOLATION, "Work in a git worktree.", default=None)
     readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
 
 
@@ -204,7 +219,6 @@ class Agent(Work):
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=1)
     timeout: float = field(SECONDS, "Seconds that the lead should allow.", default=3600)
     brief: str | None = field(BRIEF, "How much the prompt says about the run.", default=None)
-    isolate: str | None = field(ISOLATION, "Ask the host for a worktree.", default=None)
 
 
 @NODE.case("script")
@@ -272,7 +286,7 @@ class Parallel(Routed):
     max_parallel: int | None = field(POSITIVE, "How many branches may run at once.", default=None)
     join: str = field(Choice("all", "any"), "Wait for all branches, or for one success.", default="all")
     on_branch_fail: str = field(Choice("fail_all", "continue", "ask"), "What a failed branch does.", default="fail_all")
-    isolate: str | None = field(ISOLATION, "Ask the host for a worktree for each agent inside.", default=None)
+    isolate: Isolation | None = field(ISOLATION, "Give each branch a git worktree.", default=None)
 
 
 @NODE.case("subworkflow")
@@ -281,6 +295,7 @@ class Subworkflow(Routed):
 
     workflow: str = field(TEXT, "A path from the root, a path beside this file, or a bare name.")
     inputs: dict[str, Json] = field(TEMPLATED_VALUES, "The child's inputs.", default={})
+    isolate: Isolation | None = field(ISOLATION, "Run it in a git worktree.", default=None)
     file: str = field(TEXT, "The file that `workflow` stands for.", default="", derived=True)
 
 

@@ -20,7 +20,6 @@ def test_the_action_carries_the_steps_settings(repo):
             model: big
             effort: high
             skill: planning
-            isolate: worktree
             say: Planning ${inputs.slug}
             outputs: [risk, size]
             artifact: [plan.md, "${run.dir}/notes.md"]
@@ -31,7 +30,7 @@ def test_the_action_carries_the_steps_settings(repo):
         "model": "big",
         "effort": "high",
         "skill": "planning",
-        "isolate": "worktree",
+        "isolate": None,
         "say": "Planning s",
         "outputs": ["risk", "size"],
         "artifacts": ["plan.md", ".maestro/runs/s/notes.md"],

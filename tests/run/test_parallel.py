@@ -50,10 +50,6 @@ def test_max_parallel_starts_a_branch_as_another_ends(repo):
     assert workers(repo.complete("p[y]/a")) == ["p[z]/a"]
 
 
-def test_isolate_is_passed_on_to_the_workers(repo):
-    assert [agent["isolate"] for agent in fan_out(repo, "isolate: worktree")["agents"]] == ["worktree"] * 2
-
-
 # A failed branch
 
 

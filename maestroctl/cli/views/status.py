@@ -23,6 +23,12 @@ def status(run: Json) -> str:
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
+        titled(
+            "Worktrees",
+            table(
+                [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
+            ),
+        ),
         titled("Notes", [line(n["text"] + (f" ({n['step']})" if n["step"] else ""), 400) for n in run["notes"]]),
         titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
         titled("Why it failed", lines(run["reason"] or "")),

@@ -29,3 +29,9 @@ def repair(reply: Json) -> str:
 
 def message(reply: Json) -> str:
     return printable(reply["message"])
+
+
+def clean(reply: Json) -> str:
+    removed = [f"{'would remove' if reply['dry_run'] else 'removed'} {path}" for path in reply["removed"]]
+    kept = [f"kept {row['path']} ({row['branch']}): {row['reason']}" for row in reply["kept"]]
+    return "\n".join(map(printable, [*removed, *kept])) or "There are no worktrees."

@@ -22,6 +22,7 @@ GROUPS = {
     "interviewing": "Answer an interview",
     "viewing": "Look at runs",
     "mending": "Change a run's course",
+    "isolating": "Worktrees",
     "checking": "Check workflows and runs",
     "remembering": "Lessons and codebase maps",
     "setup": "Get started",

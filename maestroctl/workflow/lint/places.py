@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from maestroctl.workflow.lint.subject import Use
     from maestroctl.workflow.model import Flow
 
-_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each")
+_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate")
 
 
 class Place(NamedTuple):

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Collection, Sequence
 
 from maestroctl.workflow.dataflow import branch_scope, last_nodes
 from maestroctl.workflow.graph import phrases
-from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Gate, Interview, Parallel, Script, Subworkflow
+from maestroctl.workflow.model import (
+    INTERVIEW_OUTPUTS,
+    WORKTREE_KEYS,
+    Agent,
+    Gate,
+    Interview,
+    Parallel,
+    Script,
+    Subworkflow,
+)
 from maestroctl.workflow.read import is_misread
 
 if TYPE_CHECKING:
@@ -73,6 +82,7 @@ class _Checker:
             "config": self.config,
             "memory": self.memory,
             "run": self.run,
+            "worktree": self.worktree,
         }
         if names[0] is None:
             raise _Unknown("the first key must be written out")
@@ -109,6 +119,7 @@ class _Checker:
             return
         node = holder.nodes[names[0] or ""]
         parts = ["outputs", "status", "visits", *(["branches"] if isinstance(node, Parallel) else [])]
+        parts += ["worktree"] * bool(getattr(node, "isolate", None) and not isinstance(node, Parallel))
         if names[1:] and names[1] not in parts and names[1] in (offered(self.subject.flow, node) or ()):
             raise _Unknown(f"did you mean ${{steps.{node.id}.outputs.{names[1]}}}?")
         part = self.one_of(names[1:], parts, "part of a step")
@@ -116,9 +127,14 @@ class _Checker:
             self.output([node], names[2:])
         elif part == "branches" and isinstance(node, Parallel):
             branch = self.one_of(names[2:], node.branches or [name for name in names[2:3] if name], "branch")
-            if self.one_of(names[3:], ["outputs", "status"], "part of a branch") == "outputs":
+            part = self.one_of(names[3:], ["outputs", "status", *["worktree"] * bool(node.isolate)], "part of a branch")
+            if part == "worktree":
+                self.worktree(names[4:])
+            elif part == "outputs":
                 inner = branch_scope(holder, node, branch)
                 self.output(last_nodes(inner) if inner else [], names[4:])
+        elif part == "worktree":
+            self.worktree(names[2:])
         elif part:
             self.nothing_more(names[1:])
 
@@ -160,3 +176,8 @@ class _Checker:
     def run(self, names: Names) -> None:
         self.one_of(names, ["dir", "mode"], "fact of the run")
         self.nothing_more(names)
+
+    def worktree(self, names: Names) -> None:
+        if names:
+            self.one_of(names, WORKTREE_KEYS, "fact of a worktree")
+            self.nothing_more(names)

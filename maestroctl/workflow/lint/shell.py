@@ -52,12 +52,14 @@ def _is_tame(flow: Flow, scope: Scope, reference: template.Reference) -> bool:
     if kind == "inputs" and rest and rest[0]:
         declared = scope.workflow.inputs.get(rest[0])
         return declared is None or declared.type in _TAME or bool(declared.enum)  # the slug, or reported as unknown
+    if reference.names[-2:-1] == ["worktree"] and "outputs" not in rest and kind in ("worktree", "steps"):
+        return rest[-1] in ("commit", "base")
     if kind == "steps":
         if rest[1:] in (["status"], ["visits"]) or (rest[1:2], rest[3:]) == (["branches"], ["status"]):
             return True
         sources = producers(flow, scope, reference)
         return bool(sources) and all(map(_gives_tame, sources))
-    return kind not in ("inputs", "item", "memory")
+    return kind not in ("inputs", "item", "memory", "worktree")
 
 
 def _gives_tame(producer: Producer) -> bool:

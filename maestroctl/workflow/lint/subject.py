@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from maestroctl.syntax.template import BadSyntax, Reference, references
+from maestroctl.workflow.dataflow import branch_scope
 from maestroctl.workflow.findings import Findings, Span, span_of
 from maestroctl.workflow.graph import Phrase, Scope, phrases, scopes
 from maestroctl.workflow.model import Subworkflow
@@ -84,4 +85,6 @@ class Subject:
             if scope.outer is None:
                 yield from ((scope, None, phrase) for phrase in phrases(scope.workflow))
             for node in scope.nodes.values():
-                yield from ((scope, node, phrase) for phrase in phrases(node))
+                for phrase in phrases(node):
+                    items = branch_scope(scope, node, None) if phrase.keys[0] == "isolate" else None
+                    yield (items, None, phrase) if items else (scope, node, phrase)

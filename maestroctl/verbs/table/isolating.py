@@ -1,0 +1,22 @@
+"""The verbs for the worktrees that the engine makes."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, field
+from maestroctl.verbs.table import Verb, verb
+
+
+@verb("clean", "verbs.worktrees:clean", "clean --dry-run")
+class Clean(Verb):
+    """Remove finished runs' worktrees, but never uncommitted or unmerged work."""
+
+    VIEW, JSON_WHEN_PIPED = "summaries:clean", True
+
+    slug: str | None = field(TEXT, "Only this run's.", default=None)
+    dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
+    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+
+
+@verb("worktree merge", "verbs.worktrees:merge", "worktree merge")
+class WorktreeMerge(Verb):
+    """From inside a worktree: merge its branch into that of the worktree around it."""
