@@ -20,6 +20,7 @@ LAYERS = [
     "install",
     "memory",
     "workspace",
+    "sdlc",
     "verbs",
     "cli",
     "schema",

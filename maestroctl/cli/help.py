@@ -35,11 +35,16 @@ def _overview() -> list[str]:
     return [
         "maestroctl: a deterministic workflow engine for AI coding agents",
         "Usage: maestroctl VERB [FLAGS]",
-        *(f"{title}:\n" + _columns(_listed(verbs)) for title, verbs in table.groups()),
+        *(f"{title}:\n" + _columns(rows) for title, verbs in table.groups() if (rows := _for_people(verbs))),
+        "Called by workflows:\n" + _columns([(f"{word} --help", f"{what}.") for word, what in table.HELPERS.items()]),
         "Flags:\n" + _columns([_ROOT, ("--help", "After a verb: its flags, and an example."), ("--version", "")]),
         _EXIT_CODES,
         "Example:\n  maestroctl demo",
     ]
+
+
+def _for_people(verbs: dict[str, type[Verb]]) -> list[tuple[str, str]]:
+    return [row for row in _listed(verbs) if row[0].split()[0] not in table.HELPERS]
 
 
 def _listed(verbs: dict[str, type[Verb]]) -> list[tuple[str, str]]:

@@ -136,3 +136,8 @@ def unmerged(folder: str) -> dict[str, set[str]]:
 
 def files_with_line(folder: str, text: str) -> list[str]:
     return list(dict.fromkeys(_names(folder, "grep", "--files-with-matches", "--fixed-strings", "-z", "-e", text)))
+
+
+def current_branch(folder: str) -> str | None:
+    found = _git(folder, "symbolic-ref", "--quiet", "HEAD")
+    return os.fsdecode(found).strip()[len("refs/heads/") :] if found else None

@@ -26,7 +26,9 @@ GROUPS = {
     "checking": "Check workflows and runs",
     "remembering": "Lessons and codebase maps",
     "setup": "Get started",
+    "designing": "The feature pipeline's design stages",
 }
+HELPERS = {"sdlc": "The feature pipeline's helpers"}  # families that workflows call, and people seldom do
 _MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 

@@ -1,0 +1,202 @@
+"""A feature's folder, `.maestro/runs/<feature>/`, and what its documents say."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import TYPE_CHECKING, Iterator, NamedTuple
+
+from maestroctl.errors import Problem, did_you_mean
+from maestroctl.sdlc import markdown
+from maestroctl.system import files
+from maestroctl.system.project import TRACKED_RUNS
+from maestroctl.system.store import RunStore
+from maestroctl.workspace.repositories import Repository, repositories
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+
+WORKSPACE = "workspace.json"
+PRD = "requirement/prd.md"
+HLD = "hld.md"
+CONTRACT = "openapi.yaml"
+TEST_CASES = "test-cases.md"
+REVIEW = "reviews/architecture.md"
+
+_CRITERION = re.compile(r"[\s|*_`]*(AC-\d+)\b[*_`]*[\s:.|)\u2013\u2014-]*(?:\*\*\s)?(.*)")
+_TEST_CASE = re.compile(r"(TC-\d+)\b[\s:.)\u2013\u2014-]*(.*)")
+
+
+class Unready(Problem):
+    """A stage lacks something that an earlier one makes, or cannot read it."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__("unready", message, hint)
+
+
+class Criterion(NamedTuple):
+    id: str
+    text: str
+    line: int
+
+
+class Case(NamedTuple):
+    """A test case."""
+
+    id: str
+    title: str
+    covers: list[str]  # criteria
+    repositories: list[str]  # where it is tested
+    fields: dict[str, str]  # each `Name: text` line, by its name in lower case
+    line: int
+
+
+class Feature:
+    """Files are named from the feature's folder."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self.project = project
+        self.name = RunStore(project, name).slug
+        self.folder = f"{TRACKED_RUNS}/{name}"
+
+    def file(self, name: str) -> str:
+        """From the root."""
+        return f"{self.folder}/{name}"
+
+    def path(self, name: str) -> str:
+        return self.project.path(self.folder, name)
+
+    def read(self, name: str) -> str | None:
+        """None if it is missing or blank."""
+        try:
+            text = (files.read_bytes(self.path(name)) or b"").decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Unready(f"{self.file(name)} is not UTF-8", "Save it as UTF-8.") from None
+        return text.replace("\r\n", "\n") if text.strip() else None
+
+    def need(self, name: str, stage: str = "design") -> str:
+        text = self.read(name)
+        if text is None:
+            hint = f"The workflow `{stage}` writes it. If the feature has another name, give that as `feature`."
+            raise Unready(f"{self.file(name)} is missing or blank", hint)
+        return text
+
+    def write(self, name: str, text: str) -> None:
+        if files.read_bytes(self.path(name)) != text.encode():
+            files.write_durably(self.path(name), text.encode())
+
+    def read_json(self, name: str) -> dict[str, Json] | None:
+        text = self.read(name)
+        try:
+            value = None if text is None else json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise Unready(f"{self.file(name)} is not JSON: {error}", "Mend or remove it.") from None
+        if not (value is None or isinstance(value, dict)):
+            raise Unready(f"{self.file(name)} is not a JSON object", "Mend or remove it.")
+        return value
+
+    def write_json(self, name: str, value: Json) -> None:
+        self.write(name, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+    def criteria(self) -> list[Criterion]:
+        return criteria_in(self.need(PRD))
+
+    def test_cases(self) -> list[Case]:
+        return cases_in(self.need(TEST_CASES))
+
+    def pins(self) -> dict[str, dict[str, str]]:
+        """What `workspace-sync` recorded of each repository, by its path: `name`, `commit` and `base`."""
+        rows = (self.read_json(WORKSPACE) or {}).get("repos", [])
+        try:
+            return {row["path"]: {key: row[key] + "" for key in ("name", "commit", "base")} for row in rows}
+        except (LookupError, TypeError):
+            raise Unready(f"{self.file(WORKSPACE)} is malformed", "Run the workflow `workspace-sync` again.") from None
+
+    def all_repositories(self) -> list[Repository]:
+        """The root keeps the name that it was pinned under, since another clone may lie in a folder of another."""
+        found, pins = repositories(self.project), self.pins()
+        if [each.path for each in found] == ["."] and "." in pins:
+            return [Repository(pins["."]["name"], ".")]
+        return found
+
+    def repositories(self) -> list[Repository]:
+        """Those that the HLD lists as affected, else all."""
+        known = {each.name: each for each in self.all_repositories()}
+        listed = repositories_in(self.read(HLD) or "")
+        if [each.path for each in known.values()] == ["."] and len(listed) == 1 and not self._has_umbrella():
+            return list(known.values())
+        for line in listed:
+            if line.text not in known:
+                message = f"{self.file(HLD)}:{line.number}: there is no repository `{line.text}` here"
+                hint = f"There are: {', '.join(known)}. Mend the list, or clone it into codebase/."
+                raise Unready(message + did_you_mean(line.text, known), hint)
+        return [known[name] for name in dict.fromkeys(line.text for line in listed)] or list(known.values())
+
+    def _has_umbrella(self) -> bool:
+        return any(path != "." for path in self.pins()) or os.path.isdir(self.project.path("codebase"))
+
+
+def lld_of(repository: str) -> str:
+    return f"lld/{repository}.md"
+
+
+def criteria_in(prd: str) -> list[Criterion]:
+    """Under `Acceptance criteria`, each list item, heading, table row or paragraph that starts with an id."""
+    section = markdown.section(prd, "Acceptance criteria")
+    found: list[Criterion] = []
+    goes_on = False
+    for line in section.body if section else ():
+        item = markdown.bullet(line)
+        if not line.is_code and (start := _CRITERION.match(item[1] if item else line.text)):
+            found.append(Criterion(start[1], start[2].strip(" |"), line.number))
+            goes_on = True
+        elif line.level or (item and not item[0] and found and found[-1].text):
+            goes_on = False
+        elif goes_on and line.text.strip():
+            found[-1] = found[-1]._replace(text=f"{found[-1].text} {line.text.strip()}".strip())
+        elif goes_on and found[-1].text:
+            goes_on = False
+    return found
+
+
+def cases_in(text: str) -> list[Case]:
+    """Each section whose heading starts with an id."""
+    cases = []
+    for heading, body in markdown.sections(text):
+        if start := _TEST_CASE.match(markdown.unadorned(heading.text)):
+            fields = dict(_fields(body))
+            covers = list(dict.fromkeys(re.findall(r"\bAC-\d+\b", fields.get("covers", ""))))
+            places = fields.get("repository") or fields.get("repositories", "")
+            where = [name for name in map(markdown.unadorned, places.split(",")) if name]
+            cases.append(Case(start[1], start[2], covers, where, fields, heading.number))
+    return cases
+
+
+def _fields(body: list[markdown.Line]) -> Iterator[tuple[str, str]]:
+    """Each `Name: text`, with the lines that follow it."""
+    name, parts = "", [""]
+    for line in body:
+        item = markdown.bullet(line)
+        start = re.match(r"\**([A-Za-z][A-Za-z ]{0,30}?)\**:\**(?:\s+(.*)|$)", item[1] if item else line.text)
+        if start and not line.is_code and not (item and item[0] and name):
+            yield name, "\n".join(parts).strip()
+            name, parts = start[1].lower(), [start[2] or ""]
+        else:
+            parts.append(line.text.strip())
+    yield name, "\n".join(parts).strip()
+
+
+def repositories_in(hld: str) -> list[markdown.Line]:
+    """The name that starts each item under `Repositories`."""
+    section = markdown.section(hld, "Repositories")
+    return [item._replace(text=_leading_name(item.text)) for item in markdown.items(section.body if section else [])]
+
+
+def _leading_name(text: str) -> str:
+    marked = re.match(r"[*`]+([^*`]+)", text)
+    name = marked[1] if marked else re.split(r":|\s[(\u2013\u2014-]", text)[0]
+    return re.sub(r"^codebase/", "", name.strip(" :/"))
