@@ -18,6 +18,7 @@ LAYERS = [
     "scenarios",
     "system",
     "install",
+    "knowledge",
     "memory",
     "workspace",
     "sdlc",

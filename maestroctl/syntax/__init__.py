@@ -1,4 +1,4 @@
-"""Readers of text: YAML, JSON, templates and conditions. Pure: no file, clock or process."""
+"""Readers of text: YAML, JSON, DOT, templates and conditions. Pure: no file, clock or process."""
 
 from __future__ import annotations
 

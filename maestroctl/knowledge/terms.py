@@ -1,0 +1,66 @@
+"""The words of a story that are worth searching for."""
+
+from __future__ import annotations
+
+MAX_STORY = 100_000  # characters that are read
+_MAX_WORD = 60
+_STOP_WORDS = """
+a about above across after again against all already also always am an and another any anyone anything are aren as at
+be because been before being below between both but by can cannot could did didn do does doesn doing don done down
+during each either else etc even ever every everybody everyone few for from further get gets getting give given go goes
+got had has have having he her here him his how however i ie eg if in instead into is isn it its itself just let lets
+like ll make makes making many may me might more most much must my need needed needs never no nor not now of off on
+once one only onto or other our out over own per please re same shall she should since so some something still such
+than that the their them then there these they this those through to too two under until up upon us use used uses using
+ve very via want wants was way we were what when whenever where whether which while who whose why will with within
+without won would yet you your able add added adding adds implement fix new ensure
+"""
+_STOP = frozenset(_STOP_WORDS.split())
+# Written apart, these are made of words that say little.
+_JOINED = frozenset(("login", "logout", "signin", "signup", "signout", "rollback", "rollout", "backup", "timeout"))
+
+
+def parts(word: str) -> list[str]:
+    """`HTTPServer2` is HTTP, Server and 2. `JWTs` is whole."""
+    cuts = [0]
+    for at in range(1, len(word)):
+        before, here, rest = word[at - 1], word[at], word[at + 1 :]
+        ends_acronym = before.isupper() and rest[:1].islower() and rest != "s"
+        if (here.isupper() and (not before.isupper() or ends_acronym)) or (here.isdigit() and before.islower()):
+            cuts.append(at)
+    return [word[start:end] for start, end in zip(cuts, [*cuts[1:], len(word)])]
+
+
+def counted(story: str, *, keep_common: bool = False) -> dict[str, float]:
+    """Each word in lower case, with how often it comes, in the order of the story. A part of a name counts half."""
+    story = story[:MAX_STORY]
+    marks = {ord(mark): " " for mark in set(story) if not mark.isalnum() and not _is_accent(mark)}
+    words = [word for word in story.translate(marks).split() if len(word) <= _MAX_WORD]
+    counts: dict[str, float] = {}
+
+    def count(word: str, share: float) -> None:
+        plain = word.lower()
+        is_acronym = word.isupper() and len(word) > 1 and not story.isupper()  # IT, US
+        says_little = (plain in _STOP and not is_acronym) or (word.isascii() and (len(word) < 2 or _is_count(word)))
+        if keep_common or not says_little:
+            counts[plain] = counts.get(plain, 0) + share
+
+    for word, following in zip(words, [*words[1:], ""]):
+        if (joined := (word + following).lower()) in _JOINED and following:
+            count(joined, 1)
+            count(word, 0.25)
+            continue
+        count(word, 1)
+        if not (word.isalpha() and word[1:].islower()) and len(pieces := parts(word)) > 1:
+            for piece in pieces:
+                count(piece, 0.5)
+    return counts
+
+
+def _is_count(word: str) -> bool:
+    """429 and 9457 name something. 10 does not."""
+    return word.isdigit() and len(word) < 3
+
+
+def _is_accent(mark: str) -> bool:
+    return "\u0300" <= mark <= "\u036f"
