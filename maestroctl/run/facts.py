@@ -97,6 +97,10 @@ class Facts:
         """A path from the root, for someone who works elsewhere."""
         return path
 
+    def skill_file(self, name: str) -> str | None:
+        """Its path from the root, if the project has the skill."""
+        return None
+
     def log_tail(self, claim: str) -> str:
         """The end of a script's output, where this machine has it."""
         return ""

@@ -34,7 +34,7 @@ class Prompts:
         values = Values.at(self.state, site, recall=True)
         inputs = render_value(node.inputs, values)
         sections = {
-            "": _role(attempt, self._where(values)),
+            "": _role(attempt, self._where(values)) + self._skill(attempt, values),
             "Task": render_text(node.instruction, values).strip("\n"),
             "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
             "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
@@ -53,6 +53,17 @@ class Prompts:
             f"`{values(['worktree', 'branch'])}`: run every command there, and change no code outside it. Paths that "
             f"begin with `.maestro/` are from the project's root, {self.facts.absolute('')}."
         )
+
+    def _skill(self, attempt: Attempt, values: Values) -> str:
+        """Not every host lists its skills to a worker. One that the project lacks may be the user's, or a plugin's."""
+        skill = attempt.settings.get("skill")
+        if not skill:
+            return ""
+        if file := self.facts.skill_file(skill):
+            return (
+                f"\nUse the skill `{skill}`: read {file if values.folder is None else self.facts.absolute(file)} first."
+            )
+        return f"\nUse the skill `{skill}`. If you have no such skill, go by the task alone."
 
     def _feedback(self, item: Feedback) -> str:
         if item.kind == "failure":
@@ -103,14 +114,10 @@ class Prompts:
 
 
 def _role(attempt: Attempt, where: str) -> str:
-    lines = [
+    return (
         f"You are the `{attempt.settings.get('agent', 'general')}` agent for one step of a workflow. Do this step only;"
-        " the workflow decides what comes next.",
-        where,
-    ]
-    if skill := attempt.settings.get("skill"):
-        lines.append(f"Use the skill `{skill}`.")
-    return "\n".join(lines)
+        f" the workflow decides what comes next.\n{where}"
+    )
 
 
 def _artifacts(node: Agent, attempt: Attempt) -> str:

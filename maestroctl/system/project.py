@@ -10,6 +10,7 @@ WORKFLOWS = ".maestro/workflows"
 TRACKED_RUNS = ".maestro/runs"
 LOCAL = ".maestro/local"
 LOCAL_RUNS = ".maestro/local/runs"
+SKILL_HOMES = (".agents/skills", ".claude/skills", ".codex/skills", ".cursor/skills", ".opencode/skills")
 _MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestro/` too
 
 
@@ -45,6 +46,10 @@ class Project:
             return plain
         folder, name = os.path.split(os.path.normpath(path))
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root)
+
+    def skill_file(self, name: str) -> str | None:
+        files = (f"{home}/{name}/SKILL.md" for home in SKILL_HOMES if "/" not in name)
+        return next((file for file in files if os.path.isfile(self.path(file))), None)
 
     def local_for_writing(self, *parts: str) -> str:
         """A path under `.maestro/local/`, with its folders made. Git is told to ignore all that before it exists."""

@@ -146,6 +146,9 @@ class _LiveFacts(Facts):
     def absolute(self, path: str) -> str:
         return self.session.context.project.path(path).rstrip("/")
 
+    def skill_file(self, name: str) -> str | None:
+        return self.session.context.project.skill_file(name)
+
     def log_tail(self, claim: str) -> str:
         return logs.tail(self.session.store, claim)
 

@@ -5,6 +5,7 @@ import hashlib
 import pytest
 
 from harness import at
+from maestroctl.install.hosts import HOSTS
 
 
 def writer(keys="artifact: plan.md"):
@@ -54,6 +55,22 @@ def test_the_prompt_is_complete(repo):
     parts = ["planner", "Plan the migration.", "careful-planning", "ticket: T-17", "docs/plan.md", "working folder"]
     parts += ["Keep the old API.", "`risk` (number)", "Chance of data loss", "JSON", '"unchanged": true']
     assert [part for part in parts if part not in prompt] == []
+
+
+@pytest.mark.parametrize("home", sorted({h for host in HOSTS.values() for h in (host.skills, *host.other_skills)}))
+def test_the_prompt_says_where_a_skill_is_or_to_do_without(repo, home):
+    assert "go by the task alone" in repo.start("nodes: [{id: a, instruction: Plan., skill: planning}]")["prompt"]
+    repo.write(f"{home}/planning/SKILL.md", "Plan well.")
+    prompt = repo.verb("next")["prompt"]
+    assert f"read {home}/planning/SKILL.md first" in prompt and "task alone" not in prompt
+
+
+def test_a_worker_in_a_worktree_is_given_the_whole_path_of_its_skill(repo):
+    repo.git("init")
+    repo.git("commit", "--allow-empty", "--message", "Start")
+    repo.write(".claude/skills/planning/SKILL.md", "Plan well.")
+    action = repo.start("nodes: [{id: a, instruction: Plan., skill: planning, isolate: worktree}]")
+    assert f"read {repo.root}/.claude/skills/planning/SKILL.md first" in action["prompt"]
 
 
 def test_a_lead_step_is_served_to_the_lead(repo):
