@@ -47,6 +47,12 @@ def load(text: str) -> Json:
     return root
 
 
+def strings(array: Json) -> list[str]:
+    """The one-line strings of an array that `load` gave, as they are written."""
+    written = array.text if isinstance(array, _Sealed) else json.dumps(array, ensure_ascii=False)
+    return [token[1:-1] for token in re.findall(rf"\#.* | {_LINE_STRING}", written, re.VERBOSE) if token[0] != "#"]
+
+
 def blank(value: Json) -> str:
     return ""
 

@@ -50,6 +50,12 @@ def ignoring(root: str, paths: list[str]) -> list[str]:
     return [rule for rule in rules if ":!" not in rule]
 
 
+def ignored(folder: str) -> set[str]:
+    """The untracked files and whole folders under this one that git ignores."""
+    names = _names(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    return {name.rstrip("/") for name in names}
+
+
 def commit_of(folder: str, revision: str) -> str | None:
     found = _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     return found.decode().strip() if found else None

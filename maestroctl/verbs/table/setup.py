@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXTS, Choice, ListOf, field
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, field
 from maestroctl.verbs.table import Verb, verb
 
 _HOSTS = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
@@ -53,6 +53,18 @@ class Uninstall(Choosing):
     stack: list[str] = field(TEXTS, f"Only this stack. {_ALSO}", default=[])
     hooks: bool = field(FLAG, "Only the hooks' wiring.", default=False)
     mcp: bool = field(FLAG, "Only the MCP server's entry.", default=False)
+
+
+@verb("detect-stack", "verbs.stacks:detect", "detect-stack --write")
+class DetectStack(Verb):
+    """Read each repository's manifests, and propose its stacks and commands."""
+
+    VIEW = "stacks:detected"
+    JSON_WHEN_PIPED = True
+
+    repo: str | None = field(TEXT, "Only this repository.", default=None)
+    write: bool = field(FLAG, "Add what is missing to maestro.config.yaml. Changes no value there.", default=False)
+    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
 
 
 @verb("mcp", "mcp.server:serve", "mcp")

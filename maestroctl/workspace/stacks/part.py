@@ -1,0 +1,38 @@
+"""What one manifest says."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING, Iterable, NamedTuple, Sequence
+
+from maestroctl.syntax.values import dig
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+KINDS = ("setup", "build", "test", "lint", "typecheck", "e2e")
+
+
+class Part(NamedTuple):
+    """A member of a workspace or of a multi-module build has no commands: those at its top cover it."""
+
+    manifest: str
+    stacks: Sequence[str]
+    commands: dict[str, str]  # to run in the manifest's folder. An empty one is none.
+    notes: Sequence[str] = ()
+
+
+def within(path: str, command: str) -> str:
+    if path == "." or not command:
+        return command
+    return f"(cd {shlex.quote('./' * path.startswith('-') + path)} && {command})"
+
+
+def chain(commands: Iterable[str]) -> str:
+    return " && ".join(filter(None, commands))
+
+
+def table(manifest: Json, *keys: str) -> dict[str, Json]:
+    """The mapping under these keys. Anything else there counts as an empty one."""
+    value = dig(manifest, list(keys))
+    return value if isinstance(value, dict) else {}
