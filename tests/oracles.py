@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -44,6 +45,27 @@ def _output(argv, stdin):
     done = subprocess.run(argv, input=stdin, capture_output=True, encoding="utf-8", timeout=300)
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
+
+
+def _faults(argv, stdin=""):
+    """What a checker prints, if it fails."""
+    if not shutil.which(argv[0]):
+        pytest.skip(f"needs {argv[0]}")
+    done = subprocess.run(argv, input=stdin, capture_output=True, encoding="utf-8", timeout=300)
+    return done.stdout + done.stderr + f"exit code {done.returncode}" if done.returncode else ""
+
+
+def shellcheck(script, shell):
+    return _faults(["shellcheck", f"--shell={shell}", "-"], script)
+
+
+def skill_faults(folder):
+    return _faults(["agentskills", "validate", str(folder)])
+
+
+def read_toml(text):
+    """Before 3.11, pytest itself needs tomli."""
+    return pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli").loads(text.lstrip("\ufeff"))
 
 
 def sarif_faults(log):

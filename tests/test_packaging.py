@@ -72,6 +72,15 @@ def test_demo(programs, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_install_lays_down_what_a_checkout_does(programs, source, tmp_path):
+    manifests = []
+    for name, installer in (("a", [programs / "maestroctl", "install"]), ("b", [source / "install.sh"])):
+        (tmp_path / name).mkdir()
+        run(*installer, "claude-code", "--root", name, cwd=tmp_path, PYTHONDONTWRITEBYTECODE="1")
+        manifests.append((tmp_path / name / ".maestro/workflow-manifest.json").read_text())
+    assert manifests[0] == manifests[1] and run("./maestro", "doctor", cwd=tmp_path / "a")
+
+
 @pytest.mark.parametrize("on_path", [True, False])
 def test_served_replies_work(programs, repo, on_path):
     path = f"{programs}{os.pathsep}{os.defpath}" if on_path else os.defpath

@@ -54,12 +54,12 @@ _WRAPPER = f"""\
 # This project's copy of Maestro. `./maestro help` lists the verbs. `install` writes this file.
 here=$(dirname -- "$0")
 [ $# -gt 0 ] || set -- help
-if [ "$1" = install ]; then
-  # The launcher goes first, since it mends an upgrade that was cut off.
-  [ -d "$here/{ENGINE}/maestroctl" ] || python3 "$here/{LAUNCHER}" --version >/dev/null
-  shift
-  exec sh "$here/{INSTALLER}" "$@"
-fi
+case $* in
+  "install "*--source* | "install "*--ref* | "install --help") # only the script can fetch another engine
+    shift
+    exec sh "$here/{INSTALLER}" "$@"
+    ;;
+esac
 exec python3 "$here/{LAUNCHER}" "$@"
 """
 

@@ -43,6 +43,7 @@ def uninstall_all(project: Project, before: Manifest) -> Plan:
     plan.withdraw_the_rest(set())
     plan.set_entries([])
     plan.set_package({})
+    plan.package = {}  # also for one that an install left half in place
     return plan
 
 

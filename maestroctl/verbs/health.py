@@ -26,7 +26,7 @@ def own_context(context: Context) -> Context:
         return context
     words = assets.launcher_words(project.root)
     is_sound = wrapper.is_file() and wrapper.read_bytes() == launchers.WRAPPER_TEXT and content.is_runnable(wrapper)
-    if is_sound and words == ["python3", assets.LAUNCHER] and os.path.isfile(project.path(launchers.INSTALLER)):
+    if is_sound and words == ["python3", assets.LAUNCHER]:
         words = [f"./{launchers.WRAPPER}"]
     elsewhere = ["--root", project.root] * (Project.find(None).root != project.root)
     return Context(project, [*words, *elsewhere], context.tell)
