@@ -45,6 +45,9 @@ try:
 
     main(os.path.dirname(os.path.dirname(here)))
     sys.stdout.flush()
+except Exception:
+    if os.environ.get("MAESTRO_DEBUG"):
+        sys.excepthook(*sys.exc_info())
 finally:  # a host may take any other exit code as an order to block
     os._exit(0)
 '''

@@ -10,6 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.install import content, launchers, package
 from maestroctl.install.plan import Note, listed
 from maestroctl.system import assets
+from maestroctl.system.files import read_bytes
 from maestroctl.system.library import Library
 from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.store import RunStore, slugs
@@ -21,13 +22,14 @@ from maestroctl.workflow.compile import compile_flow
 def own_context(context: Context) -> Context:
     """One whose commands start the project's own engine. The running one may be a clone that is about to go."""
     project = context.project
-    wrapper = Path(project.path(launchers.WRAPPER))
-    if not os.path.isfile(project.path(assets.LAUNCHER)) or not os.path.isdir(project.path(package.FOLDER)):
+    if not os.path.isdir(project.path(package.FOLDER)):
         return context
-    words = assets.launcher_words(project.root)
-    is_sound = wrapper.is_file() and wrapper.read_bytes() == launchers.WRAPPER_TEXT and content.is_runnable(wrapper)
-    if is_sound and words == ["python3", assets.LAUNCHER]:
-        words = [f"./{launchers.WRAPPER}"]
+    python, launcher = words = assets.launcher_words(project.root)
+    wrapper = Path(project.path(launchers.WRAPPER))
+    if content.plain(read_bytes(launcher) or b"") != launchers.BESIDE_THE_PACKAGE[assets.LAUNCHER]:
+        words = [python, project.path(package.FOLDER)]
+    elif words == ["python3", assets.LAUNCHER] and wrapper.is_file() and content.is_runnable(wrapper):
+        words = [f"./{wrapper.name}"] if wrapper.read_bytes() == launchers.WRAPPER_TEXT else words
     elsewhere = ["--root", project.root] * (Project.find(None).root != project.root)
     return Context(project, [*words, *elsewhere], context.tell)
 
@@ -61,7 +63,6 @@ def stale_runs(context: Context) -> dict[str, Note]:
         compiled, changes = (None, []) if state.is_over else pinning.edits(context, store, state)
         if changes:
             message = f"The run `{slug}` is halted, since its workflow has changed: {listed(changes)}."
-            found[slug] = Note(
-                message, f"{'Carry' if compiled else 'Mend it, then carry'} on with `maestroctl rebase --slug {slug}`."
-            )
+            lead = "Carry on" if compiled else "Mend it, then carry on"
+            found[slug] = Note(message, f"{lead} with `maestroctl rebase --slug {slug}`.")
     return found
