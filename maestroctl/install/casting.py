@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _DECLARED_NAME = re.compile(r"""^name *[:=] *["']?([^\s"']+)""", re.MULTILINE)
 
 
-def check(flows: list[Flow], hosts: list[Host], catalog: Catalog) -> Iterator[Finding]:
+def check(flows: list[Flow], hosts: list[Host], catalog: Catalog | None) -> Iterator[Finding]:
     users: dict[tuple[str, str], dict[str, None]] = {}
     for flow in flows:
         for kind, name, file in _named(flow):
@@ -79,14 +79,14 @@ class _Known:
         return f"{host.skills}/{name}/SKILL.md" if self.kind == SKILL else f"{host.roles}/{name}{host.role_suffix}"
 
 
-def _look_for(name: str, known: list[_Known], users: str, catalog: Catalog) -> Iterator[Finding]:
+def _look_for(name: str, known: list[_Known], users: str, catalog: Catalog | None) -> Iterator[Finding]:
     lacking = [each for each in known if name not in each.shared]
     if not lacking:
         return
     kind, places = lacking[0].kind, listed(list(dict.fromkeys(each.place_of(name) for each in lacking)))
     what = f"The {kind} `{name}`, which {users} names,"
     if missing := [each.host.name for each in lacking if name not in each.personal]:
-        shipped: list[Skill | Role] = [*(catalog.skills if kind == SKILL else catalog.roles)]
+        shipped: list[Skill | Role] = [*(catalog.skills if kind == SKILL else catalog.roles)] if catalog else []
         cures = [_install(each) for each in shipped if each.name == name]
         cures.append(f"Write {places}, or mend the name{did_you_mean(name, lacking[0].shared) or '.'}")
         yield Finding(PROBLEM, f"{what} is not installed for {', '.join(missing)}.", cures[0])

@@ -27,11 +27,12 @@ def install(project: Project, catalog: Catalog, before: Manifest, choice: Manife
     elif before.unfinished or not before.engine:
         plan.after.engine = package.installed_digest(project)
     _clear_classic(plan, catalog, wanted.items)
-    items = _without_clashes(plan, catalog, wanted.items)
+    shipped = {path: data for item in stock.everything(project, catalog) for path, data in item.files.items()}
+    items = _without_clashes(plan, catalog, wanted.items, shipped)
     for item in items:
         for path, data in item.files.items():
             plan.offer(path, data, insist=item.kind == stock.LAUNCHER)
-    plan.withdraw_the_rest(_paths(stock.everything(project, catalog)))
+    plan.withdraw_the_rest(set(shipped))
     held = [item for item in wanted.items if item not in items and item.files.keys() & plan.after.files]
     plan.set_entries([*(entry for item in (*items, *held) for entry in item.settings), *wanted.wiring])
     plan.after.classic = [path for path in before.classic if plan.is_there(path) and path not in plan.after.files]
@@ -70,9 +71,8 @@ def _clear_classic(plan: Plan, catalog: Catalog, items: list[Item]) -> None:
     classic = plan.before.classic
     leads = [skill.name for skill in catalog.skills if skill.pack == CORE and skill.name.startswith(LEAD_SKILL)]
     leaving = [item.path for item in items if item.kind == stock.WRAPPER]
-    leaving += [
-        path for host in hosts.named(plan.project, plan.after.hosts) for n in leads for path in host.places_of(n)
-    ]
+    for host in hosts.named(plan.project, plan.after.hosts):
+        leaving += [path for lead in leads for path in host.places_of(lead)]
     if plan.work == REPLACE_CLASSIC:
         leaving += [item.path for item in items]
         leaving += [path for pack in (CORE, *plan.after.packs) for path in clashes.names_used(catalog, pack)]
@@ -81,26 +81,30 @@ def _clear_classic(plan: Plan, catalog: Catalog, items: list[Item]) -> None:
         plan.clear(path)
 
 
-def _without_clashes(plan: Plan, catalog: Catalog, items: list[Item]) -> list[Item]:
-    """The items to offer. A pack that loses is left as it is: not added, not changed and not removed."""
-    everything = {path: data for item in stock.everything(plan.project, catalog) for path, data in item.files.items()}
+def _without_clashes(plan: Plan, catalog: Catalog, items: list[Item], shipped: dict[str, bytes]) -> list[Item]:
+    """The items to offer."""
     theirs = [item for item in items if item.kind != stock.LAUNCHER and _is_theirs(plan, item)]
     losing: list[Item] = []
     for pack in (CORE, *plan.after.packs):
         pipeline = [item for item in items if item.pack == pack and clashes.is_part_of_pipeline(item)]
-        rivals = [path for path in clashes.names_used(catalog, pack) if plan.is_foreign(path, everything.get(path))]
+        rivals = [path for path in clashes.names_used(catalog, pack) if plan.is_foreign(path, shipped.get(path))]
         rivals += [item.path for item in pipeline if item in theirs and item.path in plan.before.classic]
         if rivals:
             losing += pipeline
-            is_installed = bool(_paths(pipeline) & plan.before.files.keys())
+            outcome = "updated" if _hold_back(plan, pipeline, shipped) else "installed"
             what = f"the pack `{pack}` is" if pack else "the core workflows are"
-            outcome = f"{what} not {'updated' if is_installed else 'installed'}"
-            plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), outcome))
-    retired = plan.before.files.keys() - everything.keys()  # an installed pack that stays behind may still use these
-    for path in _paths(losing) | (retired if _paths(losing) & plan.before.files.keys() else set()):
-        plan.hold(path)
+            plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), f"{what} not {outcome}"))
     plan.notes += [_theirs_note(plan, [item.path], "ours is not installed") for item in theirs if item not in losing]
     return [item for item in items if item not in losing and item not in theirs]
+
+
+def _hold_back(plan: Plan, pipeline: list[Item], shipped: dict[str, bytes]) -> bool:
+    """Leave a pack at the version that it has, if any. That may still use files that are no longer shipped."""
+    installed = _paths(pipeline) & plan.before.files.keys()
+    retired = plan.before.files.keys() - shipped.keys() if installed else set()
+    for path in filter(plan.is_there, installed | retired):
+        plan.hold(path)
+    return bool(installed)
 
 
 def _is_theirs(plan: Plan, item: Item) -> bool:

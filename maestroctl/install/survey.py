@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING
 
 from maestroctl.install import content, hosts, manifest, package, stock
 from maestroctl.install.catalog import CORE, LEAD_SKILL, Catalog
 from maestroctl.install.launchers import WRAPPER
 from maestroctl.install.manifest import MANIFEST, Manifest
-from maestroctl.system.assets import ENGINE
+from maestroctl.system.assets import ENGINE, LAUNCHER
 from maestroctl.system.files import read_bytes
 from maestroctl.system.project import WORKFLOWS
 
@@ -30,19 +30,26 @@ def installed(project: Project) -> Manifest | None:
 
 
 def _recovered(project: Project) -> Manifest:
-    """With the manifest gone, the package still knows what it offered."""
+    """With the manifest gone, the package still knows what it offered, and the disk shows what was chosen."""
+
+    def saved(path: str) -> bytes:
+        return Path(project.path(path)).read_bytes() if os.path.isfile(project.path(path)) else b""
+
     items = stock.everything(project, Catalog(Path(project.path(package.ASSETS))))
     offered = {path: content.digest(data) for item in items for path, data in item.files.items()}
-    there = {path: Path(project.path(path)) for path in offered if os.path.isfile(project.path(path))}
-    files = {
-        path: [offered[path]] for path, file in there.items() if content.digest(file.read_bytes()) == offered[path]
-    }
+    files = {path: [digest] for path, digest in offered.items() if content.digest(saved(path)) == digest}
     found = [item for item in items if files.keys() & item.files]
+    chosen = [host for host in hosts.every(project) if any(path.startswith(host.roles) for path in files)]
+    hooks = [entry for host in chosen for entry in host.hooks() if entry.runs.encode() in saved(entry.file)]
+    servers = [host.server() for host in chosen if LAUNCHER.encode() in saved(host.server().file)]
     return Manifest(
-        hosts=[host.name for host in hosts.every(project) if any(path.startswith(host.roles) for path in files)],
+        hosts=[host.name for host in chosen],
         packs=sorted({item.pack for item in found} - {CORE}),
         stacks=sorted({item.stack for item in found} - {CORE}),
+        hooks=bool(hooks),
+        mcp=bool(servers),
         files=files,
+        settings=[*hooks, *servers],
     )
 
 
@@ -62,11 +69,11 @@ def classic(project: Project) -> Manifest:
     return Manifest(hosts=sorted({_owner(path, every) for path in leads}), classic=[*wrapper, *paths])
 
 
-def _inside(folder: Path) -> Iterator[Path]:
-    return iter(sorted(folder.iterdir()) if folder.is_dir() else ())
+def _inside(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
 def _owner(path: str, every: list[hosts.Host]) -> str:
-    """The host whose own folder a path is in. `.agents` is the one that Codex alone has no other for."""
+    """The host whose own folder a path is in. `.agents` counts as Codex's."""
     top = path.split("/")[0]
     return next((host.name for host in every if host.roles.startswith(f"{top}/")), hosts.Codex.name)

@@ -18,8 +18,8 @@ _STRING = r' """(?:[^\\]|\\[\s\S])*?"{3,5} | ' + r" '''[\s\S]*?'{3,5} | " + _LIN
 _NAME = rf"[A-Za-z0-9_-]+ | {_LINE_STRING}"
 _KEY = rf"[ \t]* ((?:{_NAME}) (?:[ \t]* \. [ \t]* (?:{_NAME}))*) [ \t]*"
 _BARE = r"true | false | [+-]?(?:inf|nan) | [+-]?[0-9][\w:.+-]* (?:[ ][0-9]{2}:[\w:.+-]*)?"
-_GAP = r"(?: [ \t\r\n]+ | \#[^\n]* )*"
-_LINE_END = r"[ \t]* (?:\#[^\n]*)? (?:\r?\n|\Z)"
+_GAP = r"(?: [ \t\r\n]+ | \#[^\r\n]* )*"
+_LINE_END = r"[ \t]* (?:\#[^\r\n]*)? (?:\r?\n|\Z)"
 
 
 class _Sealed(NamedTuple):

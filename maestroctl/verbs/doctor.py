@@ -52,7 +52,8 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     workflows = health.Workflows(context)
     yield "workflows", _workflows(context, workflows)
     flows = [flow for flow, _ in workflows.compiled.values() if flow]
-    catalog = Catalog(Path(project.path(package.ASSETS)))
+    is_whole = package.installed_digest(project) == manifest.engine  # or its sources may not even be readable
+    catalog = Catalog(Path(project.path(package.ASSETS))) if is_whole else None
     yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog)
 
 

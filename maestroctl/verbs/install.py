@@ -90,18 +90,17 @@ def _numbers(version: str) -> list[int]:
 
 def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
     """What was chosen before, and what is asked for now."""
-    asked = _names("pack", verb.pack, shipped.packs, "there is no")
-    declined = set(before.declined_packs) - asked
+    packs = _names("pack", verb.pack, shipped.packs, "there is no")
+    stacks = _names("stack", verb.stack, shipped.stacks, "there is no")
+    declined = set(before.declined_packs) - packs
     named = {*before.hosts, *verb.hosts}
     is_open = not verb.hosts and not (before.hosts and before.files)
     replacing = verb.replace_classic or before.unfinished == planning.REPLACE_CLASSIC
     return before.but(
         hosts=[host.name for host in hosts.every(project) if host.name in named or (is_open and host.is_in_use())],
-        packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *asked} & set(shipped.packs) - declined),
+        packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *packs} & set(shipped.packs) - declined),
         declined_packs=sorted(declined),
-        stacks=sorted(
-            {*before.stacks, *_names("stack", verb.stack, shipped.stacks, "there is no")} & {*shipped.stacks}
-        ),
+        stacks=sorted({*before.stacks, *stacks} & set(shipped.stacks)),
         hooks=before.hooks or verb.hooks,
         mcp=before.mcp or verb.mcp,
         unfinished=planning.REPLACE_CLASSIC if replacing else planning.INSTALL,

@@ -77,7 +77,7 @@ def test_the_command_of_a_cure_cures(project, spoil, words):
     ("path", "text", "check", "level", "words"),
     [
         (".gitignore", ".codex\n", "git", "warning", ".gitignore:1:.codex"),
-        (".maestro/engine/maestroctl/__init__.py", "x", "files", "problem", "git restore"),
+        (".maestro/engine/maestroctl/_assets/workflows/fix.yaml", "[", "files", "problem", "git restore"),
         (MANIFEST, "{", "files", "problem", "cannot be read"),
         (".codex/hooks.json", "{", "settings", "problem", ".codex/hooks.json cannot be read"),
         (".claude/settings.local.json", '{"disableAllHooks": true}', "settings", "problem", "turns all hooks off"),
@@ -167,3 +167,10 @@ def test_nothing_installed_or_a_classic_install(scene):
     scene.write(".maestro/engine/maestroctl.py", "")
     assert "a classic install" in only(scene, "files", "problem")
     assert scene.raw("doctor").code == 1
+
+
+def test_a_stock_workflow_that_gave_way_to_the_users_is_not_missing(project):
+    (project.root / ".maestro/workflows/fix.yaml").unlink()
+    project.write(".maestro/workflows/fix.yml", flow("mine"))
+    project.install()
+    assert findings(project, code=0) == []

@@ -96,6 +96,7 @@ def test_toml_that_is_empty_or_has_no_last_line_end(text):
         ("opencode.jsonc", b"<<<<<<< HEAD\n", "line 1"),
         (CODEX, b'a = 1\nb = """never closed\n', "line 2"),
         (CODEX, b"[table\n", "line 1"),
+        (CODEX, b"# old line ends\r[mcp_servers.maestro]\r", "line 1"),
         (CODEX, b"a = bare\n", "expected a value"),
         (CODEX, b"a = [1 2]\n", "expected , or ]"),
         (CODEX, b"mcp_servers = { other = {} }\n", "`mcp_servers` is not a [table]"),

@@ -168,7 +168,8 @@ def test_a_lost_manifest_costs_no_edit_and_no_upgrade(project, stock):
     mine = stock.edit(project)
     (project.root / MANIFEST).unlink()
     project.ship("docs/workflows.md", "new\n")
-    assert stock.release(project, "v2")["hosts"] == ["claude-code", "codex", "opencode"]
+    report = stock.release(project, "v2")
+    assert (report["hosts"], report["hooks"], report["mcp"]) == (["claude-code", "codex", "opencode"], True, True)
     assert (project.read(stock.path), project.read(".maestro/docs/workflows.md")) == (mine, "new\n")
 
 
