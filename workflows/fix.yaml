@@ -17,6 +17,7 @@ nodes:
     label: Reproduce
     say: Reproducing the bug with a failing test.
     agent: implementer
+    knowledge: ${inputs.bug}
     instruction: |
       Find the cause of this bug, and add the smallest test that fails because of it. Put the test with the
       project's other tests, and follow their style. Do not fix the bug yet.
@@ -47,6 +48,7 @@ nodes:
     label: Fix
     say: Fixing the bug.
     agent: implementer
+    knowledge: ${inputs.bug}
     max_visits: 5
     instruction: |
       Fix the bug at its cause, with the smallest change that is right. Make the new test pass without weakening
@@ -76,13 +78,16 @@ nodes:
     label: Review
     say: Reviewing the change.
     agent: reviewer
+    knowledge: ${inputs.bug}
     max_visits: 3
     instruction: |
       Review the uncommitted change (`git status`, `git diff HEAD`), outside `.maestro/`. Change no files.
       The tests have just passed.
 
       Check that it mends the cause and not only the symptom, that the new test would fail without it, that no
-      test was weakened, and that nothing unrelated has changed. Block only for what must be mended before a merge.
+      test was weakened, and that nothing unrelated has changed. Check it against what this project knows, where
+      that is given below, and validate any change to the knowledge graph. Block only for what must be mended before a
+      merge.
     inputs:
       bug: ${inputs.bug}
       new test: ${steps.reproduce.outputs.test}

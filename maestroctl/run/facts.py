@@ -108,3 +108,7 @@ class Facts:
     def command(self, verb: str, *arguments: str) -> str:
         """A command line for this run."""
         return " ".join(("maestroctl", verb, *arguments))
+
+    def tool(self, *words: str) -> str:
+        """A command line that is about no run."""
+        return " ".join(("maestroctl", *words))

@@ -157,7 +157,9 @@ def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
     paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
-        return {"wants": node.execution, "artifacts": paths, "settings": prepare.settings(state, site, node)}
+        settings = prepare.settings(state, site, node)
+        pack = node.knowledge and prepare.pack(t, site, node.knowledge, settings.get("agent", ""))
+        return {"wants": node.execution, "artifacts": paths, "settings": settings, "pack": pack}
     assert isinstance(node, Script)
     return {"wants": "script", "command": prepare.command(state, site, node)}
 

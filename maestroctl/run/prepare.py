@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from maestroctl.run.lookup import Values
-from maestroctl.run.state import Command
+from maestroctl.run.state import Command, Frozen
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable, render_strictly, render_text
 from maestroctl.syntax.values import as_text, show
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from maestroctl.run.facts import Files
     from maestroctl.run.sites import Site
     from maestroctl.run.state import State
-    from maestroctl.workflow.model import Agent, Check
+    from maestroctl.run.transition import Transition
+    from maestroctl.workflow.model import Agent, Check, Knowledge
 
 
 def paths(templates: list[str], values: Values, files: Files, what: str) -> list[str]:
@@ -57,6 +58,18 @@ def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
     model = found["model"] or models.default or ""
     found["model"] = models.aliases.get(model, model)
     return {key: text for key, text in found.items() if text}
+
+
+def pack(t: Transition, site: Site, wanted: Knowledge, role: str) -> str:
+    """The name of the story's pack. It is frozen when first asked for, so a reviewer sees what the coder saw."""
+    from hashlib import sha256
+
+    story = render_text(wanted.text, Values.at(t.state, site, recall=True)).strip()
+    level = wanted.level or ("architecture" if "architect" in role.lower() else None)
+    name = "pack-" + sha256(f"{level}\n{story}".encode()).hexdigest()[:16]
+    if name not in t.state.frozen:
+        t.state.frozen[name] = Frozen(texts={"pack": t.files.consult("knowledge", story, level)})
+    return name
 
 
 def command(state: State, site: Site, source: Script | Check) -> Command:

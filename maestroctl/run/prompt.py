@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Agent, Flow
 
 _AT_THE_ROOT = "Your working folder is the project's root, which holds `.maestro/`, and paths are relative to it."
+_OF_THE_PACK = (
+    "From `.maestro/knowledge.dot`. Follow what applies; if you are reviewing, hold the work to it. "
+    "Any change to that file must pass `{}`."
+)
 MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
 
 
@@ -37,6 +41,7 @@ class Prompts:
             "": _role(attempt, self._where(values)) + self._skill(attempt, values),
             "Task": render_text(node.instruction, values).strip("\n"),
             "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
+            "What this project knows": self._pack(attempt),
             "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
             "Notes from the people running this": self._notes,
             "The run so far": self._brief(site),
@@ -64,6 +69,10 @@ class Prompts:
                 f"\nUse the skill `{skill}`: read {file if values.folder is None else self.facts.absolute(file)} first."
             )
         return f"\nUse the skill `{skill}`. If you have no such skill, go by the task alone."
+
+    def _pack(self, attempt: Attempt) -> str:
+        pack = self.state.frozen[attempt.pack].texts["pack"].strip() if attempt.pack else ""
+        return pack and f"{_OF_THE_PACK.format(self.facts.tool('knowledge', 'validate'))}\n\n{pack}"
 
     def _feedback(self, item: Feedback) -> str:
         if item.kind == "failure":

@@ -154,6 +154,7 @@ class Attempt(Record):
     artifacts: list[str] = field(
         TEXTS, "The files that an agent is to leave, or an interview's decision file.", default=[]
     )
+    pack: str | None = field(TEXT, "An agent's knowledge pack, as a key of `frozen`.", default=None)
     command: Command | None = field(Nested(Command), "What a script or a check runs.", default=None)
     check: int | None = field(WHOLE, "The position of the check that is due.", default=None)
     option: str | None = field(TEXT, "A gate's option that waits for its text.", default=None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.errors import Setup
+from maestroctl.errors import Problem, Setup
 from maestroctl.syntax.template import Unusable
 from maestroctl.system.disk import DiskFiles
 
@@ -10,16 +10,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from maestroctl.run.state import State
+    from maestroctl.run.state import State, Worktree
     from maestroctl.system.project import Project
     from maestroctl.workflow.model import Flow
 
 
 class ProjectFiles(DiskFiles):
     def answer(self, topic: str, *details: Any) -> str:
+        return self._pack(*details) if topic == "knowledge" else self._of_a_worktree(topic, *details)
+
+    def _pack(self, story: str, level: str | None) -> str:
+        from maestroctl.knowledge.pack import for_prompt
+
+        try:
+            return for_prompt(self.project, story, level)
+        except Problem as problem:  # working on without the project's rules would be a silent fault
+            raise Unusable(f"the knowledge graph cannot be read: {problem.message}") from None
+
+    def _of_a_worktree(self, topic: str, slug: str, name: str, row: Worktree, *rest: Any) -> str:
         from maestroctl.workspace.worktrees import Checkout
 
-        slug, name, row, *rest = details
         checkout = Checkout(self.project, slug, name)
         return checkout.ensure(row, *rest) if topic == "worktree" else checkout.note_head(row)
 

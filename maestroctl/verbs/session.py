@@ -149,6 +149,9 @@ class _LiveFacts(Facts):
     def skill_file(self, name: str) -> str | None:
         return self.session.context.project.skill_file(name)
 
+    def tool(self, *words: str) -> str:
+        return self.session.context.command(*words)
+
     def log_tail(self, claim: str) -> str:
         return logs.tail(self.session.store, claim)
 

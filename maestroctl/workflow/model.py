@@ -120,6 +120,17 @@ class Option(Record):
     approves: list[str] = field(PATHS, "Files that must not change while the choice stands.", default=[])
 
 
+class Knowledge(Record):
+    """The story that picks an agent's pack from the knowledge graph."""
+
+    SHORTHAND = "text"
+
+    text: str = field(TEMPLATE, "The story. Steps with the same story and level get the same pack.")
+    level: str | None = field(
+        Choice("architecture", "implementation"), "Left out, `architecture` for an architect, else both.", default=None
+    )
+
+
 class Isolation(Record):
     """A git worktree to work in."""
 
@@ -219,6 +230,7 @@ class Agent(Work):
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=1)
     timeout: float = field(SECONDS, "Seconds that the lead should allow.", default=3600)
     brief: str | None = field(BRIEF, "How much the prompt says about the run.", default=None)
+    knowledge: Knowledge | None = field(Nested(Knowledge), "Put a knowledge pack in the prompt.", default=None)
 
 
 @NODE.case("script")

@@ -97,9 +97,13 @@ def words_in(record: Record) -> Iterator[str]:
 
 def _this(cls: type[Record]) -> str:
     name = cls.__name__.lower()
-    key = {"autochoice": "auto", "auto": "auto", "discussion": "discuss", "isolation": "isolate"}.get(
-        name, name if name.endswith("s") else None
-    )
+    key = {
+        "autochoice": "auto",
+        "auto": "auto",
+        "discussion": "discuss",
+        "isolation": "isolate",
+        "knowledge": "knowledge",
+    }.get(name, name if name.endswith("s") else None)
     return f"`{key}`" if key else f"this {name}"
 
 

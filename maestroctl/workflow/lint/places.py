@@ -43,7 +43,7 @@ def _without_defaults(flow: Flow, use: Use) -> Place:
         return Place(afterwards=keys[0] == "check", vital=not is_an_argument)
     if keys[0] in _VITAL_KEYS or (keys[0], *keys[2:3]) == ("options", "approves"):
         return Place(vital=True)
-    return Place(recalls=node is not None and keys[0] in ("instruction", "inputs", "discuss"), prose=True)
+    return Place(recalls=node is not None and keys[0] in ("instruction", "inputs", "discuss", "knowledge"), prose=True)
 
 
 def _in_a_condition(use: Use) -> Place:
