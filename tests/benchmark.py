@@ -37,9 +37,9 @@ class Bench:
     def run(self, argv, cwd, stdin=""):
         return subprocess.run(argv, cwd=cwd, env=ENV, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
 
-    def seconds(self, argv, cwd):
+    def seconds(self, argv, cwd, stdin=""):
         start = time.perf_counter()
-        self.run(argv, cwd)
+        self.run(argv, cwd, stdin)
         return time.perf_counter() - start
 
     def project(self, name, workflow):
@@ -48,14 +48,15 @@ class Bench:
         (root / ".maestro/workflows/w.yaml").write_text(workflow)
         return root
 
-    def measure(self, title, root, *args, program=None, rounds=None):
+    def measure(self, title, root, *args, program=None, rounds=None, stdin="", prepare=lambda: None):
         ledger = root / ".maestro/runs/s/state.yaml"
         saved = ledger.read_bytes() if ledger.exists() else None
         os.sync()  # or the first fsync would pay for setting up
         base, work = [], []
         for _ in range(rounds or self.rounds):
+            prepare()
             base.append(self.seconds([self.python, "-c", "pass"], root))
-            work.append(self.seconds([*(program or self.maestroctl), *args], root))
+            work.append(self.seconds([*(program or self.maestroctl), *args], root, stdin))
             if saved and ledger.read_bytes() != saved:
                 with ledger.open("wb") as file:
                     file.write(saved)
@@ -95,6 +96,31 @@ def late_in_a_run(bench, size):
         bench.measure(f"`{verb}`, late in a {size:,}-node run", root, *args)
     for args in calls.values() if size == 100 else ():
         bench.measure(f"the same `{args[0]}`, as `python -m`", root, *args, program=[bench.python, "-m", "maestroctl"])
+
+
+def hooks(bench):
+    """As `install` lays them down, beside 1,000 finished runs."""
+    root = bench.project("hooked", chain(100))
+    (root / ".maestro/workflows/short.yaml").write_text("nodes: [{id: t, type: script, run: ['true']}]")
+    bench.run([bench.python, str(CHECKOUT / "maestroctl"), "install", "claude-code", "--hooks"], root)
+    finish = "main(['init', '--slug', f'r{n}', '--workflow', 'short', '--exec'])"
+    bench.run([bench.python, "-c", f"from maestroctl.cli.main import main\nfor n in range(1000): {finish}"], root)
+    results = [{"step": f"n{n}", "outputs": {"summary": "Done.", "again": False}} for n in range(98)]
+    lead = ["env", "CLAUDE_CODE_SESSION_ID=lead", *bench.maestroctl]
+    bench.run([*lead, "init", "--slug", "s", "--workflow", "w"], root)
+    bench.run([*lead, "complete-batch", "--slug", "s", "--results", "-"], root, json.dumps(results))
+
+    def measure(title, hook, answers, **event):
+        def forget_the_last_block():
+            (root / ".maestro/local/leads/lead.kept").write_text("")
+
+        program, stdin = [bench.python, f".maestro/engine/{hook}_hook.py"], json.dumps(event)
+        assert bool(bench.run(program, root, stdin)) == answers  # a hook that has crashed is quick too
+        bench.measure(title, root, program=program, stdin=stdin, prepare=forget_the_last_block)
+
+    measure("Stop hook, blocking late in a 100-node run, beside 1,000 finished runs", "stop", True, session_id="lead")
+    measure("the same, in a conversation that leads no run", "stop", False, session_id="other")
+    measure("guard hook, on an ordinary command", "guard", False, tool_name="Bash", tool_input={"command": "make"})
 
 
 def diamonds(size):
@@ -141,6 +167,7 @@ def main():
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 60)
         for size in (100, 5000):
             late_in_a_run(bench, size)
+        hooks(bench)
         checking(bench)
 
 
