@@ -116,6 +116,11 @@ def test_the_tools_are_the_verbs_that_are_safe_outside_a_sandbox(client):
     assert tools["fail"]["inputSchema"]["required"] == ["slug", "step", "reason"]
 
 
+def test_the_tools_that_the_manual_lists_exist(client):
+    rows = (CHECKOUT / "docs/mcp.md").read_text(encoding="utf-8").split("| Tools |")[1].split("\n\n")[0]
+    assert {"init"} <= set(rows.split("`")[1::2]) <= set(client.tools())
+
+
 def test_the_schemas_are_sound_and_take_json_or_text(client):
     validator = pytest.importorskip("jsonschema").Draft202012Validator
     schemas = {name: tool["inputSchema"] for name, tool in client.tools().items()}

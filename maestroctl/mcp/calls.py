@@ -111,7 +111,7 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
 def _run(context: Context, verb: type[Verb], flags: list[str]) -> Outcome:
     # The server outlives the conversation that it was started for. The guard hook knows who is calling.
     environment = {name: value for name, value in os.environ.items() if name not in leads.MARKERS}
-    argv = [*context.program, verb.NAME, *flags]
+    argv = [*context.program, *verb.NAME.split(), *flags]
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     reply, stderr = (data.decode(errors="replace").strip() for data in (done.stdout, done.stderr))
     if not reply:

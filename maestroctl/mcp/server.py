@@ -122,7 +122,7 @@ def _result(context: Context, method: str, params: dict[str, Json]) -> dict[str,
     if method == "ping":
         return {}
     if method == "tools/list":
-        return {"tools": [tools.describe(verb) for verb in tools.offered().values()]}
+        return {"tools": [tools.describe(name, verb) for name, verb in tools.offered().items()]}
     if method == "tools/call":
         return _call(context, str(params.get("name")), _object(params, "arguments"))
     raise Fault(NO_METHOD, f"there is no method `{method[:60]}`")

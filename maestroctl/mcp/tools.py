@@ -19,17 +19,17 @@ JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
 
 
 def offered() -> dict[str, type[Verb]]:
-    return {name: verb for name, verb in table.every().items() if verb.MCP}
+    return {name.replace(" ", "-"): verb for name, verb in table.every().items() if verb.MCP}
 
 
 def parameters(verb: type[Verb]) -> dict[str, Field]:
     return {name.rstrip("_"): declared for name, declared in verb.FIELDS.items() if name not in verb.SHELL_ONLY}
 
 
-def describe(verb: type[Verb]) -> dict[str, Json]:
+def describe(name: str, verb: type[Verb]) -> dict[str, Json]:
     fields = parameters(verb)
     return {
-        "name": verb.NAME,
+        "name": name,
         "description": f"{verb.__doc__}" + " Returns the next action." * issubclass(verb, Serving),
         "inputSchema": {
             "type": "object",
