@@ -78,6 +78,8 @@ class Codex(Program):
             analytics.enabled = false
             feedback.enabled = false
             features = {{plugins = false, apps = false}}
+            # Or the sandbox makes a /tmp/.git during each command, which other tests take for their repository.
+            sandbox_workspace_write.exclude_slash_tmp = true
 
             [model_providers.scripted]
             name = "scripted"
