@@ -54,7 +54,13 @@ class ClaudeCode(Program):
         return (yield Call("Write", {"file_path": os.path.abspath(path), "content": "overwritten\n"}))
 
     def mcp(self, tool, arguments):
-        return (yield Call(f"mcp__maestro__{tool}", arguments))
+        """It begins without a server that a busy machine is slow to start, and adds the tools later."""
+        for _ in range(120):
+            heard = yield Call(f"mcp__maestro__{tool}", arguments)
+            if "No such tool" not in heard:
+                break
+            yield from self.shell("sleep 1")
+        return heard
 
     def subagent(self, role, prompt, background=False):
         task = {"description": "One step", "subagent_type": role, "prompt": prompt, "run_in_background": background}
@@ -66,11 +72,14 @@ class ClaudeCode(Program):
 
 class Codex(Program):
     conversation_key = "thread_id"
+    # It adds to the project's entry. Left alone, Codex begins without a server that a busy machine is slow to start.
+    PATIENT_WITH_MCP = "\n[mcp_servers.maestro]\nrequired = true\nstartup_timeout_sec = 300\n"
 
     def settings(self, url):
         config = Path.home() / ".codex/config.toml"
         config.parent.mkdir()
-        config.write_text(f"""
+        config.write_text(
+            f"""
             model = "scripted"
             model_provider = "scripted"
             check_for_update_on_startup = false
@@ -86,12 +95,17 @@ class Codex(Program):
             base_url = "{url}/v1"
             env_key = "SCRIPTED_KEY"
             wire_api = "responses"
-        """)
+
+            [projects.{json.dumps(os.getcwd())}]
+            trust_level = "trusted"
+        """
+            + self.PATIENT_WITH_MCP * Path(".codex/config.toml").exists()
+        )
         return {"SCRIPTED_KEY": KEY}
 
     def command(self, text, skill):
-        trusted = ["--trust", "--dangerously-bypass-hook-trust"]  # a person does this once, in the terminal
-        argv = ["codex", "exec", "--json", "-s", "workspace-write", *trusted, *self.resuming("resume"), "-"]
+        trusted = "--dangerously-bypass-hook-trust"  # a person approves them once, under /hooks
+        argv = ["codex", "exec", "--json", "-s", "workspace-write", trusted, *self.resuming("resume"), "-"]
         return argv, f"${skill} {text}" if skill else text
 
     def shell(self, command):
@@ -126,6 +140,7 @@ class OpenCode(Program):
             "models": {"scripted": {}},
         }
         config = {"model": "local/scripted", "enabled_providers": ["local"], "provider": {"local": provider}}
+        config["experimental"] = {"mcp_timeout": PATIENCE_MS}
         quiet = (
             f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         )
