@@ -12,7 +12,7 @@ from maestroctl.system import assets
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
-DEFAULT_PACKS: tuple[str, ...] = ()
+DEFAULT_PACKS: tuple[str, ...] = ("sdlc",)
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"
 

@@ -42,6 +42,7 @@ class Manifest(Record):
     packs: list[str] = field(TEXTS, "Chosen.", default=[])
     declined_packs: list[str] = field(TEXTS, "Uninstalled, so not to come back as a default.", default=[])
     stacks: list[str] = field(TEXTS, "Chosen.", default=[])
+    some_stacks: bool = field(FLAG, "Stacks were named, so the others stay away.", default=False)
     hooks: bool = field(FLAG, "Chosen.", default=False)
     mcp: bool = field(FLAG, "Chosen.", default=False)
     engine: str = field(TEXT, "The digest of the package.", default="")

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.errors import Setup
-from maestroctl.install import jsonc, toml
+from maestroctl.install import jsonc
 from maestroctl.install.hosts import BLANKS
+from maestroctl.syntax import toml
 from maestroctl.system.files import read_bytes
 
 if TYPE_CHECKING:

@@ -46,6 +46,7 @@ def _recovered(project: Project) -> Manifest:
         hosts=[host.name for host in chosen],
         packs=sorted({item.pack for item in found} - {CORE}),
         stacks=sorted({item.stack for item in found} - {CORE}),
+        some_stacks=bool(chosen),
         hooks=bool(hooks),
         mcp=bool(servers),
         files=files,

@@ -10,6 +10,7 @@ from maestroctl.install import casting, checks, hosts, package, survey
 from maestroctl.install.catalog import Catalog
 from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.install.manifest import Manifest
+from maestroctl.system.settings import setting
 from maestroctl.verbs import health
 from maestroctl.verbs.replies import Failure
 
@@ -54,7 +55,8 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     flows = [flow for flow, _ in workflows.compiled.values() if flow]
     is_whole = package.installed_digest(project) == manifest.engine  # or its sources may not even be readable
     catalog = Catalog(Path(project.path(package.ASSETS))) if is_whole else None
-    yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog)
+    repos = setting(project, "repos") if flows else None  # with a broken config, no workflow compiles
+    yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog, manifest.stacks, repos)
 
 
 def _workflows(context: Context, workflows: health.Workflows) -> Iterator[Finding]:

@@ -91,7 +91,7 @@ def _numbers(version: str) -> list[int]:
 def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
     """What was chosen before, and what is asked for now."""
     packs = _names("pack", verb.pack, shipped.packs, "there is no")
-    stacks = _names("stack", verb.stack, shipped.stacks, "there is no")
+    stacks = _stacks(shipped.stacks, before, verb.stack)
     declined = set(before.declined_packs) - packs
     named = {*before.hosts, *verb.hosts}
     is_open = not verb.hosts and not (before.hosts and before.files)
@@ -100,11 +100,18 @@ def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb:
         hosts=[host.name for host in hosts.every(project) if host.name in named or (is_open and host.is_in_use())],
         packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *packs} & set(shipped.packs) - declined),
         declined_packs=sorted(declined),
-        stacks=sorted({*before.stacks, *stacks} & set(shipped.stacks)),
+        stacks=stacks,
+        some_stacks=stacks != shipped.stacks,
         hooks=before.hooks or verb.hooks,
         mcp=before.mcp or verb.mcp,
         unfinished=planning.REPLACE_CLASSIC if replacing else planning.INSTALL,
     )
+
+
+def _stacks(shipped: list[str], before: Manifest, given: list[str]) -> list[str]:
+    """Every stack, until some are named. From then on, those that ever were."""
+    named = {*_names("stack", given, shipped, "there is no"), *(before.stacks if before.some_stacks else ())}
+    return [name for name in shipped if name in named or not (given or before.some_stacks)]
 
 
 def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
@@ -114,6 +121,7 @@ def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
         packs=sorted(set(before.packs) - packs),
         declined_packs=sorted({*before.declined_packs, *packs}),
         stacks=sorted(set(before.stacks) - _names("stack", verb.stack, before.stacks, "the project has no")),
+        some_stacks=before.some_stacks or bool(verb.stack),
         hooks=before.hooks and not verb.hooks,
         mcp=before.mcp and not verb.mcp,
         unfinished=before.unfinished or planning.INSTALL,

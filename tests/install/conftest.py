@@ -4,6 +4,8 @@ import sys
 import pytest
 from scene import Scene
 
+from maestroctl.install import catalog
+
 
 @pytest.fixture(autouse=True)
 def programs(tmp_path, monkeypatch):
@@ -22,11 +24,17 @@ def programs(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def scene(tmp_path):
+def no_default_pack(monkeypatch):
+    """So that a made-up source's packs come only when a test asks."""
+    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ())
+
+
+@pytest.fixture
+def scene(tmp_path, no_default_pack):
     return Scene(tmp_path.resolve())
 
 
 @pytest.fixture(params=["lf", "crlf"])
-def checkout(tmp_path, request):
+def checkout(tmp_path, request, no_default_pack):
     """A scene, once with each kind of line end."""
     return Scene(tmp_path.resolve(), crlf=request.param == "crlf")

@@ -23,12 +23,12 @@ def test_the_verbs_offer_every_host():
     assert setup.Install.FIELDS["hosts"].shape.item.words == tuple(hosts.HOSTS)
 
 
-def test_only_the_core_is_installed_unasked(scene):
+def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
     scene.install("claude-code")
     assert scene.names(".") == [".claude", ".git", ".maestro", "maestro"]
     assert scene.names(".maestro") == ["docs", "engine", "schemas", "workflow-manifest.json", "workflows"]
     assert scene.names(".maestro/workflows") == CORE
-    assert (scene.names(".claude"), scene.names(".claude/skills")) == (["agents", "skills"], ["maestro"])
+    assert (scene.names(".claude"), scene.names(".claude/skills")) == (["agents", "skills"], ["go", "maestro"])
     assert scene.names(".claude/agents") == ["general.md", "reviewer.md"]
 
 
@@ -99,7 +99,7 @@ def test_a_choice_is_remembered_and_added_to(scene):
 @pytest.mark.parametrize(
     ("flags", "skills", "roles"),
     [
-        ("--pack sdlc", ["planning"], ["planner"]),
+        ("--pack sdlc", ["go", "planning"], ["go-reviewer", "planner"]),
         ("--stack go", ["go"], []),
         ("--pack hotfix,sdlc --stack all", ["go", "planning"], ["go-reviewer", "planner"]),
     ],
@@ -143,6 +143,7 @@ def test_a_default_pack_reaches_old_installs_but_stays_away_once_uninstalled(sce
 @pytest.mark.parametrize("part", ["cursor", "claude-code", "--pack sdlc", "--stack go", "--hooks", "--mcp"])
 def test_uninstalling_a_part_undoes_installing_it(scene, part):
     scene.install("codex", "opencode")
+    scene.uninstall("--stack", "all")
     before = scene.files()
     scene.install(*part.split())
     assert scene.files() != before

@@ -59,7 +59,7 @@ def test_a_sound_install_passes_every_check_and_nothing_is_changed_or_started(pr
         (edit(MANIFEST, '"hooks": true', '"hooks": true, "unfinished": "install"'), "cut off"),
         (edit(".claude/settings.json", "stop_hook.py", "other.py"), "hooks.Stop is missing"),
         (remove(".codex/config.toml"), "mcp_servers.maestro is missing"),
-        (lambda p: p.write(".maestro/workflows/x.yaml", flow(agent="go-reviewer")), "--pack sdlc --stack go"),
+        (lambda p: p.write(".maestro/workflows/x.yaml", flow(agent="go-reviewer")), "install --pack sdlc`"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -7,7 +7,8 @@ import re
 import pytest
 from scene import changes, notes
 
-from maestroctl.install import hosts, jsonc, toml
+from maestroctl.install import hosts, jsonc
+from maestroctl.syntax import toml
 from oracles import read_toml
 
 CLAUDE, CODEX = ".claude/settings.json", ".codex/config.toml"

@@ -17,7 +17,9 @@ _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 def install(report: Json) -> str:
     parts = [*report["hosts"], *(f"pack {name}" for name in report["packs"])]
-    parts += [*(f"stack {name}" for name in report["stacks"]), *(name for name in ("hooks", "mcp") if report[name])]
+    stacks = report["stacks"]
+    parts += [counted(len(stacks), "stack")] if len(stacks) > _FEW else [f"stack {name}" for name in stacks]
+    parts += [name for name in ("hooks", "mcp") if report[name]]
     steps = [f"{host}: {step}" for host, step in report["next"].items()]
     commit = ["Commit these files, and your teammates have nothing to install."] * bool(report["changes"])
     return page(

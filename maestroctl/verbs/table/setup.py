@@ -34,8 +34,8 @@ class Install(Choosing):
     hosts: list[str] = field(
         _HOSTS, "claude-code, codex, cursor, opencode. Detected, if none ever was named.", default=[]
     )
-    pack: list[str] = field(TEXTS, f"Add a pack. {_ALSO}", default=[])
-    stack: list[str] = field(TEXTS, f"Add a stack's skills and roles. {_ALSO}", default=[])
+    pack: list[str] = field(TEXTS, f"Add a pack to `sdlc`, the default. {_ALSO}", default=[])
+    stack: list[str] = field(TEXTS, f"Only these stacks, and those named before. {_ALSO} Default: all.", default=[])
     hooks: bool = field(FLAG, "Wire the hooks that keep a run going and guard its ledger.", default=False)
     mcp: bool = field(FLAG, "Register the MCP server.", default=False)
     replace_classic: bool = field(FLAG, "Back up classic files whose names clash, and install ours.", default=False)

@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Callable, Iterator, TypeVar
 from xml.etree import ElementTree
 
-from maestroctl.install import toml
-from maestroctl.syntax import yaml
+from maestroctl.syntax import toml, yaml
 from maestroctl.system import git
 
 if TYPE_CHECKING:

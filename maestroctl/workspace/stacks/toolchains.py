@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
-from maestroctl.install import toml
+from maestroctl.syntax import toml
 from maestroctl.workspace.stacks.folders import Broken
 from maestroctl.workspace.stacks.part import Part, table
 
