@@ -65,7 +65,7 @@ class Lead:
         return first_object((yield from self.program.shell(command)), "action")
 
     def reply(self, action, answer):
-        return self.run(f"{action['reply']} <<'MAESTRO_END'\n{answer}\nMAESTRO_END")
+        return self.run(action["reply"][:-1] + shlex.quote(answer))
 
     def run_agent(self, action, **options):
         self.model.workers[action["prompt"]] = self.worker(action)
