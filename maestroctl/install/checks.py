@@ -19,6 +19,7 @@ from maestroctl.install.plan import UPSTREAM, Note, listed, upstream_note
 from maestroctl.install.settings import ABSENT, Settings
 from maestroctl.system import git
 from maestroctl.system.assets import ENGINE
+from maestroctl.system.project import UMBRELLA
 
 if TYPE_CHECKING:
     from maestroctl.install.manifest import Manifest
@@ -58,6 +59,18 @@ def repository(project: Project, manifest: Manifest) -> Iterator[Finding]:
     else:
         notes = [Finding(WARNING, *note) for note in ignored(project, manifest)]
         yield from notes or [Finding(OK, f"The repository is {project.repository()}.")]
+        yield from _read_only(project)
+
+
+def _read_only(project: Project) -> Iterator[Finding]:
+    inside = (
+        (entry.path for entry in os.scandir(project.path(UMBRELLA))) if os.path.isdir(project.path(UMBRELLA)) else ()
+    )
+    folders = (git.read_only_folder(path) for path in (project.root, *inside) if os.path.isdir(path))
+    for folder in sorted(set(filter(None, folders))):
+        yield Finding(
+            PROBLEM, f"{folder} is read-only, so git can make no worktree or commit.", f"{git.SANDBOX_CURE} {folder}"
+        )
 
 
 def ignored(project: Project, manifest: Manifest) -> Iterator[Note]:

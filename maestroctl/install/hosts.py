@@ -120,7 +120,10 @@ class Codex(Host):
         return Entry(file=".codex/config.toml", keys=["mcp_servers", SERVER], value=value)
 
     def next_step(self, hooks: bool) -> str:
-        return f"Start `codex` in the project, trust it,{' approve the /hooks,' * hooks} and type: ${_FIRST_RUN}"
+        sandbox = "Its sandbox keeps .git read-only, so for worktrees and commits add `--add-dir` with each .git."
+        return (
+            f"{sandbox} Start `codex` in the project, trust it,{' approve the /hooks,' * hooks} and type: ${_FIRST_RUN}"
+        )
 
 
 class Cursor(Host):

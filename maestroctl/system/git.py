@@ -7,6 +7,7 @@ import subprocess
 from typing import Iterator
 
 MAX_COMMITS = 200
+SANDBOX_CURE = "In Codex's sandbox, start Codex with --add-dir"
 
 
 def _git(root: str, *arguments: str) -> bytes | None:

@@ -6,6 +6,7 @@ import os
 
 from maestroctl.errors import Setup
 
+UMBRELLA = "codebase"  # holds the repositories of a workspace
 WORKFLOWS = ".maestro/workflows"
 TRACKED_RUNS = ".maestro/runs"
 LOCAL = ".maestro/local"

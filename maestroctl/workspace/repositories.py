@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax.values import show
+from maestroctl.system.project import UMBRELLA
 from maestroctl.system.settings import setting
 
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
-
-UMBRELLA = "codebase"
 
 
 class Repository(NamedTuple):

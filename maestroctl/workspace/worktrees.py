@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from maestroctl.run.state import Worktree
     from maestroctl.system.project import Project
 
-CODEX_CURE = "In Codex's sandbox, start Codex with --add-dir {}"
-
 
 class Checkout:
     """One worktree's folder."""
@@ -172,7 +170,7 @@ def _start_of(repo: str, row: Worktree) -> str:
 
 def refuse_if_read_only(repo: str) -> None:
     if folder := git.read_only_folder(repo):
-        raise Unusable(f"{folder} is read-only, so git can make no worktree or commit. {CODEX_CURE.format(folder)}")
+        raise Unusable(f"{folder} is read-only, so git can make no worktree or commit. {git.SANDBOX_CURE} {folder}")
 
 
 def _do(folder: str, what: str, *arguments: str) -> None:

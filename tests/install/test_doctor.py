@@ -1,6 +1,7 @@
 """Each finding of `doctor`, and that its cure cures."""
 
 import json
+import os
 import re
 
 import pytest
@@ -174,3 +175,10 @@ def test_a_stock_workflow_that_gave_way_to_the_users_is_not_missing(project):
     project.write(".maestro/workflows/fix.yml", flow("mine"))
     project.install()
     assert findings(project, code=0) == []
+
+
+def test_a_read_only_git_folder(project, monkeypatch):
+    monkeypatch.setattr(
+        os, "access", lambda path, mode, real=os.access: real(path, mode) and not str(path).endswith(".git")
+    )
+    assert f"--add-dir {project.root}/.git" in only(project, "git", "problem")
