@@ -3,6 +3,7 @@ title: Merge a task's branch
 description: >
   Call this last in an isolated branch that lies inside another worktree. It merges the committed work into that
   worktree's branch. A conflict goes to an agent, and then to a person.
+x-pack: sdlc
 
 nodes:
   - id: merge
