@@ -171,10 +171,19 @@ class Server:
             step=question.step,
             claim=question.claim,
             reply=self.facts.command("gate-record", *arguments),
-            prompt=gates.recovery_prompt(question),
+            prompt=gates.recovery_prompt(question) + self._last_words(question),
             options=[
                 actions.Offer(id=option, label=label, description=description, input=None)
                 for option, (label, description) in gates.recovery_options(self.flow, question).items()
             ],
             synthesized=question.kind,
         )
+
+    def _last_words(self, question: Question) -> str:
+        """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
+        if question.kind != "fail":
+            return ""
+        waiting = self.state.frames[site_at(self.flow, question.step).sequence.path].feedback
+        own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
+        tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
+        return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))
