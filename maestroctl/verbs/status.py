@@ -71,6 +71,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "halted": halted,
         "cursors": state.cursors,
         "waiting": list(_waiting(session, history, bool(halted))),
+        "children": _children(context, verb.slug),
         "steps": {path: _step(state, path, step) for path, step in steps},
         "gates": [
             {key: choice[key] for key in ("step", "option", "input", "by", "at")} for choice in story.choices(history)
@@ -79,6 +80,12 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
         "next": None if halted else _next_command(context, state),
     }
+
+
+def _children(context: Context, parent: str) -> list[dict[str, Json]]:
+    """The runs whose slugs go on from the parent's with `--`."""
+    names = [slug for slug in slugs(context.project) if slug.startswith(f"{parent}--")]
+    return [_summary(RunStore(context.project, slug)) for slug in names]
 
 
 def todo_(context: Context, verb: viewing.Todo) -> dict[str, Json]:

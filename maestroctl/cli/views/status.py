@@ -32,6 +32,7 @@ def status(run: Json) -> str:
         titled("Notes", [line(n["text"] + (f" ({n['step']})" if n["step"] else ""), 400) for n in run["notes"]]),
         titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
         titled("Why it failed", lines(run["reason"] or "")),
+        titled("Child runs, now", table([_child(child) for child in run["children"]], painted=1)),
         *(list(_waiting(row)) for row in run["waiting"] if row.get("question")),
         titled("Waiting", table([_work(row) for row in run["waiting"] if not row.get("question")][:MAX_ROWS])),
         titled("Halted", lines("\n".join(run["halted"].values())) if run["halted"] else []),
@@ -66,6 +67,10 @@ def _duration(step: Json) -> str:
 
 def _decision(gate: Json) -> list[str]:
     return [gate["step"], gate["option"], f"by {gate['by']}", gate["at"], line(gate["input"] or "", 70)]
+
+
+def _child(run: Json) -> list[str]:
+    return [run["slug"], run["status"], "at " * bool(run["active"]) + _where(run), run["updated_at"] or ""]
 
 
 def _work(row: Json) -> list[str]:
