@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from maestroctl.errors import Problem, did_you_mean
 from maestroctl.sdlc import markdown
@@ -71,12 +71,7 @@ class Feature:
         return self.project.path(self.folder, name)
 
     def read(self, name: str) -> str | None:
-        """None if it is missing or blank."""
-        try:
-            text = (files.read_bytes(self.path(name)) or b"").decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise Unready(f"{self.file(name)} is not UTF-8", "Save it as UTF-8.") from None
-        return text.replace("\r\n", "\n") if text.strip() else None
+        return text_of(self.project, self.file(name))
 
     def need(self, name: str, stage: str = "design") -> str:
         text = self.read(name)
@@ -140,6 +135,15 @@ class Feature:
         return any(path != "." for path in self.pins()) or os.path.isdir(self.project.path("codebase"))
 
 
+def text_of(project: Project, file: str) -> str | None:
+    """None if it is missing or blank."""
+    try:
+        text = (files.read_bytes(project.path(file)) or b"").decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unready(f"{file} is not UTF-8", "Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n") if text.strip() else None
+
+
 def lld_of(repository: str) -> str:
     return f"lld/{repository}.md"
 
@@ -168,26 +172,12 @@ def cases_in(text: str) -> list[Case]:
     cases = []
     for heading, body in markdown.sections(text):
         if start := _TEST_CASE.match(markdown.unadorned(heading.text)):
-            fields = dict(_fields(body))
+            fields = markdown.fields(body)
             covers = list(dict.fromkeys(re.findall(r"\bAC-\d+\b", fields.get("covers", ""))))
             places = fields.get("repository") or fields.get("repositories", "")
             where = [name for name in map(markdown.unadorned, places.split(",")) if name]
             cases.append(Case(start[1], start[2], covers, where, fields, heading.number))
     return cases
-
-
-def _fields(body: list[markdown.Line]) -> Iterator[tuple[str, str]]:
-    """Each `Name: text`, with the lines that follow it."""
-    name, parts = "", [""]
-    for line in body:
-        item = markdown.bullet(line)
-        start = re.match(r"\**([A-Za-z][A-Za-z ]{0,30}?)\**:\**(?:\s+(.*)|$)", item[1] if item else line.text)
-        if start and not line.is_code and not (item and item[0] and name):
-            yield name, "\n".join(parts).strip()
-            name, parts = start[1].lower(), [start[2] or ""]
-        else:
-            parts.append(line.text.strip())
-    yield name, "\n".join(parts).strip()
 
 
 def repositories_in(hld: str) -> list[markdown.Line]:

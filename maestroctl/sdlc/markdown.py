@@ -9,6 +9,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*?)(?:\s+#+)?\s*")
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
 _NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]?\s+")
+_FIELD = re.compile(r"\**([A-Za-z][A-Za-z ]{0,30}?)\**:\**(?:\s+(.*)|$)")
 _BULLET = re.compile(r"( *)(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
 
 
@@ -82,3 +83,18 @@ def items(body: list[Line]) -> list[Line]:
     found = [(line.number, *item) for line in body if (item := bullet(line))]
     outermost = min((indent for _, indent, _ in found), default=0)
     return [Line(number, text) for number, indent, text in found if indent == outermost]
+
+
+def fields(body: list[Line]) -> dict[str, str]:
+    """Each `Name: text` with the lines that follow it, by its name in lower case."""
+    found: dict[str, list[str]] = {"": []}
+    name = ""
+    for line in body:
+        item = bullet(line)
+        start = _FIELD.match(item[1] if item else line.text)
+        if start and not line.is_code and not (item and item[0] and name):
+            name = start[1].lower()
+            found.setdefault(name, []).append(start[2] or "")
+        else:
+            found[name].append(line.text.strip())
+    return {name: "\n".join(parts).strip() for name, parts in found.items()}

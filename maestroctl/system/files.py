@@ -20,6 +20,18 @@ def fingerprint(data: bytes | None) -> str | None:
     return None if data is None else f"{len(data)}-{zlib.crc32(data):x}-{zlib.adler32(data):x}"
 
 
+def has_hash(path: str, recorded: str) -> bool:
+    """Whether a file has this SHA-256. A checkout that converts line ends is no edit."""
+    from hashlib import sha256
+
+    data = read_bytes(path) if os.path.isfile(path) else None
+    if data is None:
+        return False
+    plain = data.replace(b"\r\n", b"\n")
+    forms = (data, plain, plain.replace(b"\n", b"\r\n"))
+    return recorded.lower().rpartition(":")[2] in (sha256(form).hexdigest() for form in forms)
+
+
 def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
     """After a crash the file is whole, old or new; after this returns it is new. The caller holds the run's lock."""
     folder, name = os.path.split(path)

@@ -148,3 +148,25 @@ def files_with_line(folder: str, text: str) -> list[str]:
 def current_branch(folder: str) -> str | None:
     found = _git(folder, "symbolic-ref", "--quiet", "HEAD")
     return os.fsdecode(found).strip()[len("refs/heads/") :] if found else None
+
+
+def remotes(folder: str) -> list[str]:
+    return (_line(folder, "remote") or "").split()
+
+
+def upstream_of(folder: str, branch: str) -> tuple[str | None, str | None]:
+    """The remote that a branch follows, and its name there."""
+    remote, merge = (_line(folder, "config", f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    return remote, merge and merge[len("refs/heads/") :]
+
+
+def default_branch(folder: str) -> str | None:
+    remote_head = _line(folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    usual = (name for name in ("main", "master") if commit_of(folder, f"refs/heads/{name}"))
+    return remote_head[len("refs/remotes/origin/") :] if remote_head else next(usual, None)
+
+
+def distance(folder: str, ours: str, theirs: str) -> tuple[int, int]:
+    """How many commits one is ahead of the other, and behind it. None of either, if one does not exist."""
+    ahead, behind = (_line(folder, "rev-list", "--left-right", "--count", f"{ours}...{theirs}", "--") or "0 0").split()
+    return int(ahead), int(behind)

@@ -29,7 +29,7 @@ def reset(context: Context, verb: mending.Reset) -> dict[str, Json]:
             session.load()
             write.commit(session, Reset(step=verb.step))
         else:
-            _repin(session, Restarted(workflow="", pin=""), None, verb.input)
+            repin(session, Restarted(workflow="", pin=""), None, verb.input)
     return go_on(session)
 
 
@@ -43,11 +43,11 @@ def rebase(context: Context, verb: mending.Rebase) -> dict[str, Json]:
             )
     session = Session(context, verb, resuming=True)
     with session.lock():
-        _repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
+        repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
     return go_on(session)
 
 
-def _repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
+def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
     """Pin the files as they are now. The old definition is not needed, so this works even if it is lost."""
     state = session.state = session.store.load()
     event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)

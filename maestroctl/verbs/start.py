@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 def init(context: Context, verb: driving.Init) -> dict[str, Json]:
     session = Session(context, verb, resuming=True)
-    created = (verb.force or session.store.folder() is None) and _create(session, verb)
+    created = (verb.force or session.store.folder() is None) and create(session, verb)
     if not created:
         _resume(session, verb)
     run_scripts(session)
@@ -40,7 +40,7 @@ def init(context: Context, verb: driving.Init) -> dict[str, Json]:
     return session.reply()
 
 
-def _create(session: Session, verb: driving.Init) -> bool:
+def create(session: Session, verb: driving.Init) -> bool:
     """False if another call has just created it."""
     context, store = session.context, session.store
     file = _old_workflow(store, verb) if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
