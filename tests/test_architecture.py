@@ -18,6 +18,7 @@ LAYERS = [
     "scenarios",
     "system",
     "install",
+    "classic",
     "knowledge",
     "memory",
     "workspace",

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import pytest
 
+import classic_ledgers as classic
 from harness import CHECKOUT, Repo, at
 from maestroctl import schema
 from maestroctl.run.actions import ACTION
@@ -291,9 +292,13 @@ def test_real_replies_pass(tour):
     assert [error for reply in tour.replies for error in errors("action", reply)] == []
 
 
-def test_real_ledgers_pass(tour):
-    ledgers = [load(text) for text in tour.ledgers]
-    assert {event["event"] for event in ledgers[-1]["history"]} == EVENT.records.keys()
+def test_real_ledgers_pass(tour, repo):
+    steps = {"approve": classic.chosen("go"), "race": classic.step("running"), "race[a]/work": classic.step("pending")}
+    inputs, gates = {"python": "p", "engine": "e"}, [classic.answer("approve", "go", "It is sound.")]
+    classic.begun(repo, TOUR.replace("isolate: worktree", ""), steps, ["race[a]/work"], gates, inputs=inputs)
+    repo.verb("upgrade-run", "--apply")
+    ledgers = [load(text) for text in (*tour.ledgers, repo.ledger.read_text(encoding="utf-8"))]
+    assert {event["event"] for ledger in ledgers[-2:] for event in ledger["history"]} == EVENT.records.keys()
     assert {key for ledger in ledgers for key in ledger} >= {*TABLES, "hold"}
     assert [error for ledger in ledgers for error in errors("ledger", ledger)] == []
 

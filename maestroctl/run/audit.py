@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Callable
 from maestroctl.errors import Problem
 from maestroctl.run import engine, ledger, story
 from maestroctl.run.decisions import EVIDENCE
-from maestroctl.run.events import Completed, Pinning, Ran, Started
+from maestroctl.run.events import Completed, Pinning, Ran, Started, Upgraded
+from maestroctl.run.facts import UNHASHED
 from maestroctl.run.state import TABLES
 from maestroctl.syntax.values import clip
 from maestroctl.workflow.model import PERSON
@@ -63,7 +64,13 @@ def _differences(first: State, second: State) -> list[str]:
 def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
     """Every result and choice in the history, with who vouches for it."""
     events = ledger.events(state)
-    results = [
+    results: list[dict[str, Json]] = [
+        {"seq": event.seq, "step": path, "kind": event.snapshot.steps[path].type, "source": story.CARRIED}
+        for event in events
+        if isinstance(event, Upgraded)
+        for path in event.results
+    ]
+    results += [
         {
             "seq": event.seq,
             "step": event.step,
@@ -78,7 +85,13 @@ def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
         for _, row in sorted(state.decisions.items(), key=lambda pair: int(pair[0]))
         if row.order
     ]
-    return {"results": results, "choices": list(story.choices(events)), "decisions": decided}
+    return {"results": results, "choices": list(story.choices(events)), "decisions": decided, "unbound": unbound(state)}
+
+
+def unbound(state: State) -> list[dict[str, Json]]:
+    """Files that a carried choice approved, where no person has yet said that today's are the ones."""
+    files = ((gate, path, sight) for gate, proof in state.approvals.items() for path, sight in proof.files.items())
+    return [{"step": gate, "file": path} for gate, path, sight in files if sight == UNHASHED]
 
 
 def _decider(entry: dict[str, Json]) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MAX_DEPTH = 2 * jsontext.MAX_DEPTH  # a row holds outputs, and a join's results hold those
 _KEYS = {"format", "history", "checksum", *State.FIELDS, *TABLES}
+_CLASSIC = "was written by the classic engine"
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^\|{7}(?s:.*?))?^={7}\n((?s:.*?))^>{7}.*\n?", re.MULTILINE)
 
 
@@ -52,7 +53,14 @@ def side_of(text: str, theirs: bool) -> str:
     return _CONFLICT.sub(lambda conflict: conflict[2 if theirs else 1], yaml.normalize(text))
 
 
+def _is_classic(text: str) -> bool:
+    """Be it whole or not. A conflict between a classic ledger and one of ours has both keys."""
+    return set(re.findall(r"^(version|format):", text, re.MULTILINE)) == {"version"}
+
+
 def _tree(text: str) -> yaml.Mapping:
+    if _is_classic(text):
+        raise Damaged("classic", _CLASSIC)
     if has_conflict(text):
         raise Damaged("conflict", "holds git conflict markers")
     version = re.search(r"^format: *(\d{1,9})\b", text, re.MULTILINE)
@@ -67,7 +75,7 @@ def _tree(text: str) -> yaml.Mapping:
     except yaml.YamlError as error:
         raise Damaged("malformed", f"is not valid YAML ({error})") from None
     if isinstance(tree, yaml.Mapping) and "version" in tree.keys and "format" not in tree.keys:
-        raise Damaged("classic", "was written by the classic engine")
+        raise Damaged("classic", _CLASSIC)
     if not isinstance(tree, yaml.Mapping) or not {"format", "checksum"} <= tree.keys.keys():
         raise Damaged("malformed", "is truncated, or is not a ledger")
     return tree

@@ -19,6 +19,7 @@ from maestroctl.run.events import (
     Restarted,
     Resumed,
     Started,
+    Upgraded,
 )
 from maestroctl.run.facts import Files
 from maestroctl.run.sites import Sequence, find_sequence, find_site, site_at
@@ -81,13 +82,15 @@ def _carry_out(t: Transition, event: Event) -> None:
         t.state.mode = event.mode
         for path, attempt in t.state.attempts.items():
             t.state.attempts.edit(path).unasked = attempt.wants in ("gate", "interview")
-    if isinstance(event, (Started, Restarted, Reset, Resumed)):
+    if isinstance(event, (Started, Restarted, Reset, Resumed)) and not isinstance(event, Upgraded):
         t.state.status = RUNNING
 
 
 def _pin(t: Transition, event: Pinning) -> None:
     state = t.state
     state.workflow, state.pin, state.given = event.workflow, event.pin, event.given
+    if isinstance(event, Upgraded):
+        return state.restore(event.snapshot)
     try:
         if isinstance(event, Rebased):
             from maestroctl.run import rebase

@@ -16,7 +16,7 @@ from maestroctl.record import (
     Variant,
     field,
 )
-from maestroctl.run.state import MODE, RECOVERY, STATUS, Question
+from maestroctl.run.state import MODE, RECOVERY, STATUS, Question, Snapshot
 from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
@@ -76,6 +76,39 @@ class Started(Pinning):
     folder: str = field(TEXT, "The run's folder.")
     epoch: int = field(WHOLE, "Which run of this slug it is.")
     mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
+
+
+class CarriedChoice(Record):
+    """An answer to a gate, as the classic ledger records it."""
+
+    step: str = field(TEXT, "The gate.")
+    option: str = field(TEXT, "The option.")
+    input: str | None = field(TEXT, "The text that was typed.", default=None)
+    by: str = field(TEXT, "`person`, `autopilot`, or `unknown` where the classic ledger leaves a doubt.")
+    at: str = field(TEXT, "When it was chosen.")
+
+
+class Caveat(Record):
+    """Something that was not carried over as it stood."""
+
+    kind: str = field(TEXT, "What it is about, for programs.")
+    text: str = field(TEXT, "What became of it, and why.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+
+
+@EVENT.case("upgraded")
+class Upgraded(Started):
+    """`upgrade-run` took the run over from the classic engine."""
+
+    # It holds the outcome of the conversion and not its input, so a release that converts differently still replays it.
+    snapshot: Snapshot = field(Nested(Snapshot), "Where the run stood. A replay begins here, and cannot check it.")
+    results: list[str] = field(TEXTS, "The steps whose results are the classic ledger's.", default=[])
+    choices: list[CarriedChoice] = field(ListOf(Nested(CarriedChoice)), "All its choices, oldest first.", default=[])
+    caveats: list[Caveat] = field(ListOf(Nested(Caveat)), "What was not carried over as it stood.", default=[])
+    sources: dict[str, str] = field(
+        MapOf(TEXT), "The hash of the classic ledger, and those that it held of workflows and memory.", default={}
+    )
+    backup: str = field(TEXT, "The backup's folder, on the machine that made it.", default="")
 
 
 @EVENT.case("restarted")

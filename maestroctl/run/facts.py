@@ -18,6 +18,7 @@ OUTSIDE = "outside the project"
 NOT_A_FILE = "not a regular file"
 NOT_A_FOLDER = "not a folder"
 UNREADABLE = "unreadable"
+UNHASHED = "not hashed"  # by the classic engine. No file is ever seen so, and so each one differs from it
 
 
 def is_hash(sight: str) -> bool:

@@ -7,7 +7,7 @@ so it is the same whoever raises it.
 
 from __future__ import annotations
 
-from maestroctl.run.facts import is_hash
+from maestroctl.run.facts import UNHASHED, is_hash
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import CANCELLED, DONE, Question
 from maestroctl.syntax.values import clip
@@ -26,7 +26,12 @@ def find(flow: Flow, state: State, files: Files, *, thorough: bool) -> Question 
     """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
     for path, proof in sorted(state.approvals.items(), key=lambda row: row[1].order):
         if changed := [file for file, sight in sorted(proof.files.items()) if files.differs(file, sight)]:
-            return _question(state, "changed", path, proof, f"{_listed(changed)} changed after `{path}` approved it")
+            reason = f"{_listed(changed)} changed after `{path}` approved it"
+            if UNHASHED in proof.files.values():
+                reason = (
+                    f"{_listed(changed)} may have changed after `{path}` approved it: the classic engine kept no hash"
+                )
+            return _question(state, "changed", path, proof, reason)
     if not state.artifacts or not (thorough or any(row.wants == "gate" for _, row in state.attempts.items())):
         return None
     latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order)

@@ -118,7 +118,9 @@ class Prompts:
             answer = step.outputs or (step.previous.outputs if step.previous else {})
             if step.type == "gate" and answer:
                 typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
-                lines.append(f"`{path}`: {answer['choice']}{typed}" + " (by autopilot)" * (answer["by"] != "person"))
+                lines.append(
+                    f"`{path}`: {answer['choice']}{typed}" + f" (by {answer['by']})" * (answer["by"] != "person")
+                )
         return _latest(lines)
 
 

@@ -34,10 +34,15 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
     for path in sorted(state.frames, key=lambda path: (path != ROOT, len(path))):  # outer inputs feed inner ones
         sequence = find_sequence(t.flow, path)
         if sequence and sequence.branch is None:
-            _fit_inputs(state, sequence)
+            fit_inputs(state, sequence)
     for path in state.attempts:
         _fit_attempt(t, site_at(t.flow, path))
         t.run_agenda()
+    advance_joins(t)
+
+
+def advance_joins(t: Transition) -> None:
+    state = t.state
     for path in state.steps:
         site, step = site_at(t.flow, path), state.steps.get(path)
         if step and step.type == "parallel" and step.status == state.frames[site.sequence.path].status == RUNNING:
@@ -151,7 +156,7 @@ def _rekey(state: State, steps: dict[str, str], frames: dict[str, str]) -> None:
         setattr(state, name, table)
 
 
-def _fit_inputs(state: State, sequence: Sequence) -> None:
+def fit_inputs(state: State, sequence: Sequence) -> None:
     """Values that the run already has stay, unless they are given anew. New inputs take theirs now."""
     frame, owner = state.frames.edit(sequence.path), sequence.owner
     kept = {name: value for name, value in frame.inputs.items() if name in sequence.workflow.inputs}

@@ -240,6 +240,25 @@ class Header(Record):
     hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
 
 
+class Snapshot(Record):
+    """A state that no event led to, since the run began in another engine."""
+
+    status: str = field(RUN_STATUS, "Where the run stood.")
+    created_at: str = field(TEXT, "When it began.")
+    tick: int = field(WHOLE, "The last tick that its rows use.")
+    attempts: dict[str, Attempt] = field(MapOf(Nested(Attempt)), "By step.", default={})
+    questions: dict[str, Question] = field(MapOf(Nested(Question)), "By step or branch.", default={})
+    frames: dict[str, Frame] = field(MapOf(Nested(Frame)), "By path.", default={})
+    steps: dict[str, Step] = field(MapOf(Nested(Step)), "By path.", default={})
+    artifacts: dict[str, Proof] = field(MapOf(Nested(Proof)), "By step.", default={})
+    approvals: dict[str, Proof] = field(MapOf(Nested(Proof)), "By gate.", default={})
+    feedback: dict[str, Feedback] = field(MapOf(Nested(Feedback)), "By tick.", default={})
+    decisions: dict[str, Decision] = field(MapOf(Nested(Decision)), "By tick.", default={})
+    frozen: dict[str, Frozen] = field(MapOf(Nested(Frozen)), "By name.", default={})
+    worktrees: dict[str, Worktree] = field(MapOf(Nested(Worktree)), "By name.", default={})
+    notes: dict[str, Note] = field(MapOf(Nested(Note)), "By numbers below every `seq`.", default={})
+
+
 class State(Header):
     """The header, a table for each of TABLES, and the history."""
 
@@ -260,6 +279,12 @@ class State(Header):
         self.feedback = Table(Feedback)  # by tick
         self.decisions = Table(Decision)  # by tick
         self.frozen = Table(Frozen)  # MEMORY, and each pack by its name
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.status, self.created_at, self.tick = snapshot.status, snapshot.created_at, snapshot.tick
+        for name in TABLES:
+            for key, row in getattr(snapshot, name).items():
+                getattr(self, name)[key] = row.copy()
 
     def copy(self) -> State:
         twin = State()

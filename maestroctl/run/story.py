@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 
-from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted
+from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
 from maestroctl.run.sites import find_site, is_within
-from maestroctl.run.state import FAILED
+from maestroctl.run.state import FAILED, PENDING
 from maestroctl.workflow.model import AUTOPILOT, Routed
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Flow
 
 REACHED = "reached"
+CARRIED = "carried"  # from a classic ledger: this engine neither saw it nor can replay it
 MAX_NAMED = 12
 
 
@@ -63,6 +64,8 @@ def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
     """Every choice at a gate, be it a person's or autopilot's."""
     for event in events:
         when = {"at": event.at, "seq": event.seq}
+        for old in event.choices if isinstance(event, Upgraded) else ():
+            yield {"input": None, **old.dump(), "seq": event.seq, "recovery": None, "source": CARRIED}
         if isinstance(event, Chose) and not event.awaits_input:
             said = {"step": event.step, "option": event.option, "input": event.input, "by": event.by}
             yield {**said, **when, "recovery": event.recovery}
@@ -83,6 +86,18 @@ def listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names[:MAX_NAMED]) + more
 
 
+def _taken_over(event: Upgraded) -> Iterator[Remark]:
+    for path, step in event.snapshot.steps.items():
+        if step.status != PENDING or path in event.snapshot.questions:
+            yield Remark(path, REACHED, "it was carried over from the classic engine", event)
+        else:
+            yield Remark(path, "undone", f"`{path}` had been reset when the run was upgraded", event)
+    for caveat in event.caveats:
+        yield Remark(caveat.step or "", CARRIED, caveat.text, event)
+    for path, question in event.snapshot.questions.items():
+        yield Remark(path, "ask", f"the `{question.kind}` gate asks a person about `{path}`: {question.reason}", event)
+
+
 class _Teller:
     """One event."""
 
@@ -95,6 +110,8 @@ class _Teller:
         self.faults: dict[str, str] = {}  # why a step failed, or hit its cap
 
     def remarks(self) -> Iterator[Remark]:
+        if isinstance(self.event, Upgraded):
+            yield from _taken_over(self.event)
         if isinstance(self.event, Chose) and self.event.recovery:
             accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items()]
             files = f", with {', '.join(accepted)}" * (self.event.option == "accept" and bool(accepted))

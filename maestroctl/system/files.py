@@ -38,7 +38,7 @@ def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
     if not os.path.isdir(folder):
         _make_durably(folder)
     _replace(path, os.path.join(folder, f".{name}.tmp"), data, sync=True, mode=mode)
-    _sync_folder(folder)
+    sync(folder)
 
 
 def write_whole(path: str, data: bytes) -> None:
@@ -67,11 +67,11 @@ def _make_durably(folder: str) -> None:
     if not os.path.isdir(parent):
         _make_durably(parent)
     os.makedirs(folder, exist_ok=True)
-    _sync_folder(parent)
+    sync(parent)
 
 
-def _sync_folder(folder: str) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -57,6 +57,18 @@ def read_ledger(data: bytes) -> State:
     return state
 
 
+def is_classic(data: bytes) -> bool:
+    try:
+        read_ledger(data)
+    except ledger.Damaged as damage:
+        return damage.cause == "classic"
+    return False
+
+
+def upgrade_hint(slug: str) -> str:
+    return f"`maestroctl upgrade-run --slug {slug}` shows how to take it over. Or start anew with init --force."
+
+
 class RunStore:
     def __init__(self, project: Project, slug: str) -> None:
         if not is_slug(slug):
@@ -110,7 +122,7 @@ class RunStore:
         cures = {
             "conflict": f"Keep one side with `{repair} --ours` or `{repair} --theirs`.",
             "newer": "Upgrade maestroctl.",
-            "classic": "Finish the run with the classic engine, or start over with init --force --workflow FILE.",
+            "classic": upgrade_hint(self.slug),
             "moved": "Move the folder back: a run cannot be renamed, since its paths hold its slug.",
         }
         return cures.get(cause, f"`{repair}` restores the last sound ledger, and keeps this one beside it.")

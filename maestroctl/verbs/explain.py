@@ -7,7 +7,19 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.run import claims, holds, ledger, story
-from maestroctl.run.events import Answer, Chose, Completed, Decided, Discarded, Failed, Noted, Pinning, Ran, Resumed
+from maestroctl.run.events import (
+    Answer,
+    Chose,
+    Completed,
+    Decided,
+    Discarded,
+    Failed,
+    Noted,
+    Pinning,
+    Ran,
+    Resumed,
+    Upgraded,
+)
 from maestroctl.run.sites import find_sequence, find_site
 from maestroctl.run.state import PAUSED, PENDING, ROOT
 from maestroctl.syntax.values import is_number
@@ -174,6 +186,8 @@ def _seconds(start: str, end: str) -> int:
 
 
 def _what(event: Event) -> str:
+    if isinstance(event, Upgraded):
+        return f"taken over from the classic engine, on {event.workflow}"
     if isinstance(event, Pinning):
         return f"{event.event} on {event.workflow}"
     if isinstance(event, Ran):

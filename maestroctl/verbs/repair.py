@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 from maestroctl.errors import Setup, Usage
 from maestroctl.run import damage, ledger
 from maestroctl.system import files, git
-from maestroctl.system.store import LEDGER, RunStore, read_ledger
+from maestroctl.system.store import LEDGER, RunStore, is_classic, read_ledger, upgrade_hint
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -28,7 +28,7 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         raise Usage("usage", "repair takes --ours or --theirs, not both", "Choose one side.")
     store = RunStore(context.project, verb.slug)
     if not any(_sound(store, _copies(store))):
-        store.existing_folder()
+        _refuse_classic(store, store.existing_folder())
     with store.lock():
         path = context.project.path(store.folder() or store.folders[0], LEDGER)
         data = files.read_bytes(path) or b""
@@ -51,6 +51,12 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         "kept": kept,
         "next": context.command("next", "--slug", state.slug),
     }
+
+
+def _refuse_classic(store: RunStore, folder: str) -> None:
+    if is_classic(files.read_bytes(store.project.path(folder, LEDGER)) or b""):
+        message = f"the ledger of `{store.slug}` is the classic engine's, and there is no other to restore"
+        raise Setup("no_sound_ledger", message, upgrade_hint(store.slug))
 
 
 def _copies(store: RunStore) -> Iterator[tuple[str, bytes | None]]:

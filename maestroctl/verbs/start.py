@@ -61,7 +61,7 @@ def create(session: Session, verb: driving.Init) -> bool:
         if old_folder and not verb.force:
             return False
         replaced = context.project.path(old_folder, LEDGER) if old_folder else store.last_written
-        event.epoch = _last_epoch(store, replaced) + 1
+        event.epoch = last_epoch(store, replaced) + 1
         store.keep(replaced)
         session.use(compiled.flow, compiled.pin)
         write.record(session, event)
@@ -83,7 +83,7 @@ def _old_workflow(store: RunStore, verb: driving.Init) -> str:
         raise
 
 
-def _last_epoch(store: RunStore, replaced: str) -> int:
+def last_epoch(store: RunStore, replaced: str) -> int:
     epochs = [0]
     for data in filter(None, map(files.read_bytes, {replaced, store.last_written})):
         try:

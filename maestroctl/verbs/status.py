@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import viewing
 
-_WAITS_ON = {
+WAITS_ON = {
     "worker": "a worker",
     "lead": "the lead agent",
     "script": "a script",
@@ -104,7 +104,7 @@ def _step(state: State, path: str, step: Step) -> dict[str, Json]:
         "artifacts": proof.files if proof else {},
         "unchanged": step.unchanged,
         "reason": step.reason or None,
-        "started_at": step.started_at,
+        "started_at": step.started_at or None,
         "ended_at": step.ended_at or None,
     }
 
@@ -127,7 +127,7 @@ def _waiting(session: Session, history: list[Event], halted: bool) -> Iterator[d
     state = session.state
     server = None if halted or state.status == PAUSED else serve.Server(session.flow, state, session.facts())
     if server and (hold := session.hold()):
-        yield {"step": hold.step, "on": _WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
+        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
         return
     accounts = story.accounts(story.tell(history, lambda pin: None))
     for path in state.cursors:
@@ -136,7 +136,7 @@ def _waiting(session: Session, history: list[Event], halted: bool) -> Iterator[d
         asked = _question(server.other(path)) if server and wants == "gate" else {}
         if server and attempt and attempt.agenda:
             asked = _inquiry(session, path, attempt)
-        yield {"step": path, "on": _WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
+        yield {"step": path, "on": WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
 
 
 def _why(account: list[story.Remark]) -> str | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.run import audit, policies
+from maestroctl.run.facts import UNHASHED
 from maestroctl.run.sites import find_site
 from maestroctl.run.state import DONE
 from maestroctl.system.disk import DiskFiles
@@ -14,7 +15,7 @@ from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs import pinning
 from maestroctl.verbs.replies import Failure
 from maestroctl.workflow.model import Gate
-from maestroctl.workflow.requirements import split
+from maestroctl.workflow.requirements import names, split
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -49,6 +50,7 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
         "results": [],
         "choices": [],
         "decisions": [],
+        "unbound": [],
     }
     if not verb.all:
         store.existing_folder()
@@ -72,7 +74,7 @@ def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tu
         yield "replay", fault
     files = DiskFiles(store.project)
     for gate, proof in [] if verb.all and state.is_over else state.approvals.items():
-        for path in [path for path, sight in proof.files.items() if files.differs(path, sight)]:
+        for path in [path for path, sight in proof.files.items() if sight != UNHASHED and files.differs(path, sight)]:
             now = "has changed" if files.look(path).startswith("sha256:") else f"is {files.look(path)}"
             yield "approval", f"{path}, which `{gate}` approved, {now}"
     flow = flow_of(state.pin)
@@ -86,9 +88,10 @@ def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tu
 def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
     if requirement == DONE:
         return None if state.status == DONE else f"the run is {state.status}"
-    if policies.is_met(state, requirement):
-        return None
     path, option = split(requirement)
+    if policies.is_met(state, requirement):
+        unbound = [row["file"] for row in audit.unbound(state) if names(path, row["step"].split("/"))]
+        return f"the classic engine kept no hash of {', '.join(unbound)}, which it approved" if unbound else None
     site, step = find_site(flow, path) if flow else None, state.steps.get(path)
     if flow and site is None and step is None and path.partition("/")[0] in flow.workflow.nodes and "/" in path:
         return f"it does not hold at `{path}`"

@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+import classic_ledgers as classic
 from harness import CHECKOUT, MAESTROCTL, at
 
 FLOW = """
@@ -118,6 +119,22 @@ def test_force_never_loses_the_old_ledger(repo):
     for step in killed_at_each_step(repo, snapshot(repo), "init", "--force"):
         assert old in [path.read_bytes() for path in repo.ledger.parent.glob("state.yaml*")], step
         assert repo.verb("next")["step"] in ("a", "b")
+
+
+def test_upgrade_run_leaves_the_classic_ledger_or_ours_with_a_whole_backup(repo):
+    repo.write("out.md", "Work.")
+    classic.begun(repo, FLOW, {"a": classic.step(artifact=["out.md"]), "b": classic.step("pending")}, ["b"])
+    old, seen = repo.ledger.read_bytes(), set()
+    for step in killed_at_each_step(repo, snapshot(repo), "upgrade-run", "--apply"):
+        backups = list((repo.root / ".maestro/local/backups").glob("run-*"))
+        for backup in backups:
+            assert (backup / ".maestro/runs/s/state.yaml").read_bytes() == old and (backup / "out.md").exists(), step
+        is_classic = repo.ledger.read_bytes() == old
+        assert is_classic or backups, step
+        seen.add(is_classic)
+        assert repo.verb("upgrade-run", "--apply")["applied"] == is_classic, step
+        assert repo.verb("next")["step"] == "b" and repo.verb("verify")["ok"], step
+    assert seen == {True, False}
 
 
 def test_kills_at_random_moments(repo):

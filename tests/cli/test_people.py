@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+import classic_ledgers as classic
 from harness import MAESTROCTL
 
 FLOW = """
@@ -180,3 +181,14 @@ def test_status_stays_short_when_values_are_long(repo):
     repo.complete("write", title="word " * 20_000)
     repo.complete("check", score=7)
     assert len(status_text(repo)) < 4000
+
+
+def test_upgrade_run_shows_people_its_account(repo):
+    steps = {"write": classic.step(outputs={"title": CONTROLS}), "check": classic.step("failed", reason=CONTROLS)}
+    classic.begun(repo, FLOW, steps, ["check"], owner=CONTROLS)
+    preview = on_terminal(repo, "upgrade-run --slug s", NO_COLOR="1")
+    assert "check, on a person at its `fail` gate: a\\x1b]0" in preview and "results  write, check" in preview
+    assert "`owner`" in preview and "Nothing was changed" in preview and "\x1b" not in preview
+    assert "Upgraded `s`" in on_terminal(repo, "upgrade-run --slug s --apply")
+    assert "already a run of this engine" in on_terminal(repo, "upgrade-run --slug s --apply")
+    assert re.search("carried over, not replayed +write, check", on_terminal(repo, "verify --slug s"))

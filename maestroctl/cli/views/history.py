@@ -87,8 +87,11 @@ def _evidence(run: Json) -> list[str]:
         counts = Counter(row["step"] + (f".{row['option']}" if "option" in row else "") for row in rows)
         return line(", ".join(name + f" (x{count})" * (count > 1) for name, count in counts.items()), _WIDTH)
 
-    results, choices = run["results"], run["choices"]
+    carried = [row for row in (*run["results"], *run["choices"]) if row.get("source") == "carried"]
+    results, choices = ([row for row in run[key] if row.get("source") != "carried"] for key in ("results", "choices"))
     kinds = {
+        "carried over, not replayed": carried,
+        "approved without a hash": [{"step": row["file"]} for row in run["unbound"]],
         "observed by the engine": [row for row in results if row["source"] == "observed"],
         "reported for scripts": [row for row in results if row["source"] == "reported" and row["kind"] != "agent"],
         "reported by agents": [row for row in results if row["kind"] == "agent"],

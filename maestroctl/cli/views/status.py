@@ -52,7 +52,7 @@ def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
             outputs = {result["id"]: result["status"] for result in outputs["results"]}
         detail = line(step["reason"], 70) if step["reason"] else pairs(outputs, 70)
         visits = f"visit {step['visits']}" if step["visits"] > 1 else ""
-        rows.append([path, word, "" if word == "pending" else _duration(step), visits, detail])
+        rows.append([path, word, _duration(step) if step["started_at"] and word != "pending" else "", visits, detail])
     hidden = len(steps) - len(rows)
     return [f"({hidden:,} earlier steps are left out; --json has them all)"] * bool(hidden) + table(rows, painted=1)
 

@@ -50,3 +50,16 @@ class Repair(OnRun):
 
     ours: bool = field(FLAG, "Keep our side of a git conflict.", default=False)
     theirs: bool = field(FLAG, "Keep their side of a git conflict.", default=False)
+
+
+@verb("upgrade-run", "verbs.upgrade:upgrade_run", "upgrade-run --slug crash --apply")
+class UpgradeRun(OnRun):
+    """Take over a run that the classic engine began. Without --apply, only show how."""
+
+    MCP = "writes"
+    VIEW, JSON_WHEN_PIPED = "upgrade:account", True
+
+    apply: bool = field(FLAG, "Back up the ledger and the artifacts, then convert the ledger.", default=False)
+    workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
+    input: list[str] = field(ListOf(PROSE), "An input that the workflow now needs, as NAME=VALUE.", default=[])
+    drop: list[str] = field(TEXTS, "An unknown field to go on without. It stays in the backup.", default=[])

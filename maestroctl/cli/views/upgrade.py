@@ -1,0 +1,49 @@
+"""`upgrade-run`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.terminal import paint, printable
+from maestroctl.cli.views.layout import counted, line, page, painted_status, pairs, table, titled
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_WIDTH = 600
+
+
+def account(run: Json) -> str:
+    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
+    heading = [title, paint(printable(run["workflow"]), "dim")]
+    ending = [printable(run["message"]), f"Next: {printable(run['next'])}"]
+    if not run["classic"]:
+        return page([heading, ending])
+    backup = run["backup"]
+    copies = f"{counted(len(backup['files']), 'file')} in {backup['folder']}/, and the ledger as {backup['ledger']}"
+    return page(
+        [
+            heading,
+            titled("Resumes at", [_place(row) for row in run["resumes"]]),
+            titled("Why it failed", [line(run["reason"], _WIDTH)] if run["reason"] else []),
+            titled("Carried over, on the classic ledger's word", _carried(run["carried"])),
+            titled("Not carried over as it stood", [f"- {line(row['text'], _WIDTH)}." for row in run["caveats"]]),
+            titled("Backup", [printable(copies)]),
+            ending,
+        ]
+    )
+
+
+def _place(row: Json) -> str:
+    gate = f" at its `{row['gate']}` gate: {row['reason']}" if row["gate"] else ""
+    return line(f"{row['step']}, on {row['on']}{gate}", _WIDTH)
+
+
+def _carried(carried: Json) -> list[str]:
+    rows = {
+        "results": line(", ".join(carried["results"]), _WIDTH),
+        "choices": line(", ".join(f"{row['step']}.{row['option']}" for row in carried["choices"]), _WIDTH),
+        "inputs": pairs(carried["inputs"], 200),
+        "notes": f"{carried['notes']:,}" * bool(carried["notes"]),
+    }
+    return table([[name, text] for name, text in rows.items() if text])
