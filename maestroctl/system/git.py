@@ -132,6 +132,42 @@ def uncommitted(folder: str) -> list[str]:
     return [row[3:] for row in _names(folder, *arguments)] or ([] if succeeds(folder, *arguments) else ["."])
 
 
+def untracked(folder: str) -> list[str]:
+    return _names(folder, "ls-files", "--others", "--exclude-standard", "-z")
+
+
+def differing(folder: str, revisions: str) -> list[str]:
+    return _names(folder, "diff", "--name-only", "--no-renames", "-z", revisions, "--")
+
+
+def edited_in(folder: str, commits: str) -> list[str]:
+    """By the branch's own commits, and not by what was merged into it."""
+    arguments = ("log", "--first-parent", "--no-merges", "--name-only", "--no-renames", "--format=", "-z")
+    return _names(folder, *arguments, commits, "--")
+
+
+def log(folder: str, form: str, *arguments: str) -> list[str]:
+    return _names(folder, "log", "--no-show-signature", f"--format={form}", "-z", *arguments, "--")
+
+
+def size_of_change(folder: str, revisions: str) -> str:
+    return (_line(folder, "diff", "--shortstat", revisions, "--") or "").strip()
+
+
+def file_at(folder: str, commit: str, file: str) -> bytes | None:
+    return _git(folder, "cat-file", "blob", f"{commit}:./{file}")
+
+
+def url_of(folder: str, remote: str) -> str | None:
+    return _line(folder, "remote", "get-url", "--push", "--", remote)
+
+
+def worktree_on(folder: str, branch: str) -> str | None:
+    """The checkout or worktree that has a branch checked out. Git lets only one have it."""
+    entries = (entry.split("\n") for entry in (_line(folder, "worktree", "list", "--porcelain") or "").split("\n\n"))
+    return next((rows[0].partition(" ")[2] for rows in entries if f"branch refs/heads/{branch}" in rows), None)
+
+
 def unmerged(folder: str) -> dict[str, set[str]]:
     """Each file in conflict, with its stages: 1 the base, 2 ours, 3 theirs."""
     found: dict[str, set[str]] = {}

@@ -10,9 +10,8 @@ import os
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.run.state import WORKTREES
 from maestroctl.system import files, git, lock
-from maestroctl.workspace.worktrees import Checkout
+from maestroctl.workspace.worktrees import Checkout, checkout_at
 
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
@@ -26,10 +25,9 @@ class Unmerged(Exception):
 
 def around(project: Project, folder: str) -> tuple[Checkout, Checkout]:
     """The worktree that holds this folder, and the one that it was made within."""
-    slug, name, *_ = [*project.relative(folder).partition(WORKTREES + "/")[2].split("/"), ""]
-    inner = Checkout(project, slug, name)
-    outer = Checkout(project, slug, inner.stamp.get("within") or "")
-    if not (name and inner.exists and outer.exists):
+    inner = checkout_at(project, folder)
+    outer = inner and Checkout(project, inner.slug, inner.stamp.get("within") or "")
+    if not (inner and outer and outer.exists):
         hint = "Run it as a script, in a step with `isolate` that lies inside another of the same repository."
         raise Setup("no_worktree", "this folder is in no worktree that has another around it", hint)
     return inner, outer

@@ -10,9 +10,11 @@ import json
 import os
 from typing import TYPE_CHECKING
 
+from maestroctl.errors import Setup
 from maestroctl.run.state import WORKTREES
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, git, lock
+from maestroctl.system.store import RunStore
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -63,6 +65,8 @@ class Checkout:
         base = row.base if row.commit else self._base(repo, row)
         if not self.is_as_recorded(row):
             self.restore(row, base)
+        elif git.current_branch(self.folder) is None:
+            self._take_back(repo, row)
         for commit in [commit for commit in also if not git.is_ancestor(self.folder, commit)]:
             self._take_in(commit)
         return f"{base} {self.note_head(row)} {folder}"
@@ -84,6 +88,7 @@ class Checkout:
         with held:
             if self.exists:
                 self._repair(repo)
+                self._take_back(repo, row)
             else:
                 self._add(repo, row, base)
             if row.commit and not git.is_ancestor(self.folder, row.commit):
@@ -100,6 +105,7 @@ class Checkout:
             os.rename(self.folder, f"{self.folder}.replaced-{os.getpid()}")
         git.succeeds(repo, "worktree", "remove", self.folder)  # git may remember a folder that is gone
         if git.commit_of(repo, f"refs/heads/{row.branch}"):
+            self._free(repo, row.branch)
             _do(repo, f"check out {row.branch}", "worktree", "add", self.folder, row.branch)
         else:
             start = _start_of(repo, row) if row.commit else base
@@ -114,6 +120,30 @@ class Checkout:
                 self.folder,
                 start,
             )
+
+    def _free(self, repo: str, branch: str) -> None:
+        """Git lets one worktree have a branch. A finished run's gives it up; anyone else's is not ours to touch."""
+        folder = git.worktree_on(repo, branch)
+        is_gone = folder and not os.path.lexists(folder) and folder.startswith(self.project.path(WORKTREES, ""))
+        if folder is None or (is_gone and git.succeeds(repo, "worktree", "remove", folder)):
+            return
+        holder = checkout_at(self.project, folder)
+        if holder is None:
+            raise Unusable(f"{branch} is checked out in {folder}. Switch that to another branch")
+        if holder.slug != self.slug and not _is_over(self.project, holder.slug):  # else `init --force` replaced it
+            raise Unusable(f"the run `{holder.slug}` is still working on {branch}. Finish or abort that run first")
+        if not holder.let_go():
+            raise Unusable(f"{holder.shown} has uncommitted work on {branch}. Commit or remove it")
+
+    def let_go(self) -> bool:
+        """Leave the branch free to be checked out elsewhere, unless there is uncommitted work on it."""
+        return not git.uncommitted(self.folder) and git.succeeds(self.folder, "checkout", "--detach")
+
+    def _take_back(self, repo: str, row: Worktree) -> None:
+        is_let_go = git.current_branch(self.folder) is None and not git.uncommitted(self.folder)
+        if is_let_go and git.is_ancestor(self.folder, "HEAD", f"refs/heads/{row.branch}"):
+            self._free(repo, row.branch)
+            _do(self.folder, f"check out {row.branch}", "checkout", row.branch, "--")
 
     def _repair(self, repo: str) -> None:
         """Git links a worktree by absolute paths. In a copy of the project they still lead to the original."""
@@ -138,6 +168,20 @@ class Checkout:
         except Unusable as fault:
             git.succeeds(self.folder, "merge", "--abort")
             raise Unusable(f"{fault}. Run `git merge {commit[:12]}` in {self.shown}, settle it and retry") from None
+
+
+def checkout_at(project: Project, folder: str) -> Checkout | None:
+    """The engine's worktree that holds this folder."""
+    slug, name, *_ = [*project.relative(folder).partition(WORKTREES + "/")[2].split("/"), ""]
+    checkout = Checkout(project, slug, name)
+    return checkout if name and checkout.exists else None
+
+
+def _is_over(project: Project, slug: str) -> bool:
+    try:
+        return RunStore(project, slug).load().is_over
+    except Setup:  # its ledger is gone
+        return True
 
 
 def _named(row: Worktree) -> str:

@@ -108,7 +108,7 @@ def test_a_root_below_gits_top_level_works_in_the_same_subfolder(project):
         ("{base: nowhere}", "no commit `nowhere`"),
         ("{base: --help}", "no commit `--help`"),
         ("{branch: 'a b'}", "cannot be the name of a git branch"),
-        ("{branch: main}", "git could not check out main"),
+        ("{branch: main}", "main is checked out in"),
         ("{repo: absent}", "absent is no git repository"),
         ("{repo: .maestro}", ".maestro is no git repository"),
         ("{repo: ../up}", "must be inside the project"),
@@ -277,3 +277,23 @@ def test_clean_removes_merged_tasks_and_keeps_the_feature_that_holds_them(projec
     report = project.call("clean")
     assert (len(report["removed"]), [row["branch"] for row in report["kept"]]) == (3, ["feature/s"])
     assert (project.root / project.verb("reset", "--step", "feature/p[c]/do")["cwd"] / "c").exists()
+
+
+SHARED = "nodes: [{id: a, instruction: x, isolate: {branch: shared}}]"
+
+
+def test_a_finished_run_hands_its_branch_on_and_takes_it_back(project):
+    first = project.start(SHARED)["cwd"]
+    later = ("--slug", "later")
+    gate = project.call("init", *later, "--workflow", "w.yaml")
+    assert "the run `s` is still working on shared" in gate["prompt"]
+    project.write(f"{first}/draft.txt", "unsaved\n")
+    project.complete("a")
+    gate = project.answer(gate, "retry")
+    assert "has uncommitted work on shared" in gate["prompt"]
+    commit(project, first)
+    action = project.answer(gate, "retry")
+    tip = commit(project, action["cwd"], **{"b.txt": "two\n"})
+    project.answer(action, "{}")
+    assert project.verb("reset", "--step", "a")["cwd"] == first
+    assert project.git("-C", first, "rev-parse", "HEAD", "--abbrev-ref", "HEAD").split() == [tip, "shared"]
