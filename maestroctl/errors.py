@@ -21,6 +21,7 @@ class Problem(Exception):
         self.code = code
         self.message = message
         self.hint = hint
+        self.lines: list[str] = []  # details, shown before the message
 
 
 class Invalid(Problem):

@@ -3,7 +3,7 @@ workflow: maps.yaml
 cases:
   - name: current maps cost no agent
     answers: {plan: {outputs: {repos: []}}}
-    expect: {path: [plan, each], status: done}
+    expect: {path: [adopt, plan, each], status: done}
 
   - name: a stale map is refreshed and stamped
     answers:

@@ -4,6 +4,13 @@ description: Write or refresh each repository's docs/codebase-map.md. A current 
 x-pack: sdlc
 
 nodes:
+  - id: adopt  # without it, a map is only refreshed at more cost
+    type: script
+    label: Take the maps of merged features
+    run: [maestroctl, sdlc, adopt-maps]
+    next: plan
+    on_fail: plan
+
   - id: plan
     type: script
     label: Find stale maps

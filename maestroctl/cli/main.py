@@ -7,7 +7,7 @@ import os
 from maestroctl import __version__
 from maestroctl.cli import terminal
 from maestroctl.cli.flags import CommandLine
-from maestroctl.errors import Invalid, Problem, Setup
+from maestroctl.errors import Problem, Setup
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets
 from maestroctl.system.project import Project
@@ -82,7 +82,7 @@ def _answer(context: Context, parameters: Verb) -> int:
 
 def _report(context: Context, problem: Problem) -> int:
     hint = context.spell_out(problem.hint)
-    for finding in problem.lines if isinstance(problem, Invalid) else ():
+    for finding in problem.lines:
         terminal.tell(finding)
     terminal.tell(
         f"maestroctl: {problem.message}" + (f"{'.' * (problem.message[-1:] not in '?.')} {hint}" if hint else "")

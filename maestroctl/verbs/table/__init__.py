@@ -27,6 +27,7 @@ GROUPS = {
     "remembering": "Lessons and codebase maps",
     "setup": "Get started",
     "designing": "The feature pipeline's design stages",
+    "building": "The feature pipeline's later stages",
 }
 HELPERS = {"sdlc": "The feature pipeline's helpers"}  # families that workflows call, and people seldom do
 _MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}

@@ -1,0 +1,148 @@
+"""A repository's configured commands, and one run of them on one commit. Their output stays in local logs."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING, Iterator, NamedTuple
+
+from maestroctl.errors import Setup, did_you_mean
+from maestroctl.run.state import Command
+from maestroctl.sdlc.building import Wanting
+from maestroctl.syntax.values import dig, is_number
+from maestroctl.system import git, lock, logs, process
+from maestroctl.workflow.model import CONFIG_FILE
+from maestroctl.workspace.repositories import repositories
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.sdlc.building.worktree import Worktree
+
+ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
+REQUIRED = ("build", "test")
+FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
+DEFAULT_TIMEOUT = 900
+EXCERPT_BYTES = 1300  # of all failed commands together, so that a prompt's share of the report holds it whole
+EXCERPT_LINES = 40  # of each
+
+
+class Commands(NamedTuple):
+    texts: dict[str, str]  # in ORDER
+    timeout: float
+
+
+def faults(config: Json, repo: str) -> Iterator[str]:
+    """`config` is the `repos` section, as the run pinned it."""
+    given, timeout = dig(config, [repo, "commands"]), dig(config, [repo, "timeout_s"])
+    given = given if isinstance(given, dict) else {}
+    for name, text in given.items():
+        if name in ORDER and not isinstance(text, (str, bool, type(None))):
+            yield f"`repos.{repo}.commands.{name}` must be a shell command"
+        elif name not in ORDER and (advice := did_you_mean(name, set(ORDER) - given.keys())):
+            yield f"`repos.{repo}.commands.{name}` would never be run{advice}"
+    yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if not _text(given.get(name)))
+    if timeout is not None and not (is_number(timeout) and timeout > 0):
+        yield f"`repos.{repo}.timeout_s` must be a number of seconds"
+
+
+def refuse_if_unfit(config: Json, repos: list[str]) -> None:
+    if found := [fault for repo in repos for fault in faults(config, repo)]:
+        hint = (
+            "`maestroctl detect-stack` proposes commands; where there is nothing to build, write `build: 'true'`. "
+            "A run takes the edited config in with `rebase`; then retry."
+        )
+        raise Wanting(f"{CONFIG_FILE} must say how to build and test each repository", found, hint)
+
+
+def _text(value: Json) -> str:
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value).strip()
+
+
+def read(config: Json, repo: str, with_e2e: bool) -> Commands:
+    refuse_if_unfit(config, [repo])
+    texts = {name: _text(dig(config, [repo, "commands", name])) for name in ORDER if with_e2e or name != "e2e"}
+    timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
+    return Commands({name: text for name, text in texts.items() if text}, timeout)
+
+
+class Trial:
+    """One run of the commands, on the worktree's commit."""
+
+    def __init__(self, worktree: Worktree, commands: Commands) -> None:
+        self.worktree = worktree
+        self.commands = commands
+        self.failed: dict[str, str] = {}
+
+    def _log(self, name: str) -> str:
+        return self.worktree.project.local_for_writing("logs", "commands", self.worktree.branch, name)
+
+    def run(self) -> dict[str, Json]:
+        """What passed, and on which commit. Raises Wanting."""
+        held = lock.Lock.take(self._log("lock"), lock.patience())
+        if held is None:
+            raise Setup("lock_timeout", f"commands are still running on {self.worktree.branch}", "Try again.")
+        with held:
+            commit, beside = self.worktree.clean_head(), self._beside()
+            try:
+                self._run_each(held)
+            finally:
+                changed = self.worktree.tidy(self._log("changes.patch"))
+        self._refuse_if_failed(commit, changed)
+        steady = {repo: at if at == self._beside().get(repo) else "" for repo, at in beside.items()}
+        return {"commit": commit, "commands": self.commands.texts, "beside": steady}
+
+    def _run_each(self, held: lock.Lock) -> None:
+        for name in ORDER:
+            if os.path.exists(self._log(f"{name}.log")):
+                os.unlink(self._log(f"{name}.log"))
+        for name, text in self.commands.texts.items():
+            command = Command(
+                argv=["sh", "-c", 'exec sh -c "$0" 2>&1', text],
+                timeout=self.commands.timeout,
+                env=self._folders() if name == "e2e" else {},
+            )
+            log = self._log(f"{name}.log")
+            code, fault = process.run(command, self.worktree.folder, log, os.devnull, held.descriptor, _quietly)
+            if code:
+                self.failed[name] = fault or f"exited with {code}"
+                if name in FOUNDATIONS:
+                    return
+
+    def _folders(self) -> dict[str, str]:
+        """Where an end-to-end test finds each repository: the feature's worktree of it, else the checkout."""
+        project, own = self.worktree.project, self.worktree.checkout.stamp["repo"]
+        folders = {**{path: each.folder for path, each in self.worktree.siblings().items()}, own: self.worktree.folder}
+        return {
+            "MAESTRO_REPO_" + re.sub("[^A-Z0-9]", "_", repo.name.upper()): folders.get(
+                repo.path, project.path(repo.path)
+            )
+            for repo in repositories(project)
+        }
+
+    def _beside(self) -> dict[str, str]:
+        """The commits of other repositories that an end-to-end test can have used. Empty where work is under way."""
+        others = self.worktree.siblings() if "e2e" in self.commands.texts else {}
+        return {
+            repo: "" if git.uncommitted(each.folder) else git.commit_of(each.folder, "HEAD") or ""
+            for repo, each in others.items()
+        }
+
+    def _refuse_if_failed(self, commit: str, changed: list[str]) -> None:
+        lines, verdicts = [], [f"`{name}` {how}" for name, how in self.failed.items()]
+        for name in self.failed:
+            text, _ = logs.read_end(self._log(f"{name}.log"), EXCERPT_BYTES // len(self.failed))
+            lines += [
+                f"--- the end of {name}.log",
+                *logs.without_colours(text).expandtabs(4).splitlines()[-EXCERPT_LINES:],
+            ]
+        if changed:
+            verdicts.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
+        if self.worktree.head() != commit:
+            verdicts.append("the branch moved while the commands ran")
+        if verdicts:
+            folder = os.path.dirname(self._log("lock"))
+            raise Wanting(f"on commit {commit[:12]}, {'; '.join(verdicts)}", lines, f"The whole logs are in {folder}/.")
+
+
+def _quietly(seconds: float) -> None:
+    """The engine that started this helper already shows that it is running."""

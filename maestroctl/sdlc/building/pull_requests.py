@@ -1,0 +1,64 @@
+"""Push one commit, and see that a pull request shows it. Nothing is forced, and nobody's text is replaced."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from typing import TYPE_CHECKING
+
+from maestroctl.sdlc.building import Wanting
+from maestroctl.system import git
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+MAX_BODY = 60_000  # GitHub takes 65,536 characters
+
+
+class PullRequest:
+    def __init__(self, folder: str, remote: str, branch: str, base: str) -> None:
+        holder = git.worktree_on(folder, branch)
+        self.folder = holder if holder and os.path.isdir(holder) else folder  # a push's hooks should see this code
+        self.remote = remote
+        self.branch = branch
+        self.base = base
+
+    def publish(self, commit: str, title: str, body: str) -> str:
+        """Its URL."""
+        if len(body) > MAX_BODY:
+            body = body[:MAX_BODY].rpartition("\n")[0] + "\n\nThe rest is in the review pack.\n"
+        known = self._known()
+        open_ = next((each for each in known if each["state"] == "OPEN"), None)
+        ended = {each["state"]: str(each["url"]) for each in known if each["headRefOid"] == commit}
+        if "MERGED" in ended:
+            return ended["MERGED"]
+        if "CLOSED" in ended and not open_:
+            raise Wanting(f"{ended['CLOSED']} has this very commit, and was closed", hint="Reopen it, and retry.")
+        self._run("git", "push", "--no-follow-tags", "--", self.remote, f"{commit}:refs/heads/{self.branch}")
+        if open_ is None:
+            said = self._gh("create", *self._ends(), f"--title={title}", "--body-file=-", stdin=body)
+            return said.strip().rpartition("\n")[2]
+        if open_["headRefOid"] != commit:
+            self._gh("comment", open_["url"], "--body-file=-", stdin=body)
+        return str(open_["url"])
+
+    def _ends(self) -> list[str]:
+        """Left to itself, `gh` prefers a remote called upstream to the one that was pushed to."""
+        return [f"--repo={git.url_of(self.folder, self.remote)}", f"--head={self.branch}", f"--base={self.base}"]
+
+    def _known(self) -> list[dict[str, Json]]:
+        said = self._gh("list", *self._ends(), "--state=all", "--json=url,state,headRefOid,isCrossRepository")
+        return [each for each in json.loads(said) if not each["isCrossRepository"]]
+
+    def _gh(self, *arguments: str, stdin: str = "") -> str:
+        return self._run("gh", "pr", *arguments, stdin=stdin)
+
+    def _run(self, *argv: str, stdin: str = "") -> str:
+        env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "CLICOLOR_FORCE": "0"}
+        done = subprocess.run(argv, cwd=self.folder, env=env, input=stdin.encode(), capture_output=True)
+        if done.returncode:
+            what = " ".join(argv[: 3 if argv[0] == "gh" else 2])
+            lines = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-15:]
+            raise Wanting(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
+        return done.stdout.decode(errors="replace")

@@ -1,0 +1,53 @@
+"""What the ledgers vouch for. A stage that runs alone is another run than the one that approved or tested the work."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.errors import Setup
+from maestroctl.run import ledger
+from maestroctl.run.events import Ran
+from maestroctl.system import files
+from maestroctl.system.disk import DiskFiles
+from maestroctl.system.store import LEDGER, RunStore, slugs
+from maestroctl.workflow.model import PERSON
+
+if TYPE_CHECKING:
+    from maestroctl.run.state import State
+    from maestroctl.system.project import Project
+
+
+def runs_about(project: Project, folder: str) -> Iterator[State]:
+    """Those whose ledgers name a file in this folder. A damaged ledger vouches for nothing."""
+    for store in (RunStore(project, slug) for slug in slugs(project)):
+        if f"{folder}/".encode() in (files.read_bytes(project.path(store.existing_folder(), LEDGER)) or b""):
+            try:
+                yield store.load()
+            except Setup:
+                continue
+
+
+def lack_of_approval(project: Project, folder: str, documents: list[str]) -> str:
+    """Empty if one standing choice of a person approves all these files as they now are. Else why none does."""
+    disk, doubt = DiskFiles(project), "no person has approved it as a whole"
+    for state in runs_about(project, folder):
+        for gate, proof in state.approvals.items():
+            covers = (any(_is_under(document, path) for path in proof.files) for document in documents)
+            if all(covers) and state.steps[gate].outputs.get("by") == PERSON:
+                changed = [path for path, seen in proof.files.items() if disk.look(path) != seen]
+                if not changed:
+                    return ""
+                doubt = f"{', '.join(changed)} changed after it was approved"
+    return doubt
+
+
+def _is_under(file: str, approved: str) -> bool:
+    return file == approved or (approved.endswith("/") and file.startswith(approved))
+
+
+def was_left_by(project: Project, folder: str, file: str, script: str) -> bool:
+    """Whether a script step of this id has succeeded, and left the file as it now is."""
+    now = DiskFiles(project).look(file)
+    events = (event for state in runs_about(project, folder) for event in ledger.events(state))
+    successes = (event for event in events if isinstance(event, Ran) and event.exit_code == 0 and not event.check)
+    return any(event.step.rpartition("/")[2] == script and event.files.get(file) == now for event in successes)
