@@ -52,7 +52,6 @@ def test_the_commands_of_maestro_init_work_and_can_be_repeated(repo):
     assert repo.call("install", "claude-code", "--json")["packs"] == ["sdlc"]
     skill = (repo.root / ".claude/skills/maestro-init/SKILL.md").read_text(encoding="utf-8")
     assert "disable-model-invocation: true" in skill
-    repo.write(".maestro/workflows/build-knowledge.yaml", "nodes: [{id: a, instruction: Describe it.}]")
     commands = re.findall("`M (.*?)`", skill.replace("STACKS", "go"))
     states = []
     for _ in range(2):
