@@ -78,7 +78,7 @@ def loaded_by(repo, program):
     ("call", "allowed", "spared"),
     [
         (["next"], {"_json", "fcntl", "zlib"}, {"maestroctl.run.engine", "maestroctl.syntax.condition"}),
-        (["complete", "--step", "a", "--outputs", "{}"], {"_json", "fcntl", "zlib"}, set()),
+        (["complete", "--step", "a", "--outputs", "{}"], {"_json", "fcntl", "zlib"}, {"maestroctl.run.branches"}),
     ],
     ids=["next", "complete"],
 )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.run import gates, ledger
+from maestroctl.run import ledger
 from maestroctl.run.events import Answer, Chose, Ran
 from maestroctl.run.sites import find_sequence, find_site
 from maestroctl.run.state import PENDING, Question
@@ -13,8 +14,11 @@ from maestroctl.workflow import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.run import gates
     from maestroctl.run.state import Attempt, State
     from maestroctl.workflow.model import Flow
+else:
+    gates = Deferred("run.gates")
 
 
 def _open_at(state: State, answer: Answer) -> list[Attempt | Question]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.errors import Refused, Setup
 from maestroctl.run import claims, holds, ledger, moves, results
 from maestroctl.run.events import (
@@ -30,9 +31,17 @@ from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.run import autopilot, choices, interviews, rebase, reopen, worktrees
     from maestroctl.run.events import Event
     from maestroctl.run.state import Attempt
     from maestroctl.workflow.model import Flow
+else:
+    autopilot = Deferred("run.autopilot")
+    choices = Deferred("run.choices")
+    interviews = Deferred("run.interviews")
+    rebase = Deferred("run.rebase")
+    reopen = Deferred("run.reopen")
+    worktrees = Deferred("run.worktrees")
 
 
 def apply(flow: Flow, state: State | None, event: Event, files: Files | None = None) -> tuple[State, Event]:
@@ -72,8 +81,6 @@ def _carry_out(t: Transition, event: Event) -> None:
     elif isinstance(event, Answer):
         _answer(t, event)
     elif isinstance(event, Reset):
-        from maestroctl.run import reopen
-
         site = find_site(t.flow, event.step)
         if site is None:
             raise claims.unknown_step(t.state, event.step)
@@ -93,8 +100,6 @@ def _pin(t: Transition, event: Pinning) -> None:
         return state.restore(event.snapshot)
     try:
         if isinstance(event, Rebased):
-            from maestroctl.run import rebase
-
             _freeze(state, event)
             return rebase.move_onto(t, event.renames)
         for path in state.attempts:
@@ -123,8 +128,6 @@ def _answer(t: Transition, event: Answer) -> None:
     event.claim = target.claim
     wants = "gate" if isinstance(target, Question) else target.wants
     if isinstance(event, Chose) and wants == "gate":
-        from maestroctl.run import choices
-
         choices.choose(t, target, event)
     elif isinstance(target, Question):
         raise _wrong_verb(t.state, event, wants)
@@ -135,8 +138,6 @@ def _answer(t: Transition, event: Answer) -> None:
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     site, wants = site_at(t.flow, event.step), attempt.wants
     if site.worktrees(t.state):
-        from maestroctl.run import worktrees
-
         worktrees.note_commits(t, site)
     if isinstance(event, Completed) and wants in ("worker", "lead"):
         results.completed(t, site, attempt, event)
@@ -144,8 +145,6 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
         results.ran(t, site, attempt, event)
     elif isinstance(event, Decided) and wants == "interview":
-        from maestroctl.run import interviews
-
         interviews.answer(t, site, attempt, event)
     elif isinstance(event, Failed) and wants not in ("gate", "interview"):
         results.failed(t, site, attempt, event.reason)
@@ -193,6 +192,4 @@ def _look_for_a_hold(t: Transition, event: Event) -> None:
 def _autopilot_answers(t: Transition) -> bool:
     if not any(attempt.unasked for _, attempt in t.state.attempts.items()):
         return False
-    from maestroctl.run import autopilot
-
     return autopilot.answer_one(t)

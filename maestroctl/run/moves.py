@@ -6,7 +6,8 @@ the length of the way.
 
 from __future__ import annotations
 
-from maestroctl.run import branches, feedback, policies, prepare, rewind
+from maestroctl import Deferred
+from maestroctl.run import feedback, prepare, rewind
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
 from maestroctl.syntax import condition, template
@@ -32,8 +33,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from maestroctl.record import Json
+    from maestroctl.run import branches, interviews, policies, worktrees
     from maestroctl.run.sites import Sequence, Site
     from maestroctl.run.transition import Transition
+else:
+    branches = Deferred("run.branches")
+    interviews = Deferred("run.interviews")
+    policies = Deferred("run.policies")
+    worktrees = Deferred("run.worktrees")
 
 MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
 
@@ -109,7 +116,7 @@ def _enter(t: Transition, site: Site, frame: Frame) -> None:
         state.steps[site.path] = Step(type=site.node.type, status=PENDING)
     elif state.steps[site.path].status != PENDING:
         rewind.return_to(t, site)
-    if requirement := policies.unmet(state, site):
+    if t.flow.has_policies and (requirement := policies.unmet(state, site)):
         t.ask("policy", site.path, f"`{site.path}` requires `{requirement}`, and this run has come without it")
         return
     rewind.clear(state, rewind.inner_sequences(state, site))
@@ -133,8 +140,6 @@ def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
         elif isinstance(node, Parallel):
             _begin_parallel(t, site, node)
         elif isinstance(node, Interview):
-            from maestroctl.run import interviews
-
             interviews.begin(t, site)
         else:
             open_attempt(t, site, after, **plan_attempt(t, site))
@@ -151,8 +156,6 @@ def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
         return {"wants": "gate"}
     step = state.steps.edit(site.path)
     if any(getattr(outer.node, "isolate", None) for outer in site.outward()):
-        from maestroctl.run import worktrees
-
         worktrees.ensure(t, site)
     paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}

@@ -55,7 +55,7 @@ def unmet(state: State, site: Site, before: int | None = None) -> str | None:
 
 def broken(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
     """Each step that is running or stands, with a requirement that did not hold when it began."""
-    for path, step in state.steps.items() if any(each.policies for each in flow.workflows.values()) else ():
+    for path, step in state.steps.items() if flow.has_policies else ():
         if step.status not in (PENDING, CANCELLED) and (requirement := unmet(state, site_at(flow, path), step.order)):
             yield path, requirement
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from maestroctl.run import actions, gates, holds
+from maestroctl import Deferred
+from maestroctl.run import actions, holds
 from maestroctl.run.lookup import Values
 from maestroctl.run.prompt import Prompts
 from maestroctl.run.sites import site_at
@@ -14,10 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Collection
 
+    from maestroctl.run import asking, gates
     from maestroctl.run.facts import Facts
     from maestroctl.run.sites import Site
     from maestroctl.run.state import Attempt, State
     from maestroctl.workflow.model import Flow
+else:
+    asking = Deferred("run.asking")
+    gates = Deferred("run.gates")
 
 _TURN = ("script", "gate", "interview", "lead")  # after workers
 
@@ -158,8 +163,6 @@ class Server:
         )
 
     def interview(self, site: Site, node: Interview, attempt: Attempt) -> actions.Action:
-        from maestroctl.run import asking
-
         one = ("interview-record", "--section", attempt.agenda[0].section)
         reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
         return asking.action(self.state, site, node, attempt, self.request(site, attempt, *reply))

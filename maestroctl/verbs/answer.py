@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
 from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.values import as_text
-from maestroctl.system import logs
 from maestroctl.verbs import write
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.serve import go_on
@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Answer
+    from maestroctl.system import logs
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import driving, mending
+else:
+    logs = Deferred("system.logs")
 
 MAX_TEXT = 2**20
 _RESULT_KEYS: dict[str, tuple[type, ...]] = {

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 
-from maestroctl import __version__
+from maestroctl import Deferred, __version__
 from maestroctl.run import actions, serve, todo
 from maestroctl.run.facts import Facts
 from maestroctl.syntax import jsontext
-from maestroctl.system import assets, files, leads, logs
+from maestroctl.system import assets, files, leads
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.events import Event
     from maestroctl.run.state import Question, State
+    from maestroctl.system import logs
     from maestroctl.system.lock import Lock
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import OnRun
+else:
+    logs = Deferred("system.logs")
 
 MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
 

@@ -373,6 +373,10 @@ class Flow(Record):
     def workflow(self) -> Workflow:
         return self.workflows[self.entry]
 
+    @property
+    def has_policies(self) -> bool:
+        return any(workflow.policies for workflow in self.workflows.values())
+
 
 def split_branch(part: str) -> tuple[str, str | None]:
     """`par[x]` as ("par", "x"), and any other path as (path, None)."""
