@@ -27,6 +27,7 @@ nodes:
 policies:
   - {step: impl, requires: design/approval.approve}
   - {step: delivery/deliver, requires: [qa/verdict, delivery/release.approve]}
+  - {step: archive, requires: delivery/deliver}
 
 outputs:
   review_pack: ${steps.delivery.outputs.pack}
