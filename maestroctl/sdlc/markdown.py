@@ -82,7 +82,7 @@ def items(body: list[Line]) -> list[Line]:
     """The outermost list items, without their bullets."""
     found = [(line.number, *item) for line in body if (item := bullet(line))]
     outermost = min((indent for _, indent, _ in found), default=0)
-    return [Line(number, text) for number, indent, text in found if indent == outermost]
+    return [Line(number, text) for number, indent, text in found if indent < outermost + 2]
 
 
 def fields(body: list[Line]) -> dict[str, str]:

@@ -37,7 +37,7 @@ def test_a_test_case_names_its_criteria_and_repositories():
 
 
 def test_repositories_are_the_outermost_items():
-    hld = "## Repositories\n- `my api`: x\n  - detail\n- **web:** y\n- codebase/a-b - z\n- db (new)\n## Next\n- no"
+    hld = "## Repositories\n- `my api`: x\n  - detail\n- **web:** y\n - codebase/a-b - z\n- db (new)\n## Next\n- no"
     assert [line.text for line in repositories_in(hld)] == ["my api", "web", "a-b", "db"]
 
 
