@@ -4,6 +4,7 @@ description: >
   From a requirement to an approved design: the PRD, the HLD, an LLD for each repository, the contract, the test cases and
   a review. A feature that already has a PRD and an HLD keeps them, behind one approval.
 x-pack: sdlc
+upgrade: restart
 
 inputs:
   feature:

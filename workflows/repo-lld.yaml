@@ -4,6 +4,7 @@ description: >
   From the HLD to an approved low-level design for one repository. With several repositories this is the child run
   <feature>--lld--<repo>, which needs no inputs, and its approval publishes the LLD and a receipt for the parent.
 x-pack: sdlc
+upgrade: restart
 
 inputs:
   feature:

@@ -4,6 +4,7 @@ description: >
   PRD, design, implementation, QA and delivery, in one repository or several. Each stage is a workflow that also runs
   alone, and they talk through the files in the run's folder.
 x-pack: sdlc
+upgrade: restart
 
 inputs:
   requirement:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Collection, Iterator
 
 from maestroctl.classic.carry import Carrier, no_place
@@ -36,26 +37,52 @@ if TYPE_CHECKING:
 
 def complete(event: Upgraded, flow: Flow, old: Ledger, files: Files, edited: Collection[str]) -> None:
     """Fill the event's snapshot, and say what that lacks. Raises Refused or Setup if the run cannot go on here."""
-    state = State(slug=event.slug, folder=event.folder, epoch=event.epoch, given=event.given)
-    state.restore(event.snapshot)
-    t = Transition(flow, state, event, files)
+    t = _transition(event, flow, files)
+    state = t.state
     carrier = Carrier(t, old, event.choices, edited)
     for cursor in [cursor for cursor in old.run.cursors if not find_site(flow, cursor)]:
         raise no_place(f"the active step `{cursor}` has no place in {flow.entry}")
     root = Frame(status=old.run.status, outputs=old.run.outputs, reason=old.run.reason)
-    try:
+    with _needing_inputs():
         carrier.workflow(Sequence.root(flow), root)
-    except Unusable as fault:
-        raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
     _doubt_skips(carrier)
     caveats = [*carrier.caveats, *_left_behind(flow, state, old)]
     if old.run.status == RUNNING:
         caveats += _come_to_rest(t, carrier)
     caveats += [*_isolation(flow, state), *_broken_policies(flow, state)]
+    _fill(event, state, old, caveats)
+    event.results = [path for path in carrier.results if path in state.steps and state.steps[path].status != PENDING]
+
+
+def restart(event: Upgraded, flow: Flow, old: Ledger, files: Files) -> None:
+    """For a workflow that replaces the run's own. Its steps mean other things, so only the notes are carried over."""
+    event.snapshot.status, event.choices = RUNNING, []
+    t = _transition(event, flow, files)
+    with _needing_inputs():
+        moves.start_workflow(t, Sequence.root(flow), event.given, [])
+    t.run_agenda()
+    text = f"{flow.entry} begins at its first step, with the run's files. No result, choice or input is carried over"
+    _fill(event, t.state, old, [Caveat(kind="restart", text=text)])
+
+
+def _transition(event: Upgraded, flow: Flow, files: Files) -> Transition:
+    state = State(slug=event.slug, folder=event.folder, epoch=event.epoch, given=event.given)
+    state.restore(event.snapshot)
+    return Transition(flow, state, event, files)
+
+
+@contextmanager
+def _needing_inputs() -> Iterator[None]:
+    try:
+        yield
+    except Unusable as fault:
+        raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
+
+
+def _fill(event: Upgraded, state: State, old: Ledger, caveats: list[Caveat]) -> None:
     for number, note in enumerate(old.notes, -len(old.notes)):
         state.notes[str(number)] = Note(text=note.text, at=note.at)
     vars(event.snapshot).update({name: dict(getattr(state, name).items()) for name in TABLES}, tick=state.tick)
-    event.results = [path for path in carrier.results if path in state.steps and state.steps[path].status != PENDING]
     event.caveats = [*event.caveats, *caveats]
 
 

@@ -16,7 +16,9 @@ from maestroctl.sdlc.designing.receipts import DRAFT, FIRST_STEP, GATE, INFIX, L
 from maestroctl.sdlc.feature import HLD, PRD, Feature, Unready
 from maestroctl.sdlc.repos import Repo, affected
 from maestroctl.syntax.values import clip
+from maestroctl.system import files
 from maestroctl.system.disk import DiskFiles
+from maestroctl.system.store import LEDGER, is_classic
 from maestroctl.verbs import pinning, rewind, start, write
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table import OnRun, driving
@@ -140,6 +142,9 @@ def _lack(team: TeamLld) -> str | None:
     try:
         state = team.store.load()
     except Setup as problem:
+        if is_classic(files.read_bytes(team.child.path(LEDGER)) or b""):
+            upgrade = f"`maestroctl upgrade-run --slug {slug} --workflow {WORKFLOW} --apply`"
+            return f"the classic engine began its run. Take that over with {upgrade}."
         return f"{problem.message}. {problem.hint}"
     if team.stands(state):
         fault = audit.replay_fault(state, partial(pinning.read_pinned, team.store, state))

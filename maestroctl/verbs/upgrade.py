@@ -16,7 +16,7 @@ from maestroctl.errors import Invalid, Refused, Setup
 from maestroctl.memory import pages
 from maestroctl.run import engine, holds
 from maestroctl.run.events import Caveat, Upgraded
-from maestroctl.run.state import MEMORY, ROOT, Frozen, Snapshot
+from maestroctl.run.state import DONE, MEMORY, ROOT, Frozen, Snapshot
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 from maestroctl.system import files
@@ -31,7 +31,7 @@ from maestroctl.verbs.status import WAITS_ON
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.run.state import State
+    from maestroctl.run.state import DONE, State
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import mending
 
@@ -93,9 +93,13 @@ class _Plan:
         self.old, fields = self._read()
         self.compiled = self._compile()
         self.flow = flow = self.compiled.flow
-        unknown.refuse_needed(flow, self.old, fields, verb.drop)
+        self.restarts = flow.workflow.upgrade == "restart" and self.old.run.status != DONE
         event = self._event(fields)
-        takeover.complete(event, flow, self.old, self.files, sources.edited(self.library, flow, self.old))
+        if self.restarts:
+            takeover.restart(event, flow, self.old, self.files)
+        else:
+            unknown.refuse_needed(flow, self.old, fields, verb.drop)
+            takeover.complete(event, flow, self.old, self.files, sources.edited(self.library, flow, self.old))
         self.event, self.state = event, engine.apply(flow, None, event, self._files_after())[0]
         self.to_back_up = backup.files_in(self.project, self._artifacts())
 
@@ -139,6 +143,9 @@ class _Plan:
         lessons, doubts = self._memory() if flow.memory else ({}, [])
         frozen = {MEMORY: Frozen(texts=lessons)} if lessons else {}
         caveats = [*sources.caveats(self.library, flow, old), *doubts, *unknown.caveats(fields)]
+        if self.restarts:
+            caveats = [caveat for caveat in caveats if caveat.kind != "edited"]
+        inputs = {} if self.restarts else rows.inputs(flow.workflow, old.inputs)
         if os.path.exists(self.store.last_written):
             text = "this engine has had a run of this slug here. If git has set the ledger back, `repair` restores it"
             caveats.append(Caveat(kind="set_back", text=text))
@@ -150,7 +157,7 @@ class _Plan:
             epoch=last_epoch(self.store, self.store.last_written) + 1,
             workflow=flow.entry,
             pin=self.compiled.pin,
-            given={**rows.inputs(flow.workflow, old.inputs), **pinning.given_inputs(flow, slug, self.verb.input)},
+            given={**inputs, **pinning.given_inputs(flow, slug, self.verb.input)},
             snapshot=Snapshot(status=old.run.status, created_at=old.created_at, tick=0, frozen=frozen),
             choices=rows.choices(old, unknown.choosers(flow, old, fields)),
             caveats=caveats,

@@ -348,6 +348,9 @@ class Workflow(Record):
     title: str = field(TEXT, "A name for people.", default="")
     description: str = field(TEXT, "What it is for.", default="")
     state: str = field(Choice("tracked", "local"), "Whether its runs are kept in git.", default="tracked")
+    upgrade: str = field(
+        Choice("resume", "restart"), "Where `upgrade-run` puts an unfinished classic run.", default="resume"
+    )
     inputs: dict[str, Input] = field(MapOf(Nested(Input), key=NAME), "What a run is started with.", default={})
     defaults: Defaults = field(Nested(Defaults), "What a node gets when it does not say.", default=Defaults())
     start: str = field(TARGET, "The node to begin with. The first, if left out.", default="")
