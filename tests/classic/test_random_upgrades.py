@@ -127,7 +127,10 @@ def test_a_run_resumes_where_it_stood_and_has_a_way_on(repo, seed):
     if "fails" not in [caveat["kind"] for caveat in account["caveats"]]:
         assert after.status == before.frames[ROOT].status
     if not any(step.type == "interview" and step.status == "running" for _, step in before.steps.items()):
-        assert ({*after.attempts}, {*after.questions}) == ({*before.attempts}, {*before.questions})
+        # A classic ledger names one failed branch at most, so each is asked about, even one that a reset left behind.
+        failed = {path for path, frame in before.frames.items() if frame.status == "failed" and path.endswith("]")}
+        assert {*before.questions} <= {*after.questions} <= {*before.questions, *failed}
+        assert {*after.attempts} == {*before.attempts}
         assert ways(after) == ways(before)
     assert {sight for _, proof in after.approvals.items() for sight in proof.files.values()} <= {UNHASHED}
     assert drive_on(repo, lead) == []
