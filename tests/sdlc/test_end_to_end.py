@@ -1,0 +1,152 @@
+"""`sdlc-main` from a requirement to its retrospective, on real repositories."""
+
+import json
+
+import pytest
+from builders import Builders, Forge, commit, files_of, git, isolate_git, write
+from crew import Crew, configure, seed_all
+from designers import approve_lld, lead, resume
+from workspaces import clone
+
+from harness import at
+
+FOLDER = ".maestro/runs/cart"
+APPROVALS = ("design/approval.approve", "delivery/release.approve")
+
+
+@pytest.fixture(autouse=True)
+def plain_git(monkeypatch):
+    isolate_git(monkeypatch)
+
+
+def start(repo, *flags):
+    return resume(repo, "cart", "--workflow", "sdlc-main", "--input", "requirement=Save carts", *flags)
+
+
+def read(repo, name):
+    return (repo.root / FOLDER / name).read_text(encoding="utf-8")
+
+
+def commit_all(repo):
+    repo.git("add", "--all")
+    repo.git("commit", "--message", "Share the work")
+
+
+def verified(repo):
+    return repo.call("verify", "--slug", "cart", *(f"--require={gate}" for gate in APPROVALS))["ok"]
+
+
+def asked(repo):
+    gates = repo.call("status", "--slug", "cart", "--json")["gates"]
+    return [gate["step"] for gate in gates if gate["by"] == "person"]
+
+
+class Fallible(Builders):
+    """The code for `api` fails its test, and the first review of `web` blocks."""
+
+    def code(self, job):
+        (case,) = json.loads(job.input("your test cases"))
+        commit(job.folder, files_of(case, "wrong" if job.repo == "api" else "right"), f"Build {case}")
+        return {"tests_pass": True}
+
+    def review(self, job):
+        blocking = job.repo == "web" and not self.did("revise")
+        return {"blocking": blocking, "findings": "src/tc-02.sh:1 says nothing of why" if blocking else ""}
+
+
+def test_an_umbrella_with_two_teams_and_rework_in_design_tests_and_review(repo, tmp_path):
+    checkouts = seed_all(repo.root, "api", "web")
+    bases = {name: git(checkout, "rev-parse", "main") for name, checkout in checkouts.items()}
+    configure(repo.root, *checkouts, archive={"folder": "docs/features"})
+    crew = Crew(repo, Fallible())
+    waiting = lead(repo, start(repo), crew, {"design/hld/approval": [("revise", "Mind the VAT")]})
+    at(waiting, "design/lld/teams")
+
+    commit_all(repo)
+    teams = {name: clone(repo, tmp_path.resolve() / f"team-{name}") for name in checkouts}
+    for name, theirs in teams.items():
+        approve_lld(theirs, "cart", name)
+        commit_all(theirs)
+    for theirs in teams.values():
+        repo.git("pull", "--no-rebase", "--no-edit", str(theirs.root), "main")
+    done = lead(repo, repo.answer(at(resume(repo, "cart"), "design/lld/teams"), "check"), crew)
+    assert done["action"] == "done", done
+
+    history = {
+        "api": ["Mend tc-01.sh", "Build TC-01"],
+        "web": ["Settle the findings", "Build TC-02"],
+    }
+    for name, checkout in checkouts.items():
+        branch = f"feature/cart-{name}"
+        tip = git(checkout, "rev-parse", branch)
+        assert git(checkout, "log", "--format=%s", f"main..{branch}").splitlines() == history[name]
+        assert f"| `{branch}` | `{tip}` |" in read(repo, "qa/report.md")
+        assert json.loads(read(repo, f"impl/{name}/review.json"))["commit"] == tip
+        assert f"{name}: {branch} at {tip[:12]}" in done["outputs"]["summary"]
+        assert git(checkout, "rev-parse", "HEAD") == bases[name]
+    assert sorted(job.repo for job in crew.builders.did("review")) == ["api", "web", "web"]
+    assert "Know before" not in read(repo, "delivery/review-pack.md")
+    assert "Mind the VAT" in (repo.root / "docs/features/cart/hld.md").read_text()
+    for rework in ("Mind the VAT", "says nothing of why"):
+        assert rework in read(repo, "retrospect/history.md")
+    assert verified(repo) and repo.call("verify", "--all")["ok"]
+
+
+def test_a_single_repository_on_autopilot_asks_twice_and_ends_in_a_pull_request(repo, tmp_path, monkeypatch):
+    seed_all(repo.root, "shop")
+    forge = Forge(tmp_path / "forge", monkeypatch)
+    remote = forge.host(repo.root)
+    configure(repo.root, "shop", delivery={"mode": "pull-request"})
+    crew = Crew(repo)
+    release = at(lead(repo, start(repo, "--mode", "auto"), crew, {"delivery/release": [None]}), "delivery/release")
+    assert (git(remote, "branch", "--list", "feature/*"), forge.prs) == ("", [])
+    done = lead(repo, release, crew)
+    assert done["action"] == "done", done
+
+    tip = git(repo.root, "rev-parse", "feature/cart-shop")
+    (request,) = forge.prs
+    assert request["headRefOid"] == tip and request["url"] in done["outputs"]["summary"]
+    assert "`shows TC-02` in `tests/tc-02.sh`" in request["body"] and f"`{tip}`" in read(repo, "qa/report.md")
+    changed = git(repo.root, "diff", "--name-only", "main", tip).split()
+    assert changed == sorted([*files_of("TC-01"), *files_of("TC-02")])
+    assert asked(repo) == ["design/approval", "delivery/release"]
+    assert verified(repo)
+
+    repo.call("clean")
+    repo.git("merge", "feature/cart-shop")
+    assert repo.call("sdlc", "adopt-maps")["adopted"] == ["docs/codebase-map.md"]
+
+
+def test_a_dirty_and_diverged_repository_loses_nothing(repo, tmp_path, monkeypatch):
+    seed_all(repo.root, "shop")
+    remote = Forge(tmp_path / "forge", monkeypatch).host(repo.root)
+    theirs = commit(repo.root, {"src/theirs.sh": "echo theirs\n"})
+    repo.git("push")
+    repo.git("reset", "--hard", "HEAD^")
+    ours = commit(repo.root, {"src/ours.sh": "echo ours\n"})
+    write(repo.root, {"src/old.sh": "echo stashed\n"})
+    repo.git("stash")
+    write(repo.root, {"src/old.sh": "echo staged\n"})
+    repo.git("add", "src/old.sh")
+    unsaved = {"src/old.sh": "echo half done\n", "src/tc-01.sh": "echo my own try\n"}  # the feature has that file too
+    write(repo.root, unsaved)
+    configure(repo.root, "shop")
+
+    def checkout():
+        views = ("symbolic-ref HEAD", "rev-parse HEAD stash", "diff --cached", "status --porcelain src tests")
+        return [repo.git(*view.split()) for view in views], {name: (repo.root / name).read_text() for name in unsaved}
+
+    before = checkout()
+    gate = at(repo.answer(start(repo), "update"), "sync/behind")
+    approval = lead(repo, repo.answer(gate, "keep"), Crew(repo), {"design/approval": [None]})
+    for shown in (gate, at(approval, "design/approval")):
+        assert "diverged from origin/main (1 ahead, 1 behind)" in shown["prompt"]
+    done = lead(repo, approval, Crew(repo))
+    assert done["action"] == "done", done
+    repo.call("clean")
+
+    assert checkout() == before and git(remote, "for-each-ref", "--format=%(objectname)") == theirs
+    assert git(repo.root, "merge-base", "main", "feature/cart-shop") == ours
+    built = [git(repo.root, "show", f"feature/cart-shop:{name}") for name in unsaved]
+    assert built == ["echo old", "echo right"]
+    assert verified(repo)
