@@ -2,7 +2,7 @@
 
 The engine is copied into a bare venv, with its bytecode cached and the launcher that pip 26 writes. Each case is
 interleaved with the baseline, starts from the same ledger every time, and is given as a median. The ratio is the median
-of each round's own, which holds steady when the machine's speed drifts.
+of each round's own, which holds steady when the machine's speed drifts. It ends with the counts of lead_cost.py.
 """
 
 import json
@@ -16,6 +16,8 @@ import tempfile
 import time
 import venv
 from pathlib import Path
+
+import lead_cost
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 LAUNCHER = "import sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
@@ -169,6 +171,8 @@ def main():
             late_in_a_run(bench, size)
         hooks(bench)
         checking(bench)
+    print()
+    lead_cost.main()
 
 
 if __name__ == "__main__":
