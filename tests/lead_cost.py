@@ -1,8 +1,8 @@
 """What `sdlc-main` costs its lead, in calls and bytes:  python3 tests/lead_cost.py
 
 A scripted lead takes a feature with no rework through an installed project of one repository, as the `maestro` skill
-says to. Each call is a process, and its bytes are all that it prints. Overhead is those bytes less the prompts among
-them: the words for a worker, and the questions for the person.
+says to. Each call is a process, and its bytes are its stdout: progress on stderr depends on the machine's speed.
+Overhead is those bytes less the prompts among them: the words for a worker, and the questions for the person.
 """
 
 import json
@@ -37,7 +37,7 @@ class Metered(Repo):
         argv = [sys.executable, ".maestro/engine/maestroctl.py", *args]
         done = subprocess.run(argv, cwd=self.root, input=stdin.encode(), capture_output=True, check=True)
         action = json.loads(done.stdout)
-        self.calls.append((action, len(done.stdout) + len(done.stderr)))
+        self.calls.append((action, len(done.stdout)))
         return action
 
 
