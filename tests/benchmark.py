@@ -8,6 +8,7 @@ of each round's own, which holds steady when the machine's speed drifts. It ends
 import json
 import os
 import platform
+import re
 import shutil
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 import venv
+from functools import partial
 from pathlib import Path
 
 import lead_cost
@@ -160,6 +162,32 @@ def checking(bench):
     bench.measure("`test`, 100 cases of `fix`", root, "test", rounds=9)
 
 
+def knowledge_graph(size):
+    """Copies of the realistic graph, so that a word is as common as there. All copies' services use one hub."""
+    body = (CHECKOUT / "tests/knowledge/boxoffice.dot").read_text().partition("{")[2].rpartition("}")[0]
+    ids = re.findall(r"^    (\w+) \[.*description", body, re.MULTILINE)
+    pieces = re.split(rf'("[^"]*")|\b({"|".join(ids)}|services)\b', body)
+    copies = (
+        "".join(f"{piece}_{n}" if at % 3 == 2 else piece for at, piece in enumerate(pieces) if piece)
+        + f"  subgraph services_{n} {{}} -> api_gateway_0 [relation=uses];\n"
+        for n in range(size // len(ids))
+    )
+    return f"digraph {{{next(copies)}{''.join(copies).replace('=critical', '=high')}}}\n"
+
+
+def knowledge(bench):
+    pack = ["knowledge", "pack", "--text", "Add user authentication to the API"]
+    story = re.search(r'"(When a performance.*)"', (CHECKOUT / "tests/knowledge/stories.yaml").read_text())[1]
+    for size in (1000, 10000):
+        root = bench.project(f"knowledge{size}", "")
+        (root / ".maestro/knowledge.dot").write_text(knowledge_graph(size))
+        (root / "maestro.config.yaml").write_text("knowledge: {include: []}\n")
+        forget = partial((root / ".maestro/local/knowledge.db").unlink, missing_ok=True)
+        bench.measure(f"index {size:,} nodes, and `knowledge pack`", root, *pack, rounds=9, prepare=forget)
+        bench.measure(f"a warm `knowledge pack`, {size:,} nodes", root, *pack)
+        bench.measure("the same, for a story of 60 words", root, *pack[:-1], story.replace("\\n", " "))
+
+
 def main():
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -171,6 +199,7 @@ def main():
             late_in_a_run(bench, size)
         hooks(bench)
         checking(bench)
+        knowledge(bench)
     print()
     lead_cost.main()
 

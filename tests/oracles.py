@@ -96,6 +96,12 @@ def graphviz(source):
     return Picture([(text(group), *shape(group)) for _, group in drawn("node")], arrows, len(drawn("cluster")))
 
 
+def graphviz_json(source):
+    """Each graph of a text as Graphviz read it, with no layout."""
+    output = _output(["dot", "-Kosage", "-Tdot_json"], source)
+    return json.loads("[" + output.replace("\n}\n{", "\n},{") + "]", strict=False)
+
+
 def mermaid(source):
     script = Path(__file__).with_name("draw_mermaid.js")
     drawn = json.loads(_output(["node", script, _npm_package("jsdom"), _npm_package("mermaid")], source))

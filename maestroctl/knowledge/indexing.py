@@ -26,6 +26,7 @@ CREATE TABLE edges (tail, relation, head, note);
 CREATE TABLE successors (old, new);
 CREATE TABLE related (stem, word, is_concern);
 CREATE TABLE sources (file, fingerprint);
+CREATE TABLE flawed (file, errors);
 CREATE TABLE facts (name, value);
 """
 _LOOKUPS = """
@@ -47,8 +48,7 @@ def build(project: Project) -> Connection:
     knowledge = graph.load(library)
     entries = sorted(knowledge.entries.values())
     numbers = {entry.id: number for number, entry in enumerate(entries)}
-    faults = {(file, *fault) for file in knowledge.graphs for fault in checks.errors(knowledge, file, suggestions=0)}
-    flawed = next((file for file in knowledge.graphs if any(fault[0] == file for fault in faults)), None)
+    errors = {file: len(set(checks.errors(knowledge, file, suggestions=0))) for file in knowledge.graphs}
     tables: dict[str, Sequence[tuple[object, ...]]] = {
         "words (rowid, name, tags, description, rest)": _words(knowledge, entries),
         "nodes": [(number, *entry) for number, entry in enumerate(entries)],
@@ -56,7 +56,8 @@ def build(project: Project) -> Connection:
         "successors": [(numbers[old], numbers[new]) for old in numbers for new in knowledge.successors(old)],
         "related": list(_related()),
         "sources": list(library.sources.items()),
-        "facts": [("maker", MAKER), ("nodes", len(entries)), ("errors", len(faults)), ("flawed", flawed)],
+        "facts": [("maker", MAKER), ("nodes", len(entries))],
+        "flawed": [(file, count) for file, count in errors.items() if count],
     }
     database = in_memory(_SCHEMA)
     for table, rows in tables.items():

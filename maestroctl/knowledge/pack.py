@@ -25,7 +25,7 @@ MAX_NEIGHBOURS = 8  # that one match brings
 _CROWDED_RULES = 20  # the places of critical rules, when they cannot all come
 _CANDIDATES = 120
 _SEEDS = 12
-_FLOOR = 0.12  # of the best score
+_FLOOR = 0.12  # of the best score, for a place in a pack that is half full
 # The share of a match's score that passes along an edge, and against it.
 _PULL = {
     "must_follow": (1.0, 0.3),
@@ -36,6 +36,8 @@ _PULL = {
     "superseded_by": (0.8, 0.2),
 }
 _PLAIN_PULL = (0.7, 0.6)
+_FAN_OUT, _FAN_IN = 0.25, 0.5  # that share shrinks by this power of the number of edges
+_MANY_EDGES = 4
 _WORTH = {"critical": 1.3, "high": 1.2, "low": 0.9, "deprecated": 0.7, "legacy": 0.8, "future": 0.8}
 _SAID = {"": "is linked to", "superseded_by": "is superseded by", "configured_with": "is configured with"}
 _COLUMNS = ("id", "file", *FIELDS)
@@ -59,7 +61,7 @@ def search(index: Index, text: str, level: str | None, most: int) -> list[dict[s
     matches = Matches(index, text)
     if not matches.terms:
         matches = Matches(index, text, keep_common=True)
-    best = sorted(_best_at(index, matches, level, None), key=lambda number: not matches.says(number))[:most]
+    best = sorted(_at_level(index, matches.best(), level), key=lambda number: not matches.says(number))[:most]
     nodes = _nodes(index, best)
     return [{**nodes[number], "reason": matches.reason(number)} for number in best]
 
@@ -68,13 +70,12 @@ def _listed(numbers: Iterable[int]) -> str:
     return ", ".join(map(str, numbers))
 
 
-def _best_at(index: Index, matches: Matches, level: str | None, most: int | None) -> list[int]:
-    best = matches.best(len(matches.scores))
-    if level:
-        others = index.rows(f"SELECT number FROM nodes WHERE level = ? AND number IN ({_listed(best)})", _other(level))
-        unwanted = {number for (number,) in others}
-        best = [number for number in best if number not in unwanted]
-    return best[:most]
+def _at_level(index: Index, numbers: list[int], level: str | None) -> list[int]:
+    if level is None:
+        return numbers
+    others = index.rows(f"SELECT number FROM nodes WHERE level = ? AND number IN ({_listed(numbers)})", _other(level))
+    unwanted = {number for (number,) in others}
+    return [number for number in numbers if number not in unwanted]
 
 
 def _other(level: str | None) -> str | None:
@@ -102,9 +103,10 @@ class _Pack:
         self.index = index
         self.level = level
         self.matches = Matches(index, story)
-        self.seeds = self.matches.best(_SEEDS)
-        candidates = _best_at(index, self.matches, level, _CANDIDATES)
-        self.scores = {number: self.matches.scores[number] for number in candidates}
+        best = self.matches.best()
+        self.own = self.matches.varied([*best[:_SEEDS], *_at_level(index, best, level)[:_CANDIDATES]])
+        self.seeds = list(self.own)[:_SEEDS]
+        self.scores = {number: self.own[number] for number in _at_level(index, list(self.own), level)}
         self.brought_by: dict[int, tuple[float, int, str, bool]] = {}  # the most given, by which seed, along which edge
         for seed in self.seeds:
             self._spread(seed)
@@ -122,8 +124,8 @@ class _Pack:
             seed,
         )
         inward = sum(not outward for _, _, outward, *_ in edges)
-        damping = {True: (len(edges) - inward + 1) ** -0.25, False: (inward + 1) ** -0.5}
-        own, unwanted = self.matches.scores, _other(self.level)
+        damping = {True: (len(edges) - inward + 1) ** -_FAN_OUT, False: (inward + 1) ** -_FAN_IN}
+        own, unwanted = self.own, _other(self.level)
         offers: dict[int, tuple[float, float, str, bool]] = {}
         for far, relation, outward, level, priority in edges:
             if level != unwanted:
@@ -132,7 +134,7 @@ class _Pack:
                 offers[far] = max(offer, offers.get(far, offer))
         for far in sorted(offers, key=lambda far: (-offers[far][0], far))[:MAX_NEIGHBOURS]:
             _, gift, relation, outward = offers[far]
-            gift *= min(1, 2 * self._degree(far) ** -0.5)
+            gift *= min(1, (_MANY_EDGES / self._degree(far)) ** 0.5)
             self.scores[far] = self.scores.get(far, own.get(far, 0)) + gift
             if far not in self.brought_by or gift > self.brought_by[far][0]:
                 self.brought_by[far] = (gift, seed, relation, outward)
@@ -147,7 +149,7 @@ class _Pack:
         ranked = sorted(self.scores, key=lambda number: (number not in self.seeds[:3], -self.scores[number], number))
         floor = _FLOOR * max((self.matches.scores.get(number, 0) for number in ranked), default=0)
         for number in ranked:
-            if len(self.reasons) < MAX_NODES and self.scores[number] >= floor:
+            if len(self.reasons) < (MAX_NODES if self.scores[number] >= floor else MAX_NODES // 2):
                 self._take(number)
         nodes = _nodes(self.index, self.reasons)
         listed = _listed(nodes)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 MAX_TERMS = 32
 _MAX_WORDS = 400  # the most frequent are looked up, to find the terms among them
 _WIDENED_TERMS = 12
+_LEADERS = 3
+_FADING = 0.1
 _ALIKE, _CONCERN = 0.5, 0.35
 _COLUMN_WEIGHTS = "6.0, 3.0, 1.0, 0.5"  # name, tags, description, rest
 # BM25 costs a look-up a node. For a word that so many nodes have, it is enough to know which have it in their name.
@@ -32,9 +34,10 @@ class Matches:
         self._index = index
         self._size: int = index.fact("nodes")
         self._found: dict[str, dict[int, float]] = {}
-        self._related: dict[str, list[tuple[str, float]]] = {}
+        self._related: dict[str, list[tuple[str, bool]]] = {}
         self.scores: dict[int, float] = {}
         self.terms: list[str] = []
+        self._leaders: list[int] = []  # for each term, the nodes that are most about it
         for word, stem, count in _by_frequency(terms.counted(text, keep_common=keep_common)):
             if len(self.terms) < MAX_TERMS:
                 self._add(word, stem, 1 + log(count) if count > 1 else count)
@@ -42,17 +45,18 @@ class Matches:
     def _add(self, word: str, stem: str, weight: float) -> None:
         widened = len(self._related) < _WIDENED_TERMS
         rows = self._index.rows("SELECT word, is_concern FROM related WHERE stem = ?", stem) if widened else []
-        related = [(other, _CONCERN if is_concern else _ALIKE) for other, is_concern in rows if self._having(other)]
+        related = [(other, is_concern) for other, is_concern in rows if self._having(other)]
         if related:
             self._related[word] = related
         rarity = self._rarity(len(self._having(word)))
         gains = {number: rarity * strength for number, strength in self._having(word).items()}
-        for share in (_ALIKE, _CONCERN):
-            for number, gain in self._by_any([other for other, its in related if its == share]).items():
-                if gain * share > gains.get(number, 0):
-                    gains[number] = gain * share
+        for number, gain in self._by_any([other for other, is_concern in related if not is_concern]).items():
+            gains[number] = max(gain * _ALIKE, gains.get(number, 0))
+        for number, gain in self._by_any([other for other, is_concern in related if is_concern]).items():
+            gains[number] = gain * _CONCERN + gains.get(number, 0)
         if gains:
             self.terms.append(word)
+            self._leaders += _ranked(self._having(word) or gains)[:_LEADERS]
         for number, gain in gains.items():
             self.scores[number] = self.scores.get(number, 0) + gain * weight
 
@@ -89,8 +93,18 @@ class Matches:
         joined = self._index.rows("SELECT group_concat(rowid) FROM words WHERE words MATCH ?", query)[0][0]
         return list(map(int, joined.split(","))) if joined else []
 
-    def best(self, most: int) -> list[int]:
-        return sorted(sorted(self.scores), key=self.scores.__getitem__, reverse=True)[:most]
+    def best(self) -> list[int]:
+        return _ranked(self.scores)
+
+    def varied(self, best: list[int]) -> dict[int, float]:
+        """The scores of these and of each term's leaders, best first. Each repeat of one set of terms counts less."""
+        repeats: dict[tuple[bool, ...], int] = {}
+        faded = {}
+        for number in _ranked({number: self.scores[number] for number in (*best, *self._leaders)}):
+            has = tuple([number in self._found[word] for word in self.terms])
+            repeats[has] = repeats.get(has, -1) + 1
+            faded[number] = self.scores[number] / (1 + _FADING * repeats[has])
+        return {number: faded[number] for number in _ranked(faded)}
 
     def says(self, number: int) -> bool:
         """Whether a node has one of the text's own terms."""
@@ -99,9 +113,16 @@ class Matches:
     def reason(self, number: int) -> str:
         if own := [word for word in self.terms if number in self._found[word]]:
             return f"matches {', '.join(own[:4])}"
-        pairs = ((word, other) for word, related in self._related.items() for other, _ in related)
-        word, other = next(pair for pair in pairs if number in self._found[pair[1]])
+        *_, other, word = max(
+            (self._found[other].get(number, 0) * (_CONCERN if is_concern else _ALIKE), other, word)
+            for word, related in self._related.items()
+            for other, is_concern in related
+        )
         return f"matches {other}, related to {word}"
+
+
+def _ranked(scores: dict[int, float]) -> list[int]:
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
 
 
 def _by_frequency(counts: dict[str, float]) -> list[tuple[str, str, float]]:

@@ -23,8 +23,12 @@ def committed(root: str, file: str) -> Iterator[tuple[str, bytes]]:
     """Each commit of this branch that changed the file, newest first, with the file as it had it."""
     log = _git(root, "log", f"-{MAX_COMMITS}", "--full-history", "--format=%h", "--", file) or b""
     for commit in log.decode().split():
-        if (data := _git(root, "cat-file", "blob", f"{commit}:./{file}")) is not None:
+        if (data := file_at(root, commit, file)) is not None:
             yield commit, data
+
+
+def file_at(root: str, commit: str, file: str) -> bytes | None:
+    return _git(root, "cat-file", "blob", f"{commit}:./{file}")
 
 
 def side_of_merge(root: str, file: str, theirs: bool) -> bytes | None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Iterator
 from maestroctl.errors import did_you_mean
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
-from maestroctl.verbs import pinning, selection
-from maestroctl.verbs.replies import Failure
+from maestroctl.verbs import reporting, selection
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.findings import Finding
 
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import checking
 
-_KEYS = ("file", "line", "column", "level", "rule", "message")
-
 
 def validate(context: Context, verb: checking.Validate) -> dict[str, Json]:
     library = Library(context.project)
@@ -27,15 +24,7 @@ def validate(context: Context, verb: checking.Validate) -> dict[str, Json]:
     files, fruitless = selection.workflows(library, paths)
     checked = list(_checked(context.project, files, changed))
     findings = sorted({_nothing_at(library, path) for path in fruitless}.union(*checked))
-    report = _report(findings, len(checked), verb)
-    if verb.format == "text":
-        for finding in findings:
-            context.tell(pinning.describe(library, finding))
-    else:
-        place = library.from_here if verb.format == "json" else library.from_repository
-        placed = (finding._replace(file=place(finding.file)) for finding in findings)
-        report["findings"] = [{key: getattr(finding, key) for key in _KEYS} for finding in placed]
-    return report
+    return reporting.report(context, verb, findings, {"files": len(checked)}, "invalid_workflow")
 
 
 def _checked(project: Project, files: list[str], changed: set[str] | None) -> Iterator[list[Finding]]:
@@ -52,15 +41,3 @@ def _nothing_at(library: Library, path: str) -> Finding:
     fault = "the folder has no workflows" if os.path.isdir(path) else "there is no such workflow"
     name = library.name_of(os.path.abspath(path))
     return Finding(name, 1, 1, "error", fault + did_you_mean(path, library.names()), "file")
-
-
-def _report(findings: list[Finding], files: int, verb: checking.Validate) -> dict[str, Json]:
-    errors = sum(finding.level == "error" for finding in findings)
-    warnings = len(findings) - errors
-    failing = {"error": errors, "warning": warnings if verb.strict else 0}
-    faults = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in failing.items() if count)
-    report: dict[str, Json] = {"ok": not faults, "errors": errors, "warnings": warnings, "files": files}
-    if faults:
-        hint = "The findings are on stderr." if verb.format == "text" else "They are listed under `findings`."
-        report["error"] = Failure(code="invalid_workflow", message=f"found {faults}", hint=hint).dump()
-    return report

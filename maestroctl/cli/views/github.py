@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Callable
 
 from maestroctl.cli.terminal import printable
 from maestroctl.cli.views import summaries
@@ -15,8 +15,8 @@ _IN_MESSAGE = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n"}
 _IN_PROPERTY = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n:,"}
 
 
-def commands(report: Json) -> str:
-    return "\n".join([*map(_command, report["findings"]), summaries.validate(report)])
+def commands(report: Json, summary: Callable[[Json], str] = summaries.validate) -> str:
+    return "\n".join([*map(_command, report["findings"]), summary(report)])
 
 
 def _command(finding: Json) -> str:

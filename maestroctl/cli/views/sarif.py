@@ -18,18 +18,19 @@ if TYPE_CHECKING:
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def log(report: Json) -> str:
+def log(report: Json, rules: dict[str, str] = RULES) -> str:
+    described = [_rule(name, text) for name, text in rules.items()]
     run = {
-        "tool": {"driver": {"name": "maestroctl", "version": __version__, "rules": list(map(_rule, RULES))}},
+        "tool": {"driver": {"name": "maestroctl", "version": __version__, "rules": described}},
         "columnKind": "unicodeCodePoints",
         "results": list(map(_result, report["findings"])),
     }
     return jsontext.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(name: str) -> dict[str, Json]:
+def _rule(name: str, text: str) -> dict[str, Json]:
     """GitHub wants all three texts."""
-    return {"id": name, **dict.fromkeys(("shortDescription", "fullDescription", "help"), _message(RULES[name]))}
+    return {"id": name, **dict.fromkeys(("shortDescription", "fullDescription", "help"), _message(text))}
 
 
 def _result(finding: Json) -> dict[str, Json]:

@@ -10,11 +10,12 @@ from maestroctl.cli.views.layout import counted
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
-_COUNTED = {"files": "workflow", "errors": "error", "warnings": "warning"}
+_WORKFLOWS = {"files": "workflow"}
 
 
-def validate(report: Json) -> str:
-    counts = [counted(report[key], noun) for key, noun in _COUNTED.items()]
+def validate(report: Json, checked: dict[str, str] = _WORKFLOWS) -> str:
+    nouns = {**checked, "errors": "error", "warnings": "warning"}
+    counts = [counted(report[key], noun) for key, noun in nouns.items()]
     return f"{verdict(report['ok'])}: {', '.join(counts)}"
 
 

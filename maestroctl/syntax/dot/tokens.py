@@ -7,6 +7,7 @@ error, a finding or an edit pays for.
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from functools import cached_property
 
 MAX_HTML_DEPTH = 8
@@ -67,9 +68,13 @@ class Tokens:
     def end(self, place: int) -> int:
         return self._starts[place] + len(self.words[place])
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [self._first, *(match.end() for match in re.finditer(r"\r\n?|\n", self.text))]
+
     def position(self, place: int) -> tuple[int, int]:
-        before = with_plain_line_ends(self.text[self._first : self.start(place)])
-        return before.count("\n") + 1, len(before) - before.rfind("\n")
+        line = bisect_right(self._line_starts, self.start(place))
+        return line, self.start(place) - self._line_starts[line - 1] + 1
 
     def error(self, place: int, message: str) -> DotError:
         return DotError(message, *self.position(place))

@@ -24,6 +24,7 @@ GROUPS = {
     "mending": "Change a run's course",
     "isolating": "Worktrees",
     "checking": "Check workflows and runs",
+    "knowing": "The knowledge graph",
     "remembering": "Lessons and codebase maps",
     "setup": "Get started",
     "designing": "The feature pipeline's design stages",

@@ -6,22 +6,29 @@ from maestroctl.record import FLAG, TEXT, TEXTS, Choice, field
 from maestroctl.verbs.table import Verb, verb
 
 
+class Validating(Verb):
+    """A verb that reports findings."""
+
+    JSON_WHEN_PIPED = True
+    FORMATS = {"sarif": "sarif:log", "github": "github:commands"}
+
+    format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
+    strict: bool = field(FLAG, "Fail on warnings too.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return super().view(terminal) if self.format == "text" else self.FORMATS.get(self.format)
+
+
 @verb("validate", "verbs.validate:validate", "validate .maestro/workflows")
-class Validate(Verb):
+class Validate(Validating):
     """Check workflows, and report every finding with its position."""
 
     POSITIONAL = "paths"
-    VIEW, JSON_WHEN_PIPED = "summaries:validate", True
+    VIEW = "summaries:validate"
     MCP = "reads"
 
     paths: list[str] = field(TEXTS, "Files, folders or bare names. The project's workflows, if none.", default=[])
-    format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
-    strict: bool = field(FLAG, "Fail on warnings too.", default=False)
     changed: bool = field(FLAG, "The files named have changed: check the workflows that use them.", default=False)
-
-    def view(self, terminal: bool) -> str | None:
-        views = {"text": super().view(terminal), "sarif": "sarif:log", "github": "github:commands"}
-        return views.get(self.format)
 
 
 @verb("graph", "verbs.graph:graph", "graph fix --format mermaid")

@@ -1,0 +1,23 @@
+"""What `knowledge validate` found, in the formats of `validate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.views import github, sarif, summaries
+from maestroctl.knowledge.checks import RULES
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+
+def summary(report: Json) -> str:
+    return summaries.validate(report, {"nodes": "node", "edges": "edge"})
+
+
+def sarif_log(report: Json) -> str:
+    return sarif.log(report, RULES)
+
+
+def github_commands(report: Json) -> str:
+    return github.commands(report, summary)

@@ -1,0 +1,72 @@
+"""`knowledge validate`, `show`, `diff` and `debt`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from maestroctl.knowledge import changes, checks, graph
+from maestroctl.knowledge import debt as debts
+from maestroctl.knowledge.sources import GRAPH, NoGraph
+from maestroctl.system.library import Library
+from maestroctl.verbs import reporting
+from maestroctl.workflow.findings import Finding
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import knowing
+
+
+def validate(context: Context, verb: knowing.KnowledgeValidate) -> dict[str, Json]:
+    library = Library(context.project)
+    file = context.project.relative(os.path.abspath(verb.file)) if verb.file else GRAPH
+    counts = {"nodes": 0, "edges": 0}
+    try:
+        knowledge = graph.load(library) if file == GRAPH else _alone(library, file)
+    except NoGraph:
+        findings = {Finding(file, 1, 1, "error", "there is no such file", "file")}
+    except graph.Unreadable as fault:
+        findings = {Finding(fault.file, fault.line, fault.column, "error", fault.cause, fault.rule)}
+    else:
+        dot = knowledge.graphs[file]
+        counts = {"nodes": sum(node.declared for node in dot.nodes.values()), "edges": len(dot.edges)}
+        findings = {
+            Finding(file, *dot.tokens.position(fault.place), level, fault.message, fault.rule)
+            for level, check in (("error", checks.errors), ("warning", checks.warnings))
+            for fault in check(knowledge, file)
+        }
+    return reporting.report(context, verb, sorted(findings), counts, "invalid_graph")
+
+
+def _alone(library: Library, file: str) -> graph.Knowledge:
+    if (found := graph.read(library, file)) is None:
+        raise NoGraph
+    return graph.Knowledge({file: found})
+
+
+def show(context: Context, verb: knowing.KnowledgeShow) -> dict[str, Json]:
+    knowledge = graph.load(Library(context.project))
+    entry, node = knowledge.entry(verb.node), knowledge.node(verb.node)
+    return {
+        "ok": True,
+        "id": entry.id,
+        "file": entry.file,
+        "line": knowledge.graphs[entry.file].tokens.position(node.place)[0],
+        "attributes": graph.meaning(node),
+        "successors": knowledge.successors(entry.id),
+        "edges": [
+            {"from": tail, "to": head, "relation": relation, "note": note}
+            for tail, relation, head, note in knowledge.links
+            if entry.id in (tail, head)
+        ],
+    }
+
+
+def diff(context: Context, verb: knowing.KnowledgeDiff) -> dict[str, Json]:
+    return {"ok": True, **changes.since(context.project, verb.ref)}
+
+
+def debt(context: Context, verb: knowing.KnowledgeDebt) -> dict[str, Json]:
+    knowledge = graph.load(Library(context.project))
+    return {"ok": True, "retired": debts.retired(knowledge), "missing": debts.missing_paths(context.project, knowledge)}
