@@ -222,3 +222,12 @@ def test_each_call_runs_the_engine_as_it_is_now(repo, tmp_path):
         assert client.call("status") == {"upgraded": True}
         shutil.rmtree(engine)
         assert "no reply" in client.error("status")["message"]
+
+
+def test_a_verb_of_two_words_is_one_tool(repo, client):
+    repo.call("knowledge", "init")
+    assert {name for name in client.tools() if "knowledge" in name} == {
+        f"knowledge-{v}" for v in ("pack", "search", "show")
+    }
+    assert "`auth_tokens`" in client.texts("knowledge-pack", text="Add a login")[0]
+    assert json.loads(client.texts("knowledge-search", words=["timeout"])[0])["nodes"][0]["id"] == "external_calls"

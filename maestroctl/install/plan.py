@@ -107,6 +107,11 @@ class Plan:
         if beside in self.changes or self.is_there(beside):
             self.notes.append(upstream_note(path))
 
+    def start_off(self, path: str, data: bytes) -> None:
+        """A file that is the user's from the first: written if absent, and never updated or removed."""
+        if not self.is_there(path):
+            self._write(path, ADDED, data)
+
     def hold(self, path: str) -> None:
         """Leave a file as it is, and remember what was offered."""
         if path in self.before.files:

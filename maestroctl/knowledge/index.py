@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from maestroctl.system.project import Project
 
-MAKER = f"{__version__} 2 {sqlite3.sqlite_version}"  # raise the middle number when indexing changes
+MAKER = f"{__version__} 3 {sqlite3.sqlite_version}"  # raise the middle number when indexing changes
 TOKENIZER = "porter unicode61"
 _FILE = "knowledge.db"
 _CHECKSUM_AT = 60  # the header's user version, which SQLite leaves to us

@@ -19,10 +19,10 @@ MAX_TERMS = 32
 _MAX_WORDS = 400  # the most frequent are looked up, to find the terms among them
 _WIDENED_TERMS = 12
 _LEADERS = 3
-_FADING = 0.1
+_FADING = 0.2
 _ALIKE, _CONCERN = 0.5, 0.35
 _COLUMN_WEIGHTS = "6.0, 3.0, 1.0, 0.5"  # name, tags, description, rest
-# BM25 costs a look-up a node. For a word that so many nodes have, it is enough to know which have it in their name.
+# BM25 costs a look-up a node. For a word that so many nodes have, it is enough to know which it names or tags.
 _COMMON = 200
 _IN_NAME, _ELSEWHERE = 1.8, 1.0
 
@@ -79,13 +79,23 @@ class Matches:
         return self._found[word]
 
     def _look_up(self, phrase: str) -> dict[int, float]:
+        """A word that many descriptions mention may still be the name or tag of few nodes, and says more of those."""
         numbers = self._numbers(phrase)
-        if len(numbers) > _COMMON:
-            return {**dict.fromkeys(numbers, _ELSEWHERE), **dict.fromkeys(self._numbers(f"name: {phrase}"), _IN_NAME)}
         if not numbers:
             return {}
-        # FTS5's own rarity is next to nothing for a word that half of the nodes have, as many do in a small graph.
-        theirs = max(log((self._size - len(numbers) + 0.5) / (len(numbers) + 0.5)), 1e-6)
+        named = self._numbers(f"{{name tags}}: {phrase}")
+        if len(numbers) > _COMMON:
+            strengths = {**dict.fromkeys(numbers, _ELSEWHERE), **dict.fromkeys(named, _IN_NAME)}
+        else:
+            strengths = self._bm25(phrase, len(numbers))
+        lift = (1 + self._rarity(len(named)) / self._rarity(len(numbers))) / 2
+        for number in named:
+            strengths[number] *= lift
+        return strengths
+
+    def _bm25(self, phrase: str, having: int) -> dict[int, float]:
+        """Less FTS5's own rarity, which is nothing for a word that half of the nodes have, as in a small graph."""
+        theirs = max(log((self._size - having + 0.5) / (having + 0.5)), 1e-6)
         query = f"SELECT rowid, bm25(words, {_COLUMN_WEIGHTS}) / ? FROM words WHERE words MATCH ?"
         return dict(self._index.rows(query, -theirs, phrase))
 

@@ -8,7 +8,7 @@ security secure vulnerability xss csrf injection csp hardening > secret validati
 secret credential vault > security
 encrypt encryption crypto cipher tls > security
 privacy pii gdpr personal erasure consent > audit
-api endpoint rest route http openapi graphql > error validation
+api endpoint rest route http openapi graphql > error exception validation
 error exception failure fault
 crash bug regression > error test
 validation validate sanitize

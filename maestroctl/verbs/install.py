@@ -12,6 +12,8 @@ from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.install import apply, catalog, checks, hosts, package, planning, survey
 from maestroctl.install.manifest import MANIFEST, Manifest
 from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Plan
+from maestroctl.knowledge.default import DEFAULT
+from maestroctl.knowledge.sources import GRAPH
 from maestroctl.syntax.values import show
 from maestroctl.system import assets
 from maestroctl.system.project import Project
@@ -35,6 +37,7 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
             message = f"the project has Maestro {before.version}, and this is {__version__}"
             raise Setup("newer_install", message, "Use the project's own ./maestro, or add --downgrade.")
         plan = planning.install(project, shipped, before, _widened(project, shipped, before, verb))
+        plan.start_off(GRAPH, DEFAULT.encode())
         plan.backups += [MANIFEST] * (is_classic and os.path.exists(project.path(MANIFEST)))
         backup = None if verb.dry_run else apply.apply(plan)
     own = context if verb.dry_run else health.own_context(context)

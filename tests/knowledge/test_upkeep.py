@@ -1,12 +1,15 @@
 """Checking the graph, changing it, and reviewing it."""
 
 import json
+import re
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from graphs import GRAPH, write
 
 import oracles
+from harness import CHECKOUT
 from maestroctl.cli.views import knowledge as views
 from maestroctl.knowledge.checks import RULES
 
@@ -226,3 +229,24 @@ def test_people_see_nodes_as_safe_text(repo):
     shown = views.shown(repo.call("knowledge", "show", "a"))
     assert shown.startswith(f"a  {GRAPH}:2\n") and "\\x1b[2Jtwo" in shown and "b uses a  (why)" in shown
     assert views.found(repo.call("knowledge", "search", "one")) == "a  pattern  current  one \\x1b[2Jtwo"
+
+
+def test_install_starts_a_graph_that_is_then_the_users(repo):
+    repo.call("install", "codex", "--dry-run", "--json")
+    assert not (repo.root / GRAPH).exists()
+    assert {"path": GRAPH, "did": "added"} in repo.call("install", "codex", "--json")["changes"]
+    assert repo.call("knowledge", "validate", "--strict")["nodes"]
+    repo.write(GRAPH, "// mine")
+    for verb in ("install", "uninstall"):
+        repo.call(verb, "--json")
+        assert [file.read_text() for file in repo.root.glob(f"{GRAPH}*")] == ["// mine"]
+
+
+def test_the_manual_is_true(repo):
+    page = (CHECKOUT / "docs/knowledge.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL))
+    repo.write(GRAPH, blocks["dot"])
+    assert repo.raw("knowledge", "pack", "--text", "Refund a Braintree order").stdout == blocks["markdown"]
+    for command in [*blocks["sh"].splitlines(), "maestroctl knowledge validate --strict"]:
+        assert repo.call(*shlex.split(command)[1:])["ok"]
+    assert all(f"`{rule}`" in page for rule in RULES)
