@@ -69,15 +69,16 @@ def build(project: Project) -> Connection:
 
 def _words(knowledge: graph.Knowledge, entries: list[graph.Entry]) -> list[tuple[object, ...]]:
     @lru_cache(maxsize=None)
-    def pieces(word: str) -> str:
-        found = terms.parts(word)
-        return " ".join(found) if len(found) > 1 else ""
+    def pieces(chunk: str) -> str:
+        return " ".join(part for parts in map(terms.parts, _WORD.findall(chunk)) if len(parts) > 1 for part in parts)
 
     def searchable(text: str) -> str:
         """A name in camel case is found whole, and by its parts."""
         if "\\" in text:
             text = f"{text} {' '.join(rest.partition(' ')[0] for rest in _LINE_BREAK.split(text)[1:])}"
-        return " ".join([text, *map(pieces, _WORD.findall(text))]) if _HUMP.search(text) else text
+        if not _HUMP.search(text):
+            return text
+        return " ".join([text, *[pieces(chunk) for chunk in text.split() if not (chunk.isalpha() and chunk.islower())]])
 
     rows: list[tuple[object, ...]] = []
     for number, entry in enumerate(entries):

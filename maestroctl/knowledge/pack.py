@@ -25,6 +25,7 @@ MAX_NEIGHBOURS = 8  # that one match brings
 _CROWDED_RULES = 20  # the places of critical rules, when they cannot all come
 _CANDIDATES = 120
 _SEEDS = 12
+_BATCH = 250
 _FLOOR = 0.12  # of the best score, for a place in a pack that is half full
 # The share of a match's score that passes along an edge, and against it.
 _PULL = {
@@ -70,12 +71,16 @@ def _listed(numbers: Iterable[int]) -> str:
     return ", ".join(map(str, numbers))
 
 
-def _at_level(index: Index, numbers: list[int], level: str | None) -> list[int]:
-    if level is None:
-        return numbers
-    others = index.rows(f"SELECT number FROM nodes WHERE level = ? AND number IN ({_listed(numbers)})", _other(level))
-    unwanted = {number for (number,) in others}
-    return [number for number in numbers if number not in unwanted]
+def _at_level(index: Index, numbers: list[int], level: str | None, most: int | None = None) -> list[int]:
+    found: list[int] = []
+    for start in range(0, len(numbers), _BATCH):
+        batch = numbers[start : start + _BATCH]
+        query = f"SELECT number FROM nodes WHERE level = ? AND number IN ({_listed(batch)})"
+        others = {number for (number,) in index.rows(query, _other(level))}
+        found += [number for number in batch if number not in others]
+        if most and len(found) >= most:
+            break
+    return found[:most]
 
 
 def _other(level: str | None) -> str | None:
@@ -104,7 +109,7 @@ class _Pack:
         self.level = level
         self.matches = Matches(index, story)
         best = self.matches.best()
-        self.own = self.matches.varied([*best[:_SEEDS], *_at_level(index, best, level)[:_CANDIDATES]])
+        self.own = self.matches.varied([*best[:_SEEDS], *_at_level(index, best, level, _CANDIDATES)])
         self.seeds = list(self.own)[:_SEEDS]
         self.scores = {number: self.own[number] for number in _at_level(index, list(self.own), level)}
         self.brought_by: dict[int, tuple[float, int, str, bool]] = {}  # the most given, by which seed, along which edge

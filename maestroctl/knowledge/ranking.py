@@ -45,13 +45,14 @@ class Matches:
     def _add(self, word: str, stem: str, weight: float) -> None:
         widened = len(self._related) < _WIDENED_TERMS
         rows = self._index.rows("SELECT word, is_concern FROM related WHERE stem = ?", stem) if widened else []
-        related = [(other, is_concern) for other, is_concern in rows if self._having(other)]
+        related = [(other, is_concern) for other, is_concern in rows if self._is_telling(other)]
         if related:
             self._related[word] = related
         rarity = self._rarity(len(self._having(word)))
         gains = {number: rarity * strength for number, strength in self._having(word).items()}
         for number, gain in self._by_any([other for other, is_concern in related if not is_concern]).items():
-            gains[number] = max(gain * _ALIKE, gains.get(number, 0))
+            if gain * _ALIKE > gains.get(number, 0):
+                gains[number] = gain * _ALIKE
         for number, gain in self._by_any([other for other, is_concern in related if is_concern]).items():
             gains[number] = gain * _CONCERN + gains.get(number, 0)
         if gains:
@@ -59,6 +60,11 @@ class Matches:
             self._leaders += _ranked(self._having(word) or gains)[:_LEADERS]
         for number, gain in gains.items():
             self.scores[number] = self.scores.get(number, 0) + gain * weight
+
+    def _is_telling(self, word: str) -> bool:
+        """A stand-in that much of a large graph has would cost time, and rank nothing."""
+        having = self._index.rows("SELECT count(*) FROM words WHERE words MATCH ?", _phrase(word))[0][0]
+        return 0 < int(having) <= max(_COMMON, self._size // 5) and bool(self._having(word))
 
     def _by_any(self, words: list[str]) -> dict[int, float]:
         """Words that stand for one thing are as common as all of them together."""
@@ -75,7 +81,7 @@ class Matches:
 
     def _having(self, word: str) -> dict[int, float]:
         if word not in self._found:
-            self._found[word] = self._look_up('"' + word.replace('"', '""') + '"')
+            self._found[word] = self._look_up(_phrase(word))
         return self._found[word]
 
     def _look_up(self, phrase: str) -> dict[int, float]:
@@ -129,6 +135,10 @@ class Matches:
             for other, is_concern in related
         )
         return f"matches {other}, related to {word}"
+
+
+def _phrase(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"'
 
 
 def _ranked(scores: dict[int, float]) -> list[int]:

@@ -8,6 +8,7 @@ from harness import CHECKOUT, Repo
 from maestroctl.system import assets
 
 MANIFEST = ".maestro/workflow-manifest.json"
+GRAPH = ".maestro/knowledge.dot"
 
 
 def flow(text="Work.", pack=None, calls=None, **keys):
@@ -88,6 +89,12 @@ class Scene(Repo):
         paths = (path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file())
         found = {str(p): (self.root / p).read_bytes() for p in paths if not {".git", "__pycache__"} & set(p.parts)}
         return found if exact else {path: data.decode().replace("\r\n", "\n") for path, data in found.items()}
+
+    def left(self, exact=False):
+        """The files after `uninstall`, less the knowledge graph, which it must keep."""
+        found = self.files(exact)
+        assert found.pop(GRAPH)
+        return found
 
     def read(self, path):
         """None if there is no such file."""

@@ -26,7 +26,14 @@ def test_the_verbs_offer_every_host():
 def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
     scene.install("claude-code")
     assert scene.names(".") == [".claude", ".git", ".maestro", "maestro"]
-    assert scene.names(".maestro") == ["docs", "engine", "schemas", "workflow-manifest.json", "workflows"]
+    assert scene.names(".maestro") == [
+        "docs",
+        "engine",
+        "knowledge.dot",
+        "schemas",
+        "workflow-manifest.json",
+        "workflows",
+    ]
     assert scene.names(".maestro/workflows") == CORE
     assert (scene.names(".claude"), scene.names(".claude/skills")) == (["agents", "skills"], ["go", "maestro"])
     assert scene.names(".claude/agents") == ["general.md", "reviewer.md"]

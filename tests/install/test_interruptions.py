@@ -99,7 +99,7 @@ def test_uninstall_clears_away_a_first_install_that_was_killed(scene):
             break
         if scene.read(MANIFEST):
             scene.uninstall()
-            assert [path for path in settled(scene) if not path.endswith(".tmp")] == [], number
+            assert [path for path in settled(scene) if not path.endswith((".tmp", "/knowledge.dot"))] == [], number
     assert number > 20
 
 

@@ -57,7 +57,7 @@ def test_json_only_gains_and_is_given_back_as_it_was(scene, text):
     assert "\r" not in text or "\n" not in merged.replace("\r\n", "")
     assert scene.install()["changes"] == []
     scene.uninstall()
-    assert scene.files(exact=True) == {CLAUDE: text.encode()}
+    assert scene.left(exact=True) == {CLAUDE: text.encode()}
 
 
 @pytest.mark.parametrize("text", TOML_FILES.values(), ids=TOML_FILES)
@@ -70,7 +70,7 @@ def test_toml_only_gains_and_is_given_back_as_it_was(scene, text):
     assert merged.startswith(text) and value == {"mcp_servers": {}, **theirs}
     assert scene.install()["changes"] == []
     scene.uninstall()
-    assert scene.files(exact=True) == {CODEX: text.encode()}
+    assert scene.left(exact=True) == {CODEX: text.encode()}
 
 
 @pytest.mark.parametrize("text", ["", "\n", "a = 1", "a = 1 # no line end"])
@@ -186,7 +186,7 @@ def test_another_server_of_our_name_stays(scene, file, text):
     scene.write(file, text)
     assert "maestro is yours, so it stays" in notes(scene.install(*EVERYTHING))
     scene.uninstall()
-    assert scene.files() == {file: text}
+    assert scene.left() == {file: text}
 
 
 def test_a_hook_that_the_user_tuned_is_neither_replaced_nor_doubled(scene):

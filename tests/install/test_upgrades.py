@@ -135,7 +135,7 @@ def test_a_file_of_the_users_own_is_never_touched(checkout, stock):
     stock.release(checkout, "v2")
     checkout.install("--replace-classic")
     checkout.uninstall()
-    assert checkout.files() == {stock.path: flow("mine")}
+    assert checkout.left() == {stock.path: flow("mine")}
 
 
 @each_kind
@@ -255,12 +255,12 @@ def test_uninstall_removes_only_what_is_ours(checkout):
         path: text for path, text in checkout.files().items() if path.startswith((".maestro/runs", ".maestro/local"))
     }
     checkout.uninstall()
-    assert checkout.files() == {**mine, **runs} and ".maestro/runs/s/state.yaml" in runs
+    assert checkout.left() == {**mine, **runs} and ".maestro/runs/s/state.yaml" in runs
 
 
 def test_uninstall_leaves_an_untouched_project_as_it_was(project):
     assert project.uninstall("--dry-run")["changes"] == project.uninstall()["changes"]
-    assert project.names(".") == [".git"]
+    assert (project.names("."), project.names(".maestro")) == ([".git", ".maestro"], ["knowledge.dot"])
     assert project.uninstall(code=3)["error"]["code"] == "not_installed"
 
 

@@ -125,7 +125,8 @@ def test_the_copy_uninstalls_itself(clone):
     assert (outcome.code, outcome.stderr) == (0, "") and "Removed Maestro" in outcome.stdout
     assert not (clone.root / ".maestro/engine").exists()
     assert set(clone.git("ls-files").split()) - set(clone.git("ls-files", "--deleted").split()) == {
-        ".maestro/workflows/w.yaml"
+        ".maestro/knowledge.dot",
+        ".maestro/workflows/w.yaml",
     }
 
 

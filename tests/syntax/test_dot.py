@@ -118,6 +118,10 @@ def test_a_bom_and_other_line_ends_change_nothing():
         assert read("\ufeff" + text.replace("\n", "\r\n")) == read(text) == read(text.replace("\n", "\r"))
 
 
+def test_a_no_break_space_is_a_blank():
+    assert read("digraph {\xa0a\xa0[x=1\xa0]}") == ({"a": {"x": "1"}}, [])
+
+
 def test_any_text_can_be_spelt():
     chance = random.Random(0)
     texts = ["".join(chance.choices(["\\", '"', "a\nb", "a", "<", " ", "é"], k=n % 7 + 1)) for n in range(300)]

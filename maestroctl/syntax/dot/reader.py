@@ -58,6 +58,7 @@ class _Reader:
         self.bare: _Named = []  # named with no attributes: declarations, unless they turn out to be an edge's end
         self.known_edges: dict[tuple[str, str, str | None], Edge] = {}
         self.pairs = 0
+        self.plain_names: set[str] = set()  # of attributes, already seen with no quotes
 
     def read(self) -> Graph:
         if self.words[0] == END:
@@ -130,7 +131,7 @@ class _Reader:
 
     def _attributes(self) -> Attributed:
         """Most of a file is these, so the plainest form is read with no call."""
-        words, at = self.words, self.at
+        words, at, plain = self.words, self.at, self.plain_names
         if words[at] != "[":
             return _NOTHING
         values: dict[str, str] = {}
@@ -139,17 +140,22 @@ class _Reader:
         while words[at] == "[":
             at += 1
             while (name := words[at]) != "]":
-                if name not in _NO_NAMES and name.isalpha() and name.islower() and words[at + 1] == "=":
+                if name in plain and words[at + 1] == "=":
                     at += 2
                 else:
                     self.at = at
                     name = self._name("an attribute or `]`")
+                    if name == words[at]:
+                        plain.add(name)
                     if not self._took("="):
                         raise self.tokens.unexpected(self.at, f"`=` after `{name[:40]}`")
                     at = self.at
                 places[name], value = at, words[at]
                 if value[:1] == '"' and words[at + 1] != "+":
                     values[name] = unquoted(value)
+                    at += 1
+                elif value.isidentifier() and value.lower() not in KEYWORDS:
+                    values[name] = value
                     at += 1
                 else:
                     self.at = at

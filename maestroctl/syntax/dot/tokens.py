@@ -14,9 +14,9 @@ MAX_HTML_DEPTH = 8
 END = "\0"  # the token at the end of the text
 
 _HTML = "<[^<>]*" + "(?:<[^<>]*" * (MAX_HTML_DEPTH - 1) + ">[^<>]*)*" * (MAX_HTML_DEPTH - 1) + ">"
-_LETTER = r"[^\x00-@\[-^`{-\x7f]"  # also `_`, and all that is not ASCII
-_LETTER_OR_DIGIT = r"[^\x00-/:-@\[-^`{-\x7f]"
-_BLANK = r"[ \t\r\n]*(?:(?://[^\r\n\0]*|\#[^\r\n\0]*|/\*.*?\*/)[ \t\r\n]*)*"
+_LETTER = r"[^\x00-@\[-^`{-\x7f\xa0]"  # also `_`, and all beyond ASCII but the no-break space
+_LETTER_OR_DIGIT = r"[^\x00-/:-@\[-^`{-\x7f\xa0]"
+_BLANK = r"[ \t\r\n\xa0]*(?:(?://[^\r\n\0]*|\#[^\r\n\0]*|/\*.*?\*/)[ \t\r\n\xa0]*)*"
 # What is no token takes the rest of the text, so nothing is scanned twice. It yields "".
 _TOKEN = re.compile(
     rf"""{_BLANK}(?:(
