@@ -2,7 +2,7 @@ import json
 
 import pytest
 from designers import PRD, Designers, cases, hld, lead, lld, queue, resume, review
-from workspaces import begin
+from workspaces import begin, commit
 
 from harness import at
 
@@ -144,3 +144,16 @@ def test_a_kept_prd_without_criteria_gets_them_before_the_baseline(shop):
     at(lead(shop, design(shop), work, {"baseline": [None]}), "baseline")
     assert work.steps == ["conform"] and "there is no criterion" in work.prompt("conform")
     assert (read(shop, "hld.md"), read(shop, "requirement/prd.given.md")) == ("One table.\n", "Carts must be saved.\n")
+
+
+def test_knowledge_is_built_and_a_second_run_duplicates_nothing(shop):
+    work = Designers(shop)
+    assert lead(shop, resume(shop, "one", "--workflow", "build-knowledge"), work)["action"] == "done"
+    assert sorted(path.name for path in shop.root.glob("docs/domains/*")) == ["carts.md", "orders.md"]
+    page = shop.root / ".maestro/memory/knowledge/design.md"
+    lessons, again = page.read_text(), Designers(shop)
+    commit(shop)
+    assert lead(shop, resume(shop, "two", "--workflow", "build-knowledge"), again)["action"] == "done"
+    assert page.read_text() == lessons and again.steps == work.steps[1:]
+    lead(shop, design(shop), work)
+    assert "Lock rows." in work.prompt("hld/write")
