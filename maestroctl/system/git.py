@@ -27,10 +27,6 @@ def committed(root: str, file: str) -> Iterator[tuple[str, bytes]]:
             yield commit, data
 
 
-def file_at(root: str, commit: str, file: str) -> bytes | None:
-    return _git(root, "cat-file", "blob", f"{commit}:./{file}")
-
-
 def side_of_merge(root: str, file: str, theirs: bool) -> bytes | None:
     """One side of a merge that is under way."""
     return _git(root, "cat-file", "blob", f":{3 if theirs else 2}:./{file}")
