@@ -1,9 +1,13 @@
+import os
 import shutil
 
 import pytest
 
 from harness import CHECKOUT, Repo
 from maestroctl.system import leads
+
+# With it, each of the thousands of processes that the tests start would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
