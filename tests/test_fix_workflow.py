@@ -70,7 +70,7 @@ def test_approve(repo):
     assert reviewer["agent_type"] == "reviewer" and "Check for an empty cart." in reviewer["prompt"]
     gate = at(review(repo, reviewer), "approval", "ask_gate")
     assert options(gate) == ["approve", "revise", "reject"]
-    assert "Change: Check for an empty cart.\nTest: test_carts\nReview: done. Findings: none" in gate["prompt"]
+    assert "Change: Check for an empty cart.\nNew test: test_carts\nTest run: done\nReview: done." in gate["prompt"]
     done = repo.answer(gate, "approve")
     assert (done["action"], done["outputs"]) == ("done", {"test": "test_carts", "summary": "Check for an empty cart."})
     assert (repo.root / "runs.log").read_text() == "ran\n" * 2

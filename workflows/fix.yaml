@@ -106,9 +106,11 @@ nodes:
     label: Approve
     prompt: |
       The fix is in the working tree, and is not committed. Do you approve it?
+      `git status` and `git diff HEAD` show it.
 
       Change: ${steps.fix.outputs.summary:-not described; that step was skipped}
-      Test: ${steps.reproduce.outputs.test:-none}
+      New test: ${steps.reproduce.outputs.test:-none}
+      Test run: ${steps.test.status}
       Review: ${steps.review.status}. Findings: ${steps.review.outputs.findings:-none}
     options:
       - {id: approve, label: Approve, to: end}
