@@ -21,3 +21,7 @@ cases:
       survey: {outputs: {revising: true}}
       approval: [{option: revise, input: No cache}, {option: reject}]
     expect: {path: [survey, write, approval, write, approval], status: failed, prompts: {write: No cache}}
+
+  - name: the person wants another PRD
+    answers: {survey: {outputs: {revising: true}}, approval: {option: revise-prd, input: Leave guests out}}
+    expect: {outputs: {choice: revise-prd}}

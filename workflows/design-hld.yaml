@@ -68,11 +68,12 @@ nodes:
     agent: planner
     skill: sdlc-hld
     knowledge: {text: "${steps.survey.outputs.story}", level: architecture}
-    brief: none
+    brief: full  # on a second pass, the gates' decisions say what has changed
     instruction: |
       Write the high-level design: the smallest change to the real code that meets the PRD and follows the person's
       answers. Each repository will be designed and built from it separately, so fix all that passes between them, and
-      leave their insides to them. If the HLD exists, change only what must change. Change no code.
+      leave their insides to them. If the HLD exists, the PRD may have changed since: bring it in line, and change only
+      what must change. Change no code.
 
       Its `##` sections:
       - Overview
@@ -104,6 +105,7 @@ nodes:
     options:
       - {id: approve, label: Approve, to: end, approves: ".maestro/runs/${inputs.feature}/hld.md"}
       - {id: revise, label: Ask for changes, input: feedback, to: write}
+      - {id: revise-prd, label: Change the PRD, description: The HLD is then gone over again., input: feedback, to: end}
       - {id: reject, label: Reject, description: Ends the run., to: abort}
 
 policies:
@@ -111,3 +113,4 @@ policies:
 
 outputs:
   hld: .maestro/runs/${inputs.feature}/hld.md
+  choice: ${steps.approval.outputs.choice:-none}

@@ -46,4 +46,4 @@ policies:
   - {step: teams, requires: collect}
 
 outputs:
-  choice: ${steps.teams.outputs.choice:-none}
+  choice: ${steps.teams.outputs.choice:-${steps.single.outputs.choice:-none}}

@@ -39,14 +39,16 @@ nodes:
       ```
 
       Severity is `blocking` only if building this would give a wrong or unsafe result, else `advisory`. Document is the one
-      file to change, from .maestro/runs/${inputs.feature}/. If a review exists, keep its ids, and make each finding that
-      has been mended `settled`.
+      file to change, from .maestro/runs/${inputs.feature}/. If a review exists, keep its ids, and give each finding that
+      has been mended `Severity: settled`.
     inputs:
       documents: ${steps.survey.outputs.documents}
       repositories: ${steps.survey.outputs.repositories}
       lessons on design: ${memory.knowledge.design:-none yet}
       lessons from reviews: ${memory.knowledge.review:-none yet}
     artifact: .maestro/runs/${inputs.feature}/reviews/architecture.md
+    outputs:
+      summary: {type: string, description: your judgement in one sentence}
     check: {run: [maestroctl, sdlc, check, --feature, "${inputs.feature}", --document, review]}
 
 policies:

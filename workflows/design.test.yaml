@@ -49,6 +49,20 @@ cases:
       lld/teams: {option: revise-hld, input: Leave web out}
     expect: {prompts: {hld/write: Leave web out}}
 
+  - name: the HLD's gate sends the PRD back, and the HLD's writer hears of it
+    answers: {<<: *answers, hld/approval: [{option: revise-prd, input: Leave guests out}, *approve]}
+    expect:
+      path: [existing, prd, maps, premise, hld, existing, prd, maps, premise, hld, lld, tests, review, audit, approval, seal]
+      prompts: {prd/write: Leave guests out, hld/write: Leave guests out}
+
+  - name: the LLD's gate sends the HLD back
+    answers:
+      <<: *answers
+      lld/collect: {outputs: {teams: 0, awaited: 0}}
+      lld/single/brief: {outputs: {feature: cart, repo: {name: shop}, team: false, draft: lld.md}}
+      lld/single/approval: [{option: revise-hld, input: No cache}, *approve]
+    expect: {status: done, prompts: {hld/write: No cache, lld/single/write: No cache}}
+
   - name: findings on the test cases are mended twice, and then shown to the person
     answers: {<<: *answers, review/review: {outputs: {mendable: true}}}
     expect:

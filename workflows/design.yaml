@@ -74,7 +74,14 @@ nodes:
       - {id: revise, label: Go over them again, input: feedback, to: existing}
       - {id: reject, label: Reject, description: Ends the run., to: abort}
 
-  - {id: hld, type: subworkflow, label: HLD, workflow: design-hld.yaml, inputs: &feature {feature: "${inputs.feature}"}, next: lld}
+  - id: hld
+    type: subworkflow
+    label: HLD
+    workflow: design-hld.yaml
+    inputs: &feature {feature: "${inputs.feature}"}
+    routes:
+      - {when: "${steps.hld.outputs.choice} == revise-prd", to: existing}
+      - to: lld
 
   - id: lld
     type: subworkflow

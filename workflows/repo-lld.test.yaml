@@ -21,3 +21,7 @@ cases:
   - name: a team rejects it, and says why
     answers: {brief: *team, approval: {option: reject, input: The HLD is wrong}}
     expect: {status: failed, reason: The HLD is wrong}
+
+  - name: nothing is published if the HLD is to change
+    answers: {brief: *team, approval: {option: revise-hld, input: No cache}}
+    expect: {path: [brief, write, approval], outputs: {choice: revise-hld}}

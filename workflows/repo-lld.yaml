@@ -28,11 +28,12 @@ nodes:
     agent: planner
     skill: sdlc-lld
     knowledge: ${steps.brief.outputs.story}
-    brief: none
+    brief: full  # on a second pass, the gates' decisions say what has changed
     instruction: |
       Write the low-level design for the repository ${steps.brief.outputs.repo.name}, in ${steps.brief.outputs.repo.path}/:
       enough that someone can build its part of the HLD with no design decision left. Read the code first, follow its
-      conventions, and name real files. If a draft exists, keep what still fits the HLD. Change no code.
+      conventions, and name real files. If a draft exists, the HLD may have changed since: keep what still fits.
+      Change no code.
 
       Others build against the HLD, so do not depart from it. If it is wrong, say so in your summary.
 
@@ -72,6 +73,7 @@ nodes:
         to: publish
         approves: ["${steps.brief.outputs.draft}", ".maestro/runs/${steps.brief.outputs.feature}/hld.md"]
       - {id: revise, label: Ask for changes, input: feedback, to: write}
+      - {id: revise-hld, label: Change the HLD, description: The LLD is then gone over again., input: feedback, to: end}
       - {id: reject, label: Reject, description: Ends this run., input: reason, to: abort}
 
   - id: publish
@@ -85,5 +87,6 @@ policies:
   - {step: write, requires: brief}
 
 outputs:
-  lld: ${steps.publish.outputs.lld}
-  share: ${steps.publish.outputs.share}
+  lld: ${steps.publish.outputs.lld:-}
+  share: ${steps.publish.outputs.share:-}
+  choice: ${steps.approval.outputs.choice:-none}

@@ -12,6 +12,11 @@ inputs:
     description: what is wanted, in your own words; or drop documents in .maestro/runs/<slug>/requirement/
 
 nodes:
+  - id: config  # nobody should learn only after the design that nothing can be built
+    type: script
+    label: Check the config
+    run: [maestroctl, sdlc, configured, --config, "${config.repos:-{}}"]
+    next: sync
   - {id: sync, type: subworkflow, label: Sync the workspace, workflow: workspace-sync.yaml, next: design}
   - id: design
     type: subworkflow
@@ -33,3 +38,5 @@ policies:
 outputs:
   review_pack: ${steps.delivery.outputs.pack}
   summary: ${steps.delivery.outputs.summary}
+  documents: ${steps.archive.outputs.summary:-Nothing was published.}
+  to_commit: What `git status` lists here, which is the run's folder, the lessons, the graph, the maps and the archive.

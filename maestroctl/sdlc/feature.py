@@ -141,6 +141,8 @@ def text_of(project: Project, file: str) -> str | None:
         text = (files.read_bytes(project.path(file)) or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Unready(f"{file} is not UTF-8", "Save it as UTF-8.") from None
+    if "\x1b" in text:  # a line that starts with one would be taken for prose, and left out
+        raise Unready(f"{file} holds a terminal's colour codes", "Remove them.")
     return text.replace("\r\n", "\n") if text.strip() else None
 
 

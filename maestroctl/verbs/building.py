@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup, did_you_mean
@@ -12,12 +13,22 @@ from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import affected
 from maestroctl.syntax.values import as_text, is_true
+from maestroctl.workspace.repositories import repositories
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.sdlc.repos import Repo
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import building
+
+
+def configured(context: Context, verb: building.Configured) -> dict[str, Json]:
+    """Only the HLD will say which repositories matter, so one that is fit is enough for now."""
+    config, names = json_of("--config", verb.config), [repo.name for repo in repositories(context.project)]
+    fit = [name for name in names if not any(commands.faults(config, name))]
+    if not fit:
+        commands.refuse_if_unfit(config, names)
+    return {"repos": fit}
 
 
 def ready(context: Context, verb: building.Ready) -> dict[str, Json]:
@@ -129,8 +140,13 @@ def deliver(context: Context, verb: building.Deliver) -> dict[str, Json]:
     if verb.dry_run:
         return {"repos": release.approved(feature)["repos"]}
     rows = release.deliver(feature)
-    lines = (f"{row['name']}: {row['branch']} at {row['commit'][:12]} {row.get('url', '')}".rstrip() for row in rows)
-    return {"repos": rows, "summary": "\n".join(lines)}
+    lines = [f"{row['name']}: {row['branch']} at {row['commit'][:12]}. {_way_in(row)}" for row in rows]
+    return {"repos": rows, "summary": "\n".join([*lines, "After the merge, `./maestro clean` removes the worktrees."])}
+
+
+def _way_in(row: dict[str, Json]) -> str:
+    merge = shlex.join(["git", *["-C", row["path"]] * (row["path"] != "."), "merge", row["branch"]])
+    return f"Its pull request is {row['url']}" if "url" in row else f"Merge it with `{merge}`."
 
 
 def publish(context: Context, verb: building.Archive) -> dict[str, Json]:

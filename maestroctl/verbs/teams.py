@@ -157,6 +157,9 @@ def _progress(team: TeamLld, state: State) -> str:
     if state.status == FAILED:
         reason = clip(state.frames[ROOT].reason.replace("`", ""), 300)
         return f"stopped, since {reason}. Revise the HLD, or reopen it with `maestroctl reset --slug {slug} --all`."
+    if state.status == DONE and (wish := state.steps[GATE].outputs.get("feedback")):
+        wish, reopen = clip(wish.replace("`", ""), 300), f"`maestroctl reset --slug {slug} --all`"
+        return f"its team wants another HLD: {wish}. Revise the HLD, or reopen it with {reopen}."
     if state.status == DONE and team.approved(state) and not team.is_for_another_hld(state):
         again = f"`maestroctl reset --slug {slug} --step {LAST_STEP} --exec`"
         return f"approved, but its LLD or receipt is missing or differs. Pull them, or publish again with {again}."

@@ -1,4 +1,5 @@
 import pytest
+from crew import configure
 from designers import PRD, Designers, approve_lld, hld, lead, lld, resume
 from workspaces import begin, umbrella
 
@@ -16,6 +17,7 @@ def classic_run(repo, names, **fields):
     inputs, gates = {"feature": "Let shoppers save carts"}, [answer("design/approval", "approve")]
     ledger = document(repo, steps, ["impl/x"], gates, inputs=inputs, notes=notes, **fields)
     save(repo, ledger)
+    configure(repo.root, *names)
     documents = {"requirement/prd.md": PRD, "hld.md": hld(names), **{f"lld/{n}.md": lld(f"old {n}") for n in names}}
     for name, text in documents.items():
         repo.write(f"{FOLDER}/{name}", text)

@@ -32,6 +32,7 @@ def test_a_sound_document_passes_as_people_save_it(feature, kind):
     text = SOUND[kind][1]
     assert check(feature, kind, ("\ufeff" + text.replace("\n", "\r\n")).encode()) == check(feature, kind, text)
     assert "is not UTF-8" in check(feature, kind, text.encode("utf-16"), code=1)["error"]["message"]
+    assert "colour codes" in check(feature, kind, f"\x1b[1m{text}", code=1)["error"]["message"]
 
 
 @pytest.mark.parametrize(

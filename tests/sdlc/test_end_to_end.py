@@ -1,6 +1,7 @@
 """`sdlc-main` from a requirement to its retrospective, on real repositories."""
 
 import json
+import re
 
 import pytest
 from builders import Builders, Forge, commit, files_of, git, isolate_git, write
@@ -39,6 +40,15 @@ def verified(repo):
 def asked(repo):
     gates = repo.call("status", "--slug", "cart", "--json")["gates"]
     return [gate["step"] for gate in gates if gate["by"] == "person"]
+
+
+def test_missing_commands_stop_the_run_before_any_agent_and_the_hint_cures_it(repo):
+    seed_all(repo.root, "api", "web")
+    gate = start(repo)
+    assert gate["step"] == "config" and "`repos.api.commands.build` is missing" in gate["prompt"]
+    repo.write("maestro.config.yaml", re.search(r"`(repos: .*?)`", gate["prompt"])[1])
+    gate = repo.call("rebase", "--slug", "cart", "--exec")
+    at(repo.answer(gate, "retry"), "design/prd/questions")
 
 
 class Fallible(Builders):

@@ -50,7 +50,8 @@ def test_each_stage_alone_takes_over_from_the_last_and_the_branch_is_left_free(r
     pack = shop.read("delivery/review-pack.md")
     assert "| AC-02 An empty cart totals 0. | tested | TC-02: `shows TC-02` in `tests/tc-02.sh` (shop)" in pack
     assert "Know before" not in pack
-    assert shop.choose(gate, "approve")["outputs"]["summary"] == f"shop: feature/cart-shop at {tip[:12]}"
+    summary = shop.choose(gate, "approve")["outputs"]["summary"]
+    assert summary.startswith(f"shop: feature/cart-shop at {tip[:12]}. Merge it with `git merge feature/cart-shop`.")
     assert git(shop.root, "rev-parse", "main") == shop.bases["shop"]
     git(shop.root, "checkout", "feature/cart-shop")
     assert git(shop.root, "rev-parse", "HEAD") == tip
@@ -201,7 +202,7 @@ def test_pull_requests_are_opened_only_after_approval_and_only_once(repo, forge)
     gate = at(shop.choose(gate, "approve"), "deliver", "ask_gate")
     assert "HTTP 502" in gate["prompt"] and "hunter2" not in shop.tracked_text()
     forge.set(refuse=[])
-    assert shop.choose(gate, "retry")["outputs"]["summary"].endswith("https://forge.invalid/pull/2")
+    assert "https://forge.invalid/pull/2" in shop.choose(gate, "retry")["outputs"]["summary"]
 
     opened = forge.prs
     assert [(pr["head"], pr["base"], pr["title"]) for pr in opened] == [

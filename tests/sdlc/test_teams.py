@@ -114,6 +114,12 @@ def test_each_cure_works(parent):
     assert awaited(parent) == {}
 
 
+def test_the_parent_shows_a_team_s_wish_for_another_hld(parent):
+    lead(parent, resume(parent, "s--lld--web"), Designers(parent), {"approval": [("revise-hld", "No cache")]})
+    assert "wants another HLD: No cache" in awaited(parent)["web"]
+    assert not (parent.root / FOLDER / "lld-approvals/web.json").exists()
+
+
 def test_a_damaged_child_vouches_for_nothing(parent):
     for name in ("api", "web"):
         approve_lld(parent, "s", name)

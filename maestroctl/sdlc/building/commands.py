@@ -47,9 +47,10 @@ def faults(config: Json, repo: str) -> Iterator[str]:
 
 def refuse_if_unfit(config: Json, repos: list[str]) -> None:
     if found := [fault for repo in repos for fault in faults(config, repo)]:
+        example = f"repos: {{{repos[0]}: {{commands: {{build: make, test: make test}}}}}}"
         hint = (
-            "`maestroctl detect-stack` proposes commands; where there is nothing to build, write `build: 'true'`. "
-            "A run takes the edited config in with `rebase`; then retry."
+            "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, with `build: 'true'` "
+            f"where there is nothing to build: `{example}`. Take the edit into the run with `rebase`, and retry."
         )
         raise Wanting(f"{CONFIG_FILE} must say how to build and test each repository", found, hint)
 

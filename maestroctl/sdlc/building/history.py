@@ -53,7 +53,7 @@ def _setbacks(event: Event) -> Iterator[str]:
     for move in event.trace:
         if move.reason and (move.did == "retry" or (move.did, move.status) == ("finish", FAILED)):
             yield f"`{move.step}` failed: {move.reason}"
-    if isinstance(event, Completed) and is_true(event.outputs.get("blocking")):
+    if isinstance(event, (Completed, Ran)) and is_true(event.outputs.get("blocking")):
         yield f"`{event.step}` blocked: {as_text(event.outputs.get('findings'))}"
     if isinstance(event, Ran) and event.check:
         yield from (f"In {repo['name']}: {repo['request']}" for repo in event.outputs.get("faulty", ()))

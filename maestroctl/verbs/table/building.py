@@ -11,8 +11,11 @@ class OnRepo(Verb):
     repo: str = field(TEXT, "The repository's name.")
 
 
-class WithCommands(Verb):
+class WithRepos(Verb):
     config: str = field(JSON_OBJECT, "The config's `repos`, as JSON.")
+
+
+class WithCommands(WithRepos):
     for_: str = field(Choice("impl", "qa"), "The stage. Only `qa` runs `e2e`.", default="impl")
 
 
@@ -22,6 +25,11 @@ class WithResults(OnFeature):
 
 class WithDelivery(OnFeature):
     config: str = field(JSON_OBJECT, "The config's `delivery`, as JSON.")
+
+
+@verb("sdlc configured", "verbs.building:configured", "sdlc configured --config-file repos.json")
+class Configured(WithRepos):
+    """See that some repository has commands that build and test it."""
 
 
 @verb("sdlc ready", "verbs.building:ready", "sdlc ready --feature cart --config-file repos.json")
