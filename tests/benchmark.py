@@ -194,7 +194,7 @@ def main():
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Work | ms | Bare Python, ms | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 60)
+        bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 40)
         for size in (100, 5000):
             late_in_a_run(bench, size)
         hooks(bench)
