@@ -52,6 +52,15 @@ class Refused(Problem):
     exit_code = 4
 
 
+class Interrupted(Problem):
+    """A signal has ended the call."""
+
+    exit_code = 130
+
+    def __init__(self, hint: str) -> None:
+        super().__init__("interrupted", "interrupted", hint)
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 

@@ -24,6 +24,7 @@ LAYERS = [
     "workspace",
     "sdlc",
     "verbs",
+    "driver",
     "cli",
     "schema",
     "mcp",

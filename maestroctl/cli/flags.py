@@ -27,6 +27,16 @@ def takes_a_file(declared: Field) -> bool:
     return getattr(declared.shape, "item", declared.shape) in (PROSE, OUTPUT, JSON_OBJECT, JSON_LIST)
 
 
+def words_for(values: dict[str, Any], verb: type[Verb]) -> list[str]:
+    """The flags that would give these values. Defaults need none."""
+    words = []
+    for name, value in values.items():
+        if value != verb.FIELDS[name].default:
+            for item in value if isinstance(value, list) else [value]:
+                words += [flag_of(name), *[str(item)] * (item is not True)]
+    return words
+
+
 class CommandLine:
     """A flag given twice keeps its last value, so a served `reply` can be overridden by adding to it."""
 
@@ -106,14 +116,20 @@ class CommandLine:
         values = {name: [self._convert(name, verb.FIELDS[name], *pair) for pair in given[name]] for name in given}
         return verb(**{name: found if name in several else found[0] for name, found in values.items()})
 
+    def _number(self, flag: str, shape: Number, value: str) -> float:
+        digits = value[value.startswith("-") :].replace(".", "", 0 if shape.whole else 1)
+        if not (digits.isascii() and digits.isdigit() and len(value) < 12):
+            raise self.misuse(f"{flag} takes a {'whole ' * shape.whole}number, not {show(value)}")
+        if shape.least is not None and float(value) < shape.least:
+            raise self.misuse(f"{flag} must be {shape.least} or more")
+        return int(value) if shape.whole else float(value)
+
     def _convert(self, name: str, declared: Field, value: str, is_file: bool) -> Any:
         flag = flag_of(name)
         if isinstance(declared.shape, Flag):
             return True
         if isinstance(declared.shape, Number):
-            if not (value.isascii() and value[value.startswith("-") :].isdigit() and len(value) < 12):
-                raise self.misuse(f"{flag} takes a whole number, not {show(value)}")
-            return int(value)
+            return self._number(flag, declared.shape, value)
         shape = getattr(declared.shape, "item", declared.shape)
         if isinstance(shape, Choice) and value not in shape.words:
             advice = did_you_mean(value, shape.words)

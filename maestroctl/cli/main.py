@@ -7,7 +7,7 @@ import os
 from maestroctl import __version__
 from maestroctl.cli import terminal
 from maestroctl.cli.flags import CommandLine
-from maestroctl.errors import Problem, Setup
+from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets
 from maestroctl.system.project import Project
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.verbs.table import Verb
-
-INTERRUPTED = 130
 
 
 def main(arguments: list[str]) -> int:
@@ -40,8 +38,7 @@ def main(arguments: list[str]) -> int:
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         return _report(context, Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again."))
     except KeyboardInterrupt:
-        _report(context, Problem("interrupted", "interrupted", "The ledger is whole, and next shows what is due."))
-        return INTERRUPTED
+        return _report(context, Interrupted("The ledger is whole, and next shows what is due."))
     except Exception as error:
         if os.environ.get("MAESTRO_DEBUG"):
             raise
@@ -77,7 +74,7 @@ def _answer(context: Context, parameters: Verb) -> int:
         terminal.write(jsontext.encode(reply))
         if "error" in reply:
             terminal.tell(f"maestroctl: {reply['error']['message']}")
-    return parameters.NOT_OK if reply.get("ok") is False else 0
+    return parameters.ends_with(reply)
 
 
 def _report(context: Context, problem: Problem) -> int:

@@ -20,9 +20,9 @@ def paint(text: str, style: str, stream: int = OUT) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if wanted and text else text
 
 
-def write(text: str, stream: int = OUT) -> None:
+def write(text: str, stream: int = OUT, end: str = "\n") -> None:
     """UTF-8 whatever the locale, and unbuffered. A reader that has gone away is no failure of the call."""
-    data = memoryview((text + "\n").encode(errors="backslashreplace"))
+    data = memoryview((text + end).encode(errors="backslashreplace"))
     try:
         while data:
             try:

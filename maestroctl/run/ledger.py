@@ -91,6 +91,12 @@ def events(state: State, **having: str) -> list[Event]:
     return [EVENT.load(data) for data in found if all(data.get(key) == value for key, value in having.items())]
 
 
+def events_after(state: State, seq: int) -> list[Event]:
+    count = max(latest(state).seq - seq, 0)
+    lines = "".join(state.history).rsplit("\n", count + 1)[-count - 1 : -1]
+    return [EVENT.load(jsontext.read(line[2:])) for line in lines]
+
+
 def latest(state: State) -> Event:
     lines = state.history[-1]
     event: Event = EVENT.load(jsontext.read(lines[lines.rfind("\n", 0, -1) + len("\n- ") :]))

@@ -53,6 +53,19 @@ def strings(array: Json) -> list[str]:
     return [token[1:-1] for token in re.findall(rf"\#.* | {_LINE_STRING}", written, re.VERBOSE) if token[0] != "#"]
 
 
+def string(value: Json) -> str:
+    """A string that `load` gave, in any of its four forms. Any other value is empty."""
+    if not isinstance(value, _Sealed) or value.text[0] not in "\"'":
+        return value if isinstance(value, str) else ""
+    quotes = 3 if value.text.startswith(value.text[0] * 3) else 1
+    body = value.text[quotes:-quotes]
+    return body if value.text[0] == "'" else re.sub(r'\\(?:u\w{4}|["\\bfnrt]|[ \t]*\n\s*)', _unescaped, body)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "" if escape[0][1].isspace() else str(json.loads(f'"{escape[0]}"'))
+
+
 def blank(value: Json) -> str:
     return ""
 

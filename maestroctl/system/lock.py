@@ -47,6 +47,15 @@ class Lock:
             time.sleep(pause)
             pause = min(pause * 2, 0.02)
 
+    @staticmethod
+    def is_held(path: str) -> bool:
+        with open(path, "rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
     def __enter__(self) -> Lock:
         return self
 

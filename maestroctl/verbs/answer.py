@@ -40,7 +40,14 @@ _RESULT_KEYS: dict[str, tuple[type, ...]] = {
 
 
 def complete(context: Context, verb: driving.Complete) -> dict[str, Json]:
-    result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
+    return _answer(context, verb, {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS})
+
+
+def fail(context: Context, verb: driving.Fail) -> dict[str, Json]:
+    return _answer(context, verb, {"step": verb.step, "claim": verb.claim, "fail": verb.reason})
+
+
+def _answer(context: Context, verb: driving.Complete | driving.Fail, result: dict[str, Json]) -> dict[str, Json]:
     if verb.telemetry is not None:
         result["telemetry"] = json_flag("--telemetry", verb.telemetry, dict, "an object")
     session = Session(context, verb)
@@ -148,12 +155,6 @@ def _text(what: str, text: str) -> str:
 
 def _reason(text: str) -> str:
     return _text("the reason", text).strip() or "no reason was given"
-
-
-def fail(context: Context, verb: driving.Fail) -> dict[str, Json]:
-    session = Session(context, verb)
-    write.alone(session, Failed(step=verb.step, claim=verb.claim, reason=_reason(verb.reason)))
-    return go_on(session)
 
 
 def gate_record(context: Context, verb: driving.GateRecord) -> dict[str, Json]:

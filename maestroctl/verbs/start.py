@@ -12,7 +12,7 @@ from maestroctl.run.events import Resumed, Started
 from maestroctl.run.state import PAUSED, ROOT
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
-from maestroctl.system import files
+from maestroctl.system import drivers, files
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import LEDGER, RunStore, read_ledger
 from maestroctl.verbs import pinning, write
@@ -30,14 +30,22 @@ if TYPE_CHECKING:
 
 def init(context: Context, verb: driving.Init) -> dict[str, Json]:
     session = Session(context, verb, resuming=True)
-    created = (verb.force or session.store.folder() is None) and create(session, verb)
-    if not created:
-        _resume(session, verb)
+    if drivers.is_driven(context.project, verb.slug):  # a second lead would dispatch its workers again
+        raise drivers.driven(verb.slug)
+    created = begin(session, verb)
     run_scripts(session)
     state, extras = session.state, session.extras
     extras.ok, extras.created, extras.slug, extras.workflow = True, created, state.slug, state.workflow
     extras.status, extras.cursors, session.shows_todo = state.status, state.cursors, True
     return session.reply()
+
+
+def begin(session: Session, verb: driving.Init) -> bool:
+    """Whether the run is new."""
+    created = (verb.force or session.store.folder() is None) and create(session, verb)
+    if not created:
+        _resume(session, verb)
+    return created
 
 
 def create(session: Session, verb: driving.Init) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from maestroctl.errors import Setup
 from maestroctl.run import actions, ledger, serve, story, todo
 from maestroctl.run.state import PAUSED, ROOT
+from maestroctl.system import drivers
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs.session import Session
 
@@ -56,7 +57,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
             raise
         halted = {"message": problem.message, "hint": context.spell_out(problem.hint)}
     state, root = session.state, session.state.frames[ROOT]
-    history = ledger.events(state)
+    history, driven = ledger.events(state), drivers.is_driven(context.project, verb.slug)
     steps = sorted(state.steps.items(), key=lambda row: row[1].order)
     return {
         "slug": state.slug,
@@ -69,6 +70,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "outputs": root.outputs,
         "reason": root.reason or None,
         "halted": halted,
+        "driven": driven,
         "cursors": state.cursors,
         "waiting": list(_waiting(session, history, bool(halted))),
         "children": _children(context, verb.slug),
@@ -78,7 +80,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         ],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit],
         "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
-        "next": None if halted else _next_command(context, state),
+        "next": None if halted or driven else _next_command(context, state),
     }
 
 

@@ -23,23 +23,29 @@ def run(argv, scratch, **options):
     for name in ("home", "tmp", "bin"):
         (scratch / name).mkdir()
     for name, program in (("python3", sys.executable), ("node", shutil.which("node")), ("git", shutil.which("git"))):
-        (scratch / "bin" / name).symlink_to(os.path.realpath(program))
+        if program:
+            (scratch / "bin" / name).symlink_to(os.path.realpath(program))
     path = os.pathsep.join([str(HOSTS), str(scratch / "bin"), os.defpath])
     env = {"PATH": path, "HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp"), "LANG": "C.UTF-8"}
+    env["JAILED"] = "1"
     user = ["--map-root-user"] * bool(os.geteuid())
     unshare = [shutil.which("unshare"), *user, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
     return subprocess.run([*unshare, sys.executable, __file__, "--inside", *argv], env=env, **options)
 
 
 def is_possible():
-    if not all(map(shutil.which, ("unshare", "node", "git"))):
+    if not all(map(shutil.which, ("unshare", "git"))):
         return False
     with tempfile.TemporaryDirectory() as scratch:
         return run(["true"], Path(scratch), capture_output=True).returncode == 0
 
 
+def is_inside():
+    return [name for _, name in socket.if_nameindex()] == ["lo"] and "JAILED" in os.environ
+
+
 def insist_on_being_inside():
-    if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getppid() != 1:
+    if not is_inside():
         sys.exit("This runs only inside jail.py.")
 
 

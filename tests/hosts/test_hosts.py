@@ -34,7 +34,7 @@ class Project(Repo):
         if not (jail.HOSTS / PROGRAMS[host]).exists():
             pytest.skip(f"needs {host} from npm, which .ci/run installs")
         if not jail.is_possible():
-            pytest.skip("needs node, and Linux namespaces through unshare")
+            pytest.skip("needs Linux namespaces through unshare")
         self.host = host
         subprocess.run(["bash", CHECKOUT / "install.sh", host, *flags], cwd=self.root, check=True, capture_output=True)
         self.git("add", ".")

@@ -51,7 +51,7 @@ def log(run: Json) -> str:
     body = []
     for row, event in zip(rows, events):
         body += [row, *(paint(f"      {line(text, _WIDTH)}", "dim") for text in event["then"])]
-    totals = [counted(len(events), "event"), duration(run["seconds"]), _usage(run["totals"])]
+    totals = [counted(len(events), "event"), duration(run["seconds"]), usage(run["totals"])]
     return page([[_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
 
 
@@ -62,12 +62,12 @@ def _log_row(event: Json) -> list[str]:
         event["at"],
         event["step"] or "",
         took,
-        _usage(event["telemetry"]),
+        usage(event["telemetry"]),
         line(event["what"], 200),
     ]
 
 
-def _usage(telemetry: Json) -> str:
+def usage(telemetry: Json) -> str:
     numbers = {key: value for key, value in telemetry.items() if is_number(value) and abs(value) < 1e15}
     tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
     cost = numbers.get("cost_usd")

@@ -18,7 +18,7 @@ _STYLES = {"done": "green", "running": "cyan", "failed": "red", "unreadable": "r
 
 def painted_status(word: str) -> str:
     bare = word.strip()
-    return paint(word, _STYLES.get(bare, "yellow" if bare == "waiting" else "dim"))
+    return paint(word, _STYLES.get(bare, "yellow" if bare in ("waiting", "parked") else "dim"))
 
 
 def line(text: str, width: int) -> str:

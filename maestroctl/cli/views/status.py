@@ -15,7 +15,7 @@ MAX_ROWS = 200
 
 
 def status(run: Json) -> str:
-    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
+    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}" + ", with a driver at work" * run["driven"]
     mode = f", in {run['mode']} mode" * (run["mode"] != "human")
     facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
     sections = [
@@ -33,7 +33,7 @@ def status(run: Json) -> str:
         titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
         titled("Why it failed", lines(run["reason"] or "")),
         titled("Child runs, now", table([_child(child) for child in run["children"]], painted=1)),
-        *(list(_waiting(row)) for row in run["waiting"] if row.get("question")),
+        *(list(question(row)) for row in run["waiting"] if row.get("question")),
         titled("Waiting", table([_work(row) for row in run["waiting"] if not row.get("question")][:MAX_ROWS])),
         titled("Halted", lines("\n".join(run["halted"].values())) if run["halted"] else []),
     ]
@@ -77,7 +77,7 @@ def _work(row: Json) -> list[str]:
     return [row["step"], f"on {row['on']}", line(f"after {row['why']}", 120) if row.get("why") else ""]
 
 
-def _waiting(row: Json) -> Iterator[str]:
+def question(row: Json) -> Iterator[str]:
     why = paint(f"  after {line(row['why'], 120)}", "dim") if row.get("why") else ""
     yield paint(f"Waiting on a person at {row['step']}", "yellow") + why
     yield from (f"  {text}" for text in lines(row["question"]))

@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, ClassVar, Iterator, TypeVar
 
+    from maestroctl.record import Json
+
     V = TypeVar("V", bound="Verb")
 
 PROSE = Text("prose")  # may come from stdin or a file
@@ -22,6 +24,7 @@ GROUPS = {
     "interviewing": "Answer an interview",
     "viewing": "Look at runs",
     "mending": "Change a run's course",
+    "unattended": "Run without a lead agent",
     "isolating": "Worktrees",
     "checking": "Check workflows and runs",
     "knowing": "The knowledge graph",
@@ -49,6 +52,9 @@ class Verb(Record):
     def view(self, terminal: bool) -> str | None:
         """How to show the reply. None prints it as JSON."""
         return None if getattr(self, "json", False) or (self.JSON_WHEN_PIPED and not terminal) else self.VIEW
+
+    def ends_with(self, reply: Json) -> int:
+        return self.NOT_OK if reply.get("ok") is False else 0
 
 
 class OnRun(Verb):

@@ -71,6 +71,7 @@ class Fail(Answering):
     """Record that an attempt failed."""
 
     reason: str = field(PROSE, "Why. The next agent is told.")
+    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
 
 
 @verb("gate-record", "verbs.answer:gate_record", "gate-record --slug crash --step approval --option approve")

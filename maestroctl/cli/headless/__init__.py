@@ -1,0 +1,48 @@
+"""`run`: the driver, with its progress and its questions on the caller's terminal."""
+
+from __future__ import annotations
+
+import gc
+import os
+from typing import TYPE_CHECKING
+
+from maestroctl.cli import terminal
+from maestroctl.cli.flags import words_for
+from maestroctl.cli.headless.person import AtTerminal
+from maestroctl.cli.headless.progress import JsonLines, Progress
+from maestroctl.driver import choosing, loop
+from maestroctl.driver.contract import Unavailable
+from maestroctl.errors import Interrupted
+from maestroctl.verbs import status
+from maestroctl.verbs.table.driving import Init
+from maestroctl.verbs.table.unattended import Driven
+from maestroctl.verbs.table.viewing import Status
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table.unattended import Run
+
+
+def run(context: Context, verb: Run) -> dict[str, Json]:
+    init = Init(slug=verb.slug, workflow=verb.workflow, input=verb.input, mode=verb.mode, force=verb.force)
+    return drive(context, verb, init, choosing.runtime_name(verb))
+
+
+def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str, Json]:
+    gc.set_threshold(700)  # Python's own, for a process that lives long
+    flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime}, Driven)
+    resume = context.command("run", "--slug", init.slug, *flags)
+    with (JsonLines if verb.json else Progress)() as progress:
+        person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
+        start = choosing.runtime(context.project, runtime, verb)
+        terms = loop.Terms(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)
+        try:
+            ending = loop.drive(context, init, terms)
+        except (Interrupted, Unavailable) as problem:
+            problem.lines += [f"To go on: {resume}"] * progress.has_begun
+            raise
+    if ending["event"] != loop.PARKED:
+        return ending
+    waiting = status.status(context, Status(slug=init.slug))["waiting"]
+    return {**ending, "waiting": [row for row in waiting if row["on"] == "a person"], "resume": resume}

@@ -1,0 +1,30 @@
+"""How a driven run ended."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.cli.terminal import paint, printable
+from maestroctl.cli.views.history import usage
+from maestroctl.cli.views.layout import counted, duration, lines, page, painted_status, titled
+from maestroctl.cli.views.status import question
+from maestroctl.syntax.values import as_text
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+
+def ending(event: Json) -> str:
+    spent = event["spent"]
+    cost = ", ".join(filter(None, [counted(spent["steps"], "agent step"), duration(spent["seconds"]), usage(spent)]))
+    outputs = (lines(f"{name}: {as_text(value)}") for name, value in event.get("outputs", {}).items())
+    sections = [
+        [f"{paint(event['slug'], 'bold')}: {painted_status(event['event'])} ({cost})"],
+        titled("Outputs", [row for output in outputs for row in output]),
+        titled("Why", lines(event.get("reason", ""))),
+        *(list(question(row)) for row in event.get("waiting", [])),
+    ]
+    if "resume" in event:
+        ways = [printable(event["resume"]), f"or in your agent: /maestro {event['slug']}"]
+        sections.append(titled("To go on", ways))
+    return page(sections)

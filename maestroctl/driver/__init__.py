@@ -1,0 +1,9 @@
+"""The driver plays the lead agent. It decides nothing: it asks what is due, and answers with the lead's verbs.
+
+`loop.Driver` starts an errand for each thing that is due, in a thread of its own: a `shift.Shift` for an agent step,
+and from `errands` one for the scripts and one for a question. An errand records its own result. The loop then reads
+the ledger again, so it also follows what other processes record, and it holds nothing that a kill would lose.
+
+A runtime is how an agent step gets done. `contract` says what one must do, and `runtimes/` has them all. Every process
+belongs to a `family.Family`, and ends with it.
+"""

@@ -1,0 +1,23 @@
+"""What the built-in agent can call."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Callable, NamedTuple
+
+if TYPE_CHECKING:
+    from maestroctl.driver.contract import Job
+    from maestroctl.record import Json
+
+READ, MUTATE, DANGEROUS = RISKS = "read", "mutate", "dangerous"
+
+
+class ToolError(Exception):
+    """The model is given the text as the call's result, and may try something else."""
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Json]  # a JSON Schema
+    risk: str
+    run: Callable[[Job, dict[str, Json]], str]  # raises ToolError

@@ -1,0 +1,47 @@
+"""From a verb's flags to the runtime and the budget that they ask for."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import TYPE_CHECKING, Callable
+
+from maestroctl.driver import runtimes
+from maestroctl.driver.budget import Budget
+from maestroctl.driver.contract import Options
+from maestroctl.errors import Usage
+from maestroctl.syntax.values import show
+from maestroctl.verbs.table.unattended import RUNTIMES
+
+if TYPE_CHECKING:
+    from maestroctl.driver.contract import Runtime
+    from maestroctl.driver.family import Family
+    from maestroctl.system.project import Project
+    from maestroctl.verbs.table.unattended import Driven, WithRuntime
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
+    name = verb.runtime or ("command" if verb.command is not None else default)
+    if name is None:
+        raise Usage("usage", f"{verb.NAME} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
+    if verb.command is not None and name != "command":
+        raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
+    return name
+
+
+def runtime(project: Project, name: str, verb: WithRuntime) -> Callable[[Family], Runtime]:
+    allowed = (tool.strip() for tools in verb.allow for tool in tools.split(","))
+    options = Options(verb.command, verb.model, tuple(filter(None, allowed)), tuple(verb.host_arg))
+    return partial(runtimes.named(name), project, options)
+
+
+def budget(verb: Driven) -> Budget:
+    return Budget(verb.max_cost, None if verb.max_time is None else _seconds(verb.max_time), verb.max_steps)
+
+
+def _seconds(text: str) -> float:
+    if not (time := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([smh]?)", text)):
+        raise Usage("usage", f"--max-time cannot be {show(text)}", "Give seconds, or a time such as 20m or 1.5h.")
+    return float(time[1]) * _SECONDS[time[2]]

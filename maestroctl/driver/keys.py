@@ -1,0 +1,27 @@
+"""Keys in the environment, and how they are kept out of what is recorded."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Collection
+
+_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.IGNORECASE)
+_SHORTEST = 8  # a shorter value would be found in innocent text
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def environment_without(names: Collection[str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in names}
+
+
+def hidden(text: str) -> str:
+    """With `[NAME]` in place of the value of each variable that is named like a secret."""
+    values = {value.strip(): name for name, value in os.environ.copy().items() if is_secret(name)}
+    for value in sorted(values, key=len, reverse=True):
+        if len(value) >= _SHORTEST:
+            text = text.replace(value, f"[{values[value]}]")
+    return text

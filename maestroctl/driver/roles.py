@@ -1,0 +1,72 @@
+"""A role, read from the project's own file for any host, or else as it was shipped."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from maestroctl.driver.contract import Role
+from maestroctl.errors import Setup
+from maestroctl.install.hosts import HOSTS
+from maestroctl.syntax import toml, yaml
+from maestroctl.syntax.values import as_boolean, as_text, dig
+from maestroctl.system import assets
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+
+_WRITING = {"edit", "write", "multiedit", "notebookedit"}
+
+
+def find(project: Project, name: str) -> Role:
+    """The first file gives the prompt. The role may write only if none of the project's files forbids it."""
+    homes = ((home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles))
+    own = dict.fromkeys(Path(project.path(home, name + suffix)) for home, suffix in homes)
+    shipped = Path(assets.shipped("skills", "roles", f"{name}.md"))
+    files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
+    found = [_read(file) for file in files if "/" not in name]
+    return Role(name, found[0][1] if found else "", all(_may_write(keys) for keys, _ in found))
+
+
+def read_markdown(file: Path) -> tuple[dict[str, Json], str]:
+    """The front matter, and the text after it. Raises ValueError."""
+    text = file.read_text("utf-8-sig")
+    parts = re.match(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", text, re.DOTALL | re.MULTILINE)
+    if parts is None and text.lstrip().startswith("---"):
+        raise ValueError("its front matter has no closing `---`")
+    keys = (yaml.load(text[: parts.end(1)]) or {}) if parts else {}
+    if not isinstance(keys, dict):
+        raise ValueError("its front matter is not a mapping")
+    return keys, (parts[2] if parts else text).strip()
+
+
+def _read(file: Path) -> tuple[dict[str, Json], str]:
+    try:
+        if file.suffix == ".md":
+            return read_markdown(file)
+        keys = toml.load(file.read_text("utf-8-sig"))
+        return keys, toml.string(keys.get("developer_instructions")).strip()
+    except ValueError as error:
+        raise Setup("bad_role", f"the role {file} cannot be read: {error}", "Mend it.") from None
+
+
+def _may_write(keys: dict[str, Json]) -> bool:
+    """Each host has its own way to say no."""
+    tools = keys.get("tools")
+    refusals = (
+        as_boolean(keys.get("writes")) is False,
+        as_boolean(keys.get("readonly")),
+        toml.string(keys.get("sandbox_mode")) == "read-only",
+        dig(keys, ["permission", "edit"]) == "deny",
+        _WRITING & _names(keys.get("disallowedTools")),
+        False in map(tools.get, _WRITING)
+        if isinstance(tools, dict)
+        else tools and not _names(tools) & {"*", *_WRITING},
+    )
+    return not any(refusals)
+
+
+def _names(tools: Json) -> set[str]:
+    return set(re.findall(r"[\w*]+", as_text(tools or "").lower()))

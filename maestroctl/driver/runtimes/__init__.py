@@ -1,0 +1,14 @@
+"""The runtimes. Each name in `verbs/table/unattended.py` is a module here, whose `RUNTIME` is its class."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from maestroctl.driver.contract import Runtime
+
+
+def named(name: str) -> type[Runtime]:
+    runtime: type[Runtime] = import_module(f"{__name__}.{name}").RUNTIME
+    return runtime

@@ -1,0 +1,16 @@
+"""These tests talk to a scripted model over HTTP, so they run only inside the jail. test_jailed.py takes them there.
+
+To run one file yourself:  python3 tests/hosts/jail.py "$(command -v pytest)" tests/jailed/FILE
+"""
+
+import pytest
+
+from hosts import jail
+
+collect_ignore_glob = ["*.py"] * (not jail.is_inside())
+
+
+@pytest.fixture(autouse=True)
+def only_in_the_jail():
+    """A file that is named on the command line is collected anyway."""
+    assert jail.is_inside(), __doc__
