@@ -188,6 +188,22 @@ def knowledge(bench):
         bench.measure("the same, for a story of 60 words", root, *pack[:-1], story.replace("\\n", " "))
 
 
+def driver(bench):
+    """32 workers of one second, 8 at a time. The driver's peak memory is read from /proc while it runs."""
+    workflow = f"nodes: [{{id: p, type: parallel, for_each: {list(range(32))}, steps: [{{id: a, instruction: x}}]}}]"
+    root, times, peaks = bench.project("driven", workflow), [], []
+    for number in range(5):
+        argv = [*bench.maestroctl, "run", "w", "--slug", f"r{number}", "--jobs", "8", "--command", "sleep 1; echo {}"]
+        start = time.perf_counter()
+        with subprocess.Popen([*argv, "--json"], cwd=root, env=ENV, stdout=subprocess.PIPE) as child:
+            for _ in child.stdout:
+                peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+        times.append(time.perf_counter() - start)
+        assert child.returncode == 0
+    seconds, megabytes = statistics.median(times), max(map(int, peaks)) / 1024
+    print(f"The driver, on 32 workers: {seconds:.2f} s, {seconds / 4:.2f} times the ideal, in {megabytes:.0f} MB.")
+
+
 def main():
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -200,6 +216,8 @@ def main():
         hooks(bench)
         checking(bench)
         knowledge(bench)
+        print()
+        driver(bench)
     print()
     lead_cost.main()
 

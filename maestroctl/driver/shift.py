@@ -133,6 +133,7 @@ class Shift(Errand):
             raise turn
         reply = keys.hidden(turn).encode(errors="replace").decode()
         self._keep(reply=reply)
+        self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
         self.family.sweep()
         self._write_down("reply", reply)
         return reply
@@ -184,7 +185,6 @@ class Shift(Errand):
         self._report("activity", kind=kind, text=clip(keys.hidden(text), 2000))
 
     def spend(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
-        self.driver.budget.is_blind |= cost_usd is None
         for usage in (self.usage, self.driver.budget.usage):
             usage.add(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost_usd)
 

@@ -1,0 +1,83 @@
+"""What the driver does with what a runtime reports, and the roles that it hands one."""
+
+import pytest
+
+from maestroctl.driver import loop, roles
+from maestroctl.driver.budget import Budget
+from maestroctl.driver.contract import Options, Runtime, SetAside, Worker, WorkerFailed
+from maestroctl.errors import Setup
+from maestroctl.install.catalog import Role
+from maestroctl.install.hosts import HOSTS
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table.driving import Init
+
+CHAIN = "nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: x, next: c}, {id: c, instruction: x}]"
+
+
+def drive(repo, workflow, think, **budget):
+    class Scripted(Runtime):
+        KEYS = ("SCRIPTED_KEY",)
+
+        def worker(self, job):
+            worker = Worker()
+            worker.say = lambda text: think(job) or "{}"
+            return worker
+
+    repo.write("w.yaml", workflow)
+    project = Project(str(repo.root))
+    terms = loop.Terms("scripted", lambda kin: Scripted(project, Options(), kin), 4, Budget(**budget), None, id)
+    return loop.drive(Context(project, ["maestroctl"], id), Init(slug="s", workflow=project.path("w.yaml")), terms)
+
+
+def test_the_cost_budget_parks_and_the_ledger_has_the_cost(repo):
+    ending = drive(repo, CHAIN, lambda job: job.desk.spend(100, 10, 0.3), cost=0.5)
+    assert ending["event"] == "parked" and "$0.5" in ending["reason"] and repo.status()["cursors"] == ["c"]
+    assert repo.verb("log", "--json")["totals"] == {"cost_usd": 0.6, "input_tokens": 200, "output_tokens": 20}
+
+
+@pytest.mark.parametrize("think", [lambda job: job.desk.spend(100, 10, None), lambda job: None])
+def test_a_cost_budget_that_cannot_be_kept_parks(repo, think):
+    assert "no cost" in drive(repo, CHAIN, think, cost=5)["reason"] and repo.status()["cursors"] == ["b"]
+
+
+def test_failed_and_interrupted_work_is_paid_for_too(repo):
+    troubles = [WorkerFailed("boom"), SetAside("needs a yes")]
+
+    def think(job):
+        job.desk.spend(1, 0, 1.0)
+        if troubles:
+            raise troubles.pop(0)
+
+    assert drive(repo, CHAIN, think)["reason"] == "`a` needs a yes"
+    assert drive(repo, CHAIN, think)["event"] == "done" and repo.verb("log", "--json")["totals"]["cost_usd"] == 5
+
+
+def test_scripts_are_not_given_the_runtime_s_keys(repo, monkeypatch):
+    monkeypatch.setenv("SCRIPTED_KEY", "dummy")
+    workflow = "nodes: [{id: t, type: script, run: '! env | grep SCRIPTED_KEY', on_fail: abort}]"
+    assert drive(repo, workflow, None)["event"] == "done"
+
+
+@pytest.mark.parametrize("writes", [True, False])
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+def test_a_role_is_read_from_any_host_s_file(repo, host, writes):
+    project, prompt = Project(str(repo.root)), 'Say """é""" and \\n.\nTwo.'
+    text = host(project).role_text(Role("judge", "", "", "Judges.", writes, prompt + "\n"))
+    repo.write(f"{host.roles}/judge{host.role_suffix}", ("\ufeff" + text.replace("\n", "\r\n")).encode())
+    assert roles.find(project, "judge") == ("judge", prompt, writes)
+
+
+@pytest.mark.parametrize(
+    ("keys", "writes"),
+    [("tools: Read, Grep", False), ("tools: [Read, Edit]", True), ("tools: {write: false}", False), ("model: m", True)],
+)
+def test_a_list_of_tools_says_whether_it_writes(repo, keys, writes):
+    repo.write(".claude/agents/mine.md", f"---\n{keys}\n---\nHello")
+    assert roles.find(Project(str(repo.root)), "mine").writes is writes
+
+
+def test_a_role_that_cannot_be_read_is_not_taken_for_a_writer(repo):
+    repo.write(".claude/agents/reviewer.md", "---\ndisallowedTools: Write\nHello")
+    with pytest.raises(Setup, match="no closing"):
+        roles.find(Project(str(repo.root)), "reviewer")
