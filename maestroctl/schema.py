@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Dict
 
 from maestroctl import record as shapes
+from maestroctl.driver.plugins.model import Plugin, Tool
 from maestroctl.record import Field, ListOf, MapOf, Nested, Record, Shape, Text, field
 from maestroctl.run import ledger
 from maestroctl.run.actions import ACTION
@@ -225,6 +226,21 @@ def written_file(title: str, cls: type[Record]) -> Schema:
     return form.document(title, {**form.closed(cls), "patternProperties": anchors})
 
 
+def plugin_tool() -> Schema:
+    form = Stored()
+    root = form.closed(Tool)
+    root["properties"]["$schema"] = {"description": "For editors.", "type": "string"}
+    return form.document("Maestro plugin tool", root)
+
+
+def plugin() -> Schema:
+    """Open, since other programs keep their own keys in the same file."""
+    form = Stored()
+    root = form.open(Plugin)
+    del form.definitions["Server"]["additionalProperties"]
+    return form.document("Maestro plugin", root)
+
+
 def action() -> Schema:
     form = Stored()
     root = {
@@ -252,6 +268,8 @@ def files() -> dict[str, str]:
         "test": written_file("Maestro workflow tests", Suite),
         "action": action(),
         "ledger": run_ledger(),
+        "tool": plugin_tool(),
+        "plugin": plugin(),
     }
     return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
 

@@ -15,7 +15,7 @@ from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES
 from maestroctl.verbs.replies import Extras
 
-NAMES = ("workflow", "test", "action", "ledger")
+NAMES = ("workflow", "test", "action", "ledger", "tool", "plugin")
 
 
 @lru_cache(maxsize=None)

@@ -6,7 +6,9 @@ from harness import CHECKOUT
 from maestroctl.install import launchers
 from oracles import shellcheck, skill_faults
 
-SKILLS = sorted(folder for folder in (CHECKOUT / "skills").iterdir() if folder.is_dir() and folder.name != "roles")
+SKILLS = sorted(
+    folder for folder in (CHECKOUT / "skills").iterdir() if folder.is_dir() and folder.name not in ("roles", "agents")
+)
 
 
 @pytest.mark.parametrize("folder", SKILLS, ids=lambda folder: folder.name)

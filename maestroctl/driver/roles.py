@@ -27,7 +27,7 @@ def find(project: Project, name: str) -> Role:
     shipped = Path(assets.shipped("skills", "roles", f"{name}.md"))
     files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
     found = [_read(file) for file in files if "/" not in name]
-    return Role(name, found[0][1] if found else "", all(_may_write(keys) for keys, _ in found))
+    return Role(name, found[0][1] if found else "", all(may_write(keys) for keys, _ in found))
 
 
 def read_markdown(file: Path) -> tuple[dict[str, Json], str]:
@@ -52,7 +52,7 @@ def _read(file: Path) -> tuple[dict[str, Json], str]:
         raise Setup("bad_role", f"the role {file} cannot be read: {error}", "Mend it.") from None
 
 
-def _may_write(keys: dict[str, Json]) -> bool:
+def may_write(keys: dict[str, Json]) -> bool:
     """Each host has its own way to say no."""
     tools = keys.get("tools")
     refusals = (

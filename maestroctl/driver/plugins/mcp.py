@@ -1,0 +1,67 @@
+"""The client's side of the Model Context Protocol, as far as tools go."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl import __version__
+from maestroctl.driver.plugins.connection import NoAnswer
+from maestroctl.syntax.values import as_text, dig, show
+
+if TYPE_CHECKING:
+    from maestroctl.driver.plugins.connection import Connection
+    from maestroctl.record import Json
+
+VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_MAX_PAGES = 100
+
+
+class Client:
+    """Each method raises NoAnswer."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+
+    def greet(self) -> bool:
+        """Whether the server has tools."""
+        we = {"name": "maestro", "version": __version__}
+        about = self._ask("initialize", protocolVersion=VERSIONS[0], capabilities={}, clientInfo=we)
+        if (version := about.get("protocolVersion")) not in VERSIONS:
+            raise NoAnswer(f"speaks version {show(version)} of the protocol, and we know {', '.join(VERSIONS)}")
+        self._connection.notify("notifications/initialized")
+        return dig(about, ["capabilities", "tools"]) is not None
+
+    def tools(self) -> list[dict[str, Json]]:
+        found: dict[str, Json] = {}
+        params: dict[str, Json] = {}
+        for _ in range(_MAX_PAGES):
+            page = self._ask("tools/list", **params)
+            listed = page.get("tools")
+            if not isinstance(listed, list) or not all(isinstance(dig(tool, ["name"]), str) for tool in listed):
+                raise NoAnswer("answered `tools/list` with no list of named tools")
+            found.update((tool["name"], tool) for tool in listed)
+            if not page.get("nextCursor"):
+                return list(found.values())
+            params = {"cursor": page["nextCursor"]}
+        raise NoAnswer(f"lists more than {_MAX_PAGES} pages of tools")
+
+    def call(self, name: str, arguments: dict[str, Json]) -> tuple[str, bool]:
+        """The result as text, and whether the tool has failed."""
+        result = self._ask("tools/call", name=name, arguments=arguments)
+        content = result.get("content") or []
+        text = "\n".join(map(_as_text, content if isinstance(content, list) else [content]))
+        return text or as_text(result.get("structuredContent")), bool(result.get("isError"))
+
+    def _ask(self, method: str, **params: Json) -> dict[str, Json]:
+        return self._connection.ask(method, params, self._timeout)
+
+
+def _as_text(block: Json) -> str:
+    if not isinstance(block, dict):
+        return as_text(block)
+    inner = block["resource"] if isinstance(block.get("resource"), dict) else block
+    if "text" in inner:
+        return as_text(inner["text"])
+    facts = (block.get("type"), inner.get("mimeType"), inner.get("uri"))
+    return f"[not shown: {', '.join(as_text(fact) for fact in facts if fact)}]"

@@ -1,0 +1,105 @@
+"""A plugin's tools: each is a program, described by a JSON file."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import threading
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from maestroctl.driver import keys
+from maestroctl.driver.chat.tool import Tool, ToolError
+from maestroctl.driver.contract import ALL
+from maestroctl.driver.plugins import arguments, launch, model
+from maestroctl.driver.plugins.output import Output
+from maestroctl.driver.plugins.shelf import read_json
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from maestroctl.driver.contract import Job
+    from maestroctl.driver.plugins.shelf import Shelf
+    from maestroctl.record import Json
+
+BUILT_IN = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
+_MAX_FAULTS = 10
+_OF_NODE = re.compile(r"(package(-lock)?|[jt]sconfig(\..*)?)\.json")
+
+
+def load(shelf: Shelf) -> list[Tool]:
+    owners = {**dict.fromkeys(BUILT_IN, "a built-in tool"), ALL: "--allow"}
+    tools = []
+    for file in (file for plugin in shelf.plugins for file in shelf.listed(plugin / "tools")):
+        with shelf.reading(file):
+            if declared := _declared(file):
+                if declared.name in owners:
+                    raise ValueError(f"the name `{declared.name}` is taken by {owners[declared.name]}")
+                tools.append(_Program(declared, file.parent.parent, shelf.root).tool)
+                owners[declared.name] = shelf.source(file)
+    return tools
+
+
+def _declared(file: Path) -> model.Tool | None:
+    """None for a file that is plainly about something else."""
+    if file.suffix != ".json" or _OF_NODE.fullmatch(file.name):
+        return None
+    value = read_json(file)
+    written = {key.lower() for key in value} if isinstance(value, dict) else set()
+    if not (written & {"run", "risk"} or len(written & {"name", "description", "parameters"}) > 1):
+        return None
+    value.pop("$schema", None)
+    return model.checked(model.Tool, value)
+
+
+class _Program:
+    def __init__(self, declared: model.Tool, home: Path, root: Path) -> None:
+        """Raises ValueError if no call could work."""
+        self.argv = launch.argv(declared.run, home)
+        self.timeout = declared.timeout
+        asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
+        self.env = {**launch.environment(home, root), **asked}
+        schema = arguments.for_the_api(declared.parameters)
+        self.tool = Tool(declared.name, declared.description, schema, declared.risk, self.run)
+        _check_schema(schema)
+        _check_program(declared.run[0], str(root / self.argv[0]) if "/" in self.argv[0] else self.argv[0])
+
+    def run(self, job: Job, given: dict[str, Json]) -> str:
+        if faults := list(islice(arguments.faults(self.tool.parameters, given), _MAX_FAULTS)):
+            raise ToolError(f"{self.tool.name} was not run: {'; '.join(faults)}")
+        part, printed, late = job.family.part(), Output(), threading.Event()
+
+        def give_up() -> None:
+            late.set()
+            part.sweep()
+
+        timer = threading.Timer(self.timeout, give_up)
+        timer.daemon = True
+        try:
+            timer.start()
+            code, stderr = part.run(self.argv, job.cwd, json.dumps(given) + "\n", printed.add, self.env)
+        except (OSError, ValueError) as error:
+            raise ToolError(f"{self.tool.name} could not be started: {error}") from None
+        finally:
+            timer.cancel()
+        if not (code or late.is_set()):
+            return str(printed)
+        how = f"was ended after {self.timeout:g} s" if late.is_set() else f"exited with {code}"
+        raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
+
+
+def _check_schema(schema: dict[str, Json]) -> None:
+    if schema["type"] != "object":
+        raise ValueError("`parameters` must be of type object")
+    if not schema["properties"] and any(isinstance(part, dict) and "type" in part for part in schema.values()):
+        raise ValueError("`parameters` must have the arguments under `properties`")
+    if flaw := next(arguments.flaws(schema), None):
+        raise ValueError(flaw)
+
+
+def _check_program(word: str, program: str) -> None:
+    if not shutil.which(program):
+        is_there = "/" in program and os.path.exists(program)
+        raise ValueError(f"the program `{word}` {'is not executable' if is_there else 'cannot be found'}")
