@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from maestroctl.driver import keys
 from maestroctl.driver.chat.tool import Tool, ToolError
 from maestroctl.driver.contract import ALL
+from maestroctl.driver.family import Ended
 from maestroctl.driver.plugins import arguments, launch, model
 from maestroctl.driver.plugins.output import Output
 from maestroctl.driver.plugins.shelf import read_json
@@ -69,25 +70,36 @@ class _Program:
     def run(self, job: Job, given: dict[str, Json]) -> str:
         if faults := list(islice(arguments.faults(self.tool.parameters, given), _MAX_FAULTS)):
             raise ToolError(f"{self.tool.name} was not run: {'; '.join(faults)}")
-        part, printed, late = job.family.part(), Output(), threading.Event()
+        printed = Output()
+        try:
+            code, stderr = self._within_its_time(job, json.dumps(given) + "\n", printed)
+        except (OSError, ValueError) as error:
+            raise ToolError(f"{self.tool.name} could not be started: {error}") from None
+        if code == 0:
+            return str(printed)
+        how = f"was ended after {self.timeout:g} s" if code is None else f"exited with {code}"
+        raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
+
+    def _within_its_time(self, job: Job, stdin: str, printed: Output) -> tuple[int | None, str]:
+        """The exit code, or None if it was late, and the end of stderr."""
+        part, late = job.family.part(), threading.Event()
 
         def give_up() -> None:
             late.set()
-            part.sweep()
+            part.end()
 
         timer = threading.Timer(self.timeout, give_up)
         timer.daemon = True
+        timer.start()
         try:
-            timer.start()
-            code, stderr = part.run(self.argv, job.cwd, json.dumps(given) + "\n", printed.add, self.env)
-        except (OSError, ValueError) as error:
-            raise ToolError(f"{self.tool.name} could not be started: {error}") from None
+            code, stderr = part.run(self.argv, job.cwd, stdin, printed.add, self.env)
+        except Ended:
+            if not late.is_set():
+                raise
+            return None, ""
         finally:
             timer.cancel()
-        if not (code or late.is_set()):
-            return str(printed)
-        how = f"was ended after {self.timeout:g} s" if late.is_set() else f"exited with {code}"
-        raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
+        return None if late.is_set() else code, stderr
 
 
 def _check_schema(schema: dict[str, Json]) -> None:
