@@ -164,6 +164,14 @@ def test_one_mark_on_any_copy_reserves_a_skill(repo, file, text):
     assert chosen(load(repo), "deploy") == []
 
 
+def test_a_name_that_many_skills_mention_chooses_none(repo):
+    for name in ("billing", "search", "mail"):
+        repo.write(f"skills/{name}.md", "About our API.")
+    assert chosen(load(repo), "the api is slow") == ["billing", "mail", "search"]
+    repo.write("skills/login.md", "About our API.")
+    assert (chosen(load(repo), "the api is slow"), chosen(load(repo), "the mail api is slow")) == ([], ["mail"])
+
+
 def test_a_long_skill_is_cut_and_says_where_the_rest_is(repo):
     repo.write("skills/deploy.md", "Push it.\n" * 100_000)
     added = load(repo).skills_for("deploy")

@@ -36,7 +36,7 @@ def best(skills: list[Skill], prompt: str) -> list[Skill]:
     damping = min(1, _SHORT_PROMPT / max(len(asked), 1)) ** 0.5
     scored = []
     for skill, words in zip(skills, described):
-        phrases = _phrases(skill)
+        phrases = _phrases(skill, sharing)
         named = {frozenset(phrase) for phrase in phrases if phrase and phrase <= asked}
         others = (words.union(*phrases) & asked).difference(*named)
         chance = sum(min(1, 2 / max(sharing[word], 1)) for word in sorted(others))
@@ -45,10 +45,12 @@ def best(skills: list[Skill], prompt: str) -> list[Skill]:
     return [skill for score, skill in scored[:MAX_SKILLS] if score >= _ENOUGH]
 
 
-def _phrases(skill: Skill) -> list[set[str]]:
+def _phrases(skill: Skill, sharing: Counter[str]) -> list[set[str]]:
+    """A proper name that many skills mention, such as `API`, tells none of them apart."""
     proper = _proper_names(skill.description)
     name = _words(skill.name) | (_all_words(skill.name) & set().union(*proper))
-    return [name, *map(_words, skill.keywords), *proper]
+    telling = (phrase for phrase in proper if any(sharing[word] <= MAX_SKILLS for word in phrase))
+    return [name, *map(_words, skill.keywords), *telling]
 
 
 def _proper_names(text: str) -> list[set[str]]:
