@@ -7,6 +7,8 @@ import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+TOKENS_IN, TOKENS_OUT = 100, 10  # of each answer
+
 
 class Call(NamedTuple):
     """A model's use of a tool. Its other kind of answer is plain text, which ends the turn."""
@@ -16,10 +18,18 @@ class Call(NamedTuple):
     namespace: str = ""
 
 
+class Refusal(NamedTuple):
+    """An HTTP error in place of an answer."""
+
+    status: int
+
+
 class Request(NamedTuple):
     texts: list  # of all that the model was told, from the system prompt on
     news: list  # those since it last spoke
     tools: list
+    model: str
+    effort: str
 
     @classmethod
     def of(cls, body):
@@ -30,6 +40,8 @@ class Request(NamedTuple):
             list(_texts([body.get("system"), body.get("instructions"), heard])),
             list(_texts(messages[max(spoken, default=-1) + 1 :])),
             [tool.get("function", tool).get("name") for tool in body.get("tools", [])],
+            body["model"],
+            (body.get("output_config") or body.get("reasoning") or {}).get("effort") or body.get("reasoning_effort"),
         )
 
 
@@ -49,7 +61,7 @@ def _anthropic_messages(answer, name):
         delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(answer.arguments)}, "tool_use"
     else:
         block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
     message = {"id": name, "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage}
     return [
         {"type": "message_start", "message": message},
@@ -72,10 +84,11 @@ def _openai_responses(answer, name):
         item.update({"namespace": answer.namespace} if answer.namespace else {})
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": answer}]}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
     return [
         {"type": "response.created", "response": {"id": name}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": name}},
+        {"type": "response.completed", "response": {"id": name, "usage": usage}},
     ]
 
 
@@ -88,7 +101,8 @@ def _chat_completions(answer, name):
         )
     else:
         delta, reason = {"content": answer}, "stop"
-    return [{"id": name, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}]}]
+    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
+    return [{"id": name, "choices": [choice], "usage": {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}}]
 
 
 _FORMS = {"messages": _anthropic_messages, "responses": _openai_responses, "completions": _chat_completions}
@@ -100,7 +114,10 @@ class _Handler(BaseHTTPRequestHandler):
         form = _FORMS.get(self.path.partition("?")[0].rpartition("/")[2])
         if form is None:
             return self.send_error(404)
-        events = form(self.server.answer(Request.of(json.loads(body))), f"id_{next(self.server.numbers)}")
+        answer = self.server.answer(Request.of(json.loads(body)))
+        if isinstance(answer, Refusal):
+            return self.send_error(answer.status)
+        events = form(answer, f"id_{next(self.server.numbers)}")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
