@@ -111,6 +111,11 @@ def common_folder(folder: str) -> str | None:
     return found and os.path.realpath(os.path.join(folder, found))
 
 
+def own_folder(folder: str) -> str | None:
+    """Where git keeps this worktree's index and HEAD. For the main one, that is the common folder."""
+    return _line(folder, "rev-parse", "--absolute-git-dir")
+
+
 def read_only_folder(folder: str) -> str | None:
     common = common_folder(folder)
     return common if common and not os.access(common, os.W_OK) else None
@@ -118,7 +123,7 @@ def read_only_folder(folder: str) -> str | None:
 
 def is_being_made(worktree: str) -> bool:
     """Git keeps a worktree locked until its checkout is whole."""
-    own = _line(worktree, "rev-parse", "--absolute-git-dir")
+    own = own_folder(worktree)
     return own is None or os.path.exists(os.path.join(own, "locked"))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,9 +31,10 @@ class Request(NamedTuple):
     tools: list
     model: str
     effort: str
+    conversation: str  # the host's id for it
 
     @classmethod
-    def of(cls, body):
+    def of(cls, body, headers):
         messages = body.get("messages") or body["input"]
         spoken = [n for n, m in enumerate(messages) if m.get("role") == "assistant" or m.get("type") == "function_call"]
         heard = [message for number, message in enumerate(messages) if number not in spoken]
@@ -42,6 +44,7 @@ class Request(NamedTuple):
             [tool.get("function", tool).get("name") for tool in body.get("tools", [])],
             body["model"],
             (body.get("output_config") or body.get("reasoning") or {}).get("effort") or body.get("reasoning_effort"),
+            next((value for name, value in headers.items() if re.search("session.(id|affinity)", name, re.I)), None),
         )
 
 
@@ -114,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
         form = _FORMS.get(self.path.partition("?")[0].rpartition("/")[2])
         if form is None:
             return self.send_error(404)
-        answer = self.server.answer(Request.of(json.loads(body)))
+        answer = self.server.answer(Request.of(json.loads(body), self.headers))
         if isinstance(answer, Refusal):
             return self.send_error(answer.status)
         events = form(answer, f"id_{next(self.server.numbers)}")

@@ -53,6 +53,9 @@ class ClaudeCode(Program):
         yield Call("Read", {"file_path": os.path.abspath(path)})
         return (yield Call("Write", {"file_path": os.path.abspath(path), "content": "overwritten\n"}))
 
+    def create(self, path):
+        return (yield Call("Write", {"file_path": str(path), "content": "new\n"}))
+
     def mcp(self, tool, arguments):
         """It begins without a server that a busy machine is slow to start, and adds the tools later."""
         for _ in range(120):
@@ -119,6 +122,8 @@ class Codex(Program):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+overwritten\n*** End Patch"
         return self.shell(f"apply_patch <<'END'\n{patch}\nEND")
 
+    create = overwrite
+
     def mcp(self, tool, arguments):
         return (yield Call(tool.replace("-", "_"), arguments, "mcp__maestro"))
 
@@ -134,10 +139,11 @@ class OpenCode(Program):
     conversation_key = "sessionID"
 
     def settings(self, url):
+        dear = {"cost": {"input": 2, "output": 10}, "variants": {"high": {"reasoningEffort": "high"}}}
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
-            "models": {"scripted": {}},
+            "models": {"scripted": {}, "dear": dear},
         }
         config = {"model": "local/scripted", "enabled_providers": ["local"], "provider": {"local": provider}}
         config["experimental"] = {"mcp_timeout": PATIENCE_MS}
@@ -152,6 +158,9 @@ class OpenCode(Program):
 
     def shell(self, command):
         return (yield Call("bash", {"command": command, "description": "Run it", "timeout": PATIENCE_MS}))
+
+    def create(self, path):
+        return (yield Call("write", {"filePath": str(path), "content": "new\n"}))
 
     def mcp(self, tool, arguments):
         return (yield Call(f"maestro_{tool}", arguments))

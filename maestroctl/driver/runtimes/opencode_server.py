@@ -1,0 +1,108 @@
+"""One `opencode serve`, on loopback and behind a password. `http.client` knows of no proxy, so none sees that."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+import secrets
+import subprocess
+import threading
+from collections import deque
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from typing import IO, TYPE_CHECKING, Iterator
+from urllib.parse import quote
+
+from maestroctl.driver.contract import WorkerFailed
+from maestroctl.system import logs
+
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
+
+    from maestroctl.driver.runtimes.hosted import Hosted
+    from maestroctl.record import Json
+
+PASSWORD = "OPENCODE_SERVER_PASSWORD"
+_LOOPBACK, _USER = "127.0.0.1", "opencode"
+_TIME_TO_START = 120
+
+
+class Rejected(WorkerFailed):
+    def __init__(self, status: int, words: str) -> None:
+        super().__init__(f"OpenCode's server answered with HTTP {status}: {words}")
+        self.status = status
+        self.words = words
+
+
+class Server:
+    def __init__(self, host: Hosted, env: dict[str, str]) -> None:
+        """It returns when the server listens. Raises Unavailable."""
+        self._family = host.family.part()
+        self._password = secrets.token_hex(24)
+        self._port = 0
+        self._printed: deque[str] = deque(maxlen=5)
+        direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), _LOOPBACK]))  # for its plugins
+        env = {**env, PASSWORD: self._password, "OPENCODE_SERVER_USERNAME": _USER}
+        env.update(no_proxy=direct, NO_PROXY=direct)
+        argv = [host.program, "serve", "--hostname", _LOOPBACK, *host.options.host_args]
+        try:
+            child = self._family.start(argv, host.project.root, env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        except OSError as error:
+            raise host.false_start(str(error)) from None
+        self._child, settled = child, threading.Event()
+        threading.Thread(target=self._read, args=[child.stdout, settled], daemon=True).start()
+        settled.wait(_TIME_TO_START)
+        if not self._port:
+            self.end()
+            raise host.false_start(" ".join(self._printed) or "its server never said that it listens")
+
+    def _read(self, stdout: IO[bytes], settled: threading.Event) -> None:
+        with stdout:
+            for line in stdout:
+                self._printed.append(logs.without_colours(self._text(line)))
+                if not self._port and (address := re.search(rb"listening on http://\S+:(\d+)", line)):
+                    self._port = int(address[1])
+                    settled.set()
+        settled.set()
+
+    def is_running(self) -> bool:
+        return self._child.poll() is None
+
+    def end(self) -> None:
+        self._family.end()
+
+    def call(self, method: str, path: str, folder: str, body: Json = None, timeout: float | None = None) -> Json:
+        """`folder` chooses the project. Raises WorkerFailed."""
+        with self._request(method, path, folder, body, timeout) as response:
+            return json.loads(self._text(response.read()) or "null")
+
+    @contextmanager
+    def events(self, folder: str) -> Iterator[Iterator[Json]]:
+        """Of every session in the folder, from now on."""
+        with self._request("GET", "/event", folder) as response:
+            events = (json.loads(self._text(line[5:])) for line in response if line.startswith(b"data:"))
+            next(events, None)  # it says that we are connected
+            yield events
+
+    @contextmanager
+    def _request(
+        self, method: str, path: str, folder: str, body: Json = None, timeout: float | None = None
+    ) -> Iterator[HTTPResponse]:
+        headers = {
+            "Authorization": "Basic " + base64.b64encode(f"{_USER}:{self._password}".encode()).decode(),
+            "Content-Type": "application/json",
+            "X-OpenCode-Directory": quote(folder, errors="surrogateescape"),
+        }
+        try:
+            with closing(HTTPConnection(_LOOPBACK, self._port, timeout)) as connection:
+                connection.request(method, path, None if body is None else json.dumps(body), headers)
+                with connection.getresponse() as response:
+                    if response.status >= 300:
+                        raise Rejected(response.status, self._text(response.read(2000)))
+                    yield response
+        except (OSError, HTTPException, json.JSONDecodeError) as error:
+            raise WorkerFailed(f"the connection to OpenCode's server broke: {error}") from None
+
+    def _text(self, data: bytes) -> str:
+        return data.decode(errors="replace").replace(self._password, f"[{PASSWORD}]")
