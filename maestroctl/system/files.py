@@ -41,9 +41,9 @@ def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
     sync(folder)
 
 
-def write_whole(path: str, data: bytes) -> None:
+def write_whole(path: str, data: bytes, mode: int | None = None) -> None:
     """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
-    _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False)
+    _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False, mode=mode)
 
 
 def _replace(path: str, temporary: str, data: bytes, *, sync: bool, mode: int | None = None) -> None:

@@ -15,9 +15,18 @@ class ToolError(Exception):
     """The model is given the text as the call's result, and may try something else."""
 
 
+class Need(NamedTuple):
+    """The approval that one call waits for."""
+
+    allow: str  # the word of `--allow` that gives it
+    action: str  # completes "wants to ..."
+    details: str = ""
+
+
 class Tool(NamedTuple):
     name: str
     description: str
     parameters: dict[str, Json]  # a JSON Schema
     risk: str
     run: Callable[[Job, dict[str, Json]], str]  # raises ToolError
+    need: Callable[[Job, dict[str, Json]], Need | None] | None = None  # without it, the risk alone decides

@@ -29,6 +29,7 @@ class Plugins:
         self._programs = programs.load(shelf)
         self._servers = servers.load(shelf)
         self.problems = shelf.problems
+        self.tool_names = [tool.name for tool in self._programs]  # those of servers are known only once they start
 
     def skills_for(self, prompt: str) -> str:
         """The text to add to a system prompt. It is empty if no skill matches."""

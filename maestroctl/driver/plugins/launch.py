@@ -19,10 +19,13 @@ def argv(words: Iterable[str], home: Path) -> list[str]:
     return [str(home / word) if word.startswith("./") and os.path.isfile(home / word) else word for word in words]
 
 
+def without_secrets() -> dict[str, str]:
+    """The driver's environment, as any tool may have it."""
+    return {name: value for name, value in os.environ.items() if not (keys.is_secret(name) or _is_model_key(name))}
+
+
 def environment(home: Path, root: Path) -> dict[str, str]:
-    """The driver's, less its secrets."""
-    plain = {name: value for name, value in os.environ.items() if not (keys.is_secret(name) or _is_model_key(name))}
-    return {**plain, "PLUGIN_ROOT": str(home), "MAESTRO_ROOT": str(root)}
+    return {**without_secrets(), "PLUGIN_ROOT": str(home), "MAESTRO_ROOT": str(root)}
 
 
 def granted(name: str) -> str | None:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from maestroctl.driver.plugins.shelf import Shelf
     from maestroctl.record import Json
 
-BUILT_IN = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
+BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
+BUILT_IN += ("list_files", "search_files", "read_git")
 _MAX_FAULTS = 10
 _OF_NODE = re.compile(r"(package(-lock)?|[jt]sconfig(\..*)?)\.json")
 

@@ -1,0 +1,1 @@
+"""The built-in tools that touch the machine or the network."""

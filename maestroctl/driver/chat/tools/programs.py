@@ -1,0 +1,63 @@
+"""`exec`, and how any tool runs a program."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Callable, Sequence
+
+from maestroctl.driver.chat.arguments import number, schema, text
+from maestroctl.driver.chat.excerpt import Excerpt
+from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
+from maestroctl.driver.plugins import launch
+from maestroctl.system import logs
+
+if TYPE_CHECKING:
+    from maestroctl.driver.contract import Job
+    from maestroctl.driver.family import Exit
+    from maestroctl.record import Json
+
+USUAL_SECONDS, MOST_SECONDS = 300, 3600
+
+
+def run(job: Job, argv: Sequence[str], cwd: str, take: Callable[[str], None], seconds: int = USUAL_SECONDS) -> Exit:
+    """With no secret in its environment. Raises ToolError if it takes too long."""
+    part, overdue = job.family.part(), threading.Event()
+
+    def end() -> None:
+        overdue.set()
+        part.end()
+
+    timer = threading.Timer(seconds, end)
+    timer.daemon = True
+    timer.start()
+    try:
+        done = part.run(argv, cwd, "", take, launch.without_secrets())
+    finally:
+        timer.cancel()
+    if overdue.is_set():
+        raise ToolError(f"it timed out after {seconds} s, and was ended")
+    return done
+
+
+def _exec(job: Job, given: dict[str, Json]) -> str:
+    output, seconds = Excerpt(), min(given.get("timeout", USUAL_SECONDS), MOST_SECONDS)
+    argv = ["sh", "-c", 'exec sh -c -- "$1" 2>&1', "sh", given["command"]]
+    try:
+        code = run(job, argv, job.cwd, lambda line: output.add(logs.without_colours(line)), seconds).code
+    except ToolError as error:
+        raise ToolError(f"{error}. Its output until then:\n{output}") from None
+    return f"Exit code {code}\n{output}"
+
+
+EXEC = Tool(
+    "exec",
+    "Run a command with POSIX sh in the working folder, with no stdin. What it leaves running is ended when it exits.",
+    schema(
+        "command",
+        command=text("The shell command."),
+        timeout=number(f"Seconds before it is ended: {USUAL_SECONDS} unless given, {MOST_SECONDS} at most."),
+    ),
+    DANGEROUS,
+    _exec,
+    lambda job, given: Need("exec", f"run a command in {job.cwd}", given["command"]),
+)

@@ -1,0 +1,54 @@
+"""The built-in agent as the worker, on any chat-completions endpoint."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.driver.chat import endpoint
+from maestroctl.driver.chat.agent import Agent, Means
+from maestroctl.driver.chat.approvals import Approvals
+from maestroctl.driver.chat.conversation import Conversation
+from maestroctl.driver.chat.line import Line
+from maestroctl.driver.chat.toolbox import Toolbox
+from maestroctl.driver.contract import Runtime, Unavailable, Worker
+from maestroctl.errors import Usage
+
+if TYPE_CHECKING:
+    from maestroctl.driver.contract import Job, Options
+    from maestroctl.driver.family import Family
+    from maestroctl.system.project import Project
+
+
+class Chat(Runtime):
+    KEYS = (endpoint.KEY,)
+
+    def __init__(self, project: Project, options: Options, family: Family) -> None:
+        super().__init__(project, options, family)
+        if options.host_args:
+            raise Usage("usage", "the runtime `chat` has no use for --host-arg", "Leave it out.")
+        self.toolbox = Toolbox(project, family, options.allow)
+        self.approvals = Approvals(options.allow)
+        self.endpoint = endpoint.Endpoint()
+
+    def worker(self, job: Job) -> Worker:
+        model = job.model or self.options.model or self.endpoint.model
+        return _Chatting(Means(self.endpoint, self.toolbox, self.approvals, Line()), job._replace(model=model))
+
+
+class _Chatting(Worker):
+    def __init__(self, means: Means, job: Job) -> None:
+        self.means = means
+        self.job = job
+        self.agent: Agent | None = None
+
+    def say(self, text: str) -> str:
+        if not self.job.model:
+            raise Unavailable("the runtime `chat` has no model", f"Set {endpoint.MODEL}, or give --model.")
+        self.agent = self.agent or Agent(self.means, self.job, Conversation.of(self.job))
+        return self.agent.take_turn(text)
+
+    def stop(self) -> None:
+        self.means.line.hang_up()
+
+
+RUNTIME = Chat
