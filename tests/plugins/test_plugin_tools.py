@@ -140,17 +140,6 @@ def test_a_broken_tool_is_named_and_costs_no_other(repo, keys, cause):
     assert [tool.name for tool in plugins.tools(None, None)] == ["good"]
 
 
-def test_a_tool_is_not_run_with_bad_arguments(repo, family):
-    properties = {"path": {"type": "string"}, "sizes": {"items": {"minimum": 1}}}
-    schema = {"properties": properties, "required": ["path"], "additionalProperties": False}
-    write_tool(repo, script="touch ran", parameters=schema)
-    assert Started(repo, family).failure("t", pth="x", sizes=[1, 0]) == (
-        "t was not run: `arguments.path` is missing; `arguments.pth` is not allowed; did you mean `path`?; "
-        "`arguments.sizes[1]` must be at least 1"
-    )
-    assert not (repo.root / "ran").exists()
-
-
 def test_the_check_of_arguments_agrees_with_jsonschema():
     validator = pytest.importorskip("jsonschema").Draft202012Validator
     plain = [True, False, {"type": ["string", "null"]}, {"enum": [1, "a", None]}, {"const": False}, {"required": ["a"]}]

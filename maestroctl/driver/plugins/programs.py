@@ -7,15 +7,14 @@ import os
 import re
 import shutil
 import threading
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from maestroctl.driver import keys
+from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
 from maestroctl.driver.contract import ALL
 from maestroctl.driver.family import Ended
 from maestroctl.driver.plugins import arguments, launch, model
-from maestroctl.driver.plugins.output import Output
 from maestroctl.driver.plugins.shelf import read_json
 
 if TYPE_CHECKING:
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")
-_MAX_FAULTS = 10
 _OF_NODE = re.compile(r"(package(-lock)?|[jt]sconfig(\..*)?)\.json")
 
 
@@ -69,9 +67,8 @@ class _Program:
         _check_program(declared.run[0], str(root / self.argv[0]) if "/" in self.argv[0] else self.argv[0])
 
     def run(self, job: Job, given: dict[str, Json]) -> str:
-        if faults := list(islice(arguments.faults(self.tool.parameters, given), _MAX_FAULTS)):
-            raise ToolError(f"{self.tool.name} was not run: {'; '.join(faults)}")
-        printed = Output()
+        """The agent has checked the arguments, before it asked for approval."""
+        printed = Excerpt()
         try:
             code, stderr = self._within_its_time(job, json.dumps(given) + "\n", printed)
         except (OSError, ValueError) as error:
@@ -81,7 +78,7 @@ class _Program:
         how = f"was ended after {self.timeout:g} s" if code is None else f"exited with {code}"
         raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
 
-    def _within_its_time(self, job: Job, stdin: str, printed: Output) -> tuple[int | None, str]:
+    def _within_its_time(self, job: Job, stdin: str, printed: Excerpt) -> tuple[int | None, str]:
         """The exit code, or None if it was late, and the end of stderr."""
         part, late = job.family.part(), threading.Event()
 

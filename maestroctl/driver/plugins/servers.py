@@ -10,11 +10,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
 
 from maestroctl.driver import keys
+from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
 from maestroctl.driver.plugins import arguments, launch, model
 from maestroctl.driver.plugins.connection import Connection, NoAnswer
 from maestroctl.driver.plugins.mcp import Client
-from maestroctl.driver.plugins.output import Output
 from maestroctl.driver.plugins.shelf import read_json
 from maestroctl.errors import closest
 from maestroctl.syntax.values import as_text, dig
@@ -150,8 +150,8 @@ def _tool(server: Server, client: Client, described: dict[str, Json], name: str)
         except NoAnswer as failure:
             raise ToolError(f"{server.title} {failure}") from None
         if failed:
-            raise ToolError(str(Output(text)) or f"{name} failed")
-        return str(Output(text))
+            raise ToolError(str(Excerpt(text)) or f"{name} failed")
+        return str(Excerpt(text))
 
     schema = described.get("inputSchema")
     parameters = arguments.for_the_api(schema if isinstance(schema, dict) else {})

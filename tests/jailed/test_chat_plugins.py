@@ -1,0 +1,39 @@
+"""A model uses a project's plugins, through `run`."""
+
+import re
+
+from driver.driving import is_alive
+from jailed.chat_server import call, together
+from jailed.chatting import notices, run
+from maestroctl.driver.plugins.programs import BUILT_IN
+from plugins.plugged import FAKE, write_servers, write_tool
+
+
+def test_it_calls_a_plugins_tool_and_a_servers_beside_a_broken_plugin(repo):
+    properties = {"path": {"type": "string"}, "sizes": {"items": {"minimum": 1}}}
+    schema = {"properties": properties, "required": ["path"], "additionalProperties": False}
+    write_tool(repo, "save", script="tee -a saved", parameters=schema)
+    write_servers(repo, x=FAKE)
+    write_servers(repo, "broken", y={"command": "false"})
+    repo.write("plugins/broken/tools/t.json", "{")
+    calls = together(call("save", pth="a", sizes=[1, 0]), call("save", path="b"), call("x__facts"))
+
+    events, (first, last) = run(repo, calls, "{}", flags=["--allow", "save", "--allow", "x__facts"])
+
+    assert {name for name in first.tools if not name.startswith("x__")} == {*BUILT_IN, "save"}
+    refused, saved, facts = last.results
+    assert refused.endswith(
+        "`arguments.path` is missing; `arguments.pth` is not allowed; did you mean `path`?; "
+        "`arguments.sizes[1]` must be at least 1"
+    )
+    assert saved == (repo.root / "saved").read_text() == '{"path": "b"}\n'
+    assert "LLM_API_KEY" not in facts and not is_alive(int(re.search(r'"pid": (\d+)', facts)[1]))
+    tool, server = notices(events)
+    assert tool.startswith("plugins/broken/tools/t.json: it is not JSON")
+    assert server == "plugins/broken/plugin.json: the MCP server `y` has exited with 1"
+
+
+def test_a_servers_tool_waits_for_approval_though_it_calls_itself_read_only(repo):
+    write_servers(repo, x=FAKE)
+    events, _ = run(repo, call("x__echo"), code=5)
+    assert "--allow x__echo" in str(events[-1])
