@@ -65,9 +65,9 @@ def _help(line: CommandLine) -> int:
 def _answer(context: Context, parameters: Verb) -> int:
     name = parameters.view(os.isatty(terminal.OUT))
     view = name and _imported(f"cli.views.{name}")  # first, since `uninstall` may remove this very package
-    reply: dict[str, Json] | None = _imported(parameters.HANDLER)(context, parameters)
-    if reply is None:  # from a server, which has said all that it had to say
-        return 0
+    reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
+    if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
+        return reply or 0
     if view:
         terminal.write(view(reply))
     else:

@@ -61,11 +61,13 @@ def front_matter(data: bytes) -> tuple[str, str]:
 
 
 def _workflows(files: dict[str, bytes]) -> list[Workflow]:
-    """A test belongs to the pack of its workflow."""
-    packs = {file: _loaded(data.decode()).get("x-pack") for file, data in files.items()}
+    """A test goes where its workflow goes. One that only the engine starts is not laid down."""
+    own = {file: _loaded(data.decode()) for file, data in files.items()}
+    tags = {file: {**own.get(file.replace(".test.", "."), {}), **own[file]} for file in files}
     return [
-        Workflow(file, packs[file] or packs.get(file.replace(".test.", ".")) or CORE, data)
+        Workflow(file, tags[file].get("x-pack") or CORE, data)
         for file, data in files.items()
+        if not tags[file].get("x-internal")
     ]
 
 

@@ -37,13 +37,18 @@ def is_slug(text: str) -> bool:
 
 
 def slugs(project: Project, or_lost: bool = False) -> list[str]:
-    """A run is lost if its pinned definitions are left without a ledger."""
+    """A run is lost if its pinned definitions are left without a ledger. Background tasks are left out."""
     marks = (LEDGER, "pinned")[: 1 + or_lost]
     homes = [home for home in map(project.path, (TRACKED_RUNS, LOCAL_RUNS)) if os.path.isdir(home)]
     names = ((home, name) for home in homes for name in os.listdir(home))
-    return sorted(
-        {name for home, name in names for mark in marks if is_slug(name) and os.path.lexists(f"{home}/{name}/{mark}")}
-    )
+    found = {name for home, name in names for mark in marks if os.path.lexists(f"{home}/{name}/{mark}")}
+    return sorted(filter(is_slug, found - set(task_ids(project))))
+
+
+def task_ids(project: Project) -> list[str]:
+    home = project.path(LOCAL_RUNS)
+    names = os.listdir(home) if os.path.isdir(home) else []
+    return sorted(name for name in names if is_slug(name) and os.path.exists(f"{home}/{name}/task.jsonl"))
 
 
 def read_ledger(data: bytes) -> State:

@@ -13,7 +13,14 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 MAX_LINES = 20  # of one question or reason
-_STYLES = {"done": "green", "running": "cyan", "failed": "red", "unreadable": "red", "paused": "yellow"}
+_STYLES = {
+    "done": "green",
+    "completed": "green",
+    "running": "cyan",
+    "failed": "red",
+    "unreadable": "red",
+    "paused": "yellow",
+}
 
 
 def painted_status(word: str) -> str:

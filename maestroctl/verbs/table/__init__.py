@@ -25,6 +25,7 @@ GROUPS = {
     "viewing": "Look at runs",
     "mending": "Change a run's course",
     "unattended": "Run without a lead agent",
+    "delegating": "Background tasks, and the shell",
     "isolating": "Worktrees",
     "checking": "Check workflows and runs",
     "knowing": "The knowledge graph",

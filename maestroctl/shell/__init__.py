@@ -1,0 +1,54 @@
+"""The front ends that stay with a task: `shell`, `task attach` and `task events`. Each returns its exit code.
+
+Every conversation is a task, so the shell holds no work of its own, and nothing ends with it. `session` is its one
+loop, `commands` what can be typed, and a `console` either a terminal, with its line `editor`, or a pipe.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import time
+from typing import TYPE_CHECKING
+
+from maestroctl.cli import terminal
+from maestroctl.cli.views import tasks as views
+from maestroctl.shell import commands, console
+from maestroctl.shell.session import LOOK_EVERY, Session
+from maestroctl.shell.watch import Watch, exit_code
+from maestroctl.syntax import jsontext
+from maestroctl.tasks import control
+from maestroctl.tasks.journal import Task
+
+if TYPE_CHECKING:
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import delegating
+
+
+def shell(context: Context, verb: delegating.Shell) -> int:
+    gc.set_threshold(700)  # Python's own, for a process that lives long
+    settings = control.settings_of(verb)
+    with console.opened(context.project) as opened:
+        session = Session(context, opened, settings)
+        commands.greet(session)
+        return session.run(commands.obey, commands.completions)
+
+
+def attach(context: Context, verb: delegating.Attach) -> int:
+    task = Task.find(context.project, verb.task)
+    with console.opened(context.project, plain=verb.json) as opened:
+        session = Session(context, opened, task.look().settings, json=verb.json, only_attached=True)
+        session.attach(task)
+        return session.run(commands.obey, commands.completions)
+
+
+def events(context: Context, verb: delegating.Events) -> int:
+    watch = Watch(Task.find(context.project, verb.task), verb.after)
+    as_json = verb.json or not os.isatty(terminal.OUT)
+    while True:
+        for event in watch.news():
+            terminal.write(jsontext.encode(event) if as_json else "\n".join(views.logged(event)))
+        watch.note_shown()
+        if verb.no_follow or not watch.is_active:
+            return 0 if verb.no_follow else exit_code(watch.status)
+        time.sleep(LOOK_EVERY)

@@ -1,0 +1,99 @@
+"""The `task` verbs that answer at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Setup, Usage
+from maestroctl.system import store
+from maestroctl.tasks import control
+from maestroctl.tasks.journal import Task
+from maestroctl.tasks.standing import FAILED
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import delegating
+
+
+def submit(context: Context, verb: delegating.Submit) -> dict[str, Json]:
+    task = control.submit(context.project, control.settings_of(verb), verb.agent.lstrip("@"), " ".join(verb.text))
+    return summary(context, task)
+
+
+def list_(context: Context, verb: delegating.List) -> dict[str, Json]:
+    """Oldest first."""
+    rows = filter(None, (_listed(context, Task(context.project, id)) for id in store.task_ids(context.project)))
+    return {
+        "tasks": sorted((row for row in rows if verb.status in (None, row["status"])), key=lambda r: r["created_at"])
+    }
+
+
+def _listed(context: Context, task: Task) -> dict[str, Json] | None:
+    try:
+        task.look()
+    except Setup as problem:
+        return {**summary(context, task), "status": FAILED, "reason": problem.message, "question": None}
+    return _shown(context, task) if task.standing.settings else None  # else it is only being made
+
+
+def view(context: Context, verb: delegating.View) -> dict[str, Json]:
+    task = Task.find(context.project, verb.task)
+    task.look()
+    events = task.public()
+    return {**_shown(context, task), "events": events}
+
+
+def send(context: Context, verb: delegating.Send) -> dict[str, Json]:
+    id, *words = verb.task_and_text
+    if not words:
+        raise Usage("usage", "task send needs a task and a text", "`maestroctl task send --help` shows an example.")
+    task = Task.find(context.project, id)
+    sent = control.send(task, " ".join(words), verb.question)
+    return {**summary(context, task), "sent": sent}
+
+
+def cancel(context: Context, verb: delegating.Cancel) -> dict[str, Json]:
+    task = Task.find(context.project, verb.task)
+    control.cancel(context, task)
+    return summary(context, task)
+
+
+def resume(context: Context, verb: delegating.Resume) -> dict[str, Json]:
+    task = Task.find(context.project, verb.task)
+    control.resume(task, verb.model, tuple(verb.allow))
+    return summary(context, task)
+
+
+def _shown(context: Context, task: Task) -> dict[str, Json]:
+    row = summary(context, task)
+    if row["question"]:
+        task.note_shown(row["question"])
+    return row
+
+
+def summary(context: Context, task: Task) -> dict[str, Json]:
+    standing = task.standing
+    return {
+        "id": task.id,
+        "status": standing.status,
+        "agent": standing.settings.get("agent"),
+        "runtime": standing.settings.get("runtime"),
+        "prompt": standing.prompt,
+        "created_at": standing.created_at,
+        "updated_at": standing.updated_at,
+        "reply": standing.reply,
+        "question": standing.question and {key: standing.question[key] for key in ("seq", "text", "options")},
+        "reason": standing.reason or None,
+        "died": standing.died,
+        "usage": standing.usage.dump(),
+        "next": _next_command(context, task),
+    }
+
+
+def _next_command(context: Context, task: Task) -> str | None:
+    if task.standing.question:
+        return f"{context.command('task', 'send', task.id)} ANSWER"
+    if task.standing.is_active:
+        return context.command("task", "attach", task.id)
+    return context.command("task", "resume", task.id) if task.standing.status == FAILED else None

@@ -1,0 +1,92 @@
+"""The verbs for background tasks, and the shell."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, Number, field
+from maestroctl.verbs.table import PROSE, Verb, verb
+from maestroctl.verbs.table.unattended import WithRuntime
+
+STATUSES = ("queued", "running", "waiting", "completed", "failed", "cancelled")
+
+
+@verb("shell", "shell:shell", "shell --allow exec")
+class Shell(WithRuntime):
+    """Talk to agents, and run tasks in the background. Lines may be piped. The runtime is `chat` unless given."""
+
+
+class AboutTasks(Verb):
+    VIEW, JSON_WHEN_PIPED = "tasks:brief", True
+
+    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+
+
+class OnTask(AboutTasks):
+    POSITIONAL = "task"
+
+    task: str = field(TEXT, "The task's id, or the start of that.")
+
+
+@verb("task submit", "tasks.handlers:submit", "task submit --agent sre 'Why did the last deploy fail?'")
+class Submit(WithRuntime, AboutTasks):
+    """Start a task in the background. The runtime is `chat` unless given."""
+
+    POSITIONAL = "text"
+
+    text: list[str] = field(ListOf(PROSE), "What the agent should do.")
+    agent: str = field(TEXT, "Who does it (main).", default="main")
+
+
+@verb("task list", "tasks.handlers:list_", "task list --status waiting")
+class List(AboutTasks):
+    """List the tasks, and the questions that they wait on."""
+
+    VIEW = "tasks:listing"
+
+    status: str | None = field(Choice(*STATUSES), "Only those with this status.", default=None)
+
+
+@verb("task view", "tasks.handlers:view", "task view 3fa8")
+class View(OnTask):
+    """Show a task's whole conversation, with its tool calls."""
+
+    VIEW = "tasks:conversation"
+
+
+@verb("task events", "shell:events", "task events 3fa8")
+class Events(OnTask):
+    """Print a task's events until it stops. Exits with 0 if it completed, 5 if it waits, and else 1."""
+
+    after: int = field(Number(least=0), "Only the events whose `seq` is greater.", default=0)
+    no_follow: bool = field(FLAG, "Print those that there are, and exit with 0.", default=False)
+
+
+@verb("task send", "tasks.handlers:send", "task send 3fa8 'Look at staging first'")
+class Send(AboutTasks):
+    """Answer a task that waits, or say more to any other."""
+
+    POSITIONAL = "task_and_text"
+
+    task_and_text: list[str] = field(ListOf(PROSE), "The task's id, and then the text.")
+    question: int | None = field(
+        Number(least=0), "Answer only the question with this `seq`. With 0, answer none: it is a message.", default=None
+    )
+
+
+@verb("task attach", "shell:attach", "task attach 3fa8")
+class Attach(OnTask):
+    """Talk to a task, with its output live. It goes on when you detach."""
+
+    json: bool = field(FLAG, "Print each event as a line of JSON.", default=False)
+
+
+@verb("task cancel", "tasks.handlers:cancel", "task cancel 3fa8")
+class Cancel(OnTask):
+    """Stop a task, and all that it started."""
+
+
+@verb("task resume", "tasks.handlers:resume", "task resume 3fa8")
+class Resume(OnTask):
+    """Carry on with a task that failed, died or was cancelled."""
+
+    model: str | None = field(TEXT, "Another model.", default=None)
+    allow: list[str] = field(TEXTS, "One more tool that needs no approval.", default=[])
