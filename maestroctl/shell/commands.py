@@ -170,7 +170,7 @@ def _new(session: Session) -> None:
 
 
 def _agents(session: Session) -> None:
-    known = agents.every(session.plugins).values()
+    known = session.plugins.agents.values()
     rows = [
         [printable(f"@{agent.name}"), printable(agent.model or ""), line(agent.description, 200)] for agent in known
     ]
@@ -179,7 +179,7 @@ def _agents(session: Session) -> None:
 
 def _reload(session: Session) -> None:
     session.plugins = Plugins(session.context.project)
-    session.console.show([f"Read the plugins again: {counted(len(agents.every(session.plugins)), 'agent')}."])
+    session.console.show([f"Read the plugins again: {counted(len(session.plugins.agents), 'agent')}."])
     _name_the_broken(session)
     if session.plugins.problems:
         raise Setup("bad_plugin", f"{counted(len(session.plugins.problems), 'problem')} in the plugins")
@@ -209,7 +209,7 @@ def greet(session: Session) -> None:
 def completions(session: Session, before: str) -> list[str]:
     """The words that the last one before the cursor could be."""
     *words, last = before.split(" ")
-    names = [f"@{name}" for name in agents.every(session.plugins)]
+    names = [f"@{name}" for name in session.plugins.agents]
     if not words:
         ways = [f"{name}/{where}" for name in names for where in _IN_BACKGROUND]
         known = list(_BY_NAME) if last.startswith("/") else ways if "/" in last else names

@@ -153,10 +153,12 @@ class _Desk:
         return None
 
     def messages(self) -> list[str]:
+        """As one, so that the runtime saves all of them or none."""
         with self.task.locked() as standing:
-            if messages := list(standing.inbox):
-                self._take("messages")
-            return messages
+            if not (said := "\n\n".join(standing.inbox)):
+                return []
+            self._take("messages")
+            return [said]
 
     def _take(self, what: str) -> None:
         self.task.record({"event": TAKEN, "what": what, "memory": _memory_of(self.task)})

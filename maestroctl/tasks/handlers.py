@@ -23,18 +23,19 @@ def submit(context: Context, verb: delegating.Submit) -> dict[str, Json]:
 
 def list_(context: Context, verb: delegating.List) -> dict[str, Json]:
     """Oldest first."""
-    rows = filter(None, (_listed(context, Task(context.project, id)) for id in store.task_ids(context.project)))
-    return {
-        "tasks": sorted((row for row in rows if verb.status in (None, row["status"])), key=lambda r: r["created_at"])
-    }
+    tasks = [Task(context.project, id) for id in store.task_ids(context.project)]
+    rows = [(task.began, row) for task in tasks if (row := _listed(context, task, verb.status))]
+    return {"tasks": [row for _, row in sorted(rows, key=lambda pair: pair[0])]}
 
 
-def _listed(context: Context, task: Task) -> dict[str, Json] | None:
+def _listed(context: Context, task: Task, wanted: str | None) -> dict[str, Json] | None:
     try:
-        task.look()
+        standing = task.look()
     except Setup as problem:
-        return {**summary(context, task), "status": FAILED, "reason": problem.message, "question": None}
-    return _shown(context, task) if task.standing.settings else None  # else it is only being made
+        damage = {"status": FAILED, "reason": problem.message, "question": None, "next": None}
+        return {**summary(context, task), **damage} if wanted in (None, FAILED) else None
+    is_made = bool(standing.settings)
+    return _shown(context, task) if is_made and wanted in (None, standing.status) else None
 
 
 def view(context: Context, verb: delegating.View) -> dict[str, Json]:

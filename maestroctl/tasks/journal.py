@@ -59,6 +59,11 @@ class Task:
     def file(self, kind: str) -> str:
         return self.project.path(LOCAL_RUNS, self.id, f"task.{kind}")
 
+    @property
+    def began(self) -> int:
+        """Finer than its events' times. Nothing is ever written to this file."""
+        return os.stat(self.file("lock")).st_mtime_ns if os.path.exists(self.file("lock")) else 0
+
     @contextmanager
     def locked(self) -> Iterator[Standing]:
         """Up to date, and staying so. Whoever first finds that the task's process has died records that."""
