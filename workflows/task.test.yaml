@@ -2,13 +2,13 @@ workflow: task.yaml
 
 cases:
   - name: the agent's reply is the result
-    inputs: {message: Why is the disk full?}
+    inputs: {message: Why is the disk full}
     answers:
       work: {outputs: {reply: Old logs fill it}}
     expect:
       path: [work]
       status: done
-      prompts: {work: Why is the disk full?}
+      prompts: {work: Why is the disk full}
       outputs: {reply: Old logs fill it}
 
   - name: a failure is not tried again

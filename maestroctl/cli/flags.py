@@ -59,12 +59,18 @@ class CommandLine:
                 self.root = attached if equals else self._value(flag, words)
             elif self.verb is None:
                 self._name(word)
+            elif word == "--" and self.verb.POSITIONAL:
+                for rest in words:
+                    self._given.setdefault(self.verb.POSITIONAL, []).append((rest, False))
             elif word.startswith("--"):
                 self._flag(self.verb, flag, attached if equals else None, words)
-            elif self.verb.POSITIONAL and not word.startswith("-"):
+            elif self.verb.POSITIONAL and (not word.startswith("-") or self._reads_stdin(self.verb, word)):
                 self._given.setdefault(self.verb.POSITIONAL, []).append((word, False))
             else:
                 raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
+
+    def _reads_stdin(self, verb: type[Verb], word: str) -> bool:
+        return word == "-" and takes_a_file(verb.FIELDS[verb.POSITIONAL or ""])
 
     def _name(self, word: str) -> None:
         name = f"{self.family} {word}" if self.family else word

@@ -9,7 +9,7 @@ import signal
 import termios
 import time
 from collections import deque
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
 
 from maestroctl.cli import terminal
@@ -39,9 +39,18 @@ class Console:
         self._unread = b""
         self._prompted: str | None = None
         self._quiet_since = 0.0  # the last time at which nothing had been typed
+        self.is_interrupted = False
+
+    def pause(self, seconds: float) -> None:
+        """Ctrl-C is raised only here and in `read`, so that it cannot cut a command in half."""
+        time.sleep(seconds * (not self.is_interrupted))
+        if self.is_interrupted:
+            self.is_interrupted, self._prompted = False, None
+            raise KeyboardInterrupt
 
     def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> Line | None:
         """None if no line is finished in so long. Raises EOFError and KeyboardInterrupt."""
+        self.pause(0)
         if self.is_person and self._prompted != prompt:
             terminal.write("\n" * bool(self._prompted) + prompt, ERR, end="")
             self._prompted = prompt
@@ -83,7 +92,7 @@ class Screen(Console):
         self._cooked = termios.tcgetattr(IN)
 
     def take_over(self) -> None:
-        """Ctrl-C comes as a key, so it cannot cut a command in half."""
+        """Ctrl-C then comes as a key."""
         raw = termios.tcgetattr(IN)
         raw[_INPUT_FLAGS] &= ~termios.ICRNL
         raw[_LOCAL_FLAGS] &= ~(termios.ICANON | termios.ECHO | termios.ISIG | termios.IEXTEN)
@@ -96,7 +105,12 @@ class Screen(Console):
             _put(self._erased() + _STOP_MARKING_PASTES)
             termios.tcsetattr(IN, termios.TCSANOW, self._cooked)
 
+    def terminate(self, number: int, _: object) -> None:
+        self.give_back()
+        os._exit(128 + number)
+
     def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> Line | None:
+        self.pause(0)
         self._draw(prompt)
         if not self._keys and not self._listen(seconds):
             raise EOFError
@@ -186,18 +200,16 @@ def _available(seconds: float) -> bytes | None:
 
 @contextmanager
 def opened(project: Project, *, plain: bool = False) -> Iterator[Console]:
-    if plain or not (os.isatty(IN) and os.isatty(OUT)) or os.environ.get("TERM") == "dumb":
-        yield Console()
-        return
-    screen = Screen(History(project))
+    can_draw = not plain and os.isatty(IN) and os.isatty(OUT) and os.environ.get("TERM") != "dumb"
+    console = Screen(History(project)) if can_draw else Console()
 
-    def terminate(number: int, _: object) -> None:
-        screen.give_back()
-        os._exit(128 + number)
+    def interrupt(*_: object) -> None:
+        console.is_interrupted = True
 
-    signal.signal(signal.SIGTERM, terminate)
-    screen.take_over()
-    try:
-        yield screen
-    finally:
-        screen.give_back()
+    with ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
+        if isinstance(console, Screen):
+            signal.signal(signal.SIGTERM, console.terminate)
+            stack.callback(console.give_back)
+            console.take_over()
+        yield console

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, Callable
 
 from maestroctl.cli.terminal import paint, printable
@@ -59,7 +58,7 @@ class Session:
 
     def _read(self, complete: Callable[[str], list[str]]) -> Line | None:
         if self.front and self.front.is_active and not self.console.is_person:
-            time.sleep(LOOK_EVERY)  # a script's next line is meant for when this one is done
+            self.console.pause(LOOK_EVERY)  # a script's next line is meant for when this one is done
             return None
         is_watching = any(watch and watch.is_active for watch in (self.front, *self._behind.values()))
         return self.console.read(self._prompt(), LOOK_EVERY if is_watching else 10 * LOOK_EVERY, complete)

@@ -40,9 +40,7 @@ def at_rest(repo, id, status="completed"):
 
 
 def pid_of(repo, id):
-    return until(lambda: view(repo, id)["events"][-1:] and [e["pid"] for e in view(repo, id)["events"] if "pid" in e])[
-        -1
-    ]
+    return until(lambda: [e["pid"] for e in view(repo, id)["events"] if "pid" in e])[-1]
 
 
 def texts(task, kind):

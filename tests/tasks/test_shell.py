@@ -72,11 +72,11 @@ def test_output_leaves_the_typed_line_whole_and_brings_no_control_character(repo
     script = r"await go; printf 'a\033]0;x\007\033[2Jb'"
     with terminal(repo, "shell", *agent(repo, script), columns=40) as shell:
         shell.expect("maestro > ")
-        shell.enter("one", r"working\.\.\. > \Z")
+        shell.enter("one", r"> one\nworking\.\.\. > \Z")
         shell.type("x" * 50 + "z\x1b[D")
-        shell.expect("xz")
+        shell.expect("(?s)> one.*xz")
         repo.write("go", "")
-        shell.expect("2Jb")
+        shell.expect("(?s)> one.*2Jb")
         shell.type("y")
         shell.expect(re.escape(f"> one\na\\x1b]0;x\\x07\\x1b[2Jb\nmaestro > {'x' * 29}\n{'x' * 21}yz") + r"\Z")
         assert b"\x07" not in shell.raw
@@ -90,7 +90,7 @@ def test_completion_reloading_and_a_private_history(repo):
     with terminal(repo, "shell", *flags, **key) as shell:
         shell.expect("maestro > ")
         shell.enter("/vi\t\t", f"/view {id} \n> one\nmain got one")
-        repo.write(".maestro/agents/dba.md", "You tune databases.")
+        repo.write(".maestro/agents/dba.md", "---\nname: dba\ndescription: d\n---\nYou tune databases.")
         shell.enter("/reload", "4 agents")
         shell.enter("@d\tsk-0123456789", r"dba got \[MY_TOKEN\]\nmaestro > ")
         shell.type("/a\t")

@@ -18,13 +18,13 @@ def no_task_is_left(repo):
 
 
 def test_a_task_is_a_conversation_and_a_local_run(repo):
-    id = submit(repo, "Count", "${the} files", *agent(repo, "cat >>heard; echo 42"))
+    id = submit(repo, *agent(repo, "cat >>heard; echo 42"), "Count", "--", "${the}", "--files")
     followed = repo.raw("task", "events", id[:4])
     assert followed.code == 0
     assert [event.get("status") or event["text"] for event in events_in(followed)] == [
-        *("Count ${the} files", "queued", "running", "42", "completed")
+        *("Count ${the} --files", "queued", "running", "42", "completed")
     ]
-    assert (repo.root / "heard").read_text() == "Count ${the} files"
+    assert (repo.root / "heard").read_text() == "Count ${the} --files"
     assert repo.call("status", "--slug", id, "--json")["outputs"] == {"reply": "42"}
 
     assert repo.call("task", "send", id, "-", stdin="\ufeffAnd\r\nfolders?\r\n")["sent"] == "message"
