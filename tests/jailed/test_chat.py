@@ -170,7 +170,7 @@ def test_a_reply_that_is_not_whole_runs_nothing_and_is_asked_for_again(repo, ans
 def test_a_silent_service_is_asked_again(repo, monkeypatch):
     monkeypatch.setattr(Line, "pause", lambda line, seconds: monkeypatch.setattr(endpoint, "PATIENCE", 300))
     monkeypatch.setattr(endpoint, "PATIENCE", 0.2)
-    assert "timed out" in notices(run(repo, HANG, "{}")[0])[0]
+    assert "timed out" in notices(run(repo, lambda request: HANG if endpoint.PATIENCE < 1 else "{}")[0])[0]
 
 
 def test_a_hung_service_meets_the_step_s_deadline(repo):
@@ -197,7 +197,7 @@ def test_it_parks_for_an_approval_and_goes_on_with_allow(repo):
     calls = together(call("write_file", path="made", content="x"), call("exec", command="echo once >> made"))
     assert "`b` wants to write made" in run(repo, "{}", calls, workflow=TWO, code=5)[0][-1]["reason"]
     events, _ = run(repo, workflow=TWO, flags=["--allow", "write_file"], code=5)
-    assert events[-1]["reason"].endswith("needs a person's approval or --allow exec")
+    assert events[-1]["reason"].endswith("""("echo once >> made"), which needs a person's approval or --allow exec""")
     _, (request,) = run(repo, "{}", workflow=TWO, flags=["--allow", "exec"])
     assert (repo.root / "made").read_text() == "xonce\n" and len(request.said_by("user")) == 1
     assert repo.verb("log", "--json")["totals"]["cost_usd"] == 0.03

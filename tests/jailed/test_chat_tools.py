@@ -162,7 +162,7 @@ def test_git_stays_in_a_root_that_is_below_the_top(repo):
 
 
 def test_a_page_comes_as_text_and_without_the_key(repo):
-    html = b"<title>Caf\xe9</title><script>no()</script><p>A &amp; <a href='/b'>B</a></p>"
+    html = b"<title>Caf\xe9</title><script>no()</script><![odd]><p>A &amp; <a href='/b'>B</a></p>"
     page = Raw(html, headers={"Content-Type": "text/html; charset=latin-1"})
     with ChatServer(Raw("", 302, {"Location": "/new é"}), page, Raw("Gone", 404)) as site:
         fetch = call("web_fetch", url=site.url)

@@ -53,6 +53,7 @@ class Agent:
         self._tools = {tool.name: tool for tool in tools if job.role.writes or tool.risk == READ}
 
     def take_turn(self, message: str) -> str:
+        self._means.line.check()
         self._conversation.begin(message)
         try:
             answer = self._converse()

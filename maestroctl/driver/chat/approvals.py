@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Iterable
 
+from maestroctl.driver import keys
 from maestroctl.driver.chat.tool import READ, Need, ToolError
 from maestroctl.driver.contract import ALL, Option, SetAside
+from maestroctl.syntax.values import show
 
 if TYPE_CHECKING:
     from maestroctl.driver.chat.tool import Tool
@@ -29,7 +31,8 @@ class Approvals:
         options += [Option("always", f"Always, as with --allow {need.allow}")] * (need.allow != ALL)
         answer = job.desk.ask(f"May it {need.action}?\n{need.details}".rstrip("\n"), tuple(options))
         if answer is None:
-            raise SetAside(f"wants to {need.action}, which needs a person's approval or --allow {need.allow}")
+            quoted = f" ({show(keys.hidden(need.details), 120)})" * need.is_brief
+            raise SetAside(f"wants to {need.action}{quoted}, which needs a person's approval or --allow {need.allow}")
         if answer == "always" and need.allow != ALL:
             self._allowed.add(need.allow)
         elif answer != "yes":

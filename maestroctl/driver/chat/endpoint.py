@@ -90,7 +90,10 @@ def _refusal(said: str, status: int, request: Json) -> Exception:
     """Once the model has spoken, the settings are right, and a fresh conversation may do better."""
     if status in _ABOUT_THE_REQUEST and any(message["role"] == "assistant" for message in request["messages"]):
         return WorkerFailed(said)
-    return Unavailable(said, _CURES.get(status, f"Check {URL} and the model's name. The model must support tools."))
+    cure = f"Check {URL} and the model's name. The model must support tools"
+    return Unavailable(
+        said, _CURES.get(status, cure + ", and the step's effort" * ("reasoning_effort" in request) + ".")
+    )
 
 
 def _pause(said: str, fault: Fault, tries: int) -> float:

@@ -21,6 +21,7 @@ class Need(NamedTuple):
     allow: str  # the word of `--allow` that gives it
     action: str  # completes "wants to ..."
     details: str = ""
+    is_brief: bool = False  # whether the details, cut short, are worth a place in one line
 
 
 class Tool(NamedTuple):

@@ -59,5 +59,5 @@ EXEC = Tool(
     ),
     DANGEROUS,
     _exec,
-    lambda job, given: Need("exec", f"run a command in {job.cwd}", given["command"]),
+    lambda job, given: Need("exec", f"run a command in {job.cwd}", given["command"], is_brief=True),
 )

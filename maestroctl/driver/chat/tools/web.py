@@ -93,6 +93,10 @@ class _Page(HTMLParser):
         self._unseen = max(self._unseen - (tag in _UNSEEN), 0)
         self.handle_data(f" <{self._link}>" if tag == "a" and self._link else "\n" * (tag in _BLOCKS - {"br"}))
 
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        """As browsers do. The inherited one raises at a `<![` that it does not know."""
+        return self.parse_bogus_comment(i)
+
     def handle_data(self, data: str) -> None:
         if not self._unseen:
             self._pieces.append(data)
