@@ -10,6 +10,7 @@ from jailed.chat_server import HANG, KEY, ChatServer, Raw, Reply, call, refusal,
 from jailed.chatting import RUN, TWO, notices, run
 from maestroctl.driver.chat import endpoint
 from maestroctl.driver.chat.line import Line
+from maestroctl.driver.contract import Unavailable
 
 WRITE = call("write_file", path="made", content="x")
 ALL = ["--allow", "all"]
@@ -64,7 +65,6 @@ def test_a_step_s_model_wins_and_its_effort_is_passed_on(repo):
 @pytest.mark.parametrize(
     ("env", "words"),
     [
-        ({"LLM_API_KEY": "", "LLM_BASE_URL": ""}, "Set LLM_API_KEY and LLM_MODEL"),
         ({"LLM_MODEL": ""}, "Set LLM_MODEL, or give --model"),
         ({"LLM_BASE_URL": "127.0.0.1/v1"}, "LLM_BASE_URL is not"),
         ({"LLM_API_KEY": "dummy\nkey"}, "Copy the key again"),
@@ -72,6 +72,11 @@ def test_a_step_s_model_wins_and_its_effort_is_passed_on(repo):
 )
 def test_it_says_what_to_set(repo, env, words):
     assert words in json.dumps(run(repo, code=3, **env)[0][-1])
+
+
+def test_it_cannot_be_set_up_with_no_key():
+    with pytest.raises(Unavailable, match="LLM_API_KEY is not set"):
+        endpoint.Endpoint()
 
 
 def test_a_local_service_needs_no_key_and_its_address_may_have_a_query(repo):

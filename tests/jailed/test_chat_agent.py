@@ -2,11 +2,13 @@
 
 import json
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from driver.driving import PATIENCE, is_alive, pids, until
+from harness import CHECKOUT
 from jailed.chat_server import HANG, ChatServer, Reply, call, refusal, together
 from jailed.chatting import ONE, RUN, Desk, notices, results, run, worker
 from maestroctl.driver.contract import SetAside
@@ -76,6 +78,14 @@ def test_a_role_that_may_not_write_only_reads_whatever_is_allowed(repo):
     assert all({*request.tools} == {*READING, "look"} for request in server.requests)
     assert [result[:18] for result in server.requests[1].results] == ["Error: you have no"] * 2 + ['{"at": 1}\n']
     assert not (repo.root / "count").exists()
+
+
+def test_an_mcp_tool_parks_and_is_then_allowed_by_name(repo):
+    server = {"command": sys.executable, "args": [str(CHECKOUT / "tests/plugins/fake_mcp.py")]}
+    repo.write("plugins/p/plugin.json", json.dumps({"mcpServers": {"x": server}}))
+    assert run(repo, call("x__echo", a=1), code=5)[0][-1]["reason"].endswith("--allow x__echo")
+    events, (request,) = run(repo, "{}", flags=["--allow", "x__echo"])
+    assert request.results == ['{"a": 1}'] and notices(events) == []
 
 
 def test_what_is_wrong_with_plugins_is_told_once(repo):

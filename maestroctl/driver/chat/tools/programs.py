@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Callable, Sequence
 from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
+from maestroctl.driver.family import Ended
 from maestroctl.driver.plugins import launch
 from maestroctl.system import logs
 
@@ -32,6 +33,9 @@ def run(job: Job, argv: Sequence[str], cwd: str, take: Callable[[str], None], se
     timer.start()
     try:
         done = part.run(argv, cwd, "", take, launch.without_secrets())
+    except Ended:
+        if not overdue.is_set():
+            raise
     finally:
         timer.cancel()
     if overdue.is_set():
