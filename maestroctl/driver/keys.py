@@ -6,7 +6,7 @@ import os
 import re
 from typing import Collection
 
-_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"PASSW(OR)?D|SECRET|API_?KEY|(^|_)(KEY|TOKEN|CREDENTIALS?)$", re.IGNORECASE)
 _SHORTEST = 8  # a shorter value would be found in innocent text
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from maestroctl.driver import loop, roles
+from maestroctl.driver import keys, loop, roles
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime, SetAside, Worker, WorkerFailed
 from maestroctl.errors import Setup
@@ -81,3 +81,8 @@ def test_a_role_that_cannot_be_read_is_not_taken_for_a_writer(repo):
     repo.write(".claude/agents/reviewer.md", "---\ndisallowedTools: Write\nHello")
     with pytest.raises(Setup, match="no closing"):
         roles.find(Project(str(repo.root)), "reviewer")
+
+
+def test_which_names_are_secret():
+    secret = ["PGPASSWORD", "SECRET_KEY_BASE", "GH_TOKEN", "llm_api_key", "SSH_KEY"]
+    assert list(filter(keys.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
