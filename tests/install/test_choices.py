@@ -231,5 +231,5 @@ def test_the_real_sources_install_whole(repo):
     for folder in ("workflows", "schemas", "docs"):
         assert {f.name for f in (repo.root / ".maestro" / folder).iterdir()} == {
             f.name for f in (CHECKOUT / folder).iterdir()
-        }
+        } - {"task.yaml", "task.test.yaml"}  # which only the engine starts
     assert repo.call("doctor", "--json")["ok"]

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from driver.driving import is_alive, pids
-from maestroctl.install.catalog import Catalog
 from tasks.tasking import BLOCK, ECHO, agent, all_gone, at_rest, cancel_all, events_in, pid_of, submit, texts, view
 
 
@@ -35,10 +34,6 @@ def test_a_task_is_a_conversation_and_a_local_run(repo):
     assert repo.call("runs")["runs"] == repo.call("verify", "--all")["runs"] == []
     assert repo.call("task", "cancel", id)["status"] == "completed"
     assert repo.call("task", "resume", id, code=4)["error"]["code"] == "not_stopped"
-
-
-def test_the_tasks_workflow_is_not_installed():
-    assert not [workflow for workflow in Catalog().workflows if workflow.file.startswith("task.")]
 
 
 def test_messages_that_race_with_its_turns_each_arrive_once(repo):
