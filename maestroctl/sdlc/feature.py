@@ -8,7 +8,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from maestroctl.errors import Problem, did_you_mean
-from maestroctl.sdlc import markdown
+from maestroctl.syntax import markdown
 from maestroctl.system import files
 from maestroctl.system.project import TRACKED_RUNS
 from maestroctl.system.store import RunStore

@@ -10,11 +10,11 @@ import shutil
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from maestroctl.errors import did_you_mean
-from maestroctl.sdlc import markdown
 from maestroctl.sdlc.building import Wanting, pages, qa, readiness, reviews, standing
 from maestroctl.sdlc.building.pull_requests import PullRequest
 from maestroctl.sdlc.feature import PRD, Unready
 from maestroctl.sdlc.repos import affected
+from maestroctl.syntax import markdown
 from maestroctl.system import git
 from maestroctl.system.settings import bad_setting
 from maestroctl.workspace.worktrees import checkout_at

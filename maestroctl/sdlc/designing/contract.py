@@ -6,9 +6,8 @@ import re
 from typing import TYPE_CHECKING, Iterator
 from urllib.parse import unquote
 
-from maestroctl.sdlc import markdown
 from maestroctl.sdlc.feature import CONTRACT, HLD
-from maestroctl.syntax import yaml
+from maestroctl.syntax import markdown, yaml
 from maestroctl.syntax.values import dig
 
 if TYPE_CHECKING:

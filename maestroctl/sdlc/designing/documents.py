@@ -9,8 +9,8 @@ import re
 from typing import TYPE_CHECKING, Iterable, Iterator
 
 from maestroctl.errors import did_you_mean
-from maestroctl.sdlc import markdown
 from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Unready, lld_of, repositories_in
+from maestroctl.syntax import markdown
 
 if TYPE_CHECKING:
     from maestroctl.sdlc.feature import Case, Feature

@@ -6,8 +6,8 @@ import os
 import re
 from typing import TYPE_CHECKING, Iterator
 
-from maestroctl.sdlc import markdown
 from maestroctl.sdlc.repos import id_of
+from maestroctl.syntax import markdown
 from maestroctl.workspace.maps import Map
 from maestroctl.workspace.repositories import repositories
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.sdlc import markdown
 from maestroctl.sdlc.designing.documents import lacking_sections, repeated_ids
 from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, lld_of
+from maestroctl.syntax import markdown
 from maestroctl.syntax.values import clip
 
 if TYPE_CHECKING:

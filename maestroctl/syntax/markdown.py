@@ -1,4 +1,4 @@
-"""As much of Markdown as the pipeline's documents need. Code blocks and comments hold no structure."""
+"""As much of Markdown as the packs' documents need. Code blocks and comments hold no structure."""
 
 from __future__ import annotations
 
