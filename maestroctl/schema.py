@@ -21,6 +21,7 @@ from maestroctl.run.actions import ACTION
 from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, Header
 from maestroctl.scenarios.model import Suite
+from maestroctl.squad.model import Squad
 from maestroctl.system import assets
 from maestroctl.verbs.replies import Extras, Failure
 from maestroctl.workflow.model import Workflow
@@ -266,6 +267,7 @@ def files() -> dict[str, str]:
     schemas = {
         "workflow": written_file("Maestro workflow", Workflow),
         "test": written_file("Maestro workflow tests", Suite),
+        "squad": written_file("Maestro squad", Squad),
         "action": action(),
         "ledger": run_ledger(),
         "tool": plugin_tool(),

@@ -26,6 +26,7 @@ LAYERS = [
     "verbs",
     "driver",
     "tasks",
+    "squad",
     "cli",
     "shell",
     "schema",

@@ -21,6 +21,7 @@ _IGNORE = b"""\
 # A teammate needs every file here, whatever the project ignores. Bytecode is left out.
 !*/
 !*.py
+!*.yaml
 !/_assets/**
 !.gitignore
 __pycache__/

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def install(context: Context, verb: setup.Install) -> dict[str, Json]:
-    context = _in_this_repository(context)
+    context = in_this_repository(context)
     project, shipped = context.project, catalog.Catalog()
     _need_project(project)
     with _working_on(project):
@@ -70,7 +70,7 @@ def _working_on(project: Project) -> Iterator[None]:
         raise Setup("io_error", message, "Nothing is lost. Mend this, then run the same command again.") from None
 
 
-def _in_this_repository(context: Context) -> Context:
+def in_this_repository(context: Context) -> Context:
     """A repository that lies inside another project gets its own install, unless that project's engine is asked."""
     here = Project(os.getcwd()).repository()
     is_nested = here.startswith(f"{context.project.root}/") and os.path.exists(os.path.join(here, ".git"))

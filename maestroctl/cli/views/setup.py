@@ -64,18 +64,21 @@ def _outcome(report: Json) -> str:
     return f"{'Would update' if report['dry_run'] else 'Updated'} {new} {where}{was}"
 
 
+def notes(report: Json) -> list[str]:
+    return [row for note in report["notes"] for row in _with_cure(note["message"], note["cure"])]
+
+
 def _sections(report: Json) -> list[list[str]]:
-    notes = [row for note in report["notes"] for row in _with_cure(note["message"], note["cure"])]
     backups = f"Backed up in {report['backup']}/" if report["backup"] else "Would back up"
     return [
-        [f"  {printable(row)}" for row in _changes(report["changes"], whole=report["dry_run"])],
+        [f"  {printable(row)}" for row in changed_files(report["changes"], whole=report["dry_run"])],
         titled("Kept with your edits", list(map(printable, report["edited"]))),
         titled(backups, list(map(printable, report["backed_up"]))),
-        titled("Notes", notes),
+        titled("Notes", notes(report)),
     ]
 
 
-def _changes(changes: list[Json], whole: bool) -> list[str]:
+def changed_files(changes: list[Json], whole: bool) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for change in changes:
         groups.setdefault((change["did"], "/".join(change["path"].split("/")[:2])), []).append(change["path"])

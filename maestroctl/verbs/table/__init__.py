@@ -26,6 +26,7 @@ GROUPS = {
     "mending": "Change a run's course",
     "unattended": "Run without a lead agent",
     "delegating": "Background tasks, and the shell",
+    "teaming": "The squad",
     "isolating": "Worktrees",
     "checking": "Check workflows and runs",
     "knowing": "The knowledge graph",
@@ -34,7 +35,10 @@ GROUPS = {
     "designing": "The feature pipeline's design stages",
     "building": "The feature pipeline's later stages",
 }
-HELPERS = {"sdlc": "The feature pipeline's helpers"}  # families that workflows call, and people seldom do
+HELPERS = {  # families that workflows call, and people seldom do
+    "sdlc": "The feature pipeline's helpers",
+    "squad-step": "The squad's helpers",
+}
 _MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 

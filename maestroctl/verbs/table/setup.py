@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, field
 from maestroctl.verbs.table import Verb, verb
 
-_HOSTS = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
+HOST_NAMES = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
 _ALSO = "Also `a,b`, or `all`."
 
 
@@ -32,7 +32,7 @@ class Install(Choosing):
     VIEW = "setup:install"
 
     hosts: list[str] = field(
-        _HOSTS, "claude-code, codex, cursor, opencode. Detected, if none ever was named.", default=[]
+        HOST_NAMES, "claude-code, codex, cursor, opencode. Detected, if none ever was named.", default=[]
     )
     pack: list[str] = field(TEXTS, f"Add a pack to `sdlc`, the default. {_ALSO}", default=[])
     stack: list[str] = field(TEXTS, f"Only these stacks, and those named before. {_ALSO} Default: all.", default=[])
@@ -48,7 +48,7 @@ class Uninstall(Choosing):
 
     VIEW = "setup:uninstall"
 
-    hosts: list[str] = field(_HOSTS, "Only these hosts.", default=[])
+    hosts: list[str] = field(HOST_NAMES, "Only these hosts.", default=[])
     pack: list[str] = field(TEXTS, f"Only this pack. {_ALSO}", default=[])
     stack: list[str] = field(TEXTS, f"Only this stack. {_ALSO}", default=[])
     hooks: bool = field(FLAG, "Only the hooks' wiring.", default=False)

@@ -1,0 +1,21 @@
+"""Values as YAML on one line, which a person can read and which reads back as the same values."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from maestroctl.syntax import jsontext
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+_PLAIN = re.compile(r"(?!(true|false|null|yes|no|on|off|y|n)$)[a-z][\w ./=-]*(?<! )", re.ASCII | re.IGNORECASE)
+
+
+def inline(value: Json) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {inline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(inline, value)) + "]"
+    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else jsontext.encode(value)
