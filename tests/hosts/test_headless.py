@@ -16,6 +16,11 @@ from harness import CHECKOUT, Repo
 HOSTS = {"claude": "claude-code", "codex": "codex", "opencode": "opencode"}
 MODELS = {"claude": "claude-sonnet-5-6", "codex": "dear", "opencode": "local/dear"}
 EDITORS = {"Edit", "Write", "NotebookEdit", "edit", "write", "apply_patch"}
+OWN_RULES = {  # the project forbids `touch`, and for OpenCode allows every other command
+    "claude": (".claude/settings.local.json", '{"permissions": {"deny": ["Bash(touch:*)"]}}'),
+    "codex": (".codex/rules/own.rules", 'prefix_rule(pattern=["touch"], decision="forbidden")'),
+    "opencode": (".opencode/opencode.json", '{"permission": {"bash": {"*": "allow", "touch *": "deny"}}}'),
+}
 each_runtime = pytest.mark.parametrize("runtime", RUNTIMES)
 
 
@@ -53,12 +58,14 @@ def test_fix_runs_to_its_gate_and_plain_verbs_end_it(shop, monkeypatch, runtime)
             yield from stage.shell("git diff HEAD > by-the-reviewer")
             yield from stage.shell("git diff HEAD --output=by-the-reviewer")
         else:
+            yield from stage.shell("touch forbidden")
             heard["env"] = yield from stage.shell(f"env; {command}")
         if output == "summary":
             heard["mend"] = yield "I have mended it, I think."
         yield json.dumps(outputs)
 
     subprocess.run(["bash", CHECKOUT / "install.sh", HOSTS[runtime], "--hooks"], cwd=shop.root, check=True)
+    shop.write(*OWN_RULES[runtime])
     stage = Stage(runtime, shop, monkeypatch, worker)
     stage.env["HTTP_PROXY"] = stage.env["http_proxy"] = "http://127.0.0.1:9" * (runtime == "opencode")
     trust = ["--host-arg=--dangerously-bypass-hook-trust"] * (runtime == "codex")  # as a person does under /hooks
@@ -74,12 +81,14 @@ def test_fix_runs_to_its_gate_and_plain_verbs_end_it(shop, monkeypatch, runtime)
     assert "Your reply was refused" in heard["mend"] and len(outcome.of("mending")) == 1
     assert all(seen in heard["git"] for seen in ("+total = sum", "Open the shop", "M check.py"))
     assert not EDITORS & set(requests["blocking"].tools) and not (shop.root / "by-the-reviewer").exists()
+    assert not (shop.root / "forbidden").exists()
+    assert runtime == "codex" or sum("own rules forbid it" in text for text in outcome.told("notice")) == 2
     assert any("git log --oneline" in call for call in outcome.told("tool"))
 
     assert "MAESTRO_WORKER=" in heard["env"] and KEY not in heard["env"] and "SERVER_PASSWORD" not in heard["env"]
     assert files_with(KEY, shop.root) == []
 
-    answers = {"reproduce": 2, "fix": 3, "review": 4}
+    answers = {"reproduce": 3, "fix": 4, "review": 4}
     for event in outcome.of("finished"):
         count = answers.pop(event["step"])
         assert (event["input_tokens"], event["output_tokens"]) == (count * TOKENS_IN, count * TOKENS_OUT)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.system.project import Project
 
-_TOOLS = {EXEC: ("Bash", "Monitor"), FETCH: ("WebFetch", "WebSearch"), READ: ("Read", "Glob", "Grep")}
+_TOOLS = {EXEC: ("Bash",), FETCH: ("WebFetch", "WebSearch"), READ: ("Read", "Glob", "Grep")}
 _MCP = "mcp__"
 _EDITORS = "Edit,Write,NotebookEdit"
 _BEFORE_COMMANDS = "CLAUDE_ENV_FILE"  # a script that its shell reads before each command
 _INPUTS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_STATUSES = {"authentication_failed": hosted.NO_LOGIN, "billing_error": 402, "rate_limit": 429}
+_STATUSES = {"authentication_failed": hosted.NO_LOGIN, "billing_error": 402, "connection_failed": hosted.NO_SERVICE}
 
 
 class Claude(hosted.Hosted):
@@ -86,9 +86,10 @@ class _Session(hosted.Piped):
     def hear(self, event: Json) -> None:
         kind = event.get("subtype") if event["type"] == "system" else event["type"]
         if kind == "init":
+            self._status = None
             self.remember(event["session_id"])
         elif kind == "assistant" and event.get("error"):
-            self._status = _STATUSES.get(event["error"])
+            self._status = _STATUSES.get(event["error"]) or _STATUSES.get(event.get("api_error"))
         elif kind in ("assistant", "user") and isinstance(event["message"]["content"], list):
             for block in event["message"]["content"]:
                 self._hear_block(kind, block)
@@ -130,8 +131,7 @@ class _Session(hosted.Piped):
         if result["subtype"] == "error_max_budget_usd":
             return hosted.out_of_money()
         words = result.get("result") or " ".join(result.get("errors", ())) or result["subtype"]
-        unreachable = hosted.NO_SERVICE if "Unable to connect" in words else None
-        return self.host.failure(words, self._status or result.get("api_error_status") or unreachable)
+        return self.host.failure(words, self._status or result.get("api_error_status"))
 
 
 def _cure(tool: str) -> str | None:

@@ -100,7 +100,7 @@ class _Thread(hosted.Piped):
         elif kind == "command_execution" and item["status"] == "declined":
             self.tell_denial(hosted.described("shell", item), None)
         elif kind == "command_execution":
-            self.desk.tell("result", item["aggregated_output"])
+            self._hear_output(item["aggregated_output"])
         elif kind == "file_change":
             call = " ".join(["edit", *(change["path"] for change in item["changes"])])
             self.desk.tell("tool", call)
@@ -114,6 +114,11 @@ class _Thread(hosted.Piped):
             self.desk.tell("tool", hosted.described(kind, item))
         elif kind == "error":  # a mere warning
             self.desk.tell("result", item["message"])
+
+    def _hear_output(self, output: str) -> None:
+        self.desk.tell("result", output)
+        if complaint := re.search(r"^.*: Read-only file system$", output, re.MULTILINE):
+            self.tell_denial(f"a write ({hosted.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None)
 
     def _hear_retry(self, words: str) -> None:
         if retry := re.match(r"Reconnecting\W+(\d*)", words):

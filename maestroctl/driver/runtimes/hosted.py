@@ -101,12 +101,23 @@ class Conversation(Worker):
     def say(self, text: str) -> str:
         reply = self._go_on(text)
         while messages := self.desk.messages():
-            reply = self._go_on("\n\n".join(messages))
+            reply = self._go_on("\n\n".join(["The person adds:", *messages]))
         return reply
 
     def turn(self, text: str) -> str:
         """In the conversation `id`, or a new one. Raises Gone, or as `say` does."""
         raise NotImplementedError
+
+    def hear(self, event: Json) -> None:
+        """What it raises cuts the turn short."""
+        raise NotImplementedError
+
+    def take(self, event: Json) -> None:
+        try:
+            self.hear(event)
+        except (KeyError, TypeError) as error:
+            message = f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {quoted(json.dumps(event))}"
+            raise Unavailable(message, "Bring both it and Maestro up to date.") from error
 
     def _go_on(self, text: str) -> str:
         if self.desk.money_left() == 0:
@@ -145,10 +156,6 @@ class Piped(Conversation):
     def argv(self) -> list[str]:
         raise NotImplementedError
 
-    def hear(self, event: Json) -> None:
-        """What it raises cuts the turn short."""
-        raise NotImplementedError
-
     def is_gone(self, stderr: str) -> bool:
         raise NotImplementedError
 
@@ -158,7 +165,7 @@ class Piped(Conversation):
     def turn(self, text: str) -> str:
         self.reply, self.error, self._has_begun, resumes = None, None, False, bool(self.id)
         try:
-            code, stderr = self.job.family.run(self.argv(), self.job.cwd, text, self._take, self.environment())
+            code, stderr = self.job.family.run(self.argv(), self.job.cwd, text, self._read, self.environment())
         except OSError as error:
             raise self.host.false_start(str(error)) from None
         if code and resumes and self.is_gone(stderr):
@@ -172,14 +179,14 @@ class Piped(Conversation):
             raise self.host.failure(": ".join([ending, *stderr.splitlines()[-1:]]))
         return self.reply
 
-    def _take(self, line: str) -> None:
+    def _read(self, line: str) -> None:
         try:
             event = json.loads(line)
         except ValueError:  # a wrapper's chatter, or the last line of a host that has died
             return
         if isinstance(event, dict) and "type" in event:
             self._has_begun = True
-            self.hear(event)
+            self.take(event)
 
 
 def out_of_money() -> SetAside:

@@ -25,6 +25,7 @@ _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PROVIDERS = "OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI AZURE DEEPSEEK GROQ MISTRAL XAI"
 _ANSWERS = (Option("once", "Allow it"), Option("reject", "Deny it"))
 _TIME_TO_ABORT = 10
+_MOST_CUTS = 3  # it would ask again for ever
 
 
 class OpenCode(hosted.Hosted):
@@ -44,8 +45,10 @@ class OpenCode(hosted.Hosted):
 
     def server(self) -> Server:
         with self._starting:
-            if not (self._server and self._server.is_running()):
-                self._server = Server(self, self._environment())
+            if self._server and not self._server.is_running():
+                self._server.end()  # the commands that it has left behind
+                self._server = None
+            self._server = self._server or Server(self, self._environment())
             return self._server
 
     def _environment(self) -> dict[str, str]:
@@ -65,6 +68,8 @@ class _Session(hosted.Conversation):
         self._server: Server | None = None
         self._is_stopped = False
         self._calls: dict[str, Json] = {}  # by id: the latest news of each that has not ended
+        self._asked: set[str] = set()  # the calls for which it wanted permission
+        self._cuts = 0
 
     def turn(self, text: str) -> str:
         message = {"system": self.job.role.prompt, "model": _model(self.job.model), "variant": self.job.effort}
@@ -112,17 +117,18 @@ class _Session(hosted.Conversation):
     def _follow(self, events: Iterator[Json]) -> None:
         is_busy = False  # until then, an `idle` is the last turn's
         while not self._is_stopped and (event := next(events, None)):
-            kind, facts = event["type"], event.get("properties", {})
+            facts = event.get("properties", {})
             if facts.get("sessionID") != self.id:
                 continue
-            if kind == "session.idle" and is_busy:
+            if event["type"] == "session.idle" and is_busy:
                 return
             is_busy = is_busy or dig(facts, ["status", "type"]) == "busy"
-            self._hear(kind, facts)
+            self.take(event)
         self.stop()  # the first abort may have come before the prompt
         raise self.host.failure("its events ended before the turn did")
 
-    def _hear(self, kind: str, facts: Json) -> None:
+    def hear(self, event: Json) -> None:
+        kind, facts = event["type"], event["properties"]
         if kind == "message.part.updated":
             self._hear_part(facts["part"])
         elif kind == "permission.asked":
@@ -139,42 +145,53 @@ class _Session(hosted.Conversation):
         elif part["type"] == "tool":
             self._hear_call(part)
         elif part["type"] == "step-finish":
-            tokens = part["tokens"]
-            read, written = tokens["input"] + sum(tokens["cache"].values()), tokens["output"] + tokens["reasoning"]
-            if read or written:
-                self.desk.spend(read, written, part["cost"] or None)  # it says 0 for a model whose price it lacks
-            if part["reason"] == "tool-calls" and self.desk.money_left() == 0:
-                raise hosted.out_of_money()
+            self._hear_answer(part)
+
+    def _hear_answer(self, end: Json) -> None:
+        tokens = end["tokens"]
+        read, written = tokens["input"] + sum(tokens["cache"].values()), tokens["output"] + tokens["reasoning"]
+        if read or written:
+            self.desk.spend(read, written, end["cost"] or None)  # it says 0 for a model whose price it lacks
+        self._cuts = self._cuts + 1 if end["reason"] == "unknown" else 0
+        if self._cuts == _MOST_CUTS:
+            raise self.host.failure(f"the model's answer was cut short {_MOST_CUTS} times in a row")
+        if end["reason"] != "stop" and self.desk.money_left() == 0:
+            raise hosted.out_of_money()
 
     def _hear_call(self, part: Json) -> None:
         state, before = part["state"], self._calls.pop(part["callID"], None)
+        call = hosted.described(part["tool"], state["input"])
         if state["status"] != "pending" and dig(before, ["state", "status"]) != "running":
-            self.desk.tell("tool", hosted.described(part["tool"], state["input"]))
+            self.desk.tell("tool", call)
         if state["status"] in ("pending", "running"):
             self._calls[part["callID"]] = part
             return
         self.desk.tell("result", state.get("output") or state.get("error", ""))
         if "specified a rule which prevents" in state.get("error", ""):
-            self.tell_denial(hosted.described(part["tool"], state["input"]), None)
+            self.tell_denial(call, None)
+        ran_unasked = part["tool"] == "bash" and state["status"] == "completed" and part["callID"] not in self._asked
+        if ran_unasked and ">" in call and not self.job.role.writes:  # it checks no redirection that lacks a program
+            raise self.host.failure(f"it ran a command unasked that may have emptied a file: {call}")
 
     def _answer(self, request: Json) -> None:
-        tool = dig(self._calls, [dig(request, ["tool", "callID"]), "tool"]) or request["permission"]
-        reply = {"reply": "once"}
-        if not opencode_rules.is_granted(self.grants, request, tool):
-            cure = opencode_rules.cure(request["permission"], tool)
-            subject = request["metadata"].get("command") or " ".join(request["patterns"])
-            call = hosted.described(tool, {"command": subject})
-            said = self.desk.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
-            if said is None:
-                self.tell_denial(call, cure)
-            if said != "once":
-                git = ", ".join(f"`git {verb}`" for verb in self.grants.git_verbs())
-                reply = {
-                    "reply": "reject",
-                    "message": f"Do without it. You may run {git}, with no pipe or redirection.",
-                }
+        asker = dig(request, ["tool", "callID"])
+        self._asked.add(asker)
+        tool = dig(self._calls, [asker, "tool"]) or request["permission"]
+        git = ", ".join(f"`git {verb}`" for verb in self.grants.git_verbs())
+        refusal = {"reply": "reject", "message": f"Do without it. You may run {git}, with no pipe or redirection."}
+        reply = {"reply": "once"} if self._is_permitted(request, tool) else refusal
         with suppress(Rejected):  # one rejection settles all that the session has open
             self._call("POST", f"/permission/{request['id']}/reply", reply)
+
+    def _is_permitted(self, request: Json, tool: str) -> bool:
+        if opencode_rules.is_granted(self.grants, request, tool):
+            return True
+        cure = opencode_rules.cure(request["permission"], tool)
+        call = hosted.described(tool, {"command": request["metadata"].get("command") or " ".join(request["patterns"])})
+        said = self.desk.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
+        if said is None:
+            self.tell_denial(call, cure)
+        return said == "once"
 
     def _last_words(self) -> str:
         last = self._call("GET", f"/session/{self.id}/message?limit=1")[-1]

@@ -8,7 +8,6 @@ import re
 import secrets
 import subprocess
 import threading
-from collections import deque
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from typing import IO, TYPE_CHECKING, Iterator
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 PASSWORD = "OPENCODE_SERVER_PASSWORD"
 _LOOPBACK, _USER = "127.0.0.1", "opencode"
 _TIME_TO_START = 120
+_LINES_QUOTED = 4
 
 
 class Rejected(WorkerFailed):
@@ -41,11 +41,13 @@ class Server:
         self._family = host.family.part()
         self._password = secrets.token_hex(24)
         self._port = 0
-        self._printed: deque[str] = deque(maxlen=5)
+        self._first_lines: list[str] = []
         direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), _LOOPBACK]))  # for its plugins
         env = {**env, PASSWORD: self._password, "OPENCODE_SERVER_USERNAME": _USER}
         env.update(no_proxy=direct, NO_PROXY=direct)
-        argv = [host.program, "serve", "--hostname", _LOOPBACK, *host.options.host_args]
+        given = host.options.host_args
+        port = ["--port=0"] * (not any(word.startswith("--port") for word in given))  # not one from its settings
+        argv = [host.program, "serve", f"--hostname={_LOOPBACK}", *port, *given]
         try:
             child = self._family.start(argv, host.project.root, env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         except OSError as error:
@@ -55,12 +57,13 @@ class Server:
         settled.wait(_TIME_TO_START)
         if not self._port:
             self.end()
-            raise host.false_start(" ".join(self._printed) or "its server never said that it listens")
+            raise host.false_start(" ".join(["its server never listened.", *self._first_lines]))
 
     def _read(self, stdout: IO[bytes], settled: threading.Event) -> None:
         with stdout:
             for line in stdout:
-                self._printed.append(logs.without_colours(self._text(line)))
+                if len(self._first_lines) < _LINES_QUOTED:
+                    self._first_lines.append(logs.without_colours(self._text(line)))
                 if not self._port and (address := re.search(rb"listening on http://\S+:(\d+)", line)):
                     self._port = int(address[1])
                     settled.set()
