@@ -122,7 +122,8 @@ def usual_runtime(project: Project, tools: list[str]) -> str | None:
 
 
 def remember_flags(project: Project, slug: str, flags: list[str]) -> None:
-    RunStore(project, slug).cache("squad", {"flags": flags})
+    if flags:
+        RunStore(project, slug).cache("squad", {"flags": flags})
 
 
 def remembered_flags(run: Run) -> list[str] | None:
