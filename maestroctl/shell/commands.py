@@ -67,8 +67,8 @@ def _run(session: Session, name: str, rest: str) -> None:
     for kind in command.takes:
         if kind == "[@agent]" and not rest.startswith("@"):
             rest = f"@{agents.MAIN} {rest}"
-        if kind == "ID" and not rest and session.front:
-            rest = session.front.task.id
+        if kind == "ID" and not rest and session.latest:
+            rest = session.latest.id
         word, rest = (rest, "") if kind == "text" else _split(rest)
         if not word:
             raise misuse

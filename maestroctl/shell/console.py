@@ -38,7 +38,7 @@ class Console:
         self.is_person = os.isatty(IN)
         self._unread = b""
         self._prompted: str | None = None
-        self._quiet_since = 0.0  # the last time at which nothing had been typed
+        self._quiet_since = 0.0  # when no line was last waiting. In a pipe, any line may have been written at once.
         self.is_interrupted = False
 
     def pause(self, seconds: float) -> None:
@@ -51,21 +51,22 @@ class Console:
     def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> Line | None:
         """None if no line is finished in so long. Raises EOFError and KeyboardInterrupt."""
         self.pause(0)
+        if self.is_person and not self._unread and not select.select([IN], [], [], 0)[0]:
+            self._quiet_since = time.monotonic()
         if self.is_person and self._prompted != prompt:
             terminal.write("\n" * bool(self._prompted) + prompt, ERR, end="")
             self._prompted = prompt
         while b"\n" not in self._unread:
             more = _available(seconds)
             if more is None:
-                self._quiet_since = time.monotonic() * self.is_person
                 return None
             if not more and not self._unread:
                 raise EOFError
-            self._unread += more or b"\n"
+            self._unread += more.replace(b"\r", b"\n") or b"\n"  # an empty line means nothing
         data, _, self._unread = self._unread.partition(b"\n")
         self._prompted = None
         try:
-            return Line(data.decode("utf-8-sig").rstrip("\r"), self._quiet_since)
+            return Line(data.decode("utf-8-sig"), self._quiet_since)
         except UnicodeDecodeError:
             raise Usage("bad_text", "a line is not UTF-8", "Save or send it as UTF-8.") from None
 

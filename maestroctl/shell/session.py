@@ -35,6 +35,7 @@ class Session:
         self.conversations: dict[str, Task] = {}  # by agent
         self.front: Watch | None = None
         self.manner = ASKING
+        self.latest: Task | None = None  # in the foreground, now or last
         self.has_left = False
         self._behind: dict[str, Watch] = {}  # tasks whose next stop is to be announced
         self._json, self._only_attached = json, only_attached
@@ -116,7 +117,7 @@ class Session:
     def bring_forward(self, task: Task, manner: str, after: int) -> None:
         self._step_back()
         self._behind.pop(task.id, None)
-        self.front, self.manner = Watch(task, after), manner
+        self.front, self.manner, self.latest = Watch(task, after), manner, task
 
     def attach(self, task: Task) -> None:
         if self.console.is_person:
@@ -196,7 +197,7 @@ class Session:
         if not front.question:
             self._first_fault = self._first_fault or exit_code(front.status)
         if front.status == FAILED and self.console.is_person:
-            self.hint(f"/resume {front.task.id} carries on from there.")
+            self.hint("/resume carries on from there.")
 
     def _announce(self, watch: Watch) -> None:
         if not any(event["event"] == STATUS for event in watch.news()) or watch.is_active:

@@ -124,8 +124,13 @@ class _Desk:
         with self.task.locked():
             if kind == "text":
                 self._held = text.strip()
-            else:
-                self.task.record(log(kind, text))
+            elif not self._is_told_again(event := log(kind, text)):
+                self.task.record(event)
+
+    def _is_told_again(self, event: Json) -> bool:
+        """A runtime that has been given an answer first makes its way back to the call that asked."""
+        is_returning = event["kind"] == "tool" and self.task.standing.answer
+        return bool(is_returning) and any(told.get("text") == event["text"] for told in self.task.events)
 
     def flush(self, but: str = "") -> None:
         with self.task.locked():

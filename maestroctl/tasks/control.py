@@ -146,9 +146,12 @@ def _start(task: Task, settings: Json, *events: Json) -> None:
         raise Setup("lock_timeout", f"the last process of the task {task.id} is still ending", "Try again.")
     try:
         task.record(*events, status(QUEUED, settings=settings))
-        argv = [sys.executable, os.path.dirname(__file__), task.project.root, task.id, str(held.descriptor)]
+        program = [sys.executable, "-X", "utf8", os.path.dirname(__file__)]  # a prompt may go into an environment
+        argv = [*program, task.project.root, task.id, str(held.descriptor)]
         nowhere: dict[str, Json] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        child = subprocess.Popen(argv, pass_fds=[held.descriptor], start_new_session=True, **nowhere)
+        child = subprocess.Popen(
+            argv, cwd=task.project.root, pass_fds=[held.descriptor], start_new_session=True, **nowhere
+        )
     finally:
         os.close(held.descriptor)
     threading.Thread(target=child.wait, daemon=True).start()  # or a shell that stays would gather zombies

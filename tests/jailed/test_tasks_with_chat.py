@@ -54,6 +54,7 @@ def test_approvals_are_asked_in_place_and_ctrl_c_stops_only_the_work(repo):
         shell.expect(r"Cancelled.\nmaestro > \Z")
         assert not any(map(is_alive, started))
         shell.enter("Hi", "Hello.")
+        assert shell.enter("/view", r"(?s)> Make files.*completed")[0].count("* exec") == 3
     assert not (repo.root / "a").exists() and (repo.root / "b").read_text() == "\n"
     assert server.requests[-1].said_by("user") == ["Make files", "yes", "Sleep", "Hi"]
 
@@ -71,6 +72,16 @@ def test_an_approval_answers_only_the_question_that_was_shown(repo):
         repo.call("task", "send", id, "2", **server.env)
         assert at_rest(repo, id)["usage"] == {"input_tokens": 30, "output_tokens": 6, "cost_usd": 0.03}
     assert (repo.root / "a").read_text() == "\n"
+
+
+def test_an_attached_person_approves_on_a_terminal_that_cannot_draw(repo):
+    with ChatServer(touch("a"), "Made.") as server:
+        id = submit(repo, "Make it", **server.env)
+        with terminal(repo, "task", "attach", id, TERM="dumb", **server.env) as shell:
+            shell.expect(rf"allow exec\ntask-{id} > \Z")
+            shell.enter("y", "Made.")
+            assert shell.leave() == 0 and b"\x1b" not in shell.raw
+    assert (repo.root / "a").exists()
 
 
 def test_piped_lines_answer_questions_but_approve_nothing(repo):

@@ -10,7 +10,7 @@ from driver.driving import PATIENCE, is_alive, pids
 from maestroctl.shell.editor import Editor, keys_in
 from maestroctl.shell.history import History
 from maestroctl.system.project import Project
-from tasks.tasking import BLOCK, ECHO, agent, at_rest, submit, terminal
+from tasks.tasking import BLOCK, agent, at_rest, submit, terminal
 
 NAMED = 'echo "$MAESTRO_ROLE got $(tail -n 1)"'
 
@@ -20,7 +20,7 @@ def tasks(repo):
 
 
 def test_piped_lines_keep_a_conversation_for_each_agent(repo):
-    lines = "\ufeffone\r\n\r\n@sre two\r\n/etc/hosts\r\n/assign @sre four\r\n/new\r\n /five"
+    lines = "\ufeffone\r\n\r\n@sre two\r\n/etc/hosts\r\n/assign @sre four\r\n/new\r /five"
     outcome = repo.raw("shell", *agent(repo, NAMED), stdin=lines)
     assert outcome.code == 0
     assert outcome.stdout == "main got one\nsre got two\nmain got /etc/hosts\nsre got four\nmain got /five\n"
@@ -111,14 +111,6 @@ def test_work_outlives_a_closed_terminal(repo):
         shell.child.wait(PATIENCE)
         repo.write("go", "")
         assert at_rest(repo, tasks(repo)[0]["id"])["reply"] == "got one"
-
-
-def test_attaching_on_a_terminal_that_cannot_draw(repo):
-    id = submit(repo, "one", *agent(repo, ECHO))
-    with terminal(repo, "task", "attach", id, TERM="dumb") as shell:
-        shell.expect(f"got one\ntask-{id} > ")
-        shell.enter("two", "got two")
-        assert shell.leave() == 0 and b"\x1b" not in shell.raw
 
 
 @pytest.mark.parametrize(

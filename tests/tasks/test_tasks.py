@@ -93,12 +93,17 @@ def test_a_failure_has_its_reason_and_can_be_resumed(repo, script, reason):
 def test_an_agent_has_its_prompt_its_model_and_its_own_earlier_tasks(repo):
     repo.write(".maestro/agents/dba.md", "---\nname: dba\ndescription: d\nmodel: big\n---\nYou tune databases.")
     flags = agent(repo, 'printf "%s %s" "$MAESTRO_MODEL" "$MAESTRO_ROLE_PROMPT" >prompt; echo "answer to $(cat)"')
-    earlier = [("dba", "Why is replication lagging?"), ("dba", "Count the users"), ("sre", "Restart replication")]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    earlier = [
+        ("dba", "Why is replication lagging in Zürich?"),
+        ("dba", "Count the users"),
+        ("sre", "Restart replication"),
+    ]
     for id in [submit(repo, text, "--agent", name, *flags) for name, text in earlier]:
         at_rest(repo, id)
-    at_rest(repo, submit(repo, 'It "lags NEAR( again* AND -replication: ^', "--agent", "@dba", *flags))
-    prompt = (repo.root / "prompt").read_text()
-    assert prompt.startswith("big You tune databases.") and "answer to Why is replication lagging?" in prompt
+    at_rest(repo, submit(repo, 'It "lags NEAR( again* AND -replication: ^', "--agent", "@dba", *flags, **ascii_only))
+    prompt = (repo.root / "prompt").read_text("utf-8")
+    assert prompt.startswith("big You tune databases.") and "answer to Why is replication lagging in Zürich?" in prompt
     assert "users" not in prompt and "Restart" not in prompt
     assert [task["prompt"] for task in repo.call("task", "list")["tasks"]][:3] == [text for _, text in earlier]
 
