@@ -53,7 +53,7 @@ def test_approvals_are_asked_in_place_and_ctrl_c_stops_only_the_work(repo):
         shell.type("\x03")
         shell.expect(r"Cancelled.\nmaestro > \Z")
         assert not any(map(is_alive, started))
-        shell.enter("Hi", "Hello.")
+        shell.enter("Hi", r"Hello.\nmaestro > \Z")
         assert shell.enter("/view", r"(?s)> Make files.*completed")[0].count("* exec") == 3
     assert not (repo.root / "a").exists() and (repo.root / "b").read_text() == "\n"
     assert server.requests[-1].said_by("user") == ["Make files", "yes", "Sleep", "Hi"]
