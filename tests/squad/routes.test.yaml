@@ -1,4 +1,4 @@
-# For the workflow that `squad show` makes of the file in shop.py.
+# For the workflow that `squad show` makes of the file in wishlist.py.
 workflow: squad.yaml
 x-inputs: &inputs {objective: Add a wishlist}
 x-work: &work

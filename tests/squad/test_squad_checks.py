@@ -1,7 +1,7 @@
 """What code makes of the orchestrator's plans and fixes."""
 
 import pytest
-from shop import API, PAGE
+from wishlist import API, PAGE
 
 from maestroctl.squad import plan, triage
 from maestroctl.squad.replies import Unsound

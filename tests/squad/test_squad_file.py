@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from shop import FILE, UNASKED
+from wishlist import FILE, UNASKED
 
 from harness import CHECKOUT
 from maestroctl.driver import roles

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from shop import (
+from wishlist import (
     API,
     BAD_API,
     BUILD_API,
