@@ -36,7 +36,8 @@ def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[s
     rows = []
     for stage in stages[start:stop]:
         step, label = state.steps.get(stage), flow.workflow.nodes[stage].label
-        status = "completed" if step and step.status in (DONE, SKIPPED) else "pending"
+        # In a run that is done, a stage that a loop has reset will not come again.
+        status = "completed" if step and (step.status in (DONE, SKIPPED) or state.status == DONE) else "pending"
         content = clip(render_text(label or "", values), 100) or stage
         rows.append(
             {

@@ -37,7 +37,6 @@ class _Program(Worker):
         self.job = job
         self.earlier = ""
         facts = {
-            "ROOT": root,
             "SLUG": job.slug,
             "STEP": job.step,
             "ROLE": job.role.name,
@@ -46,7 +45,8 @@ class _Program(Worker):
             "MODEL": job.model or "",
             "EFFORT": job.effort or "",
         }
-        self.env = {**os.environ, **{f"MAESTRO_{name}": value for name, value in facts.items()}}
+        in_utf8 = {f"MAESTRO_{name}": os.fsdecode(value.encode()) for name, value in facts.items()}
+        self.env = {**os.environ, "MAESTRO_ROOT": root, **in_utf8}
 
     def say(self, text: str) -> str:
         printed = bytearray()
