@@ -34,6 +34,16 @@ class Invalid(Problem):
         self.lines = lines
 
 
+class Wanting(Problem):
+    """The work is not as it must be. The lines go back to whoever is to mend it."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, lines: list[str] | None = None, hint: str = "") -> None:
+        super().__init__("wanting", message, hint)
+        self.lines = (lines or [])[:200]
+
+
 class Usage(Problem):
     """The command line is wrong."""
 

@@ -22,6 +22,7 @@ from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, Header
 from maestroctl.scenarios.model import Suite
 from maestroctl.squad.model import Squad
+from maestroctl.staged.plan import Plan
 from maestroctl.system import assets
 from maestroctl.verbs.replies import Extras, Failure
 from maestroctl.workflow.model import Workflow
@@ -168,6 +169,13 @@ class Stored:
         return schema
 
 
+class Extensible(Stored):
+    """The stored form, where other keys may stand beside those declared."""
+
+    def closed(self, cls: type[Record]) -> Schema:
+        return self.open(cls)
+
+
 class Written(Stored):
     """Schemas of the written form."""
 
@@ -262,6 +270,13 @@ def run_ledger() -> Schema:
     return form.document("Maestro ledger", root)
 
 
+def staged_plan() -> Schema:
+    form = Extensible()
+    schema = form.document("Maestro staged plan", form.closed(Plan))
+    schema["$defs"]["Task"]["properties"]["open_questions"]["maxItems"] = 0
+    return schema
+
+
 def files() -> dict[str, str]:
     """The text of each file in `schemas/`."""
     schemas = {
@@ -270,6 +285,7 @@ def files() -> dict[str, str]:
         "squad": written_file("Maestro squad", Squad),
         "action": action(),
         "ledger": run_ledger(),
+        "staged-plan": staged_plan(),
         "tool": plugin_tool(),
         "plugin": plugin(),
     }

@@ -23,6 +23,7 @@ LAYERS = [
     "memory",
     "workspace",
     "sdlc",
+    "staged",
     "verbs",
     "driver",
     "tasks",

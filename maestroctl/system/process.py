@@ -24,7 +24,12 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(
-    command: Command, root: str, stdout: str, stderr: str, lock: int, report: Callable[[float], None]
+    command: Command,
+    root: str,
+    stdout: str,
+    stderr: str,
+    lock: int | None = None,
+    report: Callable[[float], None] = lambda seconds: None,
 ) -> tuple[int, str | None]:
     """The exit code, and the fault if the script did not end by itself. It inherits the descriptor `lock`.
 
@@ -41,7 +46,7 @@ def run(
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
-                pass_fds=[lock],
+                pass_fds=[] if lock is None else [lock],
                 start_new_session=True,
             )
         except OSError as error:

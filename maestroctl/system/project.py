@@ -23,7 +23,8 @@ class Project:
     def find(cls, root: str | None) -> Project:
         """The given folder, else the nearest that Maestro has been used in, else git's top level, else this one.
 
-        A worktree that the engine made has a copy of `.maestro/`, which does not count.
+        A worktree that the engine made has a copy of `.maestro/`, which does not count. One that a person has made
+        inside the project is a project of its own.
         """
         if root is not None:
             if not os.path.isdir(root):
@@ -31,7 +32,8 @@ class Project:
             return cls(os.path.realpath(root))
         folders = _upward(os.getcwd().rpartition(f"/{LOCAL}/worktrees/")[0] or os.getcwd())
         used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))
-        return cls(next(used, None) or cls(folders[0]).repository())
+        found = next(used, None) or cls(folders[0]).repository()
+        return cls(next((f for f in folders[: folders.index(found)] if _is_worktree_of(f, found)), found))
 
     def repository(self) -> str:
         """Git's top level, which may lie above the root. Outside git, the root."""
@@ -63,6 +65,14 @@ class Project:
         if not os.path.isdir(os.path.dirname(path)):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
+
+
+def _is_worktree_of(folder: str, checkout: str) -> bool:
+    if not os.path.isfile(f"{folder}/.git"):
+        return False
+    with open(f"{folder}/.git", "rb") as file:
+        link = os.fsdecode(file.readline().strip()[len("gitdir: ") :])
+    return os.path.dirname(os.path.realpath(os.path.join(folder, link))) == os.path.join(checkout, ".git", "worktrees")
 
 
 def _upward(folder: str) -> list[str]:

@@ -6,8 +6,8 @@ import os
 import shlex
 from typing import TYPE_CHECKING
 
-from maestroctl.errors import Setup, did_you_mean
-from maestroctl.sdlc.building import Wanting, archive, commands, json_of, pages, qa, readiness, release, reviews, tasks
+from maestroctl.errors import Setup, Wanting, did_you_mean
+from maestroctl.sdlc.building import archive, commands, json_of, pages, qa, readiness, release, reviews, tasks
 from maestroctl.sdlc.building.worktree import Worktree
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import Feature

@@ -9,23 +9,11 @@ from __future__ import annotations
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from maestroctl.errors import Problem, Usage
+from maestroctl.errors import Usage
 from maestroctl.syntax import jsontext
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
-
-MAX_LINES = 200
-
-
-class Wanting(Problem):
-    """The work is not as it must be. The lines go back to whoever is to mend it."""
-
-    exit_code = 1
-
-    def __init__(self, message: str, lines: list[str] | None = None, hint: str = "") -> None:
-        super().__init__("wanting", message, hint)
-        self.lines = (lines or [])[:MAX_LINES]
 
 
 def text_hash(data: bytes) -> str:

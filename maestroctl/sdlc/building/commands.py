@@ -6,9 +6,8 @@ import os
 import re
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.errors import Setup, did_you_mean
+from maestroctl.errors import Setup, Wanting, did_you_mean
 from maestroctl.run.state import Command
-from maestroctl.sdlc.building import Wanting
 from maestroctl.syntax.values import dig, is_number
 from maestroctl.system import git, lock, logs, process
 from maestroctl.workflow.model import CONFIG_FILE
@@ -103,7 +102,7 @@ class Trial:
                 env=self._folders() if name == "e2e" else {},
             )
             log = self._log(f"{name}.log")
-            code, fault = process.run(command, self.worktree.folder, log, os.devnull, held.descriptor, _quietly)
+            code, fault = process.run(command, self.worktree.folder, log, os.devnull, held.descriptor)
             if code:
                 self.failed[name] = fault or f"exited with {code}"
                 if name in FOUNDATIONS:
@@ -143,7 +142,3 @@ class Trial:
         if verdicts:
             folder = os.path.dirname(self._log("lock"))
             raise Wanting(f"on commit {commit[:12]}, {'; '.join(verdicts)}", lines, f"The whole logs are in {folder}/.")
-
-
-def _quietly(seconds: float) -> None:
-    """The engine that started this helper already shows that it is running."""

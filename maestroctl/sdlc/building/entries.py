@@ -5,8 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import TYPE_CHECKING, Collection, Iterator
 
-from maestroctl.errors import did_you_mean
-from maestroctl.sdlc.building import Wanting
+from maestroctl.errors import Wanting, did_you_mean
 from maestroctl.syntax.values import show
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
+from maestroctl.errors import Wanting
 from maestroctl.knowledge import checks, graph
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.memory import lessons
 from maestroctl.memory.store import INCOMING
-from maestroctl.sdlc.building import Wanting
 from maestroctl.sdlc.building.entries import Entries
 from maestroctl.system import files
 from maestroctl.system.library import Library

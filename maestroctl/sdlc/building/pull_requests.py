@@ -7,7 +7,7 @@ import os
 import subprocess
 from typing import TYPE_CHECKING
 
-from maestroctl.sdlc.building import Wanting
+from maestroctl.errors import Wanting
 from maestroctl.system import git
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.sdlc.building import Wanting, readiness, standing, text_hash
+from maestroctl.errors import Wanting
+from maestroctl.sdlc.building import readiness, standing, text_hash
 from maestroctl.sdlc.building.entries import Entries
 from maestroctl.sdlc.feature import PRD, TEST_CASES
 from maestroctl.syntax.values import dig, show

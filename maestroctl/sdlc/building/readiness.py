@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.sdlc.building import Wanting, standing
+from maestroctl.errors import Wanting
+from maestroctl.sdlc.building import standing
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Unready, lld_of
 from maestroctl.system import git

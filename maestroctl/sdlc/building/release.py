@@ -9,8 +9,8 @@ import os
 import shutil
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.errors import did_you_mean
-from maestroctl.sdlc.building import Wanting, pages, qa, readiness, reviews, standing
+from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.sdlc.building import pages, qa, readiness, reviews, standing
 from maestroctl.sdlc.building.pull_requests import PullRequest
 from maestroctl.sdlc.feature import PRD, Unready
 from maestroctl.sdlc.repos import affected

@@ -6,9 +6,8 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from maestroctl.errors import Setup
+from maestroctl.errors import Setup, Wanting
 from maestroctl.run.state import WORKTREES
-from maestroctl.sdlc.building import Wanting
 from maestroctl.system import git
 from maestroctl.workspace.worktrees import Checkout, checkout_at
 

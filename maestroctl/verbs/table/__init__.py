@@ -34,10 +34,12 @@ GROUPS = {
     "setup": "Get started",
     "designing": "The feature pipeline's design stages",
     "building": "The feature pipeline's later stages",
+    "staging": "The staged pack",
 }
 HELPERS = {  # families that workflows call, and people seldom do
     "sdlc": "The feature pipeline's helpers",
     "squad-step": "The squad's helpers",
+    "staged": "The staged pack's helpers, such as check-plan",
 }
 _MCP_BY_GROUP = {"driving": "writes", "interviewing": "writes", "viewing": "reads"}
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name

@@ -1,0 +1,42 @@
+"""The spec and the plan, as files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Wanting
+from maestroctl.staged import plan
+from maestroctl.syntax import jsontext
+from maestroctl.workflow.model import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+SPEC, PLAN = "spec.md", "plan.json"
+
+
+def criteria(file: str) -> list[str]:
+    """Raises Wanting if the spec has none."""
+    if ids := list(dict.fromkeys(plan.criteria_in(_text(file)))):
+        return ids
+    raise Wanting(f"{file} has no acceptance criteria", hint="List each as `- AC-01: text`.")
+
+
+def data(file: str) -> Json:
+    try:
+        return jsontext.decode(_text(file).strip())
+    except ValueError as error:
+        raise Wanting(f"{file} is not JSON: {error}") from None
+
+
+def _text(file: str) -> str:
+    try:
+        with open(file, encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_FILE_BYTES + 1)
+    except UnicodeDecodeError:
+        raise Wanting(f"{file} is not UTF-8", hint="Save it as UTF-8.") from None
+    except OSError as error:
+        raise Wanting(f"{file} cannot be read: {error.strerror}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise Wanting(f"{file} is over the limit of 8 MB")
+    return text

@@ -1,0 +1,51 @@
+"""Take up the next unit, if the checkout is fit for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Wanting
+from maestroctl.staged import briefs, plan
+from maestroctl.staged.journal import OUTPUT
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.staged.course import Course, Unit
+
+_UNTOUCHED = "Nothing was reset or stashed."
+
+
+def begin(course: Course, unit: Unit) -> dict[str, Json]:
+    checkout = course.checkout
+    checkout.refuse_if_unready()
+    course.refuse_a_third_round(unit)
+    head, unfinished = checkout.head(), _unfinished_task(course)
+    if unfinished:
+        _refuse_unreviewed_commits(course, unfinished, head)
+    changed = checkout.changed(head, checkout.candidate())
+    targets = unit.task.target_files if unit.task else []
+    if unfinished:  # its work is still there, and the task that follows a halt goes on from it
+        changed = [file for file in changed if unfinished["key"] != unit.key and not plan.is_target(targets, file)]
+    if changed:
+        hint = f"Commit these or move them away, and retry. {_UNTOUCHED}"
+        raise Wanting(f"{unit.key} must start on a clean tree", changed, hint)
+    return {
+        "phase": "task" if unit.task else "run" if unit.run else "finish",
+        "title": briefs.title(unit),
+        "text": briefs.of_unit(course, unit),
+        "to_fix": briefs.to_fix(course.freeze(unit)),
+        OUTPUT: [unit.entry("began", base=head, fingerprint=unit.fingerprint, targets=targets)],
+    }
+
+
+def _unfinished_task(course: Course) -> Json:
+    began = course.journal.last("began")
+    return began if began and began["targets"] and not course.stint.last("closed") else None
+
+
+def _refuse_unreviewed_commits(course: Course, began: Json, head: str) -> None:
+    """They would become the next base, and so escape the review."""
+    committed = course.checkout.changed(began["base"], head)
+    if files := [file for file in committed if plan.is_target(began["targets"], file)]:
+        hint = f"`git reset --soft {began['base'][:12]}` takes the commits back and keeps their changes. {_UNTOUCHED}"
+        raise Wanting(f"files of {began['key']} were committed without a review", files, hint)

@@ -1,0 +1,93 @@
+"""The helpers of the staged pack."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from maestroctl.errors import Wanting
+from maestroctl.staged import briefs, documents, judging, plan, starting, steps
+from maestroctl.staged.commands import Runner
+from maestroctl.staged.course import Course
+from maestroctl.staged.journal import OUTPUT
+from maestroctl.verbs.answer import json_flag
+from maestroctl.verbs.replies import Failure
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.table import staging
+
+_REPLIES = {
+    "prepare": steps.prepared,
+    "implement": steps.implemented,
+    "review": steps.reviewed,
+    "rule": steps.ruled,
+    "gate": judging.gate,
+    "finish": judging.final_check,
+}
+_PHASES = {"gate": "gate", "rounds": "spent"}  # of a halt; any other is a `gap`
+
+
+def check_plan(context: Context, verb: staging.CheckPlan) -> dict[str, Json]:
+    beside = os.path.join(os.path.dirname(verb.file), documents.SPEC)
+    spec = verb.spec or (beside if os.path.exists(beside) else None)
+    faults = list(plan.faults(documents.data(verb.file), documents.criteria(spec) if spec else None))
+    report: dict[str, Json] = {"ok": not faults, "spec": spec, "faults": [fault._asdict() for fault in faults]}
+    for fault in faults:
+        context.tell(f"{verb.file}: {fault}")
+    if faults:
+        message = f"the plan has {len(faults)} fault{'s' * (len(faults) > 1)}"
+        report["error"] = Failure(code="bad_plan", message=message, hint="Mend each of `faults`.").dump()
+    return report
+
+
+def check(context: Context, verb: staging.Check) -> dict[str, Json]:
+    course = Course(context.project, verb.slug)
+    if verb.document == "spec":
+        return {"overview": f"Its criteria: {', '.join(course.criteria)}."}
+    return {"overview": briefs.overview(course), OUTPUT: [{"kind": "approved"}] * (verb.document == "approved")}
+
+
+def next_(context: Context, verb: staging.Next) -> dict[str, Json]:
+    course = Course(context.project, verb.slug)
+    if not course.journal.last("approved"):
+        raise Wanting("no plan has been approved")
+    if halt := course.halt():
+        return {"phase": _PHASES.get(halt["why"], "gap"), "title": halt["key"], "text": halt["text"], "to_fix": ""}
+    unit = course.next_unit()
+    return starting.begin(course, unit) if unit else judging.report(course)
+
+
+def reply(context: Context, verb: staging.Reply) -> dict[str, Json]:
+    outputs = json_flag("--outputs", verb.outputs, dict, "an object")
+    return _REPLIES[verb.step](Course(context.project, verb.slug), outputs)
+
+
+def evidence(context: Context, verb: staging.Evidence) -> dict[str, Json]:
+    return steps.evidence(Course(context.project, verb.slug))
+
+
+def verify(context: Context, verb: staging.Verify) -> dict[str, Json]:
+    course = Course(context.project, verb.slug)
+    return steps.verify(course, Runner(course.checkout, verb.timeout))
+
+
+def commit(context: Context, verb: staging.Commit) -> dict[str, Json]:
+    course = Course(context.project, verb.slug)
+    return steps.commit(course, Runner(course.checkout, verb.timeout))
+
+
+def conclude(context: Context, verb: staging.Conclude) -> dict[str, Json]:
+    return judging.conclude(Course(context.project, verb.slug))
+
+
+def record(context: Context, verb: staging.Record) -> dict[str, Json]:
+    course = Course(context.project, verb.slug)
+    if verb.what == "stuck":
+        return steps.halt(course, "stuck", verb.text)
+    if verb.what == "decision":
+        return {OUTPUT: [course.unit.entry("decided", text=verb.text)]}
+    if course.unit.task:
+        raise Wanting("a task cannot be waived: it is committed only after its verification and its review")
+    return {OUTPUT: [judging.closing(course, waiver=verb.text)]}

@@ -1,0 +1,104 @@
+"""What makes a plan hollow, and a review or a ruling unfit."""
+
+import json
+
+import pytest
+from stagehands import SPEC, blocks, finding, one_task, plan, run, task
+
+from harness import CHECKOUT
+from maestroctl.staged import reviews
+from maestroctl.staged.plan import criteria_in, is_target
+
+TASK = "$.runs[0].tasks[0]"
+
+
+def paths(repo, data, *flags, code=1):
+    repo.write("plan.json", data if isinstance(data, bytes) else json.dumps(data))
+    return [fault["path"] for fault in repo.call("staged", "check-plan", "plan.json", *flags, code=code)["faults"]]
+
+
+def test_a_whole_plan_passes_as_people_save_it(repo):
+    repo.write("spec.md", SPEC)
+    text = json.dumps({**one_task(), "title": "Any other key"}, indent=2)
+    assert paths(repo, ("\ufeff" + text.replace("\n", "\r\n")).encode(), code=0) == []
+
+
+def test_every_fault_is_reported_at_once(repo):
+    repo.write("spec.md", SPEC)
+    bad = task("T001", "../x", "AC-02", depends_on=["T001"], open_questions=["Which?"], review_focus=[], objective=" ")
+    bad["design_decision"] = bad.pop("design_decisions")
+    data = plan(run("R001", ["AC-01", "AC-09"], bad, task("T001", "a")), run("R001", ["AC-01"], task("2", "b")))
+    data["schema_version"], data["runs"][1]["main_gate_questions"] = 1, "Why?"
+    own = "objective design_decisions review_focus depends_on[0] acceptance_criteria[0] target_files[0] open_questions"
+    others = "acceptance_criteria[1] tasks[1].id", "main_gate_questions tasks[0].id run_id"
+    assert sorted(paths(repo, data)) == sorted(
+        ["$.schema_version", "$.runs", *(f"{TASK}.{key}" for key in own.split())]
+        + [f"$.runs[{number}].{key}" for number, keys in enumerate(others) for key in keys.split()]
+    )
+
+
+@pytest.mark.parametrize(
+    "file", ["/etc/x", "a/../../x", "~/x", "C:/x", "a\\b", "src/*.py", ".", "./", "", ".git/config"]
+)
+def test_a_target_is_a_plain_path_inside_the_project(repo, file):
+    assert paths(repo, one_task(target_files=[file])) == [f"{TASK}.target_files[0]"]
+
+
+@pytest.mark.parametrize("data", [[], {"runs": 3}, {"runs": [None, {"tasks": [7, {"id": [], "depends_on": [{}]}]}]}])
+def test_a_malformed_plan_is_no_crash(repo, data):
+    assert paths(repo, data)
+
+
+def test_the_schema_agrees():
+    schema = json.loads((CHECKOUT / "schemas/staged-plan.schema.json").read_text())
+    validator = pytest.importorskip("jsonschema").Draft202012Validator(schema)
+    assert validator.is_valid(one_task())
+    for hollow in ({"open_questions": ["Which?"]}, {"review_focus": []}, {"title": " "}, {"id": "1"}):
+        assert not validator.is_valid(one_task(**hollow))
+
+
+def test_criteria_are_found_in_any_usual_form_but_not_in_passing():
+    text = "- AC-01: a\n1. **AC-2.1** b\n### AC-login-ok\n| AC-4 | c |\n- [ ] AC-5. d\nAs in AC-99, e\n"
+    assert criteria_in(text) == ["AC-01", "AC-2.1", "AC-login-ok", "AC-4", "AC-5"]
+
+
+def test_a_target_covers_itself_and_what_is_under_it():
+    files = ["a.py", "a.pyc", "src/x/y", "src2/x", "../a.py"]
+    assert [file for file in files if is_target(["./a.py", "src/"], file)] == ["a.py", "src/x/y"]
+
+
+RULED = {"F1": {"ruling": "ACCEPT", "reason": "Yes"}, "F2": {"ruling": "REJECT", "reason": "No"}}
+FROZEN = reviews.Freeze.of({"tree": "old", "findings": [finding(), finding("F2")], "rulings": {"rulings": RULED}})
+ANSWERED = {"answers": {"F1": "resolved", "F2": "unresolved"}}
+GRAVE = finding("F3", "critical", category="data_loss", introduced_by_fix=True)
+
+
+@pytest.mark.parametrize(
+    ("freeze", "fields", "faulty"),
+    [
+        (None, {"findings": [finding(severity="minor")]}, []),
+        (None, {"tree": "other"}, ["$.tree"]),
+        (None, {"findings": [finding()]}, ["$.verdict"]),
+        (None, blocks(), ["$.verdict"]),
+        (None, blocks(finding(), finding()), ["$.findings[1].id"]),
+        (None, blocks(*(finding(f"F{n}") for n in range(6))), ["$.findings"]),
+        (FROZEN, ANSWERED, []),
+        (FROZEN, {"answers": {"F1": "unresolved", "F7": "resolved"}}, ["$.answers.F2", "$.answers.F7", "$.verdict"]),
+        (FROZEN, {**ANSWERED, "findings": [finding("F1", "minor")]}, ["$.findings[0]"]),
+        (FROZEN, blocks(GRAVE, **ANSWERED), []),
+        (FROZEN, blocks({**GRAVE, "severity": "major"}, **ANSWERED), ["$.findings[0]"]),
+        (FROZEN, blocks({**GRAVE, "category": "style"}, **ANSWERED), ["$.findings[0]"]),
+        (FROZEN, blocks({**GRAVE, "introduced_by_fix": False}, **ANSWERED), ["$.findings[0]"]),
+    ],
+)
+def test_a_review_keeps_the_rules(freeze, fields, faulty):
+    review = reviews.Review.load({"tree": "t", "verdict": "PASS", "summary": "So.", "findings": [], **fields})
+    assert [fault.path for fault in reviews.faults(review, "t", freeze)] == faulty
+
+
+def test_each_finding_needs_a_ruling_and_a_critical_one_cannot_wait():
+    rulings = reviews.Rulings.load(
+        {"rulings": {id_: {"ruling": "DEFER", "reason": "x"} for id_ in ("F3", "F8")}}
+    ).rulings
+    found = reviews.ruling_faults(rulings, list(map(reviews.Finding.load, [finding(), GRAVE])))
+    assert [fault.path for fault in found] == ["$.rulings.F1", "$.rulings.F3", "$.rulings.F8"]
