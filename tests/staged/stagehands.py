@@ -57,6 +57,10 @@ def blocks(*findings, **more):
     return {"verdict": "CHANGES_REQUESTED", "findings": list(findings), **more}
 
 
+def read(repo, name):
+    return (repo.root / name).read_text()
+
+
 class Stage:
     """`script` maps the end of a step's path to a list, used in turn: fields that are laid over the usual reply, or a
     function that acts in the usual worker's place and may return such fields."""
