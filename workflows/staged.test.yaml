@@ -4,7 +4,7 @@ x-phases:
   - &task {outputs: {phase: task, title: R001/T001, text: The brief, to_fix: ""}}
   - &run {outputs: {phase: run, to_fix: ""}}
   - &finish {outputs: {phase: finish, to_fix: ""}}
-  - &gap {outputs: {phase: gap, text: English or French?}}
+  - &gap {outputs: {phase: gap, text: "English or French?"}}
   - &spent {outputs: {phase: spent}}
   - &gate {outputs: {phase: gate}}
   - &done {outputs: {phase: done, text: Two commits}}
@@ -63,7 +63,7 @@ cases:
       <<: *answers
       next: *gap
       question: [{option: answer, input: English}, &replan {option: replan, input: Anew}, &respec {option: revise-spec, input: Anew}, {option: later}]
-    expect: {status: paused, prompts: {decided: English, question: English or French?}}
+    expect: {status: paused, prompts: {decided: English, question: "English or French?"}}
 
   - name: or ends the run
     inputs: *goal
