@@ -33,4 +33,6 @@ async function draw(source) {
   };
 }
 
-draw(fs.readFileSync(0, "utf8")).then(JSON.stringify).then(console.log, (error) => console.error(String(error)));
+draw(fs.readFileSync(0, "utf8"))
+  .then(JSON.stringify)
+  .then(console.log, (error) => console.error(String(error)));

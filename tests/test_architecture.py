@@ -32,6 +32,7 @@ LAYERS = [
     "shell",
     "schema",
     "mcp",
+    "web",
     "hooks",
     "__main__",
 ]

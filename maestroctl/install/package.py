@@ -23,6 +23,7 @@ _IGNORE = b"""\
 !*.py
 !*.yaml
 !/_assets/**
+!/web/page/**
 !.gitignore
 __pycache__/
 .DS_Store

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 from maestroctl.install import content, hosts, launchers
 from maestroctl.install.catalog import CORE
 from maestroctl.install.manifest import Manifest
+from maestroctl.system import page
 from maestroctl.system.project import WORKFLOWS
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def _common(catalog: Catalog) -> Iterator[Item]:
     yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_PACKAGE.items())
     yield _file(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
     yield _file(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
+    yield _file(".maestro/ui/builder.html", REFERENCE, page.assemble().html.encode())
     for folder in ("schemas", "docs"):
         for name, data in content.tree(catalog.home / folder).items():
             yield _file(f".maestro/{folder}/{name}", REFERENCE, data)

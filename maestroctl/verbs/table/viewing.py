@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, field
+from maestroctl.record import FLAG, TEXT, Number, field
 from maestroctl.verbs.table import OnRun, Verb, verb
 
 
@@ -50,3 +50,13 @@ class Todo(OnRun):
     VIEW = "status:todo"
 
     json: bool = field(FLAG, "Print JSON.", default=False)
+
+
+@verb("ui", "web.server:ui", "ui --port 0")
+class Ui(Verb):
+    """Serve the visual builder and the live board to this machine, and print the address."""
+
+    MCP = None
+
+    port: int = field(Number(least=0), "The port (8422). 0 takes any free one.", default=8422)
+    no_open: bool = field(FLAG, "Do not open a browser.", default=False)

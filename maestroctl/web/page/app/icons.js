@@ -1,0 +1,33 @@
+import { svg } from "./dom.js";
+
+// Each is one stroked path on a grid of 24.
+export const ICONS = {
+  logo: "M6 17V8l6 6 6-6v9",
+  agent:
+    "M12 3l1.9 5.6a2 2 0 001.3 1.3L21 12l-5.8 2.1a2 2 0 00-1.3 1.3L12 21l-1.9-5.6a2 2 0 00-1.3-1.3L3 12l5.8-2.1a2 2 0 001.3-1.3z",
+  script: "M5 7l5 5-5 5M13 17h6",
+  gate: "M12 11a3.5 3.5 0 100-7 3.5 3.5 0 000 7zM5 20a7 6 0 0114 0",
+  interview: "M5 5h14a1 1 0 011 1v9a1 1 0 01-1 1h-8l-4 4v-4H5a1 1 0 01-1-1V6a1 1 0 011-1zM8 9h8M8 12h5",
+  parallel: "M12 3v5M5 21v-7a3 3 0 013-3h8a3 3 0 013 3v7M12 8v13",
+  subworkflow: "M9 9h11v11H9zM15 5V4H4v11h1",
+  done: "M5 12.5l4.5 4.5L19 7.5",
+  failed: "M6.5 6.5l11 11M17.5 6.5l-11 11",
+  running: "M8 5.5v13l10.5-6.5z",
+  waiting: "M9 6v12M15 6v12",
+  pending: "M12 18a6 6 0 100-12 6 6 0 000 12z",
+  skipped: "M5 7l6 5-6 5M13 7l6 5-6 5",
+  cancelled: "M12 20a8 8 0 100-16 8 8 0 000 16zM6.5 6.5l11 11",
+  warning: "M12 4l9 16H3zM12 10v4.5M12 17.2v.1",
+  error: "M12 21a9 9 0 100-18 9 9 0 000 18zM12 7.5v5.5M12 16.2v.1",
+  search: "M11 17.5a6.5 6.5 0 100-13 6.5 6.5 0 000 13zM16 16l4.5 4.5",
+  plus: "M12 5v14M5 12h14",
+  minus: "M5 12h14",
+  close: "M6.5 6.5l11 11M17.5 6.5l-11 11",
+  chevron: "M9.5 6l6 6-6 6",
+  fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  theme: "M12 21a9 9 0 100-18 9 9 0 000 18zM12 3v18M12 8l5-2.5M12 13l8.5-4M12 18l8.5-4",
+};
+
+export function icon(name) {
+  return svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+}

@@ -1,0 +1,5 @@
+export class Board {
+  show() {}
+
+  hide() {}
+}

@@ -1,0 +1,5 @@
+export class Knowledge {
+  show() {}
+
+  hide() {}
+}

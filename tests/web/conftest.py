@@ -1,0 +1,53 @@
+"""The real server, and the real Chromium. Without Playwright or Chromium, the tests that need a browser skip."""
+
+import shutil
+import threading
+
+import pytest
+
+from maestroctl.system import page as assembly
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
+from maestroctl.web.server import Server
+
+PATIENCE_MS = 60_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture
+def server(repo):
+    with Server(Context(Project(str(repo.root)), ["maestroctl"], print), 0) as serving:
+        threading.Thread(target=serving.serve_forever, args=[0.01], daemon=True).start()
+        yield serving
+        serving.shutdown()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    playwright.expect.set_options(timeout=PATIENCE_MS)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A laptop's window. The test fails if a script does, if the policy blocks something, or on a foreign request."""
+    context, troubles = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    context.set_default_timeout(PATIENCE_MS)
+    opened = context.new_page()
+    opened.on("pageerror", troubles.append)
+    opened.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))
+    own = ("http://127.0.0.1:", "file:", "data:", "blob:")
+    opened.on("request", lambda request: request.url.startswith(own) or troubles.append(request.url))
+    yield opened
+    context.close()
+    assert troubles == []
+
+
+@pytest.fixture
+def file_url(tmp_path):
+    (tmp_path / "builder.html").write_text(assembly.assemble().html, encoding="utf-8")
+    return (tmp_path / "builder.html").as_uri()
