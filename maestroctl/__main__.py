@@ -5,9 +5,17 @@ import os
 import sys
 
 
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened, such as a lock or a ledger, would get a stream's number, and so its text."""
+    for stream, useless in ((sys.stdin, os.O_WRONLY), (sys.stdout, os.O_RDONLY), (sys.stderr, os.O_RDONLY)):
+        if stream is None:  # to use it still fails
+            os.set_inheritable(os.open(os.devnull, useless), True)
+
+
 def run() -> None:
     """A call is over in milliseconds. Collecting garbage and tearing down modules would add a fifth to that."""
     gc.set_threshold(500_000)
+    _fill_closed_streams()
     from maestroctl.cli.main import main
 
     os._exit(main(sys.argv[1:]))
