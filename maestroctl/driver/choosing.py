@@ -6,7 +6,7 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING, Callable
 
-from maestroctl.driver import runtimes
+from maestroctl.driver import keys, runtimes
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options
 from maestroctl.errors import Usage
@@ -28,6 +28,8 @@ def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
         raise Usage("usage", f"{verb.NAME} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
     if verb.command is not None and name != "command":
         raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
+    if any(keys.hidden(word) != word for word in (verb.command or "", *verb.host_arg)):
+        raise Usage("usage", "a flag holds a key, which would be printed and stored", "Name its variable instead.")
     return name
 
 

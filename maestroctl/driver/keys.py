@@ -7,7 +7,8 @@ import re
 from typing import Collection
 
 _SECRET_NAME = re.compile(r"PASSW(OR)?D|SECRET|API_?KEY|(^|_)(KEY|TOKEN|CREDENTIALS?)$", re.IGNORECASE)
-_SHORTEST = 8  # a shorter value would be found in innocent text
+# Found in innocent text, which would be falsified: anything short, or one word, as in POSTGRES_PASSWORD=postgres.
+_COMMONPLACE = re.compile(r".{0,7}|[a-z]{8,15}", re.DOTALL)
 
 
 def is_secret(name: str) -> bool:
@@ -22,6 +23,6 @@ def hidden(text: str) -> str:
     """With `[NAME]` in place of the value of each variable that is named like a secret."""
     values = {value.strip(): name for name, value in os.environ.copy().items() if is_secret(name)}
     for value in sorted(values, key=len, reverse=True):
-        if len(value) >= _SHORTEST:
+        if not _COMMONPLACE.fullmatch(value):
             text = text.replace(value, f"[{values[value]}]")
     return text

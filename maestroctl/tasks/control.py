@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Callable
 
-from maestroctl.driver import choosing, family, keys
+from maestroctl.driver import choosing, family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.system import drivers
@@ -33,10 +33,7 @@ MAX_ENDING = 30.0  # seconds that `cancel` waits
 
 
 def settings_of(verb: WithRuntime) -> dict[str, Json]:
-    """A task's flags are stored with it, and its keys must not be."""
     flags = {name: getattr(verb, name) for name in WithRuntime.FIELDS}
-    if any(keys.hidden(word) != word for word in (verb.command or "", *verb.host_arg)):
-        raise Usage("usage", "a flag holds a key, and would be stored with the task", "Name its variable instead.")
     return {**flags, "runtime": choosing.runtime_name(verb, "chat")}
 
 

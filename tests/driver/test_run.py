@@ -6,7 +6,7 @@ import shlex
 import pytest
 from driving import drive, flags, steps
 
-from harness import at
+from harness import MAESTROCTL, at
 
 ONE = """
 nodes: [{id: a, instruction: Do it., outputs: [summary], retries: 0, on_fail: abort}]
@@ -177,3 +177,20 @@ def test_control_characters_never_reach_the_terminal(repo):
 def test_wrong_flags_start_nothing(repo, more, said):
     repo.write("w.yaml", ONE)
     assert said in repo.verb("run", "w.yaml", *more, code=2)["error"]["message"] and not repo.ledger.exists()
+
+
+@pytest.mark.parametrize(("closed", "code"), [("--json >&-", 3), ("<&- 2>&-", 0)])
+def test_no_file_takes_the_place_of_a_closed_stream(repo, closed, code):
+    command = shlex.join([*MAESTROCTL, *flags(repo, ONE, """echo '{"summary": "x"}'""")])
+    assert repo.shell(f"{command} {closed}").code == code
+    assert {lock.read_text() for lock in (repo.root / ".maestro/local/locks").iterdir()} == {""}
+
+
+def test_a_password_that_is_a_plain_word_falsifies_no_result(repo):
+    events = drive(repo, ONE, """echo '{"summary": "db/postgres.py"}'""", POSTGRES_PASSWORD="postgres")
+    assert events[-1]["outputs"] == {"said": "db/postgres.py"}
+
+
+@pytest.mark.parametrize(("more", "said"), [("--host-arg=sk-0123456789", "holds a key"), ("--host-arg=-v", "no use")])
+def test_a_flag_that_would_leak_or_be_ignored_is_refused(repo, more, said):
+    assert said in drive(repo, ONE, "", more, code=2, MY_KEY="sk-0123456789")[-1]["error"]["message"]

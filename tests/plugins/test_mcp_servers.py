@@ -135,7 +135,7 @@ def test_names_are_valid_and_distinct_and_only_the_file_can_lower_a_risk(repo, f
 
 
 def test_a_server_gets_only_the_secrets_that_it_names(repo, family, monkeypatch):
-    for name, value in {"LLM_API_KEY": "the-models-key", "A_TOKEN": "aaaaaaaaaa", "B_TOKEN": "bbbbbbbbbb"}.items():
+    for name, value in {"LLM_API_KEY": "the-models-key", "A_TOKEN": "token-of-a", "B_TOKEN": "token-of-b"}.items():
         monkeypatch.setenv(name, value)
     env = {"GIVEN": "${B_TOKEN}", "PORT": 80, "HOME_OF": "${CLAUDE_PLUGIN_ROOT}/${UNSET:-data}"}
     write_servers(repo, x={**FAKE, "env": env, "cwd": "${PLUGIN_ROOT}", "type": "stdio", "autoApprove": ["facts"]})

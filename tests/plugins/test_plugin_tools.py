@@ -90,7 +90,7 @@ def test_long_output_keeps_its_ends(repo, family):
 
 def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, family, monkeypatch):
     key = "the-models-key"
-    values = {"LLM_API_KEY": key, "HEADER": f"Bearer {key}", "A_TOKEN": "aaaaaaaaaa", "B_TOKEN": "bbbbbbbbbb", "C": "c"}
+    values = {"LLM_API_KEY": key, "HEADER": f"Bearer {key}", "A_TOKEN": "token-of-a", "B_TOKEN": "token-of-b", "C": "c"}
     for name, value in values.items():
         monkeypatch.setenv(name, value)
     write_tool(repo, script="echo $LLM_API_KEY,$HEADER,$A_TOKEN,$B_TOKEN,$C", env=["B_TOKEN", "UNSET_TOKEN"])

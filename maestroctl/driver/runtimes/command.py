@@ -24,6 +24,8 @@ class Command(Runtime):
         super().__init__(project, options, family)
         if not (options.command or "").strip():
             raise Usage("usage", "the runtime `command` needs --command", "Give a shell command that reads stdin.")
+        if options.host_args:
+            raise Usage("usage", "the runtime `command` has no use for --host-arg", "Put it in --command.")
 
     def worker(self, job: Job) -> Worker:
         return _Program(self.options.command or "", self.project.root, job)
