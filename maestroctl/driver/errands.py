@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.agenda import Due
 
+# Refusals of a result since someone else has answered, or its step was cancelled. Any other would only come again.
+OVERTAKEN = ("stale_claim", "inactive_step", "conflicting_result", "unknown_step")
+
 
 class Errand:
     def __init__(self, driver: Driver, due: Due) -> None:
@@ -54,10 +57,10 @@ class Scripts(Errand):
             return
         reply, _ = script_fields(child.communicate()[0].decode())
         self.family.end()
-        if child.returncode not in (0, Refused.exit_code) and not self.withdrawn.is_set():
-            died = {"code": "killed", "message": f"the process that ran `{self.due.step}` was killed"}
-            raise Setup(**reply.get("error", died))
-        if not reply.get("ran"):  # another process has the script
+        error = reply.get("error", {"code": "killed", "message": f"the process that ran `{self.due.step}` was killed"})
+        if child.returncode and error["code"] not in OVERTAKEN and not self.withdrawn.is_set():
+            raise (Refused if child.returncode == Refused.exit_code else Setup)(**error)
+        if not reply.get("ran") and reply.get("action") != "ask_gate":  # another process has the script
             self.withdrawn.wait(1)
 
     def withdraw(self) -> None:

@@ -185,6 +185,8 @@ class Driver:
 
     def _take_back(self, key: str, error: Exception | None) -> None:
         errand = self._errands.pop(key)
+        if key == _SCRIPTS:  # a changed file may have held them back, and the ledger does not show that
+            self.agenda.forget()
         if not isinstance(error, SetAside):
             self._trouble = self._trouble or error
         elif not errand.withdrawn.is_set():

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 from maestroctl.driver import keys, roles
 from maestroctl.driver.budget import Usage
 from maestroctl.driver.contract import Job, Question, WorkerFailed
-from maestroctl.driver.errands import Errand
+from maestroctl.driver.errands import OVERTAKEN, Errand
 from maestroctl.errors import Refused
 from maestroctl.syntax.values import clip
 from maestroctl.system import files
@@ -64,7 +64,9 @@ class Shift(Errand):
         began = time.monotonic()
         try:
             reason = self._attempt()
-        except (_Withdrawn, Refused):  # refused, since someone else has answered or the step was cancelled
+        except (_Withdrawn, Refused) as error:
+            if isinstance(error, Refused) and error.code not in OVERTAKEN:
+                raise
             return self._report("stopped")
         finally:
             self.family.end()

@@ -32,6 +32,7 @@ class Agenda:
     def __init__(self, context: Context, init: Init) -> None:
         """Starts the run or resumes it, as `init` does."""
         self._session = Session(context, init, resuming=True)
+        context.stores[init.slug] = self._session.store
         self.slug = init.slug
         self.created = start.begin(self._session, init)
         self.due: list[Due] = []  # oldest first
@@ -54,6 +55,10 @@ class Agenda:
         self.due, self._stamp = list(self._find_due()), stamp
         session.resuming = bool(self._hold) and session.resuming  # the files are searched until they are found sound
         return list(self._news())
+
+    def forget(self) -> None:
+        """Have the next `refresh` look again, even at the same ledger."""
+        self._stamp, self._session.written = (), None
 
     def _find_due(self) -> Iterator[Due]:
         if self.state.status != RUNNING:

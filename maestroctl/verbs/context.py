@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
     from maestroctl.system.project import Project
+    from maestroctl.system.store import RunStore
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%")
 
@@ -23,6 +24,7 @@ class Context:
         self.project = project
         self.program = program
         self.tell = tell
+        self.stores: dict[str, RunStore] = {}  # by slug. Calls that share one decode no ledger that it has written.
 
     def command(self, *words: str) -> str:
         return " ".join(map(_quoted, (*self.program, *words)))

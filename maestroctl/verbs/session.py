@@ -43,7 +43,7 @@ class Session:
     def __init__(self, context: Context, verb: OnRun, *, resuming: bool = False) -> None:
         """A `resuming` lead has no workers of its own in flight, so it is told of all that are pending."""
         self.context = context
-        self.store = RunStore(context.project, verb.slug)
+        self.store = context.stores.get(verb.slug) or RunStore(context.project, verb.slug)
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
         self.peek: bool = getattr(verb, "peek", False)

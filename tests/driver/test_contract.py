@@ -5,9 +5,12 @@ import pytest
 from maestroctl.driver import keys, loop, roles
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime, SetAside, Worker, WorkerFailed
-from maestroctl.errors import Setup
+from maestroctl.driver.errands import Scripts
+from maestroctl.errors import Refused, Setup
 from maestroctl.install.catalog import Role
 from maestroctl.install.hosts import HOSTS
+from maestroctl.run import transition
+from maestroctl.system import store
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
@@ -86,3 +89,38 @@ def test_a_role_that_cannot_be_read_is_not_taken_for_a_writer(repo):
 def test_which_names_are_secret():
     secret = ["PGPASSWORD", "SECRET_KEY_BASE", "GH_TOKEN", "llm_api_key", "SSH_KEY"]
     assert list(filter(keys.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
+
+
+def test_a_failure_that_the_engine_cannot_take_is_not_paid_for_again(repo, monkeypatch):
+    fan = "{id: b, type: parallel, for_each: [1, 2, 3, 4, 5, 6, 7, 8], steps: [{id: c, instruction: x}]}"
+    monkeypatch.setattr(transition, "MAX_MOVES", 7)
+    jobs = []
+    with pytest.raises(Refused, match="moves at once"):
+        drive(repo, f"nodes: [{{id: a, instruction: x, retries: 0, on_fail: b, next: b}}, {fan}]", jobs.append, steps=3)
+    assert len(jobs) == 2  # the reply, and the request to mend it
+
+
+def test_a_file_that_changes_just_before_a_script_is_asked_about(repo, monkeypatch):
+    workflow = """
+        nodes:
+          - {id: a, instruction: x, artifact: plan.md, next: g}
+          - {id: g, type: gate, prompt: Good?, options: [{id: approve, approves: [plan.md], to: t}]}
+          - {id: t, type: script, run: touch ran}
+    """
+    drive(repo, workflow, lambda job: repo.write("plan.md", "One"))
+    repo.choose("g", "approve")
+    run, starts = Scripts.run, []
+
+    def run_after_an_edit(errand):
+        assert not starts
+        starts.append(errand)
+        repo.write("plan.md", "Another")
+        run(errand)
+
+    monkeypatch.setattr(Scripts, "run", run_after_an_edit)
+    assert "waits for a person" in drive(repo, workflow, None)["reason"] and not (repo.root / "ran").exists()
+
+
+def test_the_driver_decodes_no_ledger_that_it_has_written(repo, monkeypatch):
+    monkeypatch.delattr(store, "read_ledger")
+    assert drive(repo, CHAIN, lambda job: None)["event"] == "done"
