@@ -24,9 +24,9 @@ class Milestone(NamedTuple):
 
 
 def read(listed: list[Json], builders: Collection[str], parallel: bool) -> list[Milestone]:
-    """Each after those that it depends on. Raises Unsound."""
+    """Each after those that it depends on. Raises Wanting."""
     if not 0 < len(listed) <= MAX_TASKS:
-        raise replies.Unsound("the plan", [f"it must have from 1 to {MAX_TASKS} milestones, not {len(listed)}"])
+        raise replies.refusal("the plan", [f"it must have from 1 to {MAX_TASKS} milestones, not {len(listed)}"])
     faults: list[str] = []
     entries = list(replies.entries("milestone", listed, Milestone._fields, faults))
     plan = [_milestone(entry, builders) for entry in entries]
@@ -39,7 +39,7 @@ def read(listed: list[Json], builders: Collection[str], parallel: bool) -> list[
     faults += map(order.describe, order.cycles(needs))
     before = order.ancestors(needs)
     if faults := faults or [*_races(plan, before)] * parallel:
-        raise replies.Unsound("the plan", faults)
+        raise replies.refusal("the plan", faults)
     return sorted(plan, key=lambda milestone: len(before[milestone.id]))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Collection, Iterator
 
-from maestroctl.errors import Problem, did_you_mean
+from maestroctl.errors import Wanting, did_you_mean
 from maestroctl.syntax.values import clip
 
 if TYPE_CHECKING:
@@ -13,12 +13,8 @@ if TYPE_CHECKING:
 MAX_FAULTS = 12  # a prompt holds only the end of a check's output
 
 
-class Unsound(Problem):
-    exit_code = 1
-
-    def __init__(self, what: str, faults: list[str]) -> None:
-        super().__init__("unsound", f"{what} cannot be used")
-        self.lines = faults[:MAX_FAULTS]
+def refusal(what: str, faults: list[str]) -> Wanting:
+    return Wanting(f"{what} cannot be used", faults[:MAX_FAULTS])
 
 
 class Entry:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from maestroctl.errors import Refused
+from maestroctl.errors import Refused, Wanting
 from maestroctl.run.prompt import bullets
 from maestroctl.run.state import DONE
 from maestroctl.squad import gate, plan, reports, triage
-from maestroctl.squad.replies import Unsound
 from maestroctl.squad.runs import Run
 from maestroctl.syntax.values import as_text
 
@@ -27,7 +26,7 @@ def step(context: Context, verb: OnRun) -> dict[str, Json]:
         raise Refused("not_due", f"`{verb.NAME}` is not due in `{run.slug}`", hint)
     try:
         return _STEPS[node](run)
-    except Unsound as refusal:  # the next orchestrator is a fresh one
+    except Wanting as refusal:  # the next orchestrator is a fresh one
         run.write(kept := f"refused-{node}.json", json.dumps(run.outputs_of(node), indent=1, ensure_ascii=False))
         refusal.hint = f"The reply is kept in {run.path(kept)}. Mend each fault, and give all of it again."
         raise

@@ -14,7 +14,7 @@ _KEYS = ("failures", "owner", "instructions")
 
 
 def read(listed: list[Json], blocker: str, failures: list[str], builders: Collection[str]) -> list[Fix]:
-    """One for each builder concerned, in the order of `builders`. None at all, if it is blocked. Raises Unsound."""
+    """One for each builder concerned, in the order of `builders`. None at all, if it is blocked. Raises Wanting."""
     faults: list[str] = []
     fixes = {builder: Fix(builder=builder, failures=[], instructions=[]) for builder in builders}
     given: set[str] = set()
@@ -31,5 +31,5 @@ def read(listed: list[Json], blocker: str, failures: list[str], builders: Collec
     if left and blocker.strip():
         return []
     if faults := [*faults, *(f"no fix has the failure {id_}" for id_ in left)]:
-        raise replies.Unsound("the fixes", faults)
+        raise replies.refusal("the fixes", faults)
     return [fix for fix in fixes.values() if fix.instructions]
