@@ -154,7 +154,8 @@ class Session:
         control.send(front.task, line.text, asked["seq"] if is_answer else control.NO_QUESTION)
         self.typed(front.task)
         if asked and not is_answer:
-            self.hint("That was typed before the question, so it is kept as a message. The question is still open.")
+            why = "That was typed before the question" if self.console.is_person else "Only --allow approves in a pipe"
+            self.hint(f"{why}, so the line is kept as a message. The question is still open.")
         elif front.is_active:
             self.hint("It will get that at its next turn.")
 

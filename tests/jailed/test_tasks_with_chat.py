@@ -87,7 +87,7 @@ def test_an_attached_person_approves_on_a_terminal_that_cannot_draw(repo):
 def test_piped_lines_answer_questions_but_approve_nothing(repo):
     with ChatServer(call("wait_for_input", question="Which file?"), touch("a")) as server:
         outcome = repo.raw("shell", stdin="Make a file\na\nyes\n", **server.env)
-    assert outcome.code == 5 and "task attach" in outcome.stderr
+    assert outcome.code == 5 and "task attach" in outcome.stderr and "Only --allow" in outcome.stderr
     assert server.requests[-1].results == ["a"] and not (repo.root / "a").exists()
 
 
