@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from driving import is_alive
-from test_terminal import Terminal
 
 from maestroctl.driver.contract import Role
 from maestroctl.driver.runtimes import opencode_rules
 from maestroctl.driver.runtimes.grants import Grants
+from terminals import Terminal
 
 HOSTS = ["claude", "codex", "opencode"]
 HANG = None
@@ -228,9 +228,7 @@ def test_the_person_at_the_terminal_answers_opencodes_requests(fake):
         terminal.answer("Allow this? bash make clean", "2\n")
         terminal.expect("1 agent step")
     finally:
-        terminal.driver.kill()
-        terminal.driver.wait()
-        os.close(terminal.keyboard)
+        terminal.close()
     assert [body["reply"] for body in fake.asked("body") if "reply" in body] == ["once", "once", "reject"]
 
 

@@ -1,18 +1,10 @@
-"""Tasks as their users see them, and a terminal to type on."""
+"""Tasks as their users see them."""
 
-import fcntl
 import json
-import os
-import re
-import select
-import struct
-import subprocess
-import termios
-import time
 from contextlib import contextmanager
 
-from driver.driving import AWAIT, PATIENCE, is_alive, until
-from harness import MAESTROCTL
+from driver.driving import AWAIT, is_alive, until
+from terminals import Terminal
 
 ECHO = 'echo "got $(tail -n 1)"'
 # It starts a daemon, writes down both pids, and waits for the file `go`.
@@ -61,78 +53,11 @@ def cancel_all(repo):
             repo.call("task", "cancel", task["id"])
 
 
-class Terminal:
-    """A pseudo-terminal, and as much of an emulator as the shell needs."""
-
-    def __init__(self, repo, words, columns, env):
-        self.master, self.slave = os.openpty()
-        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-        self.modes = termios.tcgetattr(self.slave)
-        self.columns, self.raw, self._matched = columns, b"", 0
-        self.child = subprocess.Popen(
-            [*MAESTROCTL, *words],
-            cwd=repo.root,
-            env={**os.environ, "TERM": "xterm", **env},
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-            **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
-        )
-
-    def type(self, keys):
-        os.write(self.master, keys.encode())
-
-    def enter(self, line, then):
-        self.type(f"{line}\r")
-        return self.expect(then)
-
-    def expect(self, pattern):
-        """Wait for it, on the screen and after the start of the last match. `\\Z` is the end of the screen."""
-        deadline = time.monotonic() + PATIENCE
-        while not (found := re.compile(pattern).search(self.screen, self._matched)):
-            assert time.monotonic() < deadline and self.child.poll() is None, self.screen
-            if select.select([self.master], [], [], 0.1)[0]:
-                self.raw += os.read(self.master, 2**16)
-        self._matched = found.start()
-        return found
-
-    @property
-    def screen(self):
-        """With all that has scrolled off it."""
-        rows, row, column = [""], 0, 0
-        for count, order, letter in re.findall(
-            r"\x1b\[([?0-9;]*)([A-Za-z])|(.)", self.raw.decode(errors="ignore"), re.S
-        ):
-            if letter == "\n" or (letter >= " " and column == self.columns):
-                row, column = row + 1, 0
-                rows += [""] * (row == len(rows))
-            if letter >= " ":
-                rows[row], column = rows[row][:column].ljust(column) + letter + rows[row][column + 1 :], column + 1
-            elif letter == "\r":
-                column = 0
-            elif order in ("A", "C"):
-                row, column = (row - int(count), column) if order == "A" else (row, column + int(count))
-            elif order == "J":
-                rows[row:] = [rows[row][:column]]
-        return "\n".join(rows)
-
-    def leave(self):
-        self.type("\x04")
-        return self.child.wait(PATIENCE)
-
-    def hang_up(self):
-        for descriptor in (self.master, self.slave):
-            os.close(descriptor)
-        self.master = None
-
-
 @contextmanager
-def terminal(repo, *words, columns=200, **env):
-    opened = Terminal(repo, words, columns, env)
+def terminal(repo, *words, **options):
+    opened = Terminal(repo, *words, **options)
     try:
         yield opened
     finally:
-        opened.child.kill()
-        opened.child.wait()
-        if opened.master is not None:
-            opened.hang_up()
+        opened.close()
         cancel_all(repo)
