@@ -66,11 +66,10 @@ def _read_only(project: Project) -> Iterator[Finding]:
     inside = (
         (entry.path for entry in os.scandir(project.path(UMBRELLA))) if os.path.isdir(project.path(UMBRELLA)) else ()
     )
-    folders = (git.read_only_folder(path) for path in (project.root, *inside) if os.path.isdir(path))
-    for folder in sorted(set(filter(None, folders))):
-        yield Finding(
-            PROBLEM, f"{folder} is read-only, so git can make no worktree or commit.", f"{git.SANDBOX_CURE} {folder}"
-        )
+    paths = (path for path in (project.root, *inside) if os.path.isdir(path))
+    cures = {folder: git.sandbox_cure(path) for path in paths if (folder := git.read_only_folder(path))}
+    for folder, cure in sorted(cures.items()):
+        yield Finding(PROBLEM, f"{folder} is read-only, so git can make no worktree or commit.", cure)
 
 
 def ignored(project: Project, manifest: Manifest) -> Iterator[Note]:

@@ -23,7 +23,7 @@ class Checkout:
         if git.commit_of(self.root, "HEAD") is None:
             raise Wanting("the project is not in a git repository that has a commit", hint="Make a first commit.")
         if folder := git.read_only_folder(self.root):
-            raise Wanting(f"{folder} is read-only", hint=f"{git.SANDBOX_CURE} {folder}")
+            raise Wanting(f"{folder} is read-only", hint=git.sandbox_cure(self.root))
         self.top = self._git("rev-parse", "--show-toplevel")
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:

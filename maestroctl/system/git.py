@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 from typing import Iterator
 
 MAX_COMMITS = 200
-SANDBOX_CURE = "In Codex's sandbox, start Codex with --add-dir"
 
 
 def _git(root: str, *arguments: str) -> bytes | None:
@@ -116,9 +116,18 @@ def own_folder(folder: str) -> str | None:
     return _line(folder, "rev-parse", "--absolute-git-dir")
 
 
+def _written_by_commits(folder: str) -> list[str]:
+    """Codex guards a linked worktree's own folder by itself, though it lies in the common one."""
+    return list(dict.fromkeys(filter(None, (common_folder(folder), own_folder(folder)))))
+
+
 def read_only_folder(folder: str) -> str | None:
-    common = common_folder(folder)
-    return common if common and not os.access(common, os.W_OK) else None
+    return next((each for each in _written_by_commits(folder) if not os.access(each, os.W_OK)), None)
+
+
+def sandbox_cure(folder: str) -> str:
+    flags = (f"--add-dir {shlex.quote(each)}" for each in _written_by_commits(folder))
+    return f"In Codex's sandbox, start Codex with {' '.join(flags)}"
 
 
 def is_being_made(worktree: str) -> bool:

@@ -214,7 +214,7 @@ def _start_of(repo: str, row: Worktree) -> str:
 
 def refuse_if_read_only(repo: str) -> None:
     if folder := git.read_only_folder(repo):
-        raise Unusable(f"{folder} is read-only, so git can make no worktree or commit. {git.SANDBOX_CURE} {folder}")
+        raise Unusable(f"{folder} is read-only, so git can make no worktree or commit. {git.sandbox_cure(repo)}")
 
 
 def _do(folder: str, what: str, *arguments: str) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 
 import pytest
 from scene import MANIFEST, flow, real_engine, role, skill
@@ -181,4 +182,4 @@ def test_a_read_only_git_folder(project, monkeypatch):
     monkeypatch.setattr(
         os, "access", lambda path, mode, real=os.access: real(path, mode) and not str(path).endswith(".git")
     )
-    assert f"--add-dir {project.root}/.git" in only(project, "git", "problem")
+    assert shlex.join(["--add-dir", f"{project.root}/.git"]) in only(project, "git", "problem")
