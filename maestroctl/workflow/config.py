@@ -66,7 +66,8 @@ class Config:
             for scope, node in all_nodes(flow)
             if isinstance(node, Agent)
         }
-        default = self.models.default if None in named else None
+        may_lack_one = any(name is None or "${" in name for name in named)  # a template may come out empty
+        default = self.models.default if may_lack_one else None
         discussing = (node.discuss.model for _, node in all_nodes(flow) if isinstance(node, Interview))
         names = {
             name
