@@ -24,6 +24,7 @@ LAYERS = [
     "workspace",
     "sdlc",
     "staged",
+    "routes",
     "verbs",
     "driver",
     "tasks",

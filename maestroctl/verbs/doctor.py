@@ -1,4 +1,4 @@
-"""`doctor`: whether the machine, the install and the workflows fit together. It changes nothing."""
+"""`doctor`: whether the machine, the install and the workflows fit together."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from maestroctl.install.catalog import Catalog
 from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.install.manifest import Manifest
 from maestroctl.system.settings import setting
-from maestroctl.verbs import health
+from maestroctl.verbs import health, routes
 from maestroctl.verbs.replies import Failure
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 def doctor(context: Context, verb: setup.Doctor) -> dict[str, Json]:
     own = health.own_context(context)
+    if verb.routes or verb.probe:
+        return routes.report(own, verb.probe)
     findings = [
         {"check": check, "level": level, "message": message, "cure": own.spell_out(cure)}
         for check, found in _checks(context)
@@ -57,6 +59,7 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     catalog = Catalog(Path(project.path(package.ASSETS))) if is_whole else None
     repos = setting(project, "repos") if flows else None  # with a broken config, no workflow compiles
     yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog, manifest.stacks, repos)
+    yield "routes", routes.findings(project) if flows else ()
 
 
 def _workflows(context: Context, workflows: health.Workflows) -> Iterator[Finding]:

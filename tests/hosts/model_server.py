@@ -19,6 +19,14 @@ class Call(NamedTuple):
     namespace: str = ""
 
 
+class Signed(str):
+    """Text for which the API reports a model of its own choice, where its form has a place for that."""
+
+    def by(self, model):
+        self.model = model
+        return self
+
+
 class Refusal(NamedTuple):
     """An HTTP error in place of an answer."""
 
@@ -65,7 +73,8 @@ def _anthropic_messages(answer, name):
     else:
         block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
-    message = {"id": name, "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage}
+    model = answer.model if isinstance(answer, Signed) else "scripted"
+    message = {"id": name, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage}
     return [
         {"type": "message_start", "message": message},
         {"type": "content_block_start", "index": 0, "content_block": block},

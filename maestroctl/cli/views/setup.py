@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
+_STYLES.update(verified="green", unverified="yellow", mismatch="red")
 
 
 def install(report: Json) -> str:
@@ -51,6 +52,17 @@ def doctor(report: Json) -> str:
     levels = [finding["level"] for finding in report["findings"]]
     counts = ", ".join(counted(levels.count(level), level) for level in ("problem", "warning"))
     return page([rows, [f"{verdict(report['ok'])}: {counts}"]])
+
+
+def routes(report: Json) -> str:
+    rows = []
+    for route in report["routes"]:
+        asked = ", ".join([route["model"] or "any model", *[route["effort"]] * bool(route["effort"])])
+        status = paint(f"{route['status']:<10}", _STYLES[route["status"]])
+        rows.append(f"{status} {route['role']:<12} " + printable(f"{asked}: {route['detail']}"))
+    versions = f"{report['host']} {report['host_version']}, Maestro {report['maestro_version']}"
+    outcome = report["error"]["hint"] if "error" in report else versions
+    return page([rows, [f"{paint(report['status'], _STYLES[report['status']])}: {printable(outcome)}"]])
 
 
 def _outcome(report: Json) -> str:

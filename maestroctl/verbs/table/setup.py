@@ -78,4 +78,9 @@ class Doctor(Verb):
 
     VIEW = "setup:doctor"
 
+    routes: bool = field(FLAG, "Instead, check the staged pack's routes in the host's records.", default=False)
+    probe: bool = field(FLAG, "As --routes, but begin afresh: print the subagents to start, as JSON.", default=False)
     json: bool = field(FLAG, "Print JSON.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return None if self.json or self.probe else "setup:routes" if self.routes else self.VIEW
