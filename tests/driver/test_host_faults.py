@@ -255,6 +255,13 @@ def test_a_reviewer_may_only_look_with_git(command, is_granted):
     assert opencode_rules.is_granted(REVIEWER, request, "bash") == is_granted
 
 
+@pytest.mark.parametrize("paths", ["--no-index a .env", "/dev/null .env", "a ~/b", "a src/../../b"])
+def test_git_reads_outside_the_repository_only_as_read_file_may(paths):
+    plain = REVIEWER._replace(allow=())
+    assert not plain.is_plain_git(f"git diff {paths}") and REVIEWER.is_plain_git(f"git diff {paths}")
+    assert plain.is_plain_git("git diff main..HEAD~1 -- src/a")
+
+
 @pytest.mark.parametrize(
     ("allow", "permission", "tool", "is_granted"),
     [

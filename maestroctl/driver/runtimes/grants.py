@@ -18,6 +18,7 @@ LOOKING, COMMITTING = ("diff", "log", "show", "status"), ("add", "commit")
 
 _WORD = r"""(?:[\w@%+=:,./^~-]|'[^']*'|"[^"$`\\]*")+"""  # in which a shell finds nothing to run, redirect or glob
 _GIT = rf"git(?: +{_WORD})+"
+_BEYOND_GIT = re.compile(r"^(--no-i|/|~)|(^|/)\.\.(/|$)")  # a path outside the repository implies --no-index
 
 
 def is_mcp(name: str) -> bool:
@@ -57,7 +58,10 @@ class Grants(NamedTuple):
             return False
         calls = [shlex.split(call) for call in re.findall(_GIT, command)]
         writes_a_file = any(word.startswith("--ou") for call in calls for word in call)  # --output, however short
-        return not writes_a_file and all(call[1] in self.git_verbs() for call in calls)
+        reads_any_file = any(_BEYOND_GIT.search(word) for call in calls if call[1] == "diff" for word in call)
+        if writes_a_file or (reads_any_file and not self.has(READ)):
+            return False
+        return all(call[1] in self.git_verbs() for call in calls)
 
     def advice(self, cure: str | None) -> str:
         if not self.suits_role(cure or ALL):
