@@ -7,6 +7,8 @@ import subprocess
 from stagehands import FOLDER, blocks, finding, plan, read, run, task
 
 from harness import Repo, at
+from maestroctl.driver import runtimes
+from maestroctl.driver.contract import Runtime, Worker
 
 GAP = {"status": "PLAN_GAP", "reason": "English or French?", "evidence": "The README has both."}
 
@@ -67,3 +69,16 @@ def test_each_linked_worktree_has_its_own_run(repo, stage):
     assert inner.verb("init", "--workflow", "staged", "--input", "goal=Other")["created"]
     assert (inner.root / FOLDER).is_dir() and repo.status()["inputs"]["goal"] == "Greet"
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=inner.root) == b""
+
+
+def test_the_driver_takes_over_after_the_plan(repo, stage, monkeypatch):
+    class Stagehands(Runtime):
+        def worker(self, job):
+            worker, usual = Worker(), getattr(stage, job.step.rpartition("/")[2])
+            worker.say = lambda prompt: json.dumps({"summary": "As planned.", **usual(prompt, True)})
+            return worker
+
+    monkeypatch.setattr(runtimes, "named", lambda name: Stagehands)
+    repo.choose(stage.choose(stage.choose(stage.start(), "approve"), "approve")["step"], "go")
+    assert repo.raw("run", "--slug", "s", "--runtime", "chat").code == 0
+    assert stage.commits() == ["Add hello.txt"] and repo.verb("verify", "--require", "plan-approval.approve")["ok"]
