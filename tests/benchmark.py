@@ -204,6 +204,16 @@ def driver(bench):
     print(f"The driver, on 32 workers: {seconds:.2f} s, {seconds / 4:.2f} times the ideal, in {megabytes:.0f} MB.")
 
 
+def many_workers(bench):
+    for size in (100, 1000):
+        steps = "[{id: a, instruction: x}]"
+        root = bench.project(
+            f"wide-{size}", f"nodes: [{{id: p, type: parallel, for_each: {[*range(size)]}, steps: {steps}}}]"
+        )
+        seconds = bench.seconds([*bench.maestroctl, "run", "w", "--slug", "s", "--command", "echo {}", "--json"], root)
+        print(f"The driver, on {size:,} workers that reply at once: {seconds / size * 1000:.0f} ms for each.")
+
+
 def main():
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -218,6 +228,7 @@ def main():
         knowledge(bench)
         print()
         driver(bench)
+        many_workers(bench)
     print()
     lead_cost.main()
 
