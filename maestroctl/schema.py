@@ -68,7 +68,8 @@ def _or_null(schema: Schema) -> Schema:
     if "type" in schema:
         kinds = schema["type"]
         return {**schema, "type": [kinds, "null"] if isinstance(kinds, str) else [*kinds, "null"]}
-    return {"if": {"type": "null"}, "else": schema} if schema else schema
+    takes_anything = all(key.startswith("x-") for key in schema)
+    return schema if takes_anything else {"if": {"type": "null"}, "else": schema}
 
 
 class Stored:
@@ -177,7 +178,11 @@ class Extensible(Stored):
 
 
 class Written(Stored):
-    """Schemas of the written form."""
+    """Schemas of the written form. The `x-` keywords tell the builder's forms what a validator need not know."""
+
+    def shape(self, shape: Shape) -> Schema:
+        language = getattr(shape, "language", "")
+        return {**super().shape(shape), **({"x-language": language} if language else {})}
 
     def text(self, shape: Text) -> Schema:
         """`3` and `true` are text as typed, but reach a validator as a number and a boolean."""
@@ -187,7 +192,7 @@ class Written(Stored):
 
     def list_of(self, shape: ListOf) -> Schema:
         schema = super().list_of(shape)
-        return _either("array", schema, schema["items"]) if shape.single else schema
+        return {**_either("array", schema, schema["items"]), "x-single": True} if shape.single else schema
 
     def map_of(self, shape: MapOf) -> Schema:
         if isinstance(shape, shapes.Keyed):
@@ -199,7 +204,9 @@ class Written(Stored):
 
     def nested(self, cls: type[Record]) -> Schema:
         schema = super().nested(cls)
-        return _either("object", schema, self.shape(cls.FIELDS[cls.SHORTHAND].shape)) if cls.SHORTHAND else schema
+        if not cls.SHORTHAND:
+            return schema
+        return {**_either("object", schema, self.shape(cls.FIELDS[cls.SHORTHAND].shape)), "x-short-for": cls.SHORTHAND}
 
     def variant(self, shape: shapes.Variant) -> Schema:
         return self.cases(shape)
