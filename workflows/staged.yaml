@@ -49,7 +49,9 @@ nodes:
     label: Approve the spec
     prompt: |
       Do you approve the spec, ${run.dir}/spec.md?
-      ${steps.spec.outputs.summary} ${steps.spec.outputs.overview:-}
+      ${steps.spec.outputs.summary}
+
+      ${steps.spec.outputs.overview:-}
     options:
       - {id: approve, label: Approve, to: plan, approves: *spec}
       - {id: revise, label: Ask for changes, input: feedback, to: spec}
@@ -97,7 +99,8 @@ nodes:
 
       ${steps.plan.outputs.overview:-}
 
-      Each task is committed on the current branch. Its verification is turned into commands, which run on this machine.
+      Each task is committed on the current branch (now: ${steps.plan.outputs.branch:-none}), and starts on a clean tree.
+      Its verification is turned into commands, which run on this machine.
     options:
       - {id: approve, label: Approve, to: approved, approves: [*spec, *plan]}
       - {id: revise, label: Ask for changes, input: feedback, to: plan}
@@ -120,7 +123,7 @@ nodes:
     auto: {option: go}
     options:
       - {id: go, label: Start the work, to: next}
-      - {id: compact, label: Pause, description: "Compact it (/compact), and then resume this run.", pause: true}
+      - {id: compact, label: Pause, description: "Compact the conversation (/compact), and then resume this run.", pause: true}
 
   - id: next
     type: script
@@ -131,6 +134,7 @@ nodes:
       title: string
       text: string
       to_fix: string
+      progress: string
     max_visits: &many 10000
     routes:
       - {when: "${steps.next.outputs.phase} == task", to: task}
@@ -143,7 +147,7 @@ nodes:
 
   - id: task
     type: subworkflow
-    label: Build a task
+    label: Build the tasks (${steps.next.outputs.progress:-not begun})
     workflow: staged-task.yaml
     inputs: {title: "${steps.next.outputs.title}", brief: "${steps.next.outputs.text}", to_fix: "${steps.next.outputs.to_fix}"}
     max_visits: *many
@@ -151,7 +155,7 @@ nodes:
 
   - id: run
     type: subworkflow
-    label: Integrate a Run
+    label: Integrate each Run
     workflow: staged-run.yaml
     inputs: {title: "${steps.next.outputs.title}", brief: "${steps.next.outputs.text}"}
     max_visits: *many
@@ -159,7 +163,7 @@ nodes:
 
   - id: finish
     type: subworkflow
-    label: Finish
+    label: Check the branch against the spec
     workflow: staged-finish.yaml
     inputs: {brief: "${steps.next.outputs.text}"}
     next: next

@@ -16,7 +16,7 @@ _LEFT_OUT = ("id", "run_id", "title", "tasks", "open_questions")
 _ROUND_2 = """This is round 2, the last. The fix is `{fix}`. These findings are frozen:
 {frozen}
 Answer each in `"answers": {{"ID": "resolved"}}`, with resolved, unresolved or not_applicable. Only an accepted one that
-is unresolved blocks. `findings` is `[]`, unless the fix itself brought in a critical fault in the category
+is unresolved blocks. `findings` is `[]`, unless the fix itself brought in a critical fault in one of the categories
 {grave}; give that `"introduced_by_fix": true`."""
 
 
@@ -28,6 +28,11 @@ def title(unit: Unit) -> str:
 def overview(course: Course) -> str:
     units = (Unit(run, task) for run in course.plan.runs for task in (None, *run.tasks))
     return "\n".join("  " * bool(unit.task) + title(unit) + " (done)" * bool(course.closed(unit)) for unit in units)
+
+
+def progress(course: Course) -> str:
+    tasks = [unit for unit in course.units() if unit.task]
+    return f"{sum(bool(course.closed(task)) for task in tasks)} of {len(tasks)} committed"
 
 
 def of_unit(course: Course, unit: Unit) -> str:
@@ -53,8 +58,8 @@ def _field(name: str, value: str | list[str]) -> str:
 
 def commits(course: Course, of: Unit) -> Iterator[str]:
     for unit in course.units():
-        if unit.task and of.run in (None, unit.run) and (closed := course.closed(unit)):
-            yield f"{closed['commit'][:12]} {title(unit)}"
+        if unit.key in course.commits and of.run in (None, unit.run):
+            yield f"{course.commits[unit.key][:12]} {title(unit)}"
 
 
 def for_review(course: Course, tree: str, commands: list[str]) -> str:
@@ -67,7 +72,7 @@ def for_review(course: Course, tree: str, commands: list[str]) -> str:
     ]
     if freeze := course.freeze(course.unit):
         fix = f"git diff {freeze.tree[:12]} {tree[:12]}"
-        lines.append(_ROUND_2.format(fix=fix, frozen=findings(freeze.findings, freeze), grave=" or ".join(GRAVE)))
+        lines.append(_ROUND_2.format(fix=fix, frozen=findings(freeze.findings, freeze), grave=", ".join(GRAVE)))
     return "\n".join(lines)
 
 

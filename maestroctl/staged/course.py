@@ -37,6 +37,11 @@ class Unit(NamedTuple):
         part = self.task or self.run
         return plan.fingerprint(part) if part else ""
 
+    @property
+    def trailers(self) -> str:
+        assert self.run and self.task
+        return f"Run: {self.run.run_id}\nTask: {self.task.id}\n"
+
     def entry(self, kind: str, **fields: Json) -> dict[str, Json]:
         return {"kind": kind, "key": self.key, **fields}
 
@@ -92,12 +97,29 @@ class Course:
         units, head = self.units(), self.checkout.head()
         for place, unit in enumerate(units):
             closed = self.closed(unit)
-            if not closed or (place >= len(units) - 2 and closed["commit"] != head):
+            done = unit.key in self.commits if unit.task else closed
+            if not done or (place >= len(units) - 2 and closed["commit"] != head):
                 return unit
-            if not git.is_ancestor(self.project.root, closed["commit"]):
-                hint = "Check out the branch that has it, or start another run from the new history."
-                raise Wanting(f"{unit.key} was closed at {closed['commit'][:12]}, which HEAD no longer has", hint=hint)
         return None
+
+    @cached_property
+    def commits(self) -> dict[str, str]:
+        """Of the tasks that are done, oldest first, as the branch now has them. Raises Wanting if it lacks one."""
+        tasks, found = {unit.key: unit for unit in self.units() if unit.task}, {}
+        for closed in (entry for entry in self.journal.every("closed") if entry["key"] in tasks):
+            key, made = closed["key"], closed["commit"]
+            if not (commit := self.checkout.successor(made, tasks[key].trailers)):
+                hint = (
+                    f"Check out the branch that has it, or bring it back with `git cherry-pick {made[:12]}`. "
+                    "If you have squashed it, plan what is left under another slug."
+                )
+                raise Wanting(f"{key} was committed as {made[:12]}, which HEAD no longer has", hint=hint)
+            found[key] = commit
+        return found
+
+    @property
+    def is_rewritten(self) -> bool:
+        return any(commit != self.journal.last("closed", key)["commit"] for key, commit in self.commits.items())
 
     @cached_property
     def unit(self) -> Unit:
@@ -115,7 +137,11 @@ class Course:
         if self.unit.task:
             return str(self.journal.last("began")["base"])
         prefix = f"{self.unit.key}/" if self.unit.run else ""
-        return next(str(entry["base"]) for entry in self.journal.every("began") if entry["key"].startswith(prefix))
+        base = next(str(entry["base"]) for entry in self.journal.every("began") if entry["key"].startswith(prefix))
+        if git.is_ancestor(self.project.root, base) and not self.is_rewritten:
+            return base
+        first = next(commit for key, commit in self.commits.items() if key.startswith(prefix))
+        return git.commit_of(self.project.root, f"{first}^") or base
 
     def freeze(self, unit: Unit) -> Freeze | None:
         """There is one from the moment that round 1 has asked for a fix. Only a newly approved plan lifts it."""

@@ -75,7 +75,7 @@ def _of_scalar(shape: Shape, value: Json) -> str | None:
         return f"must be one of {', '.join(shape.words)}, not {show(value)}"
     if isinstance(shape, Number) and value != shape.least:
         return f"must be {shape.least}, not {value}"
-    if shape is WORDS and _HOLLOW.fullmatch(value[:200]):
+    if shape is WORDS and len(text := value.strip()) <= 200 and _HOLLOW.fullmatch(text):
         return f"must say something, not {show(value)}"
     if isinstance(shape, Text) and shape.pattern and shape is not WORDS and not re.fullmatch(shape.pattern, value):
         return f"must be {shape.expected}, not {show(value)}"

@@ -13,6 +13,7 @@ from maestroctl.staged.course import FINISH, Unit
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.staged.reviews import PASS, Review
+from maestroctl.system import git
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -105,6 +106,8 @@ def _risks(course: Course, check: FinalCheck) -> Iterator[str]:
     kinds = [entry["kind"] for entry in journal.entries]
     if "approved" in kinds[kinds.index("began") :]:
         yield "the plan was changed after the work had begun"
+    if course.is_rewritten:
+        yield "commits were rebased or amended after their review"
     if any("waiver" in entry for entry in journal.every("closed")):
         yield "a person let a Run pass its gate"
 
@@ -113,7 +116,7 @@ def _interacting(course: Course) -> Iterator[str]:
     """Runs that changed one file, meet one criterion, or build on each other's tasks."""
     touched: dict[str, set[str]] = {}
     for run in course.plan.runs:
-        commits = [course.closed(Unit(run, task))["commit"] for task in run.tasks]
+        commits = [course.commits[Unit(run, task).key] for task in run.tasks]
         files = (file for commit in commits for file in course.checkout.changed(f"{commit}^", commit))
         touched[run.run_id] = {*files, *run.acceptance_criteria}
     for first, second in combinations(course.plan.runs, 2):
@@ -156,4 +159,6 @@ def report(course: Course) -> dict[str, Json]:
         file.write("\n\n".join([f"# {course.slug}", *parts]) + "\n")
     unfixed = f"{len(sections['Left as it is'])} finding(s) or waiver(s) are left as they are; see the report."
     lines = [*sections["Commits"], review, *[unfixed] * bool(sections["Left as it is"])]
+    if not git.current_branch(course.project.root):
+        lines.append("HEAD is detached, so no branch has these commits. `git switch --create NAME` makes one.")
     return {"phase": "done", "title": briefs.title(whole), "text": "\n".join(lines), "to_fix": ""}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from maestroctl.errors import Wanting
 from maestroctl.staged import briefs, plan
 from maestroctl.staged.journal import OUTPUT
+from maestroctl.system import git
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -21,13 +22,15 @@ def begin(course: Course, unit: Unit) -> dict[str, Json]:
     course.refuse_a_third_round(unit)
     head, unfinished = checkout.head(), _unfinished_task(course)
     if unfinished:
-        _refuse_unreviewed_commits(course, unfinished, head)
-    changed = checkout.changed(head, checkout.candidate())
+        _refuse_unreviewed_commits(course, unfinished)
+    changed = checkout.uncommitted()
     targets = unit.task.target_files if unit.task else []
     if unfinished:  # its work is still there, and the task that follows a halt goes on from it
         changed = [file for file in changed if unfinished["key"] != unit.key and not plan.is_target(targets, file)]
     if changed:
-        hint = f"Commit these or move them away, and retry. {_UNTOUCHED}"
+        begun = unfinished and any(plan.is_target(unfinished["targets"], file) for file in changed)
+        cure = f"Move the unreviewed work on {unfinished['key']} away" if begun else "Commit these or move them away"
+        hint = f"{cure}, and retry. {_UNTOUCHED}"
         raise Wanting(f"{unit.key} must start on a clean tree", changed, hint)
     return {
         "phase": "task" if unit.task else "run" if unit.run else "finish",
@@ -43,9 +46,10 @@ def _unfinished_task(course: Course) -> Json:
     return began if began and began["targets"] and not course.stint.last("closed") else None
 
 
-def _refuse_unreviewed_commits(course: Course, began: Json, head: str) -> None:
+def _refuse_unreviewed_commits(course: Course, began: Json) -> None:
     """They would become the next base, and so escape the review."""
-    committed = course.checkout.changed(began["base"], head)
+    committed = course.checkout.edited_since(began["base"])
     if files := [file for file in committed if plan.is_target(began["targets"], file)]:
-        hint = f"`git reset --soft {began['base'][:12]}` takes the commits back and keeps their changes. {_UNTOUCHED}"
+        base = began["base"][:12] if git.is_ancestor(course.project.root, began["base"]) else "COMMIT_BEFORE_THEM"
+        hint = f"`git reset --soft {base}` takes the commits back and keeps their changes. {_UNTOUCHED}"
         raise Wanting(f"files of {began['key']} were committed without a review", files, hint)

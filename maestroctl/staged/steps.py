@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 PLAN_GAP = "PLAN_GAP"
 MAX_PASSES = 3  # of the verification, while it changes files
+_MOVED = (
+    "HEAD has moved from {base}. After a pull, a rebase or a commit of other files, the work can go on from there. "
+    "A commit of this work itself must be taken back: only the engine may make it."
+)
+_UNSEEN = (
+    "Git ignores these targets, or is told to assume them unchanged or to skip them, so the commit would lack what "
+    "was verified. Have git track them, or take them out of the task:"
+)
 
 
 class Gap(Record):
@@ -34,7 +42,7 @@ class Commands(Record):
 
 
 def _went(way: str, *entries: Json, **outputs: Json) -> dict[str, Json]:
-    return {"way": way, **outputs, OUTPUT: list(entries)}
+    return {"way": way, **outputs, **({OUTPUT: list(entries)} if entries else {})}
 
 
 def halt(course: Course, why: str, text: str, *entries: Json) -> dict[str, Json]:
@@ -81,6 +89,8 @@ def verify(course: Course, runner: Runner) -> dict[str, Json]:
         tree, before = checkout.candidate(), tree
         if tree == before and failure:
             raise failure
+        if tree == before and course.unit.task and tree == checkout.tree_of("HEAD"):
+            return halt(course, "empty", "Its verification passes, though no file is changed. Is the task needed?")
         if tree == before:
             verified = course.unit.entry("verified", tree=tree)
             return _went("on", verified, tree=tree, brief=briefs.for_review(course, tree, commands))
@@ -102,13 +112,14 @@ def _failure_of(runner: Runner, commands: list[str], with_hook: bool) -> Wanting
 def _out_of_bounds(course: Course, tree: str) -> dict[str, Json] | None:
     task, head = course.unit.task, course.journal.last("began")["base"]
     if course.checkout.head() != head:
-        return halt(course, "moved", f"HEAD has moved from {head[:12]}. Only the engine may commit this work.")
+        return halt(course, "moved", _MOVED.format(base=head[:12]))
     changed = course.checkout.changed(head, tree)
     if strays := [file for file in changed if not (task and plan.is_target(task.target_files, file))]:
         where = "outside `target_files`" if task else "and not committed"
-        return halt(course, "scope", _listed(f"These files are changed, {where}. They were left as they are:", strays))
-    if task and not changed:
-        raise Wanting("the task has changed no file")
+        text = _listed(f"These files are changed, {where}. They were left as they are:", strays)
+        return halt(course, "scope", f"{text}\nIf a tool makes them, have git ignore them, as in .git/info/exclude.")
+    if task and (unseen := course.checkout.unseen(task.target_files)):
+        return halt(course, "unseen", _listed(_UNSEEN, unseen))
     return None
 
 
@@ -156,9 +167,10 @@ def ruled(course: Course, reply: Json) -> dict[str, Json]:
 
 
 def commit(course: Course, runner: Runner) -> dict[str, Json]:
-    (run, task), checkout, tree = course.unit, course.checkout, _cleared_tree(course)
-    assert run and task
-    trailers = f"Run: {run.run_id}\nTask: {task.id}\n"
+    task, checkout, tree = course.unit.task, course.checkout, _cleared_tree(course)
+    assert task
+    checkout.refuse_if_unready()
+    trailers = course.unit.trailers
     if not checkout.is_commit_of(tree, course.base, trailers):
         if void := _void(course):
             return void

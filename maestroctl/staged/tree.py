@@ -9,6 +9,7 @@ import subprocess
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
+from maestroctl.syntax.values import clip
 from maestroctl.system import git
 
 if TYPE_CHECKING:
@@ -27,10 +28,10 @@ class Checkout:
         self.top = self._git("rev-parse", "--show-toplevel")
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:
-        argv, given = ["git", *arguments], stdin.encode()
+        argv, given = ["git", *arguments], stdin.encode(errors="surrogateescape")
         done = subprocess.run(argv, cwd=self.root, env={**os.environ, **env}, input=given, capture_output=True)
         if done.returncode:
-            raise Wanting(f"`git {arguments[0]}` failed", done.stderr.decode(errors="replace").splitlines())
+            raise Wanting(f"`{clip(' '.join(argv), 60)}` failed", done.stderr.decode(errors="replace").splitlines())
         return os.fsdecode(done.stdout).rstrip("\n")
 
     def _own_file(self, name: str) -> str:
@@ -53,9 +54,44 @@ class Checkout:
 
     def changed(self, old: str, new: str) -> list[str]:
         """From the root. Both names of a moved file."""
-        names = self._git("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new).split("\0")
-        paths = (posixpath.relpath(posixpath.join(self.top, name), self.root) for name in names if name)
-        return [os.fsencode(path).decode(errors="replace") for path in paths]
+        return self._files("diff-tree", "-r", old, new)
+
+    def uncommitted(self) -> list[str]:
+        """Also what only the person's index has."""
+        staged = self._files("diff-index", "--cached", "HEAD")
+        return sorted({*self.changed("HEAD", self.candidate()), *staged})
+
+    def edited_since(self, base: str) -> list[str]:
+        """By commits that were made on this branch. What a pull or a rebase has brought is not among them."""
+        branch = git.current_branch(self.root) or "HEAD"
+        new = ("--no-merges", "--cherry-pick", "--right-only", f"{base}...HEAD")
+        only_here = git.log(self.root, "%H", *new, "--not", "--remotes", f"--exclude={branch}", "--branches")
+        made_here = git.log(self.root, "%H", "--walk-reflogs", "--grep-reflog=^commit", branch)  # even if pushed since
+        own = {*only_here, *made_here}.intersection(git.log(self.root, "%H", *new))
+        edited = {file for commit in own for file in self._files("diff-tree", "-r", "--no-commit-id", "--root", commit)}
+        return [file for file in self.changed(base, "HEAD") if file in edited]
+
+    def unseen(self, targets: list[str]) -> list[str]:
+        """The files among these whose changes never reach a candidate. A folder may well hold ignored ones."""
+        named = [target for target in targets if os.path.isfile(os.path.join(self.root, target))]
+        listing = ("--literal-pathspecs", "ls-files", "-z")
+        ignored = self._git(*listing, "--others", "--ignored", "--exclude-standard", "--", *named) if named else ""
+        tagged = self._git(*listing, "-v", "--", *targets).split("\0")
+        passed_over = (row[2:] for row in tagged if row[:1] in ("h", "s", "S"))
+        files = filter(None, (*ignored.split("\0"), *passed_over))
+        return [_shown(file) for file in files if os.path.lexists(os.path.join(self.root, file))]
+
+    def _files(self, command: str, *arguments: str) -> list[str]:
+        names = self._git(command, "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")
+        return [_shown(posixpath.relpath(posixpath.join(self.top, name), self.root)) for name in names if name]
+
+    def successor(self, commit: str, trailers: str) -> str | None:
+        """The commit, or what a rebase or an amendment has made of it: both keep its trailers and its author's time."""
+        if git.is_ancestor(self.root, commit):
+            return commit
+        written = git.log(self.root, "%at", "-1", commit)
+        rows = (row.split(" ", 2) for row in git.log(self.root, "%H %at %B", f"{commit}..HEAD"))
+        return next((new for new, time, message in rows if [time] == written and trailers in message), None)
 
     def write_diff(self, old: str, new: str, file: str) -> None:
         self._git("diff-tree", "-r", "--patch-with-stat", "--find-renames", f"--output={file}", old, new)
@@ -80,5 +116,16 @@ class Checkout:
         """`git commit` would take whatever the index holds after its hooks."""
         signs = self._git("config", "--type=bool", "--default=false", "commit.gpgsign") == "true"
         commit = self._git("commit-tree", *["-S"] * signs, "-p", parent, tree, stdin=message)
-        self._git("read-tree", "--reset", "-i", tree)  # only the index
+        self._stage(parent, tree)
         self._git("update-ref", "-m", "commit: " + message.partition("\n")[0], "HEAD", commit, parent)
+
+    def _stage(self, old: str, new: str) -> None:
+        """Only the files that differ, so that whatever else the person has staged stays."""
+        fields = self._git("diff-tree", "-r", "--no-renames", "-z", old, new).split("\0")
+        rows = ((details.split(), name) for details, name in zip(fields[::2], fields[1::2]))
+        entries = "".join(f"{mode} {blob}\t{name}\0" for (_, mode, _, blob, _), name in rows)
+        self._git("-C", self.top, "update-index", "-z", "--index-info", stdin=entries)
+
+
+def _shown(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")

@@ -10,6 +10,7 @@ from maestroctl.staged import briefs, documents, judging, plan, starting, steps
 from maestroctl.staged.commands import Runner
 from maestroctl.staged.course import Course
 from maestroctl.staged.journal import OUTPUT
+from maestroctl.system import git
 from maestroctl.verbs.answer import json_flag
 from maestroctl.verbs.replies import Failure
 
@@ -46,13 +47,21 @@ def check(context: Context, verb: staging.Check) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if verb.document == "spec":
         return {"overview": f"Its criteria: {', '.join(course.criteria)}."}
-    return {"overview": briefs.overview(course), OUTPUT: [{"kind": "approved"}] * (verb.document == "approved")}
+    overview = briefs.overview(course)  # which checks the plan
+    if verb.document == "approved":
+        return {OUTPUT: [{"kind": "approved"}]}
+    branch = git.current_branch(context.project.root)
+    return {"overview": overview, "branch": branch or "none"}
 
 
 def next_(context: Context, verb: staging.Next) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if not course.journal.last("approved"):
         raise Wanting("no plan has been approved")
+    return {**_taken_up(course), "progress": briefs.progress(course)}
+
+
+def _taken_up(course: Course) -> dict[str, Json]:
     if halt := course.halt():
         return {"phase": _PHASES.get(halt["why"], "gap"), "title": halt["key"], "text": halt["text"], "to_fix": ""}
     unit = course.next_unit()

@@ -60,6 +60,7 @@ def test_an_implementer_s_own_commit_is_never_built_on(repo, stage):
         repo.write("hello.txt", "right\n")
         repo.git("add", ".")
         repo.git("commit", "--message", "Unreviewed")
+        repo.git("branch", "copy")
 
     stage.script["task/implement"] = [commit]
     gate = stage.choose(at(stage.to_the_work(), "question"), "answer", "Go on")

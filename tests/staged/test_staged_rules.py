@@ -49,6 +49,10 @@ def test_a_malformed_plan_is_no_crash(repo, data):
     assert paths(repo, data)
 
 
+def test_words_after_a_long_rule_are_not_hollow(repo):
+    assert paths(repo, one_task(expected_evidence=["=" * 300 + " 3 passed"]), code=0) == []
+
+
 def test_the_schema_agrees():
     schema = json.loads((CHECKOUT / "schemas/staged-plan.schema.json").read_text())
     validator = pytest.importorskip("jsonschema").Draft202012Validator(schema)
