@@ -63,7 +63,7 @@ nodes:
           `required_change`. Critical and major ones block; at most five may
     check: {run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "${steps.review.outputs}"]}
     routes:
-      - {when: "${steps.review.outputs.way} == void", to: end}  # it is taken up again, on a clean tree
+      - {when: "${steps.review.outputs.way} in [void, halt]", to: end}  # it is taken up again, on a clean tree
       - to: gate
 
   - id: gate

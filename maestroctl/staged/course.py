@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
@@ -130,6 +131,13 @@ class Course:
                 return unit
         hint = f"`maestroctl reset --slug {self.slug} --step next` takes up what the plan now says."
         raise Wanting("the plan no longer has the work that is under way", hint=hint)
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether an edit to the plan, which a person has accepted, has changed or broken the work under way."""
+        with suppress(Wanting):
+            return not self.unit
+        return bool(self.journal.last("began"))
 
     @property
     def base(self) -> str:

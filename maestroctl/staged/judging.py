@@ -104,7 +104,9 @@ def _risks(course: Course, check: FinalCheck) -> Iterator[str]:
             yield f"{risk.replace('_', ' ')}, as shown {sign}"
     yield from [*_interacting(course)][:1]
     kinds = [entry["kind"] for entry in journal.entries]
-    if "approved" in kinds[kinds.index("began") :]:
+    planned = {unit.fingerprint for unit in course.units()}
+    edited = any(entry["fingerprint"] not in planned for entry in journal.every("began"))
+    if edited or "approved" in kinds[kinds.index("began") :]:
         yield "the plan was changed after the work had begun"
     if course.is_rewritten:
         yield "commits were rebased or amended after their review"

@@ -6,10 +6,10 @@ import os
 import posixpath
 import shutil
 import subprocess
+from functools import partial
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
-from maestroctl.syntax.values import clip
 from maestroctl.system import git
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Checkout:
         argv, given = ["git", *arguments], stdin.encode(errors="surrogateescape")
         done = subprocess.run(argv, cwd=self.root, env={**os.environ, **env}, input=given, capture_output=True)
         if done.returncode:
-            raise Wanting(f"`{clip(' '.join(argv), 60)}` failed", done.stderr.decode(errors="replace").splitlines())
+            raise Wanting(f"`git {arguments[0]}` failed", done.stderr.decode(errors="replace").splitlines())
         return os.fsdecode(done.stdout).rstrip("\n")
 
     def _own_file(self, name: str) -> str:
@@ -74,9 +74,9 @@ class Checkout:
     def unseen(self, targets: list[str]) -> list[str]:
         """The files among these whose changes never reach a candidate. A folder may well hold ignored ones."""
         named = [target for target in targets if os.path.isfile(os.path.join(self.root, target))]
-        listing = ("--literal-pathspecs", "ls-files", "-z")
-        ignored = self._git(*listing, "--others", "--ignored", "--exclude-standard", "--", *named) if named else ""
-        tagged = self._git(*listing, "-v", "--", *targets).split("\0")
+        listed = partial(self._git, "ls-files", "-z", GIT_LITERAL_PATHSPECS="1")
+        ignored = listed("--others", "--ignored", "--exclude-standard", "--", *named) if named else ""
+        tagged = listed("-v", "--", *targets).split("\0")
         passed_over = (row[2:] for row in tagged if row[:1] in ("h", "s", "S"))
         files = filter(None, (*ignored.split("\0"), *passed_over))
         return [_shown(file) for file in files if os.path.lexists(os.path.join(self.root, file))]
@@ -124,7 +124,7 @@ class Checkout:
         fields = self._git("diff-tree", "-r", "--no-renames", "-z", old, new).split("\0")
         rows = ((details.split(), name) for details, name in zip(fields[::2], fields[1::2]))
         entries = "".join(f"{mode} {blob}\t{name}\0" for (_, mode, _, blob, _), name in rows)
-        self._git("-C", self.top, "update-index", "-z", "--index-info", stdin=entries)
+        self._git("update-index", "-z", "--index-info", stdin=entries)  # its paths are from the top level
 
 
 def _shown(path: str) -> str:

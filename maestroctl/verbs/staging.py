@@ -28,6 +28,7 @@ _REPLIES = {
     "finish": judging.final_check,
 }
 _PHASES = {"gate": "gate", "rounds": "spent"}  # of a halt; any other is a `gap`
+_LEAVE: dict[str, Json] = {"way": "halt", "brief": ""}  # with no entry, so `next` takes up what the plan now says
 
 
 def check_plan(context: Context, verb: staging.CheckPlan) -> dict[str, Json]:
@@ -70,7 +71,8 @@ def _taken_up(course: Course) -> dict[str, Json]:
 
 def reply(context: Context, verb: staging.Reply) -> dict[str, Json]:
     outputs = json_flag("--outputs", verb.outputs, dict, "an object")
-    return _REPLIES[verb.step](Course(context.project, verb.slug), outputs)
+    course = Course(context.project, verb.slug)
+    return _LEAVE if course.is_superseded else _REPLIES[verb.step](course, outputs)
 
 
 def evidence(context: Context, verb: staging.Evidence) -> dict[str, Json]:
@@ -79,12 +81,12 @@ def evidence(context: Context, verb: staging.Evidence) -> dict[str, Json]:
 
 def verify(context: Context, verb: staging.Verify) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
-    return steps.verify(course, Runner(course.checkout, verb.timeout))
+    return _LEAVE if course.is_superseded else steps.verify(course, Runner(course.checkout, verb.timeout))
 
 
 def commit(context: Context, verb: staging.Commit) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
-    return steps.commit(course, Runner(course.checkout, verb.timeout))
+    return _LEAVE if course.is_superseded else steps.commit(course, Runner(course.checkout, verb.timeout))
 
 
 def conclude(context: Context, verb: staging.Conclude) -> dict[str, Json]:
@@ -96,7 +98,9 @@ def record(context: Context, verb: staging.Record) -> dict[str, Json]:
     if verb.what == "stuck":
         return steps.halt(course, "stuck", verb.text)
     if verb.what == "decision":
-        return {OUTPUT: [course.unit.entry("decided", text=verb.text)]}
+        if not (halt := course.halt()):
+            raise Wanting("the work has not stopped, so there is nothing to decide")
+        return {OUTPUT: [{"kind": "decided", "key": halt["key"], "text": verb.text}]}
     if course.unit.task:
         raise Wanting("a task cannot be waived: it is committed only after its verification and its review")
     return {OUTPUT: [judging.closing(course, waiver=verb.text)]}

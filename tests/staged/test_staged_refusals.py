@@ -26,7 +26,8 @@ def test_an_edit_after_approval_holds_the_work_and_is_checked_if_accepted(repo, 
     repo.write(f"{FOLDER}/plan.json", json.dumps(one_task(target_files=["hello.txt", "README"])))
     held = stage.do(worker)
     assert held["synthesized"] == "changed" and "plan.json changed" in held["prompt"]
-    assert "no longer has the work" in stage.choose(held, "accept")["prompt"] and stage.commits() == []
+    again = at(stage.choose(held, "accept", until="task/prepare"), "task/prepare")
+    assert "2. README" in again["prompt"] and len(stage.prompts("task/implement")) == 1 and stage.commits() == []
 
 
 def test_a_dirty_start_is_refused(repo, stage):
@@ -49,10 +50,12 @@ def test_a_change_outside_the_targets_stops_the_task_until_a_person_decides(repo
     stage.script["task/implement"] = [stray]
     gate = at(stage.to_the_work(), "question")
     assert "- hello.txt.bak" in gate["prompt"] and read(repo, "hello.txt.bak") == "Mine\n" and stage.commits() == []
-    worker = stage.choose(gate, "answer", "--Remove the $(copy)", until="task/implement")
+    repo.write(f"{FOLDER}/plan.json", json.dumps(one_task(objective="Edited by hand.")))
+    held = stage.choose(gate, "answer", "--Remove the $(copy)")
+    worker = stage.choose(held, "accept", until="task/implement")
     assert "Decided by the person:\n1. --Remove the $(copy)" in worker["prompt"]
     (repo.root / "hello.txt.bak").unlink()
-    assert stage.go(worker)["action"] == "done"
+    assert "the plan was changed" in stage.go(worker)["outputs"]["summary"]
 
 
 def test_an_implementer_s_own_commit_is_never_built_on(repo, stage):
