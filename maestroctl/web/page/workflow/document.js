@@ -1,0 +1,131 @@
+// A workflow file. Its text is the only truth: an edit changes the text, and counts only if that reads as was meant.
+
+import { dressedLike, normalize } from "../yaml/endings.js";
+import { parse } from "../yaml/parse.js";
+import { rewrite } from "../yaml/rewrite.js";
+import { YamlError, lineEnd, position, skipSpaces } from "../yaml/source.js";
+import { entryOf, isMerge, nodeAt } from "../yaml/tree.js";
+import { same, valueAt } from "../yaml/values.js";
+import { styleOf, writeDocument } from "../yaml/write.js";
+import { Draft, EditError as Refusal } from "./draft.js";
+
+export const EditError = Refusal;
+
+export class Document {
+  constructor(fileText) {
+    this.fileText = fileText;
+    this.text = normalize(fileText);
+    [this.tree, this.error] = read(this.text);
+    this.data = this.tree ? this.tree.data : null;
+    Object.freeze(this);
+  }
+
+  withText(typed) {
+    const text = normalize(typed);
+    return text === this.text ? this : new Document(dressedLike(this.fileText, text));
+  }
+
+  get(path) {
+    return valueAt(this.data, path);
+  }
+
+  // A scalar as it was typed, which is what the engine reads where it wants text: `True`, not true.
+  textAt(path) {
+    const node = this.tree && nodeAt(this.tree, path);
+    return node?.kind === "scalar" && node.data !== null ? node.text : undefined;
+  }
+
+  set(path, value) {
+    return this.edit((draft) => draft.set(path, value));
+  }
+
+  remove(path) {
+    return this.edit((draft) => draft.remove(path));
+  }
+
+  insert(path, index, value) {
+    return this.edit((draft) => draft.insert(path, index, value));
+  }
+
+  move(path, from, to) {
+    return this.edit((draft) => draft.move(path, from, to));
+  }
+
+  // Several changes as one: `change` gets a Draft.
+  edit(change) {
+    if (this.error) throw new EditError(`Mend the YAML first. Line ${this.error.line}: ${this.error.message}.`);
+    const draft = new Draft(this.data);
+    change(draft);
+    if (same(draft.data, this.data)) return this;
+    for (const text of rewritings(this, draft.data)) {
+      const next = this.withText(text);
+      if (!next.error && same(next.data, draft.data)) return next;
+    }
+    throw new EditError("This change cannot be written without changing something else. Make it in the YAML.");
+  }
+
+  // The line and column of a path's key or item, or of the nearest thing above it that is spelled out there.
+  positionOf(path) {
+    let [node, start] = [this.tree, this.tree?.start ?? 0];
+    for (const key of path) {
+      const entry = node?.entries && entryOf(node, key);
+      if (!entry) break;
+      const own = entry.start >= node.start ? entry : node.entries.find(isMerge);
+      [node, start] = [own === entry && entry.value, own.start];
+    }
+    return position(this.text, start);
+  }
+
+  lineOf(path) {
+    return this.positionOf(path).line;
+  }
+
+  // The path of the innermost entry at a place. In a line's indentation, that is the first entry of the line.
+  pathAt(line, column = 1) {
+    const { text } = this;
+    let start = 0;
+    while (--line > 0 && start < text.length) start = lineEnd(text, start) + 1;
+    const offset = Math.max(skipSpaces(text, start), Math.min(start + column - 1, lineEnd(text, start)));
+    const path = [];
+    for (let node = this.tree; node?.entries;) {
+      const index = node.entries.findLastIndex((entry) => entry.start <= offset);
+      const entry = node.entries[index];
+      if (!entry || offset > (node.flow ? entry.end : lineEnd(text, entry.end)) || (entry.key && isMerge(entry))) break;
+      path.push(entry.name ?? index);
+      node = entry.value;
+    }
+    return path;
+  }
+}
+
+function read(text) {
+  try {
+    return [parse(text), null];
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    return [null, { line: error.line, column: error.column, message: error.message }];
+  }
+}
+
+// The best text first. A block scalar can take in the blank lines below it, or need a line break that the file lacks.
+function* rewritings({ text, tree }, data) {
+  const style = styleOf(tree, text);
+  yield rewrite(text, tree, data, style);
+  if (!text.endsWith("\n")) {
+    const ended = rewrite(text + "\n", parse(text + "\n"), data, style);
+    yield* [ended.slice(0, -1), ended];
+  }
+  yield rewrite(text, tree, data, { ...style, blocks: false });
+}
+
+// A value as YAML text, for a field that holds any value.
+export function snippet(value) {
+  if (value === undefined) return "";
+  const text = writeDocument(value);
+  return same(readSnippet(text), value) ? text : text + "\n";
+}
+
+// Throws an error with `line`, `column` and `message`.
+export function readSnippet(text) {
+  return parse(normalize(text)).data;
+}

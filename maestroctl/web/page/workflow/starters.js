@@ -1,0 +1,44 @@
+// What a new workflow and a new node begin as, and which keys each type of node has.
+
+const step = (id) => ({ id, instruction: "Say what to do." });
+
+// Without `id`, `type` and the way on, which is `to` for a gate.
+export function starterOf(type, to) {
+  return {
+    agent: { instruction: step().instruction },
+    script: { run: ["echo", "Put a command here"] },
+    gate: {
+      prompt: "Do you approve?",
+      options: [
+        { id: "approve", to },
+        { id: "reject", to: "abort" },
+      ],
+    },
+    interview: { sections: [{ id: "goal", prompt: "What should the result be?" }] },
+    parallel: { branches: ["first", "second"].map((id) => ({ id, steps: [step("work")] })) },
+    subworkflow: { workflow: "" },
+  }[type];
+}
+
+export const STARTER = `description: Say what this workflow is for.
+
+nodes:
+  - id: work
+    instruction: Say what to do.
+`;
+
+const NODE = "id type label say max_visits on_exhausted ui";
+const ROUTED = `${NODE} next routes on_fail`;
+const WORK = `${ROUTED} outputs artifact retries isolate timeout`;
+const KEYS = {
+  agent: `${WORK} instruction inputs skill agent model effort execution fresh check brief knowledge`,
+  script: `${WORK} run env cwd`,
+  gate: `${NODE} prompt options auto`,
+  interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
+  parallel: `${ROUTED} branches for_each steps max_parallel join on_branch_fail isolate`,
+  subworkflow: `${ROUTED} workflow inputs isolate`,
+};
+
+export function keysOf(type) {
+  return KEYS[type].split(" ");
+}
