@@ -1,0 +1,153 @@
+// A drawing after some cards were put in places of their own. Their marks go with them, and all other cards stay.
+import { Space, around, between, centre, distance, grown, segments } from "./geometry.js";
+import { elbow, route } from "./router.js";
+
+const FURTHEST = 100000;
+const AIR = 6;
+const STRIDE = 8;
+
+// `places[n]` is where the top left corner of the graph's node n goes, if anywhere.
+export function pinned(drawing, places) {
+  const shifts = drawing.boxes.map((box) => shiftOf(box.role === "card" ? box : drawing.boxes[box.owner], places));
+  if (!shifts.some(Boolean)) return drawing;
+  const boxes = drawing.boxes.map((box, index) => shifted(box, shifts[index]));
+  const solids = new Space(boxes.filter((box) => box.role === "card"));
+  const ousted = makeRoomForMarks(boxes, shifts, solids);
+  const traffic = new Space();
+  const claim = (wire) => {
+    for (const text of [wire.label, wire.cap])
+      if (text) solids.add({ ...text, capOf: text === wire.cap ? wire.to : -1 });
+    for (const segment of segments(wire.points)) traffic.add({ ...segment, wire });
+  };
+  const wires = drawing.wires.map((wire) => carried(wire, shifts[wire.from], shifts[wire.to]));
+  const hasMoved = (index) => (shifts[drawing.wires[index].from] ? 1 : 0);
+  const broken = [];
+  for (const index of [...wires.keys()].sort((a, b) => hasMoved(a) - hasMoved(b))) {
+    const wire = wires[index];
+    if (wire && !ousted.has(wire.from) && !ousted.has(wire.to) && isClear(wire, solids, traffic)) claim(wire);
+    else broken.push(index);
+  }
+  const span = (index) => distance(boxes[drawing.wires[index].from], boxes[drawing.wires[index].to]);
+  for (const index of broken.sort((a, b) => span(a) - span(b))) {
+    wires[index] = rerouted(drawing.wires[index], boxes, solids, traffic);
+    claim(wires[index]);
+  }
+  return { boxes, wires };
+}
+
+// A wire while one of its boxes is being dragged: quick, and blind to all others.
+export function stretched(wire, boxes, fromShift, toShift) {
+  const whole = carried(wire, fromShift, toShift);
+  if (whole) return whole;
+  const points = elbow(shifted(boxes[wire.from], fromShift), shifted(boxes[wire.to], toShift));
+  const middle = (points.length - 1) >> 1;
+  const label = wire.label && around(centre(between(points[middle], points[middle + 1])), wire.label);
+  return { ...wire, points, label, cap: null };
+}
+
+export function shifted(thing, shift) {
+  return thing && shift ? { ...thing, x: thing.x + shift.x, y: thing.y + shift.y } : thing;
+}
+
+function shiftOf(card, places) {
+  const at = places[card?.place];
+  if (!at || !(Math.abs(at.x) <= FURTHEST && Math.abs(at.y) <= FURTHEST)) return null;
+  const shift = { x: at.x - card.x, y: at.y - card.y };
+  return shift.x || shift.y ? shift : null;
+}
+
+// The wire as it was, if both its ends have moved alike.
+function carried(wire, shift, other) {
+  if (shift?.x !== other?.x || shift?.y !== other?.y) return null;
+  if (!shift) return wire;
+  const points = wire.points.map((point) => shifted(point, shift));
+  return { ...wire, points, label: shifted(wire.label, shift), cap: shifted(wire.cap, shift) };
+}
+
+// Returns the indexes of the marks that had to give way.
+function makeRoomForMarks(boxes, shifts, solids) {
+  const marks = [...boxes.keys()].filter((index) => boxes[index].role !== "card");
+  const ousted = new Set();
+  for (const index of marks.sort((a, b) => Boolean(shifts[a]) - Boolean(shifts[b]))) {
+    const mark = boxes[index];
+    if (solids.has(grown(mark, 1))) {
+      boxes[index] = { ...mark, ...nearestFree(centre(mark), mark, (rect) => !solids.has(grown(rect, 28))) };
+      ousted.add(index);
+    }
+    solids.add(boxes[index]);
+  }
+  return ousted;
+}
+
+function isClear(wire, solids, traffic) {
+  const blocks = (solid) => solid.capOf !== wire.to;
+  if (segments(wire.points).some((segment) => solids.has(segment, blocks))) return false;
+  if (wire.label && (solids.has(wire.label) || traffic.has(wire.label))) return false;
+  return !wire.cap || !solids.has(wire.cap, (solid) => blocks(solid) || distance(solid, wire.cap) > 0);
+}
+
+function rerouted(wire, boxes, solids, traffic) {
+  const [from, to] = [boxes[wire.from], boxes[wire.to]];
+  const isStranger = (other) => other.to !== wire.to || other.back !== wire.back;
+  const scene = {
+    solids,
+    blocks: (solid) => !wire.back || solid.capOf !== wire.to,
+    isShared: (segment) => traffic.has(grown(segment, 4), (other) => !other.w === !segment.w && isStranger(other.wire)),
+  };
+  const points = from === to ? loop(from, scene) : (route(from, to, wire.back, scene) ?? elbow(from, to));
+  const label = wire.label && spotOn(points, wire.label, (rect) => !solids.has(grown(rect, AIR)), traffic);
+  const taken = new Space(label ? [label] : []);
+  const isFree = (rect) => !solids.has(grown(rect, AIR)) && !taken.has(grown(rect, AIR));
+  const shared = segments(points).flatMap((segment) => solids.within(segment));
+  const cap =
+    wire.cap &&
+    (shared.find((solid) => solid.capOf === wire.to) ?? spotOn(points.toReversed(), wire.cap, isFree, traffic));
+  return { ...wire, points, label, cap };
+}
+
+// From a box to itself, on the first side that has room.
+function loop(box, { solids }) {
+  const { x, y } = centre(box);
+  const shapes = [64, 24, 8].flatMap((reach) => [
+    ...[1, -1].map((side) => bracket(x + (side * box.w) / 2, side * reach, y, (out, along) => ({ x: out, y: along }))),
+    ...[1, -1].map((side) =>
+      bracket(y + (side * box.h) / 2, side * reach, x + 70, (out, along) => ({ x: along, y: out })),
+    ),
+  ]);
+  return shapes.find((points) => !segments(points).some((segment) => solids.has(segment))) ?? shapes[0];
+}
+
+function bracket(side, reach, middle, point) {
+  return [
+    point(side, middle - 14),
+    point(side + reach, middle - 14),
+    point(side + reach, middle + 14),
+    point(side, middle + 14),
+  ];
+}
+
+// The first free place for a text along a line, if possible where no other wire runs. Else the nearest beside it.
+function spotOn(points, size, isFree, traffic) {
+  let crowded = null;
+  for (const [place, end] of points.slice(1).entries()) {
+    const start = points[place];
+    const [dx, dy] = [Math.sign(end.x - start.x), Math.sign(end.y - start.y)];
+    for (let gone = 0; gone <= distance(start, end); gone += STRIDE) {
+      const rect = around({ x: start.x + dx * gone, y: start.y + dy * gone }, size);
+      if (!isFree(grown(rect, 4))) continue;
+      if (!traffic.has(rect)) return rect;
+      crowded ??= rect;
+    }
+  }
+  return crowded ?? nearestFree(centre(between(points[0], points[1] ?? points[0])), size, isFree);
+}
+
+function nearestFree(middle, size, isFree) {
+  for (let radius = STRIDE; ; radius += STRIDE) {
+    for (let turn = 0; turn < 16; turn++) {
+      const [x, y] = [Math.cos, Math.sin].map((part) => Math.round(radius * part((turn * Math.PI) / 8)));
+      const rect = around({ x: middle.x + x, y: middle.y + y }, size);
+      if (isFree(rect)) return rect;
+    }
+  }
+}
