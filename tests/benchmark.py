@@ -23,6 +23,11 @@ import lead_cost
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 LAUNCHER = "import sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
+# A child's peak memory starts at its parent's, so a small process starts it.
+PEAK = """import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
+print(os.wait4(child, 0)[2].ru_maxrss)
+"""
 ENV = {"PATH": os.environ["PATH"]}
 
 
@@ -52,23 +57,29 @@ class Bench:
         (root / ".maestro/workflows/w.yaml").write_text(workflow)
         return root
 
-    def measure(self, title, root, *args, program=None, rounds=None, stdin="", prepare=lambda: None):
+    def measure(self, title, root, *args, program=None, rounds=None, stdin="", prepare=lambda: None, floor=None):
         ledger = root / ".maestro/runs/s/state.yaml"
         saved = ledger.read_bytes() if ledger.exists() else None
         os.sync()  # or the first fsync would pay for setting up
         base, work = [], []
         for _ in range(rounds or self.rounds):
             prepare()
-            base.append(self.seconds([self.python, "-c", "pass"], root))
+            base.append(self.seconds(floor or [self.python, "-c", "pass"], root))
             work.append(self.seconds([*(program or self.maestroctl), *args], root, stdin))
-            if saved and ledger.read_bytes() != saved:
-                with ledger.open("wb") as file:
-                    file.write(saved)
-                    os.fsync(file.fileno())
+            put_back(ledger, saved)
         bare, median = statistics.median(base), statistics.median(work)
-        ratio = statistics.median(spent / floor for spent, floor in zip(work, base))
-        print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {ratio:.2f} |", flush=True)
-        return median
+        ratio = statistics.median(spent / least for spent, least in zip(work, base))
+        prepare()
+        peak = int(self.run([self.python, "-S", "-c", PEAK, *(program or self.maestroctl), *args], root, stdin))
+        put_back(ledger, saved)
+        print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {ratio:.2f} | {peak / 1024:.0f} |", flush=True)
+
+
+def put_back(ledger, saved):
+    if saved and ledger.read_bytes() != saved:
+        with ledger.open("wb") as file:
+            file.write(saved)
+            os.fsync(file.fileno())
 
 
 def chain(size):
@@ -98,8 +109,54 @@ def late_in_a_run(bench, size):
     }
     for verb, args in calls.items():
         bench.measure(f"`{verb}`, late in a {size:,}-node run", root, *args)
+    if size > 100:
+        again = json.dumps({**outputs, "again": True})
+        bench.measure(f"a back-edge that resets {size:,} steps", root, *calls["complete"][:-1], again)
     for args in calls.values() if size == 100 else ():
         bench.measure(f"the same `{args[0]}`, as `python -m`", root, *args, program=[bench.python, "-m", "maestroctl"])
+
+
+def runs(bench):
+    for size in (100, 5000):
+        late_in_a_run(bench, size)
+
+
+def scripts(bench):
+    nodes = [f"{{id: n{n}, type: script, run: [/bin/true], next: {f'n{n + 1}' if n < 199 else 'end'}}}" for n in range(200)]
+    root = bench.project("scripts", f"nodes: [{', '.join(nodes)}]")
+    bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
+    loop = ["sh", "-c", 'n=0; while [ "$n" -lt 200 ]; do /bin/true; n=$((n + 1)); done']
+    title = "200 scripts under `--exec`, against a `sh` loop"
+    bench.measure(title, root, "next", "--slug", "s", "--exec", rounds=9, floor=loop)
+
+
+def growth(bench):
+    """Each at its size, and at a tenth of it."""
+    for size in (100, 1000):
+        workflow = f"nodes: [{{id: p, type: parallel, for_each: {list(range(size))}, steps: [{{id: a, instruction: x}}]}}]"
+        root = bench.project(f"each{size}", workflow)
+        wave = json.loads(bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root))["agents"]
+        results = json.dumps([{"step": worker["step"], "outputs": {}} for worker in wave])
+        bench.measure(f"`next`, serving a `for_each` of {size:,} items", root, "next", "--slug", "s", rounds=9)
+        batch = ["complete-batch", "--slug", "s", "--results", "-"]
+        bench.measure("`complete-batch`, of them all", root, *batch, stdin=results, rounds=9)
+    for size in (1000, 10000):
+        loop = "nodes: [{id: a, instruction: x, max_visits: 20000, routes: [{when: '${steps.a.outputs.more}', to: a}, {to: end}]}]"
+        root = bench.project(f"history{size}", loop)
+        bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
+        results = json.dumps([{"step": "a", "outputs": {"more": True}}] * size)
+        bench.run([*bench.maestroctl, "complete-batch", "--slug", "s", "--results", "-"], root, results)
+        complete = ["complete", "--slug", "s", "--step", "a", "--outputs", '{"more": true}']
+        bench.measure(f"`complete`, after {size:,} events", root, *complete)
+        bench.measure("`status`, there", root, "status", "--slug", "s", rounds=9)
+
+
+def pipeline(bench):
+    root = bench.project("pipeline", "")
+    start = ["init", "--slug", "s", "--workflow", "sdlc-main", "--input", "requirement=Save carts"]
+    forget = partial(shutil.rmtree, root / ".maestro/runs", ignore_errors=True)
+    bench.measure("`init` of `sdlc-main`, which checks its 19 workflows", root, *start, rounds=9, prepare=forget)
+    bench.measure("`next`, there", root, "next", "--slug", "s")
 
 
 def hooks(bench):
@@ -122,6 +179,7 @@ def hooks(bench):
         assert bool(bench.run(program, root, stdin)) == answers  # a hook that has crashed is quick too
         bench.measure(title, root, program=program, stdin=stdin, prepare=forget_the_last_block)
 
+    bench.measure("`runs`, over 1,000 runs", root, "runs")
     measure("Stop hook, blocking late in a 100-node run, beside 1,000 finished runs", "stop", True, session_id="lead")
     measure("the same, in a conversation that leads no run", "stop", False, session_id="other")
     measure("guard hook, on an ordinary command", "guard", False, tool_name="Bash", tool_input={"command": "make"})
@@ -201,7 +259,7 @@ def driver(bench):
         times.append(time.perf_counter() - start)
         assert child.returncode == 0
     seconds, megabytes = statistics.median(times), max(map(int, peaks)) / 1024
-    print(f"The driver, on 32 workers: {seconds:.2f} s, {seconds / 4:.2f} times the ideal, in {megabytes:.0f} MB.")
+    print(f"\nThe driver, on 32 workers: {seconds:.2f} s, {seconds / 4:.2f} times the ideal, in {megabytes:.0f} MB.")
 
 
 def many_workers(bench):
@@ -218,17 +276,11 @@ def main():
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
-    print("| Work | ms | Bare Python, ms | Ratio |\n|---|--:|--:|--:|")
+    print("| Work | ms | Baseline, ms | Ratio | MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 40)
-        for size in (100, 5000):
-            late_in_a_run(bench, size)
-        hooks(bench)
-        checking(bench)
-        knowledge(bench)
-        print()
-        driver(bench)
-        many_workers(bench)
+        for part in (runs, scripts, growth, pipeline, hooks, checking, knowledge, driver, many_workers):
+            part(bench)
     print()
     lead_cost.main()
 
