@@ -172,21 +172,24 @@ class Keyed(MapOf):
     """Records with an `id` each: a list in a file, and a mapping by id everywhere else."""
 
     def load(self, data: Json) -> Any:
-        return _LoadedOnUse(data, self.item)
+        return LoadedOnUse(data, self.item.load)
 
 
-class _LoadedOnUse(Mapping):  # type: ignore[type-arg]
+class LoadedOnUse(Mapping):  # type: ignore[type-arg]
     """A call touches a few nodes of thousands, so only those become records."""
 
-    def __init__(self, data: dict[str, Json], shape: Shape) -> None:
+    def __init__(self, data: dict[str, Json], load: Callable[[Json], Record]) -> None:
         self._data = dict(data)
-        self._shape = shape
+        self._load = load
 
     def __getitem__(self, key: str) -> Any:
         item = self._data[key]
-        if isinstance(item, dict):
-            item = self._data[key] = self._shape.load(item)
+        if not isinstance(item, Record):
+            item = self._data[key] = self._load(item)
         return item
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._data
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._data)
@@ -221,7 +224,7 @@ class Record:
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         for name, declared in own.items():
-            setattr(cls, name, None if declared.required else declared.default)
+            setattr(cls, name, None if declared.default is REQUIRED else declared.default)
         cls.FIELDS = {}
         for fields in (*(getattr(base, "FIELDS", {}) for base in cls.__bases__), own):
             cls.FIELDS.update(fields)
@@ -245,11 +248,11 @@ class Record:
     def dump(self) -> dict[str, Json]:
         """The fields as JSON, less those at their default: so a field added later changes no stored text."""
         values = self.__dict__
-        return {
-            name: declared.shape.dump(values[name])
-            for name, declared in self.FIELDS.items()
-            if name in values and values[name] != declared.default
-        }
+        data = {name: values[name] for name, f in self.FIELDS.items() if name in values and values[name] != f.default}
+        for name in self._NESTED:
+            if name in data:
+                data[name] = self.FIELDS[name].shape.dump(data[name])
+        return data
 
     def copy(self) -> Self:
         return type(self)(**self.__dict__)

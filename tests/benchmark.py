@@ -122,7 +122,9 @@ def runs(bench):
 
 
 def scripts(bench):
-    nodes = [f"{{id: n{n}, type: script, run: [/bin/true], next: {f'n{n + 1}' if n < 199 else 'end'}}}" for n in range(200)]
+    nodes = [
+        f"{{id: n{n}, type: script, run: [/bin/true], next: {f'n{n + 1}' if n < 199 else 'end'}}}" for n in range(200)
+    ]
     root = bench.project("scripts", f"nodes: [{', '.join(nodes)}]")
     bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
     loop = ["sh", "-c", 'n=0; while [ "$n" -lt 200 ]; do /bin/true; n=$((n + 1)); done']
@@ -133,7 +135,9 @@ def scripts(bench):
 def growth(bench):
     """Each at its size, and at a tenth of it."""
     for size in (100, 1000):
-        workflow = f"nodes: [{{id: p, type: parallel, for_each: {list(range(size))}, steps: [{{id: a, instruction: x}}]}}]"
+        workflow = (
+            f"nodes: [{{id: p, type: parallel, for_each: {list(range(size))}, steps: [{{id: a, instruction: x}}]}}]"
+        )
         root = bench.project(f"each{size}", workflow)
         wave = json.loads(bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root))["agents"]
         results = json.dumps([{"step": worker["step"], "outputs": {}} for worker in wave])
@@ -141,8 +145,10 @@ def growth(bench):
         batch = ["complete-batch", "--slug", "s", "--results", "-"]
         bench.measure("`complete-batch`, of them all", root, *batch, stdin=results, rounds=9)
     for size in (1000, 10000):
-        loop = "nodes: [{id: a, instruction: x, max_visits: 20000, routes: [{when: '${steps.a.outputs.more}', to: a}, {to: end}]}]"
-        root = bench.project(f"history{size}", loop)
+        routes = "[{when: '${steps.a.outputs.more}', to: a}, {to: end}]"
+        root = bench.project(
+            f"history{size}", f"nodes: [{{id: a, instruction: x, max_visits: 20000, routes: {routes}}}]"
+        )
         bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
         results = json.dumps([{"step": "a", "outputs": {"more": True}}] * size)
         bench.run([*bench.maestroctl, "complete-batch", "--slug", "s", "--results", "-"], root, results)

@@ -232,7 +232,7 @@ def as_document(state):
 
 def reads_back(load):
     def check(state):
-        document = load(ledger.dumps(state))
+        document = load(ledger.dumps(state).decode())
         del document["checksum"]
         assert json.dumps(document, sort_keys=True) == json.dumps(as_document(state), sort_keys=True)
 
@@ -255,7 +255,7 @@ def test_a_run_always_has_a_way_on_and_dispatches_each_attempt_once(seed):
 @pytest.mark.parametrize("seed", range(0, SEEDS, 15))
 def test_the_ledger_reads_back_equal_with_our_yaml_reader(seed):
     state = drive(seed, reads_back(yaml.load)).state
-    assert ledger.dumps(damage.read("# reformatted\n" + ledger.dumps(state))) == ledger.dumps(state)
+    assert ledger.dumps(damage.read("# reformatted\n" + ledger.dumps(state).decode())) == ledger.dumps(state)
 
 
 @pytest.mark.parametrize("seed", range(1, SEEDS, 15))
@@ -263,5 +263,5 @@ def test_the_ledger_reads_back_equal_with_pyyaml(seed):
     pyyaml = pytest.importorskip("yaml")
     loader = getattr(pyyaml, "CSafeLoader", pyyaml.SafeLoader)
     state = drive(seed, reads_back(lambda text: pyyaml.load(text, loader))).state
-    reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state)))
+    reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state).decode()))
     assert ledger.dumps(damage.read(reformatted)) == ledger.dumps(state)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from maestroctl.run import ledger
 from maestroctl.run.ledger import Damaged
 from maestroctl.run.state import TABLES, State
+from maestroctl.run.table import row_line
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import is_number, spells
 
@@ -22,7 +23,7 @@ _CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^\|{7}(?s:.*?))?^={7}\n((?s
 
 def read(text: str) -> State:
     text = yaml.normalize(text)
-    state = ledger.loads(text)
+    state = ledger.loads(text.encode())
     if state:
         return state
     tree = _tree(text)
@@ -81,16 +82,13 @@ def _tree(text: str) -> yaml.Mapping:
     return tree
 
 
-def _canonical(document: Json) -> str | None:
+def _canonical(document: Json) -> bytes | None:
     """The canonical text of these values, if they match their checksum."""
     if document["format"] != ledger.FORMAT or document.keys() - _KEYS:
         return None
     try:
-        tables = {
-            name: {key: jsontext.encode(row, sort=True) for key, row in document.get(name, {}).items()}
-            for name in TABLES
-        }
-        text = ledger.compose(document, tables, map(ledger.history_line, document.get("history", ())))
+        tables = {name: {key: row_line(key, row) for key, row in document.get(name, {}).items()} for name in TABLES}
+        text = b"".join(ledger.compose(document, tables, map(ledger.history_line, document.get("history", ()))))
     except (AttributeError, TypeError, ValueError):  # a value of a kind that no ledger has
         return None
-    return text if text.endswith(f'"{document["checksum"]}"\n') else None
+    return text if text.endswith(f'"{document["checksum"]}"\n'.encode()) else None

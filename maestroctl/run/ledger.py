@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Event
+    from maestroctl.run.state import Chunk
 
 FORMAT = 1
-_FIRST_LINE = f"format: {FORMAT}\n"
-_LAST_KEY = "checksum: "
+_FIRST_LINE = b"format: %d\n" % FORMAT
+_LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
+_HISTORY = b"\nhistory:\n"
 
 
 class Damaged(Exception):
@@ -36,68 +38,92 @@ class Damaged(Exception):
         self.cause = cause
 
 
-def checksum(body: str) -> str:
-    return f"crc32:{zlib.crc32(body.encode()):08x}"
+def _last_line(*body: Chunk) -> bytes:
+    crc = 0
+    for part in body:
+        crc = zlib.crc32(part, crc)
+    return b'checksum: "crc32:%08x"\n' % crc
 
 
-def compose(header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[str]) -> str:
-    lines = [_FIRST_LINE]
-    lines += [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in State.FIELDS if key in header]
-    for name, rows in tables.items():
-        if rows:
-            lines.append(f"{name}:\n")
-            lines += [f'  "{key}": {rows[key]}\n' for key in sorted(rows)]
-    body = "".join((*lines, "history:\n", *history))
-    return f'{body}{_LAST_KEY}"{checksum(body)}"\n'
+def sealed(*body: Chunk) -> list[Chunk]:
+    return [*body, _last_line(*body)]
 
 
-def history_line(event: dict[str, Json]) -> str:
-    return f"- {jsontext.encode(event, sort=True)}\n"
+def compose(header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[Chunk]) -> list[Chunk]:
+    """A table has the line of each key."""
+    parts = [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in State.FIELDS if key in header]
+    parts += [
+        "\n".join((f"{name}:", *map(rows.__getitem__, sorted(rows)), "")) for name, rows in tables.items() if rows
+    ]
+    return sealed(_FIRST_LINE, *map(str.encode, parts), _HISTORY[1:], *history)
 
 
-def dumps(state: State) -> str:
+def history_line(event: dict[str, Json]) -> bytes:
+    return f"- {jsontext.encode(event, sort=True)}\n".encode()
+
+
+def dumps(state: State) -> bytes:
+    return b"".join(chunks(state))
+
+
+def chunks(state: State) -> list[Chunk]:
     return compose(state.dump(), {name: getattr(state, name).lines() for name in TABLES}, state.history)
 
 
-def loads(text: str) -> State | None:
-    """The state, if this is a canonical text."""
-    body, _, last = text.rpartition(_LAST_KEY)
-    if not body.startswith(_FIRST_LINE) or last != f'"{checksum(body)}"\n':
+def header_of(data: bytes) -> dict[str, Json] | None:
+    """If this is a canonical text."""
+    end = len(data) - _LAST_LINE_BYTES
+    if not data.startswith(_FIRST_LINE) or data[end:] != _last_line(memoryview(data)[:end]):
         return None
-    snapshot, _, history = body.partition("\nhistory:\n")
-    header: dict[str, Json] = {}
+    lines = data[len(_FIRST_LINE) : _end_of_header(data)].decode().split("\n")
+    header: dict[str, Json] = jsontext.read('{"' + ',"'.join([line.replace(":", '":', 1) for line in lines]) + "}")
+    return header
+
+
+def _end_of_header(data: bytes) -> int:
+    """Only a line that opens a table, or the history, ends in a colon."""
+    return data.rfind(b"\n", 0, data.find(b":\n"))
+
+
+def loads(data: bytes) -> State | None:
+    """The state, if this is a canonical text. A ledger can have megabytes, so its history is not even copied."""
+    header = header_of(data)
+    if header is None:
+        return None
+    state, view, middle = State.load(header), memoryview(data), data.find(_HISTORY)
     tables: dict[str, dict[str, str]] = {}
-    rows: dict[str, str] = {}
-    for line in snapshot.split("\n")[1:]:
-        if line.startswith('  "'):
-            key, _, rows[key] = line[3:].partition('": ')
-        elif line.endswith(":"):
+    for line in filter(None, str(view[_end_of_header(data) : middle], "utf-8").split("\n")):
+        if line[0] != " ":
             rows = tables[line[:-1]] = {}
         else:
-            key, _, value = line.partition(": ")
-            header[key] = jsontext.read(value)
-    state = State.load(header)
+            rows[line[3 : line.index('"', 3)]] = line
     for name, rows in tables.items():
         setattr(state, name, Table(TABLES[name], rows))
-    state.history = (history,)
+    state.history = (view[middle + len(_HISTORY) : -_LAST_LINE_BYTES],)
     return state
+
+
+def history_text(state: State) -> str:
+    return b"".join(state.history).decode()
 
 
 def events(state: State, **having: str) -> list[Event]:
     """The history, or the events whose fields have these values. Only lines that may match are decoded."""
     marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]
-    lines = "".join(state.history).split("\n")[:-1]
-    found = [jsontext.read(line[2:]) for line in lines if all(mark in line for mark in marks)]
+    lines = history_text(state).split("\n")[:-1]
+    for mark in marks:
+        lines = [line for line in lines if mark in line]
+    found = [jsontext.read(line[2:]) for line in lines]
     return [EVENT.load(data) for data in found if all(data.get(key) == value for key, value in having.items())]
 
 
 def events_after(state: State, seq: int) -> list[Event]:
-    count = max(latest(state).seq - seq, 0)
-    lines = "".join(state.history).rsplit("\n", count + 1)[-count - 1 : -1]
+    count = max(state.seq - seq, 0)
+    lines = history_text(state).rsplit("\n", count + 1)[-count - 1 : -1]
     return [EVENT.load(jsontext.read(line[2:])) for line in lines]
 
 
 def latest(state: State) -> Event:
-    lines = state.history[-1]
-    event: Event = EVENT.load(jsontext.read(lines[lines.rfind("\n", 0, -1) + len("\n- ") :]))
+    lines = bytes(state.history[-1])
+    event: Event = EVENT.load(jsontext.read(lines[lines.rfind(b"\n", 0, -1) + len("\n- ") :].decode()))
     return event

@@ -107,7 +107,7 @@ def reset(t: Transition, target: Site, lap: list[Site], told: list[str]) -> None
         step = state.steps.edit(site.path)
         step.told = list(dict.fromkeys([*step.told, *told]))
     if lap:
-        t.record("reset", target.path, steps=[site.node.id for site in lap])
+        t.record("reset", target.path, steps=[site.id for site in lap])
 
 
 def return_to(t: Transition, site: Site) -> None:

@@ -39,7 +39,7 @@ class Sequence:
         return cls(flow, flow.workflow, flow.workflow.nodes, flow.workflow.start)
 
     def site(self, node_id: str) -> Site:
-        return Site(self, self.nodes[node_id])
+        return Site(self, node_id)
 
     def outward(self) -> Iterator[Sequence]:
         """This sequence, then each one around it."""
@@ -66,10 +66,14 @@ class Sequence:
 class Site:
     """A node at a path."""
 
-    def __init__(self, sequence: Sequence, node: Node) -> None:
+    def __init__(self, sequence: Sequence, node_id: str) -> None:
         self.sequence = sequence
-        self.node = node
-        self.path: str = sequence.prefix + node.id
+        self.id = node_id
+        self.path: str = sequence.prefix + node_id
+
+    @property
+    def node(self) -> Node:
+        return self.sequence.nodes[self.id]
 
     def inner(self, branch: str | None = None) -> Sequence | None:
         """The sequence inside a subworkflow step, or a branch of a parallel one."""

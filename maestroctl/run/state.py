@@ -23,9 +23,11 @@ from maestroctl.workflow.model import HUMAN, MODES, STATUSES, WORKTREE_KEYS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Union
 
     from maestroctl.record import Json
+
+    Chunk = Union[bytes, memoryview]  # of a ledger's text
 
 PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = STATUSES
 PAUSED = "paused"
@@ -266,7 +268,7 @@ class State(Header):
         super().__init__(**header)
         self.notes = Table(Note)  # by seq
         self.worktrees = Table(Worktree)  # by name; their work outlasts a start over
-        self.history: tuple[str, ...] = ()  # runs of ledger lines, which stay text until someone needs them
+        self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
         self.start_over()
 
     def start_over(self) -> None:

@@ -9,6 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
+    from maestroctl.record import Json
+
+
+def row_line(key: str, row: Json) -> str:
+    return f'  "{key}": {jsontext.encode(row, sort=True)}'
+
 
 class Table(Generic[R]):
     """Copies share their rows. `table[key]` gives a row to read, and `table.edit(key)` one to change."""
@@ -31,7 +37,7 @@ class Table(Generic[R]):
     def __getitem__(self, key: str) -> R:
         row = self._rows.get(key)
         if row is None:
-            row = self._rows[key] = self._record.load(jsontext.read(self._lines[key]))
+            row = self._rows[key] = self._record.load(jsontext.read(self._lines[key][len(key) + len('  "": ') :]))
         return row
 
     def __setitem__(self, key: str, row: R) -> None:
@@ -61,8 +67,8 @@ class Table(Generic[R]):
         return twin
 
     def lines(self) -> dict[str, str]:
-        """Each row as JSON text."""
+        """Each row as its line of the ledger."""
         for key in [key for key, line in self._lines.items() if not line]:
-            self._lines[key] = jsontext.encode(self._rows[key].dump(), sort=True)
+            self._lines[key] = row_line(key, self._rows[key].dump())
         self._own.clear()
         return self._lines

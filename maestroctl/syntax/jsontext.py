@@ -30,7 +30,9 @@ def encode(value: Json, *, sort: bool = False) -> str:
     text = "".join((_SORTED if sort else _IN_ORDER)(value, 0))
     if not text.isascii() or "\x7f" in text:
         text = text.translate(_ESCAPES)
-    if any(before[-1:].isdigit() for mark in ("e-", "e+") if mark in text for before in text.split(mark)):
+    if ("e-" in text or "e+" in text) and any(
+        before[-1:].isdigit() for mark in ("e-", "e+") if mark in text for before in text.split(mark)
+    ):
         # YAML 1.1 reads 1e-07 as text, and 1.0e-07 as a number.
         text = regex(r'("[^"\\]*(?:\\.[^"\\]*)*")|(?<![\d.])(\d)(?=e)').sub(lambda m: m[1] or m[2] + ".0", text)
     return text

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import zlib
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.run.state import Chunk
+
 
 def read_bytes(path: str) -> bytes | None:
     """None if there is no such file."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -32,7 +36,7 @@ def has_hash(path: str, recorded: str) -> bool:
     return recorded.lower().rpartition(":")[2] in (sha256(form).hexdigest() for form in forms)
 
 
-def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
+def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
     """After a crash the file is whole, old or new; after this returns it is new. The caller holds the run's lock."""
     folder, name = os.path.split(path)
     if not os.path.isdir(folder):
@@ -41,17 +45,17 @@ def write_durably(path: str, data: bytes, mode: int | None = None) -> None:
     sync(folder)
 
 
-def write_whole(path: str, data: bytes, mode: int | None = None) -> None:
+def write_whole(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
     """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
     _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False, mode=mode)
 
 
-def _replace(path: str, temporary: str, data: bytes, *, sync: bool, mode: int | None = None) -> None:
+def _replace(path: str, temporary: str, data: bytes | list[Chunk], *, sync: bool, mode: int | None = None) -> None:
     try:
         with open(temporary, "wb") as file:
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
-            file.write(data)
+            file.writelines(data if isinstance(data, list) else [data])
             if sync:
                 file.flush()
                 os.fsync(file.fileno())

@@ -6,6 +6,7 @@ Files, not pipes, so that a script neither blocks on a child that it leaves runn
 from __future__ import annotations
 
 import os
+import select
 import signal
 import subprocess
 import threading
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 TIMED_OUT = 124
 GRACE = 2.0  # seconds between SIGTERM and SIGKILL
-FIRST_REPORT, REPORT_EVERY = 1.0, 10.0
+MOMENT, FIRST_REPORT, REPORT_EVERY = 0.02, 1.0, 10.0
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -88,6 +89,8 @@ class _Watch:
                 raise KeyboardInterrupt
 
     def wait_for(self, child: subprocess.Popen[bytes]) -> int:
+        if _ends_within(child, min(MOMENT, self.timeout)) and not self.stopped:
+            return child.wait()
         thread = threading.Thread(target=self._keep_time, args=[child.pid], daemon=True)
         thread.start()
         code = child.wait()
@@ -111,6 +114,15 @@ class _Watch:
             _signal(group, signal.SIGTERM)
             self.ended.wait(GRACE)
             _signal(group, signal.SIGKILL)
+
+
+def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
+    """It spares a quick script the thread, which would cost as much as the script. Only Linux can tell."""
+    try:
+        with open(os.pidfd_open(child.pid), "rb", buffering=0) as handle:
+            return bool(select.select([handle], [], [], seconds)[0])
+    except (AttributeError, OSError, ValueError):
+        return False
 
 
 def _signal(group: int, number: int) -> None:

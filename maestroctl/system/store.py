@@ -15,6 +15,7 @@ import os
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.run import ledger
+from maestroctl.run.state import DONE, FAILED
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
@@ -23,7 +24,7 @@ from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
-    from maestroctl.run.state import State
+    from maestroctl.run.state import Chunk, State
     from maestroctl.system.project import Project
     from maestroctl.workflow.model import Flow
 
@@ -53,12 +54,11 @@ def task_ids(project: Project) -> list[str]:
 
 def read_ledger(data: bytes) -> State:
     """Raises Damaged."""
-    text = data.decode(errors="replace")
-    state = ledger.loads(text)
+    state = ledger.loads(data)
     if state is None:
         from maestroctl.run import damage  # brings in the YAML reader, which a canonical ledger does not need
 
-        state = damage.read(text)
+        state = damage.read(data.decode(errors="replace"))
     return state
 
 
@@ -82,8 +82,8 @@ class RunStore:
         self.project = project
         self.slug = slug
         self.folders = [f"{TRACKED_RUNS}/{slug}", f"{LOCAL_RUNS}/{slug}"]
-        self.last_written = project.path(LOCAL, "last", f"{slug}.yaml")
-        self._known: tuple[bytes, State] | None = None
+        self.last_written = f"{project.root}/{LOCAL}/last/{slug}.yaml"
+        self._known: tuple[list[Chunk], State] | None = None
 
     def folder(self) -> str | None:
         """Where the run's ledger is, be it sound or not."""
@@ -112,15 +112,23 @@ class RunStore:
     def load(self) -> State:
         folder = self.existing_folder()
         data = files.read_bytes(self.project.path(folder, LEDGER)) or b""
-        if self._known is None or self._known[0] != data:
+        if self._known is None or b"".join(self._known[0]) != data:
             try:
                 state = read_ledger(data)
                 if state.folder != folder:
                     raise ledger.Damaged("moved", f"belongs in {state.folder}/")
             except ledger.Damaged as damage:
                 raise Setup("bad_ledger", f"{folder}/{LEDGER} {damage}", self._cure(damage.cause)) from None
-            self._known = data, state
+            self._known = [data], state
         return self._known[1]
+
+    def header_if_over(self) -> dict[str, Json] | None:
+        """Of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
+        for folder in self.folders:
+            if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
+                header = ledger.header_of(data) or {}
+                return header if header.get("status") in (DONE, FAILED) and header["folder"] == folder else None
+        return None
 
     def _cure(self, cause: str) -> str:
         repair = f"maestroctl repair --slug {self.slug}"
@@ -133,7 +141,7 @@ class RunStore:
         return cures.get(cause, f"`{repair}` restores the last sound ledger, and keeps this one beside it.")
 
     def save(self, state: State) -> None:
-        data = ledger.dumps(state).encode()
+        data = ledger.chunks(state)
         files.write_durably(self.project.path(state.folder, LEDGER), data)
         self._known = data, state
         self.write_spare(data, "last", f"{self.slug}.yaml")
@@ -152,7 +160,7 @@ class RunStore:
     def pinned_path(self, state: State, pin: str | None = None) -> str:
         return self.project.path(state.folder, "pinned", f"{pin or state.pin}.json")
 
-    def write_spare(self, data: bytes, *parts: str) -> bool:
+    def write_spare(self, data: bytes | list[Chunk], *parts: str) -> bool:
         """Write a local file that the run can do without. A full or read-only disk must not fail the call for it."""
         try:
             files.write_whole(self.project.local_for_writing(*parts), data)

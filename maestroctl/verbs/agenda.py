@@ -37,7 +37,7 @@ class Agenda:
         self.created = start.begin(self._session, init)
         self.due: list[Due] = []  # oldest first
         self._hold: Question | None = None
-        self._seen = 0 if self.created else ledger.latest(self.state).seq
+        self._seen = 0 if self.created else self.state.seq
         self._stamp: tuple[int, ...] = ()
 
     @property
@@ -78,7 +78,7 @@ class Agenda:
             yield from (
                 {"event": "autopilot", "step": m.step, "option": m.option} for m in event.trace if m.did == "auto"
             )
-        self._seen = ledger.latest(self.state).seq
+        self._seen = self.state.seq
 
     def is_open(self, due: Due) -> bool:
         """Whether its result is still wanted. A hold or a pause keeps work from starting, but not from finishing."""

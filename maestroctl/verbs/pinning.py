@@ -15,7 +15,7 @@ from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
 from maestroctl.system.library import Library
-from maestroctl.workflow import pin
+from maestroctl.workflow import definition, pin
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.model import Flow
 from maestroctl.workflow.read import read_value
@@ -59,9 +59,9 @@ def compile_file(context: Context, file: str) -> Compiled:
         errors = [line for line, finding in zip(lines, findings) if finding.level == "error"]
         more = f" (and {len(errors) - 1} more)" * (len(errors) > 1)
         raise Invalid(f"the workflow has errors: {errors[0]}{more}", lines)
-    definition = jsontext.encode(flow.dump()) + "\n"
+    text = definition.dumps(flow)
     # The run uses what it will read back later, not the compiler's own objects.
-    return Compiled(Flow.load(json.loads(definition)), pin.pin_of(flow), definition.encode(), library.sources, lines)
+    return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), library.sources, lines)
 
 
 def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow | None:
@@ -82,8 +82,10 @@ def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
 
 
 def _stamp(store: RunStore, state: State, compiled: Compiled) -> None:
-    definition = files.fingerprint(files.read_bytes(store.pinned_path(state)))
-    store.cache("stamp", {"key": [__version__, state.pin, definition], "sources": compiled.sources})
+    data = files.read_bytes(store.pinned_path(state)) or b""
+    by_lines = data.replace(b"\r\n", b"\n") == compiled.definition  # a formatter may have been over it
+    key = [__version__, state.pin, files.fingerprint(data)]
+    store.cache("stamp", {"key": key, "sources": compiled.sources, "by_lines": by_lines})
 
 
 def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | None, list[str]]:

@@ -80,7 +80,7 @@ def _sound(store: RunStore, copies: Iterable[tuple[str, bytes | None]]) -> Itera
 
 
 def _extends(longer: State, shorter: State) -> bool:
-    return longer.seq > shorter.seq and "".join(longer.history).startswith("".join(shorter.history))
+    return longer.seq > shorter.seq and ledger.history_text(longer).startswith(ledger.history_text(shorter))
 
 
 def _newest(store: RunStore, current: Version | None) -> Version:
@@ -112,7 +112,7 @@ def _side(store: RunStore, data: bytes, theirs: bool) -> Version:
         return version
     checksums = re.findall(r"^checksum: .*\n", side, re.MULTILINE)
     for version in _sound(store, _copies(store)):
-        if ledger.dumps(version.state).endswith(tuple(checksums)):
+        if ledger.dumps(version.state).decode().endswith(tuple(checksums)):
             return Version(name, version.state)
     hint = f"Try the other side, or `maestroctl repair --slug {store.slug}`."
     raise Setup("no_sound_ledger", f"{name} of the conflict is not a sound ledger", hint)

@@ -15,6 +15,7 @@ from maestroctl.system.project import LOCAL
 from maestroctl.system.store import RunStore
 from maestroctl.verbs import unwritten
 from maestroctl.verbs.replies import Extras
+from maestroctl.workflow import definition
 from maestroctl.workflow.model import Flow
 
 TYPE_CHECKING = False
@@ -74,12 +75,14 @@ class Session:
         self.flow, self._pin = flow, pin
 
     def _pinned_flow(self, despite_edits: bool) -> Flow:
-        definition = files.read_bytes(self.store.pinned_path(self.state))
+        data = files.read_bytes(self.store.pinned_path(self.state))
         stamp = self.store.cached("stamp")
         sources = stamp.get("sources")
-        stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(definition)]
-        if definition and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
-            return self.flow if self._pin == self.state.pin else Flow.load(jsontext.read(definition.decode()))
+        stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(data)]
+        if data and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
+            if self._pin == self.state.pin:
+                return self.flow
+            return definition.loads(data.decode()) if stamp.get("by_lines") else Flow.load(jsontext.read(data.decode()))
         from maestroctl.verbs import pinning  # brings in the YAML reader and the linter
 
         pinned = pinning.read_pinned(self.store, self.state) if despite_edits else None

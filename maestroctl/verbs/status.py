@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.errors import Setup
 from maestroctl.run import actions, ledger, serve, story, todo
-from maestroctl.run.state import PAUSED, ROOT
+from maestroctl.run.state import PAUSED, ROOT, Header, State
 from maestroctl.system import drivers
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs.session import Session
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
     from maestroctl.run.events import Event
-    from maestroctl.run.state import Attempt, State, Step
+    from maestroctl.run.state import Attempt, Step
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import viewing
 
@@ -34,7 +34,8 @@ def runs(context: Context, verb: viewing.Runs) -> dict[str, Json]:
 
 def _summary(store: RunStore) -> dict[str, Json]:
     try:
-        state = store.load()
+        over = store.header_if_over()
+        state = Header.load(over) if over else store.load()
     except (Setup, OSError) as error:
         unknown: dict[str, Json] = {"workflow": None, "active": [], "updated_at": None}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
@@ -42,7 +43,7 @@ def _summary(store: RunStore) -> dict[str, Json]:
         "slug": store.slug,
         "status": state.status,
         "workflow": state.workflow,
-        "active": state.cursors,
+        "active": state.cursors if isinstance(state, State) else [],
         "updated_at": state.updated_at,
     }
 

@@ -160,3 +160,13 @@ def test_what_can_be_made_again_may_be_damaged(repo, text, files, junk):
     [file] = (repo.root / ".maestro").glob(files)
     file.write_bytes(junk)
     assert repo.complete("b")["outputs"] == {"all": {"word": "kept"}}
+
+
+@pytest.mark.parametrize(
+    "reform", [lambda text: json.dumps(json.loads(text), indent=1), lambda text: text.replace("\n", "\r\n")]
+)
+def test_a_pinned_definition_may_be_reformatted(repo, reform):
+    repo.start("nodes: [{id: a, instruction: First, next: b}, {id: b, instruction: Second}]")
+    (pinned,) = repo.root.glob(".maestro/runs/s/pinned/*")
+    pinned.write_bytes(reform(pinned.read_text()).encode())
+    assert repo.verb("next") == repo.verb("next") and "Second" in repo.complete("a")["prompt"]

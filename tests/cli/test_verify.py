@@ -51,7 +51,7 @@ def forge(repo, old, new):
     body = repo.ledger.read_text().rpartition("checksum: ")[0]
     assert old in body
     body = body.replace(old, new)
-    repo.ledger.write_text(f'{body}checksum: "{ledger.checksum(body)}"\n')
+    repo.ledger.write_bytes(b"".join(ledger.sealed(body.encode())))
 
 
 def test_tells_what_each_result_and_choice_rests_on(shipped):

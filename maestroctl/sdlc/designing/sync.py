@@ -78,7 +78,7 @@ class Checkout:
         argv = ["git", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", self.remote, refspec]
         with tempfile.NamedTemporaryFile() as log:
             command = Command(argv=argv, timeout=timeout, env={**_NO_PROMPTS, "LC_ALL": "C"})
-            code, fault = process.run(command, self.folder, os.devnull, log.name, log.fileno(), lambda seconds: None)
+            code, fault = process.run(command, self.folder, os.devnull, log.name, log.fileno())
             said = logs.read_end(log.name, logs.TAIL_BYTES)[0]
         if "couldn't find remote ref" in said:
             self.notes.append(f"{self.remote} has no branch {self.remote_branch}")
