@@ -125,9 +125,11 @@ class Prompts:
 
 
 def _role(attempt: Attempt, where: str) -> str:
+    role = attempt.settings.get("agent", "general")
+    who = "lead" if (attempt.wants, role) == ("lead", "general") else f"`{role}`"
     return (
-        f"You are the `{attempt.settings.get('agent', 'general')}` agent for one step of a workflow. Do this step only;"
-        f" the workflow decides what comes next.\n{where}"
+        f"You are the {who} agent for one step of a workflow. Do this step only; the workflow decides what comes next."
+        f"\n{where}"
     )
 
 
