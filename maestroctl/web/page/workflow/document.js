@@ -4,7 +4,7 @@ import { dressedLike, normalize } from "../yaml/endings.js";
 import { parse } from "../yaml/parse.js";
 import { rewrite } from "../yaml/rewrite.js";
 import { YamlError, lineEnd, position, skipSpaces } from "../yaml/source.js";
-import { entryOf, isMerge, nodeAt } from "../yaml/tree.js";
+import { entryOf, isMerge, nodeAt, pathsTo } from "../yaml/tree.js";
 import { same, valueAt } from "../yaml/values.js";
 import { styleOf, writeDocument } from "../yaml/write.js";
 import { Draft, EditError as Refusal } from "./draft.js";
@@ -49,6 +49,13 @@ export class Document {
 
   move(path, from, to) {
     return this.edit((draft) => draft.move(path, from, to));
+  }
+
+  // The other paths at which an alias or a merge gives the very value that is at `path`. An edit leaves them as they
+  // are; one that changes them all alike keeps the aliases.
+  sharedWith(path) {
+    const node = this.tree?.linked && nodeAt(this.tree, path);
+    return node ? pathsTo(this.tree, node).filter((other) => !same(other, path)) : [];
   }
 
   // Several changes as one: `change` gets a Draft.
@@ -110,12 +117,17 @@ function read(text) {
 // The best text first. A block scalar can take in the blank lines below it, or need a line break that the file lacks.
 function* rewritings({ text, tree }, data) {
   const style = styleOf(tree, text);
-  yield rewrite(text, tree, data, style);
-  if (!text.endsWith("\n")) {
-    const ended = rewrite(text + "\n", parse(text + "\n"), data, style);
-    yield* [ended.slice(0, -1), ended];
+  for (const own of [style, { ...style, blocks: false }, { ...style, tight: true }]) {
+    if (text.endsWith("\n")) yield rewrite(text, tree, data, own);
+    else yield* unended(text, tree, data, own);
   }
-  yield rewrite(text, tree, data, { ...style, blocks: false });
+}
+
+// Readers disagree on a last line of nothing but spaces, unless it ends.
+function* unended(text, tree, data, style) {
+  const first = rewrite(text, tree, data, style);
+  if (!/\n +$/.test(first)) yield first;
+  yield rewrite(text + "\n", parse(text + "\n"), data, style);
 }
 
 // A value as YAML text, for a field that holds any value.

@@ -1,6 +1,6 @@
 // The data that a document is meant to have after an edit. One edit may take many steps, and is written once.
 
-import { originsOf, tracked } from "../yaml/align.js";
+import { changedList } from "../yaml/align.js";
 import { isCollection, isMap, member, pairsOf, valueAt } from "../yaml/values.js";
 
 // An edit that cannot be made faithfully. Its message is for the user.
@@ -31,7 +31,7 @@ export class Draft {
     if (!path.length) return this.#update(path, () => ({}));
     const key = path.at(-1);
     return this.#update(path.slice(0, -1), (owner) => {
-      if (Array.isArray(owner)) return spliced(owner, (parts) => parts.splice(key, 1));
+      if (Array.isArray(owner)) return changedList(owner, (rows) => rows.splice(key, 1));
       return Object.fromEntries(Object.entries(owner).filter(([name]) => name !== String(key)));
     });
   }
@@ -39,14 +39,14 @@ export class Draft {
   insert(path, index, value) {
     const list = this.#list(path);
     checkPosition(path, index, list.length);
-    return this.#update(path, () => spliced(list, (parts) => parts.splice(index, 0, [plain(value)])));
+    return this.#update(path, () => changedList(list, (rows) => rows.splice(index, 0, { item: plain(value) })));
   }
 
   // `to` is where the item is afterwards.
   move(path, from, to) {
     const list = this.#list(path);
     for (const index of [from, to]) checkPosition(path, index, list.length - 1);
-    return this.#update(path, () => spliced(list, (parts) => parts.splice(to, 0, ...parts.splice(from, 1))));
+    return this.#update(path, () => changedList(list, (rows) => rows.splice(to, 0, ...rows.splice(from, 1))));
   }
 
   #list(path) {
@@ -65,7 +65,7 @@ export class Draft {
         throw new EditError(`${pathName(above)} is not a ${Number.isInteger(key) ? "list" : "mapping"}.`);
       }
       checkPosition(above, key, owner.length);
-      return spliced(owner, (parts) => (parts[key] = [updated(owner[key], depth + 1), parts[key]?.[1]]));
+      return changedList(owner, (rows) => (rows[key] = { ...rows[key], item: updated(owner[key], depth + 1) }));
     };
     this.data = updated(this.data, 0);
     return this;
@@ -81,17 +81,6 @@ function checkPosition(path, index, last) {
   if (!Number.isInteger(index) || index < 0 || index > last) {
     throw new EditError(`${pathName(path)} has no position ${index}.`);
   }
-}
-
-// A list after `change` has worked on its [item, origin] pairs, so that comments can follow their items.
-function spliced(list, change) {
-  const origins = originsOf(list);
-  const parts = list.map((item, i) => [item, origins ? origins[i] : i]);
-  change(parts);
-  return tracked(
-    parts.map(([item]) => item),
-    parts.map(([, origin]) => origin),
-  );
 }
 
 function orderAt(path) {

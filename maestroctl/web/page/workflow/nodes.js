@@ -1,6 +1,7 @@
 // A list of nodes seen as a graph, and the edits that are made on the graph.
 
-import { member, same } from "../yaml/values.js";
+import { nodeAt, sourcesOf } from "../yaml/tree.js";
+import { isMap, member, same } from "../yaml/values.js";
 import { EditError } from "./draft.js";
 import { withStepRenamed } from "./phrases.js";
 import { phrasesSeeing, renamings } from "./rename.js";
@@ -180,16 +181,27 @@ function begin(draft, scope, node) {
   else if (index || draft.get(path) !== undefined) draft.set(path, node.id);
 }
 
+// A mere place never costs an alias or a merge: a node that is shared moves everywhere, and its heirs get an empty `ui`.
 export function place(doc, scope, id, at) {
   const { path, data } = find(doc, scope, id);
-  return doc.set([...path, "ui"], { ...(data.ui?.constructor === Object ? data.ui : {}), ...rounded(at) });
+  const ui = { ...(isMap(data.ui) ? data.ui : {}), ...rounded(at) };
+  const node = nodeAt(doc.tree, path);
+  const all = node.anchor ? allScopes(doc).flatMap((own) => nodesIn(doc, own)) : [];
+  return doc.edit((draft) => {
+    for (const own of [path, ...doc.sharedWith(path)]) draft.set([...own, "ui"], ui);
+    for (const heir of all.filter((other) => sourcesOf(nodeAt(doc.tree, other.path)).includes(node))) {
+      draft.set([...heir.path, "ui"], heir.data.ui ?? null);
+    }
+  });
 }
 
 export function unplace(doc, scope) {
   return doc.edit((draft) => {
-    for (const { path } of nodesIn(doc, scope).filter(placeOf)) {
+    for (const path of nodesIn(doc, scope).flatMap((node) =>
+      node.data.ui === undefined ? [] : [node.path, ...doc.sharedWith(node.path)],
+    )) {
       draft.remove([...path, "ui", "x"]).remove([...path, "ui", "y"]);
-      if (same(draft.get([...path, "ui"]), {})) draft.remove([...path, "ui"]);
+      if (same(draft.get([...path, "ui"]) ?? {}, {})) draft.remove([...path, "ui"]);
     }
   });
 }

@@ -1,9 +1,13 @@
 // What `${...}` may hold at a place in a workflow.
 
 import { isMap, member, pairsOf } from "../yaml/values.js";
-import { itemsAt, nodesIn, scopesAround, scopesInside } from "./scopes.js";
+import { END, edgesOf, itemsAt, nodesIn, scopesAround, scopesInside } from "./scopes.js";
 
 const WORKTREE = ["path", "branch", "commit", "base", "repo"];
+const PROGRESS = [
+  ["status", "pending, running, done, failed, skipped or cancelled"],
+  ["visits", "How often it was entered"],
+];
 const INTERVIEW_OUTPUTS = {
   context_path: "string",
   confirmed_count: "number",
@@ -28,7 +32,13 @@ export function referencesAt(doc, path, configKeys = []) {
   return [
     ...(iterates ? [["item", "The item of the for_each"]] : []),
     ...inputsAt(doc, path),
-    ...steps.flatMap((node) => resultsOf(doc, node).map(([key, detail]) => [`steps.${node.id}.${key}`, detail])),
+    ...steps.flatMap((node) => {
+      const unfinished = around.includes(node) && (inside(node, "steps") || inside(node, "branches"));
+      return [...(unfinished ? [] : resultsOf(doc, node)), ...PROGRESS].map(([key, detail]) => [
+        `steps.${node.id}.${key}`,
+        detail,
+      ]);
+    }),
     ...(isolated ? WORKTREE.map((key) => [`worktree.${key}`, `The worktree's ${key}`]) : []),
     ["run.dir", "The run's folder"],
     ["run.mode", "human, design or auto"],
@@ -52,27 +62,32 @@ function resultsOf(doc, node) {
   return [
     ...outputsOf(doc, node).map(([name, detail]) => [`outputs.${name}`, detail]),
     ...branches.flatMap(({ scope, branch }) => [
-      ...[...new Map(nodesIn(doc, scope).flatMap((step) => outputsOf(doc, step)))].map(([name, detail]) => [
+      ...[...new Map(lastSteps(doc, scope).flatMap((step) => outputsOf(doc, step)))].map(([name, detail]) => [
         `branches.${branch}.outputs.${name}`,
         detail,
       ]),
       [`branches.${branch}.status`, "How the branch ended"],
     ]),
-    ["status", "pending, running, done, failed, skipped or cancelled"],
-    ["visits", "How often it was entered"],
+
     ...(node.data.isolate && node.type !== "parallel"
       ? WORKTREE.map((key) => [`worktree.${key}`, `Its worktree's ${key}`])
       : []),
   ];
 }
 
+function lastSteps(doc, scope) {
+  return nodesIn(doc, scope).filter((step) => edgesOf(doc, step).some(({ to }) => to === END));
+}
+
 function outputsOf(doc, { type, path, data }) {
+  if (type === "parallel") return [["results", "list: the id, status and outputs of each branch"]];
   if (type === "interview") return Object.entries(INTERVIEW_OUTPUTS);
   if (type === "gate") {
     const texts = (key) =>
       itemsAt(doc, [...path, "options"]).flatMap((option) => doc.textAt([...option.path, key]) ?? []);
     return [
       ["choice", texts("id").join(", ")],
+      ["by", "person or autopilot"],
       ...[...new Set(texts("input"))].map((name) => [name, "What the person typed"]),
     ];
   }

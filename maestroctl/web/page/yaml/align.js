@@ -4,19 +4,20 @@ import { member, same } from "./values.js";
 
 const ORIGINS = new WeakMap();
 
-// A list whose items are known to come from these positions of the one that it replaces; undefined for a new item.
-export function tracked(items, origins) {
-  ORIGINS.set(items, origins);
+// A copy of a list after `change` has worked on its {item} rows. Where each came from is remembered, so that comments
+// can follow their items even among equal ones.
+export function changedList(list, change) {
+  const { base = list, origins = [...list.keys()] } = ORIGINS.get(list) ?? {};
+  const rows = list.map((item, i) => ({ item, origin: origins[i] }));
+  change(rows);
+  const items = rows.map(({ item }) => item);
+  ORIGINS.set(items, { base, origins: rows.map(({ origin }) => origin) });
   return items;
-}
-
-export function originsOf(items) {
-  return ORIGINS.get(items);
 }
 
 // For each wanted item, the position of the old one that it is, if any.
 export function alignItems(old, wanted) {
-  if (ORIGINS.has(wanted)) return ORIGINS.get(wanted);
+  if (same(ORIGINS.get(wanted)?.base, old)) return ORIGINS.get(wanted).origins;
   const origins = wanted.map(() => undefined);
   const free = new Set(old.keys());
   const claim = (i, from) => origins[i] === undefined && free.delete(from) && (origins[i] = from);
@@ -43,13 +44,14 @@ function sameId(a, b) {
 }
 
 // Rows of {name, from} for the `names` that a mapping must spell out. Its `old` ones keep their order. A new one follows
-// the one before it in `names`, or takes over an entry that `isRenamed(from, name)`.
+// the one before it in `names`, or takes over an entry that goes: one that `isRenamed(from, name, it is the only one)`.
 export function alignKeys(old, names, isRenamed) {
   const [had, wanted] = [new Set(old), new Set(names)];
   const rows = old.map((name, from) => ({ name, from }));
+  const swaps = old.length === names.length && names.filter((name) => !had.has(name)).length === 1;
   names.forEach((name, i) => {
     if (had.has(name)) return;
-    const renamed = rows.find((row) => !wanted.has(row.name) && isRenamed(row.from, name));
+    const renamed = rows.find((row) => !wanted.has(row.name) && isRenamed(row.from, name, swaps));
     if (renamed) renamed.name = name;
     else rows.splice(rows.findIndex((row) => row.name === names[i - 1]) + 1, 0, { name });
   });

@@ -7,6 +7,7 @@
 import { lineEnd, lineStart, matchAt, skipGap, skipSpaces, skipWhite } from "./source.js";
 
 const RULE = /#\s*([-=#*~_─━═])\1\1/y;
+const KEEPS_BREAKS = / [|>]\d?\+/;
 const COMMENT_AFTER = /[ \t]*,?([ \t]+#[^\n]*)/y;
 
 export function columnOf(text, pos) {
@@ -39,6 +40,27 @@ export function leadStart(text, entry, floor) {
   return start;
 }
 
+// The comments of an entry in block style whose value is replaced: the one `beside` its first line, with its spaces, and
+// those `below`. If the value is only `emptied`, its entries take their own along.
+export function commentsOf(text, entry, end, emptied) {
+  const { value } = entry;
+  const others = emptied && !value.flow ? new BlockLayout(text, value, entry.after).parts : contentOf(text, value);
+  const found = [];
+  let pos = entry.after;
+  for (const other of [...others, { start: end }]) {
+    found.push(...text.slice(pos, other.start).matchAll(/(\n?)([ \t]+|(?<=\n))#[^\n]*/g));
+    pos = other.end;
+  }
+  const beside = found[0]?.[1] === "" ? found.shift()[0] : "";
+  return { beside, below: found.map(([comment]) => comment.trimStart()) };
+}
+
+// The spans of a node in which a `#` starts no comment.
+function contentOf(text, node) {
+  if (node.entries) return node.entries.flatMap(({ key, value }) => [key ?? [], contentOf(text, value)].flat());
+  return [node.lines ? { start: lineEnd(text, node.start), end: node.end } : node];
+}
+
 // A collection's text is cut into `parts`, one for each entry, and the `gaps` before, between and after them.
 // Rows are {from, text}: the position of the entry that each was, if any, and its new text without comments above.
 export class BlockLayout {
@@ -55,10 +77,14 @@ export class BlockLayout {
   }
 
   // `airy` sets entries apart with a blank line, where the collection is too short to show its habit.
-  join(rows, airy) {
+  // `tight` leaves out blank lines below a `|+` scalar, which would become part of it.
+  join(rows, airy, tight) {
     const inner = this.gaps.slice(1, -1);
     const spaced = inner.length ? inner.filter((gap) => /\n\s*\n/.test(gap)).length * 2 > inner.length : airy;
     const gaps = gapsFor(rows, this.gaps, (spaced ? "\n" : "") + this.newline);
+    for (const [i, row] of tight ? rows.entries() : []) {
+      if (KEEPS_BREAKS.test(row.text)) gaps[i + 1] = gaps[i + 1].replace(/^\s*\n/, "\n");
+    }
     gaps[0] = gaps[0].trimStart();
     gaps.push(gaps.pop().trimEnd());
     const lead = (part) => (part ? this.text.slice(part.start, part.entry.start) : "");

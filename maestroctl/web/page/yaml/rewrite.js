@@ -4,7 +4,7 @@
 // becomes a copy; a merge gains overrides. An anchor whose value changes or goes moves to the first alias that needs it.
 
 import { alignItems, alignKeys } from "./align.js";
-import { BlockLayout, FlowLayout, blockEnd, columnOf } from "./layout.js";
+import { BlockLayout, FlowLayout, blockEnd, columnOf, commentsOf } from "./layout.js";
 import { WIDTH, blockScalar, fitsBlock, inlineScalar, wrapped } from "./scalars.js";
 import { lineEnd, skipSpaces } from "./source.js";
 import { isMerge } from "./tree.js";
@@ -94,7 +94,7 @@ class Rewriter {
     return wrapped(written, oldLines, WIDTH - indent).join("\n" + " ".repeat(indent));
   }
 
-  // In block style, a value that takes another shape. Comments on it go to the end of its first line, and below it.
+  // In block style, a value that takes another shape. It keeps its comments.
   #replaced(entry, wanted, end, anchor) {
     const { text, style } = this;
     const node = entry.value;
@@ -106,26 +106,15 @@ class Rewriter {
       const scalar = blockScalar(wanted, { style: node.style, parent: column, indent, oldLines: node.lines });
       written = `${anchor ? ` &${anchor}` : ""} ${scalar}`;
     }
-    const [beside, ...below] = this.#comments(entry, end);
+    const { beside, below } = commentsOf(text, entry, end, canKeep(node, wanted));
     const firstEnd = lineEnd(written, 0);
+    const [first, rest] = [written.slice(0, firstEnd) + beside, written.slice(firstEnd)];
+    const lines = (indent) => below.map((comment) => "\n" + " ".repeat(indent) + comment).join("");
+    if (isCollection(wanted) && rest && /^( &\S+)?$/.test(written.slice(0, firstEnd))) {
+      return first + lines(skipSpaces(rest, 1) - 1) + rest;
+    }
     // Below a block scalar, a comment must be indented less than its text.
-    const margin = (line) => (this.#wantsBlock(node, wanted) ? " ".repeat(column + 1) + line.trimStart() : line);
-    return [written.slice(0, firstEnd) + beside + written.slice(firstEnd), ...below.map(margin)].join("\n");
-  }
-
-  // The comment on an entry's first line or "", then its other comment lines, short of those that its parts own.
-  #comments(entry, end) {
-    const { text } = this;
-    const node = entry.value;
-    const layout = node.entries && !node.flow ? new BlockLayout(text, node, entry.after) : null;
-    const above = text.slice(entry.after, layout?.start ?? node.start);
-    const header = isBlockScalar(node) ? text.slice(node.start, lineEnd(text, node.start)) : "";
-    const pieces = [above + header, ...(layout?.gaps ?? []), text.slice(layout?.end ?? node.end, end)];
-    const found = pieces.flatMap((piece) => [...piece.matchAll(/(\n?)([ \t]*(?<!\S)#[^\n]*)/g)]);
-    const beside = found.find((comment) => !comment[1]);
-    const padding = " ".repeat(columnOf(text, entry.start) + 1);
-    const others = found.filter((comment) => comment !== beside).map(([, own, line]) => (own ? "" : padding) + line);
-    return [beside ? beside[2].replace(/^#/, " #") : "", ...others];
+    return first + rest + lines(column + (rest ? 1 : style.step));
   }
 
   #block(node, wanted, layout) {
@@ -136,7 +125,8 @@ class Rewriter {
       return head + writeAfter(row.value, this.style, { column, keyed: node.kind === "map", like });
     });
     const isTall = (row) => /\n *\w+:/.test(row.text);
-    return layout.join(rows, node.kind === "list" && column <= this.style.listStep && rows.every(isTall));
+    const airy = node.kind === "list" && column <= this.style.listStep && rows.every(isTall);
+    return layout.join(rows, airy, this.style.tight);
   }
 
   #flow(node, wanted) {
@@ -186,7 +176,8 @@ class Rewriter {
     const spelled = (name) => !merges || old.includes(name) || !same(member(inherited, name), wanted[name]);
     const names = Object.keys(wanted).filter(spelled);
     if (merges) names.splice(names.indexOf(old[old.indexOf(merge) - 1]) + 1, 0, merge);
-    const isRenamed = (from, name) => entries[from] !== merge && same(entries[from].value.data, wanted[name]);
+    const isRenamed = (from, name, only) =>
+      entries[from] !== merge && (only || same(entries[from].value.data, wanted[name]));
     return alignKeys(old, names, isRenamed).map(({ name, from }) =>
       name === merge ? { name: "<<", from, value: sources } : { name, from, value: wanted[name] },
     );

@@ -2,7 +2,7 @@
 
 import { isFoldable } from "./literal.js";
 import { OLD_BREAKS, QUOTED_ONLY, hexCode } from "./source.js";
-import { numberText, plainData } from "./tree.js";
+import { numberText, plainValue } from "./tree.js";
 
 export const WIDTH = 120;
 
@@ -27,7 +27,7 @@ export function inlineScalar(value, { flow = false, quote = "", fallback = '"' }
 
 function isPlain(text, flow) {
   if (NOT_PLAIN.test(text) || NEEDS_ESCAPE.test(text) || TYPED_IN_1_1.test(text)) return false;
-  return plainData(text) === text && !(flow && NOT_PLAIN_IN_FLOW.test(text));
+  return plainValue(text) === text && !(flow && NOT_PLAIN_IN_FLOW.test(text));
 }
 
 export function fitsBlock(value) {

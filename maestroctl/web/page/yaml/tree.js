@@ -65,14 +65,30 @@ export function nodeAt(root, path) {
   return node && resolved(node);
 }
 
+export function pathsTo(root, target) {
+  const node = resolved(root);
+  if (node === target) return [[]];
+  const entries = [...(node.members ?? node.entries?.entries() ?? [])];
+  return entries.flatMap(([key, { value }]) => pathsTo(value, target).map((path) => [key, ...path]));
+}
+
+// The mappings that a mapping merges in, directly or not.
+export function sourcesOf(node) {
+  const merge = node.entries.find(isMerge);
+  if (!merge) return [];
+  const value = resolved(merge.value);
+  const direct = value.kind === "list" ? value.entries.map((item) => resolved(item.value)) : [value];
+  return [...new Set(direct)].flatMap((source) => [source, ...sourcesOf(source)]);
+}
+
 // The meaning of text without quotes under the YAML 1.2 core schema.
-function plainValue(text) {
+export function plainValue(text) {
   if (text.length < 6 && WORDS.has(text)) return WORDS.get(text);
   return text[0] <= "9" && (WHOLE.test(text) || FRACTION.test(text)) ? Number(text) : text;
 }
 
 // A number that would lose its spelling, such as 3.10 or 007, is text.
-export function plainData(text) {
+function plainData(text) {
   const value = plainValue(text);
   if (typeof value !== "number") return value;
   const spelled = Number.isFinite(value) && [numberText(value), String(value), `${value}.0`].includes(text);

@@ -4,7 +4,7 @@ import { WIDTH, blockScalar, fitsBlock, inlineScalar } from "./scalars.js";
 import { isCollection, isMap } from "./values.js";
 
 // How a document is written: `step` and `listStep` indent a mapping and a list under a key, `quote` is for text that
-// needs any, `json` quotes all text, and `blocks` allows block scalars.
+// needs any, `json` quotes all text, `blocks` allows block scalars, and `tight` lets blank lines give way to them.
 export const USUAL_STYLE = { step: 2, listStep: 2, quote: '"', json: false, blocks: true };
 
 export function writeKey(name, style, flow) {
