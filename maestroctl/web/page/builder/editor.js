@@ -1,0 +1,126 @@
+// What is being edited: the draft, the scope that is shown, and what is selected in it. All edits pass through here.
+import { described, toast } from "../app/widgets.js";
+import { EditError } from "../workflow/document.js";
+import { graphOf } from "../workflow/nodes.js";
+import { TOP, nodesIn } from "../workflow/scopes.js";
+import { same } from "../yaml/values.js";
+import { allSteps, nodesOn, ownerOf, prefixOf } from "./paths.js";
+
+export class Editor {
+  draft = null;
+  place = { scope: TOP }; // with `node` or `edge`, the id of what is selected
+  graph = null;
+  #drawn = null;
+
+  constructor({ onEdit, onChange }) {
+    Object.assign(this, { onEdit, onChange });
+  }
+
+  // The last text that was YAML.
+  get doc() {
+    return this.draft.good;
+  }
+
+  get scope() {
+    return this.place.scope;
+  }
+
+  get node() {
+    return this.graph.nodes.find((node) => node.id === this.place.node) ?? null;
+  }
+
+  get edge() {
+    return this.graph.edges.find((edge) => edge.id === this.place.edge) ?? null;
+  }
+
+  // The selected step's path, as the engine spells it. With none selected, the part before its id.
+  get step() {
+    return prefixOf(this.doc, this.scope) + (this.node?.id ?? "");
+  }
+
+  load(draft, step = "") {
+    settle();
+    this.draft = draft;
+    const steps = step ? allSteps(this.doc) : [];
+    const found = steps.find(({ prefix, id }) => prefix + id === step) ?? steps.find(({ id }) => id === step);
+    const scope = (found ?? steps.find(({ prefix }) => prefix === step))?.scope ?? TOP;
+    this.place = { scope, node: found?.id };
+    this.refresh("jump");
+  }
+
+  // `cause` tells the views how the selection came about: "canvas", "yaml", "jump", or none if it is as before.
+  go(place, cause = "jump") {
+    settle();
+    this.place = { scope: this.scope, ...place };
+    this.refresh(cause);
+  }
+
+  // Select the step that holds a path.
+  goTo(path, cause) {
+    const own = nodesOn(path ?? []).at(-1);
+    const scope = own?.slice(0, -1) ?? TOP;
+    const node = own && nodesIn(this.doc, scope).find((one) => same(one.path, own))?.id;
+    if (!same(scope, this.scope) || node !== this.place.node || this.edge) this.go({ scope, node }, cause);
+  }
+
+  // `change(doc)` gives a document, or `{doc, ...place}` to select something in it. False if it was refused.
+  edit(change, field = null) {
+    if (this.draft.doc.error) return refuse(`Mend line ${this.draft.doc.error.line} of the YAML first.`);
+    let moved = null;
+    const apply = (before) => {
+      const result = change(before);
+      const { doc, ...place } = "fileText" in result ? { doc: result } : result;
+      if (Object.keys(place).length > 0) moved = { scope: this.scope, ...place };
+      return doc;
+    };
+    try {
+      this.draft.change(apply, this.place, field);
+    } catch (error) {
+      if (!(error instanceof EditError)) throw error;
+      this.refresh();
+      return refuse(described(error));
+    }
+    this.place = moved ?? this.place;
+    this.#edited(moved ? "jump" : undefined);
+    return true;
+  }
+
+  type(text) {
+    this.draft.change((doc) => doc.withText(text), this.place, "yaml");
+    this.#edited();
+  }
+
+  // `way` is "undo" or "redo".
+  travel(way) {
+    settle();
+    const before = this.place;
+    this.place = this.draft[way](before);
+    this.#edited(same(before, this.place) ? undefined : "jump");
+  }
+
+  refresh(cause) {
+    while (ownerOf(this.scope) && !Array.isArray(this.doc.get(this.scope))) {
+      this.place = { scope: ownerOf(this.scope).slice(0, -1) };
+    }
+    if (this.#drawn?.doc !== this.doc || !same(this.#drawn.scope, this.scope)) {
+      this.#drawn = { doc: this.doc, scope: this.scope };
+      this.graph = graphOf(this.doc, this.scope);
+    }
+    this.onChange(cause);
+  }
+
+  #edited(cause) {
+    this.onEdit(this.draft);
+    this.refresh(cause);
+  }
+}
+
+// A name takes effect when its field is left. This has it take effect now.
+export function settle() {
+  document.activeElement?.dispatchEvent(new Event("settle"));
+}
+
+function refuse(why) {
+  toast(why, "error");
+  return false;
+}

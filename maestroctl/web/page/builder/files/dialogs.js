@@ -1,0 +1,57 @@
+// The dialogs of Open, Paste YAML and Discard.
+import { call } from "../../app/api.js";
+import { h } from "../../app/dom.js";
+import { icon } from "../../app/icons.js";
+import { dialog } from "../../app/widgets.js";
+import { same } from "../../yaml/values.js";
+import { Listbox, matching } from "../listbox.js";
+
+export const FROM_DISK = "disk:";
+
+// Resolves to a draft's key, to FROM_DISK, or to null.
+export function chooseWorkflow(project, unsaved) {
+  const input = h("input", { placeholder: "Find a workflow", "aria-label": "Find a workflow", spellcheck: "false" });
+  const list = new Listbox("Workflows", (item) => input.closest("dialog").close(item.value));
+  const show = () => list.show(matching(entries(project, unsaved), input.value), "No workflow has that name.");
+  input.addEventListener("input", show);
+  input.addEventListener("keydown", (event) => list.handle(event) || (event.key === "Enter" && event.preventDefault()));
+  list.serve(input);
+  show();
+  // The list that is known will do until the server answers, and also if it never does.
+  const refresh = (now) => {
+    const differs = !same(now.workflows, project.workflows);
+    Object.assign(project, now);
+    if (differs) show();
+  };
+  if (project) call("project").then(refresh, () => {});
+  return dialog("Open", h(".chooser", h("label.finder", icon("search"), input), list.element), []);
+}
+
+function entries(project, unsaved) {
+  const kept = new Set(unsaved.map((draft) => draft.key));
+  return [
+    ...unsaved.map((draft) => ({ ...entry(draft.path ?? draft.name), value: draft.key, group: "Unsaved" })),
+    ...(project?.workflows ?? []).filter((path) => !kept.has(path)).map(entry),
+    ...(project ? [] : [{ text: "Choose a file…", value: FROM_DISK, group: "This computer" }]),
+  ];
+}
+
+function entry(path) {
+  const [, shipped, folder, text] = /^(shipped:)?(?:(.*)\/)?(.*)$/s.exec(path);
+  return { text, detail: folder, value: path, group: shipped ? "Shipped, and saved as a copy" : "This project" };
+}
+
+// Resolves to the text, or to null.
+export async function askForYaml() {
+  const area = h("textarea.mono", { rows: 16, required: true, wrap: "off", spellcheck: "false", "aria-label": "YAML" });
+  const answer = await dialog("Paste YAML", area, [{ label: "Open as a new file", value: "open", kind: "primary" }]);
+  return answer && area.value;
+}
+
+export function confirmLoss({ name }) {
+  const body = h("p", `No file holds ${name}, so this cannot be undone.`);
+  return dialog("Discard it?", body, [
+    { label: "Discard", value: "discard", kind: "danger" },
+    { label: "Keep", value: "" },
+  ]);
+}

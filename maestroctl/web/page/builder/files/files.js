@@ -1,0 +1,167 @@
+// Opening and saving. Nothing here drops a person's text unless they ask, or writes over text that they have not seen.
+import { call } from "../../app/api.js";
+import { h } from "../../app/dom.js";
+import { described, dialog, prose, toast } from "../../app/widgets.js";
+import { Draft } from "./draft.js";
+import { LocalDisk, textOf } from "./local.js";
+import { ServedDisk } from "./served.js";
+import { Shelf } from "./shelf.js";
+
+const UNREADABLE = ["no_workflow", "not_a_workflow", "bad_file"];
+
+export class Files {
+  #drafts = new Set(); // all that were opened, so that each keeps its undo
+  #unkept = new Set(); // unsaved, with no room on the shelf
+  #saving = false;
+
+  // `onChange()` is called when a draft has changed other than by an edit.
+  constructor(project, onChange) {
+    this.onChange = onChange;
+    this.shelf = new Shelf(project?.root ?? "");
+    this.disk = project ? new ServedDisk(this.shelf) : new LocalDisk();
+    this.shelf.watch((key) => this.#followOtherTab(key));
+    addEventListener("beforeunload", (event) => this.#unkept.size > 0 && event.preventDefault());
+  }
+
+  create(given = {}) {
+    const draft = new Draft(given);
+    this.#drafts.add(draft);
+    if (draft.unsaved) this.keep(draft);
+    return draft;
+  }
+
+  // Text that lies in no file that can be written.
+  adopt(text, name) {
+    return this.create({ name, base: { text: "" }, text });
+  }
+
+  // By a draft's key: a path, or `draft:ID`.
+  async open(key) {
+    const known = this.#known(key);
+    if (known) return known;
+    if (key.startsWith("draft:")) return this.create();
+    const { path, text, version } = await call("open", { path: key });
+    return this.#known(path) ?? this.create({ path, base: { text, version } });
+  }
+
+  async openFile({ file, handle }) {
+    const text = await textOf(file);
+    if (this.disk instanceof ServedDisk) return this.adopt(text, file.name);
+    const left = this.shelf.all().find((kept) => kept.name === file.name && kept.base.text === text);
+    return Object.assign(left ? this.#known(left.key) : this.create({ name: file.name, base: { text } }), { handle });
+  }
+
+  #known(key) {
+    const draft = [...this.#drafts].find((one) => one.key === key);
+    return draft ?? (this.shelf.get(key) && this.create(this.shelf.get(key)));
+  }
+
+  unsaved() {
+    const all = [...this.shelf.all(), ...this.#unkept];
+    return [...new Map(all.map((draft) => [draft.key, draft])).values()];
+  }
+
+  keep(draft) {
+    if (this.shelf.keep(draft)) this.#unkept.delete(draft);
+    else this.#unkept.add(draft);
+  }
+
+  isKept(draft) {
+    return !this.#unkept.has(draft);
+  }
+
+  #changed(draft) {
+    this.keep(draft);
+    this.onChange();
+  }
+
+  // Two tabs on one file share its draft. Otherwise each would write over what the other has kept.
+  #followOtherTab(key) {
+    const draft = [...this.#drafts].find((one) => one.key === key);
+    if (!draft) return;
+    const { base, text } = this.shelf.get(key) ?? { base: draft.base, text: draft.base.text };
+    draft.base = base;
+    draft.replace(text);
+    this.onChange();
+  }
+
+  // Compare with the disk: an unedited draft follows it. Resolves to false if the server does not answer.
+  async look(draft) {
+    if (!this.disk.holds(draft) || this.#saving) return true;
+    const before = draft.base;
+    const found = await this.disk.read(draft).catch((failure) => failure);
+    if (this.#saving || draft.base !== before || !this.#drafts.has(draft)) return true;
+    if (found instanceof Error) {
+      if (draft.path && !UNREADABLE.includes(found.code)) return false;
+      if (draft.trouble?.message === found.message) return true;
+      Object.assign(draft, { trouble: found, theirs: null });
+    } else if (found.text === (draft.theirs ?? draft.base).text && !draft.trouble && (draft.edited || !draft.theirs)) {
+      return true;
+    } else if (!draft.edited || found.text === draft.doc.fileText) {
+      draft.follow(found);
+    } else {
+      Object.assign(draft, { trouble: null, theirs: found.text === draft.base.text ? null : found });
+    }
+    this.#changed(draft);
+    return true;
+  }
+
+  async save(draft, { anew = false } = {}) {
+    if (this.#saving) return;
+    const failure = await this.#write(draft, anew || !this.disk.holds(draft));
+    if (failure?.code === "changed_on_disk") await this.#settle(draft, failure);
+    else if (failure) toast(`Not saved. ${described(failure)}`, "error");
+  }
+
+  // Resolves to the failure, if there is one.
+  async #write(draft, anew) {
+    this.#saving = true;
+    try {
+      const saved = await this.disk[anew ? "writeNew" : "write"](draft, draft.doc.fileText);
+      if (!saved) return null;
+      this.shelf.drop(draft.key);
+      for (const other of this.#drafts) if (other !== draft && other.key === saved.path) this.#drafts.delete(other);
+      this.#changed(Object.assign(draft, saved, { theirs: null, trouble: null }));
+      toast(`${this.disk.holds(draft) ? "Saved" : "Downloaded"} ${draft.path ?? draft.name}`);
+      return null;
+    } catch (failure) {
+      return failure;
+    } finally {
+      this.#saving = false;
+    }
+  }
+
+  async #settle(draft, failure) {
+    await this.look(draft);
+    if (!draft.unsaved) return toast(`${draft.name} had changed on disk. This is the new text.`, "warning");
+    const choice = await dialog(
+      "Not saved",
+      h("p", prose(described(failure)), draft.theirs && " If you take theirs, yours stays under Open."),
+      [
+        ...(draft.theirs ? [{ label: "Take theirs", value: "theirs" }] : []),
+        { label: "Save mine as…", value: "mine", kind: "primary" },
+      ],
+    );
+    if (choice === "theirs") this.takeTheirs(draft);
+    if (choice === "mine") await this.save(draft, { anew: true });
+  }
+
+  takeTheirs(draft) {
+    if (!draft.theirs) return;
+    const mine = this.adopt(draft.doc.fileText, draft.name.replace(/(\.ya?ml)?$/, "-mine.yaml"));
+    draft.follow(draft.theirs);
+    this.#changed(draft);
+    toast(`Your version is under Open, as ${mine.name}.`);
+  }
+
+  // It can be undone, until the page is closed.
+  revert(draft) {
+    draft.follow(draft.theirs ?? draft.base);
+    this.#changed(draft);
+  }
+
+  forget(draft) {
+    for (const drafts of [this.#drafts, this.#unkept]) drafts.delete(draft);
+    this.shelf.drop(draft.key);
+  }
+}

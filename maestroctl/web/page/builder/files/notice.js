@@ -1,0 +1,36 @@
+// The strip that says when the open file needs a decision.
+import { h, replace } from "../../app/dom.js";
+import { icon } from "../../app/icons.js";
+import { described, prose } from "../../app/widgets.js";
+
+export class Notice {
+  element = h(".notice.is-warning", { role: "alert", hidden: true });
+  #shown = null;
+
+  constructor(editor, files, commands) {
+    Object.assign(this, { editor, files, commands });
+  }
+
+  update() {
+    const [text = null, ...offered] = this.#matter(this.editor.draft);
+    if (text === this.#shown) return;
+    this.#shown = text;
+    this.element.hidden = text === null;
+    const buttons = offered.map(([label, name]) => h("button", { onclick: this.commands[name].run }, label));
+    replace(this.element, icon("warning"), h("span.grow", prose(text)), buttons);
+  }
+
+  #matter(draft) {
+    const saveMine = ["Save mine as…", "saveAs"];
+    if (draft.theirs) {
+      const text = `${draft.name} has changed on disk, and you have unsaved changes. Either choice keeps both.`;
+      return [text, ["Take theirs", "takeTheirs"], saveMine];
+    }
+    if (draft.trouble?.code === "no_workflow") {
+      return [`${draft.name} is no longer on disk.`, ["Save it again", "save"], saveMine];
+    }
+    if (draft.trouble) return [`The file on disk cannot be read. ${described(draft.trouble)}`, saveMine];
+    if (this.files.isKept(draft)) return [];
+    return ["The browser has no room to keep these changes, so a reload would lose them.", ["Save now", "save"]];
+  }
+}

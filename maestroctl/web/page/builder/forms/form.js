@@ -1,0 +1,105 @@
+// What the controls of one form share: the document, what may be suggested, and where problems are shown.
+import { h, replace } from "../../app/dom.js";
+import { prose } from "../../app/widgets.js";
+import { nodesIn } from "../../workflow/scopes.js";
+import { HOME } from "../files/served.js";
+import { same } from "../../yaml/values.js";
+import { startsWith } from "../paths.js";
+
+export class Form {
+  #slots = new WeakMap(); // by the element that shows a slot's problems
+  #shown = new WeakMap();
+
+  constructor(editor, project) {
+    Object.assign(this, { editor, project });
+  }
+
+  get doc() {
+    return this.editor.doc;
+  }
+
+  edit(change, field) {
+    return this.editor.edit(change, field);
+  }
+
+  enter(scope) {
+    this.editor.go({ scope });
+  }
+
+  references(slot) {
+    return { doc: this.doc, path: slot.path(this.doc), config: this.project?.config ?? [] };
+  }
+
+  placeholder(slot, shape) {
+    const cap = this.doc.get(["defaults", "max_visits"]);
+    const own = { skill: "Auto", next: "end", on_fail: "ask", start: "the first", max_visits: cap };
+    const inherited = slot.path(this.doc)[0] === "nodes" ? this.doc.get(["defaults", slot.key]) : undefined;
+    const fallback = shape.fallback ?? own[slot.key] ?? inherited ?? "";
+    const isList = shape.words || shape.kind === "target";
+    return isList && fallback !== "" ? `Default (${fallback})` : `${fallback}`;
+  }
+
+  targets(slot, shape) {
+    const { graph } = this.editor;
+    if (slot.key !== "start") {
+      const asks = shape.fallback === "ask" || slot.key === "on_fail";
+      return [...graph.nodes.map(({ id }) => id), "end", "abort", ...(asks ? ["ask"] : [])];
+    }
+    const holder = slot.path(this.doc).slice(0, -1);
+    const own = [...holder, holder.length > 0 ? "steps" : "nodes"];
+    return nodesIn(this.doc, own).map(({ id }) => id);
+  }
+
+  choices({ key }) {
+    const { skills = [], roles = [], workflows = [] } = this.project ?? {};
+    const listed = (names) => names.map((text) => ({ text }));
+    if (key === "skill") return [{ text: "Auto", value: "", detail: "the worker goes by the task" }, ...listed(skills)];
+    if (key === "agent") return listed(roles);
+    if (key === "workflow") return workflows.filter((path) => path !== this.editor.draft.path).map(called);
+    if (key === "option") return listed(optionsOf(this.editor.node?.data));
+    const { nodes } = this.editor.graph;
+    if (key === "step") return listed(nodes.map(({ id }) => id));
+    const standing = ({ id, type, data }) => (type === "gate" ? optionsOf(data).map((one) => `${id}.${one}`) : id);
+    return key === "requires" ? listed(nodes.flatMap(standing)) : [];
+  }
+
+  problemsOf(slot) {
+    const element = h(".faults");
+    this.#slots.set(element, slot);
+    return element;
+  }
+
+  // Each finding goes to the innermost field that holds it. A fold opens for a new one.
+  showProblems(root, findings) {
+    const spots = [...root.querySelectorAll(".faults")].map((element) => ({
+      element,
+      path: this.#slots.get(element).path(this.doc),
+      found: [],
+    }));
+    spots.sort((one, other) => other.path.length - one.path.length);
+    for (const finding of findings) spots.find(({ path }) => startsWith(finding.path, path))?.found.push(finding);
+    for (const { element, found } of spots) {
+      const said = found.map(({ level, message }) => [level, message]);
+      if (same(said, this.#shown.get(element) ?? [])) continue;
+      this.#shown.set(element, said);
+      replace(
+        element,
+        said.map(([level, message]) => h(`p.problem.is-${level}`, prose(message))),
+      );
+      for (const fold of found.length > 0 ? root.querySelectorAll("details") : []) fold.open ||= fold.contains(element);
+    }
+  }
+}
+
+function optionsOf(gate) {
+  return Array.isArray(gate?.options) ? gate.options.map((option) => `${option?.id}`) : [];
+}
+
+// A workflow that the engine finds by its bare name goes by that.
+function called(path) {
+  const [, folder = "", name] = /^(shipped:|.*\/)?(.*)$/s.exec(path);
+  const isNear = folder === "shipped:" || folder === `${HOME}/`;
+  return isNear
+    ? { text: name.replace(/\.ya?ml$/, ""), detail: folder === "shipped:" ? "shipped" : "" }
+    : { text: path };
+}

@@ -1,0 +1,80 @@
+// The one list of suggestions that opens under a caret.
+import { referencesAt } from "../../workflow/references.js";
+import { Listbox, matching } from "../listbox.js";
+
+const GAP = 4;
+let open = null; // `{area, take}`
+
+const list = new Listbox("Suggestions", (item) => {
+  const { take } = open;
+  take(item);
+  close();
+});
+list.element.classList.add("suggestions");
+
+function close() {
+  open = null;
+  list.serve(null);
+  list.element.remove();
+}
+
+// `references()` gives `{doc, path, config}` if `${...}` has a meaning here. `choices()` gives whole values.
+// `caretBox(offset)` says where on the screen a character is.
+export function suggestIn(area, { references, choices = () => [], caretBox }) {
+  const offer = (all = false) => {
+    const found = forReference(area, references) ?? forChoice(area, choices(), all);
+    if (found.items.length === 0) return close();
+    open = { area, take: found.take };
+    document.body.append(list.element);
+    list.serve(area);
+    list.show(found.items, "", found.active);
+    return placeBy(found.from === undefined ? area.getBoundingClientRect() : caretBox(found.from));
+  };
+  area.setAttribute("aria-autocomplete", "list");
+  area.addEventListener("input", () => offer());
+  area.addEventListener("click", () => (choices().length > 0 ? offer(true) : close()));
+  area.addEventListener("blur", close);
+  area.addEventListener("keydown", (event) => {
+    const asks = (event.ctrlKey && event.key === " ") || (event.key === "ArrowDown" && !open && choices().length > 0);
+    if (asks) offer(true);
+    else if (open?.area !== area || list.handle(event)) return;
+    else if (event.key === "Escape") close();
+    else if (/^(Arrow|Home|End|Page|Enter)/.test(event.key) || event.ctrlKey || event.metaKey) return close();
+    else if (!(event.key === "Tab" && list.pick())) return;
+    event.preventDefault();
+  });
+}
+
+addEventListener("wheel", (event) => open && !list.element.contains(event.target) && close(), { passive: true });
+
+function forReference(area, references) {
+  const caret = area.selectionStart;
+  const typed = /(?<!\$)\$\{([^\s${}:"']*)$/.exec(area.value.slice(Math.max(0, caret - 300), caret))?.[1];
+  const where = typed !== undefined && references();
+  if (!where) return null;
+  const all = referencesAt(where.doc, where.path, where.config);
+  const found = all.filter(({ text }) => text.toLowerCase().includes(typed.toLowerCase()));
+  const items = found.sort((one, other) => other.text.startsWith(typed) - one.text.startsWith(typed));
+  const from = caret - typed.length;
+  const [rest = "", closer] = /^[^\s${}:"']*(?:(\})|(?=:-))/.exec(area.value.slice(caret, caret + 300)) ?? [];
+  const hasDefault = !closer && area.value.startsWith(":-", caret + rest.length);
+  return { items, from, take: ({ text }) => put(area, from, caret + rest.length, hasDefault ? text : `${text}}`) };
+}
+
+// Nothing is active at first, since a value that is not listed is allowed too.
+function forChoice(area, choices, all) {
+  const items = all ? choices : matching(choices, area.value);
+  return { items, active: -1, take: ({ text, value = text }) => put(area, 0, area.value.length, value) };
+}
+
+export function put(area, from, to, text) {
+  area.setRangeText(text, from, to, "end");
+  area.dispatchEvent(new Event("input"));
+}
+
+function placeBy(box) {
+  const { offsetWidth, offsetHeight, style } = list.element;
+  const fitsBelow = box.bottom + GAP + offsetHeight < innerHeight;
+  style.left = `${Math.max(GAP, Math.min(box.left, innerWidth - offsetWidth - 2 * GAP))}px`;
+  style.top = `${fitsBelow ? box.bottom + GAP : box.top - GAP - offsetHeight}px`;
+}
