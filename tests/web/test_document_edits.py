@@ -140,7 +140,8 @@ def test_line_ends_change_only_with_their_lines():
     files = ["\ufeff" + re.sub("\n", lambda _: rng.choice(["\n", "\r\n"]), text) for text in WORKFLOWS.values()]
     for before, call, after, *_ in edited(files, 2, 4):
         clean = changed_lines(yaml.normalize(before), yaml.normalize(after))
-        assert after[0] == "\ufeff" and len(changed_lines(before, after)) <= len(clean) + 2 * (call[0] == "move"), call
+        assert after[0] == "\ufeff"
+        assert len(changed_lines(before[1:], after[1:])) <= len(clean) + 2 * (call[0] == "move"), call
 
 
 def test_examples():

@@ -105,7 +105,9 @@ nodes:
   - {id: approval, type: gate, options: [{id: go, to: both, input: note}]}
   - id: both
     type: parallel
-    branches: [{id: left, steps: [{id: a, instruction: A., outputs: [x], next: b}, {id: b, instruction: B., outputs: [y]}]}]
+    branches:
+      - id: left
+        steps: [{id: a, instruction: A., outputs: [x], next: b}, {id: b, instruction: B., outputs: [y]}]
     next: each
   - id: each
     type: parallel
