@@ -28,11 +28,11 @@ class Page(NamedTuple):
     policy: str  # the page carries it too, so that it also holds from a file
 
 
-def assemble() -> Page:
+def assemble(entry: Path = SOURCES / "app" / "main.js") -> Page:
     """One file that asks for no other. Its policy lets only its own script and style run, and no text become markup."""
     base = SOURCES / "app"
     sheets = sorted(SOURCES.rglob("*.css"), key=lambda file: (file.parent != base, file))
-    style, script = "".join(file.read_text("utf-8") for file in sheets), _script(base / "main.js")
+    style, script = "".join(file.read_text("utf-8") for file in sheets), _script(entry)
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; connect-src 'self'; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -48,7 +48,7 @@ def _script(entry: Path) -> str:
 
     def add(file: Path, importers: tuple[Path, ...]) -> str:
         assert file not in importers, f"{file} imports itself, through {importers[-1]}"
-        name = json.dumps(file.relative_to(SOURCES).as_posix())
+        name = json.dumps(os.path.relpath(file, SOURCES))
 
         def imported(line: re.Match[str]) -> str:
             other = Path(os.path.normpath(file.parent / line[2]))

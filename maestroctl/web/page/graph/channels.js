@@ -4,7 +4,7 @@ import { most } from "./geometry.js";
 
 const TRACK_GAP = 12;
 const BELOW_A_ROW = 18;
-const ABOVE_A_LABEL = 12;
+const ABOVE_A_LABEL = 14;
 const ABOVE_A_BOX = 22;
 const TOO_CLOSE = 6;
 const MOST_TO_SORT = 60;

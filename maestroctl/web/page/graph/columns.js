@@ -4,8 +4,11 @@
 // A link joins two columns in a channel. Channel n is the gap below row n.
 import { downward } from "./ranks.js";
 
+const SHORT_LOOP = 4; // rows
+const LONG_LOOP = 12;
+
 export function columnsOf(boxes, wires) {
-  for (const box of boxes) Object.assign(box, { top: box.row, bottom: box.row });
+  for (const box of boxes) Object.assign(box, { top: box.row, bottom: box.row, trunks: [] });
   const down = boxes.flatMap(downward);
   const up = wires.filter((wire) => wire.way === "up");
   const pieces = [...boxes, ...down.map(addStub), ...addLanes(down), ...addTrunks(up)];
@@ -37,14 +40,20 @@ function addLanes(down) {
   return lanes;
 }
 
-// All wires back to one box share a trunk. One with no label may leave from under a box that has no other way out.
+// The wires back to one box share a trunk. If that is long, it may lie far out, so the short loops get another.
+// A wire with no label may leave from under a box that has no other way out.
 function addTrunks(up) {
+  const span = (wire) => wire.from.row - wire.to.row;
+  const distant = new Set(up.filter((wire) => span(wire) >= LONG_LOOP).map((wire) => wire.to));
   for (const wire of up) {
-    wire.to.trunk ??= { role: "trunk", top: wire.to.row, bottom: 0, w: 0, h: 0 };
-    wire.to.trunk.bottom = Math.max(wire.to.trunk.bottom, wire.from.row);
-    wire.under = !wire.label && wire.from.out.every((other) => other === wire || other.way === "aside");
+    const { from, to, cap } = wire;
+    const isNear = distant.has(to) && span(wire) <= SHORT_LOOP;
+    wire.trunk = to.trunks.find((trunk) => trunk.isNear === isNear);
+    if (!wire.trunk) to.trunks.push((wire.trunk = { role: "trunk", top: to.row, bottom: 0, w: 0, h: 0, isNear, cap }));
+    wire.trunk.bottom = Math.max(wire.trunk.bottom, from.row);
+    wire.under = !wire.label && from.out.every((other) => other === wire || other.way === "aside");
   }
-  return new Set(up.map((wire) => wire.to.trunk));
+  return new Set(up.map((wire) => wire.trunk));
 }
 
 function hops(wire) {
@@ -78,8 +87,7 @@ function linksDown(wire) {
   return bent.map(([upper, lower]) => ({ channel: upper.bottom, upper: upper.column, lower: lower.column }));
 }
 
-function linksUp({ from, to, under }) {
-  const trunk = to.trunk.column;
+function linksUp({ from, to, under, trunk: { column: trunk } }) {
   return [
     { channel: to.row, upper: to.column, lower: trunk },
     under

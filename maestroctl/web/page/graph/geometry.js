@@ -1,6 +1,6 @@
 // A rectangle is {x, y, w, h} from its top left corner, and a point is {x, y}.
 
-const CELL = 256;
+const CELL = 128;
 
 export function centre({ x, y, w, h }) {
   return { x: x + w / 2, y: y + h / 2 };
@@ -72,24 +72,24 @@ export class Space {
   }
 
   add(rect) {
-    for (const key of cellsOf(rect)) this.#cells.get(key)?.push(rect) ?? this.#cells.set(key, [rect]);
+    someCell(rect, (key) => void (this.#cells.get(key)?.push(rect) ?? this.#cells.set(key, [rect])));
   }
 
   // Whether something that passes the test overlaps this rectangle.
   has(rect, test = () => true) {
-    return cellsOf(rect).some((key) => this.#cells.get(key)?.some((other) => overlap(rect, other) && test(other)));
+    return someCell(rect, (key) => this.#cells.get(key)?.some((other) => overlap(rect, other) && test(other)));
   }
 
   within(rect) {
-    const near = new Set(cellsOf(rect).flatMap((key) => this.#cells.get(key) ?? []));
-    return [...near].filter((other) => overlap(rect, other));
+    const found = new Set();
+    this.has(rect, (other) => void found.add(other));
+    return [...found];
   }
 }
 
-function cellsOf({ x, y, w, h }) {
-  const keys = [];
+function someCell({ x, y, w, h }, test) {
   for (let column = Math.floor(x / CELL); column * CELL <= x + w; column++) {
-    for (let row = Math.floor(y / CELL); row * CELL <= y + h; row++) keys.push(column * 65536 + row);
+    for (let row = Math.floor(y / CELL); row * CELL <= y + h; row++) if (test(column * 65536 + row)) return true;
   }
-  return keys;
+  return false;
 }

@@ -19,8 +19,7 @@ export function layout(graph, sizes) {
   const { boxes, marks, wires } = ranked(graph, sizes);
   const { pieces, columns, links } = columnsOf(boxes, wires);
   const sorted = order(columns, links);
-  const entries = new Map(wires.filter((wire) => wire.way === "up").map((wire) => [wire.to, wire]));
-  for (const box of boxes) spreadWings(box, entries.get(box));
+  boxes.forEach(spreadWings);
   const rows = space(sorted, pieces, links);
   const channels = new Channels(rows);
   const plan = new Plan(rows, channels);
@@ -45,7 +44,7 @@ export function layout(graph, sizes) {
       back: wire.way === "up" || wire.way === "self",
       points: corners(stops[number].map(([x, level, dy = 0]) => ({ x, y: level.y + dy }))),
       label: wire.stub ? wire.label && around(middle(wire.stub), wire.label) : labelIn(wire.from, wire.exit),
-      cap: wire.way === "up" ? labelIn(wire.to, wire.to.entry) : labelIn(wire.to, wire.entry),
+      cap: labelIn(wire.to, (wire.trunk ?? wire).entry),
     })),
   };
 }
@@ -93,8 +92,8 @@ class Plan {
     return [...this.aside(wire), ...this.aside({ from: wire.from, exit: wire.entry }).reverse()];
   }
 
-  up({ from, to, exit, under }) {
-    const { trunk, entry } = to;
+  up({ from, to, exit, under, trunk }) {
+    const { entry } = trunk;
     const leaving = this.#straight(from, exit, trunk) ?? (under ? this.#under(from, trunk) : this.#over(from, exit));
     entry.stops ??= this.#straight(to, entry, trunk) ?? this.#entering(to, entry, trunk);
     return [...leaving, ...entry.stops.toReversed()];

@@ -3,6 +3,10 @@ import { Space, around, between, centre, distance, grown, segments } from "./geo
 import { elbow, route } from "./router.js";
 
 const FURTHEST = 100000;
+const STEPS = 250000; // of search in one drawing. Beyond them wires go the plainest way, so that no graph hangs the page.
+const ALONG = 3; // times the length that is run along a wire to somewhere else
+const ACROSS = 40;
+const MOST_KIN = 6;
 const AIR = 6;
 const STRIDE = 8;
 
@@ -13,23 +17,25 @@ export function pinned(drawing, places) {
   const boxes = drawing.boxes.map((box, index) => shifted(box, shifts[index]));
   const solids = new Space(boxes.filter((box) => box.role === "card"));
   const ousted = makeRoomForMarks(boxes, shifts, solids);
-  const traffic = new Space();
+  const [traffic, bundles] = [new Space(), new Map()];
   const claim = (wire) => {
+    bundles.get(bundleOf(wire))?.push(wire.points) ?? bundles.set(bundleOf(wire), [wire.points]);
     for (const text of [wire.label, wire.cap])
       if (text) solids.add({ ...text, capOf: text === wire.cap ? wire.to : -1 });
     for (const segment of segments(wire.points)) traffic.add({ ...segment, wire });
   };
   const wires = drawing.wires.map((wire) => carried(wire, shifts[wire.from], shifts[wire.to]));
-  const hasMoved = (index) => (shifts[drawing.wires[index].from] ? 1 : 0);
+  const hasMoved = (index) => Boolean(shifts[drawing.wires[index].from]);
   const broken = [];
   for (const index of [...wires.keys()].sort((a, b) => hasMoved(a) - hasMoved(b))) {
     const wire = wires[index];
     if (wire && !ousted.has(wire.from) && !ousted.has(wire.to) && isClear(wire, solids, traffic)) claim(wire);
     else broken.push(index);
   }
+  const budget = { steps: STEPS };
   const span = (index) => distance(boxes[drawing.wires[index].from], boxes[drawing.wires[index].to]);
   for (const index of broken.sort((a, b) => span(a) - span(b))) {
-    wires[index] = rerouted(drawing.wires[index], boxes, solids, traffic);
+    wires[index] = rerouted(drawing.wires[index], boxes, { solids, traffic, bundles, budget });
     claim(wires[index]);
   }
   return { boxes, wires };
@@ -47,6 +53,10 @@ export function stretched(wire, boxes, fromShift, toShift) {
 
 export function shifted(thing, shift) {
   return thing && shift ? { ...thing, x: thing.x + shift.x, y: thing.y + shift.y } : thing;
+}
+
+function bundleOf({ to, back }) {
+  return back ? -to - 1 : to;
 }
 
 function shiftOf(card, places) {
@@ -86,13 +96,19 @@ function isClear(wire, solids, traffic) {
   return !wire.cap || !solids.has(wire.cap, (solid) => blocks(solid) || distance(solid, wire.cap) > 0);
 }
 
-function rerouted(wire, boxes, solids, traffic) {
+function rerouted(wire, boxes, { solids, traffic, bundles, budget }) {
   const [from, to] = [boxes[wire.from], boxes[wire.to]];
-  const isStranger = (other) => other.to !== wire.to || other.back !== wire.back;
+  const isStranger = (other) => bundleOf(other) !== bundleOf(wire);
   const scene = {
     solids,
+    budget,
     blocks: (solid) => !wire.back || solid.capOf !== wire.to,
-    isShared: (segment) => traffic.has(grown(segment, 4), (other) => !other.w === !segment.w && isStranger(other.wire)),
+    kin: bundles.get(bundleOf(wire))?.slice(0, MOST_KIN) ?? [],
+    toll: (segment) => {
+      const meets = (isParallel) => (other) => (!other.w === !segment.w) === isParallel && isStranger(other.wire);
+      if (traffic.has(grown(segment, 7), meets(true))) return ALONG * (segment.w + segment.h);
+      return traffic.has(segment, meets(false)) ? ACROSS : 0;
+    },
   };
   const points = from === to ? loop(from, scene) : (route(from, to, wire.back, scene) ?? elbow(from, to));
   const label = wire.label && spotOn(points, wire.label, (rect) => !solids.has(grown(rect, AIR)), traffic);
@@ -102,7 +118,7 @@ function rerouted(wire, boxes, solids, traffic) {
   const cap =
     wire.cap &&
     (shared.find((solid) => solid.capOf === wire.to) ?? spotOn(points.toReversed(), wire.cap, isFree, traffic));
-  return { ...wire, points, label, cap };
+  return { ...wire, points, label, cap, isDetour: true };
 }
 
 // From a box to itself, on the first side that has room.
@@ -135,7 +151,7 @@ function spotOn(points, size, isFree, traffic) {
     for (let gone = 0; gone <= distance(start, end); gone += STRIDE) {
       const rect = around({ x: start.x + dx * gone, y: start.y + dy * gone }, size);
       if (!isFree(grown(rect, 4))) continue;
-      if (!traffic.has(rect)) return rect;
+      if (!traffic.has(grown(rect, 4))) return rect;
       crowded ??= rect;
     }
   }

@@ -137,7 +137,7 @@ export class Pointer {
     const { view } = this;
     const { box } = card;
     const draw = view.scene.loosen(card);
-    const others = [...view.scene.cards.values()].filter((other) => other !== card).map((other) => other.box);
+    const others = [...view.scene.cards.values()].map((other) => other.box);
     const lines = { x: others.map((other) => other.x), y: others.map((other) => other.y + (other.h - box.h) / 2) };
     let at = box;
     view.hover({ card });
@@ -207,7 +207,7 @@ function apart(a, b) {
   return Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 }
 
-// In line with another card if one is near, and else on the grid.
+// In line with a card if one is near, and else on the grid.
 function snapped(value, lines) {
   const nearest = cheapest(lines, (line) => Math.abs(line - value));
   return Math.abs(nearest - value) <= MAGNET ? nearest : Math.round(value / GRID) * GRID || 0;

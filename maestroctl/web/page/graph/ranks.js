@@ -9,6 +9,10 @@ export function isMishap(edge) {
   return edge.kind === "on_fail" || edge.kind === "on_exhausted";
 }
 
+export function isWorkflow({ start }) {
+  return start !== undefined && start !== null;
+}
+
 export function ranked(graph, sizes) {
   const { boxes, wires } = wired(graph, sizes);
   const sorted = withoutLoops(boxes);
@@ -26,7 +30,7 @@ function newBox(role, size, more) {
 function wired({ start, nodes, edges }, sizes) {
   const boxes = nodes.map((node, place) => newBox("card", sizes.card(node), { id: node.id, place }));
   const cards = new Map(boxes.toReversed().map((box) => [box.id, box]));
-  const isFlow = start !== undefined && start !== null;
+  const isFlow = isWorkflow({ start });
   const wires = [];
   const join = (from, name, more) => {
     const role = isFlow && (name === "end" || name === "abort") ? name : "unknown";

@@ -1,13 +1,14 @@
 // A line of right angles from one box to another, round whatever is in the way: A* on the lines beside the obstacles.
-import { between, centre, corners, distance, grown, hull } from "./geometry.js";
+import { between, centre, clamp, corners, distance, grown, hull } from "./geometry.js";
 
 const LEAD = 16; // straight out of a box, and into one
-const CLEARANCE = 5;
-const BESIDE = [16, 28];
-const BEND = 30;
-const SHARING = 4; // times the length that is run along a wire to somewhere else
+const ROOMY = { lead: LEAD, margin: 120, clearance: 5, beside: [12, 28] };
+const TIGHT = { lead: 4, margin: 600, clearance: 0, beside: [2] };
+const PITCH = 8; // between two lines
+const BEND = 60;
+const JOINED = 0.3; // of the length that is run in a bundle
 const HASTE = 1.3; // a slightly longer line is found much sooner
-const MOST_STEPS = 20000;
+const MOST_STEPS = 8000;
 const WAYS = [
   { x: 0, y: 1 },
   { x: 1, y: 0 },
@@ -20,28 +21,34 @@ const SIDES = {
   back: { leave: [90, 0, 90, 0], enter: [90, 0, 90, 0] },
 };
 
-// `scene` has `solids`, a Space; `blocks(solid)`; and `isShared(segment)`. Returns null if there is no way.
+// `scene` has `solids`, a Space; `blocks(solid)`; `toll(segment)`, what other wires add to its cost; `kin`, the lines
+// that it may join; and `budget.steps`, which is drawn on. Returns null if there is no way, or the budget is spent.
 export function route(from, to, back, scene) {
-  const { leave, enter } = SIDES[back ? "back" : "on"];
-  for (const [lead, margin, clearance] of [
-    [LEAD, 160, CLEARANCE],
-    [4, 1200, 0],
-  ]) {
-    const isFree = (a, b) => !scene.solids.has(grown(between(a, b), clearance), scene.blocks);
-    const open = (box, costs) => doors(box, costs, lead, scene).filter((door) => isFree(door.step, door.step));
-    const [starts, goals] = [open(from, leave), open(to, enter)];
-    if (!starts.length || !goals.length) continue;
-    const near = scene.solids.within(grown(hull([from, to]), margin));
-    const lines = (axis, size) => {
-      const beside = near.flatMap((solid) =>
-        BESIDE.flatMap((by) => [solid[axis] - by, solid[axis] + solid[size] + by]),
-      );
-      return [...new Set([...beside, ...[...starts, ...goals].map((door) => door.step[axis])])].sort((a, b) => a - b);
-    };
-    const found = search(starts, goals, lines("x", "w"), lines("y", "h"), isFree, scene);
-    if (found) return found;
-  }
-  return null;
+  // Where it is tight, a wire may graze boxes, cross labels and run along other wires.
+  const tight = { ...scene, blocks: (solid) => solid.role !== undefined, toll: () => 0, kin: [] };
+  const sides = SIDES[back ? "back" : "on"];
+  return attempt(from, to, sides, scene, ROOMY) ?? attempt(from, to, sides, tight, TIGHT);
+}
+
+function attempt(from, to, { leave, enter }, scene, { lead, margin, clearance, beside }) {
+  if (scene.budget.steps <= 0) return null;
+  const isFree = (a, b) => !scene.solids.has(grown(between(a, b), clearance), scene.blocks);
+  const open = (box, costs) => doors(box, costs, lead, scene).filter((door) => isFree(door.step, door.step));
+  const [starts, goals] = [open(from, leave), [...open(to, enter), ...junctions(from, scene)]];
+  if (!starts.length || !goals.length) return null;
+  const near = scene.solids.within(grown(hull([from, to]), margin)).filter(scene.blocks);
+  scene.budget.steps -= near.length;
+  const lines = (axis, size) => {
+    const found = new Set([...starts, ...goals].map((door) => door.step[axis]));
+    for (const solid of [from, to, ...near]) {
+      for (const by of solid.role === "card" ? beside : beside.slice(0, 1)) {
+        found.add(Math.floor((solid[axis] - by) / PITCH) * PITCH);
+        found.add(Math.ceil((solid[axis] + solid[size] + by) / PITCH) * PITCH);
+      }
+    }
+    return [...found].sort((a, b) => a - b);
+  };
+  return search(starts, goals, lines("x", "w"), lines("y", "h"), isFree, scene);
 }
 
 // The plainest line between two boxes, whatever it crosses.
@@ -77,10 +84,30 @@ function doors(box, costs, lead, scene) {
     return shifts.map((shift) => {
       const at = { x: middle.x + (x ? (x * box.w) / 2 : shift), y: middle.y + (y ? (y * box.h) / 2 : shift) };
       const step = { x: at.x + x * lead, y: at.y + y * lead };
-      const cost = costs[way] + (shift ? 40 + Math.abs(shift) : 0) + (scene.isShared(between(at, step)) ? 200 : 0);
+      const cost = costs[way] + (shift ? 40 + Math.abs(shift) : 0) + 4 * scene.toll(between(at, step));
       return { at, step, way, cost };
     });
   }).filter(({ at, step }) => !scene.solids.has(between(at, step), scene.blocks));
+}
+
+// Where a wire from this box can join one that has the same target, and the `rest` of the way from there.
+function junctions(from, { kin, solids, blocks }) {
+  const middle = centre(from);
+  return kin.flatMap((points) => {
+    const found = [];
+    let cost = 0;
+    for (let place = points.length - 2; place > 0; place--) {
+      const line = between(points[place], points[place + 1]);
+      const step = { x: clamp(middle.x, line.x, line.x + line.w), y: clamp(middle.y, line.y, line.y + line.h) };
+      if (solids.has(between(step, points[place + 1]), blocks)) break;
+      const rest = points.slice(place + 1);
+      if (distance(step, points.at(-1)) >= LEAD)
+        found.push({ step, rest, cost: cost + JOINED * distance(step, rest[0]) });
+      if (solids.has(line, blocks)) break;
+      cost += JOINED * (line.w + line.h);
+    }
+    return found;
+  });
 }
 
 function search(starts, goals, xs, ys, isFree, scene) {
@@ -88,27 +115,29 @@ function search(starts, goals, xs, ys, isFree, scene) {
   const placed = (door) => ({ ...door, column: xs.indexOf(door.step.x), row: ys.indexOf(door.step.y) });
   const ends = new Map(goals.map(placed).map((door) => [cell(door.column, door.row), door]));
   const [queue, done] = [new Queue(), new Set()];
-  const guess = (point) => Math.min(...goals.map((door) => HASTE * distance(point, door.step) + door.cost));
+  const guess = (point) =>
+    goals.reduce((least, { step, cost }) => Math.min(least, HASTE * distance(point, step) + cost), Infinity);
   for (const { column, row, way, cost, at, step } of starts.map(placed)) {
     queue.add(cost + guess(step), { column, row, way, cost, point: step, before: { point: at } });
   }
   while (queue.size && done.size < MOST_STEPS) {
     const state = queue.take();
-    if (state.isLast) return corners(trail(state));
+    if (state.rest) return corners([...trail(state.before), ...state.rest]);
     const key = cell(state.column, state.row) * 4 + state.way;
     if (done.has(key)) continue;
     done.add(key);
+    scene.budget.steps--;
     const end = ends.get(cell(state.column, state.row));
     if (end && end.way !== state.way) {
       const cost = state.cost + end.cost + (end.way % 2 === state.way % 2 ? 0 : BEND);
-      queue.add(cost, { isLast: true, point: end.at, before: state });
+      queue.add(cost, { rest: end.rest ?? [end.at], before: state });
     }
     for (const [way, { x, y }] of WAYS.entries()) {
       const [column, row] = [state.column + x, state.row + y];
       const point = { x: xs[column], y: ys[row] };
       if (point.x === undefined || point.y === undefined || way === (state.way + 2) % 4) continue;
       if (done.has(cell(column, row) * 4 + way) || !isFree(state.point, point)) continue;
-      const length = distance(state.point, point) * (scene.isShared(between(state.point, point)) ? SHARING : 1);
+      const length = distance(state.point, point) + scene.toll(between(state.point, point));
       const cost = state.cost + length + (way === state.way ? 0 : BEND);
       queue.add(cost + guess(point), { column, row, way, cost, point, before: state });
     }

@@ -3,7 +3,7 @@ import { h, svg } from "../app/dom.js";
 import { hull } from "./geometry.js";
 import { layout } from "./layout.js";
 import { pinned, shifted, stretched } from "./pins.js";
-import { isMishap } from "./ranks.js";
+import { isMishap, isWorkflow } from "./ranks.js";
 import { fillCard, fillMark, fillWire, put } from "./shapes.js";
 import { Wording } from "./wording.js";
 
@@ -25,11 +25,12 @@ export class Scene {
   constructor(editable) {
     this.editable = editable;
     this.wording = new Wording(measurer());
-    // Of wires that share a line, the later layer shows. Stressed ones have an SVG to themselves, which a drag repaints.
-    this.layers = { mishap: svg("g"), plain: svg("g"), taken: svg("g"), stressed: svg("svg.graph-wires.stressed") };
-    const { mishap, plain, taken, stressed } = this.layers;
+    // Where wires meet, the later layer shows. Stressed ones have an SVG to themselves, which a drag repaints.
+    const calm = { mishap: svg("g"), plain: svg("g"), detour: svg("g"), taken: svg("g") };
+    const stressed = svg("svg.graph-wires.stressed");
+    this.layers = { ...calm, stressed };
     this.boxLayer = h(".graph-boxes");
-    this.element = h(".graph-world", svg("svg.graph-wires", mishap, plain, taken), stressed, this.boxLayer);
+    this.element = h(".graph-world", svg("svg.graph-wires", Object.values(calm)), stressed, this.boxLayer);
   }
 
   // Returns whether anything has moved.
@@ -116,7 +117,8 @@ export class Scene {
       (element) => fillCard(element, node, this.wording.card(node), this.editable),
     );
     part.node = node;
-    if (!(this.cards.get(id)?.box.place < box.place)) this.cards.set(id, Object.assign(part, { box: { ...box } }));
+    // Of two nodes with one id, the first in the file has the edges.
+    if (!(this.cards.get(id)?.box.place < box.place)) this.cards.set(id, part);
     return part;
   }
 
@@ -128,19 +130,25 @@ export class Scene {
   #showWire(wire, old) {
     const edge = this.graph.edges[wire.place];
     const target = this.#boxes[wire.to].node;
-    const isFlow = this.graph.start !== undefined && this.graph.start !== null;
+    const isFlow = isWorkflow(this.graph);
     const texts = { label: edge && this.wording.label(edge), target, isFlow, editable: this.editable };
     const looks = [wire.points, wire.label, wire.cap, wire.back, isFlow, target?.cap];
     if (edge) looks.push(edge.from, edge.to, edge.kind, edge.label, edge.taken);
     const fill = (element) => fillWire(element, wire, edge, texts);
     const part = this.#part(edge ? `edge ${edge.id}` : "start", old, () => svg("g"), looks, fill);
-    const layer = this.layers[edge?.taken ? "taken" : edge && isMishap(edge) ? "mishap" : "plain"];
+    const layer = this.layers[layerOf(wire, edge ?? {})];
     if (part.element.parentNode !== layer) layer.append(part.element);
     Object.assign(part, { edge, wire, texts, layer, mark: target ? null : this.#boxes[wire.to].element });
     if (part.mark && edge) part.mark.dataset.edge = edge.id;
     for (const end of new Set([wire.from, wire.to])) this.#boxes[end].wires.push(part);
     if (edge) this.edges.set(edge.id, part);
   }
+}
+
+function layerOf(wire, edge) {
+  if (edge.taken) return "taken";
+  if (wire.isDetour) return "detour";
+  return isMishap(edge) ? "mishap" : "plain";
 }
 
 function measurer() {

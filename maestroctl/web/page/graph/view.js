@@ -115,7 +115,7 @@ export class GraphView {
   }
 
   hover({ card, edge }) {
-    this.#hovered = { node: card?.node?.id, edge: edge?.edge?.id };
+    this.#hovered = { node: card?.node.id, edge: edge?.edge?.id };
     this.#mark();
   }
 

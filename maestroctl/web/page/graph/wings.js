@@ -7,8 +7,8 @@ const SLOT = 20;
 const SLOT_GAP = 4;
 const RISER_GAP = 10;
 
-// Gives the box `left` and `right`, its reach from its middle, and gives wires their slots.
-export function spreadWings(box, entry) {
+// Gives the box `left` and `right`, its reach from its middle, and gives wires and trunks their slots.
+export function spreadWings(box) {
   const sideOf = (trunk) => Math.sign(trunk.column.key - box.column.key);
   const wings = new Map([-1, 1].map((side) => [side, []]));
   const add = (side, label, more) => {
@@ -18,13 +18,13 @@ export function spreadWings(box, entry) {
     return slot;
   };
   const lighter = () => {
-    const load = (side) => wings.get(side).length + (entry && sideOf(box.trunk) === side ? 1 : 0);
+    const load = (side) => wings.get(side).length + box.trunks.filter((trunk) => sideOf(trunk) === side).length;
     return load(-1) < load(1) ? -1 : 1;
   };
-  const away = (wire) => Math.abs(wire.to.trunk.column.key - box.column.key);
+  const away = (trunk) => Math.abs(trunk.column.key - box.column.key);
   const going = (way) => box.out.filter((wire) => wire.way === way);
-  for (const wire of going("up").sort((a, b) => away(a) - away(b))) {
-    wire.exit = add(sideOf(wire.to.trunk), wire.label, { trunk: wire.to.trunk });
+  for (const wire of going("up").sort((a, b) => away(a.trunk) - away(b.trunk))) {
+    wire.exit = add(sideOf(wire.trunk), wire.label, { trunk: wire.trunk, rises: true });
   }
   for (const wire of going("aside")) {
     wire.exit = add(lighter(), wire.label, { mark: wire.to });
@@ -36,16 +36,23 @@ export function spreadWings(box, entry) {
     wire.entry = add(wire.exit.side, wire.cap);
     wire.exit.length = wire.entry.length = Math.max(wire.exit.length, wire.entry.length, 2 * LEAD);
   }
-  if (entry) box.entry = add(sideOf(box.trunk), entry.cap);
+  for (const trunk of box.trunks.toSorted((a, b) => away(b) - away(a))) {
+    trunk.entry = add(sideOf(trunk), trunk.cap, { trunk, falls: true });
+  }
   [box.left, box.right] = [...wings.values()].map((slots) => box.w / 2 + arrange(box, slots));
 }
 
-// Returns the wing's width. Where a wire must rise from its slot, each trunk has its own line, beyond the labels.
+// Where a box is in the way, wires turn up or down at the end of their slots: beyond the labels, a line for each trunk.
+function stagger(slots) {
+  const trunks = [...new Set(slots.map((slot) => slot.trunk))];
+  const clear = most(slots, (slot) => slot.length);
+  for (const slot of slots) slot.length = clear + RISER_GAP * trunks.indexOf(slot.trunk);
+}
+
+// Returns the wing's width.
 function arrange(box, slots) {
-  const rising = slots.filter((slot) => slot.trunk);
-  const trunks = [...new Set(rising.map((slot) => slot.trunk))];
-  const clear = most(rising, (slot) => slot.length);
-  for (const slot of rising) slot.length = clear + RISER_GAP * trunks.indexOf(slot.trunk);
+  stagger(slots.filter((slot) => slot.rises));
+  stagger(slots.filter((slot) => slot.falls).reverse());
   const height = slots.reduce((sum, slot) => sum + slot.h + SLOT_GAP, 0);
   let y = -height / 2;
   for (const slot of slots) {

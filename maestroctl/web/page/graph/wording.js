@@ -11,6 +11,7 @@ const MISHAPS = { on_fail: "on fail", on_exhausted: "out of visits" };
 // A condition without its punctuation. The edge's own step needs no name.
 export function edgeText({ from, kind, label }) {
   if (Object.hasOwn(MISHAPS, kind)) return MISHAPS[kind];
+  if (kind === "route" && !label) return "else";
   const plain = (_, path) => {
     const [, step, rest] = /^steps\.([^.]+)\.(?:outputs\.)?(.+)$/.exec(path) ?? [];
     return step === undefined ? path : step === from ? rest : `${step}.${rest}`;
