@@ -42,9 +42,9 @@ def test_every_shipped_workflow_is_saved_byte_for_byte_after_its_forms_were_show
         page.evaluate("name => (location.hash = `/build?path=shipped:${name}`)", file.name)
         bench.shows(file.name)
         page.evaluate("""() => {
-          const press = (key) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+          const graph = document.querySelector(".graph-surface");
+          const press = (key) => graph.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
           for (const _ of document.querySelectorAll(".node")) {
-            document.querySelector(".graph-surface").focus();
             press("ArrowDown");
             press("i");
           }
@@ -115,6 +115,7 @@ def test_work_can_be_discarded_and_a_deleted_file_saved_again(bench, repo):
     bench.page.reload()
     bench.holds(FLOW)
     (repo.root / PATH).unlink()
+    bench.page.evaluate("dispatchEvent(new Event('focus'))")
     bench.press("Save it again", bench.notice)
     bench.told("Saved")
     assert text(repo) == FLOW
@@ -181,4 +182,8 @@ def test_from_a_file_text_is_dropped_or_pasted_and_checked_as_far_as_it_can_be(p
     bench.dialog.get_by_label("YAML").fill(FLOW.replace("next: review", "next: nowhere"))
     bench.press("Open as a new file")
     expect(bench.node("build").locator(".node-problem")).to_be_visible()
-    expect(bench.unsaved).to_be_visible()
+    bench.press("Discard")
+    bench.press("Discard", bench.dialog)
+    expect(bench.node("work")).to_be_visible()
+    page.reload()
+    expect(bench.node("work")).to_be_visible()

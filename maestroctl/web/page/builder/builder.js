@@ -78,7 +78,7 @@ export class Builder {
     const { editor, files } = this;
     const save = (anew) => {
       settle();
-      return files.save(editor.draft, { anew });
+      files.save(editor.draft, { anew });
     };
     const digits = TYPES.map((_, place) => `${place + 1}`);
     const commands = {
@@ -105,7 +105,7 @@ export class Builder {
       tidy: { label: "Tidy the layout", keys: ["T"], run: () => this.#tidy() },
       yaml: { label: "YAML", keys: ["Y"], run: () => this.pane.toggle() },
       problems: { label: "List the problems", keys: ["P"], run: () => this.problems.toggle() },
-      out: { label: "Leave the field, then the step, then the level", keys: ["Escape"], run: () => this.#stepOut() },
+      out: { label: "Leave the field, step or level", keys: ["Escape"], run: () => this.#stepOut() },
       shortcuts: { label: "Shortcuts", keys: ["?"], run: () => showShortcuts(commands) },
     };
     return commands;
@@ -118,7 +118,7 @@ export class Builder {
     addEventListener("dragover", (event) => bringsFile(event) && event.preventDefault());
     addEventListener("drop", (event) => bringsFile(event) && this.#drop(event));
     addEventListener("pagehide", settle);
-    addEventListener("focus", () => isActive() && this.checker.again()); // a subworkflow may have been edited
+    addEventListener("focus", () => isActive() && this.#look({ recheck: true })); // a subworkflow may have been edited
     const watch = async () => {
       if (isActive() && !document.hidden) await this.#look();
       setTimeout(watch, WATCH_MS);
@@ -126,9 +126,9 @@ export class Builder {
     watch();
   }
 
-  async #look() {
+  async #look({ recheck = false } = {}) {
     const answers = await this.files.look(this.editor.draft);
-    if (!answers || this.checker.failure) this.checker.again();
+    if (recheck || !answers || this.checker.failure) this.checker.again();
   }
 
   #update(cause) {

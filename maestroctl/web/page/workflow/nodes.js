@@ -22,7 +22,7 @@ import { STARTER, keysOf, starterOf } from "./starters.js";
 
 const ID = /^[a-z0-9][a-z0-9_-]{0,127}$/;
 const RESERVED = [END, ABORT, ASK];
-const BUILT_IN_CAP = 10;
+export const BUILT_IN_CAP = 10;
 
 export function starter() {
   return STARTER;

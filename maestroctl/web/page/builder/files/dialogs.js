@@ -30,10 +30,20 @@ export function chooseWorkflow(project, unsaved) {
 function entries(project, unsaved) {
   const kept = new Set(unsaved.map((draft) => draft.key));
   return [
-    ...unsaved.map((draft) => ({ ...entry(draft.path ?? draft.name), value: draft.key, group: "Unsaved" })),
+    ...unsaved.map((draft) => ({
+      ...(draft.path ? entry(draft.path) : pathless(draft)),
+      value: draft.key,
+      group: "Unsaved",
+    })),
     ...(project?.workflows ?? []).filter((path) => !kept.has(path)).map(entry),
     ...(project ? [] : [{ text: "Choose a file…", value: FROM_DISK, group: "This computer" }]),
   ];
+}
+
+// Several may be untitled, so each is told by its first steps.
+function pathless({ name, text }) {
+  const ids = [...text.slice(0, 20000).matchAll(/- \{?id: ([\w-]+)/g)].map(([, id]) => id);
+  return { text: name, detail: ids.slice(0, 4).join(", ") };
 }
 
 function entry(path) {

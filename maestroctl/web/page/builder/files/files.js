@@ -13,6 +13,7 @@ export class Files {
   #drafts = new Set(); // all that were opened, so that each keeps its undo
   #unkept = new Set(); // unsaved, with no room on the shelf
   #saving = false;
+  #saves = Promise.resolve();
 
   // `onChange()` is called when a draft has changed other than by an edit.
   constructor(project, onChange) {
@@ -57,7 +58,7 @@ export class Files {
   }
 
   unsaved() {
-    const all = [...this.shelf.all(), ...this.#unkept];
+    const all = [...this.shelf.all(), ...[...this.#unkept].map((draft) => ({ key: draft.key, ...draft.toJSON() }))];
     return [...new Map(all.map((draft) => [draft.key, draft])).values()];
   }
 
@@ -106,8 +107,12 @@ export class Files {
     return true;
   }
 
-  async save(draft, { anew = false } = {}) {
-    if (this.#saving) return;
+  // One after another, so that each save knows the version that the last one wrote.
+  save(draft, { anew = false } = {}) {
+    this.#saves = this.#saves.then(() => this.#save(draft, anew));
+  }
+
+  async #save(draft, anew) {
     const failure = await this.#write(draft, anew || !this.disk.holds(draft));
     if (failure?.code === "changed_on_disk") await this.#settle(draft, failure);
     else if (failure) toast(`Not saved. ${described(failure)}`, "error");
@@ -143,7 +148,7 @@ export class Files {
       ],
     );
     if (choice === "theirs") this.takeTheirs(draft);
-    if (choice === "mine") await this.save(draft, { anew: true });
+    if (choice === "mine") await this.#save(draft, true);
   }
 
   takeTheirs(draft) {

@@ -1,6 +1,7 @@
 // What the controls of one form share: the document, what may be suggested, and where problems are shown.
 import { h, replace } from "../../app/dom.js";
 import { prose } from "../../app/widgets.js";
+import { BUILT_IN_CAP } from "../../workflow/nodes.js";
 import { nodesIn } from "../../workflow/scopes.js";
 import { HOME } from "../files/served.js";
 import { same } from "../../yaml/values.js";
@@ -31,7 +32,7 @@ export class Form {
   }
 
   placeholder(slot, shape) {
-    const cap = this.doc.get(["defaults", "max_visits"]);
+    const cap = this.doc.get(["defaults", "max_visits"]) ?? BUILT_IN_CAP;
     const own = { skill: "Auto", next: "end", on_fail: "ask", start: "the first", max_visits: cap };
     const inherited = slot.path(this.doc)[0] === "nodes" ? this.doc.get(["defaults", slot.key]) : undefined;
     const fallback = shape.fallback ?? own[slot.key] ?? inherited ?? "";
