@@ -41,7 +41,7 @@ export class Pointer {
 
   #under(element) {
     const { cards, edges } = this.view.scene;
-    const find = (parts, id) => id !== undefined && (parts.get(id) ?? parts.get(Number(id)));
+    const find = (parts, id) => parts.get(id) ?? parts.get(Number(id));
     const edgeId = element?.closest(".edge")?.dataset.id ?? element?.closest(".terminal")?.dataset.edge;
     if (!this.view.element.contains(element)) return {};
     return { card: find(cards, element.closest(".node")?.dataset.id), edge: find(edges, edgeId) };
