@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable
+from collections import deque
+from typing import TYPE_CHECKING, Callable, Iterable, Iterator
 
 from maestroctl.errors import Problem
 from maestroctl.run import engine, ledger, story
@@ -20,25 +21,40 @@ if TYPE_CHECKING:
     from maestroctl.workflow.model import Flow
 
 
-def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | None:
-    """Why the history does not give this snapshot, if it does not."""
-    replayed, flow = None, None
-    for number, event in enumerate(ledger.events(state), 1):
+class Unreplayable(Exception):
+    """Says why."""
+
+
+def replay(
+    events: Iterable[Event], flow_of: Callable[[str], Flow | None], replayed: State | None = None
+) -> Iterator[State]:
+    """The state after each event, without its history. With `replayed`, they are the events that follow it."""
+    flow = flow_of(replayed.pin) if replayed else None
+    for number, event in enumerate(events, replayed.seq + 1 if replayed else 1):
         if event.seq != number or isinstance(event, Started) != (number == 1):
-            return f"event {number} is missing from the history, or out of place"
+            raise Unreplayable(f"event {number} is missing from the history, or out of place")
         flow = flow_of(event.pin) if isinstance(event, Pinning) else flow
         if flow is None:
-            return f"the definition that event {number} pinned is missing from pinned/, or has been edited"
+            raise Unreplayable(f"the definition that event {number} pinned is missing from pinned/, or has been edited")
         try:
             replayed, again = engine.apply(flow, replayed, event)
         except Problem as refusal:
-            return f"the engine refuses event {number}: {refusal.message}"
+            raise Unreplayable(f"the engine refuses event {number}: {refusal.message}") from None
         if _course(again) != _course(event):
-            return f"event {number} does not lead where its trace says"
+            raise Unreplayable(f"event {number} does not lead where its trace says")
         replayed.history = ()
-    if replayed is None:
+        yield replayed
+
+
+def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | None:
+    """Why the history does not give this snapshot, if it does not."""
+    try:
+        last = deque(replay(ledger.events(state), flow_of), maxlen=1)
+    except Unreplayable as fault:
+        return str(fault)
+    if not last:
         return "the history is empty"
-    differing = _differences(state, replayed)
+    differing = _differences(state, last[0])
     return (
         f"the history does not give the snapshot: it differs in {clip(', '.join(differing), 300)}"
         if differing

@@ -44,7 +44,7 @@ def accounts(told: Iterable[tuple[Event, list[Remark]]]) -> dict[str, list[Remar
         if isinstance(event, Restarted):
             found = {}
         elif isinstance(event, Rebased):
-            found = {_renamed(path, event.renames): account for path, account in found.items()}
+            found = {renamed(path, event.renames): account for path, account in found.items()}
         for remark in remarks:
             if remark.kind == REACHED:
                 found[remark.step] = []
@@ -52,7 +52,7 @@ def accounts(told: Iterable[tuple[Event, list[Remark]]]) -> dict[str, list[Remar
     return found
 
 
-def _renamed(path: str, renames: dict[str, str]) -> str:
+def renamed(path: str, renames: dict[str, str]) -> str:
     for old in sorted(renames, key=len, reverse=True):
         if is_within(path, old):
             folder = old[: old.rfind("/") + 1]

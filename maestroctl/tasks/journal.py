@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Iterator
 from maestroctl.driver import keys
 from maestroctl.errors import Setup
 from maestroctl.syntax.values import show
-from maestroctl.system import lock, store
+from maestroctl.system import files, lock, store
 from maestroctl.system.project import LOCAL_RUNS
 from maestroctl.tasks.standing import CANCELLED, FAILED, LOG, SHOWN, STATUS, Standing
 from maestroctl.verbs.session import now
@@ -72,10 +72,24 @@ class Task:
             raise Setup("lock_timeout", f"another process holds the lock of the task {self.id}", "Try again.")
         with held:
             self._catch_up()
-            if self.events and self.standing.is_active and not self._has_a_process():
-                died = status(FAILED, reason="its process died", died=True)
-                self.record(status(CANCELLED) if self.standing.is_cancelling else died)
+            if self.events and self.standing.is_active and not self.has_a_process():
+                self.record(self._death())
             yield self.standing
+
+    def _death(self) -> Json:
+        return (
+            status(CANCELLED) if self.standing.is_cancelling else status(FAILED, reason="its process died", died=True)
+        )
+
+    def peek(self) -> Standing:
+        """As `look`, for an onlooker, who takes no lock and records nothing. Call it once."""
+        data = files.read_bytes(self.file("jsonl")) or b""
+        for line in data.split(b"\n")[:-1]:
+            self._apply(line)
+        has_ended = self.events and self.standing.is_active and not self.has_a_process()
+        if has_ended and os.path.getsize(self.file("jsonl")) == len(data):  # else it has just recorded how
+            self.standing.apply({**self._death(), "at": self.standing.updated_at})
+        return self.standing
 
     def look(self) -> Standing:
         with self.locked() as standing:
@@ -101,7 +115,7 @@ class Task:
     def public(self, after: int = 0) -> list[Json]:
         return [{**event, "task": self.id} for event in self.events[after:] if event["event"].startswith("task:")]
 
-    def _has_a_process(self) -> bool:
+    def has_a_process(self) -> bool:
         return os.path.exists(self.file("lock")) and lock.Lock.is_held(self.file("lock"))
 
     def _catch_up(self) -> None:

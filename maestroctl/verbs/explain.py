@@ -64,7 +64,7 @@ def explain(context: Context, verb: viewing.Explain) -> dict[str, Json]:
         "slug": state.slug,
         "status": state.status,
         "reason": state.frames[ROOT].reason or (hold.reason if hold else paused),
-        "steps": [_step(state, flow, accounts, path) for path in paths],
+        "steps": [explained(state, flow, accounts, path) for path in paths],
     }
 
 
@@ -85,7 +85,7 @@ def _ending(state: State) -> list[str]:
     return paths
 
 
-def _step(state: State, flow: Flow | None, accounts: dict[str, list[Remark]], path: str) -> dict[str, Json]:
+def explained(state: State, flow: Flow | None, accounts: dict[str, list[Remark]], path: str) -> dict[str, Json]:
     row, site = state.steps.get(path), find_site(flow, path) if flow else None
     frame = state.frames.get(path)
     remarks = accounts.get(path, []) if row or frame else []
@@ -142,22 +142,24 @@ def _said(remark: Remark) -> dict[str, Json]:
 
 def log(context: Context, verb: viewing.Log) -> dict[str, Json]:
     history = _History(context, verb.slug)
-    state, rows = history.state, list(_rows(history))
-    reported = {key: [row["telemetry"][key] for row in rows if is_number(row["telemetry"].get(key))] for key in _TOTALS}
+    state, rows = history.state, list(timeline(history.told))
     return {
         "slug": state.slug,
         "status": state.status,
         "seconds": _seconds(state.created_at, state.updated_at),
-        "totals": {
-            key: round(sum(v for v in values if abs(v) < 1e15), 8) for key, values in reported.items() if values
-        },
+        "totals": totals(rows),
         "events": rows,
     }
 
 
-def _rows(history: _History) -> Iterator[dict[str, Json]]:
+def totals(rows: list[dict[str, Json]]) -> dict[str, float]:
+    reported = {key: [row["telemetry"][key] for row in rows if is_number(row["telemetry"].get(key))] for key in _TOTALS}
+    return {key: round(sum(v for v in values if abs(v) < 1e15), 8) for key, values in reported.items() if values}
+
+
+def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]]:
     asked: dict[str, str] = {}  # when each step began to wait for its answer
-    for event, remarks in history.told:
+    for event, remarks in told:
         answered = [event.step] if isinstance(event, Answer) else []
         yield {
             "seq": event.seq,

@@ -37,12 +37,12 @@ class Outline:
         ahead = [Sequence.root(flow)]
         for sequence in ahead:
             for site in map(sequence.site, sequence.nodes):
-                self._add("nodes", self._node(site))
+                self._add("nodes", self.node(site))
                 for edge in edges(site.node):
                     self._add("edges", {"from": site.path, **edge._replace(to=sequence.prefix + edge.to)._asdict()})
-                for inner in self._inside(site):
+                for inner in self.inside(site):
                     self._steps += len(inner.nodes)
-                    self._add("groups", self._group(site, inner))
+                    self._add("groups", self.group(site, inner))
                     ahead.append(inner)
         return self.rows
 
@@ -55,7 +55,7 @@ class Outline:
             hint = "Leave out --expand, or graph one subworkflow." if self.expand else "Use --format json."
             raise Refused("limit", f"opened up, the graph is over the limit of {limit}", hint)
 
-    def _inside(self, site: Site) -> list[Sequence]:
+    def inside(self, site: Site) -> list[Sequence]:
         node = site.node
         if isinstance(node, Subworkflow) and self.expand:
             return [site.enter()]
@@ -75,7 +75,7 @@ class Outline:
         step = self._visit(site)
         return step.branches if step and step.iterates else []
 
-    def _node(self, site: Site) -> dict[str, Json]:
+    def node(self, site: Site) -> dict[str, Json]:
         node, sequence = site.node, site.sequence
         row: dict[str, Json] = {"id": site.path, "type": node.type, "label": node.label or node.id}
         if self.opens:
@@ -88,7 +88,7 @@ class Outline:
                 row["items"] = dict(Counter(self._status(site, branch_path(site.path, item)) for item in items))
         return row
 
-    def _group(self, site: Site, inner: Sequence) -> dict[str, Json]:
+    def group(self, site: Site, inner: Sequence) -> dict[str, Json]:
         row = {"id": inner.path, "step": site.path, "label": _title(site, inner), "start": inner.prefix + inner.start}
         return {**row, "status": self._status(site, inner.path)} if self.state else row
 

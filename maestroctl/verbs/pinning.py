@@ -100,8 +100,8 @@ def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | N
     return compiled, (pin.changes(pinned, compiled.flow) if pinned else []) or [f"{state.workflow} changed"]
 
 
-def verify(context: Context, store: RunStore, state: State) -> Flow:
-    """The pinned flow, if the files still mean the same."""
+def unedited(context: Context, store: RunStore, state: State) -> Compiled:
+    """The workflow as its files are now. Raises Setup unless that is what the run has pinned. It writes nothing."""
     compiled, changes = edits(context, store, state)
     if compiled is None or changes:
         listed = "; ".join(changes[:8]) + f"; and {len(changes) - 8} more" * (len(changes) > 8)
@@ -110,6 +110,12 @@ def verify(context: Context, store: RunStore, state: State) -> Flow:
         if compiled is None:
             hint = "Mend the workflow, or undo the edit. If the file has moved, give rebase its path as --workflow."
         raise Setup("workflow_changed", f"the workflow has changed since `{state.slug}` pinned it: {listed}", hint)
+    return compiled
+
+
+def verify(context: Context, store: RunStore, state: State) -> Flow:
+    """The pinned flow, if the files still mean the same."""
+    compiled = unedited(context, store, state)
     pinned = read_pinned(store, state)
     if pinned is None:
         os.makedirs(os.path.dirname(store.pinned_path(state)), exist_ok=True)

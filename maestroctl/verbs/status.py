@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.record import Json
-    from maestroctl.run.events import Event
+    from maestroctl.run.facts import Facts
     from maestroctl.run.state import Attempt, Step
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import viewing
+    from maestroctl.workflow.model import Flow
 
 WAITS_ON = {
     "worker": "a worker",
@@ -29,10 +30,10 @@ WAITS_ON = {
 
 
 def runs(context: Context, verb: viewing.Runs) -> dict[str, Json]:
-    return {"runs": [_summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
+    return {"runs": [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
 
 
-def _summary(store: RunStore) -> dict[str, Json]:
+def summary(store: RunStore) -> dict[str, Json]:
     try:
         over = store.header_if_over()
         state = Header.load(over) if over else store.load()
@@ -60,6 +61,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
     state, root = session.state, session.state.frames[ROOT]
     history, driven = ledger.events(state), drivers.is_driven(context.project, verb.slug)
     steps = sorted(state.steps.items(), key=lambda row: row[1].order)
+    accounts = story.accounts(story.tell(history, lambda pin: None))
     return {
         "slug": state.slug,
         "status": state.status,
@@ -73,22 +75,22 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
         "halted": halted,
         "driven": driven,
         "cursors": state.cursors,
-        "waiting": list(_waiting(session, history, bool(halted))),
+        "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
         "children": _children(context, verb.slug),
-        "steps": {path: _step(state, path, step) for path, step in steps},
+        "steps": {path: step_row(state, path, step) for path, step in steps},
         "gates": [
             {key: choice[key] for key in ("step", "option", "input", "by", "at")} for choice in story.choices(history)
         ],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit],
         "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
-        "next": None if halted or driven else _next_command(context, state),
+        "next": None if halted or driven else next_command(context, state),
     }
 
 
 def _children(context: Context, parent: str) -> list[dict[str, Json]]:
     """The runs whose slugs go on from the parent's with `--`."""
     names = [slug for slug in slugs(context.project) if slug.startswith(f"{parent}--")]
-    return [_summary(RunStore(context.project, slug)) for slug in names]
+    return [summary(RunStore(context.project, slug)) for slug in names]
 
 
 def todo_(context: Context, verb: viewing.Todo) -> dict[str, Json]:
@@ -97,7 +99,7 @@ def todo_(context: Context, verb: viewing.Todo) -> dict[str, Json]:
     return {"slug": verb.slug, "status": session.state.status, "todo": todo.checklist(session.flow, session.state)}
 
 
-def _step(state: State, path: str, step: Step) -> dict[str, Json]:
+def step_row(state: State, path: str, step: Step) -> dict[str, Json]:
     proof = state.artifacts.get(path)
     return {
         "type": step.type,
@@ -112,7 +114,7 @@ def _step(state: State, path: str, step: Step) -> dict[str, Json]:
     }
 
 
-def _next_command(context: Context, state: State) -> str | None:
+def next_command(context: Context, state: State) -> str | None:
     slug = ("--slug", state.slug)
     if state.status == PAUSED:
         return context.command("init", *slug)
@@ -125,20 +127,23 @@ def _next_command(context: Context, state: State) -> str | None:
     return context.command("next", *slug, *["--exec"] * bool(serve.open_attempts(state, "script")))
 
 
-def _waiting(session: Session, history: list[Event], halted: bool) -> Iterator[dict[str, Json]]:
-    """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back."""
-    state = session.state
-    server = None if halted or state.status == PAUSED else serve.Server(session.flow, state, session.facts())
-    if server and (hold := session.hold()):
+def waiting(
+    flow: Flow | None, state: State, facts: Facts, accounts: dict[str, list[story.Remark]]
+) -> Iterator[dict[str, Json]]:
+    """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back.
+
+    A run that is halted has no `flow`, and so asks nothing.
+    """
+    server = serve.Server(flow, state, facts) if flow and state.status != PAUSED else None
+    if server and (hold := serve.hold_on(server.flow, state, facts, resuming=True)):
         yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
         return
-    accounts = story.accounts(story.tell(history, lambda pin: None))
     for path in state.cursors:
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
         asked = _question(server.other(path)) if server and wants == "gate" else {}
         if server and attempt and attempt.agenda:
-            asked = _inquiry(session, path, attempt)
+            asked = _inquiry(facts, path, attempt)
         yield {"step": path, "on": WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
 
 
@@ -148,9 +153,9 @@ def _why(account: list[story.Remark]) -> str | None:
     return reasons[-1] if reasons else None
 
 
-def _inquiry(session: Session, path: str, attempt: Attempt) -> dict[str, Json]:
+def _inquiry(facts: Facts, path: str, attempt: Attempt) -> dict[str, Json]:
     question = attempt.agenda[0]
-    command = session.facts().command("interview-record", "--step", path, "--section", question.section)
+    command = facts.command("interview-record", "--step", path, "--section", question.section)
     ways = {"--accept": f"Accept: {question.proposal}"} if question.proposal else {}
     ways.update({f"--option {n}": other["label"] for n, other in enumerate(question.alternatives, 1)})
     ways.update({"--answer -": "Answer in your own words", "--defer -": "Leave it open, and say why"})

@@ -46,10 +46,12 @@ def _alone(library: Library, file: str) -> graph.Knowledge:
 
 
 def show(context: Context, verb: knowing.KnowledgeShow) -> dict[str, Json]:
-    knowledge = graph.load(Library(context.project))
-    entry, node = knowledge.entry(verb.node), knowledge.node(verb.node)
+    return {"ok": True, **described(graph.load(Library(context.project)), verb.node)}
+
+
+def described(knowledge: graph.Knowledge, id: str) -> dict[str, Json]:
+    entry, node = knowledge.entry(id), knowledge.node(id)
     return {
-        "ok": True,
         "id": entry.id,
         "file": entry.file,
         "line": knowledge.graphs[entry.file].tokens.position(node.place)[0],
