@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
-_ANSWERING = ("workflows",)
+_ANSWERING = ("workflows", "runs", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",

@@ -1,0 +1,108 @@
+"""The Runs view, in a real browser."""
+
+import pytest
+from board_stage import begin, fix, to_the_branches, visit
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+
+
+def node(page, id, status=""):
+    return page.locator(f'.view-runs .node[data-id="{id}"]{status and ".is-" + status}')
+
+
+def part(page, title):
+    return page.locator(f'.view-runs .part[data-key="{title}"]')
+
+
+def test_a_run_is_watched_from_before_it_began(repo, page, server):
+    visit(page, server, "runs")
+    page.locator(".empty", has_text="No runs yet").wait_for()
+    begin(repo)
+    node(page, "fix", "running").wait_for()
+    fix(repo)
+    node(page, "approve", "waiting").wait_for()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.locator(".answer", has_text="ship").get_by_label("Copy the command").click()
+    page.locator(".toast", has_text="Copied").wait_for()
+    repo.call(*page.evaluate("navigator.clipboard.readText()").split()[1:])
+    node(page, "push", "running").wait_for()
+    assert page.locator(".way nav button").all_inner_texts() == ["w", "each", "api", "deliver"]
+
+    node(page, "push").click()
+    part(page, "Why").wait_for()
+    for step in ("push", "announce"):
+        repo.complete(f"each[api]/deliver/{step}")
+    node(page, "announce", "done").wait_for()  # it has stayed where the person is
+    page.get_by_role("button", name="Follow").click()
+    page.locator(".way nav button", has_text="web").wait_for()
+
+
+def test_drill_in_scrub_and_come_back(repo, page, server):
+    to_the_branches(repo)
+    repo.call("init", "--slug", "s--child", "--workflow", "deliver.yaml")
+    visit(page, server, "runs?slug=s&step=each")
+    assert "1 pending, 1 running" in node(page, "each").text_content()
+    assert page.locator(".entry.child strong").inner_text() == "child"
+    page.get_by_role("button", name="Open its branches").click()
+    node(page, "api", "running").dblclick()
+    node(page, "deliver").dblclick()
+    node(page, "push").wait_for()
+    assert page.get_by_role("link", name="Edit workflow").get_attribute("href") == "#/build?path=deliver.yaml"
+    page.locator(".way nav button").first.click()
+    node(page, "fix").click()
+
+    page.get_by_role("slider").fill("3")
+    node(page, "approve", "waiting").wait_for()
+    assert "First" in part(page, "Outputs").inner_text()
+    repo.complete("each[api]/deliver/push")
+    page.locator(".caption", has_text="Event 3 of 8").wait_for()
+    page.get_by_role("button", name="Back to live").click()
+    node(page, "approve", "done").wait_for()
+    assert "Second" in part(page, "Outputs").inner_text()
+
+
+def test_markup_stays_text_and_a_redraw_keeps_the_readers_place(repo, page, server):
+    begin(repo)
+    fix(repo, MARKUP, f"{MARKUP}\n" * 200)
+    visit(page, server, "runs?slug=s&step=fix")
+    part(page, "Artifacts").locator("summary").click()
+    artifact = page.locator(".paper pre")
+    assert artifact.text_content() == f"{MARKUP}\n" * 200 and MARKUP in part(page, "Outputs").inner_text()
+    artifact.evaluate("pre => { pre.scrollTop = 500; getSelection().selectAllChildren(pre); }")
+    repo.verb("note", "--step", "fix", "--text", MARKUP)
+    part(page, "Notes").wait_for()
+    assert artifact.evaluate("pre => [pre.scrollTop, getSelection().toString().length > 1000]") == [500, True]
+    assert node(page, "fix").get_attribute("aria-selected") == "true"
+    page.get_by_label("Back to the run").click()
+    assert MARKUP in page.locator(".question").inner_text() and page.locator("main img, main b").count() == 0
+
+
+@pytest.mark.parametrize("trouble", ["ledger", "server"])
+def test_trouble_is_shown_while_it_lasts(repo, page, server, trouble):
+    begin(repo)
+    visit(page, server, "runs?slug=s")
+    node(page, "fix").wait_for()
+    if trouble == "ledger":
+        repo.ledger.write_text(repo.ledger.read_text()[:200])
+        shown = page.locator(".trouble", has_text="truncated")
+        cure = shown.locator(".command").inner_text()
+        assert not node(page, "fix").is_visible()
+        repo.call(*cure.split()[1:])
+    else:
+        page.context.set_offline(True)
+        shown = page.locator(".banner", has_text="does not answer")
+        shown.wait_for()
+        page.context.set_offline(False)
+    shown.wait_for(state="detached")
+    assert node(page, "fix", "running").is_visible()
+
+
+def test_a_hidden_board_asks_nothing(repo, page, server):
+    """The polls of the view in front are the clock."""
+    begin(repo)
+    visit(page, server, "runs?slug=s")
+    node(page, "fix").wait_for()
+    page.get_by_role("link", name="Knowledge").click()
+    page.locator(".empty", has_text="No knowledge graph").wait_for()
+    asked = [page.wait_for_event("request").url.rpartition("/")[2] for _ in range(2)]
+    assert asked == ["knowledge", "knowledge"]
