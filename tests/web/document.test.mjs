@@ -99,7 +99,13 @@ writes(
   ["a: [\n  b, # b\n  c # c\n]\n", (doc) => doc.remove(["a", 1]), "a: [\n  b # b\n]\n"],
   ["a: [b, c, # both\n  d]\n", (doc) => doc.remove(["a", 1]), "a: [b, # both\n  d]\n"],
   ["a: 1 # why\nb: 2\n", (doc) => doc.set([], { c: 1, b: 2 }), "c: 1 # why\nb: 2\n"],
-  ["a:\n  # why\n  b: c d.\n", (doc) => doc.set(["a"], [doc.data.a]), "a:\n  # why\n  - b: c d.\n"],
+  ["a:\n  # why\n  b: c d.\n", (doc) => doc.set(["a"], [doc.data.a]), "a:\n  - # why\n    b: c d.\n"],
+  ["a:\n  - b  # why\n", (doc) => doc.set(["a"], { b: null }), "a:  # why\n  b: null\n"],
+  [
+    lines("a:", "  - b:", "      # c", "      - c: >", "          d", "      - 'e'  # e"),
+    (doc) => doc.set([], { f: 1, g: doc.data.a[0].b }),
+    lines("f: 1", "g:", "  # c", "  - c: >", "      d", "  - 'e'  # e"),
+  ],
 );
 
 const ALIASED = "a: &x [1]\nb: *x\nc: *x\n";

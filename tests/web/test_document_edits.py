@@ -51,7 +51,7 @@ def random_edit(rng, data):
     data, value = json.loads(json.dumps(data)), random_value(rng)
     path, owner = rng.choice([pair for pair in paths_in(data) if isinstance(pair[1], (list, dict))])
     keys = list(owner) if isinstance(owner, dict) else list(range(len(owner)))
-    what = rng.choice(["add", "set", "reword", "remove", "move"]) if keys else "add"
+    what = rng.choice(["add", "set", "reword", "wrap", "remove", "move"]) if keys else "add"
     if what == "add" and isinstance(owner, list):
         owner.insert(index := rng.randint(0, len(owner)), value)
         return ["insert", path, index, value], data, None
@@ -65,6 +65,8 @@ def random_edit(rng, data):
     if what == "reword" and isinstance(old, str):
         at = rng.randint(0, len(old))
         value = old[:at] + rng.choice(["x", " more words ", "\n", ": ", " "]) + old[at + rng.randint(0, 3) :]
+    elif what == "wrap":
+        value = rng.choice([[old, value], {"inner": old}])
     owner[key] = value
     return ["set", [*path, key], value], data, old
 

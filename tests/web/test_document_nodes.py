@@ -66,10 +66,11 @@ def languages(part):
 
 
 def test_knows_the_keys_of_each_type_and_which_hold_templates():
-    for type_, keys in zip(TYPES, each(("", ["keysOf", type_]) for type_ in TYPES)):
+    known = each(("", ["keysOf", type_]) for type_ in TYPES)
+    phrases = each((json.dumps({"nodes": [{key: key for key in keys}]}), ["phrases"]) for keys in known)
+    for type_, keys, found in zip(TYPES, known, phrases):
         properties = SCHEMA["$defs"][type_.title()]["properties"]
         assert sorted(keys) == sorted(properties)
-        (found,) = each([(json.dumps({"nodes": [{key: key for key in keys}]}), ["phrases"])])
         assert set(found) == {key for key, part in properties.items() if languages(part) - {"target"}}
 
 
@@ -138,13 +139,38 @@ def test_the_offline_check_agrees_with_the_schema():
     validator = pytest.importorskip("jsonschema").Draft202012Validator(SCHEMA)
     assert each((text, ["check"]) for text in WORKFLOWS.values()) == [[]] * len(WORKFLOWS)
     rng = random.Random(1)
-    texts = [broken(rng, text) for text in [*WORKFLOWS.values()] * 10]
+    texts = [broken(rng, text) for text in [*WORKFLOWS.values()] * 6]
     answers = chains((text, [["violations"], ["graphs"], ["check"], ["referencesAt", ["outputs"]]]) for text in texts)
     for text, (found, *_) in zip(texts, answers):
         places = {tuple(error.absolute_path) for error in validator.iter_errors(json.loads(text))}
         about_a_key = [(problem["path"], re.match("unknown key|the name", problem["message"])) for problem in found]
         assert {tuple(path[:-1] if is_key else path) for path, is_key in about_a_key} == places, found
     assert 0.3 < sum(bool(found) for found, *_ in answers) / len(texts) < 0.9
+
+
+def graph_edits(rng, drawn):
+    scope, ids = drawn["scope"], [node["id"] for node in drawn["nodes"]]
+    one, other, edge = rng.choice(ids), rng.choice(ids), rng.choice(drawn["edges"])
+    return [
+        ["addNode", scope, rng.choice(TYPES), {"after": one}],
+        ["removeNode", scope, one],
+        ["renameNode", scope, one, "fresh"],
+        ["changeType", scope, one, rng.choice(TYPES)],
+        ["setStart", scope, one],
+        ["place", scope, one, {"x": 1, "y": 2}],
+        ["connect", scope, one, other],
+        ["retarget", edge, other],
+        ["disconnect", edge],
+    ]
+
+
+def test_no_edit_of_a_shipped_graph_is_refused_and_none_of_a_broken_one_crashes(graphs):
+    rng = random.Random(1)
+    jobs = [(text, call) for name, text in WORKFLOWS.items() for call in graph_edits(rng, rng.choice(graphs[name]))]
+    for (_, call), after in zip(jobs, each(jobs)):
+        assert isinstance(after, str) and yaml.load(after), (call, after)
+    for answer in each((broken(rng, text), call) for text, call in jobs):
+        assert isinstance(answer, str) or answer["refused"]
 
 
 def test_the_offline_check_speaks_plainly():

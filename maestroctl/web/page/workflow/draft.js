@@ -11,6 +11,8 @@ const TOP_ORDER = "version name title description state upgrade inputs defaults 
 const ITEM_ORDER = "id type label say when start * outputs artifact check to input next routes on_fail on_exhausted ui";
 
 export class Draft {
+  #own = new WeakSet(); // the lists that are copies already, so that many steps in a long one stay cheap
+
   constructor(data) {
     this.data = data;
   }
@@ -65,7 +67,11 @@ export class Draft {
         throw new EditError(`${pathName(above)} is not a ${Number.isInteger(key) ? "list" : "mapping"}.`);
       }
       checkPosition(above, key, owner.length);
-      return changedList(owner, (rows) => (rows[key] = { ...rows[key], item: updated(owner[key], depth + 1) }));
+      const item = updated(owner[key], depth + 1);
+      if (this.#own.has(owner) && key < owner.length) return Object.assign(owner, { [key]: item });
+      const copy = changedList(owner, (rows) => (rows[key] = { ...rows[key], item }));
+      this.#own.add(copy);
+      return copy;
     };
     this.data = updated(this.data, 0);
     return this;

@@ -115,7 +115,9 @@ export function removeNode(doc, scope, id) {
     }
     draft.remove(node.path);
     if (startOf(doc, scope) !== id) return;
-    const heir = [...onward, others[0]?.id].map((to) => others.find((other) => other.id === to)).find(Boolean);
+    const heir = [bridge, wayOn(doc, node)?.to, ...onward, others[0]?.id]
+      .map((to) => others.find((other) => other.id === to))
+      .find(Boolean);
     if (heir) begin(draft, scope, heir);
     else if (startPath(scope)) draft.remove(startPath(scope));
   });
@@ -237,12 +239,23 @@ function lead(doc, draft, { type, path }, to) {
   return add("routes", 0, { when: "", to });
 }
 
+function checkEdge(doc, edge) {
+  const scope = scopesAround(edge.path)[0];
+  if (!edgesOf(doc, find(doc, scope, edge.from)).some(({ path, to }) => same(path, edge.path) && to === edge.to)) {
+    throw new EditError("That arrow is no longer there.");
+  }
+}
+
 export function retarget(doc, edge, to) {
+  checkEdge(doc, edge);
+
   return doc.set(edge.path, to);
 }
 
 // An option or a route goes with its edge. A node's last way on cannot go, and leads to `end`.
-export function disconnect(doc, { kind, path }) {
+export function disconnect(doc, edge) {
+  checkEdge(doc, edge);
+  const { kind, path } = edge;
   if (kind !== "option" && kind !== "route") return doc.remove(path);
   const [item, list, node] = [-1, -2, -3].map((end) => path.slice(0, end));
   const isLast = item.at(-1) === doc.get(list).length - 1;

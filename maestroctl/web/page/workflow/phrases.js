@@ -29,7 +29,7 @@ export function textsIn(value, path, isRecord = false) {
   );
 }
 
-// A template in which `${steps.ID...}` names another step. `$${` is a literal, but not inside a reference's keys.
+// A template in which `${steps.ID...}` names another step. `$${` is a literal.
 export function withStepRenamed(text, id, newId) {
   return text.replace(/\$\$\{|\$\{steps\.([^\s."'{}[\]()$:]+)(?=[.:}])/g, (found, name) =>
     name === id ? `\${steps.${newId}` : found,

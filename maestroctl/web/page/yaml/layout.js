@@ -8,18 +8,24 @@ import { lineEnd, lineStart, matchAt, skipGap, skipSpaces, skipWhite } from "./s
 
 const RULE = /#\s*([-=#*~_─━═])\1\1/y;
 const KEEPS_BREAKS = / [|>]\d?\+/;
+const COMMENT = /(\n?)(?:[ \t]+|(?<=\n))#[^\n]*/g;
 const COMMENT_AFTER = /[ \t]*,?([ \t]+#[^\n]*)/y;
 
 export function columnOf(text, pos) {
   return pos - lineStart(text, pos);
 }
 
-export function startsLine(text, pos) {
+function startsLine(text, pos) {
   return skipSpaces(text, lineStart(text, pos)) === pos;
 }
 
+// Moves all lines but the first to the right, or to the left.
+export function shifted(text, by) {
+  return text.replace(/\n( *)(?=[^\n])/g, (_, indent) => "\n" + " ".repeat(Math.max(indent.length + by, 0)));
+}
+
 // Where an entry in block style ends, with its comments.
-export function blockEnd(text, entry) {
+function blockEnd(text, entry) {
   const column = columnOf(text, entry.start);
   let end = lineEnd(text, entry.end);
   for (let next; text[(next = skipWhite(text, end))] === "#" && columnOf(text, next) > column;) {
@@ -29,7 +35,7 @@ export function blockEnd(text, entry) {
 }
 
 // Where an entry starts, with its comments. `floor` is where the one before it ends.
-export function leadStart(text, entry, floor) {
+function leadStart(text, entry, floor) {
   let start = entry.start;
   while (startsLine(text, start) && lineStart(text, start) > floor) {
     const above = skipSpaces(text, lineStart(text, lineStart(text, start) - 1));
@@ -41,15 +47,16 @@ export function leadStart(text, entry, floor) {
 }
 
 // The comments of an entry in block style whose value is replaced: the one `beside` its first line, with its spaces, and
-// those `below`. If the value is only `emptied`, its entries take their own along.
-export function commentsOf(text, entry, end, emptied) {
-  const { value } = entry;
-  const others = emptied && !value.flow ? new BlockLayout(text, value, entry.after).parts : contentOf(text, value);
+// those `below`. Those in the spans that are `gone` do not count.
+export function commentsOf(text, entry, end, gone) {
   const found = [];
   let pos = entry.after;
-  for (const other of [...others, { start: end }]) {
-    found.push(...text.slice(pos, other.start).matchAll(/(\n?)([ \t]+|(?<=\n))#[^\n]*/g));
-    pos = other.end;
+  for (const content of [...contentOf(text, entry.value), { start: end }]) {
+    for (const comment of text.slice(pos, content.start).matchAll(COMMENT)) {
+      const last = pos + comment.index + comment[0].length;
+      if (!gone.some((span) => span.start < last && last <= span.end)) found.push(comment);
+    }
+    pos = content.end;
   }
   const beside = found[0]?.[1] === "" ? found.shift()[0] : "";
   return { beside, below: found.map(([comment]) => comment.trimStart()) };

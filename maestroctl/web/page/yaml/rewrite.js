@@ -4,7 +4,7 @@
 // becomes a copy; a merge gains overrides. An anchor whose value changes or goes moves to the first alias that needs it.
 
 import { alignItems, alignKeys } from "./align.js";
-import { BlockLayout, FlowLayout, blockEnd, columnOf, commentsOf } from "./layout.js";
+import { BlockLayout, FlowLayout, columnOf, commentsOf, shifted } from "./layout.js";
 import { WIDTH, blockScalar, fitsBlock, inlineScalar, wrapped } from "./scalars.js";
 import { lineEnd, skipSpaces } from "./source.js";
 import { isMerge } from "./tree.js";
@@ -24,8 +24,11 @@ export function rewrite(text, root, wanted, style) {
 class Rewriter {
   #anchors = new Map(); // by name, {value, used} as the new text has them so far
 
+  #spare = []; // the entries whose text is not kept where it was
+  #recalled = []; // the parts of them that were written elsewhere
+
   constructor(text, style, moved) {
-    Object.assign(this, { text, style, moved });
+    Object.assign(this, { text, moved, style: { ...style, recall: (value, column) => this.#recall(value, column) } });
   }
 
   document(root, wanted) {
@@ -100,13 +103,16 @@ class Rewriter {
     const node = entry.value;
     const column = columnOf(text, entry.start);
     const place = { column, keyed: Boolean(entry.key), like: node.target ?? node, anchor };
+    this.#spare.push(entry);
     let written = writeAfter(wanted, style, place);
     if (isBlockScalar(node) && this.#wantsBlock(node, wanted)) {
       const indent = node.lines.length && node.indent - column < 10 ? node.indent : column + style.step;
       const scalar = blockScalar(wanted, { style: node.style, parent: column, indent, oldLines: node.lines });
       written = `${anchor ? ` &${anchor}` : ""} ${scalar}`;
     }
-    const { beside, below } = commentsOf(text, entry, end, canKeep(node, wanted));
+    // The entries of a collection that is emptied take their own comments along.
+    const gone = canKeep(node, wanted) && !node.flow ? new BlockLayout(text, node, entry.after).parts : this.#recalled;
+    const { beside, below } = commentsOf(text, entry, end, gone);
     const firstEnd = lineEnd(written, 0);
     const [first, rest] = [written.slice(0, firstEnd) + beside, written.slice(firstEnd)];
     const lines = (indent) => below.map((comment) => "\n" + " ".repeat(indent) + comment).join("");
@@ -117,10 +123,19 @@ class Rewriter {
     return first + rest + lines(column + (rest ? 1 : style.step));
   }
 
+  // A collection that only moves to another depth, say into a list, keeps its text.
+  #recall(value, column) {
+    const entry = this.#spare.flatMap(blocksIn).find((spare) => same(spare.value.data, value));
+    if (!entry) return undefined;
+    const layout = new BlockLayout(this.text, entry.value, entry.after);
+    this.#recalled.push(layout);
+    return shifted(this.#block(entry.value, value, layout), column - columnOf(this.text, entry.value.start));
+  }
+
   #block(node, wanted, layout) {
     const column = columnOf(this.text, node.start);
     const rows = this.#rows(node, wanted, (row, entry, like) => {
-      if (entry) return this.#kept(row, entry, blockEnd(this.text, entry), false);
+      if (entry) return this.#kept(row, entry, layout.parts[row.from].end, false);
       const head = node.kind === "map" ? writeKey(row.name, this.style, false) + ":" : "-";
       return head + writeAfter(row.value, this.style, { column, keyed: node.kind === "map", like });
     });
@@ -158,6 +173,8 @@ class Rewriter {
       node.kind === "list"
         ? alignItems(node.data, wanted).map((from, i) => ({ from, value: wanted[i] }))
         : this.#keyRows(node, wanted);
+    const kept = new Set(rows.map(({ from }) => from));
+    for (const entry of entries.filter((_, i) => !kept.has(i))) this.#spare.push(entry);
     const uniform = node.kind === "list" || entries.every(({ value }) => value.kind === "map");
     let like = uniform ? entries[0]?.value : undefined;
     for (const row of rows) {
@@ -217,6 +234,10 @@ class Rewriter {
 
 function canKeep(node, wanted) {
   return !node.bare && (node.kind === "list" ? Array.isArray(wanted) : node.kind === "map" && isMap(wanted));
+}
+
+function blocksIn(entry) {
+  return entry.value.flow === false ? [entry, ...entry.value.entries.flatMap(blocksIn)] : [];
 }
 
 function size(collection) {

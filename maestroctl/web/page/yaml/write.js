@@ -5,7 +5,8 @@ import { isCollection, isMap } from "./values.js";
 
 // How a document is written: `step` and `listStep` indent a mapping and a list under a key, `quote` is for text that
 // needs any, `json` quotes all text, `blocks` allows block scalars, and `tight` lets blank lines give way to them.
-export const USUAL_STYLE = { step: 2, listStep: 2, quote: '"', json: false, blocks: true };
+// `recall(value, column)` may give the text that a collection had elsewhere.
+const USUAL_STYLE = { step: 2, listStep: 2, quote: '"', json: false, blocks: true };
 
 export function writeKey(name, style, flow) {
   return inlineScalar(name, { flow, quote: style.json ? '"' : "", fallback: style.quote });
@@ -26,11 +27,12 @@ export function writeAfter(value, style, { column, keyed, like, anchor }) {
   if (style.blocks && fitsBlock(value) && value.includes("\n")) {
     return `${mark} ${blockScalar(value, { parent: column, indent: column + (keyed ? style.step : 2) })}`;
   }
-  if (!isCollection(value) || suitsBrackets(value, style, { column, keyed, like })) {
+  const inner = column + (keyed ? (isMap(value) ? style.step : style.listStep) : 2);
+  const recalled = isCollection(value) && style.recall?.(value, inner);
+  if (!recalled && (!isCollection(value) || suitsBrackets(value, style, { column, keyed, like }))) {
     return `${mark} ${writeInline(value, style, false)}`;
   }
-  const inner = column + (keyed ? (isMap(value) ? style.step : style.listStep) : 2);
-  return mark + (keyed || anchor ? "\n" + " ".repeat(inner) : " ") + writeBlock(value, style, inner);
+  return mark + (keyed || anchor ? "\n" + " ".repeat(inner) : " ") + (recalled || writeBlock(value, style, inner));
 }
 
 // A collection whose first line starts at `column`.
