@@ -3,6 +3,7 @@
 The engine is copied into a bare venv, with its bytecode cached and the launcher that pip 26 writes. Each case is
 interleaved with the baseline, starts from the same ledger every time, and is given as a median. The ratio is the median
 of each round's own, which holds steady when the machine's speed drifts. It ends with the counts of lead_cost.py.
+Where Playwright and Chromium are installed, it begins with benchmark_ui.py.
 """
 
 import json
@@ -17,6 +18,7 @@ import tempfile
 import time
 import venv
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import lead_cost
@@ -279,6 +281,9 @@ def many_workers(bench):
 
 
 def main():
+    if find_spec("playwright") and shutil.which("chromium"):  # first, while it may still use every core
+        subprocess.run([sys.executable, str(CHECKOUT / "tests/benchmark_ui.py")], check=True)
+        print()
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")

@@ -88,6 +88,18 @@ test("moved cards stay where they were put, the others where they were, and wire
   assert.deepEqual(found, []);
 });
 
+test("a card that a moved one would cover steps aside", () => {
+  const graph = sketch("a>b b>c c>d d>b");
+  const automatic = draw(graph);
+  const { x, y } = cardOf(graph, automatic, "b");
+  const drawing = pinned(automatic, [null, null, null, { x: x + 30, y }]);
+  assert.deepEqual([...faults(graph, drawing)], []);
+  assert.deepEqual(
+    [..."abcd"].map((id) => cardOf(graph, drawing, id).x - x),
+    [0, -264, 0, 30],
+  );
+});
+
 test("the checks see a card that lies on a wire", () => {
   const graph = sketch("a>b b>c");
   const drawing = draw(graph);

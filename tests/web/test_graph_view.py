@@ -133,6 +133,7 @@ def test_a_drag_touches_one_card_and_its_edges_and_tells_once(stage, page):
 def test_connecting_with_the_mouse(stage, page):
     stage.show()
     for target, name in [(card("c"), "c"), (".graph-drop.terminal-abort", "abort"), (card("a"), "a")]:
+        page.hover(card("a"))  # which raises the edge that leaves by the port
         stage.pull(f"{card('a')} .port", 200, 30)
         stage.drop_on(target)
         assert stage.told() == [["Connect", "a", name]]

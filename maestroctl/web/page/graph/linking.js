@@ -1,10 +1,13 @@
 // A wire that is being drawn, or whose head is being moved, by pointer or by keys.
 import { h, replace, svg } from "../app/dom.js";
-import { centre } from "./geometry.js";
-import { elbow } from "./router.js";
+import { Space } from "./geometry.js";
+import { elbow, route } from "./router.js";
 import { arrow, path } from "./shapes.js";
 
+const STEPS = 1500; // of search, for each move of the pointer
+
 export class Linking {
+  #solids;
   from = null; // a card, while it lasts
   edge = null;
   target = null; // an id, "end" or "abort"
@@ -21,6 +24,7 @@ export class Linking {
 
   begin(from, edge, hint) {
     Object.assign(this, { from, edge });
+    this.#solids = new Space(this.view.scene.drawing.boxes);
     replace(this.hint, hint);
     this.dock.hidden = false;
     this.view.element.classList.add("linking");
@@ -36,7 +40,7 @@ export class Linking {
     for (const drop of this.drops) drop.classList.toggle("aimed", drop.dataset.target === target);
     this.target = target;
     const box = target === this.from.node.id ? null : (cards.get(target)?.box ?? (point && { ...point, w: 0, h: 0 }));
-    const points = box ? elbow(this.from.box, box) : [centre(this.from.box)];
+    const points = box ? this.#line(box) : [];
     replace(
       this.draft,
       points.length > 1 && [svg("path.edge-line", { d: path(points) }), svg("path.edge-arrow", { d: arrow(points) })],
@@ -63,5 +67,10 @@ export class Linking {
   choose(target) {
     this.aim(target);
     this.finish();
+  }
+
+  #line(to) {
+    const scene = { solids: this.#solids, budget: { steps: STEPS }, blocks: () => true, toll: () => 0, kin: [] };
+    return route(this.from.box, to, false, scene) ?? elbow(this.from.box, to);
   }
 }

@@ -1,28 +1,29 @@
-// A drawing after some cards were put in places of their own. Their marks go with them, and all other cards stay.
+// A drawing after some cards were put in places of their own. Their marks go with them. All other cards stay,
+// but for one that would be covered, which steps aside.
 import { Space, around, between, centre, distance, grown, segments } from "./geometry.js";
 import { elbow, route } from "./router.js";
+import { Traffic } from "./traffic.js";
 
 const FURTHEST = 100000;
 const STEPS = 250000; // of search in one drawing. Beyond them wires go the plainest way, so that no graph hangs the page.
-const ALONG = 3; // times the length that is run along a wire to somewhere else
-const ACROSS = 40;
-const MOST_KIN = 6;
 const AIR = 6;
+const ELBOW_ROOM = 48;
 const STRIDE = 8;
 
 // `places[n]` is where the top left corner of the graph's node n goes, if anywhere.
 export function pinned(drawing, places) {
-  const shifts = drawing.boxes.map((box) => shiftOf(box.role === "card" ? box : drawing.boxes[box.owner], places));
+  const ofCards = shiftsOfCards(drawing.boxes, places);
+  const shifts = drawing.boxes.map((box, index) => ofCards[box.role === "card" ? index : box.owner] ?? null);
   if (!shifts.some(Boolean)) return drawing;
   const boxes = drawing.boxes.map((box, index) => shifted(box, shifts[index]));
   const solids = new Space(boxes.filter((box) => box.role === "card"));
   const ousted = makeRoomForMarks(boxes, shifts, solids);
-  const [traffic, bundles] = [new Space(), new Map()];
+  const traffic = new Traffic();
   const claim = (wire) => {
-    bundles.get(bundleOf(wire))?.push(wire.points) ?? bundles.set(bundleOf(wire), [wire.points]);
-    for (const text of [wire.label, wire.cap])
-      if (text) solids.add({ ...text, capOf: text === wire.cap ? wire.to : -1 });
-    for (const segment of segments(wire.points)) traffic.add({ ...segment, wire });
+    traffic.add(wire);
+    if (wire.label) solids.add(wire.label);
+    if (wire.cap && !solids.has(wire.cap, (solid) => isSameCap(solid, wire)))
+      solids.add({ ...wire.cap, capOf: wire.to });
   };
   const wires = drawing.wires.map((wire) => carried(wire, shifts[wire.from], shifts[wire.to]));
   const hasMoved = (index) => Boolean(shifts[drawing.wires[index].from]);
@@ -35,7 +36,7 @@ export function pinned(drawing, places) {
   const budget = { steps: STEPS };
   const span = (index) => distance(boxes[drawing.wires[index].from], boxes[drawing.wires[index].to]);
   for (const index of broken.sort((a, b) => span(a) - span(b))) {
-    wires[index] = rerouted(drawing.wires[index], boxes, { solids, traffic, bundles, budget });
+    wires[index] = rerouted(drawing.wires[index], boxes, { solids, traffic, budget });
     claim(wires[index]);
   }
   return { boxes, wires };
@@ -55,15 +56,27 @@ export function shifted(thing, shift) {
   return thing && shift ? { ...thing, x: thing.x + shift.x, y: thing.y + shift.y } : thing;
 }
 
-function bundleOf({ to, back }) {
-  return back ? -to - 1 : to;
+function shiftsOfCards(boxes, places) {
+  const isSound = (at) => at && Math.abs(at.x) <= FURTHEST && Math.abs(at.y) <= FURTHEST;
+  const isPinned = (box) => isSound(places[box.place]);
+  const now = boxes.map((box) => (isPinned(box) ? { ...box, x: places[box.place].x, y: places[box.place].y } : box));
+  const pins = new Space(now.filter(isPinned));
+  const covered = new Set(now.filter((box) => box.role === "card" && !isPinned(box) && pins.has(box)));
+  const cards = new Space(covered.size ? now.filter((box) => box.role === "card" && !covered.has(box)) : []);
+  return now.map((box, index) => {
+    const at = covered.has(box) ? stepAside(box, cards) : box;
+    const shift = { x: at.x - boxes[index].x, y: at.y - boxes[index].y };
+    return shift.x || shift.y ? shift : null;
+  });
 }
 
-function shiftOf(card, places) {
-  const at = places[card?.place];
-  if (!at || !(Math.abs(at.x) <= FURTHEST && Math.abs(at.y) <= FURTHEST)) return null;
-  const shift = { x: at.x - card.x, y: at.y - card.y };
-  return shift.x || shift.y ? shift : null;
+function stepAside(card, cards) {
+  for (let x = STRIDE; ; x = x > 0 ? -x : STRIDE - x) {
+    const there = shifted(card, { x, y: 0 });
+    if (cards.has({ ...there, x: there.x - ELBOW_ROOM, w: there.w + 2 * ELBOW_ROOM })) continue;
+    cards.add(there);
+    return there;
+  }
 }
 
 // The wire as it was, if both its ends have moved alike.
@@ -89,26 +102,24 @@ function makeRoomForMarks(boxes, shifts, solids) {
   return ousted;
 }
 
-function isClear(wire, solids, traffic) {
-  const blocks = (solid) => solid.capOf !== wire.to;
-  if (segments(wire.points).some((segment) => solids.has(segment, blocks))) return false;
-  if (wire.label && (solids.has(wire.label) || traffic.has(wire.label))) return false;
-  return !wire.cap || !solids.has(wire.cap, (solid) => blocks(solid) || distance(solid, wire.cap) > 0);
+function isSameCap(solid, wire) {
+  return solid.capOf === wire.to && distance(solid, wire.cap) === 0;
 }
 
-function rerouted(wire, boxes, { solids, traffic, bundles, budget }) {
+function isClear(wire, solids, traffic) {
+  if (segments(wire.points).some((segment) => solids.has(segment, (solid) => solid.capOf !== wire.to))) return false;
+  if (wire.label && (solids.has(wire.label) || traffic.has(wire.label))) return false;
+  return !wire.cap || !solids.has(wire.cap, (solid) => !isSameCap(solid, wire));
+}
+
+function rerouted(wire, boxes, { solids, traffic, budget }) {
   const [from, to] = [boxes[wire.from], boxes[wire.to]];
-  const isStranger = (other) => bundleOf(other) !== bundleOf(wire);
   const scene = {
     solids,
     budget,
     blocks: (solid) => !wire.back || solid.capOf !== wire.to,
-    kin: bundles.get(bundleOf(wire))?.slice(0, MOST_KIN) ?? [],
-    toll: (segment) => {
-      const meets = (isParallel) => (other) => (!other.w === !segment.w) === isParallel && isStranger(other.wire);
-      if (traffic.has(grown(segment, 7), meets(true))) return ALONG * (segment.w + segment.h);
-      return traffic.has(segment, meets(false)) ? ACROSS : 0;
-    },
+    kin: traffic.kin(wire),
+    toll: (segment) => traffic.toll(wire, segment),
   };
   const points = from === to ? loop(from, scene) : (route(from, to, wire.back, scene) ?? elbow(from, to));
   const label = wire.label && spotOn(points, wire.label, (rect) => !solids.has(grown(rect, AIR)), traffic);

@@ -92,10 +92,8 @@ export class Pointer {
 
   #click({ card, edge, first }) {
     const { view } = this;
-    if (view.linking.from) {
-      view.linking.aim(card ? card.node.id : null);
-      view.linking.finish();
-    } else if (edge) view.chooseEdge(edge.edge.id);
+    if (view.linking.from) view.linking.choose(card ? card.node.id : null);
+    else if (edge) view.chooseEdge(edge.edge.id);
     else {
       view.choose(card ? card.node.id : null);
       if (card && first.target.closest(".node-opener")) view.on.onOpen?.(card.node.id);
@@ -109,15 +107,17 @@ export class Pointer {
 
   #gesture({ card, edge, first, origin }) {
     const { view } = this;
-    if (view.editable && card) return first.target.matches(".port") ? this.#link(card) : this.#carry(card, origin);
+    if (view.editable && card)
+      return first.target.matches(".port") ? this.#link(first, card) : this.#carry(card, origin);
     if (view.editable && edge && first.target.matches(".edge-head, .terminal")) {
-      return this.#link(view.scene.cards.get(edge.edge.from), edge);
+      return this.#link(first, view.scene.cards.get(edge.edge.from), edge);
     }
     return { move: (now, last) => view.viewport.panBy(now.clientX - last.clientX, now.clientY - last.clientY) };
   }
 
-  #link(card, edge = null) {
+  #link(first, card, edge = null) {
     const { linking, viewport } = this.view;
+    let hasLeft = Boolean(edge);
     linking.cancel();
     linking.begin(card, edge, "Drop on a step, or on");
     const move = (event) => {
@@ -128,8 +128,7 @@ export class Pointer {
       hasLeft ||= over !== card && apart(event, first) > 6 * SLOP;
       linking.aim(ending ?? (over && (hasLeft || over !== card) ? over.node.id : null), viewport.pointOf(event));
     };
-    const { first } = this.#press;
-    let hasLeft = Boolean(edge);
+
     return { move, drop: () => linking.finish(), cancel: () => linking.cancel() };
   }
 

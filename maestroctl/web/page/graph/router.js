@@ -120,7 +120,7 @@ function search(starts, goals, xs, ys, isFree, scene) {
   for (const { column, row, way, cost, at, step } of starts.map(placed)) {
     queue.add(cost + guess(step), { column, row, way, cost, point: step, before: { point: at } });
   }
-  while (queue.size && done.size < MOST_STEPS) {
+  while (queue.size && done.size < MOST_STEPS && scene.budget.steps > 0) {
     const state = queue.take();
     if (state.rest) return corners([...trail(state.before), ...state.rest]);
     const key = cell(state.column, state.row) * 4 + state.way;
