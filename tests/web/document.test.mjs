@@ -60,6 +60,7 @@ writes(
   ["a: [\n  b,\n  c,\n]\n", (doc) => doc.insert(["a"], 2, "d"), "a: [\n  b,\n  c,\n  d,\n]\n"],
   ['{\n  "a": 1\n}\n', (doc) => doc.set(["b"], ["c"]), '{\n  "a": 1,\n  "b": ["c"]\n}\n'],
   ["- id: a\n  next: b\n", (doc) => doc.set([0, "label"], "A"), "- id: a\n  label: A\n  next: b\n"],
+  ["- a\n- b\n\n- c\n\n- d\n", (doc) => doc.insert([], 1, "x"), "- a\n- x\n- b\n\n- c\n\n- d\n"],
   ["# Empty.\n", (doc) => doc.set(["a"], 1), "# Empty.\na: 1\n"],
 );
 

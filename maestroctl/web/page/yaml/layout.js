@@ -149,9 +149,11 @@ function gapsFor(rows, old, usual) {
   if (!kept.length && rows.length) left.push(hasComment(old.at(-1)) ? usual : old.at(-1));
   const [first, last] = [left.shift(), left.pop()];
   // A gap stays above the old row that it was above, so a new row comes before a comment that is set apart.
+  // Between two rows that no blank line parts, it brings none.
   let seen = rows[0]?.from !== undefined;
   const between = rows.slice(1).map(({ from }) => {
-    const gap = from !== undefined && seen ? left.shift() : usual;
+    const snug = seen && left[0]?.length < usual.length && left[0].includes("\n");
+    const gap = from !== undefined && seen ? left.shift() : snug ? left[0] : usual;
     seen ||= from !== undefined;
     return gap;
   });
