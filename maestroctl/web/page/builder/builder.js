@@ -22,6 +22,7 @@ import { Search } from "./search.js";
 import { splitter } from "./splitter.js";
 import { YamlPane } from "./text/pane.js";
 import { Toolbar } from "./toolbar.js";
+import { wordsOf } from "./words.js";
 
 const WATCH_MS = 1500;
 
@@ -187,7 +188,7 @@ export class Builder {
     if (!served) return toast("From a file, a subworkflow has to be opened with Open.", "warning");
     const find = async () => {
       const beside = draft.path ?? `${HOME}/${draft.name}`;
-      return this.files.open((await call("open", { path: `${node.data.workflow ?? ""}`, beside })).path);
+      return this.files.open((await call("open", { path: wordsOf(node.data.workflow), beside })).path);
     };
     return this.#visit(find, { trail: [...this.#trail, { draft, step }] });
   }

@@ -7,7 +7,7 @@ import { worst } from "./checker.js";
 import { TYPES, nodeShape, titled } from "./forms/shapes.js";
 import { same } from "../yaml/values.js";
 import { nodesOn, scopesIn } from "./paths.js";
-import { counted } from "./problems.js";
+import { counted, wordsOf } from "./words.js";
 
 export class Canvas {
   #graph = h(".drawing");
@@ -98,12 +98,16 @@ function card(doc, node, findings) {
 }
 
 function summary(type, data) {
-  if (Array.isArray(data.branches)) return data.branches.map((branch) => branch?.id).join(" · ");
+  if (Array.isArray(data.branches))
+    return wordsOf(
+      data.branches.map((branch) => branch?.id),
+      " · ",
+    );
   if (Array.isArray(data.sections)) return counted(data.sections.length, "question");
   if (type === "parallel") return `for each ${firstLine(data.for_each)}`;
   return firstLine(data.instruction ?? data.run ?? data.prompt ?? data.workflow ?? data.questions_artifact);
 }
 
 function firstLine(value) {
-  return [value ?? ""].flat().join(" ").trim().split("\n")[0];
+  return wordsOf(value).trim().split("\n")[0];
 }

@@ -11,6 +11,7 @@ import { slotAt } from "./forms/slots.js";
 import { name } from "./forms/values.js";
 import { same } from "../yaml/values.js";
 import { nodesOn, ownerOf, startsWith } from "./paths.js";
+import { wordsOf } from "./words.js";
 
 export class Inspector {
   element = h("aside.inspector", { "aria-label": "Inspector" });
@@ -67,7 +68,7 @@ export class Inspector {
     const remove = iconButton("trash", "Delete the step", () => this.onRemove({ node: editor.node.id }));
     const extra = this.#extra(type, path);
     const update = () => {
-      kind.value = editor.node.data.type ?? type;
+      kind.value = wordsOf(editor.node.data.type ?? type);
       start.disabled = editor.graph.start === editor.node.id;
       start.setAttribute("aria-pressed", start.disabled);
     };

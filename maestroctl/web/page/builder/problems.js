@@ -4,11 +4,8 @@ import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { described, prose } from "../app/widgets.js";
 import { worst } from "./checker.js";
+import { counted } from "./words.js";
 import { same } from "../yaml/values.js";
-
-export function counted(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 export class Problems {
   #list = h("ul.problem-list", { hidden: true, "aria-label": "Problems" });

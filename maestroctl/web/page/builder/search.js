@@ -4,6 +4,7 @@ import { icon } from "../app/icons.js";
 import { Listbox, matching } from "./listbox.js";
 import { same } from "../yaml/values.js";
 import { allSteps } from "./paths.js";
+import { wordsOf } from "./words.js";
 
 const SEARCHED = ["instruction", "prompt", "run", "workflow"];
 
@@ -31,8 +32,8 @@ export class Search {
 
   open() {
     this.#steps = allSteps(this.editor.doc).map(({ id, type, data, scope, prefix }) => {
-      const more = SEARCHED.flatMap((key) => data?.[key] ?? []).join(" ");
-      return { id, type, scope, more, text: prefix + id, detail: String(data?.label ?? more.slice(0, 80)) };
+      const more = wordsOf(SEARCHED.flatMap((key) => data[key]));
+      return { id, type, scope, more, text: prefix + id, detail: wordsOf(data.label) || more.slice(0, 80) };
     });
     this.element.hidden = false;
     this.#input.focus();

@@ -6,6 +6,7 @@ import { spelled } from "./commands.js";
 import { TOP } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { nodesOn, scopesIn } from "./paths.js";
+import { wordsOf } from "./words.js";
 
 export class Toolbar {
   #crumbs = h("nav.crumbs", { "aria-label": "Breadcrumb" });
@@ -61,9 +62,9 @@ export class Toolbar {
       const data = doc.get(path);
       const scopes = scopesIn(doc, { path, data }).map((inner) => inner.scope);
       const own = scopes.find((one) => same(one, scope.slice(0, one.length))) ?? scope;
-      if (own.at(-3) !== "branches") return [[inside(own, `${data.id}`)]];
-      const branches = scopes.map((one) => inside(one, `${doc.get([...one.slice(0, -1), "id"])}`));
-      return [[{ text: `${data.id}`, to: path, go: () => editor.goTo(path) }], branches];
+      if (own.at(-3) !== "branches") return [[inside(own, wordsOf(data.id))]];
+      const branches = scopes.map((one) => inside(one, doc.textAt([...one.slice(0, -1), "id"]) ?? "?"));
+      return [[{ text: wordsOf(data.id), to: path, go: () => editor.goTo(path) }], branches];
     });
     return [
       ...this.trail.map((stop, depth) => [{ ...file(stop.draft), go: () => this.onBack(depth) }]),

@@ -109,7 +109,7 @@ export class Files {
 
   // One after another, so that each save knows the version that the last one wrote.
   save(draft, { anew = false } = {}) {
-    this.#saves = this.#saves.then(() => this.#save(draft, anew));
+    this.#saves = this.#saves.then(() => this.#save(draft, anew)).catch(reportError);
   }
 
   async #save(draft, anew) {

@@ -3,7 +3,7 @@ import { h, replace } from "../../app/dom.js";
 import { icon } from "../../app/icons.js";
 import { iconButton, prose } from "../../app/widgets.js";
 import { isMap } from "../../yaml/values.js";
-import { counted } from "../problems.js";
+import { counted } from "../words.js";
 import { addEntry, addItem, otherForm, removeMember, renameEntry } from "./changes.js";
 import { arranged, isOutOfPlace } from "./layout.js";
 import { blank, fitted, titled } from "./shapes.js";

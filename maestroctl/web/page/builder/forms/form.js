@@ -4,8 +4,9 @@ import { prose } from "../../app/widgets.js";
 import { BUILT_IN_CAP } from "../../workflow/nodes.js";
 import { nodesIn } from "../../workflow/scopes.js";
 import { HOME } from "../files/served.js";
-import { same } from "../../yaml/values.js";
+import { member, same } from "../../yaml/values.js";
 import { startsWith } from "../paths.js";
+import { wordsOf } from "../words.js";
 
 export class Form {
   #slots = new WeakMap(); // by the element that shows a slot's problems
@@ -35,9 +36,9 @@ export class Form {
     const cap = this.doc.get(["defaults", "max_visits"]) ?? BUILT_IN_CAP;
     const own = { skill: "Auto", next: "end", on_fail: "ask", start: "the first", max_visits: cap };
     const inherited = slot.path(this.doc)[0] === "nodes" ? this.doc.get(["defaults", slot.key]) : undefined;
-    const fallback = shape.fallback ?? own[slot.key] ?? inherited ?? "";
+    const fallback = wordsOf(shape.fallback ?? member(own, slot.key) ?? inherited);
     const isList = shape.words || shape.kind === "target";
-    return isList && fallback !== "" ? `Default (${fallback})` : `${fallback}`;
+    return isList && fallback !== "" ? `Default (${fallback})` : fallback;
   }
 
   targets(slot, shape) {
@@ -93,7 +94,7 @@ export class Form {
 }
 
 function optionsOf(gate) {
-  return Array.isArray(gate?.options) ? gate.options.map((option) => `${option?.id}`) : [];
+  return Array.isArray(gate?.options) ? gate.options.map((option) => wordsOf(option?.id)) : [];
 }
 
 // A workflow that the engine finds by its bare name goes by that.

@@ -1,4 +1,5 @@
 // What the schema cannot say: which keys matter most. A key that is named nowhere here is folded under "More".
+import { member } from "../../yaml/values.js";
 
 const WAYS_ON = ["next", "routes"];
 const MAIN = {
@@ -38,5 +39,5 @@ export function arranged({ name, keys }) {
 }
 
 export function isOutOfPlace(key, record) {
-  return record?.[key] === undefined && (RIVALS[key] ?? []).some((rival) => record?.[rival] !== undefined);
+  return record?.[key] === undefined && (member(RIVALS, key) ?? []).some((rival) => record?.[rival] !== undefined);
 }

@@ -1,6 +1,6 @@
 // A slot is where one control's value lies: `{path(doc), read(doc), write(doc, value)}`. Writing undefined clears it.
 // Each call looks at the document anew, so a shorthand stays one until it cannot, and its control need not change then.
-import { isMap } from "../../yaml/values.js";
+import { isMap, member } from "../../yaml/values.js";
 
 export function slotAt(path) {
   return {
@@ -18,7 +18,7 @@ export function keyOf(parent, key, shape) {
   return {
     key,
     path: (doc) => (isShort(doc) && own ? parent.path(doc) : [...parent.path(doc), key]),
-    read: (doc) => (!isShort(doc) ? parent.read(doc)?.[key] : own ? parent.read(doc) : undefined),
+    read: (doc) => (!isShort(doc) ? member(parent.read(doc), key) : own ? parent.read(doc) : undefined),
     write(doc, given) {
       const record = parent.read(doc);
       if (isShort(doc) && own) return parent.write(doc, given);
