@@ -95,6 +95,9 @@ def test_renaming_updates_references_and_refuses_a_taken_id(bench, repo):
     bench.field("ID").fill("make")
     bench.save()  # from inside the field
     assert (repo.root / PATH).read_text() == FLOW.replace("build", "make")
+    bench.field("ID").fill("craft")
+    bench.node("make").click()
+    expect(bench.field("ID")).to_have_value("craft")
 
 
 def test_lists_are_edited_and_shorthands_keep_their_form(bench):

@@ -4,6 +4,7 @@ import { icon } from "../app/icons.js";
 import { GraphView } from "../graph/view.js";
 import { addNode, connect, disconnect, graphOf, place, removeNode, retarget } from "../workflow/nodes.js";
 import { worst } from "./checker.js";
+import { settle } from "./editor.js";
 import { TYPES, nodeShape, titled } from "./forms/shapes.js";
 import { same } from "../yaml/values.js";
 import { nodesOn, scopesIn } from "./paths.js";
@@ -16,6 +17,8 @@ export class Canvas {
   // `onOpen(node)` drills in. `onAdd()` is told of a new step, or of an edge that wants filling in.
   constructor(editor, checker, { onOpen, onAdd }) {
     Object.assign(this, { editor, checker, onAdd });
+    // The click that ends a renaming may name the step as it was called.
+    const node = (id) => editor.graph.nodes.find((one) => one.id === id);
     const edge = (id) => editor.graph.edges.find((one) => one.id === id);
     this.element = h(
       ".stage",
@@ -24,9 +27,12 @@ export class Canvas {
     );
     this.view = new GraphView(this.#graph, {
       editable: true,
-      onSelect: (node) => editor.go({ node }, "canvas"),
+      onSelect: (id) => {
+        settle();
+        if (id === null || node(id)) editor.go({ node: id }, "canvas");
+      },
       onSelectEdge: (id) => editor.go({ edge: id }, "canvas"),
-      onOpen: (id) => onOpen(editor.graph.nodes.find((node) => node.id === id)),
+      onOpen: (id) => node(id) && onOpen(node(id)),
       onMove: (id, at) => editor.edit((doc) => place(doc, editor.scope, id, at)),
       onConnect: (from, to) => this.#connect(from, to),
       onRetarget: (id, to) => editor.edit((doc) => retarget(doc, edge(id), to)),

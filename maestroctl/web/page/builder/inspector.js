@@ -98,7 +98,7 @@ export class Inspector {
       );
     const modes = [mode("Fixed branches", true), mode("For each item", false)];
     const update = () => modes.forEach((one, place) => one.setAttribute("aria-pressed", isFixed() === (place === 0)));
-    return { element: h(".modes", modes), update };
+    return { element: h(".fan-out", modes), update };
   }
 
   #edge({ path, from, kind }) {

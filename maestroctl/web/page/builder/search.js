@@ -15,7 +15,7 @@ export class Search {
     this.editor.go({ scope, node: id });
   });
   #steps = [];
-  element = h(".search", { hidden: true }, h("label.finder", icon("search"), this.#input), this.#list.element);
+  element = h(".search", { hidden: true }, h("label.filter-box", icon("search"), this.#input), this.#list.element);
 
   constructor(editor, view) {
     Object.assign(this, { editor, view });

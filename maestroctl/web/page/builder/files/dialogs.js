@@ -24,7 +24,7 @@ export function chooseWorkflow(project, unsaved) {
     if (differs) show();
   };
   if (project) call("project").then(refresh, () => {});
-  return dialog("Open", h(".chooser", h("label.finder", icon("search"), input), list.element), []);
+  return dialog("Open", h(".chooser", h("label.filter-box", icon("search"), input), list.element), []);
 }
 
 function entries(project, unsaved) {
