@@ -22,7 +22,7 @@ on an agenda and do not call each other, so no chain of them recurses.
     reopen      go back to a step by a person's wish
     holds       the `missing` and `changed` gates, which stop the whole run
     policies    what a step requires, and what may not be skipped
-    rebase      move a state onto an edited workflow
+    rebase      move a state onto an edited workflow; `renames` reads its map
     feedback    what the next agent is told of failures and typed text
     lookup      what a reference means at one place
     worktrees   which git worktree a step works in

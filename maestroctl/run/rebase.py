@@ -5,6 +5,7 @@ from __future__ import annotations
 from maestroctl.errors import Refused
 from maestroctl.run import interviews, moves, policies, results
 from maestroctl.run.lookup import Values
+from maestroctl.run.renames import in_any_branch, key_for
 from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at
 from maestroctl.run.state import ROOT, RUNNING, TABLES
 from maestroctl.run.table import Table
@@ -87,18 +88,17 @@ class _Places:
         return steps, frames
 
     def rename(self, old: str) -> str | None:
-        """A path without its [branches] stands for the step in every branch."""
-        for key in (old, _in_any_branch(old) if old[-1] != "]" else old):
-            if key in self.renames:
-                self.used.add(key)
-                return self.renames[key]
-        return None
+        key = key_for(old, self.renames)
+        if key is None:
+            return None
+        self.used.add(key)
+        return self.renames[key]
 
     def step(self, old: str, frame: str, node_id: str) -> str | None:
         renamed = self.rename(old)
         new = _prefix(frame) + (renamed or node_id).rpartition("/")[2]
         site, step = find_site(self.flow, new), self.state.steps[old]
-        if renamed and "/" in renamed and _in_any_branch(renamed) != _in_any_branch(new):
+        if renamed and "/" in renamed and in_any_branch(renamed) != in_any_branch(new):
             raise _refuse(f"--map sends `{old}` to `{renamed}`, but a step cannot move to another sequence")
         fits = site and site.node.type == step.type
         if site and fits and (not step.branches or step.iterates == bool(getattr(site.node, "steps", None))):
@@ -115,10 +115,6 @@ class _Places:
         if renamed:
             raise _refuse(f"--map sends `{old}` to `{new}`, and the workflow has no such branch")
         return None
-
-
-def _in_any_branch(path: str) -> str:
-    return "/".join(split_branch(part)[0] for part in path.split("/"))
 
 
 def _prefix(frame: str) -> str:

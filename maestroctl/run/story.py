@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 
 from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.run.renames import renamed
 from maestroctl.run.sites import find_site, is_within
 from maestroctl.run.state import FAILED, PENDING
 from maestroctl.workflow.model import AUTOPILOT, Routed
@@ -29,9 +30,10 @@ class Remark(NamedTuple):
     move: Move | None = None
 
 
-def tell(events: Iterable[Event], flow_of: Callable[[str], Flow | None]) -> Iterator[tuple[Event, list[Remark]]]:
-    """`flow_of` gives a pinned definition, which only adds the text of conditions."""
-    flow = None
+def tell(
+    events: Iterable[Event], flow_of: Callable[[str], Flow | None], flow: Flow | None = None
+) -> Iterator[tuple[Event, list[Remark]]]:
+    """`flow_of` gives a pinned definition, which only adds the text of conditions. `flow` is the one in force."""
     for event in events:
         flow = flow_of(event.pin) if isinstance(event, Pinning) else flow
         yield event, list(_Teller(flow, event).remarks())
@@ -50,14 +52,6 @@ def accounts(told: Iterable[tuple[Event, list[Remark]]]) -> dict[str, list[Remar
                 found[remark.step] = []
             found.setdefault(remark.step, []).append(remark)
     return found
-
-
-def renamed(path: str, renames: dict[str, str]) -> str:
-    for old in sorted(renames, key=len, reverse=True):
-        if is_within(path, old):
-            folder = old[: old.rfind("/") + 1]
-            path = folder + renames[old].rpartition("/")[2] + path[len(old) :]
-    return path
 
 
 def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:

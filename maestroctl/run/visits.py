@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Iterable, NamedTuple
 
 from maestroctl.run import story
 from maestroctl.run.events import Answer, Chose, Rebased, Restarted, Upgraded
+from maestroctl.run.renames import renamed
 from maestroctl.run.state import CANCELLED, RUNNING
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def by_step(told: Iterable[tuple[Event, list[story.Remark]]]) -> dict[str, list[
         if isinstance(event, Restarted):
             found = {}
         elif isinstance(event, Rebased):
-            found = {story.renamed(path, event.renames): _moved(own, event.renames) for path, own in found.items()}
+            found = {renamed(path, event.renames): _moved(own, event.renames) for path, own in found.items()}
         elif isinstance(event, Answer) and event.step in found:
             visit = found[event.step][-1]
             visit.answers.append(event)
@@ -65,7 +66,7 @@ def _note(visit: Visit, move: Move, at: str) -> None:
 
 def _moved(visits: list[Visit], renames: dict[str, str]) -> list[Visit]:
     for visit in visits:
-        visit.exits = [way._replace(to=story.renamed(way.to, renames)) for way in visit.exits]
+        visit.exits = [way._replace(to=renamed(way.to, renames)) for way in visit.exits]
     return visits
 
 

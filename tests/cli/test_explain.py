@@ -168,3 +168,14 @@ def test_the_log_names_the_files_that_a_person_accepted(repo):
     test_tells_of_a_changed_file(repo)
     repo.choose("g", "accept")
     assert "`accept` at the `changed` gate of `g`, with plan.md (sha256:" in repo.raw("log", "--slug", "s").stdout
+
+
+def test_an_account_follows_its_step_through_a_swap_in_every_branch(repo):
+    steps = "[{id: FIRST, instruction: x, next: SECOND}, {id: SECOND, instruction: y}]"
+    workflow = f"nodes: [{{id: p, type: parallel, for_each: [x], steps: {steps}}}]"
+    repo.start(workflow.replace("FIRST", "a").replace("SECOND", "b"))
+    repo.complete("p[x]/a")
+    repo.write("w.yaml", workflow.replace("FIRST", "b").replace("SECOND", "a"))
+    repo.verb("rebase", "--map", "p/a=p/b", "--map", "p/b=p/a")
+    (active,) = repo.verb("explain", "--json")["steps"]
+    assert active["step"] == "p[x]/a" and [reason["seq"] for reason in active["why"]] == [2]
