@@ -182,6 +182,7 @@ def _is_news(remark: Remark) -> bool:
     return remark.kind not in (story.REACHED, "undone") and not is_plain
 
 
+@lru_cache(2**14)  # the board asks again at each change of a run
 def _seconds(start: str, end: str) -> int:
     first, second = (datetime.strptime(moment, "%Y-%m-%dT%H:%M:%S%z") for moment in (start, end))
     return max(int((second - first).total_seconds()), 0)

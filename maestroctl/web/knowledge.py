@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 200
 MAX_DRAWN = 20
+MAX_NEIGHBOURS = 16
 MAX_FOUND = 500  # by the index
 _FACETS = ("type", "status")
 
@@ -61,10 +62,10 @@ class _Atlas:
         near = sorted(
             {end for link in links for end in (link.tail, link.head)} - {id}, key=lambda n: (-self.degree[n], n)
         )
-        return self.drawing([id, *near], links)
+        return self.drawing([id, *near], links, 1 + MAX_NEIGHBOURS)
 
-    def drawing(self, ids: list[str], links: Iterable[Link]) -> dict[str, Json]:
-        kept = ids[:MAX_DRAWN]
+    def drawing(self, ids: list[str], links: Iterable[Link], most: int = MAX_DRAWN) -> dict[str, Json]:
+        kept = ids[:most]
         return {
             "nodes": [_brief(self.knowledge.entries[id]) for id in kept],
             "edges": [

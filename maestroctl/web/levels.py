@@ -116,7 +116,7 @@ class Levels:
             "visits": row["visits"],
             "cap": site.setting("max_visits")[0],
             "opens": bool(inner),
-            "branches": Counter(self._branch_status(site, each) for each in branches) or None,
+            "branches": Counter(self.branch_status(each) for each in branches) or None,
             "took": [visit.started_at, visit.ended_at] if visit and visit.ended_at else None,
         }
 
@@ -129,8 +129,9 @@ class Levels:
             "active": bool(asking) or path in self.working,
         }
 
-    def _branch_status(self, site: Site, branch: Sequence) -> str:
-        return self.status(branch.path, self.outline.group(site, branch)["status"])
+    def branch_status(self, branch: Sequence) -> str:
+        assert branch.owner
+        return self.status(branch.path, self.outline.group(branch.owner, branch)["status"])
 
     def _edges(self, site: Site) -> Iterator[dict[str, Json]]:
         """A container that begins again forgets its steps' visits, and with them the edges that they took."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.run import audit, ledger, story, visits
+from maestroctl.run.events import Event, Pinning
 from maestroctl.run.state import DONE
 from maestroctl.system.library import Library
 from maestroctl.system.store import LEDGER, RunStore
@@ -41,6 +42,7 @@ class Recording:
         self.lock = threading.Lock()
         self.seen: object = None
         self._history = ""
+        self.told: list[tuple[Event, list[story.Remark]]] = []
         self._waypoints: list[State] = []
         self._flows: dict[str, tuple[object, Flow | None]] = {}
         self._checked: object = None  # the pin and the workflow's files, when `halt` was worked out
@@ -57,12 +59,15 @@ class Recording:
         self._look_for_edits()
 
     def _read(self) -> None:
+        """A history mostly only grows, and then only its new events are decoded."""
         self.state = self.store.load()
         history = ledger.history_text(self.state)
         if not history.startswith(self._history):  # repaired, or begun anew
-            self._waypoints = []
+            self.told, self._waypoints = [], []
+        pin = next((event.pin for event, _ in reversed(self.told) if isinstance(event, Pinning)), None)
+        news = ledger.events_after(self.state, len(self.told))
+        self.told = [*self.told, *story.tell(news, self.pinned, self.pinned(pin) if pin else None)]
         self._history = history
-        self.told = list(story.tell(ledger.events(self.state), self.pinned))
         self.rows = list(explain.timeline(self.told))
         self.now = Moment(self, self.state)
 

@@ -80,20 +80,17 @@ class Report:
         if path == ROOT or not (site or branch or row or frame):
             return None
         said = explain.explained(state, flow, self.moment.accounts, path)
-        facts = (
-            status.step_row(state, path, row)
-            if row
-            else {"outputs": frame.outputs, "reason": frame.reason}
-            if frame
-            else {}
-        )
+        if self.levels:
+            said["status"] = self.levels.branch_status(branch) if branch else self.levels.status(path, said["status"])
+        facts = status.step_row(state, path, row) if row else {}
+        if frame and not row and said["status"] != PENDING:
+            facts = {"outputs": frame.outputs, "reason": frame.reason}
         visits = self.moment.visits.get(path, [])
         return {
             **facts,
             **said,
             "title": self.levels.label(site) if site and self.levels else path.rpartition("/")[2],
             "type": site.node.type if site else row.type if row else "branch",
-            "status": self.levels.status(path, said["status"]) if self.levels else said["status"],
             "why": said["why"][-MAX_LISTED:],
             "item": frame.item if frame else None,
             "inputs": frame.inputs if frame else {},

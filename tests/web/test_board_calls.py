@@ -84,6 +84,13 @@ def test_the_levels_lead_through_branches_and_subworkflows(repo, server):
     assert lost["level"]["path"] == "each[api]" and lost["step"] is None
 
 
+def test_the_branches_of_a_step_that_was_reset_are_pending(repo, server):
+    to_the_branches(repo)
+    repo.verb("reset", "--step", "approve")
+    shown = run(server, level="each", step="each[api]")
+    assert set(statuses(shown).values()) == {shown["step"]["status"]} == {"pending"}
+
+
 def test_of_many_branches_those_that_need_a_look_are_drawn(repo, server):
     steps = [{"id": "a", "instruction": "x", "retries": 0}]
     repo.start(json.dumps({"nodes": [{"id": "p", "type": "parallel", "for_each": list(range(400)), "steps": steps}]}))
@@ -135,6 +142,19 @@ def test_a_long_history_is_replayed_once(repo, server, monkeypatch):
     applied, apply = [], engine.apply
     monkeypatch.setattr(engine, "apply", lambda *given: applied.append(1) or apply(*given))
     assert len(run(server, seq=17)["run"]["notes"]) == 16 and len(applied) == 2
+
+
+def test_a_watcher_follows_a_growing_history_and_a_replaced_one(repo, server):
+    repo.start("""
+        nodes:
+          - {id: a, instruction: x, outputs: [ok], routes: [{when: "${steps.a.outputs.ok}", to: b}, {to: end}]}
+          - {id: b, instruction: y}
+    """)
+    run(server)
+    repo.complete("a", ok=True)
+    assert "`${steps.a.outputs.ok}`" in run(server, step="b")["step"]["why"][0]["text"]
+    repo.verb("init", "--workflow", "w.yaml", "--force")
+    assert run(server, step="b")["step"]["history"] == [] and run(server)["timeline"]["length"] == 1
 
 
 def test_a_classic_run_is_named_and_after_its_upgrade_can_be_wound_back(repo, server):

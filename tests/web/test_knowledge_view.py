@@ -39,7 +39,8 @@ def test_a_hub_is_drawn_in_part(repo, server):
     repo.write(GRAPH, f"digraph {{ node [type=component, level=architecture, status=current]; hub; {spokes} }}")
     shown = ask(server, "knowledge", node="hub")
     assert len(shown["listed"]) == len(shown["node"]["edges"]) == knowledge.MAX_LISTED
-    assert len(shown["drawing"]["nodes"]) == knowledge.MAX_DRAWN and shown["drawing"]["of"] == shown["errors"] == 1001
+    assert len(shown["drawing"]["nodes"]) == 1 + knowledge.MAX_NEIGHBOURS
+    assert shown["drawing"]["of"] == shown["errors"] == 1001
 
 
 def test_a_pack_is_the_verbs_own(repo, server, boxoffice):
@@ -52,6 +53,7 @@ def test_a_pack_is_the_verbs_own(repo, server, boxoffice):
 
 def test_explore_and_then_type_a_story(page, server, boxoffice):
     visit(page, server, "knowledge")
+    page.locator('.entry[data-key="payment_service"]').wait_for()
     page.get_by_label("Search the graph").fill("card")
     page.get_by_role("group", name="By type").get_by_role("button", name="rule").click()
     page.locator('.entry[data-key="payment_service"]').wait_for(state="detached")

@@ -38,6 +38,7 @@ export class Board {
     [this.way, this.drawn, this.instead] = [h(".way"), h(".drawn"), h(".instead")];
     const { header, connection, notices, way, drawn, instead } = this;
     const middle = h(".showing", header, connection, notices, way, drawn, instead, this.timeline.element);
+    element.classList.add("reading");
     element.append(this.list.element, middle, this.panel.element);
     this.graph = new GraphView(drawn, {
       editable: false,

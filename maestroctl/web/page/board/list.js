@@ -20,7 +20,7 @@ export class RunList {
     this.filter = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: () => this.#draw() });
     this.toggles = h(".toggles", { role: "group", "aria-label": "Status" });
     this.entries = h("nav.entries", { "aria-label": "Runs and tasks" });
-    this.element = h("aside.sidelist", h(".finder", icon("search"), this.filter), this.toggles, this.entries);
+    this.element = h("aside.sidelist", h(".sift", icon("search"), this.filter), this.toggles, this.entries);
     onActions(this.toggles, {
       only: (status) => {
         this.#only = this.#only === status ? null : status;

@@ -15,7 +15,7 @@ export class Explore {
     const label = "Search the graph";
     this.search = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: onChange });
     this.toggles = h("div");
-    this.element = h("div", h(".finder", icon("search"), this.search), this.toggles);
+    this.element = h("div", h(".sift", icon("search"), this.search), this.toggles);
     const toggle = (facet) => (word) => {
       if (!this.#wanted[facet].delete(word)) this.#wanted[facet].add(word);
       onChange();
@@ -31,7 +31,7 @@ export class Explore {
     redraw(this.toggles, this.#facet("type", counts.type), this.#facet("status", counts.status));
     return {
       title: `${counted(size.nodes, "node")}, ${counted(size.edges, "edge")}`,
-      scope: node ? neighboursDrawn(node, nodes.length - 1, of - 1) : this.#nodesDrawn(nodes.length, of),
+      scope: node ? neighboursDrawn(nodes.length - 1, of - 1) : this.#nodesDrawn(nodes.length, of),
       notice:
         errors > 0 &&
         banner(
@@ -84,8 +84,8 @@ export class Explore {
   }
 }
 
-function neighboursDrawn(node, drawn, of) {
-  return `Drawn: ${node.id} and ${drawn < of ? `the ${drawn} best connected of ` : ""}its ${counted(of, "neighbour")}`;
+function neighboursDrawn(drawn, of) {
+  return `Drawn: ${drawn < of ? `the ${drawn} best connected of ` : ""}${counted(of, "neighbour")}`;
 }
 
 // Those that lead to the first node come before those that it leads to.

@@ -21,11 +21,12 @@ export class Knowledge {
   constructor(element) {
     const onChange = () => this.#feed.refine(this.#question);
     this.modes = { explore: new Explore(onChange), story: new Story(onChange) };
-    [this.tabs, this.controls] = [h(".modes", { role: "group", "aria-label": "Mode" }), h("div")];
+    [this.tabs, this.controls] = [h(".switch", { role: "group", "aria-label": "Mode" }), h("div")];
     this.entries = h("nav.entries", { "aria-label": "Nodes" });
     [this.header, this.notices, this.drawn, this.instead] = [h("header"), h("div"), h(".drawn"), h(".instead")];
     this.side = h("aside.sidelist", this.tabs, this.controls, this.entries);
     this.panel = h("aside.sidepanel", { "aria-label": "Details", hidden: true });
+    element.classList.add("reading");
     element.append(this.side, h(".showing", this.header, this.notices, this.drawn, this.instead), this.panel);
     this.graph = new GraphView(this.drawn, { editable: false, onSelect: (id) => id !== null && this.#select(id) });
     onActions(element, {
@@ -87,6 +88,7 @@ export class Knowledge {
     if (graph.key !== this.#drawn) this.graph.fit();
     this.#drawn = graph.key;
     this.graph.select(graph.nodes.some((node) => node.id === this.#node) ? this.#node : null);
+    this.graph.reveal(this.#node);
   }
 
   #fail(failure) {
