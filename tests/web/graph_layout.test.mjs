@@ -100,6 +100,17 @@ test("a card that a moved one would cover steps aside", () => {
   );
 });
 
+test("a long bundle goes round a card that is put on it, as one", () => {
+  const graph = sketch(Array.from({ length: 300 }, (_, n) => `n${n}>n${n + 1} n${n + 1}>n0`).join(" "));
+  const automatic = draw(graph);
+  const [last, { y }] = [automatic.wires.at(-1), cardOf(graph, automatic, "n5")];
+  const places = Object.assign([], { 150: { x: last.points[1].x + (last.points[1].x < 0 ? -230 : -10), y } });
+  const drawing = pinned(automatic, places);
+  assert.deepEqual([...faults(graph, drawing)], []);
+  assert.ok(drawing.wires.at(-1).points.length > last.points.length);
+  assert.deepEqual(drawing.wires.at(-1).points.slice(1), drawing.wires.at(-3).points.slice(1).with(0, last.points[1]));
+});
+
 test("the checks see a card that lies on a wire", () => {
   const graph = sketch("a>b b>c");
   const drawing = draw(graph);
