@@ -64,7 +64,7 @@ function hops(wire) {
 function straighten(down) {
   const main = down.filter((wire) => wire.from.main === wire);
   const fromLabels = down.flatMap((wire) => hops(wire).slice(1));
-  const toLabels = down.filter((wire) => !wire.mishap).map((wire) => hops(wire)[0]);
+  const toLabels = down.toSorted((a, b) => Boolean(a.mishap) - Boolean(b.mishap)).map((wire) => hops(wire)[0]);
   for (const [upper, lower] of [...main.flatMap(hops), ...fromLabels, ...toLabels]) {
     if (upper.below || lower.above || upper.bottom + 1 !== lower.top) continue;
     upper.below = lower;

@@ -26,10 +26,10 @@ export function order(columns, links) {
   return renumber(columns);
 }
 
-// Loops on the left and branches on the right, the short ones nearest.
+// Loops and bypasses on the left, and branches on the right, the short ones nearest.
 function firstGuess(column, count) {
   const far = column.bottom - column.top + 1 + column.index / count;
-  return column.index === 0 ? 0 : column.isTrunk ? -far : far;
+  return column.index === 0 ? 0 : column.hasBox ? far : -far;
 }
 
 function renumber(columns) {
