@@ -202,3 +202,15 @@ def test_markup_stays_text(bench):
     bench.page.keyboard.press("Control+f")
     expect(bench.page.locator(".search")).to_contain_text(markup)
     assert bench.page.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
+def test_an_edit_that_parts_a_shared_value_says_so_and_can_be_made_everywhere(repo, page, server):
+    text = "nodes:\n  - {id: a, instruction: &same Old, next: b}\n  - {id: b, instruction: *same}\n"
+    repo.write(PATH, text)
+    bench = Bench(page).visit(server)
+    bench.select("a")
+    bench.field("Instruction").fill("New")
+    expect(bench.notice).to_contain_text("shared this value with b")
+    bench.press("Change them too")
+    bench.holds(text.replace("Old", "New"))
+    expect(bench.notice).to_be_hidden()

@@ -93,6 +93,7 @@ export class Builder {
       saveAs: { label: "Save as", keys: ["Mod+Shift+S"], run: () => save(true) },
       discard: { label: "Discard", run: () => this.#discard() },
       takeTheirs: { label: "Take theirs", run: () => files.takeTheirs(editor.draft) },
+      changeAll: { label: "Change them too", run: () => editor.edit(editor.parted.joined) },
       undo: { label: "Undo", keys: ["Mod+Z"], run: () => editor.travel("undo") },
       redo: { label: "Redo", keys: ["Mod+Shift+Z", "Mod+Y"], run: () => editor.travel("redo") },
       search: { label: "Find a step", keys: ["/", "Mod+F"], run: () => this.search.open() },

@@ -3,6 +3,7 @@ import { described, toast } from "../app/widgets.js";
 import { EditError } from "../workflow/document.js";
 import { graphOf } from "../workflow/nodes.js";
 import { TOP, nodesIn } from "../workflow/scopes.js";
+import { parting } from "../workflow/sharing.js";
 import { same } from "../yaml/values.js";
 import { allSteps, nodesOn, ownerOf, prefixOf } from "./paths.js";
 
@@ -11,6 +12,7 @@ export class Editor {
   place = { scope: TOP }; // with `node` or `edge`, the id of what is selected
   graph = null;
   #drawn = null;
+  #last = null; // the documents on either side of the last edit that was not typed as YAML
 
   constructor({ onEdit, onChange }) {
     Object.assign(this, { onEdit, onChange });
@@ -36,6 +38,11 @@ export class Editor {
   // The selected step's path, as the engine spells it. With none selected, the part before its id.
   get step() {
     return prefixOf(this.doc, this.scope) + (this.node?.id ?? "");
+  }
+
+  // The shared value that the last edit has parted, until there is another edit.
+  get parted() {
+    return this.#last?.[1] === this.draft.doc ? parting(...this.#last) : null;
   }
 
   load(draft, step = "") {
@@ -71,6 +78,7 @@ export class Editor {
       const result = change(before);
       const { doc, ...place } = "fileText" in result ? { doc: result } : result;
       if (Object.keys(place).length > 0) moved = { scope: this.scope, ...place };
+      this.#last = [before, doc];
       return doc;
     };
     try {

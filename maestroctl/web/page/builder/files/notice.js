@@ -30,7 +30,18 @@ export class Notice {
       return [`${draft.name} is no longer on disk.`, ["Save it again", "save"], saveMine];
     }
     if (draft.trouble) return [`The file on disk cannot be read. ${described(draft.trouble)}`, saveMine];
-    if (this.files.isKept(draft)) return [];
+    if (this.files.isKept(draft)) return this.#sharing();
     return ["The browser has no room to keep these changes, so a reload would lose them.", ["Save now", "save"]];
+  }
+
+  #sharing() {
+    const { parted, doc } = this.editor;
+    if (!parted) return [];
+    const name = (path) => `\`${path[0] === "nodes" ? doc.get([...path.slice(0, 2), "id"]) : path[0]}\``;
+    const places = [...new Set(parted.others.map(name))].join(", ");
+    return [
+      `An alias shared this value with ${places}, where it is still as it was.`,
+      ["Change them too", "changeAll"],
+    ];
   }
 }
