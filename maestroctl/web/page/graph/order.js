@@ -8,7 +8,7 @@ const PASSING_A_LANE = 0.01;
 export function order(columns, links) {
   const channels = channelsOf(columns, links);
   const own = new Map(columns.map((column) => [column, []]));
-  for (const link of [...channels.values()].flat()) {
+  for (const link of [...channels.values()].flat().filter((one) => !one.isFoot)) {
     for (const column of new Set([link.upper, link.lower])) own.get(column).push(link);
   }
   for (const column of columns) column.key = firstGuess(column, columns.length);
@@ -39,11 +39,13 @@ function renumber(columns) {
 }
 
 // The links of each channel that has any, each once, and a straight one for each column that runs through it.
+// The foot of a column crosses nothing, but a wire that passes it is longer.
 function channelsOf(columns, links) {
   const distinct = new Map(links.map((link) => [`${link.channel} ${link.upper.index} ${link.lower.index}`, link]));
   const channels = new Map();
   for (const link of distinct.values()) channels.get(link.channel)?.push(link) ?? channels.set(link.channel, [link]);
   for (const column of columns) {
+    if (column.hasBox) channels.get(column.bottom)?.push({ upper: column, lower: column, isFoot: true });
     const inset = column.isTrunk ? 1 : 0;
     for (let channel = column.top + inset; channel < column.bottom - inset; channel++) {
       channels.get(channel)?.push({ channel, upper: column, lower: column });
@@ -66,7 +68,7 @@ function weigh(column, link, others, steps) {
     } else {
       const passed = other[near];
       const length = Math.sign(passed.key - anchor.key) * (passed.hasBox ? PASSING_A_BOX : PASSING_A_LANE);
-      step(passed, Math.sign(other[far].key - anchor.key) + length);
+      step(passed, length + (other.isFoot ? 0 : Math.sign(other[far].key - anchor.key)));
     }
   }
   return others.length;
