@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from maestroctl.system import assets
 
-SOURCES = Path(assets.PACKAGE, "web", "page")
+SOURCES = Path(__file__).parents[1] / "web" / "page"
 _IMPORT = re.compile(r'^import (\{[\w\s,]*\}) from "(\.[\w./-]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async function|function\*?|class|const) (\w+))", re.MULTILINE)
 
