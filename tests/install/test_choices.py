@@ -31,6 +31,7 @@ def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
         "engine",
         "knowledge.dot",
         "schemas",
+        "ui",
         "workflow-manifest.json",
         "workflows",
     ]
