@@ -11,13 +11,13 @@ from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options
 from maestroctl.errors import Usage
 from maestroctl.syntax.values import show
-from maestroctl.verbs.table.unattended import RUNTIMES
+from maestroctl.verbs.table.headless import RUNTIMES
 
 if TYPE_CHECKING:
     from maestroctl.driver.contract import Runtime
     from maestroctl.driver.family import Family
     from maestroctl.system.project import Project
-    from maestroctl.verbs.table.unattended import Driven, WithRuntime
+    from maestroctl.verbs.table.headless import Driven, WithRuntime
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 

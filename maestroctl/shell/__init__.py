@@ -22,10 +22,10 @@ from maestroctl.tasks.journal import Task
 
 if TYPE_CHECKING:
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import delegating
+    from maestroctl.verbs.table.tasks import Attach, Events, Shell
 
 
-def shell(context: Context, verb: delegating.Shell) -> int:
+def shell(context: Context, verb: Shell) -> int:
     gc.set_threshold(700)  # Python's own, for a process that lives long
     settings = control.settings_of(verb)
     with console.opened(context.project) as opened:
@@ -34,7 +34,7 @@ def shell(context: Context, verb: delegating.Shell) -> int:
         return session.run(commands.obey, commands.completions)
 
 
-def attach(context: Context, verb: delegating.Attach) -> int:
+def attach(context: Context, verb: Attach) -> int:
     task = Task.find(context.project, verb.task)
     with console.opened(context.project, plain=verb.json) as opened:
         session = Session(context, opened, task.look().settings, json=verb.json, only_attached=True)
@@ -42,7 +42,7 @@ def attach(context: Context, verb: delegating.Attach) -> int:
         return session.run(commands.obey, commands.completions)
 
 
-def events(context: Context, verb: delegating.Events) -> int:
+def events(context: Context, verb: Events) -> int:
     watch = Watch(Task.find(context.project, verb.task), verb.after)
     as_json = verb.json or not os.isatty(terminal.OUT)
     while True:

@@ -16,7 +16,7 @@ from maestroctl.system import store
 from maestroctl.tasks import agents, control, handlers
 from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import CANCELLED
-from maestroctl.verbs.table import delegating
+from maestroctl.verbs.table.tasks import List, View
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -112,12 +112,12 @@ def _submit(session: Session, agent: str, text: str) -> None:
 
 
 def _list(session: Session) -> None:
-    tasks = handlers.list_(session.context, delegating.List())["tasks"]
+    tasks = handlers.list_(session.context, List())["tasks"]
     session.console.show([views.listing({"tasks": [_for_the_shell(task) for task in tasks]})])
 
 
 def _view(session: Session, task: Task) -> None:
-    viewed = handlers.view(session.context, delegating.View(task=task.id))
+    viewed = handlers.view(session.context, View(task=task.id))
     session.console.show([views.conversation(_for_the_shell(viewed))])
 
 

@@ -13,7 +13,7 @@ from maestroctl.shell.watch import Watch, exit_code
 from maestroctl.syntax import jsontext
 from maestroctl.tasks import control
 from maestroctl.tasks.standing import ASKED, COMPLETED, FAILED, OUTPUT, STATUS
-from maestroctl.verbs.table.unattended import PARKED_EXIT
+from maestroctl.verbs.table.headless import PARKED_EXIT
 
 if TYPE_CHECKING:
     from maestroctl.record import Json

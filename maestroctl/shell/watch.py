@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from maestroctl.tasks.standing import CANCELLED, FAILED, QUEUED, RUNNING, WAITING
-from maestroctl.verbs.table.unattended import PARKED_EXIT
+from maestroctl.verbs.table.headless import PARKED_EXIT
 
 if TYPE_CHECKING:
     from maestroctl.record import Json

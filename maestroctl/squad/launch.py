@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.system.project import Project
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.teaming import OnObjective
+    from maestroctl.verbs.table.squad import OnObjective
 
 
 class Ready(NamedTuple):

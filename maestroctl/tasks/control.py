@@ -20,7 +20,7 @@ from maestroctl.tasks.journal import Task, log, status
 from maestroctl.tasks.standing import CANCELLED, CANCELLING, FAILED, QUEUED, WAITING
 from maestroctl.verbs import answer
 from maestroctl.verbs.table.driving import Fail
-from maestroctl.verbs.table.unattended import WithRuntime
+from maestroctl.verbs.table.headless import WithRuntime
 
 if TYPE_CHECKING:
     from maestroctl.driver.contract import Runtime

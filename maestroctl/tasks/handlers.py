@@ -13,15 +13,15 @@ from maestroctl.tasks.standing import FAILED
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import delegating
+    from maestroctl.verbs.table.tasks import Cancel, List, Resume, Send, Submit, View
 
 
-def submit(context: Context, verb: delegating.Submit) -> dict[str, Json]:
+def submit(context: Context, verb: Submit) -> dict[str, Json]:
     task = control.submit(context.project, control.settings_of(verb), verb.agent.lstrip("@"), " ".join(verb.text))
     return summary(context, task)
 
 
-def list_(context: Context, verb: delegating.List) -> dict[str, Json]:
+def list_(context: Context, verb: List) -> dict[str, Json]:
     """Oldest first."""
     tasks = [Task(context.project, id) for id in store.task_ids(context.project)]
     rows = [(task.began, row) for task in tasks if (row := _listed(context, task, verb.status))]
@@ -38,14 +38,14 @@ def _listed(context: Context, task: Task, wanted: str | None) -> dict[str, Json]
     return _shown(context, task) if is_made and wanted in (None, standing.status) else None
 
 
-def view(context: Context, verb: delegating.View) -> dict[str, Json]:
+def view(context: Context, verb: View) -> dict[str, Json]:
     task = Task.find(context.project, verb.task)
     task.look()
     events = task.public()
     return {**_shown(context, task), "events": events}
 
 
-def send(context: Context, verb: delegating.Send) -> dict[str, Json]:
+def send(context: Context, verb: Send) -> dict[str, Json]:
     id, *words = verb.task_and_text
     if not words:
         raise Usage("usage", "task send needs a task and a text", "`maestroctl task send --help` shows an example.")
@@ -54,13 +54,13 @@ def send(context: Context, verb: delegating.Send) -> dict[str, Json]:
     return {**summary(context, task), "sent": sent}
 
 
-def cancel(context: Context, verb: delegating.Cancel) -> dict[str, Json]:
+def cancel(context: Context, verb: Cancel) -> dict[str, Json]:
     task = Task.find(context.project, verb.task)
     control.cancel(context, task)
     return summary(context, task)
 
 
-def resume(context: Context, verb: delegating.Resume) -> dict[str, Json]:
+def resume(context: Context, verb: Resume) -> dict[str, Json]:
     task = Task.find(context.project, verb.task)
     control.resume(task, verb.model, tuple(verb.allow))
     return summary(context, task)

@@ -12,15 +12,15 @@ from maestroctl.workspace.repositories import repositories
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import remembering
+    from maestroctl.verbs.table.memory import MapPlan, MapRecord, MemoryConsolidate, MemoryList
 
 
-def consolidate(context: Context, verb: remembering.MemoryConsolidate) -> dict[str, Json]:
+def consolidate(context: Context, verb: MemoryConsolidate) -> dict[str, Json]:
     memory = Memory(context.project)
     return _with_faults(memory.consolidate(), memory)
 
 
-def list_(context: Context, verb: remembering.MemoryList) -> dict[str, Json]:
+def list_(context: Context, verb: MemoryList) -> dict[str, Json]:
     memory = Memory(context.project)
     waiting = [f"{INCOMING}/{name}.json" for name in memory.names_in(INCOMING)]
     return _with_faults(
@@ -37,12 +37,12 @@ def _with_faults(report: dict[str, Json], memory: Memory) -> dict[str, Json]:
     return {"ok": not faults, **report, "malformed": faults}
 
 
-def plan(context: Context, verb: remembering.MapPlan) -> dict[str, Json]:
+def plan(context: Context, verb: MapPlan) -> dict[str, Json]:
     repos = [Map(context.project, repository).plan() for repository in repositories(context.project, verb.repo)]
     return {"ok": True, "current": all(repo["status"] == "current" for repo in repos), "repos": repos}
 
 
-def record(context: Context, verb: remembering.MapRecord) -> dict[str, Json]:
+def record(context: Context, verb: MapRecord) -> dict[str, Json]:
     maps = [Map(context.project, repository) for repository in repositories(context.project, verb.repo)]
     ready = [each for each in maps if each.exists] or maps
     for each in ready:

@@ -12,10 +12,10 @@ from maestroctl.workspace import cleaning, merging
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import isolating
+    from maestroctl.verbs.table.worktrees import Clean, WorktreeMerge
 
 
-def clean(context: Context, verb: isolating.Clean) -> dict[str, Json]:
+def clean(context: Context, verb: Clean) -> dict[str, Json]:
     slugs = [slug for slug in cleaning.slugs_with_worktrees(context.project) if verb.slug in (None, slug)]
     if verb.slug is not None and not slugs:
         RunStore(context.project, verb.slug).existing_folder()
@@ -28,7 +28,7 @@ def clean(context: Context, verb: isolating.Clean) -> dict[str, Json]:
     }
 
 
-def merge(context: Context, verb: isolating.WorktreeMerge) -> dict[str, Json]:
+def merge(context: Context, verb: WorktreeMerge) -> dict[str, Json]:
     inner, outer = merging.around(context.project, os.getcwd())
     try:
         return {"ok": True, "branch": outer.stamp["branch"], "commit": merging.merge(inner, outer)}

@@ -15,13 +15,13 @@ from maestroctl.driver.contract import Unavailable
 from maestroctl.errors import Interrupted
 from maestroctl.verbs import status
 from maestroctl.verbs.table.driving import Init
-from maestroctl.verbs.table.unattended import Driven
+from maestroctl.verbs.table.headless import Driven
 from maestroctl.verbs.table.viewing import Status
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.unattended import Run
+    from maestroctl.verbs.table.headless import Run
 
 
 def run(context: Context, verb: Run) -> dict[str, Json]:

@@ -9,12 +9,12 @@ from maestroctl.cli.headless import drive
 from maestroctl.driver import choosing
 from maestroctl.squad import launch
 from maestroctl.verbs.table.driving import Init
-from maestroctl.verbs.table.unattended import Driven
+from maestroctl.verbs.table.headless import Driven
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.teaming import SquadRun
+    from maestroctl.verbs.table.squad import SquadRun
 
 
 def run(context: Context, verb: SquadRun) -> dict[str, Json]:

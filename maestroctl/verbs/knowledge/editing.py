@@ -16,18 +16,18 @@ from maestroctl.syntax.values import show
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import knowing
+    from maestroctl.verbs.table.knowledge import KnowledgeAdd, KnowledgeDeprecate, KnowledgeInit
 
 MAX_TEXT = 2000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def init(context: Context, verb: knowing.KnowledgeInit) -> dict[str, Json]:
+def init(context: Context, verb: KnowledgeInit) -> dict[str, Json]:
     is_new = edits.start(context.project)
     return _reply(is_new, f"Wrote {GRAPH}. Make it your own, and commit it.", "it is there already")
 
 
-def add(context: Context, verb: knowing.KnowledgeAdd) -> dict[str, Json]:
+def add(context: Context, verb: KnowledgeAdd) -> dict[str, Json]:
     id, note = verb.node, _text("--note", verb.note)
     if not id or id != _text("the id", id) or not id.isprintable():
         raise Usage("usage", f"{show(id)} is no id", "Give one line, with no space around it.")
@@ -44,7 +44,7 @@ def add(context: Context, verb: knowing.KnowledgeAdd) -> dict[str, Json]:
     return _reply(draft.changed, f"Added {what} to {GRAPH}.", "it has all that already")
 
 
-def deprecate(context: Context, verb: knowing.KnowledgeDeprecate) -> dict[str, Json]:
+def deprecate(context: Context, verb: KnowledgeDeprecate) -> dict[str, Json]:
     note = _text("--note", verb.note)
     if note and verb.by is None:
         raise Usage("usage", "--note goes on the edge to the successor", "Give --by as well.")

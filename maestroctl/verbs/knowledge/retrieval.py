@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import knowing
+    from maestroctl.verbs.table.knowledge import KnowledgePack, KnowledgeSearch
 
 
-def pack(context: Context, verb: knowing.KnowledgePack) -> dict[str, Json]:
+def pack(context: Context, verb: KnowledgePack) -> dict[str, Json]:
     with open_index(context.project) as index:
         _warn_of_errors(context, index)
         found = packs.assemble(index, verb.text, verb.level)
@@ -23,7 +23,7 @@ def pack(context: Context, verb: knowing.KnowledgePack) -> dict[str, Json]:
     return {"ok": True, **found}
 
 
-def search(context: Context, verb: knowing.KnowledgeSearch) -> dict[str, Json]:
+def search(context: Context, verb: KnowledgeSearch) -> dict[str, Json]:
     if verb.limit < 1:
         raise Usage("usage", "--limit must be at least 1")
     with open_index(context.project) as index:

@@ -15,10 +15,10 @@ from maestroctl.workflow.findings import Finding
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import knowing
+    from maestroctl.verbs.table.knowledge import KnowledgeDebt, KnowledgeDiff, KnowledgeShow, KnowledgeValidate
 
 
-def validate(context: Context, verb: knowing.KnowledgeValidate) -> dict[str, Json]:
+def validate(context: Context, verb: KnowledgeValidate) -> dict[str, Json]:
     library = Library(context.project)
     file = context.project.relative(os.path.abspath(verb.file)) if verb.file else GRAPH
     counts = {"nodes": 0, "edges": 0}
@@ -45,7 +45,7 @@ def _alone(library: Library, file: str) -> graph.Knowledge:
     return graph.Knowledge({file: found})
 
 
-def show(context: Context, verb: knowing.KnowledgeShow) -> dict[str, Json]:
+def show(context: Context, verb: KnowledgeShow) -> dict[str, Json]:
     return {"ok": True, **described(graph.load(Library(context.project)), verb.node)}
 
 
@@ -65,10 +65,10 @@ def described(knowledge: graph.Knowledge, id: str) -> dict[str, Json]:
     }
 
 
-def diff(context: Context, verb: knowing.KnowledgeDiff) -> dict[str, Json]:
+def diff(context: Context, verb: KnowledgeDiff) -> dict[str, Json]:
     return {"ok": True, **changes.since(context.project, verb.ref)}
 
 
-def debt(context: Context, verb: knowing.KnowledgeDebt) -> dict[str, Json]:
+def debt(context: Context, verb: KnowledgeDebt) -> dict[str, Json]:
     knowledge = graph.load(Library(context.project))
     return {"ok": True, "retired": debts.retired(knowledge), "missing": debts.missing_paths(context.project, knowledge)}

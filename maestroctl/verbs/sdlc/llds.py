@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.state import State
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import designing
+    from maestroctl.verbs.table import sdlc_design
 
 WORKFLOW = "repo-lld"
 
 
-def brief(context: Context, verb: designing.LldBrief) -> dict[str, Json]:
+def brief(context: Context, verb: sdlc_design.LldBrief) -> dict[str, Json]:
     feature, repo, team = _subject(context, verb)
     if team and not os.path.exists(team.child.path(DRAFT)):
         team.withdraw()
@@ -47,7 +47,7 @@ def brief(context: Context, verb: designing.LldBrief) -> dict[str, Json]:
     }
 
 
-def publish(context: Context, verb: designing.LldPublish) -> dict[str, Json]:
+def publish(context: Context, verb: sdlc_design.LldPublish) -> dict[str, Json]:
     feature, repo, team = _subject(context, verb)
     if team is None:
         return {"lld": repo.lld, "share": ""}
@@ -56,7 +56,7 @@ def publish(context: Context, verb: designing.LldPublish) -> dict[str, Json]:
     return {"lld": repo.lld, "share": f"{share} The run {feature.name} goes on when every LLD is in."}
 
 
-def _subject(context: Context, verb: designing.OnLld) -> tuple[Feature, Repo, TeamLld | None]:
+def _subject(context: Context, verb: sdlc_design.OnLld) -> tuple[Feature, Repo, TeamLld | None]:
     """A child's slug says which feature and repository it is for."""
     name, is_child, repo_id = verb.run.rpartition(INFIX)
     feature = Feature(context.project, name if is_child and verb.feature == verb.run else verb.feature)
@@ -75,7 +75,7 @@ def _subject(context: Context, verb: designing.OnLld) -> tuple[Feature, Repo, Te
     return feature, chosen[0], team
 
 
-def collect(context: Context, verb: designing.LldCollect) -> dict[str, Json]:
+def collect(context: Context, verb: sdlc_design.LldCollect) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     feature.need(HLD, "design-hld")
     teams = teams_of(feature)
@@ -85,7 +85,7 @@ def collect(context: Context, verb: designing.LldCollect) -> dict[str, Json]:
     return {"teams": len(teams), "awaited": len(awaited), "summary": "\n".join(f"- {why}" for why in awaited)}
 
 
-def reopen(context: Context, verb: designing.LldReopen) -> dict[str, Json]:
+def reopen(context: Context, verb: sdlc_design.LldReopen) -> dict[str, Json]:
     teams = teams_of(Feature(context.project, verb.feature))
     named = [t for t in teams if re.search(rf"(?<![\w-]){re.escape(t.repository)}(?![\w-])", verb.request, re.I)]
     for team in named or teams:

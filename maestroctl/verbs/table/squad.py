@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, Choice, field
 from maestroctl.verbs.table import PROSE, OnRun, Verb, verb
+from maestroctl.verbs.table.headless import Driven
 from maestroctl.verbs.table.setup import HOST_NAMES
-from maestroctl.verbs.table.unattended import Driven
 from maestroctl.workflow.model import MODES
 
 
-@verb("squad init", "squad.verbs:init", "squad init opencode")
+@verb("squad init", "squad.handlers:init", "squad init opencode")
 class SquadInit(Verb):
     """Write maestro.yaml, unless there is one, and install the squad's roles for its tools."""
 
@@ -33,7 +33,7 @@ class SquadRun(OnObjective, Driven):
     """Have the squad reach an objective, or go on with it. Exits with 0 if done, 1 if failed, 5 if parked."""
 
 
-@verb("squad start", "squad.verbs:start", "squad start 'Add a wishlist' --exec")
+@verb("squad start", "squad.handlers:start", "squad start 'Add a wishlist' --exec")
 class SquadStart(OnObjective):
     """The same for a lead agent: start or resume the run, and print its next action as `init` does."""
 
@@ -42,7 +42,7 @@ class SquadStart(OnObjective):
     serial: bool = field(FLAG, "Serve only the first pending worker.", default=False)
 
 
-@verb("squad status", "squad.verbs:status", "squad status")
+@verb("squad status", "squad.handlers:status", "squad status")
 class SquadStatus(Verb):
     """Show a squad run's phases, milestones and reports, and what to type next."""
 
@@ -52,7 +52,7 @@ class SquadStatus(Verb):
     json: bool = field(FLAG, "Print JSON.", default=False)
 
 
-@verb("squad show", "squad.verbs:show", "squad show")
+@verb("squad show", "squad.handlers:show", "squad show")
 class SquadShow(Verb):
     """Check maestro.yaml, and print the workflow that a new run would have."""
 

@@ -8,7 +8,7 @@ from maestroctl.verbs.table import JSON_OBJECT, PROSE, OnRun, Verb, verb
 _RUN = "--slug cart"
 
 
-@verb("staged check-plan", "verbs.staging:check_plan", "staged check-plan plan.json")
+@verb("staged check-plan", "verbs.staged:check_plan", "staged check-plan plan.json")
 class CheckPlan(Verb):
     """Report every fault of a plan with its JSON path. Exits with 1 if there is one."""
 
@@ -20,7 +20,7 @@ class CheckPlan(Verb):
     )
 
 
-@verb("staged check", "verbs.staging:check", f"staged check spec {_RUN}")
+@verb("staged check", "verbs.staged:check", f"staged check spec {_RUN}")
 class Check(OnRun):
     """Check a run's spec, or its plan. A plan must keep the tasks that are committed."""
 
@@ -29,12 +29,12 @@ class Check(OnRun):
     document: str = field(Choice("spec", "plan", "approved"), "`approved` checks the plan, and opens it for work.")
 
 
-@verb("staged next", "verbs.staging:next_", f"staged next {_RUN}")
+@verb("staged next", "verbs.staged:next_", f"staged next {_RUN}")
 class Next(OnRun):
     """Say what has halted the work, or take up the next task, Run or finish."""
 
 
-@verb("staged reply", "verbs.staging:reply", f"staged reply review {_RUN} --outputs-file review.json")
+@verb("staged reply", "verbs.staged:reply", f"staged reply review {_RUN} --outputs-file review.json")
 class Reply(OnRun):
     """Check an agent's reply by the rules of its step."""
 
@@ -44,7 +44,7 @@ class Reply(OnRun):
     outputs: str = field(JSON_OBJECT, "The reply, as JSON.")
 
 
-@verb("staged evidence", "verbs.staging:evidence", f"staged evidence {_RUN}")
+@verb("staged evidence", "verbs.staged:evidence", f"staged evidence {_RUN}")
 class Evidence(OnRun):
     """Say what an implementer that did not reply has left behind."""
 
@@ -53,22 +53,22 @@ class Running(OnRun):
     timeout: int = field(Number(least=1), "Seconds for each command or hook (900).", default=900)
 
 
-@verb("staged verify", "verbs.staging:verify", f"staged verify {_RUN}")
+@verb("staged verify", "verbs.staged:verify", f"staged verify {_RUN}")
 class Verify(Running):
     """Run the verification on the candidate tree."""
 
 
-@verb("staged commit", "verbs.staging:commit", f"staged commit {_RUN}")
+@verb("staged commit", "verbs.staged:commit", f"staged commit {_RUN}")
 class Commit(Running):
     """Commit the tree that was verified and reviewed."""
 
 
-@verb("staged conclude", "verbs.staging:conclude", f"staged conclude {_RUN}")
+@verb("staged conclude", "verbs.staged:conclude", f"staged conclude {_RUN}")
 class Conclude(OnRun):
     """Close the finish, or halt it if a criterion is unmet or the review blocks."""
 
 
-@verb("staged record", "verbs.staging:record", f"staged record decision {_RUN} --text 'Use UTC'")
+@verb("staged record", "verbs.staged:record", f"staged record decision {_RUN} --text 'Use UTC'")
 class Record(OnRun):
     """Record that the work is stuck, a person's decision on it, or that they let a gate pass."""
 

@@ -1,4 +1,4 @@
-"""The helpers of the feature pipeline's design stages. Those for LLDs are in `teams`."""
+"""The helpers of the feature pipeline's design stages. Those for LLDs are in `llds`."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from maestroctl.sdlc.designing import sync as syncing
 from maestroctl.sdlc.feature import HLD, PRD, REVIEW, TEST_CASES, Feature, Unready, lld_of, text_of
 from maestroctl.sdlc.repos import affected
 from maestroctl.system.logs import TAIL_BYTES
-from maestroctl.verbs import teams
+from maestroctl.verbs.sdlc import llds
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import designing
+    from maestroctl.verbs.table import sdlc_design
 
 _CHECKS = {
     "prd": documents.prd,
@@ -28,21 +28,21 @@ _CHECKS = {
 }
 
 
-def repos(context: Context, verb: designing.Repos) -> dict[str, Json]:
+def repos(context: Context, verb: sdlc_design.Repos) -> dict[str, Json]:
     return {"repos": [repo._asdict() for repo in affected(Feature(context.project, verb.feature))]}
 
 
-def sync(context: Context, verb: designing.Sync) -> dict[str, Json]:
+def sync(context: Context, verb: sdlc_design.Sync) -> dict[str, Json]:
     return syncing.sync(Feature(context.project, verb.feature), verb.timeout, update=verb.update)
 
 
-def import_(context: Context, verb: designing.Import) -> dict[str, Json]:
+def import_(context: Context, verb: sdlc_design.Import) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     repositories = overview.repository_lines(feature, feature.all_repositories())
     return {**intake.take_in(feature, verb.request), "repositories": repositories}
 
 
-def baseline(context: Context, verb: designing.Baseline) -> dict[str, Json]:
+def baseline(context: Context, verb: sdlc_design.Baseline) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     kept = bool(feature.read(PRD) and feature.read(HLD))
     if kept:
@@ -50,7 +50,7 @@ def baseline(context: Context, verb: designing.Baseline) -> dict[str, Json]:
     return {"kept": kept, "faults": "\n".join(overview.baseline_faults(feature) if kept else ())}
 
 
-def survey(context: Context, verb: designing.Survey) -> dict[str, Json]:
+def survey(context: Context, verb: sdlc_design.Survey) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     feature.need(PRD, "design-prd")
     for fault in documents.prd_essentials(feature):
@@ -71,7 +71,7 @@ def survey(context: Context, verb: designing.Survey) -> dict[str, Json]:
     }
 
 
-def check(context: Context, verb: designing.Check) -> dict[str, Json]:
+def check(context: Context, verb: sdlc_design.Check) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     if verb.document == "lld":
         if verb.file is None:
@@ -87,7 +87,7 @@ def check(context: Context, verb: designing.Check) -> dict[str, Json]:
     return report
 
 
-def check_guide(context: Context, verb: designing.CheckGuide) -> dict[str, Json]:
+def check_guide(context: Context, verb: sdlc_design.CheckGuide) -> dict[str, Json]:
     text = _text(context, verb.file)
     faults = list(guides.invented_paths(context.project, verb.file, text))
     if not verb.domains:
@@ -96,22 +96,22 @@ def check_guide(context: Context, verb: designing.CheckGuide) -> dict[str, Json]
     return {**report, "domains": guides.domains(text)} if report["ok"] else report
 
 
-def check_lessons(context: Context, verb: designing.CheckLessons) -> dict[str, Json]:
+def check_lessons(context: Context, verb: sdlc_design.CheckLessons) -> dict[str, Json]:
     try:
         return {"ok": True, "lessons": len(read_incoming(_text(context, verb.file)))}
     except ValueError as error:
         return _report([f"{verb.file}: {error}"])
 
 
-def maps(context: Context, verb: designing.Maps) -> dict[str, Json]:
+def maps(context: Context, verb: sdlc_design.Maps) -> dict[str, Json]:
     return {"repos": guides.maps_to_write(context.project), "repositories": guides.listing(context.project)}
 
 
-def audit(context: Context, verb: designing.Audit) -> dict[str, Json]:
+def audit(context: Context, verb: sdlc_design.Audit) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
 
     def unapproved_llds(feature: Feature) -> list[str]:
-        awaited = [why for team in teams.teams_of(feature) if (why := teams.why_awaited(context, team))]
+        awaited = [why for team in llds.teams_of(feature) if (why := llds.why_awaited(context, team))]
         return awaited or list(overview.lacking_llds(feature))
 
     stages = {

@@ -13,12 +13,12 @@ class OnFeature(Verb):
     feature: str = field(TEXT, "The feature, whose folder is `.maestro/runs/FEATURE/`.")
 
 
-@verb("sdlc repos", "verbs.designing:repos", f"sdlc repos {_FEATURE}")
+@verb("sdlc repos", "verbs.sdlc.design:repos", f"sdlc repos {_FEATURE}")
 class Repos(OnFeature):
     """List the repositories that a feature affects, with their commits, branches and stacks."""
 
 
-@verb("sdlc sync", "verbs.designing:sync", f"sdlc sync {_FEATURE}")
+@verb("sdlc sync", "verbs.sdlc.design:sync", f"sdlc sync {_FEATURE}")
 class Sync(OnFeature):
     """Fetch each repository's base branch, pin its commit, and say which are behind."""
 
@@ -30,24 +30,24 @@ class Requested(OnFeature):
     request: str = field(TEXT, "What is wanted. It is added to `requirement/request.md`.", default="")
 
 
-@verb("sdlc baseline", "verbs.designing:baseline", f"sdlc baseline {_FEATURE}")
+@verb("sdlc baseline", "verbs.sdlc.design:baseline", f"sdlc baseline {_FEATURE}")
 class Baseline(Requested):
     """Say whether the feature already has a PRD and an HLD, and what they lack."""
 
 
-@verb("sdlc import", "verbs.designing:import_", f"sdlc import {_FEATURE} --request 'Save carts'")
+@verb("sdlc import", "verbs.sdlc.design:import_", f"sdlc import {_FEATURE} --request 'Save carts'")
 class Import(Requested):
     """List the documents in the feature's `requirement/`."""
 
 
-@verb("sdlc survey", "verbs.designing:survey", f"sdlc survey {_FEATURE} --for hld")
+@verb("sdlc survey", "verbs.sdlc.design:survey", f"sdlc survey {_FEATURE} --for hld")
 class Survey(OnFeature):
     """Gather what a design step reads, or say what is missing."""
 
     for_: str = field(Choice("hld", "tests", "review"), "The step.")
 
 
-@verb("sdlc check", "verbs.designing:check", f"sdlc check {_FEATURE} --document prd")
+@verb("sdlc check", "verbs.sdlc.design:check", f"sdlc check {_FEATURE} --document prd")
 class Check(OnFeature):
     """Check a design document's structure, and that it fits the others."""
 
@@ -55,7 +55,7 @@ class Check(OnFeature):
     file: str | None = field(TEXT, "An LLD's file, from the root.", default=None)
 
 
-@verb("sdlc audit", "verbs.designing:audit", f"sdlc audit {_FEATURE}")
+@verb("sdlc audit", "verbs.sdlc.design:audit", f"sdlc audit {_FEATURE}")
 class Audit(OnFeature):
     """Check the whole design, and name the first stage to redo."""
 
@@ -65,31 +65,31 @@ class OnLld(OnFeature):
     repo: str = field(TEXT, "The repository. Not needed if there is one, or in a child run.", default="")
 
 
-@verb("sdlc lld-brief", "verbs.teams:brief", f"sdlc lld-brief {_FEATURE} --run cart--lld--api")
+@verb("sdlc lld-brief", "verbs.sdlc.llds:brief", f"sdlc lld-brief {_FEATURE} --run cart--lld--api")
 class LldBrief(OnLld):
     """Say where a repository's LLD is drafted, and for which HLD."""
 
 
-@verb("sdlc lld-publish", "verbs.teams:publish", f"sdlc lld-publish {_FEATURE} --run cart--lld--api")
+@verb("sdlc lld-publish", "verbs.sdlc.llds:publish", f"sdlc lld-publish {_FEATURE} --run cart--lld--api")
 class LldPublish(OnLld):
     """Publish a child run's approved LLD, with its receipt."""
 
 
-@verb("sdlc lld-collect", "verbs.teams:collect", f"sdlc lld-collect {_FEATURE}")
+@verb("sdlc lld-collect", "verbs.sdlc.llds:collect", f"sdlc lld-collect {_FEATURE}")
 class LldCollect(OnFeature):
     """Start the child runs that are needed, and say which LLDs are not approved yet."""
 
     mode: str | None = field(Choice(*MODES), "The mode of new child runs (human).", default=None)
 
 
-@verb("sdlc lld-reopen", "verbs.teams:reopen", f"sdlc lld-reopen {_FEATURE} --request 'api: page the list'")
+@verb("sdlc lld-reopen", "verbs.sdlc.llds:reopen", f"sdlc lld-reopen {_FEATURE} --request 'api: page the list'")
 class LldReopen(OnFeature):
     """Send LLDs back to their teams."""
 
     request: str = field(TEXT, "What to change. It goes to the repositories that it names, else to all.")
 
 
-@verb("sdlc maps", "verbs.designing:maps", "sdlc maps")
+@verb("sdlc maps", "verbs.sdlc.design:maps", "sdlc maps")
 class Maps(Verb):
     """List the codebase maps to write or refresh, with what to read for each."""
 
@@ -98,13 +98,13 @@ class OnFile(Verb):
     file: str = field(TEXT, "The file, from the root.")
 
 
-@verb("sdlc check-guide", "verbs.designing:check_guide", "sdlc check-guide --file docs/codebase-map.md")
+@verb("sdlc check-guide", "verbs.sdlc.design:check_guide", "sdlc check-guide --file docs/codebase-map.md")
 class CheckGuide(OnFile):
     """Check that the files which a document about the codebase names exist."""
 
     domains: bool = field(FLAG, "Also check and print its list of domains.", default=False)
 
 
-@verb("sdlc check-lessons", "verbs.designing:check_lessons", "sdlc check-lessons --file lessons.json")
+@verb("sdlc check-lessons", "verbs.sdlc.design:check_lessons", "sdlc check-lessons --file lessons.json")
 class CheckLessons(OnFile):
     """Check a file of lessons."""

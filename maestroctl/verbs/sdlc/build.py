@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.sdlc.repos import Repo
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import building
+    from maestroctl.verbs.table import sdlc_build
 
 
-def configured(context: Context, verb: building.Configured) -> dict[str, Json]:
+def configured(context: Context, verb: sdlc_build.Configured) -> dict[str, Json]:
     """Only the HLD will say which repositories matter, so one that is fit is enough for now."""
     config, names = json_of("--config", verb.config), [repo.name for repo in repositories(context.project)]
     fit = [name for name in names if not any(commands.faults(config, name))]
@@ -31,7 +31,7 @@ def configured(context: Context, verb: building.Configured) -> dict[str, Json]:
     return {"repos": fit}
 
 
-def ready(context: Context, verb: building.Ready) -> dict[str, Json]:
+def ready(context: Context, verb: sdlc_build.Ready) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     repos = affected(feature)
     readiness.refuse_if_undesigned(feature, repos)
@@ -56,13 +56,13 @@ def _named(repos: list[Repo], name: str) -> Repo:
     return by_name[name]
 
 
-def check_tasks(context: Context, verb: building.Tasks) -> dict[str, Json]:
+def check_tasks(context: Context, verb: sdlc_build.Tasks) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     repos = affected(feature)
     return {"tasks": [task._asdict() for task in tasks.read(feature, _named(repos, verb.repo), len(repos) == 1)]}
 
 
-def commit(context: Context, verb: building.Commit) -> dict[str, Json]:
+def commit(context: Context, verb: sdlc_build.Commit) -> dict[str, Json]:
     head = Worktree(context.project, os.getcwd()).commit(verb.since, verb.message, verb.new)
     if verb.feature is None:
         return {"commit": head}
@@ -72,12 +72,12 @@ def commit(context: Context, verb: building.Commit) -> dict[str, Json]:
     }
 
 
-def run(context: Context, verb: building.Run) -> dict[str, Json]:
+def run(context: Context, verb: sdlc_build.Run) -> dict[str, Json]:
     configured = commands.read(json_of("--config", verb.config), verb.repo, with_e2e=verb.for_ == "qa")
     return {"result": commands.Trial(Worktree(context.project, os.getcwd()), configured).run()}
 
 
-def reviewed(context: Context, verb: building.Reviewed) -> dict[str, Json]:
+def reviewed(context: Context, verb: sdlc_build.Reviewed) -> dict[str, Json]:
     feature, said = Feature(context.project, verb.feature), json_of("--review", verb.review, dict)
     if Worktree(context.project, os.getcwd()).clean_head() != verb.commit:
         raise Wanting(f"the branch has moved since the commands passed on {verb.commit[:12]}")
@@ -86,12 +86,12 @@ def reviewed(context: Context, verb: building.Reviewed) -> dict[str, Json]:
     return {"commit": verb.commit}
 
 
-def _tested(context: Context, verb: building.WithResults) -> tuple[Feature, list[qa.Tested]]:
+def _tested(context: Context, verb: sdlc_build.WithResults) -> tuple[Feature, list[qa.Tested]]:
     feature = Feature(context.project, verb.feature)
     return feature, qa.tested(affected(feature), json_of("--results", verb.results, list))
 
 
-def tested(context: Context, verb: building.Tested) -> dict[str, Json]:
+def tested(context: Context, verb: sdlc_build.Tested) -> dict[str, Json]:
     lines = []
     for repo in _tested(context, verb)[1]:
         lines.append(f"- {repo.name}: {repo.worktree}, where `git diff {repo.since[:12]}...HEAD` is the feature")
@@ -99,7 +99,7 @@ def tested(context: Context, verb: building.Tested) -> dict[str, Json]:
     return {"listing": "\n".join(lines)}
 
 
-def evidence(context: Context, verb: building.Evidence) -> dict[str, Json]:
+def evidence(context: Context, verb: sdlc_build.Evidence) -> dict[str, Json]:
     feature, repos = _tested(context, verb)
     failed = [each for each in qa.findings(feature, repos) if each.status == qa.FAILED]
     qa.refuse_if_disturbed(feature, repos)
@@ -110,7 +110,7 @@ def evidence(context: Context, verb: building.Evidence) -> dict[str, Json]:
     return {"faulty": faulty}
 
 
-def verdict(context: Context, verb: building.Verdict) -> dict[str, Json]:
+def verdict(context: Context, verb: sdlc_build.Verdict) -> dict[str, Json]:
     feature, repos = _tested(context, verb)
     found = qa.judge(feature, repos)
     feature.write(qa.REPORT, pages.report(feature, found))
@@ -120,7 +120,7 @@ def verdict(context: Context, verb: building.Verdict) -> dict[str, Json]:
     return {"summary": pages.tally(feature, found), "commits": {repo.name: repo.commit for repo in repos}}
 
 
-def deliverable(context: Context, verb: building.Deliverable) -> dict[str, Json]:
+def deliverable(context: Context, verb: sdlc_build.Deliverable) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     repos = affected(feature)
     readiness.refuse_if_untraceable(feature)
@@ -130,12 +130,12 @@ def deliverable(context: Context, verb: building.Deliverable) -> dict[str, Json]
     return {**_for_the_stage(feature, repos), "tested": not doubt, "doubt": doubt}
 
 
-def pack(context: Context, verb: building.Pack) -> dict[str, Json]:
+def pack(context: Context, verb: sdlc_build.Pack) -> dict[str, Json]:
     way = release.way_of(json_of("--config", verb.config))
     return {"summary": release.prepare(Feature(context.project, verb.feature), way)}
 
 
-def deliver(context: Context, verb: building.Deliver) -> dict[str, Json]:
+def deliver(context: Context, verb: sdlc_build.Deliver) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     if verb.dry_run:
         return {"repos": release.approved(feature)["repos"]}
@@ -149,7 +149,7 @@ def _way_in(row: dict[str, Json]) -> str:
     return f"Its pull request is {row['url']}" if "url" in row else f"Merge it with `{merge}`."
 
 
-def publish(context: Context, verb: building.Archive) -> dict[str, Json]:
+def publish(context: Context, verb: sdlc_build.Archive) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     if not verb.folder:
         return {"summary": f"The config has no `archive.folder`, so the documents stay in {feature.folder}/."}

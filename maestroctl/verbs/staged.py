@@ -17,7 +17,7 @@ from maestroctl.verbs.replies import Failure
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import staging
+    from maestroctl.verbs.table import staged
 
 _REPLIES = {
     "prepare": steps.prepared,
@@ -31,7 +31,7 @@ _PHASES = {"gate": "gate", "rounds": "spent"}  # of a halt; any other is a `gap`
 _LEAVE: dict[str, Json] = {"way": "halt", "brief": ""}  # with no entry, so `next` takes up what the plan now says
 
 
-def check_plan(context: Context, verb: staging.CheckPlan) -> dict[str, Json]:
+def check_plan(context: Context, verb: staged.CheckPlan) -> dict[str, Json]:
     beside = os.path.join(os.path.dirname(verb.file), documents.SPEC)
     spec = verb.spec or (beside if os.path.exists(beside) else None)
     faults = list(plan.faults(documents.data(verb.file), documents.criteria(spec) if spec else None))
@@ -44,7 +44,7 @@ def check_plan(context: Context, verb: staging.CheckPlan) -> dict[str, Json]:
     return report
 
 
-def check(context: Context, verb: staging.Check) -> dict[str, Json]:
+def check(context: Context, verb: staged.Check) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if verb.document == "spec":
         return {"overview": f"Its criteria: {', '.join(course.criteria)}."}
@@ -55,7 +55,7 @@ def check(context: Context, verb: staging.Check) -> dict[str, Json]:
     return {"overview": overview, "branch": branch or "none"}
 
 
-def next_(context: Context, verb: staging.Next) -> dict[str, Json]:
+def next_(context: Context, verb: staged.Next) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if not course.journal.last("approved"):
         raise Wanting("no plan has been approved")
@@ -69,31 +69,31 @@ def _taken_up(course: Course) -> dict[str, Json]:
     return starting.begin(course, unit) if unit else judging.report(course)
 
 
-def reply(context: Context, verb: staging.Reply) -> dict[str, Json]:
+def reply(context: Context, verb: staged.Reply) -> dict[str, Json]:
     outputs = json_flag("--outputs", verb.outputs, dict, "an object")
     course = Course(context.project, verb.slug)
     return _LEAVE if course.is_superseded else _REPLIES[verb.step](course, outputs)
 
 
-def evidence(context: Context, verb: staging.Evidence) -> dict[str, Json]:
+def evidence(context: Context, verb: staged.Evidence) -> dict[str, Json]:
     return steps.evidence(Course(context.project, verb.slug))
 
 
-def verify(context: Context, verb: staging.Verify) -> dict[str, Json]:
+def verify(context: Context, verb: staged.Verify) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     return _LEAVE if course.is_superseded else steps.verify(course, Runner(course.checkout, verb.timeout))
 
 
-def commit(context: Context, verb: staging.Commit) -> dict[str, Json]:
+def commit(context: Context, verb: staged.Commit) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     return _LEAVE if course.is_superseded else steps.commit(course, Runner(course.checkout, verb.timeout))
 
 
-def conclude(context: Context, verb: staging.Conclude) -> dict[str, Json]:
+def conclude(context: Context, verb: staged.Conclude) -> dict[str, Json]:
     return judging.conclude(Course(context.project, verb.slug))
 
 
-def record(context: Context, verb: staging.Record) -> dict[str, Json]:
+def record(context: Context, verb: staged.Record) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if verb.what == "stuck":
         return steps.halt(course, "stuck", verb.text)

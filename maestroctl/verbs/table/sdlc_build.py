@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, Choice, field
 from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, Verb, verb
-from maestroctl.verbs.table.designing import OnFeature
+from maestroctl.verbs.table.sdlc_design import OnFeature
 
 
 class OnRepo(Verb):
@@ -27,22 +27,22 @@ class WithDelivery(OnFeature):
     config: str = field(JSON_OBJECT, "The config's `delivery`, as JSON.")
 
 
-@verb("sdlc configured", "verbs.building:configured", "sdlc configured --config-file repos.json")
+@verb("sdlc configured", "verbs.sdlc.build:configured", "sdlc configured --config-file repos.json")
 class Configured(WithRepos):
     """See that some repository has commands that build and test it."""
 
 
-@verb("sdlc ready", "verbs.building:ready", "sdlc ready --feature cart --config-file repos.json")
+@verb("sdlc ready", "verbs.sdlc.build:ready", "sdlc ready --feature cart --config-file repos.json")
 class Ready(OnFeature, WithCommands):
     """Say what `impl` or `qa` lacks, and whether the design is approved."""
 
 
-@verb("sdlc tasks", "verbs.building:check_tasks", "sdlc tasks --feature cart --repo api")
+@verb("sdlc tasks", "verbs.sdlc.build:check_tasks", "sdlc tasks --feature cart --repo api")
 class Tasks(OnFeature, OnRepo):
     """Check a repository's task graph, and print it."""
 
 
-@verb("sdlc commit", "verbs.building:commit", "sdlc commit --since main --message 'Add totals'")
+@verb("sdlc commit", "verbs.sdlc.build:commit", "sdlc commit --since main --message 'Add totals'")
 class Commit(Verb):
     """In a worktree: see that the work is committed on its branch, and commit what is left of it."""
 
@@ -53,12 +53,12 @@ class Commit(Verb):
     repo: str = field(TEXT, "The repository's name.", default="")
 
 
-@verb("sdlc run", "verbs.building:run", "sdlc run --repo api --config-file repos.json")
+@verb("sdlc run", "verbs.sdlc.build:run", "sdlc run --repo api --config-file repos.json")
 class Run(OnRepo, WithCommands):
     """In a worktree: run the repository's commands on its commit."""
 
 
-@verb("sdlc reviewed", "verbs.building:reviewed", "sdlc reviewed --feature cart --repo api --commit 1a2b --review -")
+@verb("sdlc reviewed", "verbs.sdlc.build:reviewed", "sdlc reviewed --feature cart --repo api --commit 1a2b --review -")
 class Reviewed(OnFeature, OnRepo):
     """In a worktree: record a review, if the branch is still at the commit that it was of."""
 
@@ -66,67 +66,67 @@ class Reviewed(OnFeature, OnRepo):
     review: str = field(JSON_OBJECT, "The reviewer's `blocking` and `findings`.")
 
 
-@verb("sdlc tested", "verbs.building:tested", "sdlc tested --feature cart --results -")
+@verb("sdlc tested", "verbs.sdlc.build:tested", "sdlc tested --feature cart --results -")
 class Tested(WithResults):
     """List the worktrees and commits on which the commands have passed."""
 
 
-@verb("sdlc evidence", "verbs.building:evidence", "sdlc evidence --feature cart --results -")
+@verb("sdlc evidence", "verbs.sdlc.build:evidence", "sdlc evidence --feature cart --results -")
 class Evidence(WithResults):
     """Check QA's evidence against those commits, and list the repositories that have defects."""
 
 
-@verb("sdlc verdict", "verbs.building:verdict", "sdlc verdict --feature cart --results -")
+@verb("sdlc verdict", "verbs.sdlc.build:verdict", "sdlc verdict --feature cart --results -")
 class Verdict(WithResults):
     """Write the QA report, and fail unless QA has passed on the branches' very commits."""
 
 
-@verb("sdlc deliverable", "verbs.building:deliverable", "sdlc deliverable --feature cart --config {}")
+@verb("sdlc deliverable", "verbs.sdlc.build:deliverable", "sdlc deliverable --feature cart --config {}")
 class Deliverable(WithDelivery):
     """Say whether QA has passed what the branches now hold."""
 
 
-@verb("sdlc pack", "verbs.building:pack", "sdlc pack --feature cart --config {}")
+@verb("sdlc pack", "verbs.sdlc.build:pack", "sdlc pack --feature cart --config {}")
 class Pack(WithDelivery):
     """Write the review pack, and the release that a person is to approve."""
 
 
-@verb("sdlc deliver", "verbs.building:deliver", "sdlc deliver --feature cart")
+@verb("sdlc deliver", "verbs.sdlc.build:deliver", "sdlc deliver --feature cart")
 class Deliver(OnFeature):
     """Carry out an approved release. Repeating it is safe."""
 
     dry_run: bool = field(FLAG, "Only check that it is approved, and that no branch has moved.", default=False)
 
 
-@verb("sdlc archive", "verbs.building:publish", "sdlc archive --feature cart --folder docs/features")
+@verb("sdlc archive", "verbs.sdlc.build:publish", "sdlc archive --feature cart --folder docs/features")
 class Archive(OnFeature):
     """Publish a feature's documents, and keep any that someone has edited."""
 
     folder: str = field(TEXT, "Where each feature gets a folder. If empty, nothing is published.")
 
 
-@verb("sdlc history", "verbs.retrospect:look_back", "sdlc history --feature cart")
+@verb("sdlc history", "verbs.sdlc.retrospect:look_back", "sdlc history --feature cart")
 class History(OnFeature):
     """Write what a retrospective reads, and make the copies of maps and graph that it edits."""
 
 
-@verb("sdlc lessons", "verbs.retrospect:offer_lessons", "sdlc lessons --feature cart")
+@verb("sdlc lessons", "verbs.sdlc.retrospect:offer_lessons", "sdlc lessons --feature cart")
 class Lessons(OnFeature):
     """Check a retrospective's lessons, and offer them to `memory consolidate`."""
 
 
-@verb("sdlc graph", "verbs.retrospect:take_in_graph", "sdlc graph --feature cart")
+@verb("sdlc graph", "verbs.sdlc.retrospect:take_in_graph", "sdlc graph --feature cart")
 class Graph(OnFeature):
     """Check a retrospective's copy of the knowledge graph, and make it the project's."""
 
 
-@verb("sdlc draft-map", "verbs.retrospect:finish_map", "sdlc draft-map --feature cart --draft -")
+@verb("sdlc draft-map", "verbs.sdlc.retrospect:finish_map", "sdlc draft-map --feature cart --draft -")
 class DraftMap(OnFeature):
     """Set a refreshed map aside until its commit is merged."""
 
     draft: str = field(JSON_OBJECT, "One of the `maps` that `sdlc history` printed.")
 
 
-@verb("sdlc adopt-maps", "verbs.retrospect:adopt_maps", "sdlc adopt-maps")
+@verb("sdlc adopt-maps", "verbs.sdlc.retrospect:adopt_maps", "sdlc adopt-maps")
 class AdoptMaps(Verb):
     """Put in place each map that was set aside, and whose commit has been merged."""

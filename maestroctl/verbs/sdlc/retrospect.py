@@ -12,10 +12,10 @@ from maestroctl.sdlc.repos import affected
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import building
+    from maestroctl.verbs.table import sdlc_build
 
 
-def look_back(context: Context, verb: building.History) -> dict[str, Json]:
+def look_back(context: Context, verb: sdlc_build.History) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     feature.need(PRD)
     repos, copy = affected(feature), learning.GraphCopy(feature)
@@ -34,17 +34,17 @@ def _is_merged(feature: Feature) -> bool:
     return all(drafts.is_merged(feature, repo) for repo in affected(feature))
 
 
-def offer_lessons(context: Context, verb: building.Lessons) -> dict[str, Json]:
+def offer_lessons(context: Context, verb: sdlc_build.Lessons) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     return {"offered": learning.offer_lessons(feature, learning.domains_of(affected(feature)))}
 
 
-def take_in_graph(context: Context, verb: building.Graph) -> dict[str, Json]:
+def take_in_graph(context: Context, verb: sdlc_build.Graph) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     return {"added": learning.GraphCopy(feature).take_in(_is_merged(feature))}
 
 
-def finish_map(context: Context, verb: building.DraftMap) -> dict[str, Json]:
+def finish_map(context: Context, verb: sdlc_build.DraftMap) -> dict[str, Json]:
     draft = json_of("--draft", verb.draft, dict)
     if not all(isinstance(draft.get(key), str) for key in ("name", "path", "commit", "replaces")):
         raise Usage("usage", "--draft takes one of the `maps` that `sdlc history` printed")
@@ -52,5 +52,5 @@ def finish_map(context: Context, verb: building.DraftMap) -> dict[str, Json]:
     return {"commit": draft["commit"]}
 
 
-def adopt_maps(context: Context, verb: building.AdoptMaps) -> dict[str, Json]:
+def adopt_maps(context: Context, verb: sdlc_build.AdoptMaps) -> dict[str, Json]:
     return {"adopted": list(drafts.adopt(context.project))}

@@ -20,10 +20,10 @@ from maestroctl.verbs.table.viewing import Status
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import teaming
+    from maestroctl.verbs.table.squad import SquadInit, SquadShow, SquadStart, SquadStatus
 
 
-def init(context: Context, verb: teaming.SquadInit) -> dict[str, Json]:
+def init(context: Context, verb: SquadInit) -> dict[str, Json]:
     context = install.in_this_repository(context)
     project = context.project
     if survey.installed(project) is None and survey.is_classic(project):
@@ -51,16 +51,16 @@ def init(context: Context, verb: teaming.SquadInit) -> dict[str, Json]:
     }
 
 
-def start(context: Context, verb: teaming.SquadStart) -> dict[str, Json]:
+def start(context: Context, verb: SquadStart) -> dict[str, Json]:
     ready = launch.prepare(context, verb)
     return starting.init(context, Init(**ready.for_init(), mode=verb.mode, exec=verb.exec, serial=verb.serial))
 
 
-def show(context: Context, verb: teaming.SquadShow) -> dict[str, Json]:
+def show(context: Context, verb: SquadShow) -> dict[str, Json]:
     return {"workflow": launch.workflow_text(context)}
 
 
-def status(context: Context, verb: teaming.SquadStatus) -> dict[str, Json]:
+def status(context: Context, verb: SquadStatus) -> dict[str, Json]:
     every = runs.every(context.project)
     if verb.slug is None and not every:
         raise Setup("no_run", "the squad has no run yet", "`maestroctl squad run 'Add a wishlist'` starts one.")

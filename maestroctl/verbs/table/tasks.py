@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, Number, field
 from maestroctl.verbs.table import PROSE, Verb, verb
-from maestroctl.verbs.table.unattended import WithRuntime
+from maestroctl.verbs.table.headless import WithRuntime
 
 STATUSES = ("queued", "running", "waiting", "completed", "failed", "cancelled")
 
