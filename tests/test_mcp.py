@@ -108,8 +108,8 @@ def test_only_requests_are_answered(client):
 
 def test_the_tools_are_the_verbs_that_are_safe_outside_a_sandbox(client):
     tools, groups = client.tools(), dict(table.groups())
-    wanted = {*groups[table.GROUPS["driving"]], *groups[table.GROUPS["viewing"]]} - {"run-script"}
-    assert wanted <= set(tools) and not set(tools) & {"run-script", *groups[table.GROUPS["setup"]]}
+    wanted = {*groups[table.GROUPS["driving"]], *groups[table.GROUPS["viewing"]]} - {"run-script", "ui"}
+    assert wanted <= set(tools) and not set(tools) & {"run-script", "ui", *groups[table.GROUPS["setup"]]}
     arguments = {name for tool in tools.values() for name in tool["inputSchema"]["properties"]}
     assert not arguments & {"exec", "exit_code", "junit", "root"}
     assert tools["status"]["annotations"]["readOnlyHint"] and not tools["complete"]["annotations"]["readOnlyHint"]
