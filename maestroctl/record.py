@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 else:  # Importing `typing`, `functools` and `collections` would cost every call 7 ms.
     from _collections_abc import Mapping
 
+    Json = object
     R = None
     Generic = {R: object}
 
@@ -35,7 +36,7 @@ else:  # Importing `typing`, `functools` and `collections` would cost every call
             return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
 
 
-__all__ = ["Generic", "R", "cached_property"]
+__all__ = ["Generic", "Json", "R", "cached_property"]
 
 REQUIRED = object()
 

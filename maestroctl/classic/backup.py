@@ -7,13 +7,10 @@ from __future__ import annotations
 
 import os
 import shutil
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 
 _HOME = f"{LOCAL}/backups"
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Collection, Iterator
+from typing import Collection, Iterator
 
 from maestroctl.classic import ledger, rows, way
 from maestroctl.errors import Refused
 from maestroctl.run import branches, feedback, gates, policies, prepare, rebase, rewind
-from maestroctl.run.events import Caveat
+from maestroctl.run.events import CarriedChoice, Caveat
 from maestroctl.run.facts import UNHASHED
 from maestroctl.run.lookup import Values
+from maestroctl.run.sites import Sequence, Site
 from maestroctl.run.state import (
     CANCELLED,
     DONE,
@@ -23,13 +24,9 @@ from maestroctl.run.state import (
     Proof,
     Step,
 )
+from maestroctl.run.transition import Transition
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow.model import END, PERSON, Agent, Gate, Interview, Parallel, Subworkflow, split_branch
-
-if TYPE_CHECKING:
-    from maestroctl.run.events import CarriedChoice
-    from maestroctl.run.sites import Sequence, Site
-    from maestroctl.run.transition import Transition
 
 _NO_ROW = ledger.Step(status=PENDING, visits=0, outputs={})
 

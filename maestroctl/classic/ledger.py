@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import re
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, NoReturn, Tuple
+from typing import Any, Iterator, NamedTuple, NoReturn, Tuple
 
-from maestroctl.record import OBJECT, TEXT, TEXTS, Choice, ListOf, MapOf, Nested, Number, Record, Text, field
+from maestroctl.record import (
+    OBJECT,
+    TEXT,
+    TEXTS,
+    Choice,
+    Json,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    R,
+    Record,
+    Shape,
+    Text,
+    field,
+)
 from maestroctl.run.state import DONE, FAILED, RUNNING, STATUS
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import clip
 from maestroctl.workflow.findings import Findings, Source
 from maestroctl.workflow.model import WORD, split_branch
 from maestroctl.workflow.read import Reader
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json, R, Shape
 
 Keys = Tuple[str, ...]
 

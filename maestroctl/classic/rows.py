@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.classic import ledger
+from maestroctl.record import Json
 from maestroctl.run.events import CarriedChoice
 from maestroctl.run.gates import RECOVERY_CHOICES
 from maestroctl.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Result, Step
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.workflow import types
-from maestroctl.workflow.model import Gate, Parallel, Script, Work
-
-if TYPE_CHECKING:
-    from maestroctl.classic import ledger
-    from maestroctl.record import Json
-    from maestroctl.workflow.model import Node, Workflow
+from maestroctl.workflow.model import Gate, Node, Parallel, Script, Work, Workflow
 
 NO_CHOICE = "the classic ledger records no choice here that leads on"
 

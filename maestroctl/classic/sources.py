@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.classic.ledger import Ledger
 from maestroctl.run.events import Caveat
 from maestroctl.run.sites import find_sequence
 from maestroctl.run.state import ROOT
 from maestroctl.syntax import jsontext
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.classic.ledger import Ledger
-    from maestroctl.system.library import Library
-    from maestroctl.workflow.model import Flow
+from maestroctl.system.library import Library
+from maestroctl.workflow.model import Flow
 
 
 def hashes(old: Ledger, folder: str) -> dict[str, str]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Collection, Iterator
+from typing import Collection, Iterator
 
 from maestroctl.classic.carry import Carrier, no_place
+from maestroctl.classic.ledger import Ledger
 from maestroctl.errors import Setup
 from maestroctl.run import moves, policies, rebase, reopen
-from maestroctl.run.events import Caveat
-from maestroctl.run.sites import Sequence, find_site, site_at
+from maestroctl.run.events import Caveat, Upgraded
+from maestroctl.run.facts import Files
+from maestroctl.run.sites import Sequence, Site, find_site, site_at
 from maestroctl.run.state import (
     DONE,
     FAILED,
@@ -25,14 +27,7 @@ from maestroctl.run.state import (
 from maestroctl.run.story import listed
 from maestroctl.run.transition import Transition
 from maestroctl.syntax.template import Unusable
-from maestroctl.workflow.model import Interview, split_branch
-
-if TYPE_CHECKING:
-    from maestroctl.classic.ledger import Ledger
-    from maestroctl.run.events import Upgraded
-    from maestroctl.run.facts import Files
-    from maestroctl.run.sites import Site
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.model import Flow, Interview, split_branch
 
 
 def complete(event: Upgraded, flow: Flow, old: Ledger, files: Files, edited: Collection[str]) -> None:

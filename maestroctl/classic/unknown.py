@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.classic.ledger import Answer, Ledger, Unknown
 from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.run.events import Caveat
 from maestroctl.run.sites import find_site, is_within
 from maestroctl.run.story import listed
 from maestroctl.syntax.values import clip
-from maestroctl.workflow.model import AUTOPILOT, PERSON, Gate, Interview
-
-if TYPE_CHECKING:
-    from maestroctl.classic.ledger import Answer, Ledger, Unknown
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.model import AUTOPILOT, PERSON, Flow, Gate, Interview
 
 SOMEONE = "unknown"  # who made a choice that may not have been a person's
 _ROWS = ("steps", "frames")

@@ -8,19 +8,16 @@ by following each result's edge from the start. Where those edges break off, the
 from __future__ import annotations
 
 import heapq
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.run.lookup import Values
-from maestroctl.run.state import DONE, FAILED, SKIPPED
+from maestroctl.run.sites import Sequence, Site
+from maestroctl.run.state import DONE, FAILED, SKIPPED, State
 from maestroctl.syntax import condition
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow.graph import edges
 from maestroctl.workflow.model import ASK, Gate, Routed
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.sites import Sequence, Site
-    from maestroctl.run.state import State
 
 _GOAL = ""  # no node's id
 _GATE_COST = 100_000  # any way round is likelier than one through a gate that was not answered so

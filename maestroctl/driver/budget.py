@@ -5,10 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 
 class Usage:

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.driver import keys, runtimes
 from maestroctl.driver.budget import Budget
-from maestroctl.driver.contract import Options
+from maestroctl.driver.contract import Options, Runtime
+from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
 from maestroctl.syntax.values import show
-from maestroctl.verbs.table.headless import RUNTIMES
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Runtime
-    from maestroctl.driver.family import Family
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.table.headless import Driven, WithRuntime
+from maestroctl.system.project import Project
+from maestroctl.verbs.table.headless import RUNTIMES, Driven, WithRuntime
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 

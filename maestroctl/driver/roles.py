@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.driver.contract import Role
 from maestroctl.errors import Setup
 from maestroctl.install.hosts import HOSTS
+from maestroctl.record import Json
 from maestroctl.syntax import toml, yaml
 from maestroctl.syntax.values import as_boolean, as_text, dig
 from maestroctl.system import assets
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 _WRITING = {"edit", "write", "multiedit", "notebookedit"}
 

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Setup
 from maestroctl.knowledge import graph
 from maestroctl.knowledge.sources import GRAPH, NoGraph
+from maestroctl.record import Json
+from maestroctl.syntax.dot.model import Graph
 from maestroctl.syntax.values import show
 from maestroctl.system import git
 from maestroctl.system.library import Library
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.syntax.dot.model import Graph
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 
 def since(project: Project, revision: str) -> dict[str, Json]:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import glob
 import os
 import re
-from typing import TYPE_CHECKING
 
+from maestroctl.knowledge.graph import Knowledge
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.knowledge.vocabulary import RETIRED
-
-if TYPE_CHECKING:
-    from maestroctl.knowledge.graph import Knowledge
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.record import Json
+from maestroctl.system.project import Project
 
 _DEPENDING = ("calls", "uses", "implements", "configured_with", "must_follow")
 _WITHIN_A_FILE = re.compile("[:#].*")  # a line, a symbol or an anchor

@@ -9,7 +9,7 @@ import os
 import stat
 from collections import Counter
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Refused, Setup
 from maestroctl.knowledge import checks, graph, rewriting
@@ -21,10 +21,8 @@ from maestroctl.syntax.dot.spelling import word
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
 from maestroctl.system.library import Library
+from maestroctl.system.project import Project
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 _UNCHANGED = "Nothing was changed."
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING, Iterator, Sequence
+from sqlite3 import Connection
+from typing import Iterator, Sequence
 
 from maestroctl.knowledge import checks, graph, terms
 from maestroctl.knowledge.index import MAKER, TOKENIZER, in_memory, stems
@@ -12,12 +13,8 @@ from maestroctl.knowledge.related import RELATED
 from maestroctl.knowledge.vocabulary import DRAWING, FIELDS
 from maestroctl.system.files import fingerprint, read_bytes
 from maestroctl.system.library import Library
+from maestroctl.system.project import Project
 from maestroctl.workflow.model import CONFIG_FILE
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from maestroctl.system.project import Project
 
 _SCHEMA = f"""
 CREATE VIRTUAL TABLE words USING fts5(name, tags, description, rest, tokenize = '{TOKENIZER}', content = '');

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from maestroctl.knowledge.vocabulary import ENUMS
+from maestroctl.syntax.dot.model import Graph, Node
 from maestroctl.syntax.dot.spelling import quoted, word
-
-if TYPE_CHECKING:
-    from maestroctl.syntax.dot.model import Graph, Node
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _WIDTH = 100

@@ -10,20 +10,17 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.cli.flags import flag_of, takes_a_file
 from maestroctl.errors import Problem, Setup, Usage, did_you_mean
 from maestroctl.mcp import tools
-from maestroctl.record import Field, Flag, ListOf, Number
+from maestroctl.record import Field, Flag, Json, ListOf, Number
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
 from maestroctl.system import leads
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import Serving, Verb
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
 
 _NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list", dict: "an object"}
 _SCRIPT = (

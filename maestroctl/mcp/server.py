@@ -7,18 +7,15 @@ server keeps nothing between messages, so it need not know which kind it has.
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 from maestroctl import __version__
 from maestroctl.cli import terminal
 from maestroctl.errors import did_you_mean
 from maestroctl.mcp import calls, tools
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import setup
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import setup
 
 STATELESS = ["2026-07-28"]
 WITH_HANDSHAKE = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from maestroctl.record import Field, Shape
+from maestroctl.record import Field, Json, Shape
 from maestroctl.schema import Schema, Stored
 from maestroctl.verbs import table
 from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, Serving, Verb
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
     JSON_OBJECT: (dict, {"type": "object", "additionalProperties": True}),

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Iterator
+from pathlib import Path
+from typing import Iterator
 
 from maestroctl.routes import records
 from maestroctl.routes.records import Turn, Worker, text_at
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 _OWN_WORDS = "<synthetic>"  # the model of a message that the host made up, such as an API's error
 

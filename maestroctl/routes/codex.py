@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from pathlib import Path
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.routes import records
 from maestroctl.routes.records import Turn, Worker, text_at
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.record import Json
 
 _SIGNS_OF_A_FORK = ("forked_from_id", "subagent_history_start_ordinal")
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 import secrets
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl import __version__
+from maestroctl.record import Json
+from maestroctl.routes.records import Recorder
+from maestroctl.routes.wanted import Route
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.routes.records import Recorder
-    from maestroctl.routes.wanted import Route
 
 _FOLDER = "routes"
 

@@ -7,13 +7,11 @@ import os
 import re
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.install.hosts import Host
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from maestroctl.install.hosts import Host
-    from maestroctl.record import Json
 
 MAX_BYTES = 8 << 20  # of one record. A probe's has about 100 KB.
 _CLOCK_SLACK_S = 5  # a file's time is coarser than the clock

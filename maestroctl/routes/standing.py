@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from maestroctl.install import hosts
 from maestroctl.routes import claude, codex, proof, records, verdicts
 from maestroctl.routes.proof import Basis, Proof
+from maestroctl.routes.records import Recorder
 from maestroctl.routes.verdicts import UNVERIFIED, VERIFIED, Verdict
+from maestroctl.routes.wanted import Route
 from maestroctl.system import leads
-
-if TYPE_CHECKING:
-    from maestroctl.routes.records import Recorder
-    from maestroctl.routes.wanted import Route
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 
 def host_in_question(project: Project) -> Recorder | None:

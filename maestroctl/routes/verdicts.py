@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
-if TYPE_CHECKING:
-    from maestroctl.routes.records import Recorder, Worker
-    from maestroctl.routes.wanted import Route
+from maestroctl.routes.records import Recorder, Worker
+from maestroctl.routes.wanted import Route
 
 VERIFIED, UNVERIFIED, MISMATCH = "verified", "unverified", "mismatch"
 _WORST_FIRST = (MISMATCH, UNVERIFIED, VERIFIED)

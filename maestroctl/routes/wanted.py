@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.errors import did_you_mean
-from maestroctl.record import TEXT, Record, field
+from maestroctl.record import TEXT, Json, Record, field
+from maestroctl.system.project import Project
 from maestroctl.system.settings import bad_setting, setting
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 ROLES = ("coordinator", "implementer", "reviewer")
 

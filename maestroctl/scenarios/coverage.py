@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Record
 from maestroctl.run import story
 from maestroctl.run.sites import site_at
+from maestroctl.scenarios.play import Play
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import all_nodes
-from maestroctl.workflow.model import Gate, Routed
+from maestroctl.workflow.model import Flow, Gate, Node, Routed
 from maestroctl.workflow.routing import Routing, ranges_at
-
-if TYPE_CHECKING:
-    from maestroctl.record import Record
-    from maestroctl.scenarios.play import Play
-    from maestroctl.workflow.model import Flow, Node
 
 
 class Way(NamedTuple):

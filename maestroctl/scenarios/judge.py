@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import did_you_mean
 from maestroctl.run import actions, story
-from maestroctl.run.sites import find_site, site_at
+from maestroctl.run.events import Event
+from maestroctl.run.sites import Site, find_site, site_at
 from maestroctl.run.state import DONE, ROOT, RUNNING
 from maestroctl.scenarios.play import Play, Stuck, is_meant_by
 from maestroctl.syntax.values import clip, same, show
 from maestroctl.workflow.findings import Span, span_of
-from maestroctl.workflow.model import Parallel, Subworkflow, split_branch
+from maestroctl.workflow.model import Flow, Parallel, Subworkflow, split_branch
 from maestroctl.workflow.trails import in_words
-
-if TYPE_CHECKING:
-    from maestroctl.run.events import Event
-    from maestroctl.run.sites import Site
-    from maestroctl.workflow.model import Flow
 
 MAX_QUOTED = 2000  # characters of a prompt
 

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import did_you_mean
 from maestroctl.run import gates
-from maestroctl.run.sites import Sequence
-from maestroctl.scenarios.model import Suite
+from maestroctl.run.sites import Sequence, Site
+from maestroctl.scenarios.model import Answer, Case, Suite
 from maestroctl.workflow import read
-from maestroctl.workflow.findings import Findings, span_of
+from maestroctl.workflow.findings import Findings, Source, span_of
 from maestroctl.workflow.lint.references import offered
-from maestroctl.workflow.model import Agent, Gate, Interview, Script, Work, split_branch
-
-if TYPE_CHECKING:
-    from maestroctl.run.sites import Site
-    from maestroctl.scenarios.model import Answer, Case
-    from maestroctl.workflow.findings import Source
-    from maestroctl.workflow.model import Flow, Node
+from maestroctl.workflow.model import Agent, Flow, Gate, Interview, Node, Script, Work, split_branch
 
 RULE = "test"
 

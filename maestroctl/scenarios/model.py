@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from maestroctl.record import OBJECT, TEXT, TEXTS, VALUE, WHOLE, ListOf, MapOf, Nested, Record, field
+from maestroctl.record import OBJECT, TEXT, TEXTS, VALUE, WHOLE, Json, ListOf, MapOf, Nested, Record, field
 from maestroctl.run.state import MODE, RUN_STATUS
 from maestroctl.workflow.model import HUMAN
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 class Answer(Record):

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from maestroctl.errors import Problem
+from maestroctl.record import Json
 from maestroctl.run import actions, engine, serve
-from maestroctl.run.events import Chose, Completed, Decided, Failed, Ran, Started
+from maestroctl.run.events import Chose, Completed, Decided, Event, Failed, Ran, Started
 from maestroctl.run.facts import Facts, Files
 from maestroctl.run.sites import site_at
-from maestroctl.run.state import RUNNING
-from maestroctl.scenarios.model import Answer
+from maestroctl.run.state import RUNNING, State
+from maestroctl.scenarios.model import Answer, Case
 from maestroctl.syntax import jsontext
 from maestroctl.workflow import types
-from maestroctl.workflow.model import Work
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.events import Event
-    from maestroctl.run.state import State
-    from maestroctl.scenarios.model import Case
-    from maestroctl.workflow.model import Flow, Node
+from maestroctl.workflow.model import Flow, Node, Work
 
 SLUG = "test"
 MAX_ANSWERS = 1000  # for one step

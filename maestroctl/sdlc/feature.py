@@ -5,18 +5,15 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.errors import Problem, did_you_mean
+from maestroctl.record import Json
 from maestroctl.syntax import markdown
 from maestroctl.system import files
-from maestroctl.system.project import TRACKED_RUNS
+from maestroctl.system.project import TRACKED_RUNS, Project
 from maestroctl.system.store import RunStore
 from maestroctl.workspace.repositories import Repository, repositories
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 WORKSPACE = "workspace.json"
 PRD = "requirement/prd.md"

@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from maestroctl.sdlc.feature import Unready, lld_of
+from maestroctl.sdlc.feature import Feature, Unready, lld_of
 from maestroctl.system import assets, git
+from maestroctl.system.project import Project
 from maestroctl.system.settings import bad_setting, setting
 from maestroctl.workspace.maps import MAP
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.system.project import Project
-    from maestroctl.workspace.repositories import Repository
+from maestroctl.workspace.repositories import Repository
 
 
 class Repo(NamedTuple):

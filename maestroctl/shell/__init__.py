@@ -9,7 +9,6 @@ from __future__ import annotations
 import gc
 import os
 import time
-from typing import TYPE_CHECKING
 
 from maestroctl.cli import terminal
 from maestroctl.cli.views import tasks as views
@@ -19,10 +18,8 @@ from maestroctl.shell.watch import Watch, exit_code
 from maestroctl.syntax import jsontext
 from maestroctl.tasks import control
 from maestroctl.tasks.journal import Task
-
-if TYPE_CHECKING:
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.tasks import Attach, Events, Shell
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table.tasks import Attach, Events, Shell
 
 
 def shell(context: Context, verb: Shell) -> int:

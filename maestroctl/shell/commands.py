@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.cli.terminal import paint, printable
@@ -10,18 +10,15 @@ from maestroctl.cli.views import tasks as views
 from maestroctl.cli.views.layout import counted, line, table
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup, Usage, did_you_mean
-from maestroctl.shell.session import ASKING, ATTACHED, FOLLOWED
+from maestroctl.record import Json
+from maestroctl.shell.console import Line
+from maestroctl.shell.session import ASKING, ATTACHED, FOLLOWED, Session
 from maestroctl.syntax.values import show
 from maestroctl.system import store
 from maestroctl.tasks import agents, control, handlers
 from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import CANCELLED
 from maestroctl.verbs.table.tasks import List, View
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.shell.console import Line
-    from maestroctl.shell.session import Session
 
 _IN_BACKGROUND = ("bg", "async")
 _BARE = ("detach", "exit")  # commands that need no slash

@@ -10,16 +10,14 @@ import termios
 import time
 from collections import deque
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.cli import terminal
 from maestroctl.cli.terminal import ERR, OUT, paint, printable
 from maestroctl.errors import Usage
 from maestroctl.shell import editor
 from maestroctl.shell.history import History
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 IN = 0
 _MARK_PASTES, _STOP_MARKING_PASTES = "\x1b[?2004h", "\x1b[?2004l"

@@ -8,12 +8,10 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 from maestroctl.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from maestroctl.shell.history import History
+from maestroctl.shell.history import History
 
 PASTE, _END_OF_PASTE = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)[0-?]*[^0-?]|\x1bO.|\x1b[^\[O]|\r\n|[^\x1b]", re.DOTALL)

@@ -5,14 +5,10 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from maestroctl.driver import keys
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 
 MAX_LINES = 1000
 _FILE, _PRIVATE = "shell-history", 0o600

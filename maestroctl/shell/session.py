@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views import tasks as views
 from maestroctl.cli.views.layout import line as one_line
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Interrupted, Problem, Setup
+from maestroctl.record import Json
+from maestroctl.shell.console import Console, Line
 from maestroctl.shell.watch import Watch, exit_code
 from maestroctl.syntax import jsontext
 from maestroctl.tasks import control
+from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import ASKED, COMPLETED, FAILED, OUTPUT, STATUS
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.headless import PARKED_EXIT
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.shell.console import Console, Line
-    from maestroctl.tasks.journal import Task
-    from maestroctl.verbs.context import Context
 
 LOOK_EVERY = 0.05  # seconds
 # How a task is in the foreground. Only an attached one stays there when it has ended.

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
+from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import CANCELLED, FAILED, QUEUED, RUNNING, WAITING
 from maestroctl.verbs.table.headless import PARKED_EXIT
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.tasks.journal import Task
 
 
 def exit_code(status: str) -> int:

@@ -10,21 +10,18 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.driver import keys
 from maestroctl.record import TEXT, TEXTS, WHOLE, ListOf, Nested, Record, field
 from maestroctl.run import ledger
 from maestroctl.run.events import Ran
 from maestroctl.run.state import DONE
+from maestroctl.squad.runs import Branch, Run
 from maestroctl.syntax.values import as_text
 from maestroctl.system import git, logs
-from maestroctl.system.project import LOCAL
+from maestroctl.system.project import LOCAL, Project
 from maestroctl.workspace.repositories import repositories
-
-if TYPE_CHECKING:
-    from maestroctl.squad.runs import Branch, Run
-    from maestroctl.system.project import Project
 
 MAX_OUTPUT = 6000  # characters of a failed command, for the prompts and the report
 PASSED = "passed"

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.install import survey
+from maestroctl.record import Json
 from maestroctl.squad import launch, reading, runs, standing, starter, workflow
 from maestroctl.squad.model import FILE
 from maestroctl.system import files
 from maestroctl.verbs import health, install
 from maestroctl.verbs import start as starting
 from maestroctl.verbs import status as viewing
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
 from maestroctl.verbs.table.setup import Install
+from maestroctl.verbs.table.squad import SquadInit, SquadShow, SquadStart, SquadStatus
 from maestroctl.verbs.table.viewing import Status
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.squad import SquadInit, SquadShow, SquadStart, SquadStatus
 
 
 def init(context: Context, verb: SquadInit) -> dict[str, Json]:

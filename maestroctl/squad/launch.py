@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.install import hosts
+from maestroctl.record import Json
 from maestroctl.run.events import Rebased
 from maestroctl.squad import reading, runs, workflow
 from maestroctl.squad.model import FILE, RUNTIME_OF
 from maestroctl.squad.runs import Run
 from maestroctl.syntax.values import show
 from maestroctl.system import drivers, files
-from maestroctl.system.project import LOCAL
+from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.store import RunStore
 from maestroctl.verbs import rewind
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table import OnRun
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.squad import OnObjective
+from maestroctl.verbs.table.squad import OnObjective
 
 
 class Ready(NamedTuple):

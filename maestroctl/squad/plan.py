@@ -5,14 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from itertools import combinations
-from typing import TYPE_CHECKING, Collection, Iterator, NamedTuple
+from typing import Collection, Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.squad import order, replies
 from maestroctl.squad.model import NAME
 from maestroctl.squad.reading import MAX_TASKS
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 class Milestone(NamedTuple):

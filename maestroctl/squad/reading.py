@@ -5,26 +5,35 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from maestroctl import record as shapes
 from maestroctl.driver import roles
 from maestroctl.errors import Invalid, Setup
 from maestroctl.install.hosts import HOSTS
+from maestroctl.record import R, Record, Shape
 from maestroctl.squad import naming, order
-from maestroctl.squad.model import ALIASES, BUILD, DISCOVERY, FILE, PHASES, ROLES, TOOL_ALIASES, Squad, Task
+from maestroctl.squad.model import (
+    ALIASES,
+    BUILD,
+    DISCOVERY,
+    FILE,
+    PHASES,
+    ROLES,
+    TOOL_ALIASES,
+    Member,
+    QualityGate,
+    Squad,
+    Task,
+)
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import as_boolean, clip
 from maestroctl.system import assets
 from maestroctl.system.library import Library
+from maestroctl.system.project import Project
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, Source, Span, span_of
 from maestroctl.workflow.model import WORD
-
-if TYPE_CHECKING:
-    from maestroctl.record import R, Record, Shape
-    from maestroctl.squad.model import Member, QualityGate
-    from maestroctl.system.project import Project
 
 MAX_TASKS = 50
 _HARMLESS = r"""(true|:|exit 0|echo\b("[^"]*"|'[^']*'|[^&;|"'])*)"""

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Collection, Iterator
+from typing import Collection, Iterator
 
 from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_FAULTS = 12  # a prompt holds only the end of a check's output
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.run.prompt import bullets
 from maestroctl.run.state import DONE
 from maestroctl.squad import gate
+from maestroctl.squad.plan import Milestone
+from maestroctl.squad.runs import Run
 from maestroctl.syntax import markdown
 from maestroctl.syntax.values import as_text, clip
-
-if TYPE_CHECKING:
-    from maestroctl.squad.plan import Milestone
-    from maestroctl.squad.runs import Run
 
 FILES = DISCOVERY, SYNTHESIS, BUILD, QUALITY_GATE = tuple(
     f"{name}-report.md" for name in ("discovery", "synthesis", "build", "quality-gate")

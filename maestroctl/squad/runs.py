@@ -5,18 +5,15 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.run.state import DONE, PENDING, ROOT
 from maestroctl.squad import naming, workflow
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL_RUNS
+from maestroctl.system.project import LOCAL_RUNS, Project
 from maestroctl.system.store import RunStore, slugs
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 
 def workflow_of(slug: str) -> str:

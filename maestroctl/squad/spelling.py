@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _PLAIN = re.compile(r"(?!(true|false|null|yes|no|on|off|y|n)$)[a-z][\w ./=-]*(?<! )", re.ASCII | re.IGNORECASE)
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.run.state import DONE, PENDING, ROOT, SKIPPED
 from maestroctl.squad import gate, reports
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.squad.runs import Run
+from maestroctl.squad.runs import Run
 
 _PHASES = {
     "discovery": ("discovery", "discovered"),

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.squad.model import ROLES
 from maestroctl.squad.reading import cannot_fail
 from maestroctl.squad.spelling import inline
 from maestroctl.syntax.values import as_text, dig
+from maestroctl.system.project import Project
 from maestroctl.system.settings import setting
 from maestroctl.workspace.repositories import repositories
 from maestroctl.workspace.stacks.part import table, within
 from maestroctl.workspace.stacks.proposal import propose
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 _KINDS = ("setup", "build", "lint", "typecheck", "test")
 _TEXT = """\

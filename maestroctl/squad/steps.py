@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Refused, Wanting
+from maestroctl.record import Json
 from maestroctl.run.prompt import bullets
 from maestroctl.run.state import DONE
 from maestroctl.squad import gate, plan, reports, triage
 from maestroctl.squad.runs import Run
 from maestroctl.syntax.values import as_text
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import OnRun
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import OnRun
 
 
 def step(context: Context, verb: OnRun) -> dict[str, Json]:

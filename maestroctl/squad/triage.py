@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Collection
+from typing import Collection
 
+from maestroctl.record import Json
 from maestroctl.squad import replies
 from maestroctl.squad.gate import Fix
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _KEYS = ("failures", "owner", "instructions")
 

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.driver import roles
+from maestroctl.record import Json
 from maestroctl.squad import naming
-from maestroctl.squad.model import BUILD, DISCOVERY, QUALITY, REVIEWER
+from maestroctl.squad.model import BUILD, DISCOVERY, QUALITY, REVIEWER, Squad
 from maestroctl.squad.reading import MAX_TASKS
 from maestroctl.squad.spelling import inline
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.squad.model import Squad
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 NAME = "squad"
 _HEAD = """\

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.staged import documents
-from maestroctl.staged.course import Unit
-from maestroctl.staged.reviews import ACCEPT, DEFER, ESCALATE, GRAVE, REJECT, Freeze, Review
-
-if TYPE_CHECKING:
-    from maestroctl.staged.course import Course
-    from maestroctl.staged.reviews import Finding
+from maestroctl.staged.course import Course, Unit
+from maestroctl.staged.reviews import ACCEPT, DEFER, ESCALATE, GRAVE, REJECT, Finding, Freeze, Review
 
 _LEFT_OUT = ("id", "run_id", "title", "tasks", "open_questions")
 _ROUND_2 = """This is round 2, the last. The fix is `{fix}`. These findings are frozen:

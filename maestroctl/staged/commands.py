@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
 from maestroctl.run.state import Command
+from maestroctl.staged.tree import Checkout
 from maestroctl.syntax.values import clip
 from maestroctl.system import logs, process
-
-if TYPE_CHECKING:
-    from maestroctl.staged.tree import Checkout
 
 EXCERPT_BYTES = 1500
 

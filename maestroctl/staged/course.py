@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.staged import documents, forms, plan
 from maestroctl.staged.forms import Fault
 from maestroctl.staged.journal import Journal
@@ -14,11 +15,8 @@ from maestroctl.staged.plan import Plan, Run, Task
 from maestroctl.staged.reviews import ACCEPT, ESCALATE, Freeze
 from maestroctl.staged.tree import Checkout
 from maestroctl.system import git
+from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 FINISH = "finish"
 

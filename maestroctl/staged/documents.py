@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.staged import plan
 from maestroctl.syntax import jsontext
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 SPEC, PLAN = "spec.md", "plan.json"
 

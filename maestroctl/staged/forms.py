@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl.errors import Wanting, closest
-from maestroctl.record import Choice, Flag, ListOf, MapOf, Nested, Number, Text
+from maestroctl.record import Choice, Flag, Json, ListOf, MapOf, Nested, Number, R, Shape, Text
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json, R, Shape
 
 WORDS = Text(pattern=r"[\s\S]*\S[\s\S]*", expected="text")
 _HOLLOW = re.compile(r"[\W_]*(?:tbd|tbc|todo|fixme|xxx+|to be (?:decided|determined|defined))?[\W_]*", re.IGNORECASE)

@@ -14,14 +14,10 @@ closed      the unit is done: `commit`, `fingerprint`; `waiver` if a person let 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.record import Json
 from maestroctl.run import ledger
 from maestroctl.run.events import Ran
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
+from maestroctl.run.state import State
 
 OUTPUT = "staged"  # the output of a helper that holds its entries
 

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import re
 from itertools import combinations
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Wanting
-from maestroctl.record import FLAG, Choice, ListOf, MapOf, Nested, Record, field
+from maestroctl.record import FLAG, Choice, Json, ListOf, MapOf, Nested, Record, field
 from maestroctl.staged import briefs, forms, steps
-from maestroctl.staged.course import FINISH, Unit
+from maestroctl.staged.course import FINISH, Course, Unit
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.staged.reviews import PASS, Review
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.staged.course import Course
 
 CONTINUE = "CONTINUE"
 # Each risk that the lead can name, and the words in a changed file's path that show it even if the lead does not.

@@ -5,16 +5,13 @@ from __future__ import annotations
 import posixpath
 import re
 from hashlib import sha256
-from typing import TYPE_CHECKING, Collection, Iterator
+from typing import Collection, Iterator
 
-from maestroctl.record import TEXT, ListOf, Nested, Number, Record, Text, field
+from maestroctl.record import TEXT, Json, ListOf, Nested, Number, Record, Text, field
 from maestroctl.staged import forms
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import dig, show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 CRITERION = r"AC-[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*"
 _CRITERION = Text(pattern=CRITERION, expected="a criterion's id, such as AC-01")

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
-from maestroctl.record import FLAG, TEXT, Choice, ListOf, MapOf, Nested, Record, field
+from maestroctl.record import FLAG, TEXT, Choice, Json, ListOf, MapOf, Nested, Record, field
 from maestroctl.staged.forms import WORDS, Fault
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 PASS, CHANGES_REQUESTED, ESCALATE = "PASS", "CHANGES_REQUESTED", "ESCALATE"
 ACCEPT, DEFER, REJECT = "ACCEPT", "DEFER", "REJECT"

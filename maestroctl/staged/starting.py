@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.staged import briefs, plan
+from maestroctl.staged.course import Course, Unit
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.staged.course import Course, Unit
 
 _UNTOUCHED = "Nothing was reset or stashed."
 

@@ -6,19 +6,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.errors import Wanting
-from maestroctl.record import ListOf, Record, field
+from maestroctl.record import Json, ListOf, Record, field
 from maestroctl.staged import briefs, forms, plan, reviews
+from maestroctl.staged.commands import Runner
+from maestroctl.staged.course import Course
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.staged.reviews import ACCEPT, ESCALATE, Freeze, Review, Rulings
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.staged.commands import Runner
-    from maestroctl.staged.course import Course
 
 PLAN_GAP = "PLAN_GAP"
 MAX_PASSES = 3  # of the verification, while it changes files

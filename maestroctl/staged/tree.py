@@ -7,13 +7,10 @@ import posixpath
 import shutil
 import subprocess
 from functools import partial
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 
 class Checkout:

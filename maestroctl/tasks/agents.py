@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.driver.plugins import Agent, Plugins
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.plugins import Agent, Plugins
 
 MAIN = "main"
 

@@ -8,22 +8,18 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
-from maestroctl.driver.contract import Runtime, Worker, WorkerFailed
+from maestroctl.driver.contract import Desk, Job, Option, Runtime, Worker, WorkerFailed
+from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files
 from maestroctl.tasks import agents, recall
-from maestroctl.tasks.journal import log, recordable
+from maestroctl.tasks.journal import Task, log, recordable
 from maestroctl.tasks.standing import ALWAYS, ASKED, OPENED, OUTPUT, RETURNED, TAKEN
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Desk, Job, Option
-    from maestroctl.driver.family import Family
-    from maestroctl.record import Json
-    from maestroctl.tasks.journal import Task
 
 MAX_IN_LEDGER = 20_000  # characters of a message or a reply. The journal has them whole.
 MAX_RETOLD = 100_000

@@ -8,25 +8,23 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.driver import choosing, family
+from maestroctl.driver.contract import Runtime
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Problem, Refused, Setup, Usage
+from maestroctl.record import Json
 from maestroctl.system import drivers
 from maestroctl.system.lock import Lock
+from maestroctl.system.project import Project
 from maestroctl.tasks import agents
 from maestroctl.tasks.journal import Task, log, status
 from maestroctl.tasks.standing import CANCELLED, CANCELLING, FAILED, QUEUED, WAITING
 from maestroctl.verbs import answer
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Fail
 from maestroctl.verbs.table.headless import WithRuntime
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Runtime
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
 
 NO_QUESTION = 0  # for `send`: the text is a message, even if the task waits
 MAX_ENDING = 30.0  # seconds that `cancel` waits

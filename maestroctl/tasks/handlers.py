@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Setup, Usage
+from maestroctl.record import Json
 from maestroctl.system import store
 from maestroctl.tasks import control
 from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import FAILED
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.tasks import Cancel, List, Resume, Send, Submit, View
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table.tasks import Cancel, List, Resume, Send, Submit, View
 
 
 def submit(context: Context, verb: Submit) -> dict[str, Json]:

@@ -10,19 +10,16 @@ from __future__ import annotations
 import json
 import os
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.driver import keys
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock, store
-from maestroctl.system.project import LOCAL_RUNS
+from maestroctl.system.project import LOCAL_RUNS, Project
 from maestroctl.tasks.standing import CANCELLED, FAILED, LOG, SHOWN, STATUS, Standing
 from maestroctl.verbs.session import now
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 _LIST_HINT = "`maestroctl task list` lists the tasks."
 

@@ -7,11 +7,11 @@ import signal
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from maestroctl.driver import loop
 from maestroctl.driver.budget import Budget
 from maestroctl.errors import Interrupted, Problem, Setup
+from maestroctl.record import Json
 from maestroctl.run import state
 from maestroctl.syntax.values import clip
 from maestroctl.system import assets, leads
@@ -25,9 +25,6 @@ from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table.driving import Init
 from maestroctl.verbs.table.mending import Reset
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 LOOK_EVERY = 0.1  # seconds between looks for a request to cancel
 

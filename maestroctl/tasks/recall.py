@@ -9,15 +9,13 @@ from __future__ import annotations
 import json
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.knowledge import terms
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, store
 from maestroctl.tasks.journal import Task
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_SEARCHED, MAX_RECALLED, MAX_WORDS = 1000, 3, 40
 MAX_KEPT, MAX_QUOTED = 4000, 700  # characters of what was asked, and of what was answered

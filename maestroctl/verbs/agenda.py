@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.run import actions, ledger, serve
 from maestroctl.run.events import Ran
 from maestroctl.run.sites import site_at
-from maestroctl.run.state import DONE, RUNNING
+from maestroctl.run.state import DONE, RUNNING, Question, State
 from maestroctl.system.store import LEDGER
 from maestroctl.verbs import start, unwritten
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import Question, State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.driving import Init
+from maestroctl.verbs.table.driving import Init
 
 _WHO = {"worker": "worker", "lead": "worker", "script": "script", "gate": "person", "interview": "person"}
 

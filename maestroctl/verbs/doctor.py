@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.install import casting, checks, hosts, package, survey
 from maestroctl.install.catalog import Catalog
 from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.install.manifest import Manifest
+from maestroctl.record import Json
 from maestroctl.system.settings import setting
 from maestroctl.verbs import health, routes
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import setup
+from maestroctl.verbs.table import setup
 
 
 def doctor(context: Context, verb: setup.Doctor) -> dict[str, Json]:

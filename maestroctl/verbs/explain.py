@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.run import claims, holds, ledger, story
 from maestroctl.run.events import (
     Answer,
@@ -13,6 +14,7 @@ from maestroctl.run.events import (
     Completed,
     Decided,
     Discarded,
+    Event,
     Failed,
     Noted,
     Pinning,
@@ -20,23 +22,17 @@ from maestroctl.run.events import (
     Resumed,
     Upgraded,
 )
-from maestroctl.run.sites import find_sequence, find_site
-from maestroctl.run.state import PAUSED, PENDING, ROOT
+from maestroctl.run.sites import Site, find_sequence, find_site
+from maestroctl.run.state import PAUSED, PENDING, ROOT, State
+from maestroctl.run.story import Remark
 from maestroctl.syntax.values import is_number
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import RunStore
 from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import viewing
 from maestroctl.workflow.graph import edges
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.events import Event
-    from maestroctl.run.sites import Site
-    from maestroctl.run.state import State
-    from maestroctl.run.story import Remark
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import viewing
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.model import Flow
 
 _TOTALS = ("cost_usd", "input_tokens", "output_tokens")
 

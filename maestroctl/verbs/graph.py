@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup, Usage
+from maestroctl.record import Json
+from maestroctl.run.state import State
 from maestroctl.syntax.values import show
 from maestroctl.system.library import Library
 from maestroctl.system.store import RunStore
 from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.outline import Outline
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import checking
-    from maestroctl.workflow.model import Flow
+from maestroctl.verbs.table import checking
+from maestroctl.workflow.model import Flow
 
 
 def graph(context: Context, verb: checking.Graph) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
@@ -14,15 +14,13 @@ from maestroctl.install.manifest import MANIFEST, Manifest
 from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Plan
 from maestroctl.knowledge.default import DEFAULT
 from maestroctl.knowledge.sources import GRAPH
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import assets
 from maestroctl.system.project import Project
 from maestroctl.verbs import health
 from maestroctl.verbs.context import Context
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.table import setup
+from maestroctl.verbs.table import setup
 
 
 def install(context: Context, verb: setup.Install) -> dict[str, Json]:

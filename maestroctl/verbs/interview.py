@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Refused, Usage
+from maestroctl.record import Json
 from maestroctl.run import actions, asking, interviews, serve
 from maestroctl.run.events import Decided
 from maestroctl.run.sites import site_at
 from maestroctl.verbs import write
 from maestroctl.verbs.answer import json_flag
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.serve import go_on
 from maestroctl.verbs.session import Session
+from maestroctl.verbs.table import interviewing
 from maestroctl.workflow.model import Interview
 from maestroctl.workflow.types import is_too_large
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import interviewing
 
 
 def record(context: Context, verb: interviewing.InterviewRecord) -> dict[str, Json]:

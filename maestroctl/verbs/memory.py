@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.memory.store import INCOMING, Memory
+from maestroctl.record import Json
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
+from maestroctl.verbs.table.memory import MapPlan, MapRecord, MemoryConsolidate, MemoryList
 from maestroctl.workspace.maps import Map
 from maestroctl.workspace.repositories import repositories
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.memory import MapPlan, MapRecord, MemoryConsolidate, MemoryList
 
 
 def consolidate(context: Context, verb: MemoryConsolidate) -> dict[str, Json]:

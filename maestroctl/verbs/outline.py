@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Refused
-from maestroctl.run.sites import Sequence, branch_path
-from maestroctl.run.state import PENDING
+from maestroctl.record import Json
+from maestroctl.run.sites import Sequence, Site, branch_path
+from maestroctl.run.state import PENDING, State, Step
 from maestroctl.syntax.values import as_text
 from maestroctl.workflow.graph import edges
-from maestroctl.workflow.model import MAX_NODES, Parallel, Subworkflow
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.sites import Site
-    from maestroctl.run.state import State, Step
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.model import MAX_NODES, Flow, Parallel, Subworkflow
 
 ANY_ITEM = "*"  # the one branch of a `for_each` whose items are not known
 MAX_ITEMS_UNASKED = 8

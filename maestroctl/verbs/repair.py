@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl.errors import Setup, Usage
+from maestroctl.record import Json
 from maestroctl.run import damage, ledger
+from maestroctl.run.state import State
 from maestroctl.system import files, git
 from maestroctl.system.store import LEDGER, RunStore, is_classic, read_ledger, upgrade_hint
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import mending
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import mending
 
 
 class Version(NamedTuple):

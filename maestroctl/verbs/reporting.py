@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.record import Json
 from maestroctl.system.library import Library
 from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.checking import Validating
-    from maestroctl.workflow.findings import Finding
+from maestroctl.verbs.table.checking import Validating
+from maestroctl.workflow.findings import Finding
 
 _KEYS = ("file", "line", "column", "level", "rule", "message")
 

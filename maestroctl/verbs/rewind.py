@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Refused, Usage
 from maestroctl.memory import pages
-from maestroctl.run.events import Rebased, Reset, Restarted
+from maestroctl.record import Json
+from maestroctl.run.events import Pinning, Rebased, Reset, Restarted
 from maestroctl.syntax.values import show
 from maestroctl.verbs import pinning, write
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.serve import go_on
 from maestroctl.verbs.session import Session
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.events import Pinning
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import mending
+from maestroctl.verbs.table import mending
 
 
 def reset(context: Context, verb: mending.Reset) -> dict[str, Json]:

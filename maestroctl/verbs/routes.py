@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup
 from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
+from maestroctl.record import Json
 from maestroctl.routes import wanted
+from maestroctl.routes.records import Recorder
 from maestroctl.routes.standing import Standing, host_in_question
 from maestroctl.routes.verdicts import MISMATCH, UNVERIFIED, VERIFIED, Verdict, worst
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.routes.records import Recorder
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
 
 _NO_HOST = "no host is in evidence: only Codex and Claude Code can be probed, from inside a conversation"
 _START_THEM = "Start each of `probes` as a fresh subagent, wait for all, and run `maestroctl doctor --routes`."

@@ -7,23 +7,18 @@ inherits: whoever gets that lock and finds the attempt still open knows that nob
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.run import actions, serve
 from maestroctl.run.events import Discarded, Ran
-from maestroctl.run.state import RUNNING
+from maestroctl.run.state import RUNNING, Attempt
 from maestroctl.syntax.reply import script_fields
 from maestroctl.system import logs, process
 from maestroctl.system.lock import Lock, patience
 from maestroctl.verbs import write
 from maestroctl.verbs.replies import ScriptRun
-from maestroctl.verbs.session import own_argv
+from maestroctl.verbs.session import Session, own_argv
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.run.state import Attempt
-    from maestroctl.verbs.session import Session
 
 
 def run_all(session: Session) -> None:

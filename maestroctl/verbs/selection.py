@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import Callable, Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.system import git
-from maestroctl.system.library import SUFFIXES, is_workflow_name
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.library import SUFFIXES, Library, is_workflow_name
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.workflow.model import CONFIG_FILE
-
-if TYPE_CHECKING:
-    from maestroctl.system.library import Library
-    from maestroctl.system.project import Project
 
 _TEST_SUFFIXES = tuple(f".test{suffix}" for suffix in SUFFIXES)
 _COMPANIONS = (f"/{CONFIG_FILE}", *_TEST_SUFFIXES)

@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig
 from maestroctl.syntax.yaml import edit
 from maestroctl.system import files
 from maestroctl.system.settings import setting
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
+from maestroctl.verbs.table import setup
 from maestroctl.workflow.model import CONFIG_FILE
-from maestroctl.workspace.repositories import repositories
+from maestroctl.workspace.repositories import Repository, repositories
 from maestroctl.workspace.stacks.part import table
 from maestroctl.workspace.stacks.proposal import Proposal, propose
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import setup
-    from maestroctl.workspace.repositories import Repository
 
 
 def detect(context: Context, verb: setup.DetectStack) -> dict[str, Json]:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.staged import briefs, documents, judging, plan, starting, steps
 from maestroctl.staged.commands import Runner
 from maestroctl.staged.course import Course
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.system import git
 from maestroctl.verbs.answer import json_flag
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import staged
+from maestroctl.verbs.table import staged
 
 _REPLIES = {
     "prepare": steps.prepared,

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.memory import pages
+from maestroctl.record import Json
 from maestroctl.run import engine, ledger
 from maestroctl.run.events import Resumed, Started
-from maestroctl.run.state import PAUSED, ROOT
+from maestroctl.run.state import PAUSED, ROOT, State
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 from maestroctl.system import drivers, files
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import LEDGER, RunStore, read_ledger
 from maestroctl.verbs import pinning, write
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.serve import run_scripts
 from maestroctl.verbs.session import Session
+from maestroctl.verbs.table import driving
 from maestroctl.workflow import types
 from maestroctl.workflow.model import HUMAN
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import driving
 
 
 def init(context: Context, verb: driving.Init) -> dict[str, Json]:

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import did_you_mean
+from maestroctl.record import Json
 from maestroctl.scenarios import judge, junit, load
 from maestroctl.scenarios.coverage import Coverage
+from maestroctl.scenarios.model import Suite
 from maestroctl.scenarios.play import Play
 from maestroctl.syntax import jsontext
 from maestroctl.system.library import Library
+from maestroctl.system.project import Project
 from maestroctl.verbs import pinning, selection
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
+from maestroctl.verbs.table import checking
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.dataflow import steering_outputs
 from maestroctl.workflow.findings import Finding, Findings, span_of
-from maestroctl.workflow.model import CONFIG_FILE
+from maestroctl.workflow.model import CONFIG_FILE, Flow
 from maestroctl.workflow.read import open_source
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.scenarios.model import Suite
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import checking
-    from maestroctl.workflow.model import Flow
 
 
 def test(context: Context, verb: checking.Test) -> dict[str, Json]:

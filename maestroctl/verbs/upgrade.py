@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import os
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Iterator
+from typing import Any, Iterator
 
 from maestroctl.classic import backup, rows, sources, takeover, unknown
 from maestroctl.classic import ledger as classic
 from maestroctl.errors import Invalid, Refused, Setup
 from maestroctl.memory import pages
+from maestroctl.record import Json
 from maestroctl.run import engine, holds
 from maestroctl.run.events import Caveat, Upgraded
-from maestroctl.run.state import DONE, MEMORY, ROOT, Frozen, Snapshot
+from maestroctl.run.state import DONE, MEMORY, ROOT, Frozen, Snapshot, State
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 from maestroctl.system import files
@@ -24,16 +25,12 @@ from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.store import LEDGER, RunStore, is_classic
 from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.oracle import ProjectFiles
 from maestroctl.verbs.session import now
 from maestroctl.verbs.start import last_epoch
 from maestroctl.verbs.status import WAITS_ON
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import DONE, State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import mending
+from maestroctl.verbs.table import mending
 
 KEPT = f"{LEDGER}.classic"  # beside the ledger, so that every clone has it
 

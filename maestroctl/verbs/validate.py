@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import did_you_mean
+from maestroctl.record import Json
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
 from maestroctl.verbs import reporting, selection
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import checking
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.findings import Finding
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import checking
 
 
 def validate(context: Context, verb: checking.Validate) -> dict[str, Json]:

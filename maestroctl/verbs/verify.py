@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup, Usage, did_you_mean
+from maestroctl.record import Json
 from maestroctl.run import audit, policies
 from maestroctl.run.facts import UNHASHED
 from maestroctl.run.sites import find_site
-from maestroctl.run.state import DONE
+from maestroctl.run.state import DONE, State
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import RunStore, slugs
 from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-from maestroctl.workflow.model import Gate
+from maestroctl.verbs.table import checking
+from maestroctl.workflow.model import Flow, Gate
 from maestroctl.workflow.requirements import names, split
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import checking
-    from maestroctl.workflow.model import Flow
 
 
 def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.system.store import RunStore
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
+from maestroctl.verbs.table.worktrees import Clean, WorktreeMerge
 from maestroctl.workspace import cleaning, merging
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.worktrees import Clean, WorktreeMerge
 
 
 def clean(context: Context, verb: Clean) -> dict[str, Json]:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.syntax import yaml
 from maestroctl.workflow import ignores, lint, read
 from maestroctl.workflow.config import read_config
 from maestroctl.workflow.dataflow import infer_readings
 from maestroctl.workflow.findings import Finding, Findings, Source, span_of
 from maestroctl.workflow.graph import scopes
-from maestroctl.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Parallel, Subworkflow, Workflow
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.model import Node
-    from maestroctl.workflow.read import Documents
+from maestroctl.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Node, Parallel, Subworkflow, Workflow
+from maestroctl.workflow.read import Documents
 
 
 def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Finding]]:

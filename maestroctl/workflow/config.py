@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import did_you_mean
-from maestroctl.record import VALUE
+from maestroctl.record import VALUE, Json, R
 from maestroctl.syntax import yaml
+from maestroctl.syntax.template import Reference
 from maestroctl.syntax.values import dig
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, Source, Span
 from maestroctl.workflow.graph import all_nodes
-from maestroctl.workflow.model import CONFIG_FILE, Agent, Defaults, Interview, Models
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json, R
-    from maestroctl.syntax.template import Reference
-    from maestroctl.workflow.model import Flow
-    from maestroctl.workflow.read import Documents
+from maestroctl.workflow.model import CONFIG_FILE, Agent, Defaults, Flow, Interview, Models
+from maestroctl.workflow.read import Documents
 
 
 def read_config(documents: Documents, findings: Findings) -> Config:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
+from maestroctl.record import Json
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.values import as_text, is_number, spells
 from maestroctl.workflow.graph import Scope, all_nodes, conditions_of, edges
-from maestroctl.workflow.model import END, Parallel, Reading, Subworkflow, Work
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.workflow.model import Flow, Node
+from maestroctl.workflow.model import END, Flow, Node, Parallel, Reading, Subworkflow, Work
 
 
 class Producer(NamedTuple):

@@ -5,13 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Collection, NamedTuple
+from typing import Collection, NamedTuple
 
 from maestroctl.errors import did_you_mean
-
-if TYPE_CHECKING:
-    from maestroctl.record import Record
-    from maestroctl.syntax import yaml
+from maestroctl.record import Record
+from maestroctl.syntax import yaml
 
 MAX_SUGGESTIONS = 50  # each one compares a word with every known word
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, Mapping, NamedTuple
+from typing import Iterator, Mapping, NamedTuple
 
 from maestroctl import record as shapes
+from maestroctl.record import Record
 from maestroctl.syntax import condition, template
-from maestroctl.workflow.model import ASK, END, NODE, Gate, Parallel, Routed
-
-if TYPE_CHECKING:
-    from maestroctl.record import Record
-    from maestroctl.workflow.model import Flow, Node, Workflow
+from maestroctl.workflow.model import ASK, END, NODE, Flow, Gate, Node, Parallel, Routed, Workflow
 
 
 class Scope:

@@ -7,14 +7,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from typing import TYPE_CHECKING
+from typing import Iterable
 
 from maestroctl.syntax import yaml
 from maestroctl.workflow.findings import Findings, Source, Span
 from maestroctl.workflow.rules import RULES
-
-if TYPE_CHECKING:
-    from typing import Iterable
 
 _COMMENT = re.compile(r"(?<!\S)#[ \t]*maestro:[ \t]*ignore\b[ \t]*(?:\[([^\]\n]*)\])?")
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.workflow.graph import all_nodes
 from maestroctl.workflow.model import Flow, Work
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def _meaning(flow: Flow) -> dict[str, Json]:

@@ -7,12 +7,14 @@ tests the required step's own choice or status, and lacking the requirement sett
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Dict, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
+from maestroctl.record import Json
 from maestroctl.syntax import template
 from maestroctl.workflow.dataflow import sole_reference
 from maestroctl.workflow.digraph import Search
-from maestroctl.workflow.model import ASK, Gate, Parallel, Routed, Subworkflow
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.model import ASK, Flow, Gate, Node, Parallel, Policy, Routed, Subworkflow
 from maestroctl.workflow.requirements import forbids_skipping
 from maestroctl.workflow.routing import Routing, ranges_at
 from maestroctl.workflow.trails import (
@@ -23,16 +25,11 @@ from maestroctl.workflow.trails import (
     OPTION,
     ROUTE,
     Point,
+    Trails,
     add_step,
     is_capped,
     steps_along,
 )
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.model import Flow, Node, Policy
-    from maestroctl.workflow.trails import Trails
 
 _Facts = Dict[Tuple[Optional[str], ...], List["Json"]]  # the only values that some references can have
 _ABSENT, _UNMET = "absent", "unmet"  # with FAILED, the ways to lack the requirement: it is off the trail, or fell short

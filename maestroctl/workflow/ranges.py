@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
+from maestroctl.record import Json
+from maestroctl.syntax.template import Reference
 from maestroctl.syntax.values import as_number, as_text
 from maestroctl.workflow import types
-from maestroctl.workflow.dataflow import producers
-from maestroctl.workflow.model import CHOOSERS, INTERVIEW_OUTPUTS, MODES, STATUSES, Gate, Interview, Script, Work
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.syntax.template import Reference
-    from maestroctl.workflow.dataflow import Producer
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.dataflow import Producer, producers
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.model import CHOOSERS, INTERVIEW_OUTPUTS, MODES, STATUSES, Flow, Gate, Interview, Script, Work
 
 
 class Range(NamedTuple):

@@ -7,16 +7,14 @@ field (it is then None), and the lint rules allow for that.
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, Callable, Iterator, Protocol
+from typing import Any, Callable, Iterator, Protocol
 
 from maestroctl import record as shapes
+from maestroctl.record import Json, R, Record, Shape
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import clip, is_number, spells
 from maestroctl.workflow.findings import Finding, Findings, Source, Span, locate
 from maestroctl.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json, R, Record, Shape
 
 MAX_EXPANDED_TEXT = 2 * MAX_FILE_BYTES
 BAD = object()

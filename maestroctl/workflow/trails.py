@@ -10,16 +10,12 @@ The graph is finer than the drawn one. Each node is several *points*, so that a 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Iterable, NamedTuple
+from typing import Iterable, NamedTuple
 
 from maestroctl.workflow import digraph
 from maestroctl.workflow.digraph import Dominators, Search
-from maestroctl.workflow.graph import edges
-from maestroctl.workflow.model import ABORT, ASK, END, Gate, Routed
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.model import Node
+from maestroctl.workflow.graph import Scope, edges
+from maestroctl.workflow.model import ABORT, ASK, END, Gate, Node, Routed
 
 ENTERED, DONE, ROUTE, OPTION, FAILED, CAPPED = "entered", "done", "route", "option", "failed", "capped"
 CHOICES = (ROUTE, OPTION, FAILED)

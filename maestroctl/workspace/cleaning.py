@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.run.state import WORKTREES
 from maestroctl.system import git
+from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore, is_slug
 from maestroctl.workspace.worktrees import Checkout
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 
 def slugs_with_worktrees(project: Project) -> list[str]:

@@ -8,16 +8,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Refused
+from maestroctl.record import Json
 from maestroctl.system import files, git
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.project import Project
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.workspace.repositories import Repository
+from maestroctl.workspace.repositories import Repository
 
 MAP = "docs/codebase-map.md"
 INDEX = ".maestro/index"

@@ -7,14 +7,11 @@ work was done, and the outer worktree is never left half merged.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.system import files, git, lock
+from maestroctl.system.project import Project
 from maestroctl.workspace.worktrees import Checkout, checkout_at
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 
 class Unmerged(Exception):

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax.values import show
-from maestroctl.system.project import UMBRELLA
+from maestroctl.system.project import UMBRELLA, Project
 from maestroctl.system.settings import setting
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 
 class Repository(NamedTuple):

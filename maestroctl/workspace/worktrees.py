@@ -8,18 +8,14 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.run.state import WORKTREES
+from maestroctl.record import Json
+from maestroctl.run.state import WORKTREES, Worktree
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, git, lock
+from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import Worktree
-    from maestroctl.system.project import Project
 
 
 class Checkout:

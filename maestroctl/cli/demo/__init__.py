@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 import signal
-from typing import TYPE_CHECKING
 
 from maestroctl.cli import terminal
 from maestroctl.cli.demo import transcript, workers
 from maestroctl.cli.demo.lead import Lead
 from maestroctl.cli.demo.person import AtTerminal, StandIn
 from maestroctl.cli.demo.scratch import scratch_repository
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import Verb
+from maestroctl.record import Json
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import Verb
 
 _REMOVED = "The scratch repository is removed."
 

@@ -8,20 +8,18 @@ from __future__ import annotations
 import json
 import shlex
 import subprocess
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.cli.demo import transcript, workers
+from maestroctl.cli.demo.person import Person
+from maestroctl.cli.demo.scratch import Repository
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.run import ledger
 from maestroctl.run.events import Ran
 from maestroctl.system import assets, logs
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
-
-if TYPE_CHECKING:
-    from maestroctl.cli.demo.person import Person
-    from maestroctl.cli.demo.scratch import Repository
-    from maestroctl.record import Json
 
 SLUG = "lost-cents"
 

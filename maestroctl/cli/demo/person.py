@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import select
 import sys
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from maestroctl.cli.demo import transcript
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 
 class Person(Protocol):

@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 import re
 from itertools import dropwhile
-from typing import TYPE_CHECKING
 
 from maestroctl.cli.terminal import ERR, paint, printable, write
+from maestroctl.record import Json
+from maestroctl.run.events import Ran
 from maestroctl.syntax.values import as_text
 from maestroctl.verbs import table
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.events import Ran
 
 _MARGIN = 11  # the column of the speakers' names
 _SHOWN_FLAGS = ("--workflow", "--step")

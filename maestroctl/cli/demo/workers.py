@@ -9,13 +9,11 @@ import json
 import re
 import shlex
 import sys
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
+from maestroctl.cli.demo.scratch import Repository
 from maestroctl.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from maestroctl.cli.demo.scratch import Repository
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 BUG = "Splitting a bill of 1000 cents among 7 people loses 6 cents."
 # No bytecode: Python would take it for current after an edit of the same size within the same second.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.cli import terminal
 from maestroctl.cli.flags import words_for
@@ -13,15 +12,12 @@ from maestroctl.cli.headless.progress import JsonLines, Progress
 from maestroctl.driver import choosing, loop
 from maestroctl.driver.contract import Unavailable
 from maestroctl.errors import Interrupted
+from maestroctl.record import Json
 from maestroctl.verbs import status
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
-from maestroctl.verbs.table.headless import Driven
+from maestroctl.verbs.table.headless import Driven, Run
 from maestroctl.verbs.table.viewing import Status
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.headless import Run
 
 
 def run(context: Context, verb: Run) -> dict[str, Json]:

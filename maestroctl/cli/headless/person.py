@@ -6,16 +6,12 @@ import os
 import select
 import termios
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from threading import Event
 
 from maestroctl.cli import terminal
+from maestroctl.cli.headless.progress import Progress
 from maestroctl.cli.terminal import ERR, paint, printable
-
-if TYPE_CHECKING:
-    from threading import Event
-
-    from maestroctl.cli.headless.progress import Progress
-    from maestroctl.driver.contract import Question
+from maestroctl.driver.contract import Question
 
 
 class AtTerminal:

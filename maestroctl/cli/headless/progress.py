@@ -6,16 +6,14 @@ import os
 import threading
 import time
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.cli import terminal
 from maestroctl.cli.terminal import ERR, paint
 from maestroctl.cli.views.history import usage
 from maestroctl.cli.views.layout import duration, line
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_ROWS = 8
 _ENDINGS = ("finished", "step_failed", "stopped", "set_aside", "ran")

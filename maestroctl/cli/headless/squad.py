@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.flags import words_for
 from maestroctl.cli.headless import drive
 from maestroctl.driver import choosing
+from maestroctl.record import Json
 from maestroctl.squad import launch
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
 from maestroctl.verbs.table.headless import Driven
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.squad import SquadRun
+from maestroctl.verbs.table.squad import SquadRun
 
 
 def run(context: Context, verb: SquadRun) -> dict[str, Json]:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from maestroctl.cli.views.drawing import CLUSTER_FILL, CLUSTER_LINE, INK, LOOKS, MISHAP_COLOURS, Box, Drawing
-
-if TYPE_CHECKING:
-    from maestroctl.cli.views.drawing import Arrow, Cluster
-    from maestroctl.record import Json
+from maestroctl.cli.views.drawing import (
+    CLUSTER_FILL,
+    CLUSTER_LINE,
+    INK,
+    LOOKS,
+    MISHAP_COLOURS,
+    Arrow,
+    Box,
+    Cluster,
+    Drawing,
+)
+from maestroctl.record import Json
 
 _DEFAULTS = [
     "graph [newrank=true, nodesep=0.4, ranksep=0.35, pad=0.2];",  # the old ranking puts clusters above the start

@@ -7,14 +7,12 @@ of each sequence inside. An `abort` stays in its sequence, since that is all tha
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.cli.terminal import printable
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.workflow.model import ABORT, END
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_LABEL = 300
 START = "(start)"  # no step has such a path

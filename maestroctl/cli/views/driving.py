@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.history import usage
 from maestroctl.cli.views.layout import counted, duration, lines, page, painted_status, titled
 from maestroctl.cli.views.status import question
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def ending(event: Json) -> str:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.cli.terminal import printable
 from maestroctl.cli.views import summaries
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 # A command starts only where a line does. In a property, `,` would start another one and `::` the message.
 _IN_MESSAGE = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n"}

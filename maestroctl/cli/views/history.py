@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from maestroctl.cli.terminal import paint
 from maestroctl.cli.views.layout import counted, duration, line, page, painted_status, table, titled
 from maestroctl.cli.views.summaries import verdict
+from maestroctl.record import Json
 from maestroctl.syntax.values import is_number
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_EXPLAINED = 20  # steps
 _WIDTH = 600

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.views import github, sarif, summaries
 from maestroctl.knowledge.checks import RULES
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 
 def summary(report: Json) -> str:

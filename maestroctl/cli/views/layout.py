@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 import shutil
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.cli.terminal import OUT, paint, printable
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_LINES = 20  # of one question or reason
 _STYLES = {

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.views.layout import MAX_LINES, counted, line, page, table, titled
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 
 def _faults(report: Json) -> list[str]:

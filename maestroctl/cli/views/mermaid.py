@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
-from maestroctl.cli.views.drawing import CLUSTER_FILL, CLUSTER_LINE, INK, LOOKS, MISHAP_COLOURS, Box, Drawing
-
-if TYPE_CHECKING:
-    from maestroctl.cli.views.drawing import Arrow, Cluster
-    from maestroctl.record import Json
+from maestroctl.cli.views.drawing import (
+    CLUSTER_FILL,
+    CLUSTER_LINE,
+    INK,
+    LOOKS,
+    MISHAP_COLOURS,
+    Arrow,
+    Box,
+    Cluster,
+    Drawing,
+)
+from maestroctl.record import Json
 
 _SHAPES = {
     "agent": ("([", "])"),

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from maestroctl import __version__
 from maestroctl.cli.terminal import printable
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.workflow.rules import RULES
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

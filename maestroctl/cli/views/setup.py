@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.layout import counted, page, titled
 from maestroctl.cli.views.summaries import verdict
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 _FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}

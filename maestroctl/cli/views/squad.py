@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.layout import counted, line, lines, page, painted_status, table, titled
 from maestroctl.cli.views.setup import changed_files, notes
 from maestroctl.cli.views.status import question
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 
 def init(reply: Json) -> str:

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import printable
 from maestroctl.cli.views.layout import line, page, titled
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.workflow.model import CONFIG_FILE
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def detected(report: Json) -> str:

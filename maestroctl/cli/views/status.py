@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.layout import MAX_LINES, duration, line, lines, page, painted_status, pairs, table, titled
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 MAX_ROWS = 200
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.history import usage
 from maestroctl.cli.views.layout import counted, line, page, painted_status, table
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 
 RESULT_ROWS = 3  # of a tool's result, while it is live
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.layout import page
 from maestroctl.cli.views.summaries import verdict
+from maestroctl.record import Json
 from maestroctl.scenarios.junit import failure_lines, untaken_lines
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def report(tests: Json) -> str:

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat import arguments
+from maestroctl.driver.chat.approvals import Approvals
 from maestroctl.driver.chat.arguments import schema, text
+from maestroctl.driver.chat.conversation import Conversation
+from maestroctl.driver.chat.endpoint import Endpoint
 from maestroctl.driver.chat.excerpt import Excerpt
+from maestroctl.driver.chat.line import Line
+from maestroctl.driver.chat.reply import Reply
 from maestroctl.driver.chat.tool import READ, Tool, ToolError
+from maestroctl.driver.chat.toolbox import Toolbox
 from maestroctl.driver.chat.tools import web
-from maestroctl.driver.contract import Role, SetAside, WorkerFailed
+from maestroctl.driver.contract import Job, Role, SetAside, WorkerFailed
 from maestroctl.errors import did_you_mean
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip, show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.chat.approvals import Approvals
-    from maestroctl.driver.chat.conversation import Conversation
-    from maestroctl.driver.chat.endpoint import Endpoint
-    from maestroctl.driver.chat.line import Line
-    from maestroctl.driver.chat.reply import Reply
-    from maestroctl.driver.chat.toolbox import Toolbox
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 MAX_TURNS = 50
 MAX_TOO_LONG = 3  # replies in a row

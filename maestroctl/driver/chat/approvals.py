@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.driver import keys
-from maestroctl.driver.chat.tool import READ, Need, ToolError
-from maestroctl.driver.contract import ALL, Option, SetAside
+from maestroctl.driver.chat.tool import READ, Need, Tool, ToolError
+from maestroctl.driver.contract import ALL, Job, Option, SetAside
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.chat.tool import Tool
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 
 class Approvals:

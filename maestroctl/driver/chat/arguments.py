@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat.tool import ToolError
 from maestroctl.driver.plugins.arguments import faults, flaws
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, dig
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def schema(*required: str, **properties: dict[str, Json]) -> dict[str, Json]:

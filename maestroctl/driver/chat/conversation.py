@@ -12,14 +12,11 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.driver import keys
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 _CUT_OFF = (
     "Error: this call was cut off while it ran, so it may have done all, some or none of its work. "

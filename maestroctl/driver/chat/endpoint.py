@@ -10,19 +10,14 @@ import time
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from itertools import count
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from maestroctl.driver import keys
-from maestroctl.driver.chat.line import FAULTS, cause, is_loopback, is_web_address
+from maestroctl.driver.chat.line import FAULTS, Line, cause, is_loopback, is_web_address
 from maestroctl.driver.chat.reply import Fault, Reply, complaint
-from maestroctl.driver.contract import Unavailable, WorkerFailed
+from maestroctl.driver.contract import Desk, Unavailable, WorkerFailed
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_number, clip
-
-if TYPE_CHECKING:
-    from maestroctl.driver.chat.line import Line
-    from maestroctl.driver.contract import Desk
-    from maestroctl.record import Json
 
 URL, KEY, MODEL = "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL"
 DEFAULT_URL = "https://openrouter.ai/api/v1"

@@ -6,12 +6,10 @@ import json
 import os
 from contextlib import suppress
 from itertools import chain
-from typing import IO, TYPE_CHECKING, Iterator
+from typing import IO, Iterator
 
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_number, as_text, dig
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_BYTES = 2**26
 _DONE = "[DONE]"

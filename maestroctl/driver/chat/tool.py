@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 
 READ, MUTATE, DANGEROUS = RISKS = "read", "mutate", "dangerous"
 

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Collection
+from typing import Collection
 
+from maestroctl.driver.chat.tool import Tool
 from maestroctl.driver.chat.tools import files, git, programs, search
-from maestroctl.driver.contract import ALL
+from maestroctl.driver.contract import ALL, Desk
+from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.driver.plugins.programs import BUILT_IN
 from maestroctl.errors import Usage, did_you_mean
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.chat.tool import Tool
-    from maestroctl.driver.contract import Desk
-    from maestroctl.driver.family import Family
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 _OF_A_SERVER = "__"  # between its name and its tool's
 _ALLOWABLE = "It takes exec, write_file, web_fetch, read_file, a tool of a plugin or an MCP server, or all."

@@ -6,16 +6,14 @@ of problems, and costs nothing else.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
+from maestroctl.driver.chat.tool import Tool
+from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import agents, matching, programs, servers, skills
 from maestroctl.driver.plugins.agents import Agent
 from maestroctl.driver.plugins.shelf import Shelf
-
-if TYPE_CHECKING:
-    from maestroctl.driver.chat.tool import Tool
-    from maestroctl.driver.family import Family
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 __all__ = ["Agent", "Plugins"]
 

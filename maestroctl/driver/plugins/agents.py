@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from pathlib import Path
+from typing import Iterator, NamedTuple
 
 from maestroctl.driver import roles
 from maestroctl.driver.contract import Role
-from maestroctl.driver.plugins.shelf import SHIPPED, text_under
+from maestroctl.driver.plugins.shelf import SHIPPED, Shelf, text_under
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_boolean
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.plugins.shelf import Shelf
-    from maestroctl.record import Json
 
 OWN = ".maestro/agents"
 _FLAGS = ("writes", "readonly")

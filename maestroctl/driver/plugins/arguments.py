@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import Callable, Iterator
 
 from maestroctl.errors import did_you_mean
+from maestroctl.record import Json
 from maestroctl.syntax.values import is_number, show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _TYPES: dict[str, Callable[[Json], bool]] = {
     "string": lambda value: isinstance(value, str),

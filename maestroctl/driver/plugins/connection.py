@@ -8,16 +8,14 @@ import subprocess
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import IO, TYPE_CHECKING, Callable, Mapping
+from typing import IO, Callable, Mapping
 
 from maestroctl.driver import keys
+from maestroctl.driver.family import Family
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip, dig
 from maestroctl.system import logs
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.driver.family import Family
-    from maestroctl.record import Json
 
 _NO_METHOD = {"code": -32601, "message": "this client has no such method"}
 _LINGER = 1.0  # seconds, for the last words of a program that has ended or closed its stdout

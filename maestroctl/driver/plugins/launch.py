@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterable
+from pathlib import Path
+from typing import Iterable
 
 from maestroctl.driver import keys
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 MODEL_KEY = "LLM_API_KEY"
 _SHORTEST_KEY = 8  # a local model's may be `none`, which is no secret

@@ -9,12 +9,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
+from maestroctl.driver.plugins.skills import Skill
 from maestroctl.knowledge import terms
-
-if TYPE_CHECKING:
-    from maestroctl.driver.plugins.skills import Skill
 
 MAX_SKILLS = 3
 _ENOUGH = 2

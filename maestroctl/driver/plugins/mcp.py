@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl import __version__
-from maestroctl.driver.plugins.connection import NoAnswer
+from maestroctl.driver.plugins.connection import Connection, NoAnswer
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig, show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.plugins.connection import Connection
-    from maestroctl.record import Json
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _MAX_PAGES = 100

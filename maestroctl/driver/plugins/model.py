@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.driver.chat.tool import DANGEROUS, RISKS
-from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, Choice, ListOf, MapOf, Nested, Number, Record, Text, field
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    Choice,
+    Json,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    R,
+    Record,
+    Text,
+    field,
+)
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.workflow.findings import Findings, Source
 from maestroctl.workflow.read import Reader
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json, R
 
 MAX_NAME = 64  # of a tool, in the chat API
 _NAME = Text(pattern=f"[A-Za-z0-9_-]{{1,{MAX_NAME}}}", expected=f"at most {MAX_NAME} letters, digits, `_` and `-`")

@@ -7,22 +7,16 @@ import os
 import re
 import shutil
 import threading
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
-from maestroctl.driver.contract import ALL
+from maestroctl.driver.contract import ALL, Job
 from maestroctl.driver.family import Ended
 from maestroctl.driver.plugins import arguments, launch, model
-from maestroctl.driver.plugins.shelf import read_json
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.contract import Job
-    from maestroctl.driver.plugins.shelf import Shelf
-    from maestroctl.record import Json
+from maestroctl.driver.plugins.shelf import Shelf, read_json
+from maestroctl.record import Json
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")

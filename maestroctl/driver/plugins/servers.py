@@ -7,27 +7,23 @@ import re
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
+from pathlib import Path
+from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
+from maestroctl.driver.contract import Job
+from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import arguments, launch, model
 from maestroctl.driver.plugins.connection import Connection, NoAnswer
 from maestroctl.driver.plugins.mcp import Client
-from maestroctl.driver.plugins.shelf import read_json
+from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.errors import closest
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
 from maestroctl.system.settings import setting
 from maestroctl.workflow.model import CONFIG_FILE
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.contract import Job
-    from maestroctl.driver.family import Family
-    from maestroctl.driver.plugins.shelf import Shelf
-    from maestroctl.record import Json
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Problem
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 SHIPPED = "shipped"  # the source of what comes with the engine
 _FOR_PEOPLE = ("readme", "changelog", "license", "contributing", "agents", "claude")

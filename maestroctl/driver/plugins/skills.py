@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from pathlib import Path
+from typing import Iterator, NamedTuple
 
 from maestroctl.driver import roles
-from maestroctl.driver.plugins.shelf import text_under
+from maestroctl.driver.plugins.shelf import Shelf, text_under
+from maestroctl.record import Json
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import as_text, dig, is_true
 from maestroctl.system.project import SKILL_HOMES
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.plugins.shelf import Shelf
-    from maestroctl.record import Json
 
 MAX_TEXT = 8000  # characters of each
 _FILE = "SKILL.md"

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Runtime
+from maestroctl.driver.contract import Runtime
 
 
 def named(name: str) -> type[Runtime]:

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.driver.chat import endpoint
 from maestroctl.driver.chat.agent import Agent, Means
 from maestroctl.driver.chat.approvals import Approvals
 from maestroctl.driver.chat.conversation import Conversation
 from maestroctl.driver.chat.line import Line
 from maestroctl.driver.chat.toolbox import Toolbox
-from maestroctl.driver.contract import Runtime, Unavailable, Worker
+from maestroctl.driver.contract import Job, Options, Runtime, Unavailable, Worker
+from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Options
-    from maestroctl.driver.family import Family
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 
 class Chat(Runtime):

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import shlex
-from typing import TYPE_CHECKING
 
+from maestroctl.driver.contract import Job, Options, Worker
+from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import COMMITTING, EXEC, FETCH, READ
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Options, Worker
-    from maestroctl.driver.family import Family
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.record import Json
+from maestroctl.system.project import Project
 
 _TOOLS = {EXEC: ("Bash",), FETCH: ("WebFetch", "WebSearch"), READ: ("Read", "Glob", "Grep")}
 _MCP = "mcp__"

@@ -5,15 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING
 
+from maestroctl.driver.contract import Job, Worker
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import EXEC, FETCH
+from maestroctl.record import Json
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Worker
-    from maestroctl.record import Json
 
 _FOR_COMMITS = ("objects", "refs", "reftable", "logs")  # not hooks or config, which run outside the sandbox
 _CHOICE_OF_SANDBOX = r"-s.*|--sandbox(=.*)?|--approve-for-me|--dangerously-bypass-approvals-and-sandbox"

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
-from maestroctl.driver.contract import Runtime, Unavailable, Worker, WorkerFailed
+from maestroctl.driver.contract import Job, Options, Runtime, Unavailable, Worker, WorkerFailed
+from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
+from maestroctl.system.project import Project
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Options
-    from maestroctl.driver.family import Family
-    from maestroctl.system.project import Project
 
 _CANNOT_START = (126, 127)
 

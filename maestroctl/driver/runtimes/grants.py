@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from maestroctl.driver.contract import ALL
+from maestroctl.driver.contract import ALL, Role
 from maestroctl.errors import Usage, did_you_mean
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Role
 
 EXEC, WRITE, FETCH, READ = NAMES = "exec", "write_file", "web_fetch", "read_file"
 LOOKING, COMMITTING = ("diff", "log", "show", "status"), ("add", "commit")

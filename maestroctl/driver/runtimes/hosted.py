@@ -8,19 +8,16 @@ import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from maestroctl.driver import keys
-from maestroctl.driver.contract import Runtime, SetAside, Unavailable, Worker, WorkerFailed
+from maestroctl.driver.contract import Job, Options, Runtime, SetAside, Unavailable, Worker, WorkerFailed
+from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import grants
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Options
-    from maestroctl.driver.family import Family
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
 MAX_QUOTED = 400

@@ -8,18 +8,15 @@ import shlex
 import shutil
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
-from maestroctl.driver.contract import Option, Unavailable, WorkerFailed
+from maestroctl.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
+from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import hosted, opencode_rules
 from maestroctl.driver.runtimes.opencode_server import PASSWORD, Rejected, Server
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job, Options, Worker
-    from maestroctl.driver.family import Family
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PROVIDERS = "OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI AZURE DEEPSEEK GROQ MISTRAL XAI"

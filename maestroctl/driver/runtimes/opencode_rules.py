@@ -6,14 +6,10 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from maestroctl.driver.contract import ALL
-from maestroctl.driver.runtimes.grants import EXEC, FETCH, READ, WRITE
-
-if TYPE_CHECKING:
-    from maestroctl.driver.runtimes.grants import Grants
-    from maestroctl.record import Json
+from maestroctl.driver.runtimes.grants import EXEC, FETCH, READ, WRITE, Grants
+from maestroctl.record import Json
 
 _OUTSIDE = "external_directory"
 _READERS = ("read", "glob", "grep", "list", "lsp")

@@ -9,18 +9,14 @@ import secrets
 import subprocess
 import threading
 from contextlib import closing, contextmanager
-from http.client import HTTPConnection, HTTPException
-from typing import IO, TYPE_CHECKING, Iterator
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from typing import IO, Iterator
 from urllib.parse import quote
 
 from maestroctl.driver.contract import WorkerFailed
+from maestroctl.driver.runtimes.hosted import Hosted
+from maestroctl.record import Json
 from maestroctl.system import logs
-
-if TYPE_CHECKING:
-    from http.client import HTTPResponse
-
-    from maestroctl.driver.runtimes.hosted import Hosted
-    from maestroctl.record import Json
 
 PASSWORD = "OPENCODE_SERVER_PASSWORD"
 _LOOPBACK, _USER = "127.0.0.1", "opencode"

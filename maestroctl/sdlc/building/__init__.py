@@ -7,13 +7,10 @@ A record counts only while a ledger vouches for its bytes (`standing`), so writi
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Usage
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def text_hash(data: bytes) -> str:

@@ -5,17 +5,13 @@ from __future__ import annotations
 import json
 import os
 from glob import escape, glob
-from typing import TYPE_CHECKING
 
 from maestroctl.sdlc.building import text_hash
 from maestroctl.sdlc.building.qa import REPORT
 from maestroctl.sdlc.building.release import PACK
-from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES
+from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature
 from maestroctl.system import files
 from maestroctl.system.settings import bad_setting
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Feature
 
 DOCUMENTS = (PRD, HLD, "lld/*.md", CONTRACT, TEST_CASES, REVIEW, REPORT, PACK)
 MANIFEST = ".published.json"

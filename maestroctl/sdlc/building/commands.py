@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Setup, Wanting, did_you_mean
+from maestroctl.record import Json
 from maestroctl.run.state import Command
+from maestroctl.sdlc.building.worktree import Worktree
 from maestroctl.syntax.values import dig, is_number
 from maestroctl.system import git, lock, logs, process
 from maestroctl.workflow.model import CONFIG_FILE
 from maestroctl.workspace.repositories import repositories
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.building.worktree import Worktree
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
 REQUIRED = ("build", "test")

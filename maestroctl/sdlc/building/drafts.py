@@ -7,20 +7,17 @@ map waits in the feature's folder, and replaces the repository's only once the c
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.sdlc.building import readiness, text_hash
 from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.repos import Repo
 from maestroctl.system import files, git
-from maestroctl.system.project import TRACKED_RUNS
+from maestroctl.system.project import TRACKED_RUNS, Project
 from maestroctl.system.store import is_slug
 from maestroctl.workspace.maps import Map
 from maestroctl.workspace.repositories import Repository
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.repos import Repo
-    from maestroctl.system.project import Project
 
 WAITING = "retrospect/maps.json"
 MAX_COMMITS = 1000  # of the checkout's, in which a squashed or rebased feature is looked for

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING, Collection, Iterator
+from typing import Collection, Iterator
 
 from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.record import Json
+from maestroctl.sdlc.feature import Feature
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
 
 
 class Entries:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.memory.store import Memory
 from maestroctl.run import ledger, story
-from maestroctl.run.events import Completed, Ran
-from maestroctl.run.state import FAILED
+from maestroctl.run.events import Completed, Event, Ran
+from maestroctl.run.state import FAILED, State
 from maestroctl.sdlc.building import readiness, standing
+from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.repos import Repo
 from maestroctl.syntax.values import as_text, clip, is_true
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.run.events import Event
-    from maestroctl.run.state import State
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.sdlc.repos import Repo
 
 MAX_LINES, MAX_WIDTH = 200, 1500
 

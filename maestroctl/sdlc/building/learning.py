@@ -6,7 +6,6 @@ They write copies. What the whole project reads changes only here, and only if t
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
 from maestroctl.knowledge import checks, graph
@@ -14,13 +13,11 @@ from maestroctl.knowledge.sources import GRAPH
 from maestroctl.memory import lessons
 from maestroctl.memory.store import INCOMING
 from maestroctl.sdlc.building.entries import Entries
+from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.repos import Repo
 from maestroctl.system import files
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.sdlc.repos import Repo
 
 LESSONS = "retrospect/lessons.json"
 STAGES = ("requirements", "design", "implementation", "review", "qa")

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.sdlc.building import reviews
 from maestroctl.sdlc.building.commands import ORDER
-from maestroctl.sdlc.building.qa import FAILED, MANUAL, TESTED
+from maestroctl.sdlc.building.qa import FAILED, MANUAL, TESTED, Finding, Tested, Verdict
+from maestroctl.sdlc.feature import Feature
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.building.qa import Finding, Tested, Verdict
-    from maestroctl.sdlc.feature import Feature
 
 MAX_COMMITS = 50
 _SAID = {MANUAL: "to check by hand", FAILED: "failed"}

@@ -5,13 +5,10 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
 

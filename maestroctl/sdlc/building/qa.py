@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Wanting
+from maestroctl.record import Json
 from maestroctl.sdlc.building import readiness, standing, text_hash
-from maestroctl.sdlc.building.entries import Entries
-from maestroctl.sdlc.feature import PRD, TEST_CASES
+from maestroctl.sdlc.building.entries import Entries, Entry
+from maestroctl.sdlc.feature import PRD, TEST_CASES, Feature
+from maestroctl.sdlc.repos import Repo
 from maestroctl.syntax.values import dig, show
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.building.entries import Entry
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.sdlc.repos import Repo
 
 EVIDENCE, VERDICT, REPORT = "qa/evidence.json", "qa/verdict.json", "qa/report.md"
 TESTED, FAILED, MANUAL = STATUSES = "tested", "failed", "manual"

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Wanting
 from maestroctl.sdlc.building import standing
 from maestroctl.sdlc.designing import overview
-from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Unready, lld_of
+from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Feature, Unready, lld_of
+from maestroctl.sdlc.repos import Repo
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.sdlc.repos import Repo
 
 
 def doubt_about_the_design(feature: Feature) -> str:

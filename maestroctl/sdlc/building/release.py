@@ -7,22 +7,18 @@ from __future__ import annotations
 
 import os
 import shutil
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.record import Json
 from maestroctl.sdlc.building import pages, qa, readiness, reviews, standing
 from maestroctl.sdlc.building.pull_requests import PullRequest
-from maestroctl.sdlc.feature import PRD, Unready
-from maestroctl.sdlc.repos import affected
+from maestroctl.sdlc.feature import PRD, Feature, Unready
+from maestroctl.sdlc.repos import Repo, affected
 from maestroctl.syntax import markdown
 from maestroctl.system import git
 from maestroctl.system.settings import bad_setting
 from maestroctl.workspace.worktrees import checkout_at
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.sdlc.repos import Repo
 
 PACK, RELEASE, DELIVERED = "delivery/review-pack.md", "delivery/release.json", "delivery/delivered.json"
 BRANCH, PULL_REQUEST = MODES = "branch", "pull-request"

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.feature import Feature
 
 
 class Review(NamedTuple):

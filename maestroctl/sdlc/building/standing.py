@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.run import ledger
 from maestroctl.run.events import Ran
+from maestroctl.run.state import State
 from maestroctl.system import files
 from maestroctl.system.disk import DiskFiles
+from maestroctl.system.project import Project
 from maestroctl.system.store import LEDGER, RunStore, slugs
 from maestroctl.workflow.model import PERSON
-
-if TYPE_CHECKING:
-    from maestroctl.run.state import State
-    from maestroctl.system.project import Project
 
 
 def runs_about(project: Project, folder: str) -> Iterator[State]:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from itertools import combinations
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import did_you_mean
 from maestroctl.sdlc.building import readiness
-from maestroctl.sdlc.building.entries import Entries
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.building.entries import Entry
-    from maestroctl.sdlc.feature import Case, Feature
-    from maestroctl.sdlc.repos import Repo
+from maestroctl.sdlc.building.entries import Entries, Entry
+from maestroctl.sdlc.feature import Case, Feature
+from maestroctl.sdlc.repos import Repo
 
 MAX_TASKS = 50
 _ID = re.compile("[a-z0-9][a-z0-9-]{0,39}")

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup, Wanting
 from maestroctl.run.state import WORKTREES
 from maestroctl.system import git
+from maestroctl.system.project import Project
 from maestroctl.workspace.worktrees import Checkout, checkout_at
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 _OURS = re.compile(r"(^|/)\.maestro/(runs|local|memory)/")  # other tools have a `.maestro/` too
 

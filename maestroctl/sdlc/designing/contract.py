@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 from urllib.parse import unquote
 
-from maestroctl.sdlc.feature import CONTRACT, HLD
+from maestroctl.record import Json
+from maestroctl.sdlc.feature import CONTRACT, HLD, Feature
 from maestroctl.syntax import markdown, yaml
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 _OPERATION = re.compile(rf"[\s|]*({'|'.join(METHODS).upper()})[\s|]+(/[^\s?|,;]*)")

@@ -6,14 +6,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.errors import did_you_mean
-from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Unready, lld_of, repositories_in
+from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Case, Feature, Unready, lld_of, repositories_in
 from maestroctl.syntax import markdown
-
-if TYPE_CHECKING:
-    from maestroctl.sdlc.feature import Case, Feature
 
 PRD_SECTIONS = ("Problem", "Goals", "Non-goals", "Requirements", "Acceptance criteria", "Assumptions")
 HLD_SECTIONS = ("Overview", "Repositories", "Design", "API", "Decisions", "Risks", "Traceability")

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.sdlc.repos import id_of
 from maestroctl.syntax import markdown
+from maestroctl.system.project import Project
 from maestroctl.workspace.maps import Map
 from maestroctl.workspace.repositories import repositories
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 ARCHITECTURE = "docs/architecture.md"
 DOMAINS = "docs/domains"

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.run import decisions
-from maestroctl.sdlc.feature import HLD, PRD
+from maestroctl.sdlc.feature import HLD, PRD, Feature
 from maestroctl.syntax.values import clip
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
 
 FOLDER = "requirement"
 REQUEST = f"{FOLDER}/request.md"

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, Iterable
+from typing import Callable, Iterable
 
+from maestroctl.record import Json
 from maestroctl.sdlc.designing import contract, documents, intake, review, sync
-from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, WORKSPACE, Unready, criteria_in, lld_of
+from maestroctl.sdlc.feature import (
+    CONTRACT,
+    HLD,
+    PRD,
+    REVIEW,
+    TEST_CASES,
+    WORKSPACE,
+    Feature,
+    Unready,
+    criteria_in,
+    lld_of,
+)
 from maestroctl.sdlc.repos import describe
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.workspace.repositories import Repository
+from maestroctl.workspace.repositories import Repository
 
 
 def faults_of(check: Callable[[Feature], Iterable[str]], feature: Feature) -> list[str]:

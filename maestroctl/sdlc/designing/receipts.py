@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.run import policies
+from maestroctl.run.state import State
 from maestroctl.sdlc.feature import HLD, Feature, Unready, lld_of
 from maestroctl.sdlc.repos import id_of
 from maestroctl.system import files
 from maestroctl.system.store import RunStore
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
 
 INFIX = "--lld--"
 DRAFT = "lld.md"

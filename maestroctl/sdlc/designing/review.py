@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.sdlc.designing.documents import lacking_sections, repeated_ids
-from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, lld_of
+from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature, lld_of
 from maestroctl.syntax import markdown
 from maestroctl.syntax.values import clip
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
 
 BLOCKING = "blocking"
 SEVERITIES = (BLOCKING, "advisory", "settled")

@@ -5,19 +5,15 @@ from __future__ import annotations
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.run.state import Command
-from maestroctl.sdlc.feature import WORKSPACE, Unready
+from maestroctl.sdlc.feature import WORKSPACE, Feature, Unready
 from maestroctl.sdlc.repos import base_of, head_of, text_setting
 from maestroctl.system import git, logs, process
+from maestroctl.system.project import Project
 from maestroctl.workspace.maps import MAP
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.feature import Feature
-    from maestroctl.system.project import Project
-    from maestroctl.workspace.repositories import Repository
+from maestroctl.workspace.repositories import Repository
 
 AT_ONCE = 16
 # With these, and with no terminal, a missing password is a failure rather than a question.

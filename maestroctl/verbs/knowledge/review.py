@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from maestroctl.knowledge import changes, checks, graph
 from maestroctl.knowledge import debt as debts
 from maestroctl.knowledge.sources import GRAPH, NoGraph
+from maestroctl.record import Json
 from maestroctl.system.library import Library
 from maestroctl.verbs import reporting
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table.knowledge import KnowledgeDebt, KnowledgeDiff, KnowledgeShow, KnowledgeValidate
 from maestroctl.workflow.findings import Finding
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.knowledge import KnowledgeDebt, KnowledgeDiff, KnowledgeShow, KnowledgeValidate
 
 
 def validate(context: Context, verb: KnowledgeValidate) -> dict[str, Json]:

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import os
 import shlex
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup, Wanting, did_you_mean
+from maestroctl.record import Json
 from maestroctl.sdlc.building import archive, commands, json_of, pages, qa, readiness, release, reviews, tasks
 from maestroctl.sdlc.building.worktree import Worktree
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import Feature
-from maestroctl.sdlc.repos import affected
+from maestroctl.sdlc.repos import Repo, affected
 from maestroctl.syntax.values import as_text, is_true
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import sdlc_build
 from maestroctl.workspace.repositories import repositories
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.sdlc.repos import Repo
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import sdlc_build
 
 
 def configured(context: Context, verb: sdlc_build.Configured) -> dict[str, Json]:

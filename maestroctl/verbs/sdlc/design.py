@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.errors import Usage
 from maestroctl.memory.lessons import read_incoming
+from maestroctl.record import Json
 from maestroctl.sdlc.designing import contract, documents, guides, intake, overview, review
 from maestroctl.sdlc.designing import sync as syncing
 from maestroctl.sdlc.feature import HLD, PRD, REVIEW, TEST_CASES, Feature, Unready, lld_of, text_of
 from maestroctl.sdlc.repos import affected
 from maestroctl.system.logs import TAIL_BYTES
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.sdlc import llds
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import sdlc_design
+from maestroctl.verbs.table import sdlc_design
 
 _CHECKS = {
     "prd": documents.prd,

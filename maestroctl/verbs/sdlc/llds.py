@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup, did_you_mean
+from maestroctl.record import Json
 from maestroctl.run import audit
 from maestroctl.run.events import Noted, Restarted
-from maestroctl.run.state import DONE, FAILED, ROOT
+from maestroctl.run.state import DONE, FAILED, ROOT, State
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.designing.receipts import DRAFT, FIRST_STEP, GATE, INFIX, LAST_STEP, TeamLld
 from maestroctl.sdlc.feature import HLD, PRD, Feature, Unready
@@ -20,15 +20,10 @@ from maestroctl.system import files
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import LEDGER, is_classic
 from maestroctl.verbs import pinning, rewind, start, write
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
-from maestroctl.verbs.table import OnRun, driving
+from maestroctl.verbs.table import OnRun, driving, sdlc_design
 from maestroctl.workflow.model import HUMAN
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.run.state import State
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import sdlc_design
 
 WORKFLOW = "repo-lld"
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Usage
+from maestroctl.record import Json
 from maestroctl.sdlc.building import drafts, history, json_of, learning
 from maestroctl.sdlc.feature import PRD, Feature
 from maestroctl.sdlc.repos import affected
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table import sdlc_build
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.table import sdlc_build
 
 
 def look_back(context: Context, verb: sdlc_build.History) -> dict[str, Json]:

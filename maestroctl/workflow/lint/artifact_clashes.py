@@ -5,18 +5,15 @@ Paths are compared as written, with a subworkflow's inputs replaced by what its 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Dict, Tuple, Union
+from typing import Dict, Tuple, Union
 
 from maestroctl.syntax import template
 from maestroctl.syntax.values import as_text
 from maestroctl.workflow.digraph import components
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import Scope
-from maestroctl.workflow.model import Parallel, Subworkflow, Work
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Node, Workflow
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import Node, Parallel, Subworkflow, Work, Workflow
 
 MAX_PATHS = 1000  # of one sequence; subworkflows that each call the next twice would double them at every level
 

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.syntax import condition
 from maestroctl.syntax.template import BadSyntax
 from maestroctl.syntax.values import as_number
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import conditions_of
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.lint.subject import Subject
 
 _LOOKS_LIKE_A_REFERENCE = ("steps.", "inputs.", "config.", "item.", "$", "{{")
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.workflow.findings import span_of
+from maestroctl.workflow.graph import Scope
 from maestroctl.workflow.lint import impossible_values
+from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import Routed
 from maestroctl.workflow.ranges import Range
 from maestroctl.workflow.routing import Routing, ranges_at
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject
 
 
 def check(subject: Subject) -> None:

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import Work
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import Input, Output, Work
 from maestroctl.workflow.read import is_misread
 from maestroctl.workflow.types import clean_input, conform
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Input, Output
 
 
 def check(subject: Subject) -> None:

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.syntax import condition
-from maestroctl.workflow.model import Routed
+from maestroctl.syntax.condition import Test
+from maestroctl.syntax.template import Reference
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.lint.subject import Use
+from maestroctl.workflow.model import Flow, Routed
 from maestroctl.workflow.ranges import range_of
-from maestroctl.workflow.routing import Routing, compared, ranges_at
-from maestroctl.workflow.trails import DONE, FAILED, ROUTE
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.syntax.condition import Test
-    from maestroctl.syntax.template import Reference
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Use
-    from maestroctl.workflow.model import Flow
-    from maestroctl.workflow.routing import Known, Names
-    from maestroctl.workflow.trails import Point
+from maestroctl.workflow.routing import Known, Names, Routing, compared, ranges_at
+from maestroctl.workflow.trails import DONE, FAILED, ROUTE, Point
 
 MAX_CASES = 40  # of one path
 

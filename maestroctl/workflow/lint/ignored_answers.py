@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.workflow.dataflow import last_nodes, producers, sole_reference
 from maestroctl.workflow.digraph import Search
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import END, Agent, Gate, Parallel, Subworkflow
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import END, Agent, Gate, Node, Option, Parallel, Subworkflow
 from maestroctl.workflow.trails import OPTION, Point
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Node, Option
 
 RULE = "ignored-answer"
 _REJECTION = re.compile("reject|den[yi]|declin|refus|veto|cancel|abort|abandon|stop|block|disapprov")

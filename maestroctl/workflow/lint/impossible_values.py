@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import did_you_mean
 from maestroctl.syntax import condition, template
+from maestroctl.syntax.template import Reference
 from maestroctl.syntax.values import as_number, as_text, same
-from maestroctl.workflow.graph import Phrase, conditions_of
-from maestroctl.workflow.lint.subject import uses_in
+from maestroctl.workflow.graph import Phrase, Scope, conditions_of
+from maestroctl.workflow.lint.subject import Subject, uses_in
+from maestroctl.workflow.model import Flow
 from maestroctl.workflow.ranges import range_of
 from maestroctl.workflow.routing import compared
-
-if TYPE_CHECKING:
-    from maestroctl.syntax.template import Reference
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Flow
 
 
 def check(subject: Subject) -> None:

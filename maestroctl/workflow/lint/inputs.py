@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.lint.places import place_of
+from maestroctl.workflow.lint.subject import Subject, Use
 from maestroctl.workflow.model import Routed
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject, Use
 
 
 def check(subject: Subject) -> None:

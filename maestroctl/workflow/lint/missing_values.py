@@ -6,14 +6,18 @@ A step that a person skips at a recovery gate does not count: any step can be, a
 from __future__ import annotations
 
 from itertools import islice
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.workflow.dataflow import branch_scope
 from maestroctl.workflow.digraph import Search
+from maestroctl.workflow.graph import Scope
 from maestroctl.workflow.lint.guards import Guards
 from maestroctl.workflow.lint.places import place_of
 from maestroctl.workflow.lint.references import offered
-from maestroctl.workflow.model import Gate, Parallel, Script
+from maestroctl.workflow.lint.subject import Subject, Use
+from maestroctl.workflow.model import Gate, Node, Parallel, Script
+from maestroctl.workflow.routing import Names
 from maestroctl.workflow.trails import (
     CAPPED,
     DONE,
@@ -26,13 +30,6 @@ from maestroctl.workflow.trails import (
     is_capped,
     steps_along,
 )
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject, Use
-    from maestroctl.workflow.model import Node
-    from maestroctl.workflow.routing import Names
 
 RULE = "missing-value"
 MAX_REPORTED = 200  # each one costs a search

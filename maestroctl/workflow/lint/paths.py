@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import closest
 from maestroctl.workflow.digraph import reachable, reverse
 from maestroctl.workflow.findings import MAX_SUGGESTIONS, Findings, span_of
 from maestroctl.workflow.graph import Scope, edges
+from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import ABORT, END
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, words_in
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
 
 _EDGE_KEYS = ("next", "routes", "options", "on_fail", "on_exhausted", UNKNOWN_KEY)
 

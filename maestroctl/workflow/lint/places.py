@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.syntax import condition, template
+from maestroctl.syntax.condition import Test
 from maestroctl.workflow.dataflow import sole_reference
-from maestroctl.workflow.model import Subworkflow
-
-if TYPE_CHECKING:
-    from maestroctl.syntax.condition import Test
-    from maestroctl.workflow.lint.subject import Use
-    from maestroctl.workflow.model import Flow
+from maestroctl.workflow.lint.subject import Use
+from maestroctl.workflow.model import Flow, Subworkflow
 
 _VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate")
 

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.workflow.findings import Span, span_of
 from maestroctl.workflow.graph import Scope
-from maestroctl.workflow.model import Gate, Subworkflow, split_branch
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import Gate, Subworkflow, Workflow, split_branch
 from maestroctl.workflow.proof import Level, counterexample
 from maestroctl.workflow.trails import in_words
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Workflow
 
 RULE = "policy"
 MAX_DEPTH = 100

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.syntax import template
 from maestroctl.workflow.commands import shell_text
-from maestroctl.workflow.dataflow import producers
+from maestroctl.workflow.dataflow import Producer, producers
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Gate, Interview, Script, Work
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Flow, Gate, Interview, Script, Work
 from maestroctl.workflow.types import output_type
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.dataflow import Producer
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Flow
 
 _TAME = ("number", "boolean")
 

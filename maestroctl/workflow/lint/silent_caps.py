@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.workflow.digraph import Search, reachable
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import ASK, Gate
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.lint.subject import Subject, Use
+from maestroctl.workflow.model import ASK, Gate, Node
 from maestroctl.workflow.trails import CAPPED, CHOICES, FINISH, Point, Trails
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject, Use
-    from maestroctl.workflow.model import Node
 
 MAX_SEARCHED = 50  # caps of one sequence that lead back into their own loop; each costs a pass over it
 

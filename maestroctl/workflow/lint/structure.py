@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import did_you_mean
 from maestroctl.workflow.dataflow import sole_reference
 from maestroctl.workflow.findings import Span, span_of
-from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, MAX_QUESTIONS, Gate, Interview, Parallel, Routed
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, MAX_QUESTIONS, Gate, Interview, Node, Parallel, Routed
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, was_written
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Node
 
 
 def check(subject: Subject) -> None:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
+from maestroctl.record import Json
 from maestroctl.syntax.template import BadSyntax, Reference, references
 from maestroctl.workflow.dataflow import branch_scope
 from maestroctl.workflow.findings import Findings, Span, span_of
 from maestroctl.workflow.graph import Phrase, Scope, phrases, scopes
-from maestroctl.workflow.model import Subworkflow
+from maestroctl.workflow.model import Flow, Node, Subworkflow, Workflow
 from maestroctl.workflow.trails import Trails
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.workflow.model import Flow, Node, Workflow
 
 
 class Use(NamedTuple):

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.workflow.findings import Findings, span_of
+from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import Subworkflow, Workflow
 from maestroctl.workflow.read import is_misread
 from maestroctl.workflow.types import clean_input
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.lint.subject import Subject
 
 RULE = "subworkflow-input"
 

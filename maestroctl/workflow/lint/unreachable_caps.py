@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.workflow.digraph import Dominators
 from maestroctl.workflow.findings import span_of
-from maestroctl.workflow.model import ASK, BUILT_IN_DEFAULTS
+from maestroctl.workflow.graph import Scope
+from maestroctl.workflow.lint.subject import Subject
+from maestroctl.workflow.model import ASK, BUILT_IN_DEFAULTS, Node
 from maestroctl.workflow.trails import DONE, FAILED, Point
-
-if TYPE_CHECKING:
-    from maestroctl.workflow.graph import Scope
-    from maestroctl.workflow.lint.subject import Subject
-    from maestroctl.workflow.model import Node
 
 MAX_COMPARED = 50  # caps of one sequence that are compared with the rest of their loop; each costs a pass over it
 

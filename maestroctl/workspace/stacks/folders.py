@@ -6,14 +6,12 @@ import json
 import os
 import posixpath
 from contextlib import suppress
-from typing import TYPE_CHECKING, Callable, Iterator, TypeVar
+from typing import Callable, Iterator, TypeVar
 from xml.etree import ElementTree
 
+from maestroctl.record import Json
 from maestroctl.syntax import toml, yaml
 from maestroctl.system import git
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 T = TypeVar("T")
 

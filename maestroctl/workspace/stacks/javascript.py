@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
-from maestroctl.workspace.stacks.folders import Broken
+from maestroctl.workspace.stacks.folders import Broken, Folder
 from maestroctl.workspace.stacks.part import Part, chain, table, within
-
-if TYPE_CHECKING:
-    from maestroctl.workspace.stacks.folders import Folder
 
 MANIFEST = "package.json"
 _FRAMEWORKS = {"@angular/core": "angular", "vue": "vue", "nuxt": "vue", "react": "react", "next": "react"}

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from maestroctl.workspace.stacks.folders import Folder
 from maestroctl.workspace.stacks.part import Part
-
-if TYPE_CHECKING:
-    from maestroctl.workspace.stacks.folders import Folder
 
 _SETTINGS = ("settings.gradle.kts", "settings.gradle")
 _SCRIPTS = ("build.gradle.kts", "build.gradle")

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from typing import TYPE_CHECKING, Iterable, NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 KINDS = ("setup", "build", "test", "lint", "typecheck", "e2e")
 

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.workspace.stacks import javascript, jvm, python, toolchains
 from maestroctl.workspace.stacks.folders import Broken, Folder, walk
 from maestroctl.workspace.stacks.part import KINDS, Part, chain, within
-
-if TYPE_CHECKING:
-    from typing import Callable
 
 _DATABASE_FILES = ("schema.prisma", "alembic.ini", "flyway.conf", "flyway.toml", "liquibase.properties", "sqlc.yaml")
 _MIGRATIONS = re.compile(r"(.*/)?(migrations|db/migration|db/migrate|db/changelog)")

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import TYPE_CHECKING
 
+from maestroctl.workspace.stacks.folders import Folder
 from maestroctl.workspace.stacks.part import Part, table
-
-if TYPE_CHECKING:
-    from maestroctl.workspace.stacks.folders import Folder
 
 _PROJECTS = ("pyproject.toml", "setup.py", "Pipfile")
 _REQUIREMENTS = re.compile(r"((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt")

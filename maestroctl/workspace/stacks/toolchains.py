@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
-from typing import TYPE_CHECKING
 
 from maestroctl.syntax import toml
-from maestroctl.workspace.stacks.folders import Broken
+from maestroctl.workspace.stacks.folders import Broken, Folder
 from maestroctl.workspace.stacks.part import Part, table
-
-if TYPE_CHECKING:
-    from maestroctl.workspace.stacks.folders import Folder
 
 _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 

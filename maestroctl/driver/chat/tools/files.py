@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 import stat
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import MUTATE, READ, Need, Tool, ToolError
 from maestroctl.driver.chat.tools import places
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 from maestroctl.system import files
 from maestroctl.workflow.model import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 _PATH = text("Absolute, or from the working folder.")
 

@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.driver.chat.arguments import flag, number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import READ, Tool, ToolError
 from maestroctl.driver.chat.tools import places, programs
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system.project import Project
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 _SETTINGS = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.quotePath=false", "protocol.allow=never")
 _GIT = ("git", "--no-optional-locks", "--literal-pathspecs", *(word for each in _SETTINGS for word in ("-c", each)))

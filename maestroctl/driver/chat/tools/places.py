@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.driver.chat.tool import Need, ToolError
-from maestroctl.driver.contract import ALL
+from maestroctl.driver.contract import ALL, Job
+from maestroctl.record import Json
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
 from maestroctl.system.store import LEDGER
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 _FOR_WORKERS = (f"/{LOCAL_RUNS}/", f"/{LOCAL}/worktrees/")
 

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, Callable, Sequence
+from typing import Callable, Sequence
 
 from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
-from maestroctl.driver.family import Ended
+from maestroctl.driver.contract import Job
+from maestroctl.driver.family import Ended, Exit
 from maestroctl.driver.plugins import launch
+from maestroctl.record import Json
 from maestroctl.system import logs
-
-if TYPE_CHECKING:
-    from maestroctl.driver.contract import Job
-    from maestroctl.driver.family import Exit
-    from maestroctl.record import Json
 
 USUAL_SECONDS, MOST_SECONDS = 300, 3600
 

@@ -5,20 +5,17 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import TYPE_CHECKING, Iterator
+from pathlib import Path
+from typing import Iterator
 
 from maestroctl.driver import keys
 from maestroctl.driver.chat.arguments import flag, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import READ, Tool, ToolError
 from maestroctl.driver.chat.tools import git, places, programs
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
 
 MAX_LINE = 400
 _BATCH = 500  # files for one `grep`

@@ -6,19 +6,14 @@ import re
 import time
 from functools import partial
 from html.parser import HTMLParser
-from typing import TYPE_CHECKING
+from http.client import HTTPResponse
 from urllib.parse import quote, urljoin, urlsplit
 
 from maestroctl.driver.chat.arguments import schema, text
-from maestroctl.driver.chat.line import FAULTS, cause, is_web_address
+from maestroctl.driver.chat.line import FAULTS, Line, cause, is_web_address
 from maestroctl.driver.chat.tool import READ, Need, Tool, ToolError
-
-if TYPE_CHECKING:
-    from http.client import HTTPResponse
-
-    from maestroctl.driver.chat.line import Line
-    from maestroctl.driver.contract import Job
-    from maestroctl.record import Json
+from maestroctl.driver.contract import Job
+from maestroctl.record import Json
 
 MAX_BYTES, MAX_REDIRECTS, SECONDS = 2**21, 5, 60
 _UNSEEN = ("script", "style", "svg", "template")
