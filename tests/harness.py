@@ -78,6 +78,13 @@ class Repo:
         done = subprocess.run(command, shell=True, cwd=self.root, input=stdin, capture_output=True, encoding="utf-8")
         return Outcome(done.returncode, done.stdout, done.stderr)
 
+    def path_with_the_command(self):
+        """A PATH on which `maestroctl` is this checkout, as if pip had installed it."""
+        start = f"import sys; sys.path[0] = {str(CHECKOUT)!r}\nfrom maestroctl.__main__ import run\nrun()\n"
+        self.write("../bin/maestroctl", f"#!{sys.executable}\n{start}")
+        (self.root.parent / "bin/maestroctl").chmod(0o755)
+        return f"{self.root.parent / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
     def call(self, *args, code=0, **options):
         outcome = self.raw(*args, **options)
         assert outcome.code == code, outcome

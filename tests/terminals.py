@@ -16,13 +16,13 @@ from harness import MAESTROCTL
 class Terminal:
     """A pseudo-terminal, and as much of an emulator as the shell and the driver need."""
 
-    def __init__(self, repo, *words, columns=200, **env):
+    def __init__(self, repo, *words, program=MAESTROCTL, columns=200, **env):
         self.master, self.slave = os.openpty()
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         self.modes = termios.tcgetattr(self.slave)
         self.columns, self.raw, self._matched = columns, b"", 0
         self.child = subprocess.Popen(
-            [*MAESTROCTL, *words],
+            [*program, *words],
             cwd=repo.root,
             env={**os.environ, "TERM": "xterm", **env},
             start_new_session=True,
@@ -67,7 +67,7 @@ class Terminal:
             elif letter == "\r":
                 column = 0
             elif order in ("A", "C"):
-                row, column = (row - int(count), column) if order == "A" else (row, column + int(count))
+                row, column = (row - int(count or 1), column) if order == "A" else (row, column + int(count or 1))
             elif order == "F":
                 row, column = row - int(count), 0
             elif order == "J":

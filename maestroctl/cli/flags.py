@@ -13,7 +13,7 @@ from maestroctl.workflow.model import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Iterator
+    from typing import Any, Iterable, Iterator
 
     from maestroctl.record import Field
     from maestroctl.verbs.table import Verb
@@ -45,9 +45,9 @@ class CommandLine:
         self.family: str | None = None  # the first word of a verb that has two
         self.root: str | None = None
         self.wants: str | None = None  # "help" or "version"
-        self._given: dict[str, list[tuple[str, bool]]] = {}  # each value, and whether it names a file
+        self.given: dict[str, list[tuple[str, bool]]] = {}  # each value, and whether it names a file
 
-    def read(self, arguments: list[str]) -> None:
+    def read(self, arguments: Iterable[str]) -> None:
         words = iter(arguments)
         for word in words:
             flag, equals, attached = word.partition("=")
@@ -61,11 +61,11 @@ class CommandLine:
                 self._name(word)
             elif word == "--" and self.verb.POSITIONAL:
                 for rest in words:
-                    self._given.setdefault(self.verb.POSITIONAL, []).append((rest, False))
+                    self.given.setdefault(self.verb.POSITIONAL, []).append((rest, False))
             elif word.startswith("--"):
                 self._flag(self.verb, flag, attached if equals else None, words)
             elif self.verb.POSITIONAL and (not word.startswith("-") or self._reads_stdin(self.verb, word)):
-                self._given.setdefault(self.verb.POSITIONAL, []).append((word, False))
+                self.given.setdefault(self.verb.POSITIONAL, []).append((word, False))
             else:
                 raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
 
@@ -102,20 +102,20 @@ class CommandLine:
                 raise self.misuse(f"{flag} takes no value")
             attached = ""
         value = self._value(flag, words) if attached is None else attached
-        self._given.setdefault(name, []).append((value, flag in twins))
+        self.given.setdefault(name, []).append((value, flag in twins))
 
     def parameters(self) -> Verb:
         """The verb with its values. Stdin and files are read only now, when the line is known to be sound."""
         verb = self.verb
         assert verb
-        missing = [name for name, declared in verb.FIELDS.items() if declared.required and name not in self._given]
+        missing = [name for name, declared in verb.FIELDS.items() if declared.required and name not in self.given]
         if missing:
             needs = (f"a {name}" if name == verb.POSITIONAL else flag_of(name) for name in missing)
             raise self.misuse(f"{verb.NAME} needs {' and '.join(needs)}")
-        several = {name for name in self._given if isinstance(verb.FIELDS[name].shape, ListOf)}
-        if verb.POSITIONAL not in several and len(self._given.get(verb.POSITIONAL or "", ())) > 1:
+        several = {name for name in self.given if isinstance(verb.FIELDS[name].shape, ListOf)}
+        if verb.POSITIONAL not in several and len(self.given.get(verb.POSITIONAL or "", ())) > 1:
             raise self.misuse(f"{verb.NAME} takes one {verb.POSITIONAL}")
-        given = {name: values if name in several else values[-1:] for name, values in self._given.items()}
+        given = {name: values if name in several else values[-1:] for name, values in self.given.items()}
         from_stdin = [n for n, values in given.items() for v, _ in values if v == "-" and takes_a_file(verb.FIELDS[n])]
         if len(from_stdin) > 1:
             raise self.misuse(f"only one flag can read stdin, not {' and '.join(map(flag_of, from_stdin))}")

@@ -1,4 +1,4 @@
-"""Every rule that a finding can name, with what it finds. docs/validate.md has an example of each."""
+"""Every rule that a finding can name, with what it finds. docs/lint.md has an example of each."""
 
 RULES = {
     "file": "A file is missing, or is not readable UTF-8 text.",

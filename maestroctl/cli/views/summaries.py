@@ -32,6 +32,10 @@ def message(reply: Json) -> str:
     return printable(reply["message"])
 
 
+def lines(reply: Json) -> str:
+    return "\n".join(reply["lines"])
+
+
 def clean(reply: Json) -> str:
     removed = [f"{'would remove' if reply['dry_run'] else 'removed'} {path}" for path in reply["removed"]]
     kept = [f"kept {row['path']} ({row['branch']}): {row['reason']}" for row in reply["kept"]]

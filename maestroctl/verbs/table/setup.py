@@ -67,6 +67,18 @@ class DetectStack(Verb):
     json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
 
 
+@verb("completion", "cli.completion:completion", "completion bash")
+class Completion(Verb):
+    """Print the script with which a shell completes `maestroctl` and `./maestro`."""
+
+    POSITIONAL = "shell"
+    VIEW = "summaries:lines"
+
+    shell: str = field(Choice("bash", "zsh", "fish"), "Your shell.")
+    line: str | None = field(TEXT, "For that script: print what may end this command line.", default=None)
+    word: str = field(TEXT, "For bash's script: the end of the line, which bash will replace.", default="")
+
+
 @verb("mcp", "mcp.server:serve", "mcp")
 class Mcp(Verb):
     """Serve the verbs as Model Context Protocol tools, on stdin and stdout."""
