@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -8,6 +9,9 @@ from maestroctl.system import leads
 
 # With it, each of the thousands of processes that the tests start would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Under `nohup` or `&` these are ignored, and so would be in every process that a test sends them to.
+for number, handler in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}.items():
+    signal.signal(number, handler)
 
 
 @pytest.fixture(autouse=True)

@@ -52,12 +52,16 @@ class _Reader:
     """Its attributes are the settings that the C scanner asks for."""
 
     strict = False
-    object_hook = None
     parse_int, parse_float, parse_constant = int, float, float
 
     def __init__(self, object_pairs_hook: Json = None) -> None:
         self.object_pairs_hook = object_pairs_hook
         self.scan = _C.make_scanner(self)
+
+    def __getattr__(self, name: str) -> None:
+        """Every other hook is off, whichever this Python has: 3.15 added `array_hook`."""
+        if not name.endswith("_hook"):
+            raise AttributeError(name)
 
     def __call__(self, text: str) -> Json:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -37,5 +38,7 @@ def test_it_drives_fix_to_the_end(repo, mode, version):
                 action = await call("complete", step=step, claim=at(action, step)["claim"], outputs=outputs)
             return await call("gate-record", step="approval", claim=at(action, "approval")["claim"], option="approve")
 
-    assert asyncio.run(drive())["outputs"] == {"test": "test_empty", "summary": "Use sum."}
+    with ThreadPoolExecutor() as thread:  # Playwright may hold this thread's event loop
+        done = thread.submit(asyncio.run, drive()).result()
+    assert done["outputs"] == {"test": "test_empty", "summary": "Use sum."}
     repo.verb("verify", "--require", "done", "--require", "test")
