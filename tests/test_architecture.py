@@ -11,6 +11,7 @@ from harness import CHECKOUT
 PACKAGE = CHECKOUT / "maestroctl"
 LAYERS = [
     "errors",
+    "wording",
     "record",
     "syntax",
     "workflow",

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 
 from maestroctl.record import Json
+from maestroctl.wording import counted
 
 
 class Usage:
@@ -47,7 +48,7 @@ class Budget:
     def lack_for_a_worker(self) -> str | None:
         """Why no further one may start."""
         if self.steps is not None and self.started >= self.steps:
-            return f"the budget of {self.steps} agent step{'s' * (self.steps != 1)} is spent"
+            return f"the budget of {counted(self.steps, 'agent step')} is spent"
         if self.cost is not None and self.is_blind:
             return "the runtime reported no cost, so --max-cost cannot be kept"
         return f"the cost budget of ${self.cost:g} is spent" if self.money_left() == 0 else None

@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 from maestroctl import __version__
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views import tasks as views
-from maestroctl.cli.views.layout import counted, line, table
+from maestroctl.cli.views.layout import line, table
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.record import Json
@@ -19,6 +19,7 @@ from maestroctl.tasks import agents, control, handlers
 from maestroctl.tasks.journal import Task
 from maestroctl.tasks.standing import CANCELLED
 from maestroctl.verbs.table.tasks import List, View
+from maestroctl.wording import counted
 
 _IN_BACKGROUND = ("bg", "async")
 _BARE = ("detach", "exit")  # commands that need no slash

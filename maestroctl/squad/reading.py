@@ -31,6 +31,7 @@ from maestroctl.syntax.values import as_boolean, clip
 from maestroctl.system import assets
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
+from maestroctl.wording import counted
 from maestroctl.workflow import read
 from maestroctl.workflow.findings import Findings, Source, Span, span_of
 from maestroctl.workflow.model import WORD
@@ -56,7 +57,7 @@ def load(project: Project) -> tuple[Squad, list[str]]:
         _Meaning(project, squad, findings).settle()
     lines = [str(finding._replace(file=library.from_here(FILE))) for finding in findings.in_order()]
     if count := len(findings.errors):
-        raise Invalid(f"{FILE} has {count} error{'s' * (count > 1)}", lines)
+        raise Invalid(f"{FILE} has {counted(count, 'error')}", lines)
     assert squad
     return squad, lines
 

@@ -12,6 +12,7 @@ from maestroctl.squad.plan import Milestone
 from maestroctl.squad.runs import Run
 from maestroctl.syntax import markdown
 from maestroctl.syntax.values import as_text, clip
+from maestroctl.wording import first_few
 
 FILES = DISCOVERY, SYNTHESIS, BUILD, QUALITY_GATE = tuple(
     f"{name}-report.md" for name in ("discovery", "synthesis", "build", "quality-gate")
@@ -92,10 +93,7 @@ def _output(check: gate.Check) -> str:
 
 def outline(rows: list[str]) -> str:
     """For a gate, which must fit on a screen."""
-    more = len(rows) - _MAX_OUTLINED
-    return bullets(
-        [*(clip(" ".join(row.split()), 160) for row in rows[:_MAX_OUTLINED]), *[f"and {more} more"] * (more > 0)]
-    )
+    return bullets(first_few([clip(" ".join(row.split()), 160) for row in rows], _MAX_OUTLINED))
 
 
 def _write(run: Run, file: str, title: str, parts: list[str]) -> None:

@@ -13,6 +13,7 @@ from maestroctl.squad.runs import Run
 from maestroctl.syntax.values import as_text
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import OnRun
+from maestroctl.wording import counted
 
 
 def step(context: Context, verb: OnRun) -> dict[str, Json]:
@@ -113,7 +114,7 @@ def _outcome(run: Run) -> str:
     count = len(last.failures())
     gaps = [branch.item["id"] for branch in run.branches("build", "implement") if branch.status != DONE]
     gaps += [each.agent for each in last.judgements if each.status != DONE]
-    result = f"{count} failure{'s' * (count > 1)}" if count else "passed"
+    result = counted(count, "failure") if count else "passed"
     return f"{result} in round {last.number}" + f" without {', '.join(gaps)}" * bool(gaps)
 
 

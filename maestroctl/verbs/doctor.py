@@ -16,6 +16,7 @@ from maestroctl.verbs import health, routes
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.table import setup
+from maestroctl.wording import first_of
 
 
 def doctor(context: Context, verb: setup.Doctor) -> dict[str, Json]:
@@ -30,7 +31,7 @@ def doctor(context: Context, verb: setup.Doctor) -> dict[str, Json]:
     problems = [finding for finding in findings if finding["level"] == PROBLEM]
     report: dict[str, Json] = {"ok": not problems, "root": context.project.root, "findings": findings}
     if problems:
-        message = problems[0]["message"] + f" (and {len(problems) - 1} more)" * (len(problems) > 1)
+        message = first_of([problem["message"] for problem in problems])
         report["error"] = Failure(code="unhealthy", message=message, hint="Each of `findings` has a `cure`.").dump()
     return report
 

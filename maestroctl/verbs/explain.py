@@ -31,6 +31,7 @@ from maestroctl.system.store import RunStore
 from maestroctl.verbs import pinning
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import viewing
+from maestroctl.wording import counted
 from maestroctl.workflow.graph import edges
 from maestroctl.workflow.model import Flow
 
@@ -196,7 +197,7 @@ def _what(event: Event) -> str:
         text = f": {event.input}" if event.input else ", and is asked for its text" * event.awaits_input
         return f"a person chose {event.option}{text}"
     if isinstance(event, Decided):
-        raised = [f"raised {len(event.raised)} point{'s' * (len(event.raised) > 1)}"] * bool(event.raised)
+        raised = [f"raised {counted(len(event.raised), 'point')}"] * bool(event.raised)
         return "a person " + " and ".join(
             [*[f"answered {', '.join(event.responses)}"] * bool(event.responses), *raised]
         )

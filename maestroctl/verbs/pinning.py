@@ -15,6 +15,7 @@ from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
 from maestroctl.system.library import Library
+from maestroctl.wording import first_few, first_of
 from maestroctl.workflow import definition, pin
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.model import Flow
@@ -57,8 +58,7 @@ def compile_file(context: Context, file: str) -> Compiled:
     lines = [describe(library, finding) for finding in findings]
     if flow is None:
         errors = [line for line, finding in zip(lines, findings) if finding.level == "error"]
-        more = f" (and {len(errors) - 1} more)" * (len(errors) > 1)
-        raise Invalid(f"the workflow has errors: {errors[0]}{more}", lines)
+        raise Invalid(f"the workflow has errors: {first_of(errors)}", lines)
     text = definition.dumps(flow)
     # The run uses what it will read back later, not the compiler's own objects.
     return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), library.sources, lines)
@@ -104,7 +104,7 @@ def unedited(context: Context, store: RunStore, state: State) -> Compiled:
     """The workflow as its files are now. Raises Setup unless that is what the run has pinned. It writes nothing."""
     compiled, changes = edits(context, store, state)
     if compiled is None or changes:
-        listed = "; ".join(changes[:8]) + f"; and {len(changes) - 8} more" * (len(changes) > 8)
+        listed = "; ".join(first_few(changes, 8))
         rebase, restart = (f"`maestroctl {verb} --slug {state.slug}" for verb in ("rebase", "reset"))
         hint = f"Undo the edit, carry on under it with {rebase}`, or start over with {restart} --all`."
         if compiled is None:

@@ -8,6 +8,7 @@ from maestroctl.verbs import pinning
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.table.checking import Validating
+from maestroctl.wording import tally
 from maestroctl.workflow.findings import Finding
 
 _KEYS = ("file", "line", "column", "level", "rule", "message")
@@ -20,8 +21,7 @@ def report(
     library = Library(context.project)
     errors = sum(finding.level == "error" for finding in findings)
     warnings = len(findings) - errors
-    failing = {"error": errors, "warning": warnings if verb.strict else 0}
-    faults = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in failing.items() if count)
+    faults = tally({"error": errors, "warning": warnings if verb.strict else 0})
     reply: dict[str, Json] = {"ok": not faults, "errors": errors, "warnings": warnings, **checked}
     if faults:
         hint = "The findings are on stderr." if verb.format == "text" else "They are listed under `findings`."

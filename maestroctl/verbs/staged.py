@@ -15,6 +15,7 @@ from maestroctl.verbs.answer import json_flag
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.table import staged
+from maestroctl.wording import counted
 
 _REPLIES = {
     "prepare": steps.prepared,
@@ -36,7 +37,7 @@ def check_plan(context: Context, verb: staged.CheckPlan) -> dict[str, Json]:
     for fault in faults:
         context.tell(f"{verb.file}: {fault}")
     if faults:
-        message = f"the plan has {len(faults)} fault{'s' * (len(faults) > 1)}"
+        message = f"the plan has {counted(len(faults), 'fault')}"
         report["error"] = Failure(code="bad_plan", message=message, hint="Mend each of `faults`.").dump()
     return report
 

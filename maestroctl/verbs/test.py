@@ -17,6 +17,7 @@ from maestroctl.verbs import pinning, selection
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.table import checking
+from maestroctl.wording import tally
 from maestroctl.workflow.compile import compile_flow
 from maestroctl.workflow.dataflow import steering_outputs
 from maestroctl.workflow.findings import Finding, Findings, span_of
@@ -109,7 +110,7 @@ class _Run:
         failed = sum(not case["ok"] for case in self.cases)
         untaken = [way._replace(file=self.library.from_here(way.file))._asdict() for way in self.coverage.untaken]
         faults = {"error": len(self.errors), "failed case": failed, "untaken way": len(untaken) * needs_coverage}
-        summary = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in faults.items() if count)
+        summary = tally(faults)
         report: dict[str, Json] = {
             "ok": not summary,
             "passed": len(self.cases) - failed,

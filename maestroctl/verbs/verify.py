@@ -17,6 +17,7 @@ from maestroctl.verbs import pinning
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.table import checking
+from maestroctl.wording import first_of
 from maestroctl.workflow.model import Flow, Gate
 from maestroctl.workflow.requirements import names, split
 
@@ -31,10 +32,8 @@ def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
         findings.append({"slug": None, "rule": "require", "message": "there is no run to meet --require"})
     report: dict[str, Json] = {"ok": not findings, "findings": findings, "runs": runs}
     if findings:
-        first = findings[0]
-        message = f"{first['slug']}: " * bool(first["slug"]) + first["message"]
-        more = f" (and {len(findings) - 1} more)" * (len(findings) > 1)
-        report["error"] = Failure(code="not_verified", message=message + more, hint="See `findings`.").dump()
+        message = first_of([": ".join(filter(None, [each["slug"], each["message"]])) for each in findings])
+        report["error"] = Failure(code="not_verified", message=message, hint="See `findings`.").dump()
     return report
 
 

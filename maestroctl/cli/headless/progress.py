@@ -14,6 +14,7 @@ from maestroctl.cli.views.history import usage
 from maestroctl.cli.views.layout import duration, line
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
+from maestroctl.wording import first_few
 
 MAX_ROWS = 8
 _ENDINGS = ("finished", "step_failed", "stopped", "set_aside", "ran")
@@ -94,8 +95,7 @@ class Progress:
         except OSError:
             return []
         texts = [f"{step}, {duration(time.monotonic() - at)}  {doing}" for step, at, doing in self._running.values()]
-        texts[MAX_ROWS:] = [f"and {len(texts) - MAX_ROWS} more"] * (len(texts) > MAX_ROWS)
-        narrow = ("".join(c if c < "\u1100" else "?" for c in text[: 4 * width]) for text in texts)
+        narrow = ("".join(c if c < "\u1100" else "?" for c in text[: 4 * width]) for text in first_few(texts, MAX_ROWS))
         return [f"{paint('running  ', 'cyan', ERR)} {line(text, max(width, 5))}" for text in narrow]
 
 

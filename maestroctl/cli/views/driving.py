@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.history import usage
-from maestroctl.cli.views.layout import counted, duration, lines, page, painted_status, titled
+from maestroctl.cli.views.layout import duration, lines, page, painted_status, titled
 from maestroctl.cli.views.status import question
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
+from maestroctl.wording import counted
 
 
 def ending(event: Json) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from maestroctl.cli.terminal import paint
-from maestroctl.cli.views.layout import counted, duration, line, page, painted_status, table, titled
+from maestroctl.cli.views.layout import duration, line, page, painted_status, table, titled
 from maestroctl.cli.views.summaries import verdict
 from maestroctl.record import Json
 from maestroctl.syntax.values import is_number
+from maestroctl.wording import counted
 
 MAX_EXPLAINED = 20  # steps
 _WIDTH = 600

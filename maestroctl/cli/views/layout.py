@@ -54,10 +54,6 @@ def duration(seconds: float) -> str:
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def table(rows: list[list[str]], painted: int | None = None) -> list[str]:
     """Aligned columns, less those that are empty throughout. The column `painted` holds statuses."""
     widths = [max(map(len, column)) for column in zip(*rows)]

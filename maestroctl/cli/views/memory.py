@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from maestroctl.cli.views.layout import MAX_LINES, counted, line, page, table, titled
+from maestroctl.cli.views.layout import MAX_LINES, line, page, table, titled
 from maestroctl.record import Json
+from maestroctl.wording import counted, first_few
 
 
 def _faults(report: Json) -> list[str]:
@@ -38,9 +39,8 @@ def _basis(lesson: Json, report: Json) -> str:
 def planned(report: Json) -> str:
     sections = []
     for repo in report["repos"]:
-        more = [f"and {len(repo['changed']) - MAX_LINES:,} more"] * (len(repo["changed"]) > MAX_LINES)
         why = f"; rescan in full, since {repo['reason']}" if repo["reason"] else ""
-        changed = [f"  {line(file, 200)}" for file in [*repo["changed"][:MAX_LINES], *more]]
+        changed = [f"  {line(file, 200)}" for file in first_few(repo["changed"], MAX_LINES)]
         sections.append([line(f"{repo['name']}: {repo['status']}{why}", 400), *changed])
     return page(sections)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import counted, page, titled
+from maestroctl.cli.views.layout import page, titled
 from maestroctl.cli.views.summaries import verdict
 from maestroctl.record import Json
+from maestroctl.wording import counted
 
 _FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import counted, line, lines, page, painted_status, table, titled
+from maestroctl.cli.views.layout import line, lines, page, painted_status, table, titled
 from maestroctl.cli.views.setup import changed_files, notes
 from maestroctl.cli.views.status import question
 from maestroctl.record import Json
+from maestroctl.wording import counted
 
 
 def init(reply: Json) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import counted
+from maestroctl.wording import counted
 
 if TYPE_CHECKING:
     from maestroctl.record import Json

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views.history import usage
-from maestroctl.cli.views.layout import counted, line, page, painted_status, table
+from maestroctl.cli.views.layout import line, page, painted_status, table
 from maestroctl.record import Json
+from maestroctl.wording import counted
 
 RESULT_ROWS = 3  # of a tool's result, while it is live
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import counted, line, page, painted_status, pairs, table, titled
+from maestroctl.cli.views.layout import line, page, painted_status, pairs, table, titled
 from maestroctl.record import Json
+from maestroctl.wording import counted
 
 _WIDTH = 600
 

@@ -7,12 +7,14 @@ from typing import Iterator
 from maestroctl.memory.store import Memory
 from maestroctl.run import ledger, story
 from maestroctl.run.events import Completed, Event, Ran
+from maestroctl.run.prompt import bullets
 from maestroctl.run.state import FAILED, State
 from maestroctl.sdlc.building import readiness, standing
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import Repo
 from maestroctl.syntax.values import as_text, clip, is_true
 from maestroctl.system import git
+from maestroctl.wording import first_few
 
 MAX_LINES, MAX_WIDTH = 200, 1500
 
@@ -32,8 +34,7 @@ def page(feature: Feature, repos: list[Repo], domains: list[str]) -> str:
 
 def _listed(lines: list[str]) -> str:
     shown = [clip(" ".join(line.split()), MAX_WIDTH) for line in dict.fromkeys(lines)]
-    more = [f"and {len(shown) - MAX_LINES} more"] * (len(shown) > MAX_LINES)
-    return "\n".join(f"- {line}" for line in shown[:MAX_LINES] + more) or "Nothing."
+    return bullets(first_few(shown, MAX_LINES)) or "Nothing."
 
 
 def _said(state: State) -> Iterator[str]:

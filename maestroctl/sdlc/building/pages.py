@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from typing import Iterable
 
+from maestroctl.run.prompt import bullets
 from maestroctl.sdlc.building import reviews
 from maestroctl.sdlc.building.commands import ORDER
 from maestroctl.sdlc.building.qa import FAILED, MANUAL, TESTED, Finding, Tested, Verdict
 from maestroctl.sdlc.feature import Feature
 from maestroctl.system import git
+from maestroctl.wording import first_few
 
 MAX_COMMITS = 50
 _SAID = {MANUAL: "to check by hand", FAILED: "failed"}
@@ -28,7 +30,7 @@ def report(feature: Feature, verdict: Verdict) -> str:
     return _page(
         f"# QA of {feature.name}: {'failed' if verdict.faults else 'passed'}",
         tally(feature, verdict),
-        _section("What failed", _bullets(map(_text, verdict.faults))),
+        _section("What failed", bullets(map(_text, verdict.faults))),
         _section("What was tested", _table(["Repository", "Worktree", "Branch", "Commit"], places)),
         _section("Commands", _commands(verdict), _METHOD),
         _section("Criteria", _criteria(feature, verdict)),
@@ -41,8 +43,8 @@ def pack(feature: Feature, title: str, verdict: Verdict, cautions: list[str]) ->
     return _page(
         f"# {_text(title)}",
         f"QA passed. {tally(feature, verdict)} The design and the QA report are in {_code(feature.folder + '/')}.",
-        _section("Know before you release", _bullets(map(_text, cautions))),
-        _section("To check by hand", _bullets(by_hand)),
+        _section("Know before you release", bullets(map(_text, cautions))),
+        _section("To check by hand", bullets(by_hand)),
         _section("Criteria", _criteria(feature, verdict)),
         _section("Commands", _commands(verdict), _METHOD),
         *(_change(feature, repo) for repo in verdict.repos),
@@ -96,13 +98,12 @@ def _change(feature: Feature, repo: Tested) -> str:
     folder, review = feature.project.path(repo.path), reviews.latest(feature, repo.name)
     commits = git.log(folder, "%h %s", "--abbrev=12", "--reverse", "--no-merges", f"{repo.since}..{repo.commit}")
     size = git.size_of_change(folder, f"{repo.since}...{repo.commit}") or "no file changed"
-    more = [f"and {len(commits) - MAX_COMMITS} more"] * (len(commits) > MAX_COMMITS)
-    findings = _bullets(_text(line.lstrip("-* ")) for line in review.findings.splitlines() if line.strip())
+    findings = bullets(_text(line.lstrip("-* ")) for line in review.findings.splitlines() if line.strip())
     outcome = "blocked it, and a person overruled that" if review.blocking else "found nothing that blocks"
     return _section(
         _text(repo.name),
         f"{_code(repo.branch)} at {_code(repo.commit)}, from {_code(repo.since[:12])}: {size}.",
-        _bullets([*map(_text, commits[:MAX_COMMITS]), *more]),
+        bullets(map(_text, first_few(commits, MAX_COMMITS))),
         f"A model's review of {_code(review.commit[:12])} {outcome}." if review.commit else "",
         findings,
     )
@@ -114,10 +115,6 @@ def _page(*parts: str) -> str:
 
 def _section(title: str, *parts: str) -> str:
     return _page(f"## {title}", *parts).rstrip("\n") if any(parts) else ""
-
-
-def _bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines)
 
 
 def _table(head: list[str], rows: Iterable[list[str]]) -> str:

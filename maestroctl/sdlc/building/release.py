@@ -18,6 +18,7 @@ from maestroctl.sdlc.repos import Repo, affected
 from maestroctl.syntax import markdown
 from maestroctl.system import git
 from maestroctl.system.settings import bad_setting
+from maestroctl.wording import counted
 from maestroctl.workspace.worktrees import checkout_at
 
 PACK, RELEASE, DELIVERED = "delivery/review-pack.md", "delivery/release.json", "delivery/delivered.json"
@@ -110,9 +111,9 @@ def _cautions(feature: Feature, repo: Repo, commit: str, way: Way) -> Iterator[s
     target = f"{way.remote}/{repo.base}" if way.mode == PULL_REQUEST else repo.base
     if tip := git.commit_of(folder, f"refs/{'remotes' if way.mode == PULL_REQUEST else 'heads'}/{target}"):
         if newer := len(git.log(folder, "%h", f"{commit}..{tip}")):
-            yield f"In `{repo.name}`, {target} has {newer} commit(s) that QA did not test with the feature."
+            yield f"In `{repo.name}`, {target} has {counted(newer, 'commit')} that QA did not test with the feature."
         if older := len(git.log(folder, "%h", f"{tip}..{repo.commit}")):
-            yield f"{repo.branch} also brings {older} commit(s) from before the feature, which {target} lacks."
+            yield f"{repo.branch} also brings {counted(older, 'commit')} from before the feature, which {target} lacks."
 
 
 def approved(feature: Feature) -> dict[str, Json]:

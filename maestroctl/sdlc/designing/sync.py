@@ -12,6 +12,7 @@ from maestroctl.sdlc.feature import WORKSPACE, Feature, Unready
 from maestroctl.sdlc.repos import base_of, head_of, text_setting
 from maestroctl.system import git, logs, process
 from maestroctl.system.project import Project
+from maestroctl.wording import counted
 from maestroctl.workspace.maps import MAP
 from maestroctl.workspace.repositories import Repository
 
@@ -103,9 +104,9 @@ class Checkout:
         changed = git.changed_since(self.folder, "HEAD") or []
         dirty = [file for file in changed if file != MAP and not file.startswith(".maestro/")]
         notes = {
-            f"{_commits(behind)} behind {upstream}": behind and not ahead,
+            f"{counted(behind, 'commit')} behind {upstream}": behind and not ahead,
             f"diverged from {upstream} ({ahead} ahead, {behind} behind), so only you can merge it": behind and ahead,
-            f"{_commits(ahead)} ahead of {upstream}": ahead and not behind,
+            f"{counted(ahead, 'commit')} ahead of {upstream}": ahead and not behind,
             f"uncommitted changes, as in {dirty[0] if dirty else ''}, stay yours and are not built on": dirty,
             "another commit is checked out": commit != git.commit_of(self.folder, "HEAD"),
         }
@@ -117,7 +118,3 @@ class Checkout:
             "behind": behind,
             "notes": [*(note for note, applies in notes.items() if applies), *self.notes],
         }
-
-
-def _commits(count: int) -> str:
-    return f"{count:,} commit" + "s" * (count != 1)

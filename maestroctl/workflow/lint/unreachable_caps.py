@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl.wording import counted
 from maestroctl.workflow.digraph import Dominators
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import Scope
@@ -57,5 +58,5 @@ def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, 
         is_first = subject.trails(scope).is_before(name, node.id)
         ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
         if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
-            return f"every lap {'first ' * ties}passes `{name}`, which stops at {cap} visit{'s' * (cap > 1)}"
+            return f"every lap {'first ' * ties}passes `{name}`, which stops at {counted(cap, 'visit')}"
     return ""

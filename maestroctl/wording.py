@@ -1,0 +1,24 @@
+"""Counts and long lists, as every message puts them."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def tally(counts: dict[str, int]) -> str:
+    """Such as "1 error and 2 warnings". Empty if all are 0."""
+    return " and ".join(counted(number, noun) for noun, number in counts.items() if number)
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """With one more item, which says how many are left out."""
+    more = len(items) - most
+    return [*items[:most], f"and {more:,} more"] if more > 0 else list(items)
+
+
+def first_of(messages: Sequence[str]) -> str:
+    return messages[0] + (f" (and {len(messages) - 1:,} more)" if len(messages) > 1 else "")
