@@ -22,6 +22,10 @@ class Ended(Exception):
     """The family has been ended, so it starts nothing more."""
 
 
+class Overdue(Exception):
+    """A program has been ended, since its time was up."""
+
+
 class Exit(NamedTuple):
     code: int
     stderr: str  # its end
@@ -98,6 +102,28 @@ class Family:
             errors.seek(max(errors.seek(0, os.SEEK_END) - logs.TAIL_BYTES, 0))
             said = logs.without_colours(errors.read().decode(errors="replace")).strip()
             return Exit(code if code >= 0 else 128 - code, said)
+
+    @contextmanager
+    def part_for(self, seconds: float) -> Iterator[Family]:
+        """A part that is ended after so long. The block then raises Overdue."""
+        part, overdue = self.part(), threading.Event()
+
+        def end() -> None:
+            overdue.set()
+            part.end()
+
+        timer = threading.Timer(seconds, end)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield part
+        except Ended:
+            if not overdue.is_set():
+                raise
+        finally:
+            timer.cancel()
+        if overdue.is_set():
+            raise Overdue
 
     def end(self) -> None:
         self._is_ended = True

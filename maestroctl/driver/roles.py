@@ -14,13 +14,18 @@ from maestroctl.syntax.values import as_boolean, as_text, dig
 from maestroctl.system import assets
 from maestroctl.system.project import Project
 
+_HOMES = [(home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles)]
 _WRITING = {"edit", "write", "multiedit", "notebookedit"}
+
+
+def names(project: Project) -> list[str]:
+    homes = [*((project.path(home), suffix) for home, suffix in _HOMES), (assets.shipped("skills", "roles"), ".md")]
+    return sorted({file.stem for home, suffix in homes for file in Path(home).glob(f"*{suffix}")})
 
 
 def find(project: Project, name: str) -> Role:
     """The first file gives the prompt. The role may write only if none of the project's files forbids it."""
-    homes = ((home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles))
-    own = dict.fromkeys(Path(project.path(home, name + suffix)) for home, suffix in homes)
+    own = dict.fromkeys(Path(project.path(home, name + suffix)) for home, suffix in _HOMES)
     shipped = Path(assets.shipped("skills", "roles", f"{name}.md"))
     files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
     found = [_read(file) for file in files if "/" not in name]

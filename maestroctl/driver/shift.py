@@ -133,7 +133,7 @@ class Shift(Errand):
             worker.stop()
             self.family.end()
             raise turn
-        reply = keys.hidden(turn).encode(errors="replace").decode()
+        reply = keys.recordable(turn)
         self._keep(reply=reply)
         self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
         self.family.sweep()

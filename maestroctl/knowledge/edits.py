@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import contextmanager
 from typing import Iterator
 
-from maestroctl.errors import Refused, Setup
+from maestroctl.errors import Refused
 from maestroctl.knowledge import checks, graph, rewriting
 from maestroctl.knowledge.default import DEFAULT
 from maestroctl.knowledge.graph import Knowledge, Link
@@ -27,18 +27,15 @@ from maestroctl.workflow.model import MAX_FILE_BYTES
 _UNCHANGED = "Nothing was changed."
 
 
-@contextmanager
-def _alone(project: Project) -> Iterator[None]:
-    held = lock.Lock.take(project.local_for_writing("locks", ".knowledge.lock"), lock.patience())
-    if held is None:
-        raise Setup("lock_timeout", "another process is still editing the knowledge graph", f"{_UNCHANGED} Try again.")
-    with held:
-        yield
+def alone(project: Project) -> lock.Lock:
+    """Held from reading the graph to saving it."""
+    busy = "another process is still editing the knowledge graph"
+    return lock.wait_for(project.local_for_writing("locks", ".knowledge.lock"), busy)
 
 
 def start(project: Project) -> bool:
     """Writes the default graph, unless there is one."""
-    with _alone(project):
+    with alone(project):
         is_new = not os.path.lexists(project.path(GRAPH))
         if is_new:
             files.write_durably(project.path(GRAPH), DEFAULT.encode())
@@ -47,7 +44,7 @@ def start(project: Project) -> bool:
 
 @contextmanager
 def editing(project: Project) -> Iterator[Draft]:
-    with _alone(project):
+    with alone(project):
         draft = Draft(Library(project))
         yield draft
         draft.save()

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from maestroctl import record as shapes
 from maestroctl.driver import roles
 from maestroctl.errors import Invalid, Setup
-from maestroctl.install.hosts import HOSTS
 from maestroctl.record import R, Record, Shape
 from maestroctl.squad import naming, order
 from maestroctl.squad.model import (
@@ -28,12 +26,11 @@ from maestroctl.squad.model import (
 )
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import as_boolean, clip
-from maestroctl.system import assets
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
 from maestroctl.wording import counted
 from maestroctl.workflow import read
-from maestroctl.workflow.findings import Findings, Source, Span, span_of
+from maestroctl.workflow.findings import Findings, Span, span_of
 from maestroctl.workflow.model import WORD
 
 MAX_TASKS = 50
@@ -90,7 +87,7 @@ class _Meaning:
     def __init__(self, project: Project, squad: Squad, findings: Findings) -> None:
         self.project, self.squad, self.findings = project, squad, findings
         self.agents = squad.agents or {}
-        self.roles = _known_roles(project)
+        self.roles = roles.names(project)
 
     def settle(self) -> None:
         squad = self.squad
@@ -166,17 +163,5 @@ class _Meaning:
             self.findings.warning(span_of(command), "cannot-fail", "this command cannot fail, so it checks nothing")
         if not gate.commands and not read.is_misread(self.squad, "workflow"):
             message = "`workflow.quality_gate` has no `commands`, so only agents will judge the work"
-            at = span_of(gate, "commands") if "origin" in vars(gate) else _start_of(span_of(self.squad).source)
+            at = span_of(gate, "commands") if "origin" in vars(gate) else Span(span_of(self.squad).source, 0, 0)
             self.findings.warning(at, "no-commands", message)
-
-
-def _start_of(source: Source) -> Span:
-    return Span(source, 0, 0)
-
-
-def _known_roles(project: Project) -> list[str]:
-    homes = [
-        (project.path(home), host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles)
-    ]
-    homes.append((assets.shipped("skills", "roles"), ".md"))
-    return sorted({file.stem for home, suffix in homes for file in Path(home).glob(f"*{suffix}")})

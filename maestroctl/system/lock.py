@@ -25,6 +25,14 @@ def patience() -> float:
     return seconds
 
 
+def wait_for(path: str, busy: str) -> Lock:
+    """Raises Setup, with `busy` as its message, if someone else has it for too long."""
+    held = Lock.take(path, patience())
+    if held is None:
+        raise Setup("lock_timeout", busy, "Nothing was changed. Try again.")
+    return held
+
+
 class Lock:
     """Held from `take` to the end of the `with` block."""
 

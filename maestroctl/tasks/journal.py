@@ -64,10 +64,7 @@ class Task:
     @contextmanager
     def locked(self) -> Iterator[Standing]:
         """Up to date, and staying so. Whoever first finds that the task's process has died records that."""
-        held = lock.Lock.take(self.file("jsonl"), lock.patience())
-        if held is None:
-            raise Setup("lock_timeout", f"another process holds the lock of the task {self.id}", "Try again.")
-        with held:
+        with lock.wait_for(self.file("jsonl"), f"another process holds the lock of the task {self.id}"):
             self._catch_up()
             if self.events and self.standing.is_active and not self.has_a_process():
                 self.record(self._death())
@@ -140,8 +137,4 @@ def status(word: str, **more: Json) -> Json:
 
 
 def log(kind: str, text: str) -> Json:
-    return {"event": LOG, "kind": kind, "text": recordable(text)}
-
-
-def recordable(text: str) -> str:
-    return keys.hidden(text).encode(errors="replace").decode()
+    return {"event": LOG, "kind": kind, "text": keys.recordable(text)}

@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import suppress
 
-from maestroctl.driver import loop
+from maestroctl.driver import keys, loop
 from maestroctl.driver.budget import Budget
 from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.record import Json
@@ -18,7 +18,7 @@ from maestroctl.system import assets, leads
 from maestroctl.system.project import Project
 from maestroctl.tasks import control
 from maestroctl.tasks.attendant import MAX_IN_LEDGER, Attendant
-from maestroctl.tasks.journal import Task, recordable, status
+from maestroctl.tasks.journal import Task, status
 from maestroctl.tasks.standing import CANCELLED, COMPLETED, FAILED, RUNNING, WAITING
 from maestroctl.verbs import rewind
 from maestroctl.verbs.context import Context
@@ -83,7 +83,7 @@ def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
 
 
 def _failed(reason: str, **more: Json) -> Json:
-    return status(FAILED, reason=recordable(reason).strip(), **more)
+    return status(FAILED, reason=keys.recordable(reason).strip(), **more)
 
 
 def _ready_run(context: Context, task: Task) -> Init:

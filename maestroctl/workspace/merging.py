@@ -33,10 +33,8 @@ def around(project: Project, folder: str) -> tuple[Checkout, Checkout]:
 def merge(inner: Checkout, outer: Checkout) -> str:
     """The commit that both are then at. Raises Unmerged."""
     here, branch = inner.folder, outer.stamp["branch"]
-    held = lock.Lock.take(inner.project.local_for_writing("locks", f".{outer.name}.lock"), lock.patience())
-    if held is None:
-        raise Setup("lock_timeout", f"another merge into {branch} is still running", "Try again.")
-    with held:
+    lock_file = inner.project.local_for_writing("locks", f".{outer.name}.lock")
+    with lock.wait_for(lock_file, f"another merge into {branch} is still running"):
         if git.commit_of(here, "MERGE_HEAD"):
             _conclude(here, branch)
         if changed := git.uncommitted(here):

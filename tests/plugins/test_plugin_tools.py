@@ -10,7 +10,7 @@ from plugged import Started, load, write_tool
 
 from driver.driving import is_alive, pids
 from harness import CHECKOUT, MAESTROCTL
-from maestroctl.driver.plugins import arguments
+from maestroctl.driver.chat import json_schema
 
 MANUAL = (CHECKOUT / "docs/plugins.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"^`(plugins/\S+)` [^\n]*:\n\n```\w+\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL))
@@ -151,6 +151,6 @@ def test_the_check_of_arguments_agrees_with_jsonschema():
     values = [None, True, False, 0, 1, 1.0, 1.5, 2, "", "a", "ab", [], [1, 2], {}]
     values += [holder for value in values for holder in ([value], {"a": value}, {"b": value})]
     for schema in schemas:
-        assert list(arguments.flaws(schema)) == []
-        ours = [not list(arguments.faults(schema, value)) for value in values]
+        assert list(json_schema.flaws(schema)) == []
+        ours = [not list(json_schema.faults(schema, value)) for value in values]
         assert ours == list(map(validator(schema).is_valid, values)), schema

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import islice
 
 from maestroctl.driver import keys
+from maestroctl.driver.chat.json_schema import faults, flaws
 from maestroctl.driver.chat.tool import ToolError
-from maestroctl.driver.plugins.arguments import faults, flaws
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, dig

@@ -17,9 +17,9 @@ from maestroctl.driver.chat.line import FAULTS, Line, cause, is_loopback, is_web
 from maestroctl.driver.chat.reply import Fault, Reply, complaint
 from maestroctl.driver.contract import Desk, Unavailable, WorkerFailed
 from maestroctl.record import Json
-from maestroctl.syntax.values import as_number, clip
+from maestroctl.syntax.values import as_number
 
-URL, KEY, MODEL = "LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL"
+URL, KEY, MODEL = "LLM_BASE_URL", keys.MODEL_KEY, "LLM_MODEL"
 DEFAULT_URL = "https://openrouter.ai/api/v1"
 PAUSES = (1, 2, 4, 8, 16)  # seconds before each further try
 LONGEST_PAUSE = 120
@@ -54,7 +54,7 @@ class Endpoint:
                 self.hides_cost = as_number(reply.usage.get("cost")) is None
                 return reply
             except Fault as fault:
-                said = f"{self.name}: {clip(' '.join(keys.hidden(str(fault)).split()), 400)}"
+                said = f"{self.name}: {keys.quoted(str(fault))}"
                 if fault.status and fault.status not in (408, 429) and fault.status < 500:
                     raise _refusal(said, fault.status, request) from None
                 seconds = _pause(said, fault, next(tries))

@@ -26,7 +26,7 @@ class Excerpt:
             self._parts, self._size = [whole[:_HELD], whole[-_HELD:]], 2 * _HELD
 
     def __str__(self) -> str:
-        text = keys.hidden("".join(self._parts)).encode(errors="replace").decode()
+        text = keys.recordable("".join(self._parts))
         if len(text) <= LIMIT and not self._dropped:
             return text
         left_out = self._dropped + len(text) - 2 * _END

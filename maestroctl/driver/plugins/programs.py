@@ -6,15 +6,15 @@ import json
 import os
 import re
 import shutil
-import threading
 from pathlib import Path
 
 from maestroctl.driver import keys
+from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
 from maestroctl.driver.contract import ALL, Job
-from maestroctl.driver.family import Ended
-from maestroctl.driver.plugins import arguments, launch, model
+from maestroctl.driver.family import Overdue
+from maestroctl.driver.plugins import launch, model
 from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.record import Json
 
@@ -55,43 +55,26 @@ class _Program:
         self.timeout = declared.timeout
         asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
         self.env = {**launch.environment(home, root), **asked}
-        schema = arguments.for_the_api(declared.parameters)
+        schema = json_schema.for_the_api(declared.parameters)
         self.tool = Tool(declared.name, declared.description, schema, declared.risk, self.run)
         _check_schema(schema)
         _check_program(declared.run[0], str(root / self.argv[0]) if "/" in self.argv[0] else self.argv[0])
 
     def run(self, job: Job, given: dict[str, Json]) -> str:
         """The agent has checked the arguments, before it asked for approval."""
-        printed = Excerpt()
+        printed, stderr = Excerpt(), ""
         try:
-            code, stderr = self._within_its_time(job, json.dumps(given) + "\n", printed)
+            with job.family.part_for(self.timeout) as part:
+                code, stderr = part.run(self.argv, job.cwd, json.dumps(given) + "\n", printed.add, self.env)
         except (OSError, ValueError) as error:
             raise ToolError(f"{self.tool.name} could not be started: {error}") from None
-        if code == 0:
-            return str(printed)
-        how = f"was ended after {self.timeout:g} s" if code is None else f"exited with {code}"
+        except Overdue:
+            how = f"was ended after {self.timeout:g} s"
+        else:
+            if code == 0:
+                return str(printed)
+            how = f"exited with {code}"
         raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
-
-    def _within_its_time(self, job: Job, stdin: str, printed: Excerpt) -> tuple[int | None, str]:
-        """The exit code, or None if it was late, and the end of stderr."""
-        part, late = job.family.part(), threading.Event()
-
-        def give_up() -> None:
-            late.set()
-            part.end()
-
-        timer = threading.Timer(self.timeout, give_up)
-        timer.daemon = True
-        timer.start()
-        try:
-            code, stderr = part.run(self.argv, job.cwd, stdin, printed.add, self.env)
-        except Ended:
-            if not late.is_set():
-                raise
-            return None, ""
-        finally:
-            timer.cancel()
-        return None if late.is_set() else code, stderr
 
 
 def _check_schema(schema: dict[str, Json]) -> None:
@@ -99,7 +82,7 @@ def _check_schema(schema: dict[str, Json]) -> None:
         raise ValueError("`parameters` must be of type object")
     if not schema["properties"] and any(isinstance(part, dict) and "type" in part for part in schema.values()):
         raise ValueError("`parameters` must have the arguments under `properties`")
-    if flaw := next(arguments.flaws(schema), None):
+    if flaw := next(json_schema.flaws(schema), None):
         raise ValueError(flaw)
 
 

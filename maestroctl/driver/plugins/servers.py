@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.driver import keys
+from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
 from maestroctl.driver.contract import Job
 from maestroctl.driver.family import Family
-from maestroctl.driver.plugins import arguments, launch, model
+from maestroctl.driver.plugins import launch, model
 from maestroctl.driver.plugins.connection import Connection, NoAnswer
 from maestroctl.driver.plugins.mcp import Client
 from maestroctl.driver.plugins.shelf import Shelf, read_json
@@ -150,7 +151,7 @@ def _tool(server: Server, client: Client, described: dict[str, Json], name: str)
         return str(Excerpt(text))
 
     schema = described.get("inputSchema")
-    parameters = arguments.for_the_api(schema if isinstance(schema, dict) else {})
+    parameters = json_schema.for_the_api(schema if isinstance(schema, dict) else {})
     return Tool(name, as_text(described.get("description")), parameters, _risk(server, described), run)
 
 

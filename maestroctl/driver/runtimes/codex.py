@@ -6,6 +6,7 @@ import json
 import os
 import re
 
+from maestroctl.driver import keys
 from maestroctl.driver.contract import Job, Worker
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import EXEC, FETCH
@@ -115,13 +116,13 @@ class _Thread(hosted.Piped):
     def _hear_output(self, output: str) -> None:
         self.desk.tell("result", output)
         if complaint := re.search(r"^.*: Read-only file system$", output, re.MULTILINE):
-            self.tell_denial(f"a write ({hosted.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None)
+            self.tell_denial(f"a write ({keys.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None)
 
     def _hear_retry(self, words: str) -> None:
         if retry := re.match(r"Reconnecting\W+(\d*)", words):
             if _status(words) == hosted.NO_LOGIN and retry[1] != "1":  # the first may be with a renewed token
                 raise self.host.failure(words.partition("(")[2] or words, hosted.NO_LOGIN)
-            self.desk.tell("notice", hosted.quoted(words))
+            self.desk.tell("notice", keys.quoted(words))
 
 
 def _status(words: str) -> int | None:

@@ -20,7 +20,6 @@ from maestroctl.system import files
 from maestroctl.system.project import Project
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
-MAX_QUOTED = 400
 _SUBJECTS = ("command", "file_path", "filePath", "url", "pattern", "query", "description")
 
 
@@ -72,12 +71,12 @@ class Hosted(Runtime):
         down = "Check the network and the model's service, and try again later."
         cure = down if (status or 0) >= 500 else cures.get(status or 0)
         if cure:
-            return Unavailable(f"{self.TITLE} cannot use its model: {quoted(words)}", cure)
-        return WorkerFailed(f"{self.TITLE} failed: {quoted(words)}")
+            return Unavailable(f"{self.TITLE} cannot use its model: {keys.quoted(words)}", cure)
+        return WorkerFailed(f"{self.TITLE} failed: {keys.quoted(words)}")
 
     def false_start(self, words: str) -> Unavailable:
         hint = f"Check any --host-arg, and that `{self.PROGRAM}` is up to date and runs in this folder."
-        return Unavailable(f"{self.TITLE} did not start: {quoted(words)}", hint)
+        return Unavailable(f"{self.TITLE} did not start: {keys.quoted(words)}", hint)
 
 
 class Conversation(Worker):
@@ -113,7 +112,9 @@ class Conversation(Worker):
         try:
             self.hear(event)
         except (KeyError, TypeError) as error:
-            message = f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {quoted(json.dumps(event))}"
+            message = (
+                f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {keys.quoted(json.dumps(event))}"
+            )
             raise Unavailable(message, "Bring both it and Maestro up to date.") from error
 
     def _go_on(self, text: str) -> str:
@@ -188,10 +189,6 @@ class Piped(Conversation):
 
 def out_of_money() -> SetAside:
     return SetAside("needs more than is left of --max-cost")
-
-
-def quoted(words: str) -> str:
-    return clip(" ".join(keys.hidden(words).split()), MAX_QUOTED)  # a key that was cut in two could not be hidden
 
 
 def described(tool: str, arguments: Json) -> str:

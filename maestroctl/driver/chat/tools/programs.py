@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Callable, Sequence
 
+from maestroctl.driver import keys
 from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
 from maestroctl.driver.contract import Job
-from maestroctl.driver.family import Ended, Exit
-from maestroctl.driver.plugins import launch
+from maestroctl.driver.family import Exit, Overdue
 from maestroctl.record import Json
 from maestroctl.system import logs
 
@@ -19,25 +18,11 @@ USUAL_SECONDS, MOST_SECONDS = 300, 3600
 
 def run(job: Job, argv: Sequence[str], cwd: str, take: Callable[[str], None], seconds: int = USUAL_SECONDS) -> Exit:
     """With no secret in its environment. Raises ToolError if it takes too long."""
-    part, overdue = job.family.part(), threading.Event()
-
-    def end() -> None:
-        overdue.set()
-        part.end()
-
-    timer = threading.Timer(seconds, end)
-    timer.daemon = True
-    timer.start()
     try:
-        done = part.run(argv, cwd, "", take, launch.without_secrets())
-    except Ended:
-        if not overdue.is_set():
-            raise
-    finally:
-        timer.cancel()
-    if overdue.is_set():
-        raise ToolError(f"it timed out after {seconds} s, and was ended")
-    return done
+        with job.family.part_for(seconds) as part:
+            return part.run(argv, cwd, "", take, keys.environment_for_tools())
+    except Overdue:
+        raise ToolError(f"it timed out after {seconds} s, and was ended") from None
 
 
 def _exec(job: Job, given: dict[str, Json]) -> str:
