@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Wanting
-from maestroctl.run.state import Command
 from maestroctl.staged.tree import Checkout
 from maestroctl.syntax.values import clip
-from maestroctl.system import logs, process
+from maestroctl.system.commands import last_lines, run_logged
 
 EXCERPT_BYTES = 1500
 
@@ -31,8 +30,5 @@ class Runner:
 
     def _run(self, what: str, name: str, argv: list[str], folder: str, env: dict[str, str]) -> None:
         log = os.path.join(self.folder, f"{name}.log")
-        command = Command(argv=["sh", "-c", 'exec "$@" 2>&1', "sh", *argv], timeout=self.timeout, env=env)
-        code, fault = process.run(command, folder, log, os.devnull)
-        if code:
-            lines = logs.without_colours(logs.read_end(log, EXCERPT_BYTES)[0]).expandtabs(4).splitlines()
-            raise Wanting(f"{what} {fault or f'exited with {code}'}", lines, f"All of its output is in {log}.")
+        if failure := run_logged(argv, folder, log, self.timeout, env):
+            raise Wanting(f"{what} {failure}", last_lines(log, EXCERPT_BYTES), f"All of its output is in {log}.")

@@ -6,12 +6,12 @@ import os
 import re
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import Setup, Wanting, did_you_mean
+from maestroctl.errors import Wanting, did_you_mean
 from maestroctl.record import Json
-from maestroctl.run.state import Command
 from maestroctl.sdlc.building.worktree import Worktree
 from maestroctl.syntax.values import dig, is_number
-from maestroctl.system import git, lock, logs, process
+from maestroctl.system import git, lock
+from maestroctl.system.commands import last_lines, run_logged
 from maestroctl.workflow.model import CONFIG_FILE
 from maestroctl.workspace.repositories import repositories
 
@@ -76,10 +76,7 @@ class Trial:
 
     def run(self) -> dict[str, Json]:
         """What passed, and on which commit. Raises Wanting."""
-        held = lock.Lock.take(self._log("lock"), lock.patience())
-        if held is None:
-            raise Setup("lock_timeout", f"commands are still running on {self.worktree.branch}", "Try again.")
-        with held:
+        with lock.wait_for(self._log("lock"), f"commands are still running on {self.worktree.branch}") as held:
             commit, beside = self.worktree.clean_head(), self._beside()
             try:
                 self._run_each(held)
@@ -94,15 +91,10 @@ class Trial:
             if os.path.exists(self._log(f"{name}.log")):
                 os.unlink(self._log(f"{name}.log"))
         for name, text in self.commands.texts.items():
-            command = Command(
-                argv=["sh", "-c", 'exec sh -c "$0" 2>&1', text],
-                timeout=self.commands.timeout,
-                env=self._folders() if name == "e2e" else {},
-            )
-            log = self._log(f"{name}.log")
-            code, fault = process.run(command, self.worktree.folder, log, os.devnull, held.descriptor)
-            if code:
-                self.failed[name] = fault or f"exited with {code}"
+            env, log = self._folders() if name == "e2e" else {}, self._log(f"{name}.log")
+            folder, timeout = self.worktree.folder, self.commands.timeout
+            if failure := run_logged(["sh", "-c", text], folder, log, timeout, env, held.descriptor):
+                self.failed[name] = failure
                 if name in FOUNDATIONS:
                     return
 
@@ -128,11 +120,8 @@ class Trial:
     def _refuse_if_failed(self, commit: str, changed: list[str]) -> None:
         lines, verdicts = [], [f"`{name}` {how}" for name, how in self.failed.items()]
         for name in self.failed:
-            text, _ = logs.read_end(self._log(f"{name}.log"), EXCERPT_BYTES // len(self.failed))
-            lines += [
-                f"--- the end of {name}.log",
-                *logs.without_colours(text).expandtabs(4).splitlines()[-EXCERPT_LINES:],
-            ]
+            end = last_lines(self._log(f"{name}.log"), EXCERPT_BYTES // len(self.failed))
+            lines += [f"--- the end of {name}.log", *end[-EXCERPT_LINES:]]
         if changed:
             verdicts.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
         if self.worktree.head() != commit:
