@@ -6,7 +6,6 @@ Errors that the graph had before do not stop an edit, since most graphs in use h
 from __future__ import annotations
 
 import os
-import stat
 from collections import Counter
 from contextlib import contextmanager
 from typing import Iterator
@@ -15,7 +14,7 @@ from maestroctl.errors import Refused
 from maestroctl.knowledge import checks, graph, rewriting
 from maestroctl.knowledge.default import DEFAULT
 from maestroctl.knowledge.graph import Knowledge, Link
-from maestroctl.knowledge.sources import GRAPH
+from maestroctl.knowledge.sources import GRAPH, included
 from maestroctl.knowledge.vocabulary import RETIRED
 from maestroctl.syntax.dot.spelling import word
 from maestroctl.syntax.values import show
@@ -48,6 +47,16 @@ def editing(project: Project) -> Iterator[Draft]:
         draft = Draft(Library(project))
         yield draft
         draft.save()
+
+
+def replace(project: Project, data: bytes) -> None:
+    """The caller is `alone`. Raises Refused."""
+    path = os.path.realpath(project.path(GRAPH))
+    if path in (os.path.realpath(project.path(file)) for file in included(project) if file != GRAPH):
+        raise Refused("included", f"{GRAPH} is a link to an included graph, which is read-only", _UNCHANGED)
+    if os.path.exists(path) and not os.stat(path).st_mode & 0o222:
+        raise Refused("read_only", f"{GRAPH} is read-only", _UNCHANGED)
+    files.rewrite(path, data)
 
 
 class Draft:
@@ -106,13 +115,7 @@ class Draft:
         data = self.knowledge.graphs[GRAPH].tokens.text.encode()
         if faults := self._new_faults() + ["the file would be over the limit of 8 MB"] * (len(data) > MAX_FILE_BYTES):
             raise Refused("invalid_graph", f"this would make the graph invalid: {'; '.join(faults[:5])}", _UNCHANGED)
-        path = os.path.realpath(self._library.path(GRAPH))
-        if path in (os.path.realpath(self._library.path(file)) for file in self.knowledge.graphs if file != GRAPH):
-            raise Refused("included", f"{GRAPH} is a link to an included graph, which is read-only", _UNCHANGED)
-        mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
-        if mode is not None and not mode & 0o222:
-            raise Refused("read_only", f"{GRAPH} is read-only", _UNCHANGED)
-        files.write_durably(path, data, mode)
+        replace(self._library.project, data)
 
     def _new_faults(self) -> list[str]:
         before, after = (

@@ -13,7 +13,7 @@ from maestroctl.staged.course import FINISH, Course, Unit
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.staged.reviews import PASS, Review
-from maestroctl.system import git
+from maestroctl.system import files, git
 
 CONTINUE = "CONTINUE"
 # Each risk that the lead can name, and the words in a changed file's path that show it even if the lead does not.
@@ -91,10 +91,10 @@ def final_check(course: Course, reply: Json) -> dict[str, Json]:
 
 def _risks(course: Course, check: FinalCheck) -> Iterator[str]:
     journal, checkout = course.journal, course.checkout
-    files = checkout.changed(course.base, "HEAD")
+    changed = checkout.changed(course.base, "HEAD")
     categories = {found["category"] for entry in journal.every("reviewed") for found in entry["review"]["findings"]}
     for risk, words in RISKS.items():
-        telling = (file for file in files if re.search(rf"(?<![a-z])({words})(?![a-z])", file.lower()))
+        telling = (file for file in changed if re.search(rf"(?<![a-z])({words})(?![a-z])", file.lower()))
         sign = "by the lead" if risk in check.risks else "by a finding" if risk in categories else None
         if sign := sign or next((f"by {file}" for file in telling), None):
             yield f"{risk.replace('_', ' ')}, as shown {sign}"
@@ -115,8 +115,8 @@ def _interacting(course: Course) -> Iterator[str]:
     touched: dict[str, set[str]] = {}
     for run in course.plan.runs:
         commits = [course.commits[Unit(run, task).key] for task in run.tasks]
-        files = (file for commit in commits for file in course.checkout.changed(f"{commit}^", commit))
-        touched[run.run_id] = {*files, *run.acceptance_criteria}
+        changed = (file for commit in commits for file in course.checkout.changed(f"{commit}^", commit))
+        touched[run.run_id] = {*changed, *run.acceptance_criteria}
     for first, second in combinations(course.plan.runs, 2):
         needed = {id_ for task in second.tasks for id_ in task.depends_on} - {task.id for task in second.tasks}
         shared = touched[first.run_id] & touched[second.run_id] | needed & {task.id for task in first.tasks}
@@ -153,8 +153,7 @@ def report(course: Course) -> dict[str, Json]:
         "\n".join([f"## {title}\n", *(f"- {line}" for line in lines or ["Nothing."])])
         for title, lines in sections.items()
     )
-    with open(course.file("report.md"), "w", encoding="utf-8") as file:
-        file.write("\n\n".join([f"# {course.slug}", *parts]) + "\n")
+    files.write_whole(course.file("report.md"), ("\n\n".join([f"# {course.slug}", *parts]) + "\n").encode())
     unfixed = f"{len(sections['Left as it is'])} finding(s) or waiver(s) are left as they are; see the report."
     lines = [*sections["Commits"], review, *[unfixed] * bool(sections["Left as it is"])]
     if not git.current_branch(course.project.root):

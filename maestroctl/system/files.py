@@ -45,6 +45,12 @@ def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None)
     sync(folder)
 
 
+def rewrite(path: str, data: bytes) -> None:
+    """Durably, for a file that is the user's: a link to it stays a link, and it keeps its mode."""
+    real = os.path.realpath(path)
+    write_durably(real, data, os.stat(real).st_mode & 0o7777 if os.path.exists(real) else None)
+
+
 def write_whole(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
     """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
     _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False, mode=mode)

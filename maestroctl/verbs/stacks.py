@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import stat
 from typing import Iterator
 
 from maestroctl.errors import Setup
@@ -25,7 +23,7 @@ from maestroctl.workspace.stacks.proposal import Proposal, propose
 def detect(context: Context, verb: setup.DetectStack) -> dict[str, Json]:
     project = context.project
     setting(project)  # refuses a config that cannot be read
-    config = _Config(os.path.realpath(project.path(CONFIG_FILE)))
+    config = _Config(project.path(CONFIG_FILE))
     repos = [_report(each, propose(project.path(each.path)), config) for each in repositories(project, verb.repo)]
     report = {
         "stacks": sorted({stack for repo in repos for stack in repo["stacks"]}),
@@ -78,8 +76,7 @@ class _Config:
         if self.text.encode() == (self.before or b""):
             return False
         try:
-            mode = None if self.before is None else stat.S_IMODE(os.stat(self.path).st_mode)
-            files.write_durably(self.path, self.text.encode(), mode)
+            files.rewrite(self.path, self.text.encode())
         except OSError as error:
             raise Setup("io_error", f"{CONFIG_FILE}: {error.strerror}", "Mend this, then run it again.") from None
         return True

@@ -1,10 +1,16 @@
 """`archive` and `retrospect`."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from builders import Builders, commit, git, isolate_git, write
 from shop import Shop
+
+from maestroctl.knowledge import edits
+from maestroctl.sdlc.building import drafts
+from maestroctl.sdlc.feature import Feature
+from maestroctl.system.project import Project
 
 MAP, GRAPH = "docs/codebase-map.md", ".maestro/knowledge.dot"
 OLD_GRAPH = 'digraph {\n  db [type=datastore level=architecture status=active description="Carts"]\n}\n'
@@ -132,3 +138,28 @@ def test_the_next_refresh_starts_from_a_merged_features_map(shop):
     shop.repo.call("init", "--slug", "next", "--workflow", "maps", "--exec")
     assert "totals" in (shop.root / MAP).read_text()
     assert "src/tc-01.sh" not in shop.repo.call("map", "plan")["repos"][0]["changed"]
+
+
+def test_a_graph_behind_a_link_is_edited_where_it_lies(shop):
+    shared = with_knowledge(shop).root / "shared.dot"
+    (shop.root / GRAPH).rename(shared)
+    (shop.root / GRAPH).symlink_to(shared)
+    shared.chmod(0o640)
+    shop.run("retrospect")
+    assert (shop.root / GRAPH).is_symlink() and "totals" in shared.read_text()
+    assert shared.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_graph_is_not_replaced_while_another_process_edits_it(shop):
+    with_knowledge(shop).repo.call("sdlc", "history", "--feature", "cart")
+    with edits.alone(Project(str(shop.root))):
+        refusal = shop.repo.call("sdlc", "graph", "--feature", "cart", code=3, MAESTRO_LOCK_TIMEOUT="0")
+    assert refusal["error"]["code"] == "lock_timeout"
+
+
+def test_maps_that_are_finished_at_once_all_wait(shop):
+    feature, names = Feature(Project(str(shop.root)), "cart"), [f"repo-{number}" for number in range(16)]
+    finished = [{"name": name, "path": ".", "commit": "HEAD", "replaces": ""} for name in names]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda draft: drafts.finish(feature, draft), finished))
+    assert feature.read_json(drafts.WAITING).keys() == set(names)

@@ -13,7 +13,7 @@ from maestroctl.record import Json
 from maestroctl.sdlc.building import readiness, text_hash
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import Repo
-from maestroctl.system import files, git
+from maestroctl.system import files, git, lock
 from maestroctl.system.project import TRACKED_RUNS, Project
 from maestroctl.system.store import is_slug
 from maestroctl.workspace.maps import Map
@@ -46,29 +46,38 @@ def finish(feature: Feature, draft: dict[str, Json]) -> None:
 
 
 def _note(feature: Feature, repo: str, entry: dict[str, str] | None) -> None:
-    waiting = feature.read_json(WAITING) or {}
-    if waiting.get(repo) != entry:
-        feature.write_json(WAITING, {name: each for name, each in {**waiting, repo: entry}.items() if each})
+    """Each repository's check calls this, and they run side by side."""
+    lock_file = feature.project.local_for_writing("locks", ".waiting-maps.lock")
+    with lock.wait_for(lock_file, f"another process is still writing {feature.file(WAITING)}"):
+        waiting = feature.read_json(WAITING) or {}
+        if waiting.get(repo) != entry:
+            feature.write_json(WAITING, {name: each for name, each in {**waiting, repo: entry}.items() if each})
 
 
 def adopt(project: Project) -> Iterator[str]:
-    """Each map that a draft has replaced. One that has been edited or refreshed since the draft was begun stays."""
+    """Each map that a draft has replaced."""
     home = project.path(TRACKED_RUNS)
     for name in sorted(filter(is_slug, os.listdir(home))) if os.path.isdir(home) else ():
         feature = Feature(project, name)
         waiting = feature.read_json(WAITING) or {}
         for repository in feature.all_repositories() if waiting else ():
             map_, entry = Map(project, repository), waiting.get(repository.name)
-            if entry and text_hash(files.read_bytes(project.path(map_.file)) or b"") == entry["replaces"]:
-                commit, text = (
-                    merged_as(map_.folder, entry["commit"], entry["tree"]),
-                    feature.read(_draft_of(repository.name)),
-                )
-                if commit and text:
-                    files.write_durably(os.path.realpath(project.path(map_.file)), text.encode())
-                    map_.record(commit)
-                    _note(feature, repository.name, None)
-                    yield map_.file
+            if entry and _adopt(feature, map_, entry):
+                yield map_.file
+
+
+def _adopt(feature: Feature, map_: Map, entry: dict[str, str]) -> bool:
+    """A map that has been edited or refreshed since the draft was begun stays."""
+    path, repo = feature.project.path(map_.file), map_.repository.name
+    if text_hash(files.read_bytes(path) or b"") != entry["replaces"]:
+        return False
+    commit, text = merged_as(map_.folder, entry["commit"], entry["tree"]), feature.read(_draft_of(repo))
+    if not (commit and text):
+        return False
+    files.rewrite(path, text.encode())
+    map_.record(commit)
+    _note(feature, repo, None)
+    return True
 
 
 def merged_as(folder: str, commit: str, tree: str) -> str | None:

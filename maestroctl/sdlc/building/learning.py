@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 
 from maestroctl.errors import Wanting
-from maestroctl.knowledge import checks, graph
+from maestroctl.knowledge import checks, edits, graph
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.memory import lessons
 from maestroctl.memory.store import INCOMING
@@ -63,7 +63,12 @@ class GraphCopy:
         return data is not None
 
     def take_in(self, merged: bool) -> list[str]:
-        """Returns the new nodes. Faults that the graph had before are not this edit's to mend."""
+        """Returns the new nodes."""
+        with edits.alone(self.project):
+            return self._take_in(merged)
+
+    def _take_in(self, merged: bool) -> list[str]:
+        """Faults that the graph had before are not this edit's to mend."""
         now, edited = (files.read_bytes(self.project.path(file)) for file in (GRAPH, self.file))
         if edited is None or now not in (edited, files.read_bytes(self.original)):
             self.make()
@@ -78,7 +83,7 @@ class GraphCopy:
         if faults:
             raise Wanting(f"{self.file} must be mended", faults)
         if edited != now:
-            files.write_durably(self.project.path(GRAPH), edited)
+            edits.replace(self.project, edited)
         return [entry.id for entry in new]
 
     def _read(self, file: str) -> graph.Knowledge:
