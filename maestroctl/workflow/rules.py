@@ -1,5 +1,7 @@
 """Every rule that a finding can name, with what it finds. docs/lint.md has an example of each."""
 
+from maestroctl.workflow import lint
+
 RULES = {
     "file": "A file is missing, or is not readable UTF-8 text.",
     "yaml": "A file is not YAML that can be read exactly.",
@@ -8,26 +10,8 @@ RULES = {
     "missing-key": "A required key is absent.",
     "type": "A value is of the wrong kind.",
     "duplicate-id": "An id is used twice.",
-    "structure": "Keys do not go together.",
-    "unknown-target": "An edge leads to no node.",
-    "unreachable": "Nothing leads to a node.",
-    "no-end": "A node has no way to `end` or `abort`.",
     "template": "A template cannot be parsed.",
-    "condition": "A condition cannot be parsed, or lacks its `${}`.",
-    "unknown-reference": "A reference names an unknown input, step, branch or output.",
-    "unknown-config": "The config lacks a key that is read with no default.",
-    "shell-text": "Free text stands in a shell's command.",
     "subworkflow": "A subworkflow is missing or recursive.",
-    "subworkflow-input": "A subworkflow lacks, needs or cannot take an input.",
-    "missing-value": "A value is read where some path has not produced it.",
-    "impossible-value": "A condition compares with a value outside the type or enum.",
-    "dead-route": "A route's condition can never hold.",
-    "shadowed-route": "Earlier routes take every case in which a route's condition holds.",
-    "ignored-answer": "A gate's answer changes nothing.",
-    "artifact-clash": "Two concurrent branches write one artifact.",
-    "unused-input": "Nothing reads an input.",
-    "unreachable-cap": "A cap can never be reached.",
-    "silent-cap": "A run that hits a cap goes on to succeed, as if its loop had.",
-    "policy": "A policy is malformed, or some path breaks it.",
+    **{name: finds for module in (*lint.FORM, *lint.FLOW) for name, finds in getattr(module, "RULES", {}).items()},
     "bad-ignore": "A `maestro: ignore` comment names no rule.",
 }

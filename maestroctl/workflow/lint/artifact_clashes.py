@@ -15,6 +15,7 @@ from maestroctl.workflow.graph import Scope
 from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import Node, Parallel, Subworkflow, Work, Workflow
 
+RULES = {"artifact-clash": "Two concurrent branches write one artifact."}
 MAX_PATHS = 1000  # of one sequence; subworkflows that each call the next twice would double them at every level
 
 _Path = Tuple[Union[str, Tuple[str, ...]], ...]  # pieces of text, and references by their keys

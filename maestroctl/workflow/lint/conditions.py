@@ -9,6 +9,7 @@ from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import conditions_of
 from maestroctl.workflow.lint.subject import Subject
 
+RULES = {"condition": "A condition cannot be parsed, or lacks its `${}`."}
 _LOOKS_LIKE_A_REFERENCE = ("steps.", "inputs.", "config.", "item.", "$", "{{")
 
 

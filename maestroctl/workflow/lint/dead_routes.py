@@ -10,6 +10,11 @@ from maestroctl.workflow.model import Routed
 from maestroctl.workflow.ranges import Range
 from maestroctl.workflow.routing import Routing, ranges_at
 
+RULES = {
+    "dead-route": "A route's condition can never hold.",
+    "shadowed-route": "Earlier routes take every case in which a route's condition holds.",
+}
+
 
 def check(subject: Subject) -> None:
     for scope, node in subject.nodes:

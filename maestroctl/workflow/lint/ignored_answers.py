@@ -13,6 +13,7 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import END, Agent, Gate, Node, Option, Parallel, Subworkflow
 from maestroctl.workflow.trails import OPTION, Point
 
+RULES = {"ignored-answer": "A gate's answer changes nothing."}
 RULE = "ignored-answer"
 _REJECTION = re.compile("reject|den[yi]|declin|refus|veto|cancel|abort|abandon|stop|block|disapprov")
 _APPROVAL = re.compile("approv|accept|confirm|proceed")

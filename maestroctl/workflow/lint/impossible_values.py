@@ -14,6 +14,8 @@ from maestroctl.workflow.model import Flow
 from maestroctl.workflow.ranges import range_of
 from maestroctl.workflow.routing import compared
 
+RULES = {"impossible-value": "A condition compares with a value outside the type or enum."}
+
 
 def check(subject: Subject) -> None:
     for scope, node in subject.nodes:

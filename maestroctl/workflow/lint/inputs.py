@@ -7,6 +7,8 @@ from maestroctl.workflow.lint.places import place_of
 from maestroctl.workflow.lint.subject import Subject, Use
 from maestroctl.workflow.model import Routed
 
+RULES = {"unused-input": "Nothing reads an input."}
+
 
 def check(subject: Subject) -> None:
     uses = [use for use in subject.uses if use.reference.names[0] == "inputs" and use.reference.names[1:]]

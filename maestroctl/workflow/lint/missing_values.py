@@ -31,6 +31,7 @@ from maestroctl.workflow.trails import (
     steps_along,
 )
 
+RULES = {"missing-value": "A value is read where some path has not produced it."}
 RULE = "missing-value"
 MAX_REPORTED = 200  # each one costs a search
 

@@ -10,6 +10,11 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import ABORT, END
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, words_in
 
+RULES = {
+    "unknown-target": "An edge leads to no node.",
+    "unreachable": "Nothing leads to a node.",
+    "no-end": "A node has no way to `end` or `abort`.",
+}
 _EDGE_KEYS = ("next", "routes", "options", "on_fail", "on_exhausted", UNKNOWN_KEY)
 
 

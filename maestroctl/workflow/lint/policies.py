@@ -9,6 +9,7 @@ from maestroctl.workflow.model import Gate, Subworkflow, Workflow, split_branch
 from maestroctl.workflow.proof import Level, counterexample
 from maestroctl.workflow.trails import in_words
 
+RULES = {"policy": "A policy is malformed, or some path breaks it."}
 RULE = "policy"
 MAX_DEPTH = 100
 

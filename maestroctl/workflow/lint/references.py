@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
     Names = Sequence[str | None]
 
+RULES = {
+    "unknown-reference": "A reference names an unknown input, step, branch or output.",
+    "unknown-config": "The config lacks a key that is read with no default.",
+}
+
 
 class _Unknown(Exception):
     pass

@@ -13,6 +13,7 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Flow, Gate, Interview, Script, Work
 from maestroctl.workflow.types import output_type
 
+RULES = {"shell-text": "Free text stands in a shell's command."}
 _TAME = ("number", "boolean")
 
 

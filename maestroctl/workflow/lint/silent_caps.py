@@ -9,6 +9,7 @@ from maestroctl.workflow.lint.subject import Subject, Use
 from maestroctl.workflow.model import ASK, Gate, Node
 from maestroctl.workflow.trails import CAPPED, CHOICES, FINISH, Point, Trails
 
+RULES = {"silent-cap": "A run that hits a cap goes on to succeed, as if its loop had."}
 MAX_SEARCHED = 50  # caps of one sequence that lead back into their own loop; each costs a pass over it
 
 

@@ -11,6 +11,8 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import ABORT, ASK, END, MAX_ITEMS, MAX_QUESTIONS, Gate, Interview, Node, Parallel, Routed
 from maestroctl.workflow.read import UNKNOWN_KEY, is_misread, was_written
 
+RULES = {"structure": "Keys do not go together."}
+
 
 def check(subject: Subject) -> None:
     for _, node in subject.nodes:

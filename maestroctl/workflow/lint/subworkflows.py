@@ -10,6 +10,7 @@ from maestroctl.workflow.model import Subworkflow, Workflow
 from maestroctl.workflow.read import is_misread
 from maestroctl.workflow.types import clean_input
 
+RULES = {"subworkflow-input": "A subworkflow lacks, needs or cannot take an input."}
 RULE = "subworkflow-input"
 
 

@@ -10,6 +10,7 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import ASK, BUILT_IN_DEFAULTS, Node
 from maestroctl.workflow.trails import DONE, FAILED, Point
 
+RULES = {"unreachable-cap": "A cap can never be reached."}
 MAX_COMPARED = 50  # caps of one sequence that are compared with the rest of their loop; each costs a pass over it
 
 
