@@ -17,6 +17,7 @@ LAYERS = [
     "workflow",
     "run",
     "scenarios",
+    "plans",
     "system",
     "install",
     "classic",

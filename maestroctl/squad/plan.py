@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from itertools import combinations
 from typing import Collection, Iterator, NamedTuple
 
+from maestroctl.plans import order
 from maestroctl.record import Json
-from maestroctl.squad import order, replies
+from maestroctl.squad import replies
 from maestroctl.squad.model import NAME
 from maestroctl.squad.reading import MAX_TASKS
 
@@ -35,9 +35,9 @@ def read(listed: list[Json], builders: Collection[str], parallel: bool) -> list[
             entry.check("milestone", needed, ids)
     needs = {milestone.id: milestone.depends_on for milestone in plan}
     faults += map(order.describe, order.cycles(needs))
-    before = order.ancestors(needs)
-    if faults := faults or [*_races(plan, before)] * parallel:
+    if faults := faults or [*_races(dict(zip(needs, plan)))] * parallel:
         raise replies.refusal("the plan", faults)
+    before = order.ancestors(needs)
     return sorted(plan, key=lambda milestone: len(before[milestone.id]))
 
 
@@ -51,11 +51,11 @@ def _milestone(entry: replies.Entry, builders: Collection[str]) -> Milestone:
     return Milestone(id_, owner, entry.text("what"), files, list(filter(None, entry.texts("depends_on"))))
 
 
-def _races(plan: list[Milestone], before: dict[str, set[str]]) -> Iterator[str]:
-    for a, b in combinations(plan, 2):
-        shared = (max(x, y, key=len) for x in a.files for y in b.files if _holds(x, y) or _holds(y, x))
-        if a.id not in before[b.id] and b.id not in before[a.id] and (file := next(shared, None)):
-            yield f"`{a.id}` and `{b.id}` could both edit {file} at once; order them, or give it to one"
+def _races(plan: dict[str, Milestone]) -> Iterator[str]:
+    for a, b in order.side_by_side({id_: milestone.depends_on for id_, milestone in plan.items()}):
+        shared = (max(x, y, key=len) for x in plan[a].files for y in plan[b].files if _holds(x, y) or _holds(y, x))
+        if file := next(shared, None):
+            yield f"`{a}` and `{b}` could both edit {file} at once; order them, or give it to one"
 
 
 def _holds(folder: str, path: str) -> bool:

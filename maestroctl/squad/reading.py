@@ -9,8 +9,9 @@ from typing import Any
 from maestroctl import record as shapes
 from maestroctl.driver import roles
 from maestroctl.errors import Invalid, Setup
+from maestroctl.plans import order
 from maestroctl.record import R, Record, Shape
-from maestroctl.squad import naming, order
+from maestroctl.squad import naming
 from maestroctl.squad.model import (
     ALIASES,
     BUILD,

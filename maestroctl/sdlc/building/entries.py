@@ -1,4 +1,4 @@
-"""The lists of objects that agents write. Every fault is collected, so that one round mends them all."""
+"""The lists of objects that agents write to a feature's folder. An unknown key in one is a fault."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import posixpath
 from typing import Collection, Iterator
 
 from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.plans import entry
 from maestroctl.record import Json
 from maestroctl.sdlc.feature import Feature
 from maestroctl.syntax.values import show
@@ -27,7 +28,7 @@ class Entries:
         for position, row in enumerate(rows):
             if isinstance(row, dict):
                 name = row.get("id") if isinstance(row.get("id"), str) else ""
-                yield Entry(row, name or f"{key}[{position}]", known, self.faults)
+                yield Entry(name or f"{key}[{position}]", row, known, self.faults)
             else:
                 self.faults.append(f"{key}[{position}] must be an object")
 
@@ -41,23 +42,11 @@ class Entries:
             raise Wanting(f"{self.file} must be mended", self.faults)
 
 
-class Entry:
-    def __init__(self, row: dict[str, Json], name: str, known: tuple[str, ...], faults: list[str]) -> None:
-        self.row = row
-        self.name = name
-        self.faults = faults
-        for key in sorted(row.keys() - known):
+class Entry(entry.Entry):
+    def __init__(self, name: str, values: dict[str, Json], known: tuple[str, ...], faults: list[str]) -> None:
+        super().__init__(name, values, faults)
+        for key in sorted(values.keys() - known):
             self.fault(f"{show(key)} is not read; the keys are {', '.join(known)}")
-
-    def fault(self, text: str) -> None:
-        self.faults.append(f"{self.name}: {text}")
-
-    def text(self, key: str) -> str:
-        value = self.row.get(key)
-        if isinstance(value, str) and value.strip() and "\0" not in value:
-            return value.strip()
-        self.fault(f"`{key}` must be text")
-        return ""
 
     def one_of(self, key: str, words: Collection[str]) -> str:
         word = self.text(key)
@@ -65,13 +54,6 @@ class Entry:
             advice = did_you_mean(word, words) or f"; it takes {', '.join(words)}"
             self.fault(f"`{key}` cannot be {show(word)}{advice}")
         return word if word in words else ""
-
-    def texts(self, key: str) -> list[str]:
-        value = self.row.get(key) or []
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return list(dict.fromkeys(value))
-        self.fault(f"`{key}` must be a list of texts")
-        return []
 
     def path(self, text: str) -> str:
         path = posixpath.normpath(text)

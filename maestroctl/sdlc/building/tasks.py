@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from itertools import combinations
 from typing import Iterator, NamedTuple
 
 from maestroctl.errors import did_you_mean
+from maestroctl.plans import order
 from maestroctl.sdlc.building import readiness
 from maestroctl.sdlc.building.entries import Entries, Entry
 from maestroctl.sdlc.feature import Case, Feature
@@ -61,15 +61,11 @@ def _unknown_names(tasks: list[Task], cases: list[Case]) -> Iterator[str]:
 
 
 def _races(tasks: list[Task]) -> list[str]:
-    before = {task.id: set(task.depends_on) for task in tasks}
-    for middle in before:
-        for earlier in before.values():
-            earlier |= before[middle] if middle in earlier else set()
-    if cycle := [id_ for id_, earlier in before.items() if id_ in earlier]:
-        return [f"`depends_on` has a cycle, through {', '.join(cycle)}"]
+    needs, files = {task.id: task.depends_on for task in tasks}, {task.id: set(task.files) for task in tasks}
+    if cycles := order.cycles(needs):
+        return [f"`depends_on` has a cycle, through {', '.join(cycle)}" for cycle in cycles]
     return [
-        f"{a.id} and {b.id} would both edit {file} at once; order them, or give it to one"
-        for a, b in combinations(tasks, 2)
-        if a.id not in before[b.id] and b.id not in before[a.id]
-        for file in sorted({*a.files} & {*b.files})
+        f"{a} and {b} would both edit {file} at once; order them, or give it to one"
+        for a, b in order.side_by_side(needs)
+        for file in sorted(files[a] & files[b])
     ]

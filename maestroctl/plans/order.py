@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+from itertools import combinations
+from typing import Iterator, Mapping, Sequence
 
 
 def ancestors(needs: Mapping[str, Sequence[str]]) -> dict[str, set[str]]:
@@ -24,3 +25,9 @@ def cycles(needs: Mapping[str, Sequence[str]]) -> list[list[str]]:
 def describe(cycle: list[str]) -> str:
     names = ", ".join(f"`{name}`" for name in cycle)
     return f"`depends_on` has a cycle: {names} {'wait for each other' if cycle[1:] else 'waits for itself'}"
+
+
+def side_by_side(needs: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
+    """Each two of which neither waits for the other."""
+    before = ancestors(needs)
+    return ((a, b) for a, b in combinations(needs, 2) if a not in before[b] and b not in before[a])
