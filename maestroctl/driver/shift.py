@@ -23,7 +23,7 @@ from maestroctl.driver.contract import Job, Question, WorkerFailed
 from maestroctl.driver.errands import OVERTAKEN, Errand
 from maestroctl.errors import Refused
 from maestroctl.syntax.values import clip
-from maestroctl.system import files
+from maestroctl.system import files, stamps
 from maestroctl.verbs import answer
 from maestroctl.verbs.session import now
 from maestroctl.verbs.table.driving import Complete, Fail
@@ -168,9 +168,9 @@ class Shift(Errand):
         files.write_whole(str(self._file("kept")), json.dumps(kept).encode())
 
     def _load_kept(self) -> dict[str, Json]:
-        with suppress(OSError, ValueError):
-            kept: dict[str, Json] = json.loads(self._file("kept").read_bytes())
-            if kept["step"] == self.due.step:
+        with suppress(OSError):
+            kept = stamps.read_object(str(self._file("kept")))
+            if kept.get("step", self.due.step) == self.due.step:
                 return kept
             self._file(self.driver.runtime_name).unlink()  # a repaired ledger has given the claim to another step
         return {}

@@ -10,7 +10,7 @@ from maestroctl.knowledge.graph import Knowledge
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.knowledge.vocabulary import RETIRED
 from maestroctl.record import Json
-from maestroctl.system.project import Project
+from maestroctl.system.project import UMBRELLA, Project
 
 _DEPENDING = ("calls", "uses", "implements", "configured_with", "must_follow")
 _WITHIN_A_FILE = re.compile("[:#].*")  # a line, a symbol or an anchor
@@ -30,7 +30,7 @@ def retired(knowledge: Knowledge) -> list[dict[str, Json]]:
 
 def missing_paths(project: Project, knowledge: Knowledge) -> list[dict[str, Json]]:
     """An included graph's paths are another project's, and a future node's are not made yet."""
-    homes = [project.root, *sorted(glob.glob(os.path.join(glob.escape(project.root), "codebase/*/")))]
+    homes = [project.root, *sorted(glob.glob(os.path.join(glob.escape(project.root), f"{UMBRELLA}/*/")))]
     return [
         {"id": id, "path": path}
         for id, entry in sorted(knowledge.entries.items())

@@ -49,7 +49,7 @@ def fail(context: Context, verb: driving.Fail) -> dict[str, Json]:
 
 def _answer(context: Context, verb: driving.Complete | driving.Fail, result: dict[str, Json]) -> dict[str, Json]:
     if verb.telemetry is not None:
-        result["telemetry"] = json_flag("--telemetry", verb.telemetry, dict, "an object")
+        result["telemetry"] = json_flag("--telemetry", verb.telemetry, dict)
     session = Session(context, verb)
     with session.lock():
         session.load()
@@ -59,7 +59,7 @@ def _answer(context: Context, verb: driving.Complete | driving.Fail, result: dic
 
 
 def complete_batch(context: Context, verb: driving.CompleteBatch) -> dict[str, Json]:
-    results = json_flag("--results", verb.results, list, "a list", jsontext.parse)
+    results = json_flag("--results", verb.results, list, jsontext.parse)
     session = Session(context, verb)
     with session.lock():
         session.load()
@@ -137,7 +137,8 @@ def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
         raise Refused("bad_outputs", f"the outputs cannot be read: {error}", hint) from None
 
 
-def json_flag(flag: str, text: str, kind: type, name: str, read: Callable[[str], Json] = jsontext.decode) -> Json:
+def json_flag(flag: str, text: str, kind: type = object, read: Callable[[str], Json] = jsontext.decode) -> Json:
+    name = "an object" if kind is dict else "a list" if kind is list else "a value"
     try:
         value = read(text.lstrip())
     except ValueError as error:

@@ -28,7 +28,7 @@ def record(context: Context, verb: interviewing.InterviewRecord) -> dict[str, Js
 
 
 def record_batch(context: Context, verb: interviewing.InterviewRecordBatch) -> dict[str, Json]:
-    return _send(context, verb, json_flag("--responses", verb.responses, dict, "an object"))
+    return _send(context, verb, json_flag("--responses", verb.responses, dict))
 
 
 def _send(context: Context, verb: interviewing.Deciding, responses: dict[str, Json]) -> dict[str, Json]:

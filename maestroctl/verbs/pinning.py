@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
@@ -71,6 +72,11 @@ def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow 
         return flow if pin.pin_of(flow) == (name or state.pin) else None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # any JSON at all may be in it
         return None
+
+
+def pinned_flows(store: RunStore, state: State) -> Callable[[str], Flow | None]:
+    """Each definition that the run has had, by its pin, read once."""
+    return lru_cache(None)(lambda name: read_pinned(store, state, name))
 
 
 def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:

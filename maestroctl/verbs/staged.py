@@ -68,7 +68,7 @@ def _taken_up(course: Course) -> dict[str, Json]:
 
 
 def reply(context: Context, verb: staged.Reply) -> dict[str, Json]:
-    outputs = json_flag("--outputs", verb.outputs, dict, "an object")
+    outputs = json_flag("--outputs", verb.outputs, dict)
     course = Course(context.project, verb.slug)
     return _LEAVE if course.is_superseded else _REPLIES[verb.step](course, outputs)
 

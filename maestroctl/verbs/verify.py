@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Iterator
 
 from maestroctl.errors import Setup, Usage, did_you_mean
@@ -64,7 +63,7 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
 
 
 def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tuple[str, str]]:
-    flow_of = lru_cache(None)(lambda pin: pinning.read_pinned(store, state, pin))
+    flow_of = pinning.pinned_flows(store, state)
     if fault := audit.replay_fault(state, flow_of):
         yield "replay", fault
     files = DiskFiles(store.project)

@@ -15,7 +15,7 @@ from maestroctl.run.events import Event, Pinning
 from maestroctl.run.state import DONE
 from maestroctl.system.library import Library
 from maestroctl.system.store import LEDGER, RunStore
-from maestroctl.verbs import explain, pinning
+from maestroctl.verbs import log, pinning
 from maestroctl.web.changes import sight, sights
 from maestroctl.workflow.model import CONFIG_FILE
 
@@ -68,7 +68,7 @@ class Recording:
         news = ledger.events_after(self.state, len(self.told))
         self.told = [*self.told, *story.tell(news, self.pinned, self.pinned(pin) if pin else None)]
         self._history = history
-        self.rows = list(explain.timeline(self.told))
+        self.rows = list(log.timeline(self.told))
         self.now = Moment(self, self.state)
 
     def pinned(self, pin: str) -> Flow | None:

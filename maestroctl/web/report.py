@@ -10,7 +10,7 @@ from maestroctl.run.sites import find_sequence, find_site, is_within
 from maestroctl.run.state import CANCELLED, FAILED, PENDING, ROOT, RUNNING
 from maestroctl.syntax.values import as_text, clip
 from maestroctl.system.disk import DiskFiles
-from maestroctl.verbs import explain, status
+from maestroctl.verbs import explain, log, status
 from maestroctl.web import levels, papers
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Report:
             "reason": root.reason or None,
             "inputs": root.inputs,
             "outputs": root.outputs,
-            "totals": explain.totals(rows),
+            "totals": log.totals(rows),
             "notes": [note.dump() for note in state.notes_in_order()],
             "waiting": sorted(self.waiting, key=lambda cursor: cursor["on"] != PERSON)[:MAX_LISTED],
             "cursors": len(self.waiting),
@@ -95,7 +95,7 @@ class Report:
             "item": frame.item if frame else None,
             "inputs": frame.inputs if frame else {},
             "waiting": [cursor for cursor in self.waiting if is_within(cursor["step"], path)][:MAX_LISTED],
-            "totals": explain.totals(self._rows_within(path)),
+            "totals": log.totals(self._rows_within(path)),
             "history": [self._visit(path, visit, place) for place, visit in enumerate(visits, 1)][-MAX_LISTED:],
             "artifacts": self._listed(papers.artifacts(self.moment, path)),
             "logs": self._listed(papers.step_logs(self.moment, path)[-MAX_LISTED:]),
@@ -119,7 +119,7 @@ class Report:
             "ended_at": stands.ended_at,
             "place": place,
             "number": (row.visits if row else 0) - later,
-            "totals": explain.totals(rows),
+            "totals": log.totals(rows),
             "outputs": {name: _shortened(value) for outputs in results for name, value in outputs.items()},
             "events": [_event(row) for row in rows[-MAX_LISTED:]],
         }

@@ -11,7 +11,7 @@ import re
 
 from maestroctl.errors import Refused
 from maestroctl.record import Json
-from maestroctl.system import files, git
+from maestroctl.system import files, git, stamps
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.project import Project
 from maestroctl.workspace.repositories import Repository
@@ -56,11 +56,8 @@ class Map:
         }
 
     def _recorded(self) -> str | None:
-        try:
-            commit = json.loads(files.read_bytes(self.project.path(self.stamp)) or b"")["commit"]
-            return commit if re.fullmatch("[0-9a-f]{40,64}", commit) else None
-        except (ValueError, LookupError, TypeError, RecursionError):  # such as after a merge conflict
-            return None
+        commit = stamps.read_object(self.project.path(self.stamp)).get("commit")
+        return commit if isinstance(commit, str) and re.fullmatch("[0-9a-f]{40,64}", commit) else None
 
     def _doubt(self, recorded: str | None) -> str | None:
         if not self.exists:

@@ -13,7 +13,7 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import WORKTREES, Worktree
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git, lock
+from maestroctl.system import files, git, lock, stamps
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
 
@@ -34,11 +34,8 @@ class Checkout:
 
     @property
     def stamp(self) -> dict[str, Json]:
-        try:
-            stamp = json.loads(files.read_bytes(f"{self.folder}.json") or b"{}")
-        except ValueError:
-            return {}
-        return stamp if isinstance(stamp, dict) and {"repo", "branch", "commit", "root"} <= stamp.keys() else {}
+        stamp = stamps.read_object(f"{self.folder}.json")
+        return stamp if {"repo", "branch", "commit", "root"} <= stamp.keys() else {}
 
     def is_as_recorded(self, row: Worktree) -> bool:
         return self.exists and (self.stamp["commit"], self.stamp["root"]) == (row.commit, self.project.root)
@@ -105,17 +102,8 @@ class Checkout:
             _do(repo, f"check out {row.branch}", "worktree", "add", self.folder, row.branch)
         else:
             start = _start_of(repo, row) if row.commit else base
-            _do(
-                repo,
-                f"make the branch {row.branch}",
-                "worktree",
-                "add",
-                "--no-track",
-                "-b",
-                row.branch,
-                self.folder,
-                start,
-            )
+            adding = ("worktree", "add", "--no-track", "-b", row.branch, self.folder, start)
+            _do(repo, f"make the branch {row.branch}", *adding)
 
     def _free(self, repo: str, branch: str) -> None:
         """Git lets one worktree have a branch. A finished run's gives it up; anyone else's is not ours to touch."""

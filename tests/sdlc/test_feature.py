@@ -1,7 +1,7 @@
 import pytest
 
 from harness import Repo
-from maestroctl.sdlc.feature import cases_in, criteria_in, repositories_in
+from maestroctl.sdlc.reading import cases_in, criteria_in, repositories_in
 from maestroctl.sdlc.repos import id_of
 
 

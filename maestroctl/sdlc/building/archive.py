@@ -6,11 +6,10 @@ import json
 import os
 from glob import escape, glob
 
-from maestroctl.sdlc.building import text_hash
 from maestroctl.sdlc.building.qa import REPORT
 from maestroctl.sdlc.building.release import PACK
-from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature
-from maestroctl.system import files
+from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature, text_hash
+from maestroctl.system import files, stamps
 from maestroctl.system.settings import bad_setting
 
 DOCUMENTS = (PRD, HLD, "lld/*.md", CONTRACT, TEST_CASES, REVIEW, REPORT, PACK)
@@ -23,7 +22,7 @@ def publish(feature: Feature, folder: str) -> dict[str, list[str]]:
     home = feature.project.path(os.path.expanduser(folder), feature.name)
     if os.path.realpath(home) == os.path.realpath(feature.path("")):
         raise bad_setting("archive.folder", "another folder than that of the runs")
-    published = _manifest(home)
+    published = stamps.read_object(f"{home}/{MANIFEST}")  # without one, each file that differs counts as someone's
     outcome: dict[str, list[str]] = {"written": [], "current": [], "kept": []}
     for source in (path for pattern in DOCUMENTS for path in sorted(glob(escape(feature.path("")) + pattern))):
         name = os.path.relpath(source, feature.path(""))
@@ -45,12 +44,3 @@ def _publish(data: bytes, target: str, published: str | None) -> str:
         return "current"
     files.write_durably(target, data)
     return "written"
-
-
-def _manifest(home: str) -> dict[str, str]:
-    """Without a sound one, every file that differs counts as someone's."""
-    try:
-        found = json.loads(files.read_bytes(f"{home}/{MANIFEST}") or b"{}")
-    except ValueError:
-        return {}
-    return found if isinstance(found, dict) else {}

@@ -10,8 +10,8 @@ import os
 from typing import Iterator
 
 from maestroctl.record import Json
-from maestroctl.sdlc.building import readiness, text_hash
-from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.building import readiness
+from maestroctl.sdlc.feature import Feature, text_hash
 from maestroctl.sdlc.repos import Repo
 from maestroctl.system import files, git, lock
 from maestroctl.system.project import TRACKED_RUNS, Project

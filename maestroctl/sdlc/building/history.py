@@ -9,7 +9,7 @@ from maestroctl.run import ledger, story
 from maestroctl.run.events import Completed, Event, Ran
 from maestroctl.run.prompt import bullets
 from maestroctl.run.state import FAILED, State
-from maestroctl.sdlc.building import readiness, standing
+from maestroctl.sdlc.building import readiness, vouching
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import Repo
 from maestroctl.syntax.values import as_text, clip, is_true
@@ -20,7 +20,7 @@ MAX_LINES, MAX_WIDTH = 200, 1500
 
 
 def page(feature: Feature, repos: list[Repo], domains: list[str]) -> str:
-    runs = list(standing.runs_about(feature.project, feature.folder))
+    runs = list(vouching.runs_about(feature.project, feature.folder))
     known = [row for row in Memory(feature.project).listing(None) if row["domain"] in domains]
     sections = {
         "What people said": [line for state in runs for line in _said(state)],

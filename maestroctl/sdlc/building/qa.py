@@ -6,9 +6,9 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Wanting
 from maestroctl.record import Json
-from maestroctl.sdlc.building import readiness, standing, text_hash
+from maestroctl.sdlc.building import readiness, vouching
 from maestroctl.sdlc.building.entries import Entries, Entry
-from maestroctl.sdlc.feature import PRD, TEST_CASES, Feature
+from maestroctl.sdlc.feature import PRD, TEST_CASES, Feature, text_hash
 from maestroctl.sdlc.repos import Repo
 from maestroctl.syntax.values import dig, show
 from maestroctl.system import git
@@ -131,7 +131,7 @@ def standing_verdict(feature: Feature, repos: list[Repo]) -> Verdict | str:
     saved = feature.read_json(VERDICT)
     if saved is None or saved.get("passed") is not True:
         return "QA has not been run" if saved is None else "its latest QA failed"
-    if not standing.was_left_by(feature.project, feature.folder, feature.file(VERDICT), "verdict"):
+    if not vouching.was_left_by(feature.project, feature.folder, feature.file(VERDICT), "verdict"):
         return f"no run of `qa` wrote {feature.file(VERDICT)} as it now is"
     rows = [Tested(**row) for row in saved["repos"]]
     verdict = Verdict(rows, [Finding(**row) for row in saved["findings"]], [], saved["documents"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.errors import Wanting
-from maestroctl.sdlc.building import standing
+from maestroctl.sdlc.building import vouching
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Feature, Unready, lld_of
 from maestroctl.sdlc.repos import Repo
@@ -11,7 +11,7 @@ from maestroctl.system import git
 
 
 def doubt_about_the_design(feature: Feature) -> str:
-    return standing.lack_of_approval(feature.project, feature.folder, overview.design_files(feature))
+    return vouching.lack_of_approval(feature.project, feature.folder, overview.design_files(feature))
 
 
 def refuse_if_undesigned(feature: Feature, repos: list[Repo]) -> None:

@@ -11,7 +11,7 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Wanting, did_you_mean
 from maestroctl.record import Json
-from maestroctl.sdlc.building import pages, qa, readiness, reviews, standing
+from maestroctl.sdlc.building import pages, qa, readiness, reviews, vouching
 from maestroctl.sdlc.building.pull_requests import PullRequest
 from maestroctl.sdlc.feature import PRD, Feature, Unready
 from maestroctl.sdlc.repos import Repo, affected
@@ -120,7 +120,7 @@ def approved(feature: Feature) -> dict[str, Json]:
     """The release, if a person has approved it and it is still what QA passed."""
     feature.need(RELEASE, "delivery")
     files = [feature.file(PACK), feature.file(RELEASE)]
-    if doubt := standing.lack_of_approval(feature.project, feature.folder, files):
+    if doubt := vouching.lack_of_approval(feature.project, feature.folder, files):
         raise Unready(f"the release is not approved: {doubt}", "The workflow `delivery` asks for that.")
     release = feature.read_json(RELEASE) or {}
     passed = [(repo.path, repo.branch, repo.commit) for repo in _passed(feature, affected(feature)).repos]

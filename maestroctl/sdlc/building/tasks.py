@@ -9,7 +9,8 @@ from maestroctl.errors import did_you_mean
 from maestroctl.plans import order
 from maestroctl.sdlc.building import readiness
 from maestroctl.sdlc.building.entries import Entries, Entry
-from maestroctl.sdlc.feature import Case, Feature
+from maestroctl.sdlc.feature import Feature
+from maestroctl.sdlc.reading import Case
 from maestroctl.sdlc.repos import Repo
 
 MAX_TASKS = 50

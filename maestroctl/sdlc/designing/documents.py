@@ -9,7 +9,8 @@ import re
 from typing import Iterable, Iterator
 
 from maestroctl.errors import did_you_mean
-from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Case, Feature, Unready, lld_of, repositories_in
+from maestroctl.sdlc.feature import HLD, PRD, TEST_CASES, Feature, Unready, lld_of
+from maestroctl.sdlc.reading import Case, repositories_in
 from maestroctl.syntax import markdown
 
 PRD_SECTIONS = ("Problem", "Goals", "Non-goals", "Requirements", "Acceptance criteria", "Assumptions")

@@ -6,18 +6,8 @@ from typing import Callable, Iterable
 
 from maestroctl.record import Json
 from maestroctl.sdlc.designing import contract, documents, intake, review, sync
-from maestroctl.sdlc.feature import (
-    CONTRACT,
-    HLD,
-    PRD,
-    REVIEW,
-    TEST_CASES,
-    WORKSPACE,
-    Feature,
-    Unready,
-    criteria_in,
-    lld_of,
-)
+from maestroctl.sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, WORKSPACE, Feature, Unready, lld_of
+from maestroctl.sdlc.reading import criteria_in
 from maestroctl.sdlc.repos import describe
 from maestroctl.workspace.repositories import Repository
 

@@ -7,12 +7,13 @@ import shlex
 
 from maestroctl.errors import Setup, Wanting, did_you_mean
 from maestroctl.record import Json
-from maestroctl.sdlc.building import archive, commands, json_of, pages, qa, readiness, release, reviews, tasks
+from maestroctl.sdlc.building import archive, commands, pages, qa, readiness, release, reviews, tasks
 from maestroctl.sdlc.building.worktree import Worktree
 from maestroctl.sdlc.designing import overview
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import Repo, affected
 from maestroctl.syntax.values import as_text, is_true
+from maestroctl.verbs.answer import json_flag
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import sdlc_build
 from maestroctl.workspace.repositories import repositories
@@ -20,7 +21,7 @@ from maestroctl.workspace.repositories import repositories
 
 def configured(context: Context, verb: sdlc_build.Configured) -> dict[str, Json]:
     """Only the HLD will say which repositories matter, so one that is fit is enough for now."""
-    config, names = json_of("--config", verb.config), [repo.name for repo in repositories(context.project)]
+    config, names = json_flag("--config", verb.config), [repo.name for repo in repositories(context.project)]
     fit = [name for name in names if not any(commands.faults(config, name))]
     if not fit:
         commands.refuse_if_unfit(config, names)
@@ -31,7 +32,7 @@ def ready(context: Context, verb: sdlc_build.Ready) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     repos = affected(feature)
     readiness.refuse_if_undesigned(feature, repos)
-    commands.refuse_if_unfit(json_of("--config", verb.config), [repo.name for repo in repos])
+    commands.refuse_if_unfit(json_flag("--config", verb.config), [repo.name for repo in repos])
     for repo in repos:
         readiness.refuse_if_git_is_unready(feature, repo)
         if verb.for_ == "qa":
@@ -62,19 +63,17 @@ def commit(context: Context, verb: sdlc_build.Commit) -> dict[str, Json]:
     head = Worktree(context.project, os.getcwd()).commit(verb.since, verb.message, verb.new)
     if verb.feature is None:
         return {"commit": head}
-    return {
-        "commit": head,
-        "reviewed": reviews.latest(Feature(context.project, verb.feature), verb.repo).commit == head,
-    }
+    review = reviews.latest(Feature(context.project, verb.feature), verb.repo)
+    return {"commit": head, "reviewed": review.commit == head}
 
 
 def run(context: Context, verb: sdlc_build.Run) -> dict[str, Json]:
-    configured = commands.read(json_of("--config", verb.config), verb.repo, with_e2e=verb.for_ == "qa")
+    configured = commands.read(json_flag("--config", verb.config), verb.repo, with_e2e=verb.for_ == "qa")
     return {"result": commands.Trial(Worktree(context.project, os.getcwd()), configured).run()}
 
 
 def reviewed(context: Context, verb: sdlc_build.Reviewed) -> dict[str, Json]:
-    feature, said = Feature(context.project, verb.feature), json_of("--review", verb.review, dict)
+    feature, said = Feature(context.project, verb.feature), json_flag("--review", verb.review, dict)
     if Worktree(context.project, os.getcwd()).clean_head() != verb.commit:
         raise Wanting(f"the branch has moved since the commands passed on {verb.commit[:12]}")
     review = reviews.Review(verb.commit, is_true(said.get("blocking")), as_text(said.get("findings")))
@@ -84,7 +83,7 @@ def reviewed(context: Context, verb: sdlc_build.Reviewed) -> dict[str, Json]:
 
 def _tested(context: Context, verb: sdlc_build.WithResults) -> tuple[Feature, list[qa.Tested]]:
     feature = Feature(context.project, verb.feature)
-    return feature, qa.tested(affected(feature), json_of("--results", verb.results, list))
+    return feature, qa.tested(affected(feature), json_flag("--results", verb.results, list))
 
 
 def tested(context: Context, verb: sdlc_build.Tested) -> dict[str, Json]:
@@ -120,14 +119,14 @@ def deliverable(context: Context, verb: sdlc_build.Deliverable) -> dict[str, Jso
     feature = Feature(context.project, verb.feature)
     repos = affected(feature)
     readiness.refuse_if_untraceable(feature)
-    release.refuse_if_blocked(feature, repos, release.way_of(json_of("--config", verb.config)))
+    release.refuse_if_blocked(feature, repos, release.way_of(json_flag("--config", verb.config)))
     found = qa.standing_verdict(feature, repos)
     doubt = found if isinstance(found, str) else ""
     return {**_for_the_stage(feature, repos), "tested": not doubt, "doubt": doubt}
 
 
 def pack(context: Context, verb: sdlc_build.Pack) -> dict[str, Json]:
-    way = release.way_of(json_of("--config", verb.config))
+    way = release.way_of(json_flag("--config", verb.config))
     return {"summary": release.prepare(Feature(context.project, verb.feature), way)}
 
 

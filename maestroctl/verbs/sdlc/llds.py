@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from functools import partial
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.record import Json
@@ -142,7 +141,7 @@ def _lack(team: TeamLld) -> str | None:
             return f"the classic engine began its run. Take that over with {upgrade}."
         return f"{problem.message}. {problem.hint}"
     if team.stands(state):
-        fault = audit.replay_fault(state, partial(pinning.read_pinned, team.store, state))
+        fault = audit.replay_fault(state, pinning.pinned_flows(team.store, state))
         return fault and f"its ledger does not verify ({fault}). See `maestroctl verify --slug {slug}`."
     return _progress(team, state)
 

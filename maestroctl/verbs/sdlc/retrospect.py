@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from maestroctl.errors import Usage
 from maestroctl.record import Json
-from maestroctl.sdlc.building import drafts, history, json_of, learning
+from maestroctl.sdlc.building import drafts, history, learning
 from maestroctl.sdlc.feature import PRD, Feature
 from maestroctl.sdlc.repos import affected
+from maestroctl.verbs.answer import json_flag
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import sdlc_build
 
@@ -41,7 +42,7 @@ def take_in_graph(context: Context, verb: sdlc_build.Graph) -> dict[str, Json]:
 
 
 def finish_map(context: Context, verb: sdlc_build.DraftMap) -> dict[str, Json]:
-    draft = json_of("--draft", verb.draft, dict)
+    draft = json_flag("--draft", verb.draft, dict)
     if not all(isinstance(draft.get(key), str) for key in ("name", "path", "commit", "replaces")):
         raise Usage("usage", "--draft takes one of the `maps` that `sdlc history` printed")
     drafts.finish(Feature(context.project, verb.feature), draft)

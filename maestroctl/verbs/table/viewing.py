@@ -34,7 +34,7 @@ class Explain(OnRun):
     json: bool = field(FLAG, "Print JSON.", default=False)
 
 
-@verb("log", "verbs.explain:log", "log --slug crash")
+@verb("log", "verbs.log:log", "log --slug crash")
 class Log(OnRun):
     """Show a run's timeline, with durations and any reported cost."""
 
