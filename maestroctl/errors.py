@@ -23,6 +23,10 @@ class Problem(Exception):
         self.hint = hint
         self.lines: list[str] = []  # details, shown before the message
 
+    def as_reply(self, hint: str) -> dict[str, object]:
+        """`hint` is its own, as the front end spells it."""
+        return {"ok": False, "error": {"code": self.code, "message": self.message, "hint": hint}}
+
 
 class Invalid(Problem):
     """A workflow has findings, given here as the lines to show."""

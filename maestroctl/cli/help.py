@@ -53,7 +53,7 @@ def _listed(verbs: dict[str, type[Verb]]) -> list[tuple[str, str]]:
 
 def flag_rows(verb: type[Verb]) -> list[tuple[str, str]]:
     """Each flag with its help, required ones first."""
-    fields = sorted(verb.FIELDS.items(), key=lambda row: (not row[1].required, row[0] in ("exec", "serial")))
+    fields = sorted(verb.FIELDS.items(), key=lambda row: (not row[1].required, row[0] in ("exec", "serial", "json")))
     return [(_spelled(verb, name), declared.help) for name, declared in fields]
 
 

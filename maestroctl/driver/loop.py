@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import threading
 from contextlib import ExitStack, contextmanager, suppress
@@ -50,8 +49,7 @@ def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
 
     Returns the last event: `done`, `failed` or `parked`. Raises a Problem. Either way no worker is left.
     """
-    for marker in leads.MARKERS:  # an agent whose shell started the driver does not thereby lead the run
-        os.environ.pop(marker, None)
+    leads.disown()
     with ExitStack() as stack:
         stack.enter_context(drivers.take(context.project, init.slug))
         held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))

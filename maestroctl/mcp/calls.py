@@ -46,8 +46,7 @@ def call(context: Context, verb: type[Verb], arguments: dict[str, Json]) -> Outc
 
 
 def _failure(problem: Problem) -> Outcome:
-    error = {"code": problem.code, "message": problem.message, "hint": problem.hint}
-    return Outcome([jsontext.encode({"ok": False, "error": error})], failed=True)
+    return Outcome([jsontext.encode(problem.as_reply(problem.hint))], failed=True)
 
 
 def _checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:

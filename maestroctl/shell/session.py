@@ -82,8 +82,7 @@ class Session:
         text = problem.message[:1].upper() + problem.message[1:] + "." * (problem.message[-1:] not in "?.")
         self.console.show([paint(row, "red") for row in views.rows_of(f"{text} {hint}".strip())], aside=True)
         if self._json:
-            error = {"code": problem.code, "message": problem.message, "hint": hint}
-            self.console.show([jsontext.encode({"ok": False, "error": error})])
+            self.console.show([jsontext.encode(problem.as_reply(hint))])
 
     def hint(self, text: str) -> None:
         self.console.show([paint(printable(text), "dim")], aside=True)

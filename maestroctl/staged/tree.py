@@ -98,7 +98,7 @@ class Checkout:
         return file if os.path.isfile(file) and os.access(file, os.X_OK) else None
 
     def refuse_if_unready(self) -> None:
-        if not git.succeeds(self.root, "var", "GIT_COMMITTER_IDENT"):
+        if not git.knows_committer(self.root):
             raise Wanting("git does not know who commits", hint="Set user.name and user.email with `git config`.")
         for mark in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"):
             if os.path.exists(self._own_file(mark)):

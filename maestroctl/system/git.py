@@ -84,6 +84,10 @@ def succeeds(folder: str, *arguments: str) -> bool:
     return _git(folder, *arguments) is not None
 
 
+def knows_committer(folder: str) -> bool:
+    return succeeds(folder, "var", "GIT_COMMITTER_IDENT")
+
+
 def complaint(folder: str, *arguments: str) -> str | None:
     """Run a command that changes something. None if it succeeds, else what git said."""
     done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)

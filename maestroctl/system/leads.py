@@ -28,6 +28,12 @@ def in_environment() -> list[str]:
     return [os.environ[marker] for marker in MARKERS if os.environ.get(marker)]
 
 
+def disown() -> None:
+    """For a driver: the agent whose shell started it does not thereby lead its run."""
+    for marker in MARKERS:
+        os.environ.pop(marker, None)
+
+
 def note(project: Project, conversations: list[str], slug: str, *, serial: bool) -> None:
     """It never fails: no call is worth losing for it."""
     if not conversations or os.environ.get(WORKER):

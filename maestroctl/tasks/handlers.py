@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.errors import Setup, Usage
+from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.system import store
 from maestroctl.tasks import control
@@ -44,7 +44,7 @@ def view(context: Context, verb: View) -> dict[str, Json]:
 def send(context: Context, verb: Send) -> dict[str, Json]:
     id, *words = verb.task_and_text
     if not words:
-        raise Usage("usage", "task send needs a task and a text", "`maestroctl task send --help` shows an example.")
+        raise verb.misuse("task send needs a task and a text")
     task = Task.find(context.project, id)
     sent = control.send(task, " ".join(words), verb.question)
     return {**summary(context, task), "sent": sent}

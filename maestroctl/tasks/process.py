@@ -34,8 +34,7 @@ def main(root: str, id: str, lock: int) -> None:
     os.set_inheritable(lock, False)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    for marker in leads.MARKERS:
-        os.environ.pop(marker, None)
+    leads.disown()
     task = Task(Project(root), id)
     with task.locked():
         task.record(status(RUNNING, pid=os.getpid()))

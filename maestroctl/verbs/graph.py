@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.errors import Setup, Usage
+from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import State
 from maestroctl.syntax.values import show
@@ -32,7 +32,7 @@ def _subject(context: Context, verb: checking.Graph) -> tuple[Flow, State | None
     if verb.slug is not None:
         return _pinned(context, verb.slug, verb.workflow)
     if verb.workflow is None:
-        raise Usage("usage", "graph needs a workflow or --slug", "`maestroctl graph --help` shows how to use it.")
+        raise verb.misuse("graph needs a workflow or --slug")
     return pinning.compile_file(context, pinning.find_workflow(context, verb.workflow)).flow, None
 
 

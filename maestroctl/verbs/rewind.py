@@ -17,7 +17,7 @@ from maestroctl.verbs.table import mending
 def reset(context: Context, verb: mending.Reset) -> dict[str, Json]:
     if verb.all == (verb.step is not None) or (verb.input and not verb.all):
         message = "reset takes either --step, or --all (which may have --input)"
-        raise Usage("usage", message, "`maestroctl reset --help` shows an example.")
+        raise verb.misuse(message)
     session = Session(context, verb)
     with session.lock():
         if verb.step is not None:

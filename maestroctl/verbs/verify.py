@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from maestroctl.errors import Setup, Usage, did_you_mean
+from maestroctl.errors import Setup, did_you_mean
 from maestroctl.record import Json
 from maestroctl.run import audit, policies
-from maestroctl.run.facts import UNHASHED
+from maestroctl.run.facts import UNHASHED, is_hash
 from maestroctl.run.sites import find_site
 from maestroctl.run.state import DONE, State
 from maestroctl.system.disk import DiskFiles
@@ -23,7 +23,7 @@ from maestroctl.workflow.requirements import names, split
 
 def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
     if verb.all == (verb.slug is not None):
-        raise Usage("usage", "verify takes either --slug or --all", "`maestroctl verify --help` shows an example.")
+        raise verb.misuse("verify takes either --slug or --all")
     names = slugs(context.project, or_lost=True) if verb.slug is None else [verb.slug]
     runs = [_verify_run(RunStore(context.project, slug), verb) for slug in names]
     findings = [finding for run in runs for finding in run.pop("findings")]
@@ -69,7 +69,7 @@ def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tu
     files = DiskFiles(store.project)
     for gate, proof in [] if verb.all and state.is_over else state.approvals.items():
         for path in [path for path, sight in proof.files.items() if sight != UNHASHED and files.differs(path, sight)]:
-            now = "has changed" if files.look(path).startswith("sha256:") else f"is {files.look(path)}"
+            now = "has changed" if is_hash(files.look(path)) else f"is {files.look(path)}"
             yield "approval", f"{path}, which `{gate}` approved, {now}"
     flow = flow_of(state.pin)
     for path, requirement in policies.broken(flow, state) if flow else ():

@@ -10,8 +10,7 @@ from typing import Iterator
 
 from maestroctl.cli import terminal
 from maestroctl.cli.terminal import ERR, paint
-from maestroctl.cli.views.history import usage
-from maestroctl.cli.views.layout import duration, line
+from maestroctl.cli.views.layout import duration, line, usage
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.wording import first_few

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.history import usage
-from maestroctl.cli.views.layout import duration, lines, page, painted_status, titled
+from maestroctl.cli.views.layout import duration, lines, page, painted_status, titled, usage
 from maestroctl.cli.views.status import question
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text

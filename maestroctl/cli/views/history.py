@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 from maestroctl.cli.terminal import paint
-from maestroctl.cli.views.layout import duration, line, page, painted_status, table, titled
+from maestroctl.cli.views.layout import duration, line, page, painted_status, run_title, table, titled, usage
 from maestroctl.cli.views.summaries import verdict
 from maestroctl.record import Json
-from maestroctl.syntax.values import is_number
 from maestroctl.wording import counted
 
 MAX_EXPLAINED = 20  # steps
@@ -20,15 +19,11 @@ _DECIDERS = {
 }
 
 
-def _title(run: Json) -> str:
-    return f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
-
-
 def explain(run: Json) -> str:
     hidden = len(run["steps"]) - MAX_EXPLAINED
     return page(
         [
-            [_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
+            [run_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
             *map(_explained, run["steps"][:MAX_EXPLAINED]),
             [f"({hidden:,} more steps are waiting; --step explains any one)"] * (hidden > 0),
         ]
@@ -50,7 +45,7 @@ def log(run: Json) -> str:
     for row, event in zip(rows, events):
         body += [row, *(paint(f"      {line(text, _WIDTH)}", "dim") for text in event["then"])]
     totals = [counted(len(events), "event"), duration(run["seconds"]), usage(run["totals"])]
-    return page([[_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
+    return page([[run_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
 
 
 def _log_row(event: Json) -> list[str]:
@@ -65,16 +60,8 @@ def _log_row(event: Json) -> list[str]:
     ]
 
 
-def usage(telemetry: Json) -> str:
-    numbers = {key: value for key, value in telemetry.items() if is_number(value) and abs(value) < 1e15}
-    tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
-    cost = numbers.get("cost_usd")
-    parts = [] if cost is None else [f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"]
-    return ", ".join([*parts, *[f"{sum(tokens):,.0f} tokens"] * bool(tokens)])
-
-
 def verify(report: Json) -> str:
-    sections = [[_title(run), *(f"  {text}" for text in _evidence(run))] for run in report["runs"]]
+    sections = [[run_title(run), *(f"  {text}" for text in _evidence(run))] for run in report["runs"]]
     findings = [line(f"{f['slug'] or '--all'}: {f['message']} [{f['rule']}]", _WIDTH) for f in report["findings"]]
     summary = f"{verdict(report['ok'])}: {counted(len(report['runs']), 'run')}, {counted(len(findings), 'finding')}"
     return page([*sections, titled("Findings", findings), [summary]])

@@ -8,7 +8,7 @@ from typing import Iterable
 
 from maestroctl.cli.terminal import OUT, paint, printable
 from maestroctl.record import Json
-from maestroctl.syntax.values import as_text, clip
+from maestroctl.syntax.values import as_text, clip, is_number
 
 MAX_LINES = 20  # of one question or reason
 _STYLES = {
@@ -24,6 +24,11 @@ _STYLES = {
 def painted_status(word: str) -> str:
     bare = word.strip()
     return paint(word, _STYLES.get(bare, "yellow" if bare in ("waiting", "parked") else "dim"))
+
+
+def run_title(run: Json) -> str:
+    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
+    return f"{title}, with a driver at work" if run.get("driven") else title
 
 
 def line(text: str, width: int) -> str:
@@ -52,6 +57,14 @@ def duration(seconds: float) -> str:
     minutes, seconds = divmod(max(int(seconds), 0), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+
+
+def usage(telemetry: Json) -> str:
+    numbers = {key: value for key, value in telemetry.items() if is_number(value) and abs(value) < 1e15}
+    tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
+    cost = numbers.get("cost_usd")
+    parts = [] if cost is None else [f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"]
+    return ", ".join([*parts, *[f"{sum(tokens):,.0f} tokens"] * bool(tokens)])
 
 
 def table(rows: list[list[str]], painted: int | None = None) -> list[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import line, lines, page, painted_status, table, titled
+from maestroctl.cli.terminal import printable
+from maestroctl.cli.views.layout import line, lines, page, run_title, table, titled
 from maestroctl.cli.views.setup import changed_files, notes
 from maestroctl.cli.views.status import question
 from maestroctl.record import Json
@@ -33,12 +33,11 @@ def workflow(reply: Json) -> str:
 
 
 def status(run: Json) -> str:
-    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}" + ", with a driver at work" * run["driven"]
     working = [f"{row['step']}, on {row['on']}" for row in run["waiting"] if not row.get("question")]
     ways = [printable(run["next"] or ""), *[f"or in your agent: /maestro {run['slug']}"] * (run["status"] != "failed")]
     return page(
         [
-            [title, line(run["objective"], 200)],
+            [run_title(run), line(run["objective"], 200)],
             titled("Phases", table([[phase["name"], phase["status"], ""] for phase in run["phases"]], painted=1)),
             titled("Milestones", table([_milestone(each) for each in run["milestones"]], painted=1)),
             titled("Quality gate", [*(row for each in run["rounds"] for row in _round(each)), *_outcome(run)]),

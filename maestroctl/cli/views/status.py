@@ -6,18 +6,27 @@ from datetime import datetime, timezone
 from typing import Iterator
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import MAX_LINES, duration, line, lines, page, painted_status, pairs, table, titled
+from maestroctl.cli.views.layout import (
+    MAX_LINES,
+    duration,
+    line,
+    lines,
+    page,
+    pairs,
+    run_title,
+    table,
+    titled,
+)
 from maestroctl.record import Json
 
 MAX_ROWS = 200
 
 
 def status(run: Json) -> str:
-    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}" + ", with a driver at work" * run["driven"]
     mode = f", in {run['mode']} mode" * (run["mode"] != "human")
     facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
     sections = [
-        [title, facts],
+        [run_title(run), facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),

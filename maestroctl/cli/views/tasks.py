@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.history import usage
-from maestroctl.cli.views.layout import line, page, painted_status, table
+from maestroctl.cli.views.layout import line, page, painted_status, table, usage
 from maestroctl.record import Json
 from maestroctl.wording import counted
 

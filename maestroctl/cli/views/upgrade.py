@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.cli.terminal import paint, printable
-from maestroctl.cli.views.layout import line, page, painted_status, pairs, table, titled
+from maestroctl.cli.views.layout import line, page, pairs, run_title, table, titled
 from maestroctl.record import Json
 from maestroctl.wording import counted
 
@@ -11,8 +11,7 @@ _WIDTH = 600
 
 
 def account(run: Json) -> str:
-    title = f"{paint(run['slug'], 'bold')}: {painted_status(run['status'])}"
-    heading = [title, paint(printable(run["workflow"]), "dim")]
+    heading = [run_title(run), paint(printable(run["workflow"]), "dim")]
     ending = [printable(run["message"]), f"Next: {printable(run['next'])}"]
     if not run["classic"]:
         return page([heading, ending])

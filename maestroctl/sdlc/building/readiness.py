@@ -36,7 +36,7 @@ def refuse_if_git_is_unready(feature: Feature, repo: Repo) -> None:
     folder = feature.project.path(repo.path)
     if git.commit_of(folder, repo.commit) is None:
         raise Unready(f"`{repo.name}` lacks the pinned commit {repo.commit[:12]}", "Run `git fetch` in it.")
-    if not git.succeeds(folder, "var", "GIT_COMMITTER_IDENT"):
+    if not git.knows_committer(folder):
         raise Unready(f"git cannot commit in `{repo.name}`", "Set user.name and user.email with `git config`.")
     if tip_of(feature, repo) is None and (fetched := git.refs_containing(folder, repo.commit, _fetched(repo))):
         hint = "Make the local branch from it with `git branch`, so that the work is not begun twice."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Iterable
 
-from maestroctl.errors import Usage
 from maestroctl.memory.lessons import read_incoming
 from maestroctl.record import Json
 from maestroctl.sdlc.designing import contract, documents, guides, intake, overview, review
@@ -73,7 +72,7 @@ def check(context: Context, verb: sdlc_design.Check) -> dict[str, Json]:
     feature = Feature(context.project, verb.feature)
     if verb.document == "lld":
         if verb.file is None:
-            raise Usage("usage", "an LLD needs --file", "`maestroctl sdlc check --help` shows how to use it.")
+            raise verb.misuse("an LLD needs --file")
         return _report(documents.lld(feature, verb.file, _text(context, verb.file)))
     report = _report(_CHECKS[verb.document](feature))
     if report["ok"] and verb.document == "review":

@@ -6,6 +6,7 @@ declare only the first.
 
 from __future__ import annotations
 
+from maestroctl.errors import Usage
 from maestroctl.record import FLAG, TEXT, Record, Text, field
 
 TYPE_CHECKING = False
@@ -59,6 +60,10 @@ class Verb(Record):
     def view(self, terminal: bool) -> str | None:
         """How to show the reply. None prints it as JSON."""
         return None if getattr(self, "json", False) or (self.JSON_WHEN_PIPED and not terminal) else self.VIEW
+
+    @classmethod
+    def misuse(cls, message: str) -> Usage:
+        return Usage("usage", message, f"`maestroctl {cls.NAME} --help` shows how to use it.")
 
     def ends_with(self, reply: Json) -> int:
         return self.NOT_OK if reply.get("ok") is False else 0

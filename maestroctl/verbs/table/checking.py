@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, field
 from maestroctl.verbs.table import Verb, verb
+from maestroctl.verbs.table.showing import AsText, AsTextOnTerminal
 
 
 class Validating(Verb):
@@ -48,7 +49,7 @@ class Graph(Verb):
 
 
 @verb("test", "verbs.test:test", "test .maestro/workflows --require-coverage")
-class Test(Verb):
+class Test(AsText):
     """Play the cases of *.test.yaml files through the engine, in memory."""
 
     POSITIONAL = "paths"
@@ -58,17 +59,15 @@ class Test(Verb):
     paths: list[str] = field(TEXTS, "Test files, folders or workflows. The project's workflows, if none.", default=[])
     require_coverage: bool = field(FLAG, "Fail if no case takes some route or option.", default=False)
     junit: str | None = field(TEXT, "Also write a JUnit XML report to this file.", default=None)
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 @verb("verify", "verbs.verify:verify", "verify --slug crash --require done --require approval.approve")
-class Verify(Verb):
+class Verify(AsTextOnTerminal):
     """Audit a run: replay its history, and check its approved files and its policies."""
 
-    VIEW, JSON_WHEN_PIPED = "history:verify", True
+    VIEW = "history:verify"
     MCP = "reads"
 
     slug: str | None = field(TEXT, "The run's name.", default=None)
     all: bool = field(FLAG, "Every run of the project.", default=False)
     require: list[str] = field(TEXTS, "Fail without this: `done`, GATE.OPTION, or a step that succeeded.", default=[])
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from maestroctl.knowledge.vocabulary import LEVELS, PRIORITIES, STATUSES, TYPES
-from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, field
+from maestroctl.record import TEXT, TEXTS, WHOLE, Choice, field
 from maestroctl.verbs.table import PROSE, Verb, verb
 from maestroctl.verbs.table.checking import Validating
-
-
-class Knowing(Verb):
-    JSON_WHEN_PIPED = True
-
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+from maestroctl.verbs.table.showing import AsTextOnTerminal
 
 
 @verb("knowledge init", "verbs.knowledge.editing:init", "knowledge init")
-class KnowledgeInit(Knowing):
+class KnowledgeInit(AsTextOnTerminal):
     """Write a small graph to start from, unless the project has one."""
 
     VIEW = "summaries:message"
@@ -47,7 +42,7 @@ class KnowledgePack(Verb):
 
 
 @verb("knowledge search", "verbs.knowledge.retrieval:search", "knowledge search rate limit")
-class KnowledgeSearch(Knowing):
+class KnowledgeSearch(AsTextOnTerminal):
     """List the graph's nodes that match some words, best first."""
 
     POSITIONAL, VIEW, MCP = "words", "knowledge:found", "reads"
@@ -58,7 +53,7 @@ class KnowledgeSearch(Knowing):
 
 
 @verb("knowledge show", "verbs.knowledge.review:show", "knowledge show error_handling")
-class KnowledgeShow(Knowing):
+class KnowledgeShow(AsTextOnTerminal):
     """Print one node of the graph, with its edges and where it is declared."""
 
     POSITIONAL, VIEW, MCP = "node", "knowledge:shown", "reads"
@@ -71,7 +66,7 @@ class KnowledgeShow(Knowing):
     "verbs.knowledge.editing:add",
     'knowledge add mail --type component --level architecture --description "Sends mail." --to uses=external_calls',
 )
-class KnowledgeAdd(Knowing):
+class KnowledgeAdd(AsTextOnTerminal):
     """Add a node to the graph, or edges to a node that it has."""
 
     POSITIONAL, VIEW = "node", "summaries:message"
@@ -92,7 +87,7 @@ class KnowledgeAdd(Knowing):
 
 
 @verb("knowledge deprecate", "verbs.knowledge.editing:deprecate", "knowledge deprecate sessions --by auth_tokens")
-class KnowledgeDeprecate(Knowing):
+class KnowledgeDeprecate(AsTextOnTerminal):
     """Mark a node as deprecated, and name its successor."""
 
     POSITIONAL, VIEW = "node", "summaries:message"
@@ -103,7 +98,7 @@ class KnowledgeDeprecate(Knowing):
 
 
 @verb("knowledge diff", "verbs.knowledge.review:diff", "knowledge diff main")
-class KnowledgeDiff(Knowing):
+class KnowledgeDiff(AsTextOnTerminal):
     """Show the nodes and edges that have changed in meaning since a commit."""
 
     POSITIONAL, VIEW = "ref", "knowledge:changes"
@@ -112,7 +107,7 @@ class KnowledgeDiff(Knowing):
 
 
 @verb("knowledge debt", "verbs.knowledge.review:debt", "knowledge debt")
-class KnowledgeDebt(Knowing):
+class KnowledgeDebt(AsTextOnTerminal):
     """List deprecated and legacy nodes with their successors, and nodes whose path is gone."""
 
     VIEW = "knowledge:debt"

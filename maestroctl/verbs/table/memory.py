@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, field
-from maestroctl.verbs.table import Verb, verb
-
-
-class Remembering(Verb):
-    JSON_WHEN_PIPED = True
-
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+from maestroctl.record import TEXT, field
+from maestroctl.verbs.table import verb
+from maestroctl.verbs.table.showing import AsTextOnTerminal
 
 
 @verb("memory consolidate", "verbs.memory:consolidate", "memory consolidate")
-class MemoryConsolidate(Remembering):
+class MemoryConsolidate(AsTextOnTerminal):
     """Fold the runs' lessons in, and publish those that are trusted."""
 
     VIEW = "memory:consolidated"
 
 
 @verb("memory list", "verbs.memory:list_", "memory list --domain backend")
-class MemoryList(Remembering):
+class MemoryList(AsTextOnTerminal):
     """List the lessons, trusted or not, with the runs that gave them."""
 
     VIEW = "memory:listed"
@@ -28,7 +23,7 @@ class MemoryList(Remembering):
     domain: str | None = field(TEXT, "Only this domain's.", default=None)
 
 
-class Mapping(Remembering):
+class Mapping(AsTextOnTerminal):
     repo: str | None = field(TEXT, "Only this repository.", default=None)
 
 

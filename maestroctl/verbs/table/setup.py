@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, field
 from maestroctl.verbs.table import Verb, verb
+from maestroctl.verbs.table.showing import AsText, AsTextOnTerminal
 
 HOST_NAMES = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
 _ALSO = "Also `a,b`, or `all`."
@@ -16,13 +17,12 @@ class Demo(Verb):
     VIEW = "summaries:message"
 
 
-class Choosing(Verb):
+class Choosing(AsText):
     """A verb that changes what is installed."""
 
     POSITIONAL = "hosts"
 
     dry_run: bool = field(FLAG, "Say what would change, and change nothing.", default=False)
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 @verb("install", "verbs.install:install", "install claude-code codex --hooks")
@@ -56,15 +56,13 @@ class Uninstall(Choosing):
 
 
 @verb("detect-stack", "verbs.stacks:detect", "detect-stack --write")
-class DetectStack(Verb):
+class DetectStack(AsTextOnTerminal):
     """Read each repository's manifests, and propose its stacks and commands."""
 
     VIEW = "stacks:detected"
-    JSON_WHEN_PIPED = True
 
     repo: str | None = field(TEXT, "Only this repository.", default=None)
     write: bool = field(FLAG, "Add what is missing to maestro.config.yaml. Changes no value there.", default=False)
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
 
 
 @verb("completion", "cli.completion:completion", "completion bash")
@@ -85,14 +83,13 @@ class Mcp(Verb):
 
 
 @verb("doctor", "verbs.doctor:doctor", "doctor")
-class Doctor(Verb):
+class Doctor(AsText):
     """Check Python, git, the hosts, the install and the workflows, with a cure for each finding."""
 
     VIEW = "setup:doctor"
 
     routes: bool = field(FLAG, "Instead, check the staged pack's routes in the host's records.", default=False)
     probe: bool = field(FLAG, "As --routes, but begin afresh: print the subagents to start, as JSON.", default=False)
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
     def view(self, terminal: bool) -> str | None:
         return None if self.json or self.probe else "setup:routes" if self.routes else self.VIEW

@@ -6,18 +6,18 @@ from maestroctl.record import FLAG, TEXT, Choice, field
 from maestroctl.verbs.table import PROSE, OnRun, Verb, verb
 from maestroctl.verbs.table.headless import Driven
 from maestroctl.verbs.table.setup import HOST_NAMES
+from maestroctl.verbs.table.showing import AsText
 from maestroctl.workflow.model import MODES
 
 
 @verb("squad init", "squad.handlers:init", "squad init opencode")
-class SquadInit(Verb):
+class SquadInit(AsText):
     """Write maestro.yaml, unless there is one, and install the squad's roles for its tools."""
 
     POSITIONAL = "hosts"
     VIEW = "squad:init"
 
     hosts: list[str] = field(HOST_NAMES, "claude-code, codex, cursor, opencode. Detected, if left out.", default=[])
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 class OnObjective(Verb):
@@ -43,13 +43,12 @@ class SquadStart(OnObjective):
 
 
 @verb("squad status", "squad.handlers:status", "squad status")
-class SquadStatus(Verb):
+class SquadStatus(AsText):
     """Show a squad run's phases, milestones and reports, and what to type next."""
 
     VIEW = "squad:status"
 
     slug: str | None = field(TEXT, "The run's name. The latest, if left out.", default=None)
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 @verb("squad show", "squad.handlers:show", "squad show")

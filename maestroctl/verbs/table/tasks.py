@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, Number, field
-from maestroctl.verbs.table import PROSE, Verb, verb
+from maestroctl.verbs.table import PROSE, verb
 from maestroctl.verbs.table.headless import WithRuntime
+from maestroctl.verbs.table.showing import AsTextOnTerminal
 
 STATUSES = ("queued", "running", "waiting", "completed", "failed", "cancelled")
 
@@ -14,10 +15,8 @@ class Shell(WithRuntime):
     """Talk to agents, and run tasks in the background. Lines may be piped. The runtime is `chat` unless given."""
 
 
-class AboutTasks(Verb):
-    VIEW, JSON_WHEN_PIPED = "tasks:brief", True
-
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+class AboutTasks(AsTextOnTerminal):
+    VIEW = "tasks:brief"
 
 
 class OnTask(AboutTasks):

@@ -4,52 +4,44 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, Number, field
 from maestroctl.verbs.table import OnRun, Verb, verb
+from maestroctl.verbs.table.showing import AsText, AsTextOnTerminal
 
 
 @verb("status", "verbs.status:status", "status --slug crash")
-class Status(OnRun):
+class Status(OnRun, AsText):
     """Show where a run stands, why, and what to type next."""
 
     VIEW = "status:status"
 
-    json: bool = field(FLAG, "Print JSON.", default=False)
-
 
 @verb("runs", "verbs.status:runs", "runs")
-class Runs(Verb):
+class Runs(AsTextOnTerminal):
     """List the project's runs."""
 
-    VIEW, JSON_WHEN_PIPED = "status:runs", True
-
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
+    VIEW = "status:runs"
 
 
 @verb("explain", "verbs.explain:explain", "explain --slug crash --step fix")
-class Explain(OnRun):
+class Explain(OnRun, AsText):
     """Say why a run is where it is: the route that matched, the cap, what was reset."""
 
     VIEW = "history:explain"
 
     step: str | None = field(TEXT, "Any step, also one that did not run. The active ones, if left out.", default=None)
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 @verb("log", "verbs.log:log", "log --slug crash")
-class Log(OnRun):
+class Log(OnRun, AsText):
     """Show a run's timeline, with durations and any reported cost."""
 
     VIEW = "history:log"
 
-    json: bool = field(FLAG, "Print JSON.", default=False)
-
 
 @verb("todo", "verbs.status:todo_", "todo --slug crash")
-class Todo(OnRun):
+class Todo(OnRun, AsText):
     """Show a run's stage checklist."""
 
     VIEW = "status:todo"
-
-    json: bool = field(FLAG, "Print JSON.", default=False)
 
 
 @verb("ui", "web.server:ui", "ui --port 0")

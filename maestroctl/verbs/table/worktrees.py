@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, field
 from maestroctl.verbs.table import Verb, verb
+from maestroctl.verbs.table.showing import AsTextOnTerminal
 
 
 @verb("clean", "verbs.worktrees:clean", "clean --dry-run")
-class Clean(Verb):
+class Clean(AsTextOnTerminal):
     """Remove finished runs' worktrees, but never uncommitted or unmerged work."""
 
-    VIEW, JSON_WHEN_PIPED = "summaries:clean", True
+    VIEW = "summaries:clean"
 
     slug: str | None = field(TEXT, "Only this run's.", default=None)
     dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
-    json: bool = field(FLAG, "Print JSON, also on a terminal.", default=False)
 
 
 @verb("worktree merge", "verbs.worktrees:merge", "worktree merge")
