@@ -1,1 +1,4 @@
-"""The command line: read the flags, call a verb, show the answer."""
+"""The command line. `main` reads the `flags`, calls the verb's handler, and prints JSON or one of the `views`.
+
+`headless/` and `demo/` are the verbs that talk to the `terminal` while they work.
+"""

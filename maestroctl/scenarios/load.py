@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Tuple
+
 from maestroctl.errors import did_you_mean
 from maestroctl.run import gates
 from maestroctl.run.sites import Sequence, Site
@@ -12,6 +14,9 @@ from maestroctl.workflow.lint.references import offered
 from maestroctl.workflow.model import Agent, Flow, Gate, Interview, Node, Script, Work, split_branch
 
 RULE = "test"
+_OF_AN_INTERVIEW = ("responses", "raised")
+_OF_A_RESULT = ("outputs", "exit_code", "fail", "queue", *_OF_AN_INTERVIEW)
+_Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
 
 
 def read_suite(source: Source, findings: Findings) -> Suite | None:
@@ -79,44 +84,50 @@ class _Checker:
             sequence = site.inner(branch) or (site.inner("") if every_item and branch is None else None)
         return site
 
-    def fault(self, node: Node, answer: Answer) -> tuple[str, str] | None:
-        """The key that does not fit, and why."""
-        keys = [
-            key
-            for key in ("outputs", "exit_code", "fail", "queue", "responses", "raised")
-            if read.was_written(answer, key)
-        ]
+    def fault(self, node: Node, answer: Answer) -> _Misfit | None:
+        keys = [key for key in _OF_A_RESULT if read.was_written(answer, key)]
         if answer.option is not None:
-            known = [*(node.options if isinstance(node, Gate) else ()), *gates.RECOVERY_CHOICES]
-            if answer.option not in known:
-                advice = self.findings.suggestion(answer.option, node.options if isinstance(node, Gate) else known)
-                return "option", f"`{node.id}` has no option `{answer.option}`{advice}"
-            return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
-        for key in [key for key in keys if (key in ("responses", "raised")) != isinstance(node, Interview)]:
-            if not isinstance(node, Gate):
-                return key, f"an answer for the {node.type} `{node.id}` has no `{key}`"
-        if isinstance(node, Interview) and answer.input is None:
-            unknown = [name for name in answer.responses if node.sections and name not in node.sections]
-            advice = self.findings.suggestion(unknown[0], node.sections) if unknown else ""
-            return ("responses", f"`{node.id}` has no section `{unknown[0]}`{advice}") if unknown else None
-        if not isinstance(node, Work) or answer.input is not None:
+            return self._of_a_choice(node, answer.option, keys)
+        strays = [key for key in keys if (key in _OF_AN_INTERVIEW) != isinstance(node, Interview)]
+        if strays and not isinstance(node, Gate):
+            return strays[0], f"an answer for the {node.type} `{node.id}` has no `{strays[0]}`"
+        if answer.input is not None or not isinstance(node, (Work, Interview)):
             return "input", f"this answer for `{node.id}` needs `option`"
-        if not isinstance(answer.fail, (bool, str)) or answer.fail == "":
-            return "fail", "`fail` must be a reason, or true"
-        if answer.fail and keys != ["fail"]:
-            return keys[0], f"an answer with `fail` has no `{keys[0]}`"
-        if "exit_code" in keys and not (isinstance(node, Script) or (isinstance(node, Agent) and node.check)):
-            return "exit_code", f"`{node.id}` is an agent with no `check`, so it has no exit code; use `fail`"
-        declared = offered(self.flow, node)
+        if isinstance(node, Interview):
+            return self._of_responses(node, answer)
+        return _of_an_ending(node, answer, keys) or self._of_outputs(node, answer)
+
+    def _of_a_choice(self, node: Node, option: str, keys: list[str]) -> _Misfit | None:
+        own = node.options if isinstance(node, Gate) else ()
+        if option not in (*own, *gates.RECOVERY_CHOICES):
+            advice = self.findings.suggestion(option, own or gates.RECOVERY_CHOICES)
+            return "option", f"`{node.id}` has no option `{option}`{advice}"
+        return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
+
+    def _of_responses(self, node: Interview, answer: Answer) -> _Misfit | None:
+        for name in answer.responses:
+            if node.sections and name not in node.sections:
+                advice = self.findings.suggestion(name, node.sections)
+                return "responses", f"`{node.id}` has no section `{name}`{advice}"
+        return None
+
+    def _of_outputs(self, node: Work, answer: Answer) -> _Misfit | None:
+        declared, unanswered = offered(self.flow, node), node.readings.keys() - answer.outputs.keys()
         for name in answer.outputs:
             if name == "exit_code" and isinstance(node, Script):
                 return "outputs", "write `exit_code` beside `outputs`, not in it"
-            if (
-                not node.outputs
-                and name not in node.readings
-                and (advice := did_you_mean(name, node.readings.keys() - answer.outputs.keys()))
-            ):
+            if not node.outputs and name not in node.readings and (advice := did_you_mean(name, unanswered)):
                 return "outputs", f"nothing routes on `{name}`{advice}"
             if declared is not None and name not in (*declared, "unchanged"):
                 return "outputs", f"`{node.id}` has no output `{name}`{self.findings.suggestion(name, declared)}"
         return None
+
+
+def _of_an_ending(node: Work, answer: Answer, keys: list[str]) -> _Misfit | None:
+    if not isinstance(answer.fail, (bool, str)) or answer.fail == "":
+        return "fail", "`fail` must be a reason, or true"
+    if answer.fail and keys != ["fail"]:
+        return keys[0], f"an answer with `fail` has no `{keys[0]}`"
+    if "exit_code" in keys and isinstance(node, Agent) and not node.check:
+        return "exit_code", f"`{node.id}` is an agent with no `check`, so it has no exit code; use `fail`"
+    return None

@@ -6,7 +6,7 @@
     runs                which run a command means, and what its ledger holds
     plan, gate, triage  what code decides: whether a plan is sound, what failed, and whether each failure has an owner
     reports             the four reports
-    handlers, steps     the handlers of the verbs for people, and of those that the workflow calls
+    handlers, steps     the verbs for people, and those that the workflow calls
 
 Agents only propose. Every result that steers a run has passed through `steps`.
 """

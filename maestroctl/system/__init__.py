@@ -1,1 +1,9 @@
-"""The machine: folders, files, locks, processes and git."""
+"""The machine. Start at `project`, which knows where things lie, and `store`, which holds one run's files.
+
+files, lock     durable writes, and locks that die with their holder; `stamps` are files that may be lost
+library         where workflows are found; `settings` reads the config, and `assets` finds what is shipped
+disk            answers the core's questions about files
+process, logs   run one script; `commands` does so for a pack's helper
+git             what git knows
+drivers, leads  who is working on a run
+"""
