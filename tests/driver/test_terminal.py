@@ -37,7 +37,7 @@ def terminal(repo):
 
 def test_gates_and_interviews_are_asked(repo, terminal):
     terminal.answer("2. Ask for changes", "7\n")
-    terminal.answer("a number from 1 to 2", "REVISE\n")
+    terminal.answer("Ctrl-D leaves it", "REVISE\n")
     terminal.answer("Your feedback?", "Less $HOME\n")
     terminal.answer("Good?", "1\n")
     terminal.answer("1. Red (proposed)", "1\n")
