@@ -52,9 +52,12 @@ def _listed(verbs: dict[str, type[Verb]]) -> list[tuple[str, str]]:
 
 
 def flag_rows(verb: type[Verb]) -> list[tuple[str, str]]:
-    """Each flag with its help, required ones first."""
-    fields = sorted(verb.FIELDS.items(), key=lambda row: (not row[1].required, row[0] in ("exec", "serial", "json")))
-    return [(_spelled(verb, name), declared.help) for name, declared in fields]
+    """Each argument with its help: the bare one, then those that are required."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        return name != verb.POSITIONAL, not verb.FIELDS[name].required, name in ("exec", "serial", "json")
+
+    return [(_spelled(verb, name), verb.FIELDS[name].help) for name in sorted(verb.FIELDS, key=rank)]
 
 
 def _spelled(verb: type[Verb], name: str) -> str:
@@ -70,7 +73,9 @@ def _summary(verb: type[Verb]) -> str:
 
 
 def _verb_page(verb: type[Verb]) -> list[str]:
-    needed = [_spelled(verb, name) for name, field in verb.FIELDS.items() if field.required or name == verb.POSITIONAL]
+    needed = [_spelled(verb, name) for name, field in verb.FIELDS.items() if field.required]
+    if verb.POSITIONAL and not verb.FIELDS[verb.POSITIONAL].required:
+        needed.insert(0, f"[{_spelled(verb, verb.POSITIONAL)}]")
     long_flags = [flag_of(name) for name, declared in verb.FIELDS.items() if takes_a_file(declared)]
     parts = [
         _summary(verb),

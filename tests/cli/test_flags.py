@@ -184,6 +184,11 @@ def test_version(repo):
     assert repo.process("--version") == (0, f"maestroctl {__version__}\n", "")
 
 
+def test_usage_brackets_what_may_be_left_out(repo):
+    assert "Usage: maestroctl run [WORKFLOW] --slug SLUG [FLAGS]" in repo.raw("run", "--help").stdout
+    assert "Usage: maestroctl task view TASK [FLAGS]" in repo.raw("task", "view", "--help").stdout
+
+
 def test_help_lists_every_verb(repo):
     assert set(VERBS) <= set(re.findall(r"(?m)^  (\S+)  ", repo.raw("--help").stdout))
 
