@@ -32,18 +32,25 @@ def main(arguments: list[str]) -> int:
         context.program += ["--root", context.project.root] if line.root is not None else []
         parameters = line.parameters()
         return _answer(context, parameters)
-    except Problem as problem:
-        return _report(context, problem)
+    except Problem as raised:
+        problem = raised
     except OSError as error:
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
-        return _report(context, Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again."))
+        problem = Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again.")
     except KeyboardInterrupt:
-        return _report(context, Interrupted("The ledger is whole, and next shows what is due."))
+        problem = Interrupted("The ledger is whole, and next shows what is due.")
     except Exception as error:
         if os.environ.get("MAESTRO_DEBUG"):
             raise
         hint = "This is a bug in maestroctl. The ledger is whole. Set MAESTRO_DEBUG=1 to see where it is."
-        return _report(context, Problem("internal_error", f"{type(error).__name__}: {error}", hint))
+        problem = Problem("internal_error", f"{type(error).__name__}: {error}", hint)
+    return _report(context, problem, as_json=not _is_read_by_a_person(line))
+
+
+def _is_read_by_a_person(line: CommandLine) -> bool:
+    """Some hosts give an agent a terminal too, so a verb that answers in JSON always fails in JSON."""
+    is_for_people = line.verb is None or (line.verb.VIEW and not line.given.keys() & {"json", "format"})
+    return bool(is_for_people) and os.isatty(terminal.OUT) and os.isatty(terminal.ERR)
 
 
 def _imported(name: str) -> Any:
@@ -77,13 +84,15 @@ def _answer(context: Context, parameters: Verb) -> int:
     return parameters.ends_with(reply)
 
 
-def _report(context: Context, problem: Problem) -> int:
+def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     hint = context.spell_out(problem.hint)
     for finding in problem.lines:
         terminal.tell(finding)
     terminal.tell(
         f"maestroctl: {problem.message}" + (f"{'.' * (problem.message[-1:] not in '?.')} {hint}" if hint else "")
     )
+    if not as_json:
+        return problem.exit_code
     try:
         error = {"code": problem.code, "message": problem.message, "hint": hint}
         terminal.write(jsontext.encode({"ok": False, "error": error}))

@@ -120,6 +120,15 @@ def test_runs(run):
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "in_json"),
+    [("stauts", False), ("status --slug t", False), ("status --slug t --json", True), ("next --slug t", True)],
+)
+def test_a_person_is_told_of_a_failure_once(run, line, in_json):
+    told, *rest = on_terminal(run, line).splitlines()
+    assert told.startswith("maestroctl: there is no ") and [json.loads(row)["ok"] for row in rest] == [False] * in_json
+
+
 def test_runs_is_a_table_on_a_terminal(run):
     assert re.search(r"(?m)^s +running +w.yaml +\S+ +approve$", on_terminal(run, "runs", NO_COLOR="1"))
 
