@@ -70,7 +70,7 @@ class Agenda:
     def _news(self) -> Iterator[dict[str, Json]]:
         for event in ledger.events_after(self.state, self._seen):
             if isinstance(event, Ran):
-                outcome = {"exit_code": event.exit_code, "check": event.check, "fault": event.fault}
+                outcome = {"exit_code": event.exit_code, "check": event.check, "fault": _fault_of(event)}
                 yield {"event": "ran", "step": event.step, "claim": event.claim, **outcome}
             yield from (
                 {"event": "autopilot", "step": m.step, "option": m.option} for m in event.trace if m.did == "auto"
@@ -101,3 +101,11 @@ class Agenda:
             return {}
         key = "outputs" if self.state.status == DONE else "reason"
         return {key: getattr(self._session.next_action()[0], key)}
+
+
+def _fault_of(ran: Ran) -> str | None:
+    """What its exit code does not say. A script that exits with 0 can still lack an output, or reject the work."""
+    if ran.fault or ran.exit_code:
+        return ran.fault
+    outcomes = (move for move in ran.trace if move.step == ran.step and move.did in ("check", "retry", "finish"))
+    return next((move.reason for move in outcomes), None)

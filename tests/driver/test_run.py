@@ -32,6 +32,20 @@ def test_a_run_passes_from_the_driver_to_plain_verbs_and_back(repo):
     assert repo.verb("verify", "--require", "g.go")["ok"]
 
 
+@pytest.mark.parametrize(
+    ("node", "shown"),
+    [
+        ("type: script, run: 'true', outputs: [size]", "(script): the output `size` is missing"),
+        ("instruction: x, check: {run: 'cat verdict', attempts: 2}", "(its check): its check reported `valid: false`"),
+    ],
+)
+def test_a_script_that_exits_with_0_and_is_refused_shows_as_failed(repo, node, shown):
+    repo.write("verdict", '{"valid": false}')
+    progress = repo.raw(*flags(repo, f"nodes: [{{id: a, on_fail: abort, {node}}}]", FINE)).stderr
+    ends = [line for line in progress.splitlines() if shown.partition(":")[0] in line]
+    assert set(ends) == {f"failed    a {shown}"}
+
+
 def test_a_pause_parks_and_the_next_run_asks_again(repo):
     drive(repo, GATED, FINE, code=5)
     repo.choose("g", "later")
