@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -114,6 +115,13 @@ class Repo:
 
     def status(self):
         return self.verb("status", "--json")
+
+
+def clone_of(repo, folder, *flags):
+    clone = Repo(folder)
+    shutil.rmtree(folder)
+    repo.git("clone", *flags, repo.root.as_uri(), folder)
+    return clone
 
 
 def at(action, step, kind=None):

@@ -110,13 +110,7 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason)
         return
-    told = []
-    if text := _typed(event):
-        item = Feedback(kind="typed", step=question.step, text=text, question=gates.recovery_prompt(question))
-        listener = site.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else site.sequence
-        told.append(feedback.leave(state, listener, item))
-        if option == "accept":  # the run goes on from wherever it is
-            feedback.spread(state, told[0])
+    told = _pass_on(t, question, site, option, _typed(event))
     moves.renew_caps(t, site.sequence)
     if branch:
         _settle_branch(t, site, branch, question.step, option)
@@ -132,6 +126,19 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         _accept_changes(t, path)
     else:
         _accept_loss(t, path)
+
+
+def _pass_on(t: Transition, question: Question, site: Site, option: str, text: str | None) -> list[str]:
+    """Leave what the person typed for the agents that come next. Returns its key, if there is any."""
+    if not text:
+        return []
+    item = Feedback(kind="typed", step=question.step, text=text, question=gates.recovery_prompt(question))
+    branch = split_branch(question.step)[1]
+    listener = site.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else site.sequence
+    key = feedback.leave(t.state, listener, item)
+    if option == "accept":  # the run goes on from wherever it is
+        feedback.spread(t.state, key)
+    return [key]
 
 
 def _settle_branch(t: Transition, site: Site, branch: str, path: str, option: str) -> None:

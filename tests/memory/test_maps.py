@@ -1,10 +1,8 @@
 """Codebase maps."""
 
-import shutil
-
 import pytest
 
-from harness import Repo
+from harness import clone_of
 
 MAP = "docs/codebase-map.md"
 
@@ -29,13 +27,6 @@ def mapped(repo):
     assert plan(repo) == [("stale", "full", [])]
     repo.call("map", "record")
     return repo
-
-
-def clone_of(repo, folder, *flags):
-    clone = Repo(folder)
-    shutil.rmtree(folder)
-    repo.git("clone", *flags, repo.root.as_uri(), folder)
-    return clone
 
 
 def test_committing_the_map_and_its_stamp_leaves_it_current_in_any_clone(mapped, tmp_path):

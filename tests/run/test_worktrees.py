@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Repo, at, workers
+from harness import Repo, at, clone_of, workers
 
 ALONE = """
     nodes:
@@ -49,13 +49,6 @@ def commit(repo, folder, **files):
     repo.git("-C", folder, "add", ".")
     repo.git("-C", folder, "commit", "--allow-empty", "--message", "Work")
     return repo.git("-C", folder, "rev-parse", "HEAD").strip()
-
-
-def clone_of(repo, folder, *flags):
-    clone = Repo(folder)
-    shutil.rmtree(folder)
-    repo.git("clone", *flags, repo.root.as_uri(), folder)
-    return clone
 
 
 def test_prompts_artifacts_checks_and_later_steps_use_it(project):
