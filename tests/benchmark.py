@@ -22,6 +22,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import lead_cost
+from web import chromium
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 LAUNCHER = "import sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
@@ -281,7 +282,7 @@ def many_workers(bench):
 
 
 def main():
-    if find_spec("playwright") and shutil.which("chromium"):  # first, while it may still use every core
+    if find_spec("playwright") and chromium.PROGRAM:  # first, while it may still use every core
         subprocess.run([sys.executable, str(CHECKOUT / "tests/benchmark_ui.py")], check=True)
         print()
     if hasattr(os, "sched_setaffinity"):  # a virtual machine's cores differ in speed, and both sides must get the same

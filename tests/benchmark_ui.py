@@ -5,7 +5,6 @@ Then a card is dragged, a step for each frame, and dropped. Times are medians of
 """
 
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -15,10 +14,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmark import CHECKOUT, chain, diamonds
+from web import chromium
 
 SIZES = (50, 500)
 SHAPES = {"chain": (chain, "n2"), "forks": (diamonds, "d0")}  # each with the card that is dragged
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 TOOLS = """() => {
   window.frame = () => new Promise(requestAnimationFrame);
   window.painted = () => frame().then(() => new Promise((resolve) => setTimeout(resolve)));
@@ -96,8 +95,7 @@ def main():
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
             try:
                 address = re.search(r"http://[\w.:/#=-]+", server.stdout.readline())[0]
-                browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-                report(browser, address, root, int(sys.argv[1]) if sys.argv[1:] else 7)
+                report(chromium.launch(driver), address, root, int(sys.argv[1]) if sys.argv[1:] else 7)
             finally:
                 server.terminate()
 

@@ -62,5 +62,5 @@ def ask(server, call, **given):
 
 
 def visit(page, server, place):
-    page.add_init_script(f"localStorage.setItem('maestro.token', '{server.token}')")
+    page.add_init_script(f"localStorage['maestro.token'] ??= '{server.token}'")
     page.goto(f"http://{server.hosts[0]}/#/{place}")

@@ -1,8 +1,9 @@
 """The real server, and the real Chromium. Without Playwright or Chromium, the tests that need a browser skip."""
 
-import shutil
+import functools
 import threading
 
+import chromium
 import pytest
 
 from maestroctl.system import page as assembly
@@ -11,7 +12,17 @@ from maestroctl.verbs.context import Context
 from maestroctl.web.server import Server
 
 PATIENCE_MS = 60_000
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# The page's pauses pass three times as fast. A toast stays, so that no test has to be in time for it.
+PACE = """{
+  const later = setTimeout;
+  window.setTimeout = (then, ms = 0) => (ms < 2000 ? later(then, ms / 3) : 0);
+}"""
+assemble_once = functools.lru_cache(assembly.assemble)
+
+
+@pytest.fixture(autouse=True)
+def one_assembly(monkeypatch):
+    monkeypatch.setattr(assembly, "assemble", assemble_once)
 
 
 @pytest.fixture
@@ -22,14 +33,14 @@ def server(repo):
         serving.shutdown()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    if not shutil.which("chromium"):
+    if not chromium.PROGRAM:
         pytest.skip("needs chromium")
     playwright.expect.set_options(timeout=PATIENCE_MS)
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield chromium.launch(driver)
 
 
 @pytest.fixture
@@ -37,6 +48,7 @@ def page(browser):
     """A laptop's window. The test fails if a script does, if the policy blocks something, or on a foreign request."""
     context, troubles = browser.new_context(viewport={"width": 1440, "height": 900}), []
     context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(PACE)
     opened = context.new_page()
     opened.on("pageerror", troubles.append)
     opened.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))

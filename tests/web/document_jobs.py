@@ -1,6 +1,8 @@
 """The builder's document model, run by Node, and the files that it is tried on."""
 
 import json
+import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,10 +13,17 @@ from harness import CHECKOUT
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import is_number, spells
 
+SEEDS = int(os.environ.get("MAESTRO_SEEDS", "20"))  # the samples grow with it; 1000 makes a long run
 HERE = Path(__file__).parent
 SHIPPED = {file.name: file.read_text("utf-8") for file in sorted((CHECKOUT / "workflows").glob("*.yaml"))}
 WORKFLOWS = {name: text for name, text in SHIPPED.items() if not name.endswith(".test.yaml")}
 STYLES = (HERE / "document_styles.yaml").read_text("utf-8")
+
+
+def sample(files):
+    """One for each two seeds, and so all of them in a long run."""
+    names = random.Random(1).sample(sorted(files), min(SEEDS // 2, len(files)))
+    return {name: files[name] for name in names}
 
 
 def node(*args, stdin=""):

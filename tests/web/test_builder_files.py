@@ -7,7 +7,7 @@ from workbench import FLOW, HOME, PATH, Bench, expect
 
 from harness import CHECKOUT
 from maestroctl.system.library import is_workflow_name
-from maestroctl.web.server import Server
+from maestroctl.web.calls import CALLS
 
 MINE = FLOW.replace("label: Build ", "label: Mine ")
 THEIRS = FLOW + "# theirs\n"
@@ -23,6 +23,31 @@ const handle = (name) => ({
 window.showOpenFilePicker = async () => [handle("w.yaml")];
 window.showSaveFilePicker = async ({ suggestedName }) => handle(suggestedName);
 """
+# Inside the page, since a round trip for each key would be most of the cost.
+COPY_EACH = """async (names) => {
+  const until = (selector, words = "") => new Promise((resolve, reject) => {
+    const look = () => {
+      const found = [...document.querySelectorAll(selector)].find((one) => one.textContent.includes(words));
+      if (found) resolve(found, watcher.disconnect());
+    };
+    const watcher = new MutationObserver(look);
+    watcher.observe(document.body, { childList: true, subtree: true });
+    AbortSignal.timeout(60000).onabort = () => reject(new Error(`no ${selector} ${words}`));
+    look();
+  });
+  const graph = document.querySelector(".graph-surface");
+  const press = (key, ctrlKey) => graph.dispatchEvent(new KeyboardEvent("keydown", { key, ctrlKey, bubbles: true }));
+  for (const name of names) {
+    location.hash = `/build?path=shipped:${name}`;
+    await until(`.crumbs [title="shipped:${name}"]`);
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "i"]) press(key);
+    await until(".inspector input[aria-label=ID]");
+    press("s", true);
+    (await until("dialog input")).value = `copies/${name}`;
+    document.querySelector("dialog .primary").click();
+    (await until(".toast", `Saved copies/${name}`)).remove();
+  }
+}"""
 
 
 @pytest.fixture
@@ -35,20 +60,12 @@ def text(repo, path=PATH):
     return (repo.root / path).read_bytes().decode()
 
 
-def test_every_shipped_workflow_is_saved_byte_for_byte_after_a_look_at_its_forms(page, server, repo):
-    bench = Bench(page).visit(server, "")
-    page.route("**/api/validate", lambda route: route.fulfill(json={"findings": []}))  # slow, and tested elsewhere
+def test_every_shipped_workflow_is_saved_byte_for_byte_after_a_look_at_its_forms(page, server, repo, monkeypatch):
+    monkeypatch.setitem(CALLS, "validate", lambda *_: {"findings": []})  # slow, and tested elsewhere
+    Bench(page).visit(server, "")
     files = [file for file in sorted((CHECKOUT / "workflows").iterdir()) if is_workflow_name(file.name)]
+    page.evaluate(COPY_EACH, [file.name for file in files])
     for file in files:
-        page.evaluate("name => (location.hash = `/build?path=shipped:${name}`)", file.name)
-        bench.shows(file.name)
-        page.evaluate("""() => {
-          const graph = document.querySelector(".graph-surface");
-          const press = (key) => graph.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-          for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "i"]) press(key);
-        }""")
-        expect(bench.field("ID")).to_be_visible()
-        bench.save(f"copies/{file.name}")
         assert (repo.root / "copies" / file.name).read_bytes() == file.read_bytes()
     assert len(files) > 20
 
@@ -86,24 +103,22 @@ def test_unsaved_work_survives_a_switch_a_restart_and_a_reload_with_its_base_ver
     bench.shows("fix.yaml")
     bench.page.go_back()
     bench.holds(MINE)
-    server.shutdown()
-    server.server_close()
+    bench.page.context.set_offline(True)
     bench.page.keyboard.press("Control+s")
     bench.told("Not saved. The server does not answer")
     expect(bench.verdict).to_have_text("Not checked")
     repo.write(PATH, THEIRS)
-    with Server(server.context, server.server_address[1]) as again:
-        again.token = server.token
-        threading.Thread(target=again.serve_forever, args=[0.01], daemon=True).start()
-        bench.page.reload()
-        bench.holds(MINE)
-        expect(bench.unsaved).to_be_visible()
-        bench.press("Save mine as…", bench.notice)
-        bench.name("w")
-        expect(bench.dialog).to_contain_text("exists already")
-        bench.name("other")
-        bench.shows("other.yaml")
-        again.shutdown()
+    server.token = "of-the-next-launch"
+    bench.page.context.set_offline(False)
+    with bench.page.expect_event("load"):
+        bench.page.evaluate("token => (location.hash = `token=${token}`)", server.token)
+    bench.holds(MINE)
+    expect(bench.unsaved).to_be_visible()
+    bench.press("Save mine as…", bench.notice)
+    bench.name("w")
+    expect(bench.dialog).to_contain_text("exists already")
+    bench.name("other")
+    bench.shows("other.yaml")
     assert (text(repo), text(repo, f"{HOME}/other.yaml")) == (THEIRS, MINE)
 
 
@@ -127,9 +142,12 @@ def test_two_tabs_share_a_draft(bench):
     bench.holds(MINE.replace("Build ${inputs.ticket}.", "Other."))
 
 
-def test_a_file_that_is_not_utf_8_is_refused(bench, repo):
+def test_a_file_that_is_not_utf_8_is_refused(bench, repo, monkeypatch):
     repo.write(f"{HOME}/latin.yaml", "# é\n".encode("latin-1") + FLOW.encode())
-    bench.open("latin")
+    typed, project = threading.Event(), CALLS["project"]
+    monkeypatch.setitem(CALLS, "project", lambda *given: typed.wait(60) and project(*given))
+    bench.open("latin")  # before the list knows of it
+    typed.set()
     bench.told("not UTF-8")
     bench.shows("w.yaml")
 
@@ -137,12 +155,16 @@ def test_a_file_that_is_not_utf_8_is_refused(bench, repo):
 def test_from_a_file_a_workflow_is_picked_edited_kept_and_downloaded(page, file_url, repo):
     page.add_init_script(WITHOUT_PICKERS)
     bench = Bench(page).go(file_url)
-    for data in (FLOW.encode("utf-16"), FLOW.encode("utf-8-sig")):
-        repo.write(PATH, data)
+
+    def pick(encoding):
+        repo.write(PATH, FLOW.encode(encoding))
         with page.expect_file_chooser() as asked:
             bench.press("Open")
         asked.value.set_files(repo.root / PATH)
-        bench.told("w.yaml: the file is not UTF-8")
+
+    pick("utf-16")
+    bench.told("w.yaml: the file is not UTF-8")
+    pick("utf-8-sig")
     bench.node("build").click()
     bench.field("Label").fill("Mine")
     page.reload()

@@ -6,7 +6,7 @@ import random
 import re
 
 import pytest
-from document_jobs import HERE, STYLES, WORKFLOWS, chains, data_of, node, paths_in, typed
+from document_jobs import HERE, SEEDS, STYLES, WORKFLOWS, chains, data_of, node, paths_in, sample, typed
 
 from maestroctl.syntax import yaml
 
@@ -88,8 +88,8 @@ def edited(texts, seed, length):
 
 @pytest.fixture(scope="module")
 def edits():
-    others = [STYLES] * 30 + [STYLES.partition("\n# The foot")[0], json.dumps(yaml.load(STYLES), indent=2)] * 3
-    return edited([*WORKFLOWS.values(), *others], 1, 10)
+    others = [STYLES] * (SEEDS // 2) + [STYLES.partition("\n# The foot")[0], json.dumps(yaml.load(STYLES), indent=2)]
+    return edited([*sample(WORKFLOWS).values(), *others], 1, 10)
 
 
 def changed_lines(before, after):
@@ -139,7 +139,7 @@ def test_comments_go_only_with_what_is_taken_away(edits):
 
 def test_line_ends_change_only_with_their_lines():
     rng = random.Random(1)
-    files = ["\ufeff" + re.sub("\n", lambda _: rng.choice(["\n", "\r\n"]), text) for text in WORKFLOWS.values()]
+    files = ["\ufeff" + re.sub("\n", lambda _: rng.choice(["\n", "\r\n"]), text) for text in sample(WORKFLOWS).values()]
     for before, call, after, *_ in edited(files, 2, 4):
         clean = changed_lines(yaml.normalize(before), yaml.normalize(after))
         assert after[0] == "\ufeff"

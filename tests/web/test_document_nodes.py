@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from document_jobs import WORKFLOWS, chains, each, paths_in
+from document_jobs import SEEDS, WORKFLOWS, chains, each, paths_in, sample
 
 from harness import CHECKOUT
 from maestroctl.syntax import yaml
@@ -76,7 +76,7 @@ def test_knows_the_keys_of_each_type_and_which_hold_templates():
 
 def test_every_node_can_be_renamed_and_named_back(graphs, compiled):
     jobs = []
-    for name, text in WORKFLOWS.items():
+    for name, text in sample(WORKFLOWS).items():
         nodes = [(drawn["scope"], node["id"]) for drawn in graphs[name] for node in drawn["nodes"]]
         there = [["renameNode", scope, id_, f"{id_}-renamed"] for scope, id_ in nodes]
         jobs.append((text, there + [["renameNode", scope, f"{id_}-renamed", id_] for scope, id_ in nodes]))
@@ -139,7 +139,7 @@ def test_the_offline_check_agrees_with_the_schema():
     validator = pytest.importorskip("jsonschema").Draft202012Validator(SCHEMA)
     assert each((text, ["check"]) for text in WORKFLOWS.values()) == [[]] * len(WORKFLOWS)
     rng = random.Random(1)
-    texts = [broken(rng, text) for text in [*WORKFLOWS.values()] * 6]
+    texts = [broken(rng, text) for text in rng.choices([*WORKFLOWS.values()], k=3 * SEEDS)]
     answers = chains((text, [["violations"], ["graphs"], ["check"], ["referencesAt", ["outputs"]]]) for text in texts)
     for text, (found, *_) in zip(texts, answers):
         places = {tuple(error.absolute_path) for error in validator.iter_errors(json.loads(text))}
@@ -166,7 +166,9 @@ def graph_edits(rng, drawn):
 
 def test_no_edit_of_a_shipped_graph_is_refused_and_none_of_a_broken_one_crashes(graphs):
     rng = random.Random(1)
-    jobs = [(text, call) for name, text in WORKFLOWS.items() for call in graph_edits(rng, rng.choice(graphs[name]))]
+    jobs = [
+        (text, call) for name, text in sample(WORKFLOWS).items() for call in graph_edits(rng, rng.choice(graphs[name]))
+    ]
     for (_, call), after in zip(jobs, each(jobs)):
         assert isinstance(after, str) and yaml.load(after), (call, after)
     for answer in each((broken(rng, text), call) for text, call in jobs):

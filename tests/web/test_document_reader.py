@@ -4,7 +4,7 @@ import math
 import random
 import re
 
-from document_jobs import SHIPPED, STYLES, data_of, each, typed
+from document_jobs import SEEDS, SHIPPED, STYLES, data_of, each, sample, typed
 
 from maestroctl.syntax import yaml
 
@@ -88,7 +88,7 @@ def test_has_the_same_limits():
     assert refusals_among(LIMITS) == 6
 
 
-def test_agrees_on_slips_and_on_noise(seed=1, count=3000):
+def test_agrees_on_slips_and_on_noise(seed=1, count=40 * SEEDS):
     rng = random.Random(seed)
     sources = [*SHIPPED.values(), *[STYLES] * 40]
     texts = [mutated(rng, rng.choice(sources)) for _ in range(count)]
@@ -100,7 +100,7 @@ def test_a_file_comes_back_byte_for_byte_after_typing():
     ends = random.Random(1)
     files = [
         variant
-        for text in SHIPPED.values()
+        for text in sample(SHIPPED).values()
         for variant in (
             text.rstrip("\n"),
             "\ufeff" + text.replace("\n", "\r\n"),

@@ -64,7 +64,7 @@ def test_explore_and_then_type_a_story(page, server, boxoffice):
     page.get_by_role("button", name="Story pack").click()
     page.keyboard.insert_text(STORY)
     pack = ask(server, "pack", text=STORY)
-    page.locator(".entry", has_text=pack["nodes"][-1]["reason"]).first.wait_for()
+    page.locator(".showing header", has_text="Searched for").wait_for()
     assert page.locator(".entry .below").all_text_contents() == [node["reason"] for node in pack["nodes"]]
     assert page.locator(".prompt").text_content() == pack["prompt"]
 

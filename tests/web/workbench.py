@@ -1,6 +1,7 @@
 """The Build view, as a person uses it."""
 
 import pytest
+from board_stage import visit
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -44,8 +45,9 @@ class Bench:
         self.dialog = page.locator("dialog")
 
     def visit(self, server, query=f"path={PATH}"):
-        self.page.add_init_script(f"localStorage.setItem('maestro.token', '{server.token}')")
-        return self.go(f"http://{server.hosts[0]}/#/build?{query}")
+        visit(self.page, server, f"build?{query}")
+        self.verdict.wait_for()
+        return self
 
     def go(self, url):
         self.page.goto(url)
@@ -83,7 +85,6 @@ class Bench:
         expect(self.yaml).to_have_value(text)
 
     def save(self, path=None):
-        self.page.evaluate("document.querySelector('.toasts').replaceChildren()")
         self.page.keyboard.press("Control+s")
         if path:
             self.name(path)
@@ -99,7 +100,8 @@ class Bench:
         self.page.keyboard.press("Enter")
 
     def told(self, words):
-        self.page.locator(".toast", has_text=words).first.wait_for()
+        """Toasts stay in these tests, so each is cleared away once it has been read."""
+        self.page.locator(".toast", has_text=words).first.evaluate("toast => toast.remove()")
 
     def shows(self, name):
         expect(self.page.locator(".crumbs [aria-current]")).to_have_text(name)

@@ -14,7 +14,11 @@ export function chooseWorkflow(project, unsaved) {
   const list = new Listbox("Workflows", (item) => input.closest("dialog").close(item.value));
   const show = () => list.show(matching(entries(project, unsaved), input.value), "No workflow has that name.");
   input.addEventListener("input", show);
-  input.addEventListener("keydown", (event) => list.handle(event) || (event.key === "Enter" && event.preventDefault()));
+  input.addEventListener("keydown", (event) => {
+    if (list.handle(event) || event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    refreshed?.then(() => input.isConnected && list.pick()); // a file that is new may still be on its way
+  });
   list.serve(input);
   show();
   // The list that is known will do until the server answers, and also if it never does.
@@ -23,7 +27,7 @@ export function chooseWorkflow(project, unsaved) {
     Object.assign(project, now);
     if (differs) show();
   };
-  if (project) call("project").then(refresh, () => {});
+  const refreshed = project && call("project").then(refresh, () => {});
   return dialog("Open", h(".chooser", h("label.filter-box", icon("search"), input), list.element), []);
 }
 
