@@ -1,65 +1,202 @@
-"""The manual is true: its examples work, its links lead somewhere, and its generated page is current."""
+"""The manual is true: its examples work, its links lead somewhere, and its generated page is current.
+
+A block is a file of its page's project if the line before it begins with a path in backticks, and ends with a colon.
+A page's `console` blocks are run in that project, in order. In what they show, `...` stands for any text.
+"""
 
 import os
 import re
-import sys
+import shlex
+from itertools import takewhile
+from unittest import mock
 
 import pytest
 
-from harness import CHECKOUT
-from maestroctl.cli import help
+from harness import CHECKOUT, Repo
+from maestroctl.cli import flags, help
+from maestroctl.driver.plugins import Plugins
+from maestroctl.errors import Usage
+from maestroctl.knowledge import sources
+from maestroctl.memory import lessons
+from maestroctl.routes import wanted
+from maestroctl.run import questions
+from maestroctl.sdlc.building import commands, release
+from maestroctl.syntax import yaml
+from maestroctl.system.project import Project
+from maestroctl.verbs import table
 from maestroctl.workflow.rules import RULES
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FILE = re.compile(r"^`(\S+\.\w+)`[^\n]*:\n\n```\w+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PROGRAM = r"(?:(?<![\w/.-])maestroctl|\./maestro) "
+VERBS = "|".join({name.split()[0] for name in table.every()})
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def on_pages(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def blocks(page, *languages):
+    return [text for language, text in BLOCK.findall(TEXT[page]) if language in languages]
 
 
 def anchors(page):
-    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    titles = re.findall(r"^#+ (.*)", BLOCK.sub("", TEXT[page]), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def with_its_files(repo, page):
+    for path, text in FILE.findall(TEXT[page]):
+        repo.write(path, text)
+
+
 def test_the_page_of_verbs_is_current():
-    assert (CHECKOUT / "docs/verbs.md").read_text(encoding="utf-8") == help.reference() + "\n"
+    assert TEXT[CHECKOUT / "docs/verbs.md"] == help.reference() + "\n"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@on_pages(PAGES)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8")):
-        target = page.parent / path if path else page
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", TEXT[page]):
+        target = (page.parent / path).resolve() if path else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
 
 
-@pytest.mark.parametrize(
-    "text", [text for page in PAGES for text in blocks(page, "yaml") if re.match("(?s)(?!# bad)(.*\n)?nodes:", text)]
-)
-def test_example_workflows_have_no_findings(repo, text):
-    repo.write("w.yaml", text)
-    assert repo.raw("validate", "w.yaml").stderr == ""
+@on_pages(PAGES)
+def test_the_checkouts_files_that_are_named_exist(page):
+    named = re.findall(r"(?:`|python3 )((?:tests|schemas|\.ci)/[\w./-]*)[` \n]", TEXT[page])
+    assert [path for path in named if not (CHECKOUT / path).exists() and "venvs" not in path] == []
 
 
-def test_the_readmes_transcript_is_real(repo, monkeypatch):
-    readme = CHECKOUT / "README.md"
-    repo.write(".maestro/workflows/notes.yaml", blocks(readme, "yaml")[0])
-    repo.write("bin/maestroctl", f"#!{sys.executable}\nfrom maestroctl.__main__ import run\nrun()\n")
-    (repo.root / "bin/maestroctl").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{repo.root / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT))
-    _, *calls = re.split(r"^\$ ", blocks(readme, "console")[0], flags=re.MULTILINE)
-    assert calls
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in PAGES[2:] if f"](docs/{page.name})" not in TEXT[PAGES[0]]] == []
+
+
+def parsed(command):
+    """Up to the first of the shell's operators."""
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    line = flags.CommandLine()
+    line.read(takewhile(lambda word: word.strip("|&<>;()") or not word, words))
+    return line
+
+
+@on_pages(PAGES)
+def test_commands_in_blocks_are_whole(page, monkeypatch):
+    monkeypatch.setattr(flags, "_read", lambda flag, path: b"")
+    typed = blocks(page, "sh") + re.findall(
+        r"(?m)^(?:\$|[ -]* run:) .*", "".join(blocks(page, "console", "text", "yaml"))
+    )
+    for command in re.findall(f"{PROGRAM}(.*)", "\n".join(typed).replace("\\\n", "")):
+        line = parsed(command)
+        assert line.wants or line.parameters()
+
+
+@on_pages(PAGES)
+def test_commands_in_prose_have_real_verbs_and_flags(page):
+    """A sentence may leave out the program, what a verb requires, and the last flag's value."""
+    for span in re.findall(r"`([^`]+)`", BLOCK.sub("", TEXT[page])):
+        if found := re.fullmatch(rf"(?s)(?:{PROGRAM}(?!VERB)|(?=(?:{VERBS}) (?:\S+ )?--))(.*)", span):
+            try:
+                parsed(found[1].replace("install --source URL", "install"))  # ./maestro hands that to install.sh
+            except Usage as refusal:
+                assert refusal.message.endswith("needs a value"), span
+
+
+@on_pages([page for page in PAGES if blocks(page, "console")])
+def test_transcripts_are_real(repo, page, monkeypatch):
+    with_its_files(repo, page)
+    monkeypatch.setenv("PATH", repo.path_with_the_command())
+    start, *calls = re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))
+    assert calls and not start
     for call in calls:
-        command, _, shown = call.partition("\n")
-        outcome = repo.shell(command)
+        command, shown = re.split(r"(?<!\\)\n", call, maxsplit=1)
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert outcome.code == 0 and re.fullmatch(pattern, outcome.stdout.strip(), re.DOTALL), (command, outcome)
+        printed = repo.shell(f"exec 2>&1; {command}").stdout
+        assert re.fullmatch(pattern, printed.strip(), re.DOTALL), f"$ {command}\n{printed}"
+
+
+def workflow(repo, text):
+    repo.write("w.yaml", text)
+    assert repo.raw("validate", "--strict", "w.yaml")[::2] == (0, "")
+
+
+def workflow_test(repo, text):
+    repo.write("w.test.yaml", text)
+    assert repo.raw("test", "w.test.yaml").code == 0
+
+
+def graph(repo, text):
+    repo.write("graph.dot", text)
+    assert repo.call("knowledge", "validate", "--strict", "graph.dot")["ok"]
+
+
+def squad(repo, text):
+    repo.write("maestro.yaml", text)
+    assert repo.raw("squad", "show")[::2] == (0, "")
+
+
+def plan(repo, text):
+    repo.write("plan.json", text)
+    assert repo.call("staged", "check-plan", "plan.json")["ok"]
+
+
+def config(repo, text):
+    """Each part of the product reads its own section."""
+    repo.write("maestro.config.yaml", text)
+    project, values = Project(str(repo.root)), yaml.load(text)
+    workflow(repo, "nodes: [{id: a, instruction: Work.}]")
+    assert [fault for name in values.get("repos", ()) for fault in commands.faults(values["repos"], name)] == []
+    assert release.way_of(values.get("delivery", {})) and wanted.routes(project)
+    assert sources.included(project) == values.get("knowledge", {}).get("include", [])
+    with mock.patch.dict(os.environ, dict.fromkeys(re.findall(r"\$\{(\w+)}", text), "set")):
+        assert Plugins(project).problems == []
+
+
+def plugin_file(path):
+    def read(repo, text):
+        repo.write(f"plugins/notes/{path}", text)
+        assert Plugins(Project(str(repo.root))).problems == []
+
+    return read
+
+
+def hooks(repo, text):
+    ours = yaml.load((CHECKOUT / ".pre-commit-hooks.yaml").read_text(encoding="utf-8"))
+    assert {hook["id"] for hook in yaml.load(text)["repos"][0]["hooks"]} <= {hook["id"] for hook in ours}
+
+
+# By the first pattern that an example has.
+READERS = {
+    r"^digraph": graph,
+    r"^nodes:": workflow,
+    r"^cases:": workflow_test,
+    r"^agents:": squad,
+    r"^ +hooks:": hooks,
+    r"^jobs:": lambda repo, text: yaml.load(text),  # GitHub's. Its commands are checked above.
+    r"^(repos|models|defaults|delivery|staged|knowledge|mcp):": config,
+    r'"run_id"': plan,
+    r'"questions"': lambda repo, text: questions.parse(text),
+    r'"lessons"': lambda repo, text: lessons.read_incoming(text),
+    r'"mcpServers"': plugin_file("plugin.json"),
+    r'"risk"': plugin_file("tools/count_todos.json"),
+}
+
+
+@on_pages([page for page in PAGES if blocks(page, "yaml", "json", "dot") and page.name != "lint.md"])
+def test_each_example_of_a_file_is_taken_by_its_reader(tmp_path, page):
+    for number, text in enumerate(blocks(page, "yaml", "json", "dot")):
+        repo = Repo(tmp_path.resolve() / str(number))
+        with_its_files(repo, page)
+        reader = next((reader for mark, reader in READERS.items() if re.search(mark, text, re.MULTILINE)), None)
+        assert reader, f"nothing reads this:\n{text}"
+        reader(repo, text)
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule_has_a_bad_and_a_good_example(repo, rule):
-    entry = (CHECKOUT / "docs/lint.md").read_text(encoding="utf-8").split(f"\n### {rule}\n")[1].split("\n##")[0]
+    entry = TEXT[CHECKOUT / "docs/lint.md"].split(f"\n### {rule}\n")[1].split("\n##")[0]
     if rule in ("file", "limit"):  # these cannot be shown as text
         assert "Bad: " in entry and "Good: " in entry
         return
@@ -70,10 +207,3 @@ def test_each_rule_has_a_bad_and_a_good_example(repo, rule):
     levels = re.findall(rf": (error|warning): .* \[{rule}\]$", repo.raw("validate", "bad.yaml").stderr, re.MULTILINE)
     assert levels and entry.lower().lstrip().startswith(levels[0])
     assert repo.raw("validate", "good.yaml").stderr == ""
-
-
-def test_the_example_of_a_workflow_test_gives_the_report_shown(repo):
-    page = CHECKOUT / "docs/testing.md"
-    for name, text in zip(("review.yaml", "review.test.yaml"), blocks(page, "yaml")):
-        repo.write(name, text)
-    assert repo.raw("test", ".").stdout == blocks(page, "text")[0]
