@@ -202,9 +202,10 @@ class _Reader(Reader):
     def placed(self, record: R, node: yaml.Node, faults: set[str]) -> R:
         if not isinstance(node, yaml.Mapping):  # in a workflow, a name with nothing after it takes all the defaults
             self.report(node, "missing-key", "it is empty")
-        for key in [key for key in node.values if key not in record.FIELDS]:
-            words = frozenset(part.text for _, part in _walk(node.values[key]) if isinstance(part, yaml.Scalar))
-            self.unknown.append(Unknown((*self.keys[id(node)], key), words))
+        for key in node.values:
+            if key not in record.FIELDS:
+                words = frozenset(part.text for _, part in _walk(node.values[key]) if isinstance(part, yaml.Scalar))
+                self.unknown.append(Unknown((*self.keys[id(node)], key), words))
         return record
 
 

@@ -35,8 +35,9 @@ def complete(event: Upgraded, flow: Flow, old: Ledger, files: Files, edited: Col
     t = _transition(event, flow, files)
     state = t.state
     carrier = Carrier(t, old, event.choices, edited)
-    for cursor in [cursor for cursor in old.run.cursors if not find_site(flow, cursor)]:
-        raise no_place(f"the active step `{cursor}` has no place in {flow.entry}")
+    for cursor in old.run.cursors:
+        if not find_site(flow, cursor):
+            raise no_place(f"the active step `{cursor}` has no place in {flow.entry}")
     root = Frame(status=old.run.status, outputs=old.run.outputs, reason=old.run.reason)
     with _needing_inputs():
         carrier.workflow(Sequence.root(flow), root)

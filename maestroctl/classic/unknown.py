@@ -17,9 +17,10 @@ _LISTS = ("gates", "notes")
 
 def refuse_needed(flow: Flow, old: Ledger, fields: list[Unknown], dropped: list[str]) -> None:
     names = [unknown.name for unknown in fields]
-    for name in [name for name in dropped if name not in names]:
-        message = f"the classic ledger has no unknown field `{clip(name, 200)}`{did_you_mean(name, names)}"
-        raise Usage("usage", message, "--drop takes a name that upgrade-run has refused.")
+    for name in dropped:
+        if name not in names:
+            message = f"the classic ledger has no unknown field `{clip(name, 200)}`{did_you_mean(name, names)}"
+            raise Usage("usage", message, "--drop takes a name that upgrade-run has refused.")
     needs = {
         unknown.name: cursor
         for unknown in fields

@@ -97,8 +97,9 @@ def answer(t: Transition, site: Site, attempt: Attempt, event: Decided) -> None:
     if t.state.status == PAUSED:
         raise claims.paused(t.state)
     open_ = {question.section: question for question in attempt.agenda}
-    for name in [name for name in event.responses if name not in open_]:
-        raise not_open(t.state, site.path, attempt, name)
+    for name in event.responses:
+        if name not in open_:
+            raise not_open(t.state, site.path, attempt, name)
     entries = [_entry(question, event.responses[name]) for name, question in open_.items() if name in event.responses]
     raised = [
         _raised(_said(text, "a raised point"), f"raised-{event.seq}-{n}") for n, text in enumerate(event.raised, 1)
@@ -128,8 +129,9 @@ def assume_all(t: Transition, site: Site, attempt: Attempt) -> None:
 def _entry(question: Inquiry, response: Json) -> dict[str, Json]:
     what = f"the response to {show(question.section)}"
     said = {response: True} if response in ("accept", "assume") else response if isinstance(response, dict) else {}
-    for key in [key for key in said if key not in (*WAYS, "discussion")]:
-        raise Refused("bad_response", f"{what} has no key {show(key)}{did_you_mean(key, WAYS)}", _HINT)
+    for key in said:
+        if key not in (*WAYS, "discussion"):
+            raise Refused("bad_response", f"{what} has no key {show(key)}{did_you_mean(key, WAYS)}", _HINT)
     given = {key: value for key, value in said.items() if value is not None and value is not False}
     ways = [way for way in WAYS if way in given]
     if len(ways) != 1:

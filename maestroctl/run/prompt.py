@@ -77,10 +77,10 @@ class Prompts:
     def _feedback(self, item: Feedback) -> str:
         if item.kind == "failure":
             tail = self.facts.log_tail(item.log) if item.log else ""
-            return f"`{item.step}` failed: {item.text}" + (f"\nThe end of its output:\n{_fenced(tail)}" if tail else "")
-        text = f"At `{item.step}` a person was asked:\n{_fenced(item.question)}\nThey answered:\n{_fenced(item.text)}"
+            return f"`{item.step}` failed: {item.text}" + (f"\nThe end of its output:\n{fenced(tail)}" if tail else "")
+        text = f"At `{item.step}` a person was asked:\n{fenced(item.question)}\nThey answered:\n{fenced(item.text)}"
         if earlier := feedback.earlier_rounds(self.state, item):
-            rounds = "\n".join(_fenced(self.state.feedback[key].text) for key in earlier)
+            rounds = "\n".join(fenced(self.state.feedback[key].text) for key in earlier)
             text += f"\nIn earlier rounds, oldest first, they answered:\n{rounds}"
         return text
 
@@ -175,7 +175,7 @@ def _latest(lines: list[str]) -> str:
     return bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     """Text that cannot break out of its block."""
     fence = "```"
     while fence in text:

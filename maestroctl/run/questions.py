@@ -33,11 +33,13 @@ def parse(text: str) -> Queue:
         raise Unusable(f"`questions` must be a list of at most {MAX_QUESTIONS}")
     questions = [_question(item, where) for where, item in _items(queue, "questions", "")]
     names = [question.section for question in questions]
-    for name in [name for name in names if names.count(name) > 1]:
-        raise Unusable(f"two questions have the id {show(name)}")
+    for name in names:
+        if names.count(name) > 1:
+            raise Unusable(f"two questions have the id {show(name)}")
     audit = _object(queue.get("audit") or {}, "`audit`")
-    for key in [key for key in _AUDIT if _items(audit, key, "audit.") and not questions]:
-        raise Unusable(f"there are no questions, yet `audit.{key}` lists {show(audit[key], 200)}")
+    for key in _AUDIT:
+        if _items(audit, key, "audit.") and not questions:
+            raise Unusable(f"there are no questions, yet `audit.{key}` lists {show(audit[key], 200)}")
     return Queue(questions, [_settled(item, where) for where, item in _items(queue, "settled", "")])
 
 

@@ -47,8 +47,9 @@ class _Checker:
             (case.inputs, ["slug", *workflow.inputs], "input"),
             (expect.outputs, workflow.outputs, "output"),
         ):
-            for name in [name for name in given if name not in known]:
-                self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
+            for name in given:
+                if name not in known:
+                    self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
         for path in expect.path or ():
             self.site(path, every_item=False)
         for path in expect.prompts:

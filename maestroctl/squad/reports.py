@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Iterable, Iterator
 
-from maestroctl.run.prompt import bullets
+from maestroctl.run.prompt import bullets, fenced
 from maestroctl.run.state import DONE
 from maestroctl.squad import gate
 from maestroctl.squad.plan import Milestone
@@ -87,8 +86,7 @@ def failures(failed: Iterable[gate.Failure]) -> str:
 def _output(check: gate.Check) -> str:
     if not check.output.strip():
         return ", and printed nothing." if check.log else "."
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", check.output))])
-    return f". The end of {check.log}:\n{fence}\n{check.output.rstrip()}\n{fence}"
+    return f". The end of {check.log}:\n{fenced(check.output.rstrip())}"
 
 
 def outline(rows: list[str]) -> str:

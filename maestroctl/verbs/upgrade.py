@@ -221,8 +221,9 @@ class _Plan:
         questions = [*([hold] if hold else []), *(question for _, question in state.questions.items())]
         for question in questions:
             yield {"step": question.step, "on": WAITS_ON["gate"], "gate": question.kind, "reason": question.reason}
-        for path in [path for path in state.cursors if path in state.attempts]:
-            yield {"step": path, "on": WAITS_ON[state.attempts[path].wants], "gate": None, "reason": None}
+        for path in state.cursors:
+            if path in state.attempts:
+                yield {"step": path, "on": WAITS_ON[state.attempts[path].wants], "gate": None, "reason": None}
 
     def _next_command(self) -> str:
         verb = self.verb

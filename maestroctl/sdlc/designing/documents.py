@@ -53,8 +53,9 @@ def prd(feature: Feature) -> Iterator[str]:
     section, numbered = markdown.section(text, "Acceptance criteria"), {each.line for each in feature.criteria()}
     body = section.body if section and numbered else []
     if not any(line.level and line.number in numbered for line in body):
-        for item in [item for item in markdown.items(body) if item.number not in numbered]:
-            yield f"{file}:{item.number}: this criterion has no id, so nothing would test it"
+        for item in markdown.items(body):
+            if item.number not in numbered:
+                yield f"{file}:{item.number}: this criterion has no id, so nothing would test it"
 
 
 def hld_essentials(feature: Feature) -> Iterator[str]:
@@ -124,6 +125,7 @@ def _case_faults(case: Case, criteria: list[str], repositories: list[str]) -> It
     yield from (f"covers {name}, which is not in the PRD" for name in case.covers if name not in criteria)
     if len(repositories) > 1 and not case.repositories:
         yield f"has no line `- Repository: NAME`, with one of {', '.join(repositories)}"
-    for name in [name for name in case.repositories if name not in repositories]:
-        yield f"names `{name}`, which is not among {', '.join(repositories)}{did_you_mean(name, repositories)}"
+    for name in case.repositories:
+        if name not in repositories:
+            yield f"names `{name}`, which is not among {', '.join(repositories)}{did_you_mean(name, repositories)}"
     yield from (f"has no `- {name}:`" for name in ("Steps", "Expect") if not case.fields.get(name.lower()))

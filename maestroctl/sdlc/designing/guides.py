@@ -68,5 +68,6 @@ def domain_faults(text: str) -> Iterator[str]:
     names = [domain["id"] for domain in found]
     if not 0 < len(found) <= MAX_DOMAINS or len(set(names)) < len(names):
         yield f"{ARCHITECTURE}: `## Domains` must list 1 to {MAX_DOMAINS} different domains, as `- name: scope`"
-    for domain in [domain for domain in found if id_of(domain["id"]) != domain["id"] or not domain["what"]]:
-        yield f"{ARCHITECTURE}: write `{domain['id'][:60]}` in the form `- order-history: what it covers`"
+    for domain in found:
+        if id_of(domain["id"]) != domain["id"] or not domain["what"]:
+            yield f"{ARCHITECTURE}: write `{domain['id'][:60]}` in the form `- order-history: what it covers`"
