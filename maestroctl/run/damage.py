@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 _MAX_DEPTH = 2 * jsontext.MAX_DEPTH  # a row holds outputs, and a join's results hold those
 _KEYS = {"format", "history", "checksum", *State.FIELDS, *TABLES}
 _CLASSIC = "was written by the classic engine"
-_CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^\|{7}(?s:.*?))?^={7}\n((?s:.*?))^>{7}.*\n?", re.MULTILINE)
+_SIDE = r"(?:(?![<|=>]{7}\s).*\n)*"  # stops at any marker, so that a conflict left open is not searched on from
+_CONFLICT = re.compile(
+    rf"^<{{7}}(?: .*)?\n({_SIDE})(?:\|{{7}}(?: .*)?\n{_SIDE})?={{7}}\n({_SIDE})>{{7}}(?: .*)?$\n?", re.MULTILINE
+)
 
 
 def read(text: str) -> State:
@@ -69,7 +72,7 @@ def _tree(text: str) -> yaml.Mapping:
         raise Damaged("newer", f"has format {version[1]}, which is newer than this engine's ({ledger.FORMAT})")
     if not text.strip():
         raise Damaged("truncated", "is empty")
-    if version and "checksum" not in text[-200:] and not re.search(r"^\W*checksum", text, re.MULTILINE):
+    if version and "checksum" not in text[-200:] and not re.search(r"^[^\w\n]*checksum", text, re.MULTILINE):
         raise Damaged("truncated", "is truncated: its closing checksum is missing")
     try:
         tree = yaml.parse(text, max_depth=_MAX_DEPTH)

@@ -3,6 +3,7 @@
 Every state has one canonical text: header keys in a fixed order, then the tables, with rows and all keys sorted.
 The last line is a checksum of that text, and so of the values. A file that matches its checksum as it stands is cut
 into lines and decoded only as far as a call needs. Any other goes to `damage`, which reads it as YAML.
+Anyone can make a checksum right, so a line is still Garbled if it does not decode. The values in it are trusted.
 
 Rows are keyed by paths and numbers, which never need escaping.
 """
@@ -13,7 +14,7 @@ import zlib
 
 from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, State
-from maestroctl.run.table import Table
+from maestroctl.run.table import MISSHAPEN, Garbled, Table
 from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
@@ -28,6 +29,7 @@ FORMAT = 1
 _FIRST_LINE = b"format: %d\n" % FORMAT
 _LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
 _HISTORY = b"\nhistory:\n"
+_REQUIRED = {key for key, declared in State.FIELDS.items() if declared.required}
 
 
 class Damaged(Exception):
@@ -75,9 +77,12 @@ def header_of(data: bytes) -> dict[str, Json] | None:
     end = len(data) - _LAST_LINE_BYTES
     if not data.startswith(_FIRST_LINE) or data[end:] != _last_line(memoryview(data)[:end]):
         return None
-    lines = data[len(_FIRST_LINE) : _end_of_header(data)].decode().split("\n")
-    header: dict[str, Json] = jsontext.read('{"' + ',"'.join([line.replace(":", '":', 1) for line in lines]) + "}")
-    return header
+    try:
+        lines = data[len(_FIRST_LINE) : _end_of_header(data)].decode().split("\n")
+        header = jsontext.read('{"' + ',"'.join([line.replace(": ", '": ', 1) for line in lines]) + "}")
+    except ValueError:
+        return None
+    return header if len(header) == len(lines) and _REQUIRED <= header.keys() <= State.FIELDS.keys() else None
 
 
 def _end_of_header(data: bytes) -> int:
@@ -87,24 +92,49 @@ def _end_of_header(data: bytes) -> int:
 
 def loads(data: bytes) -> State | None:
     """The state, if this is a canonical text. A ledger can have megabytes, so its history is not even copied."""
-    header = header_of(data)
-    if header is None:
+    header, view, middle = header_of(data), memoryview(data), data.find(_HISTORY + b"- ")
+    if header is None or middle < 0 or not data.endswith(b"\n", 0, -_LAST_LINE_BYTES):
         return None
-    state, view, middle = State.load(header), memoryview(data), data.find(_HISTORY)
-    tables: dict[str, dict[str, str]] = {}
-    for line in filter(None, str(view[_end_of_header(data) : middle], "utf-8").split("\n")):
-        if line[0] != " ":
-            rows = tables[line[:-1]] = {}
-        else:
-            rows[line[3 : line.index('"', 3)]] = line
-    for name, rows in tables.items():
-        setattr(state, name, Table(TABLES[name], rows))
+    try:
+        state = State.load(header)
+        for name, rows in _tables(str(view[_end_of_header(data) : middle], "utf-8").split("\n")[1:]).items():
+            setattr(state, name, Table(TABLES[name], rows))
+    except MISSHAPEN:
+        return None
     state.history = (view[middle + len(_HISTORY) : -_LAST_LINE_BYTES],)
     return state
 
 
+def _tables(lines: list[str]) -> dict[str, dict[str, str]]:
+    tables: dict[str, dict[str, str]] = {}
+    rows: dict[str, str] = {}
+    for line in lines:
+        if line[0] != " ":
+            rows = tables[line[:-1]] = {}
+        else:
+            rows[line[3 : line.index('"', 3)]] = line
+    if len(tables) + sum(map(len, tables.values())) != len(lines):
+        raise ValueError("a table or a row is there twice")
+    return tables
+
+
+def decode_all(state: State) -> None:
+    """Raises Garbled now, if any later call would."""
+    for name in TABLES:
+        getattr(state, name).items()
+    events(state)
+
+
 def history_text(state: State) -> str:
-    return b"".join(state.history).decode()
+    return b"".join(state.history).decode(errors="replace")
+
+
+def _event(line: str) -> Event:
+    try:
+        event: Event = EVENT.load(jsontext.read(line[2:] if line.startswith("- ") else ""))
+    except MISSHAPEN:
+        raise Garbled(line) from None
+    return event
 
 
 def events(state: State, **having: str) -> list[Event]:
@@ -113,17 +143,15 @@ def events(state: State, **having: str) -> list[Event]:
     lines = history_text(state).split("\n")[:-1]
     for mark in marks:
         lines = [line for line in lines if mark in line]
-    found = [jsontext.read(line[2:]) for line in lines]
-    return [EVENT.load(data) for data in found if all(data.get(key) == value for key, value in having.items())]
+    return [event for event in map(_event, lines) if having.items() <= vars(event).items()]
 
 
 def events_after(state: State, seq: int) -> list[Event]:
     count = max(state.seq - seq, 0)
     lines = history_text(state).rsplit("\n", count + 1)[-count - 1 : -1]
-    return [EVENT.load(jsontext.read(line[2:])) for line in lines]
+    return list(map(_event, lines))
 
 
 def latest(state: State) -> Event:
     lines = bytes(state.history[-1])
-    event: Event = EVENT.load(jsontext.read(lines[lines.rfind(b"\n", 0, -1) + len("\n- ") :].decode()))
-    return event
+    return _event(lines[lines.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace"))

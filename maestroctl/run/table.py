@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl.errors import Setup
 from maestroctl.record import Generic, R
 from maestroctl.syntax import jsontext
 
@@ -10,6 +11,16 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.record import Json
+
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)  # what loading a record from the wrong JSON raises
+
+
+class Garbled(Setup):
+    """A line that the engine cannot have written, in a ledger whose checksum someone has made right."""
+
+    def __init__(self, line: str) -> None:
+        message = f"the ledger was edited by hand: the line {line.strip()[:60]!a} cannot be read"
+        super().__init__("bad_ledger", message, "Run repair with its --slug, to restore the last sound ledger.")
 
 
 def row_line(key: str, row: Json) -> str:
@@ -37,7 +48,11 @@ class Table(Generic[R]):
     def __getitem__(self, key: str) -> R:
         row = self._rows.get(key)
         if row is None:
-            row = self._rows[key] = self._record.load(jsontext.read(self._lines[key][len(key) + len('  "": ') :]))
+            line = self._lines[key]
+            try:
+                row = self._rows[key] = self._record.load(jsontext.read(f"{{{line}}}")[key])
+            except MISSHAPEN:
+                raise Garbled(line) from None
         return row
 
     def __setitem__(self, key: str, row: R) -> None:

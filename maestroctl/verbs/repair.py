@@ -10,6 +10,7 @@ from maestroctl.errors import Setup, Usage
 from maestroctl.record import Json
 from maestroctl.run import damage, ledger
 from maestroctl.run.state import State
+from maestroctl.run.table import Garbled
 from maestroctl.system import files, git
 from maestroctl.system.store import LEDGER, RunStore, is_classic, read_ledger, upgrade_hint
 from maestroctl.verbs.context import Context
@@ -71,7 +72,8 @@ def _sound(store: RunStore, copies: Iterable[tuple[str, bytes | None]]) -> Itera
     for source, data in copies:
         try:
             state = read_ledger(data or b"")
-        except ledger.Damaged:
+            ledger.decode_all(state)
+        except (ledger.Damaged, Garbled):
             continue
         if state.folder in store.folders:
             yield Version(source, state)

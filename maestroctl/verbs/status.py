@@ -37,6 +37,7 @@ def summary(store: RunStore) -> dict[str, Json]:
     try:
         over = store.header_if_over()
         state = Header.load(over) if over else store.load()
+        active = state.cursors if isinstance(state, State) else []
     except (Setup, OSError) as error:
         unknown: dict[str, Json] = {"workflow": None, "active": [], "updated_at": None}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
@@ -44,7 +45,7 @@ def summary(store: RunStore) -> dict[str, Json]:
         "slug": store.slug,
         "status": state.status,
         "workflow": state.workflow,
-        "active": state.cursors if isinstance(state, State) else [],
+        "active": active,
         "updated_at": state.updated_at,
     }
 

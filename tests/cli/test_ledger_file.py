@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness import at
+from maestroctl.run import ledger
 
 FLOW = """
     nodes:
@@ -81,6 +82,38 @@ def test_damage_is_named_and_left_alone(repo, text, kind):
         assert cause in error["message"] and error["hint"], line
     assert repo.ledger.read_text() == damage(text)
     assert [(run["slug"], run["status"]) for run in repo.call("runs")["runs"]] == [("s", "unreadable")]
+
+
+RESEALED = {
+    "header": ('"running"', "running"),
+    "missing key": ('pin: "', 'pen: "'),
+    "two keys on a line": ("epoch: 1\nseq:", 'epoch: 1, "seq":'),
+    "unknown table": ("steps:", "stops:"),
+    "table twice": ("\nsteps:\n", "\nsteps:\nsteps:\n"),
+    "row twice": ("\nsteps:\n", '\nsteps:\n  "a": {}\n'),
+    "row": ('"kept"}, ', '"kept", '),
+    "not a number": ('"kept"', "NaN"),
+    "event": ("\nhistory:\n", "\nhistory:\n- {}\n"),
+    "comment": ('"w.yaml"}\n- ', '"w.yaml"}\n# '),
+    "no history": ("\nhistory:\n", "\n"),
+}
+
+
+@pytest.mark.parametrize("kind", RESEALED)
+def test_a_broken_line_is_damage_even_with_its_checksum_made_right(repo, text, kind):
+    body = text[: text.rindex("checksum")].replace(*RESEALED[kind], 1)
+    repo.ledger.write_bytes(b"".join(ledger.sealed(body.encode())))
+    assert repo.verb("status", code=3)["error"]["code"] == "bad_ledger"
+    assert [run["slug"] for run in repo.call("runs")["runs"]] == ["s"]
+    assert repo.verb("repair")["repaired"] and repo.ledger.read_text() == text
+
+
+@pytest.mark.parametrize("line", ["\n", "<<<<<<< ours\n=======\n"], ids=["blank", "marker"])
+def test_many_odd_lines_are_read_once(repo, text, line):
+    """At this size a quadratic scan takes many minutes."""
+    repo.ledger.write_text("format: 1\n" + line * 300_000 + "a: b")
+    repo.verb("next", code=3)
+    repo.verb("repair", "--ours", code=3)
 
 
 def test_a_cut_anywhere_is_noticed(repo, text):
