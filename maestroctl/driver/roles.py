@@ -9,7 +9,7 @@ from maestroctl.driver.contract import Role
 from maestroctl.errors import Setup
 from maestroctl.install.hosts import HOSTS
 from maestroctl.record import Json
-from maestroctl.syntax import toml, yaml
+from maestroctl.syntax import file_text, toml, yaml
 from maestroctl.syntax.values import as_boolean, as_text, dig
 from maestroctl.system import assets
 from maestroctl.system.project import Project
@@ -34,11 +34,12 @@ def find(project: Project, name: str) -> Role:
 
 def read_markdown(file: Path) -> tuple[dict[str, Json], str]:
     """The front matter, and the text after it. Raises ValueError."""
-    text = file.read_text("utf-8-sig")
-    parts = re.match(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", text, re.DOTALL | re.MULTILINE)
+    text = yaml.normalize(file_text(file.read_bytes()))
+    parts = re.match(r"\s*---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", text, re.DOTALL | re.MULTILINE)
     if parts is None and text.lstrip().startswith("---"):
         raise ValueError("its front matter has no closing `---`")
-    keys = (yaml.load(text[: parts.end(1)]) or {}) if parts else {}
+    head = "\n" * text.count("\n", 0, parts.start(1)) + parts[1] if parts else ""  # with the file's line numbers
+    keys = yaml.parse_typed(head).data() or {}
     if not isinstance(keys, dict):
         raise ValueError("its front matter is not a mapping")
     return keys, (parts[2] if parts else text).strip()
@@ -48,7 +49,7 @@ def _read(file: Path) -> tuple[dict[str, Json], str]:
     try:
         if file.suffix == ".md":
             return read_markdown(file)
-        keys = toml.load(file.read_text("utf-8-sig"))
+        keys = toml.load(yaml.normalize(file_text(file.read_bytes())))
         return keys, toml.string(keys.get("developer_instructions")).strip()
     except ValueError as error:
         raise Setup("bad_role", f"the role {file} cannot be read: {error}", "Mend it.") from None

@@ -6,6 +6,7 @@ from maestroctl.errors import Setup
 from maestroctl.knowledge import graph
 from maestroctl.knowledge.sources import GRAPH, NoGraph
 from maestroctl.record import Json
+from maestroctl.syntax import file_text
 from maestroctl.syntax.dot.model import Graph
 from maestroctl.syntax.values import show
 from maestroctl.system import git
@@ -32,9 +33,9 @@ def since(project: Project, revision: str) -> dict[str, Json]:
 def _committed(project: Project, commit: str) -> Graph | None:
     data, name = git.file_at(project.root, commit, GRAPH), f"{commit[:12]}:{GRAPH}"
     try:
-        return None if data is None else graph.parse(name, data.decode())
-    except UnicodeDecodeError:
-        raise graph.Unreadable(name, 1, 1, "the file is not UTF-8", "file") from None
+        return None if data is None else graph.parse(name, file_text(data))
+    except ValueError as error:
+        raise graph.Unreadable(name, 1, 1, str(error), "file") from None
 
 
 def _nodes(dot: Graph) -> dict[str, dict[str, str]]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.memory import HOME
+from maestroctl.syntax import file_text
 from maestroctl.workflow.model import MAX_OUTPUT_BYTES
 
 if TYPE_CHECKING:
@@ -59,11 +60,8 @@ def read(project: Project, domain: str) -> str:
         return ""
     if os.path.getsize(path) > MAX_OUTPUT_BYTES:
         raise ValueError("it is over the limit of 1 MB")
-    try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            return file.read()
-    except UnicodeDecodeError:
-        raise ValueError("it is not UTF-8") from None
+    with open(path, "rb") as file:
+        return file_text(file.read())
 
 
 def for_a_run(project: Project, wanted: list[str]) -> dict[str, str]:

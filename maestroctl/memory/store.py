@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Callable, TypeVar
 
 from maestroctl.errors import Setup
 from maestroctl.memory import HOME, lessons, pages
+from maestroctl.syntax import file_text
 from maestroctl.system import files, lock
 from maestroctl.system.settings import bad_setting, setting
 from maestroctl.workflow.model import MAX_FILE_BYTES
@@ -47,9 +48,7 @@ class Memory:
             if os.path.getsize(self.project.path(file)) > MAX_FILE_BYTES:
                 raise ValueError("it is over the limit of 8 MB")
             data = self._read[file] = files.read_bytes(self.project.path(file))
-            return parse((data or b"").decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            self.faults[file] = "it is not UTF-8"
+            return parse(file_text(data or b""))
         except (ValueError, OSError) as fault:
             self.faults[file] = getattr(fault, "strerror", None) or str(fault)
         return None

@@ -9,6 +9,7 @@ from hashlib import sha256
 from maestroctl.errors import Problem, did_you_mean
 from maestroctl.record import Json
 from maestroctl.sdlc.reading import Case, Criterion, cases_in, criteria_in, repositories_in
+from maestroctl.syntax import file_text
 from maestroctl.system import files
 from maestroctl.system.project import TRACKED_RUNS, UMBRELLA, Project
 from maestroctl.system.store import RunStore
@@ -114,9 +115,9 @@ class Feature:
 def text_of(project: Project, file: str) -> str | None:
     """None if it is missing or blank."""
     try:
-        text = (files.read_bytes(project.path(file)) or b"").decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Unready(f"{file} is not UTF-8", "Save it as UTF-8.") from None
+        text = file_text(files.read_bytes(project.path(file)) or b"")
+    except ValueError as error:
+        raise Unready(f"{file}: {error}") from None
     if "\x1b" in text:  # a line that starts with one would be taken for prose, and left out
         raise Unready(f"{file} holds a terminal's colour codes", "Remove them.")
     return text.replace("\r\n", "\n") if text.strip() else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl.errors import Wanting
 from maestroctl.record import Json
 from maestroctl.staged import plan
-from maestroctl.syntax import jsontext
+from maestroctl.syntax import file_text, jsontext, yaml
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 SPEC, PLAN = "spec.md", "plan.json"
@@ -20,19 +20,19 @@ def criteria(file: str) -> list[str]:
 
 def data(file: str) -> Json:
     try:
-        return jsontext.decode(_text(file).strip())
+        return jsontext.decode(_text(file))
     except ValueError as error:
         raise Wanting(f"{file} is not JSON: {error}") from None
 
 
 def _text(file: str) -> str:
     try:
-        with open(file, encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_FILE_BYTES + 1)
-    except UnicodeDecodeError:
-        raise Wanting(f"{file} is not UTF-8", hint="Save it as UTF-8.") from None
+        with open(file, "rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise Wanting(f"{file} is over the limit of 8 MB")
+        return yaml.normalize(file_text(data))
+    except ValueError as error:
+        raise Wanting(f"{file}: {error}") from None
     except OSError as error:
         raise Wanting(f"{file} cannot be read: {error.strerror}") from None
-    if len(text) > MAX_FILE_BYTES:
-        raise Wanting(f"{file} is over the limit of 8 MB")
-    return text

@@ -9,7 +9,7 @@ operand    = word | quoted text | "[" operands "]"
 
 from __future__ import annotations
 
-from maestroctl.syntax import template
+from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, about_lookalike, template
 from maestroctl.syntax.template import BadSyntax, Unusable
 from maestroctl.syntax.values import as_number, as_text, is_true, same, show
 
@@ -26,7 +26,7 @@ MAX_NESTING = 50
 ORDERINGS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}  # the signs of left - right for which each holds
 _SIGNS = ("==", "!=", "<=", ">=", "<", ">", "(", ")", "[", "]", ",")
 _RESERVED = (*_SIGNS, "and", "or", "not", "in", "")
-_ENDS_A_WORD = " \t\n()[],=!<>&|~\"'"
+_ENDS_A_WORD = " \t\n()[],=!<>&|~\"'" + CURLY_QUOTES + ODD_SPACES
 _LITERALS: dict[str, Json] = {"true": True, "false": False, "null": None}
 _ADVICE = {"=": "write ==", "&&": "write `and`", "||": "write `or`", "!": "write `not`"}
 _parsed: dict[str, Condition] = {}  # several lint rules read each condition
@@ -131,6 +131,8 @@ def _tokens(text: str) -> Iterator[str]:
                 raise BadSyntax(f"the quote in `{text[start : start + 40]}` is not closed", text[start : start + 40])
         elif text.startswith(_SIGNS, at) and not text.startswith(("===", "!==", "<>"), at):
             at += next(len(sign) for sign in _SIGNS if text.startswith(sign, at))
+        elif fault := about_lookalike(text[at]):
+            raise BadSyntax(f"{fault}, or quote the text that it belongs to", text[at])
         elif (at := _skip_until(text, at, _ENDS_A_WORD)) == start:
             sign = text[start : len(text) - len(text[start:].lstrip("=!<>&|~"))]
             advice = _ADVICE.get(sign, "the comparisons are ==, !=, <, <=, >, >=, in and not in")

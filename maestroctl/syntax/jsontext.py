@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import _json
 
-from maestroctl.syntax import regex
+from maestroctl.syntax import about_lookalike, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,11 +51,11 @@ class Malformed(ValueError):
 class _Reader:
     """Its attributes are the settings that the C scanner asks for."""
 
-    strict = False
-    parse_int, parse_float, parse_constant = int, float, float
+    parse_int, parse_float = int, float
 
-    def __init__(self, object_pairs_hook: Json = None) -> None:
-        self.object_pairs_hook = object_pairs_hook
+    def __init__(self, strict: bool, parse_constant: Json, object_pairs_hook: Json) -> None:
+        self.settings = {"strict": strict, "parse_constant": parse_constant, "object_pairs_hook": object_pairs_hook}
+        vars(self).update(self.settings)
         self.scan = _C.make_scanner(self)
 
     def __getattr__(self, name: str) -> None:
@@ -65,24 +65,25 @@ class _Reader:
 
     def __call__(self, text: str) -> Json:
         try:
-            value, end = self.scan(text, 0)
+            value, end = self.scan(text, len(text) - len(text.lstrip()))
             if end == len(text) or text[end:].isspace():
                 return value
-        except RecursionError:
-            raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
-        except (StopIteration, ValueError, SystemError):  # the last is how it fails while `json` is not imported
+        except (StopIteration, ValueError, RecursionError, SystemError):  # the last, while `json` is not imported
             pass
         import json
 
         try:
-            return json.loads(text, strict=False, object_pairs_hook=self.object_pairs_hook)
+            return json.loads(text, **self.settings)
+        except RecursionError:
+            raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
         except json.JSONDecodeError as error:
-            raise Malformed(str(error)) from None
+            cause = about_lookalike(text[error.pos : error.pos + 1])
+            raise Malformed(f"line {error.lineno}, column {error.colno}: {cause}" if cause else str(error)) from None
 
 
 def decode(text: str) -> Json:
     """Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
-    value = parse(text.lstrip())
+    value = parse(text)
     check(value)
     return value
 
@@ -98,8 +99,12 @@ def _as_object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return found
 
 
-read = _Reader()  # for JSON that the engine wrote
-parse = _Reader(_as_object)  # for JSON from outside, which must then pass `check`
+def _no_constant(word: str) -> Json:
+    raise Malformed(f"JSON has no {word}")
+
+
+read = _Reader(True, _no_constant, None)  # for JSON that a program wrote
+parse = _Reader(False, float, _as_object)  # for JSON from outside, which must then pass `check`
 
 
 def check(value: Json, depth: int = 1) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl.syntax import file_text
 from maestroctl.system import assets
 from maestroctl.system.files import fingerprint, read_bytes
 from maestroctl.system.project import WORKFLOWS, Project
@@ -82,11 +83,7 @@ class Library:
     def read(self, file: str) -> str | None:
         data = self._bytes(file)
         self.sources[file] = fingerprint(data)
-        try:
-            return None if data is None else data.decode()
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise ValueError(f"the file is not UTF-8 (see line {line}); save it as UTF-8") from None
+        return None if data is None else file_text(data, keep_bom=True)
 
     def _bytes(self, file: str) -> bytes | None:
         path = self.path(file)

@@ -14,9 +14,8 @@ from maestroctl.record import Json, R, Record, Shape
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import clip, is_number, spells
 from maestroctl.workflow.findings import Finding, Findings, Source, Span, locate
-from maestroctl.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
+from maestroctl.workflow.model import CONFIG_FILE
 
-MAX_EXPANDED_TEXT = 2 * MAX_FILE_BYTES
 BAD = object()
 UNKNOWN_KEY = "?"  # stands for all of them, in `is_misread`
 
@@ -47,7 +46,7 @@ def open_source(file: str, documents: Documents, findings: Findings) -> Source |
 
 def parse(source: Source, findings: Findings) -> yaml.Node | None:
     try:
-        return yaml.parse(source.text)
+        return yaml.parse_typed(source.text)
     except yaml.YamlError as error:
         findings.add(Finding(source.file, error.line, error.column, "error", error.message, "yaml"))
         return None
@@ -110,7 +109,6 @@ class Reader:
         self.source = source
         self.findings = findings
         self.faults = 0
-        self.room = MAX_EXPANDED_TEXT
 
     def report(self, node: yaml.Node, rule: str, message: str) -> Any:
         self.faults += 1
@@ -118,11 +116,7 @@ class Reader:
         return BAD
 
     def located(self, node: yaml.Scalar) -> str:
-        """The YAML reader limits how many values aliases expand to, and this how much text."""
-        self.room -= len(node.text)
-        if self.room < 0 <= self.room + len(node.text):
-            self.report(node, "limit", "with its aliases expanded, the file is over the limit of 16 MB")
-        return locate(node.text if self.room >= 0 else node.text[:200], self.source, node)
+        return locate(node.text, self.source, node)
 
     def wrong(self, node: yaml.Node, what: str, expected: str, advice: str = "") -> Any:
         if isinstance(node, yaml.Scalar):

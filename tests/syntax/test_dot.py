@@ -149,6 +149,8 @@ def test_the_end_of_an_edge_declares_nothing():
         ("digraph { /* a }", "1:11: this comment is never closed"),
         ("digraph { a [x=<<b>] }", "1:16: this HTML string is never closed"),
         ("digraph { api-gateway }", "1:14: cannot read `-gateway`; put the whole name or value in double quotes"),
+        ("digraph { a [x=\u201cb\u201d] }", "1:16: a curly quote"),
+        ("digraph { a\u202f[x=1] }", "1:12: a Unicode space (U+202F)"),
         ("digraph { 2fa }", "1:11: cannot read `2fa`"),
         ("digraph { a [x] }", "1:15: expected `=` after `x`, not `]`"),
         ("digraph { a [x=node] }", "1:16: expected a value, not `node`"),

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -46,6 +47,17 @@ def test_pyyaml_reads_it_too():
 def test_a_value_that_a_ledger_cannot_keep_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         jsontext.decode(text)
+
+
+def test_broken_json_at_the_edge_of_the_stack_is_refused_like_any_other():
+    for depth in range(sys.getrecursionlimit() - 200, sys.getrecursionlimit()):
+        with pytest.raises(ValueError, match=r"nests|Expecting"):
+            jsontext.decode("[" * depth)
+
+
+def test_a_fault_is_placed_by_the_lines_of_the_whole_text():
+    with pytest.raises(ValueError, match=r"^line 3, column 2: a curly quote"):
+        jsontext.decode("\n\n{\u201ca\u201d: 1}")
 
 
 @pytest.mark.parametrize(

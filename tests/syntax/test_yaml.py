@@ -9,7 +9,19 @@ import re
 
 import pytest
 
-from maestroctl.syntax.yaml import Mapping, Scalar, Sequence, YamlError, block, flow, load, normalize, parse, position
+from maestroctl.syntax.yaml import (
+    Mapping,
+    Scalar,
+    Sequence,
+    YamlError,
+    block,
+    flow,
+    load,
+    normalize,
+    parse,
+    parse_typed,
+    position,
+)
 
 
 def refusal(text, **limits):
@@ -77,8 +89,7 @@ LENIENT = [
     ("[echo, ${a.${b}}, x-${c:-1, [2]: #3}.md, $${d}]", ["echo", "${a.${b}}", "x-${c:-1, [2]: #3}.md", "$${d}"]),
     ("{when: ${a} == 1, to: ${b}}", {"when": "${a} == 1", "to": "${b}"}),
     ("[cat, -, -]", ["cat", "-", "-"]),
-    ("a:\n  b: [\n  c,\n\td\n]\n  e: {\n  f: 1\n  }", {"a": {"b": ["c", "d"], "e": {"f": 1}}}),
-    ('a: "one\ntwo\n"\nb: 1', {"a": "one two ", "b": 1}),
+    ("a:\n  b: [\n  c,\nd\n]\n  e: {\n  f: 1\n  }", {"a": {"b": ["c", "d"], "e": {"f": 1}}}),
 ]
 
 
@@ -123,6 +134,8 @@ REFUSED = [
     ("a: b\n \tc: 1", 2, 2, "tab"),
     ("- a\n\t- b", 2, 1, "tab"),
     ("a: |\n\tb", 2, 1, "tab"),
+    ("a: [\n\tb]", 2, 1, "tab"),
+    ("a: 'b\n\tc'", 2, 1, "tab"),
     # Characters
     ("a:\n\xa0\xa0b: 1", 2, 1, "non-breaking space"),
     ("a:\n  \u2003b: 1", 2, 3, "U+2003"),
@@ -145,6 +158,7 @@ REFUSED = [
     ('a: "b', 1, 4, "never closed"),
     ('a: "b\nc: 5"', 1, 4, "not closed before line 2"),
     ('- a: "b\n- c: "d"', 1, 6, "not closed before line 2"),
+    ('- "b\n- c"', 1, 3, "not closed before line 2"),
     ('a: "b\n  c "d"', 1, 4, "not closed"),
     ("a: 'it's'", 1, 8, "after the closing quote"),
     ('a: "b" == c', 1, 8, "after the closing quote"),
@@ -269,6 +283,40 @@ def test_only_aliases_count_towards_the_value_limit():
 def test_doubling_aliases_are_refused(level):
     text = "- &a0 {k: v}\n" + "".join(f"- &a{n + 1} {level.format(n)}\n" for n in range(40))
     assert "more than 1,000,000 values" in refusal(text).message
+
+
+@pytest.mark.parametrize("anchored", ["%s", "{%s: 1}", "[[%s]]"])
+def test_aliases_of_long_text_are_limited(anchored):
+    text = "- &a " + anchored % ("x" * 10**6) + "\n- *a" * 16
+    assert len(load(text)) == 17
+    assert "more than 16 MB of text" in refusal(text + "\n- *a").message
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "cause"),
+    [
+        ("a: \u201cb\u201d", 4, "curly quote"),
+        ("a: \u201eb\u201c", 4, "curly quote"),
+        ("a: \u2018it\u2019s\u2019", 4, "curly quote"),
+        ("[a, \u201cb, c\u201d]", 5, "curly quote"),
+        ("\u201ca\u201d: b", 1, "curly quote"),
+        ("[a,\xa0b]", 4, "non-breaking space"),
+        ("a\u202f: b", 2, "U+202F"),
+        ("a: b\xa0", 5, "non-breaking space"),
+        ("a: b\xa0# c", 5, "non-breaking space"),
+    ],
+)
+def test_a_typed_file_may_not_only_look_quoted_or_trimmed(text, column, cause):
+    assert load(text)
+    with pytest.raises(YamlError, match=f"^line 1, column {column}: .*{re.escape(cause)}"):
+        parse_typed(text)
+
+
+@pytest.mark.parametrize(
+    "value", ["\u201cGo\u201d means go", "say \u201cgo\u201d", "it\u2019s", "10\xa0km", "'\u201ca\u201d\xa0'"]
+)
+def test_a_typed_file_may_have_prose(value):
+    assert parse_typed(f"a: {value}").data() == {"a": value.strip("'")}
 
 
 @pytest.mark.parametrize("run", [" ", "\n", "\t", " \n", "a", "a "])

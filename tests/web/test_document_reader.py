@@ -36,6 +36,7 @@ LIMITS = [
     *(f"- &a {'[' * 60}{']' * 60}\n- {'[' * depth}*a{']' * depth}" for depth in (39, 40)),
     "- &a0 x\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
     "a: &a [*a]",
+    f"- &a {{{'x' * 500}: {'y' * 500}}}" + "\n- *a" * 17_000,
 ]
 
 
@@ -85,7 +86,7 @@ def test_reads_every_shipped_file():
 
 
 def test_has_the_same_limits():
-    assert refusals_among(LIMITS) == 6
+    assert refusals_among(LIMITS) == 7
 
 
 def test_agrees_on_slips_and_on_noise(seed=1, count=40 * SEEDS):

@@ -8,7 +8,7 @@ from typing import Iterator
 
 from maestroctl.errors import Problem
 from maestroctl.record import Json
-from maestroctl.syntax import jsontext
+from maestroctl.syntax import file_text, jsontext
 from maestroctl.system import assets
 from maestroctl.system.project import Project
 
@@ -45,8 +45,6 @@ class Shelf:
         """What goes wrong in the block ends it, as a problem of this file."""
         try:
             yield
-        except UnicodeDecodeError:
-            self.report(file, "it is not UTF-8 text")
         except OSError as error:
             self.report(file, f"it cannot be read: {error.strerror}")
         except (ValueError, Problem) as error:
@@ -55,7 +53,7 @@ class Shelf:
 
 def read_json(file: Path) -> Json:
     try:
-        return jsontext.decode(file.read_text("utf-8-sig"))
+        return jsontext.decode(file_text(file.read_bytes()))
     except jsontext.Malformed as error:
         raise ValueError(f"it is not JSON: {error}") from None
 

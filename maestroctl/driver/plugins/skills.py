@@ -9,7 +9,7 @@ from typing import Iterator, NamedTuple
 from maestroctl.driver import roles
 from maestroctl.driver.plugins.shelf import Shelf, text_under
 from maestroctl.record import Json
-from maestroctl.syntax import yaml
+from maestroctl.syntax import file_text, yaml
 from maestroctl.syntax.values import as_text, dig, is_true
 from maestroctl.system.project import SKILL_HOMES
 
@@ -80,7 +80,7 @@ def _is_reserved(file: Path, keys: dict[str, Json]) -> bool:
 
 def _codex_reserves(file: Path) -> bool:
     try:
-        settings = yaml.load(file.read_text("utf-8-sig")) if file.is_file() else None
+        settings = yaml.load(file_text(file.read_bytes())) if file.is_file() else None
     except ValueError as error:
         raise ValueError(f"its agents/{file.name} cannot be read: {error}") from None
     return dig(settings, ["policy", "allow_implicit_invocation"]) is False

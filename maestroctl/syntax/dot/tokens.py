@@ -10,12 +10,15 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
+from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, about_lookalike
+
 MAX_HTML_DEPTH = 8
 END = "\0"  # the token at the end of the text
 
 _HTML = "<[^<>]*" + "(?:<[^<>]*" * (MAX_HTML_DEPTH - 1) + ">[^<>]*)*" * (MAX_HTML_DEPTH - 1) + ">"
-_LETTER = r"[^\x00-@\[-^`{-\x7f\xa0]"  # also `_`, and all beyond ASCII but the no-break space
-_LETTER_OR_DIGIT = r"[^\x00-/:-@\[-^`{-\x7f\xa0]"
+_LOOKALIKES = CURLY_QUOTES + ODD_SPACES  # Graphviz takes these for letters, which nobody means
+_LETTER = rf"[^\x00-@\[-^`{{-\x7f{_LOOKALIKES}]"  # also `_`, and the rest of what is beyond ASCII
+_LETTER_OR_DIGIT = rf"[^\x00-/:-@\[-^`{{-\x7f{_LOOKALIKES}]"
 _BLANK = r"[ \t\r\n\xa0]*(?:(?://[^\r\n\0]*|\#[^\r\n\0]*|/\*.*?\*/)[ \t\r\n\xa0]*)*"
 # What is no token takes the rest of the text, so nothing is scanned twice. It yields "".
 _TOKEN = re.compile(
@@ -85,9 +88,9 @@ class Tokens:
             return self.error(place, f"expected {expected}, but the file ends")
         if self.words[place]:
             return self.error(place, f"expected {expected}, not `{found.splitlines()[0][:40]}`")
-        unclosed = _UNCLOSED.get(found[0]) or _UNCLOSED.get(found[:2])
+        cause = _UNCLOSED.get(found[0]) or _UNCLOSED.get(found[:2]) or about_lookalike(found[0])
         stray = re.split(r"[\s,;\]]", found)[0] or ascii(found[0])[1:-1]
-        return self.error(place, unclosed or f"cannot read `{stray}`; put the whole name or value in double quotes")
+        return self.error(place, cause or f"cannot read `{stray}`; put the whole name or value in double quotes")
 
 
 def with_plain_line_ends(text: str) -> str:

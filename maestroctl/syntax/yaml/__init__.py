@@ -1,7 +1,7 @@
 """A YAML 1.2 reader for one document, which keeps positions and refuses whatever it cannot read exactly.
 
 A few things that YAML forbids are read, because people type them and they have only one meaning: `: ` inside a
-plain value, a bare `${...}` or a lone `-` inside brackets, and brackets or quotes that go on without indentation.
+plain value, a bare `${...}` or a lone `-` inside brackets, and brackets that go on without indentation.
 """
 
 from __future__ import annotations
@@ -9,5 +9,17 @@ from __future__ import annotations
 from .document import load, parse
 from .nodes import Mapping, Node, Scalar, Sequence
 from .source import YamlError, normalize, position
+from .typed import parse_typed
 
-__all__ = ["Mapping", "Node", "Scalar", "Sequence", "YamlError", "load", "normalize", "parse", "position"]
+__all__ = [
+    "Mapping",
+    "Node",
+    "Scalar",
+    "Sequence",
+    "YamlError",
+    "load",
+    "normalize",
+    "parse",
+    "parse_typed",
+    "position",
+]

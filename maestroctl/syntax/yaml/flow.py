@@ -11,7 +11,7 @@ from .plain import FLOW_BLANK, check_separator, check_start, line_stop, read_pla
 from .quoted import after_quote_error, read_quoted
 from .reader import Reader
 from .shortcuts import FLOW_ENTRY, FLOW_ITEM, scalar
-from .source import YamlError, at_marker, check_odd_space, error, indentation, position, skip_gap
+from .source import YamlError, at_marker, check_odd_space, check_tab, error, indentation, position, skip_gap
 
 _CLOSERS = {"[": "]", "{": "}"}
 
@@ -125,6 +125,7 @@ def _next_token(text: str, pos: int, opening: int, parent: int) -> int:
         raise error(text, opening, f"this '{text[opening]}' is never closed; add the '{_CLOSERS[text[opening]]}'")
     if token > pos and text.find("\n", pos, token) >= 0:
         check_odd_space(text, token)
+        check_tab(text, token, parent)
         if text.startswith("- ", token) and indentation(text, token)[1] <= parent:
             raise _unclosed(text, opening, token)
     return token

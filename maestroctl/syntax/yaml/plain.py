@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from maestroctl.syntax import ODD_SPACES
+
 from .nodes import Scalar
 from .source import (
     BLANK,
-    ODD_SPACES,
     QUOTED_ONLY,
     YamlError,
     character_error,

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 
 from .nodes import Scalar
-from .source import OLD_BREAKS, YamlError, error, indentation, position, skip_white, skipper
+from .source import OLD_BREAKS, YamlError, check_tab, error, indentation, position, skip_white, skipper
 
 # Libraries that write YAML 1.1 indent after an old line break in single quotes. JSON has them raw in double quotes.
 _SPECIAL = {'"': re.compile(r'["\\\n]'), "'": re.compile(f"['\n{OLD_BREAKS}]")}
 _skip_breaks = skipper(f"[ \t\n{OLD_BREAKS}]+")
-_ENTRY = re.compile(r"(?:- +)?(?:\{ *)?[\w-]+:[ \n]")
 _CODE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029'))
 
@@ -45,9 +44,8 @@ def _read_breaks(text: str, start: int, stop: int, parent: int) -> tuple[str, in
     pos = skip_white(text, stop) if text[start] == '"' else _skip_breaks(text, stop)
     breaks = text[stop:pos].replace(" ", "").replace("\t", "")
     if "\n" in breaks and pos < len(text):
-        _, indent = indentation(text, pos)
-        # A line may lack the indentation that YAML asks for, unless the quote would then swallow the next entry.
-        if indent < 0 or (indent <= parent and _ENTRY.match(text, pos)):
+        check_tab(text, pos, parent)
+        if indentation(text, pos)[1] <= parent:
             line, _ = position(text, pos)
             cure = f"add the closing {text[start]}, or indent that line further if it is part of the text"
             raise error(text, start, f"this quote is not closed before line {line}; {cure}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .nodes import Mapping, Node, Scalar, Sequence
 from .source import error, position, skipper
 
+MAX_ALIASED_TEXT = 16 * 2**20
 COLLECTION_KEY = "a list or mapping cannot be a key; if the brackets are part of a text, put the text in quotes"
 
 skip_name = skipper(r"[&*][^ \t\n,\[\]{}]+")
@@ -13,15 +14,15 @@ skip_name = skipper(r"[&*][^ \t\n,\[\]{}]+")
 class Reader:
     """The state of one parse. `depth` is always the number of collections around the node being read."""
 
-    __slots__ = ("anchors", "expanded", "max_depth", "max_values", "measures", "text")
+    __slots__ = ("aliased_text", "anchors", "expanded", "max_depth", "max_values", "measures", "text")
 
     def __init__(self, text: str, max_depth: int, max_values: int) -> None:
         self.text = text
         self.max_depth = max_depth
         self.max_values = max_values
         self.anchors: dict[str, Node | None] = {}  # None while the anchored node is still being read
-        self.measures: dict[Node, tuple[int, int]] = {}
-        self.expanded = 0
+        self.measures: dict[Node, tuple[int, int, int]] = {}
+        self.expanded = self.aliased_text = 0
 
     def check_depth(self, pos: int, depth: int) -> None:
         if depth > self.max_depth:
@@ -56,22 +57,25 @@ class Reader:
         node = self.anchors[name]
         if node is None:
             raise error(self.text, pos, f"the alias {excerpt('*' + name)} is recursive: it is inside its own anchor")
-        size, height = self._measure(node)
+        size, length, height = self._measure(node)
         self.check_depth(pos, depth + height)
         self.expanded += size
         if self.expanded > self.max_values:
             raise error(self.text, pos, f"aliases expand to more than {self.max_values:,} values")
+        self.aliased_text += length
+        if self.aliased_text > MAX_ALIASED_TEXT:
+            raise error(self.text, pos, "aliases expand to more than 16 MB of text")
         return node, end
 
-    def _measure(self, node: Node) -> tuple[int, int]:
-        """The values and the levels that a node expands to. Each collection is walked once."""
-        if not isinstance(node, (Mapping, Sequence)):
-            return 1, 0
+    def _measure(self, node: Node) -> tuple[int, int, int]:
+        """The values, the characters and the levels that a node expands to. Each collection is walked once."""
+        if isinstance(node, Scalar):
+            return 1, len(node.text), 0
+        assert isinstance(node, (Mapping, Sequence))
         if node not in self.measures:
-            parts = [
-                self._measure(part) for part in (node.items if isinstance(node, Sequence) else node.values.values())
-            ]
-            self.measures[node] = 1 + sum(size for size, _ in parts), 1 + max((high for _, high in parts), default=0)
+            keys, parts = ((), node.items) if isinstance(node, Sequence) else (node.keys, [*node.values.values()])
+            sizes, lengths, heights = zip((1, sum(map(len, keys)), 0), *map(self._measure, parts))
+            self.measures[node] = sum(sizes), sum(lengths), 1 + max(heights)
         return self.measures[node]
 
     def as_key(self, node: Node, pos: int) -> Scalar:

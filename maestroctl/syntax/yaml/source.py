@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from maestroctl.syntax import ODD_SPACES, about_lookalike
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# The next three are the insides of character classes.
-ODD_SPACES = "\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff"
+# The next two are the insides of character classes.
 QUOTED_ONLY = "\x7f-\x84\x86-\x9f\ufffe\uffff"  # JSON allows these raw, so YAML does too, but only in quotes
 OLD_BREAKS = "\x85\u2028\u2029"  # line breaks in YAML 1.1, ordinary characters in 1.2
 
@@ -56,9 +57,7 @@ def character_error(text: str, offset: int) -> YamlError:
 
 
 def odd_space_error(text: str, offset: int) -> YamlError:
-    name = "a non-breaking space" if text[offset] == "\xa0" else "a Unicode space"
-    cure = "replace it with an ordinary space, or quote the text that it belongs to"
-    return error(text, offset, f"{name} (U+{ord(text[offset]):04X}) does not count as a space in YAML; {cure}")
+    return error(text, offset, f"{about_lookalike(text[offset])}, or quote the text that it belongs to")
 
 
 def tab_error(text: str, offset: int) -> YamlError:
@@ -121,6 +120,13 @@ def indentation(text: str, pos: int) -> tuple[int, int]:
     start = text.rfind("\n", 0, pos) + 1
     pos = skip_indent(text, start)
     return pos, pos - start
+
+
+def check_tab(text: str, pos: int, parent: int) -> None:
+    """Refuse a tab where the line of `pos` still needs spaces, to stand inside a block at `parent`."""
+    lead, indent = indentation(text, pos)
+    if indent <= parent and text.startswith("\t", lead):
+        raise tab_error(text, lead)
 
 
 def check_odd_space(text: str, pos: int) -> None:

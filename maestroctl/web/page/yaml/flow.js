@@ -3,7 +3,7 @@
 
 import { checkSeparator, checkStart, endsWord, lineStop, readPlain, skipLabel } from "./plain.js";
 import { afterQuoteError, readQuoted } from "./quoted.js";
-import { atMarker, checkOddSpace, indentation, position, skipGap } from "./source.js";
+import { atMarker, checkOddSpace, checkTab, indentation, position, skipGap } from "./source.js";
 import { list, scalar } from "./tree.js";
 
 // Reads the collection whose opening bracket is at `start`.
@@ -105,6 +105,7 @@ class Brackets {
     }
     if (token > pos && this.#breaks(pos, token)) {
       checkOddSpace(text, token);
+      checkTab(text, token, this.parent);
       if (text.startsWith("- ", token) && indentation(text, token) <= this.parent) throw this.#unclosed(token);
     }
     return token;

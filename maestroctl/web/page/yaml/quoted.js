@@ -3,6 +3,7 @@
 import {
   OLD_BREAKS,
   YamlError,
+  checkTab,
   countBreaks,
   indentation,
   matchAt,
@@ -15,7 +16,6 @@ import { scalar } from "./tree.js";
 
 const SPECIAL = { '"': /["\\\n]/g, "'": new RegExp(`['\\n${OLD_BREAKS}]`, "g") };
 const BREAKS = new RegExp(`[ \\t\\n${OLD_BREAKS}]+`, "y");
-const ENTRY = /(?:- +)?(?:\{ *)?[\p{L}\p{N}_-]+:[ \n]/uy;
 const CODE = /\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})/y;
 const ESCAPED = '\0\x07\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029';
 const ESCAPES = new Map([...'0abt\tnvfre "/\\N_LP'].map((letter, i) => [letter, ESCAPED[i]]));
@@ -50,9 +50,8 @@ function readBreaks(text, start, stop, parent) {
   const pos = text[start] === '"' ? skipWhite(text, stop) : skip(BREAKS, text, stop);
   const breaks = text.slice(stop, pos).replace(/[ \t]/g, "");
   if (breaks.includes("\n") && pos < text.length) {
-    const indent = indentation(text, pos);
-    // A line may lack the indentation that YAML asks for, unless the quote would then swallow the next entry.
-    if (indent < 0 || (indent <= parent && matchAt(ENTRY, text, pos))) {
+    checkTab(text, pos, parent);
+    if (indentation(text, pos) <= parent) {
       const cure = `add the closing ${text[start]}, or indent that line further if it is part of the text`;
       throw new YamlError(text, start, `this quote is not closed before line ${position(text, pos).line}; ${cure}`);
     }

@@ -8,6 +8,7 @@ export const COLLECTION_KEY =
 
 const MAX_DEPTH = 100;
 const MAX_VALUES = 1_000_000;
+const MAX_ALIASED_TEXT = 16 * 2 ** 20;
 const NAME = /[&*][^ \t\n,[\]{}]+/y;
 
 export function skipName(text, pos) {
@@ -19,6 +20,7 @@ export class Reader {
   #anchors = new Map(); // null while the anchored node is still being read
   #measures = new Map();
   #expanded = 0;
+  #aliasedText = 0;
 
   // In block style: the next line that has content, just after its leading spaces, and their number.
   pos = 0;
@@ -69,23 +71,27 @@ export class Reader {
       throw this.error(pos, `unknown alias ${excerpt("*" + name)}; ${cure}`);
     }
     if (!target) throw this.error(pos, `the alias ${excerpt("*" + name)} is recursive: it is inside its own anchor`);
-    const { size, height } = this.#measure(target);
+    const { size, length, height } = this.#measure(target);
     this.checkDepth(pos, depth + height);
     this.#expanded += size;
     if (this.#expanded > MAX_VALUES) {
       throw this.error(pos, `aliases expand to more than ${MAX_VALUES.toLocaleString("en")} values`);
     }
+    this.#aliasedText += length;
+    if (this.#aliasedText > MAX_ALIASED_TEXT) throw this.error(pos, "aliases expand to more than 16 MB of text");
     return alias(name, target, pos, end);
   }
 
-  // The values and the levels that a node expands to. Each collection is walked once.
+  // The values, the characters and the levels that a node expands to. Each collection is walked once.
   #measure(node) {
-    if (node.kind === "scalar") return { size: 1, height: 0 };
+    if (node.kind === "scalar") return { size: 1, length: node.text.length, height: 0 };
     if (!this.#measures.has(node)) {
-      const whole = { size: 1, height: 1 };
-      for (const { value } of (node.members ?? node.entries).values()) {
-        const { size, height } = this.#measure(resolved(value));
-        Object.assign(whole, { size: whole.size + size, height: Math.max(whole.height, height + 1) });
+      const whole = { size: 1, length: 0, height: 1 };
+      for (const { name = "", value } of (node.members ?? node.entries).values()) {
+        const { size, length, height } = this.#measure(resolved(value));
+        whole.size += size;
+        whole.length += name.length + length;
+        whole.height = Math.max(whole.height, height + 1);
       }
       this.#measures.set(node, whole);
     }

@@ -11,6 +11,7 @@ const NEEDS_ESCAPE = new RegExp(`[\\x00-\\x08\\x0b-\\x1f${UNSEEN}]`);
 const LEFT_BY_JSON = new RegExp(`[${UNSEEN}]`, "g");
 const NOT_PLAIN =
   /^[\s\u200b,[\]{}#&*!|>'"%@`]|^[-?:](?:\s|$)|^(?:---|\.\.\.|>{7}|<{7}|={7})|\s$|:(?:[\s\u200b]|$)|\s#|[\t\n]|^-\u200b/;
+const LOOKS_MISTYPED = /^[\u2018-\u201e]|\u200b(?:#|$)/; // the engine takes these for an editor's slips
 const NOT_PLAIN_IN_FLOW = /[,[\]{}?]|^:/;
 const TYPED_IN_1_1 =
   /^(?:yes|no|on|off|=|<<|[-+]?(?:0[bx][\da-f_]+|\.?\d[\d_:.]*(?:e[-+]?\d+)?)|\d{4}-\d\d?-\d\d?(?:[t ].*)?)$/i;
@@ -26,7 +27,7 @@ export function inlineScalar(value, { flow = false, quote = "", fallback = '"' }
 }
 
 function isPlain(text, flow) {
-  if (NOT_PLAIN.test(text) || NEEDS_ESCAPE.test(text) || TYPED_IN_1_1.test(text)) return false;
+  if ([NOT_PLAIN, NEEDS_ESCAPE, TYPED_IN_1_1, LOOKS_MISTYPED].some((pattern) => pattern.test(text))) return false;
   return plainValue(text) === text && !(flow && NOT_PLAIN_IN_FLOW.test(text));
 }
 

@@ -117,6 +117,13 @@ export function checkText(text) {
   }
 }
 
+// Refuses a tab where the line of `pos` still needs spaces, to stand inside a block at `parent`.
+export function checkTab(text, pos, parent) {
+  const indent = indentation(text, pos);
+  const lead = lineStart(text, pos) + indent;
+  if (indent >= 0 && indent <= parent && text[lead] === "\t") throw tabError(text, lead);
+}
+
 export function checkOddSpace(text, pos) {
   if (text.charCodeAt(pos) > 127 && ODD_SPACE.test(text[pos])) throw oddSpaceError(text, pos);
 }
@@ -135,8 +142,8 @@ export function characterError(text, pos) {
 
 export function oddSpaceError(text, pos) {
   const name = `${text[pos] === "\xa0" ? "a non-breaking" : "a Unicode"} space (U+${hexCode(text[pos]).toUpperCase()})`;
-  const cure = "replace it with an ordinary space, or quote the text that it belongs to";
-  return new YamlError(text, pos, `${name} does not count as a space in YAML; ${cure}`);
+  const cure = "replace it with an ordinary one, or quote the text that it belongs to";
+  return new YamlError(text, pos, `${name} does not count as a space; ${cure}`);
 }
 
 export function tabError(text, pos) {
