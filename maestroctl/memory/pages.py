@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 PAGES = f"{HOME}/knowledge"
-_MARKED = re.compile(r"(.*?) *<!-- lesson ([0-9a-f]{8}) ([0-9a-f]{8}) -->\s*")
+_MARKED = re.compile(r"(.*?)(?<! ) *<!-- lesson ([0-9a-f]{8}) ([0-9a-f]{8}) -->\s*")
 
 
 def _sum(text: str) -> str:

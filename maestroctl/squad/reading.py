@@ -25,12 +25,13 @@ from maestroctl.squad.model import (
     Squad,
     Task,
 )
-from maestroctl.syntax import yaml
+from maestroctl.syntax import about_lookalike, yaml
 from maestroctl.syntax.values import as_boolean, clip
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
 from maestroctl.wording import counted
 from maestroctl.workflow import read
+from maestroctl.workflow.commands import lookalike_in
 from maestroctl.workflow.findings import Findings, Span, span_of
 from maestroctl.workflow.model import WORD
 
@@ -162,6 +163,9 @@ class _Meaning:
     def _check_commands(self, gate: QualityGate) -> None:
         for command in filter(cannot_fail, gate.commands):
             self.findings.warning(span_of(command), "cannot-fail", "this command cannot fail, so it checks nothing")
+        for command in gate.commands:
+            if char := lookalike_in(command):
+                self.findings.warning(span_of(command).narrowed(char), "shell-lookalike", about_lookalike(char))
         if not gate.commands and not read.is_misread(self.squad, "workflow"):
             message = "`workflow.quality_gate` has no `commands`, so only agents will judge the work"
             at = span_of(gate, "commands") if "origin" in vars(gate) else Span(span_of(self.squad).source, 0, 0)

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e"
 ODD_SPACES = "\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200C))) + "\u2028\u2029\u202f\u205f\u3000\ufeff"
 
+FENCED = "this is a Markdown code fence; remove it, and the one that goes with it"
+
 
 def about_lookalike(char: str) -> str:
     """What is wrong with one of those characters. Empty for any other."""

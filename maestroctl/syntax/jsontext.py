@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import _json
 
-from maestroctl.syntax import about_lookalike, regex
+from maestroctl.syntax import FENCED, about_lookalike, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,8 +77,18 @@ class _Reader:
         except RecursionError:
             raise ValueError(f"it nests deeper than {MAX_DEPTH} levels") from None
         except json.JSONDecodeError as error:
-            cause = about_lookalike(text[error.pos : error.pos + 1])
+            cause = _slip_at(text, error.pos)
             raise Malformed(f"line {error.lineno}, column {error.colno}: {cause}" if cause else str(error)) from None
+
+
+def _slip_at(text: str, at: int) -> str:
+    """The usual causes, which the `json` module does not name. Some Pythons stop at a last comma, and some after it."""
+    before, after = text[:at].rstrip(), text[at:]
+    if regex(r",\s*[\]}]").match(after if after.startswith(",") else before[-1:] + after):
+        return "JSON allows no comma after the last item; remove it"
+    if after.startswith(("//", "/*", "#")):
+        return "JSON allows no comments; remove this one"
+    return FENCED if after.startswith("```") else about_lookalike(after[:1])
 
 
 def decode(text: str) -> Json:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Iterator, NamedTuple
 
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*?)(?:\s+#+)?\s*")
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
+_CLOSING_HASHES = re.compile(r"\s#+$")
 _COMMENT = re.compile(r"^[ \t]*<!--.*?-->", re.DOTALL | re.MULTILINE)
 _NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]?\s+")
 _FIELD = re.compile(r"\**([A-Za-z][A-Za-z ]{0,30}?)\**:\**(?:\s+(.*)|$)")
@@ -31,7 +32,8 @@ class Section(NamedTuple):
 
 def lines(text: str) -> Iterator[Line]:
     fence = ""
-    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    end = text.rfind("-->") + len("-->")  # or each comment that is left open would be searched to the end
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text[:end]) + text[end:]
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         mark = _FENCE.match(line)
         if fence or mark:
@@ -39,7 +41,7 @@ def lines(text: str) -> Iterator[Line]:
             fence = "" if closes else fence or (mark[1] if mark else "")
             yield Line(number, line, is_code=True)
         elif heading := _HEADING.fullmatch(line):
-            yield Line(number, heading[2], len(heading[1]))
+            yield Line(number, _CLOSING_HASHES.sub("", heading[2].strip()).rstrip(), len(heading[1]))
         else:
             yield Line(number, line.expandtabs(4))
 

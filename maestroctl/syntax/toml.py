@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
+from maestroctl.syntax.jsontext import MAX_DEPTH
 
 _LINE_STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' """
 _STRING = r' """(?:[^\\]|\\[\s\S])*?"{3,5} | ' + r" '''[\s\S]*?'{3,5} | " + _LINE_STRING
@@ -104,12 +105,14 @@ class _Reader:
                 yield _Statement(table + keys, self.value(), start, self.at)
             self.need(_LINE_END, "the end of the line")
 
-    def value(self) -> Json:
+    def value(self, depth: int = 1) -> Json:
         start = self.at
+        if depth > MAX_DEPTH:
+            raise self.error(f"at most {MAX_DEPTH} levels of nesting")
         if self.take(r"\["):
-            self.items(r"\]", "")
+            self.items(r"\]", "", depth)
         elif self.take(r"\{"):
-            self.items(r"\}", rf"{_KEY} = [ \t]*")
+            self.items(r"\}", rf"{_KEY} = [ \t]*", depth)
         else:
             self.need(f"{_STRING} | {_BARE}", "a value")
         written = self.text[start : self.at]
@@ -118,10 +121,10 @@ class _Reader:
         except ValueError:
             return _Sealed(written)
 
-    def items(self, closer: str, label: str) -> None:
+    def items(self, closer: str, label: str, depth: int) -> None:
         while self.take(_GAP) and not self.take(closer):
             self.need(label, "a key and =")
-            self.value()
+            self.value(depth + 1)
             self.take(_GAP)
             self.need(f", | (?={closer})", f", or {closer[-1]}")
 
@@ -133,8 +136,11 @@ class _Reader:
     def need(self, pattern: str, what: str) -> re.Match[str]:
         if found := self.take(pattern):
             return found
+        raise self.error(what)
+
+    def error(self, expected: str) -> ValueError:
         line = self.text.count("\n", 0, self.at) + 1
-        raise ValueError(f"line {line}: expected {what}")
+        return ValueError(f"line {line}: expected {expected}")
 
 
 def _keys(dotted: str) -> tuple[str, ...]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, regex
+
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "csh", "tcsh", "fish")
 _OPTIONS_WITH_A_VALUE = ("--rcfile", "--init-file")
 
@@ -14,6 +16,12 @@ def shell_text(run: str | list[str]) -> str | None:
         if word.rpartition("/")[2] in _SHELLS and (text := _command_of(run[position + 1 :])) is not None:
             return text
     return None
+
+
+def lookalike_in(command: str) -> str:
+    """The first curly quote or odd space that is outside straight quotes and comments. Empty if there is none."""
+    tokens = regex(rf"""\\.|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?|(?<!\S)#.*|([{CURLY_QUOTES}{ODD_SPACES}])""")
+    return next(filter(None, tokens.findall(command)), "")
 
 
 def _command_of(arguments: list[str]) -> str | None:

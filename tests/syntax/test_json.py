@@ -55,9 +55,18 @@ def test_broken_json_at_the_edge_of_the_stack_is_refused_like_any_other():
             jsontext.decode("[" * depth)
 
 
-def test_a_fault_is_placed_by_the_lines_of_the_whole_text():
-    with pytest.raises(ValueError, match=r"^line 3, column 2: a curly quote"):
-        jsontext.decode("\n\n{\u201ca\u201d: 1}")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{\u201ca\u201d: 1}", "a curly quote"),
+        ("[1, ]", "no comma"),
+        ('{"a": 1,}', "no comma"),
+        ("[1 // a\n]", "no comments"),
+    ],
+)
+def test_a_usual_slip_is_named_with_its_line(text, cause):
+    with pytest.raises(ValueError, match=f"^line 3, .*{cause}"):
+        jsontext.decode("\n\n" + text)
 
 
 @pytest.mark.parametrize(

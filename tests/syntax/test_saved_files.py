@@ -13,7 +13,7 @@ from maestroctl.system.project import Project
 
 WORKFLOW = """nodes:
   - id: a
-    instruction: "Visit the café. ${config.menu.dish:-} ${memory.knowledge.api:-}"
+    instruction: "Visit the café. ${config.menu.dish:-} ${config.menu.note:-}. ${memory.knowledge.api:-}"
 """
 TEST = """workflow: w.yaml
 cases:
@@ -68,7 +68,7 @@ START = verbs("init --slug s --workflow w.yaml")
 # A file's text, what reads it, and a sign that the clean file was read.
 FILES = {
     "w.yaml": (WORKFLOW, START, "Visit the café."),
-    "maestro.config.yaml": ('menu:\n  dish: "crème"\n', START, "crème"),
+    "maestro.config.yaml": ('menu:\n  dish: "crème"\n  note: |\n    Fresh.\n', START, "crème"),
     "w.test.yaml": (TEST, verbs("test w.test.yaml --json"), '"ok": true'),
     "maestro.yaml": ('name: "café"\nagents:\n  api: {role: backend-engineer}\n', verbs("squad show"), "café"),
     "plan.json": (
@@ -115,6 +115,11 @@ WAYS = {
         lambda text: re.sub(r"(?m)(?<=[^.\n])$", "\xa0", text),
         "non-breaking space",
         (".dot", "api.md"),
+    ),
+    "copied with its fence": (
+        lambda text: text if text.startswith("-") else f"```\n{text}```\n",
+        "code fence",
+        (".md",),
     ),
     "curly quotes": (curled, "curly quote", ("api.md",)),
 }

@@ -10,7 +10,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, about_lookalike
+from maestroctl.syntax import CURLY_QUOTES, FENCED, ODD_SPACES, about_lookalike
 
 MAX_HTML_DEPTH = 8
 END = "\0"  # the token at the end of the text
@@ -30,10 +30,11 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r'\\[\\"\n]')
 _ESCAPED = {"\\\\": "\\\\", '\\"': '"', "\\\n": ""}
-_UNCLOSED = {
+_CAUSES = {
     '"': "this string is never closed",
     "<": f"this HTML string is never closed, or nests deeper than {MAX_HTML_DEPTH} levels",
     "/*": "this comment is never closed",
+    "``": FENCED,
 }
 
 
@@ -88,7 +89,7 @@ class Tokens:
             return self.error(place, f"expected {expected}, but the file ends")
         if self.words[place]:
             return self.error(place, f"expected {expected}, not `{found.splitlines()[0][:40]}`")
-        cause = _UNCLOSED.get(found[0]) or _UNCLOSED.get(found[:2]) or about_lookalike(found[0])
+        cause = _CAUSES.get(found[0]) or _CAUSES.get(found[:2]) or about_lookalike(found[0])
         stray = re.split(r"[\s,;\]]", found)[0] or ascii(found[0])[1:-1]
         return self.error(place, cause or f"cannot read `{stray}`; put the whole name or value in double quotes")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from maestroctl.syntax import ODD_SPACES, about_lookalike
+from maestroctl.syntax import FENCED, ODD_SPACES, about_lookalike
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,6 +72,8 @@ def check_text(text: str) -> None:
     found = _CONFLICT.search("\n" + text)
     if found:
         raise error(text, found.start(), "this is a git conflict marker; resolve the conflict and remove its markers")
+    if text.startswith("```"):
+        raise error(text, 0, FENCED)
 
 
 def skipper(pattern: str) -> Callable[[str, int], int]:

@@ -24,9 +24,12 @@ _MISTAKEN = re.compile(
 
 
 def parse_typed(text: str) -> Node:
-    """Like `parse`, but refuses unquoted text that only looks quoted, or only looks trimmed."""
+    """Like `parse`, but refuses unquoted text that only looks quoted, or only looks trimmed.
+
+    A block of text at the end reads the same whether or not the editor has ended its last line.
+    """
     text = normalize(text)
-    tree = parse(text)
+    tree = parse(text if text.endswith("\n") else text + "\n")
     ahead = [tree] if _ANY.search(text) else []
     while ahead:
         node = ahead.pop()

@@ -1,11 +1,11 @@
-"""Free text in a shell's command text, where it would be run as code."""
+"""Free text in a shell's command text, where it would be run as code, and characters that a shell misreads."""
 
 from __future__ import annotations
 
 from typing import Iterator
 
-from maestroctl.syntax import template
-from maestroctl.workflow.commands import shell_text
+from maestroctl.syntax import about_lookalike, template
+from maestroctl.workflow.commands import lookalike_in, shell_text
 from maestroctl.workflow.dataflow import Producer, producers
 from maestroctl.workflow.findings import span_of
 from maestroctl.workflow.graph import Scope
@@ -13,7 +13,10 @@ from maestroctl.workflow.lint.subject import Subject
 from maestroctl.workflow.model import INTERVIEW_OUTPUTS, Agent, Flow, Gate, Interview, Script, Work
 from maestroctl.workflow.types import output_type
 
-RULES = {"shell-text": "Free text stands in a shell's command."}
+RULES = {
+    "shell-text": "Free text stands in a shell's command.",
+    "shell-lookalike": "A shell's command has a curly quote or a non-breaking space.",
+}
 _TAME = ("number", "boolean")
 
 
@@ -23,6 +26,8 @@ def check(subject: Subject) -> None:
             [node.run] if isinstance(node, Script) else [c.run for c in node.check] if isinstance(node, Agent) else []
         )
         for text in filter(None, map(shell_text, filter(None, runs))):
+            if char := lookalike_in(text):
+                subject.findings.warning(span_of(text).narrowed(char), "shell-lookalike", about_lookalike(char))
             try:
                 inserted = list(_inserted(template.parse(text)))
             except template.BadSyntax:

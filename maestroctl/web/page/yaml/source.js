@@ -115,6 +115,9 @@ export function checkText(text) {
   if (conflict >= 0) {
     throw new YamlError(text, conflict, "this is a git conflict marker; resolve the conflict and remove its markers");
   }
+  if (text.startsWith("```")) {
+    throw new YamlError(text, 0, "this is a Markdown code fence; remove it, and the one that goes with it");
+  }
 }
 
 // Refuses a tab where the line of `pos` still needs spaces, to stand inside a block at `parent`.
