@@ -139,7 +139,8 @@ class CommandLine:
         shape = getattr(declared.shape, "item", declared.shape)
         if isinstance(shape, Choice) and value not in shape.words:
             advice = did_you_mean(value, shape.words)
-            raise self.misuse(f"{flag} takes one of {', '.join(shape.words)}, not {show(value)}{advice}")
+            taker = self.verb.NAME if self.verb and name == self.verb.POSITIONAL else flag
+            raise self.misuse(f"{taker} takes one of {', '.join(shape.words)}, not {show(value)}{advice}")
         errors = "replace" if declared.shape is OUTPUT else "strict"
         try:
             if takes_a_file(declared) and (is_file or value == "-"):

@@ -28,7 +28,7 @@ class Project:
         """
         if root is not None:
             if not os.path.isdir(root):
-                raise Setup("bad_root", f"--root {root} is not a folder", "Give the folder that holds .maestro/.")
+                raise Setup("bad_root", f"--root {root} is not a folder", "Give the project's top folder.")
             return cls(os.path.realpath(root))
         folders = _upward(os.getcwd().rpartition(f"/{LOCAL}/worktrees/")[0] or os.getcwd())
         used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))

@@ -44,6 +44,8 @@ def run(repo):
         ("next --slug s --exec=no", 2, "takes no value"),
         ("status --slug s --exec", 2, "--exec"),
         ("graph a b", 2, "one workflow"),
+        ("graph --format png", 2, "--format takes one of"),
+        ("completion tcsh", 2, "completion takes one of"),
         ("reset --slug s", 2, "--step"),
         ("reset --slug s --all --step a", 2, "--all"),
         ("rebase --slug s --map a", 2, "OLD=NEW"),
