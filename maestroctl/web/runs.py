@@ -56,8 +56,9 @@ def _run_row(project: Project, slug: str, seen: object) -> dict[str, Json]:
     store = RunStore(project, slug)
     row = status.summary(store)
     if row["status"] == RUNNING:
-        wanted = {status.WAITS_ON[attempt.wants] for _, attempt in store.load().attempts.items()}
-        row["status"] = levels.WAITING if store.load().hold or wanted <= {PERSON} else RUNNING
+        state = store.load()
+        wanted = {status.WAITS_ON[attempt.wants] for _, attempt in state.attempts.items()}
+        row["status"] = levels.WAITING if state.hold or wanted <= {PERSON} else RUNNING
     return {key: row[key] for key in ("slug", "status", "workflow", "updated_at")}
 
 

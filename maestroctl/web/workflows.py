@@ -103,11 +103,18 @@ def _version(data: bytes | None) -> str | None:
     return None if data is None else sha256(data).hexdigest()
 
 
+def _text(given: Given) -> str:
+    text = given.need("text", str)
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise Refused("limit", "the workflow is over the limit of 8 MB")
+    return text
+
+
 @call("open")
 def open_(context: Context, given: Given) -> Json:
     """`path`; with `beside`, that is the name by which the file `beside` calls a subworkflow."""
     library, file, beside = Library(context.project), given.need("path", str), given.maybe("beside", str)
-    file = (library.find(file, beside) or file) if beside is not None else file
+    file = os.path.normpath((beside and library.find(file, beside)) or file)
     if not _is_shipped(file):
         _refuse_unless_workflow(context.project, file, b"nodes:")
     try:
@@ -116,15 +123,13 @@ def open_(context: Context, given: Given) -> Json:
         raise Setup("bad_file", f"{file}: {error}") from None
     if text is None:
         raise Setup("no_workflow", f"there is no {file}")
-    return {"path": file, "text": text, "version": _version(text.encode()), "writable": not _is_shipped(file)}
+    return {"path": file, "text": text, "version": _version(text.encode())}
 
 
 @call("save")
 def save(context: Context, given: Given) -> Json:
     """`version` is that of the file as it was opened, or null for a new one."""
-    project, file, data = context.project, given.need("path", str), given.need("text", str).encode()
-    if len(data) > MAX_FILE_BYTES:
-        raise Refused("limit", "the workflow is over the limit of 8 MB")
+    project, file, data = context.project, os.path.normpath(given.need("path", str)), _text(given).encode()
     with _saving:
         _refuse_unless_workflow(project, file, data)
         real = os.path.realpath(project.path(file))
@@ -136,7 +141,7 @@ def save(context: Context, given: Given) -> Json:
             raise Refused("read_only", f"{file} is read-only")
         if present != data:
             files.write_durably(real, data, None if present is None else stat.S_IMODE(os.stat(real).st_mode))
-    return {"path": os.path.normpath(file), "version": _version(data)}
+    return {"path": file, "version": _version(data)}
 
 
 class _WithDraft(Library):
@@ -155,9 +160,6 @@ class _WithDraft(Library):
 @call("validate")
 def validate(context: Context, given: Given) -> Json:
     """Of `text`, as if it lay at `path`."""
-    file, text = given.need("path", str), given.need("text", str)
-    if len(text.encode()) > MAX_FILE_BYTES:
-        raise Refused("limit", "the workflow is over the limit of 8 MB")
-    return {
-        "findings": [finding._asdict() for finding in compile_flow(file, _WithDraft(context.project, file, text))[1]]
-    }
+    file, text = given.need("path", str), _text(given)
+    _, findings = compile_flow(file, _WithDraft(context.project, file, text))
+    return {"findings": [finding._asdict() for finding in findings]}

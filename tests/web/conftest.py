@@ -60,6 +60,14 @@ def page(browser):
 
 
 @pytest.fixture
+def bench(page, server, repo):
+    from workbench import FLOW, PATH, Bench  # which needs Playwright
+
+    repo.write(PATH, FLOW)
+    return Bench(page).visit(server, f"path={PATH}&node=build")
+
+
+@pytest.fixture
 def file_url(tmp_path):
     (tmp_path / "builder.html").write_text(assembly.assemble().html, encoding="utf-8")
     return (tmp_path / "builder.html").as_uri()

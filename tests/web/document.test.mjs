@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Document, EditError, readSnippet, snippet } from "../../maestroctl/web/page/workflow/document.js";
+import { Document, readSnippet, snippet } from "../../maestroctl/web/page/workflow/document.js";
+import { EditError } from "../../maestroctl/web/page/workflow/edit.js";
 import {
   addNode,
   changeType,

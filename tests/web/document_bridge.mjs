@@ -3,13 +3,14 @@
 import { readFileSync } from "node:fs";
 
 import { checkOffline } from "../../maestroctl/web/page/workflow/check.js";
-import { Document, EditError } from "../../maestroctl/web/page/workflow/document.js";
+import { Document } from "../../maestroctl/web/page/workflow/document.js";
+import { EditError } from "../../maestroctl/web/page/workflow/edit.js";
 import * as nodes from "../../maestroctl/web/page/workflow/nodes.js";
 import { phrasesOfNode, phrasesOfTop } from "../../maestroctl/web/page/workflow/phrases.js";
 import { referencesAt } from "../../maestroctl/web/page/workflow/references.js";
 import { violations } from "../../maestroctl/web/page/workflow/schema.js";
 import { allScopes, nodesIn } from "../../maestroctl/web/page/workflow/scopes.js";
-import { keysOf } from "../../maestroctl/web/page/workflow/starters.js";
+import { STARTER, keysOf } from "../../maestroctl/web/page/workflow/starters.js";
 import { coreData } from "../../maestroctl/web/page/yaml/tree.js";
 
 const schema = JSON.parse(readFileSync(new URL("../../schemas/workflow.schema.json", import.meta.url)));
@@ -17,6 +18,7 @@ const allNodes = (doc) => allScopes(doc).flatMap((scope) => nodesIn(doc, scope))
 const CALLS = {
   ...nodes,
   referencesAt,
+  starter: () => STARTER,
   keysOf: (_, type) => keysOf(type),
   read: (doc) => doc.error ?? { data: doc.data, core: coreData(doc.tree) },
   retype: (doc) => doc.withText(doc.text + "typed").withText(doc.text),

@@ -20,12 +20,6 @@ nodes:
 """
 
 
-@pytest.fixture
-def bench(page, server, repo):
-    repo.write(PATH, FLOW)
-    return Bench(page).visit(server, f"path={PATH}&node=build")
-
-
 def rename(bench, id):
     bench.field("ID").fill(id)
     bench.page.keyboard.press("Enter")

@@ -2,7 +2,6 @@
 
 import threading
 
-import pytest
 from workbench import FLOW, HOME, PATH, Bench, expect
 
 from harness import CHECKOUT
@@ -48,12 +47,6 @@ COPY_EACH = """async (names) => {
     (await until(".toast", `Saved copies/${name}`)).remove();
   }
 }"""
-
-
-@pytest.fixture
-def bench(page, server, repo):
-    repo.write(PATH, FLOW)
-    return Bench(page).visit(server, f"path={PATH}&node=build")
 
 
 def text(repo, path=PATH):

@@ -2,11 +2,7 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { act } from "./redraw.js";
-import { described, prose, toast } from "./widgets.js";
-
-export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-}
+import { described, iconButton, prose, toast } from "./widgets.js";
 
 // Nothing, if it has nothing to show.
 export function section(title, ...children) {
@@ -22,12 +18,7 @@ export function facts(pairs) {
 
 // Its view must offer `copy` as an action.
 export function command(text) {
-  const button = h(
-    "button.quiet.square",
-    { ...act("copy", text), title: "Copy", "aria-label": "Copy the command" },
-    icon("copy"),
-  );
-  return h(".command", h("code", text), button);
+  return h(".command", h("code", text), iconButton("copy", "Copy the command", act("copy", text)));
 }
 
 export async function copy(text) {

@@ -2,8 +2,14 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-export function iconButton(name, label, onclick) {
-  return h("button.quiet.square", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
+// `does` is a listener, or for a button that is redrawn, an action from `act`.
+export function iconButton(name, label, does) {
+  const action = typeof does === "function" ? { onclick: does } : does;
+  return h("button.quiet.square", { type: "button", title: label, "aria-label": label, ...action }, icon(name));
+}
+
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
 // A status, in a colour, a shape and a word.

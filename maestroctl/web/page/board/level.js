@@ -1,5 +1,5 @@
 // One level of a run, as the graph view wants it.
-import { counted } from "../app/reading.js";
+import { counted } from "../app/widgets.js";
 import { CARD } from "../graph/wording.js";
 import { span, tally } from "./words.js";
 

@@ -2,8 +2,8 @@
 import { linkTo } from "../app/address.js";
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { counted } from "../app/reading.js";
 import { act, onActions, redraw } from "../app/redraw.js";
+import { counted } from "../app/widgets.js";
 import { age, lookOf, workflowName } from "./words.js";
 
 const MAX_ROWS = 200;

@@ -1,7 +1,7 @@
 // The panel of a run as a whole, and of a task.
 import { h } from "../app/dom.js";
-import { command, counted, facts, section } from "../app/reading.js";
-import { prose } from "../app/widgets.js";
+import { command, facts, section } from "../app/reading.js";
+import { counted, prose } from "../app/widgets.js";
 import { cursor, eventRow, notes, values } from "./pieces.js";
 import { moment, span, usage } from "./words.js";
 

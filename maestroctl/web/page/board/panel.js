@@ -3,9 +3,8 @@ import { call } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { Feed, isLost } from "../app/feed.js";
 import { icon } from "../app/icons.js";
-import { counted } from "../app/reading.js";
 import { act, onActions, redraw } from "../app/redraw.js";
-import { described, prose, statusChip } from "../app/widgets.js";
+import { counted, described, prose, statusChip } from "../app/widgets.js";
 import { scrolling, turns } from "./pieces.js";
 import { bytes } from "./words.js";
 

@@ -29,7 +29,7 @@ export function scrolling(text) {
   return h("pre.scrolling", { tabindex: 0 }, text);
 }
 
-export function stepLink(path) {
+function stepLink(path) {
   return h("button.link", act("step", path), breakable(path));
 }
 

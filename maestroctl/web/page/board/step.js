@@ -3,7 +3,7 @@ import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { facts, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
-import { prose, statusChip } from "../app/widgets.js";
+import { iconButton, prose, statusChip } from "../app/widgets.js";
 import { breakable, cursor, eventRow, notes, values } from "./pieces.js";
 import { chip, moment, span, usage } from "./words.js";
 
@@ -42,8 +42,7 @@ export function absentStep(path) {
 }
 
 function closeButton() {
-  const label = "Back to the run";
-  return h("button.quiet.square", { ...act("step"), title: label, "aria-label": label }, icon("close"));
+  return iconButton("close", "Back to the run", act("step"));
 }
 
 function heading(step, until) {

@@ -1,7 +1,6 @@
 // Statuses, times and amounts, as the board says them.
 import { h } from "../app/dom.js";
-import { counted } from "../app/reading.js";
-import { statusChip } from "../app/widgets.js";
+import { counted, statusChip } from "../app/widgets.js";
 
 const LOOKS = { paused: "waiting", unreadable: "error", queued: "pending", completed: "done" };
 const UNITS = [

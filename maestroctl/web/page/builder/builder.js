@@ -4,6 +4,7 @@ import { call, served } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { described, toast } from "../app/widgets.js";
 import { unplace } from "../workflow/nodes.js";
+import { TYPES } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { Canvas } from "./canvas.js";
 import { Checker } from "./checker.js";
@@ -13,8 +14,6 @@ import { FROM_DISK, askForYaml, chooseWorkflow, confirmLoss } from "./files/dial
 import { Files } from "./files/files.js";
 import { pickFile } from "./files/local.js";
 import { Notice } from "./files/notice.js";
-import { HOME } from "./files/served.js";
-import { TYPES } from "./forms/shapes.js";
 import { Inspector } from "./inspector.js";
 import { ownerOf, scopesIn } from "./paths.js";
 import { Problems } from "./problems.js";
@@ -188,8 +187,8 @@ export class Builder {
     if (node.type !== "subworkflow") return this.inspector.focus();
     if (!served) return toast("From a file, a subworkflow has to be opened with Open.", "warning");
     const find = async () => {
-      const beside = draft.path ?? `${HOME}/${draft.name}`;
-      return this.files.open((await call("open", { path: wordsOf(node.data.workflow), beside })).path);
+      const { path } = await call("open", { path: wordsOf(node.data.workflow), beside: draft.location });
+      return this.files.open(path);
     };
     return this.#visit(find, { trail: [...this.#trail, { draft, step }] });
   }

@@ -1,14 +1,16 @@
 // The graph of the scope that is shown, with the palette.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
+import { counted } from "../app/widgets.js";
 import { GraphView } from "../graph/view.js";
 import { addNode, connect, disconnect, graphOf, place, removeNode, retarget } from "../workflow/nodes.js";
+import { TYPES } from "../workflow/scopes.js";
+import { same } from "../yaml/values.js";
 import { worst } from "./checker.js";
 import { settle } from "./editor.js";
-import { TYPES, nodeShape, titled } from "./forms/shapes.js";
-import { same } from "../yaml/values.js";
+import { nodeShape, titled } from "./forms/shapes.js";
 import { nodesOn, scopesIn } from "./paths.js";
-import { counted, wordsOf } from "./words.js";
+import { wordsOf } from "./words.js";
 
 export class Canvas {
   #graph = h(".drawing");

@@ -1,7 +1,6 @@
 // Live validation. A verdict is only ever given for the text that was checked.
 import { call, served } from "../app/api.js";
 import { checkOffline } from "../workflow/check.js";
-import { HOME } from "./files/served.js";
 import { SCHEMA } from "./forms/shapes.js";
 
 const QUIET_MS = 250;
@@ -23,7 +22,7 @@ export class Checker {
     const another = this.#asked.key !== draft.key;
     if (another || this.#asked.doc.error) this.findings = [];
     this.pending = true;
-    if (draft.doc.error) this.findings = [{ ...draft.doc.error, level: "error" }];
+    if (draft.doc.error) this.findings = checkOffline(draft.doc, SCHEMA);
     this.#ask(another ? 0 : QUIET_MS);
   }
 
@@ -33,8 +32,8 @@ export class Checker {
   }
 
   #ask(delay) {
-    const { doc, key, path, name } = this.editor.draft;
-    const asked = (this.#asked = { doc, key, file: path ?? `${HOME}/${name}` });
+    const { doc, key, location } = this.editor.draft;
+    const asked = (this.#asked = { doc, key, file: location });
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => {
       const { findings, failure } = await check(asked);
@@ -46,10 +45,7 @@ export class Checker {
 }
 
 async function check({ doc, file }) {
-  const offline = (failure) => ({
-    findings: doc.error ? [{ ...doc.error, level: "error" }] : checkOffline(doc, SCHEMA),
-    failure,
-  });
+  const offline = (failure) => ({ findings: checkOffline(doc, SCHEMA), failure });
   if (!served) return offline(null);
   const reply = call("validate", { path: file, text: doc.fileText });
   return reply.then(

@@ -1,6 +1,6 @@
 // What is being edited: the draft, the scope that is shown, and what is selected in it. All edits pass through here.
 import { described, toast } from "../app/widgets.js";
-import { EditError } from "../workflow/document.js";
+import { EditError } from "../workflow/edit.js";
 import { graphOf } from "../workflow/nodes.js";
 import { TOP, nodesIn } from "../workflow/scopes.js";
 import { parting } from "../workflow/sharing.js";

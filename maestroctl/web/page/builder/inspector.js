@@ -3,13 +3,14 @@ import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton } from "../app/widgets.js";
 import { changeType, renameNode, setStart } from "../workflow/nodes.js";
+import { TYPES } from "../workflow/scopes.js";
+import { same } from "../yaml/values.js";
 import { otherParallel } from "./forms/changes.js";
 import { INPUTS, field, record } from "./forms/controls.js";
 import { Form } from "./forms/form.js";
-import { TYPES, WORKFLOW, nodeShape, titled } from "./forms/shapes.js";
+import { WORKFLOW, nodeShape, titled } from "./forms/shapes.js";
 import { slotAt } from "./forms/slots.js";
 import { name } from "./forms/values.js";
-import { same } from "../yaml/values.js";
 import { nodesOn, ownerOf, startsWith } from "./paths.js";
 import { wordsOf } from "./words.js";
 

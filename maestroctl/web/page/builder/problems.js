@@ -2,10 +2,9 @@
 import { served } from "../app/api.js";
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { described, prose } from "../app/widgets.js";
-import { worst } from "./checker.js";
-import { counted } from "./words.js";
+import { counted, described, prose } from "../app/widgets.js";
 import { same } from "../yaml/values.js";
+import { worst } from "./checker.js";
 
 export class Problems {
   #list = h("ul.problem-list", { hidden: true, "aria-label": "Problems" });

@@ -1,8 +1,8 @@
 // Find a step, in any scope of the file.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { Listbox, matching } from "./listbox.js";
 import { same } from "../yaml/values.js";
+import { Listbox, matching } from "./listbox.js";
 import { allSteps } from "./paths.js";
 import { wordsOf } from "./words.js";
 

@@ -2,9 +2,9 @@
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton } from "../app/widgets.js";
-import { spelled } from "./commands.js";
 import { TOP } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
+import { spelled } from "./commands.js";
 import { nodesOn, scopesIn } from "./paths.js";
 import { wordsOf } from "./words.js";
 

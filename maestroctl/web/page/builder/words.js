@@ -8,7 +8,3 @@ export function wordsOf(value, between = " ") {
     .filter((item) => !isCollection(item) && item !== null && item !== undefined)
     .join(between);
 }
-
-export function counted(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -108,12 +108,12 @@ export class Scene {
 
   #showCard(box, old) {
     const node = this.graph.nodes[box.place];
-    const { id, type, title, subtitle, badges, status, problem, opens, faded, icon, tone } = node;
+    const { id, type, title, subtitle, badges, status, problem, opens, icon, tone } = node;
     const part = this.#part(
       `card ${id}`,
       old,
       () => h("div", { id: `graph-card-${cardsMade++}`, role: "option" }),
-      [type, title, subtitle, badges, status, problem, opens, faded, icon, tone],
+      [type, title, subtitle, badges, status, problem, opens, icon, tone],
       (element) => fillCard(element, node, this.wording.card(node), this.editable),
     );
     part.node = node;

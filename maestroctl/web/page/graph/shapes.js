@@ -20,7 +20,6 @@ export function fillCard(element, node, size, editable) {
   const picture = [node.icon, node.type, "pending"].find((name) => Object.hasOwn(ICONS, name));
   const said = [title, node.type, subtitle, ...badges, status, node.problem && `has a ${node.problem} mark`];
   element.className = classes("node", `type-${word(node.type)}`, status && `is-${status}`, {
-    faded: node.faded,
     long: size.isLong,
     crowded: size.isCrowded,
     [`has-${word(node.problem)}`]: node.problem,

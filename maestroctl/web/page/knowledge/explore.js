@@ -1,8 +1,9 @@
 // Exploring: search, filters, and one node with its neighbours.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { banner, command, counted } from "../app/reading.js";
+import { banner, command } from "../app/reading.js";
 import { act, onActions, redraw } from "../app/redraw.js";
+import { counted } from "../app/widgets.js";
 import { drawing, entry, idsOf, nodePanel, spaced, typeIcon } from "./parts.js";
 import { grid, star } from "./places.js";
 

@@ -2,8 +2,9 @@
 import { linkTo } from "../app/address.js";
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { counted, facts, section } from "../app/reading.js";
+import { facts, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
+import { counted, iconButton } from "../app/widgets.js";
 
 const MAX_ARROWS = 80;
 const TONES = {
@@ -68,8 +69,7 @@ function link(id) {
 
 export function nodePanel(node) {
   const { description = node.description, ...others } = node.attributes;
-  const label = "Close";
-  const close = h("button.quiet.square", { ...act("close"), title: label, "aria-label": label }, icon("close"));
+  const close = iconButton("close", "Close", act("close"));
   const unlisted = node.degree - node.edges.length;
   return [
     h(

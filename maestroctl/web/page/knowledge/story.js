@@ -1,7 +1,8 @@
 // A story's pack: its nodes with their reasons, and the text that an agent gets.
 import { h } from "../app/dom.js";
-import { banner, counted, section } from "../app/reading.js";
+import { banner, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
+import { counted } from "../app/widgets.js";
 import { drawing, entry, idsOf, nodePanel } from "./parts.js";
 import { grid } from "./places.js";
 

@@ -7,9 +7,7 @@ import { YamlError, lineEnd, position, skipSpaces } from "../yaml/source.js";
 import { entryOf, isMerge, nodeAt, pathsTo } from "../yaml/tree.js";
 import { same, valueAt } from "../yaml/values.js";
 import { styleOf, writeDocument } from "../yaml/write.js";
-import { Draft, EditError as Refusal } from "./draft.js";
-
-export const EditError = Refusal;
+import { Edit, EditError } from "./edit.js";
 
 export class Document {
   constructor(fileText) {
@@ -36,19 +34,19 @@ export class Document {
   }
 
   set(path, value) {
-    return this.edit((draft) => draft.set(path, value));
+    return this.edit((edit) => edit.set(path, value));
   }
 
   remove(path) {
-    return this.edit((draft) => draft.remove(path));
+    return this.edit((edit) => edit.remove(path));
   }
 
   insert(path, index, value) {
-    return this.edit((draft) => draft.insert(path, index, value));
+    return this.edit((edit) => edit.insert(path, index, value));
   }
 
   move(path, from, to) {
-    return this.edit((draft) => draft.move(path, from, to));
+    return this.edit((edit) => edit.move(path, from, to));
   }
 
   // The other paths at which an alias or a merge gives the very value that is at `path`. An edit leaves them as they
@@ -58,15 +56,15 @@ export class Document {
     return node ? pathsTo(this.tree, node).filter((other) => !same(other, path)) : [];
   }
 
-  // Several changes as one: `change` gets a Draft.
+  // Several changes as one: `change` gets an Edit.
   edit(change) {
     if (this.error) throw new EditError(`Mend the YAML first. Line ${this.error.line}: ${this.error.message}.`);
-    const draft = new Draft(this.data);
-    change(draft);
-    if (same(draft.data, this.data)) return this;
-    for (const text of rewritings(this, draft.data)) {
+    const edit = new Edit(this.data);
+    change(edit);
+    if (same(edit.data, this.data)) return this;
+    for (const text of rewritings(this, edit.data)) {
       const next = this.withText(text);
-      if (!next.error && same(next.data, draft.data)) return next;
+      if (!next.error && same(next.data, edit.data)) return next;
     }
     throw new EditError("This change cannot be written without changing something else. Make it in the YAML.");
   }

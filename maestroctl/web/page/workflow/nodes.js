@@ -2,13 +2,13 @@
 
 import { nodeAt, sourcesOf } from "../yaml/tree.js";
 import { isMap, member, same } from "../yaml/values.js";
-import { EditError } from "./draft.js";
+import { EditError } from "./edit.js";
 import { withStepRenamed } from "./phrases.js";
 import { phrasesSeeing, renamings } from "./rename.js";
 import {
   ABORT,
-  ASK,
   END,
+  RESERVED,
   TYPES,
   allScopes,
   edgesOf,
@@ -18,15 +18,10 @@ import {
   startOf,
   startPath,
 } from "./scopes.js";
-import { STARTER, keysOf, starterOf } from "./starters.js";
+import { freeName, keysOf, starterOf } from "./starters.js";
 
 const ID = /^[a-z0-9][a-z0-9_-]{0,127}$/;
-const RESERVED = [END, ABORT, ASK];
 export const BUILT_IN_CAP = 10;
-
-export function starter() {
-  return STARTER;
-}
 
 // Of several nodes with one id, only the first is drawn.
 export function graphOf(doc, scope) {
@@ -60,12 +55,6 @@ function checkType(type) {
   if (!TYPES.includes(type)) throw new EditError(`\`${type}\` is not a type of node.`);
 }
 
-function unused(name, taken) {
-  let id = name;
-  for (let count = 2; taken.includes(id); count++) id = `${name}-${count}`;
-  return id;
-}
-
 // Where a node leads when nothing else applies: its `next`, its last route, or a gate's first option.
 function wayOn(doc, node) {
   const edges = edgesOf(doc, node);
@@ -78,7 +67,7 @@ export function addNode(doc, scope, type, { after, at } = {}) {
   checkType(type);
   // An id that is new to the whole file hides no step from any reference.
   const taken = allScopes(doc).flatMap((own) => nodesIn(doc, own).map((node) => node.id));
-  const id = unused(type, taken);
+  const id = freeName(type, taken);
   const before = after ? find(doc, scope, after) : null;
   const way = before && wayOn(doc, before);
   const to = way?.to ?? END;
@@ -89,10 +78,10 @@ export function addNode(doc, scope, type, { after, at } = {}) {
     next: type === "gate" || to === END ? undefined : to,
     ui: at ? rounded(at) : undefined,
   };
-  const edited = doc.edit((draft) => {
-    if (way) draft.set(way.path, id);
-    else if (before) lead(doc, draft, before, id);
-    draft.insert(scope, before ? before.path.at(-1) + 1 : (draft.get(scope)?.length ?? 0), node);
+  const edited = doc.edit((edit) => {
+    if (way) edit.set(way.path, id);
+    else if (before) lead(doc, edit, before, id);
+    edit.insert(scope, before ? before.path.at(-1) + 1 : (edit.get(scope)?.length ?? 0), node);
   });
   return { doc: edited, id };
 }
@@ -106,20 +95,20 @@ export function removeNode(doc, scope, id) {
   const targets = [...new Set(ways.map(({ to }) => to))];
   const onward = targets.length > 1 ? targets.filter((to) => to !== ABORT) : targets;
   const bridge = onward.length > 1 ? null : (onward[0] ?? END);
-  return doc.edit((draft) => {
+  return doc.edit((edit) => {
     for (const edge of others.flatMap((other) => edgesOf(doc, other)).filter(({ to }) => to === id)) {
       // A failure must never come to lead where success does: without its handler, it asks.
-      if (edge.kind.startsWith("on_")) draft.remove(edge.path);
-      else if (bridge === END && edge.kind === "next") draft.remove(edge.path);
-      else if (bridge) draft.set(edge.path, bridge);
+      if (edge.kind.startsWith("on_")) edit.remove(edge.path);
+      else if (bridge === END && edge.kind === "next") edit.remove(edge.path);
+      else if (bridge) edit.set(edge.path, bridge);
     }
-    draft.remove(node.path);
+    edit.remove(node.path);
     if (startOf(doc, scope) !== id) return;
     const heir = [bridge, wayOn(doc, node)?.to, ...onward, others[0]?.id]
       .map((to) => others.find((other) => other.id === to))
       .find(Boolean);
-    if (heir) begin(draft, scope, heir);
-    else if (startPath(scope)) draft.remove(startPath(scope));
+    if (heir) begin(edit, scope, heir);
+    else if (startPath(scope)) edit.remove(startPath(scope));
   });
 }
 
@@ -134,7 +123,7 @@ export function renameNode(doc, scope, id, newId) {
     throw new EditError(`There is a node \`${newId}\` here already.`);
   }
   checkNothingHidden(doc, scope, id, newId);
-  return doc.edit((draft) => renamings(doc, scope, node, newId).forEach(([path, text]) => draft.set(path, text)));
+  return doc.edit((edit) => renamings(doc, scope, node, newId).forEach(([path, text]) => edit.set(path, text)));
 }
 
 // A reference means the nearest step of its name, so a new name could give one another meaning.
@@ -160,27 +149,27 @@ export function changeType(doc, scope, id, type) {
   if (type === node.type && (data.type ?? "agent") === type) return doc;
   const to = wayOn(doc, node)?.to ?? END;
   const fits = (key) => key !== "auto" && !(key === "artifact" && type === "interview" && Array.isArray(data[key]));
-  return doc.edit((draft) => {
-    for (const key of Object.keys(data)) if (!keysOf(type).includes(key) || !fits(key)) draft.remove([...path, key]);
-    draft.set([...path, "type"], type === "agent" ? undefined : type);
+  return doc.edit((edit) => {
+    for (const key of Object.keys(data)) if (!keysOf(type).includes(key) || !fits(key)) edit.remove([...path, key]);
+    edit.set([...path, "type"], type === "agent" ? undefined : type);
     const filled = type === "parallel" && data.steps;
     for (const [key, value] of Object.entries(filled ? {} : starterOf(type, to))) {
       const prose = key === "instruction" || key === "prompt" ? (data.instruction ?? data.prompt) : undefined;
-      draft.set([...path, key], data[key] ?? prose ?? value);
+      edit.set([...path, key], data[key] ?? prose ?? value);
     }
-    if (node.type === "gate" && to !== END) draft.set([...path, "next"], to);
+    if (node.type === "gate" && to !== END) edit.set([...path, "next"], to);
   });
 }
 
 export function setStart(doc, scope, id) {
   const node = find(doc, scope, id);
-  return doc.edit((draft) => begin(draft, scope, node));
+  return doc.edit((edit) => begin(edit, scope, node));
 }
 
-function begin(draft, scope, node) {
-  const [path, index] = [startPath(scope), draft.get(scope).findIndex((item) => same(item?.id, node.data.id))];
-  if (!path) draft.move(scope, index, 0);
-  else if (index || draft.get(path) !== undefined) draft.set(path, node.id);
+function begin(edit, scope, node) {
+  const [path, index] = [startPath(scope), edit.get(scope).findIndex((item) => same(item?.id, node.data.id))];
+  if (!path) edit.move(scope, index, 0);
+  else if (index || edit.get(path) !== undefined) edit.set(path, node.id);
 }
 
 // A mere place never costs an alias or a merge: a node that is shared moves everywhere, and its heirs get an empty `ui`.
@@ -189,21 +178,21 @@ export function place(doc, scope, id, at) {
   const ui = { ...(isMap(data.ui) ? data.ui : {}), ...rounded(at) };
   const node = nodeAt(doc.tree, path);
   const all = node.anchor ? allScopes(doc).flatMap((own) => nodesIn(doc, own)) : [];
-  return doc.edit((draft) => {
-    for (const own of [path, ...doc.sharedWith(path)]) draft.set([...own, "ui"], ui);
+  return doc.edit((edit) => {
+    for (const own of [path, ...doc.sharedWith(path)]) edit.set([...own, "ui"], ui);
     for (const heir of all.filter((other) => sourcesOf(nodeAt(doc.tree, other.path)).includes(node))) {
-      draft.set([...heir.path, "ui"], heir.data.ui ?? null);
+      edit.set([...heir.path, "ui"], heir.data.ui ?? null);
     }
   });
 }
 
 export function unplace(doc, scope) {
-  return doc.edit((draft) => {
+  return doc.edit((edit) => {
     for (const path of nodesIn(doc, scope).flatMap((node) =>
       node.data.ui === undefined ? [] : [node.path, ...doc.sharedWith(node.path)],
     )) {
-      draft.remove([...path, "ui", "x"]).remove([...path, "ui", "y"]);
-      if (same(draft.get([...path, "ui"]) ?? {}, {})) draft.remove([...path, "ui"]);
+      edit.remove([...path, "ui", "x"]).remove([...path, "ui", "y"]);
+      if (same(edit.get([...path, "ui"]) ?? {}, {})) edit.remove([...path, "ui"]);
     }
   });
 }
@@ -212,18 +201,18 @@ export function unplace(doc, scope) {
 export function connect(doc, scope, from, to) {
   const node = find(doc, scope, from);
   let path;
-  const edited = doc.edit((draft) => (path = lead(doc, draft, node, to)));
+  const edited = doc.edit((edit) => (path = lead(doc, edit, node, to)));
   return { doc: edited, path };
 }
 
-function lead(doc, draft, { type, path }, to) {
+function lead(doc, edit, { type, path }, to) {
   const add = (key, index, item) => {
-    draft.insert([...path, key], index, item);
+    edit.insert([...path, key], index, item);
     return [...path, key, index, "to"];
   };
   if (type === "gate") {
     const taken = itemsAt(doc, [...path, "options"]).map((option) => doc.textAt([...option.path, "id"]));
-    return add("options", taken.length, { id: unused(to, taken), to });
+    return add("options", taken.length, { id: freeName(to, taken), to });
   }
   const [routes, next] = [itemsAt(doc, [...path, "routes"]), doc.textAt([...path, "next"])];
   if (routes.length) {
@@ -232,10 +221,10 @@ function lead(doc, draft, { type, path }, to) {
     return add("routes", last.path.at(-1), { when: "", to });
   }
   if (!next || next === END || next === to) {
-    draft.set([...path, "next"], to);
+    edit.set([...path, "next"], to);
     return [...path, "next"];
   }
-  draft.remove([...path, "next"]).set([...path, "routes"], [{ to: next }]);
+  edit.remove([...path, "next"]).set([...path, "routes"], [{ to: next }]);
   return add("routes", 0, { when: "", to });
 }
 
@@ -248,7 +237,6 @@ function checkEdge(doc, edge) {
 
 export function retarget(doc, edge, to) {
   checkEdge(doc, edge);
-
   return doc.set(edge.path, to);
 }
 
@@ -261,10 +249,10 @@ export function disconnect(doc, edge) {
   const isLast = item.at(-1) === doc.get(list).length - 1;
   if (kind === "option") return doc.get(list).length > 1 ? doc.remove(item) : doc.set(path, END);
   if (isLast && doc.get(list).length > 1 && doc.get([...item, "when"]) === undefined) return doc.set(path, END);
-  return doc.edit((draft) => {
-    const [only, ...others] = draft.remove(item).get(list);
+  return doc.edit((edit) => {
+    const [only, ...others] = edit.remove(item).get(list);
     if (others.length || member(only, "when") !== undefined) return;
-    draft.remove(list);
-    if (member(only, "to") && only.to !== END) draft.set([...node, "next"], only.to);
+    edit.remove(list);
+    if (member(only, "to") && only.to !== END) edit.set([...node, "next"], only.to);
   });
 }

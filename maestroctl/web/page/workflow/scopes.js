@@ -7,7 +7,8 @@ export const TOP = ["nodes"];
 export const TYPES = ["agent", "script", "gate", "interview", "parallel", "subworkflow"];
 export const END = "end";
 export const ABORT = "abort";
-export const ASK = "ask";
+const ASK = "ask";
+export const RESERVED = [END, ABORT, ASK];
 
 // [{item, path}] for the mappings in the list at a path.
 export function itemsAt(doc, path) {

@@ -7,7 +7,7 @@ export function parting(before, after) {
   const others = before.sharedWith(path);
   const value = after.get(path);
   if (others.every((other) => same(after.get(other), value))) return null;
-  const joined = () => before.edit((draft) => [path, ...others].forEach((each) => draft.set(each, value)));
+  const joined = () => before.edit((edit) => [path, ...others].forEach((each) => edit.set(each, value)));
   return { path, others, joined };
 }
 

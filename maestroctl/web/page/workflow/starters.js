@@ -1,11 +1,21 @@
 // What a new workflow and a new node begin as, and which keys each type of node has.
 
-const step = (id) => ({ id, instruction: "Say what to do." });
+const INSTRUCTION = "Say what to do.";
+
+export function starterStep(id) {
+  return { id, instruction: INSTRUCTION };
+}
+
+export function freeName(stem, taken, joint = "-") {
+  let name = stem;
+  for (let count = 2; taken.includes(name); count++) name = stem + joint + count;
+  return name;
+}
 
 // Without `id`, `type` and the way on, which is `to` for a gate.
 export function starterOf(type, to) {
   return {
-    agent: { instruction: step().instruction },
+    agent: { instruction: INSTRUCTION },
     script: { run: ["echo", "Put a command here"] },
     gate: {
       prompt: "Do you approve?",
@@ -15,7 +25,7 @@ export function starterOf(type, to) {
       ],
     },
     interview: { sections: [{ id: "goal", prompt: "What should the result be?" }] },
-    parallel: { branches: ["first", "second"].map((id) => ({ id, steps: [step("work")] })) },
+    parallel: { branches: ["first", "second"].map((id) => ({ id, steps: [starterStep("work")] })) },
     subworkflow: { workflow: "" },
   }[type];
 }
@@ -24,7 +34,7 @@ export const STARTER = `description: Say what this workflow is for.
 
 nodes:
   - id: work
-    instruction: Say what to do.
+    instruction: ${INSTRUCTION}
 `;
 
 const NODE = "id type label say max_visits on_exhausted ui";

@@ -5,6 +5,7 @@ import { icon } from "../../app/icons.js";
 import { dialog } from "../../app/widgets.js";
 import { same } from "../../yaml/values.js";
 import { Listbox, matching } from "../listbox.js";
+import { SHIPPED, fileName, folderOf } from "./names.js";
 
 export const FROM_DISK = "disk:";
 
@@ -51,8 +52,9 @@ function pathless({ name, text }) {
 }
 
 function entry(path) {
-  const [, shipped, folder, text] = /^(shipped:)?(?:(.*)\/)?(.*)$/s.exec(path);
-  return { text, detail: folder, value: path, group: shipped ? "Shipped, and saved as a copy" : "This project" };
+  const [file, folder] = [{ text: fileName(path), value: path }, folderOf(path)];
+  if (folder === SHIPPED) return { ...file, group: "Shipped, and saved as a copy" };
+  return { ...file, detail: folder, group: "This project" };
 }
 
 // Resolves to the text, or to null.

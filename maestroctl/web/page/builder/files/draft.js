@@ -1,6 +1,7 @@
 // One file as it is being edited: its text now, the text that it came from, and what can be undone.
 import { Document } from "../../workflow/document.js";
-import { starter } from "../../workflow/nodes.js";
+import { STARTER } from "../../workflow/starters.js";
+import { HOME, SHIPPED, fileName, folderOf } from "./names.js";
 
 const MAX_UNDOS = 200;
 const PAUSE_MS = 1500; // typing on either side of such a pause is undone separately
@@ -14,8 +15,8 @@ export class Draft {
   #typing = null;
 
   // `path` is the server's name for the file, if it has one. `base` is `{text, version}` as opened or last saved.
-  constructor({ id = newId(), path = null, name = "untitled.yaml", base = { text: starter() }, text = base.text }) {
-    Object.assign(this, { id, path, name: path?.split(/[/:]/).pop() ?? name, base });
+  constructor({ id = newId(), path = null, name = "untitled.yaml", base = { text: STARTER }, text = base.text }) {
+    Object.assign(this, { id, path, name: path ? fileName(path) : name, base });
     this.good = new Document(base.text);
     if (this.good.error) this.good = new Document("");
     this.#become(text === this.good.fileText ? this.good : new Document(text));
@@ -25,8 +26,13 @@ export class Draft {
     return this.path ?? `draft:${this.id}`;
   }
 
+  // Where it lies, or would lie if it were saved under its name.
+  get location() {
+    return this.path ?? `${HOME}/${this.name}`;
+  }
+
   get shipped() {
-    return Boolean(this.path?.startsWith("shipped:"));
+    return folderOf(this.location) === SHIPPED;
   }
 
   get edited() {

@@ -4,6 +4,7 @@ import { h } from "../../app/dom.js";
 import { described, dialog, prose, toast } from "../../app/widgets.js";
 import { Draft } from "./draft.js";
 import { LocalDisk, textOf } from "./local.js";
+import { ownCopy } from "./names.js";
 import { ServedDisk } from "./served.js";
 import { Shelf } from "./shelf.js";
 
@@ -52,9 +53,12 @@ export class Files {
     return Object.assign(left ? this.#known(left.key) : this.create({ name: file.name, base: { text } }), { handle });
   }
 
+  #opened(key) {
+    return [...this.#drafts].find((draft) => draft.key === key);
+  }
+
   #known(key) {
-    const draft = [...this.#drafts].find((one) => one.key === key);
-    return draft ?? (this.shelf.get(key) && this.create(this.shelf.get(key)));
+    return this.#opened(key) ?? (this.shelf.get(key) && this.create(this.shelf.get(key)));
   }
 
   unsaved() {
@@ -78,7 +82,7 @@ export class Files {
 
   // Two tabs on one file share its draft. Otherwise each would write over what the other has kept.
   #followOtherTab(key) {
-    const draft = [...this.#drafts].find((one) => one.key === key);
+    const draft = this.#opened(key);
     if (!draft) return;
     const { base, text } = this.shelf.get(key) ?? { base: draft.base, text: draft.base.text };
     draft.base = base;
@@ -153,7 +157,7 @@ export class Files {
 
   takeTheirs(draft) {
     if (!draft.theirs) return;
-    const mine = this.adopt(draft.doc.fileText, draft.name.replace(/(\.ya?ml)?$/, "-mine.yaml"));
+    const mine = this.adopt(draft.doc.fileText, ownCopy(draft.name));
     draft.follow(draft.theirs);
     this.#changed(draft);
     toast(`Your version is under Open, as ${mine.name}.`);

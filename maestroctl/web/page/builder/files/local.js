@@ -1,6 +1,7 @@
 // Files that the person hands to the browser. Where it lets none be written, saving is a download.
 import { Failure } from "../../app/api.js";
 import { h } from "../../app/dom.js";
+import { ownCopy } from "./names.js";
 
 const MAX_BYTES = 8 * 2 ** 20;
 const TYPES = [{ description: "Workflow", accept: { "application/yaml": [".yaml", ".yml"] } }];
@@ -25,7 +26,7 @@ export class LocalDisk {
 
   async writeNew(draft, text) {
     if (!window.showSaveFilePicker) return download(draft.name, text);
-    const suggestedName = draft.handle ? draft.name.replace(/\.ya?ml$/, "-mine$&") : draft.name;
+    const suggestedName = draft.handle ? ownCopy(draft.name) : draft.name;
     const handle = await window.showSaveFilePicker({ suggestedName, types: TYPES }).catch(unlessCancelled);
     return handle && put(handle, text);
   }

@@ -2,8 +2,7 @@
 import { call } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { described, dialog, prose } from "../../app/widgets.js";
-
-export const HOME = ".maestro/workflows";
+import { HOME, fileName, ownCopy } from "./names.js";
 
 export class ServedDisk {
   constructor(shelf) {
@@ -26,7 +25,7 @@ export class ServedDisk {
   }
 
   async writeNew(draft, text) {
-    const name = this.holds(draft) ? draft.path.replace(/\.ya?ml$/, "-mine$&") : `${HOME}/${draft.name}`;
+    const name = this.holds(draft) ? ownCopy(draft.path) : `${HOME}/${draft.name}`;
     for (let typed = await ask(draft, name); typed;) {
       try {
         return await this.#create(draft, completed(typed), text);
@@ -40,7 +39,7 @@ export class ServedDisk {
   async #create(draft, wanted, text) {
     if (wanted !== draft.path && this.shelf.get(wanted)) throw new Error(`${wanted} has unsaved work of its own`);
     const { path, version } = await call("save", { path: wanted, text, version: null });
-    return { path, name: path.split("/").pop(), base: { text, version } };
+    return { path, name: fileName(path), base: { text, version } };
   }
 }
 

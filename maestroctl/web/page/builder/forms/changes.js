@@ -1,7 +1,8 @@
 // The edits that a form's buttons make.
-import { EditError } from "../../workflow/document.js";
+import { EditError } from "../../workflow/edit.js";
+import { freeName } from "../../workflow/starters.js";
 import { isMap } from "../../yaml/values.js";
-import { blank, freeName } from "./shapes.js";
+import { blank } from "./shapes.js";
 import { itemsOf } from "./slots.js";
 
 const PLAIN_WORDS = /^[\w./=:@%+, -]+$/;
@@ -11,20 +12,15 @@ export function addItem(doc, slot, shape) {
   if (shape.item.name === "Route") return addRoute(doc, slot);
   const [value, stem] = [slot.read(doc), shape.item.name?.toLowerCase()];
   const items = itemsOf(value);
-  const item = blank(
-    shape.item,
-    freeName(
-      stem,
-      items.map((one) => one?.id),
-    ),
-  );
+  const taken = items.map((one) => one?.id);
+  const item = blank(shape.item, freeName(stem, taken));
   if (Array.isArray(value)) return { doc: doc.insert(slot.path(doc), items.length, item), index: items.length };
   return { doc: slot.write(doc, shape.single && items.length === 0 ? item : [...items, item]), index: items.length };
 }
 
 export function addEntry(doc, slot, shape) {
   const names = Object.keys(slot.read(doc) ?? {});
-  const [name, value] = [freeName("name", names), shape.item.short ? blank(shape.item.keys[shape.item.short]) : ""];
+  const [name, value] = [freeName("name", names, ""), shape.item.short ? blank(shape.item.keys[shape.item.short]) : ""];
   return { doc: doc.set([...slot.path(doc), name], value), index: names.length };
 }
 
@@ -86,8 +82,8 @@ export function otherParallel(doc, path) {
     const kept = branches[0]?.steps ?? blank({ kind: "steps" });
     const first = (step) => Number(step?.id === branches[0]?.start);
     const ordered = Array.isArray(kept) ? [...kept].sort((one, other) => first(other) - first(one)) : kept;
-    return doc.edit((draft) => draft.set(at("for_each"), "").set(at("steps"), ordered).remove(at("branches")));
+    return doc.edit((edit) => edit.set(at("for_each"), "").set(at("steps"), ordered).remove(at("branches")));
   }
   const branch = { id: "branch", steps: steps ?? blank({ kind: "steps" }) };
-  return doc.edit((draft) => draft.set(at("branches"), [branch]).remove(at("steps")).remove(at("for_each")));
+  return doc.edit((edit) => edit.set(at("branches"), [branch]).remove(at("steps")).remove(at("for_each")));
 }

@@ -1,9 +1,8 @@
 // The controls for records, lists and maps, and the choice of a control for a shape. See `values.js` for the contract.
 import { h, replace } from "../../app/dom.js";
 import { icon } from "../../app/icons.js";
-import { iconButton, prose } from "../../app/widgets.js";
+import { counted, iconButton, prose } from "../../app/widgets.js";
 import { isMap } from "../../yaml/values.js";
-import { counted } from "../words.js";
 import { addEntry, addItem, otherForm, removeMember, renameEntry } from "./changes.js";
 import { arranged, isOutOfPlace } from "./layout.js";
 import { blank, fitted, titled } from "./shapes.js";

@@ -3,8 +3,8 @@ import { h, replace } from "../../app/dom.js";
 import { prose } from "../../app/widgets.js";
 import { BUILT_IN_CAP } from "../../workflow/nodes.js";
 import { nodesIn } from "../../workflow/scopes.js";
-import { HOME } from "../files/served.js";
 import { member, same } from "../../yaml/values.js";
+import { HOME, SHIPPED, fileName, folderOf } from "../files/names.js";
 import { startsWith } from "../paths.js";
 import { wordsOf } from "../words.js";
 
@@ -99,9 +99,7 @@ function optionsOf(gate) {
 
 // A workflow that the engine finds by its bare name goes by that.
 function called(path) {
-  const [, folder = "", name] = /^(shipped:|.*\/)?(.*)$/s.exec(path);
-  const isNear = folder === "shipped:" || folder === `${HOME}/`;
-  return isNear
-    ? { text: name.replace(/\.ya?ml$/, ""), detail: folder === "shipped:" ? "shipped" : "" }
-    : { text: path };
+  const folder = folderOf(path);
+  if (folder !== SHIPPED && folder !== HOME) return { text: path };
+  return { text: fileName(path).replace(/\.ya?ml$/, ""), detail: folder === SHIPPED ? "shipped" : "" };
 }

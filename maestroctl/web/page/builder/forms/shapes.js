@@ -1,8 +1,8 @@
 // The workflow's JSON Schema, read as shapes: what kind of value a key takes, and so which control edits it.
+import { starterStep } from "../../workflow/starters.js";
 import { isMap } from "../../yaml/values.js";
 
 export const SCHEMA = JSON.parse(document.getElementById("workflow-schema").textContent);
-export const TYPES = SCHEMA.$defs.node.properties.type.enum;
 export const WORKFLOW = { ...shapeOf(SCHEMA), name: "Workflow" };
 
 export function nodeShape(type) {
@@ -70,12 +70,6 @@ export function blank(shape, name) {
     const keys = [...shape.required, ...(shape.keys.to && !shape.required.includes("to") ? ["to"] : [])];
     return Object.fromEntries(keys.map((key) => [key, key === "id" ? name : blank(shape.keys[key])]));
   }
-  const blanks = { target: "end", choice: shape.words?.[0], steps: [{ id: "step", instruction: "Say what to do." }] };
+  const blanks = { target: "end", choice: shape.words?.[0], steps: [starterStep("step")] };
   return blanks[shape.kind] ?? "";
-}
-
-export function freeName(stem, taken) {
-  let name = stem;
-  for (let count = 2; taken.includes(name); count++) name = `${stem}${count}`;
-  return name;
 }

@@ -2,8 +2,8 @@
 // It is written to only when the document's value is not the one that it last showed or sent, so typing is left alone.
 import { h, replace } from "../../app/dom.js";
 import { readSnippet, snippet } from "../../workflow/document.js";
-import { TextArea } from "../text/area.js";
 import { same } from "../../yaml/values.js";
+import { TextArea } from "../text/area.js";
 import { CODE, LONG } from "./layout.js";
 
 const NOTHING_YET = { unlike: "any value" };

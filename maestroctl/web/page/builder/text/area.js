@@ -2,7 +2,7 @@
 import { h, replace } from "../../app/dom.js";
 import { suggestIn } from "./suggest.js";
 
-export const REFERENCE = /((?<!\$)\$\{(?:[^{}\n]|\{[^{}\n]*\})*\})/;
+const REFERENCE = /((?<!\$)\$\{(?:[^{}\n]|\{[^{}\n]*\})*\})/;
 
 export class TextArea {
   #copy = h(".copy", { "aria-hidden": "true" });
@@ -20,12 +20,12 @@ export class TextArea {
   }
 
   #paint() {
-    const pieces = `${this.input.value} `.split(REFERENCE);
-    replace(
-      this.#copy,
-      pieces.map((piece, place) => (place % 2 ? h("mark", piece) : piece)),
-    );
+    replace(this.#copy, withReferences(`${this.input.value} `, "mark"));
   }
+}
+
+export function withReferences(text, name = "span.reference") {
+  return text.split(REFERENCE).map((piece, place) => (place % 2 ? h(name, piece) : piece));
 }
 
 // The caret stays with the text around it.

@@ -1,6 +1,6 @@
 // Colours for YAML. It goes line by line and never fails, since half-typed text needs them too.
 import { h } from "../../app/dom.js";
-import { REFERENCE } from "./area.js";
+import { withReferences } from "./area.js";
 
 const OPENS_BLOCK = /^( *(?:- +)*)([^#]*?: +)?(?:&\S+ +)?[|>][-+\d]{0,2} *(?:#.*)?$/;
 const TOKEN = new RegExp(
@@ -45,8 +45,4 @@ export function coloured(line, inBlock) {
     end = match.index + match[0].length;
   }
   return [pieces, line.slice(end)];
-}
-
-function withReferences(text) {
-  return text.split(REFERENCE).map((piece, place) => (place % 2 ? h("span.reference", piece) : piece));
 }

@@ -10,7 +10,7 @@ export class EditError extends Error {}
 const TOP_ORDER = "version name title description state upgrade inputs defaults start nodes policies outputs ui";
 const ITEM_ORDER = "id type label say when start * outputs artifact check to input next routes on_fail on_exhausted ui";
 
-export class Draft {
+export class Edit {
   #own = new WeakSet(); // the lists that are copies already, so that many steps in a long one stay cheap
 
   constructor(data) {
@@ -78,7 +78,7 @@ export class Draft {
   }
 }
 
-export function pathName(path) {
+function pathName(path) {
   const name = path.map((key) => (Number.isInteger(key) ? `[${key}]` : `.${key}`)).join("");
   return path.length ? `\`${name.replace(/^\./, "")}\`` : "The file";
 }
