@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from sqlite3 import Connection
 from typing import Iterator, Sequence
@@ -11,7 +12,6 @@ from maestroctl.knowledge import checks, graph, terms
 from maestroctl.knowledge.index import MAKER, TOKENIZER, in_memory, stems
 from maestroctl.knowledge.related import RELATED
 from maestroctl.knowledge.vocabulary import DRAWING, FIELDS
-from maestroctl.system.files import fingerprint, read_bytes
 from maestroctl.system.library import Library
 from maestroctl.system.project import Project
 from maestroctl.workflow.model import CONFIG_FILE
@@ -41,7 +41,8 @@ _LINE_BREAK = re.compile(r"\\[nlr]")
 
 def build(project: Project) -> Connection:
     library = Library(project)
-    library.sources[CONFIG_FILE] = fingerprint(read_bytes(project.path(CONFIG_FILE)))  # before it is read for use
+    with suppress(ValueError):  # a config that cannot be read is reported when it is read for use, after this
+        library.read(CONFIG_FILE)
     knowledge = graph.load(library)
     entries = sorted(knowledge.entries.values())
     numbers = {entry.id: number for number, entry in enumerate(entries)}

@@ -6,7 +6,7 @@ from maestroctl.syntax import yaml
 from maestroctl.workflow import ignores, lint, read
 from maestroctl.workflow.config import read_config
 from maestroctl.workflow.dataflow import infer_readings
-from maestroctl.workflow.findings import Finding, Findings, Source, span_of
+from maestroctl.workflow.findings import Finding, Findings, Source, Span, span_of
 from maestroctl.workflow.graph import scopes
 from maestroctl.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Node, Parallel, Subworkflow, Workflow
 from maestroctl.workflow.read import Documents
@@ -56,9 +56,6 @@ class _Compiler:
         self.workflows[file] = workflow
         nodes = [node for scope in scopes(workflow) for node in scope.nodes.values()]
         _normalize(workflow, nodes)
-        before, self.nodes = self.nodes, self.nodes + len(nodes)
-        if before <= MAX_NODES < self.nodes:
-            self.findings.error(span_of(workflow, "nodes"), "limit", f"there are more than {MAX_NODES:,} nodes")
         for node in nodes:
             if isinstance(node, Subworkflow) and node.workflow and self.nodes <= MAX_NODES:
                 self.link(node, [*callers, file])
@@ -66,6 +63,11 @@ class _Compiler:
     def read(self, source: Source) -> Workflow | None:
         tree = read.parse(source, self.findings)
         if tree is None:
+            return None
+        self.nodes += _count_nodes(tree, "nodes")
+        if self.nodes > MAX_NODES and isinstance(tree, yaml.Mapping):
+            key = tree.keys["nodes"]
+            self.findings.error(Span(source, key.start, key.end), "limit", f"there are more than {MAX_NODES:,} nodes")
             return None
         self.trees.append((source, tree))
         reader = read.Reader(source, self.findings)
@@ -88,6 +90,19 @@ class _Compiler:
                 self.include(file, chain)
             self.levels[caller] = max(self.levels[caller], self.levels[file] + 1)
             node.file = file
+
+
+def _count_nodes(holder: yaml.Node, key: str) -> int:
+    """In the text as it is, since to read too many as records would take most of a gigabyte."""
+    return sum(
+        1 + sum(_count_nodes(inner, "steps") for inner in (node, *_listed(node, "branches")))
+        for node in _listed(holder, key)
+    )
+
+
+def _listed(holder: yaml.Node, key: str) -> list[yaml.Node]:
+    value = holder.values.get(key) if isinstance(holder, yaml.Mapping) else None
+    return value.items if isinstance(value, yaml.Sequence) else []
 
 
 def _normalize(workflow: Workflow, nodes: list[Node]) -> None:
