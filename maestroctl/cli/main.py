@@ -37,6 +37,8 @@ def main(arguments: list[str]) -> int:
     except OSError as error:
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         problem = Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again.")
+    except MemoryError:
+        problem = Setup("no_memory", "out of memory", "No ledger was harmed. Allow it more, and send the call again.")
     except KeyboardInterrupt:
         problem = Interrupted("The ledger is whole, and next shows what is due.")
     except Exception as error:
@@ -75,13 +77,19 @@ def _answer(context: Context, parameters: Verb) -> int:
     reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
-    if view:
-        terminal.write(view(reply))
-    else:
-        terminal.write(jsontext.encode(reply))
-        if "error" in reply:
-            terminal.tell(f"maestroctl: {reply['error']['message']}")
+    _deliver(view(reply) if view else jsontext.encode(reply))
+    if "error" in reply and not view:
+        terminal.tell(f"maestroctl: {reply['error']['message']}")
     return parameters.ends_with(reply)
+
+
+def _deliver(reply: str) -> None:
+    """The work is saved by now, and to send the call again might do it twice."""
+    try:
+        terminal.write(reply)
+    except OSError as error:
+        message = f"the call was carried out, but its reply could not be written to stdout: {error.strerror}"
+        raise Setup("no_stdout", message, "What it changed is saved, so look before you send it again.") from None
 
 
 def _report(context: Context, problem: Problem, *, as_json: bool) -> int:

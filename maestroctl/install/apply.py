@@ -5,35 +5,21 @@ The order: backups; a manifest that holds the choice and says `unfinished`; the 
 
 from __future__ import annotations
 
-import fcntl
 import os
-import shutil
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING
 
 from maestroctl.install import content, package
 from maestroctl.install.manifest import MANIFEST
-from maestroctl.install.plan import MERGED, REMOVED
-from maestroctl.system import files
+from maestroctl.install.plan import MERGED, REMOVED, UPSTREAM
+from maestroctl.system import backups, files
 
 if TYPE_CHECKING:
     from maestroctl.install.manifest import Manifest
     from maestroctl.install.plan import Change, Plan
     from maestroctl.system.project import Project
-
-
-@contextmanager
-def alone(project: Project) -> Iterator[None]:
-    """One installer at a time. The lock is on the root itself, so that a refusal or a dry run creates nothing."""
-    descriptor = os.open(project.root, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # NFS locks only what is open for writing
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def apply(plan: Plan) -> str | None:
@@ -42,6 +28,8 @@ def apply(plan: Plan) -> str | None:
     backup = _back_up(project, plan.backups) if plan.backups else None
     if plan.changes or plan.cleared or plan.package is not None:
         _save(project, plan.meanwhile())
+    if plan.before.unfinished:
+        _remove_drafts(project, plan.before)
     package.tidy(project)
     if plan.package:
         package.replace(project, plan.package)
@@ -61,17 +49,19 @@ def apply(plan: Plan) -> str | None:
 
 def _back_up(project: Project, paths: list[str]) -> str:
     stamp = time.strftime("%Y%m%d-%H%M%S")
-    folder, number = project.local_for_writing("backups", stamp), 1
-    while os.path.exists(folder):
-        folder, number = project.local_for_writing("backups", f"{stamp}-{number}"), number + 1
-    for path in paths:
-        source, target = Path(project.path(path)), Path(folder, path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir() and not source.is_symlink():
-            shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
-        else:
-            shutil.copy2(source, target, follow_symlinks=False)
-    return project.relative(folder)
+    folder, number = f"{backups.HOME}/{stamp}", 1
+    while os.path.exists(project.path(folder)):
+        folder, number = f"{backups.HOME}/{stamp}-{number}", number + 1
+    backups.make(project, folder, paths, draft="install", follow_links=False)
+    return folder
+
+
+def _remove_drafts(project: Project, cut_off: Manifest) -> None:
+    """The work that was killed may have been writing a file that this plan does not."""
+    beside = [path + UPSTREAM for path in cut_off.files]
+    for path in (*cut_off.files, *beside, *(entry.file for entry in cut_off.settings)):
+        if os.path.lexists(project.path(files.draft_of(path))):
+            _remove(project, files.draft_of(path))
 
 
 def _save(project: Project, manifest: Manifest) -> None:
@@ -93,7 +83,7 @@ def _change(project: Project, path: str, change: Change) -> None:
 def _remove(project: Project, path: str) -> None:
     target = Path(project.path(path))
     if target.is_dir() and not target.is_symlink():
-        shutil.rmtree(target)
+        package.remove_tree(target)
     else:
         target.unlink(missing_ok=True)
     _prune(project, path)

@@ -58,13 +58,18 @@ def replace(project: Project, tree: dict[str, bytes]) -> None:
     """Between the last two renames there is no package. The launcher makes the second itself, if it has to."""
     engine, package = Path(project.path(assets.ENGINE)), Path(project.path(FOLDER))
     tidy(project)
-    for name, data in {**tree, ".gitignore": _IGNORE}.items():
-        files.write_durably(str(engine / _UNFINISHED / name), data)
+    try:
+        for name, data in {**tree, ".gitignore": _IGNORE}.items():
+            files.write_durably(str(engine / _UNFINISHED / name), data)
+    except OSError:  # a disk that it has filled is better off without it
+        tidy(project)
+        raise
     (engine / _UNFINISHED).rename(engine / NEXT)
     with suppress(FileNotFoundError):
         package.rename(engine / _RETIRED)
     with suppress(FileNotFoundError):
         (engine / NEXT).rename(package)
+    files.sync(str(engine))
     tidy(project)
 
 
@@ -84,4 +89,12 @@ def tidy(project: Project) -> None:
         if folder.is_symlink():
             folder.unlink()
         elif folder.exists():
-            shutil.rmtree(folder)
+            remove_tree(folder)
+
+
+def remove_tree(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except OSError as error:
+        error.filename = str(folder)  # in place of a bare name from somewhere inside
+        raise

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Callable, TypeVar
 
-from maestroctl.errors import Setup
 from maestroctl.memory import HOME, lessons, pages
 from maestroctl.syntax import file_text
 from maestroctl.system import files, lock
@@ -60,10 +59,8 @@ class Memory:
     def consolidate(self) -> dict[str, Json]:
         if not self.names_in(INCOMING) and not self.names_in(CANDIDATES):
             return {"folded": [], "trusted": [], "written": []}
-        held = lock.Lock.take(self.project.local_for_writing("locks", ".memory.lock"), lock.patience())
-        if held is None:
-            raise Setup("lock_timeout", "another process is still consolidating", "Nothing was changed. Try again.")
-        with held:
+        busy = "another process is still consolidating"
+        with lock.wait_for(self.project.local_for_writing("locks", ".memory.lock"), busy):
             return self._consolidate()
 
     def _consolidate(self) -> dict[str, Json]:
@@ -105,10 +102,10 @@ class Memory:
         return True
 
     def _write(self, file: str, text: str) -> list[str]:
-        path = os.path.realpath(self.project.path(file))
+        path = self.project.path(file)
         if files.read_bytes(path) == text.encode():
             return []
-        files.write_durably(path, text.encode())
+        files.rewrite(path, text.encode())
         return [file]
 
     def listing(self, only: str | None) -> list[dict[str, Json]]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import BinaryIO
+
     from maestroctl.run.state import Chunk
 
 
@@ -37,11 +40,10 @@ def has_hash(path: str, recorded: str) -> bool:
 
 
 def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
-    """After a crash the file is whole, old or new; after this returns it is new. The caller holds the run's lock."""
-    folder, name = os.path.split(path)
-    if not os.path.isdir(folder):
-        _make_durably(folder)
-    _replace(path, os.path.join(folder, f".{name}.tmp"), data, sync=True, mode=mode)
+    """After a crash the file is whole, old or new; after this returns it is new."""
+    folder = os.path.dirname(path)
+    make_durably(folder)
+    _replace(path, data, sync=True, mode=mode)
     sync(folder)
 
 
@@ -53,31 +55,60 @@ def rewrite(path: str, data: bytes) -> None:
 
 def write_whole(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
     """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
-    _replace(path, f"{path}.{os.getpid()}.tmp", data, sync=False, mode=mode)
+    _replace(path, data, sync=False, mode=mode)
 
 
-def _replace(path: str, temporary: str, data: bytes | list[Chunk], *, sync: bool, mode: int | None = None) -> None:
+def draft_of(path: str) -> str:
+    """Always the same name, so that what a killed writer leaves is used up by the next."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}.maestro.tmp")
+
+
+def _replace(path: str, data: bytes | list[Chunk], *, sync: bool, mode: int | None) -> None:
+    draft = draft_of(path)
     try:
-        with open(temporary, "wb") as file:
-            if mode is not None:
-                os.fchmod(file.fileno(), mode)
-            file.writelines(data if isinstance(data, list) else [data])
-            if sync:
+        with _own(draft) as file:
+            try:
+                if mode is not None:
+                    os.fchmod(file.fileno(), mode)
+                file.writelines(data if isinstance(data, list) else [data])
                 file.flush()
-                os.fsync(file.fileno())
-        os.replace(temporary, path)
-    except BaseException:
-        if os.path.exists(temporary):
-            os.unlink(temporary)
+                if sync:
+                    os.fsync(file.fileno())
+                os.replace(draft, path)
+            except BaseException:
+                if _is_at(draft, file):
+                    os.unlink(draft)
+                raise
+    except OSError as error:
+        error.filename = error.filename if os.path.lexists(draft) else path
         raise
 
 
-def _make_durably(folder: str) -> None:
-    parent = os.path.dirname(folder)
-    if not os.path.isdir(parent):
-        _make_durably(parent)
-    os.makedirs(folder, exist_ok=True)
-    sync(parent)
+def _own(draft: str) -> BinaryIO:
+    """An empty draft that no other writer has, until it is closed."""
+    while True:
+        file = os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if _is_at(draft, file):  # else the writer before has put it in place
+            if os.fstat(file.fileno()).st_size:
+                file.truncate(0)
+            return file
+        file.close()
+
+
+def _is_at(path: str, file: BinaryIO) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(file.fileno()))
+    except FileNotFoundError:
+        return False
+
+
+def make_durably(folder: str) -> None:
+    if not os.path.isdir(folder):
+        make_durably(os.path.dirname(folder))
+        os.makedirs(folder, exist_ok=True)
+        sync(os.path.dirname(folder))
 
 
 def sync(path: str) -> None:

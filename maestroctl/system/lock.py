@@ -27,9 +27,21 @@ def patience() -> float:
 
 def wait_for(path: str, busy: str) -> Lock:
     """Raises Setup, with `busy` as its message, if someone else has it for too long."""
-    held = Lock.take(path, patience())
+    return _in_time(Lock.take(path, patience()), busy)
+
+
+def on_project(root: str) -> Lock:
+    """For setting it up. The lock is on the root itself, so that a refusal or a dry run creates nothing."""
+    seconds, descriptor = patience(), os.open(root, os.O_RDONLY)
+    try:
+        return _in_time(Lock.on(descriptor, seconds), f"another process holds the lock of the folder {root}")
+    except OSError:  # NFS locks only what is open for writing
+        return Lock(descriptor)
+
+
+def _in_time(held: Lock | None, busy: str) -> Lock:
     if held is None:
-        raise Setup("lock_timeout", busy, "Nothing was changed. Try again.")
+        raise Setup("lock_timeout", busy, "Nothing was changed. Try again, or raise MAESTRO_LOCK_TIMEOUT.")
     return held
 
 
@@ -42,7 +54,10 @@ class Lock:
     @classmethod
     def take(cls, path: str, seconds: float) -> Lock | None:
         """None if someone else still has it after so long."""
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        return cls.on(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), seconds)
+
+    @classmethod
+    def on(cls, descriptor: int, seconds: float) -> Lock | None:
         deadline, pause = time.monotonic() + seconds, 0.001
         while True:
             try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Setup
+from maestroctl.system import files
 
 UMBRELLA = "codebase"  # holds the repositories of a workspace
 WORKFLOWS = ".maestro/workflows"
@@ -51,16 +52,15 @@ class Project:
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root)
 
     def skill_file(self, name: str) -> str | None:
-        files = (f"{home}/{name}/SKILL.md" for home in SKILL_HOMES if "/" not in name)
-        return next((file for file in files if os.path.isfile(self.path(file))), None)
+        places = (f"{home}/{name}/SKILL.md" for home in SKILL_HOMES if "/" not in name)
+        return next((file for file in places if os.path.isfile(self.path(file))), None)
 
     def local_for_writing(self, *parts: str) -> str:
         """A path under `.maestro/local/`, with its folders made. Git is told to ignore all that before it exists."""
         ignore = self.path(LOCAL, ".gitignore")
         if not (os.path.exists(ignore) and os.path.getsize(ignore)):
-            os.makedirs(self.path(LOCAL), exist_ok=True)
-            with open(ignore, "w") as file:
-                file.write("*\n")
+            files.make_durably(self.path(LOCAL))
+            files.write_whole(ignore, b"*\n")
         path = self.path(LOCAL, *parts)
         if not os.path.isdir(os.path.dirname(path)):
             os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -102,12 +102,8 @@ class RunStore:
         raise Setup("no_run", message, "`maestroctl runs` lists the runs, and init with --workflow starts one.")
 
     def lock(self) -> lock.Lock:
-        seconds = lock.patience()
-        held = lock.Lock.take(self.project.local_for_writing("locks", f"{self.slug}.lock"), seconds)
-        if held is None:
-            message = f"another process has held the lock of `{self.slug}` for {seconds:g} s"
-            raise Setup("lock_timeout", message, "Nothing was changed. Try again, or raise MAESTRO_LOCK_TIMEOUT.")
-        return held
+        busy = f"another process holds the lock of `{self.slug}`"
+        return lock.wait_for(self.project.local_for_writing("locks", f"{self.slug}.lock"), busy)
 
     def load(self) -> State:
         folder = self.existing_folder()

@@ -17,7 +17,7 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock, store
-from maestroctl.system.project import LOCAL_RUNS, Project
+from maestroctl.system.project import LOCAL, LOCAL_RUNS, Project
 from maestroctl.tasks.standing import CANCELLED, FAILED, LOG, SHOWN, STATUS, Standing
 from maestroctl.verbs.session import now
 
@@ -40,6 +40,9 @@ class Task:
                 os.mkdir(project.local_for_writing("runs", task.id), 0o700)
             except FileExistsError:
                 continue
+            os.close(os.open(task.file("jsonl"), os.O_CREAT, 0o666))
+            for folder in (f"{LOCAL_RUNS}/{task.id}", LOCAL_RUNS, LOCAL):
+                files.sync(project.path(folder))
             return task
 
     @classmethod
@@ -90,14 +93,19 @@ class Task:
             return standing
 
     def record(self, *events: Json) -> None:
-        """Only while it is locked. What the agent is doing can be lost to a power cut, but nothing else."""
+        """Only while it is locked. If the disk does not take all the events, none is left."""
         numbered = enumerate(events, len(self.events) + 1)
         lines = (json.dumps({"event": e["event"], "seq": seq, "at": now(), **e}) + "\n" for seq, e in numbered)
-        with open(self.file("jsonl"), "a") as file:
-            file.write("".join(lines))
-            file.flush()
-            if any(event["event"] != LOG for event in events):
-                os.fsync(file.fileno())
+        try:
+            with open(self.file("jsonl"), "a") as file:
+                file.write("".join(lines))
+                file.flush()
+                if any(map(_must_last, events)):
+                    os.fsync(file.fileno())
+        except OSError as error:
+            os.truncate(self.file("jsonl"), self._read_to)
+            error.filename = self.file("jsonl")
+            raise
         self._catch_up()
 
     def note_shown(self, question: Json) -> None:
@@ -130,6 +138,11 @@ class Task:
             message = f"line {len(self.events) + 1} of {self.project.relative(self.file('jsonl'))} is damaged"
             raise Setup("bad_task", message, "Mend it, or delete its folder to forget the task.") from None
         self.events.append(event)
+
+
+def _must_last(event: Json) -> bool:
+    """What the agent is doing can be lost to a power cut, but nothing else."""
+    return event["event"] != LOG or event["kind"] in ("message", "answer")
 
 
 def status(word: str, **more: Json) -> Json:

@@ -7,6 +7,7 @@ from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
 from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.values import as_text
+from maestroctl.system import files
 from maestroctl.verbs import write
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.serve import go_on
@@ -111,8 +112,7 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     recorded = write.record(session, event)
     printed = result.get("stdout") or as_text(result.get("outputs") or "")
     if isinstance(recorded, Ran) and printed:
-        with open(logs.path_for_writing(session.store, recorded.claim or "", "out"), "wb") as log:
-            log.write(printed.encode())
+        files.write_whole(logs.path_for_writing(session.store, recorded.claim or "", "out"), printed.encode())
     return recorded is not None
 
 

@@ -16,7 +16,7 @@ from maestroctl.knowledge.default import DEFAULT
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import assets
+from maestroctl.system import assets, lock
 from maestroctl.system.project import Project
 from maestroctl.verbs import health
 from maestroctl.verbs.context import Context
@@ -61,7 +61,7 @@ def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
 @contextmanager
 def _working_on(project: Project) -> Iterator[None]:
     try:
-        with apply.alone(project):
+        with lock.on_project(project.root):
             yield
     except OSError as error:
         message = f"{error.filename or project.root}: {error.strerror or error}"

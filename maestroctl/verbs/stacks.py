@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Iterator
 
-from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig
 from maestroctl.syntax.yaml import edit
-from maestroctl.system import files
+from maestroctl.system import files, lock
+from maestroctl.system.project import Project
 from maestroctl.system.settings import setting
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
@@ -21,7 +22,11 @@ from maestroctl.workspace.stacks.proposal import Proposal, propose
 
 
 def detect(context: Context, verb: setup.DetectStack) -> dict[str, Json]:
-    project = context.project
+    with lock.on_project(context.project.root) if verb.write else nullcontext():
+        return _detect(context.project, verb)
+
+
+def _detect(project: Project, verb: setup.DetectStack) -> dict[str, Json]:
     setting(project)  # refuses a config that cannot be read
     config = _Config(project.path(CONFIG_FILE))
     repos = [_report(each, propose(project.path(each.path)), config) for each in repositories(project, verb.repo)]
@@ -75,8 +80,5 @@ class _Config:
     def save(self) -> bool:
         if self.text.encode() == (self.before or b""):
             return False
-        try:
-            files.rewrite(self.path, self.text.encode())
-        except OSError as error:
-            raise Setup("io_error", f"{CONFIG_FILE}: {error.strerror}", "Mend this, then run it again.") from None
+        files.rewrite(self.path, self.text.encode())
         return True

@@ -1,0 +1,44 @@
+"""Copies of what is about to be replaced. They stay on this machine."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import TYPE_CHECKING, Iterable
+
+from maestroctl.system import files
+from maestroctl.system.project import LOCAL
+
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+
+HOME = f"{LOCAL}/backups"
+
+
+def make(project: Project, folder: str, paths: Iterable[str], *, draft: str, follow_links: bool) -> None:
+    """The folder appears whole, or not at all. The caller holds a lock that makes the name `draft` its own."""
+    partial = files.draft_of(project.local_for_writing("backups", draft))
+    shutil.rmtree(partial, ignore_errors=True)
+    try:
+        os.mkdir(partial)
+        for path in paths:
+            _copy(project.path(path), os.path.join(partial, path), follow_links)
+    except OSError:
+        shutil.rmtree(partial, ignore_errors=True)
+        raise
+    for parent, _, _ in os.walk(partial):
+        files.sync(parent)
+    os.rename(partial, project.path(folder))
+    for parent in (HOME, LOCAL):
+        files.sync(project.path(parent))
+
+
+def _copy(source: str, target: str, follow_links: bool) -> None:
+    if os.path.isdir(source) and not os.path.islink(source):
+        for name in set(os.listdir(source)) - {"__pycache__"}:
+            _copy(os.path.join(source, name), os.path.join(target, name), follow_links)
+        return
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    shutil.copy2(source, target, follow_symlinks=follow_links)
+    if not os.path.islink(target):
+        files.sync(target)
