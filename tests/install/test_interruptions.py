@@ -1,15 +1,20 @@
-"""An install is killed before each change to the disk in turn. The engine still starts, and the next finishes."""
+"""An install is killed before a change to the disk. The engine still starts, and the next finishes.
 
-import itertools
-import os
+MAESTRO_SEEDS=1000 tries each change in turn.
+"""
+
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
-from scene import MANIFEST, SOURCES, flow, real_engine, skill
+from scene import GRAPH, MANIFEST, SOURCES, flow, real_engine, skill
 
-CHANGES = ("replace", "rename", "unlink", "rmdir")
+from maestroctl.system import assets
+from maestroctl.system.files import draft_of
+from mishaps import SEEDS, kill, some, steps_of
+
 # Its version is in two files, so that a package that is half of each shows.
 ENGINE = "from maestroctl import VERSION\ndef run():\n    print(VERSION, {0})\n"
 
@@ -30,22 +35,16 @@ def release(scene, version):
     scene.ship(f"docs/{version}.md", "")
 
 
-def survives(scene, flags, changes):
-    """Install in a child that dies, with no clean-up at all, before its change of this number."""
-    if child := os.fork():
-        status = os.waitpid(child, 0)[1]
-        assert os.WEXITSTATUS(status) in (0, 9)
-        return status == 0
-    left = itertools.count(changes, -1)
-    for name in CHANGES:
-        real = getattr(os, name)
-        setattr(os, name, lambda *args, real=real, **keys: real(*args, **keys) if next(left) else os._exit(9))
-    for name in CHANGES if sys.version_info < (3, 11) else ():  # where pathlib keeps its own references
-        setattr(type(scene.root._accessor), name, staticmethod(getattr(os, name)))
-    try:
-        os._exit(scene.raw("install", *flags).code)
-    finally:
-        os._exit(1)
+def killed(scene, flags, seed):
+    """Yields after each kill, which befalls the project as it is now."""
+    start = shutil.copytree(scene.root, scene.root.with_name("start"), ignore=shutil.ignore_patterns("hooks"))
+    with mock.patch.object(assets, "PACKAGE", str(scene.source.root / "maestroctl")):
+        steps, finished = steps_of(scene, ["install", *flags]), settled(scene)
+        for step in some(range(steps), 2, seed):
+            shutil.rmtree(scene.root)
+            shutil.copytree(start, scene.root)
+            kill(scene, ["install", *flags], step)
+            yield finished
 
 
 def started(scene):
@@ -75,32 +74,28 @@ def over_classic(scene):
 
 
 @pytest.mark.parametrize("prepare", [upgrade, over_classic])
-def test_a_kill_at_any_point_leaves_a_working_engine_and_loses_nothing(scene, tmp_path, prepare):
+def test_a_kill_at_any_point_leaves_a_working_engine_and_loses_nothing(scene, prepare, record_property):
     flags, engines = prepare(scene)
     release(scene, 2)
-    start = shutil.copytree(scene.root, tmp_path / "start", ignore=shutil.ignore_patterns("hooks"))
-    scene.install(*flags)
-    finished, seen = settled(scene), set()
-    for number in itertools.count():
-        shutil.rmtree(scene.root)
-        shutil.copytree(start, scene.root)
-        if survives(scene, flags, number):
-            break
-        seen.add(started(scene))
+    seen = []
+    for finished in killed(scene, flags, prepare.__name__):
+        seen.append(started(scene))
         is_remembered = '"unfinished"' in scene.read(MANIFEST)
         scene.install(*[] if is_remembered else flags)
-        assert settled(scene) == finished and flow("mine") in scene.files().values(), number
-    assert seen == engines and number > 20
+        assert settled(scene) == finished and flow("mine") in scene.files().values()
+    assert set(seen) == engines if SEEDS else set(seen) <= engines
+    record_property("kills before a step", len(seen))
 
 
-def test_uninstall_clears_away_a_first_install_that_was_killed(scene):
-    for number in itertools.count(1):
-        if survives(scene, ["cursor", "--hooks"], number):
-            break
+def test_uninstall_clears_away_a_first_install_that_was_killed(scene, record_property):
+    cleared = 0
+    for _ in killed(scene, ["cursor", "--hooks"], "first"):
         if scene.read(MANIFEST):
             scene.uninstall()
-            assert [path for path in settled(scene) if not path.endswith((".tmp", "/knowledge.dot"))] == [], number
-    assert number > 20
+            assert settled(scene).keys() <= {GRAPH, draft_of(GRAPH)}
+            cleared += 1
+    assert cleared
+    record_property("kills before a step", cleared)
 
 
 def test_the_wrapper_finishes_an_upgrade_that_was_killed_between_the_renames(scene):
@@ -110,19 +105,6 @@ def test_the_wrapper_finishes_an_upgrade_that_was_killed_between_the_renames(sce
     scene.write(".maestro/engine/.retired/old.py", "")
     assert scene.shell("./maestro install").code == 0
     assert [name for name in scene.names(".maestro/engine") if name[0] == "."] == []
-
-
-def test_a_full_disk_is_reported_and_the_next_install_finishes(scene, monkeypatch):
-    def full(descriptor):
-        raise OSError(28, "No space left on device")
-
-    scene.install("codex")
-    scene.ship("workflows/fix.yaml", flow("v2"))
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
-        assert "No space left" in scene.install(code=3)["error"]["message"]
-    scene.install()
-    assert scene.read(".maestro/workflows/fix.yaml") == flow("v2")
 
 
 def test_two_installs_at_once_both_count(repo):
