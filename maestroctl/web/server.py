@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
+_ENTER = "/api/enter"  # gives the token, for a ticket or for the token itself
 _ANSWERING = ("workflows", "runs", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -53,7 +54,7 @@ def ui(context: Context, verb: viewing.Ui) -> None:
         terminal.write(server.address)
         context.tell(f"Serving {context.project.root} to this machine only. Ctrl-C ends it.")
         if os.isatty(terminal.OUT) and not verb.no_open and _has_a_screen():
-            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+            Thread(target=webbrowser.open, args=[server.invite()], daemon=True).start()
         server.serve_forever()
 
 
@@ -76,6 +77,17 @@ class Server(socketserver.ThreadingTCPServer):
         port = self.server_address[1]
         self.hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self.address = f"http://{self.hosts[0]}/#token={self.token}"
+        self._tickets: dict[str, bool] = {}
+
+    def invite(self) -> str:
+        """An address that works once, for a browser's command line, which other users of the machine can read."""
+        ticket = secrets.token_urlsafe(24)
+        self._tickets[ticket] = True
+        return self.address.replace(self.token, ticket)
+
+    def accepts(self, secret: str, or_a_ticket: bool) -> bool:
+        is_token = hmac.compare_digest(secret.encode(), self.token.encode())
+        return is_token or (or_a_ticket and self._tickets.pop(secret, False))
 
     def handle_error(self, request: object, client_address: object) -> None:
         """A browser that has gone away is no news."""
@@ -105,10 +117,7 @@ class _Request(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             self._admit(with_token=True)
-            handler = CALLS.get(self.path[len("/api/") :]) if self.path.startswith("/api/") else None
-            if handler is None:
-                raise _Turned(HTTPStatus.NOT_FOUND, "there is no such call")
-            self._send_json(HTTPStatus.OK, handler(self.server.context, self._given()))
+            self._send_json(HTTPStatus.OK, self._answer(self._given()))
         except _Turned as turned:
             self._refuse(turned.status, turned.problem)
         except Problem as problem:
@@ -119,15 +128,21 @@ class _Request(BaseHTTPRequestHandler):
             code = "io_error" if isinstance(error, OSError) else "internal_error"
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, Problem(code, f"{type(error).__name__}: {error}"))
 
+    def _answer(self, given: Given) -> Json:
+        if self.path == _ENTER:
+            return {"token": self.server.token}
+        handler = CALLS.get(self.path[len("/api/") :]) if self.path.startswith("/api/") else None
+        if handler is None:
+            raise _Turned(HTTPStatus.NOT_FOUND, "there is no such call")
+        return handler(self.server.context, given)
+
     def _admit(self, with_token: bool) -> None:
         host, origin = self.headers.get("Host"), self.headers.get("Origin")
         if host not in self.server.hosts:
             raise _Turned(HTTPStatus.FORBIDDEN, f"this server answers only to {self.server.hosts[0]}")
         if origin not in (None, f"http://{host}"):
             raise _Turned(HTTPStatus.FORBIDDEN, "another site may not call this server")
-        if with_token and not hmac.compare_digest(
-            self.headers.get(TOKEN_HEADER, "").encode(), self.server.token.encode()
-        ):
+        if with_token and not self.server.accepts(self.headers.get(TOKEN_HEADER, ""), self.path == _ENTER):
             raise _Turned(HTTPStatus.UNAUTHORIZED, "open the address that `maestroctl ui` has printed, with its token")
 
     def _given(self) -> Given:

@@ -1,9 +1,12 @@
 """The Runs view, in a real browser."""
 
+import threading
+
 import pytest
 from board_stage import begin, fix, to_the_branches, visit
 
-MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b> `code`"
+IMPATIENT = "{ const paced = setTimeout; window.setTimeout = (then, ms) => paced(then, Math.min(ms, 1500)); }"
 
 
 def node(page, id, status=""):
@@ -19,8 +22,12 @@ def test_a_run_is_watched_from_before_it_began(repo, page, server):
     page.locator(".empty", has_text="No runs yet").wait_for()
     begin(repo)
     node(page, "fix", "running").wait_for()
+    page.get_by_role("button", name="Verify the ledger").click()
+    verified = page.locator(".chip", has_text="verified")
+    verified.wait_for()
     fix(repo)
     node(page, "approve", "waiting").wait_for()
+    assert verified.count() == 0
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.locator(".answer", has_text="ship").get_by_label("Copy the command").click()
     page.locator(".toast", has_text="Copied").wait_for()
@@ -77,8 +84,10 @@ def test_markup_stays_text_and_a_redraw_keeps_the_readers_place(repo, page, serv
     assert MARKUP in page.locator(".question").inner_text() and page.locator("main img, main b").count() == 0
 
 
-@pytest.mark.parametrize("trouble", ["ledger", "server"])
+@pytest.mark.parametrize("trouble", ["ledger", "suspended", "gone"])
 def test_trouble_is_shown_while_it_lasts(repo, page, server, trouble):
+    if trouble == "suspended":
+        page.add_init_script(IMPATIENT)
     begin(repo)
     visit(page, server, "runs?slug=s")
     node(page, "fix").wait_for()
@@ -88,6 +97,12 @@ def test_trouble_is_shown_while_it_lasts(repo, page, server, trouble):
         cure = shown.locator(".command").inner_text()
         assert not node(page, "fix").is_visible()
         repo.call(*cure.split()[1:])
+    elif trouble == "suspended":
+        resumed, admit = threading.Event(), server.accepts
+        server.accepts = lambda *given: resumed.wait(60) and admit(*given)
+        shown = page.locator(".banner", has_text="does not answer")
+        shown.wait_for()
+        resumed.set()
     else:
         page.context.set_offline(True)
         shown = page.locator(".banner", has_text="does not answer")

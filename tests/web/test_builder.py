@@ -1,6 +1,7 @@
 """Editing in the Build view: the canvas, the forms, the YAML pane and the checks."""
 
 import json
+import re
 
 import pytest
 from workbench import FLOW, HOME, PATH, Bench, expect
@@ -128,6 +129,21 @@ def test_a_new_key_of_the_schema_gets_a_field_and_any_value_a_snippet(page, tmp_
     expect(bench.inspector).to_contain_text("Not applied yet")
     bench.page.keyboard.type(", 2]")
     assert "mood: [calm, 2]" in bench.yaml.input_value()
+    bench.field("Mood").fill("{half typed")
+    page.reload()
+    expect(bench.yaml).to_have_value(re.compile('mood: "{half typed"'))
+
+
+def test_to_step_through_the_types_or_add_a_route_loses_nothing(bench):
+    bench.field("Type").select_option("script")
+    bench.told("no place for instruction.")
+    for other in ("gate", "agent"):
+        bench.field("Type").select_option(other)
+    bench.holds(FLOW)
+    bench.yaml.fill(FLOW.replace("next: review", "next: review  # why"))
+    bench.select("build")
+    bench.press("Add to Routes")
+    expect(bench.yaml).to_have_value(re.compile("routes:  # why"))
 
 
 def test_the_yaml_pane_is_in_step_and_invalid_yaml_loses_nothing(bench, repo):

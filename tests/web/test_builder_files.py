@@ -4,8 +4,10 @@ import threading
 
 from workbench import FLOW, HOME, PATH, Bench, expect
 
-from harness import CHECKOUT
+from harness import CHECKOUT, Repo
 from maestroctl.system.library import is_workflow_name
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
 from maestroctl.web.calls import CALLS
 
 MINE = FLOW.replace("label: Build ", "label: Mine ")
@@ -79,6 +81,7 @@ def test_one_edit_is_one_line_and_the_bom_and_line_ends_stay(page, server, repo)
 def test_an_unedited_file_follows_the_disk_and_an_edited_one_loses_neither_version(bench, repo):
     repo.write(PATH, THEIRS)
     bench.holds(THEIRS)
+    bench.told("changed on disk")
     bench.field("Label").fill("Mine")
     repo.write(PATH, FLOW)
     bench.page.keyboard.press("Control+s")
@@ -113,6 +116,17 @@ def test_unsaved_work_survives_a_switch_a_restart_and_a_reload_with_its_base_ver
     bench.name("other")
     bench.shows("other.yaml")
     assert (text(repo), text(repo, f"{HOME}/other.yaml")) == (THEIRS, MINE)
+
+
+def test_a_tab_never_saves_into_the_next_project_on_its_port(bench, server, tmp_path):
+    other = Repo(tmp_path / "other")
+    other.write(PATH, FLOW)
+    bench.field("Label").fill("Mine")
+    server.context, server.token = Context(Project(str(other.root)), [], print), "of-the-other"
+    bench.page.evaluate("token => (localStorage['maestro.token'] = token)", server.token)  # as its own tab does
+    bench.page.keyboard.press("Control+s")
+    bench.told("Not saved")
+    assert text(other) == FLOW
 
 
 def test_work_can_be_discarded_and_a_deleted_file_saved_again(bench, repo):
@@ -182,6 +196,12 @@ def test_from_a_file_it_is_written_in_place_unless_it_has_changed(page, file_url
     bench.press("Save mine as…", bench.dialog)
     bench.shows("w-mine.yaml")
     assert page.evaluate("disk") == {"w.yaml": THEIRS, "w-mine.yaml": MINE}
+    bench.field("Label").fill("Later")
+    page.reload()  # which forgets where the file lies
+    expect(bench.field("Label")).to_have_value("Later")
+    page.evaluate("window.disk = {}")
+    bench.save()
+    assert list(page.evaluate("disk")) == ["w-mine-mine.yaml"]
 
 
 def test_from_a_file_text_is_dropped_or_pasted_and_checked_as_far_as_it_can_be(page, file_url):

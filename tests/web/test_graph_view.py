@@ -217,4 +217,6 @@ def test_looking_about(stage, page, repo):
     page.evaluate("view.focus(); view.highlight(['seal'])")
     stage.press("0")
     assert page.locator(".minimap").is_hidden()
+    lowest = page.locator(".graph-boxes > *").evaluate_all("all => all.map(one => one.getBoundingClientRect().bottom)")
+    assert max(lowest) <= page.locator(".graph-buttons").bounding_box()["y"]
     assert page.locator(".node:not(.dimmed)").get_attribute("data-id") == "seal"

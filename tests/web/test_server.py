@@ -60,6 +60,13 @@ def test_a_stranger_is_turned_away(repo, server, headers, status):
     assert request(server, "/api/save", body, **headers)[0] == status and os.listdir(repo.root / HOME) == []
 
 
+def test_a_browser_is_started_with_a_ticket_that_gets_the_token_once(server):
+    ticket = server.invite().partition("=")[2]
+    answers = [request(server, f"/api/{name}", "{}", X_Maestro_Token=ticket) for name in ("runs", "enter", "enter")]
+    assert [status for status, *_ in answers] == [401, 200, 401]
+    assert json.loads(answers[1][1])["token"] == server.token != ticket
+
+
 @pytest.mark.parametrize("body", ["{", "[]", '{"path": 3, "text": ""}', '{"path": "a.yaml", "text": "\\ud800"}'])
 def test_a_malformed_call_is_refused(server, body):
     assert request(server, "/api/save", body)[0] == 400
@@ -69,7 +76,8 @@ def test_a_file_comes_back_byte_for_byte_and_keeps_its_mode(repo, server):
     file, data = repo.root / "flows/a.yml", ("\ufeff# é\r\n" + SOUND).encode()
     repo.write("flows/a.yml", data)
     file.chmod(0o640)
-    opened = call(server, "open", path="flows/a.yml")
+    opened = call(server, "open", path="./flows/a.yml")
+    assert opened["path"] == "flows/a.yml"
     call(server, "save", **{**opened, "text": opened["text"] + "# more\n"})
     assert file.read_bytes() == data + b"# more\n" and file.stat().st_mode & 0o777 == 0o640
 

@@ -1,8 +1,9 @@
 // A call that is asked again and again. The server answers with a stamp alone while nothing has changed.
-import { call } from "./api.js";
+import { call, noAnswer } from "./api.js";
 
 const PAUSE_MS = 300;
 const PAUSE_AFTER_FAILURE_MS = 800;
+const OVERDUE_MS = 4000; // a server that is suspended keeps its port, and so a call to it never fails
 
 export class Feed {
   #given = null;
@@ -41,7 +42,9 @@ export class Feed {
     if (this.#busy || !this.#given || document.hidden) return;
     const [given, subject, stamp] = [this.#given, this.#subject, this.#stamp];
     this.#busy = true;
+    const overdue = setTimeout(() => this.#given && this.#giveUp(), OVERDUE_MS);
     const answer = await call(this.name, { ...given, stamp }).catch((failure) => failure);
+    clearTimeout(overdue);
     this.#busy = false;
     const failed = answer instanceof Error;
     if (given === this.#given) {
@@ -52,6 +55,12 @@ export class Feed {
     if (failed) this.onFailure(answer);
     else if (answer.stamp !== stamp) this.onAnswer(answer);
   };
+
+  // It asks anew once the call is back, and that answer comes in full.
+  #giveUp() {
+    this.refine(this.#given);
+    this.onFailure(noAnswer());
+  }
 }
 
 // Whether a failure is about the connection, and not about what was asked for.

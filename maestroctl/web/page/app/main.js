@@ -6,7 +6,7 @@ import { Board } from "../board/board.js";
 import { Builder } from "../builder/builder.js";
 import { Knowledge } from "../knowledge/knowledge.js";
 import { current, linkTo } from "./address.js";
-import { call, served, takeToken } from "./api.js";
+import { connect, served, tokenInAddress } from "./api.js";
 import { h, replace } from "./dom.js";
 import { icon } from "./icons.js";
 import { described, emptyState, iconButton } from "./widgets.js";
@@ -28,7 +28,7 @@ function switchTheme() {
 }
 
 function navigate(tabs, project) {
-  if (takeToken()) return location.reload();
+  if (tokenInAddress()) return location.reload();
   const { view, given } = current();
   const wanted = tabs.find((tab) => tab.name === view) ?? tabs[0];
   if (wanted.name !== view) history.replaceState(null, "", linkTo(wanted.name));
@@ -49,7 +49,6 @@ function navigate(tabs, project) {
 
 async function start() {
   setTheme(localStorage.getItem("maestro.theme"));
-  takeToken();
   const tabs = Object.entries(VIEWS).map(([name, view]) => ({
     ...view,
     name,
@@ -70,9 +69,9 @@ async function start() {
   document.body.append(bar, main, h(".toasts", { role: "status" }));
   let project = null;
   try {
-    project = served ? await call("project") : null;
+    project = served ? await connect() : null;
   } catch (failure) {
-    addEventListener("hashchange", () => takeToken() && location.reload());
+    addEventListener("hashchange", () => tokenInAddress() && location.reload());
     return replace(main, emptyState("Not connected", described(failure)));
   }
   if (project) Object.assign(where, { textContent: project.root.split("/").pop(), title: project.root });

@@ -18,7 +18,8 @@ export function facts(pairs) {
 
 // Its view must offer `copy` as an action.
 export function command(text) {
-  return h(".command", h("code", text), iconButton("copy", "Copy the command", act("copy", text)));
+  const words = text.split(/( +)/).map((word, place) => (place % 2 ? word : h("span", word))); // or `--flag` would break
+  return h(".command", h("code", words), iconButton("copy", "Copy the command", act("copy", text)));
 }
 
 export async function copy(text) {

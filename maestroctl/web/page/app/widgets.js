@@ -36,7 +36,9 @@ export function described(failure) {
 // `level` is done, warning or error.
 export function toast(text, level = "done") {
   const note = h(`.toast.is-${level}`, icon(level), h("span", prose(text)));
-  document.querySelector(".toasts").append(note);
+  const shown = document.querySelector(".toasts");
+  [...shown.children].find((other) => other.isEqualNode(note))?.remove();
+  shown.append(note);
   setTimeout(() => note.remove(), level === "done" ? 2500 : 8000);
 }
 

@@ -200,7 +200,7 @@ export class Board {
     redraw(this.notices, noticesOf(answer));
     this.timeline.show(timeline, this.#place.seq, run.events.at(-1));
     this.panel.show({ slug: run.slug, step: wanted, seq: run.live ? null : run.seq }, (folds) => {
-      if (!wanted) return runPanel(run, folds);
+      if (!wanted) return runPanel(run, timeline.length, folds);
       return step ? stepPanel(step, run, folds) : absentStep(wanted);
     });
     redraw(this.instead, !level && emptyState("There is no graph to draw", NO_DEFINITION));

@@ -1,17 +1,17 @@
 // The panel of a run as a whole, and of a task.
 import { h } from "../app/dom.js";
 import { command, facts, section } from "../app/reading.js";
-import { counted, prose } from "../app/widgets.js";
+import { counted } from "../app/widgets.js";
 import { cursor, eventRow, notes, values } from "./pieces.js";
 import { moment, span, usage } from "./words.js";
 
-export function runPanel(run, folds) {
+export function runPanel(run, length, folds) {
   const goesOn = run.live && (run.status === "running" || run.status === "waiting");
   const unlisted = run.cursors - run.waiting.length;
   return [
     section(
       "Run",
-      run.reason && h("p.reason.as-typed", prose(run.reason)),
+      run.reason && h("p.reason.as-typed", run.reason),
       facts([
         ["Workflow", run.workflow],
         ["Mode", run.mode],
@@ -37,7 +37,7 @@ export function runPanel(run, folds) {
         run.events.toReversed().map((event) => eventRow(event, true)),
       ),
     ),
-    section("Audit", folds.audit()),
+    section("Audit", folds.audit(length)),
   ];
 }
 

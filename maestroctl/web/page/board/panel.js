@@ -34,7 +34,6 @@ export class Panel {
     const isOther = subjectOf(place) !== subjectOf(this.#place);
     if (isOther) {
       this.stop();
-      this.#audit = null;
       this.element.scrollTop = 0;
     }
     [this.#place, this.#content] = [place, content];
@@ -44,6 +43,7 @@ export class Panel {
   stop() {
     for (const { feed } of this.#papers.values()) feed.stop();
     this.#papers.clear();
+    this.#audit = null;
   }
 
   #draw() {
@@ -94,12 +94,14 @@ export class Panel {
     return paper.answer;
   }
 
-  audit() {
+  // `length` is that of the history now. What was verified at another says nothing of it.
+  audit(length) {
     const { findings, events, failure } = this.#audit ?? {};
     return [
       h("div", h("button", act("audit"), "Verify the ledger")),
       failure && h("p.reason", prose(described(failure))),
       findings?.length === 0 &&
+        events === length &&
         h(
           "p",
           statusChip("done", "verified"),

@@ -45,7 +45,7 @@ export function cursor({ step, on, question, options = [] }, isLive, isOwn = fal
     `.cursor.${question ? "asking" : ""}`,
     { "data-key": step },
     h("p", !isOwn && stepLink(step), h("span.muted", `${isOwn ? "It" : ""} waits on ${on}`)),
-    question && h("p.question.as-typed", prose(question)),
+    question && h("p.question.as-typed", question),
     answers,
     readsInput && h("small.muted", "A command that ends in - reads your text: type it, then Ctrl-D."),
   );

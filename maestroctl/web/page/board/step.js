@@ -52,7 +52,7 @@ function heading(step, until) {
     `section.part.type-${type}`,
     h(".row", h("span.tone", icon(type)), h("h2.grow", step.title), closeButton()),
     h(".row", chip(step.status), h("span.muted", step.type)),
-    step.reason && h("p.reason.as-typed", prose(step.reason)),
+    step.reason && h("p.reason.as-typed", step.reason),
     facts([
       ["Step", breakable(step.step)],
       [

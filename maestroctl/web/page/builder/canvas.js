@@ -116,6 +116,8 @@ function summary(type, data) {
   return firstLine(data.instruction ?? data.run ?? data.prompt ?? data.workflow ?? data.questions_artifact);
 }
 
+// A card has no room for the whole way to an output.
 function firstLine(value) {
-  return wordsOf(value).trim().split("\n")[0];
+  const [line] = wordsOf(value).trim().split("\n");
+  return line.replace(/\$\{steps\.[\w-]+\.outputs\.([\w.-]+)(?::-[^{}]*)?\}/g, "${$1}");
 }

@@ -123,7 +123,7 @@ export class Editor {
   }
 }
 
-// A name takes effect when its field is left. This has it take effect now.
+// A name, or YAML that does not read, takes effect when its field is left. This has it take effect now.
 export function settle() {
   document.activeElement?.dispatchEvent(new Event("settle"));
 }

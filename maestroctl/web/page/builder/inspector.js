@@ -1,8 +1,8 @@
 // The panel for what is selected: a step, an edge, or else the workflow or the branch that is shown.
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { iconButton } from "../app/widgets.js";
-import { changeType, renameNode, setStart } from "../workflow/nodes.js";
+import { iconButton, toast } from "../app/widgets.js";
+import { changeType, lostKeys, renameNode, setStart } from "../workflow/nodes.js";
 import { TYPES } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { otherParallel } from "./forms/changes.js";
@@ -62,7 +62,7 @@ export class Inspector {
     const rename = (wanted) => edit((...given) => ({ doc: renameNode(...given, wanted), node: wanted }));
     const id = name("ID", () => editor.node?.id ?? "", rename);
     const fields = record(form, slotAt(path), nodeShape(type), ["id", "type"]);
-    const onchange = ({ target }) => edit((...given) => changeType(...given, target.value));
+    const onchange = ({ target }) => this.#retype(target.value);
     const types = TYPES.map((one) => h("option", { value: one }, titled(one)));
     const kind = h("select.kind", { "aria-label": "Type", onchange }, types);
     const start = iconButton("start", "Start here", () => edit(setStart));
@@ -80,6 +80,19 @@ export class Inspector {
       body: [extra.element, fields.element],
       parts: [id, fields, extra, { update }],
     };
+  }
+
+  // A run of changes counts as one, so that to step through the list of types loses nothing.
+  #retype(type) {
+    const { scope, node } = this.editor;
+    let lost = [];
+    const change = (before) => {
+      const after = changeType(before, scope, node.id, type);
+      lost = lostKeys(before.get(node.path), after.get(node.path));
+      return after;
+    };
+    if (!this.editor.edit(change, `type of ${node.path}`) || lost.length === 0) return;
+    toast(`This type has no place for \`${lost.join("`, `")}\`. Undo brings back what was removed.`, "warning");
   }
 
   // What a type has besides its keys.

@@ -5,6 +5,7 @@ const [LEAST, MOST] = [0.1, 2.5];
 const LEGIBLE = 0.7;
 const READING = 0.85;
 const MARGIN = 28;
+const FOOT = 20; // more at the bottom, where the buttons lie
 const DOTS = 24;
 
 export class Viewport {
@@ -52,7 +53,8 @@ export class Viewport {
   }
 
   fit() {
-    this.centreOn(centre(this.scene.bounds), this.#fitting());
+    const [{ x, y }, zoom] = [centre(this.scene.bounds), this.#fitting()];
+    this.centreOn({ x, y: y + FOOT / 2 / zoom }, zoom);
   }
 
   // All of it if that can be read, and else its beginning.
@@ -83,7 +85,7 @@ export class Viewport {
 
   #fitting() {
     const { w, h } = this.scene.bounds;
-    return clamp(Math.min((this.size.w - 2 * MARGIN) / w, (this.size.h - 2 * MARGIN) / h), 0.005, 1);
+    return clamp(Math.min((this.size.w - 2 * MARGIN) / w, (this.size.h - 2 * MARGIN - FOOT) / h), 0.005, 1);
   }
 
   #set(x, y, zoom) {

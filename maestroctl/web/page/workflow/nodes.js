@@ -161,6 +161,13 @@ export function changeType(doc, scope, id, type) {
   });
 }
 
+// Of a node whose type has changed, the keys whose values were the author's and are gone.
+export function lostKeys(old, now) {
+  const kept = [...Object.values(now), ...Object.values(starterOf(old.type ?? "agent", now.next ?? END) ?? {})];
+  const isGone = (key) => !Object.hasOwn(now, key) && !kept.some((value) => same(value, old[key]));
+  return Object.keys(old).filter((key) => key !== "type" && key !== "next" && isGone(key));
+}
+
 export function setStart(doc, scope, id) {
   const node = find(doc, scope, id);
   return doc.edit((edit) => begin(edit, scope, node));

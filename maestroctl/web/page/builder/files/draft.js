@@ -35,6 +35,11 @@ export class Draft {
     return folderOf(this.location) === SHIPPED;
   }
 
+  // Whether it was read from a file, or saved to one.
+  get hasSource() {
+    return this.base.text !== "" && this.base.text !== STARTER;
+  }
+
   get edited() {
     return this.doc.fileText !== this.base.text;
   }

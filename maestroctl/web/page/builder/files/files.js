@@ -103,6 +103,8 @@ export class Files {
     } else if (found.text === (draft.theirs ?? draft.base).text && !draft.trouble && (draft.edited || !draft.theirs)) {
       return true;
     } else if (!draft.edited || found.text === draft.doc.fileText) {
+      if (found.text !== draft.doc.fileText)
+        toast(`${draft.name} has changed on disk. This is the new text.`, "warning");
       draft.follow(found);
     } else {
       Object.assign(draft, { trouble: null, theirs: found.text === draft.base.text ? null : found });
@@ -142,7 +144,7 @@ export class Files {
 
   async #settle(draft, failure) {
     await this.look(draft);
-    if (!draft.unsaved) return toast(`${draft.name} had changed on disk. This is the new text.`, "warning");
+    if (!draft.unsaved) return;
     const choice = await dialog(
       "Not saved",
       h("p", prose(described(failure)), draft.theirs && " If you take theirs, yours stays under Open."),

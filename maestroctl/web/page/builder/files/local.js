@@ -26,7 +26,8 @@ export class LocalDisk {
 
   async writeNew(draft, text) {
     if (!window.showSaveFilePicker) return download(draft.name, text);
-    const suggestedName = draft.handle ? ownCopy(draft.name) : draft.name;
+    // The browser empties the file that is picked, so one that may have changed meanwhile is never suggested.
+    const suggestedName = draft.handle || draft.hasSource ? ownCopy(draft.name) : draft.name;
     const handle = await window.showSaveFilePicker({ suggestedName, types: TYPES }).catch(unlessCancelled);
     return handle && put(handle, text);
   }

@@ -29,7 +29,8 @@ function addRoute(doc, slot) {
   const [routes, route] = [itemsOf(slot.read(doc)), { when: "", to: "end" }];
   if (routes.length === 0) {
     const next = [...slot.path(doc).slice(0, -1), "next"];
-    return { doc: slot.write(doc, [route, { to: doc.textAt(next) ?? "end" }]).remove(next), index: 0 };
+    const both = [route, { to: doc.textAt(next) ?? "end" }];
+    return { doc: doc.edit((edit) => edit.set(slot.path(doc), both).remove(next)), index: 0 };
   }
   const hasDefault = routes.at(-1)?.when === undefined;
   const index = routes.length - (hasDefault ? 1 : 0);

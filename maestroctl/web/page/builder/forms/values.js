@@ -1,6 +1,7 @@
 // The controls for single values. Each is `{element, update()}`, is made once, and is then only updated.
 // It is written to only when the document's value is not the one that it last showed or sent, so typing is left alone.
 import { h, replace } from "../../app/dom.js";
+import { toast } from "../../app/widgets.js";
 import { readSnippet, snippet } from "../../workflow/document.js";
 import { same } from "../../yaml/values.js";
 import { TextArea } from "../text/area.js";
@@ -21,6 +22,11 @@ function bound(form, slot, element, show) {
       form.edit((doc) => slot.write(doc, (shown = valueFor(slot.read(doc)))), slot);
     },
   };
+}
+
+// See `settle` in editor.js.
+function onLeaving(input, listener) {
+  for (const event of ["change", "settle"]) input.addEventListener(event, () => input.isConnected && listener());
 }
 
 function areaFor(form, slot, shape, label) {
@@ -75,6 +81,13 @@ export function yaml(form, slot, shape, label) {
     fault.textContent = "";
     control.send(() => value);
   });
+  // Only what is in the document outlasts the form.
+  onLeaving(area.input, () => {
+    if (!fault.textContent) return;
+    fault.textContent = "";
+    toast(`${label} is not valid YAML, so it is kept as text.`, "warning");
+    control.send(() => area.input.value);
+  });
   return control;
 }
 
@@ -107,13 +120,13 @@ export function name(label, read, rename) {
   const input = h("input.name", { "aria-label": label, spellcheck: "false", autocomplete: "off" });
   let [shown, known] = [null, null]; // the text that was last dealt with, and the name that was last read
   const commit = () => {
-    if (input.value === shown || !input.isConnected) return;
+    if (input.value === shown) return;
     const wanted = input.value.trim();
     shown = input.value;
     rename(wanted);
     input.value = shown = read();
   };
-  for (const event of ["change", "settle"]) input.addEventListener(event, commit);
+  onLeaving(input, commit);
   input.addEventListener("keydown", ({ key }) => key === "Escape" && (input.value = shown));
   return {
     element: input,
