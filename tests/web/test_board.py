@@ -42,6 +42,8 @@ def test_a_run_is_watched_from_before_it_began(repo, page, server):
     node(page, "announce", "done").wait_for()  # it has stayed where the person is
     page.get_by_role("button", name="Follow").click()
     page.locator(".way nav button", has_text="web").wait_for()
+    repo.write("deliver.yaml", "nodes: [{id: push, instruction: Other.}]")
+    page.locator(".entry", has_text="halted").wait_for()
 
 
 def test_drill_in_scrub_and_come_back(repo, page, server):

@@ -94,7 +94,7 @@ export class Board {
     const { slug, task } = Object.assign(this.#place, change);
     this.#revealed = null;
     this.#remember();
-    this.list.mark({ slug, task });
+    if (!slug || slug !== this.#shown?.run.slug) this.list.mark({ slug, task });
     this.feeds[slug ? "task" : "run"].stop();
     if (slug) this.feeds.run.ask(this.#place);
     else if (task) this.feeds.task.ask({ id: task });
@@ -136,6 +136,7 @@ export class Board {
   #fail(failure) {
     if (isLost(failure)) return this.#lose(failure);
     this.#connected();
+    this.list.mark({ slug: this.#place.slug, task: this.#place.task });
     const damage = failure.code === "bad_ledger" && chip("unreadable");
     redraw(this.header, h("h2.clipped", this.#place.slug ?? this.#place.task), damage);
     return this.#showInstead(trouble(TROUBLES[failure.code] ?? "This cannot be shown", failure));
@@ -196,6 +197,7 @@ export class Board {
     if (this.#place.seq >= timeline.length) this.#scrub(null);
     this.#connected();
     this.#arrange({ graph: Boolean(level), timeline: true, panel: true });
+    this.list.mark({ slug: run.slug, status: run.live && statusOf(run) });
     redraw(this.header, heading(run, level));
     redraw(this.notices, noticesOf(answer));
     this.timeline.show(timeline, this.#place.seq, run.events.at(-1));
@@ -222,11 +224,15 @@ export class Board {
   }
 }
 
+function statusOf(run) {
+  return run.halted && run.status !== "failed" ? "halted" : run.status;
+}
+
 function heading(run, level) {
   const edit = linkTo("build", { path: level?.file ?? run.workflow });
   return [
     h("h2.clipped", run.slug),
-    run.halted && run.status !== "failed" ? statusChip("warning", "halted") : chip(run.status),
+    chip(statusOf(run)),
     run.driven && statusChip("running", "driver at work"),
     !run.live && h("span.chip.past", `as of event ${run.seq.toLocaleString("en")}`),
     h("span.grow"),

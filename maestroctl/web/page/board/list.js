@@ -35,6 +35,7 @@ export class RunList {
     this.#draw();
   }
 
+  // The open run may have a `status`. That is from its files too, while the list has read only its ledger.
   mark(current) {
     this.#current = current;
     this.#draw();
@@ -51,7 +52,9 @@ export class RunList {
       const text = [row.slug, row.workflow, row.id, row.prompt, row.status].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     };
-    const [runs, tasks] = [this.#runs, this.#tasks].map((rows) => rows.filter(matches));
+    const { slug, status } = this.#current;
+    const known = this.#runs.map((run) => (status && run.slug === slug ? { ...run, status } : run));
+    const [runs, tasks] = [known, this.#tasks].map((rows) => rows.filter(matches));
     const wanted = (row) => !this.#only || groupOf(row) === this.#only;
     const [shownRuns, shownTasks] = [runs, tasks].map((rows) => rows.filter(wanted));
     const shown = new Set(shownRuns.map((run) => run.slug));
@@ -87,7 +90,7 @@ export class RunList {
 }
 
 function groupOf(row) {
-  return { error: "failed", pending: "running" }[lookOf(row.status)] ?? lookOf(row.status);
+  return { error: "failed", warning: "waiting", pending: "running" }[lookOf(row.status)] ?? lookOf(row.status);
 }
 
 function entry(row, place, isCurrent, name, detail) {

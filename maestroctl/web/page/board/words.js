@@ -2,7 +2,7 @@
 import { h } from "../app/dom.js";
 import { counted, statusChip } from "../app/widgets.js";
 
-const LOOKS = { paused: "waiting", unreadable: "error", queued: "pending", completed: "done" };
+const LOOKS = { paused: "waiting", halted: "warning", unreadable: "error", queued: "pending", completed: "done" };
 const UNITS = [
   ["d", 86400],
   ["h", 3600],
