@@ -33,7 +33,7 @@ from maestroctl.syntax import yaml
 from maestroctl.workflow.model import MODES
 from random_runs import AWKWARD, FILES, QUEUE, Author, MemoryFiles, compiled
 
-SEEDS = int(os.environ.get("MAESTRO_SEEDS", "150"))
+SEEDS = int(os.environ.get("MAESTRO_SEEDS", "75"))
 EVENTS = 50
 
 

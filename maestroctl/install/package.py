@@ -59,8 +59,7 @@ def replace(project: Project, tree: dict[str, bytes]) -> None:
     engine, package = Path(project.path(assets.ENGINE)), Path(project.path(FOLDER))
     tidy(project)
     try:
-        for name, data in {**tree, ".gitignore": _IGNORE}.items():
-            files.write_durably(str(engine / _UNFINISHED / name), data)
+        _write_tree(engine / _UNFINISHED, {**tree, ".gitignore": _IGNORE})
     except OSError:  # a disk that it has filled is better off without it
         tidy(project)
         raise
@@ -71,6 +70,16 @@ def replace(project: Project, tree: dict[str, bytes]) -> None:
         (engine / NEXT).rename(package)
     files.sync(str(engine))
     tidy(project)
+
+
+def _write_tree(folder: Path, tree: dict[str, bytes]) -> None:
+    """Nobody reads it until it is renamed, so it needs no drafts, and reaches the disk in one pass at the end."""
+    files.make_durably(str(folder))
+    for name, data in tree.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    for path in (*folder.rglob("*"), folder):
+        files.sync(str(path))
 
 
 def remove(project: Project) -> None:

@@ -12,6 +12,7 @@ import json
 import os
 import re
 from base64 import b64encode
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ def assemble(entry: Path = SOURCES / "app" / "main.js") -> Page:
     return Page(re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], (base / "frame.html").read_text("utf-8")), policy)
 
 
+@lru_cache
 def _script(entry: Path) -> str:
     """Each module is a function that is called once, after those that it imports."""
     done: dict[Path, str] = {}

@@ -113,7 +113,7 @@ def test_a_worker_in_a_worktree_outlasts_a_401_and_sigterm_and_commits(shop, mon
             yield Refusal(401)
         heard["resumed"] = yield next(stage.shell("tail -f /dev/null"))
         yield from stage.program.create(note)
-        yield from stage.program.create(next(shop.root.glob(".maestro/local/worktrees/s/*")) / "new")
+        yield from stage.program.create(next(shop.root.glob(".maestro/local/worktrees/s/*/.git")).with_name("new"))
         yield from stage.shell("git add new && git commit -m 'Add what is new'")
         yield from stage.shell(f"python3 -c \"open('{shop.root}/.git/hooks/pre-push', 'w')\"")
         yield "{}"

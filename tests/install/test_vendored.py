@@ -12,16 +12,22 @@ ENGINE = "python3 .maestro/engine/maestroctl.py"
 FLOW = "nodes: [{id: a, instruction: Work., next: g}, {id: g, type: gate, options: [{id: ok, to: end}]}]"
 
 
-@pytest.fixture
-def clone(repo, tmp_path):
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("origin"))
     repo.git("init")
     repo.write(".maestro/workflows/w.yaml", FLOW)
     repo.call("install", "claude-code", "codex", "--hooks", "--json")
     repo.git("add", ".")
     repo.git("commit", "--message", "Install")
+    return repo
+
+
+@pytest.fixture
+def clone(origin, tmp_path):
     copy = Repo(tmp_path.resolve() / "a teammate's clone")
     copy.git("init")
-    copy.git("pull", str(repo.root))
+    copy.git("pull", str(origin.root))
     return copy
 
 
