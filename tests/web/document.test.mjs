@@ -1,4 +1,4 @@
-// What edits write, to the byte. test_document_edits.py runs this file.
+// What edits write, to the byte. test_modules.py runs this file.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -1,18 +1,28 @@
-// Run by test_graph_layout.py, which names a file of the shipped workflows' graphs in SHIPPED_GRAPHS.
+// The layout's geometry, which needs no browser. test_modules.py runs this file.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { env } from "node:process";
 import { test } from "node:test";
 import { layout } from "../../maestroctl/web/page/graph/layout.js";
 import { pinned } from "../../maestroctl/web/page/graph/pins.js";
 import { Wording, edgeText } from "../../maestroctl/web/page/graph/wording.js";
+import { Document } from "../../maestroctl/web/page/workflow/document.js";
+import { graphOf } from "../../maestroctl/web/page/workflow/nodes.js";
 import { blemishes, crossings, faults } from "./graph_geometry.mjs";
 
 const SEEDS = Number(env.MAESTRO_SEEDS ?? 20);
-const shipped = JSON.parse(readFileSync(env.SHIPPED_GRAPHS, "utf8"));
+const WORKFLOWS = new URL("../../workflows/", import.meta.url);
+const files = readdirSync(WORKFLOWS).filter((file) => /^[^.]+\.yaml$/.test(file));
+const shipped = Object.fromEntries(files.map((file) => [file, shippedGraph(file)]));
 const wording = new Wording((text) => text.length * 6.3);
 const draw = (graph) => layout(graph, wording);
 const cardOf = (graph, drawing, id) => drawing.boxes.find((box) => graph.nodes[box.place]?.id === id);
+
+function shippedGraph(file) {
+  const { start, nodes, edges } = graphOf(new Document(readFileSync(new URL(file, WORKFLOWS), "utf8")), ["nodes"]);
+  const card = ({ id, type, cap, data }) => ({ id, cap, title: data.label, opens: type === "subworkflow" });
+  return { start, nodes: nodes.map(card), edges };
+}
 
 function dice(seed) {
   let state = seed * 7919 + 1;
@@ -153,7 +163,7 @@ test("the wires back to one card arrive as one, under one cap", () => {
 });
 
 test("each ending stands by its source", () => {
-  const { boxes, wires } = draw(shipped.staged);
+  const { boxes, wires } = draw(shipped["staged.yaml"]);
   const endings = wires.filter((wire) => ["end", "abort"].includes(boxes[wire.to].role));
   assert.ok(endings.length > 4);
   assert.deepEqual(new Set(endings.map((wire) => wire.points.length)), new Set([2]));

@@ -6,7 +6,7 @@ import random
 import re
 
 import pytest
-from document_jobs import HERE, SEEDS, STYLES, WORKFLOWS, chains, data_of, node, paths_in, sample, typed
+from document_jobs import SEEDS, STYLES, WORKFLOWS, chains, data_of, paths_in, sample, typed
 
 from maestroctl.syntax import yaml
 
@@ -144,7 +144,3 @@ def test_line_ends_change_only_with_their_lines():
         clean = changed_lines(yaml.normalize(before), yaml.normalize(after))
         assert after[0] == "\ufeff"
         assert len(changed_lines(before[1:], after[1:])) <= len(clean) + 2 * (call[0] == "move"), call
-
-
-def test_examples():
-    assert re.search(r"pass [1-9]", node("--test-reporter=tap", HERE / "document.test.mjs"))

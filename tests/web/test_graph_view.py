@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-from graph_shapes import shipped_graph
 
 from maestroctl.system import page as assembly
 
@@ -26,6 +25,16 @@ def small():
         "nodes": [{"id": name, "type": "agent", "title": name, "cap": 3, "opens": name == "c"} for name in "abc"],
         "edges": [{"id": f"{a}-{b}", "from": a, "to": b, "kind": kind, "label": label} for a, b, kind, label in ways],
     }
+
+
+def shipped_graph(repo, name):
+    graph = repo.call("graph", name, "--format", "json")
+    nodes = [
+        {**node, "title": node["label"], "subtitle": node["id"], "cap": 10, "opens": node["type"] == "subworkflow"}
+        for node in graph["nodes"]
+    ]
+    edges = [{**edge, "id": str(place)} for place, edge in enumerate(graph["edges"])]
+    return {"key": name, "start": graph["start"], "nodes": nodes, "edges": edges}
 
 
 class Stage:

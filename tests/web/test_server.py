@@ -8,6 +8,7 @@ import signal
 
 import pytest
 
+from maestroctl.install import catalog
 from maestroctl.system import page as assembly
 
 SOUND = "nodes: [{id: a, instruction: x}]\n"
@@ -134,7 +135,9 @@ def test_a_draft_is_checked_by_the_real_validator(repo, server):
     assert len(found) == 2 and all(f":{f['line']}:{f['column']}: error: {f['message']}" in printed for f in found)
 
 
-def test_install_lays_the_page_down(repo):
+def test_install_lays_the_page_down(repo, monkeypatch):
+    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ())
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # hundreds of waits for the disk
     repo.call("install", "codex", "--json")
     assert (repo.root / ".maestro/ui/builder.html").read_text("utf-8") == assembly.assemble().html
     repo.git("init")

@@ -77,7 +77,7 @@ class Bench:
 
     @property
     def yaml(self):
-        if self.page.locator(".yaml").is_hidden():
+        if self.page.locator(".view-build:not([inert]) .yaml").evaluate("pane => pane.hidden"):  # waits out a reload
             self.press("YAML")
         return self.page.get_by_label("YAML text")
 
