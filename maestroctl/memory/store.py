@@ -13,7 +13,7 @@ from maestroctl.memory import HOME, lessons, pages
 from maestroctl.syntax import file_text
 from maestroctl.system import files, lock
 from maestroctl.system.settings import bad_setting, setting
-from maestroctl.workflow.model import MAX_FILE_BYTES
+from maestroctl.workflow.model import MAX_FILE_BYTES, MAX_OUTPUT_BYTES
 
 if TYPE_CHECKING:
     from maestroctl.memory.lessons import Candidates, Lesson
@@ -86,8 +86,9 @@ class Memory:
         before = lessons.trusted(candidates, self.threshold)
         for lesson in new:
             lessons.fold(candidates, lesson)
-        if new:
-            report["written"] += self._write(f"{CANDIDATES}/{domain}.json", lessons.candidates_text(candidates))
+        file = f"{CANDIDATES}/{domain}.json"
+        if new and not self._write(file, lessons.candidates_text(candidates), MAX_FILE_BYTES, report):
+            return False
         keys = lessons.trusted(candidates, self.threshold)[: lessons.MAX_TRUSTED]
         report["trusted"] += [{"domain": domain, "key": key} for key in keys if key not in before]
         file = f"{pages.PAGES}/{domain}.md"
@@ -98,15 +99,19 @@ class Memory:
             return True
         text = pages.with_lessons(page, domain, {key: lessons.wording(candidates[key]) for key in keys})
         if (keys or page) and text.rstrip() != page.rstrip():
-            report["written"] += self._write(file, text)
+            self._write(file, text, MAX_OUTPUT_BYTES, report)
         return True
 
-    def _write(self, file: str, text: str) -> list[str]:
-        path = self.project.path(file)
-        if files.read_bytes(path) == text.encode():
-            return []
-        files.rewrite(path, text.encode())
-        return [file]
+    def _write(self, file: str, text: str, limit: int, report: dict[str, Json]) -> bool:
+        """False for a text that could not be read again."""
+        path, data = self.project.path(file), text.encode()
+        if len(data) > limit:
+            self.faults[file] = f"with the new lessons it would be over the limit of {limit >> 20} MB"
+            return False
+        if files.read_bytes(path) != data:
+            files.rewrite(path, data)
+            report["written"].append(file)
+        return True
 
     def listing(self, only: str | None) -> list[dict[str, Json]]:
         rows = []

@@ -323,6 +323,22 @@ def a_lesson(repo, length):
     return ["memory", "consolidate"]
 
 
+@pytest.mark.parametrize(("file", "size"), [("candidates/api.json", 8 * MB), ("knowledge/api.md", MB)])
+def test_consolidation_writes_no_file_that_it_could_not_read(repo, file, size):
+    line = a_lesson(repo, 2000)
+    if size == MB:
+        repo.write("maestro.config.yaml", "memory: {promote_threshold: 1}")
+        text = "x" * size
+    else:
+        witness = {"run": "old", "text": "x" * 2000}
+        text = json.dumps({"format": 1, "lessons": {f"k{n}": [witness] for n in range(size // 2050)}})
+    repo.write(f"{MEMORY_HOME}/{file}", text.encode())
+    check_named(call(repo, line, capped), "would be over the limit")
+    assert (repo.root / MEMORY_HOME / file).read_text() == text
+    listed = repo.call("memory", "list")
+    assert listed["incoming"] or "k" in [row["key"] for row in listed["lessons"]]
+
+
 def searching(repo, statements):
     """A search reads the whole graph, and does not mind what its nodes lack."""
     repo.write(GRAPH, f"digraph {{\n{statements}\n}}".encode())

@@ -184,3 +184,13 @@ def test_only_the_web_is_fetched(repo):
     with ChatServer(Raw("", 302, {"Location": file})) as site:
         told = results(repo, call("web_fetch", url=file), call("web_fetch", url=site.url), allow=ALL)
     assert all("not a plain http" in result for result in told)
+
+
+def test_a_file_may_have_8_mb_and_a_page_is_cut_at_2(repo):
+    repo.write("inside", b"line\n" * (2**23 // 5))
+    repo.write("beyond", "")
+    os.truncate(repo.root / "beyond", 2**33)
+    with ChatServer(Raw("x" * 20 * 2**20 + "the end")) as site:
+        calls = call("read_file", path="inside"), call("read_file", path="beyond"), call("web_fetch", url=site.url)
+        inside, beyond, page = results(repo, *calls, allow=ALL)
+    assert "line" in inside and "over 8 MB" in beyond and page.endswith("x\n[The rest did not come.]")

@@ -116,6 +116,7 @@ def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, famil
         ({"timeuot": 3}, "did you mean `timeout`?"),
         ({"timeout": 0}, "at least 0.1"),
         ({"name": "a b"}, "at most 64 letters"),
+        ({"name": "a" * 6400}, "at most 64 letters"),
         ({"name": "exec"}, "the name `exec` is taken by a built-in tool"),
         ({"name": "all"}, "taken by --allow"),
         ({"name": "good"}, "taken by plugins/a/tools/good.json"),
