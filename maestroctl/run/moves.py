@@ -182,6 +182,7 @@ def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
 def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
     if node.steps and not t.state.steps[site.path].branches:
         branches.lay_out(t.state, site, node)
+        t.count_moves(len(t.state.steps[site.path].branches))
     else:
         branches.afresh(t.state, site, branches.unfinished(t.state, site))
     advance_branches(t, site, recount=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from maestroctl.run.state import Frame, State
     from maestroctl.workflow.model import Flow
 
-MAX_MOVES = 500_000  # nested lists multiply, and each level is within its own limit
+MAX_MOVES = 100_000  # nested lists multiply, and each level is within its own limit
 
 
 class Transition:
@@ -30,7 +30,7 @@ class Transition:
         self.entered: set[str] = set()
         self.laps = 0  # entries of steps that this same event had entered before
         self._agenda: list[tuple[str, Frame, Callable[[], None]]] = []
-        self._added = 0
+        self._moves = 0
 
     def record(self, did: str, step: str, **details: Any) -> None:
         self.trace.append(Move(did=did, step=step, **details))
@@ -40,12 +40,15 @@ class Transition:
         self.state.questions[path] = Question(kind=kind, step=path, claim=claim, reason=reason, order=self.state.tick)
         self.record("ask", path, by=kind, reason=reason if kind == "policy" else None)
 
+    def count_moves(self, moves: int) -> None:
+        self._moves += moves
+        if self._moves > MAX_MOVES:
+            message = f"this would make more than {MAX_MOVES:,} moves at once"
+            raise Refused("limit", message, "Use shorter `for_each` lists, or set `max_parallel` on the outer one.")
+
     def later(self, sequence: Sequence, move: Callable[[], None]) -> None:
         """Put a move of this sequence on the agenda. The newest goes first, so one branch settles at a time."""
-        self._added += 1
-        if self._added > MAX_MOVES:
-            message = f"this would make more than {MAX_MOVES:,} moves at once"
-            raise Refused("limit", message, "Use shorter `for_each` lists, or set `max_parallel`.")
+        self.count_moves(1)
         self._agenda.append((sequence.path, self.state.frames.edit(sequence.path), move))
 
     def run_agenda(self) -> None:

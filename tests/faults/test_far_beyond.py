@@ -220,6 +220,13 @@ def each_of(items):
     return f"{{id: p, type: parallel, for_each: {items}, max_parallel: 1, steps: [{{id: w, instruction: x}}]}}"
 
 
+@limit("100,000 moves", inside=20, beyond=10_000)
+def lists_inside_lists(repo, count):
+    outer = f"{{id: o, type: parallel, for_each: '${{inputs.n}}', steps: [{each_of(repr('${inputs.n}'))}]}}"
+    repo.write("w.yaml", f"inputs: {{n: {{type: list, default: {[*range(count)]}}}}}\nnodes: [{outer}]")
+    return ["init", *RUN, "--workflow", "w.yaml"]
+
+
 @limit("10,000", beyond=100_000)
 def items(repo, count):
     workflow = f"nodes: [{{id: a, instruction: List, next: p}}, {each_of(repr('${steps.a.outputs.n}'))}]"
