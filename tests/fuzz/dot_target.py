@@ -36,6 +36,16 @@ N { say("N"); say($.name); attributes($G, $, "N"); }
 E { say("E"); say($.tail.name); say($.head.name); attributes($G, $, "E"); }
 """
 _LENGTH = re.compile(rb"(\d+):")
+# Texts for which Graphviz is no judge, each with what it does.
+_DIFFERS = re.compile(
+    r"""\xa0  # takes it for a letter, and we for a blank
+    | \0  # ends a text there
+    | (?:["\\]|\\\n)\n["\\]  # drops a line break between quotes or escapes
+    | %  # renames a node that starts with it
+    | (?:""|<>)[^,;]*=  # lists no attributes after one that has no name
+    """,
+    re.VERBOSE,
+)
 _GVPR = shutil.which("gvpr")
 
 
@@ -57,8 +67,7 @@ def check(data):
     parts += [(["E", edge.tail, edge.head], edge) for edge in graph.edges]
     for _, part in parts:
         assert all(graph.tokens.position(place) for place in (part.place, *part.places.values()))
-    # To us a no-break space is a blank. To gvpr a NUL ends a text, and an attribute with no name ends the list.
-    if not _GVPR or re.search("[\xa0\0]", text) or any("" in part.attributes for _, part in parts):
+    if not _GVPR or _DIFFERS.search(text):
         return READ
     ours = sorted((names, _filled(part.attributes.items())) for names, part in parts)
     theirs = sorted(_by_graphviz(text[text.startswith("\ufeff") :]))

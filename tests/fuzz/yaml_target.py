@@ -28,15 +28,16 @@ WORDS = (
     *("---", "\n---\n", "\n...\n", "%YAML 1.2\n", "${", "${a}", "\\\n", "\\u00e9", "\\ud83d\\ude00", "0x", "0o", "e3"),
 )
 
-# Where ruamel.yaml keeps to YAML 1.1, or departs from both.
+# Texts that ruamel.yaml may read otherwise than YAML 1.2 says, each with what it does.
 _ITS_OWN_SYNTAX = re.compile(
-    r"""[\x85\u2028\u2029]  # line breaks in 1.1
-    | %YAML[ \t]+1\.(?!2\s)
-    | [\[{,](?s:.*):[,\[\]{}]  # `[a:]` has a key
-    | [\[{,](?s:.*)\?  # `[?a]` has none
-    | [|>](?s:.*)\n[ ]+\Z  # a last line of spaces ends in a line break
+    r"""[\x85\u2028\u2029] | %YAML[ \t]+1\.(?!2\s)  # keeps to YAML 1.1
+    | [\[{,].*:[,\[\]{}]  # sees no key in [a:]
+    | [\[{,].*(?: \? | (?<![\w"']):\S )  # sees one in [?a] and {:a}
+    | [|>].*\n[ ]+\Z  # gives a block's last line of spaces no line break
+    | [|>][^\n]*\n+\.\.\.  # takes the end of the document for a block's first line
+    | (?<!\d)\.\d+[eE]\d  # takes .5e3 for text
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
 _ITS_OWN_TYPES = re.compile(r"[-+.\deE]*_.*|[-+]?0[box].*_.*|[-+]?0b.*|[-+]0[ox].*|\d{4}-\d.*|=|<<", re.DOTALL)
 
