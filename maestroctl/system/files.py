@@ -88,7 +88,7 @@ def _replace(path: str, data: bytes | list[Chunk], *, sync: bool, mode: int | No
 def _own(draft: str) -> BinaryIO:
     """An empty draft that no other writer has, until it is closed."""
     while True:
-        file = os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")
+        file = open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")  # noqa: SIM115
         fcntl.flock(file, fcntl.LOCK_EX)
         if _is_at(draft, file):  # else the writer before has put it in place
             if os.fstat(file.fileno()).st_size:

@@ -166,6 +166,7 @@ def test_a_server_that_a_script_leaves_running_holds_nothing_up(repo):
         at(repo.verb("reset", "--step", "a", "--exec"), "b")
     finally:
         repo.write("go", "")
+    wait_until(lambda: log(repo).count("end") == 2)
 
 
 def test_a_script_cannot_read_the_callers_stdin(repo):
