@@ -161,10 +161,11 @@ def growth(bench):
 
 
 def pipeline(bench):
-    root = bench.project("pipeline", "")
+    root = bench.folder / "pipeline"
+    shutil.copytree(CHECKOUT / "workflows", root / ".maestro/workflows")
     start = ["init", "--slug", "s", "--workflow", "sdlc-main", "--input", "requirement=Save carts"]
     forget = partial(shutil.rmtree, root / ".maestro/runs", ignore_errors=True)
-    bench.measure("`init` of `sdlc-main`, which checks its 19 workflows", root, *start, rounds=9, prepare=forget)
+    bench.measure("`init` of `sdlc-main`, which checks it and its subworkflows", root, *start, rounds=9, prepare=forget)
     bench.measure("`next`, there", root, "next", "--slug", "s")
 
 
