@@ -31,6 +31,17 @@ PEAK = """import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
 print(os.wait4(child, 0)[2].ru_maxrss)
 """
+# What any engine must do for a script: start it with its logs, and replace a growing ledger durably.
+NO_ENGINE = """import os, subprocess
+for n in range(200):
+    with open(f"{n}.out", "wb") as out, open(f"{n}.err", "wb") as err:
+        subprocess.run(["/bin/true"], stdout=out, stderr=err, start_new_session=True)
+    with open("draft", "wb", buffering=0) as draft:
+        draft.write(bytes(500 * n))
+        os.fsync(draft.fileno())
+    os.replace("draft", "ledger")
+    os.fsync(os.open(".", os.O_RDONLY))
+"""
 ENV = {"PATH": os.environ["PATH"]}
 
 
@@ -133,6 +144,7 @@ def scripts(bench):
     loop = ["sh", "-c", 'n=0; while [ "$n" -lt 200 ]; do /bin/true; n=$((n + 1)); done']
     title = "200 scripts under `--exec`, against a `sh` loop"
     bench.measure(title, root, "next", "--slug", "s", "--exec", rounds=9, floor=loop)
+    bench.measure("the same, with no engine", root, program=[bench.python, "-c", NO_ENGINE], rounds=9, floor=loop)
 
 
 def growth(bench):
