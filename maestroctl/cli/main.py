@@ -102,8 +102,7 @@ def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     if not as_json:
         return problem.exit_code
     try:
-        error = {"code": problem.code, "message": problem.message, "hint": hint}
-        terminal.write(jsontext.encode({"ok": False, "error": error}))
+        terminal.write(jsontext.encode(problem.as_reply(hint)))
     except OSError:  # stdout may be what failed
         pass
     return problem.exit_code

@@ -158,10 +158,7 @@ class _Request(BaseHTTPRequestHandler):
         return Given(values if isinstance(values, dict) else {})
 
     def _refuse(self, status: HTTPStatus, problem: Problem) -> None:
-        hint = self.server.context.spell_out(problem.hint)
-        self._send_json(
-            status, {"ok": False, "error": {"code": problem.code, "message": problem.message, "hint": hint}}
-        )
+        self._send_json(status, problem.as_reply(self.server.context.spell_out(problem.hint)))
 
     def _send_json(self, status: HTTPStatus, value: Json) -> None:
         self._send(status, "application/json", json.dumps(value).encode())
