@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 import threading
 from hashlib import sha256
 from pathlib import Path
@@ -140,7 +139,7 @@ def save(context: Context, given: Given) -> Json:
         if present is not None and not os.access(real, os.W_OK):
             raise Refused("read_only", f"{file} is read-only")
         if present != data:
-            files.write_durably(real, data, None if present is None else stat.S_IMODE(os.stat(real).st_mode))
+            files.rewrite(real, data)
     return {"path": file, "version": _version(data)}
 
 
