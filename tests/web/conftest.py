@@ -1,6 +1,5 @@
 """The real server, and the real Chromium. Without Playwright or Chromium, the tests that need a browser skip."""
 
-import functools
 import threading
 
 import chromium
@@ -17,12 +16,6 @@ PACE = """{
   const later = setTimeout;
   window.setTimeout = (then, ms = 0) => (ms < 2000 ? later(then, ms / 3) : 0);
 }"""
-assemble_once = functools.lru_cache(assembly.assemble)
-
-
-@pytest.fixture(autouse=True)
-def one_assembly(monkeypatch):
-    monkeypatch.setattr(assembly, "assemble", assemble_once)
 
 
 @pytest.fixture
