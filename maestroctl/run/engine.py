@@ -58,6 +58,8 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     else:
         assert state
         new = state.copy()
+    if not event.seq:  # else it is being replayed
+        event.chain = ledger.head(new)
     new.seq = event.seq = new.seq + 1
     new.updated_at = event.at
     t = Transition(flow, new, event, files)

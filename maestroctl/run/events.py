@@ -51,6 +51,7 @@ class Event(Record):
 
     seq: int = field(WHOLE, "Its place in the history, from 1.", default=0)
     at: str = field(TEXT, "When it happened, in UTC.", default="")
+    chain: str = field(TEXT, "The digest of the event before it. The events of format 1 have none.", default="")
     call: int | None = field(WHOLE, "The `seq` of its call's first event, if that is another.", default=None)
     hold: Question | None = field(Nested(Question), "A hold that `next` had raised before it.", default=None)
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
@@ -208,6 +209,11 @@ class Decided(Answer):
 
     responses: dict[str, Json] = field(OBJECT, "By question: the answer, and any `discussion`.", default={})
     raised: list[str] = field(TEXTS, "Points of the person's own.", default=[])
+
+
+@EVENT.case("cut_off")
+class CutOff(Answer):
+    """A script with `once: true` was started, and ended with no result."""
 
 
 @EVENT.case("discarded")

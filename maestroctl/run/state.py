@@ -118,6 +118,7 @@ class Command(Record):
     timeout: float = field(Number(whole=False), "Seconds before it is ended.")
     env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
     cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
+    once: bool = field(FLAG, "Whether a person is asked before it is run again after being cut off.", default=False)
 
 
 class Inquiry(Record):

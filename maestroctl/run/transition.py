@@ -26,6 +26,7 @@ class Transition:
         self.files = files
         self.at = event.at
         self.call = event.call or event.seq
+        self.is_format_1 = not event.chain  # such an event is replayed under the rules that it was recorded by
         self.trace: list[Move] = []
         self.entered: set[str] = set()
         self.laps = 0  # entries of steps that this same event had entered before

@@ -7,6 +7,11 @@ import os
 import time
 
 from maestroctl.errors import Setup
+from maestroctl.system.project import LOCAL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
 
 DEFAULT_PATIENCE = 120.0
 
@@ -30,6 +35,43 @@ def wait_for(path: str, busy: str) -> Lock:
     return _in_time(Lock.take(path, patience()), busy)
 
 
+def take_named(project: Project, name: str, seconds: float) -> Lock | None:
+    """A lock that holds even if `git clean` removes its file meanwhile. None if someone else has it for so long.
+
+    It is on two files: a local one, which a sandbox can make too, and one under `.git`, which git leaves alone.
+    """
+    deadline = time.monotonic() + seconds
+    held = Lock.take(project.local_for_writing("locks", name), seconds)
+    if held is None or project.git_home is None:
+        return held
+    path = f"{project.git_home}/locks/{name}"
+    try:
+        if not os.path.exists(path):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY if _is_read_only(path) else os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError:
+        return held
+    if Lock.on(descriptor, deadline - time.monotonic()) is None:
+        held.release()
+        return None
+    held.descriptors.append(descriptor)
+    return held
+
+
+def _is_read_only(path: str) -> bool:
+    return os.path.exists(path) and not os.access(path, os.W_OK)
+
+
+def wait_for_named(project: Project, name: str, busy: str) -> Lock:
+    """Raises Setup, with `busy` as its message, if someone else has it for too long."""
+    return _in_time(take_named(project, name, patience()), busy)
+
+
+def is_named_held(project: Project, name: str) -> bool:
+    paths = (os.path.join(home, "locks", name) for home in (project.path(LOCAL), project.git_home) if home)
+    return any(os.path.exists(path) and Lock.is_held(path) for path in paths)
+
+
 def on_project(root: str) -> Lock:
     """For setting it up. The lock is on the root itself, so that a refusal or a dry run creates nothing."""
     seconds, descriptor = patience(), os.open(root, os.O_RDONLY)
@@ -50,6 +92,7 @@ class Lock:
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
+        self.descriptors = [descriptor]  # what a process must inherit to hold it too
 
     @classmethod
     def take(cls, path: str, seconds: float) -> Lock | None:
@@ -83,5 +126,9 @@ class Lock:
         return self
 
     def __exit__(self, *_: object) -> None:
-        fcntl.flock(self.descriptor, fcntl.LOCK_UN)  # also for a daemon that a script left, which shares it
-        os.close(self.descriptor)
+        self.release()
+
+    def release(self) -> None:
+        for descriptor in self.descriptors:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # also for a daemon that a script left, which shares it
+            os.close(descriptor)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Setup
+from maestroctl.record import cached_property
 from maestroctl.system import files
 
 UMBRELLA = "codebase"  # holds the repositories of a workspace
@@ -12,6 +13,7 @@ WORKFLOWS = ".maestro/workflows"
 TRACKED_RUNS = ".maestro/runs"
 LOCAL = ".maestro/local"
 LOCAL_RUNS = ".maestro/local/runs"
+PRIVATE = ".maestro/local/private"  # stands in for the folder under `.git`, where that cannot be written
 SKILL_HOMES = (".agents/skills", ".claude/skills", ".codex/skills", ".cursor/skills", ".opencode/skills")
 _MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestro/` too
 
@@ -19,6 +21,7 @@ _MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestr
 class Project:
     def __init__(self, root: str) -> None:
         self.root = root
+        self.notices: list[str] = []  # what the call has mended or noticed on its way. The reply passes them on.
 
     @classmethod
     def find(cls, root: str | None) -> Project:
@@ -32,9 +35,17 @@ class Project:
                 raise Setup("bad_root", f"--root {root} is not a folder", "Give the project's top folder.")
             return cls(os.path.realpath(root))
         folders = _upward(os.getcwd().rpartition(f"/{LOCAL}/worktrees/")[0] or os.getcwd())
-        used = (f for f in folders if any(os.path.isdir(os.path.join(f, ".maestro", mark)) for mark in _MARKS))
-        found = next(used, None) or cls(folders[0]).repository()
+        found = next((f for f in folders if cls(f).is_used()), None) or cls(folders[0]).repository()
         return cls(next((f for f in folders[: folders.index(found)] if _is_worktree_of(f, found)), found))
+
+    def is_used(self) -> bool:
+        """Whether Maestro has been used here, even if `git clean` has since removed `.maestro/`."""
+        marks = (self.path(".maestro", mark) for mark in _MARKS)
+        return any(map(os.path.isdir, marks)) or bool(self.git_home and os.path.isdir(f"{self.git_home}/runs"))
+
+    def notify(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
 
     def repository(self) -> str:
         """Git's top level, which may lie above the root. Outside git, the root."""
@@ -66,13 +77,61 @@ class Project:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
+    @cached_property
+    def git_home(self) -> str | None:
+        """The project's folder under this checkout's `.git`, which no git command changes. It may not exist yet.
+
+        Git would read `.git/maestro/x` as the branch `maestro/x`, so the name is another.
+        """
+        top = self.repository()
+        own = _linked_git_folder(top) or os.path.join(top, ".git")
+        if not os.path.isfile(f"{own}/HEAD"):
+            return None
+        return f"{own}/maestroctl/root" + self.root[len(top.rstrip("/")) :].rstrip("/").replace("/", "/in/")
+
+    def private_paths(self, *parts: str) -> list[str]:
+        """Each place where a private file may be: one that must outlast `git clean`, `stash`, `reset` and `checkout`.
+
+        There are two, since a sandbox may keep one call from writing under `.git`, and not the next.
+        """
+        return [os.path.join(home, *parts) for home in (self.git_home, self.path(PRIVATE)) if home]
+
+    def private_for_writing(self, *parts: str) -> str:
+        """The first of those places that this process can write in, with its folders made."""
+        if self.git_home and _can_write_in(os.path.dirname(path := os.path.join(self.git_home, *parts))):
+            return path
+        if not os.path.isdir(self.path(PRIVATE)):
+            files.make_durably(os.path.dirname(self.local_for_writing("private")) + "/private")
+        if self.git_home and not os.path.exists(self.path(PRIVATE, ".git/HEAD")):
+            for name in ("objects", "refs"):  # `git clean` and `git stash` leave alone what looks like a repository
+                os.makedirs(self.path(PRIVATE, ".git", name), exist_ok=True)
+            files.write_whole(self.path(PRIVATE, ".git/HEAD"), b"ref: refs/heads/none\n")
+        files.make_durably(os.path.dirname(self.path(PRIVATE, *parts)))
+        return self.path(PRIVATE, *parts)
+
+
+def _can_write_in(folder: str) -> bool:
+    """It is made if need be. A full disk is an error, and no reason to write elsewhere."""
+    nearest = next(each for each in _upward(folder) if os.path.isdir(each))
+    if not os.access(nearest, os.W_OK):
+        return False
+    try:
+        files.make_durably(folder)
+    except PermissionError:
+        return False
+    return True
+
+
+def _linked_git_folder(checkout: str) -> str | None:
+    """Where `.git` leads if it is a file, as in a linked worktree or a submodule."""
+    if not os.path.isfile(f"{checkout}/.git"):
+        return None
+    with open(f"{checkout}/.git", "rb") as file:
+        return os.path.realpath(os.path.join(checkout, os.fsdecode(file.readline().strip()[len("gitdir: ") :])))
+
 
 def _is_worktree_of(folder: str, checkout: str) -> bool:
-    if not os.path.isfile(f"{folder}/.git"):
-        return False
-    with open(f"{folder}/.git", "rb") as file:
-        link = os.fsdecode(file.readline().strip()[len("gitdir: ") :])
-    return os.path.dirname(os.path.realpath(os.path.join(folder, link))) == os.path.join(checkout, ".git", "worktrees")
+    return os.path.dirname(_linked_git_folder(folder) or "") == os.path.join(checkout, ".git", "worktrees")
 
 
 def _upward(folder: str) -> list[str]:

@@ -241,6 +241,7 @@ class Script(Work):
     env: dict[str, str] = field(MapOf(TEMPLATE, key=VARIABLE), "Variables to add.", default={})
     cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
+    once: bool = field(FLAG, "If it is cut off midway, ask a person before it is run again.", default=False)
 
 
 @NODE.case("gate")
