@@ -87,7 +87,7 @@ def command(state: State, site: Site, source: Script | Check) -> Command:
     vital = (words[0], shell_text(source.run))
     argv = [_argument(word, values, word in vital) for word in words]
     once = isinstance(source, Script) and source.once
-    return Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd)
+    return Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, once=once)
 
 
 def _argument(word: str, values: Values, vital: bool) -> str:
@@ -100,4 +100,4 @@ def _argument(word: str, values: Values, vital: bool) -> str:
 def _way_to_the_root(cwd: str | None) -> str:
     """The paths that the engine gives must work from where the script runs."""
     parts = posixpath.normpath(cwd or ".").split("/")
-    return "" if parts[0] in ("", ".", "..") else "../" * len(parts, once=once)
+    return "" if parts[0] in ("", ".", "..") else "../" * len(parts)
