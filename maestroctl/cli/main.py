@@ -75,12 +75,21 @@ def _answer(context: Context, parameters: Verb) -> int:
     name = parameters.view(os.isatty(terminal.OUT))
     view = name and _imported(f"cli.views.{name}")  # first, since `uninstall` may remove this very package
     reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
+    notices = _notices(context)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
+    reply = {**reply, **notices}
     _deliver(view(reply) if view else jsontext.encode(reply))
     if "error" in reply and not view:
         terminal.tell(f"maestroctl: {reply['error']['message']}")
     return parameters.ends_with(reply)
+
+
+def _notices(context: Context) -> dict[str, Json]:
+    """The field for what the call has mended or noticed, if there is any."""
+    for notice in context.project.notices:
+        terminal.tell(f"maestroctl: {context.spell_out(notice)}")
+    return {"notices": list(map(context.spell_out, context.project.notices))} if context.project.notices else {}
 
 
 def _deliver(reply: str) -> None:
@@ -94,6 +103,7 @@ def _deliver(reply: str) -> None:
 
 def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     hint = context.spell_out(problem.hint)
+    notices = _notices(context)
     for finding in problem.lines:
         terminal.tell(finding)
     terminal.tell(
@@ -102,7 +112,7 @@ def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     if not as_json:
         return problem.exit_code
     try:
-        terminal.write(jsontext.encode(problem.as_reply(hint)))
+        terminal.write(jsontext.encode({**problem.as_reply(hint), **notices}))
     except OSError:  # stdout may be what failed
         pass
     return problem.exit_code

@@ -41,6 +41,7 @@ class Extras(Record):
     todo: list[dict[str, str]] = field(
         ListOf(MapOf(TEXT)), "The stage checklist, if it has changed: `content` and `status`.", default=[]
     )
+    notices: list[str] = field(TEXTS, "What the call mended or noticed on its way. Pass it on.", default=[])
     batch: list[BatchEntry] | None = field(ListOf(Nested(BatchEntry)), "From `complete-batch`.", default=None)
     ok: bool | None = field(FLAG, "From `init` and `complete-batch`.", default=None)
     error: Failure | None = field(Nested(Failure), "From a batch in which a result was refused.", default=None)
