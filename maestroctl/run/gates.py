@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 _ABORT = ("Abort", "End the whole run as failed.")
 _RECOVERY_OPTIONS = {
     "fail": {"retry": ("Retry", "Run it again."), "skip": ("Skip", "Go on without its result."), "abort": _ABORT},
+    "interrupted": {
+        "retry": ("Run again", "Run the script again from its start."),
+        "skip": ("Skip", "Go on without its result."),
+        "abort": _ABORT,
+    },
     "exhausted": {"continue": ("Continue", "Allow as many visits again."), "abort": _ABORT},
     "branch_fail": {
         "retry": ("Retry", "Run the branch again from its start."),
@@ -35,6 +40,7 @@ _RECOVERY_OPTIONS = {
     },
     "policy": {"redo": ("Redo", "Go back to the required step, or to the start if it never ran."), "abort": _ABORT},
 }
+AFTER_A_FAILURE = ("fail", "interrupted")  # the kinds that wait at a failed step
 RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for option in options}]
 
 
@@ -51,6 +57,8 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
 def recovery_prompt(question: Question) -> str:
     if question.kind in ("fail", "branch_fail"):
         return f"`{question.step}` failed: {question.reason}"
+    if question.kind == "interrupted":
+        return f"`{question.step}` is to run only once, and {question.reason}. Look at what it did before you choose."
     return question.reason + "."
 
 

@@ -236,15 +236,23 @@ def fail(
     """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
     node = site.node
     assert isinstance(node, Routed)
-    finish(t, site, FAILED, outputs or {}, reason)
-    feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
+    mark_failed(t, site, reason, outputs, log=log)
     if aborted and node.on_fail in (None, ABORT):
         leave(t, site, ABORT, "on_fail", reason=reason, aborted=True)
     elif node.on_fail in (None, ASK):
-        t.record("finish", site.path, status=FAILED, reason=reason)
-        t.ask("fail", site.path, reason)
+        ask_about_failure(t, site, "fail", reason)
     else:
         leave(t, site, node.on_fail or ASK, "on_fail", reason=f"`{site.path}` failed: {reason}")
+
+
+def mark_failed(t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None) -> None:
+    finish(t, site, FAILED, outputs or {}, reason)
+    feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
+
+
+def ask_about_failure(t: Transition, site: Site, kind: str, reason: str) -> None:
+    t.record("finish", site.path, status=FAILED, reason=reason)
+    t.ask(kind, site.path, reason)
 
 
 def skip(t: Transition, site: Site) -> None:

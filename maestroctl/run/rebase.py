@@ -181,7 +181,9 @@ def _fit_attempt(t: Transition, site: Site) -> None:
             waiting = node.options.get(attempt.option or "")
             attempt.option = attempt.option if waiting and waiting.input else None
         elif attempt.check is None or not isinstance(node, Agent):
-            if attempt.command and attempt.command.dump() != plan["command"].dump():
+            old, new = attempt.command, plan.get("command")
+            # What a `once` script has begun to do is known by its claim, so a new claim would run it again.
+            if old and new and old.dump() != new.dump() and not new.once:
                 moves.open_attempt(t, site, attempt, **plan)  # another command is another attempt
             else:
                 vars(attempt).update(plan)

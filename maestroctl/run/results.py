@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from maestroctl.run.transition import Transition
 
 _AGAIN = "No attempt was used. Have the worker mend this, and send the result again."
+_ENDED_FROM_OUTSIDE = (124, 129, 130, 137, 143)  # by a timeout, SIGHUP, SIGINT, SIGKILL or SIGTERM
 
 
 def completed(t: Transition, site: Site, attempt: Attempt, event: Completed) -> None:
@@ -77,9 +78,12 @@ def ran(t: Transition, site: Site, attempt: Attempt, event: Ran) -> None:
     node = site.node
     assert isinstance(node, Work)
     what = "the script" if attempt.check is None else "its check"
+    ending = f"{what} {event.fault or f'exited with {event.exit_code}'}"
+    if attempt.command and attempt.command.once and event.exit_code in _ENDED_FROM_OUTSIDE:
+        return cut_off(t, site, attempt, ending)
     try:
         if event.fault or event.exit_code != 0:
-            raise Unusable(f"{what} {event.fault or f'exited with {event.exit_code}'}")
+            raise Unusable(ending)
         if attempt.check is None:
             return _accept(t, site, types.clean_outputs(node, {**event.outputs, "exit_code": 0}))
         if claims.is_rejection(event):
@@ -91,6 +95,13 @@ def ran(t: Transition, site: Site, attempt: Attempt, event: Ran) -> None:
         return failed(t, site, attempt, str(fault), outputs, log=attempt.claim)
     assert isinstance(node, Agent)
     return check_from(t, site, node, attempt, attempt.check + 1)
+
+
+def cut_off(t: Transition, site: Site, attempt: Attempt, ending: str = "the script left no result") -> None:
+    """Ask a person about a script that may have done part of its work. `retries` or `on_fail` could run it again."""
+    reason = f"it was cut off midway ({ending})"
+    moves.mark_failed(t, site, reason, log=attempt.claim)
+    moves.ask_about_failure(t, site, "interrupted", reason)
 
 
 def failed(

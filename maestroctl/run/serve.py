@@ -184,7 +184,7 @@ class Server:
 
     def _last_words(self, question: Question) -> str:
         """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
-        if question.kind != "fail":
+        if question.kind not in gates.AFTER_A_FAILURE:
             return ""
         waiting = self.state.frames[site_at(self.flow, question.step).sequence.path].feedback
         own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 
 from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.run.gates import AFTER_A_FAILURE
 from maestroctl.run.renames import renamed
 from maestroctl.run.sites import find_site, is_within
 from maestroctl.run.state import FAILED, PENDING
@@ -130,7 +131,7 @@ class _Teller:
             did = f"chose `{move.option}`" if move.option else "assumed the proposals and deferred the rest"
             self.automatic[move.step] = f"autopilot {did} at `{move.step}`"
             return self.automatic[move.step]
-        reason = move.reason or (self.faults.get(move.step) if move.by == "fail" else None)
+        reason = move.reason or (self.faults.get(move.step) if move.by in AFTER_A_FAILURE else None)
         return {
             "cap": reason,
             "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
