@@ -10,6 +10,7 @@ from maestroctl.run.events import (
     Answer,
     Chose,
     Completed,
+    CutOff,
     Decided,
     Failed,
     Noted,
@@ -146,6 +147,8 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
         results.ran(t, site, attempt, event)
+    elif isinstance(event, CutOff) and wants == "script":
+        results.cut_off(t, site, attempt)
     elif isinstance(event, Decided) and wants == "interview":
         interviews.answer(t, site, attempt, event)
     elif isinstance(event, Failed) and wants not in ("gate", "interview"):

@@ -38,7 +38,7 @@ ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
 RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
-RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy")
+RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted")
 HASHES = MapOf(TEXT)
 MODE = Choice(*MODES)
 TEXT_OR_NULL = Text(nullable=True)

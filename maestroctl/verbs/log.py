@@ -12,6 +12,7 @@ from maestroctl.run.events import (
     Answer,
     Chose,
     Completed,
+    CutOff,
     Decided,
     Discarded,
     Event,
@@ -100,6 +101,8 @@ def _what(event: Event) -> str:
         )
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
+    if isinstance(event, CutOff):
+        return "script was cut off midway"
     if isinstance(event, Discarded):
         return f"script exited with {event.exit_code}, too late to count"
     if isinstance(event, (Failed, Noted)):
