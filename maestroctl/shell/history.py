@@ -6,8 +6,7 @@ import json
 import os
 from contextlib import suppress
 
-from maestroctl.driver import keys
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.system.project import LOCAL, Project
 
 MAX_LINES = 1000
@@ -36,7 +35,7 @@ class History:
             return
         self.lines.append(line)
         with suppress(OSError), open(self.project.local_for_writing(_FILE), "a", opener=_privately) as file:
-            file.write(json.dumps(keys.hidden(line)) + "\n")
+            file.write(json.dumps(redaction.redact(line)) + "\n")
 
 
 def _privately(path: str, flags: int) -> int:
