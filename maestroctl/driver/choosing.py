@@ -6,12 +6,13 @@ import re
 from functools import partial
 from typing import Callable
 
-from maestroctl.driver import keys, runtimes
+from maestroctl.driver import runtimes
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime
 from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
 from maestroctl.syntax.values import show
+from maestroctl.system import redaction
 from maestroctl.system.project import Project
 from maestroctl.verbs.table.headless import RUNTIMES, Driven, WithRuntime
 
@@ -24,7 +25,7 @@ def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
         raise Usage("usage", f"{verb.NAME} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
     if verb.command is not None and name != "command":
         raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
-    if any(keys.hidden(word) != word for word in (verb.command or "", *verb.host_arg)):
+    if any(redaction.redact(word) != word for word in (verb.command or "", *verb.host_arg)):
         raise Usage("usage", "a flag holds a key, which would be printed and stored", "Name its variable instead.")
     return name
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 from typing import Collection
 
-from maestroctl.system.redaction import is_secret, quoted, recordable
-from maestroctl.system.redaction import redact as hidden
+from maestroctl.system.redaction import is_secret
 
-__all__ = ["hidden", "is_secret", "quoted", "recordable"]
 MODEL_KEY = "LLM_API_KEY"  # of the runtime `chat`
 _SHORTEST_KEY = 8  # a local model's may be `none`, which is no secret
 

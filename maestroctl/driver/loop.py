@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, TypeVar
 
-from maestroctl.driver import family, keys
+from maestroctl.driver import family
 from maestroctl.driver.contract import SetAside
 from maestroctl.driver.errands import Asking, Errand, Scripts
 from maestroctl.driver.shift import Shift
 from maestroctl.errors import Interrupted, Problem, Usage
 from maestroctl.run.state import DONE, FAILED, PAUSED
-from maestroctl.system import drivers, leads
+from maestroctl.system import drivers, leads, redaction
 from maestroctl.verbs.agenda import Agenda
 from maestroctl.verbs.session import now
 
@@ -188,7 +188,7 @@ class Driver:
         if not isinstance(error, SetAside):
             self._trouble = self._trouble or error
         elif not errand.withdrawn.is_set():
-            self._set_aside[errand.due] = reason = keys.hidden(f"`{errand.due.step}` {error}")
+            self._set_aside[errand.due] = reason = redaction.redact(f"`{errand.due.step}` {error}")
             self.report("set_aside", step=errand.due.step, claim=errand.due.claim, reason=reason)
 
     def _ending(self) -> dict[str, Json]:
@@ -208,5 +208,5 @@ class Driver:
 
 def _without_keys(error: Exception) -> Exception:
     if isinstance(error, Problem):
-        error.message = keys.hidden(error.message)
+        error.message = redaction.redact(error.message)
     return error

@@ -17,13 +17,13 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-from maestroctl.driver import keys, roles
+from maestroctl.driver import roles
 from maestroctl.driver.budget import Usage
 from maestroctl.driver.contract import Job, Question, WorkerFailed
 from maestroctl.driver.errands import OVERTAKEN, Errand
 from maestroctl.errors import Refused
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, stamps
+from maestroctl.system import files, redaction, stamps
 from maestroctl.verbs import answer
 from maestroctl.verbs.session import now
 from maestroctl.verbs.table.driving import Complete, Fail
@@ -86,7 +86,7 @@ class Shift(Errand):
         try:
             self._converse(self.driver.runtime.worker(self._job()))
         except WorkerFailed as failure:
-            reason = keys.hidden(str(failure))
+            reason = redaction.redact(str(failure))
             self.driver.call(answer.fail, Fail(**self.address, reason=reason, telemetry=self._telemetry()))
             return reason
         return None
@@ -133,7 +133,7 @@ class Shift(Errand):
             worker.stop()
             self.family.end()
             raise turn
-        reply = keys.recordable(turn)
+        reply = redaction.recordable(turn)
         self._keep(reply=reply)
         self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
         self.family.sweep()
@@ -177,14 +177,14 @@ class Shift(Errand):
 
     def _write_down(self, kind: str, text: str) -> None:
         with suppress(OSError), self._file("jsonl").open("a") as transcript:  # no work is worth losing for it
-            transcript.write(json.dumps({"at": now(), "kind": kind, "text": keys.hidden(text)}) + "\n")
+            transcript.write(json.dumps({"at": now(), "kind": kind, "text": redaction.redact(text)}) + "\n")
 
     def _report(self, event: str, **fields: Json) -> None:
         self.driver.report(event, step=self.due.step, claim=self.due.claim, **fields)
 
     def tell(self, kind: str, text: str) -> None:
         self._write_down(kind, text)
-        self._report("activity", kind=kind, text=clip(keys.hidden(text), 2000))
+        self._report("activity", kind=kind, text=clip(redaction.redact(text), 2000))
 
     def spend(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
         for usage in (self.usage, self.driver.budget.usage):
@@ -197,7 +197,9 @@ class Shift(Errand):
         asked = time.monotonic()
         self._questions += 1
         try:
-            return self.driver.ask(Question(self.due.step, keys.hidden(text), options, not options), self.withdrawn)
+            return self.driver.ask(
+                Question(self.due.step, redaction.redact(text), options, not options), self.withdrawn
+            )
         finally:
             self.deadline += time.monotonic() - asked
             self._questions -= 1

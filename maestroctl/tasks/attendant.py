@@ -10,14 +10,13 @@ import json
 import os
 from typing import Callable
 
-from maestroctl.driver import keys
 from maestroctl.driver.contract import Desk, Job, Option, Runtime, Worker, WorkerFailed
 from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.tasks import agents, recall
 from maestroctl.tasks.journal import Task, log
 from maestroctl.tasks.standing import ALWAYS, ASKED, OPENED, OUTPUT, RETURNED, TAKEN
@@ -84,7 +83,7 @@ class _Turn(Worker):
         if not reply:
             raise WorkerFailed("the agent said nothing")
         with self.task.locked():
-            self.task.record({"event": OUTPUT, "text": keys.recordable(reply)})
+            self.task.record({"event": OUTPUT, "text": redaction.recordable(reply)})
             recall.remember(self.task)
 
     def _job_for(self, message: str) -> Job:
@@ -143,7 +142,7 @@ class _Desk:
 
     def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
         """An answer serves once, and only for the very question that it was given to."""
-        question = {"text": keys.recordable(text), "options": [option._asdict() for option in options]}
+        question = {"text": redaction.recordable(text), "options": [option._asdict() for option in options]}
         with self.task.locked() as standing:
             answer = standing.answer
             if answer and all(answer.question[key] == value for key, value in question.items()):

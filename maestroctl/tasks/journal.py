@@ -12,11 +12,10 @@ import os
 from contextlib import contextmanager
 from typing import Iterator
 
-from maestroctl.driver import keys
 from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import files, lock, store
+from maestroctl.system import files, lock, redaction, store
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, Project
 from maestroctl.tasks.standing import CANCELLED, FAILED, LOG, SHOWN, STATUS, Standing
 from maestroctl.verbs.session import now
@@ -150,4 +149,4 @@ def status(word: str, **more: Json) -> Json:
 
 
 def log(kind: str, text: str) -> Json:
-    return {"event": LOG, "kind": kind, "text": keys.recordable(text)}
+    return {"event": LOG, "kind": kind, "text": redaction.recordable(text)}

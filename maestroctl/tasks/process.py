@@ -8,13 +8,13 @@ import threading
 import time
 from contextlib import suppress
 
-from maestroctl.driver import keys, loop
+from maestroctl.driver import loop
 from maestroctl.driver.budget import Budget
 from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.record import Json
 from maestroctl.run import state
 from maestroctl.syntax.values import clip
-from maestroctl.system import assets, leads
+from maestroctl.system import assets, leads, redaction
 from maestroctl.system.project import Project
 from maestroctl.tasks import control
 from maestroctl.tasks.attendant import MAX_IN_LEDGER, Attendant
@@ -82,7 +82,7 @@ def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
 
 
 def _failed(reason: str, **more: Json) -> Json:
-    return status(FAILED, reason=keys.recordable(reason).strip(), **more)
+    return status(FAILED, reason=redaction.recordable(reason).strip(), **more)
 
 
 def _ready_run(context: Context, task: Task) -> Init:

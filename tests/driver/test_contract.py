@@ -2,7 +2,7 @@
 
 import pytest
 
-from maestroctl.driver import keys, loop, roles
+from maestroctl.driver import loop, roles
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime, SetAside, Worker, WorkerFailed
 from maestroctl.driver.errands import Scripts
@@ -10,7 +10,7 @@ from maestroctl.errors import Refused, Setup
 from maestroctl.install.catalog import Role
 from maestroctl.install.hosts import HOSTS
 from maestroctl.run import transition
-from maestroctl.system import store
+from maestroctl.system import redaction, store
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
@@ -88,7 +88,7 @@ def test_a_role_that_cannot_be_read_is_not_taken_for_a_writer(repo):
 
 def test_which_names_are_secret():
     secret = ["PGPASSWORD", "SECRET_KEY_BASE", "GH_TOKEN", "llm_api_key", "SSH_KEY"]
-    assert list(filter(keys.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
+    assert list(filter(redaction.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
 
 
 def test_a_failure_that_the_engine_cannot_take_is_not_paid_for_again(repo, monkeypatch):

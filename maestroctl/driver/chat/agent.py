@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat import arguments
 from maestroctl.driver.chat.approvals import Approvals
 from maestroctl.driver.chat.arguments import schema, text
@@ -20,6 +19,7 @@ from maestroctl.driver.contract import Job, Role, SetAside, WorkerFailed
 from maestroctl.errors import did_you_mean
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip, show
+from maestroctl.system import redaction
 
 MAX_TURNS = 50
 MAX_TOO_LONG = 3  # replies in a row
@@ -164,7 +164,7 @@ class Agent:
 def _wait_for_input(job: Job, given: dict[str, Json]) -> str:
     answer = job.desk.ask(given["question"])
     if answer is None:
-        question = show(keys.hidden(given["question"]), 400)
+        question = show(redaction.redact(given["question"]), 400)
         raise SetAside(
             f"needs a person to answer {question}: go on at a terminal, or give the answer with `note` first"
         )

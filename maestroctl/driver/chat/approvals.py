@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from typing import Iterable
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat.tool import READ, Need, Tool, ToolError
 from maestroctl.driver.contract import ALL, Job, Option, SetAside
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
+from maestroctl.system import redaction
 
 
 class Approvals:
@@ -27,7 +27,7 @@ class Approvals:
         options += [Option("always", f"Always, as with --allow {need.allow}")] * (need.allow != ALL)
         answer = job.desk.ask(f"May it {need.action}?\n{need.details}".rstrip("\n"), tuple(options))
         if answer is None:
-            quoted = f" ({show(keys.hidden(need.details), 120)})" * need.is_brief
+            quoted = f" ({show(redaction.redact(need.details), 120)})" * need.is_brief
             raise SetAside(f"wants to {need.action}{quoted}, which needs a person's approval or --allow {need.allow}")
         if answer == "always" and need.allow != ALL:
             self._allowed.add(need.allow)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import islice
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat.json_schema import faults, flaws
 from maestroctl.driver.chat.tool import ToolError
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, dig
+from maestroctl.system import redaction
 
 
 def schema(*required: str, **properties: dict[str, Json]) -> dict[str, Json]:
@@ -34,7 +34,9 @@ def read(written: str, parameters: Json) -> dict[str, Json]:
     try:
         given = _object(written)
     except ValueError as error:
-        raise ToolError(f"the arguments are not one JSON object ({error}): {clip(keys.hidden(written), 200)}") from None
+        raise ToolError(
+            f"the arguments are not one JSON object ({error}): {clip(redaction.redact(written), 200)}"
+        ) from None
     if any(flaws(parameters)):  # an MCP server's, which must judge for itself
         return given
     for name, value in list(given.items()):

@@ -13,10 +13,9 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from maestroctl.driver import keys
 from maestroctl.driver.contract import Job
 from maestroctl.record import Json
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 
 _CUT_OFF = (
     "Error: this call was cut off while it ran, so it may have done all, some or none of its work. "
@@ -54,11 +53,11 @@ class Conversation:
         """Open a turn, or take up the one that this same message opened."""
         if self._state["running"]:
             self.answer(_CUT_OFF)
-        is_same = keys.hidden(text) == self._state["open"]
+        is_same = redaction.redact(text) == self._state["open"]
         while self.waiting_call() and (not is_same or self._state["altered"]):
             self.answer(_NOT_KEPT if is_same else _CUT_OFF if self._state["child"] else _OVERTAKEN)
         if not is_same:
-            self._add({"role": "user", "content": text}, open=keys.hidden(text), spawned=0)
+            self._add({"role": "user", "content": text}, open=redaction.redact(text), spawned=0)
 
     def hear(self, text: str) -> None:
         self._add({"role": "user", "content": text})
@@ -107,4 +106,4 @@ def _hidden(value: Json) -> Json:
         return {key: _hidden(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_hidden(item) for item in value]
-    return keys.hidden(value) if isinstance(value, str) else value
+    return redaction.redact(value) if isinstance(value, str) else value

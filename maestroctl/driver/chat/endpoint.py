@@ -18,6 +18,7 @@ from maestroctl.driver.chat.reply import Fault, Reply, complaint
 from maestroctl.driver.contract import Desk, Unavailable, WorkerFailed
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_number
+from maestroctl.system import redaction
 
 URL, KEY, MODEL = "LLM_BASE_URL", keys.MODEL_KEY, "LLM_MODEL"
 DEFAULT_URL = "https://openrouter.ai/api/v1"
@@ -54,7 +55,7 @@ class Endpoint:
                 self.hides_cost = as_number(reply.usage.get("cost")) is None
                 return reply
             except Fault as fault:
-                said = f"{self.name}: {keys.quoted(str(fault))}"
+                said = f"{self.name}: {redaction.quoted(str(fault))}"
                 if fault.status and fault.status not in (408, 429) and fault.status < 500:
                     raise _refusal(said, fault.status, request) from None
                 seconds = _pause(said, fault, next(tries))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.driver import keys
+from maestroctl.system import redaction
 
 LIMIT = 25_000
 _END = 12_000  # of each end. Both and a few notes fit the limit, so that nothing is cut twice.
@@ -26,7 +26,7 @@ class Excerpt:
             self._parts, self._size = [whole[:_HELD], whole[-_HELD:]], 2 * _HELD
 
     def __str__(self) -> str:
-        text = keys.recordable("".join(self._parts))
+        text = redaction.recordable("".join(self._parts))
         if len(text) <= LIMIT and not self._dropped:
             return text
         left_out = self._dropped + len(text) - 2 * _END

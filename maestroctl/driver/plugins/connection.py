@@ -10,11 +10,10 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Callable, Mapping
 
-from maestroctl.driver import keys
 from maestroctl.driver.family import Family
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip, dig
-from maestroctl.system import logs
+from maestroctl.system import logs, redaction
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _NO_METHOD = {"code": -32601, "message": "this client has no such method"}
@@ -101,7 +100,7 @@ class Connection:
         self.close()
         for reader in readers:
             reader.join(_LINGER)
-        said = keys.hidden(logs.without_colours(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
+        said = redaction.redact(logs.without_colours(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
         last = [line.strip() for line in said.splitlines() if line.strip()][-5:]
         self._death = f"has exited with {code if code >= 0 else 128 - code}" + f": {' | '.join(last)}" * bool(last)
         self._fail_all(self._death)
@@ -131,7 +130,7 @@ def _result(method: str, reply: Json) -> dict[str, Json]:
     if isinstance(reply, NoAnswer):
         raise reply
     if error := reply.get("error"):
-        raise NoAnswer(f"refused `{method}`: {clip(keys.hidden(as_text(dig(error, ['message']) or error)), 2000)}")
+        raise NoAnswer(f"refused `{method}`: {clip(redaction.redact(as_text(dig(error, ['message']) or error)), 2000)}")
     if not isinstance(result := reply.get("result"), dict):
         raise NoAnswer(f"answered `{method}` with no result")
     return result

@@ -8,7 +8,6 @@ import re
 import shutil
 from pathlib import Path
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
@@ -17,6 +16,7 @@ from maestroctl.driver.family import Overdue
 from maestroctl.driver.plugins import launch, model
 from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.record import Json
+from maestroctl.system import redaction
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")
@@ -74,7 +74,9 @@ class _Program:
             if code == 0:
                 return str(printed)
             how = f"exited with {code}"
-        raise ToolError("\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), keys.hidden(stderr)])))
+        raise ToolError(
+            "\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), redaction.redact(stderr)]))
+        )
 
 
 def _check_schema(schema: dict[str, Json]) -> None:

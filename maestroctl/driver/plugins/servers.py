@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, NamedTuple
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
@@ -23,6 +22,7 @@ from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.errors import closest
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
+from maestroctl.system import redaction
 from maestroctl.system.settings import setting
 from maestroctl.workflow.model import CONFIG_FILE
 
@@ -110,7 +110,7 @@ def start(servers: list[Server], family: Family, tell: Callable[[str], None], ta
         try:
             client, listed = outcome.result()
         except NoAnswer as failure:
-            tell(keys.hidden(f"{server.source}: {server.title} {failure}"))
+            tell(redaction.redact(f"{server.source}: {server.title} {failure}"))
             continue
         for described in listed:
             tools.append(_tool(server, client, described, _free_name(f"{server.name}__{described['name']}", names)))

@@ -6,12 +6,11 @@ import json
 import os
 import re
 
-from maestroctl.driver import keys
 from maestroctl.driver.contract import Job, Worker
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import EXEC, FETCH
 from maestroctl.record import Json
-from maestroctl.system import git
+from maestroctl.system import git, redaction
 
 _FOR_COMMITS = ("objects", "refs", "reftable", "logs")  # not hooks or config, which run outside the sandbox
 _CHOICE_OF_SANDBOX = r"-s.*|--sandbox(=.*)?|--approve-for-me|--dangerously-bypass-approvals-and-sandbox"
@@ -116,13 +115,15 @@ class _Thread(hosted.Piped):
     def _hear_output(self, output: str) -> None:
         self.desk.tell("result", output)
         if complaint := re.search(r"^.*: Read-only file system$", output, re.MULTILINE):
-            self.tell_denial(f"a write ({keys.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None)
+            self.tell_denial(
+                f"a write ({redaction.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None
+            )
 
     def _hear_retry(self, words: str) -> None:
         if retry := re.match(r"Reconnecting\W+(\d*)", words):
             if _status(words) == hosted.NO_LOGIN and retry[1] != "1":  # the first may be with a renewed token
                 raise self.host.failure(words.partition("(")[2] or words, hosted.NO_LOGIN)
-            self.desk.tell("notice", keys.quoted(words))
+            self.desk.tell("notice", redaction.quoted(words))
 
 
 def _status(words: str) -> int | None:

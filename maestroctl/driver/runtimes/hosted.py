@@ -10,13 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from maestroctl.driver import keys
 from maestroctl.driver.contract import Job, Options, Runtime, SetAside, Unavailable, Worker, WorkerFailed
 from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import grants
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.system.project import Project
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
@@ -45,7 +44,7 @@ class Hosted(Runtime):
 
     def secrets(self) -> list[str]:
         """The variables that the model's commands must not see. A provider's key can have any name."""
-        return [name for name in os.environ if name.isidentifier() and (name in self.KEYS or keys.is_secret(name))]
+        return [name for name in os.environ if name.isidentifier() and (name in self.KEYS or redaction.is_secret(name))]
 
     def script(self, name: str, text: str) -> str:
         """The path of a file for the host to run. It lies outside the project, where a worker could rewrite it."""
@@ -71,12 +70,12 @@ class Hosted(Runtime):
         down = "Check the network and the model's service, and try again later."
         cure = down if (status or 0) >= 500 else cures.get(status or 0)
         if cure:
-            return Unavailable(f"{self.TITLE} cannot use its model: {keys.quoted(words)}", cure)
-        return WorkerFailed(f"{self.TITLE} failed: {keys.quoted(words)}")
+            return Unavailable(f"{self.TITLE} cannot use its model: {redaction.quoted(words)}", cure)
+        return WorkerFailed(f"{self.TITLE} failed: {redaction.quoted(words)}")
 
     def false_start(self, words: str) -> Unavailable:
         hint = f"Check any --host-arg, and that `{self.PROGRAM}` is up to date and runs in this folder."
-        return Unavailable(f"{self.TITLE} did not start: {keys.quoted(words)}", hint)
+        return Unavailable(f"{self.TITLE} did not start: {redaction.quoted(words)}", hint)
 
 
 class Conversation(Worker):
@@ -113,7 +112,7 @@ class Conversation(Worker):
             self.hear(event)
         except (KeyError, TypeError) as error:
             message = (
-                f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {keys.quoted(json.dumps(event))}"
+                f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {redaction.quoted(json.dumps(event))}"
             )
             raise Unavailable(message, "Bring both it and Maestro up to date.") from error
 
@@ -194,4 +193,4 @@ def out_of_money() -> SetAside:
 def described(tool: str, arguments: Json) -> str:
     """A tool call, in a line."""
     subject = next((arguments[name] for name in _SUBJECTS if name in arguments), None)
-    return keys.hidden(f"{tool} {subject or json.dumps(arguments, ensure_ascii=False)}")
+    return redaction.redact(f"{tool} {subject or json.dumps(arguments, ensure_ascii=False)}")

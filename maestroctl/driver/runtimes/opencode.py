@@ -10,13 +10,13 @@ import threading
 from contextlib import suppress
 from typing import Iterator
 
-from maestroctl.driver import keys
 from maestroctl.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
 from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import hosted, opencode_rules
 from maestroctl.driver.runtimes.opencode_server import PASSWORD, Rejected, Server
 from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
+from maestroctl.system import redaction
 from maestroctl.system.project import Project
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -133,7 +133,7 @@ class _Session(hosted.Conversation):
             self._answer(facts)
         elif kind == "session.status" and facts["status"]["type"] == "retry":
             retry = facts["status"]
-            self.desk.tell("notice", f"retry {retry['attempt']} of the model: {keys.quoted(retry['message'])}")
+            self.desk.tell("notice", f"retry {retry['attempt']} of the model: {redaction.quoted(retry['message'])}")
         elif kind == "session.error" and dig(facts, ["error", "name"]) != "ContextOverflowError":  # it compacts then
             raise self._failure(facts.get("error", {}))
 

@@ -7,14 +7,13 @@ import stat
 from functools import partial
 from pathlib import Path
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import MUTATE, READ, Need, Tool, ToolError
 from maestroctl.driver.chat.tools import places
 from maestroctl.driver.contract import Job
 from maestroctl.record import Json
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _PATH = text("Absolute, or from the working folder.")
@@ -48,7 +47,7 @@ def _read(job: Job, given: dict[str, Json]) -> str:
     lines = data.splitlines(keepends=True)
     whole = b"".join(lines[given.get("from_line", 1) - 1 : given.get("to_line")]).decode("utf-8-sig", "replace")
     shown = str(Excerpt(whole))
-    if len(shown) < len(keys.hidden(whole)):
+    if len(shown) < len(redaction.redact(whole)):
         return f"{shown}\n[The file has {len(lines):,} lines. Use from_line and to_line to read the rest.]"
     return shown or f"[Nothing. The file has {len(lines):,} lines.]"
 
@@ -75,7 +74,7 @@ def _write(job: Job, given: dict[str, Json]) -> str:
 
 def _refuse_stand_ins(old: str, new: str) -> None:
     """The model has read the file with its keys hidden, and would write it back without them."""
-    shown = keys.hidden(old)
+    shown = redaction.redact(old)
     for stand_in in (f"[{name}]" for name in os.environ.copy()):
         if stand_in in new and shown.count(stand_in) > old.count(stand_in):
             raise ToolError(f"{stand_in} stands for a secret in this file. Use `replace` on the text around it.")

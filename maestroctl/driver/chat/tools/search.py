@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Iterator
 
-from maestroctl.driver import keys
 from maestroctl.driver.chat.arguments import flag, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import READ, Tool, ToolError
@@ -16,6 +15,7 @@ from maestroctl.driver.chat.tools import git, places, programs
 from maestroctl.driver.contract import Job
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
+from maestroctl.system import redaction
 
 MAX_LINE = 400
 _BATCH = 500  # files for one `grep`
@@ -80,7 +80,7 @@ def _search(job: Job, given: dict[str, Json]) -> str:
     grep = ["grep", "-EHIns", *["-i"] * given.get("ignore_case", False), "-e", given["pattern"], "--"]
 
     def take(line: str) -> None:
-        found.add(line if len(line) <= MAX_LINE else f"{clip(keys.hidden(line), MAX_LINE)}\n")
+        found.add(line if len(line) <= MAX_LINE else f"{clip(redaction.redact(line), MAX_LINE)}\n")
 
     for start in range(0, len(names), _BATCH):
         code, stderr = programs.run(job, [*grep, *names[start : start + _BATCH]], job.cwd, take)
