@@ -8,6 +8,10 @@ from maestroctl.errors import Setup
 from maestroctl.record import cached_property
 from maestroctl.system import files
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
 UMBRELLA = "codebase"  # holds the repositories of a workspace
 WORKFLOWS = ".maestro/workflows"
 TRACKED_RUNS = ".maestro/runs"
@@ -21,6 +25,7 @@ _MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestr
 class Project:
     def __init__(self, root: str) -> None:
         self.root = root
+        self.listener: Callable[[str], None] = lambda notice: None  # is told each notice as it comes
         self.notices: list[str] = []  # what the call has mended or noticed on its way. The reply passes them on.
 
     @classmethod
@@ -46,6 +51,7 @@ class Project:
     def notify(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
+            self.listener(notice)
 
     def repository(self) -> str:
         """Git's top level, which may lie above the root. Outside git, the root."""
