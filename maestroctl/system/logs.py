@@ -6,6 +6,7 @@ import os
 
 from maestroctl.syntax import regex
 from maestroctl.system.project import LOCAL
+from maestroctl.system.redaction import Secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +21,8 @@ def path_for_writing(store: RunStore, claim: str, kind: str) -> str:
 
 
 def read_end(path: str, size: int) -> tuple[str, bool]:
-    """The file's last bytes as text, and whether more came before them."""
-    with open(path, "rb") as file:
-        skipped = max(os.fstat(file.fileno()).st_size - size, 0)
-        file.seek(skipped)
-        return file.read(size).decode("utf-8-sig", errors="replace"), skipped > 0
+    """The file's last bytes as redacted text, and whether more came before them."""
+    return Secrets().read_end(path, size)
 
 
 def tail(store: RunStore, claim: str) -> str:
