@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs.agenda import Due
 
 MAX_QUOTED = 600  # of a worker's last words, in the reason for its failure
-_MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "limit")
+_MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "bad_worktree", "limit")
 _MEND = (
     "Your reply was refused: {}.\n"
     "Mend that, and end your new reply with the one JSON object that the task asks for. "

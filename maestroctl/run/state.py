@@ -106,6 +106,10 @@ class Worktree(Record):
     base: str = field(TEXT, "The commit that it was made from.")
     commit: str = field(TEXT, "Its HEAD, as last seen. Empty until it has been made.", default="")
     within: str | None = field(TEXT, "The worktree around it, which it is merged into.", default=None)
+    copy_files: list[str] | None = field(TEXTS, "Its `copy`, if the workflow gives one.", default=None)
+    setup: str | None = field(TEXT, "Its `setup`, if the workflow gives one.", default=None)
+    found_at: str | None = field(TEXT, "Where the run found a named branch. Empty if the run made it.", default=None)
+    retired: bool = field(FLAG, "Whether the run has been started over since.", default=False)
 
     def facts(self) -> dict[str, str]:
         return {key: getattr(self, key) for key in WORKTREE_KEYS}

@@ -12,7 +12,7 @@ from maestroctl.driver.runtimes.grants import EXEC, FETCH
 from maestroctl.record import Json
 from maestroctl.system import git, redaction
 
-_FOR_COMMITS = ("objects", "refs", "reftable", "logs")  # not hooks or config, which run outside the sandbox
+_FOR_COMMITS = ("objects", "refs", "reftable", "logs", "lfs")  # not hooks or config, which run outside the sandbox
 _CHOICE_OF_SANDBOX = r"-s.*|--sandbox(=.*)?|--approve-for-me|--dangerously-bypass-approvals-and-sandbox"
 _STATUSES = {  # its errors are only text
     r"Missing environment variable|log(ging)? ?(in|out)|sign(ing)? in": hosted.NO_LOGIN,
