@@ -15,7 +15,7 @@ from typing import Any, Dict
 
 from maestroctl import record as shapes
 from maestroctl.driver.plugins.model import Plugin, Tool
-from maestroctl.record import Field, ListOf, MapOf, Nested, Record, Shape, Text, field
+from maestroctl.record import Field, ListOf, MapOf, Nested, Number, Record, Shape, Text, field
 from maestroctl.run import ledger
 from maestroctl.run.actions import ACTION
 from maestroctl.run.events import EVENT
@@ -49,7 +49,7 @@ class FailedCall(Record):
 class Ledger(Header):
     """A run's `state.yaml`: a snapshot, and an append-only history."""
 
-    format: int = field(Constant(ledger.FORMAT), "The version of the format.")
+    format: int = field(Number(least=ledger.FORMATS[0], most=ledger.FORMAT), "The version of the format.")
     history: list[Record] = field(ListOf(EVENT, filled=True), "Every event, oldest first.")
     checksum: str = field(Text(pattern="crc32:[0-9a-f]{8}"), "Of all the other values. It catches careless edits.")
 

@@ -11,11 +11,12 @@ from maestroctl.run.decisions import EVIDENCE
 from maestroctl.run.events import Completed, Pinning, Ran, Started, Upgraded
 from maestroctl.run.facts import UNHASHED
 from maestroctl.run.state import TABLES
+from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
 from maestroctl.workflow.model import PERSON
 
 if TYPE_CHECKING:
-    from maestroctl.record import Json
+    from maestroctl.record import Json, Record
     from maestroctl.run.events import Event
     from maestroctl.run.state import State
     from maestroctl.workflow.model import Flow
@@ -54,12 +55,21 @@ def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | N
         return str(fault)
     if not last:
         return "the history is empty"
-    differing = _differences(state, last[0])
-    return (
-        f"the history does not give the snapshot: it differs in {clip(', '.join(differing), 300)}"
-        if differing
-        else None
-    )
+    if differing := _differences(state, last[0]):
+        return f"the history does not give the snapshot: it differs in {clip(', '.join(differing), 300)}"
+    return _break_in_the_chain(state)
+
+
+def _break_in_the_chain(state: State) -> str | None:
+    """Only the events that a run had in format 1, which come first, have no chain."""
+    before, is_chained = b"", False
+    for number, line in enumerate(ledger.event_lines(state), 1):
+        event = ledger.event_of(line)
+        is_chained = is_chained or bool(event.chain or getattr(event, "id", ""))
+        if is_chained and event.chain != ledger.digest(before):
+            return f"event {number} does not follow from the one before it, which has been changed or removed"
+        before = f"{line}\n".encode()
+    return None
 
 
 def _course(event: Event) -> list[tuple[object, ...]]:
@@ -72,9 +82,14 @@ def _course(event: Event) -> list[tuple[object, ...]]:
 def _differences(first: State, second: State) -> list[str]:
     found = [key for key in {**first.dump(), **second.dump()} if first.dump().get(key) != second.dump().get(key)]
     for name in TABLES:
-        ours, theirs = getattr(first, name).lines(), getattr(second, name).lines()
-        found += [f"{name}.{key}" for key in sorted({*ours, *theirs}) if ours.get(key) != theirs.get(key)]
+        ours, theirs = getattr(first, name), getattr(second, name)
+        changed = sorted(ours.changes_since(theirs))  # format 1 has large outputs in the line itself
+        found += [f"{name}.{key}" for key in changed if _text_of(ours.get(key)) != _text_of(theirs.get(key))]
     return found
+
+
+def _text_of(row: Record | None) -> str:
+    return jsontext.encode(row and row.dump(), sort=True)
 
 
 def evidence(state: State) -> dict[str, list[dict[str, Json]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from maestroctl.run import ledger
@@ -22,6 +23,11 @@ _SIDE = r"(?:(?![<|=>]{7}\s).*\n)*"  # stops at any marker, so that a conflict l
 _CONFLICT = re.compile(
     rf"^<{{7}}(?: .*)?\n({_SIDE})(?:\|{{7}}(?: .*)?\n{_SIDE})?={{7}}\n({_SIDE})>{{7}}(?: .*)?$\n?", re.MULTILINE
 )
+
+
+def read_any(data: bytes) -> State:
+    """Raises Damaged."""
+    return ledger.loads(data) or read(data.decode(errors="replace"))
 
 
 def read(text: str) -> State:
@@ -87,11 +93,13 @@ def _tree(text: str) -> yaml.Mapping:
 
 def _canonical(document: Json) -> bytes | None:
     """The canonical text of these values, if they match their checksum."""
-    if document["format"] != ledger.FORMAT or document.keys() - _KEYS:
+    if document["format"] not in ledger.FORMATS or document.keys() - _KEYS:
         return None
     try:
-        tables = {name: {key: row_line(key, row) for key, row in document.get(name, {}).items()} for name in TABLES}
-        text = b"".join(ledger.compose(document, tables, map(ledger.history_line, document.get("history", ()))))
+        encode = partial(jsontext.encode, sort=True)
+        tables = {name: {k: row_line(k, encode(row)) for k, row in document.get(name, {}).items()} for name in TABLES}
+        history = [ledger.history_line(encode(event)) for event in document.get("history", ())]
+        text = b"".join(ledger.compose(document, tables, history, document["format"]))
     except (AttributeError, TypeError, ValueError):  # a value of a kind that no ledger has
         return None
     return text if text.endswith(f'"{document["checksum"]}"\n'.encode()) else None

@@ -6,7 +6,6 @@ from maestroctl import Deferred
 from maestroctl.errors import Refused, Setup
 from maestroctl.run import claims, holds, ledger, moves, results
 from maestroctl.run.events import (
-    EVENT,
     Answer,
     Chose,
     Completed,
@@ -17,6 +16,7 @@ from maestroctl.run.events import (
     Pinning,
     Ran,
     Rebased,
+    Reconciled,
     Reset,
     Restarted,
     Resumed,
@@ -51,18 +51,15 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     `state` is None for the first event. Without `files`, what the event recorded about them is used.
     Raises Refused, or Setup for inputs that do not fit, if the event is not allowed.
     """
-    event = event.copy()
+    if isinstance(event, Reconciled):
+        assert state
+        return reconcile(state, event)
     files = files or Files(event.files, event.texts, event.answers)
     if isinstance(event, Started):
-        new = State(slug=event.slug, folder=event.folder, epoch=event.epoch, created_at=event.at, seq=0, tick=0)
-        new.mode = event.mode
-    else:
-        assert state
-        new = state.copy()
-    if not event.seq:  # else it is being replayed
-        event.chain = ledger.head(new)
-    new.seq = event.seq = new.seq + 1
-    new.updated_at = event.at
+        state = State(slug=event.slug, id=event.id, folder=event.folder, epoch=event.epoch, mode=event.mode)
+        state.created_at, state.seq, state.tick = event.at, 0, 0
+    assert state
+    new, event = _next_in_line(state, event)
     t = Transition(flow, new, event, files)
     if isinstance(event, Noted):
         _note(t, event)
@@ -74,7 +71,27 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
         _settle(t, event, was_blocked)
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
     event.answers = list(files.answers)
-    new.history = (*new.history, ledger.history_line(EVENT.dump(event)))
+    ledger.add_to_history(new, event)
+    return new, event
+
+
+def reconcile(state: State, event: Reconciled) -> tuple[State, Event]:
+    """`apply`, for the one event that needs no workflow."""
+    new, recorded = _next_in_line(state, event)
+    new.tick = max(new.tick, event.tick)
+    for path in event.reissued:
+        new.attempts.edit(path).claim = new.next_claim()
+    ledger.add_to_history(new, recorded)
+    return new, recorded
+
+
+def _next_in_line(state: State, event: Event) -> tuple[State, Event]:
+    """Copies of both, with the event's place in the history filled in."""
+    new, event = state.copy(), event.copy()
+    if not event.seq:  # else it is being replayed
+        event.chain = ledger.head(state)
+    new.seq = event.seq = new.seq + 1
+    new.updated_at = event.at
     return new, event
 
 

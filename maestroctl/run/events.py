@@ -16,7 +16,7 @@ from maestroctl.record import (
     Variant,
     field,
 )
-from maestroctl.run.state import MODE, RECOVERY, STATUS, Question, Snapshot
+from maestroctl.run.state import MODE, RECOVERY, STATUS, HoldsOutputs, Question, Snapshot
 from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
@@ -74,6 +74,10 @@ class Started(Pinning):
     """`init` made the run."""
 
     slug: str = field(TEXT, "The run's name.")
+    id: str = field(TEXT, "Drawn at random.", default="")
+    replaces: dict[str, int] = field(
+        MapOf(WHOLE), "The earlier runs of this slug, by their first event's digest, and how far each got.", default={}
+    )
     folder: str = field(TEXT, "The run's folder.")
     epoch: int = field(WHOLE, "Which run of this slug it is.")
     mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
@@ -146,6 +150,17 @@ class Noted(Event):
     step: str | None = field(TEXT, "The step that it is about.", default=None)
 
 
+@EVENT.case("reconciled")
+class Reconciled(Event):
+    """`repair` chose this side of a run that had gone two ways."""
+
+    dropped: list[dict[str, Json]] = field(ListOf(OBJECT), "The other side's events. They count for nothing here.")
+    tick: int = field(WHOLE, "The other side's last tick, so that none of its claims is issued again.")
+    reissued: list[str] = field(
+        TEXTS, "The steps that get a new claim, since both sides had issued theirs.", default=[]
+    )
+
+
 class Answer(Event):
     """An event that answers an attempt or a question."""
 
@@ -157,7 +172,7 @@ class Answer(Event):
 
 
 @EVENT.case("completed")
-class Completed(Answer):
+class Completed(Answer, HoldsOutputs):
     """An agent's result."""
 
     RESULT = ("outputs", "unchanged")
@@ -167,7 +182,7 @@ class Completed(Answer):
 
 
 @EVENT.case("ran")
-class Ran(Answer):
+class Ran(Answer, HoldsOutputs):
     """A script's or a check's result. Its output text is never here."""
 
     RESULT = ("exit_code", "outputs", "fault")

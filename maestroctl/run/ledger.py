@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import zlib
 
+from maestroctl import Deferred
 from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, State
 from maestroctl.run.table import MISSHAPEN, Garbled, Table
@@ -22,13 +23,20 @@ if TYPE_CHECKING:
     from typing import Iterable
 
     from maestroctl.record import Json
+    from maestroctl.run import outputs
     from maestroctl.run.events import Event
     from maestroctl.run.state import Chunk
+    from maestroctl.run.table import RunFiles
+else:
+    outputs = Deferred("run.outputs")
 
-FORMAT = 1
-_FIRST_LINE = b"format: %d\n" % FORMAT
+FORMAT = 2
+FORMATS = (1, 2)  # format 1 has no id, no chain and no stored outputs, and is read as it is
+_FIRST_LINE = b"format: %d\n"
+_FIRST_LINES = tuple(_FIRST_LINE % number for number in FORMATS)
 _LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
 _HISTORY = b"\nhistory:\n"
+_STORED = '"stored": ['
 _REQUIRED = {key for key, declared in State.FIELDS.items() if declared.required}
 
 
@@ -40,7 +48,7 @@ class Damaged(Exception):
         self.cause = cause
 
 
-def _last_line(*body: Chunk) -> bytes:
+def _checksum_line(*body: Chunk) -> bytes:
     crc = 0
     for part in body:
         crc = zlib.crc32(part, crc)
@@ -48,20 +56,26 @@ def _last_line(*body: Chunk) -> bytes:
 
 
 def sealed(*body: Chunk) -> list[Chunk]:
-    return [*body, _last_line(*body)]
+    return [*body, _checksum_line(*body)]
 
 
-def compose(header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[Chunk]) -> list[Chunk]:
+def compose(
+    header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[Chunk], format: int = FORMAT
+) -> list[Chunk]:
     """A table has the line of each key."""
     parts = [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in State.FIELDS if key in header]
     parts += [
         "\n".join((f"{name}:", *map(rows.__getitem__, sorted(rows)), "")) for name, rows in tables.items() if rows
     ]
-    return sealed(_FIRST_LINE, *map(str.encode, parts), _HISTORY[1:], *history)
+    return sealed(_FIRST_LINE % format, *map(str.encode, parts), _HISTORY[1:], *history)
 
 
-def history_line(event: dict[str, Json]) -> bytes:
-    return f"- {jsontext.encode(event, sort=True)}\n".encode()
+def history_line(event: str) -> bytes:
+    return f"- {event}\n".encode()
+
+
+def add_to_history(state: State, event: Event) -> None:
+    state.history = (*state.history, history_line(state.files.encode(EVENT.dump(event))))
 
 
 def dumps(state: State) -> bytes:
@@ -75,10 +89,10 @@ def chunks(state: State) -> list[Chunk]:
 def header_of(data: bytes) -> dict[str, Json] | None:
     """If this is a canonical text."""
     end = len(data) - _LAST_LINE_BYTES
-    if not data.startswith(_FIRST_LINE) or data[end:] != _last_line(memoryview(data)[:end]):
+    if not data.startswith(_FIRST_LINES) or data[end:] != _checksum_line(memoryview(data)[:end]):
         return None
     try:
-        lines = data[len(_FIRST_LINE) : _end_of_header(data)].decode().split("\n")
+        lines = data[len(_FIRST_LINES[0]) : _end_of_header(data)].decode().split("\n")
         header = jsontext.read('{"' + ',"'.join([line.replace(": ", '": ', 1) for line in lines]) + "}")
     except ValueError:
         return None
@@ -98,7 +112,7 @@ def loads(data: bytes) -> State | None:
     try:
         state = State.load(header)
         for name, rows in _tables(str(view[_end_of_header(data) : middle], "utf-8").split("\n")[1:]).items():
-            setattr(state, name, Table(TABLES[name], rows))
+            setattr(state, name, Table(TABLES[name], state.files, rows))
     except MISSHAPEN:
         return None
     state.history = (view[middle + len(_HISTORY) : -_LAST_LINE_BYTES],)
@@ -118,20 +132,27 @@ def _tables(lines: list[str]) -> dict[str, dict[str, str]]:
     return tables
 
 
-def decode_all(state: State) -> None:
+def check_lines(state: State) -> None:
     """Raises Garbled now, if any later call would."""
     for name in TABLES:
-        getattr(state, name).items()
-    events(state)
+        getattr(state, name).check_lines()
+    for line in event_lines(state):
+        event_of(line)
 
 
 def history_text(state: State) -> str:
     return b"".join(state.history).decode(errors="replace")
 
 
-def _event(line: str) -> Event:
+def event_lines(state: State) -> list[str]:
+    return history_text(state).split("\n")[:-1]
+
+
+def event_of(line: str, files: RunFiles | None = None) -> Event:
+    """Without `files`, a large output is left as its file's name."""
     try:
-        event: Event = EVENT.load(jsontext.read(line[2:] if line.startswith("- ") else ""))
+        data = jsontext.read(line[2:] if line.startswith("- ") else "")
+        event: Event = EVENT.load(files.fill(data) if files else data)
     except MISSHAPEN:
         raise Garbled(line) from None
     return event
@@ -140,25 +161,49 @@ def _event(line: str) -> Event:
 def events(state: State, **having: str) -> list[Event]:
     """The history, or the events whose fields have these values. Only lines that may match are decoded."""
     marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]
-    lines = history_text(state).split("\n")[:-1]
+    lines = event_lines(state)
     for mark in marks:
         lines = [line for line in lines if mark in line]
-    return [event for event in map(_event, lines) if having.items() <= vars(event).items()]
+    found = (event_of(line, state.files) for line in lines)
+    return [event for event in found if having.items() <= vars(event).items()]
 
 
 def events_after(state: State, seq: int) -> list[Event]:
     count = max(state.seq - seq, 0)
     lines = history_text(state).rsplit("\n", count + 1)[-count - 1 : -1]
-    return list(map(_event, lines))
+    return [event_of(line, state.files) for line in lines]
 
 
 def latest(state: State) -> Event:
-    return _event(last_event_line(state).decode(errors="replace"))
+    return event_of(last_event_line(state).decode(errors="replace"), state.files)
+
+
+def file_names(state: State) -> list[str]:
+    """The files of the run's folder that it names: each definition that it has pinned, and each large output."""
+    rows = [line for name in ("frames", "steps") for line in getattr(state, name).lines().values() if _STORED in line]
+    lines = [line for line in event_lines(state) if _STORED in line or '"pin": ' in line]
+    names = []
+    for line in (*rows, *lines):
+        try:
+            data = jsontext.read(line[line.index("{") :])
+            names += [name for _, _, name in outputs.references(data)]
+            names += [pinned_name(data["pin"])] if "pin" in data and data["pin"].isalnum() else []
+        except MISSHAPEN:
+            raise Garbled(line) from None
+    return list(dict.fromkeys(names))
+
+
+def pinned_name(pin: str) -> str:
+    return f"pinned/{pin}.json"
 
 
 def last_event_line(state: State) -> bytes:
-    """Only the end of the history is copied."""
-    chunk, size = state.history[-1] if state.history else b"", 4096
+    return _last_line_of(state.history[-1] if state.history else b"")
+
+
+def _last_line_of(chunk: Chunk) -> bytes:
+    """Only the chunk's end is copied."""
+    size = 4096
     while (start := (end := bytes(chunk[-size:])).rfind(b"\n", 0, -1)) < 0 and size < len(chunk):
         size *= 8
     return end[start + 1 :]
@@ -172,3 +217,22 @@ def digest(line: bytes) -> str:
 def head(state: State) -> str:
     """The digest of the latest event. That holds the digest of the one before, so it stands for the whole history."""
     return digest(last_event_line(state))
+
+
+def head_of(data: bytes) -> str:
+    """`head`, from a canonical text."""
+    return digest(_last_line_of(memoryview(data)[:-_LAST_LINE_BYTES]))
+
+
+def has_event(state: State, wanted: str) -> bool:
+    """Whether the history holds the event with this digest. One of format 1 is found only if it is the latest."""
+    if head(state) == wanted:
+        return True
+    mark = f'"chain": "{wanted}"'
+    return any(event_of(line).chain == wanted for line in event_lines(state) if mark in line)
+
+
+def follows(later: State, earlier: State) -> bool:
+    """Whether `apply` has made one of the other, in this process."""
+    known = len(earlier.history)
+    return len(later.history) >= known and later.history[known - 1] is earlier.history[-1]

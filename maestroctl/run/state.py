@@ -18,7 +18,7 @@ from maestroctl.record import (
     Text,
     field,
 )
-from maestroctl.run.table import Table
+from maestroctl.run.table import RunFiles, Table
 from maestroctl.workflow.model import HUMAN, MODES, STATUSES, WORKTREE_KEYS
 
 TYPE_CHECKING = False
@@ -44,6 +44,14 @@ MODE = Choice(*MODES)
 TEXT_OR_NULL = Text(nullable=True)
 
 
+class HoldsOutputs(Record):
+    """A row or an event whose large outputs may be stored in files. Only its line in the ledger has this field."""
+
+    stored: list[list[Json]] = field(
+        ListOf(ListOf(VALUE)), "The places that hold a file's name in place of a large output.", default=[]
+    )
+
+
 class Result(Record):
     """What a step gave on a visit that has been reset since."""
 
@@ -52,7 +60,7 @@ class Result(Record):
     carried: int | None = field(WHOLE, "The tick of the return that left it readable everywhere.", default=None)
 
 
-class Step(Record):
+class Step(HoldsOutputs):
     """A node at one path."""
 
     type: str = field(TEXT, "The node's type.")
@@ -79,7 +87,7 @@ class Step(Record):
     worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
 
 
-class Frame(Record):
+class Frame(HoldsOutputs):
     """One sequence of steps: the top level, a subworkflow or a branch."""
 
     status: str = field(STATUS, "Where it stands.")
@@ -233,6 +241,7 @@ class Header(Record):
     """What is true of the run as a whole."""
 
     slug: str = field(TEXT, "The run's name.")
+    id: str = field(TEXT, "Tells it from every other run of that name. A run of format 1 has none.", default="")
     status: str = field(RUN_STATUS, "Where it stands.")
     mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
     workflow: str = field(TEXT, "The workflow's file, from the root.")
@@ -271,21 +280,22 @@ class State(Header):
 
     def __init__(self, **header: Any) -> None:
         super().__init__(**header)
-        self.notes = Table(Note)  # by seq
-        self.worktrees = Table(Worktree)  # by name; their work outlasts a start over
+        self.files = RunFiles()
+        self.notes = Table(Note, self.files)  # by seq
+        self.worktrees = Table(Worktree, self.files)  # by name; their work outlasts a start over
         self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
         self.start_over()
 
     def start_over(self) -> None:
-        self.attempts = Table(Attempt)  # by step
-        self.questions = Table(Question)  # by step or branch
-        self.frames = Table(Frame)
-        self.steps = Table(Step)
-        self.artifacts = Table(Proof)  # by step
-        self.approvals = Table(Proof)  # by gate, while its choice stands
-        self.feedback = Table(Feedback)  # by tick
-        self.decisions = Table(Decision)  # by tick
-        self.frozen = Table(Frozen)  # MEMORY, and each pack by its name
+        self.attempts = Table(Attempt, self.files)  # by step
+        self.questions = Table(Question, self.files)  # by step or branch
+        self.frames = Table(Frame, self.files)
+        self.steps = Table(Step, self.files)
+        self.artifacts = Table(Proof, self.files)  # by step
+        self.approvals = Table(Proof, self.files)  # by gate, while its choice stands
+        self.feedback = Table(Feedback, self.files)  # by tick
+        self.decisions = Table(Decision, self.files)  # by tick
+        self.frozen = Table(Frozen, self.files)  # MEMORY, and each pack by its name
 
     def restore(self, snapshot: Snapshot) -> None:
         self.status, self.created_at, self.tick = snapshot.status, snapshot.created_at, snapshot.tick

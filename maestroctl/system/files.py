@@ -22,6 +22,15 @@ def read_bytes(path: str) -> bytes | None:
         return None
 
 
+def stat_of(path: str) -> tuple[int, ...] | None:
+    """Changes whenever the file does. None if there is no such file."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
 def fingerprint(data: bytes | None) -> str | None:
     """Tells whether a file was edited. `hashlib` would cost every call 3 ms to import."""
     return None if data is None else f"{len(data)}-{zlib.crc32(data):x}-{zlib.adler32(data):x}"
@@ -45,6 +54,12 @@ def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None)
     make_durably(folder)
     _replace(path, data, sync=True, mode=mode)
     sync(folder)
+
+
+def write_unharmed(path: str, data: bytes | list[Chunk]) -> None:
+    """After a crash the file is whole, but it may be the old one even if this has returned."""
+    make_durably(os.path.dirname(path))
+    _replace(path, data, sync=True, mode=None)
 
 
 def rewrite(path: str, data: bytes) -> None:
@@ -74,7 +89,7 @@ def _replace(path: str, data: bytes | list[Chunk], *, sync: bool, mode: int | No
                 file.writelines(data if isinstance(data, list) else [data])
                 file.flush()
                 if sync:
-                    os.fsync(file.fileno())
+                    flush(file.fileno())
                 os.replace(draft, path)
             except BaseException:
                 if _is_at(draft, file):
@@ -114,6 +129,11 @@ def make_durably(folder: str) -> None:
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def flush(descriptor: int) -> None:
+    """Wait until what was written is on the disk."""
+    os.fsync(descriptor)

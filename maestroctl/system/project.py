@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 
 from maestroctl.errors import Setup
@@ -104,28 +105,33 @@ class Project:
 
     def private_for_writing(self, *parts: str) -> str:
         """The first of those places that this process can write in, with its folders made."""
-        if self.git_home and _can_write_in(os.path.dirname(path := os.path.join(self.git_home, *parts))):
-            return path
-        if not os.path.isdir(self.path(PRIVATE)):
-            files.make_durably(os.path.dirname(self.local_for_writing("private")) + "/private")
+        path = os.path.join(self._private_home, *parts)
+        if not os.path.isdir(os.path.dirname(path)):
+            if self._private_home != self.git_home:
+                self._make_private_folder()
+            files.make_durably(os.path.dirname(path))
+        return path
+
+    @cached_property
+    def _private_home(self) -> str:
+        """Some sandboxes refuse only the write itself, so one is tried. A full disk is no reason to go elsewhere."""
+        if self.git_home:
+            try:
+                files.make_durably(self.git_home)
+                os.close(os.open(f"{self.git_home}/writable", os.O_WRONLY | os.O_CREAT, 0o666))
+                return self.git_home
+            except OSError as error:
+                if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+                    raise
+        return self.path(PRIVATE)
+
+    def _make_private_folder(self) -> None:
+        """`git clean` and `git stash` leave alone what looks like a repository."""
+        self.local_for_writing("private")
         if self.git_home and not os.path.exists(self.path(PRIVATE, ".git/HEAD")):
-            for name in ("objects", "refs"):  # `git clean` and `git stash` leave alone what looks like a repository
-                os.makedirs(self.path(PRIVATE, ".git", name), exist_ok=True)
+            for name in ("objects", "refs"):
+                files.make_durably(self.path(PRIVATE, ".git", name))
             files.write_whole(self.path(PRIVATE, ".git/HEAD"), b"ref: refs/heads/none\n")
-        files.make_durably(os.path.dirname(self.path(PRIVATE, *parts)))
-        return self.path(PRIVATE, *parts)
-
-
-def _can_write_in(folder: str) -> bool:
-    """It is made if need be. A full disk is an error, and no reason to write elsewhere."""
-    nearest = next(each for each in _upward(folder) if os.path.isdir(each))
-    if not os.access(nearest, os.W_OK):
-        return False
-    try:
-        files.make_durably(folder)
-    except PermissionError:
-        return False
-    return True
 
 
 def _linked_git_folder(checkout: str) -> str | None:

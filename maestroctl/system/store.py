@@ -2,34 +2,48 @@
 
 <folder>/state.yaml                the ledger; <folder> is .maestro/runs/<slug> or .maestro/local/runs/<slug>
 <folder>/pinned/<pin>.json         each definition that the run has had
+<folder>/outputs/<hash>.json       each large output
+<private>/runs/<slug>/             this checkout's record of all three; see `journal`
 .maestro/local/locks/<slug>.lock   held for each write; apart from the ledger, whose inode every write replaces
-.maestro/local/last/<slug>.yaml    the last ledger written here, for `repair`
-.maestro/local/logs/<slug>/        scripts' output and locks, by claim
+.maestro/local/logs/<slug>/        scripts' output, by claim
 .maestro/local/prompts/<slug>/     long prompts, by claim
 .maestro/local/cache/<slug>.*      what may be deleted at any time
+
+Git may change the folder at any moment, so each load compares the ledger with the record, and takes the one that has
+all that the other has. A write goes to the ledger first. Whoever reads the record first and then finds the ledger
+behind it therefore knows that no write is to blame, and needs no lock.
 """
 
 from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.run import ledger
 from maestroctl.run.state import DONE, FAILED
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
-from maestroctl.system import files, lock
+from maestroctl.system import files, journal, lock
+from maestroctl.system.journal import Tip
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
+    from maestroctl.run import damage
     from maestroctl.run.state import Chunk, State
+    from maestroctl.system import attachments, versions
     from maestroctl.system.project import Project
     from maestroctl.workflow.model import Flow
+else:
+    damage = Deferred("run.damage")  # brings in the YAML reader, which a canonical ledger does not need
+    attachments = Deferred("system.attachments")
+    versions = Deferred("system.versions")
 
 LEDGER = "state.yaml"
 MAX_SLUG = 160
+ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
 _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
@@ -38,40 +52,66 @@ def is_slug(text: str) -> bool:
 
 
 def slugs(project: Project, or_lost: bool = False) -> list[str]:
-    """A run is lost if its pinned definitions are left without a ledger. Background tasks are left out."""
+    """The runs that have a ledger, and the unfinished ones that only the record has. Background tasks are left out.
+
+    A run is lost if its pinned definitions are left without a ledger.
+    """
     marks = (LEDGER, "pinned")[: 1 + or_lost]
     homes = [home for home in map(project.path, (TRACKED_RUNS, LOCAL_RUNS)) if os.path.isdir(home)]
     names = ((home, name) for home in homes for name in os.listdir(home))
     found = {name for home, name in names for mark in marks if os.path.lexists(f"{home}/{name}/{mark}")}
+    for name in filter(is_slug, journal.recorded_slugs(project) - found):
+        if (tips := RunStore(project, name).tips()) and not any(tip.is_over for tip in tips):
+            found.add(name)
     return sorted(filter(is_slug, found - set(task_ids(project))))
 
 
 def task_ids(project: Project) -> list[str]:
     home = project.path(LOCAL_RUNS)
     names = os.listdir(home) if os.path.isdir(home) else []
-    return sorted(name for name in names if is_slug(name) and os.path.exists(f"{home}/{name}/task.jsonl"))
+    return sorted(name for name in names if is_slug(name) and _is_task(project, name))
+
+
+def _is_task(project: Project, slug: str) -> bool:
+    return os.path.exists(f"{project.root}/{LOCAL_RUNS}/{slug}/task.jsonl")
 
 
 def read_ledger(data: bytes) -> State:
     """Raises Damaged."""
-    state = ledger.loads(data)
-    if state is None:
-        from maestroctl.run import damage  # brings in the YAML reader, which a canonical ledger does not need
-
-        state = damage.read(data.decode(errors="replace"))
-    return state
+    return ledger.loads(data) or damage.read_any(data)
 
 
 def is_classic(data: bytes) -> bool:
     try:
         read_ledger(data)
-    except ledger.Damaged as damage:
-        return damage.cause == "classic"
+    except ledger.Damaged as fault:
+        return fault.cause == "classic"
     return False
 
 
 def upgrade_hint(slug: str) -> str:
     return f"`maestroctl upgrade-run --slug {slug}` shows how to take it over. Or start anew with init --force."
+
+
+class Found:
+    """A run, and how the ledger and the record stood to it when it was read."""
+
+    def __init__(self, state: State, size: int, written: str | None, is_recorded: bool) -> None:
+        self.state = state
+        self.size = size  # of the ledger, in bytes
+        self.written = written  # the digest of the ledger's latest event; None if there is no ledger
+        self.is_recorded = is_recorded
+        self.setback: str | None = None  # what git has done to the ledger, in words
+        self.loss: str | None = None  # what the record had that the ledger has set aside, in words
+        self.stamp: object = None
+
+    @property
+    def is_written(self) -> bool:
+        return self.written == ledger.head(self.state)
+
+    @property
+    def is_in_step(self) -> bool:
+        return self.is_recorded and self.is_written
 
 
 class RunStore:
@@ -82,69 +122,206 @@ class RunStore:
         self.project = project
         self.slug = slug
         self.folders = [f"{TRACKED_RUNS}/{slug}", f"{LOCAL_RUNS}/{slug}"]
-        self.last_written = f"{project.root}/{LOCAL}/last/{slug}.yaml"
-        self._known: tuple[list[Chunk], State] | None = None
+        self.tracked_ledger = f"{self.folders[0]}/{LEDGER}"
+        self.journals = project.private_paths(f"runs/{slug}/{journal.NAME}")
+        self.defers = False  # whether a large ledger may wait for `mend` to be written
+        self._found: Found | None = None
 
-    def folder(self) -> str | None:
+    # Where the run is
+
+    def ledger_folder(self) -> str | None:
         """Where the run's ledger is, be it sound or not."""
         return next((f for f in self.folders if os.path.lexists(self.project.path(f, LEDGER))), None)
+
+    def folder(self) -> str | None:
+        """Where the run's ledger is, or was until something removed it. None if there is no such run."""
+        if (folder := self.ledger_folder()) or not self.tips():
+            return folder
+        return next((version.state.folder for version in versions.furthest(versions.recorded(self))), None)
 
     def folder_for(self, flow: Flow) -> str:
         return self.folders[flow.workflow.state == "local"]
 
     def existing_folder(self) -> str:
-        folder = self.folder()
-        if folder:
+        if folder := self.folder():
             return folder
+        raise self._no_run()
+
+    def _no_run(self) -> Setup:
         message = f"there is no run `{self.slug}`{did_you_mean(self.slug, slugs(self.project))}"
-        if os.path.exists(self.last_written):
-            raise Setup("no_run", message, f"There was one here: `maestroctl repair --slug {self.slug}` restores it.")
-        raise Setup("no_run", message, "`maestroctl runs` lists the runs, and init with --workflow starts one.")
+        return Setup("no_run", message, "`maestroctl runs` lists the runs, and init with --workflow starts one.")
 
     def lock(self) -> lock.Lock:
         busy = f"another process holds the lock of `{self.slug}`"
-        return lock.wait_for(self.project.local_for_writing("locks", f"{self.slug}.lock"), busy)
+        return lock.wait_for_named(self.project, f"{self.slug}.lock", busy)
+
+    # Reading
+
+    def stamp(self) -> object:
+        """A cheap value that changes whenever the run does."""
+        ledgers = (f"{self.project.root}/{folder}/{LEDGER}" for folder in self.folders)
+        return tuple(map(files.stat_of, (*self.journals, *ledgers)))
+
+    def tips(self) -> list[Tip]:
+        return list(filter(None, map(journal.tip_of, self.journals)))
 
     def load(self) -> State:
-        folder = self.existing_folder()
-        data = files.read_bytes(self.project.path(folder, LEDGER)) or b""
-        if self._known is None or b"".join(self._known[0]) != data:
-            try:
-                state = read_ledger(data)
-                if state.folder != folder:
-                    raise ledger.Damaged("moved", f"belongs in {state.folder}/")
-            except ledger.Damaged as damage:
-                raise Setup("bad_ledger", f"{folder}/{LEDGER} {damage}", self._cure(damage.cause)) from None
-            self._known = [data], state
-        return self._known[1]
+        """The run as it really stands. It writes nothing, and says so if the ledger is not what it gives."""
+        found = self.find()
+        if found.setback:
+            repair = f"`maestroctl repair --slug {self.slug}`"
+            self.project.notify(f"{found.setback}. This is read from the record, and {repair} puts it back.")
+        if found.loss:
+            self.project.notify(found.loss)
+        return found.state
+
+    def find(self) -> Found:
+        """Raises Setup if there is no such run, if its ledger is damaged, or if that has diverged from the record."""
+        stamp, found = self.stamp(), self._found
+        if found is None or found.stamp != stamp:
+            tips = self.tips()
+            found = self._read(tips)
+            if found is None or not all(tip.head == found.written for tip in tips):
+                found = self._compare(tips, found)
+            found.stamp, self._found = stamp, found
+        return found
+
+    def _read(self, tips: list[Tip]) -> Found | None:
+        """The ledger alone."""
+        folder = self.ledger_folder()
+        if folder is None:
+            return None
+        data = files.read_bytes(self.project.path(folder, LEDGER))
+        if data is None and not os.path.lexists(self.project.path(folder, LEDGER)):
+            return None
+        try:
+            state = self.with_files(read_ledger(data or b""))
+            if state.folder != folder:
+                raise ledger.Damaged("moved", f"belongs in {state.folder}/")
+        except ledger.Damaged as fault:
+            if fault.cause == "conflict":
+                raise versions.in_conflict(self, folder) from None
+            raise Setup("bad_ledger", f"{folder}/{LEDGER} {fault}", self._cure(fault.cause)) from None
+        head = ledger.head(state)
+        is_recorded = any(tip.head == head for tip in tips) or _is_task(self.project, self.slug)
+        return Found(state, len(data or b""), head, is_recorded)
+
+    def _compare(self, tips: list[Tip], found: Found | None) -> Found:
+        if found and all(ledger.has_event(found.state, tip.head) for tip in tips):
+            return found  # it is ahead, or a sandbox has left one of two journals behind
+        records, found = versions.recorded(self), self._read(tips)
+        in_ledger = [versions.Version(LEDGER, found.state)] if found else []
+        best = versions.furthest([*in_ledger, *records])
+        if not best:
+            raise self._no_run()
+        if len(best) > 1:
+            raise versions.diverged(self, best)
+        state = best[0].state
+        if found and state is found.state:
+            found.loss = versions.dropped_by(state, versions.furthest(records))
+            return found
+        behind = Found(state, found.size, found.written, True) if found else Found(state, 0, None, True)
+        if not any(tip.written == behind.written != tip.head for tip in self.tips()):  # else it is yet to be written
+            behind.setback = versions.setback(found.state if found else None, state)
+        return behind
 
     def header_if_over(self) -> dict[str, Json] | None:
         """Of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
         for folder in self.folders:
             if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
                 header = ledger.header_of(data) or {}
-                return header if header.get("status") in (DONE, FAILED) and header["folder"] == folder else None
+                is_over = header.get("status") in (DONE, FAILED) and header["folder"] == folder
+                return header if is_over and all(tip.head == ledger.head_of(data) for tip in self.tips()) else None
         return None
 
     def _cure(self, cause: str) -> str:
-        repair = f"maestroctl repair --slug {self.slug}"
         cures = {
-            "conflict": f"Keep one side with `{repair} --ours` or `{repair} --theirs`.",
             "newer": "Upgrade maestroctl.",
             "classic": upgrade_hint(self.slug),
             "moved": "Move the folder back: a run cannot be renamed, since its paths hold its slug.",
         }
-        return cures.get(cause, f"`{repair}` restores the last sound ledger, and keeps this one beside it.")
+        repair = f"`maestroctl repair --slug {self.slug}`"
+        if cause == "classic" and self.tips():
+            return f"This engine has had a run of it here, which {repair} restores. Else: {cures[cause]}"
+        return cures.get(cause, f"{repair} restores the last sound ledger, and keeps this one beside it.")
+
+    # Writing. The caller holds the lock.
+
+    def mend(self) -> State:
+        """Bring the ledger up to the record, or the record up to the ledger."""
+        found = self.find()
+        if found.loss:
+            self.project.notify(found.loss)
+        if not found.is_in_step:
+            self._write(found, found.state)
+        return found.state
 
     def save(self, state: State) -> None:
-        data = ledger.chunks(state)
-        files.write_durably(self.project.path(state.folder, LEDGER), data)
-        self._known = data, state
-        self.write_spare(data, "last", f"{self.slug}.yaml")
+        """Save a state that the one last loaded has led to. Any other replaces the run whole."""
+        found = self._found
+        if found is None or not ledger.follows(state, found.state):
+            return self.replace(state)
+        if self.defers and found.size > ALWAYS_CURRENT and found.written and found.is_recorded and not found.setback:
+            self._save_outputs(state)
+            if self._append(found, state, found.written):
+                return self._remember(Found(state, found.size, found.written, True))
+        return self._write(found, state)
 
-    def keep(self, path: str) -> str | None:
+    def replace(self, state: State) -> None:
+        self._write(None, state)
+
+    def record(self, state: State) -> None:
+        """Have the record take the ledger as it stands."""
+        self._record(None, state, ledger.chunks(state))
+
+    def _write(self, found: Found | None, state: State) -> None:
+        data, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
+        self._save_outputs(state)
+        if found is None or found.setback or not found.is_recorded:
+            attachments.restore(self, state)
+        if not (found and found.state is state and found.is_written):
+            files.write_unharmed(path, data)
+        if found is None or found.setback:  # `init --force` may have moved the run out of git, or into it
+            for other in [self.project.path(folder, LEDGER) for folder in self.folders if folder != state.folder]:
+                if os.path.lexists(other):
+                    os.unlink(other)
+        if found and found.setback:
+            self.project.notify(f"{found.setback}. It has been put back, and the run goes on from the record.")
+        is_recorded = self._record(found, state, data)
+        if found is None or not is_recorded:  # else the journal vouches for it
+            files.sync(os.path.dirname(path))
+        is_recorded = is_recorded or _is_task(self.project, self.slug)
+        self._remember(Found(state, sum(map(len, data)), ledger.head(state), is_recorded))
+
+    def _remember(self, found: Found) -> None:
+        found.stamp, self._found = self.stamp(), found
+
+    def _record(self, found: Found | None, state: State, data: list[Chunk]) -> bool:
+        """False if that cannot be done, which is no reason to refuse a result that the ledger has."""
+        if _is_task(self.project, self.slug):  # it has a journal of its own, and its run can be begun anew
+            return False
+        try:
+            if not (found and self._append(found, state, None)):
+                path = self._journal_for_writing()
+                files.write_durably(path, [*data, Tip.of(state).line()])
+                if path == self.journals[0]:
+                    for other in filter(os.path.exists, self.journals[1:]):
+                        os.unlink(other)
+        except OSError as error:
+            reason = f"{error.filename or self.journals[0]}: {error.strerror}"
+            self.project.notify(f"The record of `{self.slug}` is not up to date, so git could set it back ({reason}).")
+            return False
+        return True
+
+    def _append(self, found: Found, state: State, written: str | None) -> bool:
+        return journal.append(self._journal_for_writing(), found.state, state, Tip.of(state, written), found.size)
+
+    def _journal_for_writing(self) -> str:
+        return self.project.private_for_writing("runs", self.slug, journal.NAME)
+
+    def keep(self, path: str, data: bytes | None = None) -> str | None:
         """Copy a file that is about to be replaced to a new name beside it. Returns that, from the root."""
-        data = files.read_bytes(path)
+        data = files.read_bytes(path) if data is None else data
         if data is None:
             return None
         number = 1
@@ -153,11 +330,46 @@ class RunStore:
         files.write_durably(kept, data)
         return self.project.relative(kept)
 
+    # The files that a ledger names
+
+    def with_files(self, state: State) -> State:
+        """Let a state that has just been read find its large outputs."""
+        folder = state.folder
+        state.files.read = lambda name: attachments.read_output(self, folder, name)
+        return state
+
+    def copies_of(self, folder: str, name: str) -> list[str]:
+        """Where such a file is kept: in the run's folder, and then in the record."""
+        return [self.project.path(folder, name), *(f"{os.path.dirname(path)}/{name}" for path in self.journals)]
+
+    def copies_for_writing(self, folder: str, name: str) -> list[str]:
+        in_folder = self._path_for_writing(folder, name)
+        if _is_task(self.project, self.slug):
+            return [in_folder]
+        return [in_folder, self.project.private_for_writing("runs", self.slug, name)]
+
+    def _path_for_writing(self, folder: str, name: str) -> str:
+        if folder.startswith(LOCAL):
+            self.project.local_for_writing("runs")  # which tells git to ignore it
+        return self.project.path(folder, name)
+
+    def _save_outputs(self, state: State) -> None:
+        for table in (state.frames, state.steps):
+            table.lines()  # which takes their large outputs out
+        for name, data in list(state.files.unsaved.items()):
+            attachments.save(self, state, name, data)
+            del state.files.unsaved[name]
+        self.with_files(state)
+
     def pinned_path(self, state: State, pin: str | None = None) -> str:
-        return self.project.path(state.folder, "pinned", f"{pin or state.pin}.json")
+        """In the run's folder, unless only the record has it."""
+        paths = self.copies_of(state.folder, ledger.pinned_name(pin or state.pin))
+        return next(filter(os.path.exists, paths), paths[0])
+
+    # Local files that the run can do without
 
     def write_spare(self, data: bytes | list[Chunk], *parts: str) -> bool:
-        """Write a local file that the run can do without. A full or read-only disk must not fail the call for it."""
+        """A full or read-only disk must not fail the call for one."""
         try:
             files.write_whole(self.project.local_for_writing(*parts), data)
         except OSError:

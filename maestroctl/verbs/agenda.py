@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Iterator, NamedTuple
 
 from maestroctl.record import Json
@@ -10,7 +9,6 @@ from maestroctl.run import actions, ledger, serve
 from maestroctl.run.events import Ran
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import DONE, RUNNING, Question, State
-from maestroctl.system.store import LEDGER
 from maestroctl.verbs import start, unwritten
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
@@ -35,7 +33,7 @@ class Agenda:
         self.due: list[Due] = []  # oldest first
         self._hold: Question | None = None
         self._seen = 0 if self.created else self.state.seq
-        self._stamp: tuple[int, ...] = ()
+        self._stamp: object = ()
 
     @property
     def state(self) -> State:
@@ -44,8 +42,7 @@ class Agenda:
     def refresh(self) -> list[dict[str, Json]]:
         """Read the ledger, if it has changed. Returns what scripts and autopilot have done since the last call."""
         session = self._session
-        file = os.stat(session.context.project.path(session.store.existing_folder(), LEDGER))
-        if (stamp := (file.st_ino, file.st_size, file.st_mtime_ns)) == self._stamp:
+        if (stamp := session.store.stamp()) == self._stamp:
             return []
         session.load()
         self._hold = session.hold()

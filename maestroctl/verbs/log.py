@@ -9,6 +9,7 @@ from typing import Iterator
 from maestroctl.record import Json
 from maestroctl.run import ledger, story
 from maestroctl.run.events import (
+    EVENT,
     Answer,
     Chose,
     Completed,
@@ -20,6 +21,7 @@ from maestroctl.run.events import (
     Noted,
     Pinning,
     Ran,
+    Reconciled,
     Resumed,
     Upgraded,
 )
@@ -64,11 +66,18 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
             "what": _what(event),
             "seconds": next((_seconds(asked[step], event.at) for step in answered if step in asked), None),
             "telemetry": getattr(event, "telemetry", {}),
-            "then": [remark.text for remark in remarks if _is_news(remark)],
+            "then": [remark.text for remark in remarks if _is_news(remark)] + _dropped(event),
             "trace": [move.dump() for move in event.trace],
         }
         opened = [move.step for move in event.trace if move.did in ("enter", "ask")]
         asked.update(dict.fromkeys([*answered, *opened], event.at))
+
+
+def _dropped(event: Event) -> list[str]:
+    """What the side did that `repair` did not keep."""
+    others: list[Event] = [EVENT.load(data) for data in event.dropped] if isinstance(event, Reconciled) else []
+    rows = ((other, [other.at, getattr(other, "step", None), _what(other)]) for other in others)
+    return [text for other, row in rows for text in ("dropped: " + " ".join(filter(None, row)), *_dropped(other))]
 
 
 def _is_news(remark: Remark) -> bool:
@@ -101,6 +110,8 @@ def _what(event: Event) -> str:
         )
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
+    if isinstance(event, Reconciled):
+        return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
     if isinstance(event, CutOff):
         return "script was cut off midway"
     if isinstance(event, Discarded):

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
+from maestroctl.run import ledger
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
-from maestroctl.system import files
+from maestroctl.system import attachments, files
 from maestroctl.system.library import Library
 from maestroctl.wording import first_few, first_of
 from maestroctl.workflow import definition, pin
@@ -81,9 +82,7 @@ def pinned_flows(store: RunStore, state: State) -> Callable[[str], Flow | None]:
 
 def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
     """Before the ledger that names it is saved, and under its lock."""
-    path = store.pinned_path(state)
-    if files.read_bytes(path) != compiled.definition:
-        files.write_durably(path, compiled.definition)
+    attachments.save(store, state, ledger.pinned_name(state.pin), compiled.definition)
     _stamp(store, state, compiled)
 
 

@@ -1,53 +1,54 @@
-"""`repair`: put a sound ledger in place of a damaged one."""
+"""`repair`: make the ledger sound and current, and settle a run that has gone two ways for the side that is named."""
 
 from __future__ import annotations
 
 import os
-import re
-from typing import Iterable, Iterator, NamedTuple
+import shutil
+from typing import NamedTuple
 
-from maestroctl.errors import Setup, Usage
+from maestroctl.errors import Setup
 from maestroctl.record import Json
-from maestroctl.run import damage, ledger
+from maestroctl.run import engine, lineage
+from maestroctl.run.events import Event
 from maestroctl.run.state import State
-from maestroctl.run.table import Garbled
-from maestroctl.system import files, git
-from maestroctl.system.store import LEDGER, RunStore, is_classic, read_ledger, upgrade_hint
+from maestroctl.system import attachments, files, versions
+from maestroctl.system.store import LEDGER, RunStore, is_classic, upgrade_hint
+from maestroctl.system.versions import OURS, THEIRS, Version
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.session import now
 from maestroctl.verbs.table import mending
 
 
-class Version(NamedTuple):
-    source: str
-    state: State
-
-
 def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
-    if verb.ours and verb.theirs:
-        raise Usage("usage", "repair takes --ours or --theirs, not both", "Choose one side.")
+    if verb.ours + verb.theirs + verb.forget > 1:
+        raise verb.misuse("repair takes only one of --ours, --theirs and --forget")
     store = RunStore(context.project, verb.slug)
-    if not any(_sound(store, _copies(store))):
+    if verb.forget:
+        return _forget(context, store)
+    if not (store.tips() or _spares(store)):  # a call for a run that does not exist must create nothing
         _refuse_classic(store, store.existing_folder())
     with store.lock():
-        path = context.project.path(store.folder() or store.folders[0], LEDGER)
-        data = files.read_bytes(path) or b""
-        current = next(_sound(store, [("the ledger", data)]), None)
-        best = _side(store, data, verb.theirs) if verb.ours or verb.theirs else _newest(store, current)
-        kept = None
-        if best is not current:
-            kept = store.keep(path)
-            store.save(best.state)
-    state = best.state
-    where = f"at {', '.join(state.cursors)}" if state.cursors else state.status
-    restored = f"Restored `{state.slug}` from {best.source}" if best is not current else "The ledger is sound"
+        survey = _survey(store)
+        chosen = _choose(store, survey, OURS if verb.ours else THEIRS if verb.theirs else None)
+        state, dropped = _reconcile(chosen.state, survey.all)
+        is_current = survey.current is not None and state is survey.current.state
+        is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
+        kept = None if is_behind else store.keep(survey.path)
+        restored = attachments.restore(store, state)
+        if is_current:
+            store.record(state)
+        else:
+            store.replace(state)
+    scripts, choices = lineage.scripts_and_choices(dropped)
     return {
         "ok": True,
-        "repaired": best is not current,
-        "message": f"{restored}; the run is {where}.",
+        "repaired": not is_current or bool(restored),
+        "message": _message(state, None if is_current else chosen, restored, dropped),
         "slug": state.slug,
         "status": state.status,
         "cursors": state.cursors,
         "kept": kept,
+        **({"dropped": {"events": len(dropped), "scripts": scripts, "choices": choices}} if dropped else {}),
         "next": context.command("next", "--slug", state.slug),
     }
 
@@ -58,61 +59,93 @@ def _refuse_classic(store: RunStore, folder: str) -> None:
         raise Setup("no_sound_ledger", message, upgrade_hint(store.slug))
 
 
-def _copies(store: RunStore) -> Iterator[tuple[str, bytes | None]]:
-    yield "this machine's copy", files.read_bytes(store.last_written)
-    yield from _commits(store)
+class _Survey(NamedTuple):
+    path: str  # of the ledger
+    current: Version | None  # the ledger, if it is sound
+    records: list[Version]
+    conflict: dict[str, Version | None]  # git's sides, by flag
+    all: list[Version]  # those that must not be dropped unasked
 
 
-def _commits(store: RunStore) -> Iterator[tuple[str, bytes | None]]:
-    for commit, data in git.committed(store.project.root, os.path.join(store.folders[0], LEDGER)):
-        yield f"commit {commit}", data
+def _survey(store: RunStore) -> _Survey:
+    path = store.project.path(store.ledger_folder() or store.folders[0], LEDGER)
+    data = files.read_bytes(path) or b""
+    current = next(versions.sound(store, [(LEDGER, data)]), None)
+    records, conflict = versions.recorded(store), versions.sides_of_conflict(store, data)
+    if current:
+        others = [current]
+    else:
+        others = list(filter(None, conflict.values())) or _spares(store, with_format_1=not records)
+    return _Survey(path, current, records, conflict, [*others, *records])
 
 
-def _sound(store: RunStore, copies: Iterable[tuple[str, bytes | None]]) -> Iterator[Version]:
-    for source, data in copies:
-        try:
-            state = read_ledger(data or b"")
-            ledger.decode_all(state)
-        except (ledger.Damaged, Garbled):
-            continue
-        if state.folder in store.folders:
-            yield Version(source, state)
+def _spares(store: RunStore, with_format_1: bool = True) -> list[Version]:
+    """What can stand in for a ledger that is damaged or gone: the last sound one in git, and format 1's local copy."""
+    local = versions.sound(store, versions.spare_of_format_1(store) if with_format_1 else [])
+    return [*local, *filter(None, [next(versions.sound(store, versions.committed(store)), None)])]
 
 
-def _extends(longer: State, shorter: State) -> bool:
-    return longer.seq > shorter.seq and ledger.history_text(longer).startswith(ledger.history_text(shorter))
-
-
-def _newest(store: RunStore, current: Version | None) -> Version:
-    """A history that goes on from another is the newer, whatever two machines' clocks say."""
-    local = next(_sound(store, [next(_copies(store))]), None)
-    if current:  # sound, but git may have put an older one in its place
-        return local if local and _extends(local.state, current.state) else current
-    committed = next(_sound(store, _commits(store)), None)
-    if local and committed:
-        if _extends(local.state, committed.state) or _extends(committed.state, local.state):
-            return max(local, committed, key=lambda version: version.state.seq)
-        return max(local, committed, key=lambda version: (version.state.updated_at, version.state.epoch))
-    if version := local or committed:
-        return version
-    message = f"there is no sound ledger of `{store.slug}` on this machine or in git"
-    hint = "For a conflict, add --ours or --theirs. Else start over with init --force --workflow FILE."
-    raise Setup("no_sound_ledger", message, hint)
-
-
-def _side(store: RunStore, data: bytes, theirs: bool) -> Version:
-    """Git merges the lines that only one side changed, so a side is known by its checksum, and may be elsewhere."""
-    text, name = data.decode(errors="replace"), "their side" if theirs else "our side"
-    in_merge = git.side_of_merge(store.project.root, os.path.join(store.folders[0], LEDGER), theirs)
-    if not damage.has_conflict(text) and in_merge is None:
+def _choose(store: RunStore, survey: _Survey, flag: str | None) -> Version:
+    best = versions.furthest(survey.all)
+    if flag and survey.conflict:
+        return _side_of_conflict(store, survey, flag)
+    if survey.conflict and not survey.current and (len(best) > 1 or not all(survey.conflict.values())):
+        raise versions.in_conflict(store, store.existing_folder())
+    if not best:
+        message = f"there is no sound ledger of `{store.slug}` in this checkout or in git"
+        raise Setup("no_sound_ledger", message, "Start over with init --force --workflow FILE.")
+    if len(best) > 1 and flag is None:
+        raise versions.diverged(store, best)
+    if len(best) == 1 and flag:
         hint = f"`maestroctl repair --slug {store.slug}` mends other damage."
-        raise Setup("no_conflict", f"the ledger of `{store.slug}` has no git conflict", hint)
-    side = damage.side_of(text, theirs)
-    for version in _sound(store, [(name, in_merge), (name, side.encode())]):
-        return version
-    checksums = re.findall(r"^checksum: .*\n", side, re.MULTILINE)
-    for version in _sound(store, _copies(store)):
-        if ledger.dumps(version.state).decode().endswith(tuple(checksums)):
-            return Version(name, version.state)
-    hint = f"Try the other side, or `maestroctl repair --slug {store.slug}`."
-    raise Setup("no_sound_ledger", f"{name} of the conflict is not a sound ledger", hint)
+        raise Setup("no_conflict", f"the run `{store.slug}` has not gone two ways", hint)
+    return next((version for version in best if version.flag == flag), best[0])
+
+
+def _side_of_conflict(store: RunStore, survey: _Survey, flag: str) -> Version:
+    side = survey.conflict[flag]
+    if side is None:
+        hint = f"Try the other side, or start over with `maestroctl init --slug {store.slug} --force`."
+        raise Setup("no_sound_ledger", f"the side {flag} of the conflict is not a sound ledger", hint)
+    return versions.with_record(side, survey.records)
+
+
+def _reconcile(state: State, others: list[Version]) -> tuple[State, list[Event]]:
+    """The state with an event for each side that it lacks, and the events that are so dropped."""
+    dropped: list[Event] = []
+    for _, loser in versions.furthest([other for other in others if not lineage.includes(state, other.state)]):
+        dropped += lineage.events_since(loser, lineage.shared(state, loser))
+        event = lineage.reconciliation(state, loser)
+        event.at = now()
+        state = engine.reconcile(state, event)[0]
+    return state, dropped
+
+
+def _message(state: State, chosen: Version | None, restored: list[str], dropped: list[Event]) -> str:
+    where = f"at {', '.join(state.cursors)}" if state.cursors else state.status
+    if dropped and chosen:
+        lost = f"The other side stays in the log, and no longer counts. It had {lineage.summary(dropped)}."
+        return f"Kept {chosen.source}; the run is {where}. {lost}"
+    if chosen:
+        return f"Restored `{state.slug}` from {chosen.source}; the run is {where}."
+    put_back = f", and {', '.join(restored)} is back beside it" if restored else ""
+    return f"The ledger is sound{put_back}; the run is {where}."
+
+
+def _forget(context: Context, store: RunStore) -> dict[str, Json]:
+    store.existing_folder()
+    with store.lock():
+        if folder := store.ledger_folder():
+            hint = "Only a run whose ledger is gone can be forgotten. Remove that folder first."
+            raise Setup("has_ledger", f"`{store.slug}` has a ledger, in {folder}/", hint)
+        for home in filter(os.path.isdir, map(os.path.dirname, store.journals)):
+            shutil.rmtree(home)
+    message = f"This checkout has forgotten `{store.slug}`."
+    return {
+        "ok": True,
+        "repaired": False,
+        "message": message,
+        "slug": store.slug,
+        "kept": None,
+        "next": context.command("runs"),
+    }

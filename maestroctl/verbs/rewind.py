@@ -44,7 +44,7 @@ def rebase(context: Context, verb: mending.Rebase) -> dict[str, Json]:
 
 def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
     """Pin the files as they are now. The old definition is not needed, so this works even if it is lost."""
-    state = session.state = session.store.load()
+    state = session.state = session.load_ledger()
     event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)
     compiled = pinning.compile_file(session.context, event.workflow)
     if session.store.folder_for(compiled.flow) != state.folder:

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from maestroctl.run.events import Event
     from maestroctl.run.state import Question, State
     from maestroctl.system import logs
-    from maestroctl.system.lock import Lock
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import OnRun
 else:
@@ -50,6 +49,7 @@ class Session:
         self.peek: bool = getattr(verb, "peek", False)
         self.serves = hasattr(verb, "exec")
         self.resuming = resuming
+        self.has_lock = False
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
         self.shows_todo = False
@@ -57,13 +57,28 @@ class Session:
         self.extras = Extras()
         self._pin: str | None = None
 
-    def lock(self) -> Lock:
+    def lock(self) -> _Writing:
+        """For a `with` block, in which the run is loaded and then written."""
         self.store.existing_folder()  # a call for a run that does not exist must create nothing
-        return self.store.lock()
+        return _Writing(self)
+
+    def load_ledger(self) -> State:
+        """A call that drives the run first brings its ledger and this checkout's record into step."""
+        store = self.store
+        if self.has_lock:
+            return store.mend()
+        found = store.find()
+        if self.serves and not self.peek and not found.is_in_step:
+            try:
+                with store.lock():
+                    return store.mend()
+            except OSError:  # a full or read-only disk must not keep a run from being read
+                pass
+        return store.load()
 
     def load(self, *, despite_edits: bool = False) -> None:
         """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""
-        self.state = self.store.load()
+        self.state = self.load_ledger()
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
         if self.state.worktrees and self.serves and not self.state.is_over:
@@ -137,6 +152,21 @@ class Session:
         if files.read_bytes(path) == text or self.store.write_spare(text, *parts):
             worker.prompt_file = "/".join((LOCAL, *parts))
             worker.prompt = f"Read {path} and do what it says."
+
+
+class _Writing:
+    """Holds the run's lock, and lets the session know."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def __enter__(self) -> None:
+        self.held = self.session.store.lock()
+        self.session.has_lock = True
+
+    def __exit__(self, *_: object) -> None:
+        self.session.has_lock = False
+        self.held.release()
 
 
 def own_argv(argv: list[str]) -> list[str]:

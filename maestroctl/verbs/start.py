@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
+from maestroctl import Deferred
 from maestroctl.errors import Setup
 from maestroctl.memory import pages
 from maestroctl.record import Json
-from maestroctl.run import engine, ledger
-from maestroctl.run.events import Resumed, Started
+from maestroctl.run import engine, ledger, lineage
+from maestroctl.run.events import Resumed, Started, Upgraded
 from maestroctl.run.state import PAUSED, ROOT, State
 from maestroctl.syntax.template import Unusable
-from maestroctl.syntax.values import show
-from maestroctl.system import drivers, files
+from maestroctl.syntax.values import clip, show
+from maestroctl.system import drivers
 from maestroctl.system.disk import DiskFiles
-from maestroctl.system.store import LEDGER, RunStore, read_ledger
+from maestroctl.system.store import LEDGER, RunStore
 from maestroctl.verbs import pinning, write
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.serve import run_scripts
@@ -22,6 +24,11 @@ from maestroctl.verbs.session import Session
 from maestroctl.verbs.table import driving
 from maestroctl.workflow import types
 from maestroctl.workflow.model import HUMAN
+
+if TYPE_CHECKING:
+    from maestroctl.system import versions
+else:
+    versions = Deferred("system.versions")  # which a run's first start does not need
 
 
 def init(context: Context, verb: driving.Init) -> dict[str, Json]:
@@ -38,10 +45,22 @@ def init(context: Context, verb: driving.Init) -> dict[str, Json]:
 
 def begin(session: Session, verb: driving.Init) -> bool:
     """Whether the run is new."""
-    created = (verb.force or session.store.folder() is None) and create(session, verb)
+    store = session.store
+    if verb.workflow is not None and not verb.force and store.tips() and store.ledger_folder() is None:
+        _refuse_to_begin_anew(store)
+    created = (verb.force or store.folder() is None) and create(session, verb)
     if not created:
         _resume(session, verb)
     return created
+
+
+def _refuse_to_begin_anew(store: RunStore) -> None:
+    if store.folder() is not None:
+        state = store.find().state
+        where = f"at {clip(', '.join(state.cursors), 200)}" if state.cursors else state.status
+        message = f"the ledger of `{store.slug}` is gone, but this checkout has a record of that run, which is {where}"
+        hint = f"`maestroctl repair --slug {store.slug}` brings it back. To begin anew, add --force."
+        raise Setup("ledger_gone", message, hint)
 
 
 def create(session: Session, verb: driving.Init) -> bool:
@@ -61,18 +80,14 @@ def create(session: Session, verb: driving.Init) -> bool:
     )
     engine.apply(compiled.flow, None, event, DiskFiles(context.project))  # if it is refused, nothing is created
     with store.lock():
-        old_folder = store.folder()
-        if old_folder and not verb.force:
+        if store.folder() and not verb.force:
             return False
-        replaced = context.project.path(old_folder, LEDGER) if old_folder else store.last_written
-        event.epoch = last_epoch(store, replaced) + 1
-        store.keep(replaced)
+        succeed(store, event)
+        keep_old_run(store)
         session.use(compiled.flow, compiled.pin)
         write.record(session, event)
         pinning.save_pinned(store, session.state, compiled)
-        store.save(session.state)
-        if old_folder not in (None, event.folder):
-            os.unlink(replaced)
+        store.replace(session.state)
     for warning in compiled.warnings:
         context.tell(warning)
     return True
@@ -80,21 +95,34 @@ def create(session: Session, verb: driving.Init) -> bool:
 
 def _old_workflow(store: RunStore, verb: driving.Init) -> str:
     try:
-        return store.load().workflow
+        return store.find().state.workflow
     except Setup as problem:
-        if verb.force and problem.code == "bad_ledger":
+        if verb.force and problem.code in ("bad_ledger", "diverged"):
             problem.hint = "Name the workflow to start afresh with: add --workflow."
         raise
 
 
-def last_epoch(store: RunStore, replaced: str) -> int:
-    epochs = [0]
-    for data in filter(None, map(files.read_bytes, {replaced, store.last_written})):
-        try:
-            epochs.append(read_ledger(data).epoch)
-        except ledger.Damaged:
-            epochs.append(1)
-    return max(epochs)
+def succeed(store: RunStore, event: Started) -> None:
+    """Make a new run the successor of whatever has had its slug here, so that git cannot bring that back."""
+    event.id, event.epoch = os.urandom(8).hex(), 1
+    if store.folder():
+        earlier = [version.state for version in versions.present(store)]
+        event.replaces = lineage.to_replace(earlier)
+        event.epoch += max([state.epoch for state in earlier], default=int(not isinstance(event, Upgraded)))
+
+
+def keep_old_run(store: RunStore) -> None:
+    """Copy the ledger to a new name beside it, and the record too if it has more."""
+    if folder := store.folder():
+        path = store.project.path(folder, LEDGER)
+        store.keep(path)
+        keep_record(store, path)
+
+
+def keep_record(store: RunStore, path: str) -> None:
+    for version in versions.furthest(versions.present(store)):
+        if version.source == versions.RECORD:
+            store.keep(path, ledger.dumps(version.state))
 
 
 def _resume(session: Session, verb: driving.Init) -> None:

@@ -65,6 +65,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
     accounts = story.accounts(story.tell(history, lambda pin: None))
     return {
         "slug": state.slug,
+        "id": state.id or None,
         "status": state.status,
         "mode": state.mode,
         "workflow": state.workflow,

@@ -15,7 +15,7 @@ from maestroctl.classic import ledger as classic
 from maestroctl.errors import Invalid, Refused, Setup
 from maestroctl.memory import pages
 from maestroctl.record import Json
-from maestroctl.run import engine, holds
+from maestroctl.run import engine, holds, ledger
 from maestroctl.run.events import Caveat, Upgraded
 from maestroctl.run.state import DONE, MEMORY, ROOT, Frozen, Snapshot, State
 from maestroctl.syntax.template import Unusable
@@ -28,7 +28,7 @@ from maestroctl.verbs import pinning
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.oracle import ProjectFiles
 from maestroctl.verbs.session import now
-from maestroctl.verbs.start import last_epoch
+from maestroctl.verbs.start import keep_record, succeed
 from maestroctl.verbs.status import WAITS_ON
 from maestroctl.verbs.table import mending
 
@@ -143,15 +143,16 @@ class _Plan:
         if self.restarts:
             caveats = [caveat for caveat in caveats if caveat.kind != "edited"]
         inputs = {} if self.restarts else rows.inputs(flow.workflow, old.inputs)
-        if os.path.exists(self.store.last_written):
+        if self.store.tips():
             text = "this engine has had a run of this slug here. If git has set the ledger back, `repair` restores it"
             caveats.append(Caveat(kind="set_back", text=text))
-        return Upgraded(
+        event = Upgraded(
             seq=1,
+            chain=ledger.digest(b""),
             at=now(),
             slug=slug,
             folder=self.folder,
-            epoch=last_epoch(self.store, self.store.last_written) + 1,
+            epoch=0,
             workflow=flow.entry,
             pin=self.compiled.pin,
             given={**inputs, **pinning.given_inputs(flow, slug, self.verb.input)},
@@ -161,6 +162,8 @@ class _Plan:
             sources={self.path: f"sha256:{sha256(self.data).hexdigest()}", **sources.hashes(old, self.folder)},
             backup=backup.new_folder(self.project, slug),
         )
+        succeed(self.store, event)
+        return event
 
     def _memory(self) -> tuple[dict[str, str], list[Caveat]]:
         """The run goes on with the lessons that it began with, where they are to be had."""
@@ -180,7 +183,7 @@ class _Plan:
         return after
 
     def _artifacts(self) -> Iterator[str]:
-        yield from (self.folder, self.project.relative(self.store.last_written), *self.files.to_write)
+        yield from (self.folder, *self.files.to_write)
         yield from filter(None, (self.files.tidy(path) for step in self.old.steps.values() for path in step.artifact))
         yield from (path for _, proof in self.state.approvals.items() for path in proof.files)
         yield from (path for _, step in self.state.steps.items() for path in step.baseline)
@@ -191,9 +194,10 @@ class _Plan:
             message = f"{self.path} changed while it was being backed up"
             raise Setup("ledger_changed", message, "Stop whatever drives the run, and send the call again.")
         files.write_durably(self.project.path(self.folder, KEPT), self.data)
+        keep_record(self.store, self.project.path(self.path))
         self.files.write_out()
         pinning.save_pinned(self.store, self.state, self.compiled)
-        self.store.save(self.state)
+        self.store.replace(self.state)
 
     def account(self) -> dict[str, Json]:
         state, event, applied = self.state, self.event, self.verb.apply

@@ -48,16 +48,21 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
     }
     if not verb.all:
         store.existing_folder()
+    faults = []
     try:
-        if store.folder() is None:
+        if setback := store.folder() and store.find().setback:
+            faults.append(("ledger", f"{setback}, and this checkout's record has more. `repair` puts it back"))
+        store.journals = []  # from here on, it sees what a fresh clone would
+        if store.folder() is not None:
+            state = store.load()
+            run.update(status=state.status, events=state.seq, **audit.evidence(state))
+            faults += _faults(store, state, verb)
+        elif not faults:
             raise Setup("bad_ledger", "the run's folder is there, and its ledger is gone")
-        state = store.load()
-        run.update(status=state.status, events=state.seq, **audit.evidence(state))
-        faults = list(_faults(store, state, verb))
     except (Setup, OSError) as damage:
-        faults = [("ledger", str(damage))]
+        faults.append(("ledger", str(damage)))
     except (LookupError, TypeError, ValueError, AttributeError, AssertionError):  # anything can carry a right checksum
-        faults = [("ledger", "the ledger holds values that no engine wrote")]
+        faults.append(("ledger", "the ledger holds values that no engine wrote"))
     findings = [{"slug": store.slug, "rule": rule, "message": message} for rule, message in faults]
     return {**run, "ok": not findings, "findings": findings}
 

@@ -6,25 +6,18 @@ long as it holds. A stamp is taken before the files are read, so a change in bet
 
 from __future__ import annotations
 
-import os
 from hashlib import sha256
 from typing import TYPE_CHECKING, Callable, Iterable
+
+from maestroctl.system.files import stat_of
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.web.calls import Given
 
 
-def sight(path: str) -> tuple[int, ...] | None:
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
 def sights(paths: Iterable[str]) -> list[object]:
-    return [(path, sight(path)) for path in paths]
+    return [(path, stat_of(path)) for path in paths]
 
 
 def if_changed(given: Given, grounds: object, answer: Callable[[], dict[str, Json]]) -> dict[str, Json]:

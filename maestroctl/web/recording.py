@@ -13,10 +13,11 @@ from maestroctl.errors import Setup
 from maestroctl.run import audit, ledger, story, visits
 from maestroctl.run.events import Event, Pinning
 from maestroctl.run.state import DONE
+from maestroctl.system.files import stat_of
 from maestroctl.system.library import Library
-from maestroctl.system.store import LEDGER, RunStore
+from maestroctl.system.store import RunStore
 from maestroctl.verbs import log, pinning
-from maestroctl.web.changes import sight, sights
+from maestroctl.web.changes import sights
 from maestroctl.workflow.model import CONFIG_FILE
 
 if TYPE_CHECKING:
@@ -27,10 +28,6 @@ if TYPE_CHECKING:
 
 _KEPT_RUNS = 8
 _KEPT_EVERY = 50  # events, between the states that a replay starts from
-
-
-def ledger_sights(store: RunStore) -> list[object]:
-    return sights(store.project.path(folder, LEDGER) for folder in store.folders)
 
 
 class Recording:
@@ -51,7 +48,7 @@ class Recording:
 
     def refresh(self) -> None:
         """Raises Setup if there is no such run, or its ledger is damaged."""
-        seen = ledger_sights(self.store), sights(self.store.project.path(f, "pinned") for f in self.store.folders)
+        seen = self.store.stamp(), sights(self.store.project.path(f, "pinned") for f in self.store.folders)
         if seen != self.seen:
             self.seen = None
             self._read()
@@ -73,7 +70,7 @@ class Recording:
 
     def pinned(self, pin: str) -> Flow | None:
         """The workflow's files stand in for a lost definition, if they still mean the same."""
-        seen = sight(self.store.pinned_path(self.state, pin))
+        seen = stat_of(self.store.pinned_path(self.state, pin))
         if pin not in self._flows or self._flows[pin][0] != seen:
             self._flows[pin] = seen, pinning.read_pinned(self.store, self.state, pin)
         return self._flows[pin][1] or (self._unedited.flow if self._unedited and self._unedited.pin == pin else None)

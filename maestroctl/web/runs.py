@@ -11,6 +11,7 @@ from maestroctl.run.audit import Unreplayable
 from maestroctl.run.state import RUNNING
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import drivers
+from maestroctl.system.files import stat_of
 from maestroctl.system.store import RunStore, slugs, task_ids
 from maestroctl.tasks import handlers
 from maestroctl.tasks.journal import Task
@@ -18,8 +19,8 @@ from maestroctl.verbs import status, verify
 from maestroctl.verbs.table.checking import Verify
 from maestroctl.web import levels, papers
 from maestroctl.web.calls import call
-from maestroctl.web.changes import if_changed, sight, sights
-from maestroctl.web.recording import ledger_sights, recording_of
+from maestroctl.web.changes import if_changed, sights
+from maestroctl.web.recording import recording_of
 from maestroctl.web.report import PERSON, Report, marks
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ _MAX_WATCHED = 2000
 @call("runs")
 def runs(context: Context, given: Given) -> Json:
     project = context.project
-    seen = {slug: tuple(ledger_sights(RunStore(project, slug))) for slug in slugs(project)}
+    seen = {slug: RunStore(project, slug).stamp() for slug in slugs(project)}
     tasks = {id: _task_sight(context, id) for id in task_ids(project)}
     return if_changed(
         given,
@@ -65,7 +66,7 @@ def _run_row(project: Project, slug: str, seen: object) -> dict[str, Json]:
 def _task_sight(context: Context, id: str) -> object:
     """A process that dies changes no file, so while the task is active its lock is watched too."""
     task = Task(context.project, id)
-    seen = sight(task.file("jsonl")), True
+    seen = stat_of(task.file("jsonl")), True
     return (seen[0], task.has_a_process()) if _task_row(context, id, seen)["active"] else seen
 
 
@@ -152,7 +153,7 @@ def paper(context: Context, given: Given) -> Json:
         own = {each.path: each for each in (*papers.artifacts(moment, step), *papers.step_logs(moment, step))}
     if name not in own:
         raise Refused("not_recorded", f"{show(name, 200)} is no artifact or log of that step")
-    seen = own[name], sight(context.project.path(name))
+    seen = own[name], stat_of(context.project.path(name))
     return if_changed(given, seen, lambda: papers.read(context.project, own[name]))
 
 

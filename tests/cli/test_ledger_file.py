@@ -31,7 +31,7 @@ DAMAGE = {
     "doubled": (lambda text: text + text, "YAML"),
     "conflict": (lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> other\n", "conflict"),
     "classic": (lambda text: "version: 1\nslug: s\nrun: {status: running}\nsteps: {}\n", "classic"),
-    "newer": (lambda text: text.replace("format: 1", "format: 2"), "newer"),
+    "newer": (lambda text: text.replace("format: 2", "format: 3"), "newer"),
     "zeroed": (lambda text: "\0" * len(text), "YAML"),
     "other YAML": (lambda text: "- a list\n", "not a ledger"),
 }
@@ -59,7 +59,7 @@ def text(repo):
 
 def test_it_starts_with_its_format_and_ends_with_a_checksum(text):
     lines = text.splitlines()
-    assert lines[0] == "format: 1" and lines[-1].startswith("checksum: ")
+    assert lines[0] == "format: 2" and lines[-1].startswith("checksum: ")
 
 
 def test_each_line_holds_one_json_value(text):

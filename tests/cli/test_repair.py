@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import at
+from maestroctl.run import ledger
 
 FLOW = """
     nodes:
@@ -24,7 +25,17 @@ def kept(repo):
 
 
 def forget_local_files(repo):
-    shutil.rmtree(repo.root / ".maestro/local")
+    """As on another clone."""
+    for folder in (".maestro/local", ".git/maestroctl"):
+        shutil.rmtree(repo.root / folder, ignore_errors=True)
+
+
+def is_kept(side, repo):
+    """Whether the ledger is this one, and then the event that sets the other side aside."""
+    before, now = (ledger.loads(text) for text in (side, repo.ledger.read_bytes()))
+    *history, last = ledger.event_lines(now)
+    same = (history, now.steps.lines()) == (ledger.event_lines(before), before.steps.lines())
+    return same and '"event": "reconciled"' in last
 
 
 @pytest.fixture
@@ -46,6 +57,7 @@ def diverge(repo):
     commit(repo)
     theirs = repo.ledger.read_bytes()
     repo.git("checkout", "ours")
+    forget_local_files(repo)
     repo.complete("a", by="us")
     commit(repo)
     return {"--ours": repo.ledger.read_bytes(), "--theirs": theirs}
@@ -55,11 +67,11 @@ def diverge(repo):
 def test_repair_needs_no_git(repo, state):
     repo.start(f"    state: {state}" + FLOW)
     repo.complete("a")
-    [ledger] = repo.root.glob(".maestro/**/state.yaml")
-    sound = ledger.read_bytes()
-    ledger.write_text("oops")
+    [file] = repo.root.glob(".maestro/**/state.yaml")
+    sound = file.read_bytes()
+    file.write_text("oops")
     assert repo.verb("repair")["cursors"] == ["b"]
-    assert ledger.read_bytes() == sound
+    assert file.read_bytes() == sound
 
 
 def test_this_machines_ledger_wins_when_it_is_newer(run):
@@ -98,9 +110,17 @@ def test_the_root_may_lie_below_gits_top_level(repo):
 def test_a_deleted_run_comes_back(run):
     run.complete("a")
     shutil.rmtree(run.ledger.parent)
-    assert "repair" in run.verb("next", code=3)["error"]["hint"]
-    run.verb("repair")
+    assert run.verb("repair")["repaired"]
     at(run.complete("b"), "c")
+
+
+def test_the_copy_that_the_first_release_kept_still_restores_a_run(run):
+    run.complete("a")
+    text = run.ledger.read_bytes()
+    forget_local_files(run)
+    run.write(".maestro/local/last/s.yaml", text)
+    run.ledger.write_text("oops")
+    assert run.verb("repair")["cursors"] == ["b"]
 
 
 def test_repair_keeps_each_file_that_it_replaces(run):
@@ -135,7 +155,7 @@ def test_a_side_of_a_conflict_comes_back_whole(run, side, setting, committed):
     conflict = run.ledger.read_bytes()
     assert side in run.verb("next", code=3)["error"]["hint"]
     assert run.verb("repair", side)["cursors"] == (["b"] if side == "--ours" else ["c"])
-    assert (run.ledger.read_bytes(), kept(run)) == (ledgers[side], [conflict])
+    assert is_kept(ledgers[side], run) and kept(run) == [conflict] and run.verb("verify")["ok"]
 
 
 def test_the_other_side_can_still_be_chosen(run):
@@ -143,18 +163,19 @@ def test_the_other_side_can_still_be_chosen(run):
     run.git("merge", "theirs", check=False)
     run.verb("repair", "--theirs")
     run.verb("repair", "--ours")
-    assert run.ledger.read_bytes() == ledgers["--ours"]
+    assert is_kept(ledgers["--ours"], run)
 
 
 def test_a_conflict_from_the_stash(run):
     run.complete("a", by="stash")
     stashed = run.ledger.read_bytes()
     run.git("stash")
+    forget_local_files(run)
     run.verb("note", "--text", "meanwhile")
     commit(run)
     run.git("stash", "pop", check=False)
     run.verb("repair", "--theirs")
-    assert run.ledger.read_bytes() == stashed
+    assert is_kept(stashed, run)
 
 
 def test_a_side_needs_a_conflict(run):
@@ -162,14 +183,15 @@ def test_a_side_needs_a_conflict(run):
     run.verb("repair", "--ours", "--theirs", code=2)
 
 
-@pytest.mark.parametrize("damage", [None, "", "version: 1\nslug: s\n", "format: 2\n"])
+@pytest.mark.parametrize("damage", [None, "", "version: 1\nslug: s\n", "format: 3\n"])
 def test_force_starts_afresh_and_keeps_the_old_ledger(run, damage):
     run.complete("a")
+    sound = run.ledger.read_bytes()
     if damage is not None:
         run.ledger.write_text(damage)
     old = run.ledger.read_bytes()
     assert at(run.start(FLOW, "--force"), "a")["created"]
-    assert kept(run) == [old]
+    assert kept(run) == sorted({old, sound})
 
 
 def test_a_claim_from_before_force_is_refused(run):

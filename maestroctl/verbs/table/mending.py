@@ -43,13 +43,14 @@ class Rebase(Repinning):
 
 @verb("repair", "verbs.repair:repair", "repair --slug crash --theirs")
 class Repair(OnRun):
-    """Restore a damaged ledger from this machine's copy or from git."""
+    """Restore a ledger that is damaged, set back or gone, or settle a run that has gone two ways."""
 
     VIEW, JSON_WHEN_PIPED = "summaries:repair", True
     MCP = "writes"
 
-    ours: bool = field(FLAG, "Keep our side of a git conflict.", default=False)
-    theirs: bool = field(FLAG, "Keep their side of a git conflict.", default=False)
+    ours: bool = field(FLAG, "Keep this checkout's side, or in a git conflict git's `ours`.", default=False)
+    theirs: bool = field(FLAG, "Keep the side that came through git, or in a conflict git's `theirs`.", default=False)
+    forget: bool = field(FLAG, "Delete this checkout's record of a run whose ledger is gone.", default=False)
 
 
 @verb("upgrade-run", "verbs.upgrade:upgrade_run", "upgrade-run --slug crash --apply")

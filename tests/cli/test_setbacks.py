@@ -1,0 +1,348 @@
+"""Git sets the ledger back, removes it, or brings another. The checkout's own record of the run holds against that."""
+
+import json
+import shutil
+
+import pytest
+
+from harness import at, clone_of
+from maestroctl.system import store
+from maestroctl.system.project import Project
+
+FLOW = """
+    nodes:
+      - {id: build, instruction: Work, next: approval}
+      - {id: approval, type: gate, options: [{id: approve, to: release}, {id: reject, to: end}]}
+      - {id: release, type: script, run: 'echo released >> ../releases', next: announce}
+      - {id: announce, instruction: Tell}
+"""
+SETBACKS = {
+    "reset": ["reset --hard"],
+    "restore": ["checkout -- ."],
+    "stash": ["stash -u"],
+    "stash all": ["stash -a"],
+    "another branch": ["commit -am later", "checkout -b other HEAD~"],
+    "a branch without it": ["commit -am later", "checkout -b other HEAD~2"],
+    "revert": ["commit -am later", "revert --no-edit HEAD"],
+    "clean": ["rm -r --cached .maestro", "clean -ffdx"],
+}
+
+
+def commit(repo):
+    repo.git("add", ".")
+    repo.git("commit", "-m", "progress")
+
+
+def releases(repo):
+    return (repo.root.parent / "releases").read_text().split()
+
+
+@pytest.fixture
+def run(repo):
+    """A run whose start is committed."""
+    repo.git("init")
+    repo.git("config", "pull.rebase", "false")
+    repo.write("w.yaml", FLOW)
+    commit(repo)
+    repo.start(FLOW)
+    commit(repo)
+    return repo
+
+
+def release(repo):
+    repo.complete("build")
+    return at(repo.choose("approval", "approve", None, "--exec"), "announce")
+
+
+@pytest.mark.parametrize("kind", SETBACKS)
+def test_the_run_goes_on_from_the_record(run, kind):
+    served, text = release(run), run.ledger.read_bytes()
+    for command in SETBACKS[kind]:
+        run.git(*command.split())
+    again = run.verb("next", "--exec")
+    assert (again["claim"], releases(run), run.ledger.read_bytes()) == (served["claim"], ["released"], text)
+    assert "put back" in again["notices"][0] and "notices" not in run.verb("next")
+    assert run.answer(served, "{}")["action"] == "done" and run.verb("verify")["ok"]
+
+
+@pytest.mark.parametrize("line", ["complete --step announce", "note --text x", "init", "rebase", "reset --all"])
+def test_every_verb_that_drives_the_run_puts_it_back(run, line):
+    release(run)
+    shutil.rmtree(run.root / ".maestro")
+    assert "put back" in run.verb(*line.split())["notices"][0]
+    assert [choice["option"] for choice in run.verb("verify")["runs"][0]["choices"]] == ["approve"]
+
+
+@pytest.mark.parametrize("kind", ["reset", "clean"])
+def test_a_report_tells_of_the_record_and_writes_nothing(run, kind):
+    release(run)
+    for command in SETBACKS[kind]:
+        run.git(*command.split())
+    before = run.git("status", "--porcelain", "--ignored")
+    for line in ("status --json", "log --json", "explain --json", "next --peek"):
+        reply = run.verb(*line.split())
+        assert "announce" in json.dumps(reply) and "repair" in reply["notices"][0], line
+    assert run.call("runs")["runs"][0]["active"] == ["announce"]
+    for which in (["--slug", "s"], ["--all"]):
+        assert [finding["rule"] for finding in run.call("verify", *which, code=1)["findings"]] == ["ledger"]
+    assert run.git("status", "--porcelain", "--ignored") == before
+    assert run.verb("repair")["repaired"] and run.verb("verify")["ok"]
+
+
+def test_a_script_that_resets_the_checkout_cannot_pass_a_cap(run):
+    loop = """
+        nodes:
+          - {id: lap, type: script, run: 'echo lap >> ../laps; git reset -q --hard; git clean -qfdx', max_visits: 3,
+             routes: [{when: "${steps.lap.outputs.exit_code} == 0", to: lap}, {to: end}]}
+    """
+    run.write("loop.yaml", loop)
+    commit(run)
+    run.call("init", "--slug", "loop", "--workflow", "loop.yaml")
+    commit(run)
+    assert run.call("next", "--slug", "loop", "--exec")["synthesized"] == "exhausted"
+    assert (run.root.parent / "laps").read_text().split() == ["lap"] * 3
+
+
+def test_a_local_run_outlasts_git_clean(run):
+    run.write("w.yaml", "    state: local" + FLOW)
+    commit(run)
+    run.verb("init", "--force")
+    release(run)
+    run.git("clean", "-fdx")
+    at(run.verb("next"), "announce")
+    assert ".maestro/local" not in run.git("status", "--porcelain", "-uall")
+
+
+def test_a_project_in_a_subfolder_is_still_found_after_git_clean(run):
+    run.write("apps/web/w.yaml", FLOW)
+    commit(run)
+    run.verb("init", "--workflow", "w.yaml", "--root", ".", cwd="apps/web")
+    run.verb("complete", "--step", "build", cwd="apps/web")
+    run.git("clean", "-fdx")
+    at(run.verb("next", cwd="apps/web"), "approval")
+    at(run.verb("next"), "build")
+
+
+def test_each_linked_worktree_has_a_record_of_its_own(run):
+    run.git("worktree", "add", "../other")
+    run.verb("complete", "--step", "build", cwd="../other")
+    run.git("-C", "../other", "reset", "--hard")
+    at(run.verb("next", cwd="../other"), "approval")
+    at(run.verb("next"), "build")
+
+
+@pytest.mark.parametrize("verb", [["init", "--workflow", "w.yaml"], ["run", "w.yaml", "--command", "true"]], ids=str)
+def test_a_slug_whose_ledger_is_gone_is_not_begun_anew_unasked(run, verb):
+    run.answer(release(run), "{}")
+    shutil.rmtree(run.ledger.parent)
+    error = run.raw(*verb, "--slug", "s")
+    assert error.code == 3 and "repair --slug s" in error.stderr and "--force" in error.stderr
+    assert not run.ledger.exists() and run.call("runs")["runs"] == []
+
+
+def test_force_begins_it_anew_and_keeps_what_the_record_had(run):
+    old = release(run)
+    text = run.ledger.read_bytes()
+    shutil.rmtree(run.ledger.parent)
+    at(run.start(FLOW, "--force"), "build")
+    assert [path.read_bytes() for path in run.ledger.parent.glob("state.yaml?*")] == [text]
+    assert release(run)["claim"] != old["claim"]
+
+
+def test_a_run_can_be_forgotten_once_its_ledger_is_gone(run):
+    assert run.verb("repair", "--forget", code=3)["error"]["code"] == "has_ledger"
+    shutil.rmtree(run.ledger.parent)
+    run.verb("repair", "--forget")
+    assert run.call("runs")["runs"] == [] and run.start(FLOW)["created"]
+
+
+def test_git_does_not_bring_back_a_run_that_force_replaced(run):
+    run.complete("build")
+    commit(run)
+    run.start(FLOW, "--force")
+    new = run.start(FLOW, "--force")
+    run.git("reset", "--hard")
+    assert run.verb("next")["claim"] == new["claim"]
+
+
+@pytest.fixture
+def mate(run, tmp_path):
+    return clone_of(run, tmp_path / "mate")
+
+
+def pull(repo, source, *flags):
+    commit(source)
+    repo.git("pull", *flags, source.root, check=False)
+
+
+def test_a_teammates_progress_is_taken_and_then_held(run, mate):
+    release(mate)
+    pull(run, mate)
+    assert "notices" not in at(run.verb("next"), "announce")
+    run.git("reset", "--hard", "HEAD~")
+    at(run.verb("next", "--exec"), "announce")
+    assert releases(run) == ["released"]
+
+
+def test_a_teammates_new_run_is_taken_and_named(run, mate):
+    new = mate.start(FLOW, "--force")
+    pull(run, mate)
+    taken = run.verb("next")
+    assert taken["claim"] == new["claim"] and "begun anew elsewhere" in taken["notices"][0]
+
+
+def test_a_new_run_that_knows_nothing_of_our_progress_has_diverged(run, mate):
+    release(run)
+    mate.start(FLOW, "--force")
+    run.git("reset", "--hard")
+    pull(run, mate)
+    assert "different runs" in run.verb("next", code=3)["error"]["message"]
+
+
+@pytest.fixture(params=["git took theirs", "git conflict"])
+def diverged(request, run, mate):
+    """We have released, and they have rejected."""
+    release(run)
+    mate.complete("build", by="them")
+    mate.choose("approval", "reject")
+    commit(run) if request.param == "git conflict" else run.git("reset", "--hard")
+    pull(run, mate)
+    return run
+
+
+def test_divergence_stops_every_verb_and_shows_both_sides(diverged):
+    text = diverged.ledger.read_bytes()
+    for line in ("next --exec", "init", "complete --step announce", "note --text x", "status", "log", "repair"):
+        error = diverged.verb(*line.split(), code=3)["error"]
+        ours, theirs = error["message"].split("--ours")[1].split("--theirs")
+        assert "`release`" in ours and "`approval.approve`" in ours, line
+        assert "`release`" not in theirs and "`approval.reject`" in theirs, line
+        assert "--ours" in error["hint"] and "--theirs" in error["hint"]
+    assert not diverged.verb("verify", code=1)["ok"] and diverged.ledger.read_bytes() == text
+
+
+def test_the_losing_side_is_named_and_stays_in_the_log(diverged):
+    repaired = diverged.verb("repair", "--theirs")
+    assert repaired["dropped"] == {"events": 3, "scripts": ["release"], "choices": ["approval.approve"]}
+    assert repaired["status"] == "done" and "`release`" in repaired["message"]
+    log = diverged.raw("log", "--slug", "s").stdout
+    assert "release script exited with 0" in log and "approval a person chose approve" in log
+    assert [choice["option"] for choice in diverged.verb("verify")["runs"][0]["choices"]] == ["reject"]
+    diverged.verb("verify", "--require", "approval.approve", code=1)
+
+
+def test_the_clone_that_lost_takes_the_repair_and_is_told(diverged, mate):
+    diverged.verb("repair", "--ours")
+    pull(mate, diverged)
+    assert "`approval.reject`" in at(mate.verb("next"), "announce")["notices"][0]
+    mate.git("reset", "--hard", "ORIG_HEAD")
+    at(mate.verb("next"), "announce")
+
+
+def test_a_claim_that_both_sides_issued_answers_for_neither(run, mate):
+    ours, theirs = run.complete("build", by="us"), mate.complete("build", by="them")
+    assert ours["claim"] == theirs["claim"]
+    run.git("reset", "--hard")
+    pull(run, mate)
+    run.verb("repair", "--theirs")
+    assert run.answer(ours, "approve", code=4)["error"]["code"] == "stale_claim"
+    assert run.answer(run.verb("next"), "reject")["action"] == "done" and run.verb("verify")["ok"]
+
+
+def test_a_conflict_in_which_one_side_has_it_all_needs_no_choice(run):
+    run.complete("build")
+    run.git("stash")
+    run.choose("approval", "approve")
+    commit(run)
+    run.git("stash", "pop", check=False)
+    run.verb("next", code=3)
+    assert "dropped" not in (repaired := run.verb("repair")) and repaired["cursors"] == ["release"]
+
+
+def test_damage_does_not_hide_a_divergence(diverged):
+    diverged.git("checkout", "--theirs", ".", check=False)
+    diverged.git("commit", "-am", "theirs", check=False)
+    diverged.ledger.write_text("oops")
+    assert diverged.verb("repair", code=3)["error"]["code"] == "diverged"
+
+
+def test_a_sandbox_that_cannot_write_in_git_shares_the_run_with_a_terminal(run, monkeypatch):
+    def sandboxed(*args):
+        with monkeypatch.context() as patch:
+            patch.setattr(Project, "_private_home", property(lambda project: project.path(".maestro/local/private")))
+            return run.verb(*args)
+
+    sandboxed("complete", "--step", "build")
+    run.git("reset", "--hard")
+    run.git("clean", "-fdx")
+    at(sandboxed("next"), "approval")
+    run.choose("approval", "approve")
+    sandboxed("next", "--exec")
+    run.git("stash", "-a")
+    at(run.verb("next", "--exec"), "announce")
+    assert releases(run) == ["released"] and "private" not in run.git("status", "--porcelain", "-uall")
+
+
+def journal_of(repo):
+    (path,) = repo.root.glob(".git/maestroctl/**/s/journal")
+    return path
+
+
+def test_a_write_to_the_journal_that_was_cut_off_anywhere_loses_nothing_before_it(run):
+    first, earlier = run.ledger.read_bytes(), journal_of(run).stat().st_size
+    run.complete("build")
+    middle, whole = journal_of(run).stat().st_size, run.ledger.read_bytes()
+    run.verb("note", "--text", "cut off")
+    data = journal_of(run).read_bytes()
+    assert earlier < middle < len(data)
+    for size in range(middle, data.rindex(b"tip: "), 17):
+        journal_of(run).write_bytes(data[:size])
+        run.ledger.write_bytes(first)
+        at(run.verb("next"), "approval")
+        assert run.ledger.read_bytes() == whole
+
+
+def test_a_damaged_journal_is_no_silent_loss(run):
+    release(run)
+    journal_of(run).write_bytes(journal_of(run).read_bytes().replace(b'"approve"', b'"appr0ve"'))
+    run.git("reset", "--hard")
+    assert "is damaged" in run.verb("next")["notices"][0]
+
+
+def test_the_journal_stays_in_proportion_to_the_ledger(run):
+    run.start("nodes: [{id: p, type: parallel, for_each: [%s], max_parallel: 1, steps: [{id: w, instruction: Work}]}]"
+              % ", ".join(f"item-{n:060}" for n in range(100)), "--force")  # fmt: skip
+    sizes = []
+    for number in range(100):
+        run.complete(f"p[item-{number:060}]/w")
+        sizes.append(journal_of(run).stat().st_size)
+    text = run.ledger.read_bytes()
+    assert sizes != sorted(sizes) and max(sizes) < 5 * len(text) + 2**18
+    run.git("reset", "--hard")
+    assert run.verb("next")["action"] == "done" and run.ledger.read_bytes() == text
+
+
+SCRIPTS = """
+    nodes:
+      - {id: a, type: script, run: 'true', next: b}
+      - {id: b, type: script, run: 'true', next: c}
+      - {id: c, type: script, run: 'cp .maestro/runs/s/state.yaml ../seen; %s', next: d}
+      - {id: d, instruction: Work}
+"""
+
+
+@pytest.mark.parametrize(("limit", "seen"), [(store.ALWAYS_CURRENT, "seq: 3"), (10, "seq: 1")])
+def test_a_large_ledger_is_written_when_the_call_ends(run, monkeypatch, limit, seen):
+    monkeypatch.setattr(store, "ALWAYS_CURRENT", limit)
+    run.write("w.yaml", SCRIPTS % "maestroctl status --slug s --json > ../status")
+    reply = run.verb("init", "--force", "--exec", PATH=run.path_with_the_command())
+    assert seen in (run.root.parent / "seen").read_text() and "seq: 4" in run.ledger.read_text()
+    status = json.loads((run.root.parent / "status").read_text())
+    assert status["cursors"] == ["c"] and "notices" not in status and "notices" not in reply
+
+
+def test_a_large_ledger_that_a_script_removes_is_put_back(run, monkeypatch):
+    monkeypatch.setattr(store, "ALWAYS_CURRENT", 10)
+    run.write("w.yaml", SCRIPTS % "rm -r .maestro/runs")
+    assert "put back" in run.verb("init", "--force", "--exec")["notices"][0]
+    assert run.verb("verify")["runs"][0]["events"] == 4
