@@ -37,7 +37,7 @@ def _large(holder: Json, place: list[Json], limit: int) -> Iterator[tuple[list[J
     for key, value in sorted(outputs.items()) if isinstance(outputs, dict) else ():
         if len(text := jsontext.encode(value, sort=True)) > limit:
             here = [*place, "outputs", key]
-            branches = enumerate(value) if key == "results" and isinstance(value, list) else ()
+            branches = enumerate(value) if isinstance(value, list) else ()
             inner = [found for number, branch in branches for found in _large(branch, [*here, number], limit)]
             yield from inner or [(here, text)]
 

@@ -109,10 +109,6 @@ class Found:
     def is_written(self) -> bool:
         return self.written == ledger.head(self.state)
 
-    @property
-    def is_in_step(self) -> bool:
-        return self.is_recorded and self.is_written
-
 
 class RunStore:
     def __init__(self, project: Project, slug: str) -> None:
@@ -252,16 +248,30 @@ class RunStore:
         found = self.find()
         if found.loss:
             self.project.notify(found.loss)
-        if not found.is_in_step:
+        if self._lags(found):
             self._write(found, found.state)
         return found.state
+
+    def needs_mending(self) -> bool:
+        return self._lags(self.find())
+
+    def _lags(self, found: Found) -> bool:
+        return not ((found.is_recorded and found.is_written) or self._may_defer(found))
+
+    def _may_defer(self, found: Found) -> bool:
+        return self.defers and found.size > ALWAYS_CURRENT and found.is_recorded and not found.setback
+
+    @property
+    def has_deferred(self) -> bool:
+        """Whether the ledger, when last seen, lacked what the record had."""
+        return self._found is not None and not self._found.is_written
 
     def save(self, state: State) -> None:
         """Save a state that the one last loaded has led to. Any other replaces the run whole."""
         found = self._found
         if found is None or not ledger.follows(state, found.state):
             return self.replace(state)
-        if self.defers and found.size > ALWAYS_CURRENT and found.written and found.is_recorded and not found.setback:
+        if self._may_defer(found):
             self._save_outputs(state)
             if self._append(found, state, found.written):
                 return self._remember(Found(state, found.size, found.written, True))

@@ -47,7 +47,12 @@ def run_scripts(session: Session) -> None:
     if session.exec and open_attempts(session.state, "script"):
         from maestroctl.verbs import scripts  # brings in `subprocess`, which most calls do not need
 
-        scripts.run_all(session)
+        session.store.defers = True
+        try:
+            scripts.run_all(session)
+        finally:
+            session.store.defers = False
+            session.write_what_was_deferred()
 
 
 def go_on(session: Session) -> dict[str, Json]:

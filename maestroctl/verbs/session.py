@@ -67,14 +67,18 @@ class Session:
         store = self.store
         if self.has_lock:
             return store.mend()
-        found = store.find()
-        if self.serves and not self.peek and not found.is_in_step:
+        if self.serves and not self.peek and store.needs_mending():
             try:
                 with store.lock():
                     return store.mend()
             except OSError:  # a full or read-only disk must not keep a run from being read
                 pass
         return store.load()
+
+    def write_what_was_deferred(self) -> None:
+        if self.store.has_deferred:
+            with self.lock():
+                self.load_ledger()
 
     def load(self, *, despite_edits: bool = False) -> None:
         """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""

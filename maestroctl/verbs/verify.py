@@ -48,10 +48,8 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
     }
     if not verb.all:
         store.existing_folder()
-    faults = []
+    faults = list(_against_the_record(store))
     try:
-        if setback := store.folder() and store.find().setback:
-            faults.append(("ledger", f"{setback}, and this checkout's record has more. `repair` puts it back"))
         store.journals = []  # from here on, it sees what a fresh clone would
         if store.folder() is not None:
             state = store.load()
@@ -65,6 +63,15 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
         faults.append(("ledger", "the ledger holds values that no engine wrote"))
     findings = [{"slug": store.slug, "rule": rule, "message": message} for rule, message in faults]
     return {**run, "ok": not findings, "findings": findings}
+
+
+def _against_the_record(store: RunStore) -> Iterator[tuple[str, str]]:
+    try:
+        if setback := store.tips() and store.find().setback:
+            yield "ledger", f"{setback}, and this checkout's record has more. `repair` puts it back"
+    except (Setup, OSError) as fault:
+        if getattr(fault, "code", "") != "bad_ledger":  # which is found again with no record
+            yield "ledger", str(fault)
 
 
 def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tuple[str, str]]:

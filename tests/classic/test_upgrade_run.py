@@ -108,7 +108,7 @@ def test_a_ledger_that_git_has_set_back_gets_a_new_backup_and_new_claims(repo):
     repo.ledger.write_bytes(text)
     second = upgrade(repo)
     assert second["backup"]["folder"] != first["backup"]["folder"] and kinds(second) == ["set_back"]
-    assert ".maestro/local/last/s.yaml" in second["backup"]["files"] and repo.verb("next")["claim"] != claim
+    assert claim in repo.ledger.with_name("state.yaml.replaced-1").read_text() and repo.verb("next")["claim"] != claim
 
 
 @pytest.mark.parametrize("verb", ["init", "next", "status", "rebase", "repair"])

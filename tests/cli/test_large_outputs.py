@@ -31,13 +31,17 @@ def run(repo):
     return repo
 
 
+def prompt(repo):
+    return (repo.root / at(repo.verb("next"), "read")["prompt_file"]).read_text("utf-8")
+
+
 def the_file(repo):
     (file,) = repo.ledger.parent.glob("outputs/*")
     return file
 
 
 def test_it_is_stored_once_and_read_as_any_other(run):
-    assert BIG in at(run.verb("next"), "read")["prompt"]
+    assert BIG in prompt(run)
     run.complete("read", again=True)
     run.complete("p[x]/w", report=BIG, small=2)
     assert run.complete("read", again=False)["outputs"]["all"][0]["outputs"] == {"report": BIG, "small": 2}
@@ -63,14 +67,14 @@ def test_a_clone_reads_it_whatever_its_line_ends(run, tmp_path):
     run.git("commit", "-m", "The run")
     clone = clone_of(run, tmp_path / "clone", "--config", "core.autocrlf=true")
     assert the_file(clone).read_bytes().endswith(b"\r\n")
-    assert BIG in clone.verb("next")["prompt"] and clone.verb("verify")["ok"]
+    assert BIG in prompt(clone) and clone.verb("verify")["ok"]
 
 
 @pytest.mark.parametrize("harm", [lambda file: file.unlink(), lambda file: file.write_text('"other"')])
 def test_one_that_is_gone_or_edited_comes_from_the_record_or_is_named(run, harm):
     file = the_file(run)
     harm(file)
-    assert BIG in run.verb("next")["prompt"]
+    assert BIG in prompt(run)
     assert file.name in run.verb("verify", code=1)["findings"][0]["message"]
     assert run.verb("repair")["repaired"] and run.verb("verify")["ok"]
     harm(file)

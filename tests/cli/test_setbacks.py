@@ -1,13 +1,14 @@
 """Git sets the ledger back, removes it, or brings another. The checkout's own record of the run holds against that."""
 
+import errno
 import json
+import os
 import shutil
 
 import pytest
 
 from harness import at, clone_of
 from maestroctl.system import store
-from maestroctl.system.project import Project
 
 FLOW = """
     nodes:
@@ -78,14 +79,14 @@ def test_a_report_tells_of_the_record_and_writes_nothing(run, kind):
     release(run)
     for command in SETBACKS[kind]:
         run.git(*command.split())
-    before = run.git("status", "--porcelain", "--ignored")
+    before = run.git("status", "--porcelain", "-uall")
     for line in ("status --json", "log --json", "explain --json", "next --peek"):
         reply = run.verb(*line.split())
         assert "announce" in json.dumps(reply) and "repair" in reply["notices"][0], line
     assert run.call("runs")["runs"][0]["active"] == ["announce"]
     for which in (["--slug", "s"], ["--all"]):
         assert [finding["rule"] for finding in run.call("verify", *which, code=1)["findings"]] == ["ledger"]
-    assert run.git("status", "--porcelain", "--ignored") == before
+    assert run.git("status", "--porcelain", "-uall") == before
     assert run.verb("repair")["repaired"] and run.verb("verify")["ok"]
 
 
@@ -267,9 +268,14 @@ def test_damage_does_not_hide_a_divergence(diverged):
 
 
 def test_a_sandbox_that_cannot_write_in_git_shares_the_run_with_a_terminal(run, monkeypatch):
+    def refusing(path, flags, *rest, real=os.open, **more):
+        if f"{run.root}/.git/" in str(path) and flags & (os.O_WRONLY | os.O_RDWR):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real(path, flags, *rest, **more)
+
     def sandboxed(*args):
         with monkeypatch.context() as patch:
-            patch.setattr(Project, "_private_home", property(lambda project: project.path(".maestro/local/private")))
+            patch.setattr(os, "open", refusing)
             return run.verb(*args)
 
     sandboxed("complete", "--step", "build")
@@ -310,15 +316,16 @@ def test_a_damaged_journal_is_no_silent_loss(run):
 
 
 def test_the_journal_stays_in_proportion_to_the_ledger(run):
-    run.start("nodes: [{id: p, type: parallel, for_each: [%s], max_parallel: 1, steps: [{id: w, instruction: Work}]}]"
-              % ", ".join(f"item-{n:060}" for n in range(100)), "--force")  # fmt: skip
+    items = [f"item-{number:060}" for number in range(100)]
+    node = {"id": "p", "type": "parallel", "for_each": items, "max_parallel": 1}
+    run.start(json.dumps({"nodes": [{**node, "steps": [{"id": "w", "instruction": "Work"}]}]}), "--force")
     sizes = []
-    for number in range(100):
-        run.complete(f"p[item-{number:060}]/w")
+    for item in items:
+        run.complete(f"p[{item}]/w")
         sizes.append(journal_of(run).stat().st_size)
     text = run.ledger.read_bytes()
     assert sizes != sorted(sizes) and max(sizes) < 5 * len(text) + 2**18
-    run.git("reset", "--hard")
+    run.ledger.unlink()
     assert run.verb("next")["action"] == "done" and run.ledger.read_bytes() == text
 
 

@@ -47,11 +47,18 @@ def rules(repo, *flags):
 
 
 def forge(repo, old, new):
-    """An edit with its checksum made right."""
+    """An edit with its checksum made right, as it reaches a clone that has no record of the run."""
+    shutil.rmtree(repo.root / ".maestro/local/private", ignore_errors=True)
     body = repo.ledger.read_text().rpartition("checksum: ")[0]
     assert old in body
     body = body.replace(old, new)
     repo.ledger.write_bytes(b"".join(ledger.sealed(body.encode())))
+
+
+def test_an_event_that_was_changed_breaks_the_chain(shipped):
+    shipped.verb("note", "--text", "x")
+    forge(shipped, '"observed": true', '"observed": false')
+    assert "does not follow" in shipped.verb("verify", code=1)["findings"][0]["message"]
 
 
 def test_tells_what_each_result_and_choice_rests_on(shipped):

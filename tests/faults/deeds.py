@@ -28,8 +28,11 @@ NODE = ["--type", "component", "--level", "architecture", "--description", "Send
 DEEDS = {}
 # Locks, logs and caches: all that may be deleted at any time.
 _SPARE = re.compile(r"\.git/|\.maestro/local/(?!runs/|backups/)")
-# Times, and what a second try sees of the first.
-_INCIDENTAL = re.compile(rb'\d{4}-\d\d-\d\dT[\d:]+Z|crc32:\w+|run-s-\d+|"(files|texts)": \{"\.maestro/runs/.*?"\}, ')
+# Times, ids, and what a second try sees of the first.
+_INCIDENTAL = re.compile(
+    rb'\d{4}-\d\d-\d\dT[\d:]+Z|crc32:\w+|(chain"|\bid"?): "\w{16}"|run-s-\d+'
+    rb'|"(files|texts)": \{"\.maestro/runs/.*?"\}, '
+)
 _DRAFT = re.compile(r"(^|/)\.[^/]*\.tmp(/|$)|^\.maestro/engine/\.")
 _COPY = re.compile(r"\.replaced-\d+$|/backups/[^.]")
 

@@ -7,6 +7,8 @@ import stat
 import pytest
 from deeds import FLOW, offer
 
+from maestroctl.run import ledger
+from maestroctl.system import journal
 from mishaps import SEEDS, SmallDisk, call, read_only, some, with_own_mounts
 
 READERS = ["next --slug s", "status --slug s", "init --slug s", "verify --all", "log --slug s", "runs"]
@@ -73,6 +75,13 @@ def test_a_fresh_clone_can_still_be_read(repo, is_full):
     assert with_own_mounts(body) == dict.fromkeys(READERS, 0)
 
 
+def is_in_the_journal(repo, synced):
+    """Then the ledger's new name need not be synced: if it is lost, the ledger is behind, and is put back."""
+    (path,) = repo.root.glob(".maestro/local/private/runs/s/journal")
+    is_synced = (path.stat().st_ino, path.stat().st_size) in synced
+    return is_synced and ledger.dumps(journal.read(str(path))) == repo.ledger.read_bytes()
+
+
 def test_what_was_acknowledged_would_outlast_a_power_cut(trial, monkeypatch):
     """Each new file was synced at its full size, and so was each name on the way to it."""
     synced, real = set(), os.fsync
@@ -92,4 +101,6 @@ def test_what_was_acknowledged_would_outlast_a_power_cut(trial, monkeypatch):
         assert (file.stat().st_ino, file.stat().st_size) in synced, name
         for path in [file, *file.parents][: name.count("/") + 1]:
             inode = path.stat().st_ino
+            if path == trial.repo.ledger and is_in_the_journal(trial.repo, synced):
+                continue
             assert (path, inode) in old or (path.parent.stat().st_ino, path.name, inode) in synced, path

@@ -75,7 +75,7 @@ def _opened(data):
     try:
         ledger.header_of(data)
         state = read_ledger(data)
-        ledger.decode_all(state)
+        ledger.check_lines(state)
     except (ledger.Damaged, Garbled):
         return None
     assert repr(ledger.latest(state)) == repr(ledger.events(state)[-1])
