@@ -12,10 +12,18 @@ def _fill_closed_streams() -> None:
             os.set_inheritable(os.open(os.devnull, useless), True)
 
 
+def _leave_git_hook() -> None:
+    if "GIT_INDEX_FILE" in os.environ or "GIT_DIR" in os.environ or "GIT_WORK_TREE" in os.environ:
+        from maestroctl.system import git_hook
+
+        git_hook.take_variables()
+
+
 def run() -> None:
     """A call is over in milliseconds. Collecting garbage and tearing down modules would add a fifth to that."""
     gc.set_threshold(500_000)
     _fill_closed_streams()
+    _leave_git_hook()
     from maestroctl.cli.main import main
 
     os._exit(main(sys.argv[1:]))

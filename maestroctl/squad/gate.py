@@ -117,13 +117,14 @@ def _end_of(log: str) -> str:
 
 
 def tree(project: Project) -> str:
-    """Changes whenever a file that git does not ignore does. Empty where git cannot tell."""
+    """Changes whenever a file that git does not ignore does. Empty without a repository that has a commit."""
     seen: list[object] = []
     for folder in (project.path(repo.path) for repo in repositories(project)):
-        changed = git.changed_since(folder, "HEAD")
-        if changed is None:
+        head = git.commit_of(folder, "HEAD")
+        if head is None:
             return ""
-        seen += [git.commit_of(folder, "HEAD"), changed, *_stamps(folder, changed)]
+        changed = git.changed_since(folder, head)
+        seen += [head, changed, *_stamps(folder, changed)]
     return sha256(ascii(seen).encode()).hexdigest()[:16]
 
 

@@ -24,9 +24,9 @@ class Runner:
 
     def hook(self, name: str, *arguments: str, staged: bool = True) -> None:
         """If the repository has it. With `staged`, it finds the latest candidate in git's index."""
-        if file := self.checkout.hook(name):
+        if command := self.checkout.hook(name):
             env = {"GIT_EDITOR": ":", **({"GIT_INDEX_FILE": self.checkout.index} if staged else {})}
-            self._run(f"git's {name} hook", name, [file, *arguments], self.checkout.top, env)
+            self._run(f"git's {name} hook", name, [*command, *arguments], self.checkout.top, env)
 
     def _run(self, what: str, name: str, argv: list[str], folder: str, env: dict[str, str]) -> None:
         log = os.path.join(self.folder, f"{name}.log")

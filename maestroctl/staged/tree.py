@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import posixpath
 import shutil
-import subprocess
 from functools import partial
 
 from maestroctl.errors import Wanting
-from maestroctl.system import git
+from maestroctl.system import git, git_runner
 from maestroctl.system.project import Project
+
+_RUNS_HOOKS = (2, 36)  # the first git with `git hook run`
 
 
 class Checkout:
@@ -25,11 +26,8 @@ class Checkout:
         self.top = self._git("rev-parse", "--show-toplevel")
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:
-        argv, given = ["git", *arguments], stdin.encode(errors="surrogateescape")
-        done = subprocess.run(argv, cwd=self.root, env={**os.environ, **env}, input=given, capture_output=True)
-        if done.returncode:
-            raise Wanting(f"`git {arguments[0]}` failed", done.stderr.decode(errors="replace").splitlines())
-        return os.fsdecode(done.stdout).rstrip("\n")
+        said = git_runner.run(self.root, *arguments, stdin=stdin.encode(errors="surrogateescape"), env=env)
+        return os.fsdecode(said).rstrip("\n")
 
     def _own_file(self, name: str) -> str:
         return os.path.join(self.root, self._git("rev-parse", "--git-path", name))
@@ -86,6 +84,8 @@ class Checkout:
         """The commit, or what a rebase or an amendment has made of it: both keep its trailers and its author's time."""
         if git.is_ancestor(self.root, commit):
             return commit
+        if git.commit_of(self.root, commit) is None:
+            return None
         written = git.log(self.root, "%at", "-1", commit)
         rows = (row.split(" ", 2) for row in git.log(self.root, "%H %at %B", f"{commit}..HEAD"))
         return next((new for new, time, message in rows if [time] == written and trailers in message), None)
@@ -93,16 +93,18 @@ class Checkout:
     def write_diff(self, old: str, new: str, file: str) -> None:
         self._git("diff-tree", "-r", "--patch-with-stat", "--find-renames", f"--output={file}", old, new)
 
-    def hook(self, name: str) -> str | None:
+    def hook(self, name: str) -> list[str] | None:
+        """The command that runs a hook. Only git itself knows those that its config defines."""
+        if git.version(self.root) >= _RUNS_HOOKS:
+            return ["git", "hook", "run", "--ignore-missing", name, "--"]
         file = self._own_file(f"hooks/{name}")
-        return file if os.path.isfile(file) and os.access(file, os.X_OK) else None
+        return [file] if os.path.isfile(file) and os.access(file, os.X_OK) else None
 
     def refuse_if_unready(self) -> None:
         if not git.knows_committer(self.root):
             raise Wanting("git does not know who commits", hint="Set user.name and user.email with `git config`.")
-        for mark in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"):
-            if os.path.exists(self._own_file(mark)):
-                raise Wanting(f"git is in the middle of something ({mark})", hint="Finish it first.")
+        if mark := git.unfinished_operation(self.root):
+            raise Wanting(f"git is in the middle of something ({mark})", hint="Finish it first.")
 
     def is_commit_of(self, tree: str, parent: str, trailer: str) -> bool:
         """Whether HEAD is the commit that `commit` would make, as after a kill just before it was recorded."""

@@ -1,123 +1,165 @@
-"""What git knows of files: their earlier versions, which are being deleted, and which it ignores."""
+"""Questions to git. None, False and an empty list are git's own answers: if it cannot answer, GitFailed is raised."""
 
 from __future__ import annotations
 
 import os
+import re
 import shlex
-import subprocess
+import shutil
 from typing import Iterator
+
+from maestroctl.system import git_hook
+from maestroctl.system.git_runner import GitFailed, NoRepository, ask, run, run_long
 
 MAX_COMMITS = 200
 
 
-def _git(root: str, *arguments: str) -> bytes | None:
-    """None if there is no git, no repository, or no such thing in it."""
+def line(folder: str, *arguments: str) -> str:
+    return os.fsdecode(run(folder, *arguments)).rstrip("\n")
+
+
+def paths(folder: str, *arguments: str) -> list[str]:
+    """What a command lists under `-z`, fit to be opened."""
+    return [os.fsdecode(name) for name in run(folder, *arguments).split(b"\0") if name]
+
+
+def _names(folder: str, *arguments: str) -> list[str]:
+    """What a command lists under `-z`, fit to be shown and stored."""
+    return _split(run(folder, *arguments))
+
+
+def _split(listing: bytes | None) -> list[str]:
+    return [name.decode(errors="replace") for name in (listing or b"").split(b"\0") if name]
+
+
+def _line_if_any(folder: str, *arguments: str) -> str | None:
+    found = ask(folder, *arguments)
+    return None if found is None else os.fsdecode(found).rstrip("\n")
+
+
+def _line_in_a_repository(folder: str, *arguments: str) -> str | None:
     try:
-        done = subprocess.run(["git", *arguments], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-    except FileNotFoundError:
+        return _line_if_any(folder, *arguments)
+    except NoRepository:
         return None
-    return done.stdout if done.returncode == 0 else None
+
+
+def version(folder: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]+", line(folder, "version"))[:2]))
+
+
+def is_repository(root: str) -> bool:
+    return own_folder(root) is not None
+
+
+def _is_at_hand(root: str) -> bool:
+    return bool(shutil.which("git")) and is_repository(root)
 
 
 def committed(root: str, file: str) -> Iterator[tuple[str, bytes]]:
     """Each commit of this branch that changed the file, newest first, with the file as it had it."""
-    log = _git(root, "log", f"-{MAX_COMMITS}", "--full-history", "--format=%h", "--", file) or b""
-    for commit in log.decode().split():
-        if (data := file_at(root, commit, file)) is not None:
-            yield commit, data
+    if _is_at_hand(root) and commit_of(root, "HEAD"):
+        for commit in line(root, "log", f"-{MAX_COMMITS}", "--full-history", "--format=%h", "--", file).split():
+            if (data := file_at(root, commit, file)) is not None:
+                yield commit, data
 
 
 def side_of_merge(root: str, file: str, theirs: bool) -> bytes | None:
     """One side of a merge that is under way."""
-    return _git(root, "cat-file", "blob", f":{3 if theirs else 2}:./{file}")
+    entry = f":{3 if theirs else 2}:./{file}"
+    blob = _is_at_hand(root) and _line_if_any(root, "rev-parse", "--verify", "--quiet", entry)
+    return run(root, "cat-file", "blob", blob) if blob else None
 
 
 def staged_deletions(top_level: str) -> list[str]:
-    """The absolute paths that the next commit removes, or moves away from."""
-    names = _git(top_level, "diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z") or b""
+    """The absolute paths that the next commit removes, or moves away from. In a hook, that commit has its own index."""
+    if not is_repository(top_level):
+        return []
+    listing = ("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z")
+    names = run(top_level, *listing, env=git_hook.variables_for(top_level))
     return [os.path.join(top_level, os.fsdecode(name)) for name in names.split(b"\0") if name]
 
 
-def is_repository(root: str) -> bool:
-    return _git(root, "rev-parse", "--git-dir") is not None
-
-
-def ignoring(root: str, paths: list[str]) -> list[str]:
+def ignoring(root: str, files: list[str]) -> list[str]:
     """The rules that keep any of these out of the repository, each as FILE:LINE:PATTERN."""
-    real = (os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in paths)
+    real = (os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in files)
     inside = [path for path in real if path.split("/")[0] != ".."]  # git refuses a path through a link, or outside
-    rows = (_git(root, "check-ignore", "--verbose", "--", *inside) or b"").decode(errors="replace").splitlines()
-    rules = dict.fromkeys(row.partition("\t")[0] for row in rows)
+    found = ask(root, "check-ignore", "--verbose", "--", *inside) if inside and _is_at_hand(root) else None
+    rules = dict.fromkeys(row.partition("\t")[0] for row in (found or b"").decode(errors="replace").splitlines())
     return [rule for rule in rules if ":!" not in rule]
 
 
 def ignored(folder: str) -> set[str]:
     """The untracked files and whole folders under this one that git ignores."""
-    names = _names(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
-    return {name.rstrip("/") for name in names}
+    listing = ("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    return {name.rstrip("/") for name in paths(folder, *listing)} if _is_at_hand(folder) else set()
 
 
 def commit_of(folder: str, revision: str) -> str | None:
-    found = _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    return found.decode().strip() if found else None
+    """None if there is no such commit, or no repository."""
+    return _line_in_a_repository(
+        folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+    )
 
 
 def is_shallow(folder: str) -> bool:
-    return _git(folder, "rev-parse", "--is-shallow-repository") != b"false\n"
+    return line(folder, "rev-parse", "--is-shallow-repository") != "false"
 
 
 def is_ancestor(folder: str, commit: str, of: str = "HEAD") -> bool:
-    return _git(folder, "merge-base", "--is-ancestor", commit, of) is not None
+    """A commit that this clone lacks is not."""
+    try:
+        return ask(folder, "merge-base", "--is-ancestor", commit, of) is not None
+    except GitFailed:
+        if commit_of(folder, of) and not commit_of(folder, commit):
+            return False
+        raise
 
 
-def changed_since(folder: str, commit: str) -> list[str] | None:
+def changed_since(folder: str, commit: str) -> list[str]:
     """The files under a folder that differ from a commit, be the change committed or not. Both names of a moved one."""
     diff = ("diff", "--name-only", "--no-renames", "--relative", "-z", commit)
-    untracked = ("ls-files", "--others", "--exclude-standard", "-z")
-    listings = [_git(folder, *arguments) for arguments in ((*diff, "--"), (*diff, "HEAD", "--"), untracked)]
-    if None in listings:
-        return None
-    return sorted({name.decode(errors="replace") for each in listings for name in (each or b"").split(b"\0") if name})
-
-
-def succeeds(folder: str, *arguments: str) -> bool:
-    return _git(folder, *arguments) is not None
+    return sorted({*_names(folder, *diff, "--"), *_names(folder, *diff, "HEAD", "--"), *untracked(folder)})
 
 
 def knows_committer(folder: str) -> bool:
-    return succeeds(folder, "var", "GIT_COMMITTER_IDENT")
+    try:
+        return bool(run(folder, "var", "GIT_COMMITTER_IDENT"))
+    except GitFailed as failure:
+        if re.search("ident|auto-detect", failure.said):
+            return False
+        raise
 
 
-def complaint(folder: str, *arguments: str) -> str | None:
-    """Run a command that changes something. None if it succeeds, else what git said."""
-    done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-    said = " ".join((done.stderr + b"\n" + done.stdout).decode(errors="replace").split())
-    return None if done.returncode == 0 else said[-600:] or f"it exited with {done.returncode}"
+def is_branch_name(folder: str, name: str) -> bool:
+    return not name.startswith("-") and ask(folder, "check-ref-format", f"refs/heads/{name}") is not None
 
 
-def _line(folder: str, *arguments: str) -> str | None:
-    found = _git(folder, *arguments)
-    return None if found is None else os.fsdecode(found).rstrip("\n")
-
-
-def _names(folder: str, *arguments: str) -> list[str]:
-    return [name.decode(errors="replace") for name in (_git(folder, *arguments) or b"").split(b"\0") if name]
+def setting(folder: str, name: str) -> str | None:
+    return _line_if_any(folder, "config", "--get", name)
 
 
 def prefix_of(folder: str) -> str | None:
     """Where a folder lies in its repository: empty at the top, and None if there is no repository."""
-    return _line(folder, "rev-parse", "--show-prefix")
+    return _line_in_a_repository(folder, "rev-parse", "--show-prefix")
 
 
 def common_folder(folder: str) -> str | None:
     """The `.git` that all of a repository's worktrees share."""
-    found = _line(folder, "rev-parse", "--git-common-dir")
+    found = _line_in_a_repository(folder, "rev-parse", "--git-common-dir")
     return found and os.path.realpath(os.path.join(folder, found))
 
 
 def own_folder(folder: str) -> str | None:
     """Where git keeps this worktree's index and HEAD. For the main one, that is the common folder."""
-    return _line(folder, "rev-parse", "--absolute-git-dir")
+    return _line_in_a_repository(folder, "rev-parse", "--absolute-git-dir")
+
+
+def unfinished_operation(folder: str) -> str | None:
+    """The mark of a merge, a rebase or the like that is under way."""
+    own = own_folder(folder)
+    marks = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+    return next((mark for mark in marks if os.path.exists(f"{own}/{mark}")), None)
 
 
 def _written_by_commits(folder: str) -> list[str]:
@@ -141,13 +183,13 @@ def is_being_made(worktree: str) -> bool:
 
 
 def refs_containing(folder: str, commit: str, *patterns: str) -> list[str]:
-    return (_line(folder, "for-each-ref", "--format=%(refname)", "--contains", commit, *patterns) or "").split()
+    return line(folder, "for-each-ref", "--format=%(refname)", "--contains", commit, *patterns).split()
 
 
-def uncommitted(folder: str) -> list[str]:
-    """Changed and new files. If git cannot tell, the folder itself counts as one."""
+def uncommitted(folder: str, *flags: str) -> list[str]:
+    """Changed and new files, from the top level."""
     arguments = ("status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")
-    return [row[3:] for row in _names(folder, *arguments)] or ([] if succeeds(folder, *arguments) else ["."])
+    return [row[3:] for row in _names(folder, *arguments, *flags)]
 
 
 def untracked(folder: str) -> list[str]:
@@ -165,24 +207,26 @@ def edited_in(folder: str, commits: str) -> list[str]:
 
 
 def log(folder: str, form: str, *arguments: str) -> list[str]:
-    return _names(folder, "log", "--no-show-signature", f"--format={form}", "-z", *arguments, "--")
+    return _names(folder, "log", f"--format={form}", "-z", *arguments, "--")
 
 
 def size_of_change(folder: str, revisions: str) -> str:
-    return (_line(folder, "diff", "--shortstat", revisions, "--") or "").strip()
+    return line(folder, "diff", "--shortstat", revisions, "--").strip()
 
 
 def file_at(folder: str, commit: str, file: str) -> bytes | None:
-    return _git(folder, "cat-file", "blob", f"{commit}:./{file}")
+    """None if the commit has no such file."""
+    entry = run(folder, "ls-tree", "-z", commit, "--", f"./{os.path.normpath(file)}").split()
+    return run(folder, "cat-file", "blob", entry[2].decode()) if entry[1:2] == [b"blob"] and file != "." else None
 
 
 def url_of(folder: str, remote: str) -> str | None:
-    return _line(folder, "remote", "get-url", "--push", "--", remote)
+    return line(folder, "remote", "get-url", "--push", "--", remote) if remote in remotes(folder) else None
 
 
 def worktree_on(folder: str, branch: str) -> str | None:
     """The checkout or worktree that has a branch checked out. Git lets only one have it."""
-    entries = (entry.split("\n") for entry in (_line(folder, "worktree", "list", "--porcelain") or "").split("\n\n"))
+    entries = (entry.split("\n") for entry in line(folder, "worktree", "list", "--porcelain").split("\n\n"))
     return next((rows[0].partition(" ")[2] for rows in entries if f"branch refs/heads/{branch}" in rows), None)
 
 
@@ -196,31 +240,39 @@ def unmerged(folder: str) -> dict[str, set[str]]:
 
 
 def files_with_line(folder: str, text: str) -> list[str]:
-    return list(dict.fromkeys(_names(folder, "grep", "--files-with-matches", "--fixed-strings", "-z", "-e", text)))
+    return list(dict.fromkeys(_split(ask(folder, "grep", "--files-with-matches", "--fixed-strings", "-z", "-e", text))))
 
 
 def current_branch(folder: str) -> str | None:
-    found = _git(folder, "symbolic-ref", "--quiet", "HEAD")
-    return os.fsdecode(found).strip()[len("refs/heads/") :] if found else None
+    found = _line_in_a_repository(folder, "symbolic-ref", "--quiet", "HEAD")
+    return found and found[len("refs/heads/") :]
 
 
 def remotes(folder: str) -> list[str]:
-    return (_line(folder, "remote") or "").split()
+    return line(folder, "remote").split()
 
 
 def upstream_of(folder: str, branch: str) -> tuple[str | None, str | None]:
     """The remote that a branch follows, and its name there."""
-    remote, merge = (_line(folder, "config", f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    remote, merge = (setting(folder, f"branch.{branch}.{key}") for key in ("remote", "merge"))
     return remote, merge and merge[len("refs/heads/") :]
 
 
 def default_branch(folder: str) -> str | None:
-    remote_head = _line(folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    remote_head = _line_if_any(folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
     usual = (name for name in ("main", "master") if commit_of(folder, f"refs/heads/{name}"))
     return remote_head[len("refs/remotes/origin/") :] if remote_head else next(usual, None)
 
 
 def distance(folder: str, ours: str, theirs: str) -> tuple[int, int]:
     """How many commits one is ahead of the other, and behind it. None of either, if one does not exist."""
-    ahead, behind = (_line(folder, "rev-list", "--left-right", "--count", f"{ours}...{theirs}", "--") or "0 0").split()
+    if not (commit_of(folder, ours) and commit_of(folder, theirs)):
+        return 0, 0
+    ahead, behind = line(folder, "rev-list", "--left-right", "--count", f"{ours}...{theirs}", "--").split()
     return int(ahead), int(behind)
+
+
+def merge(folder: str, *arguments: str) -> None:
+    """Merge as the arguments say, whatever `merge.ff` and the branch's `mergeOptions` ask of the person's merges."""
+    options = f"branch.{current_branch(folder)}.mergeOptions="
+    run_long(folder, "-c", options, "merge", "--quiet", "--no-edit", "--ff", *arguments)

@@ -11,6 +11,8 @@ from maestroctl.install.catalog import Catalog
 from maestroctl.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.install.manifest import Manifest
 from maestroctl.record import Json
+from maestroctl.system.git_runner import GitFailed
+from maestroctl.system.project import Project
 from maestroctl.system.settings import setting
 from maestroctl.verbs import health, routes
 from maestroctl.verbs.context import Context
@@ -44,7 +46,7 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     except Setup as problem:
         manifest, lack = None, Finding(PROBLEM, f"{problem.message}.", problem.hint)
     yield "python", checks.python()
-    yield "git", checks.repository(project, manifest or Manifest())
+    yield "git", _git(project, manifest or Manifest())
     if manifest is None:
         yield "files", [lack]
         return
@@ -59,6 +61,13 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     repos = setting(project, "repos") if flows else None  # with a broken config, no workflow compiles
     yield "skills", casting.check(flows, hosts.named(project, manifest.hosts), catalog, manifest.stacks, repos)
     yield "routes", routes.findings(project) if flows else ()
+
+
+def _git(project: Project, manifest: Manifest) -> Iterator[Finding]:
+    try:
+        yield from checks.repository(project, manifest)
+    except GitFailed as failure:
+        yield Finding(PROBLEM, f"{failure.message}.", failure.hint)
 
 
 def _workflows(context: Context, workflows: health.Workflows) -> Iterator[Finding]:

@@ -28,10 +28,14 @@ class ProjectFiles(DiskFiles):
             raise Unusable(f"the knowledge graph cannot be read: {problem.message}") from None
 
     def _of_a_worktree(self, topic: str, slug: str, name: str, row: Worktree, *rest: Any) -> str:
+        from maestroctl.system.git_runner import GitFailed
         from maestroctl.workspace.worktrees import Checkout
 
         checkout = Checkout(self.project, slug, name)
-        return checkout.ensure(row, *rest) if topic == "worktree" else checkout.note_head(row)
+        try:
+            return checkout.ensure(row, *rest) if topic == "worktree" else checkout.note_head(row)
+        except GitFailed as failure:
+            raise Unusable(f"{failure.message}. {failure.hint}") from None
 
 
 def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -> None:

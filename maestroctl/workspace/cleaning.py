@@ -11,7 +11,7 @@ from maestroctl.run.state import WORKTREES
 from maestroctl.system import git
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore, is_slug
-from maestroctl.workspace.worktrees import Checkout
+from maestroctl.workspace.worktrees import Checkout, complaint_of, succeeds
 
 
 def slugs_with_worktrees(project: Project) -> list[str]:
@@ -58,11 +58,11 @@ def _holds_work(checkout: Checkout, branches: dict[str, str]) -> str | None:
 def _remove(checkout: Checkout) -> str | None:
     repo, branch = checkout.project.path(checkout.stamp["repo"]), checkout.stamp["branch"]
     is_at_its_tip = git.commit_of(checkout.folder, "HEAD") == git.commit_of(repo, f"refs/heads/{branch}")
-    if complaint := git.complaint(repo, "worktree", "remove", checkout.folder):
+    if complaint := complaint_of(repo, "worktree", "remove", checkout.folder):
         return f"git cannot remove it: {complaint}"
     if branch.startswith("maestro/") and is_at_its_tip and not checkout.stamp.get("within"):
-        git.succeeds(repo, "branch", "-d", branch)
+        succeeds(repo, "branch", "-d", branch)
     elif branch.startswith("maestro/") and is_at_its_tip:
-        git.succeeds(repo, "branch", "-D", branch)  # the branch around it has its commits
+        succeeds(repo, "branch", "-D", branch)  # the branch around it has its commits
     os.unlink(f"{checkout.folder}.json")
     return None

@@ -38,10 +38,8 @@ class Map:
     def plan(self) -> dict[str, Json]:
         recorded = self._recorded()
         doubt = self._doubt(recorded)
-        changed = None if doubt else git.changed_since(self.folder, recorded or "")
-        if changed is None:
-            doubt = doubt or "git cannot compare it with the recorded commit"
-        changed = [file for file in changed or () if file != MAP and not file.startswith(".maestro/")]
+        changed = [] if doubt else git.changed_since(self.folder, recorded or "")
+        changed = [file for file in changed if file != MAP and not file.startswith(".maestro/")]
         if len(changed) > MAX_CHANGED:
             doubt, changed = f"{len(changed):,} files have changed", []
         return {

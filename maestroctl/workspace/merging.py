@@ -11,7 +11,7 @@ import os
 from maestroctl.errors import Setup
 from maestroctl.system import files, git, lock
 from maestroctl.system.project import Project
-from maestroctl.workspace.worktrees import Checkout, checkout_at
+from maestroctl.workspace.worktrees import Checkout, checkout_at, complaint_of
 
 
 class Unmerged(Exception):
@@ -39,7 +39,7 @@ def merge(inner: Checkout, outer: Checkout) -> str:
             _conclude(here, branch)
         if changed := git.uncommitted(here):
             raise Unmerged("commit or remove these first:", changed)
-        if complaint := git.complaint(here, "merge", "--ff", "--no-edit", f"refs/heads/{branch}"):
+        if complaint := complaint_of(here, "merge", "--ff", "--no-edit", f"refs/heads/{branch}"):
             conflicts = git.unmerged(here)
             said = (
                 f"merging {branch} into this worktree conflicts in:" if conflicts else f"git cannot merge: {complaint}"
@@ -47,7 +47,7 @@ def merge(inner: Checkout, outer: Checkout) -> str:
             raise Unmerged(said, list(conflicts))
         _refuse_markers(here, branch)
         commit = git.commit_of(here, "HEAD") or ""
-        if complaint := git.complaint(outer.folder, "merge", "--ff-only", commit):
+        if complaint := complaint_of(outer.folder, "merge", "--ff-only", commit):
             raise Unmerged(f"git cannot move {branch} in {outer.shown} forward: {complaint}", [])
     return commit
 
@@ -58,7 +58,7 @@ def _conclude(here: str, branch: str) -> None:
     unsettled = [file for file, sides in git.unmerged(here).items() if not _was_edited(here, file, sides)]
     if unsettled:
         raise Unmerged("say what is to become of each of these, with `git add` or `git rm`:", unsettled)
-    if complaint := git.complaint(here, "commit", "--all", "--no-edit"):
+    if complaint := complaint_of(here, "commit", "--all", "--no-edit"):
         raise Unmerged(f"git cannot commit the merge: {complaint}", [])
 
 

@@ -13,7 +13,7 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import WORKTREES, Worktree
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git, lock, stamps
+from maestroctl.system import files, git, git_runner, lock, stamps
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
 
@@ -68,7 +68,7 @@ class Checkout:
         base = git.commit_of(repo, row.base)
         if base is None:
             raise Unusable(f"{_named(row)} has no commit `{row.base}` to start the branch {row.branch} from")
-        if not git.succeeds(repo, "check-ref-format", f"refs/heads/{row.branch}") or row.branch.startswith("-"):
+        if not git.is_branch_name(repo, row.branch):
             raise Unusable(f"`{row.branch}` cannot be the name of a git branch")
         return base
 
@@ -94,9 +94,9 @@ class Checkout:
         if os.path.isfile(f"{self.folder}/.git") and not git.is_being_made(self.folder):
             return  # only its stamp was lost
         if os.path.lexists(self.folder):
-            git.succeeds(repo, "worktree", "unlock", self.folder)
+            succeeds(repo, "worktree", "unlock", self.folder)
             os.rename(self.folder, f"{self.folder}.replaced-{os.getpid()}")
-        git.succeeds(repo, "worktree", "remove", self.folder)  # git may remember a folder that is gone
+        succeeds(repo, "worktree", "remove", self.folder)  # git may remember a folder that is gone
         if git.commit_of(repo, f"refs/heads/{row.branch}"):
             self._free(repo, row.branch)
             _do(repo, f"check out {row.branch}", "worktree", "add", self.folder, row.branch)
@@ -109,7 +109,7 @@ class Checkout:
         """Git lets one worktree have a branch. A finished run's gives it up; anyone else's is not ours to touch."""
         folder = git.worktree_on(repo, branch)
         is_gone = folder and not os.path.lexists(folder) and folder.startswith(self.project.path(WORKTREES, ""))
-        if folder is None or (is_gone and git.succeeds(repo, "worktree", "remove", folder)):
+        if folder is None or (is_gone and succeeds(repo, "worktree", "remove", folder)):
             return
         holder = checkout_at(self.project, folder)
         if holder is None:
@@ -121,7 +121,7 @@ class Checkout:
 
     def let_go(self) -> bool:
         """Leave the branch free to be checked out elsewhere, unless there is uncommitted work on it."""
-        return not git.uncommitted(self.folder) and git.succeeds(self.folder, "checkout", "--detach")
+        return not git.uncommitted(self.folder) and succeeds(self.folder, "checkout", "--detach")
 
     def _take_back(self, repo: str, row: Worktree) -> None:
         is_let_go = git.current_branch(self.folder) is None and not git.uncommitted(self.folder)
@@ -140,7 +140,7 @@ class Checkout:
 
     def _catch_up(self, repo: str, row: Worktree) -> None:
         start = _start_of(repo, row)
-        if not git.succeeds(self.folder, "merge", "--ff-only", start):
+        if not succeeds(self.folder, "merge", "--ff-only", start):
             raise Unusable(
                 f"the run has gone on elsewhere to commit {row.commit[:12]} of {row.branch}, and {self.shown} has "
                 f"other work. Commit that, and run `git merge {row.commit[:12]}` there"
@@ -148,9 +148,9 @@ class Checkout:
 
     def _take_in(self, commit: str) -> None:
         try:
-            _do(self.folder, "merge in the work that this item depends on", "merge", "--no-edit", commit)
+            _do(self.folder, "merge in the work that this item depends on", "merge", "--ff", "--no-edit", commit)
         except Unusable as fault:
-            git.succeeds(self.folder, "merge", "--abort")
+            succeeds(self.folder, "merge", "--abort")
             raise Unusable(f"{fault}. Run `git merge {commit[:12]}` in {self.shown}, settle it and retry") from None
 
 
@@ -202,5 +202,18 @@ def refuse_if_read_only(repo: str) -> None:
 
 
 def _do(folder: str, what: str, *arguments: str) -> None:
-    if complaint := git.complaint(folder, *arguments):
+    if complaint := complaint_of(folder, *arguments):
         raise Unusable(f"git could not {what}: {complaint}")
+
+
+def complaint_of(folder: str, *arguments: str) -> str | None:
+    """Run a command that git may well refuse. None if it succeeds, else what git said."""
+    try:
+        git_runner.run_long(folder, *arguments)
+    except git_runner.GitFailed as refusal:
+        return refusal.said
+    return None
+
+
+def succeeds(folder: str, *arguments: str) -> bool:
+    return complaint_of(folder, *arguments) is None

@@ -8,7 +8,7 @@ import subprocess
 
 from maestroctl.errors import Wanting
 from maestroctl.record import Json
-from maestroctl.system import git
+from maestroctl.system import git, git_runner
 
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
 
@@ -32,13 +32,23 @@ class PullRequest:
             return ended["MERGED"]
         if "CLOSED" in ended and not open_:
             raise Wanting(f"{ended['CLOSED']} has this very commit, and was closed", hint="Reopen it, and retry.")
-        self._run("git", "push", "--no-follow-tags", "--", self.remote, f"{commit}:refs/heads/{self.branch}")
+        self._push(commit)
         if open_ is None:
             said = self._gh("create", *self._ends(), f"--title={title}", "--body-file=-", stdin=body)
             return said.strip().rpartition("\n")[2]
         if open_["headRefOid"] != commit:
             self._gh("comment", open_["url"], "--body-file=-", stdin=body)
         return str(open_["url"])
+
+    def _push(self, commit: str) -> None:
+        try:
+            refspec = f"{commit}:refs/heads/{self.branch}"
+            git_runner.run_long(self.folder, "push", "--no-follow-tags", "--", self.remote, refspec)
+        except git_runner.GitFailed as failure:
+            raise self._failure("git push", [failure.said]) from None
+
+    def _failure(self, what: str, lines: list[str]) -> Wanting:
+        return Wanting(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
 
     def _ends(self) -> list[str]:
         """Left to itself, `gh` prefers a remote called upstream to the one that was pushed to."""
@@ -49,13 +59,10 @@ class PullRequest:
         return [each for each in json.loads(said) if not each["isCrossRepository"]]
 
     def _gh(self, *arguments: str, stdin: str = "") -> str:
-        return self._run("gh", "pr", *arguments, stdin=stdin)
-
-    def _run(self, *argv: str, stdin: str = "") -> str:
+        argv = ["gh", "pr", *arguments]
         env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "CLICOLOR_FORCE": "0"}
         done = subprocess.run(argv, cwd=self.folder, env=env, input=stdin.encode(), capture_output=True)
         if done.returncode:
-            what = " ".join(argv[: 3 if argv[0] == "gh" else 2])
             lines = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-15:]
-            raise Wanting(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
+            raise self._failure(" ".join(argv[:3]), lines)
         return done.stdout.decode(errors="replace")

@@ -7,7 +7,7 @@ import re
 
 from maestroctl.errors import Setup, Wanting
 from maestroctl.run.state import WORKTREES
-from maestroctl.system import git
+from maestroctl.system import git, git_runner
 from maestroctl.system.project import Project
 from maestroctl.workspace.worktrees import Checkout, checkout_at
 
@@ -47,8 +47,11 @@ class Worktree:
             raise Wanting("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
         if new := git.untracked(self.top):
             raise Wanting("these new files are not committed. Commit each, or delete or ignore it", new)
-        if git.uncommitted(self.top) and (complaint := git.complaint(self.top, "commit", "--all", "-m", message)):
-            raise Wanting(f"your changes are not committed, and git refuses to: {complaint}")
+        if git.uncommitted(self.top):
+            try:
+                git_runner.run_long(self.top, "commit", "--all", "-m", message)
+            except git_runner.GitFailed as refusal:
+                raise Wanting(f"your changes are not committed, and git refuses to: {refusal.said}") from None
         head = self.clean_head()
         if must_be_new and (head == since or not git.is_ancestor(self.top, since)):
             hint = "If nothing needs to change, say why with `git commit --allow-empty`."
@@ -63,9 +66,10 @@ class Worktree:
     def tidy(self, patch: str) -> list[str]:
         """Undo what commands did to a clean worktree. Returns the tracked files that they changed; saves the patch."""
         changed = git.differing(self.top, "HEAD")
-        if changed and git.succeeds(self.top, "diff", "--binary", f"--output={patch}", "HEAD", "--"):
-            git.succeeds(self.top, "reset", "--hard")
-        git.succeeds(self.top, "clean", "-d", "--force")
+        if changed:
+            git_runner.run(self.top, "diff-index", "--binary", f"--output={patch}", "HEAD", "--")
+            git_runner.run(self.top, "reset", "--hard")
+        git_runner.run(self.top, "clean", "-d", "--force")
         return changed
 
     def siblings(self) -> dict[str, Checkout]:

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 from maestroctl.record import Json
-from maestroctl.run.state import Command
 from maestroctl.sdlc.feature import WORKSPACE, Feature, Unready
 from maestroctl.sdlc.repos import base_of, head_of, text_setting
-from maestroctl.system import git, logs, process
+from maestroctl.system import git, git_runner
+from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import Project
 from maestroctl.wording import counted
 from maestroctl.workspace.maps import MAP
 from maestroctl.workspace.repositories import Repository
 
 AT_ONCE = 16
-# With these, and with no terminal, a missing password is a failure rather than a question.
-_NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never",
-}
+_NO_DIALOGS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}  # a fetch is not worth a question
 
 
 def sync(feature: Feature, timeout: float, *, update: bool) -> dict[str, Json]:
@@ -72,24 +64,27 @@ class Checkout:
         if self.remote is None:
             return
         refspec = f"+refs/heads/{self.remote_branch}:{self.tracking}"
-        argv = ["git", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", self.remote, refspec]
-        with tempfile.NamedTemporaryFile() as log:
-            command = Command(argv=argv, timeout=timeout, env={**_NO_PROMPTS, "LC_ALL": "C"})
-            code, fault = process.run(command, self.folder, os.devnull, log.name, log.fileno())
-            said = logs.read_end(log.name, logs.TAIL_BYTES)[0]
-        if "couldn't find remote ref" in said:
-            self.notes.append(f"{self.remote} has no branch {self.remote_branch}")
-        elif code:  # git's own words stay out of this committed file, since a URL can hold a password
-            self.notes.append(f"it may be behind, since `git fetch {self.remote}` {fault or 'failed'}")
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", self.remote, refspec)
+        try:
+            git_runner.run_long(self.folder, *fetch, timeout=timeout, env=_NO_DIALOGS)
+        except GitFailed as failure:  # its words stay out of this committed file, since a URL can hold a token
+            if "couldn't find remote ref" in failure.said:
+                self.notes.append(f"{self.remote} has no branch {self.remote_branch}")
+            else:
+                how = f"timed out after {timeout:g} s" if "timed out after" in failure.said else "failed"
+                self.notes.append(f"it may be behind, since `git fetch {self.remote}` {how}")
 
     def fast_forward(self) -> None:
         ahead, behind = git.distance(self.folder, self.local, self.tracking)
         if ahead or not behind:
             return
-        merge = ["-c", "merge.autoStash=false", "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", self.tracking]
-        move = ["fetch", "--quiet", ".", f"{self.tracking}:{self.local}"]
-        if refusal := git.complaint(self.folder, *(merge if self._is_checked_out() else move)):
-            self.notes.append(f"git would not update it ({refusal})")
+        try:
+            if self._is_checked_out():
+                git.merge(self.folder, "--ff-only", "--no-overwrite-ignore", self.tracking)
+            else:
+                git_runner.run(self.folder, "fetch", "--quiet", ".", f"{self.tracking}:{self.local}")
+        except GitFailed as refusal:
+            self.notes.append(f"git would not update it ({refusal.said})")
 
     def _is_checked_out(self) -> bool:
         return self.local == "HEAD" or git.current_branch(self.folder) == self.base
@@ -101,7 +96,7 @@ class Checkout:
             raise Unready(f"`{self.repository.name}` has no branch `{self.base}`", hint)
         ahead, behind = git.distance(self.folder, self.local, self.tracking)
         upstream = f"{self.remote}/{self.remote_branch}"
-        changed = git.changed_since(self.folder, "HEAD") or []
+        changed = git.changed_since(self.folder, "HEAD")
         dirty = [file for file in changed if file != MAP and not file.startswith(".maestro/")]
         notes = {
             f"{counted(behind, 'commit')} behind {upstream}": behind and not ahead,
