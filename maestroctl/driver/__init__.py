@@ -5,5 +5,5 @@ and from `errands` one for the scripts and one for a question. An errand records
 the ledger again, so it also follows what other processes record, and it holds nothing that a kill would lose.
 
 A runtime is how an agent step gets done. `contract` says what one must do, and `runtimes/` has them all. Every process
-belongs to a `family.Family`, and ends with it.
+of a worker belongs to a `ProcessTree`, and ends with it.
 """

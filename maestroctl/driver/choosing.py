@@ -9,10 +9,10 @@ from typing import Callable
 from maestroctl.driver import runtimes
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime
-from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
 from maestroctl.syntax.values import show
 from maestroctl.system import redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 from maestroctl.verbs.table.headless import RUNTIMES, Driven, WithRuntime
 
@@ -30,7 +30,7 @@ def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
     return name
 
 
-def runtime(project: Project, name: str, verb: WithRuntime) -> Callable[[Family], Runtime]:
+def runtime(project: Project, name: str, verb: WithRuntime) -> Callable[[ProcessTree], Runtime]:
     allowed = (tool.strip() for tools in verb.allow for tool in tools.split(","))
     options = Options(verb.command, verb.model, tuple(filter(None, allowed)), tuple(verb.host_arg))
     return partial(runtimes.named(name), project, options)

@@ -9,7 +9,7 @@ from maestroctl.errors import Setup
 if TYPE_CHECKING:
     from threading import Event
 
-    from maestroctl.driver.family import Family
+    from maestroctl.system.processes.tree import ProcessTree
     from maestroctl.system.project import Project
 
 ALL = "all"  # in `Options.allow`, for every tool
@@ -82,7 +82,7 @@ class Job(NamedTuple):
     effort: str | None
     cwd: str  # the root, or a worktree under it
     memory: str  # a local file in which to keep the conversation. If it exists, an earlier process began that.
-    family: Family  # for the processes that it starts. They are ended after each `say`.
+    processes: ProcessTree  # for the processes that it starts. They are ended after each `say`.
     desk: Desk
 
 
@@ -106,21 +106,21 @@ class Worker:
         raise NotImplementedError
 
     def stop(self) -> None:
-        """From another thread, and within seconds: end what the worker does outside its job's family."""
+        """From another thread, and within seconds: end what the worker does outside its job's processes."""
 
 
 class Runtime:
     KEYS: ClassVar[tuple[str, ...]] = ()  # the variables that hold its keys. No script is given them.
     REPORTS_COST: ClassVar[bool] = True
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
         """Raises a Problem if it cannot work: no host, no key, an option that it has no use for. It starts nothing.
 
-        `family` is for processes that serve all its workers. They are ended after `close`.
+        `processes` is for programs that serve all its workers. They are ended after `close`.
         """
         self.project = project
         self.options = options
-        self.family = family
+        self.processes = processes
 
     def worker(self, job: Job) -> Worker:
         """It returns at once. Several threads may call it."""

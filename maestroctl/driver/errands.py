@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import subprocess
 import threading
 from typing import TYPE_CHECKING
 
 from maestroctl.driver import keys
 from maestroctl.driver.contract import Option, Question, SetAside
-from maestroctl.driver.family import Ended
-from maestroctl.errors import Refused, Setup
-from maestroctl.syntax.reply import script_fields
-from maestroctl.system import assets
+from maestroctl.errors import Refused
 from maestroctl.verbs import answer, interview
-from maestroctl.verbs.table.driving import GateRecord
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.scripts import Runner
+from maestroctl.verbs.session import Session
+from maestroctl.verbs.table.driving import GateRecord, RunScript
 from maestroctl.verbs.table.interviewing import InterviewRecord
 
 if TYPE_CHECKING:
     from maestroctl.driver.loop import Driver
     from maestroctl.record import Json
     from maestroctl.verbs.agenda import Due
-
-# Refusals of a result since someone else has answered, or its step was cancelled. Any other would only come again.
-OVERTAKEN = ("stale_claim", "inactive_step", "conflicting_result", "unknown_step")
 
 
 class Errand:
@@ -42,30 +38,16 @@ class Errand:
 
 
 class Scripts(Errand):
-    """`run-script` runs all that are due, one at a time. It is a process, since only a signal can interrupt it."""
-
-    def __init__(self, driver: Driver, due: Due) -> None:
-        super().__init__(driver, due)
-        self.family = driver.family.part()
+    """Runs all the scripts that are due, as `run-script` does."""
 
     def run(self) -> None:
-        root, env = self.driver.context.project.root, keys.environment_without(self.driver.runtime.KEYS)
-        argv = [*assets.engine_argv(), "run-script", "--root", root, *(f"--{k}={v}" for k, v in self.address.items())]
-        try:
-            child = self.family.start(argv, root, env, marked=False, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        except Ended:
-            return
-        reply, _ = script_fields(child.communicate()[0].decode())
-        self.family.end()
-        error = reply.get("error", {"code": "killed", "message": f"the process that ran `{self.due.step}` was killed"})
-        if child.returncode and error["code"] not in OVERTAKEN and not self.withdrawn.is_set():
-            raise (Refused if child.returncode == Refused.exit_code else Setup)(**error)
-        if not reply.get("ran") and reply.get("action") != "ask_gate":  # another process has the script
-            self.withdrawn.wait(1)
-
-    def withdraw(self) -> None:
-        super().withdraw()
-        threading.Thread(target=self.family.end).start()
+        shared = self.driver.context
+        context = Context(shared.project, shared.program, lambda text: None)  # with a store of this thread's own
+        session = Session(context, RunScript(**self.address))
+        session.load()
+        Runner(session, keys.environment_without(self.driver.runtime.KEYS), self.withdrawn).run_all()
+        if not session.extras.ran:  # another process may have the script
+            self.withdrawn.wait(0.2)
 
 
 class Asking(Errand):

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import signal
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
 
-from maestroctl.driver import family
 from maestroctl.driver.contract import SetAside
 from maestroctl.driver.errands import Asking, Errand, Scripts
 from maestroctl.driver.shift import Shift
 from maestroctl.errors import Interrupted, Problem, Usage
 from maestroctl.run.state import DONE, FAILED, PAUSED
-from maestroctl.system import drivers, leads, redaction
+from maestroctl.system import drivers, leads, redaction, running
+from maestroctl.system.processes import tree
+from maestroctl.system.processes.command import heeding_signals
 from maestroctl.verbs.agenda import Agenda
 from maestroctl.verbs.session import now
 
@@ -37,7 +37,7 @@ class Terms(NamedTuple):
     """How a run is to be driven."""
 
     runtime_name: str
-    runtime: Callable[[family.Family], Runtime]
+    runtime: Callable[[tree.ProcessTree], Runtime]
     jobs: int
     budget: Budget
     person: Person | None
@@ -53,7 +53,7 @@ def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
     with ExitStack() as stack:
         stack.enter_context(drivers.take(context.project, init.slug))
         held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))
-        everyone = stack.enter_context(family.kept(held.descriptor))
+        everyone = stack.enter_context(tree.supervised(*held.descriptors))
         runtime = terms.runtime(everyone.part())
         stack.callback(runtime.close)
         if terms.budget.cost is not None and not runtime.REPORTS_COST:
@@ -63,8 +63,11 @@ def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
 
 
 class Driver:
-    def __init__(self, context: Context, agenda: Agenda, terms: Terms, runtime: Runtime, kin: family.Family) -> None:
-        self.context, self.agenda, self.terms, self.runtime, self.family = context, agenda, terms, runtime, kin
+    def __init__(
+        self, context: Context, agenda: Agenda, terms: Terms, runtime: Runtime, processes: tree.ProcessTree
+    ) -> None:
+        self.context, self.agenda, self.terms, self.runtime = context, agenda, terms, runtime
+        self.processes = processes
         self.slug, self.runtime_name, self.budget = agenda.slug, terms.runtime_name, terms.budget
         self._errands: dict[str, Errand] = {}  # by step, so that none has two workers at once
         self._ended: SimpleQueue[tuple[str, Exception | None] | None] = SimpleQueue()  # safe in a signal handler
@@ -88,7 +91,7 @@ class Driver:
 
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name, created=self.agenda.created)
-        with self._heeding_signals():
+        with heeding_signals(self._interrupt):
             while self._look():
                 self._wait()
         if self._trouble:
@@ -97,25 +100,16 @@ class Driver:
             raise Interrupted("Every worker was ended, and no finished step is lost.")
         return self._ending()
 
-    @contextmanager
-    def _heeding_signals(self) -> Iterator[None]:
-        def interrupt(*_: object) -> None:
-            self._is_interrupted = True
-            self._ended.put(None)
-
-        heeded = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
-        before = {number: signal.signal(number, interrupt) for number in heeded}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+    def _interrupt(self, signal: int) -> None:
+        self._is_interrupted = True
+        self._ended.put(None)
 
     def _look(self) -> bool:
         """Whether anything is under way."""
         try:
             with self._engine:
                 news = self.agenda.refresh()
+                running.end_closed(self.context.stores[self.slug], self.agenda.state)  # before anything new starts
             for event in news:
                 self.report(**event)
             for due in self.agenda.due:

@@ -10,20 +10,22 @@ Its local files are named after its claim, under .maestro/local/logs/<slug>/:
 from __future__ import annotations
 
 import json
+import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.driver import roles
 from maestroctl.driver.budget import Usage
 from maestroctl.driver.contract import Job, Question, WorkerFailed
-from maestroctl.driver.errands import OVERTAKEN, Errand
+from maestroctl.driver.errands import Errand
 from maestroctl.errors import Refused
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, redaction, stamps
+from maestroctl.system import files, redaction, running, stamps
+from maestroctl.system.lock import patience
 from maestroctl.verbs import answer
 from maestroctl.verbs.session import now
 from maestroctl.verbs.table.driving import Complete, Fail
@@ -35,6 +37,9 @@ if TYPE_CHECKING:
     from maestroctl.verbs.agenda import Due
 
 MAX_QUOTED = 600  # of a worker's last words, in the reason for its failure
+# Refusals of a result since someone else has answered, or its step was cancelled. Any other would only come again.
+_OVERTAKEN = ("stale_claim", "inactive_step", "conflicting_result", "unknown_step")
+_LOOK_EVERY = 0.1  # seconds between looks for another process's request to stop
 _MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "bad_worktree", "limit")
 _MEND = (
     "Your reply was refused: {}.\n"
@@ -53,7 +58,8 @@ class Shift(Errand):
     def __init__(self, driver: Driver, due: Due, action: Json) -> None:
         super().__init__(driver, due)
         self.action = action
-        self.family = driver.family.part()
+        self.files = running.Running(driver.context.project, running.name_of(driver.agenda.state, due.claim))
+        self.processes = driver.processes.part(self.files.mark)
         self.deadline = time.monotonic() + action["timeout"]
         self.kept = self._load_kept()
         self.usage = Usage(self.kept.get("usage"))
@@ -65,11 +71,11 @@ class Shift(Errand):
         try:
             reason = self._attempt()
         except (_Withdrawn, Refused) as error:
-            if isinstance(error, Refused) and error.code not in OVERTAKEN:
+            if isinstance(error, Refused) and error.code not in _OVERTAKEN:
                 raise
             return self._report("stopped")
         finally:
-            self.family.end()
+            self.processes.end()
         for kind in ("kept", self.driver.runtime_name):
             self._file(kind).unlink(missing_ok=True)
         outcome = {"seconds": round(time.monotonic() - began, 3), **self.usage.dump()}
@@ -104,7 +110,7 @@ class Shift(Errand):
             effort=action["effort"],
             cwd=project.path(action["cwd"]) if action.get("cwd") else project.root,
             memory=str(self._file(self.driver.runtime_name)),
-            family=self.family,
+            processes=self.processes,
             desk=self,
         )
 
@@ -116,6 +122,21 @@ class Shift(Errand):
                 words = f"Its last words: {reply.strip()[-MAX_QUOTED:]}" if reply.strip() else "It said nothing."
                 raise WorkerFailed(f"the worker's reply was refused twice: {refusal}. {words}")
 
+    @contextmanager
+    def _known_to_run(self) -> Iterator[None]:
+        """Within the block, whoever closes the attempt asks this one to stop, and waits until the block is left."""
+        held = self.files.take(patience())
+        if held is None:
+            raise self.files.still_locked()
+        with held:
+            self.files.end_leftovers()
+            with self.files.open_record() as record:
+                self.files.mark_started(record, self.due.step)
+                try:
+                    yield
+                finally:
+                    self.files.remove()
+
     def _say(self, worker: Worker, text: str) -> str:
         """The worker speaks in a thread of its own, so that not even one that hangs can hold this one up."""
 
@@ -126,24 +147,27 @@ class Shift(Errand):
                 self._turns.put(error)
 
         self._write_down("prompt", text)
-        threading.Thread(target=take_turn, daemon=True).start()
-        turn = self._end_of_turn()
-        if isinstance(turn, Exception):
-            self._keep()
-            worker.stop()
-            self.family.end()
-            raise turn
-        reply = redaction.recordable(turn)
-        self._keep(reply=reply)
-        self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
-        self.family.sweep()
+        with self._known_to_run():
+            threading.Thread(target=take_turn, daemon=True).start()
+            turn = self._end_of_turn()
+            if isinstance(turn, Exception):
+                self._keep()
+                worker.stop()
+                self.processes.end()
+                raise turn
+            reply = redaction.recordable(turn)
+            self._keep(reply=reply)
+            self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
+            self.processes.sweep()
         self._write_down("reply", reply)
         return reply
 
     def _end_of_turn(self) -> str | Exception:
         while self._questions or time.monotonic() < self.deadline:
             with suppress(Empty):
-                return self._turns.get(timeout=min(max(self.deadline - time.monotonic(), 0.05), 60))
+                return self._turns.get(timeout=_LOOK_EVERY)
+            if os.path.exists(self.files.stop_file):
+                self.withdraw()
         return WorkerFailed(f"the worker timed out after {self.action['timeout']:g} s")
 
     def _hand_in(self, reply: str) -> str | None:

@@ -1,17 +1,15 @@
-"""Whether a driver is working on a run.
+"""Whether a driver is working on a run. Two named locks say so:
 
-.maestro/local/locks/<slug>.driver    held by the driver
-.maestro/local/locks/<slug>.workers   held until its workers are gone, also if it was killed
+<slug>.driver    held by the driver
+<slug>.workers   held until its workers are gone, also if it was killed
 """
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.system.lock import Lock, patience
-from maestroctl.system.project import LOCAL
+from maestroctl.system import lock
 from maestroctl.system.store import RunStore
 
 if TYPE_CHECKING:
@@ -20,23 +18,20 @@ if TYPE_CHECKING:
 _A_LOOK = 0.5  # seconds; `is_driven` holds the lock for a moment
 
 
-def take(project: Project, slug: str) -> Lock:
-    held = Lock.take(project.local_for_writing("locks", f"{RunStore(project, slug).slug}.driver"), _A_LOOK)
+def take(project: Project, slug: str) -> lock.Lock:
+    held = lock.take_named(project, f"{RunStore(project, slug).slug}.driver", _A_LOOK)
     if held is None:
         raise driven(slug)
     return held
 
 
-def wait_for_old_workers(project: Project, slug: str) -> Lock:
-    held = Lock.take(project.local_for_writing("locks", f"{slug}.workers"), patience())
-    if held is None:
-        raise Setup("lock_timeout", f"the workers of an earlier driver of `{slug}` are still ending", "Try again.")
-    return held
+def wait_for_old_workers(project: Project, slug: str) -> lock.Lock:
+    busy = f"the workers of an earlier driver of `{slug}` are still ending"
+    return lock.wait_for_named(project, f"{slug}.workers", busy)
 
 
 def is_driven(project: Project, slug: str) -> bool:
-    path = project.path(LOCAL, "locks", f"{slug}.driver")
-    return os.path.exists(path) and Lock.is_held(path)
+    return lock.is_named_held(project, f"{slug}.driver")
 
 
 def driven(slug: str) -> Setup:

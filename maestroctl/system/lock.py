@@ -67,9 +67,23 @@ def wait_for_named(project: Project, name: str, busy: str) -> Lock:
     return _in_time(take_named(project, name, patience()), busy)
 
 
+def named_paths(project: Project, name: str) -> list[str]:
+    return [os.path.join(home, "locks", name) for home in (project.path(LOCAL), project.git_home) if home]
+
+
 def is_named_held(project: Project, name: str) -> bool:
-    paths = (os.path.join(home, "locks", name) for home in (project.path(LOCAL), project.git_home) if home)
-    return any(os.path.exists(path) and Lock.is_held(path) for path in paths)
+    return any(map(is_held, named_paths(project, name)))
+
+
+def is_held(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    return False
 
 
 def on_project(root: str) -> Lock:
@@ -113,15 +127,6 @@ class Lock:
             time.sleep(pause)
             pause = min(pause * 2, 0.02)
 
-    @staticmethod
-    def is_held(path: str) -> bool:
-        with open(path, "rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-        return False
-
     def __enter__(self) -> Lock:
         return self
 
@@ -130,5 +135,5 @@ class Lock:
 
     def release(self) -> None:
         for descriptor in self.descriptors:
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # also for a daemon that a script left, which shares it
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # also for a process that has inherited it
             os.close(descriptor)

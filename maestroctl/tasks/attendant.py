@@ -11,12 +11,12 @@ import os
 from typing import Callable
 
 from maestroctl.driver.contract import Desk, Job, Option, Runtime, Worker, WorkerFailed
-from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.tasks import agents, recall
 from maestroctl.tasks.journal import Task, log
 from maestroctl.tasks.standing import ALWAYS, ASKED, OPENED, OUTPUT, RETURNED, TAKEN
@@ -28,18 +28,18 @@ MAX_RETOLD = 100_000
 class Attendant:
     """For one turn, or as much of it as one process does."""
 
-    def __init__(self, task: Task, start: Callable[[Family], Runtime]) -> None:
+    def __init__(self, task: Task, start: Callable[[ProcessTree], Runtime]) -> None:
         self.task = task
         self.question: Json = None  # that the agent has asked, and nobody has answered
         self._start = start
 
-    def runtime(self, family: Family) -> Runtime:
-        return _Wrapped(self, self._start(family))
+    def runtime(self, processes: ProcessTree) -> Runtime:
+        return _Wrapped(self, self._start(processes))
 
 
 class _Wrapped(Runtime):
     def __init__(self, attendant: Attendant, inner: Runtime) -> None:
-        super().__init__(inner.project, inner.options, inner.family)
+        super().__init__(inner.project, inner.options, inner.processes)
         self.attendant, self.inner = attendant, inner
 
     def worker(self, job: Job) -> Worker:

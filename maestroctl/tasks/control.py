@@ -10,13 +10,14 @@ import time
 from contextlib import suppress
 from typing import Callable
 
-from maestroctl.driver import choosing, family
+from maestroctl.driver import choosing
 from maestroctl.driver.contract import Runtime
 from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.record import Json
 from maestroctl.system import drivers
 from maestroctl.system.lock import Lock
+from maestroctl.system.processes import tree
 from maestroctl.system.project import Project
 from maestroctl.tasks import agents
 from maestroctl.tasks.journal import Task, log, status
@@ -35,7 +36,7 @@ def settings_of(verb: WithRuntime) -> dict[str, Json]:
     return {**flags, "runtime": choosing.runtime_name(verb, "chat")}
 
 
-def runtime(project: Project, settings: Json) -> Callable[[family.Family], Runtime]:
+def runtime(project: Project, settings: Json) -> Callable[[tree.ProcessTree], Runtime]:
     flags = WithRuntime(**{name: settings[name] for name in WithRuntime.FIELDS})
     flags.model = agents.named(Plugins(project), settings["agent"]).model or flags.model
     return choosing.runtime(project, settings["runtime"], flags)
@@ -130,8 +131,8 @@ def _answer_to(task: Task, text: str, *, is_seen: bool) -> str:
 
 def _check(project: Project, settings: Json) -> None:
     """Raises what its process would, while there is still someone to tell."""
-    with family.kept() as kin:
-        runtime(project, settings)(kin).close()
+    with tree.supervised() as processes:
+        runtime(project, settings)(processes).close()
 
 
 def _start(task: Task, settings: Json, *events: Json) -> None:

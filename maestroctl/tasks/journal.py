@@ -117,7 +117,7 @@ class Task:
         return [{**event, "task": self.id} for event in self.events[after:] if event["event"].startswith("task:")]
 
     def has_a_process(self) -> bool:
-        return os.path.exists(self.file("lock")) and lock.Lock.is_held(self.file("lock"))
+        return lock.is_held(self.file("lock"))
 
     def _catch_up(self) -> None:
         with open(self.file("jsonl"), "r+b") as file:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from maestroctl.errors import Refused
 from maestroctl.run import ledger
 from maestroctl.run.serve import open_attempts
@@ -44,15 +46,20 @@ def run_script(context: Context, verb: driving.RunScript) -> dict[str, Json]:
 
 
 def run_scripts(session: Session) -> None:
-    if session.exec and open_attempts(session.state, "script"):
-        from maestroctl.verbs import scripts  # brings in `subprocess`, which most calls do not need
+    """End what closed attempts have running, record the results that were kept, and under --exec run what is due."""
+    project, kept = session.context.project, []
+    if any(os.path.isdir(folder) and os.listdir(folder) for folder in project.private_paths("running")):
+        from maestroctl.system import running
 
-        session.store.defers = True
-        try:
-            scripts.run_all(session)
-        finally:
-            session.store.defers = False
-            session.write_what_was_deferred()
+        running.end_closed(session.store, session.state)
+        steps = running.open_steps(session.state, running.names(project, session.store.slug)).values()
+        kept = [step for step in steps if session.state.attempts[step].wants == "script"]
+    if kept or (session.exec and open_attempts(session.state, "script")):
+        from maestroctl.verbs.scripts import Runner  # brings in `subprocess`, which most calls do not need
+
+        Runner(session).settle(kept)
+        if session.exec:
+            Runner(session).run_all()
 
 
 def go_on(session: Session) -> dict[str, Json]:

@@ -112,7 +112,7 @@ def test_a_second_engine_waits_for_the_running_script(repo, engine):
     assert log(repo) == ["start", "end"]
 
 
-def test_a_script_that_outlives_its_engine_is_waited_for(repo, engine):
+def test_a_script_that_outlives_its_engine_is_waited_for_and_keeps_its_result(repo, engine):
     engine.kill()
     engine.wait()
     second = repo.spawn("next", "--slug", "s", "--exec")
@@ -120,14 +120,14 @@ def test_a_script_that_outlives_its_engine_is_waited_for(repo, engine):
     assert log(repo) == ["start"]
     repo.write("go", "")
     at(finish(second)[1], "b")
-    assert log(repo) == ["start", "end", "start", "end"]
+    assert log(repo) == ["start", "end"]
 
 
-def test_a_result_that_a_reset_overtook_is_not_counted(repo, engine):
+def test_a_script_that_a_reset_overtook_is_ended_and_run_again(repo, engine):
     repo.verb("reset", "--step", "a")
     repo.write("go", "")
     at(finish(engine)[1], "b")
-    assert log(repo) == ["start", "end", "start", "end"]
+    assert log(repo) == ["start", "start", "end"]
 
 
 def test_an_edit_during_a_script_does_not_cost_its_result(repo, engine):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from maestroctl.driver import family as families
+from maestroctl.system.processes import tree
 from plugins.plugged import Started, write_servers
 
 SERVER = '''
@@ -27,8 +27,8 @@ def test_we_call_its_tools(repo):
     pytest.importorskip("mcp")
     repo.write("plugins/p/server.py", SERVER)
     write_servers(repo, sums={"command": sys.executable, "args": ["./server.py"]})
-    with families.kept() as family:
-        started = Started(repo, family)
+    with tree.supervised() as processes:
+        started = Started(repo, processes)
         [tool] = started.tools.values()
         assert (tool.name, tool.description, tool.parameters["required"]) == (
             "sums__divide",

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from unittest import mock
 
 from jailed.chat_server import KEY, ChatServer
-from maestroctl.driver import family
 from maestroctl.driver.contract import Job, Options, Role
 from maestroctl.driver.runtimes.chat import Chat
+from maestroctl.system.processes import tree
 from maestroctl.system.project import Project
 
 ONE = "nodes: [{id: a, instruction: Do it.}]"
@@ -60,10 +60,10 @@ class Desk:
 @contextmanager
 def worker(repo, *script, desk=None, allow=(), writes=True):
     """With its server. Each has the same memory."""
-    with ChatServer(*script) as server, mock.patch.dict(os.environ, server.env), family.kept() as kin:
-        runtime = Chat(Project(str(repo.root)), Options(allow=allow), kin.part())
+    with ChatServer(*script) as server, mock.patch.dict(os.environ, server.env), tree.supervised() as processes:
+        runtime = Chat(Project(str(repo.root)), Options(allow=allow), processes.part())
         memory = str(repo.root.parent / "memory")
-        job = Job("s", "a", Role("r", "", writes), None, None, str(repo.root), memory, kin.part(), desk or Desk())
+        job = Job("s", "a", Role("r", "", writes), None, None, str(repo.root), memory, processes.part(), desk or Desk())
         yield runtime.worker(job), server
 
 

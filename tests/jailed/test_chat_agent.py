@@ -12,7 +12,7 @@ from harness import CHECKOUT
 from jailed.chat_server import HANG, ChatServer, Reply, call, refusal, together
 from jailed.chatting import ONE, RUN, Desk, notices, results, run, worker
 from maestroctl.driver.contract import SetAside
-from maestroctl.driver.family import Ended
+from maestroctl.system.processes.tree import Ended
 
 COUNT = call("exec", command="echo ran >> count")
 READING = {"read_file", "list_files", "search_files", "read_git", "web_fetch", "think", "wait_for_input", "spawn_agent"}

@@ -1,9 +1,9 @@
 import pytest
 
-from maestroctl.driver import family as families
+from maestroctl.system.processes import tree
 
 
 @pytest.fixture
-def family():
-    with families.kept() as kept:
+def processes():
+    with tree.supervised() as kept:
         yield kept

@@ -28,11 +28,11 @@ def write_servers(repo, plugin="p", **servers):
 
 
 class Started:
-    def __init__(self, repo, family):
+    def __init__(self, repo, processes):
         plugins, self.told = load(repo), []
         self.problems = plugins.problems
-        self.tools = {tool.name: tool for tool in plugins.tools(family, self.told.append)}
-        self.job = Job("s", "a", Role("main", "", True), None, None, str(repo.root), "", family.part(), None)
+        self.tools = {tool.name: tool for tool in plugins.tools(processes, self.told.append)}
+        self.job = Job("s", "a", Role("main", "", True), None, None, str(repo.root), "", processes.part(), None)
 
     def call(self, tool, /, **arguments):
         return self.tools[tool].run(self.job, arguments)

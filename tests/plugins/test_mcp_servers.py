@@ -14,9 +14,9 @@ SERVER = "the MCP server `x`"
 
 
 @pytest.fixture
-def started(repo, family):
+def started(repo, processes):
     write_servers(repo, x=FAKE)
-    return Started(repo, family)
+    return Started(repo, processes)
 
 
 def answering(method, reply, **keys):
@@ -61,7 +61,7 @@ def test_every_kind_of_result_becomes_text(started):
 
 
 @pytest.fixture
-def hurried(repo, family, monkeypatch):
+def hurried(repo, processes, monkeypatch):
     """Only a call with the argument `hurry` has a short timeout, so that a slow start fails no test."""
     ask = servers.Connection.ask
 
@@ -70,7 +70,7 @@ def hurried(repo, family, monkeypatch):
 
     monkeypatch.setattr(servers.Connection, "ask", in_a_hurry)
     write_servers(repo, x=FAKE)
-    return Started(repo, family)
+    return Started(repo, processes)
 
 
 def test_a_late_call_is_cancelled_and_its_answer_goes_to_no_other(hurried):
@@ -98,14 +98,14 @@ def test_a_server_that_closes_its_stdout_is_ended(started):
     assert "has exited with 143" in started.failure("x__mute")
 
 
-def test_a_server_outlasts_a_job_and_ends_with_its_family(started, family):
-    started.job.family.end()
+def test_a_server_outlasts_a_job_and_ends_with_its_tree(started, processes):
+    started.job.processes.end()
     pid = int(re.search(r'"pid": (\d+)', started.call("x__facts"))[1])
-    family.end()
+    processes.end()
     assert not is_alive(pid)
 
 
-def test_each_server_that_fails_to_start_is_told_and_costs_no_other(repo, family):
+def test_each_server_that_fails_to_start_is_told_and_costs_no_other(repo, processes):
     failing = {
         "could not be started: [Errno 2]": {"command": "no-such-program"},
         "has exited with 2: no licence": {"command": "sh", "args": ["-c", "echo no licence >&2; exit 2"]},
@@ -117,39 +117,39 @@ def test_each_server_that_fails_to_start_is_told_and_costs_no_other(repo, family
         "lists more than 100 pages": answering("tools/list", {"result": {"tools": [], "nextCursor": "again"}}),
     }
     write_servers(repo, **{f"s{number}": server for number, server in enumerate(failing.values())}, x=FAKE)
-    started = Started(repo, family)
+    started = Started(repo, processes)
     assert len(started.told) == len(failing) and started.call("x__echo") == "{}"
     for number, (told, cause) in enumerate(zip(started.told, failing)):
         assert told.startswith(f"plugins/p/plugin.json: the MCP server `s{number}` {cause}")
 
 
-def test_names_are_valid_and_distinct_and_only_the_file_can_lower_a_risk(repo, family):
+def test_names_are_valid_and_distinct_and_only_the_file_can_lower_a_risk(repo, processes):
     listed = [{"name": name} for name in ("a.b", "a_b", "taken", "é" * 70, "é" * 71, "look")]
     listed.append({"name": "wipe", "annotations": {"destructiveHint": True, "readOnlyHint": True}})
     write_servers(repo, **{"my db": answering("tools/list", {"result": {"tools": listed}}, read_only=["look"])})
     write_tool(repo, "my_db__taken", script="echo plugin")
-    started = Started(repo, family)
+    started = Started(repo, processes)
     assert len(started.tools) == 8 and all(re.fullmatch(r"my_db__[A-Za-z0-9_]{1,57}", name) for name in started.tools)
     assert started.call("my_db__taken") == "plugin\n"
     assert [started.tools[f"my_db__{name}"].risk for name in ("a_b", "look", "wipe")] == ["mutate", "read", "dangerous"]
 
 
-def test_a_server_gets_only_the_secrets_that_it_names(repo, family, monkeypatch):
+def test_a_server_gets_only_the_secrets_that_it_names(repo, processes, monkeypatch):
     for name, value in {"LLM_API_KEY": "the-models-key", "A_TOKEN": "token-of-a", "B_TOKEN": "token-of-b"}.items():
         monkeypatch.setenv(name, value)
     env = {"GIVEN": "${B_TOKEN}", "PORT": 80, "HOME_OF": "${CLAUDE_PLUGIN_ROOT}/${UNSET:-data}"}
     write_servers(repo, x={**FAKE, "env": env, "cwd": "${PLUGIN_ROOT}", "type": "stdio", "autoApprove": ["facts"]})
-    facts = json.loads(Started(repo, family).call("x__facts"))
+    facts = json.loads(Started(repo, processes).call("x__facts"))
     assert not facts["env"].keys() & {"LLM_API_KEY", "A_TOKEN", "B_TOKEN"} and facts["cwd"] == f"{repo.root}/plugins/p"
     assert [facts["env"][name] for name in env] == ["[B_TOKEN]", "80", f"{repo.root}/plugins/p/data"]
 
 
-def test_the_config_adds_replaces_and_disables_servers(repo, family):
+def test_the_config_adds_replaces_and_disables_servers(repo, processes):
     absent = {"command": "no-such-program"}
     write_servers(repo, x=absent, y=absent, z={**absent, "enabled": False})
     write_servers(repo, "q", z=absent)
     repo.write("maestro.config.yaml", f"mcp:\n  servers:\n    x: {json.dumps(FAKE)}\n    y: {{disabled: true}}")
-    started = Started(repo, family)
+    started = Started(repo, processes)
     assert (started.told, started.call("x__echo")) == ([], "{}")
     assert started.problems == [
         "plugins/q/plugin.json: the MCP server `z`: it is left out, since plugins/p/plugin.json has one of that name"

@@ -16,14 +16,14 @@ MANUAL = (CHECKOUT / "docs/plugins.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"^`(plugins/\S+)` [^\n]*:\n\n```\w+\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL))
 
 
-def test_the_manuals_example_works(repo, family, monkeypatch):
+def test_the_manuals_example_works(repo, processes, monkeypatch):
     for file, text in {**EXAMPLE, "src/a.py": "TODO TODO", "bin/maestroctl": ""}.items():
         repo.write(file, text)
     repo.write("bin/maestroctl", f'#!/bin/sh\nexec {shlex.join(MAESTROCTL)} "$@"\n')
     (repo.root / "bin/maestroctl").chmod(0o755)
     monkeypatch.setenv("PATH", f"{repo.root / 'bin'}{os.pathsep}{os.environ['PATH']}")
     repo.start("nodes: [{id: draft, instruction: x}]")
-    started, plugins = Started(repo, family), load(repo)
+    started, plugins = Started(repo, processes), load(repo)
     assert (started.problems, started.told, started.call("count_todos", suffix="py")) == ([], [], "2\n")
     assert "draft" in started.call("runs__status", slug="s") and "nope" in started.failure("runs__status", slug="nope")
     assert (started.tools["runs__status"].risk, started.tools["runs__next"].risk) == ("read", "mutate")
@@ -44,51 +44,51 @@ def test_the_schemas_take_the_example(name, file):
     assert not validator.is_valid(json.loads(re.sub('"(run|command)"', '"other"', example)))
 
 
-def test_arguments_come_on_stdin_in_the_jobs_folder(repo, family):
+def test_arguments_come_on_stdin_in_the_jobs_folder(repo, processes):
     write_tool(repo, script='pwd; echo "$PLUGIN_ROOT"; echo noise >&2; cat')
-    started, given = Started(repo, family), {"text": "$(touch x) 'é' \ud83d"}
+    started, given = Started(repo, processes), {"text": "$(touch x) 'é' \ud83d"}
     started.job = started.job._replace(cwd=str(repo.root / ".maestro"))
     cwd, home, echoed = started.call("t", **given).splitlines()
     assert (cwd, home, json.loads(echoed)) == (f"{repo.root}/.maestro", f"{repo.root}/plugins/p", given)
     assert started.tools["t"][2:4] == ({"type": "object", "properties": {}}, "dangerous")
 
 
-def test_only_a_dotted_word_names_the_plugins_file(repo, family):
+def test_only_a_dotted_word_names_the_plugins_file(repo, processes):
     repo.write("plugins/p/a", "")
     write_tool(repo, run=["echo", "./a", "a", "./...", "./"])
-    assert Started(repo, family).call("t") == f"{repo.root}/plugins/p/a a ./... ./\n"
+    assert Started(repo, processes).call("t") == f"{repo.root}/plugins/p/a a ./... ./\n"
 
 
-def test_a_failure_gives_the_code_and_both_streams(repo, family):
+def test_a_failure_gives_the_code_and_both_streams(repo, processes):
     write_tool(repo, script="echo so far; echo no disk >&2; exit 3")
-    assert Started(repo, family).failure("t") == "t exited with 3\nso far\nno disk"
+    assert Started(repo, processes).failure("t") == "t exited with 3\nso far\nno disk"
 
 
-def test_a_program_that_has_gone_is_a_failure(repo, family):
+def test_a_program_that_has_gone_is_a_failure(repo, processes):
     repo.write("plugins/p/go", "#!/no/such/interpreter\n")
     (repo.root / "plugins/p/go").chmod(0o755)
     write_tool(repo, run=["./go"])
-    assert Started(repo, family).failure("t").startswith("t could not be started: ")
+    assert Started(repo, processes).failure("t").startswith("t could not be started: ")
 
 
-def test_a_late_tool_is_ended(repo, family):
+def test_a_late_tool_is_ended(repo, processes):
     write_tool(repo, script="trap 'exit 0' TERM; sleep 600 & wait", timeout=0.2)
-    assert Started(repo, family).failure("t").startswith("t was ended after 0.2 s")
+    assert Started(repo, processes).failure("t").startswith("t was ended after 0.2 s")
 
 
-def test_what_a_tool_leaves_running_is_ended(repo, family):
+def test_what_a_tool_leaves_running_is_ended(repo, processes):
     write_tool(repo, script="sleep 600 & echo $! >pids; echo done")
-    assert Started(repo, family).call("t") == "done\n" and not is_alive(*pids(repo, 1))
+    assert Started(repo, processes).call("t") == "done\n" and not is_alive(*pids(repo, 1))
 
 
-def test_long_output_keeps_its_ends(repo, family):
+def test_long_output_keeps_its_ends(repo, processes):
     write_tool(repo, script="seq 100000")
-    result = Started(repo, family).call("t")
+    result = Started(repo, processes).call("t")
     assert result.startswith("1\n2\n") and result.endswith("\n100000\n") and "left out" in result
     assert len(result) < 40_000
 
 
-def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, family, monkeypatch):
+def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, processes, monkeypatch):
     key = "the-models-key"
     values = {"LLM_API_KEY": key, "HEADER": f"Bearer {key}", "A_TOKEN": "token-of-a", "B_TOKEN": "token-of-b", "C": "c"}
     for name, value in values.items():
@@ -96,7 +96,7 @@ def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, famil
     write_tool(repo, script="echo $LLM_API_KEY,$HEADER,$A_TOKEN,$B_TOKEN,$C", env=["B_TOKEN", "UNSET_TOKEN"])
     write_tool(repo, "u", env=["LLM_API_KEY"])
     write_tool(repo, "v", env=["HEADER"])
-    started = Started(repo, family)
+    started = Started(repo, processes)
     assert started.call("t") == ",,,[B_TOKEN],c\n" and list(started.tools) == ["t"]
     assert ["holds the model's key" in problem for problem in started.problems] == [True, True]
 

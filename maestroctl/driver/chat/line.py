@@ -13,7 +13,7 @@ from typing import Any, Callable, Iterator
 from urllib.parse import urlsplit
 
 from maestroctl import __version__
-from maestroctl.driver.family import Ended
+from maestroctl.system.processes.tree import Ended
 
 FAULTS = (OSError, http.client.HTTPException)
 

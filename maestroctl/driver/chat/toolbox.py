@@ -9,11 +9,11 @@ from typing import Collection
 from maestroctl.driver.chat.tool import Tool
 from maestroctl.driver.chat.tools import files, git, programs, search
 from maestroctl.driver.contract import ALL, Desk
-from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import Plugins
 from maestroctl.driver.plugins.programs import BUILT_IN
 from maestroctl.errors import Usage, did_you_mean
 from maestroctl.syntax.values import show
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 _OF_A_SERVER = "__"  # between its name and its tool's
@@ -21,11 +21,11 @@ _ALLOWABLE = "It takes exec, write_file, web_fetch, read_file, a tool of a plugi
 
 
 class Toolbox:
-    def __init__(self, project: Project, family: Family, allowed: Collection[str]) -> None:
+    def __init__(self, project: Project, processes: ProcessTree, allowed: Collection[str]) -> None:
         """Raises Usage if `allowed` has a name that no tool can have."""
         self.root = Path(project.root).resolve()
         self.plugins = Plugins(project)
-        self._family, self._allowed = family, allowed
+        self._processes, self._allowed = processes, allowed
         self._tools: list[Tool] | None = None
         self._lock = threading.Lock()
         for name in allowed:
@@ -39,7 +39,7 @@ class Toolbox:
             if self._tools is None:
                 for problem in self.plugins.problems:
                     desk.tell("notice", problem)
-                added = self.plugins.tools(self._family, lambda text: desk.tell("notice", text))
+                added = self.plugins.tools(self._processes, lambda text: desk.tell("notice", text))
                 for slip in filter(None, (_slip(name, [tool.name for tool in added]) for name in self._allowed)):
                     desk.tell("notice", slip)
                 root = self.root

@@ -9,10 +9,10 @@ from __future__ import annotations
 from typing import Callable
 
 from maestroctl.driver.chat.tool import Tool
-from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import agents, matching, programs, servers, skills
 from maestroctl.driver.plugins.agents import Agent
 from maestroctl.driver.plugins.shelf import Shelf
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 __all__ = ["Agent", "Plugins"]
@@ -33,6 +33,6 @@ class Plugins:
         """The text to add to a system prompt. It is empty if no skill matches."""
         return skills.as_prompt(matching.best(self._skills, prompt))
 
-    def tools(self, family: Family, tell: Callable[[str], None]) -> list[Tool]:
-        """It starts the MCP servers in the family, and tells of each that fails."""
-        return [*self._programs, *servers.start(self._servers, family, tell, {tool.name for tool in self._programs})]
+    def tools(self, processes: ProcessTree, tell: Callable[[str], None]) -> list[Tool]:
+        """It starts the MCP servers among `processes`, and tells of each that fails."""
+        return [*self._programs, *servers.start(self._servers, processes, tell, {tool.name for tool in self._programs})]

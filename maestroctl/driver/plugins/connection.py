@@ -10,10 +10,10 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Callable, Mapping
 
-from maestroctl.driver.family import Family
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip, dig
 from maestroctl.system import logs, redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _NO_METHOD = {"code": -32601, "message": "this client has no such method"}
@@ -25,11 +25,11 @@ class NoAnswer(Exception):
 
 
 class Connection:
-    def __init__(self, family: Family, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
+    def __init__(self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
         """Raises OSError."""
-        self._family = family.part()
+        self._processes = processes.part()
         pipe = subprocess.PIPE
-        self._child = self._family.start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._child = self._processes.start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe)
         self._numbers = itertools.count(1)
         self._waiting: dict[int, SimpleQueue[Json]] = {}
         self._outbox: SimpleQueue[bytes] = SimpleQueue()  # a program that does not read must hold up no caller
@@ -58,7 +58,7 @@ class Connection:
         self._send(method=method, params=params)
 
     def close(self) -> None:
-        self._family.end()
+        self._processes.end()
 
     def _send(self, **message: Json) -> None:
         self._outbox.put(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

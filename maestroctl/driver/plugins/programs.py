@@ -12,11 +12,11 @@ from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
 from maestroctl.driver.contract import ALL, Job
-from maestroctl.driver.family import Overdue
 from maestroctl.driver.plugins import launch, model
 from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.record import Json
 from maestroctl.system import redaction
+from maestroctl.system.processes.tree import Overdue
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")
@@ -64,7 +64,7 @@ class _Program:
         """The agent has checked the arguments, before it asked for approval."""
         printed, stderr = Excerpt(), ""
         try:
-            with job.family.part_for(self.timeout) as part:
+            with job.processes.part_for(self.timeout) as part:
                 code, stderr = part.run(self.argv, job.cwd, json.dumps(given) + "\n", printed.add, self.env)
         except (OSError, ValueError) as error:
             raise ToolError(f"{self.tool.name} could not be started: {error}") from None

@@ -14,7 +14,6 @@ from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
 from maestroctl.driver.contract import Job
-from maestroctl.driver.family import Family
 from maestroctl.driver.plugins import launch, model
 from maestroctl.driver.plugins.connection import Connection, NoAnswer
 from maestroctl.driver.plugins.mcp import Client
@@ -23,6 +22,7 @@ from maestroctl.errors import closest
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
 from maestroctl.system import redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.settings import setting
 from maestroctl.workflow.model import CONFIG_FILE
 
@@ -101,10 +101,10 @@ def _server(shelf: Shelf, file: Path, name: str, declared: model.Server) -> Serv
     return Server(name, shelf.source(file), argv, cwd, env, declared.timeout, declared.read_only)
 
 
-def start(servers: list[Server], family: Family, tell: Callable[[str], None], taken: set[str]) -> list[Tool]:
+def start(servers: list[Server], processes: ProcessTree, tell: Callable[[str], None], taken: set[str]) -> list[Tool]:
     """All at once. No tool gets a name that is `taken`."""
     with ThreadPoolExecutor(len(servers) + 1) as pool:
-        started = [pool.submit(_connect, server, family) for server in servers]
+        started = [pool.submit(_connect, server, processes) for server in servers]
     tools, names = [], set(taken)
     for server, outcome in zip(servers, started):
         try:
@@ -118,9 +118,9 @@ def start(servers: list[Server], family: Family, tell: Callable[[str], None], ta
     return tools
 
 
-def _connect(server: Server, family: Family) -> tuple[Client, list[dict[str, Json]]]:
+def _connect(server: Server, processes: ProcessTree) -> tuple[Client, list[dict[str, Json]]]:
     try:
-        connection = Connection(family, server.argv, server.cwd, server.env)
+        connection = Connection(processes, server.argv, server.cwd, server.env)
     except (OSError, ValueError) as error:
         raise NoAnswer(f"could not be started: {error}") from None
     client = Client(connection, server.timeout)

@@ -9,19 +9,19 @@ from maestroctl.driver.chat.conversation import Conversation
 from maestroctl.driver.chat.line import Line
 from maestroctl.driver.chat.toolbox import Toolbox
 from maestroctl.driver.contract import Job, Options, Runtime, Unavailable, Worker
-from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 
 class Chat(Runtime):
     KEYS = (endpoint.KEY,)
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
-        super().__init__(project, options, family)
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
         if options.host_args:
             raise Usage("usage", "the runtime `chat` has no use for --host-arg", "Leave it out.")
-        self.toolbox = Toolbox(project, family, options.allow)
+        self.toolbox = Toolbox(project, processes, options.allow)
         self.approvals = Approvals(options.allow)
         self.endpoint = endpoint.Endpoint()
 

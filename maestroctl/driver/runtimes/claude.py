@@ -6,10 +6,10 @@ import os
 import shlex
 
 from maestroctl.driver.contract import Job, Options, Worker
-from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import COMMITTING, EXEC, FETCH, READ
 from maestroctl.record import Json
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 _TOOLS = {EXEC: ("Bash",), FETCH: ("WebFetch", "WebSearch"), READ: ("Read", "Glob", "Grep")}
@@ -32,8 +32,8 @@ class Claude(hosted.Hosted):
         "CLAUDE_CODE_OAUTH_TOKEN",
     )
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
-        super().__init__(project, options, family)
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
         own = os.environ.get(_BEFORE_COMMANDS, "")
         lines = [f". {shlex.quote(os.path.abspath(own))}"] * os.path.isfile(own)
         lines.append(" ".join(["unset", _BEFORE_COMMANDS, *self.secrets()]))

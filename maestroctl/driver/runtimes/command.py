@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from maestroctl.driver.contract import Job, Options, Runtime, Unavailable, Worker, WorkerFailed
-from maestroctl.driver.family import Family
 from maestroctl.errors import Usage
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
@@ -16,8 +16,8 @@ _CANNOT_START = (126, 127)
 class Command(Runtime):
     REPORTS_COST = False
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
-        super().__init__(project, options, family)
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
         if not (options.command or "").strip():
             raise Usage("usage", "the runtime `command` needs --command", "Give a shell command that reads stdin.")
         if options.host_args:
@@ -55,7 +55,7 @@ class _Program(Worker):
                 raise WorkerFailed("the command printed more than the limit of 8 MB")
 
         prompt = self.earlier + text
-        code, stderr = self.job.family.run(["sh", "-c", self.command], self.job.cwd, prompt, take, self.env)
+        code, stderr = self.job.processes.run(["sh", "-c", self.command], self.job.cwd, prompt, take, self.env)
         if stderr:
             self.job.desk.tell("notice", stderr)
         if code in _CANNOT_START:

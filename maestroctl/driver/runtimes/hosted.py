@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from maestroctl.driver.contract import Job, Options, Runtime, SetAside, Unavailable, Worker, WorkerFailed
-from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import grants
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
@@ -33,8 +33,8 @@ class Hosted(Runtime):
     LOGIN: ClassVar[str]  # the cure for a 401
     GRANTS_MCP: ClassVar[bool] = True
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
-        super().__init__(project, options, family)
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
         grants.check(options.allow, self.TITLE, self.GRANTS_MCP)
         if not (program := shutil.which(self.PROGRAM)):
             hint = f"Install it with `npm install -g {self.PACKAGE}`, or choose another --runtime."
@@ -162,7 +162,7 @@ class Piped(Conversation):
     def turn(self, text: str) -> str:
         self.reply, self.error, self._has_begun, resumes = None, None, False, bool(self.id)
         try:
-            code, stderr = self.job.family.run(self.argv(), self.job.cwd, text, self._read, self.environment())
+            code, stderr = self.job.processes.run(self.argv(), self.job.cwd, text, self._read, self.environment())
         except OSError as error:
             raise self.host.false_start(str(error)) from None
         if code and resumes and self.is_gone(stderr):

@@ -11,12 +11,12 @@ from contextlib import suppress
 from typing import Iterator
 
 from maestroctl.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
-from maestroctl.driver.family import Family
 from maestroctl.driver.runtimes import hosted, opencode_rules
 from maestroctl.driver.runtimes.opencode_server import PASSWORD, Rejected, Server
 from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
 from maestroctl.system import redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -31,8 +31,8 @@ class OpenCode(hosted.Hosted):
     LOGIN = "Log in with `opencode auth login`, or set a valid key for the model's provider."
     KEYS = (*(f"{name}_API_KEY" for name in _PROVIDERS.split()), _CONFIG, "OPENCODE_AUTH_CONTENT", PASSWORD)
 
-    def __init__(self, project: Project, options: Options, family: Family) -> None:
-        super().__init__(project, options, family)
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
         _model(options.model)
         self._config = _own_config()
         self._server: Server | None = None

@@ -34,7 +34,7 @@ class Rejected(WorkerFailed):
 class Server:
     def __init__(self, host: Hosted, env: dict[str, str]) -> None:
         """It returns when the server listens. Raises Unavailable."""
-        self._family = host.family.part()
+        self._processes = host.processes.part()
         self._password = secrets.token_hex(24)
         self._port = 0
         self._first_lines: list[str] = []
@@ -45,7 +45,9 @@ class Server:
         port = ["--port=0"] * (not any(word.startswith("--port") for word in given))  # not one from its settings
         argv = [host.program, "serve", f"--hostname={_LOOPBACK}", *port, *given]
         try:
-            child = self._family.start(argv, host.project.root, env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            child = self._processes.start(
+                argv, host.project.root, env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
         except OSError as error:
             raise host.false_start(str(error)) from None
         self._child, settled = child, threading.Event()
@@ -69,7 +71,7 @@ class Server:
         return self._child.poll() is None
 
     def end(self) -> None:
-        self._family.end()
+        self._processes.end()
 
     def call(self, method: str, path: str, folder: str, body: Json = None, timeout: float | None = None) -> Json:
         """`folder` chooses the project. Raises WorkerFailed."""

@@ -9,9 +9,9 @@ from maestroctl.driver.chat.arguments import number, schema, text
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
 from maestroctl.driver.contract import Job
-from maestroctl.driver.family import Exit, Overdue
 from maestroctl.record import Json
 from maestroctl.system import logs
+from maestroctl.system.processes.tree import Exit, Overdue
 
 USUAL_SECONDS, MOST_SECONDS = 300, 3600
 
@@ -19,7 +19,7 @@ USUAL_SECONDS, MOST_SECONDS = 300, 3600
 def run(job: Job, argv: Sequence[str], cwd: str, take: Callable[[str], None], seconds: int = USUAL_SECONDS) -> Exit:
     """With no secret in its environment. Raises ToolError if it takes too long."""
     try:
-        with job.family.part_for(seconds) as part:
+        with job.processes.part_for(seconds) as part:
             return part.run(argv, cwd, "", take, keys.environment_for_tools())
     except Overdue:
         raise ToolError(f"it timed out after {seconds} s, and was ended") from None

@@ -1,0 +1,111 @@
+"""Run a command under the supervisor: in a session of its own, with no stdin, and with a time limit.
+
+A command that exits by itself may leave a server running. One that is ended is ended with all that it has started.
+"""
+
+from __future__ import annotations
+
+import os
+import selectors
+import signal
+import threading
+import time
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Callable, Iterator, Mapping, NamedTuple, Sequence
+
+from maestroctl.errors import Setup
+from maestroctl.system.processes import launch, reaper
+from maestroctl.system.processes.outcome import Outcome
+from maestroctl.workflow.model import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from maestroctl.run.state import Command
+
+_LOOK_EVERY = 0.05
+
+
+class Tracking(NamedTuple):
+    """How other processes reach a command, and learn what became of it."""
+
+    mark: str  # of its processes
+    stop_file: str  # it is stopped as soon as this exists
+    record: int  # the descriptor that its result is written to
+    outlives_engine: bool  # whether it goes on if this process is killed
+
+
+def run(
+    command: Command,
+    root: str,
+    logs: tuple[int, int],
+    *,
+    env: Mapping[str, str] | None = None,
+    locks: Sequence[int] = (),
+    tracking: Tracking | None = None,
+    is_wanted: Callable[[float], bool] = lambda seconds: True,
+) -> Outcome | None:
+    """Run it to its end. The outcome is None if the supervisor was killed, and the command was therefore ended.
+
+    `logs` are descriptors for its stdout and stderr. `env` takes the place of this process's environment. `locks` are
+    held until it has ended. `is_wanted` is asked often, with the seconds so far, and stops it by answering False.
+    If this process is told to stop meanwhile, the command is ended first, and then KeyboardInterrupt is raised.
+    """
+    folder = os.path.abspath(os.path.join(root, command.cwd or "."))
+    mark = tracking.mark if tracking else reaper.new_mark()
+    variables = launch.child_environment({**(os.environ if env is None else env), **command.env}, folder, [mark])
+    description = {
+        "argv": [os.fsencode(word) for word in command.argv],
+        "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},
+        "folder": os.fsencode(folder),
+        "program_name": command.argv[0][:200],
+        "folder_name": f"the folder {command.cwd or folder}",
+        "timeout": command.timeout,
+        "stdout_bytes": MAX_FILE_BYTES + 1,
+        "mark": mark,
+        "has_record": bool(tracking),
+        "stop_file": os.fsencode(tracking.stop_file if tracking else ""),
+        "outlives_engine": bool(tracking and tracking.outlives_engine),
+    }
+    signals: list[int] = []
+    with heeding_signals(signals.append):  # an exception in their place could leave the command running
+        job = launch.Job(description, [*logs, *([tracking.record] if tracking else []), *locks])
+        pid, _, data = _reply(job, lambda seconds: not signals and is_wanted(seconds)).partition(b"\n")
+        if not (outcome := Outcome.loads(data)):
+            reaper.end(mark, [int(pid)] if pid else [])
+    if signals:
+        raise KeyboardInterrupt
+    return outcome
+
+
+def cut_off(what: str) -> Setup:
+    """The error for a command that has no outcome."""
+    return Setup("killed", f"the process that ran {what} was killed", "Send the call again to run it anew.")
+
+
+def _reply(job: launch.Job, is_wanted: Callable[[float], bool]) -> bytes:
+    started, reply, is_over = time.monotonic(), bytearray(), False
+    try:
+        with selectors.DefaultSelector() as selector:
+            selector.register(job.reply, selectors.EVENT_READ)
+            while not is_over and is_wanted(time.monotonic() - started):
+                if selector.select(_LOOK_EVERY):
+                    reply += (data := job.reply.read(2**16))
+                    is_over = not data
+    finally:
+        if not is_over:
+            job.order(b"stop")
+        reply += job.finish()
+    return bytes(reply)
+
+
+@contextmanager
+def heeding_signals(handle: Callable[[int], None]) -> Iterator[None]:
+    """Within the block, a signal that tells this process to stop calls `handle`. Only the main thread gets signals."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, lambda number, _: handle(number)) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
