@@ -243,9 +243,9 @@ def outputs(repo, size):
     return completing(repo, json.dumps({"text": "x" * size}))
 
 
-@limit("1 MB", beyond=1000 * MB)
+@limit("1 MB", beyond=100 * MB)
 def outputs_of_a_script(repo, size):
-    command = f"printf '{{'; truncate -s {size} /dev/stdout; echo }} >>/dev/stdout"
+    command = f"printf '{{'; head -c {size} /dev/zero; echo }}"
     repo.write("w.yaml", json.dumps({"nodes": [{"id": "a", "type": "script", "run": command}]}))
     return ["init", *RUN, "--workflow", "w.yaml", "--exec"]
 
