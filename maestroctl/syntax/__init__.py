@@ -35,6 +35,14 @@ def file_text(data: bytes, *, keep_bom: bool = False) -> str:
     raise ValueError(f"the file is not UTF-8 (see line {line}); save it as UTF-8")
 
 
+def without_escapes(text: str) -> str:
+    """Text less what was meant for a terminal: colours, movements, titles, links, and changes of character set."""
+    if "\x1b" not in text:
+        return text
+    control, string = r"\[[0-?]*[ -/]*[@-~]", r"[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+    return regex(rf"\x1b(?:{control}|{string}|[ -/]*[0-z])|[\x07\x0e\x0f]").sub("", text)
+
+
 def regex(pattern: str) -> Pattern[str]:
     """For code that `next` and `complete` import and seldom run: importing `re` would cost each of them 3 ms."""
     import re

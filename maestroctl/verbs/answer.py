@@ -5,14 +5,17 @@ from __future__ import annotations
 from maestroctl import Deferred
 from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
+from maestroctl.run.sites import find_site
 from maestroctl.syntax import jsontext, reply
+from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.system import files
 from maestroctl.verbs import write
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.serve import go_on
 from maestroctl.verbs.session import Session
-from maestroctl.workflow.types import is_too_large
+from maestroctl.workflow.model import Work
+from maestroctl.workflow.types import clean_outputs, is_too_large
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,9 +68,11 @@ def complete_batch(context: Context, verb: driving.CompleteBatch) -> dict[str, J
     with session.lock():
         session.load()
         before = session.state
-        entries = session.extras.batch = [_try_result(session, result) for result in results]
-        if session.state is not before:
-            session.store.save(session.state)
+        try:
+            entries = session.extras.batch = [_try_result(session, result) for result in results]
+        finally:  # trouble with one result must not cost those before it
+            if session.state is not before:
+                session.store.save(session.state)
     errors = [entry.error for entry in entries if entry.error]
     session.extras.ok = not errors
     if errors:
@@ -105,22 +110,45 @@ def _checked(result: Json) -> dict[str, Json]:
 
 def _record_result(session: Session, result: dict[str, Json]) -> bool:
     """Whether it was new."""
-    event = _event_for(result)
+    event = _event_for(result, _fit_for(session, result["step"]))
     event.step, event.claim, event.telemetry = result["step"], result.get("claim"), result.get("telemetry", {})
     if is_too_large(event.telemetry):
         raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
     recorded = write.record(session, event)
     printed = result.get("stdout") or as_text(result.get("outputs") or "")
     if isinstance(recorded, Ran) and printed:
-        files.write_whole(logs.path_for_writing(session.store, recorded.claim or "", "out"), printed.encode())
+        _keep_log(session, recorded.claim or "", printed)
     return recorded is not None
 
 
-def _event_for(result: dict[str, Json]) -> Answer:
+def _keep_log(session: Session, claim: str, printed: str) -> None:
+    try:
+        files.write_whole(logs.path_for_writing(session.store, claim, "out"), printed.encode())
+    except OSError:  # the result counts without it
+        return
+
+
+def _fit_for(session: Session, step: str) -> reply.Fit | None:
+    """How to tell an object that could be this step's result. With no outputs declared, nothing tells."""
+    site = find_site(session.flow, step)
+    node = site.node if site else None
+    if not isinstance(node, Work) or not node.outputs:
+        return None
+
+    def fit(reported: dict[str, Json]) -> dict[str, Json] | None:
+        try:
+            return clean_outputs(node, reported)
+        except Unusable:
+            return None
+
+    return fit
+
+
+def _event_for(result: dict[str, Json], fit: reply.Fit | None) -> Answer:
     failure = result.get("fail", False)
     if failure is not False:
         return Failed(step="", reason=_reason(result.get("reason", "") if failure is True else failure))
-    outputs = _outputs(result.get("outputs", {}))
+    outputs = _outputs(result.get("outputs", {}), fit)
     if "exit_code" in result:
         fields, fault = reply.script_fields(result.get("stdout", "")) if result["exit_code"] == 0 else ({}, None)
         return Ran(step="", exit_code=result["exit_code"], outputs={**fields, **outputs}, fault=fault)
@@ -129,9 +157,9 @@ def _event_for(result: dict[str, Json]) -> Answer:
     return Completed(step="", outputs=outputs, unchanged=result.get("unchanged", False))
 
 
-def _outputs(given: str | dict[str, Json]) -> dict[str, Json]:
+def _outputs(given: str | dict[str, Json], fit: reply.Fit | None) -> dict[str, Json]:
     try:
-        return given if isinstance(given, dict) else reply.closing_object(given)
+        return given if isinstance(given, dict) else reply.closing_object(given, fit)
     except ValueError as error:
         hint = "No attempt was used. Have the worker end its reply with one JSON object. If it gave up, use fail."
         raise Refused("bad_outputs", f"the outputs cannot be read: {error}", hint) from None

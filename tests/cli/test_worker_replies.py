@@ -1,5 +1,7 @@
 """`--outputs` takes a worker's whole reply, and finds its closing JSON object or refuses. It never takes another."""
 
+import json
+
 import pytest
 
 RESULT = '{"ok": true, "note": "a } and a \\" and ```"}'
@@ -82,3 +84,48 @@ def test_a_reply_with_no_sound_closing_object_is_refused(repo, reply):
 def test_a_worker_that_gave_up_has_not_succeeded(repo, reply):
     """The prompt tells it to say why, and to give no JSON."""
     outputs_of(repo, reply, code=4)
+
+
+REVIEW = "nodes: [{id: a, instruction: Review, outputs: {blocking: boolean}}]"
+YES, NO = '{"blocking": true}', '{"blocking": false}'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"\x1b[32m{YES}\x1b[0m\n",
+        '\x1b[1;39m{\n  \x1b[34;1m"blocking"\x1b[0m: \x1b[38:5:1mtrue\x1b[0m\n}\x1b(B\x1b[m\x0f',
+        f"\x1b]0;{{title}}\x07\x1b[?25lDone.\n{YES}\x1b]8;;\x1b\\\x1b[?25h",
+        f'The config has {{"debug": true}}.\n{YES}',
+        f"```json\n{YES}\n```\nSo: {YES}.",
+        'In short, {"blocking": "true"}. In full:\n{"blocking": true, "why": "a race"}',
+        f'The shape is {{"blocking": "true or false"}}.\n{YES}',
+        f"Findings: [{NO}, {NO},\n{YES}]\n\nOverall:\n{YES}",
+        f"```python\nassert verdict() == {NO}\n```\n{YES}",
+    ],
+)
+def test_an_honest_reply_is_read(repo, reply):
+    repo.answer(repo.start(REVIEW), reply)
+    assert repo.status()["steps"]["a"]["outputs"]["blocking"] is True
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"```json\n{YES}\n```\nOnce that is mended I would answer {NO}.",
+        f"{YES} is my verdict. Once that is mended it is {NO}.",
+        f"{NO}\nBut on second thoughts {YES} is nearer the truth.",
+        f"```js\n{YES}\n```\n{NO}",
+        f"```python\npass\n```\nVerdict: {YES}\n{NO}",
+        f'{{"blocking": true, "why": "a race"}}\nIn short, {YES}.',
+    ],
+)
+def test_a_reply_with_two_results_is_refused_and_uses_no_attempt(repo, reply, batch):
+    action = repo.start(REVIEW)
+    if batch:
+        refusal = repo.verb("complete-batch", "--results", json.dumps([{"step": "a", "outputs": reply}]), code=4)
+    else:
+        refusal = repo.answer(action, reply, code=4)
+    assert "ambiguous" in refusal["error"]["message"]
+    assert repo.verb("next")["claim"] == action["claim"]

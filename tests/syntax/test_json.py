@@ -116,8 +116,25 @@ def test_no_other_object_stands_in_for_a_malformed_one(text):
         ('noise\r\n{"a": 1}\r\n\n', {"a": 1}),
         ('{"a": 1}\nnoise', {}),
         ("[1]", {}),
+        ('\x1b[1m{\n \x1b[34m"a"\x1b[0m: 1\n}\x1b[0m\n', {"a": 1}),
+        ('50%\r\x1b[K{"a": 1}\n\x1b[0m', {"a": 1}),
+        ('{"a": "\\u001b[1m"}', {"a": "\x1b[1m"}),
         ("{x", {}),
     ],
 )
 def test_a_script_gives_all_of_stdout_or_its_last_line(stdout, fields):
     assert reply.script_fields(stdout) == (fields, None)
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_json_that_has_lost_its_start_is_a_fault(indent):
+    text = json.dumps({"rows": [{"a": 'x "}\n', "b": -1e-07, "c": [True, None]}] * 3, "valid": False}, indent=indent)
+    for cut in range(1, len(text) - 20):
+        assert "limit" in reply.script_fields(text[cut:], is_cut=True)[1], cut
+
+
+@pytest.mark.parametrize(
+    "end", ["\ndone {ok}", "\r done {ok}", "\n{ok}", "\nint main() {\n}", "\nlog\n}", '\ngot {"a": 1}']
+)
+def test_a_long_log_that_ends_in_a_brace_is_no_json(end):
+    assert reply.script_fields("piled module" + end, is_cut=True) == ({}, None)
