@@ -116,7 +116,7 @@ class Author:
 
     def script(self, ids, depth):
         argument = f"--after=${{steps.{self.rng.choice(ids)}.outputs}}" if self.chance(0.1) else "x"
-        return {"run": ["work", argument], "retries": self.rng.randint(0, 1)}
+        return {"run": ["work", argument], "retries": self.rng.randint(0, 1), "once": self.chance(0.3)}
 
     def interview(self, ids, depth):
         sections = [

@@ -11,7 +11,7 @@ import random
 import pytest
 
 from maestroctl.errors import Refused
-from maestroctl.run import claims, damage, engine, holds, ledger, serve
+from maestroctl.run import claims, damage, engine, holds, ledger, serve, transition
 from maestroctl.run.actions import ACTION
 from maestroctl.run.events import (
     Answer,
@@ -124,7 +124,7 @@ class Lead:
         elif action["action"] == "run_lead":
             self.work(action["step"], action["claim"])
         elif action["action"] == "run_script":
-            code = self.rng.choice([0, 0, 0, 1])
+            code = self.rng.choice([0, 0, 0, 0, 0, 1, 124])
             assert self.send(Ran(step=action["step"], claim=action["claim"], exit_code=code, outputs=self.outputs()))
         elif action["action"].startswith("ask_interview"):
             response = self.rng.choice([{"answer": AWKWARD[2]}, {"defer": "Later."}])
@@ -265,3 +265,18 @@ def test_the_ledger_reads_back_equal_with_pyyaml(seed):
     state = drive(seed, reads_back(lambda text: pyyaml.load(text, loader))).state
     reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state).decode()))
     assert ledger.dumps(damage.read(reformatted)) == ledger.dumps(state)
+
+
+@pytest.mark.parametrize("seed", range(2, SEEDS, 5))
+def test_no_result_is_refused_however_few_moves_may_follow_it(seed, monkeypatch):
+    lead = Lead(seed, lambda state: None)
+    send, usual = lead.send, transition.MAX_MOVES
+
+    def send_within_a_limit(event, **options):
+        is_a_result = isinstance(event, Answer) and not isinstance(event, Chose)
+        monkeypatch.setattr(transition, "MAX_MOVES", lead.rng.randint(0, 3) if is_a_result else usual)
+        return send(event, **options)
+
+    lead.send = send_within_a_limit
+    for _ in range(EVENTS):
+        lead.step()  # which asserts that each result is taken, and that the run has a way on

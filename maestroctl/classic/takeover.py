@@ -141,7 +141,7 @@ def _come_to_rest(t: Transition, carrier: Carrier) -> Iterator[Caveat]:
 
 
 def _go_back(t: Transition, site: Site) -> None:
-    reopen.go_back(t, site, [])
+    reopen.go_back(t, site, [], renew=True)
     t.run_agenda()
 
 

@@ -58,5 +58,6 @@ def _answer(t: Transition, site: Site) -> bool:
     except Refused:
         return False
     t.record("auto", site.path, option=option.id)
+    choices.settle_rounds(t, site, option)
     choices.take(t, site, option, approved, AUTOPILOT)
     return True

@@ -6,7 +6,7 @@ from maestroctl.errors import Refused, did_you_mean
 from maestroctl.run import branches, claims, feedback, gates, holds, moves, policies, prepare, reopen
 from maestroctl.run.facts import BLANK, is_hash
 from maestroctl.run.lookup import Values
-from maestroctl.run.sites import Sequence, site_at
+from maestroctl.run.sites import Sequence, is_within, site_at
 from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
@@ -57,6 +57,7 @@ def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
         return moves.open_attempt(t, site, None, wants="gate", option=option.id)
     if option.input and text is None:
         raise Refused("blank_input", f"`{option.id}` needs text, and none was given", "Ask the person for it.")
+    settle_rounds(t, site, option)
     step = state.steps.edit(site.path)
     if text:
         question = gates.prompt(state, site, gate)
@@ -67,6 +68,13 @@ def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
         state.status = PAUSED
         return moves.open_attempt(t, site, None, wants="gate")
     return take(t, site, option, approved, PERSON, text)
+
+
+def settle_rounds(t: Transition, site: Site, option: Option) -> None:
+    """A gate's rounds go on while its options ask for text, or the same one is chosen again."""
+    before = t.state.steps[site.path].previous
+    if before and option.to and not option.input and option.id != before.outputs.get("choice"):
+        feedback.end_rounds(t, site)
 
 
 def take(t: Transition, site: Site, option: Option, approved: dict[str, str], by: str, text: str | None = None) -> None:
@@ -110,8 +118,15 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason)
         return
+    if option == "skip":
+        feedback.end(
+            t, site.enter(branch) if branch else site.sequence, lambda item: is_within(item.step, question.step)
+        )
     told = _pass_on(t, question, site, option, _typed(event))
-    moves.renew_caps(t, site.sequence)
+    if t.is_format_1:
+        moves.renew_caps(t, site.sequence)
+    elif option == "continue":
+        moves.renew_cap(t, site)
     if branch:
         _settle_branch(t, site, branch, question.step, option)
     elif option == "retry":
@@ -121,7 +136,9 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     elif option == "continue":
         moves.head_for(t, site)
     elif option in ("redo", "review"):
-        reopen.go_back(t, policies.way_back(state, site) if question.kind == "policy" else site, told)
+        reopen.go_back(
+            t, policies.way_back(state, site) if question.kind == "policy" else site, told, renew=t.is_format_1
+        )
     elif question.kind == "changed":
         _accept_changes(t, path)
     else:

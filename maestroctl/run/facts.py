@@ -18,11 +18,17 @@ OUTSIDE = "outside the project"
 NOT_A_FILE = "not a regular file"
 NOT_A_FOLDER = "not a folder"
 UNREADABLE = "unreadable"
+UNWRITABLE = "unwritable"
 UNHASHED = "not hashed"  # by the classic engine. No file is ever seen so, and so each one differs from it
 
 
 def is_hash(sight: str) -> bool:
     return sight.startswith("sha256:")
+
+
+def writing(path: str) -> str:
+    """The key under which it is noted that a file cannot be written. No tidy path has this form."""
+    return f"./{path}"
 
 
 class Files:
@@ -49,6 +55,9 @@ class Files:
         except Unusable as fault:
             self.answers.append(f"!{fault}")
             raise
+        except OSError as error:  # it fails the step that asked, and not the call, which may bring a result
+            self.answers.append(f"!the {topic} cannot be had: {error}")
+            raise Unusable(self.answers[-1][1:]) from None
         return self.answers[-1][1:]
 
     def answer(self, topic: str, *details: Any) -> str:
@@ -68,6 +77,13 @@ class Files:
         self.before_writing.setdefault(path, self.look(path))
         self.to_write[path], self.seen[path] = text, "sha256:" + sha256(text.encode()).hexdigest()
 
+    def forget_writes(self) -> None:
+        self.seen.update(self.before_writing)
+        self.to_write, self.before_writing = {}, {}
+
+    def can_write(self, path: str) -> bool:
+        return writing(path) not in self.seen
+
     def look(self, path: str) -> str:
         """The hash of a file, or of a folder if the path ends in /, or else what is wrong with it."""
         return self.seen.get(path, MISSING)
@@ -76,7 +92,9 @@ class Files:
         return path in self.seen and not is_hash(self.seen[path])
 
     def differs(self, path: str, expected: str) -> bool:
-        return self.seen.get(path, expected) != expected
+        """A hash of the same text with other line ends is a key of `seen` too, and leads to the present one."""
+        sight = self.seen.get(path, expected)
+        return sight != expected and not (is_hash(expected) and self.seen.get(expected) == sight)
 
     def relative(self, path: str) -> str:
         """An absolute path as one from the root. It begins with .. if it lies outside."""

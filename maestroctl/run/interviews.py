@@ -32,6 +32,8 @@ def begin(t: Transition, site: Site) -> None:
     file = _one_file(t, node.artifact or f"{state.folder}/{site.path}.json", values, "the decision file")
     render_strictly(node.skill or "", values, "the skill")
     queue = _queue(t, node, values)
+    if not t.files.can_write(file):
+        raise Unusable(f"the decision file {file} cannot be written")
     decisions.adopt(t, file)
     standing = {
         row.entry["id"]: row for row in decisions.made(state, file) if row.entry["source"] != decisions.EVIDENCE

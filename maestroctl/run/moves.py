@@ -9,7 +9,7 @@ from __future__ import annotations
 from maestroctl import Deferred
 from maestroctl.run import feedback, prepare, rewind
 from maestroctl.run.lookup import Values
-from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
+from maestroctl.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
@@ -110,6 +110,19 @@ def renew_caps(t: Transition, sequence: Sequence, but: Site | None = None) -> No
     frame.era += 1
 
 
+def allow_visits(t: Transition, site: Site, visits: int) -> None:
+    """See to it that the step's cap has room for so many more entries."""
+    step = t.state.steps.edit(site.path)
+    step.spent = min(step.spent, site.setting("max_visits")[0] - visits)
+
+
+def renew_cap(t: Transition, site: Site) -> None:
+    """If the step has used all its visits, it has as many again."""
+    cap = site.setting("max_visits")[0]
+    if _spent(t.state.steps[site.path], t.state.frames[site.sequence.path]) >= cap:
+        allow_visits(t, site, cap)
+
+
 def _enter(t: Transition, site: Site, frame: Frame) -> None:
     state = t.state
     if site.path not in state.steps:
@@ -118,6 +131,11 @@ def _enter(t: Transition, site: Site, frame: Frame) -> None:
         rewind.return_to(t, site)
     if t.flow.has_policies and (requirement := policies.unmet(state, site)):
         t.ask("policy", site.path, f"`{site.path}` requires `{requirement}`, and this run has come without it")
+        return
+    if t.overrun:
+        reason = f"{t.overrun.message}. {t.overrun.hint} Then `rebase` the run, and continue"
+        t.record("cap", site.path, reason=reason)
+        t.ask("exhausted", site.path, reason)
         return
     rewind.clear(state, rewind.inner_sequences(state, site))
     state.artifacts.discard(site.path)
@@ -209,6 +227,7 @@ def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
     except Unusable as fault:
         kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
         return fail(t, site, str(fault), kept)
+    feedback.end_if_work_is_new(t, site, has_a_way_out=bool(node.routes) or node.on_fail not in (None, ASK, ABORT))
     waiting = state.frames[site.sequence.path].feedback
     if isinstance(node, Work):
         left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, site.path, waiting)
@@ -361,6 +380,9 @@ def _join(t: Transition, site: Site, failure: str | None, why_cancelled: str, ab
     rewind.cancel(t, inner, why_cancelled)
     step = state.steps.edit(site.path)
     step.queue, step.running = [], 0
+    for branch in inner:
+        if state.frames[branch.path].status == CANCELLED and failure is None:
+            feedback.end(t, branch, lambda item: item.kind == "failure" and item.step.startswith(site.path + "["))
     feedback.hand_back(state, site, inner, succeeded=failure is None)
     if failure is None:
         succeed(t, site, branches.results(state, site))

@@ -24,7 +24,7 @@ def reset_to(t: Transition, site: Site) -> None:
     _refuse_if_ahead(t.state, site)
     if site.node.type == "interview":
         decisions.forget_visit(t, t.state.steps[site.path].order)
-    go_back(t, site, [])
+    go_back(t, site, [], renew=True)
 
 
 def _refuse_if_ahead(state: State, site: Site) -> None:
@@ -38,14 +38,20 @@ def _refuse_if_ahead(state: State, site: Site) -> None:
             raise Refused("not_visited", f"`{site.path}` has not run since it was last reset", hint)
 
 
-def go_back(t: Transition, target: Site, told: list[str]) -> None:
+def go_back(t: Transition, target: Site, told: list[str], *, renew: bool) -> None:
+    """With `renew`, the caps of each sequence that is rewound start afresh."""
     state = t.state
     way = list(target.outward())[::-1]
     rewound = []
     for site, inner in zip(way, [*way[1:], None]):
         if inner is None or not state.steps[site.path].status == state.frames[site.sequence.path].status == RUNNING:
-            _rewind(t, site, told, keep_it=inner is not None)
+            lap = _rewind(t, site, told, keep_it=inner is not None)
             rewound.append(site.sequence)
+            if renew:
+                moves.renew_caps(t, site.sequence)
+            else:
+                for undone in lap:  # or a cap would send the run round the very step that is to be done again
+                    moves.allow_visits(t, undone, 1)
         if inner:
             _reopen(t, site, inner.sequence.branch)
     top = rewound[0]
@@ -55,18 +61,23 @@ def go_back(t: Transition, target: Site, told: list[str]) -> None:
         moves.resume(t, top)
 
 
-def _rewind(t: Transition, site: Site, told: list[str], keep_it: bool) -> None:
-    """Reset what ran after the step, and the step too, unless it is a container that keeps what it has done."""
+def _rewind(t: Transition, site: Site, told: list[str], keep_it: bool) -> list[Site]:
+    """Reset what ran after the step, and the step too, unless it is a container that keeps what it has done.
+
+    Returns the steps that were reset.
+    """
     state, sequence = t.state, site.sequence
     rewind.interrupt(t, sequence, _WHY)
+    lap = []
     if site.node.id == sequence.start and not keep_it:  # after a rebase, it may never have run
-        rewind.reset(t, site, rewind.lap_since(state, sequence, 0), told)
+        lap = rewind.lap_since(state, sequence, 0)
     elif (step := state.steps[site.path]).status != PENDING:
-        rewind.reset(t, site, rewind.lap_since(state, sequence, step.order + keep_it), told)
+        lap = rewind.lap_since(state, sequence, step.order + keep_it)
+    rewind.reset(t, site, lap, told)
     frame = state.frames.edit(sequence.path)
     frame.status = RUNNING if frame.status == RUNNING else PENDING
     frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = site.node.id, None, {}, "", False
-    moves.renew_caps(t, sequence)
+    return lap
 
 
 def _reopen(t: Transition, site: Site, branch: str | None) -> None:

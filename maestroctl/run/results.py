@@ -36,7 +36,8 @@ def completed(t: Transition, site: Site, attempt: Attempt, event: Completed) -> 
         raise Refused("bad_artifact", f"`{site.path}`: {fault}", _AGAIN) from None
     excused = event.unchanged or as_boolean(outputs.get("unchanged")) is True
     step = t.state.steps.edit(site.path)
-    step.unchanged = bool(hashes) and hashes == step.baseline and node.fresh is not False
+    is_changed = any(t.files.differs(path, before) for path, before in step.baseline.items())
+    step.unchanged = bool(hashes) and not is_changed and node.fresh is not False
     if node.fresh and (step.unchanged or (excused and hashes)):
         message = f"`{site.path}` must change {', '.join(hashes)}: with `fresh: true`, `unchanged` is not accepted"
         raise Refused("stale_artifact", message, _AGAIN)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 
 from maestroctl.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.run.facts import is_hash
 from maestroctl.run.gates import AFTER_A_FAILURE
 from maestroctl.run.renames import renamed
 from maestroctl.run.sites import find_site, is_within
@@ -108,7 +109,7 @@ class _Teller:
         if isinstance(self.event, Upgraded):
             yield from _taken_over(self.event)
         if isinstance(self.event, Chose) and self.event.recovery:
-            accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items()]
+            accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items() if not is_hash(path)]
             files = f", with {', '.join(accepted)}" * (self.event.option == "accept" and bool(accepted))
             yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
         for move in self.event.trace:

@@ -19,14 +19,23 @@ if TYPE_CHECKING:
 MAX_MOVES = 100_000  # nested lists multiply, and each level is within its own limit
 
 
+class TooManyMoves(Refused):
+    def __init__(self) -> None:
+        hint = "Use shorter `for_each` lists, or set `max_parallel` on the outer one."
+        super().__init__("limit", f"going on would make more than {MAX_MOVES:,} moves at once", hint)
+
+
 class Transition:
-    def __init__(self, flow: Flow, state: State, event: Event, files: Files) -> None:
+    def __init__(
+        self, flow: Flow, state: State, event: Event, files: Files, overrun: TooManyMoves | None = None
+    ) -> None:
         self.flow = flow
         self.state = state
         self.files = files
         self.at = event.at
         self.call = event.call or event.seq
         self.is_format_1 = not event.chain  # such an event is replayed under the rules that it was recorded by
+        self.overrun = overrun  # what ended a first try at this event. This one takes the result, and enters no step
         self.trace: list[Move] = []
         self.entered: set[str] = set()
         self.laps = 0  # entries of steps that this same event had entered before
@@ -43,9 +52,8 @@ class Transition:
 
     def count_moves(self, moves: int) -> None:
         self._moves += moves
-        if self._moves > MAX_MOVES:
-            message = f"this would make more than {MAX_MOVES:,} moves at once"
-            raise Refused("limit", message, "Use shorter `for_each` lists, or set `max_parallel` on the outer one.")
+        if self._moves > MAX_MOVES and not self.overrun:
+            raise TooManyMoves
 
     def later(self, sequence: Sequence, move: Callable[[], None]) -> None:
         """Put a move of this sequence on the agenda. The newest goes first, so one branch settles at a time."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.run import facts
-from maestroctl.system.files import write_durably
+from maestroctl.system.files import draft_of, write_durably
 from maestroctl.workflow.model import MAX_OUTPUT_BYTES
 
 TYPE_CHECKING = False
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 _CHUNK = 2**20
+_LF, _CRLF = b"\n", b"\r\n"
+_CONTROLS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1b"))
+_MAX_NAME = 255  # bytes
 
 
 class DiskFiles(facts.Files):
@@ -35,9 +38,15 @@ class DiskFiles(facts.Files):
         return super().is_gone(path)
 
     def differs(self, path: str, expected: str) -> bool:
-        if path not in self.seen and (sight := self._sight(path)) != expected:
+        if (sight := self.seen.get(path) or self._sight(path)) != expected:
             self.seen[path] = sight
+            if facts.is_hash(expected) and path not in self.to_write and self._had_in_format_1(path, expected):
+                self.seen[expected] = sight
         return super().differs(path, expected)
+
+    def _had_in_format_1(self, path: str, digest: str) -> bool:
+        """Format 1 hashed the bytes as they lay: in this checkout, or in one with CRLF."""
+        return any(self._sight(path, line_end) == digest for line_end in (None, _CRLF))
 
     def read(self, path: str) -> str | None:
         try:
@@ -48,6 +57,15 @@ class DiskFiles(facts.Files):
         except (OSError, UnicodeDecodeError):
             pass
         return super().read(path)
+
+    def can_write(self, path: str) -> bool:
+        file = folder = draft_of(self.project.path(path))
+        while not os.path.lexists(folder := os.path.dirname(folder)):
+            pass
+        is_open = os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
+        if not is_open or max(map(len, os.fsencode(file).split(b"/"))) > _MAX_NAME:
+            self.seen[facts.writing(path)] = facts.UNWRITABLE
+        return super().can_write(path)
 
     def write_out(self) -> None:
         """Before the ledger is saved, so that it never speaks of a file that is not there."""
@@ -74,9 +92,9 @@ class DiskFiles(facts.Files):
         except OSError:
             return facts.UNREADABLE
 
-    def _sight(self, path: str) -> str:
+    def _sight(self, path: str, line_end: bytes | None = _LF) -> str:
         try:
-            return self._fault(path) or "sha256:" + _hash(self.project.path(path))
+            return self._fault(path) or "sha256:" + _hash(self.project.path(path), line_end)
         except OSError:
             return facts.UNREADABLE
 
@@ -87,6 +105,24 @@ def _chunks(file: str) -> Iterator[bytes]:
             yield chunk
 
 
+def _is_text(file: str) -> bool:
+    """As git judges it: there is no NUL, and at most one control character for 128 others."""
+    size = controls = 0
+    for chunk in _chunks(file):
+        if b"\0" in chunk:
+            return False
+        size, controls = size + len(chunk), controls + len(chunk) - len(chunk.translate(None, _CONTROLS))
+    return controls <= (size - controls) // 128
+
+
+def _converted(file: str, line_end: bytes) -> Iterator[bytes]:
+    held = b""  # a CR whose LF may be in the next chunk
+    for chunk in _chunks(file):
+        chunk, held = (held + chunk[:-1], b"\r") if chunk.endswith(b"\r") else (held + chunk, b"")
+        yield chunk.replace(_CRLF, _LF).replace(_LF, line_end)
+    yield held
+
+
 def _walk(folder: str) -> Iterator[str]:
     """The regular files under a folder, in a fixed order."""
     for parent, folders, names in os.walk(folder):
@@ -94,15 +130,17 @@ def _walk(folder: str) -> Iterator[str]:
         yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
 
 
-def _hash(path: str) -> str:
-    """Of a file's bytes, or of a folder's names and their files' hashes."""
+def _hash(path: str, line_end: bytes | None) -> str:
+    """Of a file's bytes, or of a folder's names and their files' hashes. Text is taken to have this line end."""
     from hashlib import sha256  # 3 ms, which a call that hashes nothing should not pay
 
     digest = sha256()
     if path.endswith("/"):
         for file in _walk(path):
-            digest.update(os.fsencode(f"{os.path.relpath(file, path)}\0{_hash(file)}\0"))
-    else:
-        for chunk in _chunks(path):
-            digest.update(chunk)
+            digest.update(os.fsencode(f"{os.path.relpath(file, path)}\0{_hash(file, line_end)}\0"))
+        return digest.hexdigest()
+    if line_end == _LF and not any(b"\r" in chunk for chunk in _chunks(path)):
+        line_end = None  # the usual case, and much the quicker
+    for chunk in _converted(path, line_end) if line_end and _is_text(path) else _chunks(path):
+        digest.update(chunk)
     return digest.hexdigest()

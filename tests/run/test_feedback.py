@@ -246,3 +246,104 @@ def test_notes_stay_in_every_later_prompt(repo):
     repo.complete("build")
     assert "No new dependencies." in repo.choose("g", "ok")["prompt"]
     assert "No new dependencies." in repo.verb("reset", "--step", "design")["prompt"]
+
+
+def tickets(work, pick="type: script, run: [p]"):
+    return f"nodes: [{{id: pick, {pick}, on_fail: end, next: work}}, {{id: work, {work}, next: pick}}]"
+
+
+def pick(repo, **outputs):
+    return repo.complete("pick", "--exit-code", 0, **outputs)
+
+
+BREAKS = "{id: a, instruction: x, retries: 0, on_fail: abort}"
+TICKET_WORK = [
+    ("instruction: x, retries: 0", "work"),
+    ("type: subworkflow, workflow: c.yaml", "work/a"),
+    (f"type: parallel, for_each: [x], steps: [{BREAKS}]", "work[x]/a"),
+]
+
+
+@pytest.mark.parametrize(("work", "path"), TICKET_WORK)
+@pytest.mark.parametrize(
+    ("first", "second", "is_told"),
+    [
+        ({"ticket": 1}, {"ticket": 2}, False),
+        ({"more": True}, {"more": True}, False),
+        ({"ticket": 1}, {"ticket": 1}, True),
+    ],
+)
+def test_a_failure_ends_when_the_loop_goes_on_to_other_work(repo, work, path, first, second, is_told):
+    repo.write("c.yaml", f"nodes: [{BREAKS}]")
+    repo.start(tickets(work + ", on_fail: pick"))
+    pick(repo, **first)
+    repo.fail(path, "disk full")
+    assert ("disk full" in at(pick(repo, **second), path)["prompt"]) == is_told
+
+
+def test_a_failure_outlasts_a_step_that_only_prepares_the_same_work_again(repo):
+    repo.start(tickets("instruction: x, retries: 0, on_fail: pick").replace("on_fail: end, ", "max_visits: 3, "))
+    pick(repo)
+    repo.fail("work", "disk full")
+    assert "disk full" in pick(repo)["prompt"]
+
+
+def test_a_checks_report_ends_with_its_ticket(repo):
+    repo.start(tickets("instruction: x, check: {run: [c], attempts: 1}, on_fail: pick"))
+    pick(repo, ticket=1)
+    repo.complete("work")
+    repo.complete("work", "--exit-code", 1, "--stdout", "3 tests broke")
+    assert "Feedback" not in pick(repo, ticket=2)["prompt"]
+
+
+@pytest.mark.parametrize(("work", "path"), TICKET_WORK)
+def test_text_typed_about_one_tickets_failure_does_not_reach_the_next(repo, work, path):
+    repo.write("c.yaml", f"nodes: [{BREAKS}]")
+    repo.start(tickets(work))
+    pick(repo, ticket=1)
+    repo.answer(repo.fail(path), "retry", "--input", "Use /scratch.")
+    repo.answer(repo.fail(path), "skip", "--input", "It is obsolete.")
+    assert "Feedback" not in pick(repo, ticket=2)["prompt"]
+
+
+@pytest.mark.parametrize(("work", "path"), TICKET_WORK)
+def test_a_skipped_steps_failure_is_not_passed_on(repo, work, path):
+    repo.write("c.yaml", f"nodes: [{BREAKS}]")
+    repo.start(f"nodes: [{{id: work, {work}, next: a}}, {AGENT}]")
+    assert "Feedback" not in at(repo.answer(repo.fail(path), "skip"), "a")["prompt"]
+
+
+@pytest.mark.parametrize("keys", ["on_branch_fail: ask", "join: any"])
+def test_the_failure_of_a_skipped_or_beaten_branch_is_not_passed_on(repo, keys):
+    step = "{id: a, instruction: x, on_fail: abort}"
+    repo.start(f"nodes: [{{id: p, type: parallel, for_each: [x, y], {keys}, steps: [{step}], next: a}}, {AGENT}]")
+    repo.fail("p[x]/a")
+    if "ask" in keys:
+        repo.answer(repo.fail("p[x]/a"), "skip")
+    assert "Feedback" not in at(repo.complete("p[y]/a"), "a")["prompt"]
+
+
+def test_when_a_for_each_is_retried_each_item_hears_only_of_its_own_failure(repo):
+    repo.start(f"nodes: [{{id: p, type: parallel, for_each: [x, y], steps: [{BREAKS}]}}]")
+    agents = repo.answer(repo.fail("p[x]/a", "disk full"), "retry")["agents"]
+    assert {agent["step"]: "disk full" in agent["prompt"] for agent in agents} == {"p[x]/a": True, "p[y]/a": False}
+
+
+def test_a_gates_rounds_end_when_it_is_passed(repo):
+    repo.start("""
+        nodes:
+          - {id: a, instruction: x, brief: none, routes: [{when: "${steps.a.outputs.big}", to: docs}, {to: g}]}
+          - {id: docs, instruction: x, brief: none, next: g}
+          - id: g
+            type: gate
+            prompt: q
+            options: [{id: onward, to: a}, {id: revise, to: a, input: wish}, {id: stop, to: end}]
+    """)
+    repo.complete("a", big=True)
+    repo.complete("docs")
+    repo.choose("g", "revise", "Use blue.")
+    repo.complete("a", big=False)
+    assert "Use blue." not in repo.choose("g", "onward")["prompt"]
+    assert "Use blue." not in at(repo.complete("a", big=True), "docs")["prompt"]
+    repo.complete("docs")
+    assert "Use blue." not in repo.choose("g", "revise", "Make it round.")["prompt"]

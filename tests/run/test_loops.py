@@ -219,7 +219,7 @@ def test_a_retry_is_not_an_entry(repo):
     assert repo.status()["steps"]["a"]["visits"] == 1
 
 
-def test_continue_renews_every_cap_in_the_sequence(repo):
+def test_continue_renews_only_the_cap_that_it_asked_about(repo):
     repo.start("""
         defaults: {max_visits: 1}
         nodes:
@@ -229,7 +229,63 @@ def test_continue_renews_every_cap_in_the_sequence(repo):
     repo.complete("a")
     repo.complete("b")
     repo.choose("a", "continue")
-    at(repo.complete("a"), "b", "run_agent")
+    assert at(repo.complete("a"), "b")["synthesized"] == "exhausted"
+    at(repo.choose("b", "continue"), "b", "run_agent")
+
+
+FRAGILE = "instruction: x, retries: 0"
+BRANCHES = f"type: parallel, on_branch_fail: ask, for_each: [x], steps: [{{id: w, {FRAGILE}, on_fail: abort}}]"
+
+
+@pytest.mark.parametrize("option", ["skip", "retry"])
+@pytest.mark.parametrize(("keys", "worker"), [(FRAGILE, "b"), (BRANCHES + ", on_fail: a", "b[x]/w")])
+def test_an_answer_about_a_failure_renews_no_cap(repo, keys, worker, option):
+    capped = "{id: a, instruction: x, max_visits: 3, on_exhausted: end, next: b}"
+    repo.start(f"nodes: [{capped}, {{id: b, {keys}, next: a}}]")
+    for _ in range(3):
+        repo.complete("a")
+        action = repo.answer(repo.fail(worker), option)
+        if option == "retry":
+            action = repo.complete(worker)
+    assert action["action"] == "done"
+
+
+@pytest.mark.parametrize(("option", "redone"), [("accept", 0), ("redo", 1)])
+def test_an_answer_about_a_missing_file_renews_no_cap(repo, option, redone):
+    repo.start("""
+        nodes:
+          - {id: make, instruction: x, artifact: f.md, fresh: false, max_visits: 1, on_exhausted: abort, next: a}
+          - {id: a, instruction: x, max_visits: 4, on_exhausted: end, next: a}
+    """)
+    repo.write("f.md", "text")
+    repo.complete("make")
+    repo.complete("a")
+    (repo.root / "f.md").unlink()
+    action = repo.answer(repo.verb("next"), option)
+    repo.write("f.md", "text")
+    while action["action"] != "done":
+        action = repo.complete(action["step"])
+    assert {name: step["visits"] for name, step in repo.status()["steps"].items()} == {"make": 1 + redone, "a": 4}
+
+
+def test_an_answer_about_a_changed_file_renews_no_cap(repo):
+    repo.write("f.md", "text")
+    repo.start("""
+        nodes:
+          - {id: g, type: gate, options: [{id: ok, to: a, approves: f.md}]}
+          - {id: a, instruction: x, max_visits: 2, on_exhausted: end, next: a}
+    """)
+    repo.choose("g", "ok")
+    repo.write("f.md", "edited")
+    repo.answer(repo.complete("a"), "accept")
+    assert repo.complete("a")["action"] == "done"
+
+
+def test_continue_after_a_rebase_that_raised_the_cap_keeps_to_the_new_one(repo):
+    laps(repo, repo.start(spinner()))
+    repo.write("w.yaml", spinner("max_visits: 3"))
+    repo.verb("rebase")
+    assert laps(repo, repo.choose("a", "continue"))[0] == 1
 
 
 def revisions(top="", on_gate=""):
