@@ -4,7 +4,7 @@ import json
 
 from maestroctl.errors import Refused
 from maestroctl.run import engine, gates
-from maestroctl.run.events import Chose, Completed, Failed, Ran, Reset, Started
+from maestroctl.run.events import Chose, Completed, CutOff, Failed, Ran, Reset, Started
 
 MAX_STATES = 400
 
@@ -70,7 +70,7 @@ class SmallAuthor:
 
     def script(self, path, nodes):
         arguments = [f"--after={self.value_of(self.rng.choice(nodes))}"] * self.reads
-        return {"run": ["work", *arguments], "outputs": ["v"]}
+        return {"run": ["work", *arguments], "outputs": ["v"], "once": self.chance(0.3)}
 
     def gate(self, path, nodes):
         return {"auto": {"option": self.rng.choice(["yes", "no"])}} if self.chance(0.2) else {}
@@ -102,6 +102,8 @@ def _events(flow, state, people_meddle):
                 yield Ran(step=path, exit_code=0, outputs={"v": word})
             else:
                 yield Completed(step=path, outputs={"v": word})
+        if attempt.command and attempt.command.once:
+            yield CutOff(step=path)
         yield from [Failed(step=path, reason="It broke.")] * (attempt.wants != "gate")
     yield from (Reset(step=path) for path in state.steps if people_meddle and state.steps[path].status != "pending")
 

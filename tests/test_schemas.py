@@ -11,9 +11,14 @@ import classic_ledgers as classic
 from harness import CHECKOUT, Repo, at
 from maestroctl import schema
 from maestroctl.run.actions import ACTION
-from maestroctl.run.events import EVENT
+from maestroctl.run.events import EVENT, CutOff
 from maestroctl.run.state import TABLES
+from maestroctl.system.project import Project
+from maestroctl.verbs import write
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Extras
+from maestroctl.verbs.session import Session
+from maestroctl.verbs.table.driving import Next
 
 NAMES = ("workflow", "test", "action", "ledger", "tool", "plugin")
 
@@ -232,6 +237,7 @@ TOUR = """
         run: ["${inputs.python}", "${inputs.engine}", fail, --slug, s, --step, build, --reason, overtaken]
         env: {LEVEL: 2}
         cwd: .
+        once: true
 """.replace("LONG", "Work. " * 600)
 
 
@@ -271,6 +277,9 @@ def tour(tmp_path_factory):
     repo.write("plan.md", "Another plan.")
     assert repo.verb("complete-batch", "--results", '[{"step": "race[b]/work"}]')["synthesized"] == "changed"
     at(repo.choose("approve", "accept"), "build", "run_script")
+    context = Context(Project(str(repo.root)), ["maestroctl"], print)
+    write.alone(Session(context, Next(slug="s")), CutOff(step="build"))
+    at(repo.choose("build", "retry"), "build", "run_script")
     at(repo.verb("next", "--exec"), "build", "ask_gate")  # the script answers its own step, so its result is discarded
     repo.choose("build", "abort")
     repo.verb("reset", "--step", "race")
