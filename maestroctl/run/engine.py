@@ -26,7 +26,7 @@ from maestroctl.run.events import (
 from maestroctl.run.facts import Files
 from maestroctl.run.sites import Sequence, find_sequence, find_site, site_at
 from maestroctl.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, Frozen, Note, Question, State
-from maestroctl.run.transition import Transition
+from maestroctl.run.transition import TooManyMoves, Transition
 from maestroctl.syntax.template import Unusable
 from maestroctl.workflow.model import HUMAN
 
@@ -59,8 +59,20 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
         state = State(slug=event.slug, id=event.id, folder=event.folder, epoch=event.epoch, mode=event.mode)
         state.created_at, state.seq, state.tick = event.at, 0, 0
     assert state
+    try:
+        return _move(flow, state, event, files)
+    except TooManyMoves as overrun:
+        if not isinstance(event, Answer) or isinstance(event, Chose):  # a choice can be made again; a result cannot
+            raise
+        files.forget_writes()
+        return _move(flow, state, event, files, overrun)
+
+
+def _move(
+    flow: Flow, state: State, event: Event, files: Files, overrun: TooManyMoves | None = None
+) -> tuple[State, Event]:
     new, event = _next_in_line(state, event)
-    t = Transition(flow, new, event, files)
+    t = Transition(flow, new, event, files, overrun)
     if isinstance(event, Noted):
         _note(t, event)
     else:

@@ -6,7 +6,7 @@ from maestroctl.driver import loop, roles
 from maestroctl.driver.budget import Budget
 from maestroctl.driver.contract import Options, Runtime, SetAside, Worker, WorkerFailed
 from maestroctl.driver.errands import Scripts
-from maestroctl.errors import Refused, Setup
+from maestroctl.errors import Setup
 from maestroctl.install.catalog import Role
 from maestroctl.install.hosts import HOSTS
 from maestroctl.run import transition
@@ -91,13 +91,12 @@ def test_which_names_are_secret():
     assert list(filter(redaction.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
 
 
-def test_a_failure_that_the_engine_cannot_take_is_not_paid_for_again(repo, monkeypatch):
+def test_a_reply_that_leads_past_the_limit_of_moves_is_not_paid_for_again(repo, monkeypatch):
     fan = "{id: b, type: parallel, for_each: [1, 2, 3, 4, 5, 6, 7, 8], steps: [{id: c, instruction: x}]}"
     monkeypatch.setattr(transition, "MAX_MOVES", 7)
     jobs = []
-    with pytest.raises(Refused, match="moves at once"):
-        drive(repo, f"nodes: [{{id: a, instruction: x, retries: 0, on_fail: b, next: b}}, {fan}]", jobs.append, steps=3)
-    assert len(jobs) == 2  # the reply, and the request to mend it
+    drive(repo, f"nodes: [{{id: a, instruction: x, next: b}}, {fan}]", jobs.append, steps=3)
+    assert len(jobs) == 1 and "moves at once" in repo.verb("next")["prompt"]
 
 
 def test_a_file_that_changes_just_before_a_script_is_asked_about(repo, monkeypatch):
