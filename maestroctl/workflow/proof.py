@@ -150,7 +150,8 @@ class _Prover:
         """A person who skips a failed step takes its last route, whatever the conditions say."""
         node = self.scope.nodes[route.node]
         assert isinstance(node, Routed)
-        if route.which != len(node.routes) - 1 or node.on_fail not in (None, ASK) or getattr(node, "check", None):
+        is_asked_about = node.on_fail in (None, ASK) or getattr(node, "once", False)
+        if route.which != len(node.routes) - 1 or not is_asked_about or getattr(node, "check", None):
             return False
         return not any(forbids_skipping(policy, (self.prefix + node.id).split("/")) for policy in self.policies)
 
