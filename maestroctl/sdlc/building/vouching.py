@@ -32,7 +32,7 @@ def lack_of_approval(project: Project, folder: str, documents: list[str]) -> str
         for gate, proof in state.approvals.items():
             covers = (any(_is_under(document, path) for path in proof.files) for document in documents)
             if all(covers) and state.steps[gate].outputs.get("by") == PERSON:
-                changed = [path for path, seen in proof.files.items() if disk.look(path) != seen]
+                changed = [path for path, seen in proof.files.items() if disk.differs(path, seen)]
                 if not changed:
                     return ""
                 doubt = f"{', '.join(changed)} changed after it was approved"
@@ -45,7 +45,8 @@ def _is_under(file: str, approved: str) -> bool:
 
 def was_left_by(project: Project, folder: str, file: str, script: str) -> bool:
     """Whether a script step of this id has succeeded, and left the file as it now is."""
-    now = DiskFiles(project).look(file)
     events = (event for state in runs_about(project, folder) for event in ledger.events(state))
     successes = (event for event in events if isinstance(event, Ran) and event.exit_code == 0 and not event.check)
-    return any(event.step.rpartition("/")[2] == script and event.files.get(file) == now for event in successes)
+    left = {event.files[file] for event in successes if event.step.rpartition("/")[2] == script and file in event.files}
+    disk = DiskFiles(project)
+    return any(not disk.differs(file, seen) for seen in left)
