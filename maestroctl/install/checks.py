@@ -140,7 +140,7 @@ def _each_file(project: Project, manifest: Manifest) -> Iterator[Finding]:
             is_behind = os.path.exists(project.path(path + UPSTREAM))
             yield from [Finding(WARNING, *upstream_note(path))] * is_behind
         elif content.is_script(content.plain(data)) and not content.is_runnable(file):
-            cure = f"{_INSTALL} If git did it, add `/{path} text eol=lf` to .gitattributes."
+            cure = f"{_INSTALL} If git did it, make `/{path} text eol=lf` the last line of .gitattributes."
             yield Finding(PROBLEM, f"{path} cannot be run: it has CRLF line ends, or is not executable.", cure)
 
 

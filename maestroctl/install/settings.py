@@ -1,4 +1,4 @@
-"""One settings file of a host, and our entries in it."""
+"""One settings file of a host, or of git, and our entries in it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.errors import Setup
-from maestroctl.install import jsonc
+from maestroctl.install import attributes, jsonc
 from maestroctl.install.hosts import BLANKS
 from maestroctl.syntax import toml
 from maestroctl.system.files import read_bytes
@@ -26,7 +26,7 @@ class Settings:
 
     def __init__(self, project: Project, file: str) -> None:
         self.file = file
-        self.form = toml if file.endswith(".toml") else jsonc
+        self.form = attributes if file == attributes.FILE else toml if file.endswith(".toml") else jsonc
         self.blank: str = self.form.blank(BLANKS.get(file, {}))
         with self._refusing():
             self.saved = read_bytes(project.path(file))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.install import content, hosts, launchers
+from maestroctl.install import attributes, content, hosts, launchers
 from maestroctl.install.catalog import CORE
 from maestroctl.install.manifest import Manifest
 from maestroctl.system import page
@@ -50,10 +50,14 @@ def _file(path: str, kind: str, data: bytes, pack: str = CORE, stack: str = CORE
     return Item(path, kind, {path: data}, pack, stack)
 
 
+def _script(path: str, kind: str, data: bytes) -> Item:
+    return Item(path, kind, {path: data}, settings=(attributes.keep_lf(path),))
+
+
 def _common(catalog: Catalog) -> Iterator[Item]:
     yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_PACKAGE.items())
-    yield _file(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
-    yield _file(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
+    yield _script(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
+    yield _script(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
     yield _file(".maestro/ui/builder.html", REFERENCE, page.assemble().html.encode())
     for folder in ("schemas", "docs"):
         for name, data in content.tree(catalog.home / folder).items():

@@ -25,7 +25,7 @@ def test_the_verbs_offer_every_host():
 
 def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
     scene.install("claude-code")
-    assert scene.names(".") == [".claude", ".git", ".maestro", "maestro"]
+    assert scene.names(".") == [".claude", ".git", ".gitattributes", ".maestro", "maestro"]
     assert scene.names(".maestro") == [
         "docs",
         "engine",
@@ -93,7 +93,7 @@ def test_naming_a_host_turns_detection_off(scene):
 
 def test_with_no_host_the_engine_is_installed_and_the_rest_is_offered(scene):
     assert "`./maestro install claude-code`" in notes(scene.install())
-    assert scene.names(".") == [".git", ".maestro", "maestro"]
+    assert scene.names(".") == [".git", ".gitattributes", ".maestro", "maestro"]
 
 
 def test_a_choice_is_remembered_and_added_to(scene):

@@ -136,11 +136,11 @@ def test_the_copy_uninstalls_itself(clone):
     }
 
 
-def test_a_checkout_with_crlf_runs_and_install_mends_only_its_scripts(clone):
+def test_a_checkout_with_crlf_runs_as_it_is(clone):
     clone.git("config", "core.autocrlf", "true")
     clone.git("rm", "-r", "--quiet", ".")
     clone.git("reset", "--hard")
     assert b"\r\n" in (clone.root / ".maestro/engine/maestroctl.py").read_bytes()
-    report = clone.shell(f"{ENGINE} install --json").json
-    assert [change["path"] for change in report["changes"]] == [".maestro/engine/install.sh", "maestro"]
-    assert report["notes"] == [] and clone.shell("./maestro doctor").code == 0
+    assert clone.shell("./maestro doctor").code == clone.shell("./maestro install --help").code == 0
+    report = clone.shell("./maestro install --json").json
+    assert report["changes"] == report["notes"] == []
