@@ -100,7 +100,7 @@ class Driver:
             raise Interrupted("Every worker was ended, and no finished step is lost.")
         return self._ending()
 
-    def _interrupt(self, signal: int) -> None:
+    def _interrupt(self) -> None:
         self._is_interrupted = True
         self._ended.put(None)
 
@@ -160,7 +160,8 @@ class Driver:
     def _start(self, key: str, errand: Errand) -> None:
         def run() -> None:
             try:
-                errand.run()
+                with suppress(KeyboardInterrupt):  # from a command that the driver's signal has stopped
+                    errand.run()
                 self._ended.put((key, None))
             except Exception as error:
                 self._ended.put((key, error))

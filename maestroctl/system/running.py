@@ -59,7 +59,8 @@ def end_closed(store: RunStore, state: State) -> None:
         still_open = open_steps(store.load(), listed)  # an attempt may be newer than `state`
         closed = [Running(store.project, name) for name in listed - still_open.keys()]
         for attempt in closed:
-            attempt.ask_to_stop()
+            if lock.is_named_held(store.project, attempt.name):
+                attempt.ask_to_stop()
         for attempt in closed:
             attempt.end()
 
@@ -98,7 +99,7 @@ class Running:
             files.sync(os.path.dirname(self.project.private_for_writing("running", self.name)))
 
     def was_started(self) -> bool:
-        return any(os.path.exists(path) and os.path.getsize(path) for path in self._records)
+        return any(map(files.read_bytes, self._records))
 
     def result(self, work: Json) -> Outcome | None:
         """The result that its record keeps of this work."""
@@ -123,15 +124,15 @@ class Running:
             pass
 
     def end(self) -> None:
-        """Have it ended, wait for that, and remove its files."""
+        """Have a closed attempt ended, wait for that, and remove its files. Nobody starts one, so no lock is needed."""
         deadline = time.monotonic() + 2 * reaper.GRACE + lock.patience()
-        while not (held := self.take(0.2)):
+        while lock.is_named_held(self.project, self.name):
             if time.monotonic() > deadline:
                 raise self.still_locked()
             self.ask_to_stop()  # again, since `git clean` may have removed the file
-        with held:
-            self.end_leftovers()
-            self.remove()
+            time.sleep(0.005)
+        self.end_leftovers()
+        self.remove()
 
     def remove(self) -> None:
         """Remove its files. That frees the lock's name too early, so nothing of the attempt may be left to do."""

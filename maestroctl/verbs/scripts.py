@@ -8,11 +8,9 @@ its record whether somebody has: see `system/running.py`.
 from __future__ import annotations
 
 import os
-import shutil
 import threading
 import time
 from contextlib import ExitStack
-from typing import IO, Mapping
 
 from maestroctl.run import actions, serve
 from maestroctl.run.events import CutOff, Discarded, Event, Ran
@@ -26,6 +24,10 @@ from maestroctl.verbs import write
 from maestroctl.verbs.replies import ScriptRun
 from maestroctl.verbs.session import Session, own_argv
 from maestroctl.workflow.model import MAX_FILE_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, Mapping
 
 FIRST_REPORT, REPORT_EVERY = 1.0, 10.0  # seconds
 
@@ -143,7 +145,7 @@ class _Script:
         own = self.command.copy()
         own.argv = own_argv(own.argv)
         tracking = command.Tracking(
-            self.files.mark, self.files.stop_file, record.descriptor, self.runner.outlives_engine
+            self.files.mark, self.files.stop_file, record.descriptor, outlives_engine=self.runner.outlives_engine
         )
         with ExitStack() as stack:
             out, err = (stack.enter_context(open(self._log_path(kind), "w+b")) for kind in ("out", "err"))
@@ -169,7 +171,7 @@ class _Script:
         if not os.fstat(log.fileno()).st_nlink:
             log.seek(0)
             with open(self._log_path(kind), "wb") as again:
-                shutil.copyfileobj(log, again)
+                again.writelines(iter(lambda: log.read(2**20), b""))
 
     def _is_wanted(self, seconds: float) -> bool:
         if seconds >= self._next_report:

@@ -12,6 +12,7 @@ from test_processes import HELD, finish, log, script
 from driver.driving import drive, flags, is_alive, pids, until
 from harness import CHECKOUT, at
 from maestroctl.system import commands, lock, running
+from maestroctl.system.processes.command import heeding_signals
 from maestroctl.system.project import Project
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -243,3 +244,18 @@ def test_commands_run_side_by_side_from_any_thread(repo):
     for thread in threads:
         thread.join()
     assert endings == {"a": "exited with 3", "b": "exited with 3"} and (repo.root / "a.log").read_text() == "a\n"
+
+
+def test_a_signal_stops_the_commands_of_every_thread(repo):
+    def run():
+        with pytest.raises(KeyboardInterrupt):
+            commands.run_logged(["sh", "-c", SLEEP], str(repo.root), os.devnull, 60, {})
+        stopped.set()
+
+    stopped = threading.Event()
+    with heeding_signals():
+        threading.Thread(target=run).start()
+        (pid,) = pids(repo, 1)
+        signal.raise_signal(signal.SIGINT)
+        assert stopped.wait(30) and not is_alive(pid)
+    assert commands.run_logged(["true"], str(repo.root), os.devnull, 60, {}) is None

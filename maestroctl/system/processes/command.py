@@ -11,26 +11,30 @@ import signal
 import threading
 import time
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from maestroctl.errors import Setup
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.outcome import Outcome
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable, Iterator, Mapping, Sequence
+
     from maestroctl.run.state import Command
 
 _LOOK_EVERY = 0.05
+_signals: list[int] = []  # those that the main thread is heeding now. They stop the commands of every thread.
 
 
-class Tracking(NamedTuple):
+class Tracking:
     """How other processes reach a command, and learn what became of it."""
 
-    mark: str  # of its processes
-    stop_file: str  # it is stopped as soon as this exists
-    record: int  # the descriptor that its result is written to
-    outlives_engine: bool  # whether it goes on if this process is killed
+    def __init__(self, mark: str, stop_file: str, record: int, *, outlives_engine: bool) -> None:
+        self.mark = mark  # of its processes
+        self.stop_file = stop_file  # it is stopped as soon as this exists
+        self.record = record  # the descriptor that its result is written to
+        self.outlives_engine = outlives_engine  # whether it goes on if this process is killed
 
 
 def run(
@@ -65,13 +69,13 @@ def run(
         "stop_file": os.fsencode(tracking.stop_file if tracking else ""),
         "outlives_engine": bool(tracking and tracking.outlives_engine),
     }
-    signals: list[int] = []
-    with heeding_signals(signals.append):  # an exception in their place could leave the command running
+    with heeding_signals() as signals:  # an exception in their place could leave the command running
         job = launch.Job(description, [*logs, *([tracking.record] if tracking else []), *locks])
-        pid, _, data = _reply(job, lambda seconds: not signals and is_wanted(seconds)).partition(b"\n")
+        pid, _, data = _reply(job, lambda seconds: not _signals and is_wanted(seconds)).partition(b"\n")
         if not (outcome := Outcome.loads(data)):
             reaper.end(mark, [int(pid)] if pid else [])
-    if signals:
+        is_cut_short = bool(_signals) and not (outcome and outcome.is_result)
+    if signals or is_cut_short:
         raise KeyboardInterrupt
     return outcome
 
@@ -98,14 +102,24 @@ def _reply(job: launch.Job, is_wanted: Callable[[float], bool]) -> bytes:
 
 
 @contextmanager
-def heeding_signals(handle: Callable[[int], None]) -> Iterator[None]:
-    """Within the block, a signal that tells this process to stop calls `handle`. Only the main thread gets signals."""
+def heeding_signals(then: Callable[[], None] = lambda: None) -> Iterator[list[int]]:
+    """Within the block, a signal to stop raises nothing. It stops every command, and then calls the function.
+
+    The list gathers those signals. Only the main thread gets any, so in another the block changes nothing.
+    """
+    heard: list[int] = []
+
+    def hear(number: int, _: object) -> None:
+        heard.append(number)
+        _signals.append(number)
+        then()
+
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda number, _: handle(number)) for number in heeded}
+    before = {number: signal.signal(number, hear) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
     try:
-        yield
+        yield heard
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+        del _signals[len(_signals) - len(heard) :]
