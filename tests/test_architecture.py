@@ -98,5 +98,5 @@ def test_the_two_common_calls_import_little(repo, call, allowed, spared):
     loaded = loaded_by(repo, f"from maestroctl.cli.main import main; assert main({[*call, '--slug', 's']}) == 0")
     ours = {name for name in loaded if name.startswith("maestroctl")}
     assert loaded - floor - ours == allowed
-    slow_path = {"maestroctl.syntax.yaml", "maestroctl.workflow.compile", "maestroctl.system.process"}
+    slow_path = {"maestroctl.syntax.yaml", "maestroctl.workflow.compile", "maestroctl.system.processes"}
     assert not ours & (slow_path | spared)

@@ -3,7 +3,8 @@
 files, lock     durable writes, and locks that die with their holder; `stamps` are files that may be lost
 library         where workflows are found; `settings` reads the config, and `assets` finds what is shipped
 disk            answers the core's questions about files
-process, logs   run one script; `commands` does so for a pack's helper
+processes/      runs and ends programs; `commands` does so for a pack's helper, and `logs` reads their output
+running         the attempts that are running, and the results that they have left
 git             what git knows
 drivers, leads  who is working on a run
 """

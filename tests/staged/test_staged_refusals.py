@@ -128,7 +128,7 @@ def test_round_two_takes_no_new_finding_and_there_is_no_third(repo, stage):
 
 
 def test_a_commit_that_was_made_but_not_recorded_is_not_made_again(repo, stage):
-    hook(repo, "post-commit", 'test -e .git/once || { touch .git/once; kill -9 $(ps -o ppid= -p $PPID); }')
+    hook(repo, "post-commit", 'test -e .git/once || { touch .git/once; kill -9 "$PPID"; }')
     gate = at(stage.to_the_work(), "task/commit")
     assert stage.choose(gate, "retry")["action"] == "done" and stage.commits() == ["Add hello.txt"]
 
