@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from maestroctl.system import redaction
+
 OUT, ERR = 1, 2
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Controls, and the marks that reorder or break a line.
@@ -21,6 +23,11 @@ def paint(text: str, style: str, stream: int = OUT) -> str:
 
 
 def write(text: str, stream: int = OUT, end: str = "\n") -> None:
+    """Write text, with its secrets redacted."""
+    write_as_is(redaction.redact(text), stream, end)
+
+
+def write_as_is(text: str, stream: int = OUT, end: str = "\n") -> None:
     """UTF-8 whatever the locale, and unbuffered. A reader that has gone away is no failure of the call."""
     data = memoryview((text + end).encode(errors="backslashreplace"))
     try:
@@ -37,10 +44,10 @@ def write(text: str, stream: int = OUT, end: str = "\n") -> None:
 
 def tell(line: str) -> None:
     """A finding or a line of progress."""
-    line = printable(line)
+    line = printable(redaction.redact(line))
     for level, style in ((" error:", "red"), (" warning:", "yellow")):
         line = line.replace(level, paint(level, style, ERR), 1)
     try:
-        write(line, ERR)
+        write_as_is(line, ERR)
     except OSError:  # with no stderr, the work must still go on
         pass

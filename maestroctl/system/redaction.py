@@ -12,14 +12,13 @@ from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Container, Iterator, Mapping
+    from typing import Callable, Container, Iterator, Mapping
 
     from maestroctl.record import Json
 
 MAX_QUOTED = 400
 _SHORTEST = 8  # anything shorter turns up in innocent text
 _LONG = 16  # from here on, a word or a number does not
-_CHUNK = 2**20
 
 _ANYWHERE = ("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "APIKEY", "API_KEY", "PRIVATE_KEY")
 _AT_THE_END = ("_KEY", "_TOKEN", "_AUTHTOKEN", "_CREDENTIAL", "_CREDENTIALS", "_PASS", "_PAT")
@@ -85,42 +84,56 @@ class Secrets:
             return self.redact(str(value))
         return value
 
-    def redact_file(self, path: str) -> None:
-        """Redact a file of any size. One that holds no secret is only read."""
-        if not self._names or not any(map(self.found_in, self._chunks(path))):
-            return
-        with open(partial := f"{path}.{os.getpid()}.tmp", "wb") as file:
-            file.writelines(_encoded(self.redact(chunk)) for chunk in self._chunks(path))
-        os.replace(partial, path)
-
     def read_end(self, path: str, size: int) -> tuple[str, bool]:
         """About the last `size` bytes of a file, redacted, and whether more came before them."""
+        reach = max(map(len, self._in_bytes()), default=0)
         with open(path, "rb") as file:
             skipped = max(os.fstat(file.fileno()).st_size - size, 0)
-            file.seek(start := max(skipped - self._reach(), 0))
+            file.seek(start := max(skipped - reach, 0))
             data = file.read(skipped - start + size)
-        text = data[self._cut(data, skipped - start) :].decode("utf-8-sig", errors="replace")
+        text = data[self._safe_cut(data, skipped - start) :].decode("utf-8-sig", errors="replace")
         return self.redact(text), skipped > 0
 
-    def _chunks(self, path: str) -> Iterator[str]:
-        with open(path, "rb") as file:
-            data = b""
-            while more := file.read(_CHUNK):
-                data += more
-                cut = self._cut(data, max(len(data) - self._reach(), 0))
-                yield data[:cut].decode(errors="surrogateescape")
-                data = data[cut:]
-        yield data.decode(errors="surrogateescape")
+    def redact_so_far(self, data: bytes, *, is_all: bool = False) -> tuple[bytes, bytes]:
+        """Split output that may go on: what can be passed on, redacted, and an end that may begin a secret."""
+        if not self._names:
+            return data, b""
+        starts = [] if is_all else [_start_at_the_end(data, spelling) for spelling in self._in_bytes()]
+        cut = self._safe_cut(data, min(starts, default=len(data)))
+        return _encoded(self.redact(data[:cut].decode(errors="surrogateescape"))), data[cut:]
 
-    def _reach(self) -> int:
-        """The most bytes that one secret can take up."""
-        return max((len(_encoded(spelling)) for spelling, _ in self._names), default=0)
+    def _in_bytes(self) -> list[bytes]:
+        return [_encoded(spelling) for spelling, _ in self._names]
 
-    def _cut(self, data: bytes, at: int) -> int:
+    def _safe_cut(self, data: bytes, at: int) -> int:
         """The offset `at`, or else the start of the secret that a cut there would split."""
-        spellings = (_encoded(spelling) for spelling, _ in self._names)
-        starts = (data.find(each, max(at - len(each) + 1, 0), at + len(each) - 1) for each in spellings)
+        starts = (data.find(each, max(at - len(each) + 1, 0), at + len(each) - 1) for each in self._in_bytes())
         return min((start for start in starts if start >= 0), default=at)
+
+
+class Stream:
+    """Redacts output that comes in pieces, and passes it on to `write`."""
+
+    def __init__(self, secrets: Secrets, write: Callable[[bytes], None]) -> None:
+        self._secrets = secrets
+        self._write = write
+        self._held = b""
+
+    def take(self, data: bytes) -> None:
+        ready, self._held = self._secrets.redact_so_far(self._held + data)
+        self._write(ready)
+
+    def flush(self) -> None:
+        ready, self._held = self._secrets.redact_so_far(self._held, is_all=True)
+        self._write(ready)
+
+
+def _start_at_the_end(data: bytes, spelling: bytes) -> int:
+    """Where the data ends in a part of the spelling, or else its length."""
+    at = data.find(spelling[:1], max(len(data) - len(spelling) + 1, 0))
+    while at >= 0 and not spelling.startswith(data[at:]):
+        at = data.find(spelling[:1], at + 1)
+    return len(data) if at < 0 else at
 
 
 def redact(text: str) -> str:
@@ -146,8 +159,7 @@ def _secrets_in(name: str, value: str) -> Iterator[str]:
             if _is_held_in_secret(key.replace("-", "_").replace(".", "_"), given):
                 yield given
     if _is_held_in_secret(name, value):
-        if not value.startswith(('{"', "{\n", "{ ")):  # JSON must stay JSON, so only its words go
-            yield value
+        yield value
         # A key of many lines may be printed indented or in part, and `Bearer X` as X alone.
         words = _words(value.replace("\\n", " "), ",")
         yield from (word for word in words if len(word) >= _LONG and _looks_random(word))
@@ -191,6 +203,8 @@ def _logins(value: str) -> Iterator[str]:
 
 
 def _stand_in(spelling: str, name: str) -> str:
+    if spelling.isdigit() or (spelling[0] == "{" and spelling[1:].lstrip().startswith('"')):
+        return "[]"  # a script may print it as a value in its JSON, which must stay JSON
     return f":[{name}]@" if spelling[0] + spelling[-1] == ":@" else f"[{name}]"
 
 

@@ -1,9 +1,22 @@
-"""What a reply holds beside its action."""
+"""What a reply holds beside its action, and how its secrets are redacted."""
 
 from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Text, field
 from maestroctl.run.state import RUN_STATUS
+from maestroctl.system.redaction import Secrets
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+# What a lead runs or sends back. It comes from the workflow and the engine, and works only as it stands.
+_EXACT = ("argv", "claim", "command", "cwd", "env", "prompt_file", "reply", "resume", "slug", "step")
+
+
+def redacted(reply: dict[str, Json]) -> dict[str, Json]:
+    safe: dict[str, Json] = Secrets().redact_json(reply, spare=_EXACT if "action" in reply else ())
+    return safe
 
 
 class Failure(Record):

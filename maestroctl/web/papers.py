@@ -13,6 +13,7 @@ from maestroctl.run.facts import is_hash
 from maestroctl.system import logs
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.project import LOCAL
+from maestroctl.system.redaction import Secrets
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -96,7 +97,8 @@ def read(project: Project, paper: Paper) -> dict[str, Json]:
 
 def _start_of(path: str) -> str | None:
     with open(path, "rb") as file, suppress(UnicodeDecodeError):
-        return codecs.getincrementaldecoder("utf-8-sig")().decode(file.read(MAX_SHOWN))  # it may end in mid-letter
+        data, _ = Secrets().redact_so_far(file.read(MAX_SHOWN), is_all=os.path.getsize(path) <= MAX_SHOWN)
+        return codecs.getincrementaldecoder("utf-8-sig")().decode(data)  # it may end in mid-letter
     return None
 
 

@@ -22,6 +22,7 @@ from maestroctl.cli import terminal
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.syntax import jsontext
 from maestroctl.system import page
+from maestroctl.system.redaction import Secrets
 from maestroctl.web.calls import CALLS, Given
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
 _ENTER = "/api/enter"  # gives the token, for a ticket or for the token itself
+_OPEN = "/api/open"  # gives a workflow's text to edit, and what is saved must be what was there
 _ANSWERING = ("workflows", "runs", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -134,7 +136,8 @@ class _Request(BaseHTTPRequestHandler):
         handler = CALLS.get(self.path[len("/api/") :]) if self.path.startswith("/api/") else None
         if handler is None:
             raise _Turned(HTTPStatus.NOT_FOUND, "there is no such call")
-        return handler(self.server.context, given)
+        answer = handler(self.server.context, given)
+        return answer if self.path == _OPEN else Secrets().redact_json(answer)
 
     def _admit(self, with_token: bool) -> None:
         host, origin = self.headers.get("Host"), self.headers.get("Origin")
@@ -158,7 +161,7 @@ class _Request(BaseHTTPRequestHandler):
         return Given(values if isinstance(values, dict) else {})
 
     def _refuse(self, status: HTTPStatus, problem: Problem) -> None:
-        self._send_json(status, problem.as_reply(self.server.context.spell_out(problem.hint)))
+        self._send_json(status, Secrets().redact_json(problem.as_reply(self.server.context.spell_out(problem.hint))))
 
     def _send_json(self, status: HTTPStatus, value: Json) -> None:
         self._send(status, "application/json", json.dumps(value).encode())
