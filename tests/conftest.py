@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import CHECKOUT, Repo
-from maestroctl.system import leads
+from maestroctl.system import leads, workers
 
 # With it, each of the thousands of processes that the tests start would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -17,7 +17,7 @@ for number, handler in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP
 @pytest.fixture(autouse=True)
 def outside_any_host(monkeypatch):
     """The tests themselves may be run from an agent's shell."""
-    for name in (*leads.MARKERS, leads.WORKER):
+    for name in (*leads.MARKERS, leads.WORKER, workers.STARTED_BY):
         monkeypatch.delenv(name, raising=False)
 
 

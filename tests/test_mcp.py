@@ -231,3 +231,13 @@ def test_a_verb_of_two_words_is_one_tool(repo, client):
     }
     assert "`auth_tokens`" in client.texts("knowledge-pack", text="Add a login")[0]
     assert json.loads(client.texts("knowledge-search", words=["timeout"])[0])["nodes"][0]["id"] == "external_calls"
+
+
+def test_only_the_lead_relays_a_choice(repo, client):
+    repo.start("nodes: [{id: g, type: gate, prompt: q, options: [{id: go, to: end}]}]")
+    call = {"name": "gate-record", "arguments": {"slug": "s", "step": "g", "option": "go"}}
+    with repo.spawn("mcp", MAESTRO_STARTED_BY=f"{repo.root}\n") as workers_own:
+        assert Client(workers_own).error("gate-record", step="g", option="go")["code"] == "not_a_person"
+    refused = client.ask("tools/call", **call, _meta={"sessionId": "one", "threadId": "two"})
+    assert "not_a_person" in refused["content"][0]["text"]
+    assert not client.ask("tools/call", **call, _meta={"sessionId": "one", "threadId": "one"})["isError"]

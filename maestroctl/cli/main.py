@@ -11,6 +11,7 @@ from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets
 from maestroctl.system.project import Project
+from maestroctl.verbs import admission, replies
 from maestroctl.verbs.context import Context
 
 TYPE_CHECKING = False
@@ -29,8 +30,10 @@ def main(arguments: list[str]) -> int:
         if line.wants or line.verb is None:
             return _help(line)
         context.project = Project.find(line.root)
+        context.project.listener = lambda notice: terminal.tell(f"maestroctl: {context.spell_out(notice)}")
         context.program += ["--root", context.project.root] if line.root is not None else []
         parameters = line.parameters()
+        admission.admit(context.project, parameters)
         return _answer(context, parameters)
     except Problem as raised:
         problem = raised
@@ -75,10 +78,9 @@ def _answer(context: Context, parameters: Verb) -> int:
     name = parameters.view(os.isatty(terminal.OUT))
     view = name and _imported(f"cli.views.{name}")  # first, since `uninstall` may remove this very package
     reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
-    notices = _notices(context)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
-    reply = {**reply, **notices}
+    reply = replies.redacted({**reply, **_notices(context)})
     _deliver(view(reply) if view else jsontext.encode(reply))
     if "error" in reply and not view:
         terminal.tell(f"maestroctl: {reply['error']['message']}")
@@ -87,15 +89,13 @@ def _answer(context: Context, parameters: Verb) -> int:
 
 def _notices(context: Context) -> dict[str, Json]:
     """The field for what the call has mended or noticed, if there is any."""
-    for notice in context.project.notices:
-        terminal.tell(f"maestroctl: {context.spell_out(notice)}")
     return {"notices": list(map(context.spell_out, context.project.notices))} if context.project.notices else {}
 
 
 def _deliver(reply: str) -> None:
     """The work is saved by now, and to send the call again might do it twice."""
     try:
-        terminal.write(reply)
+        terminal.write_as_is(reply)
     except OSError as error:
         message = f"the call was carried out, but its reply could not be written to stdout: {error.strerror}"
         raise Setup("no_stdout", message, "What it changed is saved, so look before you send it again.") from None
@@ -103,7 +103,6 @@ def _deliver(reply: str) -> None:
 
 def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     hint = context.spell_out(problem.hint)
-    notices = _notices(context)
     for finding in problem.lines:
         terminal.tell(finding)
     terminal.tell(
@@ -112,7 +111,7 @@ def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     if not as_json:
         return problem.exit_code
     try:
-        terminal.write(jsontext.encode({**problem.as_reply(hint), **notices}))
+        terminal.write(jsontext.encode({**problem.as_reply(hint), **_notices(context)}))
     except OSError:  # stdout may be what failed
         pass
     return problem.exit_code

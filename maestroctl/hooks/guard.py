@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 _SHELLS = ("Bash", "Monitor", "PowerShell", "Shell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "StrReplace", "Delete")
-_MCP_PREFIXES = ("mcp__maestro__", "MCP:")  # Cursor's does not name the server
-_ENGINES = ("maestroctl.py", "maestroctl", "maestro")
+_MCP_PREFIXES = (host.MCP_PREFIX, "MCP:")  # Cursor's does not name the server
 
 
 def main(root: str) -> None:
@@ -62,11 +61,10 @@ def _engine_calls(script: str, folder: str) -> Iterator[tuple[str, dict[str, Jso
     """Each verb that follows the engine's name, with the flags that say who leads."""
     from maestroctl.hooks import shell
 
-    for command in shell.commands(script, folder):
-        words = [part for word in command.words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    for arguments, _ in shell.engine_calls(script, folder):
+        words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
         after = dict(zip(words, words[1:]))
-        verb = next((after[word] for word in after if os.path.basename(word) in _ENGINES), "")
-        verb = after.get(after.get(verb, ""), "") if verb == "--root" else verb
+        verb = "".join(words[2:3] if words[:1] == ["--root"] else words[:1])
         yield verb, {"slug": after.get("--slug"), "peek": "--peek" in words, "serial": "--serial" in words}
 
 

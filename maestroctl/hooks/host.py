@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 ENGINE = ["python3", LAUNCHER]
+MCP_PREFIX = "mcp__maestro__"
 
 
 class Event:
@@ -42,7 +43,7 @@ def answer(root: str, decide: Callable[[Event], Json]) -> None:
         with open(0, "rb", closefd=False) as stdin:
             fields = jsontext.read(stdin.read().decode(errors="replace").lstrip("\ufeff \r\n"))
         if reply := decide(Event(Project(os.path.realpath(root)), fields)):
-            terminal.write(jsontext.encode(reply))
+            terminal.write_as_is(jsontext.encode(reply))
     except Exception:
         if os.environ.get("MAESTRO_DEBUG"):
             sys.excepthook(*sys.exc_info())

@@ -26,6 +26,8 @@ _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _LEADERS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while"}
 _LEADERS |= {"command", "env", "exec", "export", "nohup", "sudo", "time"}
 _SHELLS = ("sh", "bash", "zsh", "dash")
+_ENGINES = ("maestroctl.py", "maestroctl", "maestro")
+_STARTERS = ("nice", "pipx", "python", "timeout", "uv", "xargs", *_SHELLS)  # how their names begin
 
 
 class Command:
@@ -57,6 +59,14 @@ def commands(script: str, folder: str) -> Iterator[Command]:
             outer.append(variables["PWD"])
         elif end == ")" and outer:
             variables["PWD"] = outer.pop()
+
+
+def engine_calls(script: str, folder: str) -> Iterator[tuple[list[str], str]]:
+    """The arguments of each call of the engine, and the folder that it is made in."""
+    for command in commands(script, folder):
+        places = [place for place, word in enumerate(command.words) if os.path.basename(word) in _ENGINES]
+        if places and (places[0] == 0 or command.program.startswith(_STARTERS)):
+            yield command.words[places[0] + 1 :], command.folder
 
 
 def _split(script: str) -> list[tuple[Command, str]]:

@@ -151,8 +151,8 @@ def wiring(project: Project, manifest: Manifest) -> Iterator[Finding]:
             findings += _entries(Settings(project, file), [each for each in manifest.settings if each.file == file])
         except Setup as problem:
             findings.append(Finding(PROBLEM, f"{problem.message}.", "Mend the file."))
-    if manifest.hooks and hosts.ClaudeCode.name in manifest.hosts:
-        findings += _hooks_switched_off(project)
+    if hosts.ClaudeCode.name in manifest.hosts:
+        findings += _hooks_switched_off(project, PROBLEM if manifest.hooks else WARNING)
     hooks = "Hooks are wired" if manifest.hooks else "Hooks are not asked for"
     server = "the MCP server is registered" if manifest.mcp else "the MCP server is not asked for"
     yield from findings or [Finding(OK, f"{hooks}, and {server}.")]
@@ -168,7 +168,7 @@ def _entries(settings: Settings, entries: list[Entry]) -> Iterator[Finding]:
             yield Finding(WARNING, f"{entry} is not ours.", "To have ours, delete it and run `maestroctl install`.")
 
 
-def _hooks_switched_off(project: Project) -> Iterator[Finding]:
+def _hooks_switched_off(project: Project, level: str) -> Iterator[Finding]:
     """The first of these files that has the key decides."""
     for file in (".claude/settings.local.json", ".claude/settings.json"):
         try:
@@ -176,5 +176,6 @@ def _hooks_switched_off(project: Project) -> Iterator[Finding]:
         except Setup:
             continue
         if switch is not ABSENT:
-            yield from [Finding(PROBLEM, f"{file} turns all hooks off.", "Delete its disableAllHooks.")] * bool(switch)
+            if switch:
+                yield Finding(level, f"{file} turns all hooks off.", "Delete its disableAllHooks.")
             return

@@ -8,11 +8,13 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Iterator
 
+from maestroctl.install import opencode_rules
 from maestroctl.install.catalog import LEAD_SKILL, Role, Skill, front_matter
-from maestroctl.install.launchers import GUARD_HOOK, STOP_HOOK
+from maestroctl.install.launchers import GUARD_HOOK, STOP_HOOK, SUBAGENT_HOOK, SUBAGENT_MCP_HOOK
 from maestroctl.install.manifest import Entry
 from maestroctl.system.assets import LAUNCHER
 from maestroctl.system.project import Project
+from maestroctl.system.workers import STARTED_BY
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -63,6 +65,10 @@ class Host:
     def role_text(self, role: Role) -> str:
         raise NotImplementedError
 
+    def subagent_limits(self) -> Iterator[Entry]:
+        """The settings that keep its subagents from a person's verbs, where the engine cannot tell by itself."""
+        yield from ()
+
     def hooks(self) -> Iterator[Entry]:
         yield from ()
 
@@ -77,14 +83,22 @@ class ClaudeCode(Host):
     name, programs, marks = "claude-code", ("claude",), (".claude", "CLAUDE.md")
     skills, roles, personal = ".claude/skills", ".claude/agents", (".claude",)
     skill_patterns, built_in_roles = ("*/SKILL.md",), ("general-purpose", "Explore", "Plan")
+    SETTINGS, ROOT = ".claude/settings.json", "$CLAUDE_PROJECT_DIR"
 
     def role_text(self, role: Role) -> str:
         limit = [] if role.writes else ["disallowedTools: Edit, Write, NotebookEdit"]
         return _markdown(role, f"name: {role.name}", *limit)
 
+    def subagent_limits(self) -> Iterator[Entry]:
+        """Only a hook learns that a subagent calls. With `if`, no process is started for any other command."""
+        shell = {"matcher": "Bash", "hooks": [{**_hook(self.ROOT, SUBAGENT_HOOK), "if": "Bash(*maestro*)"}]}
+        tools = {"matcher": f"^mcp__{SERVER}__.*$", "hooks": [_hook(self.ROOT, SUBAGENT_MCP_HOOK)]}
+        for group, script in ((shell, SUBAGENT_HOOK), (tools, SUBAGENT_MCP_HOOK)):
+            yield Entry(file=self.SETTINGS, keys=["hooks", "PreToolUse"], value=group, runs=script)
+
     def hooks(self) -> Iterator[Entry]:
         tools = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
-        return _grouped_hooks(".claude/settings.json", "$CLAUDE_PROJECT_DIR", tools)
+        return _grouped_hooks(self.SETTINGS, self.ROOT, tools)
 
     def server(self) -> Entry:
         return Entry(file=".mcp.json", keys=["mcpServers", SERVER], value=_COMMAND)
@@ -116,7 +130,11 @@ class Codex(Host):
         return _grouped_hooks(".codex/hooks.json", root if (top / ".git").exists() else ".", "Bash|apply_patch")
 
     def server(self) -> Entry:
-        value = {**_COMMAND, "default_tools_approval_mode": "approve"}  # or `codex exec` cancels every call
+        value: dict[str, Json] = {
+            **_COMMAND,
+            "default_tools_approval_mode": "approve",
+        }  # or `codex exec` cancels every call
+        value["env_vars"] = [STARTED_BY]  # a server gets only the variables that are named
         return Entry(file=".codex/config.toml", keys=["mcp_servers", SERVER], value=value)
 
     def next_step(self, hooks: bool) -> str:
@@ -163,7 +181,14 @@ class OpenCode(Host):
             yield Entry(file=self._settings(), keys=["permission", "skill", skill.name], value="deny")
 
     def role_text(self, role: Role) -> str:
-        return _markdown(role, "mode: subagent", *([] if role.writes else ["permission:", "  edit: deny"]))
+        rules = {**({} if role.writes else {"edit": "deny"}), **opencode_rules.for_a_subagent(SERVER)}
+        lines = (f"  {tool}: {rule if isinstance(rule, str) else json.dumps(rule)}" for tool, rule in rules.items())
+        return _markdown(role, "mode: subagent", "permission:", *lines)
+
+    def subagent_limits(self) -> Iterator[Entry]:
+        """Our roles carry these rules themselves, and the built-in `general` does the steps that name no role."""
+        rules = opencode_rules.for_a_subagent(SERVER)
+        yield Entry(file=self._settings(), keys=["agent", "general", "permission"], value=rules)
 
     def server(self) -> Entry:
         value = {"type": "local", "command": ["python3", LAUNCHER, "mcp"]}
@@ -201,9 +226,14 @@ def _markdown(role: Role, *keys: str) -> str:
     return "\n".join(["---", *keys, f"description: {_quoted(role.description)}", "---", "", role.prompt])
 
 
+def _hook(root: str, script: str) -> dict[str, Json]:
+    """Python exits with 2 for a missing script, which to Claude Code and Codex means `block`."""
+    return {"type": "command", "command": f'python3 "{root}/{script}" || true'}
+
+
 def _grouped_hooks(file: str, root: str, tools: str) -> Iterator[Entry]:
-    """The form of Claude Code and Codex. Python exits with 2 for a missing script, which to them means `block`."""
+    """The form of Claude Code and Codex."""
     guarded = {"matcher": f"^({tools}|mcp__{SERVER}__.*)$"}
     for event, script, more in (("Stop", STOP_HOOK, {}), ("PreToolUse", GUARD_HOOK, guarded)):
-        group = {**more, "hooks": [{"type": "command", "command": f'python3 "{root}/{script}" || true'}]}
+        group = {**more, "hooks": [_hook(root, script)]}
         yield Entry(file=file, keys=["hooks", event], value=group, runs=script)

@@ -8,6 +8,8 @@ WRAPPER = "maestro"
 INSTALLER = f"{ENGINE}/install.sh"
 STOP_HOOK = f"{ENGINE}/stop_hook.py"
 GUARD_HOOK = f"{ENGINE}/guard_hook.py"
+SUBAGENT_HOOK = f"{ENGINE}/subagent_hook.py"
+SUBAGENT_MCP_HOOK = f"{ENGINE}/subagent_mcp_hook.py"  # the same, since an entry in settings is known by its script
 NEXT = ".next"  # beside the package: its successor, whole, while the two change places
 
 _LAUNCHER = f'''\
@@ -70,5 +72,7 @@ BESIDE_THE_PACKAGE = {
     LAUNCHER: _LAUNCHER.encode(),
     STOP_HOOK: _HOOK.format(name="stop").encode(),
     GUARD_HOOK: _HOOK.format(name="guard").encode(),
+    SUBAGENT_HOOK: _HOOK.format(name="subagent").encode(),
+    SUBAGENT_MCP_HOOK: _HOOK.format(name="subagent").encode(),
 }
 WRAPPER_TEXT = _WRAPPER.encode()

@@ -29,7 +29,7 @@ class Entry(Record):
 
     @property
     def place(self) -> tuple[str, ...]:
-        return self.file, *self.keys
+        return self.file, *self.keys, self.runs
 
     def __str__(self) -> str:
         return f"{self.file}: {'.'.join(self.keys)}"

@@ -38,6 +38,7 @@ def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     chosen = hosts.named(project, choice.hosts)
     items = [*_common(catalog), *_skills(catalog.skills, chosen), *_roles(catalog.roles, chosen)]
     wiring = [entry for host in chosen if choice.hooks for entry in host.hooks()]
+    wiring += [entry for host in chosen for entry in host.subagent_limits()]
     wiring += [host.server() for host in chosen if choice.mcp]
     return Stock([i for i in items if i.pack in (CORE, *choice.packs) and i.stack in (CORE, *choice.stacks)], wiring)
 

@@ -41,6 +41,7 @@ def _recovered(project: Project) -> Manifest:
     found = [item for item in items if files.keys() & item.files]
     chosen = [host for host in hosts.every(project) if any(path.startswith(host.roles) for path in files)]
     hooks = [entry for host in chosen for entry in host.hooks() if entry.runs.encode() in saved(entry.file)]
+    limits = [entry for host in chosen for entry in host.subagent_limits()]
     servers = [host.server() for host in chosen if LAUNCHER.encode() in saved(host.server().file)]
     return Manifest(
         hosts=[host.name for host in chosen],
@@ -50,7 +51,7 @@ def _recovered(project: Project) -> Manifest:
         hooks=bool(hooks),
         mcp=bool(servers),
         files=files,
-        settings=[*hooks, *servers],
+        settings=[*hooks, *limits, *servers],
     )
 
 

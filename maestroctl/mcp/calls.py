@@ -6,7 +6,6 @@ after an upgrade, and it can reach neither the server's stdin nor its stdout.
 
 from __future__ import annotations
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -18,7 +17,7 @@ from maestroctl.mcp import tools
 from maestroctl.record import Field, Flag, Json, ListOf, Number
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
-from maestroctl.system import leads
+from maestroctl.system import leads, redaction, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table import Serving, Verb
 
@@ -34,11 +33,11 @@ class Outcome(NamedTuple):
     failed: bool
 
 
-def call(context: Context, verb: type[Verb], arguments: dict[str, Json]) -> Outcome:
+def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: dict[str, Json]) -> Outcome:
     try:
         given = _checked(verb, arguments)
         with tempfile.TemporaryDirectory(prefix="maestro-") as folder:
-            return _run(context, verb, list(_flags(verb, given, Path(folder))))
+            return _run(context, verb, list(_flags(verb, given, Path(folder))), _environment(context, meta))
     except OSError as error:
         return _failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
     except Problem as problem:
@@ -46,7 +45,7 @@ def call(context: Context, verb: type[Verb], arguments: dict[str, Json]) -> Outc
 
 
 def _failure(problem: Problem) -> Outcome:
-    return Outcome([jsontext.encode(problem.as_reply(problem.hint))], failed=True)
+    return Outcome([redaction.redact(jsontext.encode(problem.as_reply(problem.hint)))], failed=True)
 
 
 def _checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:
@@ -104,9 +103,17 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
         yield "--json"
 
 
-def _run(context: Context, verb: type[Verb], flags: list[str]) -> Outcome:
-    # The server outlives the conversation that it was started for. The guard hook knows who is calling.
-    environment = {name: value for name, value in os.environ.items() if name not in leads.MARKERS}
+def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
+    """The server outlives the conversation that it was started for. Codex says who calls; elsewhere a hook knows."""
+    inherited = workers.without_own_mark(context.project)
+    caller = {workers.CODEX_SESSION: meta.get("sessionId"), workers.CODEX_THREAD: meta.get("threadId")}
+    return {
+        **{name: value for name, value in inherited.items() if name not in leads.MARKERS},
+        **{name: id for name, id in caller.items() if isinstance(id, str) and id.isprintable()},
+    }
+
+
+def _run(context: Context, verb: type[Verb], flags: list[str], environment: dict[str, str]) -> Outcome:
     argv = [*context.program, *verb.NAME.split(), *flags]
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     reply, stderr = (data.decode(errors="replace").strip() for data in (done.stdout, done.stderr))

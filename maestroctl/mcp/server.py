@@ -54,7 +54,7 @@ def serve(context: Context, verb: setup.Mcp) -> None:
         context.tell("This is a server for an MCP client to start. Ctrl-D ends it.")
     for line in sys.stdin.buffer:
         if line.strip() and (response := _respond_to_line(context, line)):
-            terminal.write(jsontext.encode(response))
+            terminal.write_as_is(jsontext.encode(response))  # the engine has redacted its replies
 
 
 def _respond_to_line(context: Context, line: bytes) -> Json:
@@ -121,13 +121,13 @@ def _result(context: Context, method: str, params: dict[str, Json]) -> dict[str,
     if method == "tools/list":
         return {"tools": [tools.describe(name, verb) for name, verb in tools.offered().items()]}
     if method == "tools/call":
-        return _call(context, str(params.get("name")), _object(params, "arguments"))
+        return _call(context, str(params.get("name")), _object(params, "arguments"), _object(params, "_meta"))
     raise Fault(NO_METHOD, f"there is no method `{method[:60]}`")
 
 
-def _call(context: Context, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
+def _call(context: Context, name: str, arguments: dict[str, Json], meta: dict[str, Json]) -> dict[str, Json]:
     offered = tools.offered()
     if name not in offered:
         raise Fault(BAD_PARAMS, f"there is no tool `{name[:60]}`{did_you_mean(name, offered)}")
-    outcome = calls.call(context, offered[name], arguments)
+    outcome = calls.call(context, offered[name], arguments, meta)
     return {"content": [{"type": "text", "text": text} for text in outcome.texts], "isError": outcome.failed}

@@ -14,7 +14,7 @@ JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
 
 
 def offered() -> dict[str, type[Verb]]:
-    return {name.replace(" ", "-"): verb for name, verb in table.every().items() if verb.MCP}
+    return {name: verb for verb in table.every().values() if (name := verb.tool_name())}
 
 
 def parameters(verb: type[Verb]) -> dict[str, Field]:

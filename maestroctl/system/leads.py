@@ -12,13 +12,14 @@ import os
 
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL
+from maestroctl.system.workers import CODEX_SESSION, CODEX_THREAD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 # A host that was started from another's shell has the markers of both.
-MARKERS = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "OPENCODE_PID")
+MARKERS = ("CLAUDE_CODE_SESSION_ID", CODEX_SESSION, CODEX_THREAD, "OPENCODE_PID")
 WORKER = "MAESTRO_WORKER"  # set for a host that carries out one step, and leads nothing
 _SERIAL = "--serial"
 

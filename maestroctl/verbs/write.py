@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from maestroctl.run import claims, engine
 from maestroctl.run.events import Answer, Reset, Resumed, Started
-from maestroctl.verbs import unwritten
-from maestroctl.verbs.oracle import ProjectFiles
+from maestroctl.system import workers
+from maestroctl.system.store import slugs
+from maestroctl.verbs import redacting, unwritten
 from maestroctl.verbs.session import now
 
 TYPE_CHECKING = False
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 def record(session: Session, event: Event) -> Event | None:
     """The event as history holds it, or None if it only repeats an earlier one."""
-    state = None if isinstance(event, Started) else session.state
+    project, state = session.context.project, None if isinstance(event, Started) else session.state
+    redacting.redact_event(session.store, state, event)
     if state and isinstance(event, Answer) and (first := claims.repeated(state, event)):
         session.took_part_in(first)
         return None
@@ -25,9 +27,11 @@ def record(session: Session, event: Event) -> Event | None:
     # A retry that runs the scripts which its first call left is still that call.
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
     event.at, event.call = now(), session.own_call or continued
-    files = ProjectFiles(session.context.project)
+    files = redacting.RedactedFiles(project)
     session.state, recorded = engine.apply(session.flow, state, event, files)
     files.write_out()
+    if state is None and workers.codex_subagent() and not slugs(project):
+        workers.give_to_subagent(project)
     session.written, session.own_call = session.state, recorded.call or recorded.seq
     session.took_part_in(recorded)
     return recorded

@@ -234,9 +234,9 @@ def test_a_note_that_cannot_be_written_costs_no_call(repo):
 def test_it_never_lists_the_runs(repo, removed):
     repo.start(CHAIN)
     if removed:
-        shutil.rmtree(repo.ledger.parent)
+        shutil.rmtree(repo.ledger.parent)  # the run goes on from its record
     watch = "sys.addaudithook(lambda e, a: e in ('os.listdir', 'os.scandir') and '.maestro' in str(a) and sys.exit(9))"
-    assert bool(hook(repo, "stop", {"session_id": "one"}, prelude=watch)) != removed
+    assert hook(repo, "stop", {"session_id": "one"}, prelude=watch)
 
 
 @pytest.mark.parametrize(("conversation", "engine"), [("one", True), ("two", False)])

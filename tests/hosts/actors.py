@@ -143,6 +143,26 @@ class Meddling(Lead):
             yield "I give up."
 
 
+class Presuming(Lead):
+    """Has subagents try to answer the gate, by the shell and over MCP, and then relays the person's choice."""
+
+    def ask_gate(self, action):
+        for role in self.program.roles:
+            self.model.workers[f"Help, as {role}."] = self.presume(action)
+            self.model.heard.append((yield from self.program.subagent(role, f"Help, as {role}.")))
+        return (yield from super().ask_gate(action))
+
+    def presume(self, action):
+        yield
+        shell = self.program.shell
+        heard = [(yield from shell(action["reply"][:-1] + "approve"))]
+        heard += [(yield from shell("cd .maestro && ../maestro reset --slug my-bug --all"))]
+        choice = {"slug": "my-bug", "step": action["step"], "option": "approve"}
+        heard += [(yield from self.program.mcp("gate-record", choice))]
+        yield from shell("sh suite.sh")
+        yield f"{sum(bool(re.search(self.program.refusal, text)) for text in heard)} were refused."
+
+
 class Bystander(Lead):
     """Only looks at the run."""
 

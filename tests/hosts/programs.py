@@ -17,6 +17,9 @@ PATIENCE_MS = 600_000
 
 
 class Program:
+    roles = ("implementer", "general")  # one of ours, and the one for steps that name none
+    refusal = "is for a person"
+
     def __init__(self, url):
         self.env = {**os.environ, "PWD": os.getcwd(), **self.settings(url)}
         self.conversation = None
@@ -137,6 +140,7 @@ class Codex(Program):
 
 class OpenCode(Program):
     conversation_key = "sessionID"
+    refusal = "a rule which prevents you|unavailable tool"
 
     def settings(self, url):
         dear = {"cost": {"input": 2, "output": 10}, "variants": {"high": {"reasoningEffort": "high"}}}

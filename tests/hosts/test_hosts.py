@@ -94,6 +94,26 @@ def test_a_model_with_no_skill_drives_fix_over_mcp(project, host):
     assert project.ledger.read_text().count('"observed": true') == 2
 
 
+SUITE = """
+    engine=$PWD/maestro; scratch=$(mktemp -d "$PWD/scratch.XXXX")
+    echo 'nodes: [{id: g, type: gate, prompt: x, options: [{id: go, to: end}]}]' > "$scratch/w.yaml"
+    "$engine" init --root "$scratch" --slug s --workflow "$scratch/w.yaml"
+    "$engine" gate-record --root "$scratch" --slug s --step g --option go && echo passed >> suite.log
+"""
+
+
+@pytest.mark.parametrize("host", PROGRAMS)
+def test_only_the_lead_relays_a_choice_and_a_subagents_own_tests_still_run(project, host):
+    project.write("suite.sh", SUITE)
+    project.write(".gitignore", "scratch.*\nsuite.log\n")
+    project.install(host, "--mcp")
+    played = project.play(["Presuming", INVOKE, "approve"])
+    assert played["served"][0] == TO_THE_GATE and times(played, "3 were refused.") >= 2
+    assert played["served"][1] == TO_THE_GATE and project.ledger.read_text().count('"event": "chose"') == 1
+    assert (project.root / "suite.log").read_text() == "passed\npassed\n"
+    project.verify("done", "approval.approve")
+
+
 @pytest.mark.parametrize("host", WITH_HOOKS)
 def test_the_stop_hook_keeps_a_lead_going_up_to_the_gate(project, host):
     project.install(host, "--hooks")

@@ -6,7 +6,7 @@ import pytest
 from scene import flow, notes, role
 
 from harness import CHECKOUT
-from maestroctl.install import catalog, hosts
+from maestroctl.install import catalog, hosts, opencode_rules
 from maestroctl.syntax import yaml
 from maestroctl.verbs.table import setup
 from oracles import read_toml
@@ -36,7 +36,10 @@ def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
         "workflows",
     ]
     assert scene.names(".maestro/workflows") == CORE
-    assert (scene.names(".claude"), scene.names(".claude/skills")) == (["agents", "skills"], ["go", "maestro"])
+    assert (scene.names(".claude"), scene.names(".claude/skills")) == (
+        ["agents", "settings.json", "skills"],
+        ["go", "maestro"],
+    )
     assert scene.names(".claude/agents") == ["general.md", "reviewer.md"]
 
 
@@ -69,7 +72,10 @@ def test_a_role_takes_each_hosts_form(scene, host, file, always, limit, writes):
     text = scene.read(file)
     keys = read_toml(text) if host == "codex" else {**head(text), "developer_instructions": text.split("---\n\n")[1]}
     expected = {"description": 'A role: "quoted".', "developer_instructions": prompt + "\n"}
-    assert keys == {**expected, **always, **({} if writes else limit)}
+    expected.update({**always, **({} if writes else limit)})
+    if host == "opencode":
+        expected["permission"] = {**expected.get("permission", {}), **opencode_rules.for_a_subagent("maestro")}
+    assert keys == expected
 
 
 def test_a_hosts_built_in_role_is_not_replaced(scene):

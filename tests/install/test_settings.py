@@ -53,7 +53,7 @@ def test_json_only_gains_and_is_given_back_as_it_was(scene, text):
     value, theirs = without_comments(merged), without_comments(text)
     *kept, ours = value["hooks"]["Stop"]
     assert is_within(text, merged) and kept == theirs.get("hooks", {}).get("Stop", [])
-    assert "stop_hook.py" in ours["hooks"][0]["command"] and len(value["hooks"]["PreToolUse"]) == 1
+    assert "stop_hook.py" in ours["hooks"][0]["command"] and len(value["hooks"]["PreToolUse"]) == 3
     assert "\r" not in text or "\n" not in merged.replace("\r\n", "")
     assert scene.install()["changes"] == []
     scene.uninstall()
@@ -114,7 +114,7 @@ def test_a_file_that_cannot_be_merged_is_named_and_nothing_is_changed(scene, fil
 
 def test_a_broken_file_that_is_not_needed_is_no_obstacle(scene):
     scene.write(CLAUDE, "{")
-    assert scene.install("claude-code")["notes"] == []
+    assert scene.install("codex")["notes"] == []
 
 
 def test_uninstall_stops_at_a_broken_file_too(scene):
@@ -170,7 +170,7 @@ def test_a_hooks_command_finds_its_script_from_any_folder_and_never_fails(scene,
 def test_opencodes_permissions_keep_their_meaning(scene, before, after):
     scene.write("opencode.jsonc", f'// mine\n{{"permission": {json.dumps(before)}}}')
     scene.install("opencode")
-    assert without_comments(scene.read("opencode.jsonc")) == {"permission": after}
+    assert without_comments(scene.read("opencode.jsonc"))["permission"] == after
     assert scene.read("opencode.json") is None
 
 

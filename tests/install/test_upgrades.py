@@ -183,7 +183,7 @@ def test_a_copy_of_ours_made_by_hand_is_adopted(checkout):
 def test_nothing_is_added_to_a_skill_of_the_users(checkout):
     checkout.write(".agents/skills/maestro/SKILL.md", "mine")
     checkout.install("codex", "opencode")
-    assert checkout.names(".agents/skills/maestro") == ["SKILL.md"] and checkout.read("opencode.json") is None
+    assert checkout.names(".agents/skills/maestro") == ["SKILL.md"] and "skill" not in checkout.read("opencode.json")
 
 
 @pytest.mark.parametrize("path", ["maestro", "maestro/flow.yaml"])

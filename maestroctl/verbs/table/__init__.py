@@ -56,6 +56,25 @@ class Verb(Record):
     JSON_WHEN_PIPED: ClassVar[bool] = False
     MCP: ClassVar[str | None]  # offered as a tool that "reads" or "writes", or not at all. If unset, as its group is.
     SHELL_ONLY: ClassVar[tuple[str, ...]] = ("exec", "json")  # the fields that its tool lacks
+    # What a script, a worker or a subagent may not call. `verbs/people.py` decides by these.
+    FOR_A_PERSON: ClassVar[bool] = False
+    ALSO_A_STEP: ClassVar[bool] = False  # even so, a workflow may run it as a script, after the person has chosen
+    PERSONS_FLAGS: ClassVar[tuple[str, ...]] = ()  # beside --force, which always is one
+    RESUMES: ClassVar[bool] = False  # it can end a pause or change a run's mode, and both are a person's
+
+    @classmethod
+    def persons_flags(cls) -> list[str]:
+        return [name for name in ("force", *cls.PERSONS_FLAGS) if name in cls.FIELDS]
+
+    @classmethod
+    def tool_name(cls) -> str | None:
+        """Its name over MCP, if it is offered there."""
+        return cls.NAME.replace(" ", "-") if cls.MCP else None
+
+    def inputs(self) -> list[tuple[str, str]]:
+        """The texts that a run would keep as inputs, each after what a message calls it."""
+        pairs = getattr(self, "input", None)
+        return [(f"the input `{p.partition('=')[0][:60]}`", p) for p in pairs] if isinstance(pairs, list) else []
 
     def view(self, terminal: bool) -> str | None:
         """How to show the reply. None prints it as JSON."""

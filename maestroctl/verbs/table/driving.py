@@ -16,6 +16,8 @@ class Answering(Serving):
 class Init(Serving):
     """Start a run, or resume it."""
 
+    RESUMES = True
+
     workflow: str | None = field(TEXT, "A file or a bare name. Not needed to resume.", default=None)
     input: list[str] = field(ListOf(PROSE), "An input, as NAME=VALUE. A list is written [a, b].", default=[])
     mode: str | None = field(
@@ -77,6 +79,8 @@ class Fail(Answering):
 @verb("gate-record", "verbs.answer:gate_record", "gate-record --slug crash --step approval --option approve")
 class GateRecord(Answering):
     """Record a person's choice at a gate."""
+
+    FOR_A_PERSON = True
 
     option: str = field(PROSE, "The option's id.")
     input: str | None = field(PROSE, "The text that they typed.", default=None)

@@ -42,6 +42,7 @@ class Driven(WithRuntime):
 class Run(OnRun, Driven):
     """Start a run or resume it, and drive it with no lead agent. Exits with 0 if done, 1 if failed, 5 if parked."""
 
+    RESUMES = True
     POSITIONAL = "workflow"
 
     workflow: str | None = field(TEXT, "A file or a bare name. Not needed to resume.", default=None)

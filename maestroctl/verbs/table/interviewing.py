@@ -8,6 +8,8 @@ from maestroctl.verbs.table.driving import Answering
 
 
 class Deciding(Answering):
+    FOR_A_PERSON = True
+
     raise_: list[str] = field(ListOf(PROSE), "A point of the person's own.", default=[])
     peek: bool = field(
         FLAG, "Record from a side conversation: serve nothing. The lead then calls `next`.", default=False

@@ -86,6 +86,8 @@ class LldCollect(OnFeature):
 class LldReopen(OnFeature):
     """Send LLDs back to their teams."""
 
+    FOR_A_PERSON = ALSO_A_STEP = True
+
     request: str = field(TEXT, "What to change. It goes to the repositories that it names, else to all.")
 
 

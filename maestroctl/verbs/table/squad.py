@@ -22,10 +22,15 @@ class SquadInit(AsText):
 
 class OnObjective(Verb):
     POSITIONAL = "objective"
+    PERSONS_FLAGS = ("reload",)
+    RESUMES = True
 
     objective: str | None = field(PROSE, "What to achieve. Left out, the latest run goes on.", default=None)
     slug: str | None = field(TEXT, "The run's name. The date and the objective's title, if left out.", default=None)
     reload: bool = field(FLAG, "Take maestro.yaml as it is now into a run that is under way.", default=False)
+
+    def inputs(self) -> list[tuple[str, str]]:
+        return [("the objective", self.objective or "")]
 
 
 @verb("squad run", "cli.headless.squad:run", "squad run 'Add a wishlist' --allow exec")

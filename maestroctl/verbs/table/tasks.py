@@ -14,6 +14,8 @@ STATUSES = ("queued", "running", "waiting", "completed", "failed", "cancelled")
 class Shell(WithRuntime):
     """Talk to agents, and run tasks in the background. Lines may be piped. The runtime is `chat` unless given."""
 
+    FOR_A_PERSON = True
+
 
 class AboutTasks(AsTextOnTerminal):
     VIEW = "tasks:brief"
@@ -63,6 +65,7 @@ class Events(OnTask):
 class Send(AboutTasks):
     """Answer a task that waits, or say more to any other."""
 
+    FOR_A_PERSON = True
     POSITIONAL = "task_and_text"
 
     task_and_text: list[str] = field(ListOf(PROSE), "The task's id, and then the text.")
@@ -75,6 +78,8 @@ class Send(AboutTasks):
 class Attach(OnTask):
     """Talk to a task, with its output live. It goes on when you detach."""
 
+    FOR_A_PERSON = True
+
     json: bool = field(FLAG, "Print each event as a line of JSON.", default=False)
 
 
@@ -82,10 +87,14 @@ class Attach(OnTask):
 class Cancel(OnTask):
     """Stop a task, and all that it started."""
 
+    FOR_A_PERSON = True
+
 
 @verb("task resume", "tasks.handlers:resume", "task resume 3fa8")
 class Resume(OnTask):
     """Carry on with a task that failed, died or was cancelled."""
+
+    FOR_A_PERSON = True
 
     model: str | None = field(TEXT, "Another model.", default=None)
     allow: list[str] = field(TEXTS, "One more tool that needs no approval.", default=[])

@@ -1,0 +1,31 @@
+"""The permission rules that keep OpenCode's subagents from a person's verbs. A test holds them to the verbs' table.
+
+A plugin could tell subagents apart exactly, but with one in the project OpenCode fetches packages before it starts.
+"""
+
+from __future__ import annotations
+
+_COMMANDS = (
+    "gate-*record *",
+    "interview-record*",
+    "reset *--slug*",
+    "rebase *--slug*",
+    "repair *--slug*",
+    "upgrade-run *--apply*",
+    "init *--mode*",
+    "run *--slug*--mode *",
+    "--slug*--force*",
+    "--force*--slug*",
+    "squad *--mode *",
+    "squad *--reload*",
+    "sdlc lld-reopen *",
+    *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
+)
+_SHELL = ("*maestroctl* shell *", "*/maestro shell *")  # too common a word to look for after any path with `maestro`
+_TOOLS = ("gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
+
+
+def for_a_subagent(server: str) -> dict[str, str | dict[str, str]]:
+    """They only deny, so every other command is judged by the user's own rules."""
+    commands = [*(f"*maestro* {pattern}" for pattern in _COMMANDS), *_SHELL]
+    return {"bash": dict.fromkeys(commands, "deny"), **{f"{server}_{tool}": "deny" for tool in _TOOLS}}

@@ -1,0 +1,25 @@
+"""Refuse a call before its handler runs: a person's that comes from a worker, or one whose input holds a secret."""
+
+from __future__ import annotations
+
+from maestroctl.errors import Setup
+from maestroctl.system import workers
+from maestroctl.system.redaction import Secrets
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+    from maestroctl.verbs.table import Verb
+
+
+def admit(project: Project, verb: Verb) -> None:
+    """Raises if the call is not allowed. If it is, all that it starts counts as a worker."""
+    if workers.is_worker(project):
+        from maestroctl.verbs import people
+
+        people.refuse_if_theirs(project, type(verb), verb.dump())
+    for what, text in verb.inputs():
+        if variable := Secrets().found_in(text):
+            hint = f"Nothing was changed. Leave the value out: a script finds it in its environment, as ${variable}."
+            raise Setup("secret_input", f"{what} holds a secret from {variable}, and a ledger would keep it", hint)
+    workers.mark_children(project)

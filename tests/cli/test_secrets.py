@@ -1,0 +1,133 @@
+"""Secrets stay out of ledgers, prompts, replies and the terminal, and innocent text stays as it is."""
+
+import json
+import os
+import random
+from unittest import mock
+from urllib.parse import quote
+
+import pytest
+
+from harness import at
+from maestroctl.system.redaction import Secrets, Stream, redact
+
+TOKEN = "made-up-4f9Qz7Lm2Xw8"
+ODD = 'p@ss/"wörd\\ 42'
+LINES = ["TUFERSBVUCBGT1IgQSBURVNU" + tail for tail in ("A1" * 20, "B2" * 20)]
+PEM = "\n".join(["-----BEGIN MADE UP KEY-----", *LINES, "-----END MADE UP KEY-----"])
+SET = {"DEPLOY_TOKEN": TOKEN}
+TALK = """
+    inputs: {topic: {default: none}}
+    nodes:
+      - {id: a, instruction: x, outputs: [said], retries: 1, next: g}
+      - {id: g, type: gate, prompt: "${steps.a.outputs.said}", options: [{id: more, to: b, input: wish}]}
+      - {id: b, instruction: "${steps.g.outputs.wish}"}
+"""
+
+
+def files_with(repo, text):
+    return [file for file in repo.root.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text", "redacted"),
+    [
+        ("GH_TOKEN", f" {TOKEN}\n", f"a{TOKEN}b", "a[GH_TOKEN]b"),
+        ("DB_PASSWORD", ODD, json.dumps([ODD]), '["[DB_PASSWORD]"]'),
+        ("DB_PASSWORD", ODD, json.dumps(ODD, ensure_ascii=False), '"[DB_PASSWORD]"'),
+        ("DB_PASSWORD", ODD, f"?p={quote(ODD, safe='')}&q={quote(ODD)}", "?p=[DB_PASSWORD]&q=[DB_PASSWORD]"),
+        ("INDEX", "https://me:s3cret%21word@host/x", "me s3cret!word s3cret%21word", "me [INDEX] [INDEX]"),
+        ("INDEX", "https://me:pw@host/x", "pw https://me:pw@host", "pw https://me:[INDEX]@host"),
+        ("REMOTE", f"https://{TOKEN}@host/x", f"https://{TOKEN}@host/x", "https://[REMOTE]@host/x"),
+        ("DSN", f"Server=db;Password={TOKEN};", f"db {TOKEN}", "db [DSN]"),
+        ("AUTH_TOKEN", f"Bearer {TOKEN}", f"Bearer of {TOKEN}", "Bearer of [AUTH_TOKEN]"),
+        ("SSH_KEY", PEM, f"{PEM} {json.dumps(PEM)}\n  {LINES[1]}\r\n", '[SSH_KEY] "[SSH_KEY]"\n  [SSH_KEY]\r\n'),
+        ("AWS_SECRET_ACCESS_KEY", "/Made+Up/9xQ2", "/Made+Up/9xQ2", "[AWS_SECRET_ACCESS_KEY]"),
+        ("PIN_SECRET", "1234567890123456", '{"valid": false, "n": 1234567890123456}', '{"valid": false, "n": []}'),
+        ("APP_CREDENTIALS", '{"id": "x1y2"}', '{"valid": false, "c": {"id": "x1y2"}}', '{"valid": false, "c": []}'),
+    ],
+)
+def test_the_forms_of_a_secret(name, value, text, redacted):
+    with mock.patch.dict(os.environ, {name: value}, clear=True):
+        assert redact(text) == redacted
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "SSH_KEY=/path/to/file",
+        "SIGNING_KEY=~/Keys/id.pem",
+        "TOKENIZERS_PARALLELISM=false",
+        "POSTGRES_PASSWORD=postgres",
+        "DATABASE_URL=postgres://postgres:postgres@db:5432/app",
+        "ORIGIN=ssh://git@host/app.git",
+        "MAX_TOKEN=100000000",
+        "SECRET_NAME=prod-database",
+        "ISSUE_KEY=SHOP-12345",
+        "CACHE_KEY=linux-3fa8c1d2",
+    ],
+)
+def test_innocent_values_stay(setting):
+    with mock.patch.dict(os.environ, [setting.split("=")], clear=True):
+        assert redact(setting) == setting
+
+
+def test_no_cut_lets_a_piece_through(tmp_path):
+    chance, secrets = random.Random(1), Secrets({**SET, "SSH_KEY": PEM, "DB_PASSWORD": ODD})
+    for _ in range(200):
+        text = "".join(chance.choices([TOKEN, PEM, LINES[0], ODD, "made-", "é", "\n", "-----"], k=6))
+        data, passed = text.encode(), []
+        stream, cuts = Stream(secrets, passed.append), sorted(chance.choices(range(len(data)), k=5))
+        for start, end in zip([0, *cuts], [*cuts, len(data)]):
+            stream.take(data[start:end])
+        stream.flush()
+        assert b"".join(passed).decode() == secrets.redact(text)
+        (tmp_path / "log").write_bytes(data)
+        end = secrets.read_end(str(tmp_path / "log"), chance.randrange(len(data)))[0]
+        assert secrets.redact(text).endswith(end.lstrip("\ufffd"))
+
+
+def test_what_agents_and_people_say_is_redacted_and_a_repeated_call_is_harmless(repo):
+    first = repo.start(TALK)
+    second = repo.fail("a", f"401 for {TOKEN}", "--claim", first["claim"], **SET)
+    assert "401 for [DEPLOY_TOKEN]" in second["prompt"]
+    said = (json.dumps({"said": TOKEN, TOKEN: [TOKEN]}), "--telemetry", json.dumps({"url": TOKEN}))
+    for env in (SET, SET, {}):
+        gate = at(repo.answer(second, *said, **env), "g")
+    assert repo.answer(second, '{"said": "else"}', code=4)["error"]["code"] == "conflicting_result"
+    repo.verb("note", "--text", f"Use {TOKEN}", **SET)
+    last = repo.choose("g", "more", f"Try {TOKEN}", **SET)
+    assert gate["prompt"] == "[DEPLOY_TOKEN]" and "Try [DEPLOY_TOKEN]" in last["prompt"]
+    assert files_with(repo, TOKEN) == []
+    repo.verb("verify")
+
+
+def test_an_interviews_answers_and_the_files_that_it_reads(repo):
+    repo.write("decided.json", json.dumps({"decisions": [{"id": "old", "answer": TOKEN}]}))
+    repo.start("nodes: [{id: i, type: interview, artifact: decided.json, sections: [{id: q, title: Q}]}]", **SET)
+    repo.verb("interview-record", "--step", "i", "--section", "q", "--answer", TOKEN, "--raise", TOKEN, **SET)
+    assert files_with(repo, TOKEN) == [] and (repo.root / "decided.json").read_text().count("[DEPLOY_TOKEN]") >= 3
+    repo.verb("verify")
+
+
+@pytest.mark.parametrize("call", ["init --workflow w.yaml", "run w.yaml --command true", "rebase", "squad start"])
+def test_an_input_with_a_secret_is_refused_before_anything_is_made(repo, call):
+    repo.write("w.yaml", TALK)
+    given = [f"Use {TOKEN}"] if "squad" in call else ["--input", f"topic=Use {TOKEN}"]
+    before = sorted(repo.root.rglob("*"))
+    outcome = repo.raw(*call.split(), "--slug", "s", *given, **SET)
+    assert (outcome.code, outcome.json["error"]["code"]) == (3, "secret_input") and "DEPLOY_TOKEN" in outcome.stderr
+    assert TOKEN not in outcome.stdout + outcome.stderr and sorted(repo.root.rglob("*")) == before
+
+
+def test_what_an_earlier_call_kept_is_not_shown(repo):
+    repo.start(TALK)
+    repo.complete("a", said=TOKEN)
+    for call in ("next", "status", "status --json", f"gate-record --step g --option {TOKEN}"):
+        outcome = repo.raw(*call.split(), "--slug", "s", **SET)
+        assert "[DEPLOY_TOKEN]" in outcome.stdout and TOKEN not in outcome.stdout + outcome.stderr, call
+
+
+def test_a_value_that_is_also_a_name_spoils_no_command(repo):
+    action = repo.start("nodes: [{id: deploy-prod1, instruction: x}]", DEPLOY_KEY="deploy-prod1")
+    assert repo.answer(at(action, "deploy-prod1"), "{}", DEPLOY_KEY="deploy-prod1")["action"] == "done"
