@@ -17,6 +17,8 @@ class Note(OnRun):
 
 
 class Repinning(Serving):
+    FOR_A_PERSON = True
+
     input: list[str] = field(ListOf(PROSE), "An input that the edited workflow needs, as NAME=VALUE.", default=[])
 
 
@@ -46,6 +48,7 @@ class Repair(OnRun):
     """Restore a ledger that is damaged, set back or gone, or settle a run that has gone two ways."""
 
     VIEW, JSON_WHEN_PIPED = "summaries:repair", True
+    FOR_A_PERSON = True
     MCP = "writes"
 
     ours: bool = field(FLAG, "Keep this checkout's side, or in a git conflict git's `ours`.", default=False)
@@ -59,6 +62,7 @@ class UpgradeRun(OnRun):
 
     MCP = "writes"
     VIEW, JSON_WHEN_PIPED = "upgrade:account", True
+    PERSONS_FLAGS = ("apply",)
 
     apply: bool = field(FLAG, "Back up the ledger and the artifacts, then convert the ledger.", default=False)
     workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
