@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from posixpath import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.run import ledger
@@ -61,7 +61,8 @@ def _replaced_by(state: State) -> dict[str, int]:
 
 def shared(*versions: State) -> int:
     """How many events they have in common."""
-    return len(commonprefix([ledger.event_lines(version) for version in versions]))
+    in_turn = zip(*map(ledger.event_lines, versions))
+    return sum(1 for _ in takewhile(lambda lines: len(set(lines)) == 1, in_turn))
 
 
 def events_since(state: State, seq: int) -> list[Event]:
