@@ -1,4 +1,4 @@
-"""Scripts' output. It stays on this machine, since it can hold secrets."""
+"""Scripts' output. It stays on this machine, since it can hold secrets that redaction does not know."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.system import files
-from maestroctl.verbs import write
+from maestroctl.verbs import redacting, write
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.serve import go_on
 from maestroctl.verbs.session import Session
@@ -114,10 +114,11 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     event.step, event.claim, event.telemetry = result["step"], result.get("claim"), result.get("telemetry", {})
     if is_too_large(event.telemetry):
         raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
+    before = session.state
     recorded = write.record(session, event)
     printed = result.get("stdout") or as_text(result.get("outputs") or "")
     if isinstance(recorded, Ran) and printed:
-        _keep_log(session, recorded.claim or "", printed)
+        _keep_log(session, recorded.claim or "", redacting.secrets_of(before, event).redact(printed))
     return recorded is not None
 
 

@@ -22,6 +22,7 @@ from contextlib import ExitStack, suppress
 from maestroctl.system.processes import reaper
 from maestroctl.system.processes.outcome import TIMED_OUT, Outcome
 from maestroctl.system.processes.pipes import Pipes, exit_code
+from maestroctl.system.redaction import Secrets, Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,6 +72,9 @@ class _Command:
         self.record = files[2] if job["has_record"] else None
         self.logs = [os.dup(log) for log in files[:2]]  # they are needed for longer than the other files
         self.stdout = bytearray()
+        # Whoever reads the logs or the record later may not know the command's secrets.
+        secrets = Secrets({os.fsdecode(name): os.fsdecode(value) for name, value in job["env"].items()})
+        self.out, self.err = Stream(secrets, self._take_stdout), Stream(secrets, self._take_stderr)
         self.is_stopped = False
         os.set_blocking(orders.fileno(), False)
 
@@ -86,12 +90,13 @@ class _Command:
                 self._report(reply, self._false_start(error))
                 return
             _write(reply, b"%d\n" % child.pid)
-            pipes = stack.enter_context(Pipes(child, self._take_stdout, lambda data: _write(self.logs[1], data)))
+            pipes = stack.enter_context(Pipes(child, self.out.take, self.err.take))
             self._report(reply, self._follow(child, pipes))
             held.close()
             while pipes.are_open:  # a server that it has left would die of a closed pipe
                 self.stdout.clear()
                 pipes.read(None)
+            self._flush()
 
     def _start(self) -> subprocess.Popen[bytes]:
         """The command shares the record's lock, which then lasts as long as it does even if this process is killed."""
@@ -122,6 +127,7 @@ class _Command:
         mark, deadline = self.job["mark"], time.monotonic() + self.job["timeout"]
         has_exited = pipes.read_until_exit(lambda: self._must_stop() or time.monotonic() > deadline)
         if has_exited and pipes.read_the_rest(mark, LATE_OUTPUT, self._must_stop):
+            self._flush()
             return Outcome(exit_code(child), None, bytes(self.stdout))
 
         def wait(seconds: float) -> None:
@@ -130,6 +136,7 @@ class _Command:
 
         reaper.end(mark, [child.pid], wait)
         pipes.read(0)
+        self._flush()
         child.wait()
         if self.is_stopped:
             return Outcome(exit_code(child), "was stopped", is_result=False)
@@ -145,6 +152,13 @@ class _Command:
         _write(self.logs[0], data)
         self.stdout += data
         del self.stdout[: -self.job["stdout_bytes"]]
+
+    def _take_stderr(self, data: bytes) -> None:
+        _write(self.logs[1], data)
+
+    def _flush(self) -> None:
+        self.out.flush()
+        self.err.flush()
 
     def _report(self, reply: int, outcome: Outcome) -> None:
         data = outcome.dumps()

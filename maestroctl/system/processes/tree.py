@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 from maestroctl.system import leads, logs
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.pipes import Pipes, exit_code
+from maestroctl.system.redaction import Secrets, Stream
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _LATE_OUTPUT = 0.3  # seconds for which a program's output is waited for after its exit
@@ -78,13 +79,15 @@ class ProcessTree:
             given.write(stdin.encode())
             given.seek(0)
             child = part.start(argv, cwd, env, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        with Pipes(child, lines.add, take_stderr) as pipes:
+        said = Stream(Secrets(env), take_stderr)  # redacted before its start is cut off
+        with Pipes(child, lines.add, said.take) as pipes:
             try:
                 pipes.read_until_exit()
                 pipes.read_the_rest(part._mark, _LATE_OUTPUT)
             finally:
                 part.end()
         lines.flush()
+        said.flush()
         return Exit(exit_code(child), logs.without_colours(errors.decode(errors="replace")).strip())
 
     @contextmanager
