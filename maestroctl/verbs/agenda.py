@@ -9,7 +9,7 @@ from maestroctl.run import actions, ledger, serve
 from maestroctl.run.events import Ran
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import DONE, RUNNING, Question, State
-from maestroctl.verbs import start, unwritten
+from maestroctl.verbs import replies, start, unwritten
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table.driving import Init
@@ -90,7 +90,7 @@ class Agenda:
             action = actions.RunAgent(**server.assignment(site, self.state.attempts[due.step]))
         else:
             action = server.other(due.step)
-        return {**actions.ACTION.dump(action)}
+        return replies.redacted(actions.ACTION.dump(action))
 
     def result(self) -> dict[str, Json]:
         """The `outputs` or the `reason` of a run that is over."""

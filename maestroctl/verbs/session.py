@@ -8,7 +8,7 @@ from maestroctl import Deferred, __version__
 from maestroctl.run import actions, serve, todo
 from maestroctl.run.facts import Facts
 from maestroctl.syntax import jsontext
-from maestroctl.system import assets, files, leads
+from maestroctl.system import assets, files, leads, redaction
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
@@ -152,7 +152,7 @@ class Session:
 
     def _move_to_file(self, worker: actions.Assignment) -> None:
         parts = ("prompts", self.store.slug, f"{worker.claim}.md")
-        path, text = self.context.project.path(LOCAL, *parts), worker.prompt.encode()
+        path, text = self.context.project.path(LOCAL, *parts), redaction.redact(worker.prompt).encode()
         if files.read_bytes(path) == text or self.store.write_spare(text, *parts):
             worker.prompt_file = "/".join((LOCAL, *parts))
             worker.prompt = f"Read {path} and do what it says."
