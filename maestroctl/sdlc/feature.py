@@ -10,7 +10,7 @@ from maestroctl.errors import Problem, did_you_mean
 from maestroctl.record import Json
 from maestroctl.sdlc.reading import Case, Criterion, cases_in, criteria_in, repositories_in
 from maestroctl.syntax import file_text
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.system.project import TRACKED_RUNS, UMBRELLA, Project
 from maestroctl.system.store import RunStore
 from maestroctl.workspace.repositories import Repository, repositories
@@ -58,8 +58,8 @@ class Feature:
         return text
 
     def write(self, name: str, text: str) -> None:
-        if files.read_bytes(self.path(name)) != text.encode():
-            files.write_durably(self.path(name), text.encode())
+        if files.read_bytes(self.path(name)) != (data := redaction.redact(text).encode()):
+            files.write_durably(self.path(name), data)
 
     def read_json(self, name: str) -> dict[str, Json] | None:
         text = self.read(name)

@@ -11,7 +11,7 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import DONE, PENDING, ROOT
 from maestroctl.squad import naming, workflow
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.system.project import LOCAL_RUNS, Project
 from maestroctl.system.store import RunStore, slugs
 
@@ -64,7 +64,7 @@ class Run:
 
     def write(self, name: str, text: str) -> None:
         with self.store.lock():
-            files.write_durably(self.project.path(self.path(name)), text.encode())
+            files.write_durably(self.project.path(self.path(name)), redaction.redact(text).encode())
 
 
 def every(project: Project) -> list[Run]:

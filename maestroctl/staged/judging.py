@@ -13,7 +13,7 @@ from maestroctl.staged.course import FINISH, Course, Unit
 from maestroctl.staged.forms import WORDS, Fault
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.staged.reviews import PASS, Review
-from maestroctl.system import files, git
+from maestroctl.system import files, git, redaction
 
 CONTINUE = "CONTINUE"
 # Each risk that the lead can name, and the words in a changed file's path that show it even if the lead does not.
@@ -153,7 +153,8 @@ def report(course: Course) -> dict[str, Json]:
         "\n".join([f"## {title}\n", *(f"- {line}" for line in lines or ["Nothing."])])
         for title, lines in sections.items()
     )
-    files.write_whole(course.file("report.md"), ("\n\n".join([f"# {course.slug}", *parts]) + "\n").encode())
+    text = "\n\n".join([f"# {course.slug}", *parts]) + "\n"
+    files.write_whole(course.file("report.md"), redaction.redact(text).encode())
     unfixed = f"{len(sections['Left as it is'])} finding(s) or waiver(s) are left as they are; see the report."
     lines = [*sections["Commits"], review, *[unfixed] * bool(sections["Left as it is"])]
     if not git.current_branch(course.project.root):

@@ -15,7 +15,7 @@ from maestroctl.memory.store import INCOMING
 from maestroctl.sdlc.building.entries import Entries
 from maestroctl.sdlc.feature import Feature
 from maestroctl.sdlc.repos import Repo
-from maestroctl.system import files
+from maestroctl.system import files, redaction
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
 
@@ -43,7 +43,7 @@ def offer_lessons(feature: Feature, domains: list[str]) -> int:
     except ValueError as fault:
         raise Wanting(f"{written.file}: {fault}") from None
     if rows:
-        files.write_durably(feature.project.path(INCOMING, f"{feature.name}.json"), text.encode())
+        files.write_durably(feature.project.path(INCOMING, f"{feature.name}.json"), redaction.redact(text).encode())
     return len(rows)
 
 
