@@ -314,3 +314,15 @@ def test_a_whole_tour_writes_nothing(repo, server):
                 ]
     assert [ask(server, "task", id=task.id)["status"] for task in tasks] == ["failed", "waiting"]
     assert everything() == before and sum("text" in each for each in read) > 10
+
+
+def test_secrets_are_redacted_in_steps_logs_and_files(repo, server, monkeypatch):
+    secret, filling = "made-up-4f9Qz7Lm2Xw8", "x" * (papers.MAX_SHOWN - 10)
+    repo.start("nodes: [{id: a, instruction: x, artifact: a.md, next: b}, {id: b, instruction: y}]")
+    repo.write("a.md", filling + secret)
+    repo.write(f"{LOGS}/c1-2.out", secret + filling)
+    repo.complete("a", said=secret)
+    monkeypatch.setenv("DEPLOY_TOKEN", secret)
+    assert run(server, step="a")["step"]["outputs"] == {"said": "[DEPLOY_TOKEN]"}
+    assert paper(server, "a", "a.md")["text"] == filling
+    assert paper(server, "a", f"{LOGS}/c1-2.out")["text"] == "[DEPLOY_TOKEN]" + filling
