@@ -131,3 +131,47 @@ def test_what_an_earlier_call_kept_is_not_shown(repo):
 def test_a_value_that_is_also_a_name_spoils_no_command(repo):
     action = repo.start("nodes: [{id: deploy-prod1, instruction: x}]", DEPLOY_KEY="deploy-prod1")
     assert repo.answer(at(action, "deploy-prod1"), "{}", DEPLOY_KEY="deploy-prod1")["action"] == "done"
+
+
+PRINTING = """
+    nodes:
+      - {id: s, type: script, run: [sh, say.sh], env: {OWN_TOKEN: "${config.word}"}, on_fail: mend, next: mend}
+      - {id: mend, instruction: "${steps.s.outputs.url:-} LONG"}
+"""
+OWN = "made-up-own-8Hs3Kd"
+
+
+def start_printing(repo, script, *flags, **env):
+    """The step's own secret is pieced together, so that no file of the project holds it."""
+    repo.write("say.sh", script)
+    repo.write("maestro.config.yaml", f"word: {OWN[:9]}")
+    return repo.start(PRINTING.replace("word}", "word}" + OWN[9:]).replace("LONG", "long " * 2000), *flags, **env)
+
+
+@pytest.mark.parametrize("ending", ["exit 0", "exit 1"])
+def test_what_a_script_prints_is_safe_for_a_process_that_knows_no_secret(repo, ending):
+    said = r'printf "{\"url\": \"$DEPLOY_TOKEN $OWN_TOKEN\", \"$DEPLOY_TOKEN\": 1}\n"'
+    start_printing(repo, f"{said}; {said} >&2; printf made- >&2; {ending}", "--exec", **SET)
+    prompt = (repo.root / at(repo.verb("next"), "mend")["prompt_file"]).read_text()
+    assert "[DEPLOY_TOKEN] [OWN_TOKEN]" in prompt
+    assert (repo.root / ".maestro/local/logs/s/c1-2.err").read_text().endswith("\nmade-")
+    assert files_with(repo, TOKEN) == [] and OWN not in prompt + repo.ledger.read_text()
+    repo.verb("verify")
+
+
+def test_a_script_that_was_run_elsewhere_and_is_reported_twice(repo):
+    action = start_printing(repo, "")
+    assert action["env"] == {"OWN_TOKEN": OWN}
+    for _ in range(2):
+        flags = ("--claim", action["claim"], "--exit-code", "0", "--stdout", json.dumps({"url": f"{OWN} {TOKEN}"}))
+        at(repo.verb("complete", "--step", "s", *flags, **SET), "mend")
+    assert OWN not in repo.ledger.read_text() + (repo.root / ".maestro/local/logs/s/c1-2.out").read_text()
+    assert files_with(repo, TOKEN) == []
+
+
+def test_a_prompt_in_a_file_or_for_the_driver_hides_what_an_earlier_call_kept(repo):
+    repo.start(TALK)
+    repo.verb("note", "--text", f"{TOKEN} " + "long " * 2000)
+    assert "[DEPLOY_TOKEN]" in (repo.root / repo.verb("next", **SET)["prompt_file"]).read_text()
+    repo.raw("run", "--slug", "s", "--max-steps", "1", "--command", "cat > heard; exit 1", **SET)
+    assert "[DEPLOY_TOKEN] long" in (repo.root / "heard").read_text()

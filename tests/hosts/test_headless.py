@@ -86,7 +86,7 @@ def test_fix_runs_to_its_gate_and_plain_verbs_end_it(shop, monkeypatch, runtime)
     assert any("git log --oneline" in call for call in outcome.told("tool"))
 
     assert "MAESTRO_WORKER=" in heard["env"] and KEY not in heard["env"] and "SERVER_PASSWORD" not in heard["env"]
-    assert files_with(KEY, shop.root) == []
+    assert files_with(KEY, shop.root) == [] and "MAESTRO_STARTED_BY=" in heard["env"]
 
     answers = {"reproduce": 3, "fix": 4, "review": 4}
     for event in outcome.of("finished"):
