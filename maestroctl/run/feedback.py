@@ -11,14 +11,16 @@ from __future__ import annotations
 
 from maestroctl.run.sites import is_within
 from maestroctl.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Feedback
+from maestroctl.workflow.model import ABORT, ASK, Gate, Routed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
     from maestroctl.run.sites import Sequence, Site
-    from maestroctl.run.state import State, Step
+    from maestroctl.run.state import State
     from maestroctl.run.transition import Transition
+    from maestroctl.workflow.model import Node
 
 MAX_FAILURES = 10  # waiting on one frame; the latest are kept
 
@@ -79,29 +81,62 @@ def end_rounds(t: Transition, gate: Site) -> None:
         state.steps.edit(gate.path).said = None
 
 
-def end_if_work_is_new(t: Transition, site: Site, has_a_way_out: bool) -> None:
+def end_if_work_is_new(t: Transition, site: Site) -> None:
     """A step has succeeded. If a loop came back to it for other work, the failures of the last lap are over."""
-    state = t.state
-    if state.frames[site.sequence.path].feedback and _names_new_work(state.steps[site.path], has_a_way_out):
-        end(t, site.sequence, lambda item: _is_about_a_reset_failure(state, site.sequence, item))
+    state, sequence = t.state, site.sequence
+    if state.frames[sequence.path].feedback and _names_new_work(state, site):
+        lap = _leading_back_to(state, site)
+        end(t, sequence, lambda item: _is_about_a_failure(state, item) and _node_of(item, sequence) in lap)
 
 
-def _names_new_work(step: Step, has_a_way_out: bool) -> bool:
-    """Other outputs mean other work. A step that names nothing, and says whether the loop goes on, is a queue's."""
+def _names_new_work(state: State, site: Site) -> bool:
+    """Other outputs mean other work. A step that names nothing, and can end the loop, takes it from a queue."""
+    step, node = state.steps[site.path], site.node
+    assert isinstance(node, Routed)
     if step.previous is None or step.previous.status != DONE:
         return False
-    named = [name for name, value in step.outputs.items() if name != "exit_code" and not isinstance(value, bool)]
-    return step.outputs != step.previous.outputs if named else has_a_way_out
+    if any(name != "exit_code" and not isinstance(value, bool) for name, value in step.outputs.items()):
+        return step.outputs != step.previous.outputs
+    return bool(node.routes) or node.on_fail not in (None, ASK, ABORT)
 
 
-def _is_about_a_reset_failure(state: State, sequence: Sequence, item: Feedback) -> bool:
-    """That includes text which was typed at the failure's recovery gate."""
+def _leading_back_to(state: State, site: Site) -> set[str]:
+    """The nodes ahead whose success comes round to this step too. One that only fails back to it asks for a new try."""
+    sources: dict[str | None, list[str]] = {}
+    for name, node in site.sequence.nodes.items():
+        step = state.steps.get(site.sequence.prefix + name)
+        if step is None or step.status == PENDING:
+            for target in _ways_on(node):
+                sources.setdefault(target, []).append(name)
+    found: set[str] = set()
+    ahead = [site.node.id]
+    while ahead:
+        names = sources.pop(ahead.pop(), [])
+        found.update(names)
+        ahead += names
+    return found
+
+
+def _ways_on(node: Node) -> list[str | None]:
+    if isinstance(node, Gate):
+        return [option.to for option in node.options.values()]
+    assert isinstance(node, Routed)
+    return [node.default_target, *(route.to for route in node.routes)]
+
+
+def _is_about_a_failure(state: State, item: Feedback) -> bool:
+    """So is text that was typed at the recovery gate of a step or a branch."""
+    source = state.steps.get(item.step)
+    if item.kind == "failure" or source is None:
+        return True
+    return source.previous is not None and source.previous.status in (FAILED, SKIPPED)
+
+
+def _node_of(item: Feedback, sequence: Sequence) -> str | None:
+    """The node of this sequence that an item comes from, or from inside."""
     if not item.step.startswith(sequence.prefix):
-        return False
-    node_id = item.step[len(sequence.prefix) :].partition("/")[0].partition("[")[0]
-    holder, source = state.steps.get(sequence.prefix + node_id), state.steps.get(item.step)
-    has_failed = source is None or (source.previous is not None and source.previous.status in (FAILED, SKIPPED))
-    return holder is not None and holder.status == PENDING and (item.kind == "failure" or has_failed)
+        return None
+    return item.step[len(sequence.prefix) :].partition("/")[0].partition("[")[0]
 
 
 def hand_back(state: State, site: Site, inner: list[Sequence], succeeded: bool) -> None:

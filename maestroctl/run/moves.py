@@ -227,7 +227,7 @@ def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
     except Unusable as fault:
         kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
         return fail(t, site, str(fault), kept)
-    feedback.end_if_work_is_new(t, site, has_a_way_out=bool(node.routes) or node.on_fail not in (None, ASK, ABORT))
+    feedback.end_if_work_is_new(t, site)
     waiting = state.frames[site.sequence.path].feedback
     if isinstance(node, Work):
         left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, site.path, waiting)

@@ -288,6 +288,19 @@ def test_a_failure_outlasts_a_step_that_only_prepares_the_same_work_again(repo):
     assert "disk full" in pick(repo)["prompt"]
 
 
+def test_a_failure_outlasts_new_outputs_of_a_step_that_only_the_failure_leads_back_to(repo):
+    repo.start("""
+        nodes:
+          - {id: pick, type: script, run: [p], on_fail: end, next: prepare}
+          - {id: prepare, type: script, run: [p], next: work}
+          - {id: work, instruction: x, retries: 0, on_fail: prepare, next: pick}
+    """)
+    pick(repo, ticket=1)
+    repo.complete("prepare", "--exit-code", 0, folder="one")
+    repo.fail("work", "disk full")
+    assert "disk full" in repo.complete("prepare", "--exit-code", 0, folder="two")["prompt"]
+
+
 def test_a_checks_report_ends_with_its_ticket(repo):
     repo.start(tickets("instruction: x, check: {run: [c], attempts: 1}, on_fail: pick"))
     pick(repo, ticket=1)
