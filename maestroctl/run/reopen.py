@@ -9,6 +9,7 @@ from __future__ import annotations
 from maestroctl.errors import Refused
 from maestroctl.run import branches, decisions, moves, rewind
 from maestroctl.run.state import CANCELLED, DONE, PENDING, RUNNING
+from maestroctl.workflow.model import Parallel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -94,6 +95,9 @@ def _reopen(t: Transition, site: Site, branch: str | None) -> None:
         names = [name for name in step.branches if name in again and name != branch]
         rewind.cancel(t, [site.enter(name) for name in names], _WHY)
         branches.afresh(state, site, names)
+        if names and branches.frame_of(state, site, branch).status == RUNNING:
+            assert isinstance(site.node, Parallel)
+            branches.recount(state, site, site.node)  # a classic ledger can have them run beside what they depend on
         for name in names:
             t.record("redo", site.enter(name).path, to=site.enter(branch).path)
     rewind.set_aside(step)

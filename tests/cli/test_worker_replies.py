@@ -129,3 +129,12 @@ def test_a_reply_with_two_results_is_refused_and_uses_no_attempt(repo, reply, ba
         refusal = repo.answer(action, reply, code=4)
     assert "ambiguous" in refusal["error"]["message"]
     assert repo.verb("next")["claim"] == action["claim"]
+
+
+def test_the_driver_has_an_ambiguous_reply_mended(repo):
+    repo.write("w.yaml", REVIEW.replace("Review,", "Review, retries: 0,"))
+    repo.write("first", f"{YES}\nLater I would say {NO}.")
+    repo.write("second", f"\x1b[1m{YES}\x1b[0m")
+    worker = "if grep -q ambiguous; then cat second; else cat first; fi"
+    assert repo.process("run", "w.yaml", "--slug", "s", "--command", worker).code == 0
+    assert repo.status()["steps"]["a"]["outputs"] == {"blocking": True}
