@@ -131,7 +131,7 @@ class Shift(Errand):
         with held:
             self.files.end_leftovers()
             with self.files.open_record() as record:
-                self.files.mark_started(record, self.due.step)
+                os.write(record.descriptor, running.started_line(self.due.step))
                 try:
                     yield
                 finally:

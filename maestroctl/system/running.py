@@ -39,6 +39,11 @@ def _fingerprint(value: Json) -> str:
     return str(files.fingerprint(jsontext.encode(value, sort=True).encode(errors="surrogatepass")))
 
 
+def started_line(work: Json) -> bytes:
+    """What a record begins with once this work has started. Two clones, or a rebase, can give a claim to other work."""
+    return f"{_fingerprint(work)}\n".encode()
+
+
 def names(project: Project, slug: str) -> set[str]:
     """The run's attempts that have a record."""
     folders = filter(os.path.isdir, project.private_paths("running"))
@@ -79,31 +84,25 @@ class Running:
         """Its lock, or None if someone else still has it after so long."""
         return lock.take_named(self.project, self.name, seconds)
 
-    def open_record(self) -> lock.Lock:
+    def open_record(self, *, durably: bool = False) -> lock.Lock:
         """Make it known that the attempt may start. The lock is on its record, and its processes are to share it."""
         _remove(self.stop_file)
         path = self.project.private_for_writing("running", self.name)
         _remove(path)
-        held = lock.Lock.on(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), lock.patience())
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        if durably:
+            files.sync(os.path.dirname(path))
+        held = lock.Lock.on(descriptor, lock.patience())
         if held is None:
             raise self._still_held(path)
         return held
-
-    def mark_started(self, record: lock.Lock, work: Json, *, durably: bool = False) -> None:
-        """`work` says what is started. Two clones, or a rebase, can give one claim to different work."""
-        line = f"{_fingerprint(work)}\n".encode()
-        while line:
-            line = line[os.write(record.descriptor, line) :]
-        if durably:
-            os.fsync(record.descriptor)
-            files.sync(os.path.dirname(self.project.private_for_writing("running", self.name)))
 
     def was_started(self) -> bool:
         return any(map(files.read_bytes, self._records))
 
     def result(self, work: Json) -> Outcome | None:
         """The result that its record keeps of this work."""
-        return self._results().get(_fingerprint(work).encode())
+        return self._results().get(started_line(work).rstrip())
 
     def _results(self) -> dict[bytes, Outcome]:
         records = ((files.read_bytes(path) or b"").partition(b"\n") for path in self._records)
@@ -136,7 +135,7 @@ class Running:
 
     def remove(self) -> None:
         """Remove its files. That frees the lock's name too early, so nothing of the attempt may be left to do."""
-        for path in (*self._records, self.stop_file, *lock.named_paths(self.project, self.name)):
+        for path in (self.stop_file, *lock.named_paths(self.project, self.name), *self._records):
             _remove(path)
 
     def still_locked(self) -> Setup:

@@ -126,7 +126,7 @@ class _Script:
         return bool(outcome or self.command.once)
 
     def run(self, lock: Lock) -> None:
-        with self.files.open_record() as record:
+        with self.files.open_record(durably=self.command.once) as record:
             if not (self.look_again() and _may_start(self.session)):
                 return
             outcome = self._start(lock, record)
@@ -145,11 +145,14 @@ class _Script:
         own = self.command.copy()
         own.argv = own_argv(own.argv)
         tracking = command.Tracking(
-            self.files.mark, self.files.stop_file, record.descriptor, outlives_engine=self.runner.outlives_engine
+            mark=self.files.mark,
+            stop_file=self.files.stop_file,
+            record=record.descriptor,
+            started=running.started_line(self._work),
+            outlives_engine=self.runner.outlives_engine,
         )
         with ExitStack() as stack:
             out, err = (stack.enter_context(open(self._log_path(kind), "w+b")) for kind in ("out", "err"))
-            self.files.mark_started(record, self._work, durably=own.once)
             outcome = command.run(
                 own,
                 self.session.context.project.root,

@@ -1,5 +1,6 @@
 """A script's result is what it really said, it counts once, and nothing of an attempt outlasts it."""
 
+import errno
 import json
 import os
 import signal
@@ -12,7 +13,9 @@ from test_processes import HELD, finish, log, script
 from driver.driving import drive, flags, is_alive, pids, until
 from harness import CHECKOUT, at
 from maestroctl.system import commands, lock, running
+from maestroctl.system.processes import launch, supervisor
 from maestroctl.system.processes.command import heeding_signals
+from maestroctl.system.processes.outcome import Outcome
 from maestroctl.system.project import Project
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -107,8 +110,7 @@ def test_the_lock_holds_whatever_a_script_closes(repo):
 def test_a_kept_result_counts_only_for_the_work_that_it_is_of(repo):
     files = running.Running(Project(str(repo.root)), "s@c1-1@0")
     with files.open_record() as record:
-        files.mark_started(record, ["a", "this"])
-        os.write(record.descriptor, running.Outcome(7).dumps())
+        os.write(record.descriptor, running.started_line(["a", "this"]) + Outcome(7).dumps())
         assert (files.result(["a", "this"]).code, files.result(["a", "that"])) == (7, None)
         os.truncate(record.descriptor, os.fstat(record.descriptor).st_size - 1)
         assert files.was_started() and files.result(["a", "this"]) is None
@@ -128,12 +130,12 @@ def test_a_timeout_holds_without_the_engine(repo):
 def test_a_script_that_was_cut_off_is_ended_and_runs_again_unless_it_is_once(repo, victims, once):
     repo.start(script(FIRST_TIME, once=once, retries=3))
     with repo.spawn("next", "--slug", "s", "--exec") as engine:
-        supervisor, sleeper = pids(repo, 2)
+        parent, sleeper = pids(repo, 2)
         if victims != "supervisor":
             engine.send_signal(signal.SIGTERM if victims == "engine" else signal.SIGKILL)
             engine.wait()
         if victims != "engine":
-            os.kill(supervisor, signal.SIGKILL)
+            os.kill(parent, signal.SIGKILL)
     action = repo.verb("next", "--exec")
     assert not is_alive(sleeper)
     if once:
@@ -149,8 +151,26 @@ def test_a_rebase_does_not_run_a_once_script_again(repo):
     assert repo.verb("rebase", "--exec")["synthesized"] == "interrupted" and log(repo) == ["start", "end"]
 
 
+@pytest.fixture
+def supervisor_in_this_process(monkeypatch):
+    def send(descriptors):
+        threading.Thread(target=supervisor._do_job, args=list(map(os.dup, descriptors))).start()
+
+    monkeypatch.setattr(launch._supervisor, "send", send)
+
+
+def test_a_once_script_whose_start_cannot_be_synced_does_not_start(repo, monkeypatch, supervisor_in_this_process):
+    def fsync(descriptor):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    repo.start(script("echo ran >> log", once=True))
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert repo.verb("next", "--exec", code=3)["error"]["code"] == "io_error" and log(repo) == []
+
+
 @pytest.mark.parametrize("once", [False, True], ids=["ordinary", "once"])
-def test_only_the_start_of_a_once_script_is_synced(repo, monkeypatch, once):
+def test_only_the_start_of_a_once_script_is_synced(repo, monkeypatch, supervisor_in_this_process, once):
     repo.start(script("touch ran", once=once))
     folder = os.path.dirname(Project(str(repo.root)).private_for_writing("running", "any"))
     synced = []

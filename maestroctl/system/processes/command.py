@@ -30,10 +30,11 @@ _signals: list[int] = []  # those that the main thread is heeding now. They stop
 class Tracking:
     """How other processes reach a command, and learn what became of it."""
 
-    def __init__(self, mark: str, stop_file: str, record: int, *, outlives_engine: bool) -> None:
+    def __init__(self, *, mark: str, stop_file: str, record: int, started: bytes, outlives_engine: bool) -> None:
         self.mark = mark  # of its processes
         self.stop_file = stop_file  # it is stopped as soon as this exists
         self.record = record  # the descriptor that its result is written to
+        self.started = started  # written there just before it starts, and synced if it is to run only once
         self.outlives_engine = outlives_engine  # whether it goes on if this process is killed
 
 
@@ -65,7 +66,8 @@ def run(
         "timeout": command.timeout,
         "stdout_bytes": MAX_FILE_BYTES + 1,
         "mark": mark,
-        "has_record": bool(tracking),
+        "started": tracking.started if tracking else None,
+        "once": command.once,
         "stop_file": os.fsencode(tracking.stop_file if tracking else ""),
         "outlives_engine": bool(tracking and tracking.outlives_engine),
     }
@@ -77,6 +79,8 @@ def run(
         is_cut_short = bool(_signals) and not (outcome and outcome.is_result)
     if signals or is_cut_short:
         raise KeyboardInterrupt
+    if outcome and not outcome.is_result and not pid:
+        raise OSError(outcome.code, outcome.fault, f"{root}: the record of a script's start")
     return outcome
 
 

@@ -69,7 +69,7 @@ class _Command:
     def __init__(self, job: dict[str, Any], orders: BinaryIO, files: tuple[int, ...]) -> None:
         self.job = job
         self.orders = orders
-        self.record = files[2] if job["has_record"] else None
+        self.record = files[2] if job["started"] else None
         self.logs = [os.dup(log) for log in files[:2]]  # they are needed for longer than the other files
         self.stdout = bytearray()
         # Whoever reads the logs or the record later may not know the command's secrets.
@@ -79,15 +79,14 @@ class _Command:
         os.set_blocking(orders.fileno(), False)
 
     def run(self, reply: int, held: ExitStack) -> None:
-        """The reply is a line with the command's pid, and then its outcome."""
+        """The reply is a line with the command's pid, if it was started, and then its outcome."""
         with ExitStack() as stack:
             for log in self.logs:
                 stack.callback(os.close, log)
-            try:
-                child = self._start()
-            except (OSError, ValueError) as error:
+            child = self._note_start() or self._start()
+            if isinstance(child, Outcome):
                 _write(reply, b"\n")
-                self._report(reply, self._false_start(error))
+                self._report(reply, child)
                 return
             _write(reply, b"%d\n" % child.pid)
             pipes = stack.enter_context(Pipes(child, self.out.take, self.err.take))
@@ -98,7 +97,19 @@ class _Command:
                 pipes.read(None)
             self._flush()
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _note_start(self) -> Outcome | None:
+        """Write to the record that the command starts. If that fails it must not, and the outcome holds the errno."""
+        if self.record is not None:
+            try:
+                with open(self.record, "ab", closefd=False) as record:
+                    record.write(self.job["started"])
+                if self.job["once"]:
+                    os.fsync(self.record)
+            except OSError as error:
+                return Outcome(error.errno or 0, error.strerror, is_result=False)
+        return None
+
+    def _start(self) -> subprocess.Popen[bytes] | Outcome:
         """The command shares the record's lock, which then lasts as long as it does even if this process is killed."""
         shared = [] if self.record is None else [fcntl.fcntl(self.record, fcntl.F_DUPFD, _OUT_OF_THE_WAY)]
         try:
@@ -113,6 +124,8 @@ class _Command:
                 pass_fds=shared,
                 start_new_session=True,
             )
+        except (OSError, ValueError) as error:
+            return self._false_start(error)
         finally:
             for descriptor in shared:
                 os.close(descriptor)
