@@ -49,17 +49,33 @@ def _declare(t: Transition, isolation: Isolation, owner: Site, branch: Sequence 
     repo = t.files.tidy(given["repo"].rstrip("/") or (around.repo if around else "."))
     if repo is None:
         raise Unusable(f"the worktree's `repo` must be inside the project, and {show(given['repo'])} is not")
-    run = state.slug + f"-{state.epoch}" * (state.epoch > 1)
-    name_of_branch = given["branch"] or f"maestro/{_as_word(run)}/{_as_word((branch or owner).path)}"
-    name = f"{_as_word(name_of_branch.rpartition('/')[2])[:40]}-{_sum(f'{state.epoch} {repo} {name_of_branch}')}"
+    name, name_of_branch = _names(state, repo, given["branch"], (branch or owner).path)
     if branch and any(row.worktree == name and row.status == RUNNING for _, row in state.frames.items()):
         raise Unusable(f"another branch is working on {name_of_branch}; give each its own, as with ${{item}}")
     if name not in state.worktrees or not state.worktrees[name].commit:
         within = outer if around and around.repo == repo else None
         base = given["base"] or (around.branch if around and within else "HEAD")
         path = f"{WORKTREES}/{state.slug}/{name}"
-        state.worktrees[name] = Worktree(repo=repo, path=path, branch=name_of_branch, base=base, within=within)
+        row = state.worktrees[name] = Worktree(repo=repo, path=path, branch=name_of_branch, base=base, within=within)
+        inherited = around if around and within else row
+        row.copy_files = inherited.copy_files if isolation.copy is None else isolation.copy
+        row.setup = inherited.setup if isolation.setup is None else isolation.setup
+        if given["branch"] and not t.is_format_1:
+            row.found_at = ""
     return name
+
+
+def _names(state: State, repo: str, named: str, path: str) -> tuple[str, str]:
+    """The names of a worktree and of its branch. After a start over, the engine gives none of them again."""
+    run = state.slug if state.epoch <= 1 else f"{state.slug}-{state.epoch}"
+    suffix, number = "", 1
+    while True:
+        branch = named or f"maestro/{_as_word(run)}/{_as_word(path)}{suffix}"
+        name = f"{_as_word(branch.rpartition('/')[2])[:40]}-{_sum(f'{state.epoch}{suffix} {repo} {branch}')}"
+        if name not in state.worktrees or not state.worktrees[name].retired:
+            return name, branch
+        number += 1
+        suffix = f".{number}"
 
 
 def _as_word(text: str) -> str:
@@ -79,17 +95,37 @@ def _dependencies(state: State, owner: Site, branch: Sequence | None) -> list[Wo
 
 
 def _make(t: Transition, name: str, needs: list[Worktree]) -> str:
+    """The answer is `BASE COMMIT FOLDER`. A new worktree's has a second line, `BRANCH FOUND_AT`."""
     row = t.state.worktrees.edit(name)
     commits = [need.commit for need in needs if need.repo == row.repo]
-    base, row.commit, folder = t.files.consult("worktree", t.state.slug, name, row, commits).split(" ", 2)
-    row.base, row.path = base, posixpath.normpath(f"{WORKTREES}/{t.state.slug}/{name}/{folder}")
+    answer, _, of_the_branch = t.files.consult("worktree", t.state.slug, name, row, commits).partition("\n")
+    row.base, row.commit, folder = answer.split(" ", 2)
+    row.path = posixpath.normpath(f"{WORKTREES}/{t.state.slug}/{name}/{folder}")
+    if of_the_branch:
+        row.branch, found_at = of_the_branch.split(" ")
+        row.found_at = None if row.found_at is None else found_at
     return name
 
 
-def note_commits(t: Transition, site: Site) -> None:
-    """Work has ended in a worktree. It may have committed there, or merged into one around it."""
-    for name in site.worktrees(t.state):
+def note_commits(t: Transition, site: Site) -> str | None:
+    """Work has ended in a worktree. It may have committed there, or merged into one around it.
+
+    Returns what is wrong with the step's own worktree, such as work that is not on its branch.
+    """
+    fault = None
+    for depth, name in enumerate(site.worktrees(t.state)):
         try:
             t.state.worktrees.edit(name).commit = t.files.consult("commit", t.state.slug, name, t.state.worktrees[name])
-        except Unusable:  # it has been removed; the next step that needs it will say so
-            continue
+        except Unusable as found:
+            if depth == 0 and not t.is_format_1:
+                fault = str(found)
+    return fault
+
+
+def set_aside(t: Transition) -> None:
+    """The run starts over, and so gets new worktrees. The work in the old ones is kept."""
+    rows = {name: row for name, row in t.state.worktrees.items() if not row.retired}
+    if rows and not t.is_format_1:
+        t.files.consult("set aside", t.state.slug, rows)
+        for name in rows:
+            t.state.worktrees.edit(name).retired = True

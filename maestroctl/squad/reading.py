@@ -9,6 +9,7 @@ from typing import Any
 from maestroctl import record as shapes
 from maestroctl.driver import roles
 from maestroctl.errors import Invalid, Setup
+from maestroctl.install.hosts import HOSTS
 from maestroctl.plans import order
 from maestroctl.record import R, Record, Shape
 from maestroctl.squad import naming
@@ -65,8 +66,23 @@ class _Reader(read.Reader):
     """Other tools read this file too, so it may have their keys, and their `yes` and `no`."""
 
     def read(self, shape: Shape, node: yaml.Node, what: str) -> Any:
+        if shape is Squad.FIELDS["tools"].shape and isinstance(node, yaml.Sequence):
+            node = self._usable_tools(node)
         meant = as_boolean(node.text) if isinstance(shape, shapes.Flag) and isinstance(node, yaml.Scalar) else None
         return super().read(shape, node, what) if meant is None else meant
+
+    def _usable_tools(self, tools: yaml.Sequence) -> yaml.Sequence:
+        """Without those that have no host here, if there is one that has."""
+        known = (*HOSTS, *TOOL_ALIASES)
+        named = [item for item in tools.items if isinstance(item, yaml.Scalar)]
+        lacking = [item for item in named if item.text not in known]
+        if len(lacking) == len(named):
+            return tools
+        for item in lacking:
+            advice = self.findings.suggestion(item.text, known)
+            message = f"the tool `{clip(item.text, 40)}` has no host here, and is left out{advice}"
+            self.findings.warning(Span(self.source, item.start, item.end), "unknown-tool", message)
+        return yaml.Sequence([item for item in tools.items if item not in lacking], tools.start, tools.end)
 
     def unknown_key(self, cls: type[Record], key: yaml.Scalar, variant: shapes.Variant | None) -> None:
         advice = self.findings.suggestion(key.text, [name for name in cls.FIELDS if name not in ALIASES.get(cls, ())])

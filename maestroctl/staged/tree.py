@@ -23,7 +23,7 @@ class Checkout:
             raise Wanting("the project is not in a git repository that has a commit", hint="Make a first commit.")
         if folder := git.read_only_folder(self.root):
             raise Wanting(f"{folder} is read-only", hint=git.sandbox_cure(self.root))
-        self.top = self._git("rev-parse", "--show-toplevel")
+        self.top = git.top_level(self.root)
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:
         said = git_runner.run(self.root, *arguments, stdin=stdin.encode(errors="surrogateescape"), env=env)
@@ -74,11 +74,11 @@ class Checkout:
         tagged = listed("-v", "--", *targets).split("\0")
         passed_over = (row[2:] for row in tagged if row[:1] in ("h", "s", "S"))
         files = filter(None, (*ignored.split("\0"), *passed_over))
-        return [_shown(file) for file in files if os.path.lexists(os.path.join(self.root, file))]
+        return [git.shown(file) for file in files if os.path.lexists(os.path.join(self.root, file))]
 
     def _files(self, command: str, *arguments: str) -> list[str]:
         names = self._git(command, "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")
-        return [_shown(posixpath.relpath(posixpath.join(self.top, name), self.root)) for name in names if name]
+        return [git.shown(posixpath.relpath(posixpath.join(self.top, name), self.root)) for name in names if name]
 
     def successor(self, commit: str, trailers: str) -> str | None:
         """The commit, or what a rebase or an amendment has made of it: both keep its trailers and its author's time."""
@@ -124,7 +124,3 @@ class Checkout:
         rows = ((details.split(), name) for details, name in zip(fields[::2], fields[1::2]))
         entries = "".join(f"{mode} {blob}\t{name}\0" for (_, mode, _, blob, _), name in rows)
         self._git("update-index", "-z", "--index-info", stdin=entries)  # its paths are from the top level
-
-
-def _shown(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")

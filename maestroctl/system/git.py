@@ -23,6 +23,11 @@ def paths(folder: str, *arguments: str) -> list[str]:
     return [os.fsdecode(name) for name in run(folder, *arguments).split(b"\0") if name]
 
 
+def shown(path: str) -> str:
+    """One of those paths, fit to be shown and stored."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def _names(folder: str, *arguments: str) -> list[str]:
     """What a command lists under `-z`, fit to be shown and stored."""
     return _split(run(folder, *arguments))
@@ -144,6 +149,10 @@ def prefix_of(folder: str) -> str | None:
     return _line_in_a_repository(folder, "rev-parse", "--show-prefix")
 
 
+def top_level(folder: str) -> str:
+    return line(folder, "rev-parse", "--show-toplevel")
+
+
 def common_folder(folder: str) -> str | None:
     """The `.git` that all of a repository's worktrees share."""
     found = _line_in_a_repository(folder, "rev-parse", "--git-common-dir")
@@ -176,20 +185,18 @@ def sandbox_cure(folder: str) -> str:
     return f"In Codex's sandbox, start Codex with {' '.join(flags)}"
 
 
-def is_being_made(worktree: str) -> bool:
-    """Git keeps a worktree locked until its checkout is whole."""
-    own = own_folder(worktree)
-    return own is None or os.path.exists(os.path.join(own, "locked"))
+def refs(folder: str, *arguments: str) -> list[str]:
+    return line(folder, "for-each-ref", "--format=%(refname)", *arguments).split()
 
 
 def refs_containing(folder: str, commit: str, *patterns: str) -> list[str]:
-    return line(folder, "for-each-ref", "--format=%(refname)", "--contains", commit, *patterns).split()
+    return refs(folder, "--contains", commit, *patterns)
 
 
-def uncommitted(folder: str, *flags: str) -> list[str]:
+def uncommitted(folder: str) -> list[str]:
     """Changed and new files, from the top level."""
     arguments = ("status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")
-    return [row[3:] for row in _names(folder, *arguments, *flags)]
+    return [row[3:] for row in _names(folder, *arguments)]
 
 
 def untracked(folder: str) -> list[str]:

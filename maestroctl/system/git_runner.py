@@ -10,6 +10,7 @@ from typing import Mapping
 
 from maestroctl.errors import Setup
 from maestroctl.system import commands, git_hook
+from maestroctl.system.lock import Lock
 from maestroctl.system.project import Project
 
 LONG_TIMEOUT = 3600.0
@@ -61,16 +62,15 @@ def ask(folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
 
 
 def run_long(
-    folder: str, *arguments: str, timeout: float = LONG_TIMEOUT, lock: int | None = None, env: Mapping[str, str] = {}
+    folder: str, *arguments: str, timeout: float = LONG_TIMEOUT, lock: Lock | None = None, env: Mapping[str, str] = {}
 ) -> None:
     """Run a command that checks files out, or reaches a remote, as a script is run.
 
-    So it has no terminal, it ends when the engine is interrupted, and `lock` is held for as long as it lives.
+    So it has no terminal, it ends when the engine does, and `lock` is held for as long as it lives.
     """
     with tempfile.TemporaryDirectory() as scratch:
-        argv = ["env", *(word for name in git_hook.VARIABLES for word in ("-u", name)), *_GIT, *arguments]
-        log = f"{scratch}/log"
-        if failure := commands.run_logged(argv, folder, log, timeout, {**_VARIABLES, **env}, lock):
+        argv, log = [*_GIT, *arguments], f"{scratch}/log"
+        if failure := commands.run_logged(argv, folder, log, timeout, {}, lock, base_env=_environment(env)):
             said = commands.last_lines(log, _MAX_SAID)
             raise GitFailed(_named(folder, arguments), "\n".join([*said, f"(it {failure})"]))
 
@@ -78,11 +78,8 @@ def run_long(
 def _run(
     folder: str, arguments: tuple[str, ...], stdin: bytes, env: Mapping[str, str], answers: tuple[int, ...]
 ) -> subprocess.CompletedProcess[bytes]:
-    inherited = {name: value for name, value in os.environ.items() if name not in git_hook.VARIABLES}
     try:
-        done = subprocess.run(
-            [*_GIT, *arguments], cwd=folder, env={**inherited, **_VARIABLES, **env}, input=stdin, capture_output=True
-        )
+        done = subprocess.run([*_GIT, *arguments], cwd=folder, env=_environment(env), input=stdin, capture_output=True)
     except (FileNotFoundError, NotADirectoryError):
         if not os.path.isdir(folder):
             raise NoRepository(_named(folder, arguments), "there is no such folder") from None
@@ -93,6 +90,11 @@ def _run(
         kind = NoRepository if "not a git repository (or any" in said else GitFailed
         raise kind(_named(folder, arguments), said)
     return done
+
+
+def _environment(added: Mapping[str, str]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in git_hook.VARIABLES}
+    return {**inherited, **_VARIABLES, **added}
 
 
 def _named(folder: str, arguments: tuple[str, ...]) -> str:

@@ -11,7 +11,7 @@ from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.install import apply, catalog, checks, hosts, package, planning, survey
 from maestroctl.install.manifest import MANIFEST, Manifest
-from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Plan
+from maestroctl.install.plan import ADDED, REMOVED, UPDATED, Note, Plan
 from maestroctl.knowledge.default import DEFAULT
 from maestroctl.knowledge.sources import GRAPH
 from maestroctl.record import Json
@@ -36,6 +36,7 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
             raise Setup("newer_install", message, "Use the project's own ./maestro, or add --downgrade.")
         plan = planning.install(project, shipped, before, _widened(project, shipped, before, verb))
         plan.start_off(GRAPH, DEFAULT.encode())
+        plan.notes += _note_on_the_root(context)
         plan.backups += [MANIFEST] * (is_classic and os.path.exists(project.path(MANIFEST)))
         backup = None if verb.dry_run else apply.apply(plan)
     own = context if verb.dry_run else health.own_context(context)
@@ -75,6 +76,15 @@ def in_this_repository(context: Context) -> Context:
     if is_nested and "--root" not in context.program and not package.is_running(context.project):
         return Context(Project(here), context.program, context.tell)
     return context
+
+
+def _note_on_the_root(context: Context) -> list[Note]:
+    """Typed in one project of a monorepo, the command may have been meant for only that."""
+    root = context.project.root
+    if "--root" in context.program or os.getcwd() == root:
+        return []
+    message = f"This installs in {root}, and not in {context.project.relative(os.getcwd())}/, where you are."
+    return [Note(message, "To make this folder a project of its own, run the same command with `--root .` added.")]
 
 
 def _need_project(project: Project) -> None:

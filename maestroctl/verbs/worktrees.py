@@ -16,7 +16,11 @@ def clean(context: Context, verb: Clean) -> dict[str, Json]:
     slugs = [slug for slug in cleaning.slugs_with_worktrees(context.project) if verb.slug in (None, slug)]
     if verb.slug is not None and not slugs:
         RunStore(context.project, verb.slug).existing_folder()
-    rows = [row for slug in slugs for row in cleaning.clean(context.project, slug, verb.dry_run)]
+    rows = [
+        row
+        for slug in slugs
+        for row in cleaning.clean(context.project, slug, dry_run=verb.dry_run, ignored=verb.ignored)
+    ]
     return {
         "ok": True,
         "dry_run": verb.dry_run,

@@ -140,6 +140,10 @@ class Isolation(Record):
     repo: str | None = field(TEMPLATE, "The repository, from the root.", default=None)
     branch: str | None = field(TEMPLATE, "The branch. One is named for the step, if left out.", default=None)
     base: str | None = field(TEMPLATE, "Where a new branch starts.", default=None)
+    copy: list[str] | None = field(  # type: ignore[assignment]  # it hides a method that no flow has a use for
+        ListOf(TEXT, single=True), "Ignored files to copy from your checkout, such as `.env`.", default=None
+    )
+    setup: str | None = field(TEXT, "A `sh -c` command that makes it ready for work.", default=None)
 
 
 ISOLATION = Nested(Isolation)

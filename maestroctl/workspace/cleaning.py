@@ -1,17 +1,21 @@
-"""Remove the worktrees of finished runs. One with uncommitted or unmerged work is always kept."""
+"""Remove the worktrees of finished runs. One that has anything that cannot be made again is kept."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import WORKTREES
 from maestroctl.system import git
+from maestroctl.system.git_runner import GitFailed, run, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore, is_slug
-from maestroctl.workspace.worktrees import Checkout, complaint_of, succeeds
+from maestroctl.wording import first_few
+from maestroctl.workspace import branches, litter, submodules
+from maestroctl.workspace.checkout import Checkout, checkouts_of
 
 
 def slugs_with_worktrees(project: Project) -> list[str]:
@@ -20,49 +24,85 @@ def slugs_with_worktrees(project: Project) -> list[str]:
     )
 
 
-def clean(project: Project, slug: str, dry_run: bool) -> Iterator[dict[str, Json]]:
-    """Each worktree, with the reason that it is kept, if it is."""
+def clean(project: Project, slug: str, *, dry_run: bool, ignored: bool) -> Iterator[dict[str, Json]]:
+    """Each worktree, with the reason that it is kept, if it is. With `ignored`, no ignored file is a reason."""
     store, home = RunStore(project, slug), project.path(WORKTREES, slug)
     with store.lock():  # so that the run is not reopened meanwhile
-        checkouts = [Checkout(project, slug, entry.name) for entry in os.scandir(home) if entry.is_dir()]
-        branches = {checkout.name: checkout.stamp.get("branch", "") for checkout in checkouts}
-        reasons = {checkout: _in_use(store, checkout) or _holds_work(checkout, branches) for checkout in checkouts}
-        for checkout in sorted(checkouts, key=lambda checkout: checkout.name):
+        checkouts = checkouts_of(project, slug)
+        names = {checkout.name: checkout.stamp.get("branch", "") for checkout in checkouts}
+        reasons = {each: _in_use(store, each) or _reason_to_keep(each, names, ignored) for each in checkouts}
+        for checkout in checkouts:
             kept = reasons[checkout] or (None if dry_run else _remove(checkout))
-            yield {"slug": slug, "path": checkout.shown, "branch": branches[checkout.name], "kept": kept}
-        if not os.listdir(home):
+            yield {"slug": slug, "path": checkout.shown, "branch": names[checkout.name], "kept": kept}
+        if not dry_run and not os.listdir(home):
             os.rmdir(home)
 
 
 def _in_use(store: RunStore, checkout: Checkout) -> str | None:
-    """A run that `init --force` has replaced counts as finished. One whose ledger is on another branch does not."""
+    """A run that was started afresh counts as finished. One whose ledger is on another branch does not."""
     try:
         state = store.load()
     except Setup:
         return "its run's ledger is missing or unreadable"
-    return f"its run is {state.status}" if checkout.name in state.worktrees and not state.is_over else None
+    row = state.worktrees.get(checkout.name)
+    return f"its run is {state.status}" if row and not row.retired and not state.is_over else None
 
 
-def _holds_work(checkout: Checkout, branches: dict[str, str]) -> str | None:
-    """Merged means held by the branch that it was made within, or by any that is not the run's own."""
-    if not checkout.exists or checkout.stamp["root"] != checkout.project.root:
+def _reason_to_keep(checkout: Checkout, names: dict[str, str], ignored: bool) -> str | None:
+    """It also foresees what would stop git, so that a dry run says what a real one does."""
+    if not checkout.is_present or checkout.stamp["root"] != checkout.project.root:
         return "it is not a worktree that this project made"
-    if git.uncommitted(checkout.folder) != []:
+    if checkout.is_locked:
+        return "it is locked, until `git worktree unlock`"
+    try:
+        if folder := git.read_only_folder(checkout.folder):
+            return f"{folder} is read-only"
+        original = git.top_level(checkout.project.path(checkout.stamp["repo"]))
+        inner = list(submodules.filled(checkout.folder))
+        work = _work_in(checkout, names) or _work_in_submodules(checkout, inner, original)
+        return work or (None if ignored else _ignored_files(checkout, inner, original))
+    except GitFailed as failure:
+        return f"git cannot tell what is in it: {failure.said}"
+
+
+def _work_in(checkout: Checkout, names: dict[str, str]) -> str | None:
+    """Merged means held by the branch that it was made within, or by any that is not the run's own."""
+    if litter.uncommitted(checkout) or git.unfinished_operation(checkout.folder):
         return "it has uncommitted changes"
-    own = {branch for name, branch in branches.items() if name != checkout.stamp.get("within")}
+    own = {branch for name, branch in names.items() if name != checkout.stamp.get("within")}
     holders = git.refs_containing(checkout.folder, "HEAD", "refs/heads", "refs/remotes")
-    names = (ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in holders)
-    return None if set(names) - own else "its commits are merged into no other branch"
+    return None if set(map(branches.name_of, holders)) - own else "its commits are merged into no other branch"
+
+
+def _work_in_submodules(checkout: Checkout, paths: list[str], original: str) -> str | None:
+    for path in paths:
+        if git.uncommitted(f"{checkout.folder}/{path}"):
+            return f"its submodule {path} has uncommitted changes"
+        if submodules.has_own_commits(f"{checkout.folder}/{path}", f"{original}/{path}"):
+            return f"its submodule {path} has commits that are nowhere else"
+    return None
+
+
+def _ignored_files(checkout: Checkout, inner: list[str], original: str) -> str | None:
+    prefixes = ["", *(f"{path}/" for path in inner)]
+    found = {prefix + path for prefix in prefixes for path in litter.not_in_git(f"{checkout.folder}/{prefix}")}
+    if paths := litter.irreplaceable(checkout, found, original):
+        shown = ", ".join(first_few([git.shown(path) for path in paths], 20))
+        return f"it has ignored files that may be the only copy, which `--ignored` removes too: {shown}"
+    return None
 
 
 def _remove(checkout: Checkout) -> str | None:
-    repo, branch = checkout.project.path(checkout.stamp["repo"]), checkout.stamp["branch"]
-    is_at_its_tip = git.commit_of(checkout.folder, "HEAD") == git.commit_of(repo, f"refs/heads/{branch}")
-    if complaint := complaint_of(repo, "worktree", "remove", checkout.folder):
-        return f"git cannot remove it: {complaint}"
-    if branch.startswith("maestro/") and is_at_its_tip and not checkout.stamp.get("within"):
-        succeeds(repo, "branch", "-d", branch)
-    elif branch.startswith("maestro/") and is_at_its_tip:
-        succeeds(repo, "branch", "-D", branch)  # the branch around it has its commits
-    os.unlink(f"{checkout.folder}.json")
+    stamp = checkout.stamp
+    repo, branch = checkout.project.path(stamp["repo"]), stamp["branch"]
+    is_at_its_tip = git.commit_of(checkout.folder, "HEAD") == branches.tip_of(repo, branch)
+    try:
+        run_long(repo, "worktree", "remove", "--force", checkout.folder)  # without it, git refuses any submodule
+    except GitFailed as failure:
+        return f"git cannot remove it: {failure.said}"
+    if branch.startswith(branches.OWN_PREFIXES) and is_at_its_tip:
+        with suppress(GitFailed):  # it stays if git finds it unmerged, or checked out
+            run(repo, "branch", "-D" if stamp.get("within") else "-d", branch)  # the one around it has its commits
+    with suppress(FileNotFoundError):
+        os.unlink(f"{checkout.folder}.json")
     return None

@@ -9,9 +9,13 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Setup
+from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, git, lock
+from maestroctl.system.git_runner import GitFailed, run_long
 from maestroctl.system.project import Project
-from maestroctl.workspace.worktrees import Checkout, checkout_at, complaint_of
+from maestroctl.workspace import branches, litter, preparing
+from maestroctl.workspace.checkout import Checkout, checkout_at
+from maestroctl.workspace.worktrees import merge_into
 
 
 class Unmerged(Exception):
@@ -24,7 +28,7 @@ def around(project: Project, folder: str) -> tuple[Checkout, Checkout]:
     """The worktree that holds this folder, and the one that it was made within."""
     inner = checkout_at(project, folder)
     outer = inner and Checkout(project, inner.slug, inner.stamp.get("within") or "")
-    if not (inner and outer and outer.exists):
+    if not (inner and outer and outer.is_ready):
         hint = "Run it as a script, in a step with `isolate` that lies inside another of the same repository."
         raise Setup("no_worktree", "this folder is in no worktree that has another around it", hint)
     return inner, outer
@@ -32,23 +36,39 @@ def around(project: Project, folder: str) -> tuple[Checkout, Checkout]:
 
 def merge(inner: Checkout, outer: Checkout) -> str:
     """The commit that both are then at. Raises Unmerged."""
-    here, branch = inner.folder, outer.stamp["branch"]
-    lock_file = inner.project.local_for_writing("locks", f".{outer.name}.lock")
-    with lock.wait_for(lock_file, f"another merge into {branch} is still running"):
-        if git.commit_of(here, "MERGE_HEAD"):
-            _conclude(here, branch)
-        if changed := git.uncommitted(here):
-            raise Unmerged("commit or remove these first:", changed)
-        if complaint := complaint_of(here, "merge", "--ff", "--no-edit", f"refs/heads/{branch}"):
-            conflicts = git.unmerged(here)
-            said = (
-                f"merging {branch} into this worktree conflicts in:" if conflicts else f"git cannot merge: {complaint}"
-            )
-            raise Unmerged(said, list(conflicts))
-        _refuse_markers(here, branch)
-        commit = git.commit_of(here, "HEAD") or ""
-        if complaint := complaint_of(outer.folder, "merge", "--ff-only", commit):
-            raise Unmerged(f"git cannot move {branch} in {outer.shown} forward: {complaint}", [])
+    busy = f"another merge into {outer.stamp['branch']} is still running"
+    with lock.wait_for_named(inner.project, f".{outer.name}.lock", busy):
+        try:
+            _take_in_outer(inner, outer.stamp["branch"])
+            return _move_forward(outer, git.line(inner.folder, "rev-parse", "HEAD"))
+        except Unusable as fault:
+            raise Unmerged(str(fault), []) from None
+
+
+def _take_in_outer(inner: Checkout, branch: str) -> None:
+    here = inner.folder
+    if git.commit_of(here, "MERGE_HEAD"):
+        _conclude(here, branch)
+    branches.return_to_branch(inner)
+    preparing.refuse_copies_in_git(inner, git.line(here, "rev-parse", f"refs/heads/{branch}"))
+    if changed := litter.uncommitted(inner):
+        raise Unmerged("commit or remove these first:", changed)
+    try:
+        merge_into(inner, f"refs/heads/{branch}")
+    except GitFailed as refusal:
+        if conflicts := list(git.unmerged(here)):
+            raise Unmerged(f"merging {branch} into this worktree conflicts in:", conflicts) from None
+        raise Unmerged(f"git cannot merge: {refusal.said}", []) from None
+    _refuse_markers(here, branch)
+
+
+def _move_forward(outer: Checkout, commit: str) -> str:
+    branches.return_to_branch(outer)
+    try:
+        merge_into(outer, "--ff-only", commit)
+    except GitFailed as refusal:
+        message = f"git cannot move {outer.stamp['branch']} in {outer.shown} forward: {refusal.said}"
+        raise Unmerged(message, []) from None
     return commit
 
 
@@ -58,8 +78,10 @@ def _conclude(here: str, branch: str) -> None:
     unsettled = [file for file, sides in git.unmerged(here).items() if not _was_edited(here, file, sides)]
     if unsettled:
         raise Unmerged("say what is to become of each of these, with `git add` or `git rm`:", unsettled)
-    if complaint := complaint_of(here, "commit", "--all", "--no-edit"):
-        raise Unmerged(f"git cannot commit the merge: {complaint}", [])
+    try:
+        run_long(here, "commit", "--all", "--no-edit")
+    except GitFailed as refusal:
+        raise Unmerged(f"git cannot commit the merge: {refusal.said}", []) from None
 
 
 def _was_edited(here: str, file: str, sides: set[str]) -> bool:

@@ -1,171 +1,173 @@
-"""A run's git worktrees on this machine. Each function raises Unusable, with the cure, if git cannot do its part.
+"""Make a run's git worktrees on this machine, and follow their commits.
 
-Beside each worktree lies a stamp: what it is of, and the last commit that this clone gave the ledger for it. While
-the ledger has that commit, git need not be asked whether the worktree is up to date.
+Each function raises Unusable, with the cure, or GitFailed.
 """
 
 from __future__ import annotations
 
-import json
 import os
+import shutil
+from contextlib import suppress
 
-from maestroctl.errors import Setup
-from maestroctl.record import Json
-from maestroctl.run.state import WORKTREES, Worktree
+from maestroctl.run.state import Worktree
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git, git_runner, lock, stamps
-from maestroctl.system.project import Project
-from maestroctl.system.store import RunStore
+from maestroctl.system import files, git, lock
+from maestroctl.system.git_runner import GitFailed, run, run_long
+from maestroctl.workspace import branches, preparing, submodules
+from maestroctl.workspace.checkout import ADDING, PREPARING, Checkout, checkouts_of
 
 
-class Checkout:
-    """One worktree's folder."""
+def ensure(checkout: Checkout, row: Worktree, also: list[str]) -> str:
+    """Make it, or rebuild it, with these commits merged in. The answer is as `run/worktrees.py` reads it."""
+    repo, is_new = checkout.project.path(row.repo), not row.commit
+    folder = _folder_within_its_repository(repo, row)
+    if is_new:
+        row = _settled(checkout, repo, row)
+    if is_new or not checkout.is_as_recorded(row):
+        restore(checkout, row, also)
+    else:
+        _take_in(checkout, also)
+    head = row.commit or row.base
+    with suppress(Unusable):  # the worker is to mend that, and its result is refused until it has
+        branches.return_to_branch(checkout)
+        head = note_head(checkout, row)
+    answer = f"{row.base} {head} {folder}"
+    return f"{answer}\n{row.branch} {checkout.stamp.get('found_at') or ''}" if is_new else answer
 
-    def __init__(self, project: Project, slug: str, name: str) -> None:
-        self.project = project
-        self.slug = slug
-        self.name = name
-        self.shown = f"{WORKTREES}/{slug}/{name}"
-        self.folder = project.path(self.shown)
 
-    @property
-    def exists(self) -> bool:
-        return os.path.isfile(f"{self.folder}/.git") and bool(self.stamp)
+def note_head(checkout: Checkout, row: Worktree) -> str:
+    """The commit that its work has come to. Raises Unusable if that is not on its branch, or has a copied file."""
+    head = git.commit_of(checkout.folder, "HEAD") if checkout.is_present else None
+    if head is None:
+        raise Unusable(f"{checkout.shown} is no longer a worktree with a commit of {row.branch}")
+    current = git.current_branch(checkout.folder)
+    is_let_go = current is None and head == branches.tip_of(checkout.folder, row.branch)
+    if current != row.branch and not is_let_go:
+        branches.return_to_branch(checkout)
+        head = git.line(checkout.folder, "rev-parse", "HEAD")
+    preparing.refuse_copies_in_git(checkout, row.commit or head)
+    checkout.note(commit=head)
+    return head
 
-    @property
-    def stamp(self) -> dict[str, Json]:
-        stamp = stamps.read_object(f"{self.folder}.json")
-        return stamp if {"repo", "branch", "commit", "root"} <= stamp.keys() else {}
 
-    def is_as_recorded(self, row: Worktree) -> bool:
-        return self.exists and (self.stamp["commit"], self.stamp["root"]) == (row.commit, self.project.root)
+def _settled(checkout: Checkout, repo: str, row: Worktree) -> Worktree:
+    """The row of a new worktree, with its base as a commit and a branch that git can have."""
+    if not git.is_branch_name(repo, row.branch):
+        raise Unusable(f"`{row.branch}` cannot be the name of a git branch")
+    base = git.commit_of(repo, row.base)
+    if base is None and git.is_branch_name(repo, row.base) and (fetched := branches.fetched(repo, row.base)):
+        base = git.commit_of(repo, fetched)
+    if base is None:
+        raise Unusable(f"{_named(row)} has no commit `{row.base}` to start the branch {row.branch} from")
+    row = row.copy()
+    row.base = base
+    if row.found_at is None:
+        row.branch = branches.usable_name(repo, row.branch)
+    return row
 
-    def note_head(self, row: Worktree) -> str:
-        head = git.commit_of(self.folder, "HEAD") if os.path.isfile(f"{self.folder}/.git") else None
-        if head is None:
-            raise Unusable(f"{self.shown} is no longer a worktree")
-        self._leave_stamp(row, head)
-        return head
 
-    def _leave_stamp(self, row: Worktree, commit: str) -> None:
-        stamp = {"repo": row.repo, "branch": row.branch, "within": row.within, "commit": commit}
-        files.write_whole(f"{self.folder}.json", json.dumps({**stamp, "root": self.project.root}).encode())
-
-    def ensure(self, row: Worktree, also: list[str]) -> str:
-        """Make it, or rebuild it. Returns its base, its commit, and where the repository's folder is inside it."""
-        repo = self.project.path(row.repo)
-        folder = _folder_within_its_repository(repo, row)
-        base = row.base if row.commit else self._base(repo, row)
-        if not self.is_as_recorded(row):
-            self.restore(row, base)
-        elif git.current_branch(self.folder) is None:
-            self._take_back(repo, row)
-        for commit in [commit for commit in also if not git.is_ancestor(self.folder, commit)]:
-            self._take_in(commit)
-        return f"{base} {self.note_head(row)} {folder}"
-
-    def _base(self, repo: str, row: Worktree) -> str:
-        base = git.commit_of(repo, row.base)
-        if base is None:
-            raise Unusable(f"{_named(row)} has no commit `{row.base}` to start the branch {row.branch} from")
-        if not git.is_branch_name(repo, row.branch):
-            raise Unusable(f"`{row.branch}` cannot be the name of a git branch")
-        return base
-
-    def restore(self, row: Worktree, base: str) -> None:
-        """Afterwards it exists, and has the commit that the ledger knows of."""
-        repo = self.project.path(row.repo)
-        held = lock.Lock.take(self.project.local_for_writing("locks", ".worktrees.lock"), lock.patience())
-        if held is None:
-            raise Unusable("another process is still making a worktree")
-        with held:
-            if self.exists:
-                self._repair(repo)
-                self._take_back(repo, row)
-            else:
-                self._add(repo, row, base)
-            if row.commit and not git.is_ancestor(self.folder, row.commit):
-                self._catch_up(repo, row)
-            self._leave_stamp(row, row.commit or base)
-
-    def _add(self, repo: str, row: Worktree, base: str) -> None:
-        refuse_if_read_only(repo)
-        self.project.local_for_writing("worktrees", self.slug, self.name)
-        if os.path.isfile(f"{self.folder}/.git") and not git.is_being_made(self.folder):
-            return  # only its stamp was lost
-        if os.path.lexists(self.folder):
-            succeeds(repo, "worktree", "unlock", self.folder)
-            os.rename(self.folder, f"{self.folder}.replaced-{os.getpid()}")
-        succeeds(repo, "worktree", "remove", self.folder)  # git may remember a folder that is gone
-        if git.commit_of(repo, f"refs/heads/{row.branch}"):
-            self._free(repo, row.branch)
-            _do(repo, f"check out {row.branch}", "worktree", "add", self.folder, row.branch)
+def restore(checkout: Checkout, row: Worktree, also: list[str]) -> None:
+    """Afterwards it is ready for work, and has the commit that the ledger knows of."""
+    repo = checkout.project.path(row.repo)
+    with checkout.lock() as held:
+        if checkout.is_present:
+            _repair(checkout, repo)
         else:
-            start = _start_of(repo, row) if row.commit else base
-            adding = ("worktree", "add", "--no-track", "-b", row.branch, self.folder, start)
-            _do(repo, f"make the branch {row.branch}", *adding)
-
-    def _free(self, repo: str, branch: str) -> None:
-        """Git lets one worktree have a branch. A finished run's gives it up; anyone else's is not ours to touch."""
-        folder = git.worktree_on(repo, branch)
-        is_gone = folder and not os.path.lexists(folder) and folder.startswith(self.project.path(WORKTREES, ""))
-        if folder is None or (is_gone and succeeds(repo, "worktree", "remove", folder)):
-            return
-        holder = checkout_at(self.project, folder)
-        if holder is None:
-            raise Unusable(f"{branch} is checked out in {folder}. Switch that to another branch")
-        if holder.slug != self.slug and not _is_over(self.project, holder.slug):  # else `init --force` replaced it
-            raise Unusable(f"the run `{holder.slug}` is still working on {branch}. Finish or abort that run first")
-        if not holder.let_go():
-            raise Unusable(f"{holder.shown} has uncommitted work on {branch}. Commit or remove it")
-
-    def let_go(self) -> bool:
-        """Leave the branch free to be checked out elsewhere, unless there is uncommitted work on it."""
-        return not git.uncommitted(self.folder) and succeeds(self.folder, "checkout", "--detach")
-
-    def _take_back(self, repo: str, row: Worktree) -> None:
-        is_let_go = git.current_branch(self.folder) is None and not git.uncommitted(self.folder)
-        if is_let_go and git.is_ancestor(self.folder, "HEAD", f"refs/heads/{row.branch}"):
-            self._free(repo, row.branch)
-            _do(self.folder, f"check out {row.branch}", "checkout", row.branch, "--")
-
-    def _repair(self, repo: str) -> None:
-        """Git links a worktree by absolute paths. In a copy of the project they still lead to the original."""
-        if self.stamp["root"] != self.project.root:
-            link = (files.read_bytes(f"{self.folder}/.git") or b"").decode().strip()
-            own = os.path.join(git.common_folder(repo) or "", "worktrees", os.path.basename(link))
-            if os.path.isdir(own):
-                files.write_whole(f"{self.folder}/.git", f"gitdir: {own}\n".encode())
-                files.write_whole(f"{own}/gitdir", f"{self.folder}/.git\n".encode())
-
-    def _catch_up(self, repo: str, row: Worktree) -> None:
-        start = _start_of(repo, row)
-        if not succeeds(self.folder, "merge", "--ff-only", start):
-            raise Unusable(
-                f"the run has gone on elsewhere to commit {row.commit[:12]} of {row.branch}, and {self.shown} has "
-                f"other work. Commit that, and run `git merge {row.commit[:12]}` there"
-            )
-
-    def _take_in(self, commit: str) -> None:
-        try:
-            _do(self.folder, "merge in the work that this item depends on", "merge", "--ff", "--no-edit", commit)
-        except Unusable as fault:
-            succeeds(self.folder, "merge", "--abort")
-            raise Unusable(f"{fault}. Run `git merge {commit[:12]}` in {self.shown}, settle it and retry") from None
+            with lock.wait_for_named(checkout.project, ".worktrees.lock", "another process is still making a worktree"):
+                _add(checkout, repo, row, held)
+        if row.commit and not _has_or_had(checkout, row):
+            _catch_up(checkout, repo, row)
+        _take_in(checkout, also)
+        if not checkout.is_ready:
+            preparing.prepare(checkout, row, held)
+        checkout.note(commit=row.commit or row.base, unfinished=None)
 
 
-def checkout_at(project: Project, folder: str) -> Checkout | None:
-    """The engine's worktree that holds this folder."""
-    slug, name, *_ = [*project.relative(folder).partition(WORKTREES + "/")[2].split("/"), ""]
-    checkout = Checkout(project, slug, name)
-    return checkout if name and checkout.exists else None
+def _add(checkout: Checkout, repo: str, row: Worktree, held: lock.Lock) -> None:
+    refuse_if_read_only(repo)
+    old, folder = checkout.stamp, checkout.folder
+    if not old and checkout.git_folder and not checkout.is_locked:  # only its stamp was lost
+        return checkout.write_stamp(_new_stamp(checkout, row, row.found_at, PREPARING))
+    if old.get("unfinished") == ADDING:  # nobody has worked there
+        shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        os.rename(folder, f"{folder}.replaced-{os.getpid()}")
+    if branches.forget(repo, folder) and old.get("unfinished") != ADDING:
+        lost = "What was not committed there is gone."
+        checkout.project.notify(f"{checkout.shown} had been removed, and is made again from {row.branch}. {lost}")
+    tip = branches.tip_of(repo, row.branch)
+    start = None if tip else _start_of(repo, row) if row.commit else branches.fetched(repo, row.branch)
+    if tip:
+        branches.free(checkout, repo, row.branch)
+    found_at = row.found_at
+    if found_at is not None and not row.commit:  # an earlier try may have made the branch
+        found_at = old.get("found_at", tip or (start and git.commit_of(repo, start)) or "")
+    checkout.write_stamp(_new_stamp(checkout, row, found_at, ADDING))
+    if not tip:
+        run(repo, "branch", *([] if start else ["--no-track"]), row.branch, start or row.base)
+    run_long(repo, "worktree", "add", "--quiet", folder, row.branch, lock=held)
+    return checkout.note(unfinished=PREPARING)
 
 
-def _is_over(project: Project, slug: str) -> bool:
+def _new_stamp(checkout: Checkout, row: Worktree, found_at: str | None, unfinished: str) -> dict[str, str | None]:
+    facts = {"repo": row.repo, "branch": row.branch, "within": row.within, "commit": row.commit or row.base}
+    return {**facts, "root": checkout.project.root, "found_at": found_at, "unfinished": unfinished}
+
+
+def _repair(checkout: Checkout, repo: str) -> None:
+    """Git links a worktree by absolute paths. In a copy of the project they still lead to the original."""
+    if checkout.stamp["root"] != checkout.project.root:
+        link = (files.read_bytes(f"{checkout.folder}/.git") or b"").decode().strip()
+        own = os.path.join(git.common_folder(repo) or "", "worktrees", os.path.basename(link))
+        if os.path.isdir(own):
+            files.write_whole(f"{checkout.folder}/.git", f"gitdir: {own}\n".encode())
+            files.write_whole(f"{own}/gitdir", f"{checkout.folder}/.git\n".encode())
+        checkout.note(root=checkout.project.root)
+
+
+def _has_or_had(checkout: Checkout, row: Worktree) -> bool:
+    """Whether the ledger's commit is nothing new here. A worker may have amended it since."""
+    return git.is_ancestor(checkout.folder, row.commit) or branches.has_been_at(checkout.folder, row.branch, row.commit)
+
+
+def _catch_up(checkout: Checkout, repo: str, row: Worktree) -> None:
+    start = _start_of(repo, row)
+    branches.return_to_branch(checkout)
     try:
-        return RunStore(project, slug).load().is_over
-    except Setup:  # its ledger is gone
-        return True
+        merge_into(checkout, "--ff-only", start)
+    except GitFailed as refusal:
+        raise Unusable(
+            f"the run has gone on elsewhere to commit {row.commit[:12]} of {row.branch}, and git cannot move "
+            f"{checkout.shown} there ({refusal.said}). Commit its work, and run `git merge {row.commit[:12]}` there"
+        ) from None
+
+
+def _take_in(checkout: Checkout, commits: list[str]) -> None:
+    for commit in commits:
+        if git.is_ancestor(checkout.folder, commit):
+            continue
+        try:
+            merge_into(checkout, commit, undo_conflict=True)
+        except GitFailed as refusal:
+            raise Unusable(
+                f"git could not merge in the work that this item depends on: {refusal.said}. "
+                f"Run `git merge --ff {commit[:12]}` in {checkout.shown}, settle it and retry"
+            ) from None
+
+
+def merge_into(checkout: Checkout, *arguments: str, undo_conflict: bool = False) -> None:
+    """Merge, and move its submodules along. Their new commits may be in any worktree of the run."""
+    project, folder = checkout.project, checkout.folder
+    has_submodules = os.path.exists(f"{folder}/.gitmodules")
+    others = [each.folder for each in checkouts_of(project, checkout.slug)] if has_submodules else []
+    with submodules.following(folder, [git.top_level(project.path(checkout.stamp["repo"])), *others]):
+        was_open = git.unfinished_operation(folder)
+        try:
+            git.merge(folder, *arguments)
+        except GitFailed:
+            if undo_conflict and not was_open and git.unfinished_operation(folder):
+                run(folder, "merge", "--abort")
+            raise
 
 
 def _named(row: Worktree) -> str:
@@ -199,21 +201,3 @@ def _start_of(repo: str, row: Worktree) -> str:
 def refuse_if_read_only(repo: str) -> None:
     if folder := git.read_only_folder(repo):
         raise Unusable(f"{folder} is read-only, so git can make no worktree or commit. {git.sandbox_cure(repo)}")
-
-
-def _do(folder: str, what: str, *arguments: str) -> None:
-    if complaint := complaint_of(folder, *arguments):
-        raise Unusable(f"git could not {what}: {complaint}")
-
-
-def complaint_of(folder: str, *arguments: str) -> str | None:
-    """Run a command that git may well refuse. None if it succeeds, else what git said."""
-    try:
-        git_runner.run_long(folder, *arguments)
-    except git_runner.GitFailed as refusal:
-        return refusal.said
-    return None
-
-
-def succeeds(folder: str, *arguments: str) -> bool:
-    return complaint_of(folder, *arguments) is None

@@ -240,3 +240,11 @@ def test_the_real_sources_install_whole(repo):
             f.name for f in (CHECKOUT / folder).iterdir()
         } - {"task.yaml", "task.test.yaml"}  # which only the engine starts
     assert repo.call("doctor", "--json")["ok"]
+
+
+def test_from_a_subfolder_it_says_where_it_installs(repo):
+    repo.git("init")
+    repo.write("apps/web/package.json", "{}")
+    said = repo.raw("install", "claude-code", "--dry-run", cwd="apps/web").stdout
+    assert f"installs in {repo.root}, and not in apps/web/" in said and "--root ." in said
+    assert "and not in" not in repo.raw("install", "claude-code", "--dry-run", "--root", ".", cwd="apps/web").stdout

@@ -166,8 +166,6 @@ def ready(shop, stage="impl", code=0):
 
 def test_a_stage_says_what_it_lacks(shop):
     assert "has no work on the branch feature/cart-shop" in ready(shop, "qa", 1)["error"]["message"]
-    git(shop.root, "update-ref", "refs/remotes/origin/feature/cart-shop", "HEAD")
-    assert "but there is refs/remotes/origin/feature/cart-shop" in ready(shop, code=1)["error"]["message"]
     write(shop.folder, {"test-cases.md": "## TC-01: One\n- Covers: AC-01\n"})
     assert "test-cases.md is not complete" in ready(shop, code=1)["error"]["message"]
     (shop.folder / "lld/shop.md").unlink()
@@ -263,6 +261,25 @@ def test_commands_count_only_for_the_very_commit(shop):
     write(inside.folder, {"draft.txt": "unsaved\n"})
     assert "only a commit can be checked" in inside.run().stderr
     assert (inside.folder / "draft.txt").exists()
+
+
+def test_setup_runs_once_for_a_commit_and_again_if_what_it_made_is_gone(shop, tmp_path):
+    setup = f"echo run >>{tmp_path}/runs && mkdir -p deps && touch deps/lib"
+    config = {"repos": {"shop": {"commands": {"setup": setup}}}}
+    write(shop.root, {"maestro.config.yaml": json.dumps(config)})
+    inside, runs = Inside(shop), []
+
+    def run():
+        assert inside.run(setup=setup, build="test -f deps/lib").code == 0
+        runs.append(len((tmp_path / "runs").read_text().split()))
+
+    run()  # which removes deps/ afterwards, since git does not ignore it
+    write(shop.root, {".git/info/exclude": "deps/\n"})
+    run()
+    run()
+    commit(inside.folder, {"src/new.sh": "echo new\n"})
+    run()
+    assert runs == [1, 2, 2, 3]
 
 
 def test_a_failed_build_stops_the_rest_and_a_flood_is_cut(shop, tmp_path):

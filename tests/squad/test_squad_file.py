@@ -62,6 +62,12 @@ def test_the_file_as_people_write_it(repo):
     assert show(repo, b"\xef\xbb\xbf" + AS_PEOPLE_WRITE_IT.replace("\n", "\r\n").encode()) == shown
 
 
+def test_a_tool_that_has_no_host_is_left_out_beside_one_that_has(repo):
+    shown = show(repo, "tools: [amp, opencode]\nagents: {api: {role: backend-engineer}}\n")
+    assert "1:9: warning: the tool `amp` has no host here" in shown.stderr
+    assert shown.code == 0 and workflow.settings_in(shown.stdout)["tools"] == ["opencode"]
+
+
 def test_every_fault_is_reported_at_once_and_nothing_starts(repo):
     text = """
         tools: [opencod]

@@ -7,6 +7,7 @@ import pytest
 from stagehands import FOLDER, blocks, finding, one_task, read, task
 
 from harness import at
+from maestroctl.system import git
 
 
 def hook(repo, name, text):
@@ -127,8 +128,20 @@ def test_round_two_takes_no_new_finding_and_there_is_no_third(repo, stage):
     assert "no review has cleared" in repo.call("staged", "commit", "--slug", "s", code=1)["error"]["message"]
 
 
+def test_git_runs_the_hooks_so_that_those_in_its_config_run_too(repo, stage):
+    """Git 2.54 added those. An older one is shown to be the caller of a hook's file."""
+    command = 'test -n "$GIT_EXEC_PATH" && echo "Hooked: yes" >>'
+    if git.version(str(repo.root)) >= (2, 54):
+        repo.git("config", "hook.sign.event", "commit-msg")
+        repo.git("config", "hook.sign.command", command)
+    else:
+        hook(repo, "commit-msg", f'{command} "$1"')
+    stage.to_the_work()
+    assert "Hooked: yes" in repo.git("log", "-1")
+
+
 def test_a_commit_that_was_made_but_not_recorded_is_not_made_again(repo, stage):
-    hook(repo, "post-commit", 'test -e .git/once || { touch .git/once; kill -9 "$PPID"; }')
+    hook(repo, "post-commit", "test -e .git/once || { touch .git/once; kill -9 $(ps -o ppid= -p $PPID); }")
     gate = at(stage.to_the_work(), "task/commit")
     assert stage.choose(gate, "retry")["action"] == "done" and stage.commits() == ["Add hello.txt"]
 

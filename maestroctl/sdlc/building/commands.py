@@ -13,12 +13,13 @@ from maestroctl.syntax.values import dig, is_number
 from maestroctl.system import git, lock
 from maestroctl.system.commands import last_lines, run_logged
 from maestroctl.workflow.model import CONFIG_FILE
+from maestroctl.workspace import litter
+from maestroctl.workspace.preparing import DEFAULT_TIMEOUT, command_text, set_up
 from maestroctl.workspace.repositories import repositories
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
 REQUIRED = ("build", "test")
 FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
-DEFAULT_TIMEOUT = 900
 EXCERPT_BYTES = 1300  # of all failed commands together, so that a prompt's share of the report holds it whole
 EXCERPT_LINES = 40  # of each
 
@@ -37,7 +38,7 @@ def faults(config: Json, repo: str) -> Iterator[str]:
             yield f"`repos.{repo}.commands.{name}` must be a shell command"
         elif name not in ORDER and (advice := did_you_mean(name, set(ORDER) - given.keys())):
             yield f"`repos.{repo}.commands.{name}` would never be run{advice}"
-    yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if not _text(given.get(name)))
+    yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if not command_text(given.get(name)))
     if timeout is not None and not (is_number(timeout) and timeout > 0):
         yield f"`repos.{repo}.timeout_s` must be a number of seconds"
 
@@ -52,13 +53,9 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
         raise Wanting(f"{CONFIG_FILE} must say how to build and test each repository", found, hint)
 
 
-def _text(value: Json) -> str:
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value).strip()
-
-
 def read(config: Json, repo: str, with_e2e: bool) -> Commands:
     refuse_if_unfit(config, [repo])
-    texts = {name: _text(dig(config, [repo, "commands", name])) for name in ORDER if with_e2e or name != "e2e"}
+    texts = {name: command_text(dig(config, [repo, "commands", name])) for name in ORDER if with_e2e or name != "e2e"}
     timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
     return Commands({name: text for name, text in texts.items() if text}, timeout)
 
@@ -76,7 +73,11 @@ class Trial:
 
     def run(self) -> dict[str, Json]:
         """What passed, and on which commit. Raises Wanting."""
-        with lock.wait_for(self._log("lock"), f"commands are still running on {self.worktree.branch}") as held:
+        name, busy = (
+            f".commands.{self.worktree.checkout.slug}.{self.worktree.checkout.name}.lock",
+            f"commands are still running on {self.worktree.branch}",
+        )
+        with lock.wait_for_named(self.worktree.project, name, busy) as held:
             commit, beside = self.worktree.clean_head(), self._beside()
             try:
                 self._run_each(held)
@@ -93,7 +94,11 @@ class Trial:
         for name, text in self.commands.texts.items():
             env, log = self._folders() if name == "e2e" else {}, self._log(f"{name}.log")
             folder, timeout = self.worktree.folder, self.commands.timeout
-            if failure := run_logged(["sh", "-c", text], folder, log, timeout, env, held.descriptor):
+            if name == "setup":
+                failure = set_up(self.worktree.checkout, text, folder, log, timeout, held)
+            else:
+                failure = run_logged(["sh", "-c", text], folder, log, timeout, env, held)
+            if failure:
                 self.failed[name] = failure
                 if name in FOUNDATIONS:
                     return
@@ -113,7 +118,7 @@ class Trial:
         """The commits of other repositories that an end-to-end test can have used. Empty where work is under way."""
         others = self.worktree.siblings() if "e2e" in self.commands.texts else {}
         return {
-            repo: "" if git.uncommitted(each.folder) else git.commit_of(each.folder, "HEAD") or ""
+            repo: "" if litter.uncommitted(each) else git.commit_of(each.folder, "HEAD") or ""
             for repo, each in others.items()
         }
 
@@ -127,5 +132,5 @@ class Trial:
         if self.worktree.head() != commit:
             verdicts.append("the branch moved while the commands ran")
         if verdicts:
-            folder = os.path.dirname(self._log("lock"))
+            folder = os.path.dirname(self._log("changes.patch"))
             raise Wanting(f"on commit {commit[:12]}, {'; '.join(verdicts)}", lines, f"The whole logs are in {folder}/.")

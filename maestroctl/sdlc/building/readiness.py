@@ -38,13 +38,6 @@ def refuse_if_git_is_unready(feature: Feature, repo: Repo) -> None:
         raise Unready(f"`{repo.name}` lacks the pinned commit {repo.commit[:12]}", "Run `git fetch` in it.")
     if not git.knows_committer(folder):
         raise Unready(f"git cannot commit in `{repo.name}`", "Set user.name and user.email with `git config`.")
-    if tip_of(feature, repo) is None and (fetched := git.refs_containing(folder, repo.commit, _fetched(repo))):
-        hint = "Make the local branch from it with `git branch`, so that the work is not begun twice."
-        raise Unready(f"`{repo.name}` has no branch {repo.branch}, but there is {fetched[0]}", hint)
-
-
-def _fetched(repo: Repo) -> str:
-    return f"refs/remotes/*/{repo.branch}"
 
 
 def refuse_if_unbuilt(feature: Feature, repo: Repo) -> None:

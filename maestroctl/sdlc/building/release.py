@@ -19,7 +19,8 @@ from maestroctl.syntax import markdown
 from maestroctl.system import git
 from maestroctl.system.settings import bad_setting
 from maestroctl.wording import counted
-from maestroctl.workspace.worktrees import checkout_at
+from maestroctl.workspace import branches
+from maestroctl.workspace.checkout import checkout_at
 
 PACK, RELEASE, DELIVERED = "delivery/review-pack.md", "delivery/release.json", "delivery/delivered.json"
 BRANCH, PULL_REQUEST = MODES = "branch", "pull-request"
@@ -143,5 +144,5 @@ def deliver(feature: Feature) -> list[dict[str, Json]]:
     for row in rows:  # so that the person can check the branch out
         folder = git.worktree_on(feature.project.path(row["path"]), row["branch"])
         if checkout := folder and checkout_at(feature.project, folder):
-            checkout.let_go()
+            branches.let_go(checkout)
     return rows

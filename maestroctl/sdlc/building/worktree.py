@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from maestroctl.errors import Setup, Wanting
-from maestroctl.run.state import WORKTREES
 from maestroctl.system import git, git_runner
 from maestroctl.system.project import Project
-from maestroctl.workspace.worktrees import Checkout, checkout_at
+from maestroctl.workspace import litter
+from maestroctl.workspace.checkout import Checkout, checkout_at, checkouts_of
 
 _OURS = re.compile(r"(^|/)\.maestro/(runs|local|memory)/")  # other tools have a `.maestro/` too
 
@@ -35,7 +34,7 @@ class Worktree:
 
     def clean_head(self) -> str:
         head = self.head()
-        if changed := git.uncommitted(self.top):
+        if changed := litter.uncommitted(self.checkout):
             raise Wanting("only a commit can be checked. Commit or remove these", changed)
         return head
 
@@ -45,9 +44,10 @@ class Worktree:
         if ours := [file for file in self._touched(since) if _OURS.search(file)]:
             hint = f"Those that you meant belong under {self.project.root}."
             raise Wanting("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
-        if new := git.untracked(self.top):
+        left = litter.LeftBySetup(self.checkout)
+        if new := [file for file in git.untracked(self.top) if not left.has_made(file)]:
             raise Wanting("these new files are not committed. Commit each, or delete or ignore it", new)
-        if git.uncommitted(self.top):
+        if litter.uncommitted(self.checkout):
             try:
                 git_runner.run_long(self.top, "commit", "--all", "-m", message)
             except git_runner.GitFailed as refusal:
@@ -74,7 +74,6 @@ class Worktree:
 
     def siblings(self) -> dict[str, Checkout]:
         """The run's worktrees of other repositories, by the repository's path. Not those of single tasks."""
-        slug = self.checkout.slug
-        found = (Checkout(self.project, slug, name) for name in sorted(os.listdir(self.project.path(WORKTREES, slug))))
-        outer = (each for each in found if each.exists and not each.stamp.get("within"))
+        found = (each for each in checkouts_of(self.project, self.checkout.slug) if each.is_ready)
+        outer = (each for each in found if not each.stamp.get("within") and not each.stamp.get("retired"))
         return {each.stamp["repo"]: each for each in outer if each.stamp["repo"] != self.checkout.stamp["repo"]}

@@ -15,6 +15,7 @@ class Clean(AsTextOnTerminal):
 
     slug: str | None = field(TEXT, "Only this run's.", default=None)
     dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
+    ignored: bool = field(FLAG, "Also remove ignored files that may be the only copy.", default=False)
 
 
 @verb("worktree merge", "verbs.worktrees:merge", "worktree merge")

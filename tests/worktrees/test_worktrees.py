@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from checkouts import EACH, PLAIN, commit, finish, kept, start_tasks
 
 from harness import Repo, at, clone_of, workers
 
@@ -18,37 +19,6 @@ ALONE = """
         next: b
       - {id: b, type: script, run: [echo, "${steps.a.worktree.commit}"], cwd: "${steps.a.worktree.path}"}
 """
-PLAIN = "nodes: [{id: a, instruction: x, isolate: worktree}]"
-TASKS = """
-    nodes:
-      - {id: feature, type: subworkflow, workflow: tasks.yaml, isolate: {branch: "feature/${inputs.slug}"}}
-"""
-EACH = """
-    nodes:
-      - id: p
-        type: parallel
-        for_each: [{id: a}, {id: b}, {id: c, depends_on: [a, b]}]
-        isolate: worktree
-        steps: [{id: do, instruction: x, next: merge}, {id: merge, type: subworkflow, workflow: merge}]
-"""
-
-
-@pytest.fixture
-def project(repo, monkeypatch):
-    for who in ("AUTHOR", "COMMITTER"):
-        monkeypatch.setenv(f"GIT_{who}_NAME", "test")
-        monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.invalid")
-    repo.git("init", "--initial-branch=main")
-    commit(repo, ".", **{"a.txt": "one\n"})
-    return repo
-
-
-def commit(repo, folder, **files):
-    for name, text in files.items():
-        repo.write(f"{folder}/{name}", text)
-    repo.git("-C", folder, "add", ".")
-    repo.git("-C", folder, "commit", "--allow-empty", "--message", "Work")
-    return repo.git("-C", folder, "rev-parse", "HEAD").strip()
 
 
 def test_prompts_artifacts_checks_and_later_steps_use_it(project):
@@ -174,15 +144,6 @@ def test_a_copied_project_works_in_its_own_repository(project, tmp_path):
     assert copy.git("rev-parse", "maestro/s/a").strip() == head != project.git("rev-parse", "maestro/s/a").strip()
 
 
-def start_tasks(project):
-    project.write("tasks.yaml", EACH)
-    return {agent["step"][len("feature/p[")]: agent["cwd"] for agent in project.start(TASKS, "--exec")["agents"]}
-
-
-def finish(project, task):
-    return project.complete(f"feature/p[{task}]/do", "--exec")
-
-
 def test_tasks_are_merged_in_dependency_order(project):
     folders = start_tasks(project)
     for task in "ab":
@@ -240,10 +201,6 @@ def test_uncommitted_work_is_not_merged_past(project):
     project.write(f"{start_tasks(project)['a']}/new.py", "forgotten")
     assert "commit or remove these first: new.py" in finish(project, "a")["prompt"]
     project.call("worktree", "merge", code=3)
-
-
-def kept(project, *flags):
-    return sorted(row["reason"] for row in project.call("clean", *flags)["kept"])
 
 
 def test_clean_keeps_running_uncommitted_and_unmerged_work(project):
