@@ -138,7 +138,8 @@ def _pin(t: Transition, event: Pinning) -> None:
             t.record("cancel", path, reason="the run was started over")
         state.start_over()
         _freeze(state, event)
-        return moves.start_workflow(t, Sequence.root(t.flow), event.given, [])
+        moves.start_workflow(t, Sequence.root(t.flow), event.given, [])
+        return worktrees.set_aside(t) if state.worktrees else None
     except Unusable as fault:
         raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
 
@@ -169,13 +170,19 @@ def _answer(t: Transition, event: Answer) -> None:
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     site, wants = site_at(t.flow, event.step), attempt.wants
-    if site.worktrees(t.state):
-        worktrees.note_commits(t, site)
+    astray = worktrees.note_commits(t, site) if site.worktrees(t.state) else None
     if isinstance(event, Completed) and wants in ("worker", "lead"):
+        if astray:
+            raise Refused(
+                "bad_worktree", f"`{site.path}`: {astray}", "No attempt was used. Then send the result again."
+            )
         results.completed(t, site, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
-        results.ran(t, site, attempt, event)
+        if astray and not event.exit_code:
+            results.failed(t, site, attempt, astray)
+        else:
+            results.ran(t, site, attempt, event)
     elif isinstance(event, CutOff) and wants == "script":
         results.cut_off(t, site, attempt)
     elif isinstance(event, Decided) and wants == "interview":

@@ -19,6 +19,7 @@ from maestroctl.system.disk import DiskFiles
 from maestroctl.system.store import LEDGER, RunStore
 from maestroctl.verbs import pinning, write
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.oracle import set_aside_replaced
 from maestroctl.verbs.serve import run_scripts
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table import driving
@@ -82,6 +83,8 @@ def create(session: Session, verb: driving.Init) -> bool:
     with store.lock():
         if store.folder() and not verb.force:
             return False
+        if verb.force:
+            set_aside_replaced(store, file)
         succeed(store, event)
         keep_old_run(store)
         session.use(compiled.flow, compiled.pin)

@@ -13,6 +13,7 @@ import time
 from contextlib import contextmanager
 
 from maestroctl.errors import Setup
+from maestroctl.system import git_hook
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.outcome import Outcome
 from maestroctl.workflow.model import MAX_FILE_BYTES
@@ -56,7 +57,8 @@ def run(
     """
     folder = os.path.abspath(os.path.join(root, command.cwd or "."))
     mark = tracking.mark if tracking else reaper.new_mark()
-    variables = launch.child_environment({**(os.environ if env is None else env), **command.env}, folder, [mark])
+    inherited = {**os.environ, **git_hook.variables_for(folder)} if env is None else env
+    variables = launch.child_environment({**inherited, **command.env}, folder, [mark])
     description = {
         "argv": [os.fsencode(word) for word in command.argv],
         "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},

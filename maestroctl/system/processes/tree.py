@@ -9,7 +9,7 @@ import threading
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
-from maestroctl.system import leads, logs
+from maestroctl.system import git_hook, leads, logs
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.pipes import Pipes, exit_code
 from maestroctl.system.redaction import Secrets, Stream
@@ -70,6 +70,7 @@ class ProcessTree:
     ) -> Exit:
         """Run a program, and then end what it has left running. Whatever `on_line` raises ends it, and is raised."""
         part, lines, errors = self.part(), _Lines(on_line), bytearray()
+        env = {**(os.environ if env is None else env), **git_hook.variables_for(cwd)}
 
         def take_stderr(data: bytes) -> None:
             errors.extend(data)
