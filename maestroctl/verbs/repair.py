@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from maestroctl.errors import Setup
 from maestroctl.record import Json
-from maestroctl.run import engine, lineage
+from maestroctl.run import engine, ledger, lineage
 from maestroctl.run.events import Event
 from maestroctl.run.state import State
 from maestroctl.system import attachments, files, versions
@@ -30,7 +30,8 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
     with store.lock():
         survey = _survey(store)
         chosen = _choose(store, survey, OURS if verb.ours else THEIRS if verb.theirs else None)
-        state, dropped = _reconcile(chosen.state, survey.all)
+        state = _reconcile(chosen.state, survey.all)
+        dropped = _dropped(chosen.state, survey)
         is_current = survey.current is not None and state is survey.current.state
         is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
         kept = None if is_behind else store.keep(survey.path)
@@ -43,7 +44,7 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
     return {
         "ok": True,
         "repaired": not is_current or bool(restored),
-        "message": _message(state, None if is_current else chosen, restored, dropped),
+        "message": _message(state, chosen if dropped or not is_current else None, restored, dropped),
         "slug": state.slug,
         "status": state.status,
         "cursors": state.cursors,
@@ -110,15 +111,24 @@ def _side_of_conflict(store: RunStore, survey: _Survey, flag: str) -> Version:
     return versions.with_record(side, survey.records)
 
 
-def _reconcile(state: State, others: list[Version]) -> tuple[State, list[Event]]:
-    """The state with an event for each side that it lacks, and the events that are so dropped."""
-    dropped: list[Event] = []
-    for _, loser in versions.furthest([other for other in others if not lineage.includes(state, other.state)]):
-        dropped += lineage.events_since(loser, lineage.shared(state, loser))
+def _lacking(state: State, others: list[Version]) -> list[Version]:
+    return versions.furthest([other for other in others if not lineage.includes(state, other.state)])
+
+
+def _reconcile(state: State, others: list[Version]) -> State:
+    """The state with an event for each side that it lacks."""
+    for _, loser in _lacking(state, others):
         event = lineage.reconciliation(state, loser)
         event.at = now()
         state = engine.reconcile(state, event)[0]
-    return state, dropped
+    return state
+
+
+def _dropped(state: State, survey: _Survey) -> list[Event]:
+    """The events that stop counting now, and those of this checkout that a repair elsewhere has dropped."""
+    losers = [version.state for version in (*_lacking(state, survey.all), *versions.furthest(survey.records))]
+    lines = (line for loser in losers for line in ledger.event_lines(loser)[lineage.shared(state, loser) :])
+    return [ledger.event_of(line) for line in dict.fromkeys(lines)]
 
 
 def _message(state: State, chosen: Version | None, restored: list[str], dropped: list[Event]) -> str:

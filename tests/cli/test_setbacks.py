@@ -240,6 +240,13 @@ def test_the_clone_that_lost_takes_the_repair_and_is_told(diverged, mate):
     at(mate.verb("next"), "announce")
 
 
+def test_it_is_told_also_if_it_takes_the_repair_by_repairing(diverged, mate):
+    diverged.verb("repair", "--ours")
+    pull(mate, diverged)
+    mate.ledger.write_text("oops")
+    assert mate.verb("repair")["dropped"]["choices"] == ["approval.reject"]
+
+
 def test_a_claim_that_both_sides_issued_answers_for_neither(run, mate):
     ours, theirs = run.complete("build", by="us"), mate.complete("build", by="them")
     assert ours["claim"] == theirs["claim"]
