@@ -245,7 +245,7 @@ def outputs(repo, size):
 
 @limit("1 MB", beyond=100 * MB)
 def outputs_of_a_script(repo, size):
-    command = f"printf '{{'; head -c {size} /dev/zero; echo }}"
+    command = f"""printf '{{"a": "'; head -c {size} /dev/zero | tr '\\0' x; echo '"}}'"""
     repo.write("w.yaml", json.dumps({"nodes": [{"id": "a", "type": "script", "run": command}]}))
     return ["init", *RUN, "--workflow", "w.yaml", "--exec"]
 
