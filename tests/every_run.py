@@ -127,8 +127,9 @@ def _essence(state):
 class Exploration:
     """Iterating gives each transition, as the new state and its event. `is_whole` then says if that was all."""
 
-    def __init__(self, flow, people_meddle):
+    def __init__(self, flow, people_meddle, continues=True):
         self.flow = flow
+        self.continues = continues  # whether people let a step go past its cap
         self.people_meddle = people_meddle  # whether they also skip and reset steps
         self.is_whole = False
 
@@ -140,6 +141,8 @@ class Exploration:
         for state in states:
             state.history = ()
             for event in _events(self.flow, state, self.people_meddle):
+                if not self.continues and getattr(event, "option", None) == "continue":
+                    continue
                 try:
                     new, recorded = engine.apply(self.flow, state, event)
                 except Refused:

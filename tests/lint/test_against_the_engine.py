@@ -115,5 +115,10 @@ def test_the_flow_rules_agree_with_the_runs(seed):
     starved = {move.step for move in moves if move.did == "finish" and "which is missing" in (move.reason or "")}
     said_in_a_child = any(finding.rule == "missing-value" and finding.file != "w" for finding in findings)
     assert said_in_a_child or starved <= flagged(author, findings, "missing-value")
-    assert not {move.step for move in moves if move.did == "cap"} & flagged(author, findings, "unreachable-cap")
+    never = [finding for finding in findings if "unless a person" not in finding.message]
+    assert not {move.step for move in moves if move.did == "cap"} & flagged(author, never, "unreachable-cap")
+    if len(never) < len(findings):
+        unaided = Exploration(flow, people_meddle=False, continues=False)
+        capped = {move.step for _, event in unaided for move in event.trace if move.did == "cap"} & plain
+        assert not capped & flagged(author, findings, "unreachable-cap")
     assert not {move.step for move in moves if move.route == 1} & flagged(author, findings, "dead-route")

@@ -1,6 +1,7 @@
 """No slip in a workflow crashes `validate`, and whatever it passes can be started."""
 
 import copy
+import itertools
 import json
 import random
 import re
@@ -45,6 +46,7 @@ def mutated(path, value):
 def judge(repo):
     shutil.copytree(HERE / "children", repo.root / "children")
     shutil.copy(HERE / "maestro.config.yaml", repo.root)
+    slugs = (f"s{number}" for number in itertools.count())
 
     def judge(text):
         repo.write("w.yaml", text.encode())
@@ -52,9 +54,8 @@ def judge(repo):
         assert verdict.code in (0, 1), text
         assert all(FINDING.fullmatch(line) for line in verdict.stderr.splitlines()[:-1]), verdict.stderr
         if verdict.code == 0:
-            started = repo.raw("init", "--slug", "s", "--workflow", "w.yaml")
+            started = repo.raw("init", "--slug", next(slugs), "--workflow", "w.yaml")
             assert started.code == 0 or started.json["error"]["code"] == "bad_input", (started, text)
-            shutil.rmtree(repo.ledger.parent, ignore_errors=True)
 
     return judge
 
