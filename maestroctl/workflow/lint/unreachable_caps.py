@@ -59,5 +59,6 @@ def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, 
         is_first = subject.trails(scope).is_before(name, node.id)
         ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
         if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
-            return f"every lap {'first ' * ties}passes `{name}`, which stops at {counted(cap, 'visit')}"
+            why = f"every lap {'first ' * ties}passes `{name}`, which stops at {counted(cap, 'visit')}"
+            return f"{why}, unless a person lets it go on" if scope.nodes[name].on_exhausted == ASK else why
     return ""
