@@ -17,6 +17,7 @@ from maestroctl.run import ledger
 from maestroctl.run.events import Ran
 from maestroctl.run.state import DONE
 from maestroctl.squad.runs import Branch, Run
+from maestroctl.syntax import without_escapes
 from maestroctl.syntax.values import as_text
 from maestroctl.system import git, logs
 from maestroctl.system.project import LOCAL, Project
@@ -113,7 +114,7 @@ def _check(run: Run, branch: Branch, claim: str | None) -> Check:
 
 def _end_of(log: str) -> str:
     """Keys are hidden before it is cut, so that the cut leaves no half of one."""
-    return logs.without_colours(logs.read_end(log, 4 * MAX_OUTPUT)[0])[-MAX_OUTPUT:]
+    return without_escapes(logs.read_end(log, 4 * MAX_OUTPUT)[0])[-MAX_OUTPUT:]
 
 
 def tree(project: Project) -> str:

@@ -6,6 +6,7 @@ import os
 from typing import Mapping
 
 from maestroctl.run.state import Command
+from maestroctl.syntax import without_escapes
 from maestroctl.syntax.values import clip
 from maestroctl.system import logs
 from maestroctl.system.lock import Lock
@@ -37,4 +38,4 @@ def run_logged(
 
 
 def last_lines(log: str, size: int) -> list[str]:
-    return logs.without_colours(logs.read_end(log, size)[0]).expandtabs(4).splitlines()
+    return without_escapes(logs.read_end(log, size)[0]).expandtabs(4).splitlines()

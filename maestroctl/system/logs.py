@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.syntax import regex
+from maestroctl.syntax import without_escapes
 from maestroctl.system.project import LOCAL
 from maestroctl.system.redaction import Secrets
 
@@ -32,9 +32,5 @@ def tail(store: RunStore, claim: str) -> str:
         log = f"{LOCAL}/logs/{store.slug}/{claim}.{kind}"
         if os.path.isfile(store.project.path(log)):
             text, cut = read_end(store.project.path(log), TAIL_BYTES)
-            parts.append(f"[the start is in {log}]\n" * cut + without_colours(text).rstrip())
+            parts.append(f"[the start is in {log}]\n" * cut + without_escapes(text).rstrip())
     return "\n".join(filter(None, parts))
-
-
-def without_colours(text: str) -> str:
-    return regex(r"\x1b\[[0-9;]*[A-Za-z]").sub("", text)

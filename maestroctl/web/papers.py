@@ -10,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from maestroctl.run.facts import is_hash
+from maestroctl.syntax import without_escapes
 from maestroctl.system import logs
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.project import LOCAL
@@ -85,7 +86,7 @@ def read(project: Project, paper: Paper) -> dict[str, Json]:
         return {"absent": DiskFiles(project).look(paper.path)}
     is_log = paper.kind in _LOGS.values()
     try:
-        text = logs.without_colours(logs.read_end(path, MAX_SHOWN)[0]) if is_log else _start_of(path)
+        text = without_escapes(logs.read_end(path, MAX_SHOWN)[0]) if is_log else _start_of(path)
     except OSError:
         return {"absent": "unreadable"}
     if text is None or "\0" in text:

@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Callable, Mapping
 
 from maestroctl.record import Json
+from maestroctl.syntax import without_escapes
 from maestroctl.syntax.values import as_text, clip, dig
 from maestroctl.system import logs, redaction
 from maestroctl.system.processes.tree import ProcessTree
@@ -100,7 +101,7 @@ class Connection:
         self.close()
         for reader in readers:
             reader.join(_LINGER)
-        said = redaction.redact(logs.without_colours(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
+        said = redaction.redact(without_escapes(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
         last = [line.strip() for line in said.splitlines() if line.strip()][-5:]
         self._death = f"has exited with {code if code >= 0 else 128 - code}" + f": {' | '.join(last)}" * bool(last)
         self._fail_all(self._death)

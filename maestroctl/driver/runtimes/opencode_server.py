@@ -16,7 +16,7 @@ from urllib.parse import quote
 from maestroctl.driver.contract import WorkerFailed
 from maestroctl.driver.runtimes.hosted import Hosted
 from maestroctl.record import Json
-from maestroctl.system import logs
+from maestroctl.syntax import without_escapes
 
 PASSWORD = "OPENCODE_SERVER_PASSWORD"
 _LOOPBACK, _USER = "127.0.0.1", "opencode"
@@ -61,7 +61,7 @@ class Server:
         with stdout:
             for line in stdout:
                 if len(self._first_lines) < _LINES_QUOTED:
-                    self._first_lines.append(logs.without_colours(self._text(line)))
+                    self._first_lines.append(without_escapes(self._text(line)))
                 if not self._port and (address := re.search(rb"listening on http://\S+:(\d+)", line)):
                     self._port = int(address[1])
                     settled.set()

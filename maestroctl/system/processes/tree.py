@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
+from maestroctl.syntax import without_escapes
 from maestroctl.system import git_hook, leads, logs
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.pipes import Pipes, exit_code
@@ -89,7 +90,7 @@ class ProcessTree:
                 part.end()
         lines.flush()
         said.flush()
-        return Exit(exit_code(child), logs.without_colours(errors.decode(errors="replace")).strip())
+        return Exit(exit_code(child), without_escapes(errors.decode(errors="replace")).strip())
 
     @contextmanager
     def part_for(self, seconds: float) -> Iterator[ProcessTree]:

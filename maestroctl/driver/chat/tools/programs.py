@@ -10,7 +10,7 @@ from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, Need, Tool, ToolError
 from maestroctl.driver.contract import Job
 from maestroctl.record import Json
-from maestroctl.system import logs
+from maestroctl.syntax import without_escapes
 from maestroctl.system.processes.tree import Exit, Overdue
 
 USUAL_SECONDS, MOST_SECONDS = 300, 3600
@@ -29,7 +29,7 @@ def _exec(job: Job, given: dict[str, Json]) -> str:
     output, seconds = Excerpt(), min(given.get("timeout", USUAL_SECONDS), MOST_SECONDS)
     argv = ["sh", "-c", 'exec sh -c -- "$1" 2>&1', "sh", given["command"]]
     try:
-        code = run(job, argv, job.cwd, lambda line: output.add(logs.without_colours(line)), seconds).code
+        code = run(job, argv, job.cwd, lambda line: output.add(without_escapes(line)), seconds).code
     except ToolError as error:
         raise ToolError(f"{error}. Its output until then:\n{output}") from None
     return f"Exit code {code}\n{output}"
