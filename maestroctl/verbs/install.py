@@ -17,6 +17,7 @@ from maestroctl.knowledge.sources import GRAPH
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import assets, lock
+from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import Project
 from maestroctl.verbs import health
 from maestroctl.verbs.context import Context
@@ -153,7 +154,11 @@ def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
     workflows = health.Workflows(context)
     stale = health.stale_runs(context)
     plan.notes += [checks.no_host()] * (not plan.after.hosts)
-    plan.notes += [*checks.engine(plan.project, plan.after), *checks.ignored(plan.project, plan.after)]
+    plan.notes += checks.engine(plan.project, plan.after)
+    try:
+        plan.notes += checks.ignored(plan.project, plan.after)
+    except GitFailed as failure:  # the install itself is whole
+        plan.notes.append(Note(f"{failure.message}.", failure.hint))
     plan.notes += [*workflows.faults(), *stale.values()]
     return {"workflows": workflows.counts(), "rebase": list(stale), "notes": _notes(context, plan)}
 

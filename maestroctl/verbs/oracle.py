@@ -64,7 +64,8 @@ def set_aside_replaced(store: RunStore, workflow: str) -> None:
     except Setup:
         return afresh.set_aside(store.project, store.slug, None)
     is_earlier_stage = old.status == DONE and old.workflow != workflow
-    return afresh.set_aside(store.project, store.slug, dict(old.worktrees.items()), keep_branches=is_earlier_stage)
+    rows = {name: row for name, row in old.worktrees.items() if not row.retired}
+    return afresh.set_aside(store.project, store.slug, rows, keep_branches=is_earlier_stage)
 
 
 def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -> None:
@@ -74,6 +75,7 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
 
     sites = filter(None, (find_site(flow, path) for path in state.attempts))
     needed = {name for site in sites for name in site.worktrees(state)}
+    _follow_start_over(project, state)
     home = project.path(WORKTREES, state.slug)
     present = set() if every or not os.path.isdir(home) else set(os.listdir(home))
     for name, row in state.worktrees.items():
@@ -82,6 +84,17 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
             if not checkout.is_as_recorded(row) and (cause := _restore(checkout, row)) and name in needed:
                 hint = f"Then `maestroctl init --slug {state.slug}` resumes the run."
                 raise Setup("no_worktree", f"the worktree {checkout.shown} cannot be rebuilt: {cause}", hint)
+
+
+def _follow_start_over(project: Project, state: State) -> None:
+    """Set aside the work that this clone has from before the run was started over in another."""
+    from maestroctl.workspace.checkout import Checkout
+
+    stamps = {name: Checkout(project, state.slug, name).stamp for name, row in state.worktrees.items() if row.retired}
+    if rows := {name: state.worktrees[name] for name, stamp in stamps.items() if stamp and not stamp.get("retired")}:
+        from maestroctl.workspace import afresh
+
+        afresh.set_aside(project, state.slug, rows)
 
 
 def _restore(checkout: Checkout, row: Worktree) -> str | None:

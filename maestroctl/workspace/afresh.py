@@ -32,11 +32,9 @@ def set_aside(project: Project, slug: str, rows: dict[str, Worktree] | None, kee
     With no rows, as when the ledger is unreadable, the stamps stand in.
     """
     if rows is None:
-        rows = {each.name: _row_of(each) for each in checkouts_of(project, slug) if each.is_present}
+        rows = {each.name: row_of(each) for each in checkouts_of(project, slug) if each.is_present}
     try:
-        found = [
-            _work(Checkout(project, slug, name), row, keep_branches) for name, row in rows.items() if not row.retired
-        ]
+        found = [_work(Checkout(project, slug, name), row, keep_branches) for name, row in rows.items()]
     except Unusable as fault:
         message = f"the run's old work cannot be set aside: {fault}"
         raise Setup("branch_in_use", message, "Nothing was changed. Then send this again.") from None
@@ -44,9 +42,20 @@ def set_aside(project: Project, slug: str, rows: dict[str, Worktree] | None, kee
         _keep(work)
 
 
-def _row_of(checkout: Checkout) -> Worktree:
+def bring_back(checkout: Checkout, row: Worktree) -> None:
+    """Undo that, for a ledger that knows nothing of it, as when the call was killed before it had saved."""
+    repo, tip = checkout.project.path(row.repo), branches.tip_of(checkout.folder, row.branch)
+    if tip is None or git.is_ancestor(checkout.folder, tip):
+        if git.current_branch(checkout.folder) != row.branch:
+            branches.free(checkout, repo, row.branch)
+        run(checkout.folder, "update-ref", f"refs/heads/{row.branch}", "HEAD")
+        run(checkout.folder, "symbolic-ref", "HEAD", f"refs/heads/{row.branch}")
+    checkout.note(branch=row.branch, retired=False)
+
+
+def row_of(checkout: Checkout) -> Worktree:
     facts: dict[str, Json] = {key: checkout.stamp.get(key) for key in ("repo", "branch", "commit", "found_at")}
-    return Worktree(**facts, base="", retired=bool(checkout.stamp.get("retired")))
+    return Worktree(**facts, base="")
 
 
 def _work(checkout: Checkout, row: Worktree, keep_branch: bool) -> Work | None:
@@ -54,9 +63,10 @@ def _work(checkout: Checkout, row: Worktree, keep_branch: bool) -> Work | None:
     if not row.commit:  # its `setup` may have failed, with the branch already made
         if not checkout.stamp:
             return None
-        row = _row_of(checkout)
+        row = row_of(checkout)
     if checkout.stamp.get("retired") or not git.is_repository(repo):
         return None
+    checkout.relink()
     tip = branches.tip_of(repo, row.branch)
     is_on_it = checkout.is_present and git.current_branch(checkout.folder) == row.branch
     has_only_ours = is_on_it or tip is None or _is_part_of(repo, tip, row.commit)

@@ -79,7 +79,7 @@ def _is_over(project: Project, slug: str) -> bool:
 
 def forget(repo: str, folder: str) -> bool:
     """Have git forget a worktree whose folder is gone. False if it knew of none."""
-    if f"worktree {folder}" not in git.line(repo, "worktree", "list", "--porcelain").splitlines():
+    if f"worktree {os.path.realpath(folder)}" not in git.line(repo, "worktree", "list", "--porcelain").splitlines():
         return False
     run(repo, "worktree", "remove", "--force", "--force", folder)
     return True

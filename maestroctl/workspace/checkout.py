@@ -41,7 +41,8 @@ class Checkout:
 
     def is_as_recorded(self, row: Worktree) -> bool:
         stamp = self.stamp
-        return self._is_ready(stamp) and (stamp["commit"], stamp["root"]) == (row.commit, self.project.root)
+        is_usable = self._is_ready(stamp) and not stamp.get("retired")
+        return is_usable and (stamp["commit"], stamp["root"]) == (row.commit, self.project.root)
 
     @property
     def is_locked(self) -> bool:
@@ -73,6 +74,18 @@ class Checkout:
         files.write_whole(self.project.local_for_writing("worktrees", self.slug, f"{self.name}.json"), data)
         if (own := self.git_folder) and stamp["root"] == self.project.root and os.access(own, os.W_OK):
             files.write_whole(f"{own}/maestroctl.json", data)
+
+    def relink(self) -> None:
+        """Git links a worktree by absolute paths. In a copy of the project they still lead to the original."""
+        if self.is_present and self.stamp["root"] != self.project.root:
+            from maestroctl.system import git  # which a call that finds its worktree as recorded is spared
+
+            link = (files.read_bytes(f"{self.folder}/.git") or b"").decode().strip()
+            common = git.common_folder(self.project.path(self.stamp["repo"])) or ""
+            if os.path.isdir(own := os.path.join(common, "worktrees", os.path.basename(link))):
+                files.write_whole(f"{self.folder}/.git", f"gitdir: {own}\n".encode())
+                files.write_whole(f"{own}/gitdir", f"{self.folder}/.git\n".encode())
+            self.note(root=self.project.root)
 
     def lock(self) -> lock.Lock:
         """Held while it is made ready, also by the commands that do so."""

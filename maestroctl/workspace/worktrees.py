@@ -11,9 +11,9 @@ from contextlib import suppress
 
 from maestroctl.run.state import Worktree
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git, lock
+from maestroctl.system import git, lock
 from maestroctl.system.git_runner import GitFailed, run, run_long
-from maestroctl.workspace import branches, preparing, submodules
+from maestroctl.workspace import afresh, branches, preparing, submodules
 from maestroctl.workspace.checkout import ADDING, PREPARING, Checkout, checkouts_of
 
 
@@ -71,7 +71,9 @@ def restore(checkout: Checkout, row: Worktree, also: list[str]) -> None:
     repo = checkout.project.path(row.repo)
     with checkout.lock() as held:
         if checkout.is_present:
-            _repair(checkout, repo)
+            checkout.relink()
+            if checkout.stamp.get("retired"):
+                afresh.bring_back(checkout, row)
         else:
             with lock.wait_for_named(checkout.project, ".worktrees.lock", "another process is still making a worktree"):
                 _add(checkout, repo, row, held)
@@ -95,6 +97,7 @@ def _add(checkout: Checkout, repo: str, row: Worktree, held: lock.Lock) -> None:
     if branches.forget(repo, folder) and old.get("unfinished") != ADDING:
         lost = "What was not committed there is gone."
         checkout.project.notify(f"{checkout.shown} had been removed, and is made again from {row.branch}. {lost}")
+    _set_aside_forerunner(checkout, repo, row)
     tip = branches.tip_of(repo, row.branch)
     start = None if tip else _start_of(repo, row) if row.commit else branches.fetched(repo, row.branch)
     if tip:
@@ -109,20 +112,17 @@ def _add(checkout: Checkout, repo: str, row: Worktree, held: lock.Lock) -> None:
     return checkout.note(unfinished=PREPARING)
 
 
+def _set_aside_forerunner(checkout: Checkout, repo: str, row: Worktree) -> None:
+    """The run may have been replaced in another clone, while this one still has the old work on the branch."""
+    if row.commit and row.found_at is not None:
+        holder = branches.holder_of(checkout.project, repo, row.branch, checkout.slug)
+        if holder and holder.slug == checkout.slug and holder.stamp.get("found_at") == row.found_at:
+            afresh.set_aside(checkout.project, holder.slug, {holder.name: afresh.row_of(holder)})
+
+
 def _new_stamp(checkout: Checkout, row: Worktree, found_at: str | None, unfinished: str) -> dict[str, str | None]:
     facts = {"repo": row.repo, "branch": row.branch, "within": row.within, "commit": row.commit or row.base}
     return {**facts, "root": checkout.project.root, "found_at": found_at, "unfinished": unfinished}
-
-
-def _repair(checkout: Checkout, repo: str) -> None:
-    """Git links a worktree by absolute paths. In a copy of the project they still lead to the original."""
-    if checkout.stamp["root"] != checkout.project.root:
-        link = (files.read_bytes(f"{checkout.folder}/.git") or b"").decode().strip()
-        own = os.path.join(git.common_folder(repo) or "", "worktrees", os.path.basename(link))
-        if os.path.isdir(own):
-            files.write_whole(f"{checkout.folder}/.git", f"gitdir: {own}\n".encode())
-            files.write_whole(f"{own}/gitdir", f"{checkout.folder}/.git\n".encode())
-        checkout.note(root=checkout.project.root)
 
 
 def _has_or_had(checkout: Checkout, row: Worktree) -> bool:

@@ -67,7 +67,7 @@ def test_a_failing_test_and_a_blocking_review_are_mended_and_no_output_is_tracke
     assert shop.run("impl", Errs())["action"] == "done"
     assert [job.kind for job in shop.workers.jobs][4:] == ["fix", "review", "revise", "review"]
     (fix,) = shop.workers.did("fix")
-    assert "`lint` exited with 1; `test` exited with 1" in fix.prompt and SECRET in fix.prompt
+    assert "`lint` exited with 1; `test` exited with 1" in fix.prompt and SECRET not in fix.prompt
     assert SECRET not in shop.tracked_text()
     assert json.loads(shop.read("impl/shop/review.json"))["commit"] == shop.tip("shop")
     assert "litter" not in git(shop.root, "ls-tree", "--name-only", shop.tip("shop"))

@@ -1,11 +1,13 @@
 import json
 import re
+import shutil
 
 import pytest
 from designers import Designers, approve_lld, lead, lld, resume
 from workspaces import clone, commit, umbrella
 
 from harness import at
+from maestroctl.system.project import Project
 
 FOLDER = ".maestro/runs/s"
 
@@ -56,6 +58,12 @@ def test_status_shows_whom_it_waits_for_as_of_now(parent):
     assert list(awaited(parent)) == ["web"]
 
 
+def forget_record(parent, slug):
+    """As in a fresh clone, which has only what is committed."""
+    for folder in Project(str(parent.root)).private_paths("runs", slug):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def test_a_markdown_file_or_a_receipt_alone_is_no_approval(parent):
     approve_lld(parent, "s", "api")
     parent.write(f"{FOLDER}/lld/web.md", lld("api"))
@@ -65,6 +73,7 @@ def test_a_markdown_file_or_a_receipt_alone_is_no_approval(parent):
     assert list(awaited(parent)) == ["web"]
     parent.call("sdlc", "lld-publish", "--feature", "s", "--run", "s--lld--web", code=1)
     (parent.root / ".maestro/runs/s--lld--web/state.yaml").unlink()
+    forget_record(parent, "s--lld--web")
     assert awaited(parent)["web"].startswith("no ledger bears out")
 
 
@@ -126,6 +135,7 @@ def test_a_damaged_child_vouches_for_nothing(parent):
     parent.write(".maestro/runs/s--lld--api/state.yaml", "format: 1\n")
     for pinned in parent.root.glob(".maestro/runs/s--lld--web/pinned/*"):
         pinned.unlink()
+    forget_record(parent, "s--lld--web")
     hints = awaited(parent)
     assert "repair" in hints["api"] and "does not verify" in hints["web"]
 

@@ -1,7 +1,13 @@
 """`reset --all` and `init --force`: new worktrees from a new base, and the old work kept."""
 
+import shutil
+from unittest.mock import Mock
+
 import pytest
 from checkouts import PLAIN, commit, isolated, kept, notices, tip
+
+from harness import Repo, clone_of
+from maestroctl.run import engine
 
 NAMED = isolated("{branch: work}")
 EITHER_WAY = pytest.mark.parametrize("afresh", [("reset", "--all"), ("init", "--force")], ids=["reset", "init"])
@@ -95,3 +101,37 @@ def test_a_copied_file_stays_out_of_the_kept_work(project):
     project.write(f"{cwd}/new", "1")
     project.verb("reset", "--all")
     assert files_on(project, "work-old-1") == {"new"}
+
+
+@EITHER_WAY
+def test_another_clone_sets_its_own_old_work_aside(project, tmp_path, afresh):
+    project.start(NAMED)
+    commit(project, ".")
+    clone = clone_of(project, tmp_path / "clone")
+    commit(clone, clone.verb("init")["cwd"], old="1")
+    project.verb(*afresh)
+    commit(project, ".")
+    clone.git("pull", "--ff-only")
+    action = clone.verb("next")
+    assert not (clone.root / action["cwd"] / "old").exists() and files_on(clone, "work-old-1") == {"old"}
+
+
+def test_if_the_new_start_is_not_saved_the_run_goes_on_with_its_work(project, monkeypatch):
+    cwd = project.start(NAMED)["cwd"]
+    project.write(f"{cwd}/uncommitted", "1")
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "_settle", Mock(side_effect=KeyboardInterrupt))
+        project.verb("reset", "--all", code=130)
+    assert project.verb("next")["cwd"] == cwd
+    commit(project, cwd, more="2")
+    project.complete("a")
+    assert files_on(project, "work") == {"uncommitted", "more"}
+
+
+def test_in_a_copy_of_the_project_the_original_is_left_alone(project, tmp_path):
+    cwd = project.start(NAMED)["cwd"]
+    head = commit(project, cwd, old="1")
+    copy = Repo(tmp_path / "copy")
+    shutil.copytree(project.root, copy.root, dirs_exist_ok=True)
+    copy.verb("reset", "--all")
+    assert tip(copy, "work-old-1") == head and project.git("-C", cwd, "branch", "--show-current") == "work\n"

@@ -18,7 +18,8 @@ from maestroctl.workflow.model import PERSON
 def runs_about(project: Project, folder: str) -> Iterator[State]:
     """Those whose ledgers name a file in this folder. A damaged ledger vouches for nothing."""
     for store in (RunStore(project, slug) for slug in slugs(project)):
-        if f"{folder}/".encode() in (files.read_bytes(project.path(store.existing_folder(), LEDGER)) or b""):
+        copies = (project.path(store.existing_folder(), LEDGER), *store.journals)  # git may have set the ledger back
+        if any(f"{folder}/".encode() in (files.read_bytes(copy) or b"") for copy in copies):
             try:
                 yield store.load()
             except Setup:
