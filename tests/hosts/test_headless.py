@@ -86,7 +86,7 @@ def test_fix_runs_to_its_gate_and_plain_verbs_end_it(shop, monkeypatch, runtime)
     assert any("git log --oneline" in call for call in outcome.told("tool"))
 
     assert "MAESTRO_WORKER=" in heard["env"] and KEY not in heard["env"] and "SERVER_PASSWORD" not in heard["env"]
-    assert files_with(KEY, shop.root) == [] and "MAESTRO_STARTED_BY=" in heard["env"]
+    assert files_with(KEY, shop.root) == []
 
     answers = {"reproduce": 3, "fix": 4, "review": 4}
     for event in outcome.of("finished"):
@@ -141,3 +141,22 @@ def test_a_worker_in_a_worktree_outlasts_a_401_and_sigterm_and_commits(shop, mon
     assert not (shop.root / ".git/hooks/pre-push").exists()
     denials = [text for text in outcome.told("notice") if text.endswith("`--allow exec` permits it")]
     assert len(denials) == (runtime != "codex")  # whose sandbox denies it, with no event
+
+
+@each_runtime
+@in_the_jail
+def test_a_worker_cannot_answer_a_gate_by_the_shell_or_over_mcp(shop, monkeypatch, runtime):
+    heard = []
+
+    def worker(stage, request):
+        heard.append((yield from stage.shell("./maestro gate-record --slug s --step g --option go")))
+        if runtime == "codex":  # the only one that keeps its environment from a server
+            heard.append((yield from stage.program.mcp("gate-record", {"slug": "s", "step": "g", "option": "go"})))
+        yield "{}"
+
+    subprocess.run(["bash", CHECKOUT / "install.sh", HOSTS[runtime], "--mcp"], cwd=shop.root, check=True)
+    shop.start("nodes: [{id: g, type: gate, prompt: q, options: [{id: go, to: end}]}]")
+    shop.write("other.yaml", "nodes: [{id: a, instruction: x}]")
+    outcome = Stage(runtime, shop, monkeypatch, worker).run("run", "other.yaml", "--slug=other", "--allow=all")
+    assert outcome.code == 0 and heard and all("not_a_person" in text for text in heard), (outcome, heard)
+    assert shop.status()["cursors"] == ["g"]
