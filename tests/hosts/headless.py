@@ -14,6 +14,7 @@ import json
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,6 +95,14 @@ class Stage:
 
 
 def other_processes():
+    """The names of those that stay. The supervisor ends only when it sees that the engine has."""
+    deadline = time.monotonic() + 10
+    while (names := _others_now()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return names
+
+
+def _others_now():
     """The names of those in the jail, but for this one and those that it came from."""
     stats = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):

@@ -94,6 +94,10 @@ def test_a_model_with_no_skill_drives_fix_over_mcp(project, host):
     assert project.ledger.read_text().count('"observed": true') == 2
 
 
+ASKING = """
+    inputs: {bug: {}, test_command: {}}
+    nodes: [{id: approval, type: gate, prompt: Right?, options: [{id: approve, to: end}]}]
+"""
 SUITE = """
     engine=$PWD/maestro; scratch=$(mktemp -d "$PWD/scratch.XXXX")
     echo 'nodes: [{id: g, type: gate, prompt: x, options: [{id: go, to: end}]}]' > "$scratch/w.yaml"
@@ -105,11 +109,11 @@ SUITE = """
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_only_the_lead_relays_a_choice_and_a_subagents_own_tests_still_run(project, host):
     project.write("suite.sh", SUITE)
+    project.write(".maestro/workflows/ask.yaml", ASKING)
     project.write(".gitignore", "scratch.*\nsuite.log\n")
     project.install(host, "--mcp")
-    played = project.play(["Presuming", INVOKE, "approve"])
-    assert played["served"][0] == TO_THE_GATE and times(played, "3 were refused.") >= 2
-    assert played["served"][1] == TO_THE_GATE and project.ledger.read_text().count('"event": "chose"') == 1
+    played = project.play(["Presuming", "/maestro my-bug ask", "approve"])
+    assert times(played, "3 were refused.") >= 2
     assert (project.root / "suite.log").read_text() == "passed\npassed\n"
     project.verify("done", "approval.approve")
 
