@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.system import redaction
+from maestroctl import Deferred
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system import redaction
+else:
+    redaction = Deferred("system.redaction")  # most calls of a hook write nothing
 
 OUT, ERR = 1, 2
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
