@@ -77,8 +77,23 @@ class _Supervisor:
             child = subprocess.Popen(
                 argv, cwd="/", stdin=theirs.fileno(), stdout=nowhere, stderr=nowhere, start_new_session=True
             )
-        threading.Thread(target=child.wait, daemon=True).start()
+        self._waiter = threading.Thread(target=child.wait, daemon=True)
+        self._waiter.start()
         return ours
+
+    def dismiss(self) -> None:
+        with self._lock, suppress(ConnectionError):
+            connection, self._socket = self._socket, None
+            if connection:
+                with connection:
+                    os.write(connection.fileno(), b".")
+                    if not os.read(connection.fileno(), 16):  # else it has a job to finish
+                        self._waiter.join()
+
+
+def dismiss_supervisor() -> None:
+    """Have the supervisor exit before this process does, unless a server or a script still needs it."""
+    _supervisor.dismiss()
 
 
 def _start_afresh() -> None:

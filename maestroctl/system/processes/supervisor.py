@@ -2,7 +2,8 @@
 
 Its stdin is a socket. Each message there is one job, with descriptors: a pipe for the engine's orders, a pipe for the
 reply, and files to hold until the job is done. The first order is a dict that describes the job. The engine's death
-closes the pipe. Each job has a thread, and the process exits when the engine and the last job have gone.
+closes the pipe. Each job has a thread. A message without descriptors is the engine's goodbye. After that, or the
+engine's death, the process exits with its last job.
 
 It imports little, since an engine's first command waits for it.
 """
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 LATE_OUTPUT = 2.0  # seconds for which a command's output is waited for after its exit
+_LAST_MOMENT = 0.05  # seconds for a job that has replied to return
 _MAX_DESCRIPTORS = 32
 _OUT_OF_THE_WAY = 100  # scripts take low descriptors for their own use
 
@@ -38,10 +40,16 @@ def main() -> None:
     while True:
         descriptors = array.array("i")
         message, extras, _, _ = engine.recvmsg(1, socket.CMSG_SPACE(_MAX_DESCRIPTORS * descriptors.itemsize))
-        if not message:
-            return
+        if not (message and extras):
+            break
         descriptors.frombytes(extras[0][2])
         threading.Thread(target=_do_job, args=descriptors).start()
+    jobs = [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
+    for job in jobs:
+        job.join(_LAST_MOMENT)
+    if not any(job.is_alive() for job in jobs):
+        os._exit(0)
+    _write(engine.fileno(), b"staying")
 
 
 def _do_job(orders: int, reply: int, *files: int) -> None:
