@@ -26,7 +26,10 @@ def run() -> None:
     _leave_git_hook()
     from maestroctl.cli.main import main
 
-    os._exit(main(sys.argv[1:]))
+    code = main(sys.argv[1:])
+    if launch := sys.modules.get("maestroctl.system.processes.launch"):  # most calls start no program
+        launch.dismiss_supervisor()
+    os._exit(code)
 
 
 if __name__ == "__main__":

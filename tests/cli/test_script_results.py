@@ -80,6 +80,13 @@ def test_a_server_can_print_after_the_engine_has_gone(repo):
     until(lambda: "lived" in log(repo) and printed(repo, "out") == '{"n": 1}\nlater\n')
 
 
+def test_a_call_leaves_no_supervisor_behind(repo):
+    repo.start(script("echo $PPID > pids"))
+    repo.process("next", "--slug", "s", "--exec")
+    with pytest.raises(ProcessLookupError):
+        os.kill(*pids(repo, 1), 0)
+
+
 def test_a_script_that_cleans_the_checkout_keeps_its_result_and_its_log(repo):
     repo.git("init")
     at(repo.start(script(f"echo one; git clean -qfdx -e w.yaml; {ANSWER}"), "--exec"), "b")
