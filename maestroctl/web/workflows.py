@@ -14,6 +14,7 @@ from maestroctl.install.catalog import Catalog
 from maestroctl.install.hosts import HOSTS
 from maestroctl.syntax.values import show
 from maestroctl.system import assets, files, git
+from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.library import SHIPPED, Library, is_workflow_name
 from maestroctl.system.project import SKILL_HOMES, WORKFLOWS
 from maestroctl.system.settings import setting
@@ -54,7 +55,10 @@ def project_(context: Context, given: Given) -> Json:
 
 
 def _found(project: Project) -> Iterator[str]:
-    ignored = git.ignored(project.root) - {".maestro", WORKFLOWS}
+    try:
+        ignored = git.ignored(project.root) - {".maestro", WORKFLOWS}
+    except GitFailed:  # git only shortens the search, so the builder works where git refuses the repository
+        ignored = set()
     for folder, folders, names in os.walk(project.root):
         inside = {name: os.path.relpath(os.path.join(folder, name), project.root) for name in (*folders, *names)}
         folders[:] = [f for f in folders if f not in _NOT_SEARCHED and inside[f] not in ignored and _is_open(inside[f])]
