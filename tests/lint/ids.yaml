@@ -11,3 +11,6 @@ nodes:
     branches:
       - {id: same, steps: [{id: end, instruction: Reserved}]}
       - {id: same, steps: [{id: work, instruction: Work}]}
+    next: unsure
+  - {id: ask, instruction: A plain name}
+  - {id: unsure, instruction: Work, on_fail: ask, next: ask}

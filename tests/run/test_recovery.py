@@ -258,3 +258,9 @@ def test_a_vanished_file_that_was_made_and_approved_is_asked_about_once(repo):
     (repo.root / "a.md").unlink()
     at(repo.answer(repo.verb("next"), "accept"), "b", "run_agent")
     at(repo.verb("next"), "b", "run_agent")
+
+
+def test_a_node_may_be_called_ask_and_a_failure_still_asks_a_person(repo):
+    repo.start("nodes: [{id: a, instruction: Work, retries: 0, next: ask}, {id: ask, instruction: Ask}]")
+    assert at(repo.fail("a"), "a", "ask_gate")["synthesized"] == "fail"
+    at(repo.choose("a", "skip"), "ask", "run_agent")

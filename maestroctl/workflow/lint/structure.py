@@ -15,13 +15,17 @@ RULES = {"structure": "Keys do not go together."}
 
 
 def check(subject: Subject) -> None:
-    for _, node in subject.nodes:
+    for scope, node in subject.nodes:
         for at, message in _faults(node):
             subject.findings.error(at, "structure", message)
+        for key in ("on_fail", "on_exhausted") if ASK in scope.nodes else ():
+            if was_written(node, key) and getattr(node, key, None) == ASK:
+                message = f"`{key}: ask` asks a person, and cannot lead to the node `ask`; rename that node"
+                subject.findings.error(span_of(node, key), "structure", message)
 
 
 def _faults(node: Node) -> Iterator[tuple[Span, str]]:
-    if node.id in (END, ABORT, ASK):
+    if node.id in (END, ABORT):
         yield span_of(node.id), f"`{node.id}` is a target of its own, and cannot be a node's id"
     if isinstance(node, Routed):
         yield from _route_faults(node)

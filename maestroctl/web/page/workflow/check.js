@@ -2,7 +2,7 @@
 
 import { coreData } from "../yaml/tree.js";
 import { guess, violations } from "./schema.js";
-import { ABORT, END, RESERVED, allScopes, edgesOf, nodesIn, startPath } from "./scopes.js";
+import { ABORT, END, allScopes, edgesOf, nodesIn, startPath } from "./scopes.js";
 
 // [{line, column, level, message}], in the order of the file.
 export function checkOffline(doc, schema) {
@@ -15,7 +15,7 @@ export function checkOffline(doc, schema) {
 function* idProblems(nodes) {
   const seen = new Set();
   for (const { id, path } of nodes) {
-    if (RESERVED.includes(id)) yield { path: [...path, "id"], message: `\`${id}\` cannot be an id` };
+    if ([END, ABORT].includes(id)) yield { path: [...path, "id"], message: `\`${id}\` cannot be an id` };
     else if (seen.has(id)) yield { path: [...path, "id"], message: `the id \`${id}\` is used twice` };
     seen.add(id);
   }
