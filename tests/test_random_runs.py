@@ -227,7 +227,7 @@ def drive(seed, after_each=lambda state: None):
 def as_document(state):
     tables = {name: {key: row.dump() for key, row in getattr(state, name).items()} for name in ledger.TABLES}
     history = [ledger.EVENT.dump(event) for event in ledger.events(state)]
-    return {"format": 1, **state.dump(), **{name: rows for name, rows in tables.items() if rows}, "history": history}
+    return {"format": 2, **state.dump(), **{name: rows for name, rows in tables.items() if rows}, "history": history}
 
 
 def reads_back(load):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shutil
 import sys
 from functools import lru_cache
 
@@ -250,7 +251,7 @@ class Recorder(Repo):
 
     def call(self, *args, **options):
         reply = super().call(*args, **options)
-        self.replies += [reply] * (args[0] != "note")
+        self.replies += [reply] * (args[0] not in ("note", "repair"))
         self.ledgers.append(self.ledger.read_text(encoding="utf-8"))
         return reply
 
@@ -267,7 +268,15 @@ def tour(tmp_path_factory):
     repo.write("plan.md", "A plan.")
     repo.complete("plan", "--telemetry", '{"cost_usd": 1e-7}', size=2)
     repo.verb("next", "--exec")
+    earlier = repo.ledger.read_bytes()
+    repo.verb("note", "--text", "From another clone.")
+    theirs = repo.ledger.read_bytes()
+    shutil.rmtree(repo.root / ".git/maestroctl/root/runs")
+    repo.ledger.write_bytes(earlier)
     repo.verb("note", "--text", "Take care.", "--step", "plan")
+    repo.ledger.write_bytes(theirs)
+    repo.verb("repair", "--ours")
+    repo.ledger.write_bytes(earlier)
     repo.choose("approve", "later")
     repo.verb("init")
     repo.choose("approve", "go")
@@ -287,7 +296,7 @@ def tour(tmp_path_factory):
     repo.verb("rebase", *(f"--map=race[{item}]/work=race[{item}]/toil" for item in "abc"))
     repo.verb("reset", "--all")
     repo.write("plan.md", "A small plan.")
-    repo.complete("plan", "--exec", size=1)
+    repo.complete("plan", "--exec", size=1, report="long " * 5000)
     repo.verb("interview-brief")
     repo.answer(repo.verb("init", "--mode", "auto"), "", "--accept", "--raise", "A point.")
     repo.answer(repo.verb("next"), '{"q": {"answer": "Thus."}}')
@@ -367,7 +376,7 @@ def test_wrong_replies_fail(tour, kind, path, value):
 @pytest.mark.parametrize(
     ("path", "value"),
     [
-        ("format", 2),
+        ("format", 3),
         ("checksum", GONE),
         ("checksum", "md5:0"),
         ("slug", GONE),

@@ -25,6 +25,7 @@ _WAY_OUT = "If the person has asked you to stop, or you cannot go on, say so and
 def reason_to_go_on(event: Event, slug: str, serial: bool) -> str | None:
     context = Context(event.project, ENGINE, lambda line: None)
     session = Session(context, Serving(slug=slug, exec=True, serial=serial), resuming=True)
+    session.peek = True  # so it puts back no ledger
     action = _last_served(session) if _is_sound(session) else None
     if not isinstance(action, (*_WORKERS, actions.RunScript, actions.RunLead)):
         return None

@@ -174,7 +174,8 @@ def _accept_changes(t: Transition, gate: str) -> None:
 
 
 def _accept_loss(t: Transition, producer: str) -> None:
-    _forget(t, {path for path in t.state.artifacts[producer].files if t.files.is_gone(path)})
+    proof = t.state.artifacts[producer]
+    _forget(t, {path for path in proof.files if t.files.is_gone(path) or holds.is_undone(proof, t.files, path)})
 
 
 def _forget(t: Transition, vanished: set[str]) -> None:

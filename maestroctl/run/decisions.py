@@ -68,8 +68,18 @@ def record(t: Transition, file: str, order: int, entries: list[dict[str, Json]])
     for entry in entries:
         kept = {key: value for key, value in {**entry, "confirmed_at": t.at}.items() if value is not None}
         state.decisions[str(state.next_tick())] = Decision(file=file, entry=kept, order=order)
+    t.files.write(file, text_of(state, file))
+
+
+def text_of(state: State, file: str) -> str:
     listed = [_in_reading_order(row.entry) for _, row in _rows(state, file)]
-    t.files.write(file, json.dumps({"schema_version": 2, "decisions": listed}, indent=2, ensure_ascii=False) + "\n")
+    return json.dumps({"schema_version": 2, "decisions": listed}, indent=2, ensure_ascii=False) + "\n"
+
+
+def lacks_one(text: str, state: State, file: str) -> bool:
+    """Whether this text of a decision file is from before one of the run's decisions."""
+    marks = (row.entry[key] for row in made(state, file) for key in ("id", "confirmed_at"))
+    return any(json.dumps(mark, ensure_ascii=False) not in text for mark in marks)
 
 
 def _in_reading_order(entry: dict[str, Json]) -> dict[str, Json]:

@@ -30,7 +30,7 @@ _RECOVERY_OPTIONS = {
     },
     "missing": {
         "redo": ("Redo", "Go back to the step that made it."),
-        "accept": ("Accept", "Go on without the file."),
+        "accept": ("Accept", "Go on without that work."),
         "abort": _ABORT,
     },
     "changed": {

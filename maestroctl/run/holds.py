@@ -38,15 +38,25 @@ def find(flow: Flow, state: State, files: Files, *, thorough: bool) -> Question 
     baselines = [state.steps[path].baseline for path in state.attempts]
     in_the_making = {file for baseline in baselines for file, sight in baseline.items() if not is_hash(sight)}
     lost: dict[str, tuple[str, Proof]] = {}  # each file is its latest producer's
+    passed = {file for baseline in baselines for file in baseline}  # a later step may make it as it was
     for path, proof in latest_first:
         for file in sorted(proof.files):
-            if file not in lost and file not in in_the_making and files.is_gone(file) and _stands(flow, state, path):
+            is_gone = file not in lost and file not in in_the_making and files.is_gone(file)
+            is_lost = is_gone or (file not in passed and is_undone(proof, files, file))
+            passed.add(file)
+            if is_lost and _stands(flow, state, path):
                 lost[file] = path, proof
     if not lost:
         return None
     path, proof = min(lost.values(), key=lambda row: row[1].order)
-    gone = _listed([file for file in lost if lost[file][0] == path])
-    return _question(state, "missing", path, proof, f"{gone}, which `{path}` made, is gone or blank")
+    own = [file for file in lost if lost[file][0] == path]
+    how = "is gone or blank" if any(map(files.is_gone, own)) else "is again as it was before that step"
+    return _question(state, "missing", path, proof, f"{_listed(own)}, which `{path}` made, {how}")
+
+
+def is_undone(proof: Proof, files: Files, file: str) -> bool:
+    """Whether a file that a step changed is again as the step found it, as after `git reset`."""
+    return file in proof.before and files.differs(file, proof.files[file]) and files.look(file) == proof.before[file]
 
 
 def is_open(flow: Flow, state: State, question: Question) -> bool:

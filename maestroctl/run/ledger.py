@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import zlib
 
-from maestroctl import Deferred
 from maestroctl.run.events import EVENT
 from maestroctl.run.state import TABLES, State
 from maestroctl.run.table import MISSHAPEN, Garbled, Table
@@ -23,12 +22,9 @@ if TYPE_CHECKING:
     from typing import Iterable
 
     from maestroctl.record import Json
-    from maestroctl.run import outputs
     from maestroctl.run.events import Event
     from maestroctl.run.state import Chunk
     from maestroctl.run.table import RunFiles
-else:
-    outputs = Deferred("run.outputs")
 
 FORMAT = 2
 FORMATS = (1, 2)  # format 1 has no id, no chain and no stored outputs, and is read as it is
@@ -36,7 +32,6 @@ _FIRST_LINE = b"format: %d\n"
 _FIRST_LINES = tuple(_FIRST_LINE % number for number in FORMATS)
 _LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
 _HISTORY = b"\nhistory:\n"
-_STORED = '"stored": ['
 _REQUIRED = {key for key, declared in State.FIELDS.items() if declared.required}
 
 
@@ -176,21 +171,6 @@ def events_after(state: State, seq: int) -> list[Event]:
 
 def latest(state: State) -> Event:
     return event_of(last_event_line(state).decode(errors="replace"), state.files)
-
-
-def file_names(state: State) -> list[str]:
-    """The files of the run's folder that it names: each definition that it has pinned, and each large output."""
-    rows = [line for name in ("frames", "steps") for line in getattr(state, name).lines().values() if _STORED in line]
-    lines = [line for line in event_lines(state) if _STORED in line or '"pin": ' in line]
-    names = []
-    for line in (*rows, *lines):
-        try:
-            data = jsontext.read(line[line.index("{") :])
-            names += [name for _, _, name in outputs.references(data)]
-            names += [pinned_name(data["pin"])] if "pin" in data and data["pin"].isalnum() else []
-        except MISSHAPEN:
-            raise Garbled(line) from None
-    return list(dict.fromkeys(names))
 
 
 def pinned_name(pin: str) -> str:

@@ -59,7 +59,11 @@ def _artifacts(t: Transition, site: Site) -> dict[str, str]:
 def _accept(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
     """Raises Unusable, before it changes anything, if an artifact is wanting."""
     if hashes := _artifacts(t, site):
-        t.state.artifacts[site.path] = Proof(files=hashes, order=t.state.steps[site.path].order)
+        step = t.state.steps[site.path]
+        found = {} if t.is_format_1 else step.baseline
+        changed = {path: old for path, old in found.items() if is_hash(old) and old != hashes[path]}
+        before = {path: old for path, old in changed.items() if not path.endswith("/")}  # a folder is dear to hash
+        t.state.artifacts[site.path] = Proof(files=hashes, before=before, order=step.order)
     moves.succeed(t, site, outputs)
 
 

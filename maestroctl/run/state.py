@@ -194,6 +194,7 @@ class Proof(Record):
 
     files: dict[str, str] = field(HASHES, "Each path, with its hash.")
     order: int = field(WHOLE, "The tick at which the step's visit began.")
+    before: dict[str, str] = field(HASHES, "The earlier hash of each file that the step changed.", default={})
     revision: int = field(WHOLE, "How often a person has been asked about them.", default=0)
 
 

@@ -39,6 +39,9 @@ def prepare(context: Context, verb: OnObjective) -> Ready:
     run = _existing(context, verb)
     if run is None:
         return _new(context, verb.slug, (verb.objective or "").strip())
+    if run.store.needs_mending():  # `git clean` takes its workflow too
+        with run.store.lock():
+            run.store.mend()
     if verb.reload and not run.state.is_over:
         _reload(context, run)
     elif not run.state.is_over and _is_outdated(run):

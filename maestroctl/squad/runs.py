@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.run.state import DONE, PENDING, ROOT
 from maestroctl.squad import naming, workflow
-from maestroctl.system import files, redaction
+from maestroctl.system import files, journal, redaction
 from maestroctl.system.project import LOCAL_RUNS, Project
 from maestroctl.system.store import RunStore, slugs
 
@@ -40,7 +41,7 @@ class Run:
         self.objective: str = self.state.frames[ROOT].inputs["objective"]
 
     def settings(self) -> Json:
-        return workflow.settings_in(Path(self.project.path(self.state.workflow)).read_text("utf-8-sig"))
+        return workflow.settings_in(_workflow_file(self.store).read_text("utf-8-sig"))
 
     def status_of(self, path: str) -> str:
         return self.state.steps[path].status if path in self.state.steps else PENDING
@@ -71,10 +72,16 @@ def every(project: Project) -> list[Run]:
     """Oldest first. One whose ledger is damaged is left to `runs` and `repair`."""
     found = []
     for slug in slugs(project):
-        if Path(project.path(workflow_of(slug))).exists():
+        if _workflow_file(RunStore(project, slug)).exists():
             with suppress(Setup):
                 found.append(Run(project, slug))
-    return sorted(found, key=lambda run: (run.state.created_at, Path(project.path(run.state.workflow)).stat().st_mtime))
+    return sorted(found, key=lambda run: (run.state.created_at, _workflow_file(run.store).stat().st_mtime))
+
+
+def _workflow_file(store: RunStore) -> Path:
+    """The record's copy, if `git clean` has removed the run's own."""
+    copies = [Path(path) for path in store.copies_of(*os.path.split(workflow_of(store.slug)))]
+    return next(filter(Path.exists, copies), copies[0])
 
 
 def is_same(objective: str, other: str) -> bool:
@@ -83,4 +90,6 @@ def is_same(objective: str, other: str) -> bool:
 
 def new_slug(project: Project, objective: str) -> str:
     title = naming.of(objective.strip().split("\n")[0], workflow.NAME)
-    return naming.unused(f"{time.strftime('%Y-%m-%d')}-{title}", slugs(project, or_lost=True))
+    return naming.unused(
+        f"{time.strftime('%Y-%m-%d')}-{title}", [*slugs(project, or_lost=True), *journal.recorded_slugs(project)]
+    )

@@ -1,4 +1,7 @@
-"""The files that a ledger names: pinned definitions and large outputs. The folder and the record have a copy each."""
+"""The files that a run needs beside its ledger. Its folder and the record have a copy each.
+
+They are its pinned definitions, its large outputs, and its workflow if that was written for this run alone.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import os
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.run import ledger, outputs
+from maestroctl.run import decisions, outputs
 from maestroctl.system import files
 
 if TYPE_CHECKING:
@@ -15,14 +18,16 @@ if TYPE_CHECKING:
 
 
 def read_output(store: RunStore, folder: str, name: str) -> bytes:
-    if data := _whole_output(store.copies_of(folder, name), name):
+    if data := _whole(store.copies_of(folder, name), name):
         return data
     hint = "Take it from git, or from the clone that wrote it. A run's folder must be committed whole."
     raise Setup("bad_ledger", f"{folder}/{name}, which holds a step's output, is missing or has been edited", hint)
 
 
-def _whole_output(paths: list[str], name: str) -> bytes | None:
-    return next((data for data in map(files.read_bytes, paths) if data and outputs.is_whole(name, data)), None)
+def _whole(paths: list[str], name: str) -> bytes | None:
+    """The first sound copy. A pinned definition is checked, and made again, by `verbs.pinning`."""
+    copies = filter(None, map(files.read_bytes, paths))
+    return next((data for data in copies if not name.startswith("outputs/") or outputs.is_whole(name, data)), None)
 
 
 def save(store: RunStore, state: State, name: str, data: bytes) -> None:
@@ -32,15 +37,31 @@ def save(store: RunStore, state: State, name: str, data: bytes) -> None:
             files.write_durably(path, data)
 
 
-def restore(store: RunStore, state: State) -> list[str]:
-    """Give the folder and the record each what only the other has. Returns what the folder had lacked."""
+def save_own_workflow(store: RunStore, state: State) -> None:
+    if (name := store.own_workflow(state)) and (data := files.read_bytes(store.project.path(state.workflow))):
+        save(store, state, name, data)
+
+
+def restore(store: RunStore, state: State, *, thorough: bool = False) -> list[str]:
+    """Give the folder and the record each what only the other has. Returns what the folder had lacked.
+
+    If `thorough`, a copy that has been edited is mended too.
+    """
+    in_folder, recorded = store.attached(state)
     restored = []
-    for name in ledger.file_names(state):
-        paths = store.copies_of(state.folder, name)
-        is_output = name.startswith("outputs/")  # a pinned definition is checked, and made again, by `verbs.pinning`
-        data = _whole_output(paths, name) if is_output else next(filter(None, map(files.read_bytes, paths)), None)
-        for path in store.copies_for_writing(state.folder, name) if data else ():
-            if data and (files.read_bytes(path) != data if is_output else not os.path.exists(path)):
-                files.write_durably(path, data)
-                restored += [name] if path == paths[0] else []
+    for name in sorted(in_folder | recorded if thorough else in_folder ^ recorded):
+        if data := _whole(store.copies_of(state.folder, name), name):
+            for number, path in enumerate(store.copies_for_writing(state.folder, name)):
+                if not _whole([path], name):
+                    files.write_durably(path, data)
+                    restored += [] if number else [name]
     return restored
+
+
+def restore_decisions(store: RunStore, state: State) -> None:
+    """Write each decision file of the run's folder again that git has set back with the ledger."""
+    for file in {row.file for _, row in state.decisions.items() if row.file.startswith(f"{state.folder}/")}:
+        path = os.path.normpath(store.project.path(file))
+        text = (files.read_bytes(path) or b"").decode("utf-8-sig", errors="replace")
+        if path.startswith(store.project.path(state.folder, "")) and decisions.lacks_one(text, state, file):
+            files.write_durably(path, decisions.text_of(state, file).encode())

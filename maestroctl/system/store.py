@@ -44,6 +44,7 @@ else:
 LEDGER = "state.yaml"
 MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
+_ATTACHED = ("pinned", "outputs")
 _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
@@ -103,6 +104,7 @@ class Found:
         self.is_recorded = is_recorded
         self.setback: str | None = None  # what git has done to the ledger, in words
         self.loss: str | None = None  # what the record had that the ledger has set aside, in words
+        self.has_all_files: bool | None = None  # whether the folder has each that the record has, once that is known
         self.stamp: object = None
 
     @property
@@ -155,8 +157,10 @@ class RunStore:
 
     def stamp(self) -> object:
         """A cheap value that changes whenever the run does."""
-        ledgers = (f"{self.project.root}/{folder}/{LEDGER}" for folder in self.folders)
-        return tuple(map(files.stat_of, (*self.journals, *ledgers)))
+        in_folders = (
+            f"{self.project.root}/{folder}/{name}" for folder in self.folders for name in (LEDGER, *_ATTACHED)
+        )
+        return tuple(map(files.stat_of, (*self.journals, *in_folders)))
 
     def tips(self) -> list[Tip]:
         return list(filter(None, map(journal.tip_of, self.journals)))
@@ -256,7 +260,12 @@ class RunStore:
         return self._lags(self.find())
 
     def _lags(self, found: Found) -> bool:
-        return not ((found.is_recorded and found.is_written) or self._may_defer(found))
+        if not ((found.is_recorded and found.is_written) or self._may_defer(found)):
+            return True
+        if found.has_all_files is None:
+            in_folder, recorded = self.attached(found.state)
+            found.has_all_files = recorded <= in_folder
+        return not found.has_all_files
 
     def _may_defer(self, found: Found) -> bool:
         return self.defers and found.size > ALWAYS_CURRENT and found.is_recorded and not found.setback
@@ -287,8 +296,8 @@ class RunStore:
     def _write(self, found: Found | None, state: State) -> None:
         data, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
         self._save_outputs(state)
-        if found is None or found.setback or not found.is_recorded:
-            attachments.restore(self, state)
+        if found is None or found.setback or not (found.is_recorded and found.has_all_files):
+            self._restore_files(found, state)
         if not (found and found.state is state and found.is_written):
             files.write_unharmed(path, data)
         if found is None or found.setback:  # `init --force` may have moved the run out of git, or into it
@@ -303,7 +312,15 @@ class RunStore:
         is_recorded = is_recorded or _is_task(self.project, self.slug)
         self._remember(Found(state, sum(map(len, data)), ledger.head(state), is_recorded))
 
+    def _restore_files(self, found: Found | None, state: State) -> None:
+        restored = attachments.restore(self, state)
+        if found is None or found.setback:
+            attachments.restore_decisions(self, state)
+        elif restored:
+            self.project.notify(f"{state.folder}/ lacked {len(restored)} of the run's files, which were put back.")
+
     def _remember(self, found: Found) -> None:
+        found.has_all_files = True
         found.stamp, self._found = self.stamp(), found
 
     def _record(self, found: Found | None, state: State, data: list[Chunk]) -> bool:
@@ -351,6 +368,22 @@ class RunStore:
     def copies_of(self, folder: str, name: str) -> list[str]:
         """Where such a file is kept: in the run's folder, and then in the record."""
         return [self.project.path(folder, name), *(f"{os.path.dirname(path)}/{name}" for path in self.journals)]
+
+    def own_workflow(self, state: State) -> str | None:
+        """The name of the run's workflow in its folder, if it lies there. Nothing else could bring that back."""
+        folder, name = os.path.split(state.workflow)
+        return name if folder == state.folder else None
+
+    def attached(self, state: State) -> tuple[set[str], set[str]]:
+        """The names of those files in the run's folder, and in the record."""
+        in_folder, *recorded = (self._attached_in(home, state) for home in self.copies_of(state.folder, ""))
+        return in_folder, set().union(*recorded)
+
+    def _attached_in(self, home: str, state: State) -> set[str]:
+        kinds = (kind for kind in _ATTACHED if os.path.isdir(home + kind))
+        names = {f"{kind}/{name}" for kind in kinds for name in os.listdir(home + kind) if name.endswith(".json")}
+        own = self.own_workflow(state)
+        return {*names, own} if own and os.path.exists(home + own) else names
 
     def copies_for_writing(self, folder: str, name: str) -> list[str]:
         in_folder = self._path_for_writing(folder, name)

@@ -83,6 +83,7 @@ def pinned_flows(store: RunStore, state: State) -> Callable[[str], Flow | None]:
 def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
     """Before the ledger that names it is saved, and under its lock."""
     attachments.save(store, state, ledger.pinned_name(state.pin), compiled.definition)
+    attachments.save_own_workflow(store, state)
     _stamp(store, state, compiled)
 
 

@@ -35,7 +35,7 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         is_current = survey.current is not None and state is survey.current.state
         is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
         kept = None if is_behind else store.keep(survey.path)
-        restored = attachments.restore(store, state)
+        restored = attachments.restore(store, state, thorough=True)
         if is_current:
             store.record(state)
         else:

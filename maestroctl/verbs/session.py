@@ -82,9 +82,12 @@ class Session:
 
     def load(self, *, despite_edits: bool = False) -> None:
         """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""
+        was_set_back = self.has_lock and self.store.find().setback
         self.state = self.load_ledger()
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
+        if was_set_back:
+            unwritten.look_at_every_file(self)
         if self.state.worktrees and self.serves and not self.state.is_over:
             from maestroctl.verbs.oracle import restore_worktrees
 

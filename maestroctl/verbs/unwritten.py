@@ -24,6 +24,12 @@ def remember(session: Session, action: actions.Action) -> None:
         session.store.cache("hold", {**memo, "lapsed": True})
 
 
+def look_at_every_file(session: Session) -> None:
+    """Git has set the ledger back, and so perhaps the work too. The event that is about to be recorded is told."""
+    if question := serve.hold_on(session.flow, session.state, session.facts(), resuming=True):
+        session.store.cache("hold", question.dump())
+
+
 def hold_before(session: Session, event: Event) -> Question | None:
     """The hold that this event finds. A person may also answer one that only `status` has shown them."""
     flow, state, memo = session.flow, session.state, session.store.cached("hold")

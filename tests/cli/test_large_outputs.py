@@ -74,7 +74,7 @@ def test_a_clone_reads_it_whatever_its_line_ends(run, tmp_path):
 def test_one_that_is_gone_or_edited_comes_from_the_record_or_is_named(run, harm):
     file = the_file(run)
     harm(file)
-    assert BIG in prompt(run)
+    assert run.status()["steps"]["p[x]/w"]["outputs"]["report"] == BIG
     assert file.name in run.verb("verify", code=1)["findings"][0]["message"]
     assert run.verb("repair")["repaired"] and run.verb("verify")["ok"]
     harm(file)

@@ -104,6 +104,57 @@ def test_a_script_that_resets_the_checkout_cannot_pass_a_cap(run):
     assert (run.root.parent / "laps").read_text().split() == ["lap"] * 3
 
 
+def test_files_that_git_clean_took_from_beside_a_current_ledger_are_put_back(run):
+    run.complete("build", report="long " * 5000)
+    run.git("clean", "-fd")
+    assert "put back" in run.verb("next")["notices"][0] and run.verb("verify")["ok"]
+
+
+def test_a_decision_file_is_put_back_with_the_ledger(run):
+    sections = "[{id: x, proposal: So.}, {id: y, proposal: Thus.}]"
+    run.start(
+        f"nodes: [{{id: i, type: interview, sections: {sections}, next: a}}, {{id: a, instruction: Work}}]", "--force"
+    )
+    second = run.answer(run.verb("next"), "", "--accept")
+    commit(run)
+    run.answer(second, "", "--accept")
+    file = run.ledger.with_name("i.json")
+    text = file.read_text()
+    run.git("reset", "--hard")
+    assert "Thus." not in file.read_text() and at(run.verb("next"), "a") and file.read_text() == text
+
+
+@pytest.mark.parametrize(("option", "then"), [("redo", "write"), ("accept", "read")])
+def test_an_artifact_that_git_has_set_back_is_not_passed_on_as_done(run, option, then):
+    run.write("plan.md", "The old plan.")
+    run.start(
+        "nodes: [{id: write, instruction: Plan, artifact: plan.md, next: read}, {id: read, instruction: Read}]",
+        "--force",
+    )
+    commit(run)
+    run.write("plan.md", "The new plan.")
+    run.complete("write")
+    run.write("plan.md", "The new plan, as a person has edited it.")
+    at(run.verb("next"), "read")
+    run.git("reset", "--hard")
+    gate = at(run.verb("next"), "write", "ask_gate")
+    assert gate["synthesized"] == "missing" and "as it was before" in gate["prompt"]
+    at(run.answer(gate, option), then, "run_agent")
+    assert at(run.verb("next"), then, "run_agent") and run.verb("verify")["ok"]
+
+
+def test_no_script_goes_on_from_an_artifact_that_git_has_set_back(run):
+    run.write("plan.md", "The old plan.")
+    first = "{id: write, instruction: Plan, artifact: plan.md, next: read}, {id: read, instruction: Read, next: ship}"
+    run.start(f"nodes: [{first}, {{id: ship, type: script, run: 'true'}}]", "--force")
+    commit(run)
+    run.write("plan.md", "The new plan.")
+    run.complete("write")
+    run.git("reset", "--hard")
+    reply = run.complete("read", "--exec")
+    assert reply["synthesized"] == "missing" and "ran" not in reply
+
+
 def test_a_local_run_outlasts_git_clean(run):
     run.write("w.yaml", "    state: local" + FLOW)
     commit(run)

@@ -266,3 +266,14 @@ def test_mistakes_on_the_command_line(tmp_path):
     shop.call("init", "--slug", "t", "--workflow", "w.yaml")
     assert "not a squad's" in refusal("start", "Add a wishlist", "--slug", "t", code=3)
     assert shop.standing()["slug"] == "s"
+
+
+def test_a_run_outlasts_git_clean_though_all_its_files_are_local(tmp_path):
+    shop = Shop(tmp_path)
+    shop.git("init")
+    shop.git("add", ".")
+    first = shop.call("squad", "start", "Add a wishlist")
+    shop.git("clean", "-fdx")
+    assert shop.standing()["slug"] == first["slug"]
+    again = shop.call("squad", "start", "Add a wishlist")
+    assert (again["created"], again["agents"]) == (False, first["agents"])
