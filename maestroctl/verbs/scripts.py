@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 import threading
 import time
-from contextlib import ExitStack
 
 from maestroctl.run import actions, serve
 from maestroctl.run.events import CutOff, Discarded, Event, Ran
@@ -151,8 +150,7 @@ class _Script:
             started=running.started_line(self._work),
             outlives_engine=self.runner.outlives_engine,
         )
-        with ExitStack() as stack:
-            out, err = (stack.enter_context(open(self._log_path(kind), "w+b")) for kind in ("out", "err"))
+        with open(self._log_path("out"), "w+b") as out, open(self._log_path("err"), "w+b") as err:
             outcome = command.run(
                 own,
                 self.session.context.project.root,

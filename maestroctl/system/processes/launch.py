@@ -71,7 +71,7 @@ class _Supervisor:
 
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair()
-        argv = [sys.executable, "-I", "-S", "-B", "-c", _PROGRAM, _HOME]
+        argv = [sys.executable, "-ISB" if sys.dont_write_bytecode else "-IS", "-c", _PROGRAM, _HOME]
         nowhere = subprocess.DEVNULL
         with theirs:
             child = subprocess.Popen(

@@ -97,12 +97,12 @@ class _Command:
                 self._report(reply, child)
                 return
             _write(reply, b"%d\n" % child.pid)
-            pipes = stack.enter_context(Pipes(child, self.out.take, self.err.take))
-            self._report(reply, self._follow(child, pipes))
-            held.close()
-            while pipes.are_open:  # a server that it has left would die of a closed pipe
-                self.stdout.clear()
-                pipes.read(None)
+            with Pipes(child, self.out.take, self.err.take) as pipes:
+                self._report(reply, self._follow(child, pipes))
+                held.close()
+                while pipes.are_open:  # a server that it has left would die of a closed pipe
+                    self.stdout.clear()
+                    pipes.read(None)
             self._flush()
 
     def _note_start(self) -> Outcome | None:
