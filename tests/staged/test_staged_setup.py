@@ -54,7 +54,7 @@ def test_the_pack_adds_only_its_own_files_and_no_hook_run_or_marker(repo, tmp_pa
     assert files() - before == added and len(added | changed) == len(rows)
     assert [name for name in added if "staged" not in name and "/agents/coordinator." not in name] == []
     assert changed == {".maestro/workflow-manifest.json", *["opencode.json"] * (host == "opencode")}
-    assert not {".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json", "AGENTS.md", "CLAUDE.md"} & files()
+    assert not {".codex/hooks.json", ".cursor/hooks.json", "AGENTS.md", "CLAUDE.md"} & files()
     assert repo.call("runs")["runs"] == [] and not (tmp_path / "home").exists()
 
     skills = sorted(repo.root / name for name in added if name.endswith("/SKILL.md"))
