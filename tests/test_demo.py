@@ -169,7 +169,7 @@ def test_says_what_a_broken_git_said(machine, repo):
     (repo.root / "git").chmod(0o755)
     done = machine.demo(PATH=f"{repo.root}{os.pathsep}{os.path.dirname(shutil.which('sh'))}")
     assert done.returncode == 3
-    assert "git exited with 1: no developer tools were found" in done.stderr
+    assert "failed: no developer tools were found" in done.stderr
 
 
 def test_fails_when_the_workers_do_not_do_their_job(repo, monkeypatch):

@@ -194,3 +194,9 @@ def test_a_file_may_have_8_mb_and_a_page_is_cut_at_2(repo):
         calls = call("read_file", path="inside"), call("read_file", path="beyond"), call("web_fetch", url=site.url)
         inside, beyond, page = results(repo, *calls, allow=ALL)
     assert "line" in inside and "over 8 MB" in beyond and page.endswith("x\n[The rest did not come.]")
+
+
+def test_a_failure_of_git_is_not_taken_for_nothing_ignored(committed):
+    committed.write(".git/index", "damaged")
+    (told,) = results(committed, call("list_files"))
+    assert "`git ls-files`" in told and "src/a.py" not in told

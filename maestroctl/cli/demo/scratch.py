@@ -11,26 +11,33 @@ from pathlib import Path
 from typing import Iterator
 
 from maestroctl.errors import Setup
+from maestroctl.system import git_runner
 from maestroctl.system.project import WORKFLOWS
+
+_NOBODYS_GIT = {
+    **dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"), os.devnull),
+    **dict.fromkeys(("GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"), "1"),
+    **dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "Maestro demo"),
+    **dict.fromkeys(("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "demo@example.invalid"),
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_DIFF_OPTS": "--unified=0",
+}
 
 
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def output_of(self, *argv: str, env: dict[str, str] | None = None) -> str:
-        done = subprocess.run(
-            argv, cwd=self.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
-        )
+    def output_of(self, *argv: str) -> str:
+        done = subprocess.run(argv, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
         if done.returncode != 0:
             raise Setup("demo_failed", f"{argv[0]} exited with {done.returncode}: {done.stderr.strip()}")
         return done.stdout
 
     def git(self, *arguments: str) -> str:
-        """Git without the user's config, and without the variables that would point it at their repository."""
-        env = {"PATH": os.pathsep.join(os.get_exec_path()), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-        author = ("-c", "user.name=Maestro demo", "-c", "user.email=demo@example.invalid")
-        return self.output_of("git", *author, *arguments, env=env)
+        """Git without the user's config, attributes and ignore rules."""
+        return git_runner.run(str(self.root), *arguments, env=_NOBODYS_GIT).decode()
 
     def write(self, path: str, text: str) -> None:
         (self.root / path).write_text(text, encoding="utf-8")
@@ -40,7 +47,7 @@ class Repository:
 
     def take_changes(self) -> str:
         """The diff since this was last asked."""
-        diff = self.git("diff", "--unified=0")
+        diff = self.git("diff", "--no-ext-diff")
         self.git("add", "--update")
         return diff
 

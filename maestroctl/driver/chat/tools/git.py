@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,11 @@ from maestroctl.driver.chat.tools import places, programs
 from maestroctl.driver.contract import Job
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
+from maestroctl.system import git_runner
 from maestroctl.system.project import Project
 
 _SETTINGS = ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.quotePath=false", "protocol.allow=never")
-_GIT = ("git", "--no-optional-locks", "--literal-pathspecs", *(word for each in _SETTINGS for word in ("-c", each)))
+_OPTIONS = ("--no-optional-locks", "--literal-pathspecs", *(word for each in _SETTINGS for word in ("-c", each)))
 _DIFFING = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short")
 _OF_COMMITS = (*_DIFFING, "--no-show-signature", "--format=medium")
 _COMMANDS = {
@@ -45,10 +47,16 @@ def ignored(job: Job, path: Path) -> set[Path]:
     """The untracked files and whole folders under a path that git ignores."""
     if (top := _top(path)) is None:
         return set()
-    said: list[str] = []
     listing = ("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z", "--", str(path))
-    programs.run(job, [*_GIT, *listing], str(top), said.append)
-    return {top / name for name in "".join(said).split("\0") if name}
+    return {top / name for name in _ask(top, *listing).split("\0") if name}
+
+
+def _ask(top: Path, *arguments: str) -> str:
+    """For a question that starts no other program. Empty if the answer is no. Raises ToolError."""
+    try:
+        return os.fsdecode(git_runner.ask(str(top), *_OPTIONS, *arguments) or b"")
+    except git_runner.GitFailed as failure:
+        raise ToolError(failure.message) from None
 
 
 def _top(path: Path) -> Path | None:
@@ -66,23 +74,22 @@ def _git(job: Job, given: dict[str, Json]) -> str:
         options += ["--stat=200"] * given.get("stat", False)
         options += ["--cached"] * (command == "diff" and given.get("staged", False))
         options += [f"--max-count={min(given.get('count', 20), 1000)}"] * (command == "log")
-        options += [_hashes(job, top, given["revision"])] if given.get("revision") else []
-    argv = [*_GIT, command, *options, "--", *[str(path)] * (path != top)]
+        options += [_hashes(top, given["revision"])] if given.get("revision") else []
+    # These can run a repository's filters, and print without end, so they are run as the model's own commands are.
+    argv = ["git", *_OPTIONS, command, *options, "--", *[str(path)] * (path != top)]
     code, stderr = programs.run(job, argv, str(top), output.add)
     if code:
         raise ToolError(f"git exited with {code}: {stderr}")
     return str(output) or "[Nothing.]"
 
 
-def _hashes(job: Job, top: Path, revision: str) -> str:
+def _hashes(top: Path, revision: str) -> str:
     """The same commit or range, in a form that can be nothing else."""
     parts = re.split(r"(\.{2,3})", revision, maxsplit=1)
     for position in range(0, len(parts), 2):
-        said: list[str] = []
         name = f"{parts[position] or 'HEAD'}^{{commit}}"
-        if not name.startswith("-"):
-            programs.run(job, [*_GIT, "rev-parse", "--verify", "--quiet", name], str(top), said.append)
-        if not re.fullmatch(r"[0-9a-f]+\n", "".join(said)):
+        said = "" if name.startswith("-") else _ask(top, "rev-parse", "--verify", "--quiet", name)
+        if not re.fullmatch(r"[0-9a-f]+\n", said):
             raise ToolError(f"{show(parts[position])} is no commit of {top}. Give a file as `path`.")
-        parts[position] = said[0].strip()
+        parts[position] = said.strip()
     return "".join(parts)
