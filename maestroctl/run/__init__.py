@@ -26,5 +26,6 @@ on an agenda and do not call each other, so no chain of them recurses.
     feedback    what the next agent is told of failures and typed text
     lookup      what a reference means at one place
     worktrees   which git worktree a step works in
+    setups      a worktree's `setup`, which comes before the first work there
     prepare     an attempt's command, paths and settings
 """

@@ -87,6 +87,7 @@ class RunScript(Request):
     cwd: str | None = field(TEXT, "The folder to run in, from the root. The root, if absent.", default=None)
     once: bool = field(FLAG, "True if it must not be started a second time without a person's word.", default=False)
     check: bool = field(FLAG, "True if it judges an agent's result.", default=False)
+    setup: bool = field(FLAG, "True if it makes the step's worktree ready for work.", default=False)
 
 
 class Offer(Record):

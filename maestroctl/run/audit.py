@@ -105,7 +105,7 @@ def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
         {
             "seq": event.seq,
             "step": event.step,
-            "kind": "agent" if isinstance(event, Completed) else "check" if event.check else "script",
+            "kind": event.kind if isinstance(event, Ran) else "agent",
             "source": "observed" if isinstance(event, Ran) and event.observed else "reported",
         }
         for event in events

@@ -70,19 +70,21 @@ def _was_reset(state: State, answer: Answer) -> bool:
 
 def _same_result(first: Answer, again: Answer) -> bool:
     if isinstance(first, Ran) and isinstance(again, Ran):
-        again = without_output_text(again, first.check)
+        again = without_output_text(again, first.check, first.setup)
     if isinstance(first, Chose) and isinstance(again, Chose) and again.option is None:
         return first.input == again.input
     results = [jsontext.encode([a.event, *(getattr(a, key) for key in a.RESULT)], sort=True) for a in (first, again)]
     return results[0] == results[1]
 
 
-def without_output_text(ran: Ran, check: bool) -> Ran:
+def without_output_text(ran: Ran, check: bool, setup: bool) -> Ran:
     """What a failed script or check printed is a report for the local log, and may hold secrets."""
     kept = ran.copy()
-    kept.check = check
+    kept.check, kept.setup = check and not setup, setup
     if ran.exit_code != 0:
         kept.outputs = {}
+    elif setup:  # only its exit code counts
+        kept.outputs, kept.fault = {}, None
     elif check and is_rejection(ran):
         kept.outputs = {"valid": False}
     elif types.is_too_large(ran.outputs):

@@ -16,6 +16,7 @@ from maestroctl.run.events import (
     Pinning,
     Ran,
     Rebased,
+    Rebuilt,
     Reconciled,
     Reset,
     Restarted,
@@ -32,7 +33,7 @@ from maestroctl.workflow.model import HUMAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.run import autopilot, choices, interviews, rebase, reopen, worktrees
+    from maestroctl.run import autopilot, choices, interviews, rebase, reopen, setups, worktrees
     from maestroctl.run.events import Event
     from maestroctl.run.state import Attempt
     from maestroctl.workflow.model import Flow
@@ -42,6 +43,7 @@ else:
     interviews = Deferred("run.interviews")
     rebase = Deferred("run.rebase")
     reopen = Deferred("run.reopen")
+    setups = Deferred("run.setups")
     worktrees = Deferred("run.worktrees")
 
 
@@ -117,6 +119,9 @@ def _carry_out(t: Transition, event: Event) -> None:
         if site is None:
             raise claims.unknown_step(t.state, event.step)
         reopen.reset_to(t, site)
+    elif isinstance(event, Rebuilt):
+        for path in event.steps:
+            setups.go_on(t, site_at(t.flow, path))
     elif isinstance(event, Resumed) and event.mode:
         t.state.mode = event.mode
         for path, attempt in t.state.attempts.items():
@@ -169,7 +174,7 @@ def _answer(t: Transition, event: Answer) -> None:
 
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
-    site, wants = site_at(t.flow, event.step), attempt.wants
+    site, wants = site_at(t.flow, event.step), "setup" if attempt.is_queued else attempt.wants
     astray = worktrees.note_commits(t, site) if site.worktrees(t.state) else None
     if isinstance(event, Completed) and wants in ("worker", "lead"):
         if astray:
@@ -178,8 +183,10 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
             )
         results.completed(t, site, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
-        vars(event).update(vars(claims.without_output_text(event, attempt.check is not None)))
-        if astray and not event.exit_code:
+        vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
+        if attempt.setup:
+            setups.ran(t, site, attempt, event, astray)
+        elif astray and not event.exit_code:
             results.failed(t, site, attempt, astray)
         else:
             results.ran(t, site, attempt, event)
@@ -197,6 +204,7 @@ def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
     ways = {
         "gate": "a person's choice, and only `gate-record` with one of its options answers it",
         "interview": "a person's answers, which `interview-record` gives it",
+        "setup": "its worktree's `setup`, which another step runs",
         "script": "a script: run it with --exec, or report it with `complete --exit-code`",
     }
     way = ways.get(wants, "an agent: answer it with `complete --outputs`, or `fail`")

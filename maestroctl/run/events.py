@@ -32,7 +32,10 @@ class Move(Record):
     """One thing that the engine did, recorded by the line that decided it."""
 
     did: str = field(
-        Choice("enter", "finish", "go", "retry", "check", "cap", "ask", "auto", "reset", "redo", "cancel", "close"),
+        Choice(
+            *("enter", "finish", "go", "retry", "check", "setup", "cap"),
+            *("ask", "auto", "reset", "redo", "cancel", "close"),
+        ),
         "What it did.",
     )
     step: str = field(TEXT, "The step. For `close` and `redo`, the frame.")
@@ -142,6 +145,13 @@ class Resumed(Event):
     mode: str | None = field(MODE, "The new mode.", default=None)
 
 
+@EVENT.case("rebuilt")
+class Rebuilt(Event):
+    """Worktrees had been made again, and so lacked their `setup`."""
+
+    steps: list[str] = field(TEXTS, "The steps that were about to work there.")
+
+
 @EVENT.case("noted")
 class Noted(Event):
     """`note`."""
@@ -183,7 +193,7 @@ class Completed(Answer, HoldsOutputs):
 
 @EVENT.case("ran")
 class Ran(Answer, HoldsOutputs):
-    """A script's or a check's result. Its output text is never here."""
+    """A script's, a check's or a setup's result. Its output text is never here."""
 
     RESULT = ("exit_code", "outputs", "fault")
 
@@ -191,7 +201,12 @@ class Ran(Answer, HoldsOutputs):
     outputs: dict[str, Json] = field(OBJECT, "The fields of its JSON, if it succeeded.", default={})
     fault: str | None = field(TEXT, "Why it has no result: a timeout, or JSON that cannot be kept.", default=None)
     check: bool = field(FLAG, "Whether it was a check.", default=False)
+    setup: bool = field(FLAG, "Whether it was a worktree's `setup`.", default=False)
     observed: bool = field(FLAG, "Whether the engine ran it, or was only told.", default=False)
+
+    @property
+    def kind(self) -> str:
+        return "setup" if self.setup else "check" if self.check else "script"
 
 
 @EVENT.case("failed")

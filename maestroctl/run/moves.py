@@ -33,14 +33,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from maestroctl.record import Json
-    from maestroctl.run import branches, interviews, policies, worktrees
+    from maestroctl.run import branches, interviews, policies, setups
     from maestroctl.run.sites import Sequence, Site
     from maestroctl.run.transition import Transition
 else:
     branches = Deferred("run.branches")
     interviews = Deferred("run.interviews")
     policies = Deferred("run.policies")
-    worktrees = Deferred("run.worktrees")
+    setups = Deferred("run.setups")
 
 MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
 
@@ -160,11 +160,17 @@ def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
         elif isinstance(node, Interview):
             interviews.begin(t, site)
         else:
-            open_attempt(t, site, after, **plan_attempt(t, site))
+            open_attempt(t, site, after, **(plan_setup(t, site) or plan_attempt(t, site)))
         if site.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
             t.state.attempts.edit(site.path).unasked = True
     except Unusable as fault:
         fail(t, site, str(fault))
+
+
+def plan_setup(t: Transition, site: Site) -> dict[str, Any] | None:
+    """Make the worktrees that a step works in. The fields of a setup's attempt, if that must come first."""
+    is_isolated = isinstance(site.node, Work) and any(getattr(each.node, "isolate", None) for each in site.outward())
+    return setups.plan(t, site) if is_isolated else None
 
 
 def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
@@ -173,8 +179,6 @@ def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
     if not isinstance(node, Work):
         return {"wants": "gate"}
     step = state.steps.edit(site.path)
-    if any(getattr(outer.node, "isolate", None) for outer in site.outward()):
-        worktrees.ensure(t, site)
     paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
@@ -189,6 +193,8 @@ def open_attempt(t: Transition, site: Site, after: Attempt | None, **fields: Any
     counts: dict[str, Any] = {"failures": after.failures, "rejections": after.rejections} if after else {}
     order = t.state.steps[site.path].order
     t.state.attempts[site.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+    if "setup" in fields:
+        t.record("setup", site.path)
 
 
 def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.errors import Refused
-from maestroctl.run import interviews, moves, policies, results
+from maestroctl.run import interviews, moves, policies, results, setups
 from maestroctl.run.lookup import Values
 from maestroctl.run.renames import in_any_branch, key_for
 from maestroctl.run.sites import Sequence, branch_path, find_sequence, find_site, site_at
@@ -17,7 +17,7 @@ from maestroctl.workflow.model import Agent, Gate, Interview, Subworkflow, split
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.run.sites import Site
-    from maestroctl.run.state import State
+    from maestroctl.run.state import Command, State
     from maestroctl.run.transition import Transition
     from maestroctl.workflow.model import Flow
 
@@ -166,6 +166,10 @@ def fit_inputs(state: State, sequence: Sequence) -> None:
             raise
 
 
+def _dump(command: Command | None) -> object:
+    return command and command.dump()
+
+
 def _fit_attempt(t: Transition, site: Site) -> None:
     """An attempt keeps its claim, so that a worker in flight can still report."""
     state, node = t.state, site.node
@@ -175,6 +179,12 @@ def _fit_attempt(t: Transition, site: Site) -> None:
     try:
         if isinstance(node, Interview):
             interviews.begin(t, site)  # what this round has decided stays decided
+            return
+        setup = moves.plan_setup(t, site)
+        if attempt.setup:
+            attempt.check = None if attempt.check is None else 0
+            if not (setup and _dump(setup.get("command")) == _dump(attempt.command)):
+                setups.go_on(t, site)
             return
         plan = moves.plan_attempt(t, site)
         if isinstance(node, Gate):

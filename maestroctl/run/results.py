@@ -114,7 +114,7 @@ def failed(
 ) -> None:
     """One attempt has failed. A check has its own count, so a rejection does not use up a retry."""
     node, counted = site.node, attempt.copy()
-    if isinstance(node, Agent) and attempt.check is not None:
+    if isinstance(node, Agent) and attempt.check is not None and not attempt.setup:
         counted.rejections = [*attempt.rejections, attempt.check]
         again = counted.rejections.count(attempt.check) < node.check[attempt.check].attempts
     else:

@@ -28,7 +28,9 @@ _TURN = ("script", "gate", "interview", "lead")  # after workers
 
 
 def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
-    rows = [(path, attempt) for path, attempt in state.attempts.items() if attempt.wants == wants]
+    rows = [
+        (path, attempt) for path, attempt in state.attempts.items() if attempt.wants == wants and not attempt.is_queued
+    ]
     return sorted(rows, key=lambda row: row[1].order)
 
 
@@ -104,7 +106,8 @@ class Server:
             return actions.RunScript(
                 **self.request(site, attempt, "complete", "--stdout", "-"),
                 **attempt.command.dump(),
-                check=attempt.check is not None,
+                check=attempt.check is not None and not attempt.setup,
+                setup=bool(attempt.setup),
                 command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
             )
         if isinstance(site.node, Interview):

@@ -124,7 +124,7 @@ class Worktree(Record):
 
 
 class Command(Record):
-    """A script or a check, with its values filled in."""
+    """A script, a check or a setup, with its values filled in."""
 
     argv: list[str] = field(TEXTS, "The program and its arguments.")
     timeout: float = field(Number(whole=False), "Seconds before it is ended.")
@@ -170,12 +170,20 @@ class Attempt(Record):
         TEXTS, "The files that an agent is to leave, or an interview's decision file.", default=[]
     )
     pack: str | None = field(TEXT, "An agent's knowledge pack, as a key of `frozen`.", default=None)
-    command: Command | None = field(Nested(Command), "What a script or a check runs.", default=None)
+    command: Command | None = field(Nested(Command), "What a script, a check or a setup runs.", default=None)
     check: int | None = field(WHOLE, "The position of the check that is due.", default=None)
+    setup: str | None = field(
+        TEXT, "The worktree whose `setup` comes first. With no `command`, another step runs it.", default=None
+    )
     option: str | None = field(TEXT, "A gate's option that waits for its text.", default=None)
     agenda: list[Inquiry] = field(ListOf(Nested(Inquiry)), "An interview's open questions.", default=[])
     answered: int = field(WHOLE, "How many of the visit's questions are no longer open.", default=0)
     unasked: bool = field(FLAG, "Whether autopilot has yet to look at it.", default=False)
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether it only waits for a setup that another step runs."""
+        return self.setup is not None and self.command is None
 
 
 class Question(Record):

@@ -136,6 +136,7 @@ class _Teller:
         return {
             "cap": reason,
             "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
+            "setup": f"`{move.step}` waits for its worktree's setup",
             "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
             "cancel": f"`{move.step}` was cancelled: {reason}",
             "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + f": {reason}" * bool(reason),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.errors import Refused
 from maestroctl.run.events import Move
 from maestroctl.run.state import RUNNING, Question
@@ -10,11 +11,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
+    from maestroctl.run import setups
     from maestroctl.run.events import Event
     from maestroctl.run.facts import Files
     from maestroctl.run.sites import Sequence
     from maestroctl.run.state import Frame, State
     from maestroctl.workflow.model import Flow
+else:
+    setups = Deferred("run.setups")
 
 MAX_MOVES = 100_000  # nested lists multiply, and each level is within its own limit
 
@@ -62,7 +66,10 @@ class Transition:
 
     def run_agenda(self) -> None:
         """A move is dropped if its sequence has been stopped, or begun afresh, while it waited."""
-        while self._agenda:
-            path, frame, move = self._agenda.pop()
-            if self.state.frames.get(path) is frame and frame.status == RUNNING:
-                move()
+        while True:
+            while self._agenda:
+                path, frame, move = self._agenda.pop()
+                if self.state.frames.get(path) is frame and frame.status == RUNNING:
+                    move()
+            if not (self.state.worktrees and setups.release(self)):
+                return

@@ -24,10 +24,15 @@ if TYPE_CHECKING:
     from maestroctl.run.transition import Transition
     from maestroctl.workflow.model import Isolation
 
+LACKS_SETUP = "\nlacks setup"
 
-def ensure(t: Transition, site: Site) -> None:
-    """Have each worktree around this step exist, outermost first. Raises Unusable."""
-    state, outer = t.state, None
+
+def ensure(t: Transition, site: Site) -> str | None:
+    """Have each worktree around this step exist, outermost first. Names its own, if that lacks its `setup`.
+
+    Raises Unusable.
+    """
+    state, outer, lacks_setup = t.state, None, False
     way = list(site.outward())[::-1]
     for owner, inner in zip(way, [*way[1:], None]):
         if isolation := getattr(owner.node, "isolate", None):
@@ -35,8 +40,17 @@ def ensure(t: Transition, site: Site) -> None:
             holder: Step | Frame = state.frames.edit(branch.path) if branch else state.steps.edit(owner.path)
             name = holder.worktree or _declare(t, isolation, owner, branch, outer)
             needs = _dependencies(state, owner, branch) if holder.worktree is None else []
-            outer = _make(t, name, needs)
-            holder.worktree = name
+            _choose_setup(state, name, isolation)
+            lacks_setup = _make(t, name, needs)
+            outer = holder.worktree = name
+    return outer if lacks_setup else None
+
+
+def _choose_setup(state: State, name: str, isolation: Isolation) -> None:
+    """It is chosen each time, since a rebase may have mended one that failed."""
+    row = state.worktrees.edit(name)
+    inherited = state.worktrees[row.within].setup if row.within else None
+    row.setup = next((text for text in (isolation.setup, inherited) if text is not None), row.setup)
 
 
 def _declare(t: Transition, isolation: Isolation, owner: Site, branch: Sequence | None, outer: str | None) -> str:
@@ -59,7 +73,6 @@ def _declare(t: Transition, isolation: Isolation, owner: Site, branch: Sequence 
         row = state.worktrees[name] = Worktree(repo=repo, path=path, branch=name_of_branch, base=base, within=within)
         inherited = around if around and within else row
         row.copy_files = inherited.copy_files if isolation.copy is None else isolation.copy
-        row.setup = inherited.setup if isolation.setup is None else isolation.setup
         if given["branch"] and not t.is_format_1:
             row.found_at = ""
     return name
@@ -94,17 +107,21 @@ def _dependencies(state: State, owner: Site, branch: Sequence | None) -> list[Wo
     return [state.worktrees[name] for name in names if name]
 
 
-def _make(t: Transition, name: str, needs: list[Worktree]) -> str:
-    """The answer is `BASE COMMIT FOLDER`. A new worktree's has a second line, `BRANCH FOUND_AT`."""
+def _make(t: Transition, name: str, needs: list[Worktree]) -> bool:
+    """Returns whether it lacks its `setup`.
+
+    The answer is `BASE COMMIT FOLDER`. A new worktree's has a second line, `BRANCH FOUND_AT`. LACKS_SETUP may end it.
+    """
     row = t.state.worktrees.edit(name)
     commits = [need.commit for need in needs if need.repo == row.repo]
-    answer, _, of_the_branch = t.files.consult("worktree", t.state.slug, name, row, commits).partition("\n")
+    answer, lacks_setup, _ = t.files.consult("worktree", t.state.slug, name, row, commits).partition(LACKS_SETUP)
+    answer, _, of_the_branch = answer.partition("\n")
     row.base, row.commit, folder = answer.split(" ", 2)
     row.path = posixpath.normpath(f"{WORKTREES}/{t.state.slug}/{name}/{folder}")
     if of_the_branch:
         row.branch, found_at = of_the_branch.split(" ")
         row.found_at = None if row.found_at is None else found_at
-    return name
+    return bool(lacks_setup)
 
 
 def note_commits(t: Transition, site: Site) -> str | None:

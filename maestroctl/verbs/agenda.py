@@ -27,6 +27,7 @@ class Agenda:
     def __init__(self, context: Context, init: Init) -> None:
         """Starts the run or resumes it, as `init` does."""
         self._session = Session(context, init, resuming=True)
+        self._session.starts_workers = True
         context.stores[init.slug] = self._session.store
         self.slug = init.slug
         self.created = start.begin(self._session, init)
@@ -61,13 +62,16 @@ class Agenda:
             yield Due(self._hold.step, self._hold.claim, "person")
             return
         for path, attempt in sorted(self.state.attempts.items(), key=lambda row: row[1].order):
-            yield Due(path, attempt.claim, _WHO[attempt.wants])
+            if not attempt.is_queued:
+                yield Due(path, attempt.claim, _WHO[attempt.wants])
         yield from (Due(path, question.claim, "person") for path, question in self.state.questions.items())
 
     def _news(self) -> Iterator[dict[str, Json]]:
         for event in ledger.events_after(self.state, self._seen):
             if isinstance(event, Ran):
                 outcome = {"exit_code": event.exit_code, "check": event.check, "fault": _fault_of(event)}
+                if event.setup:
+                    outcome["setup"] = True
                 yield {"event": "ran", "step": event.step, "claim": event.claim, **outcome}
             yield from (
                 {"event": "autopilot", "step": m.step, "option": m.option} for m in event.trace if m.did == "auto"

@@ -21,6 +21,7 @@ from maestroctl.run.events import (
     Noted,
     Pinning,
     Ran,
+    Rebuilt,
     Reconciled,
     Resumed,
     Upgraded,
@@ -99,7 +100,7 @@ def _what(event: Event) -> str:
         return f"{event.event} on {event.workflow}"
     if isinstance(event, Ran):
         how = "observed" if event.observed else "reported"
-        return f"{'check' if event.check else 'script'} exited with {event.exit_code} ({how})"
+        return f"{event.kind} exited with {event.exit_code} ({how})"
     if isinstance(event, Chose):
         text = f": {event.input}" if event.input else ", and is asked for its text" * event.awaits_input
         return f"a person chose {event.option}{text}"
@@ -112,6 +113,8 @@ def _what(event: Event) -> str:
         return f"resumed in {event.mode} mode"
     if isinstance(event, Reconciled):
         return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
+    if isinstance(event, Rebuilt):
+        return "a worktree was made again, and lacks its setup"
     if isinstance(event, CutOff):
         return "script was cut off midway"
     if isinstance(event, Discarded):

@@ -11,11 +11,12 @@ from maestroctl.system.disk import DiskFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
-    from maestroctl.run.state import State, Worktree
+    from maestroctl.run.state import Attempt, State, Worktree
     from maestroctl.system.project import Project
     from maestroctl.system.store import RunStore
+    from maestroctl.verbs.session import Session
     from maestroctl.workflow.model import Flow
     from maestroctl.workspace.checkout import Checkout
 
@@ -41,15 +42,22 @@ class ProjectFiles(DiskFiles):
         return ""
 
     def _of_a_worktree(self, topic: str, slug: str, name: str, row: Worktree, *rest: Any) -> str:
-        from maestroctl.system.git_runner import GitFailed
-        from maestroctl.workspace import worktrees
+        from maestroctl.workspace import setups, worktrees
         from maestroctl.workspace.checkout import Checkout
 
         checkout = Checkout(self.project, slug, name)
+        if topic == "commit" and (problem := _restore(checkout, row)):
+            raise problem  # the result is about work that this clone lacks, so it must be sent again
+        ways: dict[str, Callable[..., str]] = {
+            "worktree": worktrees.ensure,
+            "commit": worktrees.note_head,
+            "setup": setups.serve,
+            "set up": setups.accept,
+        }
         try:
-            return worktrees.ensure(checkout, row, *rest) if topic == "worktree" else worktrees.note_head(checkout, row)
-        except GitFailed as failure:
-            raise Unusable(f"{failure.message}. {failure.hint}") from None
+            return ways[topic](checkout, row, *rest)
+        except Problem as problem:  # of git, or of the config
+            raise Unusable(f"{problem.message}. {problem.hint}") from None
 
 
 def set_aside_replaced(store: RunStore, workflow: str) -> None:
@@ -68,8 +76,11 @@ def set_aside_replaced(store: RunStore, workflow: str) -> None:
     return afresh.set_aside(store.project, store.slug, rows, keep_branches=is_earlier_stage)
 
 
-def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -> None:
-    """Rebuild those that this clone lacks. The run cannot go on without one that a waiting step is in."""
+def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -> tuple[Setup | None, list[str]]:
+    """Rebuild those that this clone lacks.
+
+    Returns why one that a waiting step is in cannot be rebuilt, and the names of such ones that lack their `setup`.
+    """
     from maestroctl.run.sites import find_site
     from maestroctl.workspace.checkout import Checkout
 
@@ -78,12 +89,36 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
     _follow_start_over(project, state)
     home = project.path(WORKTREES, state.slug)
     present = set() if every or not os.path.isdir(home) else set(os.listdir(home))
+    first, unready = None, []
     for name, row in state.worktrees.items():
         if row.commit and not row.retired and (name in needed or name not in present):
             checkout = Checkout(project, state.slug, name)
-            if not checkout.is_as_recorded(row) and (cause := _restore(checkout, row)) and name in needed:
-                hint = f"Then `maestroctl init --slug {state.slug}` resumes the run."
-                raise Setup("no_worktree", f"the worktree {checkout.shown} cannot be rebuilt: {cause}", hint)
+            if (problem := _restore(checkout, row)) and name in needed:
+                first = first or problem
+            elif name in needed and checkout.stamp.get("setup_is"):
+                unready.append(name)
+    return first, unready
+
+
+def steps_before_setup(session: Session, unready: list[str]) -> list[str]:
+    """Those that would next be set to work in one of these worktrees. Work that is under way is left to report."""
+    from maestroctl.run.sites import site_at
+    from maestroctl.system import running
+    from maestroctl.workspace.checkout import DUE, Checkout
+
+    project, state = session.context.project, session.state
+    stands = {name: Checkout(project, state.slug, name).stamp.get("setup_is") for name in unready}
+
+    def is_early(path: str, attempt: Attempt) -> bool:
+        setup_is = stands.get(next(iter(site_at(session.flow, path).worktrees(state)), ""))
+        if not setup_is or (attempt.setup and setup_is != DUE):
+            return False
+        if attempt.command:
+            return not running.Running(project, running.name_of(state, attempt.claim)).was_started()
+        return attempt.wants == "lead" or (attempt.wants == "worker" and session.would_serve(attempt))
+
+    early = [(not row.setup, row.order, path) for path, row in state.attempts.items() if is_early(path, row)]
+    return [path for *_, path in sorted(early)]
 
 
 def _follow_start_over(project: Project, state: State) -> None:
@@ -97,13 +132,15 @@ def _follow_start_over(project: Project, state: State) -> None:
         afresh.set_aside(project, state.slug, rows)
 
 
-def _restore(checkout: Checkout, row: Worktree) -> str | None:
-    """What has kept it from being rebuilt, if anything has."""
-    from maestroctl.system.git_runner import GitFailed
+def _restore(checkout: Checkout, row: Worktree) -> Setup | None:
+    """Rebuild it, unless it is as the ledger has it. Returns what has prevented that, if anything has."""
+    if checkout.is_as_recorded(row):
+        return None
     from maestroctl.workspace import worktrees
 
     try:
         worktrees.restore(checkout, row, [])
-    except (Unusable, GitFailed) as fault:
-        return str(fault)
+    except (Unusable, Problem) as fault:
+        hint = f"Then `maestroctl init --slug {checkout.slug}` resumes the run."
+        return Setup("no_worktree", f"the worktree {checkout.shown} cannot be rebuilt: {fault}", hint)
     return None

@@ -6,7 +6,9 @@ import time
 
 from maestroctl import Deferred, __version__
 from maestroctl.run import actions, serve, todo
+from maestroctl.run.events import Rebuilt
 from maestroctl.run.facts import Facts
+from maestroctl.run.state import RUNNING
 from maestroctl.syntax import jsontext
 from maestroctl.system import assets, files, leads, redaction
 from maestroctl.system.disk import DiskFiles
@@ -22,12 +24,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run.events import Event
-    from maestroctl.run.state import Question, State
+    from maestroctl.run.state import Attempt, Question, State
     from maestroctl.system import logs
+    from maestroctl.verbs import oracle, write
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.table import OnRun
 else:
     logs = Deferred("system.logs")
+    oracle = Deferred("verbs.oracle")
+    write = Deferred("verbs.write")
 
 MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
 
@@ -49,6 +54,7 @@ class Session:
         self.peek: bool = getattr(verb, "peek", False)
         self.serves = hasattr(verb, "exec")
         self.resuming = resuming
+        self.starts_workers = False  # a driver does, at times of its own choosing
         self.has_lock = False
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
@@ -56,6 +62,9 @@ class Session:
         self.own_call: int | None = None
         self.extras = Extras()
         self._pin: str | None = None
+        self._brings_results = hasattr(verb, "telemetry") or hasattr(verb, "results")
+        self._lacks_a_worktree = False
+        self._unready: list[str] = []  # the worktrees that lacked their `setup` when the run was loaded
 
     def lock(self) -> _Writing:
         """For a `with` block, in which the run is loaded and then written."""
@@ -88,10 +97,35 @@ class Session:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
         if was_set_back:
             unwritten.look_at_every_file(self)
-        if self.state.worktrees and self.serves and not self.state.is_over:
-            from maestroctl.verbs.oracle import restore_worktrees
+        self._restore_worktrees(for_a_result=self.has_lock and (despite_edits or self._brings_results))
+        if not self.has_lock:
+            self.put_setups_first()
 
-            restore_worktrees(self.context.project, self.flow, self.state, every=self.resuming)
+    def _restore_worktrees(self, *, for_a_result: bool = False) -> None:
+        """Raises Setup if a waiting step's cannot be rebuilt. A result is recorded first, and the reply raises it."""
+        problem, self._unready = None, []
+        if self.state.worktrees and self.serves and not self.state.is_over:
+            problem, self._unready = oracle.restore_worktrees(
+                self.context.project, self.flow, self.state, self.resuming
+            )
+        self._lacks_a_worktree = problem is not None
+        if problem and not for_a_result:
+            raise problem
+
+    def put_setups_first(self) -> None:
+        """Have a worktree that was rebuilt under a waiting step get its `setup`, before that step is served."""
+        unready, self._unready = self._unready, []
+        if self.peek or not (unready and oracle.steps_before_setup(self, unready)):
+            return
+        with self.lock():
+            self.load(despite_edits=True)
+            unready, self._unready = self._unready, []
+            if self.state.status == RUNNING and (steps := oracle.steps_before_setup(self, unready)):
+                write.commit(self, Rebuilt(steps=steps))
+
+    def would_serve(self, worker: Attempt) -> bool:
+        """False for a worker that an earlier call has dispatched."""
+        return self.resuming or self.serial or self.starts_workers or worker.call in (None, *self.calls)
 
     def use(self, flow: Flow, pin: str) -> None:
         self.flow, self._pin = flow, pin
@@ -135,6 +169,8 @@ class Session:
         return serve.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial, fresh=fresh)
 
     def reply(self) -> dict[str, Json]:
+        if self._lacks_a_worktree:
+            self._restore_worktrees()
         if not self.peek:
             leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
         action, self.extras.in_flight = self.next_action()
@@ -171,9 +207,11 @@ class _Writing:
         self.held = self.session.store.lock()
         self.session.has_lock = True
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         self.session.has_lock = False
         self.held.release()
+        if error is None:
+            self.session.put_setups_first()
 
 
 def own_argv(argv: list[str]) -> list[str]:

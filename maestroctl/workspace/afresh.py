@@ -60,7 +60,7 @@ def row_of(checkout: Checkout) -> Worktree:
 
 def _work(checkout: Checkout, row: Worktree, keep_branch: bool) -> Work | None:
     repo = checkout.project.path(row.repo)
-    if not row.commit:  # its `setup` may have failed, with the branch already made
+    if not row.commit:  # its `copy` may have failed, with the branch already made
         if not checkout.stamp:
             return None
         row = row_of(checkout)

@@ -11,6 +11,7 @@ from maestroctl.system import files, lock, stamps
 from maestroctl.system.project import Project
 
 ADDING, PREPARING = "adding", "preparing"  # what a stamp's `unfinished` can be
+DUE, SERVED = "due", "served"  # and its `setup_is`, until the `setup` of this very folder has passed
 
 
 class Checkout:

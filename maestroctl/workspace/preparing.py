@@ -1,10 +1,9 @@
-"""Give a new worktree what git does not: its submodules, the files to `copy`, and its `setup`."""
+"""Give a new worktree what git does not: its submodules and the files to `copy`. Its `setup` is then due."""
 
 from __future__ import annotations
 
 import os
 import shutil
-from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from maestroctl.record import Json
@@ -12,18 +11,16 @@ from maestroctl.run.state import Worktree
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import dig, is_number
 from maestroctl.system import git
-from maestroctl.system.commands import last_lines, run_logged
 from maestroctl.system.git_runner import ask
 from maestroctl.system.lock import Lock
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.settings import bad_setting, setting
 from maestroctl.wording import first_few
-from maestroctl.workspace import litter, submodules
-from maestroctl.workspace.checkout import Checkout
+from maestroctl.workspace import submodules
+from maestroctl.workspace.checkout import DUE, Checkout
 from maestroctl.workspace.repositories import repositories
 
 DEFAULT_TIMEOUT = 900
-_EXCERPT_BYTES = 1000
 
 
 class Recipe(NamedTuple):
@@ -66,31 +63,7 @@ def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
         project.notify(f"These submodules are empty in the worktrees, as in your checkout: {_some(empty)}.")
     if recipe.copy:
         _copy(checkout, repo, recipe.copy)
-    if recipe.setup:
-        folder = os.path.join(checkout.folder, git.prefix_of(repo) or "")
-        log = project.local_for_writing("logs", checkout.slug, f"setup-{checkout.name}.log")
-        if failure := set_up(checkout, recipe.setup, folder, log, recipe.timeout, held):
-            if end := last_lines(log, _EXCERPT_BYTES):  # it may show a copied secret, so it stays out of the ledger
-                project.notify("\n".join(["The worktree's `setup` ended with:", *end]))
-            raise Unusable(f"the worktree's `setup` {failure}. Its output is in {project.relative(log)}")
-
-
-def set_up(checkout: Checkout, command: str, folder: str, log: str, timeout: float, held: Lock) -> str | None:
-    """Run `setup`, unless it has passed on this commit and all that it made is still there. Says how it failed."""
-    done, last = [command, git.commit_of(checkout.folder, "HEAD")], checkout.stamp.get("setup", {})
-    if last.get("done") == done and all(os.path.lexists(f"{checkout.folder}/{path}") for path in last["made"]):
-        return None
-    others = last.get("others")  # of an attempt that did not pass
-    if others is None:
-        left = litter.LeftBySetup(checkout)
-        others = sorted(path for path in litter.not_in_git(checkout.folder) if not left.has_made(path))
-    checkout.note(setup={"others": others})
-    if failure := run_logged(["sh", "-c", command], folder, log, timeout, {}, held):
-        return failure
-    made = sorted(litter.not_in_git(checkout.folder).difference(others))
-    Path(log).touch()  # for the time by the disk's own clock
-    checkout.note(setup={"done": done, "made": made, "ended": os.stat(log).st_ctime_ns})
-    return None
+    checkout.note(setup_is=DUE if recipe.setup else None)
 
 
 def _copy(checkout: Checkout, repo: str, patterns: list[str]) -> None:

@@ -10,10 +10,11 @@ import shutil
 from contextlib import suppress
 
 from maestroctl.run.state import Worktree
+from maestroctl.run.worktrees import LACKS_SETUP
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import git, lock
 from maestroctl.system.git_runner import GitFailed, run, run_long
-from maestroctl.workspace import afresh, branches, preparing, submodules
+from maestroctl.workspace import afresh, branches, preparing, setups, submodules
 from maestroctl.workspace.checkout import ADDING, PREPARING, Checkout, checkouts_of
 
 
@@ -32,7 +33,9 @@ def ensure(checkout: Checkout, row: Worktree, also: list[str]) -> str:
         branches.return_to_branch(checkout)
         head = note_head(checkout, row)
     answer = f"{row.base} {head} {folder}"
-    return f"{answer}\n{row.branch} {checkout.stamp.get('found_at') or ''}" if is_new else answer
+    if is_new:
+        answer += f"\n{row.branch} {checkout.stamp.get('found_at') or ''}"
+    return answer + LACKS_SETUP if setups.is_lacking(checkout, row) else answer
 
 
 def note_head(checkout: Checkout, row: Worktree) -> str:
@@ -67,7 +70,7 @@ def _settled(checkout: Checkout, repo: str, row: Worktree) -> Worktree:
 
 
 def restore(checkout: Checkout, row: Worktree, also: list[str]) -> None:
-    """Afterwards it is ready for work, and has the commit that the ledger knows of."""
+    """Afterwards it has the commit that the ledger knows of, and lacks at most its `setup`."""
     repo = checkout.project.path(row.repo)
     with checkout.lock() as held:
         if checkout.is_present:

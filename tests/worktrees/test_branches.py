@@ -140,9 +140,9 @@ def test_an_interrupted_making_does_not_spoil_the_next_call(project, number, dur
     commit(project, ".", **{".gitattributes": "a.txt filter=slow\n"})
     project.git("config", "filter.slow.smudge", f"{once_slow}; cat" if during == "checkout" else "cat")
     project.write("w.yaml", isolated(f"{{setup: '{once_slow}; cp a.txt ready'}}"))
-    with project.spawn("init", "--slug", "s", "--workflow", "w.yaml") as engine:
+    with project.spawn("init", "--slug", "s", "--workflow", "w.yaml", "--exec") as engine:
         while not began.exists() and engine.poll() is None:
             time.sleep(0.01)
         engine.send_signal(number)
-    cwd = project.root / project.verb("init", "--workflow", "w.yaml")["cwd"]
+    cwd = project.root / project.verb("init", "--workflow", "w.yaml", "--exec")["cwd"]
     assert (cwd / "ready").read_text() == "one\n" and sorted(os.listdir(cwd.parent)) == [cwd.name, f"{cwd.name}.json"]

@@ -14,7 +14,7 @@ def test_the_config_gives_copy_and_setup_and_a_workflow_overrides_them(project):
     project.write(
         "maestro.config.yaml", "repos: {shop: {copy: ['**/.env*', absent], commands: {setup: cat .env >> s.log}}}"
     )
-    cwd = project.root / project.start(PLAIN)["cwd"]
+    cwd = project.root / project.start(PLAIN, "--exec")["cwd"]
     project.fail("a")
     project.git("clean", "-fdx", ".maestro/local")
     project.verb("next")
@@ -24,10 +24,10 @@ def test_the_config_gives_copy_and_setup_and_a_workflow_overrides_them(project):
 
 
 def test_a_failed_setup_fails_the_step_and_runs_again(project):
-    setup = "echo try >> tries.log; echo $((6*7)); test $(wc -l < tries.log) = 2"
-    gate = project.start(isolated(f"{{setup: '{setup}'}}"))
-    assert "`setup` exited with 1" in gate["prompt"] and "with:\n42" in notices(gate)
-    at(project.answer(gate, "retry"), "a", "run_agent")
+    setup = "echo try >> tries.log; echo $((6*7)); test $(wc -l < tries.log) = 3"
+    gate = project.start(isolated(f"{{setup: '{setup}'}}"), "--exec")
+    assert "`setup` exited with 1" in gate["prompt"] and gate["prompt"].endswith("\n42")
+    assert "`setup`" not in at(project.answer(gate, "retry", "--exec"), "a", "run_agent")["prompt"]
     assert project.complete("a")["action"] == "done" and kept(project) == []
 
 
@@ -68,7 +68,7 @@ def test_only_ignored_files_are_copied_and_none_gets_committed(project):
 )
 def test_clean_removes_unasked_only_what_can_be_made_again(project, written, named):
     commit(project, ".", **IGNORED, **{".env": "A=1"})
-    cwd = project.start(isolated("{copy: .env, setup: mkdir deps && touch deps/lib}"))["cwd"]
+    cwd = project.start(isolated("{copy: .env, setup: mkdir deps && touch deps/lib}"), "--exec")["cwd"]
     project.complete("a")
     for name, text in written.items():
         project.write(f"{cwd}/{name}", text)

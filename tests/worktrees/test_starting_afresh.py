@@ -89,9 +89,9 @@ def test_a_refusal_sets_nothing_aside(project):
 
 
 def test_a_branch_whose_setup_failed_is_made_again_too(project):
-    project.start(isolated("{branch: work, setup: test -f mended}"))
+    project.start(isolated("{branch: work, setup: test -f mended}"), "--exec")
     base = commit(project, ".", mended="1")
-    assert project.verb("reset", "--all")["action"] == "run_agent" and tip(project, "work") == base
+    assert project.verb("reset", "--all", "--exec")["action"] == "run_agent" and tip(project, "work") == base
 
 
 def test_a_copied_file_stays_out_of_the_kept_work(project):

@@ -13,8 +13,8 @@ from maestroctl.syntax.values import dig, is_number
 from maestroctl.system import git, lock
 from maestroctl.system.commands import last_lines, run_logged
 from maestroctl.workflow.model import CONFIG_FILE
-from maestroctl.workspace import litter
-from maestroctl.workspace.preparing import DEFAULT_TIMEOUT, command_text, set_up
+from maestroctl.workspace import litter, setups
+from maestroctl.workspace.preparing import DEFAULT_TIMEOUT, command_text
 from maestroctl.workspace.repositories import repositories
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
@@ -92,16 +92,24 @@ class Trial:
             if os.path.exists(self._log(f"{name}.log")):
                 os.unlink(self._log(f"{name}.log"))
         for name, text in self.commands.texts.items():
-            env, log = self._folders() if name == "e2e" else {}, self._log(f"{name}.log")
-            folder, timeout = self.worktree.folder, self.commands.timeout
-            if name == "setup":
-                failure = set_up(self.worktree.checkout, text, folder, log, timeout, held)
-            else:
-                failure = run_logged(["sh", "-c", text], folder, log, timeout, env, held)
-            if failure:
+            if failure := self._set_up(text, held) if name == "setup" else self._run_one(name, text, held):
                 self.failed[name] = failure
                 if name in FOUNDATIONS:
                     return
+
+    def _run_one(self, name: str, text: str, held: lock.Lock) -> str | None:
+        """Says how it failed."""
+        env, log = self._folders() if name == "e2e" else {}, self._log(f"{name}.log")
+        return run_logged(["sh", "-c", text], self.worktree.folder, log, self.commands.timeout, env, held)
+
+    def _set_up(self, text: str, held: lock.Lock) -> str | None:
+        checkout = self.worktree.checkout
+        if setups.is_current(checkout, text):
+            return None
+        setups.note_start(checkout)
+        if not (failure := self._run_one("setup", text, held)):
+            setups.note_pass(checkout, text)
+        return failure
 
     def _folders(self) -> dict[str, str]:
         """Where an end-to-end test finds each repository: the feature's worktree of it, else the checkout."""

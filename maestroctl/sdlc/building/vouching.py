@@ -47,7 +47,9 @@ def _is_under(file: str, approved: str) -> bool:
 def was_left_by(project: Project, folder: str, file: str, script: str) -> bool:
     """Whether a script step of this id has succeeded, and left the file as it now is."""
     events = (event for state in runs_about(project, folder) for event in ledger.events(state))
-    successes = (event for event in events if isinstance(event, Ran) and event.exit_code == 0 and not event.check)
+    successes = (
+        event for event in events if isinstance(event, Ran) and event.exit_code == 0 and event.kind == "script"
+    )
     left = {event.files[file] for event in successes if event.step.rpartition("/")[2] == script and file in event.files}
     disk = DiskFiles(project)
     return any(not disk.differs(file, seen) for seen in left)

@@ -1,0 +1,54 @@
+"""Keep track of a worktree's `setup`: whether it is due, and what it has made. Others run it."""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl.run.state import Command, Worktree
+from maestroctl.system import git
+from maestroctl.workspace import litter
+from maestroctl.workspace.checkout import SERVED, Checkout
+from maestroctl.workspace.preparing import recipe_of
+
+
+def is_lacking(checkout: Checkout, row: Worktree) -> bool:
+    if checkout.stamp.get("setup_is") and not recipe_of(checkout.project, row).setup:
+        checkout.note(setup_is=None)
+    return bool(checkout.stamp.get("setup_is"))
+
+
+def serve(checkout: Checkout, row: Worktree) -> str:
+    """The answer is `TIMEOUT COMMAND`."""
+    recipe = recipe_of(checkout.project, row)
+    note_start(checkout)
+    checkout.note(setup_is=SERVED)
+    return f"{recipe.timeout} {recipe.setup}"
+
+
+def accept(checkout: Checkout, row: Worktree, command: Command) -> str:
+    """The served one has passed. That counts for nothing if the worktree has been rebuilt since it was served."""
+    if checkout.stamp.get("setup_is") == SERVED:
+        note_pass(checkout, command.argv[-1])
+    return ""
+
+
+def is_current(checkout: Checkout, command: str) -> bool:
+    """Whether it has passed on this commit, and all that it made is still there."""
+    last = checkout.stamp.get("setup", {})
+    has_passed = last.get("done") == [command, git.commit_of(checkout.folder, "HEAD")]
+    return has_passed and all(os.path.lexists(f"{checkout.folder}/{path}") for path in last["made"])
+
+
+def note_start(checkout: Checkout) -> None:
+    """Note the files that are not its doing, unless a try that did not pass has done so."""
+    if "others" not in checkout.stamp.get("setup", {}):
+        left = litter.LeftBySetup(checkout)
+        others = sorted(path for path in litter.not_in_git(checkout.folder) if not left.has_made(path))
+        checkout.note(setup={"others": others})
+
+
+def note_pass(checkout: Checkout, command: str) -> None:
+    made = sorted(litter.not_in_git(checkout.folder).difference(checkout.stamp["setup"]["others"]))
+    done, link = [command, git.commit_of(checkout.folder, "HEAD")], f"{checkout.folder}/.git"
+    os.utime(link)  # for the time by the disk's own clock
+    checkout.note(setup={"done": done, "made": made, "ended": os.stat(link).st_ctime_ns}, setup_is=None)
