@@ -12,7 +12,7 @@ import classic_ledgers as classic
 from harness import CHECKOUT, Repo, at
 from maestroctl import schema
 from maestroctl.run.actions import ACTION
-from maestroctl.run.events import EVENT, CutOff
+from maestroctl.run.events import EVENT, CutOff, Rebuilt
 from maestroctl.run.state import TABLES
 from maestroctl.system.project import Project
 from maestroctl.verbs import write
@@ -289,6 +289,7 @@ def tour(tmp_path_factory):
     context = Context(Project(str(repo.root)), ["maestroctl"], print)
     write.alone(Session(context, Next(slug="s")), CutOff(step="build"))
     at(repo.choose("build", "retry"), "build", "run_script")
+    write.alone(Session(context, Next(slug="s")), Rebuilt(steps=["build"]))
     at(repo.verb("next", "--exec"), "build", "ask_gate")  # the script answers its own step, so its result is discarded
     repo.choose("build", "abort")
     repo.verb("reset", "--step", "race")

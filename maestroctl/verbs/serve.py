@@ -37,7 +37,8 @@ def run_script(context: Context, verb: driving.RunScript) -> dict[str, Json]:
     session.exec = True
     session.load()
     due = [(path, attempt.claim) for path, attempt in open_attempts(session.state, "script")]
-    if not take_over() and (verb.step, verb.claim) not in due:
+    was_rebuilt = session.written is not None  # loading has put the worktree's setup in the script's place
+    if not take_over() and not was_rebuilt and (verb.step, verb.claim) not in due:
         hint = f"`maestroctl next --slug {verb.slug}` shows what is due."
         raise Refused("stale_claim", "no script is due with that step and claim", hint)
     run_scripts(session)

@@ -146,7 +146,8 @@ def waiting(
         asked = _question(server.other(path)) if server and wants == "gate" else {}
         if server and attempt and attempt.agenda:
             asked = _inquiry(facts, path, attempt)
-        yield {"step": path, "on": WAITS_ON[wants], "why": _why(accounts.get(path, [])), **asked}
+        on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
+        yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}
 
 
 def _why(account: list[story.Remark]) -> str | None:

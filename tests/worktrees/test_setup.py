@@ -48,6 +48,7 @@ def run(project, action):
 def test_it_is_served_and_not_run_without_exec(project, setup):
     action = project.start(isolated(f"{{setup: '{setup.text}'}}"))
     assert action["argv"] == ["sh", "-c", setup.text] and action["timeout"] == 900
+    assert project.status()["waiting"][0]["on"] == "its worktree's setup"
     assert project.verb("next")["claim"] == action["claim"] and setup.runs == 0
     agent = at(run(project, action), "a", "run_agent")
     assert (project.root / agent["cwd"] / "ready").exists() and project.complete("a")["action"] == "done"
@@ -131,6 +132,13 @@ def test_a_pass_does_not_count_for_a_worktree_that_was_rebuilt_since(project, se
     project.start(isolated(f"{{setup: '{setup.text}'}}"))
     project.git("clean", "-ffdx", ".maestro/local")
     at(run(project, project.complete("a", "--exit-code", "0")), "a", "run_agent")
+
+
+def test_run_script_goes_on_in_a_worktree_that_it_has_to_rebuild(project, setup):
+    action = project.start(isolated(f"{{setup: '{setup.text}'}}"))
+    project.git("clean", "-ffdx", ".maestro/local")
+    at(run(project, action), "a", "run_agent")
+    assert setup.runs == 1
 
 
 def test_the_driver_runs_it(project, setup):

@@ -116,7 +116,8 @@ def _said(event: Json) -> tuple[str, str] | None:
     if kind == "finished":
         return "done", f"{step} ({', '.join(filter(None, [duration(event['seconds']), usage(event)]))})"
     if kind == "ran":
-        what, fault = f"{step} ({'its check' if event['check'] else 'script'})", event["fault"]
+        which = "setup" if event.get("setup") else "its check" if event["check"] else "script"
+        what, fault = f"{step} ({which})", event["fault"]
         failed = fault or event["exit_code"]
         return ("failed", f"{what}: {fault or f'exited with {failed}'}") if failed else ("done", what)
     if kind == "autopilot":

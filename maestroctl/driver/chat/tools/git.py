@@ -43,7 +43,7 @@ def tool(root: Path) -> Tool:
     return Tool("read_git", about, parameters, READ, _git, partial(places.need_to_read, root))
 
 
-def ignored(job: Job, path: Path) -> set[Path]:
+def ignored(path: Path) -> set[Path]:
     """The untracked files and whole folders under a path that git ignores."""
     if (top := _top(path)) is None:
         return set()

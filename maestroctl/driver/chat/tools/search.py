@@ -40,7 +40,7 @@ class _Walk:
         self._cwd, self._start = os.path.realpath(job.cwd), places.of(job, given)
         self._glob = (given.get("glob") or "*").replace("**/", "*")
         self._start.stat()
-        self._ignored = git.ignored(job, self._start)
+        self._ignored = git.ignored(self._start)
         self._skipped: list[str] = []
 
     def files(self, path: Path | None = None) -> Iterator[Path]:
