@@ -72,8 +72,7 @@ nodes:
           ${item.what}
 
           Follow the LLD, and write a test for each of your test cases that can have one. Other tasks are under way, so
-          keep to your files where you can. The worktree is new: run `setup` first, if there is one. Run the tests that
-          bear on your work, and commit it, leaving `git status` clean.
+          keep to your files where you can. Run the tests that bear on your work, and commit it, leaving `git status` clean.
         inputs:
           your files: ${item.files}
           your test cases: ${item.cases}

@@ -24,8 +24,8 @@ nodes:
 
       ${inputs.request}
 
-      Do the part that lies in this repository, ${inputs.repo}, if any does, and give each change a test. Run `setup` first,
-      if there is one, and then the tests that bear on your change. Commit, leaving `git status` clean.
+      Do the part that lies in this repository, ${inputs.repo}, if any does, and give each change a test. Run the tests that
+      bear on your change. Commit, leaving `git status` clean.
     inputs:
       the feature so far: git diff ${worktree.base}...HEAD
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
