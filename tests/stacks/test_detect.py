@@ -280,8 +280,9 @@ def test_a_folders_name_stays_text_in_the_config_and_the_shell(repo, name):
 
 
 def test_each_repository_of_an_umbrella_is_read(repo):
-    for path, text in {"api/go.mod": GO, "api/.git": "", "web/package.json": package("react"), "web/.git": ""}.items():
-        repo.write(f"codebase/{path}", text)
+    for name, manifest, text in [("api", "go.mod", GO), ("web", "package.json", package("react"))]:
+        repo.write(f"codebase/{name}/{manifest}", text)
+        repo.git("init", "-q", f"codebase/{name}")
     report = repo.call("detect-stack")
     assert report["stacks"] == ["go", "react"]
     assert [each["commands"]["test"] for each in report["repos"]] == ["go test ./...", "CI=true npm run test"]
