@@ -78,9 +78,7 @@ class Started(Pinning):
 
     slug: str = field(TEXT, "The run's name.")
     id: str = field(TEXT, "Drawn at random.", default="")
-    replaces: dict[str, int] = field(
-        MapOf(WHOLE), "The earlier runs of this slug, by their first event's digest, and how far each got.", default={}
-    )
+    replaces: list[str] = field(TEXTS, "The slug's earlier runs: 8 digits of each event's digest.", default=[])
     folder: str = field(TEXT, "The run's folder.")
     epoch: int = field(WHOLE, "Which run of this slug it is.")
     mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)

@@ -31,7 +31,7 @@ def includes(later: State, earlier: State) -> bool:
     last = ledger.last_event_line(earlier).decode(errors="replace")[2:-1]  # its `chain` stands for all before it
     if any(last in line for line in ledger.event_lines(later) if '"event": "reconciled"' in line):
         return True
-    return _replaced_by(later).get(_origin(earlier), 0) >= earlier.seq
+    return any(replaced.startswith(_marks(earlier)) for replaced in _replaced_by(later))
 
 
 def furthest(versions: list[State]) -> list[State]:
@@ -43,20 +43,20 @@ def furthest(versions: list[State]) -> list[State]:
     return found
 
 
-def to_replace(versions: list[State]) -> dict[str, int]:
+def to_replace(versions: list[State]) -> list[str]:
     """What a run that `init --force` begins in the place of these notes of them, and of those that they replaced."""
-    runs = [run for version in versions for run in (*_replaced_by(version).items(), (_origin(version), version.seq))]
-    return dict(sorted(runs))
+    runs = sorted({marks for version in versions for marks in (*_replaced_by(version), _marks(version))})
+    return [marks for marks, following in zip(runs, [*runs[1:], ""]) if not following.startswith(marks)]
 
 
-def _origin(state: State) -> str:
-    """Names a run by its first event, which holds its id. The runs of format 1 have no other name."""
-    return ledger.digest(f"{ledger.event_lines(state)[0]}\n".encode())
+def _marks(state: State) -> str:
+    """A history in short: the start of each event's digest."""
+    return "".join(ledger.digest(f"{line}\n".encode())[:8] for line in ledger.event_lines(state))
 
 
-def _replaced_by(state: State) -> dict[str, int]:
+def _replaced_by(state: State) -> list[str]:
     first = ledger.event_of(ledger.event_lines(state)[0])
-    return first.replaces if isinstance(first, Started) else {}
+    return first.replaces if isinstance(first, Started) else []
 
 
 def shared(*versions: State) -> int:

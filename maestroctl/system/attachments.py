@@ -5,11 +5,10 @@ They are its pinned definitions, its large outputs, and its workflow if that was
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.run import decisions, outputs
+from maestroctl.run import outputs
 from maestroctl.system import files
 
 if TYPE_CHECKING:
@@ -56,12 +55,3 @@ def restore(store: RunStore, state: State, *, thorough: bool = False) -> list[st
                     files.write_durably(path, data)
                     restored += [] if number else [name]
     return restored
-
-
-def restore_decisions(store: RunStore, state: State) -> None:
-    """Write each decision file of the run's folder again that git has set back with the ledger."""
-    for file in {row.file for _, row in state.decisions.items() if row.file.startswith(f"{state.folder}/")}:
-        path = os.path.normpath(store.project.path(file))
-        text = (files.read_bytes(path) or b"").decode("utf-8-sig", errors="replace")
-        if path.startswith(store.project.path(state.folder, "")) and decisions.lacks_one(text, state, file):
-            files.write_durably(path, decisions.text_of(state, file).encode())

@@ -1,7 +1,8 @@
 """A checkout's own record of a run, kept where git cannot set it back.
 
-<private>/runs/<slug>/journal              the whole run, and then what each write has changed
-<private>/runs/<slug>/pinned/, outputs/    copies of the files that it names
+<private>/runs/<slug>/journal             the whole run, and then what each write has changed
+<private>/runs/<slug>/tracked/, local/    copies of the files that it names; see `attachments`
+<private>/runs/<slug>/documents/          copies of its artifacts; see `documents`
 
 An entry is written as a ledger is, with its checksum, but holds only the lines that changed; `null` removes one. So the
 run is read back with no replay. After each entry comes a tip of a fixed size, which is all that most calls read.
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from maestroctl.run.state import Chunk
     from maestroctl.system.project import Project
 
-NAME = "journal"
+NO_LEDGER = "0" * 16  # in place of a digest
 _TIP_BYTES = len("tip: 0123456789abcdef 0123456789abcdef open\n")
 _SLACK = 2**18  # bytes; with less than this to gain, no journal is written anew
 
@@ -55,6 +56,44 @@ class Tip:
         return f"tip: {self.head} {self.written} {'over' if self.is_over else 'open'}\n".encode()
 
 
+class Journal:
+    """A run's journal. There are two where a sandbox has kept some calls from writing in `.git`."""
+
+    def __init__(self, project: Project, slug: str, *, is_kept: bool = True) -> None:
+        self.project = project
+        self.slug = slug
+        self.homes = project.private_paths(f"runs/{slug}") if is_kept else []
+        self.paths = [f"{home}/journal" for home in self.homes]
+
+    def tips(self) -> list[Tip]:
+        return list(filter(None, map(tip_of, self.paths)))
+
+    def path_for_writing(self, name: str) -> str:
+        return self.project.private_for_writing("runs", self.slug, name)
+
+    def append(self, before: State, after: State, tip: Tip, ledger_bytes: int) -> bool:
+        """Add what has changed. False, with nothing written, if it does not end at `before`, or has grown long."""
+        try:
+            file = open(os.open(self.path_for_writing("journal"), os.O_RDWR | os.O_APPEND), "ab")  # noqa: SIM115
+        except FileNotFoundError:
+            return False
+        with file:
+            size = os.fstat(file.fileno()).st_size
+            if _tip(file.fileno(), size).head != ledger.head(before) or size > 4 * ledger_bytes + _SLACK:
+                return False
+            file.write(b"".join([*(() if after is before else _changes(before, after)), tip.line()]))
+            file.flush()
+            files.flush(file.fileno())
+        return True
+
+    def write_anew(self, state: State, text: list[Chunk]) -> None:
+        """`text` is the state's ledger."""
+        path = self.path_for_writing("journal")
+        files.write_durably(path, [*text, Tip.of(state).line()])
+        for other in filter(os.path.exists, self.paths[self.paths.index(path) + 1 :]):
+            os.unlink(other)
+
+
 def tip_of(path: str) -> Tip | None:
     """None if there is no such journal."""
     try:
@@ -73,22 +112,6 @@ def _tip(descriptor: int, size: int) -> Tip:
 
 def recorded_slugs(project: Project) -> set[str]:
     return {name for home in project.private_paths("runs") if os.path.isdir(home) for name in os.listdir(home)}
-
-
-def append(path: str, before: State, after: State, tip: Tip, ledger_bytes: int) -> bool:
-    """Add what has changed. False, with nothing written, if the journal does not end at `before`, or has grown long."""
-    try:
-        file = open(os.open(path, os.O_RDWR | os.O_APPEND), "ab")  # noqa: SIM115
-    except FileNotFoundError:
-        return False
-    with file:
-        size = os.fstat(file.fileno()).st_size
-        if _tip(file.fileno(), size).head != ledger.head(before) or size > 4 * ledger_bytes + _SLACK:
-            return False
-        file.write(b"".join([*(() if after is before else _changes(before, after)), tip.line()]))
-        file.flush()
-        files.flush(file.fileno())
-    return True
 
 
 def _changes(before: State, after: State) -> list[Chunk]:

@@ -91,7 +91,7 @@ class Project:
         Git would read `.git/maestro/x` as the branch `maestro/x`, so the name is another.
         """
         top = self.repository()
-        own = _linked_git_folder(top) or os.path.join(top, ".git")
+        own = linked_git_folder(top) or os.path.join(top, ".git")
         if not os.path.isfile(f"{own}/HEAD"):
             return None
         return f"{own}/maestroctl/root" + self.root[len(top.rstrip("/")) :].rstrip("/").replace("/", "/in/")
@@ -134,7 +134,7 @@ class Project:
             files.write_whole(self.path(PRIVATE, ".git/HEAD"), b"ref: refs/heads/none\n")
 
 
-def _linked_git_folder(checkout: str) -> str | None:
+def linked_git_folder(checkout: str) -> str | None:
     """Where `.git` leads if it is a file, as in a linked worktree or a submodule."""
     if not os.path.isfile(f"{checkout}/.git"):
         return None
@@ -143,7 +143,7 @@ def _linked_git_folder(checkout: str) -> str | None:
 
 
 def _is_worktree_of(folder: str, checkout: str) -> bool:
-    return os.path.dirname(_linked_git_folder(folder) or "") == os.path.join(checkout, ".git", "worktrees")
+    return os.path.dirname(linked_git_folder(folder) or "") == os.path.join(checkout, ".git", "worktrees")
 
 
 def _upward(folder: str) -> list[str]:

@@ -25,7 +25,7 @@ from maestroctl.run.state import DONE, FAILED
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
 from maestroctl.system import files, journal, lock
-from maestroctl.system.journal import Tip
+from maestroctl.system.journal import Journal, Tip
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
 
 TYPE_CHECKING = False
@@ -33,18 +33,23 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.run import damage
     from maestroctl.run.state import Chunk, State
-    from maestroctl.system import attachments, versions
+    from maestroctl.system import attachments, documents, versions
     from maestroctl.system.project import Project
     from maestroctl.workflow.model import Flow
 else:
     damage = Deferred("run.damage")  # brings in the YAML reader, which a canonical ledger does not need
     attachments = Deferred("system.attachments")
+    documents = Deferred("system.documents")
     versions = Deferred("system.versions")
 
 LEDGER = "state.yaml"
 MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
 _ATTACHED = ("pinned", "outputs")
+_PUT_BACK = (
+    " It has been put back, and the run goes on from the record. If git now refuses to overwrite the run's files,"
+    " discard or delete them: the record keeps the run."
+)
 _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 
@@ -62,7 +67,8 @@ def slugs(project: Project, or_lost: bool = False) -> list[str]:
     names = ((home, name) for home in homes for name in os.listdir(home))
     found = {name for home, name in names for mark in marks if os.path.lexists(f"{home}/{name}/{mark}")}
     for name in filter(is_slug, journal.recorded_slugs(project) - found):
-        if (tips := RunStore(project, name).tips()) and not any(tip.is_over for tip in tips):
+        tips = Journal(project, name).tips()
+        if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
             found.add(name)
     return sorted(filter(is_slug, found - set(task_ids(project))))
 
@@ -75,6 +81,11 @@ def task_ids(project: Project) -> list[str]:
 
 def _is_task(project: Project, slug: str) -> bool:
     return os.path.exists(f"{project.root}/{LOCAL_RUNS}/{slug}/task.jsonl")
+
+
+def _kind(folder: str) -> str:
+    """A local run's files must never come back beside a tracked run that has replaced it."""
+    return "local" if folder.startswith(LOCAL) else "tracked"
 
 
 def read_ledger(data: bytes) -> State:
@@ -94,35 +105,36 @@ def upgrade_hint(slug: str) -> str:
     return f"`maestroctl upgrade-run --slug {slug}` shows how to take it over. Or start anew with init --force."
 
 
-class Found:
-    """A run, and how the ledger and the record stood to it when it was read."""
+SAME, AHEAD, BEHIND, DEFERRED = "same", "ahead", "behind", "deferred"
 
-    def __init__(self, state: State, size: int, written: str | None, is_recorded: bool) -> None:
+
+class Found:
+    """A run as it was read, and how its ledger stood to the record.
+
+    A ledger that is gone is BEHIND. One is DEFERRED if it is behind only since the engine has yet to write it.
+    """
+
+    def __init__(self, state: State, relation: str, size: int, written: str, news: str | None = None) -> None:
         self.state = state
+        self.relation = relation
         self.size = size  # of the ledger, in bytes
-        self.written = written  # the digest of the ledger's latest event; None if there is no ledger
-        self.is_recorded = is_recorded
-        self.setback: str | None = None  # what git has done to the ledger, in words
-        self.loss: str | None = None  # what the record had that the ledger has set aside, in words
+        self.written = written  # the digest of the ledger's latest event
+        self.news = news  # what git has done to the ledger, where someone should be told
         self.has_all_files: bool | None = None  # whether the folder has each that the record has, once that is known
         self.stamp: object = None
 
-    @property
-    def is_written(self) -> bool:
-        return self.written == ledger.head(self.state)
-
 
 class RunStore:
-    def __init__(self, project: Project, slug: str) -> None:
+    def __init__(self, project: Project, slug: str, *, as_on_a_fresh_clone: bool = False) -> None:
         if not is_slug(slug):
             hint = f"Use up to {MAX_SLUG} lower-case letters, digits, ., _ and -, starting with a letter or digit."
             raise Setup("bad_slug", f"{show(slug)} cannot be a slug", hint)
         self.project = project
         self.slug = slug
         self.folders = [f"{TRACKED_RUNS}/{slug}", f"{LOCAL_RUNS}/{slug}"]
-        self.tracked_ledger = f"{self.folders[0]}/{LEDGER}"
-        self.journals = project.private_paths(f"runs/{slug}/{journal.NAME}")
-        self.defers = False  # whether a large ledger may wait for `mend` to be written
+        self.journal = Journal(project, slug, is_kept=not as_on_a_fresh_clone)
+        self.spare_of_format_1 = f"{project.root}/{LOCAL}/last/{slug}.yaml"  # the record, until a journal is written
+        self.defers = False  # whether the ledger may wait for `mend` to be written
         self._found: Found | None = None
 
     # Where the run is
@@ -131,9 +143,23 @@ class RunStore:
         """Where the run's ledger is, be it sound or not."""
         return next((f for f in self.folders if os.path.lexists(self.project.path(f, LEDGER))), None)
 
+    def ledger_path(self) -> str:
+        return self.project.path(self.ledger_folder() or self.folders[0], LEDGER)
+
+    def has_record(self) -> bool:
+        return bool(self.journal.tips()) or self._has_spare()
+
+    def _has_spare(self) -> bool:
+        return bool(self.journal.paths) and os.path.exists(self.spare_of_format_1) and not self._is_task
+
+    @property
+    def _is_task(self) -> bool:
+        """A task has a journal of its own, and its run can be begun anew. So no record is kept of that."""
+        return _is_task(self.project, self.slug)
+
     def folder(self) -> str | None:
         """Where the run's ledger is, or was until something removed it. None if there is no such run."""
-        if (folder := self.ledger_folder()) or not self.tips():
+        if (folder := self.ledger_folder()) or not self.has_record():
             return folder
         return next((version.state.folder for version in versions.furthest(versions.recorded(self))), None)
 
@@ -146,7 +172,8 @@ class RunStore:
         raise self._no_run()
 
     def _no_run(self) -> Setup:
-        message = f"there is no run `{self.slug}`{did_you_mean(self.slug, slugs(self.project))}"
+        others = [slug for slug in slugs(self.project) if slug != self.slug]
+        message = f"there is no run `{self.slug}`{did_you_mean(self.slug, others)}"
         return Setup("no_run", message, "`maestroctl runs` lists the runs, and init with --workflow starts one.")
 
     def lock(self) -> lock.Lock:
@@ -157,37 +184,32 @@ class RunStore:
 
     def stamp(self) -> object:
         """A cheap value that changes whenever the run does."""
-        in_folders = (
-            f"{self.project.root}/{folder}/{name}" for folder in self.folders for name in (LEDGER, *_ATTACHED)
-        )
-        return tuple(map(files.stat_of, (*self.journals, *in_folders)))
-
-    def tips(self) -> list[Tip]:
-        return list(filter(None, map(journal.tip_of, self.journals)))
+        folders = (f"{self.project.root}/{folder}" for folder in self.folders)
+        in_folders = (f"{folder}/{name}" for folder in folders for name in (LEDGER, *_ATTACHED))
+        return tuple(map(files.stat_of, (*self.journal.paths, *in_folders)))
 
     def load(self) -> State:
         """The run as it really stands. It writes nothing, and says so if the ledger is not what it gives."""
         found = self.find()
-        if found.setback:
-            repair = f"`maestroctl repair --slug {self.slug}`"
-            self.project.notify(f"{found.setback}. This is read from the record, and {repair} puts it back.")
-        if found.loss:
-            self.project.notify(found.loss)
+        if found.news and not self.defers:  # else it is said when the ledger is written
+            cure = f" This is read from the record, and `maestroctl repair --slug {self.slug}` puts it back."
+            self.project.notify(f"{found.news}.{cure if found.relation == BEHIND else ''}")
         return found.state
 
     def find(self) -> Found:
         """Raises Setup if there is no such run, if its ledger is damaged, or if that has diverged from the record."""
         stamp, found = self.stamp(), self._found
         if found is None or found.stamp != stamp:
-            tips = self.tips()
+            tips = self.journal.tips()
             found = self._read(tips)
-            if found is None or not all(tip.head == found.written for tip in tips):
-                found = self._compare(tips, found)
+            has_all = found is not None and all(ledger.has_event(found.state, tip.head) for tip in tips)
+            if found is None or not has_all or (not tips and self._has_spare()):
+                found = self._compare()
             found.stamp, self._found = stamp, found
         return found
 
     def _read(self, tips: list[Tip]) -> Found | None:
-        """The ledger alone."""
+        """The ledger, taken to have all that the record has."""
         folder = self.ledger_folder()
         if folder is None:
             return None
@@ -200,30 +222,31 @@ class RunStore:
                 raise ledger.Damaged("moved", f"belongs in {state.folder}/")
         except ledger.Damaged as fault:
             if fault.cause == "conflict":
-                raise versions.in_conflict(self, folder) from None
+                raise versions.in_conflict(self) from None
             raise Setup("bad_ledger", f"{folder}/{LEDGER} {fault}", self._cure(fault.cause)) from None
         head = ledger.head(state)
-        is_recorded = any(tip.head == head for tip in tips) or _is_task(self.project, self.slug)
-        return Found(state, len(data or b""), head, is_recorded)
+        is_same = any(tip.head == head for tip in tips) or self._is_task
+        return Found(state, SAME if is_same else AHEAD, len(data or b""), head)
 
-    def _compare(self, tips: list[Tip], found: Found | None) -> Found:
-        if found and all(ledger.has_event(found.state, tip.head) for tip in tips):
-            return found  # it is ahead, or a sandbox has left one of two journals behind
-        records, found = versions.recorded(self), self._read(tips)
-        in_ledger = [versions.Version(LEDGER, found.state)] if found else []
-        best = versions.furthest([*in_ledger, *records])
+    def _compare(self) -> Found:
+        """Read all of the record, and then the ledger again."""
+        records, tips = versions.recorded(self), self.journal.tips()
+        found = self._read(tips)
+        in_ledger = found.state if found else None
+        records = versions.furthest(versions.that_count(records, in_ledger))
+        best = versions.furthest([versions.Version(LEDGER, in_ledger), *records] if in_ledger else records)
         if not best:
             raise self._no_run()
         if len(best) > 1:
             raise versions.diverged(self, best)
         state = best[0].state
-        if found and state is found.state:
-            found.loss = versions.dropped_by(state, versions.furthest(records))
+        if found and state is in_ledger:
+            found.news = versions.dropped_by(state, records)
             return found
-        behind = Found(state, found.size, found.written, True) if found else Found(state, 0, None, True)
-        if not any(tip.written == behind.written != tip.head for tip in self.tips()):  # else it is yet to be written
-            behind.setback = versions.setback(found.state if found else None, state)
-        return behind
+        size, written = (found.size, found.written) if found else (0, journal.NO_LEDGER)
+        if any(tip.written == written and tip.head != written for tip in tips):
+            return Found(state, DEFERRED, size, written)
+        return Found(state, BEHIND, size, written, versions.setback(in_ledger, state))
 
     def header_if_over(self) -> dict[str, Json] | None:
         """Of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
@@ -231,7 +254,8 @@ class RunStore:
             if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
                 header = ledger.header_of(data) or {}
                 is_over = header.get("status") in (DONE, FAILED) and header["folder"] == folder
-                return header if is_over and all(tip.head == ledger.head_of(data) for tip in self.tips()) else None
+                is_current = all(tip.head == ledger.head_of(data) for tip in self.journal.tips())
+                return header if is_over and is_current else None
         return None
 
     def _cure(self, cause: str) -> str:
@@ -241,7 +265,7 @@ class RunStore:
             "moved": "Move the folder back: a run cannot be renamed, since its paths hold its slug.",
         }
         repair = f"`maestroctl repair --slug {self.slug}`"
-        if cause == "classic" and self.tips():
+        if cause == "classic" and self.has_record():
             return f"This engine has had a run of it here, which {repair} restores. Else: {cures[cause]}"
         return cures.get(cause, f"{repair} restores the last sound ledger, and keeps this one beside it.")
 
@@ -250,101 +274,87 @@ class RunStore:
     def mend(self) -> State:
         """Bring the ledger up to the record, or the record up to the ledger."""
         found = self.find()
-        if found.loss:
-            self.project.notify(found.loss)
-        if self._lags(found):
+        if self._needs_writing(found):
             self._write(found, found.state)
         return found.state
 
     def needs_mending(self) -> bool:
-        return self._lags(self.find())
+        return self._needs_writing(self.find())
 
-    def _lags(self, found: Found) -> bool:
-        if not ((found.is_recorded and found.is_written) or self._may_defer(found)):
-            return True
+    def _needs_writing(self, found: Found) -> bool:
+        if found.relation != SAME:
+            return not self._may_defer(found)
         if found.has_all_files is None:
             in_folder, recorded = self.attached(found.state)
             found.has_all_files = recorded <= in_folder
         return not found.has_all_files
 
     def _may_defer(self, found: Found) -> bool:
-        return self.defers and found.size > ALWAYS_CURRENT and found.is_recorded and not found.setback
+        """A large ledger may wait. So must one that a script has stashed, or a later script could not pop it."""
+        if not self.defers or self._is_task or found.relation == AHEAD:
+            return False
+        if found.relation != BEHIND and found.size > ALWAYS_CURRENT:
+            return True
+        return found.relation != SAME and versions.is_stashed(self, found.state, found.written)
 
     @property
     def has_deferred(self) -> bool:
         """Whether the ledger, when last seen, lacked what the record had."""
-        return self._found is not None and not self._found.is_written
+        return self._found is not None and self._found.relation in (BEHIND, DEFERRED)
 
     def save(self, state: State) -> None:
         """Save a state that the one last loaded has led to. Any other replaces the run whole."""
         found = self._found
         if found is None or not ledger.follows(state, found.state):
             return self.replace(state)
-        if self._may_defer(found):
-            self._save_outputs(state)
-            if self._append(found, state, found.written):
-                return self._remember(Found(state, found.size, found.written, True))
+        self._save_files(state, found.state)
+        tip = Tip.of(state, found.written)
+        if self._may_defer(found) and self.journal.append(found.state, state, tip, found.size):
+            return self._remember(Found(state, DEFERRED, found.size, found.written, found.news))
         return self._write(found, state)
 
     def replace(self, state: State) -> None:
+        self._save_files(state, state)
         self._write(None, state)
 
-    def record(self, state: State) -> None:
-        """Have the record take the ledger as it stands."""
-        self._record(None, state, ledger.chunks(state))
-
     def _write(self, found: Found | None, state: State) -> None:
-        data, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
-        self._save_outputs(state)
-        if found is None or found.setback or not (found.is_recorded and found.has_all_files):
-            self._restore_files(found, state)
-        if not (found and found.state is state and found.is_written):
-            files.write_unharmed(path, data)
-        if found is None or found.setback:  # `init --force` may have moved the run out of git, or into it
+        """Write the ledger, and then the record. With nothing `found`, both are begun anew."""
+        text, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
+        is_put_back = found is None or (found.relation != AHEAD and bool(found.news))
+        if is_put_back or not (found and found.has_all_files):
+            restored = attachments.restore(self, state)
+            if restored and not is_put_back:
+                self.project.notify(f"{state.folder}/ lacked {len(restored)} of the run's files, which were put back.")
+        if is_put_back:
+            documents.restore(self, state)
+        if found is None or found.written != ledger.head(state):
+            files.write_unharmed(path, text)
+        if is_put_back:  # `init --force` may have moved the run out of git, or into it
             for other in [self.project.path(folder, LEDGER) for folder in self.folders if folder != state.folder]:
                 if os.path.lexists(other):
                     os.unlink(other)
-        if found and found.setback:
-            self.project.notify(f"{found.setback}. It has been put back, and the run goes on from the record.")
-        is_recorded = self._record(found, state, data)
+        if found and found.news:
+            self.project.notify(f"{found.news}.{_PUT_BACK if is_put_back else ''}")
+        is_recorded = not self._is_task and self._record(found, state, text)
         if found is None or not is_recorded:  # else the journal vouches for it
             files.sync(os.path.dirname(path))
-        is_recorded = is_recorded or _is_task(self.project, self.slug)
-        self._remember(Found(state, sum(map(len, data)), ledger.head(state), is_recorded))
+        relation = SAME if is_recorded or self._is_task else AHEAD
+        self._remember(Found(state, relation, sum(map(len, text)), ledger.head(state)))
 
-    def _restore_files(self, found: Found | None, state: State) -> None:
-        restored = attachments.restore(self, state)
-        if found is None or found.setback:
-            attachments.restore_decisions(self, state)
-        elif restored:
-            self.project.notify(f"{state.folder}/ lacked {len(restored)} of the run's files, which were put back.")
-
-    def _remember(self, found: Found) -> None:
-        found.has_all_files = True
-        found.stamp, self._found = self.stamp(), found
-
-    def _record(self, found: Found | None, state: State, data: list[Chunk]) -> bool:
+    def _record(self, found: Found | None, state: State, text: list[Chunk]) -> bool:
         """False if that cannot be done, which is no reason to refuse a result that the ledger has."""
-        if _is_task(self.project, self.slug):  # it has a journal of its own, and its run can be begun anew
-            return False
         try:
-            if not (found and self._append(found, state, None)):
-                path = self._journal_for_writing()
-                files.write_durably(path, [*data, Tip.of(state).line()])
-                if path == self.journals[0]:
-                    for other in filter(os.path.exists, self.journals[1:]):
-                        os.unlink(other)
+            if not (found and self.journal.append(found.state, state, Tip.of(state), found.size)):
+                self.journal.write_anew(state, text)
         except OSError as error:
-            reason = f"{error.filename or self.journals[0]}: {error.strerror}"
+            reason = f"{error.filename or self.journal.paths[0]}: {error.strerror}"
             self.project.notify(f"The record of `{self.slug}` is not up to date, so git could set it back ({reason}).")
             return False
         return True
 
-    def _append(self, found: Found, state: State, written: str | None) -> bool:
-        return journal.append(self._journal_for_writing(), found.state, state, Tip.of(state, written), found.size)
-
-    def _journal_for_writing(self) -> str:
-        return self.project.private_for_writing("runs", self.slug, journal.NAME)
+    def _remember(self, found: Found) -> None:
+        found.has_all_files = True
+        found.stamp, self._found = self.stamp(), found
 
     def keep(self, path: str, data: bytes | None = None) -> str | None:
         """Copy a file that is about to be replaced to a new name beside it. Returns that, from the root."""
@@ -367,7 +377,7 @@ class RunStore:
 
     def copies_of(self, folder: str, name: str) -> list[str]:
         """Where such a file is kept: in the run's folder, and then in the record."""
-        return [self.project.path(folder, name), *(f"{os.path.dirname(path)}/{name}" for path in self.journals)]
+        return [self.project.path(folder, name), *(f"{home}/{_kind(folder)}/{name}" for home in self.journal.homes)]
 
     def own_workflow(self, state: State) -> str | None:
         """The name of the run's workflow in its folder, if it lies there. Nothing else could bring that back."""
@@ -387,22 +397,24 @@ class RunStore:
 
     def copies_for_writing(self, folder: str, name: str) -> list[str]:
         in_folder = self._path_for_writing(folder, name)
-        if _is_task(self.project, self.slug):
-            return [in_folder]
-        return [in_folder, self.project.private_for_writing("runs", self.slug, name)]
+        return [in_folder] if self._is_task else [in_folder, self.journal.path_for_writing(f"{_kind(folder)}/{name}")]
 
     def _path_for_writing(self, folder: str, name: str) -> str:
         if folder.startswith(LOCAL):
             self.project.local_for_writing("runs")  # which tells git to ignore it
         return self.project.path(folder, name)
 
-    def _save_outputs(self, state: State) -> None:
+    def _save_files(self, state: State, before: State) -> None:
+        """Store the new large outputs, and have the record keep the documents that are new since `before`."""
         for table in (state.frames, state.steps):
             table.lines()  # which takes their large outputs out
         for name, data in list(state.files.unsaved.items()):
             attachments.save(self, state, name, data)
             del state.files.unsaved[name]
         self.with_files(state)
+        for new, old in ((state.artifacts, before.artifacts), (state.approvals, before.approvals)):
+            if keys := [key for key, line in new.changes_since(old).items() if f'"{state.folder}/' in line]:
+                documents.keep(self, state, map(new.__getitem__, keys))
 
     def pinned_path(self, state: State, pin: str | None = None) -> str:
         """In the run's folder, unless only the record has it."""

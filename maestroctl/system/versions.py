@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 
@@ -10,7 +9,7 @@ from maestroctl.errors import Setup
 from maestroctl.run import damage, ledger, lineage
 from maestroctl.run.table import Garbled
 from maestroctl.system import files, git, journal
-from maestroctl.system.project import LOCAL
+from maestroctl.system.store import LEDGER
 
 if TYPE_CHECKING:
     from maestroctl.run.state import State
@@ -31,21 +30,33 @@ class Version(NamedTuple):
 
 
 def recorded(store: RunStore) -> list[Version]:
-    """What the checkout's journals hold. There are two where a sandbox has kept some calls from writing in `.git`."""
+    """What the checkout's journals hold, or else the copy that the first release kept of each ledger."""
     found = []
-    for path in store.journals:
+    for path in store.journal.paths:
         tip, state = journal.tip_of(path), journal.read(path)
         if tip and tip.head != "torn" and not (state and ledger.has_event(state, tip.head)):
             store.project.notify(f"{path} is damaged, and is read only as far as event {state.seq if state else 0}.")
         if state and state.folder in store.folders:
             found.append(Version(RECORD, store.with_files(state)))
-    return found
+    if found or not store.has_record():
+        return found
+    return list(sound(store, [(SPARE, files.read_bytes(store.spare_of_format_1))]))
+
+
+def that_count(records: list[Version], in_ledger: State | None) -> list[Version]:
+    """The first release let a ledger go another way than its copy, so that counts only where it has gone further."""
+    return [each for each in records if each.source != SPARE or not in_ledger or lineage.extends(each.state, in_ledger)]
+
+
+def in_ledger(store: RunStore) -> Version | None:
+    """The ledger, if it is sound."""
+    return next(sound(store, [(LEDGER, files.read_bytes(store.ledger_path()))]), None)
 
 
 def present(store: RunStore) -> list[Version]:
     """The ledger, if it is sound, and the record."""
-    path = store.project.path(store.ledger_folder() or store.folders[0], os.path.basename(store.tracked_ledger))
-    return [*sound(store, [(os.path.basename(path), files.read_bytes(path))]), *recorded(store)]
+    current = in_ledger(store)
+    return [current, *that_count(recorded(store), current.state)] if current else recorded(store)
 
 
 def sound(store: RunStore, copies: Iterable[tuple[str, bytes | None]]) -> Iterator[Version]:
@@ -62,13 +73,21 @@ def sound(store: RunStore, copies: Iterable[tuple[str, bytes | None]]) -> Iterat
 
 def committed(store: RunStore) -> Iterator[tuple[str, bytes | None]]:
     """The ledger as each commit had it, newest first."""
-    for commit, data in git.committed(store.project.root, store.tracked_ledger):
+    for commit, data in git.committed(store.project.root, _tracked(store)):
         yield f"commit {commit}", data
 
 
-def spare_of_format_1(store: RunStore) -> list[tuple[str, bytes | None]]:
-    """The copy that the first release kept of each ledger. It may be all that is left of a run."""
-    return [(SPARE, files.read_bytes(store.project.path(LOCAL, "last", f"{store.slug}.yaml")))]
+def _tracked(store: RunStore) -> str:
+    return f"{store.folders[0]}/{LEDGER}"
+
+
+def is_stashed(store: RunStore, state: State, written: str) -> bool:
+    """Whether git's latest stash has a version of this run, other than the one that the working tree has."""
+    root = store.project.root
+    stashes = filter(None, (git.commit_of(root, name) for name in ("refs/stash", "refs/stash^3")))
+    texts = (git.file_at(root, commit, _tracked(store)) for commit in stashes) if store.project.git_home else ()
+    heads = (ledger.head(version.state) for version in sound(store, (("", text) for text in texts)))
+    return any(head != written and ledger.has_event(state, head) for head in heads)
 
 
 def furthest(versions: list[Version]) -> list[Version]:
@@ -77,10 +96,10 @@ def furthest(versions: list[Version]) -> list[Version]:
     return [version for version in versions if any(version.state is state for state in states)]
 
 
-def sides_of_conflict(store: RunStore, data: bytes) -> dict[str, Version | None]:
+def sides_of_conflict(store: RunStore) -> dict[str, Version | None]:
     """By flag, if there is a git conflict. A side that cannot be made out is None."""
-    text = data.decode(errors="replace")
-    staged = [git.side_of_merge(store.project.root, store.tracked_ledger, theirs) for theirs in (False, True)]
+    text = (files.read_bytes(store.ledger_path()) or b"").decode(errors="replace")
+    staged = [git.side_of_merge(store.project.root, _tracked(store), theirs) for theirs in (False, True)]
     if not damage.has_conflict(text) and not all(staged):
         return {}
     return {
@@ -131,12 +150,16 @@ def diverged(store: RunStore, sides: list[Version]) -> Setup:
     return Setup("diverged", message, how_to_choose(store.slug))
 
 
-def in_conflict(store: RunStore, folder: str) -> Setup:
-    file = os.path.join(folder, os.path.basename(store.tracked_ledger))
-    sides = sides_of_conflict(store, files.read_bytes(store.project.path(file)) or b"")
-    known = [(flag, with_record(side, recorded(store))) for flag, side in sides.items() if side]
-    told = f". {accounts(known)}" if len(known) == 2 else ""
-    return Setup("bad_ledger", f"{file} holds git conflict markers{told}", how_to_choose(store.slug))
+def in_conflict(store: RunStore) -> Setup:
+    records = recorded(store)
+    sides = [(flag, with_record(side, records)) for flag, side in sides_of_conflict(store).items() if side]
+    message = f"{store.project.relative(store.ledger_path())} holds git conflict markers"
+    if len(sides) == 2 and len(furthest([*(side for _, side in sides), *records])) == 1:
+        hint = f"One version has all that the others have, and `maestroctl repair --slug {store.slug}` takes it."
+        return Setup("bad_ledger", message, hint)
+    return Setup(
+        "bad_ledger", f"{message}. {accounts(sides)}" if len(sides) == 2 else message, how_to_choose(store.slug)
+    )
 
 
 def setback(in_ledger: State | None, state: State) -> str:
@@ -153,5 +176,5 @@ def dropped_by(taken: State, records: list[Version]) -> str | None:
     for _, state in records:
         if not lineage.extends(taken, state):
             lost = lineage.summary(lineage.events_since(state, lineage.shared(taken, state)))
-            return f"The ledger of `{taken.slug}` was repaired or begun anew elsewhere, without this checkout's {lost}."
+            return f"The ledger of `{taken.slug}` was repaired or begun anew elsewhere, without this checkout's {lost}"
     return None

@@ -68,7 +68,7 @@ def set_aside_replaced(store: RunStore, workflow: str) -> None:
     from maestroctl.workspace import afresh
 
     try:
-        old = store.load()
+        old = store.find().state
     except Setup:
         return afresh.set_aside(store.project, store.slug, None)
     is_earlier_stage = old.status == DONE and old.workflow != workflow

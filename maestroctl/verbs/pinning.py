@@ -112,9 +112,10 @@ def unedited(context: Context, store: RunStore, state: State) -> Compiled:
     if compiled is None or changes:
         listed = "; ".join(first_few(changes, 8))
         rebase, restart = (f"`maestroctl {verb} --slug {state.slug}" for verb in ("rebase", "reset"))
-        hint = f"Undo the edit, carry on under it with {rebase}`, or start over with {restart} --all`."
+        undo = "Undo the edit, or switch back to the run's branch."
+        hint = f"{undo} Else carry on under the edit with {rebase}`, or start over with {restart} --all`."
         if compiled is None:
-            hint = "Mend the workflow, or undo the edit. If the file has moved, give rebase its path as --workflow."
+            hint = f"{undo} Else mend the workflow. If its file has moved, give rebase the new path as --workflow."
         raise Setup("workflow_changed", f"the workflow has changed since `{state.slug}` pinned it: {listed}", hint)
     return compiled
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from maestroctl.errors import Setup
@@ -11,7 +13,7 @@ from maestroctl.record import Json
 from maestroctl.run import engine, ledger, lineage
 from maestroctl.run.events import Event
 from maestroctl.run.state import State
-from maestroctl.system import attachments, files, versions
+from maestroctl.system import attachments, documents, files, versions
 from maestroctl.system.store import LEDGER, RunStore, is_classic, upgrade_hint
 from maestroctl.system.versions import OURS, THEIRS, Version
 from maestroctl.verbs.context import Context
@@ -25,7 +27,7 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
     store = RunStore(context.project, verb.slug)
     if verb.forget:
         return _forget(context, store)
-    if not (store.tips() or _spares(store)):  # a call for a run that does not exist must create nothing
+    if not (store.has_record() or _last_committed(store)):  # a call for a run that does not exist must create nothing
         _refuse_classic(store, store.existing_folder())
     with store.lock():
         survey = _survey(store)
@@ -34,10 +36,11 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         dropped = _dropped(chosen.state, survey)
         is_current = survey.current is not None and state is survey.current.state
         is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
-        kept = None if is_behind else store.keep(survey.path)
+        kept = None if is_behind else store.keep(store.ledger_path())
         restored = attachments.restore(store, state, thorough=True)
+        restored += documents.restore(store, state) if is_current else []
         if is_current:
-            store.record(state)
+            store.mend()
         else:
             store.replace(state)
     scripts, choices = lineage.scripts_and_choices(dropped)
@@ -61,7 +64,6 @@ def _refuse_classic(store: RunStore, folder: str) -> None:
 
 
 class _Survey(NamedTuple):
-    path: str  # of the ledger
     current: Version | None  # the ledger, if it is sound
     records: list[Version]
     conflict: dict[str, Version | None]  # git's sides, by flag
@@ -69,21 +71,15 @@ class _Survey(NamedTuple):
 
 
 def _survey(store: RunStore) -> _Survey:
-    path = store.project.path(store.ledger_folder() or store.folders[0], LEDGER)
-    data = files.read_bytes(path) or b""
-    current = next(versions.sound(store, [(LEDGER, data)]), None)
-    records, conflict = versions.recorded(store), versions.sides_of_conflict(store, data)
-    if current:
-        others = [current]
-    else:
-        others = list(filter(None, conflict.values())) or _spares(store, with_format_1=not records)
-    return _Survey(path, current, records, conflict, [*others, *records])
+    current, conflict = versions.in_ledger(store), versions.sides_of_conflict(store)
+    others = [current] if current else list(filter(None, conflict.values())) or _last_committed(store)
+    records = versions.that_count(versions.recorded(store), current.state if current else None)
+    return _Survey(current, records, conflict, [*others, *records])
 
 
-def _spares(store: RunStore, with_format_1: bool = True) -> list[Version]:
-    """What can stand in for a ledger that is damaged or gone: the last sound one in git, and format 1's local copy."""
-    local = versions.sound(store, versions.spare_of_format_1(store) if with_format_1 else [])
-    return [*local, *filter(None, [next(versions.sound(store, versions.committed(store)), None)])]
+def _last_committed(store: RunStore) -> list[Version]:
+    """The last sound ledger in git, which can stand in for one that is damaged or gone."""
+    return list(islice(versions.sound(store, versions.committed(store)), 1))
 
 
 def _choose(store: RunStore, survey: _Survey, flag: str | None) -> Version:
@@ -91,16 +87,24 @@ def _choose(store: RunStore, survey: _Survey, flag: str | None) -> Version:
     if flag and survey.conflict:
         return _side_of_conflict(store, survey, flag)
     if survey.conflict and not survey.current and (len(best) > 1 or not all(survey.conflict.values())):
-        raise versions.in_conflict(store, store.existing_folder())
+        raise versions.in_conflict(store)
     if not best:
         message = f"there is no sound ledger of `{store.slug}` in this checkout or in git"
         raise Setup("no_sound_ledger", message, "Start over with init --force --workflow FILE.")
-    if len(best) > 1 and flag is None:
-        raise versions.diverged(store, best)
-    if len(best) == 1 and flag:
+    if flag is None:
+        if len(best) > 1:
+            raise versions.diverged(store, best)
+        return best[0]
+    # A side that an earlier `repair` or `init --force` has set aside may be chosen again.
+    sides = [
+        a
+        for a in survey.all
+        if not any(b.state.seq > a.state.seq and lineage.extends(b.state, a.state) for b in survey.all)
+    ]
+    if len({ledger.head(side.state) for side in sides}) == 1:
         hint = f"`maestroctl repair --slug {store.slug}` mends other damage."
         raise Setup("no_conflict", f"the run `{store.slug}` has not gone two ways", hint)
-    return next((version for version in best if version.flag == flag), best[0])
+    return next((side for side in sides if side.flag == flag), sides[0])
 
 
 def _side_of_conflict(store: RunStore, survey: _Survey, flag: str) -> Version:
@@ -143,13 +147,15 @@ def _message(state: State, chosen: Version | None, restored: list[str], dropped:
 
 
 def _forget(context: Context, store: RunStore) -> dict[str, Json]:
-    store.existing_folder()
+    if not store.has_record():
+        store.existing_folder()
     with store.lock():
         if folder := store.ledger_folder():
             hint = "Only a run whose ledger is gone can be forgotten. Remove that folder first."
             raise Setup("has_ledger", f"`{store.slug}` has a ledger, in {folder}/", hint)
-        for home in filter(os.path.isdir, map(os.path.dirname, store.journals)):
+        for home in filter(os.path.isdir, store.journal.homes):
             shutil.rmtree(home)
+        Path(store.spare_of_format_1).unlink(missing_ok=True)
     message = f"This checkout has forgotten `{store.slug}`."
     return {
         "ok": True,

@@ -14,7 +14,7 @@ from maestroctl.system import assets, files, leads, redaction
 from maestroctl.system.disk import DiskFiles
 from maestroctl.system.library import Library
 from maestroctl.system.project import LOCAL
-from maestroctl.system.store import RunStore
+from maestroctl.system.store import BEHIND, RunStore
 from maestroctl.verbs import unwritten
 from maestroctl.verbs.replies import Extras
 from maestroctl.workflow import definition
@@ -91,11 +91,14 @@ class Session:
 
     def load(self, *, despite_edits: bool = False) -> None:
         """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""
-        was_set_back = self.has_lock and self.store.find().setback
+        found = self.store.find()
+        if found.relation == BEHIND and not despite_edits and not self.store.own_workflow(found.state):
+            self.state = found.state
+            self._pinned_flow(despite_edits)  # a call that this refuses, as on another branch, puts nothing back
         self.state = self.load_ledger()
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
-        if was_set_back:
+        if self.has_lock and found.relation == BEHIND:
             unwritten.look_at_every_file(self)
         self._restore_worktrees(for_a_result=self.has_lock and (despite_edits or self._brings_results))
         if not self.has_lock:

@@ -47,7 +47,7 @@ def init(context: Context, verb: driving.Init) -> dict[str, Json]:
 def begin(session: Session, verb: driving.Init) -> bool:
     """Whether the run is new."""
     store = session.store
-    if verb.workflow is not None and not verb.force and store.tips() and store.ledger_folder() is None:
+    if verb.workflow is not None and not verb.force and store.has_record() and store.ledger_folder() is None:
         _refuse_to_begin_anew(store)
     created = (verb.force or store.folder() is None) and create(session, verb)
     if not created:
@@ -60,7 +60,9 @@ def _refuse_to_begin_anew(store: RunStore) -> None:
         state = store.find().state
         where = f"at {clip(', '.join(state.cursors), 200)}" if state.cursors else state.status
         message = f"the ledger of `{store.slug}` is gone, but this checkout has a record of that run, which is {where}"
-        hint = f"`maestroctl repair --slug {store.slug}` brings it back. To begin anew, add --force."
+        hint = (
+            f"`maestroctl repair --slug {store.slug}` brings it back. For new work, use another slug, or add --force."
+        )
         raise Setup("ledger_gone", message, hint)
 
 
@@ -124,7 +126,7 @@ def keep_old_run(store: RunStore) -> None:
 
 def keep_record(store: RunStore, path: str) -> None:
     for version in versions.furthest(versions.present(store)):
-        if version.source == versions.RECORD:
+        if version.source != LEDGER:
             store.keep(path, ledger.dumps(version.state))
 
 

@@ -143,7 +143,7 @@ class _Plan:
         if self.restarts:
             caveats = [caveat for caveat in caveats if caveat.kind != "edited"]
         inputs = {} if self.restarts else rows.inputs(flow.workflow, old.inputs)
-        if self.store.tips():
+        if self.store.has_record():
             text = "this engine has had a run of this slug here. If git has set the ledger back, `repair` restores it"
             caveats.append(Caveat(kind="set_back", text=text))
         event = Upgraded(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Iterator
 
 from maestroctl.errors import Setup, did_you_mean
@@ -11,7 +12,7 @@ from maestroctl.run.facts import UNHASHED, is_hash
 from maestroctl.run.sites import find_site
 from maestroctl.run.state import DONE, State
 from maestroctl.system.disk import DiskFiles
-from maestroctl.system.store import RunStore, slugs
+from maestroctl.system.store import BEHIND, RunStore, slugs
 from maestroctl.verbs import pinning
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
@@ -25,7 +26,8 @@ def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
     if verb.all == (verb.slug is not None):
         raise verb.misuse("verify takes either --slug or --all")
     names = slugs(context.project, or_lost=True) if verb.slug is None else [verb.slug]
-    runs = [_verify_run(RunStore(context.project, slug), verb) for slug in names]
+    stores = [RunStore(context.project, slug) for slug in names]
+    runs = [_verify_run(store, verb) for store in stores if not (verb.all and _is_elsewhere(store))]
     findings = [finding for run in runs for finding in run.pop("findings")]
     if verb.require and not runs:
         findings.append({"slug": None, "rule": "require", "message": "there is no run to meet --require"})
@@ -34,6 +36,14 @@ def verify(context: Context, verb: checking.Verify) -> dict[str, Json]:
         message = first_of([": ".join(filter(None, [each["slug"], each["message"]])) for each in findings])
         report["error"] = Failure(code="not_verified", message=message, hint="See `findings`.").dump()
     return report
+
+
+def _is_elsewhere(store: RunStore) -> bool:
+    """Whether only the record has it, as for a run on another branch. That is no fault of this tree, and is said."""
+    if any(os.path.isdir(store.project.path(folder)) for folder in store.folders):
+        return False
+    store.project.notify(f"The run `{store.slug}` is unfinished and has no folder here, so it is not verified.")
+    return True
 
 
 def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
@@ -50,7 +60,7 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
         store.existing_folder()
     faults = list(_against_the_record(store))
     try:
-        store.journals = []  # from here on, it sees what a fresh clone would
+        store = RunStore(store.project, store.slug, as_on_a_fresh_clone=True)
         if store.folder() is not None:
             state = store.load()
             run.update(status=state.status, events=state.seq, **audit.evidence(state))
@@ -67,8 +77,8 @@ def _verify_run(store: RunStore, verb: checking.Verify) -> dict[str, Json]:
 
 def _against_the_record(store: RunStore) -> Iterator[tuple[str, str]]:
     try:
-        if setback := store.tips() and store.find().setback:
-            yield "ledger", f"{setback}, and this checkout's record has more. `repair` puts it back"
+        if store.has_record() and (found := store.find()).relation == BEHIND:
+            yield "ledger", f"{found.news}, and this checkout's record has more. `repair` puts it back"
     except (Setup, OSError) as fault:
         if getattr(fault, "code", "") != "bad_ledger":  # which is found again with no record
             yield "ledger", str(fault)

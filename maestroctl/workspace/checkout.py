@@ -8,7 +8,7 @@ import os
 from maestroctl.record import Json
 from maestroctl.run.state import WORKTREES, Worktree
 from maestroctl.system import files, lock, stamps
-from maestroctl.system.project import Project
+from maestroctl.system.project import Project, linked_git_folder
 
 ADDING, PREPARING = "adding", "preparing"  # what a stamp's `unfinished` can be
 DUE, SERVED = "due", "served"  # and its `setup_is`, until the `setup` of this very folder has passed
@@ -54,8 +54,8 @@ class Checkout:
     @property
     def git_folder(self) -> str | None:
         """Where git keeps its index and HEAD."""
-        home = Project(self.folder).git_home if os.path.isfile(f"{self.folder}/.git") else None
-        return home and os.path.dirname(os.path.dirname(home))
+        own = linked_git_folder(self.folder)
+        return own if own and os.path.isfile(f"{own}/HEAD") else None
 
     @property
     def stamp(self) -> dict[str, Json]:

@@ -129,7 +129,8 @@ def test_a_loop_makes_branches_pending_again(run):
 
 def test_a_lost_definition_comes_only_from_unchanged_files(run):
     before = run.verb("graph")
-    shutil.rmtree(run.ledger.with_name("pinned"))
+    for folder in list(run.root.glob(".maestro/**/pinned")):
+        shutil.rmtree(folder)
     run.write("child.yaml", CHILD.replace("Read", "Skim"))
     assert run.verb("graph", code=3)["error"]["code"] == "workflow_changed"
     run.write("child.yaml", CHILD)

@@ -114,7 +114,7 @@ def test_the_hints_for_an_edited_workflow(far, choice):
 def test_the_hint_for_a_lost_ledger(far, damage):
     far.start(f"nodes: [{WORK}]")
     damage(far.ledger)
-    [repair] = hinted(far.verb("next", code=3))
+    [repair] = hinted(far.verb("init", "--workflow", "w.yaml", code=3))
     at(far.shell(far.shell(repair).json["next"]).json, "a")
 
 

@@ -84,8 +84,9 @@ def test_a_report_tells_of_the_record_and_writes_nothing(run, kind):
         reply = run.verb(*line.split())
         assert "announce" in json.dumps(reply) and "repair" in reply["notices"][0], line
     assert run.call("runs")["runs"][0]["active"] == ["announce"]
-    for which in (["--slug", "s"], ["--all"]):
-        assert [finding["rule"] for finding in run.call("verify", *which, code=1)["findings"]] == ["ledger"]
+    assert [finding["rule"] for finding in run.verb("verify", code=1)["findings"]] == ["ledger"]
+    everything = run.call("verify", "--all", code=int(kind == "reset"))
+    assert everything["findings"] if kind == "reset" else "not verified" in everything["notices"][0]
     assert run.git("status", "--porcelain", "-uall") == before
     assert run.verb("repair")["repaired"] and run.verb("verify")["ok"]
 
@@ -153,6 +154,74 @@ def test_no_script_goes_on_from_an_artifact_that_git_has_set_back(run):
     run.git("reset", "--hard")
     reply = run.complete("read", "--exec")
     assert reply["synthesized"] == "missing" and "ran" not in reply
+
+
+def test_the_documents_in_the_runs_folder_come_back_with_it(run):
+    write = "{id: write, instruction: Plan, artifact: ['${run.dir}/plan.md', '${run.dir}/risks.md'], next: ok}"
+    gate = "{id: ok, type: gate, options: [{id: go, to: work, approves: '${run.dir}/plan.md'}]}"
+    run.start(f"nodes: [{write}, {gate}, {{id: work, instruction: Work}}]", "--force")
+    commit(run)
+    plan, risks = run.ledger.with_name("plan.md"), run.ledger.with_name("risks.md")
+    plan.write_text("The plan.")
+    risks.write_text("None.")
+    run.complete("write")
+    commit(run)
+    plan.write_text("The plan, as the person has edited it.")
+    run.choose("ok", "go")
+    run.git("reset", "--hard")
+    risks.write_text("An edit since.")
+    at(run.verb("next"), "work")
+    assert (plan.read_text(), risks.read_text()) == ("The plan, as the person has edited it.", "An edit since.")
+    shutil.rmtree(run.ledger.parent)
+    assert run.complete("work")["action"] == "done" and risks.read_text() == "None."
+
+
+def test_a_call_that_another_branchs_workflow_refuses_leaves_the_way_back_open(run):
+    run.git("checkout", "-b", "feature")
+    run.start(FLOW.replace("Tell", "Say"), "--force")
+    commit(run)
+    run.git("checkout", "-")
+    assert "switch back" in run.complete("build", code=3)["error"]["hint"]
+    run.git("checkout", "feature")
+
+
+@pytest.mark.parametrize("flag", ["", "-u"])
+def test_one_script_may_stash_the_ledger_and_a_later_one_pop_it(run, flag):
+    who = "-c user.name=test -c user.email=test@example.invalid"
+    lines = ["true", f"git {who} stash {flag}", "true", "git stash pop"]
+    nodes = [{"id": f"n{n}", "type": "script", "run": line, "next": f"n{n + 1}"} for n, line in enumerate(lines)]
+    run.write("w.yaml", json.dumps({"nodes": [*nodes, {"id": "n4", "instruction": "Work"}]}))
+    commit(run)
+    slug = "t" if flag else "s"
+    reply = at(run.call("init", "--slug", slug, "--workflow", "w.yaml", "--force", "--exec"), "n4")
+    assert "put back" in reply["notices"][0] and run.call("verify", "--slug", slug)["runs"][0]["events"] == 5
+
+
+@pytest.mark.parametrize("kind", ["reset", "a branch without it"])
+def test_the_copy_that_the_first_release_kept_is_the_record_until_there_is_one(run, kind):
+    release(run)
+    run.write(".maestro/local/last/s.yaml", run.ledger.read_bytes())
+    shutil.rmtree(run.root / ".git/maestroctl")
+    for command in SETBACKS[kind]:
+        run.git(*command.split())
+    assert run.raw("init", "--slug", "s", "--workflow", "w.yaml").json.get("step") in ("announce", None)
+    at(run.verb("next", "--exec"), "announce")
+    assert releases(run) == ["released"]
+
+
+def test_a_local_runs_outputs_do_not_come_back_beside_a_tracked_one(run):
+    run.start("    state: local" + FLOW, "--force")
+    run.complete("build", report="private " * 5000)
+    run.start(FLOW, "--force")
+    run.verb("next")
+    assert not run.ledger.with_name("outputs").exists()
+
+
+def test_an_empty_journal_is_no_run_and_can_be_forgotten(run):
+    shutil.rmtree(run.ledger.parent)
+    journal_of(run).write_bytes(b"")
+    assert run.call("runs")["runs"] == [] and run.verb("next", code=3)["error"]["code"] == "no_run"
+    run.verb("repair", "--forget")
 
 
 def test_a_local_run_outlasts_git_clean(run):
@@ -308,13 +377,34 @@ def test_a_claim_that_both_sides_issued_answers_for_neither(run, mate):
     assert run.answer(run.verb("next"), "reject")["action"] == "done" and run.verb("verify")["ok"]
 
 
+def test_a_wrong_choice_can_be_taken_back(run, mate):
+    release(run)
+    commit(run)
+    mate.complete("build", by="them")
+    pull(run, mate)
+    run.verb("repair", "--theirs")
+    run.git("reset", "--hard")
+    assert run.verb("repair", "--theirs")["cursors"] == ["announce"] and run.verb("verify")["ok"]
+
+
+def test_a_new_run_does_not_win_over_events_that_it_never_saw(run, mate):
+    mate.complete("build")
+    for _ in range(2):
+        run.verb("note", "--text", "Ours.")
+    run.start(FLOW, "--force")
+    commit(run)
+    pull(run, mate)
+    run.verb("repair", code=3)
+    assert run.verb("repair", "--ours")["dropped"]["events"] == 2
+
+
 def test_a_conflict_in_which_one_side_has_it_all_needs_no_choice(run):
     run.complete("build")
     run.git("stash")
     run.choose("approval", "approve")
     commit(run)
     run.git("stash", "pop", check=False)
-    run.verb("next", code=3)
+    assert "--ours" not in run.verb("next", code=3)["error"]["hint"]
     assert "dropped" not in (repaired := run.verb("repair")) and repaired["cursors"] == ["release"]
 
 

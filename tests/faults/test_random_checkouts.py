@@ -86,8 +86,9 @@ class Checkout:
         """A person who meets a divergence chooses either side."""
         reply = self.call("next", "--slug", "s", "--exec", codes=(0, 3))
         if "error" in reply:
-            assert reply["error"]["code"] in ("diverged", "bad_ledger") and "--theirs" in reply["error"]["hint"], reply
-            self.call("repair", "--slug", "s", self.rng.choice(["--ours", "--theirs"]))
+            assert reply["error"]["code"] in ("diverged", "bad_ledger") and "repair" in reply["error"]["hint"], reply
+            sides = [self.rng.choice(["--ours", "--theirs"])] if "--ours" in reply["error"]["hint"] else []
+            self.call("repair", "--slug", "s", *sides)
             reply = self.call("next", "--slug", "s", "--exec")
         self.action = reply
         self.check()

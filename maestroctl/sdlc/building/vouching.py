@@ -18,7 +18,10 @@ from maestroctl.workflow.model import PERSON
 def runs_about(project: Project, folder: str) -> Iterator[State]:
     """Those whose ledgers name a file in this folder. A damaged ledger vouches for nothing."""
     for store in (RunStore(project, slug) for slug in slugs(project)):
-        copies = (project.path(store.existing_folder(), LEDGER), *store.journals)  # git may have set the ledger back
+        copies = (
+            project.path(store.existing_folder(), LEDGER),
+            *store.journal.paths,
+        )  # git may have set the ledger back
         if any(f"{folder}/".encode() in (files.read_bytes(copy) or b"") for copy in copies):
             try:
                 yield store.load()

@@ -28,7 +28,7 @@ class Init(Serving):
 
 @verb("next", "verbs.serve:next_", "next --slug crash --exec")
 class Next(Serving):
-    """Show what is due. Without --exec it changes nothing."""
+    """Show what is due. Without --exec it starts nothing."""
 
     peek: bool = field(FLAG, "Only look: run no script, and do not become the run's lead.", default=False)
 
