@@ -105,6 +105,10 @@ class Worker:
         """
         raise NotImplementedError
 
+    def resume(self, text: str) -> str:
+        """As `say`, for a message that an earlier process has put in the job's memory. It is not delivered again."""
+        return self.say(text)
+
     def stop(self) -> None:
         """From another thread, and within seconds: end what the worker does outside its job's processes."""
 

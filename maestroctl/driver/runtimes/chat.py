@@ -42,6 +42,14 @@ class _Chatting(Worker):
         self.agent = self.agent or Agent(self.means, self.job, Conversation.of(self.job))
         return self.agent.take_turn(text)
 
+    def resume(self, text: str) -> str:
+        conversation = Conversation.of(self.job)
+        last = conversation.messages[-1] if conversation.messages else {}
+        if last.get("role") != "assistant" or last.get("tool_calls") or not (last.get("content") or "").strip():
+            return self.say(text)
+        conversation.end_turn()
+        return str(last["content"])
+
     def stop(self) -> None:
         self.means.line.hang_up()
 
