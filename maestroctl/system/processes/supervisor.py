@@ -20,6 +20,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
+from maestroctl.system import files
 from maestroctl.system.processes import reaper
 from maestroctl.system.processes.outcome import TIMED_OUT, Outcome
 from maestroctl.system.processes.pipes import Pipes, exit_code
@@ -112,7 +113,7 @@ class _Command:
                 with open(self.record, "ab", closefd=False) as record:
                     record.write(self.job["started"])
                 if self.job["once"]:
-                    os.fsync(self.record)
+                    files.flush(self.record)
             except OSError as error:
                 return Outcome(error.errno or 0, error.strerror, is_result=False)
         return None
