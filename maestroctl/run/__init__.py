@@ -27,5 +27,7 @@ on an agenda and do not call each other, so no chain of them recurses.
     lookup      what a reference means at one place
     worktrees   which git worktree a step works in
     setups      a worktree's `setup`, which comes before the first work there
+    lineage     how two versions of a ledger are related
+    outputs     large outputs, which are stored beside the ledger
     prepare     an attempt's command, paths and settings
 """

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 
 from maestroctl.errors import Setup
 from maestroctl.run.state import WORKTREES
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import git
+from maestroctl.system import files, git
 from maestroctl.system.git_runner import run, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.store import RunStore
@@ -16,6 +17,7 @@ from maestroctl.workspace.checkout import Checkout, checkout_at
 
 OWN_PREFIXES = ("maestro/", "maestroctl/")  # of the branches that the engine names
 KEPT = "-old-"  # and a number: the work of a run that was started afresh
+_LEFT_DETACHED = re.compile(r"\tcommit.*\n.*\tcheckout: moving from ([0-9a-f]{40,64}) to ")  # in git's log of HEAD
 
 
 def tip_of(repo: str, branch: str) -> str | None:
@@ -129,6 +131,17 @@ def return_to_branch(checkout: Checkout) -> None:
             f"{checkout.shown} has left its branch for {where}, at {head[:12]}. Run `git switch {branch}` there, "
             "and bring along the work that belongs on it"
         )
+
+
+def keep_stray_commits(checkout: Checkout) -> None:
+    """Give a branch to what was committed on a detached HEAD and then left, since nothing else holds it."""
+    log = (files.read_bytes(f"{checkout.git_folder}/logs/HEAD") or b"").decode(errors="replace")
+    for commit in _LEFT_DETACHED.findall(log):
+        if git.commit_of(checkout.folder, commit) and not git.refs_containing(checkout.folder, commit):
+            name = f"{checkout.stamp['branch']}-detached-{commit[:8]}"
+            run(checkout.folder, "branch", name, commit)
+            where = f"Work in {checkout.shown} was committed on a detached HEAD, and left there"
+            checkout.project.notify(f"{where}. It is not on {checkout.stamp['branch']}, and is kept on {name}.")
 
 
 def _are_made_here(folder: str, commits: str) -> bool:

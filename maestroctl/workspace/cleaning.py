@@ -39,11 +39,13 @@ def clean(project: Project, slug: str, *, dry_run: bool, ignored: bool) -> Itera
 
 
 def _in_use(store: RunStore, checkout: Checkout) -> str | None:
-    """A run that was started afresh counts as finished. One whose ledger is on another branch does not."""
+    """A run that was started afresh, or has been forgotten, counts as finished."""
+    if store.folder() is None:
+        return None
     try:
         state = store.load()
     except Setup:
-        return "its run's ledger is missing or unreadable"
+        return "its run's ledger is unreadable"
     row = state.worktrees.get(checkout.name)
     return f"its run is {state.status}" if row and not row.retired and not state.is_over else None
 

@@ -6,6 +6,8 @@ import os
 
 from maestroctl.run.state import Command, Worktree
 from maestroctl.system import git
+from maestroctl.system.git_runner import run
+from maestroctl.wording import first_few
 from maestroctl.workspace import litter
 from maestroctl.workspace.checkout import SERVED, Checkout
 from maestroctl.workspace.preparing import recipe_of
@@ -44,10 +46,24 @@ def note_start(checkout: Checkout) -> None:
     if "others" not in checkout.stamp.get("setup", {}):
         left = litter.LeftBySetup(checkout)
         others = sorted(path for path in litter.not_in_git(checkout.folder) if not left.has_made(path))
-        checkout.note(setup={"others": others})
+        checkout.note(setup={"others": others, "edited": _edited(checkout)})
+
+
+def _edited(checkout: Checkout) -> list[str]:
+    return git.paths(checkout.folder, "diff", "--name-only", "--no-renames", "--ignore-submodules", "-z")
+
+
+def _undo_edits(checkout: Checkout) -> None:
+    """What it did to tracked files is nobody's work. Left there, it would be committed, or would stop a merge."""
+    before = checkout.stamp["setup"].get("edited", ())
+    if edited := [path for path in _edited(checkout) if path not in before]:
+        run(checkout.folder, "checkout-index", "--force", "-u", "-z", "--stdin", stdin=os.fsencode("\0".join(edited)))
+        shown = ", ".join(first_few([git.shown(path) for path in edited], 5))
+        checkout.project.notify(f"`setup` changed files that git tracks in {checkout.shown}. That was undone: {shown}.")
 
 
 def note_pass(checkout: Checkout, command: str) -> None:
+    _undo_edits(checkout)
     made = sorted(litter.not_in_git(checkout.folder).difference(checkout.stamp["setup"]["others"]))
     done, link = [command, git.commit_of(checkout.folder, "HEAD")], f"{checkout.folder}/.git"
     os.utime(link)  # for the time by the disk's own clock

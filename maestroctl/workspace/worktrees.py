@@ -48,6 +48,7 @@ def note_head(checkout: Checkout, row: Worktree) -> str:
     if current != row.branch and not is_let_go:
         branches.return_to_branch(checkout)
         head = git.line(checkout.folder, "rev-parse", "HEAD")
+    branches.keep_stray_commits(checkout)
     preparing.refuse_copies_in_git(checkout, row.commit or head)
     checkout.note(commit=head)
     return head

@@ -146,3 +146,14 @@ def test_an_interrupted_making_does_not_spoil_the_next_call(project, number, dur
         engine.send_signal(number)
     cwd = project.root / project.verb("init", "--workflow", "w.yaml", "--exec")["cwd"]
     assert (cwd / "ready").read_text() == "one\n" and sorted(os.listdir(cwd.parent)) == [cwd.name, f"{cwd.name}.json"]
+
+
+def test_a_commit_that_was_left_on_a_detached_head_gets_a_branch(project):
+    folder = project.start(PLAIN)["cwd"]
+    project.git("-C", folder, "checkout", "--detach")
+    stray = commit(project, folder, **{"x.txt": "work"})
+    project.git("-C", folder, "checkout", "-")
+    name = f"maestro/s/a-detached-{stray[:8]}"
+    assert name in notices(project.complete("a"))
+    project.call("clean")
+    assert tip(project, name) == stray

@@ -158,3 +158,9 @@ def test_a_result_is_recorded_though_another_steps_worktree_cannot_be_rebuilt(pr
     for step in ("p[x]/a", "p[y]/b"):
         assert other.complete(step, code=3)["error"]["code"] == "no_worktree"
     assert [other.status()["steps"][step]["status"] for step in ("p[x]/a", "p[y]/b")] == ["done", "running"]
+
+
+def test_what_it_does_to_tracked_files_is_undone(project):
+    commit(project, ".", **{"b.txt": "two\n"})
+    agent = project.start(isolated("{setup: 'echo built >> a.txt; rm b.txt'}"), "--exec")
+    assert project.git("-C", agent["cwd"], "status", "--porcelain") == "" and "a.txt, b.txt" in agent["notices"][0]
