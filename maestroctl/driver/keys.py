@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Collection
 
-from maestroctl.system.redaction import is_secret
+from maestroctl.system.secret_values import is_secret
 
 MODEL_KEY = "LLM_API_KEY"  # of the runtime `chat`
 _SHORTEST_KEY = 8  # a local model's may be `none`, which is no secret

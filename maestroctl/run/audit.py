@@ -125,5 +125,10 @@ def unbound(state: State) -> list[dict[str, Json]]:
     return [{"step": gate, "file": path} for gate, path, sight in files if sight == UNHASHED]
 
 
+def gone(state: State) -> list[tuple[str, str]]:
+    """Each gate whose choice stands, with each file that it approved and that a person then accepted as gone."""
+    return [(gate, path) for gate, proof in state.approvals.items() for path in proof.gone]
+
+
 def _decider(entry: dict[str, Json]) -> str:
     return "agent" if entry["source"] == EVIDENCE else str(entry.get("by", PERSON))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.errors import Refused, did_you_mean
 from maestroctl.run import branches, claims, feedback, gates, holds, moves, policies, prepare, reopen
-from maestroctl.run.facts import BLANK, is_hash
+from maestroctl.run.facts import is_there
 from maestroctl.run.lookup import Values
 from maestroctl.run.sites import Sequence, is_within, site_at
 from maestroctl.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
@@ -95,13 +95,9 @@ def approved_files(t: Transition, site: Site, option: Option) -> dict[str, str]:
         raise Refused("nothing_to_approve", str(fault), "Choose another option.") from None
     sights = {path: t.files.look(path) for path in paths}
     for path, sight in sights.items():
-        if not _is_there(sight):
+        if not is_there(sight):
             raise Refused("nothing_to_approve", f"`{option.id}` approves {path}, which is {sight}", hint)
     return sights
-
-
-def _is_there(sight: str) -> bool:
-    return is_hash(sight) or sight == BLANK
 
 
 def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
@@ -169,8 +165,11 @@ def _settle_branch(t: Transition, site: Site, branch: str, path: str, option: st
 def _accept_changes(t: Transition, gate: str) -> None:
     proof = t.state.approvals.edit(gate)
     sights = {path: t.files.look(path) for path in proof.files}
-    proof.files = {path: sight for path, sight in sights.items() if _is_there(sight)}
-    _forget(t, sights.keys() - proof.files.keys())
+    proof.files = {path: sight for path, sight in sights.items() if is_there(sight)}
+    gone = sights.keys() - proof.files.keys()
+    if not t.is_format_1:
+        proof.gone = sorted({*proof.gone, *gone})
+    _forget(t, gone)
 
 
 def _accept_loss(t: Transition, producer: str) -> None:

@@ -14,6 +14,7 @@ from maestroctl.workflow import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.record import Json
     from maestroctl.run import gates
     from maestroctl.run.state import Attempt, State
     from maestroctl.workflow.model import Flow
@@ -93,8 +94,18 @@ def without_output_text(ran: Ran, check: bool, setup: bool) -> Ran:
 
 
 def is_rejection(ran: Ran) -> bool:
-    valid = ran.outputs.get("valid", True)
+    return _rejects(ran.outputs)
+
+
+def _rejects(fields: dict[str, Json]) -> bool:
+    valid = fields.get("valid", True)
     return valid is None or not is_true(valid)
+
+
+def heed(ran: Ran, verdict: dict[str, Json]) -> None:
+    """Let a rejection that a check printed before the end of its output stand."""
+    if _rejects(verdict):
+        ran.outputs = {"valid": False}
 
 
 def what_is_due(state: State) -> str:

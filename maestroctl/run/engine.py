@@ -106,6 +106,7 @@ def _next_in_line(state: State, event: Event) -> tuple[State, Event]:
         event.chain = ledger.head(state)
     new.seq = event.seq = new.seq + 1
     new.updated_at = event.at
+    new.stand_ins = {**new.stand_ins, **event.stand_ins}
     return new, event
 
 
@@ -158,7 +159,7 @@ def _freeze(state: State, event: Pinning) -> None:
 def _note(t: Transition, event: Noted) -> None:
     if event.step is not None and not find_site(t.flow, event.step) and not find_sequence(t.flow, event.step):
         raise claims.unknown_step(t.state, event.step)
-    t.state.notes[str(event.seq)] = Note(text=event.text, at=event.at, step=event.step)
+    t.state.notes[str(event.seq)] = Note(text=event.text, at=event.at, step=event.step, by_worker=event.by_worker)
 
 
 def _answer(t: Transition, event: Answer) -> None:
@@ -233,7 +234,7 @@ def _look_for_a_hold(t: Transition, event: Event) -> None:
         state.hold = None
     if state.hold is None and not has_failed and not state.is_over:
         after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
-        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold)
+        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold, is_format_1=t.is_format_1)
         if state.hold:
             t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
 

@@ -60,6 +60,7 @@ class Event(Record):
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
     texts: dict[str, str] = field(MapOf(TEXT), "The files that it read.", default={})
     answers: list[str] = field(TEXTS, "What it was told of worktrees and knowledge, in turn.", default=[])
+    stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
     trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
 
 
@@ -156,6 +157,7 @@ class Noted(Event):
 
     text: str = field(TEXT, "The note.")
     step: str | None = field(TEXT, "The step that it is about.", default=None)
+    by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
 
 
 @EVENT.case("reconciled")

@@ -26,6 +26,11 @@ def is_hash(sight: str) -> bool:
     return sight.startswith("sha256:")
 
 
+def is_there(sight: str) -> bool:
+    """Whether it can be approved."""
+    return is_hash(sight) or sight == BLANK
+
+
 def writing(path: str) -> str:
     """The key under which it is noted that a file cannot be written. No tidy path has this form."""
     return f"./{path}"

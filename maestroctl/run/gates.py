@@ -47,6 +47,8 @@ RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for
 def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
     """Each option's label and description. No skip may pass unchecked work, or leave out what a policy requires."""
     options = dict(_RECOVERY_OPTIONS[question.kind])
+    if question.gone:
+        options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
     if "skip" in options:
         site = site_at(flow, split_branch(question.step)[0])
         if getattr(site.node, "check", None) or not policies.may_skip(site.sequence, question.step):

@@ -7,7 +7,7 @@ so it is the same whoever raises it.
 
 from __future__ import annotations
 
-from maestroctl.run.facts import UNHASHED, is_hash
+from maestroctl.run.facts import UNHASHED, is_hash, is_there
 from maestroctl.run.sites import site_at
 from maestroctl.run.state import CANCELLED, DONE, Question
 from maestroctl.syntax.values import clip
@@ -22,16 +22,14 @@ if TYPE_CHECKING:
 KINDS = ("missing", "changed")
 
 
-def find(flow: Flow, state: State, files: Files, *, thorough: bool) -> Question | None:
+def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1: bool = False) -> Question | None:
     """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
     for path, proof in sorted(state.approvals.items(), key=lambda row: row[1].order):
         if changed := [file for file, sight in sorted(proof.files.items()) if files.differs(file, sight)]:
-            reason = f"{_listed(changed)} changed after `{path}` approved it"
-            if UNHASHED in proof.files.values():
-                reason = (
-                    f"{_listed(changed)} may have changed after `{path}` approved it: the classic engine kept no hash"
-                )
-            return _question(state, "changed", path, proof, reason)
+            gone = [] if is_format_1 else [file for file in changed if not is_there(files.look(file))]
+            question = _question(state, "changed", path, proof, _what_changed(path, proof, changed, gone))
+            question.gone = gone
+            return question
     if not state.artifacts or not (thorough or any(row.wants == "gate" for _, row in state.attempts.items())):
         return None
     latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order)
@@ -52,6 +50,16 @@ def find(flow: Flow, state: State, files: Files, *, thorough: bool) -> Question 
     own = [file for file in lost if lost[file][0] == path]
     how = "is gone or blank" if any(map(files.is_gone, own)) else "is again as it was before that step"
     return _question(state, "missing", path, proof, f"{_listed(own)}, which `{path}` made, {how}")
+
+
+def _what_changed(gate: str, proof: Proof, changed: list[str], gone: list[str]) -> str:
+    parts = [f"{_listed(gone)}, which `{gate}` approved, {'are' if gone[1:] else 'is'} gone"] if gone else []
+    if edited := _listed(sorted({*changed} - {*gone})):
+        if UNHASHED in proof.files.values():
+            parts.append(f"{edited} may have changed after `{gate}` approved it: the classic engine kept no hash")
+        else:
+            parts.append(f"{edited} changed after `{gate}` approved it")
+    return ", and ".join(parts)
 
 
 def is_undone(proof: Proof, files: Files, file: str) -> bool:

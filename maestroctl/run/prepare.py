@@ -86,8 +86,21 @@ def command(state: State, site: Site, source: Script | Check) -> Command:
     # With no program or no command text, nothing would run, and that would count as a success.
     vital = (words[0], shell_text(source.run))
     argv = [_argument(word, values, word in vital) for word in words]
+    written = [*words, getattr(source, "cwd", None) or "", *getattr(source, "env", {}).values()]
+    _refuse_stand_ins(state, "\0".join(written), "\0".join([*argv, given, *env.values()]))
     once = isinstance(source, Script) and source.once
     return Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, once=once)
+
+
+def _refuse_stand_ins(state: State, written: str, filled_in: str) -> None:
+    """A command that is given a redacted value would work on the wrong thing, and might well succeed."""
+    for stand_in, name in sorted(state.stand_ins.items()):
+        if filled_in.count(stand_in) > written.count(stand_in):
+            raise Unusable(
+                f"the command would get {stand_in} in place of a value, which was redacted as a secret of {name}. "
+                f"Have the script read ${name} itself. If that is no secret, set MAESTRO_NOT_SECRET={name}, "
+                "and `reset` to the step that gave the value"
+            )
 
 
 def _argument(word: str, values: Values, vital: bool) -> str:

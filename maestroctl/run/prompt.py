@@ -43,7 +43,8 @@ class Prompts:
             "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
             "What this project knows": self._pack(attempt),
             "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
-            "Notes from the people running this": self._notes,
+            "Notes from the people running this": self._notes[False],
+            "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
             "The run so far": self._brief(site),
             "Files to write": _artifacts(node, attempt),
             "Your reply": _reply_shape(node),
@@ -85,8 +86,12 @@ class Prompts:
         return text
 
     @cached_property
-    def _notes(self) -> str:
-        return bullets(n.text + (f" (about `{n.step}`)" if n.step else "") for n in self.state.notes_in_order())
+    def _notes(self) -> dict[bool, str]:
+        """By whether a worker left them."""
+        lines: dict[bool, list[str]] = {False: [], True: []}
+        for note in self.state.notes_in_order():
+            lines[note.by_worker].append(note.text + (f" (about `{note.step}`)" if note.step else ""))
+        return {by_worker: bullets(texts) for by_worker, texts in lines.items()}
 
     def _brief(self, site: Site) -> str:
         level, visits = site.setting("brief")[0], self.state.steps[site.path].visits

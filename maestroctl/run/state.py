@@ -195,6 +195,7 @@ class Question(Record):
     reason: str = field(TEXT, "What went wrong, in words.")
     order: int = field(WHOLE, "The tick at which it was raised.", default=0)
     resume: bool = field(FLAG, "Whether its answer is to list every pending worker.", default=False)
+    gone: list[str] = field(TEXTS, "The approved files that are no longer there.", default=[])
 
 
 class Proof(Record):
@@ -204,6 +205,7 @@ class Proof(Record):
     order: int = field(WHOLE, "The tick at which the step's visit began.")
     before: dict[str, str] = field(HASHES, "The earlier hash of each file that the step changed.", default={})
     revision: int = field(WHOLE, "How often a person has been asked about them.", default=0)
+    gone: list[str] = field(TEXTS, "Approved files that a person then accepted as gone.", default=[])
 
 
 class Feedback(Record):
@@ -229,6 +231,7 @@ class Note(Record):
     text: str = field(TEXT, "The note.")
     at: str = field(TEXT, "When it was made.")
     step: str | None = field(TEXT, "The step that it is about.", default=None)
+    by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
 
 
 TABLES: dict[str, type[Record]] = {
@@ -263,6 +266,7 @@ class Header(Record):
     seq: int = field(WHOLE, "How many events it has had.")
     tick: int = field(WHOLE, "A counter that orders visits and names claims.")
     hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
+    stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
 
 
 class Snapshot(Record):

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e"
 ODD_SPACES = "\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200C))) + "\u2028\u2029\u202f\u205f\u3000\ufeff"
 
+# A control sequence, a string such as a title or a link, a short escape, or a bell or shift beside them.
+ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-z])|[\x07\x0e\x0f]"
+
 FENCED = "this is a Markdown code fence; remove it, and the one that goes with it"
 
 
@@ -37,10 +40,7 @@ def file_text(data: bytes, *, keep_bom: bool = False) -> str:
 
 def without_escapes(text: str) -> str:
     """Text less what was meant for a terminal: colours, movements, titles, links, and changes of character set."""
-    if "\x1b" not in text:
-        return text
-    control, string = r"\[[0-?]*[ -/]*[@-~]", r"[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"
-    return regex(rf"\x1b(?:{control}|{string}|[ -/]*[0-z])|[\x07\x0e\x0f]").sub("", text)
+    return regex(ESCAPE).sub("", text) if "\x1b" in text else text
 
 
 def regex(pattern: str) -> Pattern[str]:

@@ -119,8 +119,10 @@ def _what(event: Event) -> str:
         return "script was cut off midway"
     if isinstance(event, Discarded):
         return f"script exited with {event.exit_code}, too late to count"
-    if isinstance(event, (Failed, Noted)):
-        return f"{event.event}: {event.reason if isinstance(event, Failed) else event.text}"
+    if isinstance(event, Failed):
+        return f"failed: {event.reason}"
+    if isinstance(event, Noted):
+        return f"noted by a worker: {event.text}" if event.by_worker else f"noted: {event.text}"
     return (
         "completed, with its artifacts unchanged" if isinstance(event, Completed) and event.unchanged else event.event
     )

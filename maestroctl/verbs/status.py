@@ -84,7 +84,7 @@ def status(context: Context, verb: viewing.Status) -> dict[str, Json]:
             {key: choice[key] for key in ("step", "option", "input", "by", "at")} for choice in story.choices(history)
         ],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
-        "notes": [{"text": note.text, "step": note.step, "at": note.at} for note in state.notes_in_order()],
+        "notes": [{"step": None, **note.dump()} for note in state.notes_in_order()],
         "next": None if halted or driven else next_command(context, state),
     }
 

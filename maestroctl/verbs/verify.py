@@ -90,6 +90,8 @@ def _faults(store: RunStore, state: State, verb: checking.Verify) -> Iterator[tu
         yield "replay", fault
     files = DiskFiles(store.project)
     for gate, proof in [] if verb.all and state.is_over else state.approvals.items():
+        for path in proof.gone:
+            yield "approval", f"{path}, which `{gate}` approved, was accepted as gone"
         for path in [path for path, sight in proof.files.items() if sight != UNHASHED and files.differs(path, sight)]:
             now = "has changed" if is_hash(files.look(path)) else f"is {files.look(path)}"
             yield "approval", f"{path}, which `{gate}` approved, {now}"
@@ -106,6 +108,8 @@ def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
         return None if state.status == DONE else f"the run is {state.status}"
     path, option = split(requirement)
     if policies.is_met(state, requirement):
+        if gone := [file for gate, file in audit.gone(state) if names(path, gate.split("/"))]:
+            return f"{', '.join(gone)}, which it approved, was accepted as gone"
         unbound = [row["file"] for row in audit.unbound(state) if names(path, row["step"].split("/"))]
         return f"the classic engine kept no hash of {', '.join(unbound)}, which it approved" if unbound else None
     site, step = find_site(flow, path) if flow else None, state.steps.get(path)

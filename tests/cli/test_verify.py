@@ -211,3 +211,20 @@ def test_an_approval_that_came_after_its_step_did_not_hold(repo):
 def test_all_notices_a_ledger_that_was_deleted(shipped):
     shipped.ledger.unlink()
     assert rules(shipped, "--all") == ["ledger"]
+
+
+def test_an_approval_whose_files_were_accepted_as_gone_is_reported(asked):
+    asked.choose("approval", "approve")
+    (asked.root / "plan.md").unlink()
+    gate = asked.verb("next")
+    assert gate["prompt"] == "plan.md, which `approval` approved, is gone."
+    assert "gone" in next(option for option in gate["options"] if option["id"] == "accept")["description"]
+    asked.choose("approval", "accept")
+    assert findings(asked, "--require", "approval.approve") == [
+        ("approval", "plan.md, which `approval` approved, was accepted as gone"),
+        ("require", "--require approval.approve: plan.md, which it approved, was accepted as gone"),
+    ]
+    asked.write("plan.md", "Another plan")
+    asked.verb("reset", "--step", "approval")
+    asked.choose("approval", "approve")
+    assert findings(asked, "--require", "approval.approve") == []

@@ -36,7 +36,7 @@ def status(run: Json) -> str:
                 [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
             ),
         ),
-        titled("Notes", [line(n["text"] + (f" ({n['step']})" if n["step"] else ""), 400) for n in run["notes"]]),
+        titled("Notes", [_note(note) for note in run["notes"]]),
         titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
         titled("Why it failed", lines(run["reason"] or "")),
         titled("Child runs, now", table([_child(child) for child in run["children"]], painted=1)),
@@ -109,3 +109,8 @@ def runs(reply: Json) -> str:
 
 def _where(run: Json) -> str:
     return line(run.get("reason") or ", ".join(run["active"]), 90)
+
+
+def _note(note: Json) -> str:
+    text = f"From a worker: {note['text']}" if note.get("by_worker") else note["text"]
+    return line(f"{text} ({note['step']})" if note["step"] else text, 400)

@@ -17,6 +17,7 @@ from maestroctl.syntax.values import clip
 from maestroctl.system import files, redaction
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
+from maestroctl.system.secret_values import is_secret
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
 _SUBJECTS = ("command", "file_path", "filePath", "url", "pattern", "query", "description")
@@ -44,7 +45,7 @@ class Hosted(Runtime):
 
     def secrets(self) -> list[str]:
         """The variables that the model's commands must not see. A provider's key can have any name."""
-        return [name for name in os.environ if name.isidentifier() and (name in self.KEYS or redaction.is_secret(name))]
+        return [name for name in os.environ if name.isidentifier() and (name in self.KEYS or is_secret(name))]
 
     def script(self, name: str, text: str) -> str:
         """The path of a file for the host to run. It lies outside the project, where a worker could rewrite it."""

@@ -56,7 +56,12 @@ export function notes(list) {
     h(
       ".note",
       h("p.as-typed", note.text),
-      h("small.muted", timeOfDay(note.at), note.step && [" on ", stepLink(note.step)]),
+      h(
+        "small.muted",
+        timeOfDay(note.at),
+        note.step && [" on ", stepLink(note.step)],
+        note.by_worker && ", by a worker",
+      ),
     ),
   );
 }
