@@ -79,7 +79,8 @@ class Writer:
         return self.some(lambda: ["[", *self.some(pair, 0, 3), "]"], 1, 2)
 
     def nodes(self):
-        names = ["a", '"a"', "b", "c", '"d e"', "7", "ü", '"node"', "<b>", *(f"n{n}" for n in range(6))]
+        """Graphviz's versions differ on whether `<x>` and `x` are one node, so no name comes in both forms."""
+        names = ["a", '"a"', "b", "c", '"d e"', "7", "ü", '"node"', "<h>", *(f"n{n}" for n in range(6))]
         return [self.pick(names), *self.pick([[], [], [], [":", "n"], [",", self.pick(names)]])]
 
     def side(self, depth):
