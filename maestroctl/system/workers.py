@@ -9,18 +9,20 @@ import os
 
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL
+from maestroctl.system.redaction import STARTED_BY as STARTED_BY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
-STARTED_BY = "MAESTRO_STARTED_BY"  # a line for the root of each engine above this process, outermost first
 CODEX_SESSION, CODEX_THREAD = "CODEX_SESSION_ID", "CODEX_THREAD_ID"
 _OWNER = ("leads", ".owner")  # the subagent that began the project's first run
 
 
-def is_worker(project: Project) -> bool:
-    if f"\n{project.root}\n" in f"\n{os.environ.get(STARTED_BY, '')}":
+def is_worker(project: Project, *, has_marked: bool = False) -> bool:
+    """`has_marked` says that this process has called `mark_children` already."""
+    env = without_own_mark(project) if has_marked else os.environ
+    if f"\n{project.root}\n" in f"\n{env.get(STARTED_BY, '')}":
         return True
     subagent = codex_subagent()
     return bool(subagent) and files.read_bytes(project.path(LOCAL, *_OWNER)) != os.fsencode(subagent)

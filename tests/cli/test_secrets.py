@@ -9,7 +9,8 @@ from urllib.parse import quote
 import pytest
 
 from harness import at
-from maestroctl.system.redaction import Secrets, Stream, redact
+from maestroctl.system.redaction import Secrets, redact
+from maestroctl.system.redactor import Stream
 
 TOKEN = "made-up-4f9Qz7Lm2Xw8"
 ODD = 'p@ss/"wörd\\ 42'
@@ -43,8 +44,22 @@ def files_with(repo, text):
         ("AUTH_TOKEN", f"Bearer {TOKEN}", f"Bearer of {TOKEN}", "Bearer of [AUTH_TOKEN]"),
         ("SSH_KEY", PEM, f"{PEM} {json.dumps(PEM)}\n  {LINES[1]}\r\n", '[SSH_KEY] "[SSH_KEY]"\n  [SSH_KEY]\r\n'),
         ("AWS_SECRET_ACCESS_KEY", "/Made+Up/9xQ2", "/Made+Up/9xQ2", "[AWS_SECRET_ACCESS_KEY]"),
-        ("PIN_SECRET", "1234567890123456", '{"valid": false, "n": 1234567890123456}', '{"valid": false, "n": []}'),
-        ("APP_CREDENTIALS", '{"id": "x1y2"}', '{"valid": false, "c": {"id": "x1y2"}}', '{"valid": false, "c": []}'),
+        ("PIN_SECRET", "1234567890123456", '{"n": 1234567890123456}', '{"n": [[[]]]}'),
+        ("APP_CREDENTIALS", '{"id": "x1y2"}', '{"c": {"id": "x1y2"}}', '{"c": [[[]]]}'),
+        ("GH_TOKEN", TOKEN, f"\x1b[01;31m\x1b[K{TOKEN[:4]}\x1b[m\x1b[K{TOKEN[4:]}", "[GH_TOKEN]"),
+        ("GH_TOKEN", TOKEN, f"\x1b[31m{TOKEN}\x1b[m", "\x1b[31m[GH_TOKEN]\x1b[m"),
+        *(
+            (name, TOKEN, TOKEN, f"[{name}]")
+            for name in [
+                "GH_TOKEN_RO",
+                "TF_TOKEN_app_terraform_io",
+                "DB_PWD",
+                "NPM_CONFIG__AUTH",
+                "DB_PASS_2",
+                "STRIPE_KEY_LIVE",
+                "KEY2",
+            ]
+        ),
     ],
 )
 def test_the_forms_of_a_secret(name, value, text, redacted):
@@ -56,6 +71,13 @@ def test_the_forms_of_a_secret(name, value, text, redacted):
     "setting",
     [
         "SSH_KEY=/path/to/file",
+        "JIRA_KEY=SHOP-1234",
+        "S3_KEY=builds/App-1.2.zip",
+        "SECRETS_BACKEND=aws-secretsmanager",
+        "OAUTH_TOKEN_URL=https://login.example/token",
+        "GIT_CONFIG_KEY_0=core.untrackedCache",
+        "KEY_PREFIX=shop-staging",
+        "PWD=Some-Folder",
         "SIGNING_KEY=~/Keys/id.pem",
         "TOKENIZERS_PARALLELISM=false",
         "POSTGRES_PASSWORD=postgres",

@@ -16,6 +16,7 @@ from maestroctl.errors import Setup
 from maestroctl.system import git_hook
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.outcome import Outcome
+from maestroctl.system.redaction import Secrets
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
@@ -62,6 +63,7 @@ def run(
     description = {
         "argv": [os.fsencode(word) for word in command.argv],
         "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},
+        "secrets": Secrets(variables, folder).names,
         "folder": os.fsencode(folder),
         "program_name": command.argv[0][:200],
         "folder_name": f"the folder {command.cwd or folder}",

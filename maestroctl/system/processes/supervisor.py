@@ -24,7 +24,7 @@ from maestroctl.system import files
 from maestroctl.system.processes import reaper
 from maestroctl.system.processes.outcome import TIMED_OUT, Outcome
 from maestroctl.system.processes.pipes import Pipes, exit_code
-from maestroctl.system.redaction import Secrets, Stream
+from maestroctl.system.redactor import Redactor, Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,8 +82,8 @@ class _Command:
         self.logs = [os.dup(log) for log in files[:2]]  # they are needed for longer than the other files
         self.stdout = bytearray()
         # Whoever reads the logs or the record later may not know the command's secrets.
-        secrets = Secrets({os.fsdecode(name): os.fsdecode(value) for name, value in job["env"].items()})
-        self.out, self.err = Stream(secrets, self._take_stdout), Stream(secrets, self._take_stderr)
+        self.secrets = Redactor(job["secrets"])
+        self.out, self.err = Stream(self.secrets, self._take_stdout), Stream(self.secrets, self._take_stderr)
         self.is_stopped = False
         os.set_blocking(orders.fileno(), False)
 
@@ -150,7 +150,8 @@ class _Command:
         has_exited = pipes.read_until_exit(lambda: self._must_stop() or time.monotonic() > deadline)
         if has_exited and pipes.read_the_rest(mark, LATE_OUTPUT, self._must_stop):
             self._flush()
-            return Outcome(exit_code(child), None, bytes(self.stdout))
+            stand_ins = self.secrets.stand_ins_in(self.stdout.decode(errors="replace"))
+            return Outcome(exit_code(child), None, bytes(self.stdout), stand_ins=stand_ins)
 
         def wait(seconds: float) -> None:
             pipes.read(seconds)

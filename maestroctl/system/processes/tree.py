@@ -13,7 +13,8 @@ from maestroctl.syntax import without_escapes
 from maestroctl.system import git_hook, leads, logs
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.pipes import Pipes, exit_code
-from maestroctl.system.redaction import Secrets, Stream
+from maestroctl.system.redaction import Secrets
+from maestroctl.system.redactor import Stream
 from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _LATE_OUTPUT = 0.3  # seconds for which a program's output is waited for after its exit
@@ -81,7 +82,7 @@ class ProcessTree:
             given.write(stdin.encode())
             given.seek(0)
             child = part.start(argv, cwd, env, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        said = Stream(Secrets(env), take_stderr)  # redacted before its start is cut off
+        said = Stream(Secrets(env, cwd), take_stderr)  # redacted before its start is cut off
         with Pipes(child, lines.add, said.take) as pipes:
             try:
                 pipes.read_until_exit()

@@ -1,0 +1,61 @@
+"""Read the `.env` files of a folder, only to learn the secrets that a script may load from them."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+_SAMPLES = ("example", "sample", "template", "dist", "defaults", "schema")
+_MAX_BYTES = 2**20
+
+
+def settings_in(folder: str) -> Iterator[tuple[str, str]]:
+    """The names and values in `.env`, `.env.local` and the like. A file that cannot be read has none."""
+    try:
+        names = [name for name in os.listdir(folder) if name == ".env" or name.startswith(".env.")]
+    except OSError:
+        return
+    for name in sorted(names):
+        path = os.path.join(folder, name)
+        if not name.endswith(_SAMPLES) and os.path.isfile(path):  # a password manager may have put a pipe there
+            try:
+                with open(path, "rb") as file:
+                    text = file.read(_MAX_BYTES).decode(errors="surrogateescape")
+            except OSError:
+                continue
+            yield from _settings(text.lstrip("\ufeff").replace("\r\n", "\n") + "\n")
+
+
+def _settings(text: str) -> Iterator[tuple[str, str]]:
+    """Loaders differ on escapes and comments, so a value is given in each way that it may be read."""
+    at = 0
+    while (end := text.find("\n", at)) >= 0:
+        head, equals, rest = text[at:end].partition("=")
+        words, value, at = head.split(), rest.lstrip(), end + 1
+        if not (equals and words) or words[:-1] not in ([], ["export"]) or words[0].startswith("#"):
+            continue
+        start = end - len(value)
+        if value.startswith(("'", '"', "`")) and (closing := _closing_quote(text, start)) >= 0:
+            value, at = text[start + 1 : closing], text.find("\n", closing) + 1
+            readings = {value, "\\".join(map(_unescaped, value.split("\\\\")))}
+        else:
+            readings = {value.partition(" #")[0].strip(), value.partition("#")[0].strip()}
+        yield from ((words[-1], each) for each in readings if not _is_a_reference(each))
+
+
+def _closing_quote(text: str, opening: int) -> int:
+    at = text.find(text[opening], opening + 1)
+    while at >= 0 and text[at - 1] == "\\" and text[at - 2] != "\\":
+        at = text.find(text[opening], at + 1)
+    return at
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace('\\"', '"').replace("\\$", "$")
+
+
+def _is_a_reference(value: str) -> bool:
+    return value.startswith("${") or (value.startswith("$") and value[1:].isidentifier() and value.isupper())
