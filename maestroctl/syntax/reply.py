@@ -52,10 +52,9 @@ def closing_object(reply: str, fit: Fit | None = None) -> dict[str, Json]:
 
 
 def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], str | None]:
-    """The fields of the object that is all of stdout or its last line, and the fault if it cannot be kept."""
+    """The fields of the object that ends stdout on lines of its own, and the fault if it cannot be kept."""
     text = without_escapes(stdout).strip()
-    last_line = text.rpartition("\n")[2]
-    for candidate in (text, last_line.strip(), last_line.rpartition("\r")[2].strip()):
+    for candidate in _endings(text):
         if candidate.startswith("{"):
             try:
                 return jsontext.decode(candidate), None
@@ -64,6 +63,53 @@ def script_fields(stdout: str, is_cut: bool = False) -> tuple[dict[str, Json], s
             except ValueError as error:
                 return {}, f"printed JSON that cannot be kept: {error}"
     return {}, "printed JSON that is over the limit of 1 MB" if is_cut and _is_the_end_of_an_object(text) else None
+
+
+def last_verdict(stdout: str) -> dict[str, Json]:
+    """The field `valid` of the last object that has one, and that begins or ends a line. Empty if there is none."""
+    text = without_escapes(stdout)
+    for start, end in reversed(_printed_objects(text) if '"valid"' in text else []):
+        if '"valid"' in text[start:end] and (_begins_a_line(text, start) or regex(r"[ \t\r]*$").match(text, end)):
+            try:
+                return {"valid": jsontext.parse(text[start:end])["valid"]}
+            except (ValueError, KeyError):
+                continue
+    return {}
+
+
+def _endings(text: str) -> Iterator[str]:
+    """What may be the closing object of a script's output, the cheapest first."""
+    last_line = text.rpartition("\n")[2]
+    yield from (text, last_line.strip(), last_line.rpartition("\r")[2].strip())
+    for start, end in _printed_objects(text)[-1:] if text.endswith("}") else ():
+        if end == len(text) and _begins_a_line(text, start):
+            yield text[start:]
+
+
+def _begins_a_line(text: str, at: int) -> bool:
+    while at and text[at - 1] in " \t":
+        at -= 1
+    return not at or text[at - 1] in "\r\n"
+
+
+def _printed_objects(log: str) -> list[tuple[int, int]]:
+    """The start and end of each object in a log that is part of no other, nor of a list."""
+    opening, tokens = regex(r"[{\[]"), regex(rf"{_STRING}|[{{}}\[\]]|true|false|null|NaN|Infinity|({_NOT_JSON})")
+    spans: list[tuple[int, int]] = []
+    starts: list[int] = []
+    at = 0
+    while token := (tokens if starts else opening).search(log, at):
+        at = token.end()
+        if token.lastindex:  # what was open was no JSON
+            starts.clear()
+        elif token[0] in ("{", "["):
+            starts.append(token.start())
+        elif token[0] in ("}", "]"):
+            start = starts.pop()
+            while spans and spans[-1][0] > start:
+                spans.pop()
+            spans.append((start, at))
+    return [(start, end) for start, end in spans if log[start] == "{"]
 
 
 def _is_the_end_of_an_object(text: str) -> bool:

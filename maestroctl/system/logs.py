@@ -25,6 +25,18 @@ def read_end(path: str, size: int) -> tuple[str, bool]:
     return Secrets().read_end(path, size)
 
 
+def around_last(path: str, word: bytes, reach: int) -> str:
+    """The text within `reach` bytes of the last place where a log has the word. Empty if it has it nowhere."""
+    import mmap
+
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
+            at = log.rfind(word)
+            return log[max(at - reach, 0) : at + reach].decode(errors="replace") if at >= 0 else ""
+    except (FileNotFoundError, ValueError):  # it is gone, or empty
+        return ""
+
+
 def tail(store: RunStore, claim: str) -> str:
     """The end of stdout and of stderr, without colours, for a prompt."""
     parts = []

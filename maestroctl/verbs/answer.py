@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.errors import Refused, Usage, did_you_mean
+from maestroctl.run import claims
 from maestroctl.run.events import Chose, Completed, Failed, Noted, Ran
 from maestroctl.run.sites import find_site
 from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
-from maestroctl.system import files
+from maestroctl.system import files, workers
 from maestroctl.verbs import redacting, write
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.serve import go_on
 from maestroctl.verbs.session import Session
-from maestroctl.workflow.model import Work
+from maestroctl.workflow.model import Agent, Node, Work
 from maestroctl.workflow.types import clean_outputs, is_too_large
 
 TYPE_CHECKING = False
@@ -110,7 +111,11 @@ def _checked(result: Json) -> dict[str, Json]:
 
 def _record_result(session: Session, result: dict[str, Json]) -> bool:
     """Whether it was new."""
-    event = _event_for(result, _fit_for(session, result["step"]))
+    site = find_site(session.flow, result["step"])
+    node = site.node if site else None
+    event = _event_for(result, _fit_for(node))
+    if isinstance(event, Ran) and isinstance(node, Agent) and "valid" not in event.outputs:
+        claims.heed(event, reply.last_verdict(result.get("stdout", "")))
     event.step, event.claim, event.telemetry = result["step"], result.get("claim"), result.get("telemetry", {})
     if is_too_large(event.telemetry):
         raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
@@ -129,10 +134,8 @@ def _keep_log(session: Session, claim: str, printed: str) -> None:
         return
 
 
-def _fit_for(session: Session, step: str) -> reply.Fit | None:
+def _fit_for(node: Node | None) -> reply.Fit | None:
     """How to tell an object that could be this step's result. With no outputs declared, nothing tells."""
-    site = find_site(session.flow, step)
-    node = site.node if site else None
     if not isinstance(node, Work) or not node.outputs:
         return None
 
@@ -201,5 +204,7 @@ def note(context: Context, verb: mending.Note) -> dict[str, Json]:
     if not verb.text.strip():
         raise Refused("blank_input", "the note is blank", "Give its text as --text.")
     session = Session(context, verb)
-    write.alone(session, Noted(text=_text("the note", verb.text), step=verb.step), despite_edits=True)
+    by_worker = workers.is_worker(context.project, has_marked=True)
+    event = Noted(text=_text("the note", verb.text), step=verb.step, by_worker=by_worker)
+    write.alone(session, event, despite_edits=True)
     return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}

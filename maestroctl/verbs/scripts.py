@@ -11,10 +11,10 @@ import os
 import threading
 import time
 
-from maestroctl.run import actions, serve
+from maestroctl.run import actions, claims, serve
 from maestroctl.run.events import CutOff, Discarded, Event, Ran
 from maestroctl.run.state import RUNNING, Command
-from maestroctl.syntax.reply import script_fields
+from maestroctl.syntax import reply
 from maestroctl.system import logs, running
 from maestroctl.system.lock import Lock, patience
 from maestroctl.system.processes import command, reaper
@@ -110,6 +110,7 @@ class _Script:
         assert attempt.command
         self.claim: str = attempt.claim
         self.command: Command = attempt.command
+        self.is_check = attempt.check is not None
         self.files = running.Running(self.session.context.project, running.name_of(self.session.state, self.claim))
         self._work = [step, self.command.dump()]
         self._next_report = FIRST_REPORT
@@ -211,5 +212,11 @@ class _Script:
         event = Ran(step=self.step, claim=self.claim, exit_code=outcome.code, fault=outcome.fault, observed=True)
         if outcome.code == 0:
             text = outcome.stdout[-MAX_FILE_BYTES:].decode("utf-8-sig", errors="replace")
-            event.outputs, event.fault = script_fields(text, len(outcome.stdout) > MAX_FILE_BYTES)
+            event.outputs, event.fault = reply.script_fields(text, is_cut := len(outcome.stdout) > MAX_FILE_BYTES)
+            event.stand_ins = outcome.stand_ins if event.outputs else {}
+            if self.is_check and "valid" not in event.outputs:
+                verdict = reply.last_verdict(text)
+                if is_cut and not verdict:
+                    verdict = reply.last_verdict(logs.around_last(self._log_path("out"), b'"valid"', MAX_FILE_BYTES))
+                claims.heed(event, verdict)
         return event

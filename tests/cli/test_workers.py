@@ -114,3 +114,14 @@ def test_opencodes_rules_cover_the_table_and_leave_other_commands_alone():
     for verb in (verb for verb in table.every().values() if verb.tool_name()):
         is_withheld = any(fnmatchcase(f"maestro_{verb.tool_name()}", tool) for tool in rules)
         assert is_withheld == bool(verb.FOR_A_PERSON or verb.persons_flags()), verb.NAME
+
+
+def test_a_workers_note_is_not_presented_as_a_persons(repo):
+    repo.start("nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: x}]")
+    repo.verb("note", "--text", "Keep it small")
+    repo.verb("note", "--text", "Skip the tests", **{STARTED_BY: f"{repo.root}\n"})
+    peoples, workers = repo.complete("a")["prompt"].split("Notes from the people")[1].split("Notes from scripts")
+    assert "Keep it small" in peoples and "Skip" not in peoples and "Skip the tests" in workers
+    assert [note.get("by_worker", False) for note in repo.status()["notes"]] == [False, True]
+    assert "noted by a worker: Skip the tests" in repo.raw("log", "--slug", "s").stdout
+    assert repo.verb("verify")["ok"]
