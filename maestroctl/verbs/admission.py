@@ -18,8 +18,11 @@ def admit(project: Project, verb: Verb) -> None:
         from maestroctl.verbs import people
 
         people.refuse_if_theirs(project, type(verb), verb.dump())
+    workers.mark_children(project)  # which also says whose `.env` holds secrets
     for what, text in verb.inputs():
         if variable := Secrets().found_in(text):
-            hint = f"Nothing was changed. Leave the value out: a script finds it in its environment, as ${variable}."
+            hint = (
+                f"Nothing was changed. Leave the value out: a script finds it in its environment, as ${variable}. "
+                f"If it is no secret, set MAESTRO_NOT_SECRET={variable}."
+            )
             raise Setup("secret_input", f"{what} holds a secret from {variable}, and a ledger would keep it", hint)
-    workers.mark_children(project)

@@ -21,22 +21,27 @@ if TYPE_CHECKING:
     from maestroctl.system.store import RunStore
 
 _FREE_TEXT = ("fault", "input", "memory", "outputs", "raised", "reason", "responses", "telemetry", "text")
+_VALUES = ("input", "outputs", "raised", "reason", "responses")  # what a later command may be given
 _MAX_REMEMBERED = 20
 
 
 def secrets_of(state: State | None, event: Event) -> redaction.Secrets:
-    """Those of the environment, and those that a script whose result this is has from its own `env`."""
+    """Those of the environment, and those that a script whose result this is has from its own `env` and folder."""
     attempt = state.attempts.get(event.step) if state and isinstance(event, Ran) else None
-    return redaction.Secrets(attempt.command.env if attempt and attempt.command else None)
+    command = attempt.command if attempt else None
+    return redaction.Secrets(command.env, command.cwd) if command else redaction.Secrets()
 
 
 def redact_event(store: RunStore, state: State | None, event: Event) -> None:
     given = {name: getattr(event, name) for name in _FREE_TEXT if getattr(event, name, None)}
-    safe = secrets_of(state, event).redact_json(given)
+    secrets = secrets_of(state, event)
+    safe = secrets.redact_json(given)
     if isinstance(event, Answer) and event.claim and not getattr(event, "observed", False):
         safe = _as_the_first_time(store, event.claim, given, safe)
     for name, value in safe.items():
         setattr(event, name, value)
+    if values := [safe[name] for name in _VALUES if name in safe]:
+        event.stand_ins = {**event.stand_ins, **secrets.stand_ins_in(jsontext.encode(values))}
 
 
 def _as_the_first_time(store: RunStore, claim: str, given: Json, safe: Json) -> Json:
