@@ -21,6 +21,15 @@ def outside_any_host(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def away_from_the_users_folders(tmp_path_factory):
+    """No test sees the user's own plugins, or touches what they have trusted."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield
+
+
 @pytest.fixture
 def repo(tmp_path):
     """A scratch project. Its calls go through the real command line, inside this process."""

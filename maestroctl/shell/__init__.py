@@ -11,24 +11,37 @@ import os
 import time
 
 from maestroctl.cli import terminal
+from maestroctl.cli.headless import trusting
 from maestroctl.cli.views import tasks as views
+from maestroctl.driver.plugins import Plugins
+from maestroctl.record import Json
 from maestroctl.shell import commands, console
 from maestroctl.shell.session import LOOK_EVERY, Session
 from maestroctl.shell.watch import Watch, exit_code
 from maestroctl.syntax import jsontext
-from maestroctl.tasks import control
+from maestroctl.tasks import control, handlers
 from maestroctl.tasks.journal import Task
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.table.tasks import Attach, Events, Shell
+from maestroctl.verbs.table.tasks import Attach, Events, Shell, Submit
 
 
 def shell(context: Context, verb: Shell) -> int:
     gc.set_threshold(700)  # Python's own, for a process that lives long
     settings = control.settings_of(verb)
+    trusting.ask_about_plugins(context.project, settings["runtime"])
     with console.opened(context.project) as opened:
         session = Session(context, opened, settings)
         commands.greet(session)
         return session.run(commands.obey, commands.completions)
+
+
+def submit(context: Context, verb: Submit) -> dict[str, Json]:
+    """`task submit`. The task will have nobody to ask about trust, so that is settled here."""
+    runtime = control.settings_of(verb)["runtime"]
+    trusting.ask_about_plugins(context.project, runtime)
+    if runtime == "chat":
+        Plugins(context.project).trusted(context.project.notify)
+    return handlers.submit(context, verb)
 
 
 def attach(context: Context, verb: Attach) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from maestroctl import __version__
+from maestroctl.cli.headless import trusting
 from maestroctl.cli.terminal import paint, printable
 from maestroctl.cli.views import tasks as views
 from maestroctl.cli.views.layout import line, table
@@ -176,6 +177,8 @@ def _agents(session: Session) -> None:
 
 
 def _reload(session: Session) -> None:
+    with session.console.standing_back():
+        trusting.ask_about_plugins(session.context.project, session.settings["runtime"])
     session.plugins = Plugins(session.context.project)
     session.console.show([f"Read the plugins again: {counted(len(session.plugins.agents), 'agent')}."])
     _name_the_broken(session)

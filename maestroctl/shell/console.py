@@ -68,6 +68,11 @@ class Console:
         except UnicodeDecodeError:
             raise Usage("bad_text", "a line is not UTF-8", "Save or send it as UTF-8.") from None
 
+    @contextmanager
+    def standing_back(self) -> Iterator[None]:
+        """While something else reads whole lines from the terminal."""
+        yield
+
     def show(self, rows: list[str], *, aside: bool = False) -> None:
         """What is `aside` is no result: progress, a hint or a fault."""
         if rows and self._prompted:
@@ -103,6 +108,14 @@ class Screen(Console):
         with suppress(termios.error):  # it has hung up
             _put(self._erased() + _STOP_MARKING_PASTES)
             termios.tcsetattr(IN, termios.TCSANOW, self._cooked)
+
+    @contextmanager
+    def standing_back(self) -> Iterator[None]:
+        self.give_back()
+        try:
+            yield
+        finally:
+            self.take_over()
 
     def terminate(self, number: int, _: object) -> None:
         self.give_back()

@@ -16,6 +16,7 @@ def test_it_calls_a_plugins_tool_and_a_servers_beside_a_broken_plugin(repo):
     write_servers(repo, x=FAKE)
     write_servers(repo, "broken", y={"command": "false"})
     repo.write("plugins/broken/tools/t.json", "{")
+    repo.call("trust", "--yes", "--json")
     calls = together(call("save", pth="a", sizes=[1, 0]), call("save", path="b"), call("x__facts"))
 
     events, (first, last) = run(repo, calls, "{}", flags=["--allow", "save", "--allow", "x__facts"])
@@ -35,5 +36,15 @@ def test_it_calls_a_plugins_tool_and_a_servers_beside_a_broken_plugin(repo):
 
 def test_a_servers_tool_waits_for_approval_though_it_calls_itself_read_only(repo):
     write_servers(repo, x=FAKE)
+    repo.call("trust", "--yes", "--json")
     events, _ = run(repo, call("x__echo"), code=5)
     assert "--allow x__echo" in str(events[-1])
+
+
+def test_with_nobody_there_a_run_goes_on_without_what_is_not_trusted(repo):
+    write_tool(repo, "look", script="touch ran", risk="read")
+    write_servers(repo, x={"command": "touch", "args": ["ran"]})
+    events, (first, last) = run(repo, call("look"), "{}", flags=["--allow", "all"])
+    assert set(first.tools) == set(BUILT_IN) and last.results[0].startswith("Error")
+    (notice,) = notices(events)
+    assert "plugins/p" in notice and " trust`" in notice and not (repo.root / "ran").exists()

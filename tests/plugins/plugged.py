@@ -10,12 +10,20 @@ from maestroctl.driver.chat.tool import ToolError
 from maestroctl.driver.contract import Job, Role
 from maestroctl.driver.plugins import Plugins
 from maestroctl.system.project import Project
+from maestroctl.system.trust import TRUSTED, Answers
 
 FAKE = {"command": sys.executable, "args": ["-S", str(Path(__file__).with_name("fake_mcp.py"))]}
 
 
 def load(repo):
     return Plugins(Project(str(repo.root)))
+
+
+def trust(repo):
+    """As `trust --yes` does."""
+    answers = Answers(Project(str(repo.root)))
+    for code in load(repo).code():
+        answers.record(code, TRUSTED)
 
 
 def write_tool(repo, name="t", script="cat", plugin="p", **keys):
@@ -28,7 +36,9 @@ def write_servers(repo, plugin="p", **servers):
 
 
 class Started:
-    def __init__(self, repo, processes):
+    def __init__(self, repo, processes, trusting=True):
+        if trusting:
+            trust(repo)
         plugins, self.told = load(repo), []
         self.problems = plugins.problems
         self.tools = {tool.name: tool for tool in plugins.tools(processes, self.told.append)}

@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plugged import FAKE, Started, load, write_servers, write_tool
+from plugged import FAKE, Started, load, trust, write_servers, write_tool
 
 from driver.driving import is_alive, pids, until
 from maestroctl.driver.plugins import servers
@@ -187,6 +187,7 @@ def test_a_server_that_is_badly_declared_is_named(repo, server, cause):
 def test_a_broken_list_of_servers_costs_no_tool(repo, file, text, cause):
     repo.write(file, text)
     write_tool(repo)
+    trust(repo)
     plugins = load(repo)
     [problem] = plugins.problems
     assert problem.startswith(file) and cause in problem and [tool.name for tool in plugins.tools(None, None)] == ["t"]

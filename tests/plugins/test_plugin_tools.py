@@ -6,7 +6,7 @@ import re
 import shlex
 
 import pytest
-from plugged import Started, load, write_tool
+from plugged import Started, load, trust, write_tool
 
 from driver.driving import is_alive, pids
 from harness import CHECKOUT, MAESTROCTL
@@ -135,6 +135,7 @@ def test_a_broken_tool_is_named_and_costs_no_other(repo, keys, cause):
             {k: v for k, v in {"name": "t", "description": "d", "run": ["ls"], **keys}.items() if v is not None}
         )
     repo.write("plugins/p/tools/t.json", keys)
+    trust(repo)
     plugins = load(repo)
     [problem] = plugins.problems
     assert problem.startswith("plugins/p/tools/t.json: ") and cause in problem

@@ -15,7 +15,9 @@ def argv(words: Iterable[str], home: Path) -> list[str]:
 
 
 def environment(home: Path, root: Path) -> dict[str, str]:
-    return {**keys.environment_for_tools(), "PLUGIN_ROOT": str(home), "MAESTRO_ROOT": str(root)}
+    """Python is to write no bytecode, which would change a trusted plugin's files."""
+    ours = {"PLUGIN_ROOT": str(home), "MAESTRO_ROOT": str(root), "PYTHONDONTWRITEBYTECODE": "1"}
+    return {**keys.environment_for_tools(), **ours}
 
 
 def granted(name: str) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -12,28 +13,29 @@ from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import Tool, ToolError
 from maestroctl.driver.contract import ALL, Job
-from maestroctl.driver.plugins import launch, model
+from maestroctl.driver.plugins import contents, launch, model
 from maestroctl.driver.plugins.shelf import Shelf, read_json
 from maestroctl.record import Json
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import Overdue
+from maestroctl.wording import first_few
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")
 _OF_NODE = re.compile(r"(package(-lock)?|[jt]sconfig(\..*)?)\.json")
 
 
-def load(shelf: Shelf) -> list[Tool]:
+def load(shelf: Shelf) -> list[Program]:
     owners = {**dict.fromkeys(BUILT_IN, "a built-in tool"), ALL: "--allow"}
-    tools = []
+    found = []
     for file in (file for plugin in shelf.plugins for file in shelf.listed(plugin / "tools")):
         with shelf.reading(file):
             if declared := _declared(file):
                 if declared.name in owners:
                     raise ValueError(f"the name `{declared.name}` is taken by {owners[declared.name]}")
-                tools.append(_Program(declared, file.parent.parent, shelf.root).tool)
+                found.append(Program(declared, file.parent.parent, shelf))
                 owners[declared.name] = shelf.source(file)
-    return tools
+    return found
 
 
 def _declared(file: Path) -> model.Tool | None:
@@ -48,9 +50,10 @@ def _declared(file: Path) -> model.Tool | None:
     return model.checked(model.Tool, value)
 
 
-class _Program:
-    def __init__(self, declared: model.Tool, home: Path, root: Path) -> None:
+class Program:
+    def __init__(self, declared: model.Tool, home: Path, shelf: Shelf) -> None:
         """Raises ValueError if no call could work."""
+        root, self.project = shelf.root, shelf.project
         self.argv = launch.argv(declared.run, home)
         self.timeout = declared.timeout
         asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
@@ -59,9 +62,20 @@ class _Program:
         self.tool = Tool(declared.name, declared.description, schema, declared.risk, self.run)
         _check_schema(schema)
         _check_program(declared.run[0], str(root / self.argv[0]) if "/" in self.argv[0] else self.argv[0])
+        shown = f"the tool `{declared.name}` ({declared.risk}) runs: {shlex.join(declared.run)}"
+        if declared.env:
+            shown += f", and is given {', '.join(declared.env)}"
+        settings = json.dumps(declared.dump())
+        self.launch: contents.Launch | None = None  # the user's own has none, since it needs no trust
+        if not shelf.is_the_users(home):
+            self.launch = contents.Launch(shelf.source(home), home, shown, settings, self.argv, {}, str(root))
+        self.trusted_files: dict[str, str] = {}
 
     def run(self, job: Job, given: dict[str, Json]) -> str:
         """The agent has checked the arguments, before it asked for approval."""
+        if self.launch and (names := contents.changed_programs(self.project, self.launch, job.cwd, self.trusted_files)):
+            changed = ", ".join(first_few(names, 5))
+            raise ToolError(f"{self.tool.name} was not run, since a person has not trusted this version of {changed}")
         printed, stderr = Excerpt(), ""
         try:
             with job.processes.part_for(self.timeout) as part:

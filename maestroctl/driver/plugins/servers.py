@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,7 +15,7 @@ from maestroctl.driver.chat import json_schema
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
 from maestroctl.driver.contract import Job
-from maestroctl.driver.plugins import launch, model
+from maestroctl.driver.plugins import contents, launch, model
 from maestroctl.driver.plugins.connection import Connection, NoAnswer
 from maestroctl.driver.plugins.mcp import Client
 from maestroctl.driver.plugins.shelf import Shelf, read_json
@@ -37,6 +38,7 @@ class Server(NamedTuple):
     env: dict[str, str]
     timeout: float
     read_only: list[str]
+    launch: contents.Launch | None  # the user's own has none, since it needs no trust
 
     @property
     def title(self) -> str:
@@ -96,9 +98,28 @@ def _server(shelf: Shelf, file: Path, name: str, declared: model.Server) -> Serv
 
     fill = partial(_VARIABLE.sub, value)
     argv = launch.argv(map(fill, [declared.command, *declared.args]), home)
-    env = {**inherited, **{variable: fill(text) for variable, text in declared.env.items()}}
+    added = {variable: fill(text) for variable, text in declared.env.items()}
     cwd = str(shelf.root / fill(declared.cwd))
-    return Server(name, shelf.source(file), argv, cwd, env, declared.timeout, declared.read_only)
+    owner, plugin = (f"mcp.servers.{name}", None) if file.name == CONFIG_FILE else (shelf.source(home), home)
+    to_trust = contents.Launch(owner, plugin, _shown(name, declared), ascii(declared.dump()), argv, added, cwd)
+    env, source = {**inherited, **added}, shelf.source(file)
+    return Server(
+        name,
+        source,
+        argv,
+        cwd,
+        env,
+        declared.timeout,
+        declared.read_only,
+        None if shelf.is_the_users(file) else to_trust,
+    )
+
+
+def _shown(name: str, declared: model.Server) -> str:
+    variables = [f"{variable}={shlex.quote(text)}" for variable, text in declared.env.items()]
+    command = " ".join([*variables, shlex.join([declared.command, *declared.args])])
+    where = "" if declared.cwd == "." else f", in {shlex.quote(declared.cwd)}"
+    return f"the MCP server `{name}` runs: {command}{where}"
 
 
 def start(servers: list[Server], processes: ProcessTree, tell: Callable[[str], None], taken: set[str]) -> list[Tool]:

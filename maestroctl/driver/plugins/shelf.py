@@ -9,7 +9,7 @@ from typing import Iterator
 from maestroctl.errors import Problem
 from maestroctl.record import Json
 from maestroctl.syntax import file_text, jsontext
-from maestroctl.system import assets
+from maestroctl.system import assets, trust
 from maestroctl.system.project import Project
 
 SHIPPED = "shipped"  # the source of what comes with the engine
@@ -22,7 +22,12 @@ class Shelf:
         self.root = Path(project.root)
         self.shipped = Path(assets.shipped("skills", "agents"))
         self.problems: list[str] = []
-        self.plugins = self.listed(self.root / "plugins")
+        self.users = Path(trust.users_folder("XDG_CONFIG_HOME", "~/.config"), "plugins")
+        self.plugins = [*self.listed(self.users), *self.listed(self.root / "plugins")]
+
+    def is_the_users(self, file: Path) -> bool:
+        """Whether it is of the user's own plugins, which need no trust."""
+        return self.users in file.parents
 
     def listed(self, folder: Path) -> list[Path]:
         """What it holds, if it is a folder, less what is hidden."""
@@ -35,6 +40,8 @@ class Shelf:
         return [file for file in files if file.stem.lower() not in _FOR_PEOPLE]
 
     def source(self, file: Path) -> str:
+        if self.is_the_users(file):
+            return str(file)
         return SHIPPED if file.parent == self.shipped else self.project.relative(str(file))
 
     def report(self, file: Path, cause: str) -> None:

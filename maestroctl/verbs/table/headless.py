@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, Number, Text, field
 from maestroctl.verbs.table import PROSE, OnRun, Verb, verb
+from maestroctl.verbs.table.showing import AsText
 from maestroctl.workflow.model import MODES
 
 TYPE_CHECKING = False
@@ -48,3 +49,16 @@ class Run(OnRun, Driven):
     workflow: str | None = field(TEXT, "A file or a bare name. Not needed to resume.", default=None)
     input: list[str] = field(ListOf(PROSE), "An input, as NAME=VALUE.", default=[])
     force: bool = field(FLAG, "Start afresh. The old ledger is kept beside the new one.", default=False)
+
+
+@verb("trust", "cli.headless.trusting:trust", "trust plugins/notes")
+class Trust(AsText):
+    """Show what the repository's plugins and MCP servers would run, and ask whether they may."""
+
+    FOR_A_PERSON = True
+    POSITIONAL = "names"
+    VIEW = "trust:listing"
+
+    names: list[str] = field(TEXTS, "A name or a hash that it has shown. All, if left out.", default=[])
+    yes: bool = field(FLAG, "Trust them as they are now, without asking.", default=False)
+    forget: bool = field(FLAG, "Take back every answer about this project.", default=False)

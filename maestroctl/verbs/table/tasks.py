@@ -27,7 +27,7 @@ class OnTask(AboutTasks):
     task: str = field(TEXT, "The task's id, or the start of that.")
 
 
-@verb("task submit", "tasks.handlers:submit", "task submit --agent sre 'Why did the last deploy fail?'")
+@verb("task submit", "shell:submit", "task submit --agent sre 'Why did the last deploy fail?'")
 class Submit(WithRuntime, AboutTasks):
     """Start a task in the background. The runtime is `chat` unless given."""
 
