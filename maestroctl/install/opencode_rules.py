@@ -21,11 +21,12 @@ _COMMANDS = (
     "sdlc lld-reopen *",
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )
-_SHELL = ("*maestroctl* shell *", "*/maestro shell *")  # too common a word to look for after any path with `maestro`
+_COMMON = ("shell", "trust")  # too common as words to look for after any path with `maestro`
+_ENGINES = ("*maestroctl*", "*/maestro")
 _TOOLS = ("gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
 
 
 def for_a_subagent(server: str) -> dict[str, str | dict[str, str]]:
     """They only deny, so every other command is judged by the user's own rules."""
-    commands = [*(f"*maestro* {pattern}" for pattern in _COMMANDS), *_SHELL]
+    commands = [*(f"*maestro* {pattern}" for pattern in _COMMANDS), *(f"{e} {v} *" for v in _COMMON for e in _ENGINES)]
     return {"bash": dict.fromkeys(commands, "deny"), **{f"{server}_{tool}": "deny" for tool in _TOOLS}}
