@@ -25,6 +25,7 @@ def spawn(task="Help.", **more):
 def plugin_tool(repo, name, risk):
     tool = {"name": name, "description": "Echoes.", "run": ["cat"], "risk": risk}
     repo.write(f"plugins/p/tools/{name}.json", json.dumps(tool))
+    repo.call("trust", "--yes", "--json")
 
 
 def test_yes_no_and_always(repo):
@@ -83,6 +84,7 @@ def test_a_role_that_may_not_write_only_reads_whatever_is_allowed(repo):
 def test_an_mcp_tool_parks_and_is_then_allowed_by_name(repo):
     server = {"command": sys.executable, "args": [str(CHECKOUT / "tests/plugins/fake_mcp.py")]}
     repo.write("plugins/p/plugin.json", json.dumps({"mcpServers": {"x": server}}))
+    repo.call("trust", "--yes", "--json")
     assert run(repo, call("x__echo", a=1), code=5)[0][-1]["reason"].endswith("--allow x__echo")
     events, (request,) = run(repo, "{}", flags=["--allow", "x__echo"])
     assert request.results == ['{"a": 1}'] and notices(events) == []
