@@ -6,6 +6,7 @@
 
 Each request takes the next answer of the script. An answer is text, a `Reply`, a `Raw` response, or a function from the
 `Request` to one of those. A function that is last in the script answers every further request too.
+After a refusal the client tries its settings on a conversation of one line. That takes no answer: it gets `trial`.
 """
 
 import itertools
@@ -41,6 +42,10 @@ class Request(NamedTuple):
     @property
     def results(self):
         return self.said_by("tool")
+
+    @property
+    def is_trial(self):
+        return [message["role"] for message in self.body.get("messages", [])] == ["user"]
 
     @property
     def tools(self):
@@ -109,9 +114,9 @@ def stream(*chunks):
     return Raw(": thinking\n\n" + "".join(events), headers={"Content-Type": "text/event-stream"})
 
 
-def refusal(status, message="refused", retry_after="0"):
+def refusal(status, message="refused", retry_after=None, **more):
     headers = {"Content-Type": "application/json", **({"Retry-After": retry_after} if retry_after else {})}
-    return Raw(json.dumps({"error": {"code": status, "message": message}}), status, headers)
+    return Raw(json.dumps({"error": {"code": status, "message": message, **more}}), status, headers)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -138,10 +143,11 @@ class _Handler(BaseHTTPRequestHandler):
 class ChatServer(ThreadingHTTPServer):
     block_on_close = False
 
-    def __init__(self, *script):
+    def __init__(self, *script, trial="OK"):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = list(script)
-        self.requests = []
+        self.trial = trial
+        self.requests, self.trials = [], []
         self.hanging, self.hung_up = threading.Event(), threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.env = {"LLM_BASE_URL": f"{self.url}/v1", "LLM_API_KEY": KEY, "LLM_MODEL": "scripted"}
@@ -154,13 +160,19 @@ class ChatServer(ThreadingHTTPServer):
         self.server_close()
         assert not self._faults, self._faults[0]
 
+    def _next_answer(self, request):
+        if request.is_trial:
+            self.trials.append(request)
+            return self.trial
+        self.requests.append(request)
+        stays = len(self.script) == 1 and callable(self.script[0])
+        return self.script[0] if stays else self.script.pop(0)
+
     def answer(self, request):
         """A fault of the script gets a status that no client retries, and fails the test at the end."""
         try:
             with self._lock:
-                self.requests.append(request)
-                stays = len(self.script) == 1 and callable(self.script[0])
-                answer = self.script[0] if stays else self.script.pop(0)
+                answer = self._next_answer(request)
             answer = answer(request) if callable(answer) else answer
         except Exception:
             self._faults.append(f"{traceback.format_exc()}\nin answer to {request.body.get('messages', [])[-1:]}")

@@ -16,10 +16,10 @@ TWO = "nodes: [{id: a, instruction: First., next: b}, {id: b, instruction: Secon
 RUN = ["run", "w.yaml", "--slug", "s", "--runtime", "chat", "--json"]
 
 
-def run(repo, *script, workflow=ONE, flags=(), code=0, **env):
+def run(repo, *script, workflow=ONE, flags=(), code=0, trial="OK", **env):
     """The events, and what the model was asked. The whole script must be used."""
     repo.write("w.yaml", workflow)
-    with ChatServer(*script) as server:
+    with ChatServer(*script, trial=trial) as server:
         outcome = repo.raw(*RUN, *flags, **{**server.env, **env})
     assert outcome.code == code and all(map(callable, server.script)), outcome
     assert KEY not in outcome.stdout + outcome.stderr and files_with_the_key(repo) == []
@@ -32,6 +32,10 @@ def files_with_the_key(repo):
 
 def notices(events):
     return [event["text"] for event in events if event.get("kind") == "notice"]
+
+
+def failures(events):
+    return [event["reason"] for event in events if event.get("event") == "step_failed"]
 
 
 class Desk:

@@ -6,6 +6,7 @@ To run one file yourself:  python3 tests/hosts/jail.py "$(command -v pytest)" te
 import pytest
 
 from hosts import jail
+from maestroctl.driver.chat.line import Line
 
 collect_ignore_glob = ["*.py"] * (not jail.is_inside())
 
@@ -14,3 +15,11 @@ collect_ignore_glob = ["*.py"] * (not jail.is_inside())
 def only_in_the_jail():
     """A file that is named on the command line is collected anyway."""
     assert jail.is_inside(), __doc__
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Each pause that the client would have made."""
+    made = []
+    monkeypatch.setattr(Line, "pause", lambda line, seconds: made.append(seconds))
+    return made

@@ -7,25 +7,15 @@ from email.utils import formatdate
 import pytest
 
 from jailed.chat_server import HANG, KEY, ChatServer, Raw, Reply, call, refusal, stream, together
-from jailed.chatting import RUN, TWO, notices, run
+from jailed.chatting import RUN, TWO, failures, notices, run
 from maestroctl.driver.chat import endpoint
 from maestroctl.driver.chat.line import Line
 from maestroctl.driver.contract import Unavailable
 
 WRITE = call("write_file", path="made", content="x")
+CAPPED = {"code": 400, "message": "No more.", "metadata": {"error_type": "max_tokens_exceeded"}}
 ALL = ["--allow", "all"]
-
-
-@pytest.fixture(autouse=True)
-def pauses(monkeypatch):
-    """Each pause that the client would have made."""
-    made = []
-    monkeypatch.setattr(Line, "pause", lambda line, seconds: made.append(seconds))
-    return made
-
-
-def failures(events):
-    return [event["reason"] for event in events if event.get("event") == "step_failed"]
+pytestmark = pytest.mark.usefixtures("pauses")
 
 
 def test_fix_runs_to_its_gate(repo):
@@ -68,6 +58,8 @@ def test_a_step_s_model_wins_and_its_effort_is_passed_on(repo):
         ({"LLM_MODEL": ""}, "Set LLM_MODEL, or give --model"),
         ({"LLM_BASE_URL": "127.0.0.1/v1"}, "LLM_BASE_URL is not"),
         ({"LLM_API_KEY": "dummy\nkey"}, "Copy the key again"),
+        ({"LLM_CONTEXT": "32k"}, "LLM_CONTEXT is not a whole number"),
+        ({"LLM_CONTEXT": "32"}, "from 1000 up"),
     ],
 )
 def test_it_says_what_to_set(repo, env, words):
@@ -116,6 +108,10 @@ def test_replies_in_the_forms_of_other_services(repo):
         ([refusal(401, f"{KEY} is wrong")], "HTTP 401: [LLM_API_KEY] is wrong"),
         ([refusal(403)], "Check LLM_API_KEY"),
         ([refusal(402)], "Add credit"),
+        ([refusal(429, code="insufficient_quota")], "Add credit"),
+        ([refusal(404, "No endpoints found that support tool use.")], "must support tools"),
+        ([refusal(400, type="exceed_context_size_error")], "The tools alone do not fit"),
+        ([Reply()] * 6, "its reply was empty (tried 6 times)"),
         ([refusal(400, "no such model")], "the model's name"),
         ([refusal(401, "expired")._replace(status=200)], "reported an error: expired"),
         ([stream({"error": {"code": "invalid_api_key", "message": "no"}})], "Check LLM_API_KEY"),
@@ -126,7 +122,7 @@ def test_replies_in_the_forms_of_other_services(repo):
     ],
 )
 def test_what_a_person_must_mend_uses_no_attempt_and_loses_no_step(repo, answers, words):
-    events, _ = run(repo, "{}", *answers, workflow=TWO, code=3)
+    events, _ = run(repo, "{}", *answers, workflow=TWO, code=3, trial=answers[-1])
     assert words in json.dumps(events[-1]) and not failures(events)
     _, (request,) = run(repo, "{}", workflow=TWO)
     assert len(request.said_by("user")) == 1 and "Second." in request.prompt
@@ -150,6 +146,48 @@ def test_retry_after_is_honoured(repo, pauses):
 
 
 @pytest.mark.parametrize(
+    "answer",
+    [
+        stream({"error": {"code": 429, "message": "Slow.", "availability": {"retry_after": 42}}}),
+        stream({"error": {"code": 429, "message": "Slow.", "metadata": {"retry_after_seconds": 42}}}),
+        stream({"choices": [{"error": {"message": "Slow.", "retry_after": "42"}}]}),
+        stream({"error": "Slow.", "retry_after": 42}),
+        refusal(429, retry_after="42")._replace(status=200),
+        refusal(503, metadata={"retry_after": 42}),
+        refusal(402, "Too much is in flight.", retry_after="42"),
+    ],
+)
+def test_a_pause_is_honoured_wherever_it_is_asked_for(repo, pauses, answer):
+    assert not failures(run(repo, answer, "{}")[0]) and pauses == [42]
+
+
+def test_empty_replies_are_waited_out(repo, pauses):
+    events, _ = run(repo, *[""] * 5, "{}")
+    assert not failures(events) and len(pauses) == 5 and pauses[-1] >= 16
+
+
+def test_a_model_with_nothing_to_add_is_asked_for_its_answer(repo):
+    events, requests = run(repo, WRITE, *[""] * 7, "{}", flags=ALL)
+    assert not failures(events) and "Your reply was refused" in requests[-1].said_by("user")[-1]
+
+
+@pytest.mark.parametrize("model", ["anthropic/claude-sonnet-4.5", "my-Claude", "openai/gpt-5"])
+def test_only_anthropic_s_models_get_marks_for_the_cache(repo, model):
+    think = call("think", thought="x")
+    _, requests = run(repo, think, together(*[think] * 12), think, "{}", LLM_MODEL=model)
+    marked, plain = [], []
+    for request in requests:
+        contents = [message["content"] for message in request.body["messages"]]
+        marks = {place: content[0] for place, content in enumerate(contents) if isinstance(content, list)}
+        assert all(part["cache_control"] == {"type": "ephemeral"} for part in marks.values())
+        assert json.dumps(request.body).count("cache_control") == len(marks)
+        marked.append(list(marks))
+        plain.append([marks[place]["text"] if place in marks else text for place, text in enumerate(contents)])
+    assert marked == ([[]] * 4 if "gpt" in model else [[0, 1], [0, 1, 3], [0, 3, 16], [0, 16, 18]])
+    assert all(later[: len(earlier)] == earlier for earlier, later in zip(plain, plain[1:]))
+
+
+@pytest.mark.parametrize(
     ("answer", "words"),
     [
         (Raw("Bad gateway", 502), "HTTP 502: Bad gateway"),
@@ -163,6 +201,11 @@ def test_retry_after_is_honoured(repo, pauses):
         (Raw(""), "cut off"),
         (stream("[DONE]"), "cut off"),
         (stream([1]), "garbled"),
+        (Reply(), "was empty"),
+        (Reply(" \n").plain(), "was empty"),
+        (stream({"choices": [{"delta": {"reasoning_content": "Hm."}}]}, "[DONE]"), "was empty"),
+        (stream(*WRITE.chunks()[:-2], {"error": CAPPED}, "[DONE]"), "length limit"),
+        (WRITE._replace(finish="model_length"), "length limit"),
         (WRITE._replace(finish="length"), "length limit"),
     ],
 )
@@ -187,10 +230,10 @@ def test_a_hung_service_meets_the_step_s_deadline(repo):
     ("answers", "words"),
     [
         ([call("think", thought="hm")] * 50, "the limit of 50 turns"),
-        ([call("think", thought="hm"), refusal(400, "too many tokens")], "HTTP 400: too many tokens"),
+        ([call("think", thought="hm"), refusal(400, "bad message")], "HTTP 400: bad message"),
         ([Reply("{}", finish="length")] * 3, "length limit"),
         ([Reply("{}", finish="content_filter")], "content filter"),
-        (["", "All is well."], "refused twice"),
+        (["Hm.", "All is well."], "refused twice"),
     ],
 )
 def test_what_fails_the_attempt_gives_the_next_a_fresh_start(repo, answers, words):
@@ -216,11 +259,46 @@ def test_a_question_parks_and_a_note_answers_it(repo):
     assert "Use 8080." in request.said_by("user")[-1]
 
 
-@pytest.mark.parametrize(("usage", "words"), [({"cost": 2}, "needs more money"), ({}, "reports no cost")])
+@pytest.mark.parametrize(
+    ("usage", "words"),
+    [
+        ({"cost": 2}, "needs more money"),
+        ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 11}}, "needs more money"),
+        ({"cost": 0, "is_byok": True}, "reports no cost"),
+        ({}, "reports no cost"),
+    ],
+)
 def test_the_cost_budget_stops_a_worker_between_turns(repo, usage, words):
     events, _ = run(repo, WRITE._replace(usage=usage), flags=[*ALL, "--max-cost", "1"], code=5)
     assert words in events[-1]["reason"]
     assert len(run(repo, "{}")[1][0].results) == 1
+
+
+def paid(cost, upstream, **more):
+    return {"cost": cost, "cost_details": {"upstream_inference_cost": upstream}, **more}
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [
+        (paid(0, 11, is_byok=True), 11),
+        (paid(0.5, 10, is_byok=True), 10.5),
+        (paid(None, 10, is_byok=True), 10),
+        (paid(0.5, None, is_byok=True), None),
+        (paid(2, 2, is_byok=False), 2),
+        (paid(2, 2, is_byok="false"), 2),
+        (paid(2, 2), 2),
+        ({"cost": float("nan"), "prompt_tokens": float("inf")}, None),
+    ],
+)
+def test_the_provider_s_price_is_added_only_for_the_user_s_own_key(repo, usage, cost):
+    run(repo, Reply("{}", usage=usage))
+    assert repo.verb("log", "--json")["totals"].get("cost_usd") == cost
+
+
+def test_an_empty_reply_that_was_paid_for_counts_against_the_budget(repo):
+    events, _ = run(repo, Reply(usage={"cost": 2}), flags=["--max-cost", "1"], code=5)
+    assert "needs more money" in events[-1]["reason"]
 
 
 def test_the_key_is_in_no_file_and_no_environment(repo):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from maestroctl.driver.chat import arguments
+from maestroctl.driver.chat import arguments, asking, request
 from maestroctl.driver.chat.approvals import Approvals
 from maestroctl.driver.chat.arguments import schema, text
 from maestroctl.driver.chat.conversation import Conversation
-from maestroctl.driver.chat.endpoint import Endpoint
+from maestroctl.driver.chat.endpoint import Caller, Endpoint
 from maestroctl.driver.chat.excerpt import Excerpt
 from maestroctl.driver.chat.line import Line
 from maestroctl.driver.chat.reply import Reply
+from maestroctl.driver.chat.shortening import Messages
 from maestroctl.driver.chat.tool import READ, Tool, ToolError
 from maestroctl.driver.chat.toolbox import Toolbox
 from maestroctl.driver.chat.tools import web
@@ -66,8 +67,8 @@ class Agent:
             while call := self._conversation.waiting_call():
                 self._answer(call["function"]["name"], call["function"]["arguments"])
             self._hear_people()
-            reply = self._ask_model()
-            too_long = too_long + 1 if reply.finish == "length" else 0
+            reply = self._ask_model(needs_room=too_long > 1)  # the limit that it hits may be the context's
+            too_long = too_long + 1 if reply.is_too_long else 0
             if too_long == MAX_TOO_LONG:
                 raise WorkerFailed(f"{too_long} of the model's replies in a row hit its length limit")
             if too_long:
@@ -88,24 +89,17 @@ class Agent:
             self._conversation.hear(message)
         return bool(said)
 
-    def _ask_model(self) -> Reply:
-        job, means = self._job, self._means
-        if job.desk.money_left() == 0:
-            raise SetAside("needs more money than --max-cost has left")
-        if job.desk.money_left() is not None and means.endpoint.hides_cost:
-            raise SetAside("cannot be kept within --max-cost, since the service reports no cost")
-        system = _SYSTEM.format(cwd=job.cwd, root=means.toolbox.root)
-        system = "\n\n".join(filter(None, [job.role.prompt, system, _ONLY_READS * (not job.role.writes)]))
-        request = {
-            "model": job.model,
-            "messages": [{"role": "system", "content": system}, *map(_fit_to_send, self._conversation.messages)],
-            "tools": [_declared(tool) for tool in self._tools.values()],
-            **({"reasoning_effort": job.effort} if job.effort else {}),
-        }
-        reply = means.endpoint.ask(request, means.line, job.desk)
-        if reply.finish == "content_filter":
-            raise WorkerFailed("the service's content filter stopped the model's reply")
-        return reply
+    def _ask_model(self, needs_room: bool) -> Reply:
+        job, endpoint = self._job, self._means.endpoint
+        caller = Caller(endpoint, self._means.line, job.desk)
+        return asking.next_reply(caller, endpoint.window(job.model), self._conversation, self._request, needs_room)
+
+    def _request(self, messages: Messages) -> dict[str, Json]:
+        job = self._job
+        parts = [job.role.prompt, _SYSTEM.format(cwd=job.cwd, root=self._means.toolbox.root)]
+        if not job.role.writes:
+            parts.append(_ONLY_READS)
+        return request.body(job, "\n\n".join(filter(None, parts)), messages, self._tools.values())
 
     def _answer(self, name: str, written: str) -> None:
         self._tell("tool", f"{name} {written}")
@@ -169,16 +163,3 @@ def _wait_for_input(job: Job, given: dict[str, Json]) -> str:
             f"needs a person to answer {question}: go on at a terminal, or give the answer with `note` first"
         )
     return answer
-
-
-def _declared(tool: Tool) -> dict[str, Json]:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
-
-
-def _fit_to_send(message: dict[str, Json]) -> dict[str, Json]:
-    calls = [
-        {**call, "function": {**call["function"], "arguments": arguments.fit_to_send(call["function"]["arguments"])}}
-        for call in message.get("tool_calls", [])
-    ]
-    return {**message, "tool_calls": calls} if calls else message

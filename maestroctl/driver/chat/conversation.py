@@ -66,6 +66,11 @@ class Conversation:
         calls = message.get("tool_calls")
         self._add(message, altered=_hidden(calls) != calls)
 
+    def replace(self, messages: list[dict[str, Json]]) -> None:
+        """Only while no call waits."""
+        self.messages = list(messages)
+        self._change(messages=[_as_saved(message) for message in messages])
+
     def end_turn(self) -> None:
         self._change(open=None)
 
@@ -93,12 +98,16 @@ class Conversation:
 
     def _add(self, message: dict[str, Json], **fields: Json) -> None:
         self.messages.append(message)
-        self._state["messages"].append({**_hidden(message), "role": message["role"]})
+        self._state["messages"].append(_as_saved(message))
         self._change(running=False, child=None, **fields)
 
     def _change(self, **fields: Json) -> None:
         self._state.update(fields)
         files.write_durably(self._path, json.dumps(self._top).encode(), 0o600)
+
+
+def _as_saved(message: dict[str, Json]) -> dict[str, Json]:
+    return {**_hidden(message), "role": message["role"]}
 
 
 def _hidden(value: Json) -> Json:

@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 import json
+import math
 import os
-from contextlib import suppress
 from itertools import chain
 from typing import IO, Iterator
 
+from maestroctl.driver.chat import faults
+from maestroctl.driver.chat.faults import Fault
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_number, as_text, dig
 
 MAX_BYTES = 2**26
+THOUGHTS = ("reasoning_content", "reasoning_details")  # the keys of a message that hold its reasoning
 _DONE = "[DONE]"
 _EVENT_FIELDS = (":", "data:", "event:", "id:", "retry:")
-_STATUSES = {  # for errors that have a name and no number. Any other is taken for the service's own trouble.
-    "invalid_api_key": 401,
-    "authentication_error": 401,
-    "insufficient_quota": 402,
-    "permission_error": 403,
-    "model_not_found": 404,
-    "context_length_exceeded": 400,
-    "invalid_request_error": 400,
-}
-
-
-class Fault(Exception):
-    """No whole reply came. `status` is HTTP's word for why, if there is one."""
-
-    def __init__(self, text: str, status: int | None = None, retry_after: str | None = None) -> None:
-        super().__init__(text)
-        self.status = status
-        self.retry_after = retry_after
+_LENGTH = ("length", "model_length", "model_context_window_exceeded")  # finish reasons
 
 
 class Reply:
@@ -41,6 +27,29 @@ class Reply:
         self.finish: str | None = None
         self.usage: dict[str, Json] = {}
         self._thoughts: dict[str, Json] = {}  # some models fail unless they are given these back
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.finish in _LENGTH
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.calls or self.is_too_long)
+
+    def tokens(self, name: str) -> int:
+        return int(_amount(self.usage.get(name)) or 0)
+
+    def cost(self) -> float | None:
+        """In dollars, if it is known.
+
+        With the user's own key for a provider, OpenRouter's `cost` is only its fee. Without one it gives the provider's
+        price too, but that is then part of `cost`.
+        """
+        cost = _amount(self.usage.get("cost"))
+        if self.usage.get("is_byok") is not True:
+            return cost
+        upstream = _amount(dig(self.usage, ["cost_details", "upstream_inference_cost"]))
+        return None if upstream is None else upstream + (cost or 0)
 
     def message(self) -> dict[str, Json]:
         """Some services refuse a message that has nothing in it."""
@@ -63,6 +72,8 @@ class Reply:
             raise Fault("its reply was cut off, or garbled") from None
         if self.finish is None:
             raise Fault("its reply was cut off")
+        if self.finish == "content_filter":
+            raise Fault("its content filter stopped the model's reply", faults.FORBIDDEN)
 
     def _read_events(self, lines: Iterator[str]) -> None:
         has_choice = False
@@ -74,7 +85,7 @@ class Reply:
 
     def _read_document(self, document: Json) -> None:
         if not self._take(document):
-            raise Fault(f"its answer has no reply in it: {as_text(document)}")
+            raise Fault(f"its answer has no reply in it: {as_text(document)}", faults.BROKEN)
         self.finish = self.finish or "stop"
 
     def _take(self, chunk: Json) -> bool:
@@ -82,13 +93,16 @@ class Reply:
         self.usage = dict(chunk.get("usage") or self.usage)
         choice = dig(chunk, ["choices", "0"]) or {}
         if error := chunk.get("error") or choice.get("error") or (choice.get("finish_reason") == "error" and "unknown"):
-            raise Fault(f"it reported an error: {words_of(error)}", _status_of(error))
+            if not faults.is_length_limit(error):
+                raise faults.of_error(error, chunk)
+            choice = {"finish_reason": "length"}
         said = choice.get("delta") or choice.get("message") or {}
         self.text += _text_of(said.get("content") or said.get("refusal"))
         for position, part in enumerate(said.get("tool_calls") or []):
             self._add_to_call({"index": position, **part})
         self._add_thoughts(said)
-        self.finish = choice.get("finish_reason") or self.finish
+        if not self.is_too_long:
+            self.finish = choice.get("finish_reason") or self.finish
         return bool(choice)
 
     def _add_to_call(self, part: Json) -> None:
@@ -115,25 +129,9 @@ class Reply:
                 details.append(part)
 
 
-def complaint(body: IO[bytes]) -> str:
-    """What a response that is no success says."""
-    text = body.read(2**16).decode(errors="replace")
-    with suppress(ValueError, RecursionError):
-        document = json.loads(text)
-        return words_of(dig(document, ["error"]) or document)
-    return text
-
-
-def words_of(error: Json) -> str:
-    """A router puts the words of the service behind it in `metadata.raw`."""
-    return f"{as_text(dig(error, ['message']) or error)} {as_text(dig(error, ['metadata', 'raw']))}".strip()
-
-
-def _status_of(error: Json) -> int | None:
-    for value in (dig(error, [key]) for key in ("code", "status", "type")):
-        if 400 <= (status := as_number(value) or _STATUSES.get(as_text(value), 0)) < 600:
-            return int(status)
-    return None
+def _amount(value: Json) -> float | None:
+    number = as_number(value)
+    return max(number, 0) if number is not None and math.isfinite(number) else None
 
 
 def _text_of(content: Json) -> str:
@@ -145,7 +143,7 @@ def _lines(body: IO[bytes]) -> Iterator[str]:
     left = MAX_BYTES
     while line := body.readline(left):
         if not (left := left - len(line)):
-            raise Fault(f"its reply is over {MAX_BYTES >> 20} MB", 413)
+            raise Fault(f"its reply is over {MAX_BYTES >> 20} MB", faults.FORBIDDEN)
         yield line.decode("utf-8-sig", errors="replace")
 
 
