@@ -63,6 +63,7 @@ class Table(Generic[R]):
         self._lines = rows or {}  # every key; a changed row's line is empty until it is written
         self._rows: dict[str, R] = {}
         self._own: set[str] = set()
+        self._edition = object()  # shared with each copy, until one of them changes
 
     def __contains__(self, key: str) -> bool:
         return key in self._lines
@@ -87,6 +88,7 @@ class Table(Generic[R]):
         self._lines[key] = ""
         self._rows[key] = row
         self._own.add(key)
+        self._edition = object()
 
     def get(self, key: str) -> R | None:
         return self[key] if key in self._lines else None
@@ -103,10 +105,11 @@ class Table(Generic[R]):
         self._lines.pop(key, None)
         self._rows.pop(key, None)
         self._own.discard(key)
+        self._edition = object()
 
     def copy(self) -> Table[R]:
         twin = Table(self._record, self._files, dict(self._lines))
-        twin._rows = dict(self._rows)
+        twin._rows, twin._edition = dict(self._rows), self._edition
         return twin
 
     def lines(self) -> dict[str, str]:
@@ -118,9 +121,9 @@ class Table(Generic[R]):
 
     def changes_since(self, earlier: Table[R]) -> dict[str, str]:
         """The lines that are new or other. A row that is gone has `null`."""
-        old, new = earlier.lines(), self.lines()
-        if old == new:
+        if self._edition is earlier._edition:
             return {}
+        old, new = earlier.lines(), self.lines()
         gone = {key: row_line(key, "null") for key in old.keys() - new.keys()}
         return {**gone, **{key: line for key, line in new.items() if line != old.get(key)}}
 
