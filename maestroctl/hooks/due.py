@@ -9,6 +9,7 @@ from maestroctl.hooks.host import ENGINE
 from maestroctl.run import actions, ledger, serve
 from maestroctl.system import leads
 from maestroctl.system.lock import Lock
+from maestroctl.verbs import table
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.table import Serving
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from maestroctl.hooks.host import Event
 
 _WORKERS = (actions.RunAgent, actions.RunAgents, actions.Wait)
+# Claude Code's background tasks that may be a worker, and end with its work. A teammate stays listed while idle.
+_AGENTS = ("subagent", "workflow")
 _MOST_NAMED = 20
 _WAY_OUT = "If the person has asked you to stop, or you cannot go on, say so and end your turn."
 
@@ -58,9 +61,17 @@ def _last_served(session: Session) -> actions.Action | None:
 def _will_be_woken(event: Event, slug: str, action: actions.Action) -> bool:
     """Claude Code lists its background tasks, and starts a new turn when one ends. The other hosts list none."""
     running = [task for task in event.fields.get("background_tasks") or () if task.get("status") == "running"]
-    if any(f" --slug {slug} " in f"{task.get('command')} " for task in running):
+    if any(task.get("type") == "shell" and _drives(str(task.get("command")), slug) for task in running):
         return True  # a call of the engine, which outlasted the shell's time limit
-    return isinstance(action, _WORKERS) and any(task.get("type") != "shell" for task in running)
+    return isinstance(action, _WORKERS) and any(task.get("type") in _AGENTS for task in running)
+
+
+def _drives(command: str, slug: str) -> bool:
+    """A command that only watches the run, such as a loop around `status`, may never end."""
+    words = command.replace("--slug=", "--slug ").replace(";", " ; ").split()
+    drivers = {name for name, verb in table.every().items() if issubclass(verb, Serving) or verb.RESUMES}
+    is_driving = any(f" {name} " in f" {' '.join(words)} " for name in drivers) and "--peek" not in words
+    return is_driving and ("--slug", slug) in zip(words, words[1:])
 
 
 def _has_moved(event: Event, session: Session) -> bool:

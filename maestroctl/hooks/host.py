@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ENGINE = ["python3", LAUNCHER]
 MCP_PREFIX = "mcp__maestro__"
+MAX_EVENT_BYTES = 16 * 2**20
 
 
 class Event:
@@ -41,7 +42,10 @@ def answer(root: str, decide: Callable[[Event], Json]) -> None:
     """Silence leaves the host to do as it would have, and is also the answer to any error."""
     try:
         with open(0, "rb", closefd=False) as stdin:
-            fields = jsontext.read(stdin.read().decode(errors="replace").lstrip("\ufeff \r\n"))
+            data = stdin.read(MAX_EVENT_BYTES + 1)
+        if len(data) > MAX_EVENT_BYTES:
+            return terminal.tell("maestroctl: the hook did nothing, since its input is over the limit of 16 MB")
+        fields = jsontext.read(data.decode(errors="replace").lstrip("\ufeff \r\n"))
         if reply := decide(Event(Project(os.path.realpath(root)), fields)):
             terminal.write_as_is(jsontext.encode(reply))
     except Exception:

@@ -168,6 +168,29 @@ def test_it_steps_aside_only_for_background_work_of_the_run(repo):
     assert stop(repo, background_tasks=[SERVER, {**SUBAGENT, "status": "completed"}])
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        *({"type": kind} for kind in ("monitor", "MCP task", "teammate", "cloud session", "dream", None)),
+        {"type": "shell", "command": "while sleep 9; do ./maestro status --slug s --json; done"},
+        {"type": "shell", "command": "watch ./maestro next --slug s --peek"},
+    ],
+    ids=str,
+)
+def test_what_is_no_worker_and_may_never_end_does_not_let_the_turn_end(repo, task):
+    repo.start(CHAIN)
+    assert stop(repo, background_tasks=[{**SUBAGENT, **task}, {**SUBAGENT, "type": "workflow"}]) is None
+    assert "`a`" in stop(repo, background_tasks=[{**SUBAGENT, **task}])
+
+
+@pytest.mark.parametrize("name", ["stop", "guard", "subagent"])
+def test_a_hook_stops_reading_at_its_limit(repo, name):
+    with start_hook(repo, name) as child:
+        child.stdin.write(b" " * (16 * 2**20 + 1))
+        child.stdin.flush()  # and it stays open
+        assert child.wait(120) == 0 and child.stdout.read() == b"" and b"16 MB" in child.stderr.read()
+
+
 @pytest.mark.parametrize("node", [LEAD, SCRIPT])
 def test_background_workers_do_not_excuse_other_work(repo, node):
     repo.start(side_by_side(WORK, WORK, node))
