@@ -1,4 +1,7 @@
-"""An MCP server with bad manners. Its arguments are pairs of a method and the JSON of the reply to give instead."""
+"""An MCP server with bad manners. Its arguments are pairs of a method and the JSON of the reply to give instead.
+
+The method `pages` gives the pages of its tools, each with the cursor that it is `at`.
+"""
 
 import json
 import os
@@ -9,6 +12,7 @@ PAGES = {
     None: {"tools": [{"name": "echo", "annotations": {"readOnlyHint": True}}, {"name": "reply"}], "nextCursor": "2"},
     "2": {"tools": [{"name": name} for name in ("hold", "die", "heard", "facts", "flood", "mute", "deafen")]},
 }
+PAGES = {page.pop("at"): page for page in GIVEN.pop("pages", [])} or PAGES
 heard, held = [], []
 
 
@@ -58,6 +62,7 @@ for line in sys.stdin:
         print("Loading...", end="")
         send(id=number, result={"protocolVersion": "2024-11-05", "capabilities": {"tools": {}}})
     elif method == "tools/list":
-        send(id=number, result=PAGES[params.get("cursor")])
+        page = PAGES.get(params.get("cursor"))
+        send(id=number, **({"result": page} if page else {"error": {"code": -32602, "message": "bad cursor"}}))
     elif method == "tools/call":
         call(number, params["name"], params["arguments"])

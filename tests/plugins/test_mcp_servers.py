@@ -191,3 +191,21 @@ def test_a_broken_list_of_servers_costs_no_tool(repo, file, text, cause):
     plugins = load(repo)
     [problem] = plugins.problems
     assert problem.startswith(file) and cause in problem and [tool.name for tool in plugins.tools(None, None)] == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("pages", "names"),
+    [
+        ([(None, "a", ""), ("", "b", "2"), ("2", "c", None)], "abc"),
+        ([(None, "a", ""), ("", "", "2"), ("2", "c", None)], "ac"),
+        ([(None, "a", "2"), ("2", "b", ""), ("", "a", "2")], "ab"),  # it meant the end, and begins again
+        ([(None, "a", ""), ("", "", "")], "a"),
+        ([(None, "a", "")], "a"),  # it meant the end, and refuses its own cursor
+        ([(None, "a", "2")], ""),
+    ],
+)
+def test_an_empty_cursor_is_followed_but_not_for_ever(repo, processes, pages, names):
+    given = [{"at": at, "tools": [{"name": n} for n in listed], "nextCursor": to} for at, listed, to in pages]
+    write_servers(repo, x={**FAKE, "args": [*FAKE["args"], "pages", json.dumps(given)]})
+    started = Started(repo, processes)
+    assert list(started.tools) == [f"x__{name}" for name in names] and bool(started.told) == (not names)

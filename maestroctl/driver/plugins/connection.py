@@ -25,6 +25,10 @@ class NoAnswer(Exception):
     """The text follows the server's name in a sentence."""
 
 
+class ErrorAnswer(NoAnswer):
+    """The server has answered, with an error."""
+
+
 class Connection:
     def __init__(self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
         """Raises OSError."""
@@ -131,7 +135,8 @@ def _result(method: str, reply: Json) -> dict[str, Json]:
     if isinstance(reply, NoAnswer):
         raise reply
     if error := reply.get("error"):
-        raise NoAnswer(f"refused `{method}`: {clip(redaction.redact(as_text(dig(error, ['message']) or error)), 2000)}")
+        words = clip(redaction.redact(as_text(dig(error, ["message"]) or error)), 2000)
+        raise ErrorAnswer(f"refused `{method}`: {words}")
     if not isinstance(result := reply.get("result"), dict):
         raise NoAnswer(f"answered `{method}` with no result")
     return result

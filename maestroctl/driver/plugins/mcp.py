@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl import __version__
-from maestroctl.driver.plugins.connection import Connection, NoAnswer
+from maestroctl.driver.plugins.connection import Connection, ErrorAnswer, NoAnswer
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig, show
 
@@ -28,17 +28,29 @@ class Client:
         return dig(about, ["capabilities", "tools"]) is not None
 
     def tools(self) -> list[dict[str, Json]]:
+        """Only a missing cursor ends the list: an empty one is valid, and is followed.
+
+        Some servers do mean the end by it. They then refuse it or begin again, and either shows that nothing is left.
+        """
         found: dict[str, Json] = {}
         params: dict[str, Json] = {}
         for _ in range(_MAX_PAGES):
-            page = self._ask("tools/list", **params)
+            follows_empty = params.get("cursor") == ""
+            try:
+                page = self._ask("tools/list", **params)
+            except ErrorAnswer:
+                if follows_empty:
+                    return list(found.values())
+                raise
             listed = page.get("tools")
             if not isinstance(listed, list) or not all(isinstance(dig(tool, ["name"]), str) for tool in listed):
                 raise NoAnswer("answered `tools/list` with no list of named tools")
+            is_stale = all(tool["name"] in found for tool in listed)
             found.update((tool["name"], tool) for tool in listed)
-            if not page.get("nextCursor"):
+            cursor = page.get("nextCursor")
+            if cursor is None or (follows_empty and is_stale and (listed or cursor == "")):
                 return list(found.values())
-            params = {"cursor": page["nextCursor"]}
+            params = {"cursor": cursor}
         raise NoAnswer(f"lists more than {_MAX_PAGES} pages of tools")
 
     def call(self, name: str, arguments: dict[str, Json]) -> tuple[str, bool]:
