@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from harness import CHECKOUT, at
+from maestroctl.mcp import pages
 from maestroctl.verbs import table
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -136,7 +137,7 @@ def test_values_arrive_unchanged(repo, client, form, said):
     repo.start(CHAIN)
     at(client.call("complete", step="a", outputs=form({"said": said}), telemetry=form({"tokens": 77}), claim=None), "b")
     assert client.call("complete-batch", results=form([{"step": "b", "outputs": {}}]))["action"] == "done"
-    assert client.call("status")["steps"]["a"]["outputs"] == {"said": said}
+    assert client.call("status", whole=True)["steps"]["a"]["outputs"] == {"said": said}
     assert '"tokens": 77' in repo.ledger.read_text()
 
 
@@ -241,3 +242,43 @@ def test_only_the_lead_relays_a_choice(repo, client):
     refused = client.ask("tools/call", **call, _meta={"sessionId": "one", "threadId": "two"})
     assert "not_a_person" in refused["content"][0]["text"]
     assert not client.ask("tools/call", **call, _meta={"sessionId": "one", "threadId": "one"})["isError"]
+
+
+def test_a_large_run_reads_as_on_the_command_line_and_more_can_be_asked_for(repo, client):
+    items = json.dumps([f"i{number}" for number in range(400)])
+    repo.start(f"nodes: [{{id: p, type: parallel, for_each: {items}, steps: [{{id: w, instruction: x}}]}}]")
+    results = [{"step": f"p[i{number}]/w", "outputs": {}} for number in range(400)]
+    assert client.call("complete-batch", results=results)["action"] == "done"
+
+    text, remark = client.texts("status", slug="s")
+    assert text == repo.raw("status", "--slug", "s").stdout.strip() and "`whole: true`" in remark
+    assert client.call("status", whole=True) == repo.status()
+
+    for number in range(3):
+        repo.verb("note", "--text", f"note {number}")
+    repo.write("w.yaml", "nodes: [{id: a, instruction: x}]")
+    assert len(client.call("log", whole=True)["events"]) > 400
+    last, *remarks = client.texts("log", slug="s", page=-1)
+    assert "note 2" in last and len(last) <= pages.PAGE_BYTES and "`whole: true`" in remarks[-1]
+    assert "there is no page 99" in client.error("log", page=99)["message"]
+    assert "has no argument" in client.error("next", page=2)["message"]
+
+
+@pytest.mark.parametrize("text", ["line é\n" * 20_000, "a" + "€" * 50_000, "x" * 80_000], ids=range(3))
+def test_the_pages_are_small_and_together_are_the_whole(text):
+    count = int(pages.one_of([text], 1)[1].split()[5].rstrip("."))
+    parts = [pages.one_of([text], number)[0] for number in range(1, count + 1)]
+    assert "".join(parts) == text and not any(map(pages.is_long, parts)) and pages.one_of([text], -1)[0] == parts[-1]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "number"),
+    [
+        (b'{"jsonrpc": "2.0", "id": 7, "method": "ping", "params": {"a": "', b'"}}', 7),
+        (b'{"method":"ping","params":{"a":"', b'","id":1},"id":"x-1","jsonrpc":"2.0"}', "x-1"),
+        (b'{"params":{"id":1,"a":"', b'","id":2}}', None),
+    ],
+)
+def test_a_message_over_the_limit_is_refused_by_its_id_and_the_server_goes_on(client, start, end, number):
+    response = client.exchange(start + b"x" * 17 * 2**20 + end)
+    assert response["id"] == number and "16 MB" in response["error"]["message"] and client.ask("ping") == {}

@@ -1,4 +1,4 @@
 """`maestroctl mcp`: the verbs as the tools of a Model Context Protocol server on stdin and stdout.
 
-`server` speaks the protocol, `tools` describes the verbs, and `calls` runs one.
+`server` speaks the protocol, `tools` describes the verbs, `calls` runs one, and `pages` cuts a long reply.
 """

@@ -13,7 +13,7 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.cli.flags import flag_of, takes_a_file
 from maestroctl.errors import Problem, Setup, Usage, did_you_mean
-from maestroctl.mcp import tools
+from maestroctl.mcp import pages, tools
 from maestroctl.record import Field, Flag, Json, ListOf, Number
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
@@ -26,6 +26,7 @@ _SCRIPT = (
     "This server runs no scripts. Run `command` in your shell, from the project's root, and give it your longest "
     "timeout. It runs the script, records the result and prints the next action. Do not run `argv` or `reply` yourself."
 )
+_AS_TEXT = "The JSON is long, so this is what the command line shows. `whole: true` gives all of the JSON."
 
 
 class Outcome(NamedTuple):
@@ -36,8 +37,16 @@ class Outcome(NamedTuple):
 def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: dict[str, Json]) -> Outcome:
     try:
         given = _checked(verb, arguments)
+        paging = tools.Paging(**{name: given.pop(name) for name in tools.Paging.FIELDS if name in given})
         with tempfile.TemporaryDirectory(prefix="maestro-") as folder:
-            return _run(context, verb, list(_flags(verb, given, Path(folder))), _environment(context, meta))
+            flags, environment = list(_flags(verb, given, Path(folder))), _environment(context, meta)
+            outcome = _run(context, verb, [*flags, "--json"] if "json" in verb.FIELDS else flags, environment)
+            if verb.MCP != "reads" or paging.whole:
+                return outcome
+            if "json" in verb.FIELDS and not verb.JSON_WHEN_PIPED and pages.is_long(outcome.texts[0]):
+                text = _run(context, verb, flags, environment)
+                outcome = Outcome([*text.texts, _AS_TEXT], text.failed)
+            return Outcome(pages.one_of(outcome.texts, paging.page), outcome.failed)
     except OSError as error:
         return _failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
     except Problem as problem:
@@ -99,8 +108,6 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
                 yield f"{flag}-file={file}"
             else:
                 yield f"{flag}={text}"
-    if "json" in verb.FIELDS:
-        yield "--json"
 
 
 def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:

@@ -6,7 +6,9 @@ server keeps nothing between messages, so it need not know which kind it has.
 
 from __future__ import annotations
 
+import re
 import sys
+from typing import BinaryIO
 
 from maestroctl import __version__
 from maestroctl.cli import terminal
@@ -20,7 +22,12 @@ from maestroctl.verbs.table import setup
 STATELESS = ["2026-07-28"]
 WITH_HANDSHAKE = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
 NOT_JSON, BAD_REQUEST, NO_METHOD, BAD_PARAMS, BUG, BAD_VERSION = -32700, -32600, -32601, -32602, -32603, -32022
+MAX_MESSAGE_BYTES = 16 * 2**20
 
+_ID = rb'"id"\s*:\s*(-?\d{1,30}|"[\w.:-]*")'
+_PLAIN_FIELD = rb'\s*"\w+"\s*:\s*"[^"\\]*"\s*'
+_ID_AT_THE_START = re.compile(rb"\s*\{(?:%s,)*\s*%s" % (_PLAIN_FIELD, _ID))
+_ID_AT_THE_END = re.compile(rb",\s*%s\s*(?:,%s)*\}\s*\Z" % (_ID, _PLAIN_FIELD))
 _META = "io.modelcontextprotocol/"
 _IDENTITY = {"name": "maestro", "version": __version__}
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
@@ -52,9 +59,24 @@ def serve(context: Context, verb: setup.Mcp) -> None:
     """Until stdin closes."""
     if sys.stdin.isatty():
         context.tell("This is a server for an MCP client to start. Ctrl-D ends it.")
-    for line in sys.stdin.buffer:
-        if line.strip() and (response := _respond_to_line(context, line)):
+    while line := sys.stdin.buffer.readline(MAX_MESSAGE_BYTES + 1):
+        if len(line) > MAX_MESSAGE_BYTES and not line.endswith(b"\n"):
+            response = _refuse_too_long(line, sys.stdin.buffer)
+        else:
+            response = line.strip() and _respond_to_line(context, line)
+        if response:
             terminal.write_as_is(jsontext.encode(response))  # the engine has redacted its replies
+
+
+def _refuse_too_long(start: bytes, rest: BinaryIO) -> Json:
+    """Drop the rest of the line. Its id is looked for at both ends, or the client would wait for ever."""
+    end = start[-1000:]
+    while not end.endswith(b"\n") and (more := rest.readline(2**20)):
+        end = (end + more)[-1000:]
+    found = _ID_AT_THE_START.match(start[:1000]) or _ID_AT_THE_END.search(end)
+    number = found and (found[1][1:-1].decode() if found[1].startswith(b'"') else int(found[1]))
+    fault = Fault(BAD_REQUEST, "the message is over the limit of 16 MB, so nothing was done; put long text in a file")
+    return _response(number, error=fault.error)
 
 
 def _respond_to_line(context: Context, line: bytes) -> Json:

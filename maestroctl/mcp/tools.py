@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import Field, Json, Shape
+from maestroctl.record import FLAG, Field, Json, Number, Record, Shape, field
 from maestroctl.schema import Schema, Stored
 from maestroctl.verbs import table
 from maestroctl.verbs.table import JSON_LIST, JSON_OBJECT, Serving, Verb
@@ -13,12 +13,20 @@ JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
 }
 
 
+class Paging(Record):
+    """What each tool that only reads takes beside its verb's flags."""
+
+    page: int = field(Number(), "Of a long reply: which page (1). The last is -1.", default=1)
+    whole: bool = field(FLAG, "Give all of the reply at once, however long. It can be megabytes.", default=False)
+
+
 def offered() -> dict[str, type[Verb]]:
     return {name: verb for verb in table.every().values() if (name := verb.tool_name())}
 
 
 def parameters(verb: type[Verb]) -> dict[str, Field]:
-    return {name.rstrip("_"): declared for name, declared in verb.FIELDS.items() if name not in verb.SHELL_ONLY}
+    flags = {name.rstrip("_"): declared for name, declared in verb.FIELDS.items() if name not in verb.SHELL_ONLY}
+    return {**flags, **Paging.FIELDS} if verb.MCP == "reads" else flags
 
 
 def describe(name: str, verb: type[Verb]) -> dict[str, Json]:
