@@ -152,4 +152,4 @@ def _tone(row: dict[str, Json]) -> str | None:
         return FAILED
     if row["event"] in ("chose", "decided"):
         return levels.WAITING
-    return "edited" if row["event"] in ("rebased", "reset", "restarted", "upgraded") else None
+    return "edited" if row["event"] in ("rebased", "reset", "restarted", "upgraded", "reconciled") else None

@@ -190,12 +190,36 @@ def test_a_lost_definition_costs_only_what_needs_it(repo, server):
     begin(repo)
     fix(repo)
     shutil.rmtree(repo.ledger.parent / "pinned")
+    edited = FLOW.replace("Fix it.", "Mend it.")
+    repo.write("w.yaml", edited)
+    assert statuses(run(server, seq=1))["fix"] == "running"  # the record has a copy
+    for copy in server.context.project.private_paths("runs/s/pinned"):
+        shutil.rmtree(copy, ignore_errors=True)
+    repo.write("w.yaml", FLOW)
     assert statuses(run(server, seq=1))["fix"] == "running"  # the files still mean the same
-    repo.write("w.yaml", FLOW.replace("Fix it.", "Mend it."))
+    repo.write("w.yaml", edited)
     shown = run(server, seq=1, step="fix")
     assert shown["level"] is None and "missing from pinned/" in shown["timeline"]["fault"]
     assert shown["run"]["live"] and shown["step"]["outputs"] == {"summary": "Mended"}
     assert ask(server, "verify", slug="s")["findings"][0]["rule"] == "replay"
+
+
+def test_a_run_that_went_two_ways_tells_what_repair_has_dropped(repo, server):
+    begin(repo)
+    earlier = repo.ledger.read_bytes()
+    repo.verb("note", "--text", "Theirs")
+    theirs = repo.ledger.read_bytes()
+    for record in server.context.project.private_paths("runs"):
+        shutil.rmtree(record, ignore_errors=True)
+    repo.ledger.write_bytes(earlier)
+    fix(repo)
+    repo.ledger.write_bytes(theirs)
+    repo.verb("repair", "--ours")
+    shown = run(server)
+    timeline, event = shown["timeline"], shown["run"]["events"][-1]
+    assert "repair kept this side" in event["what"] and "Theirs" in event["then"][-1]
+    assert timeline["marks"][-1] == {"seq": timeline["length"], "tone": "edited"}
+    assert statuses(run(server, seq=1))["fix"] == "running"
 
 
 def test_each_kind_of_change_ends_the_stamp(repo, server):
