@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
 _ENTER = "/api/enter"  # gives the token, for a ticket or for the token itself
-_OPEN = "/api/open"  # gives a workflow's text to edit, and what is saved must be what was there
-_ANSWERING = ("workflows", "runs", "knowledge")
+_VERBATIM = ("/api/open", "/api/shelf")  # give a workflow's text to edit, and what is saved must be what was there
+_ANSWERING = ("workflows", "shelf", "runs", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -137,7 +137,7 @@ class _Request(BaseHTTPRequestHandler):
         if handler is None:
             raise _Turned(HTTPStatus.NOT_FOUND, "there is no such call")
         answer = handler(self.server.context, given)
-        return answer if self.path == _OPEN else Secrets().redact_json(answer)
+        return answer if self.path in _VERBATIM else Secrets().redact_json(answer)
 
     def _admit(self, with_token: bool) -> None:
         host, origin = self.headers.get("Host"), self.headers.get("Origin")

@@ -81,7 +81,17 @@ def _is_workflow(project: Project, file: str, data: bytes | None = None) -> bool
         if not os.path.isfile(real) or os.path.getsize(real) > MAX_FILE_BYTES or not os.access(real, os.R_OK):
             return False
         data = files.read_bytes(real)
-    return f"{folder}/".startswith(f"{WORKFLOWS}/") or bool(_HAS_NODES.search(data or b""))
+    data = data or b""
+    return _is_plainly_one(project, real, data) or any(map(os.path.exists, project.private_paths(_receipt(real, data))))
+
+
+def _is_plainly_one(project: Project, real: str, data: bytes) -> bool:
+    return real.startswith(project.path(WORKFLOWS, "")) or bool(_HAS_NODES.search(data))
+
+
+def _receipt(real: str, data: bytes) -> str:
+    """A private file, which says that the builder has saved this text there, though it looks like no workflow."""
+    return "ui/saved/" + sha256(os.fsencode(real) + b"\0" + data).hexdigest()
 
 
 def _key_paths(value: Json, prefix: str = "") -> Iterator[str]:
@@ -143,6 +153,8 @@ def save(context: Context, given: Given) -> Json:
         if present is not None and not os.access(real, os.W_OK):
             raise Refused("read_only", f"{file} is read-only")
         if present != data:
+            if not _is_plainly_one(project, real, data):
+                files.write_durably(project.private_for_writing(_receipt(real, data)), b"")
             files.rewrite(real, data)
     return {"path": file, "version": _version(data)}
 

@@ -62,5 +62,6 @@ def ask(server, call, **given):
 
 
 def visit(page, server, place):
-    page.add_init_script(f"localStorage['maestro.token'] ??= '{server.token}'")
+    script = f"if (location.host === '{server.hosts[0]}') localStorage['maestro.token'] ??= '{server.token}'"
+    page.add_init_script(script)
     page.goto(f"http://{server.hosts[0]}/#/{place}")

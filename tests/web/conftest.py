@@ -1,6 +1,7 @@
 """The real server, and the real Chromium. Without Playwright or Chromium, the tests that need a browser skip."""
 
 import threading
+from contextlib import ExitStack
 
 import chromium
 import pytest
@@ -19,11 +20,22 @@ PACE = """{
 
 
 @pytest.fixture
-def server(repo):
-    with Server(Context(Project(str(repo.root)), ["maestroctl"], print), 0) as serving:
+def serve(repo):
+    """Each call starts a server of the project, on a port of its own."""
+
+    def start():
+        serving = stack.enter_context(Server(Context(Project(str(repo.root)), ["maestroctl"], print), 0))
         threading.Thread(target=serving.serve_forever, args=[0.01], daemon=True).start()
-        yield serving
-        serving.shutdown()
+        stack.callback(serving.shutdown)
+        return serving
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,13 @@
 """Opening and saving in the Build view. No text is lost, and none is changed that was not edited."""
 
+import itertools
+import json
+import re
+import shutil
 import threading
+from hashlib import sha256
 
+import pytest
 from workbench import FLOW, HOME, PATH, Bench, expect
 
 from harness import CHECKOUT, Repo
@@ -15,13 +21,15 @@ THEIRS = FLOW + "# theirs\n"
 WITHOUT_PICKERS = "window.showOpenFilePicker = window.showSaveFilePicker = undefined"
 # The browser's own dialogs cannot be driven, so these stand in for them, over `window.disk`.
 WITH_PICKERS = """
-const handle = (name) => ({
+const handle = (path, name = path.split("/").pop()) => ({
   name,
+  path,
+  isSameEntry: async (other) => other.path === path,
   requestPermission: async () => "granted",
-  getFile: async () => new File([disk[name]], name),
-  createWritable: async () => ({ write: async (text) => (disk[name] = text), close: async () => {} }),
+  getFile: async () => new File([disk[path]], name),
+  createWritable: async () => ({ write: async (text) => (disk[path] = text), close: async () => {} }),
 });
-window.showOpenFilePicker = async () => [handle("w.yaml")];
+window.showOpenFilePicker = async () => [handle(window.picked ?? "w.yaml")];
 window.showSaveFilePicker = async ({ suggestedName }) => handle(suggestedName);
 """
 # Inside the page, since a round trip for each key would be most of the cost.
@@ -220,3 +228,144 @@ def test_from_a_file_text_is_dropped_or_pasted_and_checked_as_far_as_it_can_be(p
     expect(bench.node("work")).to_be_visible()
     page.reload()
     expect(bench.node("work")).to_be_visible()
+
+
+def test_from_a_file_an_edit_never_goes_into_a_twin_of_its_file(page, file_url):
+    page.add_init_script(WITH_PICKERS + f"window.disk = {json.dumps({'a/w.yaml': FLOW, 'b/w.yaml': FLOW})}")
+    bench = Bench(page).go(file_url)
+
+    def pick(path):
+        page.evaluate("path => (window.picked = path)", path)
+        bench.open("Choose a file")
+
+    page.evaluate("window.picked = 'a/w.yaml'")
+    bench.press("Open")
+    bench.node("build").click()
+    bench.field("Label").fill("Mine")
+    pick("b/w.yaml")
+    bench.holds(FLOW)
+    pick("a/w.yaml")
+    bench.holds(MINE)
+    page.reload()  # after which only the person knows which of the two it was
+    bench.holds(MINE)
+    pick("b/w.yaml")
+    bench.press("Open it without them", bench.dialog)
+    bench.holds(FLOW)
+    pick("a/w.yaml")
+    bench.press("Bring them into this file", bench.dialog)
+    bench.holds(MINE)
+    bench.save()
+    assert page.evaluate("disk") == {"a/w.yaml": MINE, "b/w.yaml": FLOW}
+
+
+@pytest.mark.parametrize("button", [None, "Take theirs", "Discard"])
+def test_undo_does_not_lead_to_writing_over_another_writer(bench, repo, button):
+    bench.field("Label").fill("Mine")
+    if not button:
+        bench.save()
+    repo.write(PATH, THEIRS)
+    if button:
+        expect(bench.notice).to_be_visible()
+        bench.press(button)
+    bench.holds(THEIRS)
+    bench.press("Undo")
+    expect(bench.notice).to_be_visible()
+    bench.press("Redo")
+    expect(bench.notice).to_be_hidden()
+    bench.press("Undo")
+    if button == "Discard":
+        bench.page.reload()
+    bench.holds(MINE)
+    bench.press("Save")
+    bench.press("Save mine as…", bench.dialog)
+    bench.name("other")
+    bench.told("Saved")
+    expect(bench.notice).to_be_hidden()
+    assert (text(repo), text(repo, f"{HOME}/other.yaml")) == (THEIRS, MINE)
+
+
+def test_undo_past_a_save_of_ones_own_can_be_saved(bench, repo):
+    bench.field("Label").fill("Mine")
+    bench.save()
+    bench.press("Undo")
+    bench.save()
+    assert text(repo) == FLOW
+
+
+def test_a_name_that_is_being_typed_outlasts_a_change_on_disk(bench, repo):
+    bench.field("ID").fill("make")
+    repo.write(PATH, FLOW.replace("nodes:\n", "nodes:\n  - {id: first, instruction: Go.}\n"))
+    expect(bench.notice).to_contain_text("changed on disk")
+    expect(bench.node("make")).to_be_visible()
+
+
+def test_unsaved_work_follows_the_project_to_another_port_and_back(bench, server, serve):
+    page, other = bench.page, serve()
+    with page.expect_response("**/api/shelve"):
+        bench.field("Label").fill("Mine")
+    bench.visit(other, "").holds(MINE)
+    with page.expect_response("**/api/shelve"):
+        bench.press("Discard")
+    bench.visit(server).holds(FLOW)
+
+
+def test_work_that_the_server_has_missed_says_so_and_is_sent_later(bench, serve):
+    bench.page.context.set_offline(True)
+    bench.yaml.fill(MINE)
+    expect(bench.notice).to_contain_text("only this browser")
+    bench.page.context.set_offline(False)
+    expect(bench.notice).to_be_hidden()
+    bench.visit(serve()).holds(MINE)
+
+
+def test_work_that_only_a_browser_has_is_kept_and_copied_to_the_project(bench, repo, serve):
+    base = {"text": FLOW, "version": sha256(FLOW.encode()).hexdigest()}
+    kept = {"id": "a", "path": PATH, "name": "w.yaml", "base": base, "text": MINE}  # as the first release left it
+    name = f"maestro.draft:{json.dumps(str(repo.root))}:{PATH}"
+    bench.page.evaluate("([name, kept]) => (localStorage[name] = kept)", [name, json.dumps(kept)])
+    bench.page.reload()
+    bench.holds(MINE)
+    shutil.rmtree(Project(str(repo.root)).private_for_writing("ui"))
+    with bench.page.expect_response("**/api/shelve"):
+        bench.page.reload()
+    bench.visit(serve()).save()
+    assert text(repo) == MINE
+
+
+def test_discard_is_clear_of_the_breadcrumb_and_asks_if_no_file_holds_the_work(bench):
+    bench.page.set_viewport_size({"width": 768, "height": 900})
+    bench.press("New")
+    bench.field("Name").fill("mine")
+    parts = bench.page.locator(".toolbar :is(button, .state):visible")
+    boxes = parts.evaluate_all("parts => parts.map((part) => part.getBoundingClientRect().toJSON())")
+    for one, other in itertools.combinations(boxes, 2):
+        assert one["right"] <= other["left"] or one["bottom"] <= other["top"] or other["bottom"] <= one["top"]
+    assert max(box["right"] for box in boxes) <= 768
+    assert bench.page.evaluate("(crumb = document.querySelector('.crumbs span')).scrollWidth <= crumb.clientWidth")
+    bench.press("Discard")
+    bench.press("Keep", bench.dialog)
+    expect(bench.field("Name")).to_have_value("mine")
+
+
+def test_escape_keeps_what_was_typed(bench):
+    bench.select("review")
+    for label, typed in (("Name of Outputs 1", "stops"), ("ID", "check")):
+        bench.field(label).fill(typed)
+        bench.page.keyboard.press("Escape")
+    expect(bench.yaml).to_have_value(re.compile(r"id: check\n.*\n +outputs: \{stops: boolean\}"))
+    bench.press("Paste YAML")
+    bench.dialog.get_by_label("YAML").fill("nodes: []")
+    bench.page.keyboard.press("Escape")
+    expect(bench.dialog).to_have_count(0)
+    bench.press("Paste YAML")
+    expect(bench.dialog.get_by_label("YAML")).to_have_value("nodes: []")
+
+
+def test_after_a_problem_is_picked_keys_act_on_its_step(bench):
+    bench.field("Label").fill("${inputs.tikcet}")
+    expect(bench.verdict).to_have_text("1 error")
+    bench.select("review")
+    bench.verdict.click()
+    bench.page.locator(".problem-list button").click()
+    bench.page.keyboard.press("Delete")
+    expect(bench.node("build")).to_have_count(0)

@@ -83,6 +83,31 @@ def test_a_file_comes_back_byte_for_byte_and_keeps_its_mode(repo, server):
     assert file.read_bytes() == data + b"# more\n" and file.stat().st_mode & 0o777 == 0o640
 
 
+def test_a_workflow_that_was_saved_without_nodes_stays_one_until_another_writes_there(repo, server, serve):
+    repo.write("ops/a.yaml", SOUND)
+    for text in (SOUND.replace("nodes", "ndoes"), "", SOUND, "steps: []"):
+        call(server, "save", **{**call(server, "open", path="ops/a.yaml"), "text": text})
+    assert "ops/a.yaml" in call(serve(), "project")["workflows"]
+    repo.write("ops/b.yaml", "steps: []")
+    repo.write("ops/a.yaml", "services: {}")
+    for path in ("ops/a.yaml", "ops/b.yaml"):
+        assert call(server, "open", 409, path=path)["error"]["code"] == "not_a_workflow"
+
+
+def test_no_browser_replaces_unsaved_work_that_it_has_not_seen(server, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", secret := "a-long-secret-value")
+
+    def shelve(by, at, seen, text):
+        draft = text and {"name": "a.yaml", "base": {"text": ""}, "text": text}
+        call(server, "shelve", key="../a.yaml", by=by, at=at, seen=seen, draft=draft)
+        return {e["draft"]["name"]: e["draft"]["text"] for e in call(server, "shelf")["entries"] if e["draft"]}
+
+    assert shelve("one", 1, 0, "first") == {"a.yaml": "first"}
+    assert shelve("one", 2, 0, secret) == shelve("two", 3, 1, None) == {"a.yaml": secret}
+    assert shelve("two", 4, 1, "other") == {"a.yaml": "other", "a-mine.yaml": secret}
+    assert shelve("one", 5, 4, None) == {"a-mine.yaml": secret}
+
+
 def test_a_file_that_has_changed_is_never_overwritten(repo, server):
     first = call(server, "save", path=f"{HOME}/a.yaml", text=SOUND)
     repo.write(first["path"], "theirs: [")

@@ -59,8 +59,9 @@ export class Builder {
     this.#visible = true;
     const asked = draft ? `draft:${draft}` : served && path;
     if (!asked && this.editor.draft) return this.#load(this.editor.draft, this.editor.step);
-    const key = asked || this.files.shelf.last || "draft:";
     const turn = ++this.#turn;
+    await this.files.ready;
+    const key = asked || this.files.shelf.last || "draft:";
     const opened = await this.files.open(key).catch((failure) => asked && report(failure));
     if (turn !== this.#turn) return undefined;
     const depth = this.#trail.findIndex((stop) => stop.draft === opened);
@@ -212,7 +213,7 @@ export class Builder {
 
   async #discard() {
     const { draft } = this.editor;
-    if (draft.base.text !== "" && !draft.trouble) {
+    if (draft.isBacked) {
       this.files.revert(draft);
       toast("Discarded. Undo brings the changes back.");
     } else if (await confirmLoss(draft)) {
@@ -221,9 +222,12 @@ export class Builder {
     }
   }
 
+  // The focus goes to the graph, so that keys act on the step that is now selected.
   async #showFinding({ file, line, column }) {
     const trail = [...this.#trail, { draft: this.editor.draft, step: this.editor.step }];
-    if (!file || (await this.#visit(() => this.files.open(file), { trail }))) this.pane.goTo(line, column);
+    if (file && !(await this.#visit(() => this.files.open(file), { trail }))) return;
+    this.pane.goTo(line, column);
+    this.canvas.view.focus();
   }
 }
 

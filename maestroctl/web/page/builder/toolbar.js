@@ -28,7 +28,7 @@ export class Toolbar {
     this.element = h(
       ".toolbar",
       [worded("new"), worded("open"), worded("paste"), h(".divider")],
-      [this.#crumbs, this.#state, worded("discard", "quiet.small"), h(".grow")],
+      h(".whereabouts", this.#crumbs, this.#state, worded("discard", "quiet.small")),
       [["undo", "redo", "search", "tidy", "shortcuts"].map(tool), h(".divider")],
       [worded("yaml"), worded("saveAs"), worded("save", "primary")],
     );

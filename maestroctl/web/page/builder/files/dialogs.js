@@ -57,10 +57,36 @@ function entry(path) {
   return { ...file, detail: folder, group: "This project" };
 }
 
+// Resolves to "same", "other" or null. The first line that was changed tells one draft from another.
+export function askIfSameFile({ name, base, text }) {
+  const before = base.text.split("\n");
+  const lines = text.split("\n");
+  const first = Math.max(
+    lines.findIndex((line, place) => line !== before[place]),
+    0,
+  );
+  const body = [
+    h(
+      "p",
+      `They were made to a ${name} with the same text, which may be another file. They begin at line ${first + 1}:`,
+    ),
+    h("p.mono", lines[first].trim().slice(0, 200)),
+  ];
+  return dialog("Are these unsaved changes for this file?", body, [
+    { label: "Bring them into this file", value: "same" },
+    { label: "Open it without them", value: "other", kind: "primary" },
+  ]);
+}
+
+let unopened = ""; // what was in Paste YAML when it was last closed
+
 // Resolves to the text, or to null.
 export async function askForYaml() {
   const area = h("textarea.mono", { rows: 16, required: true, wrap: "off", spellcheck: "false", "aria-label": "YAML" });
+  area.value = unopened;
+  area.select();
   const answer = await dialog("Paste YAML", area, [{ label: "Open as a new file", value: "open", kind: "primary" }]);
+  unopened = answer ? "" : area.value;
   return answer && area.value;
 }
 

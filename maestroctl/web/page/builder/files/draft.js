@@ -8,15 +8,17 @@ const PAUSE_MS = 1500; // typing on either side of such a pause is undone separa
 
 export class Draft {
   handle = null; // from a file: where the browser lets it be written
-  theirs = null; // what is on disk now, if both that and this have changed
+  newer = null; // what is on disk now, if both that and this have changed
   trouble = null; // why the file on disk cannot be read now
   #past = [];
   #future = [];
   #typing = null;
 
-  // `path` is the server's name for the file, if it has one. `base` is `{text, version}` as opened or last saved.
-  constructor({ id = newId(), path = null, name = "untitled.yaml", base = { text: STARTER }, text = base.text }) {
-    Object.assign(this, { id, path, name: path ? fileName(path) : name, base });
+  // `path` is the server's name for the file, if it has one. `base` is `{text, version}` as last read or saved.
+  // The text is `outdated` if Undo has led back to before another writer's change, which `base` has and it lacks.
+  constructor({ id = newId(), path = null, name = "untitled.yaml", base = { text: STARTER }, ...work }) {
+    const { text = base.text, outdated = false } = work;
+    Object.assign(this, { id, path, name: path ? fileName(path) : name, base, outdated });
     this.good = new Document(base.text);
     if (this.good.error) this.good = new Document("");
     this.#become(text === this.good.fileText ? this.good : new Document(text));
@@ -40,6 +42,16 @@ export class Draft {
     return this.base.text !== "" && this.base.text !== STARTER;
   }
 
+  // Whether a file has the text that this came from.
+  get isBacked() {
+    return (this.path !== null || this.handle !== null || this.hasSource) && this.trouble === null;
+  }
+
+  // The text on disk, if saving would erase another writer's change from it.
+  get theirs() {
+    return this.newer ?? (this.outdated && !this.trouble ? this.base : null);
+  }
+
   get edited() {
     return this.doc.fileText !== this.base.text;
   }
@@ -58,7 +70,8 @@ export class Draft {
   }
 
   toJSON() {
-    return { id: this.id, path: this.path, name: this.name, base: this.base, text: this.doc.fileText };
+    const { id, path, name, base, outdated } = this;
+    return { id, path, name, base, outdated, text: this.doc.fileText };
   }
 
   // Each key typed into one `field` is applied to the document as it was before the first. So a value that was empty
@@ -67,20 +80,25 @@ export class Draft {
     const typing = field !== null && this.#typing?.field === field ? this.#typing : { field, from: this.doc, at: 0 };
     const doc = edit(typing.from);
     if (doc.fileText === this.doc.fileText) return;
-    if (Date.now() - typing.at > PAUSE_MS) this.#past = [...this.#past.slice(-MAX_UNDOS), { doc: this.doc, place }];
+    if (Date.now() - typing.at > PAUSE_MS) this.#past = [...this.#past.slice(-MAX_UNDOS), this.#step(place)];
     this.#future = [];
     this.#typing = { ...typing, at: Date.now() };
     this.#become(doc);
   }
 
-  replace(text) {
+  // Take the file as it is on disk, or what another tab has made of it.
+  follow(base, { text = base.text, outdated = false } = {}) {
+    const isAnother = base.text !== this.base.text;
     this.change(() => new Document(text), null);
+    if (isAnother) this.#markSteps(true);
+    Object.assign(this, { base, outdated, newer: null, trouble: null });
   }
 
-  // Take the file as it is on disk.
-  follow(base) {
-    Object.assign(this, { base, theirs: null, trouble: null });
-    this.replace(base.text);
+  // `saved` has the new `base`. In a file that is new, nobody else has written.
+  markSaved(saved, isNew) {
+    if (isNew) this.#markSteps(false);
+    this.outdated &&= !isNew && this.trouble === null; // Undo may have been pressed while it was being saved
+    Object.assign(this, saved, { newer: null, trouble: null });
   }
 
   undo(place) {
@@ -94,18 +112,28 @@ export class Draft {
   #travel(from, to, place) {
     const step = from.pop();
     if (!step) return place;
-    to.push({ doc: this.doc, place });
+    to.push(this.#step(place));
+    this.outdated = step.outdated;
     this.#typing = null;
     this.#become(step.doc);
     return step.place ?? place;
   }
 
+  #step(place) {
+    return { doc: this.doc, outdated: this.outdated, place };
+  }
+
+  #markSteps(outdated) {
+    for (const step of [...this.#past, ...this.#future]) step.outdated = outdated;
+  }
+
   #become(doc) {
     this.doc = doc;
+    this.outdated &&= this.edited;
     if (!doc.error) this.good = doc;
   }
 }
 
-function newId() {
+export function newId() {
   return crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
 }

@@ -1,9 +1,12 @@
 // Opening and saving. Nothing here drops a person's text unless they ask, or writes over text that they have not seen.
-import { call } from "../../app/api.js";
+import { Failure, call } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { described, dialog, prose, toast } from "../../app/widgets.js";
-import { Draft } from "./draft.js";
+import { settle } from "../editor.js";
+import { askIfSameFile } from "./dialogs.js";
+import { Draft, newId } from "./draft.js";
 import { LocalDisk, textOf } from "./local.js";
+import { Mirror } from "./mirror.js";
 import { ownCopy } from "./names.js";
 import { ServedDisk } from "./served.js";
 import { Shelf } from "./shelf.js";
@@ -19,7 +22,9 @@ export class Files {
   // `onChange()` is called when a draft has changed other than by an edit.
   constructor(project, onChange) {
     this.onChange = onChange;
-    this.shelf = new Shelf(project?.root ?? "");
+    this.shelf = new Shelf(project?.root ?? "", (key) => this.mirror?.send(key));
+    this.mirror = project && new Mirror(this.shelf, project.root, onChange);
+    this.ready = this.mirror?.meet(); // until then, the shelf may lack work from another port
     this.disk = project ? new ServedDisk(this.shelf) : new LocalDisk();
     this.shelf.watch((key) => this.#followOtherTab(key));
     addEventListener("beforeunload", (event) => this.#unkept.size > 0 && event.preventDefault());
@@ -49,8 +54,22 @@ export class Files {
   async openFile({ file, handle }) {
     const text = await textOf(file);
     if (this.disk instanceof ServedDisk) return this.adopt(text, file.name);
-    const left = this.shelf.all().find((kept) => kept.name === file.name && kept.base.text === text);
-    return Object.assign(left ? this.#known(left.key) : this.create({ name: file.name, base: { text } }), { handle });
+    for (const draft of handle ? this.#drafts : []) if (await draft.handle?.isSameEntry(handle)) return draft;
+    // Where a draft's file lies is forgotten with a reload, and another file may have its name and its text.
+    const mayBelong = ({ key, name, base }) => name === file.name && base.text === text && !this.#opened(key)?.handle;
+    for (const kept of this.unsaved().filter(mayBelong)) {
+      const answer = await askIfSameFile(kept);
+      if (!answer) return null;
+      if (answer === "same") return this.#attach(this.#known(kept.key), handle);
+    }
+    return Object.assign(this.create({ name: file.name, base: { text } }), { handle });
+  }
+
+  // Under a new id, since another tab may know the old one by another file.
+  #attach(draft, handle) {
+    this.shelf.drop(draft.key);
+    this.keep(Object.assign(draft, { id: newId(), handle }));
+    return draft;
   }
 
   #opened(key) {
@@ -84,30 +103,31 @@ export class Files {
   #followOtherTab(key) {
     const draft = this.#opened(key);
     if (!draft) return;
-    const { base, text } = this.shelf.get(key) ?? { base: draft.base, text: draft.base.text };
-    draft.base = base;
-    draft.replace(text);
+    const { base, ...work } = this.shelf.get(key) ?? { base: draft.base };
+    draft.follow(base, work);
     this.onChange();
   }
 
   // Compare with the disk: an unedited draft follows it. Resolves to false if the server does not answer.
   async look(draft) {
+    this.mirror?.sendMissed();
     if (!this.disk.holds(draft) || this.#saving) return true;
     const before = draft.base;
     const found = await this.disk.read(draft).catch((failure) => failure);
     if (this.#saving || draft.base !== before || !this.#drafts.has(draft)) return true;
+    if (found.text !== undefined && found.text !== (draft.newer ?? before).text) settle(); // a half-typed name is work
     if (found instanceof Error) {
       if (draft.path && !UNREADABLE.includes(found.code)) return false;
       if (draft.trouble?.message === found.message) return true;
-      Object.assign(draft, { trouble: found, theirs: null });
-    } else if (found.text === (draft.theirs ?? draft.base).text && !draft.trouble && (draft.edited || !draft.theirs)) {
+      Object.assign(draft, { trouble: found, newer: null });
+    } else if (found.text === (draft.newer ?? draft.base).text && !draft.trouble && (draft.edited || !draft.newer)) {
       return true;
     } else if (!draft.edited || found.text === draft.doc.fileText) {
       if (found.text !== draft.doc.fileText)
         toast(`${draft.name} has changed on disk. This is the new text.`, "warning");
       draft.follow(found);
     } else {
-      Object.assign(draft, { trouble: null, theirs: found.text === draft.base.text ? null : found });
+      Object.assign(draft, { trouble: null, newer: found.text === draft.base.text ? null : found });
     }
     this.#changed(draft);
     return true;
@@ -120,7 +140,7 @@ export class Files {
 
   async #save(draft, anew) {
     const failure = await this.#write(draft, anew || !this.disk.holds(draft));
-    if (failure?.code === "changed_on_disk") await this.#settle(draft, failure);
+    if (failure?.code === "changed_on_disk") await this.#askWhose(draft, failure);
     else if (failure) toast(`Not saved. ${described(failure)}`, "error");
   }
 
@@ -128,11 +148,18 @@ export class Files {
   async #write(draft, anew) {
     this.#saving = true;
     try {
+      if (!anew && draft.outdated && draft.theirs) {
+        throw new Failure({
+          code: "changed_on_disk",
+          message: `${draft.name} has a change on disk that this text lacks`,
+        });
+      }
       const saved = await this.disk[anew ? "writeNew" : "write"](draft, draft.doc.fileText);
       if (!saved) return null;
       this.shelf.drop(draft.key);
       for (const other of this.#drafts) if (other !== draft && other.key === saved.path) this.#drafts.delete(other);
-      this.#changed(Object.assign(draft, saved, { theirs: null, trouble: null }));
+      draft.markSaved(saved, anew);
+      this.#changed(draft);
       toast(`${this.disk.holds(draft) ? "Saved" : "Downloaded"} ${draft.path ?? draft.name}`);
       return null;
     } catch (failure) {
@@ -142,7 +169,7 @@ export class Files {
     }
   }
 
-  async #settle(draft, failure) {
+  async #askWhose(draft, failure) {
     await this.look(draft);
     if (!draft.unsaved) return;
     const choice = await dialog(

@@ -1,6 +1,7 @@
 // Files that the person hands to the browser. Where it lets none be written, saving is a download.
 import { Failure } from "../../app/api.js";
 import { h } from "../../app/dom.js";
+import { newId } from "./draft.js";
 import { ownCopy } from "./names.js";
 
 const MAX_BYTES = 8 * 2 ** 20;
@@ -29,7 +30,7 @@ export class LocalDisk {
     // The browser empties the file that is picked, so one that may have changed meanwhile is never suggested.
     const suggestedName = draft.handle || draft.hasSource ? ownCopy(draft.name) : draft.name;
     const handle = await window.showSaveFilePicker({ suggestedName, types: TYPES }).catch(unlessCancelled);
-    return handle && put(handle, text);
+    return handle && { ...(await put(handle, text)), id: newId() }; // another tab may know the old id by the old file
   }
 }
 

@@ -23,15 +23,21 @@ export class Notice {
   #matter(draft) {
     const saveMine = ["Save mine as…", "saveAs"];
     if (draft.theirs) {
-      const text = `${draft.name} has changed on disk, and you have unsaved changes. Either choice keeps both.`;
+      const yours = draft.outdated ? "Undo has led back to before that" : "you have unsaved changes";
+      const text = `${draft.name} has changed on disk, and ${yours}. Either choice keeps both.`;
       return [text, ["Take theirs", "takeTheirs"], saveMine];
     }
     if (draft.trouble?.code === "no_workflow") {
       return [`${draft.name} is no longer on disk.`, ["Save it again", "save"], saveMine];
     }
     if (draft.trouble) return [`The file on disk cannot be read. ${described(draft.trouble)}`, saveMine];
-    if (this.files.isKept(draft)) return this.#sharing();
-    return ["The browser has no room to keep these changes, so a reload would lose them.", ["Save now", "save"]];
+    if (!this.files.isKept(draft)) {
+      return ["The browser has no room to keep these changes, so a reload would lose them.", ["Save now", "save"]];
+    }
+    if (draft.unsaved && this.files.mirror?.lacks(draft.key)) {
+      return [`The server has not taken these changes, so only this browser has them, for port ${location.port}.`];
+    }
+    return this.#sharing();
   }
 
   #sharing() {

@@ -127,7 +127,6 @@ export function name(label, read, rename) {
     input.value = shown = read();
   };
   onLeaving(input, commit);
-  input.addEventListener("keydown", ({ key }) => key === "Escape" && (input.value = shown));
   return {
     element: input,
     update() {

@@ -58,7 +58,6 @@ export class YamlPane {
     if (!this.shown) this.toggle();
     const before = this.#lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
     this.#area.setSelectionRange(before + column - 1, before + column - 1);
-    this.#area.focus();
     this.#reveal(line, line);
     this.#followCaret();
   }
@@ -85,6 +84,7 @@ export class YamlPane {
   #goToError() {
     const { line, column } = this.editor.draft.doc.error;
     this.goTo(line, column);
+    this.#area.focus();
   }
 
   #selectedLines() {
