@@ -26,6 +26,8 @@ _LOOKUP_KEYS = frozenset(
 )
 _SETTINGS = ("password=", "token=", "secret=", "key=")  # in a connection string, a query or a list of options
 
+_harmless: set[tuple[str, str]] = set()  # variables that have been judged. A call asks again for each script and event.
+
 
 def is_secret(name: str) -> bool:
     """Whether a variable of this process is declared a secret, or else is named like one."""
@@ -42,9 +44,12 @@ def among(variables: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     )
     innocent = {SECRET, NOT_SECRET, *innocent} - secret
     for name, value in variables:
-        if len(value := value.strip()) >= _SHORTEST and name not in innocent:
-            for found in _secrets_in(name, value, is_declared=name in secret):
-                yield name, found
+        if name in innocent or (name not in secret and (name, value) in _harmless):
+            continue
+        found = list(_secrets_in(name, value.strip(), is_declared=name in secret))
+        if not found:
+            _harmless.add((name, value))
+        yield from ((name, each) for each in found)
 
 
 def _is_named_so(name: str) -> bool:
@@ -59,6 +64,8 @@ def _words_of_a_name(name: str) -> list[str]:
 
 
 def _secrets_in(name: str, value: str, *, is_declared: bool) -> Iterator[str]:
+    if len(value) < _SHORTEST:
+        return
     if "://" in value and "@" in value:
         yield from _logins(value)
     if "=" in value and any(map(value.lower().__contains__, _SETTINGS)):

@@ -58,6 +58,10 @@ class _Supervisor:
         self._lock = threading.Lock()
         self._socket: socket.socket | None = None
 
+    def prepare(self) -> None:
+        with self._lock:
+            self._socket = self._socket or self._start()
+
     def send(self, descriptors: list[int]) -> None:
         message = [b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))]
         with self._lock:
@@ -89,6 +93,11 @@ class _Supervisor:
                     os.write(connection.fileno(), b".")
                     if not os.read(connection.fileno(), 16):  # else it has a job to finish
                         self._waiter.join()
+
+
+def prepare_supervisor() -> None:
+    """Start it ahead of the first job, so that it loads while this process does."""
+    _supervisor.prepare()
 
 
 def dismiss_supervisor() -> None:
