@@ -55,8 +55,12 @@ def run_scripts(session: Session) -> None:
         running.end_closed(session.store, session.state)
         steps = running.open_steps(session.state, running.names(project, session.store.slug)).values()
         kept = [step for step in steps if session.state.attempts[step].wants == "script"]
-    if kept or (session.exec and open_attempts(session.state, "script")):
-        from maestroctl.verbs.scripts import Runner  # brings in `subprocess`, which most calls do not need
+    if is_due := bool(session.exec and open_attempts(session.state, "script")):
+        from maestroctl.system.processes import launch  # brings in `subprocess`, which most calls do not need
+
+        launch.prepare_supervisor()
+    if kept or is_due:
+        from maestroctl.verbs.scripts import Runner
 
         Runner(session).settle(kept)
         if session.exec:
