@@ -10,7 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.install.catalog import Role
 from maestroctl.install.hosts import HOSTS
 from maestroctl.run import transition
-from maestroctl.system import redaction, store
+from maestroctl.system import secret_values, store
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.table.driving import Init
@@ -88,7 +88,7 @@ def test_a_role_that_cannot_be_read_is_not_taken_for_a_writer(repo):
 
 def test_which_names_are_secret():
     secret = ["PGPASSWORD", "SECRET_KEY_BASE", "GH_TOKEN", "llm_api_key", "SSH_KEY"]
-    assert list(filter(redaction.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
+    assert list(filter(secret_values.is_secret, [*secret, "PWD", "MAX_TOKENS", "KEYBOARD", "MONKEY"])) == secret
 
 
 def test_a_reply_that_leads_past_the_limit_of_moves_is_not_paid_for_again(repo, monkeypatch):
