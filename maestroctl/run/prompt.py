@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl.record import cached_property
 from maestroctl.run import feedback, todo
 from maestroctl.run.lookup import Values
-from maestroctl.syntax.template import render_text, render_value
+from maestroctl.syntax.template import Unusable, render_text, render_value
 from maestroctl.syntax.values import as_text, clip, show
 from maestroctl.workflow import types
 
@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
+    from maestroctl.record import Json
     from maestroctl.run.facts import Facts
     from maestroctl.run.sites import Site
     from maestroctl.run.state import Attempt, Feedback, State
@@ -24,6 +25,39 @@ _OF_THE_PACK = (
     "Any change to that file must pass `{}`."
 )
 MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
+MAX_BYTES = 8 * 2**20  # of what a step's own keys put into its prompt, and again of the notes and of the feedback
+
+
+def check_size(state: State, site: Site, node: Agent) -> None:
+    """Raise Unusable if the step's instruction and inputs would be over the limit, without ever building that text."""
+    values, size = Values.at(state, site, recall=True), _size(node.instruction)
+
+    def measured(keys: list[str]) -> Json:
+        nonlocal size
+        value = values(keys)
+        size += _size(as_text(value))
+        if size > MAX_BYTES:
+            raise Unusable(
+                f"its prompt would be over the limit of 8 MB, with ${{{clip('.'.join(keys), 200)}}} in it. "
+                "Have long text written to a file, and give the step that file's path"
+            )
+        return value
+
+    render_value([node.instruction, node.inputs], measured)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def _latest_that_fit(texts: list[str], what: str) -> list[str]:
+    """What people have said cannot be taken back, so too much of it must not stop every later step."""
+    size = 0
+    for index in reversed(range(len(texts))):
+        size += _size(texts[index])
+        if size > MAX_BYTES and index < len(texts) - 1:
+            return [f"(Earlier {what} left out, to keep within 8 MB: {index + 1:,}.)", *texts[index + 1 :]]
+    return texts
 
 
 class Prompts:
@@ -37,12 +71,13 @@ class Prompts:
     def write(self, site: Site, node: Agent, attempt: Attempt) -> str:
         values = Values.at(self.state, site, recall=True)
         inputs = render_value(node.inputs, values)
+        told = [self._feedback(item) for item in feedback.for_agent(self.state, site)]
         sections = {
             "": _role(attempt, self._where(values)) + self._skill(attempt, values),
             "Task": render_text(node.instruction, values).strip("\n"),
             "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
             "What this project knows": self._pack(attempt),
-            "Feedback to act on": "\n\n".join(map(self._feedback, feedback.for_agent(self.state, site))),
+            "Feedback to act on": "\n\n".join(_latest_that_fit(told, "feedback")),
             "Notes from the people running this": self._notes[False],
             "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
             "The run so far": self._brief(site),
@@ -81,7 +116,7 @@ class Prompts:
             return f"`{item.step}` failed: {item.text}" + (f"\nThe end of its output:\n{fenced(tail)}" if tail else "")
         text = f"At `{item.step}` a person was asked:\n{fenced(item.question)}\nThey answered:\n{fenced(item.text)}"
         if earlier := feedback.earlier_rounds(self.state, item):
-            rounds = "\n".join(fenced(self.state.feedback[key].text) for key in earlier)
+            rounds = "\n".join(_latest_that_fit([fenced(self.state.feedback[key].text) for key in earlier], "rounds"))
             text += f"\nIn earlier rounds, oldest first, they answered:\n{rounds}"
         return text
 
@@ -91,7 +126,7 @@ class Prompts:
         lines: dict[bool, list[str]] = {False: [], True: []}
         for note in self.state.notes_in_order():
             lines[note.by_worker].append(note.text + (f" (about `{note.step}`)" if note.step else ""))
-        return {by_worker: bullets(texts) for by_worker, texts in lines.items()}
+        return {by_worker: bullets(_latest_that_fit(texts, "notes")) for by_worker, texts in lines.items()}
 
     def _brief(self, site: Site) -> str:
         level, visits = site.setting("brief")[0], self.state.steps[site.path].visits
