@@ -7,7 +7,7 @@ the length of the way.
 from __future__ import annotations
 
 from maestroctl import Deferred
-from maestroctl.run import feedback, prepare, rewind
+from maestroctl.run import feedback, prepare, prompt, rewind
 from maestroctl.run.lookup import Values
 from maestroctl.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
 from maestroctl.syntax import condition, template
@@ -182,6 +182,8 @@ def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
     paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
+        if not t.is_format_1:
+            prompt.check_size(state, site, node)
         settings = prepare.settings(state, site, node)
         pack = node.knowledge and prepare.pack(t, site, node.knowledge, settings.get("agent", ""))
         return {"wants": node.execution, "artifacts": paths, "settings": settings, "pack": pack}
