@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import zlib
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from maestroctl.run.state import Chunk
+
+# From file systems that lack F_FULLFSYNC, such as SMB, WebDAV and ZFS. Any other error means that data may be lost.
+_NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -135,5 +139,12 @@ def sync(path: str) -> None:
 
 
 def flush(descriptor: int) -> None:
-    """Wait until what was written is on the disk."""
+    """Wait until what was written is on the disk. On macOS, `fsync` leaves it in the drive's cache."""
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _NO_FULL_SYNC:
+                raise
     os.fsync(descriptor)

@@ -100,7 +100,7 @@ class Task:
                 file.write("".join(lines))
                 file.flush()
                 if any(map(_must_last, events)):
-                    os.fsync(file.fileno())
+                    files.flush(file.fileno())
         except OSError as error:
             os.truncate(self.file("jsonl"), self._read_to)
             error.filename = self.file("jsonl")
