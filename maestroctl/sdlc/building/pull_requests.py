@@ -4,13 +4,47 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
+from functools import cached_property
+from urllib.parse import SplitResult, urlsplit
 
 from maestroctl.errors import Wanting
 from maestroctl.record import Json
 from maestroctl.system import git, git_runner
 
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
+_GITHUB = "github.com"
+_GITHUB_ON_PORT_443 = "ssh.github.com"
+
+
+def repository_at(url: str) -> str:
+    """`HOST/OWNER/NAME` for a remote's URL, and any other text as it is. `gh --repo` would take an alias for a host."""
+    like_scp = re.fullmatch(r"([^/:]+):(?!//)(.*)", url)
+    try:
+        parts = urlsplit(f"ssh://{like_scp[1]}/{like_scp[2]}" if like_scp else url)
+        path = re.fullmatch(r"/*([^/]+/[^/]+?)(?:\.git)?/*", parts.path)
+        if not path or not parts.hostname:
+            return url
+        host = _behind_alias(parts) if "ssh" in parts.scheme else parts.hostname
+    except ValueError:  # a port that is no number, or a bracket left open
+        return url
+    return f"{_GITHUB if host == _GITHUB_ON_PORT_443 else host}/{path[1]}"
+
+
+def _behind_alias(url: SplitResult) -> str:
+    """The host that ssh's config gives. A tunnel to github.com is not where its API is, so that name stays."""
+    written = url.hostname or ""
+    if written == _GITHUB:
+        return written
+    port = ["-p", str(url.port)] if url.port else []
+    destination = re.sub(r":\d*$", "", url.netloc)  # with its user and its case, which the config may match
+    try:
+        said = subprocess.run(["ssh", "-G", *port, "--", destination], stdin=subprocess.DEVNULL, capture_output=True)
+    except FileNotFoundError:  # git can be given another program for it
+        return written
+    found = re.search(r"^hostname (\S+)", said.stdout.decode(errors="replace"), re.MULTILINE)
+    return found[1].lower() if found else written
 
 
 class PullRequest:
@@ -52,7 +86,11 @@ class PullRequest:
 
     def _ends(self) -> list[str]:
         """Left to itself, `gh` prefers a remote called upstream to the one that was pushed to."""
-        return [f"--repo={git.url_of(self.folder, self.remote)}", f"--head={self.branch}", f"--base={self.base}"]
+        return [f"--repo={self._repository}", f"--head={self.branch}", f"--base={self.base}"]
+
+    @cached_property
+    def _repository(self) -> str:
+        return repository_at(git.url_of(self.folder, self.remote) or self.remote)
 
     def _known(self) -> list[dict[str, Json]]:
         said = self._gh("list", *self._ends(), "--state=all", "--json=url,state,headRefOid,isCrossRepository")
