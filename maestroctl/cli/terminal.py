@@ -8,11 +8,14 @@ from maestroctl import Deferred
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable
+
     from maestroctl.system import redaction
 else:
     redaction = Deferred("system.redaction")  # most calls of a hook write nothing
 
 OUT, ERR = 1, 2
+relays: dict[int, Callable[[bytes], None]] = {}  # by stream: what takes its output for the time being
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Controls, and the marks that reorder or break a line.
 _UNSAFE = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
@@ -34,8 +37,17 @@ def write(text: str, stream: int = OUT, end: str = "\n") -> None:
 
 
 def write_as_is(text: str, stream: int = OUT, end: str = "\n") -> None:
-    """UTF-8 whatever the locale, and unbuffered. A reader that has gone away is no failure of the call."""
-    data = memoryview((text + end).encode(errors="backslashreplace"))
+    """UTF-8 whatever the locale."""
+    data = (text + end).encode(errors="backslashreplace")
+    if relay := relays.get(stream):
+        relay(data)
+    else:
+        send(data, stream)
+
+
+def send(whole: bytes, stream: int) -> None:
+    """Unbuffered. A reader that has gone away is no failure of the call."""
+    data = memoryview(whole)
     try:
         while data:
             try:

@@ -14,15 +14,22 @@ from maestroctl.syntax.values import show
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
+from maestroctl.verbs import pinning
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.session import Session
+from maestroctl.verbs.table.driving import Init
 from maestroctl.verbs.table.headless import RUNTIMES, Driven, WithRuntime
+from maestroctl.workflow import graph
+from maestroctl.workflow.model import Agent, Flow
 
+NONE = ""  # in place of a runtime's name, for a workflow with no agent step
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
     name = verb.runtime or ("command" if verb.command is not None else default)
     if name is None:
-        raise Usage("usage", f"{verb.NAME} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
+        raise lacks_a_runtime(verb.NAME)
     if verb.command is not None and name != "command":
         raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
     if any(redaction.redact(word) != word for word in (verb.command or "", *verb.host_arg)):
@@ -30,10 +37,32 @@ def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
     return name
 
 
+def lacks_a_runtime(what: str) -> Usage:
+    return Usage("usage", f"{what} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
+
+
+def refuse_agent_steps(context: Context, init: Init) -> None:
+    """For a run with no runtime, before anything is written."""
+    for _, node in graph.all_nodes(_flow_of(context, init)):
+        if isinstance(node, Agent):
+            raise lacks_a_runtime(f"the agent step `{node.id}`")
+
+
+def _flow_of(context: Context, init: Init) -> Flow:
+    """That the run has, or would be started with."""
+    session = Session(context, init)
+    if init.workflow is not None and (init.force or session.store.folder() is None):
+        return pinning.compile_file(context, pinning.find_workflow(context, init.workflow)).flow
+    if init.force:
+        return pinning.compile_file(context, session.store.find().state.workflow).flow
+    session.load()
+    return session.flow
+
+
 def runtime(project: Project, name: str, verb: WithRuntime) -> Callable[[ProcessTree], Runtime]:
     allowed = (tool.strip() for tools in verb.allow for tool in tools.split(","))
     options = Options(verb.command, verb.model, tuple(filter(None, allowed)), tuple(verb.host_arg))
-    return partial(runtimes.named(name), project, options)
+    return partial(Runtime if name == NONE else runtimes.named(name), project, options)
 
 
 def budget(verb: Driven) -> Budget:

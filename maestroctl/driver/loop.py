@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
 
+from maestroctl.driver import choosing
 from maestroctl.driver.contract import SetAside
 from maestroctl.driver.errands import Asking, Errand, Scripts
 from maestroctl.driver.shift import Shift
@@ -50,6 +51,8 @@ def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
     Returns the last event: `done`, `failed` or `parked`. Raises a Problem. Either way no worker is left.
     """
     leads.disown()
+    if terms.runtime_name == choosing.NONE:
+        choosing.refuse_agent_steps(context, init)
     with ExitStack() as stack:
         stack.enter_context(drivers.take(context.project, init.slug))
         held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))
@@ -90,7 +93,7 @@ class Driver:
             return None if withdrawn.is_set() or not self.terms.person else self.terms.person.ask(question, withdrawn)
 
     def drive(self) -> dict[str, Json]:
-        self.report("driving", slug=self.slug, runtime=self.runtime_name, created=self.agenda.created)
+        self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
         with heeding_signals(self._interrupt):
             while self._look():
                 self._wait()
@@ -139,6 +142,8 @@ class Driver:
         elif due.wants == "person":
             if not self._count(Asking):
                 self._start(due.step, Asking(self, due, self._action(due)))
+        elif self.runtime_name == choosing.NONE:  # a rebase has added the step
+            raise choosing.lacks_a_runtime(f"the agent step `{due.step}`")
         elif self._count(Shift) < self.terms.jobs and not self.budget.lack_for_a_worker():
             self.budget.started += 1
             self._start(due.step, Shift(self, due, self._action(due)))

@@ -7,7 +7,7 @@ import os
 
 from maestroctl.cli import terminal
 from maestroctl.cli.flags import words_for
-from maestroctl.cli.headless import trusting
+from maestroctl.cli.headless import relay, trusting
 from maestroctl.cli.headless.person import AtTerminal
 from maestroctl.cli.headless.progress import JsonLines, Progress
 from maestroctl.driver import choosing, loop
@@ -23,15 +23,15 @@ from maestroctl.verbs.table.viewing import Status
 
 def run(context: Context, verb: Run) -> dict[str, Json]:
     init = Init(slug=verb.slug, workflow=verb.workflow, input=verb.input, mode=verb.mode, force=verb.force)
-    return drive(context, verb, init, choosing.runtime_name(verb))
+    return drive(context, verb, init, choosing.runtime_name(verb, choosing.NONE))
 
 
 def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str, Json]:
     gc.set_threshold(700)  # Python's own, for a process that lives long
-    flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime}, Driven)
+    flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}, Driven)
     resume = context.command("run", "--slug", init.slug, *flags)
     trusting.ask_about_plugins(context.project, runtime)
-    with (JsonLines if verb.json else Progress)() as progress:
+    with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
         person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
         start = choosing.runtime(context.project, runtime, verb)
         terms = loop.Terms(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)

@@ -110,7 +110,9 @@ def _said(event: Json) -> tuple[str, str] | None:
     """A word, and the rest of the line."""
     kind, step = event["event"], event.get("step")
     if kind == "driving":
-        return "new run" if event["created"] else "resuming", f"{event['slug']}, with {event['runtime']}"
+        return "new run" if event["created"] else "resuming", ", with ".join(
+            filter(None, [event["slug"], event["runtime"]])
+        )
     if kind == "started":
         return "started", f"{step} ({', '.join(filter(None, [event['role'], event['model']]))})"
     if kind == "finished":
