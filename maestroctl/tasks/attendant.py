@@ -68,7 +68,7 @@ class _Turn(Worker):
     def _open(self) -> str | None:
         with self.task.locked() as standing:
             if standing.turn is None and standing.inbox:
-                self.task.record({"event": OPENED})
+                self.task.record({"event": OPENED, "memory": _memory_of(self.task)})
             elif any(standing.unsaved[1:]) and standing.unsaved.memory == _memory_of(self.task):
                 self.task.record({"event": RETURNED})
             return standing.turn
@@ -77,7 +77,8 @@ class _Turn(Worker):
         self.worker = self.runtime.worker(self._job_for(message))
         reply = ""
         try:
-            reply = self.worker.say(self._retold() + message).strip()
+            deliver = self.worker.resume if self._is_delivered() else self.worker.say
+            reply = deliver(self._retold() + message).strip()
         finally:
             self.desk.flush(but=reply)
         if not reply:
@@ -85,6 +86,11 @@ class _Turn(Worker):
         with self.task.locked():
             self.task.record({"event": OUTPUT, "text": redaction.recordable(reply)})
             recall.remember(self.task)
+
+    def _is_delivered(self) -> bool:
+        """Whether an earlier process has put the turn's message in the runtime's memory."""
+        memory = _memory_of(self.task)
+        return memory is not None and memory != self.task.standing.opening.get("memory", memory)
 
     def _job_for(self, message: str) -> Job:
         plugins, standing = Plugins(self.task.project), self.task.standing

@@ -2,7 +2,8 @@
 
 A message lies in the inbox until it is taken: to open a turn, or by the agent during one. A turn stays open until its
 output, however many processes that takes. What the agent takes during a turn is `unsaved` until its memory file
-changes, and the next process returns it if that never happened.
+changes, and the next process returns it if that never happened. Likewise, once the memory has changed since the turn
+was opened, the runtime has that message, and the next process only has it resume.
 """
 
 from __future__ import annotations
@@ -44,6 +45,7 @@ class Standing:
         self.usage = Usage()
         self.inbox: list[str] = []
         self.turn: str | None = None  # the message that opened it
+        self.opening: dict[str, Json] = {}  # that event, with the fingerprint that the `memory` had before the turn
         self.exchanges: list[tuple[str, str]] = []  # each finished turn's message and reply
         self.question: Json = None
         self.is_shown = False
@@ -70,7 +72,7 @@ class Standing:
             self.answer = Answer(self.question, event["text"])
             self.always += [option for option in self.question["options"] if option["id"] == event["text"] == ALWAYS]
         elif kind == OPENED:
-            self.turn, self.inbox = "\n\n".join(self.inbox), []
+            self.turn, self.inbox, self.opening = "\n\n".join(self.inbox), [], event
         elif kind == TAKEN:
             self._take(event)
         elif kind == RETURNED:

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from driving import is_alive
 
+from driver.driving import is_alive
 from maestroctl.driver.contract import Role
 from maestroctl.driver.runtimes import opencode_rules
 from maestroctl.driver.runtimes.grants import Grants

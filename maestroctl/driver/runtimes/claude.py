@@ -101,10 +101,10 @@ class _Session(hosted.Piped):
 
     def _hear_block(self, speaker: str, block: Json) -> None:
         if block["type"] == "text" and speaker == "assistant":
-            self.desk.tell("text", block["text"])
+            self.tell_work("text", block["text"])
         elif block["type"] == "tool_use":
             self._calls[block["id"]] = call = hosted.described(block["name"], block["input"])
-            self.desk.tell("tool", call)
+            self.tell_work("tool", call)
         elif block["type"] == "tool_result":
             self._calls.pop(block["tool_use_id"], None)
             said = block.get("content", "")

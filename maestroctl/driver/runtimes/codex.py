@@ -78,7 +78,7 @@ class _Thread(hosted.Piped):
             self._words = ""
             self.remember(event["thread_id"])
         elif kind == "item.started" and event["item"]["type"] == "command_execution":
-            self.desk.tell("tool", hosted.described("shell", event["item"]))
+            self.tell_work("tool", hosted.described("shell", event["item"]))
         elif kind == "item.completed":
             self._hear_item(event["item"])
         elif kind == "error":
@@ -93,22 +93,22 @@ class _Thread(hosted.Piped):
         kind = item["type"]
         if kind == "agent_message":
             self._words = item["text"]
-            self.desk.tell("text", item["text"])
+            self.tell_work("text", item["text"])
         elif kind == "command_execution" and item["status"] == "declined":
             self.tell_denial(hosted.described("shell", item), None)
         elif kind == "command_execution":
             self._hear_output(item["aggregated_output"])
         elif kind == "file_change":
             call = " ".join(["edit", *(change["path"] for change in item["changes"])])
-            self.desk.tell("tool", call)
+            self.tell_work("tool", call)
             if item["status"] != "completed":
                 self.desk.tell("notice", f"{call} failed, or the sandbox denied it")
         elif kind == "mcp_tool_call":
-            self.desk.tell("tool", hosted.described(f"{item['server']}.{item['tool']}", item["arguments"] or {}))
+            self.tell_work("tool", hosted.described(f"{item['server']}.{item['tool']}", item["arguments"] or {}))
             if item.get("error"):
                 self.desk.tell("notice", f"{item['tool']} failed: {item['error']['message']}")
         elif kind == "web_search":
-            self.desk.tell("tool", hosted.described(kind, item))
+            self.tell_work("tool", hosted.described(kind, item))
         elif kind == "error":  # a mere warning
             self.desk.tell("result", item["message"])
 

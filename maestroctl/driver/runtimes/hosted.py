@@ -21,6 +21,8 @@ from maestroctl.system.secret_values import is_secret
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
 _SUBJECTS = ("command", "file_path", "filePath", "url", "pattern", "query", "description")
+_GO_ON = "Your turn was cut off. Go on from where it stopped, and look at what is already done before you do it again."
+_UNSURE = "Your turn was cut off before you began. If you have this message already, it is the same one:\n\n"
 
 
 class Gone(Exception):
@@ -80,7 +82,7 @@ class Hosted(Runtime):
 
 
 class Conversation(Worker):
-    """Its memory is the host's id for it, and the totals that the desk has been told."""
+    """Its memory is the host's id for it, the totals that the desk has been told, and how far its latest turn got."""
 
     def __init__(self, host: Hosted, job: Job) -> None:
         self.host = host
@@ -90,15 +92,33 @@ class Conversation(Worker):
         self.id: str | None = None
         self.totals: list[float] = [0, 0, 0]
         self._said: list[str] = []
+        self._latest: dict[str, Json] = {}  # `said`, its messages; whether the model has `heard` the last; `reply`
         with suppress(OSError, ValueError, KeyError, TypeError):
             kept = json.loads(Path(job.memory).read_bytes())
-            self.id, self.totals = kept["id"], kept["totals"]
+            self.id, self.totals, self._latest = kept["id"], kept["totals"], kept.get("latest", {})
 
     def say(self, text: str) -> str:
-        reply = self._go_on(text)
+        return self._hear_people(self._deliver(text))
+
+    def resume(self, text: str) -> str:
+        if not self._latest:
+            return self.say(text)
+        self._said = list(self._latest["said"])
+        if reply := self._latest.get("reply", "").strip():
+            return self._hear_people(reply)
+        if not self.id:
+            return self._hear_people(self._go_on("\n\n".join(self._said)))
+        return self._hear_people(self._go_on(_GO_ON if self._latest["heard"] else _UNSURE + self._said[-1]))
+
+    def _hear_people(self, reply: str) -> str:
         while messages := self.desk.messages():
-            reply = self._go_on("\n\n".join(["The person adds:", *messages]))
+            reply = self._deliver("\n\n".join(["The person adds:", *messages]))
         return reply
+
+    def _deliver(self, text: str) -> str:
+        self._said.append(text)
+        self._keep(said=list(map(redaction.recordable, self._said)), heard=False, reply="")
+        return self._go_on(text)
 
     def turn(self, text: str) -> str:
         """In the conversation `id`, or a new one. Raises Gone, or as `say` does."""
@@ -120,17 +140,30 @@ class Conversation(Worker):
     def _go_on(self, text: str) -> str:
         if self.desk.money_left() == 0:
             raise out_of_money()
-        self._said.append(text)
         try:
-            return self.turn(text)
+            reply = self.turn(text)
         except Gone:
             self.desk.tell("notice", f"{self.host.TITLE} no longer has the conversation, so it starts afresh")
             self.id, self.totals = None, [0, 0, 0]
-            return self.turn("\n\n".join(self._said))
+            self._keep(heard=False)
+            reply = self.turn("\n\n".join(self._said))
+        self._keep(heard=True, reply=redaction.recordable(reply))
+        return reply
 
     def remember(self, conversation: str | None) -> None:
         self.id = conversation
-        files.write_whole(self.job.memory, json.dumps({"id": self.id, "totals": self.totals}).encode())
+        self._keep()
+
+    def _keep(self, **latest: Json) -> None:
+        self._latest.update(latest)
+        kept = {"id": self.id, "totals": self.totals, "latest": self._latest}
+        files.write_durably(self.job.memory, json.dumps(kept).encode(), 0o600)
+
+    def tell_work(self, kind: str, text: str) -> None:
+        """The model's `text` or `tool` call, which shows that it has the message."""
+        if not self._latest.get("heard"):
+            self._keep(heard=True)
+        self.desk.tell(kind, text)
 
     def spent_so_far(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
         """For a host that reports the totals of the whole conversation."""

@@ -139,7 +139,7 @@ class _Session(hosted.Conversation):
 
     def _hear_part(self, part: Json) -> None:
         if part["type"] == "text" and dig(part, ["time", "end"]):
-            self.desk.tell("text", part["text"])
+            self.tell_work("text", part["text"])
         elif part["type"] == "tool":
             self._hear_call(part)
         elif part["type"] == "step-finish":
@@ -160,7 +160,7 @@ class _Session(hosted.Conversation):
         state, before = part["state"], self._calls.pop(part["callID"], None)
         call = hosted.described(part["tool"], state["input"])
         if state["status"] != "pending" and dig(before, ["state", "status"]) != "running":
-            self.desk.tell("tool", call)
+            self.tell_work("tool", call)
         if state["status"] in ("pending", "running"):
             self._calls[part["callID"]] = part
             return
