@@ -1,9 +1,26 @@
 workflow: staged-run.yaml
 
 x-inputs: &inputs {title: R001, brief: The brief}
-x-answers: &answers {prepare: {outputs: {status: READY}}, verify: &on {outputs: {way: "on"}}, review: *on}
+x-answers: &answers {prepare: {outputs: {status: READY, way: "on"}}, verify: &on {outputs: {way: "on"}}, review: *on}
 
 cases:
+  - name: no command is run that the person does not allow
+    inputs: *inputs
+    answers:
+      prepare: {outputs: {status: READY, way: ask, unapproved: make test}}
+      allow: [{option: revise, input: Use tox}, {option: stop}]
+    expect: {path: [prepare, allow, prepare, allow], status: failed}
+
+  - name: the person allows them
+    inputs: *inputs
+    answers: {<<: *answers, prepare: {outputs: {status: READY, way: ask, unapproved: make test}}, allow: {option: allow}}
+    expect: {path: [prepare, allow, verify, review, gate]}
+
+  - name: the person puts the commands off
+    inputs: *inputs
+    answers: {prepare: {outputs: {status: READY, way: ask, unapproved: make test}}, allow: {option: later}}
+    expect: {status: paused}
+
   - name: a Run is verified, reviewed and judged
     inputs: *inputs
     answers: *answers

@@ -20,6 +20,8 @@ nodes:
       order, and add `"commands": [...]` to your reply. Each runs from the root, with no input, changes no file that git
       would see, and must exit with 0 only if its item holds.
 
+      Copy an item that is a command already, to the letter. Any other command waits for a person to allow it.
+
       Reply PLAN_GAP only if an item cannot be made into a command, and add `reason` and `evidence`.
 
       ${inputs.brief}
@@ -27,8 +29,23 @@ nodes:
       status: {type: string, enum: [READY, PLAN_GAP]}
     check: {run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "${steps.prepare.outputs}"]}
     routes:
-      - {when: "${steps.prepare.outputs.status} == PLAN_GAP", to: end}
-      - to: verify
+      - {when: "${steps.prepare.outputs.way} == ask", to: allow}
+      - {when: "${steps.prepare.outputs.way} == on", to: verify}
+      - to: end
+
+  - id: allow
+    type: gate
+    label: Allow the commands
+    prompt: |
+      To verify ${inputs.title}, the coordinator has written commands that are not in the plan that you approved. They would
+      run with your rights, outside any worker's sandbox.
+
+      ${steps.prepare.outputs.unapproved}
+    options:
+      - {id: allow, label: Allow them, to: verify}
+      - {id: revise, label: Ask for others, input: feedback, to: prepare}
+      - {id: later, label: Decide later, pause: true}
+      - {id: stop, label: Stop, description: Commits and changes stay as they are., to: abort}
 
   - id: verify
     type: script

@@ -3,9 +3,26 @@ workflow: staged-task.yaml
 x-inputs: &inputs {title: R001/T001, brief: The brief}
 x-ways: [&on {outputs: {way: "on"}}, &halt {outputs: {way: halt}}, &void {outputs: {way: void}}, &rule {outputs: {way: rule}}]
 x-built: &built {outputs: {status: DONE}}
-x-answers: &answers {prepare: {outputs: {status: READY}}, implement: *built, verify: *on, review: *on, commit: *on}
+x-answers: &answers {prepare: {outputs: {status: READY, way: "on"}}, implement: *built, verify: *on, review: *on, commit: *on}
 
 cases:
+  - name: no command is run that the person does not allow
+    inputs: *inputs
+    answers:
+      prepare: {outputs: {status: READY, way: ask, unapproved: make test}}
+      allow: [{option: revise, input: Use tox}, {option: stop}]
+    expect: {path: [prepare, allow, prepare, allow], status: failed}
+
+  - name: the person allows them
+    inputs: *inputs
+    answers: {<<: *answers, prepare: {outputs: {status: READY, way: ask, unapproved: make test}}, allow: {option: allow}}
+    expect: {path: [prepare, allow, implement, verify, review, commit]}
+
+  - name: the person puts the commands off
+    inputs: *inputs
+    answers: {prepare: {outputs: {status: READY, way: ask, unapproved: make test}}, allow: {option: later}}
+    expect: {status: paused}
+
   - name: a failed verification and an accepted finding go back to the implementer
     inputs: *inputs
     answers: {<<: *answers, verify: [{exit_code: 1}, *on], review: [*rule, *on], rule: {outputs: {way: fix, to_fix: F1}}}

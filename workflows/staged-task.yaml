@@ -24,6 +24,8 @@ nodes:
       to your reply. Each runs from the root, with no input, and must exit with 0 only if its item holds. Use the project's
       own tools; the tests may not be written yet. Run nothing that changes a file.
 
+      Copy an item that is a command already, to the letter. Any other command waits for a person to allow it.
+
       Reply PLAN_GAP only if the plan leaves more than one plausible design, or is at odds with the code, and add `reason` and
       `evidence`. An exact command or an obvious rename is no gap.
 
@@ -32,8 +34,23 @@ nodes:
       status: {type: string, enum: [READY, PLAN_GAP]}
     check: {run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "${steps.prepare.outputs}"]}
     routes:
-      - {when: "${steps.prepare.outputs.status} == PLAN_GAP", to: end}
-      - to: implement
+      - {when: "${steps.prepare.outputs.way} == ask", to: allow}
+      - {when: "${steps.prepare.outputs.way} == on", to: implement}
+      - to: end
+
+  - id: allow
+    type: gate
+    label: Allow the commands
+    prompt: |
+      To verify ${inputs.title}, the coordinator has written commands that are not in the plan that you approved. They would
+      run with your rights, outside any worker's sandbox.
+
+      ${steps.prepare.outputs.unapproved}
+    options:
+      - {id: allow, label: Allow them, to: implement}
+      - {id: revise, label: Ask for others, input: feedback, to: prepare}
+      - {id: later, label: Decide later, pause: true}
+      - {id: stop, label: Stop, description: Commits and changes stay as they are., to: abort}
 
   - id: implement
     agent: implementer

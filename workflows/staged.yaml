@@ -67,17 +67,20 @@ nodes:
       settle every choice here. A task is one commit that passes its own verification, and may touch only its
       `target_files`. A Run is the tasks after which something works; every criterion belongs to one. Change no code.
 
+      Write each item of a verification plan as the bare command, which exits with 0 only if all is well. The person approves
+      it with the plan. For an item in words, the work stops later to ask them about its command.
+
       If the plan exists, change only what must change. Tasks that are committed stay exactly as they are: add new ones.
 
       ```json
       {"schema_version": 2, "runs": [{
         "run_id": "R001", "title": "", "goal": "", "acceptance_criteria": ["AC-01"],
         "architectural_invariants": [], "non_goals": [],
-        "integration_verification_plan": ["what to run, and what it must show"], "main_gate_questions": [""],
+        "integration_verification_plan": ["an exact shell command"], "main_gate_questions": [""],
         "tasks": [{
           "id": "T001", "title": "the commit's subject", "objective": "", "depends_on": [], "acceptance_criteria": ["AC-01"],
           "target_files": ["src/a.py", "tests/folder/"], "implementation_steps": [""], "design_decisions": [""],
-          "verification_plan": ["what to run, and what it must show"], "review_focus": [""], "expected_evidence": [""],
+          "verification_plan": ["an exact shell command"], "review_focus": [""], "expected_evidence": [""],
           "open_questions": []}]}]}
       ```
     inputs:
@@ -100,7 +103,9 @@ nodes:
       ${steps.plan.outputs.overview:-}
 
       Each task is committed on the current branch (now: ${steps.plan.outputs.branch:-none}), and starts on a clean tree.
-      Its verification is turned into commands, which run on this machine.
+      These may run as they are written, with your rights and outside any worker's sandbox. You are asked about any other command.
+
+      ${steps.plan.outputs.verification:-}
     options:
       - {id: approve, label: Approve, to: approved, approves: [*spec, *plan]}
       - {id: revise, label: Ask for changes, input: feedback, to: plan}

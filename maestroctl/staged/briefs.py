@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Iterable, Iterator
 
 from maestroctl.staged import documents
@@ -24,6 +25,15 @@ def title(unit: Unit) -> str:
 def overview(course: Course) -> str:
     units = (Unit(run, task) for run in course.plan.runs for task in (None, *run.tasks))
     return "\n".join("  " * bool(unit.task) + title(unit) + " (done)" * bool(course.closed(unit)) for unit in units)
+
+
+def verification(course: Course) -> str:
+    return in_full(item for unit in course.units() for item in unit.verification)
+
+
+def in_full(commands: Iterable[str]) -> str:
+    """For a person to approve: none is left out or cut short, and no character can hide."""
+    return "\n".join(f"    {each if each.isprintable() else json.dumps(each)}" for each in dict.fromkeys(commands))
 
 
 def progress(course: Course) -> str:

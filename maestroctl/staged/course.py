@@ -37,6 +37,12 @@ class Unit(NamedTuple):
         return plan.fingerprint(part) if part else ""
 
     @property
+    def verification(self) -> list[str]:
+        if self.task:
+            return self.task.verification_plan
+        return self.run.integration_verification_plan if self.run else []
+
+    @property
     def trailers(self) -> str:
         assert self.run and self.task
         return f"Run: {self.run.run_id}\nTask: {self.task.id}\n"
@@ -85,6 +91,14 @@ class Course:
 
     def units(self) -> list[Unit]:
         return [*(Unit(run, task) for run in self.plan.runs for task in (*run.tasks, None)), Unit(None, None)]
+
+    def approved_commands(self) -> set[str]:
+        """The plan's items, word for word, and what has been allowed and has passed in this run.
+
+        An item with a backtick may be prose, whose quoted words a shell would run.
+        """
+        planned = (item for unit in self.units() for item in unit.verification if "`" not in item)
+        return {*planned, *(each for entry in self.journal.every("verified") for each in entry.get("commands", ()))}
 
     def closed(self, unit: Unit) -> Json:
         """Its entry, if that is about the unit as the plan now has it."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl.errors import Wanting, closest
 from maestroctl.record import Choice, Flag, Json, ListOf, MapOf, Nested, Number, R, Shape, Text
 from maestroctl.syntax.values import show
 
+MAX_FAULTS = 1000  # that are reported at once
 WORDS = Text(pattern=r"[\s\S]*\S[\s\S]*", expected="text")
 _HOLLOW = re.compile(r"[\W_]*(?:tbd|tbc|todo|fixme|xxx+|to be (?:decided|determined|defined))?[\W_]*", re.IGNORECASE)
 _KINDS: dict[type[Shape], tuple[Json, str]] = {
@@ -37,7 +39,7 @@ def read(cls: type[R], data: Json, what: str) -> R:
 
 
 def refuse(found: Iterable[Fault], what: str) -> None:
-    if lines := list(map(str, found)):
+    if lines := list(map(str, islice(found, MAX_FAULTS))):
         raise Wanting(f"{what} is refused", lines)
 
 

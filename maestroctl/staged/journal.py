@@ -3,7 +3,7 @@
 approved    a person approved the spec and the plan
 began       a unit was taken up: `base`, the commit under it
 prepared    `commands`
-verified    `tree`
+verified    `tree`, and the `commands` that passed on it
 reviewed    `tree`, `round`, `review`
 ruled       `rulings`
 judged      the lead's word on a Run or on the whole: `judgement`

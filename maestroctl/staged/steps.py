@@ -58,15 +58,17 @@ def implemented(course: Course, reply: Json) -> dict[str, Json]:
 
 
 def prepared(course: Course, reply: Json) -> dict[str, Json]:
+    """`ask`, if no person has approved one of the commands. No worker's sandbox holds them when they run."""
     if reply.get("status") == PLAN_GAP:
         return implemented(course, reply)
-    run, task = course.unit
-    assert run
-    items = task.verification_plan if task else run.integration_verification_plan
+    items = course.unit.verification
     commands = forms.read(Commands, reply, "the reply").commands
     if len(commands) != len(items):
         forms.refuse([Fault("$.commands", f"must have {len(items)}: one for each item of the plan")], "the reply")
-    return _went("on", course.unit.entry("prepared", commands=commands))
+    approved = course.approved_commands()
+    new = [command for command in commands if command not in approved]
+    entry = course.unit.entry("prepared", commands=commands)
+    return _went("ask" if new else "on", entry, commands=commands, unapproved=briefs.in_full(new))
 
 
 def evidence(course: Course) -> dict[str, Json]:
@@ -89,7 +91,7 @@ def verify(course: Course, runner: Runner) -> dict[str, Json]:
         if tree == before and course.unit.task and tree == checkout.tree_of("HEAD"):
             return halt(course, "empty", "Its verification passes, though no file is changed. Is the task needed?")
         if tree == before:
-            verified = course.unit.entry("verified", tree=tree)
+            verified = course.unit.entry("verified", tree=tree, commands=commands)
             return _went("on", verified, tree=tree, brief=briefs.for_review(course, tree, commands))
     text = _listed("The verification changes these files every time that it runs:", checkout.changed(before, tree))
     return halt(course, "unsettled", text)

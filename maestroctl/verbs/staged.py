@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from maestroctl.errors import Wanting
 from maestroctl.record import Json
 from maestroctl.staged import briefs, documents, judging, plan, starting, steps
 from maestroctl.staged.commands import Runner
 from maestroctl.staged.course import Course
+from maestroctl.staged.forms import MAX_FAULTS
 from maestroctl.staged.journal import OUTPUT
 from maestroctl.system import git
 from maestroctl.verbs.answer import json_flag
@@ -32,12 +34,15 @@ _LEAVE: dict[str, Json] = {"way": "halt", "brief": ""}  # with no entry, so `nex
 def check_plan(context: Context, verb: staged.CheckPlan) -> dict[str, Json]:
     beside = os.path.join(os.path.dirname(verb.file), documents.SPEC)
     spec = verb.spec or (beside if os.path.exists(beside) else None)
-    faults = list(plan.faults(documents.data(verb.file), documents.criteria(spec) if spec else None))
+    found = plan.faults(documents.data(verb.file), documents.criteria(spec) if spec else None)
+    faults = list(islice(found, MAX_FAULTS))
     report: dict[str, Json] = {"ok": not faults, "spec": spec, "faults": [fault._asdict() for fault in faults]}
     for fault in faults:
         context.tell(f"{verb.file}: {fault}")
     if faults:
         message = f"the plan has {counted(len(faults), 'fault')}"
+        if len(faults) == MAX_FAULTS:
+            message += " or more"
         report["error"] = Failure(code="bad_plan", message=message, hint="Mend each of `faults`.").dump()
     return report
 
@@ -50,7 +55,7 @@ def check(context: Context, verb: staged.Check) -> dict[str, Json]:
     if verb.document == "approved":
         return {OUTPUT: [{"kind": "approved"}]}
     branch = git.current_branch(context.project.root)
-    return {"overview": overview, "branch": branch or "none"}
+    return {"overview": overview, "verification": briefs.verification(course), "branch": branch or "none"}
 
 
 def next_(context: Context, verb: staged.Next) -> dict[str, Json]:
