@@ -12,6 +12,7 @@ ODD_SPACES = "\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200C))) + "\u2028\u
 
 # A control sequence, a string such as a title or a link, a short escape, or a bell or shift beside them.
 ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-z])|[\x07\x0e\x0f]"
+MAX_REPEATS = 250_000  # of a group in a pattern, such as a string's escapes: `re` keeps up to 200 bytes for each
 
 FENCED = "this is a Markdown code fence; remove it, and the one that goes with it"
 

@@ -12,14 +12,18 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
+from maestroctl.syntax import MAX_REPEATS
 from maestroctl.syntax.jsontext import MAX_DEPTH
 
-_LINE_STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' """
-_STRING = r' """(?:[^\\]|\\[\s\S])*?"{3,5} | ' + r" '''[\s\S]*?'{3,5} | " + _LINE_STRING
+MAX_KEYS = 500_000  # with each part of a dotted key, and of its table's
+
+_MANY = f"{{0,{MAX_REPEATS}}}"
+_LINE_STRING = rf""" "[^"\\\n]*(?:\\.[^"\\\n]*){_MANY}" | '[^'\n]*' """
+_STRING = rf' """[^\\]*?(?:\\[\s\S][^\\]*?){_MANY}?"{{3,5}} | ' + r" '''[\s\S]*?'{3,5} | " + _LINE_STRING
 _NAME = rf"[A-Za-z0-9_-]+ | {_LINE_STRING}"
-_KEY = rf"[ \t]* ((?:{_NAME}) (?:[ \t]* \. [ \t]* (?:{_NAME}))*) [ \t]*"
+_KEY = rf"[ \t]* ((?:{_NAME}) (?:[ \t]* \. [ \t]* (?:{_NAME})){{0,{MAX_DEPTH}}}) [ \t]*"
 _BARE = r"true | false | [+-]?(?:inf|nan) | [+-]?[0-9][\w:.+-]* (?:[ ][0-9]{2}:[\w:.+-]*)?"
-_GAP = r"(?: [ \t\r\n]+ | \#[^\r\n]* )*"
+_GAP = rf"[ \t\r\n]* (?: \#[^\r\n]* [ \t\r\n]* ){_MANY}"
 _LINE_END = r"[ \t]* (?:\#[^\r\n]*)? (?:\r?\n|\Z)"
 
 
@@ -91,19 +95,25 @@ def drop(text: str, keys: Sequence[str | int]) -> str:
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.at = 0
+        self.at = self.keys = 0
 
     def statements(self) -> Iterator[_Statement]:
         table: tuple[str, ...] = ()
         while self.take(_GAP) and self.at < len(self.text):
             start = self.at
             if header := self.take(rf"\[\[ {_KEY} \]\]") or self.take(rf"\[ {_KEY} \]"):
-                table = _keys(header[1])
+                table = self.counted(_keys(header[1]))
                 yield _Statement(table, _Sealed(header[0]) if header[0][1] == "[" else {}, start, self.at)
             else:
                 keys = _keys(self.need(rf"{_KEY} = [ \t]*", "a key and =, or a [table]")[1])
-                yield _Statement(table + keys, self.value(), start, self.at)
+                yield _Statement(self.counted(table + keys), self.value(), start, self.at)
             self.need(_LINE_END, "the end of the line")
+
+    def counted(self, keys: tuple[str, ...]) -> tuple[str, ...]:
+        self.keys += len(keys)
+        if self.keys > MAX_KEYS:
+            raise self.error(f"at most {MAX_KEYS:,} keys")
+        return keys
 
     def value(self, depth: int = 1) -> Json:
         start = self.at

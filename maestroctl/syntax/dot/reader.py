@@ -16,6 +16,8 @@ from maestroctl.syntax.dot.tokens import END, Tokens, unquoted
 MAX_DEPTH = 50
 MAX_NODES = 200_000
 MAX_EDGES = 400_000
+MAX_SUBGRAPHS = 50_000  # that have a name
+MAX_PARTS = 2_000_000  # each mention of a node, its place in each subgraph, and each attribute wherever it applies
 MAX_ATTRIBUTES = 100  # of one list, or one set of defaults
 
 _ARROWS = ("->", "--")
@@ -57,7 +59,7 @@ class _Reader:
         self.graph = Graph(tokens)
         self.bare: _Named = []  # named with no attributes: declarations, unless they turn out to be an edge's end
         self.known_edges: dict[tuple[str, str, str | None], Edge] = {}
-        self.pairs = 0
+        self.pairs = self.parts = self.subgraphs = 0
         self.plain_names: set[str] = set()  # of attributes, already seen with no quotes
 
     def read(self) -> Graph:
@@ -129,6 +131,13 @@ class _Reader:
             raise self.tokens.error(found.place, f"there are over {MAX_ATTRIBUTES} attributes here")
         return found
 
+    def _count(self, parts: int, place: int) -> None:
+        """Defaults and subgraphs multiply what is written, so the size of the text does not bound the memory."""
+        self.parts += parts
+        if self.parts > MAX_PARTS:
+            message = f"the graph has over {MAX_PARTS:,} node names and attributes, counted wherever they apply"
+            raise self.tokens.error(place, message)
+
     def _attributes(self) -> Attributed:
         """Most of a file is these, so the plainest form is read with no call."""
         words, at, plain = self.words, self.at, self.plain_names
@@ -183,6 +192,7 @@ class _Reader:
         if given is _NOTHING:
             self.bare += side
             return
+        self._count(len(side) * len(given.attributes), first)
         for node, place, _ in side:
             node.attributes.update(given.attributes)
             node.places.update(given.places)
@@ -221,25 +231,32 @@ class _Reader:
 
     def _node(self, scope: _Scope, name: str, place: int) -> Node:
         nodes = self.graph.nodes
-        node = nodes.get(name)
+        node, parts = nodes.get(name), 1
         if node is None:
             if len(nodes) == MAX_NODES:
                 raise self.tokens.error(place, f"the graph has over {MAX_NODES:,} nodes")
             node = nodes[name] = Node(name, len(nodes), place, scope.defaults["node"])
+            parts += len(node.attributes)
         while scope.parent and node not in scope.members:
             scope.members.add(node)
             scope = scope.parent
+            parts += 1
+        self._count(parts, place)
         return node
 
     def _subgraph(self, parent: _Scope) -> _Scope:
         if parent.depth == MAX_DEPTH:
             raise self.tokens.error(self.at, f"subgraphs nest deeper than {MAX_DEPTH} levels")
-        scope = _Scope(parent)
+        place, scope = self.at, _Scope(parent)
         if self._took("subgraph") and self.words[self.at] != "{":
+            self.subgraphs += 1
+            if self.subgraphs > MAX_SUBGRAPHS:
+                raise self.tokens.error(place, f"the graph has over {MAX_SUBGRAPHS:,} named subgraphs")
             scope = parent.named.setdefault(self._name("`{`"), scope)
         for kind, own in scope.own.items():
             scope.defaults[kind] = parent.defaults[kind] if own is _NOTHING else _merged(parent.defaults[kind], own)
         self._body(scope)
+        self._count(sum(len(scope.defaults[kind].attributes) for kind, own in scope.own.items() if own.place), place)
         return scope
 
     def _edges(self, scope: _Scope, tails: _Side) -> None:
@@ -251,15 +268,17 @@ class _Reader:
             self.at += 1
             heads = self._side(scope, f"a node after `{arrow}`")
             links.append((tails, heads, place))
+            self._check_edges(len(links), place)
             tails = heads
         given = self._attributes()
         key = given.attributes.pop("key", None)
+        attributes = len(given.attributes) + len(scope.defaults["edge"].attributes)
         for tails, heads, place in links:
             if isinstance(tails, _Scope) or isinstance(heads, _Scope):
                 tails, heads = (_listed(tails), _listed(heads)) if _size(tails) and _size(heads) else ([], [])
             self.pairs += len(tails) * len(heads)
-            if self.pairs > MAX_EDGES:
-                raise self.tokens.error(place, f"the graph has over {MAX_EDGES:,} edges")
+            self._check_edges(self.pairs, place)
+            self._count(len(tails) * len(heads) * attributes, place)
             for tail, _, tail_port in tails:
                 for head, _, head_port in heads:
                     if edge := self._edge(scope, tail.id, head.id, key, place):
@@ -267,6 +286,10 @@ class _Reader:
                             _dock(edge, *((tail_port, head_port) if edge.tail == tail.id else (head_port, tail_port)))
                         edge.attributes.update(given.attributes)
                         edge.places.update(given.places)
+
+    def _check_edges(self, count: int, place: int) -> None:
+        if count > MAX_EDGES:
+            raise self.tokens.error(place, f"the graph has over {MAX_EDGES:,} edges")
 
     def _edge(self, scope: _Scope, tail: str, head: str, key: str | None, place: int) -> Edge | None:
         """None for a second edge that a strict graph forbids."""

@@ -10,7 +10,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from maestroctl.syntax import CURLY_QUOTES, FENCED, ODD_SPACES, about_lookalike
+from maestroctl.syntax import CURLY_QUOTES, FENCED, MAX_REPEATS, ODD_SPACES, about_lookalike
 
 MAX_HTML_DEPTH = 8
 END = "\0"  # the token at the end of the text
@@ -19,11 +19,12 @@ _HTML = "<[^<>]*" + "(?:<[^<>]*" * (MAX_HTML_DEPTH - 1) + ">[^<>]*)*" * (MAX_HTM
 _LOOKALIKES = CURLY_QUOTES + ODD_SPACES  # Graphviz takes these for letters, which nobody means
 _LETTER = rf"[^\x00-@\[-^`{{-\x7f{_LOOKALIKES}]"  # also `_`, and the rest of what is beyond ASCII
 _LETTER_OR_DIGIT = rf"[^\x00-/:-@\[-^`{{-\x7f{_LOOKALIKES}]"
-_BLANK = r"[ \t\r\n\xa0]*(?:(?://[^\r\n\0]*|\#[^\r\n\0]*|/\*.*?\*/)[ \t\r\n\xa0]*)*"
+_MANY = f"{{0,{MAX_REPEATS}}}"
+_BLANK = r"[ \t\r\n\xa0]*(?:(?://[^\r\n\0]*|\#[^\r\n\0]*|/\*.*?\*/)[ \t\r\n\xa0]*)" + _MANY
 # What is no token takes the rest of the text, so nothing is scanned twice. It yields "".
 _TOKEN = re.compile(
     rf"""{_BLANK}(?:(
-        [=,\[\];{{}}:+] | {_LETTER}{_LETTER_OR_DIGIT}* | "[^"\\]*(?:\\.[^"\\]*)*" | -[->]
+        [=,\[\];{{}}:+] | {_LETTER}{_LETTER_OR_DIGIT}* | "[^"\\]*(?:\\.[^"\\]*){_MANY}" | -[->]
         | -?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?!\.|{_LETTER_OR_DIGIT}) | {_HTML} | {END}\Z
     )|.*)""",
     re.DOTALL | re.VERBOSE,
@@ -31,9 +32,10 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r'\\[\\"\n]')
 _ESCAPED = {"\\\\": "\\\\", '\\"': '"', "\\\n": ""}
 _CAUSES = {
-    '"': "this string is never closed",
+    '"': f"this string is never closed, or has over {MAX_REPEATS:,} escapes",
     "<": f"this HTML string is never closed, or nests deeper than {MAX_HTML_DEPTH} levels",
-    "/*": "this comment is never closed",
+    "/*": f"this comment is never closed, or follows {MAX_REPEATS:,} others",
+    **dict.fromkeys(("#", "//"), f"there are over {MAX_REPEATS:,} comments in a row"),
     "``": FENCED,
 }
 
@@ -55,15 +57,15 @@ class Tokens:
         self.words: list[str] = _TOKEN.findall(text + END, self._first)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        starts = []
-        for match in _TOKEN.finditer(self.text + END, self._first):
+    def _starts(self) -> memoryview:
+        starts = memoryview(bytearray(4 * len(self.words))).cast("I")  # a tenth of what a list would take
+        for place, match in enumerate(_TOKEN.finditer(self.text + END, self._first)):
             if not match[1]:
                 blank = re.compile(_BLANK, re.DOTALL).match(self.text, match.start())
                 assert blank
-                starts.append(blank.end())
+                starts[place] = blank.end()
                 break
-            starts.append(match.start(1))
+            starts[place] = match.start(1)
         return starts
 
     def start(self, place: int) -> int:

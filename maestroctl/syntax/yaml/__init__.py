@@ -6,7 +6,7 @@ plain value, a bare `${...}` or a lone `-` inside brackets, and brackets that go
 
 from __future__ import annotations
 
-from .document import load, parse
+from .document import load, load_any_size, parse
 from .nodes import Mapping, Node, Scalar, Sequence
 from .source import YamlError, normalize, position
 from .typed import parse_typed
@@ -18,6 +18,7 @@ __all__ = [
     "Sequence",
     "YamlError",
     "load",
+    "load_any_size",
     "normalize",
     "parse",
     "parse_typed",

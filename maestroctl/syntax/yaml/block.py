@@ -28,7 +28,7 @@ from .source import (
     tab_error,
 )
 
-_QUOTED_KEY = re.compile(r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*(?:''[^'\n]*)*'""")
+_IN_QUOTES = {'"': re.compile(r'\\.|["\n]'), "'": re.compile("''|['\n]")}
 _LINE_END = ("", "\n", "#")
 
 
@@ -86,6 +86,7 @@ def _read_sequence(reader: Reader, start: int, column: int, depth: int) -> tuple
         dash = pos
         first = skip_indent(text, dash + 1)
         item, pos, indent = read_block(reader, first, column + first - dash, column, depth)
+        reader.count_entry(dash)
         items.append(item)
     if indent > column:
         raise misplaced_line(text, pos)
@@ -129,8 +130,9 @@ def _key_colon(text: str, pos: int) -> int:
     if char in (*_LINE_END, "[", "{", "|", ">", "&"):
         return -1
     if char in "\"'":
-        found = _QUOTED_KEY.match(text, pos)
-        pos = skip_spaces(text, found.end()) if found else pos
+        marks = (found for found in _IN_QUOTES[char].finditer(text, pos + 1) if len(found[0]) == 1)
+        found = next(marks, None)  # one pattern for the whole text would keep a record of each escape
+        pos = skip_spaces(text, found.end()) if found and found[0] == char else pos
     elif char == "*":
         pos = skip_spaces(text, skip_name(text, pos))
     else:

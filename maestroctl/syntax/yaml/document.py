@@ -4,24 +4,34 @@ from __future__ import annotations
 
 from .block import misplaced_line, next_line, read_block
 from .nodes import Node, Scalar
-from .reader import Reader
+from .reader import MAX_ENTRIES, Reader, Settling
 from .source import at_marker, check_odd_space, check_text, error, normalize, skip_gap, skipper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
+_MAX_VALUES = 1_000_000
 _skip_version = skipper(r"%YAML[ \t]+1\.[0-9]+(?![^ \t\n])")
 
 
-def parse(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> Node:
+def parse(text: str, *, max_depth: int = 100, max_values: int = _MAX_VALUES, max_entries: float = MAX_ENTRIES) -> Node:
     """The document as a tree, with offsets into `normalize(text)`. An alias is the same node as its anchor.
 
     `max_depth` limits the nesting of collections, and `max_values` the values that aliases stand for in all.
+    `max_entries` limits the keys and list items that are written out.
     """
-    text = normalize(text)
+    return _read(Reader(normalize(text), max_depth, max_values, max_entries))
+
+
+def load_any_size(text: str, data_of: Callable[[Node], object], *, max_depth: int) -> Any:
+    """The document as the data that `data_of` makes of its nodes. The whole tree is never in memory at once."""
+    return data_of(_read(Settling(normalize(text), max_depth, _MAX_VALUES, data_of)))
+
+
+def _read(reader: Reader) -> Node:
+    text = reader.text
     check_text(text)
-    reader = Reader(text, max_depth, max_values)
     pos, indent = next_line(text, _skip_directive(text))
     node: Node = Scalar("", True, 0, 0)
     if indent >= 0:
@@ -35,7 +45,7 @@ def parse(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> No
     return node
 
 
-def load(text: str, *, max_depth: int = 100, max_values: int = 1_000_000) -> Any:
+def load(text: str, *, max_depth: int = 100, max_values: int = _MAX_VALUES) -> Any:
     """The document as plain data. Keys are always text, as typed."""
     return parse(text, max_depth=max_depth, max_values=max_values).data()
 

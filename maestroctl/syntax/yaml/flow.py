@@ -29,22 +29,25 @@ def _read_sequence(reader: Reader, start: int, parent: int, depth: int) -> tuple
     pos = start + 1
     while text[pos : pos + 1] != "]":
         if found := FLOW_ITEM.match(text, pos):
+            reader.count_entry(found.start(1))
             items.append(scalar(found, 1))
             pos = found.end()
             continue
-        first = _next_token(text, pos, start, parent)
+        entry = first = _next_token(text, pos, start, parent)
         if text[first] == "]":
             return Sequence(items, start, first + 1), first + 1
         item, end = _read_node(reader, first, start, parent, depth)
         pos = _next_token(text, end, start, parent)
         if _at_colon(text, first, pos) and text.find("\n", first, pos) < 0:
             key = reader.as_key(item, first)
+            reader.count_entry(first)
             reader.check_depth(first, depth + 1)
-            entry, first = first, _next_token(text, pos + 1, start, parent)
+            first = _next_token(text, pos + 1, start, parent)
             value, end = _read_node(reader, first, start, parent, depth + 1)
             item = reader.mapping({key.text: key}, {key.text: value}, entry, end)
         elif end == first:
             raise error(text, first, "a value is missing before this ','")
+        reader.count_entry(entry)
         items.append(item)
         pos = _skip_comma(text, first, end, start, parent)
     return Sequence(items, start, pos + 1), pos + 1

@@ -60,6 +60,20 @@ class Scalar(Node):
         return self.value
 
 
+class Settled(Node):
+    """A collection of which only the plain data is kept."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: object, start: int, end: int) -> None:
+        self.value = value
+        self.start = start
+        self.end = end
+
+    def data(self) -> object:
+        return self.value
+
+
 class Sequence(Node):
     __slots__ = ("items",)
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from .nodes import Mapping, Node, Scalar, Sequence
+from .nodes import Mapping, Node, Scalar, Sequence, Settled
 from .source import error, position, skipper
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+MAX_ENTRIES = 500_000  # keys and list items. A tree of that many fits in 512 MB, whatever its shape.
 MAX_ALIASED_TEXT = 16 * 2**20
 COLLECTION_KEY = "a list or mapping cannot be a key; if the brackets are part of a text, put the text in quotes"
 
@@ -14,15 +19,19 @@ skip_name = skipper(r"[&*][^ \t\n,\[\]{}]+")
 class Reader:
     """The state of one parse. `depth` is always the number of collections around the node being read."""
 
-    __slots__ = ("aliased_text", "anchors", "expanded", "max_depth", "max_values", "measures", "text")
-
-    def __init__(self, text: str, max_depth: int, max_values: int) -> None:
+    def __init__(self, text: str, max_depth: int, max_values: int, max_entries: float = MAX_ENTRIES) -> None:
+        self.max_entries = max_entries
         self.text = text
         self.max_depth = max_depth
         self.max_values = max_values
         self.anchors: dict[str, Node | None] = {}  # None while the anchored node is still being read
         self.measures: dict[Node, tuple[int, int, int]] = {}
-        self.expanded = self.aliased_text = 0
+        self.expanded = self.aliased_text = self.entries = self.open_anchors = 0
+
+    def count_entry(self, pos: int) -> None:
+        self.entries += 1
+        if self.entries > self.max_entries:
+            raise error(self.text, pos, f"there are more than {self.max_entries:,} keys and list items")
 
     def check_depth(self, pos: int, depth: int) -> None:
         if depth > self.max_depth:
@@ -34,9 +43,11 @@ class Reader:
             raise error(self.text, pos, "an anchor is '&', a name and a space; if this is text, put it in quotes")
         name = self.text[pos + 1 : end]
         self.anchors[name] = None
+        self.open_anchors += 1
         return name, end
 
     def close_anchor(self, name: str, node: Node) -> None:
+        self.open_anchors -= 1
         # An anchor of the same name inside the node comes later in the text, so it wins.
         if self.anchors[name] is None:
             self.anchors[name] = node
@@ -90,6 +101,7 @@ class Reader:
             line, _ = position(self.text, keys[key.text].start)
             cure = "merge several with '<<: [*a, *b]'" if key.text == "<<" else "remove or rename one of them"
             raise error(self.text, pos, f"duplicate key {excerpt(key.text)}, first used on line {line}; {cure}")
+        self.count_entry(pos)
         keys[key.text] = key
 
     def mapping(self, keys: dict[str, Scalar], values: dict[str, Node], start: int, end: int) -> Mapping:
@@ -108,6 +120,22 @@ class Reader:
                     if other not in merged.keys and (other == "<<" or other not in keys):
                         merged.keys[other], merged.values[other] = key, source.values[other]
         return merged
+
+
+class Settling(Reader):
+    """Keeps only the data of each collection in a finished mapping, so it needs no limit on entries."""
+
+    def __init__(self, text: str, max_depth: int, max_values: int, data_of: Callable[[Node], object]) -> None:
+        super().__init__(text, max_depth, max_values, float("inf"))
+        self.data_of = data_of
+
+    def mapping(self, keys: dict[str, Scalar], values: dict[str, Node], start: int, end: int) -> Mapping:
+        whole = super().mapping(keys, values, start, end)
+        if not self.open_anchors:  # else its tree is yet to be measured
+            for name, value in whole.values.items():
+                if isinstance(value, (Mapping, Sequence)):
+                    whole.values[name] = Settled(self.data_of(value), value.start, value.end)
+        return whole
 
 
 def excerpt(text: str) -> str:
