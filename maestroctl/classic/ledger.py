@@ -130,7 +130,7 @@ def read(data: bytes) -> tuple[Ledger, list[Unknown]]:
     """Raises Unreadable."""
     try:
         text = yaml.normalize(data.decode())
-        tree = yaml.parse(text, max_depth=2 * jsontext.MAX_DEPTH)
+        tree = yaml.parse(text, max_depth=2 * jsontext.MAX_DEPTH, max_entries=float("inf"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(f"is not UTF-8 (see line {line})") from None

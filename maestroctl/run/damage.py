@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Callable
 
 from maestroctl.run import ledger
 from maestroctl.run.ledger import Damaged
@@ -35,9 +35,8 @@ def read(text: str) -> State:
     state = ledger.loads(text.encode())
     if state:
         return state
-    tree = _tree(text)
-    for document in (_as_first_written(tree), tree.data()):
-        canonical = _canonical(document)
+    for data_of in (_as_first_written, lambda node: node.data()):
+        canonical = _canonical(_document(text, data_of))
         if canonical and (state := ledger.loads(canonical)):
             return state
     raise Damaged("edited", "was edited by hand: its checksum does not match")
@@ -50,8 +49,9 @@ def _as_first_written(node: yaml.Node) -> Json:
         return node.text if is_number(value) and not spells(node.text, value) else value
     if isinstance(node, yaml.Sequence):
         return list(map(_as_first_written, node.items))
-    assert isinstance(node, yaml.Mapping)
-    return dict(zip(node.values, map(_as_first_written, node.values.values())))
+    if isinstance(node, yaml.Mapping):
+        return dict(zip(node.values, map(_as_first_written, node.values.values())))
+    return node.data()
 
 
 def has_conflict(text: str) -> bool:
@@ -68,7 +68,7 @@ def _is_classic(text: str) -> bool:
     return set(re.findall(r"^(version|format):", text, re.MULTILINE)) == {"version"}
 
 
-def _tree(text: str) -> yaml.Mapping:
+def _document(text: str, data_of: Callable[[yaml.Node], Json]) -> Json:
     if _is_classic(text):
         raise Damaged("classic", _CLASSIC)
     if has_conflict(text):
@@ -81,14 +81,14 @@ def _tree(text: str) -> yaml.Mapping:
     if version and "checksum" not in text[-200:] and not re.search(r"^[^\w\n]*checksum", text, re.MULTILINE):
         raise Damaged("truncated", "is truncated: its closing checksum is missing")
     try:
-        tree = yaml.parse(text, max_depth=_MAX_DEPTH)
+        document = yaml.load_any_size(text, data_of, max_depth=_MAX_DEPTH)
     except yaml.YamlError as error:
         raise Damaged("malformed", f"is not valid YAML ({error})") from None
-    if isinstance(tree, yaml.Mapping) and "version" in tree.keys and "format" not in tree.keys:
+    if isinstance(document, dict) and "version" in document and "format" not in document:
         raise Damaged("classic", _CLASSIC)
-    if not isinstance(tree, yaml.Mapping) or not {"format", "checksum"} <= tree.keys.keys():
+    if not isinstance(document, dict) or not {"format", "checksum"} <= document.keys():
         raise Damaged("malformed", "is truncated, or is not a ledger")
-    return tree
+    return document
 
 
 def _canonical(document: Json) -> bytes | None:

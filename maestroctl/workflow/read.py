@@ -19,6 +19,8 @@ from maestroctl.workflow.model import CONFIG_FILE
 BAD = object()
 UNKNOWN_KEY = "?"  # stands for all of them, in `is_misread`
 
+MAX_REFERENCES = 400_000  # in one file. Each takes most of a kilobyte to check.
+
 
 class Documents(Protocol):
     """Where the compiler gets its text. Files go by the names that `find` gives them."""
@@ -45,6 +47,9 @@ def open_source(file: str, documents: Documents, findings: Findings) -> Source |
 
 
 def parse(source: Source, findings: Findings) -> yaml.Node | None:
+    if source.text.count("${") > MAX_REFERENCES:
+        findings.add(Finding(source.file, 1, 1, "error", f"the file has over {MAX_REFERENCES:,} references", "file"))
+        return None
     try:
         return yaml.parse_typed(source.text)
     except yaml.YamlError as error:
