@@ -37,6 +37,7 @@ LIMITS = [
     "- &a0 x\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
     "a: &a [*a]",
     f"- &a {{{'x' * 500}: {'y' * 500}}}" + "\n- *a" * 17_000,
+    "- {a: [b: c]}\n" * 2 + f"- [{'a,' * 499_992}]",  # the last dash is one entry too many
 ]
 
 
@@ -86,7 +87,7 @@ def test_reads_every_shipped_file():
 
 
 def test_has_the_same_limits():
-    assert refusals_among(LIMITS) == 7
+    assert refusals_among(LIMITS) == 8
 
 
 def test_agrees_on_slips_and_on_noise(seed=1, count=40 * SEEDS):

@@ -68,6 +68,7 @@ function readList(reader, start, column, depth) {
     const dash = reader.pos;
     const first = skipIndent(reader.text, dash + 1);
     const value = readBlock(reader, first, column + first - dash, column, depth);
+    reader.countEntry(dash);
     entries.push({ start: dash, after: dash + 1, value, end: value.end });
   }
   if (reader.indent > column) throw misplacedLine(reader.text, reader.pos);

@@ -34,6 +34,7 @@ class Brackets {
       } else if (value.end === start) {
         throw this.reader.error(start, "a value is missing before this ','");
       }
+      this.reader.countEntry(start);
       entries.push({ start, after: start, value, end: value.end });
       start = this.#nextEntry(last, value.end);
     }

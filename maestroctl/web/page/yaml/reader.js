@@ -7,6 +7,7 @@ export const COLLECTION_KEY =
   "a list or mapping cannot be a key; if the brackets are part of a text, put the text in quotes";
 
 const MAX_DEPTH = 100;
+const MAX_ENTRIES = 500_000;
 const MAX_VALUES = 1_000_000;
 const MAX_ALIASED_TEXT = 16 * 2 ** 20;
 const NAME = /[&*][^ \t\n,[\]{}]+/y;
@@ -19,6 +20,7 @@ export function skipName(text, pos) {
 export class Reader {
   #anchors = new Map(); // null while the anchored node is still being read
   #measures = new Map();
+  #entries = 0;
   #expanded = 0;
   #aliasedText = 0;
 
@@ -36,6 +38,12 @@ export class Reader {
 
   checkDepth(pos, depth) {
     if (depth > MAX_DEPTH) throw this.error(pos, `lists and mappings are nested more than ${MAX_DEPTH} levels deep`);
+  }
+
+  countEntry(pos) {
+    if (++this.#entries > MAX_ENTRIES) {
+      throw this.error(pos, `there are more than ${MAX_ENTRIES.toLocaleString("en")} keys and list items`);
+    }
   }
 
   openAnchor(start) {
@@ -108,6 +116,7 @@ export class Reader {
       const cure = name === "<<" ? "merge several with '<<: [*a, *b]'" : "remove or rename one of them";
       throw this.error(start, `duplicate key ${excerpt(name)}, first used on line ${line}; ${cure}`);
     }
+    this.countEntry(start);
     const entry = { start, after: key.end, value: null, end: key.end, key, name };
     own.set(name, entry);
     return entry;
