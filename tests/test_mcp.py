@@ -256,7 +256,6 @@ def test_a_large_run_reads_as_on_the_command_line_and_more_can_be_asked_for(repo
 
     for number in range(3):
         repo.verb("note", "--text", f"note {number}")
-    repo.write("w.yaml", "nodes: [{id: a, instruction: x}]")
     assert len(client.call("log", whole=True)["events"]) > 400
     last, *remarks = client.texts("log", slug="s", page=-1)
     assert "note 2" in last and len(last) <= pages.PAGE_BYTES and "`whole: true`" in remarks[-1]

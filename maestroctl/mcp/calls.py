@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
@@ -39,18 +40,24 @@ def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: d
         given = _checked(verb, arguments)
         paging = tools.Paging(**{name: given.pop(name) for name in tools.Paging.FIELDS if name in given})
         with tempfile.TemporaryDirectory(prefix="maestro-") as folder:
-            flags, environment = list(_flags(verb, given, Path(folder))), _environment(context, meta)
-            outcome = _run(context, verb, [*flags, "--json"] if "json" in verb.FIELDS else flags, environment)
-            if verb.MCP != "reads" or paging.whole:
-                return outcome
-            if "json" in verb.FIELDS and not verb.JSON_WHEN_PIPED and pages.is_long(outcome.texts[0]):
-                text = _run(context, verb, flags, environment)
-                outcome = Outcome([*text.texts, _AS_TEXT], text.failed)
-            return Outcome(pages.one_of(outcome.texts, paging.page), outcome.failed)
+            outcome = _run(context, verb, list(_flags(verb, given, Path(folder))), _environment(context, meta))
+        if verb.MCP != "reads" or paging.whole:
+            return outcome
+        return Outcome(pages.one_of(_shortened(verb, outcome.texts), paging.page), outcome.failed)
     except OSError as error:
         return _failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
     except Problem as problem:
         return _failure(problem)
+
+
+def _shortened(verb: type[Verb], texts: list[str]) -> list[str]:
+    """Long JSON gives way to what the command line shows, if the verb has such a view."""
+    if not (verb.VIEW and "json" in verb.FIELDS and pages.is_long(texts[0])):
+        return texts
+    if "error" in (reply := jsontext.read(texts[0])):
+        return texts
+    module, _, view = verb.VIEW.partition(":")
+    return [getattr(import_module(f"maestroctl.cli.views.{module}"), view)(reply), *texts[1:], _AS_TEXT]
 
 
 def _failure(problem: Problem) -> Outcome:
@@ -108,6 +115,8 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
                 yield f"{flag}-file={file}"
             else:
                 yield f"{flag}={text}"
+    if "json" in verb.FIELDS:
+        yield "--json"
 
 
 def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
