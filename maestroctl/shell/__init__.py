@@ -13,12 +13,13 @@ import time
 from maestroctl.cli import terminal
 from maestroctl.cli.headless import trusting
 from maestroctl.cli.views import tasks as views
-from maestroctl.driver.plugins import Plugins
+from maestroctl.driver.plugins import not_trusted
 from maestroctl.record import Json
 from maestroctl.shell import commands, console
 from maestroctl.shell.session import LOOK_EVERY, Session
 from maestroctl.shell.watch import Watch, exit_code
 from maestroctl.syntax import jsontext
+from maestroctl.system.trust import TRUSTED, Answers
 from maestroctl.tasks import control, handlers
 from maestroctl.tasks.journal import Task
 from maestroctl.verbs.context import Context
@@ -39,8 +40,9 @@ def submit(context: Context, verb: Submit) -> dict[str, Json]:
     """`task submit`. The task will have nobody to ask about trust, so that is settled here."""
     runtime = control.settings_of(verb)["runtime"]
     trusting.ask_about_plugins(context.project, runtime)
-    if runtime == "chat":
-        Plugins(context.project).trusted(context.project.notify)
+    codes, answers = trusting.started_by(context.project, runtime), Answers(context.project)
+    if names := [code.name for code in codes if answers.about(code) != TRUSTED]:
+        context.project.notify(not_trusted(context.project, names))
     return handlers.submit(context, verb)
 
 

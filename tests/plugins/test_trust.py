@@ -184,3 +184,23 @@ def test_the_shell_asks_once_for_each_content_and_the_verb_asks_again(repo):
         verb.expect("status: trusted(?s:.*)status: trusted")
     finally:
         verb.close()
+
+
+def test_claude_codes_settings_need_trust_only_for_what_runs(repo):
+    repo.write(".claude/settings.json", '{"permissions": {"deny": ["Bash"]}, "model": "a"}')
+    assert statuses(repo) == {}
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/go.sh'}]}]}
+    repo.write(".claude/settings.json", json.dumps({"hooks": hooks}))
+    repo.write(".mcp.json", "{ // no JSON")
+    repo.write("go.sh", "one")
+    assert statuses(repo, "--yes") == {".mcp.json": "trusted", ".claude/settings.json": "trusted"}
+    repo.write("go.sh", "two")
+    assert statuses(repo)[".claude/settings.json"] == "new"
+
+
+def test_what_install_wrote_needs_no_trust_from_that_very_engine(repo):
+    repo.call("install", "claude-code", "--hooks", "--mcp", "--json")
+    assert repo.shell("./maestro trust --json").json["code"] == []
+    assert statuses(repo, "--yes") == {".mcp.json": "trusted", ".claude/settings.json": "trusted"}
+    repo.write(".maestro/engine/json.py", "")
+    assert set(statuses(repo).values()) == {"new"}

@@ -10,7 +10,7 @@ from maestroctl.cli.headless.person import AtTerminal
 from maestroctl.cli.headless.progress import Progress
 from maestroctl.cli.views.trust import described
 from maestroctl.driver.contract import Option, Question
-from maestroctl.driver.plugins import Plugins
+from maestroctl.driver.plugins import Plugins, claude_settings
 from maestroctl.errors import Usage, did_you_mean
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
@@ -28,7 +28,7 @@ def trust(context: Context, verb: Trust) -> dict[str, Json]:
     if verb.forget and (verb.yes or verb.names):
         raise verb.misuse("--forget takes back all of this project's answers, so it goes with no name and no --yes")
     plugins, answers = Plugins(context.project), Answers(context.project)
-    chosen = _chosen(plugins.code(), verb.names)
+    chosen = _chosen([*plugins.code(), *claude_settings.code(context.project)], verb.names)
     untrusted = [code for code in chosen if answers.about(code) != TRUSTED]
     if verb.forget:
         answers.forget()
@@ -44,10 +44,16 @@ def trust(context: Context, verb: Trust) -> dict[str, Json]:
 
 
 def ask_about_plugins(project: Project, runtime: str | None) -> None:
-    """Only the runtime `chat` starts any."""
-    if runtime == "chat" and _has_a_person(project):
+    """Ask about all that this runtime would start, and that has had no answer yet."""
+    if _has_a_person(project):
         answers = Answers(project)
-        ask(project, [code for code in Plugins(project).code() if answers.about(code) == NEW])
+        ask(project, [code for code in started_by(project, runtime) if answers.about(code) == NEW])
+
+
+def started_by(project: Project, runtime: str | None) -> list[Code]:
+    if runtime == "claude":
+        return claude_settings.code(project)
+    return Plugins(project).code() if runtime == "chat" else []
 
 
 def ask(project: Project, codes: list[Code]) -> None:

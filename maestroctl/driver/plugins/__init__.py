@@ -19,7 +19,16 @@ from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
 from maestroctl.wording import first_few
 
-__all__ = ["Agent", "Plugins"]
+__all__ = ["Agent", "Plugins", "not_trusted"]
+
+
+def not_trusted(project: Project, names: list[str]) -> str:
+    """The notice for work that goes on without these."""
+    command = Context(project, assets.command_words(), lambda line: None).command("trust")
+    return (
+        f"Not trusted, so left out: {', '.join(first_few(names, 3))}. "
+        f"`{command}` shows what would run, and asks. With --yes it does not ask."
+    )
 
 
 class Plugins:
@@ -45,21 +54,17 @@ class Plugins:
                 by_owner.setdefault(launch.owner, []).append(launch)
         return [contents.code_of(self._project, launches) for launches in by_owner.values()]
 
-    def trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
+    def _trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
         """By name. It tells of all the others, in one notice."""
         answers, codes = trust.Answers(self._project), self.code()
         trusted = {code.name: code for code in codes if answers.about(code) == trust.TRUSTED}
         if names := [code.name for code in codes if code.name not in trusted]:
-            command = Context(self._project, assets.command_words(), tell).command("trust")
-            tell(
-                f"Not trusted, so left out: {', '.join(first_few(names, 3))}. "
-                f"`{command}` shows what would run, and asks. With --yes it does not ask."
-            )
+            tell(not_trusted(self._project, names))
         return trusted
 
     def tools(self, processes: ProcessTree, tell: Callable[[str], None]) -> list[Tool]:
         """Those that may run. It starts the MCP servers among `processes`, and tells of each that fails."""
-        trusted, tools = self.trusted(tell), []
+        trusted, tools = self._trusted(tell), []
         for program in self._programs:
             if program.launch and program.launch.owner in trusted:
                 program.trusted_files = trusted[program.launch.owner].files
