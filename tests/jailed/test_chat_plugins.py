@@ -3,10 +3,11 @@
 import re
 
 from driver.driving import is_alive
-from jailed.chat_server import call, together
-from jailed.chatting import notices, run
+from jailed.chat_server import ChatServer, call, together
+from jailed.chatting import ONE, RUN, notices, run
 from maestroctl.driver.plugins.programs import BUILT_IN
 from plugins.plugged import FAKE, write_servers, write_tool
+from terminals import Terminal
 
 
 def test_it_calls_a_plugins_tool_and_a_servers_beside_a_broken_plugin(repo):
@@ -48,3 +49,24 @@ def test_with_nobody_there_a_run_goes_on_without_what_is_not_trusted(repo):
     assert set(first.tools) == set(BUILT_IN) and last.results[0].startswith("Error")
     (notice,) = notices(events)
     assert "plugins/p" in notice and " trust`" in notice and not (repo.root / "ran").exists()
+
+
+def test_a_run_on_a_terminal_asks_first(repo):
+    write_tool(repo, "look", script="touch ran", risk="read")
+    repo.write("w.yaml", ONE)
+    with ChatServer(call("look"), "{}") as server:
+        terminal = Terminal(repo, *RUN, **server.env)
+        try:
+            terminal.answer("sh -c 'touch ran'", "yes\n")
+            terminal.expect('"done"')
+        finally:
+            terminal.close()
+    assert (repo.root / "ran").exists()
+
+
+def test_a_task_that_is_submitted_with_nobody_there_names_the_command(repo):
+    write_servers(repo, x={"command": "touch", "args": ["ran"]})
+    with ChatServer("Done.") as server:
+        task = repo.call("task", "submit", "Go.", **server.env)
+        assert repo.raw("task", "events", task["id"]).code == 0
+    assert " trust`" in task["notices"][0] and not (repo.root / "ran").exists()
