@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
+import threading
 
 from maestroctl.driver.contract import Job, Options, Worker
+from maestroctl.driver.plugins import claude_settings, not_trusted
 from maestroctl.driver.runtimes import hosted
 from maestroctl.driver.runtimes.grants import COMMITTING, EXEC, FETCH, READ
 from maestroctl.record import Json
@@ -38,8 +40,12 @@ class Claude(hosted.Hosted):
         lines = [f". {shlex.quote(os.path.abspath(own))}"] * os.path.isfile(own)
         lines.append(" ".join(["unset", _BEFORE_COMMANDS, *self.secrets()]))
         self.env = {**os.environ, _BEFORE_COMMANDS: self.script("without-keys.sh", "\n".join(lines))}
+        self.limits = claude_settings.limits(project)
+        self._untold = threading.Lock()  # taken by the first worker, and never given back
 
     def worker(self, job: Job) -> Worker:
+        if self.limits.left_out and self._untold.acquire(blocking=False):
+            job.desk.tell("notice", not_trusted(self.project, self.limits.left_out))
         return _Session(self, job)
 
 
@@ -55,12 +61,14 @@ class _Session(hosted.Piped):
         return self.host.env
 
     def argv(self) -> list[str]:
-        job, money = self.job, self.desk.money_left()
+        job, money, limits = self.job, self.desk.money_left(), self.host.limits
         flags = {
             "output-format": "stream-json",
             "permission-mode": "acceptEdits" if job.role.writes else "dontAsk",
             "allowedTools": ",".join(self._allowed()),
-            "disallowedTools": not job.role.writes and _EDITORS,
+            "disallowedTools": ",".join(limits.denied if job.role.writes else [_EDITORS, *limits.denied]),
+            "setting-sources": limits.sources,
+            "settings": limits.sandboxed and '{"sandbox": {"enabled": true}}',
             "add-dir": self.grants.in_worktree and self.host.project.path(".maestro"),
             "append-system-prompt": job.role.prompt,
             "model": job.model,
