@@ -22,11 +22,11 @@ def settings_in(folder: str) -> Iterator[tuple[str, str]]:
         path = os.path.join(folder, name)
         if not name.endswith(_SAMPLES) and os.path.isfile(path):  # a password manager may have put a pipe there
             try:
-                with open(path, "rb") as file:
-                    text = file.read(_MAX_BYTES).decode(errors="surrogateescape")
+                with open(path, encoding="utf-8", errors="surrogateescape") as file:
+                    text = file.read(_MAX_BYTES)
             except OSError:
                 continue
-            yield from _settings(text.lstrip("\ufeff").replace("\r\n", "\n") + "\n")
+            yield from _settings(text.lstrip("\ufeff") + "\n")
 
 
 def _settings(text: str) -> Iterator[tuple[str, str]]:

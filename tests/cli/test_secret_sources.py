@@ -72,9 +72,10 @@ def test_the_roots_dotenv_counts_for_all_that_enters_a_ledger(repo):
     assert "[DB_PASSWORD]" in repo.ledger.read_text() and holders(repo) == []
 
 
-def test_the_forms_of_a_dotenv(tmp_path):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_forms_of_a_dotenv(tmp_path, line_end):
     lines = ["\ufeffA=1 # c", "# B=2", "export C = 'x y'", 'D="p\\"q\r\nr" # c', "E=${F}", "G=a#b", "H='open", "I=last"]
-    (tmp_path / ".env").write_bytes("\r\n".join(lines).encode())
+    (tmp_path / ".env").write_bytes(line_end.join(lines).encode())
     (tmp_path / ".env.example").write_text("J=sample")
     os.mkfifo(tmp_path / ".env.pipe")
     found = sorted(map("=".join, dotenv.settings_in(str(tmp_path))))
