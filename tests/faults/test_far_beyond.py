@@ -152,6 +152,62 @@ def nodes_in_many_files(repo, count):
     return validating(repo, json.dumps({"nodes": calls}))
 
 
+@limit("500,000", beyond=4_000_000)
+def yaml_items(repo, count):
+    return validating(repo, f"{ONE}x-all: [{'a,' * count}]")
+
+
+@limit("500,000", inside=9800, beyond=27_000, slow=True)
+def yaml_mappings(repo, count):
+    """The shape that takes the most memory for each entry."""
+    nested = "{ab: " * 50 + "cd" + "}" * 50 + ","
+    return validating(repo, f"{ONE}x-all: [{nested * count}]")
+
+
+@limit("500,000", inside=19_999, slow=True)
+def nodes_that_fill_the_file(repo, count):
+    node = """
+- id: n{0}
+  label: Step {0}
+  agent: implementer
+  instruction: Do part {0} of the work in ${{run.dir}}, and say whether it went well.
+  inputs: {{folder: "${{run.dir}}", part: {0}}}
+  outputs: {{ok: boolean, summary: string}}
+  timeout: 600
+  retries: 2
+  on_fail: abort
+  routes:
+  - {{when: "${{steps.n{0}.outputs.ok}} == true", to: n{1}}}
+  - to: abort"""
+    nodes = "".join(node.format(n, n + 1) for n in range(count))
+    return validating(repo, f"nodes:{nodes}\n- {{id: n{count}, instruction: x}}")
+
+
+@limit("8 MB", inside=4_000_000, slow=True)
+def yaml_escapes(repo, count):
+    return validating(repo, ONE + 'x-all:\n- "' + r"\n" * count + '"')
+
+
+@limit("400,000", inside=400_000, slow=True)
+def most_references(repo, count):
+    return validating(repo, ONE.replace("Work", repr("${run.dir}" * count)))
+
+
+@limit("400,000", beyond=800_000)
+def references(repo, count):
+    return most_references(repo, count)
+
+
+@limit("1,000", inside=8, slow=True)
+def a_reformatted_ledger(repo, steps):
+    nodes = [{"id": f"n{n}", "instruction": "x", "next": f"n{n + 1}" if n < steps else "end"} for n in range(steps + 1)]
+    repo.start(json.dumps({"nodes": nodes}))
+    for n in range(steps):
+        repo.verb("complete", "--step", f"n{n}", "--outputs", json.dumps({"summary": "x", "all": [{}] * 240_000}))
+    repo.ledger.write_text(repo.ledger.read_text().replace("[{}, ", "[{} , "))
+    return ["status", *RUN]
+
+
 @limit("100", beyond=100_000)
 def yaml_brackets(repo, depth):
     return validating(repo, f"{ONE}x-deep: {'[' * depth}{']' * depth}")
@@ -373,6 +429,31 @@ def most_graph_edges(repo, side):
     return graph_edges(repo, side)
 
 
+@limit("2,000,000", beyond=2_700_000, slow=True)
+def graph_mentions(repo, count):
+    return searching(repo, "ab;" * count)
+
+
+@limit("2,000,000", beyond=630)
+def graph_defaults(repo, side):
+    return searching(repo, f"edge [{'=1 '.join(names(100).split())}=1] {{{names(side)}}} -> {{{names(side)}}}")
+
+
+@limit("50,000", beyond=100_000, slow=True)
+def named_subgraphs(repo, count):
+    return searching(repo, "".join(f"subgraph {name} {{}}" for name in names(count).split()))
+
+
+@limit("250,000", inside=250_000, beyond=4_000_000)
+def graph_comments(repo, count):
+    return searching(repo, "#\n" * count)
+
+
+@limit("250,000", inside=250_000, beyond=4_000_000)
+def graph_escapes(repo, count):
+    return searching(repo, 'x [a="' + r"\\" * count + '"]')
+
+
 @limit("50", inside=50, beyond=50_000)
 def subgraphs(repo, depth):
     return searching(repo, "{" * depth + "x" + "}" * depth)
@@ -400,6 +481,12 @@ def steps_of_a_drawing(repo, levels):
 @limit("16 MB", inside=3, beyond=12)
 def text_of_a_drawing(repo, levels):
     return doubling(repo, levels, "x" * MB)
+
+
+def test_a_plan_of_millions_of_faults(repo):
+    repo.write("plan.json", '{"runs": [' + "{}," * 2_700_000 + "{}]}")
+    outcome = call(repo, ["staged", "check-plan", "plan.json"], capped)
+    assert (outcome.code, len(outcome.json["faults"])) == (1, 1000) and "or more" in outcome.json["error"]["message"]
 
 
 @limit("50 tasks", beyond=5000)
