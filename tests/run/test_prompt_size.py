@@ -19,7 +19,7 @@ def finish_a(repo, said):
 
 
 @pytest.mark.parametrize(
-    "keys", [f"instruction: '{SAID * 5000}'", f"instruction: x, inputs: {{i: '{SAID * 9}'}}"], ids="12"
+    "keys", [f"instruction: '{SAID * 50}'", f"instruction: x, inputs: {{i: '{SAID * 9}'}}"], ids="12"
 )
 def test_a_step_whose_prompt_is_too_long_fails_and_can_be_mended(repo, keys):
     repo.start(chain(keys))
