@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Iterator, NamedTuple, Sequence
 
 from maestroctl.record import Json
@@ -63,8 +64,13 @@ def producers(flow: Flow, scope: Scope, reference: template.Reference) -> list[P
 
 
 def sole_reference(value: Json) -> template.Reference | None:
+    return _sole_reference(value) if isinstance(value, str) else None
+
+
+@lru_cache(64)  # the lint asks once for each reference in a text
+def _sole_reference(text: str) -> template.Reference | None:
     try:
-        return template.only_reference(template.parse(value)) if isinstance(value, str) else None
+        return template.only_reference(template.parse(text))
     except template.BadSyntax:
         return None
 
