@@ -24,7 +24,7 @@ def run() -> None:
     gc.set_threshold(500_000)
     _fill_closed_streams()
     _leave_git_hook()
-    from maestroctl.cli.main import main
+    from maestroctl.frontends.cli.main import main
 
     code = main(sys.argv[1:])
     if launch := sys.modules.get("maestroctl.system.processes.launch"):  # most calls start no program

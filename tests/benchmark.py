@@ -22,7 +22,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import lead_cost
-from web import chromium
+from frontends.web import chromium
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 LAUNCHER = "import sys\nfrom maestroctl.__main__ import run\nsys.exit(run())\n"
@@ -187,7 +187,9 @@ def hooks(bench):
     (root / ".maestro/workflows/short.yaml").write_text("nodes: [{id: t, type: script, run: ['true']}]")
     bench.run([bench.python, str(CHECKOUT / "maestroctl"), "install", "claude-code", "--hooks"], root)
     finish = "main(['init', '--slug', f'r{n}', '--workflow', 'short', '--exec'])"
-    bench.run([bench.python, "-c", f"from maestroctl.cli.main import main\nfor n in range(1000): {finish}"], root)
+    bench.run(
+        [bench.python, "-c", f"from maestroctl.frontends.cli.main import main\nfor n in range(1000): {finish}"], root
+    )
     results = [{"step": f"n{n}", "outputs": {"summary": "Done.", "again": False}} for n in range(98)]
     lead = ["env", "CLAUDE_CODE_SESSION_ID=lead", *bench.maestroctl]
     bench.run([*lead, "init", "--slug", "s", "--workflow", "w"], root)
@@ -244,7 +246,7 @@ def checking(bench):
 
 def knowledge_graph(size):
     """Copies of the realistic graph, so that a word is as common as there. All copies' services use one hub."""
-    body = (CHECKOUT / "tests/knowledge/boxoffice.dot").read_text().partition("{")[2].rpartition("}")[0]
+    body = (CHECKOUT / "tests/features/knowledge/boxoffice.dot").read_text().partition("{")[2].rpartition("}")[0]
     ids = re.findall(r"^    (\w+) \[.*description", body, re.MULTILINE)
     pieces = re.split(rf'("[^"]*")|\b({"|".join(ids)}|services)\b', body)
     copies = (
@@ -257,7 +259,7 @@ def knowledge_graph(size):
 
 def knowledge(bench):
     pack = ["knowledge", "pack", "--text", "Add user authentication to the API"]
-    story = re.search(r'"(When a performance.*)"', (CHECKOUT / "tests/knowledge/stories.yaml").read_text())[1]
+    story = re.search(r'"(When a performance.*)"', (CHECKOUT / "tests/features/knowledge/stories.yaml").read_text())[1]
     for size in (1000, 10000):
         root = bench.project(f"knowledge{size}", "")
         (root / ".maestro/knowledge.dot").write_text(knowledge_graph(size))

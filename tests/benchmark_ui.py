@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmark import CHECKOUT, chain, diamonds
-from web import chromium
+from frontends.web import chromium
 
 SIZES = (50, 500)
 SHAPES = {"chain": (chain, "n2"), "forks": (diamonds, "d0")}  # each with the card that is dragged

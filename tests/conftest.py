@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import CHECKOUT, Repo
-from maestroctl.system import leads, workers
+from maestroctl.system.project import leads, workers
 
 # With it, each of the thousands of processes that the tests start would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

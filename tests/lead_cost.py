@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-sys.path[:0] = [str(TESTS.parent), str(TESTS / "sdlc")]
+sys.path[:0] = [str(TESTS.parent), str(TESTS / "sdlc"), str(TESTS / "support")]
 
 from crew import Crew, configure, seed_all  # noqa: E402
 from designers import Designers, lead, queue, resume  # noqa: E402

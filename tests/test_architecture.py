@@ -9,36 +9,8 @@ import pytest
 from harness import CHECKOUT
 
 PACKAGE = CHECKOUT / "maestroctl"
-LAYERS = [
-    "errors",
-    "wording",
-    "record",
-    "syntax",
-    "workflow",
-    "run",
-    "scenarios",
-    "plans",
-    "system",
-    "install",
-    "classic",
-    "knowledge",
-    "memory",
-    "workspace",
-    "sdlc",
-    "staged",
-    "routes",
-    "verbs",
-    "driver",
-    "tasks",
-    "squad",
-    "cli",
-    "shell",
-    "schema",
-    "mcp",
-    "web",
-    "hooks",
-    "__main__",
-]
+LAYERS = ["errors", "wording", "record", "syntax", "core", "system", "features", "verbs", "headless", "packs"]
+LAYERS += ["frontends", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
@@ -86,8 +58,12 @@ def loaded_by(repo, program):
 @pytest.mark.parametrize(
     ("call", "allowed", "spared"),
     [
-        (["next"], {"_json", "fcntl", "zlib"}, {"maestroctl.run.engine", "maestroctl.syntax.condition"}),
-        (["complete", "--step", "a", "--outputs", "{}"], {"_json", "fcntl", "zlib"}, {"maestroctl.run.branches"}),
+        (["next"], {"_json", "fcntl", "zlib"}, {"maestroctl.core.run.engine", "maestroctl.syntax.condition"}),
+        (
+            ["complete", "--step", "a", "--outputs", "{}"],
+            {"_json", "fcntl", "zlib"},
+            {"maestroctl.core.run.transitions.branches"},
+        ),
     ],
     ids=["next", "complete"],
 )
@@ -95,8 +71,10 @@ def test_the_two_common_calls_import_little(repo, call, allowed, spared):
     """Imports are most of a call's time, and unlike time they can be asserted."""
     repo.start("nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: y}]")
     floor = loaded_by(repo, "import __future__, os, time")
-    loaded = loaded_by(repo, f"from maestroctl.cli.main import main; assert main({[*call, '--slug', 's']}) == 0")
+    loaded = loaded_by(
+        repo, f"from maestroctl.frontends.cli.main import main; assert main({[*call, '--slug', 's']}) == 0"
+    )
     ours = {name for name in loaded if name.startswith("maestroctl")}
     assert loaded - floor - ours == allowed
-    slow_path = {"maestroctl.syntax.yaml", "maestroctl.workflow.compile", "maestroctl.system.processes"}
+    slow_path = {"maestroctl.syntax.yaml", "maestroctl.core.workflow.compile", "maestroctl.system.processes"}
     assert not ours & (slow_path | spared)

@@ -13,25 +13,25 @@ from unittest import mock
 import pytest
 
 from harness import CHECKOUT, Repo
-from maestroctl.cli import flags, help
-from maestroctl.driver.plugins import Plugins
+from maestroctl.core.run import questions
+from maestroctl.core.workflow.lint.rules import RULES
 from maestroctl.errors import Usage
-from maestroctl.knowledge import sources
-from maestroctl.memory import lessons
-from maestroctl.routes import wanted
-from maestroctl.run import questions
-from maestroctl.sdlc.building import commands, release
+from maestroctl.features.knowledge import sources
+from maestroctl.features.memory import lessons
+from maestroctl.features.probes import wanted
+from maestroctl.frontends.cli import flags, help
+from maestroctl.headless.plugins import Plugins
+from maestroctl.packs.sdlc.building import commands, release
 from maestroctl.syntax import yaml
 from maestroctl.system.project import Project
-from maestroctl.verbs import table
-from maestroctl.workflow.rules import RULES
+from maestroctl.verbs import registry
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"^`(\S+\.\w+)`[^\n]*:\n\n```\w+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PROGRAM = r"(?:(?<![\w/.-])maestroctl|\./maestro) "
-VERBS = "|".join({name.split()[0] for name in table.every()})
+VERBS = "|".join({name.split()[0] for name in registry.every()})
 
 
 def on_pages(pages):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CHECKOUT
-from maestroctl.install import launchers
+from maestroctl.features.install import launchers
 from oracles import shellcheck, skill_faults
 
 SKILLS = sorted(

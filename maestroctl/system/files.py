@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
-    from maestroctl.run.state import Chunk
+    from maestroctl.core.run.state import Chunk
 
 # From file systems that lack F_FULLFSYNC, such as SMB, WebDAV and ZFS. Any other error means that data may be lost.
 _NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)

@@ -9,8 +9,9 @@ import tempfile
 from typing import Mapping
 
 from maestroctl.errors import Setup
-from maestroctl.system import commands, git_hook
+from maestroctl.system import git_hook
 from maestroctl.system.lock import Lock
+from maestroctl.system.processes import logged
 from maestroctl.system.project import Project
 
 LONG_TIMEOUT = 3600.0
@@ -70,8 +71,8 @@ def run_long(
     """
     with tempfile.TemporaryDirectory() as scratch:
         argv, log = [*_GIT, *arguments], f"{scratch}/log"
-        if failure := commands.run_logged(argv, folder, log, timeout, {}, lock, base_env=_environment(env)):
-            said = commands.last_lines(log, _MAX_SAID)
+        if failure := logged.run_logged(argv, folder, log, timeout, {}, lock, base_env=_environment(env)):
+            said = logged.last_lines(log, _MAX_SAID)
             raise GitFailed(_named(folder, arguments), "\n".join([*said, f"(it {failure})"]))
 
 

@@ -10,7 +10,7 @@ from maestroctl.system.redaction import Secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.system.store import RunStore
+    from maestroctl.system.project.store import RunStore
 
 TAIL_BYTES = 2000  # of each stream
 

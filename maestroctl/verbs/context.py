@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
     from maestroctl.system.project import Project
-    from maestroctl.system.store import RunStore
+    from maestroctl.system.project.store import RunStore
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Iterator, Mapping
 
+from maestroctl.core.run.state import PAUSED, State
 from maestroctl.errors import Refused, Setup
 from maestroctl.record import Json
-from maestroctl.run.state import PAUSED, State
 from maestroctl.system.project import Project
-from maestroctl.system.store import RunStore, slugs
-from maestroctl.verbs.table import Verb
+from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.verbs.registry import Verb
 
 
 def refuse_if_theirs(project: Project, verb: type[Verb], given: Mapping[str, Json]) -> None:

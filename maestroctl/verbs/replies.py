@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from maestroctl.core.run.state import RUN_STATUS
 from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Text, field
-from maestroctl.run.state import RUN_STATUS
 from maestroctl.system.redaction import Secrets
 
 TYPE_CHECKING = False

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path[:0] = [str(HERE.parent.parent), str(HERE.parent)]
+sys.path[:0] = [str(HERE.parent.parent), str(HERE.parent), str(HERE.parent / "support")]
 
 from formats.shop import KEPT, LOOKS, finish, until_midway  # noqa: E402
 from harness import Repo  # noqa: E402

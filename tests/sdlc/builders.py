@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from maestroctl.sdlc.reading import cases_in
+from maestroctl.packs.sdlc.reading import cases_in
 
 COMMANDS = {
     "build": 'for file in src/*.sh; do sh -n "$file" || exit; done',

@@ -7,9 +7,9 @@ import pytest
 from builders import Builders, commit, git, isolate_git, write
 from shop import Shop
 
-from maestroctl.knowledge import edits
-from maestroctl.sdlc.building import drafts
-from maestroctl.sdlc.feature import Feature
+from maestroctl.features.knowledge import edits
+from maestroctl.packs.sdlc.building import drafts
+from maestroctl.packs.sdlc.feature import Feature
 from maestroctl.system.project import Project
 
 MAP, GRAPH = "docs/codebase-map.md", ".maestro/knowledge.dot"

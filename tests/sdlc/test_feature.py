@@ -1,8 +1,8 @@
 import pytest
 
 from harness import Repo
-from maestroctl.sdlc.reading import cases_in, criteria_in, repositories_in
-from maestroctl.sdlc.repos import id_of
+from maestroctl.packs.sdlc.reading import cases_in, criteria_in, repositories_in
+from maestroctl.packs.sdlc.repos import id_of
 
 
 def member(repo, name):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from maestroctl.sdlc.building.pull_requests import PullRequest, repository_at
+from maestroctl.packs.sdlc.building.pull_requests import PullRequest, repository_at
 
 CONFIG = """
 Host github.com-work Work

@@ -4,7 +4,7 @@ import pytest
 from wishlist import API, PAGE
 
 from maestroctl.errors import Wanting
-from maestroctl.squad import plan, triage
+from maestroctl.packs.squad import plan, triage
 
 BUILDERS = ["backend", "frontend"]
 LOOSE = {**PAGE, "depends_on": []}

@@ -8,9 +8,9 @@ import pytest
 from wishlist import FILE, UNASKED
 
 from harness import CHECKOUT
-from maestroctl.driver import roles
-from maestroctl.squad import launch, workflow
-from maestroctl.squad.model import ROLES
+from maestroctl.headless.driver import roles
+from maestroctl.packs.squad import launch, workflow
+from maestroctl.packs.squad.model import ROLES
 from maestroctl.system.project import Project
 
 MANUAL = re.findall(r"(?s)```yaml\n(.*?)```", (CHECKOUT / "docs/squad.md").read_text(encoding="utf-8"))[0]

@@ -6,8 +6,8 @@ import pytest
 from stagehands import SPEC, blocks, finding, one_task, plan, run, task
 
 from harness import CHECKOUT
-from maestroctl.staged import reviews
-from maestroctl.staged.plan import criteria_in, is_target
+from maestroctl.packs.staged import reviews
+from maestroctl.packs.staged.plan import criteria_in, is_target
 
 TASK = "$.runs[0].tasks[0]"
 

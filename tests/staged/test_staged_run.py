@@ -7,8 +7,8 @@ import subprocess
 from stagehands import FOLDER, blocks, finding, plan, read, run, task
 
 from harness import Repo, at
-from maestroctl.driver import runtimes
-from maestroctl.driver.contract import Runtime, Worker
+from maestroctl.headless import runtimes
+from maestroctl.headless.driver.contract import Runtime, Worker
 
 GAP = {"status": "PLAN_GAP", "reason": "English or French?", "evidence": "The README has both."}
 

@@ -7,14 +7,14 @@ import pytest
 
 import oracles
 from harness import CHECKOUT
-from maestroctl.knowledge.default import DEFAULT
+from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.syntax.dot import reader
 from maestroctl.syntax.dot.spelling import quoted, word
 from maestroctl.syntax.dot.tokens import DotError
 
 EXAMPLES = [
     DEFAULT,
-    (CHECKOUT / "tests/knowledge/boxoffice.dot").read_text(),
+    (CHECKOUT / "tests/features/knowledge/boxoffice.dot").read_text(),
     'digraph "a name" { a [x="say \\"]; hi\\"" y=2; z=<<b>bold</b>>,] [w=-.5] rankdir=LR "b" é_1 }',
     '/* one */ digraph { // two\n# three\n a [x="// not /* a # comment"] # four\n }',
     'digraph { a [x="one \\\n two", y="a" + /* c */ "b" + <c>, z="C:\\dir\\\\", "quoted " + "key"=1] "p" + "q" }',

@@ -2,7 +2,7 @@
 
 import pytest
 
-from maestroctl.memory import pages
+from maestroctl.features.memory import pages
 from maestroctl.syntax import markdown, toml
 
 MANY = 400_000

@@ -1,4 +1,4 @@
-"""What the readers count, and what they keep in memory. tests/faults/test_far_beyond.py has the sizes that matter."""
+"""What the readers count, and what they keep in memory. test_far_beyond.py has the sizes that matter."""
 
 import tracemalloc
 from operator import methodcaller

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from harness import Repo
-from maestroctl.driver import roles
-from maestroctl.driver.plugins import Plugins
 from maestroctl.errors import Setup
+from maestroctl.headless.driver import roles
+from maestroctl.headless.plugins import Plugins
 from maestroctl.system.project import Project
 
 WORKFLOW = """nodes:

@@ -12,18 +12,18 @@ import threading
 import time
 from contextlib import contextmanager
 
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import Setup
 from maestroctl.system import git_hook
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.outcome import Outcome
 from maestroctl.system.redaction import Secrets
-from maestroctl.workflow.model import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator, Mapping, Sequence
 
-    from maestroctl.run.state import Command
+    from maestroctl.core.run.state import Command
 
 _LOOK_EVERY = 0.05
 _signals: list[int] = []  # those that the main thread is heeding now. They stop the commands of every thread.

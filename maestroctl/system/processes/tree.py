@@ -9,13 +9,14 @@ import threading
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.syntax import without_escapes
-from maestroctl.system import git_hook, leads, logs
+from maestroctl.system import git_hook, logs
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.pipes import Pipes, exit_code
+from maestroctl.system.project import leads
 from maestroctl.system.redaction import Secrets
 from maestroctl.system.redactor import Stream
-from maestroctl.workflow.model import MAX_FILE_BYTES
 
 _LATE_OUTPUT = 0.3  # seconds for which a program's output is waited for after its exit
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 
 from maestroctl.errors import Usage, did_you_mean
-from maestroctl.knowledge import edits
-from maestroctl.knowledge.graph import Link
-from maestroctl.knowledge.sources import GRAPH
-from maestroctl.knowledge.vocabulary import FIELDS, RELATIONS
+from maestroctl.features.knowledge import edits
+from maestroctl.features.knowledge.graph import Link
+from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.features.knowledge.vocabulary import FIELDS, RELATIONS
 from maestroctl.record import Json
 from maestroctl.syntax.dot.tokens import with_plain_line_ends
 from maestroctl.syntax.values import show
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.table.knowledge import KnowledgeAdd, KnowledgeDeprecate, KnowledgeInit
+from maestroctl.verbs.knowledge import KnowledgeAdd, KnowledgeDeprecate, KnowledgeInit
 
 MAX_TEXT = 2000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

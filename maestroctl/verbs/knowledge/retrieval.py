@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from maestroctl.errors import Usage
-from maestroctl.knowledge import pack as packs
-from maestroctl.knowledge.index import Index, open_index
-from maestroctl.knowledge.sources import GRAPH
+from maestroctl.features.knowledge import pack as packs
+from maestroctl.features.knowledge.index import Index, open_index
+from maestroctl.features.knowledge.sources import GRAPH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.table.knowledge import KnowledgePack, KnowledgeSearch
+    from maestroctl.verbs.knowledge import KnowledgePack, KnowledgeSearch
 
 
 def pack(context: Context, verb: KnowledgePack) -> dict[str, Json]:

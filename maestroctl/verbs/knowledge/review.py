@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.knowledge import changes, checks, graph
-from maestroctl.knowledge import debt as debts
-from maestroctl.knowledge.sources import GRAPH, NoGraph
+from maestroctl.core.workflow.findings import Finding
+from maestroctl.features.knowledge import changes, checks, graph
+from maestroctl.features.knowledge import debt as debts
+from maestroctl.features.knowledge.sources import GRAPH, NoGraph
 from maestroctl.record import Json
-from maestroctl.system.library import Library
-from maestroctl.verbs import reporting
+from maestroctl.system.project.library import Library
+from maestroctl.verbs.check import reporting
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.table.knowledge import KnowledgeDebt, KnowledgeDiff, KnowledgeShow, KnowledgeValidate
-from maestroctl.workflow.findings import Finding
+from maestroctl.verbs.knowledge import KnowledgeDebt, KnowledgeDiff, KnowledgeShow, KnowledgeValidate
 
 
 def validate(context: Context, verb: KnowledgeValidate) -> dict[str, Json]:

@@ -1,0 +1,245 @@
+"""`apply`: one event in, the next state out. What only a person's events need is imported when one comes."""
+
+from __future__ import annotations
+
+from maestroctl import Deferred
+from maestroctl.core.run import claims, holds, ledger
+from maestroctl.core.run.events import (
+    Answer,
+    Chose,
+    Completed,
+    CutOff,
+    Decided,
+    Failed,
+    Noted,
+    Pinning,
+    Ran,
+    Rebased,
+    Rebuilt,
+    Reconciled,
+    Reset,
+    Restarted,
+    Resumed,
+    Started,
+    Upgraded,
+)
+from maestroctl.core.run.facts import Files
+from maestroctl.core.run.locations import Sequence, find_sequence, find_site, site_at
+from maestroctl.core.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, Frozen, Note, Question, State
+from maestroctl.core.run.transitions import TooManyMoves, Transition, moves, results
+from maestroctl.core.workflow.model import HUMAN
+from maestroctl.errors import Refused, Setup
+from maestroctl.syntax.template import Unusable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Event
+    from maestroctl.core.run.state import Attempt
+    from maestroctl.core.run.transitions import autopilot, choices, interviews, rebase, reopen, setups, worktrees
+    from maestroctl.core.workflow.model import Flow
+else:
+    autopilot = Deferred("core.run.transitions.autopilot")
+    choices = Deferred("core.run.transitions.choices")
+    interviews = Deferred("core.run.transitions.interviews")
+    rebase = Deferred("core.run.transitions.rebase")
+    reopen = Deferred("core.run.transitions.reopen")
+    setups = Deferred("core.run.transitions.setups")
+    worktrees = Deferred("core.run.transitions.worktrees")
+
+
+def apply(flow: Flow, state: State | None, event: Event, files: Files | None = None) -> tuple[State, Event]:
+    """The new state, and the event as its history now holds it, with the trace. Neither argument is changed.
+
+    `state` is None for the first event. Without `files`, what the event recorded about them is used.
+    Raises Refused, or Setup for inputs that do not fit, if the event is not allowed.
+    """
+    if isinstance(event, Reconciled):
+        assert state
+        return reconcile(state, event)
+    files = files or Files(event.files, event.texts, event.answers)
+    if isinstance(event, Started):
+        state = State(slug=event.slug, id=event.id, folder=event.folder, epoch=event.epoch, mode=event.mode)
+        state.created_at, state.seq, state.tick = event.at, 0, 0
+    assert state
+    try:
+        return _move(flow, state, event, files)
+    except TooManyMoves as overrun:
+        if not isinstance(event, Answer) or isinstance(event, Chose):  # a choice can be made again; a result cannot
+            raise
+        files.forget_writes()
+        return _move(flow, state, event, files, overrun)
+
+
+def _move(
+    flow: Flow, state: State, event: Event, files: Files, overrun: TooManyMoves | None = None
+) -> tuple[State, Event]:
+    new, event = _next_in_line(state, event)
+    t = Transition(flow, new, event, files, overrun)
+    if isinstance(event, Noted):
+        _note(t, event)
+    else:
+        new.hold = new.hold or event.hold
+        was_blocked = bool(new.hold) or new.status == PAUSED
+        _carry_out(t, event)
+        t.run_agenda()
+        _settle(t, event, was_blocked)
+    event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
+    event.answers = list(files.answers)
+    ledger.add_to_history(new, event)
+    return new, event
+
+
+def reconcile(state: State, event: Reconciled) -> tuple[State, Event]:
+    """`apply`, for the one event that needs no workflow."""
+    new, recorded = _next_in_line(state, event)
+    new.tick = max(new.tick, event.tick)
+    for path in event.reissued:
+        new.attempts.edit(path).claim = new.next_claim()
+    ledger.add_to_history(new, recorded)
+    return new, recorded
+
+
+def _next_in_line(state: State, event: Event) -> tuple[State, Event]:
+    """Copies of both, with the event's place in the history filled in."""
+    new, event = state.copy(), event.copy()
+    if not event.seq:  # else it is being replayed
+        event.chain = ledger.head(state)
+    new.seq = event.seq = new.seq + 1
+    new.updated_at = event.at
+    new.stand_ins = {**new.stand_ins, **event.stand_ins}
+    return new, event
+
+
+def _carry_out(t: Transition, event: Event) -> None:
+    if isinstance(event, Pinning):
+        _pin(t, event)
+    elif isinstance(event, Answer):
+        _answer(t, event)
+    elif isinstance(event, Reset):
+        site = find_site(t.flow, event.step)
+        if site is None:
+            raise claims.unknown_step(t.state, event.step)
+        reopen.reset_to(t, site)
+    elif isinstance(event, Rebuilt):
+        for path in event.steps:
+            setups.go_on(t, site_at(t.flow, path))
+    elif isinstance(event, Resumed) and event.mode:
+        t.state.mode = event.mode
+        for path, attempt in t.state.attempts.items():
+            t.state.attempts.edit(path).unasked = attempt.wants in ("gate", "interview")
+    if isinstance(event, (Started, Restarted, Reset, Resumed)) and not isinstance(event, Upgraded):
+        t.state.status = RUNNING
+
+
+def _pin(t: Transition, event: Pinning) -> None:
+    state = t.state
+    state.workflow, state.pin, state.given = event.workflow, event.pin, event.given
+    if isinstance(event, Upgraded):
+        return state.restore(event.snapshot)
+    try:
+        if isinstance(event, Rebased):
+            _freeze(state, event)
+            return rebase.move_onto(t, event.renames)
+        for path in state.attempts:
+            t.record("cancel", path, reason="the run was started over")
+        state.start_over()
+        _freeze(state, event)
+        moves.start_workflow(t, Sequence.root(t.flow), event.given, [])
+        return worktrees.set_aside(t) if state.worktrees else None
+    except Unusable as fault:
+        raise Setup("bad_input", str(fault), "Give each input as --input NAME=VALUE.") from None
+
+
+def _freeze(state: State, event: Pinning) -> None:
+    if event.memory:
+        known = state.frozen.get(MEMORY)
+        state.frozen[MEMORY] = Frozen(texts={**event.memory, **(known.texts if known else {})})
+
+
+def _note(t: Transition, event: Noted) -> None:
+    if event.step is not None and not find_site(t.flow, event.step) and not find_sequence(t.flow, event.step):
+        raise claims.unknown_step(t.state, event.step)
+    t.state.notes[str(event.seq)] = Note(text=event.text, at=event.at, step=event.step, by_worker=event.by_worker)
+
+
+def _answer(t: Transition, event: Answer) -> None:
+    target = claims.target_of(t.flow, t.state, event)
+    event.claim = target.claim
+    wants = "gate" if isinstance(target, Question) else target.wants
+    if isinstance(event, Chose) and wants == "gate":
+        choices.choose(t, target, event)
+    elif isinstance(target, Question):
+        raise _wrong_verb(t.state, event, wants)
+    else:
+        _answer_attempt(t, target, event)
+
+
+def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
+    site, wants = site_at(t.flow, event.step), "setup" if attempt.is_queued else attempt.wants
+    astray = worktrees.note_commits(t, site) if site.worktrees(t.state) else None
+    if isinstance(event, Completed) and wants in ("worker", "lead"):
+        if astray:
+            raise Refused(
+                "bad_worktree", f"`{site.path}`: {astray}", "No attempt was used. Then send the result again."
+            )
+        results.completed(t, site, attempt, event)
+    elif isinstance(event, Ran) and wants == "script":
+        vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
+        if attempt.setup:
+            setups.ran(t, site, attempt, event, astray)
+        elif astray and not event.exit_code:
+            results.failed(t, site, attempt, astray)
+        else:
+            results.ran(t, site, attempt, event)
+    elif isinstance(event, CutOff) and wants == "script":
+        results.cut_off(t, site, attempt)
+    elif isinstance(event, Decided) and wants == "interview":
+        interviews.answer(t, site, attempt, event)
+    elif isinstance(event, Failed) and wants not in ("gate", "interview"):
+        results.failed(t, site, attempt, event.reason)
+    else:
+        raise _wrong_verb(t.state, event, wants)
+
+
+def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
+    ways = {
+        "gate": "a person's choice, and only `gate-record` with one of its options answers it",
+        "interview": "a person's answers, which `interview-record` gives it",
+        "setup": "its worktree's `setup`, which another step runs",
+        "script": "a script: run it with --exec, or report it with `complete --exit-code`",
+    }
+    way = ways.get(wants, "an agent: answer it with `complete --outputs`, or `fail`")
+    return Refused("wrong_verb", f"`{event.step}` waits for {way}", claims.what_is_due(state))
+
+
+def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
+    """Every sequence has come to rest. Raise a hold or let autopilot go on, and work out the run's status."""
+    state = t.state
+    _look_for_a_hold(t, event)
+    while state.mode != HUMAN and not state.hold and state.status == RUNNING and _autopilot_answers(t):
+        _look_for_a_hold(t, event)
+    root = state.frames[ROOT].status
+    if root == FAILED or (root == DONE and not state.hold):
+        state.status = root
+    blocked = bool(state.hold) or state.status == PAUSED
+    # Work that this call made ready is not served while the run is blocked. The call that unblocks it serves it.
+    for path, attempt in state.attempts.items() if blocked or was_blocked else ():
+        if attempt.call == (t.call if blocked else None):
+            state.attempts.edit(path).call = None if blocked else t.call
+
+
+def _look_for_a_hold(t: Transition, event: Event) -> None:
+    state, has_failed = t.state, t.state.frames[ROOT].status == FAILED
+    if state.hold and (has_failed or not holds.is_open(t.flow, state, state.hold)):
+        state.hold = None
+    if state.hold is None and not has_failed and not state.is_over:
+        after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
+        state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold, is_format_1=t.is_format_1)
+        if state.hold:
+            t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
+
+
+def _autopilot_answers(t: Transition) -> bool:
+    if not any(attempt.unasked for _, attempt in t.state.attempts.items()):
+        return False
+    return autopilot.answer_one(t)

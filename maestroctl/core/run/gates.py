@@ -1,0 +1,70 @@
+"""What a gate asks and offers, be it a node or a recovery gate."""
+
+from __future__ import annotations
+
+from maestroctl.core.run import policies
+from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.workflow.model import split_branch
+from maestroctl.syntax.template import render_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.state import Question, State
+    from maestroctl.core.workflow.model import Flow, Gate
+
+_ABORT = ("Abort", "End the whole run as failed.")
+_RECOVERY_OPTIONS = {
+    "fail": {"retry": ("Retry", "Run it again."), "skip": ("Skip", "Go on without its result."), "abort": _ABORT},
+    "interrupted": {
+        "retry": ("Run again", "Run the script again from its start."),
+        "skip": ("Skip", "Go on without its result."),
+        "abort": _ABORT,
+    },
+    "exhausted": {"continue": ("Continue", "Allow as many visits again."), "abort": _ABORT},
+    "branch_fail": {
+        "retry": ("Retry", "Run the branch again from its start."),
+        "skip": ("Skip", "Go on without the branch."),
+        "abort": _ABORT,
+    },
+    "missing": {
+        "redo": ("Redo", "Go back to the step that made it."),
+        "accept": ("Accept", "Go on without that work."),
+        "abort": _ABORT,
+    },
+    "changed": {
+        "review": ("Review", "Go back to the gate that approved it."),
+        "accept": ("Accept", "Approve the files as they are now."),
+        "abort": _ABORT,
+    },
+    "policy": {"redo": ("Redo", "Go back to the required step, or to the start if it never ran."), "abort": _ABORT},
+}
+AFTER_A_FAILURE = ("fail", "interrupted")  # the kinds that wait at a failed step
+RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for option in options}]
+
+
+def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
+    """Each option's label and description. No skip may pass unchecked work, or leave out what a policy requires."""
+    options = dict(_RECOVERY_OPTIONS[question.kind])
+    if question.gone:
+        options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
+    if "skip" in options:
+        site = site_at(flow, split_branch(question.step)[0])
+        if getattr(site.node, "check", None) or not policies.may_skip(site.sequence, question.step):
+            del options["skip"]
+    return options
+
+
+def recovery_prompt(question: Question) -> str:
+    if question.kind in ("fail", "branch_fail"):
+        return f"`{question.step}` failed: {question.reason}"
+    if question.kind == "interrupted":
+        return f"`{question.step}` is to run only once, and {question.reason}. Look at what it did before you choose."
+    return question.reason + "."
+
+
+def prompt(state: State, site: Site, gate: Gate) -> str:
+    return render_text(
+        gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, site.sequence)
+    )

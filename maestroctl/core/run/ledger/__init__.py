@@ -1,0 +1,218 @@
+"""The text of `state.yaml`: valid YAML, with one JSON value a line.
+
+Every state has one canonical text: header keys in a fixed order, then the tables, with rows and all keys sorted.
+The last line is a checksum of that text, and so of the values. A file that matches its checksum as it stands is cut
+into lines and decoded only as far as a call needs. Any other goes to `damage`, which reads it as YAML.
+Anyone can make a checksum right, so a line is still Garbled if it does not decode. The values in it are trusted.
+
+Rows are keyed by paths and numbers, which never need escaping.
+"""
+
+from __future__ import annotations
+
+import zlib
+
+from maestroctl.core.run.events import EVENT
+from maestroctl.core.run.state import TABLES, State
+from maestroctl.core.run.table import MISSHAPEN, Garbled, Table
+from maestroctl.syntax import jsontext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
+    from maestroctl.core.run.events import Event
+    from maestroctl.core.run.state import Chunk
+    from maestroctl.core.run.table import RunFiles
+    from maestroctl.record import Json
+
+FORMAT = 2
+FORMATS = (1, 2)  # format 1 has no id, no chain and no stored outputs, and is read as it is
+_FIRST_LINE = b"format: %d\n"
+_FIRST_LINES = tuple(_FIRST_LINE % number for number in FORMATS)
+_LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
+_HISTORY = b"\nhistory:\n"
+_REQUIRED = {key for key, declared in State.FIELDS.items() if declared.required}
+
+
+class Damaged(Exception):
+    """`cause` is one of: conflict, truncated, malformed, classic, newer, edited, moved."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+def _checksum_line(*body: Chunk) -> bytes:
+    crc = 0
+    for part in body:
+        crc = zlib.crc32(part, crc)
+    return b'checksum: "crc32:%08x"\n' % crc
+
+
+def sealed(*body: Chunk) -> list[Chunk]:
+    return [*body, _checksum_line(*body)]
+
+
+def compose(
+    header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[Chunk], format: int = FORMAT
+) -> list[Chunk]:
+    """A table has the line of each key."""
+    parts = [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in State.FIELDS if key in header]
+    parts += [
+        "\n".join((f"{name}:", *map(rows.__getitem__, sorted(rows)), "")) for name, rows in tables.items() if rows
+    ]
+    return sealed(_FIRST_LINE % format, *map(str.encode, parts), _HISTORY[1:], *history)
+
+
+def history_line(event: str) -> bytes:
+    return f"- {event}\n".encode()
+
+
+def add_to_history(state: State, event: Event) -> None:
+    state.history = (*state.history, history_line(state.files.encode(EVENT.dump(event))))
+
+
+def dumps(state: State) -> bytes:
+    return b"".join(chunks(state))
+
+
+def chunks(state: State) -> list[Chunk]:
+    return compose(state.dump(), {name: getattr(state, name).lines() for name in TABLES}, state.history)
+
+
+def header_of(data: bytes) -> dict[str, Json] | None:
+    """If this is a canonical text."""
+    end = len(data) - _LAST_LINE_BYTES
+    if not data.startswith(_FIRST_LINES) or data[end:] != _checksum_line(memoryview(data)[:end]):
+        return None
+    try:
+        lines = data[len(_FIRST_LINES[0]) : _end_of_header(data)].decode().split("\n")
+        header = jsontext.read('{"' + ',"'.join([line.replace(": ", '": ', 1) for line in lines]) + "}")
+    except ValueError:
+        return None
+    return header if len(header) == len(lines) and _REQUIRED <= header.keys() <= State.FIELDS.keys() else None
+
+
+def _end_of_header(data: bytes) -> int:
+    """Only a line that opens a table, or the history, ends in a colon."""
+    return data.rfind(b"\n", 0, data.find(b":\n"))
+
+
+def loads(data: bytes) -> State | None:
+    """The state, if this is a canonical text. A ledger can have megabytes, so its history is not even copied."""
+    header, view, middle = header_of(data), memoryview(data), data.find(_HISTORY + b"- ")
+    if header is None or middle < 0 or not data.endswith(b"\n", 0, -_LAST_LINE_BYTES):
+        return None
+    try:
+        state = State.load(header)
+        for name, rows in _tables(str(view[_end_of_header(data) : middle], "utf-8").split("\n")[1:]).items():
+            setattr(state, name, Table(TABLES[name], state.files, rows))
+    except MISSHAPEN:
+        return None
+    state.history = (view[middle + len(_HISTORY) : -_LAST_LINE_BYTES],)
+    return state
+
+
+def _tables(lines: list[str]) -> dict[str, dict[str, str]]:
+    tables: dict[str, dict[str, str]] = {}
+    rows: dict[str, str] = {}
+    for line in lines:
+        if line[0] != " ":
+            rows = tables[line[:-1]] = {}
+        else:
+            rows[line[3 : line.index('"', 3)]] = line
+    if len(tables) + sum(map(len, tables.values())) != len(lines):
+        raise ValueError("a table or a row is there twice")
+    return tables
+
+
+def check_lines(state: State) -> None:
+    """Raises Garbled now, if any later call would."""
+    for name in TABLES:
+        getattr(state, name).check_lines()
+    for line in event_lines(state):
+        event_of(line)
+
+
+def history_text(state: State) -> str:
+    return b"".join(state.history).decode(errors="replace")
+
+
+def event_lines(state: State) -> list[str]:
+    return history_text(state).split("\n")[:-1]
+
+
+def event_of(line: str, files: RunFiles | None = None) -> Event:
+    """Without `files`, a large output is left as its file's name."""
+    try:
+        data = jsontext.read(line[2:] if line.startswith("- ") else "")
+        event: Event = EVENT.load(files.fill(data) if files else data)
+    except MISSHAPEN:
+        raise Garbled(line) from None
+    return event
+
+
+def events(state: State, **having: str) -> list[Event]:
+    """The history, or the events whose fields have these values. Only lines that may match are decoded."""
+    marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]
+    lines = event_lines(state)
+    for mark in marks:
+        lines = [line for line in lines if mark in line]
+    found = (event_of(line, state.files) for line in lines)
+    return [event for event in found if having.items() <= vars(event).items()]
+
+
+def events_after(state: State, seq: int) -> list[Event]:
+    count = max(state.seq - seq, 0)
+    lines = history_text(state).rsplit("\n", count + 1)[-count - 1 : -1]
+    return [event_of(line, state.files) for line in lines]
+
+
+def latest(state: State) -> Event:
+    return event_of(last_event_line(state).decode(errors="replace"), state.files)
+
+
+def pinned_name(pin: str) -> str:
+    return f"pinned/{pin}.json"
+
+
+def last_event_line(state: State) -> bytes:
+    return _last_line_of(state.history[-1] if state.history else b"")
+
+
+def _last_line_of(chunk: Chunk) -> bytes:
+    """Only the chunk's end is copied."""
+    size = 4096
+    while (start := (end := bytes(chunk[-size:])).rfind(b"\n", 0, -1)) < 0 and size < len(chunk):
+        size *= 8
+    return end[start + 1 :]
+
+
+def digest(line: bytes) -> str:
+    """Tells events apart, against accidents. `hashlib` would cost every call 3 ms to import."""
+    return f"{zlib.crc32(line):08x}{zlib.adler32(line):08x}"
+
+
+def head(state: State) -> str:
+    """The digest of the latest event. That holds the digest of the one before, so it stands for the whole history."""
+    return digest(last_event_line(state))
+
+
+def head_of(data: bytes) -> str:
+    """`head`, from a canonical text."""
+    return digest(_last_line_of(memoryview(data)[:-_LAST_LINE_BYTES]))
+
+
+def has_event(state: State, wanted: str) -> bool:
+    """Whether the history holds the event with this digest. One of format 1 is found only if it is the latest."""
+    if head(state) == wanted:
+        return True
+    mark = f'"chain": "{wanted}"'
+    return any(event_of(line).chain == wanted for line in event_lines(state) if mark in line)
+
+
+def follows(later: State, earlier: State) -> bool:
+    """Whether `apply` has made one of the other, in this process."""
+    known = len(earlier.history)
+    return len(later.history) >= known and later.history[known - 1] is earlier.history[-1]

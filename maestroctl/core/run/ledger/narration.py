@@ -1,0 +1,200 @@
+"""A history in words. Every sentence comes from a recorded move, so nothing here decides anything a second time."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
+
+from maestroctl.core.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.core.run.facts import is_hash
+from maestroctl.core.run.gates import AFTER_A_FAILURE
+from maestroctl.core.run.locations import find_site, is_within
+from maestroctl.core.run.renames import renamed
+from maestroctl.core.run.state import FAILED, PENDING
+from maestroctl.core.workflow.model import AUTOPILOT, Routed
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Event, Move
+    from maestroctl.core.workflow.model import Flow
+    from maestroctl.record import Json
+
+REACHED = "reached"
+CARRIED = "carried"  # from a classic ledger: this engine neither saw it nor can replay it
+MAX_NAMED = 12
+
+
+class Remark(NamedTuple):
+    """`kind` is REACHED, or the `did` of the move. `move` is the one that decided it, where there was one."""
+
+    step: str
+    kind: str
+    text: str
+    event: Event
+    move: Move | None = None
+
+
+def tell(
+    events: Iterable[Event], flow_of: Callable[[str], Flow | None], flow: Flow | None = None
+) -> Iterator[tuple[Event, list[Remark]]]:
+    """`flow_of` gives a pinned definition, which only adds the text of conditions. `flow` is the one in force."""
+    for event in events:
+        flow = flow_of(event.pin) if isinstance(event, Pinning) else flow
+        yield event, list(_Teller(flow, event).remarks())
+
+
+def accounts(told: Iterable[tuple[Event, list[Remark]]]) -> dict[str, list[Remark]]:
+    """For each step, under its present name, all that has been said of it since the run last came to it."""
+    found: dict[str, list[Remark]] = {}
+    for event, remarks in told:
+        if isinstance(event, Restarted):
+            found = {}
+        elif isinstance(event, Rebased):
+            found = {renamed(path, event.renames): account for path, account in found.items()}
+        for remark in remarks:
+            if remark.kind == REACHED:
+                found[remark.step] = []
+            found.setdefault(remark.step, []).append(remark)
+    return found
+
+
+def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
+    """Every choice at a gate, be it a person's or autopilot's."""
+    for event in events:
+        when = {"at": event.at, "seq": event.seq}
+        for old in event.choices if isinstance(event, Upgraded) else ():
+            yield {"input": None, **old.dump(), "seq": event.seq, "recovery": None, "source": CARRIED}
+        if isinstance(event, Chose) and not event.awaits_input:
+            said = {"step": event.step, "option": event.option, "input": event.input, "by": event.by}
+            yield {**said, **when, "recovery": event.recovery}
+        for move in event.trace:
+            if move.did == "auto" and move.option:
+                yield {
+                    "step": move.step,
+                    "option": move.option,
+                    "input": None,
+                    "by": AUTOPILOT,
+                    **when,
+                    "recovery": None,
+                }
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
+    return ", ".join(f"`{name}`" for name in names[:MAX_NAMED]) + more
+
+
+def _taken_over(event: Upgraded) -> Iterator[Remark]:
+    for path, step in event.snapshot.steps.items():
+        if step.status != PENDING or path in event.snapshot.questions:
+            yield Remark(path, REACHED, "it was carried over from the classic engine", event)
+        else:
+            yield Remark(path, "undone", f"`{path}` had been reset when the run was upgraded", event)
+    for caveat in event.caveats:
+        yield Remark(caveat.step or "", CARRIED, caveat.text, event)
+    for path, question in event.snapshot.questions.items():
+        yield Remark(path, "ask", f"the `{question.kind}` gate asks a person about `{path}`: {question.reason}", event)
+
+
+class _Teller:
+    """One event."""
+
+    def __init__(self, flow: Flow | None, event: Event) -> None:
+        self.flow = flow
+        self.event = event
+        self.heading_for: dict[str, tuple[str, Move]] = {}  # each step that an edge has led to, with why
+        self.reached: set[str] = set()
+        self.automatic: dict[str, str] = {}  # what autopilot did at a step
+        self.faults: dict[str, str] = {}  # why a step failed, or hit its cap
+
+    def remarks(self) -> Iterator[Remark]:
+        if isinstance(self.event, Upgraded):
+            yield from _taken_over(self.event)
+        if isinstance(self.event, Chose) and self.event.recovery:
+            accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items() if not is_hash(path)]
+            files = f", with {', '.join(accepted)}" * (self.event.option == "accept" and bool(accepted))
+            yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
+        for move in self.event.trace:
+            step, did = move.step, move.did
+            if did in ("enter", "cap", "reset") or move.by == "policy":
+                yield from self._arrival(step)
+            if did == "enter":
+                self.reached.discard(step)
+            elif did == "go":
+                yield self._departure(move)
+            elif did == "reset":
+                yield from self._resets(move)
+            elif text := self._plainly(move):
+                yield Remark(step, did, text, self.event, move)
+
+    def _plainly(self, move: Move) -> str | None:
+        if move.did == "cap" or (move.did == "finish" and move.status == FAILED):
+            self.faults[move.step] = move.reason or ""
+        if move.did == "auto":
+            did = f"chose `{move.option}`" if move.option else "assumed the proposals and deferred the rest"
+            self.automatic[move.step] = f"autopilot {did} at `{move.step}`"
+            return self.automatic[move.step]
+        reason = move.reason or (self.faults.get(move.step) if move.by in AFTER_A_FAILURE else None)
+        return {
+            "cap": reason,
+            "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
+            "setup": f"`{move.step}` waits for its worktree's setup",
+            "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
+            "cancel": f"`{move.step}` was cancelled: {reason}",
+            "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + f": {reason}" * bool(reason),
+        }.get(move.did)
+
+    def _arrival(self, step: str) -> Iterator[Remark]:
+        if step not in self.reached:
+            self.reached.add(step)
+            yield Remark(step, REACHED, self._why_here(step), self.event, self.heading_for.get(step, ("", None))[1])
+
+    def _why_here(self, step: str) -> str:
+        event, frame = self.event, step.rpartition("/")[0]
+        if step in self.heading_for:
+            return self.heading_for[step][0]
+        if isinstance(event, Reset) and is_within(event.step, step):
+            return f"a person reset the run to `{event.step}`"
+        if isinstance(event, Chose) and event.recovery and (is_within(event.step, step) or event.recovery == "policy"):
+            return self._choice(event)
+        return f"`{frame}` began" if frame else "the run began"
+
+    def _choice(self, event: Chose) -> str:
+        gate = f"the `{event.recovery}` gate of `{event.step}`" if event.recovery else f"`{event.step}`"
+        return f"a person chose `{event.option}` at {gate}"
+
+    def _departure(self, move: Move) -> Remark:
+        why = self._why_left(move)
+        self.heading_for[move.step[: move.step.rfind("/") + 1] + (move.to or "")] = why, move
+        self.reached.discard(move.step)
+        return Remark(move.step, move.did, f"{why}, so the run went to `{move.to}`", self.event, move)
+
+    def _why_left(self, move: Move) -> str:
+        step = move.step
+        if move.by == "routes":
+            return self._route(move)
+        if move.by == "options" and step in self.automatic:
+            return self.automatic[step]
+        if move.by in ("options", "skip") and isinstance(self.event, Chose):
+            return self._choice(self.event)
+        if move.by == "on_exhausted":
+            return self.faults[step]
+        return f"`{step}` failed ({self.faults[step]})" if move.by == "on_fail" else f"`{step}` finished"
+
+    def _route(self, move: Move) -> str:
+        values = ", ".join(f"{name} is {'missing' if text == 'null' else text}" for name, text in move.values.items())
+        site = find_site(self.flow, move.step) if self.flow else None
+        if site is None or not isinstance(site.node, Routed):
+            return f"route {move.route} of `{move.step}` matched" + f" ({values})" * bool(values)
+        when = site.node.routes[(move.route or 0) - 1].when
+        if when is None:
+            return f"`{move.step}` took its last route, since no condition held" + f" ({values})" * bool(values)
+        return f"route {move.route} of `{move.step}` matched, `{' '.join(when.split())}`" + f" ({values})" * bool(
+            values
+        )
+
+    def _resets(self, move: Move) -> Iterator[Remark]:
+        prefix, why = move.step[: move.step.rfind("/") + 1], self._why_here(move.step)
+        others = [prefix + name for name in move.steps if prefix + name != move.step]
+        if others:
+            yield Remark(move.step, move.did, f"going back to `{move.step}` reset {listed(others)}", self.event, move)
+        for other in others:
+            yield Remark(other, "undone", f"`{other}` was reset on the way back to `{move.step}`: {why}", self.event)

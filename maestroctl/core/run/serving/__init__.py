@@ -1,0 +1,196 @@
+"""`next_action`: what is due, given a state. It changes nothing."""
+
+from __future__ import annotations
+
+from maestroctl import Deferred
+from maestroctl.core.run import actions, holds
+from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.serving.prompt import Prompts
+from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, Question
+from maestroctl.core.workflow.model import Agent, Gate, Interview
+from maestroctl.syntax.template import render_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Collection
+
+    from maestroctl.core.run import gates
+    from maestroctl.core.run.facts import Facts
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.serving import asking
+    from maestroctl.core.run.state import Attempt, State
+    from maestroctl.core.workflow.model import Flow
+else:
+    asking = Deferred("core.run.serving.asking")
+    gates = Deferred("core.run.gates")
+
+_TURN = ("script", "gate", "interview", "lead")  # after workers
+
+
+def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
+    rows = [
+        (path, attempt) for path, attempt in state.attempts.items() if attempt.wants == wants and not attempt.is_queued
+    ]
+    return sorted(rows, key=lambda row: row[1].order)
+
+
+def hold_on(flow: Flow, state: State, facts: Facts, *, resuming: bool, fresh: bool = False) -> Question | None:
+    """The hold to serve. The files are looked at, unless the state is `fresh` from an event that has just done so."""
+    found = None
+    if not (state.hold or state.is_over or (fresh and not resuming)):
+        found = holds.find(flow, state, facts.files, thorough=resuming)
+    if found:
+        found.resume = True  # the ledger cannot note which workers it holds back
+    return state.hold or found
+
+
+def next_action(
+    flow: Flow,
+    state: State,
+    facts: Facts,
+    *,
+    calls: Collection[int] | None = None,
+    serial: bool = False,
+    fresh: bool = False,
+) -> tuple[actions.Action, list[str]]:
+    """The action, and the workers that are in flight beside it.
+
+    Only workers that these `calls` made ready are served, so that each is dispatched once. With None, for a lead that
+    starts or resumes, all pending workers are. With `serial`, the first pending worker is, whoever made it ready.
+    """
+    root = state.frames[ROOT]
+    if state.status == DONE:
+        return actions.Done(outputs={name: "" if v is None else v for name, v in root.outputs.items()}), []
+    if state.status == FAILED:
+        return actions.RunFailed(reason=root.reason), []
+    server = Server(flow, state, facts)
+    workers = open_attempts(state, "worker")
+    dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
+    if state.status == PAUSED:
+        return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
+    if hold := hold_on(flow, state, facts, resuming=calls is None, fresh=fresh):
+        return server.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
+    in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
+    ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
+    return server.workers(ready) if ready else server.other_than_workers(), list(in_flight)
+
+
+class Server:
+    """Renders the actions of one reply."""
+
+    def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
+        self.flow = flow
+        self.state = state
+        self.facts = facts
+        self.prompts = Prompts(flow, state, facts)
+
+    def workers(self, ready: list[tuple[str, Attempt]]) -> actions.Action:
+        agents = [actions.RunAgent(**self.assignment(site_at(self.flow, path), attempt)) for path, attempt in ready]
+        return agents[0] if len(agents) == 1 else actions.RunAgents(agents=agents)
+
+    def other_than_workers(self) -> actions.Action:
+        due = [
+            (turn, attempt.order, path)
+            for turn, wants in enumerate(_TURN)
+            for path, attempt in open_attempts(self.state, wants)
+        ]
+        due += [(_TURN.index("gate"), question.order, path) for path, question in self.state.questions.items()]
+        return self.other(min(due)[2]) if due else actions.Wait()
+
+    def other(self, path: str) -> actions.Action:
+        """The action for a cursor that does not wait for a worker."""
+        if question := self.state.questions.get(path):
+            return self.recovery_gate(question)
+        site, attempt = site_at(self.flow, path), self.state.attempts[path]
+        if attempt.command:
+            return actions.RunScript(
+                **self.request(site, attempt, "complete", "--stdout", "-"),
+                **attempt.command.dump(),
+                check=attempt.check is not None and not attempt.setup,
+                setup=bool(attempt.setup),
+                command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
+            )
+        if isinstance(site.node, Interview):
+            return self.interview(site, site.node, attempt)
+        return (
+            self.gate(site, attempt) if attempt.wants == "gate" else actions.RunLead(**self.assignment(site, attempt))
+        )
+
+    def request(self, site: Site, attempt: Attempt, verb: str, *answer: str) -> dict[str, Any]:
+        values, node = Values(self.state, site.sequence), site.node
+        return {
+            "step": site.path,
+            "claim": attempt.claim,
+            "reply": self.facts.command(verb, "--step", site.path, "--claim", attempt.claim, *answer),
+            "label": node.label and render_text(node.label, values),
+            "say": node.say and render_text(node.say, values),
+        }
+
+    def assignment(self, site: Site, attempt: Attempt) -> dict[str, Any]:
+        node, cwd = site.node, Values.at(self.state, site).folder
+        assert isinstance(node, Agent)
+        return {
+            **self.request(site, attempt, "complete", "--outputs", "-"),
+            "agent_type": attempt.settings.get("agent", "general"),
+            **{key: attempt.settings.get(key) for key in ("model", "effort", "skill")},
+            "isolate": cwd and "worktree",
+            "cwd": cwd,
+            "timeout": node.timeout,
+            "outputs": list(node.outputs),
+            "artifacts": attempt.artifacts,
+            "prompt": self.prompts.write(site, node, attempt),
+        }
+
+    def gate(self, site: Site, attempt: Attempt) -> actions.Action:
+        gate, values = site.node, Values(self.state, site.sequence)
+        assert isinstance(gate, Gate)
+        prompt = gates.prompt(self.state, site, gate)
+        offers = {
+            option.id: actions.Offer(
+                id=option.id,
+                label=render_text(option.label or option.id, values),
+                description=option.description and render_text(option.description, values),
+                input=option.input,
+            )
+            for option in gate.options.values()
+        }
+        if attempt.option is None:
+            request = self.request(site, attempt, "gate-record", "--option", "-")
+            return actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
+        chosen = offers[attempt.option]
+        return actions.AskInput(
+            **self.request(site, attempt, "gate-input-record", "--input", "-"),
+            prompt=f"{prompt.rstrip()}\n\nYou chose: {chosen.label}. Please give your {chosen.input}.",
+            option=chosen.id,
+            field=chosen.input or "",
+        )
+
+    def interview(self, site: Site, node: Interview, attempt: Attempt) -> actions.Action:
+        one = ("interview-record", "--section", attempt.agenda[0].section)
+        reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
+        return asking.action(self.state, site, node, attempt, self.request(site, attempt, *reply))
+
+    def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
+        resume = resume or question.resume
+        arguments = ["--step", question.step, "--claim", question.claim, *["--resume"] * resume, "--option", "-"]
+        return actions.AskGate(
+            step=question.step,
+            claim=question.claim,
+            reply=self.facts.command("gate-record", *arguments),
+            prompt=gates.recovery_prompt(question) + self._last_words(question),
+            options=[
+                actions.Offer(id=option, label=label, description=description, input=None)
+                for option, (label, description) in gates.recovery_options(self.flow, question).items()
+            ],
+            synthesized=question.kind,
+        )
+
+    def _last_words(self, question: Question) -> str:
+        """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
+        if question.kind not in gates.AFTER_A_FAILURE:
+            return ""
+        waiting = self.state.frames[site_at(self.flow, question.step).sequence.path].feedback
+        own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
+        tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
+        return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))

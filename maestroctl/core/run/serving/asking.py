@@ -1,0 +1,80 @@
+"""What is served of an interview: its next questions, and the brief for talking one of them over."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from maestroctl.core.run import actions, decisions
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.serving.prompt import bullets, sectioned
+from maestroctl.syntax.template import render_text, render_value
+from maestroctl.syntax.values import as_text, clip
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.facts import Facts
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.state import Attempt, Inquiry, State
+    from maestroctl.core.workflow.model import Interview
+
+MAX_CONFIRMED = 12  # the decision file has them all, and a reply must stay small
+
+_WEIGH = """Look for evidence in the project. Then reply in a few short paragraphs: what you found, what each real
+choice costs, which you would take and why. Change no file, and record nothing: the person decides."""
+_TALK = """Talk it over with the person, and look for evidence in the project as you go. Change no file. Once they
+have stated their decision, and only then, record it:
+
+    {command} ANSWER --discussion 'what led to it, in two sentences'
+
+ANSWER is `--accept` for the proposal, `--option N` for an alternative, `--answer 'THEIR WORDS'`, `--assume` to go on
+with the proposal unconfirmed, or `--defer 'WHY'`. Add `--raise 'TEXT'` for each further point of their own."""
+
+
+def action(state: State, site: Site, node: Interview, attempt: Attempt, request: dict[str, Any]) -> actions.Action:
+    values = Values(state, site.sequence)
+    entries = [row.entry for row in decisions.made(state, attempt.artifacts[0])[-MAX_CONFIRMED:]]
+    shared: dict[str, Any] = {
+        **request,
+        "skill": render_text(node.skill or "", values) or None,
+        "presentation": node.presentation,
+        "context": render_value(node.context, values),
+        "confirmed": [{key: clip(entry[key], 160) for key in ("id", "title", "answer", "source")} for entry in entries],
+        "progress": {"confirmed": attempt.answered, "total": attempt.answered + len(attempt.agenda)},
+    }
+    if node.batch_size > 1:
+        return actions.AskInterviewBatch(**shared, questions=attempt.agenda[: node.batch_size])
+    return actions.AskInterview(**shared, **vars(attempt.agenda[0]))
+
+
+def brief(state: State, site: Site, node: Interview, question: Inquiry, facts: Facts, mode: str) -> actions.Discuss:
+    values, file = Values(state, site.sequence, recall=True), state.attempts[site.path].artifacts[0]
+    record = facts.command("interview-record", "--step", site.path, "--section", question.section, "--peek")
+    alternatives = (
+        f"{n}. {a['label']}" + f": {a['tradeoff']}" * bool(a["tradeoff"])
+        for n, a in enumerate(question.alternatives, 1)
+    )
+    decided = (
+        f"{row.entry['title']}: {row.entry['answer']} ({row.entry['source']})" for row in decisions.made(state, file)
+    )
+    prompt = {
+        "": f"Help a person decide one question of the run `{state.slug}`. Paths are from the project's root.",
+        f"Question: {question.title}": question.prompt,
+        "Why it matters": question.why or "",
+        "An answer should settle": bullets(question.must_resolve),
+        "Proposal": question.proposal or "",
+        "Alternatives": "\n".join(alternatives),
+        "Background": as_text(render_value(node.context, values)),
+        "Inputs": bullets(
+            f"{name}: {as_text(value)}" for name, value in render_value(node.discuss.inputs, values).items()
+        ),
+        f"Decided so far (also in {file})": bullets(decided),
+        "What to do": _TALK.format(command=record) if mode == "side" else _WEIGH,
+    }
+    model, models = render_text(node.discuss.model or "", values), site.sequence.flow.models
+    return actions.Discuss(
+        step=site.path,
+        section=question.section,
+        mode=mode,
+        agent_type=render_text(node.discuss.agent, values),
+        model=models.aliases.get(model, model) or None,
+        prompt=sectioned(prompt),
+    )

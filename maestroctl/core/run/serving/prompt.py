@@ -1,0 +1,224 @@
+"""An agent's prompt. It is complete: a worker with no other context can do the step from it."""
+
+from __future__ import annotations
+
+from maestroctl.core.run import feedback
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.serving import todo
+from maestroctl.core.workflow import types
+from maestroctl.record import cached_property
+from maestroctl.syntax.template import Unusable, render_text, render_value
+from maestroctl.syntax.values import as_text, clip, show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
+    from maestroctl.core.run.facts import Facts
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.state import Attempt, Feedback, State
+    from maestroctl.core.workflow.model import Agent, Flow
+    from maestroctl.record import Json
+
+_AT_THE_ROOT = "Your working folder is the project's root, which holds `.maestro/`, and paths are relative to it."
+_OF_THE_PACK = (
+    "From `.maestro/knowledge.dot`. Follow what applies; if you are reviewing, hold the work to it. "
+    "Any change to that file must pass `{}`."
+)
+MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
+MAX_BYTES = 8 * 2**20  # of what a step's own keys put into its prompt, and again of the notes and of the feedback
+
+
+def check_size(state: State, site: Site, node: Agent) -> None:
+    """Raise Unusable if the step's instruction and inputs would be over the limit, without ever building that text."""
+    values, size = Values.at(state, site, recall=True), _size(node.instruction)
+
+    def measured(keys: list[str]) -> Json:
+        nonlocal size
+        value = values(keys)
+        size += _size(as_text(value))
+        if size > MAX_BYTES:
+            raise Unusable(
+                f"its prompt would be over the limit of 8 MB, with ${{{clip('.'.join(keys), 200)}}} in it. "
+                "Have long text written to a file, and give the step that file's path"
+            )
+        return value
+
+    render_value([node.instruction, node.inputs], measured)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def _latest_that_fit(texts: list[str], what: str) -> list[str]:
+    """What people have said cannot be taken back, so too much of it must not stop every later step."""
+    size = 0
+    for index in reversed(range(len(texts))):
+        size += _size(texts[index])
+        if size > MAX_BYTES and index < len(texts) - 1:
+            return [f"(Earlier {what} left out, to keep within 8 MB: {index + 1:,}.)", *texts[index + 1 :]]
+    return texts
+
+
+class Prompts:
+    """Writes the prompts of one reply. What they share is worked out once."""
+
+    def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
+        self.flow = flow
+        self.state = state
+        self.facts = facts
+
+    def write(self, site: Site, node: Agent, attempt: Attempt) -> str:
+        values = Values.at(self.state, site, recall=True)
+        inputs = render_value(node.inputs, values)
+        told = [self._feedback(item) for item in feedback.for_agent(self.state, site)]
+        sections = {
+            "": _role(attempt, self._where(values)) + self._skill(attempt, values),
+            "Task": render_text(node.instruction, values).strip("\n"),
+            "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
+            "What this project knows": self._pack(attempt),
+            "Feedback to act on": "\n\n".join(_latest_that_fit(told, "feedback")),
+            "Notes from the people running this": self._notes[False],
+            "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
+            "The run so far": self._brief(site),
+            "Files to write": _artifacts(node, attempt),
+            "Your reply": _reply_shape(node),
+        }
+        return sectioned(sections)
+
+    def _where(self, values: Values) -> str:
+        if values.folder is None:
+            return _AT_THE_ROOT
+        return (
+            f"Work in the git worktree {self.facts.absolute(values.folder)}, on its branch "
+            f"`{values(['worktree', 'branch'])}`: run every command there, and change no code outside it. Paths that "
+            f"begin with `.maestro/` are from the project's root, {self.facts.absolute('')}."
+        )
+
+    def _skill(self, attempt: Attempt, values: Values) -> str:
+        """Not every host lists its skills to a worker. One that the project lacks may be the user's, or a plugin's."""
+        skill = attempt.settings.get("skill")
+        if not skill:
+            return ""
+        if file := self.facts.skill_file(skill):
+            return (
+                f"\nUse the skill `{skill}`: read {file if values.folder is None else self.facts.absolute(file)} first."
+            )
+        return f"\nUse the skill `{skill}`. If you have no such skill, go by the task alone."
+
+    def _pack(self, attempt: Attempt) -> str:
+        pack = self.state.frozen[attempt.pack].texts["pack"].strip() if attempt.pack else ""
+        return pack and f"{_OF_THE_PACK.format(self.facts.tool('knowledge', 'validate'))}\n\n{pack}"
+
+    def _feedback(self, item: Feedback) -> str:
+        if item.kind == "failure":
+            tail = self.facts.log_tail(item.log) if item.log else ""
+            return f"`{item.step}` failed: {item.text}" + (f"\nThe end of its output:\n{fenced(tail)}" if tail else "")
+        text = f"At `{item.step}` a person was asked:\n{fenced(item.question)}\nThey answered:\n{fenced(item.text)}"
+        if earlier := feedback.earlier_rounds(self.state, item):
+            rounds = "\n".join(_latest_that_fit([fenced(self.state.feedback[key].text) for key in earlier], "rounds"))
+            text += f"\nIn earlier rounds, oldest first, they answered:\n{rounds}"
+        return text
+
+    @cached_property
+    def _notes(self) -> dict[bool, str]:
+        """By whether a worker left them."""
+        lines: dict[bool, list[str]] = {False: [], True: []}
+        for note in self.state.notes_in_order():
+            lines[note.by_worker].append(note.text + (f" (about `{note.step}`)" if note.step else ""))
+        return {by_worker: bullets(_latest_that_fit(texts, "notes")) for by_worker, texts in lines.items()}
+
+    def _brief(self, site: Site) -> str:
+        level, visits = site.setting("brief")[0], self.state.steps[site.path].visits
+        if level == "none":
+            return ""
+        here = f"Run `{self.state.slug}`, mode {self.state.mode}. This is step `{site.path}`"
+        lists = {"Earlier steps' files": self._earlier_files}
+        if level == "full":
+            lists.update({"Stages": self._stages, "Decisions at gates": self._decisions})
+        lines = [f"{title}:\n{listed}" for title, listed in lists.items() if listed]
+        return "\n".join([here + (f", visit {visits}." if visits > 1 else "."), *lines])
+
+    @cached_property
+    def _earlier_files(self) -> str:
+        rows = sorted(self.state.artifacts.items(), key=lambda row: row[1].order)
+        latest = {file: path for path, proof in rows for file in sorted(proof.files)}
+        return _latest([f"{file} (from `{path}`)" for file, path in latest.items()])
+
+    @cached_property
+    def _stages(self) -> str:
+        marks = {"completed": "[x] {}", "in_progress": "[ ] {} (running)", "pending": "[ ] {}"}
+        stages = todo.checklist(self.flow, self.state, MAX_LISTED)
+        return bullets(marks[stage["status"]].format(stage["content"]) for stage in stages)
+
+    @cached_property
+    def _decisions(self) -> str:
+        lines = []
+        for path, step in sorted(self.state.steps.items(), key=lambda row: row[1].order):
+            answer = step.outputs or (step.previous.outputs if step.previous else {})
+            if step.type == "gate" and answer:
+                typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
+                lines.append(
+                    f"`{path}`: {answer['choice']}{typed}" + f" (by {answer['by']})" * (answer["by"] != "person")
+                )
+        return _latest(lines)
+
+
+def _role(attempt: Attempt, where: str) -> str:
+    role = attempt.settings.get("agent", "general")
+    who = "lead" if (attempt.wants, role) == ("lead", "general") else f"`{role}`"
+    return (
+        f"You are the {who} agent for one step of a workflow. Do this step only; the workflow decides what comes next."
+        f"\n{where}"
+    )
+
+
+def _artifacts(node: Agent, attempt: Attempt) -> str:
+    listed = bullets(path + " (a folder with at least one file)" * path.endswith("/") for path in attempt.artifacts)
+    if not listed or node.fresh is False:
+        return listed
+    if node.fresh:
+        return f"{listed}\nThe step is refused if they are left as they were."
+    return f'{listed}\nIf they already exist and rightly need no change, add `"unchanged": true` to your reply\'s JSON.'
+
+
+def _reply_shape(node: Agent) -> str:
+    fields = [f"`{name}`{_describe(node, name)}" for name in node.outputs]
+    fields += [f"`{name}`, if it applies{_describe(node, name)}" for name in node.readings if not node.outputs]
+    opening = "End your reply with one JSON object"
+    shape = f"{opening} that has these fields:\n{bullets(fields)}" if fields else f"{opening}. `{{}}` will do."
+    return f"{shape}\nIf you cannot do the step, say why, and give no JSON."
+
+
+def _describe(node: Agent, name: str) -> str:
+    declared, reading = node.outputs.get(name), node.readings.get(name)
+    type_ = types.output_type(node, name) if declared else reading and reading.type
+    type_ = type_ or ("list" if reading and reading.iterated else None)
+    text = f" ({type_})" if type_ else ""
+    if declared and declared.description:
+        text += f": {declared.description.strip()}"
+    if declared and declared.enum:
+        return f"{text} [one of: {', '.join(map(show, declared.enum))}]"
+    return f"{text} [compared with: {', '.join(map(show, reading.values))}]" if reading and reading.values else text
+
+
+def sectioned(sections: dict[str, str]) -> str:
+    return "\n\n".join(f"## {title}\n{text}" if title else text for title, text in sections.items() if text) + "\n"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _latest(lines: list[str]) -> str:
+    more = len(lines) - MAX_LISTED
+    return bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
+
+
+def fenced(text: str) -> str:
+    """Text that cannot break out of its block."""
+    fence = "```"
+    while fence in text:
+        fence *= 2
+    return f"{fence}\n{text.rstrip(chr(10))}\n{fence}"

@@ -1,0 +1,53 @@
+"""The stage checklist. The stages are a workflow's subworkflow and parallel nodes, or the steps of a flat one."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.locations import Sequence
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import DONE, ROOT, SKIPPED
+from maestroctl.syntax.template import render_text
+from maestroctl.syntax.values import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Event
+    from maestroctl.core.run.state import State
+    from maestroctl.core.workflow.model import Flow
+
+MAX_SERVED = 16  # an action carries only the stages around the active one
+
+
+def is_changed_by(flow: Flow, event: Event) -> bool:
+    stages = flow.workflow.stages
+    moved = {move.step for move in event.trace if move.did in ("enter", "go", "reset") and "/" not in move.step}
+    moved.update(name for move in event.trace if "/" not in move.step for name in move.steps)
+    ended = any(move.did == "close" and move.step == ROOT for move in event.trace)
+    return ended or hasattr(event, "pin") or bool(moved.intersection(stages) if stages else moved)
+
+
+def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[str, str]]:
+    stages, cursor = flow.workflow.stages or list(flow.workflow.nodes), state.frames[ROOT].cursor
+    start, stop = 0, len(stages)
+    if limit and stop > limit:
+        here = stages.index(cursor) if cursor in stages else sum(stage in state.steps for stage in stages)
+        start = max(min(here - limit // 4, stop - limit), 0)
+        stop = start + limit
+    values = Values(state, Sequence.root(flow))
+    rows = []
+    for stage in stages[start:stop]:
+        step, label = state.steps.get(stage), flow.workflow.nodes[stage].label
+        # In a run that is done, a stage that a loop has reset will not come again.
+        status = "completed" if step and (step.status in (DONE, SKIPPED) or state.status == DONE) else "pending"
+        content = clip(render_text(label or "", values), 100) or stage
+        rows.append(
+            {
+                "content": content + " (skipped)" * bool(step and step.status == SKIPPED),
+                "status": "in_progress" if stage == cursor and not state.is_over else status,
+            }
+        )
+    before = [{"content": f"{start:,} earlier stages", "status": "completed"}] * (start > 0)
+    return [
+        *before,
+        *rows,
+        *[{"content": f"{len(stages) - stop:,} more stages", "status": "pending"}] * (stop < len(stages)),
+    ]

@@ -1,0 +1,343 @@
+"""The snapshot of a run: all that `apply` and `next_action` know, and all that a ledger holds."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.table import RunFiles, Table
+from maestroctl.core.workflow.model import HUMAN, MODES, STATUSES, WORKTREE_KEYS
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    VALUE,
+    WHOLE,
+    Choice,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    Record,
+    Text,
+    field,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Union
+
+    from maestroctl.record import Json
+
+    Chunk = Union[bytes, memoryview]  # of a ledger's text
+
+PENDING, RUNNING, DONE, FAILED, SKIPPED, CANCELLED = STATUSES
+PAUSED = "paused"
+FINISHED = (DONE, FAILED, SKIPPED)
+MEMORY = "memory"
+WORKTREES = ".maestro/local/worktrees"
+ROOT = "."  # the top level's frame
+
+STATUS = Choice(*STATUSES)
+RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
+RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted")
+HASHES = MapOf(TEXT)
+MODE = Choice(*MODES)
+TEXT_OR_NULL = Text(nullable=True)
+
+
+class HoldsOutputs(Record):
+    """A row or an event whose large outputs may be stored in files. Only its line in the ledger has this field."""
+
+    stored: list[list[Json]] = field(
+        ListOf(ListOf(VALUE)), "The places that hold a file's name in place of a large output.", default=[]
+    )
+
+
+class Result(Record):
+    """What a step gave on a visit that has been reset since."""
+
+    status: str = field(STATUS, "How the visit ended.")
+    outputs: dict[str, Json] = field(OBJECT, "Its outputs.", default={})
+    carried: int | None = field(WHOLE, "The tick of the return that left it readable everywhere.", default=None)
+
+
+class Step(HoldsOutputs):
+    """A node at one path."""
+
+    type: str = field(TEXT, "The node's type.")
+    status: str = field(STATUS, "Where its latest visit stands. `pending` after a reset.")
+    visits: int = field(WHOLE, "How often it has been entered.", default=0)
+    spent: int = field(WHOLE, "The entries that count against its cap.", default=0)
+    era: int = field(WHOLE, "The frame's era when `spent` was counted. In a later one, nothing is spent.", default=0)
+    order: int = field(WHOLE, "The tick at which the visit began.", default=0)
+    call: int = field(WHOLE, "The call that began the visit.", default=0)
+    started_at: str = field(TEXT, "When the visit began.", default="")
+    ended_at: str = field(TEXT, "When it ended.", default="")
+    outputs: dict[str, Json] = field(OBJECT, "The visit's outputs.", default={})
+    previous: Result | None = field(Nested(Result), "The result that a reset set aside.", default=None)
+    reason: str = field(TEXT, "Why it failed, or was skipped or cancelled.", default="")
+    chose: bool = field(FLAG, "Whether it left by `routes`, an option or `on_fail`.", default=False)
+    baseline: dict[str, str] = field(HASHES, "Its artifacts as they were when the visit began.", default={})
+    unchanged: bool = field(FLAG, "Whether its artifacts were accepted as they had been.", default=False)
+    said: str | None = field(TEXT, "A gate's latest typed text, as a key of `feedback`.", default=None)
+    told: list[str] = field(TEXTS, "The typed texts that reset it, as keys of `feedback`.", default=[])
+    branches: list[str] = field(TEXTS, "A parallel step's branches, in order.", default=[])
+    iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)
+    queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
+    running: int = field(WHOLE, "How many are running.", default=0)
+    worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
+
+
+class Frame(HoldsOutputs):
+    """One sequence of steps: the top level, a subworkflow or a branch."""
+
+    status: str = field(STATUS, "Where it stands.")
+    cursor: str | None = field(TEXT, "The node that it is at, or stopped at.", default=None)
+    last: str | None = field(TEXT, "The node that finished last.", default=None)
+    inputs: dict[str, Json] = field(OBJECT, "A workflow's inputs.", default={})
+    item: Json = field(VALUE, "A `for_each` branch's item.", default=None)
+    needs: list[str] = field(TEXTS, "The branches that must succeed first.", default=[])
+    outputs: dict[str, Json] = field(OBJECT, "What it gave at its end.", default={})
+    reason: str = field(TEXT, "Why it failed or was cancelled.", default="")
+    aborted: bool = field(FLAG, "Whether a person's choice failed it.", default=False)
+    era: int = field(WHOLE, "How often a person has renewed its caps.", default=0)
+    carry: int | None = field(WHOLE, "The tick of its latest return to a finished step.", default=None)
+    feedback: list[str] = field(TEXTS, "What its next agent is to be told, as keys of `feedback`.", default=[])
+    worktree: str | None = field(TEXT, "The name of a branch's own worktree.", default=None)
+
+
+class Worktree(Record):
+    """A git worktree of the run."""
+
+    repo: str = field(TEXT, "The repository, from the root.")
+    path: str = field(TEXT, "The folder to work in, from the root.")
+    branch: str = field(TEXT, "Its branch.")
+    base: str = field(TEXT, "The commit that it was made from.")
+    commit: str = field(TEXT, "Its HEAD, as last seen. Empty until it has been made.", default="")
+    within: str | None = field(TEXT, "The worktree around it, which it is merged into.", default=None)
+    copy_files: list[str] | None = field(TEXTS, "Its `copy`, if the workflow gives one.", default=None)
+    setup: str | None = field(TEXT, "Its `setup`, if the workflow gives one.", default=None)
+    found_at: str | None = field(TEXT, "Where the run found a named branch. Empty if the run made it.", default=None)
+    retired: bool = field(FLAG, "Whether the run has been started over since.", default=False)
+
+    def facts(self) -> dict[str, str]:
+        return {key: getattr(self, key) for key in WORKTREE_KEYS}
+
+
+class Command(Record):
+    """A script, a check or a setup, with its values filled in."""
+
+    argv: list[str] = field(TEXTS, "The program and its arguments.")
+    timeout: float = field(Number(whole=False), "Seconds before it is ended.")
+    env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
+    cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
+    once: bool = field(FLAG, "Whether a person is asked before it is run again after being cut off.", default=False)
+
+
+class Inquiry(Record):
+    """One question of an interview."""
+
+    section: str = field(TEXT, "Its id.")
+    title: str = field(TEXT, "A heading.")
+    kind: str = field(Choice("decision", "direction"), "A `direction` sets the course for later questions.")
+    prompt: str = field(TEXT, "The question.")
+    why: str | None = field(TEXT_OR_NULL, "Why it is asked.")
+    proposal: str | None = field(TEXT_OR_NULL, "The suggested answer.")
+    alternatives: list[dict[str, str]] = field(ListOf(MapOf(TEXT)), "Other answers: `label` and `tradeoff`.")
+    must_resolve: list[str] = field(TEXTS, "The facts that an answer should settle.")
+    topic: str | None = field(TEXT, "What it is about.", default=None)
+    follow_up_of: str | None = field(TEXT, "The question that led to it.", default=None)
+
+
+class Decision(Record):
+    """One entry of a decision file."""
+
+    file: str = field(TEXT, "The file.")
+    entry: dict[str, Json] = field(OBJECT, "What the file holds of it.")
+    order: int = field(WHOLE, "The tick at which its interview's visit began. 0 if the file had it before this run.")
+
+
+class Attempt(Record):
+    """Something that the run waits for from a step."""
+
+    claim: str = field(TEXT, "Its name.")
+    wants: str = field(Choice("worker", "script", "gate", "interview", "lead"), "Who is to answer.")
+    order: int = field(WHOLE, "The tick at which its step's visit began.")
+    call: int | None = field(WHOLE, "The call that made it ready. Absent while it is held back.", default=None)
+    failures: int = field(WHOLE, "The visit's failed attempts so far.", default=0)
+    rejections: list[int] = field(ListOf(WHOLE), "The position of each check that has sent the agent back.", default=[])
+    settings: dict[str, str] = field(MapOf(TEXT), "An agent's role, skill, model and effort.", default={})
+    artifacts: list[str] = field(
+        TEXTS, "The files that an agent is to leave, or an interview's decision file.", default=[]
+    )
+    pack: str | None = field(TEXT, "An agent's knowledge pack, as a key of `frozen`.", default=None)
+    command: Command | None = field(Nested(Command), "What a script, a check or a setup runs.", default=None)
+    check: int | None = field(WHOLE, "The position of the check that is due.", default=None)
+    setup: str | None = field(
+        TEXT, "The worktree whose `setup` comes first. With no `command`, another step runs it.", default=None
+    )
+    option: str | None = field(TEXT, "A gate's option that waits for its text.", default=None)
+    agenda: list[Inquiry] = field(ListOf(Nested(Inquiry)), "An interview's open questions.", default=[])
+    answered: int = field(WHOLE, "How many of the visit's questions are no longer open.", default=0)
+    unasked: bool = field(FLAG, "Whether autopilot has yet to look at it.", default=False)
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether it only waits for a setup that another step runs."""
+        return self.setup is not None and self.command is None
+
+
+class Question(Record):
+    """A recovery gate."""
+
+    kind: str = field(RECOVERY, "What went wrong.")
+    step: str = field(TEXT, "The step or branch that it is about.")
+    claim: str = field(TEXT, "Its name.")
+    reason: str = field(TEXT, "What went wrong, in words.")
+    order: int = field(WHOLE, "The tick at which it was raised.", default=0)
+    resume: bool = field(FLAG, "Whether its answer is to list every pending worker.", default=False)
+    gone: list[str] = field(TEXTS, "The approved files that are no longer there.", default=[])
+
+
+class Proof(Record):
+    """Files that a step left, or that a gate's choice approved."""
+
+    files: dict[str, str] = field(HASHES, "Each path, with its hash.")
+    order: int = field(WHOLE, "The tick at which the step's visit began.")
+    before: dict[str, str] = field(HASHES, "The earlier hash of each file that the step changed.", default={})
+    revision: int = field(WHOLE, "How often a person has been asked about them.", default=0)
+    gone: list[str] = field(TEXTS, "Approved files that a person then accepted as gone.", default=[])
+
+
+class Feedback(Record):
+    """Something for an agent to be told."""
+
+    kind: str = field(Choice("failure", "typed"), "A failure, or text that a person typed at a gate.")
+    step: str = field(TEXT, "Where it comes from.")
+    text: str = field(TEXT, "The reason, or the text.")
+    log: str | None = field(TEXT, "The claim whose local log says more.", default=None)
+    question: str = field(TEXT, "What the gate asked.", default="")
+    after: str | None = field(TEXT, "The same gate's text from the round before.", default=None)
+
+
+class Frozen(Record):
+    """Knowledge as it was when the run first took it in."""
+
+    texts: dict[str, str] = field(MapOf(TEXT), "The lessons of each domain, or one story's pack.")
+
+
+class Note(Record):
+    """Text that stays in every later prompt."""
+
+    text: str = field(TEXT, "The note.")
+    at: str = field(TEXT, "When it was made.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+    by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
+
+
+TABLES: dict[str, type[Record]] = {
+    "attempts": Attempt,
+    "questions": Question,
+    "frames": Frame,
+    "steps": Step,
+    "artifacts": Proof,
+    "approvals": Proof,
+    "feedback": Feedback,
+    "decisions": Decision,
+    "frozen": Frozen,
+    "worktrees": Worktree,
+    "notes": Note,
+}
+
+
+class Header(Record):
+    """What is true of the run as a whole."""
+
+    slug: str = field(TEXT, "The run's name.")
+    id: str = field(TEXT, "Tells it from every other run of that name. A run of format 1 has none.", default="")
+    status: str = field(RUN_STATUS, "Where it stands.")
+    mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
+    workflow: str = field(TEXT, "The workflow's file, from the root.")
+    pin: str = field(TEXT, "The name of the pinned definition.")
+    folder: str = field(TEXT, "The run's folder, from the root.")
+    given: dict[str, Json] = field(OBJECT, "The inputs that it was given.", default={})
+    created_at: str = field(TEXT, "When it began.")
+    updated_at: str = field(TEXT, "When it last changed.")
+    epoch: int = field(WHOLE, "Which run of this slug it is. Claims of a replaced run never match.")
+    seq: int = field(WHOLE, "How many events it has had.")
+    tick: int = field(WHOLE, "A counter that orders visits and names claims.")
+    hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
+    stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
+
+
+class Snapshot(Record):
+    """A state that no event led to, since the run began in another engine."""
+
+    status: str = field(RUN_STATUS, "Where the run stood.")
+    created_at: str = field(TEXT, "When it began.")
+    tick: int = field(WHOLE, "The last tick that its rows use.")
+    attempts: dict[str, Attempt] = field(MapOf(Nested(Attempt)), "By step.", default={})
+    questions: dict[str, Question] = field(MapOf(Nested(Question)), "By step or branch.", default={})
+    frames: dict[str, Frame] = field(MapOf(Nested(Frame)), "By path.", default={})
+    steps: dict[str, Step] = field(MapOf(Nested(Step)), "By path.", default={})
+    artifacts: dict[str, Proof] = field(MapOf(Nested(Proof)), "By step.", default={})
+    approvals: dict[str, Proof] = field(MapOf(Nested(Proof)), "By gate.", default={})
+    feedback: dict[str, Feedback] = field(MapOf(Nested(Feedback)), "By tick.", default={})
+    decisions: dict[str, Decision] = field(MapOf(Nested(Decision)), "By tick.", default={})
+    frozen: dict[str, Frozen] = field(MapOf(Nested(Frozen)), "By name.", default={})
+    worktrees: dict[str, Worktree] = field(MapOf(Nested(Worktree)), "By name.", default={})
+    notes: dict[str, Note] = field(MapOf(Nested(Note)), "By numbers below every `seq`.", default={})
+
+
+class State(Header):
+    """The header, a table for each of TABLES, and the history."""
+
+    def __init__(self, **header: Any) -> None:
+        super().__init__(**header)
+        self.files = RunFiles()
+        self.notes = Table(Note, self.files)  # by seq
+        self.worktrees = Table(Worktree, self.files)  # by name; their work outlasts a start over
+        self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
+        self.start_over()
+
+    def start_over(self) -> None:
+        self.attempts = Table(Attempt, self.files)  # by step
+        self.questions = Table(Question, self.files)  # by step or branch
+        self.frames = Table(Frame, self.files)
+        self.steps = Table(Step, self.files)
+        self.artifacts = Table(Proof, self.files)  # by step
+        self.approvals = Table(Proof, self.files)  # by gate, while its choice stands
+        self.feedback = Table(Feedback, self.files)  # by tick
+        self.decisions = Table(Decision, self.files)  # by tick
+        self.frozen = Table(Frozen, self.files)  # MEMORY, and each pack by its name
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.status, self.created_at, self.tick = snapshot.status, snapshot.created_at, snapshot.tick
+        for name in TABLES:
+            for key, row in getattr(snapshot, name).items():
+                getattr(self, name)[key] = row.copy()
+
+    def copy(self) -> State:
+        twin = State()
+        twin.__dict__ = {**self.__dict__, **{name: getattr(self, name).copy() for name in TABLES}}
+        return twin
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in (DONE, FAILED)
+
+    @property
+    def cursors(self) -> list[str]:
+        """The paths that wait for an answer, oldest first."""
+        waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
+        waiting += [(question.order, path) for path, question in self.questions.items()]
+        return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
+
+    def notes_in_order(self) -> list[Note]:
+        return [self.notes[seq] for seq in sorted(self.notes, key=int)]
+
+    def next_tick(self) -> int:
+        self.tick += 1
+        return self.tick
+
+    def next_claim(self) -> str:
+        return f"c{self.epoch}-{self.next_tick()}"

@@ -1,0 +1,190 @@
+"""The branches of a parallel step: which there are, which may start, and when the join is decided."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.locations import branch_path
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Frame
+from maestroctl.core.run.transitions import rewind
+from maestroctl.core.workflow.model import ID, MAX_ITEMS, WORD
+from maestroctl.errors import did_you_mean
+from maestroctl.syntax import regex, template
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import as_text, clip, show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
+    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.state import State
+    from maestroctl.core.workflow.model import Parallel
+    from maestroctl.record import Json
+
+
+def lay_out(state: State, site: Site, node: Parallel) -> None:
+    """Freeze a `for_each` list: each item gets a pending frame."""
+    frames = _item_frames(_items(state, site, node))
+    for name, frame in frames.items():
+        state.frames[branch_path(site.path, name)] = frame
+    step = state.steps.edit(site.path)
+    step.branches, step.iterates = list(frames), True
+
+
+def _items(state: State, site: Site, node: Parallel) -> list[Json]:
+    items = template.render_value(node.for_each, Values(state, site.sequence))
+    if not isinstance(items, list):
+        found = "missing" if items is None else show(items)
+        raise Unusable(f"`for_each` needs {node.for_each} to be a list, and it is {found}")
+    if len(items) > MAX_ITEMS:
+        raise Unusable(f"`for_each` takes at most {MAX_ITEMS:,} items, and was given {len(items):,}")
+    return items
+
+
+def _item_frames(items: list[Json]) -> dict[str, Frame]:
+    names: dict[str, str] = {}  # from the id that `depends_on` uses, to the one in the path
+    frames: dict[str, Frame] = {}
+    word, id_ = regex(WORD.pattern), regex(ID.pattern)
+    for position, item in enumerate(items, 1):
+        own = as_text(item.get("id")) if isinstance(item, dict) else ""
+        fits = word.fullmatch(own) or (type(item) in (str, int) and id_.fullmatch(str(item)))
+        name = fits[0] if fits else str(position)
+        if name in frames or own in names:
+            raise Unusable(f"`for_each` has two items with the id {show(own or name)}")
+        names[own or name] = name
+        frames[name] = Frame(status=PENDING, item=item)
+    for name, frame in frames.items():
+        wanted = frame.item.get("depends_on") if isinstance(frame.item, dict) else None
+        needs = [as_text(need) for need in (wanted if isinstance(wanted, list) else [wanted] if wanted else [])]
+        for need in needs:
+            if need not in names:
+                raise Unusable(f"the item `{name}` depends on {show(need)}, an unknown id{did_you_mean(need, names)}")
+        frame.needs = list(dict.fromkeys(names[need] for need in needs))
+    _refuse_cycles({name: frame.needs for name, frame in frames.items()})
+    return frames
+
+
+def _dependents(needs: dict[str, list[str]]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, others in needs.items():
+        for other in others:
+            found.setdefault(other, []).append(name)
+    return found
+
+
+def _refuse_cycles(needs: dict[str, list[str]]) -> None:
+    unmet, dependents = {name: len(others) for name, others in needs.items()}, _dependents(needs)
+    ready = [name for name, count in unmet.items() if not count]
+    for name in ready:
+        for other in dependents.get(name, ()):
+            unmet[other] -= 1
+            if not unmet[other]:
+                ready.append(other)
+    if len(ready) < len(needs):
+        stuck = clip(", ".join(name for name, count in unmet.items() if count), 200)
+        raise Unusable(f"`depends_on` has a cycle, so these items could never start: {stuck}")
+
+
+def downstream(state: State, site: Site, names: Iterable[str], among: list[str]) -> list[str]:
+    """Those of `among` that depend on one of these branches, however indirectly."""
+    dependents = _dependents({name: frame_of(state, site, name).needs for name in among})
+    found: dict[str, None] = {}
+    ahead = list(names)
+    while ahead:
+        fresh = [name for name in dependents.get(ahead.pop(), ()) if name not in found]
+        found.update(dict.fromkeys(fresh))
+        ahead += fresh
+    return list(found)
+
+
+def frame_of(state: State, site: Site, name: str) -> Frame:
+    return state.frames[branch_path(site.path, name)]
+
+
+def afresh(state: State, site: Site, names: list[str]) -> None:
+    """Make these branches, which are not active, pending again. Each keeps the feedback that it ended with."""
+    for name in names:
+        old, path = frame_of(state, site, name), branch_path(site.path, name)
+        rewind.clear(state, [site.enter(name)])
+        state.questions.discard(path)
+        state.frames[path] = Frame(status=PENDING, item=old.item, needs=old.needs, feedback=old.feedback)
+
+
+def recount(state: State, site: Site, node: Parallel) -> None:
+    """Work out what is queued and what is running. A fixed branch that has no frame yet is queued."""
+    step = state.steps.edit(site.path)
+    for name in node.branches:
+        if branch_path(site.path, name) not in state.frames:
+            state.frames[branch_path(site.path, name)] = Frame(status=PENDING)
+            step.branches = [*step.branches, name]
+    statuses = {name: frame_of(state, site, name).status for name in step.branches}
+    step.queue = [name for name, status in statuses.items() if status == PENDING]
+    step.running = sum(status == RUNNING for status in statuses.values())
+    lost = [name for name, status in statuses.items() if status in (FAILED, SKIPPED, CANCELLED)]
+    give_up_on(state, site, [name for name in lost if branch_path(site.path, name) not in state.questions])
+
+
+def unfinished(state: State, site: Site) -> list[str]:
+    """What a retry runs again. Skipped branches stay skipped, unless nothing has succeeded."""
+    statuses = {name: frame_of(state, site, name).status for name in state.steps[site.path].branches}
+    kept = (DONE, SKIPPED) if DONE in statuses.values() else ()
+    return [name for name, status in statuses.items() if status not in kept]
+
+
+def give_up_on(state: State, site: Site, names: list[str]) -> None:
+    """These branches will not succeed, so those that wait for them never start."""
+    step = state.steps.edit(site.path)
+    lost = set(downstream(state, site, names, step.queue) if names else ())
+    for name in lost:
+        frame = state.frames.edit(branch_path(site.path, name))
+        frame.status, frame.reason = CANCELLED, "a branch that it depends on did not succeed"
+    step.queue = [name for name in step.queue if name not in lost]
+
+
+def take_ready(state: State, site: Site, node: Parallel) -> list[Sequence]:
+    """Mark as running the queued branches that may start now."""
+    step = state.steps.edit(site.path)
+    room = len(step.queue) if node.max_parallel is None else node.max_parallel - step.running
+    ready: dict[str, Sequence] = {}
+    for name in step.queue:
+        if len(ready) >= room:
+            break
+        if all(frame_of(state, site, need).status == DONE for need in frame_of(state, site, name).needs):
+            ready[name] = site.enter(name)
+    waiting = state.frames[site.sequence.path].feedback
+    for sequence in ready.values():
+        frame = state.frames.edit(sequence.path)
+        frame.status, frame.feedback = RUNNING, sorted({*frame.feedback, *waiting}, key=int)
+    if ready:
+        step.queue = [name for name in step.queue if name not in ready]
+        step.running += len(ready)
+    return list(ready.values())
+
+
+def is_open(state: State, site: Site) -> bool:
+    """Whether a branch is running, or waits at its recovery gate."""
+    step = state.steps[site.path]
+    return bool(step.running) or any(path.startswith(site.path + "[") for path in state.questions)
+
+
+def failure(state: State, site: Site, node: Parallel) -> str | None:
+    """Why a join with no open branch fails, if it does."""
+    frames = {name: frame_of(state, site, name) for name in state.steps[site.path].branches}
+    succeeded = not frames or any(frame.status == DONE for frame in frames.values())
+    failures = [f"branch `{name}` failed: {frame.reason}" for name, frame in frames.items() if frame.status == FAILED]
+    if not succeeded:
+        return clip("; ".join(["no branch succeeded", *failures]), 2000)
+    return failures[0] if failures and fails_fast(node) else None
+
+
+def fails_fast(node: Parallel) -> bool:
+    return node.join == "all" and node.on_branch_fail == "fail_all"
+
+
+def results(state: State, site: Site) -> dict[str, Json]:
+    frames = [(name, frame_of(state, site, name)) for name in state.steps[site.path].branches]
+    rows: list[dict[str, Json]] = []
+    for name, frame in frames:
+        isolated = {"worktree": state.worktrees[frame.worktree].facts()} if frame.worktree else {}
+        rows.append({"id": name, "status": frame.status, "outputs": frame.outputs, **isolated})
+    return {"results": rows}

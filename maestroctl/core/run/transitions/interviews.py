@@ -1,0 +1,181 @@
+"""An interview's visit is one round: its questions are fixed on entry, and it succeeds when none is open."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.core.run import claims, decisions, questions
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import PAUSED, Inquiry, Proof
+from maestroctl.core.run.transitions import moves, prepare
+from maestroctl.core.workflow.model import Interview
+from maestroctl.errors import Refused, did_you_mean
+from maestroctl.syntax.template import Unusable, render_strictly, render_text
+from maestroctl.syntax.values import clip, show
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Decided
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.state import Attempt, State
+    from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow.model import Section
+    from maestroctl.record import Json
+
+WAYS = ("accept", "option", "answer", "assume", "defer")
+_HINT = "Nothing was recorded. Ask the person, and send their answer again."
+
+
+def begin(t: Transition, site: Site) -> None:
+    """Raises Unusable. Fixed sections are asked on every visit; a queue's question only until it is decided."""
+    node, state = site.node, t.state
+    assert isinstance(node, Interview)
+    values, order = Values(state, site.sequence), state.steps[site.path].order
+    file = _one_file(t, node.artifact or f"{state.folder}/{site.path}.json", values, "the decision file")
+    render_strictly(node.skill or "", values, "the skill")
+    queue = _queue(t, node, values)
+    if not t.files.can_write(file):
+        raise Unusable(f"the decision file {file} cannot be written")
+    decisions.adopt(t, file)
+    standing = {
+        row.entry["id"]: row for row in decisions.made(state, file) if row.entry["source"] != decisions.EVIDENCE
+    }
+    decided = {name for name, row in standing.items() if node.questions_artifact or row.order == order}
+    evidence = {point["topic"]: _evidence(point) for point in queue.settled if point["topic"] not in standing}
+    agenda = [question for question in queue.questions if question.section not in decided]
+    answered = sum(row.order == order and row.entry["source"] != decisions.RAISED for row in standing.values())
+    _go_on(t, site, file, list(evidence.values()), agenda, answered)
+
+
+def _one_file(t: Transition, template: str, values: Values, what: str) -> str:
+    paths = prepare.paths([template], values, t.files, what)
+    if len(paths) != 1 or paths[0].endswith("/"):
+        raise Unusable(f"{what} must be one file, not {show(paths)}")
+    return paths[0]
+
+
+def _queue(t: Transition, node: Interview, values: Values) -> questions.Queue:
+    if node.questions_artifact is None:
+        return questions.Queue([_asked(section, values) for section in node.sections.values()], [])
+    file = _one_file(t, node.questions_artifact, values, "`questions_artifact`")
+    try:
+        return questions.parse(decisions.read_text(t, file))
+    except Unusable as fault:
+        raise Unusable(f"{file} is no valid queue of questions: {fault}") from None
+
+
+def _asked(section: Section, values: Values) -> Inquiry:
+    title, prompt, proposal = (
+        render_text(text or "", values).strip() for text in (section.title, section.prompt, section.proposal)
+    )
+    return Inquiry(
+        section=section.id,
+        title=title or section.id,
+        kind="decision",
+        prompt=prompt or title or section.id,
+        why=None,
+        proposal=proposal or None,
+        alternatives=[],
+        must_resolve=[],
+    )
+
+
+def _evidence(point: dict[str, str]) -> dict[str, Json]:
+    said = {"title": point["title"], "question": point["title"], "answer": point["decision"]}
+    return {"id": point["topic"], **said, "source": decisions.EVIDENCE, "evidence": point["source"]}
+
+
+def _go_on(
+    t: Transition, site: Site, file: str, entries: list[dict[str, Json]], agenda: list[Inquiry], answered: int
+) -> None:
+    order = t.state.steps[site.path].order
+    decisions.record(t, file, order, entries)
+    if agenda:
+        return moves.open_attempt(t, site, None, wants="interview", artifacts=[file], agenda=agenda, answered=answered)
+    t.state.artifacts[site.path] = Proof(files={file: t.files.look(file)}, order=order)
+    return moves.succeed(t, site, decisions.outputs(t.state, file, order))
+
+
+def answer(t: Transition, site: Site, attempt: Attempt, event: Decided) -> None:
+    """Any open question may be answered, not only one that has been served."""
+    if t.state.status == PAUSED:
+        raise claims.paused(t.state)
+    open_ = {question.section: question for question in attempt.agenda}
+    for name in event.responses:
+        if name not in open_:
+            raise not_open(t.state, site.path, attempt, name)
+    entries = [_entry(question, event.responses[name]) for name, question in open_.items() if name in event.responses]
+    raised = [
+        _raised(_said(text, "a raised point"), f"raised-{event.seq}-{n}") for n, text in enumerate(event.raised, 1)
+    ]
+    if not entries and not raised:
+        raise Refused("no_answer", "no question was answered", _HINT)
+    agenda = [question for question in attempt.agenda if question.section not in event.responses]
+    _go_on(t, site, attempt.artifacts[0], [*entries, *raised], agenda, attempt.answered + len(entries))
+
+
+def not_open(state: State, path: str, attempt: Attempt, name: str) -> Refused:
+    names = [question.section for question in attempt.agenda]
+    if any(row.entry["id"] == name for row in decisions.made(state, attempt.artifacts[0])):
+        hint = f"To ask this round's questions again, a person can reset the run to `{path}`."
+        return Refused("already_decided", f"{show(name)} has been decided", hint)
+    message = f"`{path}` has no open question {show(name)}{did_you_mean(name, names)}"
+    return Refused("unknown_section", message, claims.what_is_due(state))
+
+
+def assume_all(t: Transition, site: Site, attempt: Attempt) -> None:
+    """Autopilot's answers."""
+    unanswered = {"defer": "Autopilot left this open, since there was no proposal to assume."}
+    entries = [_entry(question, {"assume": True} if question.proposal else unanswered) for question in attempt.agenda]
+    _go_on(t, site, attempt.artifacts[0], [{**entry, "by": "autopilot"} for entry in entries], [], 0)
+
+
+def _entry(question: Inquiry, response: Json) -> dict[str, Json]:
+    what = f"the response to {show(question.section)}"
+    said = {response: True} if response in ("accept", "assume") else response if isinstance(response, dict) else {}
+    for key in said:
+        if key not in (*WAYS, "discussion"):
+            raise Refused("bad_response", f"{what} has no key {show(key)}{did_you_mean(key, WAYS)}", _HINT)
+    given = {key: value for key, value in said.items() if value is not None and value is not False}
+    ways = [way for way in WAYS if way in given]
+    if len(ways) != 1:
+        raise Refused("bad_response", f"{what} must be an object with one of {', '.join(WAYS)}", _HINT)
+    text, source = _meaning(question, ways[0], given[ways[0]], what)
+    return {
+        "id": question.section,
+        "title": question.title,
+        "question": question.prompt,
+        "answer": text,
+        "source": source,
+        "kind": question.kind,
+        "topic": question.topic,
+        "follow_up_of": question.follow_up_of,
+        "discussion": _said(given["discussion"], "the discussion") if given.get("discussion") else None,
+    }
+
+
+def _meaning(question: Inquiry, way: str, value: Json, what: str) -> tuple[str, str]:
+    """The answer, and its source."""
+    if way in ("answer", "defer"):
+        return _said(value, what), decisions.ANSWERED if way == "answer" else decisions.DEFERRED
+    if way == "option":
+        count = len(question.alternatives)
+        if type(value) is not int or not 1 <= value <= count:
+            known = f"its alternatives are 1 to {count}" if count else "it has no alternatives"
+            raise Refused("unknown_option", f"{what} cannot be option {show(value)}: {known}", _HINT)
+        return question.alternatives[value - 1]["label"], decisions.ALTERNATIVE
+    if value is not True:
+        raise Refused("bad_response", f"in {what}, `{way}` must be true, not {show(value)}", _HINT)
+    if question.proposal is None:
+        raise Refused("no_proposal", f"{show(question.section)} has no proposal to {way}", _HINT)
+    return question.proposal, decisions.ACCEPTED if way == "accept" else decisions.ASSUMED
+
+
+def _said(text: Json, what: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise Refused("blank_input", f"{what} must be text that is not blank", _HINT)
+    return text.strip()
+
+
+def _raised(text: str, name: str) -> dict[str, Json]:
+    title = clip(text.split("\n")[0], 80)
+    return {"id": name, "title": title, "question": "Raised by the person.", "answer": text, "source": decisions.RAISED}

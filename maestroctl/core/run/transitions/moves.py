@@ -1,0 +1,400 @@
+"""The moves of a run: enter a step, attempt it, succeed or fail, follow an edge, close a sequence, join branches.
+
+A move that leads to another step or sequence goes on the agenda (`t.later`), so the call stack never grows with
+the length of the way.
+"""
+
+from __future__ import annotations
+
+from maestroctl import Deferred
+from maestroctl.core.run import feedback
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.serving import prompt
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
+from maestroctl.core.run.transitions import prepare, rewind
+from maestroctl.core.workflow import types
+from maestroctl.core.workflow.model import (
+    ABORT,
+    ASK,
+    END,
+    HUMAN,
+    Agent,
+    Interview,
+    Parallel,
+    Routed,
+    Script,
+    Subworkflow,
+    Work,
+)
+from maestroctl.syntax import condition, template
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import show
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from maestroctl.core.run import policies
+    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.transitions import Transition, branches, interviews, setups
+    from maestroctl.record import Json
+else:
+    branches = Deferred("core.run.transitions.branches")
+    interviews = Deferred("core.run.transitions.interviews")
+    policies = Deferred("core.run.policies")
+    setups = Deferred("core.run.transitions.setups")
+
+MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
+
+
+# Entering
+
+
+def start_workflow(t: Transition, sequence: Sequence, given: dict[str, Json], told: list[str]) -> None:
+    """Raises Unusable if the inputs do not fit."""
+    inputs = types.resolve_inputs(sequence.workflow, given, Values(t.state, sequence))
+    t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told)
+    resume(t, sequence)
+
+
+def resume(t: Transition, sequence: Sequence) -> None:
+    """Run a sequence from its start, or from where a reset has put its cursor, which may be inside a container."""
+    frame = t.state.frames.edit(sequence.path)
+    frame.status = RUNNING
+    site = sequence.site(frame.cursor or sequence.start)
+    step = t.state.steps.get(site.path)
+    if step is None or step.status != RUNNING:
+        head_for(t, site)
+    elif isinstance(site.node, Parallel):
+        t.later(sequence, lambda: advance_branches(t, site, recount=True))
+    else:
+        t.later(sequence, lambda: resume(t, site.enter()))
+
+
+def head_for(t: Transition, site: Site) -> None:
+    t.later(site.sequence, lambda: _arrive(t, site))
+
+
+def _arrive(t: Transition, site: Site) -> None:
+    """Enter the step, or the first one along `on_exhausted` whose cap allows it."""
+    passed = set()
+    while True:
+        frame = t.state.frames.edit(site.sequence.path)
+        step = t.state.steps.get(site.path)
+        cap, target = site.setting("max_visits")[0], site.node.on_exhausted
+        frame.cursor = site.node.id
+        t.laps += site.path in t.entered
+        if step and site.path in t.entered and t.laps > MAX_IDLE_LAPS:
+            return t.ask("exhausted", site.path, f"the run has looped {MAX_IDLE_LAPS:,} times with no work to serve")
+        if step is None or _spent(step, frame) < cap:
+            return _enter(t, site, frame)
+        reason = f"`{site.path}` has used all its visits (`max_visits` is {cap})"
+        t.record("cap", site.path, reason=reason)
+        if target == ASK or site.path in passed:
+            return t.ask("exhausted", site.path, reason)
+        if target in (END, ABORT):
+            return go(t, site, target, "on_exhausted", reason=reason)
+        t.record("go", site.path, to=target, by="on_exhausted")
+        passed.add(site.path)
+        site = site.sequence.site(target)
+
+
+def _spent(step: Step, frame: Frame) -> int:
+    return step.spent if step.era == frame.era else 0
+
+
+def renew_caps(t: Transition, sequence: Sequence, but: Site | None = None) -> None:
+    """A person has looked at this sequence, so its loops may run in full again."""
+    frame = t.state.frames.edit(sequence.path)
+    if but:
+        step = t.state.steps.edit(but.path)
+        step.spent, step.era = _spent(step, frame), frame.era + 1
+    frame.era += 1
+
+
+def allow_visits(t: Transition, site: Site, visits: int) -> None:
+    """See to it that the step's cap has room for so many more entries."""
+    step = t.state.steps.edit(site.path)
+    step.spent = min(step.spent, site.setting("max_visits")[0] - visits)
+
+
+def renew_cap(t: Transition, site: Site) -> None:
+    """If the step has used all its visits, it has as many again."""
+    cap = site.setting("max_visits")[0]
+    if _spent(t.state.steps[site.path], t.state.frames[site.sequence.path]) >= cap:
+        allow_visits(t, site, cap)
+
+
+def _enter(t: Transition, site: Site, frame: Frame) -> None:
+    state = t.state
+    if site.path not in state.steps:
+        state.steps[site.path] = Step(type=site.node.type, status=PENDING)
+    elif state.steps[site.path].status != PENDING:
+        rewind.return_to(t, site)
+    if t.flow.has_policies and (requirement := policies.unmet(state, site)):
+        t.ask("policy", site.path, f"`{site.path}` requires `{requirement}`, and this run has come without it")
+        return
+    if t.overrun:
+        reason = f"{t.overrun.message}. {t.overrun.hint} Then `rebase` the run, and continue"
+        t.record("cap", site.path, reason=reason)
+        t.ask("exhausted", site.path, reason)
+        return
+    rewind.clear(state, rewind.inner_sequences(state, site))
+    state.artifacts.discard(site.path)
+    step = state.steps.edit(site.path)
+    step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
+    step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
+    step.baseline, step.branches, step.worktree = {}, [], None
+    t.entered.add(site.path)
+    t.record("enter", site.path)
+    begin(t, site)
+
+
+def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
+    """Begin an attempt of the step's visit. `after` is the one before it, whose counts carry on."""
+    node, step = site.node, t.state.steps.edit(site.path)
+    step.status, step.outputs, step.reason, step.ended_at = RUNNING, {}, "", ""
+    try:
+        if isinstance(node, Subworkflow):
+            _begin_subworkflow(t, site, node)
+        elif isinstance(node, Parallel):
+            _begin_parallel(t, site, node)
+        elif isinstance(node, Interview):
+            interviews.begin(t, site)
+        else:
+            open_attempt(t, site, after, **(plan_setup(t, site) or plan_attempt(t, site)))
+        if site.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
+            t.state.attempts.edit(site.path).unasked = True
+    except Unusable as fault:
+        fail(t, site, str(fault))
+
+
+def plan_setup(t: Transition, site: Site) -> dict[str, Any] | None:
+    """Make the worktrees that a step works in. The fields of a setup's attempt, if that must come first."""
+    is_isolated = isinstance(site.node, Work) and any(getattr(each.node, "isolate", None) for each in site.outward())
+    return setups.plan(t, site) if is_isolated else None
+
+
+def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
+    """The fields of an agent's, a script's or a gate's attempt. Notes how its artifacts stood at first sight."""
+    state, node = t.state, site.node
+    if not isinstance(node, Work):
+        return {"wants": "gate"}
+    step = state.steps.edit(site.path)
+    paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
+    step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
+    if isinstance(node, Agent):
+        if not t.is_format_1:
+            prompt.check_size(state, site, node)
+        settings = prepare.settings(state, site, node)
+        pack = node.knowledge and prepare.pack(t, site, node.knowledge, settings.get("agent", ""))
+        return {"wants": node.execution, "artifacts": paths, "settings": settings, "pack": pack}
+    assert isinstance(node, Script)
+    return {"wants": "script", "command": prepare.command(state, site, node)}
+
+
+def open_attempt(t: Transition, site: Site, after: Attempt | None, **fields: Any) -> None:
+    counts: dict[str, Any] = {"failures": after.failures, "rejections": after.rejections} if after else {}
+    order = t.state.steps[site.path].order
+    t.state.attempts[site.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+    if "setup" in fields:
+        t.record("setup", site.path)
+
+
+def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
+    rewind.clear(t.state, rewind.inner_sequences(t.state, site))
+    given = template.render_value(node.inputs, Values(t.state, site.sequence, recall=True))
+    start_workflow(t, site.enter(), given, t.state.frames[site.sequence.path].feedback)
+
+
+def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
+    if node.steps and not t.state.steps[site.path].branches:
+        branches.lay_out(t.state, site, node)
+        t.count_moves(len(t.state.steps[site.path].branches))
+    else:
+        branches.afresh(t.state, site, branches.unfinished(t.state, site))
+    advance_branches(t, site, recount=True)
+
+
+# Leaving
+
+
+def finish(t: Transition, site: Site, status: str, outputs: dict[str, Json], reason: str = "") -> None:
+    step = t.state.steps.edit(site.path)
+    step.status, step.outputs, step.reason, step.ended_at = status, outputs, reason, t.at
+    t.state.attempts.discard(site.path)
+    t.state.frames.edit(site.sequence.path).last = site.node.id
+    if status != DONE:
+        t.state.artifacts.discard(site.path)
+
+
+def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
+    node, state = site.node, t.state
+    assert isinstance(node, Routed)
+    finish(t, site, DONE, outputs)
+    try:
+        target, details = _route(Values.at(state, site), node)
+    except Unusable as fault:
+        kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
+        return fail(t, site, str(fault), kept)
+    feedback.end_if_work_is_new(t, site)
+    waiting = state.frames[site.sequence.path].feedback
+    if isinstance(node, Work):
+        left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, site.path, waiting)
+        feedback.put(state, site.sequence, left)
+    return leave(t, site, target, "routes" if node.routes else "next", **details)
+
+
+def _route(values: Values, node: Routed) -> tuple[str, dict[str, Any]]:
+    read: dict[str, str] = {}
+
+    def lookup(keys: list[str]) -> Json:
+        value = values(keys)
+        read[".".join(keys)] = show(value)
+        return value
+
+    for number, route in enumerate(node.routes, 1):
+        if route.when is None or condition.parse(route.when).holds(lookup):
+            return route.to, {"route": number, "values": read}
+    return node.default_target, {}
+
+
+def fail(
+    t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None, aborted: bool = False
+) -> None:
+    """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
+    node = site.node
+    assert isinstance(node, Routed)
+    mark_failed(t, site, reason, outputs, log=log)
+    if aborted and node.on_fail in (None, ABORT):
+        leave(t, site, ABORT, "on_fail", reason=reason, aborted=True)
+    elif node.on_fail in (None, ASK):
+        ask_about_failure(t, site, "fail", reason)
+    else:
+        leave(t, site, node.on_fail or ASK, "on_fail", reason=f"`{site.path}` failed: {reason}")
+
+
+def mark_failed(t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None) -> None:
+    finish(t, site, FAILED, outputs or {}, reason)
+    feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
+
+
+def ask_about_failure(t: Transition, site: Site, kind: str, reason: str) -> None:
+    t.record("finish", site.path, status=FAILED, reason=reason)
+    t.ask(kind, site.path, reason)
+
+
+def skip(t: Transition, site: Site) -> None:
+    assert isinstance(site.node, Routed)
+    finish(t, site, SKIPPED, {}, t.state.steps[site.path].reason)
+    leave(t, site, site.node.default_target, "skip")
+
+
+def leave(t: Transition, site: Site, target: str, by: str, **details: Any) -> None:
+    """The visit is over for good, so what was kept for it can go."""
+    step = t.state.steps.edit(site.path)
+    step.previous, step.baseline, step.told = None, {}, []
+    step.chose = by != "next" and (by != "skip" or bool(getattr(site.node, "routes", None)))
+    t.record("finish", site.path, status=step.status, reason=step.reason or None)
+    go(t, site, target, by, **details)
+
+
+def go(
+    t: Transition, site: Site, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any
+) -> None:
+    sequence = site.sequence
+    t.record("go", site.path, to=target, by=by, **details)
+    if target == END:
+        t.later(sequence, lambda: _end(t, sequence))
+    elif target == ABORT:
+        t.later(sequence, lambda: _close(t, sequence, FAILED, {}, reason or f"`{site.path}` led to abort", aborted))
+    else:
+        head_for(t, sequence.site(target))
+
+
+# Closing a sequence
+
+
+def _end(t: Transition, sequence: Sequence) -> None:
+    state = t.state
+    path = sequence.prefix + (state.frames[sequence.path].last or "")
+    last = state.steps.get(path)
+    skipped = last and (last.status == SKIPPED or (path in state.frames and state.frames[path].status == SKIPPED))
+    if sequence.branch is not None:
+        return _close(t, sequence, SKIPPED if skipped else DONE, last.outputs if last and not skipped else {})
+    outputs = template.render_value(sequence.workflow.outputs, Values(state, sequence))
+    try:
+        types.check_size(outputs, "the workflow's outputs")
+    except Unusable as fault:
+        return _close(t, sequence, FAILED, {}, str(fault))
+    return _close(t, sequence, SKIPPED if skipped and sequence.owner else DONE, outputs)
+
+
+def _close(
+    t: Transition, sequence: Sequence, status: str, outputs: Json, reason: str = "", aborted: bool = False
+) -> None:
+    frame, owner = t.state.frames.edit(sequence.path), sequence.owner
+    frame.status, frame.outputs, frame.reason, frame.aborted = status, outputs, reason, aborted
+    t.record("close", sequence.path, status=status)
+    if owner is None:
+        return
+    if isinstance(owner.node, Parallel):
+        t.state.steps.edit(owner.path).running -= 1
+        _branch_closed(t, owner, owner.node, sequence, frame)
+        return
+    feedback.hand_back(t.state, owner, [sequence], succeeded=status != FAILED)
+    if status == FAILED:
+        fail(t, owner, reason, aborted=aborted)
+    else:
+        succeed(t, owner, outputs)
+
+
+def abort_run(t: Transition, root: Sequence, reason: str) -> None:
+    rewind.interrupt(t, root, "the run was aborted")
+    _close(t, root, FAILED, {}, reason, aborted=True)
+
+
+# Joining branches
+
+
+def _branch_closed(t: Transition, site: Site, node: Parallel, branch: Sequence, frame: Frame) -> None:
+    if frame.status == DONE and node.join == "any":
+        return _join(t, site, None, f"branch `{branch.branch}` succeeded first")
+    if frame.status == FAILED and branches.fails_fast(node):
+        failure = f"branch `{branch.branch}` failed: {frame.reason}"
+        return _join(t, site, failure, f"branch `{branch.branch}` failed", frame.aborted)
+    if frame.status == FAILED and node.on_branch_fail == "ask":
+        t.ask("branch_fail", branch.path, frame.reason)
+    elif frame.status != DONE:
+        branches.give_up_on(t.state, site, [branch.branch or ""])
+    return advance_branches(t, site)
+
+
+def advance_branches(t: Transition, site: Site, *, recount: bool = False) -> None:
+    """Start what may start. With nothing left open, decide the join. `recount` if frames were changed directly."""
+    state, node = t.state, site.node
+    assert isinstance(node, Parallel)
+    if recount:
+        branches.recount(state, site, node)
+    for branch in reversed(branches.take_ready(state, site, node)):
+        resume(t, branch)
+    if not branches.is_open(state, site):
+        frames = [state.frames[branch.path] for branch in rewind.inner_sequences(state, site)]
+        aborted = {frame.aborted for frame in frames if frame.status == FAILED} == {True}
+        _join(t, site, branches.failure(state, site, node), "", aborted and node.on_branch_fail == "fail_all")
+
+
+def _join(t: Transition, site: Site, failure: str | None, why_cancelled: str, aborted: bool = False) -> None:
+    state = t.state
+    inner = rewind.inner_sequences(state, site)
+    rewind.cancel(t, inner, why_cancelled)
+    step = state.steps.edit(site.path)
+    step.queue, step.running = [], 0
+    for branch in inner:
+        if state.frames[branch.path].status == CANCELLED and failure is None:
+            feedback.end(t, branch, lambda item: item.kind == "failure" and item.step.startswith(site.path + "["))
+    feedback.hand_back(state, site, inner, succeeded=failure is None)
+    if failure is None:
+        succeed(t, site, branches.results(state, site))
+    else:
+        fail(t, site, failure, branches.results(state, site), aborted=aborted)

@@ -1,0 +1,83 @@
+"""A worktree's `setup`, which is an attempt of the first step that is to work there.
+
+Whether a worktree lacks it is a fact of one machine, so `worktrees.ensure` is asked each time. Other steps that come
+there meanwhile get an attempt with no command, and wait. A setup's attempt keeps the counts and the check's position
+that its step goes on with.
+"""
+
+from __future__ import annotations
+
+from maestroctl.core.run import feedback
+from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.state import Command
+from maestroctl.core.run.transitions import moves, results, worktrees
+from maestroctl.core.workflow.model import Agent
+from maestroctl.syntax.template import Unusable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from maestroctl.core.run.events import Ran
+    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.state import Attempt
+    from maestroctl.core.run.transitions import Transition
+
+_SUBJECT = "the worktree's `setup`"
+
+
+def plan(t: Transition, site: Site) -> dict[str, Any] | None:
+    """Have the step's worktrees exist. The fields of a setup's attempt, if its own lacks that. Raises Unusable."""
+    name = worktrees.ensure(t, site)
+    if name is None:
+        return None
+    if any(row.setup == name and row.command and path != site.path for path, row in t.state.attempts.items()):
+        return {"wants": "script", "setup": name}
+    row = t.state.worktrees[name]
+    timeout, _, text = t.files.consult("setup", t.state.slug, name, row).partition(" ")
+    command = Command(argv=["sh", "-c", text], timeout=float(timeout) if "." in timeout else int(timeout), cwd=row.path)
+    return {"wants": "script", "setup": name, "command": command}
+
+
+def ran(t: Transition, site: Site, attempt: Attempt, event: Ran, fault: str | None) -> None:
+    """`fault` is what it has left wrong with the worktree. A failure is also that of each step that waits for it."""
+    name = attempt.setup or ""
+    sharing = [(site_at(t.flow, path), row) for path, row in t.state.attempts.items() if row.setup == name]
+    try:
+        if event.exit_code:
+            raise Unusable(f"{_SUBJECT} {event.fault or f'exited with {event.exit_code}'}")
+        if fault:
+            raise Unusable(fault)
+        t.files.consult("set up", t.state.slug, name, t.state.worktrees[name], attempt.command)
+    except Unusable as failure:
+        t.state.attempts.discard(site.path)
+        for each, row in sharing:
+            results.failed(t, each, row, str(failure), log=attempt.claim)
+    else:
+        for each, _ in sharing:  # its earlier failures are no agent's to mend
+            feedback.end(t, each.sequence, lambda item: item.kind == "failure" and item.text.startswith(_SUBJECT))
+        go_on(t, site)
+
+
+def go_on(t: Transition, site: Site) -> None:
+    """Replace the step's attempt with the work that it stands for, or with the setup that must come first."""
+    attempt = t.state.attempts[site.path]
+    if attempt.check is None or not isinstance(site.node, Agent):
+        return moves.begin(t, site, attempt)
+    try:
+        setup = plan(t, site)
+    except Unusable as fault:
+        return moves.fail(t, site, str(fault))
+    if setup:
+        return moves.open_attempt(t, site, attempt, **setup, check=attempt.check)
+    return results.check_from(t, site, site.node, attempt, attempt.check)
+
+
+def release(t: Transition) -> bool:
+    """Let the steps go on that wait for a setup which has passed, or has been cancelled. False if there are none."""
+    rows = [(path, row) for path, row in t.state.attempts.items() if row.setup]
+    busy = {row.setup for _, row in rows if row.command}
+    idle = sorted((row.order, path) for path, row in rows if row.setup not in busy)
+    for _, path in idle:
+        go_on(t, site_at(t.flow, path))
+    return bool(idle)

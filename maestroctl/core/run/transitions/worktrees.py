@@ -1,0 +1,148 @@
+"""Which git worktree a step works in.
+
+`isolate` binds one to a step, or to each branch of a parallel step, when the first work inside it begins. A repository
+and a branch name one worktree for the whole run, so a later lap or step finds its work there. Git is asked through
+`Files.consult`, so history replays without it.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import zlib
+from typing import TYPE_CHECKING
+
+from maestroctl.core.run.locations import branch_path
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import RUNNING, WORKTREES, Worktree
+from maestroctl.syntax import regex
+from maestroctl.syntax.template import Unusable, render_strictly
+from maestroctl.syntax.values import show
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.state import Frame, State, Step
+    from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow.model import Isolation
+
+LACKS_SETUP = "\nlacks setup"
+
+
+def ensure(t: Transition, site: Site) -> str | None:
+    """Have each worktree around this step exist, outermost first. Names its own, if that lacks its `setup`.
+
+    Raises Unusable.
+    """
+    state, outer, lacks_setup = t.state, None, False
+    way = list(site.outward())[::-1]
+    for owner, inner in zip(way, [*way[1:], None]):
+        if isolation := getattr(owner.node, "isolate", None):
+            branch = inner.sequence if inner and inner.sequence.branch is not None else None
+            holder: Step | Frame = state.frames.edit(branch.path) if branch else state.steps.edit(owner.path)
+            name = holder.worktree or _declare(t, isolation, owner, branch, outer)
+            needs = _dependencies(state, owner, branch) if holder.worktree is None else []
+            _choose_setup(state, name, isolation)
+            lacks_setup = _make(t, name, needs)
+            outer = holder.worktree = name
+    return outer if lacks_setup else None
+
+
+def _choose_setup(state: State, name: str, isolation: Isolation) -> None:
+    """It is chosen each time, since a rebase may have mended one that failed."""
+    row = state.worktrees.edit(name)
+    inherited = state.worktrees[row.within].setup if row.within else None
+    row.setup = next((text for text in (isolation.setup, inherited) if text is not None), row.setup)
+
+
+def _declare(t: Transition, isolation: Isolation, owner: Site, branch: Sequence | None, outer: str | None) -> str:
+    state, values = t.state, Values(t.state, branch or owner.sequence)
+    given = {
+        key: render_strictly(getattr(isolation, key) or "", values, f"the worktree's `{key}`", filled=True)
+        for key in ("repo", "branch", "base")
+    }
+    around = state.worktrees[outer] if outer else None
+    repo = t.files.tidy(given["repo"].rstrip("/") or (around.repo if around else "."))
+    if repo is None:
+        raise Unusable(f"the worktree's `repo` must be inside the project, and {show(given['repo'])} is not")
+    name, name_of_branch = _names(state, repo, given["branch"], (branch or owner).path)
+    if branch and any(row.worktree == name and row.status == RUNNING for _, row in state.frames.items()):
+        raise Unusable(f"another branch is working on {name_of_branch}; give each its own, as with ${{item}}")
+    if name not in state.worktrees or not state.worktrees[name].commit:
+        within = outer if around and around.repo == repo else None
+        base = given["base"] or (around.branch if around and within else "HEAD")
+        path = f"{WORKTREES}/{state.slug}/{name}"
+        row = state.worktrees[name] = Worktree(repo=repo, path=path, branch=name_of_branch, base=base, within=within)
+        inherited = around if around and within else row
+        row.copy_files = inherited.copy_files if isolation.copy is None else isolation.copy
+        if given["branch"] and not t.is_format_1:
+            row.found_at = ""
+    return name
+
+
+def _names(state: State, repo: str, named: str, path: str) -> tuple[str, str]:
+    """The names of a worktree and of its branch. After a start over, the engine gives none of them again."""
+    run = state.slug if state.epoch <= 1 else f"{state.slug}-{state.epoch}"
+    suffix, number = "", 1
+    while True:
+        branch = named or f"maestro/{_as_word(run)}/{_as_word(path)}{suffix}"
+        name = f"{_as_word(branch.rpartition('/')[2])[:40]}-{_sum(f'{state.epoch}{suffix} {repo} {branch}')}"
+        if name not in state.worktrees or not state.worktrees[name].retired:
+            return name, branch
+        number += 1
+        suffix = f".{number}"
+
+
+def _as_word(text: str) -> str:
+    """Fit for a git ref and a folder. Two texts never share one."""
+    word = regex("[^A-Za-z0-9_-]+").sub("-", text).strip("-")[:80]
+    return word if word == text else f"{word}-{_sum(text)[:4]}"
+
+
+def _sum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _dependencies(state: State, owner: Site, branch: Sequence | None) -> list[Worktree]:
+    needs = state.frames[branch.path].needs if branch else []
+    names = (state.frames[branch_path(owner.path, need)].worktree for need in needs)
+    return [state.worktrees[name] for name in names if name]
+
+
+def _make(t: Transition, name: str, needs: list[Worktree]) -> bool:
+    """Returns whether it lacks its `setup`.
+
+    The answer is `BASE COMMIT FOLDER`. A new worktree's has a second line, `BRANCH FOUND_AT`. LACKS_SETUP may end it.
+    """
+    row = t.state.worktrees.edit(name)
+    commits = [need.commit for need in needs if need.repo == row.repo]
+    answer, lacks_setup, _ = t.files.consult("worktree", t.state.slug, name, row, commits).partition(LACKS_SETUP)
+    answer, _, of_the_branch = answer.partition("\n")
+    row.base, row.commit, folder = answer.split(" ", 2)
+    row.path = posixpath.normpath(f"{WORKTREES}/{t.state.slug}/{name}/{folder}")
+    if of_the_branch:
+        row.branch, found_at = of_the_branch.split(" ")
+        row.found_at = None if row.found_at is None else found_at
+    return bool(lacks_setup)
+
+
+def note_commits(t: Transition, site: Site) -> str | None:
+    """Work has ended in a worktree. It may have committed there, or merged into one around it.
+
+    Returns what is wrong with the step's own worktree, such as work that is not on its branch.
+    """
+    fault = None
+    for depth, name in enumerate(site.worktrees(t.state)):
+        try:
+            t.state.worktrees.edit(name).commit = t.files.consult("commit", t.state.slug, name, t.state.worktrees[name])
+        except Unusable as found:
+            if depth == 0 and not t.is_format_1:
+                fault = str(found)
+    return fault
+
+
+def set_aside(t: Transition) -> None:
+    """The run starts over, and so gets new worktrees. The work in the old ones is kept."""
+    rows = {name: row for name, row in t.state.worktrees.items() if not row.retired}
+    if rows and not t.is_format_1:
+        t.files.consult("set aside", t.state.slug, rows)
+        for name in rows:
+            t.state.worktrees.edit(name).retired = True

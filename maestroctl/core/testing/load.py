@@ -1,0 +1,134 @@
+"""Read a test file, and check its names against its workflow. A typo must not make a case pass by saying less."""
+
+from __future__ import annotations
+
+from typing import Tuple
+
+from maestroctl.core.run import gates
+from maestroctl.core.run.locations import Sequence, Site
+from maestroctl.core.testing.model import Answer, Case, Suite
+from maestroctl.core.workflow import read
+from maestroctl.core.workflow.findings import Findings, Source, span_of
+from maestroctl.core.workflow.lint.references import offered
+from maestroctl.core.workflow.model import Agent, Flow, Gate, Interview, Node, Script, Work, split_branch
+from maestroctl.errors import did_you_mean
+
+RULE = "test"
+_OF_AN_INTERVIEW = ("responses", "raised")
+_OF_A_RESULT = ("outputs", "exit_code", "fail", "queue", *_OF_AN_INTERVIEW)
+_Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
+
+
+def read_suite(source: Source, findings: Findings) -> Suite | None:
+    tree = read.parse(source, findings)
+    if tree is None:
+        return None
+    suite: Suite = read.Reader(source, findings).record(Suite, read.without_anchor_homes(tree), "a test file")
+    return None if findings.errors else suite
+
+
+def check_suite(suite: Suite, flow: Flow, findings: Findings) -> None:
+    names: set[str] = set()
+    for case in suite.cases:
+        if case.name in names:
+            findings.error(span_of(case.name), RULE, f"another case is already called `{case.name}`")
+        names.add(case.name)
+        _Checker(flow, findings).case(case)
+
+
+class _Checker:
+    def __init__(self, flow: Flow, findings: Findings) -> None:
+        self.flow = flow
+        self.findings = findings
+
+    def case(self, case: Case) -> None:
+        workflow, expect = self.flow.workflow, case.expect
+        for given, known, what in (
+            (case.inputs, ["slug", *workflow.inputs], "input"),
+            (expect.outputs, workflow.outputs, "output"),
+        ):
+            for name in given:
+                if name not in known:
+                    self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
+        for path in expect.path or ():
+            self.site(path, every_item=False)
+        for path in expect.prompts:
+            if (site := self.site(path)) and not isinstance(site.node, (Work, Gate, Interview)):
+                self.error(path, f"`{path}` is a {site.node.type} node, and has no prompt")
+        for path, answers in case.answers.items():
+            step, branch = split_branch(path)
+            site = self.site(step, at=path)
+            if site and branch is not None and not site.inner(branch):
+                self.error(path, f"`{step}` has no branch `{branch}`")
+            for answer in answers if site else ():
+                if site and (fault := self.fault(site.node, answer)):
+                    self.findings.error(span_of(answer, fault[0]), RULE, fault[1])
+
+    def error(self, at: str, message: str) -> None:
+        self.findings.error(span_of(at), RULE, message)
+
+    def site(self, path: str, at: str | None = None, every_item: bool = True) -> Site | None:
+        """Where `every_item` is allowed, `par/a` stands for `a` in each item of a `for_each`."""
+        sequence: Sequence | None = Sequence.root(self.flow)
+        site = None
+        for part in path.split("/"):
+            node_id, branch = split_branch(part)
+            if sequence is None or node_id not in sequence.nodes:
+                advice = (
+                    self.findings.suggestion(node_id, sequence.nodes)
+                    if sequence
+                    else "; a branch is `node[branch]/step`"
+                )
+                self.error(at or path, f"there is no step `{path}`{advice}")
+                return None
+            site = sequence.site(node_id)
+            sequence = site.inner(branch) or (site.inner("") if every_item and branch is None else None)
+        return site
+
+    def fault(self, node: Node, answer: Answer) -> _Misfit | None:
+        keys = [key for key in _OF_A_RESULT if read.was_written(answer, key)]
+        if answer.option is not None:
+            return self._of_a_choice(node, answer.option, keys)
+        strays = [key for key in keys if (key in _OF_AN_INTERVIEW) != isinstance(node, Interview)]
+        if strays and not isinstance(node, Gate):
+            return strays[0], f"an answer for the {node.type} `{node.id}` has no `{strays[0]}`"
+        if answer.input is not None or not isinstance(node, (Work, Interview)):
+            return "input", f"this answer for `{node.id}` needs `option`"
+        if isinstance(node, Interview):
+            return self._of_responses(node, answer)
+        return _of_an_ending(node, answer, keys) or self._of_outputs(node, answer)
+
+    def _of_a_choice(self, node: Node, option: str, keys: list[str]) -> _Misfit | None:
+        own = node.options if isinstance(node, Gate) else ()
+        if option not in (*own, *gates.RECOVERY_CHOICES):
+            advice = self.findings.suggestion(option, own or gates.RECOVERY_CHOICES)
+            return "option", f"`{node.id}` has no option `{option}`{advice}"
+        return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
+
+    def _of_responses(self, node: Interview, answer: Answer) -> _Misfit | None:
+        for name in answer.responses:
+            if node.sections and name not in node.sections:
+                advice = self.findings.suggestion(name, node.sections)
+                return "responses", f"`{node.id}` has no section `{name}`{advice}"
+        return None
+
+    def _of_outputs(self, node: Work, answer: Answer) -> _Misfit | None:
+        declared, unanswered = offered(self.flow, node), node.readings.keys() - answer.outputs.keys()
+        for name in answer.outputs:
+            if name == "exit_code" and isinstance(node, Script):
+                return "outputs", "write `exit_code` beside `outputs`, not in it"
+            if not node.outputs and name not in node.readings and (advice := did_you_mean(name, unanswered)):
+                return "outputs", f"nothing routes on `{name}`{advice}"
+            if declared is not None and name not in (*declared, "unchanged"):
+                return "outputs", f"`{node.id}` has no output `{name}`{self.findings.suggestion(name, declared)}"
+        return None
+
+
+def _of_an_ending(node: Work, answer: Answer, keys: list[str]) -> _Misfit | None:
+    if not isinstance(answer.fail, (bool, str)) or answer.fail == "":
+        return "fail", "`fail` must be a reason, or true"
+    if answer.fail and keys != ["fail"]:
+        return keys[0], f"an answer with `fail` has no `{keys[0]}`"
+    if "exit_code" in keys and isinstance(node, Agent) and not node.check:
+        return "exit_code", f"`{node.id}` is an agent with no `check`, so it has no exit code; use `fail`"
+    return None

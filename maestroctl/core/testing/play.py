@@ -1,0 +1,183 @@
+"""Run one case: be the lead, and give each action the case's answer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from maestroctl.core.run import actions, engine, serving
+from maestroctl.core.run.events import Chose, Completed, Decided, Event, Failed, Ran, Started
+from maestroctl.core.run.facts import Facts, Files
+from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.state import RUNNING, State
+from maestroctl.core.testing.model import Answer, Case
+from maestroctl.core.workflow import types
+from maestroctl.core.workflow.model import Flow, Node, Work
+from maestroctl.errors import Problem
+from maestroctl.record import Json
+from maestroctl.syntax import jsontext
+
+SLUG = "test"
+MAX_ANSWERS = 1000  # for one step
+_BLANKS: dict[str | None, Json] = {"number": 0, "boolean": False, "list": [], "object": {}}
+
+
+class Stuck(Exception):
+    """The case cannot go on. `answer` is the one at fault, if one is."""
+
+    def __init__(self, message: str, answer: Answer | None = None) -> None:
+        super().__init__(message)
+        self.answer = answer
+
+
+def is_meant_by(written: str, path: str) -> bool:
+    """`par/a` means that step in every item."""
+    parts, wanted = path.split("/"), written.split("/")
+    folders = (want in (part, part.partition("[")[0]) for part, want in zip(parts[:-1], wanted))
+    return len(parts) == len(wanted) and parts[-1] == wanted[-1] and all(folders)
+
+
+class _Pretended(Files):
+    """Every file exists, and changes whenever a step that names it as an artifact reports."""
+
+    def __init__(self, versions: Counter[str]) -> None:
+        super().__init__()
+        self.versions = versions
+        self.queue: dict[str, Json] = {}  # the latest that a step has written
+
+    def read(self, path: str) -> str:
+        """Both a valid queue, and a decision file with nothing in it."""
+        listed = self.queue.get("questions", [])
+        questions = list(map(_question, listed)) if isinstance(listed, list) else listed
+        return jsontext.encode({"schema_version": 2, **self.queue, "questions": questions, "decisions": []})
+
+    def answer(self, topic: str, *details: Any) -> str:
+        return {"worktree": "<base> <commit> ", "commit": "<commit>"}.get(topic, "")
+
+    def write(self, path: str, text: str) -> None:
+        self.versions[path] += self.to_write.get(path) != text
+        self.to_write[path] = text
+
+    def look(self, path: str) -> str:
+        return f"sha256:{self.versions[path]}"
+
+    def differs(self, path: str, expected: str) -> bool:
+        return self.look(path) != expected
+
+
+def _question(item: Json) -> Json:
+    """A question may be only its id, or leave out its texts."""
+    given = item if isinstance(item, dict) else {"id": item}
+    return {**{key: f"<{given.get('id')}.{key}>" for key in ("title", "question", "why", "proposal")}, **given}
+
+
+class Play:
+    """After `run`, it holds what happened."""
+
+    state: State
+
+    def __init__(self, flow: Flow, steering: set[tuple[Node, str]], case: Case) -> None:
+        self.flow = flow
+        self.steering = steering
+        self.case = case
+        self.events: list[Event] = []
+        self.prompts: dict[str, str] = {}  # each step's last
+        self.unanswered: actions.AskGate | actions.Interviewing | None = None
+        self._files = _Pretended(Counter())
+        self._asked: Counter[tuple[str, bool]] = Counter()
+        self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
+
+    def run(self) -> None:
+        """Raises Stuck."""
+        given = {name: value for name, value in self.case.inputs.items() if name != "slug"}
+        slug = str(self.case.inputs.get("slug", SLUG))
+        folder, mode = f".maestro/runs/{slug}", self.case.mode
+        self._send(Started(slug=slug, folder=folder, epoch=1, mode=mode, workflow="", pin="", given=given))
+        while self.state.status == RUNNING and not self.unanswered:
+            action, _ = serving.next_action(self.flow, self.state, Facts(self._files), serial=True)
+            if isinstance(action, actions.AskGate):
+                self._choose(action)
+            elif isinstance(action, actions.Interviewing):
+                self._decide(action)
+            else:
+                assert isinstance(action, (actions.Assignment, actions.RunScript))
+                self._work(action)
+
+    def _send(self, event: Event, answer: Answer | None = None) -> None:
+        try:
+            self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
+        except Problem as refusal:
+            raise Stuck(refusal.message, answer) from None
+        self.state.history, self._files.answers = (), []
+        self.events.append(recorded)
+
+    def _next_answer(self, path: str, is_choice: bool) -> Answer | None:
+        """A step's choices and its results are two queues, so that neither need count the other."""
+        keys = sorted((key for key in self.case.answers if is_meant_by(key, path)), key=lambda key: key != path)
+        queues = ([a for a in self.case.answers[key] if (a.option is not None) == is_choice] for key in keys)
+        queue: list[Answer] = next(filter(None, queues), [])
+        turn = self._asked[path, is_choice]
+        self._asked[path, is_choice] += 1
+        if turn == MAX_ANSWERS:
+            raise Stuck(f"the run never ends: `{path}` has been answered {MAX_ANSWERS:,} times")
+        return queue[min(turn, len(queue) - 1)] if queue else None
+
+    def _choose(self, gate: actions.AskGate) -> None:
+        if not gate.synthesized:
+            self.prompts[gate.step] = gate.prompt
+        answer = self._next_answer(gate.step, is_choice=True)
+        offer = next((offer for offer in gate.options if answer and offer.id == answer.option), None)
+        if answer is None or offer is None:
+            self.unanswered = gate
+            return
+        text = f"<{gate.step}.{offer.input}>" if answer.input is None and offer.input else answer.input
+        hold = serving.hold_on(self.flow, self.state, Facts(self._files), resuming=True)
+        self._send(Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold), answer)
+
+    def _decide(self, interview: actions.Interviewing) -> None:
+        """One answer serves a whole round."""
+        step, agenda = interview.step, self.state.attempts[interview.step].agenda
+        self.prompts[step] = "\n".join(text or "" for q in agenda for text in (q.title, q.prompt, q.proposal))
+        answer = self._next_answer(step, is_choice=False)
+        if answer is None:
+            self.unanswered = interview
+            return
+        responses = {q.section: "accept" if q.proposal else {"answer": f"<{step}.{q.section}>"} for q in agenda}
+        self._send(Decided(step=step, responses={**responses, **answer.responses}, raised=answer.raised), answer)
+
+    def _work(self, action: actions.Assignment | actions.RunScript) -> None:
+        step = action.step
+        if isinstance(action, actions.RunScript) and action.check:
+            judged = self._checking.pop(step, Answer())
+            verdict = {name: value for name, value in judged.outputs.items() if name == "valid"}
+            return self._send(Ran(step=step, exit_code=judged.exit_code, outputs=verdict))
+        self.prompts[step] = action.prompt if isinstance(action, actions.Assignment) else _command_text(action)
+        given = self._next_answer(step, is_choice=False)
+        answer = given or Answer()
+        if answer.fail:
+            return self._send(Failed(step=step, reason="it failed" if answer.fail is True else answer.fail), given)
+        if isinstance(action, actions.RunScript) and answer.exit_code:
+            return self._send(Ran(step=step, exit_code=answer.exit_code), given)
+        outputs = self._outputs(step, given)
+        self._files.queue = self._files.queue if answer.queue is None else answer.queue
+        self._files.versions.update(() if outputs.get("unchanged") is True else list(self.state.steps[step].baseline))
+        self._checking[step] = answer
+        is_script = isinstance(action, actions.RunScript)
+        return self._send(
+            Ran(step=step, exit_code=0, outputs=outputs) if is_script else Completed(step=step, outputs=outputs), given
+        )
+
+    def _outputs(self, step: str, answer: Answer | None) -> dict[str, Json]:
+        """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
+        node, outputs = site_at(self.flow, step).node, dict(answer.outputs if answer else {})
+        assert isinstance(node, Work)
+        for name in [name for name in node.outputs if name not in outputs and name != "exit_code"]:
+            if (node, name) in self.steering:
+                raise Stuck(f"`{step}` needs an answer with the output `{name}`, since it steers the run", answer)
+            type_, enum = types.output_type(node, name), node.outputs[name].enum
+            outputs[name] = enum[0] if enum and type_ != "list" else _BLANKS.get(type_, f"<{step}.{name}>")
+        return outputs
+
+
+def _command_text(script: actions.RunScript) -> str:
+    return " ".join([*(f"{name}={value}" for name, value in script.env.items()), *script.argv])

@@ -1,0 +1,129 @@
+"""A workflow seen as a graph: its sequences, its edges, and the text in it that has a language."""
+
+from __future__ import annotations
+
+from typing import Iterator, Mapping, NamedTuple
+
+from maestroctl import record as shapes
+from maestroctl.core.workflow.model import ASK, END, NODE, Flow, Gate, Node, Parallel, Routed, Workflow
+from maestroctl.record import Record
+from maestroctl.syntax import condition, template
+
+
+class Scope:
+    """One sequence of a file: its top level, a branch, or the steps of a `for_each`."""
+
+    def __init__(
+        self, workflow: Workflow, nodes: Mapping[str, Node], start: str, within: tuple[Scope, Parallel] | None = None
+    ) -> None:
+        self.workflow = workflow
+        self.nodes = nodes or {}
+        self.start = start
+        self.outer: Scope | None = within[0] if within else None
+        self.owner = within[1] if within else None
+        self.has_item: bool = within is not None and (nodes is within[1].steps or within[0].has_item)
+
+    @classmethod
+    def of(cls, workflow: Workflow) -> Scope:
+        return cls(workflow, workflow.nodes, workflow.start)
+
+    def outward(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def holder(self, node_id: str | None) -> Scope | None:
+        """The sequence that `${steps.ID}` means here: this one, else the nearest around it."""
+        return next((scope for scope in self.outward() if node_id in scope.nodes), None)
+
+    def inside(self, node: Node) -> dict[str | None, Scope]:
+        """A node's own sequences by branch. A `for_each` has one for all its items, under None."""
+        if not isinstance(node, Parallel):
+            return {}
+        inner: dict[str | None, Scope] = {
+            name: Scope(self.workflow, branch.steps, branch.start, (self, node))
+            for name, branch in node.branches.items()
+        }
+        if node.steps:
+            inner[None] = Scope(self.workflow, node.steps, node.start, (self, node))
+        return inner
+
+
+def scopes(workflow: Workflow) -> list[Scope]:
+    found = [Scope.of(workflow)]
+    for scope in found:
+        found.extend(inner for node in scope.nodes.values() for inner in scope.inside(node).values())
+    return found
+
+
+def all_nodes(flow: Flow) -> Iterator[tuple[Scope, Node]]:
+    for workflow in flow.workflows.values():
+        for scope in scopes(workflow):
+            for node in scope.nodes.values():
+                yield scope, node
+
+
+class Edge(NamedTuple):
+    to: str
+    kind: str
+    label: str = ""
+
+
+def edges(node: Node) -> list[Edge]:
+    """The ways out that the file draws. Recovery gates add none."""
+    found = []
+    if isinstance(node, Gate):
+        found += [Edge(option.to, "option", option.id) for option in (node.options or {}).values() if option.to]
+    if isinstance(node, Routed):
+        found += [Edge(route.to, "route", route.when or "") for route in node.routes if route.to]
+        if node.next or not node.routes:
+            found.append(Edge(node.next or END, "next"))
+        if node.on_fail and node.on_fail != ASK:
+            found.append(Edge(node.on_fail, "on_fail"))
+    if node.on_exhausted != ASK:
+        found.append(Edge(node.on_exhausted, "on_exhausted"))
+    return found
+
+
+def conditions_of(node: Node) -> list[str]:
+    routes, auto = node.routes if isinstance(node, Routed) else [], getattr(node, "auto", None)
+    return [*(route.when for route in routes if route.when), *(auto.when if auto else ())]
+
+
+class Phrase(NamedTuple):
+    """A template or a condition in a file. `keys` lead to it from its record, through mappings and nested records."""
+
+    keys: tuple[str, ...]
+    language: str
+    text: str
+
+    def references(self) -> list[template.Reference]:
+        """Raises BadSyntax if it cannot be parsed."""
+        if self.language == "template":
+            return list(template.references(template.parse(self.text)))
+        sides = [side for test in condition.parse(self.text).tests() for side in (test.left, test.right) if side]
+        words = [word for side in sides for word in side.items or [side]]
+        return [reference for word in words for reference in template.references(word.parts)]
+
+
+def phrases(record: Record, above: tuple[str, ...] = ()) -> Iterator[Phrase]:
+    """Every template with a reference, and every condition, short of those in nested nodes."""
+    for key, value in vars(record).items():
+        if key in record.FIELDS:
+            yield from _phrases_in(record.FIELDS[key].shape, value, (*above, key))
+
+
+def _phrases_in(shape: shapes.Shape, value: object, keys: tuple[str, ...]) -> Iterator[Phrase]:
+    inner = getattr(shape, "item", shape)
+    if inner is NODE:
+        return
+    if isinstance(value, str):
+        language = getattr(inner, "language", "")
+        if language == "condition" or (language == "template" and "${" in value):
+            yield Phrase(keys, language, value)
+    elif isinstance(value, shapes.Record):
+        yield from phrases(value, keys)
+    elif isinstance(value, (list, Mapping)):
+        for key, item in enumerate(value) if isinstance(value, list) else value.items():
+            yield from _phrases_in(inner, item, (*keys, str(key)))

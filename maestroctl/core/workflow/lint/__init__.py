@@ -1,0 +1,52 @@
+"""The checks that shapes cannot make.
+
+A rule is one module, listed here, with a `check(subject)` and the `RULES` that it brings in. `dead_routes` is a short
+one to copy. `subject` is what each is given, and `places` and `guards` are helpers.
+"""
+
+from __future__ import annotations
+
+from maestroctl.core.workflow.lint import (
+    artifact_clashes,
+    conditions,
+    dead_routes,
+    declarations,
+    ignored_answers,
+    impossible_values,
+    inputs,
+    missing_values,
+    paths,
+    policies,
+    references,
+    shell,
+    silent_caps,
+    structure,
+    subworkflows,
+    unreachable_caps,
+)
+from maestroctl.core.workflow.lint.subject import Subject
+
+FORM = (structure, declarations, paths, references, conditions, shell, subworkflows)
+# These follow runs through the graph, which must first be whole. A slip in it would make them report only its echoes.
+FLOW = (
+    missing_values,
+    impossible_values,
+    dead_routes,
+    ignored_answers,
+    artifact_clashes,
+    inputs,
+    unreachable_caps,
+    silent_caps,
+    policies,
+)
+_LEAVE_THE_GRAPH_WHOLE = ("unknown-reference", "unreachable", "shell-text", "subworkflow-input")
+
+__all__ = ["Subject", "run_rules"]
+
+
+def run_rules(subject: Subject) -> None:
+    for rule in FORM:
+        rule.check(subject)
+    if all(error.rule in _LEAVE_THE_GRAPH_WHOLE for error in subject.findings.errors):
+        for rule in FLOW:
+            rule.check(subject)

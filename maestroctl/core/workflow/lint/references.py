@@ -1,0 +1,188 @@
+"""References to things that do not exist: inputs, steps, branches, declared outputs, config keys."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Collection, Sequence
+
+from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
+from maestroctl.core.workflow.graph import phrases
+from maestroctl.core.workflow.model import (
+    INTERVIEW_OUTPUTS,
+    WORKTREE_KEYS,
+    Agent,
+    Gate,
+    Interview,
+    Parallel,
+    Script,
+    Subworkflow,
+)
+from maestroctl.core.workflow.read import is_misread
+
+if TYPE_CHECKING:
+    from maestroctl.core.workflow.lint.subject import Subject, Use
+    from maestroctl.core.workflow.model import Flow, Node
+
+    Names = Sequence[str | None]
+
+RULES = {
+    "unknown-reference": "A reference names an unknown input, step, branch or output.",
+    "unknown-config": "The config lacks a key that is read with no default.",
+}
+
+
+class _Unknown(Exception):
+    pass
+
+
+def check(subject: Subject) -> None:
+    for use in subject.uses:
+        try:
+            _Checker(subject, use).reference(use.reference.names)
+        except _Unknown as fault:
+            subject.findings.error(use.span, "unknown-reference", f"{use.reference.source}: {fault}")
+            subject.unknown.add(use.reference)
+
+
+def offered(flow: Flow, node: Node) -> list[str] | None:
+    """The outputs that a node can have, or None if it may have any."""
+    if is_misread(node, "outputs", "options"):
+        return None
+    if isinstance(node, Gate):
+        return ["choice", "by", *(option.input for option in node.options.values() if option.input)]
+    if isinstance(node, Interview):
+        return list(INTERVIEW_OUTPUTS)
+    if isinstance(node, Subworkflow):
+        return list(flow.workflows[node.file].outputs) if node.file in flow.workflows else None
+    if isinstance(node, Script) and node.outputs:
+        return [*node.outputs, "exit_code"]
+    if isinstance(node, Agent) and node.outputs and not node.check:  # a check adds fields of its own
+        return list(node.outputs)
+    return ["results"] if isinstance(node, Parallel) else None
+
+
+class _Checker:
+    """Each method takes the keys that are left. A key that is None is only known at run time, and passes."""
+
+    def __init__(self, subject: Subject, use: Use) -> None:
+        self.subject = subject
+        self.use = use
+        self.scope = use.scope
+
+    def one_of(self, names: Names, known: Collection[str], what: str) -> str | None:
+        if not names:
+            raise _Unknown(f"it must go on to name the {what}")
+        if names[0] is not None and names[0] not in known:
+            raise _Unknown(f"there is no {what} `{names[0]}`{self.subject.findings.suggestion(names[0], known)}")
+        return names[0]
+
+    def nothing_more(self, names: Names) -> None:
+        if names[1:]:
+            raise _Unknown(f"`{names[0]}` has no keys")
+
+    def reference(self, names: Names) -> None:
+        kinds = {
+            "inputs": self.input,
+            "steps": self.step,
+            "item": self.item,
+            "config": self.config,
+            "memory": self.memory,
+            "run": self.run,
+            "worktree": self.worktree,
+        }
+        if names[0] is None:
+            raise _Unknown("the first key must be written out")
+        if len(names) == 1 and names[0] not in kinds:
+            meant = f"did you mean ${{inputs.{names[0]}}}?" if names[0] in ("slug", *self.scope.workflow.inputs) else ""
+            raise _Unknown(
+                f"this is not a reference; {meant or f'write ${self.use.reference.source} to keep it as text'}"
+            )
+        kinds[self.one_of(names, kinds, "kind of reference") or ""](names[1:])
+
+    def input(self, names: Names) -> None:
+        inputs = self.scope.workflow.inputs
+        if not inputs and is_misread(self.scope.workflow, "inputs"):
+            return
+        name = self.one_of(names, ["slug", *inputs], "input")
+        if name and (name == "slug" or (inputs[name].type != "list" and not is_misread(inputs[name], "type"))):
+            self.nothing_more(names)
+        if name in inputs and self.in_a_default():
+            order = list(inputs)
+            later = [inputs[other] for other in order[: order.index(name or "") + 1]]
+            if any(phrase.text is self.use.phrase.text for declared in later for phrase in phrases(declared)):
+                raise _Unknown("a default can only use inputs that are declared before it")
+
+    def in_a_default(self) -> bool:
+        return self.use.node is None and self.use.phrase.keys[0] == "inputs"
+
+    def step(self, names: Names) -> None:
+        if self.in_a_default():
+            raise _Unknown("no step has run yet when a default is worked out")
+        holder = self.scope.holder(names[0]) if names else None
+        if holder is None:
+            self.refuse_hidden_step(names)
+            self.one_of(names, [name for scope in self.scope.outward() for name in scope.nodes], "step")
+            return
+        node = holder.nodes[names[0] or ""]
+        parts = ["outputs", "status", "visits", *(["branches"] if isinstance(node, Parallel) else [])]
+        parts += ["worktree"] * bool(getattr(node, "isolate", None) and not isinstance(node, Parallel))
+        if names[1:] and names[1] not in parts and names[1] in (offered(self.subject.flow, node) or ()):
+            raise _Unknown(f"did you mean ${{steps.{node.id}.outputs.{names[1]}}}?")
+        part = self.one_of(names[1:], parts, "part of a step")
+        if part == "outputs":
+            self.output([node], names[2:])
+        elif part == "branches" and isinstance(node, Parallel):
+            branch = self.one_of(names[2:], node.branches or [name for name in names[2:3] if name], "branch")
+            part = self.one_of(names[3:], ["outputs", "status", *["worktree"] * bool(node.isolate)], "part of a branch")
+            if part == "worktree":
+                self.worktree(names[4:])
+            elif part == "outputs":
+                inner = branch_scope(holder, node, branch)
+                self.output(last_nodes(inner) if inner else [], names[4:])
+        elif part == "worktree":
+            self.worktree(names[2:])
+        elif part:
+            self.nothing_more(names[1:])
+
+    def refuse_hidden_step(self, names: Names) -> None:
+        for other in self.subject.scopes if names else ():
+            if other.workflow is self.scope.workflow and names[0] in other.nodes:
+                raise _Unknown(
+                    f"the step `{names[0]}` is inside a branch; after the join, read a branch's last step as "
+                    "${steps.NODE.branches.BRANCH.outputs.NAME}"
+                )
+
+    def output(self, nodes: list[Node], names: Names) -> None:
+        lists = [offered(self.subject.flow, node) for node in nodes]
+        if names and lists and None not in lists:
+            self.one_of(names, list(dict.fromkeys(name for known in lists for name in known or ())), "output")
+
+    def item(self, names: Names) -> None:
+        if not self.scope.has_item:
+            raise _Unknown("there is an item only inside the `steps` of a `for_each`")
+
+    def config(self, names: Names) -> None:
+        """The config is optional and differs between projects, so a key that it lacks is only a warning."""
+        if not names:
+            raise _Unknown("it must go on to name the key")
+        value = self.subject.config
+        for name in names if self.use.reference.default is None else ():
+            if name is None or not isinstance(value, dict):
+                return
+            if name not in value:
+                findings = self.subject.findings
+                message = f"{self.use.reference.source}: the config has no `{name}`{findings.suggestion(name, value)}"
+                findings.warning(self.use.span, "unknown-config", message)
+                return
+            value = value[name]
+
+    def memory(self, names: Names) -> None:
+        self.one_of(names, ["knowledge"], "kind of memory")
+
+    def run(self, names: Names) -> None:
+        self.one_of(names, ["dir", "mode"], "fact of the run")
+        self.nothing_more(names)
+
+    def worktree(self, names: Names) -> None:
+        if names:
+            self.one_of(names, WORKTREE_KEYS, "fact of a worktree")
+            self.nothing_more(names)

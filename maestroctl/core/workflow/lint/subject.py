@@ -1,0 +1,87 @@
+"""What a rule looks at: the flow, already walked and parsed once for all rules."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Iterator, NamedTuple
+
+from maestroctl.core.workflow.analysis.dataflow import branch_scope
+from maestroctl.core.workflow.analysis.trails import Trails
+from maestroctl.core.workflow.findings import Findings, Span, span_of
+from maestroctl.core.workflow.graph import Phrase, Scope, phrases, scopes
+from maestroctl.core.workflow.model import Flow, Node, Subworkflow, Workflow
+from maestroctl.record import Json
+from maestroctl.syntax.template import BadSyntax, Reference, references
+
+
+class Use(NamedTuple):
+    """One reference. `node` is None for one in a workflow's own keys."""
+
+    scope: Scope
+    node: Node | None
+    phrase: Phrase
+    reference: Reference
+    offset: int  # in the phrase
+    has_default: bool  # it has one, or is part of a reference that has
+
+    @property
+    def span(self) -> Span:
+        text, source = self.phrase.text, self.reference.source
+        return span_of(text).narrowed(source, text.count(source, 0, self.offset))
+
+
+def uses_in(scope: Scope, node: Node | None, phrase: Phrase) -> Iterator[Use]:
+    offset, found = -1, phrase.references()
+    covered = {inner for outer in found if outer.default is not None for inner in references([outer])}
+    for reference in found:  # in the order of the text
+        offset = phrase.text.find(reference.source, offset + 1)
+        while phrase.text.endswith("$", 0, offset) and offset > 0:
+            offset = phrase.text.find(reference.source, offset + 1)
+        yield Use(scope, node, phrase, reference, offset, reference in covered)
+
+
+class Subject:
+    def __init__(self, flow: Flow, config: dict[str, Json], findings: Findings) -> None:
+        self.flow = flow
+        self.config = config
+        self.findings = findings
+        self.scopes = [scope for workflow in flow.workflows.values() for scope in scopes(workflow)]
+        self.nodes = [(scope, node) for scope in self.scopes for node in scope.nodes.values()]
+        self.uses: list[Use] = []
+        self.unknown: set[Reference] = set()  # those that have been reported as naming nothing
+        self._trails: dict[int, Trails] = {}
+        for scope, node, phrase in self._phrases():
+            try:
+                self.uses += uses_in(scope, node, phrase)
+            except BadSyntax as error:
+                findings.error(span_of(phrase.text).narrowed(error.near, error.skip), phrase.language, str(error))
+
+    def trails(self, scope: Scope) -> Trails:
+        """Only for a flow whose graphs are sound."""
+        if id(scope.nodes) not in self._trails:
+            self._trails[id(scope.nodes)] = Trails(scope)
+        return self._trails[id(scope.nodes)]
+
+    @cached_property
+    def step_uses(self) -> list[Use]:
+        """The sound references to steps. Each has at least three names."""
+        return [use for use in self.uses if use.reference.names[0] == "steps" and use.reference not in self.unknown]
+
+    @cached_property
+    def callers(self) -> dict[Workflow, list[Subworkflow]]:
+        """For each workflow but the first, the nodes that call it."""
+        found: dict[Workflow, list[Subworkflow]] = {}
+        for _, node in self.nodes:
+            if isinstance(node, Subworkflow):
+                found.setdefault(self.flow.workflows[node.file], []).append(node)
+        return found
+
+    def _phrases(self) -> Iterator[tuple[Scope, Node | None, Phrase]]:
+        yield from ((self.scopes[0], None, phrase) for phrase in phrases(self.flow.defaults))
+        for scope in self.scopes:
+            if scope.outer is None:
+                yield from ((scope, None, phrase) for phrase in phrases(scope.workflow))
+            for node in scope.nodes.values():
+                for phrase in phrases(node):
+                    items = branch_scope(scope, node, None) if phrase.keys[0] == "isolate" else None
+                    yield (items, None, phrase) if items else (scope, node, phrase)

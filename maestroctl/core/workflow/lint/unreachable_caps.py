@@ -1,0 +1,64 @@
+"""A cap that is never reached: its step is in no loop, a person renews it on each lap, or a lower one comes first."""
+
+from __future__ import annotations
+
+from maestroctl.core.workflow.analysis.digraph import Dominators
+from maestroctl.core.workflow.analysis.trails import DONE, FAILED, Point
+from maestroctl.core.workflow.findings import span_of
+from maestroctl.core.workflow.graph import Scope
+from maestroctl.core.workflow.lint.subject import Subject
+from maestroctl.core.workflow.model import ASK, BUILT_IN_DEFAULTS, Node
+from maestroctl.wording import counted
+
+RULES = {"unreachable-cap": "A cap can never be reached."}
+MAX_COMPARED = 50  # caps of one sequence that are compared with the rest of their loop; each costs a pass over it
+
+
+def check(subject: Subject) -> None:
+    for scope in subject.scopes:
+        capped = [node for node in scope.nodes.values() if node.max_visits or node.on_exhausted != ASK]
+        caps = _caps(subject, scope) if capped else {}
+        lowest = min(caps.values(), default=0)
+        # A gate's own choice renews every cap but its own, so no other comes first.
+        rivalled = (node for node in capped if caps[node.id] > lowest or node.on_exhausted != ASK)
+        compared = [node for node in rivalled if node.type != "gate"][:MAX_COMPARED]
+        for node in capped:
+            if why := _not_counted(subject, scope, node) or (
+                node in compared and _behind_another(subject, scope, node, caps)
+            ):
+                at = span_of(node, "max_visits" if node.max_visits else "on_exhausted")
+                subject.findings.warning(at, "unreachable-cap", f"`{node.id}` can never reach its cap: {why}")
+
+
+def _caps(subject: Subject, scope: Scope) -> dict[str, int]:
+    """A subworkflow's default may be any caller's, so the highest is taken."""
+    flow = subject.flow
+    callers = flow.workflows.values() if scope.workflow in subject.callers else ()
+    fallback = flow.workflow.defaults.max_visits or flow.defaults.max_visits or BUILT_IN_DEFAULTS.max_visits or 0
+    default = scope.workflow.defaults.max_visits or max(
+        [fallback, *(each.defaults.max_visits or 0 for each in callers)]
+    )
+    return {name: node.max_visits or default for name, node in scope.nodes.items()}
+
+
+def _not_counted(subject: Subject, scope: Scope, node: Node) -> str:
+    trails = subject.trails(scope)
+    if trails.capped_loops[node.id]:
+        return ""
+    exits = [point for point in (Point(node.id, DONE), Point(node.id, FAILED)) if point in trails.forward]
+    if any(trails.in_one_loop(point, Point(node.id)) for point in exits):
+        return "every way back to it passes a gate, and a person's choice there renews the caps"
+    return "no path leads back to it" + ", and it starts afresh with its branch" * (scope.outer is not None)
+
+
+def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, int]) -> str:
+    loops, again = subject.trails(scope).capped_loops, ""
+    laps = Dominators(node.id, {name: [again if to == node.id else to for to in loops[name]] for name in loops})
+    for name, cap in caps.items():
+        goes_round = scope.nodes[name].on_exhausted in loops[name]
+        is_first = subject.trails(scope).is_before(name, node.id)
+        ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
+        if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
+            why = f"every lap {'first ' * ties}passes `{name}`, which stops at {counted(cap, 'visit')}"
+            return f"{why}, unless a person lets it go on" if scope.nodes[name].on_exhausted == ASK else why
+    return ""

@@ -1,0 +1,96 @@
+"""Carry out a plan. Cut off anywhere, it leaves an engine that works and a manifest from which the next plan finishes.
+
+The order: backups; a manifest that holds the choice and says `unfinished`; the package; each file, whole; the manifest.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from maestroctl.features.install import content, package
+from maestroctl.features.install.manifest import MANIFEST
+from maestroctl.features.install.plan import MERGED, REMOVED, UPSTREAM
+from maestroctl.system import backups, files
+
+if TYPE_CHECKING:
+    from maestroctl.features.install.manifest import Manifest
+    from maestroctl.features.install.plan import Change, Plan
+    from maestroctl.system.project import Project
+
+
+def apply(plan: Plan) -> str | None:
+    """Returns the folder of the backups, if it made any."""
+    project = plan.project
+    backup = _back_up(project, plan.backups) if plan.backups else None
+    if plan.changes or plan.cleared or plan.package is not None:
+        _save(project, plan.meanwhile())
+    if plan.before.unfinished:
+        _remove_drafts(project, plan.before)
+    package.tidy(project)
+    if plan.package:
+        package.replace(project, plan.package)
+    for path in reversed(plan.cleared):  # callers first, or the next plan would not know what they called
+        _remove(project, path)
+    for path, change in plan.changes.items():
+        _change(project, path, change)
+    if plan.package == {}:
+        package.remove(project)
+    if plan.after.files:
+        _save(project, plan.after)
+    else:
+        _prune(project, package.FOLDER)
+        _remove(project, MANIFEST)
+    return backup
+
+
+def _back_up(project: Project, paths: list[str]) -> str:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    folder, number = f"{backups.HOME}/{stamp}", 1
+    while os.path.exists(project.path(folder)):
+        folder, number = f"{backups.HOME}/{stamp}-{number}", number + 1
+    backups.make(project, folder, paths, draft="install", follow_links=False)
+    return folder
+
+
+def _remove_drafts(project: Project, cut_off: Manifest) -> None:
+    """The work that was killed may have been writing a file that this plan does not."""
+    beside = [path + UPSTREAM for path in cut_off.files]
+    for path in (*cut_off.files, *beside, *(entry.file for entry in cut_off.settings)):
+        if os.path.lexists(project.path(files.draft_of(path))):
+            _remove(project, files.draft_of(path))
+
+
+def _save(project: Project, manifest: Manifest) -> None:
+    if content.plain(files.read_bytes(project.path(MANIFEST)) or b"") != manifest.text():
+        files.write_durably(project.path(MANIFEST), manifest.text())
+
+
+def _change(project: Project, path: str, change: Change) -> None:
+    file = Path(project.path(path))
+    if change.did == REMOVED:
+        _remove(project, path)
+    elif change.did == MERGED:  # it may be a link to shared settings, and its mode may guard secrets
+        files.write_durably(str(file.resolve()), change.data, mode=file.stat().st_mode & 0o777)
+    else:
+        mode = 0o755 if content.is_script(change.data) else None
+        files.write_durably(str(file.parent.resolve() / file.name), change.data, mode=mode)
+
+
+def _remove(project: Project, path: str) -> None:
+    target = Path(project.path(path))
+    if target.is_dir() and not target.is_symlink():
+        package.remove_tree(target)
+    else:
+        target.unlink(missing_ok=True)
+    _prune(project, path)
+
+
+def _prune(project: Project, path: str) -> None:
+    """Remove the folders above a path, for as long as they are empty."""
+    with suppress(OSError):
+        for folder in list(Path(path).parents)[:-1]:
+            os.rmdir(project.path(str(folder)))

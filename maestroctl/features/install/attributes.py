@@ -1,0 +1,44 @@
+"""The lines of a .gitattributes that set line ends, read and edited as a settings file is: by pattern."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Sequence
+
+from maestroctl.features.install.manifest import Entry
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+FILE = ".gitattributes"
+
+
+def keep_lf(path: str) -> Entry:
+    """No shell runs a script whose line ends git has converted."""
+    return Entry(file=FILE, keys=[f"/{path}"], value="text eol=lf")
+
+
+def blank(value: Json) -> str:
+    return ""
+
+
+def load(text: str) -> dict[str, str]:
+    return {words[0]: " ".join(words[1:]) for line in text.split("\n") if (words := _rule(line))}
+
+
+def put(text: str, keys: Sequence[str | int], value: Json) -> str:
+    """At the end, since a later line wins over an earlier one."""
+    text = drop(text, keys)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if text and not text.endswith("\n"):
+        text += newline
+    return f"{text}{keys[0]} {value}{newline}"
+
+
+def drop(text: str, keys: Sequence[str | int]) -> str:
+    return "".join(line for line in text.splitlines(keepends=True) if _rule(line)[:1] != [keys[0]])
+
+
+def _rule(line: str) -> list[str]:
+    """A line's pattern and attributes, if it sets a line end."""
+    words = line.split()
+    return words if any(word.startswith("eol=") for word in words[1:]) else []

@@ -1,0 +1,63 @@
+"""Whose pipeline stays, when a name is both the user's and a pack's. It is never half of each."""
+
+from __future__ import annotations
+
+import posixpath
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.features.install import desired_files
+from maestroctl.features.install.catalog import CORE
+from maestroctl.syntax import yaml
+from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project.library import SUFFIXES, is_workflow_name
+
+if TYPE_CHECKING:
+    from maestroctl.features.install.catalog import Catalog
+    from maestroctl.features.install.desired_files import Item
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+
+
+def is_part_of_pipeline(item: Item) -> bool:
+    """The core's skills and roles serve any workflow, so of the core only the workflows stand or fall together."""
+    return item.pack != CORE or item.kind == desired_files.WORKFLOW
+
+
+def names_used(catalog: Catalog, pack: str) -> list[str]:
+    """Every path at which a file of the user's would take the place of a workflow that the pack has or calls."""
+    shipped = {_stem(each.file): each for each in catalog.workflows if is_workflow_name(each.file)}
+    names = [name for name, each in shipped.items() if each.pack == pack]
+    for name in names:
+        names += sorted(calls(shipped[name].data) & shipped.keys() - set(names))
+    return [f"{WORKFLOWS}/{name}{suffix}" for name in names for suffix in SUFFIXES]
+
+
+def with_callers(project: Project, leaving: list[str], classic: list[str]) -> list[str]:
+    """These, and every classic workflow or test that uses one of them, directly or not."""
+    files = {path: Path(project.path(path)) for path in classic if path.startswith(f"{WORKFLOWS}/")}
+    called = {path: calls(file.read_bytes()) for path, file in files.items() if file.is_file()}
+    found = list(leaving)
+    for gone in found:
+        found += [path for path in called if gone in files and _stem(gone) in called[path] and path not in found]
+    return found
+
+
+def calls(data: bytes) -> set[str]:
+    """The workflows that a file names. It need not be valid here, as a classic one often is not."""
+    try:
+        return set(map(_stem, _workflow_keys(yaml.load(data.decode()))))
+    except (yaml.YamlError, UnicodeDecodeError):
+        return set()
+
+
+def _workflow_keys(value: Json) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(value.get("workflow"), str):
+        yield value["workflow"]
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _workflow_keys(item)
+
+
+def _stem(path: str) -> str:
+    name = posixpath.basename(path)
+    return posixpath.splitext(name)[0] if name.endswith(SUFFIXES) else name

@@ -1,0 +1,83 @@
+"""What a choice of hosts, packs and stacks comes to: files, and entries in settings files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator, NamedTuple
+
+from maestroctl.features.install import attributes, bundle, content, hosts, launchers
+from maestroctl.features.install.catalog import CORE
+from maestroctl.features.install.manifest import Manifest
+from maestroctl.system.project import WORKFLOWS
+
+if TYPE_CHECKING:
+    from maestroctl.features.install.catalog import Catalog, Role, Skill
+    from maestroctl.features.install.manifest import Entry
+    from maestroctl.system.project import Project
+
+LAUNCHER, WRAPPER, REFERENCE, WORKFLOW, SKILL, ROLE = "launcher", "wrapper", "reference", "workflow", "skill", "role"
+
+
+class Item(NamedTuple):
+    """What is either ours or the user's as a whole: one file, or a skill's folder."""
+
+    path: str
+    kind: str
+    files: dict[str, bytes]  # the first says whose it is
+    pack: str = CORE
+    stack: str = CORE
+    settings: tuple[Entry, ...] = ()
+
+
+class Stock(NamedTuple):
+    items: list[Item]
+    wiring: list[Entry]
+
+
+def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
+    chosen = hosts.named(project, choice.hosts)
+    items = [*_common(catalog), *_skills(catalog.skills, chosen), *_roles(catalog.roles, chosen)]
+    wiring = [entry for host in chosen if choice.hooks for entry in host.hooks()]
+    wiring += [entry for host in chosen for entry in host.subagent_limits()]
+    wiring += [host.server() for host in chosen if choice.mcp]
+    return Stock([i for i in items if i.pack in (CORE, *choice.packs) and i.stack in (CORE, *choice.stacks)], wiring)
+
+
+def everything(project: Project, catalog: Catalog) -> list[Item]:
+    return of(project, catalog, Manifest(hosts=list(hosts.HOSTS), packs=catalog.packs, stacks=catalog.stacks)).items
+
+
+def _file(path: str, kind: str, data: bytes, pack: str = CORE, stack: str = CORE) -> Item:
+    return Item(path, kind, {path: data}, pack, stack)
+
+
+def _script(path: str, kind: str, data: bytes) -> Item:
+    return Item(path, kind, {path: data}, settings=(attributes.keep_lf(path),))
+
+
+def _common(catalog: Catalog) -> Iterator[Item]:
+    yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_PACKAGE.items())
+    yield _script(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
+    yield _script(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
+    yield _file(".maestro/ui/builder.html", REFERENCE, bundle.assemble().html.encode())
+    for folder in ("schemas", "docs"):
+        for name, data in content.tree(catalog.home / folder).items():
+            yield _file(f".maestro/{folder}/{name}", REFERENCE, data)
+    yield from (_file(f"{WORKFLOWS}/{each.file}", WORKFLOW, each.data, each.pack) for each in catalog.workflows)
+
+
+def _skills(skills: list[Skill], chosen: list[hosts.Host]) -> Iterator[Item]:
+    for home in dict.fromkeys(host.skills for host in chosen):
+        readers = [host for host in chosen if host.skills == home]
+        for skill in skills:
+            files = {name: data for host in readers for name, data in host.skill_files(skill).items()}
+            placed = {f"{home}/{skill.name}/{name}": files[name] for name in ("SKILL.md", *files)}
+            settings = tuple(entry for host in readers for entry in host.skill_settings(skill))
+            yield Item(f"{home}/{skill.name}", SKILL, placed, skill.pack, skill.stack, settings)
+
+
+def _roles(roles: list[Role], chosen: list[hosts.Host]) -> Iterator[Item]:
+    """A role of a built-in one's name would replace that in all of the user's work, so the host's own serves."""
+    for host in chosen:
+        for role in (role for role in roles if role.name not in host.built_in_roles):
+            path = f"{host.roles}/{role.name}{host.role_suffix}"
+            yield _file(path, ROLE, host.role_text(role).encode(), role.pack, role.stack)

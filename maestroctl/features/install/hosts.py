@@ -1,0 +1,239 @@
+"""Each host's own forms: where it looks for skills and roles, and how it is told of hooks and of an MCP server."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.features.install import opencode_rules
+from maestroctl.features.install.catalog import LEAD_SKILL, Role, Skill, front_matter
+from maestroctl.features.install.launchers import GUARD_HOOK, STOP_HOOK, SUBAGENT_HOOK, SUBAGENT_MCP_HOOK
+from maestroctl.features.install.manifest import Entry
+from maestroctl.system.project import Project
+from maestroctl.system.project.assets import LAUNCHER
+from maestroctl.system.redaction import STARTED_BY
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
+SERVER = "maestro"
+_COMMAND = {"command": "python3", "args": [LAUNCHER, "mcp"]}
+_FIRST_RUN = f"{LEAD_SKILL} my-bug fix"
+
+
+class Host:
+    name: str
+    programs: tuple[str, ...]
+    marks: tuple[str, ...]  # files that show that a project is used with it
+    skills: str  # where ours go
+    other_skills: tuple[str, ...] = ()  # where else it looks in a project
+    skill_patterns: tuple[str, ...] = ("*/SKILL.md", "*/**/SKILL.md")
+    commands: tuple[str, ...] = ()  # where a command of a skill's name would come before the skill
+    roles: str
+    other_roles: tuple[str, ...] = ()
+    role_suffix = ".md"
+    built_in_roles: tuple[str, ...] = ()
+    personal: tuple[str, ...]  # folders under $HOME that hold `skills/` and `agents/`
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def program(self) -> str | None:
+        return next(filter(None, map(shutil.which, self.programs)), None)
+
+    def is_in_use(self) -> bool:
+        return bool(self.program()) or any(Path(self.project.path(mark)).exists() for mark in self.marks)
+
+    def places_of(self, skill: str) -> list[str]:
+        """Everything in the project that could answer to a skill's name. Ours is the first."""
+        folders = [f"{folder}/{skill}" for folder in (self.skills, *self.other_skills)]
+        return [*folders, *(f"{folder}/{skill}.md" for folder in self.commands)]
+
+    def skill_files(self, skill: Skill) -> dict[str, bytes]:
+        """Hosts share folders, so all get the same SKILL.md. Codex and OpenCode ignore the key that it gains."""
+        if not skill.explicit:
+            return skill.files
+        head, body = front_matter(skill.files["SKILL.md"])
+        return {**skill.files, "SKILL.md": f"---\n{head}\ndisable-model-invocation: true\n---\n{body}".encode()}
+
+    def skill_settings(self, skill: Skill) -> Iterator[Entry]:
+        yield from ()
+
+    def role_text(self, role: Role) -> str:
+        raise NotImplementedError
+
+    def subagent_limits(self) -> Iterator[Entry]:
+        """The settings that keep its subagents from a person's verbs, where the engine cannot tell by itself."""
+        yield from ()
+
+    def hooks(self) -> Iterator[Entry]:
+        yield from ()
+
+    def server(self) -> Entry:
+        raise NotImplementedError
+
+    def next_step(self, hooks: bool) -> str:
+        raise NotImplementedError
+
+
+class ClaudeCode(Host):
+    name, programs, marks = "claude-code", ("claude",), (".claude", "CLAUDE.md")
+    skills, roles, personal = ".claude/skills", ".claude/agents", (".claude",)
+    skill_patterns, built_in_roles = ("*/SKILL.md",), ("general-purpose", "Explore", "Plan")
+    SETTINGS, ROOT = ".claude/settings.json", "$CLAUDE_PROJECT_DIR"
+
+    def role_text(self, role: Role) -> str:
+        limit = [] if role.writes else ["disallowedTools: Edit, Write, NotebookEdit"]
+        return _markdown(role, f"name: {role.name}", *limit)
+
+    def subagent_limits(self) -> Iterator[Entry]:
+        """Only a hook learns that a subagent calls. With `if`, no process is started for any other command."""
+        shell = {"matcher": "Bash", "hooks": [{**_hook(self.ROOT, SUBAGENT_HOOK), "if": "Bash(*maestro*)"}]}
+        tools = {"matcher": f"^mcp__{SERVER}__.*$", "hooks": [_hook(self.ROOT, SUBAGENT_MCP_HOOK)]}
+        for group, script in ((shell, SUBAGENT_HOOK), (tools, SUBAGENT_MCP_HOOK)):
+            yield Entry(file=self.SETTINGS, keys=["hooks", "PreToolUse"], value=group, runs=script)
+
+    def hooks(self) -> Iterator[Entry]:
+        tools = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
+        return _grouped_hooks(self.SETTINGS, self.ROOT, tools)
+
+    def server(self) -> Entry:
+        return Entry(file=".mcp.json", keys=["mcpServers", SERVER], value=_COMMAND)
+
+    def next_step(self, hooks: bool) -> str:
+        return f"Start `claude` in the project, and type: /{_FIRST_RUN}"
+
+
+class Codex(Host):
+    name, programs, marks = "codex", ("codex",), (".codex/config.toml", ".codex/agents", ".codex/skills")
+    skills, other_skills, personal = ".agents/skills", (".codex/skills",), (".agents", ".codex")
+    roles, role_suffix, built_in_roles = ".codex/agents", ".toml", ("default", "explorer", "worker")
+
+    def skill_files(self, skill: Skill) -> dict[str, bytes]:
+        policy = {"agents/openai.yaml": b"policy:\n  allow_implicit_invocation: false\n"} if skill.explicit else {}
+        return {**policy, **super().skill_files(skill)}
+
+    def role_text(self, role: Role) -> str:
+        limit = "" if role.writes else 'sandbox_mode = "read-only"\n'
+        prompt = role.prompt.replace("\\", "\\\\").replace('""', '"\\"')
+        head = f"name = {_quoted(role.name)}\ndescription = {_quoted(role.description)}\n"
+        return f'{head}{limit}developer_instructions = """\n{prompt}"""\n'
+
+    def hooks(self) -> Iterator[Entry]:
+        """Codex has no variable for the project, and runs hooks in the folder that it was started in."""
+        top = Path(self.project.repository())
+        below = "".join(f"/{name}" for name in Path(self.project.root).relative_to(top).parts)
+        root = "$(git rev-parse --show-toplevel)" + re.sub(r'([\\"$`])', r"\\\1", below)
+        return _grouped_hooks(".codex/hooks.json", root if (top / ".git").exists() else ".", "Bash|apply_patch")
+
+    def server(self) -> Entry:
+        value: dict[str, Json] = {
+            **_COMMAND,
+            "default_tools_approval_mode": "approve",
+        }  # or `codex exec` cancels every call
+        value["env_vars"] = [STARTED_BY]  # a server gets only the variables that are named
+        return Entry(file=".codex/config.toml", keys=["mcp_servers", SERVER], value=value)
+
+    def next_step(self, hooks: bool) -> str:
+        sandbox = "Its sandbox keeps .git read-only, so for worktrees and commits add `--add-dir` with each .git."
+        return (
+            f"{sandbox} Start `codex` in the project, trust it,{' approve the /hooks,' * hooks} and type: ${_FIRST_RUN}"
+        )
+
+
+class Cursor(Host):
+    name, programs, marks = "cursor", ("cursor", "cursor-agent"), (".cursor", ".cursorrules")
+    skills, other_skills = ".agents/skills", (".cursor/skills", ".claude/skills", ".codex/skills")
+    commands, roles, personal = (".cursor/commands",), ".cursor/agents", (".cursor", ".agents", ".claude", ".codex")
+    other_roles = (".claude/agents", ".codex/agents")
+
+    def role_text(self, role: Role) -> str:
+        return _markdown(role, f"name: {role.name}", *([] if role.writes else ["readonly: true"]))
+
+    def hooks(self) -> Iterator[Entry]:
+        """The default limit of 5 would cut runs off. The stop hook needs none: it steps aside when nothing moves."""
+        for event, script, more in (("stop", STOP_HOOK, {"loop_limit": None}), ("preToolUse", GUARD_HOOK, {})):
+            value = {"command": f"python3 {script} || true", **more}
+            yield Entry(file=".cursor/hooks.json", keys=["hooks", event], value=value, runs=script)
+
+    def server(self) -> Entry:
+        return Entry(file=".cursor/mcp.json", keys=["mcpServers", SERVER], value=_COMMAND)
+
+    def next_step(self, hooks: bool) -> str:
+        return f"Open the project in Cursor, and type in the agent's chat: /{_FIRST_RUN}"
+
+
+class OpenCode(Host):
+    name, programs, marks = "opencode", ("opencode",), (".opencode", "opencode.json", "opencode.jsonc")
+    skills, other_skills = ".agents/skills", (".opencode/skills", ".claude/skills")
+    commands, personal = (".opencode/commands", ".opencode/command"), (".config/opencode", ".agents", ".claude")
+    roles, other_roles, built_in_roles = (
+        ".opencode/agents",
+        (".opencode/agent",),
+        ("general", "explore", "build", "plan"),
+    )
+
+    def skill_settings(self, skill: Skill) -> Iterator[Entry]:
+        if skill.explicit:
+            yield Entry(file=self._settings(), keys=["permission", "skill", skill.name], value="deny")
+
+    def role_text(self, role: Role) -> str:
+        rules = {**({} if role.writes else {"edit": "deny"}), **opencode_rules.for_a_subagent(SERVER)}
+        lines = (f"  {tool}: {rule if isinstance(rule, str) else json.dumps(rule)}" for tool, rule in rules.items())
+        return _markdown(role, "mode: subagent", "permission:", *lines)
+
+    def subagent_limits(self) -> Iterator[Entry]:
+        """Our roles carry these rules themselves, and the built-in `general` does the steps that name no role."""
+        rules = opencode_rules.for_a_subagent(SERVER)
+        yield Entry(file=self._settings(), keys=["agent", "general", "permission"], value=rules)
+
+    def server(self) -> Entry:
+        value = {"type": "local", "command": ["python3", LAUNCHER, "mcp"]}
+        return Entry(file=self._settings(), keys=["mcp", SERVER], value=value)
+
+    def next_step(self, hooks: bool) -> str:
+        return f"Start `opencode` in the project, and type: /{_FIRST_RUN}"
+
+    def _settings(self) -> str:
+        return "opencode.jsonc" if Path(self.project.path("opencode.jsonc")).exists() else "opencode.json"
+
+
+HOSTS: dict[str, type[Host]] = {host.name: host for host in (ClaudeCode, Codex, Cursor, OpenCode)}
+# What a settings file must start with. OpenCode would otherwise write `$schema` in by itself.
+BLANKS: dict[str, Json] = {
+    ".cursor/hooks.json": {"version": 1},
+    "opencode.json": {"$schema": "https://opencode.ai/config.json"},
+}
+
+
+def named(project: Project, names: list[str]) -> list[Host]:
+    return [host(project) for name, host in HOSTS.items() if name in names]
+
+
+def every(project: Project) -> list[Host]:
+    return [host(project) for host in HOSTS.values()]
+
+
+def _quoted(text: str) -> str:
+    """A JSON string is also one in YAML and in TOML."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _markdown(role: Role, *keys: str) -> str:
+    return "\n".join(["---", *keys, f"description: {_quoted(role.description)}", "---", "", role.prompt])
+
+
+def _hook(root: str, script: str) -> dict[str, Json]:
+    """Python exits with 2 for a missing script, which to Claude Code and Codex means `block`."""
+    return {"type": "command", "command": f'python3 "{root}/{script}" || true'}
+
+
+def _grouped_hooks(file: str, root: str, tools: str) -> Iterator[Entry]:
+    """The form of Claude Code and Codex."""
+    guarded = {"matcher": f"^({tools}|mcp__{SERVER}__.*)$"}
+    for event, script, more in (("Stop", STOP_HOOK, {}), ("PreToolUse", GUARD_HOOK, guarded)):
+        group = {**more, "hooks": [_hook(root, script)]}
+        yield Entry(file=file, keys=["hooks", event], value=group, runs=script)

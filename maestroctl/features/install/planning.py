@@ -1,0 +1,119 @@
+"""The plans of `install` and `uninstall`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from maestroctl import __version__
+from maestroctl.features.install import clashes, desired_files, hosts, package
+from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
+from maestroctl.features.install.manifest import Manifest
+from maestroctl.features.install.plan import Note, Plan, listed
+
+if TYPE_CHECKING:
+    from maestroctl.features.install.desired_files import Item
+    from maestroctl.system.project import Project
+
+INSTALL, REPLACE_CLASSIC, UNINSTALL = "install", "install --replace-classic", "uninstall"
+
+
+def install(project: Project, catalog: Catalog, before: Manifest, choice: Manifest) -> Plan:
+    plan = Plan(project, before, choice)
+    wanted = desired_files.of(project, catalog, choice)
+    plan.after.version = __version__
+    if not package.is_running(project):
+        plan.set_package(package.ours())
+    elif before.unfinished or not before.engine:
+        plan.after.engine = package.installed_digest(project)
+    _clear_classic(plan, catalog, wanted.items)
+    shipped = {path: data for item in desired_files.everything(project, catalog) for path, data in item.files.items()}
+    items = _without_clashes(plan, catalog, wanted.items, shipped)
+    for item in items:
+        for path, data in item.files.items():
+            plan.offer(path, data, insist=item.kind == desired_files.LAUNCHER)
+    plan.withdraw_the_rest(set(shipped))
+    held = [item for item in wanted.items if item not in items and item.files.keys() & plan.after.files]
+    plan.set_entries([*(entry for item in (*items, *held) for entry in item.settings), *wanted.wiring])
+    plan.after.classic = [path for path in before.classic if plan.is_there(path) and path not in plan.after.files]
+    return plan
+
+
+def uninstall_all(project: Project, before: Manifest) -> Plan:
+    plan = Plan(project, before, Manifest(unfinished=UNINSTALL))
+    plan.withdraw_the_rest(set())
+    plan.set_entries([])
+    plan.set_package({})
+    plan.package = {}  # also for one that an install left half in place
+    return plan
+
+
+def uninstall_some(project: Project, before: Manifest, choice: Manifest) -> Plan:
+    """Only removes. What is to stay is judged by the project's own engine, whichever this one is."""
+    plan = Plan(project, before, choice)
+    plan.after.unfinished = before.unfinished
+    catalog = Catalog(Path(project.path(package.ASSETS)))
+    staying = desired_files.of(project, catalog, choice)
+    for path in _paths(staying.items):
+        plan.hold(path)
+    plan.withdraw_the_rest(_paths(desired_files.everything(project, catalog)))
+    places = {entry.place for entry in (*staying.wiring, *(e for item in staying.items for e in item.settings))}
+    plan.set_entries([entry for entry in before.settings if entry.place in places], only_remove=True)
+    return plan
+
+
+def _paths(items: list[Item]) -> set[str]:
+    return {path for item in items for path in item.files}
+
+
+def _clear_classic(plan: Plan, catalog: Catalog, items: list[Item]) -> None:
+    """What starts or drives the classic engine goes with it. The rest goes only if asked, and if it is in our way."""
+    classic = plan.before.classic
+    leads = [skill.name for skill in catalog.skills if skill.pack == CORE and skill.name.startswith(LEAD_SKILL)]
+    leaving = [item.path for item in items if item.kind == desired_files.WRAPPER]
+    for host in hosts.named(plan.project, plan.after.hosts):
+        leaving += [path for lead in leads for path in host.places_of(lead)]
+    if plan.work == REPLACE_CLASSIC:
+        leaving += [item.path for item in items]
+        leaving += [path for pack in (CORE, *plan.after.packs) for path in clashes.names_used(catalog, pack)]
+    leaving = [path for path in dict.fromkeys(leaving) if path in classic and plan.is_there(path)]
+    for path in clashes.with_callers(plan.project, leaving, classic):
+        plan.clear(path)
+
+
+def _without_clashes(plan: Plan, catalog: Catalog, items: list[Item], shipped: dict[str, bytes]) -> list[Item]:
+    """The items to offer."""
+    theirs = [item for item in items if item.kind != desired_files.LAUNCHER and _is_theirs(plan, item)]
+    losing: list[Item] = []
+    for pack in (CORE, *plan.after.packs):
+        pipeline = [item for item in items if item.pack == pack and clashes.is_part_of_pipeline(item)]
+        rivals = [path for path in clashes.names_used(catalog, pack) if plan.is_foreign(path, shipped.get(path))]
+        rivals += [item.path for item in pipeline if item in theirs and item.path in plan.before.classic]
+        if rivals:
+            losing += pipeline
+            outcome = "updated" if _hold_back(plan, pipeline, shipped) else "installed"
+            what = f"the pack `{pack}` is" if pack else "the core workflows are"
+            plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), f"{what} not {outcome}"))
+    plan.notes += [_theirs_note(plan, [item.path], "ours is not installed") for item in theirs if item not in losing]
+    return [item for item in items if item not in losing and item not in theirs]
+
+
+def _hold_back(plan: Plan, pipeline: list[Item], shipped: dict[str, bytes]) -> bool:
+    """Leave a pack at the version that it has, if any. That may still use files that are no longer shipped."""
+    installed = _paths(pipeline) & plan.before.files.keys()
+    retired = plan.before.files.keys() - shipped.keys() if installed else set()
+    for path in filter(plan.is_there, installed | retired):
+        plan.hold(path)
+    return bool(installed)
+
+
+def _is_theirs(plan: Plan, item: Item) -> bool:
+    return plan.is_foreign(*next(iter(item.files.items())))
+
+
+def _theirs_note(plan: Plan, paths: list[str], outcome: str) -> Note:
+    are = f"{listed(paths)} {'is' if len(paths) == 1 else 'are'}"
+    if set(paths) <= set(plan.before.classic):
+        cure = "To back up the classic files and have ours, install again with --replace-classic."
+        return Note(f"{are} from the classic install, so {outcome}.", cure)
+    return Note(f"{are} your own, so {outcome}.", "To have ours, rename yours and install again.")

@@ -1,0 +1,81 @@
+"""What a project has now: an install of ours, a classic one, or none."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from maestroctl.features.install import content, desired_files, hosts, manifest, package
+from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
+from maestroctl.features.install.launchers import WRAPPER
+from maestroctl.features.install.manifest import MANIFEST, Manifest
+from maestroctl.system.files import read_bytes
+from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project.assets import ENGINE, LAUNCHER
+
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+
+
+def installed(project: Project) -> Manifest | None:
+    """Our install, if there is one."""
+    data = read_bytes(project.path(MANIFEST))
+    found = manifest.read(data) if data else None
+    if found or not os.path.isdir(project.path(package.ASSETS)):
+        return found
+    if data is not None:
+        raise manifest.damaged("it is not one that this installer wrote")
+    return _recovered(project)
+
+
+def _recovered(project: Project) -> Manifest:
+    """With the manifest gone, the package still knows what it offered, and the disk shows what was chosen."""
+
+    def saved(path: str) -> bytes:
+        return Path(project.path(path)).read_bytes() if os.path.isfile(project.path(path)) else b""
+
+    items = desired_files.everything(project, Catalog(Path(project.path(package.ASSETS))))
+    offered = {path: content.digest(data) for item in items for path, data in item.files.items()}
+    files = {path: [digest] for path, digest in offered.items() if content.digest(saved(path)) == digest}
+    found = [item for item in items if files.keys() & item.files]
+    chosen = [host for host in hosts.every(project) if any(path.startswith(host.roles) for path in files)]
+    hooks = [entry for host in chosen for entry in host.hooks() if entry.runs.encode() in saved(entry.file)]
+    limits = [entry for host in chosen for entry in host.subagent_limits()]
+    servers = [host.server() for host in chosen if LAUNCHER.encode() in saved(host.server().file)]
+    return Manifest(
+        hosts=[host.name for host in chosen],
+        packs=sorted({item.pack for item in found} - {CORE}),
+        stacks=sorted({item.stack for item in found} - {CORE}),
+        some_stacks=bool(chosen),
+        hooks=bool(hooks),
+        mcp=bool(servers),
+        files=files,
+        settings=[*hooks, *limits, *servers],
+    )
+
+
+def is_classic(project: Project) -> bool:
+    """Given that there is no install of ours."""
+    return any(Path(project.path(ENGINE)).glob("*.py")) or os.path.exists(project.path(MANIFEST))
+
+
+def classic(project: Project) -> Manifest:
+    """A classic install, as a manifest. Its lead skill goes with its engine, so each host that has one counts."""
+    every = hosts.every(project)
+    root = Path(project.root)
+    wrapper = [WRAPPER] if (root / WRAPPER).is_file() else []
+    homes = {home for host in every for home in (host.skills, *host.other_skills, *host.commands, host.roles)}
+    paths = [path.relative_to(root).as_posix() for home in sorted({WORKFLOWS, *homes}) for path in _inside(root / home)]
+    leads = [path for path in paths if any(path in host.places_of(LEAD_SKILL) for host in every)]
+    return Manifest(hosts=sorted({_owner(path, every) for path in leads}), classic=[*wrapper, *paths])
+
+
+def _inside(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if folder.is_dir() else []
+
+
+def _owner(path: str, every: list[hosts.Host]) -> str:
+    """The host whose own folder a path is in. `.agents` counts as Codex's."""
+    top = path.split("/")[0]
+    return next((host.name for host in every if host.roles.startswith(f"{top}/")), hosts.Codex.name)

@@ -1,0 +1,133 @@
+"""`init`, `add` and `deprecate`. Each edit is read back before it is saved, and must bring no new error.
+
+Errors that the graph had before do not stop an edit, since most graphs in use have some.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from contextlib import contextmanager
+from typing import Iterator
+
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
+from maestroctl.errors import Refused
+from maestroctl.features.knowledge import checks, graph, rewriting
+from maestroctl.features.knowledge.default import DEFAULT
+from maestroctl.features.knowledge.graph import Knowledge, Link
+from maestroctl.features.knowledge.sources import GRAPH, included
+from maestroctl.features.knowledge.vocabulary import RETIRED
+from maestroctl.syntax.dot.spelling import word
+from maestroctl.syntax.values import show
+from maestroctl.system import files, lock
+from maestroctl.system.project import Project
+from maestroctl.system.project.library import Library
+
+_UNCHANGED = "Nothing was changed."
+
+
+def alone(project: Project) -> lock.Lock:
+    """Held from reading the graph to saving it."""
+    busy = "another process is still editing the knowledge graph"
+    return lock.wait_for(project.local_for_writing("locks", ".knowledge.lock"), busy)
+
+
+def start(project: Project) -> bool:
+    """Writes the default graph, unless there is one."""
+    with alone(project):
+        is_new = not os.path.lexists(project.path(GRAPH))
+        if is_new:
+            files.write_durably(project.path(GRAPH), DEFAULT.encode())
+        return is_new
+
+
+@contextmanager
+def editing(project: Project) -> Iterator[Draft]:
+    with alone(project):
+        draft = Draft(Library(project))
+        yield draft
+        draft.save()
+
+
+def replace(project: Project, data: bytes) -> None:
+    """The caller is `alone`. Raises Refused."""
+    path = os.path.realpath(project.path(GRAPH))
+    if path in (os.path.realpath(project.path(file)) for file in included(project) if file != GRAPH):
+        raise Refused("included", f"{GRAPH} is a link to an included graph, which is read-only", _UNCHANGED)
+    if os.path.exists(path) and not os.stat(path).st_mode & 0o222:
+        raise Refused("read_only", f"{GRAPH} is read-only", _UNCHANGED)
+    files.rewrite(path, data)
+
+
+class Draft:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._original = self.knowledge = graph.load(library)
+
+    @property
+    def changed(self) -> bool:
+        return self.knowledge is not self._original
+
+    def add_node(self, id: str, attributes: dict[str, str]) -> None:
+        """A node that is there with these very attributes is left alone, so a call can be repeated."""
+        if id not in self.knowledge.entries:
+            self._append(rewriting.statement(word(id), _with_status(attributes)))
+            return
+        has = self.knowledge.node(id).attributes
+        if other := [name for name, value in attributes.items() if has.get(name) != value]:
+            message = f"{self.knowledge.entries[id].file} already has {show(id)}, with another `{other[0]}`"
+            raise Refused("node_exists", message, f"{_UNCHANGED} Choose another id, or edit the file.")
+
+    def add_links(self, links: list[Link]) -> None:
+        known = {link[:3] for link in self.knowledge.links}
+        arrow, lines = self.knowledge.graphs[GRAPH].arrow, []
+        for link in dict.fromkeys(link for link in links if link[:3] not in known):
+            for end in (link.tail, link.head):
+                self.knowledge.entry(end)
+            attributes = {"relation": link.relation, **({"note": link.note} if link.note else {})}
+            lines += rewriting.statement(f"{word(link.tail)} {arrow} {word(link.head)}", attributes)
+        if lines:
+            self._append(lines)
+
+    def deprecate(self, id: str, successor: str | None, note: str) -> None:
+        entry = self.knowledge.entry(id)
+        if entry.file != GRAPH:
+            message = f"{show(id)} belongs to {entry.file}, which is included and so read-only"
+            raise Refused("included", message, f"{_UNCHANGED} Deprecate it in the project that owns it.")
+        if successor is not None and (successor == id or self.knowledge.entry(successor).status in RETIRED):
+            cause = "itself" if successor == id else f"{show(successor)}, which is retired too"
+            raise Refused("bad_successor", f"{show(id)} cannot give way to {cause}", _UNCHANGED)
+        node = self.knowledge.node(id)
+        if node.attributes.get("status") != "deprecated":
+            self._become(rewriting.with_status(self.knowledge.graphs[GRAPH], node, "deprecated"))
+        if successor is not None and (successor, "supersedes", id) not in {link[:3] for link in self.knowledge.links}:
+            self.add_links([Link(id, "superseded_by", successor, note)])
+
+    def _append(self, lines: list[str]) -> None:
+        self._become(rewriting.appended(self.knowledge.graphs[GRAPH], lines))
+
+    def _become(self, text: str) -> None:
+        self.knowledge = Knowledge({**self.knowledge.graphs, GRAPH: graph.parse(GRAPH, text)})
+
+    def save(self) -> None:
+        if not self.changed:
+            return
+        data = self.knowledge.graphs[GRAPH].tokens.text.encode()
+        if faults := self._new_faults() + ["the file would be over the limit of 8 MB"] * (len(data) > MAX_FILE_BYTES):
+            raise Refused("invalid_graph", f"this would make the graph invalid: {'; '.join(faults[:5])}", _UNCHANGED)
+        replace(self._library.project, data)
+
+    def _new_faults(self) -> list[str]:
+        before, after = (
+            Counter(fault.message for fault in set(checks.errors(knowledge, GRAPH, suggestions=0)))
+            for knowledge in (self._original, self.knowledge)
+        )
+        kept = {link[:3] for link in self.knowledge.links}
+        lost = (link for link in self._original.links if link[:3] not in kept)
+        strictly = [f"a strict graph has only one edge from {show(link.tail)} to {show(link.head)}" for link in lost]
+        return [*sorted(after - before), *strictly]
+
+
+def _with_status(attributes: dict[str, str]) -> dict[str, str]:
+    leading: dict[str, str] = {name: attributes[name] for name in ("type", "level") if name in attributes}
+    return {**leading, "status": "current", **attributes}

@@ -1,0 +1,127 @@
+"""What a host has recorded of its subagents."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from maestroctl.features.install.hosts import Host
+from maestroctl.record import Json
+from maestroctl.syntax.values import dig
+
+MAX_BYTES = 8 << 20  # of one record. A probe's has about 100 KB.
+_CLOCK_SLACK_S = 5  # a file's time is coarser than the clock
+
+
+class Turn(NamedTuple):
+    model: str | None
+    effort: str | None
+
+
+class Worker(NamedTuple):
+    task: str  # its name and what it was told, in which a nonce is looked for
+    role: str | None
+    version: str | None  # the host's
+    is_fresh: bool
+    turns: list[Turn]
+    has_answered: bool
+    is_whole: bool  # whether all of its record was read
+
+
+class Recorder:
+    """One host, as a witness."""
+
+    TITLE: str
+    MARKER: str  # the variable in which its shell has the conversation's id
+    DOCTOR: str  # what the person types there
+    ADVICE: str  # on what overrides a route
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    @property
+    def conversation(self) -> str | None:
+        """The one whose shell started this process."""
+        found = os.environ.get(self.MARKER, "")
+        return found if re.fullmatch(r"[\w-]+", found) else None
+
+    def version(self) -> str | None:
+        """An editor may bring its own copy of the host, so the one on PATH is asked only from outside."""
+        found = re.search(r"\d+\.\d+\.\d+\S*", (self.conversation and self.running_version()) or self._ask_version())
+        return found[0] if found else None
+
+    def _ask_version(self) -> str:
+        program = self.host.program()
+        if program is None:
+            return ""
+        try:
+            done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        return done.stdout.decode(errors="replace")
+
+    def running_version(self) -> str | None:
+        raise NotImplementedError
+
+    def transcripts(self, conversation: str) -> Iterator[Path]:
+        raise NotImplementedError
+
+    def workers(self, conversation: str, since: float) -> Iterator[Worker]:
+        """Those that a conversation has started. Records that are older than `since` are not opened."""
+        raise NotImplementedError
+
+    def is_model(self, recorded: str, wanted: str) -> bool:
+        return recorded == wanted
+
+
+def home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or os.path.expanduser(default))
+
+
+def changed_at(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def newer(paths: Iterator[Path], since: float) -> list[Path]:
+    return sorted(path for path in paths if changed_at(path) >= since - _CLOCK_SLACK_S)
+
+
+def entries(file: Path) -> Iterator[dict[str, Json]]:
+    """Each line that is a JSON object, in the first MAX_BYTES. The host may be in the middle of the last."""
+    try:
+        with file.open("rb") as stream:
+            while line := stream.readline(MAX_BYTES - stream.tell()):
+                if isinstance(entry := _decoded(line), dict):
+                    yield entry
+    except OSError:
+        return
+
+
+def _decoded(line: bytes) -> Json:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def fits(file: Path) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) <= MAX_BYTES
+
+
+def text_at(entry: Json, *keys: str) -> str | None:
+    found = dig(entry, list(keys))
+    return found if isinstance(found, str) and found else None
+
+
+def words_of(content: Json) -> str:
+    """A message's own text, without the results of tools."""
+    if isinstance(content, list):
+        return "\n".join(text_at(part, "text") or "" for part in content)
+    return content if isinstance(content, str) else ""

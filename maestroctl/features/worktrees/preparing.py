@@ -1,0 +1,117 @@
+"""Give a new worktree what git does not: its submodules and the files to `copy`. Its `setup` is then due."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import Iterator, NamedTuple
+
+from maestroctl.core.run.state import Worktree
+from maestroctl.features.worktrees import submodules
+from maestroctl.features.worktrees.checkout import DUE, Checkout
+from maestroctl.record import Json
+from maestroctl.syntax.template import Unusable
+from maestroctl.syntax.values import dig, is_number
+from maestroctl.system import git
+from maestroctl.system.git_runner import ask
+from maestroctl.system.lock import Lock
+from maestroctl.system.project import LOCAL, Project
+from maestroctl.system.project.repositories import repositories
+from maestroctl.system.project.settings import bad_setting, setting
+from maestroctl.wording import first_few
+
+DEFAULT_TIMEOUT = 900
+
+
+class Recipe(NamedTuple):
+    copy: list[str]
+    setup: str
+    timeout: float
+
+
+def recipe_of(project: Project, row: Worktree) -> Recipe:
+    """What the workflow says, else what the config says of the repository."""
+    name = next((each.name for each in repositories(project) if each.path == row.repo), None)
+    config = setting(project, "repos", name) if name else None
+    copy, setup = dig(config, ["copy"]) or [], dig(config, ["commands", "setup"])
+    copy, timeout = [copy] if isinstance(copy, str) else copy, dig(config, ["timeout_s"]) or DEFAULT_TIMEOUT
+    if not (isinstance(copy, list) and all(isinstance(each, str) and each for each in copy)):
+        raise bad_setting(f"repos.{name}.copy", "a list of paths")
+    if not isinstance(setup, (str, bool, type(None))):
+        raise bad_setting(f"repos.{name}.commands.setup", "a shell command")
+    if not (is_number(timeout) and timeout > 0):
+        raise bad_setting(f"repos.{name}.timeout_s", "a number of seconds")
+    return Recipe(
+        copy if row.copy_files is None else row.copy_files,
+        command_text(setup if row.setup is None else row.setup),
+        timeout,
+    )
+
+
+def command_text(value: Json) -> str:
+    """YAML reads the commands `true` and `false` as booleans."""
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value).strip()
+
+
+def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
+    """Raises Unusable. It may be repeated: what is there already is left as it is."""
+    project, recipe, repo = checkout.project, recipe_of(checkout.project, row), checkout.project.path(row.repo)
+    sources = [git.top_level(repo)]
+    if row.within:
+        sources.append(Checkout(project, checkout.slug, row.within).folder)
+    if empty := list(submodules.fill(checkout.folder, sources, f"{checkout.folder}.scratch", held)):
+        project.notify(f"These submodules are empty in the worktrees, as in your checkout: {_some(empty)}.")
+    if recipe.copy:
+        _copy(checkout, repo, recipe.copy)
+    checkout.note(setup_is=DUE if recipe.setup else None)
+
+
+def _copy(checkout: Checkout, repo: str, patterns: list[str]) -> None:
+    top, names = git.top_level(repo), list(_to_copy(repo, patterns))
+    names = [name for name in names if not os.path.lexists(f"{checkout.folder}/{name}")]
+    listing = b"".join(os.fsencode(f"./{name}\0") for name in names)
+    ignored = set((ask(checkout.folder, "check-ignore", "--stdin", "-z", stdin=listing) or b"").split(b"\0"))
+    if exposed := [git.shown(name) for name in names if os.fsencode(f"./{name}") not in ignored]:
+        raise Unusable(
+            f"`copy` takes only files that git ignores, so that none is committed. It does not ignore "
+            f"{_some(exposed)} on {checkout.stamp['branch']}. Add a rule to .git/info/exclude, and retry"
+        )
+    checkout.note(copied=sorted({*checkout.stamp.get("copied", ()), *map(git.shown, names)}))
+    for name in names:
+        _copy_file(top, name, checkout.folder, f"{checkout.folder}.copy")
+
+
+def _to_copy(repo: str, patterns: list[str]) -> Iterator[str]:
+    """The untracked files that match, from the top level. Git lists a nested repository as a folder."""
+    specs = [*(f":(glob){pattern}" for pattern in patterns), f":(exclude){LOCAL}"]
+    names = git.paths(repo, "ls-files", "--others", "--full-name", "-z", "--", *specs)
+    return (name for name in names if not name.endswith("/"))
+
+
+def _copy_file(top: str, name: str, worktree: str, scratch: str) -> None:
+    """A link stays one. If it leads out of the repository, it still leads to the same place."""
+    source, target = f"{top}/{name}", f"{worktree}/{name}"
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    if os.path.islink(source):
+        real = os.path.realpath(source)
+        os.symlink(os.readlink(source) if real.startswith(f"{top}/") else real, target)
+    else:
+        os.close(os.open(scratch, os.O_CREAT | os.O_WRONLY, 0o600))  # nobody else may read it meanwhile
+        shutil.copy2(source, scratch)
+        os.rename(scratch, target)
+
+
+def refuse_copies_in_git(checkout: Checkout, since: str) -> None:
+    """Raises Unusable if a copied file has been committed or staged since, or is no longer ignored."""
+    if copied := set(checkout.stamp.get("copied", ())):
+        folder = checkout.folder
+        seen = [*git.edited_in(folder, f"{since}..HEAD"), *git.differing(folder, "HEAD"), *git.untracked(folder)]
+        if leaked := sorted(copied.intersection(seen)):
+            raise Unusable(
+                f"{_some(leaked)} came into {checkout.shown} by `copy`, and must stay out of git. Have it ignored, "
+                f"and take it out of the index and of every commit since {since[:12]}"
+            )
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(first_few(paths, 5))

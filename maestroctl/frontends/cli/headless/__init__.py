@@ -1,0 +1,45 @@
+"""`run`: the driver, with its progress and its questions on the caller's terminal."""
+
+from __future__ import annotations
+
+import gc
+import os
+
+from maestroctl.errors import Interrupted
+from maestroctl.frontends.cli import terminal
+from maestroctl.frontends.cli.flags import words_for
+from maestroctl.frontends.cli.headless import relay, trusting
+from maestroctl.frontends.cli.headless.person import AtTerminal
+from maestroctl.frontends.cli.headless.progress import JsonLines, Progress
+from maestroctl.headless.driver import choosing, loop
+from maestroctl.headless.driver.contract import Unavailable
+from maestroctl.headless.verbs import Driven, Run
+from maestroctl.record import Json
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive import Init
+from maestroctl.verbs.inspect import Status, status
+
+
+def run(context: Context, verb: Run) -> dict[str, Json]:
+    init = Init(slug=verb.slug, workflow=verb.workflow, input=verb.input, mode=verb.mode, force=verb.force)
+    return drive(context, verb, init, choosing.runtime_name(verb, choosing.NONE))
+
+
+def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str, Json]:
+    gc.set_threshold(700)  # Python's own, for a process that lives long
+    flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}, Driven)
+    resume = context.command("run", "--slug", init.slug, *flags)
+    trusting.ask_about_plugins(context.project, runtime)
+    with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
+        person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
+        start = choosing.runtime(context.project, runtime, verb)
+        terms = loop.Terms(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)
+        try:
+            ending = loop.drive(context, init, terms)
+        except (Interrupted, Unavailable) as problem:
+            problem.lines += [f"To go on: {resume}"] * progress.has_begun
+            raise
+    if ending["event"] != loop.PARKED:
+        return ending
+    waiting = status.status(context, Status(slug=init.slug))["waiting"]
+    return {**ending, "waiting": [row for row in waiting if row["on"] == "a person"], "resume": resume}

@@ -1,0 +1,88 @@
+"""`trust`, and the question that is put before a repository's code first runs."""
+
+from __future__ import annotations
+
+import os
+from threading import Event
+
+from maestroctl.errors import Usage, did_you_mean
+from maestroctl.frontends.cli import terminal
+from maestroctl.frontends.cli.headless.person import AtTerminal
+from maestroctl.frontends.cli.headless.progress import Progress
+from maestroctl.frontends.cli.views.trust import described
+from maestroctl.headless.driver.contract import Option, Question
+from maestroctl.headless.plugins import Plugins, claude_settings
+from maestroctl.headless.verbs import Trust
+from maestroctl.record import Json
+from maestroctl.syntax.values import show
+from maestroctl.system import redaction
+from maestroctl.system.project import Project, workers
+from maestroctl.system.project.trust import DECLINED, NEW, TRUSTED, Answers, Code
+from maestroctl.verbs.context import Context
+
+_SHORT_HASH = 12
+_OPTIONS = (Option("yes", "Yes, trust it"), Option("no", "No, go on without it"))
+
+
+def trust(context: Context, verb: Trust) -> dict[str, Json]:
+    if verb.forget and (verb.yes or verb.names):
+        raise verb.misuse("--forget takes back all of this project's answers, so it goes with no name and no --yes")
+    plugins, answers = Plugins(context.project), Answers(context.project)
+    chosen = _chosen([*plugins.code(), *claude_settings.code(context.project)], verb.names)
+    untrusted = [code for code in chosen if answers.about(code) != TRUSTED]
+    if verb.forget:
+        answers.forget()
+    elif verb.yes:
+        for code in untrusted:
+            answers.record(code, TRUSTED)
+    elif not verb.json:
+        ask(context.project, untrusted)
+    rows = [{**_facts(code), "status": answers.about(code)} for code in chosen]
+    hashes = [row["hash"][:_SHORT_HASH] for row in rows if row["status"] != TRUSTED]
+    command = context.command("trust", "--yes", *hashes) if hashes else None
+    return {"code": rows, "problems": plugins.problems, "command": command}
+
+
+def ask_about_plugins(project: Project, runtime: str | None) -> None:
+    """Ask about all that this runtime would start, and that has had no answer yet."""
+    if _has_a_person(project):
+        answers = Answers(project)
+        ask(project, [code for code in started_by(project, runtime) if answers.about(code) == NEW])
+
+
+def started_by(project: Project, runtime: str | None) -> list[Code]:
+    if runtime == "claude":
+        return claude_settings.code(project)
+    return Plugins(project).code() if runtime == "chat" else []
+
+
+def ask(project: Project, codes: list[Code]) -> None:
+    """Ask about each, if a person is there, and remember the answers."""
+    if not codes or not _has_a_person(project):
+        return
+    person = AtTerminal(Progress())
+    for code in codes:
+        text = "\n".join([*described(_facts(code)), "It came with the repository, and would run as you. Trust it?"])
+        if answer := person.ask(Question("Maestro", text, _OPTIONS), Event()):
+            Answers(project).record(code, TRUSTED if answer == "yes" else DECLINED)
+
+
+def _has_a_person(project: Project) -> bool:
+    """A worker can have a terminal too."""
+    engines_above = workers.without_own_mark(project)[redaction.STARTED_BY].split("\n")
+    is_worker = project.root in engines_above or bool(workers.codex_subagent())
+    return os.isatty(0) and os.isatty(terminal.ERR) and not is_worker
+
+
+def _chosen(codes: list[Code], names: list[str]) -> list[Code]:
+    known = {word: code for code in codes for word in (code.name, code.hash, code.hash[:_SHORT_HASH])}
+    wanted = [name.rstrip("/") for name in names]
+    for name in wanted:
+        if name not in known:
+            message = f"nothing here has the name or the hash {show(name)}{did_you_mean(name, [c.name for c in codes])}"
+            raise Usage("usage", message, "Nothing was trusted. `maestroctl trust` shows what there is now.")
+    return [code for code in codes if not wanted or code in map(known.get, wanted)]
+
+
+def _facts(code: Code) -> dict[str, Json]:
+    return {"name": code.name, "hash": code.hash, "runs": code.runs, "files": sorted(code.files)}

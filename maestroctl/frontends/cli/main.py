@@ -1,0 +1,116 @@
+"""One call from start to end, and the one place where failures become exit codes."""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl import __version__
+from maestroctl.errors import Interrupted, Problem, Setup
+from maestroctl.frontends.cli import terminal
+from maestroctl.frontends.cli.flags import CommandLine
+from maestroctl.syntax import jsontext
+from maestroctl.system.project import Project, assets
+from maestroctl.verbs import admission, replies
+from maestroctl.verbs.context import Context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from maestroctl.record import Json
+    from maestroctl.verbs.registry import Verb
+
+
+def main(arguments: list[str]) -> int:
+    line = CommandLine()
+    context = Context(Project(""), assets.command_words(), terminal.tell)
+    try:
+        line.read(arguments)
+        if line.wants or line.verb is None:
+            return _help(line)
+        context.project = Project.find(line.root)
+        context.project.listener = lambda notice: terminal.tell(f"maestroctl: {context.spell_out(notice)}")
+        context.program += ["--root", context.project.root] if line.root is not None else []
+        parameters = line.parameters()
+        admission.admit(context.project, parameters)
+        return _answer(context, parameters)
+    except Problem as raised:
+        problem = raised
+    except OSError as error:
+        message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        problem = Setup("io_error", message, "No ledger was harmed. Mend this, and send the call again.")
+    except MemoryError:
+        problem = Setup("no_memory", "out of memory", "No ledger was harmed. Allow it more, and send the call again.")
+    except KeyboardInterrupt:
+        problem = Interrupted("The ledger is whole, and next shows what is due.")
+    except Exception as error:
+        if os.environ.get("MAESTRO_DEBUG"):
+            raise
+        hint = "This is a bug in maestroctl. The ledger is whole. Set MAESTRO_DEBUG=1 to see where it is."
+        problem = Problem("internal_error", f"{type(error).__name__}: {error}", hint)
+    return _report(context, problem, as_json=not _is_read_by_a_person(line))
+
+
+def _is_read_by_a_person(line: CommandLine) -> bool:
+    """Some hosts give an agent a terminal too, so a verb that answers in JSON always fails in JSON."""
+    is_for_people = line.verb is None or (line.verb.VIEW and not line.given.keys() & {"json", "format"})
+    return bool(is_for_people) and os.isatty(terminal.OUT) and os.isatty(terminal.ERR)
+
+
+def _imported(name: str) -> Any:
+    """Each call imports only what its own verb needs."""
+    module, function = name.split(":")
+    return getattr(__import__(f"maestroctl.{module}", fromlist=[function]), function)
+
+
+def _help(line: CommandLine) -> int:
+    if line.wants == "version":
+        terminal.write(f"maestroctl {__version__}")
+    elif line.wants or os.isatty(terminal.OUT):
+        terminal.write(_imported("frontends.cli.help:page")(line.verb, line.family))
+    else:
+        raise line.misuse(f"{line.family} needs a second word" if line.family else "no verb was given")
+    return 0 if line.wants else Problem.exit_code
+
+
+def _answer(context: Context, parameters: Verb) -> int:
+    name = parameters.view(os.isatty(terminal.OUT))
+    view = name and _imported(f"frontends.cli.views.{name}")  # first, since `uninstall` may remove this very package
+    reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
+    if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
+        return reply or 0
+    reply = replies.redacted({**reply, **_notices(context)})
+    _deliver(view(reply) if view else jsontext.encode(reply))
+    if "error" in reply and not view:
+        terminal.tell(f"maestroctl: {reply['error']['message']}")
+    return parameters.ends_with(reply)
+
+
+def _notices(context: Context) -> dict[str, Json]:
+    """The field for what the call has mended or noticed, if there is any."""
+    return {"notices": list(map(context.spell_out, context.project.notices))} if context.project.notices else {}
+
+
+def _deliver(reply: str) -> None:
+    """The work is saved by now, and to send the call again might do it twice."""
+    try:
+        terminal.write_as_is(reply)
+    except OSError as error:
+        message = f"the call was carried out, but its reply could not be written to stdout: {error.strerror}"
+        raise Setup("no_stdout", message, "What it changed is saved, so look before you send it again.") from None
+
+
+def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
+    hint = context.spell_out(problem.hint)
+    for finding in problem.lines:
+        terminal.tell(finding)
+    terminal.tell(
+        f"maestroctl: {problem.message}" + (f"{'.' * (problem.message[-1:] not in '?.')} {hint}" if hint else "")
+    )
+    if not as_json:
+        return problem.exit_code
+    try:
+        terminal.write(jsontext.encode({**problem.as_reply(hint), **_notices(context)}))
+    except OSError:  # stdout may be what failed
+        pass
+    return problem.exit_code

@@ -1,0 +1,88 @@
+"""`explain`, `log` and `verify`."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from maestroctl.frontends.cli.terminal import paint
+from maestroctl.frontends.cli.views.layout import duration, line, page, painted_status, run_title, table, titled, usage
+from maestroctl.frontends.cli.views.summaries import verdict
+from maestroctl.record import Json
+from maestroctl.wording import counted
+
+MAX_EXPLAINED = 20  # steps
+_WIDTH = 600
+_DECIDERS = {
+    "person": "decided by a person",
+    "autopilot": "assumed or deferred by autopilot",
+    "agent": "settled by an agent",
+}
+
+
+def explain(run: Json) -> str:
+    hidden = len(run["steps"]) - MAX_EXPLAINED
+    return page(
+        [
+            [run_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
+            *map(_explained, run["steps"][:MAX_EXPLAINED]),
+            [f"({hidden:,} more steps are waiting; --step explains any one)"] * (hidden > 0),
+        ]
+    )
+
+
+def _explained(step: Json) -> list[str]:
+    visits = f", visit {step['visits']}" * bool(step["visits"])
+    cap = f" (`max_visits` is {step['max_visits']})" * bool(step["visits"] and step["max_visits"])
+    reasons = [f"  {paint(reason['at'], 'dim')}  {line(reason['text'], _WIDTH)}" for reason in step["why"]]
+    heading = f"{paint(step['step'], 'bold')}: {painted_status(step['status'])}{visits}{cap}"
+    return [heading, *(reasons or ["  The run has not come to it."])]
+
+
+def log(run: Json) -> str:
+    events = run["events"]
+    rows = table([_log_row(event) for event in events])
+    body = []
+    for row, event in zip(rows, events):
+        body += [row, *(paint(f"      {line(text, _WIDTH)}", "dim") for text in event["then"])]
+    totals = [counted(len(events), "event"), duration(run["seconds"]), usage(run["totals"])]
+    return page([[run_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
+
+
+def _log_row(event: Json) -> list[str]:
+    took = "" if event["seconds"] is None else duration(event["seconds"])
+    return [
+        str(event["seq"]),
+        event["at"],
+        event["step"] or "",
+        took,
+        usage(event["telemetry"]),
+        line(event["what"], 200),
+    ]
+
+
+def verify(report: Json) -> str:
+    sections = [[run_title(run), *(f"  {text}" for text in _evidence(run))] for run in report["runs"]]
+    findings = [line(f"{f['slug'] or '--all'}: {f['message']} [{f['rule']}]", _WIDTH) for f in report["findings"]]
+    summary = f"{verdict(report['ok'])}: {counted(len(report['runs']), 'run')}, {counted(len(findings), 'finding')}"
+    return page([*sections, titled("Findings", findings), [summary]])
+
+
+def _evidence(run: Json) -> list[str]:
+    def steps(rows: list[Json]) -> str:
+        counts = Counter(row["step"] + (f".{row['option']}" if "option" in row else "") for row in rows)
+        return line(", ".join(name + f" (x{count})" * (count > 1) for name, count in counts.items()), _WIDTH)
+
+    carried = [row for row in (*run["results"], *run["choices"]) if row.get("source") == "carried"]
+    results, choices = ([row for row in run[key] if row.get("source") != "carried"] for key in ("results", "choices"))
+    kinds = {
+        "carried over, not replayed": carried,
+        "approved without a hash": [{"step": row["file"]} for row in run["unbound"]],
+        "observed by the engine": [row for row in results if row["source"] == "observed"],
+        "reported for scripts": [row for row in results if row["source"] == "reported" and row["kind"] != "agent"],
+        "reported by agents": [row for row in results if row["kind"] == "agent"],
+        "chosen by a person": [row for row in choices if row["by"] == "person"],
+        "chosen by autopilot": [row for row in choices if row["by"] != "person"],
+    }
+    for who, title in _DECIDERS.items():
+        kinds[title] = [{"step": row["id"]} for row in run["decisions"] if row["by"] == who]
+    return table([[title, steps(rows)] for title, rows in kinds.items() if rows])

@@ -1,0 +1,116 @@
+"""`status` and `runs`."""
+
+from __future__ import annotations
+
+from datetime import datetime, timezone
+from typing import Iterator
+
+from maestroctl.frontends.cli.terminal import paint, printable
+from maestroctl.frontends.cli.views.layout import (
+    MAX_LINES,
+    duration,
+    line,
+    lines,
+    page,
+    pairs,
+    run_title,
+    table,
+    titled,
+)
+from maestroctl.record import Json
+
+MAX_ROWS = 200
+
+
+def status(run: Json) -> str:
+    mode = f", in {run['mode']} mode" * (run["mode"] != "human")
+    facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
+    sections = [
+        [run_title(run), facts],
+        titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
+        titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
+        titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
+        titled(
+            "Worktrees",
+            table(
+                [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
+            ),
+        ),
+        titled("Notes", [_note(note) for note in run["notes"]]),
+        titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
+        titled("Why it failed", lines(run["reason"] or "")),
+        titled("Child runs, now", table([_child(child) for child in run["children"]], painted=1)),
+        *(list(question(row)) for row in run["waiting"] if row.get("question")),
+        titled("Waiting", table([_work(row) for row in run["waiting"] if not row.get("question")][:MAX_ROWS])),
+        titled("Halted", lines("\n".join(run["halted"].values())) if run["halted"] else []),
+    ]
+    only_people = run["waiting"] and all(row.get("options") for row in run["waiting"])
+    if run["next"] and not only_people:
+        sections.append(titled("Next", [printable(run["next"])]))
+    return page(sections)
+
+
+def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
+    rows = []
+    for path, step in list(steps.items())[-MAX_ROWS:]:
+        word = "waiting" if path in asking and step["status"] == "running" else step["status"]
+        outputs = dict(step["outputs"])
+        if step["type"] == "parallel" and outputs:
+            outputs = {result["id"]: result["status"] for result in outputs["results"]}
+        detail = line(step["reason"], 70) if step["reason"] else pairs(outputs, 70)
+        visits = f"visit {step['visits']}" if step["visits"] > 1 else ""
+        rows.append([path, word, _duration(step) if step["started_at"] and word != "pending" else "", visits, detail])
+    hidden = len(steps) - len(rows)
+    return [f"({hidden:,} earlier steps are left out; --json has them all)"] * bool(hidden) + table(rows, painted=1)
+
+
+def _duration(step: Json) -> str:
+    def moment(text: str) -> datetime:
+        return datetime.strptime(text, "%Y-%m-%dT%H:%M:%S%z")
+
+    end = moment(step["ended_at"]) if step["ended_at"] else datetime.now(timezone.utc)
+    return duration((end - moment(step["started_at"])).total_seconds())
+
+
+def _decision(gate: Json) -> list[str]:
+    return [gate["step"], gate["option"], f"by {gate['by']}", gate["at"], line(gate["input"] or "", 70)]
+
+
+def _child(run: Json) -> list[str]:
+    return [run["slug"], run["status"], "at " * bool(run["active"]) + _where(run), run["updated_at"] or ""]
+
+
+def _work(row: Json) -> list[str]:
+    return [row["step"], f"on {row['on']}", line(f"after {row['why']}", 120) if row.get("why") else ""]
+
+
+def question(row: Json) -> Iterator[str]:
+    why = paint(f"  after {line(row['why'], 120)}", "dim") if row.get("why") else ""
+    yield paint(f"Waiting on a person at {row['step']}", "yellow") + why
+    yield from (f"  {text}" for text in lines(row["question"]))
+    for option in row["options"]:
+        yield ""
+        yield f"  {paint(line(option['label'], 100), 'bold')}"
+        yield f"    {printable(option['command'])}"
+
+
+def todo(run: Json) -> str:
+    marks = {"completed": paint("[x]", "green"), "in_progress": paint("[>]", "cyan"), "pending": "[ ]"}
+    return "\n".join(f"{marks[stage['status']]} {line(stage['content'], 120)}" for stage in run["todo"])
+
+
+def runs(reply: Json) -> str:
+    rows = [
+        [run["slug"], run["status"], printable(run["workflow"] or ""), run["updated_at"] or "", _where(run)]
+        for run in reply["runs"]
+    ]
+    return "\n".join(table([["RUN", "STATUS", "WORKFLOW", "UPDATED", "AT"], *rows], painted=1)) if rows else "No runs."
+
+
+def _where(run: Json) -> str:
+    return line(run.get("reason") or ", ".join(run["active"]), 90)
+
+
+def _note(note: Json) -> str:
+    text = f"From a worker: {note['text']}" if note.get("by_worker") else note["text"]
+    return line(f"{text} ({note['step']})" if note["step"] else text, 400)

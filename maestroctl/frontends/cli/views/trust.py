@@ -1,0 +1,27 @@
+"""`trust`."""
+
+from __future__ import annotations
+
+from maestroctl.frontends.cli.terminal import printable
+from maestroctl.frontends.cli.views.layout import MAX_LINES, page, titled
+from maestroctl.record import Json
+from maestroctl.wording import first_few
+
+
+def listing(reply: Json) -> str:
+    sections = [[*described(code), f"  status: {code['status']}"] for code in reply["code"]]
+    return page(
+        [
+            *(sections or [["This project has no tool or MCP server to trust."]]),
+            titled("Problems", [printable(problem) for problem in reply["problems"]]),
+            titled("To trust these as they are now", [printable(reply["command"])] if reply["command"] else []),
+        ]
+    )
+
+
+def described(code: Json) -> list[str]:
+    """No command is cut short, since its end runs too."""
+    rows = [code["name"], *(f"  {command}" for command in code["runs"])]
+    if code["files"]:
+        rows.append(f"  files: {', '.join(first_few(code['files'], MAX_LINES))}")
+    return [printable(row) for row in rows]

@@ -1,0 +1,143 @@
+"""One tool call, as one process of the engine.
+
+So a call is checked and answered just as on the command line. It sees the files as they are now, also the engine's own
+after an upgrade, and it can reach neither the server's stdin nor its stdout.
+"""
+
+from __future__ import annotations
+
+import subprocess
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from maestroctl.errors import Problem, Setup, Usage, did_you_mean
+from maestroctl.frontends.cli.flags import flag_of, takes_a_file
+from maestroctl.frontends.mcp import pages, tools
+from maestroctl.record import Field, Flag, Json, ListOf, Number
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.values import clip
+from maestroctl.system import redaction
+from maestroctl.system.project import leads, workers
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.registry import Serving, Verb
+
+_NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list", dict: "an object"}
+_SCRIPT = (
+    "This server runs no scripts. Run `command` in your shell, from the project's root, and give it your longest "
+    "timeout. It runs the script, records the result and prints the next action. Do not run `argv` or `reply` yourself."
+)
+_AS_TEXT = "The JSON is long, so this is what the command line shows. `whole: true` gives all of the JSON."
+
+
+class Outcome(NamedTuple):
+    texts: list[str]  # the reply, then any remarks
+    failed: bool
+
+
+def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: dict[str, Json]) -> Outcome:
+    try:
+        given = _checked(verb, arguments)
+        paging = tools.Paging(**{name: given.pop(name) for name in tools.Paging.FIELDS if name in given})
+        with tempfile.TemporaryDirectory(prefix="maestro-") as folder:
+            outcome = _run(context, verb, list(_flags(verb, given, Path(folder))), _environment(context, meta))
+        if verb.MCP != "reads" or paging.whole:
+            return outcome
+        return Outcome(pages.one_of(_shortened(verb, outcome.texts), paging.page), outcome.failed)
+    except OSError as error:
+        return _failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
+    except Problem as problem:
+        return _failure(problem)
+
+
+def _shortened(verb: type[Verb], texts: list[str]) -> list[str]:
+    """Long JSON gives way to what the command line shows, if the verb has such a view."""
+    if not (verb.VIEW and "json" in verb.FIELDS and pages.is_long(texts[0])):
+        return texts
+    if "error" in (reply := jsontext.read(texts[0])):
+        return texts
+    module, _, view = verb.VIEW.partition(":")
+    return [getattr(import_module(f"maestroctl.frontends.cli.views.{module}"), view)(reply), *texts[1:], _AS_TEXT]
+
+
+def _failure(problem: Problem) -> Outcome:
+    return Outcome([redaction.redact(jsontext.encode(problem.as_reply(problem.hint)))], failed=True)
+
+
+def _checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:
+    """Null stands for an argument that is left out, as some models send it."""
+
+    def misuse(message: str) -> Usage:
+        return Usage("usage", message, f"{verb.NAME} takes: {', '.join(fields) or 'no arguments'}.")
+
+    fields = tools.parameters(verb)
+    try:
+        jsontext.check(arguments, depth=0)
+    except ValueError as error:
+        raise misuse(f"the arguments cannot be kept: {error}") from None
+    given = {name: value for name, value in arguments.items() if value is not None}
+    for name, value in given.items():
+        if name in verb.SHELL_ONLY:
+            raise misuse(f"`{name}` is only for the command line")
+        if name not in fields:
+            raise misuse(f"{verb.NAME} has no argument `{clip(name, 60)}`{did_you_mean(name, fields)}")
+        if fault := _fault(fields[name], value):
+            raise misuse(f"`{name}` {fault}")
+    if missing := [f"`{name}`" for name, declared in fields.items() if declared.required and name not in given]:
+        raise misuse(f"{verb.NAME} needs {' and '.join(missing)}")
+    return given
+
+
+def _fault(declared: Field, value: Json) -> str | None:
+    shape = declared.shape
+    kinds: list[type] = [{Flag: bool, Number: int, ListOf: list}.get(type(shape), str)]
+    kinds += [tools.JSON_KINDS[shape][0]] if shape in tools.JSON_KINDS else []
+    if type(value) not in kinds:
+        return f"must be {' or '.join(_NAMES[kind] for kind in kinds)}"
+    items = value if isinstance(shape, ListOf) else [str(value)]
+    if not all(isinstance(item, str) for item in items):
+        return "must be a list of texts"
+    return "cannot hold a null character" if not takes_a_file(declared) and "\0" in "".join(items) else None
+
+
+def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[str]:
+    """Free text goes by file, where it may be long, and `-` is only a dash."""
+    for name, value in given.items():
+        declared, flag = tools.parameters(verb)[name], flag_of(name)
+        if isinstance(declared.shape, Flag):
+            yield from [flag] * value
+            continue
+        for number, item in enumerate(value if isinstance(declared.shape, ListOf) else [value]):
+            text = item if isinstance(item, str) else jsontext.encode(item)
+            if takes_a_file(declared):
+                file = folder / f"{name}-{number}"
+                file.write_bytes(text.encode())
+                yield f"{flag}-file={file}"
+            else:
+                yield f"{flag}={text}"
+    if "json" in verb.FIELDS:
+        yield "--json"
+
+
+def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
+    """The server outlives the conversation that it was started for. Codex says who calls; elsewhere a hook knows."""
+    inherited = workers.without_own_mark(context.project)
+    caller = {workers.CODEX_SESSION: meta.get("sessionId"), workers.CODEX_THREAD: meta.get("threadId")}
+    return {
+        **{name: value for name, value in inherited.items() if name not in leads.MARKERS},
+        **{name: id for name, id in caller.items() if isinstance(id, str) and id.isprintable()},
+    }
+
+
+def _run(context: Context, verb: type[Verb], flags: list[str], environment: dict[str, str]) -> Outcome:
+    argv = [*context.program, *verb.NAME.split(), *flags]
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+    reply, stderr = (data.decode(errors="replace").strip() for data in (done.stdout, done.stderr))
+    if not reply:
+        message = f"the engine ended with code {done.returncode} and no reply: {stderr[-1000:]}"
+        raise Problem("internal_error", message, "The ledger is whole, and next shows what is due.")
+    findings = "\n".join(line for line in stderr.splitlines() if not line.startswith("maestroctl: "))
+    is_script = issubclass(verb, Serving) and jsontext.read(reply).get("action") == "run_script"
+    remarks = [findings, _SCRIPT * is_script]
+    return Outcome([reply, *filter(None, remarks)], failed=done.returncode != 0)

@@ -1,0 +1,186 @@
+"""One level of a run's graph: the steps of a sequence, or the branches of a parallel step. A level goes by its path."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.core.run.locations import Sequence, Site, find_sequence, find_site
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import DONE, FAILED, PENDING, ROOT, RUNNING
+from maestroctl.core.workflow.graph import edges
+from maestroctl.core.workflow.model import Parallel, split_branch
+from maestroctl.syntax.template import Unusable, render_text
+from maestroctl.syntax.values import clip
+from maestroctl.verbs.check.outline import Outline
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.ledger.visits import Exit
+    from maestroctl.core.workflow.graph import Edge
+    from maestroctl.core.workflow.model import Flow
+    from maestroctl.frontends.web.recording import Moment
+    from maestroctl.record import Json
+
+WAITING = "waiting"  # on a person; the engine calls that running too
+MAX_BRANCHES = 300
+_URGENCY = {WAITING: 0, FAILED: 1, RUNNING: 2, DONE: 4}
+_KINDS = {"routes": ("route",), "options": ("option",), "skip": ("next", "route")}
+
+
+def above(path: str) -> str:
+    """The level on which a step or a branch is drawn."""
+    owner, branch = split_branch(path)
+    return owner if branch is not None else path.rpartition("/")[0] or ROOT
+
+
+def way_to(path: str) -> list[str]:
+    """From the top level to the path itself."""
+    way = [path]
+    while way[-1] != ROOT:
+        way.append(above(way[-1]))
+    return way[::-1]
+
+
+def holding(paths: list[str]) -> str:
+    """The deepest sequence that leads to them all."""
+    ways = zip(*(way_to(path)[:-1] for path in paths))
+    shared = [ROOT, *(levels[0] for levels in ways if len(set(levels)) == 1)]
+    return above(shared[-1]) if paths and paths[0].startswith(f"{shared[-1]}[") else shared[-1]
+
+
+class Levels:
+    """`people` says of each cursor whether it waits on a person."""
+
+    def __init__(self, moment: Moment, flow: Flow, people: dict[str, bool]) -> None:
+        self.moment, self.state, self.flow = moment, moment.state, flow
+        self.outline = Outline(self.state, expand=True, branches=True)
+        self.asking = Counter(path for cursor in people if people[cursor] for path in way_to(cursor))
+        self.working = {path for cursor in people if not people[cursor] for path in way_to(cursor)}
+
+    def status(self, path: str, own: str) -> str:
+        return WAITING if self.asking[path] and path not in self.working and own != FAILED else own
+
+    def draw(self, wanted: str) -> dict[str, Json]:
+        """The level, or the nearest above it that the workflow has."""
+        way = [place for place in map(self._place, way_to(wanted)) if place]
+        place = way[-1]
+        sequence = place if isinstance(place, Sequence) else place.sequence
+        return {
+            "path": place.path,
+            "way": [{"path": each.path, "title": self._title(each)} for each in way],
+            "file": next(file for file, workflow in self.flow.workflows.items() if workflow is sequence.workflow),
+            **(self._steps(place) if isinstance(place, Sequence) else self._branches(place)),
+        }
+
+    def _place(self, path: str) -> Sequence | Site | None:
+        site = find_site(self.flow, path)
+        return site if site and isinstance(site.node, Parallel) else find_sequence(self.flow, path)
+
+    def _title(self, place: Sequence | Site) -> str:
+        if isinstance(place, Site):
+            return self.label(place)
+        if place.owner is None:
+            return place.workflow.name or os.path.splitext(os.path.basename(self.flow.entry))[0]
+        return self.label(place.owner) if place.branch is None else self.outline.group(place.owner, place)["label"]
+
+    def label(self, site: Site) -> str:
+        """Its references have values only once its sequence has begun."""
+        label = site.node.label or site.node.id
+        if "${" not in label:
+            return label
+        try:
+            begun = all(sequence.path in self.state.frames for sequence in site.sequence.outward())
+            return (begun and clip(render_text(label, Values(self.state, site.sequence)), 200).strip()) or site.node.id
+        except Unusable:
+            return site.node.id
+
+    def _steps(self, sequence: Sequence) -> dict[str, Json]:
+        sites = [sequence.site(name) for name in sequence.nodes]
+        return {
+            "start": sequence.start,
+            "nodes": [self._step(site) for site in sites],
+            "edges": [edge for site in sites for edge in self._edges(site)],
+            "left_out": 0,
+        }
+
+    def _step(self, site: Site) -> dict[str, Json]:
+        row, inner = self.outline.node(site), self.outline.inside(site)
+        visit = self.state.steps[site.path] if row["status"] != PENDING else None
+        branches = inner if visit and visit.branches else []
+        return {
+            **self._marks(site.path, row["status"]),
+            "id": site.node.id,
+            "type": row["type"],
+            "title": self.label(site),
+            "visits": row["visits"],
+            "cap": site.setting("max_visits")[0],
+            "opens": bool(inner),
+            "branches": Counter(self.branch_status(each) for each in branches) or None,
+            "took": [visit.started_at, visit.ended_at] if visit and visit.ended_at else None,
+        }
+
+    def _marks(self, path: str, own: str) -> dict[str, Json]:
+        asking = self.asking[path]
+        return {
+            "path": path,
+            "status": self.status(path, own),
+            "asking": asking,
+            "active": bool(asking) or path in self.working,
+        }
+
+    def branch_status(self, branch: Sequence) -> str:
+        assert branch.owner
+        return self.status(branch.path, self.outline.group(branch.owner, branch)["status"])
+
+    def _edges(self, site: Site) -> Iterator[dict[str, Json]]:
+        """A container that begins again forgets its steps' visits, and with them the edges that they took."""
+        drawn, step = edges(site.node), self.state.steps.get(site.path)
+        visits = self.moment.visits.get(site.path, [])[-step.visits :] if step and step.visits else []
+        taken = {_edge_of(way, drawn, site.sequence.prefix) for visit in visits for way in visit.exits}
+        for place, edge in enumerate(drawn):
+            yield {"id": f"{site.node.id}:{place}", "from": site.node.id, **edge._asdict(), "taken": place in taken}
+
+    def _branches(self, site: Site) -> dict[str, Json]:
+        """Of many, those that need a look come first."""
+        rows = [self._branch(site, inner) for inner in self.outline.inside(site)]
+        kept = {row["id"] for row in sorted(rows, key=lambda row: _URGENCY.get(row["status"], 3))[:MAX_BRANCHES]}
+        nodes = [row for row in rows if row["id"] in kept]
+        done = {row["id"] for row in nodes if row["status"] == DONE}
+        needs = [(need, row["id"]) for row in nodes for need in row["needs"] if need in kept]
+        return {
+            "nodes": nodes,
+            "edges": [{"id": f"{a}:{b}", "from": a, "to": b, "kind": "next", "taken": a in done} for a, b in needs],
+            "branches": Counter(row["status"] for row in rows),
+            "left_out": len(rows) - len(nodes),
+        }
+
+    def _branch(self, site: Site, branch: Sequence) -> dict[str, Json]:
+        group = self.outline.group(site, branch)
+        frame = self.state.frames.get(branch.path)
+        return {
+            **self._marks(branch.path, group["status"]),
+            "id": branch.branch,
+            "type": "branch",
+            "title": group["label"],
+            "cursor": self._cursor(branch) if group["status"] in (RUNNING, FAILED) else None,
+            "needs": frame.needs if frame else [],
+            "opens": True,
+        }
+
+    def _cursor(self, sequence: Sequence) -> str | None:
+        """The title of the step that it is at, inside any subworkflows."""
+        frame = self.state.frames.get(sequence.path)
+        if frame is None or frame.cursor not in sequence.nodes:
+            return None
+        site = sequence.site(frame.cursor or "")
+        inner = site.inner()
+        return (inner and self._cursor(inner)) or self.label(site)
+
+
+def _edge_of(way: Exit, drawn: list[Edge], prefix: str) -> int | None:
+    """Its place. A route's number only breaks a tie, since a rebase may have changed it. Routes are drawn first."""
+    kinds = _KINDS.get(way.by or "", (way.by,))
+    fitting = [place for place, edge in enumerate(drawn) if edge.kind in kinds and prefix + edge.to == way.to]
+    exact = [place for place in fitting if place + 1 == way.route or drawn[place].label == way.option]
+    return (exact or fitting)[-1] if fitting else None

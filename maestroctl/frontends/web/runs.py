@@ -1,0 +1,163 @@
+"""The calls of the board. They only read. Each but `verify` is polled, as `changes` says."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.core.run.ledger.audit import Unreplayable
+from maestroctl.core.run.state import RUNNING
+from maestroctl.errors import Refused, Setup
+from maestroctl.frontends.web import levels, step_files
+from maestroctl.frontends.web.calls import call
+from maestroctl.frontends.web.changes import if_changed, sights
+from maestroctl.frontends.web.recording import recording_of
+from maestroctl.frontends.web.report import PERSON, Report, marks
+from maestroctl.headless.tasks import handlers
+from maestroctl.headless.tasks.journal import Task
+from maestroctl.syntax.values import clip, show
+from maestroctl.system.files import stat_of
+from maestroctl.system.project import drivers
+from maestroctl.system.project.store import RunStore, slugs, task_ids
+from maestroctl.verbs.check import Verify, verify
+from maestroctl.verbs.inspect import status
+
+if TYPE_CHECKING:
+    from maestroctl.frontends.web.calls import Given
+    from maestroctl.frontends.web.recording import Moment, Recording
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+    from maestroctl.verbs.context import Context
+
+MAX_TURNS = 200  # of a task
+MAX_TURN = 20_000  # characters
+_KEPT_ROWS = 2**14
+_MAX_WATCHED = 2000
+
+
+@call("runs")
+def runs(context: Context, given: Given) -> Json:
+    project = context.project
+    seen = {slug: RunStore(project, slug).stamp() for slug in slugs(project)}
+    tasks = {id: _task_sight(context, id) for id in task_ids(project)}
+    return if_changed(
+        given,
+        (seen, tasks),
+        lambda: {
+            "runs": [_run_row(project, *each) for each in seen.items()],
+            "tasks": [row for row in (_task_row(context, *each) for each in tasks.items()) if row["created_at"]],
+            "start": context.command("init", "--help"),
+        },
+    )
+
+
+@lru_cache(_KEPT_ROWS)
+def _run_row(project: Project, slug: str, seen: object) -> dict[str, Json]:
+    store = RunStore(project, slug)
+    row = status.summary(store)
+    if row["status"] == RUNNING:
+        state = store.load()
+        wanted = {status.WAITS_ON[attempt.wants] for _, attempt in state.attempts.items()}
+        row["status"] = levels.WAITING if state.hold or wanted <= {PERSON} else RUNNING
+    return {key: row[key] for key in ("slug", "status", "workflow", "updated_at")}
+
+
+def _task_sight(context: Context, id: str) -> object:
+    """A process that dies changes no file, so while the task is active its lock is watched too."""
+    task = Task(context.project, id)
+    seen = stat_of(task.file("jsonl")), True
+    return (seen[0], task.has_a_process()) if _task_row(context, id, seen)["active"] else seen
+
+
+@lru_cache(_KEPT_ROWS)
+def _task_row(context: Context, id: str, seen: object) -> dict[str, Json]:
+    task = Task(context.project, id)
+    try:
+        standing = task.peek()
+    except Setup:
+        return {"id": id, "status": "unreadable", "prompt": "", "created_at": "?", "updated_at": None, "active": False}
+    row = {key: getattr(standing, key) for key in ("status", "created_at", "updated_at")}
+    return {"id": id, **row, "prompt": clip(standing.prompt, 200), "active": standing.is_active}
+
+
+@call("task")
+def task_(context: Context, given: Given) -> Json:
+    """To see an approval here does not count as having been shown it, so the command is one that shows it."""
+    task = Task.find(context.project, given.need("id", str))
+
+    def answer() -> dict[str, Json]:
+        standing = task.peek()
+        said = [event for event in task.public() if "text" in event]
+        turns = [
+            {"at": event["at"], "kind": event.get("kind", event["event"]), "text": clip(event["text"], MAX_TURN)}
+            for event in said[-MAX_TURNS:]
+        ]
+        attach = {"next": context.command("task", "attach", task.id)} if standing.question else {}
+        return {**handlers.summary(context, task), **attach, "turns": turns, "left_out": len(said) - len(turns)}
+
+    return if_changed(given, _task_sight(context, task.id), answer)
+
+
+@call("run")
+def run(context: Context, given: Given) -> Json:
+    """`slug`, as it stood after the event `seq` or stands now; one `level` of its graph, and one `step` in full."""
+    recording, step = recording_of(context, given.need("slug", str)), given.maybe("step", str)
+    with recording.lock:
+        recording.refresh()
+        driven, seq = drivers.is_driven(context.project, recording.store.slug), given.maybe("seq", int)
+
+        def answer() -> dict[str, Json]:
+            moment, fault = _moment(recording, seq)
+            report = Report(moment)
+            return {
+                "run": report.run(driven),
+                "level": report.level(given.maybe("level", str)),
+                "step": report.step(step) if step else None,
+                "timeline": {"length": len(recording.rows), "marks": marks(recording.rows), "fault": fault},
+            }
+
+        watched = sights(map(context.project.path, islice(_watched(recording.now, step), _MAX_WATCHED)))
+        return if_changed(given, (recording.seen, recording.sources(), driven, watched), answer)
+
+
+def _moment(recording: Recording, seq: int | None) -> tuple[Moment, str | None]:
+    try:
+        return recording.at(seq), None
+    except Unreplayable as fault:
+        return recording.now, str(fault)
+
+
+def _watched(now: Moment, step: str | None) -> Iterator[str]:
+    """The step's own files, and those that can raise a hold."""
+    state = now.state
+    if step:
+        yield from (paper.path for paper in (*step_files.artifacts(now, step), *step_files.step_logs(now, step)))
+    for _, proof in () if state.is_over else (*state.approvals.items(), *state.artifacts.items()):
+        for path in proof.files:
+            yield path
+            yield from step_files.files_in(now.recording.context.project, path)
+
+
+@call("paper")
+def paper(context: Context, given: Given) -> Json:
+    """`name` picks one of the artifacts and logs that the ledger has for `step`."""
+    recording, step, name = (
+        recording_of(context, given.need("slug", str)),
+        given.need("step", str),
+        given.need("name", str),
+    )
+    with recording.lock:
+        recording.refresh()
+        moment, _ = _moment(recording, given.maybe("seq", int))
+        own = {each.path: each for each in (*step_files.artifacts(moment, step), *step_files.step_logs(moment, step))}
+    if name not in own:
+        raise Refused("not_recorded", f"{show(name, 200)} is no artifact or log of that step")
+    seen = own[name], stat_of(context.project.path(name))
+    return if_changed(given, seen, lambda: step_files.read(context.project, own[name]))
+
+
+@call("verify")
+def verify_(context: Context, given: Given) -> Json:
+    report = verify.verify(context, Verify(slug=given.need("slug", str)))
+    return {"findings": report["findings"], "events": report["runs"][0]["events"]}

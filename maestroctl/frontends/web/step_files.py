@@ -1,0 +1,111 @@
+"""The files that a step has left: its artifacts and its logs. The board reads no others."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Iterator, NamedTuple
+
+from maestroctl.core.run.facts import is_hash
+from maestroctl.syntax import without_escapes
+from maestroctl.system import logs
+from maestroctl.system.project import LOCAL
+from maestroctl.system.project.disk import DiskFiles
+from maestroctl.system.redaction import Secrets
+
+if TYPE_CHECKING:
+    from maestroctl.frontends.web.recording import Moment
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+
+MAX_SHOWN = 256 * 2**10
+MAX_IN_A_FOLDER = 200
+_MAX_HASHED = 32 * 2**20
+_LOGS = {"jsonl": "transcript", "out": "stdout", "err": "stderr"}
+
+
+class Paper(NamedTuple):
+    path: str  # from the root
+    kind: str  # artifact, approved, or one of the logs
+    sight: str = ""  # its hash on record
+    visit: int = 0  # of a log: its visit's place among the step's, from 1
+
+
+def artifacts(moment: Moment, step: str) -> list[Paper]:
+    """A folder stands for the files in it. What an attempt is still to leave has no hash."""
+    state, project = moment.state, moment.recording.context.project
+    attempt, row = state.attempts.get(step), state.steps.get(step)
+    found = {path: Paper(path, "artifact") for path in (*attempt.artifacts, *row.baseline)} if attempt and row else {}
+    for kind, proof in (("artifact", state.artifacts.get(step)), ("approved", state.approvals.get(step))):
+        found.update({path: Paper(path, kind, sight) for path, sight in (proof.files.items() if proof else ())})
+    papers = []
+    for paper in found.values():
+        inner = islice(files_in(project, paper.path), MAX_IN_A_FOLDER)
+        papers += [Paper(path, paper.kind) for path in inner] or [paper]
+    return papers
+
+
+def files_in(project: Project, folder: str) -> Iterator[str]:
+    real = _inside(project, folder) if folder.endswith("/") else None
+    for parent, folders, names in os.walk(real) if real else ():
+        folders.sort()
+        yield from (folder + os.path.relpath(os.path.join(parent, name), real) for name in sorted(names))
+
+
+def step_logs(moment: Moment, step: str) -> list[Paper]:
+    """Those that this machine has, and that are not empty."""
+    store, visits, attempt = moment.recording.store, moment.visits.get(step, []), moment.state.attempts.get(step)
+    claims = {answer.claim: place for place, visit in enumerate(visits, 1) for answer in visit.answers}
+    claims.update({attempt.claim: len(visits)} if attempt else {})
+    papers = [
+        Paper(f"{LOCAL}/logs/{store.slug}/{claim}.{suffix}", kind, visit=place)
+        for claim, place in claims.items()
+        for suffix, kind in _LOGS.items()
+    ]
+    return [paper for paper in papers if size_of(store.project, paper.path)]
+
+
+def _inside(project: Project, path: str) -> str | None:
+    real = os.path.realpath(project.path(path))
+    return real if real.startswith(project.root.rstrip("/") + "/") else None
+
+
+def size_of(project: Project, path: str) -> int | None:
+    """None unless it is a regular file inside the root."""
+    real = _inside(project, path)
+    return os.path.getsize(real) if real and os.path.isfile(real) else None
+
+
+def read(project: Project, paper: Paper) -> dict[str, Json]:
+    """The start of an artifact, or the end of a log. `absent` says why there is no `text`."""
+    size, path = size_of(project, paper.path), project.path(paper.path)
+    if size is None:
+        return {"absent": DiskFiles(project).look(paper.path)}
+    is_log = paper.kind in _LOGS.values()
+    try:
+        text = without_escapes(logs.read_end(path, MAX_SHOWN)[0]) if is_log else _start_of(path)
+    except OSError:
+        return {"absent": "unreadable"}
+    if text is None or "\0" in text:
+        return {"absent": "not text"}
+    changed = is_hash(paper.sight) and size <= _MAX_HASHED and DiskFiles(project).differs(paper.path, paper.sight)
+    body = {"turns": list(_turns(text))} if paper.kind == "transcript" else {"text": text}
+    return {**body, "cut": ("start" if is_log else "end") if size > MAX_SHOWN else None, "changed": changed}
+
+
+def _start_of(path: str) -> str | None:
+    with open(path, "rb") as file, suppress(UnicodeDecodeError):
+        data, _ = Secrets().redact_so_far(file.read(MAX_SHOWN), is_all=os.path.getsize(path) <= MAX_SHOWN)
+        return codecs.getincrementaldecoder("utf-8-sig")().decode(data)  # it may end in mid-letter
+    return None
+
+
+def _turns(transcript: str) -> Iterator[dict[str, str]]:
+    """Its first line may have been cut, and its last may be half written."""
+    for line in transcript.split("\n"):
+        with suppress(ValueError, LookupError, TypeError):
+            turn = json.loads(line)
+            yield {key: str(turn[key]) for key in ("at", "kind", "text")}

@@ -1,0 +1,180 @@
+"""The calls that read, check and save workflows. A file goes by the library's name for it."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.core.workflow.compile import compile_flow
+from maestroctl.core.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
+from maestroctl.errors import Refused, Setup
+from maestroctl.features.install.catalog import Catalog
+from maestroctl.features.install.hosts import HOSTS
+from maestroctl.frontends.web.calls import call
+from maestroctl.syntax.values import show
+from maestroctl.system import files, git
+from maestroctl.system.git_runner import GitFailed
+from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, assets
+from maestroctl.system.project.library import SHIPPED, Library, is_workflow_name
+from maestroctl.system.project.settings import setting
+
+if TYPE_CHECKING:
+    from maestroctl.frontends.web.calls import Given
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+    from maestroctl.verbs.context import Context
+
+MAX_LISTED = 2000
+_HAS_NODES = re.compile(rb"""(?:^|\r|\xef\xbb\xbf)["']?nodes["']? *:|"nodes" *: *\[""", re.MULTILINE)
+_NOT_SEARCHED = ("node_modules", "__pycache__")
+_saving = threading.Lock()
+
+
+@call("project")
+def project_(context: Context, given: Given) -> Json:
+    project, catalog = context.project, Catalog()
+    skills = {file.parent.name for home in SKILL_HOMES for file in Path(project.path(home)).glob("*/SKILL.md")}
+    roles = {file.stem for host in HOSTS.values() for file in Path(project.path(host.roles)).glob("*.*")}
+    own = sorted(_found(project), key=lambda file: (not file.startswith(f"{WORKFLOWS}/"), file))
+    shipped = [name for name in sorted(os.listdir(assets.shipped("workflows"))) if is_workflow_name(name)]
+    try:
+        config = setting(project)
+    except Setup:  # the validator says what is wrong with it
+        config = None
+    return {
+        "root": project.root,
+        "workflows": [*own[:MAX_LISTED], *(SHIPPED + name for name in shipped if f"{WORKFLOWS}/{name}" not in own)],
+        "skills": sorted(skills or {skill.name for skill in catalog.skills}),
+        "roles": sorted(roles | {role.name for role in catalog.roles if not role.pack}),
+        "config": list(_key_paths(config))[:MAX_LISTED],
+    }
+
+
+def _found(project: Project) -> Iterator[str]:
+    try:
+        ignored = git.ignored(project.root) - {".maestro", WORKFLOWS}
+    except GitFailed:  # git only shortens the search, so the builder works where git refuses the repository
+        ignored = set()
+    for folder, folders, names in os.walk(project.root):
+        inside = {name: os.path.relpath(os.path.join(folder, name), project.root) for name in (*folders, *names)}
+        folders[:] = [f for f in folders if f not in _NOT_SEARCHED and inside[f] not in ignored and _is_open(inside[f])]
+        yield from (inside[name] for name in names if is_workflow_name(name) and _is_workflow(project, inside[name]))
+
+
+def _is_open(folder: str) -> bool:
+    """Of the hidden folders, only Maestro's own for workflows is looked into."""
+    rest = "" if folder == ".maestro" else re.sub(rf"^{re.escape(WORKFLOWS)}(/|$)", "", folder)
+    return not any(part.startswith(".") for part in rest.split("/"))
+
+
+def _is_workflow(project: Project, file: str, data: bytes | None = None) -> bool:
+    """By where it really lies, and outside Maestro's folder also by what it holds; or, if it is new, would hold."""
+    real = os.path.realpath(project.path(file))
+    folder, name = os.path.split(os.path.relpath(real, project.root))
+    if not (is_workflow_name(name) and _is_open(folder) and folder != ".maestro"):
+        return False
+    if os.path.exists(real):
+        if not os.path.isfile(real) or os.path.getsize(real) > MAX_FILE_BYTES or not os.access(real, os.R_OK):
+            return False
+        data = files.read_bytes(real)
+    data = data or b""
+    return _is_plainly_one(project, real, data) or any(map(os.path.exists, project.private_paths(_receipt(real, data))))
+
+
+def _is_plainly_one(project: Project, real: str, data: bytes) -> bool:
+    return real.startswith(project.path(WORKFLOWS, "")) or bool(_HAS_NODES.search(data))
+
+
+def _receipt(real: str, data: bytes) -> str:
+    """A private file, which says that the builder has saved this text there, though it looks like no workflow."""
+    return "ui/saved/" + sha256(os.fsencode(real) + b"\0" + data).hexdigest()
+
+
+def _key_paths(value: Json, prefix: str = "") -> Iterator[str]:
+    """Names only: a config may hold what a page should not show."""
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield prefix + key
+        yield from _key_paths(item, f"{prefix}{key}.")
+
+
+def _is_shipped(file: str) -> bool:
+    name = file[len(SHIPPED) :]
+    return file.startswith(SHIPPED) and "/" not in name and is_workflow_name(name)
+
+
+def _refuse_unless_workflow(project: Project, file: str, data: bytes | None = None) -> None:
+    if "\0" in file or os.path.isabs(file) or file.startswith(SHIPPED) or not _is_workflow(project, file, data):
+        hint = f"Use a .yaml file under {WORKFLOWS}/, or one elsewhere in the project that has `nodes`."
+        raise Refused("not_a_workflow", f"{show(file, 200)} is not a workflow file of this project", hint)
+
+
+def _version(data: bytes | None) -> str | None:
+    return None if data is None else sha256(data).hexdigest()
+
+
+def _text(given: Given) -> str:
+    text = given.need("text", str)
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise Refused("limit", "the workflow is over the limit of 8 MB")
+    return text
+
+
+@call("open")
+def open_(context: Context, given: Given) -> Json:
+    """`path`; with `beside`, that is the name by which the file `beside` calls a subworkflow."""
+    library, file, beside = Library(context.project), given.need("path", str), given.maybe("beside", str)
+    file = os.path.normpath((beside and library.find(file, beside)) or file)
+    if not _is_shipped(file):
+        _refuse_unless_workflow(context.project, file, b"nodes:")
+    try:
+        text = library.read(file)
+    except ValueError as error:
+        raise Setup("bad_file", f"{file}: {error}") from None
+    if text is None:
+        raise Setup("no_workflow", f"there is no {file}")
+    return {"path": file, "text": text, "version": _version(text.encode())}
+
+
+@call("save")
+def save(context: Context, given: Given) -> Json:
+    """`version` is that of the file as it was opened, or null for a new one."""
+    project, file, data = context.project, os.path.normpath(given.need("path", str)), _text(given).encode()
+    with _saving:
+        _refuse_unless_workflow(project, file, data)
+        real = os.path.realpath(project.path(file))
+        present, expected = files.read_bytes(real), given.maybe("version", str)
+        if present not in (None, data) and _version(present) != expected:
+            what = "has changed on disk since it was opened" if expected else "exists already"
+            raise Refused("changed_on_disk", f"{file} {what}", "Nothing was written.")
+        if present is not None and not os.access(real, os.W_OK):
+            raise Refused("read_only", f"{file} is read-only")
+        if present != data:
+            if not _is_plainly_one(project, real, data):
+                files.write_durably(project.private_for_writing(_receipt(real, data)), b"")
+            files.rewrite(real, data)
+    return {"path": file, "version": _version(data)}
+
+
+class _WithDraft(Library):
+    def __init__(self, project: Project, file: str, text: str) -> None:
+        super().__init__(project)
+        self.draft = file, text
+
+    def read(self, file: str) -> str | None:
+        if file == self.draft[0]:
+            return self.draft[1]
+        if not _is_shipped(file) and file != CONFIG_FILE and not _is_workflow(self.project, file):
+            raise ValueError("the builder reads only workflows that lie inside the project")
+        return super().read(file)
+
+
+@call("validate")
+def validate(context: Context, given: Given) -> Json:
+    """Of `text`, as if it lay at `path`."""
+    file, text = given.need("path", str), _text(given)
+    _, findings = compile_flow(file, _WithDraft(context.project, file, text))
+    return {"findings": [finding._asdict() for finding in findings]}

@@ -1,0 +1,64 @@
+"""How a tool declares its arguments, and how a call's are read."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import islice
+
+from maestroctl.headless.chat.json_schema import faults, flaws
+from maestroctl.headless.chat.tool import ToolError
+from maestroctl.record import Json
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.values import clip, dig
+from maestroctl.system import redaction
+
+
+def schema(*required: str, **properties: dict[str, Json]) -> dict[str, Json]:
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def text(description: str) -> dict[str, Json]:
+    return {"type": "string", "description": description}
+
+
+def number(description: str) -> dict[str, Json]:
+    return {"type": "integer", "minimum": 1, "description": description}
+
+
+def flag(description: str) -> dict[str, Json]:
+    return {"type": "boolean", "description": description}
+
+
+def read(written: str, parameters: Json) -> dict[str, Json]:
+    """Raises ToolError. Some models give null for what they mean to leave out."""
+    try:
+        given = _object(written)
+    except ValueError as error:
+        raise ToolError(
+            f"the arguments are not one JSON object ({error}): {clip(redaction.redact(written), 200)}"
+        ) from None
+    if any(flaws(parameters)):  # an MCP server's, which must judge for itself
+        return given
+    for name, value in list(given.items()):
+        kind = dig(parameters, ["properties", name, "type"])
+        if value is None and kind not in (None, "null") and not isinstance(kind, list):
+            del given[name]
+        elif kind == "integer" and isinstance(value, float) and value.is_integer():
+            given[name] = int(value)
+    if wrong := list(islice(faults(parameters, given), 10)):
+        raise ToolError(f"the call was not run: {'; '.join(wrong)}")
+    return given
+
+
+def fit_to_send(written: str) -> str:
+    """Some services refuse a whole conversation for one call in it that is not JSON."""
+    with suppress(ValueError):
+        return jsontext.encode(_object(written))
+    return "{}"
+
+
+def _object(written: str) -> dict[str, Json]:
+    given = jsontext.decode(written.strip() or "{}")
+    if not isinstance(given, dict):
+        raise ValueError("it is another kind of value")
+    return given

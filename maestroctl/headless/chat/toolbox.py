@@ -1,0 +1,52 @@
+"""The tools that a runtime's workers share: the built-in ones, and the project's."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+from typing import Collection
+
+from maestroctl.errors import Usage, did_you_mean
+from maestroctl.headless.chat.tool import Tool
+from maestroctl.headless.chat.tools import files, git, programs, search
+from maestroctl.headless.driver.contract import ALL, Desk
+from maestroctl.headless.plugins import Plugins
+from maestroctl.headless.plugins.programs import BUILT_IN
+from maestroctl.syntax.values import show
+from maestroctl.system.processes.tree import ProcessTree
+from maestroctl.system.project import Project
+
+_OF_A_SERVER = "__"  # between its name and its tool's
+_ALLOWABLE = "It takes exec, write_file, web_fetch, read_file, a tool of a plugin or an MCP server, or all."
+
+
+class Toolbox:
+    def __init__(self, project: Project, processes: ProcessTree, allowed: Collection[str]) -> None:
+        """Raises Usage if `allowed` has a name that no tool can have."""
+        self.root = Path(project.root).resolve()
+        self.plugins = Plugins(project)
+        self._processes, self._allowed = processes, allowed
+        self._tools: list[Tool] | None = None
+        self._lock = threading.Lock()
+        for name in allowed:
+            if _OF_A_SERVER not in name and (slip := _slip(name, self.plugins.tool_names)):
+                problems = "".join(f" (a plugin has a problem: {each})" for each in self.plugins.problems[:1])
+                raise Usage("usage", slip + problems, _ALLOWABLE)
+
+    def tools(self, desk: Desk) -> list[Tool]:
+        """The first to ask waits for the servers to start, and is told what is wrong."""
+        with self._lock:
+            if self._tools is None:
+                for problem in self.plugins.problems:
+                    desk.tell("notice", problem)
+                added = self.plugins.tools(self._processes, lambda text: desk.tell("notice", text))
+                for slip in filter(None, (_slip(name, [tool.name for tool in added]) for name in self._allowed)):
+                    desk.tell("notice", slip)
+                root = self.root
+                self._tools = [programs.EXEC, *files.tools(root), *search.tools(root), git.tool(root), *added]
+            return self._tools
+
+
+def _slip(name: str, added: list[str]) -> str | None:
+    known = [ALL, *BUILT_IN, *added]
+    return None if name in known else f"--allow names {show(name)}, which is no tool{did_you_mean(name, known)}"

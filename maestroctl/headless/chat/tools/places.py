@@ -1,0 +1,41 @@
+"""The paths that a model names, and what it needs to read or write there. Links are resolved first."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from maestroctl.headless.chat.tool import Need, ToolError
+from maestroctl.headless.driver.contract import ALL, Job
+from maestroctl.record import Json
+from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
+from maestroctl.system.project.store import LEDGER
+
+_FOR_WORKERS = (f"/{LOCAL_RUNS}/", f"/{LOCAL}/worktrees/")
+
+
+def of(job: Job, given: dict[str, Json]) -> Path:
+    return Path(os.path.realpath(os.path.join(job.cwd, os.path.expanduser(given.get("path", "")))))
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return folder in (path, *path.parents)
+
+
+def need_to_read(root: Path, job: Job, given: dict[str, Json]) -> Need | None:
+    path = of(job, given)
+    return None if is_within(path, root) else Need("read_file", f"read {path}, outside the project")
+
+
+def need_to_write(root: Path, path: Path, details: str) -> Need:
+    """Raises ToolError where no approval will do. Case is ignored, as macOS ignores it."""
+    inside = is_within(path, root)
+    name = Path(str("/" / path.relative_to(root) if inside else path).lower())
+    if ".git" in name.parts:
+        raise ToolError(f"{path} is git's own, and only git may write it")
+    is_ledger = name.name == LEDGER and str(name.parent.parent).endswith((f"/{TRACKED_RUNS}", f"/{LOCAL_RUNS}"))
+    if is_ledger or (str(name).startswith(f"/{LOCAL}/") and not str(name).startswith(_FOR_WORKERS)):
+        raise ToolError(f"{path} is the engine's own, and only the engine may write it")
+    if not inside:
+        return Need(ALL, f"write {path}, outside the project", details)
+    return Need("write_file", f"write {path.relative_to(root)}", details)

@@ -1,0 +1,232 @@
+"""One attempt at an agent step: the worker's turn, one request to mend its reply, and the result.
+
+Its local files are named after its claim, under .maestro/local/logs/<slug>/:
+
+.jsonl      the transcript
+.kept       what it has used, and a reply that the ledger has not taken yet, so that the next driver loses neither
+.<runtime>  the runtime's memory of the conversation
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.errors import Refused
+from maestroctl.headless.driver import roles
+from maestroctl.headless.driver.activities import Errand
+from maestroctl.headless.driver.budget import Usage
+from maestroctl.headless.driver.contract import Job, Question, WorkerFailed
+from maestroctl.syntax.values import clip
+from maestroctl.system import files, redaction, stamps
+from maestroctl.system.lock import patience
+from maestroctl.system.project import running
+from maestroctl.verbs.drive import Complete, Fail, answer
+from maestroctl.verbs.session import now
+
+if TYPE_CHECKING:
+    from maestroctl.headless.driver.contract import Option, Worker
+    from maestroctl.headless.driver.loop import Driver
+    from maestroctl.record import Json
+    from maestroctl.verbs.drive.agenda import Due
+
+MAX_QUOTED = 600  # of a worker's last words, in the reason for its failure
+# Refusals of a result since someone else has answered, or its step was cancelled. Any other would only come again.
+_OVERTAKEN = ("stale_claim", "inactive_step", "conflicting_result", "unknown_step")
+_LOOK_EVERY = 0.1  # seconds between looks for another process's request to stop
+_MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "bad_worktree", "limit")
+_MEND = (
+    "Your reply was refused: {}.\n"
+    "Mend that, and end your new reply with the one JSON object that the task asks for. "
+    "If you cannot do the step, say why, and give no JSON."
+)
+
+
+class _Withdrawn(Exception):
+    pass
+
+
+class Shift(Errand):
+    """It is also its worker's `Desk`."""
+
+    def __init__(self, driver: Driver, due: Due, action: Json) -> None:
+        super().__init__(driver, due)
+        self.action = action
+        self.files = running.Running(driver.context.project, running.name_of(driver.agenda.state, due.claim))
+        self.processes = driver.processes.part(self.files.mark)
+        self.deadline = time.monotonic() + action["timeout"]
+        self.kept = self._load_kept()
+        self.usage = Usage(self.kept.get("usage"))
+        self._turns: SimpleQueue[str | Exception] = SimpleQueue()
+        self._questions = 0  # that are open
+
+    def run(self) -> None:
+        began = time.monotonic()
+        try:
+            reason = self._attempt()
+        except (_Withdrawn, Refused) as error:
+            if isinstance(error, Refused) and error.code not in _OVERTAKEN:
+                raise
+            return self._report("stopped")
+        finally:
+            self.processes.end()
+        for kind in ("kept", self.driver.runtime_name):
+            self._file(kind).unlink(missing_ok=True)
+        outcome = {"seconds": round(time.monotonic() - began, 3), **self.usage.dump()}
+        return self._report("step_failed", reason=reason, **outcome) if reason else self._report("finished", **outcome)
+
+    def withdraw(self) -> None:
+        super().withdraw()
+        self._turns.put(_Withdrawn())
+
+    def _attempt(self) -> str | None:
+        """Why it failed, if it did."""
+        if "reply" in self.kept and not self._hand_in(self.kept["reply"]):
+            return None
+        try:
+            self._converse(self.driver.runtime.worker(self._job()))
+        except WorkerFailed as failure:
+            reason = redaction.redact(str(failure))
+            self.driver.call(answer.fail, Fail(**self.address, reason=reason, telemetry=self._telemetry()))
+            return reason
+        return None
+
+    def _job(self) -> Job:
+        project, action = self.driver.context.project, self.action
+        role = roles.find(project, action["agent_type"])
+        model = action["model"] or self.driver.runtime.options.model
+        self._report("started", role=role.name, label=action.get("label"), model=model)
+        return Job(
+            slug=self.driver.slug,
+            step=self.due.step,
+            role=role,
+            model=model,
+            effort=action["effort"],
+            cwd=project.path(action["cwd"]) if action.get("cwd") else project.root,
+            memory=str(self._file(self.driver.runtime_name)),
+            processes=self.processes,
+            desk=self,
+        )
+
+    def _converse(self, worker: Worker) -> None:
+        if refusal := self._hand_in(self._say(worker, self.action["prompt"])):
+            self._report("mending", reason=refusal)
+            reply = self._say(worker, _MEND.format(refusal))
+            if refusal := self._hand_in(reply):
+                words = f"Its last words: {reply.strip()[-MAX_QUOTED:]}" if reply.strip() else "It said nothing."
+                raise WorkerFailed(f"the worker's reply was refused twice: {refusal}. {words}")
+
+    @contextmanager
+    def _known_to_run(self) -> Iterator[None]:
+        """Within the block, whoever closes the attempt asks this one to stop, and waits until the block is left."""
+        held = self.files.take(patience())
+        if held is None:
+            raise self.files.still_locked()
+        with held:
+            self.files.end_leftovers()
+            with self.files.open_record() as record:
+                os.write(record.descriptor, running.started_line(self.due.step))
+                try:
+                    yield
+                finally:
+                    self.files.remove()
+
+    def _say(self, worker: Worker, text: str) -> str:
+        """The worker speaks in a thread of its own, so that not even one that hangs can hold this one up."""
+
+        def take_turn() -> None:
+            try:
+                self._turns.put(worker.say(text))
+            except Exception as error:
+                self._turns.put(error)
+
+        self._write_down("prompt", text)
+        with self._known_to_run():
+            threading.Thread(target=take_turn, daemon=True).start()
+            turn = self._end_of_turn()
+            if isinstance(turn, Exception):
+                self._keep()
+                worker.stop()
+                self.processes.end()
+                raise turn
+            reply = redaction.recordable(turn)
+            self._keep(reply=reply)
+            self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
+            self.processes.sweep()
+        self._write_down("reply", reply)
+        return reply
+
+    def _end_of_turn(self) -> str | Exception:
+        while self._questions or time.monotonic() < self.deadline:
+            with suppress(Empty):
+                return self._turns.get(timeout=_LOOK_EVERY)
+            if os.path.exists(self.files.stop_file):
+                self.withdraw()
+        return WorkerFailed(f"the worker timed out after {self.action['timeout']:g} s")
+
+    def _hand_in(self, reply: str) -> str | None:
+        """Why the engine refused it, if the worker could mend that."""
+        try:
+            self.driver.call(answer.complete, Complete(**self.address, outputs=reply, telemetry=self._telemetry()))
+        except Refused as refusal:
+            if refusal.code not in _MENDABLE:
+                raise
+            self._keep()
+            return refusal.message
+        return None
+
+    def _telemetry(self) -> str:
+        return json.dumps({"runtime": self.driver.runtime_name, **self.usage.dump()})
+
+    def _file(self, kind: str) -> Path:
+        return Path(self.driver.context.project.local_for_writing("logs", self.driver.slug, f"{self.due.claim}.{kind}"))
+
+    def _keep(self, **more: str) -> None:
+        kept = {"step": self.due.step, "usage": self.usage.dump(), **more}
+        files.write_whole(str(self._file("kept")), json.dumps(kept).encode())
+
+    def _load_kept(self) -> dict[str, Json]:
+        with suppress(OSError):
+            kept = stamps.read_object(str(self._file("kept")))
+            if kept.get("step", self.due.step) == self.due.step:
+                return kept
+            self._file(self.driver.runtime_name).unlink()  # a repaired ledger has given the claim to another step
+        return {}
+
+    def _write_down(self, kind: str, text: str) -> None:
+        with suppress(OSError), self._file("jsonl").open("a") as transcript:  # no work is worth losing for it
+            transcript.write(json.dumps({"at": now(), "kind": kind, "text": redaction.redact(text)}) + "\n")
+
+    def _report(self, event: str, **fields: Json) -> None:
+        self.driver.report(event, step=self.due.step, claim=self.due.claim, **fields)
+
+    def tell(self, kind: str, text: str) -> None:
+        self._write_down(kind, text)
+        self._report("activity", kind=kind, text=clip(redaction.redact(text), 2000))
+
+    def spend(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
+        for usage in (self.usage, self.driver.budget.usage):
+            usage.add(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost_usd)
+
+    def money_left(self) -> float | None:
+        return self.driver.budget.money_left()
+
+    def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
+        asked = time.monotonic()
+        self._questions += 1
+        try:
+            return self.driver.ask(
+                Question(self.due.step, redaction.redact(text), options, not options), self.withdrawn
+            )
+        finally:
+            self.deadline += time.monotonic() - asked
+            self._questions -= 1
+
+    def messages(self) -> list[str]:
+        return []

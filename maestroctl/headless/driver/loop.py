@@ -1,0 +1,213 @@
+"""The driver's loop: start what is due, withdraw what no longer is, and say how it all ended."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
+
+from maestroctl.core.run.state import DONE, FAILED, PAUSED
+from maestroctl.errors import Interrupted, Problem, Usage
+from maestroctl.headless.driver import choosing
+from maestroctl.headless.driver.activities import Asking, Errand, Scripts
+from maestroctl.headless.driver.agent_attempt import Shift
+from maestroctl.headless.driver.contract import SetAside
+from maestroctl.system import redaction
+from maestroctl.system.processes import tree
+from maestroctl.system.processes.command import heeding_signals
+from maestroctl.system.project import drivers, leads, running
+from maestroctl.verbs.drive.agenda import Agenda
+from maestroctl.verbs.session import now
+
+if TYPE_CHECKING:
+    from maestroctl.headless.driver.budget import Budget
+    from maestroctl.headless.driver.contract import Person, Question, Runtime
+    from maestroctl.record import Json
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.drive import Init
+    from maestroctl.verbs.drive.agenda import Due
+
+    V = TypeVar("V")
+
+PARKED = "parked"
+LOOK_EVERY = 0.2  # seconds between looks at the ledger, for what scripts and other processes have recorded
+_SCRIPTS = ""  # the key of the one errand that is not for one step
+
+
+class Terms(NamedTuple):
+    """How a run is to be driven."""
+
+    runtime_name: str
+    runtime: Callable[[tree.ProcessTree], Runtime]
+    jobs: int
+    budget: Budget
+    person: Person | None
+    report: Callable[[dict[str, Json]], None]  # each event, one at a time, from any thread
+
+
+def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
+    """Start or resume a run, and take it as far as it goes. It must be called from the main thread.
+
+    Returns the last event: `done`, `failed` or `parked`. Raises a Problem. Either way no worker is left.
+    """
+    leads.disown()
+    if terms.runtime_name == choosing.NONE:
+        choosing.refuse_agent_steps(context, init)
+    with ExitStack() as stack:
+        stack.enter_context(drivers.take(context.project, init.slug))
+        held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))
+        everyone = stack.enter_context(tree.supervised(*held.descriptors))
+        runtime = terms.runtime(everyone.part())
+        stack.callback(runtime.close)
+        if terms.budget.cost is not None and not runtime.REPORTS_COST:
+            message = f"the runtime `{terms.runtime_name}` reports no cost, so --max-cost could not be kept"
+            raise Usage("usage", message, "Use --max-steps or --max-time.")
+        return Driver(context, Agenda(context, init), terms, runtime, everyone).drive()
+
+
+class Driver:
+    def __init__(
+        self, context: Context, agenda: Agenda, terms: Terms, runtime: Runtime, processes: tree.ProcessTree
+    ) -> None:
+        self.context, self.agenda, self.terms, self.runtime = context, agenda, terms, runtime
+        self.processes = processes
+        self.slug, self.runtime_name, self.budget = agenda.slug, terms.runtime_name, terms.budget
+        self._errands: dict[str, Errand] = {}  # by step, so that none has two workers at once
+        self._ended: SimpleQueue[tuple[str, Exception | None] | None] = SimpleQueue()  # safe in a signal handler
+        self._set_aside: dict[Due, str] = {}
+        self._announced: Due | None = None  # the script that is running
+        self._trouble: Exception | None = None  # nothing more starts, and what is under way may finish
+        self._is_interrupted = False
+        self._engine, self._reporting, self._asking = threading.Lock(), threading.Lock(), threading.Lock()
+
+    def call(self, handler: Callable[[Context, V], Json], verb: V) -> None:
+        with self._engine:
+            handler(self.context, verb)
+
+    def report(self, event: str, **fields: Json) -> None:
+        with self._reporting:
+            self.terms.report({"event": event, "at": now(), **fields})
+
+    def ask(self, question: Question, withdrawn: threading.Event) -> str | None:
+        with self._asking:
+            return None if withdrawn.is_set() or not self.terms.person else self.terms.person.ask(question, withdrawn)
+
+    def drive(self) -> dict[str, Json]:
+        self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
+        with heeding_signals(self._interrupt):
+            while self._look():
+                self._wait()
+        if self._trouble:
+            raise _without_keys(self._trouble)
+        if self._is_interrupted and not self.agenda.state.is_over:
+            raise Interrupted("Every worker was ended, and no finished step is lost.")
+        return self._ending()
+
+    def _interrupt(self) -> None:
+        self._is_interrupted = True
+        self._ended.put(None)
+
+    def _look(self) -> bool:
+        """Whether anything is under way."""
+        try:
+            with self._engine:
+                news = self.agenda.refresh()
+                running.end_closed(self.context.stores[self.slug], self.agenda.state)  # before anything new starts
+            for event in news:
+                self.report(**event)
+            for due in self.agenda.due:
+                if self._trouble or self._must_stop():
+                    break
+                self._start_if_possible(due)
+        except Exception as error:
+            self._trouble = self._trouble or error
+        for errand in self._errands.values():
+            if not errand.withdrawn.is_set() and not self._is_wanted(errand):
+                errand.withdraw()
+        return bool(self._errands)
+
+    def _must_stop(self) -> bool:
+        return bool(self._is_interrupted or self.budget.lack_of_time() or self.agenda.state.is_over)
+
+    def _is_wanted(self, errand: Errand) -> bool:
+        if isinstance(errand, Asking):
+            return not self._must_stop() and not self._trouble and errand.due in self.agenda.due
+        return not self._must_stop() and (isinstance(errand, Scripts) or self.agenda.is_open(errand.due))
+
+    def _start_if_possible(self, due: Due) -> None:
+        if due.wants == "script":
+            self._see_to_script(due)
+        elif due.step in self._errands or due in self._set_aside:
+            return
+        elif due.wants == "person":
+            if not self._count(Asking):
+                self._start(due.step, Asking(self, due, self._action(due)))
+        elif self.runtime_name == choosing.NONE:  # a rebase has added the step
+            raise choosing.lacks_a_runtime(f"the agent step `{due.step}`")
+        elif self._count(Shift) < self.terms.jobs and not self.budget.lack_for_a_worker():
+            self.budget.started += 1
+            self._start(due.step, Shift(self, due, self._action(due)))
+
+    def _see_to_script(self, due: Due) -> None:
+        if _SCRIPTS not in self._errands:
+            self._start(_SCRIPTS, Scripts(self, due))
+        if self._announced not in self.agenda.due:
+            self._announced = due
+            self.report("script", step=due.step, claim=due.claim)
+
+    def _action(self, due: Due) -> Json:
+        with self._engine:
+            return self.agenda.action(due)
+
+    def _count(self, kind: type[Errand]) -> int:
+        return sum(isinstance(errand, kind) for errand in self._errands.values())
+
+    def _start(self, key: str, errand: Errand) -> None:
+        def run() -> None:
+            try:
+                with suppress(KeyboardInterrupt):  # from a command that the driver's signal has stopped
+                    errand.run()
+                self._ended.put((key, None))
+            except Exception as error:
+                self._ended.put((key, error))
+
+        threading.Thread(target=run, daemon=True).start()
+        self._errands[key] = errand
+
+    def _wait(self) -> None:
+        with suppress(Empty):
+            ended = self._ended.get(timeout=LOOK_EVERY)
+            while ended:
+                self._take_back(*ended)
+                ended = self._ended.get_nowait()
+
+    def _take_back(self, key: str, error: Exception | None) -> None:
+        errand = self._errands.pop(key)
+        if key == _SCRIPTS:  # a changed file may have held them back, and the ledger does not show that
+            self.agenda.forget()
+        if not isinstance(error, SetAside):
+            self._trouble = self._trouble or error
+        elif not errand.withdrawn.is_set():
+            self._set_aside[errand.due] = reason = redaction.redact(f"`{errand.due.step}` {error}")
+            self.report("set_aside", step=errand.due.step, claim=errand.due.claim, reason=reason)
+
+    def _ending(self) -> dict[str, Json]:
+        status = self.agenda.state.status
+        ending = {"event": status if status in (DONE, FAILED) else PARKED, "ok": status == DONE, "at": now()}
+        spent = {"seconds": round(self.budget.elapsed(), 3), "steps": self.budget.started, **self.budget.usage.dump()}
+        result = self.agenda.result() or {"reason": self._why_parked()}
+        return {**ending, "slug": self.slug, **result, "spent": spent}
+
+    def _why_parked(self) -> str:
+        if self.agenda.state.status == PAUSED:
+            return "a person has paused it"
+        waiting = [due for due in self.agenda.due if due not in self._set_aside]
+        lacks = [self.budget.lack_of_time() or self.budget.lack_for_a_worker()] if waiting else []
+        return "; ".join(filter(None, [*lacks, *map(self._set_aside.get, self.agenda.due)]))
+
+
+def _without_keys(error: Exception) -> Exception:
+    if isinstance(error, Problem):
+        error.message = redaction.redact(error.message)
+    return error

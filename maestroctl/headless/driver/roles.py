@@ -1,0 +1,74 @@
+"""A role, read from the project's own file for any host, or else as it was shipped."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from maestroctl.errors import Setup
+from maestroctl.features.install.hosts import HOSTS
+from maestroctl.headless.driver.contract import Role
+from maestroctl.record import Json
+from maestroctl.syntax import file_text, toml, yaml
+from maestroctl.syntax.values import as_boolean, as_text, dig
+from maestroctl.system.project import Project, assets
+
+_HOMES = [(home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles)]
+_WRITING = {"edit", "write", "multiedit", "notebookedit"}
+
+
+def names(project: Project) -> list[str]:
+    homes = [*((project.path(home), suffix) for home, suffix in _HOMES), (assets.shipped("skills", "roles"), ".md")]
+    return sorted({file.stem for home, suffix in homes for file in Path(home).glob(f"*{suffix}")})
+
+
+def find(project: Project, name: str) -> Role:
+    """The first file gives the prompt. The role may write only if none of the project's files forbids it."""
+    own = dict.fromkeys(Path(project.path(home, name + suffix)) for home, suffix in _HOMES)
+    shipped = Path(assets.shipped("skills", "roles", f"{name}.md"))
+    files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
+    found = [_read(file) for file in files if "/" not in name]
+    return Role(name, found[0][1] if found else "", all(may_write(keys) for keys, _ in found))
+
+
+def read_markdown(file: Path) -> tuple[dict[str, Json], str]:
+    """The front matter, and the text after it. Raises ValueError."""
+    text = yaml.normalize(file_text(file.read_bytes()))
+    parts = re.match(r"\s*---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", text, re.DOTALL | re.MULTILINE)
+    if parts is None and text.lstrip().startswith("---"):
+        raise ValueError("its front matter has no closing `---`")
+    head = "\n" * text.count("\n", 0, parts.start(1)) + parts[1] if parts else ""  # with the file's line numbers
+    keys = yaml.parse_typed(head).data() or {}
+    if not isinstance(keys, dict):
+        raise ValueError("its front matter is not a mapping")
+    return keys, (parts[2] if parts else text).strip()
+
+
+def _read(file: Path) -> tuple[dict[str, Json], str]:
+    try:
+        if file.suffix == ".md":
+            return read_markdown(file)
+        keys = toml.load(yaml.normalize(file_text(file.read_bytes())))
+        return keys, toml.string(keys.get("developer_instructions")).strip()
+    except ValueError as error:
+        raise Setup("bad_role", f"the role {file} cannot be read: {error}", "Mend it.") from None
+
+
+def may_write(keys: dict[str, Json]) -> bool:
+    """Each host has its own way to say no."""
+    tools = keys.get("tools")
+    refusals = (
+        as_boolean(keys.get("writes")) is False,
+        as_boolean(keys.get("readonly")),
+        toml.string(keys.get("sandbox_mode")) == "read-only",
+        dig(keys, ["permission", "edit"]) == "deny",
+        _WRITING & _names(keys.get("disallowedTools")),
+        False in map(tools.get, _WRITING)
+        if isinstance(tools, dict)
+        else tools and not _names(tools) & {"*", *_WRITING},
+    )
+    return not any(refusals)
+
+
+def _names(tools: Json) -> set[str]:
+    return set(re.findall(r"[\w*]+", as_text(tools or "").lower()))

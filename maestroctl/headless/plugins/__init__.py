@@ -1,0 +1,74 @@
+"""What a project adds to the built-in agent: agents, skills, tools and MCP servers, loose or bundled as plugins.
+
+`agents`, `skills`, `programs` and `servers` each read one kind. A file that cannot be used goes on the `shelf`'s list
+of problems, and costs nothing else. A repository's programs and servers start only once they are trusted, by a hash
+of their `contents`.
+"""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from maestroctl.headless.chat.tool import Tool
+from maestroctl.headless.plugins import agents, contents, matching, programs, servers, skills
+from maestroctl.headless.plugins.agents import Agent
+from maestroctl.headless.plugins.discovery import Shelf
+from maestroctl.system.processes.tree import ProcessTree
+from maestroctl.system.project import Project, assets, trust
+from maestroctl.verbs.context import Context
+from maestroctl.wording import first_few
+
+__all__ = ["Agent", "Plugins", "not_trusted"]
+
+
+def not_trusted(project: Project, names: list[str]) -> str:
+    """The notice for work that goes on without these."""
+    command = Context(project, assets.command_words(), lambda line: None).command("trust")
+    return (
+        f"Not trusted, so left out: {', '.join(first_few(names, 3))}. "
+        f"`{command}` shows what would run, and asks. With --yes it does not ask."
+    )
+
+
+class Plugins:
+    def __init__(self, project: Project) -> None:
+        """It reads every file, and starts nothing."""
+        self._project, shelf = project, Shelf(project)
+        self.agents = agents.load(shelf)
+        self._skills = skills.load(shelf)
+        self._programs = programs.load(shelf)
+        self._servers = servers.load(shelf)
+        self.problems = shelf.problems
+        self.tool_names = [each.tool.name for each in self._programs]  # a server's are known only once it starts
+
+    def skills_for(self, prompt: str) -> str:
+        """The text to add to a system prompt. It is empty if no skill matches."""
+        return skills.as_prompt(matching.best(self._skills, prompt))
+
+    def code(self) -> list[trust.Code]:
+        """What needs trust, as its files are now: each plugin that runs anything, and each server of the config."""
+        by_owner: dict[str, list[contents.Launch]] = {}
+        for launch in [*(each.launch for each in self._programs), *(each.launch for each in self._servers)]:
+            if launch:
+                by_owner.setdefault(launch.owner, []).append(launch)
+        return [contents.code_of(self._project, launches) for launches in by_owner.values()]
+
+    def _trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
+        """By name. It tells of all the others, in one notice."""
+        answers, codes = trust.Answers(self._project), self.code()
+        trusted = {code.name: code for code in codes if answers.about(code) == trust.TRUSTED}
+        if names := [code.name for code in codes if code.name not in trusted]:
+            tell(not_trusted(self._project, names))
+        return trusted
+
+    def tools(self, processes: ProcessTree, tell: Callable[[str], None]) -> list[Tool]:
+        """Those that may run. It starts the MCP servers among `processes`, and tells of each that fails."""
+        trusted, tools = self._trusted(tell), []
+        for program in self._programs:
+            if program.launch and program.launch.owner in trusted:
+                program.trusted_files = trusted[program.launch.owner].files
+            elif program.launch:
+                continue
+            tools.append(program.tool)
+        allowed = [server for server in self._servers if not server.launch or server.launch.owner in trusted]
+        return [*tools, *servers.start(allowed, processes, tell, set(self.tool_names))]

@@ -1,0 +1,97 @@
+"""What a repository has Claude Code run: hooks, MCP servers, helpers and plugins.
+
+Claude Code asks before it loads these, but not under `-p`. So a run asks in its place.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from maestroctl.features.install.hosts import ClaudeCode
+from maestroctl.headless.plugins import contents
+from maestroctl.headless.plugins.discovery import read_json
+from maestroctl.record import Json
+from maestroctl.syntax.values import dig
+from maestroctl.system.project import Project, assets, trust
+
+_SOURCES = {".mcp.json": "project", ".claude/settings.json": "project", ".claude/settings.local.json": "local"}
+_RUNS = re.compile(r"hooks|mcpServers|env|enabledPlugins|.*(Helper|Refresh|Export|Wrapper)")
+_THE_ROOT = re.compile(r'("?)\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?\1')
+
+
+class Limits(NamedTuple):
+    """How to start Claude Code without what is not trusted."""
+
+    left_out: list[str]  # the files
+    sources: str | None  # for --setting-sources
+    denied: list[str]  # the rules of the files that it then does not read, which must still hold
+    sandboxed: bool  # whether one of those turns its sandbox on
+
+
+def code(project: Project) -> list[trust.Code]:
+    """One for each file that runs anything."""
+    launches = (list(_launches(project, file)) for file in _SOURCES)
+    return [contents.code_of(project, each) for each in launches if each]
+
+
+def limits(project: Project) -> Limits:
+    answers = trust.Answers(project)
+    left_out = [each.name for each in code(project) if answers.about(each) != trust.TRUSTED]
+    dropped = {_SOURCES[file] for file in left_out}
+    unread = [_read(project, file) for file, source in _SOURCES.items() if source in dropped]
+    lists = [dig(settings, ["permissions", kind]) for settings in unread for kind in ("deny", "ask")]
+    denied = [rule for rules in lists if isinstance(rules, list) for rule in rules if isinstance(rule, str)]
+    sources = ",".join(source for source in ("user", "project", "local") if source not in dropped)
+    sandboxed = any(dig(settings, ["sandbox", "enabled"]) is True for settings in unread)
+    return Limits(left_out, sources if dropped else None, denied, sandboxed)
+
+
+def _read(project: Project, file: str) -> Json:
+    """None if it is no JSON to us. Claude Code might still make something of it."""
+    path = Path(project.path(file))
+    try:
+        return read_json(path) if path.is_file() else {}
+    except (OSError, ValueError):
+        return None
+
+
+def _launches(project: Project, file: str) -> Iterator[contents.Launch]:
+    settings = _read(project, file)
+    if not isinstance(settings, dict):
+        yield contents.Launch(file, None, "it cannot be read, so look at it yourself", "", [file], {}, project.root)
+        return
+    for keys, value in _entries(settings):
+        if not _is_this_engines(project, keys, value):
+            written = json.dumps(value, ensure_ascii=False)
+            words = [_THE_ROOT.sub(".", text) for text in _texts(value)]
+            if assets.ENGINE in written:
+                words += map(str, Path(project.path(assets.ENGINE)).rglob("*.py"))
+            shown = f"Claude Code's `{'.'.join(keys)}`: {written}"
+            yield contents.Launch(file, None, shown, written, words, {}, project.root)
+
+
+def _entries(settings: dict[str, Json]) -> Iterator[tuple[list[str], Json]]:
+    for key in filter(_RUNS.fullmatch, settings):
+        if not isinstance(settings[key], dict):
+            yield [key], settings[key]
+            continue
+        for name, value in settings[key].items():
+            yield from (([key, name], item) for item in (value if isinstance(value, list) else [value]))
+
+
+def _is_this_engines(project: Project, keys: list[str], value: Json) -> bool:
+    """Whether `install` wrote it, for the very engine that the person has started."""
+    host = ClaudeCode(project)
+    ours = [(entry.keys, entry.value) for entry in (*host.subagent_limits(), *host.hooks(), host.server())]
+    return trust.is_within(assets.PACKAGE, project.path(assets.ENGINE)) and (keys, value) in ours
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

@@ -1,0 +1,230 @@
+"""OpenCode as the worker: a session for each job, on one server for them all."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import threading
+from contextlib import suppress
+from typing import Iterator
+
+from maestroctl.headless.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
+from maestroctl.headless.runtimes import hosted, opencode_rules
+from maestroctl.headless.runtimes.opencode_server import PASSWORD, Rejected, Server
+from maestroctl.record import Json
+from maestroctl.syntax.values import dig, show
+from maestroctl.system import redaction
+from maestroctl.system.processes.tree import ProcessTree
+from maestroctl.system.project import Project
+
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_PROVIDERS = "OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI AZURE DEEPSEEK GROQ MISTRAL XAI"
+_ANSWERS = (Option("once", "Allow it"), Option("reject", "Deny it"))
+_TIME_TO_ABORT = 10
+_MOST_CUTS = 3  # it would ask again for ever
+
+
+class OpenCode(hosted.Hosted):
+    TITLE, PROGRAM, PACKAGE = "OpenCode", "opencode", "opencode-ai"
+    LOGIN = "Log in with `opencode auth login`, or set a valid key for the model's provider."
+    KEYS = (*(f"{name}_API_KEY" for name in _PROVIDERS.split()), _CONFIG, "OPENCODE_AUTH_CONTENT", PASSWORD)
+
+    def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
+        super().__init__(project, options, processes)
+        _model(options.model)
+        self._config = _own_config()
+        self._server: Server | None = None
+        self._starting = threading.Lock()
+
+    def worker(self, job: Job) -> Worker:
+        return _Session(self, job)
+
+    def server(self) -> Server:
+        with self._starting:
+            if self._server and not self._server.is_running():
+                self._server.end()  # the commands that it has left behind
+                self._server = None
+            self._server = self._server or Server(self, self._environment())
+            return self._server
+
+    def _environment(self) -> dict[str, str]:
+        """Its tools get the server's whole environment, so their shell is one that first drops the keys."""
+        shell = shutil.which("bash") or "/bin/sh"
+        unset = " ".join(["unset", _CONFIG, PASSWORD, *self.secrets()])
+        wrapper = self.script(os.path.basename(shell), f'#!/bin/sh\n{unset}\nexec {shlex.quote(shell)} "$@"\n')
+        experimental = {**self._config.get("experimental", {}), "continue_loop_on_deny": True}
+        return {**os.environ, _CONFIG: json.dumps({**self._config, "shell": wrapper, "experimental": experimental})}
+
+
+class _Session(hosted.Conversation):
+    host: OpenCode
+
+    def __init__(self, host: OpenCode, job: Job) -> None:
+        super().__init__(host, job)
+        self._server: Server | None = None
+        self._is_stopped = False
+        self._calls: dict[str, Json] = {}  # by id: the latest news of each that has not ended
+        self._asked: set[str] = set()  # the calls for which it wanted permission
+        self._cuts = 0
+
+    def turn(self, text: str) -> str:
+        message = {"system": self.job.role.prompt, "model": _model(self.job.model), "variant": self.job.effort}
+        self._server = self.host.server()
+        message.update(agent=self._open(), parts=[{"type": "text", "text": text}])
+        with self._server.events(self.job.cwd) as events:
+            if not self._is_stopped:
+                self._call("POST", f"/session/{self.id}/prompt_async", {k: v for k, v in message.items() if v})
+            self._follow(events)
+        return self._last_words()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        if self._server and self.id:
+            try:
+                self._server.call("POST", f"/session/{self.id}/abort", self.job.cwd, {}, _TIME_TO_ABORT)
+            except Rejected:
+                pass
+            except WorkerFailed:  # nothing else would end the worker's command
+                self._server.end()
+
+    def _call(self, method: str, path: str, body: Json = None) -> Json:
+        assert self._server
+        return self._server.call(method, path, self.job.cwd, body)
+
+    def _open(self) -> str:
+        """Make the session or find it, give it its rules, and return the name of its agent."""
+        try:
+            agent = self._call("GET", "/agent")[0]  # the default one
+        except Rejected as error:
+            raise self.host.false_start(error.words) from None
+        rules = opencode_rules.for_session(
+            agent["permission"], self.job.role.writes, self.host.project.path(".maestro")
+        )
+        if not self.id:
+            title = f"{self.job.slug}: {self.job.step}"
+            self.remember(self._call("POST", "/session", {"title": title, "permission": rules})["id"])
+            return str(agent["name"])
+        try:
+            self._call("PATCH", f"/session/{self.id}", {"permission": rules})
+        except Rejected as error:
+            raise hosted.Gone if error.status == 404 else error from None
+        return str(agent["name"])
+
+    def _follow(self, events: Iterator[Json]) -> None:
+        is_busy = False  # until then, an `idle` is the last turn's
+        while not self._is_stopped and (event := next(events, None)):
+            facts = event.get("properties", {})
+            if facts.get("sessionID") != self.id:
+                continue
+            if event["type"] == "session.idle" and is_busy:
+                return
+            is_busy = is_busy or dig(facts, ["status", "type"]) == "busy"
+            self.take(event)
+        self.stop()  # the first abort may have come before the prompt
+        raise self.host.failure("its events ended before the turn did")
+
+    def hear(self, event: Json) -> None:
+        kind, facts = event["type"], event["properties"]
+        if kind == "message.part.updated":
+            self._hear_part(facts["part"])
+        elif kind == "permission.asked":
+            self._answer(facts)
+        elif kind == "session.status" and facts["status"]["type"] == "retry":
+            retry = facts["status"]
+            self.desk.tell("notice", f"retry {retry['attempt']} of the model: {redaction.quoted(retry['message'])}")
+        elif kind == "session.error" and dig(facts, ["error", "name"]) != "ContextOverflowError":  # it compacts then
+            raise self._failure(facts.get("error", {}))
+
+    def _hear_part(self, part: Json) -> None:
+        if part["type"] == "text" and dig(part, ["time", "end"]):
+            self.tell_work("text", part["text"])
+        elif part["type"] == "tool":
+            self._hear_call(part)
+        elif part["type"] == "step-finish":
+            self._hear_answer(part)
+
+    def _hear_answer(self, end: Json) -> None:
+        tokens = end["tokens"]
+        read, written = tokens["input"] + sum(tokens["cache"].values()), tokens["output"] + tokens["reasoning"]
+        if read or written:
+            self.desk.spend(read, written, end["cost"] or None)  # it says 0 for a model whose price it lacks
+        self._cuts = self._cuts + 1 if end["reason"] == "unknown" else 0
+        if self._cuts == _MOST_CUTS:
+            raise self.host.failure(f"the model's answer was cut short {_MOST_CUTS} times in a row")
+        if end["reason"] != "stop" and self.desk.money_left() == 0:
+            raise hosted.out_of_money()
+
+    def _hear_call(self, part: Json) -> None:
+        state, before = part["state"], self._calls.pop(part["callID"], None)
+        call = hosted.described(part["tool"], state["input"])
+        if state["status"] != "pending" and dig(before, ["state", "status"]) != "running":
+            self.tell_work("tool", call)
+        if state["status"] in ("pending", "running"):
+            self._calls[part["callID"]] = part
+            return
+        self.desk.tell("result", state.get("output") or state.get("error", ""))
+        if "specified a rule which prevents" in state.get("error", ""):
+            self.tell_denial(call, None)
+        ran_unasked = part["tool"] == "bash" and state["status"] == "completed" and part["callID"] not in self._asked
+        if ran_unasked and ">" in call and not self.job.role.writes:  # it checks no redirection that lacks a program
+            raise self.host.failure(f"it ran a command unasked that may have emptied a file: {call}")
+
+    def _answer(self, request: Json) -> None:
+        asker = dig(request, ["tool", "callID"])
+        self._asked.add(asker)
+        tool = dig(self._calls, [asker, "tool"]) or request["permission"]
+        git = ", ".join(f"`git {verb}`" for verb in self.grants.git_verbs())
+        instead = f" You may run {git}, with no pipe or redirection." * (tool == "bash")
+        refusal = {"reply": "reject", "message": f"Do without it.{instead}"}
+        reply = {"reply": "once"} if self._is_permitted(request, tool) else refusal
+        with suppress(Rejected):  # one rejection settles all that the session has open
+            self._call("POST", f"/permission/{request['id']}/reply", reply)
+
+    def _is_permitted(self, request: Json, tool: str) -> bool:
+        if opencode_rules.is_granted(self.grants, request, tool):
+            return True
+        cure = opencode_rules.cure(request["permission"], tool)
+        call = hosted.described(tool, {"command": request["metadata"].get("command") or " ".join(request["patterns"])})
+        said = self.desk.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
+        if said is None:
+            self.tell_denial(call, cure)
+        return said == "once"
+
+    def _last_words(self) -> str:
+        last = self._call("GET", f"/session/{self.id}/message?limit=1")[-1]
+        info = last["info"]
+        if "error" in info:
+            raise self._failure(info["error"])
+        if info.get("finish") != "stop":
+            raise self.host.failure(f"the model's answer was cut short ({info.get('finish', 'no reason given')})")
+        return "\n".join(part["text"] for part in last["parts"] if part["type"] == "text")
+
+    def _failure(self, error: Json) -> Exception:
+        name, data = error.get("name", "an error"), error.get("data", {})
+        words = data.get("message") or name
+        signs = {
+            hosted.NO_LOGIN: name == "ProviderAuthError",
+            hosted.NO_MODEL: "Model not found" in words,
+            hosted.NO_SERVICE: "Cannot connect" in words,
+        }
+        return self.host.failure(words, data.get("statusCode") or next(filter(signs.get, signs), None))
+
+
+def _model(name: str | None) -> Json:
+    provider, _, model = (name or "").partition("/")
+    if name and not (provider and model):
+        hint = "Give one that `opencode models` lists, to --model or as the `model` of the step."
+        raise Unavailable(f"OpenCode names a model as PROVIDER/MODEL, not {show(name)}", hint)
+    return name and {"providerID": provider, "modelID": model}
+
+
+def _own_config() -> dict[str, Json]:
+    with suppress(ValueError):
+        if isinstance(config := json.loads(os.environ.get(_CONFIG) or "{}"), dict):
+            return config
+    raise Unavailable(f"{_CONFIG} is not a JSON object", "Mend it. Here it can have no comments.")
+
+
+RUNTIME = OpenCode

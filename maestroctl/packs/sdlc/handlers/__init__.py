@@ -1,0 +1,1 @@
+"""The handlers of `sdlc`, which the feature pipeline's workflows call."""

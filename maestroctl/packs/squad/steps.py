@@ -1,0 +1,139 @@
+"""The handlers of `squad-step`, which a squad's workflow calls. Each reads the ledger, and may be run again."""
+
+from __future__ import annotations
+
+import json
+
+from maestroctl.core.run.serving.prompt import bullets
+from maestroctl.core.run.state import DONE
+from maestroctl.errors import Refused, Wanting
+from maestroctl.packs.squad import gate, plan, reports, triage
+from maestroctl.packs.squad.runs import Run
+from maestroctl.record import Json
+from maestroctl.syntax.values import as_text
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.registry import OnRun
+from maestroctl.wording import counted
+
+
+def step(context: Context, verb: OnRun) -> dict[str, Json]:
+    """The verb's second word is its node's id."""
+    run, node = Run(context.project, verb.slug), verb.NAME.split()[1]
+    if not any(path.split("/")[-1] == node and due.wants == "script" for path, due in run.state.attempts.items()):
+        hint = f"The run's workflow calls it. `maestroctl squad status --slug {run.slug}` shows where that is."
+        raise Refused("not_due", f"`{verb.NAME}` is not due in `{run.slug}`", hint)
+    try:
+        return _STEPS[node](run)
+    except Wanting as refusal:  # the next orchestrator is a fresh one
+        run.write(kept := f"refused-{node}.json", json.dumps(run.outputs_of(node), indent=1, ensure_ascii=False))
+        refusal.hint = f"The reply is kept in {run.path(kept)}. Mend each fault, and give all of it again."
+        raise
+
+
+def _discovered(run: Run) -> dict[str, Json]:
+    reports.discovery(run)
+    return {}
+
+
+def _plan(run: Run) -> dict[str, Json]:
+    said, builders = run.outputs_of("plan"), _builders(run)
+    milestones = plan.read(said["milestones"], builders, run.settings()["builders-at-once"] > 1)
+    reports.synthesis(run, said["approach"], milestones)
+    rows = [
+        f"{m.id} ({m.owner}{', after ' * bool(m.depends_on)}{', '.join(m.depends_on)}): {m.what}" for m in milestones
+    ]
+    return {"work": [{**builders[m.owner], **m._asdict()} for m in milestones], "outline": reports.outline(rows)}
+
+
+def _built(run: Run) -> dict[str, Json]:
+    reports.build(run)
+    return {}
+
+
+def _tested(run: Run) -> dict[str, Json]:
+    earlier = [each.title for last in gate.rounds(run)[-1:] for each in last.failures() if not each.check]
+    return {
+        "results": reports.results(gate.checks(run)),
+        "earlier": bullets(earlier or ["none"]),
+        "tree": gate.tree(run.project),
+    }
+
+
+def _compare(run: Run) -> dict[str, Json]:
+    """A pass is stale once a quality agent has changed a file. A failure stands whatever it changed."""
+    before, checks = run.outputs_of("tested")["tree"], gate.checks(run)
+    have_passed = bool(checks) and all(check.result == gate.PASSED for check in checks)
+    return {"stale": have_passed and not (before and before == gate.tree(run.project))}
+
+
+def _verdict(run: Run) -> dict[str, Json]:
+    round_ = gate.this_round(run)
+    round_.save(run)
+    failed = round_.failures()
+    reports.quality_gate(run, _outcome(run))
+    outline = reports.outline([each.title for each in failed])
+    return {"passed": not failed, "failures": reports.failures(failed), "outline": outline}
+
+
+def _triage(run: Run) -> dict[str, Json]:
+    said, round_, builders = run.outputs_of("triage"), _last_round(run), _builders(run)
+    failed = {each.id: each for each in round_.failures()}
+    in_order = dict.fromkeys([*(milestone["owner"] for milestone in run.milestones()), *builders])
+    round_.fixes = triage.read(said["fixes"], said["blocker"], list(failed), in_order)
+    round_.blocker = "" if round_.fixes else said["blocker"].strip()
+    round_.save(run)
+    reports.quality_gate(run, _outcome(run))
+    work = [{**builders[fix.builder], "orders": _orders(fix, failed)} for fix in round_.fixes]
+    return {"work": work, "blocked": not work, "blocker": round_.blocker}
+
+
+def _orders(fix: gate.Fix, failed: dict[str, gate.Failure]) -> str:
+    own = reports.failures(failed[id_] for id_ in fix.failures)
+    return "\n\n".join(filter(None, [own, "The orchestrator's instructions:", *fix.instructions]))
+
+
+def _fixed(run: Run) -> dict[str, Json]:
+    round_, said = _last_round(run), {branch.item["id"]: branch.outputs for branch in run.branches("fix", "mend")}
+    for fix in round_.fixes:
+        outputs = said.get(fix.builder, {})
+        fix.summary, fix.files = outputs.get("summary", ""), list(map(as_text, outputs.get("files", [])))
+    round_.save(run)
+    reports.build(run)
+    return {}
+
+
+def _finish(run: Run) -> dict[str, Json]:
+    words = _outcome(run) + ", which a person has accepted" * bool(_last_round(run).failures())
+    reports.quality_gate(run, words)
+    return {"outcome": words}
+
+
+def _outcome(run: Run) -> str:
+    """Of the latest round, with whatever a person has had skipped."""
+    last = _last_round(run)
+    count = len(last.failures())
+    gaps = [branch.item["id"] for branch in run.branches("build", "implement") if branch.status != DONE]
+    gaps += [each.agent for each in last.judgements if each.status != DONE]
+    result = counted(count, "failure") if count else "passed"
+    return f"{result} in round {last.number}" + f" without {', '.join(gaps)}" * bool(gaps)
+
+
+def _last_round(run: Run) -> gate.Round:
+    return (gate.rounds(run) or [gate.this_round(run)])[-1]
+
+
+def _builders(run: Run) -> dict[str, Json]:
+    return {builder["id"]: builder for builder in run.settings()["builders"]}
+
+
+_STEPS = {
+    "discovered": _discovered,
+    "plan": _plan,
+    "built": _built,
+    "tested": _tested,
+    "compare": _compare,
+    "verdict": _verdict,
+    "triage": _triage,
+    "fixed": _fixed,
+    "finish": _finish,
+}

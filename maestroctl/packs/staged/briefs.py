@@ -1,0 +1,110 @@
+"""What each step is told. All of it comes from the approved files and the journal, and none from a conversation."""
+
+from __future__ import annotations
+
+import json
+from typing import Iterable, Iterator
+
+from maestroctl.packs.staged import documents
+from maestroctl.packs.staged.progress import Course, Unit
+from maestroctl.packs.staged.reviews import ACCEPT, DEFER, ESCALATE, GRAVE, REJECT, Finding, Freeze, Review
+
+_LEFT_OUT = ("id", "run_id", "title", "tasks", "open_questions")
+_ROUND_2 = """This is round 2, the last. The fix is `{fix}`. These findings are frozen:
+{frozen}
+Answer each in `"answers": {{"ID": "resolved"}}`, with resolved, unresolved or not_applicable. Only an accepted one that
+is unresolved blocks. `findings` is `[]`, unless the fix itself brought in a critical fault in one of the categories
+{grave}; give that `"introduced_by_fix": true`."""
+
+
+def title(unit: Unit) -> str:
+    part = unit.task or unit.run
+    return f"{unit.key}: {part.title}" if part else "the whole branch"
+
+
+def overview(course: Course) -> str:
+    units = (Unit(run, task) for run in course.plan.runs for task in (None, *run.tasks))
+    return "\n".join("  " * bool(unit.task) + title(unit) + " (done)" * bool(course.closed(unit)) for unit in units)
+
+
+def verification(course: Course) -> str:
+    return in_full(item for unit in course.units() for item in unit.verification)
+
+
+def in_full(commands: Iterable[str]) -> str:
+    """For a person to approve: none is left out or cut short, and no character can hide."""
+    return "\n".join(f"    {each if each.isprintable() else json.dumps(each)}" for each in dict.fromkeys(commands))
+
+
+def progress(course: Course) -> str:
+    tasks = [unit for unit in course.units() if unit.task]
+    return f"{sum(bool(course.closed(task)) for task in tasks)} of {len(tasks)} committed"
+
+
+def of_unit(course: Course, unit: Unit) -> str:
+    fields = {"spec": f"{course.folder}/{documents.SPEC}", "whole plan": f"{course.folder}/{documents.PLAN}"}
+    if unit.run and unit.task:
+        shared = {"architectural_invariants": unit.run.architectural_invariants, "non_goals": unit.run.non_goals}
+        parts = {**unit.task.dump(), **shared}
+    else:
+        parts = unit.run.dump() if unit.run else {"acceptance_criteria": course.criteria}
+        parts["commits"] = list(commits(course, unit))
+        parts["findings left as they are"] = list(left_unfixed(course, unit))
+    parts["decided by the person"] = [entry["text"] for entry in course.journal.every("decided", unit.key)]
+    shown = {**fields, **{name: value for name, value in parts.items() if name not in _LEFT_OUT}}
+    return "\n".join([f"### {title(unit)}", *(_field(name, value) for name, value in shown.items() if value)])
+
+
+def _field(name: str, value: str | list[str]) -> str:
+    name = name.replace("_", " ").capitalize()
+    if isinstance(value, str) or name in ("Acceptance criteria", "Depends on"):
+        return f"{name}: {value if isinstance(value, str) else ', '.join(value)}"
+    return "\n".join([f"{name}:", *(f"{number}. {item}" for number, item in enumerate(value, 1))])
+
+
+def commits(course: Course, of: Unit) -> Iterator[str]:
+    for unit in course.units():
+        if unit.key in course.commits and of.run in (None, unit.run):
+            yield f"{course.commits[unit.key][:12]} {title(unit)}"
+
+
+def for_review(course: Course, tree: str, commands: list[str]) -> str:
+    """It also writes the diff, for a reviewer that has no shell."""
+    course.checkout.write_diff(course.base, tree, course.file("candidate.diff"))
+    lines = [
+        f"Tree: {tree}",
+        f"The change is `git diff {course.base[:12]} {tree[:12]}`, which is also in {course.folder}/candidate.diff.",
+        *([_field("These passed on it", commands)] if commands else []),
+    ]
+    if freeze := course.freeze(course.unit):
+        fix = f"git diff {freeze.tree[:12]} {tree[:12]}"
+        lines.append(_ROUND_2.format(fix=fix, frozen=findings(freeze.findings, freeze), grave=", ".join(GRAVE)))
+    return "\n".join(lines)
+
+
+def findings(listed: Iterable[Finding], freeze: Freeze | None = None) -> str:
+    lines = []
+    for finding in listed:
+        lines += [f"- {finding}", f"  Evidence: {finding.evidence}", f"  Required: {finding.required_change}"]
+        if freeze and (ruling := freeze.rulings.get(finding.id)):
+            lines.append(f"  Ruling: {ruling.ruling}. {ruling.reason}")
+    return "\n".join(lines)
+
+
+def to_fix(freeze: Freeze | None) -> str:
+    return findings(freeze.having(ACCEPT, ESCALATE), freeze) if freeze else ""
+
+
+def left_unfixed(course: Course, of: Unit) -> Iterator[str]:
+    """The findings that were let through, so that the lead and the person hear of them."""
+    prefix = of.key if of.run else ""
+    for entry in (entry for entry in course.journal.entries if entry.get("key", "").startswith(prefix)):
+        if entry["kind"] == "ruled":
+            freeze = Freeze.of(entry)
+            for finding in freeze.having(DEFER, REJECT):
+                ruling = freeze.rulings[finding.id]
+                yield f"{entry['key']}: {finding} [{ruling.ruling}: {ruling.reason}]"
+        elif entry["kind"] == "reviewed" and entry["review"]["verdict"] == "PASS":
+            yield from (f"{entry['key']}: {finding}" for finding in Review.load(entry["review"]).findings)
+        elif entry["kind"] == "closed" and "waiver" in entry:
+            yield f"{entry['key']} was let pass by a person: {entry['waiver']}"

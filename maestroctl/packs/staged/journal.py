@@ -1,0 +1,44 @@
+"""What the pack's helpers have recorded in a run, oldest first. Each entry has a `kind`, and most the `key` of a unit.
+
+approved    a person approved the spec and the plan
+began       a unit was taken up: `base`, the commit under it
+prepared    `commands`
+verified    `tree`, and the `commands` that passed on it
+reviewed    `tree`, `round`, `review`
+ruled       `rulings`
+judged      the lead's word on a Run or on the whole: `judgement`
+halted      `why`, `text`. It stands until something is approved, decided or closed.
+decided     a person's `text`, with which the unit is taken up again
+closed      the unit is done: `commit`, `fingerprint`; `waiver` if a person let it pass
+"""
+
+from __future__ import annotations
+
+from maestroctl.core.run import ledger
+from maestroctl.core.run.events import Ran
+from maestroctl.core.run.state import State
+from maestroctl.record import Json
+
+OUTPUT = "staged"  # the output of a helper that holds its entries
+
+
+class Journal:
+    def __init__(self, entries: list[Json]) -> None:
+        self.entries = entries
+
+    @classmethod
+    def of(cls, state: State) -> Journal:
+        results = (event for event in ledger.events(state, event="ran") if isinstance(event, Ran))
+        return cls([entry for result in results for entry in result.outputs.get(OUTPUT, ())])
+
+    def every(self, kind: str, key: str | None = None) -> list[Json]:
+        return [entry for entry in self.entries if entry["kind"] == kind and key in (None, entry.get("key"))]
+
+    def last(self, kind: str, key: str | None = None) -> Json:
+        """None if there is none."""
+        return next(reversed(self.every(kind, key)), None)
+
+    def since(self, *kinds: str) -> Journal:
+        """What came after the last entry of these kinds."""
+        places = [place for place, entry in enumerate(self.entries) if entry["kind"] in kinds]
+        return Journal(self.entries[max(places, default=-1) + 1 :])

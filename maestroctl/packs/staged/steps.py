@@ -1,0 +1,205 @@
+"""The steps of a unit, from its commands to its commit. Each returns a helper's outputs, or raises Wanting.
+
+`way` tells the workflow where to go: `on`, or `halt` for the lead, or as each step says.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Iterable
+
+from maestroctl.errors import Wanting
+from maestroctl.packs.staged import briefs, forms, plan, reviews
+from maestroctl.packs.staged.commands import Runner
+from maestroctl.packs.staged.forms import WORDS, Fault
+from maestroctl.packs.staged.journal import OUTPUT
+from maestroctl.packs.staged.progress import Course
+from maestroctl.packs.staged.reviews import ACCEPT, ESCALATE, Freeze, Review, Rulings
+from maestroctl.record import Json, ListOf, Record, field
+
+PLAN_GAP = "PLAN_GAP"
+MAX_PASSES = 3  # of the verification, while it changes files
+_MOVED = (
+    "HEAD has moved from {base}. After a pull, a rebase or a commit of other files, the work can go on from there. "
+    "A commit of this work itself must be taken back: only the engine may make it."
+)
+_UNSEEN = (
+    "Git ignores these targets, or is told to assume them unchanged or to skip them, so the commit would lack what "
+    "was verified. Have git track them, or take them out of the task:"
+)
+
+
+class Gap(Record):
+    reason: str = field(WORDS, "The designs that are left open.")
+    evidence: str = field(WORDS, "Where the code or the plan shows that.")
+
+
+class Commands(Record):
+    commands: list[str] = field(ListOf(WORDS), "One for each item of the verification plan.")
+
+
+def _went(way: str, *entries: Json, **outputs: Json) -> dict[str, Json]:
+    return {"way": way, **outputs, **({OUTPUT: list(entries)} if entries else {})}
+
+
+def halt(course: Course, why: str, text: str, *entries: Json) -> dict[str, Json]:
+    return _went("halt", *entries, course.unit.entry("halted", why=why, text=text), brief="")
+
+
+def _listed(opening: str, items: Iterable[object]) -> str:
+    return "\n".join([opening, *[f"- {item}" for item in items][:50]])
+
+
+def implemented(course: Course, reply: Json) -> dict[str, Json]:
+    if reply.get("status") != PLAN_GAP:
+        return _went("on")
+    gap = forms.read(Gap, reply, f"the {PLAN_GAP}")
+    return halt(course, "plan_gap", f"{PLAN_GAP}: {gap.reason}\nEvidence: {gap.evidence}")
+
+
+def prepared(course: Course, reply: Json) -> dict[str, Json]:
+    """`ask`, if no person has approved one of the commands. No worker's sandbox holds them when they run."""
+    if reply.get("status") == PLAN_GAP:
+        return implemented(course, reply)
+    items = course.unit.verification
+    commands = forms.read(Commands, reply, "the reply").commands
+    if len(commands) != len(items):
+        forms.refuse([Fault("$.commands", f"must have {len(items)}: one for each item of the plan")], "the reply")
+    approved = course.approved_commands()
+    new = [command for command in commands if command not in approved]
+    entry = course.unit.entry("prepared", commands=commands)
+    return _went("ask" if new else "on", entry, commands=commands, unapproved=briefs.in_full(new))
+
+
+def evidence(course: Course) -> dict[str, Json]:
+    """Of an implementer that has timed out or crashed. Its work may be whole."""
+    files = course.checkout.changed(course.base, course.checkout.candidate())
+    found = _listed("It left changes in these files. Read them first, and keep what is right:", files)
+    return {"found": found if files else "It left no change."}
+
+
+def verify(course: Course, runner: Runner) -> dict[str, Json]:
+    """A pass counts only if it leaves the tree as it was, so what a formatter changes is verified and reviewed."""
+    checkout, commands, tree = course.checkout, course.stint.last("prepared")["commands"], course.checkout.candidate()
+    for _ in range(MAX_PASSES):
+        if halted := _out_of_bounds(course, tree):
+            return halted
+        failure = _failure_of(runner, commands, with_hook=bool(course.unit.task))
+        tree, before = checkout.candidate(), tree
+        if tree == before and failure:
+            raise failure
+        if tree == before and course.unit.task and tree == checkout.tree_of("HEAD"):
+            return halt(course, "empty", "Its verification passes, though no file is changed. Is the task needed?")
+        if tree == before:
+            verified = course.unit.entry("verified", tree=tree, commands=commands)
+            return _went("on", verified, tree=tree, brief=briefs.for_review(course, tree, commands))
+    text = _listed("The verification changes these files every time that it runs:", checkout.changed(before, tree))
+    return halt(course, "unsettled", text)
+
+
+def _failure_of(runner: Runner, commands: list[str], with_hook: bool) -> Wanting | None:
+    try:
+        if with_hook:
+            runner.hook("pre-commit")
+        for number, command in enumerate(commands, 1):
+            runner.shell(number, command)
+    except Wanting as failure:
+        return failure
+    return None
+
+
+def _out_of_bounds(course: Course, tree: str) -> dict[str, Json] | None:
+    task, head = course.unit.task, course.journal.last("began")["base"]
+    if course.checkout.head() != head:
+        return halt(course, "moved", _MOVED.format(base=head[:12]))
+    changed = course.checkout.changed(head, tree)
+    if strays := [file for file in changed if not (task and plan.is_target(task.target_files, file))]:
+        where = "outside `target_files`" if task else "and not committed"
+        text = _listed(f"These files are changed, {where}. They were left as they are:", strays)
+        return halt(course, "scope", f"{text}\nIf a tool makes them, have git ignore them, as in .git/info/exclude.")
+    if task and (unseen := course.checkout.unseen(task.target_files)):
+        return halt(course, "unseen", _listed(_UNSEEN, unseen))
+    return None
+
+
+def _void(course: Course) -> dict[str, Json] | None:
+    """`void`, if the checkout is no longer what was verified."""
+    checkout, verified = course.checkout, course.stint.last("verified")
+    if verified is None:
+        raise Wanting("nothing has been verified")
+    changed = checkout.changed(verified["tree"], checkout.candidate())
+    changed += ["HEAD"] * (checkout.head() != course.journal.last("began")["base"])
+    return _went("void", changed=_listed("Changed since the verification:", changed)) if changed else None
+
+
+def reviewed(course: Course, reply: Json) -> dict[str, Json]:
+    """`rule`, if round 1 of a task blocks. What blocks a Run or the branch is left to the lead."""
+    unit, freeze = course.unit, course.freeze(course.unit)
+    course.refuse_a_third_round(unit)
+    if void := _void(course):
+        return void
+    review, tree = forms.read(Review, reply, "the review"), course.stint.last("verified")["tree"]
+    forms.refuse(reviews.faults(review, tree, freeze), "the review")
+    entry = unit.entry("reviewed", tree=tree, round=2 if freeze else 1, review=review.dump())
+    listed = briefs.findings(reviews.blocking(review, freeze) if freeze else review.findings, freeze)
+    if review.verdict == reviews.PASS or not unit.task:
+        return _went("on", entry, listed=listed)
+    if freeze:
+        return halt(course, "rounds", f"The second review did not pass, and there is no third.\n{listed}", entry)
+    if review.verdict == ESCALATE:
+        return halt(course, "escalated", f"The reviewer escalates: {review.summary}\n{listed}", entry)
+    return _went("rule", entry, listed=listed)
+
+
+def ruled(course: Course, reply: Json) -> dict[str, Json]:
+    """`fix`, if a finding is accepted."""
+    reviewed_, rulings = course.stint.last("reviewed"), forms.read(Rulings, reply, "the reply")
+    found = Review.load(reviewed_["review"]).findings
+    forms.refuse(reviews.ruling_faults(rulings.rulings, found), "the reply")
+    entry = course.unit.entry(
+        "ruled", tree=reviewed_["tree"], findings=reviewed_["review"]["findings"], rulings=rulings.dump()
+    )
+    freeze = Freeze.of(entry)
+    if escalated := freeze.having(ESCALATE):
+        return halt(course, "escalated", f"The coordinator escalates:\n{briefs.findings(escalated, freeze)}", entry)
+    return _went("fix" if freeze.having(ACCEPT) else "on", entry, to_fix=briefs.to_fix(freeze))
+
+
+def commit(course: Course, runner: Runner) -> dict[str, Json]:
+    task, checkout, tree = course.unit.task, course.checkout, _cleared_tree(course)
+    assert task
+    checkout.refuse_if_unready()
+    trailers = course.unit.trailers
+    if not checkout.is_commit_of(tree, course.base, trailers):
+        if void := _void(course):
+            return void
+        file = Path(runner.folder, "message")
+        file.write_text(f"{' '.join(task.title.split())}\n\n{task.objective.strip()}\n\n{trailers}", "utf-8")
+        try:
+            runner.hook("prepare-commit-msg", str(file), "message")
+            runner.hook("commit-msg", str(file))
+        except Wanting as refusal:
+            return halt(course, "message", f"Its title is the commit's subject, and {refusal.message}. {refusal.hint}")
+        if void := _void(course):
+            return void
+        checkout.commit(tree, course.base, _with(trailers, file.read_text("utf-8", "replace")))
+    closed = course.unit.entry("closed", commit=checkout.head(), fingerprint=course.unit.fingerprint)
+    try:
+        runner.hook("post-commit", staged=False)
+    except Wanting:  # git ignores that too. What the hook has changed stops the next unit.
+        pass
+    return _went("on", closed, commit=closed["commit"])
+
+
+def _with(trailers: str, message: str) -> str:
+    return message if trailers in message else f"{message.rstrip()}\n\n{trailers}"
+
+
+def _cleared_tree(course: Course) -> str:
+    """The workflow's routes should see to this already, but a workflow can be edited."""
+    since, verified = course.stint.since("verified"), course.stint.last("verified")
+    reviewed_, ruled_ = since.last("reviewed"), since.since("reviewed").last("ruled")
+    passed = reviewed_ and reviewed_["review"]["verdict"] == reviews.PASS
+    if not (verified and (passed or (ruled_ and not Freeze.of(ruled_).having(ACCEPT, ESCALATE)))):
+        raise Wanting("no review has cleared the verified tree")
+    return str(verified["tree"])

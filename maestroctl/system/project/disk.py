@@ -1,0 +1,146 @@
+"""The core's questions about files, answered from the disk."""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl.core.run import facts
+from maestroctl.core.workflow.model import MAX_OUTPUT_BYTES
+from maestroctl.system.files import draft_of, write_durably
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+    from maestroctl.system.project import Project
+
+_CHUNK = 2**20
+_LF, _CRLF = b"\n", b"\r\n"
+_CONTROLS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1b"))
+_MAX_NAME = 255  # bytes
+
+
+class DiskFiles(facts.Files):
+    """One event's view. Each path is looked at once, so the event sees one version of it."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = project
+
+    def look(self, path: str) -> str:
+        if path not in self.seen:
+            self.seen[path] = self._sight(path)
+        return self.seen[path]
+
+    def is_gone(self, path: str) -> bool:
+        if path not in self.seen and (fault := self._fault(path)):
+            self.seen[path] = fault
+        return super().is_gone(path)
+
+    def differs(self, path: str, expected: str) -> bool:
+        if (sight := self.seen.get(path) or self._sight(path)) != expected:
+            self.seen[path] = sight
+            if facts.is_hash(expected) and path not in self.to_write and self._had_in_format_1(path, expected):
+                self.seen[expected] = sight
+        return super().differs(path, expected)
+
+    def _had_in_format_1(self, path: str, digest: str) -> bool:
+        """Format 1 hashed the bytes as they lay: in this checkout, or in one with CRLF."""
+        return any(self._sight(path, line_end) == digest for line_end in (None, _CRLF))
+
+    def read(self, path: str) -> str | None:
+        try:
+            with open(self.project.path(path), "rb") as file:
+                data = file.read(MAX_OUTPUT_BYTES + 1)
+            if len(data) <= MAX_OUTPUT_BYTES:
+                self.texts.setdefault(path, data.decode("utf-8-sig"))
+        except (OSError, UnicodeDecodeError):
+            pass
+        return super().read(path)
+
+    def can_write(self, path: str) -> bool:
+        file = folder = draft_of(self.project.path(path))
+        while not os.path.lexists(folder := os.path.dirname(folder)):
+            pass
+        is_open = os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)
+        if not is_open or max(map(len, os.fsencode(file).split(b"/"))) > _MAX_NAME:
+            self.seen[facts.writing(path)] = facts.UNWRITABLE
+        return super().can_write(path)
+
+    def write_out(self) -> None:
+        """Before the ledger is saved, so that it never speaks of a file that is not there."""
+        for path, text in self.to_write.items():
+            if self.seen[path] != self.before_writing[path]:
+                write_durably(self.project.path(path), text.encode())
+
+    def relative(self, path: str) -> str:
+        self.seen[path] = self.project.relative(path)
+        return self.seen[path]
+
+    def _fault(self, path: str) -> str | None:
+        real = os.path.realpath(self.project.path(path))
+        if not os.path.exists(real):
+            return facts.MISSING
+        if not (real + "/").startswith(self.project.root.rstrip("/") + "/"):
+            return facts.OUTSIDE
+        try:
+            if path.endswith("/"):
+                return facts.NOT_A_FOLDER if not os.path.isdir(real) else None if any(_walk(real)) else facts.EMPTY
+            if not os.path.isfile(real):
+                return facts.NOT_A_FILE
+            return None if any(chunk.strip(b" \t\r\n\f\v\xef\xbb\xbf") for chunk in _chunks(real)) else facts.BLANK
+        except OSError:
+            return facts.UNREADABLE
+
+    def _sight(self, path: str, line_end: bytes | None = _LF) -> str:
+        try:
+            return self._fault(path) or "sha256:" + _hash(self.project.path(path), line_end)
+        except OSError:
+            return facts.UNREADABLE
+
+
+def _chunks(file: str) -> Iterator[bytes]:
+    with open(file, "rb") as stream:
+        while chunk := stream.read(_CHUNK):
+            yield chunk
+
+
+def _is_text(file: str) -> bool:
+    """As git judges it: there is no NUL, and at most one control character for 128 others."""
+    size = controls = 0
+    for chunk in _chunks(file):
+        if b"\0" in chunk:
+            return False
+        size, controls = size + len(chunk), controls + len(chunk) - len(chunk.translate(None, _CONTROLS))
+    return controls <= (size - controls) // 128
+
+
+def _converted(file: str, line_end: bytes) -> Iterator[bytes]:
+    held = b""  # a CR whose LF may be in the next chunk
+    for chunk in _chunks(file):
+        chunk, held = (held + chunk[:-1], b"\r") if chunk.endswith(b"\r") else (held + chunk, b"")
+        yield chunk.replace(_CRLF, _LF).replace(_LF, line_end)
+    yield held
+
+
+def _walk(folder: str) -> Iterator[str]:
+    """The regular files under a folder, in a fixed order."""
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+
+
+def _hash(path: str, line_end: bytes | None) -> str:
+    """Of a file's bytes, or of a folder's names and their files' hashes. Text is taken to have this line end."""
+    from hashlib import sha256  # 3 ms, which a call that hashes nothing should not pay
+
+    digest = sha256()
+    if path.endswith("/"):
+        for file in _walk(path):
+            digest.update(os.fsencode(f"{os.path.relpath(file, path)}\0{_hash(file, line_end)}\0"))
+        return digest.hexdigest()
+    if line_end == _LF and not any(b"\r" in chunk for chunk in _chunks(path)):
+        line_end = None  # the usual case, and much the quicker
+    for chunk in _converted(path, line_end) if line_end and _is_text(path) else _chunks(path):
+        digest.update(chunk)
+    return digest.hexdigest()

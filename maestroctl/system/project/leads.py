@@ -1,0 +1,70 @@
+"""Which conversation leads which run, so that the Stop hook holds up no other, and never has to look through the runs.
+
+.maestro/local/leads/<conversation>    the run that it drove last
+.maestro/local/cache/<slug>.lead       the conversation that drove the run last
+
+A conversation leads a run while the two agree. A note that is lost only lets a turn end.
+"""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl.system import files
+from maestroctl.system.project import LOCAL
+from maestroctl.system.project.workers import CODEX_SESSION, CODEX_THREAD
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+
+# A host that was started from another's shell has the markers of both.
+MARKERS = ("CLAUDE_CODE_SESSION_ID", CODEX_SESSION, CODEX_THREAD, "OPENCODE_PID")
+WORKER = "MAESTRO_WORKER"  # set for a host that carries out one step, and leads nothing
+_SERIAL = "--serial"
+
+
+def in_environment() -> list[str]:
+    """The conversation whose shell started this process."""
+    return [os.environ[marker] for marker in MARKERS if os.environ.get(marker)]
+
+
+def disown() -> None:
+    """For a driver: the agent whose shell started it does not thereby lead its run."""
+    for marker in MARKERS:
+        os.environ.pop(marker, None)
+
+
+def note(project: Project, conversations: list[str], slug: str, *, serial: bool) -> None:
+    """It never fails: no call is worth losing for it."""
+    if not conversations or os.environ.get(WORKER):
+        return
+    names = [file_name(conversation) for conversation in conversations]
+    try:
+        for name in names:
+            _write(project, [slug, *[_SERIAL] * serial], "leads", name)
+        _write(project, names, "cache", f"{slug}.lead")
+    except OSError:
+        pass
+
+
+def run_of(project: Project, conversation: str) -> tuple[str, bool] | None:
+    """The slug of the run that a conversation leads, and whether it does so with `--serial`."""
+    name = file_name(conversation)
+    words = _read(project, "leads", name)
+    if words and name in _read(project, "cache", f"{words[0]}.lead"):
+        return words[0], _SERIAL in words
+    return None
+
+
+def file_name(conversation: str) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in conversation[-200:])
+
+
+def _read(project: Project, *parts: str) -> list[str]:
+    return (files.read_bytes(project.path(LOCAL, *parts)) or b"").decode(errors="replace").split()
+
+
+def _write(project: Project, words: list[str], *parts: str) -> None:
+    if _read(project, *parts) != words:
+        files.write_whole(project.local_for_writing(*parts), " ".join(words).encode())

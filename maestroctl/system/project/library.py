@@ -1,0 +1,114 @@
+"""Where workflows are found. A file goes by its path from the root, or by `shipped:NAME` if it came with the engine."""
+
+from __future__ import annotations
+
+import os
+
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
+from maestroctl.syntax import file_text
+from maestroctl.system.files import fingerprint, read_bytes
+from maestroctl.system.project import WORKFLOWS, Project, assets
+
+SHIPPED = "shipped:"
+SUFFIXES = (".yaml", ".yml")
+
+
+class Library:
+    """The compiler's documents. Until one of the `sources` that it was shown differs, it would say the same."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.sources: dict[str, str | None] = {}
+
+    def path(self, file: str) -> str:
+        if file.startswith(SHIPPED):
+            return assets.shipped("workflows", file[len(SHIPPED) :])
+        return os.path.normpath(self.project.path(file))
+
+    def from_here(self, file: str) -> str:
+        """Its path from the current folder, where an editor can open it."""
+        near = os.path.relpath(self.path(file))
+        return self.path(file) if near.startswith("../../..") else near
+
+    def from_repository(self, file: str) -> str:
+        """Its path as a code host knows it. A file outside the repository has only its absolute one."""
+        inside = Project(self.project.repository()).relative(self.path(file))
+        return self.path(file) if inside.split("/")[0] == ".." else inside
+
+    def find(self, name: str, beside: str) -> str | None:
+        """A shipped workflow calls shipped ones, so that a project's file of the same name never joins its pipeline."""
+        folder = os.path.dirname(self.path(beside))
+        own = beside.startswith(SHIPPED) and self._first(f"./{_with_suffix(name)}", [folder])
+        return own or self._first(name, [self.project.root, folder])
+
+    def find_beside(self, name: str, beside: str) -> str | None:
+        """The file that a test file means: its neighbour first."""
+        folder = os.path.dirname(self.path(beside))
+        return self._first(f"./{_with_suffix(name)}", [folder]) or self.find(name, beside)
+
+    def find_typed(self, name: str) -> str | None:
+        """The file that a name on the command line means."""
+        return self._first(name, [os.getcwd(), self.project.root])
+
+    def _first(self, name: str, folders: list[str]) -> str | None:
+        if "\0" in name:
+            return None
+        paths = [os.path.join(folder, name) for folder in folders]
+        if "/" not in name:
+            spellings = [name] if name.endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
+            homes = [self.project.path(WORKFLOWS), assets.shipped("workflows"), *folders]
+            named = [os.path.join(home, spelling) for home in homes for spelling in spellings]
+            paths = paths + named if name.endswith(SUFFIXES) else named + paths  # `build` is not the script ./build
+        for path in paths:
+            file = self.name_of(path)
+            if os.path.isfile(path):
+                return file
+            self.sources[file] = None
+        return None
+
+    def name_of(self, path: str) -> str:
+        folder, name = os.path.split(os.path.normpath(path))
+        return SHIPPED + name if folder == assets.shipped("workflows") else self.project.relative(path)
+
+    def names(self, beside: str | None = None) -> list[str]:
+        def listed(folder: str) -> list[str]:
+            names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+            return [name for name in names if is_workflow_name(name)]
+
+        bare = [*listed(self.project.path(WORKFLOWS)), *listed(assets.shipped("workflows"))]
+        near = listed(os.path.dirname(self.path(beside)) if beside else os.getcwd())
+        return list(dict.fromkeys([*(os.path.splitext(name)[0] for name in bare), *near]))
+
+    def read(self, file: str) -> str | None:
+        data = self._bytes(file)
+        self.sources[file] = fingerprint(data)
+        return None if data is None else file_text(data, keep_bom=True)
+
+    def _bytes(self, file: str) -> bytes | None:
+        path = self.path(file)
+        if not os.path.isfile(path):
+            return None
+        if os.path.getsize(path) > MAX_FILE_BYTES:
+            raise ValueError("the file is over the limit of 8 MB")
+        try:
+            return read_bytes(path)
+        except OSError as error:
+            raise ValueError(f"the file cannot be read: {error.strerror}") from None
+
+    def still_has(self, sources: dict[str, str | None]) -> bool:
+        try:
+            return all(fingerprint(self._bytes(file)) == seen for file, seen in sources.items())
+        except ValueError:
+            return False
+
+
+def _with_suffix(name: str) -> str:
+    return name if name.endswith(SUFFIXES) else name + SUFFIXES[0]
+
+
+def is_workflow_name(name: str) -> bool:
+    """Of the YAML files in a folder, those that are not known to be something else."""
+    stem, suffix = os.path.splitext(name)
+    return (
+        suffix in SUFFIXES and not stem.endswith(".test") and stem not in ("maestro.config", "state") and name[0] != "."
+    )

@@ -1,0 +1,152 @@
+"""The attempts that are running on this checkout, so that any process can end one, or record its result.
+
+Each is named after its run and its claim, and has these files:
+
+<private>/running/<name>          its record: empty, then a line that says what was started, then a script's result
+locks/<name>                      held by whoever runs it, or settles what has become of it
+.maestro/local/locks/<name>.stop  asks whoever runs it to end it
+
+The record is made before its owner looks whether the attempt is still open, and whoever closes an attempt looks for
+records afterwards, so one of the two sees the other. The files go when the attempt is closed.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from maestroctl.errors import Setup
+from maestroctl.syntax import jsontext
+from maestroctl.system import files, lock
+from maestroctl.system.processes import reaper
+from maestroctl.system.processes.outcome import Outcome
+from maestroctl.system.project import LOCAL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+    from maestroctl.system.project.store import RunStore
+
+
+def name_of(state: State, claim: str) -> str:
+    return f"{state.slug}@{claim}@{_fingerprint([state.created_at, state.epoch])}"
+
+
+def _fingerprint(value: Json) -> str:
+    return str(files.fingerprint(jsontext.encode(value, sort=True).encode(errors="surrogatepass")))
+
+
+def started_line(work: Json) -> bytes:
+    """What a record begins with once this work has started. Two clones, or a rebase, can give a claim to other work."""
+    return f"{_fingerprint(work)}\n".encode()
+
+
+def names(project: Project, slug: str) -> set[str]:
+    """The run's attempts that have a record."""
+    folders = filter(os.path.isdir, project.private_paths("running"))
+    return {name for folder in folders for name in os.listdir(folder) if name.startswith(f"{slug}@")}
+
+
+def open_steps(state: State, names: set[str]) -> dict[str, str]:
+    """The step of each of these attempts that is open, by its name."""
+    claims = {name.split("@")[1] for name in names}
+    steps = {name_of(state, row.claim): step for step, row in state.attempts.items() if row.claim in claims}
+    return {name: step for name, step in steps.items() if name in names}
+
+
+def end_closed(store: RunStore, state: State) -> None:
+    """End all that the run's closed attempts have running, and wait until it is gone."""
+    listed = names(store.project, store.slug)
+    if listed and listed != open_steps(state, listed).keys():
+        still_open = open_steps(store.load(), listed)  # an attempt may be newer than `state`
+        closed = [Running(store.project, name) for name in listed - still_open.keys()]
+        for attempt in closed:
+            if lock.is_named_held(store.project, attempt.name):
+                attempt.ask_to_stop()
+        for attempt in closed:
+            attempt.end()
+
+
+class Running:
+    """One attempt's files. All but `take`, `ask_to_stop` and `end` need its lock to be held."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self.project = project
+        self.name = name
+        self.mark = _fingerprint([project.root, name])  # of its processes
+        self.stop_file = project.path(LOCAL, "locks", f"{name}.stop")
+        self._records = project.private_paths("running", name)
+
+    def take(self, seconds: float) -> lock.Lock | None:
+        """Its lock, or None if someone else still has it after so long."""
+        return lock.take_named(self.project, self.name, seconds)
+
+    def open_record(self, *, durably: bool = False) -> lock.Lock:
+        """Make it known that the attempt may start. The lock is on its record, and its processes are to share it."""
+        _remove(self.stop_file)
+        path = self.project.private_for_writing("running", self.name)
+        _remove(path)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        if durably:
+            files.sync(os.path.dirname(path))
+        held = lock.Lock.on(descriptor, lock.patience())
+        if held is None:
+            raise self._still_held(path)
+        return held
+
+    def was_started(self) -> bool:
+        return any(map(files.read_bytes, self._records))
+
+    def result(self, work: Json) -> Outcome | None:
+        """The result that its record keeps of this work."""
+        return self._results().get(started_line(work).rstrip())
+
+    def _results(self) -> dict[bytes, Outcome]:
+        records = ((files.read_bytes(path) or b"").partition(b"\n") for path in self._records)
+        return {work: outcome for work, _, data in records if (outcome := Outcome.loads(data))}
+
+    def end_leftovers(self) -> None:
+        """End what a start without a result has left running, as happens if its supervisor was killed too."""
+        if self.was_started() and not self._results():
+            reaper.end(self.mark, (), any_age=True)
+            deadline = time.monotonic() + lock.patience()
+            while held := next((path for path in self._records if lock.is_held(path)), None):
+                if time.monotonic() > deadline:
+                    raise self._still_held(held)
+                time.sleep(0.02)
+
+    def ask_to_stop(self) -> None:
+        with open(self.project.local_for_writing("locks", os.path.basename(self.stop_file)), "wb"):
+            pass
+
+    def end(self) -> None:
+        """Have a closed attempt ended, wait for that, and remove its files. Nobody starts one, so no lock is needed."""
+        deadline = time.monotonic() + 2 * reaper.GRACE + lock.patience()
+        while lock.is_named_held(self.project, self.name):
+            if time.monotonic() > deadline:
+                raise self.still_locked()
+            self.ask_to_stop()  # again, since `git clean` may have removed the file
+            time.sleep(0.005)
+        self.end_leftovers()
+        self.remove()
+
+    def remove(self) -> None:
+        """Remove its files. That frees the lock's name too early, so nothing of the attempt may be left to do."""
+        for path in (self.stop_file, *lock.named_paths(self.project, self.name), *self._records):
+            _remove(path)
+
+    def still_locked(self) -> Setup:
+        return self._still_held(lock.named_paths(self.project, self.name)[-1])
+
+    def _still_held(self, path: str) -> Setup:
+        slug, claim, _ = self.name.split("@")
+        hint = f"End it (lsof names it), then go on with `maestroctl next --slug {slug}`."
+        return Setup("lock_timeout", f"a process of the attempt {claim} still holds {path}", hint)
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):  # it is gone, or a sandbox protects it, and then a later call removes it
+        os.unlink(path)

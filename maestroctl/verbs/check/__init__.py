@@ -1,0 +1,72 @@
+"""The verbs for authors and for CI."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, field
+from maestroctl.verbs.registry import AsText, AsTextOnTerminal, Verb, verb
+
+
+class Validating(Verb):
+    """A verb that reports findings."""
+
+    JSON_WHEN_PIPED = True
+    FORMATS = {"sarif": "sarif:log", "github": "github:commands"}
+
+    format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
+    strict: bool = field(FLAG, "Fail on warnings too.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return super().view(terminal) if self.format == "text" else self.FORMATS.get(self.format)
+
+
+@verb("validate", "verbs.check.validate:validate", "validate .maestro/workflows")
+class Validate(Validating):
+    """Check workflows, and report every finding with its position."""
+
+    POSITIONAL = "paths"
+    VIEW = "summaries:validate"
+    MCP = "reads"
+
+    paths: list[str] = field(TEXTS, "Files, folders or bare names. The project's workflows, if none.", default=[])
+    changed: bool = field(FLAG, "The files named have changed: check the workflows that use them.", default=False)
+
+
+@verb("graph", "verbs.check.graph:graph", "graph fix --format mermaid")
+class Graph(Verb):
+    """Print a workflow's nodes and edges, as JSON or as a drawing."""
+
+    POSITIONAL = "workflow"
+    MCP = "reads"
+
+    workflow: str | None = field(TEXT, "A file or a bare name. Not needed with --slug.", default=None)
+    format: str = field(Choice("json", "mermaid", "dot"), "What to print (json).", default="json")
+    slug: str | None = field(TEXT, "Show this run's pinned workflow, with each step's status.", default=None)
+    expand: bool = field(FLAG, "Open every subworkflow and parallel step.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return None if self.format == "json" else f"{self.format}:source"
+
+
+@verb("test", "verbs.check.test:test", "test .maestro/workflows --require-coverage")
+class Test(AsText):
+    """Play the cases of *.test.yaml files through the engine, in memory."""
+
+    POSITIONAL = "paths"
+    VIEW = "tests:report"
+    MCP, SHELL_ONLY = "reads", (*Verb.SHELL_ONLY, "junit")
+
+    paths: list[str] = field(TEXTS, "Test files, folders or workflows. The project's workflows, if none.", default=[])
+    require_coverage: bool = field(FLAG, "Fail if no case takes some route or option.", default=False)
+    junit: str | None = field(TEXT, "Also write a JUnit XML report to this file.", default=None)
+
+
+@verb("verify", "verbs.check.verify:verify", "verify --slug crash --require done --require approval.approve")
+class Verify(AsTextOnTerminal):
+    """Audit a run: replay its history, and check its approved files and its policies."""
+
+    VIEW = "history:verify"
+    MCP = "reads"
+
+    slug: str | None = field(TEXT, "The run's name.", default=None)
+    all: bool = field(FLAG, "Every run of the project.", default=False)
+    require: list[str] = field(TEXTS, "Fail without this: `done`, GATE.OPTION, or a step that succeeded.", default=[])

@@ -1,0 +1,109 @@
+"""The verbs that a lead agent calls."""
+
+from __future__ import annotations
+
+from maestroctl.core.workflow.model import MODES
+from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
+from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, Serving, verb
+
+
+class Answering(Serving):
+    step: str = field(TEXT, "The step's path.")
+    claim: str | None = field(TEXT, "The action's claim. With it, sending the same call again is safe.", default=None)
+
+
+@verb("init", "verbs.drive.start:init", "init --slug crash --workflow fix --input bug='Empty carts crash' --exec")
+class Init(Serving):
+    """Start a run, or resume it."""
+
+    MCP = "writes"
+    RESUMES = True
+
+    workflow: str | None = field(TEXT, "A file or a bare name. Not needed to resume.", default=None)
+    input: list[str] = field(ListOf(PROSE), "An input, as NAME=VALUE. A list is written [a, b].", default=[])
+    mode: str | None = field(
+        Choice(*MODES), "How much autopilot may answer (human). A resume may change it.", default=None
+    )
+    force: bool = field(FLAG, "Start afresh. The old ledger is kept beside the new one.", default=False)
+
+
+@verb("next", "verbs.drive.serve:next_", "next --slug crash --exec")
+class Next(Serving):
+    """Show what is due. Without --exec it starts nothing."""
+
+    MCP = "writes"
+
+    peek: bool = field(FLAG, "Only look: run no script, and do not become the run's lead.", default=False)
+
+
+@verb(
+    "complete", "verbs.drive.answer:complete", """complete --slug crash --step review --outputs '{"blocking": false}'"""
+)
+class Complete(Answering):
+    """Record a step's result."""
+
+    MCP = "writes"
+    SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout")
+
+    outputs: str | None = field(JSON_OBJECT, "A JSON object, or a worker's whole reply that ends in one.", default=None)
+    unchanged: bool = field(FLAG, "The step's artifacts rightly needed no change.", default=False)
+    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
+    exit_code: int | None = field(WHOLE, "For a script that was run elsewhere: how it ended.", default=None)
+    stdout: str | None = field(OUTPUT, "For a script that was run elsewhere: what it printed.", default=None)
+
+
+@verb(
+    "complete-batch",
+    "verbs.drive.answer:complete_batch",
+    """complete-batch --slug crash --results '[{"step": "p[a]/x", "outputs": {}}, {"step": "p[b]/x", "fail": "no"}]'""",
+)
+class CompleteBatch(Serving):
+    """Record several results. Each applies alone."""
+
+    MCP = "writes"
+    NOT_OK = 4
+
+    results: str = field(JSON_LIST, "A JSON list of {step, claim, outputs} or {step, claim, fail}.")
+
+
+@verb("run-script", "verbs.drive.serve:run_script", "run-script --slug crash --step test --claim c1-7")
+class RunScript(Answering):
+    """Run a script that was served, and go on as under --exec."""
+
+    claim: str = field(TEXT, "The action's claim. Sending the same call again is safe.")
+
+
+@verb("fail", "verbs.drive.answer:fail", "fail --slug crash --step fix --reason 'The worker timed out'")
+class Fail(Answering):
+    """Record that an attempt failed."""
+
+    MCP = "writes"
+
+    reason: str = field(PROSE, "Why. The next agent is told.")
+    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
+
+
+@verb("gate-record", "verbs.drive.answer:gate_record", "gate-record --slug crash --step approval --option approve")
+class GateRecord(Answering):
+    """Record a person's choice at a gate."""
+
+    MCP = "writes"
+    FOR_A_PERSON = True
+
+    option: str = field(PROSE, "The option's id.")
+    input: str | None = field(PROSE, "The text that they typed.", default=None)
+    resume: bool = field(FLAG, "List every pending worker, as `next` does.", default=False)
+
+
+@verb(
+    "gate-input-record",
+    "verbs.drive.answer:gate_record",
+    "gate-input-record --slug crash --step approval --input 'Add a test'",
+)
+class GateInputRecord(GateRecord):
+    """Record the text that a chosen option asks for."""
+
+    MCP = "writes"
+
+    option: str = field(PROSE, "The option's id, if it is not the one already chosen.", default=None)
+    input: str | None = field(PROSE, "The text that they typed.")

@@ -1,0 +1,112 @@
+"""All that is due in a run at once, for a lead that can do several things. `next` serves one kind at a time."""
+
+from __future__ import annotations
+
+from typing import Iterator, NamedTuple
+
+from maestroctl.core.run import actions, ledger, serving
+from maestroctl.core.run.events import Ran
+from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.state import DONE, RUNNING, Question, State
+from maestroctl.record import Json
+from maestroctl.verbs import replies
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive import Init, start
+from maestroctl.verbs.session import Session, pending_holds
+
+_WHO = {"worker": "worker", "lead": "worker", "script": "script", "gate": "person", "interview": "person"}
+
+
+class Due(NamedTuple):
+    step: str
+    claim: str
+    wants: str  # worker, script or person
+
+
+class Agenda:
+    def __init__(self, context: Context, init: Init) -> None:
+        """Starts the run or resumes it, as `init` does."""
+        self._session = Session(context, init, resuming=True)
+        self._session.starts_workers = True
+        context.stores[init.slug] = self._session.store
+        self.slug = init.slug
+        self.created = start.begin(self._session, init)
+        self.due: list[Due] = []  # oldest first
+        self._hold: Question | None = None
+        self._seen = 0 if self.created else self.state.seq
+        self._stamp: object = ()
+
+    @property
+    def state(self) -> State:
+        return self._session.state
+
+    def refresh(self) -> list[dict[str, Json]]:
+        """Read the ledger, if it has changed. Returns what scripts and autopilot have done since the last call."""
+        session = self._session
+        if (stamp := session.store.stamp()) == self._stamp:
+            return []
+        session.load()
+        self._hold = session.hold()
+        self.due, self._stamp = list(self._find_due()), stamp
+        session.resuming = bool(self._hold) and session.resuming  # the files are searched until they are found sound
+        return list(self._news())
+
+    def forget(self) -> None:
+        """Have the next `refresh` look again, even at the same ledger."""
+        self._stamp, self._session.written = (), None
+
+    def _find_due(self) -> Iterator[Due]:
+        if self.state.status != RUNNING:
+            return
+        if self._hold:
+            yield Due(self._hold.step, self._hold.claim, "person")
+            return
+        for path, attempt in sorted(self.state.attempts.items(), key=lambda row: row[1].order):
+            if not attempt.is_queued:
+                yield Due(path, attempt.claim, _WHO[attempt.wants])
+        yield from (Due(path, question.claim, "person") for path, question in self.state.questions.items())
+
+    def _news(self) -> Iterator[dict[str, Json]]:
+        for event in ledger.events_after(self.state, self._seen):
+            if isinstance(event, Ran):
+                outcome = {"exit_code": event.exit_code, "check": event.check, "fault": _fault_of(event)}
+                if event.setup:
+                    outcome["setup"] = True
+                yield {"event": "ran", "step": event.step, "claim": event.claim, **outcome}
+            yield from (
+                {"event": "autopilot", "step": m.step, "option": m.option} for m in event.trace if m.did == "auto"
+            )
+        self._seen = self.state.seq
+
+    def is_open(self, due: Due) -> bool:
+        """Whether its result is still wanted. A hold or a pause keeps work from starting, but not from finishing."""
+        attempt = self.state.attempts.get(due.step)
+        return attempt is not None and attempt.claim == due.claim
+
+    def action(self, due: Due) -> dict[str, Json]:
+        session = self._session
+        server = serving.Server(session.flow, self.state, session.facts())
+        if self._hold:
+            action: actions.Action = server.recovery_gate(self._hold)
+            pending_holds.remember(session, action)
+        elif due.wants == "worker":
+            site = site_at(session.flow, due.step)
+            action = actions.RunAgent(**server.assignment(site, self.state.attempts[due.step]))
+        else:
+            action = server.other(due.step)
+        return replies.redacted(actions.ACTION.dump(action))
+
+    def result(self) -> dict[str, Json]:
+        """The `outputs` or the `reason` of a run that is over."""
+        if not self.state.is_over:
+            return {}
+        key = "outputs" if self.state.status == DONE else "reason"
+        return {key: getattr(self._session.next_action()[0], key)}
+
+
+def _fault_of(ran: Ran) -> str | None:
+    """What its exit code does not say. A script that exits with 0 can still lack an output, or reject the work."""
+    if ran.fault or ran.exit_code:
+        return ran.fault
+    outcomes = (move for move in ran.trace if move.step == ran.step and move.did in ("check", "retry", "finish"))
+    return next((move.reason for move in outcomes), None)

@@ -1,0 +1,56 @@
+"""The verbs that show runs. They only read."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, Number, field
+from maestroctl.verbs.registry import AsText, AsTextOnTerminal, OnRun, Verb, verb
+
+
+@verb("status", "verbs.inspect.status:status", "status --slug crash")
+class Status(OnRun, AsText):
+    """Show where a run stands, why, and what to type next."""
+
+    MCP = "reads"
+    VIEW = "status:status"
+
+
+@verb("runs", "verbs.inspect.status:runs", "runs")
+class Runs(AsTextOnTerminal):
+    """List the project's runs."""
+
+    MCP = "reads"
+    VIEW = "status:runs"
+
+
+@verb("explain", "verbs.inspect.explain:explain", "explain --slug crash --step fix")
+class Explain(OnRun, AsText):
+    """Say why a run is where it is: the route that matched, the cap, what was reset."""
+
+    MCP = "reads"
+    VIEW = "history:explain"
+
+    step: str | None = field(TEXT, "Any step, also one that did not run. The active ones, if left out.", default=None)
+
+
+@verb("log", "verbs.inspect.log:log", "log --slug crash")
+class Log(OnRun, AsText):
+    """Show a run's timeline, with durations and any reported cost."""
+
+    MCP = "reads"
+    VIEW = "history:log"
+
+
+@verb("todo", "verbs.inspect.status:todo_", "todo --slug crash")
+class Todo(OnRun, AsText):
+    """Show a run's stage checklist."""
+
+    MCP = "reads"
+    VIEW = "status:todo"
+
+
+@verb("ui", "frontends.web.server:ui", "ui --port 0")
+class Ui(Verb):
+    """Serve the visual builder and the live board to this machine, and print the address."""
+
+    port: int = field(Number(least=0), "The port (8422). 0 takes any free one.", default=8422)
+    no_open: bool = field(FLAG, "Do not open a browser.", default=False)

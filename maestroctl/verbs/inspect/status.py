@@ -1,0 +1,192 @@
+"""`status` and `runs`. They only read, and work whatever has become of the workflow's files."""
+
+from __future__ import annotations
+
+from maestroctl.core.run import actions, ledger, serving
+from maestroctl.core.run.ledger import narration
+from maestroctl.core.run.serving import todo
+from maestroctl.core.run.state import PAUSED, ROOT, Header, State
+from maestroctl.errors import Setup
+from maestroctl.system.project import drivers
+from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.verbs.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+    from maestroctl.core.run.facts import Facts
+    from maestroctl.core.run.state import Attempt, Step
+    from maestroctl.core.workflow.model import Flow
+    from maestroctl.record import Json
+    from maestroctl.verbs import inspect
+    from maestroctl.verbs.context import Context
+
+WAITS_ON = {
+    "worker": "a worker",
+    "lead": "the lead agent",
+    "script": "a script",
+    "gate": "a person",
+    "interview": "a person",
+}
+
+
+def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
+    return {"runs": [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
+
+
+def summary(store: RunStore) -> dict[str, Json]:
+    try:
+        over = store.header_if_over()
+        state = Header.load(over) if over else store.load()
+        active = state.cursors if isinstance(state, State) else []
+    except (Setup, OSError) as error:
+        unknown: dict[str, Json] = {"workflow": None, "active": [], "updated_at": None}
+        return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
+    return {
+        "slug": store.slug,
+        "status": state.status,
+        "workflow": state.workflow,
+        "active": active,
+        "updated_at": state.updated_at,
+    }
+
+
+def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
+    session = Session(context, verb, resuming=True)
+    halted = None
+    try:
+        session.load()
+    except Setup as problem:
+        if problem.code != "workflow_changed":
+            raise
+        halted = {"message": problem.message, "hint": context.spell_out(problem.hint)}
+    state, root = session.state, session.state.frames[ROOT]
+    history, driven = ledger.events(state), drivers.is_driven(context.project, verb.slug)
+    steps = sorted(state.steps.items(), key=lambda row: row[1].order)
+    accounts = narration.accounts(narration.tell(history, lambda pin: None))
+    return {
+        "slug": state.slug,
+        "id": state.id or None,
+        "status": state.status,
+        "mode": state.mode,
+        "workflow": state.workflow,
+        "created_at": state.created_at,
+        "updated_at": state.updated_at,
+        "inputs": root.inputs,
+        "outputs": root.outputs,
+        "reason": root.reason or None,
+        "halted": halted,
+        "driven": driven,
+        "cursors": state.cursors,
+        "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
+        "children": _children(context, verb.slug),
+        "steps": {path: step_row(state, path, step) for path, step in steps},
+        "gates": [
+            {key: choice[key] for key in ("step", "option", "input", "by", "at")}
+            for choice in narration.choices(history)
+        ],
+        "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
+        "notes": [{"step": None, **note.dump()} for note in state.notes_in_order()],
+        "next": None if halted or driven else next_command(context, state),
+    }
+
+
+def _children(context: Context, parent: str) -> list[dict[str, Json]]:
+    """The runs whose slugs go on from the parent's with `--`."""
+    names = [slug for slug in slugs(context.project) if slug.startswith(f"{parent}--")]
+    return [summary(RunStore(context.project, slug)) for slug in names]
+
+
+def todo_(context: Context, verb: inspect.Todo) -> dict[str, Json]:
+    session = Session(context, verb)
+    session.load(despite_edits=True)
+    return {"slug": verb.slug, "status": session.state.status, "todo": todo.checklist(session.flow, session.state)}
+
+
+def step_row(state: State, path: str, step: Step) -> dict[str, Json]:
+    proof = state.artifacts.get(path)
+    return {
+        "type": step.type,
+        "status": step.status,
+        "visits": step.visits,
+        "outputs": step.outputs,
+        "artifacts": proof.files if proof else {},
+        "unchanged": step.unchanged,
+        "reason": step.reason or None,
+        "started_at": step.started_at or None,
+        "ended_at": step.ended_at or None,
+    }
+
+
+def next_command(context: Context, state: State) -> str | None:
+    slug = ("--slug", state.slug)
+    if state.status == PAUSED:
+        return context.command("init", *slug)
+    if state.status == "failed":
+        last = state.frames[ROOT].last
+        on_the_way = last and state.steps[last].status != "pending"
+        return context.command("reset", *slug, *(("--step", last or "") if on_the_way else ("--all",)))
+    if state.is_over:
+        return None
+    return context.command("next", *slug, *["--exec"] * bool(serving.open_attempts(state, "script")))
+
+
+def waiting(
+    flow: Flow | None, state: State, facts: Facts, accounts: dict[str, list[narration.Remark]]
+) -> Iterator[dict[str, Json]]:
+    """Who each cursor waits on, and why the run came there. A hold hides the work that it holds back.
+
+    A run that is halted has no `flow`, and so asks nothing.
+    """
+    server = serving.Server(flow, state, facts) if flow and state.status != PAUSED else None
+    if server and (hold := serving.hold_on(server.flow, state, facts, resuming=True)):
+        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
+        return
+    for path in state.cursors:
+        attempt = state.attempts.get(path)
+        wants = attempt.wants if attempt else "gate"
+        asked = _question(server.other(path)) if server and wants == "gate" else {}
+        if server and attempt and attempt.agenda:
+            asked = _inquiry(facts, path, attempt)
+        on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
+        yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}
+
+
+def _why(account: list[narration.Remark]) -> str | None:
+    """`explain` says more."""
+    reasons = [remark.text for remark in account if remark.kind in (narration.REACHED, "retry")]
+    return reasons[-1] if reasons else None
+
+
+def _inquiry(facts: Facts, path: str, attempt: Attempt) -> dict[str, Json]:
+    question = attempt.agenda[0]
+    command = facts.command("interview-record", "--step", path, "--section", question.section)
+    ways = {"--accept": f"Accept: {question.proposal}"} if question.proposal else {}
+    ways.update({f"--option {n}": other["label"] for n, other in enumerate(question.alternatives, 1)})
+    ways.update({"--answer -": "Answer in your own words", "--defer -": "Leave it open, and say why"})
+    progress = f"{attempt.answered + 1} of {attempt.answered + len(attempt.agenda)}"
+    return {
+        "question": f"{question.title} ({progress})\n{question.prompt}",
+        "options": [
+            {"id": flag[2:].rstrip(" -"), "label": ways[flag], "command": f"{command} {flag}"} for flag in ways
+        ],
+    }
+
+
+def _question(action: actions.Action) -> dict[str, Json]:
+    """Each answer's command is the served `reply`, with the answer where that reads stdin."""
+    assert isinstance(action, (actions.AskGate, actions.AskInput))
+    command = action.reply[: -len(" -")]
+    if isinstance(action, actions.AskInput):
+        options = [{"id": action.option, "label": f"Give your {action.field}", "command": action.reply}]
+    else:
+        options = [
+            {
+                "id": offer.id,
+                "label": offer.label,
+                "command": f"{command} {offer.id}" + " --input -" * bool(offer.input),
+            }
+            for offer in action.options
+        ]
+    return {"question": action.prompt, "options": options}

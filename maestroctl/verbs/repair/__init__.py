@@ -1,0 +1,70 @@
+"""The verbs by which a person steps in."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, TEXTS, ListOf, field
+from maestroctl.verbs.registry import PROSE, OnRun, Serving, verb
+
+
+@verb("note", "verbs.drive.answer:note", "note --slug crash --text 'Keep the public API as it is'")
+class Note(OnRun):
+    """Leave a note that every later prompt lists."""
+
+    MCP = "writes"
+
+    text: str = field(PROSE, "The note.")
+    step: str | None = field(TEXT, "The step that it is about.", default=None)
+
+
+class Repinning(Serving):
+    FOR_A_PERSON = True
+
+    input: list[str] = field(ListOf(PROSE), "An input that the edited workflow needs, as NAME=VALUE.", default=[])
+
+
+@verb("reset", "verbs.repair.rewind:reset", "reset --slug crash --step fix")
+class Reset(Repinning):
+    """Go back to a step that has run, or start over. History is kept."""
+
+    MCP = "writes"
+
+    step: str | None = field(TEXT, "The step to run again.", default=None)
+    all: bool = field(FLAG, "Start over, with the workflow's files as they are now.", default=False)
+    cascade: bool = field(FLAG, "Also reset all that ran after it. This always happens.", default=False)
+
+
+@verb("rebase", "verbs.repair.rewind:rebase", "rebase --slug crash --map review=code-review")
+class Rebase(Repinning):
+    """Carry a run on with its edited workflow."""
+
+    MCP = "writes"
+
+    map: list[str] = field(TEXTS, "A renamed step or branch, as OLD=NEW.", default=[])
+    workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
+
+
+@verb("repair", "verbs.repair.ledgers:repair", "repair --slug crash --theirs")
+class Repair(OnRun):
+    """Restore a ledger that is damaged, set back or gone, or settle a run that has gone two ways."""
+
+    VIEW, JSON_WHEN_PIPED = "summaries:repair", True
+    FOR_A_PERSON = True
+    MCP = "writes"
+
+    ours: bool = field(FLAG, "Keep this checkout's side, or in a git conflict git's `ours`.", default=False)
+    theirs: bool = field(FLAG, "Keep the side that came through git, or in a conflict git's `theirs`.", default=False)
+    forget: bool = field(FLAG, "Delete this checkout's record of a run whose ledger is gone.", default=False)
+
+
+@verb("upgrade-run", "verbs.repair.upgrade:upgrade_run", "upgrade-run --slug crash --apply")
+class UpgradeRun(OnRun):
+    """Take over a run that the classic engine began. Without --apply, only show how."""
+
+    MCP = "writes"
+    VIEW, JSON_WHEN_PIPED = "upgrade:account", True
+    PERSONS_FLAGS = ("apply",)
+
+    apply: bool = field(FLAG, "Back up the ledger and the artifacts, then convert the ledger.", default=False)
+    workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
+    input: list[str] = field(ListOf(PROSE), "An input that the workflow now needs, as NAME=VALUE.", default=[])
+    drop: list[str] = field(TEXTS, "An unknown field to go on without. It stays in the backup.", default=[])

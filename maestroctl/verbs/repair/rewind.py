@@ -1,0 +1,62 @@
+"""`reset` and `rebase`: a person changes a run's course."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.events import Pinning, Rebased, Reset, Restarted
+from maestroctl.errors import Refused, Usage
+from maestroctl.features.memory import pages
+from maestroctl.record import Json
+from maestroctl.syntax.values import show
+from maestroctl.verbs import repair
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive.serve import go_on
+from maestroctl.verbs.session import Session, pinning, write
+
+
+def reset(context: Context, verb: repair.Reset) -> dict[str, Json]:
+    if verb.all == (verb.step is not None) or (verb.input and not verb.all):
+        message = "reset takes either --step, or --all (which may have --input)"
+        raise verb.misuse(message)
+    session = Session(context, verb)
+    with session.lock():
+        if verb.step is not None:
+            session.load()
+            write.commit(session, Reset(step=verb.step))
+        else:
+            repin(session, Restarted(workflow="", pin=""), None, verb.input)
+    return go_on(session)
+
+
+def rebase(context: Context, verb: repair.Rebase) -> dict[str, Json]:
+    renames: dict[str, str] = {}
+    for pair in verb.map:
+        old, _, new = pair.partition("=")
+        if not old or not new or renames.setdefault(old, new) != new:
+            raise Usage(
+                "usage", f"--map takes OLD=NEW, once for each step, not {show(pair)}", "For example: --map b=b2."
+            )
+    session = Session(context, verb, resuming=True)
+    with session.lock():
+        repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
+    return go_on(session)
+
+
+def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
+    """Pin the files as they are now. The old definition is not needed, so this works even if it is lost."""
+    state = session.state = session.load_ledger()
+    event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)
+    compiled = pinning.compile_file(session.context, event.workflow)
+    if session.store.folder_for(compiled.flow) != state.folder:
+        message = f"the workflow now has `state: {compiled.flow.workflow.state}`, and a run cannot change its folder"
+        hint = f"Undo that edit, or start afresh with `maestroctl init --slug {state.slug} --force` and its inputs."
+        raise Refused("state_moved", message, hint)
+    kept = {name: value for name, value in state.given.items() if name in compiled.flow.workflow.inputs}
+    event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
+    had = old.memory if isinstance(event, Rebased) and (old := pinning.read_pinned(session.store, state)) else []
+    event.memory = pages.for_a_run(session.context.project, [name for name in compiled.flow.memory if name not in had])
+    session.use(compiled.flow, compiled.pin)
+    if isinstance(event, Rebased) and (event.pin, event.given, event.renames) == (state.pin, state.given, {}):
+        return
+    write.record(session, event)
+    pinning.save_pinned(session.store, session.state, compiled)
+    session.store.save(session.state)

@@ -1,0 +1,246 @@
+"""One call's dealings with one run: load it, record events under its lock, and build the reply."""
+
+from __future__ import annotations
+
+import time
+
+from maestroctl import Deferred, __version__
+from maestroctl.core.run import actions, serving
+from maestroctl.core.run.events import Rebuilt
+from maestroctl.core.run.facts import Facts
+from maestroctl.core.run.serving import todo
+from maestroctl.core.run.state import RUNNING
+from maestroctl.core.workflow import definition
+from maestroctl.core.workflow.model import Flow
+from maestroctl.syntax import jsontext
+from maestroctl.system import files, redaction
+from maestroctl.system.project import LOCAL, assets, leads
+from maestroctl.system.project.disk import DiskFiles
+from maestroctl.system.project.library import Library
+from maestroctl.system.project.store import BEHIND, RunStore
+from maestroctl.verbs.replies import Extras
+from maestroctl.verbs.session import pending_holds
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Event
+    from maestroctl.core.run.state import Attempt, Question, State
+    from maestroctl.record import Json
+    from maestroctl.system import logs
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.registry import OnRun
+    from maestroctl.verbs.session import project_files, write
+else:
+    logs = Deferred("system.logs")
+    project_files = Deferred("verbs.session.project_files")
+    write = Deferred("verbs.session.write")
+
+MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class Session:
+    state: State
+    flow: Flow
+
+    def __init__(self, context: Context, verb: OnRun, *, resuming: bool = False) -> None:
+        """A `resuming` lead has no workers of its own in flight, so it is told of all that are pending."""
+        self.context = context
+        self.store = context.stores.get(verb.slug) or RunStore(context.project, verb.slug)
+        self.exec: bool = getattr(verb, "exec", False)
+        self.serial: bool = getattr(verb, "serial", False)
+        self.peek: bool = getattr(verb, "peek", False)
+        self.serves = hasattr(verb, "exec")
+        self.resuming = resuming
+        self.starts_workers = False  # a driver does, at times of its own choosing
+        self.has_lock = False
+        self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
+        self.written: State | None = None  # the state that this call's latest event led to
+        self.shows_todo = False
+        self.own_call: int | None = None
+        self.extras = Extras()
+        self._pin: str | None = None
+        self._brings_results = hasattr(verb, "telemetry") or hasattr(verb, "results")
+        self._lacks_a_worktree = False
+        self._unready: list[str] = []  # the worktrees that lacked their `setup` when the run was loaded
+
+    def lock(self) -> _Writing:
+        """For a `with` block, in which the run is loaded and then written."""
+        self.store.existing_folder()  # a call for a run that does not exist must create nothing
+        return _Writing(self)
+
+    def load_ledger(self) -> State:
+        """A call that drives the run first brings its ledger and this checkout's record into step."""
+        store = self.store
+        if self.has_lock:
+            return store.mend()
+        if self.serves and not self.peek and store.needs_mending():
+            try:
+                with store.lock():
+                    return store.mend()
+            except OSError:  # a full or read-only disk must not keep a run from being read
+                pass
+        return store.load()
+
+    def write_what_was_deferred(self) -> None:
+        if self.store.has_deferred:
+            with self.lock():
+                self.load_ledger()
+
+    def load(self, *, despite_edits: bool = False) -> None:
+        """Read the ledger and its pinned flow. Raises Setup if the workflow has been edited since."""
+        found = self.store.find()
+        if found.relation == BEHIND and not despite_edits and not self.store.own_workflow(found.state):
+            self.state = found.state
+            self._pinned_flow(despite_edits)  # a call that this refuses, as on another branch, puts nothing back
+        self.state = self.load_ledger()
+        if not despite_edits or self._pin != self.state.pin:
+            self.use(self._pinned_flow(despite_edits), self.state.pin)
+        if self.has_lock and found.relation == BEHIND:
+            pending_holds.look_at_every_file(self)
+        self._restore_worktrees(for_a_result=self.has_lock and (despite_edits or self._brings_results))
+        if not self.has_lock:
+            self.put_setups_first()
+
+    def _restore_worktrees(self, *, for_a_result: bool = False) -> None:
+        """Raises Setup if a waiting step's cannot be rebuilt. A result is recorded first, and the reply raises it."""
+        problem, self._unready = None, []
+        if self.state.worktrees and self.serves and not self.state.is_over:
+            problem, self._unready = project_files.restore_worktrees(
+                self.context.project, self.flow, self.state, self.resuming
+            )
+        self._lacks_a_worktree = problem is not None
+        if problem and not for_a_result:
+            raise problem
+
+    def put_setups_first(self) -> None:
+        """Have a worktree that was rebuilt under a waiting step get its `setup`, before that step is served."""
+        unready, self._unready = self._unready, []
+        if self.peek or not (unready and project_files.steps_before_setup(self, unready)):
+            return
+        with self.lock():
+            self.load(despite_edits=True)
+            unready, self._unready = self._unready, []
+            if self.state.status == RUNNING and (steps := project_files.steps_before_setup(self, unready)):
+                write.commit(self, Rebuilt(steps=steps))
+
+    def would_serve(self, worker: Attempt) -> bool:
+        """False for a worker that an earlier call has dispatched."""
+        return self.resuming or self.serial or self.starts_workers or worker.call in (None, *self.calls)
+
+    def use(self, flow: Flow, pin: str) -> None:
+        self.flow, self._pin = flow, pin
+
+    def _pinned_flow(self, despite_edits: bool) -> Flow:
+        data = files.read_bytes(self.store.pinned_path(self.state))
+        stamp = self.store.cached("stamp")
+        sources = stamp.get("sources")
+        stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(data)]
+        if data and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
+            if self._pin == self.state.pin:
+                return self.flow
+            return definition.loads(data.decode()) if stamp.get("by_lines") else Flow.load(jsontext.read(data.decode()))
+        from maestroctl.verbs.session import pinning  # brings in the YAML reader and the linter
+
+        pinned = pinning.read_pinned(self.store, self.state) if despite_edits else None
+        return pinned or pinning.verify(self.context, self.store, self.state)
+
+    def took_part_in(self, event: Event) -> None:
+        """Count an event as this call's doing, be it new or repeated."""
+        if (call := event.call or event.seq) not in self.calls:
+            self.calls.append(call)
+        if cancelled := [move.step for move in event.trace if move.did == "cancel"]:
+            self.extras.cancelled = list(dict.fromkeys([*self.extras.cancelled, *cancelled]))
+        self.shows_todo = self.shows_todo or todo.is_changed_by(self.flow, event)
+        for move in (move for move in event.trace if move.did == "auto"):
+            answered = {"step": move.step, **({"option": move.option} if move.option else {})}
+            self.extras.autopilot = [*self.extras.autopilot, answered]
+
+    def facts(self) -> Facts:
+        return _LiveFacts(self)
+
+    def hold(self) -> Question | None:
+        return serving.hold_on(self.flow, self.state, self.facts(), resuming=self.resuming, fresh=self._is_fresh())
+
+    def _is_fresh(self) -> bool:
+        return self.state is self.written
+
+    def next_action(self) -> tuple[actions.Action, list[str]]:
+        calls, fresh = None if self.resuming else self.calls, self._is_fresh()
+        return serving.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial, fresh=fresh)
+
+    def reply(self) -> dict[str, Json]:
+        if self._lacks_a_worktree:
+            self._restore_worktrees()
+        if not self.peek:
+            leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
+        action, self.extras.in_flight = self.next_action()
+        pending_holds.remember(self, action)
+        if self.shows_todo:
+            self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
+        if isinstance(action, actions.RunScript):
+            action.argv = own_argv(action.argv)
+        workers = action.agents if isinstance(action, actions.RunAgents) else [action]
+        if len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
+            for worker in workers:
+                if isinstance(worker, actions.Assignment):
+                    self._move_to_file(worker)
+        return self._dump(action)
+
+    def _dump(self, action: actions.Action) -> dict[str, Json]:
+        return {**actions.ACTION.dump(action), **self.extras.dump()}
+
+    def _move_to_file(self, worker: actions.Assignment) -> None:
+        parts = ("prompts", self.store.slug, f"{worker.claim}.md")
+        path, text = self.context.project.path(LOCAL, *parts), redaction.redact(worker.prompt).encode()
+        if files.read_bytes(path) == text or self.store.write_spare(text, *parts):
+            worker.prompt_file = "/".join((LOCAL, *parts))
+            worker.prompt = f"Read {path} and do what it says."
+
+
+class _Writing:
+    """Holds the run's lock, and lets the session know."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def __enter__(self) -> None:
+        self.held = self.session.store.lock()
+        self.session.has_lock = True
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self.session.has_lock = False
+        self.held.release()
+        if error is None:
+            self.session.put_setups_first()
+
+
+def own_argv(argv: list[str]) -> list[str]:
+    """An argv[0] of `maestroctl` means this engine."""
+    return [*assets.engine_argv(), *argv[1:]] if argv[0] == "maestroctl" else argv
+
+
+class _LiveFacts(Facts):
+    def __init__(self, session: Session) -> None:
+        super().__init__(DiskFiles(session.context.project))
+        self.session = session
+
+    def absolute(self, path: str) -> str:
+        return self.session.context.project.path(path).rstrip("/")
+
+    def skill_file(self, name: str) -> str | None:
+        return self.session.context.project.skill_file(name)
+
+    def tool(self, *words: str) -> str:
+        return self.session.context.command(*words)
+
+    def log_tail(self, claim: str) -> str:
+        return logs.tail(self.session.store, claim)
+
+    def command(self, verb: str, *arguments: str) -> str:
+        session = self.session
+        flags = ["--exec"] * session.exec + ["--serial"] * session.serial
+        return session.context.command(verb, "--slug", session.store.slug, *flags, *arguments)

@@ -1,0 +1,157 @@
+"""Compile workflows from their files, pin them, and notice when a pinned one has been edited.
+
+This is the slow path. It leaves a stamp of the files that it read, and `session` comes here only when one differs.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import lru_cache
+from typing import TYPE_CHECKING, Callable, NamedTuple
+
+from maestroctl import __version__
+from maestroctl.core.run import ledger
+from maestroctl.core.workflow import definition, pin
+from maestroctl.core.workflow.compile import compile_flow
+from maestroctl.core.workflow.model import Flow
+from maestroctl.core.workflow.read import read_value
+from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.values import clip, show
+from maestroctl.system import files
+from maestroctl.system.project import attachments
+from maestroctl.system.project.library import Library
+from maestroctl.wording import first_few, first_of
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
+    from maestroctl.core.workflow.findings import Finding
+    from maestroctl.record import Json
+    from maestroctl.system.project.store import RunStore
+    from maestroctl.verbs.context import Context
+
+
+class Compiled(NamedTuple):
+    flow: Flow
+    pin: str
+    definition: bytes
+    sources: dict[str, str | None]
+    warnings: list[str]
+
+
+def find_workflow(context: Context, name: str) -> str:
+    library = Library(context.project)
+    file = library.find_typed(name)
+    if file is None:
+        known = library.names()
+        message = f"there is no workflow `{clip(name, 200)}`{did_you_mean(name, known)}"
+        raise Setup("no_workflow", message, "Give a file's path, or the name of one in .maestro/workflows/.")
+    return file
+
+
+def describe(library: Library, finding: Finding) -> str:
+    return str(finding._replace(file=library.from_here(finding.file)))
+
+
+def compile_file(context: Context, file: str) -> Compiled:
+    """Raises Invalid."""
+    library = Library(context.project)
+    flow, findings = compile_flow(file, library)
+    lines = [describe(library, finding) for finding in findings]
+    if flow is None:
+        errors = [line for line, finding in zip(lines, findings) if finding.level == "error"]
+        raise Invalid(f"the workflow has errors: {first_of(errors)}", lines)
+    text = definition.dumps(flow)
+    # The run uses what it will read back later, not the compiler's own objects.
+    return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), library.sources, lines)
+
+
+def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow | None:
+    """The run's definition, or an earlier one. None if its file is missing, or does not mean what was pinned."""
+    try:
+        flow = Flow.load(json.loads(files.read_bytes(store.pinned_path(state, name)) or ""))
+        return flow if pin.pin_of(flow) == (name or state.pin) else None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # any JSON at all may be in it
+        return None
+
+
+def pinned_flows(store: RunStore, state: State) -> Callable[[str], Flow | None]:
+    """Each definition that the run has had, by its pin, read once."""
+    return lru_cache(None)(lambda name: read_pinned(store, state, name))
+
+
+def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
+    """Before the ledger that names it is saved, and under its lock."""
+    attachments.save(store, state, ledger.pinned_name(state.pin), compiled.definition)
+    attachments.save_own_workflow(store, state)
+    _stamp(store, state, compiled)
+
+
+def _stamp(store: RunStore, state: State, compiled: Compiled) -> None:
+    data = files.read_bytes(store.pinned_path(state)) or b""
+    by_lines = data.replace(b"\r\n", b"\n") == compiled.definition  # a formatter may have been over it
+    key = [__version__, state.pin, files.fingerprint(data)]
+    store.cache("stamp", {"key": key, "sources": compiled.sources, "by_lines": by_lines})
+
+
+def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | None, list[str]]:
+    """The workflow as its files are now, and how that differs from the pinned one."""
+    try:
+        compiled = compile_file(context, state.workflow)
+    except Invalid as invalid:
+        return None, [invalid.message]
+    if compiled.pin == state.pin:
+        return compiled, []
+    pinned = read_pinned(store, state)
+    return compiled, (pin.changes(pinned, compiled.flow) if pinned else []) or [f"{state.workflow} changed"]
+
+
+def unedited(context: Context, store: RunStore, state: State) -> Compiled:
+    """The workflow as its files are now. Raises Setup unless that is what the run has pinned. It writes nothing."""
+    compiled, changes = edits(context, store, state)
+    if compiled is None or changes:
+        listed = "; ".join(first_few(changes, 8))
+        rebase, restart = (f"`maestroctl {verb} --slug {state.slug}" for verb in ("rebase", "reset"))
+        undo = "Undo the edit, or switch back to the run's branch."
+        hint = f"{undo} Else carry on under the edit with {rebase}`, or start over with {restart} --all`."
+        if compiled is None:
+            hint = f"{undo} Else mend the workflow. If its file has moved, give rebase the new path as --workflow."
+        raise Setup("workflow_changed", f"the workflow has changed since `{state.slug}` pinned it: {listed}", hint)
+    return compiled
+
+
+def verify(context: Context, store: RunStore, state: State) -> Flow:
+    """The pinned flow, if the files still mean the same."""
+    compiled = unedited(context, store, state)
+    pinned = read_pinned(store, state)
+    if pinned is None:
+        os.makedirs(os.path.dirname(store.pinned_path(state)), exist_ok=True)
+        files.write_whole(store.pinned_path(state), compiled.definition)
+    _stamp(store, state, compiled)
+    return pinned or compiled.flow
+
+
+def given_inputs(flow: Flow, slug: str, pairs: list[str]) -> dict[str, Json]:
+    """The values of --input flags."""
+    given: dict[str, Json] = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals or not name:
+            raise Setup("bad_input", f"--input takes NAME=VALUE, not {show(pair)}", "Put = after the input's name.")
+        if name == "slug" and text != slug:
+            raise Setup("bad_input", "the input `slug` is the run's name, and cannot be set", "Use --slug alone.")
+        declared = flow.workflow.inputs.get(name)
+        value = _as_list(text) if declared and declared.type == "list" else text
+        if given.setdefault(name, value) != value:
+            raise Usage("bad_input", f"the input `{name}` is given twice", "Give it once.")
+    given.pop("slug", None)
+    return given
+
+
+def _as_list(text: str) -> Json:
+    """A list may be typed as in a workflow file, without JSON's quotes. Anything else is left to be refused."""
+    try:
+        return jsontext.decode(text)
+    except ValueError:
+        return read_value(text) if text.lstrip().startswith("[") else text

@@ -1,0 +1,68 @@
+"""What `install` and `doctor` both look at: the project's workflows and its runs."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Iterator
+
+from maestroctl.core.workflow.compile import compile_flow
+from maestroctl.errors import Setup
+from maestroctl.features.install import content, launchers, package
+from maestroctl.features.install.plan import Note, listed
+from maestroctl.system.files import read_bytes
+from maestroctl.system.project import WORKFLOWS, Project, assets
+from maestroctl.system.project.library import Library
+from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.verbs.check import selection
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.session import pinning
+
+
+def own_context(context: Context) -> Context:
+    """One whose commands start the project's own engine. The running one may be a clone that is about to go."""
+    project = context.project
+    if not os.path.isdir(project.path(package.FOLDER)):
+        return context
+    python, launcher = words = assets.launcher_words(project.root)
+    wrapper = Path(project.path(launchers.WRAPPER))
+    if content.plain(read_bytes(launcher) or b"") != launchers.BESIDE_THE_PACKAGE[assets.LAUNCHER]:
+        words = [python, project.path(package.FOLDER)]
+    elif words == ["python3", assets.LAUNCHER] and wrapper.is_file() and content.is_runnable(wrapper):
+        words = [f"./{wrapper.name}"] if wrapper.read_bytes() == launchers.WRAPPER_TEXT else words
+    elsewhere = ["--root", project.root] * (Project.find(None).root != project.root)
+    return Context(project, [*words, *elsewhere], context.tell)
+
+
+class Workflows:
+    """All of the project's, compiled."""
+
+    def __init__(self, context: Context) -> None:
+        files = selection.workflows(Library(context.project), [context.project.path(WORKFLOWS)])[0]
+        self.compiled = {file: compile_flow(file, Library(context.project)) for file in files}
+
+    def counts(self) -> dict[str, int]:
+        levels = [finding.level for finding in {each for _, findings in self.compiled.values() for each in findings}]
+        return {"files": len(self.compiled), "errors": levels.count("error"), "warnings": levels.count("warning")}
+
+    def faults(self) -> Iterator[Note]:
+        if broken := [file for file, (flow, _) in self.compiled.items() if flow is None]:
+            message = f"{listed(broken)} {'has' if len(broken) == 1 else 'have'} errors, and cannot be run."
+            yield Note(message, "Mend what `maestroctl validate` lists.")
+
+
+def stale_runs(context: Context) -> dict[str, Note]:
+    """The unfinished runs whose workflow no longer means what they pinned."""
+    found = {}
+    for slug in slugs(context.project):
+        store = RunStore(context.project, slug)
+        try:
+            state = store.load()
+        except (Setup, OSError):
+            continue  # `runs` lists it, and any verb on it names the cure
+        compiled, changes = (None, []) if state.is_over else pinning.edits(context, store, state)
+        if changes:
+            message = f"The run `{slug}` is halted, since its workflow has changed: {listed(changes)}."
+            lead = "Carry on" if compiled else "Mend it, then carry on"
+            found[slug] = Note(message, f"{lead} with `maestroctl rebase --slug {slug}`.")
+    return found

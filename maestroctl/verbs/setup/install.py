@@ -1,0 +1,188 @@
+"""`install` and `uninstall`."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import contextmanager
+from typing import Iterator
+
+from maestroctl import __version__
+from maestroctl.errors import Setup, Usage, did_you_mean
+from maestroctl.features.install import apply, catalog, checks, hosts, package, planning, survey
+from maestroctl.features.install.manifest import MANIFEST, Manifest
+from maestroctl.features.install.plan import ADDED, REMOVED, UPDATED, Note, Plan
+from maestroctl.features.knowledge.default import DEFAULT
+from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.record import Json
+from maestroctl.syntax.values import show
+from maestroctl.system import lock
+from maestroctl.system.git_runner import GitFailed
+from maestroctl.system.project import Project, assets
+from maestroctl.verbs import setup
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.setup import health
+
+
+def install(context: Context, verb: setup.Install) -> dict[str, Json]:
+    context = in_this_repository(context)
+    project, shipped = context.project, catalog.Catalog()
+    _need_project(project)
+    with _working_on(project):
+        ours = survey.installed(project)
+        is_classic = ours is None and survey.is_classic(project)
+        before = ours or (survey.classic(project) if is_classic else Manifest())
+        if _numbers(before.version) > _numbers(__version__) and not verb.downgrade:
+            message = f"the project has Maestro {before.version}, and this is {__version__}"
+            raise Setup("newer_install", message, "Use the project's own ./maestro, or add --downgrade.")
+        plan = planning.install(project, shipped, before, _widened(project, shipped, before, verb))
+        plan.start_off(GRAPH, DEFAULT.encode())
+        plan.notes += _note_on_the_root(context)
+        plan.backups += [MANIFEST] * (is_classic and os.path.exists(project.path(MANIFEST)))
+        backup = None if verb.dry_run else apply.apply(plan)
+    own = context if verb.dry_run else health.own_context(context)
+    checked = {} if verb.dry_run else _afterwards(own, plan)
+    steps = {host.name: host.next_step(plan.after.hooks) for host in hosts.named(project, plan.after.hosts)}
+    return {**_report(own, plan, verb, backup), "classic": is_classic, **checked, "next": steps}
+
+
+def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
+    project = context.project
+    with _working_on(project):
+        before = survey.installed(project)
+        if before is None:
+            raise Setup("not_installed", f"this installer has put nothing in {project.root}", "Check the folder.")
+        if verb.hosts or verb.pack or verb.stack or verb.hooks or verb.mcp:
+            plan = planning.uninstall_some(project, before, _narrowed(before, verb))
+        else:
+            plan = planning.uninstall_all(project, before)
+        backup = None if verb.dry_run else apply.apply(plan)
+    return _report(context, plan, verb, backup)
+
+
+@contextmanager
+def _working_on(project: Project) -> Iterator[None]:
+    try:
+        with lock.on_project(project.root):
+            yield
+    except OSError as error:
+        message = f"{error.filename or project.root}: {error.strerror or error}"
+        raise Setup("io_error", message, "Nothing is lost. Mend this, then run the same command again.") from None
+
+
+def in_this_repository(context: Context) -> Context:
+    """A repository that lies inside another project gets its own install, unless that project's engine is asked."""
+    here = Project(os.getcwd()).repository()
+    is_nested = here.startswith(f"{context.project.root}/") and os.path.exists(os.path.join(here, ".git"))
+    if is_nested and "--root" not in context.program and not package.is_running(context.project):
+        return Context(Project(here), context.program, context.tell)
+    return context
+
+
+def _note_on_the_root(context: Context) -> list[Note]:
+    """Typed in one project of a monorepo, the command may have been meant for only that."""
+    root = context.project.root
+    if "--root" in context.program or os.getcwd() == root:
+        return []
+    message = f"This installs in {root}, and not in {context.project.relative(os.getcwd())}/, where you are."
+    return [Note(message, "To make this folder a project of its own, run the same command with `--root .` added.")]
+
+
+def _need_project(project: Project) -> None:
+    """Both are easy slips, and the second would reach every project of the user's, through ~/.claude and its like."""
+    mistakes = {os.path.dirname(assets.PACKAGE): "Maestro's own source", os.path.expanduser("~"): "your home folder"}
+    for folder, what in mistakes.items():
+        if os.path.realpath(folder) == project.root:
+            raise Setup("not_a_project", f"{project.root} is {what}", "Run this in your project, or give --root DIR.")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", version)[:3]]
+
+
+def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
+    """What was chosen before, and what is asked for now."""
+    packs = _names("pack", verb.pack, shipped.packs, "there is no")
+    stacks = _stacks(shipped.stacks, before, verb.stack)
+    declined = set(before.declined_packs) - packs
+    named = {*before.hosts, *verb.hosts}
+    is_open = not verb.hosts and not (before.hosts and before.files)
+    replacing = verb.replace_classic or before.unfinished == planning.REPLACE_CLASSIC
+    return before.but(
+        hosts=[host.name for host in hosts.every(project) if host.name in named or (is_open and host.is_in_use())],
+        packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *packs} & set(shipped.packs) - declined),
+        declined_packs=sorted(declined),
+        stacks=stacks,
+        some_stacks=stacks != shipped.stacks,
+        hooks=before.hooks or verb.hooks,
+        mcp=before.mcp or verb.mcp,
+        unfinished=planning.REPLACE_CLASSIC if replacing else planning.INSTALL,
+    )
+
+
+def _stacks(shipped: list[str], before: Manifest, given: list[str]) -> list[str]:
+    """Every stack, until some are named. From then on, those that ever were."""
+    named = {*_names("stack", given, shipped, "there is no"), *(before.stacks if before.some_stacks else ())}
+    return [name for name in shipped if name in named or not (given or before.some_stacks)]
+
+
+def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
+    packs = _names("pack", verb.pack, before.packs, "the project has no")
+    return before.but(
+        hosts=sorted(set(before.hosts) - _names("host", verb.hosts, before.hosts, "the project has no")),
+        packs=sorted(set(before.packs) - packs),
+        declined_packs=sorted({*before.declined_packs, *packs}),
+        stacks=sorted(set(before.stacks) - _names("stack", verb.stack, before.stacks, "the project has no")),
+        some_stacks=before.some_stacks or bool(verb.stack),
+        hooks=before.hooks and not verb.hooks,
+        mcp=before.mcp and not verb.mcp,
+        unfinished=before.unfinished or planning.INSTALL,
+    )
+
+
+def _names(noun: str, given: list[str], known: list[str], lack: str) -> set[str]:
+    """A flag may be repeated, list names with commas, or say `all`."""
+    names = {name.strip() for value in given for name in value.split(",")}
+    for name in sorted(names - {"all", *known}):
+        hint = f"The {noun}s are: {', '.join(known)}." if known else f"There are no {noun}s."
+        raise Usage("usage", f"{lack} {noun} {show(name)}{did_you_mean(name, known)}", hint)
+    return set(known) if "all" in names else names
+
+
+def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
+    """Validates every workflow, and adds to the notes whatever the user has to see to."""
+    workflows = health.Workflows(context)
+    stale = health.stale_runs(context)
+    plan.notes += [checks.no_host()] * (not plan.after.hosts)
+    plan.notes += checks.engine(plan.project, plan.after)
+    try:
+        plan.notes += checks.ignored(plan.project, plan.after)
+    except GitFailed as failure:  # the install itself is whole
+        plan.notes.append(Note(f"{failure.message}.", failure.hint))
+    plan.notes += [*workflows.faults(), *stale.values()]
+    return {"workflows": workflows.counts(), "rebase": list(stale), "notes": _notes(context, plan)}
+
+
+def _notes(context: Context, plan: Plan) -> list[Json]:
+    return [{"message": note.message, "cure": context.spell_out(note.cure)} for note in plan.notes]
+
+
+def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | None) -> dict[str, Json]:
+    before, after = plan.before, plan.after
+    changes = {path: REMOVED for path in plan.cleared if not any(f"{p}/".startswith(f"{path}/") for p in plan.changes)}
+    if plan.package is not None:
+        changes[f"{package.FOLDER}/"] = REMOVED if not plan.package else UPDATED if before.engine else ADDED
+    changes.update({path: change.did for path, change in plan.changes.items()})
+    return {
+        "ok": True,
+        "dry_run": verb.dry_run,
+        "root": context.project.root,
+        "version": after.version or None,
+        "previous_version": before.version or None,
+        **{key: getattr(after, key) for key in ("hosts", "packs", "stacks", "hooks", "mcp")},
+        "changes": [{"path": path, "did": did} for path, did in sorted(changes.items())],
+        "edited": plan.edited,
+        "backed_up": plan.backups,
+        "backup": backup,
+        "notes": _notes(context, plan),
+    }

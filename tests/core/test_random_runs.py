@@ -1,0 +1,283 @@
+"""The engine's invariants, checked after every event of random runs of random workflows.
+
+MAESTRO_SEEDS=5000 makes a long run of it.
+"""
+
+import copy
+import json
+import os
+import random
+
+import pytest
+
+from maestroctl.core.run import claims, engine, holds, ledger, serving, transitions
+from maestroctl.core.run.actions import ACTION
+from maestroctl.core.run.events import (
+    Answer,
+    Chose,
+    Completed,
+    Decided,
+    Failed,
+    Noted,
+    Ran,
+    Rebased,
+    Reset,
+    Restarted,
+    Resumed,
+    Started,
+)
+from maestroctl.core.run.facts import Facts
+from maestroctl.core.run.ledger import damage
+from maestroctl.core.run.locations import find_sequence, site_at
+from maestroctl.core.workflow.model import MODES
+from maestroctl.errors import Refused
+from maestroctl.syntax import yaml
+from random_runs import AWKWARD, FILES, QUEUE, Author, MemoryFiles, compiled
+
+SEEDS = int(os.environ.get("MAESTRO_SEEDS", "75"))
+EVENTS = 50
+
+
+class Lead:
+    """Follows the replies and nothing else, while workers, people and the files behave at random."""
+
+    def __init__(self, seed, after_each):
+        self.rng = random.Random(seed)
+        self.documents = Author(self.rng).documents
+        self.flow = compiled(self.documents)
+        self.after_each = after_each
+        self.contents = dict.fromkeys(FILES, b"0")
+        self.state = None
+        self.flows = []  # the one that each event was applied to
+        self.in_flight = {}  # step -> claim
+        self.dispatched = set()
+        self.write_queue()
+        mode = self.rng.choice(MODES)
+        self.send(Started(slug="s", folder="run", epoch=1, mode=mode, workflow="w", pin="p"), resume=True)
+
+    def write_queue(self):
+        texts = dict.fromkeys(("title", "question", "why", "proposal"), AWKWARD[1])
+        questions = [{"id": name, **texts} for name in self.rng.sample("pqrst", self.rng.randint(0, 2))]
+        self.contents[QUEUE] = json.dumps(
+            {"schema_version": self.rng.choice([1, 2, 2, 3]), "questions": questions}
+        ).encode()
+
+    def send(self, event, resume=False):
+        before = self.state and ledger.dumps(self.state)
+        event.at = "2026-01-01T00:00:00Z"
+        if self.state and not self.state.hold and isinstance(event, (Answer, Reset, Resumed)):
+            event.hold = self.served_hold
+        try:
+            files = MemoryFiles(self.contents)
+            state, recorded = engine.apply(self.flow, self.state, event, files)
+            self.contents.update({path: text.encode() for path, text in files.to_write.items()})
+        except Refused:
+            state = None
+        assert before == (self.state and ledger.dumps(self.state)), "apply changed the state that it was given"
+        if state is None:
+            return False
+        self.state = state
+        self.flows.append(self.flow)
+        self.in_flight.pop(getattr(event, "step", None) if hasattr(event, "claim") else None, None)
+        for move in recorded.trace:
+            if move.did == "cancel":
+                self.in_flight.pop(move.step, None)
+        if not isinstance(event, Noted):
+            self.take(None if resume else [recorded.seq])
+        if getattr(recorded, "claim", None):
+            assert claims.repeated(state, recorded).seq == recorded.seq
+        check_shape(self.flow, state, rebased=self.flow is not self.flows[0])
+        self.after_each(state)
+        return True
+
+    def take(self, calls):
+        """Read a reply. A lead that resumes has lost its workers, and dispatches the pending ones anew."""
+        facts = Facts(MemoryFiles(self.contents))
+        action, in_flight = serving.next_action(self.flow, self.state, facts, calls=calls, fresh=True)
+        self.action = ACTION.dump(action)
+        kind = self.action["action"]
+        unwritten = self.action.get("synthesized") in holds.KINDS and not self.state.hold
+        self.served_hold = serving.hold_on(self.flow, self.state, facts, resuming=True) if unwritten else None
+        if calls is None:
+            self.dispatched -= {attempt.claim for _, attempt in self.state.attempts.items()}
+            self.in_flight.clear()
+        else:
+            assert set(in_flight) == set(self.in_flight), "the reply and the lead disagree on what is in flight"
+        for agent in self.action.get("agents", [self.action] * (kind == "run_agent")):
+            assert agent["claim"] not in self.dispatched, "dispatched twice"
+            self.dispatched.add(agent["claim"])
+            self.in_flight[agent["step"]] = agent["claim"]
+        pending = {path: attempt.claim for path, attempt in serving.open_attempts(self.state, "worker")}
+        if kind != "paused" and self.action.get("synthesized") not in holds.KINDS:
+            assert pending == self.in_flight, "a worker is stranded"
+        assert (kind in ("done", "failed")) == self.state.is_over
+        assert kind != "wait" or self.in_flight, "nothing to serve, and nothing to wait for"
+
+    def step(self):
+        action, roll = self.action, self.rng.random()
+        stopped = action["action"] == "paused" or action.get("synthesized") in holds.KINDS
+        if roll < 0.12 or self.state.is_over:
+            self.meddle(stopped)
+        elif self.in_flight and (action["action"] in ("wait", "run_agent", "run_agents") or roll < 0.4):
+            self.work(*self.rng.choice(sorted(self.in_flight.items())))
+        elif action["action"] == "paused":
+            assert self.send(Resumed(), resume=True)
+        elif action["action"] == "run_lead":
+            self.work(action["step"], action["claim"])
+        elif action["action"] == "run_script":
+            code = self.rng.choice([0, 0, 0, 0, 0, 1, 124])
+            assert self.send(Ran(step=action["step"], claim=action["claim"], exit_code=code, outputs=self.outputs()))
+        elif action["action"].startswith("ask_interview"):
+            response = self.rng.choice([{"answer": AWKWARD[2]}, {"defer": "Later."}])
+            responses = {self.rng.choice(action.get("questions", [action]))["section"]: response}
+            raised = ["A point."] * self.rng.randint(0, 1)
+            assert self.send(Decided(step=action["step"], claim=action["claim"], responses=responses, raised=raised))
+            self.write_queue()
+        else:
+            self.ask(action)
+
+    def outputs(self):
+        return {
+            "again": self.rng.random() < 0.4,
+            "n": self.rng.choice([0, 1, "2", None]),
+            "x": self.rng.choice(AWKWARD),
+        }
+
+    def work(self, step, claim):
+        if self.rng.random() < 0.25:
+            assert self.send(Failed(step=step, claim=claim, reason="it broke"))
+        elif not self.send(Completed(step=step, claim=claim, outputs=self.outputs())):
+            self.contents.update({path: str(self.rng.random()).encode() for path in self.state.steps[step].baseline})
+            assert self.send(Completed(step=step, claim=claim, outputs=self.outputs()))
+
+    def ask(self, action):
+        options = [option["id"] for option in action.get("options", ())] or [None]
+        option = self.rng.choice([o for o in options if o != "abort" or self.rng.random() < 0.1])
+        text = "please" if option is None or self.rng.random() < 0.5 else None
+        event = Chose(step=action["step"], claim=action["claim"], option=option, input=text, by="person")
+        if not self.send(event, resume="--resume" in action["reply"]):
+            assert option == "on", "only a missing file may refuse an offered option"
+            self.contents.update({path: self.contents.get(path, b"back") for path in FILES})
+
+    def meddle(self, stopped):
+        rng = self.rng
+        path = rng.choice([*self.state.steps, "nowhere"])
+        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode"])
+        if kind == "file":
+            self.contents[rng.choice(FILES)] = b"edited"
+            self.contents.pop(rng.choice(FILES), None)
+        elif kind == "crash":
+            self.take(None)
+        elif kind == "mode" and not self.state.is_over:
+            assert self.send(Resumed(mode=rng.choice(MODES)), resume=True)
+        elif kind == "note":
+            assert self.send(Noted(text=rng.choice(AWKWARD[1:3])))
+        elif kind == "stray":
+            assert not self.send(Completed(step=path, claim="c0-0"))
+            assert not self.send(Chose(step=path, option="maybe", by="person"))
+        elif kind == "rebase":
+            self.rebase()
+        else:
+            self.send(Reset(step=path) if kind == "reset" else Restarted(workflow="w", pin="p"), resume=stopped)
+
+    def rebase(self):
+        """Onto the same workflow with one node renamed, or onto a quite different one."""
+        before = self.flow, self.documents
+        if self.rng.random() < 0.5:
+            old = self.rng.choice(self.documents["w"]["nodes"])["id"]
+            text = json.dumps(self.documents).replace(f'"{old}"', f'"{old}x"').replace(f".{old}.", f".{old}x.")
+            self.documents, renames = json.loads(text), {old: f"{old}x"} if old in self.state.steps else {}
+        else:
+            self.documents, renames = Author(self.rng).documents, {}
+        self.flow = compiled(copy.deepcopy(self.documents))
+        if not self.send(Rebased(workflow="w", pin="p", renames=renames), resume=True):
+            self.flow, self.documents = before
+
+
+def check_shape(flow, state, rebased):
+    """Each running sequence rests on exactly one thing, and nothing else is open."""
+    resting = set()
+    for path, frame in state.frames.items():
+        sequence = find_sequence(flow, path)
+        running = [
+            n for n in sequence.nodes if getattr(state.steps.get(sequence.prefix + n), "status", "") == "running"
+        ]
+        assert running in ([], [frame.cursor] * (frame.status in ("running", "pending"))), (path, running)
+        if frame.status == "running":
+            step = sequence.prefix + frame.cursor
+            holds_more = state.steps[step].status == "running" and state.steps[step].type in ("parallel", "subworkflow")
+            assert (step in state.attempts) + (step in state.questions) + holds_more == 1, step
+            assert sequence.owner is None or state.steps[sequence.owner.path].status == "running"
+            resting.add(step)
+    assert {*state.attempts, *(path for path in state.questions if not path.endswith("]"))} <= resting
+    for path, step in state.steps.items():
+        assert site_at(flow, path).node.type == step.type
+        statuses = [state.frames[f"{path}[{name}]"].status for name in step.branches]
+        assert step.running <= (getattr(site_at(flow, path).node, "max_parallel", None) or 99) or rebased
+        assert step.running == statuses.count("running")
+    assert state.is_over or state.cursors
+
+
+def drive(seed, after_each=lambda state: None):
+    lead = Lead(seed, after_each)
+    for _ in range(EVENTS):
+        lead.step()
+    return lead
+
+
+def as_document(state):
+    tables = {name: {key: row.dump() for key, row in getattr(state, name).items()} for name in ledger.TABLES}
+    history = [ledger.EVENT.dump(event) for event in ledger.events(state)]
+    return {"format": 2, **state.dump(), **{name: rows for name, rows in tables.items() if rows}, "history": history}
+
+
+def reads_back(load):
+    def check(state):
+        document = load(ledger.dumps(state).decode())
+        del document["checksum"]
+        assert json.dumps(document, sort_keys=True) == json.dumps(as_document(state), sort_keys=True)
+
+    return check
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_run_always_has_a_way_on_and_dispatches_each_attempt_once(seed):
+    def reloads(state):
+        text = ledger.dumps(state)
+        assert ledger.dumps(ledger.loads(text)) == text
+
+    lead = drive(seed, reloads)
+    replayed = None
+    for flow, event in zip(lead.flows, ledger.events(lead.state)):
+        replayed = ledger.loads(ledger.dumps(engine.apply(flow, replayed, event)[0]))
+    assert ledger.dumps(replayed) == ledger.dumps(lead.state), "history does not give the snapshot"
+
+
+@pytest.mark.parametrize("seed", range(0, SEEDS, 15))
+def test_the_ledger_reads_back_equal_with_our_yaml_reader(seed):
+    state = drive(seed, reads_back(yaml.load)).state
+    assert ledger.dumps(damage.read("# reformatted\n" + ledger.dumps(state).decode())) == ledger.dumps(state)
+
+
+@pytest.mark.parametrize("seed", range(1, SEEDS, 15))
+def test_the_ledger_reads_back_equal_with_pyyaml(seed):
+    pyyaml = pytest.importorskip("yaml")
+    loader = getattr(pyyaml, "CSafeLoader", pyyaml.SafeLoader)
+    state = drive(seed, reads_back(lambda text: pyyaml.load(text, loader))).state
+    reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state).decode()))
+    assert ledger.dumps(damage.read(reformatted)) == ledger.dumps(state)
+
+
+@pytest.mark.parametrize("seed", range(2, SEEDS, 5))
+def test_no_result_is_refused_however_few_moves_may_follow_it(seed, monkeypatch):
+    lead = Lead(seed, lambda state: None)
+    send, usual = lead.send, transitions.MAX_MOVES
+
+    def send_within_a_limit(event, **options):
+        is_a_result = isinstance(event, Answer) and not isinstance(event, Chose)
+        monkeypatch.setattr(transitions, "MAX_MOVES", lead.rng.randint(0, 3) if is_a_result else usual)
+        return send(event, **options)
+
+    lead.send = send_within_a_limit
+    for _ in range(EVENTS):
+        lead.step()  # which asserts that each result is taken, and that the run has a way on

@@ -1,0 +1,93 @@
+"""Which stacks and packs the real sources install, and how `doctor` follows a template to them."""
+
+import re
+
+import pytest
+
+from maestroctl.features.install.catalog import Catalog
+
+EVERY = Catalog().stacks
+BY_STACK = "inputs: {s: {required: true}}\nnodes: [{id: a, instruction: Review., agent: 'reviewer-${inputs.s}'}]"
+
+
+def install(repo, *flags, verb="install"):
+    """The stacks whose files are there afterwards."""
+    report = repo.call(verb, *["claude-code"] * (verb == "install"), *flags, "--json")
+    skills = sorted(path.name[len("stack-") :] for path in repo.root.glob(".claude/skills/stack-*"))
+    roles = sorted(path.stem[len("reviewer-") :] for path in repo.root.glob(".claude/agents/reviewer-*"))
+    assert skills == roles == report["stacks"]
+    return skills
+
+
+def problems(repo):
+    return [each for each in repo.raw("doctor", "--json").json["findings"] if each["level"] == "problem"]
+
+
+def cure(repo):
+    assert repo.shell(re.findall("`([^`]*)`", problems(repo)[-1]["cure"])[0]).code == 0 and problems(repo) == []
+
+
+def test_every_stack_comes_until_some_are_named_and_then_they_add_up(repo):
+    assert install(repo) == EVERY
+    assert install(repo, "--stack", "go,react") == install(repo) == ["go", "react"]
+    assert install(repo, "--stack", "db") == ["db", "go", "react"]
+    (repo.root / ".maestro/workflow-manifest.json").unlink()
+    assert install(repo) == ["db", "go", "react"]
+    assert install(repo, "--stack", "all") == EVERY
+    assert install(repo, "--stack", "all", verb="uninstall") == install(repo) == []
+
+
+def test_an_edited_skill_outlasts_its_stack(repo):
+    install(repo)
+    repo.write(".claude/skills/stack-vue/SKILL.md", "Ours.")
+    repo.call("install", "--stack", "go", "--json")
+    assert (repo.root / ".claude/skills/stack-vue/SKILL.md").read_text() == "Ours."
+
+
+def test_the_commands_of_maestro_init_work_and_can_be_repeated(repo):
+    repo.write("go.mod", "module m\n")
+    repo.git("init")
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Start")
+    assert repo.call("install", "claude-code", "--json")["packs"] == ["sdlc"]
+    skill = (repo.root / ".claude/skills/maestro-init/SKILL.md").read_text(encoding="utf-8")
+    assert "disable-model-invocation: true" in skill
+    commands = re.findall("`M (.*?)`", skill.replace("STACKS", "go"))
+    states = []
+    for _ in range(2):
+        for command in commands:
+            outcome = repo.shell(f"python3 .maestro/engine/maestroctl.py {command}")
+            assert outcome.code == 0, outcome
+        repo.git("add", ".", ":!.maestro/runs")
+        states.append((repo.git("write-tree"), outcome.json["created"]))
+    assert states[0][0] == states[1][0] and [created for _, created in states] == [True, False]
+    assert install(repo) == ["go"] and problems(repo) == []
+
+
+@pytest.mark.parametrize("stack", ["vue", "[go, vue, cobol]"])
+def test_doctor_follows_a_template_to_each_repositorys_stack(repo, stack):
+    install(repo, "--stack", "go")
+    repo.write(".maestro/workflows/mine.yaml", BY_STACK)
+    assert problems(repo) == []
+    repo.write("maestro.config.yaml", f"repos: {{web: {{stack: {stack}}}, odd: 3}}")
+    assert [each["message"].split("`")[1] for each in problems(repo)] == ["reviewer-vue", "stack-vue"]
+    cure(repo)
+
+
+def test_the_cure_for_a_deleted_reviewer_costs_no_other_stack(repo):
+    install(repo)
+    repo.write(".maestro/workflows/mine.yaml", BY_STACK)
+    repo.write("maestro.config.yaml", "repos: {web: {stack: vue}}")
+    (repo.root / ".claude/agents/reviewer-vue.md").unlink()
+    cure(repo)
+    assert install(repo) == EVERY
+
+
+def test_doctor_fills_in_a_name_from_the_config(repo):
+    install(repo, "--stack", "go")
+    repo.write(".maestro/workflows/mine.yaml", "nodes: [{id: a, instruction: Do., skill: '${config.how:-stack-go}'}]")
+    assert problems(repo) == []
+    repo.write("maestro.config.yaml", "how: stack-og")
+    assert "did you mean `stack-go`" in problems(repo)[0]["cure"]
+    repo.write("maestro.config.yaml", "how: [")
+    assert {each["check"] for each in problems(repo)} == {"workflows"}

@@ -1,0 +1,150 @@
+"""Random workflows, and a lead that answers them at random through the pure core, with files in memory."""
+
+import json
+from hashlib import sha256
+
+from maestroctl.core.run import facts
+from maestroctl.core.workflow.compile import compile_flow
+
+FILES = ("a.md", "b.md", "c.md")
+QUEUE = "queue.json"
+AWKWARD = ["", "é \u2028 \x7f \x85 \U0001f600", 'say "${x}": 1e-07', 1e-07, 1e22, -0.0, 2**70, None, {"k": [True]}]
+
+
+class Documents(dict):
+    def find(self, name, beside):
+        return name if name in self else None
+
+    def names(self, beside):
+        return list(self)
+
+    def read(self, file):
+        return json.dumps(self[file]) if file in self else None
+
+
+def compiled(documents):
+    flow, findings = compile_flow("w", Documents(documents))
+    assert flow, findings
+    return flow
+
+
+class MemoryFiles(facts.Files):
+    def __init__(self, contents):
+        super().__init__()
+        self.contents = contents
+
+    def sight(self, path):
+        return "sha256:" + sha256(self.contents[path]).hexdigest() if path in self.contents else facts.MISSING
+
+    def look(self, path):
+        return self.seen.setdefault(path, self.sight(path))
+
+    def is_gone(self, path):
+        return path not in {**self.contents, **self.to_write} and self.look(path) == facts.MISSING
+
+    def differs(self, path, expected):
+        return self.sight(path) != expected and self.look(path) != expected
+
+    def read(self, path):
+        return self.texts.setdefault(path, self.contents[path].decode())
+
+
+class Author:
+    """Writes a valid workflow: each node leads to the one after it somehow, and anywhere else besides."""
+
+    def __init__(self, rng):
+        self.rng = rng
+        self.documents = {}
+        self.documents["w"] = self.workflow(depth=0)
+
+    def chance(self, share):
+        return self.rng.random() < share
+
+    def workflow(self, depth):
+        nodes = self.sequence(depth)
+        defaults = {"max_visits": self.rng.randint(1, 4)}
+        return {"defaults": defaults, "nodes": nodes, "outputs": {"last": f"${{steps.{nodes[-1]['id']}.status}}"}}
+
+    def sequence(self, depth):
+        ids = [f"n{depth}{n}" for n in range(self.rng.randint(1, 3 if depth else 5))]
+        return [self.node(name, after, ids, depth) for name, after in zip(ids, [*ids[1:], "end"])]
+
+    def node(self, name, after, ids, depth):
+        def anywhere():
+            return self.rng.choice([*ids, *ids, "end", "abort"])
+
+        kinds = ["agent", "agent", "script", "gate", "interview"] + ["parallel", "parallel", "subworkflow"] * (
+            depth < 2
+        )
+        kind = self.rng.choice(kinds)
+        node = {"id": name, "type": kind}
+        if self.chance(0.2):
+            node.update(max_visits=self.rng.randint(1, 2), on_exhausted=self.rng.choice(["ask", anywhere()]))
+        if kind == "gate":
+            auto = {"option": "on"} if self.chance(0.3) else None
+            return {**node, "options": self.options(after, anywhere), "auto": auto}
+        if self.chance(0.4):
+            node["on_fail"] = anywhere()
+        if self.chance(0.4):
+            node["routes"] = [{"when": self.condition(name, kind, ids), "to": anywhere()}, {"to": after}]
+        else:
+            node["next"] = after
+        return {**node, **getattr(self, kind)(ids, depth)}
+
+    def condition(self, name, kind, ids):
+        other = self.rng.choice(ids)
+        general = [f"${{steps.{other}.visits}} < 2", f"${{steps.{other}.status}} in [failed, skipped]"]
+        own = [f"${{steps.{name}.outputs.again}} == true", f"${{steps.{name}.outputs.n}} > 1"]
+        return self.rng.choice(own if kind in ("agent", "script") and self.chance(0.7) else general)
+
+    def options(self, after, anywhere):
+        options = [
+            {"id": "on", "to": after, "approves": self.rng.sample(FILES, self.rng.randint(0, 1))},
+            {"id": "back", "to": anywhere(), "input": "why"},
+        ]
+        return options + [{"id": "later", "pause": True}] * self.chance(0.3)
+
+    def agent(self, ids, depth):
+        return {
+            "instruction": f"After ${{steps.{self.rng.choice(ids)}.outputs}}.",
+            "execution": "lead" if self.chance(0.15) else "worker",
+            "retries": self.rng.randint(0, 1),
+            "brief": self.rng.choice(["none", "minimal", "full"]),
+            "artifact": self.rng.sample(FILES, self.chance(0.3)),
+            "check": [{"run": ["check"], "attempts": 2}] * self.rng.choice([0, 0, 0, 1, 2]),
+        }
+
+    def script(self, ids, depth):
+        argument = f"--after=${{steps.{self.rng.choice(ids)}.outputs}}" if self.chance(0.1) else "x"
+        return {"run": ["work", argument], "retries": self.rng.randint(0, 1), "once": self.chance(0.3)}
+
+    def interview(self, ids, depth):
+        sections = [
+            {"id": name, "proposal": self.rng.choice(["Yes.", None])} for name in "pq"[: self.rng.randint(1, 2)]
+        ]
+        return {
+            **({"sections": sections} if self.chance(0.6) else {"questions_artifact": QUEUE}),
+            "artifact": self.rng.choice([None, "decisions.json"]),
+            "batch_size": self.rng.randint(1, 2),
+            "auto": {"modes": "auto"} if self.chance(0.4) else None,
+        }
+
+    def subworkflow(self, ids, depth):
+        child = self.workflow(depth + 1)
+        name = f"child{len(self.documents)}"
+        self.documents[name] = child
+        return {"workflow": name}
+
+    def parallel(self, ids, depth):
+        node = {
+            "join": self.rng.choice(["all", "all", "any"]),
+            "on_branch_fail": self.rng.choice(["fail_all", "continue", "ask"]),
+            "max_parallel": self.rng.choice([None, None, 1, 2]),
+        }
+        if self.chance(0.5):
+            count = self.rng.randint(1, 3)
+            return {**node, "branches": [{"id": f"b{n}", "steps": self.sequence(depth + 1)} for n in range(count)]}
+        names = [f"t{n}" for n in range(self.rng.randint(0, 4))]
+        items = [{"id": t, "depends_on": [o for o in names[:n] if self.chance(0.4)]} for n, t in enumerate(names)]
+        self.rng.shuffle(items)
+        return {**node, "for_each": items, "steps": self.sequence(depth + 1)}
