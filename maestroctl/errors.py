@@ -38,7 +38,7 @@ class Invalid(Problem):
         self.lines = lines
 
 
-class Wanting(Problem):
+class CheckFailed(Problem):
     """The work is not as it must be. The lines go back to whoever is to mend it."""
 
     exit_code = 1

@@ -28,7 +28,7 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.ledger import damage
-from maestroctl.core.run.locations import find_sequence, site_at
+from maestroctl.core.run.locations import find_sequence, location_at
 from maestroctl.core.workflow.model import MODES
 from maestroctl.errors import Refused
 from maestroctl.syntax import yaml
@@ -211,9 +211,9 @@ def check_shape(flow, state, rebased):
             resting.add(step)
     assert {*state.attempts, *(path for path in state.questions if not path.endswith("]"))} <= resting
     for path, step in state.steps.items():
-        assert site_at(flow, path).node.type == step.type
+        assert location_at(flow, path).node.type == step.type
         statuses = [state.frames[f"{path}[{name}]"].status for name in step.branches]
-        assert step.running <= (getattr(site_at(flow, path).node, "max_parallel", None) or 99) or rebased
+        assert step.running <= (getattr(location_at(flow, path).node, "max_parallel", None) or 99) or rebased
         assert step.running == statuses.count("running")
     assert state.is_over or state.cursors
 

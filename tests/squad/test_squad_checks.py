@@ -3,7 +3,7 @@
 import pytest
 from wishlist import API, PAGE
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.squad import plan, triage
 
 BUILDERS = ["backend", "frontend"]
@@ -32,7 +32,7 @@ LOOSE = {**PAGE, "depends_on": []}
     ],
 )
 def test_an_unsound_plan(milestones, fault):
-    with pytest.raises(Wanting) as refusal:
+    with pytest.raises(CheckFailed) as refusal:
         plan.read(milestones, BUILDERS, parallel=True)
     [line] = refusal.value.lines
     assert fault in line
@@ -56,7 +56,7 @@ def test_fixes_are_gathered_by_builder_and_a_needless_blocker_stops_nothing():
 
 
 def test_unsound_fixes():
-    with pytest.raises(Wanting) as refusal:
+    with pytest.raises(CheckFailed) as refusal:
         triage.read([fix("qa", "F1"), {**fix("backend", "F9"), "instructions": ""}], " ", ["F1", "F2"], BUILDERS)
     assert refusal.value.lines == [
         "fix 1: there is no builder `qa`; there are: backend, frontend",

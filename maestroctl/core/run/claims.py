@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl import Deferred
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Answer, Chose, Ran
-from maestroctl.core.run.locations import find_sequence, find_site
+from maestroctl.core.run.locations import find_location, find_sequence
 from maestroctl.core.run.state import PENDING, Question
 from maestroctl.core.workflow import types
 from maestroctl.errors import Refused, did_you_mean
@@ -124,7 +124,7 @@ def unknown_step(state: State, path: str) -> Refused:
 
 
 def _not_active(flow: Flow, state: State, path: str) -> Refused:
-    if not find_site(flow, path) and not find_sequence(flow, path):
+    if not find_location(flow, path) and not find_sequence(flow, path):
         return unknown_step(state, path)
     row = state.steps.get(path) or state.frames.get(path)
     message = f"`{path}` is not waiting for an answer: " + (f"it is {row.status}" if row else "it has not been reached")

@@ -24,7 +24,7 @@ from maestroctl.core.run.events import (
     Upgraded,
 )
 from maestroctl.core.run.facts import Files
-from maestroctl.core.run.locations import Sequence, find_sequence, find_site, site_at
+from maestroctl.core.run.locations import Sequence, find_location, find_sequence, location_at
 from maestroctl.core.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, Frozen, Note, Question, State
 from maestroctl.core.run.transitions import TooManyMoves, Transition, moves, results
 from maestroctl.core.workflow.model import HUMAN
@@ -116,13 +116,13 @@ def _carry_out(t: Transition, event: Event) -> None:
     elif isinstance(event, Answer):
         _answer(t, event)
     elif isinstance(event, Reset):
-        site = find_site(t.flow, event.step)
-        if site is None:
+        location = find_location(t.flow, event.step)
+        if location is None:
             raise claims.unknown_step(t.state, event.step)
-        reopen.reset_to(t, site)
+        reopen.reset_to(t, location)
     elif isinstance(event, Rebuilt):
         for path in event.steps:
-            setups.go_on(t, site_at(t.flow, path))
+            setups.go_on(t, location_at(t.flow, path))
     elif isinstance(event, Resumed) and event.mode:
         t.state.mode = event.mode
         for path, attempt in t.state.attempts.items():
@@ -157,7 +157,7 @@ def _freeze(state: State, event: Pinning) -> None:
 
 
 def _note(t: Transition, event: Noted) -> None:
-    if event.step is not None and not find_site(t.flow, event.step) and not find_sequence(t.flow, event.step):
+    if event.step is not None and not find_location(t.flow, event.step) and not find_sequence(t.flow, event.step):
         raise claims.unknown_step(t.state, event.step)
     t.state.notes[str(event.seq)] = Note(text=event.text, at=event.at, step=event.step, by_worker=event.by_worker)
 
@@ -175,28 +175,28 @@ def _answer(t: Transition, event: Answer) -> None:
 
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
-    site, wants = site_at(t.flow, event.step), "setup" if attempt.is_queued else attempt.wants
-    astray = worktrees.note_commits(t, site) if site.worktrees(t.state) else None
+    location, wants = location_at(t.flow, event.step), "setup" if attempt.is_queued else attempt.wants
+    astray = worktrees.note_commits(t, location) if location.worktrees(t.state) else None
     if isinstance(event, Completed) and wants in ("worker", "lead"):
         if astray:
             raise Refused(
-                "bad_worktree", f"`{site.path}`: {astray}", "No attempt was used. Then send the result again."
+                "bad_worktree", f"`{location.path}`: {astray}", "No attempt was used. Then send the result again."
             )
-        results.completed(t, site, attempt, event)
+        results.completed(t, location, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
         if attempt.setup:
-            setups.ran(t, site, attempt, event, astray)
+            setups.ran(t, location, attempt, event, astray)
         elif astray and not event.exit_code:
-            results.failed(t, site, attempt, astray)
+            results.failed(t, location, attempt, astray)
         else:
-            results.ran(t, site, attempt, event)
+            results.ran(t, location, attempt, event)
     elif isinstance(event, CutOff) and wants == "script":
-        results.cut_off(t, site, attempt)
+        results.cut_off(t, location, attempt)
     elif isinstance(event, Decided) and wants == "interview":
-        interviews.answer(t, site, attempt, event)
+        interviews.answer(t, location, attempt, event)
     elif isinstance(event, Failed) and wants not in ("gate", "interview"):
-        results.failed(t, site, attempt, event.reason)
+        results.failed(t, location, attempt, event.reason)
     else:
         raise _wrong_verb(t.state, event, wants)
 

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Node
@@ -73,7 +73,7 @@ def _withdraw(t: Transition, sequence: Sequence, keys: set[str]) -> None:
             state.steps.edit(path).told = [key for key in step.told if key not in keys]
 
 
-def end_rounds(t: Transition, gate: Site) -> None:
+def end_rounds(t: Transition, gate: StepLocation) -> None:
     """What has been typed at this gate so far is dealt with. Its next text is a first round."""
     state = t.state
     if (said := state.steps[gate.path].said) and not t.is_format_1:
@@ -81,17 +81,17 @@ def end_rounds(t: Transition, gate: Site) -> None:
         state.steps.edit(gate.path).said = None
 
 
-def end_if_work_is_new(t: Transition, site: Site) -> None:
+def end_if_work_is_new(t: Transition, location: StepLocation) -> None:
     """A step has succeeded. If a loop came back to it for other work, the failures of the last lap are over."""
-    state, sequence = t.state, site.sequence
-    if state.frames[sequence.path].feedback and _names_new_work(state, site):
-        lap = _leading_back_to(state, site)
+    state, sequence = t.state, location.sequence
+    if state.frames[sequence.path].feedback and _names_new_work(state, location):
+        lap = _leading_back_to(state, location)
         end(t, sequence, lambda item: _is_about_a_failure(state, item) and _node_of(item, sequence) in lap)
 
 
-def _names_new_work(state: State, site: Site) -> bool:
+def _names_new_work(state: State, location: StepLocation) -> bool:
     """Other outputs mean other work. A step that names nothing, and can end the loop, takes it from a queue."""
-    step, node = state.steps[site.path], site.node
+    step, node = state.steps[location.path], location.node
     assert isinstance(node, Routed)
     if step.previous is None or step.previous.status != DONE:
         return False
@@ -100,16 +100,16 @@ def _names_new_work(state: State, site: Site) -> bool:
     return bool(node.routes) or node.on_fail not in (None, ASK, ABORT)
 
 
-def _leading_back_to(state: State, site: Site) -> set[str]:
+def _leading_back_to(state: State, location: StepLocation) -> set[str]:
     """The nodes ahead whose success comes round to this step too. One that only fails back to it asks for a new try."""
     sources: dict[str | None, list[str]] = {}
-    for name, node in site.sequence.nodes.items():
-        step = state.steps.get(site.sequence.prefix + name)
+    for name, node in location.sequence.nodes.items():
+        step = state.steps.get(location.sequence.prefix + name)
         if step is None or step.status == PENDING:
             for target in _ways_on(node):
                 sources.setdefault(target, []).append(name)
     found: set[str] = set()
-    ahead = [site.node.id]
+    ahead = [location.node.id]
     while ahead:
         names = sources.pop(ahead.pop(), [])
         found.update(names)
@@ -139,28 +139,28 @@ def _node_of(item: Feedback, sequence: Sequence) -> str | None:
     return item.step[len(sequence.prefix) :].partition("/")[0].partition("[")[0]
 
 
-def hand_back(state: State, site: Site, inner: list[Sequence], succeeded: bool) -> None:
+def hand_back(state: State, location: StepLocation, inner: list[Sequence], succeeded: bool) -> None:
     """When a container ends. If it succeeded, what it took in is used up once any branch has used it."""
-    taken = state.frames[site.sequence.path].feedback
+    taken = state.frames[location.sequence.path].feedback
     left = [state.frames[sequence.path].feedback for sequence in inner if state.frames[sequence.path].cursor]
     keys = [key for keys in left for key in keys if key not in taken]
     if succeeded:
-        taken = without_failures_of(state, site.path, [key for key in taken if all(key in keys for keys in left)])
-    put(state, site.sequence, [*taken, *keys])
+        taken = without_failures_of(state, location.path, [key for key in taken if all(key in keys for keys in left)])
+    put(state, location.sequence, [*taken, *keys])
 
 
-def for_agent(state: State, site: Site) -> list[Feedback]:
+def for_agent(state: State, location: StepLocation) -> list[Feedback]:
     """In order. Of one gate's texts only the latest is here, since it names the rounds before it."""
-    told = [key for step in site.outward() for key in state.steps[step.path].told]
-    keys = sorted({*told, *state.frames[site.sequence.path].feedback}, key=int)
+    told = [key for step in location.outward() for key in state.steps[step.path].told]
+    keys = sorted({*told, *state.frames[location.sequence.path].feedback}, key=int)
     earlier = {key for latest in keys for key in earlier_rounds(state, state.feedback[latest])}
     items = [state.feedback[key] for key in keys if key not in earlier]
-    return [item for item in items if not _is_for_another_item(state, site, item)]
+    return [item for item in items if not _is_for_another_item(state, location, item)]
 
 
-def _is_for_another_item(state: State, site: Site, item: Feedback) -> bool:
+def _is_for_another_item(state: State, location: StepLocation, item: Feedback) -> bool:
     """When a `for_each` runs again, each item hears only of its own last try. The step's failure speaks of them all."""
-    for branch in site.sequence.outward():
+    for branch in location.sequence.outward():
         loop = branch.owner
         if loop is None or not state.steps[loop.path].iterates:
             continue

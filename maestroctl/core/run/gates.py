@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from maestroctl.core.run import policies
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.workflow.model import split_branch
 from maestroctl.syntax.template import render_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Question, State
     from maestroctl.core.workflow.model import Flow, Gate
 
@@ -50,8 +50,8 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     if question.gone:
         options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
     if "skip" in options:
-        site = site_at(flow, split_branch(question.step)[0])
-        if getattr(site.node, "check", None) or not policies.may_skip(site.sequence, question.step):
+        location = location_at(flow, split_branch(question.step)[0])
+        if getattr(location.node, "check", None) or not policies.may_skip(location.sequence, question.step):
             del options["skip"]
     return options
 
@@ -64,7 +64,7 @@ def recovery_prompt(question: Question) -> str:
     return question.reason + "."
 
 
-def prompt(state: State, site: Site, gate: Gate) -> str:
+def prompt(state: State, location: StepLocation, gate: Gate) -> str:
     return render_text(
-        gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, site.sequence)
+        gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, location.sequence)
     )

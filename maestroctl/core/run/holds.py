@@ -8,7 +8,7 @@ so it is the same whoever raises it.
 from __future__ import annotations
 
 from maestroctl.core.run.facts import UNHASHED, is_hash, is_there
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import CANCELLED, DONE, Question
 from maestroctl.syntax.values import clip
 
@@ -87,7 +87,7 @@ def _proofs(state: State, kind: str) -> Table[Proof]:
 
 def _stands(flow: Flow, state: State, path: str) -> bool:
     """Whether a step's work still counts: it has not been reset, and is not in a cancelled branch."""
-    frames = (state.frames[sequence.path] for sequence in site_at(flow, path).sequence.outward())
+    frames = (state.frames[sequence.path] for sequence in location_at(flow, path).sequence.outward())
     return state.steps[path].status == DONE and all(frame.status != CANCELLED for frame in frames)
 
 

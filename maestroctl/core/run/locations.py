@@ -22,7 +22,7 @@ class Sequence:
         workflow: Workflow,
         nodes: Mapping[str, Node],
         start: str,
-        owner: Site | None = None,
+        owner: StepLocation | None = None,
         branch: str | None = None,
     ) -> None:
         self.flow = flow
@@ -38,8 +38,8 @@ class Sequence:
     def root(cls, flow: Flow) -> Sequence:
         return cls(flow, flow.workflow, flow.workflow.nodes, flow.workflow.start)
 
-    def site(self, node_id: str) -> Site:
-        return Site(self, node_id)
+    def location(self, node_id: str) -> StepLocation:
+        return StepLocation(self, node_id)
 
     def outward(self) -> Iterator[Sequence]:
         """This sequence, then each one around it."""
@@ -63,7 +63,7 @@ class Sequence:
                 return
 
 
-class Site:
+class StepLocation:
     """A node at a path."""
 
     def __init__(self, sequence: Sequence, node_id: str) -> None:
@@ -93,7 +93,7 @@ class Site:
         assert inner, f"{self.path} holds no such sequence"
         return inner
 
-    def outward(self) -> Iterator[Site]:
+    def outward(self) -> Iterator[StepLocation]:
         """This step, then each one that holds it."""
         yield self
         yield from (sequence.owner for sequence in self.sequence.outward() if sequence.owner)
@@ -121,21 +121,21 @@ def find_sequence(flow: Flow, path: str) -> Sequence | None:
     sequence: Sequence | None = Sequence.root(flow)
     for part in path.split("/") if path != ROOT else ():
         node_id, branch = split_branch(part)
-        sequence = sequence.site(node_id).inner(branch) if sequence and node_id in sequence.nodes else None
+        sequence = sequence.location(node_id).inner(branch) if sequence and node_id in sequence.nodes else None
     return sequence
 
 
-def find_site(flow: Flow, path: str) -> Site | None:
+def find_location(flow: Flow, path: str) -> StepLocation | None:
     frame, slash, node_id = path.rpartition("/")
     sequence = find_sequence(flow, frame if slash else ROOT)
-    return sequence.site(node_id) if sequence and node_id in sequence.nodes else None
+    return sequence.location(node_id) if sequence and node_id in sequence.nodes else None
 
 
-def site_at(flow: Flow, path: str) -> Site:
+def location_at(flow: Flow, path: str) -> StepLocation:
     """For a path that the state holds, and so has a place."""
-    site = find_site(flow, path)
-    assert site, f"{path} has no place in the workflow"
-    return site
+    location = find_location(flow, path)
+    assert location, f"{path} has no place in the workflow"
+    return location
 
 
 def is_within(path: str, step: str) -> bool:

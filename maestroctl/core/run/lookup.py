@@ -8,7 +8,7 @@ from maestroctl.syntax.values import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import State, Step
     from maestroctl.record import Json
 
@@ -25,10 +25,10 @@ class Values:
         self.judged: str | None = None  # the step whose check is being filled in: its new outputs are readable
 
     @classmethod
-    def at(cls, state: State, site: Site, *, recall: bool = False) -> Values:
+    def at(cls, state: State, location: StepLocation, *, recall: bool = False) -> Values:
         """For a step's own keys: it may have a worktree of its own."""
-        values = cls(state, site.sequence, recall=recall)
-        values.worktrees = site.worktrees(state)
+        values = cls(state, location.sequence, recall=recall)
+        values.worktrees = location.worktrees(state)
         return values
 
     @property

@@ -6,7 +6,7 @@ is checked again as it is entered.
 
 from __future__ import annotations
 
-from maestroctl.core.run.locations import branch_path, site_at
+from maestroctl.core.run.locations import branch_path, location_at
 from maestroctl.core.run.state import CANCELLED, DONE, FINISHED, PENDING
 from maestroctl.core.workflow.model import PERSON, split_branch
 from maestroctl.core.workflow.requirements import forbids_skipping, names, split
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import State, Step
     from maestroctl.core.workflow.model import Flow, Policy
 
@@ -48,15 +48,19 @@ def _stands(step: Step | None, option: str | None, before: int | None) -> bool:
     return step.outputs["by"] == PERSON and option in (None, step.outputs["choice"])
 
 
-def unmet(state: State, site: Site, before: int | None = None) -> str | None:
+def unmet(state: State, location: StepLocation, before: int | None = None) -> str | None:
     """The first requirement of this step that does not hold, with its whole path."""
-    return next((requirement for requirement in _requirements(site) if not is_met(state, requirement, before)), None)
+    return next(
+        (requirement for requirement in _requirements(location) if not is_met(state, requirement, before)), None
+    )
 
 
 def broken(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
     """Each step that is running or stands, with a requirement that did not hold when it began."""
     for path, step in state.steps.items() if flow.has_policies else ():
-        if step.status not in (PENDING, CANCELLED) and (requirement := unmet(state, site_at(flow, path), step.order)):
+        if step.status not in (PENDING, CANCELLED) and (
+            requirement := unmet(state, location_at(flow, path), step.order)
+        ):
             yield path, requirement
 
 
@@ -65,24 +69,24 @@ def may_skip(sequence: Sequence, path: str) -> bool:
     return not any(forbids_skipping(policy, parts) for policy, parts in _policies(sequence, path))
 
 
-def is_required(site: Site) -> bool:
-    around = _policies(site.sequence, site.path)
+def is_required(location: StepLocation) -> bool:
+    around = _policies(location.sequence, location.path)
     return any(names(split(requirement)[0], parts) for policy, parts in around for requirement in policy.requires)
 
 
-def way_back(state: State, site: Site) -> Site:
+def way_back(state: State, location: StepLocation) -> StepLocation:
     """Where to meet a step's requirement: at the required step if the run has passed it, else from the start."""
-    requirement = split(unmet(state, site) or site.path)[0]
-    shared = next(outer for outer in site.sequence.outward() if requirement.startswith(outer.prefix))
+    requirement = split(unmet(state, location) or location.path)[0]
+    shared = next(outer for outer in location.sequence.outward() if requirement.startswith(outer.prefix))
     node_id = split_branch(requirement[len(shared.prefix) :].split("/")[0])[0]
     step = state.steps.get(shared.prefix + node_id)
-    return shared.site(node_id if step and step.status in FINISHED else shared.start)
+    return shared.location(node_id if step and step.status in FINISHED else shared.start)
 
 
-def _requirements(site: Site) -> Iterator[str]:
-    for policy, parts in _policies(site.sequence, site.path):
+def _requirements(location: StepLocation) -> Iterator[str]:
+    for policy, parts in _policies(location.sequence, location.path):
         if names(policy.step, parts):
-            above, guarded = site.path.split("/")[: -len(parts)], policy.step.split("/")
+            above, guarded = location.path.split("/")[: -len(parts)], policy.step.split("/")
             for requirement in policy.requires:
                 required, shared = requirement.split("/"), 0
                 while shared + 1 < min(len(required), len(guarded)) and required[shared] == guarded[shared]:

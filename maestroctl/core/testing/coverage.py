@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator, NamedTuple
 
 from maestroctl.core.run.ledger import narration
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.testing.play import Play
 from maestroctl.core.workflow.analysis.routing import Routing, ranges_at
 from maestroctl.core.workflow.findings import span_of
@@ -46,11 +46,11 @@ class Coverage:
 
 def _taken(play: Play) -> Iterator[Way]:
     for choice in narration.choices(play.events):
-        if not choice["recovery"] and isinstance(gate := site_at(play.flow, choice["step"]).node, Gate):
+        if not choice["recovery"] and isinstance(gate := location_at(play.flow, choice["step"]).node, Gate):
             yield _option(gate, choice["option"])
     for event in play.events:
         for move in event.trace:
-            if move.route and isinstance(node := site_at(play.flow, move.step).node, Routed):
+            if move.route and isinstance(node := location_at(play.flow, move.step).node, Routed):
                 yield _route(node, move.route - 1)
 
 

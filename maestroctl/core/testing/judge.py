@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 from maestroctl.core.run import actions
 from maestroctl.core.run.events import Event
 from maestroctl.core.run.ledger import narration
-from maestroctl.core.run.locations import Site, find_site, site_at
+from maestroctl.core.run.locations import StepLocation, find_location, location_at
 from maestroctl.core.run.state import DONE, ROOT, RUNNING
 from maestroctl.core.testing.play import Play, Stuck, is_meant_by
 from maestroctl.core.workflow.analysis.trails import in_words
@@ -20,19 +20,19 @@ from maestroctl.syntax.values import clip, same, show
 MAX_QUOTED = 2000  # characters of a prompt
 
 
-class Fault(NamedTuple):
+class Mismatch(NamedTuple):
     at: Span
     message: str
     details: list[str]
 
 
-def run_case(play: Play) -> list[Fault]:
+def run_case(play: Play) -> list[Mismatch]:
     case = play.case
     try:
         play.run()
     except Stuck as stuck:
         at = span_of(stuck.answer) if stuck.answer else span_of(case, "answers" if play.events else "inputs")
-        return [Fault(at, str(stuck), [f"path: {in_words(entered(play))}"] * bool(play.events))]
+        return [Mismatch(at, str(stuck), [f"path: {in_words(entered(play))}"] * bool(play.events))]
     # Once the path is wrong, the rest is only its echo.
     return list(_path_faults(play)) or [*_ending_faults(play), *_prompt_faults(play), *_idle_answers(play)]
 
@@ -41,7 +41,7 @@ def entered(play: Play) -> list[str]:
     return [move.step for event in play.events for move in event.trace if move.did == "enter"]
 
 
-def _path_faults(play: Play) -> Iterator[Fault]:
+def _path_faults(play: Play) -> Iterator[Mismatch]:
     expect = play.case.expect
     if expect.path is None:
         return
@@ -63,7 +63,7 @@ def _path_faults(play: Play) -> Iterator[Fault]:
         f"actual:   {_around([step for step, _ in actual], position)}",
     ]
     message = f"{after} the run {got}, and {f'`{want}`' if want else 'no further step'} was expected"
-    yield Fault(span_of(want) if want else span_of(expect, "path"), message, details)
+    yield Mismatch(span_of(want) if want else span_of(expect, "path"), message, details)
 
 
 def _as_written(flow: Flow, path: list[str], expected: list[str]) -> list[int]:
@@ -72,15 +72,15 @@ def _as_written(flow: Flow, path: list[str], expected: list[str]) -> list[int]:
     opened = {outer.path for step in named for outer in _containers(flow, step)}
     kept = []
     for index, step in enumerate(path):
-        is_container = isinstance(site_at(flow, step).node, (Parallel, Subworkflow))
+        is_container = isinstance(location_at(flow, step).node, (Parallel, Subworkflow))
         is_hidden = any(outer.path in named - opened for outer in _containers(flow, step))
         kept += [index] * (not is_hidden and (step in named or not is_container))
     return kept
 
 
-def _containers(flow: Flow, step: str) -> list[Site]:
-    site = find_site(flow, step)
-    return list(site.outward())[1:] if site else []
+def _containers(flow: Flow, step: str) -> list[StepLocation]:
+    location = find_location(flow, step)
+    return list(location.outward())[1:] if location else []
 
 
 def _by_branch(steps: list[tuple[str, int]], depth: int = 0) -> list[tuple[str, int]]:
@@ -128,38 +128,42 @@ def _how_it_stopped(play: Play) -> str:
     return "; ".join([*departures[-3:], f"it is {play.state.status}"])
 
 
-def _ending_faults(play: Play) -> Iterator[Fault]:
+def _ending_faults(play: Play) -> Iterator[Mismatch]:
     expect, status, root = play.case.expect, play.state.status, play.state.frames[ROOT]
     says_how_it_ends = expect.path is not None or expect.reason is not None
     wanted = expect.status or (status if says_how_it_ends and status != RUNNING else DONE)
     if status != wanted:
         at = span_of(expect, "status") if expect.status else span_of(play.case.name)
         details = [f"why:  {_how_it_stopped(play)}", f"path: {in_words(entered(play))}"]
-        yield Fault(at, f"the run is {status}, and {wanted} was expected", details)
+        yield Mismatch(at, f"the run is {status}, and {wanted} was expected", details)
         return
     if expect.reason is not None and expect.reason not in root.reason:
-        yield Fault(span_of(expect.reason), f"the run's reason lacks {show(expect.reason)}", [root.reason or "(none)"])
+        yield Mismatch(
+            span_of(expect.reason), f"the run's reason lacks {show(expect.reason)}", [root.reason or "(none)"]
+        )
     for name, value in expect.outputs.items():
         if not same(root.outputs.get(name), value):
-            yield Fault(span_of(name), f"the output `{name}` is {show(root.outputs.get(name))}, not {show(value)}", [])
+            yield Mismatch(
+                span_of(name), f"the output `{name}` is {show(root.outputs.get(name))}, not {show(value)}", []
+            )
 
 
-def _prompt_faults(play: Play) -> Iterator[Fault]:
+def _prompt_faults(play: Play) -> Iterator[Mismatch]:
     for written, texts in play.case.expect.prompts.items():
         prompts = {step: prompt for step, prompt in play.prompts.items() if is_meant_by(written, step)}
         if not prompts:
-            yield Fault(span_of(written), f"`{written}` never ran, so it had no prompt", [])
+            yield Mismatch(span_of(written), f"`{written}` never ran, so it had no prompt", [])
         for step, prompt in prompts.items():
             if lacking := [text for text in texts if text not in prompt]:
                 message = f"the last prompt of `{step}` lacks {', '.join(map(show, lacking))}"
-                yield Fault(span_of(lacking[0]), message, clip(prompt, MAX_QUOTED).strip().split("\n"))
+                yield Mismatch(span_of(lacking[0]), message, clip(prompt, MAX_QUOTED).strip().split("\n"))
 
 
-def _idle_answers(play: Play) -> Iterator[Fault]:
+def _idle_answers(play: Play) -> Iterator[Mismatch]:
     """Only a run shows which items there are, so only now can a mistyped one be told."""
     frames = {move.step.rpartition("/")[0] for event in play.events for move in event.trace}
     for written in play.case.answers:
         item = written[: written.rfind("]") + 1]
         siblings = [frame for frame in frames if split_branch(frame)[0] == split_branch(item)[0]]
         if item and siblings and item not in frames and item not in play.state.frames:
-            yield Fault(span_of(written), f"there was no item `{item}`{did_you_mean(item, siblings)}", [])
+            yield Mismatch(span_of(written), f"there was no item `{item}`{did_you_mean(item, siblings)}", [])

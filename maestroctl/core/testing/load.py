@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Tuple
 
 from maestroctl.core.run import gates
-from maestroctl.core.run.locations import Sequence, Site
+from maestroctl.core.run.locations import Sequence, StepLocation
 from maestroctl.core.testing.model import Answer, Case, Suite
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Source, span_of
@@ -51,26 +51,26 @@ class _Checker:
                 if name not in known:
                     self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
         for path in expect.path or ():
-            self.site(path, every_item=False)
+            self.location(path, every_item=False)
         for path in expect.prompts:
-            if (site := self.site(path)) and not isinstance(site.node, (Work, Gate, Interview)):
-                self.error(path, f"`{path}` is a {site.node.type} node, and has no prompt")
+            if (location := self.location(path)) and not isinstance(location.node, (Work, Gate, Interview)):
+                self.error(path, f"`{path}` is a {location.node.type} node, and has no prompt")
         for path, answers in case.answers.items():
             step, branch = split_branch(path)
-            site = self.site(step, at=path)
-            if site and branch is not None and not site.inner(branch):
+            location = self.location(step, at=path)
+            if location and branch is not None and not location.inner(branch):
                 self.error(path, f"`{step}` has no branch `{branch}`")
-            for answer in answers if site else ():
-                if site and (fault := self.fault(site.node, answer)):
+            for answer in answers if location else ():
+                if location and (fault := self.fault(location.node, answer)):
                     self.findings.error(span_of(answer, fault[0]), RULE, fault[1])
 
     def error(self, at: str, message: str) -> None:
         self.findings.error(span_of(at), RULE, message)
 
-    def site(self, path: str, at: str | None = None, every_item: bool = True) -> Site | None:
+    def location(self, path: str, at: str | None = None, every_item: bool = True) -> StepLocation | None:
         """Where `every_item` is allowed, `par/a` stands for `a` in each item of a `for_each`."""
         sequence: Sequence | None = Sequence.root(self.flow)
-        site = None
+        location = None
         for part in path.split("/"):
             node_id, branch = split_branch(part)
             if sequence is None or node_id not in sequence.nodes:
@@ -81,9 +81,9 @@ class _Checker:
                 )
                 self.error(at or path, f"there is no step `{path}`{advice}")
                 return None
-            site = sequence.site(node_id)
-            sequence = site.inner(branch) or (site.inner("") if every_item and branch is None else None)
-        return site
+            location = sequence.location(node_id)
+            sequence = location.inner(branch) or (location.inner("") if every_item and branch is None else None)
+        return location
 
     def fault(self, node: Node, answer: Answer) -> _Misfit | None:
         keys = [key for key in _OF_A_RESULT if read.was_written(answer, key)]

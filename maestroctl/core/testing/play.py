@@ -8,7 +8,7 @@ from typing import Any
 from maestroctl.core.run import actions, engine, serving
 from maestroctl.core.run.events import Chose, Completed, Decided, Event, Failed, Ran, Started
 from maestroctl.core.run.facts import Facts, Files
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, State
 from maestroctl.core.testing.model import Answer, Case
 from maestroctl.core.workflow import types
@@ -169,7 +169,7 @@ class Play:
 
     def _outputs(self, step: str, answer: Answer | None) -> dict[str, Json]:
         """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
-        node, outputs = site_at(self.flow, step).node, dict(answer.outputs if answer else {})
+        node, outputs = location_at(self.flow, step).node, dict(answer.outputs if answer else {})
         assert isinstance(node, Work)
         for name in [name for name in node.outputs if name not in outputs and name != "exit_code"]:
             if (node, name) in self.steering:

@@ -7,7 +7,7 @@ from typing import Collection, Iterator
 from maestroctl.core.run import feedback, gates, policies
 from maestroctl.core.run.events import CarriedChoice, Caveat
 from maestroctl.core.run.facts import UNHASHED
-from maestroctl.core.run.locations import Sequence, Site
+from maestroctl.core.run.locations import Sequence, StepLocation
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import (
     CANCELLED,
@@ -57,20 +57,24 @@ class Carrier:
         self.entered = {path.rpartition("/")[0] for path in old.steps}  # the frames that have a row inside
         self.results: list[str] = []
         self.caveats: list[Caveat] = []
-        self.to_redo: list[Site] = []  # steps that the run should not have passed as it did
-        self.unbegun: list[Site] = []  # active steps that need an attempt
+        self.to_redo: list[StepLocation] = []  # steps that the run should not have passed as it did
+        self.unbegun: list[StepLocation] = []  # active steps that need an attempt
 
-    def say(self, kind: str, site: Site, text: str) -> None:
-        self.caveats.append(Caveat(kind=kind, step=site.path, text=f"`{site.path}` {text}"))
+    def say(self, kind: str, location: StepLocation, text: str) -> None:
+        self.caveats.append(Caveat(kind=kind, step=location.path, text=f"`{location.path}` {text}"))
 
-    def old_row(self, site: Site) -> ledger.Step:
-        return self.old.steps.get(site.path, _NO_ROW)
+    def old_row(self, location: StepLocation) -> ledger.Step:
+        return self.old.steps.get(location.path, _NO_ROW)
 
-    def own_choices(self, site: Site) -> list[CarriedChoice]:
-        return rows.own_choices(site.node, self.answers.get(site.path, [])) if isinstance(site.node, Gate) else []
+    def own_choices(self, location: StepLocation) -> list[CarriedChoice]:
+        return (
+            rows.own_choices(location.node, self.answers.get(location.path, []))
+            if isinstance(location.node, Gate)
+            else []
+        )
 
-    def is_edited(self, site: Site) -> bool:
-        *_, top = site.sequence.in_file()
+    def is_edited(self, location: StepLocation) -> bool:
+        *_, top = location.sequence.in_file()
         return top.path in self.edited
 
     # A sequence
@@ -84,219 +88,231 @@ class Carrier:
 
     def sequence(self, sequence: Sequence) -> None:
         state, frame = self.state, self.state.frames.edit(sequence.path)
-        sites = [sequence.site(name) for name in sequence.nodes]
-        active = [site for site in sites if frame.status == RUNNING and site.path in self.active]
-        for site in sites:
-            if site.path in self.old.steps or site in active:
-                self._add_row(site, is_active=site in active)
+        locations = [sequence.location(name) for name in sequence.nodes]
+        active = [location for location in locations if frame.status == RUNNING and location.path in self.active]
+        for location in locations:
+            if location.path in self.old.steps or location in active:
+                self._add_row(location, is_active=location in active)
         found = self._way(sequence, frame, active)
-        passed = [site for site in map(sequence.site, found.steps) if site.node.id in found.breaks or self._ran(site)]
-        on_the_way = {site.path for site in passed} | {sequence.prefix + found.goal for _ in active}
-        for site in rewind.visited(state, sequence):
-            frame.cursor = site.node.id  # unless it got further, a sequence that ended did so here
-            self._recall_rounds(site)
-            if site.path not in on_the_way:
-                self._set_aside(site, was_active=bool(active) and site.path in self.active)
-        for site in passed:
-            if site.node.id in found.breaks or (isinstance(site.node, Gate) and not self._succeeded(site)):
-                self._bridge(site)
-            self._pass(site)
-            frame.cursor = frame.last = site.node.id
+        passed = [
+            location
+            for location in map(sequence.location, found.steps)
+            if location.node.id in found.breaks or self._ran(location)
+        ]
+        on_the_way = {location.path for location in passed} | {sequence.prefix + found.goal for _ in active}
+        for location in rewind.visited(state, sequence):
+            frame.cursor = location.node.id  # unless it got further, a sequence that ended did so here
+            self._recall_rounds(location)
+            if location.path not in on_the_way:
+                self._set_aside(location, was_active=bool(active) and location.path in self.active)
+        for location in passed:
+            if location.node.id in found.breaks or (isinstance(location.node, Gate) and not self._succeeded(location)):
+                self._bridge(location)
+            self._pass(location)
+            frame.cursor = frame.last = location.node.id
         if active:
             frame.cursor = found.goal
-            self._rest(sequence.site(found.goal), on_the_way)
+            self._rest(sequence.location(found.goal), on_the_way)
 
-    def _ran(self, site: Site) -> bool:
-        return site.path in self.state.steps and self.state.steps[site.path].status != PENDING
+    def _ran(self, location: StepLocation) -> bool:
+        return location.path in self.state.steps and self.state.steps[location.path].status != PENDING
 
-    def _succeeded(self, site: Site) -> bool:
-        return self.state.steps[site.path].status == DONE
+    def _succeeded(self, location: StepLocation) -> bool:
+        return self.state.steps[location.path].status == DONE
 
-    def _add_row(self, site: Site, is_active: bool) -> None:
-        old = self.old_row(site)
-        step = self.state.steps[site.path] = rows.row(site.node, old, self.own_choices(site))
+    def _add_row(self, location: StepLocation, is_active: bool) -> None:
+        old = self.old_row(location)
+        step = self.state.steps[location.path] = rows.row(location.node, old, self.own_choices(location))
         if is_active and not (old.pending_ask and old.pending_ask.kind == "exhausted"):
             step.status = PENDING if step.status == FAILED else step.status  # the visit's own failure is no result yet
             rewind.set_aside(step)
 
-    def _way(self, sequence: Sequence, frame: Frame, active: list[Site]) -> way.Way:
+    def _way(self, sequence: Sequence, frame: Frame, active: list[StepLocation]) -> way.Way:
         if active or frame.status == DONE:
-            return way.find(self.state, sequence, [site.node.id for site in active] or [END])
-        ran = sorted(filter(self._ran, rewind.visited(self.state, sequence)), key=lambda site: self.position[site.path])
-        latest = [site.node.id for site in ran[-1:]]
+            return way.find(self.state, sequence, [location.node.id for location in active] or [END])
+        ran = sorted(
+            filter(self._ran, rewind.visited(self.state, sequence)), key=lambda location: self.position[location.path]
+        )
+        latest = [location.node.id for location in ran[-1:]]
         return way.find(self.state, sequence, latest, ended_there=False)
 
     # A step that is off the way
 
-    def _set_aside(self, site: Site, was_active: bool) -> None:
+    def _set_aside(self, location: StepLocation, was_active: bool) -> None:
         if was_active:
-            self.say("second_cursor", site, "was active beside an earlier step, and runs when the run comes to it")
-        elif self.state.steps[site.path].status in FINISHED:
-            self.say("off_the_way", site, "is not on the way that the run has come, so it counts as reset")
-        rewind.set_aside(self.state.steps.edit(site.path))
+            self.say("second_cursor", location, "was active beside an earlier step, and runs when the run comes to it")
+        elif self.state.steps[location.path].status in FINISHED:
+            self.say("off_the_way", location, "is not on the way that the run has come, so it counts as reset")
+        rewind.set_aside(self.state.steps.edit(location.path))
 
-    def _recall_rounds(self, site: Site) -> None:
+    def _recall_rounds(self, location: StepLocation) -> None:
         """What was typed at a gate, short of a choice that stands."""
-        answers = self.own_choices(site)
-        for answer in answers[:-1] if self._succeeded(site) else answers:
-            self._recall(site, answer)
+        answers = self.own_choices(location)
+        for answer in answers[:-1] if self._succeeded(location) else answers:
+            self._recall(location, answer)
 
-    def _recall(self, site: Site, answer: CarriedChoice) -> str | None:
-        if not (answer.input and answer.input.strip() and isinstance(site.node, Gate)):
+    def _recall(self, location: StepLocation, answer: CarriedChoice) -> str | None:
+        if not (answer.input and answer.input.strip() and isinstance(location.node, Gate)):
             return None
-        step, key = self.state.steps.edit(site.path), str(self.state.next_tick())
-        question = gates.prompt(self.state, site, site.node)
-        item = Feedback(kind="typed", step=site.path, text=answer.input, question=question, after=step.said)
+        step, key = self.state.steps.edit(location.path), str(self.state.next_tick())
+        question = gates.prompt(self.state, location, location.node)
+        item = Feedback(kind="typed", step=location.path, text=answer.input, question=question, after=step.said)
         self.state.feedback[key], step.said = item, key
         return key
 
     # A step that is on it
 
-    def _bridge(self, site: Site) -> None:
+    def _bridge(self, location: StepLocation) -> None:
         """The way goes on from here, and no recorded result says so. It gets a row, so that a loop can return to it."""
-        old = self.old_row(site)
-        if site.path not in self.state.steps:
-            self.state.steps[site.path] = Step(type=site.node.type, status=PENDING)
-        step = self.state.steps.edit(site.path)
-        if isinstance(site.node, Gate) and (old.visits or not self.is_edited(site)):
-            self._without_a_choice(site, rows.NO_CHOICE)
+        old = self.old_row(location)
+        if location.path not in self.state.steps:
+            self.state.steps[location.path] = Step(type=location.node.type, status=PENDING)
+        step = self.state.steps.edit(location.path)
+        if isinstance(location.node, Gate) and (old.visits or not self.is_edited(location)):
+            self._without_a_choice(location, rows.NO_CHOICE)
         elif step.status in FINISHED:
             return
-        elif step.previous and not policies.is_required(site):
+        elif step.previous and not policies.is_required(location):
             step.status, step.outputs = DONE, step.previous.outputs
-            self.say("passed", site, "is pending in the classic ledger, but the run is past it. Its last result stands")
+            self.say(
+                "passed", location, "is pending in the classic ledger, but the run is past it. Its last result stands"
+            )
         else:
             step.status, step.reason = SKIPPED, "the classic run is past it, without its result"
-            self.say("passed", site, "counts as skipped: the run is past it, and has no result of it")
+            self.say("passed", location, "counts as skipped: the run is past it, and has no result of it")
 
-    def _without_a_choice(self, site: Site, why: str) -> None:
-        step = self.state.steps.edit(site.path)
+    def _without_a_choice(self, location: StepLocation, why: str) -> None:
+        step = self.state.steps.edit(location.path)
         step.status, step.outputs, step.reason = SKIPPED, {}, why
-        if all(self.state.frames[outer.path].status in (RUNNING, DONE) for outer in site.sequence.outward()):
-            self.to_redo.append(site)
-        again = self.old.run.status == RUNNING and site in self.to_redo
-        self.say("no_choice", site, f"{'is asked again' if again else 'counts as skipped'}: {why}")
+        if all(self.state.frames[outer.path].status in (RUNNING, DONE) for outer in location.sequence.outward()):
+            self.to_redo.append(location)
+        again = self.old.run.status == RUNNING and location in self.to_redo
+        self.say("no_choice", location, f"{'is asked again' if again else 'counts as skipped'}: {why}")
 
-    def _pass(self, site: Site) -> None:
-        node, step, old = site.node, self.state.steps.edit(site.path), self.old_row(site)
+    def _pass(self, location: StepLocation) -> None:
+        node, step, old = location.node, self.state.steps.edit(location.path), self.old_row(location)
         step.order, step.previous = self.state.next_tick(), None
         step.chose = isinstance(node, Gate) or step.status == FAILED or bool(getattr(node, "routes", None))
         if isinstance(node, Gate):
             if step.status == DONE:
-                self._keep_choice(site, node)
+                self._keep_choice(location, node)
             return
         if step.status in (old.status, CANCELLED):
-            self._descend(site)
+            self._descend(location)
         if step.status == DONE:
-            self._keep_result(site)
+            self._keep_result(location)
         elif step.status == FAILED:
-            self._keep_failure(site)
+            self._keep_failure(location)
 
-    def _keep_choice(self, site: Site, gate: Gate) -> None:
-        state, answer = self.state, self.own_choices(site)[-1]
-        values = Values(state, site.sequence)
+    def _keep_choice(self, location: StepLocation, gate: Gate) -> None:
+        state, answer = self.state, self.own_choices(location)[-1]
+        values = Values(state, location.sequence)
         try:
             approved = prepare.paths(gate.options[answer.option].approves, values, self.t.files, "`approves`")
         except Unusable as fault:
-            return self._without_a_choice(site, str(fault))
-        if key := self._recall(site, answer):
-            feedback.put(state, site.sequence, [*state.frames[site.sequence.path].feedback, key])
+            return self._without_a_choice(location, str(fault))
+        if key := self._recall(location, answer):
+            feedback.put(state, location.sequence, [*state.frames[location.sequence.path].feedback, key])
         if answer.by != PERSON:
-            self.say("chooser", site, "may not have been answered by a person, so its choice meets no policy")
+            self.say("chooser", location, "may not have been answered by a person, so its choice meets no policy")
         if approved:
-            proof = Proof(files=dict.fromkeys(approved, UNHASHED), order=state.steps[site.path].order)
-            state.approvals[site.path] = proof
+            proof = Proof(files=dict.fromkeys(approved, UNHASHED), order=state.steps[location.path].order)
+            state.approvals[location.path] = proof
             text = f"approved {', '.join(approved)}, of which the classic engine kept no hash"
-            self.say("unbound", site, f"{text}. No more work is served until a person accepts what is there now")
+            self.say("unbound", location, f"{text}. No more work is served until a person accepts what is there now")
         return None
 
-    def _keep_result(self, site: Site) -> None:
-        node, step = site.node, self.state.steps[site.path]
+    def _keep_result(self, location: StepLocation) -> None:
+        node, step = location.node, self.state.steps[location.path]
         if isinstance(node, (Agent, Parallel, Subworkflow)):
-            feedback.put(self.state, site.sequence, [])
+            feedback.put(self.state, location.sequence, [])
         if not isinstance(node, (Parallel, Subworkflow)):
-            self.results.append(site.path)
+            self.results.append(location.path)
         if fault := rows.misfit(node, step):
-            self.say("misfit", site, f"keeps a result that would be refused here: {fault}. A reset to it runs it again")
-        if getattr(node, "check", None) and self.is_edited(site):
-            self.say("unchecked", site, "has a `check`, and the classic ledger does not show that its result passed it")
+            self.say(
+                "misfit", location, f"keeps a result that would be refused here: {fault}. A reset to it runs it again"
+            )
+        if getattr(node, "check", None) and self.is_edited(location):
+            self.say(
+                "unchecked", location, "has a `check`, and the classic ledger does not show that its result passed it"
+            )
         if isinstance(node, Interview):
             text = "keeps its outputs, but its decision file is not taken for a person's answers"
-            self.say("interview", site, f"{text}: a later round counts none of them, and may ask them again")
-        tidied = {path: self.t.files.tidy(path) for path in self.old_row(site).artifact}
+            self.say("interview", location, f"{text}: a later round counts none of them, and may ask them again")
+        tidied = {path: self.t.files.tidy(path) for path in self.old_row(location).artifact}
         for path in [path for path, inside in tidied.items() if inside is None]:
-            self.say("outside", site, f"left {path}, which is outside the project: it is not backed up or watched")
+            self.say("outside", location, f"left {path}, which is outside the project: it is not backed up or watched")
         if inside := [path for path in tidied.values() if path]:
-            self.state.artifacts[site.path] = Proof(files=dict.fromkeys(inside, UNHASHED), order=step.order)
+            self.state.artifacts[location.path] = Proof(files=dict.fromkeys(inside, UNHASHED), order=step.order)
 
-    def _keep_failure(self, site: Site) -> None:
-        if not isinstance(site.node, (Parallel, Subworkflow)):
-            self.results.append(site.path)
-        if reason := self.state.steps[site.path].reason:
-            feedback.leave(self.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason))
+    def _keep_failure(self, location: StepLocation) -> None:
+        if not isinstance(location.node, (Parallel, Subworkflow)):
+            self.results.append(location.path)
+        if reason := self.state.steps[location.path].reason:
+            feedback.leave(self.state, location.sequence, Feedback(kind="failure", step=location.path, text=reason))
 
     # The step that a running sequence is at
 
-    def _rest(self, site: Site, on_the_way: set[str]) -> None:
-        step, old = self.state.steps.edit(site.path), self.old_row(site)
+    def _rest(self, location: StepLocation, on_the_way: set[str]) -> None:
+        step, old = self.state.steps.edit(location.path), self.old_row(location)
         ask, reason = old.pending_ask, (old.pending_ask and old.pending_ask.reason) or old.reason
-        self._pass_on_text(site.sequence, on_the_way, site)
+        self._pass_on_text(location.sequence, on_the_way, location)
         if ask and ask.kind == "exhausted":
             if step.status == CANCELLED:
                 rewind.set_aside(step)
-            return self.t.ask("exhausted", site.path, reason or f"`{site.path}` has used all its visits")
+            return self.t.ask("exhausted", location.path, reason or f"`{location.path}` has used all its visits")
         step.order, step.visits, step.spent = self.state.next_tick(), old.visits or 1, old.visits or 1
-        has_failed = ask.kind == "fail" if ask else old.status == FAILED and site.path not in self.above
-        if has_failed and not isinstance(site.node, Gate):
+        has_failed = ask.kind == "fail" if ask else old.status == FAILED and location.path not in self.above
+        if has_failed and not isinstance(location.node, Gate):
             step.status, step.reason = FAILED, reason or "the classic ledger gives no reason"
-            step.outputs = rows.row(site.node, old, []).outputs if old.status == FAILED else {}
-            self._descend(site)
-            self._keep_failure(site)
-            return self.t.ask("fail", site.path, step.reason)
+            step.outputs = rows.row(location.node, old, []).outputs if old.status == FAILED else {}
+            self._descend(location)
+            self._keep_failure(location)
+            return self.t.ask("fail", location.path, step.reason)
         step.status = RUNNING
-        if isinstance(site.node, Parallel) or site.path in self.above:
-            return self._descend(site)
+        if isinstance(location.node, Parallel) or location.path in self.above:
+            return self._descend(location)
         if old.attempts and reason:
-            feedback.leave(self.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason))
-        return self.unbegun.append(site)
+            feedback.leave(self.state, location.sequence, Feedback(kind="failure", step=location.path, text=reason))
+        return self.unbegun.append(location)
 
-    def _pass_on_text(self, sequence: Sequence, on_the_way: set[str], cursor: Site) -> None:
+    def _pass_on_text(self, sequence: Sequence, on_the_way: set[str], cursor: StepLocation) -> None:
         """A choice that sent the run back, with text, is heard by each step that has yet to run again."""
-        waiting = [site for site in rewind.visited(self.state, sequence) if not self._ran(site)]
+        waiting = [location for location in rewind.visited(self.state, sequence) if not self._ran(location)]
         told = []
-        for site in waiting:
-            answers, step = self.own_choices(site), self.state.steps[site.path]
-            was_chosen = step.previous and step.previous.outputs and site.path != cursor.path
-            if isinstance(site.node, Gate) and was_chosen and answers[-1].input:
-                target = sequence.prefix + (site.node.options[answers[-1].option].to or "")
+        for location in waiting:
+            answers, step = self.own_choices(location), self.state.steps[location.path]
+            was_chosen = step.previous and step.previous.outputs and location.path != cursor.path
+            if isinstance(location.node, Gate) and was_chosen and answers[-1].input:
+                target = sequence.prefix + (location.node.options[answers[-1].option].to or "")
                 told += [step.said] if step.said and target in on_the_way else []
-        for site in waiting:
-            self.state.steps.edit(site.path).told = told
+        for location in waiting:
+            self.state.steps.edit(location.path).told = told
 
     # Inside a container
 
-    def _descend(self, site: Site) -> None:
-        if isinstance(site.node, Parallel):
-            self._branches(site, site.node)
-        elif isinstance(site.node, Subworkflow) and (site.path in self.entered or self._is_running(site)):
-            self._subworkflow(site)
+    def _descend(self, location: StepLocation) -> None:
+        if isinstance(location.node, Parallel):
+            self._branches(location, location.node)
+        elif isinstance(location.node, Subworkflow) and (location.path in self.entered or self._is_running(location)):
+            self._subworkflow(location)
 
-    def _is_running(self, site: Site) -> bool:
-        return self.state.steps[site.path].status == RUNNING
+    def _is_running(self, location: StepLocation) -> bool:
+        return self.state.steps[location.path].status == RUNNING
 
-    def _inherited(self, site: Site) -> list[str]:
-        return self.state.frames[site.sequence.path].feedback if self._is_running(site) else []
+    def _inherited(self, location: StepLocation) -> list[str]:
+        return self.state.frames[location.sequence.path].feedback if self._is_running(location) else []
 
-    def _subworkflow(self, site: Site) -> None:
-        step, recorded = self.state.steps[site.path], self.old.frames.get(site.path)
+    def _subworkflow(self, location: StepLocation) -> None:
+        step, recorded = self.state.steps[location.path], self.old.frames.get(location.path)
         frame = Frame(status=FAILED if step.status == SKIPPED else step.status, reason=step.reason)
         frame.inputs, frame.outputs = recorded.inputs if recorded else {}, step.outputs
-        frame.feedback = self._inherited(site)
+        frame.feedback = self._inherited(location)
         try:
-            self.workflow(site.enter(), frame)
+            self.workflow(location.enter(), frame)
         except Unusable as fault:
-            raise no_place(f"the active subworkflow `{site.path}` could not go on: {fault}") from None
-        if self._ended_in_a_skip(site.enter()):
+            raise no_place(f"the active subworkflow `{location.path}` could not go on: {fault}") from None
+        if self._ended_in_a_skip(location.enter()):
             frame.status = SKIPPED
 
     def _ended_in_a_skip(self, sequence: Sequence) -> bool:
@@ -305,46 +321,46 @@ class Carrier:
         lasts = (self.old.steps.get(path), self.state.frames.get(path))
         return frame.status == DONE and any(last and last.status == SKIPPED for last in lasts)
 
-    def _branches(self, site: Site, node: Parallel) -> None:
-        state, step, old = self.state, self.state.steps.edit(site.path), self.old_row(site)
-        if node.steps and not self._lay_out(site, node):
+    def _branches(self, location: StepLocation, node: Parallel) -> None:
+        state, step, old = self.state, self.state.steps.edit(location.path), self.old_row(location)
+        if node.steps and not self._lay_out(location, node):
             return
         for name in node.branches:
-            state.frames[site.enter(name).path] = Frame(status=PENDING)
+            state.frames[location.enter(name).path] = Frame(status=PENDING)
             step.branches = [*step.branches, name]
         for name in step.branches:
-            self._branch(site, node, site.enter(name), old.branches.get(name))
+            self._branch(location, node, location.enter(name), old.branches.get(name))
         if step.status == RUNNING:
-            branches.recount(state, site, node)
+            branches.recount(state, location, node)
         elif step.status in (DONE, FAILED):
-            step.outputs = {**step.outputs, **branches.results(state, site)}
+            step.outputs = {**step.outputs, **branches.results(state, location)}
 
-    def _lay_out(self, site: Site, node: Parallel) -> bool:
+    def _lay_out(self, location: StepLocation, node: Parallel) -> bool:
         """The classic ledger has no `for_each` items, so the list must still give the branches that it names."""
-        step = self.state.steps.edit(site.path)
-        inside = (name for owner, name in map(split_branch, self.above) if owner == site.path and name)
+        step = self.state.steps.edit(location.path)
+        inside = (name for owner, name in map(split_branch, self.above) if owner == location.path and name)
         try:
-            branches.lay_out(self.state, site, node)
-            lost = sorted({*self.old_row(site).branches, *inside} - set(step.branches))
+            branches.lay_out(self.state, location, node)
+            lost = sorted({*self.old_row(location).branches, *inside} - set(step.branches))
             fault = f"its list no longer has the item `{lost[0]}`" if lost else None
         except Unusable as unusable:
             fault = str(unusable)
         if fault and step.status == RUNNING:
-            raise no_place(f"the active step `{site.path}` could not go on: {fault}")
+            raise no_place(f"the active step `{location.path}` could not go on: {fault}")
         if fault:
-            rewind.clear(self.state, rewind.inner_sequences(self.state, site))
+            rewind.clear(self.state, rewind.inner_sequences(self.state, location))
             step.branches = []
         return not fault
 
-    def _branch(self, site: Site, node: Parallel, branch: Sequence, old: ledger.Branch | None) -> None:
+    def _branch(self, location: StepLocation, node: Parallel, branch: Sequence, old: ledger.Branch | None) -> None:
         frame, ask, is_open = (
             self.state.frames.edit(branch.path),
-            self.old_row(site).pending_ask,
-            self._is_running(site),
+            self.old_row(location).pending_ask,
+            self._is_running(location),
         )
         is_asked = is_open and ask is not None and ask.branch == branch.branch
         if is_open and branch.path in self.above:
-            frame.status, frame.feedback = RUNNING, self._inherited(site)
+            frame.status, frame.feedback = RUNNING, self._inherited(location)
         elif ask and is_asked:
             frame.status, frame.reason = FAILED, ask.reason or (old.reason if old else "")
         elif old and old.status not in (PENDING, RUNNING):

@@ -9,7 +9,7 @@ from maestroctl.core.run import policies
 from maestroctl.core.run.events import Caveat, Upgraded
 from maestroctl.core.run.facts import Files
 from maestroctl.core.run.ledger.narration import listed
-from maestroctl.core.run.locations import Sequence, Site, find_site, site_at
+from maestroctl.core.run.locations import Sequence, StepLocation, find_location, location_at
 from maestroctl.core.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, TABLES, Attempt, Frame, Note, State
 from maestroctl.core.run.transitions import Transition, moves, rebase, reopen
 from maestroctl.core.workflow.model import Flow, Interview, split_branch
@@ -25,7 +25,7 @@ def complete(event: Upgraded, flow: Flow, old: Ledger, files: Files, edited: Col
     state = t.state
     carrier = Carrier(t, old, event.choices, edited)
     for cursor in old.run.cursors:
-        if not find_site(flow, cursor):
+        if not find_location(flow, cursor):
             raise no_place(f"the active step `{cursor}` has no place in {flow.entry}")
     root = Frame(status=old.run.status, outputs=old.run.outputs, reason=old.run.reason)
     with _needing_inputs():
@@ -76,22 +76,22 @@ def _doubt_skips(carrier: Carrier) -> None:
     state, flow = carrier.state, carrier.t.flow
     skipped = [path for table in (state.steps, state.frames) for path in table if table[path].status == SKIPPED]
     for path in dict.fromkeys(skipped):
-        site = site_at(flow, split_branch(path)[0])
-        for container in [outer for outer in site.outward() if outer.path != path and policies.is_required(outer)]:
+        location = location_at(flow, split_branch(path)[0])
+        for container in [outer for outer in location.outward() if outer.path != path and policies.is_required(outer)]:
             step, why = state.steps.edit(container.path), f"a policy requires it, and `{path}` was skipped"
             if step.status == DONE:
                 step.status, step.reason = SKIPPED, why
                 carrier.say("policy", container, f"keeps its outputs, but counts as skipped: {why}")
             elif step.status == RUNNING:
-                carrier.to_redo.append(site)
-                carrier.say("policy", container, f"goes back to `{site.path}`: {why}")
+                carrier.to_redo.append(location)
+                carrier.say("policy", container, f"goes back to `{location.path}`: {why}")
 
 
 def _left_behind(flow: Flow, state: State, old: Ledger) -> Iterator[Caveat]:
     ran = [path for path, step in old.steps.items() if step.visits and path not in state.steps]
-    if lost := [path for path in ran if not find_site(flow, path)]:
+    if lost := [path for path in ran if not find_location(flow, path)]:
         yield Caveat(kind="no_place", text=f"not in the workflow any more, and kept only in the backup: {listed(lost)}")
-    if inner := [path for path in ran if find_site(flow, path)]:
+    if inner := [path for path in ran if find_location(flow, path)]:
         text = "inside a subworkflow or a branch that starts afresh when it is next entered"
         yield Caveat(kind="afresh", text=f"{text}, and kept only in the backup: {listed(inner)}")
     if reset := [path for path, step in state.steps.items() if step.previous and step.type != "gate"]:
@@ -106,20 +106,20 @@ def _come_to_rest(t: Transition, carrier: Carrier) -> Iterator[Caveat]:
     state = t.state
     visits = {path: step.order for path, step in state.steps.items()}
 
-    def still_stands(site: Site) -> bool:
-        step = state.steps.get(site.path)
-        return step is not None and step.status != PENDING and step.order == visits.get(site.path)
+    def still_stands(location: StepLocation) -> bool:
+        step = state.steps.get(location.path)
+        return step is not None and step.status != PENDING and step.order == visits.get(location.path)
 
-    for site in filter(still_stands, carrier.to_redo):
-        _go_back(t, site)
+    for location in filter(still_stands, carrier.to_redo):
+        _go_back(t, location)
     for path, requirement in list(policies.broken(t.flow, state)):
-        site = site_at(t.flow, path)
-        if still_stands(site) and (state.steps[path].status == RUNNING or path in state.questions):
+        location = location_at(t.flow, path)
+        if still_stands(location) and (state.steps[path].status == RUNNING or path in state.questions):
             yield Caveat(kind="policy", step=path, text=f"`{path}` cannot go on without `{requirement}`")
-            _go_back(t, site)
-    for site in filter(still_stands, carrier.unbegun):
-        if state.steps[site.path].status == RUNNING:
-            yield from _begin(t, site, carrier.old_row(site).attempts)
+            _go_back(t, location)
+    for location in filter(still_stands, carrier.unbegun):
+        if state.steps[location.path].status == RUNNING:
+            yield from _begin(t, location, carrier.old_row(location).attempts)
     t.run_agenda()
     rebase.advance_joins(t)
     for move in t.trace:
@@ -129,24 +129,24 @@ def _come_to_rest(t: Transition, carrier: Carrier) -> Iterator[Caveat]:
             yield Caveat(kind="fails", step=move.step, text=f"`{move.step}` fails here at once: {move.reason}")
 
 
-def _go_back(t: Transition, site: Site) -> None:
-    reopen.go_back(t, site, [], renew=True)
+def _go_back(t: Transition, location: StepLocation) -> None:
+    reopen.go_back(t, location, [], renew=True)
     t.run_agenda()
 
 
-def _begin(t: Transition, site: Site, failures: int) -> Iterator[Caveat]:
-    t.state.steps.edit(site.path).started_at = t.at
-    moves.begin(t, site, Attempt(claim="", wants="", order=0, failures=failures))
-    if isinstance(site.node, Interview):
+def _begin(t: Transition, location: StepLocation, failures: int) -> Iterator[Caveat]:
+    t.state.steps.edit(location.path).started_at = t.at
+    moves.begin(t, location, Attempt(claim="", wants="", order=0, failures=failures))
+    if isinstance(location.node, Interview):
         text = (
             "is asked from its first question: what its decision file holds stays there, and counts as nobody's answer"
         )
-        yield Caveat(kind="interview", step=site.path, text=f"`{site.path}` {text}")
+        yield Caveat(kind="interview", step=location.path, text=f"`{location.path}` {text}")
 
 
 def _isolation(flow: Flow, state: State) -> Iterator[Caveat]:
     stands = (path for path, step in state.steps.items() if step.status != PENDING)
-    if isolated := [path for path in stands if getattr(site_at(flow, path).node, "isolate", None)]:
+    if isolated := [path for path in stands if getattr(location_at(flow, path).node, "isolate", None)]:
         text = "the classic ledger does not say where the host kept the work of"
         advice = "Open and later steps get new worktrees, so merge that work first"
         yield Caveat(kind="isolate", text=f"{text} {listed(isolated)}. {advice}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.run.events import Caveat
 from maestroctl.core.run.ledger.narration import listed
-from maestroctl.core.run.locations import find_site, is_within
+from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.workflow.model import AUTOPILOT, PERSON, Flow, Gate, Interview
 from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.features.classic.ledger import Answer, Ledger, Unknown
@@ -41,8 +41,10 @@ def _is_about(flow: Flow, unknown: Unknown, cursor: str) -> bool:
         return is_within(cursor, rest[0])
     if section in _LISTS:
         return False
-    site = find_site(flow, cursor)
-    return cursor in unknown.words or bool(site and isinstance(site.node, Interview) and "interview" in unknown.name)
+    location = find_location(flow, cursor)
+    return cursor in unknown.words or bool(
+        location and isinstance(location.node, Interview) and "interview" in unknown.name
+    )
 
 
 def caveats(fields: list[Unknown]) -> list[Caveat]:
@@ -60,9 +62,9 @@ def choosers(flow: Flow, old: Ledger, fields: list[Unknown]) -> list[str]:
     may_have_a_mode = any(unknown.keys[0] not in (*_ROWS, *_LISTS) for unknown in fields)
 
     def chooser(index: int, answer: Answer) -> str:
-        step, site = old.steps.get(answer.step), find_site(flow, answer.step)
+        step, location = old.steps.get(answer.step), find_location(flow, answer.step)
         said = step.outputs.get("by") if step and step.outputs.get("choice") == answer.option else None
-        auto = site.node.auto if site and isinstance(site.node, Gate) else None
+        auto = location.node.auto if location and isinstance(location.node, Gate) else None
         in_doubt = ("gates", str(index)) in marked or ("steps", answer.step) in marked
         if in_doubt or said not in (None, PERSON) or (may_have_a_mode and auto and auto.option == answer.option):
             return AUTOPILOT if said == AUTOPILOT else SOMEONE

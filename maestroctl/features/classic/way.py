@@ -10,7 +10,7 @@ from __future__ import annotations
 import heapq
 from typing import Iterator, NamedTuple
 
-from maestroctl.core.run.locations import Sequence, Site
+from maestroctl.core.run.locations import Sequence, StepLocation
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FAILED, SKIPPED, State
 from maestroctl.core.workflow.graph import edges
@@ -31,7 +31,7 @@ class Way(NamedTuple):
 
 def find(state: State, sequence: Sequence, goals: list[str], *, ended_there: bool = True) -> Way:
     """The way to the nearest goal. If the sequence may have gone further, all that is reached is on the way."""
-    taken = {name: _Departure(state, sequence.site(name), goals).targets() for name in sequence.nodes}
+    taken = {name: _Departure(state, sequence.location(name), goals).targets() for name in sequence.nodes}
     path = _likeliest(sequence, taken, goals)
     breaks = {here: there for here, there in zip(path, path[1:]) if there not in taken[here]}
     for here, there in breaks.items():
@@ -43,9 +43,9 @@ def find(state: State, sequence: Sequence, goals: list[str], *, ended_there: boo
 class _Departure:
     """Where a step's recorded result can have led."""
 
-    def __init__(self, state: State, site: Site, goals: list[str]) -> None:
+    def __init__(self, state: State, location: StepLocation, goals: list[str]) -> None:
         self.state = state
-        self.site = site
+        self.location = location
         self.goals = goals
 
     def targets(self) -> list[str]:
@@ -53,7 +53,7 @@ class _Departure:
         return [name for target in self._edges() for name in self._past_caps(target)]
 
     def _edges(self) -> list[str]:
-        node, step = self.site.node, self.state.steps.get(self.site.path)
+        node, step = self.location.node, self.state.steps.get(self.location.path)
         if step is None or step.status not in (DONE, FAILED, SKIPPED):
             return []
         if isinstance(node, Gate):
@@ -65,7 +65,7 @@ class _Departure:
 
     def _routes(self, node: Routed) -> list[str]:
         """A condition on the step's own outputs says now what it said then. One on other steps may not."""
-        values, read = Values(self.state, self.site.sequence), []
+        values, read = Values(self.state, self.location.sequence), []
 
         def lookup(keys: list[str]) -> Json:
             read.append(keys)
@@ -80,16 +80,16 @@ class _Departure:
         return [now] if is_certain and any(map(self._was_reached, self._past_caps(now))) else [now, *every]
 
     def _was_reached(self, name: str) -> bool:
-        step = self.state.steps.get(self.site.sequence.prefix + name)
+        step = self.state.steps.get(self.location.sequence.prefix + name)
         return name in self.goals or (step is not None and step.status in (DONE, FAILED, SKIPPED))
 
     def _past_caps(self, target: str) -> list[str]:
         """A step that has used all its visits may have sent the run on."""
-        sequence, found = self.site.sequence, []
+        sequence, found = self.location.sequence, []
         while target not in found:
             found.append(target)
             step = self.state.steps.get(sequence.prefix + target)
-            if step and step.visits >= sequence.site(target).setting("max_visits")[0]:
+            if step and step.visits >= sequence.location(target).setting("max_visits")[0]:
                 target = sequence.nodes[target].on_exhausted
         return found
 

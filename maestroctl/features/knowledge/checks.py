@@ -28,13 +28,13 @@ _NODE_ENUMS = [(name, frozenset(("", *ENUMS[name]))) for name in FIELDS if name 
 _MAX_SUGGESTIONS = 20  # each one compares an id with every other
 
 
-class Fault(NamedTuple):
+class GraphFault(NamedTuple):
     place: int
     rule: str
     message: str
 
 
-def errors(knowledge: Knowledge, file: str, *, suggestions: int = _MAX_SUGGESTIONS) -> Iterator[Fault]:
+def errors(knowledge: Knowledge, file: str, *, suggestions: int = _MAX_SUGGESTIONS) -> Iterator[GraphFault]:
     graph = knowledge.graphs[file]
     for node in graph.nodes.values():
         if node.declared:
@@ -42,7 +42,9 @@ def errors(knowledge: Knowledge, file: str, *, suggestions: int = _MAX_SUGGESTIO
         elif node.id not in knowledge.entries:
             suggestions -= 1
             advice = did_you_mean(node.id, knowledge.entries) if suggestions >= 0 else ""
-            yield Fault(node.place, "undeclared-node", f"{_named(node.id)} ends an edge, and is not declared{advice}")
+            yield GraphFault(
+                node.place, "undeclared-node", f"{_named(node.id)} ends an edge, and is not declared{advice}"
+            )
     for edge in graph.edges:
         if (relation := edge.attributes.get("relation")) and relation not in ENUMS["relation"]:
             yield _unknown_value(edge, "relation")
@@ -52,28 +54,28 @@ def _named(text: str) -> str:
     return f"`{clip(text, 80)}`"
 
 
-def _node_errors(node: Node) -> Iterator[Fault]:
+def _node_errors(node: Node) -> Iterator[GraphFault]:
     get = node.attributes.get
     for name in (*REQUIRED, "priority") if get("type") == "rule" else REQUIRED:
         if not get(name, "").strip():
-            yield Fault(node.place, "missing-attribute", f"{_named(node.id)} has no `{name}`")
+            yield GraphFault(node.place, "missing-attribute", f"{_named(node.id)} has no `{name}`")
     for name, allowed in _NODE_ENUMS:
         if get(name, "") not in allowed:
             yield _unknown_value(node, name)
 
 
-def _unknown_value(part: Attributed, name: str) -> Fault:
+def _unknown_value(part: Attributed, name: str) -> GraphFault:
     value, allowed = part.attributes[name], ENUMS[name]
     likely = meant(name, value)
     advice = f"did you mean `{likely}`?" if likely in allowed else f"expected one of: {', '.join(allowed)}"
-    return Fault(part.places[name], "unknown-value", f"{_named(value)} is no `{name}`; {advice}")
+    return GraphFault(part.places[name], "unknown-value", f"{_named(value)} is no `{name}`; {advice}")
 
 
-def warnings(knowledge: Knowledge, file: str) -> Iterator[Fault]:
+def warnings(knowledge: Knowledge, file: str) -> Iterator[GraphFault]:
     graph = knowledge.graphs[file]
     for edge in graph.edges:
         if not edge.attributes.get("relation") and edge.attributes.get("style") != "invis":
-            yield Fault(edge.place, "missing-relation", "this edge has no `relation`")
+            yield GraphFault(edge.place, "missing-relation", "this edge has no `relation`")
     yield from _misspelt(list(graph.nodes.values()), FIELDS)
     yield from _misspelt(graph.edges, ("relation", "note"))
     yield from _duplicates(graph)
@@ -82,10 +84,10 @@ def warnings(knowledge: Knowledge, file: str) -> Iterator[Fault]:
     own = [entry.id for entry in critical if entry.file == file]
     if own and len(critical) > MANY_CRITICAL_RULES:
         message = f"{len(critical):,} rules are critical, which leaves a pack little room for what the story is about"
-        yield Fault(graph.nodes[own[-1]].places["priority"], "critical-rules", message)
+        yield GraphFault(graph.nodes[own[-1]].places["priority"], "critical-rules", message)
 
 
-def _misspelt(parts: list[Node] | list[Edge], known: tuple[str, ...]) -> Iterator[Fault]:
+def _misspelt(parts: list[Node] | list[Edge], known: tuple[str, ...]) -> Iterator[GraphFault]:
     from difflib import get_close_matches
 
     first_places: dict[str, int] = {}
@@ -93,13 +95,17 @@ def _misspelt(parts: list[Node] | list[Edge], known: tuple[str, ...]) -> Iterato
         first_places.update(part.places)
     for name, place in first_places.items():
         if name not in known and (close := get_close_matches(name.lower()[:40], known, n=1, cutoff=0.8)):
-            yield Fault(place, "misspelt-attribute", f"{_named(name)} is not an attribute; did you mean `{close[0]}`?")
+            yield GraphFault(
+                place, "misspelt-attribute", f"{_named(name)} is not an attribute; did you mean `{close[0]}`?"
+            )
 
 
-def _duplicates(graph: Graph) -> Iterator[Fault]:
+def _duplicates(graph: Graph) -> Iterator[GraphFault]:
     words = graph.tokens.words
     for node in graph.nodes.values():
         if len(node.lists) > 1:
             describing = [first for first, last in node.lists if "description" in words[first:last]]
             for place in describing[1:]:
-                yield Fault(place, "duplicate-node", f"{_named(node.id)} is described again, which replaces the first")
+                yield GraphFault(
+                    place, "duplicate-node", f"{_named(node.id)} is described again, which replaces the first"
+                )

@@ -23,7 +23,7 @@ class Unreadable(Setup):
         self.file, self.line, self.column, self.cause, self.rule = file, line, column, cause, rule
 
 
-class Entry(NamedTuple):
+class IndexedNode(NamedTuple):
     """A node as retrieval reads it. Its last fields are `vocabulary.FIELDS`, each "" if absent."""
 
     id: str
@@ -87,10 +87,10 @@ def link_of(edge: model.Edge) -> Link:
     return Link(edge.tail, meant("relation", get("relation") or get("label", "")), edge.head, get("note", ""))
 
 
-def _entry(file: str, node: model.Node) -> Entry:
+def _entry(file: str, node: model.Node) -> IndexedNode:
     get = node.attributes.get
     status = meant("status", get("status", ""))
-    return Entry(
+    return IndexedNode(
         node.id,
         file,
         meant("type", get("type", "")),
@@ -110,7 +110,7 @@ class Knowledge:
 
     def __init__(self, graphs: dict[str, model.Graph]) -> None:
         self.graphs = graphs
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, IndexedNode] = {}
         for file, graph in graphs.items():
             for node in graph.nodes.values():
                 if node.declared and node.id not in self.entries:
@@ -121,7 +121,7 @@ class Knowledge:
         edges = (edge for graph in self.graphs.values() for edge in graph.edges)
         return list(dict.fromkeys(link_of(e) for e in edges if e.tail in self.entries and e.head in self.entries))
 
-    def entry(self, id: str) -> Entry:
+    def entry(self, id: str) -> IndexedNode:
         if id not in self.entries:
             message = f"the graph has no node {show(id)}{did_you_mean(id, self.entries)}"
             raise Setup("unknown_node", message, "`maestroctl knowledge search WORD` finds nodes by their words.")

@@ -65,7 +65,7 @@ def build(project: Project) -> Connection:
     return database
 
 
-def _words(knowledge: graph.Knowledge, entries: list[graph.Entry]) -> list[tuple[object, ...]]:
+def _words(knowledge: graph.Knowledge, entries: list[graph.IndexedNode]) -> list[tuple[object, ...]]:
     @lru_cache(maxsize=None)
     def pieces(chunk: str) -> str:
         return " ".join(part for parts in map(terms.parts, _WORD.findall(chunk)) if len(parts) > 1 for part in parts)

@@ -48,7 +48,7 @@ Never edit a run's state.yaml.""",
 }
 
 
-class Fault(Exception):
+class ProtocolError(Exception):
     """Of the protocol. What goes wrong in a tool is a result, which the model gets to read."""
 
     def __init__(self, code: int, message: str, **more: Json) -> None:
@@ -75,7 +75,9 @@ def _refuse_too_long(start: bytes, rest: BinaryIO) -> Json:
         end = (end + more)[-1000:]
     found = _ID_AT_THE_START.match(start[:1000]) or _ID_AT_THE_END.search(end)
     number = found and (found[1][1:-1].decode() if found[1].startswith(b'"') else int(found[1]))
-    fault = Fault(BAD_REQUEST, "the message is over the limit of 16 MB, so nothing was done; put long text in a file")
+    fault = ProtocolError(
+        BAD_REQUEST, "the message is over the limit of 16 MB, so nothing was done; put long text in a file"
+    )
     return _response(number, error=fault.error)
 
 
@@ -83,7 +85,7 @@ def _respond_to_line(context: Context, line: bytes) -> Json:
     try:
         message = jsontext.parse(line.decode("utf-8-sig").lstrip())
     except ValueError as error:
-        return _response(None, error=Fault(NOT_JSON, f"the message cannot be read: {error}").error)
+        return _response(None, error=ProtocolError(NOT_JSON, f"the message cannot be read: {error}").error)
     if message and isinstance(message, list):  # 2025-03-26 has batches
         return [response for item in message if (response := _respond(context, item))]
     return _respond(context, message)
@@ -101,18 +103,20 @@ def _respond(context: Context, message: Json) -> Json:
         return None
     try:
         if number is None or not isinstance(method, str):
-            raise Fault(BAD_REQUEST, "a request is an object with an `id` and a `method`")
+            raise ProtocolError(BAD_REQUEST, "a request is an object with an `id` and a `method`")
         return _response(number, result=_in_its_era(context, method, _object(fields, "params")))
-    except Fault as fault:
+    except ProtocolError as fault:
         return _response(number, error=fault.error)
     except Exception as error:  # one request must not cost the client its server
-        return _response(number, error=Fault(BUG, f"a bug in maestroctl: {type(error).__name__}: {error}").error)
+        return _response(
+            number, error=ProtocolError(BUG, f"a bug in maestroctl: {type(error).__name__}: {error}").error
+        )
 
 
 def _object(fields: dict[str, Json], key: str) -> dict[str, Json]:
     value = fields.get(key)
     if not isinstance(value, (dict, type(None))):
-        raise Fault(BAD_PARAMS, f"`{key}` must be an object")
+        raise ProtocolError(BAD_PARAMS, f"`{key}` must be an object")
     return value or {}
 
 
@@ -120,7 +124,9 @@ def _in_its_era(context: Context, method: str, params: dict[str, Json]) -> Json:
     version = _object(params, "_meta").get(_META + "protocolVersion")
     supported = [*STATELESS, *WITH_HANDSHAKE]
     if version is not None and version not in supported:
-        raise Fault(BAD_VERSION, "unsupported protocol version", data={"supported": supported, "requested": version})
+        raise ProtocolError(
+            BAD_VERSION, "unsupported protocol version", data={"supported": supported, "requested": version}
+        )
     result = _result(context, method, params)
     if version in STATELESS or method == "server/discover":
         caching = {} if method == "tools/call" else _UNCACHED
@@ -144,12 +150,12 @@ def _result(context: Context, method: str, params: dict[str, Json]) -> dict[str,
         return {"tools": [tools.describe(name, verb) for name, verb in tools.offered().items()]}
     if method == "tools/call":
         return _call(context, str(params.get("name")), _object(params, "arguments"), _object(params, "_meta"))
-    raise Fault(NO_METHOD, f"there is no method `{method[:60]}`")
+    raise ProtocolError(NO_METHOD, f"there is no method `{method[:60]}`")
 
 
 def _call(context: Context, name: str, arguments: dict[str, Json], meta: dict[str, Json]) -> dict[str, Json]:
     offered = tools.offered()
     if name not in offered:
-        raise Fault(BAD_PARAMS, f"there is no tool `{name[:60]}`{did_you_mean(name, offered)}")
+        raise ProtocolError(BAD_PARAMS, f"there is no tool `{name[:60]}`{did_you_mean(name, offered)}")
     outcome = calls.call(context, offered[name], arguments, meta)
     return {"content": [{"type": "text", "text": text} for text in outcome.texts], "isError": outcome.failed}

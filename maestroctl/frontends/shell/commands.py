@@ -136,8 +136,8 @@ def _send(session: Session, task: Task, text: str) -> None:
 
 def _cancel(session: Session, task: Task) -> None:
     control.cancel(session.context, task)
-    if not (session.is_watching(task) and task.standing.status == CANCELLED and session.console.is_person):
-        session.console.show([f"Task {task.id} is {task.standing.status}."])
+    if not (session.is_watching(task) and task.state.status == CANCELLED and session.console.is_person):
+        session.console.show([f"Task {task.id} is {task.state.status}."])
 
 
 def _resume(session: Session, task: Task) -> None:

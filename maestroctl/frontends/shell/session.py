@@ -200,12 +200,12 @@ class Session:
     def _announce(self, watch: Watch) -> None:
         if not any(event["event"] == STATUS for event in watch.news()) or watch.is_active:
             return
-        id, standing = watch.task.id, watch.task.standing
+        id, state = watch.task.id, watch.task.state
         title = paint(f"[{id}] {watch.status}", "bold")
         if watch.question:
             rows = [title, *views.question(watch.question), paint(f"  /send {id} ANSWER, or /attach {id}", "dim")]
         else:
-            said = standing.reply if watch.status == COMPLETED else standing.reason
+            said = state.reply if watch.status == COMPLETED else state.reason
             more = paint(f"  /view {id}", "dim")
             rows = [f"{title}: {one_line(said, 200)}{more}" if said else title]
         self.console.show(rows, aside=True)

@@ -29,11 +29,11 @@ class Watch:
         return self.status in (QUEUED, RUNNING)
 
     def news(self) -> list[Json]:
-        standing = self.task.look()
-        if standing.question != self.question:
-            self.question, self.shown_at = standing.question, None
+        state = self.task.look()
+        if state.question != self.question:
+            self.question, self.shown_at = state.question, None
         events = self.task.public(self._seen)
-        self.status, self._seen = standing.status, max(self._seen, len(self.task.events))
+        self.status, self._seen = state.status, max(self._seen, len(self.task.events))
         return events
 
     def note_shown(self) -> None:

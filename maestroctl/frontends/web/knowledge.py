@@ -18,7 +18,7 @@ from maestroctl.system.project.library import Library
 from maestroctl.verbs.knowledge import review
 
 if TYPE_CHECKING:
-    from maestroctl.features.knowledge.graph import Entry, Link
+    from maestroctl.features.knowledge.graph import IndexedNode, Link
     from maestroctl.frontends.web.calls import Given
     from maestroctl.record import Json
     from maestroctl.system.project import Project
@@ -45,7 +45,7 @@ class _Atlas:
         self.busiest = sorted(knowledge.entries.values(), key=lambda entry: (-self.degree[entry.id], entry.id))
         self.errors = sum(len(set(checks.errors(knowledge, file, suggestions=0))) for file in knowledge.graphs)
 
-    def search(self, query: str) -> list[Entry]:
+    def search(self, query: str) -> list[IndexedNode]:
         """What `knowledge search` finds, and for a word that is still being typed, whatever holds its letters."""
         letters = query.strip().lower()
         if not letters:
@@ -78,7 +78,7 @@ class _Atlas:
 _atlas = lru_cache(1)(_Atlas)
 
 
-def _brief(entry: Entry) -> dict[str, Json]:
+def _brief(entry: IndexedNode) -> dict[str, Json]:
     return {"id": entry.id, "type": entry.type, "status": entry.status, "description": clip(entry.description, 200)}
 
 
@@ -94,7 +94,7 @@ def _explored(context: Context, atlas: _Atlas, given: Given) -> dict[str, Json]:
     wanted = {facet: given.maybe(facet, list) for facet in _FACETS}
     matches = atlas.search(given.maybe("query", str) or "")
 
-    def passing(*facets: str) -> list[Entry]:
+    def passing(*facets: str) -> list[IndexedNode]:
         chosen = [(facet, words) for facet in facets if (words := wanted[facet])]
         return [entry for entry in matches if all(getattr(entry, facet) in words for facet, words in chosen)]
 

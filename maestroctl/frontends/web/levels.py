@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from typing import TYPE_CHECKING, Iterator
 
-from maestroctl.core.run.locations import Sequence, Site, find_sequence, find_site
+from maestroctl.core.run.locations import Sequence, StepLocation, find_location, find_sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FAILED, PENDING, ROOT, RUNNING
 from maestroctl.core.workflow.graph import edges
@@ -73,48 +73,50 @@ class Levels:
             **(self._steps(place) if isinstance(place, Sequence) else self._branches(place)),
         }
 
-    def _place(self, path: str) -> Sequence | Site | None:
-        site = find_site(self.flow, path)
-        return site if site and isinstance(site.node, Parallel) else find_sequence(self.flow, path)
+    def _place(self, path: str) -> Sequence | StepLocation | None:
+        location = find_location(self.flow, path)
+        return location if location and isinstance(location.node, Parallel) else find_sequence(self.flow, path)
 
-    def _title(self, place: Sequence | Site) -> str:
-        if isinstance(place, Site):
+    def _title(self, place: Sequence | StepLocation) -> str:
+        if isinstance(place, StepLocation):
             return self.label(place)
         if place.owner is None:
             return place.workflow.name or os.path.splitext(os.path.basename(self.flow.entry))[0]
         return self.label(place.owner) if place.branch is None else self.outline.group(place.owner, place)["label"]
 
-    def label(self, site: Site) -> str:
+    def label(self, location: StepLocation) -> str:
         """Its references have values only once its sequence has begun."""
-        label = site.node.label or site.node.id
+        label = location.node.label or location.node.id
         if "${" not in label:
             return label
         try:
-            begun = all(sequence.path in self.state.frames for sequence in site.sequence.outward())
-            return (begun and clip(render_text(label, Values(self.state, site.sequence)), 200).strip()) or site.node.id
+            begun = all(sequence.path in self.state.frames for sequence in location.sequence.outward())
+            return (
+                begun and clip(render_text(label, Values(self.state, location.sequence)), 200).strip()
+            ) or location.node.id
         except Unusable:
-            return site.node.id
+            return location.node.id
 
     def _steps(self, sequence: Sequence) -> dict[str, Json]:
-        sites = [sequence.site(name) for name in sequence.nodes]
+        locations = [sequence.location(name) for name in sequence.nodes]
         return {
             "start": sequence.start,
-            "nodes": [self._step(site) for site in sites],
-            "edges": [edge for site in sites for edge in self._edges(site)],
+            "nodes": [self._step(location) for location in locations],
+            "edges": [edge for location in locations for edge in self._edges(location)],
             "left_out": 0,
         }
 
-    def _step(self, site: Site) -> dict[str, Json]:
-        row, inner = self.outline.node(site), self.outline.inside(site)
-        visit = self.state.steps[site.path] if row["status"] != PENDING else None
+    def _step(self, location: StepLocation) -> dict[str, Json]:
+        row, inner = self.outline.node(location), self.outline.inside(location)
+        visit = self.state.steps[location.path] if row["status"] != PENDING else None
         branches = inner if visit and visit.branches else []
         return {
-            **self._marks(site.path, row["status"]),
-            "id": site.node.id,
+            **self._marks(location.path, row["status"]),
+            "id": location.node.id,
             "type": row["type"],
-            "title": self.label(site),
+            "title": self.label(location),
             "visits": row["visits"],
-            "cap": site.setting("max_visits")[0],
+            "cap": location.setting("max_visits")[0],
             "opens": bool(inner),
             "branches": Counter(self.branch_status(each) for each in branches) or None,
             "took": [visit.started_at, visit.ended_at] if visit and visit.ended_at else None,
@@ -133,17 +135,22 @@ class Levels:
         assert branch.owner
         return self.status(branch.path, self.outline.group(branch.owner, branch)["status"])
 
-    def _edges(self, site: Site) -> Iterator[dict[str, Json]]:
+    def _edges(self, location: StepLocation) -> Iterator[dict[str, Json]]:
         """A container that begins again forgets its steps' visits, and with them the edges that they took."""
-        drawn, step = edges(site.node), self.state.steps.get(site.path)
-        visits = self.moment.visits.get(site.path, [])[-step.visits :] if step and step.visits else []
-        taken = {_edge_of(way, drawn, site.sequence.prefix) for visit in visits for way in visit.exits}
+        drawn, step = edges(location.node), self.state.steps.get(location.path)
+        visits = self.moment.visits.get(location.path, [])[-step.visits :] if step and step.visits else []
+        taken = {_edge_of(way, drawn, location.sequence.prefix) for visit in visits for way in visit.exits}
         for place, edge in enumerate(drawn):
-            yield {"id": f"{site.node.id}:{place}", "from": site.node.id, **edge._asdict(), "taken": place in taken}
+            yield {
+                "id": f"{location.node.id}:{place}",
+                "from": location.node.id,
+                **edge._asdict(),
+                "taken": place in taken,
+            }
 
-    def _branches(self, site: Site) -> dict[str, Json]:
+    def _branches(self, location: StepLocation) -> dict[str, Json]:
         """Of many, those that need a look come first."""
-        rows = [self._branch(site, inner) for inner in self.outline.inside(site)]
+        rows = [self._branch(location, inner) for inner in self.outline.inside(location)]
         kept = {row["id"] for row in sorted(rows, key=lambda row: _URGENCY.get(row["status"], 3))[:MAX_BRANCHES]}
         nodes = [row for row in rows if row["id"] in kept]
         done = {row["id"] for row in nodes if row["status"] == DONE}
@@ -155,8 +162,8 @@ class Levels:
             "left_out": len(rows) - len(nodes),
         }
 
-    def _branch(self, site: Site, branch: Sequence) -> dict[str, Json]:
-        group = self.outline.group(site, branch)
+    def _branch(self, location: StepLocation, branch: Sequence) -> dict[str, Json]:
+        group = self.outline.group(location, branch)
         frame = self.state.frames.get(branch.path)
         return {
             **self._marks(branch.path, group["status"]),
@@ -173,9 +180,9 @@ class Levels:
         frame = self.state.frames.get(sequence.path)
         if frame is None or frame.cursor not in sequence.nodes:
             return None
-        site = sequence.site(frame.cursor or "")
-        inner = site.inner()
-        return (inner and self._cursor(inner)) or self.label(site)
+        location = sequence.location(frame.cursor or "")
+        inner = location.inner()
+        return (inner and self._cursor(inner)) or self.label(location)
 
 
 def _edge_of(way: Exit, drawn: list[Edge], prefix: str) -> int | None:

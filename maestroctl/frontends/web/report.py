@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.facts import Facts, Files
-from maestroctl.core.run.locations import find_sequence, find_site, is_within
+from maestroctl.core.run.locations import find_location, find_sequence, is_within
 from maestroctl.core.run.state import CANCELLED, FAILED, PENDING, ROOT, RUNNING
 from maestroctl.frontends.web import levels, step_files
 from maestroctl.syntax.values import as_text, clip
@@ -75,9 +75,9 @@ class Report:
     def step(self, path: str) -> dict[str, Json] | None:
         """A step or a branch, if the run has it at this moment."""
         state, flow = self.state, self.flow
-        site, row, frame = flow and find_site(flow, path), state.steps.get(path), state.frames.get(path)
-        branch = flow and not site and find_sequence(flow, path)
-        if path == ROOT or not (site or branch or row or frame):
+        location, row, frame = flow and find_location(flow, path), state.steps.get(path), state.frames.get(path)
+        branch = flow and not location and find_sequence(flow, path)
+        if path == ROOT or not (location or branch or row or frame):
             return None
         said = explain.explained(state, flow, self.moment.accounts, path)
         if self.levels:
@@ -89,8 +89,8 @@ class Report:
         return {
             **facts,
             **said,
-            "title": self.levels.label(site) if site and self.levels else path.rpartition("/")[2],
-            "type": site.node.type if site else row.type if row else "branch",
+            "title": self.levels.label(location) if location and self.levels else path.rpartition("/")[2],
+            "type": location.node.type if location else row.type if row else "branch",
             "why": said["why"][-MAX_LISTED:],
             "item": frame.item if frame else None,
             "inputs": frame.inputs if frame else {},
@@ -124,16 +124,16 @@ class Report:
             "events": [_event(row) for row in rows[-MAX_LISTED:]],
         }
 
-    def _listed(self, found: list[step_files.Paper]) -> list[dict[str, Json]]:
+    def _listed(self, found: list[step_files.StepFile]) -> list[dict[str, Json]]:
         project = self.context.project
         return [
             {
-                "path": paper.path,
-                "kind": paper.kind,
-                "visit": paper.visit,
-                "size": step_files.size_of(project, paper.path),
+                "path": step_file.path,
+                "kind": step_file.kind,
+                "visit": step_file.visit,
+                "size": step_files.size_of(project, step_file.path),
             }
-            for paper in found
+            for step_file in found
         ]
 
 

@@ -132,7 +132,7 @@ def _watched(now: Moment, step: str | None) -> Iterator[str]:
     """The step's own files, and those that can raise a hold."""
     state = now.state
     if step:
-        yield from (paper.path for paper in (*step_files.artifacts(now, step), *step_files.step_logs(now, step)))
+        yield from (file.path for file in (*step_files.artifacts(now, step), *step_files.step_logs(now, step)))
     for _, proof in () if state.is_over else (*state.approvals.items(), *state.artifacts.items()):
         for path in proof.files:
             yield path

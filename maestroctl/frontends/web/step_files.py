@@ -27,25 +27,27 @@ _MAX_HASHED = 32 * 2**20
 _LOGS = {"jsonl": "transcript", "out": "stdout", "err": "stderr"}
 
 
-class Paper(NamedTuple):
+class StepFile(NamedTuple):
     path: str  # from the root
     kind: str  # artifact, approved, or one of the logs
     sight: str = ""  # its hash on record
     visit: int = 0  # of a log: its visit's place among the step's, from 1
 
 
-def artifacts(moment: Moment, step: str) -> list[Paper]:
+def artifacts(moment: Moment, step: str) -> list[StepFile]:
     """A folder stands for the files in it. What an attempt is still to leave has no hash."""
     state, project = moment.state, moment.recording.context.project
     attempt, row = state.attempts.get(step), state.steps.get(step)
-    found = {path: Paper(path, "artifact") for path in (*attempt.artifacts, *row.baseline)} if attempt and row else {}
+    found = (
+        {path: StepFile(path, "artifact") for path in (*attempt.artifacts, *row.baseline)} if attempt and row else {}
+    )
     for kind, proof in (("artifact", state.artifacts.get(step)), ("approved", state.approvals.get(step))):
-        found.update({path: Paper(path, kind, sight) for path, sight in (proof.files.items() if proof else ())})
-    papers = []
-    for paper in found.values():
-        inner = islice(files_in(project, paper.path), MAX_IN_A_FOLDER)
-        papers += [Paper(path, paper.kind) for path in inner] or [paper]
-    return papers
+        found.update({path: StepFile(path, kind, sight) for path, sight in (proof.files.items() if proof else ())})
+    step_files = []
+    for step_file in found.values():
+        inner = islice(files_in(project, step_file.path), MAX_IN_A_FOLDER)
+        step_files += [StepFile(path, step_file.kind) for path in inner] or [step_file]
+    return step_files
 
 
 def files_in(project: Project, folder: str) -> Iterator[str]:
@@ -55,17 +57,17 @@ def files_in(project: Project, folder: str) -> Iterator[str]:
         yield from (folder + os.path.relpath(os.path.join(parent, name), real) for name in sorted(names))
 
 
-def step_logs(moment: Moment, step: str) -> list[Paper]:
+def step_logs(moment: Moment, step: str) -> list[StepFile]:
     """Those that this machine has, and that are not empty."""
     store, visits, attempt = moment.recording.store, moment.visits.get(step, []), moment.state.attempts.get(step)
     claims = {answer.claim: place for place, visit in enumerate(visits, 1) for answer in visit.answers}
     claims.update({attempt.claim: len(visits)} if attempt else {})
-    papers = [
-        Paper(f"{LOCAL}/logs/{store.slug}/{claim}.{suffix}", kind, visit=place)
+    step_files = [
+        StepFile(f"{LOCAL}/logs/{store.slug}/{claim}.{suffix}", kind, visit=place)
         for claim, place in claims.items()
         for suffix, kind in _LOGS.items()
     ]
-    return [paper for paper in papers if size_of(store.project, paper.path)]
+    return [step_file for step_file in step_files if size_of(store.project, step_file.path)]
 
 
 def _inside(project: Project, path: str) -> str | None:
@@ -79,20 +81,22 @@ def size_of(project: Project, path: str) -> int | None:
     return os.path.getsize(real) if real and os.path.isfile(real) else None
 
 
-def read(project: Project, paper: Paper) -> dict[str, Json]:
+def read(project: Project, step_file: StepFile) -> dict[str, Json]:
     """The start of an artifact, or the end of a log. `absent` says why there is no `text`."""
-    size, path = size_of(project, paper.path), project.path(paper.path)
+    size, path = size_of(project, step_file.path), project.path(step_file.path)
     if size is None:
-        return {"absent": DiskFiles(project).look(paper.path)}
-    is_log = paper.kind in _LOGS.values()
+        return {"absent": DiskFiles(project).look(step_file.path)}
+    is_log = step_file.kind in _LOGS.values()
     try:
         text = without_escapes(logs.read_end(path, MAX_SHOWN)[0]) if is_log else _start_of(path)
     except OSError:
         return {"absent": "unreadable"}
     if text is None or "\0" in text:
         return {"absent": "not text"}
-    changed = is_hash(paper.sight) and size <= _MAX_HASHED and DiskFiles(project).differs(paper.path, paper.sight)
-    body = {"turns": list(_turns(text))} if paper.kind == "transcript" else {"text": text}
+    changed = (
+        is_hash(step_file.sight) and size <= _MAX_HASHED and DiskFiles(project).differs(step_file.path, step_file.sight)
+    )
+    body = {"turns": list(_turns(text))} if step_file.kind == "transcript" else {"text": text}
     return {**body, "cut": ("start" if is_log else "end") if size > MAX_SHOWN else None, "changed": changed}
 
 

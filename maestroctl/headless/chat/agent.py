@@ -11,7 +11,7 @@ from maestroctl.headless.chat.arguments import schema, text
 from maestroctl.headless.chat.conversation import Conversation
 from maestroctl.headless.chat.endpoint import Caller, Endpoint
 from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.http_client import Line
+from maestroctl.headless.chat.http_client import CancellableHttp
 from maestroctl.headless.chat.reply import Reply
 from maestroctl.headless.chat.shortening import Messages
 from maestroctl.headless.chat.tool import READ, Tool, ToolError
@@ -41,13 +41,13 @@ class Means(NamedTuple):
     endpoint: Endpoint
     toolbox: Toolbox
     approvals: Approvals
-    line: Line
+    line: CancellableHttp
 
 
 class Agent:
     def __init__(self, means: Means, job: Job, conversation: Conversation, depth: int = 0) -> None:
         self._means, self._job, self._conversation, self._depth = means, job, conversation, depth
-        tools = [*means.toolbox.tools(job.desk), web.tool(means.line), *self._own_tools()]
+        tools = [*means.toolbox.tools(job.callbacks), web.tool(means.line), *self._own_tools()]
         self._tools = {tool.name: tool for tool in tools if job.role.writes or tool.risk == READ}
 
     def take_turn(self, message: str) -> str:
@@ -84,14 +84,14 @@ class Agent:
 
     def _hear_people(self) -> bool:
         """Whether they have said anything. They speak to the first agent only."""
-        said = [] if self._depth else self._job.desk.messages()
+        said = [] if self._depth else self._job.callbacks.messages()
         for message in said:
             self._conversation.hear(message)
         return bool(said)
 
     def _ask_model(self, needs_room: bool) -> Reply:
         job, endpoint = self._job, self._means.endpoint
-        caller = Caller(endpoint, self._means.line, job.desk)
+        caller = Caller(endpoint, self._means.line, job.callbacks)
         return asking.next_reply(caller, endpoint.window(job.model), self._conversation, self._request, needs_room)
 
     def _request(self, messages: Messages) -> dict[str, Json]:
@@ -123,7 +123,7 @@ class Agent:
         return tool.run(self._job, given)
 
     def _tell(self, kind: str, words: str) -> None:
-        self._job.desk.tell(kind, f"[{self._job.role.name}] " * bool(self._depth) + words)
+        self._job.callbacks.tell(kind, f"[{self._job.role.name}] " * bool(self._depth) + words)
 
     def _own_tools(self) -> list[Tool]:
         agents = self._means.toolbox.plugins.agents.values()
@@ -156,7 +156,7 @@ class Agent:
 
 
 def _wait_for_input(job: Job, given: dict[str, Json]) -> str:
-    answer = job.desk.ask(given["question"])
+    answer = job.callbacks.ask(given["question"])
     if answer is None:
         question = show(redaction.redact(given["question"]), 400)
         raise SetAside(

@@ -25,7 +25,7 @@ class Approvals:
             return
         options = [Option("yes", "Yes"), Option("no", "No")]
         options += [Option("always", f"Always, as with --allow {need.allow}")] * (need.allow != ALL)
-        answer = job.desk.ask(f"May it {need.action}?\n{need.details}".rstrip("\n"), tuple(options))
+        answer = job.callbacks.ask(f"May it {need.action}?\n{need.details}".rstrip("\n"), tuple(options))
         if answer is None:
             quoted = f" ({show(redaction.redact(need.details), 120)})" * need.is_brief
             raise SetAside(f"wants to {need.action}{quoted}, which needs a person's approval or --allow {need.allow}")

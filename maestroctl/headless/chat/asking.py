@@ -39,11 +39,13 @@ def next_reply(
                 raise _failure(caller, conversation, request, refusal) from None
             if refusal.status == OVERFLOW:
                 window.overflowed(size(request))
-            caller.desk.tell("notice", f"{refusal} (trying a shorter conversation)")
+            caller.callbacks.tell("notice", f"{refusal} (trying a shorter conversation)")
             messages = shorter
     window.measure(size(request), reply.tokens("prompt_tokens"))
     if (saved := size(conversation.messages) - size(messages)) > 0:
-        caller.desk.tell("notice", f"the conversation was shortened by {saved:,} bytes, to fit the model's context")
+        caller.callbacks.tell(
+            "notice", f"the conversation was shortened by {saved:,} bytes, to fit the model's context"
+        )
         conversation.replace(messages)
     return reply
 

@@ -45,7 +45,7 @@ class Conversation:
         except FileNotFoundError:
             state = _blank()
         except ValueError:
-            job.desk.tell("notice", f"the conversation in {job.memory} is damaged, so a new one begins")
+            job.callbacks.tell("notice", f"the conversation in {job.memory} is damaged, so a new one begins")
             state = _blank()
         return cls(job.memory, state)
 

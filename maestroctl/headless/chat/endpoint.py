@@ -13,12 +13,12 @@ from http.client import HTTPResponse
 from urllib.parse import urlsplit
 
 from maestroctl.headless.chat import faults
-from maestroctl.headless.chat.faults import BROKEN, FORBIDDEN, OVERFLOW, Empty, Fault
-from maestroctl.headless.chat.http_client import FAULTS, Line, cause, is_loopback, is_web_address
+from maestroctl.headless.chat.faults import BROKEN, FORBIDDEN, OVERFLOW, Empty, EndpointError
+from maestroctl.headless.chat.http_client import FAULTS, CancellableHttp, cause, is_loopback, is_web_address
 from maestroctl.headless.chat.reply import Reply
 from maestroctl.headless.chat.window import Window
 from maestroctl.headless.driver import keys
-from maestroctl.headless.driver.contract import Desk, SetAside, Unavailable
+from maestroctl.headless.driver.contract import SetAside, Unavailable, WorkerCallbacks
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_number
 from maestroctl.system import redaction
@@ -39,7 +39,7 @@ _CURES = {
 }
 
 
-class Refusal(Fault):
+class Refusal(EndpointError):
     """The service will not take this conversation. The text is fit to be shown."""
 
 
@@ -64,7 +64,7 @@ class Endpoint:
     def window(self, model: str | None) -> Window:
         return self._windows.setdefault(model, Window(self._context))
 
-    def post(self, request: dict[str, Json], line: Line, reply: Reply) -> None:
+    def post(self, request: dict[str, Json], line: CancellableHttp, reply: Reply) -> None:
         """Read the answer into `reply`. Raises Fault."""
         body = json.dumps({**request, "stream": True, "stream_options": {"include_usage": True}}).encode()
         headers = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
@@ -77,7 +77,7 @@ class Endpoint:
             if isinstance(getattr(fault, "reason", None), ssl.SSLCertVerificationError):
                 hint = f"Check {URL}. SSL_CERT_FILE can name your own authority's certificate."
                 raise Unavailable(f"{self.name}: {cause(fault)}", hint) from None
-            raise Fault(f"the connection failed: {cause(fault)}") from None
+            raise EndpointError(f"the connection failed: {cause(fault)}") from None
 
 
 class Caller:
@@ -87,14 +87,14 @@ class Caller:
     tries the same settings on a conversation of one harmless line.
     """
 
-    def __init__(self, endpoint: Endpoint, line: Line, desk: Desk) -> None:
-        self._endpoint, self._line, self.desk = endpoint, line, desk
+    def __init__(self, endpoint: Endpoint, line: CancellableHttp, callbacks: WorkerCallbacks) -> None:
+        self._endpoint, self._line, self.callbacks = endpoint, line, callbacks
 
     def ask(self, request: dict[str, Json]) -> Reply:
         """Raises Refusal, Unavailable or SetAside."""
         try:
             return self._ask_patiently(request)
-        except Fault as fault:
+        except EndpointError as fault:
             if fault.status == BROKEN:
                 return self._ask_a_last_time(request, fault)
             if fault.status not in _MAYBE_THE_CONVERSATION:
@@ -107,51 +107,51 @@ class Caller:
         """Raises Unavailable if the service refuses the request whatever its conversation."""
         try:
             self._ask_patiently({**request, "messages": _TRIAL})
-        except Fault as fault:
+        except EndpointError as fault:
             raise self._unavailable(fault, request) from None
 
     def _ask_patiently(self, request: dict[str, Json]) -> Reply:
         for usual in PAUSES:
             try:
                 return self._ask_once(request)
-            except Fault as fault:
+            except EndpointError as fault:
                 if not fault.may_pass:
                     raise
                 self._pause(fault, usual)
         return self._ask_once(request)
 
-    def _ask_a_last_time(self, request: dict[str, Json], fault: Fault) -> Reply:
+    def _ask_a_last_time(self, request: dict[str, Json], fault: EndpointError) -> Reply:
         """A service can break on one conversation for ever, and a model can have nothing to add to one."""
         try:
             self._ask_once({**request, "messages": _TRIAL})
-        except Fault:
+        except EndpointError:
             raise self._unavailable(fault, request) from None
         try:
             return self._ask_once(request)
         except Empty:
             return Reply()
-        except Fault as last:
+        except EndpointError as last:
             if last.status not in (BROKEN, *_MAYBE_THE_CONVERSATION):
                 raise self._unavailable(last, request) from None
             raise Refusal(self._said(last), last.status) from None
 
     def _ask_once(self, request: dict[str, Json]) -> Reply:
-        if self.desk.money_left() == 0:
+        if self.callbacks.money_left() == 0:
             raise SetAside("needs more money than --max-cost has left")
-        if self.desk.money_left() is not None and self._endpoint.hides_cost:
+        if self.callbacks.money_left() is not None and self._endpoint.hides_cost:
             raise SetAside("cannot be kept within --max-cost, since the service reports no cost")
         reply = Reply()
         try:
             self._endpoint.post(request, self._line, reply)
         finally:
             if reply.usage or reply.finish:
-                self.desk.spend(reply.tokens("prompt_tokens"), reply.tokens("completion_tokens"), reply.cost())
+                self.callbacks.spend(reply.tokens("prompt_tokens"), reply.tokens("completion_tokens"), reply.cost())
         if reply.is_empty:
             raise Empty
         self._endpoint.hides_cost = reply.cost() is None
         return reply
 
-    def _pause(self, fault: Fault, usual: float) -> None:
+    def _pause(self, fault: EndpointError, usual: float) -> None:
         seconds = _seconds_until(fault.retry_after or "")
         if seconds is None:
             seconds = usual * random.uniform(1, 1.25)  # or workers that failed together would return together
@@ -159,13 +159,13 @@ class Caller:
             said = f"{self._said(fault)} (it asks for a pause of {seconds:,.0f} s)"
             raise Unavailable(said, "Go on after that time.") from None
         seconds = max(seconds, 0)
-        self.desk.tell("notice", f"{self._said(fault)} (trying again in {seconds:.0f} s)")
+        self.callbacks.tell("notice", f"{self._said(fault)} (trying again in {seconds:.0f} s)")
         self._line.pause(seconds)
 
-    def _said(self, fault: Fault) -> str:
+    def _said(self, fault: EndpointError) -> str:
         return f"{self._endpoint.name}: {redaction.quoted(str(fault))}"
 
-    def _unavailable(self, fault: Fault, request: dict[str, Json]) -> Unavailable:
+    def _unavailable(self, fault: EndpointError, request: dict[str, Json]) -> Unavailable:
         if fault.may_pass:
             said = f"{self._said(fault)} (tried {len(PAUSES) + 1} times)"
             return Unavailable(said, f"Go on when the service is back, or check {URL}.")
@@ -187,10 +187,12 @@ def _read(response: HTTPResponse, reply: Reply) -> None:
         if response.status < 300:
             reply.read(response)
         elif moved := response.getheader("Location"):
-            raise Fault(f"HTTP {response.status}: it redirects to {moved}, where the key is not sent", response.status)
+            raise EndpointError(
+                f"HTTP {response.status}: it redirects to {moved}, where the key is not sent", response.status
+            )
         else:
             raise faults.of_response(response.status, response.reason, response.read(2**16))
-    except Fault as fault:
+    except EndpointError as fault:
         fault.retry_after = response.getheader("Retry-After") or fault.retry_after
         raise
 

@@ -56,7 +56,7 @@ _OVERFLOW_WORDS = re.compile(
 )
 
 
-class Fault(Exception):
+class EndpointError(Exception):
     """No whole reply came. `status` is HTTP's word for why, if there is one."""
 
     def __init__(self, text: str, status: int | None = None, retry_after: str | None = None) -> None:
@@ -72,23 +72,25 @@ class Fault(Exception):
         return self.status is None or self.status in (408, 429) or self.status >= BROKEN
 
 
-class Empty(Fault):
+class Empty(EndpointError):
     def __init__(self) -> None:
         super().__init__("its reply was empty", BROKEN)
 
 
-def of_response(status: int, reason: str, body: bytes) -> Fault:
+def of_response(status: int, reason: str, body: bytes) -> EndpointError:
     """The fault of a response that is no success."""
     error: Json = body.decode(errors="replace")
     with suppress(ValueError, RecursionError):
         document = json.loads(error)
         error = dig(document, ["error"]) or dig(document, ["0", "error"]) or document
-    return Fault(f"HTTP {status}: {_words(error) or reason}", _status(error, status), _retry_after(error))
+    return EndpointError(f"HTTP {status}: {_words(error) or reason}", _status(error, status), _retry_after(error))
 
 
-def of_error(error: Json, chunk: Json) -> Fault:
+def of_error(error: Json, chunk: Json) -> EndpointError:
     """The fault that a chunk of a 200 reports."""
-    return Fault(f"it reported an error: {_words(error)}", _status(error), _retry_after(error) or _retry_after(chunk))
+    return EndpointError(
+        f"it reported an error: {_words(error)}", _status(error), _retry_after(error) or _retry_after(chunk)
+    )
 
 
 def is_length_limit(error: Json) -> bool:

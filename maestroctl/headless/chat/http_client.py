@@ -44,7 +44,7 @@ def cause(fault: Exception) -> str:
     return getattr(inner, "strerror", None) or str(inner) or type(inner).__name__
 
 
-class Line:
+class CancellableHttp:
     """It carries one request at a time. Once it is hung up, everything on it raises Ended."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, Iterator
 
 from maestroctl.headless.chat import faults
-from maestroctl.headless.chat.faults import Fault
+from maestroctl.headless.chat.faults import EndpointError
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_number, as_text, dig
 
@@ -67,13 +67,13 @@ class Reply:
             elif first.lstrip().startswith("{"):
                 self._read_document(json.loads("".join([first, *lines])))
             elif first:
-                raise Fault(f"its answer is no chat completion: {first}", 404)
+                raise EndpointError(f"its answer is no chat completion: {first}", 404)
         except (ValueError, TypeError, AttributeError, RecursionError):
-            raise Fault("its reply was cut off, or garbled") from None
+            raise EndpointError("its reply was cut off, or garbled") from None
         if self.finish is None:
-            raise Fault("its reply was cut off")
+            raise EndpointError("its reply was cut off")
         if self.finish == "content_filter":
-            raise Fault("its content filter stopped the model's reply", faults.FORBIDDEN)
+            raise EndpointError("its content filter stopped the model's reply", faults.FORBIDDEN)
 
     def _read_events(self, lines: Iterator[str]) -> None:
         has_choice = False
@@ -85,7 +85,7 @@ class Reply:
 
     def _read_document(self, document: Json) -> None:
         if not self._take(document):
-            raise Fault(f"its answer has no reply in it: {as_text(document)}", faults.BROKEN)
+            raise EndpointError(f"its answer has no reply in it: {as_text(document)}", faults.BROKEN)
         self.finish = self.finish or "stop"
 
     def _take(self, chunk: Json) -> bool:
@@ -143,7 +143,7 @@ def _lines(body: IO[bytes]) -> Iterator[str]:
     left = MAX_BYTES
     while line := body.readline(left):
         if not (left := left - len(line)):
-            raise Fault(f"its reply is over {MAX_BYTES >> 20} MB", faults.FORBIDDEN)
+            raise EndpointError(f"its reply is over {MAX_BYTES >> 20} MB", faults.FORBIDDEN)
         yield line.decode("utf-8-sig", errors="replace")
 
 

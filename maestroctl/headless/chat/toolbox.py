@@ -9,7 +9,7 @@ from typing import Collection
 from maestroctl.errors import Usage, did_you_mean
 from maestroctl.headless.chat.tool import Tool
 from maestroctl.headless.chat.tools import files, git, programs, search
-from maestroctl.headless.driver.contract import ALL, Desk
+from maestroctl.headless.driver.contract import ALL, WorkerCallbacks
 from maestroctl.headless.plugins import Plugins
 from maestroctl.headless.plugins.programs import BUILT_IN
 from maestroctl.syntax.values import show
@@ -33,15 +33,15 @@ class Toolbox:
                 problems = "".join(f" (a plugin has a problem: {each})" for each in self.plugins.problems[:1])
                 raise Usage("usage", slip + problems, _ALLOWABLE)
 
-    def tools(self, desk: Desk) -> list[Tool]:
+    def tools(self, callbacks: WorkerCallbacks) -> list[Tool]:
         """The first to ask waits for the servers to start, and is told what is wrong."""
         with self._lock:
             if self._tools is None:
                 for problem in self.plugins.problems:
-                    desk.tell("notice", problem)
-                added = self.plugins.tools(self._processes, lambda text: desk.tell("notice", text))
+                    callbacks.tell("notice", problem)
+                added = self.plugins.tools(self._processes, lambda text: callbacks.tell("notice", text))
                 for slip in filter(None, (_slip(name, [tool.name for tool in added]) for name in self._allowed)):
-                    desk.tell("notice", slip)
+                    callbacks.tell("notice", slip)
                 root = self.root
                 self._tools = [programs.EXEC, *files.tools(root), *search.tools(root), git.tool(root), *added]
             return self._tools

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs.drive.agenda import Due
 
 
-class Errand:
+class Activity:
     def __init__(self, driver: Driver, due: Due) -> None:
         self.driver = driver
         self.due = due
@@ -36,7 +36,7 @@ class Errand:
         self.withdrawn.set()
 
 
-class Scripts(Errand):
+class Scripts(Activity):
     """Runs all the scripts that are due, as `run-script` does."""
 
     def run(self) -> None:
@@ -49,7 +49,7 @@ class Scripts(Errand):
             self.withdrawn.wait(0.2)
 
 
-class Asking(Errand):
+class Asking(Activity):
     """One question. A gate's text, or an interview's next question, is then due in its turn."""
 
     def __init__(self, driver: Driver, due: Due, action: Json) -> None:

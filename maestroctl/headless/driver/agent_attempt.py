@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.errors import Refused
 from maestroctl.headless.driver import roles
-from maestroctl.headless.driver.activities import Errand
+from maestroctl.headless.driver.activities import Activity
 from maestroctl.headless.driver.budget import Usage
 from maestroctl.headless.driver.contract import Job, Question, WorkerFailed
 from maestroctl.syntax.values import clip
@@ -52,8 +52,8 @@ class _Withdrawn(Exception):
     pass
 
 
-class Shift(Errand):
-    """It is also its worker's `Desk`."""
+class AgentAttempt(Activity):
+    """It is also its worker's `WorkerCallbacks`."""
 
     def __init__(self, driver: Driver, due: Due, action: Json) -> None:
         super().__init__(driver, due)
@@ -111,7 +111,7 @@ class Shift(Errand):
             cwd=project.path(action["cwd"]) if action.get("cwd") else project.root,
             memory=str(self._file(self.driver.runtime_name)),
             processes=self.processes,
-            desk=self,
+            callbacks=self,
         )
 
     def _converse(self, worker: Worker) -> None:

@@ -53,7 +53,7 @@ class Person(Protocol):
         """An option's id, or free text. None if they will not answer, or as soon as the question is `withdrawn`."""
 
 
-class Desk(Protocol):
+class WorkerCallbacks(Protocol):
     """A worker's line to the driver. Any thread may use it."""
 
     def tell(self, kind: str, text: str) -> None:
@@ -83,7 +83,7 @@ class Job(NamedTuple):
     cwd: str  # the root, or a worktree under it
     memory: str  # a local file in which to keep the conversation. If it exists, an earlier process began that.
     processes: ProcessTree  # for the processes that it starts. They are ended after each `say`.
-    desk: Desk
+    callbacks: WorkerCallbacks
 
 
 class Options(NamedTuple):

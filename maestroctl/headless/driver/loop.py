@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
 from maestroctl.core.run.state import DONE, FAILED, PAUSED
 from maestroctl.errors import Interrupted, Problem, Usage
 from maestroctl.headless.driver import choosing
-from maestroctl.headless.driver.activities import Asking, Errand, Scripts
-from maestroctl.headless.driver.agent_attempt import Shift
+from maestroctl.headless.driver.activities import Activity, Asking, Scripts
+from maestroctl.headless.driver.agent_attempt import AgentAttempt
 from maestroctl.headless.driver.contract import SetAside
 from maestroctl.system import redaction
 from maestroctl.system.processes import tree
@@ -32,10 +32,10 @@ if TYPE_CHECKING:
 
 PARKED = "parked"
 LOOK_EVERY = 0.2  # seconds between looks at the ledger, for what scripts and other processes have recorded
-_SCRIPTS = ""  # the key of the one errand that is not for one step
+_SCRIPTS = ""  # the key of the one activity that is not for one step
 
 
-class Terms(NamedTuple):
+class DriverOptions(NamedTuple):
     """How a run is to be driven."""
 
     runtime_name: str
@@ -46,34 +46,34 @@ class Terms(NamedTuple):
     report: Callable[[dict[str, Json]], None]  # each event, one at a time, from any thread
 
 
-def drive(context: Context, init: Init, terms: Terms) -> dict[str, Json]:
+def drive(context: Context, init: Init, options: DriverOptions) -> dict[str, Json]:
     """Start or resume a run, and take it as far as it goes. It must be called from the main thread.
 
     Returns the last event: `done`, `failed` or `parked`. Raises a Problem. Either way no worker is left.
     """
     leads.disown()
-    if terms.runtime_name == choosing.NONE:
+    if options.runtime_name == choosing.NONE:
         choosing.refuse_agent_steps(context, init)
     with ExitStack() as stack:
         stack.enter_context(drivers.take(context.project, init.slug))
         held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))
         everyone = stack.enter_context(tree.supervised(*held.descriptors))
-        runtime = terms.runtime(everyone.part())
+        runtime = options.runtime(everyone.part())
         stack.callback(runtime.close)
-        if terms.budget.cost is not None and not runtime.REPORTS_COST:
-            message = f"the runtime `{terms.runtime_name}` reports no cost, so --max-cost could not be kept"
+        if options.budget.cost is not None and not runtime.REPORTS_COST:
+            message = f"the runtime `{options.runtime_name}` reports no cost, so --max-cost could not be kept"
             raise Usage("usage", message, "Use --max-steps or --max-time.")
-        return Driver(context, Agenda(context, init), terms, runtime, everyone).drive()
+        return Driver(context, Agenda(context, init), options, runtime, everyone).drive()
 
 
 class Driver:
     def __init__(
-        self, context: Context, agenda: Agenda, terms: Terms, runtime: Runtime, processes: tree.ProcessTree
+        self, context: Context, agenda: Agenda, options: DriverOptions, runtime: Runtime, processes: tree.ProcessTree
     ) -> None:
-        self.context, self.agenda, self.terms, self.runtime = context, agenda, terms, runtime
+        self.context, self.agenda, self.options, self.runtime = context, agenda, options, runtime
         self.processes = processes
-        self.slug, self.runtime_name, self.budget = agenda.slug, terms.runtime_name, terms.budget
-        self._errands: dict[str, Errand] = {}  # by step, so that none has two workers at once
+        self.slug, self.runtime_name, self.budget = agenda.slug, options.runtime_name, options.budget
+        self._activities: dict[str, Activity] = {}  # by step, so that none has two workers at once
         self._ended: SimpleQueue[tuple[str, Exception | None] | None] = SimpleQueue()  # safe in a signal handler
         self._set_aside: dict[Due, str] = {}
         self._announced: Due | None = None  # the script that is running
@@ -87,11 +87,13 @@ class Driver:
 
     def report(self, event: str, **fields: Json) -> None:
         with self._reporting:
-            self.terms.report({"event": event, "at": now(), **fields})
+            self.options.report({"event": event, "at": now(), **fields})
 
     def ask(self, question: Question, withdrawn: threading.Event) -> str | None:
         with self._asking:
-            return None if withdrawn.is_set() or not self.terms.person else self.terms.person.ask(question, withdrawn)
+            return (
+                None if withdrawn.is_set() or not self.options.person else self.options.person.ask(question, withdrawn)
+            )
 
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
@@ -122,35 +124,35 @@ class Driver:
                 self._start_if_possible(due)
         except Exception as error:
             self._trouble = self._trouble or error
-        for errand in self._errands.values():
-            if not errand.withdrawn.is_set() and not self._is_wanted(errand):
-                errand.withdraw()
-        return bool(self._errands)
+        for activity in self._activities.values():
+            if not activity.withdrawn.is_set() and not self._is_wanted(activity):
+                activity.withdraw()
+        return bool(self._activities)
 
     def _must_stop(self) -> bool:
         return bool(self._is_interrupted or self.budget.lack_of_time() or self.agenda.state.is_over)
 
-    def _is_wanted(self, errand: Errand) -> bool:
-        if isinstance(errand, Asking):
-            return not self._must_stop() and not self._trouble and errand.due in self.agenda.due
-        return not self._must_stop() and (isinstance(errand, Scripts) or self.agenda.is_open(errand.due))
+    def _is_wanted(self, activity: Activity) -> bool:
+        if isinstance(activity, Asking):
+            return not self._must_stop() and not self._trouble and activity.due in self.agenda.due
+        return not self._must_stop() and (isinstance(activity, Scripts) or self.agenda.is_open(activity.due))
 
     def _start_if_possible(self, due: Due) -> None:
         if due.wants == "script":
             self._see_to_script(due)
-        elif due.step in self._errands or due in self._set_aside:
+        elif due.step in self._activities or due in self._set_aside:
             return
         elif due.wants == "person":
             if not self._count(Asking):
                 self._start(due.step, Asking(self, due, self._action(due)))
         elif self.runtime_name == choosing.NONE:  # a rebase has added the step
             raise choosing.lacks_a_runtime(f"the agent step `{due.step}`")
-        elif self._count(Shift) < self.terms.jobs and not self.budget.lack_for_a_worker():
+        elif self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker():
             self.budget.started += 1
-            self._start(due.step, Shift(self, due, self._action(due)))
+            self._start(due.step, AgentAttempt(self, due, self._action(due)))
 
     def _see_to_script(self, due: Due) -> None:
-        if _SCRIPTS not in self._errands:
+        if _SCRIPTS not in self._activities:
             self._start(_SCRIPTS, Scripts(self, due))
         if self._announced not in self.agenda.due:
             self._announced = due
@@ -160,20 +162,20 @@ class Driver:
         with self._engine:
             return self.agenda.action(due)
 
-    def _count(self, kind: type[Errand]) -> int:
-        return sum(isinstance(errand, kind) for errand in self._errands.values())
+    def _count(self, kind: type[Activity]) -> int:
+        return sum(isinstance(activity, kind) for activity in self._activities.values())
 
-    def _start(self, key: str, errand: Errand) -> None:
+    def _start(self, key: str, activity: Activity) -> None:
         def run() -> None:
             try:
                 with suppress(KeyboardInterrupt):  # from a command that the driver's signal has stopped
-                    errand.run()
+                    activity.run()
                 self._ended.put((key, None))
             except Exception as error:
                 self._ended.put((key, error))
 
         threading.Thread(target=run, daemon=True).start()
-        self._errands[key] = errand
+        self._activities[key] = activity
 
     def _wait(self) -> None:
         with suppress(Empty):
@@ -183,14 +185,14 @@ class Driver:
                 ended = self._ended.get_nowait()
 
     def _take_back(self, key: str, error: Exception | None) -> None:
-        errand = self._errands.pop(key)
+        activity = self._activities.pop(key)
         if key == _SCRIPTS:  # a changed file may have held them back, and the ledger does not show that
             self.agenda.forget()
         if not isinstance(error, SetAside):
             self._trouble = self._trouble or error
-        elif not errand.withdrawn.is_set():
-            self._set_aside[errand.due] = reason = redaction.redact(f"`{errand.due.step}` {error}")
-            self.report("set_aside", step=errand.due.step, claim=errand.due.claim, reason=reason)
+        elif not activity.withdrawn.is_set():
+            self._set_aside[activity.due] = reason = redaction.redact(f"`{activity.due.step}` {error}")
+            self.report("set_aside", step=activity.due.step, claim=activity.due.claim, reason=reason)
 
     def _ending(self) -> dict[str, Json]:
         status = self.agenda.state.status

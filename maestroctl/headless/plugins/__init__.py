@@ -12,7 +12,7 @@ from typing import Callable
 from maestroctl.headless.chat.tool import Tool
 from maestroctl.headless.plugins import agents, contents, matching, programs, servers, skills
 from maestroctl.headless.plugins.agents import Agent
-from maestroctl.headless.plugins.discovery import Shelf
+from maestroctl.headless.plugins.discovery import PluginFiles
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project, assets, trust
 from maestroctl.verbs.context import Context
@@ -33,12 +33,12 @@ def not_trusted(project: Project, names: list[str]) -> str:
 class Plugins:
     def __init__(self, project: Project) -> None:
         """It reads every file, and starts nothing."""
-        self._project, shelf = project, Shelf(project)
-        self.agents = agents.load(shelf)
-        self._skills = skills.load(shelf)
-        self._programs = programs.load(shelf)
-        self._servers = servers.load(shelf)
-        self.problems = shelf.problems
+        self._project, plugin_files = project, PluginFiles(project)
+        self.agents = agents.load(plugin_files)
+        self._skills = skills.load(plugin_files)
+        self._programs = programs.load(plugin_files)
+        self._servers = servers.load(plugin_files)
+        self.problems = plugin_files.problems
         self.tool_names = [each.tool.name for each in self._programs]  # a server's are known only once it starts
 
     def skills_for(self, prompt: str) -> str:

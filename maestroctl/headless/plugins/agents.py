@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.headless.driver import roles
 from maestroctl.headless.driver.contract import Role
-from maestroctl.headless.plugins.discovery import SHIPPED, Shelf, text_under
+from maestroctl.headless.plugins.discovery import SHIPPED, PluginFiles, text_under
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_boolean
 
@@ -25,29 +25,38 @@ class Agent(NamedTuple):
     source: str  # its file, from the root, or SHIPPED
 
 
-def load(shelf: Shelf) -> dict[str, Agent]:
+def load(plugin_files: PluginFiles) -> dict[str, Agent]:
     """The first of a name wins. Only the project's own files replace a shipped agent without a word."""
-    folders = [shelf.root / OWN, shelf.root / "agents", *(plugin / "agents" for plugin in shelf.plugins), shelf.shipped]
+    folders = [
+        plugin_files.root / OWN,
+        plugin_files.root / "agents",
+        *(plugin / "agents" for plugin in plugin_files.plugins),
+        plugin_files.shipped,
+    ]
     found: dict[str, Agent] = {}
-    for agent in (agent for folder in folders for agent in _in_folder(shelf, folder)):
+    for agent in (agent for folder in folders for agent in _in_folder(plugin_files, folder)):
         first = found.setdefault(agent.name, agent)
         if first is not agent and agent.source != SHIPPED:
-            shelf.problems.append(f"{agent.source}: the agent `{agent.name}` is left out, since {first.source} has it")
+            plugin_files.problems.append(
+                f"{agent.source}: the agent `{agent.name}` is left out, since {first.source} has it"
+            )
         elif first is not agent and first.source.startswith("plugins/"):
-            shelf.problems.append(f"{first.source}: it takes the place of the shipped agent `{agent.name}`")
+            plugin_files.problems.append(f"{first.source}: it takes the place of the shipped agent `{agent.name}`")
     return dict(sorted(found.items()))
 
 
-def _in_folder(shelf: Shelf, folder: Path) -> Iterator[Agent]:
+def _in_folder(plugin_files: PluginFiles, folder: Path) -> Iterator[Agent]:
     """A folder in which no file has a name or a description belongs to something else."""
     read = {}
-    for file in shelf.markdown(folder):
-        with shelf.reading(file):
+    for file in plugin_files.markdown(folder):
+        with plugin_files.reading(file):
             read[file] = roles.read_markdown(file)
-    if folder == shelf.root / OWN or any(key.lower() in _KEYS for keys, _ in read.values() for key in map(str, keys)):
+    if folder == plugin_files.root / OWN or any(
+        key.lower() in _KEYS for keys, _ in read.values() for key in map(str, keys)
+    ):
         for file, (keys, prompt) in read.items():
-            with shelf.reading(file):
-                yield _agent(keys, prompt, file.stem, shelf.source(file))
+            with plugin_files.reading(file):
+                yield _agent(keys, prompt, file.stem, plugin_files.source(file))
 
 
 def _agent(keys: dict[str, Json], prompt: str, stem: str, source: str) -> Agent:

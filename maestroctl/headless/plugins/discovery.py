@@ -15,7 +15,7 @@ SHIPPED = "shipped"  # the source of what comes with the engine
 _FOR_PEOPLE = ("readme", "changelog", "license", "contributing", "agents", "claude")
 
 
-class Shelf:
+class PluginFiles:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.root = Path(project.root)

@@ -14,7 +14,7 @@ from maestroctl.headless.chat.excerpt import Excerpt
 from maestroctl.headless.chat.tool import Tool, ToolError
 from maestroctl.headless.driver.contract import ALL, Job
 from maestroctl.headless.plugins import contents, launch, model
-from maestroctl.headless.plugins.discovery import Shelf, read_json
+from maestroctl.headless.plugins.discovery import PluginFiles, read_json
 from maestroctl.record import Json
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import Overdue
@@ -25,16 +25,16 @@ BUILT_IN += ("list_files", "search_files", "read_git")
 _OF_NODE = re.compile(r"(package(-lock)?|[jt]sconfig(\..*)?)\.json")
 
 
-def load(shelf: Shelf) -> list[Program]:
+def load(plugin_files: PluginFiles) -> list[Program]:
     owners = {**dict.fromkeys(BUILT_IN, "a built-in tool"), ALL: "--allow"}
     found = []
-    for file in (file for plugin in shelf.plugins for file in shelf.listed(plugin / "tools")):
-        with shelf.reading(file):
+    for file in (file for plugin in plugin_files.plugins for file in plugin_files.listed(plugin / "tools")):
+        with plugin_files.reading(file):
             if declared := _declared(file):
                 if declared.name in owners:
                     raise ValueError(f"the name `{declared.name}` is taken by {owners[declared.name]}")
-                found.append(Program(declared, file.parent.parent, shelf))
-                owners[declared.name] = shelf.source(file)
+                found.append(Program(declared, file.parent.parent, plugin_files))
+                owners[declared.name] = plugin_files.source(file)
     return found
 
 
@@ -51,9 +51,9 @@ def _declared(file: Path) -> model.Tool | None:
 
 
 class Program:
-    def __init__(self, declared: model.Tool, home: Path, shelf: Shelf) -> None:
+    def __init__(self, declared: model.Tool, home: Path, plugin_files: PluginFiles) -> None:
         """Raises ValueError if no call could work."""
-        root, self.project = shelf.root, shelf.project
+        root, self.project = plugin_files.root, plugin_files.project
         self.argv = launch.argv(declared.run, home)
         self.timeout = declared.timeout
         asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
@@ -67,8 +67,8 @@ class Program:
             shown += f", and is given {', '.join(declared.env)}"
         settings = json.dumps(declared.dump())
         self.launch: contents.Launch | None = None  # the user's own has none, since it needs no trust
-        if not shelf.is_the_users(home):
-            self.launch = contents.Launch(shelf.source(home), home, shown, settings, self.argv, {}, str(root))
+        if not plugin_files.is_the_users(home):
+            self.launch = contents.Launch(plugin_files.source(home), home, shown, settings, self.argv, {}, str(root))
         self.trusted_files: dict[str, str] = {}
 
     def run(self, job: Job, given: dict[str, Json]) -> str:

@@ -19,7 +19,7 @@ from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolErr
 from maestroctl.headless.driver.contract import Job
 from maestroctl.headless.plugins import contents, launch, model
 from maestroctl.headless.plugins.connection import Connection, NoAnswer
-from maestroctl.headless.plugins.discovery import Shelf, read_json
+from maestroctl.headless.plugins.discovery import PluginFiles, read_json
 from maestroctl.headless.plugins.mcp import Client
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
@@ -45,26 +45,26 @@ class Server(NamedTuple):
         return f"the MCP server `{self.name}`"
 
 
-def load(shelf: Shelf) -> list[Server]:
+def load(plugin_files: PluginFiles) -> list[Server]:
     """The first of a name wins, so the config can replace or disable a plugin's."""
     owners: dict[str, Path] = {}
     servers = []
-    for file, name, entry in _entries(shelf):
-        with shelf.reading(file, f"the MCP server `{name}`: "):
+    for file, name, entry in _entries(plugin_files):
+        with plugin_files.reading(file, f"the MCP server `{name}`: "):
             first = owners.setdefault(name, file)
             if first != file and first.name != CONFIG_FILE:
-                raise ValueError(f"it is left out, since {shelf.source(first)} has one of that name")
+                raise ValueError(f"it is left out, since {plugin_files.source(first)} has one of that name")
             if first == file and dig(entry, ["disabled"]) is not True and dig(entry, ["enabled"]) is not False:
-                servers.append(_server(shelf, file, name, _declared(entry)))
+                servers.append(_server(plugin_files, file, name, _declared(entry)))
     return servers
 
 
-def _entries(shelf: Shelf) -> Iterator[tuple[Path, str, Json]]:
-    manifests = (plugin / "plugin.json" for plugin in shelf.plugins)
-    for file in (shelf.root / CONFIG_FILE, *filter(os.path.lexists, manifests)):
-        with shelf.reading(file):
+def _entries(plugin_files: PluginFiles) -> Iterator[tuple[Path, str, Json]]:
+    manifests = (plugin / "plugin.json" for plugin in plugin_files.plugins)
+    for file in (plugin_files.root / CONFIG_FILE, *filter(os.path.lexists, manifests)):
+        with plugin_files.reading(file):
             is_config = file.name == CONFIG_FILE
-            entries = setting(shelf.project, "mcp", "servers") if is_config else _in_manifest(read_json(file))
+            entries = setting(plugin_files.project, "mcp", "servers") if is_config else _in_manifest(read_json(file))
             if not isinstance(entries or {}, dict):
                 raise ValueError(f"`{'mcp.servers' if is_config else 'mcpServers'}` must map names to servers")
             yield from ((file, name, entry) for name, entry in (entries or {}).items())
@@ -86,9 +86,9 @@ def _declared(entry: Json) -> model.Server:
     return model.checked(model.Server, entry)
 
 
-def _server(shelf: Shelf, file: Path, name: str, declared: model.Server) -> Server:
+def _server(plugin_files: PluginFiles, file: Path, name: str, declared: model.Server) -> Server:
     home = file.parent
-    inherited = {**launch.environment(home, shelf.root), "CLAUDE_PLUGIN_ROOT": str(home)}
+    inherited = {**launch.environment(home, plugin_files.root), "CLAUDE_PLUGIN_ROOT": str(home)}
 
     def value(found: re.Match[str]) -> str:
         known = inherited.get(found[1], launch.granted(found[1]))
@@ -99,10 +99,10 @@ def _server(shelf: Shelf, file: Path, name: str, declared: model.Server) -> Serv
     fill = partial(_VARIABLE.sub, value)
     argv = launch.argv(map(fill, [declared.command, *declared.args]), home)
     added = {variable: fill(text) for variable, text in declared.env.items()}
-    cwd = str(shelf.root / fill(declared.cwd))
-    owner, plugin = (f"mcp.servers.{name}", None) if file.name == CONFIG_FILE else (shelf.source(home), home)
+    cwd = str(plugin_files.root / fill(declared.cwd))
+    owner, plugin = (f"mcp.servers.{name}", None) if file.name == CONFIG_FILE else (plugin_files.source(home), home)
     to_trust = contents.Launch(owner, plugin, _shown(name, declared), ascii(declared.dump()), argv, added, cwd)
-    env, source = {**inherited, **added}, shelf.source(file)
+    env, source = {**inherited, **added}, plugin_files.source(file)
     return Server(
         name,
         source,
@@ -111,7 +111,7 @@ def _server(shelf: Shelf, file: Path, name: str, declared: model.Server) -> Serv
         env,
         declared.timeout,
         declared.read_only,
-        None if shelf.is_the_users(file) else to_trust,
+        None if plugin_files.is_the_users(file) else to_trust,
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from maestroctl.headless.driver import roles
-from maestroctl.headless.plugins.discovery import Shelf, text_under
+from maestroctl.headless.plugins.discovery import PluginFiles, text_under
 from maestroctl.record import Json
 from maestroctl.syntax import file_text, yaml
 from maestroctl.syntax.values import as_text, dig, is_true
@@ -27,17 +27,17 @@ class Skill(NamedTuple):
     is_reserved: bool  # for a person or a step that names it
 
 
-def load(shelf: Shelf) -> list[Skill]:
+def load(plugin_files: PluginFiles) -> list[Skill]:
     """The first of a name wins. Each host has a copy of the project's skills, so only a plugin's can clash."""
-    own = [shelf.root / home for home in (*SKILL_HOMES, "skills")]
+    own = [plugin_files.root / home for home in (*SKILL_HOMES, "skills")]
     found: dict[str, Skill] = {}
     reserved = set()
-    for folder in (*own, *(plugin / "skills" for plugin in shelf.plugins)):
-        for skill in _in_folder(shelf, folder):
+    for folder in (*own, *(plugin / "skills" for plugin in plugin_files.plugins)):
+        for skill in _in_folder(plugin_files, folder):
             first = found.setdefault(skill.name, skill)
             if folder not in own and first.text != skill.text:
                 cause = f"the skill `{skill.name}` is left out, since {first.source} has it"
-                shelf.problems.append(f"{skill.source}: {cause}")
+                plugin_files.problems.append(f"{skill.source}: {cause}")
             elif skill.is_reserved:
                 reserved.add(skill.name)
     return [skill for name, skill in found.items() if name not in reserved]
@@ -54,11 +54,11 @@ def _section(skill: Skill) -> str:
     return f"## Skill: {skill.name} ({skill.source})\n\n{text}"
 
 
-def _in_folder(shelf: Shelf, folder: Path) -> Iterator[Skill]:
-    nested = [path / _FILE for path in shelf.listed(folder) if os.path.lexists(path / _FILE)]
-    for file in (*nested, *shelf.markdown(folder)):
-        with shelf.reading(file):
-            yield _skill(file, shelf.source(file))
+def _in_folder(plugin_files: PluginFiles, folder: Path) -> Iterator[Skill]:
+    nested = [path / _FILE for path in plugin_files.listed(folder) if os.path.lexists(path / _FILE)]
+    for file in (*nested, *plugin_files.markdown(folder)):
+        with plugin_files.reading(file):
+            yield _skill(file, plugin_files.source(file))
 
 
 def _skill(file: Path, source: str) -> Skill:

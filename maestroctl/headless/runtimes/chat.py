@@ -7,7 +7,7 @@ from maestroctl.headless.chat import endpoint
 from maestroctl.headless.chat.agent import Agent, Means
 from maestroctl.headless.chat.approvals import Approvals
 from maestroctl.headless.chat.conversation import Conversation
-from maestroctl.headless.chat.http_client import Line
+from maestroctl.headless.chat.http_client import CancellableHttp
 from maestroctl.headless.chat.toolbox import Toolbox
 from maestroctl.headless.driver.contract import Job, Options, Runtime, Unavailable, Worker
 from maestroctl.system.processes.tree import ProcessTree
@@ -27,7 +27,9 @@ class Chat(Runtime):
 
     def worker(self, job: Job) -> Worker:
         model = job.model or self.options.model or self.endpoint.model
-        return _Chatting(Means(self.endpoint, self.toolbox, self.approvals, Line()), job._replace(model=model))
+        return _Chatting(
+            Means(self.endpoint, self.toolbox, self.approvals, CancellableHttp()), job._replace(model=model)
+        )
 
 
 class _Chatting(Worker):

@@ -45,7 +45,7 @@ class Claude(hosted.Hosted):
 
     def worker(self, job: Job) -> Worker:
         if self.limits.left_out and self._untold.acquire(blocking=False):
-            job.desk.tell("notice", not_trusted(self.project, self.limits.left_out))
+            job.callbacks.tell("notice", not_trusted(self.project, self.limits.left_out))
         return _Session(self, job)
 
 
@@ -61,7 +61,7 @@ class _Session(hosted.Piped):
         return self.host.env
 
     def argv(self) -> list[str]:
-        job, money, limits = self.job, self.desk.money_left(), self.host.limits
+        job, money, limits = self.job, self.callbacks.money_left(), self.host.limits
         flags = {
             "output-format": "stream-json",
             "permission-mode": "acceptEdits" if job.role.writes else "dontAsk",
@@ -103,7 +103,7 @@ class _Session(hosted.Piped):
         elif kind == "api_retry":
             self._hear_retry(event)
         elif kind == "model_fallback":
-            self.desk.tell("notice", event["content"])
+            self.callbacks.tell("notice", event["content"])
         elif kind == "result":
             self._hear_result(event)
 
@@ -116,14 +116,14 @@ class _Session(hosted.Piped):
         elif block["type"] == "tool_result":
             self._calls.pop(block["tool_use_id"], None)
             said = block.get("content", "")
-            self.desk.tell("result", said if isinstance(said, str) else "\n".join(b.get("text", "") for b in said))
+            self.callbacks.tell("result", said if isinstance(said, str) else "\n".join(b.get("text", "") for b in said))
 
     def _hear_retry(self, event: Json) -> None:
         status = event["error_status"]
         words = f"HTTP {status} ({event['error']})" if status else "no answer"
         if status == hosted.NO_LOGIN and event["attempt"] > 1:  # the first retry may be with a renewed token
             raise self.host.failure(words, status)
-        self.desk.tell("notice", f"{words} from the model: retry {event['attempt']} of {event['max_retries']}")
+        self.callbacks.tell("notice", f"{words} from the model: retry {event['attempt']} of {event['max_retries']}")
 
     def _hear_result(self, event: Json) -> None:
         """A command in the background can bring another turn, so the last result counts."""

@@ -102,18 +102,18 @@ class _Thread(hosted.Piped):
             call = " ".join(["edit", *(change["path"] for change in item["changes"])])
             self.tell_work("tool", call)
             if item["status"] != "completed":
-                self.desk.tell("notice", f"{call} failed, or the sandbox denied it")
+                self.callbacks.tell("notice", f"{call} failed, or the sandbox denied it")
         elif kind == "mcp_tool_call":
             self.tell_work("tool", hosted.described(f"{item['server']}.{item['tool']}", item["arguments"] or {}))
             if item.get("error"):
-                self.desk.tell("notice", f"{item['tool']} failed: {item['error']['message']}")
+                self.callbacks.tell("notice", f"{item['tool']} failed: {item['error']['message']}")
         elif kind == "web_search":
             self.tell_work("tool", hosted.described(kind, item))
         elif kind == "error":  # a mere warning
-            self.desk.tell("result", item["message"])
+            self.callbacks.tell("result", item["message"])
 
     def _hear_output(self, output: str) -> None:
-        self.desk.tell("result", output)
+        self.callbacks.tell("result", output)
         if complaint := re.search(r"^.*: Read-only file system$", output, re.MULTILINE):
             self.tell_denial(
                 f"a write ({redaction.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None
@@ -123,7 +123,7 @@ class _Thread(hosted.Piped):
         if retry := re.match(r"Reconnecting\W+(\d*)", words):
             if _status(words) == hosted.NO_LOGIN and retry[1] != "1":  # the first may be with a renewed token
                 raise self.host.failure(words.partition("(")[2] or words, hosted.NO_LOGIN)
-            self.desk.tell("notice", redaction.quoted(words))
+            self.callbacks.tell("notice", redaction.quoted(words))
 
 
 def _status(words: str) -> int | None:

@@ -57,7 +57,7 @@ class _Program(Worker):
         prompt = self.earlier + text
         code, stderr = self.job.processes.run(["sh", "-c", self.command], self.job.cwd, prompt, take, self.env)
         if stderr:
-            self.job.desk.tell("notice", stderr)
+            self.job.callbacks.tell("notice", stderr)
         if code in _CANNOT_START:
             raise Unavailable(f"the command could not be started: {stderr}", "Check --command, and PATH.")
         if code:

@@ -82,12 +82,12 @@ class Hosted(Runtime):
 
 
 class Conversation(Worker):
-    """Its memory is the host's id for it, the totals that the desk has been told, and how far its latest turn got."""
+    """Its memory is the host's id for it, the totals that the driver has been told, and how far its latest turn got."""
 
     def __init__(self, host: Hosted, job: Job) -> None:
         self.host = host
         self.job = job
-        self.desk = job.desk
+        self.callbacks = job.callbacks
         self.grants = grants.Grants(host.options.allow, job.role, in_worktree=job.cwd != host.project.root)
         self.id: str | None = None
         self.totals: list[float] = [0, 0, 0]
@@ -111,7 +111,7 @@ class Conversation(Worker):
         return self._hear_people(self._go_on(_GO_ON if self._latest["heard"] else _UNSURE + self._said[-1]))
 
     def _hear_people(self, reply: str) -> str:
-        while messages := self.desk.messages():
+        while messages := self.callbacks.messages():
             reply = self._deliver("\n\n".join(["The person adds:", *messages]))
         return reply
 
@@ -138,12 +138,12 @@ class Conversation(Worker):
             raise Unavailable(message, "Bring both it and Maestro up to date.") from error
 
     def _go_on(self, text: str) -> str:
-        if self.desk.money_left() == 0:
+        if self.callbacks.money_left() == 0:
             raise out_of_money()
         try:
             reply = self.turn(text)
         except Gone:
-            self.desk.tell("notice", f"{self.host.TITLE} no longer has the conversation, so it starts afresh")
+            self.callbacks.tell("notice", f"{self.host.TITLE} no longer has the conversation, so it starts afresh")
             self.id, self.totals = None, [0, 0, 0]
             self._keep(heard=False)
             reply = self.turn("\n\n".join(self._said))
@@ -163,7 +163,7 @@ class Conversation(Worker):
         """The model's `text` or `tool` call, which shows that it has the message."""
         if not self._latest.get("heard"):
             self._keep(heard=True)
-        self.desk.tell(kind, text)
+        self.callbacks.tell(kind, text)
 
     def spent_so_far(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
         """For a host that reports the totals of the whole conversation."""
@@ -171,11 +171,11 @@ class Conversation(Worker):
         more_in, more_out, more_cost = (new - old for new, old in zip(totals, self.totals))
         self.totals = totals
         self.remember(self.id)
-        self.desk.spend(int(more_in), int(more_out), None if cost_usd is None else more_cost)
+        self.callbacks.spend(int(more_in), int(more_out), None if cost_usd is None else more_cost)
 
     def tell_denial(self, call: str, cure: str | None) -> None:
         """`cure` is the name for --allow that covers such calls."""
-        self.desk.tell("notice", f"denied {clip(call, 160)}: {self.grants.advice(cure)}")
+        self.callbacks.tell("notice", f"denied {clip(call, 160)}: {self.grants.advice(cure)}")
 
 
 class Piped(Conversation):

@@ -12,7 +12,7 @@ from typing import Iterator
 
 from maestroctl.headless.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
 from maestroctl.headless.runtimes import hosted, opencode_rules
-from maestroctl.headless.runtimes.opencode_server import PASSWORD, Rejected, Server
+from maestroctl.headless.runtimes.opencode_server import PASSWORD, OpenCodeServer, Rejected
 from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
 from maestroctl.system import redaction
@@ -35,18 +35,18 @@ class OpenCode(hosted.Hosted):
         super().__init__(project, options, processes)
         _model(options.model)
         self._config = _own_config()
-        self._server: Server | None = None
+        self._server: OpenCodeServer | None = None
         self._starting = threading.Lock()
 
     def worker(self, job: Job) -> Worker:
         return _Session(self, job)
 
-    def server(self) -> Server:
+    def server(self) -> OpenCodeServer:
         with self._starting:
             if self._server and not self._server.is_running():
                 self._server.end()  # the commands that it has left behind
                 self._server = None
-            self._server = self._server or Server(self, self._environment())
+            self._server = self._server or OpenCodeServer(self, self._environment())
             return self._server
 
     def _environment(self) -> dict[str, str]:
@@ -63,7 +63,7 @@ class _Session(hosted.Conversation):
 
     def __init__(self, host: OpenCode, job: Job) -> None:
         super().__init__(host, job)
-        self._server: Server | None = None
+        self._server: OpenCodeServer | None = None
         self._is_stopped = False
         self._calls: dict[str, Json] = {}  # by id: the latest news of each that has not ended
         self._asked: set[str] = set()  # the calls for which it wanted permission
@@ -133,7 +133,9 @@ class _Session(hosted.Conversation):
             self._answer(facts)
         elif kind == "session.status" and facts["status"]["type"] == "retry":
             retry = facts["status"]
-            self.desk.tell("notice", f"retry {retry['attempt']} of the model: {redaction.quoted(retry['message'])}")
+            self.callbacks.tell(
+                "notice", f"retry {retry['attempt']} of the model: {redaction.quoted(retry['message'])}"
+            )
         elif kind == "session.error" and dig(facts, ["error", "name"]) != "ContextOverflowError":  # it compacts then
             raise self._failure(facts.get("error", {}))
 
@@ -149,11 +151,11 @@ class _Session(hosted.Conversation):
         tokens = end["tokens"]
         read, written = tokens["input"] + sum(tokens["cache"].values()), tokens["output"] + tokens["reasoning"]
         if read or written:
-            self.desk.spend(read, written, end["cost"] or None)  # it says 0 for a model whose price it lacks
+            self.callbacks.spend(read, written, end["cost"] or None)  # it says 0 for a model whose price it lacks
         self._cuts = self._cuts + 1 if end["reason"] == "unknown" else 0
         if self._cuts == _MOST_CUTS:
             raise self.host.failure(f"the model's answer was cut short {_MOST_CUTS} times in a row")
-        if end["reason"] != "stop" and self.desk.money_left() == 0:
+        if end["reason"] != "stop" and self.callbacks.money_left() == 0:
             raise hosted.out_of_money()
 
     def _hear_call(self, part: Json) -> None:
@@ -164,7 +166,7 @@ class _Session(hosted.Conversation):
         if state["status"] in ("pending", "running"):
             self._calls[part["callID"]] = part
             return
-        self.desk.tell("result", state.get("output") or state.get("error", ""))
+        self.callbacks.tell("result", state.get("output") or state.get("error", ""))
         if "specified a rule which prevents" in state.get("error", ""):
             self.tell_denial(call, None)
         ran_unasked = part["tool"] == "bash" and state["status"] == "completed" and part["callID"] not in self._asked
@@ -187,7 +189,7 @@ class _Session(hosted.Conversation):
             return True
         cure = opencode_rules.cure(request["permission"], tool)
         call = hosted.described(tool, {"command": request["metadata"].get("command") or " ".join(request["patterns"])})
-        said = self.desk.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
+        said = self.callbacks.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
         if said is None:
             self.tell_denial(call, cure)
         return said == "once"

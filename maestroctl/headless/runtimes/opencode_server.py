@@ -31,7 +31,7 @@ class Rejected(WorkerFailed):
         self.words = words
 
 
-class Server:
+class OpenCodeServer:
     def __init__(self, host: Hosted, env: dict[str, str]) -> None:
         """It returns when the server listens. Raises Unavailable."""
         self._processes = host.processes.part()

@@ -52,32 +52,30 @@ def submit(project: Project, settings: Json, agent: str, text: str) -> Task:
 def send(task: Task, text: str, question: int | None = None) -> str:
     """Whether it became an `answer` or a `message`. `question` is the number of the one that the sender has seen."""
     text = _filled(text)
-    with task.locked() as standing:
-        asked = standing.question
+    with task.locked() as state:
+        asked = state.question
         if question and (not asked or asked["seq"] != question):
             raise Refused("stale_question", f"the task {task.id} no longer waits on that question", _view_hint(task))
         if asked and question != NO_QUESTION:
-            event = log("answer", _answer_to(task, text, is_seen=bool(question) or standing.is_shown))
+            event = log("answer", _answer_to(task, text, is_seen=bool(question) or state.is_shown))
         else:
             event = log("message", text)
-        if standing.is_cancelling:
+        if state.is_cancelling:
             raise Refused("cancelling", f"the task {task.id} is being cancelled", "Send it again in a moment.")
-        if standing.is_active or (asked and question == NO_QUESTION):
+        if state.is_active or (asked and question == NO_QUESTION):
             task.record(event)
         else:
-            _check(task.project, standing.settings)
-            _start(task, standing.settings, event)
+            _check(task.project, state.settings)
+            _start(task, state.settings, event)
     return str(event["kind"])
 
 
 def resume(task: Task, model: str | None = None, allow: tuple[str, ...] = ()) -> None:
-    with task.locked() as standing:
-        if standing.status not in (FAILED, CANCELLED):
+    with task.locked() as state:
+        if state.status not in (FAILED, CANCELLED):
             hint = f"`maestroctl task send {task.id} TEXT` answers it, or says more to it."
-            raise Refused(
-                "not_stopped", f"the task {task.id} is {standing.status}, so there is nothing to resume", hint
-            )
-        before = standing.settings
+            raise Refused("not_stopped", f"the task {task.id} is {state.status}, so there is nothing to resume", hint)
+        before = state.settings
         settings = {**before, "model": model or before["model"], "allow": [*before["allow"], *allow]}
         _check(task.project, settings)
         _start(task, settings)
@@ -85,19 +83,19 @@ def resume(task: Task, model: str | None = None, allow: tuple[str, ...] = ()) ->
 
 def cancel(context: Context, task: Task) -> None:
     """Returns when all its processes are gone. A task that has ended stays as it is."""
-    with task.locked() as standing:
-        if standing.is_active:
+    with task.locked() as state:
+        if state.is_active:
             task.record({"event": CANCELLING})
-        elif standing.status == WAITING or standing.died:
+        elif state.status == WAITING or state.died:
             task.record(status(CANCELLED))
     deadline = time.monotonic() + MAX_ENDING
     while task.look().is_cancelling:
         if time.monotonic() > deadline:
-            message = f"the process {standing.pid} of the task {task.id} does not respond"
+            message = f"the process {state.pid} of the task {task.id} does not respond"
             raise Setup("not_responding", message, "Kill it. What it started then ends too.")
         time.sleep(0.02)
     with task.locked():
-        if standing.status == CANCELLED:
+        if state.status == CANCELLED:
             with drivers.wait_for_old_workers(task.project, task.id), suppress(Problem):  # the run may be over
                 answer.fail(context, Fail(slug=task.id, step="work", reason="a person cancelled the task"))
 
@@ -114,7 +112,7 @@ def _view_hint(task: Task) -> str:
 
 def _answer_to(task: Task, text: str, *, is_seen: bool) -> str:
     """For a question with options, the id of the one that is meant: by its number, its id, or its first letter."""
-    ids = [option["id"] for option in task.standing.question["options"]]
+    ids = [option["id"] for option in task.state.question["options"]]
     if not ids:
         return text
     if not is_seen:

@@ -26,12 +26,12 @@ def list_(context: Context, verb: List) -> dict[str, Json]:
 
 def _listed(context: Context, task: Task, wanted: str | None) -> dict[str, Json] | None:
     try:
-        standing = task.look()
+        state = task.look()
     except Setup as problem:
         damage = {"status": FAILED, "reason": problem.message, "question": None, "next": None}
         return {**summary(context, task), **damage} if wanted in (None, FAILED) else None
-    is_made = bool(standing.settings)
-    return _shown(context, task) if is_made and wanted in (None, standing.status) else None
+    is_made = bool(state.settings)
+    return _shown(context, task) if is_made and wanted in (None, state.status) else None
 
 
 def view(context: Context, verb: View) -> dict[str, Json]:
@@ -70,27 +70,27 @@ def _shown(context: Context, task: Task) -> dict[str, Json]:
 
 
 def summary(context: Context, task: Task) -> dict[str, Json]:
-    standing = task.standing
+    state = task.state
     return {
         "id": task.id,
-        "status": standing.status,
-        "agent": standing.settings.get("agent"),
-        "runtime": standing.settings.get("runtime"),
-        "prompt": standing.prompt,
-        "created_at": standing.created_at,
-        "updated_at": standing.updated_at,
-        "reply": standing.reply,
-        "question": standing.question and {key: standing.question[key] for key in ("seq", "text", "options")},
-        "reason": standing.reason or None,
-        "died": standing.died,
-        "usage": standing.usage.dump(),
+        "status": state.status,
+        "agent": state.settings.get("agent"),
+        "runtime": state.settings.get("runtime"),
+        "prompt": state.prompt,
+        "created_at": state.created_at,
+        "updated_at": state.updated_at,
+        "reply": state.reply,
+        "question": state.question and {key: state.question[key] for key in ("seq", "text", "options")},
+        "reason": state.reason or None,
+        "died": state.died,
+        "usage": state.usage.dump(),
         "next": _next_command(context, task),
     }
 
 
 def _next_command(context: Context, task: Task) -> str | None:
-    if task.standing.question:
+    if task.state.question:
         return f"{context.command('task', 'send', task.id)} ANSWER"
-    if task.standing.is_active:
+    if task.state.is_active:
         return context.command("task", "attach", task.id)
-    return context.command("task", "resume", task.id) if task.standing.status == FAILED else None
+    return context.command("task", "resume", task.id) if task.state.status == FAILED else None

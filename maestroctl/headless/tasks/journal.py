@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Iterator
 
 from maestroctl.errors import Setup
-from maestroctl.headless.tasks.state import CANCELLED, FAILED, LOG, SHOWN, STATUS, Standing
+from maestroctl.headless.tasks.state import CANCELLED, FAILED, LOG, SHOWN, STATUS, TaskState
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock, redaction
@@ -27,7 +27,7 @@ class Task:
     def __init__(self, project: Project, id: str) -> None:
         self.project = project
         self.id = id
-        self.standing = Standing()  # as of the last `locked`
+        self.state = TaskState()  # as of the last `locked`
         self.events: list[Json] = []
         self._read_to = 0
 
@@ -64,32 +64,30 @@ class Task:
         return os.stat(self.file("lock")).st_mtime_ns if os.path.exists(self.file("lock")) else 0
 
     @contextmanager
-    def locked(self) -> Iterator[Standing]:
+    def locked(self) -> Iterator[TaskState]:
         """Up to date, and staying so. Whoever first finds that the task's process has died records that."""
         with lock.wait_for(self.file("jsonl"), f"another process holds the lock of the task {self.id}"):
             self._catch_up()
-            if self.events and self.standing.is_active and not self.has_a_process():
+            if self.events and self.state.is_active and not self.has_a_process():
                 self.record(self._death())
-            yield self.standing
+            yield self.state
 
     def _death(self) -> Json:
-        return (
-            status(CANCELLED) if self.standing.is_cancelling else status(FAILED, reason="its process died", died=True)
-        )
+        return status(CANCELLED) if self.state.is_cancelling else status(FAILED, reason="its process died", died=True)
 
-    def peek(self) -> Standing:
+    def peek(self) -> TaskState:
         """As `look`, for an onlooker, who takes no lock and records nothing. Call it once."""
         data = files.read_bytes(self.file("jsonl")) or b""
         for line in data.split(b"\n")[:-1]:
             self._apply(line)
-        has_ended = self.events and self.standing.is_active and not self.has_a_process()
+        has_ended = self.events and self.state.is_active and not self.has_a_process()
         if has_ended and os.path.getsize(self.file("jsonl")) == len(data):  # else it has just recorded how
-            self.standing.apply({**self._death(), "at": self.standing.updated_at})
-        return self.standing
+            self.state.apply({**self._death(), "at": self.state.updated_at})
+        return self.state
 
-    def look(self) -> Standing:
-        with self.locked() as standing:
-            return standing
+    def look(self) -> TaskState:
+        with self.locked() as state:
+            return state
 
     def record(self, *events: Json) -> None:
         """Only while it is locked. If the disk does not take all the events, none is left."""
@@ -109,8 +107,8 @@ class Task:
 
     def note_shown(self, question: Json) -> None:
         """A person or a program has been given this question, and so may answer it."""
-        with self.locked() as standing:
-            if standing.question and standing.question["seq"] == question["seq"] and not standing.is_shown:
+        with self.locked() as state:
+            if state.question and state.question["seq"] == question["seq"] and not state.is_shown:
                 self.record({"event": SHOWN})
 
     def public(self, after: int = 0) -> list[Json]:
@@ -132,7 +130,7 @@ class Task:
     def _apply(self, line: bytes) -> None:
         try:
             event = json.loads(line)
-            self.standing.apply(event)
+            self.state.apply(event)
         except (ValueError, LookupError, TypeError):
             message = f"line {len(self.events) + 1} of {self.project.relative(self.file('jsonl'))} is damaged"
             raise Setup("bad_task", message, "Mend it, or delete its folder to forget the task.") from None

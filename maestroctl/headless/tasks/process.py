@@ -8,13 +8,13 @@ import threading
 import time
 from contextlib import suppress
 
-from maestroctl.core.run import state
+from maestroctl.core.run.state import DONE
 from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.headless.driver import loop
 from maestroctl.headless.driver.budget import Budget
 from maestroctl.headless.tasks import control
 from maestroctl.headless.tasks.journal import Task, status
-from maestroctl.headless.tasks.runtime_adapter import MAX_IN_LEDGER, Attendant
+from maestroctl.headless.tasks.runtime_adapter import MAX_IN_LEDGER, RuntimeAdapter
 from maestroctl.headless.tasks.state import CANCELLED, COMPLETED, FAILED, RUNNING, WAITING
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
@@ -41,13 +41,13 @@ def main(root: str, id: str, lock: int) -> None:
     while True:
         budget = Budget()
         *before, ending = _take_a_turn(task, budget)
-        with task.locked() as standing:  # so a message either is seen here, or finds the lock free
-            if standing.is_cancelling:
+        with task.locked() as state:  # so a message either is seen here, or finds the lock free
+            if state.is_cancelling:
                 before, ending = [], status(CANCELLED)
-            elif ending["status"] == COMPLETED and standing.inbox:
+            elif ending["status"] == COMPLETED and state.inbox:
                 ending = status(RUNNING, pid=os.getpid())
             task.record(*before, {**ending, "usage": budget.usage.dump()})
-            if not standing.is_active:
+            if not state.is_active:
                 return os.close(lock)
 
 
@@ -61,22 +61,22 @@ def _heed_cancelling(task: Task) -> None:
 
 def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
     """The events that say how it ended."""
-    context, settings = Context(task.project, assets.command_words(), lambda _: None), task.standing.settings
+    context, settings = Context(task.project, assets.command_words(), lambda _: None), task.state.settings
     reports: list[Json] = []
     try:
-        attendant = Attendant(task, control.runtime(task.project, settings))
-        terms = loop.Terms(settings["runtime"], attendant.runtime, 1, budget, None, reports.append)
-        ending = loop.drive(context, _ready_run(context, task), terms)
+        adapter = RuntimeAdapter(task, control.runtime(task.project, settings))
+        options = loop.DriverOptions(settings["runtime"], adapter.runtime, 1, budget, None, reports.append)
+        ending = loop.drive(context, _ready_run(context, task), options)
     except (Interrupted, KeyboardInterrupt):
         return [_failed("its process was ended by a signal", died=True)]
     except Problem as problem:
         return [_failed(f"{problem.message.rstrip('.')}. {context.spell_out(problem.hint)}")]
     except Exception as error:  # there is no terminal to show it on
         return [_failed(f"{type(error).__name__}: {error}")]
-    if ending["event"] == state.DONE:
+    if ending["event"] == DONE:
         return [status(COMPLETED)]
-    if ending["event"] == loop.PARKED and attendant.question:
-        return [attendant.question, status(WAITING)]
+    if ending["event"] == loop.PARKED and adapter.question:
+        return [adapter.question, status(WAITING)]
     return [_failed(next((e["reason"] for e in reports if e["event"] == "step_failed"), ending["reason"]))]
 
 
@@ -86,14 +86,14 @@ def _failed(reason: str, **more: Json) -> Json:
 
 def _ready_run(context: Context, task: Task) -> Init:
     """Each turn starts the run over. It holds nothing that the journal lacks, so one that cannot go on is replaced."""
-    standing = task.look()
-    message = standing.turn or "\n\n".join(standing.inbox) or standing.prompt
+    state = task.look()
+    message = state.turn or "\n\n".join(state.inbox) or state.prompt
     given, resume = [f"message={clip(message, MAX_IN_LEDGER)}"], Init(slug=task.id)
     session = Session(context, resume)
     try:
         session.load()
     except Setup:
         return Init(slug=task.id, workflow=assets.shipped("workflows", "task.yaml"), input=given, force=True)
-    if standing.turn is None or session.state.is_over:
+    if state.turn is None or session.state.is_over:
         rewind.reset(context, Reset(slug=task.id, all=True, input=given))
     return resume

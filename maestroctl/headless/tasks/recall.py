@@ -27,8 +27,8 @@ _HEADING = (
 
 
 def remember(task: Task) -> None:
-    asked, answered = zip(*task.standing.exchanges)
-    gist = {"id": task.id, "agent": task.standing.settings["agent"], "on": task.standing.updated_at[:10]}
+    asked, answered = zip(*task.state.exchanges)
+    gist = {"id": task.id, "agent": task.state.settings["agent"], "on": task.state.updated_at[:10]}
     gist.update(asked=_plain(" ".join(asked)), answered=_plain(" ".join(reversed(answered))))
     files.write_whole(task.file("gist"), json.dumps(gist).encode())
 
@@ -54,7 +54,7 @@ def _gists(task: Task) -> Iterator[Json]:
     for path in sorted(written, key=written.__getitem__, reverse=True)[:MAX_SEARCHED]:
         with suppress(OSError, ValueError):
             gist = json.loads(path.read_bytes())
-            if gist["agent"] == task.standing.settings["agent"]:
+            if gist["agent"] == task.state.settings["agent"]:
                 yield gist
 
 

@@ -11,7 +11,7 @@ import os
 from typing import Callable
 
 from maestroctl.errors import Setup
-from maestroctl.headless.driver.contract import Desk, Job, Option, Runtime, Worker, WorkerFailed
+from maestroctl.headless.driver.contract import Job, Option, Runtime, Worker, WorkerCallbacks, WorkerFailed
 from maestroctl.headless.plugins import Plugins
 from maestroctl.headless.tasks import agents, recall
 from maestroctl.headless.tasks.journal import Task, log
@@ -25,7 +25,7 @@ MAX_IN_LEDGER = 20_000  # characters of a message or a reply. The journal has th
 MAX_RETOLD = 100_000
 
 
-class Attendant:
+class RuntimeAdapter:
     """For one turn, or as much of it as one process does."""
 
     def __init__(self, task: Task, start: Callable[[ProcessTree], Runtime]) -> None:
@@ -38,40 +38,40 @@ class Attendant:
 
 
 class _Wrapped(Runtime):
-    def __init__(self, attendant: Attendant, inner: Runtime) -> None:
+    def __init__(self, adapter: RuntimeAdapter, inner: Runtime) -> None:
         super().__init__(inner.project, inner.options, inner.processes)
-        self.attendant, self.inner = attendant, inner
+        self.adapter, self.inner = adapter, inner
 
     def worker(self, job: Job) -> Worker:
-        return _Turn(self.attendant, self.inner, job)
+        return _Turn(self.adapter, self.inner, job)
 
     def close(self) -> None:
         self.inner.close()
 
 
 class _Turn(Worker):
-    def __init__(self, attendant: Attendant, runtime: Runtime, job: Job) -> None:
-        self.task, self.runtime, self.job = attendant.task, runtime, job
-        self.desk = _Desk(attendant, job.desk)
+    def __init__(self, adapter: RuntimeAdapter, runtime: Runtime, job: Job) -> None:
+        self.task, self.runtime, self.job = adapter.task, runtime, job
+        self.callbacks = _Callbacks(adapter, job.callbacks)
         self.worker: Worker | None = None
 
     def say(self, text: str) -> str:
         """`text` is the engine's prompt, which has no place in a conversation."""
         if (message := self._open()) is not None:  # else a process was killed between the reply and the ledger
             self._reply_to(message)
-        return json.dumps({"reply": clip(self.task.standing.reply or "", MAX_IN_LEDGER)})
+        return json.dumps({"reply": clip(self.task.state.reply or "", MAX_IN_LEDGER)})
 
     def stop(self) -> None:
         if self.worker:
             self.worker.stop()
 
     def _open(self) -> str | None:
-        with self.task.locked() as standing:
-            if standing.turn is None and standing.inbox:
+        with self.task.locked() as state:
+            if state.turn is None and state.inbox:
                 self.task.record({"event": OPENED, "memory": _memory_of(self.task)})
-            elif any(standing.unsaved[1:]) and standing.unsaved.memory == _memory_of(self.task):
+            elif any(state.unsaved[1:]) and state.unsaved.memory == _memory_of(self.task):
                 self.task.record({"event": RETURNED})
-            return standing.turn
+            return state.turn
 
     def _reply_to(self, message: str) -> None:
         self.worker = self.runtime.worker(self._job_for(message))
@@ -80,7 +80,7 @@ class _Turn(Worker):
             deliver = self.worker.resume if self._is_delivered() else self.worker.say
             reply = deliver(self._retold() + message).strip()
         finally:
-            self.desk.flush(but=reply)
+            self.callbacks.flush(but=reply)
         if not reply:
             raise WorkerFailed("the agent said nothing")
         with self.task.locked():
@@ -90,35 +90,35 @@ class _Turn(Worker):
     def _is_delivered(self) -> bool:
         """Whether an earlier process has put the turn's message in the runtime's memory."""
         memory = _memory_of(self.task)
-        return memory is not None and memory != self.task.standing.opening.get("memory", memory)
+        return memory is not None and memory != self.task.state.opening.get("memory", memory)
 
     def _job_for(self, message: str) -> Job:
-        plugins, standing = Plugins(self.task.project), self.task.standing
-        agent = agents.named(plugins, standing.settings["agent"])
-        topic = "\n".join(dict.fromkeys([message, standing.prompt]))
+        plugins, state = Plugins(self.task.project), self.task.state
+        agent = agents.named(plugins, state.settings["agent"])
+        topic = "\n".join(dict.fromkeys([message, state.prompt]))
         parts = [agent.role.prompt, plugins.skills_for(topic), self._recalled(topic)]
         role = agent.role._replace(prompt="\n\n".join(filter(None, parts)))
-        return self.job._replace(role=role, memory=self.task.file("memory"), desk=self.desk)
+        return self.job._replace(role=role, memory=self.task.file("memory"), callbacks=self.callbacks)
 
     def _recalled(self, topic: str) -> str:
         try:
             return recall.for_a_prompt(self.task, topic)
         except Setup:
-            self.desk.tell("notice", "Earlier tasks cannot be recalled, since this Python lacks SQLite's FTS5.")
+            self.callbacks.tell("notice", "Earlier tasks cannot be recalled, since this Python lacks SQLite's FTS5.")
             return ""
 
     def _retold(self) -> str:
         """The earlier turns, for a runtime that keeps no memory."""
-        exchanges = self.task.standing.exchanges
+        exchanges = self.task.state.exchanges
         if not exchanges or os.path.exists(self.task.file("memory")):
             return ""
         earlier = "".join(f"## The person said\n{said}\n\n## You replied\n{reply}\n\n" for said, reply in exchanges)
         return f"{earlier[-MAX_RETOLD:]}## The person now says\n"
 
 
-class _Desk:
-    def __init__(self, attendant: Attendant, drivers: Desk) -> None:
-        self.attendant, self.task, self.drivers = attendant, attendant.task, drivers
+class _Callbacks:
+    def __init__(self, adapter: RuntimeAdapter, drivers: WorkerCallbacks) -> None:
+        self.adapter, self.task, self.drivers = adapter, adapter.task, drivers
         self._held = ""  # the model's latest text, until it is known not to be the reply
 
     def tell(self, kind: str, text: str) -> None:
@@ -131,7 +131,7 @@ class _Desk:
 
     def _is_told_again(self, event: Json) -> bool:
         """A runtime that has been given an answer first makes its way back to the call that asked."""
-        is_returning = event["kind"] == "tool" and self.task.standing.answer
+        is_returning = event["kind"] == "tool" and self.task.state.answer
         return bool(is_returning) and any(told.get("text") == event["text"] for told in self.task.events)
 
     def flush(self, but: str = "") -> None:
@@ -149,20 +149,20 @@ class _Desk:
     def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
         """An answer serves once, and only for the very question that it was given to."""
         question = {"text": redaction.recordable(text), "options": [option._asdict() for option in options]}
-        with self.task.locked() as standing:
-            answer = standing.answer
+        with self.task.locked() as state:
+            answer = state.answer
             if answer and all(answer.question[key] == value for key, value in question.items()):
                 self._take("answer")
                 return answer.text
-            if any(option._asdict() in standing.always for option in options):
+            if any(option._asdict() in state.always for option in options):
                 return ALWAYS
-        self.attendant.question = self.attendant.question or {"event": ASKED, **question}
+        self.adapter.question = self.adapter.question or {"event": ASKED, **question}
         return None
 
     def messages(self) -> list[str]:
         """As one, so that the runtime saves all of them or none."""
-        with self.task.locked() as standing:
-            if not (said := "\n\n".join(standing.inbox)):
+        with self.task.locked() as state:
+            if not (said := "\n\n".join(state.inbox)):
                 return []
             self._take("messages")
             return [said]

@@ -36,7 +36,7 @@ class Unsaved(NamedTuple):
     answer: Answer | None = None
 
 
-class Standing:
+class TaskState:
     def __init__(self) -> None:
         self.settings: dict[str, Json] = {}  # the agent, and the runtime's flags
         self.status, self.reason, self.died = QUEUED, "", False

@@ -22,7 +22,7 @@ class Milestone(NamedTuple):
 
 
 def read(listed: list[Json], builders: Collection[str], parallel: bool) -> list[Milestone]:
-    """Each after those that it depends on. Raises Wanting."""
+    """Each after those that it depends on. Raises CheckFailed."""
     if not 0 < len(listed) <= MAX_TASKS:
         raise replies.refusal("the plan", [f"it must have from 1 to {MAX_TASKS} milestones, not {len(listed)}"])
     faults: list[str] = []

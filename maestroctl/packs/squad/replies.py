@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Collection, Iterator
 
-from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.errors import CheckFailed, did_you_mean
 from maestroctl.packs.plans import entry
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
@@ -12,8 +12,8 @@ from maestroctl.syntax.values import clip
 MAX_FAULTS = 12  # a prompt holds only the end of a check's output
 
 
-def refusal(what: str, faults: list[str]) -> Wanting:
-    return Wanting(f"{what} cannot be used", faults[:MAX_FAULTS])
+def refusal(what: str, faults: list[str]) -> CheckFailed:
+    return CheckFailed(f"{what} cannot be used", faults[:MAX_FAULTS])
 
 
 class Entry(entry.Entry):

@@ -6,7 +6,7 @@ import json
 
 from maestroctl.core.run.serving.prompt import bullets
 from maestroctl.core.run.state import DONE
-from maestroctl.errors import Refused, Wanting
+from maestroctl.errors import CheckFailed, Refused
 from maestroctl.packs.squad import gate, plan, reports, triage
 from maestroctl.packs.squad.runs import Run
 from maestroctl.record import Json
@@ -24,7 +24,7 @@ def step(context: Context, verb: OnRun) -> dict[str, Json]:
         raise Refused("not_due", f"`{verb.NAME}` is not due in `{run.slug}`", hint)
     try:
         return _STEPS[node](run)
-    except Wanting as refusal:  # the next orchestrator is a fresh one
+    except CheckFailed as refusal:  # the next orchestrator is a fresh one
         run.write(kept := f"refused-{node}.json", json.dumps(run.outputs_of(node), indent=1, ensure_ascii=False))
         refusal.hint = f"The reply is kept in {run.path(kept)}. Mend each fault, and give all of it again."
         raise

@@ -12,7 +12,7 @@ _KEYS = ("failures", "owner", "instructions")
 
 
 def read(listed: list[Json], blocker: str, failures: list[str], builders: Collection[str]) -> list[Fix]:
-    """One for each builder concerned, in the order of `builders`. None at all, if it is blocked. Raises Wanting."""
+    """One for each builder concerned, in the order of `builders`, or none if it is blocked. Raises CheckFailed."""
     faults: list[str] = []
     fixes = {builder: Fix(builder=builder, failures=[], instructions=[]) for builder in builders}
     given: set[str] = set()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged.tree import Checkout
 from maestroctl.syntax.values import clip
 from maestroctl.system.processes.logged import last_lines, run_logged
@@ -19,7 +19,7 @@ class Runner:
         self.folder = os.path.dirname(checkout.index)
 
     def shell(self, number: int, text: str) -> None:
-        """Raises Wanting if it fails."""
+        """Raises CheckFailed if it fails."""
         self._run(f"`{clip(text, 200)}`", f"command-{number}", ["sh", "-c", text], self.checkout.root, {})
 
     def hook(self, name: str, *arguments: str, staged: bool = True) -> None:
@@ -31,4 +31,4 @@ class Runner:
     def _run(self, what: str, name: str, argv: list[str], folder: str, env: dict[str, str]) -> None:
         log = os.path.join(self.folder, f"{name}.log")
         if failure := run_logged(argv, folder, log, self.timeout, env):
-            raise Wanting(f"{what} {failure}", last_lines(log, EXCERPT_BYTES), f"All of its output is in {log}.")
+            raise CheckFailed(f"{what} {failure}", last_lines(log, EXCERPT_BYTES), f"All of its output is in {log}.")

@@ -6,7 +6,7 @@ import re
 from itertools import islice
 from typing import Iterable, Iterator, NamedTuple
 
-from maestroctl.errors import Wanting, closest
+from maestroctl.errors import CheckFailed, closest
 from maestroctl.record import Choice, Flag, Json, ListOf, MapOf, Nested, Number, R, Shape, Text
 from maestroctl.syntax.values import show
 
@@ -33,14 +33,14 @@ class Fault(NamedTuple):
 
 
 def read(cls: type[R], data: Json, what: str) -> R:
-    """Raises Wanting."""
+    """Raises CheckFailed."""
     refuse(faults(Nested(cls), data, "$"), what)
     return cls.load(_declared(Nested(cls), data))
 
 
 def refuse(found: Iterable[Fault], what: str) -> None:
     if lines := list(map(str, islice(found, MAX_FAULTS))):
-        raise Wanting(f"{what} is refused", lines)
+        raise CheckFailed(f"{what} is refused", lines)
 
 
 def faults(shape: Shape, value: Json, path: str) -> Iterator[Fault]:

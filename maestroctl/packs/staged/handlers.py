@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged import briefs, documents, judging, plan, starting, steps, verbs
 from maestroctl.packs.staged.commands import Runner
 from maestroctl.packs.staged.forms import MAX_FAULTS
@@ -60,7 +60,7 @@ def check(context: Context, verb: verbs.Check) -> dict[str, Json]:
 def next_(context: Context, verb: verbs.Next) -> dict[str, Json]:
     course = Course(context.project, verb.slug)
     if not course.journal.last("approved"):
-        raise Wanting("no plan has been approved")
+        raise CheckFailed("no plan has been approved")
     return {**_taken_up(course), "progress": briefs.progress(course)}
 
 
@@ -101,8 +101,8 @@ def record(context: Context, verb: verbs.Record) -> dict[str, Json]:
         return steps.halt(course, "stuck", verb.text)
     if verb.what == "decision":
         if not (halt := course.halt()):
-            raise Wanting("the work has not stopped, so there is nothing to decide")
+            raise CheckFailed("the work has not stopped, so there is nothing to decide")
         return {OUTPUT: [{"kind": "decided", "key": halt["key"], "text": verb.text}]}
     if course.unit.task:
-        raise Wanting("a task cannot be waived: it is committed only after its verification and its review")
+        raise CheckFailed("a task cannot be waived: it is committed only after its verification and its review")
     return {OUTPUT: [judging.closing(course, waiver=verb.text)]}

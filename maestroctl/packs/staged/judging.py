@@ -6,7 +6,7 @@ import re
 from itertools import combinations
 from typing import Iterator
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged import briefs, forms, steps
 from maestroctl.packs.staged.forms import WORDS, Fault
 from maestroctl.packs.staged.journal import OUTPUT
@@ -127,7 +127,7 @@ def _interacting(course: Course) -> Iterator[str]:
 def conclude(course: Course) -> dict[str, Json]:
     judged = course.stint.last("judged")
     if judged is None:
-        raise Wanting("the lead has not checked the branch against the spec")
+        raise CheckFailed("the lead has not checked the branch against the spec")
     proofs = FinalCheck.load(judged["judgement"]).criteria
     objections = [f"{id_} is not met: {proof.evidence}" for id_, proof in proofs.items() if not proof.met]
     objections += filter(None, [_objection(course)] if judged["risks"] else [])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged import documents, forms, plan
 from maestroctl.packs.staged.forms import Fault
 from maestroctl.packs.staged.journal import Journal
@@ -117,7 +117,7 @@ class Course:
 
     @cached_property
     def commits(self) -> dict[str, str]:
-        """Of the tasks that are done, oldest first, as the branch now has them. Raises Wanting if it lacks one."""
+        """Of the tasks that are done, oldest first, as the branch has them. Raises CheckFailed if it lacks one."""
         tasks, found = {unit.key: unit for unit in self.units() if unit.task}, {}
         for closed in (entry for entry in self.journal.every("closed") if entry["key"] in tasks):
             key, made = closed["key"], closed["commit"]
@@ -126,7 +126,7 @@ class Course:
                     f"Check out the branch that has it, or bring it back with `git cherry-pick {made[:12]}`. "
                     "If you have squashed it, plan what is left under another slug."
                 )
-                raise Wanting(f"{key} was committed as {made[:12]}, which HEAD no longer has", hint=hint)
+                raise CheckFailed(f"{key} was committed as {made[:12]}, which HEAD no longer has", hint=hint)
             found[key] = commit
         return found
 
@@ -142,12 +142,12 @@ class Course:
             if began and (unit.key, unit.fingerprint) == (began["key"], began["fingerprint"]):
                 return unit
         hint = f"`maestroctl reset --slug {self.slug} --step next` takes up what the plan now says."
-        raise Wanting("the plan no longer has the work that is under way", hint=hint)
+        raise CheckFailed("the plan no longer has the work that is under way", hint=hint)
 
     @property
     def is_superseded(self) -> bool:
         """Whether an edit to the plan, which a person has accepted, has changed or broken the work under way."""
-        with suppress(Wanting):
+        with suppress(CheckFailed):
             return not self.unit
         return bool(self.journal.last("began"))
 
@@ -171,7 +171,7 @@ class Course:
     def refuse_a_third_round(self, unit: Unit) -> None:
         reviews = self.journal.since("approved").every("reviewed", unit.key)
         if any(entry["round"] == 2 and entry["review"]["verdict"] != "PASS" for entry in reviews):
-            raise Wanting(f"{unit.key} has had its two rounds of review, and there is no third", hint="Replan it.")
+            raise CheckFailed(f"{unit.key} has had its two rounds of review, and there is no third", hint="Replan it.")
 
     def halt(self) -> Json:
         return self.journal.since("approved", "decided", "closed", "began").last("halted")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged import briefs, plan
 from maestroctl.packs.staged.journal import OUTPUT
 from maestroctl.packs.staged.progress import Course, Unit
@@ -27,7 +27,7 @@ def begin(course: Course, unit: Unit) -> dict[str, Json]:
         begun = unfinished and any(plan.is_target(unfinished["targets"], file) for file in changed)
         cure = f"Move the unreviewed work on {unfinished['key']} away" if begun else "Commit these or move them away"
         hint = f"{cure}, and retry. {_UNTOUCHED}"
-        raise Wanting(f"{unit.key} must start on a clean tree", changed, hint)
+        raise CheckFailed(f"{unit.key} must start on a clean tree", changed, hint)
     return {
         "phase": "task" if unit.task else "run" if unit.run else "finish",
         "title": briefs.title(unit),
@@ -48,4 +48,4 @@ def _refuse_unreviewed_commits(course: Course, began: Json) -> None:
     if files := [file for file in committed if plan.is_target(began["targets"], file)]:
         base = began["base"][:12] if git.is_ancestor(course.project.root, began["base"]) else "COMMIT_BEFORE_THEM"
         hint = f"`git reset --soft {base}` takes the commits back and keeps their changes. {_UNTOUCHED}"
-        raise Wanting(f"files of {began['key']} were committed without a review", files, hint)
+        raise CheckFailed(f"files of {began['key']} were committed without a review", files, hint)

@@ -1,4 +1,4 @@
-"""The steps of a unit, from its commands to its commit. Each returns a helper's outputs, or raises Wanting.
+"""The steps of a unit, from its commands to its commit. Each returns outputs, or raises CheckFailed.
 
 `way` tells the workflow where to go: `on`, or `halt` for the lead, or as each step says.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Iterable
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.staged import briefs, forms, plan, reviews
 from maestroctl.packs.staged.commands import Runner
 from maestroctl.packs.staged.forms import WORDS, Fault
@@ -97,13 +97,13 @@ def verify(course: Course, runner: Runner) -> dict[str, Json]:
     return halt(course, "unsettled", text)
 
 
-def _failure_of(runner: Runner, commands: list[str], with_hook: bool) -> Wanting | None:
+def _failure_of(runner: Runner, commands: list[str], with_hook: bool) -> CheckFailed | None:
     try:
         if with_hook:
             runner.hook("pre-commit")
         for number, command in enumerate(commands, 1):
             runner.shell(number, command)
-    except Wanting as failure:
+    except CheckFailed as failure:
         return failure
     return None
 
@@ -126,7 +126,7 @@ def _void(course: Course) -> dict[str, Json] | None:
     """`void`, if the checkout is no longer what was verified."""
     checkout, verified = course.checkout, course.stint.last("verified")
     if verified is None:
-        raise Wanting("nothing has been verified")
+        raise CheckFailed("nothing has been verified")
     changed = checkout.changed(verified["tree"], checkout.candidate())
     changed += ["HEAD"] * (checkout.head() != course.journal.last("began")["base"])
     return _went("void", changed=_listed("Changed since the verification:", changed)) if changed else None
@@ -178,7 +178,7 @@ def commit(course: Course, runner: Runner) -> dict[str, Json]:
         try:
             runner.hook("prepare-commit-msg", str(file), "message")
             runner.hook("commit-msg", str(file))
-        except Wanting as refusal:
+        except CheckFailed as refusal:
             return halt(course, "message", f"Its title is the commit's subject, and {refusal.message}. {refusal.hint}")
         if void := _void(course):
             return void
@@ -186,7 +186,7 @@ def commit(course: Course, runner: Runner) -> dict[str, Json]:
     closed = course.unit.entry("closed", commit=checkout.head(), fingerprint=course.unit.fingerprint)
     try:
         runner.hook("post-commit", staged=False)
-    except Wanting:  # git ignores that too. What the hook has changed stops the next unit.
+    except CheckFailed:  # git ignores that too. What the hook has changed stops the next unit.
         pass
     return _went("on", closed, commit=closed["commit"])
 
@@ -201,5 +201,5 @@ def _cleared_tree(course: Course) -> str:
     reviewed_, ruled_ = since.last("reviewed"), since.since("reviewed").last("ruled")
     passed = reviewed_ and reviewed_["review"]["verdict"] == reviews.PASS
     if not (verified and (passed or (ruled_ and not Freeze.of(ruled_).having(ACCEPT, ESCALATE)))):
-        raise Wanting("no review has cleared the verified tree")
+        raise CheckFailed("no review has cleared the verified tree")
     return str(verified["tree"])

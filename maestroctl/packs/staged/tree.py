@@ -7,7 +7,7 @@ import posixpath
 import shutil
 from functools import partial
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.system import git, git_runner
 from maestroctl.system.project import Project
 
@@ -16,13 +16,13 @@ _RUNS_HOOKS = (2, 36)  # the first git with `git hook run`
 
 class Checkout:
     def __init__(self, project: Project, slug: str) -> None:
-        """Raises Wanting unless the root is in a repository that can be committed to."""
+        """Raises CheckFailed unless the root is in a repository that can be committed to."""
         self.root = project.root
         self.index = project.local_for_writing("logs", slug, "staged", "index")  # has the latest candidate
         if git.commit_of(self.root, "HEAD") is None:
-            raise Wanting("the project is not in a git repository that has a commit", hint="Make a first commit.")
+            raise CheckFailed("the project is not in a git repository that has a commit", hint="Make a first commit.")
         if folder := git.read_only_folder(self.root):
-            raise Wanting(f"{folder} is read-only", hint=git.sandbox_cure(self.root))
+            raise CheckFailed(f"{folder} is read-only", hint=git.sandbox_cure(self.root))
         self.top = git.top_level(self.root)
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:
@@ -102,9 +102,9 @@ class Checkout:
 
     def refuse_if_unready(self) -> None:
         if not git.knows_committer(self.root):
-            raise Wanting("git does not know who commits", hint="Set user.name and user.email with `git config`.")
+            raise CheckFailed("git does not know who commits", hint="Set user.name and user.email with `git config`.")
         if mark := git.unfinished_operation(self.root):
-            raise Wanting(f"git is in the middle of something ({mark})", hint="Finish it first.")
+            raise CheckFailed(f"git is in the middle of something ({mark})", hint="Finish it first.")
 
     def is_commit_of(self, tree: str, parent: str, trailer: str) -> bool:
         """Whether HEAD is the commit that `commit` would make, as after a kill just before it was recorded."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from maestroctl.core.run.locations import Sequence, Site, branch_path
+from maestroctl.core.run.locations import Sequence, StepLocation, branch_path
 from maestroctl.core.run.state import PENDING, State, Step
 from maestroctl.core.workflow.graph import edges
 from maestroctl.core.workflow.model import MAX_NODES, Flow, Parallel, Subworkflow
@@ -30,13 +30,13 @@ class Outline:
     def of(self, flow: Flow) -> dict[str, list[Json]]:
         ahead = [Sequence.root(flow)]
         for sequence in ahead:
-            for site in map(sequence.site, sequence.nodes):
-                self._add("nodes", self.node(site))
-                for edge in edges(site.node):
-                    self._add("edges", {"from": site.path, **edge._replace(to=sequence.prefix + edge.to)._asdict()})
-                for inner in self.inside(site):
+            for location in map(sequence.location, sequence.nodes):
+                self._add("nodes", self.node(location))
+                for edge in edges(location.node):
+                    self._add("edges", {"from": location.path, **edge._replace(to=sequence.prefix + edge.to)._asdict()})
+                for inner in self.inside(location):
                     self._steps += len(inner.nodes)
-                    self._add("groups", self.group(site, inner))
+                    self._add("groups", self.group(location, inner))
                     ahead.append(inner)
         return self.rows
 
@@ -49,50 +49,55 @@ class Outline:
             hint = "Leave out --expand, or graph one subworkflow." if self.expand else "Use --format json."
             raise Refused("limit", f"opened up, the graph is over the limit of {limit}", hint)
 
-    def inside(self, site: Site) -> list[Sequence]:
-        node = site.node
+    def inside(self, location: StepLocation) -> list[Sequence]:
+        node = location.node
         if isinstance(node, Subworkflow) and self.expand:
-            return [site.enter()]
+            return [location.enter()]
         if not (isinstance(node, Parallel) and self.opens):
             return []
-        items = self._items(site)
+        items = self._items(location)
         if len(items) > MAX_ITEMS_UNASKED and not self.expand:
             return []
-        return [site.enter(name) for name in node.branches or items or [ANY_ITEM]]
+        return [location.enter(name) for name in node.branches or items or [ANY_ITEM]]
 
-    def _visit(self, site: Site) -> Step | None:
+    def _visit(self, location: StepLocation) -> Step | None:
         """A step that was reset keeps the frames of its last visit, which say nothing of the next."""
-        step = self.state.steps.get(site.path) if self.state else None
+        step = self.state.steps.get(location.path) if self.state else None
         return step if step and step.status != PENDING else None
 
-    def _items(self, site: Site) -> list[str]:
-        step = self._visit(site)
+    def _items(self, location: StepLocation) -> list[str]:
+        step = self._visit(location)
         return step.branches if step and step.iterates else []
 
-    def node(self, site: Site) -> dict[str, Json]:
-        node, sequence = site.node, site.sequence
-        row: dict[str, Json] = {"id": site.path, "type": node.type, "label": node.label or node.id}
+    def node(self, location: StepLocation) -> dict[str, Json]:
+        node, sequence = location.node, location.sequence
+        row: dict[str, Json] = {"id": location.path, "type": node.type, "label": node.label or node.id}
         if self.opens:
             row["group"] = sequence.path if sequence.owner else None
             row.update({"join": node.join} if isinstance(node, Parallel) else {})
         if self.state:
-            step = self.state.steps.get(site.path)
+            step = self.state.steps.get(location.path)
             row.update(status=step.status if step else PENDING, visits=step.visits if step else 0)
-            if items := self._items(site):
-                row["items"] = dict(Counter(self._status(site, branch_path(site.path, item)) for item in items))
+            if items := self._items(location):
+                row["items"] = dict(Counter(self._status(location, branch_path(location.path, item)) for item in items))
         return row
 
-    def group(self, site: Site, inner: Sequence) -> dict[str, Json]:
-        row = {"id": inner.path, "step": site.path, "label": _title(site, inner), "start": inner.prefix + inner.start}
-        return {**row, "status": self._status(site, inner.path)} if self.state else row
+    def group(self, location: StepLocation, inner: Sequence) -> dict[str, Json]:
+        row = {
+            "id": inner.path,
+            "step": location.path,
+            "label": _title(location, inner),
+            "start": inner.prefix + inner.start,
+        }
+        return {**row, "status": self._status(location, inner.path)} if self.state else row
 
-    def _status(self, site: Site, frame_path: str) -> str:
-        frame = self.state.frames.get(frame_path) if self.state and self._visit(site) else None
+    def _status(self, location: StepLocation, frame_path: str) -> str:
+        frame = self.state.frames.get(frame_path) if self.state and self._visit(location) else None
         return frame.status if frame else PENDING
 
 
-def _title(site: Site, inner: Sequence) -> str:
-    node = site.node
+def _title(location: StepLocation, inner: Sequence) -> str:
+    node = location.node
     if isinstance(node, Subworkflow):
         return inner.workflow.name or node.workflow
     if isinstance(node, Parallel) and inner.branch == ANY_ITEM:

@@ -8,7 +8,7 @@ from typing import Iterator
 from maestroctl.core.run import policies
 from maestroctl.core.run.facts import UNHASHED, is_hash
 from maestroctl.core.run.ledger import audit
-from maestroctl.core.run.locations import find_site
+from maestroctl.core.run.locations import find_location
 from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import Flow, Gate
 from maestroctl.core.workflow.requirements import names, split
@@ -113,13 +113,13 @@ def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
             return f"{', '.join(gone)}, which it approved, was accepted as gone"
         unbound = [row["file"] for row in audit.unbound(state) if names(path, row["step"].split("/"))]
         return f"the classic engine kept no hash of {', '.join(unbound)}, which it approved" if unbound else None
-    site, step = find_site(flow, path) if flow else None, state.steps.get(path)
-    if flow and site is None and step is None and path.partition("/")[0] in flow.workflow.nodes and "/" in path:
+    location, step = find_location(flow, path) if flow else None, state.steps.get(path)
+    if flow and location is None and step is None and path.partition("/")[0] in flow.workflow.nodes and "/" in path:
         return f"it does not hold at `{path}`"
-    if flow and site is None:
+    if flow and location is None:
         return f"the workflow has no step `{path}`{did_you_mean(path, [DONE, *flow.workflow.nodes, *state.steps])}"
-    options = site.node.options if site and isinstance(site.node, Gate) else {}
-    if site and option is not None and option not in options:
+    options = location.node.options if location and isinstance(location.node, Gate) else {}
+    if location and option is not None and option not in options:
         return f"`{path}` has no option `{option}`{did_you_mean(option, options)}"
     if step is None or step.status != DONE:
         return f"`{path}` is {step.status if step else 'pending'}"

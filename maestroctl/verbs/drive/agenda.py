@@ -6,7 +6,7 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.core.run import actions, ledger, serving
 from maestroctl.core.run.events import Ran
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import DONE, RUNNING, Question, State
 from maestroctl.record import Json
 from maestroctl.verbs import replies
@@ -85,15 +85,15 @@ class Agenda:
 
     def action(self, due: Due) -> dict[str, Json]:
         session = self._session
-        server = serving.Server(session.flow, self.state, session.facts())
+        builder = serving.ActionBuilder(session.flow, self.state, session.facts())
         if self._hold:
-            action: actions.Action = server.recovery_gate(self._hold)
+            action: actions.Action = builder.recovery_gate(self._hold)
             pending_holds.remember(session, action)
         elif due.wants == "worker":
-            site = site_at(session.flow, due.step)
-            action = actions.RunAgent(**server.assignment(site, self.state.attempts[due.step]))
+            location = location_at(session.flow, due.step)
+            action = actions.RunAgent(**builder.assignment(location, self.state.attempts[due.step]))
         else:
-            action = server.other(due.step)
+            action = builder.other(due.step)
         return replies.redacted(actions.ACTION.dump(action))
 
     def result(self) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl import Deferred
 from maestroctl.core.run import claims
 from maestroctl.core.run.events import Chose, Completed, Failed, Noted, Ran
-from maestroctl.core.run.locations import find_site
+from maestroctl.core.run.locations import find_location
 from maestroctl.core.workflow.model import Agent, Node, Work
 from maestroctl.core.workflow.types import clean_outputs, is_too_large
 from maestroctl.errors import Refused, Usage, did_you_mean
@@ -111,8 +111,8 @@ def _checked(result: Json) -> dict[str, Json]:
 
 def _record_result(session: Session, result: dict[str, Json]) -> bool:
     """Whether it was new."""
-    site = find_site(session.flow, result["step"])
-    node = site.node if site else None
+    location = find_location(session.flow, result["step"])
+    node = location.node if location else None
     event = _event_for(result, _fit_for(node))
     if isinstance(event, Ran) and isinstance(node, Agent) and "valid" not in event.outputs:
         claims.heed(event, reply.last_verdict(result.get("stdout", "")))

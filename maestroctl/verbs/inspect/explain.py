@@ -7,7 +7,7 @@ from typing import Iterator
 from maestroctl.core.run import claims, holds, ledger
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.ledger.narration import Remark
-from maestroctl.core.run.locations import Site, find_sequence, find_site
+from maestroctl.core.run.locations import StepLocation, find_location, find_sequence
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, State
 from maestroctl.core.workflow.graph import edges
 from maestroctl.core.workflow.model import Flow
@@ -40,12 +40,12 @@ def explain(context: Context, verb: inspect.Explain) -> dict[str, Json]:
 
 
 def _is_a_step(state: State, flow: Flow | None, path: str) -> bool:
-    site = find_site(flow, path) if flow else None
-    for sequence in site.sequence.outward() if site else ():
+    location = find_location(flow, path) if flow else None
+    for sequence in location.sequence.outward() if location else ():
         step = state.steps.get(sequence.owner.path) if sequence.owner else None
         if step and step.iterates and sequence.branch not in step.branches:
             return False
-    return site is not None or path in state.steps or path in state.frames
+    return location is not None or path in state.steps or path in state.frames
 
 
 def _ending(state: State) -> list[str]:
@@ -57,35 +57,35 @@ def _ending(state: State) -> list[str]:
 
 
 def explained(state: State, flow: Flow | None, accounts: dict[str, list[Remark]], path: str) -> dict[str, Json]:
-    row, site = state.steps.get(path), find_site(flow, path) if flow else None
+    row, location = state.steps.get(path), find_location(flow, path) if flow else None
     frame = state.frames.get(path)
     remarks = accounts.get(path, []) if row or frame else []
-    if site and (row is None or row.status == PENDING) and path not in state.questions:
-        remarks = [*remarks, *_passed_by(state, accounts, site)]
-    elif site:
-        remarks = [*_way_in(accounts, site), *remarks]
+    if location and (row is None or row.status == PENDING) and path not in state.questions:
+        remarks = [*remarks, *_passed_by(state, accounts, location)]
+    elif location:
+        remarks = [*_way_in(accounts, location), *remarks]
     elif flow and frame and (branch := find_sequence(flow, path)) and branch.branch:
         remarks = [*accounts.get(f"{path}/{frame.cursor}", []), *remarks]
     return {
         "step": path,
         "status": row.status if row else frame.status if frame else PENDING,
         "visits": row.visits if row else 0,
-        "max_visits": site.setting("max_visits")[0] if site else None,
+        "max_visits": location.setting("max_visits")[0] if location else None,
         "why": [_said(remark) for remark in remarks],
     }
 
 
-def _way_in(accounts: dict[str, list[Remark]], site: Site) -> list[Remark]:
+def _way_in(accounts: dict[str, list[Remark]], location: StepLocation) -> list[Remark]:
     """A first step is here because its container is."""
-    way = list(site.outward())
+    way = list(location.outward())
     arrivals = [accounts.get(step.path, [])[:1] for step in way]
     led_to = next((index for index, arrival in enumerate(arrivals) if arrival and arrival[0].move), len(way) - 1)
     return arrivals[led_to] if led_to else []
 
 
-def _passed_by(state: State, accounts: dict[str, list[Remark]], site: Site) -> Iterator[Remark]:
+def _passed_by(state: State, accounts: dict[str, list[Remark]], location: StepLocation) -> Iterator[Remark]:
     """For a step that is not on the trail: the choices that led elsewhere, or what became of its container."""
-    sequence, owner = site.sequence, site.sequence.owner
+    sequence, owner = location.sequence, location.sequence.owner
     if owner and getattr(state.steps.get(owner.path), "status", PENDING) == PENDING:
         yield from (remark for remark in accounts.get(owner.path, []) if remark.kind == "undone")
         yield from _passed_by(state, accounts, owner)
@@ -95,7 +95,7 @@ def _passed_by(state: State, accounts: dict[str, list[Remark]], site: Site) -> I
     for name, node in sequence.nodes.items():
         for edge in edges(node):
             sources.setdefault(edge.to, []).append(name)
-    ahead, seen = [site.node.id], {site.node.id}
+    ahead, seen = [location.node.id], {location.node.id}
     for name in ahead:
         for source in [source for source in dict.fromkeys(sources.get(name, ())) if source not in seen]:
             seen.add(source)

@@ -139,15 +139,15 @@ def waiting(
 
     A run that is halted has no `flow`, and so asks nothing.
     """
-    server = serving.Server(flow, state, facts) if flow and state.status != PAUSED else None
-    if server and (hold := serving.hold_on(server.flow, state, facts, resuming=True)):
-        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(server.recovery_gate(hold, resume=True))}
+    builder = serving.ActionBuilder(flow, state, facts) if flow and state.status != PAUSED else None
+    if builder and (hold := serving.hold_on(builder.flow, state, facts, resuming=True)):
+        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(builder.recovery_gate(hold, resume=True))}
         return
     for path in state.cursors:
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
-        asked = _question(server.other(path)) if server and wants == "gate" else {}
-        if server and attempt and attempt.agenda:
+        asked = _question(builder.other(path)) if builder and wants == "gate" else {}
+        if builder and attempt and attempt.agenda:
             asked = _inquiry(facts, path, attempt)
         on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
         yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}

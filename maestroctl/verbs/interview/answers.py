@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.run import actions, serving
 from maestroctl.core.run.events import Decided
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import asking
 from maestroctl.core.run.transitions import interviews
 from maestroctl.core.workflow.model import Interview
@@ -54,6 +54,8 @@ def brief(context: Context, verb: interview.InterviewBrief) -> dict[str, Json]:
     found = [(path, q) for path, attempt in waiting for q in attempt.agenda if verb.section in (None, q.section)]
     if not found:
         raise interviews.not_open(state, *waiting[0], verb.section or "")
-    site = site_at(session.flow, found[0][0])
-    assert isinstance(site.node, Interview)
-    return {**actions.ACTION.dump(asking.brief(state, site, site.node, found[0][1], session.facts(), verb.mode))}
+    location = location_at(session.flow, found[0][0])
+    assert isinstance(location.node, Interview)
+    return {
+        **actions.ACTION.dump(asking.brief(state, location, location.node, found[0][1], session.facts(), verb.mode))
+    }

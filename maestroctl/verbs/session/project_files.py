@@ -81,11 +81,11 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
 
     Returns why one that a waiting step is in cannot be rebuilt, and the names of such ones that lack their `setup`.
     """
-    from maestroctl.core.run.locations import find_site
+    from maestroctl.core.run.locations import find_location
     from maestroctl.features.worktrees.checkout import Checkout
 
-    sites = filter(None, (find_site(flow, path) for path in state.attempts))
-    needed = {name for site in sites for name in site.worktrees(state)}
+    locations = filter(None, (find_location(flow, path) for path in state.attempts))
+    needed = {name for location in locations for name in location.worktrees(state)}
     _follow_start_over(project, state)
     home = project.path(WORKTREES, state.slug)
     present = set() if every or not os.path.isdir(home) else set(os.listdir(home))
@@ -102,7 +102,7 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
 
 def steps_before_setup(session: Session, unready: list[str]) -> list[str]:
     """Those that would next be set to work in one of these worktrees. Work that is under way is left to report."""
-    from maestroctl.core.run.locations import site_at
+    from maestroctl.core.run.locations import location_at
     from maestroctl.features.worktrees.checkout import DUE, Checkout
     from maestroctl.system.project import running
 
@@ -110,7 +110,7 @@ def steps_before_setup(session: Session, unready: list[str]) -> list[str]:
     stands = {name: Checkout(project, state.slug, name).stamp.get("setup_is") for name in unready}
 
     def is_early(path: str, attempt: Attempt) -> bool:
-        setup_is = stands.get(next(iter(site_at(session.flow, path).worktrees(state)), ""))
+        setup_is = stands.get(next(iter(location_at(session.flow, path).worktrees(state)), ""))
         if not setup_is or (attempt.setup and setup_is != DUE):
             return False
         if attempt.command:

@@ -1,4 +1,4 @@
-"""Runs through `chat`, and a worker of it at a desk that a test controls."""
+"""Runs through `chat`, and a worker of it with callbacks that a test controls."""
 
 import json
 import os
@@ -38,7 +38,7 @@ def failures(events):
     return [event["reason"] for event in events if event.get("event") == "step_failed"]
 
 
-class Desk:
+class Callbacks:
     def __init__(self, *answers):
         self.answers = list(answers)
         self.told, self.asked, self.spent, self.inbox = [], [], [], []
@@ -62,12 +62,22 @@ class Desk:
 
 
 @contextmanager
-def worker(repo, *script, desk=None, allow=(), writes=True):
+def worker(repo, *script, callbacks=None, allow=(), writes=True):
     """With its server. Each has the same memory."""
     with ChatServer(*script) as server, mock.patch.dict(os.environ, server.env), tree.supervised() as processes:
         runtime = Chat(Project(str(repo.root)), Options(allow=allow), processes.part())
         memory = str(repo.root.parent / "memory")
-        job = Job("s", "a", Role("r", "", writes), None, None, str(repo.root), memory, processes.part(), desk or Desk())
+        job = Job(
+            "s",
+            "a",
+            Role("r", "", writes),
+            None,
+            None,
+            str(repo.root),
+            memory,
+            processes.part(),
+            callbacks or Callbacks(),
+        )
         yield runtime.worker(job), server
 
 

@@ -6,7 +6,7 @@ To run one file yourself:  python3 tests/e2e/hosts/jail.py "$(command -v pytest)
 import pytest
 
 from e2e.hosts import jail
-from maestroctl.headless.chat.http_client import Line
+from maestroctl.headless.chat.http_client import CancellableHttp
 
 collect_ignore_glob = ["*.py"] * (not jail.is_inside())
 
@@ -21,5 +21,5 @@ def only_in_the_jail():
 def pauses(monkeypatch):
     """Each pause that the client would have made."""
     made = []
-    monkeypatch.setattr(Line, "pause", lambda line, seconds: made.append(seconds))
+    monkeypatch.setattr(CancellableHttp, "pause", lambda line, seconds: made.append(seconds))
     return made

@@ -9,7 +9,7 @@ import pytest
 from e2e.jailed.chat_server import HANG, KEY, ChatServer, Raw, Reply, call, refusal, stream, together
 from e2e.jailed.chatting import RUN, TWO, failures, notices, run
 from maestroctl.headless.chat import endpoint
-from maestroctl.headless.chat.http_client import Line
+from maestroctl.headless.chat.http_client import CancellableHttp
 from maestroctl.headless.driver.contract import Unavailable
 
 WRITE = call("write_file", path="made", content="x")
@@ -216,7 +216,7 @@ def test_a_reply_that_is_not_whole_runs_nothing_and_is_asked_for_again(repo, ans
 
 
 def test_a_silent_service_is_asked_again(repo, monkeypatch):
-    monkeypatch.setattr(Line, "pause", lambda line, seconds: monkeypatch.setattr(endpoint, "PATIENCE", 300))
+    monkeypatch.setattr(CancellableHttp, "pause", lambda line, seconds: monkeypatch.setattr(endpoint, "PATIENCE", 300))
     monkeypatch.setattr(endpoint, "PATIENCE", 0.2)
     assert "timed out" in notices(run(repo, lambda request: HANG if endpoint.PATIENCE < 1 else "{}")[0])[0]
 

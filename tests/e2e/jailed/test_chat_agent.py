@@ -1,4 +1,4 @@
-"""The built-in agent at its desk: approvals, its memory, and the agents that it spawns."""
+"""The built-in agent: approvals, its memory, and the agents that it spawns."""
 
 import json
 import signal
@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from e2e.jailed.chat_server import HANG, ChatServer, Reply, call, refusal, together
-from e2e.jailed.chatting import ONE, RUN, Desk, notices, results, run, worker
+from e2e.jailed.chatting import ONE, RUN, Callbacks, notices, results, run, worker
 from harness import CHECKOUT
 from headless.driver.driving import PATIENCE, is_alive, pids, until
 from maestroctl.headless.driver.contract import SetAside
@@ -29,16 +29,16 @@ def plugin_tool(repo, name, risk):
 
 
 def test_yes_no_and_always(repo):
-    desk = Desk("no", "yes", "always", "no")
-    told = results(repo, COUNT, COUNT, COUNT, COUNT, call("write_file", path="f", content="a\nb"), desk=desk)
+    callbacks = Callbacks("no", "yes", "always", "no")
+    told = results(repo, COUNT, COUNT, COUNT, COUNT, call("write_file", path="f", content="a\nb"), callbacks=callbacks)
     assert [result.startswith("Error: the person") for result in told] == [True, False, False, False, True]
     assert (repo.root / "count").read_text() == "ran\n" * 3 and not (repo.root / "f").exists()
-    assert desk.asked[0] == (f"May it run a command in {repo.root}?\necho ran >> count", ["yes", "no", "always"])
-    assert [text for text, _ in desk.asked[3:]] == ["May it write f?\na\nb"]
+    assert callbacks.asked[0] == (f"May it run a command in {repo.root}?\necho ran >> count", ["yes", "no", "always"])
+    assert [text for text, _ in callbacks.asked[3:]] == ["May it write f?\na\nb"]
 
 
 def test_only_a_yes_is_a_yes(repo):
-    assert "did not allow" in results(repo, COUNT, desk=Desk("yes, but not that file"))[0]
+    assert "did not allow" in results(repo, COUNT, callbacks=Callbacks("yes, but not that file"))[0]
 
 
 @pytest.mark.parametrize(
@@ -130,10 +130,10 @@ def test_a_later_process_continues_the_conversation(repo):
 def test_a_question_is_asked_again(repo):
     with worker(repo, call("wait_for_input", question="Which?")) as (agent, _), pytest.raises(SetAside):
         agent.say("Go.")
-    desk = Desk("That one.")
-    with worker(repo, "Done.", desk=desk) as (agent, server):
+    callbacks = Callbacks("That one.")
+    with worker(repo, "Done.", callbacks=callbacks) as (agent, server):
         agent.say("Go.")
-    assert desk.asked == [("Which?", [])] and server.requests[0].results == ["That one."]
+    assert callbacks.asked == [("Which?", [])] and server.requests[0].results == ["That one."]
 
 
 def test_a_new_message_overtakes_a_waiting_call(repo):
@@ -150,18 +150,21 @@ def results_after(repo, text):
 
 def test_a_damaged_memory_begins_anew(repo):
     repo.write("../memory", '{"messages": [')
-    desk = Desk()
-    assert results(repo, call("think", thought="x"), desk=desk) == ["Noted."] and "damaged" in desk.told[0][1]
+    callbacks = Callbacks()
+    assert (
+        results(repo, call("think", thought="x"), callbacks=callbacks) == ["Noted."]
+        and "damaged" in callbacks.told[0][1]
+    )
 
 
 def test_what_a_person_says_meanwhile_is_passed_on(repo):
-    desk = Desk()
+    callbacks = Callbacks()
 
     def interrupted(text, answer):
-        return lambda request: desk.inbox.append(text) or answer
+        return lambda request: callbacks.inbox.append(text) or answer
 
     script = [interrupted("Faster.", call("think", thought="x")), interrupted("One more.", "Done."), "Really done."]
-    with worker(repo, *script, desk=desk) as (agent, server):
+    with worker(repo, *script, callbacks=callbacks) as (agent, server):
         assert agent.say("Go.") == "Really done."
     roles = [message["role"] for message in server.requests[-1].body["messages"][1:]]
     assert roles == ["user", "assistant", "tool", "user", "assistant", "user"]
@@ -170,13 +173,13 @@ def test_what_a_person_says_meanwhile_is_passed_on(repo):
 
 @pytest.mark.parametrize("answer", [HANG, COUNT.cut()._replace(hangs=True), refusal(429, retry_after="120")])
 def test_stop_breaks_any_wait(repo, answer):
-    desk = Desk()
-    with ThreadPoolExecutor() as pool, worker(repo, answer, desk=desk) as (agent, server):
+    callbacks = Callbacks()
+    with ThreadPoolExecutor() as pool, worker(repo, answer, callbacks=callbacks) as (agent, server):
         turn = pool.submit(agent.say, "Go.")
-        until(lambda: desk.told or server.hanging.is_set())
+        until(lambda: callbacks.told or server.hanging.is_set())
         agent.stop()
         assert isinstance(turn.exception(60), Ended) and len(server.requests) == 1
-        assert desk.told or server.hung_up.wait(PATIENCE)
+        assert callbacks.told or server.hung_up.wait(PATIENCE)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
@@ -194,13 +197,16 @@ def test_a_call_that_was_cut_off_is_not_run_twice(repo, ending):
 
 def test_a_named_agent_has_its_own_prompt_model_and_context(repo):
     repo.write("agents/judge.md", "---\nname: judge\nmodel: wise\nwrites: false\n---\nYou judge.")
-    desk = Desk()
-    with worker(repo, spawn(agent="jugde"), spawn(agent="judge"), "Guilty.", "Done.", desk=desk) as (agent, server):
+    callbacks = Callbacks()
+    with worker(repo, spawn(agent="jugde"), spawn(agent="judge"), "Guilty.", "Done.", callbacks=callbacks) as (
+        agent,
+        server,
+    ):
         agent.say("Go.")
     child, last = server.requests[2:]
     assert child.system.startswith("You judge.") and child.said_by("user") == ["Help."]
     assert child.body["model"] == "wise" and {*child.tools} == READING
-    assert "did you mean `judge`" in last.results[0] and last.results[1] == "Guilty." and len(desk.spent) == 4
+    assert "did you mean `judge`" in last.results[0] and last.results[1] == "Guilty." and len(callbacks.spent) == 4
 
 
 def test_spawning_is_bounded_in_depth_and_number(repo):

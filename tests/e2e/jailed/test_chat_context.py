@@ -6,7 +6,7 @@ import random
 import pytest
 
 from e2e.jailed.chat_server import KEY, ChatServer, Raw, Reply, call, refusal, stream, together
-from e2e.jailed.chatting import Desk, failures, notices, run, worker
+from e2e.jailed.chatting import Callbacks, failures, notices, run, worker
 from headless.tasks.tasking import at_rest, submit
 from maestroctl.headless.chat.shortening import shortened, size, size_of_exchanges
 from maestroctl.headless.driver.contract import WorkerFailed
@@ -87,12 +87,12 @@ def test_settings_that_go_bad_midway_cost_no_attempt_and_no_word(repo, answer):
 
 
 def test_the_trial_has_the_settings_and_nothing_of_the_conversation(repo):
-    desk = Desk()
-    with worker(repo, FLAGGED, desk=desk) as (agent, server), pytest.raises(WorkerFailed):
+    callbacks = Callbacks()
+    with worker(repo, FLAGGED, callbacks=callbacks) as (agent, server), pytest.raises(WorkerFailed):
         agent.say("Something rude.")
     (refused,), (trial,) = server.requests, server.trials
     assert {**trial.body, "messages": []} == {**refused.body, "messages": []} and "rude" not in json.dumps(trial.body)
-    assert desk.spent == [(10, 2, 0.01)]
+    assert callbacks.spent == [(10, 2, 0.01)]
 
 
 @pytest.mark.parametrize(
@@ -137,13 +137,13 @@ def test_by_default_it_keeps_within_128_000_tokens(repo):
 
 
 def test_what_people_say_is_kept_and_the_shorter_form_is_saved(repo):
-    desk, model = Desk(), Small(12_000, *[READ] * 25)
+    callbacks, model = Callbacks(), Small(12_000, *[READ] * 25)
 
     def interrupted(request):
-        desk.inbox.append("A note. " * 100)
+        callbacks.inbox.append("A note. " * 100)
         return READ
 
-    with worker(repo, interrupted, model, desk=desk) as (agent, _):
+    with worker(repo, interrupted, model, callbacks=callbacks) as (agent, _):
         agent.say("The task. " * 100)
     with worker(repo, "Done.") as (agent, server):
         agent.say("More.")

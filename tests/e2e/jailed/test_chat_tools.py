@@ -5,7 +5,7 @@ import os
 import pytest
 
 from e2e.jailed.chat_server import KEY, ChatServer, Raw, call
-from e2e.jailed.chatting import Desk, results
+from e2e.jailed.chatting import Callbacks, results
 from headless.driver.driving import is_alive, pids
 
 ALL = ["all"]
@@ -101,9 +101,9 @@ def test_git_s_files_and_the_engine_s_are_never_written(repo):
 
 
 def test_a_write_outside_the_root_is_asked_for_each_time(repo):
-    desk = Desk("always", "yes")
-    results(repo, write("in"), write("../out"), desk=desk)
-    assert desk.asked[1] == (f"May it write {repo.root.parent}/out, outside the project?\nx", ["yes", "no"])
+    callbacks = Callbacks("always", "yes")
+    results(repo, write("in"), write("../out"), callbacks=callbacks)
+    assert callbacks.asked[1] == (f"May it write {repo.root.parent}/out, outside the project?\nx", ["yes", "no"])
 
 
 def test_listing_and_searching(committed):
@@ -172,10 +172,12 @@ def test_a_page_comes_as_text_and_without_the_key(repo):
 
 
 def test_a_redirect_to_another_host_is_approved_anew(repo):
-    desk = Desk("yes", "no")
+    callbacks = Callbacks("yes", "no")
     with ChatServer() as other, ChatServer(Raw("", 301, {"Location": other.url})) as site:
-        moved, _ = results(repo, call("web_fetch", url=site.url), call("web_fetch", url=other.url), desk=desk)
-    assert moved.endswith(f"again with {other.url}") and desk.asked[1][0].endswith(other.url) and other.requests == []
+        moved, _ = results(repo, call("web_fetch", url=site.url), call("web_fetch", url=other.url), callbacks=callbacks)
+    assert (
+        moved.endswith(f"again with {other.url}") and callbacks.asked[1][0].endswith(other.url) and other.requests == []
+    )
 
 
 def test_only_the_web_is_fetched(repo):

@@ -13,7 +13,7 @@ import classic_ledgers as classic
 from maestroctl.core.run import ledger
 from maestroctl.core.run.facts import UNHASHED
 from maestroctl.core.run.ledger import narration
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import FINISHED, ROOT
 from maestroctl.core.workflow.model import STATUSES, split_branch
 from maestroctl.system.project import Project
@@ -79,7 +79,7 @@ def stopped_run(repo, seed):
         dict.fromkeys(split_branch(path)[0] for path in (*state.attempts, *state.questions)),
         [classic.answer(row["step"], row["option"], row["input"]) for row in narration.choices(events)],
         status=root.status,
-        frames={path: f"{site_at(lead.flow, path).node.file}.yaml" for path in subworkflows},
+        frames={path: f"{location_at(lead.flow, path).node.file}.yaml" for path in subworkflows},
         run={"outputs": root.outputs, "reason": root.reason},
     )
 

@@ -29,17 +29,19 @@ def drive(repo, workflow, think, **budget):
 
     repo.write("w.yaml", workflow)
     project = Project(str(repo.root))
-    terms = loop.Terms("scripted", lambda kin: Scripted(project, Options(), kin), 4, Budget(**budget), None, id)
-    return loop.drive(Context(project, ["maestroctl"], id), Init(slug="s", workflow=project.path("w.yaml")), terms)
+    options = loop.DriverOptions(
+        "scripted", lambda kin: Scripted(project, Options(), kin), 4, Budget(**budget), None, id
+    )
+    return loop.drive(Context(project, ["maestroctl"], id), Init(slug="s", workflow=project.path("w.yaml")), options)
 
 
 def test_the_cost_budget_parks_and_the_ledger_has_the_cost(repo):
-    ending = drive(repo, CHAIN, lambda job: job.desk.spend(100, 10, 0.3), cost=0.5)
+    ending = drive(repo, CHAIN, lambda job: job.callbacks.spend(100, 10, 0.3), cost=0.5)
     assert ending["event"] == "parked" and "$0.5" in ending["reason"] and repo.status()["cursors"] == ["c"]
     assert repo.verb("log", "--json")["totals"] == {"cost_usd": 0.6, "input_tokens": 200, "output_tokens": 20}
 
 
-@pytest.mark.parametrize("think", [lambda job: job.desk.spend(100, 10, None), lambda job: None])
+@pytest.mark.parametrize("think", [lambda job: job.callbacks.spend(100, 10, None), lambda job: None])
 def test_a_cost_budget_that_cannot_be_kept_parks(repo, think):
     assert "no cost" in drive(repo, CHAIN, think, cost=5)["reason"] and repo.status()["cursors"] == ["b"]
 
@@ -48,7 +50,7 @@ def test_failed_and_interrupted_work_is_paid_for_too(repo):
     troubles = [WorkerFailed("boom"), SetAside("needs a yes")]
 
     def think(job):
-        job.desk.spend(1, 0, 1.0)
+        job.callbacks.spend(1, 0, 1.0)
         if troubles:
             raise troubles.pop(0)
 
@@ -110,11 +112,11 @@ def test_a_file_that_changes_just_before_a_script_is_asked_about(repo, monkeypat
     repo.choose("g", "approve")
     run, starts = Scripts.run, []
 
-    def run_after_an_edit(errand):
+    def run_after_an_edit(activity):
         assert not starts
-        starts.append(errand)
+        starts.append(activity)
         repo.write("plan.md", "Another")
-        run(errand)
+        run(activity)
 
     monkeypatch.setattr(Scripts, "run", run_after_an_edit)
     assert "waits for a person" in drive(repo, workflow, None)["reason"] and not (repo.root / "ran").exists()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
 from maestroctl.core.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
 from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.gates import AFTER_A_FAILURE
-from maestroctl.core.run.locations import find_site, is_within
+from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.run.renames import renamed
 from maestroctl.core.run.state import FAILED, PENDING
 from maestroctl.core.workflow.model import AUTOPILOT, Routed
@@ -181,10 +181,10 @@ class _Teller:
 
     def _route(self, move: Move) -> str:
         values = ", ".join(f"{name} is {'missing' if text == 'null' else text}" for name, text in move.values.items())
-        site = find_site(self.flow, move.step) if self.flow else None
-        if site is None or not isinstance(site.node, Routed):
+        location = find_location(self.flow, move.step) if self.flow else None
+        if location is None or not isinstance(location.node, Routed):
             return f"route {move.route} of `{move.step}` matched" + f" ({values})" * bool(values)
-        when = site.node.routes[(move.route or 0) - 1].when
+        when = location.node.routes[(move.route or 0) - 1].when
         if when is None:
             return f"`{move.step}` took its last route, since no condition held" + f" ({values})" * bool(values)
         return f"route {move.route} of `{move.step}` matched, `{' '.join(when.split())}`" + f" ({values})" * bool(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.core.run import actions, holds
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
 from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, Question
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from maestroctl.core.run import gates
     from maestroctl.core.run.facts import Facts
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.serving import asking
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.workflow.model import Flow
@@ -64,19 +64,19 @@ def next_action(
         return actions.Done(outputs={name: "" if v is None else v for name, v in root.outputs.items()}), []
     if state.status == FAILED:
         return actions.RunFailed(reason=root.reason), []
-    server = Server(flow, state, facts)
+    builder = ActionBuilder(flow, state, facts)
     workers = open_attempts(state, "worker")
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
     if state.status == PAUSED:
         return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
     if hold := hold_on(flow, state, facts, resuming=calls is None, fresh=fresh):
-        return server.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
+        return builder.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
     ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
-    return server.workers(ready) if ready else server.other_than_workers(), list(in_flight)
+    return builder.workers(ready) if ready else builder.other_than_workers(), list(in_flight)
 
 
-class Server:
+class ActionBuilder:
     """Renders the actions of one reply."""
 
     def __init__(self, flow: Flow, state: State, facts: Facts) -> None:
@@ -86,7 +86,7 @@ class Server:
         self.prompts = Prompts(flow, state, facts)
 
     def workers(self, ready: list[tuple[str, Attempt]]) -> actions.Action:
-        agents = [actions.RunAgent(**self.assignment(site_at(self.flow, path), attempt)) for path, attempt in ready]
+        agents = [actions.RunAgent(**self.assignment(location_at(self.flow, path), attempt)) for path, attempt in ready]
         return agents[0] if len(agents) == 1 else actions.RunAgents(agents=agents)
 
     def other_than_workers(self) -> actions.Action:
@@ -102,36 +102,38 @@ class Server:
         """The action for a cursor that does not wait for a worker."""
         if question := self.state.questions.get(path):
             return self.recovery_gate(question)
-        site, attempt = site_at(self.flow, path), self.state.attempts[path]
+        location, attempt = location_at(self.flow, path), self.state.attempts[path]
         if attempt.command:
             return actions.RunScript(
-                **self.request(site, attempt, "complete", "--stdout", "-"),
+                **self.request(location, attempt, "complete", "--stdout", "-"),
                 **attempt.command.dump(),
                 check=attempt.check is not None and not attempt.setup,
                 setup=bool(attempt.setup),
                 command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
             )
-        if isinstance(site.node, Interview):
-            return self.interview(site, site.node, attempt)
+        if isinstance(location.node, Interview):
+            return self.interview(location, location.node, attempt)
         return (
-            self.gate(site, attempt) if attempt.wants == "gate" else actions.RunLead(**self.assignment(site, attempt))
+            self.gate(location, attempt)
+            if attempt.wants == "gate"
+            else actions.RunLead(**self.assignment(location, attempt))
         )
 
-    def request(self, site: Site, attempt: Attempt, verb: str, *answer: str) -> dict[str, Any]:
-        values, node = Values(self.state, site.sequence), site.node
+    def request(self, location: StepLocation, attempt: Attempt, verb: str, *answer: str) -> dict[str, Any]:
+        values, node = Values(self.state, location.sequence), location.node
         return {
-            "step": site.path,
+            "step": location.path,
             "claim": attempt.claim,
-            "reply": self.facts.command(verb, "--step", site.path, "--claim", attempt.claim, *answer),
+            "reply": self.facts.command(verb, "--step", location.path, "--claim", attempt.claim, *answer),
             "label": node.label and render_text(node.label, values),
             "say": node.say and render_text(node.say, values),
         }
 
-    def assignment(self, site: Site, attempt: Attempt) -> dict[str, Any]:
-        node, cwd = site.node, Values.at(self.state, site).folder
+    def assignment(self, location: StepLocation, attempt: Attempt) -> dict[str, Any]:
+        node, cwd = location.node, Values.at(self.state, location).folder
         assert isinstance(node, Agent)
         return {
-            **self.request(site, attempt, "complete", "--outputs", "-"),
+            **self.request(location, attempt, "complete", "--outputs", "-"),
             "agent_type": attempt.settings.get("agent", "general"),
             **{key: attempt.settings.get(key) for key in ("model", "effort", "skill")},
             "isolate": cwd and "worktree",
@@ -139,13 +141,13 @@ class Server:
             "timeout": node.timeout,
             "outputs": list(node.outputs),
             "artifacts": attempt.artifacts,
-            "prompt": self.prompts.write(site, node, attempt),
+            "prompt": self.prompts.write(location, node, attempt),
         }
 
-    def gate(self, site: Site, attempt: Attempt) -> actions.Action:
-        gate, values = site.node, Values(self.state, site.sequence)
+    def gate(self, location: StepLocation, attempt: Attempt) -> actions.Action:
+        gate, values = location.node, Values(self.state, location.sequence)
         assert isinstance(gate, Gate)
-        prompt = gates.prompt(self.state, site, gate)
+        prompt = gates.prompt(self.state, location, gate)
         offers = {
             option.id: actions.Offer(
                 id=option.id,
@@ -156,20 +158,20 @@ class Server:
             for option in gate.options.values()
         }
         if attempt.option is None:
-            request = self.request(site, attempt, "gate-record", "--option", "-")
+            request = self.request(location, attempt, "gate-record", "--option", "-")
             return actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
         chosen = offers[attempt.option]
         return actions.AskInput(
-            **self.request(site, attempt, "gate-input-record", "--input", "-"),
+            **self.request(location, attempt, "gate-input-record", "--input", "-"),
             prompt=f"{prompt.rstrip()}\n\nYou chose: {chosen.label}. Please give your {chosen.input}.",
             option=chosen.id,
             field=chosen.input or "",
         )
 
-    def interview(self, site: Site, node: Interview, attempt: Attempt) -> actions.Action:
+    def interview(self, location: StepLocation, node: Interview, attempt: Attempt) -> actions.Action:
         one = ("interview-record", "--section", attempt.agenda[0].section)
         reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
-        return asking.action(self.state, site, node, attempt, self.request(site, attempt, *reply))
+        return asking.action(self.state, location, node, attempt, self.request(location, attempt, *reply))
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         resume = resume or question.resume
@@ -190,7 +192,7 @@ class Server:
         """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
         if question.kind not in gates.AFTER_A_FAILURE:
             return ""
-        waiting = self.state.frames[site_at(self.flow, question.step).sequence.path].feedback
+        waiting = self.state.frames[location_at(self.flow, question.step).sequence.path].feedback
         own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
         tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
         return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))

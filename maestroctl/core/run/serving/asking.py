@@ -12,7 +12,7 @@ from maestroctl.syntax.values import as_text, clip
 
 if TYPE_CHECKING:
     from maestroctl.core.run.facts import Facts
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, Inquiry, State
     from maestroctl.core.workflow.model import Interview
 
@@ -29,8 +29,10 @@ ANSWER is `--accept` for the proposal, `--option N` for an alternative, `--answe
 with the proposal unconfirmed, or `--defer 'WHY'`. Add `--raise 'TEXT'` for each further point of their own."""
 
 
-def action(state: State, site: Site, node: Interview, attempt: Attempt, request: dict[str, Any]) -> actions.Action:
-    values = Values(state, site.sequence)
+def action(
+    state: State, location: StepLocation, node: Interview, attempt: Attempt, request: dict[str, Any]
+) -> actions.Action:
+    values = Values(state, location.sequence)
     entries = [row.entry for row in decisions.made(state, attempt.artifacts[0])[-MAX_CONFIRMED:]]
     shared: dict[str, Any] = {
         **request,
@@ -45,9 +47,11 @@ def action(state: State, site: Site, node: Interview, attempt: Attempt, request:
     return actions.AskInterview(**shared, **vars(attempt.agenda[0]))
 
 
-def brief(state: State, site: Site, node: Interview, question: Inquiry, facts: Facts, mode: str) -> actions.Discuss:
-    values, file = Values(state, site.sequence, recall=True), state.attempts[site.path].artifacts[0]
-    record = facts.command("interview-record", "--step", site.path, "--section", question.section, "--peek")
+def brief(
+    state: State, location: StepLocation, node: Interview, question: Inquiry, facts: Facts, mode: str
+) -> actions.Discuss:
+    values, file = Values(state, location.sequence, recall=True), state.attempts[location.path].artifacts[0]
+    record = facts.command("interview-record", "--step", location.path, "--section", question.section, "--peek")
     alternatives = (
         f"{n}. {a['label']}" + f": {a['tradeoff']}" * bool(a["tradeoff"])
         for n, a in enumerate(question.alternatives, 1)
@@ -69,9 +73,9 @@ def brief(state: State, site: Site, node: Interview, question: Inquiry, facts: F
         f"Decided so far (also in {file})": bullets(decided),
         "What to do": _TALK.format(command=record) if mode == "side" else _WEIGH,
     }
-    model, models = render_text(node.discuss.model or "", values), site.sequence.flow.models
+    model, models = render_text(node.discuss.model or "", values), location.sequence.flow.models
     return actions.Discuss(
-        step=site.path,
+        step=location.path,
         section=question.section,
         mode=mode,
         agent_type=render_text(node.discuss.agent, values),

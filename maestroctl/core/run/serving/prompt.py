@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Iterable
 
     from maestroctl.core.run.facts import Facts
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, Feedback, State
     from maestroctl.core.workflow.model import Agent, Flow
     from maestroctl.record import Json
@@ -29,9 +29,9 @@ MAX_LISTED = 50  # lines of each list in the brief; the latest are kept
 MAX_BYTES = 8 * 2**20  # of what a step's own keys put into its prompt, and again of the notes and of the feedback
 
 
-def check_size(state: State, site: Site, node: Agent) -> None:
+def check_size(state: State, location: StepLocation, node: Agent) -> None:
     """Raise Unusable if the step's instruction and inputs would be over the limit, without ever building that text."""
-    values, size = Values.at(state, site, recall=True), _size(node.instruction)
+    values, size = Values.at(state, location, recall=True), _size(node.instruction)
 
     def measured(keys: list[str]) -> Json:
         nonlocal size
@@ -69,10 +69,10 @@ class Prompts:
         self.state = state
         self.facts = facts
 
-    def write(self, site: Site, node: Agent, attempt: Attempt) -> str:
-        values = Values.at(self.state, site, recall=True)
+    def write(self, location: StepLocation, node: Agent, attempt: Attempt) -> str:
+        values = Values.at(self.state, location, recall=True)
         inputs = render_value(node.inputs, values)
-        told = [self._feedback(item) for item in feedback.for_agent(self.state, site)]
+        told = [self._feedback(item) for item in feedback.for_agent(self.state, location)]
         sections = {
             "": _role(attempt, self._where(values)) + self._skill(attempt, values),
             "Task": render_text(node.instruction, values).strip("\n"),
@@ -81,7 +81,7 @@ class Prompts:
             "Feedback to act on": "\n\n".join(_latest_that_fit(told, "feedback")),
             "Notes from the people running this": self._notes[False],
             "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
-            "The run so far": self._brief(site),
+            "The run so far": self._brief(location),
             "Files to write": _artifacts(node, attempt),
             "Your reply": _reply_shape(node),
         }
@@ -129,11 +129,11 @@ class Prompts:
             lines[note.by_worker].append(note.text + (f" (about `{note.step}`)" if note.step else ""))
         return {by_worker: bullets(_latest_that_fit(texts, "notes")) for by_worker, texts in lines.items()}
 
-    def _brief(self, site: Site) -> str:
-        level, visits = site.setting("brief")[0], self.state.steps[site.path].visits
+    def _brief(self, location: StepLocation) -> str:
+        level, visits = location.setting("brief")[0], self.state.steps[location.path].visits
         if level == "none":
             return ""
-        here = f"Run `{self.state.slug}`, mode {self.state.mode}. This is step `{site.path}`"
+        here = f"Run `{self.state.slug}`, mode {self.state.mode}. This is step `{location.path}`"
         lists = {"Earlier steps' files": self._earlier_files}
         if level == "full":
             lists.update({"Stages": self._stages, "Decisions at gates": self._decisions})

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.core.run import policies
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.transitions import choices, interviews
 from maestroctl.core.workflow.model import AUTOPILOT, Gate, Interview
@@ -17,7 +17,7 @@ from maestroctl.syntax import condition
 from maestroctl.syntax.template import Unusable
 
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.transitions import Transition
 
 
@@ -27,38 +27,38 @@ def answer_one(t: Transition) -> bool:
     for _, path in sorted((attempt.order, path) for path, attempt in state.attempts.items() if attempt.unasked):
         attempt = state.attempts.edit(path)
         attempt.unasked = False
-        site = site_at(t.flow, path)
-        if attempt.option is None and _may_answer(t, site) and _answer(t, site):
+        location = location_at(t.flow, path)
+        if attempt.option is None and _may_answer(t, location) and _answer(t, location):
             t.run_agenda()
             return True
     return False
 
 
-def _may_answer(t: Transition, site: Site) -> bool:
-    node = site.node
+def _may_answer(t: Transition, location: StepLocation) -> bool:
+    node = location.node
     if not isinstance(node, (Gate, Interview)) or node.auto is None or t.state.mode not in node.auto.modes:
         return False
-    if isinstance(node, Gate) and policies.is_required(site):
+    if isinstance(node, Gate) and policies.is_required(location):
         return False
     try:
-        return all(condition.parse(when).holds(Values(t.state, site.sequence)) for when in node.auto.when)
+        return all(condition.parse(when).holds(Values(t.state, location.sequence)) for when in node.auto.when)
     except Unusable:
         return False
 
 
-def _answer(t: Transition, site: Site) -> bool:
-    node = site.node
+def _answer(t: Transition, location: StepLocation) -> bool:
+    node = location.node
     if not isinstance(node, Gate):
-        t.record("auto", site.path)
-        interviews.assume_all(t, site, t.state.attempts[site.path])
+        t.record("auto", location.path)
+        interviews.assume_all(t, location, t.state.attempts[location.path])
         return True
     assert node.auto
     option = node.options[node.auto.option]
     try:
-        approved = choices.approved_files(t, site, option)
+        approved = choices.approved_files(t, location, option)
     except Refused:
         return False
-    t.record("auto", site.path, option=option.id)
-    choices.settle_rounds(t, site, option)
-    choices.take(t, site, option, approved, AUTOPILOT)
+    t.record("auto", location.path, option=option.id)
+    choices.settle_rounds(t, location, option)
+    choices.take(t, location, option, approved, AUTOPILOT)
     return True

@@ -16,23 +16,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.workflow.model import Parallel
     from maestroctl.record import Json
 
 
-def lay_out(state: State, site: Site, node: Parallel) -> None:
+def lay_out(state: State, location: StepLocation, node: Parallel) -> None:
     """Freeze a `for_each` list: each item gets a pending frame."""
-    frames = _item_frames(_items(state, site, node))
+    frames = _item_frames(_items(state, location, node))
     for name, frame in frames.items():
-        state.frames[branch_path(site.path, name)] = frame
-    step = state.steps.edit(site.path)
+        state.frames[branch_path(location.path, name)] = frame
+    step = state.steps.edit(location.path)
     step.branches, step.iterates = list(frames), True
 
 
-def _items(state: State, site: Site, node: Parallel) -> list[Json]:
-    items = template.render_value(node.for_each, Values(state, site.sequence))
+def _items(state: State, location: StepLocation, node: Parallel) -> list[Json]:
+    items = template.render_value(node.for_each, Values(state, location.sequence))
     if not isinstance(items, list):
         found = "missing" if items is None else show(items)
         raise Unusable(f"`for_each` needs {node.for_each} to be a list, and it is {found}")
@@ -85,9 +85,9 @@ def _refuse_cycles(needs: dict[str, list[str]]) -> None:
         raise Unusable(f"`depends_on` has a cycle, so these items could never start: {stuck}")
 
 
-def downstream(state: State, site: Site, names: Iterable[str], among: list[str]) -> list[str]:
+def downstream(state: State, location: StepLocation, names: Iterable[str], among: list[str]) -> list[str]:
     """Those of `among` that depend on one of these branches, however indirectly."""
-    dependents = _dependents({name: frame_of(state, site, name).needs for name in among})
+    dependents = _dependents({name: frame_of(state, location, name).needs for name in among})
     found: dict[str, None] = {}
     ahead = list(names)
     while ahead:
@@ -97,61 +97,61 @@ def downstream(state: State, site: Site, names: Iterable[str], among: list[str])
     return list(found)
 
 
-def frame_of(state: State, site: Site, name: str) -> Frame:
-    return state.frames[branch_path(site.path, name)]
+def frame_of(state: State, location: StepLocation, name: str) -> Frame:
+    return state.frames[branch_path(location.path, name)]
 
 
-def afresh(state: State, site: Site, names: list[str]) -> None:
+def afresh(state: State, location: StepLocation, names: list[str]) -> None:
     """Make these branches, which are not active, pending again. Each keeps the feedback that it ended with."""
     for name in names:
-        old, path = frame_of(state, site, name), branch_path(site.path, name)
-        rewind.clear(state, [site.enter(name)])
+        old, path = frame_of(state, location, name), branch_path(location.path, name)
+        rewind.clear(state, [location.enter(name)])
         state.questions.discard(path)
         state.frames[path] = Frame(status=PENDING, item=old.item, needs=old.needs, feedback=old.feedback)
 
 
-def recount(state: State, site: Site, node: Parallel) -> None:
+def recount(state: State, location: StepLocation, node: Parallel) -> None:
     """Work out what is queued and what is running. A fixed branch that has no frame yet is queued."""
-    step = state.steps.edit(site.path)
+    step = state.steps.edit(location.path)
     for name in node.branches:
-        if branch_path(site.path, name) not in state.frames:
-            state.frames[branch_path(site.path, name)] = Frame(status=PENDING)
+        if branch_path(location.path, name) not in state.frames:
+            state.frames[branch_path(location.path, name)] = Frame(status=PENDING)
             step.branches = [*step.branches, name]
-    statuses = {name: frame_of(state, site, name).status for name in step.branches}
+    statuses = {name: frame_of(state, location, name).status for name in step.branches}
     step.queue = [name for name, status in statuses.items() if status == PENDING]
     step.running = sum(status == RUNNING for status in statuses.values())
     lost = [name for name, status in statuses.items() if status in (FAILED, SKIPPED, CANCELLED)]
-    give_up_on(state, site, [name for name in lost if branch_path(site.path, name) not in state.questions])
+    give_up_on(state, location, [name for name in lost if branch_path(location.path, name) not in state.questions])
 
 
-def unfinished(state: State, site: Site) -> list[str]:
+def unfinished(state: State, location: StepLocation) -> list[str]:
     """What a retry runs again. Skipped branches stay skipped, unless nothing has succeeded."""
-    statuses = {name: frame_of(state, site, name).status for name in state.steps[site.path].branches}
+    statuses = {name: frame_of(state, location, name).status for name in state.steps[location.path].branches}
     kept = (DONE, SKIPPED) if DONE in statuses.values() else ()
     return [name for name, status in statuses.items() if status not in kept]
 
 
-def give_up_on(state: State, site: Site, names: list[str]) -> None:
+def give_up_on(state: State, location: StepLocation, names: list[str]) -> None:
     """These branches will not succeed, so those that wait for them never start."""
-    step = state.steps.edit(site.path)
-    lost = set(downstream(state, site, names, step.queue) if names else ())
+    step = state.steps.edit(location.path)
+    lost = set(downstream(state, location, names, step.queue) if names else ())
     for name in lost:
-        frame = state.frames.edit(branch_path(site.path, name))
+        frame = state.frames.edit(branch_path(location.path, name))
         frame.status, frame.reason = CANCELLED, "a branch that it depends on did not succeed"
     step.queue = [name for name in step.queue if name not in lost]
 
 
-def take_ready(state: State, site: Site, node: Parallel) -> list[Sequence]:
+def take_ready(state: State, location: StepLocation, node: Parallel) -> list[Sequence]:
     """Mark as running the queued branches that may start now."""
-    step = state.steps.edit(site.path)
+    step = state.steps.edit(location.path)
     room = len(step.queue) if node.max_parallel is None else node.max_parallel - step.running
     ready: dict[str, Sequence] = {}
     for name in step.queue:
         if len(ready) >= room:
             break
-        if all(frame_of(state, site, need).status == DONE for need in frame_of(state, site, name).needs):
-            ready[name] = site.enter(name)
-    waiting = state.frames[site.sequence.path].feedback
+        if all(frame_of(state, location, need).status == DONE for need in frame_of(state, location, name).needs):
+            ready[name] = location.enter(name)
+    waiting = state.frames[location.sequence.path].feedback
     for sequence in ready.values():
         frame = state.frames.edit(sequence.path)
         frame.status, frame.feedback = RUNNING, sorted({*frame.feedback, *waiting}, key=int)
@@ -161,15 +161,15 @@ def take_ready(state: State, site: Site, node: Parallel) -> list[Sequence]:
     return list(ready.values())
 
 
-def is_open(state: State, site: Site) -> bool:
+def is_open(state: State, location: StepLocation) -> bool:
     """Whether a branch is running, or waits at its recovery gate."""
-    step = state.steps[site.path]
-    return bool(step.running) or any(path.startswith(site.path + "[") for path in state.questions)
+    step = state.steps[location.path]
+    return bool(step.running) or any(path.startswith(location.path + "[") for path in state.questions)
 
 
-def failure(state: State, site: Site, node: Parallel) -> str | None:
+def failure(state: State, location: StepLocation, node: Parallel) -> str | None:
     """Why a join with no open branch fails, if it does."""
-    frames = {name: frame_of(state, site, name) for name in state.steps[site.path].branches}
+    frames = {name: frame_of(state, location, name) for name in state.steps[location.path].branches}
     succeeded = not frames or any(frame.status == DONE for frame in frames.values())
     failures = [f"branch `{name}` failed: {frame.reason}" for name, frame in frames.items() if frame.status == FAILED]
     if not succeeded:
@@ -181,8 +181,8 @@ def fails_fast(node: Parallel) -> bool:
     return node.join == "all" and node.on_branch_fail == "fail_all"
 
 
-def results(state: State, site: Site) -> dict[str, Json]:
-    frames = [(name, frame_of(state, site, name)) for name in state.steps[site.path].branches]
+def results(state: State, location: StepLocation) -> dict[str, Json]:
+    frames = [(name, frame_of(state, location, name)) for name in state.steps[location.path].branches]
     rows: list[dict[str, Json]] = []
     for name, frame in frames:
         isolated = {"worktree": state.worktrees[frame.worktree].facts()} if frame.worktree else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.run import claims, feedback, gates, holds, policies
 from maestroctl.core.run.facts import is_there
-from maestroctl.core.run.locations import Sequence, is_within, site_at
+from maestroctl.core.run.locations import Sequence, is_within, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
 from maestroctl.core.run.transitions import branches, moves, prepare, reopen
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Collection
 
     from maestroctl.core.run.events import Chose
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Option
@@ -42,56 +42,58 @@ def choose(t: Transition, target: Attempt | Question, event: Chose) -> None:
     if isinstance(target, Question):
         _at_recovery_gate(t, target, event)
     else:
-        _at_gate(t, site_at(t.flow, event.step), target, event)
+        _at_gate(t, location_at(t.flow, event.step), target, event)
 
 
-def _at_gate(t: Transition, site: Site, attempt: Attempt, event: Chose) -> None:
-    state, gate, text = t.state, site.node, _typed(event)
+def _at_gate(t: Transition, location: StepLocation, attempt: Attempt, event: Chose) -> None:
+    state, gate, text = t.state, location.node, _typed(event)
     assert isinstance(gate, Gate)
     if state.status == PAUSED:
         raise claims.paused(state)
     event.option = attempt.option if event.option is None else event.option
     option = gate.options[_offered(event, gate.options)]
-    approved = approved_files(t, site, option)
+    approved = approved_files(t, location, option)
     if option.input and event.input is None:
         event.awaits_input = True
-        return moves.open_attempt(t, site, None, wants="gate", option=option.id)
+        return moves.open_attempt(t, location, None, wants="gate", option=option.id)
     if option.input and text is None:
         raise Refused("blank_input", f"`{option.id}` needs text, and none was given", "Ask the person for it.")
-    settle_rounds(t, site, option)
-    step = state.steps.edit(site.path)
+    settle_rounds(t, location, option)
+    step = state.steps.edit(location.path)
     if text:
-        question = gates.prompt(state, site, gate)
-        item = Feedback(kind="typed", step=site.path, text=text, question=question, after=step.said)
-        step.said = feedback.leave(state, site.sequence, item)
-    moves.renew_caps(t, site.sequence, but=site if gate.max_visits else None)
+        question = gates.prompt(state, location, gate)
+        item = Feedback(kind="typed", step=location.path, text=text, question=question, after=step.said)
+        step.said = feedback.leave(state, location.sequence, item)
+    moves.renew_caps(t, location.sequence, but=location if gate.max_visits else None)
     if option.to is None:
         state.status = PAUSED
-        return moves.open_attempt(t, site, None, wants="gate")
-    return take(t, site, option, approved, PERSON, text)
+        return moves.open_attempt(t, location, None, wants="gate")
+    return take(t, location, option, approved, PERSON, text)
 
 
-def settle_rounds(t: Transition, site: Site, option: Option) -> None:
+def settle_rounds(t: Transition, location: StepLocation, option: Option) -> None:
     """A gate's rounds go on while its options ask for text, or the same one is chosen again."""
-    before = t.state.steps[site.path].previous
+    before = t.state.steps[location.path].previous
     if before and option.to and not option.input and option.id != before.outputs.get("choice"):
-        feedback.end_rounds(t, site)
+        feedback.end_rounds(t, location)
 
 
-def take(t: Transition, site: Site, option: Option, approved: dict[str, str], by: str, text: str | None = None) -> None:
+def take(
+    t: Transition, location: StepLocation, option: Option, approved: dict[str, str], by: str, text: str | None = None
+) -> None:
     if approved:
-        t.state.approvals[site.path] = Proof(files=approved, order=t.state.steps[site.path].order)
-    moves.finish(t, site, DONE, {"choice": option.id, "by": by, **({option.input: text} if option.input else {})})
-    reason = f"{'a person' if by == PERSON else by} chose `{option.id}` at `{site.path}`" + (
+        t.state.approvals[location.path] = Proof(files=approved, order=t.state.steps[location.path].order)
+    moves.finish(t, location, DONE, {"choice": option.id, "by": by, **({option.input: text} if option.input else {})})
+    reason = f"{'a person' if by == PERSON else by} chose `{option.id}` at `{location.path}`" + (
         f": {text}" if text else ""
     )
-    moves.leave(t, site, option.to or "", "options", reason=reason, aborted=by == PERSON)
+    moves.leave(t, location, option.to or "", "options", reason=reason, aborted=by == PERSON)
 
 
-def approved_files(t: Transition, site: Site, option: Option) -> dict[str, str]:
+def approved_files(t: Transition, location: StepLocation, option: Option) -> dict[str, str]:
     hint = "Put the file in place and choose again, or choose another option."
     try:
-        paths = prepare.paths(option.approves, Values(t.state, site.sequence), t.files, "`approves`")
+        paths = prepare.paths(option.approves, Values(t.state, location.sequence), t.files, "`approves`")
     except Unusable as fault:
         raise Refused("nothing_to_approve", str(fault), "Choose another option.") from None
     sights = {path: t.files.look(path) for path in paths}
@@ -105,7 +107,7 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     state = t.state
     option = _offered(event, gates.recovery_options(t.flow, question))
     path, branch = split_branch(question.step)
-    site = site_at(t.flow, path)
+    location = location_at(t.flow, path)
     event.recovery = question.kind
     if question.kind in holds.KINDS:
         holds.mark_answered(state, question)
@@ -117,24 +119,24 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         return
     if option == "skip":
         feedback.end(
-            t, site.enter(branch) if branch else site.sequence, lambda item: is_within(item.step, question.step)
+            t, location.enter(branch) if branch else location.sequence, lambda item: is_within(item.step, question.step)
         )
-    told = _pass_on(t, question, site, option, _typed(event))
+    told = _pass_on(t, question, location, option, _typed(event))
     if t.is_format_1:
-        moves.renew_caps(t, site.sequence)
+        moves.renew_caps(t, location.sequence)
     elif option == "continue":
-        moves.renew_cap(t, site)
+        moves.renew_cap(t, location)
     if branch:
-        _settle_branch(t, site, branch, question.step, option)
+        _settle_branch(t, location, branch, question.step, option)
     elif option == "retry":
-        moves.begin(t, site)
+        moves.begin(t, location)
     elif option == "skip":
-        moves.skip(t, site)
+        moves.skip(t, location)
     elif option == "continue":
-        moves.head_for(t, site)
+        moves.head_for(t, location)
     elif option in ("redo", "review"):
         reopen.go_back(
-            t, policies.way_back(state, site) if question.kind == "policy" else site, told, renew=t.is_format_1
+            t, policies.way_back(state, location) if question.kind == "policy" else location, told, renew=t.is_format_1
         )
     elif question.kind == "changed":
         _accept_changes(t, path)
@@ -142,25 +144,25 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         _accept_loss(t, path)
 
 
-def _pass_on(t: Transition, question: Question, site: Site, option: str, text: str | None) -> list[str]:
+def _pass_on(t: Transition, question: Question, location: StepLocation, option: str, text: str | None) -> list[str]:
     """Leave what the person typed for the agents that come next. Returns its key, if there is any."""
     if not text:
         return []
     item = Feedback(kind="typed", step=question.step, text=text, question=gates.recovery_prompt(question))
     branch = split_branch(question.step)[1]
-    listener = site.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else site.sequence
+    listener = location.enter(branch) if branch else Sequence.root(t.flow) if option == "accept" else location.sequence
     key = feedback.leave(t.state, listener, item)
     if option == "accept":  # the run goes on from wherever it is
         feedback.spread(t.state, key)
     return [key]
 
 
-def _settle_branch(t: Transition, site: Site, branch: str, path: str, option: str) -> None:
+def _settle_branch(t: Transition, location: StepLocation, branch: str, path: str, option: str) -> None:
     if option == "retry":
-        branches.afresh(t.state, site, [branch])
+        branches.afresh(t.state, location, [branch])
     else:
         t.state.frames.edit(path).status = SKIPPED
-    moves.advance_branches(t, site, recount=True)
+    moves.advance_branches(t, location, recount=True)
 
 
 def _accept_changes(t: Transition, gate: str) -> None:

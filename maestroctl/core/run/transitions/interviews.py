@@ -15,7 +15,7 @@ from maestroctl.syntax.values import clip, show
 
 if TYPE_CHECKING:
     from maestroctl.core.run.events import Decided
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Section
@@ -25,12 +25,12 @@ WAYS = ("accept", "option", "answer", "assume", "defer")
 _HINT = "Nothing was recorded. Ask the person, and send their answer again."
 
 
-def begin(t: Transition, site: Site) -> None:
+def begin(t: Transition, location: StepLocation) -> None:
     """Raises Unusable. Fixed sections are asked on every visit; a queue's question only until it is decided."""
-    node, state = site.node, t.state
+    node, state = location.node, t.state
     assert isinstance(node, Interview)
-    values, order = Values(state, site.sequence), state.steps[site.path].order
-    file = _one_file(t, node.artifact or f"{state.folder}/{site.path}.json", values, "the decision file")
+    values, order = Values(state, location.sequence), state.steps[location.path].order
+    file = _one_file(t, node.artifact or f"{state.folder}/{location.path}.json", values, "the decision file")
     render_strictly(node.skill or "", values, "the skill")
     queue = _queue(t, node, values)
     if not t.files.can_write(file):
@@ -43,7 +43,7 @@ def begin(t: Transition, site: Site) -> None:
     evidence = {point["topic"]: _evidence(point) for point in queue.settled if point["topic"] not in standing}
     agenda = [question for question in queue.questions if question.section not in decided]
     answered = sum(row.order == order and row.entry["source"] != decisions.RAISED for row in standing.values())
-    _go_on(t, site, file, list(evidence.values()), agenda, answered)
+    _go_on(t, location, file, list(evidence.values()), agenda, answered)
 
 
 def _one_file(t: Transition, template: str, values: Values, what: str) -> str:
@@ -85,24 +85,31 @@ def _evidence(point: dict[str, str]) -> dict[str, Json]:
 
 
 def _go_on(
-    t: Transition, site: Site, file: str, entries: list[dict[str, Json]], agenda: list[Inquiry], answered: int
+    t: Transition,
+    location: StepLocation,
+    file: str,
+    entries: list[dict[str, Json]],
+    agenda: list[Inquiry],
+    answered: int,
 ) -> None:
-    order = t.state.steps[site.path].order
+    order = t.state.steps[location.path].order
     decisions.record(t, file, order, entries)
     if agenda:
-        return moves.open_attempt(t, site, None, wants="interview", artifacts=[file], agenda=agenda, answered=answered)
-    t.state.artifacts[site.path] = Proof(files={file: t.files.look(file)}, order=order)
-    return moves.succeed(t, site, decisions.outputs(t.state, file, order))
+        return moves.open_attempt(
+            t, location, None, wants="interview", artifacts=[file], agenda=agenda, answered=answered
+        )
+    t.state.artifacts[location.path] = Proof(files={file: t.files.look(file)}, order=order)
+    return moves.succeed(t, location, decisions.outputs(t.state, file, order))
 
 
-def answer(t: Transition, site: Site, attempt: Attempt, event: Decided) -> None:
+def answer(t: Transition, location: StepLocation, attempt: Attempt, event: Decided) -> None:
     """Any open question may be answered, not only one that has been served."""
     if t.state.status == PAUSED:
         raise claims.paused(t.state)
     open_ = {question.section: question for question in attempt.agenda}
     for name in event.responses:
         if name not in open_:
-            raise not_open(t.state, site.path, attempt, name)
+            raise not_open(t.state, location.path, attempt, name)
     entries = [_entry(question, event.responses[name]) for name, question in open_.items() if name in event.responses]
     raised = [
         _raised(_said(text, "a raised point"), f"raised-{event.seq}-{n}") for n, text in enumerate(event.raised, 1)
@@ -110,7 +117,7 @@ def answer(t: Transition, site: Site, attempt: Attempt, event: Decided) -> None:
     if not entries and not raised:
         raise Refused("no_answer", "no question was answered", _HINT)
     agenda = [question for question in attempt.agenda if question.section not in event.responses]
-    _go_on(t, site, attempt.artifacts[0], [*entries, *raised], agenda, attempt.answered + len(entries))
+    _go_on(t, location, attempt.artifacts[0], [*entries, *raised], agenda, attempt.answered + len(entries))
 
 
 def not_open(state: State, path: str, attempt: Attempt, name: str) -> Refused:
@@ -122,11 +129,11 @@ def not_open(state: State, path: str, attempt: Attempt, name: str) -> Refused:
     return Refused("unknown_section", message, claims.what_is_due(state))
 
 
-def assume_all(t: Transition, site: Site, attempt: Attempt) -> None:
+def assume_all(t: Transition, location: StepLocation, attempt: Attempt) -> None:
     """Autopilot's answers."""
     unanswered = {"defer": "Autopilot left this open, since there was no proposal to assume."}
     entries = [_entry(question, {"assume": True} if question.proposal else unanswered) for question in attempt.agenda]
-    _go_on(t, site, attempt.artifacts[0], [{**entry, "by": "autopilot"} for entry in entries], [], 0)
+    _go_on(t, location, attempt.artifacts[0], [{**entry, "by": "autopilot"} for entry in entries], [], 0)
 
 
 def _entry(question: Inquiry, response: Json) -> dict[str, Json]:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from maestroctl.core.run import policies
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.transitions import Transition, branches, interviews, setups
     from maestroctl.record import Json
 else:
@@ -61,49 +61,51 @@ def resume(t: Transition, sequence: Sequence) -> None:
     """Run a sequence from its start, or from where a reset has put its cursor, which may be inside a container."""
     frame = t.state.frames.edit(sequence.path)
     frame.status = RUNNING
-    site = sequence.site(frame.cursor or sequence.start)
-    step = t.state.steps.get(site.path)
+    location = sequence.location(frame.cursor or sequence.start)
+    step = t.state.steps.get(location.path)
     if step is None or step.status != RUNNING:
-        head_for(t, site)
-    elif isinstance(site.node, Parallel):
-        t.later(sequence, lambda: advance_branches(t, site, recount=True))
+        head_for(t, location)
+    elif isinstance(location.node, Parallel):
+        t.later(sequence, lambda: advance_branches(t, location, recount=True))
     else:
-        t.later(sequence, lambda: resume(t, site.enter()))
+        t.later(sequence, lambda: resume(t, location.enter()))
 
 
-def head_for(t: Transition, site: Site) -> None:
-    t.later(site.sequence, lambda: _arrive(t, site))
+def head_for(t: Transition, location: StepLocation) -> None:
+    t.later(location.sequence, lambda: _arrive(t, location))
 
 
-def _arrive(t: Transition, site: Site) -> None:
+def _arrive(t: Transition, location: StepLocation) -> None:
     """Enter the step, or the first one along `on_exhausted` whose cap allows it."""
     passed = set()
     while True:
-        frame = t.state.frames.edit(site.sequence.path)
-        step = t.state.steps.get(site.path)
-        cap, target = site.setting("max_visits")[0], site.node.on_exhausted
-        frame.cursor = site.node.id
-        t.laps += site.path in t.entered
-        if step and site.path in t.entered and t.laps > MAX_IDLE_LAPS:
-            return t.ask("exhausted", site.path, f"the run has looped {MAX_IDLE_LAPS:,} times with no work to serve")
+        frame = t.state.frames.edit(location.sequence.path)
+        step = t.state.steps.get(location.path)
+        cap, target = location.setting("max_visits")[0], location.node.on_exhausted
+        frame.cursor = location.node.id
+        t.laps += location.path in t.entered
+        if step and location.path in t.entered and t.laps > MAX_IDLE_LAPS:
+            return t.ask(
+                "exhausted", location.path, f"the run has looped {MAX_IDLE_LAPS:,} times with no work to serve"
+            )
         if step is None or _spent(step, frame) < cap:
-            return _enter(t, site, frame)
-        reason = f"`{site.path}` has used all its visits (`max_visits` is {cap})"
-        t.record("cap", site.path, reason=reason)
-        if target == ASK or site.path in passed:
-            return t.ask("exhausted", site.path, reason)
+            return _enter(t, location, frame)
+        reason = f"`{location.path}` has used all its visits (`max_visits` is {cap})"
+        t.record("cap", location.path, reason=reason)
+        if target == ASK or location.path in passed:
+            return t.ask("exhausted", location.path, reason)
         if target in (END, ABORT):
-            return go(t, site, target, "on_exhausted", reason=reason)
-        t.record("go", site.path, to=target, by="on_exhausted")
-        passed.add(site.path)
-        site = site.sequence.site(target)
+            return go(t, location, target, "on_exhausted", reason=reason)
+        t.record("go", location.path, to=target, by="on_exhausted")
+        passed.add(location.path)
+        location = location.sequence.location(target)
 
 
 def _spent(step: Step, frame: Frame) -> int:
     return step.spent if step.era == frame.era else 0
 
 
-def renew_caps(t: Transition, sequence: Sequence, but: Site | None = None) -> None:
+def renew_caps(t: Transition, sequence: Sequence, but: StepLocation | None = None) -> None:
     """A person has looked at this sequence, so its loops may run in full again."""
     frame = t.state.frames.edit(sequence.path)
     if but:
@@ -112,137 +114,139 @@ def renew_caps(t: Transition, sequence: Sequence, but: Site | None = None) -> No
     frame.era += 1
 
 
-def allow_visits(t: Transition, site: Site, visits: int) -> None:
+def allow_visits(t: Transition, location: StepLocation, visits: int) -> None:
     """See to it that the step's cap has room for so many more entries."""
-    step = t.state.steps.edit(site.path)
-    step.spent = min(step.spent, site.setting("max_visits")[0] - visits)
+    step = t.state.steps.edit(location.path)
+    step.spent = min(step.spent, location.setting("max_visits")[0] - visits)
 
 
-def renew_cap(t: Transition, site: Site) -> None:
+def renew_cap(t: Transition, location: StepLocation) -> None:
     """If the step has used all its visits, it has as many again."""
-    cap = site.setting("max_visits")[0]
-    if _spent(t.state.steps[site.path], t.state.frames[site.sequence.path]) >= cap:
-        allow_visits(t, site, cap)
+    cap = location.setting("max_visits")[0]
+    if _spent(t.state.steps[location.path], t.state.frames[location.sequence.path]) >= cap:
+        allow_visits(t, location, cap)
 
 
-def _enter(t: Transition, site: Site, frame: Frame) -> None:
+def _enter(t: Transition, location: StepLocation, frame: Frame) -> None:
     state = t.state
-    if site.path not in state.steps:
-        state.steps[site.path] = Step(type=site.node.type, status=PENDING)
-    elif state.steps[site.path].status != PENDING:
-        rewind.return_to(t, site)
-    if t.flow.has_policies and (requirement := policies.unmet(state, site)):
-        t.ask("policy", site.path, f"`{site.path}` requires `{requirement}`, and this run has come without it")
+    if location.path not in state.steps:
+        state.steps[location.path] = Step(type=location.node.type, status=PENDING)
+    elif state.steps[location.path].status != PENDING:
+        rewind.return_to(t, location)
+    if t.flow.has_policies and (requirement := policies.unmet(state, location)):
+        t.ask("policy", location.path, f"`{location.path}` requires `{requirement}`, and this run has come without it")
         return
     if t.overrun:
         reason = f"{t.overrun.message}. {t.overrun.hint} Then `rebase` the run, and continue"
-        t.record("cap", site.path, reason=reason)
-        t.ask("exhausted", site.path, reason)
+        t.record("cap", location.path, reason=reason)
+        t.ask("exhausted", location.path, reason)
         return
-    rewind.clear(state, rewind.inner_sequences(state, site))
-    state.artifacts.discard(site.path)
-    step = state.steps.edit(site.path)
+    rewind.clear(state, rewind.inner_sequences(state, location))
+    state.artifacts.discard(location.path)
+    step = state.steps.edit(location.path)
     step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
     step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
     step.baseline, step.branches, step.worktree = {}, [], None
-    t.entered.add(site.path)
-    t.record("enter", site.path)
-    begin(t, site)
+    t.entered.add(location.path)
+    t.record("enter", location.path)
+    begin(t, location)
 
 
-def begin(t: Transition, site: Site, after: Attempt | None = None) -> None:
+def begin(t: Transition, location: StepLocation, after: Attempt | None = None) -> None:
     """Begin an attempt of the step's visit. `after` is the one before it, whose counts carry on."""
-    node, step = site.node, t.state.steps.edit(site.path)
+    node, step = location.node, t.state.steps.edit(location.path)
     step.status, step.outputs, step.reason, step.ended_at = RUNNING, {}, "", ""
     try:
         if isinstance(node, Subworkflow):
-            _begin_subworkflow(t, site, node)
+            _begin_subworkflow(t, location, node)
         elif isinstance(node, Parallel):
-            _begin_parallel(t, site, node)
+            _begin_parallel(t, location, node)
         elif isinstance(node, Interview):
-            interviews.begin(t, site)
+            interviews.begin(t, location)
         else:
-            open_attempt(t, site, after, **(plan_setup(t, site) or plan_attempt(t, site)))
-        if site.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
-            t.state.attempts.edit(site.path).unasked = True
+            open_attempt(t, location, after, **(plan_setup(t, location) or plan_attempt(t, location)))
+        if location.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
+            t.state.attempts.edit(location.path).unasked = True
     except Unusable as fault:
-        fail(t, site, str(fault))
+        fail(t, location, str(fault))
 
 
-def plan_setup(t: Transition, site: Site) -> dict[str, Any] | None:
+def plan_setup(t: Transition, location: StepLocation) -> dict[str, Any] | None:
     """Make the worktrees that a step works in. The fields of a setup's attempt, if that must come first."""
-    is_isolated = isinstance(site.node, Work) and any(getattr(each.node, "isolate", None) for each in site.outward())
-    return setups.plan(t, site) if is_isolated else None
+    is_isolated = isinstance(location.node, Work) and any(
+        getattr(each.node, "isolate", None) for each in location.outward()
+    )
+    return setups.plan(t, location) if is_isolated else None
 
 
-def plan_attempt(t: Transition, site: Site) -> dict[str, Any]:
+def plan_attempt(t: Transition, location: StepLocation) -> dict[str, Any]:
     """The fields of an agent's, a script's or a gate's attempt. Notes how its artifacts stood at first sight."""
-    state, node = t.state, site.node
+    state, node = t.state, location.node
     if not isinstance(node, Work):
         return {"wants": "gate"}
-    step = state.steps.edit(site.path)
-    paths = prepare.paths(node.artifact, Values.at(state, site), t.files, "the artifact")
+    step = state.steps.edit(location.path)
+    paths = prepare.paths(node.artifact, Values.at(state, location), t.files, "the artifact")
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
         if not t.is_format_1:
-            prompt.check_size(state, site, node)
-        settings = prepare.settings(state, site, node)
-        pack = node.knowledge and prepare.pack(t, site, node.knowledge, settings.get("agent", ""))
+            prompt.check_size(state, location, node)
+        settings = prepare.settings(state, location, node)
+        pack = node.knowledge and prepare.pack(t, location, node.knowledge, settings.get("agent", ""))
         return {"wants": node.execution, "artifacts": paths, "settings": settings, "pack": pack}
     assert isinstance(node, Script)
-    return {"wants": "script", "command": prepare.command(state, site, node)}
+    return {"wants": "script", "command": prepare.command(state, location, node)}
 
 
-def open_attempt(t: Transition, site: Site, after: Attempt | None, **fields: Any) -> None:
+def open_attempt(t: Transition, location: StepLocation, after: Attempt | None, **fields: Any) -> None:
     counts: dict[str, Any] = {"failures": after.failures, "rejections": after.rejections} if after else {}
-    order = t.state.steps[site.path].order
-    t.state.attempts[site.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+    order = t.state.steps[location.path].order
+    t.state.attempts[location.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
     if "setup" in fields:
-        t.record("setup", site.path)
+        t.record("setup", location.path)
 
 
-def _begin_subworkflow(t: Transition, site: Site, node: Subworkflow) -> None:
-    rewind.clear(t.state, rewind.inner_sequences(t.state, site))
-    given = template.render_value(node.inputs, Values(t.state, site.sequence, recall=True))
-    start_workflow(t, site.enter(), given, t.state.frames[site.sequence.path].feedback)
+def _begin_subworkflow(t: Transition, location: StepLocation, node: Subworkflow) -> None:
+    rewind.clear(t.state, rewind.inner_sequences(t.state, location))
+    given = template.render_value(node.inputs, Values(t.state, location.sequence, recall=True))
+    start_workflow(t, location.enter(), given, t.state.frames[location.sequence.path].feedback)
 
 
-def _begin_parallel(t: Transition, site: Site, node: Parallel) -> None:
-    if node.steps and not t.state.steps[site.path].branches:
-        branches.lay_out(t.state, site, node)
-        t.count_moves(len(t.state.steps[site.path].branches))
+def _begin_parallel(t: Transition, location: StepLocation, node: Parallel) -> None:
+    if node.steps and not t.state.steps[location.path].branches:
+        branches.lay_out(t.state, location, node)
+        t.count_moves(len(t.state.steps[location.path].branches))
     else:
-        branches.afresh(t.state, site, branches.unfinished(t.state, site))
-    advance_branches(t, site, recount=True)
+        branches.afresh(t.state, location, branches.unfinished(t.state, location))
+    advance_branches(t, location, recount=True)
 
 
 # Leaving
 
 
-def finish(t: Transition, site: Site, status: str, outputs: dict[str, Json], reason: str = "") -> None:
-    step = t.state.steps.edit(site.path)
+def finish(t: Transition, location: StepLocation, status: str, outputs: dict[str, Json], reason: str = "") -> None:
+    step = t.state.steps.edit(location.path)
     step.status, step.outputs, step.reason, step.ended_at = status, outputs, reason, t.at
-    t.state.attempts.discard(site.path)
-    t.state.frames.edit(site.sequence.path).last = site.node.id
+    t.state.attempts.discard(location.path)
+    t.state.frames.edit(location.sequence.path).last = location.node.id
     if status != DONE:
-        t.state.artifacts.discard(site.path)
+        t.state.artifacts.discard(location.path)
 
 
-def succeed(t: Transition, site: Site, outputs: dict[str, Json]) -> None:
-    node, state = site.node, t.state
+def succeed(t: Transition, location: StepLocation, outputs: dict[str, Json]) -> None:
+    node, state = location.node, t.state
     assert isinstance(node, Routed)
-    finish(t, site, DONE, outputs)
+    finish(t, location, DONE, outputs)
     try:
-        target, details = _route(Values.at(state, site), node)
+        target, details = _route(Values.at(state, location), node)
     except Unusable as fault:
         kept = {"exit_code": 0} if isinstance(node, Script) else outputs if isinstance(node, Parallel) else {}
-        return fail(t, site, str(fault), kept)
-    feedback.end_if_work_is_new(t, site)
-    waiting = state.frames[site.sequence.path].feedback
+        return fail(t, location, str(fault), kept)
+    feedback.end_if_work_is_new(t, location)
+    waiting = state.frames[location.sequence.path].feedback
     if isinstance(node, Work):
-        left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, site.path, waiting)
-        feedback.put(state, site.sequence, left)
-    return leave(t, site, target, "routes" if node.routes else "next", **details)
+        left = [] if isinstance(node, Agent) else feedback.without_failures_of(state, location.path, waiting)
+        feedback.put(state, location.sequence, left)
+    return leave(t, location, target, "routes" if node.routes else "next", **details)
 
 
 def _route(values: Values, node: Routed) -> tuple[str, dict[str, Any]]:
@@ -260,56 +264,64 @@ def _route(values: Values, node: Routed) -> tuple[str, dict[str, Any]]:
 
 
 def fail(
-    t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None, aborted: bool = False
+    t: Transition,
+    location: StepLocation,
+    reason: str,
+    outputs: Json = None,
+    *,
+    log: str | None = None,
+    aborted: bool = False,
 ) -> None:
     """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
-    node = site.node
+    node = location.node
     assert isinstance(node, Routed)
-    mark_failed(t, site, reason, outputs, log=log)
+    mark_failed(t, location, reason, outputs, log=log)
     if aborted and node.on_fail in (None, ABORT):
-        leave(t, site, ABORT, "on_fail", reason=reason, aborted=True)
+        leave(t, location, ABORT, "on_fail", reason=reason, aborted=True)
     elif node.on_fail in (None, ASK):
-        ask_about_failure(t, site, "fail", reason)
+        ask_about_failure(t, location, "fail", reason)
     else:
-        leave(t, site, node.on_fail or ASK, "on_fail", reason=f"`{site.path}` failed: {reason}")
+        leave(t, location, node.on_fail or ASK, "on_fail", reason=f"`{location.path}` failed: {reason}")
 
 
-def mark_failed(t: Transition, site: Site, reason: str, outputs: Json = None, *, log: str | None = None) -> None:
-    finish(t, site, FAILED, outputs or {}, reason)
-    feedback.leave(t.state, site.sequence, Feedback(kind="failure", step=site.path, text=reason, log=log))
+def mark_failed(
+    t: Transition, location: StepLocation, reason: str, outputs: Json = None, *, log: str | None = None
+) -> None:
+    finish(t, location, FAILED, outputs or {}, reason)
+    feedback.leave(t.state, location.sequence, Feedback(kind="failure", step=location.path, text=reason, log=log))
 
 
-def ask_about_failure(t: Transition, site: Site, kind: str, reason: str) -> None:
-    t.record("finish", site.path, status=FAILED, reason=reason)
-    t.ask(kind, site.path, reason)
+def ask_about_failure(t: Transition, location: StepLocation, kind: str, reason: str) -> None:
+    t.record("finish", location.path, status=FAILED, reason=reason)
+    t.ask(kind, location.path, reason)
 
 
-def skip(t: Transition, site: Site) -> None:
-    assert isinstance(site.node, Routed)
-    finish(t, site, SKIPPED, {}, t.state.steps[site.path].reason)
-    leave(t, site, site.node.default_target, "skip")
+def skip(t: Transition, location: StepLocation) -> None:
+    assert isinstance(location.node, Routed)
+    finish(t, location, SKIPPED, {}, t.state.steps[location.path].reason)
+    leave(t, location, location.node.default_target, "skip")
 
 
-def leave(t: Transition, site: Site, target: str, by: str, **details: Any) -> None:
+def leave(t: Transition, location: StepLocation, target: str, by: str, **details: Any) -> None:
     """The visit is over for good, so what was kept for it can go."""
-    step = t.state.steps.edit(site.path)
+    step = t.state.steps.edit(location.path)
     step.previous, step.baseline, step.told = None, {}, []
-    step.chose = by != "next" and (by != "skip" or bool(getattr(site.node, "routes", None)))
-    t.record("finish", site.path, status=step.status, reason=step.reason or None)
-    go(t, site, target, by, **details)
+    step.chose = by != "next" and (by != "skip" or bool(getattr(location.node, "routes", None)))
+    t.record("finish", location.path, status=step.status, reason=step.reason or None)
+    go(t, location, target, by, **details)
 
 
 def go(
-    t: Transition, site: Site, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any
+    t: Transition, location: StepLocation, target: str, by: str, reason: str = "", aborted: bool = False, **details: Any
 ) -> None:
-    sequence = site.sequence
-    t.record("go", site.path, to=target, by=by, **details)
+    sequence = location.sequence
+    t.record("go", location.path, to=target, by=by, **details)
     if target == END:
         t.later(sequence, lambda: _end(t, sequence))
     elif target == ABORT:
-        t.later(sequence, lambda: _close(t, sequence, FAILED, {}, reason or f"`{site.path}` led to abort", aborted))
+        t.later(sequence, lambda: _close(t, sequence, FAILED, {}, reason or f"`{location.path}` led to abort", aborted))
     else:
-        head_for(t, sequence.site(target))
+        head_for(t, sequence.location(target))
 
 
 # Closing a sequence
@@ -357,44 +369,46 @@ def abort_run(t: Transition, root: Sequence, reason: str) -> None:
 # Joining branches
 
 
-def _branch_closed(t: Transition, site: Site, node: Parallel, branch: Sequence, frame: Frame) -> None:
+def _branch_closed(t: Transition, location: StepLocation, node: Parallel, branch: Sequence, frame: Frame) -> None:
     if frame.status == DONE and node.join == "any":
-        return _join(t, site, None, f"branch `{branch.branch}` succeeded first")
+        return _join(t, location, None, f"branch `{branch.branch}` succeeded first")
     if frame.status == FAILED and branches.fails_fast(node):
         failure = f"branch `{branch.branch}` failed: {frame.reason}"
-        return _join(t, site, failure, f"branch `{branch.branch}` failed", frame.aborted)
+        return _join(t, location, failure, f"branch `{branch.branch}` failed", frame.aborted)
     if frame.status == FAILED and node.on_branch_fail == "ask":
         t.ask("branch_fail", branch.path, frame.reason)
     elif frame.status != DONE:
-        branches.give_up_on(t.state, site, [branch.branch or ""])
-    return advance_branches(t, site)
+        branches.give_up_on(t.state, location, [branch.branch or ""])
+    return advance_branches(t, location)
 
 
-def advance_branches(t: Transition, site: Site, *, recount: bool = False) -> None:
+def advance_branches(t: Transition, location: StepLocation, *, recount: bool = False) -> None:
     """Start what may start. With nothing left open, decide the join. `recount` if frames were changed directly."""
-    state, node = t.state, site.node
+    state, node = t.state, location.node
     assert isinstance(node, Parallel)
     if recount:
-        branches.recount(state, site, node)
-    for branch in reversed(branches.take_ready(state, site, node)):
+        branches.recount(state, location, node)
+    for branch in reversed(branches.take_ready(state, location, node)):
         resume(t, branch)
-    if not branches.is_open(state, site):
-        frames = [state.frames[branch.path] for branch in rewind.inner_sequences(state, site)]
+    if not branches.is_open(state, location):
+        frames = [state.frames[branch.path] for branch in rewind.inner_sequences(state, location)]
         aborted = {frame.aborted for frame in frames if frame.status == FAILED} == {True}
-        _join(t, site, branches.failure(state, site, node), "", aborted and node.on_branch_fail == "fail_all")
+        _join(t, location, branches.failure(state, location, node), "", aborted and node.on_branch_fail == "fail_all")
 
 
-def _join(t: Transition, site: Site, failure: str | None, why_cancelled: str, aborted: bool = False) -> None:
+def _join(
+    t: Transition, location: StepLocation, failure: str | None, why_cancelled: str, aborted: bool = False
+) -> None:
     state = t.state
-    inner = rewind.inner_sequences(state, site)
+    inner = rewind.inner_sequences(state, location)
     rewind.cancel(t, inner, why_cancelled)
-    step = state.steps.edit(site.path)
+    step = state.steps.edit(location.path)
     step.queue, step.running = [], 0
     for branch in inner:
         if state.frames[branch.path].status == CANCELLED and failure is None:
-            feedback.end(t, branch, lambda item: item.kind == "failure" and item.step.startswith(site.path + "["))
-    feedback.hand_back(state, site, inner, succeeded=failure is None)
+            feedback.end(t, branch, lambda item: item.kind == "failure" and item.step.startswith(location.path + "["))
+    feedback.hand_back(state, location, inner, succeeded=failure is None)
     if failure is None:
-        succeed(t, site, branches.results(state, site))
+        succeed(t, location, branches.results(state, location))
     else:
-        fail(t, site, failure, branches.results(state, site), aborted=aborted)
+        fail(t, location, failure, branches.results(state, location), aborted=aborted)

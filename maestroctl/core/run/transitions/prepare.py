@@ -15,7 +15,7 @@ from maestroctl.syntax.values import as_text, show
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run.facts import Files
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Agent, Check, Knowledge
@@ -46,25 +46,25 @@ def _in_the_worktree(path: str, values: Values) -> str:
     return path if is_the_roots else f"{values.folder}/{path}"
 
 
-def settings(state: State, site: Site, node: Agent) -> dict[str, str]:
+def settings(state: State, location: StepLocation, node: Agent) -> dict[str, str]:
     """The role, skill, model and effort, where there is one."""
-    found = {"skill": render_strictly(node.skill or "", Values(state, site.sequence), "the skill")}
+    found = {"skill": render_strictly(node.skill or "", Values(state, location.sequence), "the skill")}
     for key in ("agent", "effort", "model"):
-        text, sequence = site.setting(key)
+        text, sequence = location.setting(key)
         values = Values(state, sequence)
         strict = key == "model"
         found[key] = render_strictly(text or "", values, "the model") if strict else render_text(text or "", values)
-    models = site.sequence.flow.models
+    models = location.sequence.flow.models
     model = found["model"] or models.default or ""
     found["model"] = models.aliases.get(model, model)
     return {key: text for key, text in found.items() if text}
 
 
-def pack(t: Transition, site: Site, wanted: Knowledge, role: str) -> str:
+def pack(t: Transition, location: StepLocation, wanted: Knowledge, role: str) -> str:
     """The name of the story's pack. It is frozen when first asked for, so a reviewer sees what the coder saw."""
     from hashlib import sha256
 
-    story = render_text(wanted.text, Values.at(t.state, site, recall=True)).strip()
+    story = render_text(wanted.text, Values.at(t.state, location, recall=True)).strip()
     level = wanted.level or ("architecture" if "architect" in role.lower() else None)
     name = "pack-" + sha256(f"{level}\n{story}".encode()).hexdigest()[:16]
     if name not in t.state.frozen:
@@ -72,13 +72,13 @@ def pack(t: Transition, site: Site, wanted: Knowledge, role: str) -> str:
     return name
 
 
-def command(state: State, site: Site, source: Script | Check) -> Command:
-    values, env = Values.at(state, site), {}
+def command(state: State, location: StepLocation, source: Script | Check) -> Command:
+    values, env = Values.at(state, location), {}
     given = render_strictly(getattr(source, "cwd", None) or "", values, "`cwd`", filled=True, path=True)
     cwd = _in_the_worktree(given, values) if given else values.folder
     values.to_the_root = _way_to_the_root(cwd)
     if not isinstance(source, Script):
-        values.judged = site.path
+        values.judged = location.path
     else:
         for name, text in source.env.items():
             env[name] = render_strictly(text, values, f"the variable {name}", filled=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.core.run import policies
-from maestroctl.core.run.locations import Sequence, branch_path, find_sequence, find_site, site_at
+from maestroctl.core.run.locations import Sequence, branch_path, find_location, find_sequence, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.renames import in_any_branch, key_for
 from maestroctl.core.run.state import ROOT, RUNNING, TABLES
@@ -17,7 +17,7 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Command, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Flow
@@ -38,7 +38,7 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
         if sequence and sequence.branch is None:
             fit_inputs(state, sequence)
     for path in state.attempts:
-        _fit_attempt(t, site_at(t.flow, path))
+        _fit_attempt(t, location_at(t.flow, path))
         t.run_agenda()
     advance_joins(t)
 
@@ -46,9 +46,9 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
 def advance_joins(t: Transition) -> None:
     state = t.state
     for path in state.steps:
-        site, step = site_at(t.flow, path), state.steps.get(path)
-        if step and step.type == "parallel" and step.status == state.frames[site.sequence.path].status == RUNNING:
-            moves.advance_branches(t, site, recount=True)  # it may have gained or lost a branch
+        location, step = location_at(t.flow, path), state.steps.get(path)
+        if step and step.type == "parallel" and step.status == state.frames[location.sequence.path].status == RUNNING:
+            moves.advance_branches(t, location, recount=True)  # it may have gained or lost a branch
             t.run_agenda()
 
 
@@ -98,11 +98,11 @@ class _Places:
     def step(self, old: str, frame: str, node_id: str) -> str | None:
         renamed = self.rename(old)
         new = _prefix(frame) + (renamed or node_id).rpartition("/")[2]
-        site, step = find_site(self.flow, new), self.state.steps[old]
+        location, step = find_location(self.flow, new), self.state.steps[old]
         if renamed and "/" in renamed and in_any_branch(renamed) != in_any_branch(new):
             raise _refuse(f"--map sends `{old}` to `{renamed}`, but a step cannot move to another sequence")
-        fits = site and site.node.type == step.type
-        if site and fits and (not step.branches or step.iterates == bool(getattr(site.node, "steps", None))):
+        fits = location and location.node.type == step.type
+        if location and fits and (not step.branches or step.iterates == bool(getattr(location.node, "steps", None))):
             return new
         if renamed:
             raise _refuse(f"--map sends `{old}` to `{new}`, and the workflow has no such {step.type} node there")
@@ -171,23 +171,23 @@ def _dump(command: Command | None) -> object:
     return command and command.dump()
 
 
-def _fit_attempt(t: Transition, site: Site) -> None:
+def _fit_attempt(t: Transition, location: StepLocation) -> None:
     """An attempt keeps its claim, so that a worker in flight can still report."""
-    state, node = t.state, site.node
-    if site.path not in state.attempts:
+    state, node = t.state, location.node
+    if location.path not in state.attempts:
         return
-    attempt = state.attempts.edit(site.path)
+    attempt = state.attempts.edit(location.path)
     try:
         if isinstance(node, Interview):
-            interviews.begin(t, site)  # what this round has decided stays decided
+            interviews.begin(t, location)  # what this round has decided stays decided
             return
-        setup = moves.plan_setup(t, site)
+        setup = moves.plan_setup(t, location)
         if attempt.setup:
             attempt.check = None if attempt.check is None else 0
             if not (setup and _dump(setup.get("command")) == _dump(attempt.command)):
-                setups.go_on(t, site)
+                setups.go_on(t, location)
             return
-        plan = moves.plan_attempt(t, site)
+        plan = moves.plan_attempt(t, location)
         if isinstance(node, Gate):
             waiting = node.options.get(attempt.option or "")
             attempt.option = attempt.option if waiting and waiting.input else None
@@ -195,10 +195,10 @@ def _fit_attempt(t: Transition, site: Site) -> None:
             old, new = attempt.command, plan.get("command")
             # What a `once` script has begun to do is known by its claim, so a new claim would run it again.
             if old and new and old.dump() != new.dump() and not new.once:
-                moves.open_attempt(t, site, attempt, **plan)  # another command is another attempt
+                moves.open_attempt(t, location, attempt, **plan)  # another command is another attempt
             else:
                 vars(attempt).update(plan)
         else:  # any of its checks may have changed, so they start again
-            results.check_from(t, site, node, attempt, 0)
+            results.check_from(t, location, node, attempt, 0)
     except Unusable as fault:
-        raise _refuse(f"the active step `{site.path}` could not run in the new workflow: {fault}") from None
+        raise _refuse(f"the active step `{location.path}` could not run in the new workflow: {fault}") from None

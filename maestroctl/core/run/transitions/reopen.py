@@ -14,48 +14,51 @@ from maestroctl.errors import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
 
 _WHY = "the run was reset"
 
 
-def reset_to(t: Transition, site: Site) -> None:
+def reset_to(t: Transition, location: StepLocation) -> None:
     """Whoever resets the run to an interview wants to answer that round again."""
-    _refuse_if_ahead(t.state, site)
-    if site.node.type == "interview":
-        decisions.forget_visit(t, t.state.steps[site.path].order)
-    go_back(t, site, [], renew=True)
+    _refuse_if_ahead(t.state, location)
+    if location.node.type == "interview":
+        decisions.forget_visit(t, t.state.steps[location.path].order)
+    go_back(t, location, [], renew=True)
 
 
-def _refuse_if_ahead(state: State, site: Site) -> None:
+def _refuse_if_ahead(state: State, location: StepLocation) -> None:
     """Only the way that the run has come can be gone back along. Any other step may lie behind a gate."""
     hint = f"`maestroctl status --slug {state.slug}` lists the steps that have run."
-    if site.path not in state.steps:
-        raise Refused("not_visited", f"`{site.path}` has not run, and reset only goes back", hint)
-    for outer in site.outward():
-        at_its_cap = outer is site and site.path in state.questions
+    if location.path not in state.steps:
+        raise Refused("not_visited", f"`{location.path}` has not run, and reset only goes back", hint)
+    for outer in location.outward():
+        at_its_cap = outer is location and location.path in state.questions
         if state.steps[outer.path].status == PENDING and not at_its_cap:
-            raise Refused("not_visited", f"`{site.path}` has not run since it was last reset", hint)
+            raise Refused("not_visited", f"`{location.path}` has not run since it was last reset", hint)
 
 
-def go_back(t: Transition, target: Site, told: list[str], *, renew: bool) -> None:
+def go_back(t: Transition, target: StepLocation, told: list[str], *, renew: bool) -> None:
     """With `renew`, the caps of each sequence that is rewound start afresh."""
     state = t.state
     way = list(target.outward())[::-1]
     rewound = []
-    for site, inner in zip(way, [*way[1:], None]):
-        if inner is None or not state.steps[site.path].status == state.frames[site.sequence.path].status == RUNNING:
-            lap = _rewind(t, site, told, keep_it=inner is not None)
-            rewound.append(site.sequence)
+    for location, inner in zip(way, [*way[1:], None]):
+        if (
+            inner is None
+            or not state.steps[location.path].status == state.frames[location.sequence.path].status == RUNNING
+        ):
+            lap = _rewind(t, location, told, keep_it=inner is not None)
+            rewound.append(location.sequence)
             if renew:
-                moves.renew_caps(t, site.sequence)
+                moves.renew_caps(t, location.sequence)
             else:
                 for undone in lap:  # or a cap would send the run round the very step that is to be done again
                     moves.allow_visits(t, undone, 1)
         if inner:
-            _reopen(t, site, inner.sequence.branch)
+            _reopen(t, location, inner.sequence.branch)
     top = rewound[0]
     if top.owner and state.frames[top.path].status == PENDING:
         moves.advance_branches(t, top.owner, recount=True)
@@ -63,43 +66,45 @@ def go_back(t: Transition, target: Site, told: list[str], *, renew: bool) -> Non
         moves.resume(t, top)
 
 
-def _rewind(t: Transition, site: Site, told: list[str], keep_it: bool) -> list[Site]:
+def _rewind(t: Transition, location: StepLocation, told: list[str], keep_it: bool) -> list[StepLocation]:
     """Reset what ran after the step, and the step too, unless it is a container that keeps what it has done.
 
     Returns the steps that were reset.
     """
-    state, sequence = t.state, site.sequence
+    state, sequence = t.state, location.sequence
     rewind.interrupt(t, sequence, _WHY)
     lap = []
-    if site.node.id == sequence.start and not keep_it:  # after a rebase, it may never have run
+    if location.node.id == sequence.start and not keep_it:  # after a rebase, it may never have run
         lap = rewind.lap_since(state, sequence, 0)
-    elif (step := state.steps[site.path]).status != PENDING:
+    elif (step := state.steps[location.path]).status != PENDING:
         lap = rewind.lap_since(state, sequence, step.order + keep_it)
-    rewind.reset(t, site, lap, told)
+    rewind.reset(t, location, lap, told)
     frame = state.frames.edit(sequence.path)
     frame.status = RUNNING if frame.status == RUNNING else PENDING
-    frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = site.node.id, None, {}, "", False
+    frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = location.node.id, None, {}, "", False
     return lap
 
 
-def _reopen(t: Transition, site: Site, branch: str | None) -> None:
+def _reopen(t: Transition, location: StepLocation, branch: str | None) -> None:
     """Make a container run again. Of a parallel step's other branches, those that its join may still need do too."""
     state = t.state
-    step = state.steps.edit(site.path)
+    step = state.steps.edit(location.path)
     if branch is not None:
-        state.questions.discard(site.enter(branch).path)
-        again = set(branches.downstream(state, site, [branch], step.branches))
+        state.questions.discard(location.enter(branch).path)
+        again = set(branches.downstream(state, location, [branch], step.branches))
         if step.status == DONE:
-            again.update(name for name in step.branches if branches.frame_of(state, site, name).status == CANCELLED)
+            again.update(name for name in step.branches if branches.frame_of(state, location, name).status == CANCELLED)
         elif step.status != RUNNING:
-            again.update(branches.unfinished(state, site))
+            again.update(branches.unfinished(state, location))
         names = [name for name in step.branches if name in again and name != branch]
-        rewind.cancel(t, [site.enter(name) for name in names], _WHY)
-        branches.afresh(state, site, names)
-        if names and branches.frame_of(state, site, branch).status == RUNNING:
-            assert isinstance(site.node, Parallel)
-            branches.recount(state, site, site.node)  # a classic ledger can have them run beside what they depend on
+        rewind.cancel(t, [location.enter(name) for name in names], _WHY)
+        branches.afresh(state, location, names)
+        if names and branches.frame_of(state, location, branch).status == RUNNING:
+            assert isinstance(location.node, Parallel)
+            branches.recount(
+                state, location, location.node
+            )  # a classic ledger can have them run beside what they depend on
         for name in names:
-            t.record("redo", site.enter(name).path, to=site.enter(branch).path)
+            t.record("redo", location.enter(name).path, to=location.enter(branch).path)
     rewind.set_aside(step)
     step.status, step.ended_at = RUNNING, ""

@@ -8,41 +8,41 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import State, Step
     from maestroctl.core.run.transitions import Transition
 
 
-def inner_sequences(state: State, site: Site) -> list[Sequence]:
+def inner_sequences(state: State, location: StepLocation) -> list[Sequence]:
     """The sequences directly inside a step that have a frame."""
-    step = state.steps[site.path]
+    step = state.steps[location.path]
     if step.type == "subworkflow":
-        return [site.enter()] if site.path in state.frames else []
-    return [site.enter(branch) for branch in step.branches]
+        return [location.enter()] if location.path in state.frames else []
+    return [location.enter(branch) for branch in step.branches]
 
 
-def visited(state: State, sequence: Sequence) -> list[Site]:
+def visited(state: State, sequence: Sequence) -> list[StepLocation]:
     """The steps of a sequence that have a row."""
-    return [sequence.site(node_id) for node_id in sequence.nodes if sequence.prefix + node_id in state.steps]
+    return [sequence.location(node_id) for node_id in sequence.nodes if sequence.prefix + node_id in state.steps]
 
 
-def _descend(state: State, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[Site]]]:
+def _descend(state: State, sequences: list[Sequence]) -> Iterator[tuple[Sequence, list[StepLocation]]]:
     """These sequences and all inside them, each with its steps. The caller may discard what it has been given."""
     ahead = list(sequences)
     while ahead:
         sequence = ahead.pop()
-        sites = visited(state, sequence)
-        ahead += [inner for site in sites for inner in inner_sequences(state, site)]
-        yield sequence, sites
+        locations = visited(state, sequence)
+        ahead += [inner for location in locations for inner in inner_sequences(state, location)]
+        yield sequence, locations
 
 
 def clear(state: State, sequences: list[Sequence]) -> None:
     """Forget these sequences, which are not active, so that their steps start afresh."""
-    for sequence, sites in _descend(state, sequences):
+    for sequence, locations in _descend(state, sequences):
         state.frames.discard(sequence.path)
-        for site in sites:
+        for location in locations:
             for table in (state.steps, state.artifacts, state.approvals):
-                table.discard(site.path)
+                table.discard(location.path)
 
 
 def cancel(t: Transition, sequences: list[Sequence], reason: str) -> None:
@@ -64,17 +64,17 @@ def _cancel_cursor(t: Transition, sequence: Sequence, reason: str) -> list[Seque
     cursor = state.frames[sequence.path].cursor
     if cursor is None:
         return []
-    site = sequence.site(cursor)
-    state.questions.discard(site.path)
-    if site.path in state.attempts:
-        state.attempts.discard(site.path)
-        t.record("cancel", site.path, reason=reason)
-    if state.steps[site.path].status != RUNNING:
+    location = sequence.location(cursor)
+    state.questions.discard(location.path)
+    if location.path in state.attempts:
+        state.attempts.discard(location.path)
+        t.record("cancel", location.path, reason=reason)
+    if state.steps[location.path].status != RUNNING:
         return []
-    step = state.steps.edit(site.path)
+    step = state.steps.edit(location.path)
     step.status, step.reason, step.ended_at = CANCELLED, reason, t.at
     step.outputs, step.baseline, step.queue, step.running = {}, {}, [], 0
-    return inner_sequences(state, site)
+    return inner_sequences(state, location)
 
 
 def interrupt(t: Transition, sequence: Sequence, reason: str) -> None:
@@ -82,11 +82,11 @@ def interrupt(t: Transition, sequence: Sequence, reason: str) -> None:
     cancel(t, _cancel_cursor(t, sequence, reason), reason)
 
 
-def lap_since(state: State, sequence: Sequence, order: int) -> list[Site]:
+def lap_since(state: State, sequence: Sequence, order: int) -> list[StepLocation]:
     """The steps whose standing visit began at this tick or later, in the order that they ran."""
-    rows = [(state.steps[site.path], site) for site in visited(state, sequence)]
-    lap = [(step.order, site) for step, site in rows if step.status != PENDING and step.order >= order]
-    return [site for _, site in sorted(lap, key=lambda pair: pair[0])]
+    rows = [(state.steps[location.path], location) for location in visited(state, sequence)]
+    lap = [(step.order, location) for step, location in rows if step.status != PENDING and step.order >= order]
+    return [location for _, location in sorted(lap, key=lambda pair: pair[0])]
 
 
 def set_aside(step: Step) -> None:
@@ -96,33 +96,33 @@ def set_aside(step: Step) -> None:
     step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
 
 
-def reset(t: Transition, target: Site, lap: list[Site], told: list[str]) -> None:
+def reset(t: Transition, target: StepLocation, lap: list[StepLocation], told: list[str]) -> None:
     """Make these steps pending again, with all inside them. `told` is typed text that each is to hear."""
     state = t.state
-    inside = [inner for site in lap for inner in inner_sequences(state, site)]
-    for site in (*lap, *(site for _, sites in _descend(state, inside) for site in sites)):
-        set_aside(state.steps.edit(site.path))
-        state.approvals.discard(site.path)
-    for site in lap if told else ():
-        step = state.steps.edit(site.path)
+    inside = [inner for location in lap for inner in inner_sequences(state, location)]
+    for location in (*lap, *(location for _, locations in _descend(state, inside) for location in locations)):
+        set_aside(state.steps.edit(location.path))
+        state.approvals.discard(location.path)
+    for location in lap if told else ():
+        step = state.steps.edit(location.path)
         step.told = list(dict.fromkeys([*step.told, *told]))
     if lap:
-        t.record("reset", target.path, steps=[site.id for site in lap])
+        t.record("reset", target.path, steps=[location.id for location in lap])
 
 
-def return_to(t: Transition, site: Site) -> None:
+def return_to(t: Transition, location: StepLocation) -> None:
     """A loop has come back to a finished step.
 
     The last step that chose a way, and those after it, are why the run is here: their results stay readable.
     """
     state = t.state
-    lap = lap_since(state, site.sequence, state.steps[site.path].order)
+    lap = lap_since(state, location.sequence, state.steps[location.path].order)
     chooser = max((index for index, other in enumerate(lap) if state.steps[other.path].chose), default=len(lap))
-    typed = [key for key in state.frames[site.sequence.path].feedback if state.feedback[key].kind == "typed"]
+    typed = [key for key in state.frames[location.sequence.path].feedback if state.feedback[key].kind == "typed"]
     steps = (state.steps[other.path] for other in lap)  # an agent on the way back may have used the text up
     typed += [step.said for step in steps if step.said and int(step.said) > step.order]
-    reset(t, site, lap, typed)
-    state.frames.edit(site.sequence.path).carry = state.tick
+    reset(t, location, lap, typed)
+    state.frames.edit(location.sequence.path).carry = state.tick
     for other in lap[chooser:]:
         if result := state.steps[other.path].previous:
             state.steps.edit(other.path).previous = Result(**{**vars(result), "carried": state.tick})

@@ -8,7 +8,7 @@ that its step goes on with.
 from __future__ import annotations
 
 from maestroctl.core.run import feedback
-from maestroctl.core.run.locations import site_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import Command
 from maestroctl.core.run.transitions import moves, results, worktrees
 from maestroctl.core.workflow.model import Agent
@@ -19,19 +19,19 @@ if TYPE_CHECKING:
     from typing import Any
 
     from maestroctl.core.run.events import Ran
-    from maestroctl.core.run.locations import Site
+    from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt
     from maestroctl.core.run.transitions import Transition
 
 _SUBJECT = "the worktree's `setup`"
 
 
-def plan(t: Transition, site: Site) -> dict[str, Any] | None:
+def plan(t: Transition, location: StepLocation) -> dict[str, Any] | None:
     """Have the step's worktrees exist. The fields of a setup's attempt, if its own lacks that. Raises Unusable."""
-    name = worktrees.ensure(t, site)
+    name = worktrees.ensure(t, location)
     if name is None:
         return None
-    if any(row.setup == name and row.command and path != site.path for path, row in t.state.attempts.items()):
+    if any(row.setup == name and row.command and path != location.path for path, row in t.state.attempts.items()):
         return {"wants": "script", "setup": name}
     row = t.state.worktrees[name]
     timeout, _, text = t.files.consult("setup", t.state.slug, name, row).partition(" ")
@@ -39,10 +39,10 @@ def plan(t: Transition, site: Site) -> dict[str, Any] | None:
     return {"wants": "script", "setup": name, "command": command}
 
 
-def ran(t: Transition, site: Site, attempt: Attempt, event: Ran, fault: str | None) -> None:
+def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran, fault: str | None) -> None:
     """`fault` is what it has left wrong with the worktree. A failure is also that of each step that waits for it."""
     name = attempt.setup or ""
-    sharing = [(site_at(t.flow, path), row) for path, row in t.state.attempts.items() if row.setup == name]
+    sharing = [(location_at(t.flow, path), row) for path, row in t.state.attempts.items() if row.setup == name]
     try:
         if event.exit_code:
             raise Unusable(f"{_SUBJECT} {event.fault or f'exited with {event.exit_code}'}")
@@ -50,27 +50,27 @@ def ran(t: Transition, site: Site, attempt: Attempt, event: Ran, fault: str | No
             raise Unusable(fault)
         t.files.consult("set up", t.state.slug, name, t.state.worktrees[name], attempt.command)
     except Unusable as failure:
-        t.state.attempts.discard(site.path)
+        t.state.attempts.discard(location.path)
         for each, row in sharing:
             results.failed(t, each, row, str(failure), log=attempt.claim)
     else:
         for each, _ in sharing:  # its earlier failures are no agent's to mend
             feedback.end(t, each.sequence, lambda item: item.kind == "failure" and item.text.startswith(_SUBJECT))
-        go_on(t, site)
+        go_on(t, location)
 
 
-def go_on(t: Transition, site: Site) -> None:
+def go_on(t: Transition, location: StepLocation) -> None:
     """Replace the step's attempt with the work that it stands for, or with the setup that must come first."""
-    attempt = t.state.attempts[site.path]
-    if attempt.check is None or not isinstance(site.node, Agent):
-        return moves.begin(t, site, attempt)
+    attempt = t.state.attempts[location.path]
+    if attempt.check is None or not isinstance(location.node, Agent):
+        return moves.begin(t, location, attempt)
     try:
-        setup = plan(t, site)
+        setup = plan(t, location)
     except Unusable as fault:
-        return moves.fail(t, site, str(fault))
+        return moves.fail(t, location, str(fault))
     if setup:
-        return moves.open_attempt(t, site, attempt, **setup, check=attempt.check)
-    return results.check_from(t, site, site.node, attempt, attempt.check)
+        return moves.open_attempt(t, location, attempt, **setup, check=attempt.check)
+    return results.check_from(t, location, location.node, attempt, attempt.check)
 
 
 def release(t: Transition) -> bool:
@@ -79,5 +79,5 @@ def release(t: Transition) -> bool:
     busy = {row.setup for _, row in rows if row.command}
     idle = sorted((row.order, path) for path, row in rows if row.setup not in busy)
     for _, path in idle:
-        go_on(t, site_at(t.flow, path))
+        go_on(t, location_at(t.flow, path))
     return bool(idle)

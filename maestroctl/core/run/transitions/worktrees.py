@@ -19,7 +19,7 @@ from maestroctl.syntax.template import Unusable, render_strictly
 from maestroctl.syntax.values import show
 
 if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Sequence, Site
+    from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.state import Frame, State, Step
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Isolation
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 LACKS_SETUP = "\nlacks setup"
 
 
-def ensure(t: Transition, site: Site) -> str | None:
+def ensure(t: Transition, location: StepLocation) -> str | None:
     """Have each worktree around this step exist, outermost first. Names its own, if that lacks its `setup`.
 
     Raises Unusable.
     """
     state, outer, lacks_setup = t.state, None, False
-    way = list(site.outward())[::-1]
+    way = list(location.outward())[::-1]
     for owner, inner in zip(way, [*way[1:], None]):
         if isolation := getattr(owner.node, "isolate", None):
             branch = inner.sequence if inner and inner.sequence.branch is not None else None
@@ -53,7 +53,9 @@ def _choose_setup(state: State, name: str, isolation: Isolation) -> None:
     row.setup = next((text for text in (isolation.setup, inherited) if text is not None), row.setup)
 
 
-def _declare(t: Transition, isolation: Isolation, owner: Site, branch: Sequence | None, outer: str | None) -> str:
+def _declare(
+    t: Transition, isolation: Isolation, owner: StepLocation, branch: Sequence | None, outer: str | None
+) -> str:
     state, values = t.state, Values(t.state, branch or owner.sequence)
     given = {
         key: render_strictly(getattr(isolation, key) or "", values, f"the worktree's `{key}`", filled=True)
@@ -101,7 +103,7 @@ def _sum(text: str) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
 
 
-def _dependencies(state: State, owner: Site, branch: Sequence | None) -> list[Worktree]:
+def _dependencies(state: State, owner: StepLocation, branch: Sequence | None) -> list[Worktree]:
     needs = state.frames[branch.path].needs if branch else []
     names = (state.frames[branch_path(owner.path, need)].worktree for need in needs)
     return [state.worktrees[name] for name in names if name]
@@ -124,13 +126,13 @@ def _make(t: Transition, name: str, needs: list[Worktree]) -> bool:
     return bool(lacks_setup)
 
 
-def note_commits(t: Transition, site: Site) -> str | None:
+def note_commits(t: Transition, location: StepLocation) -> str | None:
     """Work has ended in a worktree. It may have committed there, or merged into one around it.
 
     Returns what is wrong with the step's own worktree, such as work that is not on its branch.
     """
     fault = None
-    for depth, name in enumerate(site.worktrees(t.state)):
+    for depth, name in enumerate(location.worktrees(t.state)):
         try:
             t.state.worktrees.edit(name).commit = t.files.consult("commit", t.state.slug, name, t.state.worktrees[name])
         except Unusable as found:

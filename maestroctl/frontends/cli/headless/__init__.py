@@ -33,9 +33,9 @@ def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str,
     with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
         person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
         start = choosing.runtime(context.project, runtime, verb)
-        terms = loop.Terms(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)
+        options = loop.DriverOptions(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)
         try:
-            ending = loop.drive(context, init, terms)
+            ending = loop.drive(context, init, options)
         except (Interrupted, Unavailable) as problem:
             problem.lines += [f"To go on: {resume}"] * progress.has_begun
             raise

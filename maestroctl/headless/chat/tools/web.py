@@ -10,7 +10,7 @@ from http.client import HTTPResponse
 from urllib.parse import quote, urljoin, urlsplit
 
 from maestroctl.headless.chat.arguments import schema, text
-from maestroctl.headless.chat.http_client import FAULTS, Line, cause, is_web_address
+from maestroctl.headless.chat.http_client import FAULTS, CancellableHttp, cause, is_web_address
 from maestroctl.headless.chat.tool import READ, Need, Tool, ToolError
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json
@@ -20,7 +20,7 @@ _UNSEEN = ("script", "style", "svg", "template")
 _BLOCKS = {"br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "pre", "title", "tr"}
 
 
-def tool(line: Line) -> Tool:
+def tool(line: CancellableHttp) -> Tool:
     parameters = schema("url", url=text("An http or https address."))
     return Tool("web_fetch", "GET a page. HTML comes as its text.", parameters, READ, partial(_fetch, line), _need)
 
@@ -37,7 +37,7 @@ def _need(job: Job, given: dict[str, Json]) -> Need:
     return Need("web_fetch", f"fetch a page from {urlsplit(url).netloc}", url)
 
 
-def _fetch(line: Line, job: Job, given: dict[str, Json]) -> str:
+def _fetch(line: CancellableHttp, job: Job, given: dict[str, Json]) -> str:
     url = _address(given["url"])
     for _ in range(MAX_REDIRECTS + 1):
         try:

@@ -7,7 +7,7 @@ import re
 from typing import Iterator, NamedTuple
 
 from maestroctl.core.workflow.model import CONFIG_FILE
-from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.errors import CheckFailed, did_you_mean
 from maestroctl.features.worktrees import litter, setups
 from maestroctl.features.worktrees.preparing import DEFAULT_TIMEOUT, command_text
 from maestroctl.packs.sdlc.building.worktree import Worktree
@@ -50,7 +50,7 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
             "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, with `build: 'true'` "
             f"where there is nothing to build: `{example}`. Take the edit into the run with `rebase`, and retry."
         )
-        raise Wanting(f"{CONFIG_FILE} must say how to build and test each repository", found, hint)
+        raise CheckFailed(f"{CONFIG_FILE} must say how to build and test each repository", found, hint)
 
 
 def read(config: Json, repo: str, with_e2e: bool) -> Commands:
@@ -72,7 +72,7 @@ class Trial:
         return self.worktree.project.local_for_writing("logs", "commands", self.worktree.branch, name)
 
     def run(self) -> dict[str, Json]:
-        """What passed, and on which commit. Raises Wanting."""
+        """What passed, and on which commit. Raises CheckFailed."""
         name, busy = (
             f".commands.{self.worktree.checkout.slug}.{self.worktree.checkout.name}.lock",
             f"commands are still running on {self.worktree.branch}",
@@ -141,4 +141,6 @@ class Trial:
             verdicts.append("the branch moved while the commands ran")
         if verdicts:
             folder = os.path.dirname(self._log("changes.patch"))
-            raise Wanting(f"on commit {commit[:12]}, {'; '.join(verdicts)}", lines, f"The whole logs are in {folder}/.")
+            raise CheckFailed(
+                f"on commit {commit[:12]}, {'; '.join(verdicts)}", lines, f"The whole logs are in {folder}/."
+            )

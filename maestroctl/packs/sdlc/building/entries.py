@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import Collection, Iterator
 
-from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.errors import CheckFailed, did_you_mean
 from maestroctl.packs.plans import entry
 from maestroctl.packs.sdlc.feature import Feature
 from maestroctl.record import Json
@@ -24,7 +24,7 @@ class Entries:
     def under(self, key: str, known: tuple[str, ...], *, optional: bool = False) -> Iterator[Entry]:
         rows = self.document.get(key, [] if optional else None)
         if not isinstance(rows, list):
-            raise Wanting(f"{self.file} must have a list `{key}`")
+            raise CheckFailed(f"{self.file} must have a list `{key}`")
         for position, row in enumerate(rows):
             if isinstance(row, dict):
                 name = row.get("id") if isinstance(row.get("id"), str) else ""
@@ -39,7 +39,7 @@ class Entries:
 
     def refuse_if_faulty(self) -> None:
         if self.faults:
-            raise Wanting(f"{self.file} must be mended", self.faults)
+            raise CheckFailed(f"{self.file} must be mended", self.faults)
 
 
 class Entry(entry.Entry):

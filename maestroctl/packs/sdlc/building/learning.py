@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.features.knowledge import checks, edits, graph
 from maestroctl.features.knowledge.sources import GRAPH
 from maestroctl.features.memory import lessons
@@ -41,7 +41,7 @@ def offer_lessons(feature: Feature, domains: list[str]) -> int:
     try:
         lessons.read_incoming(text)
     except ValueError as fault:
-        raise Wanting(f"{written.file}: {fault}") from None
+        raise CheckFailed(f"{written.file}: {fault}") from None
     if rows:
         files.write_durably(feature.project.path(INCOMING, f"{feature.name}.json"), redaction.redact(text).encode())
     return len(rows)
@@ -72,7 +72,7 @@ class GraphCopy:
         now, edited = (files.read_bytes(self.project.path(file)) for file in (GRAPH, self.file))
         if edited is None or now not in (edited, files.read_bytes(self.original)):
             self.make()
-            raise Wanting(f"{GRAPH} has changed meanwhile. {self.file} is a new copy of it: make your edits again")
+            raise CheckFailed(f"{GRAPH} has changed meanwhile. {self.file} is a new copy of it: make your edits again")
         before, after = self._read(GRAPH), self._read(self.file)
         old = {fault.message for fault in checks.errors(before, GRAPH)}
         new = [entry for entry in after.entries.values() if entry.id not in before.entries]
@@ -81,7 +81,7 @@ class GraphCopy:
         unbuilt = (entry.id for entry in new if not merged and entry.status != "future")
         faults += [f"`{id_}` must have `status=future`, since the feature is not merged" for id_ in unbuilt]
         if faults:
-            raise Wanting(f"{self.file} must be mended", faults)
+            raise CheckFailed(f"{self.file} must be mended", faults)
         if edited != now:
             edits.replace(self.project, edited)
         return [entry.id for entry in new]

@@ -9,7 +9,7 @@ import subprocess
 from functools import cached_property
 from urllib.parse import SplitResult, urlsplit
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.record import Json
 from maestroctl.system import git, git_runner
 
@@ -65,7 +65,7 @@ class PullRequest:
         if "MERGED" in ended:
             return ended["MERGED"]
         if "CLOSED" in ended and not open_:
-            raise Wanting(f"{ended['CLOSED']} has this very commit, and was closed", hint="Reopen it, and retry.")
+            raise CheckFailed(f"{ended['CLOSED']} has this very commit, and was closed", hint="Reopen it, and retry.")
         self._push(commit)
         if open_ is None:
             said = self._gh("create", *self._ends(), f"--title={title}", "--body-file=-", stdin=body)
@@ -81,8 +81,8 @@ class PullRequest:
         except git_runner.GitFailed as failure:
             raise self._failure("git push", [failure.said]) from None
 
-    def _failure(self, what: str, lines: list[str]) -> Wanting:
-        return Wanting(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
+    def _failure(self, what: str, lines: list[str]) -> CheckFailed:
+        return CheckFailed(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
 
     def _ends(self) -> list[str]:
         """Left to itself, `gh` prefers a remote called upstream to the one that was pushed to."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.sdlc.building import approvals, readiness
 from maestroctl.packs.sdlc.building.entries import Entries, Entry
 from maestroctl.packs.sdlc.feature import PRD, TEST_CASES, Feature, text_hash
@@ -59,14 +59,14 @@ def tested(repos: list[Repo], results: Json) -> list[Tested]:
     for repo in repos:
         result, worktree = dig(rows, [repo.path, "outputs", "result"]), dig(rows, [repo.path, "worktree"])
         if not result or worktree["branch"] != repo.branch:
-            raise Wanting(f"the commands of `{repo.name}` have not passed on {repo.branch}")
+            raise CheckFailed(f"the commands of `{repo.name}` have not passed on {repo.branch}")
         where = (repo.name, repo.path, worktree["path"], repo.branch)
         found.append(Tested(*where, result["commit"], repo.commit, result["commands"], result["beside"]))
     return found
 
 
 def findings(feature: Feature, repos: list[Tested]) -> list[Finding]:
-    """One for each test case, in their order, and then the other defects. Raises Wanting."""
+    """One for each test case, in their order, and then the other defects. Raises CheckFailed."""
     evidence, ids = Entries(feature, EVIDENCE, "qa"), [case.id for case in feature.test_cases()]
     by_name = {repo.name: repo for repo in repos}
     evidence.refuse_other_keys("cases", "defects")
@@ -101,7 +101,7 @@ def refuse_if_disturbed(feature: Feature, repos: list[Tested]) -> None:
     """What the QA agent has left in a worktree would be taken for the next implementer's work."""
     folders = [repo.worktree for repo in repos if git.prefix_of(feature.project.path(repo.worktree)) is not None]
     if left := [f"{folder}/{file}" for folder in folders for file in git.uncommitted(feature.project.path(folder))]:
-        raise Wanting("the worktrees must stay as they were tested. Remove or restore these", left)
+        raise CheckFailed("the worktrees must stay as they were tested. Remove or restore these", left)
 
 
 def judge(feature: Feature, repos: list[Tested]) -> Verdict:

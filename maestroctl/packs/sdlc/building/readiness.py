@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.errors import Wanting
+from maestroctl.errors import CheckFailed
 from maestroctl.packs.sdlc.building import approvals
 from maestroctl.packs.sdlc.designing import overview
 from maestroctl.packs.sdlc.feature import HLD, PRD, TEST_CASES, Feature, Unready, lld_of
@@ -29,7 +29,7 @@ def refuse_if_untraceable(feature: Feature) -> None:
     faults = [f"no test case covers {id_}" for id_ in criteria if id_ not in covered]
     faults += [f"there are two test cases {id_}" for id_ in sorted(set(ids)) if ids.count(id_) > 1]
     if faults:
-        raise Wanting(f"{feature.file(TEST_CASES)} is not complete", faults, "The workflow `design` writes it.")
+        raise CheckFailed(f"{feature.file(TEST_CASES)} is not complete", faults, "The workflow `design` writes it.")
 
 
 def refuse_if_git_is_unready(feature: Feature, repo: Repo) -> None:

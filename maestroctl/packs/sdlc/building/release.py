@@ -9,7 +9,7 @@ import os
 import shutil
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import Wanting, did_you_mean
+from maestroctl.errors import CheckFailed, did_you_mean
 from maestroctl.features.worktrees import branches
 from maestroctl.features.worktrees.checkout import checkout_at
 from maestroctl.packs.sdlc.building import approvals, pages, qa, readiness, reviews
@@ -56,7 +56,7 @@ def refuse_if_blocked(feature: Feature, repos: list[Repo], way: Way) -> None:
         )
         faults += [f"`{repo.name}` has no base branch; set `delivery.base`"] * (not repo.base)
     if faults and way.mode == PULL_REQUEST:
-        raise Wanting("no pull request can be opened", faults, "Mend that, or set `delivery.mode` to `branch`.")
+        raise CheckFailed("no pull request can be opened", faults, "Mend that, or set `delivery.mode` to `branch`.")
 
 
 def _passed(feature: Feature, repos: list[Repo]) -> qa.Verdict:

@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 def read(feature: Feature, repo: Repo, alone: bool) -> list[Task]:
-    """`alone` says that the feature has no other repository. Raises Wanting."""
+    """`alone` says that the feature has no other repository. Raises CheckFailed."""
     plan = Entries(feature, f"impl/{repo.name}/tasks.json", "impl")
     tasks = [_task(entry) for entry in plan.under("tasks", Task._fields)]
     if len(tasks) > MAX_TASKS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from maestroctl.errors import Setup, Wanting
+from maestroctl.errors import CheckFailed, Setup
 from maestroctl.features.worktrees import litter
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at, checkouts_of
 from maestroctl.system import git, git_runner
@@ -27,15 +27,15 @@ class Worktree:
 
     def head(self) -> str:
         if git.current_branch(self.top) != self.branch:
-            raise Wanting(f"the worktree has left its branch. Bring your commits back to {self.branch}")
+            raise CheckFailed(f"the worktree has left its branch. Bring your commits back to {self.branch}")
         if git.commit_of(self.top, "MERGE_HEAD") or git.unmerged(self.top):
-            raise Wanting("a merge is still open in the worktree. Conclude it")
+            raise CheckFailed("a merge is still open in the worktree. Conclude it")
         return git.commit_of(self.top, "HEAD") or ""
 
     def clean_head(self) -> str:
         head = self.head()
         if changed := litter.uncommitted(self.checkout):
-            raise Wanting("only a commit can be checked. Commit or remove these", changed)
+            raise CheckFailed("only a commit can be checked. Commit or remove these", changed)
         return head
 
     def commit(self, since: str, message: str, must_be_new: bool) -> str:
@@ -43,19 +43,19 @@ class Worktree:
         self.head()
         if ours := [file for file in self._touched(since) if _OURS.search(file)]:
             hint = f"Those that you meant belong under {self.project.root}."
-            raise Wanting("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
+            raise CheckFailed("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
         left = litter.LeftBySetup(self.checkout)
         if new := [file for file in git.untracked(self.top) if not left.has_made(file)]:
-            raise Wanting("these new files are not committed. Commit each, or delete or ignore it", new)
+            raise CheckFailed("these new files are not committed. Commit each, or delete or ignore it", new)
         if litter.uncommitted(self.checkout):
             try:
                 git_runner.run_long(self.top, "commit", "--all", "-m", message)
             except git_runner.GitFailed as refusal:
-                raise Wanting(f"your changes are not committed, and git refuses to: {refusal.said}") from None
+                raise CheckFailed(f"your changes are not committed, and git refuses to: {refusal.said}") from None
         head = self.clean_head()
         if must_be_new and (head == since or not git.is_ancestor(self.top, since)):
             hint = "If nothing needs to change, say why with `git commit --allow-empty`."
-            raise Wanting(f"{self.branch} has no new commit on top of {since[:12]}", hint=hint)
+            raise CheckFailed(f"{self.branch} has no new commit on top of {since[:12]}", hint=hint)
         return head
 
     def _touched(self, since: str) -> list[str]:

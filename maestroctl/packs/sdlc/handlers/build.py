@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
-from maestroctl.errors import Setup, Wanting, did_you_mean
+from maestroctl.errors import CheckFailed, Setup, did_you_mean
 from maestroctl.packs.sdlc import build_verbs
 from maestroctl.packs.sdlc.building import archive, commands, pages, qa, readiness, release, reviews, tasks
 from maestroctl.packs.sdlc.building.worktree import Worktree
@@ -75,7 +75,7 @@ def run(context: Context, verb: build_verbs.Run) -> dict[str, Json]:
 def reviewed(context: Context, verb: build_verbs.Reviewed) -> dict[str, Json]:
     feature, said = Feature(context.project, verb.feature), json_flag("--review", verb.review, dict)
     if Worktree(context.project, os.getcwd()).clean_head() != verb.commit:
-        raise Wanting(f"the branch has moved since the commands passed on {verb.commit[:12]}")
+        raise CheckFailed(f"the branch has moved since the commands passed on {verb.commit[:12]}")
     review = reviews.Review(verb.commit, is_true(said.get("blocking")), as_text(said.get("findings")))
     reviews.record(feature, _named(affected(feature), verb.repo).name, review)
     return {"commit": verb.commit}
@@ -111,7 +111,7 @@ def verdict(context: Context, verb: build_verbs.Verdict) -> dict[str, Json]:
     feature.write(qa.REPORT, pages.report(feature, found))
     found.save(feature)
     if found.faults:
-        raise Wanting(f"QA has failed, as {feature.file(qa.REPORT)} tells", list(qa.staleness(feature, repos)))
+        raise CheckFailed(f"QA has failed, as {feature.file(qa.REPORT)} tells", list(qa.staleness(feature, repos)))
     return {"summary": pages.tally(feature, found), "commits": {repo.name: repo.commit for repo in repos}}
 
 
