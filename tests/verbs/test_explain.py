@@ -148,6 +148,16 @@ def test_log_gives_durations_and_cost(timed):
     assert (log["seconds"], log["totals"]) == (7330, {"cost_usd": 0.3, "input_tokens": 1000, "output_tokens": 50})
 
 
+def test_log_gives_the_outputs_of_each_event_even_after_a_reset(repo):
+    repo.start("nodes: [{id: a, instruction: x, outputs: {text: string}, next: b}, {id: b, instruction: y}]")
+    repo.complete("a", text="long " * 30_000)
+    repo.verb("reset", "--step", "a")
+    repo.complete("a", text="short")
+    log = repo.verb("log", "--json", "--outputs")
+    assert [row["outputs"] for row in log["events"]] == [{}, {"text": "long " * 30_000}, {}, {"text": "short"}]
+    assert log["dir"] == repo.status()["dir"] == ".maestro/runs/s"
+
+
 def test_log_for_people(timed):
     text = timed.raw("log", "--slug", "s").stdout
     assert "1m 30s" in text and "$0.10, 1,050 tokens" in text and "Mind\\x07 the API" in text

@@ -39,6 +39,8 @@ class Log(OnRun, AsText):
     MCP = "reads"
     VIEW = "history:log"
 
+    outputs: bool = field(FLAG, "With --json, give each event the outputs that it recorded.", default=False)
+
 
 @verb("todo", "verbs.inspect.status:todo_", "todo --slug crash")
 class Todo(OnRun, AsText):

@@ -41,9 +41,13 @@ _TOTALS = ("cost_usd", "input_tokens", "output_tokens")
 def log(context: Context, verb: inspect.Log) -> dict[str, Json]:
     store = RunStore(context.project, verb.slug)
     state = store.load()
-    rows = list(timeline(list(narration.tell(ledger.events(state), pinning.pinned_flows(store, state)))))
+    events = ledger.events(state)
+    rows = list(timeline(list(narration.tell(events, pinning.pinned_flows(store, state)))))
+    if verb.outputs:
+        rows = [{**row, "outputs": getattr(event, "outputs", {})} for row, event in zip(rows, events)]
     return {
         "slug": state.slug,
+        "dir": state.folder,
         "status": state.status,
         "seconds": _seconds(state.created_at, state.updated_at),
         "totals": totals(rows),

@@ -68,6 +68,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
     return {
         "slug": state.slug,
         "id": state.id or None,
+        "dir": state.folder,
         "status": state.status,
         "mode": state.mode,
         "workflow": state.workflow,
