@@ -54,6 +54,11 @@ class Run(OnRun, Driven):
     force: bool = field(FLAG, "Start afresh. The old ledger is kept beside the new one.", default=False)
 
 
+@verb("roles", "headless.driver.roles:listing", "roles")
+class Roles(Verb):
+    """List the roles that a step's `agent` may name, and whether each may write."""
+
+
 @verb("trust", "frontends.cli.headless.trusting:trust", "trust plugins/notes")
 class Trust(AsText):
     """Show what the repository's plugins and MCP servers would run, and ask whether they may."""

@@ -8,10 +8,12 @@ from pathlib import Path
 from maestroctl.errors import Setup
 from maestroctl.features.install.hosts import HOSTS
 from maestroctl.headless.driver.contract import Role
+from maestroctl.headless.verbs import Roles
 from maestroctl.record import Json
 from maestroctl.syntax import file_text, toml, yaml
 from maestroctl.syntax.values import as_boolean, as_text, dig
 from maestroctl.system.project import Project, assets
+from maestroctl.verbs.context import Context
 
 _HOMES = [(home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles)]
 _WRITING = {"edit", "write", "multiedit", "notebookedit"}
@@ -29,6 +31,17 @@ def find(project: Project, name: str) -> Role:
     files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
     found = [_read(file) for file in files if "/" not in name]
     return Role(name, found[0][1] if found else "", all(may_write(keys) for keys, _ in found))
+
+
+def listing(context: Context, verb: Roles) -> dict[str, Json]:
+    """The handler of `roles`. A role that cannot be read has an `error`, and hides no other."""
+    rows: list[dict[str, Json]] = []
+    for name in names(context.project):
+        try:
+            rows.append({"name": name, "writes": find(context.project, name).writes, "error": None})
+        except Setup as problem:
+            rows.append({"name": name, "writes": None, "error": problem.message})
+    return {"roles": rows}
 
 
 def read_markdown(file: Path) -> tuple[dict[str, Json], str]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from maestroctl.core.run import actions, ledger, serving
+from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.serving import todo
-from maestroctl.core.run.state import PAUSED, ROOT, Header, State
+from maestroctl.core.run.state import PAUSED, PENDING, ROOT, Header, State
 from maestroctl.errors import Setup
-from maestroctl.system.project import drivers
+from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.session import Session
 
@@ -41,13 +44,14 @@ def summary(store: RunStore) -> dict[str, Json]:
         state = Header.load(over) if over else store.load()
         active = state.cursors if isinstance(state, State) else []
     except (Setup, OSError) as error:
-        unknown: dict[str, Json] = {"workflow": None, "active": [], "updated_at": None}
+        unknown: dict[str, Json] = {"workflow": None, "active": [], "created_at": None, "updated_at": None}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
     return {
         "slug": store.slug,
         "status": state.status,
         "workflow": state.workflow,
         "active": active,
+        "created_at": state.created_at,
         "updated_at": state.updated_at,
     }
 
@@ -65,6 +69,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
     history, driven = ledger.events(state), drivers.is_driven(context.project, verb.slug)
     steps = sorted(state.steps.items(), key=lambda row: row[1].order)
     accounts = narration.accounts(narration.tell(history, lambda pin: None))
+    claims = {event.step: event.claim for event in history if isinstance(event, Ran)}
     return {
         "slug": state.slug,
         "id": state.id or None,
@@ -82,7 +87,10 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "cursors": state.cursors,
         "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
         "children": _children(context, verb.slug),
-        "steps": {path: step_row(state, path, step) for path, step in steps},
+        "steps": {
+            path: {**step_row(state, path, step), **_work(context, state, path, claims.get(path))}
+            for path, step in steps
+        },
         "gates": [
             {key: choice[key] for key in ("step", "option", "input", "by", "at")}
             for choice in narration.choices(history)
@@ -117,6 +125,21 @@ def step_row(state: State, path: str, step: Step) -> dict[str, Json]:
         "reason": step.reason or None,
         "started_at": step.started_at or None,
         "ended_at": step.ended_at or None,
+    }
+
+
+def _work(context: Context, state: State, path: str, claim: str | None) -> dict[str, Json]:
+    """Whom a step's open attempt waits on, its branches, and the file with the stderr of its last script."""
+    step, attempt = state.steps[path], state.attempts.get(path)
+    frames = {name: state.frames[f"{path}[{name}]"] for name in step.branches if step.status != PENDING}
+    log = f"{LOCAL}/logs/{state.slug}/{claim}.err"
+    return {
+        "waits_on": WAITS_ON[attempt.wants] if attempt else None,
+        "branches": {
+            name: {"item": frame.item, "status": frame.status, "reason": frame.reason or None}
+            for name, frame in frames.items()
+        },
+        "log": log if claim and os.path.isfile(context.project.path(log)) else None,
     }
 
 

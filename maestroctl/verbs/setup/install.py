@@ -43,7 +43,13 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     own = context if verb.dry_run else health.own_context(context)
     checked = {} if verb.dry_run else _afterwards(own, plan)
     steps = {host.name: host.next_step(plan.after.hooks) for host in hosts.named(project, plan.after.hosts)}
-    return {**_report(own, plan, verb, backup), "classic": is_classic, **checked, "next": steps}
+    return {
+        **_report(own, plan, verb, backup),
+        "classic": is_classic,
+        **checked,
+        "next": steps,
+        "command": own.command(),
+    }
 
 
 def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
