@@ -60,6 +60,18 @@ class Test(AsText):
     junit: str | None = field(TEXT, "Also write a JUnit XML report to this file.", default=None)
 
 
+@verb("check-tasks", "verbs.check.tasks:check_tasks", "check-tasks plan.json --files target_files")
+class CheckTasks(Verb):
+    """Check a planned list of tasks: their ids, their `depends_on`, and the paths that each may edit."""
+
+    POSITIONAL = "file"
+
+    file: str | None = field(TEXT, "A JSON file. Stdin, if left out.", default=None)
+    key: str = field(TEXT, "Where the list is, if the JSON is an object (tasks). It may have dots.", default="tasks")
+    files: str = field(TEXT, "The key of a task that holds its paths (files).", default="files")
+    serial: bool = field(FLAG, "The tasks are done one by one, so they may share paths.", default=False)
+
+
 @verb("verify", "verbs.check.verify:verify", "verify --slug crash --require done --require approval.approve")
 class Verify(AsTextOnTerminal):
     """Audit a run: replay its history, and check its approved files and its policies."""

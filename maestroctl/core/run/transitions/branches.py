@@ -42,6 +42,8 @@ def _items(state: State, location: StepLocation, node: Parallel) -> list[Json]:
 
 
 def _item_frames(items: list[Json]) -> dict[str, Frame]:
+    from maestroctl.core import task_graph
+
     names: dict[str, str] = {}  # from the id that `depends_on` uses, to the one in the path
     frames: dict[str, Frame] = {}
     word, id_ = regex(WORD.pattern), regex(ID.pattern)
@@ -54,40 +56,22 @@ def _item_frames(items: list[Json]) -> dict[str, Frame]:
         names[own or name] = name
         frames[name] = Frame(status=PENDING, item=item)
     for name, frame in frames.items():
-        wanted = frame.item.get("depends_on") if isinstance(frame.item, dict) else None
-        needs = [as_text(need) for need in (wanted if isinstance(wanted, list) else [wanted] if wanted else [])]
+        needs = task_graph.needs_of(frame.item)
         for need in needs:
             if need not in names:
                 raise Unusable(f"the item `{name}` depends on {show(need)}, an unknown id{did_you_mean(need, names)}")
         frame.needs = list(dict.fromkeys(names[need] for need in needs))
-    _refuse_cycles({name: frame.needs for name, frame in frames.items()})
+    can_start = set(task_graph.in_order({name: frame.needs for name, frame in frames.items()}))
+    if stuck := [name for name in frames if name not in can_start]:
+        raise Unusable(f"`depends_on` has a cycle, so these items could never start: {clip(', '.join(stuck), 200)}")
     return frames
-
-
-def _dependents(needs: dict[str, list[str]]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name, others in needs.items():
-        for other in others:
-            found.setdefault(other, []).append(name)
-    return found
-
-
-def _refuse_cycles(needs: dict[str, list[str]]) -> None:
-    unmet, dependents = {name: len(others) for name, others in needs.items()}, _dependents(needs)
-    ready = [name for name, count in unmet.items() if not count]
-    for name in ready:
-        for other in dependents.get(name, ()):
-            unmet[other] -= 1
-            if not unmet[other]:
-                ready.append(other)
-    if len(ready) < len(needs):
-        stuck = clip(", ".join(name for name, count in unmet.items() if count), 200)
-        raise Unusable(f"`depends_on` has a cycle, so these items could never start: {stuck}")
 
 
 def downstream(state: State, location: StepLocation, names: Iterable[str], among: list[str]) -> list[str]:
     """Those of `among` that depend on one of these branches, however indirectly."""
-    dependents = _dependents({name: frame_of(state, location, name).needs for name in among})
+    from maestroctl.core import task_graph
+
+    dependents = task_graph.dependents({name: frame_of(state, location, name).needs for name in among})
     found: dict[str, None] = {}
     ahead = list(names)
     while ahead:
