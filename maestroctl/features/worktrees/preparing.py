@@ -34,18 +34,24 @@ def recipe_of(project: Project, row: Worktree) -> Recipe:
     name = next((each.name for each in repositories(project) if each.path == row.repo), None)
     config = setting(project, "repos", name) if name else None
     copy, setup = dig(config, ["copy"]) or [], dig(config, ["commands", "setup"])
-    copy, timeout = [copy] if isinstance(copy, str) else copy, dig(config, ["timeout_s"]) or DEFAULT_TIMEOUT
+    copy = [copy] if isinstance(copy, str) else copy
     if not (isinstance(copy, list) and all(isinstance(each, str) and each for each in copy)):
         raise bad_setting(f"repos.{name}.copy", "a list of paths")
     if not isinstance(setup, (str, bool, type(None))):
         raise bad_setting(f"repos.{name}.commands.setup", "a shell command")
-    if not (is_number(timeout) and timeout > 0):
-        raise bad_setting(f"repos.{name}.timeout_s", "a number of seconds")
     return Recipe(
         copy if row.copy_files is None else row.copy_files,
         command_text(setup if row.setup is None else row.setup),
-        timeout,
+        timeout_of(config, name),
     )
+
+
+def timeout_of(config: Json, name: str | None) -> float:
+    """The seconds that each command of a repository may take, by its part of the config."""
+    timeout: float = dig(config, ["timeout_s"]) or DEFAULT_TIMEOUT
+    if not (is_number(timeout) and timeout > 0):
+        raise bad_setting(f"repos.{name}.timeout_s", "a number of seconds")
+    return timeout
 
 
 def command_text(value: Json) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, field
-from maestroctl.verbs.registry import AsTextOnTerminal, Verb, verb
+from maestroctl.record import FLAG, TEXT, TEXTS, Number, field
+from maestroctl.verbs.registry import JSON_OBJECT, PROSE, AsTextOnTerminal, Verb, verb
 
 
 @verb("clean", "verbs.worktrees.handlers:clean", "clean --dry-run")
@@ -20,3 +20,29 @@ class Clean(AsTextOnTerminal):
 @verb("worktree merge", "verbs.worktrees.handlers:merge", "worktree merge")
 class WorktreeMerge(Verb):
     """From inside a worktree: merge its branch into that of the worktree around it."""
+
+
+@verb("worktree check", "verbs.worktrees.handlers:check", "worktree check lint test")
+class WorktreeCheck(Verb):
+    """Run a repository's commands: on the commit of the worktree that you are in, or else in your checkout."""
+
+    POSITIONAL = "names"
+
+    names: list[str] = field(TEXTS, "The config's commands to run (setup build lint typecheck test).", default=[])
+    commands: str | None = field(JSON_OBJECT, "Run these instead: a JSON object of names and commands.", default=None)
+    repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
+    timeout: float | None = field(Number(whole=False, least=0.001), "Seconds for each (`timeout_s`).", default=None)
+
+
+@verb("worktree commit", "verbs.worktrees.handlers:commit", "worktree commit --message 'Add the cart'")
+class WorktreeCommit(Verb):
+    """From inside a worktree: commit the changes to tracked files, and refuse new files that nobody has added."""
+
+    message: str = field(PROSE, "The commit's message.")
+    since: str | None = field(TEXT, "Where the work began. The commit last recorded, if left out.", default=None)
+    require_new: bool = field(FLAG, "Fail if the branch has no commit on top of that.", default=False)
+
+
+@verb("worktree show", "verbs.worktrees.handlers:show", "worktree show")
+class WorktreeShow(Verb):
+    """From inside a worktree: print its branch, its commit and what is uncommitted, and the same of its siblings."""

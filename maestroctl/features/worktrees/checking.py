@@ -1,0 +1,126 @@
+"""Run a repository's commands, and in a worktree make sure that what they passed on is exactly one commit."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Mapping
+
+from maestroctl.core.workflow.model import CONFIG_FILE
+from maestroctl.errors import CheckFailed, Setup, did_you_mean
+from maestroctl.features.worktrees import litter, setups
+from maestroctl.features.worktrees.commands import Batch, Command
+from maestroctl.features.worktrees.committing import Worktree
+from maestroctl.features.worktrees.preparing import command_text
+from maestroctl.record import Json
+from maestroctl.system import git, lock
+from maestroctl.system.project import Project
+from maestroctl.system.project.repositories import Repository, repositories
+from maestroctl.system.project.settings import bad_setting, setting
+
+USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked, in their order
+FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
+END_TO_END = "e2e"  # the one that may use other repositories
+
+
+def configured(project: Project, repo: Repository, names: list[str]) -> dict[str, Command]:
+    """The repository's commands of these names, or else its usual ones. Raises Setup if there would be none."""
+    key, given = f"repos.{repo.name}.commands", setting(project, "repos", repo.name, "commands") or {}
+    if not isinstance(given, dict):
+        raise bad_setting(key, "a mapping from names to shell commands")
+    found: dict[str, Command] = {}
+    hint = "`maestroctl detect-stack --write` adds the commands that it can find."
+    for name in names or USUAL:
+        if not isinstance(given.get(name), (str, bool, type(None))):
+            raise bad_setting(f"{key}.{name}", "a shell command")
+        if text := command_text(given.get(name)):
+            found[name] = text
+        elif names:
+            raise Setup("no_commands", f"{CONFIG_FILE} has no `{key}.{name}`{did_you_mean(name, given)}", hint)
+    for name in () if names else given.keys() - USUAL:
+        if advice := did_you_mean(name, set(USUAL) - given.keys()):
+            raise Setup("bad_config", f"`{key}.{name}` would never be run{advice}", f"Mend {CONFIG_FILE}.")
+    if not names and not found.keys() - {"setup"}:
+        raise Setup("no_commands", f"{CONFIG_FILE} has nothing to check with under `{key}`", hint)
+    return found
+
+
+def in_checkout(project: Project, repo: Repository, commands: Mapping[str, Command], timeout: float) -> Json:
+    """Run them in the user's own checkout, where nothing is undone. Raises CheckFailed."""
+    busy = f"commands are still running in {repo.name}"
+    with lock.wait_for_named(project, f".commands.{repo.name}.lock", busy) as held:
+        folder, logs = project.path(repo.path), _logs(project, "checks", repo.name)
+        batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held)
+        _run_each(batch, None)
+        _refuse_if_failed(batch, f"in {repo.name}", [])
+    return {"commit": None, "commands": commands, "beside": {}}
+
+
+def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float) -> Json:
+    """Run them on the worktree's commit, and undo what they leave. Raises CheckFailed."""
+    project, checkout = worktree.project, worktree.checkout
+    busy = f"commands are still running on {worktree.branch}"
+    with lock.wait_for_named(project, f".commands.{checkout.slug}.{checkout.name}.lock", busy) as held:
+        commit, logs = worktree.clean_head(), _logs(project, "commands", worktree.branch)
+        beside = _beside(worktree) if END_TO_END in commands else {}
+        folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
+        batch = Batch(commands, worktree.folder, logs, timeout, _folders(project, folders), held)
+        try:
+            _run_each(batch, worktree)
+        finally:
+            changed = worktree.tidy(os.path.join(logs, "changes.patch"))
+        faults = []
+        if changed:
+            faults.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
+        if worktree.head() != commit:
+            faults.append("the branch moved while the commands ran")
+        _refuse_if_failed(batch, f"on commit {commit[:12]}", faults)
+    now = _beside(worktree) if beside else {}
+    steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
+    return {"commit": commit, "commands": commands, "beside": steady}
+
+
+def _logs(project: Project, *parts: str) -> str:
+    return os.path.dirname(project.local_for_writing("logs", *parts, "changes.patch"))
+
+
+def _run_each(batch: Batch, worktree: Worktree | None) -> None:
+    batch.remove_logs((*USUAL, END_TO_END))
+    for name in batch.commands:
+        passed = _set_up(batch, worktree) if worktree and name == "setup" else batch.run(name)
+        if not passed and name in FOUNDATIONS:
+            return
+
+
+def _set_up(batch: Batch, worktree: Worktree) -> bool:
+    """Run `setup`, unless it has passed on this commit, and keep what it makes from being taken for litter."""
+    text = str(batch.commands["setup"])
+    if setups.is_current(worktree.checkout, text):
+        return True
+    setups.note_start(worktree.checkout)
+    if passed := batch.run("setup"):
+        setups.note_pass(worktree.checkout, text)
+    return passed
+
+
+def _folders(project: Project, worktrees: dict[str, str]) -> dict[str, str]:
+    """The variables that say where each repository is: in its worktree if it has one, else in its checkout."""
+    return {
+        "MAESTRO_REPO_" + re.sub("[^A-Z0-9]", "_", repo.name.upper()): worktrees.get(repo.path, project.path(repo.path))
+        for repo in repositories(project)
+    }
+
+
+def _beside(worktree: Worktree) -> dict[str, str]:
+    """The commit of each other repository's worktree. It is empty where work is under way."""
+    return {
+        repo: "" if litter.uncommitted(each) else git.commit_of(each.folder, "HEAD") or ""
+        for repo, each in worktree.siblings().items()
+    }
+
+
+def _refuse_if_failed(batch: Batch, where: str, faults: list[str]) -> None:
+    failed = [result for result in batch.results() if result["failure"]]
+    if verdicts := [*(f"`{result['name']}` {result['failure']}" for result in failed), *faults]:
+        lines = [line for result in failed for line in (f"--- the end of {result['name']}.log", *result["tail"])]
+        raise CheckFailed(f"{where}, {'; '.join(verdicts)}", lines, f"The whole logs are in {batch.logs}/.")

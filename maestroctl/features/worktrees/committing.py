@@ -1,0 +1,89 @@
+"""Commit in one of the engine's worktrees, and see that nothing lies beside its commit. Never in a user's checkout."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from maestroctl.errors import CheckFailed, Setup
+from maestroctl.features.worktrees import litter
+from maestroctl.features.worktrees.checkout import Checkout, checkout_at, checkouts_of
+from maestroctl.system import git, git_runner
+from maestroctl.system.project import Project
+
+_OURS = re.compile(r"(^|/)\.maestro/(runs|local|memory)/")  # other tools have a `.maestro/` too
+
+
+class Worktree:
+    """The worktree that holds a folder. Raises Setup if none does."""
+
+    def __init__(self, project: Project, folder: str) -> None:
+        checkout = checkout_at(project, folder)
+        if checkout is None:
+            hint = "Run it as a script or a check, in a step that has `isolate`."
+            raise Setup("no_worktree", "this folder is in no worktree that the engine made", hint)
+        self.checkout = checkout
+        self.project = project
+        self.top = self.checkout.folder
+        self.branch: str = self.checkout.stamp["branch"]
+        self.repo: str = self.checkout.stamp["repo"]
+
+    @property
+    def folder(self) -> str:
+        """The repository's own folder in it. That is below the top, if the project's root is below git's."""
+        source = os.path.realpath(self.project.path(self.repo))
+        return os.path.normpath(os.path.join(self.top, os.path.relpath(source, git.top_level(source))))
+
+    def head(self) -> str:
+        """Its commit. Raises CheckFailed if it has left its branch, or a merge is open."""
+        if git.current_branch(self.top) != self.branch:
+            raise CheckFailed(f"the worktree has left its branch. Bring your commits back to {self.branch}")
+        if git.commit_of(self.top, "MERGE_HEAD") or git.unmerged(self.top):
+            raise CheckFailed("a merge is still open in the worktree. Conclude it")
+        return git.commit_of(self.top, "HEAD") or ""
+
+    def clean_head(self) -> str:
+        head = self.head()
+        if changed := litter.uncommitted(self.checkout):
+            raise CheckFailed("only a commit can be checked. Commit or remove these", changed)
+        return head
+
+    def commit(self, since: str, message: str, must_be_new: bool) -> str:
+        """Commit what the agent has changed and left. A new file may be a secret or litter, so it is never added."""
+        self.head()
+        if ours := [file for file in self._touched(since) if _OURS.search(file)]:
+            hint = f"Those that you meant belong under {self.project.root}."
+            raise CheckFailed("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
+        left = litter.LeftBySetup(self.checkout)
+        if new := [file for file in git.untracked(self.top) if not left.has_made(file)]:
+            raise CheckFailed("these new files are not committed. Commit each, or delete or ignore it", new)
+        if litter.uncommitted(self.checkout):
+            try:
+                git_runner.run_long(self.top, "commit", "--all", "-m", message)
+            except git_runner.GitFailed as refusal:
+                raise CheckFailed(f"your changes are not committed, and git refuses to: {refusal.said}") from None
+        head = self.clean_head()
+        if must_be_new and (head == since or not git.is_ancestor(self.top, since)):
+            hint = "If nothing needs to change, say why with `git commit --allow-empty`."
+            raise CheckFailed(f"{self.branch} has no new commit on top of {since[:12]}", hint=hint)
+        return head
+
+    def _touched(self, since: str) -> list[str]:
+        """Less what a merge has brought in, and what has been put back."""
+        committed = set(git.differing(self.top, f"{since}...HEAD")) & set(git.edited_in(self.top, f"{since}..HEAD"))
+        return sorted({*committed, *git.differing(self.top, "HEAD"), *git.untracked(self.top)})
+
+    def tidy(self, patch: str) -> list[str]:
+        """Undo what commands did to a clean worktree. Returns the tracked files that they changed; saves the patch."""
+        changed = git.differing(self.top, "HEAD")
+        if changed:
+            git_runner.run(self.top, "diff-index", "--binary", f"--output={patch}", "HEAD", "--")
+            git_runner.run(self.top, "reset", "--hard")
+        git_runner.run(self.top, "clean", "-d", "--force")
+        return changed
+
+    def siblings(self) -> dict[str, Checkout]:
+        """The run's worktrees of other repositories, by the repository's path. Not those of single tasks."""
+        found = (each for each in checkouts_of(self.project, self.checkout.slug) if each.is_ready)
+        outer = (each for each in found if not each.stamp.get("within") and not each.stamp.get("retired"))
+        return {each.stamp["repo"]: each for each in outer if each.stamp["repo"] != self.repo}

@@ -1,0 +1,86 @@
+"""`worktree check`, `commit` and `show`, and the runner under them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from checkouts import PLAIN, commit, tip
+
+from harness import CHECKOUT
+from maestroctl.errors import Usage
+from maestroctl.features.worktrees.commands import run_commands
+
+
+def configure(project, **commands):
+    project.write("maestro.config.yaml", json.dumps({"repos": {"app": {"commands": commands}}}))
+
+
+def test_the_runner_gives_each_result_and_stops_where_it_is_told(tmp_path):
+    commands = {"a": "echo $WORD; echo oops >&2; exit 2", "b": ["touch", "a b"], "c": "sleep 30", "d": "true"}
+    options = {"folder": str(tmp_path), "logs": str(tmp_path / "logs"), "env": {"WORD": "hello"}, "timeout": 0.5}
+    a, b, c = run_commands(commands, stop_after=["c"], **options)
+    assert (a["failure"], a["tail"], b["failure"]) == ("exited with 2", ["hello", "oops"], None)
+    assert "timed out" in c["failure"] and (tmp_path / "a b").exists()
+    assert len(run_commands(commands, **options)) == 1 and not Path(b["log"]).exists()
+    for unfit in ({"../x": "true"}, {"a": " "}, {"a": []}, {"a": 3}):
+        with pytest.raises(Usage):
+            run_commands(unfit, **options)
+
+
+def test_a_second_run_never_overlaps_what_a_killed_one_left(tmp_path):
+    slow = "trap 'sleep 0.3; echo first >> order; exit' TERM; kill -9 $CALLER; sleep 30 & wait"
+    program = (
+        "import os; from maestroctl.features.worktrees.commands import run_commands; "
+        f"run_commands({{'a': {slow!r}}}, {str(tmp_path)!r}, {str(tmp_path)!r}, env={{'CALLER': str(os.getpid())}})"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=CHECKOUT).returncode == -9
+    run_commands({"a": "echo second >> order"}, str(tmp_path), str(tmp_path))
+    assert (tmp_path / "order").read_text().split() == ["first", "second"]
+
+
+def test_in_a_checkout_the_commands_run_in_order_and_nothing_is_undone(project):
+    configure(project, test="echo test >> a.txt", lint="echo lint >> a.txt; echo bad; false", build=True, e2e="false")
+    failed = project.raw("worktree", "check")
+    assert failed.code == 1 and "in app, `lint` exited with 1" in failed.stderr and "bad\n" in failed.stderr
+    assert (project.root / "a.txt").read_text().split() == ["one", "lint", "test"]
+    assert project.call("worktree", "check", "build")["commands"] == {"build": "true"}
+    assert project.call("worktree", "check", "--commands", '{"x": "test -f $MAESTRO_REPO_APP/a.txt"}')["ok"]
+
+
+@pytest.mark.parametrize(
+    ("commands", "names"), [({}, []), ({"test": "true"}, ["tset"]), ({"build": "true", "tests": "false"}, [])]
+)
+def test_a_check_of_nothing_does_not_pass(project, commands, names):
+    configure(project, **commands)
+    assert not project.call("worktree", "check", *names, code=3)["ok"]
+
+
+def test_in_a_worktree_only_a_clean_commit_passes(project):
+    configure(project, setup="echo >> $OUT; touch made", test="test -f made && touch litter")
+    count = project.root.parent / "setups"
+    folder = project.start(PLAIN, "--exec", OUT=str(count))["cwd"]
+    here = {"cwd": folder, "OUT": str(count)}
+    project.write(f"{folder}/a.txt", "two\n")
+    assert "only a commit can be checked" in project.raw("worktree", "check", **here).stderr
+    assert project.call("worktree", "show", **here)["uncommitted"] == ["a.txt"]
+    head = project.call("worktree", "commit", "--message", "Two", "--require-new", **here)["commit"]
+    assert project.call("worktree", "check", **here)["commit"] == head != tip(project, "main")
+    assert not (project.root / folder / "litter").exists()
+    spoiled = project.raw("worktree", "check", "--commands", '{"format": "echo 3 > a.txt"}', **here)
+    assert spoiled.code == 1 and "change tracked files" in spoiled.stderr
+    shown = project.call("worktree", "show", **here)
+    assert (shown["commit"], shown["uncommitted"], shown["slug"]) == (head, [], "s")
+
+
+def test_commit_adds_no_new_file_and_works_in_no_checkout(project):
+    folder = project.start(PLAIN)["cwd"]
+    words = ["worktree", "commit", "--message", "Work", "--require-new"]
+    assert project.call(*words, code=3)["error"]["code"] == "no_worktree"
+    assert "has no new commit" in project.raw(*words, cwd=folder).stderr
+    project.write(f"{folder}/.env", "KEY=1")
+    assert "these new files are not committed" in project.raw(*words, cwd=folder).stderr
+    head = commit(project, folder)
+    assert project.call(*words, cwd=folder)["commit"] == head
+    assert project.call(*words, "--since", "nope", cwd=folder, code=3)["error"]["code"] == "no_commit"
