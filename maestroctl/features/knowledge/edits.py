@@ -17,6 +17,7 @@ from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.features.knowledge.graph import Knowledge, Link
 from maestroctl.features.knowledge.sources import GRAPH, included
 from maestroctl.features.knowledge.vocabulary import RETIRED
+from maestroctl.record import Json
 from maestroctl.syntax.dot.spelling import word
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
@@ -57,6 +58,34 @@ def replace(project: Project, data: bytes) -> None:
     if os.path.exists(path) and not os.stat(path).st_mode & 0o222:
         raise Refused("read_only", f"{GRAPH} is read-only", _UNCHANGED)
     files.rewrite(path, data)
+
+
+def take_copy(project: Project, file: str, original: str, dry_run: bool) -> dict[str, Json]:
+    """Replace the graph with an edited copy, and say what that changes. Raises Refused."""
+    with alone(project):
+        now, edited, was = (files.read_bytes(project.path(name)) for name in (GRAPH, file, original))
+        if edited is None:
+            raise Refused("no_copy", f"{file} is missing", _UNCHANGED)
+        if now not in (edited, was):
+            raise Refused("graph_changed", f"{GRAPH} has changed meanwhile", f"{_UNCHANGED} Edit a new copy of it.")
+        before, after = (_as_the_graph(Library(project), name) for name in (GRAPH, file))
+        old = {fault.message for fault in checks.errors(before, GRAPH)}
+        errors = [fault.message for fault in checks.errors(after, GRAPH) if fault.message not in old]
+        if errors and not dry_run:
+            raise Refused("invalid_graph", f"this would make the graph invalid: {'; '.join(errors[:5])}", _UNCHANGED)
+        if edited != now and not dry_run:
+            replace(project, edited)
+    added = (entry for entry in after.entries.values() if entry.id not in before.entries)
+    return {
+        "changed": edited != now,
+        "added": [{"id": entry.id, "status": entry.status} for entry in added],
+        "removed": [id for id in before.entries if id not in after.entries],
+        "errors": errors,
+    }
+
+
+def _as_the_graph(library: Library, file: str) -> Knowledge:
+    return Knowledge({GRAPH: graph.read(library, file) or graph.parse(file, ""), **graph.read_included(library)})
 
 
 class Draft:

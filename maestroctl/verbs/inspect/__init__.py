@@ -42,6 +42,15 @@ class Log(OnRun, AsText):
     outputs: bool = field(FLAG, "With --json, give each event the outputs that it recorded.", default=False)
 
 
+@verb("provenance", "verbs.inspect.provenance:provenance", "provenance docs/plan.md")
+class Provenance(Verb):
+    """Say who has approved a file or a folder's files, and which scripts left them as they now are."""
+
+    POSITIONAL = "path"
+
+    path: str = field(TEXT, "A file or a folder, from the root.")
+
+
 @verb("todo", "verbs.inspect.status:todo_", "todo --slug crash")
 class Todo(OnRun, AsText):
     """Show a run's stage checklist."""

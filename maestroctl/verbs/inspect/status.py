@@ -95,6 +95,8 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
             {key: choice[key] for key in ("step", "option", "input", "by", "at")}
             for choice in narration.choices(history)
         ],
+        "approvals": {gate: proof.files for gate, proof in state.approvals.items()},
+        "decisions": [{"file": row.file, **row.entry} for _, row in state.decisions.items()],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
         "notes": [{"step": None, **note.dump()} for note in state.notes_in_order()],
         "next": None if halted or driven else next_command(context, state),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.features.knowledge.vocabulary import LEVELS, PRIORITIES, STATUSES, TYPES
-from maestroctl.record import TEXT, TEXTS, WHOLE, Choice, field
+from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, field
 from maestroctl.verbs.check import Validating
 from maestroctl.verbs.registry import PROSE, AsTextOnTerminal, Verb, verb
 
@@ -94,6 +94,17 @@ class KnowledgeDeprecate(AsTextOnTerminal):
     node: str = field(TEXT, "The node's id.")
     by: str | None = field(TEXT, "The node that supersedes it.", default=None)
     note: str | None = field(PROSE, "Why. It goes on the edge to the successor.", default=None)
+
+
+@verb("knowledge replace", "verbs.knowledge.editing:replace", "knowledge replace edited.dot --original copy.dot")
+class KnowledgeReplace(Verb):
+    """Make an edited copy the project's graph, unless it brings new errors or the graph has changed meanwhile."""
+
+    POSITIONAL = "file"
+
+    file: str = field(TEXT, "The edited copy, from the root.")
+    original: str = field(TEXT, "A copy of the graph as it was before the edit, from the root.")
+    dry_run: bool = field(FLAG, "Only list the nodes that it adds and removes, and its new errors.", default=False)
 
 
 @verb("knowledge diff", "verbs.knowledge.review:diff", "knowledge diff main")

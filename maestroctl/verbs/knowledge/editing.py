@@ -1,4 +1,4 @@
-"""`knowledge init`, `add` and `deprecate`."""
+"""`knowledge init`, `add`, `deprecate` and `replace`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from maestroctl.record import Json
 from maestroctl.syntax.dot.tokens import with_plain_line_ends
 from maestroctl.syntax.values import show
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.knowledge import KnowledgeAdd, KnowledgeDeprecate, KnowledgeInit
+from maestroctl.verbs.knowledge import KnowledgeAdd, KnowledgeDeprecate, KnowledgeInit, KnowledgeReplace
 
 MAX_TEXT = 2000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -48,6 +48,10 @@ def deprecate(context: Context, verb: KnowledgeDeprecate) -> dict[str, Json]:
     with edits.editing(context.project) as draft:
         draft.deprecate(verb.node, verb.by, note)
     return _reply(draft.changed, f"Deprecated {show(verb.node)} in {GRAPH}.", "it says so already")
+
+
+def replace(context: Context, verb: KnowledgeReplace) -> dict[str, Json]:
+    return {"ok": True, "file": GRAPH, **edits.take_copy(context.project, verb.file, verb.original, verb.dry_run)}
 
 
 def _reply(changed: bool, done: str, why_not: str) -> dict[str, Json]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.record import TEXT, field
-from maestroctl.verbs.registry import AsTextOnTerminal, verb
+from maestroctl.verbs.registry import AsTextOnTerminal, Verb, verb
 
 
 @verb("memory consolidate", "verbs.memory.handlers:consolidate", "memory consolidate")
@@ -22,6 +22,15 @@ class MemoryList(AsTextOnTerminal):
     domain: str | None = field(TEXT, "Only this domain's.", default=None)
 
 
+@verb("memory check", "verbs.memory.handlers:check", "memory check .maestro/memory/incoming/crash.json")
+class MemoryCheck(Verb):
+    """Check that `memory consolidate` could take a file of lessons."""
+
+    POSITIONAL = "file"
+
+    file: str = field(TEXT, "The file, from the root.")
+
+
 class Mapping(AsTextOnTerminal):
     repo: str | None = field(TEXT, "Only this repository.", default=None)
 
@@ -38,3 +47,5 @@ class MapRecord(Mapping):
     """Stamp a refreshed map with the commit that it reflects."""
 
     VIEW = "memory:recorded"
+
+    commit: str | None = field(TEXT, "The commit that the map reflects (HEAD).", default=None)

@@ -1,13 +1,18 @@
-"""`memory consolidate`, `memory list`, `map plan` and `map record`."""
+"""`memory consolidate`, `memory list`, `memory check`, `map plan` and `map record`."""
 
 from __future__ import annotations
 
+from maestroctl.errors import CheckFailed, Refused
+from maestroctl.features.memory.lessons import read_incoming
 from maestroctl.features.memory.maps import Map
 from maestroctl.features.memory.store import INCOMING, Memory
 from maestroctl.record import Json
+from maestroctl.syntax import file_text
+from maestroctl.syntax.values import show
+from maestroctl.system import files, git
 from maestroctl.system.project.repositories import repositories
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.memory import MapPlan, MapRecord, MemoryConsolidate, MemoryList
+from maestroctl.verbs.memory import MapPlan, MapRecord, MemoryCheck, MemoryConsolidate, MemoryList
 from maestroctl.verbs.replies import Failure
 
 
@@ -22,6 +27,16 @@ def list_(context: Context, verb: MemoryList) -> dict[str, Json]:
     return _with_faults(
         {"threshold": memory.threshold, "lessons": memory.listing(verb.domain), "incoming": waiting}, memory
     )
+
+
+def check(context: Context, verb: MemoryCheck) -> dict[str, Json]:
+    data = files.read_bytes(context.project.path(verb.file))
+    if data is None:
+        raise CheckFailed(f"{verb.file} is missing")
+    try:
+        return {"ok": True, "lessons": len(read_incoming(file_text(data)))}
+    except ValueError as fault:
+        raise CheckFailed(f"{verb.file}: {fault}") from None
 
 
 def _with_faults(report: dict[str, Json], memory: Memory) -> dict[str, Json]:
@@ -43,4 +58,13 @@ def record(context: Context, verb: MapRecord) -> dict[str, Json]:
     ready = [each for each in maps if each.exists] or maps
     for each in ready:
         each.refuse_if_unready()
-    return {"ok": True, "repos": [each.record() for each in ready]}
+    commits = [_commit(each, verb.commit) for each in ready]
+    return {"ok": True, "repos": [each.record(commit) for each, commit in zip(ready, commits)]}
+
+
+def _commit(map_: Map, revision: str | None) -> str | None:
+    commit = map_.head if revision is None else git.commit_of(map_.folder, revision)
+    if commit is None:
+        message = f"`{map_.repository.name}` has no commit {show(revision)}"
+        raise Refused("no_commit", message, "Name the repository that has it with --repo.")
+    return commit
