@@ -72,3 +72,15 @@ def test_only_a_sound_copy_of_the_current_graph_replaces_it(repo):
     assert graph.read_text() == original
     assert replace(sound)["changed"] and "Sends mail" in graph.read_text()
     assert replace(sound.replace("mail", "post"), code=4)["error"]["code"] == "graph_changed"
+
+
+def test_a_worktree_gives_up_its_branch_unless_it_has_uncommitted_work(repo):
+    repo.git("init")
+    repo.git("commit", "--allow-empty", "--message", "First")
+    folder = repo.start("nodes: [{id: a, instruction: Work., isolate: {branch: work}}]")["cwd"]
+    repo.write(f"{folder}/draft.txt", "unsaved\n")
+    assert not repo.call("worktree", "release", folder)["released"]
+    (repo.root / folder / "draft.txt").unlink()
+    assert not repo.call("worktree", "release")["released"]  # the user's own checkout
+    assert repo.call("worktree", "release", cwd=folder)["released"]
+    repo.git("checkout", "work")

@@ -46,3 +46,12 @@ class WorktreeCommit(Verb):
 @verb("worktree show", "verbs.worktrees.handlers:show", "worktree show")
 class WorktreeShow(Verb):
     """From inside a worktree: print its branch, its commit and what is uncommitted, and the same of its siblings."""
+
+
+@verb("worktree release", "verbs.worktrees.handlers:release", "worktree release")
+class WorktreeRelease(Verb):
+    """Have a worktree give up its branch, so that a person can check that out. One with uncommitted work keeps it."""
+
+    POSITIONAL = "path"
+
+    path: str = field(TEXT, "A folder of the worktree. The current one, if left out.", default=".")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Setup
-from maestroctl.features.worktrees import checking, cleaning, litter, merging
+from maestroctl.features.worktrees import branches, checking, cleaning, litter, merging
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import timeout_of
@@ -18,7 +18,14 @@ from maestroctl.system.project.settings import setting
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
-from maestroctl.verbs.worktrees import Clean, WorktreeCheck, WorktreeCommit, WorktreeMerge, WorktreeShow
+from maestroctl.verbs.worktrees import (
+    Clean,
+    WorktreeCheck,
+    WorktreeCommit,
+    WorktreeMerge,
+    WorktreeRelease,
+    WorktreeShow,
+)
 
 
 def clean(context: Context, verb: Clean) -> dict[str, Json]:
@@ -97,6 +104,11 @@ def show(context: Context, verb: WorktreeShow) -> dict[str, Json]:
     siblings = {repo: _described(each) for repo, each in worktree.siblings().items()}
     own = {"slug": worktree.checkout.slug, "repo": worktree.repo, **_described(worktree.checkout)}
     return {"ok": True, **own, "siblings": siblings}
+
+
+def release(context: Context, verb: WorktreeRelease) -> dict[str, Json]:
+    checkout = checkout_at(context.project, os.path.abspath(verb.path))
+    return {"ok": True, "released": checkout is not None and branches.let_go(checkout)}
 
 
 def _described(checkout: Checkout) -> dict[str, Json]:
