@@ -1,0 +1,2 @@
+from fixtures import *  # noqa: F403
+from tiers import pytest_ignore_collect  # noqa: F401

@@ -1,0 +1,51 @@
+"""What every test has, be it the engine's or a pack's."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from harness import CHECKOUT, Repo
+from maestroctl.system.project import leads, workers
+
+# With it, each of the thousands of processes that the tests start would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Under `nohup` or `&` these are ignored, and so would be in every process that a test sends them to.
+for number, handler in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}.items():
+    signal.signal(number, handler)
+
+
+@pytest.fixture(autouse=True)
+def outside_any_host(monkeypatch):
+    """The tests themselves may be run from an agent's shell."""
+    for name in (*leads.MARKERS, leads.WORKER, workers.STARTED_BY):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def away_from_the_users_folders(tmp_path_factory):
+    """No test sees the user's own plugins, or touches what they have trusted."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        yield
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A scratch project. Its calls go through the real command line, inside this process."""
+    return Repo(tmp_path.resolve() / "project")
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """The working tree as a repository of its own, so that edits count before they are committed."""
+    copy = Repo(tmp_path_factory.mktemp("source"))
+    shutil.copytree(CHECKOUT, copy.root, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+    for name in (".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(CHECKOUT / name, copy.root)
+    copy.git("init")
+    copy.git("add", ".")
+    copy.git("commit", "--no-verify", "--message", "All of it")
+    return copy.root

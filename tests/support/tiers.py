@@ -1,0 +1,27 @@
+"""The tests come in two tiers. `python3 -m pytest` runs the quick one, and with MAESTRO_TIER=slow the other.
+
+Paths that are named, as in `python3 -m pytest tests packs`, run whole.
+"""
+
+import os
+from fnmatch import fnmatch
+
+import pytest
+
+SLOW = [
+    "tests/e2e/*",
+]
+
+
+def is_slow(path):
+    """Of a pack's tests, only its smoke test is quick."""
+    if path.startswith("packs/"):
+        return not path.endswith("_smoke.py")
+    return any(fnmatch(path, pattern) for pattern in SLOW)
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.args_source == pytest.Config.ArgsSource.TESTPATHS and fnmatch(collection_path.name, "test_*.py"):
+        wanted = os.environ.get("MAESTRO_TIER") == "slow"
+        return is_slow(collection_path.relative_to(config.rootpath).as_posix()) != wanted or None
+    return None
