@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
+from maestroctl.system.files import read_bytes
+
 PACKAGE = os.path.abspath(f"{__file__}/../../..")
-ENGINE = ".maestro/engine"  # where `install` puts a project's own copy of the package
+ENGINE = ".maestro/engine"  # where `install` puts a project's own engine
 LAUNCHER = f"{ENGINE}/maestroctl.py"
 
 
@@ -21,12 +23,19 @@ def engine_argv() -> list[str]:
     return [sys.executable, PACKAGE]
 
 
+def own_project() -> str | None:
+    """The root of the project from whose archive this engine was unpacked, if it was."""
+    home = os.path.dirname(PACKAGE)
+    if "engines" not in os.path.basename(os.path.dirname(home)):
+        return None
+    return os.fsdecode(read_bytes(f"{home}/project") or b"") or None
+
+
 def command_words() -> list[str]:
     """The shortest way to start this engine from the caller's shell."""
-    if PACKAGE.endswith(f"/{ENGINE}/maestroctl"):
-        root = PACKAGE[: -len(f"/{ENGINE}/maestroctl")] or "/"
-        if os.path.isfile(os.path.join(root, LAUNCHER)):
-            return launcher_words(root)
+    root = own_project()
+    if root and os.path.isfile(os.path.join(root, LAUNCHER)):
+        return launcher_words(root)
     started = os.path.abspath(sys.argv[0])
     is_script = os.path.basename(started) == "maestroctl" and os.path.isfile(started)
     program, *rest = [started] if is_script else engine_argv()
