@@ -1,6 +1,7 @@
 """Carry out a plan. Cut off anywhere, it leaves an engine that works and a manifest from which the next plan finishes.
 
-The order: backups; a manifest that holds the choice and says `unfinished`; the package; each file, whole; the manifest.
+The order: backups; a manifest that holds the choice and says `unfinished`; each file, whole, with the
+engine before its launchers; the folder of a format 1 engine; the manifest.
 """
 
 from __future__ import annotations
@@ -11,10 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maestroctl.features.install import content, package
+from maestroctl.features.install import content, package, unpack
 from maestroctl.features.install.manifest import MANIFEST
 from maestroctl.features.install.plan import MERGED, REMOVED, UPSTREAM
 from maestroctl.system import backups, files
+from maestroctl.system.project.assets import ENGINE
 
 if TYPE_CHECKING:
     from maestroctl.features.install.manifest import Manifest
@@ -23,26 +25,23 @@ if TYPE_CHECKING:
 
 
 def apply(plan: Plan) -> str | None:
-    """Returns the folder of the backups, if it made any."""
+    """Make the plan's changes. Returns the folder of the backups, if it made any."""
     project = plan.project
     backup = _back_up(project, plan.backups) if plan.backups else None
-    if plan.changes or plan.cleared or plan.package is not None:
+    if plan.changes or plan.cleared or plan.removes_folder:
         _save(project, plan.meanwhile())
     if plan.before.unfinished:
         _remove_drafts(project, plan.before)
-    package.tidy(project)
-    if plan.package:
-        package.replace(project, plan.package)
     for path in reversed(plan.cleared):  # callers first, or the next plan would not know what they called
         _remove(project, path)
     for path, change in plan.changes.items():
         _change(project, path, change)
-    if plan.package == {}:
-        package.remove(project)
+    package.remove_folder(project)
     if plan.after.files:
         _save(project, plan.after)
     else:
-        _prune(project, package.FOLDER)
+        unpack.remove_copies(project.root)
+        _remove(project, f"{ENGINE}/__pycache__")
         _remove(project, MANIFEST)
     return backup
 
@@ -57,7 +56,7 @@ def _back_up(project: Project, paths: list[str]) -> str:
 
 
 def _remove_drafts(project: Project, cut_off: Manifest) -> None:
-    """The work that was killed may have been writing a file that this plan does not."""
+    """Remove what killed work was writing, which may be a file that this plan does not write."""
     beside = [path + UPSTREAM for path in cut_off.files]
     for path in (*cut_off.files, *beside, *(entry.file for entry in cut_off.settings)):
         if os.path.lexists(project.path(files.draft_of(path))):

@@ -1,4 +1,4 @@
-"""The lines of a .gitattributes that set line ends, read and edited as a settings file is: by pattern."""
+"""The lines of a .gitattributes that are our business, read and edited as a settings file is: by pattern."""
 
 from __future__ import annotations
 
@@ -13,8 +13,13 @@ FILE = ".gitattributes"
 
 
 def keep_lf(path: str) -> Entry:
-    """No shell runs a script whose line ends git has converted."""
+    """The line that keeps git from converting a script's line ends, after which no shell runs it."""
     return Entry(file=FILE, keys=[f"/{path}"], value="text eol=lf")
+
+
+def generated(pattern: str, *more: str) -> Entry:
+    """The line that has a code host fold these files in a pull request."""
+    return Entry(file=FILE, keys=[f"/{pattern}"], value=" ".join(["linguist-generated", *more]))
 
 
 def blank(value: Json) -> str:
@@ -26,7 +31,7 @@ def load(text: str) -> dict[str, str]:
 
 
 def put(text: str, keys: Sequence[str | int], value: Json) -> str:
-    """At the end, since a later line wins over an earlier one."""
+    """Add a line at the end, since a later line wins over an earlier one."""
     text = drop(text, keys)
     newline = "\r\n" if "\r\n" in text else "\n"
     if text and not text.endswith("\n"):
@@ -39,6 +44,6 @@ def drop(text: str, keys: Sequence[str | int]) -> str:
 
 
 def _rule(line: str) -> list[str]:
-    """A line's pattern and attributes, if it sets a line end."""
+    """A line's pattern and attributes, if it sets a line end or is about `.maestro/`."""
     words = line.split()
-    return words if any(word.startswith("eol=") for word in words[1:]) else []
+    return words if line.startswith("/.maestro/") or any(word.startswith("eol=") for word in words[1:]) else []

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from maestroctl.system.project import assets
 
-SOURCES = Path(assets.PACKAGE, "frontends/web/page")
+SOURCES = Path(__file__).parents[2] / "frontends/web/page"
 _IMPORT = re.compile(r'^import (\{[\w\s,]*\}) from "(\.[\w./-]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async function|function\*?|class|const) (\w+))", re.MULTILINE)
 

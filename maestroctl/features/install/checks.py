@@ -18,6 +18,7 @@ from maestroctl.features.install.manifest import MANIFEST, Entry
 from maestroctl.features.install.plan import UPSTREAM, Note, listed, upstream_note
 from maestroctl.features.install.settings import ABSENT, Settings
 from maestroctl.system import git
+from maestroctl.system.files import read_bytes
 from maestroctl.system.project import UMBRELLA
 from maestroctl.system.project.assets import ENGINE
 
@@ -73,7 +74,7 @@ def _read_only(project: Project) -> Iterator[Finding]:
 
 
 def ignored(project: Project, manifest: Manifest) -> Iterator[Note]:
-    paths = [f"{package.FOLDER}/__init__.py", MANIFEST, *manifest.files, *(entry.file for entry in manifest.settings)]
+    paths = [MANIFEST, *manifest.files, *(entry.file for entry in manifest.settings)]
     if manifest.files and (rules := git.ignoring(project.root, paths)):
         message = f"Git ignores some of the install, so a clone will lack it. See {listed(rules)}"
         yield Note(message, "Change the rule, unless each teammate is to install for themselves.")
@@ -109,9 +110,18 @@ def _lead_skill(project: Project, manifest: Manifest, host: hosts.Host) -> Itera
 
 
 def engine(project: Project, manifest: Manifest) -> Iterator[Note]:
-    if manifest.engine != (now := package.installed_digest(project)) and not manifest.unfinished:
-        message = f"{package.FOLDER}/ is {'not as it was installed' if now else 'missing'}."
+    if manifest.unfinished:
+        return
+    if manifest.engine:
+        path, now, installed = f"{package.FOLDER}/", package.folder_digest(project), manifest.engine
+    else:
+        path, data = package.ARCHIVE, read_bytes(project.path(package.ARCHIVE))
+        now, installed = "" if data is None else content.digest(data), manifest.files.get(path, [""])[-1]
+    if not now or now != installed:
+        message = f"{path} is {'not as it was installed' if now else 'missing'}."
         yield Note(message, f"Run `git restore {ENGINE}`, or install again from Maestro's source.")
+    for copy in package.changed_copies(project):
+        yield Note(f"The unpacked engine in {copy} is not as it was installed.", "Delete that folder.")
 
 
 def files(project: Project, manifest: Manifest) -> Iterator[Finding]:
@@ -129,16 +139,17 @@ def files(project: Project, manifest: Manifest) -> Iterator[Finding]:
 
 
 def _each_file(project: Project, manifest: Manifest) -> Iterator[Finding]:
-    there = {path: file for path in manifest.files if (file := Path(project.path(path))).is_file()}
-    if missing := [path for path in manifest.files if path not in there]:
+    paths = [path for path in manifest.files if path != package.ARCHIVE]
+    there = {path: file for path in paths if (file := Path(project.path(path))).is_file()}
+    if missing := [path for path in paths if path not in there]:
         yield Finding(PROBLEM, f"Missing: {listed(missing)}.", _INSTALL)
     for path, file in there.items():
         data, offered = file.read_bytes(), manifest.files[path]
         if content.digest(data) not in offered and path.startswith(ENGINE):
             yield Finding(PROBLEM, f"{path} has been changed.", _INSTALL)
         elif content.digest(data) not in offered:
-            is_behind = os.path.exists(project.path(path + UPSTREAM))
-            yield from [Finding(WARNING, *upstream_note(path))] * is_behind
+            if os.path.exists(project.path(path + UPSTREAM)):
+                yield Finding(WARNING, *upstream_note(path))
         elif content.is_script(content.plain(data)) and not content.is_runnable(file):
             cure = f"{_INSTALL} If git did it, make `/{path} text eol=lf` the last line of .gitattributes."
             yield Finding(PROBLEM, f"{path} cannot be run: it has CRLF line ends, or is not executable.", cure)

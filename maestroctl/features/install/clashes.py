@@ -1,4 +1,4 @@
-"""Whose pipeline stays, when a name is both the user's and a pack's. It is never half of each."""
+"""What is held back when a name is both the user's and ours, so that no pipeline is half of each."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def is_part_of_pipeline(item: Item) -> bool:
-    """The core's skills and roles serve any workflow, so of the core only the workflows stand or fall together."""
+    """Whether a clash can hold an item back. The core's skills and roles serve any workflow, so they never are."""
     return item.pack != CORE or item.kind == desired_files.WORKFLOW
 
 
@@ -31,6 +31,16 @@ def names_used(catalog: Catalog, pack: str) -> list[str]:
     for name in names:
         names += sorted(calls(shipped[name].data) & shipped.keys() - set(names))
     return [f"{WORKFLOWS}/{name}{suffix}" for name in names for suffix in SUFFIXES]
+
+
+def depending_on(catalog: Catalog, rivals: list[str], items: list[Item]) -> list[Item]:
+    """The workflows among `items` that have a rival's name or call it, directly or not, and their tests."""
+    called = {_stem(each.file): calls(each.data) for each in catalog.workflows if is_workflow_name(each.file)}
+    names = [_stem(path) for path in rivals]
+    for name in names:
+        names += [caller for caller in called if name in called[caller] and caller not in names]
+    files = {*names, *(f"{name}.test" for name in names)}
+    return [item for item in items if item.kind == desired_files.WORKFLOW and _stem(item.path) in files]
 
 
 def with_callers(project: Project, leaving: list[str], classic: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ def plain(data: bytes) -> bytes:
     """Text with LF and no byte order mark. Like git, it takes a file with a NUL for binary, and leaves that alone."""
     if b"\0" in data:
         return data
-    return data[len(BOM_UTF8) * data.startswith(BOM_UTF8) :].replace(b"\r\n", b"\n")
+    return (data[len(BOM_UTF8) :] if data.startswith(BOM_UTF8) else data).replace(b"\r\n", b"\n")
 
 
 def digest(data: bytes) -> str:

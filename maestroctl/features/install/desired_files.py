@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from maestroctl.features.install import attributes, bundle, content, hosts, launchers
+from maestroctl.features.install import attributes, bundle, content, hosts, launchers, manual, package
 from maestroctl.features.install.catalog import CORE
-from maestroctl.features.install.manifest import Manifest
+from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project.assets import ENGINE
 
 if TYPE_CHECKING:
     from maestroctl.features.install.catalog import Catalog, Role, Skill
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 LAUNCHER, WRAPPER, REFERENCE, WORKFLOW, SKILL, ROLE = "launcher", "wrapper", "reference", "workflow", "skill", "role"
+# Workflows, skills and roles are not among them: users edit those, and a reviewer must see it.
+_GENERATED = (
+    *map(attributes.generated, (f"{ENGINE}/**", ".maestro/docs/**", ".maestro/schemas/**", ".maestro/ui/**", MANIFEST)),
+    attributes.generated(package.ARCHIVE, "binary"),
+)
 
 
 class Item(NamedTuple):
@@ -36,7 +42,8 @@ class Stock(NamedTuple):
 def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     chosen = hosts.named(project, choice.hosts)
     items = [*_common(catalog), *_skills(catalog.skills, chosen), *_roles(catalog.roles, chosen)]
-    wiring = [entry for host in chosen if choice.hooks for entry in host.hooks()]
+    wiring = list(_GENERATED)
+    wiring += [entry for host in chosen if choice.hooks for entry in host.hooks()]
     wiring += [entry for host in chosen for entry in host.subagent_limits()]
     wiring += [host.server() for host in chosen if choice.mcp]
     return Stock([i for i in items if i.pack in (CORE, *choice.packs) and i.stack in (CORE, *choice.stacks)], wiring)
@@ -55,13 +62,14 @@ def _script(path: str, kind: str, data: bytes) -> Item:
 
 
 def _common(catalog: Catalog) -> Iterator[Item]:
-    yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_PACKAGE.items())
+    yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_ARCHIVE.items())
     yield _script(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
     yield _script(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
     yield _file(".maestro/ui/builder.html", REFERENCE, bundle.assemble().html.encode())
-    for folder in ("schemas", "docs"):
-        for name, data in content.tree(catalog.home / folder).items():
-            yield _file(f".maestro/{folder}/{name}", REFERENCE, data)
+    for name, data in content.tree(catalog.home / "schemas").items():
+        yield _file(f".maestro/schemas/{name}", REFERENCE, data)
+    for name, data in manual.files(content.tree(catalog.home / "docs"), catalog.packs).items():
+        yield _file(f".maestro/docs/{name}", REFERENCE, data)
     yield from (_file(f"{WORKFLOWS}/{each.file}", WORKFLOW, each.data, each.pack) for each in catalog.workflows)
 
 
@@ -76,7 +84,7 @@ def _skills(skills: list[Skill], chosen: list[hosts.Host]) -> Iterator[Item]:
 
 
 def _roles(roles: list[Role], chosen: list[hosts.Host]) -> Iterator[Item]:
-    """A role of a built-in one's name would replace that in all of the user's work, so the host's own serves."""
+    """Each host's role files. One of a built-in role's name is left out: it would replace that in all work."""
     for host in chosen:
         for role in (role for role in roles if role.name not in host.built_in_roles):
             path = f"{host.roles}/{role.name}{host.role_suffix}"

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.features.install import opencode_rules
-from maestroctl.features.install.catalog import LEAD_SKILL, Role, Skill, front_matter
+from maestroctl.features.install.catalog import LEAD_SKILL, Role, Skill
 from maestroctl.features.install.launchers import GUARD_HOOK, STOP_HOOK, SUBAGENT_HOOK, SUBAGENT_MCP_HOOK
 from maestroctl.features.install.manifest import Entry
+from maestroctl.syntax import front_matter
 from maestroctl.system.project import Project
 from maestroctl.system.project.assets import LAUNCHER
 from maestroctl.system.redaction import STARTED_BY
@@ -56,8 +57,8 @@ class Host:
         """Hosts share folders, so all get the same SKILL.md. Codex and OpenCode ignore the key that it gains."""
         if not skill.explicit:
             return skill.files
-        head, body = front_matter(skill.files["SKILL.md"])
-        return {**skill.files, "SKILL.md": f"---\n{head}\ndisable-model-invocation: true\n---\n{body}".encode()}
+        marked = front_matter.with_line(skill.files["SKILL.md"], "disable-model-invocation: true")
+        return {**skill.files, "SKILL.md": marked}
 
     def skill_settings(self, skill: Skill) -> Iterator[Entry]:
         yield from ()
@@ -139,9 +140,8 @@ class Codex(Host):
 
     def next_step(self, hooks: bool) -> str:
         sandbox = "Its sandbox keeps .git read-only, so for worktrees and commits add `--add-dir` with each .git."
-        return (
-            f"{sandbox} Start `codex` in the project, trust it,{' approve the /hooks,' * hooks} and type: ${_FIRST_RUN}"
-        )
+        steps = "trust it, approve the /hooks," if hooks else "trust it,"
+        return f"{sandbox} Start `codex` in the project, {steps} and type: ${_FIRST_RUN}"
 
 
 class Cursor(Host):

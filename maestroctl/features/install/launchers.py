@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+from maestroctl.features.install import content, unpack
 from maestroctl.system.project.assets import ENGINE, LAUNCHER
 
 WRAPPER = "maestro"
 INSTALLER = f"{ENGINE}/install.sh"
+UNPACKER = f"{ENGINE}/unpack.py"
 STOP_HOOK = f"{ENGINE}/stop_hook.py"
 GUARD_HOOK = f"{ENGINE}/guard_hook.py"
 SUBAGENT_HOOK = f"{ENGINE}/subagent_hook.py"
 SUBAGENT_MCP_HOOK = f"{ENGINE}/subagent_mcp_hook.py"  # the same, since an entry in settings is known by its script
-NEXT = ".next"  # beside the package: its successor, whole, while the two change places
 
-_LAUNCHER = f'''\
+_LAUNCHER = '''\
 """Starts this project's copy of maestroctl. `install` writes this file."""
 
 import os
@@ -22,13 +25,10 @@ if __name__ == "__main__":
     if sys.version_info < (3, 8):
         sys.exit("maestroctl needs Python 3.8 or newer, and this is " + sys.version.split()[0])
     here = os.path.dirname(os.path.realpath(__file__))
-    if not os.path.isdir(here + "/maestroctl"):
-        try:  # an upgrade was cut off between its two renames
-            os.rename(here + "/{NEXT}", here + "/maestroctl")
-        except OSError:
-            if not os.path.isdir(here + "/maestroctl"):
-                sys.exit(here + "/maestroctl is missing. Restore it with git, or install Maestro again.")
     sys.path.insert(0, here)
+    import unpack
+
+    unpack.use(os.path.dirname(os.path.dirname(here)))
     from maestroctl.__main__ import run
 
     run()
@@ -42,12 +42,16 @@ import sys
 
 try:
     here = os.path.dirname(os.path.realpath(__file__))
+    root = os.path.dirname(os.path.dirname(here))
     sys.path.insert(0, here)
+    import unpack
+
+    unpack.use(root)
     from maestroctl.frontends.hooks.{name} import main
 
-    main(os.path.dirname(os.path.dirname(here)))
+    main(root)
     sys.stdout.flush()
-except Exception:
+except BaseException:
     if os.environ.get("MAESTRO_DEBUG"):
         sys.excepthook(*sys.exc_info())
 finally:  # a host may take any other exit code as an order to block
@@ -68,7 +72,19 @@ esac
 exec python3 "$here/{LAUNCHER}" "$@"
 """
 
-BESIDE_THE_PACKAGE = {
+_IGNORE = b"""\
+# A teammate needs these, whatever the project ignores. `install` writes this file.
+!/.gitignore
+!/install.sh
+!/maestroctl.archive
+!/*.py
+__pycache__/
+"""
+
+# In the order in which they need each other.
+BESIDE_THE_ARCHIVE = {
+    f"{ENGINE}/.gitignore": _IGNORE,
+    UNPACKER: content.plain(Path(unpack.__file__).read_bytes()),
     LAUNCHER: _LAUNCHER.encode(),
     STOP_HOOK: _HOOK.format(name="stop").encode(),
     GUARD_HOOK: _HOOK.format(name="guard").encode(),

@@ -1,102 +1,121 @@
-"""The project's own copy of this package, with its assets. It is only ever replaced as a whole."""
+"""A project's own engine: one archive of this package and its assets, which `unpack` opens on each machine.
+
+Format 1 installs have it as a folder, which an upgrade removes.
+"""
 
 from __future__ import annotations
 
+import os
 import shutil
-from contextlib import suppress
+import struct
+import zlib
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Iterator
 
-from maestroctl.features.install import content
-from maestroctl.features.install.launchers import NEXT
-from maestroctl.system import files
+from maestroctl.features.install import content, unpack
 from maestroctl.system.project import assets
 
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
+ARCHIVE = unpack.ARCHIVE
 FOLDER = f"{assets.ENGINE}/maestroctl"
-ASSETS = f"{FOLDER}/_assets"
-_SHIPPED_FOLDERS = ("workflows", "skills", "schemas", "docs")
-_IGNORE = b"""\
-# A teammate needs every file here, whatever the project ignores. Bytecode is left out.
-!*/
-!*.py
-!*.yaml
-!/_assets/**
-!/frontends/web/page/**
-!.gitignore
-__pycache__/
-.DS_Store
-"""
-_UNFINISHED, _RETIRED = ".unfinished", ".retired"
+RETIRED = f"{assets.ENGINE}/.retired"  # the folder, while it is being removed
+_LEFTOVERS = (RETIRED, f"{assets.ENGINE}/.next", f"{assets.ENGINE}/.unfinished")
+_ASSETS = "maestroctl/_assets"
+_SHIPPED_FOLDERS = ("workflows", "skills", "schemas", "docs", "packs")
 
 
-def ours() -> dict[str, bytes]:
-    """The running engine, in the form that a wheel has."""
-    found = content.tree(Path(assets.PACKAGE))
+def ours() -> bytes:
+    """The running engine as an archive, laid out as a wheel is."""
+    found = {f"maestroctl/{name}": data for name, data in content.tree(Path(assets.PACKAGE)).items()}
     for folder in _SHIPPED_FOLDERS:
-        shipped = content.tree(Path(assets.shipped(folder)))
-        found.update({f"_assets/{folder}/{name}": data for name, data in shipped.items()})
-    return {**found, "_assets/install.sh": content.plain(Path(assets.shipped("install.sh")).read_bytes())}
+        for name, data in content.tree(Path(assets.shipped(folder))).items():
+            if not (folder == "packs" and name.split("/")[1:2] == ["tests"]):
+                found[f"{_ASSETS}/{folder}/{name}"] = data
+    found[f"{_ASSETS}/install.sh"] = content.plain(Path(assets.shipped("install.sh")).read_bytes())
+    return archive(found)
 
 
-def digest(tree: dict[str, bytes]) -> str:
-    """Empty for no files."""
-    rows = "".join(f"{name} {content.digest(data)}\n" for name, data in sorted(tree.items()))
-    return rows and content.digest(rows.encode(errors="surrogateescape"))
+def archive(files: dict[str, bytes]) -> bytes:
+    """A zip file whose bytes follow from these files alone, with its checksum for a comment.
+
+    `zipfile` and `zlib` may write other bytes from one Python to the next, so the headers are made here and nothing is
+    compressed. Git compresses it, and can store an upgrade as a small difference.
+    """
+    body, directory = bytearray(), bytearray()
+    version, utf8_names, stored, midnight, first_day_of_1980 = 20, 0x800, 0, 0, 0x21
+    for name, data in sorted(files.items()):
+        path = name.encode(errors="replace")
+        facts = version, utf8_names, stored, midnight, first_day_of_1980, zlib.crc32(data), len(data), len(data)
+        header = struct.pack("<5H3L2H", *facts, len(path), 0)
+        directory += struct.pack("<4sH26s10xL", b"PK\1\2", version, header, len(body)) + path
+        body += b"PK\3\4" + header + path + data
+    end = struct.pack(
+        "<4s4x2H2LH", b"PK\5\6", len(files), len(files), len(directory), len(body), unpack.CHECKSUM_LENGTH
+    )
+    whole = bytes(body + directory + end)
+    return whole + unpack.checksum(whole)
 
 
-def installed_digest(project: Project) -> str:
-    return digest(content.tree(Path(project.path(FOLDER))))
+def is_there(project: Project) -> bool:
+    return os.path.isfile(project.path(ARCHIVE)) or os.path.isdir(project.path(FOLDER, "_assets"))
 
 
 def is_running(project: Project) -> bool:
-    return Path(project.path(FOLDER)).resolve() == Path(assets.PACKAGE).resolve()
+    """Whether this is the project's own engine."""
+    return assets.own_project() == project.root
 
 
-def replace(project: Project, tree: dict[str, bytes]) -> None:
-    """Between the last two renames there is no package. The launcher makes the second itself, if it has to."""
-    engine, package = Path(project.path(assets.ENGINE)), Path(project.path(FOLDER))
-    tidy(project)
+def installed_files(project: Project) -> dict[str, bytes]:
+    """The files in the project's archive. None at all, if that is missing or damaged."""
     try:
-        _write_tree(engine / _UNFINISHED, {**tree, ".gitignore": _IGNORE})
-    except OSError:  # a disk that it has filled is better off without it
-        tidy(project)
-        raise
-    (engine / _UNFINISHED).rename(engine / NEXT)
-    with suppress(FileNotFoundError):
-        package.rename(engine / _RETIRED)
-    with suppress(FileNotFoundError):
-        (engine / NEXT).rename(package)
-    files.sync(str(engine))
-    tidy(project)
+        return unpack.contents(Path(project.path(ARCHIVE)).read_bytes())
+    except (OSError, ValueError):
+        return {}
 
 
-def _write_tree(folder: Path, tree: dict[str, bytes]) -> None:
-    """Nobody reads it until it is renamed, so it needs no drafts, and reaches the disk in one pass at the end."""
-    files.make_durably(str(folder))
-    for name, data in tree.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    for path in (*folder.rglob("*"), folder):
-        files.sync(str(path))
+@contextmanager
+def installed_assets(project: Project) -> Iterator[Path | None]:
+    """A scratch folder with what the project's own engine ships, if its archive can be read."""
+    with TemporaryDirectory() as scratch:
+        files = installed_files(project)
+        for name in (name for name in files if name.startswith(f"{_ASSETS}/")):
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_bytes(files[name])
+        yield Path(scratch, _ASSETS) if files else None
 
 
-def remove(project: Project) -> None:
-    tidy(project)
-    with suppress(FileNotFoundError):
-        Path(project.path(FOLDER)).rename(project.path(assets.ENGINE, _RETIRED))
-    tidy(project)
+def changed_copies(project: Project) -> list[str]:
+    """The unpacked copies of the project's archive that no longer match it."""
+    if not (files := installed_files(project)):
+        return []
+    name = unpack.name_of(project.root, Path(project.path(ARCHIVE)).read_bytes())
+    whole = {**files, unpack.PROJECT: os.fsencode(project.root)}
+    current = (Path(copy) for copy in unpack.copies(project.root))
+    return [str(copy) for copy in current if copy.name == name and content.tree(copy) != whole]
 
 
-def tidy(project: Project) -> None:
-    """Finish or clear away whatever a replacement has left."""
-    engine, package = Path(project.path(assets.ENGINE)), Path(project.path(FOLDER))
-    if (engine / NEXT).exists() and not package.exists():
-        (engine / NEXT).rename(package)
-    for folder in (engine / name for name in (_RETIRED, NEXT, _UNFINISHED)):
-        if folder.is_symlink():
+def folder_digest(project: Project) -> str:
+    """The digest of a format 1 install's folder, as its manifest has it. Empty for no files."""
+    tree = content.tree(Path(project.path(FOLDER)))
+    rows = "".join(f"{name} {content.digest(data)}\n" for name, data in tree.items())
+    return rows and content.digest(rows.encode(errors="surrogateescape"))
+
+
+def remove_folder(project: Project) -> None:
+    """Remove a format 1 install's folder. It loses its name first, so that no kill leaves what looks like an edit."""
+    _remove_leftovers(project)
+    if os.path.lexists(project.path(FOLDER)):
+        os.rename(project.path(FOLDER), project.path(RETIRED))
+        _remove_leftovers(project)
+
+
+def _remove_leftovers(project: Project) -> None:
+    for folder in (Path(project.path(path)) for path in _LEFTOVERS):
+        if folder.is_symlink() or folder.is_file():
             folder.unlink()
         elif folder.exists():
             remove_tree(folder)

@@ -35,9 +35,9 @@ class Plan:
     def __init__(self, project: Project, before: Manifest, choice: Manifest) -> None:
         self.project = project
         self.before = before
-        self.after = choice.but(files={}, settings=[], made=[], unfinished="")
+        self.after = choice.but(files={}, settings=[], made=[], unfinished="", engine="")
         self.work = choice.unfinished  # what the manifest is to say while the plan is carried out
-        self.package: dict[str, bytes] | None = None  # its new files; none at all removes it
+        self.removes_folder = False  # that of a format 1 engine
         self.backups: list[str] = []  # files and folders, copied before anything changes
         self.cleared: list[str] = []  # of those, the ones that are then removed, to make room
         self.changes: dict[str, Change] = {}
@@ -91,7 +91,8 @@ class Plan:
             if content.is_script(data) and not content.is_runnable(Path(self.project.path(path))):
                 self._write(path, UPDATED, data)
         elif now in earlier or insist:
-            self.backups += [path] * (now not in earlier)
+            if now not in earlier:
+                self.backups.append(path)
             self._write(path, UPDATED, data)
         else:
             self._keep_edit(path, data, is_news=earlier[-1:] != [new])
@@ -102,7 +103,8 @@ class Plan:
         self.edited.append(path)
         beside = path + UPSTREAM
         if is_news and self.digest(beside) != content.digest(data):
-            self.backups += [beside] * (self.is_there(beside) and self.digest(beside) not in self.after.files[path])
+            if self.is_there(beside) and self.digest(beside) not in self.after.files[path]:
+                self.backups.append(beside)
             self._write(beside, UPDATED if self.is_there(beside) else ADDED, data)
         if beside in self.changes or self.is_there(beside):
             self.notes.append(upstream_note(path))
@@ -146,13 +148,12 @@ class Plan:
                 message = f"{path} cannot be written, since {folder} is a file"
                 raise Setup("in_the_way", message, "Nothing was changed. Move it, then run the same command again.")
 
-    def set_package(self, files: dict[str, bytes]) -> None:
-        now = package.installed_digest(self.project)
-        self.after.engine = package.digest(files)
-        if now != self.after.engine:
-            self._need_room(f"{package.FOLDER}/__init__.py")
-            self.backups += [package.FOLDER] * (now not in ("", self.before.engine))
-            self.package = files
+    def remove_engine_folder(self) -> None:
+        """Remove the folder in which a format 1 install has its engine. An edited one is backed up."""
+        now = package.folder_digest(self.project)
+        self.removes_folder = bool(now)
+        if now not in ("", self.before.engine):
+            self.backups.append(package.FOLDER)
 
     def set_entries(self, wanted: list[Entry], *, only_remove: bool = False) -> None:
         self.after.settings = wanted
@@ -166,7 +167,8 @@ class Plan:
     def _save(self, settings: Settings, is_used: bool) -> None:
         file = settings.file
         is_ours = file in self.before.made or settings.saved is None
-        self.after.made += [file] * (is_ours and is_used)
+        if is_ours and is_used:
+            self.after.made.append(file)
         if settings.text != settings.opened:
             self._need_room(file)
             did = REMOVED if is_ours and settings.is_blank() else ADDED if settings.saved is None else MERGED
@@ -175,7 +177,8 @@ class Plan:
 
 def listed(names: list[str]) -> str:
     more = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + f" and {more} more" * (more > 0)
+    shown = ", ".join(names[:_MAX_LISTED])
+    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def upstream_note(path: str) -> Note:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from posixpath import basename
 from typing import TYPE_CHECKING
 
 from maestroctl import __version__
+from maestroctl.errors import Setup
 from maestroctl.features.install import clashes, desired_files, hosts, package
 from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
 from maestroctl.features.install.manifest import Manifest
 from maestroctl.features.install.plan import Note, Plan, listed
+from maestroctl.system.project.library import is_workflow_name
 
 if TYPE_CHECKING:
     from maestroctl.features.install.desired_files import Item
@@ -22,10 +24,11 @@ def install(project: Project, catalog: Catalog, before: Manifest, choice: Manife
     plan = Plan(project, before, choice)
     wanted = desired_files.of(project, catalog, choice)
     plan.after.version = __version__
-    if not package.is_running(project):
-        plan.set_package(package.ours())
-    elif before.unfinished or not before.engine:
-        plan.after.engine = package.installed_digest(project)
+    if package.is_running(project) and package.ARCHIVE in before.files:
+        plan.hold(package.ARCHIVE)  # it cannot vouch for itself
+    else:
+        plan.offer(package.ARCHIVE, package.ours(), insist=True)
+    plan.remove_engine_folder()
     _clear_classic(plan, catalog, wanted.items)
     shipped = {path: data for item in desired_files.everything(project, catalog) for path, data in item.files.items()}
     items = _without_clashes(plan, catalog, wanted.items, shipped)
@@ -43,20 +46,23 @@ def uninstall_all(project: Project, before: Manifest) -> Plan:
     plan = Plan(project, before, Manifest(unfinished=UNINSTALL))
     plan.withdraw_the_rest(set())
     plan.set_entries([])
-    plan.set_package({})
-    plan.package = {}  # also for one that an install left half in place
+    plan.remove_engine_folder()
     return plan
 
 
 def uninstall_some(project: Project, before: Manifest, choice: Manifest) -> Plan:
-    """Only removes. What is to stay is judged by the project's own engine, whichever this one is."""
+    """A plan that only removes. What is to stay is judged by the project's own engine, whichever this one is."""
     plan = Plan(project, before, choice)
     plan.after.unfinished = before.unfinished
-    catalog = Catalog(Path(project.path(package.ASSETS)))
-    staying = desired_files.of(project, catalog, choice)
-    for path in _paths(staying.items):
+    with package.installed_assets(project) as home:
+        if home is None:
+            message = "the project's engine is older than this one, or is damaged"
+            raise Setup("bad_engine", message, "Run `maestroctl install` first, or use the project's own ./maestro.")
+        catalog = Catalog(home)
+        staying, shipped = desired_files.of(project, catalog, choice), desired_files.everything(project, catalog)
+    for path in (package.ARCHIVE, *_paths(staying.items)):
         plan.hold(path)
-    plan.withdraw_the_rest(_paths(desired_files.everything(project, catalog)))
+    plan.withdraw_the_rest(_paths(shipped))
     places = {entry.place for entry in (*staying.wiring, *(e for item in staying.items for e in item.settings))}
     plan.set_entries([entry for entry in before.settings if entry.place in places], only_remove=True)
     return plan
@@ -89,19 +95,25 @@ def _without_clashes(plan: Plan, catalog: Catalog, items: list[Item], shipped: d
         pipeline = [item for item in items if item.pack == pack and clashes.is_part_of_pipeline(item)]
         rivals = [path for path in clashes.names_used(catalog, pack) if plan.is_foreign(path, shipped.get(path))]
         rivals += [item.path for item in pipeline if item in theirs and item.path in plan.before.classic]
-        if rivals:
-            losing += pipeline
-            outcome = "updated" if _hold_back(plan, pipeline, shipped) else "installed"
+        if not rivals:
+            continue
+        if set(rivals) & set(plan.before.classic):  # a classic pipeline is never mixed with ours
             what = f"the pack `{pack}` is" if pack else "the core workflows are"
-            plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), f"{what} not {outcome}"))
+        else:
+            pipeline = clashes.depending_on(catalog, rivals, pipeline)
+            names = [basename(item.path) for item in pipeline if is_workflow_name(basename(item.path))]
+            what = f"our {listed(names)} {'is' if len(names) == 1 else 'are'}"
+        losing += pipeline
+        outcome = "updated" if _hold_back(plan, pipeline, shipped) else "installed"
+        plan.notes.append(_theirs_note(plan, list(dict.fromkeys(rivals)), f"{what} not {outcome}"))
     plan.notes += [_theirs_note(plan, [item.path], "ours is not installed") for item in theirs if item not in losing]
     return [item for item in items if item not in losing and item not in theirs]
 
 
 def _hold_back(plan: Plan, pipeline: list[Item], shipped: dict[str, bytes]) -> bool:
-    """Leave a pack at the version that it has, if any. That may still use files that are no longer shipped."""
+    """Leave these at the version that they have, if any. That may still use files that are no longer shipped."""
     installed = _paths(pipeline) & plan.before.files.keys()
-    retired = plan.before.files.keys() - shipped.keys() if installed else set()
+    retired = plan.before.files.keys() - {package.ARCHIVE, *shipped} if installed else set()
     for path in filter(plan.is_there, installed | retired):
         plan.hold(path)
     return bool(installed)

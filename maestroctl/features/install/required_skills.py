@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Iterator
 from maestroctl.core.workflow.graph import all_nodes
 from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent, Interview
 from maestroctl.errors import did_you_mean
+from maestroctl.features.install import needed_stacks
 from maestroctl.features.install.catalog import CORE
 from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.features.install.desired_files import ROLE, SKILL
@@ -47,7 +48,7 @@ def check(
         if name not in unknowable
         for finding in _look_for(name, [known[host, kind] for host in hosts], listed(list(files)), catalog, stacks)
     ]
-    unchecked = f" Not checked: {listed(unknowable)}." * bool(unknowable)
+    unchecked = f" Not checked: {listed(unknowable)}." if unknowable else ""
     if hosts:
         yield from findings or [Finding(OK, f"The skills and roles that workflows name are installed.{unchecked}")]
 
@@ -61,8 +62,7 @@ def _filled(template: str, flow: Flow) -> str:
 
 def _of_stacks(repos: Json, catalog: Catalog) -> Iterator[tuple[str, str]]:
     """What a template comes to when it follows a repository's stack."""
-    values = [dig(repo, ["stack"]) for repo in repos.values()] if isinstance(repos, dict) else []
-    stacks = [name for value in values for name in (value if isinstance(value, list) else [value]) if name]
+    stacks = needed_stacks.configured(repos)
     yield from ((SKILL, skill.name) for skill in catalog.skills if skill.stack in stacks)
     yield from ((ROLE, role.name) for role in catalog.roles if role.stack in stacks)
 
@@ -123,8 +123,10 @@ def _look_for(
 
 
 def _install(source: Skill | Role, stacks: list[str]) -> str:
-    """To name a stack where all are installed would remove the others."""
-    flags = f" --pack {source.pack}" * bool(source.pack) + f" --stack {source.stack}" * (
-        source.stack not in (CORE, *stacks)
-    )
-    return f"Run `maestroctl install{flags}`."
+    """The cure for a shipped skill or role that is missing."""
+    words = ["maestroctl", "install"]
+    if source.pack:
+        words += ["--pack", source.pack]
+    if source.stack not in (CORE, *stacks):
+        words += ["--stack", source.stack]
+    return f"Run `{' '.join(words)}`."

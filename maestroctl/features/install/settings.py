@@ -35,7 +35,7 @@ class Settings:
             self.form.load(self.text)
 
     def data(self) -> bytes:
-        return BOM_UTF8 * (self.saved or b"").startswith(BOM_UTF8) + self.text.encode()
+        return self.text.encode("utf-8-sig" if (self.saved or b"").startswith(BOM_UTF8) else "utf-8")
 
     def is_blank(self) -> bool:
         return self.text.split() == self.blank.split()

@@ -22,7 +22,7 @@ def installed(project: Project) -> Manifest | None:
     """Our install, if there is one."""
     data = read_bytes(project.path(MANIFEST))
     found = manifest.read(data) if data else None
-    if found or not os.path.isdir(project.path(package.ASSETS)):
+    if found or not package.is_there(project):
         return found
     if data is not None:
         raise manifest.damaged("it is not one that this installer wrote")
@@ -30,14 +30,18 @@ def installed(project: Project) -> Manifest | None:
 
 
 def _recovered(project: Project) -> Manifest:
-    """With the manifest gone, the package still knows what it offered, and the disk shows what was chosen."""
+    """Rebuild a lost manifest. The project's engine still knows what it offered, and the disk shows the choice."""
 
     def saved(path: str) -> bytes:
         return Path(project.path(path)).read_bytes() if os.path.isfile(project.path(path)) else b""
 
-    items = desired_files.everything(project, Catalog(Path(project.path(package.ASSETS))))
+    with package.installed_assets(project) as home:
+        folder = Path(project.path(package.FOLDER, "_assets"))
+        items = desired_files.everything(project, Catalog(home or (folder if folder.is_dir() else None)))
     offered = {path: content.digest(data) for item in items for path, data in item.files.items()}
     files = {path: [digest] for path, digest in offered.items() if content.digest(saved(path)) == digest}
+    if home:
+        files[package.ARCHIVE] = [content.digest(saved(package.ARCHIVE))]
     found = [item for item in items if files.keys() & item.files]
     chosen = [host for host in hosts.every(project) if any(path.startswith(host.roles) for path in files)]
     hooks = [entry for host in chosen for entry in host.hooks() if entry.runs.encode() in saved(entry.file)]

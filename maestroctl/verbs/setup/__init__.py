@@ -33,8 +33,8 @@ class Install(Choosing):
     hosts: list[str] = field(
         HOST_NAMES, "claude-code, codex, cursor, opencode. Detected, if none ever was named.", default=[]
     )
-    pack: list[str] = field(TEXTS, f"Add a pack to `sdlc`, the default. {_ALSO}", default=[])
-    stack: list[str] = field(TEXTS, f"Only these stacks, and those named before. {_ALSO} Default: all.", default=[])
+    pack: list[str] = field(TEXTS, f"Add a pack to the default ones. {_ALSO}", default=[])
+    stack: list[str] = field(TEXTS, f"Add a stack. {_ALSO} Default: those that the project has.", default=[])
     hooks: bool = field(FLAG, "Wire the hooks that keep a run going and guard its ledger.", default=False)
     mcp: bool = field(FLAG, "Register the MCP server.", default=False)
     replace_classic: bool = field(FLAG, "Back up classic files whose names clash, and install ours.", default=False)

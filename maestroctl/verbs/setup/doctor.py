@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Iterable, Iterator
 
 from maestroctl.errors import Setup
@@ -56,8 +55,8 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     workflows = health.Workflows(context)
     yield "workflows", _workflows(context, workflows)
     flows = [flow for flow, _ in workflows.compiled.values() if flow]
-    is_whole = package.installed_digest(project) == manifest.engine  # or its sources may not even be readable
-    catalog = Catalog(Path(project.path(package.ASSETS))) if is_whole else None
+    with package.installed_assets(project) as home:
+        catalog = Catalog(home) if home else None
     repos = setting(project, "repos") if flows else None  # with a broken config, no workflow compiles
     yield "skills", required_skills.check(flows, hosts.named(project, manifest.hosts), catalog, manifest.stacks, repos)
     yield "routes", routes.findings(project) if flows else ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Iterator
 
@@ -20,18 +19,26 @@ from maestroctl.verbs.session import pinning
 
 
 def own_context(context: Context) -> Context:
-    """One whose commands start the project's own engine. The running one may be a clone that is about to go."""
+    """A context whose commands start the project's own engine. The running one may be a clone that is about to go."""
     project = context.project
-    if not os.path.isdir(project.path(package.FOLDER)):
+    if not package.is_there(project):
         return context
-    python, launcher = words = assets.launcher_words(project.root)
+    words = assets.launcher_words(project.root)
     wrapper = Path(project.path(launchers.WRAPPER))
-    if content.plain(read_bytes(launcher) or b"") != launchers.BESIDE_THE_PACKAGE[assets.LAUNCHER]:
-        words = [python, project.path(package.FOLDER)]
+    if not _can_start(project):
+        words = assets.engine_argv()
     elif words == ["python3", assets.LAUNCHER] and wrapper.is_file() and content.is_runnable(wrapper):
         words = [f"./{wrapper.name}"] if wrapper.read_bytes() == launchers.WRAPPER_TEXT else words
-    elsewhere = ["--root", project.root] * (Project.find(None).root != project.root)
-    return Context(project, [*words, *elsewhere], context.tell)
+    if Project.find(None).root != project.root:
+        words = [*words, "--root", project.root]
+    return Context(project, words, context.tell)
+
+
+def _can_start(project: Project) -> bool:
+    """Whether the project's launcher is as we write it, and has an engine to start."""
+    paths = (assets.LAUNCHER, launchers.UNPACKER)
+    saved = {path: content.plain(read_bytes(project.path(path)) or b"") for path in paths}
+    return saved.items() <= launchers.BESIDE_THE_ARCHIVE.items() and bool(package.installed_files(project))
 
 
 class Workflows:

@@ -9,9 +9,9 @@ from typing import Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
-from maestroctl.features.install import apply, catalog, checks, hosts, package, planning, survey
+from maestroctl.features.install import apply, catalog, checks, hosts, needed_stacks, package, planning, survey
 from maestroctl.features.install.manifest import MANIFEST, Manifest
-from maestroctl.features.install.plan import ADDED, REMOVED, UPDATED, Note, Plan
+from maestroctl.features.install.plan import REMOVED, Note, Plan
 from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.features.knowledge.sources import GRAPH
 from maestroctl.record import Json
@@ -38,7 +38,8 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
         plan = planning.install(project, shipped, before, _widened(project, shipped, before, verb))
         plan.start_off(GRAPH, DEFAULT.encode())
         plan.notes += _note_on_the_root(context)
-        plan.backups += [MANIFEST] * (is_classic and os.path.exists(project.path(MANIFEST)))
+        if is_classic and os.path.exists(project.path(MANIFEST)):
+            plan.backups.append(MANIFEST)
         backup = None if verb.dry_run else apply.apply(plan)
     own = context if verb.dry_run else health.own_context(context)
     checked = {} if verb.dry_run else _afterwards(own, plan)
@@ -109,7 +110,7 @@ def _numbers(version: str) -> list[int]:
 def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
     """What was chosen before, and what is asked for now."""
     packs = _names("pack", verb.pack, shipped.packs, "there is no")
-    stacks = _stacks(shipped.stacks, before, verb.stack)
+    stacks, some_stacks = _stacks(project, shipped, before, verb.stack)
     declined = set(before.declined_packs) - packs
     named = {*before.hosts, *verb.hosts}
     is_open = not verb.hosts and not (before.hosts and before.files)
@@ -119,17 +120,21 @@ def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb:
         packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *packs} & set(shipped.packs) - declined),
         declined_packs=sorted(declined),
         stacks=stacks,
-        some_stacks=stacks != shipped.stacks,
+        some_stacks=some_stacks,
         hooks=before.hooks or verb.hooks,
         mcp=before.mcp or verb.mcp,
         unfinished=planning.REPLACE_CLASSIC if replacing else planning.INSTALL,
     )
 
 
-def _stacks(shipped: list[str], before: Manifest, given: list[str]) -> list[str]:
-    """Every stack, until some are named. From then on, those that ever were."""
-    named = {*_names("stack", given, shipped, "there is no"), *(before.stacks if before.some_stacks else ())}
-    return [name for name in shipped if name in named or not (given or before.some_stacks)]
+def _stacks(project: Project, shipped: catalog.Catalog, before: Manifest, given: list[str]) -> tuple[list[str], bool]:
+    """The stacks to have, and whether they are chosen by name alone. They are if the first install names some."""
+    had_all_unasked = bool(before.engine) and not before.some_stacks  # as a format 1 install has
+    by_name = before.some_stacks or (bool(given) and (had_all_unasked or not before.files))
+    stacks = {*_names("stack", given, shipped.stacks, "there is no"), *(() if had_all_unasked else before.stacks)}
+    if not by_name:
+        stacks |= needed_stacks.of(project, shipped)
+    return [name for name in shipped.stacks if name in stacks], by_name
 
 
 def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
@@ -159,7 +164,8 @@ def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
     """Validates every workflow, and adds to the notes whatever the user has to see to."""
     workflows = health.Workflows(context)
     stale = health.stale_runs(context)
-    plan.notes += [checks.no_host()] * (not plan.after.hosts)
+    if not plan.after.hosts:
+        plan.notes.append(checks.no_host())
     plan.notes += checks.engine(plan.project, plan.after)
     try:
         plan.notes += checks.ignored(plan.project, plan.after)
@@ -176,8 +182,8 @@ def _notes(context: Context, plan: Plan) -> list[Json]:
 def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | None) -> dict[str, Json]:
     before, after = plan.before, plan.after
     changes = {path: REMOVED for path in plan.cleared if not any(f"{p}/".startswith(f"{path}/") for p in plan.changes)}
-    if plan.package is not None:
-        changes[f"{package.FOLDER}/"] = REMOVED if not plan.package else UPDATED if before.engine else ADDED
+    if plan.removes_folder:
+        changes[f"{package.FOLDER}/"] = REMOVED
     changes.update({path: change.did for path, change in plan.changes.items()})
     return {
         "ok": True,

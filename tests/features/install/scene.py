@@ -5,7 +5,9 @@ import shutil
 from unittest import mock
 
 from harness import CHECKOUT, Repo
-from maestroctl.system.project import assets
+from maestroctl.features.install import content, package
+from maestroctl.features.install.unpack import ARCHIVE, contents
+from maestroctl.system.project import Project, assets
 
 MANIFEST = ".maestro/workflow-manifest.json"
 GRAPH = ".maestro/knowledge.dot"
@@ -55,6 +57,21 @@ def real_engine(source):
     shutil.copy(CHECKOUT / "install.sh", source.root)
 
 
+def as_format_1(scene):
+    """Turn an install into one of format 1, whose engine is a folder."""
+    for name, data in scene.engine().items():
+        scene.write(f".maestro/engine/{name}", data)
+    manifest = json.loads(scene.read(MANIFEST))
+    for path in (ARCHIVE, ".maestro/engine/unpack.py", ".maestro/engine/.gitignore"):
+        (scene.root / path).unlink()
+        del manifest["files"][path]
+    launcher = b"from maestroctl.__main__ import run\nrun()\n"
+    scene.write(assets.LAUNCHER, launcher)
+    manifest["files"][assets.LAUNCHER] = [content.digest(launcher)]
+    manifest["engine"] = package.folder_digest(Project(str(scene.root)))
+    scene.write(MANIFEST, json.dumps(manifest))
+
+
 class Scene(Repo):
     """With `crlf`, every file is checked out again with CRLF before each call."""
 
@@ -69,7 +86,7 @@ class Scene(Repo):
 
     def raw(self, *args, **options):
         for path, data in self.files(exact=True).items() if self.crlf else ():
-            if not data.startswith(b"#!"):  # these have tests of their own
+            if not data.startswith(b"#!") and path != ARCHIVE:  # these have tests of their own
                 (self.root / path).write_bytes(data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
         with mock.patch.object(assets, "PACKAGE", str(self.source.root / "maestroctl")):
             return super().raw(*args, **options)
@@ -88,7 +105,11 @@ class Scene(Repo):
         """Every file's content. Unless `exact`, as text with LF."""
         paths = (path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file())
         found = {str(p): (self.root / p).read_bytes() for p in paths if not {".git", "__pycache__"} & set(p.parts)}
-        return found if exact else {path: data.decode().replace("\r\n", "\n") for path, data in found.items()}
+        return (
+            found
+            if exact
+            else {path: data.decode(errors="replace").replace("\r\n", "\n") for path, data in found.items()}
+        )
 
     def left(self, exact=False):
         """The files after `uninstall`, less the knowledge graph, which it must keep."""
@@ -99,6 +120,10 @@ class Scene(Repo):
     def read(self, path):
         """None if there is no such file."""
         return (self.root / path).read_text(encoding="utf-8") if (self.root / path).is_file() else None
+
+    def engine(self):
+        """The files in the project's archive."""
+        return contents((self.root / ARCHIVE).read_bytes())
 
     def names(self, folder):
         return sorted(path.name for path in (self.root / folder).glob("*"))

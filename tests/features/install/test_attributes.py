@@ -2,7 +2,16 @@
 
 import pytest
 
-OURS = "/.maestro/engine/install.sh text eol=lf\n/maestro text eol=lf\n"
+OURS = """\
+/.maestro/engine/install.sh text eol=lf
+/maestro text eol=lf
+/.maestro/engine/** linguist-generated
+/.maestro/docs/** linguist-generated
+/.maestro/schemas/** linguist-generated
+/.maestro/ui/** linguist-generated
+/.maestro/workflow-manifest.json linguist-generated
+/.maestro/engine/maestroctl.archive linguist-generated binary
+"""
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

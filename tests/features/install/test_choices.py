@@ -23,7 +23,8 @@ def test_the_verbs_offer_every_host():
     assert setup.Install.FIELDS["hosts"].shape.item.words == tuple(hosts.HOSTS)
 
 
-def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
+def test_only_the_core_and_the_projects_stacks_are_installed_unasked(scene):
+    scene.write(".maestro/workflows/mine.yaml", flow(skill="go"))
     scene.install("claude-code")
     assert scene.names(".") == [".claude", ".git", ".gitattributes", ".maestro", "maestro"]
     assert scene.names(".maestro") == [
@@ -35,7 +36,7 @@ def test_only_the_core_and_the_stacks_are_installed_unasked(scene):
         "workflow-manifest.json",
         "workflows",
     ]
-    assert scene.names(".maestro/workflows") == CORE
+    assert scene.names(".maestro/workflows") == [*CORE, "mine.yaml"]
     assert (scene.names(".claude"), scene.names(".claude/skills")) == (
         ["agents", "settings.json", "skills"],
         ["go", "maestro"],
@@ -113,7 +114,7 @@ def test_a_choice_is_remembered_and_added_to(scene):
 @pytest.mark.parametrize(
     ("flags", "skills", "roles"),
     [
-        ("--pack sdlc", ["go", "planning"], ["go-reviewer", "planner"]),
+        ("--pack sdlc", ["planning"], ["planner"]),
         ("--stack go", ["go"], []),
         ("--pack hotfix,sdlc --stack all", ["go", "planning"], ["go-reviewer", "planner"]),
     ],
@@ -211,7 +212,7 @@ def test_it_installs_into_the_repository_that_it_is_run_in(scene):
 
 
 def test_what_git_would_leave_out_of_a_clone_is_named(scene):
-    scene.write(".gitignore", "*.py\n_assets/\n!/.maestro/engine/*.py\n")
+    scene.write(".gitignore", "*.py\n*.archive\n")
     assert scene.install("claude-code")["notes"] == []
     scene.git("add", ".")
     assert set(scene.git("ls-files").split()) == scene.files().keys()
@@ -235,7 +236,7 @@ def test_people_are_told_what_changed_and_what_to_do_next(scene):
 def test_the_real_sources_install_whole(repo):
     report = repo.call("install", *hosts.HOSTS, "--pack", "all", "--stack", "all", "--hooks", "--mcp", "--json")
     assert (report["notes"], report["workflows"]["errors"]) == ([], 0)
-    for folder in ("workflows", "schemas", "docs"):
+    for folder in ("workflows", "schemas"):
         assert {f.name for f in (repo.root / ".maestro" / folder).iterdir()} == {
             f.name for f in (CHECKOUT / folder).iterdir()
         } - {"task.yaml", "task.test.yaml"}  # which only the engine starts

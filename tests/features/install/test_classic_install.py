@@ -102,14 +102,14 @@ def test_uninstall_leaves_what_was_theirs(classic):
 
 
 @pytest.mark.parametrize("name", ["fix.yaml", "fix.yml"])
-def test_the_core_workflows_and_a_pack_that_calls_them_give_way_together(checkout, name):
+def test_a_workflow_and_those_that_call_it_give_way_together(checkout, name):
     checkout.write(f".maestro/workflows/{name}", flow("mine"))
     said = notes(checkout.install("codex", "--pack", "hotfix"))
-    assert "the core workflows are not installed" in said and "`hotfix` is not installed" in said
+    assert "our fix.yaml is not installed" in said and "our patch.yaml is not installed" in said
     assert checkout.names(".maestro/workflows") == [name] and checkout.read(".agents/skills/maestro/SKILL.md")
 
 
-def test_a_pack_stays_whole_at_its_old_version_if_the_new_one_clashes(checkout):
+def test_a_caller_stays_at_its_old_version_if_the_new_one_clashes(checkout):
     checkout.install("codex", "--pack", "sdlc")
     checkout.write(".maestro/workflows/plan.yaml", flow("mine"))
     before = {name: checkout.read(f".maestro/workflows/{name}") for name in ("ship.yaml", "design.yaml", "plan.yaml")}
@@ -117,7 +117,7 @@ def test_a_pack_stays_whole_at_its_old_version_if_the_new_one_clashes(checkout):
     checkout.ship("workflows/design.test.yaml", None)
     checkout.ship("workflows/plan.yaml", flow(pack="sdlc"))
     checkout.ship("workflows/ship.yaml", flow(pack="sdlc", calls="plan"))
-    assert "`sdlc` is not updated" in notes(checkout.install())
+    assert "ship.yaml are not updated" in notes(checkout.install())
     assert has(checkout, before, ".maestro/workflows/")
     (checkout.root / ".maestro/workflows/plan.yaml").unlink()
     assert checkout.install()["notes"] == []

@@ -61,7 +61,7 @@ def test_a_sound_install_passes_every_check_and_nothing_is_changed_or_started(pr
         (edit(MANIFEST, '"hooks": true', '"hooks": true, "unfinished": "install"'), "cut off"),
         (edit(".claude/settings.json", "stop_hook.py", "other.py"), "hooks.Stop is missing"),
         (remove(".codex/config.toml"), "mcp_servers.maestro is missing"),
-        (lambda p: p.write(".maestro/workflows/x.yaml", flow(agent="go-reviewer")), "install --pack sdlc`"),
+        (lambda p: p.write(".maestro/workflows/x.yaml", flow(agent="go-reviewer")), "--pack sdlc --stack go`"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -79,7 +79,7 @@ def test_the_command_of_a_cure_cures(project, spoil, words):
     ("path", "text", "check", "level", "words"),
     [
         (".gitignore", ".codex\n", "git", "warning", ".gitignore:1:.codex"),
-        (".maestro/engine/maestroctl/_assets/workflows/fix.yaml", "[", "files", "problem", "git restore"),
+        (".maestro/engine/maestroctl.archive", "[", "files", "problem", "git restore"),
         (MANIFEST, "{", "files", "problem", "cannot be read"),
         (".codex/hooks.json", "{", "settings", "problem", ".codex/hooks.json cannot be read"),
         (".claude/settings.local.json", '{"disableAllHooks": true}', "settings", "problem", "turns all hooks off"),

@@ -9,7 +9,7 @@ import sys
 from unittest import mock
 
 import pytest
-from scene import GRAPH, MANIFEST, SOURCES, flow, real_engine, skill
+from scene import GRAPH, MANIFEST, SOURCES, as_format_1, flow, skill
 
 from maestroctl.system.files import draft_of
 from maestroctl.system.project import assets
@@ -64,6 +64,12 @@ def upgrade(scene):
     return ["--hooks"], {"1 1", "2 2"}
 
 
+def upgrade_from_a_folder(scene):
+    flags, engines = upgrade(scene)
+    as_format_1(scene)
+    return flags, engines
+
+
 def over_classic(scene):
     scene.write(".maestro/engine/maestroctl.py", "print('classic')")
     scene.write(MANIFEST, "{}")
@@ -73,7 +79,7 @@ def over_classic(scene):
     return ["--replace-classic"], {"classic", "2 2"}
 
 
-@pytest.mark.parametrize("prepare", [upgrade, over_classic])
+@pytest.mark.parametrize("prepare", [upgrade, upgrade_from_a_folder, over_classic])
 def test_a_kill_at_any_point_leaves_a_working_engine_and_loses_nothing(scene, prepare, record_property):
     flags, engines = prepare(scene)
     release(scene, 2)
@@ -96,15 +102,6 @@ def test_uninstall_clears_away_a_first_install_that_was_killed(scene, record_pro
             cleared += 1
     assert cleared
     record_property("kills before a step", cleared)
-
-
-def test_the_wrapper_finishes_an_upgrade_that_was_killed_between_the_renames(scene):
-    real_engine(scene.source)
-    scene.install("codex")
-    (scene.root / ".maestro/engine/maestroctl").rename(scene.root / ".maestro/engine/.next")
-    scene.write(".maestro/engine/.retired/old.py", "")
-    assert scene.shell("./maestro install").code == 0
-    assert [name for name in scene.names(".maestro/engine") if name[0] == "."] == []
 
 
 def test_two_installs_at_once_both_count(repo):

@@ -27,20 +27,30 @@ def cure(repo):
     assert repo.shell(re.findall("`([^`]*)`", problems(repo)[-1]["cure"])[0]).code == 0 and problems(repo) == []
 
 
-def test_every_stack_comes_until_some_are_named_and_then_they_add_up(repo):
-    assert install(repo) == EVERY
+def test_the_projects_stacks_come_and_others_can_be_added(repo):
+    assert install(repo) == []
+    repo.write("api/go.mod", "module m\n")
+    assert install(repo) == ["go"]
+    assert install(repo, "--stack", "db") == install(repo) == ["db", "go"]
+    repo.write("maestro.config.yaml", "repos: {web: {stack: [vue, cobol]}}")
+    repo.write(".maestro/workflows/mine.yaml", "nodes: [{id: a, instruction: Review., agent: reviewer-rust}]")
+    (repo.root / "api/go.mod").unlink()
+    assert install(repo) == ["db", "go", "rust", "vue"]
+
+
+def test_stacks_that_the_first_install_names_are_the_only_ones(repo):
+    repo.write("Cargo.toml", '[package]\nname = "x"\n')
     assert install(repo, "--stack", "go,react") == install(repo) == ["go", "react"]
-    assert install(repo, "--stack", "db") == ["db", "go", "react"]
     (repo.root / ".maestro/workflow-manifest.json").unlink()
-    assert install(repo) == ["db", "go", "react"]
+    assert install(repo) == ["go", "react"]
     assert install(repo, "--stack", "all") == EVERY
     assert install(repo, "--stack", "all", verb="uninstall") == install(repo) == []
 
 
 def test_an_edited_skill_outlasts_its_stack(repo):
-    install(repo)
+    install(repo, "--stack", "vue")
     repo.write(".claude/skills/stack-vue/SKILL.md", "Ours.")
-    repo.call("install", "--stack", "go", "--json")
+    repo.call("uninstall", "--stack", "vue", "--json")
     assert (repo.root / ".claude/skills/stack-vue/SKILL.md").read_text() == "Ours."
 
 
@@ -75,7 +85,7 @@ def test_doctor_follows_a_template_to_each_repositorys_stack(repo, stack):
 
 
 def test_the_cure_for_a_deleted_reviewer_costs_no_other_stack(repo):
-    install(repo)
+    install(repo, "--stack", "all")
     repo.write(".maestro/workflows/mine.yaml", BY_STACK)
     repo.write("maestro.config.yaml", "repos: {web: {stack: vue}}")
     (repo.root / ".claude/agents/reviewer-vue.md").unlink()

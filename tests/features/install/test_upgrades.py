@@ -194,11 +194,11 @@ def test_the_users_own_maestro_stays_and_commands_do_without_it(checkout, path):
     assert "`python3 .maestro/engine/maestroctl.py install claude-code`" in notes(report)
 
 
-@pytest.mark.parametrize("path", [".maestro/engine/maestroctl/__init__.py", ".maestro/engine/stop_hook.py"])
+@pytest.mark.parametrize("path", [".maestro/engine/maestroctl.archive", ".maestro/engine/stop_hook.py"])
 def test_an_edit_to_the_engine_is_backed_up(project, path):
     project.write(path, "patched")
     report = project.install()
-    assert project.read(path) != "patched" and project.read(f"{report['backup']}/{path}") == "patched"
+    assert project.files()[path] != "patched" and project.read(f"{report['backup']}/{path}") == "patched"
 
 
 def test_a_new_engine_leaves_nothing_of_the_old(project):
@@ -207,7 +207,7 @@ def test_a_new_engine_leaves_nothing_of_the_old(project):
     project.ship("maestroctl/old.py", None)
     project.ship("maestroctl/new.py", "")
     assert project.install()["backup"] is None
-    assert project.names(".maestro/engine/maestroctl") == [".gitignore", "__init__.py", "_assets", "new.py"]
+    assert {name.split("/")[1] for name in project.engine()} == {"__init__.py", "_assets", "new.py"}
 
 
 def test_a_source_that_was_checked_out_with_crlf_installs_the_same(project):
@@ -239,8 +239,8 @@ def test_a_dry_run_changes_nothing_and_tells_the_truth(project):
     report = project.install("cursor")
     assert (foretold["changes"], foretold["notes"]) == (report["changes"], report["notes"])
     after = project.files()
-    changed = {path for path in {*before, *after} if before.get(path) != after.get(path) and "/maestroctl/" not in path}
-    assert changed - {MANIFEST} == changes(report).keys() - {".maestro/engine/maestroctl/"}
+    changed = {path for path in {*before, *after} if before.get(path) != after.get(path)}
+    assert changed - {MANIFEST} == changes(report).keys()
 
 
 def test_uninstall_removes_only_what_is_ours(checkout):

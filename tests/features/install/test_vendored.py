@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from harness import Repo, at
+from maestroctl.features.install import package, unpack
 
 ENGINE = "python3 .maestro/engine/maestroctl.py"
 FLOW = "nodes: [{id: a, instruction: Work., next: g}, {id: g, type: gate, options: [{id: ok, to: end}]}]"
@@ -40,7 +41,7 @@ def test_a_clone_runs_a_workflow_with_nothing_installed(clone):
 
 def test_running_it_leaves_git_clean(clone):
     assert clone.shell("./maestro validate").code == 0
-    assert list(clone.root.glob(".maestro/engine/maestroctl/**/*.pyc"))
+    assert list(clone.root.glob(".git/maestroctl/engines/**/*.pyc"))
     assert clone.git("status", "--porcelain") == ""
 
 
@@ -62,8 +63,8 @@ def test_a_reply_works_from_the_folder_that_it_was_served_in(clone):
     ],
 )
 def test_a_hook_launcher_passes_the_root_and_always_exits_0(clone, hook, body, printed):
-    clone.write(".maestro/engine/maestroctl/frontends/hooks/__init__.py", "")
-    clone.write(f".maestro/engine/maestroctl/frontends/hooks/{hook}.py", f"def main(root):\n    {body}\n")
+    module = f"def main(root):\n    {body}\n".encode()
+    clone.write(package.ARCHIVE, package.archive({f"maestroctl/frontends/hooks/{hook}.py": module}))
     outcome = clone.shell(f"cd / && python3 {shlex.quote(str(clone.root))}/.maestro/engine/{hook}_hook.py")
     assert (outcome.code, outcome.stderr) == (0, "")
     assert not printed or outcome.stdout == f"{clone.root}\n"
@@ -98,7 +99,7 @@ def test_the_launcher_imports_no_more_than_the_package_does(clone):
         }
 
     loaded = imported(".maestro/engine/maestroctl.py next --slug s") - imported("-c 'import __future__, gc, os, time'")
-    assert {name for name in loaded if not name.startswith("maestroctl")} <= {"_json", "fcntl", "zlib"}
+    assert {name for name in loaded if not name.startswith("maestroctl")} <= {"_json", "fcntl", "unpack", "zlib"}
     assert "maestroctl.verbs.drive.serve" in loaded
 
 
@@ -121,15 +122,31 @@ def test_the_copy_installs_into_another_project(clone, tmp_path):
 
 
 def test_the_copy_does_not_vouch_for_changes_to_itself(clone):
-    clone.write(".maestro/engine/maestroctl/extra.py", "")
+    files = unpack.contents((clone.root / package.ARCHIVE).read_bytes())
+    clone.write(package.ARCHIVE, package.archive({**files, "maestroctl/extra.py": b""}))
     assert "not as it was installed" in clone.shell("./maestro install").stdout
     assert clone.shell("./maestro doctor").code == 1
+
+
+def test_doctor_finds_a_change_to_the_unpacked_engine(clone):
+    assert clone.shell("./maestro doctor").code == 0
+    (copy,) = unpack.copies(str(clone.root))
+    clone.write(f"{copy}/maestroctl/extra.py", "")
+    outcome = clone.shell("./maestro doctor")
+    assert outcome.code == 1 and copy in outcome.stdout
+
+
+def test_a_run_outlasts_git_clean_in_its_script(clone):
+    script = "{id: a, type: script, run: [git, clean, -ffdxq, -e, .maestro/runs], next: b}"
+    clone.write("s.yaml", f"nodes: [{script}, {{id: b, type: script, run: [maestroctl, validate, fix]}}]")
+    clone.git("add", ".")
+    assert clone.shell("./maestro init --slug s --workflow s.yaml --exec").json["action"] == "done"
 
 
 def test_the_copy_uninstalls_itself(clone):
     outcome = clone.shell("./maestro uninstall")
     assert (outcome.code, outcome.stderr) == (0, "") and "Removed Maestro" in outcome.stdout
-    assert not (clone.root / ".maestro/engine").exists()
+    assert not (clone.root / ".maestro/engine").exists() and unpack.copies(str(clone.root)) == []
     assert set(clone.git("ls-files").split()) - set(clone.git("ls-files", "--deleted").split()) == {
         ".maestro/knowledge.dot",
         ".maestro/workflows/w.yaml",
