@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from maestroctl.features.install.hosts import ClaudeCode
+from maestroctl.features.install.unpack import ARCHIVE
 from maestroctl.headless.plugins import contents
 from maestroctl.headless.plugins.discovery import read_json
 from maestroctl.record import Json
@@ -69,6 +70,7 @@ def _launches(project: Project, file: str) -> Iterator[contents.Launch]:
             words = [_THE_ROOT.sub(".", text) for text in _texts(value)]
             if assets.ENGINE in written:
                 words += map(str, Path(project.path(assets.ENGINE)).rglob("*.py"))
+                words.append(project.path(ARCHIVE))
             shown = f"Claude Code's `{'.'.join(keys)}`: {written}"
             yield contents.Launch(file, None, shown, written, words, {}, project.root)
 
@@ -86,7 +88,7 @@ def _is_this_engines(project: Project, keys: list[str], value: Json) -> bool:
     """Whether `install` wrote it, for the very engine that the person has started."""
     host = ClaudeCode(project)
     ours = [(entry.keys, entry.value) for entry in (*host.subagent_limits(), *host.hooks(), host.server())]
-    return trust.is_within(assets.PACKAGE, project.path(assets.ENGINE)) and (keys, value) in ours
+    return assets.own_project() == project.root and (keys, value) in ours
 
 
 def _texts(value: Json) -> Iterator[str]:

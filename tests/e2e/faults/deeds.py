@@ -205,7 +205,7 @@ def install(repo):
 def upgrade(repo):
     repo.install("codex")
     repo.write(".maestro/workflows/fix.yaml", flow("mine"))
-    repo.write(".maestro/engine/maestroctl/__init__.py", "# an edit, which is backed up\n")
+    repo.write(".maestro/engine/maestroctl.archive", "# an edit, which is backed up\n")
     repo.ship("workflows/fix.yaml", flow("v2"))
     return ["install"]
 

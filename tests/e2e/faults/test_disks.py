@@ -49,7 +49,6 @@ def test_a_full_disk(trial, record_property):
 def test_a_read_only_folder(trial, record_property):
     changed = [trial.repo.root / name for name, _ in trial.after.items() ^ trial.before.items()]
     folders = {next(folder for folder in path.parents if folder.exists()) for path in changed}
-    folders = {folder for folder in folders if "/engine/maestroctl" not in str(folder)}  # no mount can be renamed
     folders = some(sorted({trial.repo.root, *folders}), 1, trial.name)
 
     def body():

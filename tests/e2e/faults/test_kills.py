@@ -108,7 +108,7 @@ def test_upgrades_under_fire(scene, record_property):
         assert fire.until_acknowledged("install", "--json")["edited"] == []
         now = {name: text for name, text in scene.files().items() if not name.startswith(".maestro/local/")}
         assert now.keys() == names and '"unfinished"' not in now[MANIFEST]
-        assert now[".maestro/engine/maestroctl/__init__.py"] == f"VERSION = {version}\n"
+        assert scene.engine()["maestroctl/__init__.py"].decode() == f"VERSION = {version}\n"
         assert [now[f".maestro/workflows/{name}.yaml"] for name in ("fix", "mine")] == [
             flow(f"v{version}"),
             flow("mine"),
