@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 # What a lead runs or sends back. It comes from the workflow and the engine, and works only as it stands.
-_EXACT = ("argv", "claim", "command", "cwd", "env", "prompt_file", "reply", "resume", "slug", "step")
+_EXACT = ("argv", "claim", "command", "cwd", "env", "prompt_file", "reply", "resume", "slug", "stdin_file", "step")
 
 
 def redacted(reply: dict[str, Json]) -> dict[str, Json]:

@@ -85,6 +85,8 @@ class RunScript(Request):
     timeout: float = field(_SECONDS, "Seconds to allow.")
     env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
     cwd: str | None = field(TEXT, "The folder to run in, from the root. The root, if absent.", default=None)
+    stdin: str | None = field(TEXT, "What it is to read from stdin.", default=None)
+    stdin_file: str | None = field(TEXT, "The file, from the root, that holds a long `stdin` instead.", default=None)
     once: bool = field(FLAG, "True if it must not be started a second time without a person's word.", default=False)
     check: bool = field(FLAG, "True if it judges an agent's result.", default=False)
     setup: bool = field(FLAG, "True if it makes the step's worktree ready for work.", default=False)

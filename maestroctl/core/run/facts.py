@@ -86,6 +86,10 @@ class Files:
         self.seen.update(self.before_writing)
         self.to_write, self.before_writing = {}, {}
 
+    def is_placeholder(self, step: str, output: str) -> bool:
+        """Whether a workflow test has made this output up, so that no schema applies to it."""
+        return False
+
     def can_write(self, path: str) -> bool:
         return writing(path) not in self.seen
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
+
 from maestroctl.core.run.locations import branch_path
-from maestroctl.core.run.state import FINISHED, MEMORY, PENDING, RUNNING
+from maestroctl.core.run.state import DONE, FINISHED, MEMORY, PENDING, RUNNING
 from maestroctl.syntax.values import dig
 
 TYPE_CHECKING = False
@@ -30,6 +32,12 @@ class Values:
         values = cls(state, location.sequence, recall=recall)
         values.worktrees = location.worktrees(state)
         return values
+
+    def look_from(self, cwd: str | None, *, judging: str | None) -> None:
+        """See things as a command does: paths work from its folder, and a check can read the result that it judges."""
+        parts = posixpath.normpath(cwd or ".").split("/")
+        self.to_the_root = "" if parts[0] in ("", ".", "..") else "../" * len(parts)
+        self.judged = judging
 
     @property
     def folder(self) -> str | None:
@@ -66,6 +74,8 @@ class Values:
             return None
         path = holder.prefix + node_id
         step = self.state.steps.get(path)
+        if keys[0] == "history":
+            return dig(_history(step), keys[1:]) if holder.nodes[node_id].keeps_history else None
         if step is None:
             return dig({"status": PENDING, "visits": 0}, keys)
         if keys[0] == "worktree":
@@ -99,3 +109,11 @@ class Values:
         if frame and (frame.status in FINISHED or not outputs):
             return {"status": frame.status, "outputs": frame.outputs}
         return next((result for result in outputs.get("results", ()) if result["id"] == name), None)
+
+
+def _history(step: Step | None) -> list[Json]:
+    """The outputs of each visit that succeeded, oldest first."""
+    if step is None:
+        return []
+    earlier = [visit.outputs for visit in step.history or ()]
+    return [*earlier, step.outputs] if step.status == DONE else earlier

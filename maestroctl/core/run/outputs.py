@@ -29,10 +29,12 @@ def take_out(line: dict[str, Json], limit: int, files: dict[str, bytes]) -> dict
 
 
 def _large(holder: Json, place: list[Json], limit: int) -> Iterator[tuple[list[Json], str]]:
-    """A join's `results` hold its branches' outputs, and a step's `previous` those of its earlier visit."""
+    """A join's `results` hold its branches' outputs, and a step's `previous` and `history` its earlier ones."""
     if not isinstance(holder, dict):
         return
     yield from _large(holder.get("previous"), [*place, "previous"], limit)
+    for number, visit in enumerate(() if place else holder.get("history", ())):
+        yield from _large(visit, ["history", number], limit)
     outputs = holder.get("outputs")
     for key, value in sorted(outputs.items()) if isinstance(outputs, dict) else ():
         if len(text := jsontext.encode(value, sort=True)) > limit:

@@ -74,6 +74,9 @@ class Step(HoldsOutputs):
     ended_at: str = field(TEXT, "When it ended.", default="")
     outputs: dict[str, Json] = field(OBJECT, "The visit's outputs.", default={})
     previous: Result | None = field(Nested(Result), "The result that a reset set aside.", default=None)
+    history: list[Result] | None = field(
+        ListOf(Nested(Result)), "Its earlier visits that succeeded, if a template reads them.", default=None
+    )
     reason: str = field(TEXT, "Why it failed, or was skipped or cancelled.", default="")
     chose: bool = field(FLAG, "Whether it left by `routes`, an option or `on_fail`.", default=False)
     baseline: dict[str, str] = field(HASHES, "Its artifacts as they were when the visit began.", default={})
@@ -130,6 +133,7 @@ class Command(Record):
     timeout: float = field(Number(whole=False), "Seconds before it is ended.")
     env: dict[str, str] = field(MapOf(TEXT), "Variables to add.", default={})
     cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
+    stdin: Json = field(VALUE, "The template of what it reads, which is filled in as it starts.", default=None)
     once: bool = field(FLAG, "Whether a person is asked before it is run again after being cut off.", default=False)
 
 

@@ -44,6 +44,10 @@ class _Pretended(Files):
         super().__init__()
         self.versions = versions
         self.queue: dict[str, Json] = {}  # the latest that a step has written
+        self.placeholders: dict[str, set[str]] = {}  # the outputs that were made up, by step
+
+    def is_placeholder(self, step: str, output: str) -> bool:
+        return output in self.placeholders.get(step, ())
 
     def read(self, path: str) -> str:
         """Both a valid queue, and a decision file with nothing in it."""
@@ -171,7 +175,9 @@ class Play:
         """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
         node, outputs = location_at(self.flow, step).node, dict(answer.outputs if answer else {})
         assert isinstance(node, Work)
-        for name in [name for name in node.outputs if name not in outputs and name != "exit_code"]:
+        lacking = [name for name in node.outputs if name not in outputs and name != "exit_code"]
+        self._files.placeholders[step] = set(lacking)
+        for name in lacking:
             if (node, name) in self.steering:
                 raise Stuck(f"`{step}` needs an answer with the output `{name}`, since it steers the run", answer)
             type_, enum = types.output_type(node, name), node.outputs[name].enum
@@ -180,4 +186,5 @@ class Play:
 
 
 def _command_text(script: actions.RunScript) -> str:
-    return " ".join([*(f"{name}={value}" for name, value in script.env.items()), *script.argv])
+    line = " ".join([*(f"{name}={value}" for name, value in script.env.items()), *script.argv])
+    return line if script.stdin is None else f"{line}\n{script.stdin}"

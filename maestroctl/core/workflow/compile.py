@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.workflow import ignores, lint, read
+from maestroctl.core.workflow import ignores, lint, read, schemas
 from maestroctl.core.workflow.analysis.dataflow import infer_readings
 from maestroctl.core.workflow.config import read_config
 from maestroctl.core.workflow.findings import Finding, Findings, Source, Span, span_of
@@ -27,9 +27,20 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     subject = lint.Subject(flow, config.values, findings)
     lint.run_rules(subject)
     ignores.obey(compiler.trees, findings)
+    _mark_histories(subject)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
     flow.memory = _domains_read_by([use.reference.names for use in subject.uses])
     return None if findings.errors else flow, findings.in_order()
+
+
+def _mark_histories(subject: lint.Subject) -> None:
+    """Have those steps keep their earlier outputs whose `history` is read. An id that is a reference may be any."""
+    for use in subject.step_uses:
+        _, id_, part, *_ = use.reference.names
+        for scope in use.scope.outward() if part == "history" else ():
+            for name in scope.nodes if id_ is None else [id_]:
+                if use.scope.holder(name) is scope:
+                    scope.nodes[name].keeps_history = True
 
 
 def _domains_read_by(references: list[list[str | None]]) -> list[str]:
@@ -56,6 +67,7 @@ class _Compiler:
         self.workflows[file] = workflow
         nodes = [node for scope in scopes(workflow) for node in scope.nodes.values()]
         _normalize(workflow, nodes)
+        schemas.resolve(nodes, file, self.documents, self.findings)
         for node in nodes:
             if isinstance(node, Subworkflow) and node.workflow and self.nodes <= MAX_NODES:
                 self.link(node, [*callers, file])

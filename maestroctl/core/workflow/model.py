@@ -56,6 +56,7 @@ SECONDS = Number(whole=False, least=0.001, most=10**8)
 BRIEF = Choice("none", "minimal", "full")
 PRESENTATION = Choice("chat", "popup")
 ENUM = ListOf(VALUE, filled=True)
+STDIN = Value("template")
 NODE = Variant("node", "type", default="agent")
 
 
@@ -83,6 +84,24 @@ class Output(Record):
     )
     enum: list[Json] = field(ENUM, "The only values allowed.", default=[])
     description: str = field(TEXT, "What to put in it. The worker sees this.", default="")
+    schema: Json = field(VALUE, "A JSON Schema that it must fit, or the path of one.", default=None)
+
+
+class Artifact(Record):
+    """A file that a step must leave."""
+
+    SHORTHAND = "path"
+
+    path: str = field(TEMPLATE, "From the root. A path that ends in / is a folder.")
+    schema: Json = field(VALUE, "A JSON Schema that the file must fit, or the path of one.", default=None)
+
+    @classmethod
+    def load(cls, data: Json) -> Artifact:
+        return cls(path=data) if isinstance(data, str) else cls(**data)
+
+    def dump(self) -> Json:
+        """One without a schema is stored as its path alone."""
+        return self.path if self.schema is None else super().dump()
 
 
 class Reading(Record):
@@ -104,6 +123,7 @@ class Check(Record):
     """A command that judges an agent's result."""
 
     run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
+    stdin: Json = field(STDIN, "What it reads: text as it is, and any other value as JSON.", default=None)
     attempts: int = field(POSITIVE, "How often it may fail before the step does.", default=3)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
 
@@ -190,6 +210,7 @@ class Node(Record):
     say: str | None = field(TEMPLATE, "One progress line for the lead to print.", default=None)
     max_visits: int | None = field(POSITIVE, "How often it may be entered.", default=None)
     on_exhausted: str = field(TARGET, "Where to go past `max_visits`: a target, or `ask`.", default=ASK)
+    keeps_history: bool = field(FLAG, "Whether a template reads its earlier visits.", default=False, derived=True)
 
 
 class Routed(Node):
@@ -210,7 +231,11 @@ class Work(Routed):
     outputs: dict[str, Output] = field(
         MapOf(Nested(Output), key=NAME, listable=True), "The fields that it must report.", default={}
     )
-    artifact: list[str] = field(PATHS, "Files that it must leave. A path that ends in / is a folder.", default=[])
+    artifact: list[Artifact] = field(
+        ListOf(Nested(Artifact), single=True),
+        "Files that it must leave. A path that ends in / is a folder.",
+        default=[],
+    )
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=0)
     isolate: Isolation | None = field(ISOLATION, "Work in a git worktree.", default=None)
     readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
@@ -242,6 +267,7 @@ class Script(Work):
     """A command."""
 
     run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
+    stdin: Json = field(STDIN, "What it reads: text as it is, and any other value as JSON.", default=None)
     env: dict[str, str] = field(MapOf(TEMPLATE, key=VARIABLE), "Variables to add.", default={})
     cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)

@@ -28,6 +28,9 @@ class Documents(Protocol):
     def find(self, name: str, beside: str) -> str | None:
         """The file that a subworkflow node in the file `beside` means by this name."""
 
+    def find_schema(self, name: str, beside: str) -> str | None:
+        """The file that a `schema` in the file `beside` means by this name."""
+
     def names(self, beside: str) -> list[str]:
         """Names that `find` would know there, for a suggestion."""
 

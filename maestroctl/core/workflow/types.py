@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.syntax.template import Lookup
 
+MAX_SHOWN_FAULTS = 100
 TYPE_NAMES = {
     "string": "text",
     "number": "a number",
@@ -91,6 +92,18 @@ def clean_outputs(node: Work, reported: dict[str, Json]) -> dict[str, Json]:
         raise Unusable("; ".join(faults))
     check_size(outputs)
     return outputs
+
+
+def check_schema(schema: Json, value: Json, what: str, at: str = "$") -> None:
+    """Raise Unusable, with a line for each fault, unless the value fits."""
+    from itertools import islice
+
+    from maestroctl.core import validation
+
+    value = jsontext.read(jsontext.encode(value, sort=True))  # as a replay will have it, to name faults in one order
+    if lines := [f"\n- {fault}" for fault in islice(validation.faults(schema, value, at), MAX_SHOWN_FAULTS + 1)]:
+        lines[MAX_SHOWN_FAULTS:] = ["\n- and more"] if lines[MAX_SHOWN_FAULTS:] else []
+        raise Unusable(f"{what} does not fit its schema:{''.join(lines)}")
 
 
 def is_too_large(value: Json) -> bool:

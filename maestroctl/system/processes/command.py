@@ -1,4 +1,4 @@
-"""Run a command under the supervisor: in a session of its own, with no stdin, and with a time limit.
+"""Run a command under the supervisor: in a session of its own, with no terminal, and with a time limit.
 
 A command that exits by itself may leave a server running. One that is ended is ended with all that it has started.
 """
@@ -46,14 +46,16 @@ def run(
     logs: tuple[int, int],
     *,
     env: Mapping[str, str] | None = None,
+    stdin: int | None = None,
     locks: Sequence[int] = (),
     tracking: Tracking | None = None,
     is_wanted: Callable[[float], bool] = lambda seconds: True,
 ) -> Outcome | None:
     """Run it to its end. The outcome is None if the supervisor was killed, and the command was therefore ended.
 
-    `logs` are descriptors for its stdout and stderr. `env` takes the place of this process's environment. `locks` are
-    held until it has ended. `is_wanted` is asked often, with the seconds so far, and stops it by answering False.
+    `logs` are descriptors for its stdout and stderr, and `stdin` is one too. `env` takes the place of this process's
+    environment. `locks` are held until it has ended.
+    `is_wanted` is asked often, with the seconds so far, and stops it by answering False.
     If this process is told to stop meanwhile, the command is ended first, and then KeyboardInterrupt is raised.
     """
     folder = os.path.abspath(os.path.join(root, command.cwd or "."))
@@ -69,6 +71,7 @@ def run(
         "folder_name": f"the folder {command.cwd or folder}",
         "timeout": command.timeout,
         "stdout_bytes": MAX_FILE_BYTES + 1,
+        "has_stdin": stdin is not None,
         "mark": mark,
         "started": tracking.started if tracking else None,
         "once": command.once,
@@ -76,7 +79,8 @@ def run(
         "outlives_engine": bool(tracking and tracking.outlives_engine),
     }
     with heeding_signals() as signals:  # an exception in their place could leave the command running
-        job = launch.Job(description, [*logs, *([tracking.record] if tracking else []), *locks])
+        descriptors = (*logs, tracking.record if tracking else None, *locks, stdin)
+        job = launch.Job(description, [each for each in descriptors if each is not None])
         pid, _, data = _reply(job, lambda seconds: not _signals and is_wanted(seconds)).partition(b"\n")
         if not (outcome := Outcome.loads(data)):
             reaper.end(mark, [int(pid)] if pid else [])

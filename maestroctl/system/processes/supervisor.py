@@ -73,12 +73,13 @@ def _watch_tree(mark: str, orders: BinaryIO) -> None:
 
 
 class _Command:
-    """Runs one command. Its files are the two logs, the record if the job has one, and locks. Any order stops it."""
+    """Runs one command. Its files are the two logs, a record, locks and a stdin, as it has them. Any order stops it."""
 
     def __init__(self, job: dict[str, Any], orders: BinaryIO, files: tuple[int, ...]) -> None:
         self.job = job
         self.orders = orders
         self.record = files[2] if job["started"] else None
+        self.stdin = files[-1] if job["has_stdin"] else subprocess.DEVNULL
         self.logs = [os.dup(log) for log in files[:2]]  # they are needed for longer than the other files
         self.stdout = bytearray()
         # Whoever reads the logs or the record later may not know the command's secrets.
@@ -127,7 +128,7 @@ class _Command:
                 bufsize=0,
                 cwd=self.job["folder"],
                 env=self.job["env"],
-                stdin=subprocess.DEVNULL,
+                stdin=self.stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 pass_fds=shared,

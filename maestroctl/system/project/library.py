@@ -50,6 +50,12 @@ class Library:
         """The file that a name on the command line means."""
         return self._first(name, [os.getcwd(), self.project.root])
 
+    def find_schema(self, name: str, beside: str) -> str | None:
+        """The file that a `schema` means: beside its workflow, else above its `workflows/`, else from the root."""
+        folder = os.path.dirname(self.path(beside))
+        above = [os.path.dirname(folder)] if os.path.basename(folder) == "workflows" else []
+        return self._first(os.path.join(".", name), [folder, *above, self.project.root])
+
     def _first(self, name: str, folders: list[str]) -> str | None:
         if "\0" in name:
             return None

@@ -188,17 +188,24 @@ class Session:
             for worker in workers:
                 if isinstance(worker, actions.Assignment):
                     self._move_to_file(worker)
+            if isinstance(action, actions.RunScript) and action.stdin:
+                action.stdin_file = self._keep(action.stdin, f"{action.claim}.stdin")
+                action.stdin = None if action.stdin_file else action.stdin
         return self._dump(action)
 
     def _dump(self, action: actions.Action) -> dict[str, Json]:
         return {**actions.ACTION.dump(action), **self.extras.dump()}
 
     def _move_to_file(self, worker: actions.Assignment) -> None:
-        parts = ("prompts", self.store.slug, f"{worker.claim}.md")
-        path, text = self.context.project.path(LOCAL, *parts), redaction.redact(worker.prompt).encode()
-        if files.read_bytes(path) == text or self.store.write_spare(text, *parts):
-            worker.prompt_file = "/".join((LOCAL, *parts))
-            worker.prompt = f"Read {path} and do what it says."
+        worker.prompt_file = self._keep(worker.prompt, f"{worker.claim}.md")
+        if worker.prompt_file:
+            worker.prompt = f"Read {self.context.project.path(worker.prompt_file)} and do what it says."
+
+    def _keep(self, text: str, name: str) -> str | None:
+        """Put a long text in a local file, and return its path from the root. None if it cannot be written."""
+        parts, data = ("prompts", self.store.slug, name), redaction.redact(text).encode()
+        is_there = files.read_bytes(self.context.project.path(LOCAL, *parts)) == data
+        return "/".join((LOCAL, *parts)) if is_there or self.store.write_spare(data, *parts) else None
 
 
 class _Writing:

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
 class ProjectFiles(DiskFiles):
     def answer(self, topic: str, *details: Any) -> str:
+        if topic == "artifact":
+            from maestroctl.verbs.session.artifacts import check_artifact
+
+            check_artifact(self.project, *details)
+            return ""
         if topic == "knowledge":
             return self._pack(*details)
         return self._set_aside(*details) if topic == "set aside" else self._of_a_worktree(topic, *details)

@@ -13,9 +13,11 @@ import time
 
 from maestroctl.core.run import actions, claims, serving
 from maestroctl.core.run.events import CutOff, Discarded, Event, Ran
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, Command
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.syntax import reply
+from maestroctl.syntax.template import Unusable
 from maestroctl.system import logs
 from maestroctl.system.lock import Lock, patience
 from maestroctl.system.processes import command, reaper
@@ -129,7 +131,7 @@ class _Script:
         with self.files.open_record(durably=self.command.once) as record:
             if not (self.look_again() and _may_start(self.session)):
                 return
-            outcome = self._start(lock, record)
+            outcome = self._start(lock, record) if self.command.stdin is None else self._start_with_stdin(lock, record)
         if outcome is None and not self.command.once:
             raise command.cut_off(f"`{self.step}`")
         if outcome is None or outcome.is_result or not self.runner.withdrawn.is_set():
@@ -141,7 +143,22 @@ class _Script:
         self._tidy()
         return self._is_open() and _Script(self.runner, self.step)._work == self._work
 
-    def _start(self, lock: Lock, record: Lock) -> Outcome | None:
+    def _start_with_stdin(self, lock: Lock, record: Lock) -> Outcome | None:
+        """Start it on a nameless file, which it may read at any pace, or not at all."""
+        from tempfile import TemporaryFile
+
+        from maestroctl.core.run.stdin import text_for
+
+        try:
+            text = text_for(self.session.state, location_at(self.session.flow, self.step), self.command)
+        except Unusable as fault:
+            return Outcome(126, f"could not start: {fault}")
+        with TemporaryFile() as file:
+            file.write(text.encode())
+            file.seek(0)
+            return self._start(lock, record, file.fileno())
+
+    def _start(self, lock: Lock, record: Lock, stdin: int | None = None) -> Outcome | None:
         own = self.command.copy()
         own.argv = own_argv(own.argv)
         tracking = command.Tracking(
@@ -157,6 +174,7 @@ class _Script:
                 self.session.context.project.root,
                 (out.fileno(), err.fileno()),
                 env=self.runner.env,
+                stdin=stdin,
                 locks=lock.descriptors,
                 tracking=tracking,
                 is_wanted=self._is_wanted,

@@ -9,7 +9,7 @@ from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
 from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, Question
 from maestroctl.core.workflow.model import Agent, Gate, Interview
-from maestroctl.syntax.template import render_text
+from maestroctl.syntax.template import Unusable, render_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.serving import asking
-    from maestroctl.core.run.state import Attempt, State
+    from maestroctl.core.run.state import Attempt, Command, State
     from maestroctl.core.workflow.model import Flow
 else:
     asking = Deferred("core.run.serving.asking")
@@ -106,7 +106,7 @@ class ActionBuilder:
         if attempt.command:
             return actions.RunScript(
                 **self.request(location, attempt, "complete", "--stdout", "-"),
-                **attempt.command.dump(),
+                **{**attempt.command.dump(), "stdin": self._stdin(location, attempt.command)},
                 check=attempt.check is not None and not attempt.setup,
                 setup=bool(attempt.setup),
                 command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
@@ -118,6 +118,17 @@ class ActionBuilder:
             if attempt.wants == "gate"
             else actions.RunLead(**self.assignment(location, attempt))
         )
+
+    def _stdin(self, location: StepLocation, command: Command) -> str | None:
+        """A script's stdin. If a value in it has gone since, as when a branch is done again, running it will say so."""
+        if command.stdin is None:
+            return None
+        from maestroctl.core.run import stdin
+
+        try:
+            return stdin.text_for(self.state, location, command)
+        except Unusable:
+            return None
 
     def request(self, location: StepLocation, attempt: Attempt, verb: str, *answer: str) -> dict[str, Any]:
         values, node = Values(self.state, location.sequence), location.node

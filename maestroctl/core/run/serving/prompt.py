@@ -7,6 +7,7 @@ from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving import todo
 from maestroctl.core.workflow import types
 from maestroctl.record import cached_property
+from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable, render_text, render_value
 from maestroctl.syntax.values import as_text, clip, show
 
@@ -82,7 +83,7 @@ class Prompts:
             "Notes from the people running this": self._notes[False],
             "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
             "The run so far": self._brief(location),
-            "Files to write": _artifacts(node, attempt),
+            "Files to write": _artifacts(node, attempt) + _file_schemas(node, values),
             "Your reply": _reply_shape(node),
         }
         return sectioned(sections)
@@ -183,11 +184,22 @@ def _artifacts(node: Agent, attempt: Attempt) -> str:
     return f'{listed}\nIf they already exist and rightly need no change, add `"unchanged": true` to your reply\'s JSON.'
 
 
+def _file_schemas(node: Agent, values: Values) -> str:
+    return _schemas({render_text(each.path, values): each.schema for each in node.artifact if each.schema is not None})
+
+
+def _schemas(by_name: dict[str, Json]) -> str:
+    return "".join(
+        f"\n{name} must fit this JSON Schema:\n{fenced(jsontext.encode(schema))}" for name, schema in by_name.items()
+    )
+
+
 def _reply_shape(node: Agent) -> str:
     fields = [f"`{name}`{_describe(node, name)}" for name in node.outputs]
     fields += [f"`{name}`, if it applies{_describe(node, name)}" for name in node.readings if not node.outputs]
     opening = "End your reply with one JSON object"
     shape = f"{opening} that has these fields:\n{bullets(fields)}" if fields else f"{opening}. `{{}}` will do."
+    shape += _schemas({f"`{name}`": each.schema for name, each in node.outputs.items() if each.schema is not None})
     return f"{shape}\nIf you cannot do the step, say why, and give no JSON."
 
 

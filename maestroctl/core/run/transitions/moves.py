@@ -147,6 +147,8 @@ def _enter(t: Transition, location: StepLocation, frame: Frame) -> None:
     step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
     step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
     step.baseline, step.branches, step.worktree = {}, [], None
+    if location.node.keeps_history:
+        step.history = step.history or []
     t.entered.add(location.path)
     t.record("enter", location.path)
     begin(t, location)
@@ -185,7 +187,7 @@ def plan_attempt(t: Transition, location: StepLocation) -> dict[str, Any]:
     if not isinstance(node, Work):
         return {"wants": "gate"}
     step = state.steps.edit(location.path)
-    paths = prepare.paths(node.artifact, Values.at(state, location), t.files, "the artifact")
+    paths = prepare.artifacts(t, location, node.artifact)
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}
     if isinstance(node, Agent):
         if not t.is_format_1:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
-    from maestroctl.core.workflow.model import Agent, Check, Knowledge
+    from maestroctl.core.workflow.model import Agent, Artifact, Check, Knowledge
 
 
 def paths(templates: list[str], values: Values, files: Files, what: str) -> list[str]:
@@ -38,6 +38,10 @@ def paths(templates: list[str], values: Values, files: Files, what: str) -> list
                 raise Unusable(f"{what} must be inside the project, and {show(path, 200)} is not")
             found.append(tidied)
     return list(dict.fromkeys(found))
+
+
+def artifacts(t: Transition, location: StepLocation, declared: list[Artifact]) -> list[str]:
+    return paths([each.path for each in declared], Values.at(t.state, location), t.files, "the artifact")
 
 
 def _in_the_worktree(path: str, values: Values) -> str:
@@ -76,10 +80,8 @@ def command(state: State, location: StepLocation, source: Script | Check) -> Com
     values, env = Values.at(state, location), {}
     given = render_strictly(getattr(source, "cwd", None) or "", values, "`cwd`", filled=True, path=True)
     cwd = _in_the_worktree(given, values) if given else values.folder
-    values.to_the_root = _way_to_the_root(cwd)
-    if not isinstance(source, Script):
-        values.judged = location.path
-    else:
+    values.look_from(cwd, judging=None if isinstance(source, Script) else location.path)
+    if isinstance(source, Script):
         for name, text in source.env.items():
             env[name] = render_strictly(text, values, f"the variable {name}", filled=True)
     words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
@@ -89,7 +91,12 @@ def command(state: State, location: StepLocation, source: Script | Check) -> Com
     written = [*words, getattr(source, "cwd", None) or "", *getattr(source, "env", {}).values()]
     _refuse_stand_ins(state, "\0".join(written), "\0".join([*argv, given, *env.values()]))
     once = isinstance(source, Script) and source.once
-    return Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, once=once)
+    prepared = Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, stdin=source.stdin, once=once)
+    if source.stdin is not None:
+        from maestroctl.core.run import stdin
+
+        _refuse_stand_ins(state, as_text(source.stdin), stdin.text_for(state, location, prepared))
+    return prepared
 
 
 def _refuse_stand_ins(state: State, written: str, filled_in: str) -> None:
@@ -108,9 +115,3 @@ def _argument(word: str, values: Values, vital: bool) -> str:
     if not vital and template.only_reference(parts) and template.evaluate(parts, values) is None:
         return ""
     return render_strictly(word, values, "the command", filled=vital, path=True)
-
-
-def _way_to_the_root(cwd: str | None) -> str:
-    """The paths that the engine gives must work from where the script runs."""
-    parts = posixpath.normpath(cwd or ".").split("/")
-    return "" if parts[0] in ("", ".", "..") else "../" * len(parts)

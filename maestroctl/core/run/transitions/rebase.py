@@ -37,6 +37,9 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
         sequence = find_sequence(t.flow, path)
         if sequence and sequence.branch is None:
             fit_inputs(state, sequence)
+    for path in state.steps:
+        if location_at(t.flow, path).node.keeps_history:
+            state.steps.edit(path).history = state.steps[path].history or []
     for path in state.attempts:
         _fit_attempt(t, location_at(t.flow, path))
         t.run_agenda()

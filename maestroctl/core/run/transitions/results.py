@@ -28,11 +28,12 @@ def completed(t: Transition, location: StepLocation, attempt: Attempt, event: Co
     node = location.node
     assert isinstance(node, Agent)
     try:
-        outputs = types.clean_outputs(node, event.outputs)
+        outputs = _clean(t, location, node, event.outputs)
     except Unusable as fault:
         raise Refused("bad_outputs", f"`{location.path}`: {fault}", _AGAIN) from None
     try:
         hashes = _artifacts(t, location)
+        _check_contents(t, location, node)
     except Unusable as fault:
         raise Refused("bad_artifact", f"`{location.path}`: {fault}", _AGAIN) from None
     excused = event.unchanged or as_boolean(outputs.get("unchanged")) is True
@@ -49,6 +50,33 @@ def completed(t: Transition, location: StepLocation, attempt: Attempt, event: Co
     check_from(t, location, node, attempt, 0)
 
 
+def _clean(t: Transition, location: StepLocation, node: Work, reported: dict[str, Json]) -> dict[str, Json]:
+    """The outputs as they are stored. Raises Unusable, with every fault, unless they fit their types and schemas."""
+    outputs, faults = types.clean_outputs(node, reported), []
+    for name, declared in node.outputs.items():
+        if declared.schema is not None and not t.files.is_placeholder(location.path, name):
+            try:
+                types.check_schema(declared.schema, outputs[name], f"the output `{name}`", name)
+            except Unusable as fault:
+                faults.append(str(fault))
+    if faults:
+        raise Unusable("\n".join(faults))
+    return outputs
+
+
+def _check_contents(t: Transition, location: StepLocation, node: Work) -> None:
+    """Raise Unusable unless each artifact fits its schema. Only the verdict is recorded, and not the file."""
+    faults = []
+    for artifact in node.artifact:
+        for path in () if artifact.schema is None else prepare.artifacts(t, location, [artifact]):
+            try:
+                t.files.consult("artifact", path, artifact.schema)
+            except Unusable as fault:
+                faults.append(str(fault))
+    if faults:
+        raise Unusable("\n".join(faults))
+
+
 def _artifacts(t: Transition, location: StepLocation) -> dict[str, str]:
     hashes = {path: t.files.look(path) for path in sorted(t.state.steps[location.path].baseline)}
     faults = [f"the artifact {path} is {sight}" for path, sight in hashes.items() if not is_hash(sight)]
@@ -60,7 +88,10 @@ def _artifacts(t: Transition, location: StepLocation) -> dict[str, str]:
 def _accept(t: Transition, location: StepLocation, outputs: dict[str, Json]) -> None:
     """Raises Unusable, before it changes anything, if an artifact is wanting."""
     if hashes := _artifacts(t, location):
-        step = t.state.steps[location.path]
+        node, step = location.node, t.state.steps[location.path]
+        assert isinstance(node, Work)
+        if not isinstance(node, Agent) or node.check:  # a command has run since an agent's were looked at
+            _check_contents(t, location, node)
         found = {} if t.is_format_1 else step.baseline
         changed = {path: old for path, old in found.items() if is_hash(old) and old != hashes[path]}
         before = {path: old for path, old in changed.items() if not path.endswith("/")}  # a folder is dear to hash
@@ -91,11 +122,11 @@ def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran) -> 
         if event.fault or event.exit_code != 0:
             raise Unusable(ending)
         if attempt.check is None:
-            return _accept(t, location, types.clean_outputs(node, {**event.outputs, "exit_code": 0}))
+            return _accept(t, location, _clean(t, location, node, {**event.outputs, "exit_code": 0}))
         if claims.is_rejection(event):
             raise Unusable("its check reported `valid: false`")
         step = t.state.steps.edit(location.path)
-        step.outputs = types.clean_outputs(node, {**step.outputs, **event.outputs})
+        step.outputs = _clean(t, location, node, {**step.outputs, **event.outputs})
     except Unusable as fault:
         outputs = {"exit_code": event.exit_code} if attempt.check is None else {}
         return failed(t, location, attempt, str(fault), outputs, log=attempt.claim)

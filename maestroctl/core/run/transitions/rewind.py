@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import CANCELLED, FINISHED, PENDING, RUNNING, Result
+from maestroctl.core.run.state import CANCELLED, DONE, FINISHED, PENDING, RUNNING, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,6 +93,8 @@ def set_aside(step: Step) -> None:
     """Make a step pending. Its result stays readable as the previous one."""
     if step.status in FINISHED:
         step.previous = Result(status=step.status, outputs=step.outputs)
+        if step.history is not None and step.status == DONE:
+            step.history = [*step.history, step.previous]
     step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
 
 

@@ -70,7 +70,7 @@ class _Writers:
 
     def _of_node(self, scope: Scope, node: Node) -> _Writes:
         if isinstance(node, Work):
-            written = {_path(text): text for text in node.artifact}
+            written = {_path(each.path): each.path for each in node.artifact}
             return _shared({path: text for path, text in written.items() if not _varies(path, scope)}, node)
         if isinstance(node, Subworkflow):
             child = self.flow.workflows[node.file]

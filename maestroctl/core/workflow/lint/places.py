@@ -35,6 +35,8 @@ def _without_defaults(flow: Flow, use: Use) -> Place:
         declared = flow.workflows[node.file].inputs.get(keys[1]) if alone and len(keys) == 2 else None
         optional = declared is not None and declared.default is not None
         return Place(recalls=True, vital=bool(declared and declared.required), optional=optional)
+    if keys[0] == "stdin" or (keys[0], *keys[2:3]) == ("check", "stdin"):
+        return Place(afterwards=keys[0] == "check", vital=alone and len(keys) == (3 if keys[0] == "check" else 1))
     if keys[0] in ("run", "check"):
         is_an_argument = alone and keys[-1] not in ("run", "0")
         return Place(afterwards=keys[0] == "check", vital=not is_an_argument)

@@ -15,12 +15,14 @@ from maestroctl.core.workflow.model import (
     Parallel,
     Script,
     Subworkflow,
+    Work,
 )
 from maestroctl.core.workflow.read import is_misread
 
 if TYPE_CHECKING:
     from maestroctl.core.workflow.lint.subject import Subject, Use
     from maestroctl.core.workflow.model import Flow, Node
+    from maestroctl.record import Json
 
     Names = Sequence[str | None]
 
@@ -123,13 +125,17 @@ class _Checker:
             self.one_of(names, [name for scope in self.scope.outward() for name in scope.nodes], "step")
             return
         node = holder.nodes[names[0] or ""]
-        parts = ["outputs", "status", "visits", *(["branches"] if isinstance(node, Parallel) else [])]
+        parts = ["outputs", "status", "visits", "history", *(["branches"] if isinstance(node, Parallel) else [])]
         parts += ["worktree"] * bool(getattr(node, "isolate", None) and not isinstance(node, Parallel))
         if names[1:] and names[1] not in parts and names[1] in (offered(self.subject.flow, node) or ()):
             raise _Unknown(f"did you mean ${{steps.{node.id}.outputs.{names[1]}}}?")
         part = self.one_of(names[1:], parts, "part of a step")
         if part == "outputs":
             self.output([node], names[2:])
+        elif part == "history":
+            if names[2:] and not (names[2] or "0").isdecimal():
+                raise _Unknown("`history` is a list, and takes a position from 0")
+            self.output([node], names[3:])
         elif part == "branches" and isinstance(node, Parallel):
             branch = self.one_of(names[2:], node.branches or [name for name in names[2:3] if name], "branch")
             part = self.one_of(names[3:], ["outputs", "status", *["worktree"] * bool(node.isolate)], "part of a branch")
@@ -155,6 +161,20 @@ class _Checker:
         lists = [offered(self.subject.flow, node) for node in nodes]
         if names and lists and None not in lists:
             self.one_of(names, list(dict.fromkeys(name for known in lists for name in known or ())), "output")
+        if names and len(nodes) == 1 and isinstance(nodes[0], Work) and names[0] in nodes[0].outputs:
+            self.keys_of(nodes[0].outputs[names[0] or ""].schema, names[1:])
+
+    def keys_of(self, schema: Json, names: Names) -> None:
+        """Refuse a key that an output's schema rules out."""
+        for name in names:
+            if name is None or not isinstance(schema, dict) or schema.keys() & {"patternProperties", "prefixItems"}:
+                return
+            if schema.get("type") == "array":
+                schema = schema.get("items")
+                continue
+            if schema.get("type") == "object" and schema.get("additionalProperties") is False:
+                self.one_of([name], schema.get("properties", {}), "key")
+            schema = schema.get("properties", {}).get(name)
 
     def item(self, names: Names) -> None:
         if not self.scope.has_item:

@@ -12,6 +12,7 @@ RULES = {
     "duplicate-id": "An id is used twice.",
     "template": "A template cannot be parsed.",
     "subworkflow": "A subworkflow is missing or recursive.",
+    "schema": "A `schema` is missing, or could not be checked in full.",
     **{name: finds for module in (*lint.FORM, *lint.FLOW) for name, finds in getattr(module, "RULES", {}).items()},
     "bad-ignore": "A `maestro: ignore` comment names no rule.",
 }

@@ -4,11 +4,11 @@ import { pairsOf } from "../yaml/values.js";
 
 // The keys of a node under which text may hold `${...}`, and the keys inside those that never do.
 const TEMPLATED = new Set(
-  `label say routes artifact isolate instruction inputs skill agent model effort check knowledge run env cwd prompt
-  options auto sections questions_artifact context discuss for_each`.split(/\s+/),
+  `label say routes artifact isolate instruction inputs skill agent model effort check knowledge run stdin env cwd
+  prompt options auto sections questions_artifact context discuss for_each`.split(/\s+/),
 );
-const RECORDS = new Set(["routes", "isolate", "check", "knowledge", "options", "auto", "sections", "discuss"]);
-const LITERAL = new Set(["id", "to", "input", "option", "ui"]);
+const RECORDS = new Set("routes artifact isolate check knowledge options auto sections discuss".split(" "));
+const LITERAL = new Set(["id", "to", "input", "option", "schema", "ui"]);
 
 // [path, text] for each template or condition of a node, short of those in the nodes inside it.
 export function phrasesOfNode({ path, data }) {

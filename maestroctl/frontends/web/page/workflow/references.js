@@ -7,6 +7,7 @@ const WORKTREE = ["path", "branch", "commit", "base", "repo"];
 const PROGRESS = [
   ["status", "pending, running, done, failed, skipped or cancelled"],
   ["visits", "How often it was entered"],
+  ["history", "list: the outputs of each visit that succeeded"],
 ];
 const INTERVIEW_OUTPUTS = {
   context_path: "string",

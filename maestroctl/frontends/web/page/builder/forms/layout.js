@@ -16,6 +16,7 @@ const MAIN = {
   Check: ["run"],
   Input: ["type", "required", "default"],
   Output: ["type"],
+  Artifact: ["path"],
   Isolation: ["kind"],
   Knowledge: ["text"],
 };
