@@ -174,7 +174,8 @@ def growth(bench):
 
 def pipeline(bench):
     root = bench.folder / "pipeline"
-    shutil.copytree(CHECKOUT / "workflows", root / ".maestro/workflows")
+    for folder in (CHECKOUT / "workflows", CHECKOUT / "packs/sdlc/workflows"):
+        shutil.copytree(folder, root / ".maestro/workflows", dirs_exist_ok=True)
     start = ["init", "--slug", "s", "--workflow", "sdlc-main", "--input", "requirement=Save carts"]
     forget = partial(shutil.rmtree, root / ".maestro/runs", ignore_errors=True)
     bench.measure("`init` of `sdlc-main`, which checks it and its subworkflows", root, *start, rounds=9, prepare=forget)

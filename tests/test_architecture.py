@@ -10,7 +10,7 @@ from harness import CHECKOUT
 
 PACKAGE = CHECKOUT / "maestroctl"
 LAYERS = ["errors", "wording", "record", "syntax", "core", "system", "features", "verbs", "headless", "packs"]
-LAYERS += ["frontends", "__main__"]
+LAYERS += ["frontends", "api", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}

@@ -12,7 +12,7 @@ from unittest import mock
 
 import pytest
 
-from harness import CHECKOUT, Repo
+from harness import CHECKOUT, Repo, shipped
 from maestroctl.core.run import questions
 from maestroctl.core.workflow.lint.rules import RULES
 from maestroctl.errors import Usage
@@ -26,7 +26,7 @@ from maestroctl.syntax import yaml
 from maestroctl.system.project import Project
 from maestroctl.verbs import registry
 
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *shipped("docs/*.md")]
 TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"^`(\S+\.\w+)`[^\n]*:\n\n```\w+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -70,7 +70,7 @@ def test_the_checkouts_files_that_are_named_exist(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[2:] if f"](docs/{page.name})" not in TEXT[PAGES[0]]] == []
+    assert [page.name for page in PAGES[2:] if f"]({page.relative_to(CHECKOUT)})" not in TEXT[PAGES[0]]] == []
 
 
 def parsed(command):

@@ -2,13 +2,11 @@
 
 import pytest
 
-from harness import CHECKOUT
+from harness import CHECKOUT, shipped
 from maestroctl.features.install import launchers
 from oracles import shellcheck, skill_faults
 
-SKILLS = sorted(
-    folder for folder in (CHECKOUT / "skills").iterdir() if folder.is_dir() and folder.name not in ("roles", "agents")
-)
+SKILLS = sorted(folder for folder in shipped("skills/*") if folder.is_dir() and folder.name not in ("roles", "agents"))
 
 
 @pytest.mark.parametrize("folder", SKILLS, ids=lambda folder: folder.name)

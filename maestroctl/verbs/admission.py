@@ -13,12 +13,20 @@ if TYPE_CHECKING:
 
 
 def admit(project: Project, verb: Verb) -> None:
-    """Raises if the call is not allowed. If it is, all that it starts counts as a worker."""
+    """Raise if the call is not allowed. If it is, all that it starts counts as a worker."""
     if workers.is_worker(project):
-        from maestroctl.verbs import people
-
-        people.refuse_if_theirs(project, type(verb), verb.dump())
+        refuse_a_persons(project, verb)
     workers.mark_children(project)  # which also says whose `.env` holds secrets
+    refuse_secrets(verb)
+
+
+def refuse_a_persons(project: Project, verb: Verb) -> None:
+    from maestroctl.verbs import people
+
+    people.refuse_if_theirs(project, type(verb), verb.dump())
+
+
+def refuse_secrets(verb: Verb) -> None:
     for what, text in verb.inputs():
         if variable := Secrets().found_in(text):
             hint = (

@@ -37,11 +37,8 @@ GROUPS = {  # the module that declares each, beside its handlers
     "packs.sdlc.build_verbs": "The feature pipeline's later stages",
     "packs.staged.verbs": "The staged pack",
 }
-HELPERS = {  # families that workflows call, and people seldom do
-    "sdlc": "The feature pipeline's helpers",
-    "squad-step": "The squad's helpers",
-    "staged": "The staged pack's helpers, such as check-plan",
-}
+# The verbs that `help` opens with.
+COMMON = ("install", "demo", "doctor", "run", "runs", "status", "explain", "log", "validate", "test", "ui", "shell")
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 
 
@@ -53,6 +50,8 @@ class Verb(Record):
     NOT_OK: ClassVar[int] = 1  # the exit code for a reply with `ok: false`
     VIEW: ClassVar[str | None] = None  # "module:function" under `cli.views`, which turns the reply into text
     JSON_WHEN_PIPED: ClassVar[bool] = False
+    PRINTS_TEXT: ClassVar[bool] = False  # it prints for people by itself, with no view
+    PUBLIC: ClassVar[bool] = True  # `help --all` lists it
     MCP: ClassVar[str | None] = None  # offered as a tool that "reads" or "writes", or not at all
     SHELL_ONLY: ClassVar[tuple[str, ...]] = ("exec", "json")  # the fields that its tool lacks
     # What a script, a worker or a subagent may not call. `verbs/people.py` decides by these.
@@ -130,6 +129,12 @@ def find(name: str) -> type[Verb] | None:
 def family(word: str) -> dict[str, type[Verb]]:
     """The verbs of two words that begin with this one."""
     return {name: cls for _, verbs in groups() for name, cls in verbs.items() if name.startswith(word + " ")}
+
+
+def reserved_words() -> set[str]:
+    """The first words that no pack may take."""
+    own = (name for name, cls in every().items() if not cls.__module__.startswith("maestroctl.packs."))
+    return {"help", *(name.split()[0] for name in own)}
 
 
 def every() -> dict[str, type[Verb]]:

@@ -48,7 +48,8 @@ def test_the_wheel_has_every_module_and_asset_and_no_more(source, wheel):
     def files(folder):
         return {path.relative_to(source).as_posix() for path in (source / folder).rglob("*") if path.is_file()}
 
-    shipped = {"install.sh"}.union(*map(files, ("workflows", "skills", "schemas", "docs")))
+    shipped = {"install.sh"}.union(*map(files, ("workflows", "skills", "schemas", "docs", "packs")))
+    shipped = {path for path in shipped if path.split("/")[2:3] != ["tests"]}
     assets = {f"maestroctl/_assets/{path}" for path in shipped}
     assert {"maestroctl/_assets/workflows/fix.yaml", "maestroctl/_assets/schemas/workflow.schema.json"} <= assets
     with zipfile.ZipFile(wheel) as archive:

@@ -9,7 +9,7 @@ from functools import lru_cache
 import pytest
 
 import classic_ledgers as classic
-from harness import CHECKOUT, Repo, at
+from harness import CHECKOUT, Repo, at, shipped
 from maestroctl.core.run.actions import ACTION
 from maestroctl.core.run.events import EVENT, CutOff, Rebuilt
 from maestroctl.core.run.state import TABLES
@@ -74,7 +74,7 @@ def test_each_node_type_has_its_own_defaults():
     assert [definitions[kind]["properties"]["retries"]["default"] for kind in ("Agent", "Script")] == [1, 0]
 
 
-@pytest.mark.parametrize("path", sorted((CHECKOUT / "workflows").rglob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", shipped("workflows/*.yaml"), ids=lambda path: path.name)
 def test_shipped_workflows_pass(path):
     assert errors("test" if ".test." in path.name else "workflow", load(path.read_text(encoding="utf-8"))) == []
 

@@ -13,7 +13,7 @@ from maestroctl.packs.squad import launch, workflow
 from maestroctl.packs.squad.model import ROLES
 from maestroctl.system.project import Project
 
-MANUAL = re.findall(r"(?s)```yaml\n(.*?)```", (CHECKOUT / "docs/squad.md").read_text(encoding="utf-8"))[0]
+MANUAL = re.findall(r"(?s)```yaml\n(.*?)```", (CHECKOUT / "packs/squad/docs/squad.md").read_text(encoding="utf-8"))[0]
 AS_PEOPLE_WRITE_IT = """\
 version: 2
 name: shop

@@ -6,7 +6,7 @@ import pytest
 
 from harness import CHECKOUT
 
-SKILLS = sorted(folder.name for folder in (CHECKOUT / "skills").glob("*staged*"))
+SKILLS = sorted(folder.name for folder in (CHECKOUT / "packs/staged/skills").glob("*staged*"))
 ROUTES = """
     models: {default: small, aliases: {small: small-1, large: large-1}}
     staged:

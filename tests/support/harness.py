@@ -19,6 +19,11 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 MAESTROCTL = [sys.executable, str(CHECKOUT / "maestroctl")]
 
 
+def shipped(pattern):
+    """The files that match in the checkout, and in each of its packs."""
+    return sorted([*CHECKOUT.glob(pattern), *CHECKOUT.glob(f"packs/*/{pattern}")])
+
+
 class Outcome(NamedTuple):
     code: int
     stdout: str

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import CHECKOUT
+from harness import shipped
 
 REVIEW = """
     inputs: {ticket: {required: true}}
@@ -50,10 +50,10 @@ def play(repo, answers="", expect="", *flags, workflow=REVIEW):
 
 
 def test_the_shipped_workflows_are_strictly_valid_and_wholly_tested(repo):
-    assert repo.raw("validate", "--strict", CHECKOUT / "workflows").code == 0
-    report = repo.call("test", CHECKOUT / "workflows", "--require-coverage", "--json")
+    assert repo.raw("validate", "--strict", *shipped("workflows")).code == 0
+    report = repo.call("test", *shipped("workflows"), "--require-coverage", "--json")
     tested = {case["file"].rpartition("/")[2].replace(".test", "") for case in report["cases"]}
-    assert tested == {path.name for path in (CHECKOUT / "workflows").glob("*.yaml") if ".test." not in path.name}
+    assert tested == {path.name for path in shipped("workflows/*.yaml") if ".test." not in path.name}
 
 
 @pytest.mark.parametrize(

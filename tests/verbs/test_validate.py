@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import CHECKOUT
+from harness import shipped
 
 GOOD = "nodes: [{id: a, instruction: Work}]"
 BAD = "nodes: [{id: a, instruction: Work, next: b}]"
@@ -13,7 +13,7 @@ def files_reported(outcome):
 
 
 def test_the_shipped_workflows_are_quiet(repo):
-    outcome = repo.raw("validate", CHECKOUT / "workflows")
+    outcome = repo.raw("validate", *shipped("workflows"))
     assert (outcome.code, outcome.stderr) == (0, "")
 
 

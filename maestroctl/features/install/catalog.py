@@ -1,20 +1,23 @@
-"""What an engine ships. The packs and stacks that there are come from the sources themselves."""
+"""What there is to install: the engine's own workflows, skills, roles and references, and those of each pack."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from maestroctl.features.install import content
+from maestroctl.features.packs import manifest
 from maestroctl.syntax import yaml
-from maestroctl.system.project import assets
+from maestroctl.system.project import Project, assets, packs
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
 
-DEFAULT_PACKS: tuple[str, ...] = ("sdlc",)
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"
+_TAGS = re.compile(r"(?m)^x-(internal|pack): (\S+)")
+_TO_OTHER_DOCS = re.compile(rb"(?<=\]\()(?:\.\./)+(?:(?:packs/)?[\w-]+/)?docs/")
 
 
 class Workflow(NamedTuple):
@@ -43,15 +46,36 @@ class Role(NamedTuple):
 
 
 class Catalog:
-    def __init__(self, home: Path | None = None) -> None:
-        """`home` holds an engine's assets: this engine's, if left out."""
+    def __init__(self, home: Path | None = None, project: Project | None = None) -> None:
+        """`home` holds an engine's assets: this engine's, if left out. A `project` adds its own packs.
+
+        The engine that an upgrade finds in a project may be from before packs had folders. Its files name their packs.
+        """
         self.home = home or Path(assets.shipped())
-        self.workflows = _workflows(content.tree(self.home / "workflows"))
-        self.skills = [_skill(file.parent) for file in sorted(self.home.glob("skills/*/SKILL.md"))]
-        self.roles = [_role(data) for data in content.tree(self.home / "skills/roles").values()]
-        tagged: list[Skill | Role] = [*self.skills, *self.roles]
-        self.packs = sorted({*(each.pack for each in tagged), *(each.pack for each in self.workflows)} - {CORE})
-        self.stacks = sorted({each.stack for each in tagged} - {CORE})
+        added = packs.added(project) if project else {}
+        self.folders = {name: Path(each) for name, each in {**packs.under(f"{self.home}/packs"), **added}.items()}
+        self.workflows: list[Workflow] = []
+        self.skills: list[Skill] = []
+        self.roles: list[Role] = []
+        self.schemas: dict[str, bytes] = {}
+        self.docs: dict[str, bytes] = {}
+        for pack, folder in {CORE: self.home, **self.folders}.items():
+            self.workflows += _workflows(content.tree(folder / "workflows"), pack)
+            self.skills += [_skill(file.parent, pack) for file in sorted(folder.glob("skills/*/SKILL.md"))]
+            roles = content.tree(folder / ("roles" if pack else "skills/roles"))
+            self.roles += [_role(data, pack) for data in roles.values()]
+            self.schemas.update(_published(content.tree(folder / "schemas")))
+            self.docs.update(_in_one_folder(content.tree(folder / "docs")))
+        stacked: list[Skill | Role] = [*self.skills, *self.roles]
+        self.packs = sorted(
+            {*self.folders, *(each.pack for each in stacked), *(w.pack for w in self.workflows)} - {CORE}
+        )
+        self.stacks = sorted({each.stack for each in stacked} - {CORE})
+
+    @property
+    def default_packs(self) -> list[str]:
+        """The packs that are installed unasked."""
+        return [name for name, folder in self.folders.items() if manifest.load(str(folder), name).default]
 
 
 def front_matter(data: bytes) -> tuple[str, str]:
@@ -60,27 +84,38 @@ def front_matter(data: bytes) -> tuple[str, str]:
     return head, body
 
 
-def _workflows(files: dict[str, bytes]) -> list[Workflow]:
-    """A test goes where its workflow goes. One that only the engine starts is not laid down."""
-    own = {file: _loaded(data.decode()) for file, data in files.items()}
-    tags = {file: {**own.get(file.replace(".test.", "."), {}), **own[file]} for file in files}
-    return [
-        Workflow(file, tags[file].get("x-pack") or CORE, data)
-        for file, data in files.items()
-        if not tags[file].get("x-internal")
-    ]
+def _published(schemas: dict[str, bytes]) -> dict[str, bytes]:
+    """The schemas that are for editors. The others serve their pack's workflows."""
+    return {name: data for name, data in schemas.items() if name.endswith(".schema.json")}
 
 
-def _skill(folder: Path) -> Skill:
+def _in_one_folder(docs: dict[str, bytes]) -> dict[str, bytes]:
+    """Pages whose links to other pages name no folder, since a project has all of them side by side."""
+    return {name: _TO_OTHER_DOCS.sub(b"", data) for name, data in docs.items()}
+
+
+def _workflows(files: dict[str, bytes], pack: str) -> list[Workflow]:
+    """The workflows and their tests, less those that only the engine starts."""
+    found = []
+    for file, data in files.items():
+        tags = dict(_TAGS.findall(files.get(file.replace(".test.", "."), data).decode(errors="replace")))
+        if "internal" not in tags:
+            found.append(Workflow(file, pack or tags.get("pack", CORE), data))
+    return found
+
+
+def _skill(folder: Path, pack: str) -> Skill:
     files = content.tree(folder)
     tags = _loaded(front_matter(files["SKILL.md"])[0]).get("metadata", {})
-    return Skill(folder.name, tags.get("pack", CORE), tags.get("stack", CORE), tags.get("explicit") == "true", files)
+    return Skill(
+        folder.name, pack or tags.get("pack", CORE), tags.get("stack", CORE), tags.get("explicit") == "true", files
+    )
 
 
-def _role(data: bytes) -> Role:
+def _role(data: bytes, pack: str) -> Role:
     head, body = front_matter(data)
     keys = _loaded(head)
-    pack, stack = keys.get("pack", CORE), keys.get("stack", CORE)
+    pack, stack = pack or keys.get("pack", CORE), keys.get("stack", CORE)
     return Role(keys["name"], pack, stack, keys["description"].strip(), keys["writes"], body.strip() + "\n")
 
 

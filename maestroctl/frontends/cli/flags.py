@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import Refused, Usage, did_you_mean
 from maestroctl.record import Choice, Flag, ListOf, Number
 from maestroctl.syntax.values import show
+from maestroctl.system.project import Project
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE
 
@@ -33,27 +35,34 @@ def words_for(values: dict[str, Any], verb: type[Verb]) -> list[str]:
     for name, value in values.items():
         if value != verb.FIELDS[name].default:
             for item in value if isinstance(value, list) else [value]:
-                words += [flag_of(name), *[str(item)] * (item is not True)]
+                words += [flag_of(name)] if item is True else [flag_of(name), str(item)]
     return words
 
 
 class CommandLine:
     """A flag given twice keeps its last value, so a served `reply` can be overridden by adding to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, reads_stdin: bool = True) -> None:
+        self.reads_stdin = reads_stdin  # else `-` is a value like any other
         self.verb: type[Verb] | None = None
         self.family: str | None = None  # the first word of a verb that has two
+        self.members: dict[str, type[Verb]] = {}  # the verbs of that family
+        self.unread: list[str] = []
+        self.wants_all = False  # help on every verb
         self.root: str | None = None
         self.wants: str | None = None  # "help" or "version"
         self.given: dict[str, list[tuple[str, bool]]] = {}  # each value, and whether it names a file
 
     def read(self, arguments: Iterable[str]) -> None:
-        words = iter(arguments)
+        self.unread = list(arguments)[::-1]
+        words = (self.unread.pop() for _ in range(len(self.unread)))
         for word in words:
             flag, equals, attached = word.partition("=")
             if word in ("--help", "-h") or (word == "help" and self.verb is None):
                 self.wants = "help"
-            elif word == "--version":
+            elif word == "--all" and self.wants == "help" and self.verb is None:
+                self.wants_all = True
+            elif word == "--version" and not (self.verb and "version" in self.verb.FIELDS):
                 self.wants = "version"
             elif flag == "--root":
                 self.root = attached if equals else self._value(flag, words)
@@ -64,22 +73,44 @@ class CommandLine:
                     self.given.setdefault(self.verb.POSITIONAL, []).append((rest, False))
             elif word.startswith("--"):
                 self._flag(self.verb, flag, attached if equals else None, words)
-            elif self.verb.POSITIONAL and (not word.startswith("-") or self._reads_stdin(self.verb, word)):
+            elif self.verb.POSITIONAL and (
+                not word.startswith("-") or self._is_stdin(self.verb, self.verb.POSITIONAL, word)
+            ):
                 self.given.setdefault(self.verb.POSITIONAL, []).append((word, False))
             else:
                 raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
 
-    def _reads_stdin(self, verb: type[Verb], word: str) -> bool:
-        return word == "-" and takes_a_file(verb.FIELDS[verb.POSITIONAL or ""])
+    def _is_stdin(self, verb: type[Verb], name: str, word: str) -> bool:
+        return word == "-" and self.reads_stdin and takes_a_file(verb.FIELDS[name])
 
     def _name(self, word: str) -> None:
         name = f"{self.family} {word}" if self.family else word
-        self.verb = registry.find(name)
-        if self.verb is None and registry.family(name):
-            self.family = name
+        self.verb = self.members.get(name) if self.family else registry.find(name)
+        if self.verb is None and not self.family and (members := self._family(word)):
+            self.family, self.members = word, members
         elif self.verb is None:
-            known = registry.family(self.family) if self.family else [other.split()[0] for other in registry.every()]
+            from maestroctl.system.project import packs
+
+            known = self.members or [*registry.reserved_words(), *packs.every(self.project())]
             raise self.misuse(f"there is no verb {show(name)}{did_you_mean(name, known)}")
+
+    def _family(self, word: str) -> dict[str, type[Verb]]:
+        """The verbs that begin with this word: the engine's, else a pack's."""
+        if word in registry.reserved_words():
+            return registry.family(word)
+        from maestroctl.verbs import pack_commands
+
+        return {**pack_commands.family(self.project(), word), **registry.family(word)}
+
+    def project(self) -> Project:
+        """The project whose packs the line may name. Its --root may be among the words that are still unread."""
+        ahead = self.unread[::-1]
+        roots = [self.root]
+        for word, following in zip(ahead, [*ahead[1:], ""]):
+            flag, equals, attached = word.partition("=")
+            if flag == "--root":
+                roots.append(attached if equals else following)
+        return Project.find(next((root for root in reversed(roots) if root and os.path.isdir(root)), None))
 
     def misuse(self, message: str) -> Usage:
         verb = f"{self.verb.NAME} " if self.verb else f"{self.family} " if self.family else ""
@@ -116,7 +147,7 @@ class CommandLine:
         if verb.POSITIONAL not in several and len(self.given.get(verb.POSITIONAL or "", ())) > 1:
             raise self.misuse(f"{verb.NAME} takes one {verb.POSITIONAL}")
         given = {name: values if name in several else values[-1:] for name, values in self.given.items()}
-        from_stdin = [n for n, values in given.items() for v, _ in values if v == "-" and takes_a_file(verb.FIELDS[n])]
+        from_stdin = [n for n, values in given.items() for v, _ in values if self._is_stdin(verb, n, v)]
         if len(from_stdin) > 1:
             raise self.misuse(f"only one flag can read stdin, not {' and '.join(map(flag_of, from_stdin))}")
         values = {name: [self._convert(name, verb.FIELDS[name], *pair) for pair in given[name]] for name in given}
@@ -125,7 +156,7 @@ class CommandLine:
     def _number(self, flag: str, shape: Number, value: str) -> float:
         digits = value[value.startswith("-") :].replace(".", "", 0 if shape.whole else 1)
         if not (digits.isascii() and digits.isdigit() and len(value) < 12):
-            raise self.misuse(f"{flag} takes a {'whole ' * shape.whole}number, not {show(value)}")
+            raise self.misuse(f"{flag} takes a {'whole number' if shape.whole else 'number'}, not {show(value)}")
         if shape.least is not None and float(value) < shape.least:
             raise self.misuse(f"{flag} must be {shape.least} or more")
         return int(value) if shape.whole else float(value)
@@ -143,7 +174,7 @@ class CommandLine:
             raise self.misuse(f"{taker} takes one of {', '.join(shape.words)}, not {show(value)}{advice}")
         errors = "replace" if declared.shape is OUTPUT else "strict"
         try:
-            if takes_a_file(declared) and (is_file or value == "-"):
+            if takes_a_file(declared) and (is_file or (value == "-" and self.reads_stdin)):
                 return _read(flag, value).decode("utf-8-sig", errors)
             return value.encode(errors="surrogateescape").decode(errors=errors)
         except UnicodeDecodeError:

@@ -15,7 +15,7 @@ from maestroctl.verbs.context import Context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     from maestroctl.record import Json
     from maestroctl.verbs.registry import Verb
@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> int:
         context.program += ["--root", context.project.root] if line.root is not None else []
         parameters = line.parameters()
         admission.admit(context.project, parameters)
-        return _answer(context, parameters)
+        return answer(context, parameters)
     except Problem as raised:
         problem = raised
     except OSError as error:
@@ -53,12 +53,13 @@ def main(arguments: list[str]) -> int:
 
 def _is_read_by_a_person(line: CommandLine) -> bool:
     """Some hosts give an agent a terminal too, so a verb that answers in JSON always fails in JSON."""
-    is_for_people = line.verb is None or (line.verb.VIEW and not line.given.keys() & {"json", "format"})
-    return bool(is_for_people) and os.isatty(terminal.OUT) and os.isatty(terminal.ERR)
+    is_for_people = line.verb is None or line.verb.VIEW or line.verb.PRINTS_TEXT
+    wants_json = line.given.keys() & {"json", "format"}
+    return bool(is_for_people and not wants_json) and os.isatty(terminal.OUT) and os.isatty(terminal.ERR)
 
 
-def _imported(name: str) -> Any:
-    """Each call imports only what its own verb needs."""
+def imported(name: str) -> Any:
+    """The function that "module:function" names. So each call imports only what its own verb needs."""
     module, function = name.split(":")
     return getattr(__import__(f"maestroctl.{module}", fromlist=[function]), function)
 
@@ -67,23 +68,29 @@ def _help(line: CommandLine) -> int:
     if line.wants == "version":
         terminal.write(f"maestroctl {__version__}")
     elif line.wants or os.isatty(terminal.OUT):
-        terminal.write(_imported("frontends.cli.help:page")(line.verb, line.family))
+        terminal.write(imported("frontends.cli.help:page")(line))
     else:
         raise line.misuse(f"{line.family} needs a second word" if line.family else "no verb was given")
     return 0 if line.wants else Problem.exit_code
 
 
-def _answer(context: Context, parameters: Verb) -> int:
+def answer(context: Context, parameters: Verb) -> int:
+    """Call a verb's handler, print its reply, and return the exit code."""
     name = parameters.view(os.isatty(terminal.OUT))
-    view = name and _imported(f"frontends.cli.views.{name}")  # first, since `uninstall` may remove this very package
-    reply: dict[str, Json] | int | None = _imported(parameters.HANDLER)(context, parameters)
+    view = imported(f"frontends.cli.views.{name}") if name else None  # first: `uninstall` may remove this package
+    reply: dict[str, Json] | int | None = imported(parameters.HANDLER)(context, parameters)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
+    return parameters.ends_with(deliver(context, reply, view))
+
+
+def deliver(context: Context, reply: dict[str, Json], view: Callable[[Json], str] | None) -> dict[str, Json]:
+    """Print a reply, with the call's notices and without its secrets, and return it so."""
     reply = replies.redacted({**reply, **_notices(context)})
-    _deliver(view(reply) if view else jsontext.encode(reply))
-    if "error" in reply and not view:
-        terminal.tell(f"maestroctl: {reply['error']['message']}")
-    return parameters.ends_with(reply)
+    _print(view(reply) if view else jsontext.encode(reply))
+    if isinstance(reply.get("error"), dict) and not view:
+        terminal.tell(f"maestroctl: {reply['error'].get('message')}")
+    return reply
 
 
 def _notices(context: Context) -> dict[str, Json]:
@@ -91,8 +98,8 @@ def _notices(context: Context) -> dict[str, Json]:
     return {"notices": list(map(context.spell_out, context.project.notices))} if context.project.notices else {}
 
 
-def _deliver(reply: str) -> None:
-    """The work is saved by now, and to send the call again might do it twice."""
+def _print(reply: str) -> None:
+    """Write to stdout, or raise Setup. The work is saved by now, and to send the call again might do it twice."""
     try:
         terminal.write_as_is(reply)
     except OSError as error:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
+from maestroctl.record import cached_property
 from maestroctl.syntax import file_text
 from maestroctl.system.files import fingerprint, read_bytes
-from maestroctl.system.project import WORKFLOWS, Project, assets
+from maestroctl.system.project import WORKFLOWS, Project, assets, packs
 
 SHIPPED = "shipped:"
 SUFFIXES = (".yaml", ".yml")
@@ -20,9 +21,22 @@ class Library:
         self.project = project
         self.sources: dict[str, str | None] = {}
 
+    @cached_property
+    def _shipped(self) -> list[str]:
+        return packs.shipped_folders("workflows")
+
+    @cached_property
+    def _homes(self) -> list[str]:
+        """Where a bare name is looked for, in order."""
+        added = (f"{folder}/workflows" for folder in packs.added(self.project).values())
+        return [self.project.path(WORKFLOWS), *added, *self._shipped]
+
     def path(self, file: str) -> str:
         if file.startswith(SHIPPED):
-            return assets.shipped("workflows", file[len(SHIPPED) :])
+            name = file[len(SHIPPED) :]
+            if not os.path.isfile(own := assets.shipped("workflows", name)):
+                return next(filter(os.path.isfile, (f"{home}/{name}" for home in self._shipped)), own)
+            return own
         return os.path.normpath(self.project.path(file))
 
     def from_here(self, file: str) -> str:
@@ -36,9 +50,14 @@ class Library:
         return self.path(file) if inside.split("/")[0] == ".." else inside
 
     def find(self, name: str, beside: str) -> str | None:
-        """A shipped workflow calls shipped ones, so that a project's file of the same name never joins its pipeline."""
+        """The file that a subworkflow node means.
+
+        A workflow that is run from its pack, or from the engine, calls its own kind first. So a project's file of the
+        same name never joins its pipeline.
+        """
         folder = os.path.dirname(self.path(beside))
-        own = beside.startswith(SHIPPED) and self._first(f"./{_with_suffix(name)}", [folder])
+        kin = [folder, *self._shipped] if beside.startswith(SHIPPED) else [folder]
+        own = beside.startswith((SHIPPED, f"{packs.PACKS}/")) and self._first(f"./{_with_suffix(name)}", kin)
         return own or self._first(name, [self.project.root, folder])
 
     def find_beside(self, name: str, beside: str) -> str | None:
@@ -62,7 +81,7 @@ class Library:
         paths = [os.path.join(folder, name) for folder in folders]
         if "/" not in name:
             spellings = [name] if name.endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
-            homes = [self.project.path(WORKFLOWS), assets.shipped("workflows"), *folders]
+            homes = [*self._homes, *folders]
             named = [os.path.join(home, spelling) for home in homes for spelling in spellings]
             paths = paths + named if name.endswith(SUFFIXES) else named + paths  # `build` is not the script ./build
         for path in paths:
@@ -74,14 +93,14 @@ class Library:
 
     def name_of(self, path: str) -> str:
         folder, name = os.path.split(os.path.normpath(path))
-        return SHIPPED + name if folder == assets.shipped("workflows") else self.project.relative(path)
+        return SHIPPED + name if folder in self._shipped else self.project.relative(path)
 
     def names(self, beside: str | None = None) -> list[str]:
         def listed(folder: str) -> list[str]:
             names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
             return [name for name in names if is_workflow_name(name)]
 
-        bare = [*listed(self.project.path(WORKFLOWS)), *listed(assets.shipped("workflows"))]
+        bare = [name for home in self._homes for name in listed(home)]
         near = listed(os.path.dirname(self.path(beside)) if beside else os.getcwd())
         return list(dict.fromkeys([*(os.path.splitext(name)[0] for name in bare), *near]))
 

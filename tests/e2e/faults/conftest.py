@@ -12,7 +12,7 @@ from mishaps import SEEDS
 
 
 def _ship_only_its_few_files(scene, monkeypatch):
-    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ())
+    monkeypatch.setattr(catalog.Catalog, "default_packs", [])
     monkeypatch.setattr(assets, "PACKAGE", str(scene.source.root / "maestroctl"))
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)  # `install` starts python3
     return scene

@@ -18,7 +18,7 @@ sys.path.append(str(CHECKOUT / "tests/staged"))
 import stagehands
 
 M = "python3 .maestro/engine/maestroctl.py"
-SKILLS = sorted(folder.name for folder in (CHECKOUT / "skills").glob("*staged*"))
+SKILLS = sorted(folder.name for folder in (CHECKOUT / "packs/staged/skills").glob("*staged*"))
 ROUTES = {
     "codex": {
         "coordinator": ("gpt-5.5", "low"),
@@ -31,7 +31,7 @@ SECRET = "Only the lead was told this."
 
 
 def body(skill):
-    return (CHECKOUT / f"skills/{skill}/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
+    return (CHECKOUT / f"packs/staged/skills/{skill}/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
 
 
 def told(request):

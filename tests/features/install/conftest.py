@@ -26,7 +26,7 @@ def programs(tmp_path, monkeypatch):
 @pytest.fixture
 def no_default_pack(monkeypatch):
     """So that a made-up source's packs come only when a test asks."""
-    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ())
+    monkeypatch.setattr(catalog.Catalog, "default_packs", [])
 
 
 @pytest.fixture

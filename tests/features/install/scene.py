@@ -13,9 +13,9 @@ MANIFEST = ".maestro/workflow-manifest.json"
 GRAPH = ".maestro/knowledge.dot"
 
 
-def flow(text="Work.", pack=None, calls=None, **keys):
+def flow(text="Work.", calls=None, **keys):
     node = {"id": "a", "type": "subworkflow", "workflow": calls} if calls else {"id": "a", "instruction": text, **keys}
-    return f"x-pack: {pack}\n" * bool(pack) + f"# {text}\nnodes:\n  - {json.dumps(node)}\n"
+    return f"# {text}\nnodes:\n  - {json.dumps(node)}\n"
 
 
 def skill(name, text="Do it.", **tags):
@@ -35,18 +35,20 @@ SOURCES = {
     "docs/workflows.md": "# The format\n",
     "workflows/fix.yaml": flow("v1"),
     "workflows/fix.test.yaml": "workflow: fix.yaml\n",
-    "workflows/ship.yaml": flow(pack="sdlc", calls="design"),
-    "workflows/design.yaml": flow(pack="sdlc", skill="planning", agent="planner"),
-    "workflows/design.test.yaml": "workflow: design.yaml\n",
-    "workflows/patch.yaml": flow(pack="hotfix", calls="fix"),
+    "packs/sdlc/pack.yaml": "{name: sdlc, default: true}\n",
+    "packs/sdlc/workflows/ship.yaml": flow(calls="design"),
+    "packs/sdlc/workflows/design.yaml": flow(skill="planning", agent="planner"),
+    "packs/sdlc/workflows/design.test.yaml": "workflow: design.yaml\n",
+    "packs/hotfix/pack.yaml": "name: hotfix\n",
+    "packs/hotfix/workflows/patch.yaml": flow(calls="fix"),
     "skills/maestro/SKILL.md": skill("maestro", "v1", explicit="true"),
-    "skills/planning/SKILL.md": skill("planning", pack="sdlc"),
-    "skills/planning/scripts/count.sh": "#!/bin/sh\n",
+    "packs/sdlc/skills/planning/SKILL.md": skill("planning"),
+    "packs/sdlc/skills/planning/scripts/count.sh": "#!/bin/sh\n",
     "skills/go/SKILL.md": skill("go", stack="go"),
     "skills/roles/general.md": role("general"),
     "skills/roles/reviewer.md": role("reviewer", "v1", writes=False),
-    "skills/roles/planner.md": role("planner", pack="sdlc"),
-    "skills/roles/go-reviewer.md": role("go-reviewer", pack="sdlc", stack="go"),
+    "packs/sdlc/roles/planner.md": role("planner"),
+    "packs/sdlc/roles/go-reviewer.md": role("go-reviewer", stack="go"),
 }
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from scene import flow, notes, role
 
-from harness import CHECKOUT
+from harness import shipped
 from maestroctl.features.install import catalog, hosts, opencode_rules
 from maestroctl.syntax import yaml
 from maestroctl.verbs import setup
@@ -147,7 +147,7 @@ def test_an_unknown_name_creates_nothing(scene, line, words):
 
 def test_a_default_pack_reaches_old_installs_but_stays_away_once_uninstalled(scene, monkeypatch):
     scene.install("codex")
-    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ("sdlc",))
+    monkeypatch.setattr(catalog.Catalog, "default_packs", ("sdlc",))
     assert scene.install()["packs"] == ["sdlc"]
     scene.uninstall("--pack", "sdlc")
     assert (scene.install()["packs"], scene.names(".maestro/workflows")) == ([], CORE)
@@ -238,7 +238,7 @@ def test_the_real_sources_install_whole(repo):
     assert (report["notes"], report["workflows"]["errors"]) == ([], 0)
     for folder in ("workflows", "schemas"):
         assert {f.name for f in (repo.root / ".maestro" / folder).iterdir()} == {
-            f.name for f in (CHECKOUT / folder).iterdir()
+            f.name for f in shipped(f"{folder}/*")
         } - {"task.yaml", "task.test.yaml"}  # which only the engine starts
     assert repo.call("doctor", "--json")["ok"]
 

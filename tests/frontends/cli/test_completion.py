@@ -44,7 +44,7 @@ def answer(repo, line):
         ("--root . map ", "words", "plan record"),
         ("--", "words", "--root --help --version"),
         ("--root ", "files", ""),
-        ("log ", "words", "--slug --json --root --help"),
+        ("log ", "words", "--slug --json --outputs --root --help"),
         ("note --t", "words", "--text --text-file"),
         ("note --text-file ", "files", ""),
         ("note --text -", "words", ""),

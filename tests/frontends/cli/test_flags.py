@@ -192,7 +192,7 @@ def test_usage_brackets_what_may_be_left_out(repo):
 
 
 def test_help_lists_every_verb(repo):
-    assert set(VERBS) <= set(re.findall(r"(?m)^  (\S+)  ", repo.raw("--help").stdout))
+    assert set(VERBS) <= set(re.findall(r"(?m)^  (\S+)  ", repo.raw("help", "--all").stdout))
 
 
 @pytest.mark.parametrize("verb", VERBS)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT
+from harness import shipped
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import is_number, spells
 
 SEEDS = int(os.environ.get("MAESTRO_SEEDS", "20"))  # the samples grow with it; 1000 makes a long run
 HERE = Path(__file__).parent
-SHIPPED = {file.name: file.read_text("utf-8") for file in sorted((CHECKOUT / "workflows").glob("*.yaml"))}
+SHIPPED = {file.name: file.read_text("utf-8") for file in shipped("workflows/*.yaml")}
 WORKFLOWS = {name: text for name, text in SHIPPED.items() if not name.endswith(".test.yaml")}
 STYLES = (HERE / "document_styles.yaml").read_text("utf-8")
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 import pytest
 from workbench import FLOW, HOME, PATH, Bench, expect
 
-from harness import CHECKOUT, Repo
+from harness import Repo, shipped
 from maestroctl.frontends.web.calls import CALLS
 from maestroctl.system.project import Project
 from maestroctl.system.project.library import is_workflow_name
@@ -66,7 +66,7 @@ def text(repo, path=PATH):
 def test_every_shipped_workflow_is_saved_byte_for_byte_after_a_look_at_its_forms(page, server, repo, monkeypatch):
     monkeypatch.setitem(CALLS, "validate", lambda *_: {"findings": []})  # slow, and tested elsewhere
     Bench(page).visit(server, "")
-    files = [file for file in sorted((CHECKOUT / "workflows").iterdir()) if is_workflow_name(file.name)]
+    files = [file for file in shipped("workflows/*") if is_workflow_name(file.name)]
     page.evaluate(COPY_EACH, [file.name for file in files])
     for file in files:
         assert (repo.root / "copies" / file.name).read_bytes() == file.read_bytes()

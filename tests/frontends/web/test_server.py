@@ -161,7 +161,7 @@ def test_a_draft_is_checked_by_the_real_validator(repo, server):
 
 
 def test_install_lays_the_page_down(repo, monkeypatch):
-    monkeypatch.setattr(catalog, "DEFAULT_PACKS", ())
+    monkeypatch.setattr(catalog.Catalog, "default_packs", [])
     monkeypatch.setattr(os, "fsync", lambda _: None)  # hundreds of waits for the disk
     repo.call("install", "codex", "--json")
     assert (repo.root / ".maestro/ui/builder.html").read_text("utf-8") == assembly.assemble().html

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Callable
 
 from maestroctl import Deferred
 from maestroctl.record import Json
-from maestroctl.system.project import store
+from maestroctl.system.project import packs, store
 from maestroctl.system.project.library import SUFFIXES, Library
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Answering, GateRecord
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from maestroctl.verbs.inspect import status
     from maestroctl.verbs.session import pinning
 else:
-    catalog, pinning, status = map(Deferred, ("install.catalog", "verbs.pinning", "verbs.status"))
+    catalog, pinning, status = map(
+        Deferred, ("features.install.catalog", "verbs.session.pinning", "verbs.inspect.status")
+    )
 
 
 class Names:
@@ -39,7 +41,7 @@ class Names:
         return {name: "" for name in Library(self.context.project).names() if not name.endswith(SUFFIXES)}
 
     def packs(self) -> dict[str, str]:
-        return dict.fromkeys([*catalog.Catalog().packs, "all"], "")
+        return dict.fromkeys([*packs.every(self.context.project), "all"], "")
 
     def stacks(self) -> dict[str, str]:
         return dict.fromkeys([*catalog.Catalog().stacks, "all"], "")

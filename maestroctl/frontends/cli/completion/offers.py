@@ -6,12 +6,12 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from maestroctl.errors import Problem, Usage
+from maestroctl.errors import Problem
 from maestroctl.frontends.cli.completion.names import NAMES, Names
 from maestroctl.frontends.cli.flags import CommandLine, flag_of, takes_a_file
 from maestroctl.record import Choice
-from maestroctl.system.project import Project
-from maestroctl.verbs import registry
+from maestroctl.system.project import Project, packs
+from maestroctl.verbs import pack_commands, registry
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import Verb
 
@@ -28,15 +28,15 @@ class Offers(NamedTuple):
 def after(context: Context, before: list[str], typed: str) -> Offers:
     flag, equals, _ = typed.partition("=")
     attached = flag + equals if equals and flag.startswith("--") else ""
-    line, words = CommandLine(), iter([*before, attached + _CURSOR])
-    with suppress(Usage):
-        line.read(words)
-    if next(words, None):  # the reader has refused an earlier word
+    line = CommandLine()
+    with suppress(Problem):
+        line.read([*before, attached + _CURSOR])
+    if line.unread:  # the reader has refused an earlier word
         return Offers({})
     if line.root == _CURSOR:
         return Offers({}, files=True)
     if line.verb is None:
-        return Offers({**_EVERYWHERE, "--version": "Show the version."} if typed[:1] == "-" else _verbs(line.family))
+        return Offers({**_EVERYWHERE, "--version": "Show the version."} if typed[:1] == "-" else _verbs(line))
     name, is_file = _under_the_cursor(line)
     is_bare = name == line.verb.POSITIONAL and before[-1] != flag_of(name or "") and not attached
     if name is None or (is_bare and typed[:1] == "-"):
@@ -51,12 +51,18 @@ def _under_the_cursor(line: CommandLine) -> tuple[str | None, bool]:
     return next(((name, is_file) for name, value, is_file in given if value == _CURSOR), (None, False))
 
 
-def _verbs(family: str | None) -> dict[str, str]:
-    if family:
-        return {name.split()[1]: verb.__doc__ or "" for name, verb in registry.family(family).items()}
+def _verbs(line: CommandLine) -> dict[str, str]:
+    if line.family:
+        return _second_words(line.members)
     verbs = {name: verb.__doc__ or "" for name, verb in registry.every().items() if " " not in name}
-    families = dict.fromkeys(name.split()[0] for name in registry.every() if " " in name)
-    return {**verbs, **{word: registry.HELPERS.get(word) or ", ".join(_verbs(word)) for word in families}}
+    for word in dict.fromkeys(name.split()[0] for name in registry.every() if " " in name):
+        verbs[word] = ", ".join(_second_words(registry.family(word)))
+    of_packs = pack_commands.listed(packs.every(line.project()))
+    return {**{word: family.description for word, family in of_packs.items()}, **verbs}
+
+
+def _second_words(family: dict[str, type[Verb]]) -> dict[str, str]:
+    return {name.split()[1]: verb.__doc__ or "" for name, verb in family.items()}
 
 
 def _flags(verb: type[Verb]) -> dict[str, str]:

@@ -1,0 +1,154 @@
+"""What a pack's Python commands may use of the engine. They import no other module of it. See docs/packs.md."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, NoReturn
+
+from maestroctl.errors import CheckFailed, Problem, Refused, Setup, Usage, did_you_mean
+from maestroctl.frontends.cli import main, pack_command, terminal
+from maestroctl.frontends.cli.flags import CommandLine, flag_of
+from maestroctl.syntax import jsontext, markdown, yaml
+from maestroctl.system import files, git_runner, lock
+from maestroctl.system.project import LOCAL, Project, settings, workers
+from maestroctl.system.redaction import redact
+from maestroctl.verbs import admission, replies
+from maestroctl.verbs.pack_commands import PackCommand
+from maestroctl.verbs.registry import Verb
+
+__all__ = [
+    "CheckFailed",
+    "Problem",
+    "Refused",
+    "Setup",
+    "Usage",
+    "call",
+    "command_line",
+    "did_you_mean",
+    "git",
+    "hand_over",
+    "load_yaml",
+    "local_path",
+    "locked",
+    "markdown",
+    "pack_dir",
+    "parameters",
+    "redact",
+    "reply",
+    "root",
+    "setting",
+    "tell",
+    "write_file",
+]
+
+git = git_runner
+
+
+def _call() -> pack_command.Call:
+    if not pack_command.under_way:
+        raise RuntimeError("maestroctl.api works only in a pack's command whose `run` begins with `python`")
+    return pack_command.under_way[-1]
+
+
+def _project() -> Project:
+    return _call().context.project
+
+
+def parameters() -> dict[str, Any]:
+    """The command's parameters."""
+    given: dict[str, Any] = jsontext.read(_call().parameters)
+    return given
+
+
+def reply(value: dict[str, Any], text: str | None = None, code: int | None = None) -> NoReturn:
+    """Print the value as JSON, or the text in its place, and exit: with `code`, else with 1 if `ok` is false."""
+    value = main.deliver(_call().context, value, None if text is None else lambda _: redact(text))
+    sys.exit(int(value.get("ok") is False) if code is None else code)
+
+
+def tell(line: str) -> None:
+    """Show a line on stderr."""
+    terminal.tell(line)
+
+
+def call(*words: str, **flags: Any) -> dict[str, Any]:
+    """The JSON reply of a verb of the engine, also where its `ok` is false. Raises the verb's own Problem.
+
+    A keyword is a flag: True gives it bare, a list repeats it, a dict is sent as JSON, and None or False leaves it out.
+    """
+    verb = _admitted(words, flags)
+    if isinstance(verb, PackCommand):
+        raise Usage("usage", f"`{verb.NAME}` is a pack's command, and api.call takes the engine's verbs")
+    return replies.redacted(main.imported(verb.HANDLER)(_call().context, verb))
+
+
+def hand_over(*words: str, **flags: Any) -> NoReturn:
+    """Let a verb take over, as if the caller had typed it, and exit as it does. The arguments are as for `call`."""
+    sys.stdin = sys.__stdin__
+    sys.exit(main.answer(_call().context, _admitted(words, flags)))
+
+
+def _admitted(words: tuple[str, ...], flags: dict[str, Any]) -> Verb:
+    line, project = CommandLine(reads_stdin=False), _project()
+    spelled = [word for name, value in flags.items() for word in _spelled(flag_of(name), value)]
+    end = words.index("--") if "--" in words else len(words)
+    line.read(["--root", project.root, *words[:end], *spelled, *words[end:]])
+    if line.verb is None:
+        raise line.misuse("no verb was given")
+    verb = line.parameters()
+    if verb.NAME not in _call().command.DECLARED.may_call and workers.is_worker(project, has_marked=True):
+        admission.refuse_a_persons(project, verb)
+    admission.refuse_secrets(verb)
+    return verb
+
+
+def _spelled(flag: str, value: Any) -> list[str]:
+    if value is None or isinstance(value, bool):
+        return [flag] if value else []
+    items = value if isinstance(value, list) else [value]
+    return [f"{flag}={jsontext.encode(item) if isinstance(item, dict) else item}" for item in items]
+
+
+def command_line(*words: str) -> str:
+    """A call of this engine on this project, as the caller would type it in a shell."""
+    return _call().context.command(*words)
+
+
+def root() -> str:
+    """The project's root."""
+    return _project().root
+
+
+def pack_dir() -> str:
+    """The pack's folder."""
+    return _call().command.FOLDER
+
+
+def setting(*keys: str) -> Any:
+    """The value under these keys in maestro.config.yaml as it is now, or None."""
+    return settings.setting(_project(), *keys)
+
+
+def local_path(*parts: str) -> str:
+    """A path under .maestro/local/, which git ignores, with its folders made."""
+    return _project().local_for_writing(*parts)
+
+
+def write_file(path: str, content: str | bytes) -> None:
+    """Write a file whole or not at all, with its folders. A relative path is from the root."""
+    project = _project()
+    if project.path(path).startswith(project.path(LOCAL, "")):
+        project.local_for_writing()
+    files.make_durably(os.path.dirname(project.path(path)))
+    files.write_durably(project.path(path), content.encode() if isinstance(content, str) else content)
+
+
+def locked(name: str) -> lock.Lock:
+    """For a `with` block that only one process of the project is in at a time."""
+    return lock.wait_for_named(_project(), name, f"another call holds the lock `{name}`")
+
+
+def load_yaml(text: str) -> Any:
+    """The value of a YAML text. Raises ValueError."""
+    return yaml.load(text)

@@ -1,0 +1,1 @@
+"""Packs: folders of workflows, skills, roles and commands. `manifest` reads the file that describes one."""

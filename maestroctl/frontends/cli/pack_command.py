@@ -1,0 +1,107 @@
+"""Run a pack's command: a Python file in this process, and any other program as a child."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from contextlib import ExitStack
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
+from typing import NamedTuple
+
+from maestroctl.errors import Problem, Setup
+from maestroctl.features.packs import manifest
+from maestroctl.syntax import jsontext
+from maestroctl.system.project import packs, variables, workers
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.pack_commands import PackCommand
+
+
+class Call(NamedTuple):
+    context: Context
+    command: PackCommand
+    parameters: str  # as JSON
+
+
+under_way: list[Call] = []  # the Python commands that are running, for `api`. The innermost is last.
+
+
+def run(context: Context, command: PackCommand) -> int:
+    """The command's exit code."""
+    call = Call(context, command, jsontext.encode(command.parameters()))
+    argv = manifest.argv(command.DECLARED, command.FOLDER)
+    added = {**variables.of_project(context.project), variables.PACK_DIR: command.FOLDER}
+    if argv[0] == manifest.PYTHON:
+        return _run_python(call, argv[1:], added)
+    return _run_program(call, argv, added)
+
+
+def _run_program(call: Call, argv: list[str], added: dict[str, str]) -> int:
+    import subprocess
+
+    env = {**workers.without_own_mark(call.context.project), **added}
+    try:
+        code = subprocess.run(argv, input=f"{call.parameters}\n".encode(), env=env).returncode
+    except OSError as error:
+        message = f"`{call.command.NAME}` cannot start {argv[0]}: {error.strerror}"
+        raise Setup("bad_pack", message, "Install that program, or mend `run` in the pack's pack.yaml.") from None
+    return code if code >= 0 else 128 - code
+
+
+def _run_python(call: Call, argv: list[str], added: dict[str, str]) -> int:
+    """Run a file as `python FILE` would, and spare the start of a second interpreter."""
+    folder, script = call.command.FOLDER, ModuleType("__main__")
+    script.__file__ = argv[0]
+    as_its_own = {
+        "argv": argv,
+        "path": [os.path.dirname(argv[0]), *sys.path],
+        "stdin": io.TextIOWrapper(io.BytesIO(call.parameters.encode()), encoding="utf-8"),
+        # A project commits the folder of a pack that it has added.
+        "dont_write_bytecode": sys.dont_write_bytecode or folder not in packs.shipped().values(),
+    }
+    with ExitStack() as undo:
+        for name, value in as_its_own.items():
+            undo.callback(setattr, sys, name, getattr(sys, name))
+            setattr(sys, name, value)
+        undo.callback(_forget_modules, folder, set(sys.modules))
+        undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        undo.callback(under_way.pop)
+        undo.callback(_flush)
+        sys.modules["__main__"] = script
+        under_way.append(call)
+        os.environ.update(added)
+        return _exit_code(call, script, argv[0])
+
+
+def _exit_code(call: Call, script: ModuleType, file: str) -> int:
+    try:
+        exec(SourceFileLoader("__main__", file).get_code("__main__") or "", vars(script))
+    except SystemExit as end:
+        if end.code is None or isinstance(end.code, int):
+            return end.code or 0
+        call.context.tell(str(end.code))
+        return 1
+    except (Problem, OSError, MemoryError):
+        raise
+    except Exception as error:
+        if os.environ.get("MAESTRO_DEBUG"):
+            raise
+        hint = f"This is a bug in the pack at {call.command.FOLDER}. Set MAESTRO_DEBUG=1 to see where it is."
+        raise Problem("pack_error", f"`{call.command.NAME}`: {type(error).__name__}: {error}", hint) from None
+    return 0
+
+
+def _flush() -> None:
+    """The engine ends without Python's own flush."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+
+
+def _forget_modules(folder: str, before: set[str]) -> None:
+    """Unload a pack's modules, since another pack may have some of the same names."""
+    for name in sys.modules.keys() - before:
+        module = sys.modules[name]
+        places = [getattr(module, "__file__", None) or "", *vars(module).get("__path__", ())]
+        if any(place.startswith(f"{folder}/") for place in places):
+            del sys.modules[name]

@@ -1,0 +1,17 @@
+"""The MAESTRO_* variables that tell a script, a check or a pack's command where it is."""
+
+from __future__ import annotations
+
+from maestroctl.system.project import assets
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+
+ROOT, PYTHON, ENGINE = "MAESTRO_ROOT", "MAESTRO_PYTHON", "MAESTRO_ENGINE"
+PACK_DIR = "MAESTRO_PACK_DIR"
+
+
+def of_project(project: Project) -> dict[str, str]:
+    python, engine = assets.engine_argv()
+    return {ROOT: project.root, PYTHON: python, ENGINE: engine}
