@@ -20,6 +20,7 @@ from maestroctl.core.run.events import EVENT
 from maestroctl.core.run.state import TABLES, Header
 from maestroctl.core.testing.model import Suite
 from maestroctl.core.workflow.model import Workflow
+from maestroctl.features.packs.manifest import Pack
 from maestroctl.headless.plugins.model import Plugin, Tool
 from maestroctl.packs.squad.model import Squad
 from maestroctl.packs.staged.plan import Plan
@@ -290,6 +291,7 @@ def files() -> dict[str, str]:
         "workflow": written_file("Maestro workflow", Workflow),
         "test": written_file("Maestro workflow tests", Suite),
         "squad": written_file("Maestro squad", Squad),
+        "pack": written_file("Maestro pack", Pack),
         "action": action(),
         "ledger": run_ledger(),
         "staged-plan": staged_plan(),

@@ -66,9 +66,9 @@ def _common(catalog: Catalog) -> Iterator[Item]:
     yield _script(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
     yield _script(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
     yield _file(".maestro/ui/builder.html", REFERENCE, bundle.assemble().html.encode())
-    for name, data in content.tree(catalog.home / "schemas").items():
+    for name, data in catalog.schemas.items():
         yield _file(f".maestro/schemas/{name}", REFERENCE, data)
-    for name, data in manual.files(content.tree(catalog.home / "docs"), catalog.packs).items():
+    for name, data in manual.files(catalog.docs, catalog.packs).items():
         yield _file(f".maestro/docs/{name}", REFERENCE, data)
     yield from (_file(f"{WORKFLOWS}/{each.file}", WORKFLOW, each.data, each.pack) for each in catalog.workflows)
 

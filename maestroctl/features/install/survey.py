@@ -37,7 +37,7 @@ def _recovered(project: Project) -> Manifest:
 
     with package.installed_assets(project) as home:
         folder = Path(project.path(package.FOLDER, "_assets"))
-        items = desired_files.everything(project, Catalog(home or (folder if folder.is_dir() else None)))
+        items = desired_files.everything(project, Catalog(home or (folder if folder.is_dir() else None), project))
     offered = {path: content.digest(data) for item in items for path, data in item.files.items()}
     files = {path: [digest] for path, digest in offered.items() if content.digest(saved(path)) == digest}
     if home:

@@ -18,7 +18,7 @@ from maestroctl.frontends.web.calls import call
 from maestroctl.syntax.values import show
 from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed
-from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, assets
+from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, packs
 from maestroctl.system.project.library import SHIPPED, Library, is_workflow_name
 from maestroctl.system.project.settings import setting
 
@@ -40,7 +40,8 @@ def project_(context: Context, given: Given) -> Json:
     skills = {file.parent.name for home in SKILL_HOMES for file in Path(project.path(home)).glob("*/SKILL.md")}
     roles = {file.stem for host in HOSTS.values() for file in Path(project.path(host.roles)).glob("*.*")}
     own = sorted(_found(project), key=lambda file: (not file.startswith(f"{WORKFLOWS}/"), file))
-    shipped = [name for name in sorted(os.listdir(assets.shipped("workflows"))) if is_workflow_name(name)]
+    shipped = sorted(file.name for home in packs.shipped_folders("workflows") for file in Path(home).glob("*"))
+    shipped = list(filter(is_workflow_name, shipped))
     try:
         config = setting(project)
     except Setup:  # the validator says what is wrong with it

@@ -12,23 +12,28 @@ from maestroctl.headless.verbs import Roles
 from maestroctl.record import Json
 from maestroctl.syntax import file_text, toml, yaml
 from maestroctl.syntax.values import as_boolean, as_text, dig
-from maestroctl.system.project import Project, assets
+from maestroctl.system.project import Project, assets, packs
 from maestroctl.verbs.context import Context
 
 _HOMES = [(home, host.role_suffix) for host in HOSTS.values() for home in (host.roles, *host.other_roles)]
 _WRITING = {"edit", "write", "multiedit", "notebookedit"}
 
 
+def _sources(project: Project) -> list[str]:
+    """The folders of roles that `install` lays down from."""
+    return [assets.shipped("skills", "roles"), *(f"{folder}/roles" for folder in packs.every(project).values())]
+
+
 def names(project: Project) -> list[str]:
-    homes = [*((project.path(home), suffix) for home, suffix in _HOMES), (assets.shipped("skills", "roles"), ".md")]
+    homes = [*((project.path(home), suffix) for home, suffix in _HOMES), *((home, ".md") for home in _sources(project))]
     return sorted({file.stem for home, suffix in homes for file in Path(home).glob(f"*{suffix}")})
 
 
 def find(project: Project, name: str) -> Role:
     """The first file gives the prompt. The role may write only if none of the project's files forbids it."""
     own = dict.fromkeys(Path(project.path(home, name + suffix)) for home, suffix in _HOMES)
-    shipped = Path(assets.shipped("skills", "roles", f"{name}.md"))
-    files = [file for file in own if file.is_file()] or [shipped] * shipped.is_file()
+    shipped = [Path(home, f"{name}.md") for home in _sources(project)]
+    files = [file for file in own if file.is_file()] or [file for file in shipped if file.is_file()][:1]
     found = [_read(file) for file in files if "/" not in name]
     return Role(name, found[0][1] if found else "", all(may_write(keys) for keys, _ in found))
 

@@ -56,7 +56,7 @@ def _checks(context: Context) -> Iterator[tuple[str, Iterable[Finding]]]:
     yield "workflows", _workflows(context, workflows)
     flows = [flow for flow, _ in workflows.compiled.values() if flow]
     with package.installed_assets(project) as home:
-        catalog = Catalog(home) if home else None
+        catalog = Catalog(home, project) if home else None
     repos = setting(project, "repos") if flows else None  # with a broken config, no workflow compiles
     yield "skills", required_skills.check(flows, hosts.named(project, manifest.hosts), catalog, manifest.stacks, repos)
     yield "routes", routes.findings(project) if flows else ()

@@ -26,7 +26,7 @@ from maestroctl.verbs.setup import health
 
 def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     context = in_this_repository(context)
-    project, shipped = context.project, catalog.Catalog()
+    project, shipped = context.project, catalog.Catalog(project=context.project)
     _need_project(project)
     with _working_on(project):
         ours = survey.installed(project)
@@ -117,7 +117,7 @@ def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb:
     replacing = verb.replace_classic or before.unfinished == planning.REPLACE_CLASSIC
     return before.but(
         hosts=[host.name for host in hosts.every(project) if host.name in named or (is_open and host.is_in_use())],
-        packs=sorted({*before.packs, *catalog.DEFAULT_PACKS, *packs} & set(shipped.packs) - declined),
+        packs=sorted({*before.packs, *shipped.default_packs, *packs} & set(shipped.packs) - declined),
         declined_packs=sorted(declined),
         stacks=stacks,
         some_stacks=some_stacks,
