@@ -193,7 +193,7 @@ def test_a_lost_definition_costs_only_what_needs_it(repo, server):
     edited = FLOW.replace("Fix it.", "Mend it.")
     repo.write("w.yaml", edited)
     assert statuses(run(server, seq=1))["fix"] == "running"  # the record has a copy
-    for copy in server.context.project.private_paths("runs/s/pinned"):
+    for copy in server.context.project.private_paths("runs/s/tracked/pinned"):
         shutil.rmtree(copy, ignore_errors=True)
     repo.write("w.yaml", FLOW)
     assert statuses(run(server, seq=1))["fix"] == "running"  # the files still mean the same
