@@ -10,6 +10,7 @@ import os
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
 from maestroctl.system import dotenv, secret_values
+from maestroctl.system.project.workers import STARTED_BY
 from maestroctl.system.redactor import Redactor
 
 TYPE_CHECKING = False
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from typing import Mapping
 
 
-STARTED_BY = "MAESTRO_STARTED_BY"  # a line for the root of each engine above this process, outermost first
 MAX_QUOTED = 400
 _UNRESERVED = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 

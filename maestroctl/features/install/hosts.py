@@ -15,7 +15,7 @@ from maestroctl.features.install.manifest import Entry
 from maestroctl.syntax import front_matter
 from maestroctl.system.project import Project
 from maestroctl.system.project.assets import LAUNCHER
-from maestroctl.system.redaction import STARTED_BY
+from maestroctl.system.project.workers import STARTED_BY
 
 if TYPE_CHECKING:
     from maestroctl.record import Json

@@ -9,12 +9,12 @@ import os
 
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL
-from maestroctl.system.redaction import STARTED_BY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
+STARTED_BY = "MAESTRO_STARTED_BY"  # a line for the root of each engine above this process, outermost first
 CODEX_SESSION, CODEX_THREAD = "CODEX_SESSION_ID", "CODEX_THREAD_ID"
 _OWNER = ("leads", ".owner")  # the subagent that began the project's first run
 

@@ -15,7 +15,6 @@ from maestroctl.headless.plugins import Plugins, claude_settings
 from maestroctl.headless.verbs import Trust
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import redaction
 from maestroctl.system.project import Project, workers
 from maestroctl.system.project.trust import DECLINED, NEW, TRUSTED, Answers, Code
 from maestroctl.verbs.context import Context
@@ -69,7 +68,7 @@ def ask(project: Project, codes: list[Code]) -> None:
 
 def _has_a_person(project: Project) -> bool:
     """A worker can have a terminal too."""
-    engines_above = workers.without_own_mark(project)[redaction.STARTED_BY].split("\n")
+    engines_above = workers.without_own_mark(project)[workers.STARTED_BY].split("\n")
     is_worker = project.root in engines_above or bool(workers.codex_subagent())
     return os.isatty(0) and os.isatty(terminal.ERR) and not is_worker
 
