@@ -30,7 +30,7 @@ class Page(NamedTuple):
 
 
 def assemble(entry: Path = SOURCES / "app" / "main.js") -> Page:
-    """One file that asks for no other. Its policy lets only its own script and style run, and no text become markup."""
+    """Build the page as one file. Its policy lets only its own script and style run, and no text become markup."""
     base = SOURCES / "app"
     sheets = sorted(SOURCES.rglob("*.css"), key=lambda file: (file.parent != base, file))
     style, script = "".join(file.read_text("utf-8") for file in sheets), _script(entry)
@@ -45,7 +45,7 @@ def assemble(entry: Path = SOURCES / "app" / "main.js") -> Page:
 
 @lru_cache
 def _script(entry: Path) -> str:
-    """Each module is a function that is called once, after those that it imports."""
+    """Join the modules. Each becomes a function that is called once, after those that it imports."""
     done: dict[Path, str] = {}
 
     def add(file: Path, importers: tuple[Path, ...]) -> str:

@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 
 def python() -> Iterator[Finding]:
-    """Skills, hooks and the wrapper say `python3`, whichever Python runs this."""
+    """Check `python3`, which skills, hooks and the wrapper start, whichever Python runs this."""
     cure = "Put Python 3.8 or newer first on PATH, as python3."
     try:
         done = subprocess.run(["python3", "-c", _VERSION], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
@@ -86,7 +86,7 @@ def no_host() -> Note:
 
 
 def programs(project: Project, manifest: Manifest) -> Iterator[Finding]:
-    """No host is started, since that may reach the network. One that is missing may be a teammate's."""
+    """Look for the hosts. None is started, since that may reach the network. A missing one may be a teammate's."""
     if not manifest.hosts:
         yield Finding(PROBLEM, *no_host())
     for host in hosts.every(project):
@@ -170,7 +170,7 @@ def wiring(project: Project, manifest: Manifest) -> Iterator[Finding]:
 
 
 def _entries(settings: Settings, entries: list[Entry]) -> Iterator[Finding]:
-    """An entry that the user has tuned is fine, for as long as it still starts our engine."""
+    """Check our entries in a file. One that the user has tuned is fine, while it still starts our engine."""
     for entry in entries:
         now = settings.get(entry)
         if now is ABSENT:
@@ -180,7 +180,7 @@ def _entries(settings: Settings, entries: list[Entry]) -> Iterator[Finding]:
 
 
 def _hooks_switched_off(project: Project, level: str) -> Iterator[Finding]:
-    """The first of these files that has the key decides."""
+    """Check `disableAllHooks`. The first of these files that has the key decides."""
     for file in (".claude/settings.local.json", ".claude/settings.json"):
         try:
             switch = Settings(project, file).get(Entry(file=file, keys=["disableAllHooks"], value=True))

@@ -24,7 +24,7 @@ def is_script(data: bytes) -> bool:
 
 
 def is_runnable(script: Path) -> bool:
-    """A script is the one kind of file that CRLF breaks."""
+    """Whether a script is executable, and has no CRLF to break it."""
     data = script.read_bytes()
     return data == plain(data) and bool(script.stat().st_mode & 0o100)
 

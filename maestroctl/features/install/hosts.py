@@ -54,7 +54,7 @@ class Host:
         return [*folders, *(f"{folder}/{skill}.md" for folder in self.commands)]
 
     def skill_files(self, skill: Skill) -> dict[str, bytes]:
-        """Hosts share folders, so all get the same SKILL.md. Codex and OpenCode ignore the key that it gains."""
+        """A skill's files. Hosts share folders, so all get one SKILL.md, whose new key Codex and OpenCode ignore."""
         if not skill.explicit:
             return skill.files
         marked = front_matter.with_line(skill.files["SKILL.md"], "disable-model-invocation: true")
@@ -91,7 +91,7 @@ class ClaudeCode(Host):
         return _markdown(role, f"name: {role.name}", *limit)
 
     def subagent_limits(self) -> Iterator[Entry]:
-        """Only a hook learns that a subagent calls. With `if`, no process is started for any other command."""
+        """Hooks, since only they learn that a subagent calls. With `if`, other commands start no process."""
         shell = {"matcher": "Bash", "hooks": [{**_hook(self.ROOT, SUBAGENT_HOOK), "if": "Bash(*maestro*)"}]}
         tools = {"matcher": f"^mcp__{SERVER}__.*$", "hooks": [_hook(self.ROOT, SUBAGENT_MCP_HOOK)]}
         for group, script in ((shell, SUBAGENT_HOOK), (tools, SUBAGENT_MCP_HOOK)):
@@ -124,7 +124,7 @@ class Codex(Host):
         return f'{head}{limit}developer_instructions = """\n{prompt}"""\n'
 
     def hooks(self) -> Iterator[Entry]:
-        """Codex has no variable for the project, and runs hooks in the folder that it was started in."""
+        """Hooks that ask git for the root. Codex has no variable for it, and runs them where it was started."""
         top = Path(self.project.repository())
         below = "".join(f"/{name}" for name in Path(self.project.root).relative_to(top).parts)
         root = "$(git rev-parse --show-toplevel)" + re.sub(r'([\\"$`])', r"\\\1", below)
@@ -154,7 +154,7 @@ class Cursor(Host):
         return _markdown(role, f"name: {role.name}", *([] if role.writes else ["readonly: true"]))
 
     def hooks(self) -> Iterator[Entry]:
-        """The default limit of 5 would cut runs off. The stop hook needs none: it steps aside when nothing moves."""
+        """Hooks with no loop limit: 5, the default, would cut runs off. Ours steps aside when nothing moves."""
         for event, script, more in (("stop", STOP_HOOK, {"loop_limit": None}), ("preToolUse", GUARD_HOOK, {})):
             value = {"command": f"python3 {script} || true", **more}
             yield Entry(file=".cursor/hooks.json", keys=["hooks", event], value=value, runs=script)
@@ -186,7 +186,7 @@ class OpenCode(Host):
         return _markdown(role, "mode: subagent", "permission:", *lines)
 
     def subagent_limits(self) -> Iterator[Entry]:
-        """Our roles carry these rules themselves, and the built-in `general` does the steps that name no role."""
+        """Rules for the built-in `general`, which does the steps that name no role. Our roles carry their own."""
         rules = opencode_rules.for_a_subagent(SERVER)
         yield Entry(file=self._settings(), keys=["agent", "general", "permission"], value=rules)
 
@@ -218,7 +218,7 @@ def every(project: Project) -> list[Host]:
 
 
 def _quoted(text: str) -> str:
-    """A JSON string is also one in YAML and in TOML."""
+    """Quote text as JSON does, which YAML and TOML also read."""
     return json.dumps(text, ensure_ascii=False)
 
 
@@ -227,12 +227,12 @@ def _markdown(role: Role, *keys: str) -> str:
 
 
 def _hook(root: str, script: str) -> dict[str, Json]:
-    """Python exits with 2 for a missing script, which to Claude Code and Codex means `block`."""
+    """A hook that never fails. Python exits with 2 for a missing script, which to a host means `block`."""
     return {"type": "command", "command": f'python3 "{root}/{script}" || true'}
 
 
 def _grouped_hooks(file: str, root: str, tools: str) -> Iterator[Entry]:
-    """The form of Claude Code and Codex."""
+    """The stop and guard hooks, in the form of Claude Code and Codex."""
     guarded = {"matcher": f"^({tools}|mcp__{SERVER}__.*)$"}
     for event, script, more in (("Stop", STOP_HOOK, {}), ("PreToolUse", GUARD_HOOK, guarded)):
         group = {**more, "hooks": [_hook(root, script)]}

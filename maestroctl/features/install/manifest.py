@@ -55,7 +55,7 @@ class Manifest(Record):
         return Manifest(**{**vars(self), **values})
 
     def text(self) -> bytes:
-        """One line for each file, so that two branches' changes merge."""
+        """The manifest as JSON, with one line for each file, so that two branches' changes merge."""
         rows = [f"{json.dumps(key)}: {_laid_out(value)}" for key, value in {_FORMAT_KEY: FORMAT, **self.dump()}.items()]
         return ("{\n  " + ",\n  ".join(rows) + "\n}\n").encode()
 
@@ -70,7 +70,7 @@ def _laid_out(value: Json) -> str:
 
 
 def read(data: bytes) -> Manifest | None:
-    """None if it is not ours. Raises Setup if it is ours and cannot be used."""
+    """Read a manifest. None if it is not ours. Raises Setup if it is ours and cannot be used."""
     if f'"{_FORMAT_KEY}"'.encode() not in data:
         return None
     try:

@@ -45,7 +45,7 @@ class Plan:
         self.edited: list[str] = []
 
     def meanwhile(self) -> Manifest:
-        """For while the plan is carried out: either copy of a file is stock, and the new one is not yet offered."""
+        """The manifest for while the plan is carried out: either copy of a file is stock, and the old one latest."""
         before, after = self.before, self.after
         files = dict(before.files)
         for path, offered in after.files.items():
@@ -66,7 +66,7 @@ class Plan:
         return not gone and os.path.lexists(self.project.path(path))
 
     def digest(self, path: str) -> str | None:
-        """None for what is no plain file. A link is the user's doing, whatever it leads to."""
+        """A file's digest, or None if it is no plain file. A link is the user's doing, whatever it leads to."""
         file = Path(self.project.path(path))
         is_plain = self.is_there(path) and file.is_file() and not file.is_symlink()
         return content.digest(file.read_bytes()) if is_plain else None
@@ -82,7 +82,7 @@ class Plan:
             self.cleared.append(path)
 
     def offer(self, path: str, data: bytes, *, insist: bool = False) -> None:
-        """The rules of an upgrade. An edit to a file that we `insist` on is backed up and replaced."""
+        """Add, update or keep a file. An edit to one that we `insist` on is backed up and replaced."""
         earlier, new, now = self.before.files.get(path, []), content.digest(data), self.digest(path)
         offered = self.after.files[path] = [*(each for each in earlier if each != new), new]
         if not self.is_there(path):
@@ -110,7 +110,7 @@ class Plan:
             self.notes.append(upstream_note(path))
 
     def start_off(self, path: str, data: bytes) -> None:
-        """A file that is the user's from the first: written if absent, and never updated or removed."""
+        """Write a file if it is absent. It is the user's from the first, so is never updated or removed."""
         if not self.is_there(path):
             self._write(path, ADDED, data)
 

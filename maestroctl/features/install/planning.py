@@ -73,7 +73,7 @@ def _paths(items: list[Item]) -> set[str]:
 
 
 def _clear_classic(plan: Plan, catalog: Catalog, items: list[Item]) -> None:
-    """What starts or drives the classic engine goes with it. The rest goes only if asked, and if it is in our way."""
+    """Clear away what starts or drives the classic engine, and, if asked, whatever else of it is in our way."""
     classic = plan.before.classic
     leads = [skill.name for skill in catalog.skills if skill.pack == CORE and skill.name.startswith(LEAD_SKILL)]
     leaving = [item.path for item in items if item.kind == desired_files.WRAPPER]

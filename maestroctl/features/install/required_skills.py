@@ -30,7 +30,7 @@ _DECLARED_NAME = re.compile(r"""^name *[:=] *["']?([^\s"']+)""", re.MULTILINE)
 def check(
     flows: list[Flow], hosts: list[Host], catalog: Catalog | None, stacks: list[str], repos: Json
 ) -> Iterator[Finding]:
-    """`stacks` are those installed, and `repos` is that part of the config."""
+    """Look for each skill and role that is named. `stacks` are those installed; `repos` is from the config."""
     users: dict[tuple[str, str], dict[str, None]] = {}
     for flow in flows:
         for kind, template, file in _named(flow):

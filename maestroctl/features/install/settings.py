@@ -22,7 +22,7 @@ ABSENT = object()
 
 
 class Settings:
-    """Edits change only `text`. Whatever cannot be done safely raises Setup."""
+    """A settings file. Edits change only `text`. Whatever cannot be done safely raises Setup."""
 
     def __init__(self, project: Project, file: str) -> None:
         self.file = file
@@ -78,7 +78,7 @@ class Settings:
         return [*entry.keys, index], [*hooks, ABSENT][index]
 
     def _widen(self, entry: Entry) -> None:
-        """To OpenCode a permission of "ask" is short for {"*": "ask"}, and only the long form has room for ours."""
+        """Write OpenCode's short permission "ask" as {"*": "ask"}, since only that form has room for ours."""
         *before, last = self._along(entry.keys[:-1])
         if _is_permission(entry, before, last):
             self._edit(self.form.put(self.text, entry.keys[: len(before)], {"*": last}))

@@ -60,7 +60,7 @@ def _recovered(project: Project) -> Manifest:
 
 
 def is_classic(project: Project) -> bool:
-    """Given that there is no install of ours."""
+    """Whether the project has a classic install, given that it has none of ours."""
     return any(Path(project.path(ENGINE)).glob("*.py")) or os.path.exists(project.path(MANIFEST))
 
 

@@ -78,7 +78,7 @@ def stores(root: str) -> Iterator[str]:
 
 
 def _git_folder(folder: str) -> str | None:
-    """The checkout's own, which goes when a linked worktree does."""
+    """The checkout's own git folder, which goes when a linked worktree does."""
     while not os.path.exists(git := f"{folder}/.git"):
         if not folder:
             return None
@@ -155,7 +155,7 @@ def _unpack(root: str, store: str, name: str, files: dict[str, bytes]) -> str:
 
 
 def _make_store(root: str, store: str) -> None:
-    """In the working tree, git is told to ignore it. And `git clean` leaves alone what looks like a repository."""
+    """Make a store. In the working tree it is ignored, and looks like a repository, which `git clean` spares."""
     needed = {}
     if store.startswith(f"{root}/.maestro/"):
         needed[".maestro/local/.gitignore"] = b"*\n"

@@ -51,7 +51,7 @@ class Folder:
         return next((name for name in names if name in self.files), None)
 
     def above(self) -> Iterator[Folder]:
-        """Nearest first."""
+        """The folders above this one, nearest first."""
         if self.parent:
             yield self.parent
             yield from self.parent.above()
@@ -65,7 +65,7 @@ class Folder:
         return False
 
     def and_below(self) -> list[Folder]:
-        """Shallowest first."""
+        """The folders below this one, shallowest first."""
         folders = [self]
         for folder in folders:
             folders += folder.children.values()
@@ -108,12 +108,12 @@ class Folder:
 
 
 def _decoded(data: bytes) -> str:
-    """PowerShell's `pip freeze > requirements.txt` writes UTF-16."""
+    """Decode a manifest. PowerShell's `pip freeze > requirements.txt` writes UTF-16."""
     return yaml.normalize(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace"))
 
 
 def walk(location: str, notes: list[str]) -> list[Folder]:
-    """Shallowest first, so that the limit costs the deepest."""
+    """List the folders, shallowest first, so that the limit costs the deepest."""
     ignored = git.ignored(location)
     folders, is_cut = [Folder(location)], False
     for folder in folders:
@@ -142,7 +142,7 @@ def _entries(folder: Folder, notes: list[str]) -> list[os.DirEntry[str]]:
 
 
 def _is_own_code(entry: os.DirEntry[str]) -> bool:
-    """A submodule is empty in a fresh worktree, and a virtual environment may have any name."""
+    """Whether to read a folder: no submodule, which a fresh worktree has empty, nor any virtual environment."""
     if entry.name in PASSED_OVER or entry.name.startswith(".") or not entry.is_dir(follow_symlinks=False):
         return False
     return not any(os.path.exists(os.path.join(entry.path, mark)) for mark in (".git", "pyvenv.cfg"))

@@ -62,7 +62,7 @@ class Package:
         return f"{manager} install" + (" --immutable" if is_modern_yarn else " --frozen-lockfile") * is_locked
 
     def command(self, kind: str, manager: str, notes: list[str]) -> str:
-        """`CI=true` makes Vitest and react-scripts run once."""
+        """The command for a kind of script. `CI=true` makes Vitest and react-scripts run once."""
         for name in _SCRIPTS[kind]:
             if _PLACEHOLDER.fullmatch(self.scripts.get(name, "")):
                 continue
@@ -71,8 +71,9 @@ class Package:
                 notes.append(f"The script `{name}` of {self.folder.path_of(MANIFEST)} is not used: {fault}.")
                 continue
             flags = self._flags(self.scripts[name])
-            passed = " --" * (manager == "npm" and bool(flags)) + flags
-            return "CI=true " * (kind in ("test", "e2e")) + f"{manager} run {name}{passed}"
+            passed = f" --{flags}" if manager == "npm" and flags else flags
+            command = f"{manager} run {name}{passed}"
+            return f"CI=true {command}" if kind in ("test", "e2e") else command
         return ""
 
     def _called(self, name: str) -> Iterator[str]:
@@ -86,7 +87,8 @@ class Package:
         if not re.search(r"\bng test\b[^&;|]*$", script):
             return ""
         headless = "karma-chrome-launcher" in self.needs and "--browsers" not in script
-        return " --watch=false" * ("watch" not in script) + " --browsers=ChromeHeadless" * headless
+        once = "" if "watch" in script else " --watch=false"
+        return f"{once} --browsers=ChromeHeadless" if headless else once
 
 
 def _matches(path: str, pattern: str) -> bool:
@@ -108,7 +110,8 @@ def read(folder: Folder) -> Part | None:
     }
     if any(commands.values()) and (package.needs or members):
         commands["setup"] = package.setup()
-    stacks = [package.stack] * (package.stack != "node") + [each.stack for each in reversed(members)]
+    stacks = [] if package.stack == "node" else [package.stack]
+    stacks += [each.stack for each in reversed(members)]
     return Part(MANIFEST, list(dict.fromkeys(stacks)) or ["node"], commands, notes)
 
 

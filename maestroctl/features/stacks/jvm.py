@@ -19,13 +19,13 @@ _GRADLE_LINTERS = {"spotless": "spotlessCheck", "detekt": "detekt", r"gradle\.kt
 
 
 def read(folder: Folder) -> Part | None:
-    """Where a project has both, the one with a wrapper."""
+    """Read a Maven or Gradle build. Where a project has both, the one with a wrapper counts."""
     prefers_gradle = "gradlew" in folder.files and "mvnw" not in folder.files
     return _gradle(folder) or _maven(folder) if prefers_gradle else _maven(folder) or _gradle(folder)
 
 
 def _program(folder: Folder, wrapper: str, plain: str) -> str:
-    """A wrapper that was committed on Windows lacks its executable bit."""
+    """The words that start the build tool. A wrapper that was committed on Windows lacks its executable bit."""
     if wrapper not in folder.files:
         return plain
     return f"./{wrapper}" if folder.is_executable(wrapper) else f"bash {wrapper}"
@@ -45,7 +45,7 @@ def _maven(folder: Folder) -> Part | None:
         "build": f"{mvn} -DskipTests package",
         "test": f"{mvn} test",
         "lint": goals and f"{mvn} {goals}",
-        "e2e": f"{mvn} verify" * ("maven-failsafe-plugin" in plugins),
+        "e2e": f"{mvn} verify" if "maven-failsafe-plugin" in plugins else "",
     }
     return Part("pom.xml", stacks, commands)
 
@@ -68,6 +68,6 @@ def _gradle(folder: Folder) -> Part | None:
     commands = {
         "build": f"{gradle} {'assembleDebug' if is_android else 'assemble'}",
         "test": f"{gradle} {'allTests' if _MULTIPLATFORM.search(scripts) else 'test'}",
-        "lint": f"{gradle} {' '.join(linters)}" * bool(linters),
+        "lint": f"{gradle} {' '.join(linters)}" if linters else "",
     }
     return Part(manifest, ["android"] * is_android + ["kotlin"] * has_kotlin or ["java"], commands)

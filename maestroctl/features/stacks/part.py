@@ -12,7 +12,7 @@ KINDS = ("setup", "build", "test", "lint", "typecheck", "e2e")
 
 
 class Part(NamedTuple):
-    """A member of a workspace or of a multi-module build has no commands: those at its top cover it."""
+    """What one manifest gives. A member of a workspace or multi-module build has no commands: its top has."""
 
     manifest: str
     stacks: Sequence[str]

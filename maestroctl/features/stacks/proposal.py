@@ -53,20 +53,20 @@ def _parts(folders: list[Folder], notes: list[str]) -> Iterator[tuple[Folder, Pa
 
 
 def _is_platform_shell(folder: Folder) -> bool:
-    """The `android/` of a Flutter or React Native app is built by the app's own tool."""
+    """Whether a folder is like the `android/` of a Flutter or React Native app, which the app's tool builds."""
     apps = (each.parent for each in (folder, *folder.above()) if each.name in _PLATFORMS)
     return any(app and app.first("pubspec.yaml", "metro.config.js") for app in apps)
 
 
 def _database(folder: Folder) -> Part | None:
-    """No commands: which database a migration may touch is for a person to say."""
+    """Find migrations. They get no commands: which database they may touch is for a person to say."""
     has_migrations = _MIGRATIONS.fullmatch(folder.path) and (folder.files or folder.children)
     sign = folder.first(*_DATABASE_FILES) or ("." if has_migrations else None)
     return Part(sign, ["db"], {}) if sign else None
 
 
 def _make(top: Folder, kind: str, notes: list[str]) -> str:
-    """A target of the kind's name serves where no manifest gave a command."""
+    """The Makefile's target of the kind's name, which serves where no manifest gave a command."""
     try:
         return f"make {kind}" if re.search(rf"(?m)^{kind} *:(?!:?=)", top.text("Makefile")) else ""
     except Broken as broken:

@@ -72,7 +72,7 @@ class _Project:
         return bool(re.search(rf"""(?m)(^\s*|["']){tool}\b""", self.declared))
 
     def _uses(self, tool: str) -> bool:
-        """Another manager's environment has only what the project requires."""
+        """Whether the project has a tool. Another manager's environment has only what the project requires."""
         return self._is_required(tool) or (self.manager == "pip" and self._is_configured(tool))
 
     def _sources(self) -> list[str]:
@@ -87,7 +87,7 @@ class _Project:
         return "-m mypy" if has_files or {"files", "packages"} & {*table(self.tools, "mypy")} else f"-m mypy {sources}"
 
     def _test(self) -> str:
-        """unittest passes when it finds nothing, so it is chosen only where it would find every test."""
+        """The test command. unittest passes on finding nothing, so it serves only where it finds every test."""
         if self._uses("pytest"):
             return "-m pytest"
         if "manage.py" in self.folder.files:
@@ -98,13 +98,13 @@ class _Project:
         home = tests[0][0]
         if not all(each is home and name.startswith("test") and "TestCase" in each.text(name) for each, name in tests):
             return "-m pytest"
-        start = shlex.quote(f"./{self.folder.path_to(home)}") + " -t ." * ("__init__.py" in home.files)
-        return "-m unittest discover" + f" -s {start}" * (home is not self.folder)
+        start = shlex.quote(f"./{self.folder.path_to(home)}") + (" -t ." if "__init__.py" in home.files else "")
+        return "-m unittest discover" if home is self.folder else f"-m unittest discover -s {start}"
 
     def _setup(self, tools: list[str]) -> str:
         extras = self.extras
         if self.manager == "uv":
-            every = " --all-packages" * ("workspace" in table(self.tools, "uv"))
+            every = " --all-packages" if "workspace" in table(self.tools, "uv") else ""
             return f"uv sync --locked{every}" + "".join(f" --extra {name}" for name in extras)
         if self.manager == "poetry":
             return "poetry install --no-interaction" + "".join(f" --extras {name}" for name in extras)
@@ -116,4 +116,4 @@ class _Project:
         if "setup.py" in self.folder.files or {"project", "build-system"} & {*self.pyproject}:
             wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
         wanted += tools
-        return f"{_NEW_VENV} && .venv/bin/python -m pip install -q {' '.join(wanted)}" * bool(wanted)
+        return f"{_NEW_VENV} && .venv/bin/python -m pip install -q {' '.join(wanted)}" if wanted else ""

@@ -13,7 +13,7 @@ _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.jso
 
 
 def go(folder: Folder) -> Part | None:
-    """`./...` stops at another go.mod, so each module has its own commands."""
+    """Read a Go module. `./...` stops at another go.mod, so each module has its own commands."""
     if "go.mod" not in folder.files:
         return None
     if not re.search(r"(?m)^\s*module\b", folder.text("go.mod")):
@@ -33,7 +33,9 @@ def rust(folder: Folder) -> Part | None:
     manifest = folder.toml("Cargo.toml")
     if "workspace" not in manifest and folder.is_under(lambda top: _is_in_workspace(folder, top)):
         return Part("Cargo.toml", ["rust"], {})
-    flags = " --workspace" * ("workspace" in manifest) + " --locked" * ("Cargo.lock" in folder.files)
+    flags = " --workspace" if "workspace" in manifest else ""
+    if "Cargo.lock" in folder.files:
+        flags += " --locked"
     lints = {**table(manifest, "lints"), **table(manifest, "workspace", "lints")}
     is_linted = "clippy" in lints or bool(folder.first("clippy.toml", ".clippy.toml"))
     commands = {
@@ -45,21 +47,21 @@ def rust(folder: Folder) -> Part | None:
 
 
 def _is_in_workspace(crate: Folder, top: Folder) -> bool:
-    """Cargo refuses a crate under a workspace that is neither a member nor excluded."""
+    """Whether a workspace covers a crate. Cargo refuses one that is neither a member nor excluded."""
     manifest = top.toml("Cargo.toml")
     excluded = map(posixpath.normpath, toml.strings(table(manifest, "workspace").get("exclude")))
     return "workspace" in manifest and not any(f"{top.path_to(crate)}/".startswith(f"{path}/") for path in excluded)
 
 
 def flutter(folder: Folder) -> Part | None:
-    """A real build needs a platform's SDK. The analyzer finds the same compile errors without one."""
+    """Read a Dart package. Its build is the analyzer, which finds compile errors without a platform's SDK."""
     if "pubspec.yaml" not in folder.files:
         return None
     tool = "flutter" if "flutter" in table(folder.yaml("pubspec.yaml"), "dependencies") else "dart"
     commands = {
         "setup": f"{tool} pub get",
-        "build": f"{tool} analyze --no-fatal-warnings" + " --no-fatal-infos" * (tool == "flutter"),
-        "test": f"{tool} test" * ("test" in folder.children),
-        "lint": f"{tool} analyze" * ("analysis_options.yaml" in folder.files),
+        "build": f"{tool} analyze --no-fatal-warnings" + (" --no-fatal-infos" if tool == "flutter" else ""),
+        "test": f"{tool} test" if "test" in folder.children else "",
+        "lint": f"{tool} analyze" if "analysis_options.yaml" in folder.files else "",
     }
     return Part("pubspec.yaml", ["flutter"], commands)

@@ -42,7 +42,7 @@ def _can_start(project: Project) -> bool:
 
 
 class Workflows:
-    """All of the project's, compiled."""
+    """All of the project's workflows, compiled."""
 
     def __init__(self, context: Context) -> None:
         files = selection.workflows(Library(context.project), [context.project.path(WORKFLOWS)])[0]

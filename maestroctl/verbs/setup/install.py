@@ -78,7 +78,7 @@ def _working_on(project: Project) -> Iterator[None]:
 
 
 def in_this_repository(context: Context) -> Context:
-    """A repository that lies inside another project gets its own install, unless that project's engine is asked."""
+    """The context to install in. A repository inside a project is its own, unless that project's engine runs."""
     here = Project(os.getcwd()).repository()
     is_nested = here.startswith(f"{context.project.root}/") and os.path.exists(os.path.join(here, ".git"))
     if is_nested and "--root" not in context.program and not package.is_running(context.project):
@@ -87,7 +87,7 @@ def in_this_repository(context: Context) -> Context:
 
 
 def _note_on_the_root(context: Context) -> list[Note]:
-    """Typed in one project of a monorepo, the command may have been meant for only that."""
+    """Say where it installs. Typed in one folder of a monorepo, it may have been meant for only that."""
     root = context.project.root
     if "--root" in context.program or os.getcwd() == root:
         return []
@@ -96,7 +96,7 @@ def _note_on_the_root(context: Context) -> list[Note]:
 
 
 def _need_project(project: Project) -> None:
-    """Both are easy slips, and the second would reach every project of the user's, through ~/.claude and its like."""
+    """Refuse Maestro's source, and the home folder, whose ~/.claude and its like reach every project."""
     mistakes = {os.path.dirname(assets.PACKAGE): "Maestro's own source", os.path.expanduser("~"): "your home folder"}
     for folder, what in mistakes.items():
         if os.path.realpath(folder) == project.root:
@@ -152,7 +152,7 @@ def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
 
 
 def _names(noun: str, given: list[str], known: list[str], lack: str) -> set[str]:
-    """A flag may be repeated, list names with commas, or say `all`."""
+    """The names that a flag gives. It may be repeated, list names with commas, or say `all`."""
     names = {name.strip() for value in given for name in value.split(",")}
     for name in sorted(names - {"all", *known}):
         hint = f"The {noun}s are: {', '.join(known)}." if known else f"There are no {noun}s."

@@ -47,7 +47,8 @@ def _report(repository: Repository, proposal: Proposal, config: _Config) -> dict
     new, kept = [], {}
     for keys, value in _settings(proposal):
         if keys[-1] not in table(before, *keys[:-1]):
-            new += [".".join(keys)] * config.add([*home, *keys], value)
+            if config.add([*home, *keys], value):
+                new.append(".".join(keys))
         elif dig(before, keys) != value:
             kept[".".join(keys)] = dig(before, keys)
     has = {*proposal.commands, *table(before, "commands")}
