@@ -205,6 +205,10 @@ def _unmet(schema: dict[str, Json], value: Json, at: str, demand: str) -> Fault:
     return Fault(at, f"must {f'be {expected}' if expected else demand}, not {show(value)}")
 
 
+def _wrong_type(schema: dict[str, Json], kinds: list[str], value: Json, at: str) -> Fault:
+    return _unmet(schema, value, at, "be " + " or ".join(_TYPES[kind][0] for kind in dict.fromkeys(kinds)))
+
+
 class _Checker:
     def __init__(self, root: Json, strict: bool) -> None:
         self.root = root
@@ -217,7 +221,7 @@ class _Checker:
         if schema is False:
             yield Fault(at, "is not allowed")
         elif not _has_the_type(schema, value):
-            yield _unmet(schema, value, at, "be " + " or ".join(_TYPES[kind][0] for kind in _types(schema)))
+            yield _wrong_type(schema, _types(schema), value, at)
         elif schema is not True:
             if demand := next(self._demands(schema, value), None):
                 yield _unmet(schema, value, at, demand)
@@ -265,10 +269,10 @@ class _Checker:
         required = schema.get("required", ())
         for name in required:
             if name not in value:
-                misspelt = closest(name, islice((key for key in value if key not in known and key not in required), 99))
-                yield Fault(
-                    _member(at, name), f"is missing; is `{misspelt}` meant for it?" if misspelt else "is missing"
-                )
+                strays = (key for key in value if key not in known and key not in required)
+                misspelt = others is not False and closest(name, islice(strays, 99))  # else the stray is named too
+                advice = f"; is `{misspelt}` meant for it?" if misspelt else ""
+                yield Fault(_member(at, name), f"is missing{advice}")
         for name, member in value.items():
             path = _member(at, name)
             if self.strict and "propertyNames" in schema:
@@ -307,10 +311,13 @@ class _Checker:
     def _of_alternatives(self, schema: dict[str, Json], keyword: str, value: Json, at: str) -> Iterator[Fault]:
         """If only one alternative takes a value of this type, its faults say the most."""
         candidates = [inner for inner in schema[keyword] if _has_the_type(inner, value)]
+        if not candidates:
+            yield _wrong_type(schema, [kind for inner in schema[keyword] for kind in _types(inner)], value, at)
+            return
         if len(candidates) == 1 and "x-expected" not in schema:
             yield from self.faults(candidates[0], value, at)
             return
-        firsts = [next(self.faults(inner, value, at), None) for inner in candidates or schema[keyword]]
+        firsts = [next(self.faults(inner, value, at), None) for inner in candidates]
         fitting = firsts.count(None)
         if fitting > 1 and keyword == "oneOf":
             yield _unmet(schema, value, at, "fit just one of the forms of `oneOf`")

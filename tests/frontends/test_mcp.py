@@ -162,20 +162,20 @@ def test_a_dash_is_text_and_reads_no_stdin(repo, client):
 @pytest.mark.parametrize(
     ("tool", "arguments", "message"),
     [
-        ("complete", {}, "complete needs `step`"),
+        ("complete", {}, "`step` is missing"),
         ("complete", {"step": 1}, "`step` must be text"),
         ("complete", {"step": "a\0"}, "null character"),
-        ("complete", {"step": "a", "outputs": []}, "must be text or an object"),
+        ("complete", {"step": "a", "outputs": []}, "must be an object or text"),
         ("complete", {"step": "a", "outputs": {"said": float("nan")}}, "NaN"),
         ("complete", {"step": "a", "outputs": "\ud800"}, "not valid Unicode"),
         ("complete", {"step": "a", "output": {}}, "did you mean `outputs`?"),
-        ("complete", {"step": "a", "outputs_file": "w.yaml"}, "has no argument"),
+        ("complete", {"step": "a", "outputs_file": "w.yaml"}, "is not allowed"),
         ("complete", {"step": "a", "unchanged": "false"}, "must be true or false"),
         ("complete", {"step": "a", "exit_code": 0}, "only for the command line"),
         ("complete", {"step": "b"}, "not waiting for an answer"),
         ("next", {"exec": True}, "only for the command line"),
-        ("init", {"input": [{"a": 1}]}, "must be a list of texts"),
-        ("graph", {"format": "png"}, "takes one of"),
+        ("init", {"input": [{"a": 1}]}, "`input[0]` must be text"),
+        ("graph", {"format": "png"}, "must be one of"),
     ],
 )
 def test_a_failure_is_a_result_and_changes_nothing(repo, client, tool, arguments, message):
@@ -260,7 +260,7 @@ def test_a_large_run_reads_as_on_the_command_line_and_more_can_be_asked_for(repo
     last, *remarks = client.texts("log", slug="s", page=-1)
     assert "note 2" in last and len(last) <= pages.PAGE_BYTES and "`whole: true`" in remarks[-1]
     assert "there is no page 99" in client.error("log", page=99)["message"]
-    assert "has no argument" in client.error("next", page=2)["message"]
+    assert "is not allowed" in client.error("next", page=2)["message"]
 
 
 @pytest.mark.parametrize("text", ["line é\n" * 20_000, "a" + "€" * 50_000, "x" * 80_000], ids=range(3))

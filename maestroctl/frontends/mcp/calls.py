@@ -9,21 +9,21 @@ from __future__ import annotations
 import subprocess
 import tempfile
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import Problem, Setup, Usage, did_you_mean
+from maestroctl.core.validation import faults
+from maestroctl.errors import Problem, Setup, Usage
 from maestroctl.frontends.cli.flags import flag_of, takes_a_file
 from maestroctl.frontends.mcp import pages, tools
-from maestroctl.record import Field, Flag, Json, ListOf, Number
+from maestroctl.record import Flag, Json, ListOf
 from maestroctl.syntax import jsontext
-from maestroctl.syntax.values import clip
 from maestroctl.system import redaction
 from maestroctl.system.project import leads, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import Serving, Verb
 
-_NAMES = {bool: "true or false", int: "a whole number", str: "text", list: "a list", dict: "an object"}
 _SCRIPT = (
     "This server runs no scripts. Run `command` in your shell, from the project's root, and give it your longest "
     "timeout. It runs the script, records the result and prints the next action. Do not run `argv` or `reply` yourself."
@@ -77,28 +77,14 @@ def _checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:
     except ValueError as error:
         raise misuse(f"the arguments cannot be kept: {error}") from None
     given = {name: value for name, value in arguments.items() if value is not None}
+    if name := next((name for name in given if name in verb.SHELL_ONLY), None):
+        raise misuse(f"`{name}` is only for the command line")
+    if wrong := [fault.sentence for fault in islice(faults(tools.input_schema(verb), given, ""), 10)]:
+        raise misuse("; ".join(wrong))
     for name, value in given.items():
-        if name in verb.SHELL_ONLY:
-            raise misuse(f"`{name}` is only for the command line")
-        if name not in fields:
-            raise misuse(f"{verb.NAME} has no argument `{clip(name, 60)}`{did_you_mean(name, fields)}")
-        if fault := _fault(fields[name], value):
-            raise misuse(f"`{name}` {fault}")
-    if missing := [f"`{name}`" for name, declared in fields.items() if declared.required and name not in given]:
-        raise misuse(f"{verb.NAME} needs {' and '.join(missing)}")
+        if not takes_a_file(fields[name]) and "\0" in "".join(value if isinstance(value, list) else [str(value)]):
+            raise misuse(f"`{name}` cannot hold a null character")
     return given
-
-
-def _fault(declared: Field, value: Json) -> str | None:
-    shape = declared.shape
-    kinds: list[type] = [{Flag: bool, Number: int, ListOf: list}.get(type(shape), str)]
-    kinds += [tools.JSON_KINDS[shape][0]] if shape in tools.JSON_KINDS else []
-    if type(value) not in kinds:
-        return f"must be {' or '.join(_NAMES[kind] for kind in kinds)}"
-    items = value if isinstance(shape, ListOf) else [str(value)]
-    if not all(isinstance(item, str) for item in items):
-        return "must be a list of texts"
-    return "cannot hold a null character" if not takes_a_file(declared) and "\0" in "".join(items) else None
 
 
 def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[str]:

@@ -7,9 +7,9 @@ from maestroctl.record import FLAG, Field, Json, Number, Record, Shape, field
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, Serving, Verb
 
-JSON_KINDS: dict[Shape, tuple[type, Schema]] = {
-    JSON_OBJECT: (dict, {"type": "object", "additionalProperties": True}),
-    JSON_LIST: (list, {"type": "array", "items": {"type": "object", "additionalProperties": True}}),
+JSON_KINDS: dict[Shape, Schema] = {
+    JSON_OBJECT: {"type": "object", "additionalProperties": True},
+    JSON_LIST: {"type": "array", "items": {"type": "object", "additionalProperties": True}},
 }
 
 
@@ -30,24 +30,29 @@ def parameters(verb: type[Verb]) -> dict[str, Field]:
 
 
 def describe(name: str, verb: type[Verb]) -> dict[str, Json]:
-    fields = parameters(verb)
     return {
         "name": name,
         "description": f"{verb.__doc__}" + " Returns the next action." * issubclass(verb, Serving),
-        "inputSchema": {
-            "type": "object",
-            "properties": {name: _property(declared) for name, declared in fields.items()},
-            "required": [name for name, declared in fields.items() if declared.required],
-            "additionalProperties": False,
-        },
+        "inputSchema": input_schema(verb),
         "annotations": {"readOnlyHint": verb.MCP == "reads", "openWorldHint": False},
+    }
+
+
+def input_schema(verb: type[Verb]) -> Schema:
+    """What a client is told of a tool's arguments, and what each call is held to."""
+    fields = parameters(verb)
+    return {
+        "type": "object",
+        "properties": {name: _property(declared) for name, declared in fields.items()},
+        "required": [name for name, declared in fields.items() if declared.required],
+        "additionalProperties": False,
     }
 
 
 def _property(declared: Field) -> Schema:
     schema = Stored().shape(declared.shape)
     if declared.shape in JSON_KINDS:
-        schema = {"anyOf": [JSON_KINDS[declared.shape][1], schema]}
+        schema = {"anyOf": [JSON_KINDS[declared.shape], schema]}
     elif "enum" in schema:  # some models' APIs take no schema without a type
         schema = {"type": "string", **schema}
     return {"description": declared.help, **schema}

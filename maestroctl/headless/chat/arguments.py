@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import islice
 
-from maestroctl.headless.chat.json_schema import faults, flaws
+from maestroctl.core.validation import faults, flaws
 from maestroctl.headless.chat.tool import ToolError
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
@@ -15,6 +15,11 @@ from maestroctl.system import redaction
 
 def schema(*required: str, **properties: dict[str, Json]) -> dict[str, Json]:
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def for_the_api(parameters: dict[str, Json]) -> dict[str, Json]:
+    """A schema with `type` and `properties`, on which some endpoints insist."""
+    return {"type": "object", "properties": {}, **parameters}
 
 
 def text(description: str) -> dict[str, Json]:
@@ -37,7 +42,7 @@ def read(written: str, parameters: Json) -> dict[str, Json]:
         raise ToolError(
             f"the arguments are not one JSON object ({error}): {clip(redaction.redact(written), 200)}"
         ) from None
-    if any(flaws(parameters)):  # an MCP server's, which must judge for itself
+    if any(flaws(parameters, strict=False)):  # an MCP server's, which must judge for itself
         return given
     for name, value in list(given.items()):
         kind = dig(parameters, ["properties", name, "type"])
@@ -45,7 +50,7 @@ def read(written: str, parameters: Json) -> dict[str, Json]:
             del given[name]
         elif kind == "integer" and isinstance(value, float) and value.is_integer():
             given[name] = int(value)
-    if wrong := list(islice(faults(parameters, given), 10)):
+    if wrong := [fault.sentence for fault in islice(faults(parameters, given, "arguments", strict=False), 10)]:
         raise ToolError(f"the call was not run: {'; '.join(wrong)}")
     return given
 

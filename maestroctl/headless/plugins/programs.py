@@ -9,7 +9,8 @@ import shlex
 import shutil
 from pathlib import Path
 
-from maestroctl.headless.chat import json_schema
+from maestroctl.core.validation import flaws
+from maestroctl.headless.chat.arguments import for_the_api
 from maestroctl.headless.chat.excerpt import Excerpt
 from maestroctl.headless.chat.tool import Tool, ToolError
 from maestroctl.headless.driver.contract import ALL, Job
@@ -58,7 +59,7 @@ class Program:
         self.timeout = declared.timeout
         asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
         self.env = {**launch.environment(home, root), **asked}
-        schema = json_schema.for_the_api(declared.parameters)
+        schema = for_the_api(declared.parameters)
         self.tool = Tool(declared.name, declared.description, schema, declared.risk, self.run)
         _check_schema(schema)
         _check_program(declared.run[0], str(root / self.argv[0]) if "/" in self.argv[0] else self.argv[0])
@@ -98,8 +99,8 @@ def _check_schema(schema: dict[str, Json]) -> None:
         raise ValueError("`parameters` must be of type object")
     if not schema["properties"] and any(isinstance(part, dict) and "type" in part for part in schema.values()):
         raise ValueError("`parameters` must have the arguments under `properties`")
-    if flaw := next(json_schema.flaws(schema), None):
-        raise ValueError(flaw)
+    if flaw := next(flaws(schema, "parameters", strict=False), None):
+        raise ValueError(flaw.sentence)
 
 
 def _check_program(word: str, program: str) -> None:

@@ -13,7 +13,7 @@ from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import closest
-from maestroctl.headless.chat import json_schema
+from maestroctl.headless.chat.arguments import for_the_api
 from maestroctl.headless.chat.excerpt import Excerpt
 from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
 from maestroctl.headless.driver.contract import Job
@@ -172,7 +172,7 @@ def _tool(server: Server, client: Client, described: dict[str, Json], name: str)
         return str(Excerpt(text))
 
     schema = described.get("inputSchema")
-    parameters = json_schema.for_the_api(schema if isinstance(schema, dict) else {})
+    parameters = for_the_api(schema if isinstance(schema, dict) else {})
     return Tool(name, as_text(described.get("description")), parameters, _risk(server, described), run)
 
 

@@ -8,7 +8,7 @@ from maestroctl.core.run.events import Chose, Completed, Failed, Noted, Ran
 from maestroctl.core.run.locations import find_location
 from maestroctl.core.workflow.model import Agent, Node, Work
 from maestroctl.core.workflow.types import clean_outputs, is_too_large
-from maestroctl.errors import Refused, Usage, did_you_mean
+from maestroctl.errors import Refused, Usage
 from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
@@ -31,17 +31,18 @@ else:
     logs = Deferred("system.logs")
 
 MAX_TEXT = 2**20
-_RESULT_KEYS: dict[str, tuple[type, ...]] = {
-    "step": (str,),
-    "claim": (str,),
-    "outputs": (dict, str),
-    "fail": (str, bool),
-    "reason": (str,),
-    "unchanged": (bool,),
-    "telemetry": (dict,),
-    "exit_code": (int,),
-    "stdout": (str,),
+_RESULT_KEYS: dict[str, Json] = {
+    "step": {"type": "string"},
+    "claim": {"type": "string"},
+    "outputs": {"type": ["object", "string"]},
+    "fail": {"type": ["string", "boolean"]},
+    "reason": {"type": "string"},
+    "unchanged": {"type": "boolean"},
+    "telemetry": {"type": "object"},
+    "exit_code": {"type": "integer"},
+    "stdout": {"type": "string"},
 }
+_RESULT = {"type": "object", "properties": _RESULT_KEYS, "required": ["step"], "additionalProperties": False}
 
 
 def complete(context: Context, verb: drive.Complete) -> dict[str, Json]:
@@ -93,20 +94,19 @@ def _try_result(session: Session, result: Json) -> BatchEntry:
     return BatchEntry(step=step, status="ok", error=None)
 
 
-def _checked(result: Json) -> dict[str, Json]:
-    if not isinstance(result, dict) or result.get("step") is None:
-        raise Refused("bad_result", "each result must be an object with a `step`")
+def _checked(result: Json) -> Json:
+    """One result of a batch, less the keys that are null."""
+    from maestroctl.core.validation import faults
+
     try:
         jsontext.check(result, depth=0)
     except ValueError as error:
         raise Refused("bad_result", f"the result cannot be kept: {error}") from None
-    given = {key: value for key, value in result.items() if value is not None}
-    for key, value in given.items():
-        if key not in _RESULT_KEYS:
-            raise Refused("bad_result", f"a result has no key `{key}`{did_you_mean(key, _RESULT_KEYS)}")
-        if type(value) not in _RESULT_KEYS[key]:
-            raise Refused("bad_result", f"a result's `{key}` cannot be {as_text(value)[:60]}")
-    return given
+    if isinstance(result, dict):
+        result = {key: value for key, value in result.items() if value is not None}
+    if fault := next(faults(_RESULT, result, "result"), None):
+        raise Refused("bad_result", fault.sentence)
+    return result
 
 
 def _record_result(session: Session, result: dict[str, Json]) -> bool:
@@ -155,7 +155,7 @@ def _event_for(result: dict[str, Json], fit: reply.Fit | None) -> Answer:
     outputs = _outputs(result.get("outputs", {}), fit)
     if "exit_code" in result:
         fields, fault = reply.script_fields(result.get("stdout", "")) if result["exit_code"] == 0 else ({}, None)
-        return Ran(step="", exit_code=result["exit_code"], outputs={**fields, **outputs}, fault=fault)
+        return Ran(step="", exit_code=int(result["exit_code"]), outputs={**fields, **outputs}, fault=fault)
     if result.get("stdout"):
         raise Refused("no_exit_code", "a script's result needs its exit code", "Add --exit-code N.")
     return Completed(step="", outputs=outputs, unchanged=result.get("unchanged", False))

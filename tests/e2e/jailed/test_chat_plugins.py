@@ -26,7 +26,7 @@ def test_it_calls_a_plugins_tool_and_a_servers_beside_a_broken_plugin(repo):
     refused, saved, facts = last.results
     assert refused.endswith(
         "`arguments.path` is missing; `arguments.pth` is not allowed; did you mean `path`?; "
-        "`arguments.sizes[1]` must be at least 1"
+        "`arguments.sizes[1]` must be at least 1, not 0"
     )
     assert saved == (repo.root / "saved").read_text() == '{"path": "b"}\n'
     assert "LLM_API_KEY" not in facts and not is_alive(int(re.search(r'"pid": (\d+)', facts)[1]))

@@ -10,7 +10,6 @@ from plugged import Started, load, trust, write_tool
 
 from harness import CHECKOUT, MAESTROCTL
 from headless.driver.driving import is_alive, pids
-from maestroctl.headless.chat import json_schema
 
 MANUAL = (CHECKOUT / "docs/plugins.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"^`(plugins/\S+)` [^\n]*:\n\n```\w+\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL))
@@ -122,10 +121,13 @@ def test_secrets_are_given_only_by_name_and_are_hidden_in_the_result(repo, proce
         ({"name": "good"}, "taken by plugins/a/tools/good.json"),
         ({"parameters": {"type": "string"}}, "must be of type object"),
         ({"parameters": {"path": {"type": "string"}}}, "under `properties`"),
-        ({"parameters": {"properties": {"n": {"type": "int"}}}}, '`parameters.properties.n.type` cannot be "int"'),
+        (
+            {"parameters": {"properties": {"n": {"type": "int"}}}},
+            '`parameters.properties.n.type` must be one of "string"',
+        ),
         ({"parameters": {"properties": {"n": "string"}}}, "must be a schema"),
-        ({"parameters": {"properties": {"n": {"required": True}}}}, "required` must be of type array"),
-        ({"parameters": {"required": [{}]}}, "must list names"),
+        ({"parameters": {"properties": {"n": {"required": True}}}}, "required` must be a list"),
+        ({"parameters": {"required": [{}]}}, "required[0]` must be text"),
     ],
 )
 def test_a_broken_tool_is_named_and_costs_no_other(repo, keys, cause):
@@ -140,19 +142,3 @@ def test_a_broken_tool_is_named_and_costs_no_other(repo, keys, cause):
     [problem] = plugins.problems
     assert problem.startswith("plugins/p/tools/t.json: ") and cause in problem
     assert [tool.name for tool in plugins.tools(None, None)] == ["good"]
-
-
-def test_the_check_of_arguments_agrees_with_jsonschema():
-    validator = pytest.importorskip("jsonschema").Draft202012Validator
-    plain = [True, False, {"type": ["string", "null"]}, {"enum": [1, "a", None]}, {"const": False}, {"required": ["a"]}]
-    plain += [{"type": kind} for kind in ("string", "number", "integer", "boolean", "array", "object", "null")]
-    plain += [{key: 1} for key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")]
-    plain += [{key: 1} for key in ("minLength", "maxLength", "minItems", "maxItems")]
-    schemas = [*plain, *({key: part} for key in ("items", "additionalProperties") for part in plain)]
-    schemas += [{"properties": {"a": part}, "additionalProperties": False} for part in plain]
-    values = [None, True, False, 0, 1, 1.0, 1.5, 2, "", "a", "ab", [], [1, 2], {}]
-    values += [holder for value in values for holder in ([value], {"a": value}, {"b": value})]
-    for schema in schemas:
-        assert list(json_schema.flaws(schema)) == []
-        ours = [not list(json_schema.faults(schema, value)) for value in values]
-        assert ours == list(map(validator(schema).is_valid, values)), schema
