@@ -105,7 +105,7 @@ def test_what_is_wrong_with_plugins_is_told_once(repo):
         ("exec", '["touch count"]', "not one JSON object"),
         ("exec", '{"command": "true", "command": "touch count"}', "given twice"),
         ("exec", "", "command` is missing"),
-        ("exec", '{"command": ["touch", "count"]}', "type string"),
+        ("exec", '{"command": ["touch", "count"]}', "must be text"),
         ("exec", '{"command": "touch count", "timout": 1}', "did you mean `timeout`"),
         ("exec", '{"command": "touch count\\u0000"}', "null byte"),
         ("bash", '{"command": "touch count"}', "Yours are: exec"),
