@@ -6,11 +6,17 @@ import os
 import sys
 from typing import Any, NoReturn
 
+from maestroctl.core.task_graph import path_fault
+from maestroctl.core.validation import Fault
+from maestroctl.core.validation import faults as find_faults
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import CheckFailed, Problem, Refused, Setup, Usage, did_you_mean
+from maestroctl.features.worktrees.commands import run_commands
 from maestroctl.frontends.cli import main, pack_command, terminal
 from maestroctl.frontends.cli.flags import CommandLine, flag_of
-from maestroctl.syntax import jsontext, markdown, yaml
-from maestroctl.system import files, git_runner, lock
+from maestroctl.syntax import file_text, jsontext, markdown, yaml
+from maestroctl.syntax.values import clip
+from maestroctl.system import files, git, lock
 from maestroctl.system.project import LOCAL, Project, settings, workers
 from maestroctl.system.redaction import redact
 from maestroctl.verbs import admission, replies
@@ -19,13 +25,17 @@ from maestroctl.verbs.registry import Verb
 
 __all__ = [
     "CheckFailed",
+    "Fault",
+    "Json",
     "Problem",
     "Refused",
     "Setup",
     "Usage",
     "call",
+    "clip",
     "command_line",
     "did_you_mean",
+    "find_faults",
     "git",
     "hand_over",
     "load_yaml",
@@ -34,15 +44,19 @@ __all__ = [
     "markdown",
     "pack_dir",
     "parameters",
+    "path_fault",
+    "read_json",
+    "read_text",
     "redact",
     "reply",
     "root",
+    "run_commands",
     "setting",
     "tell",
     "write_file",
 ]
 
-git = git_runner
+Json = Any
 
 
 def _call() -> pack_command.Call:
@@ -133,6 +147,28 @@ def setting(*keys: str) -> Any:
 def local_path(*parts: str) -> str:
     """A path under .maestro/local/, which git ignores, with its folders made."""
     return _project().local_for_writing(*parts)
+
+
+def read_text(path: str) -> str:
+    """Read a file that a person or an agent saved, less its BOM and CRs. Raises CheckFailed with the cause."""
+    try:
+        with open(path, "rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise CheckFailed(f"{path} is over the limit of 8 MB")
+        return yaml.normalize(file_text(data))
+    except ValueError as error:
+        raise CheckFailed(f"{path}: {error}") from None
+    except OSError as error:
+        raise CheckFailed(f"{path} cannot be read: {error.strerror}") from None
+
+
+def read_json(path: str) -> Json:
+    """Read the value of a JSON file, as `read_text` reads its text."""
+    try:
+        return jsontext.decode(read_text(path))
+    except ValueError as error:
+        raise CheckFailed(f"{path} is not JSON: {error}") from None
 
 
 def write_file(path: str, content: str | bytes) -> None:

@@ -11,6 +11,8 @@ from typing import Iterator
 from maestroctl.system import git_hook
 from maestroctl.system.git_runner import GitFailed, NoRepository, ask, run, run_long
 
+__all__ = ["GitFailed", "ask", "run", "run_long"]  # packs reach the runner through this module
+
 MAX_COMMITS = 200
 
 
