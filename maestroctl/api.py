@@ -6,18 +6,22 @@ import os
 import sys
 from typing import Any, NoReturn
 
-from maestroctl.core.task_graph import path_fault
+from maestroctl.core.run.serving.prompt import fenced
+from maestroctl.core.task_graph import path_fault, task_faults, task_order
 from maestroctl.core.validation import Fault
 from maestroctl.core.validation import faults as find_faults
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import CheckFailed, Problem, Refused, Setup, Usage, did_you_mean
+from maestroctl.features.packs.yaml_file import YamlFile
 from maestroctl.features.worktrees.commands import run_commands
 from maestroctl.frontends.cli import main, pack_command, terminal
 from maestroctl.frontends.cli.flags import CommandLine, flag_of
-from maestroctl.syntax import file_text, jsontext, markdown, yaml
+from maestroctl.frontends.cli.views import layout
+from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, git, lock
+from maestroctl.system import files, git, lock, logs
 from maestroctl.system.project import LOCAL, Project, settings, workers
+from maestroctl.system.project.repositories import repositories as _repositories
 from maestroctl.system.redaction import redact
 from maestroctl.verbs import admission, replies
 from maestroctl.verbs.pack_commands import PackCommand
@@ -31,27 +35,35 @@ __all__ = [
     "Refused",
     "Setup",
     "Usage",
+    "YamlFile",
     "call",
     "clip",
     "command_line",
     "did_you_mean",
+    "fenced",
     "find_faults",
     "git",
     "hand_over",
+    "layout",
     "load_yaml",
     "local_path",
     "locked",
+    "log_end",
     "markdown",
     "pack_dir",
     "parameters",
     "path_fault",
     "read_json",
     "read_text",
+    "read_yaml",
     "redact",
     "reply",
+    "repositories",
     "root",
     "run_commands",
     "setting",
+    "task_faults",
+    "task_order",
     "tell",
     "write_file",
 ]
@@ -188,3 +200,18 @@ def locked(name: str) -> lock.Lock:
 def load_yaml(text: str) -> Any:
     """The value of a YAML text. Raises ValueError."""
     return yaml.load(text)
+
+
+def read_yaml(path: str, schema: dict[str, Any]) -> YamlFile:
+    """Read a file that people write against a JSON Schema, so that each fault is reported at its line and column."""
+    return YamlFile(_project(), path, schema)
+
+
+def repositories() -> list[tuple[str, str]]:
+    """The name of each of the project's repositories, with its path from the root."""
+    return [(each.name, each.path) for each in _repositories(_project())]
+
+
+def log_end(path: str, size: int) -> str:
+    """The last `size` characters of a log, without colours. Secrets are hidden first, so that no half of one stays."""
+    return without_escapes(logs.read_end(_project().path(path), 4 * size)[0])[-size:]
