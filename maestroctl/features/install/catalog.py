@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
-from maestroctl.syntax import yaml
+from maestroctl.syntax import front_matter
 from maestroctl.system.project import Project, assets, packs
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"
@@ -78,12 +75,6 @@ class Catalog:
         return [name for name, folder in self.folders.items() if manifest.load(str(folder), name).default]
 
 
-def front_matter(data: bytes) -> tuple[str, str]:
-    """The YAML between the dashes, and the text after them."""
-    head, _, body = data.decode()[len("---\n") :].partition("\n---\n")
-    return head, body
-
-
 def _published(schemas: dict[str, bytes]) -> dict[str, bytes]:
     """The schemas that are for editors. The others serve their pack's workflows."""
     return {name: data for name, data in schemas.items() if name.endswith(".schema.json")}
@@ -106,18 +97,13 @@ def _workflows(files: dict[str, bytes], pack: str) -> list[Workflow]:
 
 def _skill(folder: Path, pack: str) -> Skill:
     files = content.tree(folder)
-    tags = _loaded(front_matter(files["SKILL.md"])[0]).get("metadata", {})
+    tags = front_matter.read(files["SKILL.md"])[0].get("metadata", {})
     return Skill(
         folder.name, pack or tags.get("pack", CORE), tags.get("stack", CORE), tags.get("explicit") == "true", files
     )
 
 
 def _role(data: bytes, pack: str) -> Role:
-    head, body = front_matter(data)
-    keys = _loaded(head)
+    keys, body = front_matter.read(data)
     pack, stack = pack or keys.get("pack", CORE), keys.get("stack", CORE)
-    return Role(keys["name"], pack, stack, keys["description"].strip(), keys["writes"], body.strip() + "\n")
-
-
-def _loaded(text: str) -> Json:
-    return yaml.load(text)
+    return Role(keys["name"], pack, stack, keys["description"].strip(), keys["writes"], body + "\n")

@@ -10,7 +10,7 @@ from maestroctl.features.install.hosts import HOSTS
 from maestroctl.headless.driver.contract import Role
 from maestroctl.headless.verbs import Roles
 from maestroctl.record import Json
-from maestroctl.syntax import file_text, toml, yaml
+from maestroctl.syntax import file_text, front_matter, toml, yaml
 from maestroctl.syntax.values import as_boolean, as_text, dig
 from maestroctl.system.project import Project, assets, packs
 from maestroctl.verbs.context import Context
@@ -49,23 +49,10 @@ def listing(context: Context, verb: Roles) -> dict[str, Json]:
     return {"roles": rows}
 
 
-def read_markdown(file: Path) -> tuple[dict[str, Json], str]:
-    """The front matter, and the text after it. Raises ValueError."""
-    text = yaml.normalize(file_text(file.read_bytes()))
-    parts = re.match(r"\s*---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", text, re.DOTALL | re.MULTILINE)
-    if parts is None and text.lstrip().startswith("---"):
-        raise ValueError("its front matter has no closing `---`")
-    head = "\n" * text.count("\n", 0, parts.start(1)) + parts[1] if parts else ""  # with the file's line numbers
-    keys = yaml.parse_typed(head).data() or {}
-    if not isinstance(keys, dict):
-        raise ValueError("its front matter is not a mapping")
-    return keys, (parts[2] if parts else text).strip()
-
-
 def _read(file: Path) -> tuple[dict[str, Json], str]:
     try:
         if file.suffix == ".md":
-            return read_markdown(file)
+            return front_matter.read(file.read_bytes())
         keys = toml.load(yaml.normalize(file_text(file.read_bytes())))
         return keys, toml.string(keys.get("developer_instructions")).strip()
     except ValueError as error:

@@ -10,6 +10,7 @@ from maestroctl.headless.driver import roles
 from maestroctl.headless.driver.contract import Role
 from maestroctl.headless.plugins.discovery import SHIPPED, PluginFiles, text_under
 from maestroctl.record import Json
+from maestroctl.syntax import front_matter
 from maestroctl.syntax.values import as_boolean
 
 OWN = ".maestro/agents"
@@ -50,7 +51,7 @@ def _in_folder(plugin_files: PluginFiles, folder: Path) -> Iterator[Agent]:
     read = {}
     for file in plugin_files.markdown(folder):
         with plugin_files.reading(file):
-            read[file] = roles.read_markdown(file)
+            read[file] = front_matter.read(file.read_bytes())
     if folder == plugin_files.root / OWN or any(
         key.lower() in _KEYS for keys, _ in read.values() for key in map(str, keys)
     ):

@@ -6,10 +6,9 @@ import os
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from maestroctl.headless.driver import roles
 from maestroctl.headless.plugins.discovery import PluginFiles, text_under
 from maestroctl.record import Json
-from maestroctl.syntax import file_text, yaml
+from maestroctl.syntax import file_text, front_matter, yaml
 from maestroctl.syntax.values import as_text, dig, is_true
 from maestroctl.system.project import SKILL_HOMES
 
@@ -62,7 +61,7 @@ def _in_folder(plugin_files: PluginFiles, folder: Path) -> Iterator[Skill]:
 
 
 def _skill(file: Path, source: str) -> Skill:
-    keys, text = roles.read_markdown(file)
+    keys, text = front_matter.read(file.read_bytes())
     if not text:
         raise ValueError("it has no text")
     name = text_under(keys, "name") or (file.parent.name if file.name == _FILE else file.stem)

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import pytest
 
-from maestroctl.features.install.catalog import Catalog, front_matter
-from maestroctl.syntax import yaml
+from maestroctl.features.install.catalog import Catalog
+from maestroctl.syntax import front_matter
 
 STACKS = ["go", "java", "kotlin", "python", "react", "vue", "angular", "node", "rust", "flutter", "android", "db"]
 CATALOG = Catalog()
@@ -30,8 +30,7 @@ def test_there_is_no_other_stack():
 @pytest.mark.parametrize("stack", STACKS)
 def test_a_stack_has_a_short_skill_and_a_reviewer_that_cannot_write(stack):
     skill, role = SKILLS[f"stack-{stack}"], ROLES[f"reviewer-{stack}"]
-    head, body = front_matter(skill.files["SKILL.md"])
-    keys = yaml.load(head)
+    keys, body = front_matter.read(skill.files["SKILL.md"])
     assert keys == {"name": skill.name, "description": keys["description"], "metadata": {"stack": stack}}
     assert re.findall("(?m)^## (.*)", body) == ["Commands", "Idioms", "Traps"] and len(body) < 3000
     assert (role.stack, role.writes) == (stack, False) and "one JSON object" in role.prompt
@@ -39,7 +38,7 @@ def test_a_stack_has_a_short_skill_and_a_reviewer_that_cannot_write(stack):
 
 def test_no_two_share_much_of_their_text():
     """A reviewer's last paragraph, on how to reply, is rightly the same in all."""
-    texts = {name: front_matter(skill.files["SKILL.md"])[1] for name, skill in SKILLS.items()}
+    texts = {name: front_matter.read(skill.files["SKILL.md"])[1] for name, skill in SKILLS.items()}
     texts.update({name: role.prompt.rpartition("\n\n")[0] for name, role in ROLES.items()})
     found = {name: phrases(text) for name, text in texts.items()}
     assert min(map(len, found.values())) > 120
