@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Iterator
 
@@ -181,14 +182,13 @@ class OpenCode(Host):
             yield Entry(file=self._settings(), keys=["permission", "skill", skill.name], value="deny")
 
     def role_text(self, role: Role) -> str:
-        rules = {**({} if role.writes else {"edit": "deny"}), **opencode_rules.for_a_subagent(SERVER)}
+        rules = {**({} if role.writes else {"edit": "deny"}), **self._rules}
         lines = (f"  {tool}: {rule if isinstance(rule, str) else json.dumps(rule)}" for tool, rule in rules.items())
         return _markdown(role, "mode: subagent", "permission:", *lines)
 
     def subagent_limits(self) -> Iterator[Entry]:
         """Rules for the built-in `general`, which does the steps that name no role. Our roles carry their own."""
-        rules = opencode_rules.for_a_subagent(SERVER)
-        yield Entry(file=self._settings(), keys=["agent", "general", "permission"], value=rules)
+        yield Entry(file=self._settings(), keys=["agent", "general", "permission"], value=self._rules)
 
     def server(self) -> Entry:
         value = {"type": "local", "command": ["python3", LAUNCHER, "mcp"]}
@@ -196,6 +196,10 @@ class OpenCode(Host):
 
     def next_step(self, hooks: bool) -> str:
         return f"Start `opencode` in the project, and type: /{_FIRST_RUN}"
+
+    @cached_property
+    def _rules(self) -> dict[str, str | dict[str, str]]:
+        return opencode_rules.for_a_subagent(SERVER, self.project)
 
     def _settings(self) -> str:
         return "opencode.jsonc" if Path(self.project.path("opencode.jsonc")).exists() else "opencode.json"

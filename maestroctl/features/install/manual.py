@@ -14,7 +14,9 @@ _FENCE = re.compile(r"\s*(`{3,})")
 
 def files(docs: dict[str, bytes], packs: Iterable[str]) -> dict[str, bytes]:
     """The files to lay down for these docs. The format's page, and one of a pack's name, stay by themselves."""
-    pages = {name: _PICTURE.sub("", data.decode()) for name, data in docs.items() if name.endswith(".md")}
+    pages = {
+        name: _PICTURE.sub("", data.decode(errors="replace")) for name, data in docs.items() if name.endswith(".md")
+    }
     bound = sorted(pages.keys() - {_REFERENCE, *(f"{pack}.md" for pack in packs)})
     texts = {name: "".join(_lines(name, text, bound)) for name, text in pages.items()}
     if bound:

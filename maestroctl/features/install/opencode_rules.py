@@ -5,6 +5,14 @@ A plugin could tell subagents apart exactly, but with one in the project OpenCod
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Iterator
+
+from maestroctl.features.packs import manifest
+from maestroctl.system.project import packs
+
+if TYPE_CHECKING:
+    from maestroctl.system.project import Project
+
 _COMMANDS = (
     "gate-*record *",
     "interview-record*",
@@ -26,7 +34,19 @@ _ENGINES = ("*maestroctl*", "*/maestro")
 _TOOLS = ("gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
 
 
-def for_a_subagent(server: str) -> dict[str, str | dict[str, str]]:
-    """They only deny, so every other command is judged by the user's own rules."""
-    commands = [*(f"*maestro* {pattern}" for pattern in _COMMANDS), *(f"{e} {v} *" for v in _COMMON for e in _ENGINES)]
+def for_a_subagent(server: str, project: Project) -> dict[str, str | dict[str, str]]:
+    """The rules. They only deny, so every other command is judged by the user's own."""
+    commands = [f"*maestro* {pattern}" for pattern in (*_COMMANDS, *_of_packs(project))]
+    commands += [f"{engine} {verb} *" for verb in _COMMON for engine in _ENGINES]
     return {"bash": dict.fromkeys(commands, "deny"), **{f"{server}_{tool}": "deny" for tool in _TOOLS}}
+
+
+def _of_packs(project: Project) -> Iterator[str]:
+    """The patterns for the commands and flags that packs keep for a person."""
+    for pack, folder in packs.every(project).items():
+        for word, family in manifest.load(folder, pack).families().items():
+            for name, command in family.commands.items():
+                if command.person:
+                    yield f"{word} {name} *"
+                flags = ["force", *command.person_flags, *(["mode"] if command.resumes else [])]
+                yield from (f"{word} {name} *--{f.replace('_', '-')}*" for f in flags if f in command.properties)

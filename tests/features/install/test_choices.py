@@ -6,7 +6,7 @@ import pytest
 from scene import flow, notes, role
 
 from harness import shipped
-from maestroctl.features.install import catalog, hosts, opencode_rules
+from maestroctl.features.install import catalog, hosts
 from maestroctl.syntax import yaml
 from maestroctl.verbs import setup
 from oracles import read_toml
@@ -75,8 +75,21 @@ def test_a_role_takes_each_hosts_form(scene, host, file, always, limit, writes):
     expected = {"description": 'A role: "quoted".', "developer_instructions": prompt + "\n"}
     expected.update({**always, **({} if writes else limit)})
     if host == "opencode":
-        expected["permission"] = {**expected.get("permission", {}), **opencode_rules.for_a_subagent("maestro")}
+        rules = json.loads(scene.read("opencode.json"))["agent"]["general"]["permission"]
+        expected["permission"] = {**expected.get("permission", {}), **rules}
     assert keys == expected
+
+
+def test_opencodes_subagents_are_denied_what_a_pack_keeps_for_a_person(scene):
+    flags = {"properties": {name: {"type": "string"} for name in ("mode", "wipe_all", "slug")}}
+    command = {"description": "Do.", "run": ["sh"], "parameters": flags}
+    commands = {"look": command, "sign": {**command, "person": True}}
+    commands["go"] = {**command, "person_flags": ["wipe_all"], "resumes": True}
+    scene.write(".maestro/packs/ours/pack.yaml", json.dumps({"name": "ours", "commands": commands}))
+    scene.install("opencode")
+    denied = head(scene.read(".opencode/agents/reviewer.md"))["permission"]["bash"]
+    patterns = [pattern.partition(" ours ")[2] for pattern in denied if " ours " in pattern]
+    assert patterns == ["sign *", "go *--wipe-all*", "go *--mode*"]
 
 
 def test_a_hosts_built_in_role_is_not_replaced(scene):
