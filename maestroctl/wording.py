@@ -6,7 +6,7 @@ from typing import Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def tally(counts: dict[str, int]) -> str:

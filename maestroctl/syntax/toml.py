@@ -80,7 +80,9 @@ def put(text: str, keys: Sequence[str | int], value: Json) -> str:
     text = drop(text, keys)
     newline = "\r\n" if "\r\n" in text else "\n"
     rows = [f"[{'.'.join(map(str, keys))}]", *(f"{key} = {json.dumps(item)}" for key, item in value.items()), ""]
-    return text + newline * (bool(text) + (text[-1:] not in "\n")) + newline.join(rows)
+    if text:
+        text += newline if text.endswith("\n") else 2 * newline
+    return text + newline.join(rows)
 
 
 def drop(text: str, keys: Sequence[str | int]) -> str:

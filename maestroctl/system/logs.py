@@ -44,5 +44,5 @@ def tail(store: RunStore, claim: str) -> str:
         log = f"{LOCAL}/logs/{store.slug}/{claim}.{kind}"
         if os.path.isfile(store.project.path(log)):
             text, cut = read_end(store.project.path(log), TAIL_BYTES)
-            parts.append(f"[the start is in {log}]\n" * cut + without_escapes(text).rstrip())
+            parts.append((f"[the start is in {log}]\n" if cut else "") + without_escapes(text).rstrip())
     return "\n".join(filter(None, parts))

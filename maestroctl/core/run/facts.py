@@ -112,7 +112,7 @@ class Files:
     def tidy(self, path: str) -> str | None:
         """The path as a ledger stores it, or None if it leaves the root."""
         tidied = posixpath.normpath(self.relative(path) if path.startswith("/") else path)
-        return None if tidied.split("/")[0] == ".." else tidied + "/" * path.endswith("/")
+        return None if tidied.split("/")[0] == ".." else tidied + ("/" if path.endswith("/") else "")
 
 
 class Facts:

@@ -32,7 +32,7 @@ def run_case(play: Play) -> list[Mismatch]:
         play.run()
     except Stuck as stuck:
         at = span_of(stuck.answer) if stuck.answer else span_of(case, "answers" if play.events else "inputs")
-        return [Mismatch(at, str(stuck), [f"path: {in_words(entered(play))}"] * bool(play.events))]
+        return [Mismatch(at, str(stuck), [f"path: {in_words(entered(play))}"] if play.events else [])]
     # Once the path is wrong, the rest is only its echo.
     return list(_path_faults(play)) or [*_ending_faults(play), *_prompt_faults(play), *_idle_answers(play)]
 
@@ -74,7 +74,8 @@ def _as_written(flow: Flow, path: list[str], expected: list[str]) -> list[int]:
     for index, step in enumerate(path):
         is_container = isinstance(location_at(flow, step).node, (Parallel, Subworkflow))
         is_hidden = any(outer.path in named - opened for outer in _containers(flow, step))
-        kept += [index] * (not is_hidden and (step in named or not is_container))
+        if not is_hidden and (step in named or not is_container):
+            kept.append(index)
     return kept
 
 
@@ -99,7 +100,7 @@ def _by_branch(steps: list[tuple[str, int]], depth: int = 0) -> list[tuple[str, 
 
 def _around(steps: list[str], position: int) -> str:
     start = max(position - 6, 0)
-    return in_words(["..."] * (start > 0) + steps[start:]) or "(no step)"
+    return in_words(["...", *steps[start:]] if start else steps) or "(no step)"
 
 
 def _told(play: Play) -> list[tuple[Event, list[narration.Remark]]]:

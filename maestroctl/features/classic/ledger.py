@@ -179,8 +179,9 @@ class _Reader(Reader):
 
     def report(self, node: yaml.Node, rule: str, message: str) -> NoReturn:
         name = clip(".".join(self.keys.get(id(node), ())), 200)
-        where = f"line {self.source.position(node.start)[0]}" + f", {name}" * bool(name)
-        raise Unreadable(f"is {'cut short or ' * (rule == 'missing-key')}damaged ({where}): {message}")
+        where = f"line {self.source.position(node.start)[0]}" + (f", {name}" if name else "")
+        how = "cut short or damaged" if rule == "missing-key" else "damaged"
+        raise Unreadable(f"is {how} ({where}): {message}")
 
     def located(self, node: yaml.Scalar) -> str:
         return str(super().located(node))

@@ -142,7 +142,10 @@ class Draft:
         if not self.changed:
             return
         data = self.knowledge.graphs[GRAPH].tokens.text.encode()
-        if faults := self._new_faults() + ["the file would be over the limit of 8 MB"] * (len(data) > MAX_FILE_BYTES):
+        faults = self._new_faults()
+        if len(data) > MAX_FILE_BYTES:
+            faults.append("the file would be over the limit of 8 MB")
+        if faults:
             raise Refused("invalid_graph", f"this would make the graph invalid: {'; '.join(faults[:5])}", _UNCHANGED)
         replace(self._library.project, data)
 

@@ -40,11 +40,13 @@ def _section(node: Json) -> str:
 
 def _item(node: Json, edges: list[Json]) -> str:
     kind = node.get("priority") if node.get("type") in ("rule", "pattern") else node.get("type")
-    marks = [node["status"].upper()] * (node["status"] != "current") + ([_text(kind, 20)] if kind else [])
+    marks = [] if node["status"] == "current" else [node["status"].upper()]
+    if kind:
+        marks.append(_text(kind, 20))
     description = _text(node.get("description", ""), 1000 if node.get("type") == "rule" else 400)
     parts = [
-        f"- {_code(node['id'], 80)}" + f" ({', '.join(marks)})" * bool(marks) + ":",
-        description + "." * description[-1:].isalnum(),
+        f"- {_code(node['id'], 80)}" + (f" ({', '.join(marks)})" if marks else "") + ":",
+        description + ("." if description[-1:].isalnum() else ""),
         f"Use {' or '.join(_code(id, 80) for id in node['successors'])} instead." if "successors" in node else "",
         f"In {_code(node['path'], 120)}." if "path" in node else "",
         f"Example: {_code(node['example'], 200)}." if "example" in node else "",

@@ -29,7 +29,7 @@ def appended(graph: Graph, lines: list[str]) -> str:
     end = first_end[0] if first_end else "\n"
     block = "".join(f"{_indent(graph)}{line}\n" for line in lines).replace("\n", end)
     if graph.closing is None:
-        gap = end * bool(text.lstrip("\ufeff") and not text.endswith(("\n", "\r")))
+        gap = end if text.lstrip("\ufeff") and not text.endswith(("\n", "\r")) else ""
         return f"{text}{gap}digraph knowledge {{{end}{block}}}{end}"
     at = graph.tokens.start(graph.closing)
     line_start = len(text[:at].rstrip(" \t"))

@@ -100,7 +100,7 @@ def _advice(session: Session, action: actions.Action) -> list[str]:
 def _workers(session: Session) -> list[str]:
     pending = serving.open_attempts(session.state, "worker")[: 1 if session.serial else None]
     named = [f"`{path}` (claim {attempt.claim})" for path, attempt in pending[:_MOST_NAMED]]
-    more = f" and {len(pending) - _MOST_NAMED} more" * (len(pending) > _MOST_NAMED)
+    more = f" and {len(pending) - _MOST_NAMED} more" if len(pending) > _MOST_NAMED else ""
     lines = [
         f"It waits for the workers of: {', '.join(named)}{more}.",
         "Never start a second worker for a claim, even though `next` lists it again. "

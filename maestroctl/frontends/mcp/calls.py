@@ -92,7 +92,8 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
     for name, value in given.items():
         declared, flag = tools.parameters(verb)[name], flag_of(name)
         if isinstance(declared.shape, Flag):
-            yield from [flag] * value
+            if value:
+                yield flag
             continue
         for number, item in enumerate(value if isinstance(declared.shape, ListOf) else [value]):
             text = item if isinstance(item, str) else jsontext.encode(item)
@@ -125,5 +126,5 @@ def _run(context: Context, verb: type[Verb], flags: list[str], environment: dict
         raise Problem("internal_error", message, "The ledger is whole, and next shows what is due.")
     findings = "\n".join(line for line in stderr.splitlines() if not line.startswith("maestroctl: "))
     is_script = issubclass(verb, Serving) and jsontext.read(reply).get("action") == "run_script"
-    remarks = [findings, _SCRIPT * is_script]
+    remarks = [findings, _SCRIPT if is_script else ""]
     return Outcome([reply, *filter(None, remarks)], failed=done.returncode != 0)

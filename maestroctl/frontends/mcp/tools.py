@@ -32,7 +32,7 @@ def parameters(verb: type[Verb]) -> dict[str, Field]:
 def describe(name: str, verb: type[Verb]) -> dict[str, Json]:
     return {
         "name": name,
-        "description": f"{verb.__doc__}" + " Returns the next action." * issubclass(verb, Serving),
+        "description": f"{verb.__doc__}" + (" Returns the next action." if issubclass(verb, Serving) else ""),
         "inputSchema": input_schema(verb),
         "annotations": {"readOnlyHint": verb.MCP == "reads", "openWorldHint": False},
     }

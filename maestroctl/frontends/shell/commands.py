@@ -71,7 +71,10 @@ def _run(session: Session, name: str, rest: str) -> None:
         word, rest = (rest, "") if kind == "text" else _split(rest)
         if not word:
             raise misuse
-        arguments.append(Task.find(session.context.project, word) if kind == "ID" else word.lstrip("@" * ("@" in kind)))
+        if kind == "ID":
+            arguments.append(Task.find(session.context.project, word))
+        else:
+            arguments.append(word.lstrip("@") if "@" in kind else word)
     if rest:
         raise misuse
     command.handler(session, *arguments)
@@ -216,7 +219,7 @@ def completions(session: Session, before: str) -> list[str]:
         known = list(_BY_NAME) if last.startswith("/") else ways if "/" in last else names
     else:
         takes = _BY_NAME[words[0]].takes if words[0] in _BY_NAME and len(words) == 1 else ()
-        known = store.task_ids(session.context.project) if "ID" in takes else names * ("@" in "".join(takes))
+        known = store.task_ids(session.context.project) if "ID" in takes else names if "@" in "".join(takes) else []
     return sorted(word for word in known if word.startswith(last))
 
 

@@ -41,7 +41,7 @@ class Console:
 
     def pause(self, seconds: float) -> None:
         """Ctrl-C is raised only here and in `read`, so that it cannot cut a command in half."""
-        time.sleep(seconds * (not self.is_interrupted))
+        time.sleep(0 if self.is_interrupted else seconds)
         if self.is_interrupted:
             self.is_interrupted, self._prompted = False, None
             raise KeyboardInterrupt
@@ -52,7 +52,7 @@ class Console:
         if self.is_person and not self._unread and not select.select([IN], [], [], 0)[0]:
             self._quiet_since = time.monotonic()
         if self.is_person and self._prompted != prompt:
-            terminal.write("\n" * bool(self._prompted) + prompt, ERR, end="")
+            terminal.write(("\n" if self._prompted else "") + prompt, ERR, end="")
             self._prompted = prompt
         while b"\n" not in self._unread:
             more = _available(seconds)
@@ -153,7 +153,7 @@ class Screen(Console):
             _put(self._erased() + "\x1b[H\x1b[2J")
         elif key == "\t":
             choices = self._editor.complete(complete)
-            self.show([printable("  ".join(choices))] * bool(choices))
+            self.show([printable("  ".join(choices))] if choices else [])
         else:
             self._editor.press(key)
 

@@ -79,7 +79,7 @@ class Editor:
         """Type as much as is certain. Returns the choices, if that is nothing."""
         before = self.text[: self.cursor]
         found, start = candidates(before), before.rfind(" ") + 1
-        certain = os.path.commonprefix(found) + " " * (len(found) == 1)  # noqa: RUF071
+        certain = os.path.commonprefix(found) + (" " if len(found) == 1 else "")  # noqa: RUF071
         if len(certain) <= self.cursor - start:
             return found
         self._replace(start, certain)

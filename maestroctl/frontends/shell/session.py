@@ -79,7 +79,7 @@ class Session:
         problem = problem if isinstance(problem, Problem) else Setup("io_error", str(problem))
         self._first_fault = self._first_fault or problem.exit_code
         hint = self.context.spell_out(problem.hint)
-        text = problem.message[:1].upper() + problem.message[1:] + "." * (problem.message[-1:] not in "?.")
+        text = problem.message[:1].upper() + problem.message[1:] + ("." if problem.message[-1:] not in "?." else "")
         self.console.show([paint(row, "red") for row in views.rows_of(f"{text} {hint}".strip())], aside=True)
         if self._json:
             self.console.show([jsontext.encode(problem.as_reply(hint))])
@@ -109,7 +109,9 @@ class Session:
             self.hint(f"Task {id} is {watch.status}. To go on with it: {self.context.command('task', 'attach', id)}")
         if self.console.is_person:
             return 0
-        return self._first_fault or PARKED_EXIT * any(task.look().question is not None for task in self._left_waiting)
+        if self._first_fault:
+            return self._first_fault
+        return PARKED_EXIT if any(task.look().question is not None for task in self._left_waiting) else 0
 
     def bring_forward(self, task: Task, manner: str, after: int) -> None:
         self._step_back()

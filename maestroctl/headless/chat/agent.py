@@ -123,7 +123,7 @@ class Agent:
         return tool.run(self._job, given)
 
     def _tell(self, kind: str, words: str) -> None:
-        self._job.callbacks.tell(kind, f"[{self._job.role.name}] " * bool(self._depth) + words)
+        self._job.callbacks.tell(kind, (f"[{self._job.role.name}] " if self._depth else "") + words)
 
     def _own_tools(self) -> list[Tool]:
         agents = self._means.toolbox.plugins.agents.values()
@@ -135,7 +135,7 @@ class Agent:
         return [
             Tool("think", "Think aloud. It changes nothing.", thinking, READ, lambda job, given: "Noted."),
             Tool("wait_for_input", "Ask the person, if you cannot go on without.", waiting, READ, _wait_for_input),
-            *[Tool("spawn_agent", about_spawning, spawning, READ, self._spawn)] * (self._depth < MAX_DEPTH),
+            *([Tool("spawn_agent", about_spawning, spawning, READ, self._spawn)] if self._depth < MAX_DEPTH else []),
         ]
 
     def _spawn(self, job: Job, given: dict[str, Json]) -> str:

@@ -24,10 +24,11 @@ class Approvals:
         if need is None or self._allowed & {ALL, need.allow}:
             return
         options = [Option("yes", "Yes"), Option("no", "No")]
-        options += [Option("always", f"Always, as with --allow {need.allow}")] * (need.allow != ALL)
+        if need.allow != ALL:
+            options.append(Option("always", f"Always, as with --allow {need.allow}"))
         answer = job.callbacks.ask(f"May it {need.action}?\n{need.details}".rstrip("\n"), tuple(options))
         if answer is None:
-            quoted = f" ({show(redaction.redact(need.details), 120)})" * need.is_brief
+            quoted = f" ({show(redaction.redact(need.details), 120)})" if need.is_brief else ""
             raise SetAside(f"wants to {need.action}{quoted}, which needs a person's approval or --allow {need.allow}")
         if answer == "always" and need.allow != ALL:
             self._allowed.add(need.allow)

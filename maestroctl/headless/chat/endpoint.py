@@ -52,7 +52,7 @@ class Endpoint:
             raise Unavailable(f"{URL} is not a plain http or https address", f"Set it like this: {DEFAULT_URL}")
         parts = urlsplit(base)
         self.name = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
-        self._url = f"{self.name}/chat/completions" + f"?{parts.query}" * bool(parts.query)
+        self._url = f"{self.name}/chat/completions" + (f"?{parts.query}" if parts.query else "")
         if not self._key and not is_loopback(base):
             hint = f"Set {KEY} and {MODEL}. For a service other than OpenRouter, set {URL} too."
             raise Unavailable(f"the runtime `chat` has no key for {self.name}: {KEY} is not set", hint)

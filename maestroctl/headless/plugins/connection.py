@@ -107,7 +107,7 @@ class Connection:
             reader.join(_LINGER)
         said = redaction.redact(without_escapes(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
         last = [line.strip() for line in said.splitlines() if line.strip()][-5:]
-        self._death = f"has exited with {code if code >= 0 else 128 - code}" + f": {' | '.join(last)}" * bool(last)
+        self._death = f"has exited with {code if code >= 0 else 128 - code}" + (f": {' | '.join(last)}" if last else "")
         self._fail_all(self._death)
         self._outbox.put(b"")
 

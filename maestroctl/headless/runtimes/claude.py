@@ -37,7 +37,7 @@ class Claude(hosted.Hosted):
     def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
         super().__init__(project, options, processes)
         own = os.environ.get(_BEFORE_COMMANDS, "")
-        lines = [f". {shlex.quote(os.path.abspath(own))}"] * os.path.isfile(own)
+        lines = [f". {shlex.quote(os.path.abspath(own))}"] if os.path.isfile(own) else []
         lines.append(" ".join(["unset", _BEFORE_COMMANDS, *self.secrets()]))
         self.env = {**os.environ, _BEFORE_COMMANDS: self.script("without-keys.sh", "\n".join(lines))}
         self.limits = claude_settings.limits(project)

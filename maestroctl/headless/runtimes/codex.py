@@ -39,7 +39,7 @@ class _Thread(hosted.Piped):
 
     def argv(self) -> list[str]:
         settings = (f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in self._settings())
-        model = [f"--model={self.job.model}"] * bool(self.job.model)
+        model = [f"--model={self.job.model}"] if self.job.model else []
         flags = [*self._sandbox(), *settings, *model, *self.host.options.host_args]
         return [self.host.program, "exec", "--json", *flags, *(["resume", self.id] if self.id else []), "-"]
 
@@ -56,14 +56,14 @@ class _Thread(hosted.Piped):
 
     def _sandbox(self) -> list[str]:
         is_chosen = any(re.fullmatch(_CHOICE_OF_SANDBOX, word) for word in self.host.options.host_args)
-        mode = [f"--sandbox={'workspace-write' if self.job.role.writes else 'read-only'}"] * (not is_chosen)
+        mode = [] if is_chosen else [f"--sandbox={'workspace-write' if self.job.role.writes else 'read-only'}"]
         return [*mode, *(f"--add-dir={folder}" for folder in self._writable() if os.path.isdir(folder))]
 
     def _writable(self) -> list[str]:
         """Besides its own folder. A commit outside a worktree takes all of .git, so that waits for `exec`."""
         if not self.job.role.writes:
             return []
-        folders = [self.host.project.path(".maestro")] * self.grants.in_worktree
+        folders = [self.host.project.path(".maestro")] if self.grants.in_worktree else []
         shared, own = git.common_folder(self.job.cwd), git.own_folder(self.job.cwd)
         if shared and own and shared != own:
             return [*folders, own, *(os.path.join(shared, name) for name in _FOR_COMMITS)]

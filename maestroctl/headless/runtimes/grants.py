@@ -25,7 +25,7 @@ def is_mcp(name: str) -> bool:
 def check(allow: tuple[str, ...], host: str, grants_mcp: bool) -> None:
     for name in allow:
         if name not in (*NAMES, ALL) and not (grants_mcp and is_mcp(name)):
-            known = ", ".join([*NAMES, *["SERVER__TOOL"] * grants_mcp])
+            known = ", ".join([*NAMES, "SERVER__TOOL"] if grants_mcp else NAMES)
             message = f"{host} cannot honour --allow {show(name)}{did_you_mean(name, (*NAMES, ALL))}"
             raise Usage("usage", message, f"Give {known} or {ALL}. Anything else is for the host's own settings.")
 
@@ -47,7 +47,7 @@ class Grants(NamedTuple):
 
     def git_verbs(self) -> tuple[str, ...]:
         """Those that need no `exec`. Work leaves a worktree only as a commit."""
-        return LOOKING + COMMITTING * (self.role.writes and self.in_worktree)
+        return LOOKING + COMMITTING if self.role.writes and self.in_worktree else LOOKING
 
     def is_plain_git(self, command: str) -> bool:
         """Whether a shell command is nothing but `git_verbs`."""

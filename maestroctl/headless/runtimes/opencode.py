@@ -178,7 +178,7 @@ class _Session(hosted.Conversation):
         self._asked.add(asker)
         tool = dig(self._calls, [asker, "tool"]) or request["permission"]
         git = ", ".join(f"`git {verb}`" for verb in self.grants.git_verbs())
-        instead = f" You may run {git}, with no pipe or redirection." * (tool == "bash")
+        instead = f" You may run {git}, with no pipe or redirection." if tool == "bash" else ""
         refusal = {"reply": "reject", "message": f"Do without it.{instead}"}
         reply = {"reply": "once"} if self._is_permitted(request, tool) else refusal
         with suppress(Rejected):  # one rejection settles all that the session has open

@@ -25,7 +25,7 @@ def for_session(own: list[Json], writes: bool, maestro_folder: str) -> list[Json
         rules.append(rule)
         if not writes and rule["action"] == "allow" and fnmatchcase("bash", rule["permission"]):
             rules.append(_rule("bash", "ask", rule["pattern"]))
-    denied = [*_NEVER, *["edit"] * (not writes)]
+    denied = _NEVER if writes else (*_NEVER, "edit")
     return [*rules, _rule(_OUTSIDE, "allow", f"{maestro_folder}/*"), *(_rule(name, "deny") for name in denied)]
 
 

@@ -42,7 +42,7 @@ class OpenCodeServer:
         env = {**env, PASSWORD: self._password, "OPENCODE_SERVER_USERNAME": _USER}
         env.update(no_proxy=direct, NO_PROXY=direct)
         given = host.options.host_args
-        port = ["--port=0"] * (not any(word.startswith("--port") for word in given))  # not one from its settings
+        port = [] if any(word.startswith("--port") for word in given) else ["--port=0"]  # not one from its settings
         argv = [host.program, "serve", f"--hostname={_LOOPBACK}", *port, *given]
         try:
             child = self._processes.start(

@@ -99,7 +99,7 @@ class TaskState:
         """A new message must not revive what a person has cancelled, nor wait behind a turn that fails."""
         if self.status == CANCELLED or (self.status == FAILED and not self.died):
             self._close_the_turn()
-        self.inbox = [*self.inbox * (self.status != CANCELLED), text]
+        self.inbox = [text] if self.status == CANCELLED else [*self.inbox, text]
         self.prompt = self.prompt or text
 
     def _take(self, event: Json) -> None:

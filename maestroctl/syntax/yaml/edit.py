@@ -46,15 +46,15 @@ def _insertion(text: str, node: Node, owner: Mapping | None, keys: list[str], va
     """What to replace, and with what."""
     if isinstance(node, Mapping) and text[node.start] == "{":
         end = max([node.start + 1, *(each.end for each in node.values.values())])
-        return end, end, ", " * bool(node.keys) + _flow(keys, value)
+        return end, end, (", " if node.keys else "") + _flow(keys, value)
     if isinstance(node, Mapping) and (owner or "\n..." in text):
         end = line_end(text, node.end - 1)
         return end, end, "\n" + _block(text, _column(text, node), keys, value)
     if owner is None:
         block = _block(text, _column(text, node) if isinstance(node, Mapping) else 0, keys, value)
-        return len(text), len(text), "\n" * (text[-1:] not in "\n") + block + "\n"
+        return len(text), len(text), ("\n" if text[-1:] not in "\n" else "") + block + "\n"
     if text[owner.start] == "{" or (isinstance(node, Scalar) and node.text):
-        return node.start, node.end, " " * (text[node.start - 1] == ":") + f"{{{_flow(keys, value)}}}"
+        return node.start, node.end, (" " if text[node.start - 1] == ":" else "") + f"{{{_flow(keys, value)}}}"
     end = line_end(text, node.start)
     return end, end, "\n" + _block(text, _column(text, owner) + _step(text), keys, value)
 

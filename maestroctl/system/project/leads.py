@@ -42,7 +42,7 @@ def note(project: Project, conversations: list[str], slug: str, *, serial: bool)
     names = [file_name(conversation) for conversation in conversations]
     try:
         for name in names:
-            _write(project, [slug, *[_SERIAL] * serial], "leads", name)
+            _write(project, [slug, _SERIAL] if serial else [slug], "leads", name)
         _write(project, names, "cache", f"{slug}.lead")
     except OSError:
         pass

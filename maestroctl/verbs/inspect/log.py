@@ -107,13 +107,12 @@ def _what(event: Event) -> str:
         how = "observed" if event.observed else "reported"
         return f"{event.kind} exited with {event.exit_code} ({how})"
     if isinstance(event, Chose):
-        text = f": {event.input}" if event.input else ", and is asked for its text" * event.awaits_input
+        text = f": {event.input}" if event.input else (", and is asked for its text" if event.awaits_input else "")
         return f"a person chose {event.option}{text}"
     if isinstance(event, Decided):
-        raised = [f"raised {counted(len(event.raised), 'point')}"] * bool(event.raised)
-        return "a person " + " and ".join(
-            [*[f"answered {', '.join(event.responses)}"] * bool(event.responses), *raised]
-        )
+        answered = [f"answered {', '.join(event.responses)}"] if event.responses else []
+        raised = [f"raised {counted(len(event.raised), 'point')}"] if event.raised else []
+        return "a person " + " and ".join(answered + raised)
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
     if isinstance(event, Reconciled):

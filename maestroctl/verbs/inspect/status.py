@@ -155,7 +155,7 @@ def next_command(context: Context, state: State) -> str | None:
         return context.command("reset", *slug, *(("--step", last or "") if on_the_way else ("--all",)))
     if state.is_over:
         return None
-    return context.command("next", *slug, *["--exec"] * bool(serving.open_attempts(state, "script")))
+    return context.command("next", *slug, *(["--exec"] if serving.open_attempts(state, "script") else []))
 
 
 def waiting(
@@ -211,7 +211,7 @@ def _question(action: actions.Action) -> dict[str, Json]:
             {
                 "id": offer.id,
                 "label": offer.label,
-                "command": f"{command} {offer.id}" + " --input -" * bool(offer.input),
+                "command": f"{command} {offer.id}" + (" --input -" if offer.input else ""),
             }
             for offer in action.options
         ]

@@ -49,7 +49,7 @@ def brief(context: Context, verb: interview.InterviewBrief) -> dict[str, Json]:
     state = session.state
     waiting = [row for row in serving.open_attempts(state, "interview") if verb.step in (None, row[0])]
     if not waiting:
-        message = f"no interview of `{verb.slug}` is waiting" + " at that step" * (verb.step is not None)
+        message = f"no interview of `{verb.slug}` is waiting" + (" at that step" if verb.step is not None else "")
         raise Refused("inactive_step", message, f"`maestroctl status --slug {verb.slug}` shows where the run is.")
     found = [(path, q) for path, attempt in waiting for q in attempt.agenda if verb.section in (None, q.section)]
     if not found:

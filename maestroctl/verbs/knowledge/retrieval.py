@@ -6,6 +6,7 @@ from maestroctl.errors import Usage
 from maestroctl.features.knowledge import pack as packs
 from maestroctl.features.knowledge.index import Index, open_index
 from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,6 @@ def search(context: Context, verb: KnowledgeSearch) -> dict[str, Json]:
 
 def _warn_of_errors(context: Context, index: Index) -> None:
     for file, count in index.rows("SELECT * FROM flawed"):
-        command = context.command("knowledge", "validate", *[context.project.path(file)] * (file != GRAPH))
-        errors = f"{count:,} error{'s' * (count > 1)}"
+        command = context.command("knowledge", "validate", *([context.project.path(file)] if file != GRAPH else []))
+        errors = counted(count, "error")
         context.tell(f"{file}: warning: the graph has {errors}, and is read as well as it can be. See `{command}`.")

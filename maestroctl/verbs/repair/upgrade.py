@@ -131,7 +131,7 @@ class _Plan:
             return library.name_of(library.path(recorded.file))
         others = filter(None, map(library.find_typed, library.names()))
         twin = next((file for file in others if files.has_hash(library.path(file), recorded.sha256)), None)
-        message = f"the run's workflow, {recorded.file}, is gone" + f"; {twin} has its contents" * bool(twin)
+        message = f"the run's workflow, {recorded.file}, is gone" + (f"; {twin} has its contents" if twin else "")
         raise Setup("no_workflow", message, "Say where it is now with --workflow FILE.")
 
     def _event(self, fields: list[classic.Unknown]) -> Upgraded:

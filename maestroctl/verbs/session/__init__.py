@@ -249,5 +249,5 @@ class _LiveFacts(Facts):
 
     def command(self, verb: str, *arguments: str) -> str:
         session = self.session
-        flags = ["--exec"] * session.exec + ["--serial"] * session.serial
+        flags = [flag for flag, is_set in (("--exec", session.exec), ("--serial", session.serial)) if is_set]
         return session.context.command(verb, "--slug", session.store.slug, *flags, *arguments)

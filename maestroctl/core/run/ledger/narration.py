@@ -78,7 +78,7 @@ def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
 
 
 def listed(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
     return ", ".join(f"`{name}`" for name in names[:MAX_NAMED]) + more
 
 
@@ -110,7 +110,7 @@ class _Teller:
             yield from _taken_over(self.event)
         if isinstance(self.event, Chose) and self.event.recovery:
             accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items() if not is_hash(path)]
-            files = f", with {', '.join(accepted)}" * (self.event.option == "accept" and bool(accepted))
+            files = f", with {', '.join(accepted)}" if self.event.option == "accept" and accepted else ""
             yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
         for move in self.event.trace:
             step, did = move.step, move.did
@@ -139,7 +139,7 @@ class _Teller:
             "setup": f"`{move.step}` waits for its worktree's setup",
             "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
             "cancel": f"`{move.step}` was cancelled: {reason}",
-            "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + f": {reason}" * bool(reason),
+            "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + (f": {reason}" if reason else ""),
         }.get(move.did)
 
     def _arrival(self, step: str) -> Iterator[Remark]:
@@ -181,15 +181,14 @@ class _Teller:
 
     def _route(self, move: Move) -> str:
         values = ", ".join(f"{name} is {'missing' if text == 'null' else text}" for name, text in move.values.items())
+        read = f" ({values})" if values else ""
         location = find_location(self.flow, move.step) if self.flow else None
         if location is None or not isinstance(location.node, Routed):
-            return f"route {move.route} of `{move.step}` matched" + f" ({values})" * bool(values)
+            return f"route {move.route} of `{move.step}` matched{read}"
         when = location.node.routes[(move.route or 0) - 1].when
         if when is None:
-            return f"`{move.step}` took its last route, since no condition held" + f" ({values})" * bool(values)
-        return f"route {move.route} of `{move.step}` matched, `{' '.join(when.split())}`" + f" ({values})" * bool(
-            values
-        )
+            return f"`{move.step}` took its last route, since no condition held{read}"
+        return f"route {move.route} of `{move.step}` matched, `{' '.join(when.split())}`{read}"
 
     def _resets(self, move: Move) -> Iterator[Remark]:
         prefix, why = move.step[: move.step.rfind("/") + 1], self._why_here(move.step)

@@ -185,8 +185,8 @@ class ActionBuilder:
         return asking.action(self.state, location, node, attempt, self.request(location, attempt, *reply))
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
-        resume = resume or question.resume
-        arguments = ["--step", question.step, "--claim", question.claim, *["--resume"] * resume, "--option", "-"]
+        flags = ["--resume"] if resume or question.resume else []
+        arguments = ["--step", question.step, "--claim", question.claim, *flags, "--option", "-"]
         return actions.AskGate(
             step=question.step,
             claim=question.claim,

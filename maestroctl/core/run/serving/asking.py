@@ -53,7 +53,7 @@ def brief(
     values, file = Values(state, location.sequence, recall=True), state.attempts[location.path].artifacts[0]
     record = facts.command("interview-record", "--step", location.path, "--section", question.section, "--peek")
     alternatives = (
-        f"{n}. {a['label']}" + f": {a['tradeoff']}" * bool(a["tradeoff"])
+        f"{n}. {a['label']}" + (f": {a['tradeoff']}" if a["tradeoff"] else "")
         for n, a in enumerate(question.alternatives, 1)
     )
     decided = (

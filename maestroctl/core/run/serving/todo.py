@@ -41,13 +41,12 @@ def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[s
         content = clip(render_text(label or "", values), 100) or stage
         rows.append(
             {
-                "content": content + " (skipped)" * bool(step and step.status == SKIPPED),
+                "content": content + (" (skipped)" if step and step.status == SKIPPED else ""),
                 "status": "in_progress" if stage == cursor and not state.is_over else status,
             }
         )
-    before = [{"content": f"{start:,} earlier stages", "status": "completed"}] * (start > 0)
-    return [
-        *before,
-        *rows,
-        *[{"content": f"{len(stages) - stop:,} more stages", "status": "pending"}] * (stop < len(stages)),
-    ]
+    if start > 0:
+        rows.insert(0, {"content": f"{start:,} earlier stages", "status": "completed"})
+    if stop < len(stages):
+        rows.append({"content": f"{len(stages) - stop:,} more stages", "status": "pending"})
+    return rows

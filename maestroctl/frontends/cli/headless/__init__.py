@@ -37,7 +37,8 @@ def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str,
         try:
             ending = loop.drive(context, init, options)
         except (Interrupted, Unavailable) as problem:
-            problem.lines += [f"To go on: {resume}"] * progress.has_begun
+            if progress.has_begun:
+                problem.lines.append(f"To go on: {resume}")
             raise
     if ending["event"] != loop.PARKED:
         return ending

@@ -50,7 +50,9 @@ def shown(question: Question) -> list[str]:
     text = [printable(row.expandtabs()) for row in question.text.strip().split("\n")]
     options = [f"  {number}. {printable(option.label)}" for number, option in enumerate(question.options, 1)]
     title = paint(printable(f"{question.step} asks:"), "bold", ERR)
-    return ["", title, *text, *options, *[paint(_how(question), "dim", ERR)] * bool(options)]
+    if options:
+        options.append(paint(_how(question), "dim", ERR))
+    return ["", title, *text, *options]
 
 
 def meant(question: Question, typed: str) -> str | None:
@@ -61,5 +63,7 @@ def meant(question: Question, typed: str) -> str | None:
 
 
 def _how(question: Question) -> str:
-    ways = [f"a number from 1 to {len(question.options)}"] * bool(question.options)
-    return f"Type {', or '.join([*ways, *['your own words'] * question.free])}."
+    ways = [f"a number from 1 to {len(question.options)}"] if question.options else []
+    if question.free:
+        ways.append("your own words")
+    return f"Type {', or '.join(ways)}."

@@ -82,7 +82,7 @@ class Progress:
             self._held += lines
             lines = []
         rows = self._live_rows() if self._is_live and self._held is None else []
-        text = f"\x1b[{self._rows}F\x1b[J" * bool(self._rows) + "".join(f"{row}\n" for row in [*lines, *rows])
+        text = (f"\x1b[{self._rows}F\x1b[J" if self._rows else "") + "".join(f"{row}\n" for row in [*lines, *rows])
         self._rows = len(rows)
         with suppress(OSError):  # with no stderr, the work must still go on
             terminal.write(text, ERR, end="")

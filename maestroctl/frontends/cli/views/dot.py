@@ -56,7 +56,7 @@ def _part(part: Box | Cluster | None, number: int) -> str:
 
 def _paint(box: Box) -> str:
     look = LOOKS[box.look]
-    style = "filled" + ",rounded" * (box.shape == "agent") + ",dashed" * look.dashed
+    style = "filled" + (",rounded" if box.shape == "agent" else "") + (",dashed" if look.dashed else "")
     return f'style="{style}", fillcolor="{look.fill}", color="{look.line}", penwidth={look.width}'
 
 

@@ -25,14 +25,14 @@ def explain(run: Json) -> str:
         [
             [run_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
             *map(_explained, run["steps"][:MAX_EXPLAINED]),
-            [f"({hidden:,} more steps are waiting; --step explains any one)"] * (hidden > 0),
+            [f"({hidden:,} more steps are waiting; --step explains any one)"] if hidden > 0 else [],
         ]
     )
 
 
 def _explained(step: Json) -> list[str]:
-    visits = f", visit {step['visits']}" * bool(step["visits"])
-    cap = f" (`max_visits` is {step['max_visits']})" * bool(step["visits"] and step["max_visits"])
+    visits = f", visit {step['visits']}" if step["visits"] else ""
+    cap = f" (`max_visits` is {step['max_visits']})" if step["visits"] and step["max_visits"] else ""
     reasons = [f"  {paint(reason['at'], 'dim')}  {line(reason['text'], _WIDTH)}" for reason in step["why"]]
     heading = f"{paint(step['step'], 'bold')}: {painted_status(step['status'])}{visits}{cap}"
     return [heading, *(reasons or ["  The run has not come to it."])]
@@ -45,7 +45,8 @@ def log(run: Json) -> str:
     for row, event in zip(rows, events):
         body += [row, *(paint(f"      {line(text, _WIDTH)}", "dim") for text in event["then"])]
     totals = [counted(len(events), "event"), duration(run["seconds"]), usage(run["totals"])]
-    return page([[run_title(run)], body, [", ".join(filter(None, totals)) + " (as reported)" * bool(run["totals"])]])
+    summary = ", ".join(filter(None, totals)) + (" (as reported)" if run["totals"] else "")
+    return page([[run_title(run)], body, [summary]])
 
 
 def _log_row(event: Json) -> list[str]:
@@ -70,7 +71,7 @@ def verify(report: Json) -> str:
 def _evidence(run: Json) -> list[str]:
     def steps(rows: list[Json]) -> str:
         counts = Counter(row["step"] + (f".{row['option']}" if "option" in row else "") for row in rows)
-        return line(", ".join(name + f" (x{count})" * (count > 1) for name, count in counts.items()), _WIDTH)
+        return line(", ".join(f"{name} (x{count})" if count > 1 else name for name, count in counts.items()), _WIDTH)
 
     carried = [row for row in (*run["results"], *run["choices"]) if row.get("source") == "carried"]
     results, choices = ([row for row in run[key] if row.get("source") != "carried"] for key in ("results", "choices"))

@@ -21,11 +21,11 @@ def shown(node: Json) -> str:
     title = f"{paint(printable(node['id']), 'bold')}  {printable(node['file'])}:{node['line']}"
     width = max((len(line(name, 30)) for name in node["attributes"]), default=0)
     attributes = [
-        f"  {line(name, 30) * (number == 0):{width}}  {printable(row.expandtabs())}"
+        f"  {'' if number else line(name, 30):{width}}  {printable(row.expandtabs())}"
         for name, text in node["attributes"].items()
         for number, row in enumerate(text.split("\n"))
     ]
-    edges = [_edge(edge) + f"  ({line(edge['note'], 400)})" * bool(edge["note"]) for edge in node["edges"]]
+    edges = [_edge(edge) + (f"  ({line(edge['note'], 400)})" if edge["note"] else "") for edge in node["edges"]]
     instead = titled("Use instead", [line(id, 200) for id in node["successors"]])
     return page([[title, *attributes], instead, titled("Edges", edges)])
 
@@ -45,7 +45,7 @@ def _change(name: str, part: Json) -> list[str]:
     rows = [paint(f"{sign} {name}", colour)]
     for attribute, values in part["attributes"].items() if sign != "-" else ():
         old, new = (line(values[side] or "(none)", 2000) for side in ("old", "new"))
-        rows.append(f"    {line(attribute, 40)}: {f'{old} -> ' * (sign == '~')}{new}")
+        rows.append(f"    {line(attribute, 40)}: " + (f"{old} -> {new}" if sign == "~" else new))
     return rows
 
 

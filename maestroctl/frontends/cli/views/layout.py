@@ -37,7 +37,8 @@ def line(text: str, width: int) -> str:
 
 def lines(text: str) -> list[str]:
     rows = text.strip().split("\n") if text.strip() else []
-    return [clip(printable(row.expandtabs()), 1000) for row in rows[:MAX_LINES]] + ["..."] * (len(rows) > MAX_LINES)
+    shown = [clip(printable(row.expandtabs()), 1000) for row in rows[:MAX_LINES]]
+    return [*shown, "..."] if len(rows) > MAX_LINES else shown
 
 
 def pairs(values: dict[str, Json], width: int) -> str:
@@ -64,7 +65,9 @@ def usage(telemetry: Json) -> str:
     tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
     cost = numbers.get("cost_usd")
     parts = [] if cost is None else [f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"]
-    return ", ".join([*parts, *[f"{sum(tokens):,.0f} tokens"] * bool(tokens)])
+    if tokens:
+        parts.append(f"{sum(tokens):,.0f} tokens")
+    return ", ".join(parts)
 
 
 def table(rows: list[list[str]], painted: int | None = None) -> list[str]:

@@ -22,7 +22,7 @@ def listed(report: Json) -> str:
         [line(row["domain"], 40), line(row["key"], 40), row["status"], _basis(row, report), line(row["text"], 400)]
         for row in report["lessons"]
     ]
-    waiting = [f"{counted(len(report['incoming']), 'file')} to consolidate."] * bool(report["incoming"])
+    waiting = [f"{counted(len(report['incoming']), 'file')} to consolidate."] if report["incoming"] else []
     return page(
         [
             table([["DOMAIN", "KEY", "STATUS", "RUNS", "TEXT"], *rows]) if rows else ["No lessons."],

@@ -90,7 +90,8 @@ def _style(name: str) -> str:
     if name == "cluster":
         return f"fill:{CLUSTER_FILL},stroke:{CLUSTER_LINE}"
     look = LOOKS[name]
-    return f"fill:{look.fill},stroke:{look.line},stroke-width:{look.width}px" + ",stroke-dasharray:5 3" * look.dashed
+    dashes = ",stroke-dasharray:5 3" if look.dashed else ""
+    return f"fill:{look.fill},stroke:{look.line},stroke-width:{look.width}px{dashes}"
 
 
 def _label(lines: list[str]) -> str:

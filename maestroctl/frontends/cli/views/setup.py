@@ -19,10 +19,10 @@ def install(report: Json) -> str:
     parts += [counted(len(stacks), "stack")] if len(stacks) > _FEW else [f"stack {name}" for name in stacks]
     parts += [name for name in ("hooks", "mcp") if report[name]]
     steps = [f"{host}: {step}" for host, step in report["next"].items()]
-    commit = ["Commit these files, and your teammates have nothing to install."] * bool(report["changes"])
+    commit = ["Commit these files, and your teammates have nothing to install."] if report["changes"] else []
     return page(
         [
-            [printable(_outcome(report)), *[printable(f"With: {', '.join(parts)}")] * bool(parts)],
+            [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])],
             *_sections(report),
             [] if report["dry_run"] else [_validated(report["workflows"])],
             ["Nothing was changed."] if report["dry_run"] else titled("Next", [*commit, *steps]),
@@ -54,7 +54,7 @@ def doctor(report: Json) -> str:
 def routes(report: Json) -> str:
     rows = []
     for route in report["routes"]:
-        asked = ", ".join([route["model"] or "any model", *[route["effort"]] * bool(route["effort"])])
+        asked = ", ".join(filter(None, [route["model"] or "any model", route["effort"]]))
         status = paint(f"{route['status']:<10}", _STYLES[route["status"]])
         rows.append(f"{status} {route['role']:<12} " + printable(f"{asked}: {route['detail']}"))
     versions = f"{report['host']} {report['host_version']}, Maestro {report['maestro_version']}"
@@ -67,9 +67,9 @@ def _outcome(report: Json) -> str:
     if not report["changes"]:
         return f"{new} is up to date {where}"
     if old is None:
-        over = ", over the classic install" * report["classic"]
+        over = ", over the classic install" if report["classic"] else ""
         return f"{'Would install' if report['dry_run'] else 'Installed'} {new} {where}{over}"
-    was = f", from {old}" * (old != report["version"])
+    was = f", from {old}" if old != report["version"] else ""
     return f"{'Would update' if report['dry_run'] else 'Updated'} {new} {where}{was}"
 
 
@@ -104,4 +104,4 @@ def _validated(counts: Json) -> str:
 
 
 def _with_cure(message: str, cure: str) -> list[str]:
-    return [printable(message), *[f"  {printable(cure)}"] * bool(cure)]
+    return [printable(message), f"  {printable(cure)}"] if cure else [printable(message)]

@@ -15,8 +15,8 @@ def detected(report: Json) -> str:
     elif any(repo["new"] for repo in report["repos"]):
         closing = f"With --write, what is marked + is added to {CONFIG_FILE}."
     else:
-        closing = f"Nothing to add to {CONFIG_FILE}." * report["ok"]
-    return page([*map(_repository, report["repos"]), [closing] * bool(closing)])
+        closing = f"Nothing to add to {CONFIG_FILE}." if report["ok"] else ""
+    return page([*map(_repository, report["repos"]), [closing] if closing else []])
 
 
 def _repository(repo: Json) -> list[str]:

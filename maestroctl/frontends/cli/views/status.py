@@ -23,7 +23,7 @@ MAX_ROWS = 200
 
 
 def status(run: Json) -> str:
-    mode = f", in {run['mode']} mode" * (run["mode"] != "human")
+    mode = f", in {run['mode']} mode" if run["mode"] != "human" else ""
     facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
     sections = [
         [run_title(run), facts],
@@ -61,7 +61,8 @@ def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
         visits = f"visit {step['visits']}" if step["visits"] > 1 else ""
         rows.append([path, word, _duration(step) if step["started_at"] and word != "pending" else "", visits, detail])
     hidden = len(steps) - len(rows)
-    return [f"({hidden:,} earlier steps are left out; --json has them all)"] * bool(hidden) + table(rows, painted=1)
+    note = [f"({hidden:,} earlier steps are left out; --json has them all)"] if hidden else []
+    return note + table(rows, painted=1)
 
 
 def _duration(step: Json) -> str:
@@ -77,7 +78,7 @@ def _decision(gate: Json) -> list[str]:
 
 
 def _child(run: Json) -> list[str]:
-    return [run["slug"], run["status"], "at " * bool(run["active"]) + _where(run), run["updated_at"] or ""]
+    return [run["slug"], run["status"], ("at " if run["active"] else "") + _where(run), run["updated_at"] or ""]
 
 
 def _work(row: Json) -> list[str]:

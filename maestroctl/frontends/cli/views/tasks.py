@@ -67,7 +67,8 @@ def logged(event: Json) -> list[str]:
     """An event with its time and its name."""
     what = [event["status"], *rows_of(event.get("reason", ""))] if "status" in event else rows_of(event["text"])
     what = question(event) if event["event"] == "task:waiting" else what
-    return _under(f"{event['at'][11:19]} {event['event']:<12} " + f"{event.get('kind')}: " * ("kind" in event), what)
+    kind = f"{event['kind']}: " if "kind" in event else ""
+    return _under(f"{event['at'][11:19]} {event['event']:<12} {kind}", what)
 
 
 def question(asked: Json) -> list[str]:
@@ -78,7 +79,7 @@ def question(asked: Json) -> list[str]:
 def _ending(event: Json) -> list[str]:
     if event["status"] == "failed":
         return [paint(row, "red") for row in _under("Failed: ", rows_of(event["reason"]))]
-    return [paint("Cancelled.", "dim")] * (event["status"] == "cancelled")
+    return [paint("Cancelled.", "dim")] if event["status"] == "cancelled" else []
 
 
 def rows_of(text: str) -> list[str]:
@@ -91,4 +92,5 @@ def _under(start: str, rows: list[str]) -> list[str]:
 
 def _start_of(rows: list[str]) -> list[str]:
     more = len(rows) - RESULT_ROWS
-    return [row[:200] for row in rows[:RESULT_ROWS]] + [f"... and {counted(more, 'more line')}"] * (more > 0)
+    shown = [row[:200] for row in rows[:RESULT_ROWS]]
+    return [*shown, f"... and {counted(more, 'more line')}"] if more > 0 else shown

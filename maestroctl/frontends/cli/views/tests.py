@@ -15,8 +15,11 @@ def report(tests: Json) -> str:
         for case in tests["cases"]
         if not case["ok"]
     ]
-    counts = [f"{tests['passed']:,} passed", *[f"{tests['failed']:,} failed"] * bool(failed)]
-    counts += [f"{len(tests['errors']):,} in error"] * bool(tests["errors"])
+    counts = [f"{tests['passed']:,} passed"]
+    if failed:
+        counts.append(f"{tests['failed']:,} failed")
+    if tests["errors"]:
+        counts.append(f"{len(tests['errors']):,} in error")
     taken = f"; {tests['ways'] - len(tests['untaken']):,} of {tests['ways']:,} routes and options taken"
-    summary = f"{verdict(tests['ok'])}: {', '.join(counts)}{taken * bool(tests['ways'])}"
+    summary = f"{verdict(tests['ok'])}: {', '.join(counts)}{taken if tests['ways'] else ''}"
     return page([list(map(printable, tests["errors"])), *failed, list(map(printable, untaken_lines(tests))), [summary]])

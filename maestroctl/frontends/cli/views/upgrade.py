@@ -40,6 +40,6 @@ def _carried(carried: Json) -> list[str]:
         "results": line(", ".join(carried["results"]), _WIDTH),
         "choices": line(", ".join(f"{row['step']}.{row['option']}" for row in carried["choices"]), _WIDTH),
         "inputs": pairs(carried["inputs"], 200),
-        "notes": f"{carried['notes']:,}" * bool(carried["notes"]),
+        "notes": f"{carried['notes']:,}" if carried["notes"] else "",
     }
     return table([[name, text] for name, text in rows.items() if text])

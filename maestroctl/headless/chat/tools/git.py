@@ -71,12 +71,15 @@ def _git(job: Job, given: dict[str, Json]) -> str:
         raise ToolError(f"{path} is in no git repository")
     options = [*_COMMANDS[command]]
     if command != "status":
-        options += ["--stat=200"] * given.get("stat", False)
-        options += ["--cached"] * (command == "diff" and given.get("staged", False))
-        options += [f"--max-count={min(given.get('count', 20), 1000)}"] * (command == "log")
+        if given.get("stat", False):
+            options.append("--stat=200")
+        if command == "diff" and given.get("staged", False):
+            options.append("--cached")
+        if command == "log":
+            options.append(f"--max-count={min(given.get('count', 20), 1000)}")
         options += [_hashes(top, given["revision"])] if given.get("revision") else []
     # These can run a repository's filters, and print without end, so they are run as the model's own commands are.
-    argv = ["git", *_OPTIONS, command, *options, "--", *[str(path)] * (path != top)]
+    argv = ["git", *_OPTIONS, command, *options, "--", *([str(path)] if path != top else [])]
     code, stderr = programs.run(job, argv, str(top), output.add)
     if code:
         raise ToolError(f"git exited with {code}: {stderr}")

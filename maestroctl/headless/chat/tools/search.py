@@ -63,7 +63,7 @@ class _Walk:
 
     def report(self, found: Excerpt) -> str:
         skipped = clip(", ".join(sorted(self._skipped, key=lambda name: name.count("/"))), 600)
-        note = f"[Left out, as git ignores them or they cannot be read: {skipped}]" * bool(skipped)
+        note = f"[Left out, as git ignores them or they cannot be read: {skipped}]" if skipped else ""
         return (str(found) or "[Nothing.]\n") + note
 
 
@@ -77,7 +77,7 @@ def _search(job: Job, given: dict[str, Json]) -> str:
     walk, found = _Walk(job, given), Excerpt()
     plain = (file for file in walk.files() if not file.is_symlink() and file.is_file())
     names = ["./-" if name == "-" else name for name in map(walk.name, plain)]
-    grep = ["grep", "-EHIns", *["-i"] * given.get("ignore_case", False), "-e", given["pattern"], "--"]
+    grep = ["grep", "-EHIns", *(["-i"] if given.get("ignore_case", False) else []), "-e", given["pattern"], "--"]
 
     def take(line: str) -> None:
         found.add(line if len(line) <= MAX_LINE else f"{clip(redaction.redact(line), MAX_LINE)}\n")

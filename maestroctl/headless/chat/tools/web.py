@@ -65,9 +65,8 @@ def _text_of(response: HTTPResponse) -> str:
     kind = response.headers.get_content_type()
     if "\0" in page:
         raise ToolError(f"the page is not text: its type is {kind}")
-    return (_Page().text_of(page) if "html" in kind else page) + "\n[The rest did not come.]" * bool(
-        more or response.length
-    )
+    text = _Page().text_of(page) if "html" in kind else page
+    return f"{text}\n[The rest did not come.]" if more or response.length else text
 
 
 class _Page(HTMLParser):
@@ -82,11 +81,11 @@ class _Page(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unseen += tag in _UNSEEN
         self._link = dict(attrs).get("href") if tag == "a" else self._link
-        self.handle_data("\n" if tag in _BLOCKS else " " * (tag in ("td", "th")))
+        self.handle_data("\n" if tag in _BLOCKS else (" " if tag in ("td", "th") else ""))
 
     def handle_endtag(self, tag: str) -> None:
         self._unseen = max(self._unseen - (tag in _UNSEEN), 0)
-        self.handle_data(f" <{self._link}>" if tag == "a" and self._link else "\n" * (tag in _BLOCKS - {"br"}))
+        self.handle_data(f" <{self._link}>" if tag == "a" and self._link else ("\n" if tag in _BLOCKS - {"br"} else ""))
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
         """As browsers do. The inherited one raises at a `<![` that it does not know."""
