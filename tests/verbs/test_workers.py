@@ -8,6 +8,7 @@ import pytest
 
 from harness import MAESTROCTL, at
 from maestroctl.features.install import opencode_rules
+from maestroctl.system.project import Project
 from maestroctl.system.project.workers import STARTED_BY
 from maestroctl.verbs import registry
 
@@ -102,8 +103,8 @@ def test_a_codex_subagent_gains_nothing_by_leading_or_starting_a_run(repo):
     assert repo.choose("g", "ship", **LEAD)["action"] == "done"
 
 
-def test_opencodes_rules_cover_the_table_and_leave_other_commands_alone():
-    rules = opencode_rules.for_a_subagent("maestro")
+def test_opencodes_rules_cover_the_table_and_leave_other_commands_alone(repo):
+    rules = opencode_rules.for_a_subagent("maestro", Project(str(repo.root)))
 
     def is_denied(command):
         return any(fnmatchcase(f"{command} ", pattern) for pattern in rules["bash"])
