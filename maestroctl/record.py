@@ -1,8 +1,8 @@
 """Records: classes whose fields each declare a shape, a default and a line of help, once.
 
 From that one declaration come the typed model, the JSON form (here), the shape checks with positions
-(`workflow.read`), the JSON Schemas (`schema`) and a verb's flags and help (`cli`). Dataclasses would cost every
-call 20 ms.
+(`core.workflow.read`), the JSON Schemas (`frontends.schema`) and a verb's flags and help (`frontends.cli`).
+Dataclasses would cost every call 20 ms.
 
 Defaults and copies share their lists and mappings, so a field's value is replaced, never changed in place.
 """
@@ -39,6 +39,14 @@ else:  # Importing `typing`, `functools` and `collections` would cost every call
 __all__ = ["Generic", "Json", "R", "cached_property"]
 
 REQUIRED = object()
+
+
+class UnknownField(TypeError):
+    """A record was given a value under a name that it does not declare."""
+
+    def __init__(self, record: type[Record], given: dict[str, Any]) -> None:
+        self.name = min(given.keys() - record._NAMES)
+        super().__init__(f"{record.__name__} has no field {self.name!r}")
 
 
 class Shape:
@@ -158,6 +166,7 @@ class Variant(Shape):
         def register(record: type[R]) -> type[R]:
             self.records[word] = record
             setattr(record, self.key, word)
+            record._NAMES |= {self.key}
             return record
 
         return register
@@ -220,6 +229,7 @@ def field(shape: Shape, help: str, *, default: Any = REQUIRED, derived: bool = F
 class Record:
     FIELDS: ClassVar[dict[str, Field]] = {}
     SHORTHAND: ClassVar[str | None] = None  # the field that a file sets by writing one word for the whole record
+    _NAMES: ClassVar[frozenset[str]] = frozenset()  # of the fields, and a variant's key
     _NESTED: ClassVar[list[str]] = []
 
     def __init_subclass__(cls) -> None:
@@ -229,9 +239,12 @@ class Record:
         cls.FIELDS = {}
         for fields in (*(getattr(base, "FIELDS", {}) for base in cls.__bases__), own):
             cls.FIELDS.update(fields)
+        cls._NAMES = cls._NAMES.union(cls.FIELDS)
         cls._NESTED = [name for name, declared in cls.FIELDS.items() if declared.shape.holds_records]
 
     def __init__(self, **values: Any) -> None:
+        if not self._NAMES.issuperset(values):
+            raise UnknownField(type(self), values)
         self.__dict__ = values
 
     def __repr__(self) -> str:
@@ -239,8 +252,11 @@ class Record:
 
     @classmethod
     def load(cls, data: dict[str, Json]) -> Self:
-        """The record that `dump` gave this data for. Nothing is checked."""
-        record = cls(**data)
+        """The record that `dump` gave this data for. Raises UnknownField, but checks no value."""
+        if not cls._NAMES.issuperset(data):
+            raise UnknownField(cls, data)
+        record = object.__new__(cls)
+        record.__dict__ = data.copy()
         for name in cls._NESTED:
             if name in data:
                 setattr(record, name, cls.FIELDS[name].shape.load(data[name]))
@@ -256,7 +272,9 @@ class Record:
         return data
 
     def copy(self) -> Self:
-        return type(self)(**self.__dict__)
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        return twin
 
 
 TEXT = Text()

@@ -3,10 +3,14 @@
 import ast
 import subprocess
 import sys
+from functools import lru_cache
+from importlib import import_module
 
 import pytest
 
 from harness import CHECKOUT
+from maestroctl.core.run.state import WANTS
+from maestroctl.core.workflow.model import NODE
 
 PACKAGE = CHECKOUT / "maestroctl"
 LAYERS = ["errors", "wording", "record", "syntax", "core", "system", "features", "verbs", "headless", "packs"]
@@ -14,6 +18,19 @@ LAYERS += ["frontends", "api", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
+FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("probes", "install")}
+STILL_MULTIPLYING = (
+    "core/run/serving/prompt.py",
+    "core/workflow/",
+    "features/probes/",
+    "features/stacks/",
+    "frontends/cli/completion/quoting.py",
+    "frontends/cli/main.py",
+    "frontends/cli/views/squad.py",
+    "headless/chat/json_schema.py",
+    "packs/",
+    "verbs/setup/",
+)
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
 
@@ -21,8 +38,13 @@ def layer_of(path):
     return path.relative_to(PACKAGE).with_suffix("").parts[0]
 
 
+@lru_cache(maxsize=None)
+def tree_of(path):
+    return ast.parse(path.read_text(encoding="utf-8"))
+
+
 def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    for node in ast.walk(tree_of(path)):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -42,9 +64,120 @@ def test_imports_go_one_way():
 def test_the_core_touches_no_file_clock_process_or_random_source():
     core = [path for path in MODULES if layer_of(path) in CORE]
     assert {name[0] for path in core for name in imports_of(path)} - {"maestroctl"} <= PURE
-    names = (node for path in core for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    names = (node for path in core for node in ast.walk(tree_of(path)))
     called = {node.func.id for node in names if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
     assert not called & {"open", "print", "input", "__import__"}
+
+
+def name_of(path):
+    return ".".join(path.relative_to(CHECKOUT).with_suffix("").parts).replace(".__init__", "")
+
+
+def nodes_that_run(node):
+    """The nodes of a syntax tree, less those that only a type checker reads."""
+    yield node
+    is_for_types = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
+    for child in node.orelse if is_for_types else ast.iter_child_nodes(node):
+        yield from nodes_that_run(child)
+
+
+def deferred_in(path):
+    calls = (node for node in ast.walk(tree_of(path)) if isinstance(node, ast.Call))
+    names = (call.args[0] for call in calls if getattr(call.func, "id", "") == "Deferred")
+    return [f"maestroctl.{name.value}" for name in names if isinstance(name, ast.Constant)]
+
+
+@pytest.fixture(scope="module")
+def needs():
+    """The modules that each one loads: at its top, inside a function, or through `Deferred`."""
+    found = {name_of(path): set(deferred_in(path)) for path in MODULES}
+    for path in MODULES:
+        for node in nodes_that_run(tree_of(path)):
+            if isinstance(node, ast.Import):
+                found[name_of(path)].update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                wholes = (f"{node.module}.{alias.name}" for alias in node.names)
+                found[name_of(path)].update(whole if whole in found else node.module for whole in wholes)
+    return {name: loaded & found.keys() for name, loaded in found.items()}
+
+
+def test_no_modules_need_each_other_in_a_circle(needs):
+    left = dict(needs)
+    while ends := [name for name in left if not left[name] & left.keys()]:
+        left = {name: left[name] for name in left.keys() - ends}
+    while unneeded := left.keys() - set().union(*left.values()):
+        left = {name: left[name] for name in left.keys() - unneeded}
+    assert sorted(left) == []
+
+
+def test_features_do_not_need_each_other(needs):
+    pairs = ((name.split("."), other.split(".")) for name in needs for other in needs[name])
+    features = {(one[2], other[2]) for one, other in pairs if one[1] == other[1] == "features" and len(other) > 2}
+    assert {(one, other) for one, other in features if one != other} <= FEATURES_THAT_NEED_OTHERS
+
+
+def test_a_deferred_module_exists_and_does_not_hide_itself(needs):
+    """In its own package's `__init__.py`, the stand-in is what `from package import module` would give."""
+    deferred = [(name_of(path), name) for path in MODULES for name in deferred_in(path)]
+    assert [name for home, name in deferred if name not in needs or name.rpartition(".")[0] == home] == []
+
+
+def test_a_node_type_with_its_own_moves_has_all_that_the_engine_asks_of_it():
+    own = {name: node for name, node in NODE.records.items() if node.HAS_OWN_MOVES}
+    assert own.keys() == {path.stem for path in MODULES if path.parent.name == "node_types"} - {"__init__"}
+    for name, node in own.items():
+        asked = {"ANSWER", "begin", "action", "answer", "forget", *(["assume"] if "auto" in node.FIELDS else [])}
+        assert name in WANTS and asked <= vars(import_module(f"maestroctl.core.run.node_types.{name}")).keys()
+
+
+def is_a_condition(node):
+    if isinstance(node, ast.Call):
+        name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+        return name in ("bool", "any", "all", "startswith", "endswith") or name.startswith("is")
+    if isinstance(node, (ast.Name, ast.Attribute)):
+        return (getattr(node, "id", None) or node.attr).lstrip("_").startswith(("is_", "has_"))
+    return isinstance(node, (ast.Compare, ast.BoolOp)) or isinstance(getattr(node, "op", None), ast.Not)
+
+
+def says_something(node):
+    """Whether it is words or items, as opposed to padding, which may be repeated."""
+    if isinstance(node, ast.List):
+        return not all(isinstance(item, ast.Constant) and not isinstance(item.value, str) for item in node.elts)
+    text = node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+    return isinstance(node, ast.JoinedStr) or any(map(str.isalpha, text))
+
+
+def multiplies_by_a_condition(node):
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)):
+        return False
+    is_counted = isinstance(node.right, ast.Constant) or getattr(getattr(node.right, "func", None), "id", "") == "len"
+    return is_a_condition(node.left) or is_a_condition(node.right) or (says_something(node.left) and not is_counted)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_found"),
+    [
+        ('" --serial" * serial', True),
+        ("[row] * bool(rows)", True),
+        ("ending * (count != 1)", True),
+        ('" " * depth', False),
+        ("[0] * size", False),
+        ("width * height", False),
+    ],
+)
+def test_what_counts_as_multiplying_by_a_condition(code, is_found):
+    assert multiplies_by_a_condition(ast.parse(code).body[0].value) == is_found
+
+
+def test_nothing_is_multiplied_by_a_condition():
+    """Write `if`."""
+    found = [
+        f"{path.relative_to(PACKAGE)}:{node.lineno}"
+        for path in MODULES
+        for node in ast.walk(tree_of(path))
+        if multiplies_by_a_condition(node)
+    ]
+    assert [place for place in found if not place.startswith(STILL_MULTIPLYING)] == []
 
 
 def loaded_by(repo, program):

@@ -1,12 +1,16 @@
-"""The machine. Start at `project`, which knows where things lie, and `store`, which holds one run's files.
+"""The machine. Start at `project`, which knows where things lie, and `project.store`, which holds one run's files.
 
-journal         the checkout's record of a run; `versions` compares it with the ledger when they differ
-attachments     the files that a ledger names, of which the record has copies; `documents` are its artifacts
+project/        a project's runs, workflows and settings. `journal` is the checkout's record of a run, which `versions`
+                compares with the ledger when they differ. `disk` answers the core's questions about files
+processes/      runs and ends programs; `logs` reads their output
 files, lock     durable writes, and locks that die with their holder; `stamps` are files that may be lost
-library         where workflows are found; `settings` reads the config, and `assets` finds what is shipped
-disk            answers the core's questions about files
-processes/      runs and ends programs; `commands` does so for a pack's helper, and `logs` reads their output
-running         the attempts that are running, and the results that they have left
-git             what git knows
-drivers, leads  who is working on a run
+git             what git knows; `git_runner` starts it
+redaction       keeps secrets out of what is recorded or shown
 """
+
+import time
+
+
+def now() -> str:
+    """The time as ledgers and journals write it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

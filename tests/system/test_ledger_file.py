@@ -203,3 +203,13 @@ def test_a_pinned_definition_may_be_reformatted(repo, reform):
     (pinned,) = repo.root.glob(".maestro/runs/s/pinned/*")
     pinned.write_bytes(reform(pinned.read_text()).encode())
     assert repo.verb("next") == repo.verb("next") and "Second" in repo.complete("a")["prompt"]
+
+
+@pytest.mark.parametrize("place", ['\nsteps:\n  "a": {', "\nhistory:\n- {"], ids=["row", "event"])
+def test_a_field_of_a_later_release_is_named_and_never_dropped(repo, text, place):
+    body = text[: text.rindex("checksum")].replace(place, f'{place}"deadline": 1, ', 1)
+    later = b"".join(ledger.sealed(body.encode()))
+    repo.ledger.write_bytes(later)
+    error = repo.verb("log", "--json", code=3)["error"] if "history" in place else repo.verb("status", code=3)["error"]
+    assert "unknown field 'deadline'" in error["message"] and error["hint"].startswith("Upgrade maestroctl.")
+    assert repo.ledger.read_bytes() == later

@@ -9,7 +9,6 @@ from maestroctl.core.run.events import (
     Chose,
     Completed,
     CutOff,
-    Decided,
     Failed,
     Noted,
     Pinning,
@@ -25,7 +24,7 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.facts import Files
 from maestroctl.core.run.locations import Sequence, find_location, find_sequence, location_at
-from maestroctl.core.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, Frozen, Note, Question, State
+from maestroctl.core.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, WANTS, Frozen, Note, Question, State
 from maestroctl.core.run.transitions import TooManyMoves, Transition, moves, results
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.errors import Refused, Setup
@@ -33,14 +32,15 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.core.run import node_types
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt
-    from maestroctl.core.run.transitions import autopilot, choices, interviews, rebase, reopen, setups, worktrees
+    from maestroctl.core.run.transitions import autopilot, choices, rebase, reopen, setups, worktrees
     from maestroctl.core.workflow.model import Flow
 else:
     autopilot = Deferred("core.run.transitions.autopilot")
     choices = Deferred("core.run.transitions.choices")
-    interviews = Deferred("core.run.transitions.interviews")
+    node_types = Deferred("core.run.node_types")
     rebase = Deferred("core.run.transitions.rebase")
     reopen = Deferred("core.run.transitions.reopen")
     setups = Deferred("core.run.transitions.setups")
@@ -126,7 +126,7 @@ def _carry_out(t: Transition, event: Event) -> None:
     elif isinstance(event, Resumed) and event.mode:
         t.state.mode = event.mode
         for path, attempt in t.state.attempts.items():
-            t.state.attempts.edit(path).unasked = attempt.wants in ("gate", "interview")
+            t.state.attempts.edit(path).unasked = WANTS[attempt.wants].who == "person"
     if isinstance(event, (Started, Restarted, Reset, Resumed)) and not isinstance(event, Upgraded):
         t.state.status = RUNNING
 
@@ -193,22 +193,16 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
             results.ran(t, location, attempt, event)
     elif isinstance(event, CutOff) and wants == "script":
         results.cut_off(t, location, attempt)
-    elif isinstance(event, Decided) and wants == "interview":
-        interviews.answer(t, location, attempt, event)
-    elif isinstance(event, Failed) and wants not in ("gate", "interview"):
+    elif isinstance(event, Failed) and wants in ("worker", "lead", "script", "setup"):
         results.failed(t, location, attempt, event.reason)
+    elif location.node.HAS_OWN_MOVES and isinstance(event, node_types.named(wants).ANSWER):
+        moves.carry_on(t, location, node_types.named(wants).answer(t, location, attempt, event))
     else:
         raise _wrong_verb(t.state, event, wants)
 
 
 def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
-    ways = {
-        "gate": "a person's choice, and only `gate-record` with one of its options answers it",
-        "interview": "a person's answers, which `interview-record` gives it",
-        "setup": "its worktree's `setup`, which another step runs",
-        "script": "a script: run it with --exec, or report it with `complete --exit-code`",
-    }
-    way = ways.get(wants, "an agent: answer it with `complete --outputs`, or `fail`")
+    way = "its worktree's `setup`, which another step runs" if wants == "setup" else WANTS[wants].how
     return Refused("wrong_verb", f"`{event.step}` waits for {way}", claims.what_is_due(state))
 
 

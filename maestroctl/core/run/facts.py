@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import posixpath
 
+from maestroctl.core.run.state import WORKTREES, Command, Worktree
 from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable
+
+    from maestroctl.record import Json
 
 # What a path can be instead of a hash.
 MISSING = "missing"
@@ -20,6 +23,8 @@ NOT_A_FOLDER = "not a folder"
 UNREADABLE = "unreadable"
 UNWRITABLE = "unwritable"
 UNHASHED = "not hashed"  # by the classic engine. No file is ever seen so, and so each one differs from it
+
+LACKS_SETUP = "\nlacks setup"
 
 
 def is_hash(sight: str) -> bool:
@@ -53,8 +58,51 @@ class Files:
         self.to_write: dict[str, str] = {}
         self.before_writing: dict[str, str] = {}
 
-    def consult(self, topic: str, *details: Any) -> str:
-        """Ask what no file's hash can tell. Raises Unusable. A refusal is recorded with a leading `!`."""
+    # What no file's hash can tell. Each of these raises Unusable.
+
+    def check_artifact(self, path: str, schema: Json) -> None:
+        """Have a file's contents checked against a schema."""
+        self._consult("artifact", path, schema)
+
+    def knowledge_pack(self, story: str, level: str | None) -> str:
+        """What the knowledge graph has to say about a story."""
+        return self._consult("knowledge", story, level)
+
+    def make_worktree(self, slug: str, name: str, row: Worktree, commits: list[str]) -> bool:
+        """Have the worktree exist with these commits in it, and fill in its row. Returns whether it lacks its `setup`.
+
+        The answer is `BASE COMMIT FOLDER`. A new one's has a second line, `BRANCH FOUND_AT`. LACKS_SETUP may end it.
+        """
+        answer, lacks_setup, _ = self._consult("worktree", slug, name, row, commits).partition(LACKS_SETUP)
+        answer, _, of_the_branch = answer.partition("\n")
+        row.base, row.commit, folder = answer.split(" ", 2)
+        row.path = posixpath.normpath(f"{WORKTREES}/{slug}/{name}/{folder}")
+        if of_the_branch:
+            row.branch, found_at = of_the_branch.split(" ")
+            row.found_at = None if row.found_at is None else found_at
+        return bool(lacks_setup)
+
+    def worktree_head(self, slug: str, name: str, row: Worktree) -> str:
+        """The commit that the work has left the worktree at."""
+        return self._consult("commit", slug, name, row)
+
+    def setup_command(self, slug: str, name: str, row: Worktree) -> Command:
+        """The worktree's `setup`, which is about to be served. The answer is `TIMEOUT COMMAND`."""
+        timeout, _, text = self._consult("setup", slug, name, row).partition(" ")
+        return Command(
+            argv=["sh", "-c", text], timeout=float(timeout) if "." in timeout else int(timeout), cwd=row.path
+        )
+
+    def accept_setup(self, slug: str, name: str, row: Worktree, command: Command | None) -> None:
+        """Have it noted that the worktree's `setup` has passed."""
+        self._consult("set up", slug, name, row, command)
+
+    def set_aside(self, slug: str, rows: dict[str, Worktree]) -> None:
+        """Have these worktrees put out of the way, with their work kept."""
+        self._consult("set aside", slug, rows)
+
+    def _consult(self, topic: str, *details: Any) -> str:
+        """Get an answer, and record it with a leading `=`, or the refusal with a `!`."""
         try:
             self.answers.append("=" + self.answer(topic, *details))
         except Unusable as fault:
@@ -66,6 +114,7 @@ class Files:
         return self.answers[-1][1:]
 
     def answer(self, topic: str, *details: Any) -> str:
+        """The next answer on record. The subclass that can ask the features overrides this."""
         recorded = next(self.told, f"!nothing is on record about the {topic}")
         if recorded.startswith("!"):
             raise Unusable(recorded[1:])

@@ -160,11 +160,32 @@ class Decision(Record):
     order: int = field(WHOLE, "The tick at which its interview's visit began. 0 if the file had it before this run.")
 
 
+class Wanted:
+    """What follows from the kind of answer that an attempt waits for."""
+
+    def __init__(self, who: str, shown: str, how: str) -> None:
+        self.who = who  # for a driver: a worker, a script or a person
+        self.shown = shown  # who that is, as `status` says it
+        self.how = how  # what it waits for, as a caller with the wrong verb is told
+
+
+_AN_AGENT = "an agent: answer it with `complete --outputs`, or `fail`"
+WANTS = {  # in the order in which they are served
+    "worker": Wanted("worker", "a worker", _AN_AGENT),
+    "script": Wanted("script", "a script", "a script: run it with --exec, or report it with `complete --exit-code`"),
+    "gate": Wanted(
+        "person", "a person", "a person's choice, and only `gate-record` with one of its options answers it"
+    ),
+    "interview": Wanted("person", "a person", "a person's answers, which `interview-record` gives it"),
+    "lead": Wanted("worker", "the lead agent", _AN_AGENT),
+}
+
+
 class Attempt(Record):
     """Something that the run waits for from a step."""
 
     claim: str = field(TEXT, "Its name.")
-    wants: str = field(Choice("worker", "script", "gate", "interview", "lead"), "Who is to answer.")
+    wants: str = field(Choice(*WANTS), "Who is to answer.")
     order: int = field(WHOLE, "The tick at which its step's visit began.")
     call: int | None = field(WHOLE, "The call that made it ready. Absent while it is held back.", default=None)
     failures: int = field(WHOLE, "The visit's failed attempts so far.", default=0)
@@ -302,6 +323,11 @@ class State(Header):
         self.worktrees = Table(Worktree, self.files)  # by name; their work outlasts a start over
         self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
         self.start_over()
+
+    @classmethod
+    def load(cls, data: dict[str, Json]) -> State:
+        """A state with this header, and with empty tables."""
+        return cls(**vars(Header.load(data)))
 
     def start_over(self) -> None:
         self.attempts = Table(Attempt, self.files)  # by step

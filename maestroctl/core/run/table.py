@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.errors import Setup
-from maestroctl.record import Generic, R
+from maestroctl.record import Generic, R, UnknownField
 from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
@@ -21,11 +21,17 @@ MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)  # what loading
 
 
 class Garbled(Setup):
-    """A line that the engine cannot have written, in a ledger whose checksum someone has made right."""
+    """A line that this engine cannot have written, in a ledger whose checksum is right."""
 
-    def __init__(self, line: str) -> None:
-        message = f"the ledger was edited by hand: the line {line.strip()[:60]!a} cannot be read"
-        super().__init__("bad_ledger", message, "Run repair with its --slug, to restore the last sound ledger.")
+    def __init__(self, line: str, cause: Exception) -> None:
+        shown = f"the line {line.strip()[:60]!a}"
+        if isinstance(cause, UnknownField):
+            message = f"the ledger seems to be of a later release: {shown} has the unknown field {cause.name[:60]!a}"
+            hint = "Upgrade maestroctl. If the line was edited by hand, run repair with its --slug."
+        else:
+            message = f"the ledger was edited by hand: {shown} cannot be read"
+            hint = "Run repair with its --slug, to restore the last sound ledger."
+        super().__init__("bad_ledger", message, hint)
 
 
 class RunFiles:
@@ -48,6 +54,11 @@ class RunFiles:
                 holder[key] = outputs.value_of(self.unsaved.get(name) or self.read(name))
             del line["stored"]
         return line
+
+
+def unfilled(line: dict[str, Json]) -> dict[str, Json]:
+    """A decoded line as a record's fields, with each large output left as its file's name."""
+    return {key: value for key, value in line.items() if key != "stored"} if "stored" in line else line
 
 
 def row_line(key: str, row: str) -> str:
@@ -80,8 +91,8 @@ class Table(Generic[R]):
             line = self._lines[key]
             try:
                 row = self._rows[key] = self._record.load(self._files.fill(jsontext.read(f"{{{line}}}")[key]))
-            except MISSHAPEN:
-                raise Garbled(line) from None
+            except MISSHAPEN as cause:
+                raise Garbled(line, cause) from None
         return row
 
     def __setitem__(self, key: str, row: R) -> None:
@@ -131,6 +142,6 @@ class Table(Generic[R]):
         """Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""
         for key, line in self.lines().items():
             try:
-                self._record.load(jsontext.read(f"{{{line}}}")[key])
-            except MISSHAPEN:
-                raise Garbled(line) from None
+                self._record.load(unfilled(jsontext.read(f"{{{line}}}")[key]))
+            except MISSHAPEN as cause:
+                raise Garbled(line, cause) from None

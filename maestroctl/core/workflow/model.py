@@ -203,6 +203,8 @@ class Discussion(Record):
 
 
 class Node(Record):
+    HAS_OWN_MOVES = False  # whether it has a module in `run.node_types`
+    FIXED_OUTPUTS: ClassVar[dict[str, str]] = {}  # those that the engine gives it, each with its type
     type: ClassVar[str]
 
     id: str = field(ID, "Unique in its sequence. Not `end`, `abort` or `ask`.")
@@ -287,6 +289,18 @@ class Gate(Node):
 class Interview(Routed):
     """Questions for a person, whose answers are kept as decisions."""
 
+    HAS_OWN_MOVES = True
+    FIXED_OUTPUTS: ClassVar[dict[str, str]] = {
+        "context_path": "string",
+        "confirmed_count": "number",
+        "assumption_count": "number",
+        "deferred_count": "number",
+        "raised_count": "number",
+        "all_accepted": "boolean",
+        "direction_accepted": "boolean",
+        "summary": "string",
+    }
+
     artifact: str | None = field(TEMPLATE, "The decision file (`ID.json` in the run's folder).", default=None)
     sections: Mapping[str, Section] = field(Keyed(Nested(Section)), "Fixed questions.", default={})
     questions_artifact: str | None = field(TEMPLATE, "A JSON queue of questions that an agent wrote.", default=None)
@@ -296,18 +310,6 @@ class Interview(Routed):
     skill: str | None = field(TEMPLATE, "A skill for the lead to use, by name.", default=None)
     discuss: Discussion = field(Nested(Discussion), "Who helps with a hard question.", default=Discussion())
     auto: Auto | None = field(Nested(Auto), "Lets autopilot assume proposals, and defer the rest.", default=None)
-
-
-INTERVIEW_OUTPUTS = {
-    "context_path": "string",
-    "confirmed_count": "number",
-    "assumption_count": "number",
-    "deferred_count": "number",
-    "raised_count": "number",
-    "all_accepted": "boolean",
-    "direction_accepted": "boolean",
-    "summary": "string",
-}
 
 
 class Branch(Record):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from math import log
 
 from maestroctl.features.knowledge import terms
-from maestroctl.features.knowledge.index import stems
+from maestroctl.features.knowledge.full_text import stems
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

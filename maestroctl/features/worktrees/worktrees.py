@@ -9,8 +9,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from maestroctl.core.run.facts import LACKS_SETUP
 from maestroctl.core.run.state import Worktree
-from maestroctl.core.run.transitions.worktrees import LACKS_SETUP
 from maestroctl.features.worktrees import afresh, branches, preparing, setups, submodules
 from maestroctl.features.worktrees.checkout import ADDING, PREPARING, Checkout, checkouts_of
 from maestroctl.syntax.template import Unusable

@@ -6,8 +6,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from maestroctl.system.project import LOCAL_RUNS, TRACKED_RUNS
-from maestroctl.system.project.store import LEDGER
+from maestroctl.system.project import LEDGER, LOCAL_RUNS, TRACKED_RUNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -24,11 +24,10 @@ from maestroctl.headless.driver.activities import Activity
 from maestroctl.headless.driver.budget import Usage
 from maestroctl.headless.driver.contract import Job, Question, WorkerFailed
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, redaction, stamps
+from maestroctl.system import files, now, redaction, stamps
 from maestroctl.system.lock import patience
 from maestroctl.system.project import running
 from maestroctl.verbs.drive import Complete, Fail, answer
-from maestroctl.verbs.session import now
 
 if TYPE_CHECKING:
     from maestroctl.headless.driver.contract import Option, Worker

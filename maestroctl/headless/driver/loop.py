@@ -13,12 +13,11 @@ from maestroctl.headless.driver import choosing
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
 from maestroctl.headless.driver.agent_attempt import AgentAttempt
 from maestroctl.headless.driver.contract import SetAside
-from maestroctl.system import redaction
+from maestroctl.system import now, redaction
 from maestroctl.system.processes import tree
 from maestroctl.system.processes.command import heeding_signals
 from maestroctl.system.project import drivers, leads, running
 from maestroctl.verbs.drive.agenda import Agenda
-from maestroctl.verbs.session import now
 
 if TYPE_CHECKING:
     from maestroctl.headless.driver.budget import Budget

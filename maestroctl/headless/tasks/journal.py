@@ -16,9 +16,8 @@ from maestroctl.errors import Setup
 from maestroctl.headless.tasks.state import CANCELLED, FAILED, LOG, SHOWN, STATUS, TaskState
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import files, lock, redaction
+from maestroctl.system import files, lock, now, redaction
 from maestroctl.system.project import LOCAL, LOCAL_RUNS, Project, store
-from maestroctl.verbs.session import now
 
 _LIST_HINT = "`maestroctl task list` lists the tasks."
 

@@ -22,7 +22,7 @@ from maestroctl.system import redaction
 from maestroctl.system.project import Project, assets, leads
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
-from maestroctl.verbs.repair import Reset, rewind
+from maestroctl.verbs.repair import Reset, steering
 from maestroctl.verbs.session import Session
 
 LOOK_EVERY = 0.1  # seconds between looks for a request to cancel
@@ -95,5 +95,5 @@ def _ready_run(context: Context, task: Task) -> Init:
     except Setup:
         return Init(slug=task.id, workflow=assets.shipped("workflows", "task.yaml"), input=given, force=True)
     if state.turn is None or session.state.is_over:
-        rewind.reset(context, Reset(slug=task.id, all=True, input=given))
+        steering.reset(context, Reset(slug=task.id, all=True, input=given))
     return resume

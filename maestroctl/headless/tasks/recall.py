@@ -59,10 +59,10 @@ def _gists(task: Task) -> Iterator[Json]:
 
 
 def _search(gists: list[Json], words: list[str]) -> list[int]:
-    from maestroctl.features.knowledge import index  # not every Python has sqlite3
+    from maestroctl.features.knowledge import full_text  # not every Python has sqlite3
 
-    schema = f"CREATE VIRTUAL TABLE gists USING fts5(asked, answered, tokenize = '{index.TOKENIZER}', content = '')"
-    with closing(index.in_memory(schema)) as database:
+    schema = f"CREATE VIRTUAL TABLE gists USING fts5(asked, answered, tokenize = '{full_text.TOKENIZER}', content = '')"
+    with closing(full_text.in_memory(schema)) as database:
         rows = ((number, gist["asked"], gist["answered"]) for number, gist in enumerate(gists))
         database.executemany("INSERT INTO gists (rowid, asked, answered) VALUES (?, ?, ?)", rows)
         query = "SELECT rowid FROM gists WHERE gists MATCH ? ORDER BY bm25(gists, 2, 1), rowid LIMIT ?"

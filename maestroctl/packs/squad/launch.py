@@ -19,7 +19,7 @@ from maestroctl.system.project import LOCAL, Project, drivers
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import OnRun
-from maestroctl.verbs.repair import rewind
+from maestroctl.verbs.repair import steering
 from maestroctl.verbs.session import Session
 
 
@@ -109,7 +109,7 @@ def _reload(context: Context, run: Run) -> None:
         before = files.read_bytes(str(file))
         files.write_durably(str(file), text.encode())
         try:
-            rewind.repin(session, Rebased(workflow="", pin="", renames={}), None, [])
+            steering.repin(session, Rebased(workflow="", pin="", renames={}), None, [])
         except Problem:
             files.write_durably(str(file), before or text.encode())
             raise

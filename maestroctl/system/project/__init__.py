@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 UMBRELLA = "codebase"  # holds the repositories of a workspace
 WORKFLOWS = ".maestro/workflows"
 TRACKED_RUNS = ".maestro/runs"
+LEDGER = "state.yaml"  # in a run's folder
 LOCAL = ".maestro/local"
 LOCAL_RUNS = ".maestro/local/runs"
 PRIVATE = ".maestro/local/private"  # stands in for the folder under `.git`, where that cannot be written

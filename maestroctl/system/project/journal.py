@@ -164,4 +164,6 @@ def _take_in(lines: list[str], header: dict[str, Json], tables: dict[str, dict[s
             rows = tables[line[:-1]]
         else:
             key, _, value = line.partition(": ")
+            if key not in State.FIELDS:
+                raise KeyError(key)
             header[key] = jsontext.read(value)

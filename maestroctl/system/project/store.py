@@ -25,7 +25,7 @@ from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
-from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS, journal
+from maestroctl.system.project import LEDGER, LOCAL, LOCAL_RUNS, TRACKED_RUNS, journal
 from maestroctl.system.project.journal import Journal, Tip
 
 TYPE_CHECKING = False
@@ -41,7 +41,6 @@ else:
     documents = Deferred("system.project.documents")
     versions = Deferred("system.project.versions")
 
-LEDGER = "state.yaml"
 MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
 _ATTACHED = ("pinned", "outputs")

@@ -10,8 +10,7 @@ from maestroctl.core.run.ledger import damage, lineage
 from maestroctl.core.run.table import Garbled
 from maestroctl.errors import Setup
 from maestroctl.system import files, git
-from maestroctl.system.project import journal
-from maestroctl.system.project.store import LEDGER
+from maestroctl.system.project import LEDGER, journal
 
 if TYPE_CHECKING:
     from maestroctl.core.run.state import State

@@ -7,14 +7,12 @@ from typing import Iterator, NamedTuple
 from maestroctl.core.run import actions, ledger, serving
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import DONE, RUNNING, Question, State
+from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State
 from maestroctl.record import Json
 from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init, start
-from maestroctl.verbs.session import Session, pending_holds
-
-_WHO = {"worker": "worker", "lead": "worker", "script": "script", "gate": "person", "interview": "person"}
+from maestroctl.verbs.session import Session
 
 
 class Due(NamedTuple):
@@ -63,7 +61,7 @@ class Agenda:
             return
         for path, attempt in sorted(self.state.attempts.items(), key=lambda row: row[1].order):
             if not attempt.is_queued:
-                yield Due(path, attempt.claim, _WHO[attempt.wants])
+                yield Due(path, attempt.claim, WANTS[attempt.wants].who)
         yield from (Due(path, question.claim, "person") for path, question in self.state.questions.items())
 
     def _news(self) -> Iterator[dict[str, Json]]:
@@ -88,7 +86,7 @@ class Agenda:
         builder = serving.ActionBuilder(session.flow, self.state, session.facts())
         if self._hold:
             action: actions.Action = builder.recovery_gate(self._hold)
-            pending_holds.remember(session, action)
+            session.remember_hold(action)
         elif due.wants == "worker":
             location = location_at(session.flow, due.step)
             action = actions.RunAgent(**builder.assignment(location, self.state.attempts[due.step]))

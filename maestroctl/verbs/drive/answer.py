@@ -1,10 +1,10 @@
-"""The verbs that tell a run what happened: `complete`, `complete-batch`, `fail`, the gate verbs, and `note`."""
+"""The verbs that tell a run what happened: `complete`, `complete-batch`, `fail`, and the gate verbs."""
 
 from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.core.run import claims
-from maestroctl.core.run.events import Chose, Completed, Failed, Noted, Ran
+from maestroctl.core.run.events import Chose, Completed, Failed, Ran
 from maestroctl.core.run.locations import find_location
 from maestroctl.core.workflow.model import Agent, Node, Work
 from maestroctl.core.workflow.types import clean_outputs, is_too_large
@@ -13,10 +13,9 @@ from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.system import files
-from maestroctl.system.project import workers
 from maestroctl.verbs.drive.serve import go_on
 from maestroctl.verbs.replies import BatchEntry, Failure
-from maestroctl.verbs.session import Session, redacting, write
+from maestroctl.verbs.session import Session, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.events import Answer
     from maestroctl.record import Json
     from maestroctl.system import logs
-    from maestroctl.verbs import drive, repair
+    from maestroctl.verbs import drive
     from maestroctl.verbs.context import Context
 else:
     logs = Deferred("system.logs")
@@ -123,7 +122,7 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     recorded = write.record(session, event)
     printed = result.get("stdout") or as_text(result.get("outputs") or "")
     if isinstance(recorded, Ran) and printed:
-        _keep_log(session, recorded.claim or "", redacting.secrets_of(before, event).redact(printed))
+        _keep_log(session, recorded.claim or "", write.secrets_of(before, event).redact(printed))
     return recorded is not None
 
 
@@ -180,31 +179,21 @@ def json_flag(flag: str, text: str, kind: type = object, read: Callable[[str], J
     return value
 
 
-def _text(what: str, text: str) -> str:
+def checked_text(what: str, text: str) -> str:
     if len(text) > MAX_TEXT:
         raise Refused("limit", f"{what} is over the limit of 1 MB", "Put it in a file, and name the file.")
     return text
 
 
 def _reason(text: str) -> str:
-    return _text("the reason", text).strip() or "no reason was given"
+    return checked_text("the reason", text).strip() or "no reason was given"
 
 
 def gate_record(context: Context, verb: drive.GateRecord) -> dict[str, Json]:
-    _text("the text", verb.input or "")
+    checked_text("the text", verb.input or "")
     event = Chose(
         step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
     )
     session = Session(context, verb, resuming=verb.resume)
     write.alone(session, event)
     return go_on(session)
-
-
-def note(context: Context, verb: repair.Note) -> dict[str, Json]:
-    if not verb.text.strip():
-        raise Refused("blank_input", "the note is blank", "Give its text as --text.")
-    session = Session(context, verb)
-    by_worker = workers.is_worker(context.project, has_marked=True)
-    event = Noted(text=_text("the note", verb.text), step=verb.step, by_worker=by_worker)
-    write.alone(session, event, despite_edits=True)
-    return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}

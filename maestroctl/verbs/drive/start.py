@@ -17,9 +17,9 @@ from maestroctl.features.memory import pages
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip, show
-from maestroctl.system.project import drivers
+from maestroctl.system.project import LEDGER, drivers
 from maestroctl.system.project.disk import DiskFiles
-from maestroctl.system.project.store import LEDGER, RunStore
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs import drive
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive.serve import run_scripts

@@ -27,6 +27,7 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.ledger.narration import Remark
+from maestroctl.core.run.table import unfilled
 from maestroctl.record import Json
 from maestroctl.syntax.values import is_number
 from maestroctl.system.project.store import RunStore
@@ -81,7 +82,9 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
 
 def _dropped(event: Event) -> list[str]:
     """What the side did that `repair` did not keep."""
-    others: list[Event] = [EVENT.load(data) for data in event.dropped] if isinstance(event, Reconciled) else []
+    if not isinstance(event, Reconciled):
+        return []
+    others: list[Event] = [EVENT.load(unfilled(data)) for data in event.dropped]
     rows = ((other, [other.at, getattr(other, "step", None), _what(other)]) for other in others)
     return [text for other, row in rows for text in ("dropped: " + " ".join(filter(None, row)), *_dropped(other))]
 

@@ -16,9 +16,9 @@ from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import files
-from maestroctl.system.project import Project
+from maestroctl.system.project import LEDGER, Project
 from maestroctl.system.project.disk import DiskFiles
-from maestroctl.system.project.store import LEDGER, RunStore, slugs
+from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs import inspect
 from maestroctl.verbs.context import Context
 

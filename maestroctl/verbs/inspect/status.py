@@ -8,7 +8,7 @@ from maestroctl.core.run import actions, ledger, serving
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.serving import todo
-from maestroctl.core.run.state import PAUSED, PENDING, ROOT, Header, State
+from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
@@ -25,13 +25,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs import inspect
     from maestroctl.verbs.context import Context
 
-WAITS_ON = {
-    "worker": "a worker",
-    "lead": "the lead agent",
-    "script": "a script",
-    "gate": "a person",
-    "interview": "a person",
-}
+WAITS_ON = {wants: wanted.shown for wants, wanted in WANTS.items()}
 
 
 def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from maestroctl.core.run import actions, serving
 from maestroctl.core.run.events import Decided
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.serving import asking
-from maestroctl.core.run.transitions import interviews
+from maestroctl.core.run.node_types.interview import WAYS, not_open
+from maestroctl.core.run.serving import discussion
 from maestroctl.core.workflow.model import Interview
 from maestroctl.core.workflow.types import is_too_large
 from maestroctl.errors import Refused, Usage
@@ -19,10 +19,10 @@ from maestroctl.verbs.session import Session, write
 
 
 def record(context: Context, verb: interview.InterviewRecord) -> dict[str, Json]:
-    response = {key: value for key, value in verb.dump().items() if key in (*interviews.WAYS, "discussion")}
+    response = {key: value for key, value in verb.dump().items() if key in (*WAYS, "discussion")}
     only_raises = verb.raise_ and not response
     if not only_raises and (verb.section is None or len(response.keys() - {"discussion"}) != 1):
-        flags = ", ".join(f"--{way}" for way in interviews.WAYS)
+        flags = ", ".join(f"--{way}" for way in WAYS)
         hint = "Ask the person, and add the one flag that gives their answer."
         raise Usage("usage", f"interview-record needs --section, and exactly one of {flags}", hint)
     return _send(context, verb, {} if only_raises else {verb.section or "": response})
@@ -53,9 +53,9 @@ def brief(context: Context, verb: interview.InterviewBrief) -> dict[str, Json]:
         raise Refused("inactive_step", message, f"`maestroctl status --slug {verb.slug}` shows where the run is.")
     found = [(path, q) for path, attempt in waiting for q in attempt.agenda if verb.section in (None, q.section)]
     if not found:
-        raise interviews.not_open(state, *waiting[0], verb.section or "")
+        raise not_open(state, *waiting[0], verb.section or "")
     location = location_at(session.flow, found[0][0])
     assert isinstance(location.node, Interview)
     return {
-        **actions.ACTION.dump(asking.brief(state, location, location.node, found[0][1], session.facts(), verb.mode))
+        **actions.ACTION.dump(discussion.brief(state, location, location.node, found[0][1], session.facts(), verb.mode))
     }

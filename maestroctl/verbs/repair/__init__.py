@@ -6,7 +6,7 @@ from maestroctl.record import FLAG, TEXT, TEXTS, ListOf, field
 from maestroctl.verbs.registry import PROSE, OnRun, Serving, verb
 
 
-@verb("note", "verbs.drive.answer:note", "note --slug crash --text 'Keep the public API as it is'")
+@verb("note", "verbs.repair.steering:note", "note --slug crash --text 'Keep the public API as it is'")
 class Note(OnRun):
     """Leave a note that every later prompt lists."""
 
@@ -22,7 +22,7 @@ class Repinning(Serving):
     input: list[str] = field(ListOf(PROSE), "An input that the edited workflow needs, as NAME=VALUE.", default=[])
 
 
-@verb("reset", "verbs.repair.rewind:reset", "reset --slug crash --step fix")
+@verb("reset", "verbs.repair.steering:reset", "reset --slug crash --step fix")
 class Reset(Repinning):
     """Go back to a step that has run, or start over. History is kept."""
 
@@ -33,7 +33,7 @@ class Reset(Repinning):
     cascade: bool = field(FLAG, "Also reset all that ran after it. This always happens.", default=False)
 
 
-@verb("rebase", "verbs.repair.rewind:rebase", "rebase --slug crash --map review=code-review")
+@verb("rebase", "verbs.repair.steering:rebase", "rebase --slug crash --map review=code-review")
 class Rebase(Repinning):
     """Carry a run on with its edited workflow."""
 

@@ -14,13 +14,12 @@ from maestroctl.core.run.ledger import lineage
 from maestroctl.core.run.state import State
 from maestroctl.errors import Setup
 from maestroctl.record import Json
-from maestroctl.system import files
-from maestroctl.system.project import attachments, documents, versions
-from maestroctl.system.project.store import LEDGER, RunStore, is_classic, upgrade_hint
+from maestroctl.system import files, now
+from maestroctl.system.project import LEDGER, attachments, documents, versions
+from maestroctl.system.project.store import RunStore, is_classic, upgrade_hint
 from maestroctl.system.project.versions import OURS, THEIRS, Version
 from maestroctl.verbs import repair as mending
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.session import now
 
 
 def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:

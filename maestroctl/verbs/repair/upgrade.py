@@ -20,15 +20,16 @@ from maestroctl.features.memory import pages
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
-from maestroctl.system import files
+from maestroctl.system import files, now
+from maestroctl.system.project import LEDGER
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
-from maestroctl.system.project.store import LEDGER, RunStore, is_classic
+from maestroctl.system.project.store import RunStore, is_classic
 from maestroctl.verbs import repair
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive.start import keep_record, succeed
 from maestroctl.verbs.inspect.status import WAITS_ON
-from maestroctl.verbs.session import now, pinning
+from maestroctl.verbs.session import pinning
 from maestroctl.verbs.session.project_files import ProjectFiles
 
 KEPT = f"{LEDGER}.classic"  # beside the ledger, so that every clone has it

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import time
-
 from maestroctl import Deferred, __version__
-from maestroctl.core.run import actions, serving
-from maestroctl.core.run.events import Rebuilt
+from maestroctl.core.run import actions, holds, serving
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import RUNNING
@@ -19,7 +16,6 @@ from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import BEHIND, RunStore
 from maestroctl.verbs.replies import Extras
-from maestroctl.verbs.session import pending_holds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,17 +25,10 @@ if TYPE_CHECKING:
     from maestroctl.system import logs
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.registry import OnRun
-    from maestroctl.verbs.session import project_files, write
 else:
     logs = Deferred("system.logs")
-    project_files = Deferred("verbs.session.project_files")
-    write = Deferred("verbs.session.write")
 
 MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
-
-
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 class Session:
@@ -100,7 +89,7 @@ class Session:
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
         if self.has_lock and found.relation == BEHIND:
-            pending_holds.look_at_every_file(self)
+            self._look_at_every_file()
         self._restore_worktrees(for_a_result=self.has_lock and (despite_edits or self._brings_results))
         if not self.has_lock:
             self.put_setups_first()
@@ -109,9 +98,9 @@ class Session:
         """Raises Setup if a waiting step's cannot be rebuilt. A result is recorded first, and the reply raises it."""
         problem, self._unready = None, []
         if self.state.worktrees and self.serves and not self.state.is_over:
-            problem, self._unready = project_files.restore_worktrees(
-                self.context.project, self.flow, self.state, self.resuming
-            )
+            from maestroctl.verbs.session.project_files import restore_worktrees
+
+            problem, self._unready = restore_worktrees(self.context.project, self.flow, self.state, self.resuming)
         self._lacks_a_worktree = problem is not None
         if problem and not for_a_result:
             raise problem
@@ -119,7 +108,12 @@ class Session:
     def put_setups_first(self) -> None:
         """Have a worktree that was rebuilt under a waiting step get its `setup`, before that step is served."""
         unready, self._unready = self._unready, []
-        if self.peek or not (unready and project_files.steps_before_setup(self, unready)):
+        if self.peek or not unready:
+            return
+        from maestroctl.core.run.events import Rebuilt
+        from maestroctl.verbs.session import project_files, write
+
+        if not project_files.steps_before_setup(self, unready):
             return
         with self.lock():
             self.load(despite_edits=True)
@@ -165,6 +159,23 @@ class Session:
     def hold(self) -> Question | None:
         return serving.hold_on(self.flow, self.state, self.facts(), resuming=self.resuming, fresh=self._is_fresh())
 
+    def remember_hold(self, action: actions.Action) -> None:
+        """Cache the hold that this action serves, since `next` changes no ledger. The next write records it.
+
+        The memo lapses once `next` has served work past it, but even then the gate can be answered. If the memo is
+        lost, the hold is found again while the file is still wrong.
+        """
+        if isinstance(action, actions.AskGate) and action.synthesized in holds.KINDS:
+            if not self.state.hold and (question := self.hold()):
+                self.store.cache("hold", question.dump())
+        elif self.resuming and (memo := self.store.cached("hold")):
+            self.store.cache("hold", {**memo, "lapsed": True})
+
+    def _look_at_every_file(self) -> None:
+        """Cache any hold for the coming event: git has set the ledger back, and so perhaps the work too."""
+        if question := serving.hold_on(self.flow, self.state, self.facts(), resuming=True):
+            self.store.cache("hold", question.dump())
+
     def _is_fresh(self) -> bool:
         return self.state is self.written
 
@@ -178,7 +189,7 @@ class Session:
         if not self.peek:
             leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
         action, self.extras.in_flight = self.next_action()
-        pending_holds.remember(self, action)
+        self.remember_hold(action)
         if self.shows_todo:
             self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
         if isinstance(action, actions.RunScript):

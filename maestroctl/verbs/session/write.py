@@ -1,34 +1,51 @@
-"""Record events in a session. `record` and `commit` need the run's lock to be held."""
+"""Record events in a session. `record` and `commit` need the run's lock to be held.
+
+An event is redacted first. History holds only the redacted text, and the engine acts on that, so a replay needs no
+secret.
+"""
 
 from __future__ import annotations
 
-from maestroctl.core.run import claims, engine
-from maestroctl.core.run.events import Answer, Reset, Resumed, Started
+from maestroctl.core.run import claims, engine, holds, serving
+from maestroctl.core.run.events import Answer, Chose, Ran, Reset, Resumed, Started
+from maestroctl.core.run.state import Question
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.template import Unusable
+from maestroctl.system import files, now, redaction
 from maestroctl.system.project import workers
+from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import slugs
-from maestroctl.verbs.session import now, pending_holds, redacting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from maestroctl.core.run.events import Event
+    from maestroctl.core.run.state import State
+    from maestroctl.record import Json
+    from maestroctl.system.project.store import RunStore
     from maestroctl.verbs.session import Session
+
+_FREE_TEXT = ("fault", "input", "memory", "outputs", "raised", "reason", "responses", "telemetry", "text")
+_VALUES = ("input", "outputs", "raised", "reason", "responses")  # what a later command may be given
+_MAX_REMEMBERED = 20
 
 
 def record(session: Session, event: Event) -> Event | None:
-    """The event as history holds it, or None if it only repeats an earlier one."""
+    """Apply an event, unsaved. Returns it as history holds it, or None if it only repeats an earlier one."""
     project, state = session.context.project, None if isinstance(event, Started) else session.state
-    redacting.redact_event(session.store, state, event)
+    _redact_event(session.store, state, event)
     if state and isinstance(event, Answer) and (first := claims.repeated(state, event)):
         session.took_part_in(first)
         return None
     if state and isinstance(event, (Answer, Reset, Resumed)) and not state.hold:
-        event.hold = pending_holds.hold_before(session, event)
+        event.hold = _hold_before(session, event)
     # A retry that runs the scripts which its first call left is still that call.
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
     event.at, event.call = now(), session.own_call or continued
-    files = redacting.RedactedFiles(project)
-    session.state, recorded = engine.apply(session.flow, state, event, files)
-    files.write_out()
+    seen = _RedactedFiles(project)
+    session.state, recorded = engine.apply(session.flow, state, event, seen)
+    seen.write_out()
     if state is None and workers.codex_subagent() and not slugs(project):
         workers.give_to_subagent(project)
     session.written, session.own_call = session.state, recorded.call or recorded.seq
@@ -44,5 +61,72 @@ def alone(session: Session, event: Event, *, despite_edits: bool = False) -> Non
 
 
 def commit(session: Session, event: Event) -> None:
+    """Apply an event, and save the run."""
     if record(session, event):
         session.store.save(session.state)
+
+
+def _hold_before(session: Session, event: Event) -> Question | None:
+    """The cached hold that this event finds. A person may also answer one that only `status` has shown them."""
+    flow, state, memo = session.flow, session.state, session.store.cached("hold")
+    answered = event.step if isinstance(event, Chose) else ""
+    if memo.get("kind") in holds.KINDS and (not memo.get("lapsed") or memo.get("step") == answered):
+        served = Question.load(
+            {**{key: str(memo.get(key)) for key in ("kind", "step", "claim", "reason")}, "resume": True}
+        )
+        if holds.is_open(flow, state, served):
+            return served
+    if answered not in state.artifacts and answered not in state.approvals:
+        return None
+    live = serving.hold_on(flow, state, session.facts(), resuming=True)
+    return live if live and live.step == answered else None
+
+
+def secrets_of(state: State | None, event: Event) -> redaction.Secrets:
+    """The secrets of the environment and, for a script's result, those of the script's own `env` and folder."""
+    attempt = state.attempts.get(event.step) if state and isinstance(event, Ran) else None
+    command = attempt.command if attempt else None
+    return redaction.Secrets(command.env, command.cwd) if command else redaction.Secrets()
+
+
+def _redact_event(store: RunStore, state: State | None, event: Event) -> None:
+    given = {name: getattr(event, name) for name in _FREE_TEXT if getattr(event, name, None)}
+    secrets = secrets_of(state, event)
+    safe = secrets.redact_json(given)
+    if isinstance(event, Answer) and event.claim and not getattr(event, "observed", False):
+        safe = _as_the_first_time(store, event.claim, given, safe)
+    for name, value in safe.items():
+        setattr(event, name, value)
+    if values := [safe[name] for name in _VALUES if name in safe]:
+        event.stand_ins = {**event.stand_ins, **secrets.stand_ins_in(jsontext.encode(values))}
+
+
+def _as_the_first_time(store: RunStore, claim: str, given: Json, safe: Json) -> Json:
+    """A call that is sent again must give the same event, also when its secrets are no longer known."""
+    memo = store.cached("redacted")
+    if safe == given and claim not in memo:
+        return safe
+    sent = files.fingerprint(jsontext.encode(given, sort=True).encode())
+    if claim in memo and memo[claim]["sent"] == sent:
+        return memo[claim]["kept"]
+    if safe != given:
+        store.cache("redacted", dict([*memo.items(), (claim, {"sent": sent, "kept": safe})][-_MAX_REMEMBERED:]))
+    return safe
+
+
+class _RedactedFiles(DiskFiles):
+    """Redacts what the engine reads while it applies an event."""
+
+    def read(self, path: str) -> str | None:
+        if (text := super().read(path)) is not None:
+            text = self.texts[path] = redaction.redact(text)
+        return text
+
+    def answer(self, topic: str, *details: Any) -> str:
+        from maestroctl.verbs.session.project_files import ProjectFiles
+
+        try:
+            told = ProjectFiles(self.project).answer(topic, *details)
+        except Unusable as fault:  # it may quote git
+            raise Unusable(redaction.redact(str(fault))) from None
+        return redaction.redact(told) if topic == "knowledge" else told

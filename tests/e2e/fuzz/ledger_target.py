@@ -94,7 +94,8 @@ def _values_in(document):
         for name, record in ledger.TABLES.items()
     }
     events = [ledger.EVENT.dump(ledger.EVENT.load(event)) for event in document["history"]]
-    return ledger.State.load(document).dump(), tables, events
+    header = {key: value for key, value in document.items() if key in ledger.State.FIELDS}
+    return ledger.State.load(header).dump(), tables, events
 
 
 def _spelt(values):

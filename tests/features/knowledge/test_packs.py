@@ -272,7 +272,7 @@ def test_a_warm_pack_reads_neither_dot_nor_yaml(repo):
     write(repo, "apple")
     repo.write("maestro.config.yaml", "knowledge: {include: []}")
     script = f"""import sys; sys.path[0] = {str(CHECKOUT)!r}
-from maestroctl.cli.main import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"""
+from maestroctl.frontends.cli.main import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"""
     argv = [sys.executable, "-S", "-c", script, "knowledge", "pack", "--text", "apple", "--format", "json"]
     cold, warm = (subprocess.run(argv, cwd=repo.root, capture_output=True, text=True) for _ in range(2))
     slow = {"re", "typing", "maestroctl.syntax.dot.reader", "maestroctl.syntax.yaml"}

@@ -14,7 +14,7 @@ import zlib
 
 from maestroctl.core.run.events import EVENT
 from maestroctl.core.run.state import TABLES, State
-from maestroctl.core.run.table import MISSHAPEN, Garbled, Table
+from maestroctl.core.run.table import MISSHAPEN, Garbled, Table, unfilled
 from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
@@ -147,9 +147,9 @@ def event_of(line: str, files: RunFiles | None = None) -> Event:
     """Without `files`, a large output is left as its file's name."""
     try:
         data = jsontext.read(line[2:] if line.startswith("- ") else "")
-        event: Event = EVENT.load(files.fill(data) if files else data)
-    except MISSHAPEN:
-        raise Garbled(line) from None
+        event: Event = EVENT.load(files.fill(data) if files else unfilled(data))
+    except MISSHAPEN as cause:
+        raise Garbled(line, cause) from None
     return event
 
 

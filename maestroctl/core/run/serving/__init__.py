@@ -7,25 +7,24 @@ from maestroctl.core.run import actions, holds
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
-from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, Question
-from maestroctl.core.workflow.model import Agent, Gate, Interview
+from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, WANTS, Question
+from maestroctl.core.workflow.model import Agent, Gate
 from maestroctl.syntax.template import Unusable, render_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Collection
 
-    from maestroctl.core.run import gates
+    from maestroctl.core.run import gates, node_types
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.serving import asking
     from maestroctl.core.run.state import Attempt, Command, State
     from maestroctl.core.workflow.model import Flow
 else:
-    asking = Deferred("core.run.serving.asking")
+    node_types = Deferred("core.run.node_types")
     gates = Deferred("core.run.gates")
 
-_TURN = ("script", "gate", "interview", "lead")  # after workers
+_TURN = [wants for wants in WANTS if wants != "worker"]
 
 
 def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
@@ -111,13 +110,11 @@ class ActionBuilder:
                 setup=bool(attempt.setup),
                 command=self.facts.command("run-script", "--step", path, "--claim", attempt.claim),
             )
-        if isinstance(location.node, Interview):
-            return self.interview(location, location.node, attempt)
-        return (
-            self.gate(location, attempt)
-            if attempt.wants == "gate"
-            else actions.RunLead(**self.assignment(location, attempt))
-        )
+        if location.node.HAS_OWN_MOVES:
+            return node_types.named(attempt.wants).action(self, location, attempt)
+        if attempt.wants == "gate":
+            return self.gate(location, attempt)
+        return actions.RunLead(**self.assignment(location, attempt))
 
     def _stdin(self, location: StepLocation, command: Command) -> str | None:
         """A script's stdin. If a value in it has gone since, as when a branch is done again, running it will say so."""
@@ -178,11 +175,6 @@ class ActionBuilder:
             option=chosen.id,
             field=chosen.input or "",
         )
-
-    def interview(self, location: StepLocation, node: Interview, attempt: Attempt) -> actions.Action:
-        one = ("interview-record", "--section", attempt.agenda[0].section)
-        reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
-        return asking.action(self.state, location, node, attempt, self.request(location, attempt, *reply))
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         flags = ["--resume"] if resume or question.resume else []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from maestroctl import Deferred
 from maestroctl.core.run.events import Move
 from maestroctl.core.run.state import RUNNING, Question
 from maestroctl.errors import Refused
@@ -15,10 +14,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import Sequence
     from maestroctl.core.run.state import Frame, State
-    from maestroctl.core.run.transitions import setups
     from maestroctl.core.workflow.model import Flow
-else:
-    setups = Deferred("core.run.transitions.setups")
 
 MAX_MOVES = 100_000  # nested lists multiply, and each level is within its own limit
 
@@ -65,11 +61,15 @@ class Transition:
         self._agenda.append((sequence.path, self.state.frames.edit(sequence.path), move))
 
     def run_agenda(self) -> None:
-        """A move is dropped if its sequence has been stopped, or begun afresh, while it waited."""
+        """Make the moves. One is dropped if its sequence has been stopped, or begun afresh, while it waited."""
         while True:
             while self._agenda:
                 path, frame, move = self._agenda.pop()
                 if self.state.frames.get(path) is frame and frame.status == RUNNING:
                     move()
-            if not (self.state.worktrees and setups.release(self)):
+            if not self.state.worktrees:
+                return
+            from maestroctl.core.run.transitions import setups
+
+            if not setups.release(self):
                 return

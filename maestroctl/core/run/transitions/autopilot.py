@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.core.run import policies
+from maestroctl.core.run import node_types, policies
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
-from maestroctl.core.run.transitions import choices, interviews
-from maestroctl.core.workflow.model import AUTOPILOT, Gate, Interview
+from maestroctl.core.run.transitions import choices, moves
+from maestroctl.core.workflow.model import AUTOPILOT, Auto, Gate
 from maestroctl.errors import Refused
 from maestroctl.syntax import condition
 from maestroctl.syntax.template import Unusable
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def answer_one(t: Transition) -> bool:
-    """Whether it did."""
+    """Answer the first attempt that autopilot may. Returns whether there was one."""
     state = t.state
     for _, path in sorted((attempt.order, path) for path, attempt in state.attempts.items() if attempt.unasked):
         attempt = state.attempts.edit(path)
@@ -36,12 +36,13 @@ def answer_one(t: Transition) -> bool:
 
 def _may_answer(t: Transition, location: StepLocation) -> bool:
     node = location.node
-    if not isinstance(node, (Gate, Interview)) or node.auto is None or t.state.mode not in node.auto.modes:
+    auto: Auto | None = getattr(node, "auto", None)
+    if auto is None or t.state.mode not in auto.modes:
         return False
     if isinstance(node, Gate) and policies.is_required(location):
         return False
     try:
-        return all(condition.parse(when).holds(Values(t.state, location.sequence)) for when in node.auto.when)
+        return all(condition.parse(when).holds(Values(t.state, location.sequence)) for when in auto.when)
     except Unusable:
         return False
 
@@ -50,7 +51,7 @@ def _answer(t: Transition, location: StepLocation) -> bool:
     node = location.node
     if not isinstance(node, Gate):
         t.record("auto", location.path)
-        interviews.assume_all(t, location, t.state.attempts[location.path])
+        moves.carry_on(t, location, node_types.named(node.type).assume(t, location, t.state.attempts[location.path]))
         return True
     assert node.auto
     option = node.options[node.auto.option]

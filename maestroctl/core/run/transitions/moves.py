@@ -19,7 +19,6 @@ from maestroctl.core.workflow.model import (
     END,
     HUMAN,
     Agent,
-    Interview,
     Parallel,
     Routed,
     Script,
@@ -34,15 +33,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from maestroctl.core.run import policies
+    from maestroctl.core.run import node_types, policies
     from maestroctl.core.run.locations import Sequence, StepLocation
-    from maestroctl.core.run.transitions import Transition, branches, interviews, setups
+    from maestroctl.core.run.transitions import Transition, branches, worktrees
     from maestroctl.record import Json
 else:
     branches = Deferred("core.run.transitions.branches")
-    interviews = Deferred("core.run.transitions.interviews")
+    node_types = Deferred("core.run.node_types")
     policies = Deferred("core.run.policies")
-    setups = Deferred("core.run.transitions.setups")
+    worktrees = Deferred("core.run.transitions.worktrees")
 
 MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
 
@@ -163,8 +162,8 @@ def begin(t: Transition, location: StepLocation, after: Attempt | None = None) -
             _begin_subworkflow(t, location, node)
         elif isinstance(node, Parallel):
             _begin_parallel(t, location, node)
-        elif isinstance(node, Interview):
-            interviews.begin(t, location)
+        elif node.HAS_OWN_MOVES:
+            carry_on(t, location, node_types.named(node.type).begin(t, location))
         else:
             open_attempt(t, location, after, **(plan_setup(t, location) or plan_attempt(t, location)))
         if location.path in t.state.attempts and t.state.mode != HUMAN and getattr(node, "auto", None):
@@ -173,12 +172,20 @@ def begin(t: Transition, location: StepLocation, after: Attempt | None = None) -
         fail(t, location, str(fault))
 
 
+def carry_on(t: Transition, location: StepLocation, outcome: node_types.Waits | node_types.Succeeds) -> None:
+    """Make the move that the module of the step's type has asked for."""
+    if isinstance(outcome, node_types.Waits):
+        open_attempt(t, location, None, wants=location.node.type, **outcome.fields)
+    else:
+        succeed(t, location, outcome.outputs)
+
+
 def plan_setup(t: Transition, location: StepLocation) -> dict[str, Any] | None:
     """Make the worktrees that a step works in. The fields of a setup's attempt, if that must come first."""
     is_isolated = isinstance(location.node, Work) and any(
         getattr(each.node, "isolate", None) for each in location.outward()
     )
-    return setups.plan(t, location) if is_isolated else None
+    return worktrees.plan_setup(t, location) if is_isolated else None
 
 
 def plan_attempt(t: Transition, location: StepLocation) -> dict[str, Any]:

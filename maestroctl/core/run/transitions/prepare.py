@@ -72,7 +72,7 @@ def pack(t: Transition, location: StepLocation, wanted: Knowledge, role: str) ->
     level = wanted.level or ("architecture" if "architect" in role.lower() else None)
     name = "pack-" + sha256(f"{level}\n{story}".encode()).hexdigest()[:16]
     if name not in t.state.frozen:
-        t.state.frozen[name] = Frozen(texts={"pack": t.files.consult("knowledge", story, level)})
+        t.state.frozen[name] = Frozen(texts={"pack": t.files.knowledge_pack(story, level)})
     return name
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import policies
+from maestroctl.core.run import node_types, policies
 from maestroctl.core.run.locations import Sequence, branch_path, find_location, find_sequence, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.renames import in_any_branch, key_for
 from maestroctl.core.run.state import ROOT, RUNNING, TABLES
 from maestroctl.core.run.table import Table
-from maestroctl.core.run.transitions import interviews, moves, results, setups
+from maestroctl.core.run.transitions import moves, results, setups
 from maestroctl.core.workflow import types
-from maestroctl.core.workflow.model import Agent, Gate, Interview, Subworkflow, split_branch
+from maestroctl.core.workflow.model import Agent, Gate, Subworkflow, split_branch
 from maestroctl.errors import Refused
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
@@ -181,8 +181,8 @@ def _fit_attempt(t: Transition, location: StepLocation) -> None:
         return
     attempt = state.attempts.edit(location.path)
     try:
-        if isinstance(node, Interview):
-            interviews.begin(t, location)  # what this round has decided stays decided
+        if node.HAS_OWN_MOVES:
+            moves.carry_on(t, location, node_types.named(node.type).begin(t, location))
             return
         setup = moves.plan_setup(t, location)
         if attempt.setup:

@@ -6,7 +6,7 @@ for any branch whose turn has come, so `max_parallel` and `depends_on` hold here
 
 from __future__ import annotations
 
-from maestroctl.core.run import decisions
+from maestroctl.core.run import node_types
 from maestroctl.core.run.state import CANCELLED, DONE, PENDING, RUNNING
 from maestroctl.core.run.transitions import branches, moves, rewind
 from maestroctl.core.workflow.model import Parallel
@@ -22,10 +22,10 @@ _WHY = "the run was reset"
 
 
 def reset_to(t: Transition, location: StepLocation) -> None:
-    """Whoever resets the run to an interview wants to answer that round again."""
+    """Take the run back to a step that it has come through."""
     _refuse_if_ahead(t.state, location)
-    if location.node.type == "interview":
-        decisions.forget_visit(t, t.state.steps[location.path].order)
+    if location.node.HAS_OWN_MOVES:
+        node_types.named(location.node.type).forget(t, location)
     go_back(t, location, [], renew=True)
 
 

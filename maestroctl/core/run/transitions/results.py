@@ -70,7 +70,7 @@ def _check_contents(t: Transition, location: StepLocation, node: Work) -> None:
     for artifact in node.artifact:
         for path in () if artifact.schema is None else prepare.artifacts(t, location, [artifact]):
             try:
-                t.files.consult("artifact", path, artifact.schema)
+                t.files.check_artifact(path, artifact.schema)
             except Unusable as fault:
                 faults.append(str(fault))
     if faults:

@@ -9,34 +9,18 @@ from __future__ import annotations
 
 from maestroctl.core.run import feedback
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import Command
 from maestroctl.core.run.transitions import moves, results, worktrees
 from maestroctl.core.workflow.model import Agent
 from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from maestroctl.core.run.events import Ran
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt
     from maestroctl.core.run.transitions import Transition
 
 _SUBJECT = "the worktree's `setup`"
-
-
-def plan(t: Transition, location: StepLocation) -> dict[str, Any] | None:
-    """Have the step's worktrees exist. The fields of a setup's attempt, if its own lacks that. Raises Unusable."""
-    name = worktrees.ensure(t, location)
-    if name is None:
-        return None
-    if any(row.setup == name and row.command and path != location.path for path, row in t.state.attempts.items()):
-        return {"wants": "script", "setup": name}
-    row = t.state.worktrees[name]
-    timeout, _, text = t.files.consult("setup", t.state.slug, name, row).partition(" ")
-    command = Command(argv=["sh", "-c", text], timeout=float(timeout) if "." in timeout else int(timeout), cwd=row.path)
-    return {"wants": "script", "setup": name, "command": command}
 
 
 def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran, fault: str | None) -> None:
@@ -48,7 +32,7 @@ def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran, fau
             raise Unusable(f"{_SUBJECT} {event.fault or f'exited with {event.exit_code}'}")
         if fault:
             raise Unusable(fault)
-        t.files.consult("set up", t.state.slug, name, t.state.worktrees[name], attempt.command)
+        t.files.accept_setup(t.state.slug, name, t.state.worktrees[name], attempt.command)
     except Unusable as failure:
         t.state.attempts.discard(location.path)
         for each, row in sharing:
@@ -65,7 +49,7 @@ def go_on(t: Transition, location: StepLocation) -> None:
     if attempt.check is None or not isinstance(location.node, Agent):
         return moves.begin(t, location, attempt)
     try:
-        setup = plan(t, location)
+        setup = worktrees.plan_setup(t, location)
     except Unusable as fault:
         return moves.fail(t, location, str(fault))
     if setup:

@@ -2,14 +2,13 @@
 
 `isolate` binds one to a step, or to each branch of a parallel step, when the first work inside it begins. A repository
 and a branch name one worktree for the whole run, so a later lap or step finds its work there. Git is asked through
-`Files.consult`, so history replays without it.
+`Files`, so history replays without it.
 """
 
 from __future__ import annotations
 
-import posixpath
 import zlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from maestroctl.core.run.locations import branch_path
 from maestroctl.core.run.lookup import Values
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Frame, State, Step
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Isolation
-
-LACKS_SETUP = "\nlacks setup"
 
 
 def ensure(t: Transition, location: StepLocation) -> str | None:
@@ -110,20 +107,23 @@ def _dependencies(state: State, owner: StepLocation, branch: Sequence | None) ->
 
 
 def _make(t: Transition, name: str, needs: list[Worktree]) -> bool:
-    """Returns whether it lacks its `setup`.
-
-    The answer is `BASE COMMIT FOLDER`. A new worktree's has a second line, `BRANCH FOUND_AT`. LACKS_SETUP may end it.
-    """
+    """Have the worktree exist, with the work of those that it needs. Returns whether it lacks its `setup`."""
     row = t.state.worktrees.edit(name)
-    commits = [need.commit for need in needs if need.repo == row.repo]
-    answer, lacks_setup, _ = t.files.consult("worktree", t.state.slug, name, row, commits).partition(LACKS_SETUP)
-    answer, _, of_the_branch = answer.partition("\n")
-    row.base, row.commit, folder = answer.split(" ", 2)
-    row.path = posixpath.normpath(f"{WORKTREES}/{t.state.slug}/{name}/{folder}")
-    if of_the_branch:
-        row.branch, found_at = of_the_branch.split(" ")
-        row.found_at = None if row.found_at is None else found_at
-    return bool(lacks_setup)
+    return t.files.make_worktree(t.state.slug, name, row, [need.commit for need in needs if need.repo == row.repo])
+
+
+def plan_setup(t: Transition, location: StepLocation) -> dict[str, Any] | None:
+    """Have the step's worktrees exist. The fields of a setup's attempt, if its own lacks that. Raises Unusable."""
+    name = ensure(t, location)
+    if name is None:
+        return None
+    if any(row.setup == name and row.command and path != location.path for path, row in t.state.attempts.items()):
+        return {"wants": "script", "setup": name}
+    return {
+        "wants": "script",
+        "setup": name,
+        "command": t.files.setup_command(t.state.slug, name, t.state.worktrees[name]),
+    }
 
 
 def note_commits(t: Transition, location: StepLocation) -> str | None:
@@ -134,7 +134,7 @@ def note_commits(t: Transition, location: StepLocation) -> str | None:
     fault = None
     for depth, name in enumerate(location.worktrees(t.state)):
         try:
-            t.state.worktrees.edit(name).commit = t.files.consult("commit", t.state.slug, name, t.state.worktrees[name])
+            t.state.worktrees.edit(name).commit = t.files.worktree_head(t.state.slug, name, t.state.worktrees[name])
         except Unusable as found:
             if depth == 0 and not t.is_format_1:
                 fault = str(found)
@@ -145,6 +145,6 @@ def set_aside(t: Transition) -> None:
     """The run starts over, and so gets new worktrees. The work in the old ones is kept."""
     rows = {name: row for name, row in t.state.worktrees.items() if not row.retired}
     if rows and not t.is_format_1:
-        t.files.consult("set aside", t.state.slug, rows)
+        t.files.set_aside(t.state.slug, rows)
         for name in rows:
             t.state.worktrees.edit(name).retired = True

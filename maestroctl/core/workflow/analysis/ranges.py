@@ -9,12 +9,10 @@ from maestroctl.core.workflow.analysis.dataflow import Producer, producers
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.model import (
     CHOOSERS,
-    INTERVIEW_OUTPUTS,
     MODES,
     STATUSES,
     Flow,
     Gate,
-    Interview,
     Script,
     Work,
 )
@@ -72,8 +70,8 @@ def _produced(producer: Producer) -> Range:
     if isinstance(node, Gate):
         choices = [option.id for option in node.options.values() if not option.pause]
         return Range("string", {"choice": choices, "by": CHOOSERS}.get(name, ()))
-    if isinstance(node, Interview):
-        return Range(INTERVIEW_OUTPUTS.get(name))
+    if node.FIXED_OUTPUTS:
+        return Range(node.FIXED_OUTPUTS.get(name))
     if isinstance(node, Script) and name == "exit_code":
         return Range("number")
     if isinstance(node, Work) and name in node.outputs:

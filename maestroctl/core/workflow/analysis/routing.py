@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Callable, Dict, Hashable, List, Optional, Sequ
 
 from maestroctl.core.workflow.analysis.digraph import components
 from maestroctl.core.workflow.analysis.ranges import Range, range_of
-from maestroctl.core.workflow.model import Interview, Script, Work
+from maestroctl.core.workflow.model import Script, Work
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.template import Unusable
 
@@ -56,9 +56,7 @@ def ranges_at(
         if own == ["status"] or (own == ["outputs", "exit_code"] and isinstance(node, Script)):
             return Range(enum=["done" if own == ["status"] else 0], certain=True)
         found = range_of(flow, scope, reference)
-        declared = len(own) == 2 and (
-            isinstance(node, Interview) or (isinstance(node, Work) and own[1] in node.outputs)
-        )
+        declared = len(own) == 2 and (bool(node.FIXED_OUTPUTS) or (isinstance(node, Work) and own[1] in node.outputs))
         return found._replace(certain=True) if declared else found
 
     return range_here

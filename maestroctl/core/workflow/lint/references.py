@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Collection, Sequence
 from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
 from maestroctl.core.workflow.graph import phrases
 from maestroctl.core.workflow.model import (
-    INTERVIEW_OUTPUTS,
     WORKTREE_KEYS,
     Agent,
     Gate,
-    Interview,
     Parallel,
     Script,
     Subworkflow,
@@ -51,8 +49,8 @@ def offered(flow: Flow, node: Node) -> list[str] | None:
         return None
     if isinstance(node, Gate):
         return ["choice", "by", *(option.input for option in node.options.values() if option.input)]
-    if isinstance(node, Interview):
-        return list(INTERVIEW_OUTPUTS)
+    if node.FIXED_OUTPUTS:
+        return list(node.FIXED_OUTPUTS)
     if isinstance(node, Subworkflow):
         return list(flow.workflows[node.file].outputs) if node.file in flow.workflows else None
     if isinstance(node, Script) and node.outputs:

@@ -9,7 +9,7 @@ from maestroctl.core.workflow.commands import lookalike_in, shell_text
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import INTERVIEW_OUTPUTS, Agent, Flow, Gate, Interview, Script, Work
+from maestroctl.core.workflow.model import Agent, Flow, Gate, Script, Work
 from maestroctl.core.workflow.types import output_type
 from maestroctl.syntax import about_lookalike, template
 
@@ -68,8 +68,8 @@ def _gives_tame(producer: Producer) -> bool:
     node, name = producer.node, producer.output
     if isinstance(node, Gate):
         return name in ("choice", "by")
-    if isinstance(node, Interview):
-        return INTERVIEW_OUTPUTS.get(name) in _TAME
+    if node.FIXED_OUTPUTS:
+        return node.FIXED_OUTPUTS.get(name) in _TAME
     if isinstance(node, Script) and name == "exit_code":
         return True
     if not isinstance(node, Work) or name not in node.outputs:

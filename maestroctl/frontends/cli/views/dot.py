@@ -50,7 +50,8 @@ def _part(part: Box | Cluster | None, number: int) -> str:
     if part is None:
         return "}"
     if isinstance(part, Box):
-        return f"{_name(part.id)} [label={_label(part.lines)}, {_SHAPES[part.shape]}, {_paint(part)}];"
+        shape = _SHAPES.get(part.shape, "shape=box")
+        return f"{_name(part.id)} [label={_label(part.lines)}, {shape}, {_paint(part)}];"
     return f"subgraph cluster_{number} {{ graph [{_CLUSTER}];"
 
 

@@ -64,7 +64,7 @@ def _part(name: str, part: Box | Cluster | None) -> str:
     if part is None:
         return "end"
     if isinstance(part, Box):
-        return name + _label(part.lines).join(_SHAPES[part.shape])
+        return name + _label(part.lines).join(_SHAPES.get(part.shape, ("[", "]")))
     return f'subgraph {name} [" "]'
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from maestroctl.headless.chat.tool import Need, ToolError
 from maestroctl.headless.driver.contract import ALL, Job
 from maestroctl.record import Json
-from maestroctl.system.project import LOCAL, LOCAL_RUNS, TRACKED_RUNS
-from maestroctl.system.project.store import LEDGER
+from maestroctl.system.project import LEDGER, LOCAL, LOCAL_RUNS, TRACKED_RUNS
 
 _FOR_WORKERS = (f"/{LOCAL_RUNS}/", f"/{LOCAL}/worktrees/")
 

@@ -10,9 +10,9 @@ from maestroctl.core.run.state import State
 from maestroctl.core.workflow.model import PERSON
 from maestroctl.errors import Setup
 from maestroctl.system import files
-from maestroctl.system.project import Project
+from maestroctl.system.project import LEDGER, Project
 from maestroctl.system.project.disk import DiskFiles
-from maestroctl.system.project.store import LEDGER, RunStore, slugs
+from maestroctl.system.project.store import RunStore, slugs
 
 
 def runs_about(project: Project, folder: str) -> Iterator[State]:

@@ -18,13 +18,14 @@ from maestroctl.packs.sdlc.repos import Repo, affected
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files
+from maestroctl.system.project import LEDGER
 from maestroctl.system.project.disk import DiskFiles
-from maestroctl.system.project.store import LEDGER, is_classic
+from maestroctl.system.project.store import is_classic
 from maestroctl.verbs import drive
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import start
 from maestroctl.verbs.registry import OnRun
-from maestroctl.verbs.repair import rewind
+from maestroctl.verbs.repair import steering
 from maestroctl.verbs.session import Session, pinning, write
 
 WORKFLOW = "repo-lld"
@@ -120,7 +121,7 @@ def _open(context: Context, team: TeamLld, mode: str) -> None:
 def _restart(context: Context, team: TeamLld) -> None:
     session = Session(context, OnRun(slug=team.store.slug))
     with session.lock():
-        rewind.repin(session, Restarted(workflow="", pin=""), None, [])
+        steering.repin(session, Restarted(workflow="", pin=""), None, [])
         team.withdraw()
 
 

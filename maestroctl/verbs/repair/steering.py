@@ -1,16 +1,28 @@
-"""`reset` and `rebase`: a person changes a run's course."""
+"""`note`, `reset` and `rebase`: a person changes a run's course."""
 
 from __future__ import annotations
 
-from maestroctl.core.run.events import Pinning, Rebased, Reset, Restarted
+from maestroctl.core.run.events import Noted, Pinning, Rebased, Reset, Restarted
 from maestroctl.errors import Refused, Usage
 from maestroctl.features.memory import pages
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
+from maestroctl.system.project import workers
 from maestroctl.verbs import repair
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive.answer import checked_text
 from maestroctl.verbs.drive.serve import go_on
 from maestroctl.verbs.session import Session, pinning, write
+
+
+def note(context: Context, verb: repair.Note) -> dict[str, Json]:
+    if not verb.text.strip():
+        raise Refused("blank_input", "the note is blank", "Give its text as --text.")
+    session = Session(context, verb)
+    by_worker = workers.is_worker(context.project, has_marked=True)
+    event = Noted(text=checked_text("the note", verb.text), step=verb.step, by_worker=by_worker)
+    write.alone(session, event, despite_edits=True)
+    return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}
 
 
 def reset(context: Context, verb: repair.Reset) -> dict[str, Json]:

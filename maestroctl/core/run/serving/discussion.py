@@ -1,22 +1,20 @@
-"""What is served of an interview: its next questions, and the brief for talking one of them over."""
+"""The brief for talking over one question of an interview."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from maestroctl.core.run import actions, decisions
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import bullets, sectioned
 from maestroctl.syntax.template import render_text, render_value
-from maestroctl.syntax.values import as_text, clip
+from maestroctl.syntax.values import as_text
 
 if TYPE_CHECKING:
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Attempt, Inquiry, State
+    from maestroctl.core.run.state import Inquiry, State
     from maestroctl.core.workflow.model import Interview
-
-MAX_CONFIRMED = 12  # the decision file has them all, and a reply must stay small
 
 _WEIGH = """Look for evidence in the project. Then reply in a few short paragraphs: what you found, what each real
 choice costs, which you would take and why. Change no file, and record nothing: the person decides."""
@@ -27,24 +25,6 @@ have stated their decision, and only then, record it:
 
 ANSWER is `--accept` for the proposal, `--option N` for an alternative, `--answer 'THEIR WORDS'`, `--assume` to go on
 with the proposal unconfirmed, or `--defer 'WHY'`. Add `--raise 'TEXT'` for each further point of their own."""
-
-
-def action(
-    state: State, location: StepLocation, node: Interview, attempt: Attempt, request: dict[str, Any]
-) -> actions.Action:
-    values = Values(state, location.sequence)
-    entries = [row.entry for row in decisions.made(state, attempt.artifacts[0])[-MAX_CONFIRMED:]]
-    shared: dict[str, Any] = {
-        **request,
-        "skill": render_text(node.skill or "", values) or None,
-        "presentation": node.presentation,
-        "context": render_value(node.context, values),
-        "confirmed": [{key: clip(entry[key], 160) for key in ("id", "title", "answer", "source")} for entry in entries],
-        "progress": {"confirmed": attempt.answered, "total": attempt.answered + len(attempt.agenda)},
-    }
-    if node.batch_size > 1:
-        return actions.AskInterviewBatch(**shared, questions=attempt.agenda[: node.batch_size])
-    return actions.AskInterview(**shared, **vars(attempt.agenda[0]))
 
 
 def brief(

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from maestroctl.core.run import claims, decisions, questions
+from maestroctl.core.run import actions, claims, decisions, questions
+from maestroctl.core.run.events import Decided
 from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.node_types import Succeeds, Waits
 from maestroctl.core.run.state import PAUSED, Inquiry, Proof
-from maestroctl.core.run.transitions import moves, prepare
+from maestroctl.core.run.transitions import prepare
 from maestroctl.core.workflow.model import Interview
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.syntax.template import Unusable, render_strictly, render_text
+from maestroctl.syntax.template import Unusable, render_strictly, render_text, render_value
 from maestroctl.syntax.values import clip, show
 
 if TYPE_CHECKING:
-    from maestroctl.core.run.events import Decided
     from maestroctl.core.run.locations import StepLocation
+    from maestroctl.core.run.serving import ActionBuilder
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Section
     from maestroctl.record import Json
 
+ANSWER = Decided
+MAX_CONFIRMED = 12  # the decision file has them all, and a reply must stay small
 WAYS = ("accept", "option", "answer", "assume", "defer")
 _HINT = "Nothing was recorded. Ask the person, and send their answer again."
 
 
-def begin(t: Transition, location: StepLocation) -> None:
-    """Raises Unusable. Fixed sections are asked on every visit; a queue's question only until it is decided."""
+def begin(t: Transition, location: StepLocation) -> Waits | Succeeds:
+    """Fix the round's questions. Sections are asked on every visit, and a queue's question only until it is decided."""
     node, state = location.node, t.state
     assert isinstance(node, Interview)
     values, order = Values(state, location.sequence), state.steps[location.path].order
@@ -43,7 +47,7 @@ def begin(t: Transition, location: StepLocation) -> None:
     evidence = {point["topic"]: _evidence(point) for point in queue.settled if point["topic"] not in standing}
     agenda = [question for question in queue.questions if question.section not in decided]
     answered = sum(row.order == order and row.entry["source"] != decisions.RAISED for row in standing.values())
-    _go_on(t, location, file, list(evidence.values()), agenda, answered)
+    return _go_on(t, location, file, list(evidence.values()), agenda, answered)
 
 
 def _one_file(t: Transition, template: str, values: Values, what: str) -> str:
@@ -91,19 +95,42 @@ def _go_on(
     entries: list[dict[str, Json]],
     agenda: list[Inquiry],
     answered: int,
-) -> None:
+) -> Waits | Succeeds:
     order = t.state.steps[location.path].order
     decisions.record(t, file, order, entries)
     if agenda:
-        return moves.open_attempt(
-            t, location, None, wants="interview", artifacts=[file], agenda=agenda, answered=answered
-        )
+        return Waits({"artifacts": [file], "agenda": agenda, "answered": answered})
     t.state.artifacts[location.path] = Proof(files={file: t.files.look(file)}, order=order)
-    return moves.succeed(t, location, decisions.outputs(t.state, file, order))
+    return Succeeds(decisions.outputs(t.state, file, order))
 
 
-def answer(t: Transition, location: StepLocation, attempt: Attempt, event: Decided) -> None:
-    """Any open question may be answered, not only one that has been served."""
+def action(builder: ActionBuilder, location: StepLocation, attempt: Attempt) -> actions.Action:
+    """The next question, or the next few."""
+    node, values = location.node, Values(builder.state, location.sequence)
+    assert isinstance(node, Interview)
+    one = ("interview-record", "--section", attempt.agenda[0].section)
+    reply = ("interview-record-batch", "--responses", "-") if node.batch_size > 1 else one
+    entries = [row.entry for row in decisions.made(builder.state, attempt.artifacts[0])[-MAX_CONFIRMED:]]
+    shared: dict[str, Any] = {
+        **builder.request(location, attempt, *reply),
+        "skill": render_text(node.skill or "", values) or None,
+        "presentation": node.presentation,
+        "context": render_value(node.context, values),
+        "confirmed": [{key: clip(entry[key], 160) for key in ("id", "title", "answer", "source")} for entry in entries],
+        "progress": {"confirmed": attempt.answered, "total": attempt.answered + len(attempt.agenda)},
+    }
+    if node.batch_size > 1:
+        return actions.AskInterviewBatch(**shared, questions=attempt.agenda[: node.batch_size])
+    return actions.AskInterview(**shared, **vars(attempt.agenda[0]))
+
+
+def forget(t: Transition, location: StepLocation) -> None:
+    """Drop the round's answers: whoever resets the run to an interview wants to give them again."""
+    decisions.forget_visit(t, t.state.steps[location.path].order)
+
+
+def answer(t: Transition, location: StepLocation, attempt: Attempt, event: Decided) -> Waits | Succeeds:
+    """Record a person's answers. They may be to any open question, not only one that has been served."""
     if t.state.status == PAUSED:
         raise claims.paused(t.state)
     open_ = {question.section: question for question in attempt.agenda}
@@ -117,7 +144,7 @@ def answer(t: Transition, location: StepLocation, attempt: Attempt, event: Decid
     if not entries and not raised:
         raise Refused("no_answer", "no question was answered", _HINT)
     agenda = [question for question in attempt.agenda if question.section not in event.responses]
-    _go_on(t, location, attempt.artifacts[0], [*entries, *raised], agenda, attempt.answered + len(entries))
+    return _go_on(t, location, attempt.artifacts[0], [*entries, *raised], agenda, attempt.answered + len(entries))
 
 
 def not_open(state: State, path: str, attempt: Attempt, name: str) -> Refused:
@@ -129,11 +156,11 @@ def not_open(state: State, path: str, attempt: Attempt, name: str) -> Refused:
     return Refused("unknown_section", message, claims.what_is_due(state))
 
 
-def assume_all(t: Transition, location: StepLocation, attempt: Attempt) -> None:
-    """Autopilot's answers."""
+def assume(t: Transition, location: StepLocation, attempt: Attempt) -> Waits | Succeeds:
+    """Answer for autopilot: assume each proposal, and defer the rest."""
     unanswered = {"defer": "Autopilot left this open, since there was no proposal to assume."}
     entries = [_entry(question, {"assume": True} if question.proposal else unanswered) for question in attempt.agenda]
-    _go_on(t, location, attempt.artifacts[0], [{**entry, "by": "autopilot"} for entry in entries], [], 0)
+    return _go_on(t, location, attempt.artifacts[0], [{**entry, "by": "autopilot"} for entry in entries], [], 0)
 
 
 def _entry(question: Inquiry, response: Json) -> dict[str, Json]:
