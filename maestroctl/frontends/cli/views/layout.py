@@ -6,7 +6,8 @@ import os
 import shutil
 from typing import Iterable
 
-from maestroctl.frontends.cli.terminal import OUT, paint, printable
+from maestroctl.frontends.cli.terminal import OUT, paint
+from maestroctl.frontends.cli.terminal import printable as printable  # packs get it from here
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip, is_number
 
