@@ -25,6 +25,7 @@ class Context:
         self.program = program
         self.tell = tell
         self.stores: dict[str, RunStore] = {}  # by slug. Calls that share one decode no ledger that it has written.
+        self.may_call: list[str] = []  # the verbs that a pack's command makes in a person's name, whoever runs it
 
     def command(self, *words: str) -> str:
         return " ".join(map(_quoted, (*self.program, *words)))

@@ -30,6 +30,7 @@ under_way: list[Call] = []  # the Python commands that are running, for `api`. T
 def run(context: Context, command: PackCommand) -> int:
     """The command's exit code."""
     call = Call(context, command, jsontext.encode(command.parameters()))
+    context.may_call = command.DECLARED.may_call
     argv = manifest.argv(command.DECLARED, command.FOLDER)
     added = {**variables.of_project(context.project), variables.PACK_DIR: command.FOLDER}
     if argv[0] == manifest.PYTHON:

@@ -19,7 +19,7 @@ def note(context: Context, verb: repair.Note) -> dict[str, Json]:
     if not verb.text.strip():
         raise Refused("blank_input", "the note is blank", "Give its text as --text.")
     session = Session(context, verb)
-    by_worker = workers.is_worker(context.project, has_marked=True)
+    by_worker = verb.NAME not in context.may_call and workers.is_worker(context.project, has_marked=True)
     event = Noted(text=checked_text("the note", verb.text), step=verb.step, by_worker=by_worker)
     write.alone(session, event, despite_edits=True)
     return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}

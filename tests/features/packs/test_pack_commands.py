@@ -159,6 +159,9 @@ def test_a_python_command_calls_verbs_with_its_callers_standing(repo):
     assert repo.call("toy", "go")["step"] == "a"
     python(repo, "api.reply(api.call('reset', slug='s', all=True))", "    may_call: [reset]")
     assert repo.call("toy", "go", **as_worker(repo))["step"] == "a"
+    python(repo, "api.reply(api.call('note', slug='s', text='Page it'))", "    may_call: [note]")
+    repo.call("toy", "go", **as_worker(repo))
+    assert repo.verb("log", "--json")["events"][-1]["what"] == "noted: Page it"
 
 
 def test_an_added_packs_workflow_is_found_by_name_and_calls_its_own(repo):
