@@ -37,7 +37,7 @@ class Config:
         self.models = _section(reader, tree, "models", Models)
 
     def values_read_by(self, references: list[Reference]) -> dict[str, Json]:
-        """A reference that is completed at run time may read anything under its fixed keys."""
+        """The values that these references read. One that is completed at run time reads all under its fixed keys."""
         paths = {
             tuple(str(name) for name in takewhile(bool, reference.names[1:]))
             for reference in references

@@ -33,7 +33,7 @@ def _object(texts: dict[str, str]) -> str:
 
 
 def loads(text: str) -> Flow:
-    """Only for a text that is known to be as `dumps` gave it. Any JSON reader can read the others."""
+    """Read a text that is known to be as `dumps` gave it. Any JSON reader can read the others."""
     lines = text.split("\n")[:-1]
     flow, nodes = Flow.load(jsontext.read("0".join(lines[::2]))), iter(lines[1::2])
     for workflow in flow.workflows.values():

@@ -105,7 +105,7 @@ class Findings:
         return close or (f"; expected one of: {', '.join(known)}" if 0 < len(known) <= 8 else "")
 
     def in_order(self) -> list[Finding]:
-        """A warning at the very place of an error is only its echo."""
+        """The findings by position, less each warning at the very place of an error, which is only its echo."""
         taken = {finding[:3] for finding in self._found if finding.level == "error"}
         warnings = (f for f in self._found if f[:3] not in taken and (f.file, f.line, f.rule) not in self._silenced)
         return sorted([*self.errors, *warnings])

@@ -99,7 +99,7 @@ class Phrase(NamedTuple):
     text: str
 
     def references(self) -> list[template.Reference]:
-        """Raises BadSyntax if it cannot be parsed."""
+        """The references in it. Raises BadSyntax if it cannot be parsed."""
         if self.language == "template":
             return list(template.references(template.parse(self.text)))
         sides = [side for test in condition.parse(self.text).tests() for side in (test.left, test.right) if side]

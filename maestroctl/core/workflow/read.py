@@ -35,7 +35,7 @@ class Documents(Protocol):
         """Names that `find` would know there, for a suggestion."""
 
     def read(self, file: str) -> str | None:
-        """None if there is no such file. Raises ValueError, with the cause, if it is not readable text."""
+        """A file's text, or None if there is no such file. Raises ValueError, with the cause, if it is not text."""
 
 
 def open_source(file: str, documents: Documents, findings: Findings) -> Source | None:

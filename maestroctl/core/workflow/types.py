@@ -150,6 +150,6 @@ def resolve_inputs(workflow: Workflow, given: dict[str, Json], outer: Lookup) ->
         elif declared.required:
             missing.append(f"`{name}`" + (f" ({declared.description.strip()})" if declared.description else ""))
     if missing:
-        raise Unusable(f"a value is required for the input{'s' * (len(missing) > 1)} {', '.join(missing)}")
+        raise Unusable(f"a value is required for the input{'s' if len(missing) > 1 else ''} {', '.join(missing)}")
     check_size(inputs, "the inputs")
     return inputs

@@ -60,7 +60,7 @@ def command_text(value: Json) -> str:
 
 
 def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
-    """Raises Unusable. It may be repeated: what is there already is left as it is."""
+    """Fill in its submodules and copy its files, leaving what is there already. Raises Unusable."""
     project, recipe, repo = checkout.project, recipe_of(checkout.project, row), checkout.project.path(row.repo)
     sources = [git.top_level(repo)]
     if row.within:

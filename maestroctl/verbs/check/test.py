@@ -110,7 +110,11 @@ class _Run:
     def report(self, needs_coverage: bool) -> dict[str, Json]:
         failed = sum(not case["ok"] for case in self.cases)
         untaken = [way._replace(file=self.library.from_here(way.file))._asdict() for way in self.coverage.untaken]
-        faults = {"error": len(self.errors), "failed case": failed, "untaken way": len(untaken) * needs_coverage}
+        faults = {
+            "error": len(self.errors),
+            "failed case": failed,
+            "untaken way": len(untaken) if needs_coverage else 0,
+        }
         summary = tally(faults)
         report: dict[str, Json] = {
             "ok": not summary,

@@ -160,9 +160,8 @@ class Prompts:
             answer = step.outputs or (step.previous.outputs if step.previous else {})
             if step.type == "gate" and answer:
                 typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
-                lines.append(
-                    f"`{path}`: {answer['choice']}{typed}" + f" (by {answer['by']})" * (answer["by"] != "person")
-                )
+                by = "" if answer["by"] == "person" else f" (by {answer['by']})"
+                lines.append(f"`{path}`: {answer['choice']}{typed}{by}")
         return _latest(lines)
 
 
@@ -176,7 +175,9 @@ def _role(attempt: Attempt, where: str) -> str:
 
 
 def _artifacts(node: Agent, attempt: Attempt) -> str:
-    listed = bullets(path + " (a folder with at least one file)" * path.endswith("/") for path in attempt.artifacts)
+    listed = bullets(
+        f"{path} (a folder with at least one file)" if path.endswith("/") else path for path in attempt.artifacts
+    )
     if not listed or node.fresh is False:
         return listed
     if node.fresh:
@@ -225,7 +226,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 def _latest(lines: list[str]) -> str:
     more = len(lines) - MAX_LISTED
-    return bullets([f"({more:,} earlier ones are left out)"] * (more > 0) + lines[-MAX_LISTED:])
+    return bullets([f"({more:,} earlier ones are left out)", *lines[more:]] if more > 0 else lines)
 
 
 def fenced(text: str) -> str:

@@ -105,10 +105,10 @@ class _Prover:
             return {}  # a loop may have reset a success and left it readable
         if gate:
             others = [o.id for o in gate.options.values() if o.to and self.option not in (None, o.id)]
-            return {(*step, "outputs", "choice"): [*others, *[None] * (way == _ABSENT)]}
+            return {(*step, "outputs", "choice"): [*others, None] if way == _ABSENT else [*others]}
         child = self.flow.workflows[self.node.file].outputs if isinstance(self.node, Subworkflow) else {}
         if way != _UNMET:
-            statuses = ["failed", *["pending", "skipped"] * (way == _ABSENT)]
+            statuses = ["failed", "pending", "skipped"] if way == _ABSENT else ["failed"]
             return {(*step, "status"): statuses, **{(*step, "outputs", name): [None] for name in child}}
         handed_on = {name: _values_of(value, self.within.facts) for name, value in child.items() if self.within}
         return {(*step, "outputs", name): values for name, values in handed_on.items() if values}

@@ -22,7 +22,7 @@ from maestroctl.syntax.values import as_number, as_text
 
 
 class Range(NamedTuple):
-    """With neither a type nor an enum, anything. `certain` says that the value is never missing."""
+    """What a value can be: anything, with neither a type nor an enum. `certain` says that it is never missing."""
 
     type: str | None = None
     enum: Sequence[Json] = ()
@@ -31,7 +31,9 @@ class Range(NamedTuple):
     def samples(self, literals: list[Json]) -> list[Json]:
         """Values of this range. Whatever comparisons with these literals tell apart, some two of them differ in."""
         converted = (types.convert(value, self.type) for value in (() if self.enum else _around(literals)))
-        found = [*self.enum, *(value for value in converted if value is not None), *[None] * (not self.certain)]
+        found = [*self.enum, *(value for value in converted if value is not None)]
+        if not self.certain:
+            found.append(None)
         return list({repr(value): value for value in found}.values())
 
     def __str__(self) -> str:

@@ -34,7 +34,7 @@ FINISH = Point(END)
 
 
 def is_capped(point: Point) -> bool:
-    """A path that shows a fault is easier to follow if it needs no earlier laps."""
+    """Whether a point lies past a cap. A path that shows a fault is easier to follow without such points."""
     return point.stage == CAPPED
 
 
@@ -170,7 +170,7 @@ class Trails:
 def add_step(steps: list[str], point: Point, prefix: str) -> None:
     """Write a path's next point: a step, or the way that the last step ended, unless that is plain success."""
     if point.stage in (ENTERED, CAPPED):
-        steps.append(prefix + point.node + " (past its cap)" * (point.stage == CAPPED))
+        steps.append(prefix + point.node + (" (past its cap)" if point.stage == CAPPED else ""))
     elif point.stage in (OPTION, FAILED):
         steps[-1] += f" ({point.which or FAILED})"
 

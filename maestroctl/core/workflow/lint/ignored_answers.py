@@ -27,7 +27,7 @@ def check(subject: Subject) -> None:
         options = [option for option in gate.options.values() if Point(gate.id, OPTION, option.id) in succeeds]
         for option in options if (gate, "choice") not in heard else ():
             if fault := _Answer(subject, scope, gate, option, heard).fault(options):
-                advice = "; to stop here, write `to: abort`" * (_rejects(option) or option.id == "no")
+                advice = "; to stop here, write `to: abort`" if _rejects(option) or option.id == "no" else ""
                 message = f"`{option.id}` {fault}, and nothing reads the choice{advice}"
                 subject.findings.warning(span_of(option.id), RULE, message)
 

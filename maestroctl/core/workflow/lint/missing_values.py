@@ -145,7 +145,7 @@ class _Read:
             earlier = () if is_fork(point) else trails.backward.get(point, ())
             return [other for other in earlier if not self._provides(other) and guards.let_through(other)]
 
-        search = Search([self.point] * guards.let_read(self.use, self.place.test), back, far=is_capped)
+        search = Search([self.point] if guards.let_read(self.use, self.place.test) else [], back, far=is_capped)
         return (search.first(lambda point: point == source if only_failure else is_fork(point)) or [])[::-1]
 
     def _provides(self, point: Point) -> bool:

@@ -124,7 +124,8 @@ class _Checker:
             return
         node = holder.nodes[names[0] or ""]
         parts = ["outputs", "status", "visits", "history", *(["branches"] if isinstance(node, Parallel) else [])]
-        parts += ["worktree"] * bool(getattr(node, "isolate", None) and not isinstance(node, Parallel))
+        if getattr(node, "isolate", None) and not isinstance(node, Parallel):
+            parts.append("worktree")
         if names[1:] and names[1] not in parts and names[1] in (offered(self.subject.flow, node) or ()):
             raise _Unknown(f"did you mean ${{steps.{node.id}.outputs.{names[1]}}}?")
         part = self.one_of(names[1:], parts, "part of a step")
@@ -136,7 +137,8 @@ class _Checker:
             self.output([node], names[3:])
         elif part == "branches" and isinstance(node, Parallel):
             branch = self.one_of(names[2:], node.branches or [name for name in names[2:3] if name], "branch")
-            part = self.one_of(names[3:], ["outputs", "status", *["worktree"] * bool(node.isolate)], "part of a branch")
+            parts = ["outputs", "status", "worktree"] if node.isolate else ["outputs", "status"]
+            part = self.one_of(names[3:], parts, "part of a branch")
             if part == "worktree":
                 self.worktree(names[4:])
             elif part == "outputs":

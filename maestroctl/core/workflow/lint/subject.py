@@ -57,7 +57,7 @@ class Subject:
                 findings.error(span_of(phrase.text).narrowed(error.near, error.skip), phrase.language, str(error))
 
     def trails(self, scope: Scope) -> Trails:
-        """Only for a flow whose graphs are sound."""
+        """The ways through a sequence. Only for a flow whose graphs are sound."""
         if id(scope.nodes) not in self._trails:
             self._trails[id(scope.nodes)] = Trails(scope)
         return self._trails[id(scope.nodes)]

@@ -48,7 +48,7 @@ def _not_counted(subject: Subject, scope: Scope, node: Node) -> str:
     exits = [point for point in (Point(node.id, DONE), Point(node.id, FAILED)) if point in trails.forward]
     if any(trails.in_one_loop(point, Point(node.id)) for point in exits):
         return "every way back to it passes a gate, and a person's choice there renews the caps"
-    return "no path leads back to it" + ", and it starts afresh with its branch" * (scope.outer is not None)
+    return "no path leads back to it" + (", and it starts afresh with its branch" if scope.outer else "")
 
 
 def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, int]) -> str:
@@ -59,6 +59,6 @@ def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, 
         is_first = subject.trails(scope).is_before(name, node.id)
         ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
         if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
-            why = f"every lap {'first ' * ties}passes `{name}`, which stops at {counted(cap, 'visit')}"
+            why = f"every lap {'first ' if ties else ''}passes `{name}`, which stops at {counted(cap, 'visit')}"
             return f"{why}, unless a person lets it go on" if scope.nodes[name].on_exhausted == ASK else why
     return ""
