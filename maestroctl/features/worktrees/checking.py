@@ -13,14 +13,16 @@ from maestroctl.features.worktrees.commands import Batch, Command
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import command_text
 from maestroctl.record import Json
+from maestroctl.syntax.values import as_text
 from maestroctl.system import git, lock
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.settings import bad_setting, setting
 
-USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked, in their order
+USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked
 FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
 END_TO_END = "e2e"  # the one that may use other repositories
+ORDER = (*USUAL, END_TO_END)
 
 
 def configured(project: Project, repo: Repository, names: list[str]) -> dict[str, Command]:
@@ -85,8 +87,9 @@ def _logs(project: Project, *parts: str) -> str:
 
 
 def _run_each(batch: Batch, worktree: Worktree | None) -> None:
-    batch.remove_logs((*USUAL, END_TO_END))
-    for name in batch.commands:
+    """Run those of known names in their order, whatever order they came in, and then the others."""
+    batch.remove_logs(ORDER)
+    for name in sorted(batch.commands, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER)):
         passed = _set_up(batch, worktree) if worktree and name == "setup" else batch.run(name)
         if not passed and name in FOUNDATIONS:
             return
@@ -94,7 +97,7 @@ def _run_each(batch: Batch, worktree: Worktree | None) -> None:
 
 def _set_up(batch: Batch, worktree: Worktree) -> bool:
     """Run `setup`, unless it has passed on this commit, and keep what it makes from being taken for litter."""
-    text = str(batch.commands["setup"])
+    text = as_text(batch.commands["setup"])
     if setups.is_current(worktree.checkout, text):
         return True
     setups.note_start(worktree.checkout)

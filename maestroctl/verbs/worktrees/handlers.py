@@ -8,7 +8,7 @@ from maestroctl.errors import Setup
 from maestroctl.features.worktrees import branches, checking, cleaning, litter, merging
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at
 from maestroctl.features.worktrees.committing import Worktree
-from maestroctl.features.worktrees.preparing import timeout_of
+from maestroctl.features.worktrees.preparing import command_text, timeout_of
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import git
@@ -86,7 +86,7 @@ def _given(verb: WorktreeCheck) -> Json:
         raise verb.misuse(f"--commands is not JSON: {error}") from None
     if verb.names or not (commands and isinstance(commands, dict)):
         raise verb.misuse('give either names, or --commands with an object such as {"test": "make test"}')
-    return commands
+    return {name: command_text(text) if isinstance(text, bool) else text for name, text in commands.items()}
 
 
 def commit(context: Context, verb: WorktreeCommit) -> dict[str, Json]:

@@ -46,7 +46,8 @@ def test_in_a_checkout_the_commands_run_in_order_and_nothing_is_undone(project):
     assert failed.code == 1 and "in app, `lint` exited with 1" in failed.stderr and "bad\n" in failed.stderr
     assert (project.root / "a.txt").read_text().split() == ["one", "lint", "test"]
     assert project.call("worktree", "check", "build")["commands"] == {"build": "true"}
-    assert project.call("worktree", "check", "--commands", '{"x": "test -f $MAESTRO_REPO_APP/a.txt"}')["ok"]
+    given = {"a": "test -f $MAESTRO_REPO_APP/built", "build": "test -f ready && touch built", "setup": "touch ready"}
+    assert project.call("worktree", "check", "--commands", json.dumps(given))["ok"]
 
 
 @pytest.mark.parametrize(
@@ -84,3 +85,20 @@ def test_commit_adds_no_new_file_and_works_in_no_checkout(project):
     head = commit(project, folder)
     assert project.call(*words, cwd=folder)["commit"] == head
     assert project.call(*words, "--since", "nope", cwd=folder, code=3)["error"]["code"] == "no_commit"
+
+
+def test_as_checks_they_send_an_agent_back_until_its_commit_passes(project):
+    configure(project, build=True, test="grep two a.txt || { echo no two here; false; }")
+    checks = [
+        {"run": ["maestroctl", "worktree", "commit", "--message", "Work", "--require-new"]},
+        {"run": ["maestroctl", "worktree", "check", "--commands", "${config.repos.app.commands}"]},
+    ]
+    node = {"id": "a", "instruction": "x", "isolate": "worktree", "check": checks}
+    folder = project.start(json.dumps({"nodes": [node]}), "--exec")["cwd"]
+    assert "has no new commit" in project.complete("a", "--exec")["prompt"]
+    project.write(f"{folder}/a.txt", "three\n")
+    assert "no two here" in project.complete("a", "--exec")["prompt"]
+    project.write(f"{folder}/a.txt", "two\n")
+    assert project.complete("a", "--exec")["action"] == "done"
+    outputs = project.status()["steps"]["a"]["outputs"]
+    assert outputs["commit"] == tip(project, outputs["branch"])
