@@ -4,6 +4,32 @@ import gc
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from typing import Any, Sequence
+
+
+class _OwnModules:
+    """Finds a module of this package where its name says that it is, and leaves any other to Python.
+
+    Python would first ask its other finders, and list each folder. That would cost every call 2 ms.
+    """
+
+    @staticmethod
+    def find_spec(name: str, path: "Sequence[str] | None", target: object = None) -> "ModuleSpec | None":
+        if not (path and name.startswith("maestroctl.")):
+            return None
+        stem = f"{path[0]}/{name.rpartition('.')[2]}"
+        is_package = not os.access(f"{stem}.py", os.F_OK)
+        file = f"{stem}/__init__.py" if is_package else f"{stem}.py"
+        if is_package and not os.access(file, os.F_OK):
+            return None
+        like: Any = sys.modules["maestroctl"].__spec__  # has the classes of `importlib`, which is slow to import
+        spec: ModuleSpec = type(like)(name, type(like.loader)(name, file), origin=file)
+        spec.has_location, spec.submodule_search_locations = True, [stem] if is_package else None
+        return spec
+
 
 def _fill_closed_streams() -> None:
     """Or the next file to be opened, such as a lock or a ledger, would get a stream's number, and so its text."""
@@ -22,6 +48,7 @@ def _leave_git_hook() -> None:
 def run() -> None:
     """A call is over in milliseconds. Collecting garbage and tearing down modules would add a fifth to that."""
     gc.set_threshold(500_000)
+    sys.meta_path.insert(0, _OwnModules())
     _fill_closed_streams()
     _leave_git_hook()
     from maestroctl.frontends.cli.main import main

@@ -233,14 +233,15 @@ class Record:
     _NESTED: ClassVar[list[str]] = []
 
     def __init_subclass__(cls) -> None:
-        own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-        for name, declared in own.items():
-            setattr(cls, name, None if declared.default is REQUIRED else declared.default)
-        cls.FIELDS = {}
-        for fields in (*(getattr(base, "FIELDS", {}) for base in cls.__bases__), own):
-            cls.FIELDS.update(fields)
-        cls._NAMES = cls._NAMES.union(cls.FIELDS)
-        cls._NESTED = [name for name, declared in cls.FIELDS.items() if declared.shape.holds_records]
+        fields: dict[str, Field] = {}
+        for base in cls.__bases__:
+            fields.update(getattr(base, "FIELDS", ()))
+        for name, declared in vars(cls).copy().items():
+            if type(declared) is Field:
+                fields[name] = declared
+                setattr(cls, name, None if declared.default is REQUIRED else declared.default)
+        cls.FIELDS, cls._NAMES = fields, cls._NAMES.union(fields)
+        cls._NESTED = [name for name, declared in fields.items() if declared.shape.holds_records]
 
     def __init__(self, **values: Any) -> None:
         if not self._NAMES.issuperset(values):

@@ -1,14 +1,17 @@
 """The rules that keep the package simple and quick, held by its imports."""
 
 import ast
+import json
 import subprocess
 import sys
 from functools import lru_cache
 from importlib import import_module
+from importlib.machinery import PathFinder
 
 import pytest
 
 from harness import CHECKOUT
+from maestroctl.__main__ import _OwnModules
 from maestroctl.core.run.state import WANTS
 from maestroctl.core.workflow.model import NODE
 
@@ -191,7 +194,11 @@ def loaded_by(repo, program):
 @pytest.mark.parametrize(
     ("call", "allowed", "spared"),
     [
-        (["next"], {"_json", "fcntl", "zlib"}, {"maestroctl.core.run.engine", "maestroctl.syntax.condition"}),
+        (
+            ["next"],
+            {"_json", "fcntl", "zlib"},
+            {"maestroctl.core.run.engine", "maestroctl.core.run.events", "maestroctl.syntax.condition"},
+        ),
         (
             ["complete", "--step", "a", "--outputs", "{}"],
             {"_json", "fcntl", "zlib"},
@@ -211,3 +218,13 @@ def test_the_two_common_calls_import_little(repo, call, allowed, spared):
     assert loaded - floor - ours == allowed
     slow_path = {"maestroctl.syntax.yaml", "maestroctl.core.workflow.compile", "maestroctl.system.processes"}
     assert not ours & (slow_path | spared)
+
+
+def test_the_entry_point_finds_each_module_as_python_would():
+    def facts(spec):
+        return spec and (spec.name, spec.origin, spec.cached, spec.parent, spec.submodule_search_locations)
+
+    for name in [*map(name_of, MODULES), "maestroctl.absent", "maestroctl.core.absent"]:
+        folder = [str(CHECKOUT.joinpath(*name.split(".")[:-1]))]
+        assert facts(_OwnModules.find_spec(name, folder)) == facts(PathFinder.find_spec(name, folder))
+    assert _OwnModules.find_spec("json.decoder", json.__path__) is None

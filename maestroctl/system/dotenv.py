@@ -1,4 +1,4 @@
-"""Read the `.env` files of a folder, only to learn the secrets that a script may load from them."""
+"""Read a `.env` file, only to learn the secrets that a script may load from it."""
 
 from __future__ import annotations
 
@@ -12,21 +12,16 @@ _SAMPLES = ("example", "sample", "template", "dist", "defaults", "schema")
 _MAX_BYTES = 2**20
 
 
-def settings_in(folder: str) -> Iterator[tuple[str, str]]:
-    """The names and values in `.env`, `.env.local` and the like. A file that cannot be read has none."""
+def settings_in(path: str) -> Iterator[tuple[str, str]]:
+    """The names and values in such a file. A sample has none, and nor has one that cannot be read."""
+    if path.endswith(_SAMPLES) or not os.path.isfile(path):  # a password manager may have put a pipe there
+        return
     try:
-        names = [name for name in os.listdir(folder) if name == ".env" or name.startswith(".env.")]
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            text = file.read(_MAX_BYTES)
     except OSError:
         return
-    for name in sorted(names):
-        path = os.path.join(folder, name)
-        if not name.endswith(_SAMPLES) and os.path.isfile(path):  # a password manager may have put a pipe there
-            try:
-                with open(path, encoding="utf-8", errors="surrogateescape") as file:
-                    text = file.read(_MAX_BYTES)
-            except OSError:
-                continue
-            yield from _settings(text.lstrip("\ufeff") + "\n")
+    yield from _settings(text.lstrip("\ufeff") + "\n")
 
 
 def _settings(text: str) -> Iterator[tuple[str, str]]:

@@ -7,15 +7,20 @@ from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip
-from maestroctl.system import dotenv, secret_values
+from maestroctl.system import secret_values
 from maestroctl.system.project.workers import STARTED_BY
 from maestroctl.system.redactor import Redactor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Mapping
+
+    from maestroctl.system import dotenv
+else:
+    dotenv = Deferred("system.dotenv")
 
 
 MAX_QUOTED = 400
@@ -32,7 +37,8 @@ class Secrets(Redactor):
         variables = [*os.environ.copy().items(), *(more or {}).items()]
         roots = (more or {}).get(STARTED_BY) or os.environ.get(STARTED_BY, "")
         for each in _folders(roots.splitlines(), folder):
-            variables += dotenv.settings_in(each)
+            for path in _env_files(each):
+                variables += dotenv.settings_in(path)
         found = sorted(secret_values.among(list({*variables})), reverse=True)
         names = {spelling: name for name, secret in found for spelling in _spellings(secret)}
         super().__init__(names)
@@ -47,6 +53,14 @@ def _folders(roots: list[str], folder: str | None) -> set[str]:
         while roots and (folder := os.path.dirname(folder)).startswith(f"{roots[-1]}/") and folder != "/":
             found.add(folder)
     return found
+
+
+def _env_files(folder: str) -> list[str]:
+    """The paths of `.env`, `.env.local` and the like."""
+    try:
+        return [os.path.join(folder, name) for name in os.listdir(folder) if name == ".env" or name.startswith(".env.")]
+    except OSError:
+        return []
 
 
 def redact(text: str) -> str:

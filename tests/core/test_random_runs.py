@@ -13,6 +13,7 @@ import pytest
 from maestroctl.core.run import claims, engine, holds, ledger, serving, transitions
 from maestroctl.core.run.actions import ACTION
 from maestroctl.core.run.events import (
+    EVENT,
     Answer,
     Chose,
     Completed,
@@ -227,7 +228,7 @@ def drive(seed, after_each=lambda state: None):
 
 def as_document(state):
     tables = {name: {key: row.dump() for key, row in getattr(state, name).items()} for name in ledger.TABLES}
-    history = [ledger.EVENT.dump(event) for event in ledger.events(state)]
+    history = [EVENT.dump(event) for event in ledger.events(state)]
     return {"format": 2, **state.dump(), **{name: rows for name, rows in tables.items() if rows}, "history": history}
 
 

@@ -78,7 +78,7 @@ def test_the_forms_of_a_dotenv(tmp_path, line_end):
     (tmp_path / ".env").write_bytes(line_end.join(lines).encode())
     (tmp_path / ".env.example").write_text("J=sample")
     os.mkfifo(tmp_path / ".env.pipe")
-    found = sorted(map("=".join, dotenv.settings_in(str(tmp_path))))
+    found = sorted("=".join(each) for file in tmp_path.iterdir() for each in dotenv.settings_in(str(file)))
     assert found == ["A=1", "C=x y", 'D=p"q\nr', 'D=p\\"q\nr', "G=a", "G=a#b", "H='open", "I=last"]
 
 

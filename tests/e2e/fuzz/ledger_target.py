@@ -7,6 +7,7 @@ from fuzzing import COMPARED, READ, REFUSED, Target, text_of
 from test_random_runs import Lead
 
 from maestroctl.core.run import ledger
+from maestroctl.core.run.events import EVENT
 from maestroctl.core.run.ledger import damage
 from maestroctl.core.run.table import Garbled
 from maestroctl.syntax import jsontext, yaml
@@ -85,7 +86,7 @@ def _opened(data):
 
 def _values_of(state):
     tables = {name: {key: row.dump() for key, row in getattr(state, name).items()} for name in ledger.TABLES}
-    return state.dump(), tables, list(map(ledger.EVENT.dump, ledger.events(state)))
+    return state.dump(), tables, list(map(EVENT.dump, ledger.events(state)))
 
 
 def _values_in(document):
@@ -93,7 +94,7 @@ def _values_in(document):
         name: {key: record.load(row).dump() for key, row in (document.get(name) or {}).items()}
         for name, record in ledger.TABLES.items()
     }
-    events = [ledger.EVENT.dump(ledger.EVENT.load(event)) for event in document["history"]]
+    events = [EVENT.dump(EVENT.load(event)) for event in document["history"]]
     header = {key: value for key, value in document.items() if key in ledger.State.FIELDS}
     return ledger.State.load(header).dump(), tables, events
 

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import zlib
 
-from maestroctl.core.run.events import EVENT
 from maestroctl.core.run.state import TABLES, State
 from maestroctl.core.run.table import MISSHAPEN, Garbled, Table, unfilled
 from maestroctl.syntax import jsontext
@@ -70,6 +69,8 @@ def history_line(event: str) -> bytes:
 
 
 def add_to_history(state: State, event: Event) -> None:
+    from maestroctl.core.run.events import EVENT
+
     state.history = (*state.history, history_line(state.files.encode(EVENT.dump(event))))
 
 
@@ -144,7 +145,9 @@ def event_lines(state: State) -> list[str]:
 
 
 def event_of(line: str, files: RunFiles | None = None) -> Event:
-    """Without `files`, a large output is left as its file's name."""
+    """Decode a line of the history. Without `files`, a large output is left as its file's name."""
+    from maestroctl.core.run.events import EVENT  # `next` seldom decodes one, and the classes take 0.7 ms to make
+
     try:
         data = jsontext.read(line[2:] if line.startswith("- ") else "")
         event: Event = EVENT.load(files.fill(data) if files else unfilled(data))

@@ -25,7 +25,7 @@ from maestroctl.core.workflow.model import (
     Subworkflow,
     Work,
 )
-from maestroctl.syntax import condition, template
+from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 
@@ -37,8 +37,10 @@ if TYPE_CHECKING:
     from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.transitions import Transition, branches, worktrees
     from maestroctl.record import Json
+    from maestroctl.syntax import condition
 else:
     branches = Deferred("core.run.transitions.branches")
+    condition = Deferred("syntax.condition")
     node_types = Deferred("core.run.node_types")
     policies = Deferred("core.run.policies")
     worktrees = Deferred("core.run.transitions.worktrees")
