@@ -20,7 +20,7 @@ from maestroctl.frontends.cli.views import layout
 from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, git, lock, logs
-from maestroctl.system.project import LOCAL, Project, settings, workers
+from maestroctl.system.project import LOCAL, Project, settings, variables, workers
 from maestroctl.system.project.repositories import repositories as _repositories
 from maestroctl.system.redaction import redact
 from maestroctl.verbs import admission, replies
@@ -112,6 +112,7 @@ def call(*words: str, **flags: Any) -> dict[str, Any]:
 def hand_over(*words: str, **flags: Any) -> NoReturn:
     """Let a verb take over, as if the caller had typed it, and exit as it does. The arguments are as for `call`."""
     sys.stdin = sys.__stdin__
+    os.environ.pop(variables.PACK_DIR, None)
     sys.exit(main.answer(_call().context, _admitted(words, flags)))
 
 

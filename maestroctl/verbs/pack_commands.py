@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from maestroctl.core import validation
 from maestroctl.errors import Setup, Usage
 from maestroctl.features.packs import manifest
 from maestroctl.record import FLAG, REQUIRED, TEXT, Choice, Field, Json, ListOf, Number, Shape, field
@@ -12,6 +13,7 @@ from maestroctl.syntax import jsontext
 from maestroctl.system.project import packs
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, PROSE, Verb
+from maestroctl.wording import first_of
 
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 class PackCommand(Verb):
     HANDLER = "frontends.cli.pack_command:run"
     FOLDER: ClassVar[str]
+    REQUIRES: ClassVar[list[str]]  # other packs
     DECLARED: ClassVar[manifest.Command]
 
     def inputs(self) -> list[tuple[str, str]]:
@@ -34,6 +37,8 @@ class PackCommand(Verb):
                 found[name] = _decoded(name, self.FIELDS[key].shape, getattr(self, key))
             elif "default" in declared:
                 found[name] = declared["default"]
+        if faults := validation.schema_faults(self.DECLARED.parameters, found, "parameters"):
+            raise self.misuse(first_of(faults))
         return found
 
 
@@ -56,10 +61,10 @@ def checked(folder: str, name: str | None = None) -> manifest.Pack:
 
 def families(folder: str) -> dict[str, Family]:
     """A pack's commands by their first word. Raises Setup."""
-    found = {}
-    for word, family in checked(folder, os.path.basename(folder)).families().items():
-        verbs = {f"{word} {name}": _verb(f"{word} {name}", each, folder) for name, each in family.commands.items()}
-        found[word] = Family(family.description, verbs)
+    found, pack = {}, checked(folder, os.path.basename(folder))
+    for word, family in pack.families().items():
+        verbs = (_verb(f"{word} {name}", command, pack, folder) for name, command in family.commands.items())
+        found[word] = Family(family.description, {verb.NAME: verb for verb in verbs})
     return found
 
 
@@ -82,7 +87,7 @@ def listed(folders: dict[str, str]) -> dict[str, Family]:
     return found
 
 
-def _verb(name: str, command: manifest.Command, folder: str) -> type[Verb]:
+def _verb(name: str, command: manifest.Command, pack: manifest.Pack, folder: str) -> type[Verb]:
     fields = {_field_name(parameter): _field(command, parameter) for parameter in command.properties}
     traits = {
         "__doc__": command.description.strip(),
@@ -96,6 +101,7 @@ def _verb(name: str, command: manifest.Command, folder: str) -> type[Verb]:
         "PERSONS_FLAGS": tuple(map(_field_name, command.person_flags)),
         "RESUMES": command.resumes,
         "FOLDER": folder,
+        "REQUIRES": pack.requires.packs,
         "DECLARED": command,
     }
     return type("Command", (PackCommand,), {**traits, **fields})

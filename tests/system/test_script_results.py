@@ -227,7 +227,7 @@ def test_a_timeout_reaches_under_a_helper_that_ignores_it(repo):
         f"""
         import signal, sys
         sys.path.insert(0, {str(CHECKOUT)!r})
-        from maestroctl.system.commands import run_logged
+        from maestroctl.system.processes.logged import run_logged
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         run_logged(["sh", "-c", {SPRAWL!r}], ".", "log", 600, {{}}, base_env={{"PATH": {os.environ["PATH"]!r}}})
         """,

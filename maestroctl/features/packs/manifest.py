@@ -6,6 +6,7 @@ import os
 from typing import Iterator
 
 from maestroctl import __version__
+from maestroctl.core import validation
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Source, Span, span_of
 from maestroctl.errors import Setup
@@ -150,6 +151,7 @@ def _schema_faults(schema: dict[str, Json]) -> Iterator[str]:
     if schema.get("type", "object") != "object" or not isinstance(properties, dict) or not isinstance(required, list):
         yield "`parameters` must be the schema of an object, with a mapping of `properties` and a list `required`"
         return
+    yield from (flaw.sentence for flaw in validation.flaws(schema, "parameters"))
     yield from (f"`required` names `{name}`, which is no property" for name in required if name not in [*properties])
     for name, declared in properties.items():
         if not regex("[a-z][a-z0-9]*(_[a-z0-9]+)*").fullmatch(name):

@@ -111,9 +111,8 @@ def _report(context: Context, problem: Problem, *, as_json: bool) -> int:
     hint = context.spell_out(problem.hint)
     for finding in problem.lines:
         terminal.tell(finding)
-    terminal.tell(
-        f"maestroctl: {problem.message}" + (f"{'.' * (problem.message[-1:] not in '?.')} {hint}" if hint else "")
-    )
+    stop = "" if problem.message[-1:] in "?." else "."
+    terminal.tell(f"maestroctl: {problem.message}{stop} {hint}" if hint else f"maestroctl: {problem.message}")
     if not as_json:
         return problem.exit_code
     try:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from maestroctl.errors import Problem, Setup
 from maestroctl.features.packs import manifest
 from maestroctl.syntax import jsontext
-from maestroctl.system.project import packs, variables, workers
+from maestroctl.system.project import packs, store, variables, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.pack_commands import PackCommand
 
@@ -32,10 +32,31 @@ def run(context: Context, command: PackCommand) -> int:
     call = Call(context, command, jsontext.encode(command.parameters()))
     context.may_call = command.DECLARED.may_call
     argv = manifest.argv(command.DECLARED, command.FOLDER)
-    added = {**variables.of_project(context.project), variables.PACK_DIR: command.FOLDER}
+    _need_other_packs(context, command)
+    added = {**variables.of_project(context.project), variables.PACK_DIR: command.FOLDER, **_of_the_run(call)}
     if argv[0] == manifest.PYTHON:
         return _run_python(call, argv[1:], added)
     return _run_program(call, argv, added)
+
+
+def _need_other_packs(context: Context, command: PackCommand) -> None:
+    for name in command.REQUIRES:
+        if name not in packs.every(context.project):
+            message = f"`{command.NAME}` needs the pack `{name}`, which this project lacks"
+            raise Setup("no_pack", message, "Add it with `maestroctl pack add URL`.")
+
+
+def _of_the_run(call: Call) -> dict[str, str]:
+    """The variables of the run that `--slug` names. A script of that very run has them already, and more."""
+    project, slug = call.context.project, getattr(call.command, "slug", None)
+    is_here = os.environ.get(variables.ROOT) == project.root
+    if is_here and slug in (None, os.environ.get(variables.SLUG)):
+        return {}
+    inherited = (variables.SLUG, variables.STEP, variables.RUN_DIR, variables.CONTEXT)
+    found = {name: "" for name in inherited if name in os.environ}
+    if isinstance(slug, str) and store.is_slug(slug) and (folder := store.RunStore(project, slug).folder()):
+        found.update({variables.SLUG: slug, variables.RUN_DIR: project.path(folder)})
+    return found
 
 
 def _run_program(call: Call, argv: list[str], added: dict[str, str]) -> int:

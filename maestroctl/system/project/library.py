@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.record import cached_property
 from maestroctl.syntax import file_text
 from maestroctl.system.files import fingerprint, read_bytes
-from maestroctl.system.project import WORKFLOWS, Project, assets, packs
+from maestroctl.system.project import WORKFLOWS, Project, assets
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import packs
+else:
+    packs = Deferred("system.project.packs")
 
 SHIPPED = "shipped:"
+CODE = "pack:"  # among the sources, before the name of a pack whose code was read
 SUFFIXES = (".yaml", ".yml")
 
 
@@ -34,7 +42,7 @@ class Library:
     def path(self, file: str) -> str:
         if file.startswith(SHIPPED):
             name = file[len(SHIPPED) :]
-            if not os.path.isfile(own := assets.shipped("workflows", name)):
+            if not os.path.isfile(own := os.path.normpath(assets.shipped("workflows", name))):
                 return next(filter(os.path.isfile, (f"{home}/{name}" for home in self._shipped)), own)
             return own
         return os.path.normpath(self.project.path(file))
@@ -70,10 +78,30 @@ class Library:
         return self._first(name, [os.getcwd(), self.project.root])
 
     def find_schema(self, name: str, beside: str) -> str | None:
-        """The file that a `schema` means: beside its workflow, else above its `workflows/`, else from the root."""
+        """The file that a `schema` means: beside its workflow, in its pack, above `workflows/`, or from the root."""
         folder = os.path.dirname(self.path(beside))
-        above = [os.path.dirname(folder)] if os.path.basename(folder) == "workflows" else []
-        return self._first(os.path.join(".", name), [folder, *above, self.project.root])
+        pack = self.pack_of(beside)
+        homes = [folder, pack and packs.folder_of(self.project, pack), _above_workflows(folder), self.project.root]
+        return self._first(os.path.join(".", name), [home for home in homes if home])
+
+    def pack_of(self, file: str) -> str | None:
+        """The pack that a workflow lies in, or was installed from, by the name that `packs.folder_of` takes."""
+        folder, name = os.path.split(self.path(file))
+        if folder == self.project.path(WORKFLOWS):
+            known = reversed(packs.every(self.project).items())  # an added pack first
+            return next((pack for pack, home in known if os.path.isfile(f"{home}/workflows/{name}")), None)
+        home = _above_workflows(folder)
+        if not (home and os.path.isfile(f"{home}/{packs.MANIFEST}")):
+            return None
+        if home in (*packs.shipped().values(), *packs.added(self.project).values()):
+            return os.path.basename(home)
+        return f"./{self.project.relative(home)}"
+
+    def watch_code(self, pack: str) -> str | None:
+        """A pack's folder, whose code is one of the sources from now on."""
+        folder = packs.folder_of(self.project, pack)
+        self.sources[CODE + pack] = packs.code_stamp(folder)
+        return folder
 
     def _first(self, name: str, folders: list[str]) -> str | None:
         if "\0" in name:
@@ -93,7 +121,11 @@ class Library:
 
     def name_of(self, path: str) -> str:
         folder, name = os.path.split(os.path.normpath(path))
-        return SHIPPED + name if folder in self._shipped else self.project.relative(path)
+        if folder in self._shipped:
+            return SHIPPED + name
+        if folder.endswith("/schemas") and folder.startswith(assets.shipped("packs", "")):
+            return SHIPPED + os.path.relpath(path, assets.shipped("workflows"))
+        return self.project.relative(path)
 
     def names(self, beside: str | None = None) -> list[str]:
         def listed(folder: str) -> list[str]:
@@ -122,9 +154,18 @@ class Library:
 
     def still_has(self, sources: dict[str, str | None]) -> bool:
         try:
-            return all(fingerprint(self._bytes(file)) == seen for file, seen in sources.items())
+            return all(self._as_it_is(source) == seen for source, seen in sources.items())
         except ValueError:
             return False
+
+    def _as_it_is(self, source: str) -> str | None:
+        if source.startswith(CODE):
+            return packs.code_stamp(packs.folder_of(self.project, source[len(CODE) :]))
+        return fingerprint(self._bytes(source))
+
+
+def _above_workflows(folder: str) -> str | None:
+    return os.path.dirname(folder) if os.path.basename(folder) == "workflows" else None
 
 
 def _with_suffix(name: str) -> str:

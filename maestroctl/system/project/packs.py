@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl.system import files
 from maestroctl.system.project import assets
 
 TYPE_CHECKING = False
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 PACKS = ".maestro/packs"
 MANIFEST = "pack.yaml"
+_NOT_CODE = ("workflows", "skills", "roles", "docs", "tests")
 
 
 def under(home: str) -> dict[str, str]:
@@ -42,3 +44,29 @@ def answering_to(project: Project, word: str) -> dict[str, str]:
 def shipped_folders(kind: str) -> list[str]:
     """The engine's own folder of `workflows` or `skills`, then that of each pack that it ships."""
     return [assets.shipped(kind), *(f"{folder}/{kind}" for folder in shipped().values())]
+
+
+def folder_of(project: Project, name: str) -> str | None:
+    """A pack's folder. One that is neither shipped nor added, as while it is written, goes by its path."""
+    return os.path.normpath(project.path(name)) if "/" in name else every(project).get(name)
+
+
+def code_files(folder: str, inside: str = "") -> list[str]:
+    """The files of a pack that its commands may run or read, by their paths from its folder."""
+    found = []
+    for entry in sorted(os.scandir(f"{folder}/{inside}"), key=lambda entry: entry.name):
+        path = inside + entry.name
+        if entry.name[0] == "." or entry.name.endswith(("~", "__pycache__")) or path in _NOT_CODE:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            found += code_files(folder, f"{path}/")
+        elif entry.is_file() and (inside or not path.endswith(".md")):
+            found.append(path)
+    return found
+
+
+def code_stamp(folder: str | None) -> str | None:
+    """A short text that changes whenever a pack's code does. It reads no file. None if there is no such pack."""
+    if not (folder and os.path.isdir(folder)):
+        return None
+    return files.fingerprint(repr([(file, files.stat_of(f"{folder}/{file}")) for file in code_files(folder)]).encode())

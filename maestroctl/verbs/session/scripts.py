@@ -24,7 +24,7 @@ from maestroctl.system.processes import command, reaper
 from maestroctl.system.processes.outcome import Outcome
 from maestroctl.system.project import running
 from maestroctl.verbs.replies import ScriptRun
-from maestroctl.verbs.session import Session, own_argv, write
+from maestroctl.verbs.session import Session, own_argv, script_variables, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ class _Script:
 
     def _start(self, lock: Lock, record: Lock, stdin: int | None = None) -> Outcome | None:
         own = self.command.copy()
-        own.argv = own_argv(own.argv)
+        own.argv, own.env = own_argv(own.argv), {**script_variables.of(self.session, self.step), **own.env}
         tracking = command.Tracking(
             mark=self.files.mark,
             stop_file=self.files.stop_file,

@@ -10,7 +10,7 @@ ECHO = """
       type: object
       properties:
         text: {type: string, description: The words.}
-        count: {type: integer, minimum: 1, default: 2}
+        count: {type: integer, minimum: 1, maximum: 9, default: 2}
         dry_run: {type: boolean}
         size: {type: string, enum: [s, m]}
         inputs: {type: array, items: {type: string}}
@@ -60,6 +60,7 @@ def test_flags_arrive_as_json(repo):
         (["toy", "go", "a", "--count", "0"], "--count must be 1 or more"),
         (["toy", "go", "a", "--size", "l"], "takes one of s, m"),
         (["toy", "go", "a", "--data", "[]"], "--data must be a JSON object"),
+        (["toy", "go", "a", "--count", "10"], "parameters.count: must be at most 9"),
         (["toy", "goo"], "did you mean `toy go`"),
         (["toyy", "go"], "did you mean `toy`"),
     ],
@@ -114,7 +115,7 @@ def test_help_lists_a_projects_commands(repo):
         ({"run": "[no-such-program]", "keys": ""}, "cannot start no-such-program"),
         ({"keys": "    positional: x"}, "the command has no parameter `x`"),
         ({"keys": "    parameters: {properties: {root: {}}}"}, "every verb has --root"),
-        ({"keys": "    parameters: {properties: {a: {type: text}}}"}, "`type` is one of"),
+        ({"keys": "    parameters: {properties: {a: {type: 'null'}}}"}, "`type` is one of"),
         ({"keys": "    parameters: {properties: [a]}"}, "must be the schema of an object"),
     ],
 )

@@ -18,7 +18,8 @@ def split(line: str) -> Typed:
     letters = iter(line)
     for letter in letters:
         if letter in " \t\n" and not quote:
-            words += [""] * in_a_word
+            if in_a_word:
+                words.append("")
             in_a_word = False
             continue
         if letter == "\\" and quote != "'":
