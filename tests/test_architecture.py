@@ -27,8 +27,6 @@ STILL_MULTIPLYING = (
     "core/workflow/",
     "features/probes/",
     "features/stacks/",
-    "frontends/cli/completion/quoting.py",
-    "frontends/cli/main.py",
     "frontends/cli/views/squad.py",
     "headless/chat/json_schema.py",
     "packs/",

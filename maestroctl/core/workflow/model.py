@@ -404,6 +404,7 @@ class Flow(Record):
     memory: list[str] = field(
         ListOf(TEXT), "The domains of memory that they read. `*` is any.", default=[], derived=True
     )
+    code: dict[str, str] = field(MapOf(TEXT), "The hash of each pack whose code they call.", default={}, derived=True)
 
     @property
     def workflow(self) -> Workflow:

@@ -36,7 +36,8 @@ def changes(old: Flow, new: Flow) -> list[str]:
         path = [] if section == "config" else [section]
         differences = _differences(before.get(section, {}), after.get(section, {}), path)
         found += [f"config: `{'.'.join(path)}` {how}" for path, how in differences]
-    return found
+    edited = (pack for pack, pinned in old.code.items() if new.code.get(pack) != pinned)
+    return found + [f"the code of the pack `{pack}` changed" for pack in edited]
 
 
 def _differences(old: Json, new: Json, path: list[str]) -> Iterator[tuple[list[str], str]]:

@@ -80,7 +80,9 @@ class Recording:
     def sources(self) -> object:
         flow, library = self.pinned(self.state.pin), Library(self.context.project)
         files = dict.fromkeys([CONFIG_FILE, self.state.workflow, *(flow.workflows if flow else ())])
-        return self.state.pin, sights([self.store.pinned_path(self.state), *map(library.path, files)])
+        for pack in flow.code if flow else ():
+            library.watch_code(pack)
+        return self.state.pin, sights([self.store.pinned_path(self.state), *map(library.path, files)]), library.sources
 
     def _look_for_edits(self) -> None:
         """A run that is done needs its workflow's files only in place of a lost definition."""

@@ -193,7 +193,10 @@ class Session:
         if self.shows_todo:
             self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
         if isinstance(action, actions.RunScript):
+            from maestroctl.verbs.session import script_variables
+
             action.argv = own_argv(action.argv)
+            action.env = {**script_variables.of(self, action.step), **action.env}
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
         if len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:

@@ -17,6 +17,7 @@ from maestroctl.core.workflow.compile import compile_flow
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.read import read_value
 from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
+from maestroctl.features.packs import code
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
@@ -62,9 +63,14 @@ def compile_file(context: Context, file: str) -> Compiled:
     if flow is None:
         errors = [line for line, finding in zip(lines, findings) if finding.level == "error"]
         raise Invalid(f"the workflow has errors: {first_of(errors)}", lines)
+    flow.code = code.hashes(flow, library)
+    return _compiled(flow, library.sources, lines)
+
+
+def _compiled(flow: Flow, sources: dict[str, str | None], warnings: list[str]) -> Compiled:
     text = definition.dumps(flow)
     # The run uses what it will read back later, not the compiler's own objects.
-    return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), library.sources, lines)
+    return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), sources, warnings)
 
 
 def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow | None:
@@ -103,8 +109,17 @@ def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | N
         return None, [invalid.message]
     if compiled.pin == state.pin:
         return compiled, []
+    if compiled.flow.code and (bare := _without_code(compiled)).pin == state.pin:
+        return bare, []
     pinned = read_pinned(store, state)
     return compiled, (pin.changes(pinned, compiled.flow) if pinned else []) or [f"{state.workflow} changed"]
+
+
+def _without_code(compiled: Compiled) -> Compiled:
+    """The workflow as a run of format 1 has pinned it."""
+    flow = compiled.flow.copy()
+    flow.code = {}
+    return _compiled(flow, compiled.sources, compiled.warnings)
 
 
 def unedited(context: Context, store: RunStore, state: State) -> Compiled:

@@ -20,7 +20,7 @@ def test_the_action_carries_the_command(repo):
     """
     action = at(repo.start(workflow, "--input", "name=a b; c"), "t", "run_script")
     assert action["argv"] == ["tool", "a b; c"]
-    assert (action["env"], action["cwd"], action["timeout"]) == ({"WHO": "a b; c"}, "src", 300)
+    assert (action["env"]["WHO"], action["cwd"], action["timeout"]) == ("a b; c", "src", 300)
 
 
 def test_a_string_is_a_shell_command(repo):
