@@ -148,7 +148,8 @@ def config(repo, text):
     project, values = Project(str(repo.root)), yaml.load(text)
     workflow(repo, "nodes: [{id: a, instruction: Work.}]")
     assert [fault for name in values.get("repos", ()) for fault in commands.faults(values["repos"], name)] == []
-    assert release.way_of(values.get("delivery", {})) and wanted.routes(project)
+    assert release.way_of(values.get("delivery", {}))
+    assert wanted.routes(project, {"staged": ["coordinator", "implementer", "reviewer"]})
     assert sources.included(project) == values.get("knowledge", {}).get("include", [])
     with mock.patch.dict(os.environ, dict.fromkeys(re.findall(r"\$\{(\w+)}", text), "set")):
         assert Plugins(project).problems == []

@@ -23,9 +23,8 @@ from maestroctl.core.workflow.model import Workflow
 from maestroctl.features.packs.manifest import Pack
 from maestroctl.headless.plugins.model import Plugin, Tool
 from maestroctl.packs.squad.model import Squad
-from maestroctl.packs.staged.plan import Plan
 from maestroctl.record import Field, ListOf, MapOf, Nested, Number, Record, Shape, Text, field
-from maestroctl.system.project import assets
+from maestroctl.system.project import assets, packs
 from maestroctl.verbs.replies import Extras, Failure
 
 Schema = Dict[str, Any]
@@ -171,13 +170,6 @@ class Stored:
         return schema
 
 
-class Extensible(Stored):
-    """The stored form, where other keys may stand beside those declared."""
-
-    def closed(self, cls: type[Record]) -> Schema:
-        return self.open(cls)
-
-
 class Written(Stored):
     """Schemas of the written form. The `x-` keywords tell the builder's forms what a validator need not know."""
 
@@ -278,15 +270,8 @@ def run_ledger() -> Schema:
     return form.document("Maestro ledger", root)
 
 
-def staged_plan() -> Schema:
-    form = Extensible()
-    schema = form.document("Maestro staged plan", form.closed(Plan))
-    schema["$defs"]["Task"]["properties"]["open_questions"]["maxItems"] = 0
-    return schema
-
-
 def files() -> dict[str, str]:
-    """The text of each file in `schemas/`."""
+    """The text of each file in `schemas/`: the engine's own, and a copy of those that its packs publish."""
     schemas = {
         "workflow": written_file("Maestro workflow", Workflow),
         "test": written_file("Maestro workflow tests", Suite),
@@ -294,11 +279,12 @@ def files() -> dict[str, str]:
         "pack": written_file("Maestro pack", Pack),
         "action": action(),
         "ledger": run_ledger(),
-        "staged-plan": staged_plan(),
         "tool": plugin_tool(),
         "plugin": plugin(),
     }
-    return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
+    own = {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
+    published = (path for folder in packs.shipped().values() for path in Path(folder).glob("schemas/*.schema.json"))
+    return {**{path.name: path.read_text(encoding="utf-8") for path in published}, **own}
 
 
 def main() -> None:

@@ -35,7 +35,6 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.setup": "Get started",
     "packs.sdlc.design_verbs": "The feature pipeline's design stages",
     "packs.sdlc.build_verbs": "The feature pipeline's later stages",
-    "packs.staged.verbs": "The staged pack",
 }
 # The verbs that `help` opens with.
 COMMON = ("install", "demo", "doctor", "run", "runs", "status", "explain", "log", "validate", "test", "ui", "shell")

@@ -46,7 +46,8 @@ def objects_in(value):
 
 def test_the_committed_schemas_are_not_stale():
     committed = {path.name: path.read_text(encoding="utf-8") for path in (CHECKOUT / "schemas").glob("*.json")}
-    assert committed == schema.files(), "run `python3 -m maestroctl.frontends.schema`"
+    stale = [name for name, text in schema.files().items() if committed.get(name) != text]
+    assert not stale, "run `python3 -m maestroctl.frontends.schema`"
 
 
 def test_the_generator_writes_them(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ import signal
 import sys
 import tempfile
 import traceback
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,7 @@ from harness import Outcome
 from maestroctl.__main__ import run
 
 SEEDS = int(os.environ.get("MAESTRO_SEEDS", "0"))
+MEMORY, SECONDS = 512 * 2**20, 20  # that a capped call may take
 KILLED, TORN = -signal.SIGKILL, -signal.SIGXFSZ
 # What the disk holds changes only at these, or at an `open` that one of them follows.
 _STEPS = {"mkdir", "write", "writelines", "sendfile", "fsync", "replace", "rename", "unlink", "rmdir", "fork_exec"}
@@ -86,6 +88,14 @@ def steps_of(repo, args):
         outcome = call(repo, args, lambda: _at_each_step(lambda: tally.write(b"|")))
         assert outcome.code == 0, outcome
         return tally.find(b"\0", 0)
+
+
+def capped():
+    """Cap the call's memory and CPU time, and give it a stdin that never ends. Needs Linux."""
+    most = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + MEMORY
+    for kind, cap in ((resource.RLIMIT_AS, most), (resource.RLIMIT_CPU, SECONDS), (resource.RLIMIT_CORE, 0)):
+        resource.setrlimit(kind, (cap, cap))
+    os.dup2(os.open("/dev/zero", os.O_RDONLY), 0)
 
 
 def killed_before(step):

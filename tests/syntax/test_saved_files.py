@@ -21,26 +21,6 @@ cases:
     answers: {a: {outputs: {}}}
     expect: {status: done}
 """
-TASK = {
-    "id": "T001",
-    "title": "Open",
-    "objective": "It is open.",
-    "depends_on": [],
-    "open_questions": [],
-    **{key: ["door.txt"] for key in ("target_files", "implementation_steps", "design_decisions", "review_focus")},
-    "acceptance_criteria": ["AC-01"],
-    "verification_plan": ["Look."],
-    "expected_evidence": ["Guests."],
-}
-RUN = {
-    "run_id": "R001",
-    "title": "A café",
-    "goal": "Guests come.",
-    "acceptance_criteria": ["AC-01"],
-    "tasks": [TASK],
-    "integration_verification_plan": ["Look."],
-    "main_gate_questions": ["Is it open?"],
-}
 LESSONS = {"slug": "s", "lessons": [{"domain": "api", "key": "k", "text": "A café.", "authoritative": True}]}
 FRONT_MATTER = '---\ndescription: "A café"\nwrites: "false"\nmetadata:\n  keywords: [tea]\n---\nOne.\nTwo.\n'
 
@@ -71,11 +51,6 @@ FILES = {
     "maestro.config.yaml": ('menu:\n  dish: "crème"\n  note: |\n    Fresh.\n', START, "crème"),
     "w.test.yaml": (TEST, verbs("test w.test.yaml --json"), '"ok": true'),
     "maestro.yaml": ('name: "café"\nagents:\n  api: {role: backend-engineer}\n', verbs("squad show"), "café"),
-    "plan.json": (
-        json.dumps({"schema_version": 2, "runs": [RUN]}, indent=2, ensure_ascii=False) + "\n",
-        verbs("staged check-plan plan.json"),
-        '"faults": []',
-    ),
     ".maestro/knowledge.dot": (
         'digraph {\n  a [type=rule, description="café"];\n}\n',
         verbs("knowledge show a"),
@@ -128,7 +103,6 @@ WAYS = {
 def result_of(folder, file, saved):
     repo = Repo(folder)
     repo.write("w.yaml", WORKFLOW)
-    repo.write("spec.md", "- AC-01: It is open.\n")
     repo.write(file, saved if isinstance(saved, bytes) else saved.encode())
     return FILES[file][1](repo).replace(str(folder), "")
 

@@ -65,6 +65,13 @@ class Requires(Record):
     packs: list[str] = field(ListOf(NAME), "Other packs.", default=[])
 
 
+class Routes(Record):
+    """The roles whose model and effort `PACK.routes.ROLE` sets in maestro.config.yaml."""
+
+    roles: list[str] = field(ListOf(NAME, filled=True), "Each gets a probe from `doctor --routes`.")
+    skill: str = field(NAME, "The skill with which a lead agent starts the probes.")
+
+
 class Pack(Record):
     """A folder of workflows, skills, roles, schemas, commands and docs."""
 
@@ -73,6 +80,7 @@ class Pack(Record):
     description: str = field(TEXT, "What it is for, in a line.", default="")
     requires: Requires = field(Nested(Requires), "What it cannot work without.", default=Requires())
     default: bool = field(FLAG, "For a pack that the engine ships: `install` lays it down unasked.", default=False)
+    routes: Routes | None = field(Nested(Routes), "The model routes that `doctor --routes` proves.", default=None)
     commands: dict[str, Command] = field(_COMMANDS, "Each by its second word.", default={})
     prefixes: dict[str, Prefix] = field(
         MapOf(Nested(Prefix), key=NAME), "More first words. Each begins with the pack's name and `-`.", default={}

@@ -15,7 +15,7 @@ _OWN_WORDS = "<synthetic>"  # the model of a message that the host made up, such
 
 
 class ClaudeCode(records.Recorder):
-    TITLE, MARKER, DOCTOR = "Claude Code", "CLAUDE_CODE_SESSION_ID", "/staged-doctor"
+    TITLE, MARKER, SKILL_MARK = "Claude Code", "CLAUDE_CODE_SESSION_ID", "/"
     ADVICE = "Its subagents take a family as their model, such as `sonnet`, and no full name."
 
     def running_version(self) -> str | None:

@@ -15,7 +15,7 @@ _SIGNS_OF_A_FORK = ("forked_from_id", "subagent_history_start_ordinal")
 
 
 class Codex(records.Recorder):
-    TITLE, MARKER, DOCTOR = "Codex", "CODEX_THREAD_ID", "$staged-doctor"
+    TITLE, MARKER, SKILL_MARK = "Codex", "CODEX_THREAD_ID", "$"
     ADVICE = "A `model` or `model_reasoning_effort` in the role's file, in .codex/agents/, overrides the route."
 
     def running_version(self) -> str | None:

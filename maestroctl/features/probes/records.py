@@ -37,7 +37,7 @@ class Recorder:
 
     TITLE: str
     MARKER: str  # the variable in which its shell has the conversation's id
-    DOCTOR: str  # what the person types there
+    SKILL_MARK: str  # what the person types there before a skill's name
     ADVICE: str  # on what overrides a route
 
     def __init__(self, host: Host) -> None:

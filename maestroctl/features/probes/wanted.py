@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Iterable
+from typing import Iterable, Mapping
 
-from maestroctl.errors import did_you_mean
+from maestroctl.errors import Setup, did_you_mean
 from maestroctl.record import TEXT, Json, Record, field
 from maestroctl.system.project import Project
 from maestroctl.system.project.settings import bad_setting, setting
-
-ROLES = ("coordinator", "implementer", "reviewer")
 
 
 class Route(Record):
@@ -17,15 +15,26 @@ class Route(Record):
     effort: str | None = field(TEXT, "With none, the host chooses.", default=None)
 
 
-def are_configured(project: Project) -> bool:
-    return bool(setting(project, "staged", "routes"))
+def is_configured(project: Project, pack: str) -> bool:
+    section = setting(project, pack)
+    return isinstance(section, dict) and bool(section.get("routes"))
 
 
-def routes(project: Project) -> dict[str, Route]:
-    """By role, as the engine serves them. Raises Setup for a slip that the engine would take for no route."""
-    written = _mapping(setting(project, "staged", "routes"), "staged.routes", ROLES)
+def routes(project: Project, roles: Mapping[str, list[str]]) -> dict[str, Route]:
+    """Read each role's route, as the engine serves it. `roles` has them by pack.
+
+    Raises Setup for a slip that the engine would take for no route, and if two packs differ on one role.
+    """
     models = setting(project, "models") or {}
-    return {role: _route(written.get(role), f"staged.routes.{role}", models) for role in ROLES}
+    found: dict[str, Route] = {}
+    for pack, own in roles.items():
+        written = _mapping(setting(project, pack, "routes"), f"{pack}.routes", own)
+        for role in own:
+            route = _route(written.get(role), f"{pack}.routes.{role}", models)
+            if found.setdefault(role, route).dump() != route.dump():
+                message = f"`{pack}.routes.{role}` differs from another pack's route, and a role has only one probe"
+                raise Setup("routes_differ", message, "Give the role the same model and effort in each pack.")
+    return found
 
 
 def _route(written: Json, name: str, models: dict[str, Json]) -> Route:

@@ -87,7 +87,7 @@ class Doctor(AsText):
 
     VIEW = "setup:doctor"
 
-    routes: bool = field(FLAG, "Instead, check the staged pack's routes in the host's records.", default=False)
+    routes: bool = field(FLAG, "Instead, check the packs' model routes in the host's records.", default=False)
     probe: bool = field(FLAG, "As --routes, but begin afresh: print the subagents to start, as JSON.", default=False)
 
     def view(self, terminal: bool) -> str | None:

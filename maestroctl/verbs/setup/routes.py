@@ -7,12 +7,13 @@ from typing import Iterator
 from maestroctl import __version__
 from maestroctl.errors import Setup
 from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
+from maestroctl.features.packs import manifest
 from maestroctl.features.probes import wanted
 from maestroctl.features.probes.probe_status import Standing, host_in_question
 from maestroctl.features.probes.records import Recorder
 from maestroctl.features.probes.verdicts import MISMATCH, UNVERIFIED, VERIFIED, Verdict, worst
 from maestroctl.record import Json
-from maestroctl.system.project import Project
+from maestroctl.system.project import Project, packs
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 
@@ -21,7 +22,10 @@ _START_THEM = "Start each of `probes` as a fresh subagent, wait for all, and run
 
 
 def report(context: Context, probe: bool) -> dict[str, Json]:
-    routes, recorder = wanted.routes(context.project), host_in_question(context.project)
+    routed = _routed(context.project, only_configured=True) or _routed(context.project, only_configured=False)
+    if not routed:
+        raise Setup("no_routes", "no pack has routes", "A pack names its routed roles under `routes` in its pack.yaml.")
+    routes, recorder = _wanted(context.project, routed), host_in_question(context.project)
     standing = Standing(recorder, routes) if recorder and (recorder.conversation or not probe) else None
     if standing and probe:
         standing.issue_probes()
@@ -39,10 +43,23 @@ def report(context: Context, probe: bool) -> dict[str, Json]:
         "probes": [_probe(role, nonce, asked[role]) for role, nonce in nonces.items()],
     }
     if status != VERIFIED:
-        hint = context.spell_out(_START_THEM) if nonces else _cure(recorder, status)
+        hint = context.spell_out(_START_THEM) if nonces else _cure(recorder, status, routed)
         message = "the probes have yet to run" if nonces else detail
         found["error"] = Failure(code=status, message=message, hint=hint).dump()
     return found
+
+
+def _routed(project: Project, *, only_configured: bool) -> dict[str, manifest.Routes]:
+    """Find what the packs' manifests say of their routes, by pack."""
+    found = {}
+    for name, folder in packs.every(project).items():
+        if (not only_configured or wanted.is_configured(project, name)) and (routes := manifest.load(folder).routes):
+            found[name] = routes
+    return found
+
+
+def _wanted(project: Project, routed: dict[str, manifest.Routes]) -> dict[str, wanted.Route]:
+    return wanted.routes(project, {name: routes.roles for name, routes in routed.items()})
 
 
 def _probe(role: str, nonce: str, route: dict[str, Json]) -> dict[str, Json]:
@@ -50,19 +67,20 @@ def _probe(role: str, nonce: str, route: dict[str, Json]) -> dict[str, Json]:
     return {"agent_type": role, **route, "task_name": nonce, "prompt": prompt}
 
 
-def _cure(recorder: Recorder | None, status: str) -> str:
+def _cure(recorder: Recorder | None, status: str, routed: dict[str, manifest.Routes]) -> str:
+    skill = next(iter(routed.values())).skill
     if recorder is None:
-        return "Type $staged-doctor in Codex, or /staged-doctor in Claude Code."
-    advice = f"{recorder.ADVICE} " * (status == MISMATCH)
-    return f"{advice}To probe afresh, type {recorder.DOCTOR} in {recorder.TITLE}."
+        return f"Type ${skill} in Codex, or /{skill} in Claude Code."
+    afresh = f"To probe afresh, type {recorder.SKILL_MARK}{skill} in {recorder.TITLE}."
+    return f"{recorder.ADVICE} {afresh}" if status == MISMATCH else afresh
 
 
 def findings(project: Project) -> Iterator[Finding]:
     """From the stored proof alone."""
-    if not wanted.are_configured(project):
-        return
     try:
-        routes, recorder = wanted.routes(project), host_in_question(project)
+        if not (routed := _routed(project, only_configured=True)):
+            return
+        routes, recorder = _wanted(project, routed), host_in_question(project)
     except Setup as problem:
         yield Finding(PROBLEM, _sentence(problem.message), problem.hint)
         return
@@ -71,7 +89,7 @@ def findings(project: Project) -> Iterator[Finding]:
     if standing and standing.proof and standing.proof.proved and not obstacle:
         yield Finding(OK, f"The routes are proved for {standing.recorder.TITLE} {standing.proof.basis.host_version}.")
     else:
-        yield Finding(WARNING, _sentence(obstacle or "the routes are not proved"), _cure(recorder, UNVERIFIED))
+        yield Finding(WARNING, _sentence(obstacle or "the routes are not proved"), _cure(recorder, UNVERIFIED, routed))
 
 
 def _sentence(words: str) -> str:

@@ -20,7 +20,9 @@ nodes:
     outputs:
       criteria: {type: object, description: 'every one, as `{"AC-01": {"met": true, "evidence": "the test or code"}}`'}
       risks: {type: list, description: "those of security, data_loss, migration and public_api that the branch touches"}
-    check: {run: [maestroctl, staged, reply, finish, --slug, "${inputs.slug}", --outputs, "${steps.check.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, finish, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.check.outputs}
     routes:
       - {when: "${steps.check.outputs.way} == review", to: review}
       - to: conclude
@@ -46,7 +48,9 @@ nodes:
         description: >
           each with `id`, `severity` (critical, major or minor), `category`, `location`, `summary`, `evidence` and
           `required_change`. Critical and major ones block; at most five may
-    check: {run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "${steps.review.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.review.outputs}
     routes:
       - {when: "${steps.review.outputs.way} == void", to: end}  # it is taken up again, on a clean tree
       - to: conclude

@@ -26,7 +26,9 @@ nodes:
       ${inputs.brief}
     outputs:
       status: {type: string, enum: [READY, PLAN_GAP]}
-    check: {run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "${steps.prepare.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.prepare.outputs}
     routes:
       - {when: "${steps.prepare.outputs.way} == ask", to: allow}
       - {when: "${steps.prepare.outputs.way} == on", to: verify}
@@ -77,7 +79,9 @@ nodes:
         description: >
           each with `id`, `severity` (critical, major or minor), `category`, `location`, `summary`, `evidence` and
           `required_change`. Critical and major ones block; at most five may
-    check: {run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "${steps.review.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.review.outputs}
     routes:
       - {when: "${steps.review.outputs.way} in [void, halt]", to: end}  # it is taken up again, on a clean tree
       - to: gate
@@ -103,7 +107,9 @@ nodes:
       decision: {type: string, enum: [CONTINUE, REMEDIATE, REPLAN, USER_DECISION]}
       reason: {type: string, description: "why; for the person, unless you continue"}
       answers: {type: list, description: "a text for each gate question, in order"}
-    check: {run: [maestroctl, staged, reply, gate, --slug, "${inputs.slug}", --outputs, "${steps.gate.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, gate, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.gate.outputs}
 
 policies:
   - {step: review, requires: verify}

@@ -31,7 +31,9 @@ nodes:
       ${inputs.brief}
     outputs:
       status: {type: string, enum: [READY, PLAN_GAP]}
-    check: {run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "${steps.prepare.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, prepare, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.prepare.outputs}
     routes:
       - {when: "${steps.prepare.outputs.way} == ask", to: allow}
       - {when: "${steps.prepare.outputs.way} == on", to: implement}
@@ -71,7 +73,9 @@ nodes:
     outputs:
       status: {type: string, enum: [DONE, PLAN_GAP]}
       summary: {type: string, description: "what you changed, and the evidence that the task expects"}
-    check: {run: [maestroctl, staged, reply, implement, --slug, "${inputs.slug}", --outputs, "${steps.implement.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, implement, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.implement.outputs}
     retries: 0
     on_fail: evidence
     max_visits: 5
@@ -120,7 +124,9 @@ nodes:
           each with `id`, `severity` (critical, major or minor), `category` (such as correctness, tests, security or
           data_loss), `location`, `summary`, `evidence` and `required_change`. Critical and major ones block; at most five
           may. Round 1 must have all that you will ever ask for
-    check: {run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "${steps.review.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.review.outputs}
     routes:
       - {when: "${steps.review.outputs.way} == void", to: void}
       - {when: "${steps.review.outputs.way} == halt", to: end}
@@ -145,7 +151,9 @@ nodes:
       ${inputs.brief}
     outputs:
       rulings: {type: object, description: 'by finding, as `{"F1": {"ruling": "ACCEPT", "reason": "..."}}`'}
-    check: {run: [maestroctl, staged, reply, rule, --slug, "${inputs.slug}", --outputs, "${steps.rule.outputs}"]}
+    check:
+      run: [maestroctl, staged, reply, rule, --slug, "${inputs.slug}", --outputs, "-"]
+      stdin: ${steps.rule.outputs}
     routes:
       - {when: "${steps.rule.outputs.way} == halt", to: end}
       - {when: "${steps.rule.outputs.way} == fix", to: implement}

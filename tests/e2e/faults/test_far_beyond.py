@@ -6,18 +6,15 @@
 import itertools
 import json
 import os
-import resource
 import string
-from pathlib import Path
 
 import pytest
 
-from mishaps import SEEDS, call
+from mishaps import SEEDS, call, capped
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="needs Linux")
 
 MB = 2**20
-MEMORY, SECONDS = 512 * MB, 20
 RUN = ["--slug", "s"]
 ONE = "nodes: [{id: a, instruction: Work}]\n"
 GRAPH, MEMORY_HOME = ".maestro/knowledge.dot", ".maestro/memory"
@@ -33,14 +30,6 @@ def limit(words, inside=None, beyond=None, slow=False):
         return make
 
     return declare
-
-
-def capped():
-    """Its stdin never ends."""
-    most = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + MEMORY
-    for kind, cap in ((resource.RLIMIT_AS, most), (resource.RLIMIT_CPU, SECONDS), (resource.RLIMIT_CORE, 0)):
-        resource.setrlimit(kind, (cap, cap))
-    os.dup2(os.open("/dev/zero", os.O_RDONLY), 0)
 
 
 def check_named(outcome, words):
@@ -99,7 +88,6 @@ def interview(repo, **keys):
         ("maestro.config.yaml", "knowledge pack --text x", "8 MB"),
         ("maestro.config.yaml", "detect-stack", "8 MB"),
         ("maestro.yaml", "squad start Build", "8 MB"),
-        ("plan.json", "staged check-plan plan.json", " MB"),
         (GRAPH, "knowledge validate", "8 MB"),
         (GRAPH, "knowledge pack --text x", "8 MB"),
         (GRAPH, "knowledge deprecate x", "8 MB"),
@@ -481,12 +469,6 @@ def steps_of_a_drawing(repo, levels):
 @limit("16 MB", inside=3, beyond=12)
 def text_of_a_drawing(repo, levels):
     return doubling(repo, levels, "x" * MB)
-
-
-def test_a_plan_of_millions_of_faults(repo):
-    repo.write("plan.json", '{"runs": [' + "{}," * 2_700_000 + "{}]}")
-    outcome = call(repo, ["staged", "check-plan", "plan.json"], capped)
-    assert (outcome.code, len(outcome.json["faults"])) == (1, 1000) and "or more" in outcome.json["error"]["message"]
 
 
 @limit("50 tasks", beyond=5000)

@@ -1,4 +1,4 @@
-"""`doctor --routes` on records in the hosts' formats. test_staged_on_hosts.py has the hosts write them."""
+"""`doctor --routes` on records in the hosts' formats."""
 
 import json
 import os
@@ -12,11 +12,17 @@ from maestroctl.features.probes import proof, records
 
 CONFIG = """
     models: {default: small, aliases: {small: haiku, large: opus}}
-    staged:
+    crew:
       routes:
         implementer: {effort: high}
         reviewer: {model: large, effort: high}
 """
+
+
+def add_pack(repo, name, roles):
+    repo.write(
+        f".maestro/packs/{name}/pack.yaml", f"{{name: {name}, routes: {{roles: [{roles}], skill: {name}-doctor}}}}"
+    )
 
 
 def write_lines(file, lines):
@@ -107,6 +113,7 @@ def home(repo, tmp_path, monkeypatch):
     for name in ("CODEX_HOME", "CODEX_VERSION", "CLAUDE_CONFIG_DIR", "AI_AGENT"):
         monkeypatch.delenv(name, raising=False)
     repo.write("maestro.config.yaml", CONFIG)
+    add_pack(repo, "crew", "coordinator, implementer, reviewer")
     return tmp_path
 
 
@@ -125,7 +132,7 @@ def put_on_path(host, version):
 @pytest.mark.parametrize("flags", [[], ["--probe"]])
 def test_with_no_host_or_no_version_of_it_nothing_is_verified_or_written(repo, env, flags):
     outcome = repo.raw("doctor", "--routes", *flags, **env)
-    assert outcome.code == 1 and "unverified" in outcome.stdout and "staged-doctor" in outcome.stdout
+    assert outcome.code == 1 and "unverified" in outcome.stdout and "crew-doctor" in outcome.stdout
     assert not (repo.root / ".maestro/local").exists()
 
 
@@ -269,13 +276,23 @@ def test_a_full_name_in_claude_code_may_come_back_dated(repo, home, reported, co
     [
         ("{reviewr: {model: a}}", "did you mean `reviewer`?"),
         ("{reviewer: {efort: high}}", "did you mean `effort`?"),
-        ("{reviewer: large}", "`staged.routes.reviewer` must be a mapping"),
-        ("{reviewer: {model: [a]}}", "`staged.routes.reviewer.model` must be text"),
+        ("{reviewer: large}", "`crew.routes.reviewer` must be a mapping"),
+        ("{reviewer: {model: [a]}}", "`crew.routes.reviewer.model` must be text"),
     ],
 )
 def test_a_slip_in_the_routes_is_named(repo, routes, words):
-    repo.write("maestro.config.yaml", f"staged: {{routes: {routes}}}")
+    repo.write("maestro.config.yaml", f"crew: {{routes: {routes}}}")
     assert words in repo.call("doctor", "--routes", code=3)["error"]["message"]
+
+
+def test_the_routes_of_every_configured_pack_are_probed_if_they_agree(repo, home):
+    add_pack(repo, "band", "reviewer, scout")
+    assert len(Codex(repo, home).probes()) == 3
+    repo.write("maestro.config.yaml", CONFIG + "    band: {routes: {reviewer: {model: opus, effort: high}}}")
+    roles = sorted(probe["agent_type"] for probe in Codex(repo, home).probes())
+    assert roles == ["coordinator", "implementer", "reviewer", "scout"]
+    repo.write("maestro.config.yaml", CONFIG + "    band: {routes: {reviewer: {model: small}}}")
+    assert repo.call("doctor", "--routes", code=3)["error"]["code"] == "routes_differ"
 
 
 def test_plain_doctor_only_warns_and_only_where_there_are_routes(repo, home):
@@ -285,7 +302,7 @@ def test_plain_doctor_only_warns_and_only_where_there_are_routes(repo, home):
 
     codex = Codex(repo, home)
     repo.git("init")
-    repo.call("install", "codex", "--pack=staged", "--json")
+    repo.call("install", "codex", "--json")
     assert said() == ["warning: The routes are not proved."]
     codex.play()
     assert said(**codex.env) == ["warning: The routes are not proved."]
@@ -293,7 +310,7 @@ def test_plain_doctor_only_warns_and_only_where_there_are_routes(repo, home):
     assert said(**codex.env) == ["ok: The routes are proved for Codex 1.2.3."]
     put_on_path(codex, "1.3.0")
     assert said() == ["warning: The proof has lapsed: Codex was 1.2.3 and is 1.3.0."]
-    repo.write("maestro.config.yaml", "staged: {routes: {reviewer: large}}")
+    repo.write("maestro.config.yaml", "crew: {routes: {reviewer: large}}")
     assert said(code=1)[0].startswith("problem: In maestro.config.yaml")
     repo.write("maestro.config.yaml", "models: {default: small}")
     assert said() == []

@@ -8,14 +8,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Iterable
 
-from maestroctl.errors import CheckFailed
-from maestroctl.packs.staged import briefs, forms, plan, reviews
-from maestroctl.packs.staged.commands import Runner
-from maestroctl.packs.staged.forms import WORDS, Fault
-from maestroctl.packs.staged.journal import OUTPUT
-from maestroctl.packs.staged.progress import Course
-from maestroctl.packs.staged.reviews import ACCEPT, ESCALATE, Freeze, Review, Rulings
-from maestroctl.record import Json, ListOf, Record, field
+from maestroctl.api import CheckFailed, Fault, Json
+from staged import briefs, forms, plan, reviews
+from staged.commands import Runner
+from staged.journal import OUTPUT
+from staged.progress import Course
+from staged.reviews import ACCEPT, ESCALATE, Freeze, Review
 
 PLAN_GAP = "PLAN_GAP"
 MAX_PASSES = 3  # of the verification, while it changes files
@@ -27,15 +25,6 @@ _UNSEEN = (
     "Git ignores these targets, or is told to assume them unchanged or to skip them, so the commit would lack what "
     "was verified. Have git track them, or take them out of the task:"
 )
-
-
-class Gap(Record):
-    reason: str = field(WORDS, "The designs that are left open.")
-    evidence: str = field(WORDS, "Where the code or the plan shows that.")
-
-
-class Commands(Record):
-    commands: list[str] = field(ListOf(WORDS), "One for each item of the verification plan.")
 
 
 def _went(way: str, *entries: Json, **outputs: Json) -> dict[str, Json]:
@@ -53,16 +42,16 @@ def _listed(opening: str, items: Iterable[object]) -> str:
 def implemented(course: Course, reply: Json) -> dict[str, Json]:
     if reply.get("status") != PLAN_GAP:
         return _went("on")
-    gap = forms.read(Gap, reply, f"the {PLAN_GAP}")
-    return halt(course, "plan_gap", f"{PLAN_GAP}: {gap.reason}\nEvidence: {gap.evidence}")
+    forms.check_reply("Gap", reply, f"the {PLAN_GAP}")
+    return halt(course, "plan_gap", f"{PLAN_GAP}: {reply['reason']}\nEvidence: {reply['evidence']}")
 
 
 def prepared(course: Course, reply: Json) -> dict[str, Json]:
-    """`ask`, if no person has approved one of the commands. No worker's sandbox holds them when they run."""
+    """Check the coordinator's commands. They run outside any sandbox, so the way is `ask` unless all are approved."""
     if reply.get("status") == PLAN_GAP:
         return implemented(course, reply)
-    items = course.unit.verification
-    commands = forms.read(Commands, reply, "the reply").commands
+    forms.check_reply("Commands", reply)
+    items, commands = course.unit.verification, reply["commands"]
     if len(commands) != len(items):
         forms.refuse([Fault("$.commands", f"must have {len(items)}: one for each item of the plan")], "the reply")
     approved = course.approved_commands()
@@ -72,15 +61,15 @@ def prepared(course: Course, reply: Json) -> dict[str, Json]:
 
 
 def evidence(course: Course) -> dict[str, Json]:
-    """Of an implementer that has timed out or crashed. Its work may be whole."""
+    """List what an implementer changed before it timed out or crashed. Its work may be whole."""
     files = course.checkout.changed(course.base, course.checkout.candidate())
     found = _listed("It left changes in these files. Read them first, and keep what is right:", files)
     return {"found": found if files else "It left no change."}
 
 
 def verify(course: Course, runner: Runner) -> dict[str, Json]:
-    """A pass counts only if it leaves the tree as it was, so what a formatter changes is verified and reviewed."""
-    checkout, commands, tree = course.checkout, course.stint.last("prepared")["commands"], course.checkout.candidate()
+    """Run the commands until a pass leaves the tree as it was, so what a formatter changes is verified too."""
+    checkout, commands, tree = course.checkout, course.current.last("prepared")["commands"], course.checkout.candidate()
     for _ in range(MAX_PASSES):
         if halted := _out_of_bounds(course, tree):
             return halted
@@ -123,24 +112,26 @@ def _out_of_bounds(course: Course, tree: str) -> dict[str, Json] | None:
 
 
 def _void(course: Course) -> dict[str, Json] | None:
-    """`void`, if the checkout is no longer what was verified."""
-    checkout, verified = course.checkout, course.stint.last("verified")
+    """Give the way `void` if the checkout is no longer what was verified."""
+    checkout, verified = course.checkout, course.current.last("verified")
     if verified is None:
         raise CheckFailed("nothing has been verified")
     changed = checkout.changed(verified["tree"], checkout.candidate())
-    changed += ["HEAD"] * (checkout.head() != course.journal.last("began")["base"])
+    if checkout.head() != course.journal.last("began")["base"]:
+        changed.append("HEAD")
     return _went("void", changed=_listed("Changed since the verification:", changed)) if changed else None
 
 
 def reviewed(course: Course, reply: Json) -> dict[str, Json]:
-    """`rule`, if round 1 of a task blocks. What blocks a Run or the branch is left to the lead."""
+    """Check a review. The way is `rule` if round 1 of a task blocks. What blocks any other unit is left to the lead."""
     unit, freeze = course.unit, course.freeze(course.unit)
     course.refuse_a_third_round(unit)
     if void := _void(course):
         return void
-    review, tree = forms.read(Review, reply, "the review"), course.stint.last("verified")["tree"]
+    forms.check_reply("Review", reply, "the review")
+    review, tree = Review.of(reply), course.current.last("verified")["tree"]
     forms.refuse(reviews.faults(review, tree, freeze), "the review")
-    entry = unit.entry("reviewed", tree=tree, round=2 if freeze else 1, review=review.dump())
+    entry = unit.entry("reviewed", tree=tree, round=2 if freeze else 1, review=review.as_json())
     listed = briefs.findings(reviews.blocking(review, freeze) if freeze else review.findings, freeze)
     if review.verdict == reviews.PASS or not unit.task:
         return _went("on", entry, listed=listed)
@@ -152,13 +143,12 @@ def reviewed(course: Course, reply: Json) -> dict[str, Json]:
 
 
 def ruled(course: Course, reply: Json) -> dict[str, Json]:
-    """`fix`, if a finding is accepted."""
-    reviewed_, rulings = course.stint.last("reviewed"), forms.read(Rulings, reply, "the reply")
-    found = Review.load(reviewed_["review"]).findings
-    forms.refuse(reviews.ruling_faults(rulings.rulings, found), "the reply")
-    entry = course.unit.entry(
-        "ruled", tree=reviewed_["tree"], findings=reviewed_["review"]["findings"], rulings=rulings.dump()
-    )
+    """Check the rulings. The way is `fix` if a finding is accepted."""
+    forms.check_reply("Rulings", reply)
+    reviewed_, rulings = course.current.last("reviewed"), reviews.rulings_of(reply)
+    forms.refuse(reviews.ruling_faults(rulings, Review.of(reviewed_["review"]).findings), "the reply")
+    kept = {"rulings": {id_: ruling._asdict() for id_, ruling in rulings.items()}}
+    entry = course.unit.entry("ruled", tree=reviewed_["tree"], findings=reviewed_["review"]["findings"], rulings=kept)
     freeze = Freeze.of(entry)
     if escalated := freeze.having(ESCALATE):
         return halt(course, "escalated", f"The coordinator escalates:\n{briefs.findings(escalated, freeze)}", entry)
@@ -196,8 +186,8 @@ def _with(trailers: str, message: str) -> str:
 
 
 def _cleared_tree(course: Course) -> str:
-    """The workflow's routes should see to this already, but a workflow can be edited."""
-    since, verified = course.stint.since("verified"), course.stint.last("verified")
+    """Give the verified tree, if a review has cleared it. The routes see to that too, but they can be edited."""
+    since, verified = course.current.since("verified"), course.current.last("verified")
     reviewed_, ruled_ = since.last("reviewed"), since.since("reviewed").last("ruled")
     passed = reviewed_ and reviewed_["review"]["verdict"] == reviews.PASS
     if not (verified and (passed or (ruled_ and not Freeze.of(ruled_).having(ACCEPT, ESCALATE)))):

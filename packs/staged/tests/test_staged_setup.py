@@ -3,10 +3,9 @@
 import json
 
 import pytest
+from stagehands import PACK
 
-from harness import CHECKOUT
-
-SKILLS = sorted(folder.name for folder in (CHECKOUT / "packs/staged/skills").glob("*staged*"))
+SKILLS = sorted(folder.name for folder in (PACK / "skills").iterdir())
 ROUTES = """
     models: {default: small, aliases: {small: small-1, large: large-1}}
     staged:

@@ -1,4 +1,4 @@
-"""What the pack's helpers have recorded in a run, oldest first. Each entry has a `kind`, and most the `key` of a unit.
+"""What the pack's commands have recorded in a run, oldest first. Each entry has a `kind`, and most the `key` of a unit.
 
 approved    a person approved the spec and the plan
 began       a unit was taken up: `base`, the commit under it
@@ -14,12 +14,9 @@ closed      the unit is done: `commit`, `fingerprint`; `waiver` if a person let 
 
 from __future__ import annotations
 
-from maestroctl.core.run import ledger
-from maestroctl.core.run.events import Ran
-from maestroctl.core.run.state import State
-from maestroctl.record import Json
+from maestroctl.api import Json
 
-OUTPUT = "staged"  # the output of a helper that holds its entries
+OUTPUT = "staged"  # the output of a command that holds its entries
 
 
 class Journal:
@@ -27,15 +24,16 @@ class Journal:
         self.entries = entries
 
     @classmethod
-    def of(cls, state: State) -> Journal:
-        results = (event for event in ledger.events(state, event="ran") if isinstance(event, Ran))
-        return cls([entry for result in results for entry in result.outputs.get(OUTPUT, ())])
+    def of(cls, events: list[Json]) -> Journal:
+        """Collect the entries from the events of `log --outputs`. Only scripts and checks can add one."""
+        results = (event["outputs"] for event in events if event["event"] == "ran")
+        return cls([entry for outputs in results for entry in outputs.get(OUTPUT, ())])
 
     def every(self, kind: str, key: str | None = None) -> list[Json]:
         return [entry for entry in self.entries if entry["kind"] == kind and key in (None, entry.get("key"))]
 
     def last(self, kind: str, key: str | None = None) -> Json:
-        """None if there is none."""
+        """Find the latest entry of a kind, or None."""
         return next(reversed(self.every(kind, key)), None)
 
     def since(self, *kinds: str) -> Journal:

@@ -3,7 +3,9 @@
 import copy
 import json
 import re
+from pathlib import Path
 
+PACK = Path(__file__).resolve().parents[1]
 SPEC = "# Greetings\n\n## Acceptance criteria\n\n- AC-01: hello.txt greets.\n- **AC-02**: bye.txt takes leave.\n"
 FOLDER = ".maestro/local/runs/s"
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Iterable, Iterator
 
-from maestroctl.packs.staged import documents
-from maestroctl.packs.staged.progress import Course, Unit
-from maestroctl.packs.staged.reviews import ACCEPT, DEFER, ESCALATE, GRAVE, REJECT, Finding, Freeze, Review
+from staged import documents
+from staged.progress import Course, Unit
+from staged.reviews import ACCEPT, DEFER, ESCALATE, GRAVE, REJECT, Finding, Freeze, Review
 
 _LEFT_OUT = ("id", "run_id", "title", "tasks", "open_questions")
 _ROUND_2 = """This is round 2, the last. The fix is `{fix}`. These findings are frozen:
@@ -23,8 +23,11 @@ def title(unit: Unit) -> str:
 
 
 def overview(course: Course) -> str:
-    units = (Unit(run, task) for run in course.plan.runs for task in (None, *run.tasks))
-    return "\n".join("  " * bool(unit.task) + title(unit) + " (done)" * bool(course.closed(unit)) for unit in units)
+    lines = []
+    for unit in (Unit(run, task) for run in course.runs for task in (None, *run.tasks)):
+        line = f"  {title(unit)}" if unit.task else title(unit)
+        lines.append(f"{line} (done)" if course.closed(unit) else line)
+    return "\n".join(lines)
 
 
 def verification(course: Course) -> str:
@@ -32,7 +35,7 @@ def verification(course: Course) -> str:
 
 
 def in_full(commands: Iterable[str]) -> str:
-    """For a person to approve: none is left out or cut short, and no character can hide."""
+    """List commands for a person to approve: none is left out or cut short, and no character can hide."""
     return "\n".join(f"    {each if each.isprintable() else json.dumps(each)}" for each in dict.fromkeys(commands))
 
 
@@ -45,9 +48,9 @@ def of_unit(course: Course, unit: Unit) -> str:
     fields = {"spec": f"{course.folder}/{documents.SPEC}", "whole plan": f"{course.folder}/{documents.PLAN}"}
     if unit.run and unit.task:
         shared = {"architectural_invariants": unit.run.architectural_invariants, "non_goals": unit.run.non_goals}
-        parts = {**unit.task.dump(), **shared}
+        parts = {**unit.task._asdict(), **shared}
     else:
-        parts = unit.run.dump() if unit.run else {"acceptance_criteria": course.criteria}
+        parts = unit.run._asdict() if unit.run else {"acceptance_criteria": course.criteria}
         parts["commits"] = list(commits(course, unit))
         parts["findings left as they are"] = list(left_unfixed(course, unit))
     parts["decided by the person"] = [entry["text"] for entry in course.journal.every("decided", unit.key)]
@@ -69,7 +72,7 @@ def commits(course: Course, of: Unit) -> Iterator[str]:
 
 
 def for_review(course: Course, tree: str, commands: list[str]) -> str:
-    """It also writes the diff, for a reviewer that has no shell."""
+    """Tell a reviewer what to review, and write the diff for one that has no shell."""
     course.checkout.write_diff(course.base, tree, course.file("candidate.diff"))
     lines = [
         f"Tree: {tree}",
@@ -105,6 +108,6 @@ def left_unfixed(course: Course, of: Unit) -> Iterator[str]:
                 ruling = freeze.rulings[finding.id]
                 yield f"{entry['key']}: {finding} [{ruling.ruling}: {ruling.reason}]"
         elif entry["kind"] == "reviewed" and entry["review"]["verdict"] == "PASS":
-            yield from (f"{entry['key']}: {finding}" for finding in Review.load(entry["review"]).findings)
+            yield from (f"{entry['key']}: {finding}" for finding in Review.of(entry["review"]).findings)
         elif entry["kind"] == "closed" and "waiver" in entry:
             yield f"{entry['key']} was let pass by a person: {entry['waiver']}"

@@ -8,17 +8,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import stagehands
+
+from harness import CHECKOUT, Repo
+
+sys.path.append(str(CHECKOUT / "tests/e2e/hosts"))
 from headless_stage import Stage, in_the_jail
 from model_server import Call, Signed
 from programs import PATIENCE_MS, first_object
 
-from harness import CHECKOUT, Repo
-
-sys.path.append(str(CHECKOUT / "tests/staged"))
-import stagehands
-
 M = "python3 .maestro/engine/maestroctl.py"
-SKILLS = sorted(folder.name for folder in (CHECKOUT / "packs/staged/skills").glob("*staged*"))
+SKILLS = sorted(folder.name for folder in (stagehands.PACK / "skills").iterdir())
 ROUTES = {
     "codex": {
         "coordinator": ("gpt-5.5", "low"),
@@ -31,7 +31,7 @@ SECRET = "Only the lead was told this."
 
 
 def body(skill):
-    return (CHECKOUT / f"packs/staged/skills/{skill}/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
+    return (stagehands.PACK / f"skills/{skill}/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)[2].strip()
 
 
 def told(request):

@@ -7,18 +7,17 @@ import posixpath
 import shutil
 from functools import partial
 
-from maestroctl.errors import CheckFailed
-from maestroctl.system import git, git_runner
-from maestroctl.system.project import Project
+from maestroctl import api
+from maestroctl.api import CheckFailed, git
 
 _RUNS_HOOKS = (2, 36)  # the first git with `git hook run`
 
 
 class Checkout:
-    def __init__(self, project: Project, slug: str) -> None:
-        """Raises CheckFailed unless the root is in a repository that can be committed to."""
-        self.root = project.root
-        self.index = project.local_for_writing("logs", slug, "staged", "index")  # has the latest candidate
+    def __init__(self, root: str, slug: str) -> None:
+        """Open the root's repository. Raises CheckFailed unless it can be committed to."""
+        self.root = root
+        self.index = api.local_path("logs", slug, "staged", "index")  # has the latest candidate
         if git.commit_of(self.root, "HEAD") is None:
             raise CheckFailed("the project is not in a git repository that has a commit", hint="Make a first commit.")
         if folder := git.read_only_folder(self.root):
@@ -26,7 +25,7 @@ class Checkout:
         self.top = git.top_level(self.root)
 
     def _git(self, *arguments: str, stdin: str = "", **env: str) -> str:
-        said = git_runner.run(self.root, *arguments, stdin=stdin.encode(errors="surrogateescape"), env=env)
+        said = git.run(self.root, *arguments, stdin=stdin.encode(errors="surrogateescape"), env=env)
         return os.fsdecode(said).rstrip("\n")
 
     def _own_file(self, name: str) -> str:
@@ -48,16 +47,16 @@ class Checkout:
         return self._git("write-tree", GIT_INDEX_FILE=self.index)
 
     def changed(self, old: str, new: str) -> list[str]:
-        """From the root. Both names of a moved file."""
+        """List the files that differ, from the root, with both names of a moved one."""
         return self._files("diff-tree", "-r", old, new)
 
     def uncommitted(self) -> list[str]:
-        """Also what only the person's index has."""
+        """List the files that differ from HEAD, also where only the person's index has the change."""
         staged = self._files("diff-index", "--cached", "HEAD")
         return sorted({*self.changed("HEAD", self.candidate()), *staged})
 
     def edited_since(self, base: str) -> list[str]:
-        """By commits that were made on this branch. What a pull or a rebase has brought is not among them."""
+        """List the files that this branch's own commits changed, without what a pull or a rebase has brought."""
         branch = git.current_branch(self.root) or "HEAD"
         new = ("--no-merges", "--cherry-pick", "--right-only", f"{base}...HEAD")
         only_here = git.log(self.root, "%H", *new, "--not", "--remotes", f"--exclude={branch}", "--branches")
@@ -112,14 +111,14 @@ class Checkout:
         return head.startswith(f"{tree} {parent}\n") and trailer in head
 
     def commit(self, tree: str, parent: str, message: str) -> None:
-        """`git commit` would take whatever the index holds after its hooks."""
+        """Commit exactly this tree. `git commit` would take whatever the index holds after its hooks."""
         signs = self._git("config", "--type=bool", "--default=false", "commit.gpgsign") == "true"
-        commit = self._git("commit-tree", *["-S"] * signs, "-p", parent, tree, stdin=message)
+        commit = self._git("commit-tree", *(["-S"] if signs else []), "-p", parent, tree, stdin=message)
         self._stage(parent, tree)
         self._git("update-ref", "-m", "commit: " + message.partition("\n")[0], "HEAD", commit, parent)
 
     def _stage(self, old: str, new: str) -> None:
-        """Only the files that differ, so that whatever else the person has staged stays."""
+        """Stage only the files that differ, so that whatever else the person has staged stays."""
         fields = self._git("diff-tree", "-r", "--no-renames", "-z", old, new).split("\0")
         rows = ((details.split(), name) for details, name in zip(fields[::2], fields[1::2]))
         entries = "".join(f"{mode} {blob}\t{name}\0" for (_, mode, _, blob, _), name in rows)

@@ -1,13 +1,17 @@
 """What makes a plan hollow, and a review or a ruling unfit."""
 
 import json
+import os
+import sys
 
 import pytest
-from stagehands import SPEC, blocks, finding, one_task, plan, run, task
+from stagehands import PACK, SPEC, blocks, finding, one_task, plan, run, task
 
-from harness import CHECKOUT
-from maestroctl.packs.staged import reviews
-from maestroctl.packs.staged.plan import criteria_in, is_target
+from mishaps import call, capped
+
+sys.path.append(str(PACK / "commands"))
+from staged import reviews
+from staged.plan import criteria_in, fingerprint, is_target, runs_of
 
 TASK = "$.runs[0].tasks[0]"
 
@@ -21,6 +25,38 @@ def test_a_whole_plan_passes_as_people_save_it(repo):
     repo.write("spec.md", SPEC)
     text = json.dumps({**one_task(), "title": "Any other key"}, indent=2)
     assert paths(repo, ("\ufeff" + text.replace("\n", "\r\n")).encode(), code=0) == []
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        ("{}".encode("utf-16"), "not UTF-8"),
+        ("{}".encode("utf-16-le"), "not UTF-8"),
+        ('{"é": 1}'.encode("cp1252"), "not UTF-8"),
+        ("{“runs”: []}".encode(), "curly quote"),
+        ('{\xa0"runs": []}'.encode(), "non-breaking space"),
+        (b"```json\n{}\n```\n", "code fence"),
+    ],
+)
+def test_a_plan_that_cannot_be_read_is_named_with_the_cause(repo, saved, cause):
+    repo.write("plan.json", saved)
+    message = repo.call("staged", "check-plan", "plan.json", code=1)["error"]["message"]
+    assert "plan.json" in message and cause in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_plan_of_8_gb(repo):
+    repo.write("plan.json", "")
+    os.truncate(repo.root / "plan.json", 8000 * 2**20)  # a hole, which takes no room
+    outcome = call(repo, ["staged", "check-plan", "plan.json"], capped)
+    assert outcome.code == 1 and "8 MB" in outcome.json["error"]["message"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_plan_of_millions_of_faults(repo):
+    repo.write("plan.json", '{"runs": [' + "{}," * 2_700_000 + "{}]}")
+    outcome = call(repo, ["staged", "check-plan", "plan.json"], capped)
+    assert (outcome.code, len(outcome.json["faults"])) == (1, 1000) and "or more" in outcome.json["error"]["message"]
 
 
 def test_every_fault_is_reported_at_once(repo):
@@ -53,8 +89,22 @@ def test_words_after_a_long_rule_are_not_hollow(repo):
     assert paths(repo, one_task(expected_evidence=["=" * 300 + " 3 passed"]), code=0) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "code"), [("To be decided…", 1), (" — ", 1), ("xxx", 1), ("购物车", 0), ("TODO list", 0)]
+)
+def test_a_placeholder_is_hollow_but_words_in_any_script_are_not(repo, text, code):
+    assert len(paths(repo, one_task(objective=text), code=code)) == code
+
+
+def test_fingerprints_are_those_that_ledgers_of_format_1_hold():
+    data = one_task(title='Café \x85\u2028 1e-07 "😀"\n', other="x")
+    data["runs"][0].update(non_goals=["None"], architectural_invariants=None)
+    (whole,) = runs_of(data)
+    assert (fingerprint(whole), fingerprint(whole.tasks[0])) == ("1d805db9063fbcab", "7ab576db39d29806")
+
+
 def test_the_schema_agrees():
-    schema = json.loads((CHECKOUT / "schemas/staged-plan.schema.json").read_text())
+    schema = json.loads((PACK / "schemas/staged-plan.schema.json").read_text())
     validator = pytest.importorskip("jsonschema").Draft202012Validator(schema)
     assert validator.is_valid(one_task())
     for hollow in ({"open_questions": ["Which?"]}, {"review_focus": []}, {"title": " "}, {"id": "1"}):
@@ -96,13 +146,11 @@ GRAVE = finding("F3", "critical", category="data_loss", introduced_by_fix=True)
     ],
 )
 def test_a_review_keeps_the_rules(freeze, fields, faulty):
-    review = reviews.Review.load({"tree": "t", "verdict": "PASS", "summary": "So.", "findings": [], **fields})
+    review = reviews.Review.of({"tree": "t", "verdict": "PASS", "summary": "So.", "findings": [], **fields})
     assert [fault.path for fault in reviews.faults(review, "t", freeze)] == faulty
 
 
 def test_each_finding_needs_a_ruling_and_a_critical_one_cannot_wait():
-    rulings = reviews.Rulings.load(
-        {"rulings": {id_: {"ruling": "DEFER", "reason": "x"} for id_ in ("F3", "F8")}}
-    ).rulings
-    found = reviews.ruling_faults(rulings, list(map(reviews.Finding.load, [finding(), GRAVE])))
+    rulings = reviews.rulings_of({"rulings": {id_: {"ruling": "DEFER", "reason": "x"} for id_ in ("F3", "F8")}})
+    found = reviews.ruling_faults(rulings, list(map(reviews.Finding.of, [finding(), GRAVE])))
     assert [fault.path for fault in found] == ["$.rulings.F1", "$.rulings.F3", "$.rulings.F8"]

@@ -1,22 +1,19 @@
-"""A staged run as its helpers see it: the approved plan, its units, and which of them is next."""
+"""A staged run as its commands see it: the approved plan, its units, and which of them is next."""
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from functools import cached_property
 from typing import Iterator, NamedTuple
 
-from maestroctl.errors import CheckFailed
-from maestroctl.packs.staged import documents, forms, plan
-from maestroctl.packs.staged.forms import Fault
-from maestroctl.packs.staged.journal import Journal
-from maestroctl.packs.staged.plan import Plan, Run, Task
-from maestroctl.packs.staged.reviews import ACCEPT, ESCALATE, Freeze
-from maestroctl.packs.staged.tree import Checkout
-from maestroctl.record import Json
-from maestroctl.system import git
-from maestroctl.system.project import Project
-from maestroctl.system.project.store import RunStore
+from maestroctl import api
+from maestroctl.api import CheckFailed, Fault, Json, git
+from staged import documents, forms, plan
+from staged.journal import Journal
+from staged.plan import Run, Task
+from staged.reviews import ACCEPT, ESCALATE, Freeze
+from staged.tree import Checkout
 
 FINISH = "finish"
 
@@ -52,36 +49,36 @@ class Unit(NamedTuple):
 
 
 class Course:
-    def __init__(self, project: Project, slug: str) -> None:
-        state = RunStore(project, slug).load()
-        self.project, self.slug, self.folder = project, slug, state.folder
-        self.journal = Journal.of(state)
-        self.stint = self.journal.since("began")  # what has happened to the unit that is under way
+    def __init__(self, slug: str) -> None:
+        log = api.call("log", slug=slug, outputs=True)
+        self.root, self.slug, self.folder = api.root(), slug, str(log["dir"])
+        self.journal = Journal.of(log["events"])
+        self.current = self.journal.since("began")  # what has happened to the unit that is under way
 
     def file(self, name: str) -> str:
-        return self.project.path(self.folder, name)
+        return os.path.join(self.root, self.folder, name)
 
     @cached_property
     def checkout(self) -> Checkout:
-        return Checkout(self.project, self.slug)
+        return Checkout(self.root, self.slug)
 
     @cached_property
     def criteria(self) -> list[str]:
         return documents.criteria(self.file(documents.SPEC))
 
     @cached_property
-    def plan(self) -> Plan:
-        """Checked at every use, since a person may accept an edit to it."""
-        data = documents.data(self.file(documents.PLAN))
+    def runs(self) -> list[Run]:
+        """The plan's Runs. It is checked at every use, since a person may accept an edit to it."""
+        data = api.read_json(self.file(documents.PLAN))
         forms.refuse(plan.faults(data, self.criteria), "the plan")
-        whole = forms.read(Plan, data, "the plan")
-        forms.refuse(self._dropped_work(whole), "the plan")
-        return whole
+        runs = plan.runs_of(data)
+        forms.refuse(self._dropped_work(runs), "the plan")
+        return runs
 
-    def _dropped_work(self, whole: Plan) -> Iterator[Fault]:
+    def _dropped_work(self, runs: list[Run]) -> Iterator[Fault]:
         tasks = {
             Unit(run, task).key: (f"$.runs[{r}].tasks[{t}]", plan.fingerprint(task))
-            for r, run in enumerate(whole.runs)
+            for r, run in enumerate(runs)
             for t, task in enumerate(run.tasks)
         }
         for closed in (entry for entry in self.journal.every("closed") if "/" in entry["key"]):
@@ -90,7 +87,7 @@ class Course:
                 yield Fault(path, f"{closed['key']} is committed, so it must stay as it was; add a task to change it")
 
     def units(self) -> list[Unit]:
-        return [*(Unit(run, task) for run in self.plan.runs for task in (*run.tasks, None)), Unit(None, None)]
+        return [*(Unit(run, task) for run in self.runs for task in (*run.tasks, None)), Unit(None, None)]
 
     def approved_commands(self) -> set[str]:
         """The plan's items, word for word, and what has been allowed and has passed in this run.
@@ -101,12 +98,12 @@ class Course:
         return {*planned, *(each for entry in self.journal.every("verified") for each in entry.get("commands", ()))}
 
     def closed(self, unit: Unit) -> Json:
-        """Its entry, if that is about the unit as the plan now has it."""
+        """Find the entry that closed a unit, if that is about the unit as the plan now has it."""
         entry = (self.journal if unit.run else self.journal.since("approved")).last("closed", unit.key)
         return entry if entry and entry["fingerprint"] == unit.fingerprint else None
 
     def next_unit(self) -> Unit | None:
-        """The last Run and the finish vouch for the branch as a whole, so they count only at its tip."""
+        """Find the first unit that is not done. The last Run and the finish count only at the branch's tip."""
         units, head = self.units(), self.checkout.head()
         for place, unit in enumerate(units):
             closed = self.closed(unit)
@@ -117,7 +114,7 @@ class Course:
 
     @cached_property
     def commits(self) -> dict[str, str]:
-        """Of the tasks that are done, oldest first, as the branch has them. Raises CheckFailed if it lacks one."""
+        """The commits of the tasks that are done, oldest first. Raises CheckFailed if it lacks one."""
         tasks, found = {unit.key: unit for unit in self.units() if unit.task}, {}
         for closed in (entry for entry in self.journal.every("closed") if entry["key"] in tasks):
             key, made = closed["key"], closed["commit"]
@@ -136,7 +133,7 @@ class Course:
 
     @cached_property
     def unit(self) -> Unit:
-        """The one that is under way."""
+        """The unit that is under way."""
         began = self.journal.last("began")
         for unit in self.units():
             if began and (unit.key, unit.fingerprint) == (began["key"], began["fingerprint"]):
@@ -158,13 +155,13 @@ class Course:
             return str(self.journal.last("began")["base"])
         prefix = f"{self.unit.key}/" if self.unit.run else ""
         base = next(str(entry["base"]) for entry in self.journal.every("began") if entry["key"].startswith(prefix))
-        if git.is_ancestor(self.project.root, base) and not self.is_rewritten:
+        if git.is_ancestor(self.root, base) and not self.is_rewritten:
             return base
         first = next(commit for key, commit in self.commits.items() if key.startswith(prefix))
-        return git.commit_of(self.project.root, f"{first}^") or base
+        return git.commit_of(self.root, f"{first}^") or base
 
     def freeze(self, unit: Unit) -> Freeze | None:
-        """There is one from the moment that round 1 has asked for a fix. Only a newly approved plan lifts it."""
+        """Find the freeze that began when round 1 asked for a fix. Only a newly approved plan lifts it."""
         freezes = map(Freeze.of, self.journal.since("approved").every("ruled", unit.key))
         return next((freeze for freeze in freezes if freeze.having(ACCEPT, ESCALATE)), None)
 

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from stagehands import FOLDER, blocks, finding, plan, read, run, task
+from stagehands import FOLDER, PACK, blocks, finding, plan, read, run, task
 
 from harness import Repo, at
 from maestroctl.headless import runtimes
@@ -47,6 +47,24 @@ def test_two_runs_with_a_review_round_a_gap_and_a_replan(repo, stage):
     workers = [action for action in stage.served if action["action"] == "run_agent"]
     assert len(stage.prompts("run/review")) == 2 and not any("brainstorm" in each["prompt"] for each in workers)
     assert repo.verb("verify", "--require", "plan-approval.approve")["ok"]
+
+
+def test_a_reply_may_be_longer_than_an_argument_can_be(repo, stage):
+    stage.script["task/review"] = [{"findings": [finding(severity="minor", evidence="Long. " * 24_000)]}]
+    assert stage.to_the_work()["action"] == "done" and len(stage.prompts("task/review")) == 1
+
+
+def test_a_run_finishes_whose_checks_pass_the_reply_as_an_argument(repo, stage):
+    """The workflows that format 1 pinned do so."""
+    for file in (PACK / "workflows").glob("*.yaml"):
+        text, count = re.subn(r'--outputs, "-"\]\s+stdin: (.*)', r'--outputs, "\1"]', file.read_text())
+        assert "stdin:" not in text and count == text.count("staged, reply")
+        repo.write(f".maestro/workflows/{file.name}", text)
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Workflows")
+    stage.script["task/review"] = [blocks(finding())]
+    assert stage.to_the_work()["action"] == "done" and stage.commits() == ["Workflows", "Add hello.txt"]
+    assert repo.status()["workflow"] == ".maestro/workflows/staged.yaml"
 
 
 def test_each_role_gets_its_route_and_a_small_change_no_branch_review(repo, stage):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from maestroctl.packs.staged.forms import WORDS, Fault
-from maestroctl.record import FLAG, TEXT, Choice, Json, ListOf, MapOf, Nested, Record, field
+from maestroctl.api import Fault, Json
+from staged import forms
 
 PASS, CHANGES_REQUESTED, ESCALATE = "PASS", "CHANGES_REQUESTED", "ESCALATE"
 ACCEPT, DEFER, REJECT = "ACCEPT", "DEFER", "REJECT"
@@ -15,15 +15,21 @@ MAX_BLOCKING = 5
 GRAVE = ("security", "data_loss", "fix_regression")  # the categories of a finding that may be new in round 2
 
 
-class Finding(Record):
-    id: str = field(WORDS, "Unique in the review.")
-    severity: str = field(Choice(CRITICAL, "major", MINOR), "All but minor ones block.")
-    category: str = field(WORDS, "Such as correctness, tests or security.")
-    location: str = field(WORDS, "A file and a line.")
-    summary: str = field(WORDS, "What is wrong.")
-    evidence: str = field(WORDS, "What shows it.")
-    required_change: str = field(WORDS, "The cure.")
-    introduced_by_fix: bool = field(FLAG, "In round 2: whether the fix brought it in.", default=False)
+class Finding(NamedTuple):
+    """One fault of a change. schemas/replies.json describes the fields."""
+
+    id: str
+    severity: str
+    category: str
+    location: str
+    summary: str
+    evidence: str
+    required_change: str
+    introduced_by_fix: bool = False
+
+    @classmethod
+    def of(cls, data: Json) -> Finding:
+        return cls(**forms.declared(cls._fields, data))
 
     @property
     def blocks(self) -> bool:
@@ -33,23 +39,30 @@ class Finding(Record):
         return f"{self.id} ({self.severity}, {self.category}) at {self.location}: {self.summary}"
 
 
-class Review(Record):
-    tree: str = field(TEXT, "The tree that was reviewed.")
-    verdict: str = field(Choice(PASS, CHANGES_REQUESTED, ESCALATE), "It must follow from the findings.")
-    summary: str = field(WORDS, "Why.")
-    findings: list[Finding] = field(ListOf(Nested(Finding)), "In round 2, only new ones.")
-    answers: dict[str, str] = field(
-        MapOf(Choice("resolved", UNRESOLVED, "not_applicable")), "In round 2, by frozen finding.", default={}
-    )
+class Review(NamedTuple):
+    tree: str
+    verdict: str
+    summary: str
+    findings: list[Finding]  # in round 2, only new ones
+    answers: dict[str, str]  # in round 2, by frozen finding
+
+    @classmethod
+    def of(cls, data: Json) -> Review:
+        findings = list(map(Finding.of, data["findings"]))
+        return cls(data["tree"], data["verdict"], data["summary"], findings, data.get("answers") or {})
+
+    def as_json(self) -> dict[str, Json]:
+        return {**self._asdict(), "findings": [finding._asdict() for finding in self.findings]}
 
 
-class Ruling(Record):
-    ruling: str = field(Choice(ACCEPT, DEFER, REJECT, ESCALATE), "Only an accepted finding is fixed.")
-    reason: str = field(WORDS, "Why.")
+class Ruling(NamedTuple):
+    ruling: str
+    reason: str
 
 
-class Rulings(Record):
-    rulings: dict[str, Ruling] = field(MapOf(Nested(Ruling)), "By finding.")
+def rulings_of(data: Json) -> dict[str, Ruling]:
+    """Read the coordinator's reply into its rulings, by finding."""
+    return {id_: Ruling(each["ruling"], each["reason"]) for id_, each in data["rulings"].items()}
 
 
 class Freeze(NamedTuple):
@@ -61,14 +74,14 @@ class Freeze(NamedTuple):
 
     @classmethod
     def of(cls, ruled: Json) -> Freeze:
-        return cls(ruled["tree"], list(map(Finding.load, ruled["findings"])), Rulings.load(ruled["rulings"]).rulings)
+        return cls(ruled["tree"], list(map(Finding.of, ruled["findings"])), rulings_of(ruled["rulings"]))
 
     def having(self, *rulings: str) -> list[Finding]:
         return [finding for finding in self.findings if self.rulings[finding.id].ruling in rulings]
 
 
 def blocking(review: Review, freeze: Freeze | None) -> list[Finding]:
-    """A frozen finding keeps its severity, and blocks unless it was deferred or rejected."""
+    """List the findings that block. A frozen one keeps its severity, and blocks unless deferred or rejected."""
     standing = (
         [each for each in freeze.having(ACCEPT, ESCALATE) if review.answers.get(each.id) == UNRESOLVED]
         if freeze
@@ -84,7 +97,8 @@ def faults(review: Review, tree: str, freeze: Freeze | None) -> Iterator[Fault]:
     yield from (Fault(f"$.findings[{n}].id", "is used twice") for n, id_ in enumerate(ids) if id_ in ids[:n])
     if sum(finding.blocks for finding in review.findings) > MAX_BLOCKING:
         yield Fault("$.findings", f"at most {MAX_BLOCKING} may block: keep the gravest, or {ESCALATE}")
-    yield from _against_the_freeze(review, freeze) if freeze else ()
+    if freeze:
+        yield from _against_the_freeze(review, freeze)
     fitting = CHANGES_REQUESTED if blocking(review, freeze) else PASS
     if review.verdict not in (fitting, ESCALATE):
         yield Fault("$.verdict", f"must be {fitting}, since {'no' if fitting == PASS else 'a'} finding blocks")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from maestroctl.errors import CheckFailed
-from maestroctl.packs.staged import briefs, plan
-from maestroctl.packs.staged.journal import OUTPUT
-from maestroctl.packs.staged.progress import Course, Unit
-from maestroctl.record import Json
-from maestroctl.system import git
+from maestroctl.api import CheckFailed, Json, git
+from staged import briefs, plan
+from staged.journal import OUTPUT
+from staged.progress import Course, Unit
 
 _UNTOUCHED = "Nothing was reset or stashed."
 
@@ -39,13 +37,13 @@ def begin(course: Course, unit: Unit) -> dict[str, Json]:
 
 def _unfinished_task(course: Course) -> Json:
     began = course.journal.last("began")
-    return began if began and began["targets"] and not course.stint.last("closed") else None
+    return began if began and began["targets"] and not course.current.last("closed") else None
 
 
 def _refuse_unreviewed_commits(course: Course, began: Json) -> None:
-    """They would become the next base, and so escape the review."""
+    """Refuse commits of a task's files, which would become the next base and so escape the review."""
     committed = course.checkout.edited_since(began["base"])
     if files := [file for file in committed if plan.is_target(began["targets"], file)]:
-        base = began["base"][:12] if git.is_ancestor(course.project.root, began["base"]) else "COMMIT_BEFORE_THEM"
+        base = began["base"][:12] if git.is_ancestor(course.root, began["base"]) else "COMMIT_BEFORE_THEM"
         hint = f"`git reset --soft {base}` takes the commits back and keeps their changes. {_UNTOUCHED}"
         raise CheckFailed(f"files of {began['key']} were committed without a review", files, hint)

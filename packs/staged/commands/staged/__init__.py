@@ -1,6 +1,6 @@
 """What code decides in the staged pack: whether a plan is whole, and what may be committed.
 
-The work is a row of units: each task, each Run's integration, and the finish. `course` says which is next. A helper
+The work is a row of units: each task, each Run's integration, and the finish. `progress` says which is next. A command
 that succeeds prints entries, which the engine records with its step, so the `journal` is the ledger's own history. No
 agent's reply can add to it, and a replan or a reset forgets nothing that was committed or reviewed.
 
