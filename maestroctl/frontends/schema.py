@@ -107,7 +107,8 @@ class Stored:
         return self.variant(shape)
 
     def text(self, shape: Text) -> Schema:
-        return {"type": "string", **({"pattern": f"^(?:{shape.pattern})$"} if shape.pattern else {})}
+        pattern = {"pattern": f"^(?:{shape.pattern})$"} if shape.pattern else {}
+        return {"type": "string", **pattern, **({"x-expected": shape.expected} if shape.expected else {})}
 
     def list_of(self, shape: ListOf) -> Schema:
         return {"type": "array", "items": self.shape(shape.item), **({"minItems": 1} if shape.filled else {})}

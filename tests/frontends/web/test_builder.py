@@ -95,9 +95,16 @@ def test_renaming_updates_references_and_refuses_a_taken_id(bench, repo):
     expect(bench.field("ID")).to_have_value("craft")
 
 
+def test_an_artifact_takes_a_schema(bench):
+    bench.inspector.locator(".body > .fields > details > summary").click()
+    bench.inspector.get_by_role("group", name="Artifact 1", exact=True).locator("summary").click()
+    bench.field("Schema", "Artifact 1").fill("out.schema.json")
+    bench.holds(FLOW.replace("artifact: out.md", "artifact:\n      path: out.md\n      schema: out.schema.json"))
+
+
 def test_lists_are_edited_and_shorthands_keep_their_form(bench):
     bench.inspector.locator(".body > .fields > details > summary").click()
-    bench.field("Artifact 1", "Artifact 1").fill("new.md")
+    bench.field("Path", "Artifact 1").fill("new.md")
     bench.field("Text").fill("a story")
     expect(bench.field("Skill")).to_have_attribute("placeholder", "Auto")
     bench.field("Agent").fill("review")

@@ -12,14 +12,6 @@ const KINDS = {
   null: ["empty", (value) => value === null],
 };
 
-// What the schema's patterns ask for, by how each begins.
-const PATTERNS = [
-  ["^(?:[a-z0-9]", "up to 128 lower-case letters, digits, - and _"],
-  ["^(?:[A-Za-z0-9]", "up to 128 letters, digits, ., - and _"],
-  ["^(?:[A-Za-z_]", "letters, digits and _, not starting with a digit"],
-  ["^(?:[^", "one word, without dots, quotes, brackets, $, : or ="],
-];
-
 // [{path, message}].
 export function violations(value, schema, root = schema, path = []) {
   const under = (part, own = value, at = path) => (part ? violations(own, part, root, at) : []);
@@ -60,8 +52,7 @@ function complaintAbout(value, schema) {
     return `must be ${either(allowed.filter((option) => option !== null).map(shown))}, not ${shown(value)}`;
   }
   if (typeof value === "string" && schema.pattern && !new RegExp(schema.pattern, "u").test(value)) {
-    const expected = PATTERNS.find(([start]) => schema.pattern.startsWith(start));
-    return expected && value ? `must be ${expected[1]}` : "is empty";
+    return schema["x-expected"] && value ? `must be ${schema["x-expected"]}` : "is empty";
   }
   if (typeof value === "number" && value < schema.minimum) return `must be at least ${schema.minimum}`;
   if (typeof value === "number" && value > schema.maximum) return `must be at most ${schema.maximum}`;
