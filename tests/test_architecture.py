@@ -27,7 +27,6 @@ STILL_MULTIPLYING = (
     "core/workflow/",
     "features/probes/",
     "features/stacks/",
-    "frontends/cli/views/squad.py",
     "headless/chat/json_schema.py",
     "packs/",
     "verbs/setup/",

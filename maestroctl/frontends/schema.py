@@ -22,7 +22,6 @@ from maestroctl.core.testing.model import Suite
 from maestroctl.core.workflow.model import Workflow
 from maestroctl.features.packs.manifest import Pack
 from maestroctl.headless.plugins.model import Plugin, Tool
-from maestroctl.packs.squad.model import Squad
 from maestroctl.record import Field, ListOf, MapOf, Nested, Number, Record, Shape, Text, field
 from maestroctl.system.project import assets, packs
 from maestroctl.verbs.replies import Extras, Failure
@@ -276,7 +275,6 @@ def files() -> dict[str, str]:
     schemas = {
         "workflow": written_file("Maestro workflow", Workflow),
         "test": written_file("Maestro workflow tests", Suite),
-        "squad": written_file("Maestro squad", Squad),
         "pack": written_file("Maestro pack", Pack),
         "action": action(),
         "ledger": run_ledger(),

@@ -27,7 +27,6 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.repair": "Change a run's course",
     "headless.verbs": "Run without a lead agent",
     "headless.tasks.verbs": "Background tasks, and the shell",
-    "packs.squad.verbs": "The squad",
     "verbs.worktrees": "Worktrees",
     "verbs.check": "Check workflows and runs",
     "verbs.knowledge": "The knowledge graph",

@@ -50,7 +50,6 @@ FILES = {
     "w.yaml": (WORKFLOW, START, "Visit the café."),
     "maestro.config.yaml": ('menu:\n  dish: "crème"\n  note: |\n    Fresh.\n', START, "crème"),
     "w.test.yaml": (TEST, verbs("test w.test.yaml --json"), '"ok": true'),
-    "maestro.yaml": ('name: "café"\nagents:\n  api: {role: backend-engineer}\n', verbs("squad show"), "café"),
     ".maestro/knowledge.dot": (
         'digraph {\n  a [type=rule, description="café"];\n}\n',
         verbs("knowledge show a"),

@@ -132,10 +132,10 @@ def test_an_interviews_answers_and_the_files_that_it_reads(repo):
     repo.verb("verify")
 
 
-@pytest.mark.parametrize("call", ["init --workflow w.yaml", "run w.yaml --command true", "rebase", "squad start"])
+@pytest.mark.parametrize("call", ["init --workflow w.yaml", "run w.yaml --command true", "rebase"])
 def test_an_input_with_a_secret_is_refused_before_anything_is_made(repo, call):
     repo.write("w.yaml", TALK)
-    given = [f"Use {TOKEN}"] if "squad" in call else ["--input", f"topic=Use {TOKEN}"]
+    given = ["--input", f"topic=Use {TOKEN}"]
     before = sorted(repo.root.rglob("*"))
     outcome = repo.raw(*call.split(), "--slug", "s", *given, **SET)
     assert (outcome.code, outcome.json["error"]["code"]) == (3, "secret_input") and "DEPLOY_TOKEN" in outcome.stderr

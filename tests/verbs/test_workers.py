@@ -26,8 +26,6 @@ THEIRS = [
     "run --slug s --command true --force",
     "run --slug s --command true --mode design",
     "upgrade-run --slug s --apply",
-    "squad start --slug s --reload",
-    "squad start --slug s --mode auto",
 ]
 
 
@@ -43,7 +41,7 @@ def test_which_verbs_are_a_persons():
     }
 
 
-@pytest.mark.parametrize("call", [*THEIRS, "squad start"])
+@pytest.mark.parametrize("call", THEIRS)
 def test_a_worker_is_refused_and_nothing_changes(repo, call):
     repo.start(ASKING)
     before = repo.ledger.read_bytes()

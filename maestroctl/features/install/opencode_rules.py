@@ -24,8 +24,6 @@ _COMMANDS = (
     "run *--slug*--mode *",
     "--slug*--force*",
     "--force*--slug*",
-    "squad *--mode *",
-    "squad *--reload*",
     "sdlc lld-reopen *",
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )

@@ -87,7 +87,6 @@ def interview(repo, **keys):
         ("maestro.config.yaml", "memory list", "8 MB"),
         ("maestro.config.yaml", "knowledge pack --text x", "8 MB"),
         ("maestro.config.yaml", "detect-stack", "8 MB"),
-        ("maestro.yaml", "squad start Build", "8 MB"),
         (GRAPH, "knowledge validate", "8 MB"),
         (GRAPH, "knowledge pack --text x", "8 MB"),
         (GRAPH, "knowledge deprecate x", "8 MB"),
@@ -469,9 +468,3 @@ def steps_of_a_drawing(repo, levels):
 @limit("16 MB", inside=3, beyond=12)
 def text_of_a_drawing(repo, levels):
     return doubling(repo, levels, "x" * MB)
-
-
-@limit("50 tasks", beyond=5000)
-def tasks_of_a_squad(repo, count):
-    repo.write("maestro.yaml", f"agents: [devops-sre]\nworkflow: {{build: {{tasks: [{'devops-sre,' * count}]}}}}")
-    return ["squad", "start", "Build"]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
+import re
 from typing import Iterator
 
-from maestroctl.core.run.state import DONE, PENDING, ROOT, SKIPPED
-from maestroctl.packs.squad import gate, reports
-from maestroctl.packs.squad.runs import Run
-from maestroctl.record import Json
+from maestroctl.api import Json
+
+from . import gate, reports
+from .runs import DONE, PENDING, SKIPPED, Run
 
 _PHASES = {
     "discovery": ("discovery", "discovered"),
@@ -19,15 +19,17 @@ _PHASES = {
 _LAST = "quality gate"  # has all the other nodes
 
 
-def phases(run: Run, is_asking: bool) -> Iterator[dict[str, str]]:
-    root, status = run.state.frames[ROOT], DONE
-    current = next((name for name, nodes in _PHASES.items() if (root.cursor or root.last) in nodes), _LAST)
+def phases(run: Run) -> Iterator[dict[str, str]]:
+    status, is_asking = DONE, any(row["on"] == "a person" for row in run.status["waiting"])
+    begun = [path for path in run.steps if "/" not in path and run.status_of(path) != PENDING]
+    node = re.split(r"[\[/]", [*run.status["cursors"], *reversed(begun), "discovery"][0])[0]
+    current = next((name for name, nodes in _PHASES.items() if node in nodes), _LAST)
     for name in (*_PHASES, _LAST):
         if name == current:
-            yield {"name": name, "status": "waiting" if is_asking else run.state.status}
+            yield {"name": name, "status": "waiting" if is_asking else run.status["status"]}
             status = PENDING
         else:
-            is_off = name == "approval" and not root.inputs["approval"]
+            is_off = name == "approval" and not run.status["inputs"]["approval"]
             yield {"name": name, "status": SKIPPED if is_off else status}
 
 
@@ -47,4 +49,4 @@ def rounds(run: Run) -> Iterator[dict[str, Json]]:
 
 
 def written_reports(run: Run) -> list[str]:
-    return [path for path in map(run.path, reports.FILES) if os.path.isfile(run.project.path(path))]
+    return [run.path(name) for name in reports.FILES if run.file(name).is_file()]

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import Iterator
 
-from maestroctl.features.stacks.part import table, within
-from maestroctl.features.stacks.proposal import propose
-from maestroctl.packs.squad.model import ROLES
-from maestroctl.packs.squad.reading import cannot_fail
-from maestroctl.packs.squad.spelling import inline
-from maestroctl.syntax.values import as_text, dig
-from maestroctl.system.project import Project
-from maestroctl.system.project.repositories import repositories
-from maestroctl.system.project.settings import setting
+from maestroctl import api
+from maestroctl.api import Json
+
+from .model import ROLES
+from .reading import cannot_fail
+from .spelling import as_text, inline
 
 _KINDS = ("setup", "build", "lint", "typecheck", "test")
 _TEXT = """\
@@ -41,21 +39,22 @@ workflow:
 """
 
 
-def text(project: Project, tools: list[str], commands: list[str]) -> str:
+def text(tools: list[str], commands: list[str]) -> str:
     return _TEXT.format(
-        name=inline(os.path.basename(project.root).encode(errors="replace").decode()),
+        name=inline(os.path.basename(api.root()).encode(errors="replace").decode()),
         tools=inline(tools),
         agents="\n".join(f"  {role}: {inline({'role': role, 'phase': phase})}" for role, phase in ROLES.items()),
         commands="".join(f"\n      - {inline(command)}" for command in commands) or " []  # such as [make test]",
     )
 
 
-def commands(project: Project) -> Iterator[str]:
-    """The config's, and where it is silent, those that `detect-stack` proposes."""
-    configured = setting(project, "repos")
-    for repo in repositories(project):
-        known = {**propose(project.path(repo.path)).commands, **table(configured, repo.name, "commands")}
-        texts = {kind: as_text(dig(known, [kind])).strip() for kind in _KINDS if known.get(kind)}
+def commands() -> Iterator[str]:
+    """Yield the config's commands, and where it is silent, those that `detect-stack` proposes."""
+    for repo in api.call("detect-stack")["repos"]:
+        configured: Json = api.setting("repos", repo["name"], "commands")
+        known = {**repo["commands"], **(configured if isinstance(configured, dict) else {})}
+        texts = {kind: as_text(known[kind]).strip() for kind in _KINDS if known.get(kind)}
         useful = {kind: command for kind, command in texts.items() if not cannot_fail(command)}
         if useful.keys() - {"setup"}:
-            yield from (within(repo.path, command) for command in useful.values())
+            for command in useful.values():
+                yield command if repo["path"] == "." else f"(cd {shlex.quote(repo['path'])} && {command})"

@@ -62,6 +62,7 @@ class Shop(Repo):
     def __init__(self, folder, text=FILE, parts=()):
         super().__init__(folder.resolve() / "shop")
         self.stage = folder
+        self.understudy = shlex.join([sys.executable, "-S", understudy.__file__, str(folder)])
         self.write("maestro.yaml", text)
         self.git("init")
         self.git("add", ".")
@@ -70,8 +71,7 @@ class Shop(Repo):
 
     def run(self, *args, code):
         """Headless. Returns the last event."""
-        command = shlex.join([sys.executable, "-S", understudy.__file__, str(self.stage)])
-        self.last = self.process("squad", "run", *args, "--command", command, "--json")
+        self.last = self.process("squad", "run", *args, "--command", self.understudy, "--json")
         assert self.last.code == code, self.last
         return json.loads(self.last.stdout.splitlines()[-1])
 

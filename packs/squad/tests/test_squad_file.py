@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 from wishlist import FILE, UNASKED
 
-from harness import CHECKOUT
-from maestroctl.headless.driver import roles
-from maestroctl.packs.squad import launch, workflow
-from maestroctl.packs.squad.model import ROLES
-from maestroctl.system.project import Project
+from squad import launch, workflow
+from squad.model import ROLES
 
-MANUAL = re.findall(r"(?s)```yaml\n(.*?)```", (CHECKOUT / "packs/squad/docs/squad.md").read_text(encoding="utf-8"))[0]
+PACK = Path(__file__).parents[1]
+
+MANUAL = re.findall(r"(?s)```yaml\n(.*?)```", (PACK / "docs/squad.md").read_text(encoding="utf-8"))[0]
 AS_PEOPLE_WRITE_IT = """\
 version: 2
 name: shop
@@ -60,6 +59,10 @@ def test_the_file_as_people_write_it(repo):
     wanted = {"project": "shop: A web shop.", "tools": ["claude-code"], "builders-at-once": 1, "on-failure": "stuck"}
     assert wanted.items() <= settings.items() and settings["commands"] == [{"id": "make-test", "command": "make test"}]
     assert show(repo, b"\xef\xbb\xbf" + AS_PEOPLE_WRITE_IT.replace("\n", "\r\n").encode()) == shown
+
+
+def test_the_manuals_example_has_no_finding(repo):
+    assert show(repo, MANUAL)[::2] == (0, "")
 
 
 def test_a_tool_that_has_no_host_is_left_out_beside_one_that_has(repo):
@@ -155,7 +158,7 @@ def test_a_role_of_the_projects_own(repo):
 def test_the_workflow_is_clean_and_the_schema_agrees(repo, text):
     repo.write("w.yaml", show(repo, text).stdout)
     assert repo.raw("validate", "--strict", "w.yaml").stderr == ""
-    schema = json.loads((CHECKOUT / "schemas/squad.schema.json").read_text(encoding="utf-8"))
+    schema = json.loads((PACK / "schemas/squad.schema.json").read_text(encoding="utf-8"))
     checker = pytest.importorskip("jsonschema").Draft202012Validator(schema)
     errors = list(checker.iter_errors(pytest.importorskip("yaml").safe_load(text)))
     assert len(errors) == repo.raw("squad", "show").stderr.count("[unknown-key]")
@@ -173,7 +176,7 @@ def test_the_runtime_is_that_of_the_first_tool_on_path(repo, monkeypatch):
     (repo.root / "bin/opencode").chmod(0o755)
     monkeypatch.setenv("PATH", str(repo.root / "bin"))
     choices = (["cursor", "codex", "opencode"], ["claude-code", "codex"], ["cursor"])
-    assert [launch.usual_runtime(Project(str(repo.root)), tools) for tools in choices] == ["opencode", "claude", None]
+    assert [launch.usual_runtime(tools) for tools in choices] == ["opencode", "claude", None]
 
 
 def test_init_writes_the_file_and_the_roles_and_keeps_edits(repo):
@@ -185,8 +188,8 @@ def test_init_writes_the_file_and_the_roles_and_keeps_edits(repo):
     assert first["written"] and first["tools"] == ["opencode"] and first["agents"] == ROLES
     assert first["commands"] == ['vet "${X}": a # b', "go test ./..."]
     assert repo.shell("./maestro squad show").stderr == ""
-    project = Project(str(repo.root))
-    assert {role for role in (*ROLES, "squad-orchestrator") if roles.find(project, role).writes} == {
+    writes = {role["name"]: role["writes"] for role in repo.call("roles")["roles"]}
+    assert {role for role in (*ROLES, "squad-orchestrator") if writes[role]} == {
         *(role for role, phase in ROLES.items() if phase == "build"),
         "qa-engineer",
     }

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import Iterable, Iterator
 
-from maestroctl.core.run.serving.prompt import bullets, fenced
-from maestroctl.core.run.state import DONE
-from maestroctl.packs.squad import gate
-from maestroctl.packs.squad.plan import Milestone
-from maestroctl.packs.squad.runs import Run
-from maestroctl.syntax import markdown
-from maestroctl.syntax.values import as_text, clip
-from maestroctl.wording import first_few
+from maestroctl import api
+
+from . import gate
+from .replies import Milestone
+from .runs import DONE, Run
+from .spelling import as_text, bullets
 
 FILES = DISCOVERY, SYNTHESIS, BUILD, QUALITY_GATE = tuple(
     f"{name}-report.md" for name in ("discovery", "synthesis", "build", "quality-gate")
@@ -64,18 +62,20 @@ def _round(round_: gate.Round) -> Iterator[str]:
     failed = round_.failures()
     yield f"## Round {round_.number}: {'failed' if failed else 'passed'}"
     yield results(round_.checks)
-    yield from ["### Failures", failures(failed)] * bool(failed)
+    if failed:
+        yield from ["### Failures", failures(failed)]
     for each in round_.judgements:
         yield f"### {each.agent}"
         yield _nested(each.report, 3) if each.status == DONE else f"**It did not judge**: its step was {each.status}."
     for fix in round_.fixes:
         yield f"### Sent back to {fix.builder}: {', '.join(fix.failures)}"
         yield from (_nested(text, 3) for text in fix.instructions)
-    yield from ["### Left to a person", _nested(round_.blocker, 3)] * bool(round_.blocker)
+    if round_.blocker:
+        yield from ["### Left to a person", _nested(round_.blocker, 3)]
 
 
 def results(checks: list[gate.Check]) -> str:
-    rows = (gate.headline(check) + f" (output: {check.log})" * bool(check.log) for check in checks)
+    rows = (gate.headline(check) + (f" (output: {check.log})" if check.log else "") for check in checks)
     return bullets(rows) or "- The squad has no commands."
 
 
@@ -86,12 +86,13 @@ def failures(failed: Iterable[gate.Failure]) -> str:
 def _output(check: gate.Check) -> str:
     if not check.output.strip():
         return ", and printed nothing." if check.log else "."
-    return f". The end of {check.log}:\n{fenced(check.output.rstrip())}"
+    return f". The end of {check.log}:\n{api.fenced(check.output.rstrip())}"
 
 
 def outline(rows: list[str]) -> str:
-    """For a gate, which must fit on a screen."""
-    return bullets(first_few([clip(" ".join(row.split()), 160) for row in rows], _MAX_OUTLINED))
+    """List the first few rows for a gate, which must fit on a screen."""
+    shown = [api.clip(" ".join(row.split()), 160) for row in rows[:_MAX_OUTLINED]]
+    return bullets([*shown, f"and {len(rows) - len(shown):,} more"] if len(rows) > len(shown) else shown)
 
 
 def _write(run: Run, file: str, title: str, parts: list[str]) -> None:
@@ -104,9 +105,9 @@ def _codes(texts: Iterable[str]) -> str:
 
 
 def _nested(text: str, level: int) -> str:
-    """An agent's Markdown, with its headings moved below one of this level."""
+    """Move the headings of an agent's Markdown below one of this level."""
     rows = text.strip().splitlines()
-    headings = [line for line in markdown.lines("\n".join(rows)) if line.level]
+    headings = [line for line in api.markdown.lines("\n".join(rows)) if line.level]
     deeper = max(level + 1 - min((line.level for line in headings), default=0), 0)
     for line in headings:
         rows[line.number - 1] = f"{'#' * min(line.level + deeper, 6)} {line.text}"

@@ -1,30 +1,26 @@
-"""The handlers of `squad-step`, which a squad's workflow calls. Each reads the ledger, and may be run again."""
+"""The commands of `squad-step`, which a squad's workflow calls. Each reads the ledger, and may be run again."""
 
 from __future__ import annotations
 
 import json
 
-from maestroctl.core.run.serving.prompt import bullets
-from maestroctl.core.run.state import DONE
-from maestroctl.errors import CheckFailed, Refused
-from maestroctl.packs.squad import gate, plan, reports, triage
-from maestroctl.packs.squad.runs import Run
-from maestroctl.record import Json
-from maestroctl.syntax.values import as_text
-from maestroctl.verbs.context import Context
-from maestroctl.verbs.registry import OnRun
-from maestroctl.wording import counted
+from maestroctl import api
+from maestroctl.api import Json
+
+from . import gate, replies, reports
+from .runs import DONE, Run
+from .spelling import as_text, bullets, result_of
 
 
-def step(context: Context, verb: OnRun) -> dict[str, Json]:
-    """The verb's second word is its node's id."""
-    run, node = Run(context.project, verb.slug), verb.NAME.split()[1]
-    if not any(path.split("/")[-1] == node and due.wants == "script" for path, due in run.state.attempts.items()):
+def step(node: str, slug: str) -> dict[str, Json]:
+    """Do the work of this node, and return its outputs."""
+    run = Run(slug)
+    if not any(path.split("/")[-1] == node and row["waits_on"] == "a script" for path, row in run.steps.items()):
         hint = f"The run's workflow calls it. `maestroctl squad status --slug {run.slug}` shows where that is."
-        raise Refused("not_due", f"`{verb.NAME}` is not due in `{run.slug}`", hint)
+        raise api.Refused("not_due", f"`squad-step {node}` is not due in `{run.slug}`", hint)
     try:
         return _STEPS[node](run)
-    except CheckFailed as refusal:  # the next orchestrator is a fresh one
+    except api.CheckFailed as refusal:  # the next orchestrator is a fresh one
         run.write(kept := f"refused-{node}.json", json.dumps(run.outputs_of(node), indent=1, ensure_ascii=False))
         refusal.hint = f"The reply is kept in {run.path(kept)}. Mend each fault, and give all of it again."
         raise
@@ -37,10 +33,10 @@ def _discovered(run: Run) -> dict[str, Json]:
 
 def _plan(run: Run) -> dict[str, Json]:
     said, builders = run.outputs_of("plan"), _builders(run)
-    milestones = plan.read(said["milestones"], builders, run.settings()["builders-at-once"] > 1)
+    milestones = replies.plan(said["milestones"], builders, run.settings()["builders-at-once"] > 1)
     reports.synthesis(run, said["approach"], milestones)
     rows = [
-        f"{m.id} ({m.owner}{', after ' * bool(m.depends_on)}{', '.join(m.depends_on)}): {m.what}" for m in milestones
+        f"{m.id} ({m.owner}{', after ' if m.depends_on else ''}{', '.join(m.depends_on)}): {m.what}" for m in milestones
     ]
     return {"work": [{**builders[m.owner], **m._asdict()} for m in milestones], "outline": reports.outline(rows)}
 
@@ -55,15 +51,15 @@ def _tested(run: Run) -> dict[str, Json]:
     return {
         "results": reports.results(gate.checks(run)),
         "earlier": bullets(earlier or ["none"]),
-        "tree": gate.tree(run.project),
+        "tree": gate.tree(),
     }
 
 
 def _compare(run: Run) -> dict[str, Json]:
-    """A pass is stale once a quality agent has changed a file. A failure stands whatever it changed."""
+    """Say whether a pass is stale, as it is once a quality agent has changed a file. A failure stands."""
     before, checks = run.outputs_of("tested")["tree"], gate.checks(run)
     have_passed = bool(checks) and all(check.result == gate.PASSED for check in checks)
-    return {"stale": have_passed and not (before and before == gate.tree(run.project))}
+    return {"stale": have_passed and not (before and before == gate.tree())}
 
 
 def _verdict(run: Run) -> dict[str, Json]:
@@ -79,7 +75,7 @@ def _triage(run: Run) -> dict[str, Json]:
     said, round_, builders = run.outputs_of("triage"), _last_round(run), _builders(run)
     failed = {each.id: each for each in round_.failures()}
     in_order = dict.fromkeys([*(milestone["owner"] for milestone in run.milestones()), *builders])
-    round_.fixes = triage.read(said["fixes"], said["blocker"], list(failed), in_order)
+    round_.fixes = replies.fixes(said["fixes"], said["blocker"], list(failed), in_order)
     round_.blocker = "" if round_.fixes else said["blocker"].strip()
     round_.save(run)
     reports.quality_gate(run, _outcome(run))
@@ -103,19 +99,19 @@ def _fixed(run: Run) -> dict[str, Json]:
 
 
 def _finish(run: Run) -> dict[str, Json]:
-    words = _outcome(run) + ", which a person has accepted" * bool(_last_round(run).failures())
+    words = _outcome(run) + (", which a person has accepted" if _last_round(run).failures() else "")
     reports.quality_gate(run, words)
     return {"outcome": words}
 
 
 def _outcome(run: Run) -> str:
-    """Of the latest round, with whatever a person has had skipped."""
+    """Word the outcome of the latest round, with whatever a person has had skipped."""
     last = _last_round(run)
     count = len(last.failures())
     gaps = [branch.item["id"] for branch in run.branches("build", "implement") if branch.status != DONE]
     gaps += [each.agent for each in last.judgements if each.status != DONE]
-    result = counted(count, "failure") if count else "passed"
-    return f"{result} in round {last.number}" + f" without {', '.join(gaps)}" * bool(gaps)
+    result = result_of(count)
+    return f"{result} in round {last.number}" + (f" without {', '.join(gaps)}" if gaps else "")
 
 
 def _last_round(run: Run) -> gate.Round:
