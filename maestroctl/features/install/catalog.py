@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from maestroctl.errors import Setup
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
 from maestroctl.syntax import front_matter
 from maestroctl.system.project import Project, assets, packs
 
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"
+_KINDS: dict[type, str] = {dict: "a mapping", bool: "true or false", str: "text"}
 _TAGS = re.compile(r"(?m)^x-(internal|pack): (\S+)")
 _TO_OTHER_DOCS = re.compile(rb"(?<=\]\()(?:\.\./)+(?:(?:packs/)?[\w-]+/)?docs/")
 
@@ -59,14 +64,13 @@ class Catalog:
         for pack, folder in {CORE: self.home, **self.folders}.items():
             self.workflows += _workflows(content.tree(folder / "workflows"), pack)
             self.skills += [_skill(file.parent, pack) for file in sorted(folder.glob("skills/*/SKILL.md"))]
-            roles = content.tree(folder / ("roles" if pack else "skills/roles"))
-            self.roles += [_role(data, pack) for data in roles.values()]
+            roles = folder.glob("roles/[!.]*.md" if pack else "skills/roles/[!.]*.md")
+            self.roles += [_role(file, pack) for file in sorted(roles)]
             self.schemas.update(_published(content.tree(folder / "schemas")))
             self.docs.update(_in_one_folder(content.tree(folder / "docs")))
         stacked: list[Skill | Role] = [*self.skills, *self.roles]
-        self.packs = sorted(
-            {*self.folders, *(each.pack for each in stacked), *(w.pack for w in self.workflows)} - {CORE}
-        )
+        named = [*self.folders, *(each.pack for each in stacked), *(each.pack for each in self.workflows)]
+        self.packs = sorted(set(named) - {CORE})
         self.stacks = sorted({each.stack for each in stacked} - {CORE})
 
     @property
@@ -96,14 +100,26 @@ def _workflows(files: dict[str, bytes], pack: str) -> list[Workflow]:
 
 
 def _skill(folder: Path, pack: str) -> Skill:
-    files = content.tree(folder)
-    tags = front_matter.read(files["SKILL.md"])[0].get("metadata", {})
-    return Skill(
-        folder.name, pack or tags.get("pack", CORE), tags.get("stack", CORE), tags.get("explicit") == "true", files
-    )
+    tags = _read(folder / "SKILL.md", folder.name, metadata=dict)[0].get("metadata", {})
+    pack, stack = pack or tags.get("pack", CORE), tags.get("stack", CORE)
+    return Skill(folder.name, pack, str(stack), tags.get("explicit") in ("true", True), content.tree(folder))
 
 
-def _role(data: bytes, pack: str) -> Role:
-    keys, body = front_matter.read(data)
+def _role(file: Path, pack: str) -> Role:
+    keys, body = _read(file, file.stem, writes=bool, stack=str)
     pack, stack = pack or keys.get("pack", CORE), keys.get("stack", CORE)
-    return Role(keys["name"], pack, stack, keys["description"].strip(), keys["writes"], body + "\n")
+    return Role(file.stem, pack, stack, keys["description"].strip(), keys.get("writes", True), body + "\n")
+
+
+def _read(file: Path, name: str, **optional: type) -> tuple[dict[str, Json], str]:
+    """A skill's or a role's front matter and text. Raises Setup unless its keys are as a host needs them."""
+    try:
+        keys, body = front_matter.read(file.read_bytes())
+        if keys.get("name") != name or not isinstance(keys.get("description"), str):
+            raise ValueError(f"its front matter needs `name: {name}` and a `description`")
+        for key, kind in optional.items():
+            if key in keys and not isinstance(keys[key], kind):
+                raise ValueError(f"`{key}` must be {_KINDS[kind]}")
+    except ValueError as error:
+        raise Setup("bad_pack", f"{file}: {error}", "Mend that file.") from None
+    return keys, body

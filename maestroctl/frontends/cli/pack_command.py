@@ -17,6 +17,8 @@ from maestroctl.system.project import packs, store, variables, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.pack_commands import PackCommand
 
+_MAX_VARIABLE_BYTES = 100_000  # Linux refuses one of 128 KB
+
 
 class Call(NamedTuple):
     context: Context
@@ -62,9 +64,14 @@ def _of_the_run(call: Call) -> dict[str, str]:
 def _run_program(call: Call, argv: list[str], added: dict[str, str]) -> int:
     import subprocess
 
-    env = {**workers.without_own_mark(call.context.project), **added}
+    inherited = workers.without_own_mark(call.context.project)
+    env = {name: value for name, value in inherited.items() if not name.startswith(variables.ARGUMENT)}
+    for name, value in jsontext.read(call.parameters).items():
+        text = value if isinstance(value, str) else jsontext.encode(value)
+        if "\0" not in text and len(data := text.encode()) <= _MAX_VARIABLE_BYTES:
+            env[variables.ARGUMENT + name.upper()] = os.fsdecode(data)
     try:
-        code = subprocess.run(argv, input=f"{call.parameters}\n".encode(), env=env).returncode
+        code = subprocess.run(argv, input=f"{call.parameters}\n".encode(), env={**env, **added}).returncode
     except OSError as error:
         message = f"`{call.command.NAME}` cannot start {argv[0]}: {error.strerror}"
         raise Setup("bad_pack", message, "Install that program, or mend `run` in the pack's pack.yaml.") from None

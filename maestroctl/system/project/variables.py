@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 ROOT, PYTHON, ENGINE = "MAESTRO_ROOT", "MAESTRO_PYTHON", "MAESTRO_ENGINE"
 SLUG, STEP, RUN_DIR, CONTEXT = "MAESTRO_SLUG", "MAESTRO_STEP", "MAESTRO_RUN_DIR", "MAESTRO_CONTEXT"
 PACK_DIR = "MAESTRO_PACK_DIR"
+ARGUMENT = "MAESTRO_ARG_"  # before the name of a command's parameter
 
 
 def of_project(project: Project) -> dict[str, str]:

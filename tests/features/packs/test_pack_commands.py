@@ -1,7 +1,11 @@
 """A pack's commands, from its manifest to their exit codes."""
 
+import re
+
 import pytest
 
+from harness import CHECKOUT
+from maestroctl import api
 from maestroctl.system.redaction import STARTED_BY
 
 HOME = ".maestro/packs/toy"
@@ -79,6 +83,35 @@ def test_a_program_has_the_variables_and_gives_the_exit_code(repo):
     )
     outcome = repo.raw("toy", "go", "--root", repo.root, cwd="..")
     assert outcome.code == 7 and outcome.stdout.startswith(f"{repo.root} {repo.root / HOME}\nmaestroctl ")
+
+
+def test_a_program_has_its_parameters_as_variables(repo):
+    add(repo, sh="env | grep ^MAESTRO_ARG_ | sort")
+    printed = repo.raw("toy", "go", "a $b; é", "--inputs", "x", MAESTRO_ARG_SIZE="an outer command's").stdout
+    assert printed == 'MAESTRO_ARG_COUNT=2\nMAESTRO_ARG_INPUTS=["x"]\nMAESTRO_ARG_TEXT=a $b; é\n'
+
+
+def test_a_command_needs_the_packs_that_its_own_requires(repo):
+    add(repo, top="requires: {packs: [base]}")
+    assert repo.call("toy", "go", "a", code=3)["error"]["code"] == "no_pack"
+    repo.write(".maestro/packs/base/pack.yaml", "name: base")
+    assert repo.call("toy", "go", "a")["text"] == "a"
+
+
+def test_an_added_packs_skills_and_roles_are_installed_if_sound(repo):
+    add(repo)
+    repo.write(f"{HOME}/skills/play/SKILL.md", "---\nname: play\ndescription: Play.\n---\nPlay.")
+    for head, fault in (("name: x", "needs `name: kid`"), ("name: kid\nwrites: 3", "`writes` must be true or false")):
+        repo.write(f"{HOME}/roles/kid.md", f"---\n{head}\ndescription: A kid.\n---\nPlay.")
+        assert fault in repo.call("install", "codex", "--pack", "toy", "--json", code=3)["error"]["message"]
+    repo.write(f"{HOME}/roles/kid.md", "---\nname: kid\ndescription: A kid.\n---\nPlay.")
+    repo.call("install", "codex", "--pack", "toy", "--json")
+    assert all((repo.root / path).is_file() for path in (".codex/agents/kid.toml", ".agents/skills/play/SKILL.md"))
+
+
+def test_the_manual_names_all_of_the_api():
+    table = (CHECKOUT / "docs/packs.md").read_text(encoding="utf-8").partition("| For | Names in `api` |")[2]
+    assert set(re.findall(r"`(\w+)[(`]", table)) == set(api.__all__)
 
 
 def test_a_prefix_is_another_first_word(repo):
