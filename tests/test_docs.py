@@ -23,15 +23,15 @@ from maestroctl.frontends.cli import flags, help
 from maestroctl.headless.plugins import Plugins
 from maestroctl.packs.sdlc.building import commands, release
 from maestroctl.syntax import yaml
-from maestroctl.system.project import Project
-from maestroctl.verbs import registry
+from maestroctl.system.project import Project, packs
+from maestroctl.verbs import pack_commands, registry
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *shipped("docs/*.md")]
 TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"^`(\S+\.\w+)`[^\n]*:\n\n```\w+\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PROGRAM = r"(?:(?<![\w/.-])maestroctl|\./maestro) "
-VERBS = "|".join({name.split()[0] for name in registry.every()})
+VERBS = "|".join({*registry.reserved_words(), *pack_commands.listed(packs.shipped())})
 
 
 def on_pages(pages):
@@ -83,7 +83,9 @@ def parsed(command):
 
 
 @on_pages(PAGES)
-def test_commands_in_blocks_are_whole(page, monkeypatch):
+def test_commands_in_blocks_are_whole(repo, page, monkeypatch):
+    with_its_files(repo, page)
+    monkeypatch.chdir(repo.root)
     monkeypatch.setattr(flags, "_read", lambda flag, path: b"")
     typed = blocks(page, "sh") + re.findall(
         r"(?m)^(?:\$|[ -]* run:) .*", "".join(blocks(page, "console", "text", "yaml"))
@@ -155,6 +157,10 @@ def config(repo, text):
         assert Plugins(project).problems == []
 
 
+def manifest(repo, text):
+    assert repo.raw(yaml.load(text)["name"], "--help").code == 0
+
+
 def plugin_file(path):
     def read(repo, text):
         repo.write(f"plugins/notes/{path}", text)
@@ -171,6 +177,7 @@ def hooks(repo, text):
 # By the first pattern that an example has.
 READERS = {
     r"^digraph": graph,
+    r"^commands:": manifest,
     r"^nodes:": workflow,
     r"^cases:": workflow_test,
     r"^agents:": squad,

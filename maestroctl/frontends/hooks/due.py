@@ -17,6 +17,7 @@ from maestroctl.verbs.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.frontends.hooks.host import Event
+    from maestroctl.system.project import Project
 
 _WORKERS = (actions.RunAgent, actions.RunAgents, actions.Wait)
 # Claude Code's background tasks that may be a worker, and end with its work. A teammate stays listed while idle.
@@ -61,15 +62,21 @@ def _last_served(session: Session) -> actions.Action | None:
 def _will_be_woken(event: Event, slug: str, action: actions.Action) -> bool:
     """Claude Code lists its background tasks, and starts a new turn when one ends. The other hosts list none."""
     running = [task for task in event.fields.get("background_tasks") or () if task.get("status") == "running"]
-    if any(task.get("type") == "shell" and _drives(str(task.get("command")), slug) for task in running):
+    if any(task.get("type") == "shell" and _drives(event.project, str(task.get("command")), slug) for task in running):
         return True  # a call of the engine, which outlasted the shell's time limit
     return isinstance(action, _WORKERS) and any(task.get("type") in _AGENTS for task in running)
 
 
-def _drives(command: str, slug: str) -> bool:
+def _drives(project: Project, command: str, slug: str) -> bool:
     """A command that only watches the run, such as a loop around `status`, may never end."""
     words = command.replace("--slug=", "--slug ").replace(";", " ; ").split()
-    drivers = {name for name, verb in registry.every().items() if issubclass(verb, Serving) or verb.RESUMES}
+    from maestroctl.system.project import packs
+    from maestroctl.verbs import pack_commands
+
+    verbs = registry.every()
+    for family in pack_commands.listed(packs.every(project)).values():
+        verbs.update(family.verbs)
+    drivers = {name for name, verb in verbs.items() if issubclass(verb, Serving) or verb.RESUMES}
     is_driving = any(f" {name} " in f" {' '.join(words)} " for name in drivers) and "--peek" not in words
     return is_driving and ("--slug", slug) in zip(words, words[1:])
 
