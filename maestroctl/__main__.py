@@ -46,7 +46,10 @@ def _leave_git_hook() -> None:
 
 
 def run() -> None:
-    """A call is over in milliseconds. Collecting garbage and tearing down modules would add a fifth to that."""
+    """Make one call, and exit.
+
+    A call is over in milliseconds. Collecting garbage and tearing down modules would add a fifth to that.
+    """
     gc.set_threshold(500_000)
     sys.meta_path.insert(0, _OwnModules())
     _fill_closed_streams()

@@ -24,7 +24,7 @@ class Problem(Exception):
         self.lines: list[str] = []  # details, shown before the message
 
     def as_reply(self, hint: str) -> dict[str, object]:
-        """`hint` is its own, as the front end spells it."""
+        """The failure as JSON. `hint` is its own, as the front end spells it."""
         return {"ok": False, "error": {"code": self.code, "message": self.message, "hint": hint}}
 
 

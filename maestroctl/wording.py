@@ -17,7 +17,7 @@ def tally(counts: dict[str, int]) -> str:
 
 
 def first_few(items: Sequence[str], most: int) -> list[str]:
-    """With one more item, which says how many are left out."""
+    """The first few items, and one more that says how many are left out."""
     more = len(items) - most
     return [*items[:most], f"and {more:,} more"] if more > 0 else list(items)
 

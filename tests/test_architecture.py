@@ -7,6 +7,7 @@ import sys
 from functools import lru_cache
 from importlib import import_module
 from importlib.machinery import PathFinder
+from importlib.util import resolve_name
 
 import pytest
 
@@ -96,8 +97,9 @@ def needs():
             if isinstance(node, ast.Import):
                 found[name_of(path)].update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                wholes = (f"{node.module}.{alias.name}" for alias in node.names)
-                found[name_of(path)].update(whole if whole in found else node.module for whole in wholes)
+                module = resolve_name("." * node.level + (node.module or ""), name_of(path.parent))
+                wholes = (f"{module}.{alias.name}" for alias in node.names)
+                found[name_of(path)].update(whole if whole in found else module for whole in wholes)
     return {name: loaded & found.keys() for name, loaded in found.items()}
 
 

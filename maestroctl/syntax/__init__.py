@@ -45,7 +45,9 @@ def without_escapes(text: str) -> str:
 
 
 def regex(pattern: str) -> Pattern[str]:
-    """For code that `next` and `complete` import and seldom run: importing `re` would cost each of them 3 ms."""
+    """Compile a pattern, for code that `next` and `complete` import and seldom run: importing `re` would cost each of
+    them 3 ms.
+    """
     import re
 
     return re.compile(pattern, re.MULTILINE)

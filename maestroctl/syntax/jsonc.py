@@ -30,7 +30,7 @@ class _Child(NamedTuple):
 
 
 def load(text: str) -> Json:
-    """Raises ValueError, with the line."""
+    """Read JSON that may have comments. Raises ValueError, with the line."""
     return _parse(text).value
 
 
@@ -94,7 +94,7 @@ def _shown(text: str, value: Json, indent: str) -> str:
 
 
 def _comments(text: str, start: int, end: int) -> str:
-    """Those in a stretch, each with a line break after it."""
+    """The comments in a stretch, each with a line break after it."""
     found = re.findall(f"{_STRING}|({_COMMENT})", text[start:end])
     return "".join(comment + _newline(text) + _indent_at(text, start) for comment in found if comment)
 

@@ -92,7 +92,7 @@ def _slip_at(text: str, at: int) -> str:
 
 
 def decode(text: str) -> Json:
-    """Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
+    """Read a JSON text. Raises ValueError for bad JSON, and for a value that a ledger cannot keep."""
     value = parse(text)
     check(value)
     return value

@@ -31,7 +31,9 @@ _NOT_JSON = r"[^\s\d{}\[\],:.eE+-]"  # once the strings and the three words are 
 
 
 def closing_object(reply: str, fit: Fit | None = None) -> dict[str, Json]:
-    """Raises ValueError, with the cause, if the reply does not end in one, or is ambiguous.
+    """The JSON object that ends a reply.
+
+    Raises ValueError, with the cause, if the reply does not end in one, or is ambiguous.
 
     `fit` gives an object as it would be recorded, or None if it could not be the result.
     """

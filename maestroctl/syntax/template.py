@@ -167,12 +167,12 @@ def render_value(template: Json, lookup: Lookup) -> Json:
 
 
 def render_text(template: str, lookup: Lookup) -> str:
-    """For people and models: a missing value is empty."""
+    """Fill in a template for people and models: a missing value is empty."""
     return "".join(as_text(value) for _, value in _fill(parse(template), lookup))
 
 
 def render_strictly(template: str, lookup: Lookup, what: str, *, filled: bool = False, path: bool = False) -> str:
-    """For machines: a missing value is Unusable.
+    """Fill in a template for machines: a missing value is Unusable.
 
     So is an empty one that leaves a `filled` text empty, or that stands next to a / in a `path`:
     `rm -r ${dir}/build` must never become `rm -r /build`.

@@ -41,7 +41,7 @@ class _Statement(NamedTuple):
 
 
 def load(text: str) -> Json:
-    """Raises ValueError, with the line."""
+    """Read a TOML text. Raises ValueError, with the line."""
     root: Json = {}
     for keys, value, *_ in _Reader(text).statements():
         table = root

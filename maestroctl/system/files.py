@@ -18,7 +18,7 @@ _NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
 
 
 def read_bytes(path: str) -> bytes | None:
-    """None if there is no such file."""
+    """Read a file. None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -53,7 +53,10 @@ def has_hash(path: str, recorded: str) -> bool:
 
 
 def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
-    """After a crash the file is whole, old or new; after this returns it is new."""
+    """Replace a file, and sync it and its folder.
+
+    After a crash the file is whole, old or new; after this returns it is new.
+    """
     folder = os.path.dirname(path)
     make_durably(folder)
     _replace(path, data, sync=True, mode=mode)
@@ -61,7 +64,10 @@ def write_durably(path: str, data: bytes | list[Chunk], mode: int | None = None)
 
 
 def write_unharmed(path: str, data: bytes | list[Chunk]) -> None:
-    """After a crash the file is whole, but it may be the old one even if this has returned."""
+    """Replace a file, and sync only its contents.
+
+    After a crash the file is whole, but it may be the old one even if this has returned.
+    """
     make_durably(os.path.dirname(path))
     _replace(path, data, sync=True, mode=None)
 
@@ -73,7 +79,7 @@ def rewrite(path: str, data: bytes) -> None:
 
 
 def write_whole(path: str, data: bytes | list[Chunk], mode: int | None = None) -> None:
-    """For a file that can be made again: no reader sees half of it, but a power cut may lose it."""
+    """Replace a file that can be made again: no reader sees half of it, but a power cut may lose it."""
     _replace(path, data, sync=False, mode=mode)
 
 

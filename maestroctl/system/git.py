@@ -103,7 +103,7 @@ def ignored(folder: str) -> set[str]:
 
 
 def commit_of(folder: str, revision: str) -> str | None:
-    """None if there is no such commit, or no repository."""
+    """The commit that a revision names. None if there is no such commit, or no repository."""
     return _line_in_a_repository(
         folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
     )
@@ -210,7 +210,7 @@ def differing(folder: str, revisions: str) -> list[str]:
 
 
 def edited_in(folder: str, commits: str) -> list[str]:
-    """By the branch's own commits, and not by what was merged into it."""
+    """The files that were edited by the branch's own commits, and not by what was merged into it."""
     arguments = ("log", "--first-parent", "--no-merges", "--name-only", "--no-renames", "--format=", "-z")
     return _names(folder, *arguments, commits, "--")
 
@@ -224,7 +224,7 @@ def size_of_change(folder: str, revisions: str) -> str:
 
 
 def file_at(folder: str, commit: str, file: str) -> bytes | None:
-    """None if the commit has no such file."""
+    """A file's contents in a commit. None if the commit has no such file."""
     entry = run(folder, "ls-tree", "-z", commit, "--", f"./{os.path.normpath(file)}").split()
     return run(folder, "cat-file", "blob", entry[2].decode()) if entry[1:2] == [b"blob"] and file != "." else None
 

@@ -31,7 +31,7 @@ def patience() -> float:
 
 
 def wait_for(path: str, busy: str) -> Lock:
-    """Raises Setup, with `busy` as its message, if someone else has it for too long."""
+    """Take a lock. Raises Setup, with `busy` as its message, if someone else has it for too long."""
     return _in_time(Lock.take(path, patience()), busy)
 
 
@@ -63,7 +63,10 @@ def _is_read_only(path: str) -> bool:
 
 
 def wait_for_named(project: Project, name: str, busy: str) -> Lock:
-    """Raises Setup, with `busy` as its message, if someone else has it for too long."""
+    """Take one of the project's locks.
+
+    Raises Setup, with `busy` as its message, if someone else has it for too long.
+    """
     return _in_time(take_named(project, name, patience()), busy)
 
 
@@ -87,7 +90,10 @@ def is_held(path: str) -> bool:
 
 
 def on_project(root: str) -> Lock:
-    """For setting it up. The lock is on the root itself, so that a refusal or a dry run creates nothing."""
+    """Lock the project, to set it up.
+
+    The lock is on the root itself, so that a refusal or a dry run creates nothing.
+    """
     seconds, descriptor = patience(), os.open(root, os.O_RDONLY)
     try:
         return _in_time(Lock.on(descriptor, seconds), f"another process holds the lock of the folder {root}")
@@ -110,7 +116,7 @@ class Lock:
 
     @classmethod
     def take(cls, path: str, seconds: float) -> Lock | None:
-        """None if someone else still has it after so long."""
+        """Take a lock. None if someone else still has it after so long."""
         return cls.on(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), seconds)
 
     @classmethod

@@ -73,12 +73,12 @@ def recordable(text: str) -> str:
 
 
 def quoted(words: str) -> str:
-    """For one line of a message. They are redacted first, since a secret that was cut in two could not be."""
+    """Fit words to one line of a message. They are redacted first, since a secret that was cut in two could not be."""
     return clip(" ".join(redact(words).split()), MAX_QUOTED)
 
 
 def _spellings(secret: str) -> set[str]:
-    """As it stands, inside a JSON string, and inside a URL."""
+    """A secret as it stands, inside a JSON string, and inside a URL."""
     data = secret.encode(errors="surrogateescape")
     if not data.translate(None, _UNRESERVED):
         return {secret}

@@ -9,7 +9,7 @@ from maestroctl.system import files
 
 
 def read_object(path: str) -> dict[str, Json]:
-    """Empty if it is missing or damaged, as after a merge conflict."""
+    """Read a JSON object from a file. Empty if it is missing or damaged, as after a merge conflict."""
     try:
         value = json.loads(files.read_bytes(path) or b"")
     except (ValueError, RecursionError):

@@ -13,7 +13,7 @@ _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 
 def _quoted(word: str) -> str:
-    """As `shlex.quote`, which would import `re`."""
+    """Quote a word for a shell, as `shlex.quote`, which would import `re`."""
     return word if word and _PLAIN.issuperset(word) else "'" + word.replace("'", "'\"'\"'") + "'"
 
 

@@ -36,7 +36,7 @@ def made(state: State, file: str) -> list[Decision]:
 
 
 def read_text(t: Transition, file: str) -> str:
-    """Raises Unusable."""
+    """Read a file through the event's `Files`. Raises Unusable."""
     sight = t.files.look(file)
     text = t.files.read(file) if is_hash(sight) else None
     if text is None:

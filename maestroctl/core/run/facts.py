@@ -121,7 +121,7 @@ class Files:
         return recorded[1:]
 
     def read(self, path: str) -> str | None:
-        """None unless it is UTF-8 text of at most 1 MB."""
+        """A file's text. None unless it is UTF-8, and of at most 1 MB."""
         return self.texts.get(path)
 
     def write(self, path: str, text: str) -> None:
@@ -175,7 +175,7 @@ class Facts:
         return path
 
     def skill_file(self, name: str) -> str | None:
-        """Its path from the root, if the project has the skill."""
+        """A skill's path from the root, if the project has it."""
         return None
 
     def log_tail(self, claim: str) -> str:

@@ -125,7 +125,7 @@ def _ways_on(node: Node) -> list[str | None]:
 
 
 def _is_about_a_failure(state: State, item: Feedback) -> bool:
-    """So is text that was typed at the recovery gate of a step or a branch."""
+    """Whether it is a failure, or text that was typed at the recovery gate of a step or a branch."""
     source = state.steps.get(item.step)
     if item.kind == "failure" or source is None:
         return True
@@ -150,7 +150,10 @@ def hand_back(state: State, location: StepLocation, inner: list[Sequence], succe
 
 
 def for_agent(state: State, location: StepLocation) -> list[Feedback]:
-    """In order. Of one gate's texts only the latest is here, since it names the rounds before it."""
+    """The feedback for an agent, in order.
+
+    Of one gate's texts only the latest is here, since it names the rounds before it.
+    """
     told = [key for step in location.outward() for key in state.steps[step.path].told]
     keys = sorted({*told, *state.frames[location.sequence.path].feedback}, key=int)
     earlier = {key for latest in keys for key in earlier_rounds(state, state.feedback[latest])}

@@ -132,7 +132,7 @@ def find_location(flow: Flow, path: str) -> StepLocation | None:
 
 
 def location_at(flow: Flow, path: str) -> StepLocation:
-    """For a path that the state holds, and so has a place."""
+    """The location of a path that the state holds, and so has a place."""
     location = find_location(flow, path)
     assert location, f"{path} has no place in the workflow"
     return location

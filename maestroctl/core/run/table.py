@@ -139,7 +139,7 @@ class Table(Generic[R]):
         return {**gone, **{key: line for key, line in new.items() if line != old.get(key)}}
 
     def check_lines(self) -> None:
-        """Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""
+        """Decode every row. Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""
         for key, line in self.lines().items():
             try:
                 self._record.load(unfilled(jsontext.read(f"{{{line}}}")[key]))

@@ -161,7 +161,10 @@ def _prompt_faults(play: Play) -> Iterator[Mismatch]:
 
 
 def _idle_answers(play: Play) -> Iterator[Mismatch]:
-    """Only a run shows which items there are, so only now can a mistyped one be told."""
+    """Report the answers that no step took.
+
+    Only a run shows which items there are, so only now can a mistyped one be told.
+    """
     frames = {move.step.rpartition("/")[0] for event in play.events for move in event.trace}
     for written in play.case.answers:
         item = written[: written.rfind("]") + 1]

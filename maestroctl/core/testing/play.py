@@ -76,7 +76,7 @@ def _question(item: Json) -> Json:
 
 
 class Play:
-    """After `run`, it holds what happened."""
+    """One test case, played through the engine. After `run`, it holds what happened."""
 
     state: State
 
@@ -92,7 +92,7 @@ class Play:
         self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
 
     def run(self) -> None:
-        """Raises Stuck."""
+        """Play the case as far as it goes. Raises Stuck."""
         given = {name: value for name, value in self.case.inputs.items() if name != "slug"}
         slug = str(self.case.inputs.get("slug", SLUG))
         folder, mode = f".maestro/runs/{slug}", self.case.mode

@@ -80,7 +80,7 @@ class Carrier:
     # A sequence
 
     def workflow(self, sequence: Sequence, frame: Frame) -> None:
-        """Raises Unusable if the inputs do not fit."""
+        """Carry over one workflow of the run. Raises Unusable if the inputs do not fit."""
         frame.inputs = rows.inputs(sequence.workflow, frame.inputs)
         self.state.frames[sequence.path] = frame
         rebase.fit_inputs(self.state, sequence)

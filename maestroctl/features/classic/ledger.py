@@ -127,7 +127,7 @@ class Unknown(NamedTuple):
 
 
 def read(data: bytes) -> tuple[Ledger, list[Unknown]]:
-    """Raises Unreadable."""
+    """Read a classic ledger. Raises Unreadable."""
     try:
         text = yaml.normalize(data.decode())
         tree = yaml.parse(text, max_depth=2 * jsontext.MAX_DEPTH, max_entries=float("inf"))

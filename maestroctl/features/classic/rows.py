@@ -16,7 +16,10 @@ NO_CHOICE = "the classic ledger records no choice here that leads on"
 
 
 def inputs(workflow: Workflow, recorded: dict[str, Json]) -> dict[str, Json]:
-    """Those that it still declares. Empty text for a number or a list is one that was not given."""
+    """The recorded inputs that the workflow still declares.
+
+    Empty text for a number or a list is one that was not given.
+    """
     known = {name: value for name, value in recorded.items() if name in workflow.inputs and name != "slug"}
     return {name: value for name, value in known.items() if value != "" or workflow.inputs[name].type == "string"}
 

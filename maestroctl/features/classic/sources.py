@@ -35,7 +35,7 @@ def edited(library: Library, flow: Flow, old: Ledger) -> dict[str, str]:
 
 
 def lessons(path: str, wanted: list[str]) -> dict[str, str] | None:
-    """Those of a memory snapshot that a workflow reads. None if the file is no such thing."""
+    """The lessons of a memory snapshot that a workflow reads. None if the file is no such thing."""
     try:
         snapshot = jsontext.decode(Path(path).read_text(encoding="utf-8-sig")) if os.path.isfile(path) else None
     except ValueError:

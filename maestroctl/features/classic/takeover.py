@@ -40,7 +40,10 @@ def complete(event: Upgraded, flow: Flow, old: Ledger, files: Files, edited: Col
 
 
 def restart(event: Upgraded, flow: Flow, old: Ledger, files: Files) -> None:
-    """For a workflow that replaces the run's own. Its steps mean other things, so only the notes are carried over."""
+    """Start the run over, on a workflow that replaces the run's own.
+
+    Its steps mean other things, so only the notes are carried over.
+    """
     event.snapshot.status, event.choices = RUNNING, []
     t = _transition(event, flow, files)
     with _needing_inputs():

@@ -3,5 +3,6 @@
     sources -> graph -> indexing -> index -> ranking -> pack -> markdown
                checks, edits, changes, debt
 
-A warm `pack` must be quick. It runs from `index` onward, and imports neither the reader, `re` nor `typing`.
+`full_text` is what they use of SQLite. A warm `pack` must be quick. It runs from `index` onward, and
+imports neither the reader, `re` nor `typing`.
 """

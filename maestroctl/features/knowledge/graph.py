@@ -71,7 +71,7 @@ def read_included(library: Library) -> dict[str, model.Graph]:
 
 
 def load(library: Library) -> Knowledge:
-    """Raises NoGraph and Unreadable."""
+    """Read the project's graphs. Raises NoGraph and Unreadable."""
     own, others = read(library, GRAPH), read_included(library)
     if own is None and not others:
         raise NoGraph

@@ -42,7 +42,7 @@ class Index:
 
 
 def open_index(project: Project) -> Index:
-    """Raises NoGraph and Unreadable."""
+    """Open the saved index, or build one if that is stale. Raises NoGraph and Unreadable."""
     if saved := _saved(project):
         return saved
     from maestroctl.features.knowledge.indexing import build

@@ -170,7 +170,7 @@ class _Pack:
         }
 
     def _take_critical_rules(self) -> list[int]:
-        """Returns them all, taken or not."""
+        """Put the critical rules into the pack. Returns them all, taken or not."""
         query = "SELECT number FROM nodes WHERE priority = 'critical' AND type = 'rule' AND status = 'current'"
         rules = [number for (number,) in self.index.rows(query)]
         rules.sort(key=lambda number: (-self.scores.get(number, self.matches.scores.get(number, 0)), number))

@@ -13,7 +13,7 @@ _WIDTH = 100
 
 
 def statement(subject: str, attributes: dict[str, str]) -> list[str]:
-    """Its lines. The description has one of its own, where all would not fit in one."""
+    """The lines of a DOT statement. The description has one of its own, where all would not fit in one."""
     pairs = {name: f"{name}={word(text) if name in ENUMS else quoted(text)}" for name, text in attributes.items()}
     description = [pairs.pop("description")] if "description" in pairs else []
     whole = f"{subject} [{', '.join([*pairs.values(), *description])}];"

@@ -28,7 +28,10 @@ def included(project: Project) -> list[str]:
 
 
 def text_of(library: Library, file: str) -> str | None:
-    """None if there is no such file. Raises ValueError, with the cause, if it is not readable text."""
+    """Read a graph's file.
+
+    None if there is no such file. Raises ValueError, with the cause, if it is not readable text.
+    """
     text = library.read(file)
     if text is None and os.path.lexists(library.path(file)):
         raise ValueError("it is a folder or a broken link, not a file")

@@ -54,7 +54,7 @@ def domains(project: Project) -> list[str]:
 
 
 def read(project: Project, domain: str) -> str:
-    """Empty if there is none. Raises ValueError, with the cause."""
+    """Read a domain's page. Empty if there is none. Raises ValueError, with the cause."""
     path = project.path(PAGES, f"{domain}.md")
     if not os.path.isfile(path):
         return ""

@@ -103,7 +103,7 @@ class Memory:
         return True
 
     def _write(self, file: str, text: str, limit: int, report: dict[str, Json]) -> bool:
-        """False for a text that could not be read again."""
+        """Write a file of the memory. False for a text that could not be read again."""
         path, data = self.project.path(file), text.encode()
         if len(data) > limit:
             self.faults[file] = f"with the new lessons it would be over the limit of {limit >> 20} MB"

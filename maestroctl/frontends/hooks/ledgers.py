@@ -10,7 +10,7 @@ from maestroctl.system.project import LEDGER, LOCAL_RUNS, TRACKED_RUNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.frontends.hooks.shell import Command
+    from maestroctl.frontends.hooks.shell import SimpleCommand
 
 _ALWAYS = ("ed", "mv", "rm", "shred", "sponge", "tee", "truncate", "unlink")
 _IN_PLACE = ("gsed", "perl", "ruby", "sed", "yq")
@@ -19,7 +19,7 @@ _IN_PLACE_FLAG = r"-[0-9aElnprsuwz]*i.*|--in-?place.*"
 
 
 def among(paths: list[str], folder: str) -> list[str]:
-    """Those that are a run's ledger, or a pattern for one, in this project or in another checkout of it."""
+    """The paths that are a run's ledger, or a pattern for one, in this project or in another checkout of it."""
     whole = [os.path.normpath(os.path.join(folder, path)) for path in paths]
     return [path for path in whole if _is_ledger(path)]
 
@@ -34,7 +34,7 @@ def patched(patch: str) -> list[str]:
     return re.findall(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*?)\s*$", patch, re.MULTILINE)
 
 
-def written_by(command: Command) -> list[str]:
+def written_by(command: SimpleCommand) -> list[str]:
     program, arguments = command.program, command.words[1:]
     operands = [word for word in arguments if not word.startswith("-")]
     paths = list(command.outputs)

@@ -30,7 +30,7 @@ _ENGINES = ("maestroctl.py", "maestroctl", "maestro")
 _STARTERS = ("nice", "pipx", "python", "timeout", "uv", "xargs", *_SHELLS)  # how their names begin
 
 
-class Command:
+class SimpleCommand:
     def __init__(self) -> None:
         self.words: list[str] = []
         self.outputs: list[str] = []  # the files that it is redirected to
@@ -42,7 +42,7 @@ class Command:
         return os.path.basename(self.words[0]) if self.words else ""
 
 
-def commands(script: str, folder: str) -> Iterator[Command]:
+def commands(script: str, folder: str) -> Iterator[SimpleCommand]:
     variables = {"PWD": folder}
     outer: list[str] = []  # the folders that subshells were entered from
     for command, end in _split(script):
@@ -69,10 +69,10 @@ def engine_calls(script: str, folder: str) -> Iterator[tuple[list[str], str]]:
             yield command.words[places[0] + 1 :], command.folder
 
 
-def _split(script: str) -> list[tuple[Command, str]]:
+def _split(script: str) -> list[tuple[SimpleCommand, str]]:
     """Each command with its words as they are written, and the mark that ends it."""
-    found, command, redirection, at = [], Command(), "", 0
-    documents: list[tuple[Command, str]] = []  # they begin on the next line
+    found, command, redirection, at = [], SimpleCommand(), "", 0
+    documents: list[tuple[SimpleCommand, str]] = []  # they begin on the next line
     while token := _TOKEN.match(script, at):
         at = token.end()
         if token["redirection"]:
@@ -85,7 +85,7 @@ def _split(script: str) -> list[tuple[Command, str]]:
             redirection = ""
         elif token["end"]:
             found.append((command, token["end"]))
-            command = Command()
+            command = SimpleCommand()
             while documents and token["end"] == "\n":
                 reader, delimiter = documents.pop(0)
                 last = re.compile(rf"^\t*{re.escape(delimiter)}\r?$|\Z", re.MULTILINE).search(script, at)
@@ -94,8 +94,8 @@ def _split(script: str) -> list[tuple[Command, str]]:
     return [*found, (command, "")]
 
 
-def _expand(command: Command, variables: dict[str, str]) -> None:
-    """Also take in its assignments, and drop all that comes before the program."""
+def _expand(command: SimpleCommand, variables: dict[str, str]) -> None:
+    """Expand a command's variables. Also take in its assignments, and drop all that comes before the program."""
     words = [_unquoted(word, variables) for word in command.words]
     command.outputs = [_unquoted(word, variables) for word in command.outputs]
     while words and ((assignment := _ASSIGNMENT.fullmatch(words[0])) or words[0] in _LEADERS):

@@ -26,7 +26,7 @@ def one_of(texts: list[str], number: int) -> list[str]:
 
 
 def _cut(data: bytes) -> list[bytes]:
-    """After a line where one ends in the second half of the page, and never inside a character."""
+    """Where a page ends: after a line where one ends in the second half of the page, and never inside a character."""
     pages, start = [], 0
     while len(data) - start > PAGE_BYTES:
         limit = start + PAGE_BYTES

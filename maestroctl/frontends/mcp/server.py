@@ -49,7 +49,7 @@ Never edit a run's state.yaml.""",
 
 
 class ProtocolError(Exception):
-    """Of the protocol. What goes wrong in a tool is a result, which the model gets to read."""
+    """An error of the protocol. What goes wrong in a tool is a result, which the model gets to read."""
 
     def __init__(self, code: int, message: str, **more: Json) -> None:
         self.error = {"code": code, "message": message, **more}
@@ -96,7 +96,7 @@ def _response(to: Json, **outcome: Json) -> Json:
 
 
 def _respond(context: Context, message: Json) -> Json:
-    """None for a notification, or for a response."""
+    """The response to a message. None for a notification, or for a response."""
     fields = message if isinstance(message, dict) else {}
     method, number = fields.get("method"), fields.get("id") if type(fields.get("id")) in (int, str) else None
     if (isinstance(method, str) and "id" not in fields) or "result" in fields or "error" in fields:

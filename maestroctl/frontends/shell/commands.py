@@ -10,10 +10,10 @@ from maestroctl.frontends.cli.headless import trusting
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views import tasks as views
 from maestroctl.frontends.cli.views.layout import line, table
-from maestroctl.frontends.shell.console import Line
+from maestroctl.frontends.shell.console import TypedLine
 from maestroctl.frontends.shell.session import ASKING, ATTACHED, FOLLOWED, Session
-from maestroctl.headless.plugins import Plugins
-from maestroctl.headless.tasks import agents, control, handlers
+from maestroctl.headless.plugins import MAIN_AGENT, Plugins
+from maestroctl.headless.tasks import control, handlers
 from maestroctl.headless.tasks.journal import Task
 from maestroctl.headless.tasks.state import CANCELLED
 from maestroctl.headless.tasks.verbs import List, View
@@ -26,14 +26,14 @@ _IN_BACKGROUND = ("bg", "async")
 _BARE = ("detach", "exit")  # commands that need no slash
 
 
-class Command(NamedTuple):
+class SlashCommand(NamedTuple):
     names: tuple[str, ...]
     takes: tuple[str, ...]  # `ID`, `@agent`, `[@agent]` or `text`
     does: str
     handler: Callable[..., object]  # given the session, and one argument for each of `takes`
 
 
-def obey(session: Session, typed: Line) -> None:
+def obey(session: Session, typed: TypedLine) -> None:
     """A line that begins with a space, or with a path such as /etc/hosts, is text."""
     first, rest = _split(typed.text)
     is_talking = session.front and (session.manner == ATTACHED or session.front.question)
@@ -48,7 +48,7 @@ def obey(session: Session, typed: Line) -> None:
     elif session.front:
         session.say_to_the_front(typed)
     else:
-        _ask(session, agents.MAIN, typed.text)
+        _ask(session, MAIN_AGENT, typed.text)
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -65,7 +65,7 @@ def _run(session: Session, name: str, rest: str) -> None:
     arguments: list[str | Task] = []
     for kind in command.takes:
         if kind == "[@agent]" and not rest.startswith("@"):
-            rest = f"@{agents.MAIN} {rest}"
+            rest = f"@{MAIN_AGENT} {rest}"
         if kind == "ID" and not rest and session.latest:
             rest = session.latest.id
         word, rest = (rest, "") if kind == "text" else _split(rest)
@@ -224,21 +224,21 @@ def completions(session: Session, before: str) -> list[str]:
 
 
 _COMMANDS = (
-    Command(("/bg", "/submit"), ("[@agent]", "text"), "Start a task in the background.", _submit),
-    Command(("/assign",), ("@agent", "text"), "Start a task, and stay with it.", _assign),
-    Command(("/assign-bg",), ("@agent", "text"), "Start a task in the background.", _submit),
-    Command(("/tasks", "/jobs"), (), "List the tasks.", _list),
-    Command(("/view",), ("ID",), "Show the whole conversation, with tool calls.", _view),
-    Command(("/events",), ("ID",), "Follow the events.", _events),
-    Command(("/send",), ("ID", "text"), "Answer a task, or say more to it.", _send),
-    Command(("/cancel",), ("ID",), "Stop a task, and what it started.", _cancel),
-    Command(("/resume",), ("ID",), "Carry on with a task that failed or was stopped.", _resume),
-    Command(("/attach",), ("ID",), "Talk to a task, with its output live.", _attach),
-    Command(("/detach",), (), "Leave the task to the background.", _detach),
-    Command(("/new",), (), "Begin new conversations.", _new),
-    Command(("/agents", "/list-agents"), (), "List the agents.", _agents),
-    Command(("/reload",), (), "Read the plugins again.", _reload),
-    Command(("/help",), (), "Show this.", _help),
-    Command(("/exit", "/quit"), (), "Detach, or else leave. Tasks go on.", _exit),
+    SlashCommand(("/bg", "/submit"), ("[@agent]", "text"), "Start a task in the background.", _submit),
+    SlashCommand(("/assign",), ("@agent", "text"), "Start a task, and stay with it.", _assign),
+    SlashCommand(("/assign-bg",), ("@agent", "text"), "Start a task in the background.", _submit),
+    SlashCommand(("/tasks", "/jobs"), (), "List the tasks.", _list),
+    SlashCommand(("/view",), ("ID",), "Show the whole conversation, with tool calls.", _view),
+    SlashCommand(("/events",), ("ID",), "Follow the events.", _events),
+    SlashCommand(("/send",), ("ID", "text"), "Answer a task, or say more to it.", _send),
+    SlashCommand(("/cancel",), ("ID",), "Stop a task, and what it started.", _cancel),
+    SlashCommand(("/resume",), ("ID",), "Carry on with a task that failed or was stopped.", _resume),
+    SlashCommand(("/attach",), ("ID",), "Talk to a task, with its output live.", _attach),
+    SlashCommand(("/detach",), (), "Leave the task to the background.", _detach),
+    SlashCommand(("/new",), (), "Begin new conversations.", _new),
+    SlashCommand(("/agents", "/list-agents"), (), "List the agents.", _agents),
+    SlashCommand(("/reload",), (), "Read the plugins again.", _reload),
+    SlashCommand(("/help",), (), "Show this.", _help),
+    SlashCommand(("/exit", "/quit"), (), "Detach, or else leave. Tasks go on.", _exit),
 )
 _BY_NAME = {name: command for command in _COMMANDS for name in command.names}

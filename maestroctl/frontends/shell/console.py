@@ -24,7 +24,7 @@ _MARK_PASTES, _STOP_MARKING_PASTES = "\x1b[?2004h", "\x1b[?2004l"
 _INPUT_FLAGS, _LOCAL_FLAGS, _CONTROLS = 0, 3, 6
 
 
-class Line(NamedTuple):
+class TypedLine(NamedTuple):
     text: str
     begun: float  # when its first key was pressed
 
@@ -46,8 +46,8 @@ class Console:
             self.is_interrupted, self._prompted = False, None
             raise KeyboardInterrupt
 
-    def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> Line | None:
-        """None if no line is finished in so long. Raises EOFError and KeyboardInterrupt."""
+    def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> TypedLine | None:
+        """Read a line. None if no line is finished in so long. Raises EOFError and KeyboardInterrupt."""
         self.pause(0)
         if self.is_person and not self._unread and not select.select([IN], [], [], 0)[0]:
             self._quiet_since = time.monotonic()
@@ -64,7 +64,7 @@ class Console:
         data, _, self._unread = self._unread.partition(b"\n")
         self._prompted = None
         try:
-            return Line(data.decode("utf-8-sig"), self._quiet_since)
+            return TypedLine(data.decode("utf-8-sig"), self._quiet_since)
         except UnicodeDecodeError:
             raise Usage("bad_text", "a line is not UTF-8", "Save or send it as UTF-8.") from None
 
@@ -121,7 +121,7 @@ class Screen(Console):
         self.give_back()
         os._exit(128 + number)
 
-    def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> Line | None:
+    def read(self, prompt: str, seconds: float, complete: Callable[[str], list[str]]) -> TypedLine | None:
         self.pause(0)
         self._draw(prompt)
         if not self._keys and not self._listen(seconds):
@@ -130,7 +130,7 @@ class Screen(Console):
             key, pressed = self._keys.popleft()
             self._begun = self._begun if self._editor.text else pressed
             if key in ("\r", "\n"):
-                return Line(self._finish(prompt, "", keep=True), self._begun)
+                return TypedLine(self._finish(prompt, "", keep=True), self._begun)
             self._press(key, prompt, complete)
         return None
 
@@ -203,7 +203,7 @@ def _size() -> tuple[int, int]:
 
 
 def _available(seconds: float) -> bytes | None:
-    """Empty at the end of the input."""
+    """Read what has been typed. Empty at the end of the input."""
     try:
         return os.read(IN, 2**16) if select.select([IN], [], [], seconds)[0] else None
     except OSError:

@@ -123,7 +123,7 @@ class Editor:
         self.text, self.cursor, self._recalled = self.text[:start] + text + self.text[end:], start + len(text), []
 
     def _recall(self, *, earlier: bool) -> None:
-        """Only lines that begin with what had been typed."""
+        """Step through the history, taking only lines that begin with what had been typed."""
         recalled = self._recalled = self._recalled or [self.text]
         if earlier:
             lines = reversed(self._history.lines)

@@ -8,7 +8,7 @@ from maestroctl.errors import Interrupted, Problem, Setup
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views import tasks as views
 from maestroctl.frontends.cli.views.layout import line as one_line
-from maestroctl.frontends.shell.console import Console, Line
+from maestroctl.frontends.shell.console import Console, TypedLine
 from maestroctl.frontends.shell.watch import Watch, exit_code
 from maestroctl.headless.plugins import Plugins
 from maestroctl.headless.tasks import control
@@ -41,7 +41,7 @@ class Session:
         self._first_fault = 0
         self._left_waiting: list[Task] = []
 
-    def run(self, obey: Callable[[Session, Line], None], complete: Callable[[Session, str], list[str]]) -> int:
+    def run(self, obey: Callable[[Session, TypedLine], None], complete: Callable[[Session, str], list[str]]) -> int:
         while not self.has_left:
             try:
                 self._show_news()
@@ -55,7 +55,7 @@ class Session:
                 self._complain(problem)
         return self._leave()
 
-    def _read(self, complete: Callable[[str], list[str]]) -> Line | None:
+    def _read(self, complete: Callable[[str], list[str]]) -> TypedLine | None:
         if self.front and self.front.is_active and not self.console.is_person:
             self.console.pause(LOOK_EVERY)  # a script's next line is meant for when this one is done
             return None
@@ -145,7 +145,7 @@ class Session:
     def is_watching(self, task: Task) -> bool:
         return task.id in self._behind or bool(self.front and self.front.task.id == task.id)
 
-    def say_to_the_front(self, line: Line) -> None:
+    def say_to_the_front(self, line: TypedLine) -> None:
         """A line approves only what was on the screen before the line was begun."""
         assert self.front
         front, asked = self.front, self.front.question

@@ -15,7 +15,10 @@ def exit_code(status: str) -> int:
 
 
 class Watch:
-    """Its `status` and `question` are as of the last `news`, so they never run ahead of what has been shown."""
+    """Follows one task.
+
+    Its `status` and `question` are as of the last `news`, so they never run ahead of what has been shown.
+    """
 
     def __init__(self, task: Task, after: int) -> None:
         self.task = task

@@ -35,7 +35,7 @@ def above(path: str) -> str:
 
 
 def way_to(path: str) -> list[str]:
-    """From the top level to the path itself."""
+    """The levels from the top level to the path itself."""
     way = [path]
     while way[-1] != ROOT:
         way.append(above(way[-1]))
@@ -85,7 +85,7 @@ class Levels:
         return self.label(place.owner) if place.branch is None else self.outline.group(place.owner, place)["label"]
 
     def label(self, location: StepLocation) -> str:
-        """Its references have values only once its sequence has begun."""
+        """A step's label. Its references have values only once its sequence has begun."""
         label = location.node.label or location.node.id
         if "${" not in label:
             return label
@@ -149,7 +149,7 @@ class Levels:
             }
 
     def _branches(self, location: StepLocation) -> dict[str, Json]:
-        """Of many, those that need a look come first."""
+        """The branches of a parallel step. Of many, those that need a look come first."""
         rows = [self._branch(location, inner) for inner in self.outline.inside(location)]
         kept = {row["id"] for row in sorted(rows, key=lambda row: _URGENCY.get(row["status"], 3))[:MAX_BRANCHES]}
         nodes = [row for row in rows if row["id"] in kept]
@@ -186,7 +186,10 @@ class Levels:
 
 
 def _edge_of(way: Exit, drawn: list[Edge], prefix: str) -> int | None:
-    """Its place. A route's number only breaks a tie, since a rebase may have changed it. Routes are drawn first."""
+    """The place of the drawn edge that was taken.
+
+    A route's number only breaks a tie, since a rebase may have changed it. Routes are drawn first.
+    """
     kinds = _KINDS.get(way.by or "", (way.by,))
     fitting = [place for place, edge in enumerate(drawn) if edge.kind in kinds and prefix + edge.to == way.to]
     exact = [place for place in fitting if place + 1 == way.route or drawn[place].label == way.option]

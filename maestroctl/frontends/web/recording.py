@@ -49,7 +49,7 @@ class Recording:
         self.halt: Setup | None = None
 
     def refresh(self) -> None:
-        """Raises Setup if there is no such run, or its ledger is damaged."""
+        """Catch up with the ledger. Raises Setup if there is no such run, or its ledger is damaged."""
         seen = self.store.stamp(), sights(self.store.project.path(f, "pinned") for f in self.store.folders)
         if seen != self.seen:
             self.seen = None
@@ -96,7 +96,7 @@ class Recording:
                 self.halt = problem
 
     def at(self, seq: int | None) -> Moment:
-        """After this event, or with None as the snapshot has it. Raises Unreplayable."""
+        """The run after this event, or with None as the snapshot has it. Raises Unreplayable."""
         if seq is None or seq >= len(self.told):
             return self.now
         seq = max(seq, 1)

@@ -68,7 +68,10 @@ class Report:
         }
 
     def level(self, path: str | None) -> dict[str, Json] | None:
-        """With no path, the one where a person is needed, or else the work is. It takes the pinned definition."""
+        """One level of the run's graph.
+
+        With no path, the one where a person is needed, or else the work is. It takes the pinned definition.
+        """
         asking = [cursor for cursor, is_asking in self.people.items() if is_asking]
         return self.levels.draw(path or levels.holding(asking[:1] or list(self.people))) if self.levels else None
 

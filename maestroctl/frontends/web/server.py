@@ -48,7 +48,7 @@ _HEADERS = {
 def ui(context: Context, verb: inspect.Ui) -> None:
     gc.set_threshold(700)  # Python's own, for a process that lives long
     try:
-        server = Server(context, verb.port)
+        server = UiServer(context, verb.port)
     except (OSError, OverflowError) as error:
         raise Setup("no_port", f"cannot listen on port {verb.port}: {error}", "--port 0 takes any free one.") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -61,11 +61,11 @@ def ui(context: Context, verb: inspect.Ui) -> None:
 
 
 def _has_a_screen() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
+    """Whether there is a display. Without one, `webbrowser` would start a text browser in this terminal."""
     return os.uname().sysname == "Darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-class Server(socketserver.ThreadingTCPServer):
+class UiServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = 64
 
@@ -104,7 +104,7 @@ class _Turned(Exception):
 
 
 class _Request(BaseHTTPRequestHandler):
-    server: Server
+    server: UiServer
     timeout = 30
 
     def do_GET(self) -> None:

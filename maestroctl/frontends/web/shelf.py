@@ -64,7 +64,7 @@ def _name(key: str) -> str:
 
 
 def _read(project: Project, name: str) -> Json:
-    """None if there is no such entry, or it is damaged. A browser that has it then sends it again."""
+    """Read one entry. None if there is no such entry, or it is damaged. A browser that has it then sends it again."""
     copies = [file for file in map(Path, project.private_paths(_FOLDER, name)) if file.is_file()]
     with suppress(ValueError):
         return json.loads(max(copies, key=lambda file: file.stat().st_mtime_ns).read_bytes()) if copies else None

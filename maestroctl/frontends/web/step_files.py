@@ -58,7 +58,7 @@ def files_in(project: Project, folder: str) -> Iterator[str]:
 
 
 def step_logs(moment: Moment, step: str) -> list[StepFile]:
-    """Those that this machine has, and that are not empty."""
+    """A step's logs that this machine has, and that are not empty."""
     store, visits, attempt = moment.recording.store, moment.visits.get(step, []), moment.state.attempts.get(step)
     claims = {answer.claim: place for place, visit in enumerate(visits, 1) for answer in visit.answers}
     claims.update({attempt.claim: len(visits)} if attempt else {})
@@ -76,7 +76,7 @@ def _inside(project: Project, path: str) -> str | None:
 
 
 def size_of(project: Project, path: str) -> int | None:
-    """None unless it is a regular file inside the root."""
+    """A file's size. None unless it is a regular file inside the root."""
     real = _inside(project, path)
     return os.path.getsize(real) if real and os.path.isfile(real) else None
 
@@ -108,7 +108,7 @@ def _start_of(path: str) -> str | None:
 
 
 def _turns(transcript: str) -> Iterator[dict[str, str]]:
-    """Its first line may have been cut, and its last may be half written."""
+    """Read a transcript. Its first line may have been cut, and its last may be half written."""
     for line in transcript.split("\n"):
         with suppress(ValueError, LookupError, TypeError):
             turn = json.loads(line)

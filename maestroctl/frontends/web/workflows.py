@@ -67,13 +67,18 @@ def _found(project: Project) -> Iterator[str]:
 
 
 def _is_open(folder: str) -> bool:
-    """Of the hidden folders, only Maestro's own for workflows is looked into."""
+    """Whether a folder is searched for workflows.
+
+    Of the hidden folders, only Maestro's own for workflows is looked into.
+    """
     rest = "" if folder == ".maestro" else re.sub(rf"^{re.escape(WORKFLOWS)}(/|$)", "", folder)
     return not any(part.startswith(".") for part in rest.split("/"))
 
 
 def _is_workflow(project: Project, file: str, data: bytes | None = None) -> bool:
-    """By where it really lies, and outside Maestro's folder also by what it holds; or, if it is new, would hold."""
+    """Whether a file is a workflow: by where it really lies, and outside Maestro's folder also by what it holds; or, if
+    it is new, would hold.
+    """
     real = os.path.realpath(project.path(file))
     folder, name = os.path.split(os.path.relpath(real, project.root))
     if not (is_workflow_name(name) and _is_open(folder) and folder != ".maestro"):
@@ -175,7 +180,7 @@ class _WithDraft(Library):
 
 @call("validate")
 def validate(context: Context, given: Given) -> Json:
-    """Of `text`, as if it lay at `path`."""
+    """The findings of `text`, as if it lay at `path`."""
     file, text = given.need("path", str), _text(given)
     _, findings = compile_flow(file, _WithDraft(context.project, file, text))
     return {"findings": [finding._asdict() for finding in findings]}

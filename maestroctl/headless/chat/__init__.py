@@ -4,5 +4,5 @@
 `faults`, and answers each tool call in it. `asking` keeps the conversation within the model's `window`, by
 `shortening`. A call's `arguments` are checked against its schema, it passes `approvals`, and its result is cut to
 an `excerpt`. The tools that touch the machine are in `tools/`; those that need the agent itself are its own. All HTTP
-goes over a `line`.
+goes through `http_client`.
 """

@@ -41,17 +41,17 @@ class Means(NamedTuple):
     endpoint: Endpoint
     toolbox: Toolbox
     approvals: Approvals
-    line: CancellableHttp
+    http: CancellableHttp
 
 
 class Agent:
     def __init__(self, means: Means, job: Job, conversation: Conversation, depth: int = 0) -> None:
         self._means, self._job, self._conversation, self._depth = means, job, conversation, depth
-        tools = [*means.toolbox.tools(job.callbacks), web.tool(means.line), *self._own_tools()]
+        tools = [*means.toolbox.tools(job.callbacks), web.tool(means.http), *self._own_tools()]
         self._tools = {tool.name: tool for tool in tools if job.role.writes or tool.risk == READ}
 
     def take_turn(self, message: str) -> str:
-        self._means.line.check()
+        self._means.http.check()
         self._conversation.begin(message)
         try:
             answer = self._converse()
@@ -91,7 +91,7 @@ class Agent:
 
     def _ask_model(self, needs_room: bool) -> Reply:
         job, endpoint = self._job, self._means.endpoint
-        caller = Caller(endpoint, self._means.line, job.callbacks)
+        caller = Caller(endpoint, self._means.http, job.callbacks)
         return asking.next_reply(caller, endpoint.window(job.model), self._conversation, self._request, needs_room)
 
     def _request(self, messages: Messages) -> dict[str, Json]:
@@ -107,7 +107,7 @@ class Agent:
             result = self._call(name, written)
         except (ToolError, OSError, ValueError) as error:
             result = f"Error: {error}"
-        self._means.line.check()  # a call that `stop` has ended was cut off, whatever it returned
+        self._means.http.check()  # a call that `stop` has ended was cut off, whatever it returned
         result = str(Excerpt(result)) or "[Nothing.]"
         self._conversation.answer(result)
         self._tell("result", result)
@@ -117,7 +117,7 @@ class Agent:
             raise ToolError(f"you have no tool {show(name)}. Yours are: {', '.join(self._tools)}")
         given = arguments.read(written, tool.parameters)
         self._means.approvals.wait_for(tool, self._job, given)
-        self._means.line.check()
+        self._means.http.check()
         if name not in _RESUMABLE:
             self._conversation.start_call()
         return tool.run(self._job, given)

@@ -19,7 +19,10 @@ class Approvals:
         self._allowed = set(allowed)
 
     def wait_for(self, tool: Tool, job: Job, given: dict[str, Json]) -> None:
-        """Raises ToolError if the person says no, and SetAside if there is none."""
+        """Have a tool call approved, if it needs that.
+
+        Raises ToolError if the person says no, and SetAside if there is none.
+        """
         need = tool.need(job, given) if tool.need else _by_risk(tool, given)
         if need is None or self._allowed & {ALL, need.allow}:
             return

@@ -35,7 +35,10 @@ def flag(description: str) -> dict[str, Json]:
 
 
 def read(written: str, parameters: Json) -> dict[str, Json]:
-    """Raises ToolError. Some models give null for what they mean to leave out."""
+    """Parse a tool call's arguments, and check them.
+
+    Raises ToolError. Some models give null for what they mean to leave out.
+    """
     try:
         given = _object(written)
     except ValueError as error:

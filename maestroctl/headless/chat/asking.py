@@ -51,7 +51,10 @@ def next_reply(
 
 
 def _next_to_try(messages: Messages, refusal: Refusal) -> Messages:
-    """Not every service says so when the trouble is length. What one has forbidden is not offered in another form."""
+    """The messages to send after a refusal.
+
+    Not every service says so when the trouble is length. What one has forbidden is not offered in another form.
+    """
     if refusal.status == FORBIDDEN:
         return messages
     if refusal.status != OVERFLOW and (unbound := shortening.without_bound_thoughts(messages)) != messages:

@@ -67,7 +67,7 @@ class Conversation:
         self._add(message, altered=_hidden(calls) != calls)
 
     def replace(self, messages: list[dict[str, Json]]) -> None:
-        """Only while no call waits."""
+        """Swap in other messages, but only while no call waits."""
         self.messages = list(messages)
         self._change(messages=[_as_saved(message) for message in messages])
 
@@ -88,7 +88,10 @@ class Conversation:
         self._add({"role": "tool", "tool_call_id": self.waiting_call()["id"], "content": result})
 
     def child(self, limit: int) -> Conversation | None:
-        """For the waiting call. None if the turn has spawned as many agents as it may."""
+        """The conversation of an agent that is spawned by the waiting call.
+
+        None if the turn has spawned as many agents as it may.
+        """
         if self._state["child"] is None:
             if self._top["spawned"] >= limit:
                 return None

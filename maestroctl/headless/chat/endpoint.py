@@ -64,14 +64,14 @@ class Endpoint:
     def window(self, model: str | None) -> Window:
         return self._windows.setdefault(model, Window(self._context))
 
-    def post(self, request: dict[str, Json], line: CancellableHttp, reply: Reply) -> None:
-        """Read the answer into `reply`. Raises Fault."""
+    def post(self, request: dict[str, Json], http: CancellableHttp, reply: Reply) -> None:
+        """Read the answer into `reply`. Raises EndpointError."""
         body = json.dumps({**request, "stream": True, "stream_options": {"include_usage": True}}).encode()
         headers = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
         try:
-            with line.open(self._url, headers, body, PATIENCE) as response:
+            with http.open(self._url, headers, body, PATIENCE) as response:
                 _read(response, reply)
         except FAULTS as fault:
             if isinstance(getattr(fault, "reason", None), ssl.SSLCertVerificationError):
@@ -87,11 +87,11 @@ class Caller:
     tries the same settings on a conversation of one harmless line.
     """
 
-    def __init__(self, endpoint: Endpoint, line: CancellableHttp, callbacks: WorkerCallbacks) -> None:
-        self._endpoint, self._line, self.callbacks = endpoint, line, callbacks
+    def __init__(self, endpoint: Endpoint, http: CancellableHttp, callbacks: WorkerCallbacks) -> None:
+        self._endpoint, self._http, self.callbacks = endpoint, http, callbacks
 
     def ask(self, request: dict[str, Json]) -> Reply:
-        """Raises Refusal, Unavailable or SetAside."""
+        """Send a request, and read the model's reply. Raises Refusal, Unavailable or SetAside."""
         try:
             return self._ask_patiently(request)
         except EndpointError as fault:
@@ -104,7 +104,10 @@ class Caller:
             raise Refusal(self._said(fault), fault.status) from None
 
     def check_settings(self, request: dict[str, Json]) -> None:
-        """Raises Unavailable if the service refuses the request whatever its conversation."""
+        """Try the request's settings on the service.
+
+        Raises Unavailable if the service refuses the request whatever its conversation.
+        """
         try:
             self._ask_patiently({**request, "messages": _TRIAL})
         except EndpointError as fault:
@@ -142,7 +145,7 @@ class Caller:
             raise SetAside("cannot be kept within --max-cost, since the service reports no cost")
         reply = Reply()
         try:
-            self._endpoint.post(request, self._line, reply)
+            self._endpoint.post(request, self._http, reply)
         finally:
             if reply.usage or reply.finish:
                 self.callbacks.spend(reply.tokens("prompt_tokens"), reply.tokens("completion_tokens"), reply.cost())
@@ -160,7 +163,7 @@ class Caller:
             raise Unavailable(said, "Go on after that time.") from None
         seconds = max(seconds, 0)
         self.callbacks.tell("notice", f"{self._said(fault)} (trying again in {seconds:.0f} s)")
-        self._line.pause(seconds)
+        self._http.pause(seconds)
 
     def _said(self, fault: EndpointError) -> str:
         return f"{self._endpoint.name}: {redaction.quoted(str(fault))}"

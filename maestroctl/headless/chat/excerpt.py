@@ -10,7 +10,7 @@ _HELD = 4 * _END  # more than is shown, so that a key is still whole when it is 
 
 
 class Excerpt:
-    """It takes text of any length in bounded memory."""
+    """A tool's result, cut to size. It takes text of any length in bounded memory."""
 
     def __init__(self, text: str = "") -> None:
         self._parts: list[str] = []

@@ -45,7 +45,10 @@ def cause(fault: Exception) -> str:
 
 
 class CancellableHttp:
-    """It carries one request at a time. Once it is hung up, everything on it raises Ended."""
+    """An HTTP client that another thread can hang up.
+
+    It carries one request at a time. Once it is hung up, everything on it raises Ended.
+    """
 
     def __init__(self) -> None:
         self._hung_up = threading.Event()

@@ -40,7 +40,7 @@ class Reply:
         return int(_amount(self.usage.get(name)) or 0)
 
     def cost(self) -> float | None:
-        """In dollars, if it is known.
+        """What the reply cost, in dollars, if it is known.
 
         With the user's own key for a provider, OpenRouter's `cost` is only its fee. Without one it gives the provider's
         price too, but that is then part of `cost`.
@@ -58,7 +58,10 @@ class Reply:
         return {"role": "assistant", **said, **self._thoughts}
 
     def read(self, body: IO[bytes]) -> None:
-        """Raises Fault. The body itself says which form it has, since not every service's header does."""
+        """Take in a response's body.
+
+        Raises EndpointError. The body itself says which form it has, since not every service's header does.
+        """
         lines = _lines(body)
         first = next((line for line in lines if line.strip()), "")
         try:

@@ -115,7 +115,7 @@ def _parts(messages: Messages) -> list[Messages]:
 
 
 def _change(exchange: Messages, shorter: Messages) -> int:
-    """Returns the bytes that it saves."""
+    """Shorten one exchange. Returns the bytes that it saves."""
     saved = size_of_exchanges(exchange) - size_of_exchanges(shorter)
     exchange[:] = shorter
     return saved

@@ -8,7 +8,10 @@ _FULL = 0.8  # of the room. The rest is for the reply, and for the error of the 
 
 
 class Window:
-    """It counts in the bytes of a request, and learns from the service how many of them make a token."""
+    """How much the model's context can take.
+
+    It counts in the bytes of a request, and learns from the service how many of them make a token.
+    """
 
     def __init__(self, tokens: int) -> None:
         self._tokens = tokens

@@ -52,7 +52,7 @@ class _Withdrawn(Exception):
 
 
 class AgentAttempt(Activity):
-    """It is also its worker's `WorkerCallbacks`."""
+    """Carries out one attempt of an agent step. It is also its worker's `WorkerCallbacks`."""
 
     def __init__(self, driver: Driver, due: Due, action: Json) -> None:
         super().__init__(driver, due)
@@ -123,7 +123,10 @@ class AgentAttempt(Activity):
 
     @contextmanager
     def _known_to_run(self) -> Iterator[None]:
-        """Within the block, whoever closes the attempt asks this one to stop, and waits until the block is left."""
+        """Mark the attempt as running.
+
+        Within the block, whoever closes the attempt asks this one to stop, and waits until the block is left.
+        """
         held = self.files.take(patience())
         if held is None:
             raise self.files.still_locked()

@@ -41,7 +41,7 @@ def lacks_a_runtime(what: str) -> Usage:
 
 
 def refuse_agent_steps(context: Context, init: Init) -> None:
-    """For a run with no runtime, before anything is written."""
+    """Refuse a workflow that needs an agent, for a run with no runtime, before anything is written."""
     for _, node in graph.all_nodes(_flow_of(context, init)):
         if isinstance(node, Agent):
             raise lacks_a_runtime(f"the agent step `{node.id}`")

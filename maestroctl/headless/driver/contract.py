@@ -54,16 +54,16 @@ class Person(Protocol):
 
 
 class WorkerCallbacks(Protocol):
-    """A worker's line to the driver. Any thread may use it."""
+    """What a worker may ask of the driver, or tell it. Any thread may use it."""
 
     def tell(self, kind: str, text: str) -> None:
-        """For the progress and the transcript: the model's `text`, a `tool` call, its `result`, or a `notice`."""
+        """Report to the progress and the transcript: the model's `text`, a `tool` call, its `result`, or a `notice`."""
 
     def spend(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
         """Add to what the worker has used. The cost is None if it was not reported."""
 
     def money_left(self) -> float | None:
-        """Of `--max-cost`, if there is one."""
+        """What is left of `--max-cost`, if there is one."""
 
     def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
         """An option's id, or with no options any text. None if nobody is there. The deadline stands still meanwhile."""
@@ -127,8 +127,8 @@ class Runtime:
         self.processes = processes
 
     def worker(self, job: Job) -> Worker:
-        """It returns at once. Several threads may call it."""
+        """Make a worker for a job. It returns at once. Several threads may call it."""
         raise NotImplementedError
 
     def close(self) -> None:
-        """No worker is left."""
+        """Release what the runtime holds. No worker is left."""

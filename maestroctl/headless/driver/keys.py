@@ -12,7 +12,7 @@ _SHORTEST_KEY = 8  # a local model's may be `none`, which is no secret
 
 
 def holds_model_key(name: str) -> bool:
-    """It is often a copy of another variable."""
+    """Whether a variable holds the model's key, which is often a copy of another one."""
     key = os.environ.get(MODEL_KEY, "").strip()
     return name == MODEL_KEY or (len(key) >= _SHORTEST_KEY and key in os.environ.get(name, ""))
 

@@ -1,7 +1,7 @@
 """What a project adds to the built-in agent: agents, skills, tools and MCP servers, loose or bundled as plugins.
 
-`agents`, `skills`, `programs` and `servers` each read one kind. A file that cannot be used goes on the `shelf`'s list
-of problems, and costs nothing else. A repository's programs and servers start only once they are trusted, by a hash
+`agents`, `skills`, `programs` and `servers` each read one kind. A file that cannot be used goes on a list of
+problems, and costs nothing else. A repository's programs and servers start only once they are trusted, by a hash
 of their `contents`.
 """
 
@@ -9,16 +9,20 @@ from __future__ import annotations
 
 from typing import Callable
 
+from maestroctl.errors import Setup, did_you_mean
 from maestroctl.headless.chat.tool import Tool
 from maestroctl.headless.plugins import agents, contents, matching, programs, servers, skills
 from maestroctl.headless.plugins.agents import Agent
 from maestroctl.headless.plugins.discovery import PluginFiles
+from maestroctl.syntax.values import show
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project, assets, trust
 from maestroctl.verbs.context import Context
 from maestroctl.wording import first_few
 
-__all__ = ["Agent", "Plugins", "not_trusted"]
+__all__ = ["MAIN_AGENT", "Agent", "Plugins", "not_trusted"]
+
+MAIN_AGENT = "main"
 
 
 def not_trusted(project: Project, names: list[str]) -> str:
@@ -41,6 +45,14 @@ class Plugins:
         self.problems = plugin_files.problems
         self.tool_names = [each.tool.name for each in self._programs]  # a server's are known only once it starts
 
+    def agent_named(self, name: str) -> Agent:
+        """Look an agent up. Raises Setup if there is no such one."""
+        if name not in self.agents:
+            message = f"there is no agent {show(name)}{did_you_mean(name, self.agents)}"
+            broken = f" (perhaps since {self.problems[0]})" if self.problems else ""
+            raise Setup("no_agent", message + broken, f"The agents are {', '.join(self.agents)}.")
+        return self.agents[name]
+
     def skills_for(self, prompt: str) -> str:
         """The text to add to a system prompt. It is empty if no skill matches."""
         return skills.as_prompt(matching.best(self._skills, prompt))
@@ -54,7 +66,7 @@ class Plugins:
         return [contents.code_of(self._project, launches) for launches in by_owner.values()]
 
     def _trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
-        """By name. It tells of all the others, in one notice."""
+        """The code that is trusted, by name. It tells of all the others, in one notice."""
         answers, codes = trust.Answers(self._project), self.code()
         trusted = {code.name: code for code in codes if answers.about(code) == trust.TRUSTED}
         if names := [code.name for code in codes if code.name not in trusted]:
@@ -62,7 +74,7 @@ class Plugins:
         return trusted
 
     def tools(self, processes: ProcessTree, tell: Callable[[str], None]) -> list[Tool]:
-        """Those that may run. It starts the MCP servers among `processes`, and tells of each that fails."""
+        """The tools that may run. It starts the MCP servers among `processes`, and tells of each that fails."""
         trusted, tools = self._trusted(tell), []
         for program in self._programs:
             if program.launch and program.launch.owner in trusted:

@@ -51,7 +51,7 @@ def limits(project: Project) -> Limits:
 
 
 def _read(project: Project, file: str) -> Json:
-    """None if it is no JSON to us. Claude Code might still make something of it."""
+    """Read a settings file. None if it is no JSON to us. Claude Code might still make something of it."""
     path = Path(project.path(file))
     try:
         return read_json(path) if path.is_file() else {}

@@ -31,7 +31,7 @@ class ErrorAnswer(NoAnswer):
 
 class Connection:
     def __init__(self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
-        """Raises OSError."""
+        """Start the server. Raises OSError."""
         self._processes = processes.part()
         pipe = subprocess.PIPE
         self._child = self._processes.start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe)
@@ -44,7 +44,7 @@ class Connection:
         _begin(self._watch, [_begin(self._read, self._child.stdout), _begin(self._read_stderr, self._child.stderr)])
 
     def ask(self, method: str, params: dict[str, Json], timeout: float) -> dict[str, Json]:
-        """Raises NoAnswer."""
+        """Send a request, and wait for its result. Raises NoAnswer."""
         number = next(self._numbers)
         inbox = self._waiting[number] = SimpleQueue()
         try:

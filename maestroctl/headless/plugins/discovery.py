@@ -65,7 +65,7 @@ def read_json(file: Path) -> Json:
 
 
 def text_under(keys: dict[str, Json], key: str) -> str:
-    """From front matter, on one line."""
+    """A key's text from front matter, on one line."""
     value = keys.get(key)
     if not isinstance(value, (str, type(None))):
         raise ValueError(f"`{key}` must be text; put it in quotes")

@@ -28,7 +28,7 @@ class Client:
         return dig(about, ["capabilities", "tools"]) is not None
 
     def tools(self) -> list[dict[str, Json]]:
-        """Only a missing cursor ends the list: an empty one is valid, and is followed.
+        """List the server's tools. Only a missing cursor ends the list: an empty one is valid, and is followed.
 
         Some servers do mean the end by it. They then refuse it or begin again, and either shows that nothing is left.
         """

@@ -60,7 +60,7 @@ class Plugin(Record):
 
 
 def checked(cls: type[R], value: Json) -> R:
-    """Raises ValueError, with all that is wrong."""
+    """Read a value as a record. Raises ValueError, with all that is wrong."""
     source, findings = Source("", jsontext.encode(value)), Findings()
     record: R = Reader(source, findings).record(cls, yaml.parse(source.text), f"a {cls.__name__.lower()}")
     if findings.errors:

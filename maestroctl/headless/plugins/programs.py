@@ -40,7 +40,7 @@ def load(plugin_files: PluginFiles) -> list[Program]:
 
 
 def _declared(file: Path) -> model.Tool | None:
-    """None for a file that is plainly about something else."""
+    """The tool that a file declares. None for a file that is plainly about something else."""
     if file.suffix != ".json" or _OF_NODE.fullmatch(file.name):
         return None
     value = read_json(file)

@@ -30,7 +30,7 @@ from maestroctl.system.project.settings import setting
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
 
-class Server(NamedTuple):
+class McpServer(NamedTuple):
     name: str
     source: str
     argv: list[str]
@@ -45,7 +45,7 @@ class Server(NamedTuple):
         return f"the MCP server `{self.name}`"
 
 
-def load(plugin_files: PluginFiles) -> list[Server]:
+def load(plugin_files: PluginFiles) -> list[McpServer]:
     """The first of a name wins, so the config can replace or disable a plugin's."""
     owners: dict[str, Path] = {}
     servers = []
@@ -86,7 +86,7 @@ def _declared(entry: Json) -> model.Server:
     return model.checked(model.Server, entry)
 
 
-def _server(plugin_files: PluginFiles, file: Path, name: str, declared: model.Server) -> Server:
+def _server(plugin_files: PluginFiles, file: Path, name: str, declared: model.Server) -> McpServer:
     home = file.parent
     inherited = {**launch.environment(home, plugin_files.root), "CLAUDE_PLUGIN_ROOT": str(home)}
 
@@ -103,7 +103,7 @@ def _server(plugin_files: PluginFiles, file: Path, name: str, declared: model.Se
     owner, plugin = (f"mcp.servers.{name}", None) if file.name == CONFIG_FILE else (plugin_files.source(home), home)
     to_trust = contents.Launch(owner, plugin, _shown(name, declared), ascii(declared.dump()), argv, added, cwd)
     env, source = {**inherited, **added}, plugin_files.source(file)
-    return Server(
+    return McpServer(
         name,
         source,
         argv,
@@ -122,7 +122,7 @@ def _shown(name: str, declared: model.Server) -> str:
     return f"the MCP server `{name}` runs: {command}{where}"
 
 
-def start(servers: list[Server], processes: ProcessTree, tell: Callable[[str], None], taken: set[str]) -> list[Tool]:
+def start(servers: list[McpServer], processes: ProcessTree, tell: Callable[[str], None], taken: set[str]) -> list[Tool]:
     """All at once. No tool gets a name that is `taken`."""
     with ThreadPoolExecutor(len(servers) + 1) as pool:
         started = [pool.submit(_connect, server, processes) for server in servers]
@@ -139,7 +139,7 @@ def start(servers: list[Server], processes: ProcessTree, tell: Callable[[str], N
     return tools
 
 
-def _connect(server: Server, processes: ProcessTree) -> tuple[Client, list[dict[str, Json]]]:
+def _connect(server: McpServer, processes: ProcessTree) -> tuple[Client, list[dict[str, Json]]]:
     try:
         connection = Connection(processes, server.argv, server.cwd, server.env)
     except (OSError, ValueError) as error:
@@ -161,7 +161,7 @@ def _free_name(wanted: str, taken: set[str]) -> str:
     return name
 
 
-def _tool(server: Server, client: Client, described: dict[str, Json], name: str) -> Tool:
+def _tool(server: McpServer, client: Client, described: dict[str, Json], name: str) -> Tool:
     def run(job: Job, given: dict[str, Json]) -> str:
         try:
             text, failed = client.call(described["name"], given)
@@ -176,7 +176,7 @@ def _tool(server: Server, client: Client, described: dict[str, Json], name: str)
     return Tool(name, as_text(described.get("description")), parameters, _risk(server, described), run)
 
 
-def _risk(server: Server, described: dict[str, Json]) -> str:
+def _risk(server: McpServer, described: dict[str, Json]) -> str:
     """A server's own hints can raise it, and never lower it."""
     if described["name"] in server.read_only:
         return READ

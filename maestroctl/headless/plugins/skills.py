@@ -72,7 +72,10 @@ def _skill(file: Path, source: str) -> Skill:
 
 
 def _is_reserved(file: Path, keys: dict[str, Json]) -> bool:
-    """By our mark, a host's mark, or as one of a pack's, which are written for its steps."""
+    """Whether a skill is not to be picked unasked.
+
+    It has our mark or a host's, or it is a pack's, and so written for that pack's steps.
+    """
     marks = (["metadata", "explicit"], ["metadata", "pack"], ["disable-model-invocation"])
     return any(is_true(dig(keys, mark)) for mark in marks) or _codex_reserves(file.parent / "agents" / "openai.yaml")
 

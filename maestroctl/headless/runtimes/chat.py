@@ -53,7 +53,7 @@ class _Chatting(Worker):
         return str(last["content"])
 
     def stop(self) -> None:
-        self.means.line.hang_up()
+        self.means.http.hang_up()
 
 
 RUNTIME = Chat

@@ -80,7 +80,7 @@ class _Session(hosted.Piped):
         return [self.host.program, "-p", "--verbose", *given, *self.host.options.host_args]
 
     def _allowed(self) -> list[str]:
-        """It knows for itself which commands only read."""
+        """The tools to allow. Claude Code knows for itself which commands only read."""
         granted = [tool for name, tools in _TOOLS.items() if self.grants.has(name) for tool in tools]
         git = [f"Bash(git {verb}:*)" for verb in self.grants.git_verbs() if verb in COMMITTING]
         return [*granted, *git, *(_MCP + name for name in self.grants.mcp_tools())]

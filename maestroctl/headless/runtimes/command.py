@@ -13,7 +13,7 @@ from maestroctl.system.project import Project
 _CANNOT_START = (126, 127)
 
 
-class Command(Runtime):
+class CommandRuntime(Runtime):
     REPORTS_COST = False
 
     def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
@@ -67,4 +67,4 @@ class _Program(Worker):
         return reply
 
 
-RUNTIME = Command
+RUNTIME = CommandRuntime

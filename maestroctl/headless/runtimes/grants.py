@@ -46,7 +46,7 @@ class Grants(NamedTuple):
         return [name for name in self.allow if is_mcp(name) and self.suits_role(name)]
 
     def git_verbs(self) -> tuple[str, ...]:
-        """Those that need no `exec`. Work leaves a worktree only as a commit."""
+        """The git commands that need no `exec`. Work leaves a worktree only as a commit."""
         return LOOKING + COMMITTING if self.role.writes and self.in_worktree else LOOKING
 
     def is_plain_git(self, command: str) -> bool:

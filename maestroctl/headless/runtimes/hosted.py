@@ -82,7 +82,10 @@ class Hosted(Runtime):
 
 
 class Conversation(Worker):
-    """Its memory is the host's id for it, the totals that the driver has been told, and how far its latest turn got."""
+    """A worker that is one conversation with a host.
+
+    Its memory is the host's id for it, the totals that the driver has been told, and how far its latest turn got.
+    """
 
     def __init__(self, host: Hosted, job: Job) -> None:
         self.host = host
@@ -121,7 +124,7 @@ class Conversation(Worker):
         return self._go_on(text)
 
     def turn(self, text: str) -> str:
-        """In the conversation `id`, or a new one. Raises Gone, or as `say` does."""
+        """Take one turn in the conversation `id`, or a new one. Raises Gone, or as `say` does."""
         raise NotImplementedError
 
     def hear(self, event: Json) -> None:
@@ -166,7 +169,7 @@ class Conversation(Worker):
         self.callbacks.tell(kind, text)
 
     def spent_so_far(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
-        """For a host that reports the totals of the whole conversation."""
+        """Report what was spent, for a host that reports the totals of the whole conversation."""
         totals = [max(pair) for pair in zip(self.totals, (input_tokens, output_tokens, cost_usd or 0))]
         more_in, more_out, more_cost = (new - old for new, old in zip(totals, self.totals))
         self.totals = totals

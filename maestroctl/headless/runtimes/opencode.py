@@ -50,7 +50,10 @@ class OpenCode(hosted.Hosted):
             return self._server
 
     def _environment(self) -> dict[str, str]:
-        """Its tools get the server's whole environment, so their shell is one that first drops the keys."""
+        """The server's environment.
+
+        Its tools get the server's whole environment, so their shell is one that first drops the keys.
+        """
         shell = shutil.which("bash") or "/bin/sh"
         unset = " ".join(["unset", _CONFIG, PASSWORD, *self.secrets()])
         wrapper = self.script(os.path.basename(shell), f'#!/bin/sh\n{unset}\nexec {shlex.quote(shell)} "$@"\n')

@@ -33,7 +33,7 @@ class Rejected(WorkerFailed):
 
 class OpenCodeServer:
     def __init__(self, host: Hosted, env: dict[str, str]) -> None:
-        """It returns when the server listens. Raises Unavailable."""
+        """Start the server. It returns when the server listens. Raises Unavailable."""
         self._processes = host.processes.part()
         self._password = secrets.token_hex(24)
         self._port = 0
@@ -80,7 +80,7 @@ class OpenCodeServer:
 
     @contextmanager
     def events(self, folder: str) -> Iterator[Iterator[Json]]:
-        """Of every session in the folder, from now on."""
+        """The events of every session in the folder, from now on."""
         with self._request("GET", "/event", folder) as response:
             events = (json.loads(self._text(line[5:])) for line in response if line.startswith(b"data:"))
             next(events, None)  # it says that we are connected

@@ -14,7 +14,6 @@ from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.headless.driver import choosing
 from maestroctl.headless.driver.contract import Runtime
 from maestroctl.headless.plugins import Plugins
-from maestroctl.headless.tasks import agents
 from maestroctl.headless.tasks.journal import Task, log, status
 from maestroctl.headless.tasks.state import CANCELLED, CANCELLING, FAILED, QUEUED, WAITING
 from maestroctl.headless.verbs import WithRuntime
@@ -36,7 +35,7 @@ def settings_of(verb: WithRuntime) -> dict[str, Json]:
 
 def runtime(project: Project, settings: Json) -> Callable[[tree.ProcessTree], Runtime]:
     flags = WithRuntime(**{name: settings[name] for name in WithRuntime.FIELDS})
-    flags.model = agents.named(Plugins(project), settings["agent"]).model or flags.model
+    flags.model = Plugins(project).agent_named(settings["agent"]).model or flags.model
     return choosing.runtime(project, settings["runtime"], flags)
 
 
@@ -82,7 +81,7 @@ def resume(task: Task, model: str | None = None, allow: tuple[str, ...] = ()) ->
 
 
 def cancel(context: Context, task: Task) -> None:
-    """Returns when all its processes are gone. A task that has ended stays as it is."""
+    """Cancel a task. Returns when all its processes are gone. A task that has ended stays as it is."""
     with task.locked() as state:
         if state.is_active:
             task.record({"event": CANCELLING})
@@ -126,7 +125,7 @@ def _answer_to(task: Task, text: str, *, is_seen: bool) -> str:
 
 
 def _check(project: Project, settings: Json) -> None:
-    """Raises what its process would, while there is still someone to tell."""
+    """Try a task's settings. Raises what its process would, while there is still someone to tell."""
     with tree.supervised() as processes:
         runtime(project, settings)(processes).close()
 

@@ -45,7 +45,7 @@ class Task:
 
     @classmethod
     def find(cls, project: Project, typed: str) -> Task:
-        """By its id, or the start of that."""
+        """Find a task by its id, or the start of that."""
         prefix = typed.lower().replace("task-", "", 1)
         found = [id for id in store.task_ids(project) if prefix and id.startswith(prefix)]
         if not found:
@@ -89,7 +89,7 @@ class Task:
             return state
 
     def record(self, *events: Json) -> None:
-        """Only while it is locked. If the disk does not take all the events, none is left."""
+        """Append events, only while the journal is locked. If the disk does not take all the events, none is left."""
         numbered = enumerate(events, len(self.events) + 1)
         lines = (json.dumps({"event": e["event"], "seq": seq, "at": now(), **e}) + "\n" for seq, e in numbered)
         try:

@@ -52,7 +52,10 @@ def main(root: str, id: str, lock: int) -> None:
 
 
 def _heed_cancelling(task: Task) -> None:
-    """Only the process itself can be sure of its pid. It also ends if its journal is gone."""
+    """End this process once its task is cancelled.
+
+    Only the process itself can be sure of its pid. It also ends if its journal is gone.
+    """
     with suppress(OSError, Problem):
         while not task.look().is_cancelling:
             time.sleep(LOOK_EVERY)

@@ -34,7 +34,10 @@ def remember(task: Task) -> None:
 
 
 def for_a_prompt(task: Task, text: str) -> str:
-    """Empty if nothing matches. Raises Setup if this Python has no FTS5."""
+    """What earlier tasks have to say about a text.
+
+    Empty if nothing matches. Raises Setup if this Python has no FTS5.
+    """
     words, gists = list(terms.counted(text))[:MAX_WORDS], list(_gists(task))
     found = [gists[number] for number in _search(gists, words)] if words and gists else []
     rows = (

@@ -1,7 +1,7 @@
-"""Makes any runtime hold a task's conversation.
+"""Wraps a runtime for a background task.
 
-The driver sees a worker that does the step `work`. The runtime's own worker sees the task's agent as its role, the
-person's words as its message, one memory file for all turns, and a desk that leads to the journal.
+The driver sees a worker that does the step `work`. The runtime's own worker gets the task's agent as its role, the
+person's message in place of the step's prompt, and one memory file for all turns. Its output goes to the journal.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Callable
 from maestroctl.errors import Setup
 from maestroctl.headless.driver.contract import Job, Option, Runtime, Worker, WorkerCallbacks, WorkerFailed
 from maestroctl.headless.plugins import Plugins
-from maestroctl.headless.tasks import agents, recall
+from maestroctl.headless.tasks import recall
 from maestroctl.headless.tasks.journal import Task, log
 from maestroctl.headless.tasks.state import ALWAYS, ASKED, OPENED, OUTPUT, RETURNED, TAKEN
 from maestroctl.record import Json
@@ -26,7 +26,7 @@ MAX_RETOLD = 100_000
 
 
 class RuntimeAdapter:
-    """For one turn, or as much of it as one process does."""
+    """Wraps a runtime for one turn, or as much of it as one process does."""
 
     def __init__(self, task: Task, start: Callable[[ProcessTree], Runtime]) -> None:
         self.task = task
@@ -94,7 +94,7 @@ class _Turn(Worker):
 
     def _job_for(self, message: str) -> Job:
         plugins, state = Plugins(self.task.project), self.task.state
-        agent = agents.named(plugins, state.settings["agent"])
+        agent = plugins.agent_named(state.settings["agent"])
         topic = "\n".join(dict.fromkeys([message, state.prompt]))
         parts = [agent.role.prompt, plugins.skills_for(topic), self._recalled(topic)]
         role = agent.role._replace(prompt="\n\n".join(filter(None, parts)))
@@ -160,7 +160,7 @@ class _Callbacks:
         return None
 
     def messages(self) -> list[str]:
-        """As one, so that the runtime saves all of them or none."""
+        """The messages that wait, as one, so that the runtime saves all of them or none."""
         with self.task.locked() as state:
             if not (said := "\n\n".join(state.inbox)):
                 return []

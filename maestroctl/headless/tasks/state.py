@@ -115,7 +115,7 @@ class TaskState:
         self.turn, self.unsaved = None, Unsaved()
 
     def _void_the_answer(self) -> None:
-        """Its question was not asked again. A person's own words still reach the agent."""
+        """Drop an answer whose question was not asked again. A person's own words still reach the agent."""
         if self.answer and self.answer.is_free:
             self.inbox.append(self.answer.text)
         self.answer = None

@@ -20,7 +20,9 @@ class Attributed:
 
 
 class Node(Attributed):
-    """Its place is where it is declared, else where it is first named. The end of an edge declares nothing.
+    """A node of the graph.
+
+    Its place is where it is declared, else where it is first named. The end of an edge declares nothing.
 
     `lists` has the first and last place of the attribute lists in each statement that is about this node alone.
     """
@@ -38,7 +40,7 @@ class Node(Attributed):
 
 
 class Edge(Attributed):
-    """Its place is its arrow's."""
+    """An edge of the graph. Its place is its arrow's."""
 
     __slots__ = ("head", "tail")
 

@@ -26,7 +26,7 @@ _NOTHING = Attributed(0, {}, {})
 
 
 def parse(text: str) -> Graph:
-    """Raises DotError."""
+    """Read a DOT text. Raises DotError."""
     return _Reader(Tokens(text)).read()
 
 
@@ -292,7 +292,7 @@ class _Reader:
             raise self.tokens.error(place, f"the graph has over {MAX_EDGES:,} edges")
 
     def _edge(self, scope: _Scope, tail: str, head: str, key: str | None, place: int) -> Edge | None:
-        """None for a second edge that a strict graph forbids."""
+        """Find or make an edge. None for a second edge that a strict graph forbids."""
         is_unique = self.graph.strict or key is not None
         if is_unique and (earlier := self._earlier(tail, head, key)):
             return earlier

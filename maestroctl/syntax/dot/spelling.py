@@ -11,7 +11,10 @@ def word(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """No quoted string holds an odd backslash before a quote, a line end or its own end. An HTML string can."""
+    """Spell a text as a DOT string.
+
+    No quoted string holds an odd backslash before a quote, a line end or its own end. An HTML string can.
+    """
     spelt: list[str] = []
     odd = False
     for character in (*text, ""):

@@ -68,7 +68,10 @@ class DiskFiles(facts.Files):
         return super().can_write(path)
 
     def write_out(self) -> None:
-        """Before the ledger is saved, so that it never speaks of a file that is not there."""
+        """Write the files that the event asked for.
+
+        Do so before the ledger is saved, so that it never speaks of a file that is not there.
+        """
         for path, text in self.to_write.items():
             if self.seen[path] != self.before_writing[path]:
                 write_durably(self.project.path(path), text.encode())
@@ -106,7 +109,7 @@ def _chunks(file: str) -> Iterator[bytes]:
 
 
 def _is_text(file: str) -> bool:
-    """As git judges it: there is no NUL, and at most one control character for 128 others."""
+    """Whether a file is text, as git judges it: there is no NUL, and at most one control character for 128 others."""
     size = controls = 0
     for chunk in _chunks(file):
         if b"\0" in chunk:
@@ -131,7 +134,10 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def _hash(path: str, line_end: bytes | None) -> str:
-    """Of a file's bytes, or of a folder's names and their files' hashes. Text is taken to have this line end."""
+    """The hash of a file's bytes, or of a folder's names and their files' hashes.
+
+    Text is taken to have this line end.
+    """
     from hashlib import sha256  # 3 ms, which a call that hashes nothing should not pay
 
     digest = sha256()

@@ -95,7 +95,7 @@ class Journal:
 
 
 def tip_of(path: str) -> Tip | None:
-    """None if there is no such journal."""
+    """Read a journal's last line. None if there is no such journal."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except (FileNotFoundError, NotADirectoryError):

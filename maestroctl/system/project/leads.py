@@ -30,13 +30,13 @@ def in_environment() -> list[str]:
 
 
 def disown() -> None:
-    """For a driver: the agent whose shell started it does not thereby lead its run."""
+    """Drop the hosts' markers, for a driver: the agent whose shell started it does not thereby lead its run."""
     for marker in MARKERS:
         os.environ.pop(marker, None)
 
 
 def note(project: Project, conversations: list[str], slug: str, *, serial: bool) -> None:
-    """It never fails: no call is worth losing for it."""
+    """Note that these conversations lead the run. It never fails: no call is worth losing for it."""
     if not conversations or os.environ.get(WORKER):
         return
     names = [file_name(conversation) for conversation in conversations]

@@ -87,7 +87,7 @@ def _kind(folder: str) -> str:
 
 
 def read_ledger(data: bytes) -> State:
-    """Raises Damaged."""
+    """Read a ledger's text. Raises Damaged."""
     return ledger.loads(data) or damage.read_any(data)
 
 
@@ -195,7 +195,10 @@ class RunStore:
         return found.state
 
     def find(self) -> Found:
-        """Raises Setup if there is no such run, if its ledger is damaged, or if that has diverged from the record."""
+        """Read the run, and how its ledger stands to its record.
+
+        Raises Setup if there is no such run, if its ledger is damaged, or if that has diverged from the record.
+        """
         stamp, found = self.stamp(), self._found
         if found is None or found.stamp != stamp:
             tips = self.journal.tips()
@@ -247,7 +250,7 @@ class RunStore:
         return Found(state, BEHIND, size, written, versions.setback(in_ledger, state))
 
     def header_if_over(self) -> dict[str, Json] | None:
-        """Of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
+        """The header of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
         for folder in self.folders:
             if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
                 header = ledger.header_of(data) or {}
@@ -340,7 +343,10 @@ class RunStore:
         self._remember(Found(state, relation, sum(map(len, text)), ledger.head(state)))
 
     def _record(self, found: Found | None, state: State, text: list[Chunk]) -> bool:
-        """False if that cannot be done, which is no reason to refuse a result that the ledger has."""
+        """Bring the record up to the state.
+
+        False if that cannot be done, which is no reason to refuse a result that the ledger has.
+        """
         try:
             if not (found and self.journal.append(found.state, state, Tip.of(state), found.size)):
                 self.journal.write_anew(state, text)
@@ -415,7 +421,7 @@ class RunStore:
                 documents.keep(self, state, map(new.__getitem__, keys))
 
     def pinned_path(self, state: State, pin: str | None = None) -> str:
-        """In the run's folder, unless only the record has it."""
+        """Where a pinned definition is: in the run's folder, unless only the record has it."""
         paths = self.copies_of(state.folder, ledger.pinned_name(pin or state.pin))
         return next(filter(os.path.exists, paths), paths[0])
 

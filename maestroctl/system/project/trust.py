@@ -40,7 +40,10 @@ def users_folder(variable: str, default: str) -> str:
 
 
 class Answers:
-    """They hold for one project, since the same command, such as `make serve`, runs other code in another."""
+    """What a person has said about trusting code.
+
+    They hold for one project, since the same command, such as `make serve`, runs other code in another.
+    """
 
     def __init__(self, project: Project) -> None:
         key = hashlib.sha256(os.fsencode(project.root)).hexdigest()[:32]
@@ -56,7 +59,7 @@ class Answers:
         files.write_durably(os.path.join(self._folder, code.hash), f"{answer}\n".encode(), 0o600)
 
     def forget(self) -> None:
-        """Also those about earlier versions."""
+        """Drop the answers, also those about earlier versions."""
         with suppress(FileNotFoundError):
             for name in os.listdir(self._folder):
                 os.unlink(os.path.join(self._folder, name))

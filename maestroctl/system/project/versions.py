@@ -92,13 +92,13 @@ def is_stashed(store: RunStore, state: State, written: str) -> bool:
 
 
 def furthest(versions: list[Version]) -> list[Version]:
-    """Those that no other includes. There are several only if they have diverged."""
+    """The versions that no other includes. There are several only if they have diverged."""
     states = lineage.furthest([version.state for version in versions])
     return [version for version in versions if any(version.state is state for state in states)]
 
 
 def sides_of_conflict(store: RunStore) -> dict[str, Version | None]:
-    """By flag, if there is a git conflict. A side that cannot be made out is None."""
+    """The two sides by flag, if there is a git conflict. A side that cannot be made out is None."""
     text = (files.read_bytes(store.ledger_path()) or b"").decode(errors="replace")
     staged = [git.side_of_merge(store.project.root, _tracked(store), theirs) for theirs in (False, True)]
     if not damage.has_conflict(text) and not all(staged):

@@ -25,7 +25,10 @@ def next_(context: Context, verb: drive.Next) -> dict[str, Json]:
 
 
 def run_script(context: Context, verb: drive.RunScript) -> dict[str, Json]:
-    """Unlike `next`, it lists only the workers that the script's end made ready, whichever call recorded that."""
+    """Run a script that was served.
+
+    Unlike `next`, it lists only the workers that the script's end made ready, whichever call recorded that.
+    """
 
     def take_over() -> bool:
         results = ledger.events(session.state, event="ran", step=verb.step, claim=verb.claim)

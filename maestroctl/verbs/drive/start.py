@@ -67,7 +67,7 @@ def _refuse_to_begin_anew(store: RunStore) -> None:
 
 
 def create(session: Session, verb: drive.Init) -> bool:
-    """False if another call has just created it."""
+    """Start a new run. False if another call has just created it."""
     context, store = session.context, session.store
     file = _old_workflow(store, verb) if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
     compiled = pinning.compile_file(context, file)

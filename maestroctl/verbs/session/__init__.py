@@ -57,7 +57,7 @@ class Session:
         self._unready: list[str] = []  # the worktrees that lacked their `setup` when the run was loaded
 
     def lock(self) -> _Writing:
-        """For a `with` block, in which the run is loaded and then written."""
+        """The run's lock, for a `with` block, in which the run is loaded and then written."""
         self.store.existing_folder()  # a call for a run that does not exist must create nothing
         return _Writing(self)
 
@@ -95,7 +95,10 @@ class Session:
             self.put_setups_first()
 
     def _restore_worktrees(self, *, for_a_result: bool = False) -> None:
-        """Raises Setup if a waiting step's cannot be rebuilt. A result is recorded first, and the reply raises it."""
+        """Rebuild the worktrees that this clone lacks.
+
+        Raises Setup if a waiting step's cannot be rebuilt. A result is recorded first, and the reply raises it.
+        """
         problem, self._unready = None, []
         if self.state.worktrees and self.serves and not self.state.is_over:
             from maestroctl.verbs.session.project_files import restore_worktrees
@@ -122,7 +125,7 @@ class Session:
                 write.commit(self, Rebuilt(steps=steps))
 
     def would_serve(self, worker: Attempt) -> bool:
-        """False for a worker that an earlier call has dispatched."""
+        """Whether this call would serve the worker. False for a worker that an earlier call has dispatched."""
         return self.resuming or self.serial or self.starts_workers or worker.call in (None, *self.calls)
 
     def use(self, flow: Flow, pin: str) -> None:

@@ -56,7 +56,7 @@ def describe(library: Library, finding: Finding) -> str:
 
 
 def compile_file(context: Context, file: str) -> Compiled:
-    """Raises Invalid."""
+    """Compile a workflow for a run to pin. Raises Invalid."""
     library = Library(context.project)
     flow, findings = compile_flow(file, library)
     lines = [describe(library, finding) for finding in findings]
@@ -88,7 +88,7 @@ def pinned_flows(store: RunStore, state: State) -> Callable[[str], Flow | None]:
 
 
 def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
-    """Before the ledger that names it is saved, and under its lock."""
+    """Save a definition, before the ledger that names it is saved, and under its lock."""
     attachments.save(store, state, ledger.pinned_name(state.pin), compiled.definition)
     attachments.save_own_workflow(store, state)
     _stamp(store, state, compiled)

@@ -106,7 +106,7 @@ def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -
 
 
 def steps_before_setup(session: Session, unready: list[str]) -> list[str]:
-    """Those that would next be set to work in one of these worktrees. Work that is under way is left to report."""
+    """The steps that would next be set to work in one of these worktrees. Work that is under way is left to report."""
     from maestroctl.core.run.locations import location_at
     from maestroctl.features.worktrees.checkout import DUE, Checkout
     from maestroctl.system.project import running

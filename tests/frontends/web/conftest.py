@@ -7,7 +7,7 @@ import chromium
 import pytest
 
 from maestroctl.features.install import bundle as assembly
-from maestroctl.frontends.web.server import Server
+from maestroctl.frontends.web.server import UiServer
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
 
@@ -24,7 +24,7 @@ def serve(repo):
     """Each call starts a server of the project, on a port of its own."""
 
     def start():
-        serving = stack.enter_context(Server(Context(Project(str(repo.root)), ["maestroctl"], print), 0))
+        serving = stack.enter_context(UiServer(Context(Project(str(repo.root)), ["maestroctl"], print), 0))
         threading.Thread(target=serving.serve_forever, args=[0.01], daemon=True).start()
         stack.callback(serving.shutdown)
         return serving

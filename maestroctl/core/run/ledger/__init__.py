@@ -83,7 +83,7 @@ def chunks(state: State) -> list[Chunk]:
 
 
 def header_of(data: bytes) -> dict[str, Json] | None:
-    """If this is a canonical text."""
+    """The header's values, or None unless this is a canonical text."""
     end = len(data) - _LAST_LINE_BYTES
     if not data.startswith(_FIRST_LINES) or data[end:] != _checksum_line(memoryview(data)[:end]):
         return None
@@ -96,7 +96,7 @@ def header_of(data: bytes) -> dict[str, Json] | None:
 
 
 def _end_of_header(data: bytes) -> int:
-    """Only a line that opens a table, or the history, ends in a colon."""
+    """The offset at which the header ends. Only a line that opens a table, or the history, ends in a colon."""
     return data.rfind(b"\n", 0, data.find(b":\n"))
 
 
@@ -129,7 +129,7 @@ def _tables(lines: list[str]) -> dict[str, dict[str, str]]:
 
 
 def check_lines(state: State) -> None:
-    """Raises Garbled now, if any later call would."""
+    """Decode every row and event. Raises Garbled now, if any later call would."""
     for name in TABLES:
         getattr(state, name).check_lines()
     for line in event_lines(state):
@@ -185,7 +185,7 @@ def last_event_line(state: State) -> bytes:
 
 
 def _last_line_of(chunk: Chunk) -> bytes:
-    """Only the chunk's end is copied."""
+    """A chunk's last line. Only the chunk's end is copied."""
     size = 4096
     while (start := (end := bytes(chunk[-size:])).rfind(b"\n", 0, -1)) < 0 and size < len(chunk):
         size *= 8

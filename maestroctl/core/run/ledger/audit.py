@@ -62,7 +62,10 @@ def replay_fault(state: State, flow_of: Callable[[str], Flow | None]) -> str | N
 
 
 def _break_in_the_chain(state: State) -> str | None:
-    """Only the events that a run had in format 1, which come first, have no chain."""
+    """Find where an event does not follow from the one before it.
+
+    Only the events that a run had in format 1, which come first, have no chain.
+    """
     before, is_chained = b"", False
     for number, line in enumerate(ledger.event_lines(state), 1):
         event = ledger.event_of(line)

@@ -26,7 +26,7 @@ _CONFLICT = re.compile(
 
 
 def read_any(data: bytes) -> State:
-    """Raises Damaged."""
+    """Read a ledger, be its text canonical or reformatted. Raises Damaged."""
     return ledger.loads(data) or read(data.decode(errors="replace"))
 
 

@@ -35,7 +35,7 @@ def includes(later: State, earlier: State) -> bool:
 
 
 def furthest(versions: list[State]) -> list[State]:
-    """Those that no other includes. There are several only if they have diverged. Of equal ones, the first."""
+    """The versions that no other includes. There are several only if they have diverged. Of equal ones, the first."""
     found: list[State] = []
     for version in versions:
         if not any(includes(other, version) for other in found):
@@ -66,7 +66,7 @@ def shared(*versions: State) -> int:
 
 
 def events_since(state: State, seq: int) -> list[Event]:
-    """Without their large outputs, whose files a side of a conflict may lack."""
+    """The events after this one, without their large outputs, whose files a side of a conflict may lack."""
     return [ledger.event_of(line) for line in ledger.event_lines(state)[seq:]]
 
 

@@ -52,7 +52,7 @@ MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, howeve
 
 
 def start_workflow(t: Transition, sequence: Sequence, given: dict[str, Json], told: list[str]) -> None:
-    """Raises Unusable if the inputs do not fit."""
+    """Resolve a workflow's inputs, and run it from its start. Raises Unusable if the inputs do not fit."""
     inputs = types.resolve_inputs(sequence.workflow, given, Values(t.state, sequence))
     t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told)
     resume(t, sequence)
@@ -122,7 +122,7 @@ def allow_visits(t: Transition, location: StepLocation, visits: int) -> None:
 
 
 def renew_cap(t: Transition, location: StepLocation) -> None:
-    """If the step has used all its visits, it has as many again."""
+    """Give the step as many visits again, if it has used all of them."""
     cap = location.setting("max_visits")[0]
     if _spent(t.state.steps[location.path], t.state.frames[location.sequence.path]) >= cap:
         allow_visits(t, location, cap)

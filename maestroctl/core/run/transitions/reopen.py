@@ -30,7 +30,10 @@ def reset_to(t: Transition, location: StepLocation) -> None:
 
 
 def _refuse_if_ahead(state: State, location: StepLocation) -> None:
-    """Only the way that the run has come can be gone back along. Any other step may lie behind a gate."""
+    """Refuse a reset to a step that does not lie behind the run.
+
+    Only the way that the run has come can be gone back along. Any other step may lie behind a gate.
+    """
     hint = f"`maestroctl status --slug {state.slug}` lists the steps that have run."
     if location.path not in state.steps:
         raise Refused("not_visited", f"`{location.path}` has not run, and reset only goes back", hint)
@@ -41,7 +44,7 @@ def _refuse_if_ahead(state: State, location: StepLocation) -> None:
 
 
 def go_back(t: Transition, target: StepLocation, told: list[str], *, renew: bool) -> None:
-    """With `renew`, the caps of each sequence that is rewound start afresh."""
+    """Rewind the run to a step. With `renew`, the caps of each sequence that is rewound start afresh."""
     state = t.state
     way = list(target.outward())[::-1]
     rewound = []

@@ -44,7 +44,7 @@ def ensure(t: Transition, location: StepLocation) -> str | None:
 
 
 def _choose_setup(state: State, name: str, isolation: Isolation) -> None:
-    """It is chosen each time, since a rebase may have mended one that failed."""
+    """Choose the worktree's `setup`. That is done each time, since a rebase may have mended one that failed."""
     row = state.worktrees.edit(name)
     inherited = state.worktrees[row.within].setup if row.within else None
     row.setup = next((text for text in (isolation.setup, inherited) if text is not None), row.setup)

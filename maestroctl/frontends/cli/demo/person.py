@@ -38,7 +38,7 @@ class AtTerminal:
 
 class StandIn:
     def choose(self, gate: Json) -> str:
-        """It never retries a failed step: scripted workers would fail the same way for ever."""
+        """Choose at a gate. It never retries a failed step: scripted workers would fail the same way for ever."""
         option: str = "abort" if "synthesized" in gate else gate["options"][0]["id"]
         transcript.speak("script", [f"Stdin is not a terminal, so the script answers for you: {option}"])
         return option

@@ -36,7 +36,7 @@ class Relay:
         threading.Thread(target=self._pass_on, daemon=True).start()
 
     def put(self, data: bytes) -> None:
-        """Raises OSError if there is no room for it, or if the pipe has refused a line."""
+        """Queue data for the pipe. Raises OSError if there is no room for it, or if the pipe has refused a line."""
         if self._failure:
             raise self._failure
         with self._changed:
@@ -72,7 +72,7 @@ class Relay:
                     self._spool.truncate(0)
 
     def _next_line(self) -> bytes:
-        """Empty once it is closed."""
+        """The next line to write. Empty once it is closed."""
         with self._changed:
             self._changed.wait_for(lambda: self._is_closed or self._sent < self._size)
             if self._is_closed:
@@ -111,7 +111,7 @@ def _is_a_pipe(stream: int) -> bool:
 
 
 def _wait_for(relays: dict[int, Relay], was_interrupted: bool) -> dict[int, Relay]:
-    """Returns those whose readers have not caught up in time."""
+    """Let the relays drain. Returns those whose readers have not caught up in time."""
     with heeding_signals() as heard:
         deadline = time.monotonic() + PATIENCE
         while stalled := {stream: relay for stream, relay in relays.items() if not relay.is_clear()}:

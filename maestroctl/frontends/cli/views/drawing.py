@@ -50,7 +50,10 @@ class Box(NamedTuple):
 
 
 class Cluster(NamedTuple):
-    """It has no title, which arrows would cross. The arrow that enters it has one."""
+    """A frame around a container's steps.
+
+    It has no title, which arrows would cross. The arrow that enters it has one.
+    """
 
     parts: list[Box | Cluster]
 

@@ -20,7 +20,7 @@ def listing(reply: Json) -> str:
 
 
 def described(code: Json) -> list[str]:
-    """No command is cut short, since its end runs too."""
+    """The lines that show what would run. No command is cut short, since its end runs too."""
     rows = [code["name"], *(f"  {command}" for command in code["runs"])]
     if code["files"]:
         rows.append(f"  files: {', '.join(first_few(code['files'], MAX_LINES))}")

@@ -52,7 +52,7 @@ def ignored(path: Path) -> set[Path]:
 
 
 def _ask(top: Path, *arguments: str) -> str:
-    """For a question that starts no other program. Empty if the answer is no. Raises ToolError."""
+    """Ask git a question that starts no other program. Empty if the answer is no. Raises ToolError."""
     try:
         return os.fsdecode(git_runner.ask(str(top), *_OPTIONS, *arguments) or b"")
     except git_runner.GitFailed as failure:

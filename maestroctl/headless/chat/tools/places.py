@@ -27,7 +27,10 @@ def need_to_read(root: Path, job: Job, given: dict[str, Json]) -> Need | None:
 
 
 def need_to_write(root: Path, path: Path, details: str) -> Need:
-    """Raises ToolError where no approval will do. Case is ignored, as macOS ignores it."""
+    """The approval that writing to a path needs.
+
+    Raises ToolError where no approval will do. Case is ignored, as macOS ignores it.
+    """
     inside = is_within(path, root)
     name = Path(str("/" / path.relative_to(root) if inside else path).lower())
     if ".git" in name.parts:

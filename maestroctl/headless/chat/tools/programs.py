@@ -17,7 +17,7 @@ USUAL_SECONDS, MOST_SECONDS = 300, 3600
 
 
 def run(job: Job, argv: Sequence[str], cwd: str, take: Callable[[str], None], seconds: int = USUAL_SECONDS) -> Exit:
-    """With no secret in its environment. Raises ToolError if it takes too long."""
+    """Run a program, with no secret in its environment. Raises ToolError if it takes too long."""
     try:
         with job.processes.part_for(seconds) as part:
             return part.run(argv, cwd, "", take, keys.environment_for_tools())

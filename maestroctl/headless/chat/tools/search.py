@@ -73,7 +73,7 @@ def _list(job: Job, given: dict[str, Json]) -> str:
 
 
 def _search(job: Job, given: dict[str, Json]) -> str:
-    """In a process of its own, since nothing could interrupt a slow pattern in this one."""
+    """Search the files, in a process of its own, since nothing could interrupt a slow pattern in this one."""
     walk, found = _Walk(job, given), Excerpt()
     plain = (file for file in walk.files() if not file.is_symlink() and file.is_file())
     names = ["./-" if name == "-" else name for name in map(walk.name, plain)]

@@ -20,9 +20,9 @@ _UNSEEN = ("script", "style", "svg", "template")
 _BLOCKS = {"br", "dd", "div", "dt", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "pre", "title", "tr"}
 
 
-def tool(line: CancellableHttp) -> Tool:
+def tool(http: CancellableHttp) -> Tool:
     parameters = schema("url", url=text("An http or https address."))
-    return Tool("web_fetch", "GET a page. HTML comes as its text.", parameters, READ, partial(_fetch, line), _need)
+    return Tool("web_fetch", "GET a page. HTML comes as its text.", parameters, READ, partial(_fetch, http), _need)
 
 
 def _address(written: str) -> str:
@@ -37,11 +37,11 @@ def _need(job: Job, given: dict[str, Json]) -> Need:
     return Need("web_fetch", f"fetch a page from {urlsplit(url).netloc}", url)
 
 
-def _fetch(line: CancellableHttp, job: Job, given: dict[str, Json]) -> str:
+def _fetch(http: CancellableHttp, job: Job, given: dict[str, Json]) -> str:
     url = _address(given["url"])
     for _ in range(MAX_REDIRECTS + 1):
         try:
-            with line.open(url, {}, None, SECONDS) as response:
+            with http.open(url, {}, None, SECONDS) as response:
                 moved = response.getheader("Location") if 300 <= response.status < 400 else None
                 if not moved:
                     return f"HTTP {response.status} from {url}\n{_text_of(response)}"
@@ -88,7 +88,7 @@ class _Page(HTMLParser):
         self.handle_data(f" <{self._link}>" if tag == "a" and self._link else ("\n" if tag in _BLOCKS - {"br"} else ""))
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """As browsers do. The inherited one raises at a `<![` that it does not know."""
+        """Skip a marked section, as browsers do. The inherited one raises at a `<![` that it does not know."""
         return self.parse_bogus_comment(i)
 
     def handle_data(self, data: str) -> None:
