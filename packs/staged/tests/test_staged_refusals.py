@@ -7,7 +7,7 @@ import pytest
 from stagehands import FOLDER, blocks, finding, one_task, read, task
 
 from harness import at
-from maestroctl.system import git
+from maestroctl.api import git
 
 
 def hook(repo, name, text):

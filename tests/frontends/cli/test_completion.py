@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from harness import CHECKOUT
 from maestroctl.system.project.assets import LAUNCHER
 from maestroctl.verbs import registry
 from oracles import shellcheck
@@ -55,7 +56,7 @@ def answer(repo, line):
         ("graph sdlc", "files", "sdlc-main"),
         ("test --junit=", "files", ""),
         ("install codex c", "words", "claude-code codex cursor"),
-        ("install --pack s", "words", "sdlc squad staged"),
+        ("install --pack ", "words", " ".join(file.parent.name for file in CHECKOUT.glob("packs/*/pack.yaml"))),
         ("install --stack r", "words", "react rust"),
         ("status --slug ", "words", "s"),
         ("status --root .. --slug ", "words", ""),

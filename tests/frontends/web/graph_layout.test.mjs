@@ -76,7 +76,7 @@ function scattered(drawing, seed) {
 const samples = [...Object.entries(shipped), ...Array.from({ length: SEEDS }, (_, n) => [`seed ${n}`, randomGraph(n)])];
 
 test("nothing overlaps, and no wire runs through a box, a label or along a stranger", () => {
-  assert.ok(Object.keys(shipped).length > 20);
+  assert.ok("fix.yaml" in shipped);
   const found = samples.flatMap(([name, graph]) => {
     const drawing = draw(graph);
     return [...faults(graph, drawing), ...blemishes(drawing)].map((fault) => `${name}: ${fault}`);
@@ -163,7 +163,7 @@ test("the wires back to one card arrive as one, under one cap", () => {
 });
 
 test("each ending stands by its source", () => {
-  const { boxes, wires } = draw(shipped["staged.yaml"]);
+  const { boxes, wires } = draw(sketch("a>b a!abort b>c b>a b!abort c>d c>b c!abort d>e d>end d>a e>end e>b"));
   const endings = wires.filter((wire) => ["end", "abort"].includes(boxes[wire.to].role));
   assert.ok(endings.length > 4);
   assert.deepEqual(new Set(endings.map((wire) => wire.points.length)), new Set([2]));

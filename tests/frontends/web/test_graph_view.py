@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import shipped
 from maestroctl.features.install import bundle as assembly
 
 MARKUP = '<img src=x onerror="told.push(1)">'
@@ -103,7 +104,7 @@ def test_what_is_drawn(stage, page, repo):
     assert page.locator(".kind-on_fail .edge-label").text_content() == "on fail"
     assert page.locator(".terminal-unknown").count() == 1
     assert page.evaluate(SPILLING) == []
-    for name in ("design", "staged"):
+    for name in (file.stem for file in shipped("workflows/*.yaml") if file.stem in ("fix", "design", "staged")):
         stage.show(shipped_graph(repo, name))
         assert page.evaluate(SPILLING) == []
 

@@ -37,9 +37,8 @@ def gate(course: Course, reply: Json) -> dict[str, Json]:
     entry = course.unit.entry("judged", judgement=judgement)
     if judgement["decision"] == CONTINUE:
         return {OUTPUT: [entry, closing(course)]}
-    return steps.halt(
-        course, "gate", f"The lead says {judgement['decision']}: {judgement['reason']}\n{objection}", entry
-    )
+    text = f"The lead says {judgement['decision']}: {judgement['reason']}\n{objection}"
+    return steps.halt(course, "gate", text, entry)
 
 
 def _objection(course: Course) -> str:
