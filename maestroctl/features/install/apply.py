@@ -27,22 +27,29 @@ if TYPE_CHECKING:
 def apply(plan: Plan) -> str | None:
     """Make the plan's changes. Returns the folder of the backups, if it made any."""
     project = plan.project
-    backup = _back_up(project, plan.backups) if plan.backups else None
-    if plan.changes or plan.cleared or plan.removes_folder:
-        _save(project, plan.meanwhile())
-    if plan.before.unfinished:
-        _remove_drafts(project, plan.before)
+    backup = begin(plan, MANIFEST)
     for path in reversed(plan.cleared):  # callers first, or the next plan would not know what they called
         _remove(project, path)
-    for path, change in plan.changes.items():
-        _change(project, path, change)
+    for path, each in plan.changes.items():
+        change(project, path, each)
     package.remove_folder(project)
     if plan.after.files:
-        _save(project, plan.after)
+        save(project, plan.after, MANIFEST)
     else:
         unpack.remove_copies(project.root)
         _remove(project, f"{ENGINE}/__pycache__")
         _remove(project, MANIFEST)
+    return backup
+
+
+def begin(plan: Plan, record: str) -> str | None:
+    """Make the backups, and say in the manifest at `record` that work is under way. Returns the backups' folder."""
+    project = plan.project
+    backup = _back_up(project, plan.backups) if plan.backups else None
+    if plan.changes or plan.cleared or plan.removes_folder:
+        save(project, plan.meanwhile(), record)
+    if plan.before.unfinished:
+        _remove_drafts(project, plan.before)
     return backup
 
 
@@ -63,20 +70,20 @@ def _remove_drafts(project: Project, cut_off: Manifest) -> None:
             _remove(project, files.draft_of(path))
 
 
-def _save(project: Project, manifest: Manifest) -> None:
-    if content.plain(files.read_bytes(project.path(MANIFEST)) or b"") != manifest.text():
-        files.write_durably(project.path(MANIFEST), manifest.text())
+def save(project: Project, manifest: Manifest, record: str) -> None:
+    if content.plain(files.read_bytes(project.path(record)) or b"") != manifest.text():
+        files.write_durably(project.path(record), manifest.text())
 
 
-def _change(project: Project, path: str, change: Change) -> None:
+def change(project: Project, path: str, wanted: Change) -> None:
     file = Path(project.path(path))
-    if change.did == REMOVED:
+    if wanted.did == REMOVED:
         _remove(project, path)
-    elif change.did == MERGED:  # it may be a link to shared settings, and its mode may guard secrets
-        files.write_durably(str(file.resolve()), change.data, mode=file.stat().st_mode & 0o777)
+    elif wanted.did == MERGED:  # it may be a link to shared settings, and its mode may guard secrets
+        files.write_durably(str(file.resolve()), wanted.data, mode=file.stat().st_mode & 0o777)
     else:
-        mode = 0o755 if content.is_script(change.data) else None
-        files.write_durably(str(file.parent.resolve() / file.name), change.data, mode=mode)
+        mode = 0o755 if content.is_script(wanted.data) else None
+        files.write_durably(str(file.parent.resolve() / file.name), wanted.data, mode=mode)
 
 
 def _remove(project: Project, path: str) -> None:

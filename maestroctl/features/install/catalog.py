@@ -49,12 +49,12 @@ class Role(NamedTuple):
 
 class Catalog:
     def __init__(self, home: Path | None = None, project: Project | None = None) -> None:
-        """`home` holds an engine's assets: this engine's, if left out. A `project` adds its own packs.
+        """`home` holds an engine's assets: this engine's, if left out. A `project` adds the packs that it wrote.
 
         The engine that an upgrade finds in a project may be from before packs had folders. Its files name their packs.
         """
         self.home = home or Path(assets.shipped())
-        added = packs.added(project) if project else {}
+        added = packs.own(project) if project else {}
         self.folders = {name: Path(each) for name, each in {**packs.under(f"{self.home}/packs"), **added}.items()}
         self.workflows: list[Workflow] = []
         self.skills: list[Skill] = []

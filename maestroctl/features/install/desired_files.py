@@ -41,7 +41,7 @@ class Stock(NamedTuple):
 
 def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     chosen = hosts.named(project, choice.hosts)
-    items = [*_common(catalog), *_skills(catalog.skills, chosen), *_roles(catalog.roles, chosen)]
+    items = [*_common(catalog), *skill_items(catalog.skills, chosen), *role_items(catalog.roles, chosen)]
     wiring = list(_GENERATED)
     wiring += [entry for host in chosen if choice.hooks for entry in host.hooks()]
     wiring += [entry for host in chosen for entry in host.subagent_limits()]
@@ -73,7 +73,7 @@ def _common(catalog: Catalog) -> Iterator[Item]:
     yield from (_file(f"{WORKFLOWS}/{each.file}", WORKFLOW, each.data, each.pack) for each in catalog.workflows)
 
 
-def _skills(skills: list[Skill], chosen: list[hosts.Host]) -> Iterator[Item]:
+def skill_items(skills: list[Skill], chosen: list[hosts.Host]) -> Iterator[Item]:
     for home in dict.fromkeys(host.skills for host in chosen):
         readers = [host for host in chosen if host.skills == home]
         for skill in skills:
@@ -83,7 +83,7 @@ def _skills(skills: list[Skill], chosen: list[hosts.Host]) -> Iterator[Item]:
             yield Item(f"{home}/{skill.name}", SKILL, placed, skill.pack, skill.stack, settings)
 
 
-def _roles(roles: list[Role], chosen: list[hosts.Host]) -> Iterator[Item]:
+def role_items(roles: list[Role], chosen: list[hosts.Host]) -> Iterator[Item]:
     """Each host's role files. One of a built-in role's name is left out: it would replace that in all work."""
     for host in chosen:
         for role in (role for role in roles if role.name not in host.built_in_roles):

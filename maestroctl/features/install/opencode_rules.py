@@ -25,6 +25,7 @@ _COMMANDS = (
     "--slug*--force*",
     "--force*--slug*",
     "sdlc lld-reopen *",
+    *(f"pack {verb} *" for verb in ("add", "remove", "update")),
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )
 _COMMON = ("shell", "trust")  # too common as words to look for after any path with `maestro`

@@ -21,7 +21,7 @@ LOCAL = ".maestro/local"
 LOCAL_RUNS = ".maestro/local/runs"
 PRIVATE = ".maestro/local/private"  # stands in for the folder under `.git`, where that cannot be written
 SKILL_HOMES = (".agents/skills", ".claude/skills", ".codex/skills", ".cursor/skills", ".opencode/skills")
-_MARKS = ("runs", "workflows", "engine", "local")  # other tools have a `.maestro/` too
+_MARKS = ("runs", "workflows", "engine", "local", "packs")  # other tools have a `.maestro/` too
 
 
 class Project:

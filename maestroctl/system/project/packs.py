@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 PACKS = ".maestro/packs"
 MANIFEST = "pack.yaml"
+LOCK, OFFERED = ".lock", ".files.json"  # how the files end that `pack add` puts beside a pack's folder
 _NOT_CODE = ("workflows", "skills", "roles", "docs", "tests")
 
 
@@ -28,6 +29,12 @@ def shipped() -> dict[str, str]:
 
 def added(project: Project) -> dict[str, str]:
     return under(project.path(PACKS))
+
+
+def own(project: Project) -> dict[str, str]:
+    """The project's packs that did not come by `pack add`."""
+    found = added(project).items()
+    return {name: folder for name, folder in found if not any(os.path.exists(folder + end) for end in (LOCK, OFFERED))}
 
 
 def every(project: Project) -> dict[str, str]:

@@ -27,8 +27,8 @@ from maestroctl.verbs.setup import health
 def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     context = in_this_repository(context)
     project, shipped = context.project, catalog.Catalog(project=context.project)
-    _need_project(project)
-    with _working_on(project):
+    need_project(project)
+    with working_on(project):
         ours = survey.installed(project)
         is_classic = ours is None and survey.is_classic(project)
         before = ours or (survey.classic(project) if is_classic else Manifest())
@@ -55,7 +55,7 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
 
 def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
     project = context.project
-    with _working_on(project):
+    with working_on(project):
         before = survey.installed(project)
         if before is None:
             raise Setup("not_installed", f"this installer has put nothing in {project.root}", "Check the folder.")
@@ -68,7 +68,7 @@ def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
 
 
 @contextmanager
-def _working_on(project: Project) -> Iterator[None]:
+def working_on(project: Project) -> Iterator[None]:
     try:
         with lock.on_project(project.root):
             yield
@@ -95,7 +95,7 @@ def _note_on_the_root(context: Context) -> list[Note]:
     return [Note(message, "To make this folder a project of its own, run the same command with `--root .` added.")]
 
 
-def _need_project(project: Project) -> None:
+def need_project(project: Project) -> None:
     """Refuse Maestro's source, and the home folder, whose ~/.claude and its like reach every project."""
     mistakes = {os.path.dirname(assets.PACKAGE): "Maestro's own source", os.path.expanduser("~"): "your home folder"}
     for folder, what in mistakes.items():
@@ -172,11 +172,11 @@ def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
     except GitFailed as failure:  # the install itself is whole
         plan.notes.append(Note(f"{failure.message}.", failure.hint))
     plan.notes += [*workflows.faults(), *stale.values()]
-    return {"workflows": workflows.counts(), "rebase": list(stale), "notes": _notes(context, plan)}
+    return {"workflows": workflows.counts(), "rebase": list(stale), "notes": spelled_out(context, plan.notes)}
 
 
-def _notes(context: Context, plan: Plan) -> list[Json]:
-    return [{"message": note.message, "cure": context.spell_out(note.cure)} for note in plan.notes]
+def spelled_out(context: Context, notes: list[Note]) -> list[Json]:
+    return [{"message": note.message, "cure": context.spell_out(note.cure)} for note in notes]
 
 
 def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | None) -> dict[str, Json]:
@@ -196,5 +196,5 @@ def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | No
         "edited": plan.edited,
         "backed_up": plan.backups,
         "backup": backup,
-        "notes": _notes(context, plan),
+        "notes": spelled_out(context, plan.notes),
     }

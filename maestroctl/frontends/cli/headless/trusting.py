@@ -44,7 +44,7 @@ def trust(context: Context, verb: Trust) -> dict[str, Json]:
 
 def ask_about_plugins(project: Project, runtime: str | None) -> None:
     """Ask about all that this runtime would start, and that has had no answer yet."""
-    if _has_a_person(project):
+    if has_a_person(project):
         answers = Answers(project)
         ask(project, [code for code in started_by(project, runtime) if answers.about(code) == NEW])
 
@@ -57,7 +57,7 @@ def started_by(project: Project, runtime: str | None) -> list[Code]:
 
 def ask(project: Project, codes: list[Code]) -> None:
     """Ask about each, if a person is there, and remember the answers."""
-    if not codes or not _has_a_person(project):
+    if not codes or not has_a_person(project):
         return
     person = AtTerminal(Progress())
     for code in codes:
@@ -66,7 +66,7 @@ def ask(project: Project, codes: list[Code]) -> None:
             Answers(project).record(code, TRUSTED if answer == "yes" else DECLINED)
 
 
-def _has_a_person(project: Project) -> bool:
+def has_a_person(project: Project) -> bool:
     """A worker can have a terminal too."""
     engines_above = workers.without_own_mark(project)[workers.STARTED_BY].split("\n")
     is_worker = project.root in engines_above or bool(workers.codex_subagent())

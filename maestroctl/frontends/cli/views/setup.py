@@ -23,7 +23,7 @@ def install(report: Json) -> str:
     return page(
         [
             [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])],
-            *_sections(report),
+            *sections(report),
             [] if report["dry_run"] else [_validated(report["workflows"])],
             ["Nothing was changed."] if report["dry_run"] else titled("Next", [*commit, *steps]),
         ]
@@ -34,10 +34,10 @@ def uninstall(report: Json) -> str:
     what = "part of Maestro" if report["version"] else "Maestro"
     if report["dry_run"]:
         return page(
-            [[printable(f"Would remove {what} from {report['root']}")], *_sections(report), ["Nothing was changed."]]
+            [[printable(f"Would remove {what} from {report['root']}")], *sections(report), ["Nothing was changed."]]
         )
     head = f"Removed {what} from {report['root']}" if report["changes"] else "There was nothing of that to remove"
-    return page([[printable(head)], *_sections(report), [] if report["version"] else ["Runs and memory are kept."]])
+    return page([[printable(head)], *sections(report), [] if report["version"] else ["Runs and memory are kept."]])
 
 
 def doctor(report: Json) -> str:
@@ -77,7 +77,7 @@ def notes(report: Json) -> list[str]:
     return [row for note in report["notes"] for row in _with_cure(note["message"], note["cure"])]
 
 
-def _sections(report: Json) -> list[list[str]]:
+def sections(report: Json) -> list[list[str]]:
     backups = f"Backed up in {report['backup']}/" if report["backup"] else "Would back up"
     return [
         [f"  {printable(row)}" for row in changed_files(report["changes"], whole=report["dry_run"])],
