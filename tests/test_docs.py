@@ -60,6 +60,8 @@ def test_the_page_of_verbs_is_current():
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", TEXT[page]):
         target = (page.parent / path).resolve() if path else page
+        if CHECKOUT / "packs" in target.parents and not (CHECKOUT / "packs").exists():
+            continue
         assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
 
 

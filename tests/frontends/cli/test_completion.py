@@ -56,7 +56,11 @@ def answer(repo, line):
         ("graph sdlc", "files", "sdlc-main"),
         ("test --junit=", "files", ""),
         ("install codex c", "words", "claude-code codex cursor"),
-        ("install --pack ", "words", " ".join(file.parent.name for file in CHECKOUT.glob("packs/*/pack.yaml"))),
+        (
+            "install --pack ",
+            "words",
+            "all " + " ".join(file.parent.name for file in sorted(CHECKOUT.glob("packs/*/pack.yaml"))),
+        ),
         ("install --stack r", "words", "react rust"),
         ("status --slug ", "words", "s"),
         ("status --root .. --slug ", "words", ""),
