@@ -24,11 +24,8 @@ PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "dif
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
 FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("probes", "install")}
 STILL_MULTIPLYING = (
-    "core/run/serving/prompt.py",
-    "core/workflow/",
     "features/probes/",
     "features/stacks/",
-    "headless/chat/json_schema.py",
     "packs/",
     "verbs/setup/",
 )

@@ -123,7 +123,7 @@ class Dominators(Generic[V]):
 def _nearest_dominators(parent: list[int], backward: dict[int, list[int]]) -> list[int]:
     """Vertices are numbered in depth-first order."""
     count = len(parent)
-    semi, label, ancestor, nearest = list(range(count)), list(range(count)), [-1] * count, [0] * count
+    semi, label, ancestor, nearest = list(range(count)), list(range(count)), [-1 for _ in parent], [0] * count
     waiting: dict[int, list[int]] = {}
 
     def lowest(vertex: int) -> int:
