@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from maestroctl import __version__
 from maestroctl.core import validation
 from maestroctl.errors import Setup, Usage
 from maestroctl.features.packs import manifest
 from maestroctl.record import FLAG, REQUIRED, TEXT, Choice, Field, Json, ListOf, Number, Shape, field
 from maestroctl.syntax import jsontext
-from maestroctl.system.project import packs
+from maestroctl.system import files, stamps
+from maestroctl.system.project import LOCAL, assets, packs
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, PROSE, Verb
 from maestroctl.wording import first_of
@@ -59,9 +62,27 @@ def checked(folder: str, name: str | None = None) -> manifest.Pack:
     return pack
 
 
+def _remembered(project: Project, name: str, folder: str) -> manifest.Pack:
+    """The checked pack, from the project's cache while its files are unchanged. To check one takes up to 20 ms."""
+    parts = ("cache", "packs", f"{name}.json")
+    key = [__version__, assets.PACKAGE, folder, packs.code_stamp(folder)]
+    if (cached := stamps.read_object(project.path(LOCAL, *parts))).get("key") == key:
+        return manifest.Pack.load(cached["pack"])
+    pack = checked(folder, name)
+    if os.path.isdir(project.path(LOCAL)):  # to make it would turn any folder into a project
+        with suppress(OSError):
+            data = jsontext.encode({"key": key, "pack": pack.dump()}).encode()
+            files.write_whole(project.local_for_writing(*parts), data)
+    return pack
+
+
 def families(folder: str) -> dict[str, Family]:
     """A pack's commands by their first word. Raises Setup."""
-    found, pack = {}, checked(folder, os.path.basename(folder))
+    return _families(checked(folder, os.path.basename(folder)), folder)
+
+
+def _families(pack: manifest.Pack, folder: str) -> dict[str, Family]:
+    found = {}
     for word, family in pack.families().items():
         verbs = (_verb(f"{word} {name}", command, pack, folder) for name, command in family.commands.items())
         found[word] = Family(family.description, {verb.NAME: verb for verb in verbs})
@@ -70,8 +91,8 @@ def families(folder: str) -> dict[str, Family]:
 
 def family(project: Project, word: str) -> dict[str, type[Verb]]:
     """The commands that begin with this word. Raises Setup if their pack is at fault."""
-    for folder in packs.answering_to(project, word).values():
-        if found := families(folder).get(word):
+    for name, folder in packs.answering_to(project, word).items():
+        if found := _families(_remembered(project, name, folder), folder).get(word):
             return found.verbs
     return {}
 

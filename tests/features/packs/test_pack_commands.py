@@ -1,11 +1,13 @@
 """A pack's commands, from its manifest to their exit codes."""
 
 import re
+from unittest import mock
 
 import pytest
 
 from harness import CHECKOUT
 from maestroctl import api
+from maestroctl.features.packs import manifest
 from maestroctl.system.redaction import STARTED_BY
 
 HOME = ".maestro/packs/toy"
@@ -112,6 +114,26 @@ def test_an_added_packs_skills_and_roles_are_installed_if_sound(repo):
 def test_the_manual_names_all_of_the_api():
     table = (CHECKOUT / "docs/packs.md").read_text(encoding="utf-8").partition("| For | Names in `api` |")[2]
     assert set(re.findall(r"`(\w+)[(`]", table)) == set(api.__all__)
+
+
+def test_a_manifest_is_read_again_only_after_an_edit(repo):
+    add(repo)
+    repo.call("toy", "go", "a")
+    assert not (repo.root / ".maestro/local").exists()
+    repo.write(".maestro/local/.gitignore", "*")
+    first = repo.call("toy", "go", "a")
+    with mock.patch.object(manifest, "load", side_effect=AssertionError("the cache was of no use")):
+        assert repo.call("toy", "go", "a") == first
+    add(repo, keys=ECHO.replace("default: 2", "default: 3 "))
+    assert repo.call("toy", "go", "a")["count"] == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "word"), [("to", "toy"), ("toy ", "go"), ("toy go --dr", "--dry-run"), ("toy go --size ", "m")]
+)
+def test_completion_offers_a_packs_words(repo, line, word):
+    add(repo)
+    assert word in repo.raw("completion", "fish", "--line", f"maestroctl {line}").stdout.split()
 
 
 def test_a_prefix_is_another_first_word(repo):
