@@ -249,9 +249,9 @@ def test_people_are_told_what_changed_and_what_to_do_next(scene):
 def test_the_real_sources_install_whole(repo):
     report = repo.call("install", *hosts.HOSTS, "--pack", "all", "--stack", "all", "--hooks", "--mcp", "--json")
     assert (report["notes"], report["workflows"]["errors"]) == ([], 0)
-    for folder in ("workflows", "schemas"):
+    for folder, pattern in (("workflows", "*"), ("schemas", "*.schema.json")):
         assert {f.name for f in (repo.root / ".maestro" / folder).iterdir()} == {
-            f.name for f in shipped(f"{folder}/*")
+            f.name for f in shipped(f"{folder}/{pattern}")
         } - {"task.yaml", "task.test.yaml"}  # which only the engine starts
     assert repo.call("doctor", "--json")["ok"]
 
