@@ -15,7 +15,8 @@ from collections import Counter
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-sys.path[:0] = [str(TESTS.parent), str(TESTS / "sdlc"), str(TESTS / "support")]
+PACK = TESTS.parent / "packs/sdlc"
+sys.path[:0] = [str(TESTS.parent), str(TESTS / "support"), str(PACK / "tests"), str(PACK / "commands")]
 
 from crew import Crew, configure, seed_all  # noqa: E402
 from designers import Designers, lead, queue, resume  # noqa: E402

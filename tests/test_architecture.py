@@ -17,7 +17,7 @@ from maestroctl.core.run.state import WANTS
 from maestroctl.core.workflow.model import NODE
 
 PACKAGE = CHECKOUT / "maestroctl"
-LAYERS = ["errors", "wording", "record", "syntax", "core", "system", "features", "verbs", "headless", "packs"]
+LAYERS = ["errors", "wording", "record", "syntax", "core", "system", "features", "verbs", "headless"]
 LAYERS += ["frontends", "api", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
@@ -26,7 +26,6 @@ FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("prob
 STILL_MULTIPLYING = (
     "features/probes/",
     "features/stacks/",
-    "packs/",
     "verbs/setup/",
 )
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

@@ -21,7 +21,6 @@ from maestroctl.features.memory import lessons
 from maestroctl.features.probes import wanted
 from maestroctl.frontends.cli import flags, help
 from maestroctl.headless.plugins import Plugins
-from maestroctl.packs.sdlc.building import commands, release
 from maestroctl.syntax import yaml
 from maestroctl.system.project import Project, packs
 from maestroctl.verbs import pack_commands, registry
@@ -151,8 +150,6 @@ def config(repo, text):
     repo.write("maestro.config.yaml", text)
     project, values = Project(str(repo.root)), yaml.load(text)
     workflow(repo, "nodes: [{id: a, instruction: Work.}]")
-    assert [fault for name in values.get("repos", ()) for fault in commands.faults(values["repos"], name)] == []
-    assert release.way_of(values.get("delivery", {}))
     assert wanted.routes(project, {"staged": ["coordinator", "implementer", "reviewer"]})
     assert sources.included(project) == values.get("knowledge", {}).get("include", [])
     with mock.patch.dict(os.environ, dict.fromkeys(re.findall(r"\$\{(\w+)}", text), "set")):

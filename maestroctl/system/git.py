@@ -219,18 +219,10 @@ def log(folder: str, form: str, *arguments: str) -> list[str]:
     return _names(folder, "log", f"--format={form}", "-z", *arguments, "--")
 
 
-def size_of_change(folder: str, revisions: str) -> str:
-    return line(folder, "diff", "--shortstat", revisions, "--").strip()
-
-
 def file_at(folder: str, commit: str, file: str) -> bytes | None:
     """A file's contents in a commit. None if the commit has no such file."""
     entry = run(folder, "ls-tree", "-z", commit, "--", f"./{os.path.normpath(file)}").split()
     return run(folder, "cat-file", "blob", entry[2].decode()) if entry[1:2] == [b"blob"] and file != "." else None
-
-
-def url_of(folder: str, remote: str) -> str | None:
-    return line(folder, "remote", "get-url", "--push", "--", remote) if remote in remotes(folder) else None
 
 
 def worktree_on(folder: str, branch: str) -> str | None:
@@ -259,26 +251,6 @@ def current_branch(folder: str) -> str | None:
 
 def remotes(folder: str) -> list[str]:
     return line(folder, "remote").split()
-
-
-def upstream_of(folder: str, branch: str) -> tuple[str | None, str | None]:
-    """The remote that a branch follows, and its name there."""
-    remote, merge = (setting(folder, f"branch.{branch}.{key}") for key in ("remote", "merge"))
-    return remote, merge and merge[len("refs/heads/") :]
-
-
-def default_branch(folder: str) -> str | None:
-    remote_head = _line_if_any(folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    usual = (name for name in ("main", "master") if commit_of(folder, f"refs/heads/{name}"))
-    return remote_head[len("refs/remotes/origin/") :] if remote_head else next(usual, None)
-
-
-def distance(folder: str, ours: str, theirs: str) -> tuple[int, int]:
-    """How many commits one is ahead of the other, and behind it. None of either, if one does not exist."""
-    if not (commit_of(folder, ours) and commit_of(folder, theirs)):
-        return 0, 0
-    ahead, behind = line(folder, "rev-list", "--left-right", "--count", f"{ours}...{theirs}", "--").split()
-    return int(ahead), int(behind)
 
 
 def merge(folder: str, *arguments: str) -> None:

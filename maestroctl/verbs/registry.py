@@ -32,8 +32,6 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.knowledge": "The knowledge graph",
     "verbs.memory": "Lessons and codebase maps",
     "verbs.setup": "Get started",
-    "packs.sdlc.design_verbs": "The feature pipeline's design stages",
-    "packs.sdlc.build_verbs": "The feature pipeline's later stages",
 }
 # The verbs that `help` opens with.
 COMMON = ("install", "demo", "doctor", "run", "runs", "status", "explain", "log", "validate", "test", "ui", "shell")

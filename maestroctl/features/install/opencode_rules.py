@@ -24,7 +24,6 @@ _COMMANDS = (
     "run *--slug*--mode *",
     "--slug*--force*",
     "--force*--slug*",
-    "sdlc lld-reopen *",
     *(f"pack {verb} *" for verb in ("add", "remove", "update")),
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 import pytest
-from scene import as_format_1, changes, flow, notes
+from scene import as_format_1, changes
 
 from maestroctl.features.install import hosts, manual
 
@@ -48,15 +48,6 @@ def test_the_archive_has_the_packs_without_their_tests(scene):
     scene.install()
     names = [name.partition("/packs/p/")[2] for name in scene.engine() if "/packs/p/" in name]
     assert names == ["commands/tests/x.py", "pack.yaml"]
-
-
-def test_a_clash_holds_back_only_the_name_and_its_callers(repo):
-    repo.write(".maestro/workflows/qa.yml", flow("mine"))
-    report = repo.call("install", "claude-code", "--json")
-    there = {file.name for file in repo.root.glob(".maestro/workflows/*")}
-    assert not there & {"qa.yaml", "qa.test.yaml", "sdlc-main.yaml", "sdlc-main.test.yaml"}
-    assert there >= {"design.yaml", "design.test.yaml", "fix.yaml"} and "sdlc-main.yaml" in notes(report)
-    assert (repo.root / ".claude/skills/sdlc-qa").is_dir() and report["workflows"]["errors"] == 0
 
 
 @pytest.mark.parametrize("edited", [False, True])

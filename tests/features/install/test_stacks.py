@@ -54,26 +54,6 @@ def test_an_edited_skill_outlasts_its_stack(repo):
     assert (repo.root / ".claude/skills/stack-vue/SKILL.md").read_text() == "Ours."
 
 
-def test_the_commands_of_maestro_init_work_and_can_be_repeated(repo):
-    repo.write("go.mod", "module m\n")
-    repo.git("init")
-    repo.git("add", ".")
-    repo.git("commit", "--message", "Start")
-    assert repo.call("install", "claude-code", "--json")["packs"] == ["sdlc"]
-    skill = (repo.root / ".claude/skills/maestro-init/SKILL.md").read_text(encoding="utf-8")
-    assert "disable-model-invocation: true" in skill
-    commands = re.findall("`M (.*?)`", skill.replace("STACKS", "go"))
-    states = []
-    for _ in range(2):
-        for command in commands:
-            outcome = repo.shell(f"python3 .maestro/engine/maestroctl.py {command}")
-            assert outcome.code == 0, outcome
-        repo.git("add", ".", ":!.maestro/runs")
-        states.append((repo.git("write-tree"), outcome.json["created"]))
-    assert states[0][0] == states[1][0] and [created for _, created in states] == [True, False]
-    assert install(repo) == ["go"] and problems(repo) == []
-
-
 @pytest.mark.parametrize("stack", ["vue", "[go, vue, cobol]"])
 def test_doctor_follows_a_template_to_each_repositorys_stack(repo, stack):
     install(repo, "--stack", "go")

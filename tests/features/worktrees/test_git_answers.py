@@ -16,7 +16,6 @@ QUESTIONS = [
     (git.files_with_line, "one"),
     (git.refs_containing, "HEAD"),
     (git.worktree_on, "main"),
-    (git.distance, "HEAD", "HEAD"),
     (git.ignoring, ["a.txt"]),
     *([ask] for ask in (git.uncommitted, git.untracked, git.unmerged, git.staged_deletions, git.current_branch)),
     *([ask] for ask in (git.is_repository, git.is_shallow, git.knows_committer, git.remotes, git.prefix_of)),
@@ -32,7 +31,7 @@ def test_a_repository_that_git_cannot_open_gives_no_answer(project, question):
 
 def test_what_is_not_there_is_a_no(project):
     root = str(project.root)
-    assert (git.commit_of(root, ABSENT), git.file_at(root, "HEAD", "b.txt"), git.url_of(root, "origin")) == (None,) * 3
+    assert (git.commit_of(root, ABSENT), git.file_at(root, "HEAD", "b.txt")) == (None, None)
     assert not git.is_ancestor(root, ABSENT) and git.files_with_line(root, "two") == []
     assert git.side_of_merge(root, "a.txt", theirs=True) is None
     for unanswerable in (lambda: git.is_ancestor(root, "HEAD", ABSENT), lambda: git.file_at(root, ABSENT, "a.txt")):

@@ -53,7 +53,7 @@ def answer(repo, line):
         ("init --mode ", "words", "human design auto"),
         ("graph --format=m", "words", "--format=mermaid"),
         ("graph --e", "words", "--expand"),
-        ("graph sdlc", "files", "sdlc-main"),
+        ("graph fi", "files", "fix"),
         ("test --junit=", "files", ""),
         ("install codex c", "words", "claude-code codex cursor"),
         (

@@ -144,12 +144,13 @@ def test_the_project_lists_its_workflows_wherever_they_lie(repo, server):
         repo.write(path, SOUND)
     repo.write("maestro.config.yaml", "repos: {api: {token: hidden}}")
     project = call(server, "project")
-    assert project["workflows"][:3] == [f"{HOME}/fix.yaml", "ops/a.yml", "shipped:archive.yaml"]
+    assert project["workflows"][:2] == [f"{HOME}/fix.yaml", "ops/a.yml"]
+    assert "shipped:task.yaml" in project["workflows"]
     assert (
         project["config"] == ["repos", "repos.api", "repos.api.token"]
         and "shipped:fix.yaml" not in project["workflows"]
     )
-    assert call(server, "open", path="qa", beside="ops/a.yml")["path"] == "shipped:qa.yaml"
+    assert call(server, "open", path="task", beside="ops/a.yml")["path"] == "shipped:task.yaml"
 
 
 def test_a_draft_is_checked_by_the_real_validator(repo, server):

@@ -1,5 +1,0 @@
-"""The feature pipeline's helpers: whatever code can decide, so that no agent is taken at its word.
-
-Stages talk through the files in the feature's folder. Start at `feature`. `designing/` leads to an approved design,
-and `building/` from there to a delivered branch. The verbs that call them are in `verbs/sdlc/`.
-"""

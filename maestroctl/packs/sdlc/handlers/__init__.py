@@ -1,1 +1,0 @@
-"""The handlers of `sdlc`, which the feature pipeline's workflows call."""

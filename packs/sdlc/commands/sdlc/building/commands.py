@@ -1,0 +1,54 @@
+"""Check a repository's configured commands, and have the engine run them on the worktree's commit."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from maestroctl import api
+from maestroctl.api import CheckFailed, Json, did_you_mean
+from sdlc.project import CONFIG
+from sdlc.values import dig
+
+ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
+REQUIRED = ("build", "test")
+DEFAULT_TIMEOUT = 900  # not left to the engine, which would read the config as it is now
+
+
+def _text(config: Json, repo: str, name: str) -> str:
+    """Give a command as text. YAML reads the commands `true` and `false` as booleans."""
+    value = dig(config, [repo, "commands", name])
+    return str(value).lower() if isinstance(value, bool) else str(value or "").strip()
+
+
+def faults(config: Json, repo: str) -> Iterator[str]:
+    """Find what is wrong with a repository's commands. `config` is the `repos` section, as the run pinned it."""
+    given, timeout = dig(config, [repo, "commands"]), dig(config, [repo, "timeout_s"])
+    given = given if isinstance(given, dict) else {}
+    for name, text in given.items():
+        if name in ORDER and not isinstance(text, (str, bool, type(None))):
+            yield f"`repos.{repo}.commands.{name}` must be a shell command"
+        elif name not in ORDER and (advice := did_you_mean(name, set(ORDER) - given.keys())):
+            yield f"`repos.{repo}.commands.{name}` would never be run{advice}"
+    yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if not _text(config, repo, name))
+    if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
+        yield f"`repos.{repo}.timeout_s` must be a number of seconds"
+
+
+def refuse_if_unfit(config: Json, repos: list[str]) -> None:
+    if found := [fault for repo in repos for fault in faults(config, repo)]:
+        example = f"repos: {{{repos[0]}: {{commands: {{build: make, test: make test}}}}}}"
+        hint = (
+            "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, with `build: 'true'` "
+            f"where there is nothing to build: `{example}`. Take the edit into the run with `rebase`, and retry."
+        )
+        raise CheckFailed(f"{CONFIG} must say how to build and test each repository", found, hint)
+
+
+def run(config: Json, repo: str, with_e2e: bool) -> dict[str, Json]:
+    """Run the commands in the worktree around the current folder. Returns what passed, and on which commit."""
+    refuse_if_unfit(config, [repo])
+    api.call("worktree", "show")  # which refuses a user's own checkout
+    texts = {name: text for name in ORDER if (with_e2e or name != "e2e") and (text := _text(config, repo, name))}
+    timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
+    passed = api.call("worktree", "check", commands=texts, timeout=timeout)
+    return {key: passed[key] for key in ("commit", "commands", "beside")}

@@ -1,0 +1,152 @@
+"""QA's verdict: the commands that the engine saw pass, and the QA agent's evidence held against those very commits."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import Iterator, NamedTuple
+
+from maestroctl.api import CheckFailed, Json, git
+from sdlc import project
+from sdlc.building import approvals, readiness
+from sdlc.feature import PRD, TEST_CASES, Feature
+from sdlc.project import text_hash
+from sdlc.repos import Repo
+from sdlc.values import dig, quoted, unless_among
+
+EVIDENCE, VERDICT, REPORT = "qa/evidence.json", "qa/verdict.json", "qa/report.md"
+TESTED, FAILED, MANUAL = "tested", "failed", "manual"
+_KEYS = {TESTED: ("repo", "file", "test"), FAILED: ("repo", "note"), MANUAL: ("note",)}  # what counts, by status
+
+
+class Tested(NamedTuple):
+    """A commit on which a repository's commands passed."""
+
+    name: str
+    path: str
+    worktree: str
+    branch: str
+    commit: str
+    since: str  # the commit that the feature started from
+    commands: dict[str, str]
+    beside: dict[str, str]  # the other repositories' commits meanwhile, by path, if there was an end-to-end test
+
+
+class Finding(NamedTuple):
+    """What QA found of one test case. A defect outside them all has no id."""
+
+    id: str
+    status: str
+    repo: str = ""
+    file: str = ""
+    test: str = ""
+    note: str = ""
+
+
+class Verdict(NamedTuple):
+    repos: list[Tested]
+    findings: list[Finding]
+    faults: list[str]  # none, if it has passed
+    documents: dict[str, str]  # the hashes of what it was judged by
+
+    def save(self, feature: Feature) -> None:
+        rows = {key: [row._asdict() for row in getattr(self, key)] for key in ("repos", "findings")}
+        feature.write_json(VERDICT, {"passed": not self.faults, **self._asdict(), **rows})
+
+
+def tested(repos: list[Repo], results: Json) -> list[Tested]:
+    """From the `results` of the parallel step that ran the commands."""
+    rows = {dig(row, ["worktree", "repo"]): row for row in results if dig(row, ["status"]) == "done"}
+    found = []
+    for repo in repos:
+        result, worktree = dig(rows, [repo.path, "outputs", "result"]), dig(rows, [repo.path, "worktree"])
+        if not result or worktree["branch"] != repo.branch:
+            raise CheckFailed(f"the commands of `{repo.name}` have not passed on {repo.branch}")
+        where = (repo.name, repo.path, worktree["path"], repo.branch)
+        found.append(Tested(*where, result["commit"], repo.commit, result["commands"], result["beside"]))
+    return found
+
+
+def findings(feature: Feature, repos: list[Tested]) -> list[Finding]:
+    """One for each test case, in their order, and then the other defects. Raises CheckFailed."""
+    evidence, ids = feature.read_checked(EVIDENCE, "qa", "evidence"), [case.id for case in feature.test_cases()]
+    found = list(map(_finding, evidence["cases"]))
+    defects = [_finding({**row, "id": "", "status": FAILED}) for row in evidence.get("defects", ())]
+    by_name, given = {repo.name: repo for repo in repos}, {finding.id for finding in found}
+    faults = [fault for each in (*found, *defects) for fault in _faults(each, ids, by_name)]
+    feature.refuse_if_faulty(EVIDENCE, faults + [f"{id_} has no entry" for id_ in ids if id_ not in given])
+    return sorted(found, key=lambda finding: ids.index(finding.id)) + defects
+
+
+def _finding(row: dict[str, Json]) -> Finding:
+    texts = {key: row[key].strip() for key in ("id", "status", *_KEYS[row["status"]])}
+    if "file" in texts:
+        texts["file"] = posixpath.normpath(texts["file"])
+    return Finding(**texts)
+
+
+def _faults(finding: Finding, ids: list[str], repos: dict[str, Tested]) -> Iterator[str]:
+    where = finding.id or "a defect"
+    if finding.id:
+        yield from unless_among(where, "id", finding.id, ids)
+    if finding.repo:
+        yield from unless_among(where, "repo", finding.repo, repos)
+    if finding.status == TESTED and finding.repo in repos and (fault := _lack_of_test(finding, repos[finding.repo])):
+        yield f"{where}: {fault}"
+
+
+def _lack_of_test(finding: Finding, repo: Tested) -> str | None:
+    if finding.file.split("/")[0] in ("", ".", ".."):
+        return f"{quoted(finding.file)} must be a file's path from the repository's own folder"
+    text = git.file_at(project.path(repo.path), repo.commit, finding.file)
+    if text is None:
+        return f"commit {repo.commit[:12]} of `{repo.name}` has no file {quoted(finding.file)}"
+    if finding.test.encode() not in text:
+        advice = "give the test's name exactly as it is written there"
+        return f"{finding.file} does not hold {quoted(finding.test)}; {advice}"
+    return None
+
+
+def refuse_if_disturbed(feature: Feature, repos: list[Tested]) -> None:
+    """What the QA agent has left in a worktree would be taken for the next implementer's work."""
+    folders = [repo.worktree for repo in repos if git.prefix_of(project.path(repo.worktree)) is not None]
+    if left := [f"{folder}/{file}" for folder in folders for file in git.uncommitted(project.path(folder))]:
+        raise CheckFailed("the worktrees must stay as they were tested. Remove or restore these", left)
+
+
+def judge(feature: Feature, repos: list[Tested]) -> Verdict:
+    readiness.refuse_if_untraceable(feature)
+    found = findings(feature, repos)
+    faults = [f"{each.id or 'a defect'} in `{each.repo}`: {each.note}" for each in found if each.status == FAILED]
+    return Verdict(repos, found, [*faults, *staleness(feature, repos)], _hashes(feature))
+
+
+def staleness(feature: Feature, repos: list[Tested]) -> Iterator[str]:
+    for repo in repos:
+        tip = git.commit_of(project.path(repo.path), f"refs/heads/{repo.branch}")
+        if tip != repo.commit:
+            now = f"is now at {tip[:12]}" if tip else "is not in this clone"
+            yield f"{repo.branch} was tested at {repo.commit[:12]}, and {now}"
+        for other in repos:
+            if repo.beside.get(other.path, other.commit) != other.commit:
+                yield f"the end-to-end tests of `{repo.name}` ran before `{other.name}` was at {other.commit[:12]}"
+
+
+def _hashes(feature: Feature) -> dict[str, str]:
+    return {name: text_hash(feature.need(name).encode()) for name in (PRD, TEST_CASES)}
+
+
+def standing_verdict(feature: Feature, repos: list[Repo]) -> Verdict | str:
+    """The verdict, if QA has passed just what there is now. Else why there is none."""
+    saved = feature.read_json(VERDICT)
+    if saved is None or saved.get("passed") is not True:
+        return "QA has not been run" if saved is None else "its latest QA failed"
+    if not approvals.was_left_by(feature.file(VERDICT), "verdict"):
+        return f"no run of `qa` wrote {feature.file(VERDICT)} as it now is"
+    rows = [Tested(**row) for row in saved["repos"]]
+    verdict = Verdict(rows, [Finding(**row) for row in saved["findings"]], [], saved["documents"])
+    doubts = [
+        f"{name} has changed since QA" for name, now in _hashes(feature).items() if now != verdict.documents[name]
+    ]
+    if [(row.path, row.branch) for row in rows] != [(repo.path, repo.branch) for repo in repos]:
+        doubts.append("QA was of other repositories")
+    return "; ".join(doubts or staleness(feature, rows)) or verdict

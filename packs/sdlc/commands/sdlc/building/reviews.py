@@ -1,0 +1,32 @@
+"""The latest review of a repository's branch, and the commit that it was of."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+
+from maestroctl.api import Json
+from sdlc.feature import Feature
+
+
+class Review(NamedTuple):
+    commit: str
+    blocking: bool  # then a person has overruled it
+    findings: str
+
+
+def from_outputs(commit: str, outputs: dict[str, Json]) -> Review:
+    """Read a reviewer's `blocking` and `findings`. Only a plain no counts as not blocking."""
+    blocking, findings = outputs.get("blocking"), outputs.get("findings") or ""
+    is_blocking = bool(blocking) and str(blocking).strip().lower() not in ("false", "no", "none", "0")
+    return Review(commit, is_blocking, findings if isinstance(findings, str) else json.dumps(findings))
+
+
+def record(feature: Feature, repo: str, review: Review) -> None:
+    feature.write_json(f"impl/{repo}/review.json", review._asdict())
+
+
+def latest(feature: Feature, repo: str) -> Review:
+    """With no review, its commit is empty."""
+    found = feature.read_json(f"impl/{repo}/review.json") or {}
+    return Review(str(found.get("commit", "")), bool(found.get("blocking")), str(found.get("findings", "")))
