@@ -23,6 +23,7 @@ CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
 FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("probes", "install")}
+FEATURES_THAT_NEED_OTHERS |= {("sharing", "install"), ("sharing", "packs")}
 STILL_MULTIPLYING = (
     "features/probes/",
     "features/stacks/",

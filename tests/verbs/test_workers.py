@@ -38,6 +38,7 @@ def test_which_verbs_are_a_persons():
         *("gate-record", "gate-input-record", "interview-record", "interview-record-batch"),
         *("reset", "rebase", "repair", "shell", "trust"),
         *("task send", "task attach", "task cancel", "task resume"),
+        *("pack add", "pack update", "pack remove"),
     }
 
 
