@@ -4,7 +4,7 @@ from __future__ import annotations
 
 _FILES = {
     "pack.yaml": """\
-name: NAME
+name: "NAME"
 version: 0.1.0
 description: Counts the files that git has not committed.
 commands:
@@ -20,7 +20,7 @@ count=$(git -C "$MAESTRO_ROOT" status --porcelain | wc -l)
 printf '{"count": %d}\\n' $((count))
 """,
     "workflows/NAME.yaml": """\
-name: NAME
+name: "NAME"
 description: Counts the files that git has not committed, and says so.
 nodes:
   - id: count

@@ -32,7 +32,7 @@ PACK = {
             instruction: Write the notes of version ${steps.greet.outputs.version}.
             skill: note-style
             agent: scribe
-            check: test -s NOTES.md
+            check: {run: test -s NOTES.md}
     """,
     "skills/note-style/SKILL.md": page("note-style"),
     "roles/scribe.md": page("scribe", more="writes: false\n"),
