@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 
+from maestroctl import Deferred
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Command, Frozen
-from maestroctl.core.workflow.commands import shell_text
 from maestroctl.core.workflow.model import Script
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable, render_strictly, render_text
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow import commands
     from maestroctl.core.workflow.model import Agent, Artifact, Check, Knowledge
+else:
+    commands = Deferred("core.workflow.commands")
 
 
 def paths(templates: list[str], values: Values, files: Files, what: str) -> list[str]:
@@ -86,7 +89,7 @@ def command(state: State, location: StepLocation, source: Script | Check) -> Com
             env[name] = render_strictly(text, values, f"the variable {name}", filled=True)
     words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
     # With no program or no command text, nothing would run, and that would count as a success.
-    vital = (words[0], shell_text(source.run))
+    vital = (words[0], commands.shell_text(source.run))
     argv = [_argument(word, values, word in vital) for word in words]
     written = [*words, getattr(source, "cwd", None) or "", *getattr(source, "env", {}).values()]
     _refuse_stand_ins(state, "\0".join(written), "\0".join([*argv, given, *env.values()]))
