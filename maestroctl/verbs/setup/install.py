@@ -14,6 +14,7 @@ from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.install.plan import REMOVED, Note, Plan
 from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.features.sharing import planning as sharing
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import lock
@@ -41,6 +42,7 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
         if is_classic and os.path.exists(project.path(MANIFEST)):
             plan.backups.append(MANIFEST)
         backup = None if verb.dry_run else apply.apply(plan)
+        sharing.follow_hosts(plan, verb.dry_run)
     own = context if verb.dry_run else health.own_context(context)
     checked = {} if verb.dry_run else _afterwards(own, plan)
     steps = {host.name: host.next_step(plan.after.hooks) for host in hosts.named(project, plan.after.hosts)}
@@ -64,6 +66,7 @@ def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
         else:
             plan = planning.uninstall_all(project, before)
         backup = None if verb.dry_run else apply.apply(plan)
+        sharing.follow_hosts(plan, verb.dry_run)
     return _report(context, plan, verb, backup)
 
 
