@@ -199,7 +199,10 @@ def test_the_keyboard_does_it_all(stage, page):
 def test_looking_about(stage, page, repo):
     stage.show()
     assert page.locator(".minimap").is_hidden()
-    stage.show(shipped_graph(repo, "design"))
+    steps = ["existing", *(f"step-{number}" for number in range(14)), "seal", "end"]
+    nodes = "".join(f"  - {{id: {step}, instruction: Work., next: {after}}}\n" for step, after in zip(steps, steps[1:]))
+    repo.write("tall.yaml", f"nodes:\n{nodes}")
+    stage.show(shipped_graph(repo, "tall.yaml"))
     first, last = card("existing"), card("seal")
     assert page.locator(first).bounding_box()["height"] >= 0.85 * 56
     assert 0 < stage.middle(first)[1] < 200

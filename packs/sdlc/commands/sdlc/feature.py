@@ -42,7 +42,7 @@ class Feature:
         self.folder = f"{RUNS}/{name}"
 
     def file(self, name: str) -> str:
-        """From the root."""
+        """Name a file of the feature from the root."""
         return f"{self.folder}/{name}"
 
     def path(self, name: str) -> str:
@@ -94,7 +94,7 @@ class Feature:
         return cases_in(self.need(TEST_CASES))
 
     def pins(self) -> dict[str, dict[str, str]]:
-        """What `workspace-sync` recorded of each repository, by its path: `name`, `commit` and `base`."""
+        """Read what `workspace-sync` recorded of each repository, by its path: `name`, `commit` and `base`."""
         rows = (self.read_json(WORKSPACE) or {}).get("repos", [])
         try:
             return {row["path"]: {key: row[key] + "" for key in ("name", "commit", "base")} for row in rows}
@@ -102,14 +102,14 @@ class Feature:
             raise Unready(f"{self.file(WORKSPACE)} is malformed", "Run the workflow `workspace-sync` again.") from None
 
     def all_repositories(self) -> list[Repository]:
-        """The root keeps the name that it was pinned under, since another clone may lie in a folder of another."""
+        """List the project's repositories. The root keeps its pinned name, whatever a clone's folder is called."""
         found, pins = repositories(), self.pins()
         if [each.path for each in found] == ["."] and "." in pins:
             return [Repository(pins["."]["name"], ".")]
         return found
 
     def repositories(self) -> list[Repository]:
-        """Those that the HLD lists as affected, else all."""
+        """List the repositories that the HLD names as affected, else all."""
         known = {each.name: each for each in self.all_repositories()}
         listed = repositories_in(self.read(HLD) or "")
         if [each.path for each in known.values()] == ["."] and len(listed) == 1 and not self._has_umbrella():

@@ -48,7 +48,7 @@ def criteria_in(prd: str) -> list[Criterion]:
 
 
 def cases_in(text: str) -> list[Case]:
-    """Each section whose heading starts with an id."""
+    """Read each section whose heading starts with an id."""
     cases = []
     for heading, body in markdown.sections(text):
         if start := _TEST_CASE.match(markdown.unadorned(heading.text)):
@@ -61,7 +61,7 @@ def cases_in(text: str) -> list[Case]:
 
 
 def repositories_in(hld: str) -> list[markdown.Line]:
-    """The name that starts each item under `Repositories`."""
+    """Read the name that starts each item under `Repositories`."""
     section = markdown.section(hld, "Repositories")
     return [item._replace(text=_leading_name(item.text)) for item in markdown.items(section.body if section else [])]
 

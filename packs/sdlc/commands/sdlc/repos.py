@@ -56,7 +56,7 @@ def describe(feature: Feature, repository: Repository) -> Repo:
 
 
 def id_of(name: str) -> str:
-    """A name that has to be changed gets a checksum, so that `Web.app` and `web-app` stay apart."""
+    """Make a name fit for a branch's id. One that changes gets a checksum, so `Web.app` and `web-app` stay apart."""
     plain = re.sub("[^a-z0-9_]+", "-", name.lower()).strip("-_")[:40]
     if plain == name and name not in ("end", "abort", "ask"):
         return name
@@ -71,7 +71,7 @@ def head_of(repository: Repository) -> str:
 
 
 def base_of(repository: Repository) -> str:
-    """The branch that the feature starts from and is delivered to. Empty on a detached HEAD, if none is configured."""
+    """Find the branch to start from and deliver to. Empty on a detached HEAD, if none is configured."""
     configured = text_setting("repos", repository.name, "base") or text_setting("delivery", "base")
     return configured or git.current_branch(project.path(repository.path)) or ""
 
@@ -84,7 +84,7 @@ def text_setting(*keys: str) -> str:
 
 
 def _stack(name: str) -> str:
-    """Of several, the first."""
+    """Read a repository's stack from the config: of several, the first."""
     value = api.setting("repos", name, "stack") or [""]
     first = value[0] if isinstance(value, list) else value
     if not isinstance(first, str):

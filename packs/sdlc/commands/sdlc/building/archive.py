@@ -19,7 +19,7 @@ MANIFEST = ".published.json"
 
 
 def publish(feature: Feature, folder: str) -> dict[str, list[str]]:
-    """The documents that were `written`, were `current` already, or were `kept` as someone has them."""
+    """Copy the documents, and list which were `written`, were `current`, or were `kept` as someone has them."""
     feature.need(PRD)
     home = project.path(os.path.expanduser(folder), feature.name)
     if os.path.realpath(home) == os.path.realpath(feature.path("")):

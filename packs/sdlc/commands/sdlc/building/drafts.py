@@ -27,7 +27,7 @@ def _draft_of(repo: str) -> str:
 
 
 def begin(feature: Feature, repos: list[Repo]) -> Iterator[dict[str, Json]]:
-    """A copy of each map that the feature's commits would bring up to date."""
+    """Copy each map that the feature's commits would bring up to date."""
     plans = {plan["path"]: plan for plan in api.call("map", "plan")["repos"]}
     for repo in repos:
         plan, tip = plans[repo.path], readiness.tip_of(feature, repo)
@@ -82,7 +82,7 @@ def _adopt(feature: Feature, repository: Repository, entry: dict[str, str]) -> b
 
 
 def merged_as(folder: str, commit: str, tree: str) -> str | None:
-    """The commit in the checkout's history that has just this code."""
+    """Find the commit in the checkout's history that has just this code."""
     if git.is_ancestor(folder, commit):
         return commit
     rows = (row.split() for row in git.log(folder, "%H %T", f"-{MAX_COMMITS}", "HEAD"))

@@ -65,7 +65,7 @@ def _by_criterion(feature: Feature, verdict: Verdict) -> dict[str, list[Finding]
 
 
 def _result(found: list[Finding]) -> str:
-    """The worst."""
+    """Give the worst status among the findings."""
     return next(status for status in (FAILED, MANUAL, TESTED) if any(each.status == status for each in found))
 
 

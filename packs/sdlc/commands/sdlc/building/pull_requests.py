@@ -32,7 +32,7 @@ def repository_at(url: str) -> str:
 
 
 def _behind_alias(url: SplitResult) -> str:
-    """The host that ssh's config gives. A tunnel to github.com is not where its API is, so that name stays."""
+    """Find the host in ssh's config. A tunnel to github.com is not where its API is, so that name stays."""
     written = url.hostname or ""
     if written == _GITHUB:
         return written
@@ -55,7 +55,7 @@ class PullRequest:
         self.base = base
 
     def publish(self, commit: str, title: str, body: str) -> str:
-        """Its URL."""
+        """Push the commit, open or update its pull request, and return that one's URL."""
         if len(body) > MAX_BODY:
             body = body[:MAX_BODY].rpartition("\n")[0] + "\n\nThe rest is in the review pack.\n"
         known = self._known()
@@ -84,7 +84,7 @@ class PullRequest:
         return CheckFailed(f"`{what}` failed for {self.branch}", lines, "Mend that and retry; nothing is done twice.")
 
     def _ends(self) -> list[str]:
-        """Left to itself, `gh` prefers a remote called upstream to the one that was pushed to."""
+        """Name the repository and both branches. Left to itself, `gh` prefers a remote called upstream."""
         return [f"--repo={self._repository}", f"--head={self.branch}", f"--base={self.base}"]
 
     @cached_property

@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
 
 
 def tested(repos: list[Repo], results: Json) -> list[Tested]:
-    """From the `results` of the parallel step that ran the commands."""
+    """Read the tested commits from the `results` of the parallel step that ran the commands."""
     rows = {dig(row, ["worktree", "repo"]): row for row in results if dig(row, ["status"]) == "done"}
     found = []
     for repo in repos:
@@ -67,7 +67,7 @@ def tested(repos: list[Repo], results: Json) -> list[Tested]:
 
 
 def findings(feature: Feature, repos: list[Tested]) -> list[Finding]:
-    """One for each test case, in their order, and then the other defects. Raises CheckFailed."""
+    """Read a finding for each test case, in their order, and then the other defects. Raises CheckFailed."""
     evidence, ids = feature.read_checked(EVIDENCE, "qa", "evidence"), [case.id for case in feature.test_cases()]
     found = list(map(_finding, evidence["cases"]))
     defects = [_finding({**row, "id": "", "status": FAILED}) for row in evidence.get("defects", ())]
@@ -107,7 +107,7 @@ def _lack_of_test(finding: Finding, repo: Tested) -> str | None:
 
 
 def refuse_if_disturbed(feature: Feature, repos: list[Tested]) -> None:
-    """What the QA agent has left in a worktree would be taken for the next implementer's work."""
+    """Refuse what the QA agent has left in a worktree, which would be taken for the next implementer's work."""
     folders = [repo.worktree for repo in repos if git.prefix_of(project.path(repo.worktree)) is not None]
     if left := [f"{folder}/{file}" for folder in folders for file in git.uncommitted(project.path(folder))]:
         raise CheckFailed("the worktrees must stay as they were tested. Remove or restore these", left)
@@ -136,7 +136,7 @@ def _hashes(feature: Feature) -> dict[str, str]:
 
 
 def standing_verdict(feature: Feature, repos: list[Repo]) -> Verdict | str:
-    """The verdict, if QA has passed just what there is now. Else why there is none."""
+    """Read the verdict, if QA has passed just what there is now. Else say why there is none."""
     saved = feature.read_json(VERDICT)
     if saved is None or saved.get("passed") is not True:
         return "QA has not been run" if saved is None else "its latest QA failed"

@@ -21,7 +21,7 @@ def refuse_if_undesigned(feature: Feature, repos: list[Repo]) -> None:
 
 
 def refuse_if_untraceable(feature: Feature) -> None:
-    """QA passes a criterion by its test cases, so one that has none would pass unseen."""
+    """Refuse a criterion that has no test case, since QA would pass it unseen."""
     criteria, cases = [criterion.id for criterion in feature.criteria()], feature.test_cases()
     if not criteria:
         raise Unready(f"{feature.file(PRD)} has no criteria", "List them as AC-01... under `## Acceptance criteria`.")

@@ -45,7 +45,7 @@ def way_of(config: Json) -> Way:
 
 
 def refuse_if_blocked(feature: Feature, repos: list[Repo], way: Way) -> None:
-    """So that nobody approves a release that cannot be made."""
+    """Refuse a release that cannot be made, before anybody approves it."""
     faults = [] if shutil.which("gh") else ["the program `gh` is not installed"]
     for repo in repos:
         if remotes.url_of(project.path(repo.path), way.remote) is None:
@@ -117,7 +117,7 @@ def _cautions(feature: Feature, repo: Repo, commit: str, way: Way) -> Iterator[s
 
 
 def approved(feature: Feature) -> dict[str, Json]:
-    """The release, if a person has approved it and it is still what QA passed."""
+    """Read the release, if a person has approved it and it is still what QA passed."""
     feature.need(RELEASE, "delivery")
     files = [feature.file(PACK), feature.file(RELEASE)]
     if doubt := approvals.lack_of_approval(feature, files):
@@ -132,7 +132,7 @@ def approved(feature: Feature) -> dict[str, Json]:
 
 
 def deliver(feature: Feature) -> list[dict[str, Json]]:
-    """Safe to repeat, also after a failure half way."""
+    """Carry out the release. It is safe to repeat, also after a failure half way."""
     release = approved(feature)
     rows: list[dict[str, Json]] = release["repos"]
     if release["mode"] == PULL_REQUEST:

@@ -27,6 +27,6 @@ def record(feature: Feature, repo: str, review: Review) -> None:
 
 
 def latest(feature: Feature, repo: str) -> Review:
-    """With no review, its commit is empty."""
+    """Read a repository's latest review. With none, its commit is empty."""
     found = feature.read_json(f"impl/{repo}/review.json") or {}
     return Review(str(found.get("commit", "")), bool(found.get("blocking")), str(found.get("findings", "")))

@@ -17,7 +17,7 @@ _PARAMETER = re.compile(r"\{([^}]*)\}|(?<=/):\w+")
 
 
 def operations(feature: Feature) -> list[tuple[str, str]]:
-    """Each method and path that starts a line of the HLD's section `API`."""
+    """List each method and path that starts a line of the HLD's section `API`."""
     section = markdown.section(feature.read(HLD) or "", "API")
     texts = ((markdown.bullet(line) or (0, line.text))[1] for line in (section.body if section else ()))
     found = filter(None, (_OPERATION.match(markdown.unadorned(text)) for text in texts))

@@ -58,7 +58,7 @@ def prd(feature: Feature) -> Iterator[str]:
 
 
 def hld_essentials(feature: Feature) -> Iterator[str]:
-    """With no list, every repository is affected. That is believed only if there is one, or each has an LLD."""
+    """Check the HLD's repositories. It may list none only if there is just one, or each has an LLD."""
     if repositories_in(feature.need(HLD)):
         try:
             feature.repositories()

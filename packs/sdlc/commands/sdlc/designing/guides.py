@@ -19,7 +19,7 @@ _FILE = re.compile(r"`((?:[\w.-]+/)+(?:[\w.-]*\.[a-z]{1,6})?)(?::\d+)?`")
 
 
 def maps_to_write() -> list[dict[str, Json]]:
-    """Those that are absent or stale. The other guides say nothing that a map needs, so they make none stale."""
+    """List the absent and stale maps. The other guides say nothing that a map needs, so they make none stale."""
     due = []
     for plan in api.call("map", "plan")["repos"]:
         changed = [file for file in plan["changed"] if file != ARCHITECTURE and not file.startswith(f"{DOMAINS}/")]
@@ -35,12 +35,12 @@ def maps_to_write() -> list[dict[str, Json]]:
 
 
 def listing() -> str:
-    """The repositories, for a prompt."""
+    """List the repositories, for a prompt."""
     return "".join(f"\n  - {each.name}: in {each.path}/, map {each.map}" for each in repositories())
 
 
 def invented_paths(file: str, text: str) -> Iterator[str]:
-    """Only a path that starts in a real folder counts, so that `application/json` and the like are let be."""
+    """Report paths that do not exist. One must start in a real folder, so `application/json` is let be."""
     homes = [api.root(), *(project.path(each.path) for each in repositories())]
     for line in [line for line in markdown.lines(text) if not line.is_code]:
         for path in _FILE.findall(line.text):

@@ -38,7 +38,7 @@ def take_in(feature: Feature, request: str) -> dict[str, Json]:
 
 
 def _keep_given_prd(feature: Feature) -> None:
-    """A PRD that is there before the first question is the person's own, and is about to be rewritten."""
+    """Copy a PRD that is there before the first question: it is the person's own, and about to be rewritten."""
     given = read_bytes(feature.path(PRD))
     if given and not any(os.path.exists(feature.path(name)) for name in (QUESTIONS, GIVEN_PRD)):
         api.write_file(feature.path(GIVEN_PRD), given)
@@ -54,7 +54,7 @@ def _sources(feature: Feature) -> list[str]:
 
 
 def _story(feature: Feature, sources: list[str]) -> str:
-    """Words to search the knowledge graph with."""
+    """Choose words to search the knowledge graph with."""
     words = [feature.name]
     for name in [name for name in sources[:MAX_LISTED] if name.lower().endswith((".md", ".txt"))]:
         with open(feature.path(name), encoding="utf-8-sig", errors="replace") as file:
@@ -63,7 +63,7 @@ def _story(feature: Feature, sources: list[str]) -> str:
 
 
 def unconfirmed(feature: Feature) -> list[str]:
-    """A line for each answer that was assumed or put off."""
+    """Write a line for each answer that was assumed or put off."""
     words = {"assumption": "Assumed", "deferred": "Left open"}
     entries = [entry for name in DECISIONS for entry in (feature.read_json(name) or {}).get("decisions", [])]
     return [

@@ -13,7 +13,7 @@ from sdlc.repos import describe
 
 
 def faults_of(check: Callable[[Feature], Iterable[str]], feature: Feature) -> list[str]:
-    """A document that is missing or unreadable is one more fault."""
+    """Run a check. A document that is missing or unreadable is one more fault."""
     try:
         return list(check(feature))
     except Unready as fault:
@@ -44,14 +44,14 @@ def repository_lines(feature: Feature, repositories: list[Repository]) -> str:
 
 
 def story(feature: Feature) -> str:
-    """Words to search the knowledge graph with."""
+    """Choose words to search the knowledge graph with."""
     prd = feature.read(PRD) or ""
     words = [prd.strip().partition("\n")[0].strip("# "), *(each.text for each in criteria_in(prd))]
     return " ".join(words).strip()[: intake.MAX_STORY] or feature.name
 
 
 def design_files(feature: Feature) -> list[str]:
-    """From the root."""
+    """List the design's documents, from the root."""
     llds = [lld_of(each.name) for each in feature.repositories()]
     return [feature.file(name) for name in (PRD, HLD, *llds, CONTRACT, TEST_CASES) if feature.read(name)]
 

@@ -50,7 +50,7 @@ def faults(feature: Feature) -> Iterator[str]:
 
 
 def _unread(file: str, text: str, found: list[Finding]) -> Iterator[str]:
-    """A finding in another form must not pass for none."""
+    """Report findings in another form, which must not pass for none."""
     section, read = markdown.section(text, "Findings"), {each.line for each in found}
     if section is None:
         return

@@ -16,7 +16,7 @@ _NO_DIALOGS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}  # a fetch is 
 
 
 def sync(feature: Feature, timeout: float, *, update: bool) -> dict[str, Json]:
-    """An update goes to what the person was shown, so it fetches nothing."""
+    """Pin each repository. An update goes to what the person was shown, so it fetches nothing."""
     checkouts = [Checkout(repository) for repository in feature.all_repositories()]
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(lambda each: each.fast_forward() if update else each.fetch(timeout), checkouts))

@@ -15,7 +15,7 @@ from sdlc.repos import Repo, affected
 
 
 def configured(config: Json) -> dict[str, Json]:
-    """Only the HLD will say which repositories matter, so one that is fit is enough for now."""
+    """List the repositories that have their commands. One is enough, since only the HLD will say which matter."""
     names = [repo.name for repo in repositories()]
     fit = [name for name in names if not any(commands.faults(config, name))]
     if not fit:

@@ -130,7 +130,7 @@ def _report(faults: Iterable[str]) -> dict[str, Json]:
 
 
 def _few(faults: list[str]) -> list[str]:
-    """As many as an agent is shown of a log."""
+    """Cut a list of faults to as many as an agent is shown of a log."""
     room, shown = ROOM, 0
     while shown < len(faults) and (room := room - len(faults[shown].encode()) - 4) > 0:
         shown += 1
