@@ -32,6 +32,7 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.knowledge": "The knowledge graph",
     "verbs.memory": "Lessons and codebase maps",
     "verbs.setup": "Get started",
+    "verbs.packs": "Write and share packs",
 }
 # The verbs that `help` opens with.
 COMMON = ("install", "demo", "doctor", "run", "runs", "status", "explain", "log", "validate", "test", "ui", "shell")
