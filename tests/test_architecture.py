@@ -192,7 +192,7 @@ def loaded_by(repo, program):
     [
         (
             ["next"],
-            {"_json", "fcntl", "zlib"},
+            {"_json", "zlib"},
             {"maestroctl.core.run.engine", "maestroctl.core.run.events", "maestroctl.syntax.condition"},
         ),
         (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import fcntl
 import os
 import zlib
 
@@ -112,6 +111,8 @@ def _replace(path: str, data: bytes | list[Chunk], *, sync: bool, mode: int | No
 
 def _own(draft: str) -> BinaryIO:
     """An empty draft that no other writer has, until it is closed."""
+    import fcntl  # `next` writes nothing, and so need not load it
+
     while True:
         file = open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")  # noqa: SIM115
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -146,6 +147,8 @@ def sync(path: str) -> None:
 
 def flush(descriptor: int) -> None:
     """Wait until what was written is on the disk. On macOS, `fsync` leaves it in the drive's cache."""
+    import fcntl  # `next` writes nothing, and so need not load it
+
     if hasattr(fcntl, "F_FULLFSYNC"):
         try:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

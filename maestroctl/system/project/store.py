@@ -24,7 +24,7 @@ from maestroctl.core.run.state import DONE, FAILED
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
-from maestroctl.system import files, lock
+from maestroctl.system import files
 from maestroctl.system.project import LEDGER, LOCAL, LOCAL_RUNS, TRACKED_RUNS, journal
 from maestroctl.system.project.journal import Journal, Tip
 
@@ -34,9 +34,11 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Chunk, State
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
+    from maestroctl.system import lock
     from maestroctl.system.project import Project, attachments, documents, versions
 else:
     damage = Deferred("core.run.ledger.damage")  # brings in the YAML reader, which a canonical ledger does not need
+    lock = Deferred("system.lock")  # `next` takes none
     attachments = Deferred("system.project.attachments")
     documents = Deferred("system.project.documents")
     versions = Deferred("system.project.versions")
