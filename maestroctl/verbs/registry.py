@@ -130,8 +130,7 @@ def family(word: str) -> dict[str, type[Verb]]:
 
 def reserved_words() -> set[str]:
     """The first words that no pack may take."""
-    own = (name for name, cls in every().items() if not cls.__module__.startswith("maestroctl.packs."))
-    return {"help", *(name.split()[0] for name in own)}
+    return {"help", *(name.split()[0] for name in every())}
 
 
 def every() -> dict[str, type[Verb]]:

@@ -100,7 +100,7 @@ class CommandLine:
             return registry.family(word)
         from maestroctl.verbs import pack_commands
 
-        return {**pack_commands.family(self.project(), word), **registry.family(word)}
+        return pack_commands.family(self.project(), word)
 
     def project(self) -> Project:
         """The project whose packs the line may name. Its --root may be among the words that are still unread."""

@@ -101,7 +101,7 @@ def test_an_edit_to_the_code_halts_the_run_until_a_rebase(toy, run):
 
 
 def test_a_pack_that_is_being_written_is_pinned_too(toy):
-    shutil.move(toy.root / HOME, toy.root / "toy")
+    (toy.root / HOME).rename(toy.root / "toy")
     start(toy, """'sh "$MAESTRO_PACK_DIR/commands/go.sh"'""", "toy")
     toy.write("toy/commands/more.sh", "")
     assert "`./toy` changed" in halt(toy)
