@@ -8,7 +8,7 @@ from typing import Callable, Iterator
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import Setup
 from maestroctl.system import git
-from maestroctl.system.project import WORKFLOWS, Project
+from maestroctl.system.project import WORKFLOWS, Project, packs
 from maestroctl.system.project.library import SUFFIXES, Library, is_workflow_name
 
 _TEST_SUFFIXES = tuple(f".test{suffix}" for suffix in SUFFIXES)
@@ -22,18 +22,19 @@ def workflows(library: Library, paths: list[str]) -> tuple[list[str], list[str]]
     """
     found = {path: list(_files(library, path)) for path in paths}
     if not paths or [CONFIG_FILE] in found.values():
-        home = _home(library.project)
-        found[home] = list(_files(library, home))
+        folders = _existing_homes(library.project)
+        found[folders[0]] = [file for home in folders for file in _files(library, home)]
     files = dict.fromkeys(file for files in found.values() for file in files if not f"/{file}".endswith(_COMPANIONS))
     return list(files), [path for path, files in found.items() if not files]
 
 
 def tests(library: Library, paths: list[str]) -> tuple[list[str], list[str], list[str]]:
     """The test files, the workflows in the folders named, and the paths for which there is no test."""
-    found = {path: list(_tests(library, path)) for path in paths or [_home(library.project)]}
+    found = {path: list(_tests(library, path)) for path in paths or _existing_homes(library.project)}
     beside = [file for path in found for file in _walk(library, path, is_workflow_name)]
     files = dict.fromkeys(file for files in found.values() for file in files)
-    return list(files), beside, [path for path, files in found.items() if not files]
+    fruitless = [path for path, files in found.items() if not files]
+    return list(files), beside, fruitless if paths or not files else []
 
 
 def _tests(library: Library, path: str) -> Iterator[str]:
@@ -45,10 +46,17 @@ def _tests(library: Library, path: str) -> Iterator[str]:
         yield from (twin for twin in twins if os.path.isfile(library.path(twin)))
 
 
-def _home(project: Project) -> str:
-    if not os.path.isdir(project.path(WORKFLOWS)):
+def homes(project: Project) -> list[str]:
+    """The folders of the project's workflows: its own, and that of each pack that came by `pack add`."""
+    own = packs.own(project)
+    added = (f"{folder}/workflows" for name, folder in packs.added(project).items() if name not in own)
+    return list(filter(os.path.isdir, (project.path(WORKFLOWS), *added)))
+
+
+def _existing_homes(project: Project) -> list[str]:
+    if not (found := homes(project)):
         raise Setup("no_workflow", f"there is no {WORKFLOWS}/ here", "Name the workflows' folder, or give --root.")
-    return project.path(WORKFLOWS)
+    return found
 
 
 def _files(library: Library, path: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.features.install import content, launchers, package
 from maestroctl.features.install.plan import Note, listed
 from maestroctl.system.files import read_bytes
-from maestroctl.system.project import WORKFLOWS, Project, assets
+from maestroctl.system.project import Project, assets
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.check import selection
@@ -45,7 +45,8 @@ class Workflows:
     """All of the project's workflows, compiled."""
 
     def __init__(self, context: Context) -> None:
-        files = selection.workflows(Library(context.project), [context.project.path(WORKFLOWS)])[0]
+        homes = selection.homes(context.project)
+        files = selection.workflows(Library(context.project), homes)[0] if homes else []
         self.compiled = {file: compile_flow(file, Library(context.project)) for file in files}
 
     def counts(self) -> dict[str, int]:

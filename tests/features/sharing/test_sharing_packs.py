@@ -23,6 +23,7 @@ def test_a_new_pack_passes_its_test_and_runs(project, name):
     assert pack(project, "new", name, "--into", "../made")["folder"] == str(project.root.parent / "made")
     assert project.call("test", "../made/workflows", "--require-coverage", "--json")["ok"]
     assert pack(project, "add", "../made")["packs"][0]["commit"] is None
+    assert project.call("validate")["files"] == 1 and "2 passed" in project.raw("test").stdout
     assert project.call(name, "count") == {"count": 2}
     assert project.verb("init", "--workflow", name, "--exec")["action"] == "done"
 
