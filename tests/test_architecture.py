@@ -24,11 +24,6 @@ PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "dif
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
 FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("probes", "install")}
 FEATURES_THAT_NEED_OTHERS |= {("sharing", "install"), ("sharing", "packs")}
-STILL_MULTIPLYING = (
-    "features/probes/",
-    "features/stacks/",
-    "verbs/setup/",
-)
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
 
@@ -176,7 +171,7 @@ def test_nothing_is_multiplied_by_a_condition():
         for node in ast.walk(tree_of(path))
         if multiplies_by_a_condition(node)
     ]
-    assert [place for place in found if not place.startswith(STILL_MULTIPLYING)] == []
+    assert list(found) == []
 
 
 def loaded_by(repo, program):

@@ -29,7 +29,8 @@ def judge(recorder: Recorder, version: str, role: str, route: Route, workers: li
         status = worst(faults).status
         return Verdict(status, "; ".join(dict.fromkeys(fault.detail for fault in faults if fault.status == status)))
     model, effort = workers[0].turns[0]
-    return Verdict(VERIFIED, f"ran on {model}{f' at {effort} effort' * bool(effort)}, in a fresh context")
+    ran_on = f"{model} at {effort} effort" if effort else model
+    return Verdict(VERIFIED, f"ran on {ran_on}, in a fresh context")
 
 
 def _faults(recorder: Recorder, version: str, role: str, route: Route, worker: Worker) -> Iterator[Verdict]:

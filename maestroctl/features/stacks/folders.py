@@ -129,7 +129,8 @@ def walk(location: str, notes: list[str]) -> list[Folder]:
                     continue
                 folder.children[entry.name] = Folder(entry.path, path, folder)
                 folders.append(folder.children[entry.name])
-    notes += [f"Only the first {MAX_FOLDERS:,} folders were read."] * is_cut
+    if is_cut:
+        notes.append(f"Only the first {MAX_FOLDERS:,} folders were read.")
     return folders
 
 

@@ -58,8 +58,10 @@ class Package:
         is_locked = any(_LOCKS.get(name) == manager for name in self.folder.files)
         if manager == "npm":
             return "npm ci" if is_locked else "npm install --no-package-lock"
+        if not is_locked:
+            return f"{manager} install"
         is_modern_yarn = manager == "yarn" and "\n__metadata:" in self.folder.text("yarn.lock")
-        return f"{manager} install" + (" --immutable" if is_modern_yarn else " --frozen-lockfile") * is_locked
+        return f"{manager} install" + (" --immutable" if is_modern_yarn else " --frozen-lockfile")
 
     def command(self, kind: str, manager: str, notes: list[str]) -> str:
         """The command for a kind of script. `CI=true` makes Vitest and react-scripts run once."""

@@ -64,10 +64,12 @@ def _gradle(folder: Folder) -> Part | None:
     is_android = bool(_ANDROID.search(scripts))
     has_kotlin = bool(_KOTLIN.search(scripts)) or any(f.path.endswith("src/main/kotlin") for f in folder.and_below())
     gradle = _program(folder, "gradlew", "gradle") + " --no-daemon"
-    linters = ["lint"] * is_android + [task for mark, task in _GRADLE_LINTERS.items() if re.search(mark, scripts)]
+    linters = ["lint"] if is_android else []
+    linters += [task for mark, task in _GRADLE_LINTERS.items() if re.search(mark, scripts)]
     commands = {
         "build": f"{gradle} {'assembleDebug' if is_android else 'assemble'}",
         "test": f"{gradle} {'allTests' if _MULTIPLATFORM.search(scripts) else 'test'}",
         "lint": f"{gradle} {' '.join(linters)}" if linters else "",
     }
-    return Part(manifest, ["android"] * is_android + ["kotlin"] * has_kotlin or ["java"], commands)
+    stacks = [name for name, is_used in (("android", is_android), ("kotlin", has_kotlin)) if is_used]
+    return Part(manifest, stacks or ["java"], commands)

@@ -23,7 +23,8 @@ class Part(NamedTuple):
 def within(path: str, command: str) -> str:
     if path == "." or not command:
         return command
-    return f"(cd {shlex.quote('./' * path.startswith('-') + path)} && {command})"
+    folder = f"./{path}" if path.startswith("-") else path
+    return f"(cd {shlex.quote(folder)} && {command})"
 
 
 def chain(commands: Iterable[str]) -> str:

@@ -50,14 +50,14 @@ class _Project:
         self.declared = re.sub("#.*", "", folder.text(*_PROJECTS, "setup.cfg", *self.requirements))
 
     def commands(self) -> dict[str, str]:
-        sources = " ".join(shlex.quote("./" * name.startswith("-") + name) for name in self._sources())
+        sources = " ".join(shlex.quote(("./" if name.startswith("-") else "") + name) for name in self._sources())
         modules = {
             "build": sources and f"-m compileall -q {sources}",
             "test": self._test(),
             "lint": "-m ruff check ."
             if self._uses("ruff")
-            else "-m flake8 --extend-exclude .venv" * self._uses("flake8"),
-            "typecheck": self._mypy(sources) if self._uses("mypy") else "-m pyright" * self._uses("pyright"),
+            else ("-m flake8 --extend-exclude .venv" if self._uses("flake8") else ""),
+            "typecheck": self._mypy(sources) if self._uses("mypy") else ("-m pyright" if self._uses("pyright") else ""),
         }
         needed = [tool for tool in _OWN_FILES if any(words.split()[1:2] == [tool] for words in modules.values())]
         setup = self._setup(needed)

@@ -22,7 +22,7 @@ def go(folder: Folder) -> Part | None:
     commands = {
         "build": "go build -o /dev/null ./...",  # or a lone main package leaves its program in the worktree
         "test": "go test ./...",
-        "lint": "golangci-lint run" * is_linted,
+        "lint": "golangci-lint run" if is_linted else "",
     }
     return Part("go.mod", ["go"], commands)
 
@@ -41,7 +41,7 @@ def rust(folder: Folder) -> Part | None:
     commands = {
         "build": f"cargo build{flags}",
         "test": f"cargo test{flags}",
-        "lint": f"cargo clippy{flags} --all-targets -- -D warnings" * is_linted,
+        "lint": f"cargo clippy{flags} --all-targets -- -D warnings" if is_linted else "",
     }
     return Part("Cargo.toml", ["rust"], commands)
 

@@ -93,4 +93,4 @@ def findings(project: Project) -> Iterator[Finding]:
 
 
 def _sentence(words: str) -> str:
-    return words[0].upper() + words[1:] + "." * (not words.endswith("?"))
+    return words[0].upper() + words[1:] + ("" if words.endswith("?") else ".")
