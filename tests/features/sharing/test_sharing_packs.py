@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 
 import pytest
 from shared_packs import HOME, PACK, ROLE, SKILL, Origin, listed, pack, page, read, snapshot
@@ -11,7 +12,7 @@ from shared_packs import HOME, PACK, ROLE, SKILL, Origin, listed, pack, page, re
 from harness import CHECKOUT, at, clone_of
 from maestroctl.features.sharing import sources
 from maestroctl.system.project import Project
-from mishaps import kill, some, steps_of
+from mishaps import SEEDS, kill, some, steps_of
 from terminals import Terminal
 
 GREET = "commands/greet.sh"
@@ -186,7 +187,8 @@ def test_a_person_is_shown_what_would_run_and_asked(project, origin, answer, cod
 
 
 @pytest.mark.parametrize("verb", ["add", "update", "remove"])
-def test_a_kill_leaves_no_half_of_a_pack_and_the_same_command_finishes(project, origin, verb):
+def test_a_kill_leaves_no_half_of_a_pack_and_the_same_command_finishes(project, origin, verb, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(project.root.parent))  # a killed call leaves its scratch folder
     if verb != "add":
         pack(project, "add", origin.url)
     old = {path: data for path, data in snapshot(project).items() if path.startswith(f"{HOME}/")}
@@ -195,7 +197,7 @@ def test_a_kill_leaves_no_half_of_a_pack_and_the_same_command_finishes(project, 
     start = shutil.copytree(project.root, project.root.with_name("start"))
     steps, finished = steps_of(project, words), snapshot(project)
     new = {path: data for path, data in finished.items() if path.startswith(f"{HOME}/")}
-    for step in some(range(steps // 3, steps), 3, verb):
+    for step in some(range(0 if SEEDS else steps // 3, steps), 3, verb):
         shutil.rmtree(project.root)
         shutil.copytree(start, project.root)
         kill(project, words, step)
