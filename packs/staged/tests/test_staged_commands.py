@@ -1,7 +1,7 @@
 """The engine runs no command that only a model has seen."""
 
 import pytest
-from stagehands import one_task, plan, run, task
+from stagehands import PACK, one_task, plan, run, task
 
 from harness import at
 
@@ -49,3 +49,21 @@ def test_no_part_of_a_command_can_hide(stage):
     stage.script = {"task/prepare": [gives(f"{OWN} #\r\x1b[K\u202emake test\n{'x' * 9000} end")]}
     shown = stage.prompt(at(stage.to_the_work(), "task/allow"))
     assert rf"{OWN} #\r\u001b[K\u202emake test\n{'x' * 9000} end" in shown
+
+
+@pytest.mark.parametrize(("unit", "after"), [("task", "implement"), ("run", "verify")])
+def test_a_workflow_that_skips_the_gate_runs_none_until_it_is_mended(repo, stage, unit, after):
+    for file in PACK.glob("workflows/*.yaml"):
+        repo.write(f".maestro/workflows/{file.name}", file.read_text())
+    name = f"workflows/staged-{unit}.yaml"
+    stock = (PACK / name).read_text()
+    repo.write(f".maestro/{name}", stock.replace("== ask", f'== ask", to: {after}}}\n      - {{when: "a == b'))
+    repo.write(".git/info/exclude", ".maestro/\n")
+    stage.script = {f"{unit}/prepare": [gives(OWN), gives(OWN)]}
+    stopped = stage.to_the_work()
+    said = stage.prompt(stopped)
+    assert f"staged-{unit}.yaml.upstream" in said and "rebase --slug s" in said and OWN in said and not has_run(repo)
+    repo.write(f".maestro/{name}", stock)
+    stopped = repo.verb("rebase", "--exec")
+    gate = at(stage.choose(stopped, "answer", "It is merged."), f"{unit}/allow")
+    assert stage.choose(gate, "allow")["action"] == "done" and has_run(repo)

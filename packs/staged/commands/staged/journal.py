@@ -3,6 +3,7 @@
 approved    a person approved the spec and the plan
 began       a unit was taken up: `base`, the commit under it
 prepared    `commands`
+allowed     a person chose `allow` at the gate of that name
 verified    `tree`, and the `commands` that passed on it
 reviewed    `tree`, `round`, `review`
 ruled       `rulings`
@@ -25,9 +26,8 @@ class Journal:
 
     @classmethod
     def of(cls, events: list[Json]) -> Journal:
-        """Collect the entries from the events of `log --outputs`. Only scripts and checks can add one."""
-        results = (event["outputs"] for event in events if event["event"] == "ran")
-        return cls([entry for outputs in results for entry in outputs.get(OUTPUT, ())])
+        """Collect the entries from the events of `log --outputs`. No worker's reply can add one."""
+        return cls([entry for event in events for entry in _entries(event)])
 
     def every(self, kind: str, key: str | None = None) -> list[Json]:
         return [entry for entry in self.entries if entry["kind"] == kind and key in (None, entry.get("key"))]
@@ -40,3 +40,9 @@ class Journal:
         """What came after the last entry of these kinds."""
         places = [place for place, entry in enumerate(self.entries) if entry["kind"] in kinds]
         return Journal(self.entries[max(places, default=-1) + 1 :])
+
+
+def _entries(event: Json) -> list[Json]:
+    if event["event"] == "chose" and event["step"].rpartition("/")[2] == "allow":
+        return [{"kind": "allowed"}] if event["what"].partition(":")[0] == "a person chose allow" else []
+    return list(event["outputs"].get(OUTPUT, ())) if event["event"] == "ran" else []

@@ -25,6 +25,11 @@ _UNSEEN = (
     "Git ignores these targets, or is told to assume them unchanged or to skip them, so the commit would lack what "
     "was verified. Have git track them, or take them out of the task:"
 )
+_UNAPPROVED = (
+    "These commands were not run, since they are not in the approved plan and no person has allowed them:\n\n{commands}"
+    "\n\nThe workflow must ask at its gate `allow`. If .maestro/workflows/{file} lacks that, merge {file}.upstream "
+    "into it, or delete it and run `maestroctl install`. Then run `maestroctl rebase --slug {slug}`."
+)
 
 
 def _went(way: str, *entries: Json, **outputs: Json) -> dict[str, Json]:
@@ -54,10 +59,14 @@ def prepared(course: Course, reply: Json) -> dict[str, Json]:
     items, commands = course.unit.verification, reply["commands"]
     if len(commands) != len(items):
         forms.refuse([Fault("$.commands", f"must have {len(items)}: one for each item of the plan")], "the reply")
-    approved = course.approved_commands()
-    new = [command for command in commands if command not in approved]
+    new = _unapproved(course, commands)
     entry = course.unit.entry("prepared", commands=commands)
     return _went("ask" if new else "on", entry, commands=commands, unapproved=briefs.in_full(new))
+
+
+def _unapproved(course: Course, commands: list[str]) -> list[str]:
+    approved = course.approved_commands()
+    return [command for command in commands if command not in approved]
 
 
 def evidence(course: Course) -> dict[str, Json]:
@@ -70,6 +79,10 @@ def evidence(course: Course) -> dict[str, Json]:
 def verify(course: Course, runner: Runner) -> dict[str, Json]:
     """Run the commands until a pass leaves the tree as it was, so what a formatter changes is verified too."""
     checkout, commands, tree = course.checkout, course.current.last("prepared")["commands"], course.checkout.candidate()
+    # The routes see to this too, but they can be edited.
+    if (new := _unapproved(course, commands)) and not course.current.since("prepared").last("allowed"):
+        file = "staged-task.yaml" if course.unit.task else "staged-run.yaml"
+        return halt(course, "unapproved", _UNAPPROVED.format(commands=briefs.in_full(new), file=file, slug=course.slug))
     for _ in range(MAX_PASSES):
         if halted := _out_of_bounds(course, tree):
             return halted
