@@ -51,18 +51,20 @@ class Catalog:
     def __init__(self, home: Path | None = None, project: Project | None = None) -> None:
         """`home` holds an engine's assets: this engine's, if left out. A `project` adds the packs that it wrote.
 
+        Their workflows are left out: those run from where they are, and a copy would hide each later edit.
         The engine that an upgrade finds in a project may be from before packs had folders. Its files name their packs.
         """
         self.home = home or Path(assets.shipped())
-        added = packs.own(project) if project else {}
-        self.folders = {name: Path(each) for name, each in {**packs.under(f"{self.home}/packs"), **added}.items()}
+        self.own = packs.own(project) if project else {}
+        self.folders = {name: Path(each) for name, each in {**packs.under(f"{self.home}/packs"), **self.own}.items()}
         self.workflows: list[Workflow] = []
         self.skills: list[Skill] = []
         self.roles: list[Role] = []
         self.schemas: dict[str, bytes] = {}
         self.docs: dict[str, bytes] = {}
         for pack, folder in {CORE: self.home, **self.folders}.items():
-            self.workflows += _workflows(content.tree(folder / "workflows"), pack)
+            if pack not in self.own:
+                self.workflows += _workflows(content.tree(folder / "workflows"), pack)
             self.skills += [_skill(file.parent, pack) for file in sorted(folder.glob("skills/*/SKILL.md"))]
             roles = folder.glob("roles/[!.]*.md" if pack else "skills/roles/[!.]*.md")
             self.roles += [_role(file, pack) for file in sorted(roles)]
@@ -76,7 +78,8 @@ class Catalog:
     @property
     def default_packs(self) -> list[str]:
         """The packs that are installed unasked."""
-        return [name for name, folder in self.folders.items() if manifest.load(str(folder), name).default]
+        folders = self.folders.items()
+        return [name for name, folder in folders if name in self.own or manifest.load(str(folder), name).default]
 
 
 def _published(schemas: dict[str, bytes]) -> dict[str, bytes]:

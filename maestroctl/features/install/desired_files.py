@@ -46,7 +46,8 @@ def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     wiring += [entry for host in chosen if choice.hooks for entry in host.hooks()]
     wiring += [entry for host in chosen for entry in host.subagent_limits()]
     wiring += [host.server() for host in chosen if choice.mcp]
-    return Stock([i for i in items if i.pack in (CORE, *choice.packs) and i.stack in (CORE, *choice.stacks)], wiring)
+    wanted = (i for i in items if i.pack in (CORE, *choice.packs) and i.stack in (CORE, *choice.stacks))
+    return Stock(list({item.path: item for item in wanted}.values()), wiring)  # of two with one name, the later pack's
 
 
 def everything(project: Project, catalog: Catalog) -> list[Item]:

@@ -58,7 +58,7 @@ def uninstall_some(project: Project, before: Manifest, choice: Manifest) -> Plan
         if home is None:
             message = "the project's engine is older than this one, or is damaged"
             raise Setup("bad_engine", message, "Run `maestroctl install` first, or use the project's own ./maestro.")
-        catalog = Catalog(home)
+        catalog = Catalog(home, project)
         staying, shipped = desired_files.of(project, catalog, choice), desired_files.everything(project, catalog)
     for path in (package.ARCHIVE, *_paths(staying.items)):
         plan.hold(path)

@@ -14,6 +14,7 @@ from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.install.plan import REMOVED, Note, Plan
 from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.features.sharing import locks
 from maestroctl.features.sharing import planning as sharing
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
@@ -112,7 +113,7 @@ def _numbers(version: str) -> list[int]:
 
 def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
     """What was chosen before, and what is asked for now."""
-    packs = _names("pack", verb.pack, shipped.packs, "there is no")
+    packs = _names("pack", verb.pack, sorted({*shipped.packs, *locks.names(project)}), "there is no")
     stacks, some_stacks = _stacks(project, shipped, before, verb.stack)
     declined = set(before.declined_packs) - packs
     named = {*before.hosts, *verb.hosts}

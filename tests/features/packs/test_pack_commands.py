@@ -226,3 +226,14 @@ def test_an_added_packs_workflow_is_found_by_name_and_calls_its_own(repo):
     repo.write(f"{HOME}/workflows/part.yaml", "nodes: [{id: packs, instruction: x}]")
     repo.write(".maestro/workflows/part.yaml", "nodes: [{id: projects, instruction: x}]")
     assert repo.verb("init", "--workflow", "play")["step"] == "a/packs"
+
+
+def test_a_plain_install_lays_down_an_own_packs_skills_and_copies_no_workflow(repo):
+    add(repo)
+    repo.write(f"{HOME}/skills/play/SKILL.md", "---\nname: play\ndescription: Play.\n---\nPlay.")
+    repo.write(f"{HOME}/workflows/play.yaml", "nodes: [{id: old, instruction: x}]")
+    repo.call("install", "codex", "claude-code", "--json")
+    repo.call("uninstall", "claude-code", "--json")
+    assert (repo.root / ".agents/skills/play/SKILL.md").is_file()
+    repo.write(f"{HOME}/workflows/play.yaml", "nodes: [{id: new, instruction: x}]")
+    assert repo.verb("init", "--workflow", "play")["step"] == "new"

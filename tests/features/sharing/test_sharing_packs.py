@@ -149,7 +149,7 @@ def test_install_gives_a_new_host_the_skills_and_roles_and_moves_no_lock(project
     pack(project, "add", origin.url)
     lock = read(project, f"{HOME}.lock")
     origin.publish(SECOND)
-    report = project.call("install", "claude-code", "codex", "--pack", "all", "--json")
+    report = project.call("install", "claude-code", "codex", "--pack", "all,notes", "--json")
     assert {"path": ".codex/agents/scribe.toml", "did": "added"} in report["changes"]
     assert "v1" in read(project, ".agents/skills/note-style/SKILL.md") and "notes" not in report["packs"]
     assert read(project, ".maestro/docs/workflows.md") != "theirs"
