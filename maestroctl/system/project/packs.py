@@ -63,7 +63,7 @@ def code_files(folder: str, inside: str = "") -> list[str]:
     found = []
     for entry in sorted(os.scandir(f"{folder}/{inside}"), key=lambda entry: entry.name):
         path = inside + entry.name
-        if entry.name[0] == "." or entry.name.endswith(("~", "__pycache__")) or path in _NOT_CODE:
+        if entry.name[0] == "." or entry.name.endswith(("~", ".upstream", "__pycache__")) or path in _NOT_CODE:
             continue
         if entry.is_dir(follow_symlinks=False):
             found += code_files(folder, f"{path}/")

@@ -86,6 +86,8 @@ def halt(repo):
     "run",
     [
         "[maestroctl, toy, go]",
+        "[maestroctl, --root, ., toy, go]",
+        """'"$MAESTRO_PYTHON" "$MAESTRO_ENGINE" --root="$MAESTRO_ROOT" toy go'""",
         """'"$MAESTRO_PYTHON" "$MAESTRO_ENGINE" toy go'""",
         """'sh "$MAESTRO_PACK_DIR/commands/go.sh"'""",
         f"[sh, {HOME}/commands/go.sh]",
@@ -113,6 +115,7 @@ def test_what_is_no_code_halts_nothing(toy):
     start(toy)
     for path in ("README.md", "docs/toy.md", "tests/a.sh", "skills/a/SKILL.md", "commands/__pycache__/a.pyc"):
         toy.write(f"{HOME}/{path}", "x")
+    toy.write(f"{HOME}/commands/go.sh.upstream", "x")
     toy.write(f"{HOME}/commands/go.sh", b"echo '{}'\r\n")
     at(toy.verb("next"), "a")
     with mock.patch.object(pinning, "compile_file", side_effect=AssertionError("the stamp was of no use")):
@@ -143,3 +146,33 @@ def test_an_installed_workflow_finds_its_packs_schemas(toy):
         )
     toy.verb("init", "--workflow", "play")
     assert toy.complete("a", n=1.5, code=4)["error"]["code"] == "bad_outputs"
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["requires: {packs: [toy]}", "commands: {go: {description: Go., run: [maestroctl, --root, a b, toy, go]}}"],
+)
+def test_the_packs_that_a_pack_needs_are_pinned_too(toy, link):
+    outer = "{name: outer, requires: {packs: [middle, outer]}, commands: {go: {description: Go., run: [echo]}}}"
+    toy.write(".maestro/packs/outer/pack.yaml", outer)
+    toy.write(".maestro/packs/middle/pack.yaml", f"name: middle\n{link}")
+    start(toy, "[maestroctl, outer, go]")
+    toy.write(f"{HOME}/commands/go.sh", "exit 1")
+    assert halt(toy).endswith("the code of the pack `toy` changed")
+
+
+@pytest.mark.parametrize(
+    ("command", "run"),
+    [
+        ("[sh, skills/s/x.sh]", "[maestroctl, toy, go]"),
+        ("[echo]", """'sh "$MAESTRO_PACK_DIR/skills/s/x.sh"'"""),
+        ("[echo]", f"[sh, {HOME}/skills/s/x.sh]"),
+    ],
+)
+def test_a_file_that_is_run_is_code_wherever_it_lies(toy, command, run):
+    toy.write(f"{HOME}/pack.yaml", f"name: toy\ncommands: {{go: {{description: Go., run: {command}}}}}")
+    toy.write(f"{HOME}/skills/s/x.sh", "true")
+    start(toy, run)
+    at(toy.verb("next"), "a")
+    toy.write(f"{HOME}/skills/s/x.sh", "exit 1")
+    assert halt(toy).endswith("the code of the pack `toy` changed")
