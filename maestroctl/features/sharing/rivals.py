@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from maestroctl.features.sharing.parts import Parts
     from maestroctl.system.project import Project
 
+IN_THE_PROJECT = "the project, as"
+
 
 def of_words(project: Project, pack: manifest.Pack) -> Iterator[str]:
     """A line for each first word of its commands that another pack has."""
@@ -43,7 +45,7 @@ def of_parts(project: Project, name: str, parts: Parts) -> Iterator[str]:
 
     def taken(what: str, shipped: list[str], own: list[str]) -> list[str]:
         found = [owner for owner, folder in owners.items() if any(Path(folder, path).exists() for path in shipped)]
-        found += [f"the project, as {path}" for path in own if os.path.lexists(project.path(path))]
+        found += [f"{IN_THE_PROJECT} {path}" for path in own if os.path.lexists(project.path(path))]
         return [f"{what} is already in {owner}" for owner in found[:1]]
 
     for each in parts.workflows:

@@ -55,8 +55,13 @@ def remove(context: Context, verb: packs.Remove) -> dict[str, Json]:
             if name in other.requires.packs:
                 message = f"the pack `{other.name}` requires `{name}`"
                 raise Refused("pack_required", message, "Nothing was changed. Remove that one first.")
+        halted_before = _halted_runs(context, verb)
         row = {"name": name, **_carried_out(context, verb, planning.removal(project, name), name)}
-    return _report(context, verb, [row])
+    halted = _halted_runs(context, verb)
+    for slug in halted.keys() - halted_before.keys():
+        message = f"The run `{slug}` is halted, since it needs the pack `{name}`."
+        halted[slug] = Note(message, "To carry on, add the pack again with `maestroctl pack add`.")
+    return _report(context, verb, [row], halted)
 
 
 def _added(project: Project, name: str) -> str:
@@ -89,7 +94,7 @@ def _lay_down(context: Context, verb: packs.Fetching, candidates: list[Candidate
                 plan = planning.lay_down(project, each.pack.name, each.fetched.files, each.lock)
             plan.notes += _note_on_opencode(plan, each)
             row.update(_carried_out(context, verb, plan, each.pack.name, each.fetched.executables))
-    return _report(context, verb, rows)
+    return _report(context, verb, rows, _halted_runs(context, verb))
 
 
 def _note_on_opencode(plan: Plan, candidate: Candidate) -> list[Note]:
@@ -134,7 +139,10 @@ def _carried_out(
     }
 
 
-def _report(context: Context, verb: packs.Changing, rows: list[dict[str, Json]]) -> dict[str, Json]:
-    stale = {} if verb.dry_run else health.stale_runs(context)
-    notes = install.spelled_out(context, list(stale.values()))
-    return {"ok": True, "dry_run": verb.dry_run, "packs": rows, "rebase": list(stale), "notes": notes}
+def _halted_runs(context: Context, verb: packs.Changing) -> dict[str, Note]:
+    return {} if verb.dry_run else health.stale_runs(context)
+
+
+def _report(context: Context, verb: packs.Changing, rows: list[Json], halted: dict[str, Note]) -> dict[str, Json]:
+    notes = install.spelled_out(context, list(halted.values()))
+    return {"ok": True, "dry_run": verb.dry_run, "packs": rows, "rebase": list(halted), "notes": notes}

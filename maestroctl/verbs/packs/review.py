@@ -101,7 +101,10 @@ def _refuse_taken_names(project: Project, stage: Project, candidate: Candidate) 
         name, {f: data for f, data in candidate.fetched.files.items() if f"{locks.folder(name)}/{f}" not in had}
     )
     taken = [*rivals.of_words(stage, candidate.pack), *rivals.of_parts(project, name, new)]
-    sources.refuse(taken or list(rivals.of_parts(stage, name, new)), "name_taken", "Rename one of the two.")
+    hint = "Rename one of the two."
+    if any(rivals.IN_THE_PROJECT in line for line in taken):
+        hint += " If yours is an edit that `pack remove` kept, move it away, add the pack, and then move it back."
+    sources.refuse(taken or list(rivals.of_parts(stage, name, new)), "name_taken", hint)
 
 
 def _flows(stage: Project, name: str) -> list[Flow]:

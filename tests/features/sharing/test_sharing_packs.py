@@ -204,3 +204,24 @@ def test_a_kill_leaves_no_half_of_a_pack_and_the_same_command_finishes(project, 
         assert {path: data for path, data in snapshot(project).items() if path.startswith(f"{HOME}/")} in (old, new, {})
         if snapshot(project) != finished:
             assert project.raw(*words).code == 0 and snapshot(project) == finished, step
+
+
+def test_a_pack_that_is_written_into_the_project_needs_no_add(project):
+    pack(project, "new", "own", "--into", ".maestro/packs/other", code=2)
+    assert pack(project, "new", "own", "--into", ".maestro/packs/own")["next"][-1].endswith(" install")
+
+
+def test_the_way_back_from_a_removal_is_as_its_notes_say(project, origin):
+    pack(project, "add", origin.url)
+    project.verb("init", "--workflow", "announce", "--exec")
+    project.write(SKILL, "mine\n")
+    said = project.raw("pack", "remove", "notes").stdout
+    assert said.count("Notes") == 1 and "You edited it" in said and "add the pack again" in said
+    assert "move it away, add the pack" in pack(project, "add", origin.url, code=3)["error"]["hint"]
+    folder, aside = (project.root / SKILL).parent, project.root / "aside"
+    folder.rename(aside)
+    assert pack(project, "add", origin.url)["rebase"] == []
+    shutil.copytree(aside, folder, dirs_exist_ok=True)
+    pack(project, "update")
+    assert read(project, SKILL) == "mine\n"
+    at(project.verb("next"), "write")

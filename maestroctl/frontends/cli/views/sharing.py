@@ -34,7 +34,8 @@ def changed(report: Json) -> str:
         last = ["Nothing was changed."]
     else:
         last = ["Commit these files."] if any(pack["changes"] for pack in report["packs"]) else []
-    return page([*(sections or [["No pack has been added."]]), titled("Notes", setup.notes(report)), last])
+    notes = [row for each in (*report["packs"], report) for row in setup.notes(each)]
+    return page([*(sections or [["No pack has been added."]]), titled("Notes", notes), last])
 
 
 def _changed(pack: Json, dry_run: bool) -> list[list[str]]:
@@ -46,7 +47,7 @@ def _changed(pack: Json, dry_run: bool) -> list[list[str]]:
         did = ("Would update", "Updated") if pack["previous"] else ("Would add", "Added")
         first, *rest = described(pack)
         head = [f"{did[0] if dry_run else did[1]} {first}", *rest]
-    return [head, *setup.sections({**pack, "dry_run": dry_run})]
+    return [head, *setup.sections({**pack, "dry_run": dry_run, "notes": []})]
 
 
 def listing(report: Json) -> str:
