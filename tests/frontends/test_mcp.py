@@ -110,7 +110,7 @@ def test_only_requests_are_answered(client):
 def test_the_tools_are_the_verbs_that_are_safe_outside_a_sandbox(client):
     tools, groups = client.tools(), dict(registry.groups())
     wanted = {*groups[registry.GROUPS["verbs.drive"]], *groups[registry.GROUPS["verbs.inspect"]]} - {"run-script", "ui"}
-    assert wanted <= set(tools) and not set(tools) & {"run-script", "ui", *groups[registry.GROUPS["setup"]]}
+    assert wanted <= set(tools) and not set(tools) & {"run-script", "ui", *groups[registry.GROUPS["verbs.setup"]]}
     arguments = {name for tool in tools.values() for name in tool["inputSchema"]["properties"]}
     assert not arguments & {"exec", "exit_code", "junit", "root"}
     assert tools["status"]["annotations"]["readOnlyHint"] and not tools["complete"]["annotations"]["readOnlyHint"]

@@ -9,7 +9,14 @@ from fnmatch import fnmatch
 import pytest
 
 SLOW = [
-    "tests/e2e/*",
+    *("tests/e2e/*/*", "tests/e2e/test_jailed.py", "tests/e2e/test_packaging.py", "tests/test_sources.py"),
+    *("tests/core/test_random_runs.py", "tests/core/lint/test_against_*", "tests/core/lint/*_mutations.py"),
+    *("tests/system/test_processes.py", "tests/system/test_script_results.py", "tests/system/test_setbacks.py"),
+    *("tests/features/install/*", "tests/features/worktrees/*", "tests/features/sharing/*"),
+    *("tests/features/classic/*upgrade*", "tests/features/probes/*"),
+    *("tests/verbs/test_changed_files.py", "tests/verbs/test_graph.py", "tests/verbs/test_limits.py"),
+    *("tests/headless/tasks/*", "tests/headless/driver/test_host_faults.py", "tests/headless/driver/test_st*"),
+    *("tests/frontends/web/*", "tests/frontends/hooks/*", "tests/frontends/test_*"),
 ]
 
 

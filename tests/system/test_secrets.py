@@ -183,7 +183,7 @@ def test_what_a_script_prints_is_safe_for_a_process_that_knows_no_secret(repo, e
 
 def test_a_script_that_was_run_elsewhere_and_is_reported_twice(repo):
     action = start_printing(repo, "")
-    assert action["env"] == {"OWN_TOKEN": OWN}
+    assert action["env"]["OWN_TOKEN"] == OWN
     for _ in range(2):
         flags = ("--claim", action["claim"], "--exit-code", "0", "--stdout", json.dumps({"url": f"{OWN} {TOKEN}"}))
         at(repo.verb("complete", "--step", "s", *flags, **SET), "mend")

@@ -180,6 +180,11 @@ def _write(folder: str, files: dict[str, bytes]) -> None:
             descriptor = os.open(f"{parent}/{name}", os.O_RDONLY)
             try:
                 os.fsync(descriptor)
+                if sys.platform == "darwin" and name == ".":  # there, fsync leaves it in the drive's own cache
+                    try:
+                        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                    except OSError:  # not every file system has it
+                        pass
             finally:
                 os.close(descriptor)
 

@@ -46,6 +46,7 @@ class Log(OnRun, AsText):
 class Provenance(Verb):
     """Say who has approved a file or a folder's files, and which scripts left them as they now are."""
 
+    MCP = "reads"
     POSITIONAL = "path"
 
     path: str = field(TEXT, "A file or a folder, from the root.")

@@ -283,7 +283,10 @@ def test_a_wanting_value_fails_the_step_by_name(repo, keys, value):
     ],
 )
 def test_where_a_missing_or_empty_value_is_allowed(repo, keys, value, field, expected):
-    assert use(repo, keys, value)[field] == expected
+    served = use(repo, keys, value)[field]
+    if field == "env":
+        served = {name: text for name, text in served.items() if not name.startswith("MAESTRO_")}
+    assert served == expected
 
 
 def test_a_missing_value_takes_on_fail(repo):

@@ -50,4 +50,5 @@ def test_a_failing_disk_is_not_hidden(tmp_path, monkeypatch):
 
 def test_nothing_else_syncs():
     sources = (CHECKOUT / "maestroctl").rglob("*.py")
-    assert [file.name for file in sources if re.search(rb"\bos\.f(data)?sync\b", file.read_bytes())] == ["files.py"]
+    syncing = sorted(file.name for file in sources if re.search(rb"\bos\.f(data)?sync\b", file.read_bytes()))
+    assert syncing == ["files.py", "unpack.py"]  # the launcher, which runs before there is an engine to import

@@ -140,7 +140,10 @@ def test_comments_go_only_with_what_is_taken_away(edits):
 def test_line_ends_change_only_with_their_lines():
     rng = random.Random(1)
     files = ["\ufeff" + re.sub("\n", lambda _: rng.choice(["\n", "\r\n"]), text) for text in sample(WORKFLOWS).values()]
-    for before, call, after, *_ in edited(files, 2, 4):
+    for before, call, after, _, old in edited(files, 2, 4):
         clean = changed_lines(yaml.normalize(before), yaml.normalize(after))
         assert after[0] == "\ufeff"
-        assert len(changed_lines(before[1:], after[1:])) <= len(clean) + 2 * (call[0] == "move"), call
+        changed = changed_lines(before[1:], after[1:])
+        if call[0] == "set" and isinstance(old, (list, dict)):  # its blank lines go with it, and may match new ones
+            changed, clean = ([line for line in lines if line[1:].strip()] for lines in (changed, clean))
+        assert len(changed) <= len(clean) + 2 * (call[0] == "move"), call
