@@ -8,23 +8,24 @@ from fnmatch import fnmatch
 
 import pytest
 
-SLOW = [
-    *("tests/e2e/*/*", "tests/e2e/test_jailed.py", "tests/e2e/test_packaging.py", "tests/test_sources.py"),
-    *("tests/core/test_random_runs.py", "tests/core/lint/test_against_*", "tests/core/lint/*_mutations.py"),
-    *("tests/system/test_processes.py", "tests/system/test_script_results.py", "tests/system/test_setbacks.py"),
-    *("tests/features/install/*", "tests/features/worktrees/*", "tests/features/sharing/*"),
-    *("tests/features/classic/*upgrade*", "tests/features/probes/*"),
-    *("tests/verbs/test_changed_files.py", "tests/verbs/test_graph.py", "tests/verbs/test_limits.py"),
-    *("tests/headless/tasks/*", "tests/headless/driver/test_host_faults.py", "tests/headless/driver/test_st*"),
-    *("tests/frontends/web/*", "tests/frontends/hooks/*", "tests/frontends/test_*"),
-]
+SLOW = """
+    test_sources.py
+    core/test_random_runs.py  core/lint/test_against_*  core/lint/*_mutations.py  core/run/test_stdin_*
+    system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
+    features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
+    features/knowledge/test_upkeep.py
+    verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
+    headless/tasks/*  headless/plugins/*  headless/driver/test_host_faults.py  headless/driver/test_st*
+    frontends/web/*  frontends/hooks/*  frontends/test_*  frontends/cli/test_p*  frontends/cli/test_completion.py
+    e2e/*/*  e2e/test_jailed.py  e2e/test_packaging.py
+"""
 
 
 def is_slow(path):
     """Of a pack's tests, only its smoke test is quick."""
     if path.startswith("packs/"):
         return not path.endswith("_smoke.py")
-    return any(fnmatch(path, pattern) for pattern in SLOW)
+    return any(fnmatch(path, f"tests/{pattern}") for pattern in SLOW.split())
 
 
 def pytest_ignore_collect(collection_path, config):
