@@ -42,6 +42,7 @@ for n in range(200):
     os.replace("draft", "ledger")
     os.fsync(os.open(".", os.O_RDONLY))
 """
+RECORDS = ".git/maestroctl/root/runs"
 ENV = {"PATH": os.environ["PATH"]}
 
 
@@ -52,7 +53,8 @@ class Bench:
         venv.create(folder / "venv")
         self.python = str(folder / "venv/bin/python")
         site = Path(self.run([self.python, "-c", "import site; print(site.getsitepackages()[0])"], folder).strip())
-        shutil.copytree(CHECKOUT / "maestroctl", site / "maestroctl", ignore=shutil.ignore_patterns("__pycache__"))
+        for part in ("maestroctl", "packs"):
+            shutil.copytree(CHECKOUT / part, site / part, ignore=shutil.ignore_patterns("__pycache__", "tests"))
         self.run([self.python, "-m", "compileall", "-q", str(site)], folder)
         (folder / "venv/bin/maestroctl").write_text(LAUNCHER)
         self.maestroctl = [self.python, str(folder / "venv/bin/maestroctl")]
@@ -69,31 +71,33 @@ class Bench:
         root = self.folder / name
         (root / ".maestro/workflows").mkdir(parents=True)
         (root / ".maestro/workflows/w.yaml").write_text(workflow)
+        self.run(["git", "init", "--quiet"], root)
         return root
 
     def measure(self, title, root, *args, program=None, rounds=None, stdin="", prepare=lambda: None, floor=None):
-        ledger = root / ".maestro/runs/s/state.yaml"
-        saved = ledger.read_bytes() if ledger.exists() else None
+        paths = (root / ".maestro/runs/s/state.yaml", root / RECORDS / "s/journal")
+        saved = {path: path.read_bytes() for path in paths if path.exists()}
         os.sync()  # or the first fsync would pay for setting up
         base, work = [], []
         for _ in range(rounds or self.rounds):
             prepare()
             base.append(self.seconds(floor or [self.python, "-c", "pass"], root))
             work.append(self.seconds([*(program or self.maestroctl), *args], root, stdin))
-            put_back(ledger, saved)
+            put_back(saved)
         bare, median = statistics.median(base), statistics.median(work)
         ratio = statistics.median(spent / least for spent, least in zip(work, base))
         prepare()
         peak = int(self.run([self.python, "-S", "-c", PEAK, *(program or self.maestroctl), *args], root, stdin))
-        put_back(ledger, saved)
+        put_back(saved)
         print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {ratio:.2f} | {peak / 1024:.0f} |", flush=True)
 
 
-def put_back(ledger, saved):
-    if saved and ledger.read_bytes() != saved:
-        with ledger.open("wb") as file:
-            file.write(saved)
-            os.fsync(file.fileno())
+def put_back(saved):
+    for path, data in saved.items():
+        if path.read_bytes() != data:
+            with path.open("wb") as file:
+                file.write(data)
+                os.fsync(file.fileno())
 
 
 def chain(size):
@@ -177,7 +181,12 @@ def pipeline(bench):
     for folder in (CHECKOUT / "workflows", CHECKOUT / "packs/sdlc/workflows"):
         shutil.copytree(folder, root / ".maestro/workflows", dirs_exist_ok=True)
     start = ["init", "--slug", "s", "--workflow", "sdlc-main", "--input", "requirement=Save carts"]
-    forget = partial(shutil.rmtree, root / ".maestro/runs", ignore_errors=True)
+    bench.run(["git", "init", "--quiet"], root)
+
+    def forget():
+        for folder in (".maestro/runs", RECORDS):
+            shutil.rmtree(root / folder, ignore_errors=True)
+
     bench.measure("`init` of `sdlc-main`, which checks it and its subworkflows", root, *start, rounds=9, prepare=forget)
     bench.measure("`next`, there", root, "next", "--slug", "s")
 
