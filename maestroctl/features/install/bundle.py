@@ -1,4 +1,4 @@
-"""`builder.html`, assembled from the modules in `web/page/`.
+"""`builder.html`, assembled from the modules in `frontends/web/page/`.
 
 The modules keep to a small part of JavaScript's syntax for modules, which is all that this reads:
 

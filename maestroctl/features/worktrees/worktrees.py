@@ -19,7 +19,7 @@ from maestroctl.system.git_runner import GitFailed, run, run_long
 
 
 def ensure(checkout: Checkout, row: Worktree, also: list[str]) -> str:
-    """Make it, or rebuild it, with these commits merged in. The answer is as `run/worktrees.py` reads it."""
+    """Make it, or rebuild it, with these commits merged in. The answer is as the core reads it."""
     repo, is_new = checkout.project.path(row.repo), not row.commit
     folder = _folder_within_its_repository(repo, row)
     if is_new:
