@@ -201,7 +201,7 @@ def loaded_by(repo, program):
 def test_the_two_common_calls_import_little(repo, call, allowed, spared):
     """Imports are most of a call's time, and unlike time they can be asserted."""
     repo.start("nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: y}]")
-    floor = loaded_by(repo, "import __future__, errno, os, time")
+    floor = loaded_by(repo, "import __future__, os, time")
     loaded = loaded_by(
         repo, f"from maestroctl.frontends.cli.main import main; assert main({[*call, '--slug', 's']}) == 0"
     )

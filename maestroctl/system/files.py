@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import zlib
 
@@ -11,9 +10,6 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from maestroctl.core.run.state import Chunk
-
-# From file systems that lack F_FULLFSYNC, such as SMB, WebDAV and ZFS. Any other error means that data may be lost.
-_NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -154,6 +150,9 @@ def flush(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
         except OSError as error:
-            if error.errno not in _NO_FULL_SYNC:
+            import errno
+
+            # Some file systems lack it, such as SMB, WebDAV and ZFS. Any other error means that data may be lost.
+            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY):
                 raise
     os.fsync(descriptor)

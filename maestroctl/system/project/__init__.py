@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 
 from maestroctl.errors import Setup
@@ -122,6 +121,8 @@ class Project:
                 os.close(os.open(f"{self.git_home}/writable", os.O_WRONLY | os.O_CREAT, 0o666))
                 return self.git_home
             except OSError as error:
+                import errno
+
                 if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
                     raise
         return self.path(PRIVATE)
