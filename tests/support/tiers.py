@@ -14,7 +14,8 @@ SLOW = """
     system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
     features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
-    verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py  verbs/test_repair.py
+    verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
+    verbs/test_repair.py
     headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
     frontends/web/*  frontends/hooks/*  frontends/test_*  frontends/cli/test_p*  frontends/cli/test_completion.py
     e2e/*/*  e2e/test_jailed.py  e2e/test_packaging.py
