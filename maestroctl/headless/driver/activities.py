@@ -9,7 +9,7 @@ from maestroctl.errors import Refused
 from maestroctl.headless.driver import keys
 from maestroctl.headless.driver.contract import Option, Question, SetAside
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.drive import GateRecord, RunScript, answer
+from maestroctl.verbs.drive import GateRecord, RunScript, gate
 from maestroctl.verbs.interview import InterviewRecord, answers
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.session.scripts import Runner
@@ -72,11 +72,11 @@ class Asking(Activity):
     def _gate(self) -> None:
         options = [Option(o["id"], _joined(": ", o["label"], o["description"])) for o in self.action["options"]]
         chosen = self._ask(self.action["prompt"], options, free=False)
-        self.driver.call(answer.gate_record, GateRecord(**self.address, option=chosen))
+        self.driver.call(gate.gate_record, GateRecord(**self.address, option=chosen))
 
     def _text(self) -> None:
         text = self._ask(f"Your {self.action['field']}?", [], free=True)
-        self.driver.call(answer.gate_record, GateRecord(**self.address, option=self.action["option"], input=text))
+        self.driver.call(gate.gate_record, GateRecord(**self.address, option=self.action["option"], input=text))
 
     def _interview(self) -> None:
         asked = self.action.get("questions", [self.action])[0]

@@ -83,7 +83,7 @@ class Fail(Answering):
     telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
 
 
-@verb("gate-record", "verbs.drive.answer:gate_record", "gate-record --slug crash --step approval --option approve")
+@verb("gate-record", "verbs.drive.gate:gate_record", "gate-record --slug crash --step approval --option approve")
 class GateRecord(Answering):
     """Record a person's choice at a gate."""
 
@@ -97,7 +97,7 @@ class GateRecord(Answering):
 
 @verb(
     "gate-input-record",
-    "verbs.drive.answer:gate_record",
+    "verbs.drive.gate:gate_record",
     "gate-input-record --slug crash --step approval --input 'Add a test'",
 )
 class GateInputRecord(GateRecord):

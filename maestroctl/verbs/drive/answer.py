@@ -1,10 +1,10 @@
-"""The verbs that tell a run what happened: `complete`, `complete-batch`, `fail`, and the gate verbs."""
+"""The verbs that tell a run what happened: `complete`, `complete-batch` and `fail`."""
 
 from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.core.run import claims
-from maestroctl.core.run.events import Chose, Completed, Failed, Ran
+from maestroctl.core.run.events import Completed, Failed, Ran
 from maestroctl.core.run.locations import find_location
 from maestroctl.core.workflow.model import Agent, Node, Work
 from maestroctl.core.workflow.types import clean_outputs, is_too_large
@@ -187,13 +187,3 @@ def checked_text(what: str, text: str) -> str:
 
 def _reason(text: str) -> str:
     return checked_text("the reason", text).strip() or "no reason was given"
-
-
-def gate_record(context: Context, verb: drive.GateRecord) -> dict[str, Json]:
-    checked_text("the text", verb.input or "")
-    event = Chose(
-        step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
-    )
-    session = Session(context, verb, resuming=verb.resume)
-    write.alone(session, event)
-    return go_on(session)
