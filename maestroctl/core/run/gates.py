@@ -39,6 +39,16 @@ _RECOVERY_OPTIONS = {
         "abort": _ABORT,
     },
     "policy": {"redo": ("Redo", "Go back to the required step, or to the start if it never ran."), "abort": _ABORT},
+    "stale": {
+        "redo": ("Redo", "Go back to that step, and do it again for the code as it is now."),
+        "retry": ("Look again", "You have put the code back as it was."),
+        "abort": _ABORT,
+    },
+    "writes": {
+        "accept": ("Accept", "Keep these changes as your own."),
+        "revert": ("Revert", "Put these files back as they were before the step."),
+        "abort": _ABORT,
+    },
 }
 AFTER_A_FAILURE = ("fail", "interrupted")  # the kinds that wait at a failed step
 RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for option in options}]
