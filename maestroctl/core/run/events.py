@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import MODE, RECOVERY, STATUS, HoldsOutputs, Question, Snapshot
+from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Variant, field
 
@@ -214,6 +214,12 @@ class Chose(Answer):
     option: str | None = field(TEXT, "The option.", default=None)
     input: str | None = field(TEXT, "The text that was typed.", default=None)
     by: str = field(Choice("person"), "Who chose. Autopilot's choices are moves, and no events.")
+    who: str | None = field(TEXT, "Git's `user.email`, if it had one.", default=None)
+    via: str | None = field(WAY, "The way that it came by. The events of format 1 do not say.", default=None)
+    subject: str | None = field(TEXT, "The hash of the run, the visit, the option and what it approves.", default=None)
+    signature: str | None = field(TEXT, "The SSH signature of a `signed` choice.", default=None)
+    cast_at: str | None = field(TEXT, "When it was made, if `repair` brought it from another clone.", default=None)
+    awaits_votes: int = field(WHOLE, "How many more people must choose the same before it is made.", default=0)
     awaits_input: bool = field(FLAG, "Whether the choice is not made until its text comes.", default=False)
     recovery: str | None = field(RECOVERY, "The kind of recovery gate, if it was one.", default=None)
 

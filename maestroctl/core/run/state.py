@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.core.run.table import RunFiles, Table
-from maestroctl.core.workflow.model import HUMAN, MODES, STATUSES, WORKTREE_KEYS
+from maestroctl.core.workflow.model import HUMAN, MODES, STATUSES, WAYS, WORKTREE_KEYS
 from maestroctl.record import (
     FLAG,
     OBJECT,
@@ -41,6 +41,7 @@ RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
 RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted")
 HASHES = MapOf(TEXT)
 MODE = Choice(*MODES)
+WAY = Choice(*WAYS)
 TEXT_OR_NULL = Text(nullable=True)
 
 
@@ -58,6 +59,17 @@ class Result(Record):
     status: str = field(STATUS, "How the visit ended.")
     outputs: dict[str, Json] = field(OBJECT, "Its outputs.", default={})
     carried: int | None = field(WHOLE, "The tick of the return that left it readable everywhere.", default=None)
+
+
+class Vote(Record):
+    """One person's choice at a gate."""
+
+    seq: int = field(WHOLE, "The event that records it.")
+    option: str = field(TEXT, "The option.")
+    who: str | None = field(TEXT, "Git's `user.email`, if it had one.", default=None)
+    via: str = field(WAY, "The way that it came by.")
+    subject: str | None = field(TEXT, "The hash of what it is for, as in its event.", default=None)
+    input: str | None = field(TEXT, "The text that was typed, while the vote goes on.", default=None)
 
 
 class Step(HoldsOutputs):
@@ -82,6 +94,7 @@ class Step(HoldsOutputs):
     baseline: dict[str, str] = field(HASHES, "Its artifacts as they were when the visit began.", default={})
     unchanged: bool = field(FLAG, "Whether its artifacts were accepted as they had been.", default=False)
     said: str | None = field(TEXT, "A gate's latest typed text, as a key of `feedback`.", default=None)
+    votes: list[Vote] = field(ListOf(Nested(Vote)), "A gate's latest votes, all for one option.", default=[])
     told: list[str] = field(TEXTS, "The typed texts that reset it, as keys of `feedback`.", default=[])
     branches: list[str] = field(TEXTS, "A parallel step's branches, in order.", default=[])
     iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)

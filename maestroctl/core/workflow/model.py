@@ -32,6 +32,7 @@ STATUSES = ("pending", "running", "done", "failed", "skipped", "cancelled")
 MODES = ("human", "design", "auto")
 HUMAN = MODES[0]
 CHOOSERS = PERSON, AUTOPILOT = "person", "autopilot"
+WAYS = RELAYED, TERMINAL, BOARD, HOST, SIGNED = "relayed", "terminal", "board", "host", "signed"  # a choice comes by
 
 CONFIG_FILE = "maestro.config.yaml"
 
@@ -138,6 +139,18 @@ class Option(Record):
     input: str | None = field(NAME, "Ask for text, and keep it as the output of this name.", default=None)
     pause: bool = field(FLAG, "Stop the run here until `init` resumes it.", default=False)
     approves: list[str] = field(PATHS, "Files that must not change while the choice stands.", default=[])
+    approvers: list[str] = field(
+        ListOf(TEMPLATE, single=True, filled=True), "Who may choose it, by git's `user.email`.", default=[]
+    )
+    quorum: int = field(POSITIVE, "How many different people must choose it.", default=1)
+    via: list[str] = field(
+        ListOf(Choice(*WAYS), single=True, filled=True), "The ways of answering that count.", default=[]
+    )
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether it asks for more than anybody's word."""
+        return bool(self.approvers or self.via or self.quorum > 1)
 
 
 class Knowledge(Record):
