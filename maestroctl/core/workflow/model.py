@@ -294,6 +294,9 @@ class Gate(Node):
     """A question for a person."""
 
     prompt: str | None = field(TEMPLATE, "The question. The label, if left out.", default=None)
+    shows: dict[str, Json] = field(
+        TEMPLATED_VALUES, "Values to show under the question, each after its heading.", default={}
+    )
     options: Mapping[str, Option] = field(Keyed(Nested(Option)), "The only ways out.")
     auto: AutoChoice | None = field(Nested(AutoChoice), "Lets autopilot choose.", default=None)
 

@@ -43,7 +43,7 @@ const WORK = `${ROUTED} outputs artifact retries isolate timeout`;
 const KEYS = {
   agent: `${WORK} instruction inputs skill agent model effort execution fresh check brief knowledge`,
   script: `${WORK} run stdin env cwd once`,
-  gate: `${NODE} prompt options auto`,
+  gate: `${NODE} prompt shows options auto`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
   parallel: `${ROUTED} branches for_each steps max_parallel join on_branch_fail isolate`,
   subworkflow: `${ROUTED} workflow inputs isolate`,
