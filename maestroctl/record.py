@@ -102,6 +102,13 @@ class TextOrList(Shape):
         self.item = item
 
 
+class FlagOr(Shape):
+    """True for all, false for none, or texts that say which."""
+
+    def __init__(self, item: Text) -> None:
+        self.item = item
+
+
 class ListOf(Shape):
     """A list. With `single`, a file may give one item without the brackets."""
 

@@ -96,6 +96,8 @@ class Stored:
             return {"const": shape.value}
         if isinstance(shape, shapes.TextOrList):
             return _either("array", self.shape(ListOf(shape.item, filled=True)), self.shape(shape.item))
+        if isinstance(shape, shapes.FlagOr):
+            return {"if": {"type": "boolean"}, "else": self.shape(ListOf(shape.item, single=True))}
         if isinstance(shape, shapes.ListOf):
             return self.list_of(shape)
         if isinstance(shape, shapes.MapOf):

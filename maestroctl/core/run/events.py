@@ -46,7 +46,8 @@ class Event(Record):
     hold: Question | None = field(Nested(Question), "A hold that `next` had raised before it.", default=None)
     files: dict[str, str] = field(MapOf(TEXT), "What the engine saw of the files that it looked at.", default={})
     texts: dict[str, str] = field(MapOf(TEXT), "The files that it read.", default={})
-    answers: list[str] = field(TEXTS, "What it was told of worktrees and knowledge, in turn.", default=[])
+    code: dict[str, str] = field(MapOf(TEXT), "The tree and the commit of each folder that it took.", default={})
+    answers: list[str] = field(TEXTS, "What it was told of git and knowledge, in turn.", default=[])
     stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
     trace: list[Move] = field(ListOf(Nested(Move)), "What the engine did.", default=[])
 
@@ -172,10 +173,11 @@ class Answer(Event):
 class Completed(Answer, HoldsOutputs):
     """An agent's result."""
 
-    RESULT = ("outputs", "unchanged")
+    RESULT = ("outputs", "unchanged", "accept")
 
     outputs: dict[str, Json] = field(OBJECT, "The outputs, as reported.", default={})
     unchanged: bool = field(FLAG, "Whether its artifacts are meant to be as they were.", default=False)
+    accept: list[str] = field(TEXTS, "Changed files that a person has taken as their own.", default=[])
 
 
 @EVENT.case("ran")

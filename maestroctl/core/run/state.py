@@ -38,7 +38,7 @@ ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
 RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
-RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted")
+RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted", "stale", "writes")
 HASHES = MapOf(TEXT)
 MODE = Choice(*MODES)
 WAY = Choice(*WAYS)
@@ -101,6 +101,8 @@ class Step(HoldsOutputs):
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
     worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
+    accepted: list[str] = field(TEXTS, "Files beyond its `writes` whose change a person has accepted.", default=[])
+    rechecks: int = field(WHOLE, "How often a person has been asked about it at a `stale` gate.", default=0)
 
 
 class Frame(HoldsOutputs):
@@ -194,6 +196,15 @@ WANTS = {  # in the order in which they are served
 }
 
 
+class Watch(Record):
+    """What an agent may change, and the code that its work is compared with."""
+
+    patterns: list[str] = field(TEXTS, "Its `writes`, with the values filled in, and then its artifacts.")
+    trees: dict[str, str] = field(HASHES, "The tree of each folder before its work.")
+    heads: dict[str, str] = field(HASHES, "The commit that each was at.")
+    since: int = field(WHOLE, "The tick at which those were taken.")
+
+
 class Attempt(Record):
     """Something that the run waits for from a step."""
 
@@ -217,6 +228,9 @@ class Attempt(Record):
     agenda: list[Inquiry] = field(ListOf(Nested(Inquiry)), "An interview's open questions.", default=[])
     answered: int = field(WHOLE, "How many of the visit's questions are no longer open.", default=0)
     unasked: bool = field(FLAG, "Whether autopilot has yet to look at it.", default=False)
+    trees: dict[str, str] = field(HASHES, "The tree of each folder that its result is to stand for.", default={})
+    relying: list[str] = field(TEXTS, "The steps that begin with it, and rely on bound results.", default=[])
+    watch: Watch | None = field(Nested(Watch), "Its `writes`.", default=None)
 
     @property
     def is_queued(self) -> bool:
@@ -234,6 +248,9 @@ class Question(Record):
     order: int = field(WHOLE, "The tick at which it was raised.", default=0)
     resume: bool = field(FLAG, "Whether its answer is to list every pending worker.", default=False)
     gone: list[str] = field(TEXTS, "The approved files that are no longer there.", default=[])
+    compared: dict[str, list[str]] = field(MapOf(TEXTS), "The old and the new tree of each folder.", default={})
+    steps: list[str] = field(TEXTS, "All the steps whose results are stale, oldest first.", default=[])
+    strays: list[str] = field(TEXTS, "The files that an agent has changed against its `writes`.", default=[])
 
 
 class Proof(Record):
@@ -244,6 +261,23 @@ class Proof(Record):
     before: dict[str, str] = field(HASHES, "The earlier hash of each file that the step changed.", default={})
     revision: int = field(WHOLE, "How often a person has been asked about them.", default=0)
     gone: list[str] = field(TEXTS, "Approved files that a person then accepted as gone.", default=[])
+
+
+class Binding(Record):
+    """The code that a step's result stands for."""
+
+    trees: dict[str, str] = field(HASHES, "The tree of each folder. Empty for one that changed under the step.")
+    order: int = field(WHOLE, "The tick at which the step's visit began.")
+    anew: bool = field(FLAG, "Whether it takes the place of the results before it.", default=False)
+    unsettled: dict[str, list[str]] = field(
+        MapOf(TEXTS), "The first and the last tree of each folder that changed under the step.", default={}
+    )
+
+
+class Written(Record):
+    """What a step left changed, while others with `writes` were at work in the same folder."""
+
+    blobs: dict[str, str] = field(HASHES, "Each file from the root, with what git made of it.")
 
 
 class Feedback(Record):
@@ -279,6 +313,8 @@ TABLES: dict[str, type[Record]] = {
     "steps": Step,
     "artifacts": Proof,
     "approvals": Proof,
+    "bindings": Binding,
+    "written": Written,
     "feedback": Feedback,
     "decisions": Decision,
     "frozen": Frozen,
@@ -304,6 +340,7 @@ class Header(Record):
     seq: int = field(WHOLE, "How many events it has had.")
     tick: int = field(WHOLE, "A counter that orders visits and names claims.")
     hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
+    bases: dict[str, str] = field(HASHES, "Each repository's commit, or else its tree, when the run began.", default={})
     stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
 
 
@@ -319,6 +356,8 @@ class Snapshot(Record):
     steps: dict[str, Step] = field(MapOf(Nested(Step)), "By path.", default={})
     artifacts: dict[str, Proof] = field(MapOf(Nested(Proof)), "By step.", default={})
     approvals: dict[str, Proof] = field(MapOf(Nested(Proof)), "By gate.", default={})
+    bindings: dict[str, Binding] = field(MapOf(Nested(Binding)), "By step.", default={})
+    written: dict[str, Written] = field(MapOf(Nested(Written)), "By tick.", default={})
     feedback: dict[str, Feedback] = field(MapOf(Nested(Feedback)), "By tick.", default={})
     decisions: dict[str, Decision] = field(MapOf(Nested(Decision)), "By tick.", default={})
     frozen: dict[str, Frozen] = field(MapOf(Nested(Frozen)), "By name.", default={})
@@ -349,6 +388,8 @@ class State(Header):
         self.steps = Table(Step, self.files)
         self.artifacts = Table(Proof, self.files)  # by step
         self.approvals = Table(Proof, self.files)  # by gate, while its choice stands
+        self.bindings = Table(Binding, self.files)  # by step, while its result stands
+        self.written = Table(Written, self.files)  # by tick
         self.feedback = Table(Feedback, self.files)  # by tick
         self.decisions = Table(Decision, self.files)  # by tick
         self.frozen = Table(Frozen, self.files)  # MEMORY, and each pack by its name

@@ -6,7 +6,7 @@ from maestroctl.core.workflow import ignores, lint, read, schemas
 from maestroctl.core.workflow.analysis.dataflow import infer_readings
 from maestroctl.core.workflow.config import read_config
 from maestroctl.core.workflow.findings import Finding, Findings, Source, Span, span_of
-from maestroctl.core.workflow.graph import scopes
+from maestroctl.core.workflow.graph import all_nodes, scopes
 from maestroctl.core.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Node, Parallel, Subworkflow, Workflow
 from maestroctl.core.workflow.read import Documents
 from maestroctl.syntax import yaml
@@ -30,7 +30,12 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     _mark_histories(subject)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
     flow.memory = _domains_read_by([use.reference.names for use in subject.uses])
+    flow.watches_code = any(_watches_code(node) for _, node in all_nodes(flow))
     return None if findings.errors else flow, findings.in_order()
+
+
+def _watches_code(node: Node) -> bool:
+    return bool(getattr(node, "binds", None)) or getattr(node, "writes", True) is not True
 
 
 def _mark_histories(subject: lint.Subject) -> None:

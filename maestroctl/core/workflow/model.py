@@ -8,6 +8,7 @@ from maestroctl.record import (
     TEXT,
     VALUE,
     Choice,
+    FlagOr,
     Keyed,
     ListOf,
     MapOf,
@@ -183,6 +184,20 @@ ISOLATION = Nested(Isolation)
 WORKTREE_KEYS = ("path", "branch", "commit", "base", "repo")
 
 
+class Binds(Record):
+    """What a step's result stands for."""
+
+    SHORTHAND = "kind"
+
+    kind: str = field(Choice("tree"), "The code as it then was.", default="tree")
+    anew: bool = field(
+        FLAG, "The code is meant to have changed: from here on, only a policy relies on earlier results.", default=False
+    )
+
+
+BINDS = Nested(Binds)
+
+
 class Auto(Record):
     """When the engine may answer in the person's place."""
 
@@ -253,6 +268,7 @@ class Work(Routed):
     )
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=0)
     isolate: Isolation | None = field(ISOLATION, "Work in a git worktree.", default=None)
+    binds: Binds | None = field(BINDS, "`tree`: its result stands only for the code as it then was.", default=None)
     readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
 
 
@@ -269,6 +285,9 @@ class Agent(Work):
     execution: str = field(Choice("worker", "lead"), "A fresh worker, or the lead itself.", default="worker")
     fresh: bool | None = field(
         FLAG, "false: artifacts may stay as they were. true: not even with `--unchanged`.", default=None
+    )
+    writes: bool | list[str] = field(
+        FlagOr(TEMPLATE), "The files that it may change: `false`, or patterns, with `!` to exclude.", default=True
     )
     check: list[Check] = field(ListOf(Nested(Check), single=True), "Commands that judge the result.", default=[])
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=1)
@@ -298,6 +317,7 @@ class Gate(Node):
         TEMPLATED_VALUES, "Values to show under the question, each after its heading.", default={}
     )
     options: Mapping[str, Option] = field(Keyed(Nested(Option)), "The only ways out.")
+    binds: Binds | None = field(BINDS, "`tree`: the choice is only for the code that it showed.", default=None)
     auto: AutoChoice | None = field(Nested(AutoChoice), "Lets autopilot choose.", default=None)
 
 
@@ -421,6 +441,7 @@ class Flow(Record):
         ListOf(TEXT), "The domains of memory that they read. `*` is any.", default=[], derived=True
     )
     code: dict[str, str] = field(MapOf(TEXT), "The hash of each pack whose code they call.", default={}, derived=True)
+    watches_code: bool = field(FLAG, "Whether a node has `binds` or `writes`.", default=False, derived=True)
 
     @property
     def workflow(self) -> Workflow:

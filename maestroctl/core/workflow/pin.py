@@ -19,7 +19,7 @@ def _meaning(flow: Flow) -> dict[str, Json]:
             node.readings = {}
     for workflow in bare.workflows.values():
         workflow.stages = []
-    bare.memory = []
+    bare.memory, bare.watches_code = [], False
     return bare.dump()
 
 

@@ -188,6 +188,11 @@ class Reader:
         several = isinstance(node, yaml.Sequence)
         return self.read(shapes.ListOf(shape.item, filled=True) if several else shape.item, node, what)
 
+    def flag_or(self, shape: shapes.FlagOr, node: yaml.Node, what: str) -> Any:
+        if isinstance(node, yaml.Scalar) and isinstance(node.value, bool):
+            return node.value
+        return self.read(shapes.ListOf(shape.item, single=True), node, what)
+
     def list_of(self, shape: shapes.ListOf, node: yaml.Node, what: str) -> Any:
         if not isinstance(node, yaml.Sequence):
             if not shape.single:
@@ -299,6 +304,7 @@ _READERS: dict[type[Shape], Callable[[Reader, Any, yaml.Node, str], Any]] = {
     shapes.Flag: Reader.flag,
     shapes.Value: Reader.value,
     shapes.TextOrList: Reader.text_or_list,
+    shapes.FlagOr: Reader.flag_or,
     shapes.ListOf: Reader.list_of,
     shapes.MapOf: Reader.map_of,
     shapes.Keyed: Reader.keyed,

@@ -148,7 +148,7 @@ def _rekey(state: State, steps: dict[str, str], frames: dict[str, str]) -> None:
     if state.hold:
         state.hold = state.hold.copy()
         state.hold.step = places.get(state.hold.step, "")
-    for name in ("attempts", "questions", "frames", "steps", "artifacts", "approvals"):
+    for name in ("attempts", "questions", "frames", "steps", "artifacts", "approvals", "bindings"):
         table = Table(TABLES[name], state.files)
         for path, row in getattr(state, name).items():
             if path in (frames if name == "frames" else places):

@@ -41,7 +41,7 @@ def clear(state: State, sequences: list[Sequence]) -> None:
     for sequence, locations in _descend(state, sequences):
         state.frames.discard(sequence.path)
         for location in locations:
-            for table in (state.steps, state.artifacts, state.approvals):
+            for table in (state.steps, state.artifacts, state.approvals, state.bindings):
                 table.discard(location.path)
 
 
@@ -105,6 +105,7 @@ def reset(t: Transition, target: StepLocation, lap: list[StepLocation], told: li
     for location in (*lap, *(location for _, locations in _descend(state, inside) for location in locations)):
         set_aside(state.steps.edit(location.path))
         state.approvals.discard(location.path)
+        state.bindings.discard(location.path)
     for location in lap if told else ():
         step = state.steps.edit(location.path)
         step.told = list(dict.fromkeys([*step.told, *told]))

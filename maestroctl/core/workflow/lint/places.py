@@ -10,7 +10,7 @@ from maestroctl.core.workflow.model import Flow, Subworkflow
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.condition import Test
 
-_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate")
+_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate", "writes")
 
 
 class Place(NamedTuple):

@@ -39,11 +39,11 @@ nodes:
 
 const NODE = "id type label say max_visits on_exhausted ui";
 const ROUTED = `${NODE} next routes on_fail`;
-const WORK = `${ROUTED} outputs artifact retries isolate timeout`;
+const WORK = `${ROUTED} outputs artifact retries isolate binds timeout`;
 const KEYS = {
-  agent: `${WORK} instruction inputs skill agent model effort execution fresh check brief knowledge`,
+  agent: `${WORK} instruction inputs skill agent model effort execution fresh writes check brief knowledge`,
   script: `${WORK} run stdin env cwd once`,
-  gate: `${NODE} prompt shows options auto`,
+  gate: `${NODE} prompt shows options binds auto`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
   parallel: `${ROUTED} branches for_each steps max_parallel join on_branch_fail isolate`,
   subworkflow: `${ROUTED} workflow inputs isolate`,
