@@ -107,6 +107,12 @@ class Table(Generic[R]):
     def items(self) -> list[tuple[str, R]]:
         return [(key, self[key]) for key in self]
 
+    def having(self, name: str) -> list[tuple[str, R]]:
+        """The rows in which this field is set. Only lines that name it are decoded."""
+        mark = f'"{name}": '
+        keys = sorted(key for key, line in self._lines.items() if not line or mark in line)
+        return [(key, self[key]) for key in keys if getattr(self[key], name)]
+
     def edit(self, key: str) -> R:
         if key not in self._own:
             self[key] = self[key].copy()
