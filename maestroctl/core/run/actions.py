@@ -101,13 +101,26 @@ class Offer(Record):
     input: str | None = field(TEXT_OR_NULL, "The name of the text that it asks for.")
 
 
+class Section(Record):
+    """Something that a gate shows under its question."""
+
+    kind: str = field(
+        Choice("code", "uncommitted", "accepted", "tests", "value", "votes", "since", "difference", "file"),
+        "What it is about.",
+    )
+    title: str = field(TEXT, "Its heading.")
+    lines: list[str] = field(TEXTS, "Its text.")
+    more: int = field(WHOLE, "How many further lines are left out.", default=0)
+
+
 @ACTION.case("ask_gate")
 class AskGate(Request):
     """Ask the person. Never choose for them."""
 
-    prompt: str = field(TEXT, "The question.")
+    prompt: str = field(TEXT, "The question, and under it all that is in `shows`.")
     options: list[Offer] = field(ListOf(Nested(Offer)), "The possible answers.")
     synthesized: str | None = field(RECOVERY, "The kind of recovery gate, if it is one.", default=None)
+    shows: list[Section] = field(ListOf(Nested(Section)), "What there is to go by, as data.", default=[])
 
 
 @ACTION.case("ask_input")
