@@ -7,14 +7,7 @@ import os
 from typing import Iterator
 
 from maestroctl.features.worktrees.checkout import Checkout
-from maestroctl.system import git
-
-_CACHES = {
-    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".eggs", ".coverage"),
-    *("node_modules", ".next", ".nuxt", ".turbo", ".parcel-cache", ".eslintcache", ".gradle", ".DS_Store"),
-}
-_CACHE_SUFFIXES = (".pyc", ".egg-info", ".tsbuildinfo")
-_CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")  # a folder that holds one is a cache, or a virtual environment
+from maestroctl.system import caches, git
 
 
 def uncommitted(checkout: Checkout) -> list[str]:
@@ -66,17 +59,12 @@ def _files(top: str, path: str) -> Iterator[str]:
     while waiting:
         path = waiting.pop()
         full = f"{top}/{path}"
-        if _is_cache(full):
+        if caches.is_cache(full):
             continue
         if os.path.isdir(full) and not os.path.islink(full):
             waiting += (f"{path}/{name}" for name in os.listdir(full))
         else:
             yield path
-
-
-def _is_cache(path: str) -> bool:
-    name = os.path.basename(path)
-    return name in _CACHES or name.endswith(_CACHE_SUFFIXES) or any(os.path.isfile(f"{path}/{m}") for m in _CACHE_MARKS)
 
 
 def _is_same(ours: str, theirs: str) -> bool:

@@ -1,0 +1,163 @@
+"""Name the code in a folder by one hash, and compare two such hashes. Start at `TreeStore`.
+
+A tree is git's tree of the whole repository's working files, new ones included, less what runs write under
+`.maestro/`. A commit of the same code gives the same tree in any clone. The person's index and `.git` are only read.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from typing import Iterable, NamedTuple
+
+from maestroctl.errors import Setup
+from maestroctl.system.git_runner import GitFailed
+from maestroctl.system.project import LOCAL, Project
+from maestroctl.system.trees import taking
+from maestroctl.system.trees.repository import Repository
+from maestroctl.system.trees.taking import SUBMODULE
+
+KEPT_DAYS = 30  # a store that has not been used for so long is removed when another is made
+_ABSENT = "000000"
+
+
+class Code(NamedTuple):
+    tree: str
+    commit: str | None  # HEAD, if there is one
+
+
+class Change(NamedTuple):
+    """A file that differs. Each side is its mode and hash as one text, or None where there is no such file."""
+
+    path: str  # from the folder that was asked about, so with `../` for the rest of its repository
+    old: str | None
+    new: str | None
+
+
+class UnknownTree(Setup):
+    """A tree's contents are not here: it was taken in another clone, or its store has been removed."""
+
+    def __init__(self) -> None:
+        message = "this clone does not have the code as it then was"
+        super().__init__("unknown_tree", message, "Only the checkout in which the step ran has it.")
+
+
+class TreeStore:
+    """One run's trees. Folders are absolute, or from the project's root.
+
+    With `scratch`, an empty folder, all that is written goes there.
+    """
+
+    def __init__(self, project: Project, run: str, scratch: str | None = None) -> None:
+        self.project = project
+        self.home = project.path(LOCAL, "trees", run)
+        self.scratch = scratch
+        self._repositories: dict[str, Repository] = {}
+
+    def begin(self, folder: str) -> str | None:
+        """Note the clone's private ignore rules, so that later ones hide nothing from this run. Returns HEAD."""
+        repository = self._repository(folder)
+        taking.private_ignore_rules(repository)
+        return repository.commit_of("HEAD")
+
+    def take(self, folder: str) -> Code:
+        """The code as it is now."""
+        repository = self._repository(folder)
+        head = repository.commit_of("HEAD")
+        return Code(taking.of_working_files(repository, head), head)
+
+    def of_commit(self, folder: str, revision: str) -> Code | None:
+        """The code of a commit. None if there is no such commit."""
+        repository = self._repository(folder)
+        commit = repository.commit_of(revision)
+        return Code(taking.of_commit(repository, commit), commit) if commit else None
+
+    def changes(self, folder: str, old: str, new: str) -> list[Change]:
+        """The files that differ between two trees, also inside submodules. Raises UnknownTree."""
+        fields = self._diff(folder, old, new, "-z", "--no-renames").split(b"\0")
+        found: list[Change] = []
+        for details, name in zip(fields[::2], fields[1::2]):
+            old_mode, new_mode, old_hash, new_hash, _ = details.decode()[1:].split()
+            path = self._repository(folder).from_folder(os.fsdecode(name))
+            sides = ((old_mode, old_hash), (new_mode, new_hash))
+            change = Change(path, *(None if mode == _ABSENT else f"{mode} {hashed}" for mode, hashed in sides))
+            inner = self._inside(f"{folder}/{path}", old_hash, new_hash) if old_mode == new_mode == SUBMODULE else []
+            found += [each._replace(path=f"{path}/{each.path}") for each in inner] or [change]
+        return found
+
+    def _inside(self, submodule: str, old: str, new: str) -> list[Change]:
+        try:
+            return self.changes(submodule, old, new) if os.path.exists(self.project.path(submodule, ".git")) else []
+        except UnknownTree:
+            return []
+
+    def diffstat(self, folder: str, old: str, new: str, most: int = 40) -> str:
+        """A line for each of so many files, and the totals. Empty if nothing differs. Raises UnknownTree."""
+        stat = self._diff(folder, old, new, "--find-renames", f"--stat=110,80,{most}", "--stat-graph-width=20")
+        return stat.decode(errors="replace").rstrip("\n")
+
+    def patch(self, folder: str, old: str, new: str) -> str:
+        """The difference as `git diff` shows it. Raises UnknownTree."""
+        return self._diff(folder, old, new, "--find-renames", "--patch").decode(errors="replace")
+
+    def _diff(self, folder: str, old: str, new: str, *flags: str) -> bytes:
+        asked = ("diff-tree", "-r", "--ignore-submodules=none", *flags, "--end-of-options", old, new, "--")
+        try:
+            return self._repository(folder).git(*asked)
+        except GitFailed as failure:
+            if any(sign in failure.said for sign in ("bad object", "unable to read", "bad revision")):
+                raise UnknownTree from None
+            raise
+
+    def put_back(self, folder: str, tree: str, paths: Iterable[str]) -> None:
+        """Make these working files as they are in a tree, which may mean deleting them. Raises UnknownTree.
+
+        Ignore rules go back first: a file that only seems new because a rule was dropped must not be deleted.
+        """
+        wanted = set(paths)
+        for chosen in ({path for path in wanted if os.path.basename(path) == ".gitignore"}, wanted):
+            if chosen:
+                changes = self.changes(folder, tree, self.take(folder).tree)
+                self._undo(folder, [change for change in changes if change.path in chosen])
+
+    def _undo(self, folder: str, changes: list[Change]) -> None:
+        import tempfile
+
+        base = self._repository(folder).folder
+        for path in (os.path.normpath(f"{base}/{each.path}") for each in changes if each.old is None):
+            if os.path.islink(path) or os.path.isfile(path):
+                os.unlink(path)
+                while (path := os.path.dirname(path)) != base and not os.listdir(path):
+                    os.rmdir(path)
+        entries: dict[str, list[bytes]] = {}
+        for change in changes:
+            if change.old and not change.old.startswith(SUBMODULE):
+                path = os.path.normpath(f"{base}/{change.path}")
+                top = Project(os.path.dirname(path)).repository() if self._repository(folder).is_real else base
+                entries.setdefault(top, []).append(os.fsencode(f"{change.old}\t{os.path.relpath(path, top)}\0"))
+        for top, rows in entries.items():
+            with tempfile.TemporaryDirectory() as scratch:
+                git, index = self._repository(top).git, f"{scratch}/index"
+                git("update-index", "-z", "--index-info", index=index, stdin=b"".join(rows))
+                git("checkout-index", "--all", "--force", index=index)
+
+    def _repository(self, folder: str) -> Repository:
+        if not self._repositories:
+            self._open()
+        if folder not in self._repositories:
+            store, others = (self.scratch, [self.home]) if self.scratch else (self.home, [])
+            self._repositories[folder] = Repository(self.project.path(folder), store, others)
+        return self._repositories[folder]
+
+    def _open(self) -> None:
+        if not self.scratch and not os.path.isdir(self.home):
+            _remove_unused(os.path.dirname(self.project.local_for_writing("trees", "any")))
+        os.makedirs(f"{self.scratch or self.home}/objects", exist_ok=True)
+        os.utime(self.scratch or self.home)
+
+
+def _remove_unused(stores: str) -> None:
+    for store in list(os.scandir(stores)):
+        if time.time() - store.stat().st_mtime > KEPT_DAYS * 86400:
+            shutil.rmtree(store.path, ignore_errors=True)
