@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot
+from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot, Tested
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Variant, field
 
@@ -192,6 +192,8 @@ class Ran(Answer, HoldsOutputs):
     check: bool = field(FLAG, "Whether it was a check.", default=False)
     setup: bool = field(FLAG, "Whether it was a worktree's `setup`.", default=False)
     observed: bool = field(FLAG, "Whether the engine ran it, or was only told.", default=False)
+    tests: Tested | None = field(Nested(Tested), "What the engine saw of its tests.", default=None)
+    roster: dict[str, list[str]] = field(MapOf(TEXTS), "A baseline's `passed` and `failed` tests, all.", default={})
 
     @property
     def kind(self) -> str:

@@ -72,6 +72,21 @@ class Vote(Record):
     input: str | None = field(TEXT, "The text that was typed, while the vote goes on.", default=None)
 
 
+class Tested(Record):
+    """What is known of the tests that one command ran. Each list holds only the first few names."""
+
+    known: bool = field(FLAG, "Whether their results were read. If not, only the exit code is known.", default=False)
+    counts: dict[str, int] = field(MapOf(WHOLE), "How many ended in each way, and how many were lost.", default={})
+    names: dict[str, list[str]] = field(MapOf(TEXTS), "Which tests those are, but for the passed.", default={})
+    named: dict[str, list[str]] = field(MapOf(TEXTS), "The ways in which each required name ended.", default={})
+    tree: str | None = field(TEXT, "A baseline's code.", default=None)
+    changed: dict[str, str] | None = field(
+        MapOf(TEXT), "The files of tests and their settings that differ from the baseline's, and how.", default=None
+    )
+    claim: str = field(TEXT, "In a step's row: the attempt that ran them.", default="")
+    summary: str = field(TEXT, "In a step's row: all this in a line for people.", default="")
+
+
 class Step(HoldsOutputs):
     """A node at one path."""
 
@@ -103,6 +118,7 @@ class Step(HoldsOutputs):
     worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
     accepted: list[str] = field(TEXTS, "Files beyond its `writes` whose change a person has accepted.", default=[])
     rechecks: int = field(WHOLE, "How often a person has been asked about it at a `stale` gate.", default=0)
+    tests: Tested | None = field(Nested(Tested), "What its latest command with `tests` showed.", default=None)
 
 
 class Frame(HoldsOutputs):

@@ -7,7 +7,16 @@ from maestroctl.core.workflow.analysis.dataflow import infer_readings
 from maestroctl.core.workflow.config import read_config
 from maestroctl.core.workflow.findings import Finding, Findings, Source, Span, span_of
 from maestroctl.core.workflow.graph import all_nodes, scopes
-from maestroctl.core.workflow.model import MAX_NODES, MAX_WORKFLOW_NESTING, Flow, Node, Parallel, Subworkflow, Workflow
+from maestroctl.core.workflow.model import (
+    MAX_NODES,
+    MAX_WORKFLOW_NESTING,
+    Flow,
+    Node,
+    Parallel,
+    Subworkflow,
+    Workflow,
+    tests_of,
+)
 from maestroctl.core.workflow.read import Documents
 from maestroctl.syntax import yaml
 
@@ -28,6 +37,7 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     lint.run_rules(subject)
     ignores.obey(compiler.trees, findings)
     _mark_histories(subject)
+    _mark_baselines(subject)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
     flow.memory = _domains_read_by([use.reference.names for use in subject.uses])
     flow.watches_code = any(_watches_code(node) for _, node in all_nodes(flow))
@@ -46,6 +56,14 @@ def _mark_histories(subject: lint.Subject) -> None:
             for name in scope.nodes if id_ is None else [id_]:
                 if use.scope.holder(name) is scope:
                     scope.nodes[name].keeps_history = True
+
+
+def _mark_baselines(subject: lint.Subject) -> None:
+    """Have those steps keep the names of all their tests that a later one is compared with."""
+    for scope, node in subject.nodes:
+        name = getattr(tests_of(node), "baseline", None)
+        if name and (holder := scope.holder(name)) and (tests := tests_of(holder.nodes[name])):
+            tests.is_baseline = True
 
 
 def _domains_read_by(references: list[list[str | None]]) -> list[str]:

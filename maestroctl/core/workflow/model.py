@@ -121,12 +121,46 @@ class Route(Record):
     to: str = field(TARGET, "A node id, `end` or `abort`.")
 
 
+class Tests(Record):
+    """What a command's tests must show."""
+
+    SHORTHAND = "expect"
+    OUTPUTS: ClassVar[dict[str, str]] = {  # those that the engine gives its step, each with its type
+        "tests_known": "boolean",
+        "tests_summary": "string",
+        "tests_passed": "number",
+        "tests_failed": "number",
+        "tests_errors": "number",
+        "tests_skipped": "number",
+        "failed_tests": "list",
+        "skipped_tests": "list",
+        "lost_tests": "list",
+        "changed_test_files": "list",
+    }
+
+    expect: str | None = field(
+        Choice("pass", "fail", "no_worse", "any"), "How they must end. `pass`, or with `failed`, `fail`.", default=None
+    )
+    failed: list[str] = field(ListOf(TEMPLATE, single=True), "Tests that must have run and failed.", default=[])
+    passed: list[str] = field(ListOf(TEMPLATE, single=True), "Tests that must have run and passed.", default=[])
+    baseline: str | None = field(TEXT, "An earlier step. No test that passed there may be lost.", default=None)
+    excused: list[str] = field(ListOf(TEMPLATE, single=True), "Text that names tests which may be lost.", default=[])
+    reports: list[str] = field(PATHS, "Patterns of the JUnit XML or TAP files that it writes.", default=[])
+    or_exit_code: bool = field(FLAG, "Whether the exit code will do where no results can be read.", default=False)
+    is_baseline: bool = field(FLAG, "Whether a `baseline` names its step.", default=False, derived=True)
+
+    @property
+    def expected(self) -> str:
+        return self.expect or ("fail" if self.failed else "pass")
+
+
 class Check(Record):
     """A command that judges an agent's result."""
 
     run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
     stdin: Json = field(STDIN, "What it reads: text as it is, and any other value as JSON.", default=None)
     attempts: int = field(POSITIVE, "How often it may fail before the step does.", default=3)
+    tests: Tests | None = field(Nested(Tests), "Read its tests' results, and judge by them.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
 
 
@@ -306,6 +340,7 @@ class Script(Work):
     cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
     once: bool = field(FLAG, "If it is cut off midway, ask a person before it is run again.", default=False)
+    tests: Tests | None = field(Nested(Tests), "Read its tests' results, and judge by them.", default=None)
 
 
 @NODE.case("gate")
@@ -450,6 +485,12 @@ class Flow(Record):
     @property
     def has_policies(self) -> bool:
         return any(workflow.policies for workflow in self.workflows.values())
+
+
+def tests_of(node: Node) -> Tests | None:
+    """The `tests` of a script, or of the one check of an agent that has the key."""
+    commands: list[Script | Check] = [node] if isinstance(node, Script) else getattr(node, "check", [])
+    return next((command.tests for command in commands if command.tests), None)
 
 
 def split_branch(part: str) -> tuple[str, str | None]:
