@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable
 
+    from maestroctl.core.run.actions import Section
+    from maestroctl.core.run.state import Attempt, Question
     from maestroctl.record import Json
 
 # What a path can be instead of a hash.
@@ -181,6 +183,10 @@ class Facts:
     def log_tail(self, claim: str) -> str:
         """The end of a script's output, where this machine has it."""
         return ""
+
+    def differences(self, asked: Attempt | Question) -> list[Section]:
+        """What a gate shows of the code and of approved files, where this machine has them."""
+        return []
 
     def command(self, verb: str, *arguments: str) -> str:
         """A command line for this run."""
