@@ -15,6 +15,7 @@ from maestroctl.syntax.values import clip, is_true
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run import gates
+    from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
@@ -50,7 +51,7 @@ def repeated(state: State, answer: Answer) -> Answer | None:
     """
     if answer.claim is None or any(item.claim == answer.claim for item in _open_at(state, answer)):
         return None
-    for first in ledger.events(state, claim=answer.claim, step=answer.step):
+    for first in _own_first(ledger.events(state, claim=answer.claim, step=answer.step), answer):
         assert isinstance(first, Answer)
         call, step = first.call or first.seq, state.steps.get(answer.step)
         if (step and step.call > call) or _was_reset(state, first):
@@ -63,6 +64,13 @@ def repeated(state: State, answer: Answer) -> Answer | None:
     return None
 
 
+def _own_first(earlier: list[Event], answer: Answer) -> list[Event]:
+    """A gate's claim takes several votes. A retry is of the person's own latest, or else of the one that decided."""
+    if not isinstance(answer, Chose):
+        return earlier
+    return sorted(earlier, key=lambda event: (getattr(event, "who", None) != answer.who, -event.seq))
+
+
 def _was_reset(state: State, answer: Answer) -> bool:
     step = state.steps.get(answer.step)
     resets = (event for kind in ("reset", "restarted") for event in ledger.events(state, event=kind))
@@ -72,8 +80,11 @@ def _was_reset(state: State, answer: Answer) -> bool:
 def _same_result(first: Answer, again: Answer) -> bool:
     if isinstance(first, Ran) and isinstance(again, Ran):
         again = without_output_text(again, first.check, first.setup)
-    if isinstance(first, Chose) and isinstance(again, Chose) and again.option is None:
-        return first.input == again.input
+    if isinstance(first, Chose) and isinstance(again, Chose):
+        if first.subject and first.who != again.who:  # where it matters who chooses, this one was never counted
+            return False
+        if again.option is None:
+            return first.input == again.input
     results = [jsontext.encode([a.event, *(getattr(a, key) for key in a.RESULT)], sort=True) for a in (first, again)]
     return results[0] == results[1]
 

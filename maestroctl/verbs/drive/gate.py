@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from maestroctl.core.run.events import Chose
+from maestroctl.core.workflow.model import RELAYED
 from maestroctl.verbs.drive.answer import checked_text
 from maestroctl.verbs.drive.serve import go_on
-from maestroctl.verbs.session import Session, write
+from maestroctl.verbs.session import Session, choice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,5 +21,5 @@ def gate_record(context: Context, verb: drive.GateRecord) -> dict[str, Json]:
         step=verb.step, claim=verb.claim, option=verb.option and verb.option.strip(), input=verb.input, by="person"
     )
     session = Session(context, verb, resuming=verb.resume)
-    write.alone(session, event)
+    choice.record(session, event, RELAYED)
     return go_on(session)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.core.run import node_types, policies
+from maestroctl.core.run import node_types, policies, votes
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.transitions import choices, moves
@@ -39,7 +39,7 @@ def _may_answer(t: Transition, location: StepLocation) -> bool:
     auto: Auto | None = getattr(node, "auto", None)
     if auto is None or t.state.mode not in auto.modes:
         return False
-    if isinstance(node, Gate) and policies.is_required(location):
+    if isinstance(node, Gate) and (votes.is_restricted(node) or policies.is_required(location)):
         return False
     try:
         return all(condition.parse(when).holds(Values(t.state, location.sequence)) for when in auto.when)
@@ -56,10 +56,11 @@ def _answer(t: Transition, location: StepLocation) -> bool:
     assert node.auto
     option = node.options[node.auto.option]
     try:
-        approved = choices.approved_files(t, location, option)
+        approved = votes.Ballot(t.state, location, option, t.files).files
     except Refused:
         return False
     t.record("auto", location.path, option=option.id)
+    t.state.steps.edit(location.path).votes = []
     choices.settle_rounds(t, location, option)
     choices.take(t, location, option, approved, AUTOPILOT)
     return True

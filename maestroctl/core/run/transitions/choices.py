@@ -5,12 +5,11 @@ from __future__ import annotations
 from maestroctl.core.run import claims, feedback, gates, holds, policies
 from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import Sequence, is_within, location_at
-from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
-from maestroctl.core.run.transitions import branches, moves, prepare, reopen
-from maestroctl.core.workflow.model import PERSON, Gate, split_branch
+from maestroctl.core.run.transitions import branches, moves, reopen
+from maestroctl.core.run.votes import Ballot, is_restricted
+from maestroctl.core.workflow.model import PERSON, SIGNED, Gate, split_branch
 from maestroctl.errors import Refused, did_you_mean
-from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
@@ -18,8 +17,9 @@ if TYPE_CHECKING:
     from typing import Collection
 
     from maestroctl.core.run.events import Chose
+    from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Attempt
+    from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Option
 
@@ -42,33 +42,58 @@ def choose(t: Transition, target: Attempt | Question, event: Chose) -> None:
     if isinstance(target, Question):
         _at_recovery_gate(t, target, event)
     else:
-        _at_gate(t, location_at(t.flow, event.step), target, event)
+        _at_gate(t, location_at(t.flow, event.step), event)
 
 
-def _at_gate(t: Transition, location: StepLocation, attempt: Attempt, event: Chose) -> None:
-    state, gate, text = t.state, location.node, _typed(event)
+def ballot_for(state: State, location: StepLocation, event: Chose, files: Files) -> Ballot:
+    """What a choice at a workflow's gate is for, which is filled into the event. Raises Refused if it cannot count."""
+    gate = location.node
     assert isinstance(gate, Gate)
     if state.status == PAUSED:
         raise claims.paused(state)
-    event.option = attempt.option if event.option is None else event.option
-    option = gate.options[_offered(event, gate.options)]
-    approved = approved_files(t, location, option)
-    if option.input and event.input is None:
-        event.awaits_input = True
-        return moves.open_attempt(t, location, None, wants="gate", option=option.id)
+    event.option = state.attempts[location.path].option if event.option is None else event.option
+    ballot = Ballot(state, location, gate.options[_offered(event, gate.options)], files)
+    ballot.admit(event.who, event.via)
+    if event.subject is None and (event.via == SIGNED or is_restricted(gate)):
+        event.subject = ballot.subject
+    elif event.subject and event.subject != ballot.subject:
+        message = f"what `{event.option}` at `{event.step}` approves has changed since the person saw it"
+        raise Refused("stale", message, "Nothing was recorded. Look at it again, and then choose.")
+    return ballot
+
+
+def _at_gate(t: Transition, location: StepLocation, event: Chose) -> None:
+    state, gate, text = t.state, location.node, _typed(event)
+    assert isinstance(gate, Gate)
+    ballot = ballot_for(state, location, event, t.files)
+    option = ballot.option
+    event.awaits_input, event.awaits_votes = bool(option.input) and event.input is None, 0
+    if event.awaits_input:
+        return _ask_again(t, location, option.id)
     if option.input and text is None:
         raise Refused("blank_input", f"`{option.id}` needs text, and none was given", "Ask the person for it.")
-    settle_rounds(t, location, option)
     step = state.steps.edit(location.path)
+    step.votes = ballot.joined_by(event, text)
+    if option.quorum > max(len(step.votes), 1):
+        event.awaits_votes = option.quorum - len(step.votes)
+        return _ask_again(t, location) if state.attempts[location.path].option else None
+    if option.quorum > 1:
+        text = "\n\n".join(f"{vote.who}: {vote.input}" for vote in step.votes if vote.input) or None
+    settle_rounds(t, location, option)
     if text:
         question = gates.prompt(state, location, gate)
         item = Feedback(kind="typed", step=location.path, text=text, question=question, after=step.said)
         step.said = feedback.leave(state, location.sequence, item)
     moves.renew_caps(t, location.sequence, but=location if gate.max_visits else None)
     if option.to is None:
-        state.status = PAUSED
-        return moves.open_attempt(t, location, None, wants="gate")
-    return take(t, location, option, approved, PERSON, text)
+        state.status, step.votes = PAUSED, []
+        return _ask_again(t, location)
+    return take(t, location, option, ballot.files, PERSON, text)
+
+
+def _ask_again(t: Transition, location: StepLocation, option: str | None = None) -> None:
+    """Go on waiting under a new claim: for this option's text, or else for a choice."""
+    moves.open_attempt(t, location, None, wants="gate", option=option, trees=t.state.attempts[location.path].trees)
 
 
 def settle_rounds(t: Transition, location: StepLocation, option: Option) -> None:
@@ -88,19 +113,6 @@ def take(
         f": {text}" if text else ""
     )
     moves.leave(t, location, option.to or "", "options", reason=reason, aborted=by == PERSON)
-
-
-def approved_files(t: Transition, location: StepLocation, option: Option) -> dict[str, str]:
-    hint = "Put the file in place and choose again, or choose another option."
-    try:
-        paths = prepare.paths(option.approves, Values(t.state, location.sequence), t.files, "`approves`")
-    except Unusable as fault:
-        raise Refused("nothing_to_approve", str(fault), "Choose another option.") from None
-    sights = {path: t.files.look(path) for path in paths}
-    for path, sight in sights.items():
-        if not is_there(sight):
-            raise Refused("nothing_to_approve", f"`{option.id}` approves {path}, which is {sight}", hint)
-    return sights
 
 
 def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:

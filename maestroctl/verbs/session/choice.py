@@ -1,0 +1,46 @@
+"""Record a person's choice at a gate, with who they are and the way that it came by. Every front end ends up here."""
+
+from __future__ import annotations
+
+from maestroctl.core.run import claims
+from maestroctl.core.run.locations import location_at
+from maestroctl.core.run.state import Question
+from maestroctl.core.run.transitions import choices
+from maestroctl.core.workflow.model import SIGNED, TERMINAL, Gate
+from maestroctl.system import identity, redaction
+from maestroctl.system.project.disk import DiskFiles
+from maestroctl.verbs.session import write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Chose
+    from maestroctl.verbs.session import Session
+
+
+def record(session: Session, event: Chose, via: str, *, key: str | None = None) -> None:
+    """Lock the run, record the choice and save. `via` is the front end's own knowledge, and never a caller's word.
+
+    SIGNED has the choice signed with `key`, or else with git's signing key. If the event has the `subject` of the
+    `votes.Ballot` that the person was shown, it is refused when that has changed since.
+    """
+    event.who, event.via = identity.email(session.context.project.root), via
+    if via == SIGNED:
+        _sign(session, event, key)
+    write.alone(session, event)
+
+
+def _sign(session: Session, event: Chose, key: str | None) -> None:
+    """The run is not locked while ssh-keygen waits for the person. The engine refuses a subject changed by then."""
+    from maestroctl.core.run.ledger.statement import statement
+    from maestroctl.system import ssh
+
+    session.load()
+    project, state, hold = session.context.project, session.state, session.hold()
+    target = hold if hold and hold.step == event.step else claims.target_of(session.flow, state, event)
+    if isinstance(target, Question) or not isinstance(location_at(session.flow, event.step).node, Gate):
+        event.via = TERMINAL  # only a workflow's gate has a subject to sign
+        return
+    choices.ballot_for(state, location_at(session.flow, event.step), event, DiskFiles(project))
+    as_recorded = event.copy()
+    as_recorded.input = event.input and redaction.redact(event.input)
+    event.signature = ssh.sign(statement(state, as_recorded), key or ssh.signing_key(project.root))
