@@ -6,7 +6,7 @@ from maestroctl import Deferred, __version__
 from maestroctl.core.run import actions, holds, serving
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.serving import todo
-from maestroctl.core.run.state import RUNNING
+from maestroctl.core.run.state import RUNNING, Question
 from maestroctl.core.workflow import definition
 from maestroctl.core.workflow.model import Flow
 from maestroctl.syntax import jsontext
@@ -20,7 +20,7 @@ from maestroctl.verbs.replies import Extras
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run.events import Event
-    from maestroctl.core.run.state import Attempt, Question, State
+    from maestroctl.core.run.state import Attempt, State
     from maestroctl.record import Json
     from maestroctl.system import logs
     from maestroctl.verbs.context import Context
@@ -159,6 +159,11 @@ class Session:
     def facts(self) -> Facts:
         return _LiveFacts(self)
 
+    def last_look(self) -> dict[str, Json]:
+        """What `last_look.note` has kept for this run."""
+        seen = self.store.cached("seen")
+        return seen if seen.get("run") == [self.state.id, self.state.epoch] else {}
+
     def hold(self) -> Question | None:
         return serving.hold_on(self.flow, self.state, self.facts(), resuming=self.resuming, fresh=self._is_fresh())
 
@@ -263,6 +268,20 @@ class _LiveFacts(Facts):
 
     def log_tail(self, claim: str) -> str:
         return logs.tail(self.session.store, claim)
+
+    def differences(self, asked: Attempt | Question) -> list[actions.Section]:
+        sections = []
+        if asked.compared if isinstance(asked, Question) else asked.trees:
+            from maestroctl.verbs.session.code_sections import CodeSections
+
+            sections += CodeSections(self.session).at(asked)
+        if not isinstance(asked, Question) or asked.kind == "changed":
+            seen = self.session.last_look().get("files", {})
+            if changed := {path: sight for path, sight in seen.items() if self.files.differs(path, sight)}:
+                from maestroctl.verbs.session import file_sections
+
+                sections.append(file_sections.since(self.session.store, changed))
+        return sections
 
     def command(self, verb: str, *arguments: str) -> str:
         session = self.session

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Collection
 
-    from maestroctl.core.run import gates, node_types
+    from maestroctl.core.run import gates, node_types, showing
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, Command, State
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 else:
     node_types = Deferred("core.run.node_types")
     gates = Deferred("core.run.gates")
+    showing = Deferred("core.run.showing")
 
 _TURN = [wants for wants in WANTS if wants != "worker"]
 
@@ -167,7 +168,8 @@ class ActionBuilder:
         }
         if attempt.option is None:
             request = self.request(location, attempt, "gate-record", "--option", "-")
-            return actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
+            asking = actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
+            return _showing(asking, self.sections(location, attempt))
         chosen = offers[attempt.option]
         return actions.AskInput(
             **self.request(location, attempt, "gate-input-record", "--input", "-"),
@@ -176,10 +178,18 @@ class ActionBuilder:
             field=chosen.input or "",
         )
 
+    def sections(self, location: StepLocation, attempt: Attempt) -> list[actions.Section]:
+        """All that a gate shows under its question, at full length."""
+        gate, differences = location.node, self.facts.differences(attempt)
+        assert isinstance(gate, Gate)
+        if not (differences or gate.shows or self.state.steps.having("accepted")):
+            return []
+        return showing.at_gate(self.state, location, gate, differences)
+
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         flags = ["--resume"] if resume or question.resume else []
         arguments = ["--step", question.step, "--claim", question.claim, *flags, "--option", "-"]
-        return actions.AskGate(
+        asking = actions.AskGate(
             step=question.step,
             claim=question.claim,
             reply=self.facts.command("gate-record", *arguments),
@@ -190,6 +200,7 @@ class ActionBuilder:
             ],
             synthesized=question.kind,
         )
+        return _showing(asking, self.facts.differences(question))
 
     def _last_words(self, question: Question) -> str:
         """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
@@ -199,3 +210,11 @@ class ActionBuilder:
         own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
         tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
         return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))
+
+
+def _showing(gate: actions.AskGate, sections: list[actions.Section]) -> actions.AskGate:
+    """The sections go into the prompt too, since that is all that some hosts and programs pass on."""
+    if sections:
+        gate.shows = showing.shortened(sections)
+        gate.prompt = f"{gate.prompt.rstrip()}\n\n{showing.text_of(gate.shows)}"
+    return gate

@@ -1,0 +1,106 @@
+"""What a gate shows under its question: sections, which the action has as a field and as part of its prompt."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.actions import Section
+from maestroctl.core.run.lookup import Values
+from maestroctl.core.workflow.model import split_branch
+from maestroctl.syntax.template import render_value
+from maestroctl.syntax.values import as_text, clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
+
+    from maestroctl.core.run.locations import StepLocation
+    from maestroctl.core.run.state import State, Step
+    from maestroctl.core.workflow.model import Gate
+    from maestroctl.record import Json
+
+MAX_BYTES = 2800  # of all the lines. A reply has them twice, and hosts cut it at about 10 KB.
+MAX_WIDTH = 400
+_BYTES_AROUND_A_LINE = 4
+
+
+def at_gate(state: State, location: StepLocation, gate: Gate, differences: list[Section]) -> list[Section]:
+    """`differences` are the sections that only the files can tell."""
+    code, since = ([each for each in differences if (each.kind == "since") == late] for late in (False, True))
+    accepted = [
+        f"{file} (during `{path}`)" for path, step in _before(state, location, "accepted") for file in step.accepted
+    ]
+    sections = [
+        *code,
+        Section(kind="accepted", title="Changes that a person accepted as their own", lines=accepted),
+        *_named_values(gate, Values(state, location.sequence)),
+        *since,
+    ]
+    return [section for section in sections if section.lines]
+
+
+def _before(state: State, location: StepLocation, having: str) -> list[tuple[str, Step]]:
+    """The steps that have this field and lie before a gate, oldest first. Branches beside the gate's own do not."""
+    branches = (sequence for sequence in location.sequence.outward() if sequence.branch is not None)
+    around = [(split_branch(branch.path)[0] + "[", branch.prefix) for branch in branches]
+    rows = [
+        (path, step)
+        for path, step in state.steps.having(having)
+        if all(path.startswith(own) for beside, own in around if path.startswith(beside))
+    ]
+    return sorted(rows, key=lambda row: row[1].order)
+
+
+def _named_values(gate: Gate, values: Values) -> Iterator[Section]:
+    """The sections of a gate's `shows`. A missing value has none, since "none" would be a claim."""
+    for title, template in gate.shows.items():
+        if (value := render_value(template, values)) is not None:
+            yield Section(kind="value", title=title, lines=_lines_of(value) or ["none"])
+
+
+def _lines_of(value: Json) -> list[str]:
+    if isinstance(value, list):
+        return [f"- {_one_line(item)}" for item in _items(value)]
+    if isinstance(value, dict):
+        return [f"{name}: {_one_line(item)}" for name, item in sorted(value.items())]
+    return [line for line in as_text(value).splitlines() if line.strip()]
+
+
+def _items(values: list[Json]) -> Iterator[Json]:
+    """Lists within the list are opened, so that one heading can gather those of several steps."""
+    for value in values:
+        if isinstance(value, list):
+            yield from _items(value)
+        elif value not in (None, ""):
+            yield value
+
+
+def _one_line(item: Json) -> str:
+    return " ".join(as_text(item.get("title") or item if isinstance(item, dict) else item).split())
+
+
+def shortened(sections: list[Section]) -> list[Section]:
+    """The sections within MAX_BYTES. They take a line each in turn, so that a long one cannot crowd out another."""
+    kept: list[list[str]] = [[] for _ in sections]
+    room, growing = MAX_BYTES, list(zip(sections, kept))
+    while growing:
+        turn, growing = growing, []
+        for section, lines in turn:
+            if len(lines) < len(section.lines):
+                line = clip(section.lines[len(lines)], MAX_WIDTH)
+                if (size := len(line.encode(errors="replace")) + _BYTES_AROUND_A_LINE) <= room:
+                    room -= size
+                    lines.append(line)
+                    growing.append((section, lines))
+    return [
+        Section(kind=section.kind, title=section.title, lines=lines, more=len(section.lines) - len(lines))
+        for section, lines in zip(sections, kept)
+    ]
+
+
+def text_of(sections: list[Section]) -> str:
+    """Every line is indented under its heading, so no agent's text can pass for a heading."""
+    return "\n".join(line for section in sections for line in _laid_out(section))
+
+
+def _laid_out(section: Section) -> list[str]:
+    rest = [f"(and {section.more:,} more)"] if section.more else []
+    return [f"{section.title}:", *(f"  {line}" for line in (*section.lines, *rest))]

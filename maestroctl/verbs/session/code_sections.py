@@ -1,0 +1,107 @@
+"""The sections of a gate that tell how the code differs: from its base, from the last look, or from a result's."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
+
+from maestroctl.core.run.actions import Section
+from maestroctl.core.run.state import Attempt, Question
+from maestroctl.errors import Setup
+from maestroctl.system import git, redaction
+from maestroctl.system.trees import TreeStore
+from maestroctl.verbs.session.last_look import holds_settings
+
+if TYPE_CHECKING:
+    from maestroctl.verbs.session import Session
+
+Pairs = Dict[str, Tuple[str, str]]  # by folder: an old tree, and a new one
+MAX_FILES = 100_000
+_HEADER = "diff --git "
+
+
+class CodeSections:
+    def __init__(self, session: Session) -> None:
+        self.state, self.seen = session.state, session.last_look().get("trees", {})
+        self.store = TreeStore(session.context.project, self.state.id or self.state.slug)
+        self.worktrees = {row.path: row for _, row in self.state.worktrees.items() if not row.retired}
+
+    def at(self, asked: Attempt | Question) -> list[Section]:
+        return [self._at_recovery_gate(asked)] if isinstance(asked, Question) else self._at_bound_gate(asked.trees)
+
+    def _at_bound_gate(self, trees: dict[str, str]) -> list[Section]:
+        since = {folder: (old, tree) for folder, tree in trees.items() if (old := self.seen.get(folder, tree)) != tree}
+        sections = [
+            self._section("code", "The change", lambda: self._stat(self._from_the_base(trees)) or ["none"]),
+            self._section("uncommitted", "Of that, not committed to its branch", lambda: self._uncommitted(trees)),
+            self._section("since", "Code changed since you last looked", lambda: self._stat_and_patch(since)),
+        ]
+        if self.seen.keys() >= trees.keys() and not since:
+            sections[-1].lines = ["none"]
+        return [section for section in sections if section.lines]
+
+    def _at_recovery_gate(self, question: Question) -> Section:
+        pairs = {folder: (old, new) for folder, (old, new) in question.compared.items()}
+        title = "All that changed during the step" if question.kind == "writes" else "What has changed"
+        return self._section("difference", title, lambda: self._stat_and_patch(pairs))
+
+    def whole_change(self, trees: dict[str, str]) -> Section:
+        return self._section("code", "The whole change", lambda: list(self._patch(self._from_the_base(trees))))
+
+    def _section(self, kind: str, title: str, lines: Callable[[], list[str]]) -> Section:
+        """A difference that cannot be had must not keep the gate from being asked."""
+        try:
+            text = "\n".join(lines())
+        except (Setup, OSError) as problem:
+            text = f"It cannot be shown: {getattr(problem, 'message', problem)}."
+        return Section(kind=kind, title=title, lines=redaction.recordable(text).split("\n") if text else [])
+
+    def _from_the_base(self, trees: dict[str, str]) -> Pairs:
+        pairs = {}
+        for folder, tree in trees.items():
+            base = self.worktrees[folder].base if folder in self.worktrees else self.state.bases.get(folder, "HEAD")
+            code = self.store.of_commit(folder, base)
+            pairs[folder] = code.tree if code else base, tree  # where there was no commit, the base is a tree
+        return pairs
+
+    def _uncommitted(self, trees: dict[str, str]) -> list[str]:
+        """Only in worktrees, whose work goes on as a branch, and so without these files."""
+        heads = {folder: self.store.of_commit(folder, "HEAD") for folder in trees if folder in self.worktrees}
+        return [
+            f"{self._prefix(folder, len(trees))}{git.shown(change.path)}"
+            for folder, head in heads.items()
+            for change in (self.store.changes(folder, head.tree, trees[folder]) if head else ())
+        ]
+
+    def _stat(self, pairs: Pairs) -> list[str]:
+        """All the totals come first, so that they are the last to be left out."""
+        totals, files = [], []
+        for folder, (old, new) in pairs.items():
+            if stat := self.store.diffstat(folder, old, new, MAX_FILES):
+                *rows, total = (row.strip() for row in stat.split("\n"))
+                totals.append(total + self._where(folder))
+                files += [self._prefix(folder, len(pairs)) + row for row in rows]
+        return [*totals, *files]
+
+    def _stat_and_patch(self, pairs: Pairs) -> list[str]:
+        return [*self._stat(pairs), *self._patch(pairs)]
+
+    def _patch(self, pairs: Pairs) -> Iterator[str]:
+        for folder, (old, new) in pairs.items():
+            is_hidden = is_before_hunks = False
+            for line in self.store.patch(folder, old, new).split("\n"):
+                if line.startswith(_HEADER):
+                    is_hidden, is_before_hunks = any(holds_settings(word.strip('"')) for word in line.split()), True
+                    yield self._prefix(folder, len(pairs)) + line + (" (its text is not shown)" if is_hidden else "")
+                elif line and not is_hidden:
+                    is_before_hunks = is_before_hunks and not line.startswith("@@")
+                    if not (is_before_hunks and line.startswith(("index ", "--- ", "+++ "))):
+                        yield line[:-1] if line.endswith("\r") else line
+
+    def _where(self, folder: str) -> str:
+        if row := self.worktrees.get(folder):
+            return f", on the branch {row.branch}" + ("" if row.repo == "." else f" of {row.repo}")
+        return "" if folder == "." else f", in {folder}"
+
+    def _prefix(self, folder: str, among: int) -> str:
+        return "" if among == 1 or folder == "." else f"[{os.path.basename(folder)}] "
