@@ -21,6 +21,11 @@ def read_bytes(path: str) -> bytes | None:
         return None
 
 
+def names_in(folder: str, ending: str = "") -> list[str]:
+    """The names in a folder that have this ending, sorted. None at all if there is no such folder."""
+    return sorted(name for name in os.listdir(folder) if name.endswith(ending)) if os.path.isdir(folder) else []
+
+
 def stat_of(path: str) -> tuple[int, ...] | None:
     """Changes whenever the file does. None if there is no such file."""
     try:

@@ -257,7 +257,7 @@ def test_a_run_always_has_a_way_on_and_dispatches_each_attempt_once(seed):
 @pytest.mark.parametrize("seed", range(0, SEEDS, 15))
 def test_the_ledger_reads_back_equal_with_our_yaml_reader(seed):
     state = drive(seed, reads_back(yaml.load)).state
-    assert ledger.dumps(damage.read("# reformatted\n" + ledger.dumps(state).decode())) == ledger.dumps(state)
+    assert ledger.dumps(damage.read_any(b"# reformatted\n" + ledger.dumps(state))) == ledger.dumps(state)
 
 
 @pytest.mark.parametrize("seed", range(1, SEEDS, 15))
@@ -266,7 +266,7 @@ def test_the_ledger_reads_back_equal_with_pyyaml(seed):
     loader = getattr(pyyaml, "CSafeLoader", pyyaml.SafeLoader)
     state = drive(seed, reads_back(lambda text: pyyaml.load(text, loader))).state
     reformatted = pyyaml.safe_dump(pyyaml.safe_load(ledger.dumps(state).decode()))
-    assert ledger.dumps(damage.read(reformatted)) == ledger.dumps(state)
+    assert ledger.dumps(damage.read_any(reformatted.encode())) == ledger.dumps(state)
 
 
 @pytest.mark.parametrize("seed", range(2, SEEDS, 5))

@@ -17,7 +17,6 @@ from maestroctl.core.run import ledger
 from maestroctl.core.run.state import TABLES, State
 from maestroctl.core.run.table import MISSHAPEN, Table
 from maestroctl.errors import Setup
-from maestroctl.syntax import jsontext
 from maestroctl.system import files
 
 TYPE_CHECKING = False
@@ -39,21 +38,18 @@ class Tip:
         self.written = written
         self.is_over = is_over
 
-    @classmethod
-    def of(cls, state: State, written: str | None = None) -> Tip:
-        head = ledger.head(state)
-        return cls(head, written or head, state.is_over)
 
-    @classmethod
-    def ending(cls, data: bytes) -> Tip:
-        """A journal that was cut off in the middle of a write has a tip that matches no ledger."""
-        words = data[-_TIP_BYTES:].decode(errors="replace").split(" ")
-        if len(words) != 4 or words[0] != "tip:":
-            return cls("torn", "torn", False)
-        return cls(words[1], words[2], words[3] == "over\n")
+def _tip_line(state: State, written: str | None = None) -> bytes:
+    head = ledger.head(state)
+    return f"tip: {head} {written or head} {'over' if state.is_over else 'open'}\n".encode()
 
-    def line(self) -> bytes:
-        return f"tip: {self.head} {self.written} {'over' if self.is_over else 'open'}\n".encode()
+
+def _tip(descriptor: int, size: int) -> Tip:
+    """A journal that was cut off in the middle of a write has a tip that matches no ledger."""
+    words = os.pread(descriptor, _TIP_BYTES, max(size - _TIP_BYTES, 0)).decode(errors="replace").split(" ")
+    if len(words) != 4 or words[0] != "tip:":
+        return Tip("torn", "torn", False)
+    return Tip(words[1], words[2], words[3] == "over\n")
 
 
 class Journal:
@@ -71,8 +67,11 @@ class Journal:
     def path_for_writing(self, name: str) -> str:
         return self.project.private_for_writing("runs", self.slug, name)
 
-    def append(self, before: State, after: State, tip: Tip, ledger_bytes: int) -> bool:
-        """Add what has changed. False, with nothing written, if it does not end at `before`, or has grown long."""
+    def append(self, before: State, after: State, ledger_bytes: int, written: str | None = None) -> bool:
+        """Add what has changed. False, with nothing written, if it does not end at `before`, or has grown long.
+
+        `written` is the latest event in state.yaml, if that has yet to catch up.
+        """
         try:
             file = open(os.open(self.path_for_writing("journal"), os.O_RDWR | os.O_APPEND), "ab")  # noqa: SIM115
         except FileNotFoundError:
@@ -81,7 +80,7 @@ class Journal:
             size = os.fstat(file.fileno()).st_size
             if _tip(file.fileno(), size).head != ledger.head(before) or size > 4 * ledger_bytes + _SLACK:
                 return False
-            file.write(b"".join([*(() if after is before else _changes(before, after)), tip.line()]))
+            file.write(b"".join([*(() if after is before else _changes(before, after)), _tip_line(after, written)]))
             file.flush()
             files.flush(file.fileno())
         return True
@@ -89,7 +88,7 @@ class Journal:
     def write_anew(self, state: State, text: list[Chunk]) -> None:
         """`text` is the state's ledger."""
         path = self.path_for_writing("journal")
-        files.write_durably(path, [*text, Tip.of(state).line()])
+        files.write_durably(path, [*text, _tip_line(state)])
         for other in filter(os.path.exists, self.paths[self.paths.index(path) + 1 :]):
             os.unlink(other)
 
@@ -106,12 +105,8 @@ def tip_of(path: str) -> Tip | None:
         os.close(descriptor)
 
 
-def _tip(descriptor: int, size: int) -> Tip:
-    return Tip.ending(os.pread(descriptor, _TIP_BYTES, max(size - _TIP_BYTES, 0)))
-
-
 def recorded_slugs(project: Project) -> set[str]:
-    return {name for home in project.private_paths("runs") if os.path.isdir(home) for name in os.listdir(home)}
+    return {name for home in project.private_paths("runs") for name in files.names_in(home)}
 
 
 def _changes(before: State, after: State) -> list[Chunk]:
@@ -145,25 +140,16 @@ def read(path: str) -> State | None:
         return None
     state = State.load({key: value for key, value in header.items() if value is not None})
     for name, rows in tables.items():
-        setattr(state, name, Table(TABLES[name], state.files, rows))
+        kept = {key: line for key, line in rows.items() if not line.endswith(": null")}
+        setattr(state, name, Table(TABLES[name], state.files, kept))
     state.history = (b"".join(history),)
     return state
 
 
 def _take_in(lines: list[str], header: dict[str, Json], tables: dict[str, dict[str, str]]) -> None:
-    if lines[0] != f"format: {ledger.FORMAT}":
+    end = next((number for number, line in enumerate(lines) if line.endswith(":")), len(lines))
+    header.update(ledger.header_in(lines[:end]))
+    if header.pop("format") != ledger.FORMAT or header.keys() - State.FIELDS.keys():
         raise ValueError(lines[0])
-    rows: dict[str, str] = {}
-    for line in lines[1:]:
-        if line.startswith(" "):
-            key = line[3 : line.index('"', 3)]
-            rows[key] = line
-            if line.endswith(": null"):
-                del rows[key]
-        elif line.endswith(":"):
-            rows = tables[line[:-1]]
-        else:
-            key, _, value = line.partition(": ")
-            if key not in State.FIELDS:
-                raise KeyError(key)
-            header[key] = jsontext.read(value)
+    for name, rows in ledger.tables_in(lines[end:]).items():
+        tables[name].update(rows)

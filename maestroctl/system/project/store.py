@@ -62,21 +62,24 @@ def slugs(project: Project, or_lost: bool = False) -> list[str]:
 
     A run is lost if its pinned definitions are left without a ledger.
     """
-    marks = (LEDGER, "pinned")[: 1 + or_lost]
-    homes = [home for home in map(project.path, (TRACKED_RUNS, LOCAL_RUNS)) if os.path.isdir(home)]
-    names = ((home, name) for home in homes for name in os.listdir(home))
-    found = {name for home, name in names for mark in marks if os.path.lexists(f"{home}/{name}/{mark}")}
+    found = _with_file(project, LEDGER)
+    if or_lost:
+        found |= _with_file(project, "pinned")
     for name in filter(is_slug, journal.recorded_slugs(project) - found):
         tips = Journal(project, name).tips()
         if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
             found.add(name)
-    return sorted(filter(is_slug, found - set(task_ids(project))))
+    return sorted(name for name in found if is_slug(name) and not _is_task(project, name))
+
+
+def _with_file(project: Project, file: str) -> set[str]:
+    """The names of the runs' folders that hold this file."""
+    homes = map(project.path, (TRACKED_RUNS, LOCAL_RUNS))
+    return {name for home in homes for name in files.names_in(home) if os.path.lexists(f"{home}/{name}/{file}")}
 
 
 def task_ids(project: Project) -> list[str]:
-    home = project.path(LOCAL_RUNS)
-    names = os.listdir(home) if os.path.isdir(home) else []
-    return sorted(name for name in names if is_slug(name) and _is_task(project, name))
+    return [name for name in files.names_in(project.path(LOCAL_RUNS)) if is_slug(name) and _is_task(project, name)]
 
 
 def _is_task(project: Project, slug: str) -> bool:
@@ -89,7 +92,7 @@ def _kind(folder: str) -> str:
 
 
 def read_ledger(data: bytes) -> State:
-    """Read a ledger's text. Raises Damaged."""
+    """Read a ledger's text. Raises Damaged. Only one that is not canonical needs `damage` to be imported."""
     return ledger.loads(data) or damage.read_any(data)
 
 
@@ -311,52 +314,57 @@ class RunStore:
         if found is None or not ledger.follows(state, found.state):
             return self.replace(state)
         self._save_files(state, found.state)
-        tip = Tip.of(state, found.written)
-        if self._may_defer(found) and self.journal.append(found.state, state, tip, found.size):
+        if self._may_defer(found) and self.journal.append(found.state, state, found.size, found.written):
             return self._remember(Found(state, DEFERRED, found.size, found.written, found.news))
         return self._write(found, state)
 
     def replace(self, state: State) -> None:
+        """Begin the ledger and the record anew."""
         self._save_files(state, state)
-        self._write(None, state)
+        self._record(None, state, self._put_back(state, journal.NO_LEDGER))
 
-    def _write(self, found: Found | None, state: State) -> None:
-        """Write the ledger, and then the record. With nothing `found`, both are begun anew."""
-        text, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
-        is_put_back = found is None or (found.relation != AHEAD and bool(found.news))
-        if is_put_back or not (found and found.has_all_files):
-            restored = attachments.restore(self, state)
-            if restored and not is_put_back:
+    def _write(self, found: Found, state: State) -> None:
+        """Write the ledger, and then the record."""
+        if found.news and found.relation != AHEAD:
+            text = self._put_back(state, found.written)
+            self.project.notify(f"{found.news}.{_PUT_BACK}")
+        else:
+            if not found.has_all_files and (restored := attachments.restore(self, state)):
                 self.project.notify(f"{state.folder}/ lacked {len(restored)} of the run's files, which were put back.")
-        if is_put_back:
-            documents.restore(self, state)
-        if found is None or found.written != ledger.head(state):
+            text = self._write_ledger(state, found.written)
+            if found.news:
+                self.project.notify(f"{found.news}.")
+        self._record(found, state, text)
+
+    def _put_back(self, state: State, written: str) -> list[Chunk]:
+        """Write all that the run's folder should hold, the ledger last. Returns the ledger's text."""
+        attachments.restore(self, state)
+        documents.restore(self, state)
+        text = self._write_ledger(state, written)
+        for other in [self.project.path(folder, LEDGER) for folder in self.folders if folder != state.folder]:
+            if os.path.lexists(other):  # `init --force` may have moved the run out of git, or into it
+                os.unlink(other)
+        return text
+
+    def _write_ledger(self, state: State, written: str) -> list[Chunk]:
+        """Write the ledger, unless its latest event is the one `written`. Returns its text."""
+        text, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
+        if written != ledger.head(state):
             files.write_unharmed(path, text)
-        if is_put_back:  # `init --force` may have moved the run out of git, or into it
-            for other in [self.project.path(folder, LEDGER) for folder in self.folders if folder != state.folder]:
-                if os.path.lexists(other):
-                    os.unlink(other)
-        if found and found.news:
-            self.project.notify(f"{found.news}.{_PUT_BACK if is_put_back else ''}")
-        is_recorded = not self._is_task and self._record(found, state, text)
-        if found is None or not is_recorded:  # else the journal vouches for it
-            files.sync(os.path.dirname(path))
-        relation = SAME if is_recorded or self._is_task else AHEAD
-        self._remember(Found(state, relation, sum(map(len, text)), ledger.head(state)))
+        return text
 
-    def _record(self, found: Found | None, state: State, text: list[Chunk]) -> bool:
-        """Bring the record up to the state.
-
-        False if that cannot be done, which is no reason to refuse a result that the ledger has.
-        """
+    def _record(self, found: Found | None, state: State, text: list[Chunk]) -> None:
+        """Bring the record up to the ledger. If that fails, it is no reason to refuse a result that the ledger has."""
+        relation = SAME
         try:
-            if not (found and self.journal.append(found.state, state, Tip.of(state), found.size)):
+            if not self._is_task and not (found and self.journal.append(found.state, state, found.size)):
                 self.journal.write_anew(state, text)
         except OSError as error:
-            reason = f"{error.filename or self.journal.paths[0]}: {error.strerror}"
+            relation, reason = AHEAD, f"{error.filename or self.journal.paths[0]}: {error.strerror}"
             self.project.notify(f"The record of `{self.slug}` is not up to date, so git could set it back ({reason}).")
-            return False
-        return True
+        if found is None or relation == AHEAD or self._is_task:  # else the journal vouches for the ledger
+            files.sync(self.project.path(state.folder))
+        self._remember(Found(state, relation, sum(map(len, text)), ledger.head(state)))
 
     def _remember(self, found: Found) -> None:
         found.has_all_files = True
@@ -396,8 +404,7 @@ class RunStore:
         return in_folder, set().union(*recorded)
 
     def _attached_in(self, home: str, state: State) -> set[str]:
-        kinds = (kind for kind in _ATTACHED if os.path.isdir(home + kind))
-        names = {f"{kind}/{name}" for kind in kinds for name in os.listdir(home + kind) if name.endswith(".json")}
+        names = {f"{kind}/{name}" for kind in _ATTACHED for name in files.names_in(home + kind, ".json")}
         own = self.own_workflow(state)
         return {*names, own} if own and os.path.exists(home + own) else names
 

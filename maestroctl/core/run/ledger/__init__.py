@@ -89,10 +89,15 @@ def header_of(data: bytes) -> dict[str, Json] | None:
         return None
     try:
         lines = data[len(_FIRST_LINES[0]) : _end_of_header(data)].decode().split("\n")
-        header = jsontext.read('{"' + ',"'.join([line.replace(": ", '": ', 1) for line in lines]) + "}")
+        header = header_in(lines)
     except ValueError:
         return None
     return header if len(header) == len(lines) and _REQUIRED <= header.keys() <= State.FIELDS.keys() else None
+
+
+def header_in(lines: list[str]) -> dict[str, Json]:
+    header: dict[str, Json] = jsontext.read('{"' + ',"'.join([line.replace(": ", '": ', 1) for line in lines]) + "}")
+    return header
 
 
 def _end_of_header(data: bytes) -> int:
@@ -107,7 +112,7 @@ def loads(data: bytes) -> State | None:
         return None
     try:
         state = State.load(header)
-        for name, rows in _tables(str(view[_end_of_header(data) : middle], "utf-8").split("\n")[1:]).items():
+        for name, rows in tables_in(str(view[_end_of_header(data) : middle], "utf-8").split("\n")[1:]).items():
             setattr(state, name, Table(TABLES[name], state.files, rows))
     except MISSHAPEN:
         return None
@@ -115,7 +120,8 @@ def loads(data: bytes) -> State | None:
     return state
 
 
-def _tables(lines: list[str]) -> dict[str, dict[str, str]]:
+def tables_in(lines: list[str]) -> dict[str, dict[str, str]]:
+    """Each table's lines, by their keys."""
     tables: dict[str, dict[str, str]] = {}
     rows: dict[str, str] = {}
     for line in lines:

@@ -27,13 +27,8 @@ _CONFLICT = re.compile(
 
 def read_any(data: bytes) -> State:
     """Read a ledger, be its text canonical or reformatted. Raises Damaged."""
-    return ledger.loads(data) or read(data.decode(errors="replace"))
-
-
-def read(text: str) -> State:
-    text = yaml.normalize(text)
-    state = ledger.loads(text.encode())
-    if state:
+    text = yaml.normalize(data.decode(errors="replace"))
+    if state := ledger.loads(text.encode()):
         return state
     for data_of in (_as_first_written, lambda node: node.data()):
         canonical = _canonical(_document(text, data_of))
