@@ -13,6 +13,7 @@ import pytest
 
 from harness import CHECKOUT
 from maestroctl.__main__ import _OwnModules
+from maestroctl.core.run.node_types import NodeType
 from maestroctl.core.run.state import WANTS
 from maestroctl.core.workflow.model import NODE
 
@@ -120,7 +121,8 @@ def test_a_node_type_with_its_own_moves_has_all_that_the_engine_asks_of_it():
     own = {name: node for name, node in NODE.records.items() if node.HAS_OWN_MOVES}
     assert own.keys() == {path.stem for path in MODULES if path.parent.name == "node_types"} - {"__init__"}
     for name, node in own.items():
-        asked = {"ANSWER", "begin", "action", "answer", "forget", *(["assume"] if "auto" in node.FIELDS else [])}
+        asked = {*NodeType.__annotations__, *(key for key in vars(NodeType) if key[0] != "_")}
+        asked -= set() if "auto" in node.FIELDS else {"assume"}
         assert name in WANTS and asked <= vars(import_module(f"maestroctl.core.run.node_types.{name}")).keys()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import Iterator, NamedTuple
 
-from maestroctl.core.run import actions
+from maestroctl.core.run import actions, node_types
 from maestroctl.core.run.events import Event
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.locations import StepLocation, find_location, location_at
@@ -117,14 +117,13 @@ def _arrivals(play: Play) -> list[str]:
 
 
 def _how_it_stopped(play: Play) -> str:
-    if isinstance(play.unanswered, actions.Interviewing):
-        return f"it waits at the interview `{play.unanswered.step}`, which has no answer; `{{}}` accepts every proposal"
-    if gate := play.unanswered:
+    if isinstance(gate := play.unanswered, actions.AskGate):
         kind = f"the `{gate.synthesized}` gate of `{gate.step}`" if gate.synthesized else f"the gate `{gate.step}`"
-        options = ", ".join(option.id for option in gate.options)
-        return (
-            f"it waits at {kind}, and no answer is left that gives one of {options}. It asks: {clip(gate.prompt, 300)}"
-        )
+        options, asks = ", ".join(option.id for option in gate.options), clip(gate.prompt, 300)
+        return f"it waits at {kind}, and no answer is left that gives one of {options}. It asks: {asks}"
+    if request := play.unanswered:
+        kind = play.state.attempts[request.step].wants
+        return f"it waits at the {kind} `{request.step}`, which has no answer; {node_types.named(kind).UNANSWERED}"
     departures = [remark.text for _, remarks in _told(play)[-1:] for remark in remarks if remark.kind == "go"]
     return "; ".join([*departures[-3:], f"it is {play.state.status}"])
 

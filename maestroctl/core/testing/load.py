@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Tuple
 
-from maestroctl.core.run import gates
+from maestroctl.core.run import gates, node_types
 from maestroctl.core.run.locations import Sequence, StepLocation
 from maestroctl.core.testing.model import Answer, Case, Suite
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Source, span_of
 from maestroctl.core.workflow.lint.references import offered
-from maestroctl.core.workflow.model import Agent, Flow, Gate, Interview, Node, Script, Work, split_branch
+from maestroctl.core.workflow.model import Agent, Flow, Gate, Node, Parallel, Script, Subworkflow, Work, split_branch
 from maestroctl.errors import did_you_mean
 
 RULE = "test"
-_OF_AN_INTERVIEW = ("responses", "raised")
-_OF_A_RESULT = ("outputs", "exit_code", "fail", "queue", *_OF_AN_INTERVIEW)
+_OF_A_CHOICE = ("option", "input")
+_OF_WORK = ("outputs", "exit_code", "fail", "queue")
 _Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
 
 
@@ -53,7 +53,7 @@ class _Checker:
         for path in expect.path or ():
             self.location(path, every_item=False)
         for path in expect.prompts:
-            if (location := self.location(path)) and not isinstance(location.node, (Work, Gate, Interview)):
+            if (location := self.location(path)) and isinstance(location.node, (Parallel, Subworkflow)):
                 self.error(path, f"`{path}` is a {location.node.type} node, and has no prompt")
         for path, answers in case.answers.items():
             step, branch = split_branch(path)
@@ -86,17 +86,18 @@ class _Checker:
         return location
 
     def fault(self, node: Node, answer: Answer) -> _Misfit | None:
-        keys = [key for key in _OF_A_RESULT if read.was_written(answer, key)]
+        keys = [key for key in Answer.FIELDS if key not in _OF_A_CHOICE and read.was_written(answer, key)]
         if answer.option is not None:
             return self._of_a_choice(node, answer.option, keys)
-        strays = [key for key in keys if (key in _OF_AN_INTERVIEW) != isinstance(node, Interview)]
+        own = node_types.named(node.type) if node.HAS_OWN_MOVES else None
+        strays = [key for key in keys if key not in (own.TEST_KEYS if own else _OF_WORK)]
         if strays and not isinstance(node, Gate):
             return strays[0], f"an answer for the {node.type} `{node.id}` has no `{strays[0]}`"
-        if answer.input is not None or not isinstance(node, (Work, Interview)):
-            return "input", f"this answer for `{node.id}` needs `option`"
-        if isinstance(node, Interview):
-            return self._of_responses(node, answer)
-        return _of_an_ending(node, answer, keys) or self._of_outputs(node, answer)
+        if answer.input is None and own:
+            return next(own.unknown_names(node, answer, self.findings), None)
+        if answer.input is None and isinstance(node, Work):
+            return _of_an_ending(node, answer, keys) or self._of_outputs(node, answer)
+        return "input", f"this answer for `{node.id}` needs `option`"
 
     def _of_a_choice(self, node: Node, option: str, keys: list[str]) -> _Misfit | None:
         own = node.options if isinstance(node, Gate) else ()
@@ -104,13 +105,6 @@ class _Checker:
             advice = self.findings.suggestion(option, own or gates.RECOVERY_CHOICES)
             return "option", f"`{node.id}` has no option `{option}`{advice}"
         return (keys[0], f"an answer with `option` is a choice, and has no `{keys[0]}`") if keys else None
-
-    def _of_responses(self, node: Interview, answer: Answer) -> _Misfit | None:
-        for name in answer.responses:
-            if node.sections and name not in node.sections:
-                advice = self.findings.suggestion(name, node.sections)
-                return "responses", f"`{node.id}` has no section `{name}`{advice}"
-        return None
 
     def _of_outputs(self, node: Work, answer: Answer) -> _Misfit | None:
         declared, unanswered = offered(self.flow, node), node.readings.keys() - answer.outputs.keys()

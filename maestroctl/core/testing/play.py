@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from maestroctl.core.run import actions, engine, serving
-from maestroctl.core.run.events import Chose, Completed, Decided, Event, Failed, Ran, Started
+from maestroctl.core.run import actions, engine, node_types, serving
+from maestroctl.core.run.events import Chose, Completed, Event, Failed, Ran, Started
 from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, State
@@ -86,7 +86,7 @@ class Play:
         self.case = case
         self.events: list[Event] = []
         self.prompts: dict[str, str] = {}  # each step's last
-        self.unanswered: actions.AskGate | actions.Interviewing | None = None
+        self.unanswered: actions.Request | None = None
         self._files = _Pretended(Counter())
         self._asked: Counter[tuple[str, bool]] = Counter()
         self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
@@ -101,11 +101,11 @@ class Play:
             action, _ = serving.next_action(self.flow, self.state, Facts(self._files), serial=True)
             if isinstance(action, actions.AskGate):
                 self._choose(action)
-            elif isinstance(action, actions.Interviewing):
-                self._decide(action)
-            else:
-                assert isinstance(action, (actions.Assignment, actions.RunScript))
+            elif isinstance(action, (actions.Assignment, actions.RunScript)):
                 self._work(action)
+            else:
+                assert isinstance(action, actions.Request)
+                self._rehearse(action)
 
     def _send(self, event: Event, answer: Answer | None = None) -> None:
         try:
@@ -138,16 +138,15 @@ class Play:
         hold = serving.hold_on(self.flow, self.state, Facts(self._files), resuming=True)
         self._send(Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold), answer)
 
-    def _decide(self, interview: actions.Interviewing) -> None:
-        """One answer serves a whole round."""
-        step, agenda = interview.step, self.state.attempts[interview.step].agenda
-        self.prompts[step] = "\n".join(text or "" for q in agenda for text in (q.title, q.prompt, q.proposal))
-        answer = self._next_answer(step, is_choice=False)
-        if answer is None:
-            self.unanswered = interview
-            return
-        responses = {q.section: "accept" if q.proposal else {"answer": f"<{step}.{q.section}>"} for q in agenda}
-        self._send(Decided(step=step, responses={**responses, **answer.responses}, raised=answer.raised), answer)
+    def _rehearse(self, request: actions.Request) -> None:
+        """Answer a step whose type has its own moves."""
+        step, attempt = request.step, self.state.attempts[request.step]
+        own = node_types.named(attempt.wants)
+        self.prompts[step] = own.prompt(attempt)
+        if answer := self._next_answer(step, is_choice=False):
+            self._send(own.rehearse(step, attempt, answer), answer)
+        else:
+            self.unanswered = request
 
     def _work(self, action: actions.Assignment | actions.RunScript) -> None:
         step = action.step

@@ -7,7 +7,7 @@ from itertools import takewhile
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Source, Span
 from maestroctl.core.workflow.graph import all_nodes
-from maestroctl.core.workflow.model import CONFIG_FILE, Agent, Defaults, Flow, Interview, Models
+from maestroctl.core.workflow.model import CONFIG_FILE, Agent, Defaults, Flow, Models
 from maestroctl.core.workflow.read import Documents
 from maestroctl.errors import did_you_mean
 from maestroctl.record import VALUE, Json, R
@@ -63,12 +63,9 @@ class Config:
         }
         may_lack_one = any(name is None or "${" in name for name in named)  # a template may come out empty
         default = self.models.default if may_lack_one else None
-        discussing = (node.discuss.model for _, node in all_nodes(flow) if isinstance(node, Interview))
-        names = {
-            name
-            for name in (*named, *discussing, default, *(w.defaults.model for w in flow.workflows.values()))
-            if name
-        }
+        discussing = [talk.model for _, node in all_nodes(flow) if (talk := getattr(node, "discuss", None))]
+        of_workflows = [workflow.defaults.model for workflow in flow.workflows.values()]
+        names = set(filter(None, (*named, *discussing, default, *of_workflows)))
         open_ended = any("${" in name for name in names)
         aliases = {alias: model for alias, model in self.models.aliases.items() if open_ended or alias in names}
         return Models(default=default, aliases=aliases)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.core.workflow.graph import all_nodes
-from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent, Interview
+from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent
 from maestroctl.errors import did_you_mean
 from maestroctl.features.install import needed_stacks
 from maestroctl.features.install.catalog import CORE
@@ -71,11 +71,11 @@ def _named(flow: Flow) -> Iterator[tuple[str, str, str]]:
     files = {id(workflow): file for file, workflow in flow.workflows.items()}
     for scope, node in all_nodes(flow):
         file = files[id(scope.workflow)]
-        if isinstance(node, (Agent, Interview)) and node.skill:
-            yield SKILL, node.skill, file
-        if isinstance(node, Interview):
-            yield ROLE, node.discuss.agent, file
-        elif isinstance(node, Agent) and node.execution != "lead":
+        if skill := getattr(node, "skill", None):
+            yield SKILL, skill, file
+        if discussion := getattr(node, "discuss", None):
+            yield ROLE, discussion.agent, file
+        if isinstance(node, Agent) and node.execution != "lead":
             nearest_first = (node, scope.workflow.defaults, flow.workflow.defaults, flow.defaults, BUILT_IN_DEFAULTS)
             yield ROLE, next(each.agent for each in nearest_first if each.agent), file
 

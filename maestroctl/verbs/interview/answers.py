@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import actions, serving
+from typing import TYPE_CHECKING
+
+from maestroctl.core.run import actions, decisions, serving
 from maestroctl.core.run.events import Decided
 from maestroctl.core.run.locations import location_at
+from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.node_types.interview import WAYS, not_open
-from maestroctl.core.run.serving import discussion
+from maestroctl.core.run.serving.prompt import bullets, sectioned
 from maestroctl.core.workflow.model import Interview
 from maestroctl.core.workflow.types import is_too_large
 from maestroctl.errors import Refused, Usage
 from maestroctl.record import Json
+from maestroctl.syntax.template import render_text, render_value
+from maestroctl.syntax.values import as_text
 from maestroctl.verbs import interview
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive.answer import json_flag
 from maestroctl.verbs.drive.serve import go_on
 from maestroctl.verbs.session import Session, write
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import Inquiry
+
+_WEIGH = """Look for evidence in the project. Then reply in a few short paragraphs: what you found, what each real
+choice costs, which you would take and why. Change no file, and record nothing: the person decides."""
+_TALK = """Talk it over with the person, and look for evidence in the project as you go. Change no file. Once they
+have stated their decision, and only then, record it:
+
+    {command} ANSWER --discussion 'what led to it, in two sentences'
+
+ANSWER is `--accept` for the proposal, `--option N` for an alternative, `--answer 'THEIR WORDS'`, `--assume` to go on
+with the proposal unconfirmed, or `--defer 'WHY'`. Add `--raise 'TEXT'` for each further point of their own."""
 
 
 def record(context: Context, verb: interview.InterviewRecord) -> dict[str, Json]:
@@ -54,8 +72,43 @@ def brief(context: Context, verb: interview.InterviewBrief) -> dict[str, Json]:
     found = [(path, q) for path, attempt in waiting for q in attempt.agenda if verb.section in (None, q.section)]
     if not found:
         raise not_open(state, *waiting[0], verb.section or "")
-    location = location_at(session.flow, found[0][0])
-    assert isinstance(location.node, Interview)
-    return {
-        **actions.ACTION.dump(discussion.brief(state, location, location.node, found[0][1], session.facts(), verb.mode))
+    return {**actions.ACTION.dump(_discussion(session, *found[0], verb.mode))}
+
+
+def _discussion(session: Session, path: str, question: Inquiry, mode: str) -> actions.Discuss:
+    """The brief for talking one question over."""
+    state, location = session.state, location_at(session.flow, path)
+    node = location.node
+    assert isinstance(node, Interview)
+    values, file = Values(state, location.sequence, recall=True), state.attempts[path].artifacts[0]
+    record = session.facts().command("interview-record", "--step", path, "--section", question.section, "--peek")
+    alternatives = (
+        f"{n}. {a['label']}" + (f": {a['tradeoff']}" if a["tradeoff"] else "")
+        for n, a in enumerate(question.alternatives, 1)
+    )
+    decided = (
+        f"{row.entry['title']}: {row.entry['answer']} ({row.entry['source']})" for row in decisions.made(state, file)
+    )
+    prompt = {
+        "": f"Help a person decide one question of the run `{state.slug}`. Paths are from the project's root.",
+        f"Question: {question.title}": question.prompt,
+        "Why it matters": question.why or "",
+        "An answer should settle": bullets(question.must_resolve),
+        "Proposal": question.proposal or "",
+        "Alternatives": "\n".join(alternatives),
+        "Background": as_text(render_value(node.context, values)),
+        "Inputs": bullets(
+            f"{name}: {as_text(value)}" for name, value in render_value(node.discuss.inputs, values).items()
+        ),
+        f"Decided so far (also in {file})": bullets(decided),
+        "What to do": _TALK.format(command=record) if mode == "side" else _WEIGH,
     }
+    model, models = render_text(node.discuss.model or "", values), location.sequence.flow.models
+    return actions.Discuss(
+        step=location.path,
+        section=question.section,
+        mode=mode,
+        agent_type=render_text(node.discuss.agent, values),
+        model=models.aliases.get(model, model) or None,
+        prompt=sectioned(prompt),
+    )

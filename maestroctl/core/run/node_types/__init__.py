@@ -9,17 +9,20 @@ Agents, scripts, gates and containers are the engine's own, in `transitions`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, Protocol, cast
 
 from maestroctl import Deferred
 
 if TYPE_CHECKING:
     from maestroctl.core.run.actions import Action
     from maestroctl.core.run.events import Answer
+    from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.serving import ActionBuilder
     from maestroctl.core.run.state import Attempt
     from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.testing.model import Answer as TestAnswer
+    from maestroctl.core.workflow.findings import Findings
     from maestroctl.record import Json
 
 
@@ -37,6 +40,8 @@ class Succeeds(NamedTuple):
 
 class NodeType(Protocol):
     ANSWER: type[Answer]  # the event that its attempts take. Any other is refused
+    TEST_KEYS: tuple[str, ...]  # of a test's answer for it
+    UNANSWERED: str  # what a test that gives it no answer is told to write
 
     def begin(self, t: Transition, location: StepLocation) -> Waits | Succeeds:
         """Begin a visit, or begin it again on an edited workflow. Raises Unusable to fail the step."""
@@ -52,6 +57,18 @@ class NodeType(Protocol):
 
     def forget(self, t: Transition, location: StepLocation) -> None:
         """Drop what the step's latest visit has left, since a person has reset the run to it."""
+
+    def status(self, facts: Facts, path: str, attempt: Attempt) -> dict[str, Json]:
+        """What `status` adds to the step's row while it waits, such as a `question` and its `options`."""
+
+    def prompt(self, attempt: Attempt) -> str:
+        """The text that a test's `expect.prompts` looks in."""
+
+    def rehearse(self, path: str, attempt: Attempt, given: TestAnswer) -> Answer:
+        """The event that a test's answer stands for."""
+
+    def unknown_names(self, node: Any, given: TestAnswer, findings: Findings) -> Iterator[tuple[str, str]]:
+        """Each key of a test's answer that names what the node lacks, with a message."""
 
 
 def named(name: str) -> NodeType:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Iterator
 
 from maestroctl.core.run import actions, claims, decisions, questions
 from maestroctl.core.run.events import Decided
@@ -16,14 +16,19 @@ from maestroctl.syntax.template import Unusable, render_strictly, render_text, r
 from maestroctl.syntax.values import clip, show
 
 if TYPE_CHECKING:
+    from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.serving import ActionBuilder
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.testing.model import Answer
+    from maestroctl.core.workflow.findings import Findings
     from maestroctl.core.workflow.model import Section
     from maestroctl.record import Json
 
 ANSWER = Decided
+TEST_KEYS = ("responses", "raised")
+UNANSWERED = "`{}` accepts every proposal"
 MAX_CONFIRMED = 12  # the decision file has them all, and a reply must stay small
 WAYS = ("accept", "option", "answer", "assume", "defer")
 _HINT = "Nothing was recorded. Ask the person, and send their answer again."
@@ -122,6 +127,34 @@ def action(builder: ActionBuilder, location: StepLocation, attempt: Attempt) -> 
     if node.batch_size > 1:
         return actions.AskInterviewBatch(**shared, questions=attempt.agenda[: node.batch_size])
     return actions.AskInterview(**shared, **vars(attempt.agenda[0]))
+
+
+def status(facts: Facts, path: str, attempt: Attempt) -> dict[str, Json]:
+    """The next question, with a command for each way to answer it."""
+    question = attempt.agenda[0]
+    command = facts.command("interview-record", "--step", path, "--section", question.section)
+    ways = {"--accept": f"Accept: {question.proposal}"} if question.proposal else {}
+    ways.update({f"--option {n}": other["label"] for n, other in enumerate(question.alternatives, 1)})
+    ways.update({"--answer -": "Answer in your own words", "--defer -": "Leave it open, and say why"})
+    progress = f"{attempt.answered + 1} of {attempt.answered + len(attempt.agenda)}"
+    options = [{"id": flag[2:].rstrip(" -"), "label": ways[flag], "command": f"{command} {flag}"} for flag in ways]
+    return {"question": f"{question.title} ({progress})\n{question.prompt}", "options": options}
+
+
+def prompt(attempt: Attempt) -> str:
+    return "\n".join(text or "" for q in attempt.agenda for text in (q.title, q.prompt, q.proposal))
+
+
+def rehearse(path: str, attempt: Attempt, given: Answer) -> Decided:
+    """One answer of a test serves a whole round."""
+    responses = {q.section: "accept" if q.proposal else {"answer": f"<{path}.{q.section}>"} for q in attempt.agenda}
+    return Decided(step=path, responses={**responses, **given.responses}, raised=given.raised)
+
+
+def unknown_names(node: Interview, given: Answer, findings: Findings) -> Iterator[tuple[str, str]]:
+    for name in given.responses:
+        if node.sections and name not in node.sections:
+            yield "responses", f"`{node.id}` has no section `{name}`{findings.suggestion(name, node.sections)}"
 
 
 def forget(t: Transition, location: StepLocation) -> None:

@@ -26,7 +26,6 @@ _SHAPES = {
     "script": "shape=box",
     "gate": "shape=hexagon, margin=0.03",
     "parallel": "shape=trapezium, margin=0.03",
-    "interview": "shape=parallelogram",
     "subworkflow": "shape=box, peripheries=2",
     "start": "shape=oval",
     "exit": "shape=oval, fontsize=10, height=0.3, margin=0.03",
@@ -50,7 +49,7 @@ def _part(part: Box | Cluster | None, number: int) -> str:
     if part is None:
         return "}"
     if isinstance(part, Box):
-        shape = _SHAPES.get(part.shape, "shape=box")
+        shape = _SHAPES.get(part.shape, "shape=parallelogram")  # of a type with its own moves
         return f"{_name(part.id)} [label={_label(part.lines)}, {shape}, {_paint(part)}];"
     return f"subgraph cluster_{number} {{ graph [{_CLUSTER}];"
 

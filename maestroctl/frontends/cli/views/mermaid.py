@@ -23,7 +23,6 @@ _SHAPES = {
     "script": ("[", "]"),
     "gate": ("{{", "}}"),
     "parallel": ("[/", "\\]"),
-    "interview": ("[/", "/]"),
     "subworkflow": ("[[", "]]"),
     "start": ("(", ")"),
     "exit": ("(", ")"),
@@ -64,7 +63,7 @@ def _part(name: str, part: Box | Cluster | None) -> str:
     if part is None:
         return "end"
     if isinstance(part, Box):
-        return name + _label(part.lines).join(_SHAPES.get(part.shape, ("[", "]")))
+        return name + _label(part.lines).join(_SHAPES.get(part.shape, ("[/", "/]")))  # of a type with its own moves
     return f'subgraph {name} [" "]'
 
 
