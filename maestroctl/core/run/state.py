@@ -78,8 +78,9 @@ class Tested(Record):
     known: bool = field(FLAG, "Whether their results were read. If not, only the exit code is known.", default=False)
     counts: dict[str, int] = field(MapOf(WHOLE), "How many ended in each way, and how many were lost.", default={})
     names: dict[str, list[str]] = field(MapOf(TEXTS), "Which tests those are, but for the passed.", default={})
-    named: dict[str, list[str]] = field(MapOf(TEXTS), "The ways in which each required name ended.", default={})
-    tree: str | None = field(TEXT, "A baseline's code.", default=None)
+    is_partial: bool = field(FLAG, "Whether the runner stopped early, or could not load some.", default=False)
+    named: list[list[str]] = field(ListOf(TEXTS), "How the tests of each required name ended, in turn.", default=[])
+    tree: str | None = field(TEXT, "In a step's row: the code that they ran on.", default=None)
     changed: dict[str, str] | None = field(
         MapOf(TEXT), "The files of tests and their settings that differ from the baseline's, and how.", default=None
     )

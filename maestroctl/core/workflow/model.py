@@ -136,6 +136,7 @@ class Tests(Record):
         "skipped_tests": "list",
         "lost_tests": "list",
         "changed_test_files": "list",
+        "changed_test_settings": "list",
     }
 
     expect: str | None = field(
@@ -491,6 +492,12 @@ def tests_of(node: Node) -> Tests | None:
     """The `tests` of a script, or of the one check of an agent that has the key."""
     commands: list[Script | Check] = [node] if isinstance(node, Script) else getattr(node, "check", [])
     return next((command.tests for command in commands if command.tests), None)
+
+
+def given_outputs(node: Node) -> dict[str, str]:
+    """The outputs that the engine gives a step, each with its type."""
+    of_a_script = {"exit_code": "number"} if isinstance(node, Script) else {}
+    return {**node.FIXED_OUTPUTS, **of_a_script, **(Tests.OUTPUTS if tests_of(node) else {})}
 
 
 def split_branch(part: str) -> tuple[str, str | None]:

@@ -28,6 +28,10 @@ class ProjectFiles(DiskFiles):
 
             check_artifact(self.project, *details)
             return ""
+        if topic == "tests":
+            from maestroctl.verbs.session.script_tests import edits
+
+            return edits(self.project, *details)
         if topic == "knowledge":
             return self._pack(*details)
         return self._set_aside(*details) if topic == "set aside" else self._of_a_worktree(topic, *details)
