@@ -11,8 +11,12 @@ NAMES = (
 )
 SUFFIXES = (".pyc", ".egg-info", ".tsbuildinfo")
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")  # a folder that holds one is a cache, or a virtual environment
+# Beside each of these files, its tool builds into that folder.
+BUILD_FOLDERS = {"pom.xml": "target", "build.gradle": "build", "build.gradle.kts": "build"}
 
 
 def is_cache(path: str) -> bool:
-    name = os.path.basename(path)
-    return name in NAMES or name.endswith(SUFFIXES) or any(os.path.isfile(f"{path}/{mark}") for mark in MARKS)
+    folder, name = os.path.split(path)
+    signs = [f"{path}/{mark}" for mark in MARKS]
+    signs += (f"{folder}/{maker}" for maker, built in BUILD_FOLDERS.items() if built == name)
+    return name in NAMES or name.endswith(SUFFIXES) or any(map(os.path.isfile, signs))

@@ -114,6 +114,7 @@ class TreeStore:
         """Make these working files as they are in a tree, which may mean deleting them. Raises UnknownTree.
 
         Ignore rules go back first: a file that only seems new because a rule was dropped must not be deleted.
+        What no tree holds is never removed, so a file stays changed if that is in its way.
         """
         wanted = set(paths)
         for chosen in ({path for path in wanted if os.path.basename(path) == ".gitignore"}, wanted):
@@ -132,8 +133,8 @@ class TreeStore:
                     os.rmdir(path)
         entries: dict[str, list[bytes]] = {}
         for change in changes:
-            if change.old and not change.old.startswith(SUBMODULE):
-                path = os.path.normpath(f"{base}/{change.path}")
+            path = os.path.normpath(f"{base}/{change.path}")
+            if change.old and not change.old.startswith(SUBMODULE) and _has_room_for_a_file(path):
                 top = Project(os.path.dirname(path)).repository() if self._repository(folder).is_real else base
                 entries.setdefault(top, []).append(os.fsencode(f"{change.old}\t{os.path.relpath(path, top)}\0"))
         for top, rows in entries.items():
@@ -155,6 +156,15 @@ class TreeStore:
             _remove_unused(os.path.dirname(self.project.local_for_writing("trees", "any")))
         os.makedirs(f"{self.scratch or self.home}/objects", exist_ok=True)
         os.utime(self.scratch or self.home)
+
+
+def _has_room_for_a_file(path: str) -> bool:
+    """Git would delete a folder at that path, or a file or link in the place of a folder above it."""
+    above = os.path.dirname(path)
+    while not os.path.lexists(above):
+        above = os.path.dirname(above)
+    is_folder = os.path.isdir(path) and not os.path.islink(path)
+    return not is_folder and os.path.isdir(above) and os.path.realpath(above) == above
 
 
 def _remove_unused(stores: str) -> None:

@@ -12,6 +12,7 @@ import shutil
 from typing import Iterable
 
 from maestroctl.system import caches, files, lock
+from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import UMBRELLA, linked_git_folder
 from maestroctl.system.trees.repository import Repository, common_folder
 
@@ -35,7 +36,11 @@ def of_commit(repository: Repository, commit: str) -> str:
 
 def of_working_files(repository: Repository, head: str | None) -> str:
     with _Workbench(repository) as bench:
-        return bench.tree_of_working_files(head)
+        try:
+            return bench.tree_of_working_files(head)
+        except GitFailed:  # a file may have changed while git read it, or a power cut has damaged the store
+            bench.clear()
+            return bench.tree_of_working_files(head)
 
 
 def private_ignore_rules(repository: Repository) -> str:
@@ -71,6 +76,14 @@ class _Workbench:
     def __exit__(self, *_: object) -> None:
         self._remove(["draft"])
         self.lock.release()
+
+    def clear(self) -> None:
+        """Forget all that is only kept for speed, and the objects that never reached the disk."""
+        self._remove(name for name in os.listdir(self.home) if name != "busy")
+        for folder, _, names in os.walk(f"{self.repository.store}/objects"):
+            for path in (f"{folder}/{name}" for name in names if not name.startswith("tmp")):
+                if not os.path.getsize(path):
+                    os.unlink(path)
 
     def _remove(self, names: Iterable[str]) -> None:
         for path in filter(os.path.exists, [f"{self.home}/{name}" for name in names]):
@@ -110,15 +123,15 @@ class _Workbench:
         _copy_with_its_time(original, self.tracked)
         listing = b"\0" + self.git("ls-files", "-v", "--stage", "-z", index=self.tracked)
         self._update(self.tracked, "--no-assume-unchanged", re.findall(rb"\0[hs] [^\t]*\t([^\0]*)", listing))
-        if skipped := re.findall(rb"\0[Ss] [^\t]*\t([^\0]*)", listing):
-            is_sparse = self.repository.line("config", "--type=bool", "--default=no", "core.sparseCheckout") == "true"
-            left_out = {path for path in skipped if is_sparse and not os.path.lexists(self._path(path))}
-            self._update(self.tracked, "--no-skip-worktree", [path for path in skipped if path not in left_out])
-        else:
-            left_out = set()
+        skipped = re.findall(rb"\0[Ss] [^\t]*\t([^\0]*)", listing)
+        is_sparse = (
+            skipped and self.repository.line("config", "--bool", "--default=no", "core.sparseCheckout") == "true"
+        )
+        left_out = {path for path in skipped if is_sparse and not os.path.lexists(self._path(path))}
+        self._update(self.tracked, "--no-skip-worktree", [path for path in skipped if path not in left_out])
         self._update(self.tracked, "--force-remove", _run_state(listing))
         submodules = sorted(set(re.findall(rb" 160000 [0-9a-f]+ \d\t([^\0]*)", listing)) - left_out)
-        files.write_unharmed(note, b"\0".join([stamp, *submodules]))
+        files.write_whole(note, b"\0".join([stamp, *submodules]))
         return submodules
 
     def _changed_files(self) -> tuple[list[bytes], list[bytes]]:
@@ -133,11 +146,21 @@ class _Workbench:
         rules = (f"--exclude-from={private_ignore_rules(self.repository)}", "--exclude-per-directory=.gitignore")
         never = (f"--exclude={pattern}" for pattern in _NEVER_NEW)
         found = _split(self.git("ls-files", "--others", "-z", *rules, *never, index=self.tracked))
-        marks = tuple(f"/{mark}".encode() for mark in caches.MARKS)
-        marked = tuple(os.path.dirname(path) + b"/" for path in found if path.endswith(marks))
-        found = [path for path in found if not path.startswith(marked)]
+        cache_folders = self._cache_folders(found)
+        found = [path for path in found if not path.startswith(cache_folders)]
         nested = [path[:-1] for path in found if path.endswith(b"/") and not self._stands_alone(self._path(path[:-1]))]
         return [path for path in found if not path.endswith(b"/")], nested
+
+    def _cache_folders(self, new: list[bytes]) -> tuple[bytes, ...]:
+        """The folders of these files that are caches by what they hold or lie beside, and have no tracked file."""
+        folders: set[bytes] = set()
+        for folder in {path.rpartition(b"/")[0] for path in new}:
+            while folder and folder not in folders:
+                folders.add(folder)
+                folder = folder.rpartition(b"/")[0]
+        found = [folder + b"/" for folder in folders if caches.is_cache(self._path(folder))]
+        tracked = b"\0" + self.git("ls-files", "-z", index=self.tracked) if found else b""
+        return tuple(folder for folder in found if b"\0" + folder not in tracked)
 
     def _stands_alone(self, nested: str) -> bool:
         """Whether it is a repository of the workspace, which has a tree of its own, or another worktree of this one."""
