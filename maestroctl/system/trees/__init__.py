@@ -97,6 +97,12 @@ class TreeStore:
         stat = self._diff(folder, old, new, "--find-renames", f"--stat=110,80,{most}", "--stat-graph-width=20")
         return stat.decode(errors="replace").rstrip("\n")
 
+    def lines_removed(self, folder: str, old: str, new: str) -> dict[str, int | None]:
+        """Each file that differs, with how many of its lines are gone: None if it is no text. Raises UnknownTree."""
+        rows = (row.split(b"\t", 2) for row in self._diff(folder, old, new, "-z", "--numstat").split(b"\0") if row)
+        from_folder = self._repository(folder).from_folder
+        return {from_folder(os.fsdecode(path)): int(gone) if gone.isdigit() else None for _, gone, path in rows}
+
     def patch(self, folder: str, old: str, new: str) -> str:
         """The difference as `git diff` shows it. Raises UnknownTree."""
         return self._diff(folder, old, new, "--find-renames", "--patch").decode(errors="replace")
