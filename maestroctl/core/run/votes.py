@@ -10,11 +10,10 @@ from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Vote
 from maestroctl.core.run.transitions import prepare
-from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL
+from maestroctl.core.workflow import restrictions
+from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate
 from maestroctl.errors import Refused
 from maestroctl.syntax import jsontext, template
-from maestroctl.syntax.values import as_text, clip
-from maestroctl.wording import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,19 +21,9 @@ if TYPE_CHECKING:
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
-    from maestroctl.core.workflow.model import Gate, Option
+    from maestroctl.core.workflow.model import Option
     from maestroctl.record import Json
 
-MAX_NAMED = 12
-
-# How a choice came, in words that follow "chosen".
-IN_WORDS = {
-    RELAYED: "through the lead agent",
-    TERMINAL: "at a terminal",
-    BOARD: "on the board",
-    HOST: "in the host's own dialog",
-    SIGNED: "with a signature",
-}
 _HOW_TO_ANSWER = {
     RELAYED: "tells their lead agent",
     TERMINAL: "runs `maestroctl answer {slug}` in their own terminal",
@@ -49,9 +38,9 @@ class Ballot:
 
     def __init__(self, state: State, location: StepLocation, option: Option, files: Files) -> None:
         self.state, self.step, self.option = state, location.path, option
-        values = Values(state, location.sequence)
-        self.approvers = approvers(option, values)
-        self.files = _approved_files(option, values, files)
+        self.approvers = restrictions.approvers(option, location.sequence.flow.config)
+        self.needs = restrictions.needs(option, location.sequence.flow.config)
+        self.files = _approved_files(option, Values(state, location.sequence), files)
 
     @property
     def subject(self) -> str:
@@ -61,7 +50,7 @@ class Ballot:
         about: dict[str, Json] = {
             "run": [state.slug, state.id, state.epoch, state.pin],
             "visit": [self.step, state.steps[self.step].order],
-            "option": [option.id, option.to, self.approvers, option.quorum, option.via],
+            "option": [option.id, self.approvers, option.quorum, option.via],
             "files": self.files,
             "trees": state.attempts[self.step].trees,
         }
@@ -86,48 +75,57 @@ class Ballot:
     def admit(self, who: str | None, via: str | None) -> None:
         """Raise Refused unless this person's choice counts when it comes this way."""
         option, name = self.option, f"`{self.option.id}` at `{self.step}`"
-        if option.approvers and len(self.approvers) < option.quorum:
-            message = f"{name} needs {option.quorum} of its `approvers`, and this run has {len(self.approvers)}"
-            raise Refused("too_few_approvers", message, "Mend the workflow or its values, and `rebase` the run.")
         if who is None and (option.approvers or option.quorum > 1 or via == SIGNED):
             hint = "The person sets their own address with `git config user.email ADDRESS`, and answers again."
             raise Refused("no_identity", f"{name} must be recorded with who chose it, and git has no user.email", hint)
         if option.approvers and not any(is_same(who, each) for each in self.approvers):
-            message = f"{name} is for {self._named()}, and git's user.email here is {who}"
-            hint = f"Commit and push the run's folder. In their own clone, an approver {self._how()}."
-            raise Refused("not_an_approver", message, hint)
-        if not is_allowed(option, via):
-            wanted = " or ".join(IN_WORDS[way] for way in option.via)
-            message = f"{name} counts only if it is chosen {wanted}, and this came {IN_WORDS[via or RELAYED]}"
+            message = f"{name} needs {self.needs}, and git's user.email here is {who}"
+            raise Refused("not_an_approver", message, f"Nothing was recorded. {self.how_others_answer}")
+        if not restrictions.is_allowed(option, via):
+            came = restrictions.IN_WORDS[via or RELAYED]
+            message = f"{name} counts only if it is chosen {restrictions.ways(option)}, and this came {came}"
             raise Refused("wrong_way", message, f"Nothing was recorded. The person {self._how()}.")
 
-    def _named(self) -> str:
-        return clip(", ".join(first_few(self.approvers, MAX_NAMED)), 1000)
+    @property
+    def how_others_answer(self) -> str:
+        person = "an approver" if self.approvers else "another person"
+        return f"Commit and push {self.state.folder}/. In their own clone, {person} pulls it and {self._how()}."
 
     def _how(self) -> str:
         ways = self.option.via or [TERMINAL, RELAYED]
         return ", or ".join(_HOW_TO_ANSWER[way].format(slug=self.state.slug) for way in ways)
 
 
-def is_restricted(gate: Gate) -> bool:
-    return any(option.is_restricted for option in gate.options.values())
+def under_way(state: State, location: StepLocation, files: Files) -> Ballot | None:
+    """What the latest votes at a waiting gate were cast for, if there are any. They may have fallen since."""
+    gate, step = location.node, state.steps[location.path]
+    if not (isinstance(gate, Gate) and step.votes and location.path in state.attempts):
+        return None
+    try:
+        option = gate.options.get(step.votes[0].option)
+        return Ballot(state, location, option, files) if option else None
+    except Refused:  # what they approved is gone
+        return None
+
+
+def so_far(state: State, location: StepLocation, files: Files) -> list[str]:
+    """For a waiting gate: what each restricted option needs, and who has voted for it."""
+    gate, ballot = location.node, under_way(state, location, files)
+    assert isinstance(gate, Gate)
+    cast, standing, lines = state.steps[location.path].votes, ballot.votes() if ballot else [], []
+    for option in (option for option in gate.options.values() if option.is_restricted):
+        line = f"`{option.id}` needs {restrictions.needs(option, location.sequence.flow.config)}."
+        if cast and cast[0].option == option.id:
+            names = ", ".join(f"{vote.who} ({vote.via})" for vote in cast)
+            fallen = f"What it approves has changed, so these votes no longer count: {names}."
+            line += f" So far {len(standing)} of {option.quorum}: {names}." if standing else f" {fallen}"
+        lines.append(line)
+    return lines
 
 
 def is_same(one: str | None, other: str | None) -> bool:
     """Whether two addresses are one person's."""
     return (one or "").lower() == (other or "").lower()
-
-
-def is_allowed(option: Option, via: str | None) -> bool:
-    """Whether an option takes choices that come this way. A signature is made at a terminal, so it counts as that."""
-    return not option.via or via in option.via or (via == SIGNED and TERMINAL in option.via)
-
-
-def approvers(option: Option, values: Values) -> list[str]:
-    """Each person once. A reference to a list stands for its items, and one with no value for nobody."""
-    filled = (template.render_value(text, values) for text in option.approvers)
-    items = (item for value in filled for item in (value if isinstance(value, list) else [value]))
-    return list(dict.fromkeys(filter(None, (as_text(item).strip().lower() for item in items))))
 
 
 def _approved_files(option: Option, values: Values, files: Files) -> dict[str, str]:

@@ -16,6 +16,7 @@ from maestroctl.core.workflow.findings import Span, span_of
 from maestroctl.core.workflow.model import Flow, Parallel, Subworkflow, split_branch
 from maestroctl.errors import did_you_mean
 from maestroctl.syntax.values import clip, same, show
+from maestroctl.wording import counted
 
 MAX_QUOTED = 2000  # characters of a prompt
 
@@ -119,6 +120,8 @@ def _arrivals(play: Play) -> list[str]:
 def _how_it_stopped(play: Play) -> str:
     if isinstance(gate := play.unanswered, actions.AskGate):
         kind = f"the `{gate.synthesized}` gate of `{gate.step}`" if gate.synthesized else f"the gate `{gate.step}`"
+        if lacking := play.lacking_votes:
+            return f"it waits at {kind} for {counted(lacking, 'more vote')}, and no answer is left with another `who`"
         options, asks = ", ".join(option.id for option in gate.options), clip(gate.prompt, 300)
         return f"it waits at {kind}, and no answer is left that gives one of {options}. It asks: {asks}"
     if request := play.unanswered:

@@ -14,7 +14,7 @@ from maestroctl.core.workflow.model import Agent, Flow, Gate, Node, Parallel, Sc
 from maestroctl.errors import did_you_mean
 
 RULE = "test"
-_OF_A_CHOICE = ("option", "input")
+_OF_A_CHOICE = ("option", "input", "who", "via")
 _OF_WORK = ("outputs", "exit_code", "fail", "queue")
 _Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
 
@@ -93,11 +93,12 @@ class _Checker:
         strays = [key for key in keys if key not in (own.TEST_KEYS if own else _OF_WORK)]
         if strays and not isinstance(node, Gate):
             return strays[0], f"an answer for the {node.type} `{node.id}` has no `{strays[0]}`"
-        if answer.input is None and own:
+        chosen = [key for key in _OF_A_CHOICE if read.was_written(answer, key)]
+        if not chosen and own:
             return next(own.unknown_names(node, answer, self.findings), None)
-        if answer.input is None and isinstance(node, Work):
+        if not chosen and isinstance(node, Work):
             return _of_an_ending(node, answer, keys) or self._of_outputs(node, answer)
-        return "input", f"this answer for `{node.id}` needs `option`"
+        return [*chosen, "input"][0], f"this answer for `{node.id}` needs `option`"
 
     def _of_a_choice(self, node: Node, option: str, keys: list[str]) -> _Misfit | None:
         own = node.options if isinstance(node, Gate) else ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import MODE, RUN_STATUS
+from maestroctl.core.run.state import MODE, RUN_STATUS, WAY
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.record import OBJECT, TEXT, TEXTS, VALUE, WHOLE, Json, ListOf, MapOf, Nested, Record, field
 
@@ -15,6 +15,10 @@ class Answer(Record):
     fail: Json = field(VALUE, "The reason that the attempt fails, or true.", default=False)
     option: str | None = field(TEXT, "The choice at a gate, or at the step's recovery gate.", default=None)
     input: str | None = field(TEXT, "The text that is typed with that choice.", default=None)
+    who: list[str] = field(
+        ListOf(TEXT, single=True, filled=True), "Who choose it, in turn. Left out, as many as it needs.", default=[]
+    )
+    via: str | None = field(WAY, "The way that they choose by. Left out, one that counts.", default=None)
     queue: dict[str, Json] | None = field(OBJECT, "The queue of questions that the step writes.", default=None)
     responses: dict[str, Json] = field(OBJECT, "An interview's answers, by id. The rest are accepted.", default={})
     raised: list[str] = field(ListOf(TEXT, single=True), "Points that the person raises in an interview.", default=[])

@@ -11,8 +11,8 @@ from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, State
 from maestroctl.core.testing.model import Answer, Case
-from maestroctl.core.workflow import types
-from maestroctl.core.workflow.model import Flow, Node, Work
+from maestroctl.core.workflow import restrictions, types
+from maestroctl.core.workflow.model import RELAYED, Flow, Gate, Node, Option, Work, split_branch
 from maestroctl.errors import Problem
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
@@ -115,12 +115,14 @@ class Play:
         self.state.history, self._files.answers = (), []
         self.events.append(recorded)
 
-    def _next_answer(self, path: str, is_choice: bool) -> Answer | None:
+    def _answers(self, path: str, is_choice: bool) -> list[Answer]:
         """A step's choices and its results are two queues, so that neither need count the other."""
         keys = sorted((key for key in self.case.answers if is_meant_by(key, path)), key=lambda key: key != path)
         queues = ([a for a in self.case.answers[key] if (a.option is not None) == is_choice] for key in keys)
-        queue: list[Answer] = next(filter(None, queues), [])
-        turn = self._asked[path, is_choice]
+        return next(filter(None, queues), [])
+
+    def _next_answer(self, path: str, is_choice: bool) -> Answer | None:
+        queue, turn = self._answers(path, is_choice), self._asked[path, is_choice]
         self._asked[path, is_choice] += 1
         if turn == MAX_ANSWERS:
             raise Stuck(f"the run never ends: `{path}` has been answered {MAX_ANSWERS:,} times")
@@ -136,7 +138,21 @@ class Play:
             return
         text = f"<{gate.step}.{offer.input}>" if answer.input is None and offer.input else answer.input
         hold = serving.hold_on(self.flow, self.state, Facts(self._files), resuming=True)
-        self._send(Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold), answer)
+        node = location_at(self.flow, split_branch(gate.step)[0]).node
+        option = node.options[offer.id] if isinstance(node, Gate) and not gate.synthesized else Option(id=offer.id)
+        for who in answer.who or _enough_people(self.flow, option):
+            vote = Chose(step=gate.step, claim=gate.claim, option=offer.id, input=text, by="person", hold=hold)
+            vote.who, vote.via = who, answer.via or [*option.via, RELAYED][0]
+            self._send(vote, answer)
+        is_last = self._asked[gate.step, True] >= len(self._answers(gate.step, is_choice=True))
+        if is_last and self.lacking_votes:  # to repeat it would add nobody
+            self.unanswered = gate
+
+    @property
+    def lacking_votes(self) -> int:
+        """How many more the latest event has left its gate waiting for."""
+        latest = self.events[-1]
+        return latest.awaits_votes if isinstance(latest, Chose) else 0
 
     def _rehearse(self, request: actions.Request) -> None:
         """Answer a step whose type has its own moves."""
@@ -182,6 +198,11 @@ class Play:
             type_, enum = types.output_type(node, name), node.outputs[name].enum
             outputs[name] = enum[0] if enum and type_ != "list" else _BLANKS.get(type_, f"<{step}.{name}>")
         return outputs
+
+
+def _enough_people(flow: Flow, option: Option) -> list[str]:
+    anybody = [f"person-{number}@example.com" for number in range(1, min(option.quorum, MAX_ANSWERS) + 1)]
+    return restrictions.approvers(option, flow.config)[: option.quorum] or anybody
 
 
 def _command_text(script: actions.RunScript) -> str:

@@ -12,6 +12,7 @@ from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.transitions import choices, moves
 from maestroctl.core.workflow.model import AUTOPILOT, Auto, Gate
+from maestroctl.core.workflow.restrictions import is_restricted
 from maestroctl.errors import Refused
 from maestroctl.syntax import condition
 from maestroctl.syntax.template import Unusable
@@ -39,7 +40,7 @@ def _may_answer(t: Transition, location: StepLocation) -> bool:
     auto: Auto | None = getattr(node, "auto", None)
     if auto is None or t.state.mode not in auto.modes:
         return False
-    if isinstance(node, Gate) and (votes.is_restricted(node) or policies.is_required(location)):
+    if isinstance(node, Gate) and (is_restricted(node) or policies.is_required(location)):
         return False
     try:
         return all(condition.parse(when).holds(Values(t.state, location.sequence)) for when in auto.when)
@@ -60,7 +61,6 @@ def _answer(t: Transition, location: StepLocation) -> bool:
     except Refused:
         return False
     t.record("auto", location.path, option=option.id)
-    t.state.steps.edit(location.path).votes = []
     choices.settle_rounds(t, location, option)
     choices.take(t, location, option, approved, AUTOPILOT)
     return True

@@ -7,8 +7,9 @@ from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import Sequence, is_within, location_at
 from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
 from maestroctl.core.run.transitions import branches, moves, reopen
-from maestroctl.core.run.votes import Ballot, is_restricted
+from maestroctl.core.run.votes import Ballot
 from maestroctl.core.workflow.model import PERSON, SIGNED, Gate, split_branch
+from maestroctl.core.workflow.restrictions import is_restricted
 from maestroctl.errors import Refused, did_you_mean
 from maestroctl.syntax.values import clip
 

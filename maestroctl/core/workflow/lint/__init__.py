@@ -7,6 +7,7 @@ one to copy. `subject` is what each is given, and `places` and `guards` are help
 from __future__ import annotations
 
 from maestroctl.core.workflow.lint import (
+    approvers,
     artifact_clashes,
     conditions,
     dead_routes,
@@ -33,6 +34,7 @@ FLOW = (
     impossible_values,
     dead_routes,
     ignored_answers,
+    approvers,
     artifact_clashes,
     inputs,
     unreachable_caps,
