@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.run import actions, ledger, serving
+from maestroctl.core.run import actions, ledger, node_types, serving
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
+from maestroctl.core.workflow.model import NODE, Node
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.core.run.facts import Facts
-    from maestroctl.core.run.state import Attempt, Step
+    from maestroctl.core.run.state import Step
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
     from maestroctl.verbs import inspect
@@ -167,8 +168,8 @@ def waiting(
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
         asked = _question(builder.other(path)) if builder and wants == "gate" else {}
-        if builder and attempt and attempt.agenda:
-            asked = _inquiry(facts, path, attempt)
+        if builder and attempt and NODE.records.get(wants, Node).HAS_OWN_MOVES:
+            asked = node_types.named(wants).status(facts, path, attempt)
         on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
         yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}
 
@@ -177,21 +178,6 @@ def _why(account: list[narration.Remark]) -> str | None:
     """`explain` says more."""
     reasons = [remark.text for remark in account if remark.kind in (narration.REACHED, "retry")]
     return reasons[-1] if reasons else None
-
-
-def _inquiry(facts: Facts, path: str, attempt: Attempt) -> dict[str, Json]:
-    question = attempt.agenda[0]
-    command = facts.command("interview-record", "--step", path, "--section", question.section)
-    ways = {"--accept": f"Accept: {question.proposal}"} if question.proposal else {}
-    ways.update({f"--option {n}": other["label"] for n, other in enumerate(question.alternatives, 1)})
-    ways.update({"--answer -": "Answer in your own words", "--defer -": "Leave it open, and say why"})
-    progress = f"{attempt.answered + 1} of {attempt.answered + len(attempt.agenda)}"
-    return {
-        "question": f"{question.title} ({progress})\n{question.prompt}",
-        "options": [
-            {"id": flag[2:].rstrip(" -"), "label": ways[flag], "command": f"{command} {flag}"} for flag in ways
-        ],
-    }
 
 
 def _question(action: actions.Action) -> dict[str, Json]:
