@@ -9,7 +9,7 @@ from maestroctl.core.run.transitions import choices
 from maestroctl.core.workflow.model import SIGNED, TERMINAL, Gate
 from maestroctl.system import identity, redaction
 from maestroctl.system.project.disk import DiskFiles
-from maestroctl.verbs.session import write
+from maestroctl.verbs.session import last_look, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,11 @@ def record(session: Session, event: Chose, via: str, *, key: str | None = None) 
     event.who, event.via = identity.email(session.context.project.root), via
     if via == SIGNED:
         _sign(session, event, key)
-    write.alone(session, event)
+    with session.lock():
+        session.load()
+        before = session.state
+        write.commit(session, event)
+        last_look.note(session, before, event)
 
 
 def _sign(session: Session, event: Chose, key: str | None) -> None:
