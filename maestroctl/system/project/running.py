@@ -5,6 +5,7 @@ Each is named after its run and its claim, and has these files:
 <private>/running/<name>          its record: empty, then a line that says what was started, then a script's result
 locks/<name>                      held by whoever runs it, or settles what has become of it
 .maestro/local/locks/<name>.stop  asks whoever runs it to end it
+.maestro/local/tests/<mark>/      where a command with `tests` has its runners report
 
 The record is made before its owner looks whether the attempt is still open, and whoever closes an attempt looks for
 records afterwards, so one of the two sees the other. The files go when the attempt is closed.
@@ -78,6 +79,7 @@ class Running:
         self.name = name
         self.mark = _fingerprint([project.root, name])  # of its processes
         self.stop_file = project.path(LOCAL, "locks", f"{name}.stop")
+        self.scratch = project.path(LOCAL, "tests", self.mark)
         self._records = project.private_paths("running", name)
 
     def take(self, seconds: float) -> lock.Lock | None:
@@ -137,6 +139,10 @@ class Running:
         """Remove its files. That frees the lock's name too early, so nothing of the attempt may be left to do."""
         for path in (self.stop_file, *lock.named_paths(self.project, self.name), *self._records):
             _remove(path)
+        if os.path.isdir(self.scratch):
+            import shutil
+
+            shutil.rmtree(self.scratch, ignore_errors=True)
 
     def still_locked(self) -> Setup:
         return self._still_held(lock.named_paths(self.project, self.name)[-1])
