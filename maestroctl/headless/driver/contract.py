@@ -9,6 +9,7 @@ from maestroctl.errors import Setup
 if TYPE_CHECKING:
     from threading import Event
 
+    from maestroctl.core.run.actions import Section
     from maestroctl.system.processes.tree import ProcessTree
     from maestroctl.system.project import Project
 
@@ -46,6 +47,7 @@ class Question(NamedTuple):
     text: str
     options: tuple[Option, ...] = ()
     free: bool = False  # whether any text is an answer too
+    papers: tuple[Section, ...] = ()  # what there is to read first
 
 
 class Person(Protocol):
