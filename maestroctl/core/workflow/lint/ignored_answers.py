@@ -64,6 +64,7 @@ class _Answer(NamedTuple):
         if says_no[0] != says_no[1]:
             return says_no[0] and not (self._is_told(self.option) and self._is_told(other))
         is_plain = not (self._is_told(self.option) or self._is_told(other)) and self.option.approves == other.approves
+        is_plain = is_plain and not (self.option.is_restricted or other.is_restricted)
         return is_plain and not says_no[0] and options.index(other) < options.index(self.option)
 
     def _is_told(self, option: Option) -> bool:
