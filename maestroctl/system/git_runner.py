@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-import tempfile
 from typing import Mapping
 
 from maestroctl.errors import Setup
 from maestroctl.system import git_hook
 from maestroctl.system.lock import Lock
-from maestroctl.system.processes import logged
 from maestroctl.system.project import Project
 
 LONG_TIMEOUT = 3600.0
@@ -69,6 +67,10 @@ def run_long(
 
     So it has no terminal, it ends when the engine does, and `lock` is held for as long as it lives.
     """
+    import tempfile  # a call that only takes a tree is spared these two
+
+    from maestroctl.system.processes import logged
+
     with tempfile.TemporaryDirectory() as scratch:
         argv, log = [*_GIT, *arguments], f"{scratch}/log"
         if failure := logged.run_logged(argv, folder, log, timeout, {}, lock, base_env=_environment(env)):

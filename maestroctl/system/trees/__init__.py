@@ -7,7 +7,6 @@ A tree is git's tree of the whole repository's working files, new ones included,
 from __future__ import annotations
 
 import os
-import shutil
 import time
 from typing import Iterable, NamedTuple
 
@@ -174,6 +173,8 @@ def _has_room_for_a_file(path: str) -> bool:
 
 
 def _remove_unused(stores: str) -> None:
+    import shutil
+
     for store in list(os.scandir(stores)):
         if time.time() - store.stat().st_mtime > KEPT_DAYS * 86400:
             shutil.rmtree(store.path, ignore_errors=True)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from typing import Iterable
 
 from maestroctl.system import caches, files, lock
@@ -102,8 +101,7 @@ class _Workbench:
         submodules = self._follow_the_persons_index()
         edited, deleted = self._changed_files()
         new, nested = self._new_files()
-        if os.path.exists(self.tracked):
-            shutil.copy2(self.tracked, self.draft)
+        _copy_with_its_time(self.tracked, self.draft)
         self._update(self.draft, "--force-remove", deleted + [each for each in submodules if self._is_gone(each)])
         self._update(self.draft, "--remove", edited)
         if entries := self._hash_new(new, edited) + b"".join(map(self._entry_of_repository, submodules + nested)):
