@@ -13,7 +13,7 @@ from maestroctl.core.validation import faults as find_faults
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import CheckFailed, Problem, Refused, Setup, Usage, did_you_mean
 from maestroctl.features.packs.yaml_file import YamlFile
-from maestroctl.features.worktrees.commands import run_commands
+from maestroctl.features.worktrees.commands import run_commands, test_endings
 from maestroctl.frontends.cli import main, pack_command, terminal
 from maestroctl.frontends.cli.flags import CommandLine, flag_of
 from maestroctl.frontends.cli.views import layout
@@ -65,6 +65,7 @@ __all__ = [
     "task_faults",
     "task_order",
     "tell",
+    "test_endings",
     "write_file",
 ]
 

@@ -35,6 +35,8 @@ def _large(holder: Json, place: list[Json], limit: int) -> Iterator[tuple[list[J
     yield from _large(holder.get("previous"), [*place, "previous"], limit)
     for number, visit in enumerate(() if place else holder.get("history", ())):
         yield from _large(visit, ["history", number], limit)
+    if not place and "roster" in holder:  # the names of a baseline's tests
+        yield ["roster"], jsontext.encode(holder["roster"], sort=True)
     outputs = holder.get("outputs")
     for key, value in sorted(outputs.items()) if isinstance(outputs, dict) else ():
         if len(text := jsontext.encode(value, sort=True)) > limit:

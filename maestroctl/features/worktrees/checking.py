@@ -52,10 +52,10 @@ def in_checkout(project: Project, repo: Repository, commands: Mapping[str, Comma
     busy = f"commands are still running in {repo.name}"
     with lock.wait_for_named(project, f".commands.{repo.name}.lock", busy) as held:
         folder, logs = project.path(repo.path), _logs(project, "checks", repo.name)
-        batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held)
+        batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held, _with_tests(commands))
         _run_each(batch, None)
         _refuse_if_failed(batch, f"in {repo.name}", [])
-    return {"commit": None, "commands": commands, "beside": {}}
+    return {"commit": None, "commands": commands, "beside": {}, "tests": batch.tested}
 
 
 def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float) -> Json:
@@ -66,7 +66,7 @@ def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: fl
         commit, logs = worktree.clean_head(), _logs(project, "commands", worktree.branch)
         beside = _beside(worktree) if END_TO_END in commands else {}
         folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
-        batch = Batch(commands, worktree.folder, logs, timeout, _folders(project, folders), held)
+        batch = Batch(commands, worktree.folder, logs, timeout, _folders(project, folders), held, _with_tests(commands))
         try:
             _run_each(batch, worktree)
         finally:
@@ -79,7 +79,11 @@ def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: fl
         _refuse_if_failed(batch, f"on commit {commit[:12]}", faults)
     now = _beside(worktree) if beside else {}
     steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
-    return {"commit": commit, "commands": commands, "beside": steady}
+    return {"commit": commit, "commands": commands, "beside": steady, "tests": batch.tested}
+
+
+def _with_tests(commands: Mapping[str, Command]) -> list[str]:
+    return [name for name in commands if name.startswith("test") or name == END_TO_END]
 
 
 def _logs(project: Project, *parts: str) -> str:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from typing import Collection, Iterable, Mapping, Sequence, Union
 
+from maestroctl.core.run.state import Tested
+from maestroctl.core.run.tested import counting, requirements, telling
 from maestroctl.core.workflow.model import WORD
 from maestroctl.errors import Usage
 from maestroctl.features.worktrees.preparing import DEFAULT_TIMEOUT
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import lock
+from maestroctl.system import lock, saved_reports, test_reports
 from maestroctl.system.processes.logged import last_lines, run_logged
+from maestroctl.system.redaction import Secrets
 
 TAIL_BYTES = 1300  # of all failed commands together, so that a prompt's share of a report holds them whole
 TAIL_LINES = 40  # of each
@@ -29,15 +33,19 @@ def run_commands(
     timeout: float = DEFAULT_TIMEOUT,
     env: Mapping[str, str] | None = None,
     stop_after: Collection[str] | None = None,
+    tests: Collection[str] = (),
 ) -> list[dict[str, Json]]:
     """Run named commands in `folder`, and give the `name`, `command`, `failure`, `log` and `tail` of each that ran.
 
     A command is text for `sh -c`, or an argv. `logs` is a folder, which gets NAME.log. Two calls with the same `logs`
     never overlap, even if the first was killed. A failure ends the run; with `stop_after`, only that of those names.
+
+    The commands that `tests` names also fail if a test does, or if none passes. Their results have `tests`: the outputs
+    of a step with that key, and as `report` the path of a file for `test_endings`.
     """
     os.makedirs(logs, exist_ok=True)
     with lock.wait_for(os.path.join(logs, ".lock"), f"the commands that log to {logs} are still running") as held:
-        batch = Batch(commands, folder, logs, timeout, env or {}, held)
+        batch = Batch(commands, folder, logs, timeout, env or {}, held, tests)
         for name in commands:
             if not batch.run(name) and (stop_after is None or name in stop_after):
                 break
@@ -55,11 +63,14 @@ class Batch:
         timeout: float,
         env: Mapping[str, str],
         held: lock.Lock,
+        tests: Collection[str],
     ) -> None:
         _refuse_if_unfit(commands)
         self.commands, self.folder, self.logs = commands, folder, logs
         self.timeout, self.env, self.held = timeout, dict(env), held
         self.failures: dict[str, str | None] = {}  # of each that has run
+        self.tests = tests  # the names of those whose tests are read
+        self.tested: dict[str, dict[str, Json]] = {}
         self.remove_logs(commands)
 
     def log(self, name: str) -> str:
@@ -75,8 +86,30 @@ class Batch:
         """Run one, and say whether it passed."""
         command = self.commands[name]
         argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
-        self.failures[name] = run_logged(argv, self.folder, self.log(name), self.timeout, self.env, self.held)
+        self.failures[name] = self._run_tests(name, argv) if name in self.tests else self._run(name, argv, {})
         return self.failures[name] is None
+
+    def _run(self, name: str, argv: list[str], added: dict[str, str]) -> str | None:
+        env = {**self.env, **added, **({saved_reports.INBOX: ""} if saved_reports.INBOX in os.environ else {})}
+        return run_logged(argv, self.folder, self.log(name), self.timeout, env, self.held)
+
+    def _run_tests(self, name: str, argv: list[str]) -> str | None:
+        scratch, file = (os.path.abspath(os.path.join(self.logs, f"{name}.{end}")) for end in ("tests", "tests.json"))
+        try:
+            failure = self._run(name, argv, test_reports.variables(scratch, {**os.environ, **self.env}))
+            report = test_reports.read(scratch, os.path.abspath(self.folder), [self.log(name)])
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        seen = Tested()
+        if report:
+            report = saved_reports.redacted(report, Secrets(self.env, self.folder))
+            seen = counting.count([(case.name, case.status) for case in report.cases], is_whole=report.is_whole)
+        seen.summary = telling.counts_line(seen)
+        saved_reports.save(report, file)
+        saved_reports.hand_in(report, self.folder)
+        self.tested[name] = {**telling.results(seen), "report": file}
+        fault = requirements.why_no_pass(seen) if report else None
+        return f"{failure or 'exited with 0'}, and {fault}" if fault else failure
 
     def results(self) -> list[dict[str, Json]]:
         share = TAIL_BYTES // max(1, sum(map(bool, self.failures.values())))
@@ -87,9 +120,20 @@ class Batch:
                 "failure": failure,
                 "log": self.log(name),
                 "tail": last_lines(self.log(name), share)[-TAIL_LINES:] if failure else [],
+                **({"tests": self.tested[name]} if name in self.tested else {}),
             }
             for name, failure in self.failures.items()
         ]
+
+
+def test_endings(report: str, name: str) -> list[str] | None:
+    """How the tests of this name ended: each of `passed`, `failed`, `error` and `skipped` that holds for one of them.
+
+    `report` is the path that a result's `tests` gives, or that of a copy. The list is empty if no such test ran, and
+    only `["passed"]` proves anything. None means that only the exit code is known.
+    """
+    found = saved_reports.load(report)
+    return sorted({case.status for case in test_reports.find(found, name)}) if found else None
 
 
 def _refuse_if_unfit(commands: Mapping[str, Json]) -> None:

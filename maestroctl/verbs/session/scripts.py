@@ -11,10 +11,12 @@ import os
 import threading
 import time
 
+from maestroctl import Deferred
 from maestroctl.core.run import actions, claims, serving
 from maestroctl.core.run.events import CutOff, Discarded, Event, Ran
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, Command
+from maestroctl.core.run.transitions import results
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.syntax import reply
 from maestroctl.syntax.template import Unusable
@@ -29,6 +31,10 @@ from maestroctl.verbs.session import Session, own_argv, script_variables, write
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Mapping
+
+    from maestroctl.verbs.session import script_tests
+else:
+    script_tests = Deferred("verbs.session.script_tests")
 
 FIRST_REPORT, REPORT_EVERY = 1.0, 10.0  # seconds
 
@@ -161,6 +167,9 @@ class _Script:
     def _start(self, lock: Lock, record: Lock, stdin: int | None = None) -> Outcome | None:
         own = self.command.copy()
         own.argv, own.env = own_argv(own.argv), {**script_variables.of(self.session, self.step), **own.env}
+        if reading := self._reading():
+            inherited = os.environ if self.runner.env is None else self.runner.env
+            own.env.update(reading.variables({**inherited, **own.env}))
         tracking = command.Tracking(
             mark=self.files.mark,
             stop_file=self.files.stop_file,
@@ -182,6 +191,12 @@ class _Script:
             self._put_back(out, "out")
             self._put_back(err, "err")
         return outcome
+
+    def _reading(self) -> script_tests.Reading | None:
+        """What reads its tests' results, if it has `tests`. The attempt must be open."""
+        state, location = self.session.state, location_at(self.session.flow, self.step)
+        tests = results.tests_at(location.node, state.attempts[self.step])
+        return script_tests.Reading(self.files, state, location, tests) if tests else None
 
     def _log_path(self, kind: str) -> str:
         return logs.path_for_writing(self.session.store, self.claim, kind)
@@ -237,4 +252,6 @@ class _Script:
                 if is_cut and not verdict:
                     verdict = reply.last_verdict(logs.around_last(self._log_path("out"), b'"valid"', MAX_FILE_BYTES))
                 claims.heed(event, verdict)
+        if not outcome.fault and (reading := self._reading()):
+            reading.add_to(event, self.command, [self._log_path("out"), self._log_path("err")])
         return event

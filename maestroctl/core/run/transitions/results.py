@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.core.run import claims, feedback
 from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.state import Feedback, Proof
 from maestroctl.core.run.transitions import moves, prepare
 from maestroctl.core.workflow import types
-from maestroctl.core.workflow.model import Agent, Work
+from maestroctl.core.workflow.model import Agent, Tests, Work, tests_of
 from maestroctl.errors import Refused
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_boolean
@@ -17,8 +18,12 @@ if TYPE_CHECKING:
     from maestroctl.core.run.events import Completed, Ran
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt
+    from maestroctl.core.run.tested import judging
     from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow.model import Node
     from maestroctl.record import Json
+else:
+    judging = Deferred("core.run.tested.judging")
 
 _AGAIN = "No attempt was used. Have the worker mend this, and send the result again."
 _ENDED_FROM_OUTSIDE = (124, 129, 130, 137, 143)  # by a timeout, SIGHUP, SIGINT, SIGKILL or SIGTERM
@@ -28,7 +33,7 @@ def completed(t: Transition, location: StepLocation, attempt: Attempt, event: Co
     node = location.node
     assert isinstance(node, Agent)
     try:
-        outputs = _clean(t, location, node, event.outputs)
+        outputs = _clean(t, location, node, _without_counts(node, event.outputs))
     except Unusable as fault:
         raise Refused("bad_outputs", f"`{location.path}`: {fault}", _AGAIN) from None
     try:
@@ -64,6 +69,18 @@ def _clean(t: Transition, location: StepLocation, node: Work, reported: dict[str
     return outputs
 
 
+def _without_counts(node: Work, reported: dict[str, Json]) -> dict[str, Json]:
+    """Only the engine says how a step's tests ended."""
+    return {name: value for name, value in reported.items() if name not in Tests.OUTPUTS or not tests_of(node)}
+
+
+def tests_at(node: Node, attempt: Attempt) -> Tests | None:
+    """The `tests` of the command that an attempt runs."""
+    if attempt.setup or attempt.command is None:
+        return None
+    return node.check[attempt.check].tests if isinstance(node, Agent) and attempt.check is not None else tests_of(node)
+
+
 def _check_contents(t: Transition, location: StepLocation, node: Work) -> None:
     """Raise Unusable unless each artifact fits its schema. Only the verdict is recorded, and not the file."""
     faults = []
@@ -96,6 +113,8 @@ def _accept(t: Transition, location: StepLocation, outputs: dict[str, Json]) -> 
         changed = {path: old for path, old in found.items() if is_hash(old) and old != hashes[path]}
         before = {path: old for path, old in changed.items() if not path.endswith("/")}  # a folder is dear to hash
         t.state.artifacts[location.path] = Proof(files=hashes, before=before, order=step.order)
+    if t.state.steps[location.path].tests and not tests_of(location.node):  # a rebase has removed the key
+        t.state.steps.edit(location.path).tests = None
     moves.succeed(t, location, outputs)
 
 
@@ -118,18 +137,23 @@ def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran) -> 
     ending = f"{what} {event.fault or f'exited with {event.exit_code}'}"
     if attempt.command and attempt.command.once and event.exit_code in _ENDED_FROM_OUTSIDE:
         return cut_off(t, location, attempt, ending)
+    own: dict[str, Json] = {"exit_code": event.exit_code} if attempt.check is None else {}  # the engine's outputs
     try:
-        if event.fault or event.exit_code != 0:
-            raise Unusable(ending)
+        why = ending if event.exit_code else ""
+        if tests := tests_at(node, attempt):
+            counts, why = judging.judge(t, location, attempt, tests, event)
+            own.update(counts)
+        if event.fault or why:
+            raise Unusable(ending if event.fault else why)
+        outputs = {**_without_counts(node, event.outputs), **own}
         if attempt.check is None:
-            return _accept(t, location, _clean(t, location, node, {**event.outputs, "exit_code": 0}))
+            return _accept(t, location, _clean(t, location, node, outputs))
         if claims.is_rejection(event):
             raise Unusable("its check reported `valid: false`")
         step = t.state.steps.edit(location.path)
-        step.outputs = _clean(t, location, node, {**step.outputs, **event.outputs})
+        step.outputs = _clean(t, location, node, {**step.outputs, **outputs})
     except Unusable as fault:
-        outputs = {"exit_code": event.exit_code} if attempt.check is None else {}
-        return failed(t, location, attempt, str(fault), outputs, log=attempt.claim)
+        return failed(t, location, attempt, str(fault), own if attempt.check is None else {}, log=attempt.claim)
     assert isinstance(node, Agent)
     return check_from(t, location, node, attempt, attempt.check + 1)
 

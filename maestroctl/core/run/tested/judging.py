@@ -1,0 +1,41 @@
+"""What the result of a command with `tests` does to its step's row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.core.run.state import Tested
+from maestroctl.core.run.tested import telling
+from maestroctl.core.run.tested.requirements import Requirements
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.template import Unusable
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Ran
+    from maestroctl.core.run.locations import StepLocation
+    from maestroctl.core.run.state import Attempt
+    from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow.model import Tests
+    from maestroctl.record import Json
+
+
+def judge(
+    t: Transition, location: StepLocation, attempt: Attempt, tests: Tests, event: Ran
+) -> tuple[dict[str, Json], str]:
+    """Note what the tests showed. Returns the outputs that say so, and why the result does not stand, if it does not.
+
+    Raises Unusable if a value of `tests` is missing.
+    """
+    assert attempt.command
+    t.state.steps.edit(location.path).tests = None
+    wanted, seen = Requirements(t.state, location, tests), (event.tests or Tested()).copy()
+    if tests.is_baseline or tests.baseline:
+        try:
+            told = t.files.edits_to_tests(t.state.id or t.state.slug, attempt.command, wanted.baseline.tree)
+        except Unusable:  # the summary then says that edits are not known
+            told = ""
+        vars(seen).update(jsontext.read(told or "{}"))
+    names, baseline = [name for name, _ in wanted.named], wanted.baseline if tests.baseline else None
+    seen.claim, seen.summary = attempt.claim, telling.summary(seen, event.exit_code, names, baseline)
+    t.state.steps.edit(location.path).tests = seen
+    return telling.outputs(seen), "; ".join(wanted.unmet(event, seen))

@@ -1,0 +1,114 @@
+"""What is known of a command's tests, as a step's outputs and as a line for people."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator, Sequence
+
+from maestroctl.core.run.tested.counting import (
+    ERROR,
+    EXCUSED,
+    FAILED,
+    FAILED_BEFORE,
+    MAX_NAME,
+    MISSING,
+    NEWLY_SKIPPED,
+    PASSED,
+    SKIPPED,
+)
+from maestroctl.syntax.values import clip
+from maestroctl.wording import counted, first_few
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import Tested
+    from maestroctl.record import Json
+
+ONLY_THE_EXIT_CODE = "only the exit code is known"
+# How a file differs from the baseline's.
+SETTING, REWRITTEN, EXTENDED = "setting", "rewritten", "extended"
+
+_SHOWN = 5  # names in one list of a message
+_SHOWN_FILES = 20
+_GROUPS = {
+    FAILED_BEFORE: "Failed at the baseline too",
+    MISSING: "Passed at the baseline, and now missing",
+    NEWLY_SKIPPED: "Passed at the baseline, and now skipped",
+    EXCUSED: "Passed at the baseline, and removed or skipped on purpose",
+}
+_CHANGES = {
+    SETTING: "Files that can change how tests are run were edited",
+    REWRITTEN: "Lines of tests were changed or removed",
+    EXTENDED: "Lines of tests were added",
+}
+
+
+def quoted(name: str) -> str:
+    """A name on one line, so that it cannot pass for more of the message."""
+    return "`" + "".join(char if char.isprintable() else " " for char in clip(name, MAX_NAME)).replace("`", "'") + "`"
+
+
+def listed(seen: Tested, *groups: str) -> str:
+    names = [quoted(name) for group in groups for name in seen.names.get(group, ())][:_SHOWN]
+    more = sum(seen.counts.get(group, 0) for group in groups) - len(names)
+    return ", ".join([*names, f"and {more:,} more"] if more else names)
+
+
+def counts_line(seen: Tested) -> str:
+    """Such as "84 passed, 2 skipped"."""
+    if not seen.known:
+        return ONLY_THE_EXIT_CODE
+    parts = [f"{seen.counts[ending]:,} {ending}" for ending in (PASSED, FAILED, SKIPPED) if ending in seen.counts]
+    parts += [counted(seen.counts[ERROR], "error")] if ERROR in seen.counts else []
+    return (", ".join(parts) or "no tests ran") + (", and not every test was reached" if seen.is_partial else "")
+
+
+def summary(seen: Tested, exit_code: int, named: Sequence[str], baseline: Tested | None) -> str:
+    """The counts, and all that a person should know before they rely on them."""
+    opening = counts_line(seen) + ("" if seen.known else f" ({exit_code})")
+    compared = _of_the_baseline(seen, baseline) if baseline else ()
+    return ". ".join([opening, *_of_the_named(seen, named), *compared]) + "."
+
+
+def _of_the_named(seen: Tested, named: Sequence[str]) -> Iterator[str]:
+    failed = [quoted(name) for name, endings in zip(named, seen.named) if FAILED in endings]
+    passed = [quoted(name) for name, endings in zip(named, seen.named) if endings == [PASSED]]
+    for ending, names in ((FAILED, failed), (PASSED, passed)):
+        if names:
+            yield f"{', '.join(first_few(names, _SHOWN))} {ending}"
+
+
+def _of_the_baseline(seen: Tested, baseline: Tested) -> Iterator[str]:
+    if seen.known and not baseline.known:
+        yield "The baseline has no test results, so a lost test would not show"
+    yield from (f"{words}: {listed(seen, group)}" for group, words in _GROUPS.items() if group in seen.counts)
+    if seen.changed is None:
+        yield "Whether tests or their settings were edited is not known"
+    for kind, words in _CHANGES.items():
+        if files := _changed(seen, kind):
+            yield f"{words}: {', '.join(first_few([*map(quoted, files)], _SHOWN_FILES))}"
+
+
+def _changed(seen: Tested, *kinds: str) -> list[str]:
+    return sorted(path for path, kind in (seen.changed or {}).items() if kind in kinds)
+
+
+def outputs(seen: Tested) -> dict[str, Json]:
+    """`results`, and what a comparison with a baseline adds."""
+    lost = [name for group in (MISSING, NEWLY_SKIPPED, EXCUSED) for name in seen.names.get(group, ())]
+    return {
+        **results(seen),
+        **({"lost_tests": lost} if seen.known else {}),
+        "changed_test_files": _changed(seen, REWRITTEN, EXTENDED),
+        "changed_test_settings": _changed(seen, SETTING),
+    }
+
+
+def results(seen: Tested) -> dict[str, Json]:
+    """Without results there are no counts, so that no route can take "unknown" for "none failed"."""
+    counts, names = seen.counts, seen.names
+    known = {
+        **{f"tests_{ending}": counts.get(ending, 0) for ending in (PASSED, FAILED, SKIPPED)},
+        "tests_errors": counts.get(ERROR, 0),
+        "failed_tests": [*names.get(FAILED, ()), *names.get(ERROR, ())],
+        "skipped_tests": names.get(SKIPPED, []),
+    }
+    return {"tests_known": seen.known, "tests_summary": seen.summary, **(known if seen.known else {})}

@@ -1,0 +1,37 @@
+"""Tell, by their paths, the files that hold tests and those that decide how tests are run."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from typing import Iterable
+
+_FOLDERS = {"test", "tests", "spec", "specs", "e2e", "testdata", "fixtures", "__tests__", "__mocks__", "__snapshots__"}
+_TEST = re.compile(r"(?i:(^|[._-])(tests?|spec)[._-])|^Test[A-Z]|[a-z0-9](Tests?|Spec|IT)\.\w+$|\.(t|bats|snap)$")
+_SETTINGS = """
+    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg tox.ini noxfile.py .coveragerc
+    sitecustomize.py usercustomize.py pytest.py unittest.py
+    package.json .npmrc jest.* vitest.* vite.config.* .mocharc* .taprc ava.config.* karma.conf.* playwright.config.*
+    setupTests.* babel.config.* .babelrc* deno.json* bunfig.toml
+    go.mod go.work Cargo.toml nextest.toml build.rs
+    pom.xml maven.config mvnw build.gradle* settings.gradle* gradle.properties gradlew junit-platform.properties
+    .rspec Rakefile phpunit.xml* composer.json CMakeLists.txt *.runsettings
+    Makefile makefile GNUmakefile *.mk [Jj]ustfile Taskfile.y*ml
+    maestro.config.yaml .gitignore .gitattributes .env .env.*
+"""
+
+
+def holds_tests(path: str) -> bool:
+    *folders, name = path.split("/")
+    return not _FOLDERS.isdisjoint(folder.lower() for folder in folders) or bool(_TEST.search(name))
+
+
+def is_setting(path: str) -> bool:
+    name = posixpath.basename(path)
+    return path.endswith(".cargo/config.toml") or any(fnmatchcase(name, pattern) for pattern in _SETTINGS.split())
+
+
+def named_in(command: Iterable[str]) -> set[str]:
+    """The words of a command as paths, since one may be the script that runs the tests."""
+    return {posixpath.normpath(word) for text in command for word in re.findall(r"""[^\s'"`;&|<>()=]+""", text)}

@@ -1,0 +1,85 @@
+"""Look at what a command with `tests` has left: its tests' results, and the edits to tests since the baseline."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import TYPE_CHECKING, Mapping, Sequence
+
+from maestroctl.core.run.tested import counting
+from maestroctl.core.run.tested.requirements import Requirements
+from maestroctl.core.run.tested.telling import EXTENDED, REWRITTEN, SETTING
+from maestroctl.errors import Problem
+from maestroctl.syntax import jsontext
+from maestroctl.syntax.template import Unusable
+from maestroctl.system import saved_reports, test_files, test_reports
+from maestroctl.system.redaction import Secrets
+from maestroctl.system.trees import TreeStore
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Ran
+    from maestroctl.core.run.locations import StepLocation
+    from maestroctl.core.run.state import Command, State
+    from maestroctl.core.workflow.model import Tests
+    from maestroctl.system.project import Project
+    from maestroctl.system.project.running import Running
+
+MAX_CHANGED = 200  # files that a step's row lists
+_MAX_PATH = 900  # a key of the ledger must be shorter than 1,000 characters
+
+
+class Reading:
+    """The results of one attempt's tests. Until they are recorded they are in files, which a later call can read."""
+
+    def __init__(self, files: Running, state: State, location: StepLocation, tests: Tests) -> None:
+        self.files, self.state, self.location, self.tests = files, state, location, tests
+        self.inbox = os.path.join(files.scratch, "inbox")
+
+    def variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """What to add to the command's environment."""
+        self.files.project.local_for_writing()
+        shutil.rmtree(self.inbox, ignore_errors=True)
+        return {**test_reports.variables(self.files.scratch, env), saved_reports.INBOX: self.inbox}
+
+    def add_to(self, event: Ran, command: Command, logs: Sequence[str]) -> None:
+        try:
+            wanted = Requirements(self.state, self.location, self.tests)
+        except Unusable:  # the engine finds the same, and fails the step with it
+            return
+        folder = os.path.normpath(self.files.project.path(command.cwd or "."))
+        if os.path.isdir(self.inbox) and not wanted.reports:
+            report = saved_reports.handed_in(self.inbox)
+        else:
+            report = test_reports.read(self.files.scratch, folder, logs, wanted.reports)
+        if report is None:
+            return
+        report = saved_reports.redacted(report, Secrets(command.env, command.cwd))
+        results = [(case.name, case.status) for case in report.cases]
+        event.tests = counting.count(results, is_whole=report.is_whole, baseline=wanted.roster(), excuse=wanted.excuse)
+        event.tests.named = [sorted({case.status for case in test_reports.find(report, n)}) for n, _ in wanted.named]
+        event.roster = counting.roster_of(results) if self.tests.is_baseline else {}
+
+
+def edits(project: Project, run: str, command: Command, since: str | None) -> str:
+    """The answer to `Files.edits_to_tests`. Raises Unusable if git cannot tell."""
+    trees, folder = TreeStore(project, run), command.cwd or "."
+    try:
+        tree = trees.take(folder).tree
+        removals = trees.lines_removed(folder, since, tree) if since else None
+    except Problem as problem:
+        raise Unusable(problem.message) from None
+    if removals is None:
+        return jsontext.encode({"tree": tree})
+    named = test_files.named_in([*command.argv, *command.env.values()])
+    kinds = {path: kind for path, removed in removals.items() if (kind := _kind(path, removed, named))}
+    gravest = sorted(kinds, key=lambda path: ((SETTING, REWRITTEN, EXTENDED).index(kinds[path]), path))[:MAX_CHANGED]
+    changed = {path.encode(errors="replace").decode()[:_MAX_PATH]: kinds[path] for path in gravest}
+    return jsontext.encode({"tree": tree, "changed": changed})
+
+
+def _kind(path: str, removed: int | None, named: set[str]) -> str | None:
+    if test_files.is_setting(path):
+        return SETTING
+    if test_files.holds_tests(path):
+        return EXTENDED if removed == 0 else REWRITTEN
+    return SETTING if path in named else None
