@@ -32,19 +32,21 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import node_types
+    from maestroctl.core.run import node_types, writes
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt
-    from maestroctl.core.run.transitions import autopilot, choices, rebase, reopen, setups, worktrees
+    from maestroctl.core.run.transitions import autopilot, choices, code, rebase, reopen, setups, worktrees
     from maestroctl.core.workflow.model import Flow
 else:
     autopilot = Deferred("core.run.transitions.autopilot")
     choices = Deferred("core.run.transitions.choices")
+    code = Deferred("core.run.transitions.code")
     node_types = Deferred("core.run.node_types")
     rebase = Deferred("core.run.transitions.rebase")
     reopen = Deferred("core.run.transitions.reopen")
     setups = Deferred("core.run.transitions.setups")
     worktrees = Deferred("core.run.transitions.worktrees")
+    writes = Deferred("core.run.writes")
 
 
 def apply(flow: Flow, state: State | None, event: Event, files: Files | None = None) -> tuple[State, Event]:
@@ -56,7 +58,7 @@ def apply(flow: Flow, state: State | None, event: Event, files: Files | None = N
     if isinstance(event, Reconciled):
         assert state
         return reconcile(state, event)
-    files = files or Files(event.files, event.texts, event.answers)
+    files = files or Files(event.files, event.texts, event.answers, event.code)
     if isinstance(event, Started):
         state = State(slug=event.slug, id=event.id, folder=event.folder, epoch=event.epoch, mode=event.mode)
         state.created_at, state.seq, state.tick = event.at, 0, 0
@@ -82,9 +84,11 @@ def _move(
         was_blocked = bool(new.hold) or new.status == PAUSED
         _carry_out(t, event)
         t.run_agenda()
+        if flow.watches_code:
+            writes.hand_over(flow, state, new, files)
         _settle(t, event, was_blocked)
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
-    event.answers = list(files.answers)
+    event.answers, event.code = list(files.answers), dict(files.code)
     ledger.add_to_history(new, event)
     return new, event
 
@@ -113,6 +117,8 @@ def _next_in_line(state: State, event: Event) -> tuple[State, Event]:
 def _carry_out(t: Transition, event: Event) -> None:
     if isinstance(event, Pinning):
         _pin(t, event)
+        if t.flow.watches_code:
+            code.note_bases(t)
     elif isinstance(event, Answer):
         _answer(t, event)
     elif isinstance(event, Reset):
@@ -167,6 +173,8 @@ def _answer(t: Transition, event: Answer) -> None:
     event.claim = target.claim
     wants = "gate" if isinstance(target, Question) else target.wants
     if isinstance(event, Chose) and wants == "gate":
+        if not isinstance(target, Question) and target.relying:
+            code.refuse_if_stale(t, event.step)
         choices.choose(t, target, event)
     elif isinstance(target, Question):
         raise _wrong_verb(t.state, event, wants)
@@ -182,6 +190,8 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
             raise Refused(
                 "bad_worktree", f"`{location.path}`: {astray}", "No attempt was used. Then send the result again."
             )
+        if attempt.watch or attempt.trees:
+            attempt = code.check_work(t, location, event.accept)
         results.completed(t, location, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
@@ -194,7 +204,10 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
     elif isinstance(event, CutOff) and wants == "script":
         results.cut_off(t, location, attempt)
     elif isinstance(event, Failed) and wants in ("worker", "lead", "script", "setup"):
-        results.failed(t, location, attempt, event.reason)
+        if attempt.watch and not attempt.command and code.ask_about_strays(t, location, attempt, event.reason):
+            moves.mark_failed(t, location, event.reason)
+        else:
+            results.failed(t, location, attempt, event.reason)
     elif location.node.HAS_OWN_MOVES and isinstance(event, node_types.named(wants).ANSWER):
         moves.carry_on(t, location, node_types.named(wants).answer(t, location, attempt, event))
     else:
@@ -209,6 +222,8 @@ def _wrong_verb(state: State, event: Answer, wants: str) -> Refused:
 def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     """Every sequence has come to rest. Raise a hold or let autopilot go on, and work out the run's status."""
     state = t.state
+    if was_blocked and t.flow.watches_code:
+        code.retake(t)
     _look_for_a_hold(t, event)
     while state.mode != HUMAN and not state.hold and state.status == RUNNING and _autopilot_answers(t):
         _look_for_a_hold(t, event)
@@ -220,16 +235,21 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     for path, attempt in state.attempts.items() if blocked or was_blocked else ():
         if attempt.call == (t.call if blocked else None):
             state.attempts.edit(path).call = None if blocked else t.call
+    if not blocked and t.flow.watches_code:
+        code.note_served(t)
 
 
 def _look_for_a_hold(t: Transition, event: Event) -> None:
     state, has_failed = t.state, t.state.frames[ROOT].status == FAILED
-    if state.hold and (has_failed or not holds.is_open(t.flow, state, state.hold)):
-        state.hold = None
+    old = state.hold
+    if old and (has_failed or old.kind == "stale" or not holds.is_open(t.flow, state, old)):
+        state.hold = None  # a `stale` one is found again if the code still differs, and shows it as it is now
     if state.hold is None and not has_failed and not state.is_over:
         after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
         state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold, is_format_1=t.is_format_1)
-        if state.hold:
+        if state.hold and old and state.hold.claim == old.claim:
+            state.hold.resume = old.resume
+        elif state.hold:
             t.record("ask", state.hold.step, by=state.hold.kind, reason=state.hold.reason)
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import posixpath
 
 from maestroctl.core.run.state import WORKTREES, Command, Worktree
+from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Iterable
+    from typing import Any, Callable, Iterable
 
     from maestroctl.core.run.actions import Section
-    from maestroctl.core.run.state import Attempt, Question
+    from maestroctl.core.run.state import Attempt, Question, State
     from maestroctl.record import Json
 
 # What a path can be instead of a hash.
@@ -51,14 +52,75 @@ class Files:
     """
 
     def __init__(
-        self, seen: dict[str, str] | None = None, texts: dict[str, str] | None = None, told: Iterable[str] = ()
+        self,
+        seen: dict[str, str] | None = None,
+        texts: dict[str, str] | None = None,
+        told: Iterable[str] = (),
+        code: dict[str, str] | None = None,
     ) -> None:
         self.seen = dict(seen or {})
         self.texts = dict(texts or {})
         self.told = iter(told)
+        self.code = dict(code or {})  # `TREE COMMIT` for each folder, which one event takes only once
         self.answers: list[str] = []
+        self._repositories: list[str] = []
         self.to_write: dict[str, str] = {}
         self.before_writing: dict[str, str] = {}
+
+    # The code, as git sees it.
+
+    def tree(self, state: State, folder: str) -> str:
+        """The hash of all the code in a folder, or MISSING. Empty where nothing is known, as in a workflow test."""
+        return self._take(state, folder).partition(" ")[0]
+
+    def head(self, state: State, folder: str) -> str:
+        """The commit that a folder is at, if any."""
+        return self._take(state, folder).partition(" ")[2]
+
+    def _take(self, state: State, folder: str) -> str:
+        return self.code.get(folder, "")
+
+    def begin_code(self, state: State, folder: str) -> str:
+        """Have a repository's private ignore rules pinned for the run. Returns its commit, if it has one."""
+        return self._of_the_code("begin", state, folder)
+
+    def repositories(self) -> list[str]:
+        """The folders of the person's checkout: the root, and the repositories under `codebase/`."""
+        self._repositories = self._repositories or [".", *self._of_the_code("repositories").splitlines()]
+        return self._repositories
+
+    def has_started(self, state: State, claim: str) -> bool:
+        """Whether this machine has started a script's attempt."""
+        return bool(self._of_the_code("started", state, claim))
+
+    def changes(
+        self,
+        state: State,
+        folder: str,
+        trees: list[str],
+        heads: list[str] | None = None,
+        wanted: Callable[[str, str], bool] | None = None,
+        most: int | None = None,
+    ) -> dict[str, str] | None:
+        """The wanted files that differ between two trees, each with its new blob. None if a tree is not here.
+
+        With the commits that they were taken at, also those that were committed in between.
+        """
+        if trees[0] == trees[1] and (not heads or heads[0] == heads[1]):
+            return {}
+        answer = self._of_the_code("changes", state, folder, trees, heads, wanted, most)
+        return jsontext.read(answer) if answer else None
+
+    def put_back(self, state: State, folder: str, trees: list[str], wanted: Callable[[str], bool]) -> None:
+        """Have the wanted files made as in the first tree, if they are still as in the second."""
+        self._of_the_code("put_back", state, folder, trees, wanted)
+
+    def _of_the_code(self, question: str, *details: Any) -> str:
+        self.answers.append("=" + self.answer_about_code(question, *details))
+        return self.answers[-1][1:]
+
+    def answer_about_code(self, question: str, *details: Any) -> str:
+        return next(self.told, "")[1:]
 
     # What no file's hash can tell. Each of these raises Unusable.
 

@@ -1,4 +1,5 @@
-"""The two recovery gates that hold back the whole run: an artifact is `missing`, or an approved file has `changed`.
+"""The recovery gates that hold back the whole run: an artifact is `missing`, an approved file has `changed`, or a
+result is `stale`, which `bindings` finds.
 
 They depend on files, not only on the state, so `next` raises one without writing it down. The next event brings it
 along (`Event.hold`), and then it stands like one that an event raised. A hold's claim is made from what it is about,
@@ -7,6 +8,7 @@ so it is the same whoever raises it.
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.core.run.facts import UNHASHED, is_hash, is_there
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import CANCELLED, DONE, Question
@@ -14,22 +16,34 @@ from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.core.run import bindings
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.state import Proof, State
     from maestroctl.core.run.table import Table
     from maestroctl.core.workflow.model import Flow
+else:
+    bindings = Deferred("core.run.bindings")
 
-KINDS = ("missing", "changed")
+KINDS = ("missing", "changed", "stale")
 
 
 def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1: bool = False) -> Question | None:
     """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
+    found = _find_changed(state, files, is_format_1) or _find_missing(flow, state, files, thorough)
+    return found or (bindings.find_stale(flow, state, files) if flow.watches_code else None)
+
+
+def _find_changed(state: State, files: Files, is_format_1: bool) -> Question | None:
     for path, proof in sorted(state.approvals.items(), key=lambda row: row[1].order):
         if changed := [file for file, sight in sorted(proof.files.items()) if files.differs(file, sight)]:
             gone = [] if is_format_1 else [file for file in changed if not is_there(files.look(file))]
             question = _question(state, "changed", path, proof, _what_changed(path, proof, changed, gone))
             question.gone = gone
             return question
+    return None
+
+
+def _find_missing(flow: Flow, state: State, files: Files, thorough: bool) -> Question | None:
     if not state.artifacts or not (thorough or any(row.wants == "gate" for _, row in state.attempts.items())):
         return None
     latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order)
@@ -69,6 +83,8 @@ def is_undone(proof: Proof, files: Files, file: str) -> bool:
 
 def is_open(flow: Flow, state: State, question: Question) -> bool:
     """Whether a hold has not been answered, and what it is about has not been reset, whatever the files are like."""
+    if question.kind == "stale":
+        return bindings.is_open(state, question)
     proof = _proofs(state, question.kind).get(question.step)
     if proof is None or _claim(state, question.kind, proof) != question.claim or state.is_over:
         return False
@@ -77,7 +93,10 @@ def is_open(flow: Flow, state: State, question: Question) -> bool:
 
 def mark_answered(state: State, question: Question) -> None:
     """Should it be raised again, it has another claim."""
-    _proofs(state, question.kind).edit(question.step).revision += 1
+    if question.kind == "stale":
+        state.steps.edit(question.step).rechecks += 1
+    else:
+        _proofs(state, question.kind).edit(question.step).revision += 1
     state.hold = None
 
 

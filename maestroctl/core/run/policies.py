@@ -23,14 +23,20 @@ if TYPE_CHECKING:
 def is_met(state: State, requirement: str, before: int | None = None) -> bool:
     """Whether a success or a person's choice stands, in every item where a `for_each` is meant, since before a tick."""
     path, option = split(requirement)
+    paths = _in_every_item(state, path)
+    return paths is not None and all(_stands(state.steps.get(each), option, before) for each in paths)
+
+
+def _in_every_item(state: State, path: str) -> list[str] | None:
+    """The steps that a policy's path means. None while a `for_each` on the way has not succeeded."""
     *folders, last = path.split("/")
     prefixes = [""]
     for folder in folders:
         inside = [_sequences(state, prefix + folder) for prefix in prefixes]
         if None in inside:
-            return False
+            return None
         prefixes = [prefix for each in inside for prefix in each or ()]
-    return all(_stands(state.steps.get(prefix + last), option, before) for prefix in prefixes)
+    return [prefix + last for prefix in prefixes]
 
 
 def _sequences(state: State, path: str) -> list[str] | None:
@@ -53,6 +59,15 @@ def unmet(state: State, location: StepLocation, before: int | None = None) -> st
     return next(
         (requirement for requirement in _requirements(location) if not is_met(state, requirement, before)), None
     )
+
+
+def is_guarded(location: StepLocation) -> bool:
+    return any(_requirements(location))
+
+
+def required_paths(state: State, location: StepLocation) -> list[str]:
+    """The steps that policies require of this one."""
+    return [path for each in _requirements(location) for path in _in_every_item(state, split(each)[0]) or ()]
 
 
 def broken(flow: Flow, state: State) -> Iterator[tuple[str, str]]:

@@ -391,7 +391,7 @@ class State(Header):
         self.notes = Table(Note, self.files)  # by seq
         self.worktrees = Table(Worktree, self.files)  # by name; their work outlasts a start over
         self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
-        self.start_over()
+        self._empty_the_tables()
 
     @classmethod
     def load(cls, data: dict[str, Json]) -> State:
@@ -399,6 +399,10 @@ class State(Header):
         return cls(**vars(Header.load(data)))
 
     def start_over(self) -> None:
+        self.bases = {}
+        self._empty_the_tables()
+
+    def _empty_the_tables(self) -> None:
         self.attempts = Table(Attempt, self.files)  # by step
         self.questions = Table(Question, self.files)  # by step or branch
         self.frames = Table(Frame, self.files)

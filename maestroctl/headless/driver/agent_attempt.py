@@ -39,7 +39,7 @@ MAX_QUOTED = 600  # of a worker's last words, in the reason for its failure
 # Refusals of a result since someone else has answered, or its step was cancelled. Any other would only come again.
 _OVERTAKEN = ("stale_claim", "inactive_step", "conflicting_result", "unknown_step")
 _LOOK_EVERY = 0.1  # seconds between looks for another process's request to stop
-_MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "bad_worktree", "limit")
+_MENDABLE = ("bad_outputs", "bad_artifact", "stale_artifact", "bad_worktree", "bad_writes", "limit")
 _MEND = (
     "Your reply was refused: {}.\n"
     "Mend that, and end your new reply with the one JSON object that the task asks for. "

@@ -6,13 +6,16 @@ import os
 
 from maestroctl.core.run import facts
 from maestroctl.core.workflow.model import MAX_OUTPUT_BYTES
+from maestroctl.record import cached_property
 from maestroctl.system.files import draft_of, write_durably
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator
+    from typing import Any, Iterator
 
+    from maestroctl.core.run.state import State
     from maestroctl.system.project import Project
+    from maestroctl.system.project.code import Code
 
 _CHUNK = 2**20
 _LF, _CRLF = b"\n", b"\r\n"
@@ -31,6 +34,21 @@ class DiskFiles(facts.Files):
         if path not in self.seen:
             self.seen[path] = self._sight(path)
         return self.seen[path]
+
+    @cached_property
+    def _git(self) -> Code:
+        from maestroctl.system.project.code import Code
+
+        return Code(self.project)
+
+    def _take(self, state: State, folder: str) -> str:
+        if folder not in self.code:
+            self.code[folder] = self._git.take(state, folder)
+        return self.code[folder]
+
+    def answer_about_code(self, question: str, *details: Any) -> str:
+        answer: str = getattr(self._git, question)(*details)
+        return answer
 
     def is_gone(self, path: str) -> bool:
         if path not in self.seen and (fault := self._fault(path)):

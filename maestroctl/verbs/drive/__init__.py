@@ -44,9 +44,13 @@ class Complete(Answering):
 
     MCP = "writes"
     SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout")
+    PERSONS_FLAGS = ("accept",)
 
     outputs: str | None = field(JSON_OBJECT, "A JSON object, or a worker's whole reply that ends in one.", default=None)
     unchanged: bool = field(FLAG, "The step's artifacts rightly needed no change.", default=False)
+    accept: list[str] = field(
+        ListOf(TEXT), "A file or folder beyond the step's `writes`, whose change is the person's own.", default=[]
+    )
     telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
     exit_code: int | None = field(WHOLE, "For a script that was run elsewhere: how it ended.", default=None)
     stdout: str | None = field(OUTPUT, "For a script that was run elsewhere: what it printed.", default=None)

@@ -45,7 +45,8 @@ _RESULT = {"type": "object", "properties": _RESULT_KEYS, "required": ["step"], "
 
 
 def complete(context: Context, verb: drive.Complete) -> dict[str, Json]:
-    return _answer(context, verb, {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS})
+    result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
+    return _answer(context, verb, {**result, "accept": verb.accept})
 
 
 def fail(context: Context, verb: drive.Fail) -> dict[str, Json]:
@@ -157,7 +158,9 @@ def _event_for(result: dict[str, Json], fit: reply.Fit | None) -> Answer:
         return Ran(step="", exit_code=int(result["exit_code"]), outputs={**fields, **outputs}, fault=fault)
     if result.get("stdout"):
         raise Refused("no_exit_code", "a script's result needs its exit code", "Add --exit-code N.")
-    return Completed(step="", outputs=outputs, unchanged=result.get("unchanged", False))
+    return Completed(
+        step="", outputs=outputs, unchanged=result.get("unchanged", False), accept=result.get("accept", [])
+    )
 
 
 def _outputs(given: str | dict[str, Json], fit: reply.Fit | None) -> dict[str, Json]:

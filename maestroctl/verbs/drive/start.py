@@ -81,7 +81,9 @@ def create(session: Session, verb: drive.Init) -> bool:
         memory=pages.for_a_run(context.project, compiled.flow.memory),
         given=pinning.given_inputs(compiled.flow, verb.slug, verb.input),
     )
-    engine.apply(compiled.flow, None, event, DiskFiles(context.project))  # if it is refused, nothing is created
+    trial = compiled.flow.copy()
+    trial.watches_code = False
+    engine.apply(trial, None, event, DiskFiles(context.project))  # if it is refused, nothing is created
     with store.lock():
         if store.folder() and not verb.force:
             return False

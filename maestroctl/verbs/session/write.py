@@ -9,6 +9,7 @@ from __future__ import annotations
 from maestroctl.core.run import claims, engine, holds, serving
 from maestroctl.core.run.events import Answer, Chose, Ran, Reset, Resumed, Started
 from maestroctl.core.run.state import Question
+from maestroctl.core.run.table import MISSHAPEN
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, now, redaction
@@ -71,15 +72,27 @@ def _hold_before(session: Session, event: Event) -> Question | None:
     flow, state, memo = session.flow, session.state, session.store.cached("hold")
     answered = event.step if isinstance(event, Chose) else ""
     if memo.get("kind") in holds.KINDS and (not memo.get("lapsed") or memo.get("step") == answered):
-        served = Question.load(
-            {**{key: str(memo.get(key)) for key in ("kind", "step", "claim", "reason")}, "resume": True}
-        )
-        if holds.is_open(flow, state, served):
+        served = _remembered(memo)
+        if served and holds.is_open(flow, state, served):
             return served
-    if answered not in state.artifacts and answered not in state.approvals:
+    attempt = state.attempts.get(answered)
+    is_about_its_code = attempt and attempt.trees and getattr(event, "option", None) in ("redo", "retry", "abort")
+    if not (is_about_its_code or any(answered in rows for rows in (state.artifacts, state.approvals, state.bindings))):
         return None
     live = serving.hold_on(flow, state, session.facts(), resuming=True)
     return live if live and live.step == answered else None
+
+
+def _remembered(memo: dict[str, Json]) -> Question | None:
+    """The hold in a cache file, unless that has been damaged."""
+    texts = {key: str(memo.get(key)) for key in ("kind", "step", "claim", "reason")}
+    try:
+        compared = {folder: [str(old), str(new)] for folder, (old, new) in memo.get("compared", {}).items()}
+        return Question.load(
+            {**texts, "resume": True, "compared": compared, "steps": [*map(str, memo.get("steps", ()))]}
+        )
+    except MISSHAPEN:
+        return None
 
 
 def secrets_of(state: State | None, event: Event) -> redaction.Secrets:

@@ -35,11 +35,12 @@ if TYPE_CHECKING:
 
     from maestroctl.core.run import node_types, policies
     from maestroctl.core.run.locations import Sequence, StepLocation
-    from maestroctl.core.run.transitions import Transition, branches, worktrees
+    from maestroctl.core.run.transitions import Transition, branches, code, worktrees
     from maestroctl.record import Json
     from maestroctl.syntax import condition
 else:
     branches = Deferred("core.run.transitions.branches")
+    code = Deferred("core.run.transitions.code")
     condition = Deferred("syntax.condition")
     node_types = Deferred("core.run.node_types")
     policies = Deferred("core.run.policies")
@@ -211,7 +212,10 @@ def plan_attempt(t: Transition, location: StepLocation) -> dict[str, Any]:
 def open_attempt(t: Transition, location: StepLocation, after: Attempt | None, **fields: Any) -> None:
     counts: dict[str, Any] = {"failures": after.failures, "rejections": after.rejections} if after else {}
     order = t.state.steps[location.path].order
-    t.state.attempts[location.path] = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+    attempt = Attempt(claim=t.state.next_claim(), order=order, call=t.call, **counts, **fields)
+    if t.flow.watches_code:
+        code.open_attempt(t, location, attempt, after)
+    t.state.attempts[location.path] = attempt
     if "setup" in fields:
         t.record("setup", location.path)
 
@@ -237,6 +241,8 @@ def _begin_parallel(t: Transition, location: StepLocation, node: Parallel) -> No
 def finish(t: Transition, location: StepLocation, status: str, outputs: dict[str, Json], reason: str = "") -> None:
     step = t.state.steps.edit(location.path)
     step.status, step.outputs, step.reason, step.ended_at = status, outputs, reason, t.at
+    if t.flow.watches_code:
+        code.finish(t, location, status)
     t.state.attempts.discard(location.path)
     t.state.frames.edit(location.sequence.path).last = location.node.id
     if status != DONE:

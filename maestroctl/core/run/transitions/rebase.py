@@ -8,7 +8,7 @@ from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.renames import in_any_branch, key_for
 from maestroctl.core.run.state import ROOT, RUNNING, TABLES
 from maestroctl.core.run.table import Table
-from maestroctl.core.run.transitions import moves, results, setups
+from maestroctl.core.run.transitions import code, moves, results, setups
 from maestroctl.core.workflow import types
 from maestroctl.core.workflow.model import Agent, Gate, Subworkflow, split_branch
 from maestroctl.errors import Refused
@@ -40,6 +40,9 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
     for path in state.steps:
         if location_at(t.flow, path).node.keeps_history:
             state.steps.edit(path).history = state.steps[path].history or []
+    for path in state.bindings:
+        if not getattr(location_at(t.flow, path).node, "binds", None):
+            state.bindings.discard(path)
     for path in state.attempts:
         _fit_attempt(t, location_at(t.flow, path))
         t.run_agenda()
@@ -145,6 +148,8 @@ def _rekey(state: State, steps: dict[str, str], frames: dict[str, str]) -> None:
     places = {**frames, **steps}
     for path in state.questions:
         state.questions.edit(path).step = places[path]
+    for path, attempt in state.attempts.having("relying"):
+        state.attempts.edit(path).relying = [places[step] for step in attempt.relying if step in places]
     if state.hold:
         state.hold = state.hold.copy()
         state.hold.step = places.get(state.hold.step, "")
@@ -191,6 +196,7 @@ def _fit_attempt(t: Transition, location: StepLocation) -> None:
                 setups.go_on(t, location)
             return
         plan = moves.plan_attempt(t, location)
+        code.fit_attempt(t, location, attempt)
         if isinstance(node, Gate):
             waiting = node.options.get(attempt.option or "")
             attempt.option = attempt.option if waiting and waiting.input else None
