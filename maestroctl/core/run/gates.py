@@ -5,6 +5,7 @@ from __future__ import annotations
 from maestroctl.core.run import policies
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
+from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import split_branch
 from maestroctl.syntax.template import render_text
 
@@ -55,14 +56,23 @@ RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for
 
 
 def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
-    """Each option's label and description. No skip may pass unchecked work, or leave out what a policy requires."""
+    """Each option's label and description.
+
+    No skip may pass unchecked work, or leave out what a policy requires. Nor may anybody's word stand in for that of
+    the people whom a gate asks for.
+    """
     options = dict(_RECOVERY_OPTIONS[question.kind])
     if question.gone:
         options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
+    path, branch = split_branch(question.step)
     if "skip" in options:
-        location = location_at(flow, split_branch(question.step)[0])
-        if getattr(location.node, "check", None) or not policies.may_skip(location.sequence, question.step):
+        location = location_at(flow, path)
+        passed = location.enter(branch).nodes.values() if branch else [location.node]
+        is_checked = getattr(location.node, "check", None) or any(restrictions.gates_in(flow, passed))
+        if is_checked or not policies.may_skip(location.sequence, question.step):
             del options["skip"]
+    if question.kind == "changed" and restrictions.is_restricted(location_at(flow, path).node):
+        del options["accept"]
     return options
 
 
