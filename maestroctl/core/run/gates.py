@@ -46,8 +46,8 @@ _RECOVERY_OPTIONS = {
         "abort": _ABORT,
     },
     "writes": {
-        "accept": ("Accept", "Keep these changes as your own."),
-        "revert": ("Revert", "Put these files back as they were before the step."),
+        "accept": ("Accept", "Keep these changes as your own, and try the step again."),
+        "revert": ("Revert", "Put these files back as they were, and try the step again."),
         "abort": _ABORT,
     },
 }

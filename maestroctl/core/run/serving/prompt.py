@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.core.run import feedback
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving import todo
@@ -15,11 +16,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
+    from maestroctl.core.run import writes
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, Feedback, State
     from maestroctl.core.workflow.model import Agent, Flow
     from maestroctl.record import Json
+else:
+    writes = Deferred("core.run.writes")
 
 _AT_THE_ROOT = "Your working folder is the project's root, which holds `.maestro/`, and paths are relative to it."
 _OF_THE_PACK = (
@@ -84,6 +88,7 @@ class Prompts:
             "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
             "The run so far": self._brief(location),
             "Files to write": _artifacts(node, attempt) + _file_schemas(node, values),
+            "Files that you may change": writes.rule_for_a_prompt(attempt.watch) if attempt.watch else "",
             "Your reply": _reply_shape(node),
         }
         return sectioned(sections)
