@@ -96,6 +96,7 @@ def set_aside(step: Step) -> None:
         if step.history is not None and step.status == DONE:
             step.history = [*step.history, step.previous]
     step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
+    step.votes = []
 
 
 def reset(t: Transition, target: StepLocation, lap: list[StepLocation], told: list[str]) -> None:
