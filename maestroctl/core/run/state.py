@@ -80,6 +80,7 @@ class Tested(Record):
     names: dict[str, list[str]] = field(MapOf(TEXTS), "Which tests those are, but for the passed.", default={})
     is_partial: bool = field(FLAG, "Whether the runner stopped early, or could not load some.", default=False)
     named: list[list[str]] = field(ListOf(TEXTS), "How the tests of each required name ended, in turn.", default=[])
+    files: list[str] = field(TEXTS, "The test files that hold those.", default=[])
     tree: str | None = field(TEXT, "In a step's row: the code that they ran on.", default=None)
     changed: dict[str, str] | None = field(
         MapOf(TEXT), "The files of tests and their settings that differ from the baseline's, and how.", default=None

@@ -135,6 +135,7 @@ class Tests(Record):
         "failed_tests": "list",
         "skipped_tests": "list",
         "lost_tests": "list",
+        "named_test_files": "list",
         "changed_test_files": "list",
         "changed_test_settings": "list",
     }
