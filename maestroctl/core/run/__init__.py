@@ -22,12 +22,15 @@ on an agenda and do not call each other, so no chain of them recurses.
         reopen        go back to a step by a person's wish
         rebase        move a state onto an edited workflow; `renames` reads its map
         worktrees     which git worktree a step works in; `setups` runs its `setup` before the first work there
+        code          what `binds` and `writes` add to the moves
     node_types/     the types that bring their own moves. For `interview`, `questions` reads a queue, and `decisions`
                     keeps the answers
     serving/        actions, prompts and the stage checklist
     ledger/         the text of `state.yaml`, and what can be told from it; `outputs` stores large outputs beside it
     claims          which attempt or question an event answers
-    holds           the `missing` and `changed` gates, which stop the whole run
+    holds           the `missing`, `changed` and `stale` gates, which stop the whole run
+    bindings        which code a result stands for, and who relies on it
+    writes          what an agent may change, and what it has
     policies        what a step requires, and what may not be skipped
     feedback        what the next agent is told of failures and typed text
     lookup          what a reference means at one place

@@ -43,7 +43,7 @@ class Complete(Answering):
     """Record a step's result."""
 
     MCP = "writes"
-    SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout")
+    SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout", "accept")
     PERSONS_FLAGS = ("accept",)
 
     outputs: str | None = field(JSON_OBJECT, "A JSON object, or a worker's whole reply that ends in one.", default=None)
