@@ -46,14 +46,15 @@ class BadSignature(Exception):
     """Says why."""
 
 
-def verify(text: str, signature: str, who: str, signers: str) -> str:
+def verify(text: str, signature: str, who: str, signers: bytes) -> str:
     """The fingerprint of the key that made the signature.
 
-    Raises BadSignature unless it is of this text, by a key that the allowed-signers file lists for this person.
+    Raises BadSignature unless it is of this text, by a key that the allowed signers list for this person.
     """
     with tempfile.TemporaryDirectory() as scratch:
         about = ("-n", NAMESPACE, "-s", _put(scratch, "signature", signature + "\n"))
-        done = _keygen("verify", *about, "-f", signers, "-I", who, stdin=text)
+        listed = _put(scratch, "signers", signers.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+        done = _keygen("verify", *about, "-f", listed, "-I", who, stdin=text)
         if not done.returncode:
             return done.stdout.split()[-1]
         alone = _keygen("check-novalidate", *about, stdin=text)

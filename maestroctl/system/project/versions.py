@@ -97,6 +97,13 @@ def furthest(versions: list[Version]) -> list[Version]:
     return [version for version in versions if any(version.state is state for state in states)]
 
 
+def to_go_on_with(versions: list[Version]) -> Version | None:
+    """The version that `repair` can take unasked: the others have nothing more, or only votes, which it counts."""
+    best = furthest(versions)
+    state = lineage.with_votes_apart([version.state for version in best]) if best[1:] else None
+    return next((version for version in best if version.state is state or not best[1:]), None)
+
+
 def sides_of_conflict(store: RunStore) -> dict[str, Version | None]:
     """The two sides by flag, if there is a git conflict. A side that cannot be made out is None."""
     text = (files.read_bytes(store.ledger_path()) or b"").decode(errors="replace")
@@ -140,15 +147,17 @@ def _since(state: State, common: int) -> str:
     return lineage.summary(events) if events else "nothing more"
 
 
-def how_to_choose(slug: str) -> str:
+def how_to_choose(slug: str, sides: list[Version]) -> str:
     repair = f"maestroctl repair --slug {slug}"
+    if sides[1:] and to_go_on_with(sides):
+        return f"`{repair}` puts the votes of both sides together."
     return f"Keep one side with `{repair} {OURS}` or `{repair} {THEIRS}`. What the other did stays in the log."
 
 
 def diverged(store: RunStore, sides: list[Version]) -> Setup:
     flagged = sorted(((version.flag, version) for version in sides), key=lambda side: side[0])
     message = f"the run `{store.slug}` has gone two ways. {accounts(flagged)}"
-    return Setup("diverged", message, how_to_choose(store.slug))
+    return Setup("diverged", message, how_to_choose(store.slug, sides))
 
 
 def in_conflict(store: RunStore) -> Setup:
@@ -158,9 +167,10 @@ def in_conflict(store: RunStore) -> Setup:
     if len(sides) == 2 and len(furthest([*(side for _, side in sides), *records])) == 1:
         hint = f"One version has all that the others have, and `maestroctl repair --slug {store.slug}` takes it."
         return Setup("bad_ledger", message, hint)
-    return Setup(
-        "bad_ledger", f"{message}. {accounts(sides)}" if len(sides) == 2 else message, how_to_choose(store.slug)
-    )
+    if len(sides) < 2:
+        return Setup("bad_ledger", message, how_to_choose(store.slug, []))
+    hint = how_to_choose(store.slug, [*(side for _, side in sides), *records])
+    return Setup("bad_ledger", f"{message}. {accounts(sides)}", hint)
 
 
 def setback(in_ledger: State | None, state: State) -> str:
@@ -175,7 +185,9 @@ def setback(in_ledger: State | None, state: State) -> str:
 def dropped_by(taken: State, records: list[Version]) -> str | None:
     """What this checkout had done that a teammate has since set aside, with `repair` or `init --force`."""
     for _, state in records:
-        if not lineage.extends(taken, state):
-            lost = lineage.summary(lineage.events_since(state, lineage.shared(taken, state)))
+        if lineage.extends(taken, state):
+            continue
+        if events := lineage.not_carried(lineage.events_since(state, lineage.shared(taken, state)), taken):
+            lost = lineage.summary(events)
             return f"The ledger of `{taken.slug}` was repaired or begun anew elsewhere, without this checkout's {lost}"
     return None

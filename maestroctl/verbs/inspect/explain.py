@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from maestroctl.core.run import claims, holds, ledger
+from maestroctl.core.run import claims, holds, ledger, votes
 from maestroctl.core.run.ledger import narration
+from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.ledger.narration import Remark
 from maestroctl.core.run.locations import StepLocation, find_location, find_sequence
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, State
 from maestroctl.core.workflow.graph import edges
 from maestroctl.core.workflow.model import Flow
+from maestroctl.core.workflow.restrictions import is_restricted
 from maestroctl.record import Json
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import RunStore
@@ -22,21 +24,27 @@ from maestroctl.verbs.session import pinning
 def explain(context: Context, verb: inspect.Explain) -> dict[str, Json]:
     store = RunStore(context.project, verb.slug)
     state = store.load()
-    flow_of = pinning.pinned_flows(store, state)
-    flow, accounts = flow_of(state.pin), narration.accounts(narration.tell(ledger.events(state), flow_of))
+    flow_of, events, files = pinning.pinned_flows(store, state), ledger.events(state), DiskFiles(context.project)
+    flow, accounts = flow_of(state.pin), narration.accounts(narration.tell(events, flow_of))
     if verb.step is not None and not _is_a_step(state, flow, verb.step):
         raise claims.unknown_step(state, verb.step)
-    hold = state.hold or (
-        holds.find(flow, state, DiskFiles(context.project), thorough=True) if flow and not state.is_over else None
-    )
+    hold = state.hold or (holds.find(flow, state, files, thorough=True) if flow and not state.is_over else None)
     paths = [verb.step] if verb.step is not None else state.cursors or _ending(state)
     paused = "a person has paused the run" if state.status == PAUSED else None
     return {
         "slug": state.slug,
         "status": state.status,
         "reason": state.frames[ROOT].reason or (hold.reason if hold else paused),
-        "steps": [explained(state, flow, accounts, path) for path in paths],
+        "steps": [
+            {**explained(state, flow, accounts, path), "votes": _votes(state, flow, path, files)} for path in paths
+        ],
+        "cautions": cautions(events, flow_of),
     }
+
+
+def _votes(state: State, flow: Flow | None, path: str, files: DiskFiles) -> list[str]:
+    location = find_location(flow, path) if flow and path in state.attempts else None
+    return votes.so_far(state, location, files) if location and is_restricted(location.node) else []
 
 
 def _is_a_step(state: State, flow: Flow | None, path: str) -> bool:

@@ -8,7 +8,6 @@ from typing import Iterator
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import (
-    EVENT,
     Answer,
     Chose,
     Completed,
@@ -25,9 +24,8 @@ from maestroctl.core.run.events import (
     Resumed,
     Upgraded,
 )
-from maestroctl.core.run.ledger import narration
+from maestroctl.core.run.ledger import cautions, merging, narration
 from maestroctl.core.run.ledger.narration import Remark
-from maestroctl.core.run.table import unfilled
 from maestroctl.record import Json
 from maestroctl.syntax.values import is_number
 from maestroctl.system.project.store import RunStore
@@ -42,8 +40,10 @@ _TOTALS = ("cost_usd", "input_tokens", "output_tokens")
 def log(context: Context, verb: inspect.Log) -> dict[str, Json]:
     store = RunStore(context.project, verb.slug)
     state = store.load()
-    events = ledger.events(state)
-    rows = list(timeline(list(narration.tell(events, pinning.pinned_flows(store, state)))))
+    events, flow_of = ledger.events(state), pinning.pinned_flows(store, state)
+    rows = list(timeline(list(narration.tell(events, flow_of))))
+    for event, caution in cautions.edits(events, flow_of):
+        rows[events.index(event)]["then"].insert(0, caution)
     if verb.outputs:
         rows = [{**row, "outputs": getattr(event, "outputs", {})} for row, event in zip(rows, events)]
     return {
@@ -71,6 +71,7 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
             "event": event.event,
             "step": getattr(event, "step", None),
             "what": _what(event),
+            **({"who": event.who, "via": event.via, "cast_at": event.cast_at} if isinstance(event, Chose) else {}),
             "seconds": next((_seconds(asked[step], event.at) for step in answered if step in asked), None),
             "telemetry": getattr(event, "telemetry", {}),
             "then": [remark.text for remark in remarks if _is_news(remark)] + _dropped(event),
@@ -84,21 +85,31 @@ def _dropped(event: Event) -> list[str]:
     """What the side did that `repair` did not keep."""
     if not isinstance(event, Reconciled):
         return []
-    others: list[Event] = [EVENT.load(unfilled(data)) for data in event.dropped]
-    rows = ((other, [other.at, getattr(other, "step", None), _what(other)]) for other in others)
-    return [text for other, row in rows for text in ("dropped: " + " ".join(filter(None, row)), *_dropped(other))]
+    told = []
+    for other in merging.other_side(event):
+        fate = "in the other clone:" if merging.is_vote(other) else "dropped:"
+        what = _what(other) + (narration.by_whom(other) if isinstance(other, Chose) else "")
+        told += [" ".join(filter(None, [fate, other.at, getattr(other, "step", None), what])), *_dropped(other)]
+    return told
 
 
 def _is_news(remark: Remark) -> bool:
     """A plain `next` goes without saying, and a choice is the event itself."""
     is_plain = remark.move is not None and remark.move.by in ("next", "options")
-    return remark.kind not in (narration.REACHED, "undone") and not is_plain
+    return remark.kind not in (narration.REACHED, narration.VOTED, "undone") and not is_plain
 
 
 @lru_cache(2**14)  # the board asks again at each change of a run
 def _seconds(start: str, end: str) -> int:
     first, second = (datetime.strptime(moment, "%Y-%m-%dT%H:%M:%S%z") for moment in (start, end))
     return max(int((second - first).total_seconds()), 0)
+
+
+def _choice(event: Chose) -> str:
+    text = f": {event.input}" if event.input else (", and is asked for its text" if event.awaits_input else "")
+    if event.awaits_votes:
+        return f"a person voted for {event.option}, which needs {event.awaits_votes} more{text}"
+    return f"a person chose {event.option}{text}"
 
 
 def _what(event: Event) -> str:
@@ -110,14 +121,15 @@ def _what(event: Event) -> str:
         how = "observed" if event.observed else "reported"
         return f"{event.kind} exited with {event.exit_code} ({how})"
     if isinstance(event, Chose):
-        text = f": {event.input}" if event.input else (", and is asked for its text" if event.awaits_input else "")
-        return f"a person chose {event.option}{text}"
+        return _choice(event)
     if isinstance(event, Decided):
         answered = [f"answered {', '.join(event.responses)}"] if event.responses else []
         raised = [f"raised {counted(len(event.raised), 'point')}"] if event.raised else []
         return "a person " + " and ".join(answered + raised)
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
+    if isinstance(event, Reconciled) and merging.is_only_votes([event]):
+        return "repair took in the votes of another clone"
     if isinstance(event, Reconciled):
         return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
     if isinstance(event, Rebuilt):

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.run import actions, ledger, node_types, serving
+from maestroctl.core.run import actions, ledger, node_types, serving, votes
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
+from maestroctl.core.run.ledger.cautions import cautions
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
 from maestroctl.core.workflow.model import NODE, Node
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
-from maestroctl.verbs.session import Session
+from maestroctl.verbs.session import Session, pinning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs.context import Context
 
 WAITS_ON = {wants: wanted.shown for wants, wanted in WANTS.items()}
+_OF_A_CHOICE = ("step", "option", "input", "by", "who", "via", "votes", "at")
 
 
 def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
@@ -86,10 +89,8 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
             path: {**step_row(state, path, step), **_work(context, state, path, claims.get(path))}
             for path, step in steps
         },
-        "gates": [
-            {key: choice[key] for key in ("step", "option", "input", "by", "at")}
-            for choice in narration.choices(history)
-        ],
+        "gates": [{key: choice[key] for key in _OF_A_CHOICE if key in choice} for choice in narration.choices(history)],
+        "cautions": cautions(history, pinning.pinned_flows(session.store, state)),
         "approvals": {gate: proof.files for gate, proof in state.approvals.items()},
         "decisions": [{"file": row.file, **row.entry} for _, row in state.decisions.items()],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
@@ -170,6 +171,8 @@ def waiting(
         asked = _question(builder.other(path)) if builder and wants == "gate" else {}
         if builder and attempt and NODE.records.get(wants, Node).HAS_OWN_MOVES:
             asked = node_types.named(wants).status(facts, path, attempt)
+        if builder and attempt and (ballot := votes.under_way(state, location_at(builder.flow, path), facts.files)):
+            asked["votes"] = [{"option": vote.option, "who": vote.who, "via": vote.via} for vote in ballot.votes()]
         on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
         yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}
 

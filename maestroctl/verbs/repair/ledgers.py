@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from maestroctl.core.run import engine, ledger
 from maestroctl.core.run.events import Event
-from maestroctl.core.run.ledger import lineage
+from maestroctl.core.run.ledger import lineage, merging
 from maestroctl.core.run.state import State
 from maestroctl.errors import Setup
 from maestroctl.record import Json
@@ -20,12 +20,15 @@ from maestroctl.system.project.store import RunStore, is_classic, upgrade_hint
 from maestroctl.system.project.versions import OURS, THEIRS, Version
 from maestroctl.verbs import repair as mending
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.repair import recount
+from maestroctl.verbs.session import Session
 
 
 def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
     if verb.ours + verb.theirs + verb.forget > 1:
         raise verb.misuse("repair takes only one of --ours, --theirs and --forget")
-    store = RunStore(context.project, verb.slug)
+    session = Session(context, verb)
+    store = session.store
     if verb.forget:
         return _forget(context, store)
     if not (store.has_record() or _last_committed(store)):  # a call for a run that does not exist must create nothing
@@ -44,16 +47,25 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
             store.mend()
         else:
             store.replace(state)
+    votes = []
+    if merging.uncounted(ledger.events(state)):
+        votes = recount.recount(session, dropped)
+        state = session.state
+    dropped = [] if merging.is_only_votes(dropped) else lineage.not_carried(dropped, state)
     scripts, choices = lineage.scripts_and_choices(dropped)
+    message = _message(state, chosen if dropped or not is_current else None, restored, dropped)
+    if votes and not dropped:
+        message = f"Put the votes of both sides together; the run is {_where(state)}."
     return {
         "ok": True,
-        "repaired": not is_current or bool(restored),
-        "message": _message(state, chosen if dropped or not is_current else None, restored, dropped),
+        "repaired": not is_current or bool(restored) or any(vote["counted"] for vote in votes),
+        "message": " ".join([message, *map(recount.in_words, votes)]),
         "slug": state.slug,
         "status": state.status,
         "cursors": state.cursors,
         "kept": kept,
         **({"dropped": {"events": len(dropped), "scripts": scripts, "choices": choices}} if dropped else {}),
+        **({"votes": votes} if votes else {}),
         "next": context.command("next", "--slug", state.slug),
     }
 
@@ -84,18 +96,18 @@ def _last_committed(store: RunStore) -> list[Version]:
 
 
 def _choose(store: RunStore, survey: _Survey, flag: str | None) -> Version:
-    best = versions.furthest(survey.all)
+    best, unasked = versions.furthest(survey.all), versions.to_go_on_with(survey.all)
     if flag and survey.conflict:
         return _side_of_conflict(store, survey, flag)
-    if survey.conflict and not survey.current and (len(best) > 1 or not all(survey.conflict.values())):
+    if survey.conflict and not survey.current and ((best and not unasked) or not all(survey.conflict.values())):
         raise versions.in_conflict(store)
     if not best:
         message = f"there is no sound ledger of `{store.slug}` in this checkout or in git"
         raise Setup("no_sound_ledger", message, "Start over with init --force --workflow FILE.")
     if flag is None:
-        if len(best) > 1:
+        if unasked is None:
             raise versions.diverged(store, best)
-        return best[0]
+        return unasked
     # A side that an earlier `repair` or `init --force` has set aside may be chosen again.
     sides = [
         a
@@ -136,8 +148,12 @@ def _dropped(state: State, survey: _Survey) -> list[Event]:
     return [ledger.event_of(line) for line in dict.fromkeys(lines)]
 
 
+def _where(state: State) -> str:
+    return f"at {', '.join(state.cursors)}" if state.cursors else state.status
+
+
 def _message(state: State, chosen: Version | None, restored: list[str], dropped: list[Event]) -> str:
-    where = f"at {', '.join(state.cursors)}" if state.cursors else state.status
+    where = _where(state)
     if dropped and chosen:
         lost = f"The other side stays in the log, and no longer counts. It had {lineage.summary(dropped)}."
         return f"Kept {chosen.source}; the run is {where}. {lost}"

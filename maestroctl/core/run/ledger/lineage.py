@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Chose, CutOff, Decided, Discarded, Event, Ran, Reconciled, Started
+from maestroctl.core.run.ledger import merging
 from maestroctl.syntax import jsontext
 from maestroctl.wording import counted, first_few
 
@@ -65,6 +66,27 @@ def shared(*versions: State) -> int:
     return sum(1 for _ in takewhile(lambda lines: len(set(lines)) == 1, in_turn))
 
 
+def with_votes_apart(versions: list[State]) -> State | None:
+    """The side to go on with, if the others have only cast votes since they parted from it.
+
+    Of sides that have all only voted, it is the one that voted first, so that every clone takes the same.
+    """
+    common = shared(*versions)
+    sides = sorted(((events_since(state, common), state) for state in versions), key=lambda side: side[0][0].at)
+    deciding = [state for events, state in sides if not merging.is_only_votes(events)]
+    return None if deciding[1:] else [*deciding, sides[0][1]][0]
+
+
+def not_carried(events: list[Event], kept: State) -> list[Event]:
+    """Those of a dropped side's events that count for nothing on the side that was kept."""
+    counted = merging.marks(ledger.events(kept, event="chose"))
+    return [event for event in events if not (isinstance(event, Chose) and _is_carried(event, counted))]
+
+
+def _is_carried(choice: Chose, counted: set[tuple[object, ...]]) -> bool:
+    return bool(choice.subject) and (choice.awaits_input or merging.mark(choice) in counted)
+
+
 def events_since(state: State, seq: int) -> list[Event]:
     """The events after this one, without their large outputs, whose files a side of a conflict may lack."""
     return [ledger.event_of(line) for line in ledger.event_lines(state)[seq:]]
@@ -86,12 +108,12 @@ def reconciliation(winner: State, loser: State) -> Reconciled:
 def scripts_and_choices(events: list[Event]) -> tuple[list[str], list[str]]:
     """What cannot be taken back of these events: the steps whose scripts ran, and what people chose."""
     scripts = [event.step for event in events if isinstance(event, (Ran, Discarded, CutOff))]
-    choices = [
-        f"{event.step}.{event.option}" if isinstance(event, Chose) else event.step
-        for event in events
-        if isinstance(event, (Chose, Decided))
-    ]
+    choices = [_name(event) for event in events if isinstance(event, (Chose, Decided))]
     return list(dict.fromkeys(scripts)), list(dict.fromkeys(choices))
+
+
+def _name(answer: Chose | Decided) -> str:
+    return f"{answer.step}.{answer.option}" if isinstance(answer, Chose) else answer.step
 
 
 def summary(events: list[Event]) -> str:
@@ -103,16 +125,18 @@ def _deeds(events: list[Event]) -> Iterator[str]:
     def steps(kind: str) -> list[str]:
         return list(dict.fromkeys(getattr(event, "step") for event in events if event.event == kind))  # noqa: B009
 
-    scripts, choices = scripts_and_choices(events)
     if any(isinstance(event, Started) or event.event == "restarted" for event in events):
         yield "started the run"
     named = {
         "reset to": steps("reset"),
         "completed": steps("completed"),
         "failed": steps("failed"),
-        "ran the script of": scripts,
-        "a person answered": choices,
+        "ran the script of": scripts_and_choices(events)[0],
     }
+    for answer in (event for event in events if isinstance(event, (Chose, Decided))):
+        who, is_vote = (answer.who, answer.awaits_votes) if isinstance(answer, Chose) else (None, 0)
+        deed = f"{who or 'a person'} {'voted for' if is_vote else 'answered'}"
+        named[deed] = list(dict.fromkeys([*named.get(deed, []), _name(answer)]))
     for deed, names in named.items():
         if names:
             yield f"{deed} " + ", ".join(first_few([f"`{name}`" for name in names], MAX_NAMED))

@@ -10,6 +10,7 @@ from maestroctl.core.run.gates import AFTER_A_FAILURE
 from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.run.renames import renamed
 from maestroctl.core.run.state import FAILED, PENDING
+from maestroctl.core.run.votes import is_same
 from maestroctl.core.workflow.model import AUTOPILOT, Routed
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
 
-REACHED = "reached"
+REACHED, VOTED = "reached", "voted"
 CARRIED = "carried"  # from a classic ledger: this engine neither saw it nor can replay it
 MAX_NAMED = 12
 
@@ -57,14 +58,21 @@ def accounts(told: Iterable[tuple[Event, list[Remark]]]) -> dict[str, list[Remar
 
 
 def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
-    """Every choice at a gate, be it a person's or autopilot's."""
+    """Every choice at a gate, be it a person's or autopilot's. One that took a quorum lists its `votes`."""
+    cast: dict[str, list[Chose]] = {}  # by gate, while a vote goes on
     for event in events:
         when = {"at": event.at, "seq": event.seq}
         for old in event.choices if isinstance(event, Upgraded) else ():
             yield {"input": None, **old.dump(), "seq": event.seq, "recovery": None, "source": CARRIED}
         if isinstance(event, Chose) and not event.awaits_input:
+            standing = (vote for vote in cast.pop(event.step, []) if vote.subject == event.subject)
+            earlier = [vote for vote in standing if not is_same(vote.who, event.who)]
+            if event.awaits_votes:
+                cast[event.step] = [*earlier, event]
+                continue
             said = {"step": event.step, "option": event.option, "input": event.input, "by": event.by}
-            yield {**said, **when, "recovery": event.recovery}
+            votes = {"votes": [{**_origin(vote), "seq": vote.seq} for vote in (*earlier, event)]} if earlier else {}
+            yield {**said, **_origin(event), **votes, **when, "recovery": event.recovery}
         for move in event.trace:
             if move.did == "auto" and move.option:
                 yield {
@@ -75,6 +83,15 @@ def choices(events: Iterable[Event]) -> Iterator[dict[str, Json]]:
                     **when,
                     "recovery": None,
                 }
+
+
+def _origin(choice: Chose) -> dict[str, Json]:
+    return {"who": choice.who, "via": choice.via} if choice.via else {}
+
+
+def by_whom(choice: Chose) -> str:
+    """Such as " (owner@example.com, signed)". Empty for a choice of format 1."""
+    return f" ({', '.join(filter(None, [choice.who, choice.via]))})" if choice.via else ""
 
 
 def listed(names: list[str]) -> str:
@@ -112,6 +129,8 @@ class _Teller:
             accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items() if not is_hash(path)]
             files = f", with {', '.join(accepted)}" if self.event.option == "accept" and accepted else ""
             yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
+        if isinstance(self.event, Chose) and self.event.awaits_votes:
+            yield Remark(self.event.step, VOTED, self._choice(self.event), self.event)
         for move in self.event.trace:
             step, did = move.step, move.did
             if did in ("enter", "cap", "reset") or move.by == "policy":
@@ -159,7 +178,9 @@ class _Teller:
 
     def _choice(self, event: Chose) -> str:
         gate = f"the `{event.recovery}` gate of `{event.step}`" if event.recovery else f"`{event.step}`"
-        return f"a person chose `{event.option}` at {gate}"
+        if event.awaits_votes:
+            return f"a person voted for `{event.option}` at {gate}{by_whom(event)}"
+        return f"a person chose `{event.option}` at {gate}{by_whom(event)}"
 
     def _departure(self, move: Move) -> Remark:
         why = self._why_left(move)

@@ -25,6 +25,7 @@ def explain(run: Json) -> str:
         [
             [run_title(run), *([line(run["reason"], _WIDTH)] if run["reason"] else [])],
             *map(_explained, run["steps"][:MAX_EXPLAINED]),
+            titled("Take note", [line(text, _WIDTH) for text in run["cautions"]]),
             [f"({hidden:,} more steps are waiting; --step explains any one)"] if hidden > 0 else [],
         ]
     )
@@ -34,6 +35,7 @@ def _explained(step: Json) -> list[str]:
     visits = f", visit {step['visits']}" if step["visits"] else ""
     cap = f" (`max_visits` is {step['max_visits']})" if step["visits"] and step["max_visits"] else ""
     reasons = [f"  {paint(reason['at'], 'dim')}  {line(reason['text'], _WIDTH)}" for reason in step["why"]]
+    reasons += [f"  {line(text, _WIDTH)}" for text in step["votes"]]
     heading = f"{paint(step['step'], 'bold')}: {painted_status(step['status'])}{visits}{cap}"
     return [heading, *(reasons or ["  The run has not come to it."])]
 
@@ -57,8 +59,14 @@ def _log_row(event: Json) -> list[str]:
         event["step"] or "",
         took,
         usage(event["telemetry"]),
-        line(event["what"], 200),
+        line(event["what"], 200) + (f" ({line(origin(event), 200)})" if event.get("via") else ""),
     ]
+
+
+def origin(choice: Json) -> str:
+    """Who made a choice, and how."""
+    elsewhere = choice.get("cast_at") and f"in another clone at {choice['cast_at']}"
+    return ", ".join(filter(None, [choice["who"], choice["via"], elsewhere]))
 
 
 def verify(report: Json) -> str:

@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from typing import Iterator
 
 from maestroctl.frontends.cli.terminal import paint, printable
+from maestroctl.frontends.cli.views.history import origin
 from maestroctl.frontends.cli.views.layout import (
     MAX_LINES,
     duration,
@@ -30,6 +31,7 @@ def status(run: Json) -> str:
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
+        titled("Take note", [line(text, 600) for text in run["cautions"]]),
         titled(
             "Worktrees",
             table(
@@ -74,7 +76,9 @@ def _duration(step: Json) -> str:
 
 
 def _decision(gate: Json) -> list[str]:
-    return [gate["step"], gate["option"], f"by {gate['by']}", gate["at"], line(gate["input"] or "", 70)]
+    who = "; ".join(origin(vote) for vote in gate.get("votes", [gate]) if "via" in vote)
+    by = f"by {gate['by']}" + (f" ({line(who, 200)})" if who else "")
+    return [gate["step"], gate["option"], by, gate["at"], line(gate["input"] or "", 70)]
 
 
 def _child(run: Json) -> list[str]:

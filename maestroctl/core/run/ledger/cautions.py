@@ -1,0 +1,48 @@
+"""What whoever relies on a run's approvals must be told: a vote that did not count, or a change of the workflow."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Callable, Iterator
+
+from maestroctl.core.run.events import Pinning
+from maestroctl.core.run.ledger import merging, narration
+from maestroctl.core.workflow import restrictions
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.events import Event
+    from maestroctl.core.workflow.model import Flow
+
+
+def cautions(events: list[Event], flow_of: Callable[[str], Flow | None]) -> list[str]:
+    lost = [
+        f"`{vote.option}` was chosen at `{vote.step}` in another clone{narration.by_whom(vote)}, and not counted"
+        for vote, _ in merging.uncounted(events)
+    ]
+    return [*(text for _, text in edits(events, flow_of)), *lost]
+
+
+def edits(events: list[Event], flow_of: Callable[[str], Flow | None]) -> Iterator[tuple[Event, str]]:
+    """Each change of a workflow that had a restricted gate. Any edit may lead round that gate, so none is left out."""
+    pinnings = [event for event in events if isinstance(event, Pinning)]
+    for before, event in zip(pinnings, pinnings[1:]):
+        if before.pin != event.pin and (old := _rules(flow_of(before.pin))):
+            new = _rules(flow_of(event.pin))
+            changes = [_change(name, old[name], new.get(name)) for name in old if new.get(name) != old[name]]
+            said = "; ".join(changes) or "check that it still leads through " + narration.listed(list(old))
+            yield event, f"the workflow was changed at event {event.seq}: {said}"
+
+
+def _change(name: str, needed: str, needs: str | None) -> str:
+    now = f"now needs {needs}" if needs else "is now gone, or anybody's to choose"
+    return f"`{name}` needed {needed}, and {now}"
+
+
+def _rules(flow: Flow | None) -> dict[str, str]:
+    """What each restricted option needs, by GATE.OPTION."""
+    if flow is None:
+        return {}
+    rules: dict[str, list[str]] = {}  # gates in different sequences may share an id
+    for gate in restrictions.gates_in(flow, flow.workflow.nodes.values()):
+        for option in (option for option in gate.options.values() if option.is_restricted):
+            rules.setdefault(f"{gate.id}.{option.id}", []).append(restrictions.needs(option, flow.config))
+    return {name: " and ".join(needs) for name, needs in rules.items()}

@@ -1,0 +1,52 @@
+"""Count the votes that `repair` has found on the side that it did not keep."""
+
+from __future__ import annotations
+
+from maestroctl.core.run import ledger
+from maestroctl.core.run.events import Chose, Event
+from maestroctl.core.run.ledger import merging
+from maestroctl.errors import Refused
+from maestroctl.record import Json
+from maestroctl.verbs.session import Session, write
+
+
+def recount(session: Session, news: list[Event]) -> list[dict[str, Json]]:
+    """Cast each vote again whose gate still waits. Returns what became of those, and of the `news`."""
+    with session.lock():
+        session.state = session.load_ledger()
+        waiting, told = merging.uncounted(ledger.events(session.state)), merging.marks(news)
+        if any(merging.is_open(session.state, *pair) for pair in waiting):
+            session.serves = True  # so that loading brings back a worktree whose code a gate shows
+            session.load(despite_edits=True)
+        rows = []
+        for vote, shared in waiting:
+            if merging.is_open(session.state, vote, shared):
+                rows.append(_row(vote, _cast(session, vote)))
+            elif merging.mark(vote) in told:
+                rows.append(_row(vote, _too_late(session, vote)))
+    return rows
+
+
+def _cast(session: Session, vote: Chose) -> str | None:
+    """Why it does not count, if it does not."""
+    try:
+        write.commit(session, merging.again(vote))
+    except Refused as refusal:
+        return refusal.message
+    return None
+
+
+def _too_late(session: Session, vote: Chose) -> str:
+    step = session.state.steps.get(vote.step)
+    chosen = step and step.outputs.get("choice")
+    return f"`{chosen}` has been chosen there" if chosen else "the run is not at that visit of the gate"
+
+
+def _row(vote: Chose, reason: str | None) -> dict[str, Json]:
+    said = {key: getattr(vote, key) for key in ("step", "option", "who", "via")}
+    return {**said, "counted": reason is None, "reason": reason}
+
+
+def in_words(row: dict[str, Json]) -> str:
+    fate = "is counted" if row["counted"] else f"stays in the log, and is not counted: {row['reason']}"
+    return f"The choice of `{row['option']}` at `{row['step']}` by {row['who'] or 'a person'} {fate}."
