@@ -6,16 +6,29 @@ from typing import Tuple
 
 from maestroctl.core.run import gates, node_types
 from maestroctl.core.run.locations import Sequence, StepLocation
+from maestroctl.core.testing import pretended_tests
 from maestroctl.core.testing.model import Answer, Case, Suite
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Source, span_of
 from maestroctl.core.workflow.lint.references import offered
-from maestroctl.core.workflow.model import Agent, Flow, Gate, Node, Parallel, Script, Subworkflow, Work, split_branch
+from maestroctl.core.workflow.model import (
+    Agent,
+    Flow,
+    Gate,
+    Node,
+    Parallel,
+    Script,
+    Subworkflow,
+    Tests,
+    Work,
+    split_branch,
+    tests_of,
+)
 from maestroctl.errors import did_you_mean
 
 RULE = "test"
 _OF_A_CHOICE = ("option", "input", "who", "via")
-_OF_WORK = ("outputs", "exit_code", "fail", "queue")
+_OF_WORK = ("outputs", "exit_code", "tests", "fail", "queue")
 _Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
 
 
@@ -112,6 +125,11 @@ class _Checker:
         for name in answer.outputs:
             if name == "exit_code" and isinstance(node, Script):
                 return "outputs", "write `exit_code` beside `outputs`, not in it"
+            if name in Tests.OUTPUTS and tests_of(node):
+                return (
+                    "outputs",
+                    f"the engine works out `{name}`; write `tests: {{passed: 3}}` beside `outputs`",
+                )
             if not node.outputs and name not in node.readings and (advice := did_you_mean(name, unanswered)):
                 return "outputs", f"nothing routes on `{name}`{advice}"
             if declared is not None and name not in (*declared, "unchanged"):
@@ -124,6 +142,10 @@ def _of_an_ending(node: Work, answer: Answer, keys: list[str]) -> _Misfit | None
         return "fail", "`fail` must be a reason, or true"
     if answer.fail and keys != ["fail"]:
         return keys[0], f"an answer with `fail` has no `{keys[0]}`"
+    if answer.tests and not tests_of(node):
+        return "tests", f"`{node.id}` has no `tests`"
+    if answer.tests and (fault := pretended_tests.fault_of(answer.tests)):
+        return "tests", fault
     if "exit_code" in keys and isinstance(node, Agent) and not node.check:
         return "exit_code", f"`{node.id}` is an agent with no `check`, so it has no exit code; use `fail`"
     return None

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from maestroctl.core.run.state import MODE, RUN_STATUS, WAY
 from maestroctl.core.workflow.model import HUMAN
-from maestroctl.record import OBJECT, TEXT, TEXTS, VALUE, WHOLE, Json, ListOf, MapOf, Nested, Record, field
+from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, VALUE, WHOLE, Json, ListOf, MapOf, Nested, Record, field
+
+
+class Ended(Record):
+    """How the tests of a script or a check end. Each key has their names, or how many there are."""
+
+    passed: Json = field(VALUE, "Those that pass.", default=[])
+    failed: Json = field(VALUE, "Those that fail.", default=[])
+    skipped: Json = field(VALUE, "Those that are skipped.", default=[])
+    error: Json = field(VALUE, "Those that cannot be run.", default=[])
+    known: bool = field(FLAG, "With false, only the exit code is known.", default=True)
 
 
 class Answer(Record):
@@ -12,6 +22,7 @@ class Answer(Record):
 
     outputs: dict[str, Json] = field(OBJECT, "Its outputs. Those that nothing routes on may be left out.", default={})
     exit_code: int = field(WHOLE, "How a script ends, or an agent's first check.", default=0)
+    tests: Ended | None = field(Nested(Ended), "Its tests. Left out, they end as is required.", default=None)
     fail: Json = field(VALUE, "The reason that the attempt fails, or true.", default=False)
     option: str | None = field(TEXT, "The choice at a gate, or at the step's recovery gate.", default=None)
     input: str | None = field(TEXT, "The text that is typed with that choice.", default=None)

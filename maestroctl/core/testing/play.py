@@ -10,9 +10,11 @@ from maestroctl.core.run.events import Chose, Completed, Event, Failed, Ran, Sta
 from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, State
+from maestroctl.core.run.transitions import results
 from maestroctl.core.testing.model import Answer, Case
+from maestroctl.core.testing.pretended_tests import PretendedTests
 from maestroctl.core.workflow import restrictions, types
-from maestroctl.core.workflow.model import RELAYED, Flow, Gate, Node, Option, Work, split_branch
+from maestroctl.core.workflow.model import RELAYED, Flow, Gate, Node, Option, Tests, Work, split_branch
 from maestroctl.errors import Problem
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
@@ -56,7 +58,7 @@ class _Pretended(Files):
         return jsontext.encode({"schema_version": 2, **self.queue, "questions": questions, "decisions": []})
 
     def answer(self, topic: str, *details: Any) -> str:
-        return {"worktree": "<base> <commit> ", "commit": "<commit>"}.get(topic, "")
+        return {"worktree": "<base> <commit> ", "commit": "<commit>", "tests": '{"changed": {}}'}.get(topic, "")
 
     def write(self, path: str, text: str) -> None:
         self.versions[path] += self.to_write.get(path) != text
@@ -90,6 +92,8 @@ class Play:
         self._files = _Pretended(Counter())
         self._asked: Counter[tuple[str, bool]] = Counter()
         self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
+        self._for_tests: dict[str, Answer] = {}  # and the one for its check with `tests`
+        self._suite = PretendedTests()
 
     def run(self) -> None:
         """Play the case as far as it goes. Raises Stuck."""
@@ -167,6 +171,8 @@ class Play:
     def _work(self, action: actions.Assignment | actions.RunScript) -> None:
         step = action.step
         if isinstance(action, actions.RunScript) and action.check:
+            if self._tests(step):
+                return self._send(self._ran(step, self._for_tests.pop(step)))
             judged = self._checking.pop(step, Answer())
             verdict = {name: value for name, value in judged.outputs.items() if name == "valid"}
             return self._send(Ran(step=step, exit_code=judged.exit_code, outputs=verdict))
@@ -176,15 +182,24 @@ class Play:
         if answer.fail:
             return self._send(Failed(step=step, reason="it failed" if answer.fail is True else answer.fail), given)
         if isinstance(action, actions.RunScript) and answer.exit_code:
-            return self._send(Ran(step=step, exit_code=answer.exit_code), given)
+            return self._send(self._ran(step, answer), given)
         outputs = self._outputs(step, given)
         self._files.queue = self._files.queue if answer.queue is None else answer.queue
         self._files.versions.update(() if outputs.get("unchanged") is True else list(self.state.steps[step].baseline))
-        self._checking[step] = answer
+        self._checking[step] = self._for_tests[step] = answer
         is_script = isinstance(action, actions.RunScript)
         return self._send(
-            Ran(step=step, exit_code=0, outputs=outputs) if is_script else Completed(step=step, outputs=outputs), given
+            self._ran(step, answer, outputs) if is_script else Completed(step=step, outputs=outputs), given
         )
+
+    def _tests(self, step: str) -> Tests | None:
+        return results.tests_at(location_at(self.flow, step).node, self.state.attempts[step])
+
+    def _ran(self, step: str, answer: Answer, outputs: dict[str, Json] | None = None) -> Ran:
+        event = Ran(step=step, exit_code=answer.exit_code, outputs=outputs or {})
+        if tests := self._tests(step):
+            self._suite.add_to(event, self.state, location_at(self.flow, step), tests, answer)
+        return event
 
     def _outputs(self, step: str, answer: Answer | None) -> dict[str, Json]:
         """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
