@@ -6,7 +6,7 @@ from maestroctl.core.run import claims, feedback, gates, holds, policies
 from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import Sequence, is_within, location_at
 from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
-from maestroctl.core.run.transitions import branches, moves, reopen
+from maestroctl.core.run.transitions import branches, code, moves, reopen
 from maestroctl.core.run.votes import Ballot
 from maestroctl.core.workflow.model import PERSON, SIGNED, Gate, split_branch
 from maestroctl.core.workflow.restrictions import is_restricted
@@ -141,6 +141,12 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         moves.renew_cap(t, location)
     if branch:
         _settle_branch(t, location, branch, question.step, option)
+    elif question.kind == "stale":
+        if option == "redo":  # after `retry`, the code is looked at again as after any event
+            _redo_stale_steps(t, question, told)
+    elif question.kind == "writes":
+        code.settle_strays(t, question, keep=option == "accept")
+        moves.begin(t, location)
     elif option == "retry":
         moves.begin(t, location)
     elif option == "skip":
@@ -168,6 +174,14 @@ def _pass_on(t: Transition, question: Question, location: StepLocation, option: 
     if option == "accept":  # the run goes on from wherever it is
         feedback.spread(t.state, key)
     return [key]
+
+
+def _redo_stale_steps(t: Transition, question: Question, told: list[str]) -> None:
+    """Going back to the oldest resets the others too, but for those in branches beside it."""
+    for step in dict.fromkeys([question.step, *question.steps]):
+        if step == question.step or step in t.state.bindings:
+            reopen.go_back(t, location_at(t.flow, step), told, renew=False)
+            t.run_agenda()
 
 
 def _settle_branch(t: Transition, location: StepLocation, branch: str, path: str, option: str) -> None:
