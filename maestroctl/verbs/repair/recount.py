@@ -30,7 +30,7 @@ def recount(session: Session, news: list[Event]) -> list[dict[str, Json]]:
 def _cast(session: Session, vote: Chose) -> str | None:
     """Why it does not count, if it does not."""
     try:
-        write.commit(session, merging.again(vote))
+        write.commit(session, merging.again(session.state, vote))
     except Refused as refusal:
         return refusal.message
     return None

@@ -71,5 +71,7 @@ def is_open(state: State, vote: Chose, shared: int) -> bool:
     return vote.step in state.attempts and len(up_to_the_visit(ledger.event_lines(state), vote.step)) <= shared
 
 
-def again(vote: Chose) -> Chose:
-    return Chose(**{key: getattr(vote, key) for key in _KEPT}, cast_at=vote.cast_at or vote.at)
+def again(state: State, vote: Chose) -> Chose:
+    """The vote as a new event. It has the gate's claim, so that it cannot answer a hold about the same step."""
+    kept = {key: getattr(vote, key) for key in _KEPT}
+    return Chose(**kept, claim=state.attempts[vote.step].claim, cast_at=vote.cast_at or vote.at)

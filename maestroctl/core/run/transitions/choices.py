@@ -55,11 +55,10 @@ def ballot_for(state: State, location: StepLocation, event: Chose, files: Files)
     event.option = state.attempts[location.path].option if event.option is None else event.option
     ballot = Ballot(state, location, gate.options[_offered(event, gate.options)], files)
     ballot.admit(event.who, event.via)
-    if event.subject is None and (event.via == SIGNED or is_restricted(gate)):
-        event.subject = ballot.subject
-    elif event.subject and event.subject != ballot.subject:
+    if event.subject and event.subject != ballot.subject:
         message = f"what `{event.option}` at `{event.step}` approves has changed since the person saw it"
         raise Refused("stale", message, "Nothing was recorded. Look at it again, and then choose.")
+    event.subject = ballot.subject if event.via == SIGNED or is_restricted(gate) else None
     return ballot
 
 
@@ -121,7 +120,7 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     option = _offered(event, gates.recovery_options(t.flow, question))
     path, branch = split_branch(question.step)
     location = location_at(t.flow, path)
-    event.recovery = question.kind
+    event.recovery, event.subject = question.kind, None
     if question.kind in holds.KINDS:
         holds.mark_answered(state, question)
     else:
