@@ -1,6 +1,10 @@
 """What a gate shows under its question."""
 
+import shutil
+
 import pytest
+
+from harness import at
 
 REVIEW = """
 nodes:
@@ -50,3 +54,92 @@ def test_a_long_value_crowds_out_no_other_and_the_reply_stays_within_what_hosts_
 def test_a_gate_with_nothing_to_show_is_only_its_question(repo):
     gate = repo.start("nodes: [{id: g, type: gate, prompt: Good?, options: [{id: yes, to: end}]}]")
     assert gate["prompt"] == "Good?" and "shows" not in gate
+
+
+APPROVING = """
+nodes:
+  - {id: write, instruction: x, next: g}
+  - id: g
+    type: gate
+    options: [{id: yes, to: build, approves: PATH}, {id: again, to: write, input: why}]
+  - {id: build, instruction: x, next: release}
+  - {id: release, type: gate, options: [{id: yes, to: end}, {id: again, to: build}]}
+"""
+SINCE = "Files changed since you last looked:\n"
+
+
+def first_look(repo, path="spec.md", **files):
+    for name, text in (files or {"spec.md": "Title\n\nAC-1: Reject it\n"}).items():
+        repo.write(name, text)
+    repo.start(APPROVING.replace("PATH", path))
+    assert "shows" not in at(repo.complete("write"), "g")
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_the_next_round_shows_what_is_new_in_the_file_and_only_once(repo, start, end):
+    first_look(repo)
+    repo.choose("g", "again")
+    repo.verb("gate-input-record", "--step", "g", "--input", "Be lenient")
+    repo.write("spec.md", f"{start}Title{end}{end}AC-1: Accept it{end}".encode())
+    difference = "  spec.md: changed\n  @@ -2,2 +2,2 @@\n   \n  -AC-1: Reject it\n  +AC-1: Accept it"
+    assert under_the_question(repo.complete("write")) == SINCE + difference
+    repo.choose("g", "yes")
+    assert "shows" not in at(repo.complete("build"), "release")
+
+
+def test_a_late_change_to_an_approved_file_shows_at_the_hold_and_again_at_its_gate(repo):
+    first_look(repo)
+    repo.choose("g", "yes")
+    repo.write("spec.md", "Title\n\nAC-1: Accept it\n")
+    hold = repo.complete("build")
+    assert hold["synthesized"] == "changed" and "  -AC-1: Reject it\n  +AC-1: Accept it" in hold["prompt"]
+    assert repo.answer(hold, "review")["shows"] == hold["shows"]
+
+
+def test_a_change_that_was_accepted_is_not_shown_again(repo):
+    first_look(repo)
+    repo.choose("g", "yes")
+    repo.write("spec.md", "Other\n")
+    assert "shows" not in at(repo.answer(repo.complete("build"), "accept"), "release")
+
+
+def test_a_folder_shows_each_file_but_no_secret_and_nothing_from_outside(repo):
+    files = {"d/gone": "Old\n", "d/same": "Same\n", "d/.env": "TOKEN=the-former-secret\n", "d/logo": b"\0one"}
+    first_look(repo, "d/", **files)
+    repo.choose("g", "again", "More")
+    (repo.root / "d/gone").unlink()
+    for name, text in {
+        "d/new": "Key s3cr3t-0f-th3-t3am\n",
+        "d/.env": "A=1\n",
+        "d/logo": b"\0two",
+        "../out": "Far",
+    }.items():
+        repo.write(name, text)
+    (repo.root / "d/link").symlink_to(repo.root.parent / "out")
+    lines = repo.verb("complete", "--step", "write", "--outputs", "{}", API_KEY="s3cr3t-0f-th3-t3am")["shows"][0][
+        "lines"
+    ]
+    assert [line for line in lines if not line.startswith("@@")] == [
+        *("d/.env: changed", "d/gone: gone", "-Old", "d/logo: changed", "d/new: new", "+Key [API_KEY]"),
+    ]
+
+
+def test_a_lost_copy_still_names_the_file_and_another_run_starts_clean(repo):
+    first_look(repo)
+    repo.choose("g", "again", "More")
+    shutil.rmtree(repo.root / ".maestro/local/seen")
+    repo.write("spec.md", "Other\n")
+    assert under_the_question(repo.complete("write")) == SINCE + "  spec.md: changed, and its earlier text is not here"
+    repo.verb("init", "--force")
+    assert "shows" not in repo.complete("write")
+
+
+def test_the_votes_so_far_are_shown_and_an_option_says_which_ways_count(repo):
+    repo.git("init")
+    repo.git("config", "user.email", "reviewer@example.com")
+    options = "[{id: yes, to: end, quorum: 2}, {id: stop, to: abort, via: terminal}]"
+    repo.start(f"nodes: [{{id: g, type: gate, options: {options}}}]")
+    gate = repo.choose("g", "yes")
+    assert "So far 1 of 2: reviewer@example.com (relayed)" in under_the_question(gate)
+    assert [option.get("via") for option in gate["options"]] == [None, ["terminal"]]

@@ -99,6 +99,7 @@ class Offer(Record):
     label: str = field(TEXT, "What to show.")
     description: str | None = field(TEXT_OR_NULL, "More about it.")
     input: str | None = field(TEXT_OR_NULL, "The name of the text that it asks for.")
+    via: list[str] = field(TEXTS, "The only ways of answering that count. A lead's is `relayed`.", default=[])
 
 
 class Section(Record):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maestroctl.core.run import tested, votes
 from maestroctl.core.run.actions import Section
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.workflow.model import split_branch
@@ -12,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
+    from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State, Step
     from maestroctl.core.workflow.model import Gate
@@ -20,21 +22,32 @@ if TYPE_CHECKING:
 MAX_BYTES = 2800  # of all the lines. A reply has them twice, and hosts cut it at about 10 KB.
 MAX_WIDTH = 400
 _BYTES_AROUND_A_LINE = 4
+_POINTER = "\nTo read all of it in a terminal: "
 
 
-def at_gate(state: State, location: StepLocation, gate: Gate, differences: list[Section]) -> list[Section]:
-    """`differences` are the sections that only the files can tell."""
-    code, since = ([each for each in differences if (each.kind == "since") == late] for late in (False, True))
+def at_gate(
+    state: State, location: StepLocation, gate: Gate, files: Files, differences: list[Section]
+) -> list[Section]:
+    """`differences` are the sections that only this machine can tell."""
     accepted = [
-        f"{file} (during `{path}`)" for path, step in _before(state, location, "accepted") for file in step.accepted
+        f"{file} (at `{path}`)" for path, step in _before(state, location, "accepted") for file in step.accepted
     ]
     sections = [
-        *code,
+        *(section for section in differences if section.kind != "since"),
         Section(kind="accepted", title="Changes that a person accepted as their own", lines=accepted),
+        *of_tests(state, location),
         *_named_values(gate, Values(state, location.sequence)),
-        *since,
+        *(section for section in differences if section.kind == "since"),
+        Section(kind="votes", title="Votes", lines=votes.so_far(state, location, files)),
     ]
     return [section for section in sections if section.lines]
+
+
+def of_tests(state: State, location: StepLocation) -> list[Section]:
+    """A sentence a line, so that a warning at the end of a long summary is not cut off."""
+    summaries = ((path, tested.summary(step)) for path, step in _before(state, location, "tests"))
+    lines = [line for path, text in summaries if text for line in f"{path}: {text}".replace(". ", ".\n  ").split("\n")]
+    return [Section(kind="tests", title="Tests", lines=lines)] if lines else []
 
 
 def _before(state: State, location: StepLocation, having: str) -> list[tuple[str, Step]]:
@@ -96,9 +109,16 @@ def shortened(sections: list[Section]) -> list[Section]:
     ]
 
 
-def text_of(sections: list[Section]) -> str:
-    """Every line is indented under its heading, so no agent's text can pass for a heading."""
-    return "\n".join(line for section in sections for line in _laid_out(section))
+def text_of(sections: list[Section], command: str) -> str:
+    """Every line is indented under its heading, so no agent's text can pass for one. `command` shows the rest."""
+    text = "\n".join(line for section in sections for line in _laid_out(section))
+    return text + _POINTER + command if any(each.more or each.kind == "code" for each in sections) else text
+
+
+def without_pointer(prompt: str) -> str:
+    """For someone who has followed it."""
+    text, pointer, command = prompt.rpartition(_POINTER)
+    return text if pointer and "\n" not in command else prompt
 
 
 def _laid_out(section: Section) -> list[str]:

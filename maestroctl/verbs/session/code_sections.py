@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
 
 from maestroctl.core.run.actions import Section
+from maestroctl.core.run.facts import MISSING
 from maestroctl.core.run.state import Attempt, Question
 from maestroctl.errors import Setup
 from maestroctl.system import git, redaction
@@ -27,7 +28,8 @@ class CodeSections:
         self.worktrees = {row.path: row for _, row in self.state.worktrees.items() if not row.retired}
 
     def at(self, asked: Attempt | Question) -> list[Section]:
-        return [self._at_recovery_gate(asked)] if isinstance(asked, Question) else self._at_bound_gate(asked.trees)
+        sections = [self._at_recovery_gate(asked)] if isinstance(asked, Question) else self._at_bound_gate(asked.trees)
+        return [section for section in sections if section.lines]
 
     def _at_bound_gate(self, trees: dict[str, str]) -> list[Section]:
         since = {folder: (old, tree) for folder, tree in trees.items() if (old := self.seen.get(folder, tree)) != tree}
@@ -38,10 +40,10 @@ class CodeSections:
         ]
         if self.seen.keys() >= trees.keys() and not since:
             sections[-1].lines = ["none"]
-        return [section for section in sections if section.lines]
+        return sections
 
     def _at_recovery_gate(self, question: Question) -> Section:
-        pairs = {folder: (old, new) for folder, (old, new) in question.compared.items()}
+        pairs = {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
         title = "All that changed during the step" if question.kind == "writes" else "What has changed"
         return self._section("difference", title, lambda: self._stat_and_patch(pairs))
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from maestroctl.core.run import ledger
 from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
@@ -45,10 +46,11 @@ def note(session: Session, before: State, event: Chose) -> None:
         return
     seen, disk = session.last_look(), DiskFiles(session.context.project)
     paths, trees = [*seen.get("files", ())], {}
-    if event.step in before.attempts and event.claim in (None, before.attempts[event.step].claim):
+    recovery = getattr(ledger.latest(session.state), "recovery", None)
+    if recovery is None:
         paths += up_for_approval(before, location_at(session.flow, event.step), disk)
         trees = before.attempts[event.step].trees
-    elif (event.step not in before.approvals) or event.option != "accept":  # only `changed` has shown the files
+    elif (recovery, event.option) != ("changed", "accept"):  # after `review`, the gate is to show the same difference
         return
     if _still_waits(before, session.state, event.step):  # whoever votes next here is to see the same difference
         paths = [path for path in paths if path not in seen.get("files", ())]

@@ -8,7 +8,7 @@ from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
 from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, WANTS, Question
-from maestroctl.core.workflow.model import Agent, Gate
+from maestroctl.core.workflow.model import Agent, Gate, split_branch
 from maestroctl.syntax.template import Unusable, render_text
 
 TYPE_CHECKING = False
@@ -163,13 +163,14 @@ class ActionBuilder:
                 label=render_text(option.label or option.id, values),
                 description=option.description and render_text(option.description, values),
                 input=option.input,
+                via=option.via,
             )
             for option in gate.options.values()
         }
         if attempt.option is None:
             request = self.request(location, attempt, "gate-record", "--option", "-")
             asking = actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
-            return _showing(asking, self.sections(location, attempt))
+            return self._showing(asking, self.sections(location, attempt))
         chosen = offers[attempt.option]
         return actions.AskInput(
             **self.request(location, attempt, "gate-input-record", "--input", "-"),
@@ -182,9 +183,10 @@ class ActionBuilder:
         """All that a gate shows under its question, at full length."""
         gate, differences = location.node, self.facts.differences(attempt)
         assert isinstance(gate, Gate)
-        if not (differences or gate.shows or self.state.steps.having("accepted")):
-            return []
-        return showing.at_gate(self.state, location, gate, differences)
+        is_restricted = any(option.is_restricted for option in gate.options.values())
+        if differences or gate.shows or is_restricted or any(map(self.state.steps.having, ("accepted", "tests"))):
+            return showing.at_gate(self.state, location, gate, self.facts.files, differences)
+        return []
 
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         flags = ["--resume"] if resume or question.resume else []
@@ -200,7 +202,21 @@ class ActionBuilder:
             ],
             synthesized=question.kind,
         )
-        return _showing(asking, self.facts.differences(question))
+        return self._showing(asking, self.recovery_sections(question))
+
+    def recovery_sections(self, question: Question) -> list[actions.Section]:
+        sections = self.facts.differences(question)
+        if self.state.steps.having("tests"):
+            sections += showing.of_tests(self.state, location_at(self.flow, split_branch(question.step)[0]))
+        return sections
+
+    def _showing(self, gate: actions.AskGate, sections: list[actions.Section]) -> actions.AskGate:
+        """The sections go into the prompt too, since that is all that some hosts and programs pass on."""
+        if sections:
+            gate.shows = showing.shortened(sections)
+            text = showing.text_of(gate.shows, self.facts.tool("answer", self.state.slug))
+            gate.prompt = f"{gate.prompt.rstrip()}\n\n{text}"
+        return gate
 
     def _last_words(self, question: Question) -> str:
         """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
@@ -210,11 +226,3 @@ class ActionBuilder:
         own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
         tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
         return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))
-
-
-def _showing(gate: actions.AskGate, sections: list[actions.Section]) -> actions.AskGate:
-    """The sections go into the prompt too, since that is all that some hosts and programs pass on."""
-    if sections:
-        gate.shows = showing.shortened(sections)
-        gate.prompt = f"{gate.prompt.rstrip()}\n\n{showing.text_of(gate.shows)}"
-    return gate
