@@ -23,6 +23,7 @@ JSON_OBJECT, JSON_LIST = Text("prose"), Text("prose")  # prose that holds JSON. 
 GROUPS = {  # the module that declares each, beside its handlers
     "verbs.drive": "Drive a run",
     "verbs.interview": "Answer an interview",
+    "verbs.answering": "Answer for yourself",
     "verbs.inspect": "Look at runs",
     "verbs.repair": "Change a run's course",
     "headless.verbs": "Run without a lead agent",
@@ -35,7 +36,10 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.packs": "Write and share packs",
 }
 # The verbs that `help` opens with.
-COMMON = ("install", "demo", "doctor", "run", "runs", "status", "explain", "log", "validate", "test", "ui", "shell")
+COMMON = (
+    *("install", "demo", "answer", "doctor", "run", "runs", "status"),
+    *("explain", "log", "validate", "test", "ui", "shell"),
+)
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 
 

@@ -38,17 +38,17 @@ class Outcome(NamedTuple):
 
 def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: dict[str, Json]) -> Outcome:
     try:
-        given = _checked(verb, arguments)
+        given = checked(verb, arguments)
         paging = tools.Paging(**{name: given.pop(name) for name in tools.Paging.FIELDS if name in given})
         with tempfile.TemporaryDirectory(prefix="maestro-") as folder:
-            outcome = _run(context, verb, list(_flags(verb, given, Path(folder))), _environment(context, meta))
+            outcome = _run(context, verb, list(_flags(verb, given, Path(folder))), environment(context, meta))
         if verb.MCP != "reads" or paging.whole:
             return outcome
         return Outcome(pages.one_of(_shortened(verb, outcome.texts), paging.page), outcome.failed)
     except OSError as error:
-        return _failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
+        return failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
     except Problem as problem:
-        return _failure(problem)
+        return failure(problem)
 
 
 def _shortened(verb: type[Verb], texts: list[str]) -> list[str]:
@@ -61,11 +61,11 @@ def _shortened(verb: type[Verb], texts: list[str]) -> list[str]:
     return [getattr(import_module(f"maestroctl.frontends.cli.views.{module}"), view)(reply), *texts[1:], _AS_TEXT]
 
 
-def _failure(problem: Problem) -> Outcome:
+def failure(problem: Problem) -> Outcome:
     return Outcome([redaction.redact(jsontext.encode(problem.as_reply(problem.hint)))], failed=True)
 
 
-def _checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:
+def checked(verb: type[Verb], arguments: dict[str, Json]) -> dict[str, Json]:
     """Null stands for an argument that is left out, as some models send it."""
 
     def misuse(message: str) -> Usage:
@@ -107,7 +107,7 @@ def _flags(verb: type[Verb], given: dict[str, Json], folder: Path) -> Iterator[s
         yield "--json"
 
 
-def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
+def environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
     """The server outlives the conversation that it was started for. Codex says who calls; elsewhere a hook knows."""
     inherited = workers.without_own_mark(context.project)
     caller = {workers.CODEX_SESSION: meta.get("sessionId"), workers.CODEX_THREAD: meta.get("threadId")}
@@ -117,14 +117,17 @@ def _environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
     }
 
 
-def _run(context: Context, verb: type[Verb], flags: list[str], environment: dict[str, str]) -> Outcome:
+def _run(context: Context, verb: type[Verb], flags: list[str], variables: dict[str, str]) -> Outcome:
     argv = [*context.program, *verb.NAME.split(), *flags]
-    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=variables)
     reply, stderr = (data.decode(errors="replace").strip() for data in (done.stdout, done.stderr))
     if not reply:
         message = f"the engine ended with code {done.returncode} and no reply: {stderr[-1000:]}"
         raise Problem("internal_error", message, "The ledger is whole, and next shows what is due.")
     findings = "\n".join(line for line in stderr.splitlines() if not line.startswith("maestroctl: "))
-    is_script = issubclass(verb, Serving) and jsontext.read(reply).get("action") == "run_script"
-    remarks = [findings, _SCRIPT if is_script else ""]
-    return Outcome([reply, *filter(None, remarks)], failed=done.returncode != 0)
+    advice = advice_on(jsontext.read(reply)) if issubclass(verb, Serving) else []
+    return Outcome([reply, *filter(None, [findings]), *advice], failed=done.returncode != 0)
+
+
+def advice_on(action: dict[str, Json]) -> list[str]:
+    return [_SCRIPT] if action.get("action") == "run_script" else []

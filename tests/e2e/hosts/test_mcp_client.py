@@ -42,3 +42,24 @@ def test_it_drives_fix_to_the_end(repo, mode, version):
         done = thread.submit(asyncio.run, drive()).result()
     assert done["outputs"] == {"test": "test_empty", "summary": "Use sum."}
     repo.verb("verify", "--require", "done", "--require", "test")
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_it_asks_the_person_itself(repo, mode):
+    mcp = pytest.importorskip("mcp")
+    server = mcp.StdioServerParameters(command=MAESTROCTL[0], args=[*MAESTROCTL[1:], "mcp"], cwd=repo.root)
+    repo.start("nodes: [{id: g, type: gate, options: [{id: ship, input: remark, via: host, to: end}]}]")
+    said = iter([None, "ship", "Well done"])
+
+    async def person(context, form):
+        answer = next(said)
+        return mcp.types.ElicitResult(action="accept" if answer else "decline", content={"answer": answer})
+
+    async def ask_twice():
+        async with mcp.Client(server, mode=mode, elicitation_callback=person) as client:
+            return [json.loads((await client.call_tool("answer", {"slug": "s"})).content[0].text) for _ in range(2)]
+
+    with ThreadPoolExecutor() as thread:
+        declined, answered = thread.submit(asyncio.run, ask_twice()).result()
+    assert (declined["error"]["code"], answered["action"]) == ("not_answered", "done")
+    assert [(gate["input"], gate["via"]) for gate in repo.status()["gates"]] == [("Well done", "host")]

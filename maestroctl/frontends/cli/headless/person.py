@@ -8,10 +8,21 @@ import termios
 from contextlib import suppress
 from threading import Event
 
+from maestroctl.core.workflow.model import RELAYED, TERMINAL
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.terminal import ERR, paint, printable
 from maestroctl.headless.driver.contract import Question
+from maestroctl.system.project import leads
+
+MAX_UNASKED = 200  # lines of a question's papers
+_FOR_ALL = "?"
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def way_of_this_terminal() -> str:
+    """What is typed into a terminal that an agent's host has opened is that agent's word."""
+    return RELAYED if leads.in_environment() else TERMINAL
 
 
 class AtTerminal:
@@ -24,11 +35,14 @@ class AtTerminal:
             return None
         with self.progress.standing_back(), suppress(OSError, termios.error):  # the terminal has hung up
             termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
-            terminal.write("\n".join(shown(question)), ERR)
+            terminal.write("\n".join([*_papers(question, MAX_UNASKED), *shown(question)]), ERR)
             while (typed := self._read(withdrawn)) is not None:
-                if answer := meant(question, typed):
+                if typed == _FOR_ALL and question.papers:
+                    terminal.write("\n".join([*_papers(question, None), *shown(question)]), ERR)
+                elif answer := meant(question, typed):
                     return answer
-                terminal.write(f"{_how(question)} Ctrl-D leaves it for later.", ERR)
+                else:
+                    terminal.write(f"{_how(question)} Ctrl-D leaves it for later.", ERR)
             terminal.write("", ERR)
         return None
 
@@ -44,6 +58,18 @@ class AtTerminal:
                     return None
                 typed += more
         return typed.decode(errors="replace").strip()
+
+
+def _papers(question: Question, most: int | None) -> list[str]:
+    """Each line stands behind a rule, so that no file's text can pass for the question."""
+    rows = []
+    for paper in question.papers:
+        styles = {} if paper.kind in ("file", "value") else _DIFF_STYLES
+        rows += [("", ""), (paper.title, "bold"), *((f"| {line}", styles.get(line[:1], "")) for line in paper.lines)]
+    texts = [(printable(text.expandtabs()), style) for text, style in rows[:most]]
+    if len(texts) < len(rows):
+        texts.append((f"{len(rows) - len(texts):,} more lines are left out.", "yellow"))
+    return [paint(text, style, ERR) if style else text for text, style in texts]
 
 
 def shown(question: Question) -> list[str]:
@@ -66,4 +92,6 @@ def _how(question: Question) -> str:
     ways = [f"a number from 1 to {len(question.options)}"] if question.options else []
     if question.free:
         ways.append("your own words")
+    if sum(len(paper.lines) + 2 for paper in question.papers) > MAX_UNASKED:
+        ways.append(f"{_FOR_ALL} to see all that there is to read")
     return f"Type {', or '.join(ways)}."

@@ -1,0 +1,136 @@
+"""`answer`: put to the person at the terminal whatever waits for them, and say what happens next."""
+
+from __future__ import annotations
+
+import os
+from threading import Event
+from typing import Iterator
+
+from maestroctl.core.run import serving
+from maestroctl.core.run.state import PAUSED, ROOT
+from maestroctl.core.workflow.model import SIGNED, TERMINAL
+from maestroctl.errors import Problem, Refused, Setup
+from maestroctl.frontends.cli import terminal
+from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
+from maestroctl.frontends.cli.headless.progress import Progress
+from maestroctl.frontends.cli.terminal import ERR, printable
+from maestroctl.headless.driver import dialogue
+from maestroctl.headless.driver.contract import Option, Question
+from maestroctl.system.project import drivers
+from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.verbs.answering import Answer
+from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
+from maestroctl.verbs.context import Context
+from maestroctl.wording import counted, first_few
+
+
+def answer(context: Context, verb: Answer) -> None:
+    _insist_on_a_person(verb)
+    Sitting(context, verb).ask_all()
+
+
+def _insist_on_a_person(verb: Answer) -> None:
+    hint = f"The person runs `maestroctl answer {verb.slug or ''}".rstrip() + "` in a terminal of their own."
+    if not (os.isatty(0) and os.isatty(ERR)):
+        raise Setup("no_terminal", "`answer` asks at a terminal, and this is none", hint)
+    if way_of_this_terminal() != TERMINAL:
+        raise Refused("not_a_person", "`answer` is for a person, and this terminal is an agent's", hint)
+
+
+class Sitting:
+    def __init__(self, context: Context, verb: Answer) -> None:
+        self.context, self.verb = context, verb
+        self.person = AtTerminal(Progress())
+        self.slugs = [verb.slug] if verb.slug is not None else slugs(context.project)
+        self.voted: set[tuple[str, str]] = set()  # gates that go on waiting, for other people
+
+    def ask_all(self) -> None:
+        """Ask until nothing is left, or the person leaves. After an answer, the same step has the next turn."""
+        latest = None
+        if not (waiting := list(self._waiting())):
+            self._say("Nothing waits for you" + (f" at `{self.verb.step}`." if self.verb.step else "."))
+            if self.verb.slug is not None:
+                self._say(*what_is_next(self.context, self.verb.slug))
+        while waiting and (latest := latest if latest in waiting else self._pick(waiting)):
+            if not self._ask(*latest):
+                break
+            waiting = list(self._waiting())
+            if not any(slug == latest[0] for slug, _ in waiting):
+                self._say(*what_is_next(self.context, latest[0]))
+        if waiting:
+            self._say("Left for later. It goes on waiting.")
+
+    def _waiting(self) -> Iterator[tuple[str, str]]:
+        for slug in list(self.slugs):
+            try:
+                is_over = self.verb.slug is None and RunStore(self.context.project, slug).header_if_over()
+                steps = [] if is_over else steps_of(looking_at(self.context, slug))
+            except Problem as problem:
+                if self.verb.slug is not None:
+                    raise
+                self._say(f"`{slug}` cannot be asked: {problem.message}. {self.context.spell_out(problem.hint)}")
+                steps = []
+            if not steps:
+                self.slugs.remove(slug)
+            yield from ((slug, s) for s in steps if self.verb.step in (None, s) and (slug, s) not in self.voted)
+
+    def _pick(self, waiting: list[tuple[str, str]]) -> tuple[str, str] | None:
+        if len(waiting) == 1:
+            return waiting[0]
+        places = {f"{slug} {step}": (slug, step) for slug, step in waiting}
+        options = tuple(Option(name, f"{slug}: {step}") for name, (slug, step) in places.items())
+        said = self.person.ask(Question("Maestro", f"{len(waiting)} questions wait. Which one?", options), Event())
+        return places[said] if said else None
+
+    def _ask(self, slug: str, step: str) -> bool:
+        """Returns whether the person is still there."""
+        session = looking_at(self.context, slug)
+        if step not in steps_of(session):
+            return True
+        waiting, via = Waiting(session, step), SIGNED if self.verb.sign or self.verb.key else TERMINAL
+
+        def ask(question: Question) -> str | None:
+            return self.person.ask(question._replace(step=f"{slug}: {step}"), Event())
+
+        try:
+            made = dialogue.ask_and_record(waiting, ask, via, self.verb.key)
+        except dialogue.LeftForLater:
+            return False
+        except Refused as refusal:
+            self._say(f"Not recorded: {refusal.message}.", *self._advice(refusal))
+            return True
+        if made:
+            self._say(f"Recorded `{made.option}`{f' by {made.who}' if made.who else ''}, via {made.via}.")
+            if made.awaits_votes:
+                self.voted.add((slug, step))
+                how = self.context.spell_out(waiting.ballots[made.option or ""].how_others_answer)
+                self._say(f"It needs {counted(made.awaits_votes, 'more vote')}. {how}")
+        elif not waiting.is_interview:
+            self._say("That very choice had been made meanwhile, so nothing more was recorded.")
+        return True
+
+    def _advice(self, refusal: Refused) -> list[str]:
+        """A hint that points to `next` is for a lead. The person is shown what is due anyway."""
+        return [] if "`maestroctl next " in refusal.hint else [self.context.spell_out(refusal.hint)]
+
+    def _say(self, *lines: str) -> None:
+        terminal.write("\n".join(map(printable, lines)), ERR)
+
+
+def what_is_next(context: Context, slug: str) -> list[str]:
+    session = looking_at(context, slug)
+    state, steps = session.state, steps_of(session)
+    if state.is_over:
+        reason = state.frames[ROOT].reason
+        return [f"`{slug}` has failed: {reason}" if reason else f"`{slug}` is done."]
+    ways = [f"  in your agent: /maestro {slug}", f"  with no agent: {context.command('run', '--slug', slug)}"]
+    if serving.open_attempts(state, "worker") or serving.open_attempts(state, "lead"):
+        ways[-1] += " --runtime RUNTIME"
+    if state.status == PAUSED:
+        return [f"`{slug}` is paused. To resume it:", *ways]
+    if session.hold() or set(steps) >= set(state.cursors):
+        return [f"`{slug}` waits for a person at {', '.join(steps)}."]
+    if drivers.is_driven(context.project, slug):
+        return [f"A driver is at work on `{slug}`, and goes on by itself."]
+    due = ", ".join(first_few([path for path in state.cursors if path not in steps], 5))
+    return [f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:", *ways]

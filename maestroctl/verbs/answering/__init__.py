@@ -1,0 +1,23 @@
+"""`answer`, with which a person answers for themself. `waiting` finds what waits, and records what they say."""
+
+from __future__ import annotations
+
+from maestroctl.record import FLAG, TEXT, field
+from maestroctl.verbs.registry import Verb, verb
+
+
+@verb("answer", "frontends.cli.answer:answer", "answer crash")
+class Answer(Verb):
+    """Show the person what waits for them, with the files or the diff, and ask for their own answer."""
+
+    FOR_A_PERSON = True
+    MCP = "writes"
+    POSITIONAL = "slug"
+    PRINTS_TEXT = True
+    SHELL_ONLY = (*Verb.SHELL_ONLY, "sign", "key")
+
+    slug: str | None = field(TEXT, "The run's name. Any run, if left out.", default=None)
+    step: str | None = field(TEXT, "The step, if several wait.", default=None)
+    sign: bool = field(FLAG, "Sign each choice with the SSH key that git signs with.", default=False)
+    key: str | None = field(TEXT, "Sign with the SSH key in this file.", default=None)
+    serial: bool = field(FLAG, "Over MCP, which returns the next action: serve only one worker.", default=False)
