@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
     from maestroctl.system.project.running import Running
 
-MAX_CHANGED = 200  # files that a step's row lists
+MAX_FILES = 200  # in one list of a step's row
 _MAX_PATH = 900  # a key of the ledger must be shorter than 1,000 characters
 
 
@@ -56,7 +56,10 @@ class Reading:
         report = saved_reports.redacted(report, Secrets(command.env, command.cwd))
         results = [(case.name, case.status) for case in report.cases]
         event.tests = counting.count(results, is_whole=report.is_whole, baseline=wanted.roster(), excuse=wanted.excuse)
-        event.tests.named = [sorted({case.status for case in test_reports.find(report, n)}) for n, _ in wanted.named]
+        named = [test_reports.find(report, name) for name, _ in wanted.named]
+        event.tests.named = [sorted({case.status for case in cases}) for cases in named]
+        files = {_storable(case.file) for cases in named for case in cases if case.file}
+        event.tests.files = sorted(filter(test_files.holds_tests, files))[:MAX_FILES]
         event.roster = counting.roster_of(results) if self.tests.is_baseline else {}
 
 
@@ -72,9 +75,13 @@ def edits(project: Project, run: str, command: Command, since: str | None) -> st
         return jsontext.encode({"tree": tree})
     named = test_files.named_in([*command.argv, *command.env.values()])
     kinds = {path: kind for path, removed in removals.items() if (kind := _kind(path, removed, named))}
-    gravest = sorted(kinds, key=lambda path: ((SETTING, REWRITTEN, EXTENDED).index(kinds[path]), path))[:MAX_CHANGED]
-    changed = {path.encode(errors="replace").decode()[:_MAX_PATH]: kinds[path] for path in gravest}
+    gravest = sorted(kinds, key=lambda path: ((SETTING, REWRITTEN, EXTENDED).index(kinds[path]), path))[:MAX_FILES]
+    changed = {_storable(path): kinds[path] for path in gravest}
     return jsontext.encode({"tree": tree, "changed": changed})
+
+
+def _storable(path: str) -> str:
+    return path.encode(errors="replace").decode()[:_MAX_PATH]
 
 
 def _kind(path: str, removed: int | None, named: set[str]) -> str | None:

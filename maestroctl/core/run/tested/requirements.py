@@ -9,7 +9,7 @@ from maestroctl.core.run.events import Ran
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FINISHED, Tested
 from maestroctl.core.run.tested.counting import ERROR, FAILED, MISSING, NEWLY_FAILED, NEWLY_SKIPPED, PASSED, SKIPPED
-from maestroctl.core.run.tested.telling import listed, quoted
+from maestroctl.core.run.tested.telling import VERBS, listed, quoted
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
@@ -21,12 +21,7 @@ if TYPE_CHECKING:
 
 MAX_NAMED = 500  # each is looked for among all the tests
 _NOT_STARTED = (126, 127)  # a shell's codes for a program that it cannot run
-_INSTEAD = {
-    PASSED: "passed",
-    FAILED: "failed",
-    SKIPPED: "was skipped",
-    ERROR: "could not be run: an import, a build or a fixture broke",
-}
+_INSTEAD = {**VERBS, ERROR: f"{VERBS[ERROR]}: an import, a build or a fixture broke"}
 
 
 class Requirements:
@@ -45,12 +40,13 @@ class Requirements:
         self.baseline = self._baseline(location, tests.baseline) if tests.baseline else Tested()
 
     def _baseline(self, location: StepLocation, name: str) -> Tested:
-        """Nothing is known of one that failed, or that a person skipped."""
+        """Of one that failed, or that a person skipped, only the code counts."""
         holder = next(sequence for sequence in location.sequence.in_file() if name in sequence.nodes)
         step = self.state.steps.get(holder.prefix + name)
         if step is None or step.status not in FINISHED:
             raise Unusable(f"its baseline `{name}` has not run")
-        return step.tests if step.tests and step.status == DONE else Tested()
+        seen = step.tests or Tested()
+        return seen if step.status == DONE else Tested(tree=seen.tree)
 
     def roster(self) -> dict[str, list[str]] | None:
         """All the tests of the baseline, if they are known."""

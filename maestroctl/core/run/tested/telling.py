@@ -11,6 +11,7 @@ from maestroctl.core.run.tested.counting import (
     FAILED_BEFORE,
     MAX_NAME,
     MISSING,
+    NEWLY_FAILED,
     NEWLY_SKIPPED,
     PASSED,
     SKIPPED,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 ONLY_THE_EXIT_CODE = "only the exit code is known"
 # How a file differs from the baseline's.
 SETTING, REWRITTEN, EXTENDED = "setting", "rewritten", "extended"
+VERBS = {FAILED: "failed", ERROR: "could not be run", SKIPPED: "was skipped", PASSED: "passed"}
 
 _SHOWN = 5  # names in one list of a message
 _SHOWN_FILES = 20
@@ -69,16 +71,19 @@ def summary(seen: Tested, exit_code: int, named: Sequence[str], baseline: Tested
 
 
 def _of_the_named(seen: Tested, named: Sequence[str]) -> Iterator[str]:
-    failed = [quoted(name) for name, endings in zip(named, seen.named) if FAILED in endings]
-    passed = [quoted(name) for name, endings in zip(named, seen.named) if endings == [PASSED]]
-    for ending, names in ((FAILED, failed), (PASSED, passed)):
-        if names:
-            yield f"{', '.join(first_few(names, _SHOWN))} {ending}"
+    """Of a test with several cases, the worst is told."""
+    groups: dict[str, list[str]] = {}
+    for name, endings in zip(named, seen.named):
+        worst = next((words for ending, words in VERBS.items() if ending in endings), "did not run")
+        groups.setdefault(worst, []).append(quoted(name))
+    yield from (f"{', '.join(first_few(names, _SHOWN))} {words}" for words, names in groups.items())
 
 
 def _of_the_baseline(seen: Tested, baseline: Tested) -> Iterator[str]:
     if seen.known and not baseline.known:
         yield "The baseline has no test results, so a lost test would not show"
+    if seen.counts.get(NEWLY_FAILED, 0) > sum(FAILED in endings for endings in seen.named):  # else they are told above
+        yield f"Newly failing: {listed(seen, NEWLY_FAILED)}"
     yield from (f"{words}: {listed(seen, group)}" for group, words in _GROUPS.items() if group in seen.counts)
     if seen.changed is None:
         yield "Whether tests or their settings were edited is not known"
@@ -97,6 +102,7 @@ def outputs(seen: Tested) -> dict[str, Json]:
     return {
         **results(seen),
         **({"lost_tests": lost} if seen.known else {}),
+        "named_test_files": seen.files,
         "changed_test_files": _changed(seen, REWRITTEN, EXTENDED),
         "changed_test_settings": _changed(seen, SETTING),
     }
