@@ -5,7 +5,7 @@ A template is parsed before any value goes in, so an inserted value is never sca
 
 from __future__ import annotations
 
-from maestroctl.syntax.values import as_text
+from maestroctl.syntax.values import as_text, map_texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -159,11 +159,7 @@ def evaluate(parts: Parts, lookup: Lookup) -> Json:
 
 def render_value(template: Json, lookup: Lookup) -> Json:
     """Fill in all the text inside a JSON value."""
-    if isinstance(template, list):
-        return [render_value(item, lookup) for item in template]
-    if isinstance(template, dict):
-        return {name: render_value(item, lookup) for name, item in template.items()}
-    return evaluate(parse(template), lookup) if isinstance(template, str) else template
+    return map_texts(template, lambda text: evaluate(parse(text), lookup))
 
 
 def render_text(template: str, lookup: Lookup) -> str:

@@ -6,6 +6,8 @@ from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable, Iterator
+
     from maestroctl.record import Json
 
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
@@ -78,6 +80,22 @@ def dig(value: Json, keys: list[str]) -> Json:
         else:
             return None
     return value
+
+
+def walk(value: Json) -> Iterator[Json]:
+    """A value, and each that lies in it at any depth."""
+    yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from walk(item)
+
+
+def map_texts(value: Json, change: Callable[[str], Json]) -> Json:
+    """A value with each text in it changed. Keys stay as they are."""
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    return change(value) if isinstance(value, str) else value
 
 
 def show(value: Json, width: int = 80) -> str:

@@ -5,16 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maestroctl.errors import did_you_mean
-from maestroctl.headless.chat import arguments, asking, request
-from maestroctl.headless.chat.approvals import Approvals
+from maestroctl.headless.chat import arguments, asking
 from maestroctl.headless.chat.arguments import schema, text
 from maestroctl.headless.chat.conversation import Conversation
 from maestroctl.headless.chat.endpoint import Caller, Endpoint
-from maestroctl.headless.chat.excerpt import Excerpt
 from maestroctl.headless.chat.http_client import CancellableHttp
 from maestroctl.headless.chat.reply import Reply
 from maestroctl.headless.chat.shortening import Messages
-from maestroctl.headless.chat.tool import READ, Tool, ToolError
+from maestroctl.headless.chat.tool import READ, Excerpt, Tool, ToolError
 from maestroctl.headless.chat.toolbox import Toolbox
 from maestroctl.headless.chat.tools import web
 from maestroctl.headless.driver.contract import Job, Role, SetAside, WorkerFailed
@@ -40,7 +38,6 @@ class Means(NamedTuple):
 
     endpoint: Endpoint
     toolbox: Toolbox
-    approvals: Approvals
     http: CancellableHttp
 
 
@@ -99,7 +96,7 @@ class Agent:
         parts = [job.role.prompt, _SYSTEM.format(cwd=job.cwd, root=self._means.toolbox.root)]
         if not job.role.writes:
             parts.append(_ONLY_READS)
-        return request.body(job, "\n\n".join(filter(None, parts)), messages, self._tools.values())
+        return asking.request_body(job, "\n\n".join(filter(None, parts)), messages, self._tools.values())
 
     def _answer(self, name: str, written: str) -> None:
         self._tell("tool", f"{name} {written}")
@@ -116,7 +113,7 @@ class Agent:
         if (tool := self._tools.get(name)) is None:
             raise ToolError(f"you have no tool {show(name)}. Yours are: {', '.join(self._tools)}")
         given = arguments.read(written, tool.parameters)
-        self._means.approvals.wait_for(tool, self._job, given)
+        self._means.toolbox.approve(tool, self._job, given)
         self._means.http.check()
         if name not in _RESUMABLE:
             self._conversation.start_call()
@@ -158,8 +155,6 @@ class Agent:
 def _wait_for_input(job: Job, given: dict[str, Json]) -> str:
     answer = job.callbacks.ask(given["question"])
     if answer is None:
-        question = show(redaction.redact(given["question"]), 400)
-        raise SetAside(
-            f"needs a person to answer {question}: go on at a terminal, or give the answer with `note` first"
-        )
+        asked = show(redaction.redact(given["question"]), 400)
+        raise SetAside(f"needs a person to answer {asked}: go on at a terminal, or give the answer with `note` first")
     return answer

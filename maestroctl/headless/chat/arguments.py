@@ -42,9 +42,8 @@ def read(written: str, parameters: Json) -> dict[str, Json]:
     try:
         given = _object(written)
     except ValueError as error:
-        raise ToolError(
-            f"the arguments are not one JSON object ({error}): {clip(redaction.redact(written), 200)}"
-        ) from None
+        shown = clip(redaction.redact(written), 200)
+        raise ToolError(f"the arguments are not one JSON object ({error}): {shown}") from None
     if any(flaws(parameters, strict=False)):  # an MCP server's, which must judge for itself
         return given
     for name, value in list(given.items()):

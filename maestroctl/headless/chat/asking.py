@@ -1,17 +1,17 @@
-"""Getting the model's next reply, with a conversation that is kept short enough for it."""
+"""The request for the model's next reply, with a conversation that is kept short enough for it."""
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, Iterable
 
-from maestroctl.headless.chat import shortening
+from maestroctl.headless.chat import arguments, shortening
 from maestroctl.headless.chat.conversation import Conversation
-from maestroctl.headless.chat.endpoint import Caller, Refusal
+from maestroctl.headless.chat.endpoint import Caller, Refusal, Window
 from maestroctl.headless.chat.faults import FORBIDDEN, OVERFLOW
 from maestroctl.headless.chat.reply import Reply
 from maestroctl.headless.chat.shortening import Messages, shortened, size, size_of_exchanges
-from maestroctl.headless.chat.window import Window
-from maestroctl.headless.driver.contract import WorkerFailed
+from maestroctl.headless.chat.tool import Tool
+from maestroctl.headless.driver.contract import Job, WorkerFailed
 from maestroctl.record import Json
 
 
@@ -43,9 +43,8 @@ def next_reply(
             messages = shorter
     window.measure(size(request), reply.tokens("prompt_tokens"))
     if (saved := size(conversation.messages) - size(messages)) > 0:
-        caller.callbacks.tell(
-            "notice", f"the conversation was shortened by {saved:,} bytes, to fit the model's context"
-        )
+        notice = f"the conversation was shortened by {saved:,} bytes, to fit the model's context"
+        caller.callbacks.tell("notice", notice)
         conversation.replace(messages)
     return reply
 
@@ -70,3 +69,39 @@ def _failure(caller: Caller, conversation: Conversation, request: dict[str, Json
         return WorkerFailed(f"the conversation cannot be made to fit the model's context: {refusal}")
     conversation.replace(shortening.without_the_refused(conversation.messages))
     return WorkerFailed(f"the service refused the conversation: {refusal}")
+
+
+def request_body(job: Job, system: str, messages: Messages, tools: Iterable[Tool]) -> dict[str, Json]:
+    sent = [{"role": "system", "content": system}, *map(_fit_to_send, messages)]
+    if any(name in (job.model or "").lower() for name in ("claude", "anthropic")):
+        _mark_for_the_cache(sent)
+    request = {"model": job.model, "messages": sent, "tools": [_declared(tool) for tool in tools]}
+    if job.effort:
+        request["reasoning_effort"] = job.effort
+    return request
+
+
+def _mark_for_the_cache(messages: Messages) -> None:
+    """Anthropic caches only up to a mark, takes four of them, and looks only 20 blocks back from each.
+
+    So one ends what steps share, one ends the request before this, and one ends this. Every provider of those models
+    takes a mark on a part of the content, which is not so of one on the request or on a message.
+    """
+    replies = [place for place, message in enumerate(messages) if message["role"] == "assistant"]
+    for place in {0, max(replies, default=1) - 1, len(messages) - 1}:
+        if text := messages[place]["content"]:
+            part = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+            messages[place] = {**messages[place], "content": [part]}
+
+
+def _declared(tool: Tool) -> dict[str, Json]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def _fit_to_send(message: dict[str, Json]) -> dict[str, Json]:
+    calls = [
+        {**call, "function": {**call["function"], "arguments": arguments.fit_to_send(call["function"]["arguments"])}}
+        for call in message.get("tool_calls", [])
+    ]
+    return {**message, "tool_calls": calls} if calls else message

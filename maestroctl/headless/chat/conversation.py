@@ -15,6 +15,7 @@ from pathlib import Path
 
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json
+from maestroctl.syntax.values import map_texts
 from maestroctl.system import files, redaction
 
 _CUT_OFF = (
@@ -64,7 +65,7 @@ class Conversation:
 
     def add_reply(self, message: dict[str, Json]) -> None:
         calls = message.get("tool_calls")
-        self._add(message, altered=_hidden(calls) != calls)
+        self._add(message, altered=map_texts(calls, redaction.redact) != calls)
 
     def replace(self, messages: list[dict[str, Json]]) -> None:
         """Swap in other messages, but only while no call waits."""
@@ -110,12 +111,4 @@ class Conversation:
 
 
 def _as_saved(message: dict[str, Json]) -> dict[str, Json]:
-    return {**_hidden(message), "role": message["role"]}
-
-
-def _hidden(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _hidden(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_hidden(item) for item in value]
-    return redaction.redact(value) if isinstance(value, str) else value
+    return {**map_texts(message, redaction.redact), "role": message["role"]}

@@ -1,8 +1,9 @@
-"""The chat-completions service: where it is, how long to bear with it, and whose fault a refusal is."""
+"""The chat-completions service: where it is, what it holds, how long to bear with it, and whose fault a refusal is."""
 
 from __future__ import annotations
 
 import json
+import math
 import os
 import random
 import ssl
@@ -16,13 +17,13 @@ from maestroctl.headless.chat import faults
 from maestroctl.headless.chat.faults import BROKEN, FORBIDDEN, OVERFLOW, Empty, EndpointError
 from maestroctl.headless.chat.http_client import FAULTS, CancellableHttp, cause, is_loopback, is_web_address
 from maestroctl.headless.chat.reply import Reply
-from maestroctl.headless.chat.window import Window
 from maestroctl.headless.driver import keys
 from maestroctl.headless.driver.contract import SetAside, Unavailable, WorkerCallbacks
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_number
 from maestroctl.system import redaction
 
+_FULL = 0.8  # of the room. The rest is for the reply, and for the error of the estimate.
 URL, KEY, MODEL, CONTEXT = "LLM_BASE_URL", keys.MODEL_KEY, "LLM_MODEL", "LLM_CONTEXT"
 DEFAULT_URL = "https://openrouter.ai/api/v1"
 DEFAULT_CONTEXT, LEAST_CONTEXT = 128_000, 1000  # tokens
@@ -37,6 +38,31 @@ _CURES = {
     FORBIDDEN: f"Check {KEY}, and what it may use.",
     OVERFLOW: "The tools alone do not fit. Give the model a larger context, or choose another.",
 }
+
+
+class Window:
+    """How much the model's context can take.
+
+    It counts in the bytes of a request, and learns from the service how many of them make a token.
+    """
+
+    def __init__(self, tokens: int) -> None:
+        self._tokens = tokens
+        self._bytes_per_token = 3.0
+        self._least_refused = math.inf
+
+    def measure(self, size: int, tokens: float) -> None:
+        """Learn from a request that was taken. A service that cuts it in silence counts too few tokens."""
+        if tokens > 0:
+            self._bytes_per_token = min(max(size / tokens, 1), 5)
+
+    def overflowed(self, size: int) -> None:
+        self._least_refused = min(self._least_refused, size)
+
+    def room(self, taken: int) -> float:
+        """What is left beside `taken` bytes. There is always some, so that the service judges a long task."""
+        whole = min(self._tokens * self._bytes_per_token, self._least_refused)
+        return max(whole - taken, whole / 8) * _FULL
 
 
 class Refusal(EndpointError):
@@ -190,9 +216,8 @@ def _read(response: HTTPResponse, reply: Reply) -> None:
         if response.status < 300:
             reply.read(response)
         elif moved := response.getheader("Location"):
-            raise EndpointError(
-                f"HTTP {response.status}: it redirects to {moved}, where the key is not sent", response.status
-            )
+            message = f"HTTP {response.status}: it redirects to {moved}, where the key is not sent"
+            raise EndpointError(message, response.status)
         else:
             raise faults.of_response(response.status, response.reason, response.read(2**16))
     except EndpointError as fault:

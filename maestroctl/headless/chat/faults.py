@@ -88,9 +88,7 @@ def of_response(status: int, reason: str, body: bytes) -> EndpointError:
 
 def of_error(error: Json, chunk: Json) -> EndpointError:
     """The fault that a chunk of a 200 reports."""
-    return EndpointError(
-        f"it reported an error: {_words(error)}", _status(error), _retry_after(error) or _retry_after(chunk)
-    )
+    return EndpointError(f"it reported an error: {_words(error)}", _status(error), _retry_after(error, chunk))
 
 
 def is_length_limit(error: Json) -> bool:
@@ -109,8 +107,8 @@ def _words(error: Json) -> str:
     return " ".join([as_text(dig(error, ["message"]) or error), *more]).strip()
 
 
-def _retry_after(error: Json) -> str | None:
-    return next(iter(_fields(error, _PAUSE_FIELDS)), None)
+def _retry_after(*holders: Json) -> str | None:
+    return next((text for holder in holders for text in _fields(holder, _PAUSE_FIELDS)), None)
 
 
 def _status(error: Json, of_http: int | None = None) -> int:

@@ -12,7 +12,7 @@ from maestroctl.headless.chat import arguments
 from maestroctl.headless.chat.reply import THOUGHTS
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-from maestroctl.syntax.values import as_text, dig
+from maestroctl.syntax.values import as_text, dig, map_texts
 from maestroctl.system import redaction
 
 Messages = List[Dict[str, Json]]
@@ -143,11 +143,8 @@ def _with_arguments(call: Json, given: Json) -> Json:
 
 
 def _ends_of(value: Json, ends: int) -> Json:
-    if isinstance(value, dict):
-        return {key: _ends_of(item, ends) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_ends_of(item, ends) for item in value]
-    if not isinstance(value, str):
-        return value
-    text = redaction.redact(value)  # first, since a secret that was cut in two could not be hidden
-    return text if len(text) <= 2 * ends + len(_CUT) else text[:ends] + _CUT + text[-ends:]
+    def cut(whole: str) -> str:
+        text = redaction.redact(whole)  # first, since a secret that was cut in two could not be hidden
+        return text if len(text) <= 2 * ends + len(_CUT) else text[:ends] + _CUT + text[-ends:]
+
+    return map_texts(value, cut)

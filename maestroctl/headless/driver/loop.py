@@ -90,17 +90,18 @@ class Driver:
 
     def ask(self, question: Question, withdrawn: threading.Event) -> str | None:
         with self._asking:
-            return (
-                None if withdrawn.is_set() or not self.options.person else self.options.person.ask(question, withdrawn)
-            )
+            person = self.options.person
+            return person.ask(question, withdrawn) if person and not withdrawn.is_set() else None
 
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
         with heeding_signals(self._interrupt):
             while self._look():
                 self._wait()
+        if isinstance(self._trouble, Problem):
+            self._trouble.message = redaction.redact(self._trouble.message)
         if self._trouble:
-            raise _without_keys(self._trouble)
+            raise self._trouble
         if self._is_interrupted and not self.agenda.state.is_over:
             raise Interrupted("Every worker was ended, and no finished step is lost.")
         return self._ending()
@@ -206,9 +207,3 @@ class Driver:
         waiting = [due for due in self.agenda.due if due not in self._set_aside]
         lacks = [self.budget.lack_of_time() or self.budget.lack_for_a_worker()] if waiting else []
         return "; ".join(filter(None, [*lacks, *map(self._set_aside.get, self.agenda.due)]))
-
-
-def _without_keys(error: Exception) -> Exception:
-    if isinstance(error, Problem):
-        error.message = redaction.redact(error.message)
-    return error

@@ -1,8 +1,7 @@
 """What a project adds to the built-in agent: agents, skills, tools and MCP servers, loose or bundled as plugins.
 
 `agents`, `skills`, `programs` and `servers` each read one kind. A file that cannot be used goes on a list of
-problems, and costs nothing else. A repository's programs and servers start only once they are trusted, by a hash
-of their `contents`.
+problems, and costs nothing else. A repository's programs and servers start only once their `launches` are trusted.
 """
 
 from __future__ import annotations
@@ -11,7 +10,7 @@ from typing import Callable
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.headless.chat.tool import Tool
-from maestroctl.headless.plugins import agents, contents, matching, programs, servers, skills
+from maestroctl.headless.plugins import agents, launches, matching, programs, servers, skills
 from maestroctl.headless.plugins.agents import Agent
 from maestroctl.headless.plugins.discovery import PluginFiles
 from maestroctl.syntax.values import show
@@ -59,11 +58,11 @@ class Plugins:
 
     def code(self) -> list[trust.Code]:
         """What needs trust, as its files are now: each plugin that runs anything, and each server of the config."""
-        by_owner: dict[str, list[contents.Launch]] = {}
+        by_owner: dict[str, list[launches.Launch]] = {}
         for launch in [*(each.launch for each in self._programs), *(each.launch for each in self._servers)]:
             if launch:
                 by_owner.setdefault(launch.owner, []).append(launch)
-        return [contents.code_of(self._project, launches) for launches in by_owner.values()]
+        return [launches.code_of(self._project, own) for own in by_owner.values()]
 
     def _trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
         """The code that is trusted, by name. It tells of all the others, in one notice."""

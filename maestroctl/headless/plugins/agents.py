@@ -28,19 +28,14 @@ class Agent(NamedTuple):
 
 def load(plugin_files: PluginFiles) -> dict[str, Agent]:
     """The first of a name wins. Only the project's own files replace a shipped agent without a word."""
-    folders = [
-        plugin_files.root / OWN,
-        plugin_files.root / "agents",
-        *(plugin / "agents" for plugin in plugin_files.plugins),
-        plugin_files.shipped,
-    ]
+    of_plugins = [plugin / "agents" for plugin in plugin_files.plugins]
+    folders = [plugin_files.root / OWN, plugin_files.root / "agents", *of_plugins, plugin_files.shipped]
     found: dict[str, Agent] = {}
     for agent in (agent for folder in folders for agent in _in_folder(plugin_files, folder)):
         first = found.setdefault(agent.name, agent)
         if first is not agent and agent.source != SHIPPED:
-            plugin_files.problems.append(
-                f"{agent.source}: the agent `{agent.name}` is left out, since {first.source} has it"
-            )
+            cause = f"the agent `{agent.name}` is left out, since {first.source} has it"
+            plugin_files.problems.append(f"{agent.source}: {cause}")
         elif first is not agent and first.source.startswith("plugins/"):
             plugin_files.problems.append(f"{first.source}: it takes the place of the shipped agent `{agent.name}`")
     return dict(sorted(found.items()))
@@ -52,9 +47,8 @@ def _in_folder(plugin_files: PluginFiles, folder: Path) -> Iterator[Agent]:
     for file in plugin_files.markdown(folder):
         with plugin_files.reading(file):
             read[file] = front_matter.read(file.read_bytes())
-    if folder == plugin_files.root / OWN or any(
-        key.lower() in _KEYS for keys, _ in read.values() for key in map(str, keys)
-    ):
+    written = {str(key).lower() for keys, _ in read.values() for key in keys}
+    if folder == plugin_files.root / OWN or written.intersection(_KEYS):
         for file, (keys, prompt) in read.items():
             with plugin_files.reading(file):
                 yield _agent(keys, prompt, file.stem, plugin_files.source(file))

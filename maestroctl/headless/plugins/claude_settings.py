@@ -12,10 +12,10 @@ from typing import Iterator, NamedTuple
 
 from maestroctl.features.install.hosts import ClaudeCode
 from maestroctl.features.install.unpack import ARCHIVE
-from maestroctl.headless.plugins import contents
+from maestroctl.headless.plugins import launches
 from maestroctl.headless.plugins.discovery import read_json
 from maestroctl.record import Json
-from maestroctl.syntax.values import dig
+from maestroctl.syntax.values import dig, walk
 from maestroctl.system.project import Project, assets, trust
 
 _SOURCES = {".mcp.json": "project", ".claude/settings.json": "project", ".claude/settings.local.json": "local"}
@@ -34,8 +34,8 @@ class Limits(NamedTuple):
 
 def code(project: Project) -> list[trust.Code]:
     """One for each file that runs anything."""
-    launches = (list(_launches(project, file)) for file in _SOURCES)
-    return [contents.code_of(project, each) for each in launches if each]
+    found = (list(_launches(project, file)) for file in _SOURCES)
+    return [launches.code_of(project, each) for each in found if each]
 
 
 def limits(project: Project) -> Limits:
@@ -59,20 +59,20 @@ def _read(project: Project, file: str) -> Json:
         return None
 
 
-def _launches(project: Project, file: str) -> Iterator[contents.Launch]:
+def _launches(project: Project, file: str) -> Iterator[launches.Launch]:
     settings = _read(project, file)
     if not isinstance(settings, dict):
-        yield contents.Launch(file, None, "it cannot be read, so look at it yourself", "", [file], {}, project.root)
+        yield launches.Launch(file, None, "it cannot be read, so look at it yourself", "", [file], {}, project.root)
         return
     for keys, value in _entries(settings):
         if not _is_this_engines(project, keys, value):
             written = json.dumps(value, ensure_ascii=False)
-            words = [_THE_ROOT.sub(".", text) for text in _texts(value)]
+            words = [_THE_ROOT.sub(".", text) for text in walk(value) if isinstance(text, str)]
             if assets.ENGINE in written:
                 words += map(str, Path(project.path(assets.ENGINE)).rglob("*.py"))
                 words.append(project.path(ARCHIVE))
             shown = f"Claude Code's `{'.'.join(keys)}`: {written}"
-            yield contents.Launch(file, None, shown, written, words, {}, project.root)
+            yield launches.Launch(file, None, shown, written, words, {}, project.root)
 
 
 def _entries(settings: dict[str, Json]) -> Iterator[tuple[list[str], Json]]:
@@ -89,11 +89,3 @@ def _is_this_engines(project: Project, keys: list[str], value: Json) -> bool:
     host = ClaudeCode(project)
     ours = [(entry.keys, entry.value) for entry in (*host.subagent_limits(), *host.hooks(), host.server())]
     return assets.own_project() == project.root and (keys, value) in ours
-
-
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

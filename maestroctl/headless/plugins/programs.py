@@ -11,10 +11,9 @@ from pathlib import Path
 
 from maestroctl.core.validation import flaws
 from maestroctl.headless.chat.arguments import for_the_api
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import Tool, ToolError
+from maestroctl.headless.chat.tool import Excerpt, Tool, ToolError
 from maestroctl.headless.driver.contract import ALL, Job
-from maestroctl.headless.plugins import contents, launch, model
+from maestroctl.headless.plugins import launches, model
 from maestroctl.headless.plugins.discovery import PluginFiles, read_json
 from maestroctl.record import Json
 from maestroctl.system import redaction
@@ -55,10 +54,10 @@ class Program:
     def __init__(self, declared: model.Tool, home: Path, plugin_files: PluginFiles) -> None:
         """Raises ValueError if no call could work."""
         root, self.project = plugin_files.root, plugin_files.project
-        self.argv = launch.argv(declared.run, home)
+        self.argv = launches.argv(declared.run, home)
         self.timeout = declared.timeout
-        asked = {name: value for name in declared.env if (value := launch.granted(name)) is not None}
-        self.env = {**launch.environment(home, root), **asked}
+        asked = {name: value for name in declared.env if (value := launches.granted(name)) is not None}
+        self.env = {**launches.environment(home, root), **asked}
         schema = for_the_api(declared.parameters)
         self.tool = Tool(declared.name, declared.description, schema, declared.risk, self.run)
         _check_schema(schema)
@@ -67,14 +66,14 @@ class Program:
         if declared.env:
             shown += f", and is given {', '.join(declared.env)}"
         settings = json.dumps(declared.dump())
-        self.launch: contents.Launch | None = None  # the user's own has none, since it needs no trust
+        self.launch: launches.Launch | None = None  # the user's own has none, since it needs no trust
         if not plugin_files.is_the_users(home):
-            self.launch = contents.Launch(plugin_files.source(home), home, shown, settings, self.argv, {}, str(root))
+            self.launch = launches.Launch(plugin_files.source(home), home, shown, settings, self.argv, {}, str(root))
         self.trusted_files: dict[str, str] = {}
 
     def run(self, job: Job, given: dict[str, Json]) -> str:
         """The agent has checked the arguments, before it asked for approval."""
-        if self.launch and (names := contents.changed_programs(self.project, self.launch, job.cwd, self.trusted_files)):
+        if self.launch and (names := launches.changed_programs(self.project, self.launch, job.cwd, self.trusted_files)):
             changed = ", ".join(first_few(names, 5))
             raise ToolError(f"{self.tool.name} was not run, since a person has not trusted this version of {changed}")
         printed, stderr = Excerpt(), ""
@@ -89,9 +88,8 @@ class Program:
             if code == 0:
                 return str(printed)
             how = f"exited with {code}"
-        raise ToolError(
-            "\n".join(filter(None, [f"{self.tool.name} {how}", str(printed).strip(), redaction.redact(stderr)]))
-        )
+        said = [f"{self.tool.name} {how}", str(printed).strip(), redaction.redact(stderr)]
+        raise ToolError("\n".join(filter(None, said)))
 
 
 def _check_schema(schema: dict[str, Json]) -> None:

@@ -14,10 +14,9 @@ from typing import Callable, Iterator, NamedTuple
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import closest
 from maestroctl.headless.chat.arguments import for_the_api
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Tool, ToolError
+from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Excerpt, Tool, ToolError
 from maestroctl.headless.driver.contract import Job
-from maestroctl.headless.plugins import contents, launch, model
+from maestroctl.headless.plugins import launches, model
 from maestroctl.headless.plugins.connection import Connection, NoAnswer
 from maestroctl.headless.plugins.discovery import PluginFiles, read_json
 from maestroctl.headless.plugins.mcp import Client
@@ -38,7 +37,7 @@ class McpServer(NamedTuple):
     env: dict[str, str]
     timeout: float
     read_only: list[str]
-    launch: contents.Launch | None  # the user's own has none, since it needs no trust
+    launch: launches.Launch | None  # the user's own has none, since it needs no trust
 
     @property
     def title(self) -> str:
@@ -88,31 +87,23 @@ def _declared(entry: Json) -> model.Server:
 
 def _server(plugin_files: PluginFiles, file: Path, name: str, declared: model.Server) -> McpServer:
     home = file.parent
-    inherited = {**launch.environment(home, plugin_files.root), "CLAUDE_PLUGIN_ROOT": str(home)}
+    inherited = {**launches.environment(home, plugin_files.root), "CLAUDE_PLUGIN_ROOT": str(home)}
 
     def value(found: re.Match[str]) -> str:
-        known = inherited.get(found[1], launch.granted(found[1]))
+        known = inherited.get(found[1], launches.granted(found[1]))
         if known is None and found[2] is None:
             raise ValueError(f"the variable `{found[1]}` is not set")
         return known or found[2] or ""
 
     fill = partial(_VARIABLE.sub, value)
-    argv = launch.argv(map(fill, [declared.command, *declared.args]), home)
+    argv = launches.argv(map(fill, [declared.command, *declared.args]), home)
     added = {variable: fill(text) for variable, text in declared.env.items()}
     cwd = str(plugin_files.root / fill(declared.cwd))
     owner, plugin = (f"mcp.servers.{name}", None) if file.name == CONFIG_FILE else (plugin_files.source(home), home)
-    to_trust = contents.Launch(owner, plugin, _shown(name, declared), ascii(declared.dump()), argv, added, cwd)
+    to_trust = launches.Launch(owner, plugin, _shown(name, declared), ascii(declared.dump()), argv, added, cwd)
     env, source = {**inherited, **added}, plugin_files.source(file)
-    return McpServer(
-        name,
-        source,
-        argv,
-        cwd,
-        env,
-        declared.timeout,
-        declared.read_only,
-        None if plugin_files.is_the_users(file) else to_trust,
-    )
+    launch = None if plugin_files.is_the_users(file) else to_trust
+    return McpServer(name, source, argv, cwd, env, declared.timeout, declared.read_only, launch)
 
 
 def _shown(name: str, declared: model.Server) -> str:

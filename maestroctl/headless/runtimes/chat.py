@@ -5,7 +5,6 @@ from __future__ import annotations
 from maestroctl.errors import Usage
 from maestroctl.headless.chat import endpoint
 from maestroctl.headless.chat.agent import Agent, Means
-from maestroctl.headless.chat.approvals import Approvals
 from maestroctl.headless.chat.conversation import Conversation
 from maestroctl.headless.chat.http_client import CancellableHttp
 from maestroctl.headless.chat.toolbox import Toolbox
@@ -22,14 +21,11 @@ class Chat(Runtime):
         if options.host_args:
             raise Usage("usage", "the runtime `chat` has no use for --host-arg", "Leave it out.")
         self.toolbox = Toolbox(project, processes, options.allow)
-        self.approvals = Approvals(options.allow)
         self.endpoint = endpoint.Endpoint()
 
     def worker(self, job: Job) -> Worker:
         model = job.model or self.options.model or self.endpoint.model
-        return _Chatting(
-            Means(self.endpoint, self.toolbox, self.approvals, CancellableHttp()), job._replace(model=model)
-        )
+        return _Chatting(Means(self.endpoint, self.toolbox, CancellableHttp()), job._replace(model=model))
 
 
 class _Chatting(Worker):

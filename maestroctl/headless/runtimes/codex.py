@@ -115,9 +115,8 @@ class _Thread(hosted.Piped):
     def _hear_output(self, output: str) -> None:
         self.callbacks.tell("result", output)
         if complaint := re.search(r"^.*: Read-only file system$", output, re.MULTILINE):
-            self.tell_denial(
-                f"a write ({redaction.quoted(complaint[0])})", EXEC if ".git/index.lock" in output else None
-            )
+            cure = EXEC if ".git/index.lock" in output else None
+            self.tell_denial(f"a write ({redaction.quoted(complaint[0])})", cure)
 
     def _hear_retry(self, words: str) -> None:
         if retry := re.match(r"Reconnecting\W+(\d*)", words):

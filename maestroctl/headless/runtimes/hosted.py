@@ -135,9 +135,8 @@ class Conversation(Worker):
         try:
             self.hear(event)
         except (KeyError, TypeError) as error:
-            message = (
-                f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {redaction.quoted(json.dumps(event))}"
-            )
+            shown = redaction.quoted(json.dumps(event))
+            message = f"{self.host.TITLE} sent an event in an unknown form ({error!r}): {shown}"
             raise Unavailable(message, "Bring both it and Maestro up to date.") from error
 
     def _go_on(self, text: str) -> str:

@@ -1,4 +1,8 @@
-"""OpenCode as the worker: a session for each job, on one server for them all."""
+"""OpenCode as the worker: a session for each job, on one server for them all.
+
+OpenCode allows nearly everything unless told otherwise, so a session is told to ask. `--allow` then answers those
+requests, and so can never undo a `deny` of the person's own.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +12,12 @@ import shlex
 import shutil
 import threading
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Iterator
 
-from maestroctl.headless.driver.contract import Job, Option, Options, Unavailable, Worker, WorkerFailed
-from maestroctl.headless.runtimes import hosted, opencode_rules
+from maestroctl.headless.driver.contract import ALL, Job, Option, Options, Unavailable, Worker, WorkerFailed
+from maestroctl.headless.runtimes import hosted
+from maestroctl.headless.runtimes.grants import EXEC, FETCH, READ, WRITE, Grants
 from maestroctl.headless.runtimes.opencode_server import PASSWORD, OpenCodeServer, Rejected
 from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
@@ -24,6 +30,11 @@ _PROVIDERS = "OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI A
 _ANSWERS = (Option("once", "Allow it"), Option("reject", "Deny it"))
 _TIME_TO_ABORT = 10
 _MOST_CUTS = 3  # it would ask again for ever
+_OUTSIDE = "external_directory"
+_READERS = ("read", "glob", "grep", "list", "lsp")
+_UNASKED = (*_READERS, "edit", "skill", "todowrite", "invalid")
+_NEVER = ("question", "plan_enter", "plan_exit", "task")  # a subagent would inherit no `ask`
+_NAMES = {"bash": EXEC, "edit": WRITE, "webfetch": FETCH, "websearch": FETCH, **dict.fromkeys(_READERS, READ)}
 
 
 class OpenCode(hosted.Hosted):
@@ -102,9 +113,7 @@ class _Session(hosted.Conversation):
             agent = self._call("GET", "/agent")[0]  # the default one
         except Rejected as error:
             raise self.host.false_start(error.words) from None
-        rules = opencode_rules.for_session(
-            agent["permission"], self.job.role.writes, self.host.project.path(".maestro")
-        )
+        rules = _rules_for_session(agent["permission"], self.job.role.writes, self.host.project.path(".maestro"))
         if not self.id:
             title = f"{self.job.slug}: {self.job.step}"
             self.remember(self._call("POST", "/session", {"title": title, "permission": rules})["id"])
@@ -135,10 +144,8 @@ class _Session(hosted.Conversation):
         elif kind == "permission.asked":
             self._answer(facts)
         elif kind == "session.status" and facts["status"]["type"] == "retry":
-            retry = facts["status"]
-            self.callbacks.tell(
-                "notice", f"retry {retry['attempt']} of the model: {redaction.quoted(retry['message'])}"
-            )
+            attempt, said = facts["status"]["attempt"], redaction.quoted(facts["status"]["message"])
+            self.callbacks.tell("notice", f"retry {attempt} of the model: {said}")
         elif kind == "session.error" and dig(facts, ["error", "name"]) != "ContextOverflowError":  # it compacts then
             raise self._failure(facts.get("error", {}))
 
@@ -188,9 +195,9 @@ class _Session(hosted.Conversation):
             self._call("POST", f"/permission/{request['id']}/reply", reply)
 
     def _is_permitted(self, request: Json, tool: str) -> bool:
-        if opencode_rules.is_granted(self.grants, request, tool):
+        if _is_granted(self.grants, request, tool):
             return True
-        cure = opencode_rules.cure(request["permission"], tool)
+        cure = _cure(request["permission"], tool)
         call = hosted.described(tool, {"command": request["metadata"].get("command") or " ".join(request["patterns"])})
         said = self.callbacks.ask(f"Allow this? {call}", _ANSWERS) if self.grants.suits_role(cure) else None
         if said is None:
@@ -233,3 +240,34 @@ def _own_config() -> dict[str, Json]:
 
 
 RUNTIME = OpenCode
+
+
+def _rules_for_session(own: list[Json], writes: bool, maestro_folder: str) -> list[Json]:
+    """`own` are the agent's rules: OpenCode's defaults, and then the person's. The last rule that matches counts."""
+    rules = [_rule("*", "ask"), *(_rule(name, "allow") for name in _UNASKED)]
+    for rule in own[own[:1] == [_rule("*", "allow")] :]:
+        rules.append(rule)
+        if not writes and rule["action"] == "allow" and fnmatchcase("bash", rule["permission"]):
+            rules.append(_rule("bash", "ask", rule["pattern"]))
+    denied = _NEVER if writes else (*_NEVER, "edit")
+    return [*rules, _rule(_OUTSIDE, "allow", f"{maestro_folder}/*"), *(_rule(name, "deny") for name in denied)]
+
+
+def _rule(permission: str, action: str, pattern: str = "*") -> Json:
+    return {"permission": permission, "pattern": pattern, "action": action}
+
+
+def _cure(permission: str, tool: str) -> str:
+    """The name for --allow that covers a request which this tool has made."""
+    if permission == _OUTSIDE:
+        return _NAMES[tool] if tool in ("bash", *_READERS) else ALL
+    is_mcp = permission == tool and "_" in tool
+    return _NAMES.get(permission) or (tool.replace("_", "__", 1) if is_mcp else ALL)
+
+
+def _is_granted(grants: Grants, request: Json, tool: str) -> bool:
+    permission = request["permission"]
+    if permission == "bash" and grants.is_plain_git(request["metadata"].get("command", "")):
+        return True
+    is_named = any(permission == name.replace("__", "_") for name in grants.mcp_tools())
+    return is_named or grants.has(_cure(permission, tool))

@@ -6,10 +6,10 @@ import base64
 import json
 import re
 import secrets
-import subprocess
 import threading
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from subprocess import PIPE, STDOUT
 from typing import IO, Iterator
 from urllib.parse import quote
 
@@ -45,9 +45,7 @@ class OpenCodeServer:
         port = [] if any(word.startswith("--port") for word in given) else ["--port=0"]  # not one from its settings
         argv = [host.program, "serve", f"--hostname={_LOOPBACK}", *port, *given]
         try:
-            child = self._processes.start(
-                argv, host.project.root, env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-            )
+            child = self._processes.start(argv, host.project.root, env, stdout=PIPE, stderr=STDOUT)
         except OSError as error:
             raise host.false_start(str(error)) from None
         self._child, settled = child, threading.Event()

@@ -138,11 +138,10 @@ def _start(task: Task, settings: Json, *events: Json) -> None:
     try:
         task.record(*events, status(QUEUED, settings=settings))
         program = [sys.executable, "-X", "utf8", os.path.dirname(__file__)]  # a prompt may go into an environment
-        argv = [*program, task.project.root, task.id, str(held.descriptor)]
+        root = task.project.root
+        argv = [*program, root, task.id, str(held.descriptor)]
         nowhere: dict[str, Json] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        child = subprocess.Popen(
-            argv, cwd=task.project.root, pass_fds=[held.descriptor], start_new_session=True, **nowhere
-        )
+        child = subprocess.Popen(argv, cwd=root, pass_fds=[held.descriptor], start_new_session=True, **nowhere)
     finally:
         os.close(held.descriptor)
     threading.Thread(target=child.wait, daemon=True).start()  # or a shell that stays would gather zombies

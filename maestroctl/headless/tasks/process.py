@@ -19,6 +19,7 @@ from maestroctl.headless.tasks.state import CANCELLED, COMPLETED, FAILED, RUNNIN
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import redaction
+from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project, assets, leads
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
@@ -66,9 +67,14 @@ def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
     """The events that say how it ended."""
     context, settings = Context(task.project, assets.command_words(), lambda _: None), task.state.settings
     reports: list[Json] = []
+    unanswered: list[Json] = []
+
+    def runtime(processes: ProcessTree) -> RuntimeAdapter:
+        return RuntimeAdapter(start(processes), task, unanswered)
+
     try:
-        adapter = RuntimeAdapter(task, control.runtime(task.project, settings))
-        options = loop.DriverOptions(settings["runtime"], adapter.runtime, 1, budget, None, reports.append)
+        start = control.runtime(task.project, settings)
+        options = loop.DriverOptions(settings["runtime"], runtime, 1, budget, None, reports.append)
         ending = loop.drive(context, _ready_run(context, task), options)
     except (Interrupted, KeyboardInterrupt):
         return [_failed("its process was ended by a signal", died=True)]
@@ -78,8 +84,8 @@ def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
         return [_failed(f"{type(error).__name__}: {error}")]
     if ending["event"] == DONE:
         return [status(COMPLETED)]
-    if ending["event"] == loop.PARKED and adapter.question:
-        return [adapter.question, status(WAITING)]
+    if ending["event"] == loop.PARKED and unanswered:
+        return [unanswered[0], status(WAITING)]
     return [_failed(next((e["reason"] for e in reports if e["event"] == "step_failed"), ending["reason"]))]
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Callable
 
 from maestroctl.errors import Setup
 from maestroctl.headless.driver.contract import Job, Option, Runtime, Worker, WorkerCallbacks, WorkerFailed
@@ -19,39 +18,29 @@ from maestroctl.headless.tasks.state import ALWAYS, ASKED, OPENED, OUTPUT, RETUR
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, redaction
-from maestroctl.system.processes.tree import ProcessTree
 
 MAX_IN_LEDGER = 20_000  # characters of a message or a reply. The journal has them whole.
 MAX_RETOLD = 100_000
 
 
-class RuntimeAdapter:
+class RuntimeAdapter(Runtime):
     """Wraps a runtime for one turn, or as much of it as one process does."""
 
-    def __init__(self, task: Task, start: Callable[[ProcessTree], Runtime]) -> None:
-        self.task = task
-        self.question: Json = None  # that the agent has asked, and nobody has answered
-        self._start = start
-
-    def runtime(self, processes: ProcessTree) -> Runtime:
-        return _Wrapped(self, self._start(processes))
-
-
-class _Wrapped(Runtime):
-    def __init__(self, adapter: RuntimeAdapter, inner: Runtime) -> None:
+    def __init__(self, inner: Runtime, task: Task, unanswered: list[Json]) -> None:
+        """`unanswered` gains each question of the agent's that nobody has answered."""
         super().__init__(inner.project, inner.options, inner.processes)
-        self.adapter, self.inner = adapter, inner
+        self.inner, self.task, self.unanswered = inner, task, unanswered
 
     def worker(self, job: Job) -> Worker:
-        return _Turn(self.adapter, self.inner, job)
+        return _Turn(self, job)
 
     def close(self) -> None:
         self.inner.close()
 
 
 class _Turn(Worker):
-    def __init__(self, adapter: RuntimeAdapter, runtime: Runtime, job: Job) -> None:
-        self.task, self.runtime, self.job = adapter.task, runtime, job
+    def __init__(self, adapter: RuntimeAdapter, job: Job) -> None:
+        self.task, self.runtime, self.job = adapter.task, adapter.inner, job
         self.callbacks = _Callbacks(adapter, job.callbacks)
         self.worker: Worker | None = None
 
@@ -156,7 +145,7 @@ class _Callbacks:
                 return answer.text
             if any(option._asdict() in state.always for option in options):
                 return ALWAYS
-        self.adapter.question = self.adapter.question or {"event": ASKED, **question}
+        self.adapter.unanswered.append({"event": ASKED, **question})
         return None
 
     def messages(self) -> list[str]:

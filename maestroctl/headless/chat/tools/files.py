@@ -9,8 +9,7 @@ from pathlib import Path
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.headless.chat.arguments import number, schema, text
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import MUTATE, READ, Need, Tool, ToolError
+from maestroctl.headless.chat.tool import MUTATE, READ, Excerpt, Need, Tool, ToolError
 from maestroctl.headless.chat.tools import places
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json

@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from maestroctl.headless.chat.arguments import flag, number, schema, text
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import READ, Tool, ToolError
+from maestroctl.headless.chat.tool import READ, Excerpt, Tool, ToolError
 from maestroctl.headless.chat.tools import places, programs
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json

@@ -9,6 +9,7 @@ from maestroctl.headless.chat.tool import Need, ToolError
 from maestroctl.headless.driver.contract import ALL, Job
 from maestroctl.record import Json
 from maestroctl.system.project import LEDGER, LOCAL, LOCAL_RUNS, TRACKED_RUNS
+from maestroctl.system.project.trust import is_within
 
 _FOR_WORKERS = (f"/{LOCAL_RUNS}/", f"/{LOCAL}/worktrees/")
 
@@ -17,13 +18,9 @@ def of(job: Job, given: dict[str, Json]) -> Path:
     return Path(os.path.realpath(os.path.join(job.cwd, os.path.expanduser(given.get("path", "")))))
 
 
-def is_within(path: Path, folder: Path) -> bool:
-    return folder in (path, *path.parents)
-
-
 def need_to_read(root: Path, job: Job, given: dict[str, Json]) -> Need | None:
     path = of(job, given)
-    return None if is_within(path, root) else Need("read_file", f"read {path}, outside the project")
+    return None if is_within(str(path), str(root)) else Need("read_file", f"read {path}, outside the project")
 
 
 def need_to_write(root: Path, path: Path, details: str) -> Need:
@@ -31,7 +28,7 @@ def need_to_write(root: Path, path: Path, details: str) -> Need:
 
     Raises ToolError where no approval will do. Case is ignored, as macOS ignores it.
     """
-    inside = is_within(path, root)
+    inside = is_within(str(path), str(root))
     name = Path(str("/" / path.relative_to(root) if inside else path).lower())
     if ".git" in name.parts:
         raise ToolError(f"{path} is git's own, and only git may write it")

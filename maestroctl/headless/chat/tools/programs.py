@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Callable, Sequence
 
 from maestroctl.headless.chat.arguments import number, schema, text
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import DANGEROUS, Need, Tool, ToolError
+from maestroctl.headless.chat.tool import DANGEROUS, Excerpt, Need, Tool, ToolError
 from maestroctl.headless.driver import keys
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from maestroctl.headless.chat.arguments import flag, schema, text
-from maestroctl.headless.chat.excerpt import Excerpt
-from maestroctl.headless.chat.tool import READ, Tool, ToolError
+from maestroctl.headless.chat.tool import READ, Excerpt, Tool, ToolError
 from maestroctl.headless.chat.tools import git, places, programs
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json

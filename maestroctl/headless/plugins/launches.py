@@ -1,4 +1,4 @@
-"""The repository's files that a tool or a server would run, for the hash by which it is trusted."""
+"""What a tool or a server is started with, and the repository's files that it would run, by which it is trusted."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
+from maestroctl.headless.driver import keys
 from maestroctl.system.project import Project, trust
 
 _IN_A_WORD = re.compile(r"""[^\s=:,;|&<>()'"`]+""")
@@ -91,3 +92,21 @@ def _words(text: str) -> list[str]:
         with suppress(ValueError):
             words += shlex.split(text)
     return [word for word in dict.fromkeys(words) if word and "\0" not in word]
+
+
+def argv(words: Iterable[str], home: Path) -> list[str]:
+    """`./FILE` is the plugin's own, if it has one."""
+    return [str(home / word) if word.startswith("./") and os.path.isfile(home / word) else word for word in words]
+
+
+def environment(home: Path, root: Path) -> dict[str, str]:
+    """Python is to write no bytecode, which would change a trusted plugin's files."""
+    ours = {"PLUGIN_ROOT": str(home), "MAESTRO_ROOT": str(root), "PYTHONDONTWRITEBYTECODE": "1"}
+    return {**keys.environment_for_tools(), **ours}
+
+
+def granted(name: str) -> str | None:
+    """A variable that a file asks for by name. Raises ValueError."""
+    if keys.holds_model_key(name):
+        raise ValueError(f"`{name}` holds the model's key, which no tool or server is given")
+    return os.environ.get(name)
