@@ -14,7 +14,7 @@ import pytest
 
 from harness import CHECKOUT, Repo, shipped
 from maestroctl.core.run import questions
-from maestroctl.core.workflow.lint.rules import RULES
+from maestroctl.core.workflow.lint import RULES
 from maestroctl.errors import Usage
 from maestroctl.features.knowledge import sources
 from maestroctl.features.memory import lessons

@@ -25,7 +25,7 @@ class WithRuntime(Verb):
 class Driven(WithRuntime):
     """A verb that drives a run, and ends with its last event."""
 
-    VIEW = "driving:ending"
+    VIEW = "status:ending"
 
     jobs: int = field(Number(least=1), "How many workers may run at once (4).", default=4)
     max_cost: float | None = field(Number(whole=False, least=0), "Park after so many US dollars.", default=None)

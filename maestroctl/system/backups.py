@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from itertools import count
 from typing import TYPE_CHECKING, Iterable
 
 from maestroctl.system import files
@@ -13,6 +14,12 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 HOME = f"{LOCAL}/backups"
+
+
+def unused_folder(project: Project, name: str) -> str:
+    """A folder for a new backup. An earlier one is never written to, be it of work that was cut off."""
+    folders = (f"{HOME}/{name}-{number}" for number in count(1))
+    return next(folder for folder in folders if not os.path.lexists(project.path(folder)))
 
 
 def make(project: Project, folder: str, paths: Iterable[str], *, draft: str, follow_links: bool) -> None:

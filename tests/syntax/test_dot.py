@@ -8,8 +8,7 @@ import pytest
 import oracles
 from harness import CHECKOUT
 from maestroctl.features.knowledge.default import DEFAULT
-from maestroctl.syntax.dot import reader
-from maestroctl.syntax.dot.spelling import quoted, word
+from maestroctl.syntax.dot import quoted, reader, word
 from maestroctl.syntax.dot.tokens import DotError
 
 EXAMPLES = [

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pytest
 
 from harness import Repo
-from maestroctl.core.workflow.lint.rules import RULES
+from maestroctl.core.workflow.lint import RULES
 from oracles import sarif_faults
 
 GOOD = "nodes: [{id: a, instruction: Work}]"

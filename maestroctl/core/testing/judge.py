@@ -141,14 +141,11 @@ def _ending_faults(play: Play) -> Iterator[Mismatch]:
         yield Mismatch(at, f"the run is {status}, and {wanted} was expected", details)
         return
     if expect.reason is not None and expect.reason not in root.reason:
-        yield Mismatch(
-            span_of(expect.reason), f"the run's reason lacks {show(expect.reason)}", [root.reason or "(none)"]
-        )
+        message = f"the run's reason lacks {show(expect.reason)}"
+        yield Mismatch(span_of(expect.reason), message, [root.reason or "(none)"])
     for name, value in expect.outputs.items():
-        if not same(root.outputs.get(name), value):
-            yield Mismatch(
-                span_of(name), f"the output `{name}` is {show(root.outputs.get(name))}, not {show(value)}", []
-            )
+        if not same(actual := root.outputs.get(name), value):
+            yield Mismatch(span_of(name), f"the output `{name}` is {show(actual)}, not {show(value)}", [])
 
 
 def _prompt_faults(play: Play) -> Iterator[Mismatch]:

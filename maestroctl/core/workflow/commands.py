@@ -1,11 +1,18 @@
-"""Which part of a `run` a shell reads as code."""
+"""The commands of a node, and which part of a `run` a shell reads as code."""
 
 from __future__ import annotations
 
+from maestroctl.core.workflow.model import Agent, Check, Node, Script
 from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, regex
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "csh", "tcsh", "fish")
 _OPTIONS_WITH_A_VALUE = ("--rcfile", "--init-file")
+
+
+def commands_of(node: Node) -> list[Script | Check]:
+    if isinstance(node, Script):
+        return [node]
+    return list(node.check) if isinstance(node, Agent) else []
 
 
 def shell_text(run: str | list[str]) -> str | None:

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from typing import Iterable
 
 from maestroctl.core.workflow.findings import Findings, Source, Span
-from maestroctl.core.workflow.lint.rules import RULES
+from maestroctl.core.workflow.lint import RULES
 from maestroctl.syntax import yaml
 
 _COMMENT = re.compile(r"(?<!\S)#[ \t]*maestro:[ \t]*ignore\b[ \t]*(?:\[([^\]\n]*)\])?")

@@ -13,11 +13,7 @@ from maestroctl.system.project import Project
 
 
 def new_folder(project: Project, slug: str) -> str:
-    """An earlier backup is never written to, be it of an upgrade that was cut off."""
-    number = 1
-    while os.path.lexists(project.path(folder := f"{backups.HOME}/run-{slug}-{number}")):
-        number += 1
-    return folder
+    return backups.unused_folder(project, f"run-{slug}")
 
 
 def files_in(project: Project, paths: Iterable[str]) -> list[str]:

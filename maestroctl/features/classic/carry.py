@@ -67,11 +67,11 @@ class Carrier:
         return self.old.steps.get(location.path, _NO_ROW)
 
     def own_choices(self, location: StepLocation) -> list[CarriedChoice]:
-        return (
-            rows.own_choices(location.node, self.answers.get(location.path, []))
-            if isinstance(location.node, Gate)
-            else []
-        )
+        """The answers at a gate, less those to its recovery gates."""
+        if not isinstance(gate := location.node, Gate):
+            return []
+        answers = self.answers.get(location.path, [])
+        return [each for each in answers if each.option in gate.options or each.option not in gates.RECOVERY_CHOICES]
 
     def is_edited(self, location: StepLocation) -> bool:
         *_, top = location.sequence.in_file()
@@ -94,11 +94,8 @@ class Carrier:
             if location.path in self.old.steps or location in active:
                 self._add_row(location, is_active=location in active)
         found = self._way(sequence, frame, active)
-        passed = [
-            location
-            for location in map(sequence.location, found.steps)
-            if location.node.id in found.breaks or self._ran(location)
-        ]
+        on_it = map(sequence.location, found.steps)
+        passed = [location for location in on_it if location.node.id in found.breaks or self._ran(location)]
         on_the_way = {location.path for location in passed} | {sequence.prefix + found.goal for _ in active}
         for location in rewind.visited(state, sequence):
             frame.cursor = location.node.id  # unless it got further, a sequence that ended did so here
@@ -130,10 +127,8 @@ class Carrier:
     def _way(self, sequence: Sequence, frame: Frame, active: list[StepLocation]) -> way.Way:
         if active or frame.status == DONE:
             return way.find(self.state, sequence, [location.node.id for location in active] or [END])
-        ran = sorted(
-            filter(self._ran, rewind.visited(self.state, sequence)), key=lambda location: self.position[location.path]
-        )
-        latest = [location.node.id for location in ran[-1:]]
+        ran = filter(self._ran, rewind.visited(self.state, sequence))
+        latest = [location.node.id for location in sorted(ran, key=lambda each: self.position[each.path])[-1:]]
         return way.find(self.state, sequence, latest, ended_there=False)
 
     # A step that is off the way
@@ -174,9 +169,8 @@ class Carrier:
             return
         elif step.previous and not policies.is_required(location):
             step.status, step.outputs = DONE, step.previous.outputs
-            self.say(
-                "passed", location, "is pending in the classic ledger, but the run is past it. Its last result stands"
-            )
+            text = "is pending in the classic ledger, but the run is past it. Its last result stands"
+            self.say("passed", location, text)
         else:
             step.status, step.reason = SKIPPED, "the classic run is past it, without its result"
             self.say("passed", location, "counts as skipped: the run is past it, and has no result of it")
@@ -229,13 +223,11 @@ class Carrier:
         if not isinstance(node, (Parallel, Subworkflow)):
             self.results.append(location.path)
         if fault := rows.misfit(node, step):
-            self.say(
-                "misfit", location, f"keeps a result that would be refused here: {fault}. A reset to it runs it again"
-            )
+            text = f"keeps a result that would be refused here: {fault}. A reset to it runs it again"
+            self.say("misfit", location, text)
         if getattr(node, "check", None) and self.is_edited(location):
-            self.say(
-                "unchecked", location, "has a `check`, and the classic ledger does not show that its result passed it"
-            )
+            text = "has a `check`, and the classic ledger does not show that its result passed it"
+            self.say("unchecked", location, text)
         if isinstance(node, Interview):
             text = "keeps its outputs, but its decision file is not taken for a person's answers"
             self.say("interview", location, f"{text}: a later round counts none of them, and may ask them again")
@@ -353,11 +345,8 @@ class Carrier:
         return not fault
 
     def _branch(self, location: StepLocation, node: Parallel, branch: Sequence, old: ledger.Branch | None) -> None:
-        frame, ask, is_open = (
-            self.state.frames.edit(branch.path),
-            self.old_row(location).pending_ask,
-            self._is_running(location),
-        )
+        frame, is_open = self.state.frames.edit(branch.path), self._is_running(location)
+        ask = self.old_row(location).pending_ask
         is_asked = is_open and ask is not None and ask.branch == branch.branch
         if is_open and branch.path in self.above:
             frame.status, frame.feedback = RUNNING, self._inherited(location)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from maestroctl.core.run.events import CarriedChoice
-from maestroctl.core.run.gates import RECOVERY_CHOICES
 from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Result, Step
 from maestroctl.core.workflow import types
 from maestroctl.core.workflow.model import Gate, Node, Parallel, Script, Work, Workflow
@@ -26,11 +25,6 @@ def inputs(workflow: Workflow, recorded: dict[str, Json]) -> dict[str, Json]:
 
 def choices(old: ledger.Ledger, choosers: list[str]) -> list[CarriedChoice]:
     return [CarriedChoice(**vars(answer), by=by) for answer, by in zip(old.gates or (), choosers)]
-
-
-def own_choices(gate: Gate, answers: list[CarriedChoice]) -> list[CarriedChoice]:
-    """The answers under a gate's path, less those to its recovery gates."""
-    return [answer for answer in answers if answer.option in gate.options or answer.option not in RECOVERY_CHOICES]
 
 
 def row(node: Node, old: ledger.Step, answers: list[CarriedChoice]) -> Step:

@@ -50,10 +50,8 @@ def caveats(library: Library, flow: Flow, old: Ledger) -> Iterator[Caveat]:
     if library.name_of(library.path(old.workflow.file)) != flow.entry:
         yield Caveat(kind="moved", text=f"the run began in {old.workflow.file}, and goes on in {flow.entry}")
     for file in dict.fromkeys(edited(library, flow, old).values()):
-        text = (
-            f"{file} has been edited since the classic engine hashed it. Steps are matched by id, and the run goes on"
-        )
-        yield Caveat(kind="edited", text=f"{text} under the file as it is now")
+        text = f"{file} has been edited since the classic engine hashed it. Steps are matched by id"
+        yield Caveat(kind="edited", text=f"{text}, and the run goes on under the file as it is now")
     if old.gates is None:
         text = "the classic ledger has no `gates`, which comes last. If it was cut short, what stood at its end is lost"
         yield Caveat(kind="cut_short", text=text)

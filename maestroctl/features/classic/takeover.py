@@ -141,10 +141,9 @@ def _begin(t: Transition, location: StepLocation, failures: int) -> Iterator[Cav
     t.state.steps.edit(location.path).started_at = t.at
     moves.begin(t, location, Attempt(claim="", wants="", order=0, failures=failures))
     if isinstance(location.node, Interview):
-        text = (
-            "is asked from its first question: what its decision file holds stays there, and counts as nobody's answer"
-        )
-        yield Caveat(kind="interview", step=location.path, text=f"`{location.path}` {text}")
+        text = "what its decision file holds stays there, and counts as nobody's answer"
+        path = location.path
+        yield Caveat(kind="interview", step=path, text=f"`{path}` is asked from its first question: {text}")
 
 
 def _isolation(flow: Flow, state: State) -> Iterator[Caveat]:

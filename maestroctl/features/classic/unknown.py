@@ -42,9 +42,8 @@ def _is_about(flow: Flow, unknown: Unknown, cursor: str) -> bool:
     if section in _LISTS:
         return False
     location = find_location(flow, cursor)
-    return cursor in unknown.words or bool(
-        location and isinstance(location.node, Interview) and "interview" in unknown.name
-    )
+    is_an_interview = location is not None and isinstance(location.node, Interview)
+    return cursor in unknown.words or (is_an_interview and "interview" in unknown.name)
 
 
 def caveats(fields: list[Unknown]) -> list[Caveat]:

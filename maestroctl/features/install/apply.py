@@ -45,21 +45,15 @@ def apply(plan: Plan) -> str | None:
 def begin(plan: Plan, record: str) -> str | None:
     """Make the backups, and say in the manifest at `record` that work is under way. Returns the backups' folder."""
     project = plan.project
-    backup = _back_up(project, plan.backups) if plan.backups else None
+    backup = None
+    if plan.backups:
+        backup = backups.unused_folder(project, time.strftime("%Y%m%d-%H%M%S"))
+        backups.make(project, backup, plan.backups, draft="install", follow_links=False)
     if plan.changes or plan.cleared or plan.removes_folder:
         save(project, plan.meanwhile(), record)
     if plan.before.unfinished:
         _remove_drafts(project, plan.before)
     return backup
-
-
-def _back_up(project: Project, paths: list[str]) -> str:
-    stamp = time.strftime("%Y%m%d-%H%M%S")
-    folder, number = f"{backups.HOME}/{stamp}", 1
-    while os.path.exists(project.path(folder)):
-        folder, number = f"{backups.HOME}/{stamp}-{number}", number + 1
-    backups.make(project, folder, paths, draft="install", follow_links=False)
-    return folder
 
 
 def _remove_drafts(project: Project, cut_off: Manifest) -> None:
@@ -87,16 +81,7 @@ def change(project: Project, path: str, wanted: Change) -> None:
 
 
 def _remove(project: Project, path: str) -> None:
-    target = Path(project.path(path))
-    if target.is_dir() and not target.is_symlink():
-        package.remove_tree(target)
-    else:
-        target.unlink(missing_ok=True)
-    _prune(project, path)
-
-
-def _prune(project: Project, path: str) -> None:
-    """Remove the folders above a path, for as long as they are empty."""
-    with suppress(OSError):
+    package.remove(Path(project.path(path)))
+    with suppress(OSError):  # the folders above it go too, for as long as they are empty
         for folder in list(Path(path).parents)[:-1]:
             os.rmdir(project.path(str(folder)))

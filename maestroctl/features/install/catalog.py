@@ -10,6 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
 from maestroctl.syntax import front_matter
+from maestroctl.syntax.values import as_boolean, as_text
 from maestroctl.system.project import Project, assets, packs
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"
-_KINDS: dict[type, str] = {dict: "a mapping", bool: "true or false", str: "text"}
+_NAME = re.compile("[a-z0-9]+([-_][a-z0-9]+)*")  # it becomes a path, and a word in each host's files
 _TAGS = re.compile(r"(?m)^x-(internal|pack): (\S+)")
 _TO_OTHER_DOCS = re.compile(rb"(?<=\]\()(?:\.\./)+(?:(?:packs/)?[\w-]+/)?docs/")
 
@@ -65,9 +66,13 @@ class Catalog:
         for pack, folder in {CORE: self.home, **self.folders}.items():
             if pack not in self.own:
                 self.workflows += _workflows(content.tree(folder / "workflows"), pack)
-            self.skills += [_skill(file.parent, pack) for file in sorted(folder.glob("skills/*/SKILL.md"))]
-            roles = folder.glob("roles/[!.]*.md" if pack else "skills/roles/[!.]*.md")
-            self.roles += [_role(file, pack) for file in sorted(roles)]
+            try:
+                for file in sorted(folder.glob("skills/*/SKILL.md")):
+                    self.skills.append(read_skill(file.parent.name, pack, content.tree(file.parent)))
+                for file in sorted(folder.glob("roles/[!.]*.md" if pack else "skills/roles/[!.]*.md")):
+                    self.roles.append(read_role(file.stem, pack, file.read_bytes()))
+            except ValueError as error:
+                raise Setup("bad_pack", f"{file}: {error}", "Mend that file.") from None
             self.schemas.update(_published(content.tree(folder / "schemas")))
             self.docs.update(_in_one_folder(content.tree(folder / "docs")))
         stacked: list[Skill | Role] = [*self.skills, *self.roles]
@@ -102,27 +107,30 @@ def _workflows(files: dict[str, bytes], pack: str) -> list[Workflow]:
     return found
 
 
-def _skill(folder: Path, pack: str) -> Skill:
-    tags = _read(folder / "SKILL.md", folder.name, metadata=dict)[0].get("metadata", {})
-    pack, stack = pack or tags.get("pack", CORE), tags.get("stack", CORE)
-    return Skill(folder.name, pack, str(stack), tags.get("explicit") in ("true", True), content.tree(folder))
+def read_skill(name: str, pack: str, files: dict[str, bytes]) -> Skill:
+    """The skill whose folder has these files. Raises ValueError."""
+    tags = _read(name, files.get("SKILL.md", b""))[0].get("metadata", {})
+    if not isinstance(tags, dict):
+        raise ValueError("`metadata` must be a mapping")
+    pack, stack = pack or tags.get("pack", CORE), as_text(tags.get("stack"))
+    return Skill(name, pack, stack, bool(as_boolean(tags.get("explicit"))), files)
 
 
-def _role(file: Path, pack: str) -> Role:
-    keys, body = _read(file, file.stem, writes=bool, stack=str)
-    pack, stack = pack or keys.get("pack", CORE), keys.get("stack", CORE)
-    return Role(file.stem, pack, stack, keys["description"].strip(), keys.get("writes", True), body + "\n")
+def read_role(name: str, pack: str, data: bytes) -> Role:
+    """The role in a file. Raises ValueError."""
+    keys, body = _read(name, data)
+    if (writes := as_boolean(keys.get("writes", True))) is None:
+        raise ValueError("`writes` must be true or false")
+    if not isinstance(stack := keys.get("stack", CORE), str):
+        raise ValueError("`stack` must be text")
+    return Role(name, pack or keys.get("pack", CORE), stack, keys["description"].strip(), writes, f"{body}\n")
 
 
-def _read(file: Path, name: str, **optional: type) -> tuple[dict[str, Json], str]:
-    """A skill's or a role's front matter and text. Raises Setup unless its keys are as a host needs them."""
-    try:
-        keys, body = front_matter.read(file.read_bytes())
-        if keys.get("name") != name or not isinstance(keys.get("description"), str):
-            raise ValueError(f"its front matter needs `name: {name}` and a `description`")
-        for key, kind in optional.items():
-            if key in keys and not isinstance(keys[key], kind):
-                raise ValueError(f"`{key}` must be {_KINDS[kind]}")
-    except ValueError as error:
-        raise Setup("bad_pack", f"{file}: {error}", "Mend that file.") from None
+def _read(name: str, data: bytes) -> tuple[dict[str, Json], str]:
+    """A skill's or a role's front matter and text, if its keys are as a host needs them."""
+    keys, body = front_matter.read(data)
+    if not _NAME.fullmatch(name):
+        raise ValueError("its name must be lower-case letters and digits, with `-` between words")
+    if keys.get("name") != name or not isinstance(keys.get("description"), str):
+        raise ValueError(f"its front matter needs `name: {name}` and a `description`")
     return keys, body

@@ -18,7 +18,7 @@ from maestroctl.features.install.manifest import MANIFEST, Entry
 from maestroctl.features.install.plan import UPSTREAM, Note, listed, upstream_note
 from maestroctl.features.install.settings import ABSENT, Settings
 from maestroctl.system import git
-from maestroctl.system.files import read_bytes
+from maestroctl.system.files import names_in, read_bytes
 from maestroctl.system.project import UMBRELLA
 from maestroctl.system.project.assets import ENGINE
 
@@ -64,10 +64,8 @@ def repository(project: Project, manifest: Manifest) -> Iterator[Finding]:
 
 
 def _read_only(project: Project) -> Iterator[Finding]:
-    inside = (
-        (entry.path for entry in os.scandir(project.path(UMBRELLA))) if os.path.isdir(project.path(UMBRELLA)) else ()
-    )
-    paths = (path for path in (project.root, *inside) if os.path.isdir(path))
+    inside = (project.path(UMBRELLA, name) for name in names_in(project.path(UMBRELLA)))
+    paths = filter(os.path.isdir, (project.root, *inside))
     cures = {folder: git.sandbox_cure(path) for path in paths if (folder := git.read_only_folder(path))}
     for folder, cure in sorted(cures.items()):
         yield Finding(PROBLEM, f"{folder} is read-only, so git can make no worktree or commit.", cure)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import posixpath
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING
 
 from maestroctl.features.install import desired_files
 from maestroctl.features.install.catalog import CORE
 from maestroctl.syntax import yaml
+from maestroctl.syntax.values import dig, walk
 from maestroctl.system.project import WORKFLOWS
 from maestroctl.system.project.library import SUFFIXES, is_workflow_name
 
 if TYPE_CHECKING:
     from maestroctl.features.install.catalog import Catalog
     from maestroctl.features.install.desired_files import Item
-    from maestroctl.record import Json
     from maestroctl.system.project import Project
 
 
@@ -56,16 +56,10 @@ def with_callers(project: Project, leaving: list[str], classic: list[str]) -> li
 def calls(data: bytes) -> set[str]:
     """The workflows that a file names. It need not be valid here, as a classic one often is not."""
     try:
-        return set(map(_stem, _workflow_keys(yaml.load(data.decode()))))
+        named = [dig(part, ["workflow"]) for part in walk(yaml.load(data.decode()))]
     except (yaml.YamlError, UnicodeDecodeError):
         return set()
-
-
-def _workflow_keys(value: Json) -> Iterator[str]:
-    if isinstance(value, dict) and isinstance(value.get("workflow"), str):
-        yield value["workflow"]
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _workflow_keys(item)
+    return {_stem(name) for name in named if isinstance(name, str)}
 
 
 def _stem(path: str) -> str:

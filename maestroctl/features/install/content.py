@@ -37,3 +37,9 @@ def tree(folder: Path) -> dict[str, bytes]:
         for file in (Path(parent, name) for name in names if name[0] != "." and name[-1] != "~"):
             found[file.relative_to(folder).as_posix()] = plain(file.read_bytes())
     return dict(sorted(found.items()))
+
+
+def write_tree(scratch: Path, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(data)

@@ -132,10 +132,8 @@ class Codex(Host):
         return _grouped_hooks(".codex/hooks.json", root if (top / ".git").exists() else ".", "Bash|apply_patch")
 
     def server(self) -> Entry:
-        value: dict[str, Json] = {
-            **_COMMAND,
-            "default_tools_approval_mode": "approve",
-        }  # or `codex exec` cancels every call
+        value: dict[str, Json] = dict(_COMMAND)
+        value["default_tools_approval_mode"] = "approve"  # or `codex exec` cancels every call
         value["env_vars"] = [STARTED_BY]  # a server gets only the variables that are named
         return Entry(file=".codex/config.toml", keys=["mcp_servers", SERVER], value=value)
 
@@ -171,11 +169,8 @@ class OpenCode(Host):
     name, programs, marks = "opencode", ("opencode",), (".opencode", "opencode.json", "opencode.jsonc")
     skills, other_skills = ".agents/skills", (".opencode/skills", ".claude/skills")
     commands, personal = (".opencode/commands", ".opencode/command"), (".config/opencode", ".agents", ".claude")
-    roles, other_roles, built_in_roles = (
-        ".opencode/agents",
-        (".opencode/agent",),
-        ("general", "explore", "build", "plan"),
-    )
+    roles, other_roles = ".opencode/agents", (".opencode/agent",)
+    built_in_roles = ("general", "explore", "build", "plan")
 
     def skill_settings(self, skill: Skill) -> Iterator[Entry]:
         if skill.explicit:

@@ -53,9 +53,8 @@ def archive(files: dict[str, bytes]) -> bytes:
         header = struct.pack("<5H3L2H", *facts, len(path), 0)
         directory += struct.pack("<4sH26s10xL", b"PK\1\2", version, header, len(body)) + path
         body += b"PK\3\4" + header + path + data
-    end = struct.pack(
-        "<4s4x2H2LH", b"PK\5\6", len(files), len(files), len(directory), len(body), unpack.CHECKSUM_LENGTH
-    )
+    sizes = len(files), len(files), len(directory), len(body), unpack.CHECKSUM_LENGTH
+    end = struct.pack("<4s4x2H2LH", b"PK\5\6", *sizes)
     whole = bytes(body + directory + end)
     return whole + unpack.checksum(whole)
 
@@ -82,9 +81,7 @@ def installed_assets(project: Project) -> Iterator[Path | None]:
     """A scratch folder with what the project's own engine ships, if its archive can be read."""
     with TemporaryDirectory() as scratch:
         files = installed_files(project)
-        for name in (name for name in files if name.startswith(f"{_ASSETS}/")):
-            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(files[name])
+        content.write_tree(Path(scratch), {name: files[name] for name in files if name.startswith(f"{_ASSETS}/")})
         yield Path(scratch, _ASSETS) if files else None
 
 
@@ -114,16 +111,17 @@ def remove_folder(project: Project) -> None:
 
 
 def _remove_leftovers(project: Project) -> None:
-    for folder in (Path(project.path(path)) for path in _LEFTOVERS):
-        if folder.is_symlink() or folder.is_file():
-            folder.unlink()
-        elif folder.exists():
-            remove_tree(folder)
+    for path in _LEFTOVERS:
+        remove(Path(project.path(path)))
 
 
-def remove_tree(folder: Path) -> None:
+def remove(path: Path) -> None:
+    """Remove a file, a link or a whole folder, if it is there."""
     try:
-        shutil.rmtree(folder)
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif os.path.lexists(path):
+            path.unlink()
     except OSError as error:
-        error.filename = str(folder)  # in place of a bare name from somewhere inside
+        error.filename = str(path)  # in place of a bare name from somewhere inside
         raise

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Iterator
 from maestroctl.core.workflow.graph import all_nodes
 from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent
 from maestroctl.errors import did_you_mean
-from maestroctl.features.install import needed_stacks
+from maestroctl.features.install import survey
 from maestroctl.features.install.catalog import CORE
 from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.features.install.desired_files import ROLE, SKILL
@@ -62,7 +62,7 @@ def _filled(template: str, flow: Flow) -> str:
 
 def _of_stacks(repos: Json, catalog: Catalog) -> Iterator[tuple[str, str]]:
     """What a template comes to when it follows a repository's stack."""
-    stacks = needed_stacks.configured(repos)
+    stacks = survey.configured_stacks(repos)
     yield from ((SKILL, skill.name) for skill in catalog.skills if skill.stack in stacks)
     yield from ((ROLE, role.name) for role in catalog.roles if role.stack in stacks)
 

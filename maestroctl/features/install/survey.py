@@ -1,20 +1,28 @@
-"""What a project has now: an install of ours, a classic one, or none."""
+"""What a project has now: an install of ours, a classic one or none, and the stacks that it needs."""
 
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from maestroctl.errors import Setup
 from maestroctl.features.install import content, desired_files, hosts, manifest, package
 from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
 from maestroctl.features.install.launchers import WRAPPER
 from maestroctl.features.install.manifest import MANIFEST, Manifest
-from maestroctl.system.files import read_bytes
+from maestroctl.features.stacks.proposal import propose
+from maestroctl.syntax.values import dig
+from maestroctl.system.files import names_in, read_bytes
 from maestroctl.system.project import WORKFLOWS
 from maestroctl.system.project.assets import ENGINE, LAUNCHER
+from maestroctl.system.project.repositories import repositories
+from maestroctl.system.project.settings import setting
 
 if TYPE_CHECKING:
+    from maestroctl.features.install.catalog import Catalog, Role, Skill
+    from maestroctl.record import Json
     from maestroctl.system.project import Project
 
 
@@ -67,19 +75,36 @@ def is_classic(project: Project) -> bool:
 def classic(project: Project) -> Manifest:
     """A classic install, as a manifest. Its lead skill goes with its engine, so each host that has one counts."""
     every = hosts.every(project)
-    root = Path(project.root)
-    wrapper = [WRAPPER] if (root / WRAPPER).is_file() else []
+    wrapper = [WRAPPER] if os.path.isfile(project.path(WRAPPER)) else []
     homes = {home for host in every for home in (host.skills, *host.other_skills, *host.commands, host.roles)}
-    paths = [path.relative_to(root).as_posix() for home in sorted({WORKFLOWS, *homes}) for path in _inside(root / home)]
+    paths = [f"{home}/{name}" for home in sorted({WORKFLOWS, *homes}) for name in names_in(project.path(home))]
     leads = [path for path in paths if any(path in host.places_of(LEAD_SKILL) for host in every)]
     return Manifest(hosts=sorted({_owner(path, every) for path in leads}), classic=[*wrapper, *paths])
-
-
-def _inside(folder: Path) -> list[Path]:
-    return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
 def _owner(path: str, every: list[hosts.Host]) -> str:
     """The host whose own folder a path is in. `.agents` counts as Codex's."""
     top = path.split("/")[0]
     return next((host.name for host in every if host.roles.startswith(f"{top}/")), hosts.Codex.name)
+
+
+def needed_stacks(project: Project, catalog: Catalog) -> set[str]:
+    """The stacks that it has: by its manifests, its config, and the skills and roles that its workflows name."""
+    try:
+        found = configured_stacks(setting(project, "repos"))
+        folders = [project.path(repository.path) for repository in repositories(project)]
+    except Setup:  # `install` reports a broken config afterwards
+        found, folders = [], [project.root]
+    found += [stack for folder in folders for stack in propose(folder).stacks]
+    workflows = (file for file in Path(project.path(WORKFLOWS)).glob("*.y*ml") if ".test." not in file.name)
+    words = {w for file in workflows if file.is_file() for w in re.findall(rb"[\w-]+", file.read_bytes())}
+    tagged: list[Skill | Role] = [*catalog.skills, *catalog.roles]
+    found += [each.stack for each in tagged if each.name.encode() in words]
+    return set(found) & set(catalog.stacks)
+
+
+def configured_stacks(repos: Json) -> list[str]:
+    """The stacks that the config's `repos` name."""
+    values = [dig(repo, ["stack"]) for repo in repos.values()] if isinstance(repos, dict) else []
+    names = (name for value in values for name in (value if isinstance(value, list) else [value]))
+    return [name for name in names if name and isinstance(name, str)]

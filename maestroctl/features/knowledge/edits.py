@@ -18,7 +18,7 @@ from maestroctl.features.knowledge.graph import Knowledge, Link
 from maestroctl.features.knowledge.sources import GRAPH, included
 from maestroctl.features.knowledge.vocabulary import RETIRED
 from maestroctl.record import Json
-from maestroctl.syntax.dot.spelling import word
+from maestroctl.syntax.dot import word
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
 from maestroctl.system.project import Project

@@ -11,7 +11,7 @@ from typing import Iterator, Sequence
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.features.knowledge import checks, graph, terms
 from maestroctl.features.knowledge.full_text import MAKER, TOKENIZER, in_memory, stems
-from maestroctl.features.knowledge.related import RELATED
+from maestroctl.features.knowledge.terms import RELATED
 from maestroctl.features.knowledge.vocabulary import DRAWING, FIELDS
 from maestroctl.system.project import Project
 from maestroctl.system.project.library import Library

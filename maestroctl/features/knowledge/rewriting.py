@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from maestroctl.features.knowledge.vocabulary import ENUMS
+from maestroctl.syntax.dot import quoted, word
 from maestroctl.syntax.dot.model import Graph, Node
-from maestroctl.syntax.dot.spelling import quoted, word
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _WIDTH = 100

@@ -15,6 +15,7 @@ from maestroctl.core.workflow.model import MAX_OUTPUT_BYTES
 from maestroctl.errors import Setup
 from maestroctl.features.memory import HOME
 from maestroctl.syntax import file_text
+from maestroctl.system import files
 
 if TYPE_CHECKING:
     from maestroctl.system.project import Project
@@ -49,8 +50,7 @@ def _marked(line: str, key: str) -> str:
 
 
 def domains(project: Project) -> list[str]:
-    names = os.listdir(project.path(PAGES)) if os.path.isdir(project.path(PAGES)) else []
-    return sorted(name[: -len(".md")] for name in names if name.endswith(".md"))
+    return sorted(name[: -len(".md")] for name in files.names_in(project.path(PAGES), ".md"))
 
 
 def read(project: Project, domain: str) -> str:
@@ -60,8 +60,7 @@ def read(project: Project, domain: str) -> str:
         return ""
     if os.path.getsize(path) > MAX_OUTPUT_BYTES:
         raise ValueError("it is over the limit of 1 MB")
-    with open(path, "rb") as file:
-        return file_text(file.read())
+    return file_text(files.read_bytes(path) or b"")
 
 
 def for_a_run(project: Project, wanted: list[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ whatever a kill leaves, the next call finishes.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Callable, TypeVar
+from typing import TYPE_CHECKING, Callable, Iterator, TypeVar
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES, MAX_OUTPUT_BYTES
 from maestroctl.features.memory import HOME, lessons, pages
@@ -39,8 +39,8 @@ class Memory:
         self._read: dict[str, bytes | None] = {}
 
     def names_in(self, folder: str) -> list[str]:
-        listed = os.listdir(self.project.path(folder)) if os.path.isdir(self.project.path(folder)) else []
-        return sorted(name[: -len(".json")] for name in listed if name.endswith(".json") and name[0] != ".")
+        names = files.names_in(self.project.path(folder), ".json")
+        return sorted(name[: -len(".json")] for name in names if name[0] != ".")
 
     def _parsed(self, file: str, parse: Callable[[str], T]) -> T | None:
         try:
@@ -114,20 +114,18 @@ class Memory:
         return True
 
     def listing(self, only: str | None) -> list[dict[str, Json]]:
-        rows = []
-        for domain in [domain for domain in self.names_in(CANDIDATES) if only in (None, domain)]:
-            candidates = self.candidates(domain) or {}
-            trusted = lessons.trusted(candidates, self.threshold)
-            statuses = {key: "trusted" if n < lessons.MAX_TRUSTED else "crowded out" for n, key in enumerate(trusted)}
-            for key in {**statuses, **candidates}:
-                rows.append(
-                    {
-                        "domain": domain,
-                        "key": key,
-                        "status": statuses.get(key, "candidate"),
-                        "text": lessons.wording(candidates[key]),
-                        "runs": lessons.runs_of(candidates[key]),
-                        "authoritative": lessons.is_authoritative(candidates[key]),
-                    }
-                )
-        return rows
+        return [row for domain in self.names_in(CANDIDATES) if only in (None, domain) for row in self._rows(domain)]
+
+    def _rows(self, domain: str) -> Iterator[dict[str, Json]]:
+        candidates = self.candidates(domain) or {}
+        trusted = lessons.trusted(candidates, self.threshold)
+        statuses = {key: "trusted" if n < lessons.MAX_TRUSTED else "crowded out" for n, key in enumerate(trusted)}
+        for key in {**statuses, **candidates}:
+            yield {
+                "domain": domain,
+                "key": key,
+                "status": statuses.get(key, "candidate"),
+                "text": lessons.wording(candidates[key]),
+                "runs": lessons.runs_of(candidates[key]),
+                "authoritative": lessons.is_authoritative(candidates[key]),
+            }

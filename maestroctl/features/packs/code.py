@@ -9,8 +9,8 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING, Iterable, Iterator, Sequence
 
+from maestroctl.core.workflow.commands import commands_of
 from maestroctl.core.workflow.graph import scopes
-from maestroctl.core.workflow.model import Agent, Script
 from maestroctl.errors import Setup
 from maestroctl.features.packs import manifest
 from maestroctl.system import files
@@ -56,7 +56,7 @@ def _reached(flow: Flow, library: Library) -> dict[str, set[str]]:
     waiting = [
         use
         for file, workflow in flow.workflows.items()
-        for use in _uses(project, _commands(workflow), library.pack_of(file))
+        for use in _uses(project, _runs(workflow), library.pack_of(file))
     ]
     while waiting:
         name, path = waiting.pop()
@@ -88,7 +88,5 @@ def _uses_of_pack(project: Project, name: str) -> list[tuple[str, str]]:
     return []
 
 
-def _commands(workflow: Workflow) -> Iterator[Run]:
-    for node in (node for scope in scopes(workflow) for node in scope.nodes.values()):
-        runs = [node.run] if isinstance(node, Script) else []
-        yield from [check.run for check in node.check] if isinstance(node, Agent) else runs
+def _runs(workflow: Workflow) -> list[Run]:
+    return [each.run for scope in scopes(workflow) for node in scope.nodes.values() for each in commands_of(node)]

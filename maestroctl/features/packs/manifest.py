@@ -127,7 +127,7 @@ def argv(command: Command, folder: str) -> list[str]:
 def _faults(pack: Pack, folder: str, name: str | None) -> Iterator[tuple[Span, str]]:
     if name not in (None, pack.name):
         yield span_of(pack.name), f"`name` must be `{name}`, as the pack's folder is called"
-    if _numbers(pack.requires.maestro) > _numbers(__version__):
+    if is_newer(pack.requires.maestro):
         yield span_of(pack.requires.maestro), f"it needs maestroctl {pack.requires.maestro}, and this is {__version__}"
     for word in pack.prefixes:
         if not word.startswith(f"{pack.name}-"):
@@ -141,8 +141,10 @@ def _faults(pack: Pack, folder: str, name: str | None) -> Iterator[tuple[Span, s
                 yield from _naming_faults(command)
 
 
-def _numbers(version: str) -> list[int]:
-    return [*map(int, regex("[0-9]+").findall(version)), 0, 0, 0][:3]
+def is_newer(version: str) -> bool:
+    """Whether a version is later than this engine's."""
+    theirs, ours = ([*map(int, regex("[0-9]+").findall(each)), 0, 0, 0][:3] for each in (version, __version__))
+    return theirs > ours
 
 
 def _run_faults(command: Command, folder: str) -> Iterator[tuple[Span, str]]:

@@ -132,9 +132,8 @@ class _Reader(read.Reader):
     def _text(self, schema: Json, node: yaml.Node, what: str) -> Any:
         pattern = schema.get("pattern", "")
         expected = schema.get("x-expected", f"text that matches {pattern}" if pattern else "")
-        text = self.text(
-            shapes.Text(pattern=pattern and f"(?s:.*?)(?:{pattern})(?s:.*)", expected=expected), node, what
-        )
+        shape = shapes.Text(pattern=pattern and f"(?s:.*?)(?:{pattern})(?s:.*)", expected=expected)
+        text = self.text(shape, node, what)
         if text is not BAD and schema.get("x-shell") and (char := lookalike_in(text)):
             self.findings.warning(span_of(text).narrowed(char), "shell-lookalike", about_lookalike(char))
         return text

@@ -14,7 +14,7 @@ from maestroctl.features.install import content, manifest
 from maestroctl.features.install.manifest import Manifest
 from maestroctl.features.install.plan import UPSTREAM
 from maestroctl.features.packs.manifest import NAME
-from maestroctl.system.files import read_bytes
+from maestroctl.system.files import names_in, read_bytes
 from maestroctl.system.project.packs import LOCK, OFFERED, PACKS
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ def folder(name: str) -> str:
 
 def names(project: Project) -> list[str]:
     """The packs that `pack add` has added, or had begun to."""
-    there = os.listdir(project.path(PACKS)) if os.path.isdir(project.path(PACKS)) else []
-    found = {file[: -len(suffix)] for file in there for suffix in (LOCK, OFFERED) if file.endswith(suffix)}
+    found = {file[: -len(suffix)] for suffix in (LOCK, OFFERED) for file in names_in(project.path(PACKS), suffix)}
     return sorted(name for name in found if re.fullmatch(NAME.pattern, name))
 
 
@@ -94,7 +93,5 @@ def differences(project: Project, name: str) -> list[str]:
 
 def news(project: Project, name: str, stock: dict[str, bytes]) -> list[str]:
     """The files of another version that are new, or not as they were last offered."""
-    had = offered(project, name).files
-    return [
-        file for file, data in stock.items() if had.get(f"{folder(name)}/{file}", [])[-1:] != [content.digest(data)]
-    ]
+    latest = {path: digests[-1:] for path, digests in offered(project, name).files.items()}
+    return [file for file, data in stock.items() if latest.get(f"{folder(name)}/{file}") != [content.digest(data)]]

@@ -93,9 +93,8 @@ def _offer_to_hosts(plan: Plan, parts: Parts) -> None:
     """Offer the skills and roles, and withdraw whatever the plan has then not offered."""
     chosen = hosts.named(plan.project, plan.after.hosts)
     settings: list[Entry] = []
-    readers = chosen or [
-        hosts.Codex(plan.project)
-    ]  # `run` needs no host, and finds skills in the folder that most share
+    # `run` needs no host, and finds skills in the folder that most share.
+    readers = chosen or [hosts.Codex(plan.project)]
     for item in (*desired_files.skill_items(parts.skills, readers), *desired_files.role_items(parts.roles, chosen)):
         if plan.is_foreign(*next(iter(item.files.items()))):
             plan.notes.append(Note(f"{item.path} is your own, so the pack's is not installed."))
@@ -160,8 +159,7 @@ def _discard(project: Project, name: str) -> None:
     work = Path(project.path(_workplace(name)))
     if os.path.lexists(work / "old"):
         os.rename(work / "old", work / "gone")
-    if work.exists():
-        package.remove_tree(work)
+    package.remove(work)
 
 
 def _workplace(name: str) -> str:

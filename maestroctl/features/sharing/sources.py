@@ -94,9 +94,8 @@ def _from_git(project: Project, source: Source) -> Fetched:
             what = f"no branch, tag or commit {show(source.ref)}" if source.ref else "no commit on its default branch"
             raise Setup("no_ref", f"{source.public_place} has {what}", "Name one that it has after an `@`.")
         entries = _kept(list(_entries(_git(clone, "ls-tree", "-r", "-z", "--long", commit))))
-        stream = io.BytesIO(
-            _git(clone, "cat-file", "--batch", stdin="".join(f"{e.address}\n" for e in entries).encode())
-        )
+        addresses = "".join(f"{each.address}\n" for each in entries).encode()
+        stream = io.BytesIO(_git(clone, "cat-file", "--batch", stdin=addresses))
     contents = []
     for each in entries:
         stream.readline()  # a heading. Another line end follows the content.

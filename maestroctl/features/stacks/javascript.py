@@ -6,8 +6,8 @@ import re
 from fnmatch import fnmatchcase
 from typing import Iterator
 
+from maestroctl.features.stacks import Part, chain, table, within
 from maestroctl.features.stacks.folders import Broken, Folder
-from maestroctl.features.stacks.part import Part, chain, table, within
 
 MANIFEST = "package.json"
 _FRAMEWORKS = {"@angular/core": "angular", "vue": "vue", "nuxt": "vue", "react": "react", "next": "react"}

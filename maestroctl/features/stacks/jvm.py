@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from maestroctl.features.stacks import Part
 from maestroctl.features.stacks.folders import Folder
-from maestroctl.features.stacks.part import Part
 
 _SETTINGS = ("settings.gradle.kts", "settings.gradle")
 _SCRIPTS = ("build.gradle.kts", "build.gradle")

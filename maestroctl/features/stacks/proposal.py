@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import Callable, Iterator, NamedTuple
 
-from maestroctl.features.stacks import javascript, jvm, python, toolchains
+from maestroctl.features.stacks import KINDS, Part, chain, javascript, jvm, python, toolchains, within
 from maestroctl.features.stacks.folders import Broken, Folder, walk
-from maestroctl.features.stacks.part import KINDS, Part, chain, within
 
 _DATABASE_FILES = ("schema.prisma", "alembic.ini", "flyway.conf", "flyway.toml", "liquibase.properties", "sqlc.yaml")
 _MIGRATIONS = re.compile(r"(.*/)?(migrations|db/migration|db/migrate|db/changelog)")

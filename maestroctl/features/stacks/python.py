@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
+from maestroctl.features.stacks import Part, table
 from maestroctl.features.stacks.folders import Folder
-from maestroctl.features.stacks.part import Part, table
 
 _PROJECTS = ("pyproject.toml", "setup.py", "Pipfile")
 _REQUIREMENTS = re.compile(r"((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt")

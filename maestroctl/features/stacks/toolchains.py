@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 
+from maestroctl.features.stacks import Part, table
 from maestroctl.features.stacks.folders import Broken, Folder
-from maestroctl.features.stacks.part import Part, table
 from maestroctl.syntax import toml
 
 _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")

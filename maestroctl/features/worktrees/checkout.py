@@ -104,5 +104,4 @@ def checkout_at(project: Project, folder: str) -> Checkout | None:
 def checkouts_of(project: Project, slug: str) -> list[Checkout]:
     """Each folder that lies where a run's worktrees do."""
     home = project.path(WORKTREES, slug)
-    names = sorted(os.listdir(home)) if os.path.isdir(home) else []
-    return [Checkout(project, slug, name) for name in names if os.path.isdir(f"{home}/{name}")]
+    return [Checkout(project, slug, name) for name in files.names_in(home) if os.path.isdir(f"{home}/{name}")]

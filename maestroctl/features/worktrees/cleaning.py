@@ -11,7 +11,7 @@ from maestroctl.errors import Setup
 from maestroctl.features.worktrees import branches, litter, submodules
 from maestroctl.features.worktrees.checkout import Checkout, checkouts_of
 from maestroctl.record import Json
-from maestroctl.system import git
+from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed, run, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore, is_slug
@@ -19,9 +19,7 @@ from maestroctl.wording import first_few
 
 
 def slugs_with_worktrees(project: Project) -> list[str]:
-    return (
-        sorted(filter(is_slug, os.listdir(project.path(WORKTREES)))) if os.path.isdir(project.path(WORKTREES)) else []
-    )
+    return list(filter(is_slug, files.names_in(project.path(WORKTREES))))
 
 
 def clean(project: Project, slug: str, *, dry_run: bool, ignored: bool) -> Iterator[dict[str, Json]]:

@@ -15,17 +15,17 @@ from maestroctl.record import Json
 from maestroctl.system.project import Project
 from maestroctl.verbs import packs
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.packs import changes
+from maestroctl.verbs.packs import handlers
 
 _OPTIONS = (Option("yes", "Yes"), Option("no", "No, change nothing"))
 
 
 def add(context: Context, verb: packs.Add) -> dict[str, Json]:
-    return changes.add(context, verb, partial(_ask, context.project))
+    return handlers.add(context, verb, partial(_ask, context.project))
 
 
 def update(context: Context, verb: packs.Update) -> dict[str, Json]:
-    return changes.update(context, verb, partial(_ask, context.project))
+    return handlers.update(context, verb, partial(_ask, context.project))
 
 
 def _ask(project: Project, rows: list[Json]) -> None:

@@ -14,8 +14,7 @@ from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless import trusting
 from maestroctl.frontends.cli.views import tasks as views
 from maestroctl.frontends.shell import commands, console
-from maestroctl.frontends.shell.session import LOOK_EVERY, Session
-from maestroctl.frontends.shell.watch import Watch, exit_code
+from maestroctl.frontends.shell.session import LOOK_EVERY, Session, Watch, exit_code
 from maestroctl.headless.plugins import not_trusted
 from maestroctl.headless.tasks import control, handlers
 from maestroctl.headless.tasks.journal import Task

@@ -149,10 +149,6 @@ def _resume(session: Session, task: Task) -> None:
         session.bring_forward(task, ASKING, len(task.events))
 
 
-def _attach(session: Session, task: Task) -> None:
-    session.attach(task)
-
-
 def _detach(session: Session) -> None:
     if not session.front:
         raise Usage("usage", "no task is attached")
@@ -173,9 +169,7 @@ def _new(session: Session) -> None:
 
 def _agents(session: Session) -> None:
     known = session.plugins.agents.values()
-    rows = [
-        [printable(f"@{agent.name}"), printable(agent.model or ""), line(agent.description, 200)] for agent in known
-    ]
+    rows = [[printable(f"@{each.name}"), printable(each.model or ""), line(each.description, 200)] for each in known]
     session.console.show(table(rows))
 
 
@@ -233,7 +227,7 @@ _COMMANDS = (
     SlashCommand(("/send",), ("ID", "text"), "Answer a task, or say more to it.", _send),
     SlashCommand(("/cancel",), ("ID",), "Stop a task, and what it started.", _cancel),
     SlashCommand(("/resume",), ("ID",), "Carry on with a task that failed or was stopped.", _resume),
-    SlashCommand(("/attach",), ("ID",), "Talk to a task, with its output live.", _attach),
+    SlashCommand(("/attach",), ("ID",), "Talk to a task, with its output live.", Session.attach),
     SlashCommand(("/detach",), (), "Leave the task to the background.", _detach),
     SlashCommand(("/new",), (), "Begin new conversations.", _new),
     SlashCommand(("/agents", "/list-agents"), (), "List the agents.", _agents),

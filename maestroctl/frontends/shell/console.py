@@ -16,7 +16,7 @@ from maestroctl.errors import Usage
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.terminal import ERR, OUT, paint, printable
 from maestroctl.frontends.shell import editor
-from maestroctl.frontends.shell.history import History
+from maestroctl.frontends.shell.editor import History
 from maestroctl.system.project import Project
 
 IN = 0
@@ -176,9 +176,8 @@ class Screen(Console):
         layout = self._editor.layout(prompt, *_size())
         if layout != self._drawn:
             text = "\n".join(layout.rows).replace(prompt, paint(prompt, "bold"), 1)
-            _put(
-                f"{self._erased()}{text}\r{_moved(len(layout.rows) - 1 - layout.row, 'A')}{_moved(layout.column, 'C')}"
-            )
+            to_the_cursor = _moved(len(layout.rows) - 1 - layout.row, "A") + _moved(layout.column, "C")
+            _put(f"{self._erased()}{text}\r{to_the_cursor}")
             self._drawn = layout
 
     def _erased(self) -> str:

@@ -1,20 +1,54 @@
-"""The line that is being typed. It touches no terminal.
+"""The line that is being typed, and those that were. It touches no terminal.
 
 `readline` could not have output above the line, nor say when a line was begun.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Callable, NamedTuple
 
 from maestroctl.frontends.cli.terminal import printable
-from maestroctl.frontends.shell.history import History
+from maestroctl.system import files, redaction
+from maestroctl.system.project import LOCAL, Project
 
+MAX_LINES = 1000
+_FILE, _PRIVATE = "shell-history", 0o600
 PASTE, _END_OF_PASTE = "\x1b[200~", "\x1b[201~"
 _KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[(?!200~)[0-?]*[^0-?]|\x1bO.|\x1b[^\[O]|\r\n|[^\x1b]", re.DOTALL)
+
+
+class History:
+    """The lines that were typed. Only its owner may read the file, and it holds no key. A fault there is let pass."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.lines: list[str] = []
+        with suppress(OSError):
+            self._load(project.path(LOCAL, _FILE))
+
+    def _load(self, path: str) -> None:
+        rows = (files.read_bytes(path) or b"").splitlines(keepends=True)
+        for row in rows[-MAX_LINES:]:
+            with suppress(ValueError):
+                self.lines.append(str(json.loads(row)))
+        if len(rows) > 2 * MAX_LINES:
+            files.write_durably(path, b"".join(rows[-MAX_LINES:]), _PRIVATE)
+
+    def add(self, line: str) -> None:
+        if not line.strip() or self.lines[-1:] == [line]:
+            return
+        self.lines.append(line)
+        with suppress(OSError), open(self.project.local_for_writing(_FILE), "a", opener=_privately) as file:
+            file.write(json.dumps(redaction.redact(line)) + "\n")
+
+
+def _privately(path: str, flags: int) -> int:
+    return os.open(path, flags, _PRIVATE)
 
 
 def control(letter: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Callable
 
 from maestroctl.errors import Interrupted, Problem, Setup
@@ -9,11 +10,20 @@ from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views import tasks as views
 from maestroctl.frontends.cli.views.layout import line as one_line
 from maestroctl.frontends.shell.console import Console, TypedLine
-from maestroctl.frontends.shell.watch import Watch, exit_code
 from maestroctl.headless.plugins import Plugins
 from maestroctl.headless.tasks import control
 from maestroctl.headless.tasks.journal import Task
-from maestroctl.headless.tasks.state import ASKED, COMPLETED, FAILED, OUTPUT, STATUS
+from maestroctl.headless.tasks.state import (
+    ASKED,
+    CANCELLED,
+    COMPLETED,
+    FAILED,
+    OUTPUT,
+    QUEUED,
+    RUNNING,
+    STATUS,
+    WAITING,
+)
 from maestroctl.headless.verbs import PARKED_EXIT
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
@@ -22,6 +32,41 @@ from maestroctl.verbs.context import Context
 LOOK_EVERY = 0.05  # seconds
 # How a task is in the foreground. Only an attached one stays there when it has ended.
 ASKING, ATTACHED, FOLLOWED = "asking", "attached", "followed"
+
+
+def exit_code(status: str) -> int:
+    return {WAITING: PARKED_EXIT, FAILED: 1, CANCELLED: 1}.get(status, 0)
+
+
+class Watch:
+    """Follows one task.
+
+    Its `status` and `question` are as of the last `news`, so they never run ahead of what has been shown.
+    """
+
+    def __init__(self, task: Task, after: int) -> None:
+        self.task = task
+        self.status = QUEUED
+        self.question: Json = None
+        self.shown_at: float | None = None  # of the question
+        self._seen = after
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in (QUEUED, RUNNING)
+
+    def news(self) -> list[Json]:
+        state = self.task.look()
+        if state.question != self.question:
+            self.question, self.shown_at = state.question, None
+        events = self.task.public(self._seen)
+        self.status, self._seen = state.status, max(self._seen, len(self.task.events))
+        return events
+
+    def note_shown(self) -> None:
+        if self.question and self.shown_at is None:
+            self.shown_at = time.monotonic()
+            self.task.note_shown(self.question)
 
 
 class Session:
@@ -48,7 +93,7 @@ class Session:
                 if line := self._read(lambda before: complete(self, before)):
                     obey(self, line)
             except KeyboardInterrupt:
-                self._guarded(self._interrupt)
+                self._interrupt()
             except EOFError:
                 self._end_of_input()
             except (Problem, OSError) as problem:
@@ -69,12 +114,6 @@ class Session:
             return f"task-{self.front.task.id} > "
         return "answer > " if self.front.question else "working... > "
 
-    def _guarded(self, action: Callable[[], None]) -> None:
-        try:
-            action()
-        except (Problem, OSError) as problem:
-            self._complain(problem)
-
     def _complain(self, problem: Problem | OSError) -> None:
         problem = problem if isinstance(problem, Problem) else Setup("io_error", str(problem))
         self._first_fault = self._first_fault or problem.exit_code
@@ -92,8 +131,11 @@ class Session:
         if not self.console.is_person:
             self.has_left, self._first_fault = True, Interrupted.exit_code
         if self.front and self.manner == ASKING:
-            control.cancel(self.context, self.front.task)
-            self._show_news()
+            try:
+                control.cancel(self.context, self.front.task)
+                self._show_news()
+            except (Problem, OSError) as problem:
+                self._complain(problem)
         elif self.front:
             self.detach()
 

@@ -1,10 +1,16 @@
-"""What the page may ask for."""
+"""What the page may ask for, and polling that costs a few `stat` calls while nothing changes.
+
+A polled answer carries a `stamp` of the files that it rests on. The page sends that back, and gets the stamp alone for
+as long as it holds. A stamp is taken before the files are read, so a change in between is seen twice, never missed.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, TypeVar
+from hashlib import sha256
+from typing import TYPE_CHECKING, Callable, Iterable, TypeVar
 
 from maestroctl.errors import Usage
+from maestroctl.system.files import stat_of
 
 if TYPE_CHECKING:
     from maestroctl.record import Json
@@ -12,6 +18,7 @@ if TYPE_CHECKING:
 
     Handler = Callable[[Context, "Given"], Json]
     T = TypeVar("T")
+    from maestroctl.record import Json
 
 CALLS: dict[str, Handler] = {}
 
@@ -35,3 +42,12 @@ class Given:
 def call(name: str) -> Callable[[Handler], Handler]:
     """Offer a handler as `POST /api/NAME`. It raises a Problem to refuse."""
     return lambda handler: CALLS.setdefault(name, handler)
+
+
+def sights(paths: Iterable[str]) -> list[object]:
+    return [(path, stat_of(path)) for path in paths]
+
+
+def if_changed(given: Given, grounds: object, answer: Callable[[], dict[str, Json]]) -> dict[str, Json]:
+    stamp = sha256(ascii(grounds).encode()).hexdigest()[:16]
+    return {"stamp": stamp} if given.maybe("stamp", str) == stamp else {"stamp": stamp, **answer()}

@@ -11,8 +11,7 @@ from maestroctl.features.knowledge import checks, graph, markdown, pack
 from maestroctl.features.knowledge.index import open_index
 from maestroctl.features.knowledge.sources import GRAPH, included
 from maestroctl.features.knowledge.vocabulary import LEVELS
-from maestroctl.frontends.web.calls import call
-from maestroctl.frontends.web.changes import if_changed, sights
+from maestroctl.frontends.web.calls import call, if_changed, sights
 from maestroctl.syntax.values import clip
 from maestroctl.system.project.library import Library
 from maestroctl.verbs.knowledge import review
@@ -59,20 +58,14 @@ class _Atlas:
 
     def around(self, id: str) -> dict[str, Json]:
         links = [link for link in self.knowledge.links if id in (link.tail, link.head)]
-        near = sorted(
-            {end for link in links for end in (link.tail, link.head)} - {id}, key=lambda n: (-self.degree[n], n)
-        )
+        ends = {end for link in links for end in (link.tail, link.head)} - {id}
+        near = sorted(ends, key=lambda end: (-self.degree[end], end))
         return self.drawing([id, *near], links, 1 + MAX_NEIGHBOURS)
 
     def drawing(self, ids: list[str], links: Iterable[Link], most: int = MAX_DRAWN) -> dict[str, Json]:
         kept = ids[:most]
-        return {
-            "nodes": [_brief(self.knowledge.entries[id]) for id in kept],
-            "edges": [
-                {"from": a, "to": b, "relation": relation} for a, relation, b, _ in links if a in kept and b in kept
-            ],
-            "of": len(ids),
-        }
+        edges = [{"from": a, "to": b, "relation": relation} for a, relation, b, _ in links if a in kept and b in kept]
+        return {"nodes": [_brief(self.knowledge.entries[id]) for id in kept], "edges": edges, "of": len(ids)}
 
 
 _atlas = lru_cache(1)(_Atlas)
@@ -100,6 +93,8 @@ def _explored(context: Context, atlas: _Atlas, given: Given) -> dict[str, Json]:
 
     found = passing(*_FACETS)
     node = review.described(knowledge, id) if id is not None and id in knowledge.entries else None
+    if node:
+        node.update(_brief(knowledge.entries[node["id"]]), edges=node["edges"][:MAX_LISTED], degree=len(node["edges"]))
     return {
         "size": {"nodes": len(knowledge.entries), "edges": len(knowledge.links)},
         "errors": atlas.errors,
@@ -111,13 +106,7 @@ def _explored(context: Context, atlas: _Atlas, given: Given) -> dict[str, Json]:
         "found": len(found),
         "listed": [_brief(entry) for entry in found[:MAX_LISTED]],
         "drawing": atlas.around(node["id"]) if node else atlas.drawing([entry.id for entry in found], knowledge.links),
-        "node": node
-        and {
-            **node,
-            **_brief(knowledge.entries[node["id"]]),
-            "edges": node["edges"][:MAX_LISTED],
-            "degree": len(node["edges"]),
-        },
+        "node": node,
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, find_sequence
@@ -89,13 +90,10 @@ class Levels:
         label = location.node.label or location.node.id
         if "${" not in label:
             return label
-        try:
-            begun = all(sequence.path in self.state.frames for sequence in location.sequence.outward())
-            return (
-                begun and clip(render_text(label, Values(self.state, location.sequence)), 200).strip()
-            ) or location.node.id
-        except Unusable:
-            return location.node.id
+        if all(sequence.path in self.state.frames for sequence in location.sequence.outward()):
+            with suppress(Unusable):
+                return clip(render_text(label, Values(self.state, location.sequence)), 200).strip() or location.node.id
+        return location.node.id
 
     def _steps(self, sequence: Sequence) -> dict[str, Json]:
         locations = [sequence.location(name) for name in sequence.nodes]
@@ -124,12 +122,8 @@ class Levels:
 
     def _marks(self, path: str, own: str) -> dict[str, Json]:
         asking = self.asking[path]
-        return {
-            "path": path,
-            "status": self.status(path, own),
-            "asking": asking,
-            "active": bool(asking) or path in self.working,
-        }
+        is_active = bool(asking) or path in self.working
+        return {"path": path, "status": self.status(path, own), "asking": asking, "active": is_active}
 
     def branch_status(self, branch: Sequence) -> str:
         assert branch.owner
@@ -140,13 +134,9 @@ class Levels:
         drawn, step = edges(location.node), self.state.steps.get(location.path)
         visits = self.moment.visits.get(location.path, [])[-step.visits :] if step and step.visits else []
         taken = {_edge_of(way, drawn, location.sequence.prefix) for visit in visits for way in visit.exits}
+        source = location.node.id
         for place, edge in enumerate(drawn):
-            yield {
-                "id": f"{location.node.id}:{place}",
-                "from": location.node.id,
-                **edge._asdict(),
-                "taken": place in taken,
-            }
+            yield {"id": f"{source}:{place}", "from": source, **edge._asdict(), "taken": place in taken}
 
     def _branches(self, location: StepLocation) -> dict[str, Json]:
         """The branches of a parallel step. Of many, those that need a look come first."""

@@ -15,7 +15,7 @@ from maestroctl.core.run.ledger import audit, narration, visits
 from maestroctl.core.run.state import DONE
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import Setup
-from maestroctl.frontends.web.changes import sights
+from maestroctl.frontends.web.calls import sights
 from maestroctl.system.files import stat_of
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from maestroctl.core.run.events import Completed, Ran
@@ -40,9 +41,8 @@ class Report:
         self.moment, self.state, self.flow = moment, moment.state, moment.flow
         self.context = moment.recording.context
         self.halt = moment.recording.halt if moment.is_now else None
-        self.waiting = list(
-            status.waiting(None if self.halt else self.flow, self.state, _Facts(moment), moment.accounts)
-        )
+        flow = None if self.halt else self.flow
+        self.waiting = list(status.waiting(flow, self.state, _Facts(moment), moment.accounts))
         self.people = {cursor["step"]: cursor["on"] == PERSON for cursor in self.waiting}
         self.levels = levels.Levels(moment, self.flow, self.people) if self.flow else None
 
@@ -128,16 +128,8 @@ class Report:
         }
 
     def _listed(self, found: list[step_files.StepFile]) -> list[dict[str, Json]]:
-        project = self.context.project
-        return [
-            {
-                "path": step_file.path,
-                "kind": step_file.kind,
-                "visit": step_file.visit,
-                "size": step_files.size_of(project, step_file.path),
-            }
-            for step_file in found
-        ]
+        size_of = partial(step_files.size_of, self.context.project)
+        return [{"path": path, "kind": kind, "visit": visit, "size": size_of(path)} for path, kind, _, visit in found]
 
 
 def _shortened(value: Json) -> Json:

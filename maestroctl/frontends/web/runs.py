@@ -10,8 +10,7 @@ from maestroctl.core.run.ledger.audit import Unreplayable
 from maestroctl.core.run.state import RUNNING
 from maestroctl.errors import Refused, Setup
 from maestroctl.frontends.web import levels, step_files
-from maestroctl.frontends.web.calls import call
-from maestroctl.frontends.web.changes import if_changed, sights
+from maestroctl.frontends.web.calls import call, if_changed, sights
 from maestroctl.frontends.web.recording import recording_of
 from maestroctl.frontends.web.report import PERSON, Report, marks
 from maestroctl.headless.tasks import handlers
@@ -41,15 +40,13 @@ def runs(context: Context, given: Given) -> Json:
     project = context.project
     seen = {slug: RunStore(project, slug).stamp() for slug in slugs(project)}
     tasks = {id: _task_sight(context, id) for id in task_ids(project)}
-    return if_changed(
-        given,
-        (seen, tasks),
-        lambda: {
-            "runs": [_run_row(project, *each) for each in seen.items()],
-            "tasks": [row for row in (_task_row(context, *each) for each in tasks.items()) if row["created_at"]],
-            "start": context.command("init", "--help"),
-        },
-    )
+
+    def answer() -> dict[str, Json]:
+        rows = [_run_row(project, *each) for each in seen.items()]
+        made = [row for row in (_task_row(context, *each) for each in tasks.items()) if row["created_at"]]
+        return {"runs": rows, "tasks": made, "start": context.command("init", "--help")}
+
+    return if_changed(given, (seen, tasks), answer)
 
 
 @lru_cache(_KEPT_ROWS)
@@ -142,11 +139,8 @@ def _watched(now: Moment, step: str | None) -> Iterator[str]:
 @call("paper")
 def paper(context: Context, given: Given) -> Json:
     """`name` picks one of the artifacts and logs that the ledger has for `step`."""
-    recording, step, name = (
-        recording_of(context, given.need("slug", str)),
-        given.need("step", str),
-        given.need("name", str),
-    )
+    recording = recording_of(context, given.need("slug", str))
+    step, name = given.need("step", str), given.need("name", str)
     with recording.lock:
         recording.refresh()
         moment, _ = _moment(recording, given.maybe("seq", int))

@@ -38,9 +38,8 @@ def artifacts(moment: Moment, step: str) -> list[StepFile]:
     """A folder stands for the files in it. What an attempt is still to leave has no hash."""
     state, project = moment.state, moment.recording.context.project
     attempt, row = state.attempts.get(step), state.steps.get(step)
-    found = (
-        {path: StepFile(path, "artifact") for path in (*attempt.artifacts, *row.baseline)} if attempt and row else {}
-    )
+    due = (*attempt.artifacts, *row.baseline) if attempt and row else ()
+    found = {path: StepFile(path, "artifact") for path in due}
     for kind, proof in (("artifact", state.artifacts.get(step)), ("approved", state.approvals.get(step))):
         found.update({path: StepFile(path, kind, sight) for path, sight in (proof.files.items() if proof else ())})
     step_files = []
@@ -93,9 +92,8 @@ def read(project: Project, step_file: StepFile) -> dict[str, Json]:
         return {"absent": "unreadable"}
     if text is None or "\0" in text:
         return {"absent": "not text"}
-    changed = (
-        is_hash(step_file.sight) and size <= _MAX_HASHED and DiskFiles(project).differs(step_file.path, step_file.sight)
-    )
+    is_hashed = is_hash(step_file.sight) and size <= _MAX_HASHED
+    changed = is_hashed and DiskFiles(project).differs(step_file.path, step_file.sight)
     body = {"turns": list(_turns(text))} if step_file.kind == "transcript" else {"text": text}
     return {**body, "cut": ("start" if is_log else "end") if size > MAX_SHOWN else None, "changed": changed}
 

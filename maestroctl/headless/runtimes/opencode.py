@@ -195,7 +195,7 @@ class _Session(hosted.Conversation):
             self._call("POST", f"/permission/{request['id']}/reply", reply)
 
     def _is_permitted(self, request: Json, tool: str) -> bool:
-        if _is_granted(self.grants, request, tool):
+        if is_granted(self.grants, request, tool):
             return True
         cure = _cure(request["permission"], tool)
         call = hosted.described(tool, {"command": request["metadata"].get("command") or " ".join(request["patterns"])})
@@ -265,7 +265,7 @@ def _cure(permission: str, tool: str) -> str:
     return _NAMES.get(permission) or (tool.replace("_", "__", 1) if is_mcp else ALL)
 
 
-def _is_granted(grants: Grants, request: Json, tool: str) -> bool:
+def is_granted(grants: Grants, request: Json, tool: str) -> bool:
     permission = request["permission"]
     if permission == "bash" and grants.is_plain_git(request["metadata"].get("command", "")):
         return True

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import List, Tuple, Union
 
+from maestroctl.syntax.dot import KEYWORDS
 from maestroctl.syntax.dot.model import Attributed, Edge, Graph, Node
-from maestroctl.syntax.dot.spelling import KEYWORDS
 from maestroctl.syntax.dot.tokens import END, Tokens, unquoted
 
 MAX_DEPTH = 50

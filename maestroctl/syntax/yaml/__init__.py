@@ -6,10 +6,9 @@ plain value, a bare `${...}` or a lone `-` inside brackets, and brackets that go
 
 from __future__ import annotations
 
-from .document import load, load_any_size, parse
+from .document import load, load_any_size, parse, parse_typed
 from .nodes import Mapping, Node, Scalar, Sequence
 from .source import YamlError, normalize, position
-from .typed import parse_typed
 
 __all__ = [
     "Mapping",

@@ -14,8 +14,7 @@ from .literal import read_literal
 from .nodes import Node, Scalar, Sequence
 from .plain import check_separator, check_start, line_stop, read_plain
 from .quoted import after_quote_error, read_quoted
-from .reader import COLLECTION_KEY, Reader, skip_name
-from .shortcuts import BLOCK_ENTRY, scalar
+from .reader import BLOCK_ENTRY, COLLECTION_KEY, Reader, scalar, skip_name
 from .source import (
     BLANK,
     YamlError,

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
+from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, about_lookalike
+
 from .block import misplaced_line, next_line, read_block
-from .nodes import Node, Scalar
+from .nodes import Mapping, Node, Scalar, Sequence
 from .reader import MAX_ENTRIES, Reader, Settling
 from .source import at_marker, check_odd_space, check_text, error, normalize, skip_gap, skipper
 
@@ -13,6 +17,14 @@ if TYPE_CHECKING:
 
 _MAX_VALUES = 1_000_000
 _skip_version = skipper(r"%YAML[ \t]+1\.[0-9]+(?![^ \t\n])")
+_ANY = re.compile(f"[{CURLY_QUOTES}{ODD_SPACES}]")
+# A quote that closes before the end of the value is a part of its prose.
+_MISTAKEN = re.compile(
+    rf"""\A[\u201c-\u201e] (?: [^\u201c\u201d]* | .*[\u201c\u201d] )\Z
+    | \A[\u2018-\u201a] (?: [^\u2018\u2019]* | .*[\u2018\u2019] )\Z
+    | \A[{ODD_SPACES}] | [{ODD_SPACES}](?: \# | \Z )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def parse(text: str, *, max_depth: int = 100, max_values: int = _MAX_VALUES, max_entries: float = MAX_ENTRIES) -> Node:
@@ -67,3 +79,23 @@ def _check_end(text: str, pos: int) -> None:
         pos = skip_gap(text, pos + 3)
     if pos < len(text):
         raise error(text, pos, "a second document starts here, but a file holds only one; remove the '---' or '...'")
+
+
+def parse_typed(text: str) -> Node:
+    """Like `parse`, but refuses unquoted text that only looks quoted, or only looks trimmed.
+
+    A block of text at the end reads the same whether or not the editor has ended its last line.
+    """
+    text = normalize(text)
+    tree = parse(text if text.endswith("\n") else text + "\n")
+    ahead = [tree] if _ANY.search(text) else []
+    while ahead:
+        node = ahead.pop()
+        if isinstance(node, Mapping):
+            ahead += reversed([part for pair in zip(node.keys.values(), node.values.values()) for part in pair])
+        elif isinstance(node, Sequence):
+            ahead += reversed(node.items)
+        elif isinstance(node, Scalar) and node.plain and (found := _MISTAKEN.search(text[node.start : node.end])):
+            cure = "or quote the text that it belongs to"
+            raise error(text, node.start + found.start(), f"{about_lookalike(found[0][0])}, {cure}")
+    return tree

@@ -9,8 +9,7 @@ from __future__ import annotations
 from .nodes import Mapping, Node, Scalar, Sequence
 from .plain import FLOW_BLANK, check_separator, check_start, line_stop, read_plain, skip_label
 from .quoted import after_quote_error, read_quoted
-from .reader import Reader
-from .shortcuts import FLOW_ENTRY, FLOW_ITEM, scalar
+from .reader import FLOW_ENTRY, FLOW_ITEM, Reader, scalar
 from .source import YamlError, at_marker, check_odd_space, check_tab, error, indentation, position, skip_gap
 
 _CLOSERS = {"[": "]", "{": "}"}

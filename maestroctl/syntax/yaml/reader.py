@@ -1,6 +1,8 @@
-"""What block and flow style share: anchors, aliases, merges, keys and the limits."""
+"""What block and flow style share: anchors, aliases, merges, keys, the limits, and shortcuts."""
 
 from __future__ import annotations
+
+import re
 
 from .nodes import Mapping, Node, Scalar, Sequence, Settled
 from .source import error, position, skipper
@@ -14,6 +16,20 @@ MAX_ALIASED_TEXT = 16 * 2**20
 COLLECTION_KEY = "a list or mapping cannot be a key; if the brackets are part of a text, put the text in quotes"
 
 skip_name = skipper(r"[&*][^ \t\n,\[\]{}]+")
+
+# Shortcuts, so that each of the commonest entries takes one match. They accept a subset of what the general functions
+# accept, with the same result, and never report an error.
+_KEY = r'(\w[\w-]*|"[^"\\\n]*")'
+_QUOTED = r""""[^"\\\n]*"|'[ -&(-~]*'"""
+_BLOCK_VALUE = rf"""([\w$./](?:[ -"$-~\w]*[!"$-~\w])?|{_QUOTED})"""
+_FLOW_VALUE = rf"([\w./](?:[ \w./=-]*[\w./=-])?|{_QUOTED})"
+
+# Groups: the key; then, if the value is simple and the next line is neither a comment nor a marker, the value and
+# the indentation of that line.
+BLOCK_ENTRY = re.compile(rf"{_KEY}:(?: +{_BLOCK_VALUE}\n+( *)(?=[\w\"]|- )|(?=[ \n]))")
+# Groups: the key; then, if it is simple, the value. The match includes the comma.
+FLOW_ENTRY = re.compile(rf"[ \n]*{_KEY}:(?: +{_FLOW_VALUE}(?:,|(?=[ \n]*\}}))|(?= ))")
+FLOW_ITEM = re.compile(rf"(?: +|\n +|(?<=[\[,])){_FLOW_VALUE}(?:,|(?=[ \n]*\]))")
 
 
 class Reader:
@@ -141,3 +157,9 @@ class Settling(Reader):
 def excerpt(text: str) -> str:
     """A piece of the document, short and printable enough for a message."""
     return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def scalar(found: re.Match[str], group: int) -> Scalar:
+    text = found[group]
+    start, end = found.span(group)
+    return Scalar(text[1:-1], False, start, end) if text[0] in "\"'" else Scalar(text, True, start, end)

@@ -8,7 +8,7 @@ from maestroctl import Deferred
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.record import cached_property
 from maestroctl.syntax import file_text
-from maestroctl.system.files import fingerprint, read_bytes
+from maestroctl.system.files import fingerprint, names_in, read_bytes
 from maestroctl.system.project import WORKFLOWS, Project, assets
 
 TYPE_CHECKING = False
@@ -128,12 +128,8 @@ class Library:
         return self.project.relative(path)
 
     def names(self, beside: str | None = None) -> list[str]:
-        def listed(folder: str) -> list[str]:
-            names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-            return [name for name in names if is_workflow_name(name)]
-
-        bare = [name for home in self._homes for name in listed(home)]
-        near = listed(os.path.dirname(self.path(beside)) if beside else os.getcwd())
+        bare = [name for home in self._homes for name in filter(is_workflow_name, names_in(home))]
+        near = filter(is_workflow_name, names_in(os.path.dirname(self.path(beside)) if beside else os.getcwd()))
         return list(dict.fromkeys([*(os.path.splitext(name)[0] for name in bare), *near]))
 
     def read(self, file: str) -> str | None:
@@ -175,6 +171,5 @@ def _with_suffix(name: str) -> str:
 def is_workflow_name(name: str) -> bool:
     """Of the YAML files in a folder, those that are not known to be something else."""
     stem, suffix = os.path.splitext(name)
-    return (
-        suffix in SUFFIXES and not stem.endswith(".test") and stem not in ("maestro.config", "state") and name[0] != "."
-    )
+    is_another_kind = stem.endswith(".test") or stem in ("maestro.config", "state")
+    return suffix in SUFFIXES and not is_another_kind and name[0] != "."

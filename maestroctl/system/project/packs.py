@@ -19,7 +19,7 @@ _NOT_CODE = ("workflows", "skills", "roles", "docs", "tests")
 
 def under(home: str) -> dict[str, str]:
     """The packs in a folder."""
-    names = sorted(os.listdir(home)) if os.path.isdir(home) else []
+    names = files.names_in(home)
     return {name: f"{home}/{name}" for name in names if name[0] != "." and os.path.isfile(f"{home}/{name}/{MANIFEST}")}
 
 

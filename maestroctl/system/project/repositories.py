@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax.values import show
+from maestroctl.system import files
 from maestroctl.system.project import UMBRELLA, Project
 from maestroctl.system.project.settings import setting
 
@@ -17,7 +18,7 @@ class Repository(NamedTuple):
 
 
 def repositories(project: Project, only: str | None = None) -> list[Repository]:
-    names = sorted(os.listdir(project.path(UMBRELLA))) if os.path.isdir(project.path(UMBRELLA)) else []
+    names = files.names_in(project.path(UMBRELLA))
     found = [Repository(n, f"{UMBRELLA}/{n}") for n in names if os.path.exists(project.path(UMBRELLA, n, ".git"))]
     found = found or [Repository(_name_of_the_root(project), ".")]
     chosen = [repository for repository in found if only in (None, repository.name, repository.path)]
@@ -31,8 +32,5 @@ def repositories(project: Project, only: str | None = None) -> list[Repository]:
 def _name_of_the_root(project: Project) -> str:
     """Clones lie in folders of different names, so the config's one name for it comes first."""
     configured = setting(project, "repos")
-    return (
-        next(iter(configured))
-        if isinstance(configured, dict) and len(configured) == 1
-        else os.path.basename(project.root)
-    )
+    names = list(configured) if isinstance(configured, dict) else []
+    return names[0] if len(names) == 1 else os.path.basename(project.root)

@@ -18,11 +18,9 @@ def setting(project: Project, *keys: str) -> Json:
     """The value under these keys, or None. Raises Setup if the config cannot be read."""
     if not os.path.exists(project.path(CONFIG_FILE)):
         return None
-    from maestroctl.core.workflow.config import read_config
+    from maestroctl.core.workflow.config import read_config  # a project with no config is spared the YAML reader
     from maestroctl.core.workflow.findings import Findings
-    from maestroctl.system.project.library import (
-        Library,  # and the YAML reader, which a project with no config is spared
-    )
+    from maestroctl.system.project.library import Library
 
     findings = Findings()
     config = read_config(Library(project), findings)

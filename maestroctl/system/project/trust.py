@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import time
 from contextlib import suppress
 from typing import Iterable, Iterator, NamedTuple
@@ -61,8 +62,7 @@ class Answers:
     def forget(self) -> None:
         """Drop the answers, also those about earlier versions."""
         with suppress(FileNotFoundError):
-            for name in os.listdir(self._folder):
-                os.unlink(os.path.join(self._folder, name))
+            shutil.rmtree(self._folder)
 
 
 def is_within(path: str, folder: str) -> bool:

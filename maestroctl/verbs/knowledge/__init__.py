@@ -20,8 +20,8 @@ class KnowledgeValidate(Validating):
     """Check the graph's syntax, required attributes, enums and edge ends."""
 
     POSITIONAL = "file"
-    VIEW = "knowledge_findings:summary"
-    FORMATS = {"sarif": "knowledge_findings:sarif_log", "github": "knowledge_findings:github_commands"}
+    VIEW = "knowledge:summary"
+    FORMATS = {"sarif": "knowledge:sarif_log", "github": "knowledge:github_commands"}
 
     file: str | None = field(TEXT, "Another graph, which is checked on its own.", default=None)
 

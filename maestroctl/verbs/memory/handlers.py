@@ -24,9 +24,8 @@ def consolidate(context: Context, verb: MemoryConsolidate) -> dict[str, Json]:
 def list_(context: Context, verb: MemoryList) -> dict[str, Json]:
     memory = Memory(context.project)
     waiting = [f"{INCOMING}/{name}.json" for name in memory.names_in(INCOMING)]
-    return _with_faults(
-        {"threshold": memory.threshold, "lessons": memory.listing(verb.domain), "incoming": waiting}, memory
-    )
+    report = {"threshold": memory.threshold, "lessons": memory.listing(verb.domain), "incoming": waiting}
+    return _with_faults(report, memory)
 
 
 def check(context: Context, verb: MemoryCheck) -> dict[str, Json]:

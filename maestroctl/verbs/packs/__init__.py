@@ -6,7 +6,7 @@ from maestroctl.record import FLAG, TEXT, field
 from maestroctl.verbs.registry import AsText, verb
 
 
-@verb("pack new", "verbs.packs.new:new", "pack new release")
+@verb("pack new", "verbs.packs.handlers:new", "pack new release")
 class New(AsText):
     """Write a small working pack, with a command, a workflow and its test."""
 
@@ -41,7 +41,7 @@ class Add(Fetching):
     source: str = field(TEXT, "A git URL or a folder. `@REF` after it names a branch, a tag or a commit.")
 
 
-@verb("pack list", "verbs.packs.listing:listing", "pack list")
+@verb("pack list", "verbs.packs.handlers:listing", "pack list")
 class List(AsText):
     """Show each added pack's source, ref and commit, and whether its files still match the lock."""
 
@@ -57,7 +57,7 @@ class Update(Fetching):
     name: str | None = field(TEXT, "A pack, with `@REF` to follow another ref. All, if left out.", default=None)
 
 
-@verb("pack remove", "verbs.packs.changes:remove", "pack remove release")
+@verb("pack remove", "verbs.packs.handlers:remove", "pack remove release")
 class Remove(Changing):
     """Remove an added pack, its lock, and its skills and roles. Keeps your edits."""
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Iterator, NamedTuple
 
+from maestroctl.core.workflow.commands import commands_of
 from maestroctl.core.workflow.compile import compile_flow
 from maestroctl.core.workflow.graph import all_nodes
-from maestroctl.core.workflow.model import CONFIG_FILE, Flow, Script
+from maestroctl.core.workflow.model import CONFIG_FILE, Flow
 from maestroctl.errors import Invalid, Setup
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
@@ -38,7 +39,7 @@ def fetch(project: Project, source: Source, name: str | None = None) -> Candidat
     """Fetch a pack, and read its manifest. Raises Setup, also if it is not called `name`."""
     fetched = sources.fetch(project, source)
     with TemporaryDirectory() as scratch:
-        _write(scratch, fetched)
+        content.write_tree(Path(scratch), fetched.files)
         try:
             pack = pack_commands.checked(scratch, name)
         except Setup as problem:
@@ -59,7 +60,7 @@ def rehearsal(project: Project, candidates: list[Candidate]) -> Iterator[Project
     with TemporaryDirectory() as scratch:
         stage = Project(os.path.realpath(scratch))
         for each in candidates:
-            _write(stage.path(locks.folder(each.pack.name)), each.fetched)
+            content.write_tree(Path(stage.path(locks.folder(each.pack.name))), each.fetched.files)
         for path in (CONFIG_FILE, WORKFLOWS, *map(locks.folder, packs.added(project))):
             if os.path.exists(project.path(path)) and not os.path.exists(stage.path(path)):
                 os.makedirs(os.path.dirname(stage.path(path)), exist_ok=True)
@@ -96,10 +97,8 @@ def check(project: Project, stage: Project, candidate: Candidate) -> dict[str, J
 def _refuse_taken_names(project: Project, stage: Project, candidate: Candidate) -> None:
     """Only new names count, so a file that the user has since put in the place of one holds back no update."""
     name = candidate.pack.name
-    had = locks.offered(project, name).files
-    new = Parts(
-        name, {f: data for f, data in candidate.fetched.files.items() if f"{locks.folder(name)}/{f}" not in had}
-    )
+    had, folder = locks.offered(project, name).files, locks.folder(name)
+    new = Parts(name, {file: data for file, data in candidate.fetched.files.items() if f"{folder}/{file}" not in had})
     taken = [*rivals.of_words(stage, candidate.pack), *rivals.of_parts(project, name, new)]
     hint = "Rename one of the two."
     if any(rivals.IN_THE_PROJECT in line for line in taken):
@@ -122,14 +121,7 @@ def _steps(flow: Flow, name: str) -> Iterator[tuple[str, str]]:
     files = {id(workflow): file for file, workflow in flow.workflows.items()}
     for scope, node in all_nodes(flow):
         where = f"{files[id(scope.workflow)].replace(f'{locks.folder(name)}/', '')}: {node.id}"
-        for command in (*([node] if isinstance(node, Script) else []), *getattr(node, "check", ())):
+        for command in commands_of(node):
             variables = [f"{key}={shlex.quote(value)}" for key, value in getattr(command, "env", {}).items()]
             run = command.run if isinstance(command.run, str) else shlex.join(command.run)
-            stdin = getattr(command, "stdin", None)
-            yield where, " ".join([*variables, run.strip(), *([f"<<< {stdin}"] if stdin else [])])
-
-
-def _write(folder: str, fetched: Fetched) -> None:
-    for name, data in fetched.files.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_bytes(data)
+            yield where, " ".join([*variables, run.strip(), *([f"<<< {command.stdin}"] if command.stdin else [])])

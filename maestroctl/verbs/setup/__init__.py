@@ -58,7 +58,7 @@ class Uninstall(Choosing):
 class DetectStack(AsTextOnTerminal):
     """Read each repository's manifests, and propose its stacks and commands."""
 
-    VIEW = "stacks:detected"
+    VIEW = "setup:detected"
 
     repo: str | None = field(TEXT, "Only this repository.", default=None)
     write: bool = field(FLAG, "Add what is missing to maestro.config.yaml. Changes no value there.", default=False)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from contextlib import contextmanager
 from typing import Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
-from maestroctl.features.install import apply, catalog, checks, hosts, needed_stacks, package, planning, survey
+from maestroctl.features.install import apply, catalog, checks, hosts, package, planning, survey
 from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.install.plan import REMOVED, Note, Plan
 from maestroctl.features.knowledge.default import DEFAULT
 from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.features.packs.manifest import is_newer
 from maestroctl.features.sharing import locks
 from maestroctl.features.sharing import planning as sharing
 from maestroctl.record import Json
@@ -34,7 +34,7 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
         ours = survey.installed(project)
         is_classic = ours is None and survey.is_classic(project)
         before = ours or (survey.classic(project) if is_classic else Manifest())
-        if _numbers(before.version) > _numbers(__version__) and not verb.downgrade:
+        if is_newer(before.version) and not verb.downgrade:
             message = f"the project has Maestro {before.version}, and this is {__version__}"
             raise Setup("newer_install", message, "Use the project's own ./maestro, or add --downgrade.")
         plan = planning.install(project, shipped, before, _widened(project, shipped, before, verb))
@@ -47,13 +47,8 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     own = context if verb.dry_run else health.own_context(context)
     checked = {} if verb.dry_run else _afterwards(own, plan)
     steps = {host.name: host.next_step(plan.after.hooks) for host in hosts.named(project, plan.after.hosts)}
-    return {
-        **_report(own, plan, verb, backup),
-        "classic": is_classic,
-        **checked,
-        "next": steps,
-        "command": own.command(),
-    }
+    report = _report(own, plan, verb, backup)
+    return {**report, "classic": is_classic, **checked, "next": steps, "command": own.command()}
 
 
 def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
@@ -107,10 +102,6 @@ def need_project(project: Project) -> None:
             raise Setup("not_a_project", f"{project.root} is {what}", "Run this in your project, or give --root DIR.")
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall("[0-9]+", version)[:3]]
-
-
 def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb: setup.Install) -> Manifest:
     """What was chosen before, and what is asked for now."""
     packs = _names("pack", verb.pack, sorted({*shipped.packs, *locks.names(project)}), "there is no")
@@ -137,7 +128,7 @@ def _stacks(project: Project, shipped: catalog.Catalog, before: Manifest, given:
     by_name = before.some_stacks or (bool(given) and (had_all_unasked or not before.files))
     stacks = {*_names("stack", given, shipped.stacks, "there is no"), *(() if had_all_unasked else before.stacks)}
     if not by_name:
-        stacks |= needed_stacks.of(project, shipped)
+        stacks |= survey.needed_stacks(project, shipped)
     return [name for name in shipped.stacks if name in stacks], by_name
 
 
@@ -170,13 +161,15 @@ def _afterwards(context: Context, plan: Plan) -> dict[str, Json]:
     stale = health.stale_runs(context)
     if not plan.after.hosts:
         plan.notes.append(checks.no_host())
-    plan.notes += checks.engine(plan.project, plan.after)
+    plan.notes += [*checks.engine(plan.project, plan.after), *notes_on_git(plan), *workflows.faults(), *stale.values()]
+    return {"workflows": workflows.counts(), "rebase": list(stale)}
+
+
+def notes_on_git(plan: Plan) -> list[Note]:
     try:
-        plan.notes += checks.ignored(plan.project, plan.after)
-    except GitFailed as failure:  # the install itself is whole
-        plan.notes.append(Note(f"{failure.message}.", failure.hint))
-    plan.notes += [*workflows.faults(), *stale.values()]
-    return {"workflows": workflows.counts(), "rebase": list(stale), "notes": spelled_out(context, plan.notes)}
+        return list(checks.ignored(plan.project, plan.after))
+    except GitFailed as failure:  # what was laid down is whole all the same
+        return [Note(f"{failure.message}.", failure.hint)]
 
 
 def spelled_out(context: Context, notes: list[Note]) -> list[Json]:
@@ -185,10 +178,6 @@ def spelled_out(context: Context, notes: list[Note]) -> list[Json]:
 
 def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | None) -> dict[str, Json]:
     before, after = plan.before, plan.after
-    changes = {path: REMOVED for path in plan.cleared if not any(f"{p}/".startswith(f"{path}/") for p in plan.changes)}
-    if plan.removes_folder:
-        changes[f"{package.FOLDER}/"] = REMOVED
-    changes.update({path: change.did for path, change in plan.changes.items()})
     return {
         "ok": True,
         "dry_run": verb.dry_run,
@@ -196,6 +185,17 @@ def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | No
         "version": after.version or None,
         "previous_version": before.version or None,
         **{key: getattr(after, key) for key in ("hosts", "packs", "stacks", "hooks", "mcp")},
+        **outcome(context, plan, backup),
+    }
+
+
+def outcome(context: Context, plan: Plan, backup: str | None) -> dict[str, Json]:
+    """What a plan has changed, kept and backed up, as a reply has it."""
+    changes = {path: REMOVED for path in plan.cleared if not any(f"{p}/".startswith(f"{path}/") for p in plan.changes)}
+    if plan.removes_folder:
+        changes[f"{package.FOLDER}/"] = REMOVED
+    changes.update({path: change.did for path, change in plan.changes.items()})
+    return {
         "changes": [{"path": path, "did": did} for path, did in sorted(changes.items())],
         "edited": plan.edited,
         "backed_up": plan.backups,

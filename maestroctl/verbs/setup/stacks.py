@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Iterator
 
 from maestroctl.core.workflow.model import CONFIG_FILE
-from maestroctl.features.stacks.part import table
+from maestroctl.features.stacks import table
 from maestroctl.features.stacks.proposal import Proposal, propose
 from maestroctl.record import Json
 from maestroctl.syntax import yaml

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from maestroctl.core.workflow.lint.rules import RULES
+from maestroctl.core.workflow.lint import RULES
 
 HERE = Path(__file__).resolve().parent
 CASES = sorted(path.stem for path in HERE.glob("*.expected"))

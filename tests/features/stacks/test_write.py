@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness import CHECKOUT
-from maestroctl.frontends.cli.views.stacks import detected
+from maestroctl.frontends.cli.views.setup import detected
 from maestroctl.syntax import yaml
 
 BUILD, TEST = "go build -o /dev/null ./...", "go test ./..."

@@ -10,8 +10,8 @@ import pytest
 
 from headless.driver.driving import is_alive
 from maestroctl.headless.driver.contract import Role
-from maestroctl.headless.runtimes import opencode
 from maestroctl.headless.runtimes.grants import Grants
+from maestroctl.headless.runtimes.opencode import is_granted as opencode_grants
 from terminals import Terminal
 
 HOSTS = ["claude", "codex", "opencode"]
@@ -252,7 +252,7 @@ REVIEWER = Grants(("all",), Role("reviewer", "", writes=False), in_worktree=True
 )
 def test_a_reviewer_may_only_look_with_git(command, is_granted):
     request = {"permission": "bash", "metadata": {"command": command}}
-    assert opencode._is_granted(REVIEWER, request, "bash") == is_granted
+    assert opencode_grants(REVIEWER, request, "bash") == is_granted
 
 
 @pytest.mark.parametrize("paths", ["--no-index a .env", "/dev/null .env", "a ~/b", "a src/../../b"])
@@ -276,4 +276,4 @@ def test_git_reads_outside_the_repository_only_as_read_file_may(paths):
 )
 def test_a_grant_covers_only_its_own_requests(allow, permission, tool, is_granted):
     grants = Grants((allow,), Role("implementer", "", writes=True), in_worktree=False)
-    assert opencode._is_granted(grants, {"permission": permission}, tool) == is_granted
+    assert opencode_grants(grants, {"permission": permission}, tool) == is_granted

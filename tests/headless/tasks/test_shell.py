@@ -8,8 +8,7 @@ import pytest
 
 from headless.driver.driving import PATIENCE, is_alive, pids
 from headless.tasks.tasking import BLOCK, agent, at_rest, submit, terminal
-from maestroctl.frontends.shell.editor import Editor, keys_in
-from maestroctl.frontends.shell.history import History
+from maestroctl.frontends.shell.editor import Editor, History, keys_in
 from maestroctl.system.project import Project
 
 NAMED = 'echo "$MAESTRO_ROLE got $(tail -n 1)"'

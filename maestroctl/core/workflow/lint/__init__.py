@@ -42,8 +42,23 @@ FLOW = (
     policies,
 )
 _LEAVE_THE_GRAPH_WHOLE = ("unknown-reference", "unreachable", "shell-text", "subworkflow-input")
+# Every rule that a finding can name, with what it finds. docs/lint.md has an example of each.
+RULES = {
+    "file": "A file is missing, or is not readable UTF-8 text.",
+    "yaml": "A file is not YAML that can be read exactly.",
+    "limit": "A file is past a stated limit.",
+    "unknown-key": "A key is not part of the format.",
+    "missing-key": "A required key is absent.",
+    "type": "A value is of the wrong kind.",
+    "duplicate-id": "An id is used twice.",
+    "template": "A template cannot be parsed.",
+    "subworkflow": "A subworkflow is missing or recursive.",
+    "schema": "A `schema` is missing, or could not be checked in full.",
+    **{name: finds for module in (*FORM, *FLOW) for name, finds in getattr(module, "RULES", {}).items()},
+    "bad-ignore": "A `maestro: ignore` comment names no rule.",
+}
 
-__all__ = ["Subject", "run_rules"]
+__all__ = ["RULES", "Subject", "run_rules"]
 
 
 def run_rules(subject: Subject) -> None:

@@ -92,12 +92,8 @@ def _shared(writes: _Writes, node: Node) -> _Writes:
 
 
 def _path(text: str) -> _Path:
-    return _joined(
-        [
-            part if isinstance(part, str) else _keys(part)
-            for part in template.parse(text.replace(".maestro/runs/${inputs.slug}", "${run.dir}"))
-        ]
-    )
+    parts = template.parse(text.replace(".maestro/runs/${inputs.slug}", "${run.dir}"))
+    return _joined([part if isinstance(part, str) else _keys(part) for part in parts])
 
 
 def _keys(reference: template.Reference) -> tuple[str, ...]:

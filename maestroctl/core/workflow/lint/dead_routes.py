@@ -34,8 +34,7 @@ def _check_routes(subject: Subject, scope: Scope, node: Routed) -> None:
         elif "${" in when and number not in Routing(node, lambda reference: Range()).holding:
             findings.error(span_of(when), "dead-route", "this condition contradicts itself, so it can never hold")
         else:
-            about_failure = any(f"${{steps.{node.id}.{part}" in when for part in ("status", "outputs.exit_code"))
             advice = ""
-            if about_failure:
+            if any(f"${{steps.{node.id}.{part}" in when for part in ("status", "outputs.exit_code")):
                 advice = "; routes are tried only after a success, and `on_fail` says where a failure goes"
             findings.warning(span_of(when), "dead-route", f"this condition can never hold{advice}")

@@ -73,9 +73,7 @@ class _Read:
         self.source = holder.nodes[self.names[1] or ""]
         self.reader = use.node if use.scope is holder else _container(holder, use.scope)
         is_after = self.place.afterwards and use.scope is holder
-        self.point = (
-            Point(self.reader.id, DONE) if self.reader and is_after else Point(getattr(self.reader, "id", "end"))
-        )
+        self.point = Point(self.reader.id, DONE if is_after else ENTERED) if self.reader else Point("end")
         self.makers = self._makers()
         self.guards = Guards(subject.flow, holder, self._while_missing, [f"steps.{self.source.id}."])
 
@@ -114,9 +112,8 @@ class _Read:
     def _round_a_loop(self) -> Gap | None:
         """The source runs after the reader, so only a result from an earlier lap can be meant."""
         trails, reader = self.trails, self.point.node
-        if not self._is_recalled and not any(
-            trails.may_carry(maker, reader) for maker in self.makers if maker in trails
-        ):
+        makers = [maker for maker in self.makers if maker in trails]
+        if not self._is_recalled and not any(trails.may_carry(maker, reader) for maker in makers):
             lap = Search([self.makers[0]], trails.forward.get).first(lambda point: point == Point(reader)) or []
             path = in_words(steps_along([Point(self.source.id), *lap]))
             return Gap(f"the loop {path} resets it, and only agents' prompts can read a reset result", always=True)
@@ -166,9 +163,8 @@ class _Read:
 
     def _from_another_branch(self) -> Gap | None:
         node = self.source
-        races = (
-            isinstance(node, Parallel) and node.branches and node.max_parallel != 1 and self.names[4:5] != ["status"]
-        )
+        is_concurrent = isinstance(node, Parallel) and node.branches and node.max_parallel != 1
+        races = is_concurrent and self.names[4:5] != ["status"]
         return Gap(f"until the branch `{self.names[3]}` has ended") if races and self._is_unguarded() else None
 
     def _in_the_branch(self) -> Gap | None:

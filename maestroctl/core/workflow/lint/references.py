@@ -6,15 +6,7 @@ from typing import TYPE_CHECKING, Collection, Sequence
 
 from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
 from maestroctl.core.workflow.graph import phrases
-from maestroctl.core.workflow.model import (
-    WORKTREE_KEYS,
-    Agent,
-    Gate,
-    Parallel,
-    Script,
-    Subworkflow,
-    Work,
-)
+from maestroctl.core.workflow.model import WORKTREE_KEYS, Agent, Gate, Parallel, Script, Subworkflow, Work
 from maestroctl.core.workflow.read import is_misread
 
 if TYPE_CHECKING:
@@ -92,10 +84,9 @@ class _Checker:
         if names[0] is None:
             raise _Unknown("the first key must be written out")
         if len(names) == 1 and names[0] not in kinds:
-            meant = f"did you mean ${{inputs.{names[0]}}}?" if names[0] in ("slug", *self.scope.workflow.inputs) else ""
-            raise _Unknown(
-                f"this is not a reference; {meant or f'write ${self.use.reference.source} to keep it as text'}"
-            )
+            if names[0] in ("slug", *self.scope.workflow.inputs):
+                raise _Unknown(f"this is not a reference; did you mean ${{inputs.{names[0]}}}?")
+            raise _Unknown(f"this is not a reference; write ${self.use.reference.source} to keep it as text")
         kinds[self.one_of(names, kinds, "kind of reference") or ""](names[1:])
 
     def input(self, names: Names) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Iterator
 
 from maestroctl.core.workflow.analysis.dataflow import Producer, producers
-from maestroctl.core.workflow.commands import lookalike_in, shell_text
+from maestroctl.core.workflow.commands import commands_of, lookalike_in, shell_text
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import Agent, Flow, Gate, Script, Work
+from maestroctl.core.workflow.model import Flow, Gate, Script, Work
 from maestroctl.core.workflow.types import output_type
 from maestroctl.syntax import about_lookalike, template
 
@@ -22,10 +22,7 @@ _TAME = ("number", "boolean")
 
 def check(subject: Subject) -> None:
     for scope, node in subject.nodes:
-        runs = (
-            [node.run] if isinstance(node, Script) else [c.run for c in node.check] if isinstance(node, Agent) else []
-        )
-        for text in filter(None, map(shell_text, filter(None, runs))):
+        for text in filter(None, (shell_text(each.run) for each in commands_of(node) if each.run)):
             if char := lookalike_in(text):
                 subject.findings.warning(span_of(text).narrowed(char), "shell-lookalike", about_lookalike(char))
             try:

@@ -36,9 +36,8 @@ def _check_sequence(subject: Subject, scope: Scope, uses: list[Use]) -> None:
     silent = set(Search([FINISH], back))
     tested = {tuple(use.reference.names) for use in tests}
     outputs = [use for use in uses if use.node is None and use.phrase.keys[0] == "outputs"]
-    told = {
-        _step(use) for use in outputs if tuple(use.reference.names) in tested or "outputs" not in use.reference.names
-    }
+    telling = (use for use in outputs if tuple(use.reference.names) in tested or "outputs" not in use.reference.names)
+    told = set(map(_step, telling))
     searches = MAX_SEARCHED
     for name, node in scope.nodes.items():
         if Point(name, CAPPED) not in trails or Point(node.on_exhausted) not in silent:

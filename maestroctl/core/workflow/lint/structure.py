@@ -78,10 +78,8 @@ def _auto_faults(gate: Gate) -> Iterator[tuple[Span, str]]:
         if option is None:
             yield span_of(name), f"`{gate.id}` has no option `{name}`{did_you_mean(name, gate.options)}"
         elif option.input or option.pause:
-            yield (
-                span_of(name),
-                f"autopilot cannot choose `{name}`, which {'pauses' if option.pause else 'asks for text'}",
-            )
+            does = "pauses" if option.pause else "asks for text"
+            yield span_of(name), f"autopilot cannot choose `{name}`, which {does}"
 
 
 def _interview_faults(node: Interview) -> Iterator[tuple[Span, str]]:

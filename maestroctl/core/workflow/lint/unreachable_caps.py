@@ -23,9 +23,8 @@ def check(subject: Subject) -> None:
         rivalled = (node for node in capped if caps[node.id] > lowest or node.on_exhausted != ASK)
         compared = [node for node in rivalled if node.type != "gate"][:MAX_COMPARED]
         for node in capped:
-            if why := _not_counted(subject, scope, node) or (
-                node in compared and _behind_another(subject, scope, node, caps)
-            ):
+            why = _not_counted(subject, scope, node)
+            if why or (node in compared and (why := _behind_another(subject, scope, node, caps))):
                 at = span_of(node, "max_visits" if node.max_visits else "on_exhausted")
                 subject.findings.warning(at, "unreachable-cap", f"`{node.id}` can never reach its cap: {why}")
 
@@ -35,9 +34,8 @@ def _caps(subject: Subject, scope: Scope) -> dict[str, int]:
     flow = subject.flow
     callers = flow.workflows.values() if scope.workflow in subject.callers else ()
     fallback = flow.workflow.defaults.max_visits or flow.defaults.max_visits or BUILT_IN_DEFAULTS.max_visits or 0
-    default = scope.workflow.defaults.max_visits or max(
-        [fallback, *(each.defaults.max_visits or 0 for each in callers)]
-    )
+    highest = max([fallback, *(each.defaults.max_visits or 0 for each in callers)])
+    default = scope.workflow.defaults.max_visits or highest
     return {name: node.max_visits or default for name, node in scope.nodes.items()}
 
 

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from maestroctl.verbs.inspect import status
     from maestroctl.verbs.session import pinning
 else:
-    catalog, pinning, status = map(
-        Deferred, ("features.install.catalog", "verbs.session.pinning", "verbs.inspect.status")
-    )
+    catalog = Deferred("features.install.catalog")
+    pinning = Deferred("verbs.session.pinning")
+    status = Deferred("verbs.inspect.status")
 
 
 class Names:

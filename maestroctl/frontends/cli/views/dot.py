@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.frontends.cli.views.drawing import (
-    CLUSTER_FILL,
-    CLUSTER_LINE,
-    INK,
-    LOOKS,
-    MISHAP_COLOURS,
-    Arrow,
-    Box,
-    Cluster,
-    Drawing,
-)
+from maestroctl.frontends.cli.views.drawing import CLUSTER, INK, LOOKS, MISHAP_COLOURS, Arrow, Box, Cluster, Drawing
 from maestroctl.record import Json
 
 _DEFAULTS = [
@@ -20,7 +10,7 @@ _DEFAULTS = [
     f'node [fontname="Helvetica", fontsize=12, fontcolor="{INK}"];',
     f'edge [fontname="Helvetica", fontsize=10, color="{LOOKS["plain"].line}", arrowsize=0.8];',
 ]
-_CLUSTER = f'style="rounded,filled", fillcolor="{CLUSTER_FILL}", color="{CLUSTER_LINE}", margin=12'
+_CLUSTER = f'style="rounded,filled", fillcolor="{CLUSTER.fill}", color="{CLUSTER.line}", margin=12'
 _SHAPES = {
     "agent": "shape=box",
     "script": "shape=box",

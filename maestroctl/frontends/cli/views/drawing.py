@@ -16,7 +16,7 @@ from maestroctl.syntax.values import clip
 
 MAX_LABEL = 300
 START = "(start)"  # no step has such a path
-CLUSTER_FILL, CLUSTER_LINE, INK = "#f6f8fa", "#afb8c1", "#1f2328"
+INK = "#1f2328"
 
 
 class Look(NamedTuple):
@@ -26,6 +26,7 @@ class Look(NamedTuple):
     dashed: bool = False
 
 
+CLUSTER = Look("#f6f8fa", "#afb8c1")
 LOOKS = {
     "plain": Look("#ffffff", "#57606a"),
     "terminal": Look("#eaeef2", "#57606a"),

@@ -23,13 +23,8 @@ def listed(report: Json) -> str:
         for row in report["lessons"]
     ]
     waiting = [f"{counted(len(report['incoming']), 'file')} to consolidate."] if report["incoming"] else []
-    return page(
-        [
-            table([["DOMAIN", "KEY", "STATUS", "RUNS", "TEXT"], *rows]) if rows else ["No lessons."],
-            waiting,
-            _faults(report),
-        ]
-    )
+    lessons = table([["DOMAIN", "KEY", "STATUS", "RUNS", "TEXT"], *rows]) if rows else ["No lessons."]
+    return page([lessons, waiting, _faults(report)])
 
 
 def _basis(lesson: Json, report: Json) -> str:

@@ -5,17 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
-from maestroctl.frontends.cli.views.drawing import (
-    CLUSTER_FILL,
-    CLUSTER_LINE,
-    INK,
-    LOOKS,
-    MISHAP_COLOURS,
-    Arrow,
-    Box,
-    Cluster,
-    Drawing,
-)
+from maestroctl.frontends.cli.views.drawing import CLUSTER, INK, LOOKS, MISHAP_COLOURS, Arrow, Box, Cluster, Drawing
 from maestroctl.record import Json
 
 _SHAPES = {
@@ -87,7 +77,7 @@ def _classes(looks: dict[str, str]) -> Iterator[str]:
 
 def _style(name: str) -> str:
     if name == "cluster":
-        return f"fill:{CLUSTER_FILL},stroke:{CLUSTER_LINE}"
+        return f"fill:{CLUSTER.fill},stroke:{CLUSTER.line}"
     look = LOOKS[name]
     dashes = ",stroke-dasharray:5 3" if look.dashed else ""
     return f"fill:{look.fill},stroke:{look.line},stroke-width:{look.width}px{dashes}"

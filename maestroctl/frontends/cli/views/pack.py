@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.features.knowledge import markdown
 from maestroctl.frontends.cli.terminal import printable
-from maestroctl.syntax.dot.spelling import quoted, word
+from maestroctl.syntax.dot import quoted, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from urllib.parse import quote
 
 from maestroctl import __version__
-from maestroctl.core.workflow.lint.rules import RULES
+from maestroctl.core.workflow.lint import RULES
 from maestroctl.frontends.cli.terminal import printable
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext

@@ -1,11 +1,13 @@
-"""`install`, `uninstall` and `doctor`."""
+"""`install`, `uninstall`, `doctor` and `detect-stack`."""
 
 from __future__ import annotations
 
+from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.frontends.cli.terminal import paint, printable
-from maestroctl.frontends.cli.views.layout import page, titled
+from maestroctl.frontends.cli.views.layout import line, page, titled
 from maestroctl.frontends.cli.views.summaries import verdict
 from maestroctl.record import Json
+from maestroctl.syntax.values import show
 from maestroctl.wording import counted
 
 _FEW = 3  # more changes of one kind than this, in one folder, are counted and not listed
@@ -20,22 +22,17 @@ def install(report: Json) -> str:
     parts += [name for name in ("hooks", "mcp") if report[name]]
     steps = [f"{host}: {step}" for host, step in report["next"].items()]
     commit = ["Commit these files, and your teammates have nothing to install."] if report["changes"] else []
-    return page(
-        [
-            [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])],
-            *sections(report),
-            [] if report["dry_run"] else [_validated(report["workflows"])],
-            ["Nothing was changed."] if report["dry_run"] else titled("Next", [*commit, *steps]),
-        ]
-    )
+    head = [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])]
+    if report["dry_run"]:
+        return page([head, *sections(report), ["Nothing was changed."]])
+    return page([head, *sections(report), [_validated(report["workflows"])], titled("Next", [*commit, *steps])])
 
 
 def uninstall(report: Json) -> str:
     what = "part of Maestro" if report["version"] else "Maestro"
     if report["dry_run"]:
-        return page(
-            [[printable(f"Would remove {what} from {report['root']}")], *sections(report), ["Nothing was changed."]]
-        )
+        head = f"Would remove {what} from {report['root']}"
+        return page([[printable(head)], *sections(report), ["Nothing was changed."]])
     head = f"Removed {what} from {report['root']}" if report["changes"] else "There was nothing of that to remove"
     return page([[printable(head)], *sections(report), [] if report["version"] else ["Runs and memory are kept."]])
 
@@ -105,3 +102,27 @@ def _validated(counts: Json) -> str:
 
 def _with_cure(message: str, cure: str) -> list[str]:
     return [printable(message), f"  {printable(cure)}"] if cure else [printable(message)]
+
+
+def detected(report: Json) -> str:
+    if report["written"]:
+        closing = f"Added what is marked + to {CONFIG_FILE}."
+    elif any(repo["new"] for repo in report["repos"]):
+        closing = f"With --write, what is marked + is added to {CONFIG_FILE}."
+    else:
+        closing = f"Nothing to add to {CONFIG_FILE}." if report["ok"] else ""
+    return page([*map(_repository, report["repos"]), [closing] if closing else []])
+
+
+def _repository(repo: Json) -> list[str]:
+    proposed = {"stack": repo["stacks"][0]} if repo["stacks"] else {}
+    proposed.update({f"commands.{kind}": command for kind, command in repo["commands"].items()})
+    rows = []
+    for key, value in proposed.items():
+        rows.append(f"{'+' if key in repo['new'] else ' '} {key.rpartition('.')[2]:<9}  {printable(value)}")
+        if key in repo["kept"]:
+            rows.append(f"{'':13}{line('the config keeps ' + show(repo['kept'][key]), 400)}")
+    rows += [line(f"Found no {kind} command. Set repos.{repo['name']}.commands.{kind}.", 400) for kind in repo["lacks"]]
+    rows += [line(note, 400) for note in repo["notes"]]
+    title = line(f"{repo['name']}: {', '.join(repo['stacks']) or 'no known stack'}", 400)
+    return titled(title, rows) or [title]

@@ -1,4 +1,4 @@
-"""`status` and `runs`."""
+"""`status`, `runs`, and how a driven run ended."""
 
 from __future__ import annotations
 
@@ -13,12 +13,16 @@ from maestroctl.frontends.cli.views.layout import (
     line,
     lines,
     page,
+    painted_status,
     pairs,
     run_title,
     table,
     titled,
+    usage,
 )
 from maestroctl.record import Json
+from maestroctl.syntax.values import as_text
+from maestroctl.wording import counted
 
 MAX_ROWS = 200
 
@@ -119,3 +123,19 @@ def _where(run: Json) -> str:
 def _note(note: Json) -> str:
     text = f"From a worker: {note['text']}" if note.get("by_worker") else note["text"]
     return line(f"{text} ({note['step']})" if note["step"] else text, 400)
+
+
+def ending(event: Json) -> str:
+    spent = event["spent"]
+    cost = ", ".join(filter(None, [counted(spent["steps"], "agent step"), duration(spent["seconds"]), usage(spent)]))
+    outputs = (lines(f"{name}: {as_text(value)}") for name, value in event.get("outputs", {}).items())
+    sections = [
+        [f"{paint(event['slug'], 'bold')}: {painted_status(event['event'])} ({cost})"],
+        titled("Outputs", [row for output in outputs for row in output]),
+        titled("Why", lines(event.get("reason", ""))),
+        *(list(question(row)) for row in event.get("waiting", [])),
+    ]
+    if "resume" in event:
+        ways = [printable(event["resume"]), f"or in your agent: /maestro {event['slug']}"]
+        sections.append(titled("To go on", ways))
+    return page(sections)

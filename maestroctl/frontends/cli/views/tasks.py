@@ -26,9 +26,7 @@ def _next(task: Json) -> list[str]:
 
 def listing(reply: Json) -> str:
     tasks = reply["tasks"]
-    rows = [
-        [task["id"], task["status"], printable(task["agent"] or ""), task["updated_at"], _gist(task)] for task in tasks
-    ]
+    rows = list(map(_row, tasks))
     asking = (
         [paint(f"Task {task['id']} asks:", "bold"), *question(task["question"]), *_next(task)]
         for task in tasks
@@ -37,8 +35,9 @@ def listing(reply: Json) -> str:
     return page([table([["TASK", "STATUS", "AGENT", "UPDATED", "ABOUT"], *rows], 1), *asking]) if rows else "No tasks."
 
 
-def _gist(task: Json) -> str:
-    return line(f"({line(task['reason'], 60)}) {task['prompt']}" if task["reason"] else task["prompt"], 120)
+def _row(task: Json) -> list[str]:
+    gist = f"({line(task['reason'], 60)}) {task['prompt']}" if task["reason"] else task["prompt"]
+    return [task["id"], task["status"], printable(task["agent"] or ""), task["updated_at"], line(gist, 120)]
 
 
 def conversation(task: Json) -> str:

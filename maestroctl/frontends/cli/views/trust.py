@@ -10,13 +10,9 @@ from maestroctl.wording import first_few
 
 def listing(reply: Json) -> str:
     sections = [[*described(code), f"  status: {code['status']}"] for code in reply["code"]]
-    return page(
-        [
-            *(sections or [["This project has no tool or MCP server to trust."]]),
-            titled("Problems", [printable(problem) for problem in reply["problems"]]),
-            titled("To trust these as they are now", [printable(reply["command"])] if reply["command"] else []),
-        ]
-    )
+    problems = titled("Problems", [printable(problem) for problem in reply["problems"]])
+    command = titled("To trust these as they are now", [printable(reply["command"])] if reply["command"] else [])
+    return page([*(sections or [["This project has no tool or MCP server to trust."]]), problems, command])
 
 
 def described(code: Json) -> list[str]:

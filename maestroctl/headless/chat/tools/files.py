@@ -10,7 +10,7 @@ from pathlib import Path
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.headless.chat.arguments import number, schema, text
 from maestroctl.headless.chat.tool import MUTATE, READ, Excerpt, Need, Tool, ToolError
-from maestroctl.headless.chat.tools import places
+from maestroctl.headless.chat.tools import need_to_read, need_to_write, path_of
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json
 from maestroctl.system import files, redaction
@@ -24,7 +24,7 @@ def tools(root: Path) -> list[Tool]:
     writing = schema("path", "content", path=_PATH, content=text("The new text."), replace=replace)
     about_writing = "Write a whole file, making its folders, or replace one passage in it."
     return [
-        Tool("read_file", "Read a text file, or some lines.", reading, READ, _read, partial(places.need_to_read, root)),
+        Tool("read_file", "Read a text file, or some lines.", reading, READ, _read, partial(need_to_read, root)),
         Tool("write_file", about_writing, writing, MUTATE, _write, partial(_need_to_write, root)),
     ]
 
@@ -40,7 +40,7 @@ def _bytes_of(path: Path) -> bytes:
 
 
 def _read(job: Job, given: dict[str, Json]) -> str:
-    data = _bytes_of(path := places.of(job, given))
+    data = _bytes_of(path := path_of(job, given))
     if b"\0" in data:
         raise ToolError(f"{path} is not UTF-8 text: it is binary, or UTF-16")
     lines = data.splitlines(keepends=True)
@@ -54,11 +54,11 @@ def _read(job: Job, given: dict[str, Json]) -> str:
 def _need_to_write(root: Path, job: Job, given: dict[str, Json]) -> Need:
     content = given["content"]
     details = f"In place of:\n{given['replace']}\nit would put:\n{content}" if "replace" in given else content
-    return places.need_to_write(root, places.of(job, given), details)
+    return need_to_write(root, path_of(job, given), details)
 
 
 def _write(job: Job, given: dict[str, Json]) -> str:
-    path = places.of(job, given)
+    path = path_of(job, given)
     exists = path.exists()
     old = _bytes_of(path) if exists or "replace" in given else b""
     if exists and not os.access(path, os.W_OK):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from maestroctl.headless.chat.arguments import flag, number, schema, text
 from maestroctl.headless.chat.tool import READ, Excerpt, Tool, ToolError
-from maestroctl.headless.chat.tools import places, programs
+from maestroctl.headless.chat.tools import need_to_read, path_of, programs
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
@@ -39,7 +39,7 @@ def tool(root: Path) -> Tool:
         count=number("For `log`: how many commits (20)."),
     )
     about = "Read-only git. A diff leaves out untracked files: `status` names them."
-    return Tool("read_git", about, parameters, READ, _git, partial(places.need_to_read, root))
+    return Tool("read_git", about, parameters, READ, _git, partial(need_to_read, root))
 
 
 def ignored(path: Path) -> set[Path]:
@@ -65,7 +65,7 @@ def _top(path: Path) -> Path | None:
 
 
 def _git(job: Job, given: dict[str, Json]) -> str:
-    path, command, output = places.of(job, given), given["command"], Excerpt()
+    path, command, output = path_of(job, given), given["command"], Excerpt()
     if (top := _top(path)) is None:
         raise ToolError(f"{path} is in no git repository")
     options = [*_COMMANDS[command]]

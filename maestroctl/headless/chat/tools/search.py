@@ -10,7 +10,7 @@ from typing import Iterator
 
 from maestroctl.headless.chat.arguments import flag, schema, text
 from maestroctl.headless.chat.tool import READ, Excerpt, Tool, ToolError
-from maestroctl.headless.chat.tools import git, places, programs
+from maestroctl.headless.chat.tools import git, need_to_read, path_of, programs
 from maestroctl.headless.driver.contract import Job
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
@@ -27,7 +27,7 @@ def tools(root: Path) -> list[Tool]:
     }
     pattern = text("A POSIX extended regular expression, as for grep -E.")
     searching = schema("pattern", pattern=pattern, ignore_case=flag("Match either case."), **where)
-    need = partial(places.need_to_read, root)
+    need = partial(need_to_read, root)
     return [
         Tool("list_files", "List the files under a folder, at any depth.", schema(**where), READ, _list, need),
         Tool("search_files", "Find lines in the text files under a folder.", searching, READ, _search, need),
@@ -36,7 +36,7 @@ def tools(root: Path) -> list[Tool]:
 
 class _Walk:
     def __init__(self, job: Job, given: dict[str, Json]) -> None:
-        self._cwd, self._start = os.path.realpath(job.cwd), places.of(job, given)
+        self._cwd, self._start = os.path.realpath(job.cwd), path_of(job, given)
         self._glob = (given.get("glob") or "*").replace("**/", "*")
         self._start.stat()
         self._ignored = git.ignored(self._start)

@@ -1,27 +1,58 @@
-"""`pack add`, `pack update` and `pack remove`. All is checked and agreed to before anything is written."""
+"""The `pack` verbs. All is checked and agreed to before anything is written."""
 
 from __future__ import annotations
 
 import os
-from contextlib import contextmanager
+import re
+from contextlib import contextmanager, suppress
 from typing import Callable, Iterator, List
 
 from maestroctl.errors import Refused, Setup, Usage, did_you_mean
-from maestroctl.features.install import checks, hosts
+from maestroctl.features.install import hosts
 from maestroctl.features.install.plan import Note, Plan
-from maestroctl.features.sharing import locks, planning, rivals, sources
+from maestroctl.features.packs import manifest
+from maestroctl.features.packs.manifest import NAME, Pack
+from maestroctl.features.sharing import locks, planning, rivals, sources, starter
+from maestroctl.features.sharing.parts import Parts
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system.git_runner import GitFailed
+from maestroctl.system import files
 from maestroctl.system.project import Project
 from maestroctl.system.project import packs as homes
-from maestroctl.verbs import packs
+from maestroctl.system.project.packs import PACKS
+from maestroctl.verbs import packs, registry
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.packs import listing, review
+from maestroctl.verbs.packs import review
 from maestroctl.verbs.packs.review import Candidate
 from maestroctl.verbs.setup import health, install
 
 Ask = Callable[[List[Json]], None]  # is shown the packs whose code is new, and raises unless a person agrees
+
+
+def new(context: Context, verb: packs.New) -> dict[str, Json]:
+    name, folder = verb.name, os.path.abspath(verb.into or verb.name)
+    if not re.fullmatch(NAME.pattern, name):
+        raise verb.misuse(f"a pack's name must be {NAME.expected}, not {show(name)}")
+    if name in registry.reserved_words():
+        raise verb.misuse(f"`{name}` is a verb of the engine, so no pack may be called that")
+    written, project = starter.files(name), context.project
+    parts = Parts(name, written)
+    if not parts.workflows:
+        raise verb.misuse(f"no workflow may be called `{name}`")
+    for fault in (*rivals.of_words(project, Pack(name=name)), *rivals.of_parts(project, name, parts)):
+        raise Setup("name_taken", fault, "Choose another name.")
+    if os.path.lexists(folder) and not (os.path.isdir(folder) and set(os.listdir(folder)) <= {".git"}):
+        raise Setup("in_the_way", f"{folder} is there already, and is no empty folder", "Name another with --into.")
+    is_own = os.path.realpath(os.path.dirname(folder)) == os.path.realpath(project.path(PACKS))
+    if is_own and os.path.basename(folder) != name:
+        raise verb.misuse(f"in {PACKS}/, the folder must have the pack's name, `{name}`")
+    for path, data in written.items():
+        files.write_durably(f"{folder}/{path}", data, mode=0o755 if path.endswith(".sh") else None)
+    near = os.path.relpath(folder)
+    near = near if near.startswith(".") else f"./{near}"
+    then = ["install"] if is_own else ["pack", "add", near]
+    steps = [context.command("test", f"{near}/workflows"), context.command(*then)]
+    return {"ok": True, "name": name, "folder": folder, "files": sorted(written), "next": steps}
 
 
 def add(context: Context, verb: packs.Add, ask: Ask) -> dict[str, Json]:
@@ -83,9 +114,8 @@ def _lay_down(context: Context, verb: packs.Fetching, candidates: list[Candidate
     project = context.project
     with review.rehearsal(project, candidates) as stage:
         rows = [{**_facts(project, each), **review.check(project, stage, each)} for each in candidates]
-    if not (verb.yes or verb.dry_run) and (
-        new := [row for row, each in zip(rows, candidates) if _is_new(project, each)]
-    ):
+    new = [row for row in rows if not row["previous"] or row["previous"]["hash"] != row["hash"]]
+    if new and not (verb.yes or verb.dry_run):
         ask(new)
     with _working_on(project, verb):
         plans = [planning.lay_down(project, each.pack.name, each.fetched.files, each.lock) for each in candidates]
@@ -106,17 +136,12 @@ def _note_on_opencode(plan: Plan, candidate: Candidate) -> list[Note]:
     return [Note("The pack keeps some calls for a person.", "Run `maestroctl install`, so that OpenCode knows them.")]
 
 
-def _is_new(project: Project, candidate: Candidate) -> bool:
-    old = locks.read(project, candidate.pack.name)
-    return old is None or old.hash != candidate.lock.hash
-
-
 def _facts(project: Project, candidate: Candidate) -> dict[str, Json]:
     """Its new lock, and for an update the old one and the files that differ from what was last offered."""
     name, old = candidate.pack.name, locks.read(project, candidate.pack.name)
     return {
-        **listing.locked(name, candidate.pack.version, candidate.lock),
-        "previous": old and listing.locked(name, "", old),
+        **_locked(name, candidate.pack.version, candidate.lock),
+        "previous": old and _locked(name, "", old),
         "news": locks.news(project, name, candidate.fetched.files) if old else [],
     }
 
@@ -125,18 +150,8 @@ def _carried_out(
     context: Context, verb: packs.Changing, plan: Plan, name: str, executables: frozenset[str] = frozenset()
 ) -> dict[str, Json]:
     backup = None if verb.dry_run else planning.carry_out(plan, name, executables)
-    try:
-        plan.notes += checks.ignored(plan.project, plan.after)
-    except GitFailed as failure:  # the pack itself is whole
-        plan.notes.append(Note(f"{failure.message}.", failure.hint))
-    return {
-        "hosts": plan.after.hosts,
-        "changes": [{"path": path, "did": change.did} for path, change in sorted(plan.changes.items())],
-        "edited": plan.edited,
-        "backed_up": plan.backups,
-        "backup": backup,
-        "notes": install.spelled_out(context, plan.notes),
-    }
+    plan.notes += install.notes_on_git(plan)
+    return {"hosts": plan.after.hosts, **install.outcome(context, plan, backup)}
 
 
 def _halted_runs(context: Context, verb: packs.Changing) -> dict[str, Note]:
@@ -146,3 +161,32 @@ def _halted_runs(context: Context, verb: packs.Changing) -> dict[str, Note]:
 def _report(context: Context, verb: packs.Changing, rows: list[Json], halted: dict[str, Note]) -> dict[str, Json]:
     notes = install.spelled_out(context, list(halted.values()))
     return {"ok": True, "dry_run": verb.dry_run, "packs": rows, "rebase": list(halted), "notes": notes}
+
+
+def listing(context: Context, verb: packs.List) -> dict[str, Json]:
+    project = context.project
+    rows = [_row(project, name) for name in locks.names(project)]
+    return {"packs": rows, "own": list(homes.own(project)), "shipped": list(homes.shipped())}
+
+
+def _locked(name: str, version: str, lock: locks.Lock | None) -> dict[str, Json]:
+    """The fields with which every reply names a pack."""
+    values = {key: getattr(lock, key, "") or None for key in locks.Lock._fields}
+    return {"name": name, "version": version or None, **values}
+
+
+def _row(project: Project, name: str) -> dict[str, Json]:
+    """A pack whose lock cannot be read has an `error`, and hides no other."""
+    version = ""
+    with suppress(Setup):
+        version = manifest.load(project.path(locks.folder(name))).version
+    try:
+        lock, work = locks.read(project, name), locks.offered(project, name).unfinished
+        matches = bool(lock and lock.hash == locks.content_hash(locks.files_now(project, name)))
+        error = "a change to it was cut off, or its lock is lost; run that command again" if work or not lock else None
+        found = {"matches": matches, "changed": locks.differences(project, name), "error": error}
+    except Setup as problem:
+        lock, found = None, {"matches": False, "changed": [], "error": problem.message}
+    except OSError as problem:
+        lock, found = None, {"matches": False, "changed": [], "error": f"{problem.filename}: {problem.strerror}"}
+    return {**_locked(name, version, lock), **found}
