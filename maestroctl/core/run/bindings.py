@@ -44,12 +44,12 @@ def _worked_in(flow: Flow, state: State, gate: StepLocation) -> set[str]:
     holders: list[tuple[str, Step | Frame]] = []
     if state.worktrees:
         holders = [*state.steps.having("worktree"), *state.frames.having("worktree")]
-    used = {row.worktree for path, row in holders if row.status == DONE and _comes_before(path, gate.path)}
+    used = {row.worktree for path, row in holders if row.status == DONE and comes_before(path, gate.path)}
     inner = {row.path for _, row in state.worktrees.items() if row.within}  # their work has gone into the outer one
     return (bound | {state.worktrees[name].path for name in used if name}) - inner
 
 
-def _comes_before(finished: str, path: str) -> bool:
+def comes_before(finished: str, path: str) -> bool:
     """False if the two are in branches that run side by side."""
     for one, other in zip(finished.split("/"), path.split("/")):
         if one != other:
@@ -60,7 +60,7 @@ def _comes_before(finished: str, path: str) -> bool:
 def _on_the_way(flow: Flow, state: State, path: str, among: Iterable[str] | None = None) -> list[str]:
     """The bound steps whose results count at this step."""
     steps = state.bindings if among is None else among
-    return [step for step in steps if _comes_before(step, path) and not _is_cancelled(flow, state, step)]
+    return [step for step in steps if comes_before(step, path) and not _is_cancelled(flow, state, step)]
 
 
 def _is_cancelled(flow: Flow, state: State, step: str) -> bool:
