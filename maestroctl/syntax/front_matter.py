@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from maestroctl.record import Json
 from maestroctl.syntax import file_text, yaml
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _PARTS = re.compile(r"(\s*---[^\S\n]*\n)(.*?)^---[^\S\n]*$\n?(.*)", re.DOTALL | re.MULTILINE)
 

@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING, Iterator, NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import Json
 from maestroctl.syntax import MAX_REPEATS
 from maestroctl.syntax.jsontext import MAX_DEPTH
 

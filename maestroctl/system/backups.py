@@ -5,13 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 from itertools import count
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 
 HOME = f"{LOCAL}/backups"
 

@@ -10,18 +10,13 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.features.install import content, package, unpack
-from maestroctl.features.install.manifest import MANIFEST
-from maestroctl.features.install.plan import MERGED, REMOVED, UPSTREAM
+from maestroctl.features.install.manifest import MANIFEST, Manifest
+from maestroctl.features.install.plan import MERGED, REMOVED, UPSTREAM, Change, Plan
 from maestroctl.system import backups, files
+from maestroctl.system.project import Project
 from maestroctl.system.project.assets import ENGINE
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.manifest import Manifest
-    from maestroctl.features.install.plan import Change, Plan
-    from maestroctl.system.project import Project
 
 
 def apply(plan: Plan) -> str | None:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
+from maestroctl.record import Json
 from maestroctl.syntax import front_matter
 from maestroctl.syntax.values import as_boolean, as_text
 from maestroctl.system.project import Project, assets, packs
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 CORE = ""  # the pack, and the stack, of whatever names none
 LEAD_SKILL = "maestro"

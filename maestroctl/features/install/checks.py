@@ -8,23 +8,19 @@ import platform
 import shutil
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.errors import Setup
 from maestroctl.features.install import content, hosts, package
 from maestroctl.features.install.catalog import LEAD_SKILL
-from maestroctl.features.install.manifest import MANIFEST, Entry
+from maestroctl.features.install.manifest import MANIFEST, Entry, Manifest
 from maestroctl.features.install.plan import UPSTREAM, Note, listed, upstream_note
 from maestroctl.features.install.settings import ABSENT, Settings
 from maestroctl.system import git
 from maestroctl.system.files import names_in, read_bytes
-from maestroctl.system.project import UMBRELLA
+from maestroctl.system.project import UMBRELLA, Project
 from maestroctl.system.project.assets import ENGINE
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.manifest import Manifest
-    from maestroctl.system.project import Project
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 _INSTALL = "Run `maestroctl install`."

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import posixpath
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.features.install import desired_files
-from maestroctl.features.install.catalog import CORE
+from maestroctl.features.install.catalog import CORE, Catalog
+from maestroctl.features.install.desired_files import Item
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig, walk
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.project.library import SUFFIXES, is_workflow_name
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.catalog import Catalog
-    from maestroctl.features.install.desired_files import Item
-    from maestroctl.system.project import Project
 
 
 def is_part_of_pipeline(item: Item) -> bool:

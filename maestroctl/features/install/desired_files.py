@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.features.install import attributes, bundle, content, hosts, launchers, manual, package
-from maestroctl.features.install.catalog import CORE
-from maestroctl.features.install.manifest import MANIFEST, Manifest
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.features.install.catalog import CORE, Catalog, Role, Skill
+from maestroctl.features.install.manifest import MANIFEST, Entry, Manifest
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.project.assets import ENGINE
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.catalog import Catalog, Role, Skill
-    from maestroctl.features.install.manifest import Entry
-    from maestroctl.system.project import Project
 
 LAUNCHER, WRAPPER, REFERENCE, WORKFLOW, SKILL, ROLE = "launcher", "wrapper", "reference", "workflow", "skill", "role"
 # Workflows, skills and roles are not among them: users edit those, and a reviewer must see it.

@@ -7,19 +7,17 @@ import re
 import shutil
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.features.install import opencode_rules
 from maestroctl.features.install.catalog import LEAD_SKILL, Role, Skill
 from maestroctl.features.install.launchers import GUARD_HOOK, STOP_HOOK, SUBAGENT_HOOK, SUBAGENT_MCP_HOOK
 from maestroctl.features.install.manifest import Entry
+from maestroctl.record import Json
 from maestroctl.syntax import front_matter
 from maestroctl.system.project import Project
 from maestroctl.system.project.assets import LAUNCHER
 from maestroctl.system.project.workers import STARTED_BY
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 SERVER = "maestro"
 _COMMAND = {"command": "python3", "args": [LAUNCHER, "mcp"]}

@@ -6,13 +6,9 @@ Users commit it, so its format must last. A new key needs a new FORMAT only if d
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
-from maestroctl.record import FLAG, TEXT, TEXTS, VALUE, ListOf, MapOf, Nested, Record, Shape, field
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
+from maestroctl.record import FLAG, TEXT, TEXTS, VALUE, Json, ListOf, MapOf, Nested, Record, Shape, field
 
 MANIFEST = ".maestro/workflow-manifest.json"
 FORMAT = 1

@@ -5,13 +5,10 @@ A plugin could tell subagents apart exactly, but with one in the project OpenCod
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.features.packs import manifest
-from maestroctl.system.project import packs
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project, packs
 
 _COMMANDS = (
     "gate-*record *",

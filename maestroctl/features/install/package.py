@@ -12,13 +12,10 @@ import zlib
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.features.install import content, unpack
-from maestroctl.system.project import assets
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project, assets
 
 ARCHIVE = unpack.ARCHIVE
 FOLDER = f"{assets.ENGINE}/maestroctl"

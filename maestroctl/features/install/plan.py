@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import content, package
+from maestroctl.features.install.manifest import Entry, Manifest
 from maestroctl.features.install.settings import ABSENT, Settings
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.manifest import Entry, Manifest
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 UPSTREAM = ".upstream"
 ADDED, UPDATED, MERGED, REMOVED = "added", "updated", "merged", "removed"

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from posixpath import basename
-from typing import TYPE_CHECKING
 
 from maestroctl import __version__
 from maestroctl.errors import Setup
 from maestroctl.features.install import clashes, desired_files, hosts, package
 from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
+from maestroctl.features.install.desired_files import Item
 from maestroctl.features.install.manifest import Manifest
 from maestroctl.features.install.plan import Note, Plan, listed
+from maestroctl.system.project import Project
 from maestroctl.system.project.library import is_workflow_name
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.desired_files import Item
-    from maestroctl.system.project import Project
 
 INSTALL, REPLACE_CLASSIC, UNINSTALL = "install", "install --replace-classic", "uninstall"
 

@@ -5,24 +5,20 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.core.workflow.graph import all_nodes
-from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent
+from maestroctl.core.workflow.model import BUILT_IN_DEFAULTS, CONFIG_FILE, Agent, Flow
 from maestroctl.errors import did_you_mean
 from maestroctl.features.install import survey
-from maestroctl.features.install.catalog import CORE
+from maestroctl.features.install.catalog import CORE, Catalog, Role, Skill
 from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.features.install.desired_files import ROLE, SKILL
+from maestroctl.features.install.hosts import Host
 from maestroctl.features.install.plan import listed
+from maestroctl.record import Json
 from maestroctl.syntax.template import parse, references, render_text
 from maestroctl.syntax.values import dig
-
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.model import Flow
-    from maestroctl.features.install.catalog import Catalog, Role, Skill
-    from maestroctl.features.install.hosts import Host
-    from maestroctl.record import Json
 
 _DECLARED_NAME = re.compile(r"""^name *[:=] *["']?([^\s"']+)""", re.MULTILINE)
 

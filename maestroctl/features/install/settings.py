@@ -5,18 +5,16 @@ from __future__ import annotations
 import json
 from codecs import BOM_UTF8
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import attributes
 from maestroctl.features.install.hosts import BLANKS
+from maestroctl.features.install.manifest import Entry
+from maestroctl.record import Json
 from maestroctl.syntax import jsonc, toml
 from maestroctl.system.files import read_bytes
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.manifest import Entry
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 ABSENT = object()
 

@@ -5,25 +5,20 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import content, desired_files, hosts, manifest, package
-from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
+from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog, Role, Skill
 from maestroctl.features.install.launchers import WRAPPER
 from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.stacks.proposal import propose
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig
 from maestroctl.system.files import names_in, read_bytes
-from maestroctl.system.project import WORKFLOWS
+from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.project.assets import ENGINE, LAUNCHER
 from maestroctl.system.project.repositories import repositories
 from maestroctl.system.project.settings import setting
-
-if TYPE_CHECKING:
-    from maestroctl.features.install.catalog import Catalog, Role, Skill
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 
 def installed(project: Project) -> Manifest | None:

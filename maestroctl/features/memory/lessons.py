@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, Dict, List, NamedTuple
+from typing import Dict, List, NamedTuple
 
 from maestroctl.errors import did_you_mean
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 FORMAT = 1
 MAX_TRUSTED = 40  # of one domain

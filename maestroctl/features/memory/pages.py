@@ -9,16 +9,13 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from typing import TYPE_CHECKING
 
 from maestroctl.core.workflow.model import MAX_OUTPUT_BYTES
 from maestroctl.errors import Setup
 from maestroctl.features.memory import HOME
 from maestroctl.syntax import file_text
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 PAGES = f"{HOME}/knowledge"
 _MARKED = re.compile(r"(.*?)(?<! ) *<!-- lesson ([0-9a-f]{8}) ([0-9a-f]{8}) -->\s*")

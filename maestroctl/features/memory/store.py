@@ -7,18 +7,16 @@ whatever a kill leaves, the next call finishes.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Callable, Iterator, TypeVar
+from typing import Callable, Iterator, TypeVar
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES, MAX_OUTPUT_BYTES
 from maestroctl.features.memory import HOME, lessons, pages
+from maestroctl.features.memory.lessons import Candidates, Lesson
+from maestroctl.record import Json
 from maestroctl.syntax import file_text
 from maestroctl.system import files, lock
+from maestroctl.system.project import Project
 from maestroctl.system.project.settings import bad_setting, setting
-
-if TYPE_CHECKING:
-    from maestroctl.features.memory.lessons import Candidates, Lesson
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 T = TypeVar("T")
 INCOMING, CANDIDATES = f"{HOME}/incoming", f"{HOME}/candidates"

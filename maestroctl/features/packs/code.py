@@ -7,19 +7,16 @@ import re
 import shlex
 from contextlib import suppress
 from hashlib import sha256
-from typing import TYPE_CHECKING, Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from maestroctl.core.workflow.commands import commands_of
 from maestroctl.core.workflow.graph import scopes
+from maestroctl.core.workflow.model import Flow, Workflow
 from maestroctl.errors import Setup
 from maestroctl.features.packs import manifest
 from maestroctl.system import files
-from maestroctl.system.project import packs, variables
-
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.model import Flow, Workflow
-    from maestroctl.system.project import Project
-    from maestroctl.system.project.library import Library
+from maestroctl.system.project import Project, packs, variables
+from maestroctl.system.project.library import Library
 
 Run = Sequence[str]  # a line for the shell, or a program and its arguments
 

@@ -7,7 +7,7 @@ import os
 import re
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import content, manifest
@@ -15,10 +15,8 @@ from maestroctl.features.install.manifest import Manifest
 from maestroctl.features.install.plan import UPSTREAM
 from maestroctl.features.packs.manifest import NAME
 from maestroctl.system.files import names_in, read_bytes
+from maestroctl.system.project import Project
 from maestroctl.system.project.packs import LOCK, OFFERED, PACKS
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 _HINT = "Restore it with git, taking either side of a conflict."
 

@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import hosts
 from maestroctl.features.packs import manifest
-from maestroctl.system.project import WORKFLOWS, assets, packs
+from maestroctl.features.sharing.parts import Parts
+from maestroctl.system.project import WORKFLOWS, Project, assets, packs
 from maestroctl.system.project.library import SUFFIXES
-
-if TYPE_CHECKING:
-    from maestroctl.features.sharing.parts import Parts
-    from maestroctl.system.project import Project
 
 IN_THE_PROJECT = "the project, as"
 

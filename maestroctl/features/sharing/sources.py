@@ -9,18 +9,16 @@ import stat
 import unicodedata
 from contextlib import suppress
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.errors import Setup, Usage
 from maestroctl.features.install import content
 from maestroctl.features.install.plan import UPSTREAM
 from maestroctl.syntax.values import show
 from maestroctl.system import files, git, git_runner
+from maestroctl.system.project import Project
 from maestroctl.system.project.packs import MANIFEST
 from maestroctl.wording import first_of
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 MAX_MEGABYTES, MAX_FILES = 50, 5000
 _CLONE_SECONDS = 600

@@ -7,19 +7,15 @@ as long as it holds. A stamp is taken before the files are read, so a change in 
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Callable, Iterable, TypeVar
+from typing import Callable, Iterable, TypeVar
 
 from maestroctl.errors import Usage
+from maestroctl.record import Json
 from maestroctl.system.files import stat_of
+from maestroctl.verbs.context import Context
 
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-
-    Handler = Callable[[Context, "Given"], Json]
-    T = TypeVar("T")
-    from maestroctl.record import Json
-
+Handler = Callable[[Context, "Given"], Json]
+T = TypeVar("T")
 CALLS: dict[str, Handler] = {}
 
 

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import lru_cache
-from typing import TYPE_CHECKING, Iterable
+from typing import Iterable
 
 from maestroctl.errors import Usage
 from maestroctl.features.knowledge import checks, graph, markdown, pack
+from maestroctl.features.knowledge.graph import IndexedNode, Link
 from maestroctl.features.knowledge.index import open_index
 from maestroctl.features.knowledge.sources import GRAPH, included
 from maestroctl.features.knowledge.vocabulary import LEVELS
-from maestroctl.frontends.web.calls import call, if_changed, sights
+from maestroctl.frontends.web.calls import Given, call, if_changed, sights
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
+from maestroctl.system.project import Project
 from maestroctl.system.project.library import Library
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.knowledge import review
-
-if TYPE_CHECKING:
-    from maestroctl.features.knowledge.graph import IndexedNode, Link
-    from maestroctl.frontends.web.calls import Given
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
 
 MAX_LISTED = 200
 MAX_DRAWN = 20

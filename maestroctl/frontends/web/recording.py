@@ -7,26 +7,21 @@ from __future__ import annotations
 
 import threading
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Event, Pinning
 from maestroctl.core.run.ledger import audit, narration, visits
-from maestroctl.core.run.state import DONE
-from maestroctl.core.workflow.model import CONFIG_FILE
+from maestroctl.core.run.state import DONE, State
+from maestroctl.core.workflow.model import CONFIG_FILE, Flow
 from maestroctl.errors import Setup
 from maestroctl.frontends.web.calls import sights
+from maestroctl.record import Json
 from maestroctl.system.files import stat_of
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.inspect import log
 from maestroctl.verbs.session import pinning
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
-    from maestroctl.core.workflow.model import Flow
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
 
 _KEPT_RUNS = 8
 _KEPT_EVERY = 50  # events, between the states that a replay starts from

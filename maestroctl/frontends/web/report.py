@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.facts import Facts, Files
+from maestroctl.core.run.ledger.visits import Visit
 from maestroctl.core.run.locations import find_location, find_sequence, is_within
 from maestroctl.core.run.state import CANCELLED, FAILED, PENDING, ROOT, RUNNING
 from maestroctl.frontends.web import levels, step_files
+from maestroctl.frontends.web.recording import Moment
+from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.verbs.inspect import explain, log, status
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.ledger.visits import Visit
-    from maestroctl.frontends.web.recording import Moment
-    from maestroctl.record import Json
 
 PERSON = status.WAITS_ON["gate"]
 MAX_LISTED = 50  # of cursors, events and visits

@@ -4,30 +4,25 @@ from __future__ import annotations
 
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.core.run.ledger.audit import Unreplayable
 from maestroctl.core.run.state import RUNNING
 from maestroctl.errors import Refused, Setup
 from maestroctl.frontends.web import levels, step_files
-from maestroctl.frontends.web.calls import call, if_changed, sights
-from maestroctl.frontends.web.recording import recording_of
+from maestroctl.frontends.web.calls import Given, call, if_changed, sights
+from maestroctl.frontends.web.recording import Moment, Recording, recording_of
 from maestroctl.frontends.web.report import PERSON, Report, marks
 from maestroctl.headless.tasks import handlers
 from maestroctl.headless.tasks.journal import Task
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip, show
 from maestroctl.system.files import stat_of
-from maestroctl.system.project import drivers
+from maestroctl.system.project import Project, drivers
 from maestroctl.system.project.store import RunStore, slugs, task_ids
 from maestroctl.verbs.check import Verify, verify
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.inspect import status
-
-if TYPE_CHECKING:
-    from maestroctl.frontends.web.calls import Given
-    from maestroctl.frontends.web.recording import Moment, Recording
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
 
 MAX_TURNS = 200  # of a task
 MAX_TURN = 20_000  # characters

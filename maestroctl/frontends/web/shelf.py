@@ -12,15 +12,12 @@ import threading
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from maestroctl.frontends.web.calls import Given, call
+from maestroctl.record import Json
 from maestroctl.system import files
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
 
 _FOLDER = "ui/unsaved"
 _shelving = threading.Lock()

@@ -7,19 +7,16 @@ import json
 import os
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.core.run.facts import is_hash
+from maestroctl.frontends.web.recording import Moment
+from maestroctl.record import Json
 from maestroctl.syntax import without_escapes
 from maestroctl.system import logs
-from maestroctl.system.project import LOCAL
+from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.redaction import Secrets
-
-if TYPE_CHECKING:
-    from maestroctl.frontends.web.recording import Moment
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
 
 MAX_SHOWN = 256 * 2**10
 MAX_IN_A_FOLDER = 200

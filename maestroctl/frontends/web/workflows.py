@@ -7,26 +7,22 @@ import re
 import threading
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.core.workflow.compile import compile_flow
 from maestroctl.core.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
 from maestroctl.errors import Refused, Setup
 from maestroctl.features.install.catalog import Catalog
 from maestroctl.features.install.hosts import HOSTS
-from maestroctl.frontends.web.calls import call
+from maestroctl.frontends.web.calls import Given, call
+from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed
-from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, packs
+from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, Project, packs
 from maestroctl.system.project.library import SHIPPED, Library, is_workflow_name
 from maestroctl.system.project.settings import setting
-
-if TYPE_CHECKING:
-    from maestroctl.frontends.web.calls import Given
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.context import Context
+from maestroctl.verbs.context import Context
 
 MAX_LISTED = 2000
 _HAS_NODES = re.compile(rb"""(?:^|\r|\xef\xbb\xbf)["']?nodes["']? *:|"nodes" *: *\[""", re.MULTILINE)

@@ -6,14 +6,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.errors import Setup
 from maestroctl.system import lock
+from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 _A_LOOK = 0.5  # seconds; `is_driven` holds the lock for a moment
 

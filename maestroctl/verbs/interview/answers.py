@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.core.run import actions, decisions, serving
 from maestroctl.core.run.events import Decided
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.node_types.interview import WAYS, not_open
 from maestroctl.core.run.serving.prompt import bullets, sectioned
+from maestroctl.core.run.state import Inquiry
 from maestroctl.core.workflow.model import Interview
 from maestroctl.core.workflow.types import is_too_large
 from maestroctl.errors import Refused, Usage
@@ -21,9 +20,6 @@ from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive.answer import json_flag
 from maestroctl.verbs.drive.serve import go_on
 from maestroctl.verbs.session import Session, write
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import Inquiry
 
 _WEIGH = """Look for evidence in the project. Then reply in a few short paragraphs: what you found, what each real
 choice costs, which you would take and why. Change no file, and record nothing: the person decides."""

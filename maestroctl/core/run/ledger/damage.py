@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.ledger import Damaged
 from maestroctl.core.run.state import TABLES, State
 from maestroctl.core.run.table import row_line
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext, yaml
 from maestroctl.syntax.values import is_number, spells
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _MAX_DEPTH = 2 * jsontext.MAX_DEPTH  # a row holds outputs, and a join's results hold those
 _KEYS = {"format", "history", "checksum", *State.FIELDS, *TABLES}

@@ -8,20 +8,16 @@ from __future__ import annotations
 
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Callable, Dict, Hashable, List, Optional, Sequence
+from typing import Callable, Dict, Hashable, List, Optional, Sequence
 
 from maestroctl.core.workflow.analysis.digraph import components
 from maestroctl.core.workflow.analysis.ranges import Range, range_of
-from maestroctl.core.workflow.model import Script, Work
+from maestroctl.core.workflow.graph import Scope
+from maestroctl.core.workflow.model import Flow, Routed, Script, Work
+from maestroctl.record import Json
 from maestroctl.syntax import condition, template
-from maestroctl.syntax.template import Unusable
-
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.graph import Scope
-    from maestroctl.core.workflow.model import Flow, Routed
-    from maestroctl.record import Json
-    from maestroctl.syntax.condition import Condition, Test
-    from maestroctl.syntax.template import Reference
+from maestroctl.syntax.condition import Condition, Test
+from maestroctl.syntax.template import Reference, Unusable
 
 MAX_TRIES = 20_000  # for the routes that share their values
 

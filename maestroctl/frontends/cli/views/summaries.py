@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.frontends.cli.terminal import paint, printable
+from maestroctl.record import Json
 from maestroctl.wording import counted
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _WORKFLOWS = {"files": "workflow"}
 
