@@ -13,8 +13,8 @@ from maestroctl.core.workflow.model import (
     STATUSES,
     Flow,
     Gate,
-    Script,
     Work,
+    given_outputs,
 )
 from maestroctl.record import Json
 from maestroctl.syntax.template import Reference
@@ -72,10 +72,8 @@ def _produced(producer: Producer) -> Range:
     if isinstance(node, Gate):
         choices = [option.id for option in node.options.values() if not option.pause]
         return Range("string", {"choice": choices, "by": CHOOSERS}.get(name, ()))
-    if node.FIXED_OUTPUTS:
-        return Range(node.FIXED_OUTPUTS.get(name))
-    if isinstance(node, Script) and name == "exit_code":
-        return Range("number")
+    if name in (given := given_outputs(node)):
+        return Range(given[name])
     if isinstance(node, Work) and name in node.outputs:
         return _declared(types.output_type(node, name), node.outputs[name].enum)
     return Range()

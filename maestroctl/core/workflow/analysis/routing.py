@@ -49,7 +49,8 @@ def ranges_at(
         if values := known(names):
             return Range(enum=values, certain=True)
         own = names[2:] if names[:2] == ["steps", node.id] else []
-        if own == ["status"] or (own == ["outputs", "exit_code"] and isinstance(node, Script)):
+        exits_with_0 = isinstance(node, Script) and (node.tests is None or node.tests.expected == "pass")
+        if own == ["status"] or (own == ["outputs", "exit_code"] and exits_with_0):
             return Range(enum=["done" if own == ["status"] else 0], certain=True)
         found = range_of(flow, scope, reference)
         declared = len(own) == 2 and (bool(node.FIXED_OUTPUTS) or (isinstance(node, Work) and own[1] in node.outputs))

@@ -19,6 +19,7 @@ from maestroctl.core.workflow.lint import (
     paths,
     policies,
     references,
+    required_tests,
     shell,
     silent_caps,
     structure,
@@ -27,7 +28,7 @@ from maestroctl.core.workflow.lint import (
 )
 from maestroctl.core.workflow.lint.subject import Subject
 
-FORM = (structure, declarations, paths, references, conditions, shell, subworkflows)
+FORM = (structure, declarations, paths, references, conditions, shell, subworkflows, required_tests)
 # These follow runs through the graph, which must first be whole. A slip in it would make them report only its echoes.
 FLOW = (
     missing_values,

@@ -28,7 +28,7 @@ from maestroctl.core.workflow.lint.guards import Guards
 from maestroctl.core.workflow.lint.places import place_of
 from maestroctl.core.workflow.lint.references import offered
 from maestroctl.core.workflow.lint.subject import Subject, Use
-from maestroctl.core.workflow.model import Gate, Node, Parallel, Script
+from maestroctl.core.workflow.model import Gate, Node, Parallel, Script, given_outputs
 from maestroctl.record import Json
 
 RULES = {"missing-value": "A value is read where some path has not produced it."}
@@ -82,7 +82,7 @@ class _Read:
         node, output = self.source, self.names[3] if self.names[2] == "outputs" and self.names[3:] else None
         if isinstance(node, Gate) and output not in (None, "choice", "by"):
             return [Point(node.id, OPTION, o.id) for o in node.options.values() if o.input == output and o.to]
-        survives_failure = output == "exit_code" if isinstance(node, Script) else isinstance(node, Parallel)
+        survives_failure = _outlasts_failure(node, output) or isinstance(node, Parallel)
         survives_failure = survives_failure and self.names[4:5] != ["outputs"]
         return [Point(node.id, stage) for stage in (DONE, FAILED)[: 1 + survives_failure]]
 
@@ -178,7 +178,7 @@ class _Read:
         endings: list[Point] = trails.backward.get(FINISH, []) if keys[0] else []
         for last in endings:
             known = offered(self.subject.flow, inner.nodes[last.node])
-            lost = last.stage == FAILED and keys[0] != "exit_code"
+            lost = last.stage == FAILED and not _outlasts_failure(inner.nodes[last.node], keys[0])
             if lost or (last.stage != CAPPED and known is not None and keys[0] not in known):
                 return Gap(f"when the branch ends by the path {self._said(trails.path_to(last))}")
         return None
@@ -210,6 +210,10 @@ class _Read:
             ("outputs", "exit_code"): [None, 1],
         }
         return known.get(tuple(part), [None])
+
+
+def _outlasts_failure(node: Node, output: str | None) -> bool:
+    return isinstance(node, Script) and output in given_outputs(node)
 
 
 def _container(holder: Scope, inner: Scope) -> Node:

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Collection, Sequence
 
 from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
 from maestroctl.core.workflow.graph import phrases
-from maestroctl.core.workflow.model import WORKTREE_KEYS, Agent, Gate, Parallel, Script, Subworkflow, Work
+from maestroctl.core.workflow.model import (
+    WORKTREE_KEYS,
+    Agent,
+    Gate,
+    Parallel,
+    Script,
+    Subworkflow,
+    Work,
+    given_outputs,
+)
 from maestroctl.core.workflow.read import is_misread
 
 if TYPE_CHECKING:
@@ -46,7 +55,7 @@ def offered(flow: Flow, node: Node) -> list[str] | None:
     if isinstance(node, Subworkflow):
         return list(flow.workflows[node.file].outputs) if node.file in flow.workflows else None
     if isinstance(node, Script) and node.outputs:
-        return [*node.outputs, "exit_code"]
+        return [*node.outputs, *given_outputs(node)]
     if isinstance(node, Agent) and node.outputs and not node.check:  # a check adds fields of its own
         return list(node.outputs)
     return ["results"] if isinstance(node, Parallel) else None
