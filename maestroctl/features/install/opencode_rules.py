@@ -17,6 +17,7 @@ _COMMANDS = (
     "rebase *--slug*",
     "repair *--slug*",
     "upgrade-run *--apply*",
+    "complete *--accept*",
     "init *--mode*",
     "run *--slug*--mode *",
     "--slug*--force*",
