@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from typing import TYPE_CHECKING
 
 from maestroctl.errors import Refused
-from maestroctl.headless.driver import keys
-from maestroctl.headless.driver.contract import Option, Question, SetAside
+from maestroctl.headless.driver import dialogue, keys
+from maestroctl.headless.driver.contract import SetAside
+from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.drive import GateRecord, RunScript, gate
-from maestroctl.verbs.interview import InterviewRecord, answers
+from maestroctl.verbs.drive import RunScript
 from maestroctl.verbs.session import Session
 from maestroctl.verbs.session.scripts import Runner
+from maestroctl.wording import counted
 
 if TYPE_CHECKING:
     from maestroctl.headless.driver.loop import Driver
@@ -31,6 +33,11 @@ class Activity:
         """Do it, and record the result. Raises SetAside or a Problem."""
         raise NotImplementedError
 
+    def own_context(self) -> Context:
+        """One whose stores are this thread's own."""
+        shared = self.driver.context
+        return Context(shared.project, shared.program, lambda text: None)
+
     def withdraw(self) -> None:
         """Have `run` return soon. It does not wait for that."""
         self.withdrawn.set()
@@ -40,9 +47,7 @@ class Scripts(Activity):
     """Runs all the scripts that are due, as `run-script` does."""
 
     def run(self) -> None:
-        shared = self.driver.context
-        context = Context(shared.project, shared.program, lambda text: None)  # with a store of this thread's own
-        session = Session(context, RunScript(**self.address))
+        session = Session(self.own_context(), RunScript(**self.address))
         session.load()
         Runner(session, keys.environment_without(self.driver.runtime.KEYS), self.withdrawn).run_all()
         if not session.extras.ran:  # another process may have the script
@@ -50,56 +55,26 @@ class Scripts(Activity):
 
 
 class Asking(Activity):
-    """One question. A gate's text, or an interview's next question, is then due in its turn."""
-
-    def __init__(self, driver: Driver, due: Due, action: Json) -> None:
-        super().__init__(driver, due)
-        self.action = action
+    """A gate, or one question of an interview. The next is then due in its turn."""
 
     def run(self) -> None:
-        ask = {"ask_gate": self._gate, "ask_input": self._text}.get(self.action["action"], self._interview)
+        if not self.driver.options.person:
+            raise SetAside("waits for a person")
+        session = looking_at(self.own_context(), self.driver.slug)
         try:
-            ask()
+            if hold := session.hold():  # which the driver may not have come upon
+                self._ask(Waiting(session, hold.step))
+            elif self.due.step in steps_of(session):
+                self._ask(Waiting(session, self.due.step))
         except Refused as refusal:
             self.driver.report("notice", step=self.due.step, text=refusal.message)
 
-    def _ask(self, text: str, options: list[Option], free: bool) -> str:
-        said = self.driver.ask(Question(self.due.step, text, tuple(options), free), self.withdrawn)
-        if said is None:
-            raise SetAside("waits for a person")
-        return said
-
-    def _gate(self) -> None:
-        options = [Option(o["id"], _joined(": ", o["label"], o["description"])) for o in self.action["options"]]
-        chosen = self._ask(self.action["prompt"], options, free=False)
-        self.driver.call(gate.gate_record, GateRecord(**self.address, option=chosen))
-
-    def _text(self) -> None:
-        text = self._ask(f"Your {self.action['field']}?", [], free=True)
-        self.driver.call(gate.gate_record, GateRecord(**self.address, option=self.action["option"], input=text))
-
-    def _interview(self) -> None:
-        asked = self.action.get("questions", [self.action])[0]
-        ways = _ways_to_answer(asked)
-        text = _joined("\n", asked["title"], asked["prompt"], asked["why"])
-        said = self._ask(text, list(ways), free=True)
-        flags = next((flags for option, flags in ways.items() if option.id == said), {"answer": said})
-        if "defer" in flags:
-            flags = {"defer": self._ask("Why is it left open?", [], free=True)}
-        self.driver.call(answers.record, InterviewRecord(**self.address, section=asked["section"], **flags))
-
-
-def _ways_to_answer(asked: Json) -> dict[Option, dict[str, Json]]:
-    """Each with its flags for `interview-record`."""
-    ways: dict[Option, dict[str, Json]] = {}
-    if asked["proposal"]:
-        ways[Option("accept", f"{asked['proposal']} (proposed)")] = {"accept": True}
-    for number, other in enumerate(asked["alternatives"], 1):
-        ways[Option(f"option-{number}", _joined(": ", other["label"], other.get("tradeoff")))] = {"option": number}
-    if asked["proposal"]:
-        ways[Option("assume", "Go on with the proposal, unconfirmed")] = {"assume": True}
-    return {**ways, Option("defer", "Leave it open"): {"defer": ""}}
-
-
-def _joined(between: str, *texts: str | None) -> str:
-    return between.join(filter(None, texts))
+    def _ask(self, waiting: Waiting) -> None:
+        try:
+            made = dialogue.ask_and_record(
+                waiting, partial(self.driver.ask, withdrawn=self.withdrawn), self.driver.options.via
+            )
+        except dialogue.LeftForLater:
+            raise SetAside("waits for a person") from None
+        if made and made.awaits_votes:
+            raise SetAside(f"waits for {counted(made.awaits_votes, 'more vote')}")

@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
 
 from maestroctl.core.run.state import DONE, FAILED, PAUSED
+from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Interrupted, Problem, Usage
 from maestroctl.headless.driver import choosing
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
@@ -43,6 +44,7 @@ class DriverOptions(NamedTuple):
     budget: Budget
     person: Person | None
     report: Callable[[dict[str, Json]], None]  # each event, one at a time, from any thread
+    via: str = RELAYED  # the way that the person's choices come by
 
 
 def drive(context: Context, init: Init, options: DriverOptions) -> dict[str, Json]:
@@ -144,7 +146,7 @@ class Driver:
             return
         elif due.wants == "person":
             if not self._count(Asking):
-                self._start(due.step, Asking(self, due, self._action(due)))
+                self._start(due.step, Asking(self, due))
         elif self.runtime_name == choosing.NONE:  # a rebase has added the step
             raise choosing.lacks_a_runtime(f"the agent step `{due.step}`")
         elif self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker():
@@ -186,7 +188,7 @@ class Driver:
 
     def _take_back(self, key: str, error: Exception | None) -> None:
         activity = self._activities.pop(key)
-        if key == _SCRIPTS:  # a changed file may have held them back, and the ledger does not show that
+        if not isinstance(activity, AgentAttempt):  # a changed file may have stood in its way, which no ledger shows
             self.agenda.forget()
         if not isinstance(error, SetAside):
             self._trouble = self._trouble or error

@@ -9,7 +9,7 @@ from maestroctl.errors import Interrupted
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.flags import words_for
 from maestroctl.frontends.cli.headless import relay, trusting
-from maestroctl.frontends.cli.headless.person import AtTerminal
+from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
 from maestroctl.frontends.cli.headless.progress import JsonLines, Progress
 from maestroctl.headless.driver import choosing, loop
 from maestroctl.headless.driver.contract import Unavailable
@@ -33,7 +33,9 @@ def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str,
     with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
         person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
         start = choosing.runtime(context.project, runtime, verb)
-        options = loop.DriverOptions(runtime, start, verb.jobs, choosing.budget(verb), person, progress.show)
+        options = loop.DriverOptions(
+            runtime, start, verb.jobs, choosing.budget(verb), person, progress.show, way_of_this_terminal()
+        )
         try:
             ending = loop.drive(context, init, options)
         except (Interrupted, Unavailable) as problem:
