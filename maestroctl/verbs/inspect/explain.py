@@ -36,7 +36,8 @@ def explain(context: Context, verb: inspect.Explain) -> dict[str, Json]:
         "status": state.status,
         "reason": state.frames[ROOT].reason or (hold.reason if hold else paused),
         "steps": [
-            {**explained(state, flow, accounts, path), "votes": _votes(state, flow, path, files)} for path in paths
+            {**explained(state, flow, accounts, path), "votes": [] if hold else _votes(state, flow, path, files)}
+            for path in paths
         ],
         "cautions": cautions(events, flow_of),
     }

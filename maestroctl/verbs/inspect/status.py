@@ -11,7 +11,6 @@ from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
-from maestroctl.core.workflow.model import NODE, Node
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
@@ -169,7 +168,7 @@ def waiting(
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
         asked = _question(builder.other(path)) if builder and wants == "gate" else {}
-        if builder and attempt and NODE.records.get(wants, Node).HAS_OWN_MOVES:
+        if builder and attempt and location_at(builder.flow, path).node.HAS_OWN_MOVES:
             asked = node_types.named(wants).status(facts, path, attempt)
         if builder and attempt and (ballot := votes.under_way(state, location_at(builder.flow, path), facts.files)):
             asked["votes"] = [{"option": vote.option, "who": vote.who, "via": vote.via} for vote in ballot.votes()]

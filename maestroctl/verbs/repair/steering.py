@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Noted, Pinning, Rebased, Reset, Restarted
+from maestroctl.core.run.ledger import cautions
 from maestroctl.errors import Refused, Usage
 from maestroctl.features.memory import pages
 from maestroctl.record import Json
@@ -72,3 +74,6 @@ def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[st
     write.record(session, event)
     pinning.save_pinned(session.store, session.state, compiled)
     session.store.save(session.state)
+    for edit, caution in cautions.edits(ledger.events(session.state), pinning.pinned_flows(session.store, state)):
+        if edit.seq == session.state.seq:
+            session.context.project.notify(f"The run's approvers should know that {caution}.")

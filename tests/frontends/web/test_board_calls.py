@@ -51,7 +51,7 @@ def test_a_step_has_each_visit_with_its_outputs_cost_and_reason(repo, server):
     shown = run(server, step="fix")
     first, second = shown["step"]["history"]
     assert (first["outputs"], second["outputs"]) == ({"summary": "First"}, {"summary": "Second"})
-    assert (first["why"], second["why"]) == ("the run began", "a person chose `again` at `approve`")
+    assert first["why"] == "the run began" and second["why"].startswith("a person chose `again` at `approve` (")
     assert first["totals"]["cost_usd"] == 0.25 and shown["step"]["totals"] == {"cost_usd": 0.5, "input_tokens": 2000}
     assert shown["step"]["why"] == repo.verb("explain", "--step", "fix", "--json")["steps"][0]["why"]
     assert shown["run"]["totals"] == repo.verb("log", "--json")["totals"]

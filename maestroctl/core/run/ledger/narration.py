@@ -128,7 +128,7 @@ class _Teller:
         if isinstance(self.event, Chose) and self.event.recovery:
             accepted = [f"{path} ({sight[:19]})" for path, sight in self.event.files.items() if not is_hash(path)]
             files = f", with {', '.join(accepted)}" if self.event.option == "accept" and accepted else ""
-            yield Remark(self.event.step, "chose", self._choice(self.event) + files, self.event)
+            yield Remark(self.event.step, "chose", self._choice(self.event, files), self.event)
         if isinstance(self.event, Chose) and self.event.awaits_votes:
             yield Remark(self.event.step, VOTED, self._choice(self.event), self.event)
         for move in self.event.trace:
@@ -176,11 +176,10 @@ class _Teller:
             return self._choice(event)
         return f"`{frame}` began" if frame else "the run began"
 
-    def _choice(self, event: Chose) -> str:
+    def _choice(self, event: Chose, detail: str = "") -> str:
         gate = f"the `{event.recovery}` gate of `{event.step}`" if event.recovery else f"`{event.step}`"
-        if event.awaits_votes:
-            return f"a person voted for `{event.option}` at {gate}{by_whom(event)}"
-        return f"a person chose `{event.option}` at {gate}{by_whom(event)}"
+        did = "voted for" if event.awaits_votes else "chose"
+        return f"a person {did} `{event.option}` at {gate}{detail}{by_whom(event)}"
 
     def _departure(self, move: Move) -> Remark:
         why = self._why_left(move)

@@ -93,7 +93,8 @@ def _at_gate(t: Transition, location: StepLocation, event: Chose) -> None:
 
 def _ask_again(t: Transition, location: StepLocation, option: str | None = None) -> None:
     """Go on waiting under a new claim: for this option's text, or else for a choice."""
-    moves.open_attempt(t, location, None, wants="gate", option=option, trees=t.state.attempts[location.path].trees)
+    before = t.state.attempts[location.path]
+    moves.open_attempt(t, location, before, wants="gate", option=option, trees=before.trees)
 
 
 def settle_rounds(t: Transition, location: StepLocation, option: Option) -> None:
