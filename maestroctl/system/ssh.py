@@ -54,9 +54,10 @@ def verify(text: str, signature: str, who: str, signers: bytes) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         about = ("-n", NAMESPACE, "-s", _put(scratch, "signature", signature + "\n"))
         listed = _put(scratch, "signers", signers.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
-        done = _keygen("verify", *about, "-f", listed, "-I", who, stdin=text)
-        if not done.returncode:
-            return done.stdout.split()[-1]
+        for principal in dict.fromkeys([who, who.lower()]):  # ssh-keygen minds the case, and addresses do not
+            done = _keygen("verify", *about, "-f", listed, "-I", principal, stdin=text)
+            if not done.returncode:
+                return done.stdout.split()[-1]
         alone = _keygen("check-novalidate", *about, stdin=text)
     if alone.returncode:
         raise BadSignature("the signature is not of this choice and this history")

@@ -33,9 +33,10 @@ class Signatures:
         A signed choice needs a key for each of its signed votes. And a run with no signature at all never passes.
         """
         gates = [path for path, step in self.state.steps.items() if step.type == "gate" and step.status == DONE]
-        wanted = [split(requirement)[0] for requirement in requirements]
-        required = [path for path in gates if any(names(written, path.split("/")) for written in wanted)]
+        meant = {each: [path for path in gates if names(split(each)[0], path.split("/"))] for each in requirements}
+        required = {path for paths in meant.values() for path in paths}
         faults = [self._fault(path, quorum if path in required else 0) for path in gates]
+        faults += [f"`{each}` has not been signed" for each in meant if split(each)[1] and not meant[each]]
         if not required and not any(len(self._keys(path)) >= quorum for path in gates):
             faults.append(f"no choice that stands has been signed by {counted(quorum, 'allowed signer')}")
         return list(filter(None, faults))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.run import actions, ledger, node_types, serving, votes
+from maestroctl.core.run import actions, ledger, node_types, serving, tested, votes
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.ledger.cautions import cautions
@@ -117,6 +117,7 @@ def step_row(state: State, path: str, step: Step) -> dict[str, Json]:
         "status": step.status,
         "visits": step.visits,
         "outputs": step.outputs,
+        **({"tests": line} if (line := tested.summary(step)) else {}),
         "artifacts": proof.files if proof else {},
         "unchanged": step.unchanged,
         "reason": step.reason or None,

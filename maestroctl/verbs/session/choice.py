@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import claims, votes
+from maestroctl.core.run import claims
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import Question
 from maestroctl.core.run.transitions import choices
@@ -31,18 +31,6 @@ def record(session: Session, event: Chose, via: str, *, key: str | None = None) 
         before = session.state
         write.commit(session, event)
         last_look.note(session, before, event)
-    if session.state is not before:
-        _tell_what_is_lacking(session, event.step)
-
-
-def _tell_what_is_lacking(session: Session, step: str) -> None:
-    """After a vote the gate is served again, and whoever has asked it must not think that the answer was lost."""
-    project, state = session.context.project, session.state
-    if step in state.attempts and state.steps[step].votes and state.attempts[step].option is None:
-        ballot = votes.under_way(state, location_at(session.flow, step), DiskFiles(project))
-        if ballot and (cast := len(ballot.votes())):
-            count = f"The vote is recorded, and `{ballot.option.id}` has {cast} of {ballot.option.quorum}"
-            project.notify(f"{count}. {session.context.spell_out(ballot.how_others_answer)}")
 
 
 def _sign(session: Session, event: Chose, key: str | None) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timezone
 from typing import Iterator
 
+from maestroctl.core.workflow.model import Tests
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views.history import origin
 from maestroctl.frontends.cli.views.layout import (
@@ -63,7 +64,10 @@ def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
         outputs = dict(step["outputs"])
         if step["type"] == "parallel" and outputs:
             outputs = {result["id"]: result["status"] for result in outputs["results"]}
-        detail = line(step["reason"], 70) if step["reason"] else pairs(outputs, 70)
+        if "tests" in step:
+            outputs = {name: value for name, value in outputs.items() if name not in Tests.OUTPUTS}
+        said = "; ".join(filter(None, [line(step.get("tests", ""), 100), pairs(outputs, 70)]))
+        detail = line(step["reason"], 70) if step["reason"] else said
         visits = f"visit {step['visits']}" if step["visits"] > 1 else ""
         rows.append([path, word, _duration(step) if step["started_at"] and word != "pending" else "", visits, detail])
     hidden = len(steps) - len(rows)
