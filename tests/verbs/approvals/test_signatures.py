@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 
 import pytest
+from voting import INTERN, OWNER, SECURITY, answer, at_the_gate, commit, in_git, refusal, release, vote
 
 from harness import Repo, clone_of
 from maestroctl.core.run import engine, ledger
@@ -16,7 +17,6 @@ from maestroctl.system import ssh
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.session import pinning
-from voting import INTERN, OWNER, SECURITY, answer, at_the_gate, commit, in_git, refusal, release, vote
 
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 SIGNED = release("via: signed")
@@ -85,9 +85,9 @@ def test_gits_signing_key_is_used(repo, keys, written, monkeypatch):
 @pytest.fixture
 def agent(keys, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        monkeypatch.setenv("SSH_AUTH_SOCK", f"{folder}/s")
         with subprocess.Popen(["ssh-agent", "-D", "-a", f"{folder}/s"], stdout=subprocess.PIPE) as process:
             process.stdout.readline()
-            monkeypatch.setenv("SSH_AUTH_SOCK", f"{folder}/s")
             subprocess.run(["ssh-add", "-q", keys / OWNER])
             yield
             process.terminate()

@@ -3,9 +3,9 @@
 from unittest import mock
 
 import pytest
+from voting import LEGAL, OWNER, SECURITY, at_the_gate, commit, in_git, release, shown, vote, voters
 
 from harness import at, clone_of
-from voting import LEGAL, OWNER, SECURITY, at_the_gate, commit, in_git, release, shown, vote, voters
 
 
 def parted(repo, tmp_path, workflow=None, names=("mate",)):

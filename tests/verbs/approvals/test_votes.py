@@ -3,10 +3,10 @@
 import os
 
 import pytest
+from voting import INTERN, LEGAL, OWNER, SECURITY, answer, at_the_gate, in_git, refusal, release, shown, vote, voters
 
 from harness import at
 from maestroctl.errors import Refused
-from voting import INTERN, LEGAL, OWNER, SECURITY, answer, at_the_gate, in_git, refusal, release, shown, vote, voters
 
 
 @pytest.fixture(autouse=True)
