@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from maestroctl.core.workflow.model import MODES
-from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, Number, Text, field
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, Json, ListOf, Number, Text, field
 from maestroctl.verbs.registry import PROSE, AsText, OnRun, Verb, verb
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 RUNTIMES = ("claude", "codex", "opencode", "chat", "command")
 PARKED_EXIT = 5

@@ -8,11 +8,8 @@ from __future__ import annotations
 
 import _json
 
+from maestroctl.record import Json
 from maestroctl.syntax import FENCED, about_lookalike, regex
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_DEPTH = 100
 MAX_KEY = 1000  # YAML readers give up on a key of 1,024 characters

@@ -7,11 +7,7 @@ import os
 import time
 
 from maestroctl.errors import Setup
-from maestroctl.system.project import LOCAL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 
 DEFAULT_PATIENCE = 120.0
 

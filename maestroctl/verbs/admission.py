@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from maestroctl.errors import Setup
-from maestroctl.system.project import workers
+from maestroctl.system.project import Project, workers
 from maestroctl.system.redaction import Secrets
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
-    from maestroctl.verbs.registry import Verb
+from maestroctl.verbs.registry import Verb
 
 
 def admit(project: Project, verb: Verb) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.core import validation
@@ -13,13 +13,10 @@ from maestroctl.features.packs import manifest
 from maestroctl.record import FLAG, REQUIRED, TEXT, Choice, Field, Json, ListOf, Number, Shape, field
 from maestroctl.syntax import jsontext
 from maestroctl.system import files, stamps
-from maestroctl.system.project import LOCAL, assets, packs
+from maestroctl.system.project import LOCAL, Project, assets, packs
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, PROSE, Verb
 from maestroctl.wording import first_of
-
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 
 class PackCommand(Verb):

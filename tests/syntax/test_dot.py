@@ -7,7 +7,7 @@ import pytest
 
 import oracles
 from harness import CHECKOUT
-from maestroctl.features.knowledge.default import DEFAULT
+from maestroctl.features.knowledge.sources import DEFAULT
 from maestroctl.syntax.dot import quoted, reader, word
 from maestroctl.syntax.dot.tokens import DotError
 

@@ -7,18 +7,14 @@ and its questions are asked all the same.
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from maestroctl.core.run.facts import BLANK, MISSING, is_hash
-from maestroctl.core.run.state import Decision
+from maestroctl.core.run.state import Decision, State
+from maestroctl.core.run.transitions import Transition
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
-    from maestroctl.core.run.transitions import Transition
-    from maestroctl.record import Json
 
 ACCEPTED, ALTERNATIVE, ANSWERED = "accepted-proposal", "chosen-alternative", "user-answer"
 ASSUMED, DEFERRED, RAISED, EVIDENCE = "assumption", "deferred", "user-raised", "evidence"

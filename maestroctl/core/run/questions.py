@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.core.run.state import Inquiry
 from maestroctl.core.workflow.model import MAX_QUESTIONS
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 MAX_ID = 128
 _AUDIT = ("unresolved", "contradictions")

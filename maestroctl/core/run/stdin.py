@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from maestroctl.core.run.locations import StepLocation
 from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import Command, State
 from maestroctl.core.workflow.model import MAX_FILE_BYTES, Script
+from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable, render_value
 from maestroctl.syntax.values import as_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Command, State
-    from maestroctl.record import Json
 
 
 def text_for(state: State, location: StepLocation, command: Command) -> str:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from maestroctl.core.run.events import Ran
+from maestroctl.core.run.locations import StepLocation
+from maestroctl.core.run.state import State
 from maestroctl.core.run.tested import counting
 from maestroctl.core.run.tested.counting import ENDINGS, ERROR, FAILED, PASSED
 from maestroctl.core.run.tested.requirements import Requirements
+from maestroctl.core.testing.model import Answer, Ended
+from maestroctl.core.workflow.model import Tests
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Ran
-    from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import State
-    from maestroctl.core.testing.model import Answer, Ended
-    from maestroctl.core.workflow.model import Tests
 
 MAX_COUNT = 100_000
 

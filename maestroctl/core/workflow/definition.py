@@ -6,12 +6,8 @@ So a call parses the little that lies between the nodes, and then only the nodes
 from __future__ import annotations
 
 from maestroctl.core.workflow.model import NODE, Flow
-from maestroctl.record import LoadedOnUse
+from maestroctl.record import Json, LoadedOnUse
 from maestroctl.syntax import jsontext
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def dumps(flow: Flow) -> str:

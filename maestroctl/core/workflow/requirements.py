@@ -6,11 +6,7 @@ A step is given as the parts of its path, from the policy's own file. A policy w
 
 from __future__ import annotations
 
-from maestroctl.core.workflow.model import split_branch
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.model import Policy
+from maestroctl.core.workflow.model import Policy, split_branch
 
 
 def split(requirement: str) -> tuple[str, str | None]:

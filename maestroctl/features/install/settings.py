@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 from codecs import BOM_UTF8
-from contextlib import contextmanager
-from typing import Iterator
 
 from maestroctl.errors import Setup
 from maestroctl.features.install import attributes
@@ -26,11 +24,15 @@ class Settings:
         self.file = file
         self.form = attributes if file == attributes.FILE else toml if file.endswith(".toml") else jsonc
         self.blank: str = self.form.blank(BLANKS.get(file, {}))
-        with self._refusing():
+        try:
             self.saved = read_bytes(project.path(file))
             text = (self.saved or b"").decode("utf-8-sig")
             self.text = self.opened = text if text.strip() else self.blank
             self.form.load(self.text)
+        except UnicodeDecodeError:
+            raise _refusal(f"{file} cannot be read: it is not UTF-8") from None
+        except (ValueError, RecursionError, OSError) as error:
+            raise _refusal(f"{file} cannot be read: {getattr(error, 'strerror', error)}") from None
 
     def data(self) -> bytes:
         return self.text.encode("utf-8-sig" if (self.saved or b"").startswith(BOM_UTF8) else "utf-8")
@@ -84,15 +86,6 @@ class Settings:
     def _misshapen(self, keys: list[str], kind: str) -> Setup:
         what = f"`{'.'.join(keys)}`" if keys else "the top level"
         return _refusal(f"{self.file} cannot be merged: {what} is not {kind}")
-
-    @contextmanager
-    def _refusing(self) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeDecodeError:
-            raise _refusal(f"{self.file} cannot be read: it is not UTF-8") from None
-        except (ValueError, RecursionError, OSError) as error:
-            raise _refusal(f"{self.file} cannot be read: {getattr(error, 'strerror', error)}") from None
 
 
 def _is_permission(entry: Entry, before: list[Json], value: Json) -> bool:

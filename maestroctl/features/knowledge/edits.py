@@ -1,30 +1,34 @@
-"""`init`, `add` and `deprecate`. Each edit is read back before it is saved, and must bring no new error.
+"""`init`, `add` and `deprecate`. An edit leaves the rest of the text as it was: comments, layout and line ends.
 
-Errors that the graph had before do not stop an edit, since most graphs in use have some.
+Each is read back before it is saved, and must bring no new error. Errors that the graph had before do not stop an
+edit, since most graphs in use have some.
 """
 
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from contextlib import contextmanager
 from typing import Iterator
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import Refused
-from maestroctl.features.knowledge import checks, graph, rewriting
-from maestroctl.features.knowledge.default import DEFAULT
+from maestroctl.features.knowledge import checks, graph
 from maestroctl.features.knowledge.graph import Knowledge, Link
-from maestroctl.features.knowledge.sources import GRAPH, included
-from maestroctl.features.knowledge.vocabulary import RETIRED
+from maestroctl.features.knowledge.sources import DEFAULT, GRAPH, included
+from maestroctl.features.knowledge.vocabulary import ENUMS, RETIRED
 from maestroctl.record import Json
-from maestroctl.syntax.dot import word
+from maestroctl.syntax.dot import quoted, word
+from maestroctl.syntax.dot.model import Graph, Node
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock
 from maestroctl.system.project import Project
 from maestroctl.system.project.library import Library
 
 _UNCHANGED = "Nothing was changed."
+_LINE_END = re.compile(r"\r\n|\n|\r")
+_WIDTH = 100
 
 
 def alone(project: Project) -> lock.Lock:
@@ -100,7 +104,7 @@ class Draft:
     def add_node(self, id: str, attributes: dict[str, str]) -> None:
         """A node that is there with these very attributes is left alone, so a call can be repeated."""
         if id not in self.knowledge.entries:
-            self._append(rewriting.statement(word(id), _with_status(attributes)))
+            self._append(_statement(word(id), _with_status(attributes)))
             return
         has = self.knowledge.node(id).attributes
         if other := [name for name, value in attributes.items() if has.get(name) != value]:
@@ -114,7 +118,7 @@ class Draft:
             for end in (link.tail, link.head):
                 self.knowledge.entry(end)
             attributes = {"relation": link.relation, **({"note": link.note} if link.note else {})}
-            lines += rewriting.statement(f"{word(link.tail)} {arrow} {word(link.head)}", attributes)
+            lines += _statement(f"{word(link.tail)} {arrow} {word(link.head)}", attributes)
         if lines:
             self._append(lines)
 
@@ -128,12 +132,12 @@ class Draft:
             raise Refused("bad_successor", f"{show(id)} cannot give way to {cause}", _UNCHANGED)
         node = self.knowledge.node(id)
         if node.attributes.get("status") != "deprecated":
-            self._become(rewriting.with_status(self.knowledge.graphs[GRAPH], node, "deprecated"))
+            self._become(_text_with_status(self.knowledge.graphs[GRAPH], node, "deprecated"))
         if successor is not None and (successor, "supersedes", id) not in {link[:3] for link in self.knowledge.links}:
             self.add_links([Link(id, "superseded_by", successor, note)])
 
     def _append(self, lines: list[str]) -> None:
-        self._become(rewriting.appended(self.knowledge.graphs[GRAPH], lines))
+        self._become(_appended(self.knowledge.graphs[GRAPH], lines))
 
     def _become(self, text: str) -> None:
         self.knowledge = Knowledge({**self.knowledge.graphs, GRAPH: graph.parse(GRAPH, text)})
@@ -163,3 +167,54 @@ class Draft:
 def _with_status(attributes: dict[str, str]) -> dict[str, str]:
     leading: dict[str, str] = {name: attributes[name] for name in ("type", "level") if name in attributes}
     return {**leading, "status": "current", **attributes}
+
+
+def _statement(subject: str, attributes: dict[str, str]) -> list[str]:
+    """The lines of a DOT statement. The description has one of its own, where all would not fit in one."""
+    pairs = {name: f"{name}={word(text) if name in ENUMS else quoted(text)}" for name, text in attributes.items()}
+    description = [pairs.pop("description")] if "description" in pairs else []
+    whole = f"{subject} [{', '.join([*pairs.values(), *description])}];"
+    if len(whole) <= _WIDTH or not (pairs and description):
+        return [whole]
+    return [f"{subject} [{', '.join(pairs.values())},", f"  {description[0]}];"]
+
+
+def _appended(graph: Graph, lines: list[str]) -> str:
+    """The text, with these lines last in its graph."""
+    text = graph.tokens.text
+    first_end = _LINE_END.search(text)
+    end = first_end[0] if first_end else "\n"
+    block = "".join(f"{_indent(graph)}{line}\n" for line in lines).replace("\n", end)
+    if graph.closing is None:
+        gap = end if text.lstrip("\ufeff") and not text.endswith(("\n", "\r")) else ""
+        return f"{text}{gap}digraph knowledge {{{end}{block}}}{end}"
+    at = graph.tokens.start(graph.closing)
+    line_start = len(text[:at].rstrip(" \t"))
+    if text[line_start - 1] in "\r\n":
+        return text[:line_start] + block + text[line_start:]
+    return text[:at] + end + block + text[at:]
+
+
+def _indent(graph: Graph) -> str:
+    """That of the graph's first statement."""
+    tokens = graph.tokens
+    before = tokens.text[: tokens.start(tokens.words.index("{") + 1)] if graph.closing else ""
+    blank = before[len(before.rstrip(" \t")) :]
+    return blank if blank and before[: -len(blank)].endswith(("\n", "\r")) else "  "
+
+
+def _text_with_status(graph: Graph, node: Node, status: str) -> str:
+    """A status that other nodes share, as a default or in one statement, is overridden and not changed."""
+    tokens, text = graph.tokens, graph.tokens.text
+    place = node.places.get("status", 0)
+    if any(first < place < last for first, last in node.lists):
+        last = place
+        while tokens.words[last + 1] == "+":
+            last += 2
+        spelt = quoted(status) if tokens.words[place].startswith('"') else status
+        return text[: tokens.start(place)] + spelt + text[tokens.end(last) :]
+    if node.lists and node.lists[-1][0] > place:
+        before = node.lists[-1][1] - 1
+        gap = {"[": "", ",": " ", ";": " "}.get(tokens.words[before], ", ")
+        return f"{text[: tokens.end(before)]}{gap}status={status}{text[tokens.end(before) :]}"
+    return _appended(graph, _statement(word(node.id), {"status": status}))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from typing import NamedTuple
 
 from maestroctl.errors import Setup, did_you_mean
-from maestroctl.features.knowledge.sources import GRAPH, NoGraph, included, text_of
+from maestroctl.features.knowledge.sources import GRAPH, NoGraph, included
 from maestroctl.features.knowledge.vocabulary import DRAWING, RETIRED, STATUSES, meant
 from maestroctl.syntax.dot import model, reader
 from maestroctl.syntax.dot.tokens import DotError
@@ -55,9 +56,11 @@ def parse(file: str, text: str) -> model.Graph:
 
 def read(library: Library, file: str) -> model.Graph | None:
     try:
-        text = text_of(library, file)
+        text = library.read(file)
     except ValueError as error:
         raise Unreadable(file, 1, 1, str(error), "file") from None
+    if text is None and os.path.lexists(library.path(file)):
+        raise Unreadable(file, 1, 1, "it is a folder or a broken link, not a file", "file")
     return None if text is None else parse(file, text)
 
 

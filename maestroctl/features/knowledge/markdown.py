@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from maestroctl.features.knowledge.vocabulary import PRIORITIES, RETIRED
+from maestroctl.record import Json
 from maestroctl.syntax.values import clip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 _MAX_EDGES = 4  # shown for one node
 _BINDING = {"must_not_use": 0, "must_follow": 1}  # shown first

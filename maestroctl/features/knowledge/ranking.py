@@ -10,10 +10,7 @@ from math import log
 
 from maestroctl.features.knowledge import terms
 from maestroctl.features.knowledge.full_text import stems
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.features.knowledge.index import Index
+from maestroctl.features.knowledge.index import Index
 
 MAX_TERMS = 32
 _MAX_WORDS = 400  # the most frequent are looked up, to find the terms among them

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from maestroctl import __version__
 from maestroctl.features.install import hosts
-from maestroctl.features.probes import claude, codex, records, verdicts
-from maestroctl.features.probes.records import Recorder
-from maestroctl.features.probes.verdicts import UNVERIFIED, VERIFIED, Verdict
+from maestroctl.features.probes import claude, codex, records
+from maestroctl.features.probes.records import UNVERIFIED, VERIFIED, Recorder, Verdict
 from maestroctl.features.probes.wanted import Route
 from maestroctl.record import Json
 from maestroctl.system import files
@@ -134,5 +133,5 @@ class Standing:
         found = {}
         for role, route in self.routes.items():
             own = [worker for worker in workers if probes.nonces[role] in worker.task]
-            found[role] = verdicts.judge(self.recorder, probes.basis.host_version, role, route, own)
+            found[role] = records.judge(self.recorder, probes.basis.host_version, role, route, own)
         return found

@@ -6,18 +6,13 @@ import os
 
 from maestroctl.core.run import actions, ledger, serving
 from maestroctl.errors import Setup
-from maestroctl.frontends.hooks.host import ENGINE
+from maestroctl.frontends.hooks.host import ENGINE, Event
 from maestroctl.system.lock import Lock
-from maestroctl.system.project import leads
+from maestroctl.system.project import Project, leads
 from maestroctl.verbs import registry
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import Serving
 from maestroctl.verbs.session import Session
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.frontends.hooks.host import Event
-    from maestroctl.system.project import Project
 
 _WORKERS = (actions.RunAgent, actions.RunAgents, actions.Wait)
 # Claude Code's background tasks that may be a worker, and end with its work. A teammate stays listed while idle.

@@ -5,11 +5,8 @@ from __future__ import annotations
 import os
 
 from maestroctl.frontends.hooks import host
+from maestroctl.record import Json
 from maestroctl.system.project import leads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def main(root: str) -> None:

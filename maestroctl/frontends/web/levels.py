@@ -5,23 +5,19 @@ from __future__ import annotations
 import os
 from collections import Counter
 from contextlib import suppress
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.core.run.ledger.visits import Exit
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, find_sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FAILED, PENDING, ROOT, RUNNING
-from maestroctl.core.workflow.graph import edges
-from maestroctl.core.workflow.model import Parallel, split_branch
+from maestroctl.core.workflow.graph import Edge, edges
+from maestroctl.core.workflow.model import Flow, Parallel, split_branch
+from maestroctl.frontends.web.recording import Moment
+from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable, render_text
 from maestroctl.syntax.values import clip
 from maestroctl.verbs.check.outline import Outline
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.ledger.visits import Exit
-    from maestroctl.core.workflow.graph import Edge
-    from maestroctl.core.workflow.model import Flow
-    from maestroctl.frontends.web.recording import Moment
-    from maestroctl.record import Json
 
 WAITING = "waiting"  # on a person; the engine calls that running too
 MAX_BRANCHES = 300

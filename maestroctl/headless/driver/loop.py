@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Callable, NamedTuple, TypeVar
+from typing import Callable, NamedTuple, TypeVar
 
 from maestroctl.core.run.state import DONE, FAILED, PAUSED
 from maestroctl.core.workflow.model import RELAYED
@@ -13,22 +13,18 @@ from maestroctl.errors import Interrupted, Problem, Usage
 from maestroctl.headless.driver import choosing
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
 from maestroctl.headless.driver.agent_attempt import AgentAttempt
-from maestroctl.headless.driver.contract import SetAside
+from maestroctl.headless.driver.budget import Budget
+from maestroctl.headless.driver.contract import Person, Question, Runtime, SetAside
+from maestroctl.record import Json
 from maestroctl.system import now, redaction
 from maestroctl.system.processes import tree
 from maestroctl.system.processes.command import heeding_signals
 from maestroctl.system.project import drivers, leads, running
-from maestroctl.verbs.drive.agenda import Agenda
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive import Init
+from maestroctl.verbs.drive.agenda import Agenda, Due
 
-if TYPE_CHECKING:
-    from maestroctl.headless.driver.budget import Budget
-    from maestroctl.headless.driver.contract import Person, Question, Runtime
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.drive import Init
-    from maestroctl.verbs.drive.agenda import Due
-
-    V = TypeVar("V")
+V = TypeVar("V")
 
 PARKED = "parked"
 LOOK_EVERY = 0.2  # seconds between looks at the ledger, for what scripts and other processes have recorded

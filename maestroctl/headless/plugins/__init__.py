@@ -10,7 +10,7 @@ from typing import Callable
 
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.headless.chat.tool import Tool
-from maestroctl.headless.plugins import agents, launches, matching, programs, servers, skills
+from maestroctl.headless.plugins import agents, launches, programs, servers, skills
 from maestroctl.headless.plugins.agents import Agent
 from maestroctl.headless.plugins.discovery import PluginFiles
 from maestroctl.syntax.values import show
@@ -54,7 +54,7 @@ class Plugins:
 
     def skills_for(self, prompt: str) -> str:
         """The text to add to a system prompt. It is empty if no skill matches."""
-        return skills.as_prompt(matching.best(self._skills, prompt))
+        return skills.as_prompt(skills.best(self._skills, prompt))
 
     def code(self) -> list[trust.Code]:
         """What needs trust, as its files are now: each plugin that runs anything, and each server of the config."""

@@ -2,13 +2,149 @@
 
 from __future__ import annotations
 
-from maestroctl import __version__
-from maestroctl.headless.plugins.connection import Connection, ErrorAnswer, NoAnswer
-from maestroctl.record import Json
-from maestroctl.syntax.values import as_text, dig, show
+import itertools
+import json
+import subprocess
+import threading
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, Callable, Mapping
 
+from maestroctl import __version__
+from maestroctl.core.workflow.model import MAX_FILE_BYTES
+from maestroctl.record import Json
+from maestroctl.syntax import without_escapes
+from maestroctl.syntax.values import as_text, clip, dig, show
+from maestroctl.system import logs, redaction
+from maestroctl.system.processes.tree import ProcessTree
+
+_NO_METHOD = {"code": -32601, "message": "this client has no such method"}
+_LINGER = 1.0  # seconds, for the last words of a program that has ended or closed its stdout
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _MAX_PAGES = 100
+
+
+class NoAnswer(Exception):
+    """The text follows the server's name in a sentence."""
+
+
+class ErrorAnswer(NoAnswer):
+    """The server has answered, with an error."""
+
+
+class Connection:
+    """JSON-RPC with a program, one message a line. Any thread may ask, and none waits beyond its timeout."""
+
+    def __init__(self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
+        """Start the server. Raises OSError."""
+        self._processes = processes.part()
+        pipe = subprocess.PIPE
+        self._child = self._processes.start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._numbers = itertools.count(1)
+        self._waiting: dict[int, SimpleQueue[Json]] = {}
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()  # a program that does not read must hold up no caller
+        self._stderr = b""
+        self._death = ""
+        _begin(self._write, self._child.stdin)
+        _begin(self._watch, [_begin(self._read, self._child.stdout), _begin(self._read_stderr, self._child.stderr)])
+
+    def ask(self, method: str, params: dict[str, Json], timeout: float) -> dict[str, Json]:
+        """Send a request, and wait for its result. Raises NoAnswer."""
+        number = next(self._numbers)
+        inbox = self._waiting[number] = SimpleQueue()
+        try:
+            if self._death:  # checked only now, so that a death at any moment is either seen here or sent to the inbox
+                raise NoAnswer(self._death)
+            self._send(id=number, method=method, params=params)
+            return _result(method, inbox.get(timeout=timeout))
+        except Empty:
+            if method != "initialize":
+                self.notify("notifications/cancelled", requestId=number, reason="timed out")
+            raise NoAnswer(f"did not answer `{method}` within {timeout:g} s") from None
+        finally:
+            del self._waiting[number]
+
+    def notify(self, method: str, **params: Json) -> None:
+        self._send(method=method, params=params)
+
+    def close(self) -> None:
+        self._processes.end()
+
+    def _send(self, **message: Json) -> None:
+        self._outbox.put(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def _write(self, stdin: IO[bytes]) -> None:
+        with suppress(OSError), stdin:
+            while line := self._outbox.get():
+                stdin.write(line)
+                stdin.flush()
+
+    def _read(self, stdout: IO[bytes]) -> None:
+        with stdout:
+            while line := stdout.readline(MAX_FILE_BYTES):
+                if len(line) == MAX_FILE_BYTES:
+                    self._fail_all("sent a message over the limit of 8 MB")
+                    while line and not line.endswith(b"\n"):
+                        line = stdout.readline(MAX_FILE_BYTES)
+                else:
+                    self._take(_message(line))
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_LINGER)
+        self.close()
+
+    def _take(self, message: dict[str, Json]) -> None:
+        number, method = message.get("id"), message.get("method")
+        if method and number is not None:
+            self._send(id=number, **({"result": {}} if method == "ping" else {"error": _NO_METHOD}))
+        elif message.keys() & {"result", "error"} and type(number) is int and (inbox := self._waiting.get(number)):
+            inbox.put(message)
+
+    def _read_stderr(self, stderr: IO[bytes]) -> None:
+        with stderr:
+            while line := stderr.readline(logs.TAIL_BYTES):
+                self._stderr = (self._stderr + line)[-2 * logs.TAIL_BYTES :]
+
+    def _watch(self, readers: list[threading.Thread]) -> None:
+        """What the program has started may hold its pipes, so their end is no sign of its own."""
+        code = self._child.wait()
+        self.close()
+        for reader in readers:
+            reader.join(_LINGER)
+        said = redaction.redact(without_escapes(self._stderr.decode(errors="replace")))[-logs.TAIL_BYTES :]
+        last = [line.strip() for line in said.splitlines() if line.strip()][-5:]
+        self._death = f"has exited with {code if code >= 0 else 128 - code}" + (f": {' | '.join(last)}" if last else "")
+        self._fail_all(self._death)
+        self._outbox.put(b"")
+
+    def _fail_all(self, cause: str) -> None:
+        for inbox in self._waiting.copy().values():
+            inbox.put(NoAnswer(cause))
+
+
+def _begin(work: Callable[[Json], None], argument: Json) -> threading.Thread:
+    thread = threading.Thread(target=work, args=[argument], daemon=True)
+    thread.start()
+    return thread
+
+
+def _message(line: bytes) -> dict[str, Json]:
+    """Servers do print banners and logs, even with no newline before a message. For those it is empty."""
+    try:
+        message: dict[str, Json] = json.loads(line[line.index(b"{") :].decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return message if "jsonrpc" in message else {}
+
+
+def _result(method: str, reply: Json) -> dict[str, Json]:
+    if isinstance(reply, NoAnswer):
+        raise reply
+    if error := reply.get("error"):
+        words = clip(redaction.redact(as_text(dig(error, ["message"]) or error)), 2000)
+        raise ErrorAnswer(f"refused `{method}`: {words}")
+    if not isinstance(result := reply.get("result"), dict):
+        raise NoAnswer(f"answered `{method}` with no result")
+    return result
 
 
 class Client:

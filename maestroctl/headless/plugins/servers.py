@@ -17,9 +17,8 @@ from maestroctl.headless.chat.arguments import for_the_api
 from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Excerpt, Tool, ToolError
 from maestroctl.headless.driver.contract import Job
 from maestroctl.headless.plugins import launches, model
-from maestroctl.headless.plugins.connection import Connection, NoAnswer
 from maestroctl.headless.plugins.discovery import PluginFiles, read_json
-from maestroctl.headless.plugins.mcp import Client
+from maestroctl.headless.plugins.mcp import Client, Connection, NoAnswer
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
 from maestroctl.system import redaction

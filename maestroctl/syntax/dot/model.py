@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from maestroctl.syntax.dot.tokens import Tokens
+from maestroctl.syntax.dot.tokens import Tokens
 
 
 class Attributed:

@@ -11,12 +11,8 @@ from __future__ import annotations
 import os
 
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL
+from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.workers import CODEX_SESSION, CODEX_THREAD
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
 
 # A host that was started from another's shell has the markers of both.
 MARKERS = ("CLAUDE_CODE_SESSION_ID", CODEX_SESSION, CODEX_THREAD, "OPENCODE_PID")

@@ -5,11 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.system import files
-from maestroctl.system.project import assets
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project, assets
 
 PACKS = ".maestro/packs"
 MANIFEST = "pack.yaml"

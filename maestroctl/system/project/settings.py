@@ -6,12 +6,9 @@ import os
 
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import Setup
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project
 
 
 def setting(project: Project, *keys: str) -> Json:

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.system.project import assets
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import Project, assets
 
 ROOT, PYTHON, ENGINE = "MAESTRO_ROOT", "MAESTRO_PYTHON", "MAESTRO_ENGINE"
 SLUG, STEP, RUN_DIR, CONTEXT = "MAESTRO_SLUG", "MAESTRO_STEP", "MAESTRO_RUN_DIR", "MAESTRO_CONTEXT"

@@ -12,8 +12,8 @@ from maestroctl.features.install import hosts
 from maestroctl.features.install.plan import Note, Plan
 from maestroctl.features.packs import manifest
 from maestroctl.features.packs.manifest import NAME, Pack
-from maestroctl.features.sharing import locks, planning, rivals, sources, starter
-from maestroctl.features.sharing.parts import Parts
+from maestroctl.features.sharing import locks, planning, sources, starter
+from maestroctl.features.sharing.parts import Parts, other_packs, taken_names, taken_words
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files
@@ -39,7 +39,7 @@ def new(context: Context, verb: packs.New) -> dict[str, Json]:
     parts = Parts(name, written)
     if not parts.workflows:
         raise verb.misuse(f"no workflow may be called `{name}`")
-    for fault in (*rivals.of_words(project, Pack(name=name)), *rivals.of_parts(project, name, parts)):
+    for fault in (*taken_words(project, Pack(name=name)), *taken_names(project, name, parts)):
         raise Setup("name_taken", fault, "Choose another name.")
     if os.path.lexists(folder) and not (os.path.isdir(folder) and set(os.listdir(folder)) <= {".git"}):
         raise Setup("in_the_way", f"{folder} is there already, and is no empty folder", "Name another with --into.")
@@ -82,7 +82,7 @@ def remove(context: Context, verb: packs.Remove) -> dict[str, Json]:
     project = context.project
     with _working_on(project, verb):
         name = _added(project, verb.name)
-        for other in rivals.others(project, name):
+        for other in other_packs(project, name):
             if name in other.requires.packs:
                 message = f"the pack `{other.name}` requires `{name}`"
                 raise Refused("pack_required", message, "Nothing was changed. Remove that one first.")

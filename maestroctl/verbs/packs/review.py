@@ -16,8 +16,8 @@ from maestroctl.core.workflow.model import CONFIG_FILE, Flow
 from maestroctl.errors import Invalid, Setup
 from maestroctl.features.install import content
 from maestroctl.features.packs import manifest
-from maestroctl.features.sharing import locks, rivals, sources
-from maestroctl.features.sharing.parts import Parts
+from maestroctl.features.sharing import locks, sources
+from maestroctl.features.sharing.parts import IN_THE_PROJECT, Parts, taken_names, taken_words
 from maestroctl.features.sharing.sources import Fetched, Source
 from maestroctl.record import Json
 from maestroctl.system.project import WORKFLOWS, Project, packs
@@ -99,11 +99,11 @@ def _refuse_taken_names(project: Project, stage: Project, candidate: Candidate) 
     name = candidate.pack.name
     had, folder = locks.offered(project, name).files, locks.folder(name)
     new = Parts(name, {file: data for file, data in candidate.fetched.files.items() if f"{folder}/{file}" not in had})
-    taken = [*rivals.of_words(stage, candidate.pack), *rivals.of_parts(project, name, new)]
+    taken = [*taken_words(stage, candidate.pack), *taken_names(project, name, new)]
     hint = "Rename one of the two."
-    if any(rivals.IN_THE_PROJECT in line for line in taken):
+    if any(IN_THE_PROJECT in line for line in taken):
         hint += " If yours is an edit that `pack remove` kept, move it away, add the pack, and then move it back."
-    sources.refuse(taken or list(rivals.of_parts(stage, name, new)), "name_taken", hint)
+    sources.refuse(taken or list(taken_names(stage, name, new)), "name_taken", hint)
 
 
 def _flows(stage: Project, name: str) -> list[Flow]:

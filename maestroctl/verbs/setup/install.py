@@ -11,8 +11,7 @@ from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.features.install import apply, catalog, checks, hosts, package, planning, survey
 from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.install.plan import REMOVED, Note, Plan
-from maestroctl.features.knowledge.default import DEFAULT
-from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.features.knowledge.sources import DEFAULT, GRAPH
 from maestroctl.features.packs.manifest import is_newer
 from maestroctl.features.sharing import locks
 from maestroctl.features.sharing import planning as sharing

@@ -10,8 +10,7 @@ from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.features.packs import manifest
 from maestroctl.features.probes import wanted
 from maestroctl.features.probes.proof import Standing, host_in_question
-from maestroctl.features.probes.records import Recorder
-from maestroctl.features.probes.verdicts import MISMATCH, UNVERIFIED, VERIFIED, Verdict, worst
+from maestroctl.features.probes.records import MISMATCH, UNVERIFIED, VERIFIED, Recorder, Verdict, worst
 from maestroctl.record import Json
 from maestroctl.system.project import Project, packs
 from maestroctl.verbs.context import Context

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.core.workflow.findings import span_of
-from maestroctl.core.workflow.lint.places import place_of
-from maestroctl.core.workflow.lint.subject import Subject, Use
+from maestroctl.core.workflow.lint.subject import Subject, Use, place_of
 from maestroctl.core.workflow.model import Routed
 
 RULES = {"unused-input": "Nothing reads an input."}

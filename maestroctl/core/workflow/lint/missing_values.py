@@ -25,9 +25,8 @@ from maestroctl.core.workflow.analysis.trails import (
 )
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.lint.guards import Guards
-from maestroctl.core.workflow.lint.places import place_of
 from maestroctl.core.workflow.lint.references import offered
-from maestroctl.core.workflow.lint.subject import Subject, Use
+from maestroctl.core.workflow.lint.subject import Subject, Use, place_of
 from maestroctl.core.workflow.model import Gate, Node, Parallel, Script, given_outputs
 from maestroctl.record import Json
 

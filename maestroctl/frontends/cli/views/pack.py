@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from maestroctl.features.knowledge import markdown
 from maestroctl.frontends.cli.terminal import printable
+from maestroctl.record import Json
 from maestroctl.syntax.dot import quoted, word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def as_markdown(pack: Json) -> str:
