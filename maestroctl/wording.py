@@ -22,5 +22,9 @@ def first_few(items: Sequence[str], most: int) -> list[str]:
     return [*items[:most], f"and {more:,} more"] if more > 0 else list(items)
 
 
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(first_few(names, most))
+
+
 def first_of(messages: Sequence[str]) -> str:
     return messages[0] + (f" (and {len(messages) - 1:,} more)" if len(messages) > 1 else "")

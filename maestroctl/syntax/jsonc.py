@@ -33,10 +33,6 @@ def load(text: str) -> Json:
     return _parse(text).value
 
 
-def blank(value: Json) -> str:
-    return json.dumps(value, indent=2) + "\n"
-
-
 def put(text: str, keys: Sequence[str | int], value: Json) -> str:
     """Set a value, making whatever leads to it. An index past a list's end appends."""
     node = _parse(text)

@@ -70,10 +70,6 @@ def _unescaped(escape: re.Match[str]) -> str:
     return "" if escape[0][1].isspace() else str(json.loads(f'"{escape[0]}"'))
 
 
-def blank(value: Json) -> str:
-    return ""
-
-
 def put(text: str, keys: Sequence[str | int], value: Json) -> str:
     """Set a table of plain values, at the end of the file."""
     text = drop(text, keys)

@@ -20,10 +20,6 @@ def generated(pattern: str, *more: str) -> Entry:
     return Entry(file=FILE, keys=[f"/{pattern}"], value=" ".join(["linguist-generated", *more]))
 
 
-def blank(value: Json) -> str:
-    return ""
-
-
 def load(text: str) -> dict[str, str]:
     return {words[0]: " ".join(words[1:]) for line in text.split("\n") if (words := _rule(line))}
 

@@ -15,12 +15,13 @@ from maestroctl.errors import Setup
 from maestroctl.features.install import content, hosts, package
 from maestroctl.features.install.catalog import LEAD_SKILL
 from maestroctl.features.install.manifest import MANIFEST, Entry, Manifest
-from maestroctl.features.install.plan import UPSTREAM, Note, listed, upstream_note
+from maestroctl.features.install.plan import UPSTREAM, Note, upstream_note
 from maestroctl.features.install.settings import ABSENT, Settings
 from maestroctl.system import git
 from maestroctl.system.files import names_in, read_bytes
 from maestroctl.system.project import UMBRELLA, Project
 from maestroctl.system.project.assets import ENGINE
+from maestroctl.wording import listed
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 _INSTALL = "Run `maestroctl install`."

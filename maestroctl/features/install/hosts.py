@@ -37,6 +37,7 @@ class Host:
     role_suffix = ".md"
     built_in_roles: tuple[str, ...] = ()
     personal: tuple[str, ...]  # folders under $HOME that hold `skills/` and `agents/`
+    servers: str  # the file of its MCP servers, where that has the usual form
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -73,15 +74,15 @@ class Host:
         yield from ()
 
     def server(self) -> Entry:
-        raise NotImplementedError
+        return Entry(file=self.servers, keys=["mcpServers", SERVER], value=_COMMAND)
 
     def next_step(self, hooks: bool) -> str:
-        raise NotImplementedError
+        return f"Start `{self.programs[0]}` in the project, and type: /{_FIRST_RUN}"
 
 
 class ClaudeCode(Host):
     name, programs, marks = "claude-code", ("claude",), (".claude", "CLAUDE.md")
-    skills, roles, personal = ".claude/skills", ".claude/agents", (".claude",)
+    skills, roles, personal, servers = ".claude/skills", ".claude/agents", (".claude",), ".mcp.json"
     skill_patterns, built_in_roles = ("*/SKILL.md",), ("general-purpose", "Explore", "Plan")
     SETTINGS, ROOT = ".claude/settings.json", "$CLAUDE_PROJECT_DIR"
 
@@ -99,12 +100,6 @@ class ClaudeCode(Host):
     def hooks(self) -> Iterator[Entry]:
         tools = "Bash|PowerShell|Monitor|Edit|MultiEdit|Write|NotebookEdit"
         return _grouped_hooks(self.SETTINGS, self.ROOT, tools)
-
-    def server(self) -> Entry:
-        return Entry(file=".mcp.json", keys=["mcpServers", SERVER], value=_COMMAND)
-
-    def next_step(self, hooks: bool) -> str:
-        return f"Start `claude` in the project, and type: /{_FIRST_RUN}"
 
 
 class Codex(Host):
@@ -145,7 +140,7 @@ class Cursor(Host):
     name, programs, marks = "cursor", ("cursor", "cursor-agent"), (".cursor", ".cursorrules")
     skills, other_skills = ".agents/skills", (".cursor/skills", ".claude/skills", ".codex/skills")
     commands, roles, personal = (".cursor/commands",), ".cursor/agents", (".cursor", ".agents", ".claude", ".codex")
-    other_roles = (".claude/agents", ".codex/agents")
+    other_roles, servers = (".claude/agents", ".codex/agents"), ".cursor/mcp.json"
 
     def role_text(self, role: Role) -> str:
         return _markdown(role, f"name: {role.name}", *([] if role.writes else ["readonly: true"]))
@@ -155,9 +150,6 @@ class Cursor(Host):
         for event, script, more in (("stop", STOP_HOOK, {"loop_limit": None}), ("preToolUse", GUARD_HOOK, {})):
             value = {"command": f"python3 {script} || true", **more}
             yield Entry(file=".cursor/hooks.json", keys=["hooks", event], value=value, runs=script)
-
-    def server(self) -> Entry:
-        return Entry(file=".cursor/mcp.json", keys=["mcpServers", SERVER], value=_COMMAND)
 
     def next_step(self, hooks: bool) -> str:
         return f"Open the project in Cursor, and type in the agent's chat: /{_FIRST_RUN}"
@@ -186,9 +178,6 @@ class OpenCode(Host):
     def server(self) -> Entry:
         value = {"type": "local", "command": ["python3", LAUNCHER, "mcp"]}
         return Entry(file=self._settings(), keys=["mcp", SERVER], value=value)
-
-    def next_step(self, hooks: bool) -> str:
-        return f"Start `opencode` in the project, and type: /{_FIRST_RUN}"
 
     @cached_property
     def _rules(self) -> dict[str, str | dict[str, str]]:

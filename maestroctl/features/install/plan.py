@@ -14,7 +14,6 @@ from maestroctl.system.project import Project
 
 UPSTREAM = ".upstream"
 ADDED, UPDATED, MERGED, REMOVED = "added", "updated", "merged", "removed"
-_MAX_LISTED = 5
 
 
 class Change(NamedTuple):
@@ -171,12 +170,6 @@ class Plan:
             self._need_room(file)
             did = REMOVED if is_ours and settings.is_blank() else ADDED if settings.saved is None else MERGED
             self.changes[file] = Change(did, settings.data())
-
-
-def listed(names: list[str]) -> str:
-    more = len(names) - _MAX_LISTED
-    shown = ", ".join(names[:_MAX_LISTED])
-    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def upstream_note(path: str) -> Note:

@@ -15,11 +15,12 @@ from maestroctl.features.install import desired_files, hosts, package
 from maestroctl.features.install.catalog import CORE, LEAD_SKILL, Catalog
 from maestroctl.features.install.desired_files import Item
 from maestroctl.features.install.manifest import Manifest
-from maestroctl.features.install.plan import Note, Plan, listed
+from maestroctl.features.install.plan import Note, Plan
 from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig, walk
 from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.project.library import SUFFIXES, is_workflow_name
+from maestroctl.wording import listed
 
 INSTALL, REPLACE_CLASSIC, UNINSTALL = "install", "install --replace-classic", "uninstall"
 

@@ -15,10 +15,10 @@ from maestroctl.features.install.catalog import CORE, Catalog, Role, Skill
 from maestroctl.features.install.checks import OK, PROBLEM, WARNING, Finding
 from maestroctl.features.install.desired_files import ROLE, SKILL
 from maestroctl.features.install.hosts import Host
-from maestroctl.features.install.plan import listed
 from maestroctl.record import Json
 from maestroctl.syntax.template import parse, references, render_text
 from maestroctl.syntax.values import dig
+from maestroctl.wording import listed
 
 _DECLARED_NAME = re.compile(r"""^name *[:=] *["']?([^\s"']+)""", re.MULTILINE)
 

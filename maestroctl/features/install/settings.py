@@ -23,7 +23,7 @@ class Settings:
     def __init__(self, project: Project, file: str) -> None:
         self.file = file
         self.form = attributes if file == attributes.FILE else toml if file.endswith(".toml") else jsonc
-        self.blank: str = self.form.blank(BLANKS.get(file, {}))
+        self.blank = json.dumps(BLANKS.get(file, {}), indent=2) + "\n" if self.form is jsonc else ""
         try:
             self.saved = read_bytes(project.path(file))
             text = (self.saved or b"").decode("utf-8-sig")

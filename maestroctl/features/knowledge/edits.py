@@ -104,7 +104,8 @@ class Draft:
     def add_node(self, id: str, attributes: dict[str, str]) -> None:
         """A node that is there with these very attributes is left alone, so a call can be repeated."""
         if id not in self.knowledge.entries:
-            self._append(_statement(word(id), _with_status(attributes)))
+            leading: dict[str, str] = {name: attributes[name] for name in ("type", "level") if name in attributes}
+            self._append(_statement(word(id), {**leading, "status": "current", **attributes}))
             return
         has = self.knowledge.node(id).attributes
         if other := [name for name, value in attributes.items() if has.get(name) != value]:
@@ -162,11 +163,6 @@ class Draft:
         lost = (link for link in self._original.links if link[:3] not in kept)
         strictly = [f"a strict graph has only one edge from {show(link.tail)} to {show(link.head)}" for link in lost]
         return [*sorted(after - before), *strictly]
-
-
-def _with_status(attributes: dict[str, str]) -> dict[str, str]:
-    leading: dict[str, str] = {name: attributes[name] for name in ("type", "level") if name in attributes}
-    return {**leading, "status": "current", **attributes}
 
 
 def _statement(subject: str, attributes: dict[str, str]) -> list[str]:

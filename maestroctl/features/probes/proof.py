@@ -123,15 +123,11 @@ class Standing:
         assert self.proof
         if self.proof.proved:
             return {role: Verdict(VERIFIED, self.proof.proved[role]) for role in self.routes}
-        found = self._read_the_records(self.proof)
-        if all(verdict.status == VERIFIED for verdict in found.values()):
-            self.proof._replace(proved={role: verdict.detail for role, verdict in found.items()}).save(self.recorder)
-        return found
-
-    def _read_the_records(self, probes: Proof) -> dict[str, Verdict]:
+        probes, found = self.proof, {}
         workers = list(self.recorder.workers(probes.conversation, probes.issued))
-        found = {}
         for role, route in self.routes.items():
             own = [worker for worker in workers if probes.nonces[role] in worker.task]
             found[role] = records.judge(self.recorder, probes.basis.host_version, role, route, own)
+        if all(verdict.status == VERIFIED for verdict in found.values()):
+            self.proof._replace(proved={role: verdict.detail for role, verdict in found.items()}).save(self.recorder)
         return found

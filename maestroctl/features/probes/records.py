@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import operator
 import os
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
-from typing import Callable, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl.features.install.hosts import Host
 from maestroctl.features.probes.wanted import Route
@@ -59,14 +59,11 @@ class Recorder:
         return found[0] if found else None
 
     def _ask_version(self) -> str:
-        program = self.host.program()
-        if program is None:
-            return ""
-        try:
-            done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-        except (OSError, subprocess.TimeoutExpired):
-            return ""
-        return done.stdout.decode(errors="replace")
+        if program := self.host.program():
+            with suppress(OSError, subprocess.TimeoutExpired):
+                done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+                return done.stdout.decode(errors="replace")
+        return ""
 
     def running_version(self) -> str | None:
         raise NotImplementedError
@@ -99,20 +96,11 @@ def newer(paths: Iterator[Path], since: float) -> list[Path]:
 
 def entries(file: Path) -> Iterator[dict[str, Json]]:
     """Each line that is a JSON object, in the first MAX_BYTES. The host may be in the middle of the last."""
-    try:
-        with file.open("rb") as stream:
-            while line := stream.readline(MAX_BYTES - stream.tell()):
-                if isinstance(entry := _decoded(line), dict):
+    with suppress(OSError), file.open("rb") as stream:
+        while line := stream.readline(MAX_BYTES - stream.tell()):
+            with suppress(ValueError, RecursionError):
+                if isinstance(entry := json.loads(line), dict):
                     yield entry
-    except OSError:
-        return
-
-
-def _decoded(line: bytes) -> Json:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
 
 
 def fits(file: Path) -> bool:
@@ -169,12 +157,7 @@ def _faults(recorder: Recorder, version: str, role: str, route: Route, worker: W
             yield Verdict(UNVERIFIED, "its model is not recorded")
         if turn.effort is None and route.effort:
             yield Verdict(UNVERIFIED, "its effort is not recorded")
-        yield from _difference("model", turn.model, route.model, recorder.is_model)
-        yield from _difference("effort", turn.effort, route.effort, operator.eq)
-
-
-def _difference(
-    what: str, recorded: str | None, wanted: str | None, is_same: Callable[[str, str], bool]
-) -> Iterator[Verdict]:
-    if recorded and wanted and not is_same(recorded, wanted):
-        yield Verdict(MISMATCH, f"its {what} was {recorded}, not {wanted}")
+        if turn.model and route.model and not recorder.is_model(turn.model, route.model):
+            yield Verdict(MISMATCH, f"its model was {turn.model}, not {route.model}")
+        if turn.effort and route.effort and turn.effort != route.effort:
+            yield Verdict(MISMATCH, f"its effort was {turn.effort}, not {route.effort}")

@@ -13,13 +13,14 @@ from typing import Collection
 from maestroctl.errors import Setup
 from maestroctl.features.install import apply, content, desired_files, hosts, package, survey
 from maestroctl.features.install.manifest import Entry, Manifest
-from maestroctl.features.install.plan import ADDED, REMOVED, UPDATED, Change, Note, Plan, listed
+from maestroctl.features.install.plan import ADDED, REMOVED, UPDATED, Change, Note, Plan
 from maestroctl.features.sharing import locks
 from maestroctl.features.sharing.locks import Lock
 from maestroctl.features.sharing.parts import Parts
 from maestroctl.system import files
 from maestroctl.system.project import Project
 from maestroctl.system.project.packs import LOCK, MANIFEST, OFFERED, PACKS
+from maestroctl.wording import listed
 
 _KEEP_LF = {".gitattributes": b"* text=auto eol=lf\n"}  # no shell runs a script that git has given CRLF
 

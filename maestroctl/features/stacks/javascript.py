@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Iterator
 
@@ -120,10 +121,8 @@ def read(folder: Folder) -> Part | None:
 def _members(top: Package) -> Iterator[Package]:
     for folder in top.folder.and_below()[1:]:
         if MANIFEST in folder.files and top.has_member(folder):
-            try:
+            with suppress(Broken):  # it is named when its own folder is read
                 yield Package(folder)
-            except Broken:
-                continue  # it is named when its own folder is read
 
 
 def _in_build_order(waiting: list[Package]) -> list[Package]:

@@ -15,7 +15,7 @@ from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed, run, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore, is_slug
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 
 def slugs_with_worktrees(project: Project) -> list[str]:
@@ -87,7 +87,7 @@ def _ignored_files(checkout: Checkout, inner: list[str], original: str) -> str |
     prefixes = ["", *(f"{path}/" for path in inner)]
     found = {prefix + path for prefix in prefixes for path in litter.not_in_git(f"{checkout.folder}/{prefix}")}
     if paths := litter.irreplaceable(checkout, found, original):
-        shown = ", ".join(first_few([git.shown(path) for path in paths], 20))
+        shown = listed([git.shown(path) for path in paths], 20)
         return f"it has ignored files that may be the only copy, which `--ignored` removes too: {shown}"
     return None
 

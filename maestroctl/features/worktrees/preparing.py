@@ -18,7 +18,7 @@ from maestroctl.system.lock import Lock
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.repositories import repositories
 from maestroctl.system.project.settings import bad_setting, setting
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 DEFAULT_TIMEOUT = 900
 
@@ -66,7 +66,7 @@ def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
     if row.within:
         sources.append(Checkout(project, checkout.slug, row.within).folder)
     if empty := list(submodules.fill(checkout.folder, sources, f"{checkout.folder}.scratch", held)):
-        project.notify(f"These submodules are empty in the worktrees, as in your checkout: {_some(empty)}.")
+        project.notify(f"These submodules are empty in the worktrees, as in your checkout: {listed(empty)}.")
     if recipe.copy:
         _copy(checkout, repo, recipe.copy)
     checkout.note(setup_is=DUE if recipe.setup else None)
@@ -80,7 +80,7 @@ def _copy(checkout: Checkout, repo: str, patterns: list[str]) -> None:
     if exposed := [git.shown(name) for name in names if os.fsencode(f"./{name}") not in ignored]:
         raise Unusable(
             f"`copy` takes only files that git ignores, so that none is committed. It does not ignore "
-            f"{_some(exposed)} on {checkout.stamp['branch']}. Add a rule to .git/info/exclude, and retry"
+            f"{listed(exposed)} on {checkout.stamp['branch']}. Add a rule to .git/info/exclude, and retry"
         )
     checkout.note(copied=sorted({*checkout.stamp.get("copied", ()), *map(git.shown, names)}))
     for name in names:
@@ -114,10 +114,6 @@ def refuse_copies_in_git(checkout: Checkout, since: str) -> None:
         seen = [*git.edited_in(folder, f"{since}..HEAD"), *git.differing(folder, "HEAD"), *git.untracked(folder)]
         if leaked := sorted(copied.intersection(seen)):
             raise Unusable(
-                f"{_some(leaked)} came into {checkout.shown} by `copy`, and must stay out of git. Have it ignored, "
+                f"{listed(leaked)} came into {checkout.shown} by `copy`, and must stay out of git. Have it ignored, "
                 f"and take it out of the index and of every commit since {since[:12]}"
             )
-
-
-def _some(paths: list[str]) -> str:
-    return ", ".join(first_few(paths, 5))

@@ -10,7 +10,7 @@ from maestroctl.features.worktrees.checkout import SERVED, Checkout
 from maestroctl.features.worktrees.preparing import recipe_of
 from maestroctl.system import git
 from maestroctl.system.git_runner import run
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 
 def is_lacking(checkout: Checkout, row: Worktree) -> bool:
@@ -58,7 +58,7 @@ def _undo_edits(checkout: Checkout) -> None:
     before = checkout.stamp["setup"].get("edited", ())
     if edited := [path for path in _edited(checkout) if path not in before]:
         run(checkout.folder, "checkout-index", "--force", "-u", "-z", "--stdin", stdin=os.fsencode("\0".join(edited)))
-        shown = ", ".join(first_few([git.shown(path) for path in edited], 5))
+        shown = listed([git.shown(path) for path in edited])
         checkout.project.notify(f"`setup` changed files that git tracks in {checkout.shown}. That was undone: {shown}.")
 
 

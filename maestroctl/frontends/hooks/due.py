@@ -13,6 +13,7 @@ from maestroctl.verbs import registry
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import Serving
 from maestroctl.verbs.session import Session
+from maestroctl.wording import listed
 
 _WORKERS = (actions.RunAgent, actions.RunAgents, actions.Wait)
 # Claude Code's background tasks that may be a worker, and end with its work. A teammate stays listed while idle.
@@ -101,10 +102,9 @@ def _advice(session: Session, action: actions.Action) -> list[str]:
 
 def _workers(session: Session) -> list[str]:
     pending = serving.open_attempts(session.state, "worker")[: 1 if session.serial else None]
-    named = [f"`{path}` (claim {attempt.claim})" for path, attempt in pending[:_MOST_NAMED]]
-    more = f" and {len(pending) - _MOST_NAMED} more" if len(pending) > _MOST_NAMED else ""
+    named = [f"`{path}` (claim {attempt.claim})" for path, attempt in pending]
     lines = [
-        f"It waits for the workers of: {', '.join(named)}{more}.",
+        f"It waits for the workers of: {listed(named, _MOST_NAMED)}.",
         "Never start a second worker for a claim, even though `next` lists it again. "
         "If you have started one, wait for it, and send its result with its `reply`.",
     ]

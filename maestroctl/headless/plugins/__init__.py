@@ -17,7 +17,7 @@ from maestroctl.syntax.values import show
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project, assets, trust
 from maestroctl.verbs.context import Context
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 __all__ = ["MAIN_AGENT", "Agent", "Plugins", "not_trusted"]
 
@@ -28,7 +28,7 @@ def not_trusted(project: Project, names: list[str]) -> str:
     """The notice for work that goes on without these."""
     command = Context(project, assets.command_words(), lambda line: None).command("trust")
     return (
-        f"Not trusted, so left out: {', '.join(first_few(names, 3))}. "
+        f"Not trusted, so left out: {listed(names, 3)}. "
         f"`{command}` shows what would run, and asks. With --yes it does not ask."
     )
 

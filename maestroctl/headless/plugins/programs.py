@@ -18,7 +18,7 @@ from maestroctl.headless.plugins.discovery import PluginFiles, read_json
 from maestroctl.record import Json
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import Overdue
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 BUILT_IN: tuple[str, ...] = ("exec", "read_file", "write_file", "web_fetch", "think", "wait_for_input", "spawn_agent")
 BUILT_IN += ("list_files", "search_files", "read_git")
@@ -74,7 +74,7 @@ class Program:
     def run(self, job: Job, given: dict[str, Json]) -> str:
         """The agent has checked the arguments, before it asked for approval."""
         if self.launch and (names := launches.changed_programs(self.project, self.launch, job.cwd, self.trusted_files)):
-            changed = ", ".join(first_few(names, 5))
+            changed = listed(names)
             raise ToolError(f"{self.tool.name} was not run, since a person has not trusted this version of {changed}")
         printed, stderr = Excerpt(), ""
         try:

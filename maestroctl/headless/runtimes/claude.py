@@ -39,7 +39,7 @@ class Claude(hosted.Hosted):
         own = os.environ.get(_BEFORE_COMMANDS, "")
         lines = [f". {shlex.quote(os.path.abspath(own))}"] if os.path.isfile(own) else []
         lines.append(" ".join(["unset", _BEFORE_COMMANDS, *self.secrets()]))
-        self.env = {**os.environ, _BEFORE_COMMANDS: self.script("without-keys.sh", "\n".join(lines))}
+        self.env[_BEFORE_COMMANDS] = self.script("without-keys.sh", "\n".join(lines))
         self.limits = claude_settings.limits(project)
         self._untold = threading.Lock()  # taken by the first worker, and never given back
 
@@ -56,9 +56,6 @@ class _Session(hosted.Piped):
         super().__init__(host, job)
         self._calls: dict[str, str] = {}  # by id, until the result has come
         self._status: int | None = None  # behind the latest error
-
-    def environment(self) -> dict[str, str]:
-        return self.host.env
 
     def argv(self) -> list[str]:
         job, money, limits = self.job, self.callbacks.money_left(), self.host.limits

@@ -42,7 +42,7 @@ class Hosted(Runtime):
         if not (program := shutil.which(self.PROGRAM)):
             hint = f"Install it with `npm install -g {self.PACKAGE}`, or choose another --runtime."
             raise Unavailable(f"{self.TITLE} is not installed: there is no `{self.PROGRAM}` on PATH", hint)
-        self.program = os.path.abspath(program)
+        self.program, self.env = os.path.abspath(program), dict(os.environ)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     def secrets(self) -> list[str]:
@@ -192,13 +192,10 @@ class Piped(Conversation):
     def is_gone(self, stderr: str) -> bool:
         raise NotImplementedError
 
-    def environment(self) -> dict[str, str]:
-        return dict(os.environ)
-
     def turn(self, text: str) -> str:
         self.reply, self.error, self._has_begun, resumes = None, None, False, bool(self.id)
         try:
-            code, stderr = self.job.processes.run(self.argv(), self.job.cwd, text, self._read, self.environment())
+            code, stderr = self.job.processes.run(self.argv(), self.job.cwd, text, self._read, self.host.env)
         except OSError as error:
             raise self.host.false_start(str(error)) from None
         if code and resumes and self.is_gone(stderr):

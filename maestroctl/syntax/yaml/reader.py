@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from .nodes import Mapping, Node, Scalar, Sequence, Settled
 from .source import error, position, skipper
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 MAX_ENTRIES = 500_000  # keys and list items. A tree of that many fits in 512 MB, whatever its shape.
 MAX_ALIASED_TEXT = 16 * 2**20

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from maestroctl.syntax import FENCED, ODD_SPACES, about_lookalike
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 # The next two are the insides of character classes.
 QUOTED_ONLY = "\x7f-\x84\x86-\x9f\ufffe\uffff"  # JSON allows these raw, so YAML does too, but only in quotes

@@ -8,7 +8,7 @@ from typing import Iterator
 from maestroctl.core.workflow.compile import compile_flow
 from maestroctl.errors import Setup
 from maestroctl.features.install import content, launchers, package
-from maestroctl.features.install.plan import Note, listed
+from maestroctl.features.install.plan import Note
 from maestroctl.system.files import read_bytes
 from maestroctl.system.project import Project, assets
 from maestroctl.system.project.library import Library
@@ -16,6 +16,7 @@ from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.check import selection
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import pinning
+from maestroctl.wording import listed
 
 
 def own_context(context: Context) -> Context:

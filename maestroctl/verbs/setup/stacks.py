@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from typing import Iterator
 
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.features.stacks import table
@@ -45,7 +44,9 @@ def _report(repository: Repository, proposal: Proposal, config: _Config) -> dict
     home = ["repos", repository.name]
     before = table(yaml.load(config.text), *home)
     new, kept = [], {}
-    for keys, value in _settings(proposal):
+    settings = [(["stack"], stack) for stack in proposal.stacks[:1]]
+    settings += [(["commands", kind], command) for kind, command in proposal.commands.items()]
+    for keys, value in settings:
         if keys[-1] not in table(before, *keys[:-1]):
             if config.add([*home, *keys], value):
                 new.append(".".join(keys))
@@ -54,11 +55,6 @@ def _report(repository: Repository, proposal: Proposal, config: _Config) -> dict
     has = {*proposal.commands, *table(before, "commands")}
     lacks = [kind for kind in ("build", "test") if kind not in has]
     return {**repository._asdict(), **proposal._asdict(), "new": new, "kept": kept, "lacks": lacks}
-
-
-def _settings(proposal: Proposal) -> Iterator[tuple[list[str], str]]:
-    yield from ((["stack"], stack) for stack in proposal.stacks[:1])
-    yield from ((["commands", kind], command) for kind, command in proposal.commands.items())
 
 
 class _Config:

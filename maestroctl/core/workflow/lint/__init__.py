@@ -23,12 +23,11 @@ from maestroctl.core.workflow.lint import (
     shell,
     silent_caps,
     structure,
-    subworkflows,
     unreachable_caps,
 )
 from maestroctl.core.workflow.lint.subject import Subject
 
-FORM = (structure, declarations, paths, references, conditions, shell, subworkflows, required_tests)
+FORM = (structure, declarations, paths, references, conditions, shell, required_tests)
 # These follow runs through the graph, which must first be whole. A slip in it would make them report only its echoes.
 FLOW = (
     missing_values,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from maestroctl.frontends.cli.terminal import printable
 from maestroctl.frontends.cli.views.layout import MAX_LINES, page, titled
 from maestroctl.record import Json
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 
 def listing(reply: Json) -> str:
@@ -19,5 +19,5 @@ def described(code: Json) -> list[str]:
     """The lines that show what would run. No command is cut short, since its end runs too."""
     rows = [code["name"], *(f"  {command}" for command in code["runs"])]
     if code["files"]:
-        rows.append(f"  files: {', '.join(first_few(code['files'], MAX_LINES))}")
+        rows.append(f"  files: {listed(code['files'], MAX_LINES)}")
     return [printable(row) for row in rows]
