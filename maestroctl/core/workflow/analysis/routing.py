@@ -16,7 +16,7 @@ from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.model import Flow, Routed, Script, Work
 from maestroctl.record import Json
 from maestroctl.syntax import condition, template
-from maestroctl.syntax.condition import Condition, Test
+from maestroctl.syntax.condition import Logic, Test
 from maestroctl.syntax.template import Reference, Unusable
 
 MAX_TRIES = 20_000  # for the routes that share their values
@@ -134,8 +134,8 @@ class Routing:
                 stop = None if holds is False else number
         return stop
 
-    def _holds(self, parsed: Condition, case: _Case, tried: list[Test]) -> bool:
-        if isinstance(parsed, condition.Logic):
+    def _holds(self, parsed: Test | Logic, case: _Case, tried: list[Test]) -> bool:
+        if isinstance(parsed, Logic):
             return parsed.combine(self._holds(term, case, tried) for term in parsed.terms)
         tried.append(parsed)
         value = case[self._unknown(parsed)]
