@@ -3,45 +3,13 @@
 import json
 import os
 import shlex
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 from harness import at
+from installs import run
 from maestroctl import __version__
-from oracles import build_tools
-
-TOOLS = build_tools()
-OFFLINE = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--disable-pip-version-check"]
-
-
-def run(*argv, cwd, stdin="", **env):
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    argv = [str(word) for word in argv]
-    done = subprocess.run(argv, cwd=cwd, env={**inherited, **env}, input=stdin, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def wheel(source, tmp_path_factory):
-    """Built from the source distribution, as for a release, so that both are tested."""
-    folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "hatchling", "build", "--target", "sdist", "--directory", folder, cwd=source)
-    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, *folder.glob("*.tar.gz"), cwd=folder)
-    return folder / f"maestroctl-{__version__}-py3-none-any.whl"
-
-
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def programs(request, source, tmp_path_factory):
-    """The `bin` folder of a fresh venv that has only this package."""
-    target = request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{source.as_uri()}"
-    venv = tmp_path_factory.mktemp("venv")
-    run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=venv)
-    run(venv / "bin/python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, target, cwd=venv, PYTHONPATH=TOOLS)
-    return venv / "bin"
 
 
 def test_the_wheel_has_every_module_and_asset_and_no_more(source, wheel):

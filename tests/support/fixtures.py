@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import CHECKOUT, Repo
+from installs import programs, wheel  # noqa: F401
 from maestroctl.system.project import leads, workers
 
 # With it, each of the thousands of processes that the tests start would compile the package anew.

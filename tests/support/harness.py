@@ -35,7 +35,12 @@ class Outcome(NamedTuple):
 
 
 class Repo:
-    """The run is always called `s`, and its workflow `w.yaml`."""
+    """The run is always called `s`, and its workflow `w.yaml`.
+
+    With another `program`, such as an installed one, each call is a real process of that.
+    """
+
+    program = MAESTROCTL
 
     def __init__(self, root):
         self.root = Path(root)
@@ -53,6 +58,8 @@ class Repo:
 
     def raw(self, *args, stdin="", cwd=".", **env):
         """One call in this process, with its own stdin, stdout, stderr, folder and environment."""
+        if self.program != MAESTROCTL:
+            return self.process(*map(str, args), stdin=stdin, cwd=cwd, **env)
         with ExitStack() as stack:
             streams = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]
             streams[0].write(stdin if isinstance(stdin, bytes) else stdin.encode())
@@ -71,7 +78,7 @@ class Repo:
     def spawn(self, *args, cwd=".", **env):
         """One call as a real process, left running."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([*MAESTROCTL, *args], cwd=self.root / cwd, env={**os.environ, **env}, **pipes)
+        return subprocess.Popen([*self.program, *args], cwd=self.root / cwd, env={**os.environ, **env}, **pipes)
 
     def process(self, *args, stdin="", **options):
         """One call as a real process."""
@@ -116,7 +123,7 @@ class Repo:
     def answer(self, action, text="", *args, **options):
         """Send an action's own `reply`, with this on its stdin."""
         words = shlex.split(action["reply"])
-        return self.call(*words[len(MAESTROCTL) :], *args, stdin=text, **options)
+        return self.call(*words[len(self.program) :], *args, stdin=text, **options)
 
     def status(self):
         return self.verb("status", "--json")
