@@ -17,15 +17,19 @@ import os
 import time
 from contextlib import suppress
 
-from maestroctl.core.run.state import State
 from maestroctl.errors import Setup
-from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import files, lock
 from maestroctl.system.processes import reaper
 from maestroctl.system.processes.outcome import Outcome
-from maestroctl.system.project import LOCAL, Project
-from maestroctl.system.project.store import RunStore
+from maestroctl.system.project import LOCAL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
+    from maestroctl.record import Json
+    from maestroctl.system.project import Project
+    from maestroctl.system.project.store import RunStore
 
 
 def name_of(state: State, claim: str) -> str:
