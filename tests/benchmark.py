@@ -42,6 +42,7 @@ for n in range(200):
     os.replace("draft", "ledger")
     os.fsync(os.open(".", os.O_RDONLY))
 """
+TAKE = "from maestroctl.system.trees import Project, TreeStore; TreeStore(Project.find(None), 'r').take('.')"
 RECORDS = ".git/maestroctl/root/runs"
 ENV = {"PATH": os.environ["PATH"]}
 
@@ -149,6 +150,38 @@ def scripts(bench):
     title = "200 scripts under `--exec`, against a `sh` loop"
     bench.measure(title, root, "next", "--slug", "s", "--exec", rounds=9, floor=loop)
     bench.measure("the same, with no engine", root, program=[bench.python, "-c", NO_ENGINE], rounds=9, floor=loop)
+
+
+def trees(bench):
+    """`next` at a bound gate checks the tree, and `complete` of a bound agent takes it. Ten files differ."""
+    gate = "{id: g, type: gate, binds: tree, options: [{id: ok, to: end}]}"
+    root = bench.project("trees", f"nodes: [{{id: a, instruction: x, binds: tree, next: g}}, {gate}]")
+    files = [root / f"src/p{n // 500}/m{n // 20}/f{n}.py" for n in range(20000)]
+    for number, file in enumerate(files):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"x = {number}\n" * 100)
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "gc.auto=0"]
+    for command in (["add", "."], ["commit", "-qm", "All"], ["gc", "-q"], ["status"]):
+        bench.run([*git, *command], root)
+    bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
+
+    def edit():
+        for file in files[::4000]:
+            file.write_text(f"x = {time.time()}\n")
+            file.with_name("new.py").write_text(f"y = {time.time()}\n")
+        os.utime(root / ".git/index")  # as after any `git add`, so that it is copied anew
+
+    status, complete = ["git", "status"], ["complete", "--slug", "s", "--step", "a"]
+    bench.run([*bench.maestroctl, "next", "--slug", "s"], root)
+    take = [bench.python, "-c", TAKE]
+    bench.measure("taking a tree of 20,000 files, against `git status`", root, program=take, prepare=edit, floor=status)
+    bench.measure("the `complete` that binds it, and serves a gate", root, *complete, prepare=edit, floor=status)
+    bench.run([*bench.maestroctl, *complete], root)
+    bench.measure("`next` at that gate, which checks it", root, "next", "--slug", "s", floor=status)
+    bench.run([*bench.maestroctl, "gate-record", "--slug", "s", "--step", "g", "--option", "ok"], root)
+    for command in (["add", "."], ["commit", "-qm", "More"]):
+        bench.run([*git, *command], root)
+    bench.measure("`verify --commit`, there", root, "verify", "--commit", "HEAD", rounds=9, floor=status)
 
 
 def growth(bench):
@@ -316,7 +349,7 @@ def main():
     print("| Work | ms | Baseline, ms | Ratio | MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 40)
-        for part in (runs, scripts, growth, pipeline, hooks, checking, knowledge, driver, many_workers):
+        for part in (runs, scripts, trees, growth, pipeline, hooks, checking, knowledge, driver, many_workers):
             part(bench)
     print()
     lead_cost.main()

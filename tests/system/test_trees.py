@@ -336,7 +336,8 @@ def test_put_back_restores_only_the_files_that_are_named(code):
 def test_put_back_keeps_a_file_that_only_seems_new(code):
     sh(code, "echo precious > x.log")
     before = take(code)
-    assert (paths := changed_by(code, "rm .gitignore")) == [".gitignore", "x.log"]
+    paths = changed_by(code, "rm .gitignore")
+    assert paths == [".gitignore", "x.log"]
     store(code).put_back(".", before, paths)
     assert take(code) == before and (code.root / "x.log").read_text() == "precious\n"
 

@@ -217,7 +217,7 @@ def test_an_approval_whose_files_were_accepted_as_gone_is_reported(asked):
     asked.choose("approval", "approve")
     (asked.root / "plan.md").unlink()
     gate = asked.verb("next")
-    assert gate["prompt"] == "plan.md, which `approval` approved, is gone."
+    assert gate["prompt"].startswith("plan.md, which `approval` approved, is gone.")
     assert "gone" in next(option for option in gate["options"] if option["id"] == "accept")["description"]
     asked.choose("approval", "accept")
     assert findings(asked, "--require", "approval.approve") == [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.record import FLAG, TEXT, TEXTS, Choice, field
+from maestroctl.record import FLAG, TEXT, TEXTS, Choice, Number, field
 from maestroctl.verbs.registry import AsText, AsTextOnTerminal, Verb, verb
 
 
@@ -72,13 +72,24 @@ class CheckTasks(Verb):
     serial: bool = field(FLAG, "The tasks are done one by one, so they may share paths.", default=False)
 
 
-@verb("verify", "verbs.check.verify:verify", "verify --slug crash --require done --require approval.approve")
+@verb("verify", "verbs.check.verify:verify", "verify --commit HEAD --require approval.approve")
 class Verify(AsTextOnTerminal):
-    """Audit a run: replay its history, and check its approved files and its policies."""
+    """Audit a run: replay its history, and check its approvals, its policies and the code that it saw."""
 
     VIEW = "history:verify"
-    MCP = "reads"
+    MCP, SHELL_ONLY = "reads", (*Verb.SHELL_ONLY, "format", "signers", "quorum")
 
     slug: str | None = field(TEXT, "The run's name.", default=None)
     all: bool = field(FLAG, "Every run of the project.", default=False)
     require: list[str] = field(TEXTS, "Fail without this: `done`, GATE.OPTION, or a step that succeeded.", default=[])
+    commit: list[str] = field(
+        TEXTS, "Fail unless the run saw this code: REV, or REPOSITORY=REV. With no --slug, finds the run.", default=[]
+    )
+    signers: str | None = field(
+        TEXT, "Fail without good signatures by those in this allowed-signers file.", default=None
+    )
+    quorum: int | None = field(Number(whole=True, least=1), "How many of them must have signed (1).", default=None)
+    format: str = field(Choice("text", "json", "markdown"), "`markdown` is a page for a pull request.", default="text")
+
+    def view(self, terminal: bool) -> str | None:
+        return {"json": None, "markdown": "proof:markdown"}.get(self.format, super().view(terminal))

@@ -1,42 +1,174 @@
-"""`verify`: audit runs from their folders alone. It writes nothing, so it works on a fresh, read-only clone."""
+"""`verify`: audit runs from their folders alone. It writes nothing in the project, which may be a fresh clone."""
 
 from __future__ import annotations
 
 import os
+import tempfile
 from typing import Iterator
 
-from maestroctl.core.run import policies
+from maestroctl.core.run import ledger, policies
 from maestroctl.core.run.facts import UNHASHED, is_hash
-from maestroctl.core.run.ledger import audit
+from maestroctl.core.run.ledger import audit, proof
+from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.locations import find_location
 from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import Flow, Gate
 from maestroctl.core.workflow.requirements import names, split
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.record import Json
+from maestroctl.system.git import GitFailed
+from maestroctl.system.project import Project
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import BEHIND, RunStore, slugs
 from maestroctl.verbs import check
+from maestroctl.verbs.check import commits
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.session import pinning
+from maestroctl.verbs.signatures import Signatures
 from maestroctl.wording import first_of
+
+_LISTS = (
+    "results",
+    "choices",
+    "decisions",
+    "unbound",
+    "cautions",
+    "code",
+    "tests",
+    "gates",
+    "accepted",
+    "unfinished",
+    "signatures",
+)
+_NOT_AN_ENGINES = (LookupError, TypeError, ValueError, AttributeError, AssertionError)  # any text can have a checksum
 
 
 def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
-    if verb.all == (verb.slug is not None):
+    if (verb.all and verb.slug is not None) or not (verb.all or verb.slug is not None or verb.commit):
         raise verb.misuse("verify takes either --slug or --all")
-    names = slugs(context.project, or_lost=True) if verb.slug is None else [verb.slug]
-    stores = [RunStore(context.project, slug) for slug in names]
-    runs = [_verify_run(store, verb) for store in stores if not (verb.all and _is_elsewhere(store))]
+    if verb.quorum and verb.signers is None:
+        raise verb.misuse("--quorum needs --signers")
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = _Audit(context.project, verb, scratch).runs()
     findings = [finding for run in runs for finding in run.pop("findings")]
-    if verb.require and not runs:
-        findings.append({"slug": None, "rule": "require", "message": "there is no run to meet --require"})
+    if verb.commit and verb.slug is None and not any(run["ok"] for run in runs):
+        nearest = f". The nearest is `{runs[0]['slug']}`" if runs else ": none here has a result with `binds: tree`"
+        findings.insert(0, {"slug": None, "rule": "commit", "message": f"no run proves that code{nearest}"})
+    elif (verb.require or verb.signers) and not runs:
+        rule = "require" if verb.require else "signers"
+        findings.append({"slug": None, "rule": rule, "message": f"there is no run to meet --{rule}"})
     report: dict[str, Json] = {"ok": not findings, "findings": findings, "runs": runs}
     if findings:
         message = first_of([": ".join(filter(None, [each["slug"], each["message"]])) for each in findings])
         report["error"] = Failure(code="not_verified", message=message, hint="See `findings`.").dump()
     return report
+
+
+class _Audit:
+    """One call's checks, for any run."""
+
+    def __init__(self, project: Project, verb: check.Verify, scratch: str) -> None:
+        self.project, self.verb = project, verb
+        self.commits = commits.Commits(project, verb.commit, scratch) if verb.commit else None
+        self.signers = None if verb.signers is None else _read_signers(verb.signers)
+
+    def runs(self) -> list[dict[str, Json]]:
+        if self.verb.slug is not None:
+            RunStore(self.project, self.verb.slug).existing_folder()
+            return [self.run(self.verb.slug)]
+        if self.commits:
+            return self._runs_that_prove(self.commits)
+        stores = [RunStore(self.project, slug) for slug in slugs(self.project, or_lost=True)]
+        return [self.run(store.slug) for store in stores if not _is_elsewhere(store)]
+
+    def _runs_that_prove(self, asked: commits.Commits) -> list[dict[str, Json]]:
+        """If none does, the one that comes nearest: the latest that saw the code, or else the latest that saw any."""
+        bound: list[tuple[bool, str, str]] = []
+        for slug in slugs(self.project):
+            try:
+                state = RunStore(self.project, slug, as_on_a_fresh_clone=True).load()
+                seen = proof.all_seen(state)
+            except (Setup, OSError, *_NOT_AN_ENGINES):
+                self.project.notify(f"The run `{slug}` cannot be read, so it proves nothing.")
+                continue
+            if seen:
+                bound.append((any(map(asked.holds, seen)), state.updated_at, slug))
+        bound.sort(reverse=True)
+        runs = [
+            self.run(slug) for slug in [slug for saw_it, _, slug in bound if saw_it] or [each[2] for each in bound[:1]]
+        ]
+        return [run for run in runs if run["ok"]] or runs[:1]
+
+    def run(self, slug: str) -> dict[str, Json]:
+        run: dict[str, Json] = {"slug": slug, "status": "unreadable", "events": 0, **{name: [] for name in _LISTS}}
+        faults = list(_against_the_record(RunStore(self.project, slug)))
+        try:
+            store = RunStore(self.project, slug, as_on_a_fresh_clone=True)
+            if store.folder() is not None:
+                state = store.load()
+                run.update(status=state.status, events=state.seq, **audit.evidence(state), **proof.facts(state))
+                faults += self._faults(store, state, run)
+            elif not faults:
+                raise Setup("bad_ledger", "the run's folder is there, and its ledger is gone")
+        except GitFailed:  # which is no fault of the run
+            raise
+        except (Setup, OSError) as damage:
+            faults.append(("ledger", str(damage)))
+        except _NOT_AN_ENGINES:
+            faults.append(("ledger", "the ledger holds values that no engine wrote"))
+        findings = [{"slug": slug, "rule": rule, "message": message} for rule, message in faults]
+        return {**run, "ok": not findings, "findings": findings}
+
+    def _faults(self, store: RunStore, state: State, run: dict[str, Json]) -> Iterator[tuple[str, str]]:
+        """Each with its rule. What else is learnt on the way is added to `run`."""
+        flow_of = pinning.pinned_flows(store, state)
+        if fault := audit.replay_fault(state, flow_of):
+            yield "replay", fault
+        if not (self.verb.all and state.is_over) or self.commits:  # later work may change a finished run's files
+            yield from (("approval", fault) for fault in _changed_approvals(self.project, state))
+        run["cautions"] = cautions(ledger.events(state), flow_of)
+        flow = flow_of(state.pin)
+        for path, requirement in policies.broken(flow, state) if flow else ():
+            yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
+        unmet = {requirement: _unmet(flow, state, requirement) for requirement in self.verb.require}
+        yield from (("require", f"--require {requirement}: {fault}") for requirement, fault in unmet.items() if fault)
+        run["code"] = commits.code_of(flow, state, self.commits) if flow else []
+        if flow and self.commits:
+            met = [requirement for requirement, fault in unmet.items() if not fault and requirement != DONE]
+            yield from (("commit", fault) for fault in self.commits.faults(flow, state, run["code"], met))
+        if self.signers is not None:
+            yield from (("signers", fault) for fault in self._unsigned(state, self.signers, run))
+
+    def _unsigned(self, state: State, signers: bytes, run: dict[str, Json]) -> list[str]:
+        signatures, quorum = Signatures(state, signers), self.verb.quorum or 1
+        run["signatures"] = [{"seq": seq, "key": key} for seq, key in signatures.good.items()]
+        faults = signatures.faults + signatures.lacking(self.verb.require, quorum)
+        if self.commits and not faults:  # else steps could be added to any signed run, for other code
+            bound = [gate["step"] for gate in run["gates"] if self.commits.were_seen_by(gate["step"], run["code"])]
+            if all(signatures.lacking([gate], quorum) for gate in bound):
+                faults.append("no signed choice is for this commit's code. The gate needs `binds: tree`")
+        return faults
+
+
+def _read_signers(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        hint = "Give an allowed-signers file, as for `gpg.ssh.allowedSignersFile`."
+        raise Setup("no_signers", f"--signers {path} cannot be read: {error.strerror}", hint) from None
+
+
+def _changed_approvals(project: Project, state: State) -> Iterator[str]:
+    files = DiskFiles(project)
+    for gate, approved in state.approvals.items():
+        for path in approved.gone:
+            yield f"{path}, which `{gate}` approved, was accepted as gone"
+        for path, sight in approved.files.items():
+            if sight != UNHASHED and files.differs(path, sight):
+                now = "has changed" if is_hash(files.look(path)) else f"is {files.look(path)}"
+                yield f"{path}, which `{gate}` approved, {now}"
 
 
 def _is_elsewhere(store: RunStore) -> bool:
@@ -47,35 +179,6 @@ def _is_elsewhere(store: RunStore) -> bool:
     return True
 
 
-def _verify_run(store: RunStore, verb: check.Verify) -> dict[str, Json]:
-    run: dict[str, Json] = {
-        "slug": store.slug,
-        "status": "unreadable",
-        "events": 0,
-        "results": [],
-        "choices": [],
-        "decisions": [],
-        "unbound": [],
-    }
-    if not verb.all:
-        store.existing_folder()
-    faults = list(_against_the_record(store))
-    try:
-        store = RunStore(store.project, store.slug, as_on_a_fresh_clone=True)
-        if store.folder() is not None:
-            state = store.load()
-            run.update(status=state.status, events=state.seq, **audit.evidence(state))
-            faults += _faults(store, state, verb)
-        elif not faults:
-            raise Setup("bad_ledger", "the run's folder is there, and its ledger is gone")
-    except (Setup, OSError) as damage:
-        faults.append(("ledger", str(damage)))
-    except (LookupError, TypeError, ValueError, AttributeError, AssertionError):  # anything can carry a right checksum
-        faults.append(("ledger", "the ledger holds values that no engine wrote"))
-    findings = [{"slug": store.slug, "rule": rule, "message": message} for rule, message in faults]
-    return {**run, "ok": not findings, "findings": findings}
-
-
 def _against_the_record(store: RunStore) -> Iterator[tuple[str, str]]:
     try:
         if store.has_record() and (found := store.find()).relation == BEHIND:
@@ -83,25 +186,6 @@ def _against_the_record(store: RunStore) -> Iterator[tuple[str, str]]:
     except (Setup, OSError) as fault:
         if getattr(fault, "code", "") != "bad_ledger":  # which is found again with no record
             yield "ledger", str(fault)
-
-
-def _faults(store: RunStore, state: State, verb: check.Verify) -> Iterator[tuple[str, str]]:
-    flow_of = pinning.pinned_flows(store, state)
-    if fault := audit.replay_fault(state, flow_of):
-        yield "replay", fault
-    files = DiskFiles(store.project)
-    for gate, proof in [] if verb.all and state.is_over else state.approvals.items():
-        for path in proof.gone:
-            yield "approval", f"{path}, which `{gate}` approved, was accepted as gone"
-        for path in [path for path, sight in proof.files.items() if sight != UNHASHED and files.differs(path, sight)]:
-            now = "has changed" if is_hash(files.look(path)) else f"is {files.look(path)}"
-            yield "approval", f"{path}, which `{gate}` approved, {now}"
-    flow = flow_of(state.pin)
-    for path, requirement in policies.broken(flow, state) if flow else ():
-        yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
-    for requirement in verb.require:
-        if fault := _unmet(flow, state, requirement):
-            yield "require", f"--require {requirement}: {fault}"
 
 
 def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:

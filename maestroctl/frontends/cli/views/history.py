@@ -6,6 +6,7 @@ from collections import Counter
 
 from maestroctl.frontends.cli.terminal import paint
 from maestroctl.frontends.cli.views.layout import duration, line, page, painted_status, run_title, table, titled, usage
+from maestroctl.frontends.cli.views.proof import way_of
 from maestroctl.frontends.cli.views.summaries import verdict
 from maestroctl.record import Json
 from maestroctl.wording import counted
@@ -71,7 +72,7 @@ def origin(choice: Json) -> str:
 
 def verify(report: Json) -> str:
     sections = [[run_title(run), *(f"  {text}" for text in _evidence(run))] for run in report["runs"]]
-    findings = [line(f"{f['slug'] or '--all'}: {f['message']} [{f['rule']}]", _WIDTH) for f in report["findings"]]
+    findings = [line(f"{f['slug'] or 'all runs'}: {f['message']} [{f['rule']}]", _WIDTH) for f in report["findings"]]
     summary = f"{verdict(report['ok'])}: {counted(len(report['runs']), 'run')}, {counted(len(findings), 'finding')}"
     return page([*sections, titled("Findings", findings), [summary]])
 
@@ -94,4 +95,16 @@ def _evidence(run: Json) -> list[str]:
     }
     for who, title in _DECIDERS.items():
         kinds[title] = [{"step": row["id"]} for row in run["decisions"] if row["by"] == who]
-    return table([[title, steps(rows)] for title, rows in kinds.items() if rows])
+    for code in (row for row in run["code"] if row["commit"]):
+        name = line(code["commit"][:12] + ("" if code["repository"] == "." else f" in {code['repository']}"), _WIDTH)
+        kinds[f"saw the code of {name}"] = [row for row in code["steps"] if row["tree"] == code["tree"]]
+        kinds[f"saw other code than {name}"] = [row for row in code["steps"] if row["tree"] != code["tree"]]
+    remarks = [(f"tests of {row['step']}", row["summary"]) for row in run["tests"]]
+    remarks += [
+        (f"{gate['step']}.{gate['option']}", f"{vote['who'] or 'an unnamed person'}, {way_of(vote, run['signatures'])}")
+        for gate in run["gates"]
+        for vote in gate["votes"]
+    ]
+    remarks += [("take note", text) for text in run["cautions"]]
+    rows = [[title, steps(rows)] for title, rows in kinds.items() if rows]
+    return table(rows + [[line(title, 60), line(text, _WIDTH)] for title, text in remarks])

@@ -1,0 +1,111 @@
+"""What a run proves of its code: which steps must have seen it, and what a reviewer should know besides."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Iterator, NamedTuple
+
+from maestroctl.core.run import bindings, ledger, tested
+from maestroctl.core.run.events import Completed, Ran
+from maestroctl.core.run.locations import find_location
+from maestroctl.core.run.state import DONE, FAILED, SKIPPED
+
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
+    from maestroctl.core.workflow.model import Flow
+    from maestroctl.record import Json
+
+
+class Seen(NamedTuple):
+    """The code that one step's result stands for, in one folder."""
+
+    step: str
+    folder: str
+    repository: str  # from the root. It is the folder, unless that is a worktree
+    tree: str  # empty if the code changed under the step
+
+
+def all_seen(state: State) -> list[Seen]:
+    """Every binding of the run, oldest first."""
+    repositories = {row.path: row.repo for _, row in state.worktrees.items()}
+    rows = sorted(state.bindings.items(), key=lambda pair: pair[1].order)
+    return [
+        Seen(step, folder, repositories.get(folder, folder), tree)
+        for step, binding in rows
+        for folder, tree in binding.trees.items()
+    ]
+
+
+def required(flow: Flow, state: State, repository: str, tree: str | None) -> list[Seen]:
+    """The standing bindings that a commit of this repository must agree with, if that commit has this tree.
+
+    A run may have worked in several folders of it. Then left out are the bindings of the checkout from before the work
+    moved to a worktree, and those of worktrees that made other branches beside the commit's.
+    """
+    found = _standing(flow, state, repository)
+    in_worktrees = [each for each in found if each.folder != repository]
+    if not in_worktrees:
+        return found
+    folder = ([each for each in in_worktrees if each.tree == tree] or in_worktrees)[-1].folder
+    own = [each for each in found if each.folder == folder]
+    steps = {each.step for each in own}  # a gate among them may have shown other folders as well
+    others = [each for each in found[found.index(in_worktrees[0]) :] if each.step not in steps]
+    return own + [each for each in others if all(bindings.comes_before(each.step, step) for step in steps)]
+
+
+def _standing(flow: Flow, state: State, repository: str) -> list[Seen]:
+    """Oldest first. A worktree inside another has only a part of the work, and `anew` reaches across folders."""
+    standing = bindings.standing(flow, state)
+    inner = {row.path for _, row in state.worktrees.items() if row.within}
+    found: list[Seen] = []
+    for seen in all_seen(state):
+        binding = standing.get(seen.step)
+        if binding and seen.folder in binding.trees and seen.repository == repository and seen.folder not in inner:
+            if binding.anew:
+                found = [
+                    each for each in found if each.step == seen.step or not bindings.comes_before(each.step, seen.step)
+                ]
+            found.append(seen)
+    return found
+
+
+def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
+    """Each bound step that the run has gone on without, with its status, unless the code was bound anew after it."""
+    renewed = max((row.order for _, row in state.bindings.items() if row.anew), default=0)
+    for path, step in state.steps.items():
+        if step.status in (FAILED, SKIPPED) and step.order > renewed:
+            location = find_location(flow, path)
+            if location and getattr(location.node, "binds", None):
+                yield path, step.status
+
+
+def facts(state: State) -> dict[str, list[dict[str, Json]]]:
+    """The tests, the choices that stand, and each place where a person let the run depart from its workflow."""
+    events = ledger.events(state)
+    steps = sorted(state.steps.items(), key=lambda pair: pair[1].order)
+    observed = {event.step: event.observed for event in events if isinstance(event, Ran) and not event.setup}
+    accepted = [(event.step, file) for event in events if isinstance(event, Completed) for file in event.accept]
+    accepted += [(path, file) for path, step in steps for file in step.accepted]
+    return {
+        "tests": [
+            {"step": path, "summary": summary, "observed": observed.get(path, False)}
+            for path, summary in tested.summaries(state).items()
+        ],
+        "gates": [_standing_choice(state, path) for path, step in steps if (step.type, step.status) == ("gate", DONE)],
+        "accepted": [{"step": step, "file": file} for step, file in dict.fromkeys(accepted)],
+        "unfinished": [
+            {"step": path, "status": step.status, "reason": step.reason}
+            for path, step in steps
+            if step.status in (FAILED, SKIPPED)
+        ],
+    }
+
+
+def _standing_choice(state: State, gate: str) -> dict[str, Json]:
+    step = state.steps[gate]
+    return {
+        "step": gate,
+        "option": step.outputs["choice"],
+        "by": step.outputs["by"],
+        "votes": [{"seq": vote.seq, "who": vote.who, "via": vote.via} for vote in step.votes],
+        "files": [*state.approvals[gate].files] if gate in state.approvals else [],
+    }
