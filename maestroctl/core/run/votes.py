@@ -14,6 +14,7 @@ from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate
 from maestroctl.errors import Refused
 from maestroctl.syntax import jsontext, template
+from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +90,9 @@ class Ballot:
     @property
     def how_others_answer(self) -> str:
         person = "an approver" if self.approvers else "another person"
-        return f"Commit and push {self.state.folder}/. In their own clone, {person} pulls it and {self._how()}."
+        pushed = f"{self.state.folder}/" + (" and the code" if self.state.attempts[self.step].trees else "")
+        pushed += "".join(f" and {path}" for path in self.files if not path.startswith(f"{self.state.folder}/"))
+        return f"Commit and push {clip(pushed, 400)}. In their own clone, {person} pulls, and {self._how()}."
 
     def _how(self) -> str:
         ways = self.option.via or [TERMINAL, RELAYED]

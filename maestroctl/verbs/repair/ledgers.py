@@ -40,7 +40,8 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         dropped = _dropped(chosen.state, survey)
         is_current = survey.current is not None and state is survey.current.state
         is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
-        kept = None if is_behind else store.keep(store.ledger_path())
+        is_a_merge = bool(dropped) and merging.is_only_votes(dropped) and bool(survey.current or survey.conflict)
+        kept = None if is_behind or is_a_merge else store.keep(store.ledger_path())
         restored = attachments.restore(store, state, thorough=True)
         restored += documents.restore(store, state) if is_current else []
         if is_current:

@@ -226,7 +226,7 @@ def test_a_signature_cannot_be_moved(repo, keys, tmp_path, source):
 
 EDITS = {
     "nothing": lambda events: None,
-    "an earlier result": lambda events: events[1].outputs.update(tests="passed"),
+    "an earlier result": lambda events: vars(events[1]).update(outputs={"tests": "passed"}),
     "the text": lambda events: vars(events[2]).update(input="No conditions."),
     "the person": lambda events: vars(events[2]).update(who=SECURITY),
 }

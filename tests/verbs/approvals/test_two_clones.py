@@ -1,11 +1,14 @@
 """Votes that are cast in different clones come together through git and `repair`."""
 
+import os
+import random
+import shutil
 from unittest import mock
 
 import pytest
 from voting import LEGAL, OWNER, SECURITY, at_the_gate, commit, in_git, release, shown, vote, voters
 
-from harness import at, clone_of
+from harness import Repo, at, clone_of
 
 
 def parted(repo, tmp_path, workflow=None, names=("mate",)):
@@ -38,7 +41,7 @@ def test_two_votes_reach_the_quorum_only_together(repo, mate, how):
     error = repo.verb("next", code=3)["error"]
     assert f"{SECURITY} voted for `approval.approve`" in error["message"] and "votes of both sides" in error["hint"]
     repaired = repo.verb("repair")
-    assert repaired["cursors"] == ["ship"] and "dropped" not in repaired
+    assert repaired["cursors"] == ["ship"] and "dropped" not in repaired and repaired["kept"] is None
     at(repo.verb("next"), "ship")
     assert {each["who"] for each in repo.status()["gates"][0]["votes"]} == {OWNER, SECURITY}
     assert "in another clone at" in shown(repo, "log") and repo.status()["cautions"] == []
@@ -134,3 +137,27 @@ def test_the_votes_of_a_bound_gate_add_up_for_the_same_code(repo, tmp_path):
     vote(mate, SECURITY)
     pull(repo, mate)
     assert repo.verb("repair")["cursors"] == ["ship"]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MAESTRO_SEEDS", "3"))))
+def test_no_vote_is_lost_in_whatever_order_clones_vote_and_meet(repo, tmp_path, seed):
+    chance, clones, cast = random.Random(seed), [repo], []
+    at_the_gate(repo, release("quorum: 20"))
+    for name in ("second", "third"):
+        clones.append(Repo(tmp_path.resolve() / name))
+        shutil.copytree(repo.root, clones[-1].root, dirs_exist_ok=True)
+
+    def meet(clone, other):
+        clone.ledger.write_bytes(other.ledger.read_bytes())
+        clone.verb("repair")
+
+    for number in range(14):
+        clone, other = chance.sample(clones, 2)
+        if chance.random() < 0.5:
+            meet(clone, other)
+        else:
+            cast.append(f"voter-{number}@example.com")
+            vote(clone, cast[-1])
+    for other in clones[1:]:
+        meet(repo, other)
+    assert sorted(voters(repo)) == sorted(cast) and repo.status()["cautions"] == [] and repo.verb("verify")["ok"]
