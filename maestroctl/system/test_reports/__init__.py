@@ -1,8 +1,9 @@
 """Read the result of each test that a command ran. Add `variables` to its environment, run it, and call `read`.
 
 environment     the variables, and the `hooks/` that they load into Python and Node
-journals        what those hooks wrote
-junit           JUnit XML
+journals        what those hooks wrote: pytest, unittest, Jest, Vitest, Mocha, node:test
+printed/        results in the command's output: go test, cargo test, TAP, and a pytest that no hook reached
+files           report files, which `junit` parses: Maven's, Gradle's, and those that a workflow names
 names           `find`: which tests a name means
 
 docs/test-runners.md says how each runner is read, and the limits.
@@ -10,12 +11,11 @@ docs/test-runners.md says how each runner is read, and the limits.
 
 from __future__ import annotations
 
-import glob
 import os
 from typing import Sequence
 
-from maestroctl.system.test_reports import environment, journals, junit
-from maestroctl.system.test_reports.cases import Case, Report, Unreadable, combined
+from maestroctl.system.test_reports import environment, files, journals, names, printed
+from maestroctl.system.test_reports.cases import Case, Report, combined
 from maestroctl.system.test_reports.environment import variables
 from maestroctl.system.test_reports.names import find
 
@@ -27,13 +27,21 @@ def read(scratch: str, cwd: str, logs: Sequence[str], reports: Sequence[str] = (
 
     `logs` are the files that hold its output. With `reports`, which are patterns from `cwd`, only those files are read.
     """
+    cwd = os.path.abspath(cwd)
     try:
-        started = environment.started(scratch)
-        if reports:
-            paths = {
-                path for each in reports for path in glob.glob(os.path.join(glob.escape(cwd), each), recursive=True)
-            }
-            return combined(junit.read(path, cwd) for path in sorted(paths) if os.stat(path).st_mtime_ns >= started)
-        return combined(journals.read(scratch, cwd))
-    except (Unreadable, OSError):
+        folder = files.Folder(cwd, logs, environment.started(scratch))
+        runs = list(folder.named(reports)) if reports else _unnamed(scratch, folder)
+    except OSError:
         return None
+    report = combined(runs)
+    return report and report._replace(cases=tuple(names.steadied(report.cases, cwd)))
+
+
+def _unnamed(scratch: str, folder: files.Folder) -> list[Report]:
+    runs, accounted_for = journals.read(scratch, folder.cwd)
+    runs += folder.of_builds()
+    if runs:  # then it is one of their tests that prints for a tool which has no project here
+        accounted_for |= {
+            runner for runner, file in (("go", "go.mod"), ("cargo", "Cargo.toml")) if not folder.has(file)
+        }
+    return runs + [run for run in printed.read(folder.logs) if run.runners[0] not in accounted_for]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterable, NamedTuple
+from typing import NamedTuple, Sequence
 
 PASSED = "passed"
 FAILED = "failed"  # its own code ran, and an assertion failed or an exception escaped
@@ -25,16 +25,21 @@ class Report(NamedTuple):
     is_whole: bool  # False if tests may be missing, because a runner stopped early or could not load them
 
 
-class Unreadable(Exception):
-    """Tests ran, but their results cannot be told for certain."""
+def unread(runner: str) -> Report:
+    """Stands for a run whose results cannot be told for certain."""
+    return Report((runner,), (), False)
 
 
-def combined(reports: Iterable[Report]) -> Report | None:
-    each = list(reports)
-    if not each:
+def is_unread(report: Report) -> bool:
+    return not (report.cases or report.is_whole)
+
+
+def combined(reports: Sequence[Report]) -> Report | None:
+    """All runs as one. None if none of them was read."""
+    if all(map(is_unread, reports)):
         return None
     return Report(
-        tuple(sorted({runner for report in each for runner in report.runners})),
-        tuple(case for report in each for case in report.cases),
-        all(report.is_whole for report in each),
+        tuple(sorted({runner for report in reports for runner in report.runners})),
+        tuple(case for report in reports for case in report.cases),
+        all(report.is_whole for report in reports),
     )

@@ -4,38 +4,69 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
+import sys
 import time
 from typing import Mapping
 
-HOOKS = os.path.join(os.path.dirname(__file__), "hooks")
+SCRATCH = "MAESTRO_TEST_RESULTS"
+# The hooks are not copied to the scratch folder: Node would refuse to start under a server that outlives that folder.
+HOOKS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hooks")
+_TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
 
 
 def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
     """Prepare the folder `scratch` for one run of a command, and give what to set in `env`, its whole environment."""
     scratch = os.path.abspath(scratch)
-    hooks, journals = os.path.join(scratch, "hooks"), os.path.join(scratch, "journals")
-    for folder in (hooks, journals):
-        shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(HOOKS, hooks, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
-    os.mkdir(journals)
-    additions = {"PYTHONPATH": (hooks, os.pathsep)}
-    with open(os.path.join(hooks, "additions.json"), "w", encoding="utf-8") as file:
-        json.dump(additions, file)
-    _mark_start(scratch)
-    return {name: joint.join(filter(None, [ours, env.get(name)])) for name, (ours, joint) in additions.items()}
+    passed_on = f"{SCRATCH},PYTHONPATH,PYTEST_ADDOPTS"
+    additions = {  # what goes before the user's value, and what joins the two
+        "PYTHONPATH": (HOOKS, os.pathsep),
+        "PYTEST_ADDOPTS": ("-o verbosity_test_cases=1", " "),  # for a pytest that the hook does not reach
+        "TOX_OVERRIDE": (";".join(f"{section}.pass_env+={passed_on}" for section in _TOX_SECTIONS), ";"),
+        "NODE_OPTIONS": (f"--require {json.dumps(os.path.join(HOOKS, 'node.cjs'), ensure_ascii=False)}", " "),
+        "GOFLAGS": ("-test.v=true", " "),  # unlike -v, it means nothing to `go build` and `go run`
+    }
+    _prepare(scratch, additions)
+    own = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_go_flags(env)}
+    return {
+        SCRATCH: scratch,
+        **{name: _joined(ours, joint, own.get(name)) for name, (ours, joint) in additions.items()},
+    }
+
+
+def _joined(ours: str, joint: str, own: str | None) -> str:
+    if not own:
+        return ours
+    return own if ours in own else ours + joint + own  # it has them if the engine runs within such a command
 
 
 def started(scratch: str) -> int:
     """When the command began, in nanoseconds by the file system's clock. Every older file has an earlier time."""
-    return os.stat(os.path.join(scratch, "started")).st_mtime_ns
+    return os.stat(os.path.join(scratch, "additions.json")).st_mtime_ns
 
 
-def _mark_start(scratch: str) -> None:
-    """That clock moves in ticks of some milliseconds, so this waits for the next."""
-    path = os.path.join(scratch, "started")
-    with open(path, "wb"):
-        before = started(scratch)
-    while started(scratch) == before:
+def _prepare(scratch: str, additions: Mapping[str, tuple[str, str]]) -> None:
+    for folder in (os.path.join(scratch, name) for name in ("journals", "bin")):
+        shutil.rmtree(folder, ignore_errors=True)
+        os.makedirs(folder)
+    os.chmod(shutil.copyfile(os.path.join(HOOKS, "node.sh"), os.path.join(scratch, "bin", "node")), 0o755)
+    with open(path := os.path.join(scratch, "additions.json"), "w", encoding="utf-8") as file:
+        json.dump(additions, file)
+    before = started(scratch)
+    while started(scratch) == before:  # that clock moves in ticks of some milliseconds
         time.sleep(0.001)
         os.utime(path)
+
+
+def _saved_go_flags(env: Mapping[str, str]) -> str:
+    """What `go env -w GOFLAGS=...` saved, which the variable would hide."""
+    home = env.get("HOME", "")
+    settings = env.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    if sys.platform == "darwin":
+        settings = f"{home}/Library/Application Support"
+    try:
+        with open(env.get("GOENV") or f"{settings}/go/env", encoding="utf-8", errors="surrogateescape") as file:
+            return str(["", *re.findall(r"^GOFLAGS=(.*)", file.read(), re.MULTILINE)][-1])
+    except OSError:
+        return ""

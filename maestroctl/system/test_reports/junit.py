@@ -2,46 +2,97 @@
 
 from __future__ import annotations
 
+import re
 from xml.parsers import expat
 
 from maestroctl.system.test_reports import names
-from maestroctl.system.test_reports.cases import ERROR, FAILED, PASSED, SKIPPED, Case, Report, Unreadable
+from maestroctl.system.test_reports.cases import ERROR, FAILED, PASSED, SKIPPED, Case, Report, unread
 
-_STATUSES = {"failure": FAILED, "error": ERROR, "skipped": SKIPPED}
+MAX_TAG_BYTES = 2**24
+MAX_DEPTH = 100
+_TRACE_CHARACTERS = 2**16
+_STATUSES = {"failure": FAILED, "skipped": SKIPPED, "error": ERROR}  # a later one prevails: a todo may also fail
+_NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
+_STAND_INS = {"", "initializationError", "classMethod", "executionError"}  # for a class that could not be set up
 
 
-def read(path: str, cwd: str, runner: str = "junit") -> Report:
+class _OtherXml(Exception):
+    pass
+
+
+def read(path: str, cwd: str, runner: str) -> Report | None:
+    """The file's results. None if it is XML of another kind."""
     reader, parser = _Reader(cwd), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
-    parser.EntityDeclHandler = _refuse
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = reader.text, _refuse_declarations
+    parser.buffer_text = True
     try:
         with open(path, "rb") as file:
-            parser.ParseFile(file)
-    except (expat.ExpatError, ValueError, LookupError) as fault:
-        raise Unreadable from fault
-    return Report((runner,), tuple(reader.cases), True)
+            while chunk := file.read(2**20):
+                parser.Parse(chunk)
+                if file.tell() - parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    return unread(runner)
+        parser.Parse(b"", True)
+    except _OtherXml:
+        return None
+    except (expat.ExpatError, ValueError, LookupError):
+        return unread(runner)
+    return Report((runner,), tuple(reader.cases), reader.is_whole)
 
 
-def _refuse(*_: object) -> None:
-    raise Unreadable
+def _refuse_declarations(name: str, system: str | None, public: str | None, has_declarations: int) -> None:
+    if has_declarations:
+        raise ValueError("entities and default values can make a small file huge")
 
 
 class _Reader:
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
         self.cases: list[Case] = []
-        self.open: list[str] = []
+        self.is_whole = True
+        self.open: list[tuple[str, dict[str, str]]] = []
+        self.marks: set[str] = set()  # the tags within the open test
+        self.trace = ""  # of its error
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if not self.open and tag not in ("testsuites", "testsuite"):
-            raise Unreadable
+            raise _OtherXml
+        if len(self.open) > MAX_DEPTH:
+            raise ValueError("nested too deeply")
         if tag == "testcase":
-            group, name = attributes.get("classname", ""), attributes.get("name", "")
-            file = names.from_folder(self.cwd, attributes.get("file"))
-            self.cases.append(Case(f"{group}.{name}" if group else name, PASSED, file, (*group.split("."), name)))
-        elif tag in _STATUSES and self.open[-1] == "testcase":
-            self.cases[-1] = self.cases[-1]._replace(status=_STATUSES[tag])
-        self.open.append(tag)
+            self.marks, self.trace = set(), ""
+        elif tag in _STATUSES and self.open[-1][0] == "testcase":
+            self.marks.add(tag)
+            self.is_whole &= attributes.get("message") != "collection failure"
+        self.open.append((tag, attributes))
+
+    def text(self, text: str) -> None:
+        if self.open[-1][0] == "error" and len(self.trace) < _TRACE_CHARACTERS:
+            self.trace += text
 
     def end(self, tag: str) -> None:
-        self.open.pop()
+        attributes = self.open.pop()[1]
+        if tag == "testcase":
+            self.cases.append(self._case(attributes))
+
+    def _case(self, attributes: dict[str, str]) -> Case:
+        group, title = attributes.get("classname", ""), re.sub(r"(?<=\w)\(\)$", "", attributes.get("name", ""))
+        file = names.from_folder(self.cwd, attributes.get("file"))
+        status = self._status(attributes, group, title)
+        if status in (FAILED, ERROR) and (title in _STAND_INS or (title == group and " " not in title)):
+            self.is_whole = False
+            return Case(group, ERROR, file, names.split_class(group))
+        if group in ("", "test", title):  # it says nothing, as in Node's reports and Jest's
+            suites = [suite.get("name", "") for tag, suite in self.open if tag == "testsuite" and group != title]
+            titles = (*filter(None, suites), title)
+            return Case(" > ".join(titles), status, file, titles)
+        if re.search(r"\s|\.[cm]?[jt]sx?$", group):
+            return Case(f"{group} > {title}", status, file, (*group.split("/"), *title.split(" > ")))
+        return Case(f"{group}.{title}", status, file, (*names.split_class(group), title))
+
+    def _status(self, attributes: dict[str, str], group: str, title: str) -> str:
+        unmarked = SKIPPED if _NOT_RUN & {attributes.get("status"), attributes.get("result")} else PASSED
+        status = [unmarked, *(each for tag, each in _STATUSES.items() if tag in self.marks)][-1]
+        method = re.split(r"[\[({]", title)[0]
+        # Surefire calls any exception but an assertion's an error, even one from the test's own code.
+        return FAILED if status == ERROR and f"{group}.{method}(" in self.trace else status

@@ -6,9 +6,10 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
-HERE = os.path.dirname(__file__)
+SCRATCH = "MAESTRO_TEST_RESULTS"
 
 
 class Journal:
@@ -18,22 +19,19 @@ class Journal:
     a test starts is not recorded.
     """
 
-    is_open = False
-
     def __init__(self, runner: str) -> None:
-        path = os.path.join(HERE, "..", "journals", f"{time.time_ns()}-{os.getpid()}")
-        # Tests replace these functions, and the clock, with mocks.
+        path = os.path.join(os.environ[SCRATCH], "journals", f"{time.time_ns()}-{os.getpid()}")
+        # Tests replace these functions with mocks.
         self._write, self._encode, self._getpid = os.write, json.JSONEncoder().encode, os.getpid
         self._pid, self._descriptor = os.getpid(), os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
-        self._hidden = _hide_additions()
-        Journal.is_open = True
+        self._hidden = {**_hide_additions(), SCRATCH: os.environ.pop(SCRATCH)}
         self.write(runner=runner)
 
     @classmethod
     def begin(cls, runner: str) -> Journal | None:
         try:
-            return None if cls.is_open else cls(runner)
-        except OSError:
+            return cls(runner)
+        except (KeyError, OSError):  # another is open, or the command is over
             return None
 
     def write(self, **entry: object) -> None:
@@ -46,13 +44,13 @@ class Journal:
     def close(self, is_whole: bool) -> None:
         self.write(is_whole=is_whole)
         os.environ.update(self._hidden)
-        Journal.is_open = False
 
 
-def _hide_additions() -> dict[str, str]:
-    with open(os.path.join(HERE, "additions.json"), encoding="utf-8") as file:
+def _hide_additions(*names: str) -> dict[str, str]:
+    """Take what was added out of these variables, or out of all, and give the values that they had."""
+    with open(os.path.join(os.environ[SCRATCH], "additions.json"), encoding="utf-8") as file:
         additions = json.load(file)
-    hidden = {name: os.environ[name] for name in additions if name in os.environ}
+    hidden = {name: os.environ[name] for name in names or additions if name in os.environ}
     for name, value in hidden.items():
         ours, joint = additions[name]
         os.environ[name] = value.replace(ours + joint, "").replace(joint + ours, "").replace(ours, "")
@@ -62,11 +60,14 @@ def _hide_additions() -> dict[str, str]:
 
 
 def watch_pytest(module: Any) -> None:
+    """PYTEST_PLUGINS would do this too, but then pytest fails wherever a command replaces PYTHONPATH."""
     manager, set_up = module.PytestPluginManager, module.PytestPluginManager.__init__
 
     def set_up_with_plugin(self: Any, *arguments: Any, **options: Any) -> None:
         set_up(self, *arguments, **options)
-        self.register(PytestPlugin(), "maestro-test-results")
+        with suppress(KeyError, OSError):
+            _hide_additions("PYTEST_ADDOPTS")
+            self.register(PytestPlugin(), "maestro-test-results")
 
     manager.__init__ = set_up_with_plugin
 
@@ -79,7 +80,6 @@ class PytestPlugin:
         self.files: dict[str, str] = {}  # of each test that this process collected
         self.statuses: dict[str, str] = {}  # of the tests that are running
         self.finished: set[str] = set()
-        self.expected: set[str] = set()
         self.is_whole = False
         self.has_broken_file = False
 
@@ -96,7 +96,6 @@ class PytestPlugin:
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.files = {item.nodeid: str(getattr(item, "path", None) or item.fspath) for item in session.items}
-        self.expected.update(self.files)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         test, status = report.nodeid, self.statuses.get(report.nodeid)
@@ -113,9 +112,7 @@ class PytestPlugin:
             self.write(test, self.statuses.pop(test))
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
-        ran_all = self.expected <= self.finished and len(self.finished) >= len(self.expected) + (
-            0 if self.expected else session.testscollected
-        )
+        ran_all = len(self.finished) >= (len(self.files) or session.testscollected)
         self.is_whole = ran_all and exitstatus in (0, 1, 5) and not self.has_broken_file
 
     def pytest_unconfigure(self) -> None:
@@ -124,12 +121,8 @@ class PytestPlugin:
 
     def write(self, test: str, status: str) -> None:
         if self.journal:
-            address, bracket, parameters = test.partition("::")[2].partition("[")
-            titles = address.split("::") if address else []
-            if bracket:
-                titles[-1] += bracket + parameters
-            file = self.files.get(test) or os.path.join(self.root, test.partition("::")[0])
-            self.journal.write(file=file, titles=titles, status=status)
+            file, *titles = test.split("::", 1)
+            self.journal.write(file=self.files.get(test) or os.path.join(self.root, file), titles=titles, status=status)
 
 
 def watch_unittest(module: Any) -> None:
