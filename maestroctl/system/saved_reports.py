@@ -13,7 +13,7 @@ from maestroctl.system.redaction import Secrets
 from maestroctl.system.test_reports import Case, Report
 from maestroctl.system.test_reports.cases import combined
 
-INBOX = "MAESTRO_TEST_RESULTS"  # the folder in which a step with `tests` takes results from the commands under it
+INBOX = "MAESTRO_TEST_INBOX"  # the folder in which a step with `tests` takes results from the commands under it
 
 
 def redacted(report: Report, secrets: Secrets) -> Report:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from maestroctl.core.run.locations import is_within
 from maestroctl.core.run.state import DONE, FAILED, PENDING, RUNNING, SKIPPED, Feedback
-from maestroctl.core.workflow.model import ABORT, ASK, Gate, Routed
+from maestroctl.core.workflow.model import ABORT, ASK, Gate, Routed, Tests, tests_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,8 +95,12 @@ def _names_new_work(state: State, location: StepLocation) -> bool:
     assert isinstance(node, Routed)
     if step.previous is None or step.previous.status != DONE:
         return False
-    if any(name != "exit_code" and not isinstance(value, bool) for name, value in step.outputs.items()):
-        return step.outputs != step.previous.outputs
+    counts = Tests.OUTPUTS if tests_of(node) else {}  # they name no work
+    now, before = (
+        {name: each[name] for name in each.keys() - counts} for each in (step.outputs, step.previous.outputs)
+    )
+    if any(name != "exit_code" and not isinstance(value, bool) for name, value in now.items()):
+        return now != before
     return bool(node.routes) or node.on_fail not in (None, ASK, ABORT)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from typing import TYPE_CHECKING, Mapping, Sequence
 
@@ -12,7 +13,7 @@ from maestroctl.core.run.tested.telling import EXTENDED, REWRITTEN, SETTING
 from maestroctl.errors import Problem
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import saved_reports, test_files, test_reports
+from maestroctl.system import logs, saved_reports, test_files, test_reports
 from maestroctl.system.redaction import Secrets
 from maestroctl.system.trees import TreeStore
 
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
 
 MAX_FILES = 200  # in one list of a step's row
 _MAX_PATH = 900  # a key of the ledger must be shorter than 1,000 characters
+# How Python, Node, npm, make and shells say that there was nothing to run. Their exit code is that of a failed test.
+_NOT_LOADED = re.compile(
+    r"No module named|ImportError: |Cannot find (module|package) |Missing script: |No rule to make target "
+    r"|command not found|^\S*sh: .*: not found$",
+    re.MULTILINE,
+)
+_LOG_END = 2000  # bytes
 
 
 class Reading:
@@ -41,7 +49,7 @@ class Reading:
         shutil.rmtree(self.inbox, ignore_errors=True)
         return {**test_reports.variables(self.files.scratch, env), saved_reports.INBOX: self.inbox}
 
-    def add_to(self, event: Ran, command: Command, logs: Sequence[str]) -> None:
+    def add_to(self, event: Ran, command: Command, printed: Sequence[str]) -> None:
         try:
             wanted = Requirements(self.state, self.location, self.tests)
         except Unusable:  # the engine finds the same, and fails the step with it
@@ -50,8 +58,10 @@ class Reading:
         if os.path.isdir(self.inbox) and not wanted.reports:
             report = saved_reports.handed_in(self.inbox)
         else:
-            report = test_reports.read(self.files.scratch, folder, logs, wanted.reports)
+            report = test_reports.read(self.files.scratch, folder, printed, wanted.reports)
         if report is None:
+            if event.exit_code and any(_NOT_LOADED.search(logs.read_end(path, _LOG_END)[0]) for path in printed):
+                event.fault = f"exited with {event.exit_code} and ran no test: a program or a module is missing"
             return
         report = saved_reports.redacted(report, Secrets(command.env, command.cwd))
         results = [(case.name, case.status) for case in report.cases]

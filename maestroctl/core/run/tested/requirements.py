@@ -72,6 +72,8 @@ class Requirements:
             return f"it exited with {code}, but {unread}, so what `tests` requires cannot be checked"
         if tests.expected == "fail":
             return None if code else "it exited with 0, so no test failed"
+        if tests.expected == "any" and tests.or_exit_code and not self.named:
+            return None
         doubt = "a test may have failed, or the runner may be missing"
         return f"it exited with {code}, and {unread}: {doubt}" if code else None
 
