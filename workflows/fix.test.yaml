@@ -12,33 +12,52 @@ cases:
       review: *passes
       approval: {option: approve}
     expect:
-      path: [reproduce, fix, test, review, approval]
+      path: [baseline, reproduce, fix, test, review, approval]
       status: done
       prompts:
         reproduce: Empty carts crash
-        test: TEST_COMMAND=make test
+        test: make test
         approval: Guard the total
       outputs: {summary: Guard the total}
 
   - name: a test that does not fail sends the work back
     inputs: *inputs
     answers:
-      reproduce: [{exit_code: 1}, {exit_code: 0}]
+      reproduce:
+        - {outputs: {test: test_empty}, tests: {passed: test_empty}}
+        - {outputs: {test: test_empty}, tests: {failed: test_empty}}
+      baseline: {tests: {passed: 0}}
       review: *passes
       approval: {option: approve}
     expect:
-      prompts: {reproduce: its check exited with 1}
+      prompts: {reproduce: "`test_empty` must fail, but it passed"}
 
   - name: failing tests and a blocking review each send the fix back
     inputs: *inputs
     answers:
-      test: [{exit_code: 1}, {exit_code: 0}]
+      test: [{tests: {failed: 1}}, {}]
       review: [*blocks, *passes]
       approval: {option: approve}
     expect:
-      path: [reproduce, fix, test, fix, test, review, fix, test, review, approval]
+      path: [baseline, reproduce, fix, test, fix, test, review, fix, test, review, approval]
       status: done
       prompts: {fix: Handle None too}
+
+  - name: a test that is lost sends the fix back, and one that failed before does not
+    inputs: *inputs
+    answers:
+      baseline: {tests: {passed: test_total, failed: test_online}}
+      reproduce: {outputs: {test: test_empty}}
+      test:
+        - tests: {passed: test_empty, skipped: test_total, failed: test_online}
+        - tests: {passed: [test_empty, test_total], failed: test_online}
+      review: *passes
+      approval: {option: approve}
+    expect:
+      path: [baseline, reproduce, fix, test, fix, test, review, approval]
+      prompts:
+        fix: "now skipped: `test_total`"
+        review: "Failed at the baseline too: `test_online`"
 
   - name: a review that never passes stops at its cap
     inputs: *inputs
@@ -54,6 +73,6 @@ cases:
       review: *passes
       approval: [{option: revise, input: Keep the old name}, {option: reject}]
     expect:
-      path: [reproduce, fix, test, review, approval, fix, test, review, approval]
+      path: [baseline, reproduce, fix, test, review, approval, fix, test, review, approval]
       status: failed
       prompts: {fix: Keep the old name}

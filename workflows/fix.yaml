@@ -12,7 +12,19 @@ inputs:
     required: true
     description: the shell command that runs the project's tests, such as `npm test`
 
+# What the tests print goes to stderr, so that none of it is taken for the step's outputs.
+x-run-tests: &run_tests [sh, -c, 'sh -c "$1" >&2', sh, "${inputs.test_command}"]
+
 nodes:
+  - id: baseline
+    type: script
+    label: Baseline
+    say: Running the tests before anything changes.
+    run: *run_tests
+    timeout: 900
+    tests: {expect: any, or_exit_code: true}
+    next: reproduce
+
   - id: reproduce
     label: Reproduce
     say: Reproducing the bug with a failing test.
@@ -20,28 +32,25 @@ nodes:
     knowledge: ${inputs.bug}
     instruction: |
       Find the cause of this bug, and add the smallest test that fails because of it. Put the test with the
-      project's other tests, and follow their style. Do not fix the bug yet.
+      project's other tests, and follow their style. Do not fix the bug yet, and leave the other tests as they are.
 
-      Run the tests to see that yours fails, and for the right reason.
+      Run the tests to see that yours fails, and for the right reason: an import error does not count. Whoever fixes
+      the bug may not edit your test's file, so finish your work on it.
     inputs:
       bug: ${inputs.bug}
       test command: ${inputs.test_command}
+      the tests so far: ${steps.baseline.outputs.tests_summary:-not run}
     outputs:
-      test: {type: string, description: the new test's file and name}
+      test: {type: string, description: "the new test's file and name, such as `tests/test_cart.py::test_empty`"}
       cause: {type: string, description: "why the bug happens, in a sentence or two"}
     check:  # a test that passes before the fix proves nothing
+      run: *run_tests
       timeout: 900
-      run:
-        - sh
-        - -c
-        - |
-          sh -c "$1" >&2
-          case $? in
-            0) echo "The tests pass, so none of them reproduces the bug." >&2; exit 1 ;;
-            126 | 127) echo "The test command could not be run." >&2; exit 1 ;;
-          esac
-        - sh
-        - ${inputs.test_command}
+      tests:
+        failed: ${steps.reproduce.outputs.test}
+        baseline: baseline
+        excused: ${steps.reproduce.outputs.cause}
+        or_exit_code: true
     next: fix
 
   - id: fix
@@ -52,7 +61,15 @@ nodes:
     max_visits: 5
     instruction: |
       Fix the bug at its cause, with the smallest change that is right. Make the new test pass without weakening
-      it or any other test. If there are review findings, settle each one. Do not commit.
+      any other test, or changing how the tests are run. If there are review findings, settle each one. Do not commit.
+
+      Leave the files of the new test as they are, and put any further test in another file. If one of them must
+      change, change it and report that you failed, with the reason: a person then decides. If a test must be removed
+      or renamed, give its name and the reason in your summary.
+    writes:
+      - "!${steps.reproduce.outputs.named_test_files}"
+      - "!${steps.reproduce.outputs.changed_test_files}"
+      - "!${steps.reproduce.outputs.changed_test_settings}"
     inputs:
       bug: ${inputs.bug}
       cause: ${steps.reproduce.outputs.cause}
@@ -67,10 +84,15 @@ nodes:
     type: script
     label: Test
     say: Running the tests.
-    run: sh -c "$TEST_COMMAND" >&2
-    env:
-      TEST_COMMAND: ${inputs.test_command}
+    run: *run_tests
     timeout: 900
+    binds: tree
+    tests:
+      expect: no_worse
+      passed: ${steps.reproduce.outputs.test}
+      baseline: baseline
+      excused: ["${steps.reproduce.outputs.cause}", "${steps.fix.outputs.summary:-}"]
+      or_exit_code: true
     next: review
     on_fail: fix
 
@@ -80,9 +102,11 @@ nodes:
     agent: reviewer
     knowledge: ${inputs.bug}
     max_visits: 3
+    binds: tree
+    writes: false
     instruction: |
-      Review the uncommitted change (`git status`, `git diff HEAD`), outside `.maestro/`. Change no files.
-      The tests have just passed.
+      Review the uncommitted change (`git status`, `git diff HEAD`), outside `.maestro/`. If some of it has been
+      committed, review that too. The tests have just been run, and how they ended is given below.
 
       Check that it mends the cause and not only the symptom, that the new test would fail without it, that no
       test was weakened, and that nothing unrelated has changed. Check it against what this project knows, where
@@ -91,6 +115,7 @@ nodes:
     inputs:
       bug: ${inputs.bug}
       new test: ${steps.reproduce.outputs.test}
+      the tests: ${steps.test.outputs.tests_summary}
       the author's summary: ${steps.fix.outputs.summary}
       earlier findings: ${steps.review.outputs.findings:-none}
     outputs:
@@ -104,13 +129,12 @@ nodes:
   - id: approval
     type: gate
     label: Approve
+    binds: tree
     prompt: |
-      The fix is in the working tree, and is not committed. Do you approve it?
-      `git status` and `git diff HEAD` show it.
+      The fix is in the working tree. Do you approve it?
 
       Change: ${steps.fix.outputs.summary:-not described; that step was skipped}
       New test: ${steps.reproduce.outputs.test:-none}
-      Test run: ${steps.test.status}
       Review: ${steps.review.status}. Findings: ${steps.review.outputs.findings:-none}
     options:
       - {id: approve, label: Approve, to: end}

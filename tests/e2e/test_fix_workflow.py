@@ -1,6 +1,10 @@
-"""The shipped `fix` workflow, down each of its paths. Its scripts really run."""
+"""The shipped `fix` workflow, down each of its paths. Its scripts really run, with a runner that is not read.
+
+tests/e2e/careless/ has it with one that is.
+"""
 
 import json
+import sys
 
 import pytest
 
@@ -8,7 +12,7 @@ from harness import at
 
 REPRODUCED = {"test": "test_carts", "cause": "An empty list has no first item."}
 TESTS = """
-    echo ran >> runs.log
+    echo ran >> ../runs.log
     if [ -e new_test ] && [ ! -e mended ]; then
       echo "not ok 7 - empty cart"
       echo "IndexError in cart.py" >&2
@@ -18,10 +22,14 @@ TESTS = """
 """
 
 
-def start(repo, test_command="sh tests.sh"):
+def init(repo, test_command="sh tests.sh"):
     repo.write("tests.sh", TESTS)
     inputs = ["--input", "bug=Empty carts crash", "--input", f"test_command={test_command}"]
-    return at(repo.verb("init", "--workflow", "fix", "--exec", *inputs), "reproduce", "run_agent")
+    return repo.verb("init", "--workflow", "fix", "--exec", *inputs)
+
+
+def start(repo, **options):
+    return at(init(repo, **options), "reproduce", "run_agent")
 
 
 def report(repo, action, **outputs):
@@ -63,30 +71,31 @@ def test_needs_both_inputs(repo):
 
 def test_approve(repo):
     fix = to_fix(repo)
-    assert fix["ran"] == [{"step": "reproduce", "exit_code": 0}]
+    assert fix["ran"] == [{"step": "reproduce", "exit_code": 1}]
     assert all(text in fix["prompt"] for text in ["Empty carts crash", "sh tests.sh", *REPRODUCED.values()])
     reviewer = mend(repo, fix)
     assert reviewer["ran"] == [{"step": "test", "exit_code": 0}]
     assert reviewer["agent_type"] == "reviewer" and "Check for an empty cart." in reviewer["prompt"]
     gate = at(review(repo, reviewer), "approval", "ask_gate")
     assert options(gate) == ["approve", "revise", "reject"]
-    assert "Change: Check for an empty cart.\nNew test: test_carts\nTest run: done\nReview: done." in gate["prompt"]
+    assert "Change: Check for an empty cart.\nNew test: test_carts\nReview: done." in gate["prompt"]
+    assert "only the exit code is known" in gate["prompt"]
     done = repo.answer(gate, "approve")
     assert (done["action"], done["outputs"]) == ("done", {"test": "test_carts", "summary": "Check for an empty cart."})
-    assert (repo.root / "runs.log").read_text() == "ran\n" * 2
+    assert (repo.root.parent / "runs.log").read_text() == "ran\n" * 3
 
 
 def test_the_test_command_is_shell_text(repo):
-    to_approval(repo, test_command="""NAME='a "b"'; echo "$NAME" >> names.log && sh tests.sh # all of them""")
-    assert (repo.root / "names.log").read_text() == 'a "b"\n' * 2
+    to_approval(repo, test_command="""NAME='a "b"'; echo "$NAME" >> ../names.log && sh tests.sh # all of them""")
+    assert (repo.root.parent / "names.log").read_text() == 'a "b"\n' * 3
 
 
 def test_passing_tests_are_no_reproduction(repo):
     again = at(report(repo, start(repo), **REPRODUCED), "reproduce", "run_agent")
-    assert "The tests pass, so none of them reproduces the bug." in again["prompt"]
+    assert "it exited with 0, so no test failed" in again["prompt"]
     repo.write("new_test", "")
     fix = at(report(repo, again, **REPRODUCED), "fix", "run_agent")
-    assert "none of them reproduces" not in fix["prompt"]
+    assert "no test failed" not in fix["prompt"]
 
 
 def test_a_bug_that_is_never_reproduced_cannot_be_skipped(repo):
@@ -97,13 +106,29 @@ def test_a_bug_that_is_never_reproduced_cannot_be_skipped(repo):
     assert options(action) == ["retry", "abort"]
 
 
-@pytest.mark.parametrize("command", ["no-such-test-runner", "./tests.sh"], ids=["missing", "not executable"])
-def test_a_command_that_cannot_be_run_is_no_reproduction(repo, command):
-    action = start(repo, test_command=command)
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("no-such-runner", "a program or a module is missing"),
+        (f"{sys.executable} -m no_pytest", "No module named no_pytest"),
+    ],
+    ids=["program", "module"],
+)
+def test_a_missing_runner_comes_to_a_person_before_any_work(repo, command, said):
+    gate = at(init(repo, command), "baseline", "ask_gate")
+    assert said in gate["prompt"] and options(gate) == ["retry", "skip", "abort"]
+
+
+def test_an_import_error_is_no_reproduction(repo):
+    repo.write("check.py", "")
+    action = start(repo, test_command=f"{sys.executable} check.py")
+    repo.write("check.py", "import no_such_module")
+    assert "ran no test" in at(report(repo, action, **REPRODUCED), "reproduce", "run_agent")["prompt"]
+
+
+def test_tests_that_fail_already_stop_nothing_and_the_gate_shows_it(repo):
     repo.write("new_test", "")
-    again = at(report(repo, action, **REPRODUCED), "reproduce", "run_agent")
-    feedback = again["prompt"].partition("## Feedback to act on")[2]
-    assert "The test command could not be run." in feedback and command in feedback
+    assert "baseline: only the exit code is known (1)" in to_approval(repo)["prompt"]
 
 
 def test_failing_tests_go_back_to_the_fixer_with_their_output(repo):

@@ -113,12 +113,14 @@ def test_tells_the_whole_story_without_a_terminal(machine):
     assert headings(done.stdout) == ["reproduce", "fix", "test", "review", "fix", "test", "review", "approval"]
     story = [
         "Scripted workers stand in for the model",
-        "FAILED (failures=1)",
-        "AssertionError: 994 != 1000",
-        "ran the tests: OK",
+        "ran the tests: 1 passed\n",
+        "this very test fails: 1 passed, 1 failed",
+        "ran the tests: 2 passed",
         "blocking: true",
-        "ran the tests: OK",
+        "ran the tests: 2 passed",
         "blocking: false",
+        "2 files changed",
+        "`test_no_cent_is_lost` passed",
         "the script answers for you: approve",
         "$ maestroctl status",
         "lost-cents: done",
@@ -176,7 +178,7 @@ def test_fails_when_the_workers_do_not_do_their_job(repo, monkeypatch):
     monkeypatch.setitem(workers.BY_STEP, "fix", lambda repository, prompt: {"summary": "Nothing."})
     outcome = repo.raw("demo")
     assert outcome.code == 1
-    assert "ran the tests: FAILED" in outcome.stdout and "ran the tests: OK" not in outcome.stdout
+    assert "ran the tests: 1 passed, 1 failed" in outcome.stdout and "2 passed" not in outcome.stdout
     assert "The demo went wrong" in outcome.stdout
 
 
@@ -184,7 +186,7 @@ def test_a_person_approves(open_terminal):
     terminal = open_terminal(NO_COLOR="")
     terminal.answer(CHOICE, "1\n")
     assert terminal.finish() == 0
-    assert "\x1b[32mOK" in terminal.screen and "\x1b[32mdone" in terminal.screen
+    assert "\x1b[32m2 passed" in terminal.screen and "\x1b[32mdone" in terminal.screen
     assert "choice=approve" in terminal.screen and "answers for you" not in terminal.screen
 
 
@@ -207,7 +209,7 @@ def test_a_person_asks_for_changes_twice(open_terminal):
     terminal.answer("Your feedback: ", "--refuse 0 people\n")
     terminal.answer(CHOICE, "approve\n")
     assert terminal.finish() == 0
-    assert re.findall(r"\+# TODO: (.*)", terminal.screen) == ["Don't assume $HOME, or `€`", "--refuse 0 people"]
+    assert re.findall(r"(?m)^ +\+# TODO: (.*)", terminal.screen) == ["Don't assume $HOME, or `€`", "--refuse 0 people"]
     assert headings(terminal.screen)[7:] == ["approval", *["fix", "test", "review", "approval"] * 2]
     assert "lost-cents: done" in terminal.screen
 

@@ -17,7 +17,6 @@ from maestroctl.frontends.cli.demo import transcript, workers
 from maestroctl.frontends.cli.demo.person import Person
 from maestroctl.frontends.cli.demo.scratch import Repository
 from maestroctl.record import Json
-from maestroctl.system import logs
 from maestroctl.system.project import Project, assets
 from maestroctl.system.project.store import RunStore
 
@@ -72,8 +71,8 @@ class Lead:
         return action
 
     def _show_scripts(self, count: int) -> None:
-        """A reply has only exit codes. What the scripts printed is in the engine's logs, by claim."""
+        """A reply has only exit codes. What the engine read of the tests is in the ledger."""
         store = RunStore(Project(str(self.repository.root)), SLUG)
         for event in ledger.events(store.load(), event="ran")[-count:]:
-            assert isinstance(event, Ran) and event.claim
-            transcript.script(event, logs.tail(store, event.claim))
+            assert isinstance(event, Ran)
+            transcript.script(event)

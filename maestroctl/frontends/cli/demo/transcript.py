@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from itertools import dropwhile
 
+from maestroctl.core.run import showing
 from maestroctl.core.run.events import Ran
+from maestroctl.core.run.state import Tested
+from maestroctl.core.run.tested.telling import counts_line
 from maestroctl.frontends.cli.terminal import ERR, paint, printable, write
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
@@ -14,7 +16,6 @@ from maestroctl.verbs import registry
 
 _MARGIN = 11  # the column of the speakers' names
 _SHOWN_FLAGS = ("--workflow", "--step")
-_TEST_LINES = re.compile(r"^(?:\w+Error\b|FAILED\b|OK\b).*", re.MULTILINE)
 
 
 def opening(bug: str) -> None:
@@ -65,17 +66,16 @@ def work(diff: str, outputs: dict[str, Json]) -> None:
     speak("worker", lines)
 
 
-def script(event: Ran, log: str) -> None:
+def script(event: Ran) -> None:
     if not event.check:
         heading(event.step, "A script step: no model has a say in its result.")
-    what = "checked that the tests now fail" if event.check else "ran the tests"
-    said = [paint(printable(line), "green" if line == "OK" else "red") for line in _TEST_LINES.findall(log)]
-    speak("engine", [f"{what}: {said[-1] if said else printable(log)}", *said[:-1]])
+    what = "checked that this very test fails" if event.check else "ran the tests"
+    speak("engine", [f"{what}: {paint(counts_line(event.tests or Tested()), 'red' if event.exit_code else 'green')}"])
 
 
 def question(gate: Json) -> None:
     heading(gate["step"], "A gate: the run waits for a person.")
-    lines = [line for line in gate["prompt"].split("\n") if line]
+    lines = [line for line in showing.without_pointer(gate["prompt"]).split("\n") if line]
     for number, option in enumerate(gate["options"], 1):
         lines.append(f"  {number}. {option['label']}" + (f": {option['description']}" if option["description"] else ""))
     for line in lines:
