@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.core.run import claims, feedback, gates, holds, policies
 from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import Sequence, is_within, location_at
 from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
-from maestroctl.core.run.transitions import branches, code, moves, reopen
+from maestroctl.core.run.transitions import branches, moves, reopen
 from maestroctl.core.run.votes import Ballot
 from maestroctl.core.workflow.model import PERSON, SIGNED, Gate, split_branch
 from maestroctl.core.workflow.restrictions import is_restricted
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, State
-    from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.run.transitions import Transition, code
     from maestroctl.core.workflow.model import Option
+else:
+    code = Deferred("core.run.transitions.code")
 
 
 def _offered(event: Chose, options: Collection[str]) -> str:
