@@ -197,7 +197,7 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
         if attempt.setup:
             setups.ran(t, location, attempt, event, astray)
-        elif astray and not event.exit_code:
+        elif astray and (not event.exit_code or results.tests_at(location.node, attempt)):  # else it fails anyway
             results.failed(t, location, attempt, astray)
         else:
             results.ran(t, location, attempt, event)

@@ -7,7 +7,8 @@ from typing import Iterator, NamedTuple
 from maestroctl.core.run import actions, ledger, serving
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State
+from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State, Tested
+from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
 from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
@@ -68,6 +69,8 @@ class Agenda:
         for event in ledger.events_after(self.state, self._seen):
             if isinstance(event, Ran):
                 outcome = {"exit_code": event.exit_code, "check": event.check, "fault": _fault_of(event)}
+                if event.tests or (event.exit_code and not _refusal_of(event)):  # a step with `tests` may expect that
+                    outcome["tests"] = telling.counts_line(event.tests or Tested())
                 if event.setup:
                     outcome["setup"] = True
                 yield {"event": "ran", "step": event.step, "claim": event.claim, **outcome}
@@ -104,7 +107,9 @@ class Agenda:
 
 def _fault_of(ran: Ran) -> str | None:
     """What its exit code does not say. A script that exits with 0 can still lack an output, or reject the work."""
-    if ran.fault or ran.exit_code:
-        return ran.fault
+    return ran.fault if ran.fault or (ran.exit_code and not ran.tests) else _refusal_of(ran)
+
+
+def _refusal_of(ran: Ran) -> str | None:
     outcomes = (move for move in ran.trace if move.step == ran.step and move.did in ("check", "retry", "finish"))
     return next((move.reason for move in outcomes), None)
