@@ -113,7 +113,7 @@ def test_opencodes_rules_cover_the_table_and_leave_other_commands_alone(repo):
     assert not any(map(is_denied, ["./maestro knowledge search reset", "git -C .maestro/local/x rebase --force main"]))
     for verb in (verb for verb in registry.every().values() if verb.tool_name()):
         is_withheld = any(fnmatchcase(f"maestro_{verb.tool_name()}", tool) for tool in rules)
-        assert is_withheld == bool(verb.FOR_A_PERSON or verb.persons_flags()), verb.NAME
+        assert is_withheld == bool(verb.FOR_A_PERSON or {*verb.persons_flags()} - {*verb.SHELL_ONLY}), verb.NAME
 
 
 def test_a_workers_note_is_not_presented_as_a_persons(repo):
