@@ -7,16 +7,19 @@ import os
 NAMES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".eggs", ".coverage"),
     *("node_modules", ".next", ".nuxt", ".turbo", ".parcel-cache", ".eslintcache", ".gradle", ".DS_Store"),
-    *(".hypothesis", ".nyc_output"),
+    *(".hypothesis", ".nyc_output", "htmlcov", ".phpunit.result.cache", ".phpunit.cache"),
 )
 SUFFIXES = (".pyc", ".egg-info", ".tsbuildinfo")
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")  # a folder that holds one is a cache, or a virtual environment
-# Beside each of these files, its tool builds into that folder.
-BUILD_FOLDERS = {"pom.xml": "target", "build.gradle": "build", "build.gradle.kts": "build"}
+# A folder of one of these names may be source. It is a tool's output if one of these files is there, as seen from inside it.
+OUTPUT_FOLDERS = {
+    "target": ("../pom.xml",),
+    "build": ("../build.gradle", "../build.gradle.kts"),
+    "coverage": ("coverage-final.json", "lcov.info", "prettify.css", ".resultset.json"),
+}
 
 
 def is_cache(path: str) -> bool:
-    folder, name = os.path.split(path)
-    signs = [f"{path}/{mark}" for mark in MARKS]
-    signs += (f"{folder}/{maker}" for maker, built in BUILD_FOLDERS.items() if built == name)
+    name = os.path.basename(path)
+    signs = (f"{path}/{sign}" for sign in (*MARKS, *OUTPUT_FOLDERS.get(name, ())))
     return name in NAMES or name.endswith(SUFFIXES) or any(map(os.path.isfile, signs))

@@ -167,7 +167,7 @@ def test_what_runs_write_is_no_code_but_workflows_and_other_tools_files_are(code
 
 def test_what_a_test_run_leaves_is_no_code(code):
     litter = "__pycache__/a.pyc d/.pytest_cache/v node_modules/x/y x.egg-info/PKG-INFO .coverage d/.c.swp"
-    marked = "env/pyvenv.cfg env/lib/x.py target/CACHEDIR.TAG target/debug/x"
+    marked = "env/pyvenv.cfg env/lib/x.py target/CACHEDIR.TAG target/debug/x coverage/lcov.info coverage/index.html"
     assert changed_by(code, f"for f in {litter} {marked}; do mkdir -p $(dirname $f); echo 1 > $f; done") == []
 
 
@@ -236,9 +236,18 @@ def test_the_tree_is_the_same_with_no_repository_with_no_commit_and_with_one(rep
     sh(repo, "echo a > a; echo '*.log' > .gitignore; touch x.log")
     alone = store(repo).take(".")
     assert not (repo.root / ".git").exists() and store(repo).of_commit(".", "HEAD") is None
+    sh(repo, "mkdir .git")
+    assert store(repo).take(".") == alone
     sh(repo, "git init -q")
     assert store(repo).take(".") == alone and alone.commit is None
     assert sh(repo, "save; git rev-parse 'HEAD^{tree}'") == alone.tree
+
+
+def test_files_are_put_back_with_no_repository(repo):
+    sh(repo, "echo a > a; git init -q inner; echo 1 > inner/x")
+    before = take(repo)
+    store(repo).put_back(".", before, changed_by(repo, "echo 2 | tee a n inner/x"))
+    assert take(repo) == before
 
 
 def test_a_repository_of_sha256(repo):

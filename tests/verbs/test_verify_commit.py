@@ -87,6 +87,8 @@ def test_a_later_edit_is_named_wherever_the_earlier_code_can_be_had(repo, tmp_pa
     named = "is not the code that `test`, `approval` saw. It differs in .maestro/engine/maestroctl.py, app.py"
     assert named in findings(repo, "--slug", "s", "--commit", "HEAD")
     assert named in findings(clone_of(repo, tmp_path / "whole"), "--all", "--commit", "HEAD")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    assert named in findings(clone_of(repo, tmp_path / "partial", "--filter=tree:0"), "--commit", "HEAD")
     shallow = findings(clone_of(repo, tmp_path / "shallow", "--depth=1"), "--commit", "HEAD")
     assert "no run proves that code. The nearest is `s`" in shallow and "where the run was made" in shallow
     assert not findings(repo, "--commit", proved)

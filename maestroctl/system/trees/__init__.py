@@ -14,7 +14,7 @@ from maestroctl.errors import Setup
 from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.trees import taking
-from maestroctl.system.trees.repository import Repository
+from maestroctl.system.trees.repository import Repository, is_checkout, top_level
 from maestroctl.system.trees.taking import SUBMODULE
 
 KEPT_DAYS = 30  # a store that has not been used for so long is removed when another is made
@@ -87,7 +87,7 @@ class TreeStore:
 
     def _inside(self, submodule: str, old: str, new: str) -> list[Change]:
         try:
-            return self.changes(submodule, old, new) if os.path.exists(self.project.path(submodule, ".git")) else []
+            return self.changes(submodule, old, new) if is_checkout(self.project.path(submodule)) else []
         except UnknownTree:
             return []
 
@@ -140,7 +140,7 @@ class TreeStore:
         for change in changes:
             path = os.path.normpath(f"{base}/{change.path}")
             if change.old and not change.old.startswith(SUBMODULE) and _has_room_for_a_file(path):
-                top = Project(os.path.dirname(path)).repository() if self._repository(folder).is_real else base
+                top = max(top_level(os.path.dirname(path)), self._repository(folder).top, key=len)
                 entries.setdefault(top, []).append(os.fsencode(f"{change.old}\t{os.path.relpath(path, top)}\0"))
         for top, rows in entries.items():
             with tempfile.TemporaryDirectory() as scratch:

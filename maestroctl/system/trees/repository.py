@@ -6,7 +6,7 @@ import os
 
 from maestroctl.system import files, git_runner
 from maestroctl.system.git_runner import NoRepository
-from maestroctl.system.project import Project, linked_git_folder
+from maestroctl.system.project import linked_git_folder
 
 # Settings of the person's that would hide an edit, refuse a file, run a program or write under `.git`.
 _SETTINGS = (
@@ -25,8 +25,8 @@ class Repository:
             raise NoRepository(f"reading the code in {folder}", "there is no such folder")
         self.folder = os.path.realpath(folder)
         self.store = store
-        self.top = Project(self.folder).repository()
-        self.is_real = os.path.exists(f"{self.top}/.git") and not self._is_ignored()
+        self.top = top_level(self.folder)
+        self.is_real = is_checkout(self.top) and not self._is_ignored()
         if self.is_real:
             self.own = linked_git_folder(self.top) or f"{self.top}/.git"
         else:
@@ -67,6 +67,18 @@ class Repository:
 
     def from_top(self, path: str) -> str:
         return os.path.relpath(os.path.join(self.folder, path), self.top)
+
+
+def is_checkout(folder: str) -> bool:
+    """A sandbox may put an empty `.git` where there is none, to keep it from being written."""
+    return os.path.isfile(f"{folder}/.git") or os.path.exists(f"{folder}/.git/HEAD")
+
+
+def top_level(folder: str) -> str:
+    """The nearest checkout that holds the folder, or else the top of the file system."""
+    while not is_checkout(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def common_folder(own: str) -> str:

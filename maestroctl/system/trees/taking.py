@@ -13,7 +13,7 @@ from typing import Iterable
 from maestroctl.system import caches, files, lock
 from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import UMBRELLA, linked_git_folder
-from maestroctl.system.trees.repository import Repository, common_folder
+from maestroctl.system.trees.repository import Repository, common_folder, is_checkout
 
 SUBMODULE = "160000"  # its mode in a tree
 # Under any `.maestro/`, what runs write. Workflows, packs and the engine are code, and other tools have such a folder.
@@ -164,7 +164,7 @@ class _Workbench:
         """Whether it is a repository of the workspace, which has a tree of its own, or another worktree of this one."""
         own = linked_git_folder(nested)
         is_worktree = own is not None and common_folder(own) == self.repository.common
-        return is_worktree or os.path.dirname(nested) == f"{self.repository.folder}/{UMBRELLA}"
+        return is_worktree or os.path.basename(os.path.dirname(nested)) == UMBRELLA
 
     def _hash_new(self, new: list[bytes], edited: list[bytes]) -> bytes:
         """Their entries for an index. Only those that have changed since the last time are read."""
@@ -184,7 +184,7 @@ class _Workbench:
 
     def _entry_of_repository(self, path: bytes) -> bytes:
         """Its commit, as git would record. While its files differ from that, their tree takes the commit's place."""
-        if self._is_gone(path) or not os.path.exists(f"{self._path(path)}/.git"):
+        if self._is_gone(path) or not is_checkout(self._path(path)):
             return b""
         inner = Repository(self._path(path), self.repository.store, [])
         head = inner.commit_of("HEAD")

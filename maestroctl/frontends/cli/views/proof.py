@@ -66,6 +66,8 @@ def _which_code(row: Json) -> Iterator[str]:
             yield f"{_codes(steps)} saw the tree {_code(tree[:12])}{where}, which {remark}."
     if row["differs"]:
         yield f"Commit {row['commit'][:12]} differs in {_codes(row['differs'])}."
+    elif row["differs"] is None:
+        yield "The files that differ can be named only in the checkout where the run was made."
 
 
 def _tests(row: Json, run: Json) -> str:
