@@ -26,6 +26,7 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.ledger import cautions, merging, narration
 from maestroctl.core.run.ledger.narration import Remark
+from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
 from maestroctl.syntax.values import is_number
 from maestroctl.system.project.store import RunStore
@@ -119,7 +120,8 @@ def _what(event: Event) -> str:
         return f"{event.event} on {event.workflow}"
     if isinstance(event, Ran):
         how = "observed" if event.observed else "reported"
-        return f"{event.kind} exited with {event.exit_code} ({how})"
+        counts = f": {telling.counts_line(event.tests)}" if event.tests else ""
+        return f"{event.kind} exited with {event.exit_code} ({how}){counts}"
     if isinstance(event, Chose):
         return _choice(event)
     if isinstance(event, Decided):
