@@ -48,7 +48,8 @@ def chosen(repo):
 
 def test_the_host_asks_for_the_option_and_its_text_while_other_calls_are_served(repo, client):
     form = client.exchange(CALL)
-    assert "Ship?\\x1b[2J" in form["params"]["message"] and "[ship] Ship: It goes out." in form["params"]["message"]
+    assert form["params"]["message"].startswith("s, at g: Ship?\\x1b[2J\n")
+    assert form["params"]["requestedSchema"]["properties"]["answer"]["enumNames"] == ["Ship: It goes out.", "revise"]
     assert client.call("note", text="Meanwhile")
     response = fill_in(client, fill_in(client, form, result=accepting("revise")), result=accepting("Shorter"))
     assert response["id"] == 7 and "Shorter" in reply_in(response["result"])["prompt"]

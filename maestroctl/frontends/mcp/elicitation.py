@@ -109,15 +109,22 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 
 
 def _form(waiting: Waiting, question: Question) -> Form:
-    """Its one field is required and has no default, since a host may accept an empty form unasked."""
-    lines = [f"Maestro, run {waiting.slug}, step {waiting.step}:", *question.text.strip().split("\n")]
-    field: dict[str, Json] = {"type": "string", "title": "Your words", "minLength": 1}
+    """Its one field is required and has no default, since a host may accept an empty form unasked.
+
+    A host may show only the message's first two lines, so the question comes first, and each option has its own text.
+    """
+    lines = f"{waiting.slug}, at {waiting.step}: {question.text.strip()}".split("\n")
+    field: dict[str, Json] = {"title": "Your words", "minLength": 1}
     if question.options:
-        lines += ["", *(f"[{option.id}] {option.label}" for option in question.options)]
-        field = {"type": "string", "title": "Your choice", "enum": [option.id for option in question.options]}
+        ids, labels = zip(*question.options)
+        field = {"title": "Your choice", "enum": [*ids], "enumNames": [*map(printable, labels)]}
     return {
         "message": "\n".join(printable(line.expandtabs()) for line in lines),
-        "requestedSchema": {"type": "object", "properties": {_FIELD: field}, "required": [_FIELD]},
+        "requestedSchema": {
+            "type": "object",
+            "properties": {_FIELD: {"type": "string", **field}},
+            "required": [_FIELD],
+        },
     }
 
 

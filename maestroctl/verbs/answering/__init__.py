@@ -16,7 +16,7 @@ class Answer(Verb):
     PRINTS_TEXT = True
     SHELL_ONLY = (*Verb.SHELL_ONLY, "sign", "key")
 
-    slug: str | None = field(TEXT, "The run's name. Any run, if left out.", default=None)
+    slug: str | None = field(TEXT, "The run's name. At a terminal, any run if left out.", default=None)
     step: str | None = field(TEXT, "The step, if several wait.", default=None)
     sign: bool = field(FLAG, "Sign each choice with the SSH key that git signs with.", default=False)
     key: str | None = field(TEXT, "Sign with the SSH key in this file.", default=None)
