@@ -120,6 +120,8 @@ def _said(event: Json) -> tuple[str, str] | None:
     if kind == "ran":
         which = "setup" if event.get("setup") else "its check" if event["check"] else "script"
         what, fault = f"{step} ({which})", event["fault"]
+        if "tests" in event and not fault:
+            return "done", f"{what}: {event['tests']}"
         failed = fault or event["exit_code"]
         return ("failed", f"{what}: {fault or f'exited with {failed}'}") if failed else ("done", what)
     if kind == "autopilot":
