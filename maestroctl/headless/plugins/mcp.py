@@ -35,11 +35,9 @@ class ErrorAnswer(NoAnswer):
 class Connection:
     """JSON-RPC with a program, one message a line. Any thread may ask, and none waits beyond its timeout."""
 
-    def __init__(
-        self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str], timeout: float
-    ) -> None:
+    def __init__(self, processes: ProcessTree, argv: list[str], cwd: str, env: Mapping[str, str]) -> None:
         """Start the server. Raises OSError."""
-        self._processes, self._timeout = processes.part(), timeout
+        self._processes = processes.part()
         pipe = subprocess.PIPE
         self._child = self._processes.start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe)
         self._numbers = itertools.count(1)
@@ -50,7 +48,7 @@ class Connection:
         _begin(self._write, self._child.stdin)
         _begin(self._watch, [_begin(self._read, self._child.stdout), _begin(self._read_stderr, self._child.stderr)])
 
-    def ask(self, method: str, **params: Json) -> dict[str, Json]:
+    def ask(self, method: str, params: dict[str, Json], timeout: float) -> dict[str, Json]:
         """Send a request, and wait for its result. Raises NoAnswer."""
         number = next(self._numbers)
         inbox = self._waiting[number] = SimpleQueue()
@@ -58,11 +56,11 @@ class Connection:
             if self._death:  # checked only now, so that a death at any moment is either seen here or sent to the inbox
                 raise NoAnswer(self._death)
             self._send(id=number, method=method, params=params)
-            return _result(method, inbox.get(timeout=self._timeout))
+            return _result(method, inbox.get(timeout=timeout))
         except Empty:
             if method != "initialize":
                 self.notify("notifications/cancelled", requestId=number, reason="timed out")
-            raise NoAnswer(f"did not answer `{method}` within {self._timeout:g} s") from None
+            raise NoAnswer(f"did not answer `{method}` within {timeout:g} s") from None
         finally:
             del self._waiting[number]
 
@@ -149,16 +147,20 @@ def _result(method: str, reply: Json) -> dict[str, Json]:
     return result
 
 
-class Client(Connection):
-    """A connection to an MCP server. Each method raises NoAnswer."""
+class Client:
+    """Each method raises NoAnswer."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
 
     def greet(self) -> bool:
         """Whether the server has tools."""
         we = {"name": "maestro", "version": __version__}
-        about = self.ask("initialize", protocolVersion=VERSIONS[0], capabilities={}, clientInfo=we)
+        about = self._ask("initialize", protocolVersion=VERSIONS[0], capabilities={}, clientInfo=we)
         if (version := about.get("protocolVersion")) not in VERSIONS:
             raise NoAnswer(f"speaks version {show(version)} of the protocol, and we know {', '.join(VERSIONS)}")
-        self.notify("notifications/initialized")
+        self._connection.notify("notifications/initialized")
         return dig(about, ["capabilities", "tools"]) is not None
 
     def tools(self) -> list[dict[str, Json]]:
@@ -171,7 +173,7 @@ class Client(Connection):
         for _ in range(_MAX_PAGES):
             follows_empty = params.get("cursor") == ""
             try:
-                page = self.ask("tools/list", **params)
+                page = self._ask("tools/list", **params)
             except ErrorAnswer:
                 if follows_empty:
                     return list(found.values())
@@ -189,10 +191,13 @@ class Client(Connection):
 
     def call(self, name: str, arguments: dict[str, Json]) -> tuple[str, bool]:
         """The result as text, and whether the tool has failed."""
-        result = self.ask("tools/call", name=name, arguments=arguments)
+        result = self._ask("tools/call", name=name, arguments=arguments)
         content = result.get("content") or []
         text = "\n".join(map(_as_text, content if isinstance(content, list) else [content]))
         return text or as_text(result.get("structuredContent")), bool(result.get("isError"))
+
+    def _ask(self, method: str, **params: Json) -> dict[str, Json]:
+        return self._connection.ask(method, params, self._timeout)
 
 
 def _as_text(block: Json) -> str:

@@ -18,7 +18,7 @@ from maestroctl.headless.chat.tool import DANGEROUS, MUTATE, READ, Excerpt, Tool
 from maestroctl.headless.driver.contract import Job
 from maestroctl.headless.plugins import launches, model
 from maestroctl.headless.plugins.discovery import PluginFiles, read_json
-from maestroctl.headless.plugins.mcp import Client, NoAnswer
+from maestroctl.headless.plugins.mcp import Client, Connection, NoAnswer
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, dig
 from maestroctl.system import redaction
@@ -131,15 +131,16 @@ def start(servers: list[McpServer], processes: ProcessTree, tell: Callable[[str]
 
 def _connect(server: McpServer, processes: ProcessTree) -> tuple[Client, list[dict[str, Json]]]:
     try:
-        client = Client(processes, server.argv, server.cwd, server.env, server.timeout)
+        connection = Connection(processes, server.argv, server.cwd, server.env)
     except (OSError, ValueError) as error:
         raise NoAnswer(f"could not be started: {error}") from None
+    client = Client(connection, server.timeout)
     try:
         if not client.greet():
             raise NoAnswer("has no tools")
         return client, client.tools()
     except NoAnswer:
-        client.close()
+        connection.close()
         raise
 
 
