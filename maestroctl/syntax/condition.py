@@ -167,9 +167,8 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> BadSyntax:
         token, behind = self.ahead[-1][:60], " ".join(self.tokens[: len(self.tokens) + 1 - len(self.ahead)])
-        return BadSyntax(
-            f"expected {wanted}, found " + (f"`{token}`" if token else "the end"), token, behind.count(token)
-        )
+        found = f"`{token}`" if token else "the end"
+        return BadSyntax(f"expected {wanted}, found {found}", token, behind.count(token))
 
     def condition(self, depth: int) -> Condition:
         return self.joined("or", lambda: self.joined("and", lambda: self.negation(depth)))

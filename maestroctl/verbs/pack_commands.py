@@ -161,6 +161,5 @@ def _decoded(name: str, shape: Shape, value: Json) -> Json:
             return data
     except ValueError as error:
         cause = f": {error}"
-    raise Usage(
-        "bad_json", f"--{name.replace('_', '-')} must be a JSON {expected}{cause}", "Mend it, and send it again."
-    )
+    message = f"--{name.replace('_', '-')} must be a JSON {expected}{cause}"
+    raise Usage("bad_json", message, "Mend it, and send it again.")

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 import posixpath
 
-from maestroctl.core.run.locations import branch_path
-from maestroctl.core.run.state import DONE, FINISHED, MEMORY, PENDING, RUNNING
+from maestroctl.core.run.locations import Sequence, StepLocation, branch_path
+from maestroctl.core.run.state import DONE, FINISHED, MEMORY, PENDING, RUNNING, State, Step
+from maestroctl.record import Json
 from maestroctl.syntax.values import dig
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.core.run.locations import Sequence, StepLocation
-    from maestroctl.core.run.state import State, Step
-    from maestroctl.record import Json
 
 
 class Values:

@@ -8,12 +8,10 @@ The line that held it has that file's name in its place, and lists the place und
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 
 def take_out(line: dict[str, Json], limit: int, files: dict[str, bytes]) -> dict[str, Json]:

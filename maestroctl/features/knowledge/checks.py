@@ -42,9 +42,8 @@ def errors(knowledge: Knowledge, file: str, *, suggestions: int = _MAX_SUGGESTIO
         elif node.id not in knowledge.entries:
             suggestions -= 1
             advice = did_you_mean(node.id, knowledge.entries) if suggestions >= 0 else ""
-            yield GraphFault(
-                node.place, "undeclared-node", f"{_named(node.id)} ends an edge, and is not declared{advice}"
-            )
+            message = f"{_named(node.id)} ends an edge, and is not declared{advice}"
+            yield GraphFault(node.place, "undeclared-node", message)
     for edge in graph.edges:
         if (relation := edge.attributes.get("relation")) and relation not in ENUMS["relation"]:
             yield _unknown_value(edge, "relation")
@@ -95,17 +94,13 @@ def _misspelt(parts: list[Node] | list[Edge], known: tuple[str, ...]) -> Iterato
         first_places.update(part.places)
     for name, place in first_places.items():
         if name not in known and (close := get_close_matches(name.lower()[:40], known, n=1, cutoff=0.8)):
-            yield GraphFault(
-                place, "misspelt-attribute", f"{_named(name)} is not an attribute; did you mean `{close[0]}`?"
-            )
+            message = f"{_named(name)} is not an attribute; did you mean `{close[0]}`?"
+            yield GraphFault(place, "misspelt-attribute", message)
 
 
 def _duplicates(graph: Graph) -> Iterator[GraphFault]:
     words = graph.tokens.words
-    for node in graph.nodes.values():
-        if len(node.lists) > 1:
-            describing = [first for first, last in node.lists if "description" in words[first:last]]
-            for place in describing[1:]:
-                yield GraphFault(
-                    place, "duplicate-node", f"{_named(node.id)} is described again, which replaces the first"
-                )
+    for node in (node for node in graph.nodes.values() if len(node.lists) > 1):
+        describing = [first for first, last in node.lists if "description" in words[first:last]]
+        for place in describing[1:]:
+            yield GraphFault(place, "duplicate-node", f"{_named(node.id)} is described again, which replaces the first")

@@ -71,9 +71,8 @@ def read_candidates(text: str) -> Candidates:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"it is not a file of candidates in format {FORMAT}")
     try:
-        return {
-            key: [_witness(row, f"{key}.") for row in rows] for key, rows in document["lessons"].items() if list(rows)
-        }
+        lessons = document["lessons"].items()
+        return {key: [_witness(row, f"{key}.") for row in rows] for key, rows in lessons if list(rows)}
     except (KeyError, TypeError, AttributeError):
         raise ValueError("`lessons` must map each key to a list of `run`, `text` and `authoritative`") from None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from maestroctl import __version__
 from maestroctl.features.install import hosts
-from maestroctl.features.probes import claude, codex, records
+from maestroctl.features.probes import recorders, records
 from maestroctl.features.probes.records import UNVERIFIED, VERIFIED, Recorder, Verdict
 from maestroctl.features.probes.wanted import Route
 from maestroctl.record import Json
@@ -78,7 +78,7 @@ def load(recorder: Recorder) -> Proof | None:
 
 def host_in_question(project: Project) -> Recorder | None:
     """The one whose shell this is. In a plain terminal, the one that was probed last."""
-    known = [codex.Codex(hosts.Codex(project)), claude.ClaudeCode(hosts.ClaudeCode(project))]
+    known = [recorders.Codex(hosts.Codex(project)), recorders.ClaudeCode(hosts.ClaudeCode(project))]
     if leads.in_environment():
         return max((each for each in known if each.conversation), key=_last_written, default=None)
     issued = {each: found.issued for each in known if (found := load(each))}

@@ -183,9 +183,8 @@ def _folder_within_its_repository(repo: str, row: Worktree) -> str:
     folder = git.prefix_of(repo) if os.path.isdir(repo) else None
     if folder is None or (folder and row.repo != "."):
         where = "the project" if row.repo == "." else row.repo
-        raise Unusable(
-            f"a worktree needs git, and {where} is no git repository. Clone it, or run `git init` and commit"
-        )
+        cure = "Clone it, or run `git init` and commit"
+        raise Unusable(f"a worktree needs git, and {where} is no git repository. {cure}")
     if git.commit_of(repo, "HEAD") is None:
         raise Unusable(f"a worktree needs a commit to start from, and {_named(row)} has no commit. Make a first one")
     return folder

@@ -18,7 +18,7 @@ from maestroctl.syntax.values import clip
 from maestroctl.system.project import Project
 from maestroctl.system.project.library import Library
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.knowledge import review
+from maestroctl.verbs.knowledge.handlers import described
 
 MAX_LISTED = 200
 MAX_DRAWN = 20
@@ -89,7 +89,7 @@ def _explored(context: Context, atlas: _Atlas, given: Given) -> dict[str, Json]:
         return [entry for entry in matches if all(getattr(entry, facet) in words for facet, words in chosen)]
 
     found = passing(*_FACETS)
-    node = review.described(knowledge, id) if id is not None and id in knowledge.entries else None
+    node = described(knowledge, id) if id is not None and id in knowledge.entries else None
     if node:
         node.update(_brief(knowledge.entries[node["id"]]), edges=node["edges"][:MAX_LISTED], degree=len(node["edges"]))
     return {

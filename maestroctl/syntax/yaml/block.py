@@ -215,9 +215,8 @@ def _missing_key(text: str, pos: int) -> YamlError:
     if text[pos] in "?!":
         check_start(text, pos)
     if text[pos] in "[{":
-        return error(
-            text, pos, "expected 'key: value'; a list or mapping cannot be a key, and a value needs indentation"
-        )
+        message = "expected 'key: value'; a list or mapping cannot be a key, and a value needs indentation"
+        return error(text, pos, message)
     return error(text, pos, "expected 'key: value'; check for a missing ':', the space after it, and the indentation")
 
 

@@ -85,8 +85,7 @@ def _scalar(text: str) -> str:
 def _spliced(text: str, start: int, end: int, new: str) -> str:
     """The offsets are those of the normalized text."""
     starts = [len(text) - len(text.lstrip("\ufeff")), *(found.end() for found in _BREAK.finditer(text))]
-    start, end = (
-        starts[line - 1] + column - 1 for line, column in (position(normalize(text), at) for at in (start, end))
-    )
+    places = (position(normalize(text), at) for at in (start, end))
+    start, end = (starts[line - 1] + column - 1 for line, column in places)
     newline = _BREAK.search(text)
     return text[:start] + new.replace("\n", newline[0] if newline else "\n") + text[end:]

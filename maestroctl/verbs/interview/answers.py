@@ -78,13 +78,11 @@ def _discussion(session: Session, path: str, question: Inquiry, mode: str) -> ac
     assert isinstance(node, Interview)
     values, file = Values(state, location.sequence, recall=True), state.attempts[path].artifacts[0]
     record = session.facts().command("interview-record", "--step", path, "--section", question.section, "--peek")
-    alternatives = (
-        f"{n}. {a['label']}" + (f": {a['tradeoff']}" if a["tradeoff"] else "")
-        for n, a in enumerate(question.alternatives, 1)
-    )
-    decided = (
-        f"{row.entry['title']}: {row.entry['answer']} ({row.entry['source']})" for row in decisions.made(state, file)
-    )
+    ways = (": ".join(filter(None, (each["label"], each["tradeoff"]))) for each in question.alternatives)
+    alternatives = (f"{number}. {way}" for number, way in enumerate(ways, 1))
+    inputs = (f"{name}: {as_text(value)}" for name, value in render_value(node.discuss.inputs, values).items())
+    entries = (row.entry for row in decisions.made(state, file))
+    decided = (f"{entry['title']}: {entry['answer']} ({entry['source']})" for entry in entries)
     prompt = {
         "": f"Help a person decide one question of the run `{state.slug}`. Paths are from the project's root.",
         f"Question: {question.title}": question.prompt,
@@ -93,9 +91,7 @@ def _discussion(session: Session, path: str, question: Inquiry, mode: str) -> ac
         "Proposal": question.proposal or "",
         "Alternatives": "\n".join(alternatives),
         "Background": as_text(render_value(node.context, values)),
-        "Inputs": bullets(
-            f"{name}: {as_text(value)}" for name, value in render_value(node.discuss.inputs, values).items()
-        ),
+        "Inputs": bullets(inputs),
         f"Decided so far (also in {file})": bullets(decided),
         "What to do": _TALK.format(command=record) if mode == "side" else _WEIGH,
     }

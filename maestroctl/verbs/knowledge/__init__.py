@@ -8,14 +8,14 @@ from maestroctl.verbs.check import Validating
 from maestroctl.verbs.registry import PROSE, AsTextOnTerminal, Verb, verb
 
 
-@verb("knowledge init", "verbs.knowledge.editing:init", "knowledge init")
+@verb("knowledge init", "verbs.knowledge.handlers:init", "knowledge init")
 class KnowledgeInit(AsTextOnTerminal):
     """Write a small graph to start from, unless the project has one."""
 
     VIEW = "summaries:message"
 
 
-@verb("knowledge validate", "verbs.knowledge.review:validate", "knowledge validate --strict")
+@verb("knowledge validate", "verbs.knowledge.handlers:validate", "knowledge validate --strict")
 class KnowledgeValidate(Validating):
     """Check the graph's syntax, required attributes, enums and edge ends."""
 
@@ -51,7 +51,7 @@ class KnowledgeSearch(AsTextOnTerminal):
     limit: int = field(WHOLE, "How many at most (20).", default=20)
 
 
-@verb("knowledge show", "verbs.knowledge.review:show", "knowledge show error_handling")
+@verb("knowledge show", "verbs.knowledge.handlers:show_", "knowledge show error_handling")
 class KnowledgeShow(AsTextOnTerminal):
     """Print one node of the graph, with its edges and where it is declared."""
 
@@ -62,7 +62,7 @@ class KnowledgeShow(AsTextOnTerminal):
 
 @verb(
     "knowledge add",
-    "verbs.knowledge.editing:add",
+    "verbs.knowledge.handlers:add",
     'knowledge add mail --type component --level architecture --description "Sends mail." --to uses=external_calls',
 )
 class KnowledgeAdd(AsTextOnTerminal):
@@ -85,7 +85,7 @@ class KnowledgeAdd(AsTextOnTerminal):
     note: str | None = field(PROSE, "A note on those edges.", default=None)
 
 
-@verb("knowledge deprecate", "verbs.knowledge.editing:deprecate", "knowledge deprecate sessions --by auth_tokens")
+@verb("knowledge deprecate", "verbs.knowledge.handlers:deprecate", "knowledge deprecate sessions --by auth_tokens")
 class KnowledgeDeprecate(AsTextOnTerminal):
     """Mark a node as deprecated, and name its successor."""
 
@@ -96,7 +96,7 @@ class KnowledgeDeprecate(AsTextOnTerminal):
     note: str | None = field(PROSE, "Why. It goes on the edge to the successor.", default=None)
 
 
-@verb("knowledge replace", "verbs.knowledge.editing:replace", "knowledge replace edited.dot --original copy.dot")
+@verb("knowledge replace", "verbs.knowledge.handlers:replace", "knowledge replace edited.dot --original copy.dot")
 class KnowledgeReplace(Verb):
     """Make an edited copy the project's graph, unless it brings new errors or the graph has changed meanwhile."""
 
@@ -107,7 +107,7 @@ class KnowledgeReplace(Verb):
     dry_run: bool = field(FLAG, "Only list the nodes that it adds and removes, and its new errors.", default=False)
 
 
-@verb("knowledge diff", "verbs.knowledge.review:diff", "knowledge diff main")
+@verb("knowledge diff", "verbs.knowledge.handlers:diff", "knowledge diff main")
 class KnowledgeDiff(AsTextOnTerminal):
     """Show the nodes and edges that have changed in meaning since a commit."""
 
@@ -116,7 +116,7 @@ class KnowledgeDiff(AsTextOnTerminal):
     ref: str = field(TEXT, "A branch, a tag or a commit (HEAD).", default="HEAD")
 
 
-@verb("knowledge debt", "verbs.knowledge.review:debt", "knowledge debt")
+@verb("knowledge debt", "verbs.knowledge.handlers:debt", "knowledge debt")
 class KnowledgeDebt(AsTextOnTerminal):
     """List deprecated and legacy nodes with their successors, and nodes whose path is gone."""
 

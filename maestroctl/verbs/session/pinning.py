@@ -8,29 +8,27 @@ from __future__ import annotations
 import json
 import os
 from functools import lru_cache
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 from maestroctl import __version__
 from maestroctl.core.run import ledger
+from maestroctl.core.run.state import State
 from maestroctl.core.workflow import definition, pin
 from maestroctl.core.workflow.compile import compile_flow
+from maestroctl.core.workflow.findings import Finding
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.read import read_value
 from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
 from maestroctl.features.packs import code
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
 from maestroctl.system.project import attachments
 from maestroctl.system.project.library import Library
+from maestroctl.system.project.store import RunStore
+from maestroctl.verbs.context import Context
 from maestroctl.wording import first_few, first_of
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
-    from maestroctl.core.workflow.findings import Finding
-    from maestroctl.record import Json
-    from maestroctl.system.project.store import RunStore
-    from maestroctl.verbs.context import Context
 
 
 class Compiled(NamedTuple):

@@ -1,7 +1,7 @@
 """The checks that shapes cannot make.
 
 A rule is one module, listed here, with a `check(subject)` and the `RULES` that it brings in. `dead_routes` is a short
-one to copy. `subject` is what each is given, and `guards` is a helper.
+one to copy. `subject` is what each is given.
 """
 
 from __future__ import annotations

@@ -31,18 +31,14 @@ MAX_ROWS = 200
 def status(run: Json) -> str:
     mode = f", in {run['mode']} mode" if run["mode"] != "human" else ""
     facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
+    trees = [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
     sections = [
         [run_title(run), facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
         titled("Take note", [line(text, 600) for text in run["cautions"]]),
-        titled(
-            "Worktrees",
-            table(
-                [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
-            ),
-        ),
+        titled("Worktrees", table(trees)),
         titled("Notes", [_note(note) for note in run["notes"]]),
         titled("Outputs", [pairs({name: value}, 400) for name, value in run["outputs"].items()]),
         titled("Why it failed", lines(run["reason"] or "")),
