@@ -15,11 +15,7 @@ nodes:
     type: script
     label: Run the commands
     say: Building and testing ${inputs.repo}.
-    run:
-      [maestroctl, sdlc, run, --for, "${inputs.stage}", --repo, "${inputs.repo}", --config, "${config.repos:-{}}",
-       --feature, "${inputs.feature}"]
-    tests: pass
-    binds: {anew: true}  # every round of work is judged from here
+    run: [maestroctl, sdlc, run, --for, "${inputs.stage}", --repo, "${inputs.repo}", --config, "${config.repos:-{}}"]
     timeout: 86400  # each command has its own
     outputs: {result: object}
     on_fail: fix

@@ -26,7 +26,6 @@ x-answers: &answers
   qa/ready: {outputs: {repos: [*api]}}
   qa/repos/checks/run: *checked
   delivery/ready: {outputs: {repos: [*api], tested: true}}
-  delivery/current: {outputs: {tested: true}}
   delivery/release: *approve
   retrospect/history: {outputs: {graphs: [], maps: []}}
 

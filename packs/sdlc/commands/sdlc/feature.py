@@ -19,7 +19,6 @@ PRD = "requirement/prd.md"
 HLD = "hld.md"
 CONTRACT = "openapi.yaml"
 TEST_CASES = "test-cases.md"
-AMENDMENTS = "amendments.md"
 REVIEW = "reviews/architecture.md"
 
 

@@ -5,22 +5,22 @@ Delivery reads only that file, and names commits by their hashes, so it can deli
 
 from __future__ import annotations
 
+import os
 import shutil
-from typing import Iterable, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
 
 from maestroctl import api
-from maestroctl.api import CheckFailed, Json, clip, did_you_mean, git, markdown
+from maestroctl.api import CheckFailed, Json, did_you_mean, git, markdown
 from sdlc import project, remotes
-from sdlc.building import amendments, approvals, pages, qa, readiness, reviews
+from sdlc.building import approvals, pages, qa, readiness, reviews
 from sdlc.building.pull_requests import PullRequest
 from sdlc.feature import PRD, Feature, Unready
 from sdlc.project import bad_setting
 from sdlc.repos import Repo, affected
-from sdlc.values import commits, quoted
+from sdlc.values import commits
 
 PACK, RELEASE, DELIVERED = "delivery/review-pack.md", "delivery/release.json", "delivery/delivered.json"
 BRANCH, PULL_REQUEST = MODES = "branch", "pull-request"
-MAX_LINES, MAX_WIDTH = 12, 400
 _KEYS = ("mode", "remote", "base")
 
 
@@ -69,7 +69,6 @@ def prepare(feature: Feature, way: Way) -> str:
     verdict, title = _passed(feature, repos), _title(feature)
     pairs = list(zip(repos, verdict.repos))
     cautions = [caution for repo, at in pairs for caution in _cautions(feature, repo, at.commit, way)]
-    cautions += _unchanged_tests(feature, verdict)
     if doubt := readiness.doubt_about_the_design(feature):
         cautions.insert(0, f"The design is not approved: {doubt}.")
     rows = [
@@ -84,34 +83,8 @@ def prepare(feature: Feature, way: Way) -> str:
             f"A release {will if way.mode == PULL_REQUEST else 'pushes nothing, and leaves these for you to merge'}:",
             *(_line(repo, at) for repo, at in pairs),
             *cautions,
-            *_listed("Amended since the design", pages.of_the_amendments(feature)),
-            *(line for at in verdict.repos for line in _of_a_repository(feature, at)),
         ]
     )
-
-
-def _of_a_repository(feature: Feature, at: qa.Tested) -> list[str]:
-    return [
-        *_listed(f"The tests of {at.name}", pages.of_the_tests(at)),
-        *_listed(f"Open findings in {at.name}", reviews.latest(feature, at.name).titles),
-    ]
-
-
-def _listed(title: str, lines: Iterable[str]) -> list[str]:
-    """List a few lines for the gate. The pack has them all."""
-    items = pages.bullets((clip(" ".join(line.split()), MAX_WIDTH) for line in lines), MAX_LINES)
-    return [f"{title}:", items] if items else []
-
-
-def _unchanged_tests(feature: Feature, verdict: qa.Verdict) -> Iterator[str]:
-    """A test that showed the old behaviour will hardly show the new."""
-    asked_at = {id_: request.commits for request, ids in amendments.by_request(feature) for id_ in ids}
-    repos = {repo.name: repo for repo in verdict.repos}
-    for found in verdict.findings:
-        if found.status == qa.TESTED and (before := asked_at.get(found.id, {}).get(found.repo)):
-            folder, now = project.path(repos[found.repo].path), repos[found.repo].commit
-            if git.file_at(folder, before, found.file) == git.file_at(folder, now, found.file):
-                yield f"{found.id} was amended, and the file of its test has not changed since: {quoted(found.file)}."
 
 
 def _line(repo: Repo, at: qa.Tested) -> str:
@@ -133,6 +106,8 @@ def _cautions(feature: Feature, repo: Repo, commit: str, way: Way) -> Iterator[s
         yield f"{repo.branch} has changed since its review, which was of {review.commit[:12]}."
     if review.blocking:
         yield f"The review of {repo.branch} blocked it, and was overruled."
+    if (worktree := git.worktree_on(folder, repo.branch)) and os.path.isdir(worktree) and git.uncommitted(worktree):
+        yield f"The worktree of {repo.branch} has uncommitted changes, which are not delivered."
     target = f"{way.remote}/{repo.base}" if way.mode == PULL_REQUEST else repo.base
     if tip := git.commit_of(folder, f"refs/{'remotes' if way.mode == PULL_REQUEST else 'heads'}/{target}"):
         if newer := len(git.log(folder, "%h", f"{commit}..{tip}")):
