@@ -5,17 +5,21 @@ All three follow from the pinned workflow alone, so nothing that an agent report
 
 from __future__ import annotations
 
-from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate, Parallel, Subworkflow
+from maestroctl import Deferred
+from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate, Parallel, Routed, Subworkflow
 from maestroctl.syntax import template
 from maestroctl.syntax.values import as_text, dig
 from maestroctl.wording import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable, Iterator
+    from typing import Iterable, Iterator, Mapping
 
+    from maestroctl.core.workflow.analysis import detours
     from maestroctl.core.workflow.model import Flow, Node, Option
     from maestroctl.record import Json
+else:
+    detours = Deferred("core.workflow.analysis.detours")
 
 MAX_NAMED = 12
 
@@ -44,6 +48,16 @@ def gates_in(flow: Flow, nodes: Iterable[Node]) -> Iterator[Gate]:
         elif isinstance(node, Subworkflow) and node.file not in files:
             files.add(node.file)
             ahead += flow.workflows[node.file].nodes.values()
+
+
+def is_passed_by_skipping(flow: Flow, nodes: Mapping[str, Node], start: str, node: Node) -> bool:
+    """Whether to skip a node could spare a run a restricted gate: one inside it, or one that its routes decide on."""
+    if any(gates_in(flow, [node])):
+        return True
+    if not (isinstance(node, Routed) and node.routes):
+        return False
+    holders = (name for name, other in nodes.items() if any(gates_in(flow, [other])))
+    return any(detours.leads_round(nodes, start, node, name) for name in holders)
 
 
 def approvers(option: Option, config: dict[str, Json]) -> list[str]:

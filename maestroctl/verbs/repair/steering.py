@@ -76,4 +76,4 @@ def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[st
     session.store.save(session.state)
     for edit, caution in cautions.edits(ledger.events(session.state), pinning.pinned_flows(session.store, state)):
         if edit.seq == session.state.seq:
-            session.context.project.notify(f"The run's approvers should know that {caution}.")
+            session.context.project.notify(f"Tell the run's approvers that {caution}.")

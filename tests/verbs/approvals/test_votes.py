@@ -193,7 +193,7 @@ def test_what_holds_a_restricted_gate_cannot_be_skipped(repo, holder, inside, fa
     [
         (release(f"approvers: {INTERN}"), f"and now needs {INTERN}"),
         (release(""), "and is now gone, or anybody's to choose"),
-        (release().replace("reject, to: abort", "reject, to: end"), "check that it still leads through"),
+        (release().replace("reject, to: abort", "reject, to: end"), "check that the run still leads through"),
     ],
 )
 def test_an_edit_of_the_workflow_is_told_wherever_the_run_is_looked_at(repo, verb, edited, said):
@@ -201,6 +201,37 @@ def test_an_edit_of_the_workflow_is_told_wherever_the_run_is_looked_at(repo, ver
     repo.write("w.yaml", edited)
     assert said in "".join(repo.verb(*verb)["notices"])
     assert all(said in shown(repo, name) for name in ("log", "status", "explain"))
+
+
+def test_other_inputs_and_a_jump_by_renaming_are_told(repo):
+    repo.start("\n    inputs: {risk: {default: high}}" + release().replace("Write.", "'${inputs.risk}'"))
+    assert "`write` became `ship`: check that the run" in repo.verb("rebase", "--map", "write=ship")["notices"][0]
+    assert "`write` became `ship`" in repo.verb("verify")["runs"][0]["cautions"][0]
+    assert "the inputs were changed" in repo.verb("rebase", "--input", "risk=low")["notices"][0]
+
+
+@pytest.mark.parametrize(
+    ("start", "routes", "may_skip"),
+    [
+        ("risk", ("approval", "ship"), False),
+        ("risk", ("ship", "approval"), True),  # the skip leads to the gate
+        ("approval", ("approval", "ship"), True),  # the run has passed it
+    ],
+)
+def test_a_step_cannot_be_skipped_onto_the_route_that_spares_the_gate(repo, start, routes, may_skip):
+    repo.start(f"""
+        start: {start}
+        nodes:
+          - id: risk
+            instruction: Judge the risk.
+            retries: 0
+            routes: [{{when: "${{steps.risk.outputs.high}}", to: {routes[0]}}}, {{to: {routes[1]}}}]
+          - {{id: approval, type: gate, options: [{{id: approve, to: risk, approvers: {OWNER}}}]}}
+          - {{id: ship, instruction: Ship.}}
+    """)
+    if start == "approval":
+        vote(repo, OWNER)
+    assert ("skip" in [option["id"] for option in repo.fail("risk")["options"]]) == may_skip
 
 
 CASES = f"""

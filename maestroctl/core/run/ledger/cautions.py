@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Callable, Iterator
 
-from maestroctl.core.run.events import Pinning
+from maestroctl.core.run.events import Pinning, Rebased
 from maestroctl.core.run.ledger import merging, narration
 from maestroctl.core.workflow import restrictions
 
@@ -22,14 +22,23 @@ def cautions(events: list[Event], flow_of: Callable[[str], Flow | None]) -> list
 
 
 def edits(events: list[Event], flow_of: Callable[[str], Flow | None]) -> Iterator[tuple[Event, str]]:
-    """Each change of a workflow that had a restricted gate. Any edit may lead round that gate, so none is left out."""
+    """Each change of course under a workflow with a restricted gate. Any might lead round it, so none is left out."""
     pinnings = [event for event in events if isinstance(event, Pinning)]
     for before, event in zip(pinnings, pinnings[1:]):
-        if before.pin != event.pin and (old := _rules(flow_of(before.pin))):
+        if (deeds := list(_deeds(before, event))) and (old := _rules(flow_of(before.pin))):
             new = _rules(flow_of(event.pin))
             changes = [_change(name, old[name], new.get(name)) for name in old if new.get(name) != old[name]]
-            said = "; ".join(changes) or "check that it still leads through " + narration.listed(list(old))
-            yield event, f"the workflow was changed at event {event.seq}: {said}"
+            said = "; ".join(changes) or "check that the run still leads through " + narration.listed(list(old))
+            yield event, f"at event {event.seq}, {' and '.join(deeds)}: {said}"
+
+
+def _deeds(before: Pinning, event: Pinning) -> Iterator[str]:
+    if before.pin != event.pin:
+        yield "the workflow was changed"
+    if before.given != event.given:
+        yield "the inputs were changed"
+    if isinstance(event, Rebased):
+        yield from (f"`{old}` became `{new}`" for old, new in event.renames.items())
 
 
 def _change(name: str, needed: str, needs: str | None) -> str:
