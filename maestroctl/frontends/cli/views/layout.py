@@ -36,10 +36,10 @@ def line(text: str, width: int) -> str:
     return clip(printable(" ".join(text[: width * 4].split())), width)
 
 
-def lines(text: str) -> list[str]:
+def lines(text: str, most: int = MAX_LINES) -> list[str]:
     rows = text.strip().split("\n") if text.strip() else []
-    shown = [clip(printable(row.expandtabs()), 1000) for row in rows[:MAX_LINES]]
-    return [*shown, "..."] if len(rows) > MAX_LINES else shown
+    shown = [clip(printable(row.expandtabs()), 1000) for row in rows[:most]]
+    return [*shown, "..."] if len(rows) > most else shown
 
 
 def pairs(values: dict[str, Json], width: int) -> str:

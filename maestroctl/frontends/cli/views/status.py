@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from typing import Iterator
 
 from maestroctl.core.workflow.model import Tests
+from maestroctl.core.run.showing import without_pointer
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views.history import origin
 from maestroctl.frontends.cli.views.layout import (
@@ -96,11 +97,18 @@ def _work(row: Json) -> list[str]:
 def question(row: Json) -> Iterator[str]:
     why = paint(f"  after {line(row['why'], 120)}", "dim") if row.get("why") else ""
     yield paint(f"Waiting on a person at {row['step']}", "yellow") + why
-    yield from (f"  {text}" for text in lines(row["question"]))
+    yield from (f"  {text}" for text in lines(without_pointer(row["question"]), MAX_ROWS))
     for option in row["options"]:
         yield ""
-        yield f"  {paint(line(option['label'], 100), 'bold')}"
+        about = f": {line(option['description'], 400)}" if option.get("description") else ""
+        yield f"  {paint(line(option['label'], 100), 'bold')}{about}"
         yield f"    {printable(option['command'])}"
+    if "answer" in row:
+        yield from (
+            "",
+            f"  {paint('Or read all of it first, and be asked', 'bold')}",
+            f"    {printable(row['answer'])}",
+        )
 
 
 def todo(run: Json) -> str:
