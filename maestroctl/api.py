@@ -65,6 +65,7 @@ __all__ = [
     "task_faults",
     "task_order",
     "tell",
+    "test_changes",
     "test_endings",
     "write_file",
 ]
@@ -212,6 +213,16 @@ def read_yaml(path: str, schema: dict[str, Any]) -> YamlFile:
 def repositories() -> list[tuple[str, str]]:
     """The name of each of the project's repositories, with its path from the root."""
     return [(each.name, each.path) for each in _repositories(_project())]
+
+
+def test_changes(repository: str, *, commits: tuple[str, str], reports: tuple[str, str], command: str) -> list[str]:
+    """Sentences for people on what became of the tests from one commit to another: those lost, and the files edited.
+
+    `reports` are the results of `command` on each. This is for a baseline that lies in another workflow or run.
+    """
+    from maestroctl.verbs.session import script_tests
+
+    return script_tests.since(_project(), repository, commits, reports, command)
 
 
 def log_end(path: str, size: int) -> str:

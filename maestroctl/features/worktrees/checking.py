@@ -18,6 +18,8 @@ from maestroctl.system import git, lock
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.settings import bad_setting, setting
+from maestroctl.system.project.store import RunStore
+from maestroctl.system.trees import TreeStore
 
 USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked
 FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
@@ -47,23 +49,27 @@ def configured(project: Project, repo: Repository, names: list[str]) -> dict[str
     return found
 
 
-def in_checkout(project: Project, repo: Repository, commands: Mapping[str, Command], timeout: float) -> Json:
+def in_checkout(
+    project: Project, repo: Repository, commands: Mapping[str, Command], timeout: float, reports: str | None
+) -> Json:
     """Run them in the user's own checkout, where nothing is undone. Raises CheckFailed."""
     busy = f"commands are still running in {repo.name}"
     with lock.wait_for_named(project, f".commands.{repo.name}.lock", busy) as held:
         folder, logs = project.path(repo.path), _logs(project, "checks", repo.name)
         batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held, _with_tests(commands))
         _run_each(batch, None)
+        batch.keep_reports(reports)
         _refuse_if_failed(batch, f"in {repo.name}", [])
     return {"commit": None, "commands": commands, "beside": {}, "tests": batch.tested}
 
 
-def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float) -> Json:
+def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float, reports: str | None) -> Json:
     """Run them on the worktree's commit, and undo what they leave. Raises CheckFailed."""
     project, checkout = worktree.project, worktree.checkout
     busy = f"commands are still running on {worktree.branch}"
     with lock.wait_for_named(project, f".commands.{checkout.slug}.{checkout.name}.lock", busy) as held:
         commit, logs = worktree.clean_head(), _logs(project, "commands", worktree.branch)
+        _refuse_hidden_work(worktree, commit)
         beside = _beside(worktree) if END_TO_END in commands else {}
         folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
         batch = Batch(commands, worktree.folder, logs, timeout, _folders(project, folders), held, _with_tests(commands))
@@ -71,6 +77,7 @@ def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: fl
             _run_each(batch, worktree)
         finally:
             changed = worktree.tidy(os.path.join(logs, "changes.patch"))
+        batch.keep_reports(reports)
         faults = []
         if changed:
             faults.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
@@ -80,6 +87,17 @@ def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: fl
     now = _beside(worktree) if beside else {}
     steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
     return {"commit": commit, "commands": commands, "beside": steady, "tests": batch.tested}
+
+
+def _refuse_hidden_work(worktree: Worktree, commit: str) -> None:
+    """Refuse what `git status` does not show, and the commands would see: an edit that is marked, or newly ignored."""
+    state = RunStore(worktree.project, worktree.checkout.slug).load()
+    trees, folder = TreeStore(worktree.project, state.id or state.slug), worktree.top
+    committed, present = trees.of_commit(folder, commit), trees.take(folder)
+    if committed and committed.tree != present.tree:
+        hidden = [git.shown(change.path) for change in trees.changes(folder, committed.tree, present.tree)]
+        hint = "Look at `git ls-files -v` and .git/info/exclude."
+        raise CheckFailed("only a commit can be checked. These differ from it, and are hidden from git", hidden, hint)
 
 
 def _with_tests(commands: Mapping[str, Command]) -> list[str]:

@@ -111,6 +111,13 @@ class Batch:
         fault = requirements.why_no_pass(seen) if report else None
         return f"{failure or 'exited with 0'}, and {fault}" if fault else failure
 
+    def keep_reports(self, folder: str | None) -> None:
+        """Copy each command's results there as NAME.json, since the next run replaces them."""
+        if folder:
+            os.makedirs(folder, exist_ok=True)
+            for name, tested in self.tested.items():
+                tested["report"] = shutil.copyfile(tested["report"], os.path.abspath(f"{folder}/{name}.json"))
+
     def results(self) -> list[dict[str, Json]]:
         share = TAIL_BYTES // max(1, sum(map(bool, self.failures.values())))
         return [
@@ -126,14 +133,28 @@ class Batch:
         ]
 
 
-def test_endings(report: str, name: str) -> list[str] | None:
+def test_endings(report: str, name: str, file: str | None = None) -> list[str] | None:
     """How the tests of this name ended: each of `passed`, `failed`, `error` and `skipped` that holds for one of them.
 
     `report` is the path that a result's `tests` gives, or that of a copy. The list is empty if no such test ran, and
-    only `["passed"]` proves anything. None means that only the exit code is known.
+    only `["passed"]` proves anything. None means that only the exit code is known. With `file`, a test of that
+    name in another file does not count.
     """
     found = saved_reports.load(report)
-    return sorted({case.status for case in test_reports.find(found, name)}) if found else None
+    if found is None:
+        return None
+    cases = test_reports.find(found, name)
+    return sorted({case.status for case in (_in_file(cases, file) if file else cases)})
+
+
+def _in_file(cases: list[test_reports.Case], file: str) -> list[test_reports.Case]:
+    """A runner may name no file, or the one that was compiled from it."""
+
+    def stem(path: str) -> str:
+        return os.path.basename(path).partition(".")[0]
+
+    exact = [case for case in cases if case.file == file]
+    return exact or [case for case in cases if not case.file or stem(case.file) == stem(file)]
 
 
 def _refuse_if_unfit(commands: Mapping[str, Json]) -> None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import tempfile
 from typing import TYPE_CHECKING, Mapping, Sequence
 
-from maestroctl.core.run.tested import counting
+from maestroctl.core.run.state import Tested
+from maestroctl.core.run.tested import counting, telling
 from maestroctl.core.run.tested.requirements import Requirements
 from maestroctl.core.run.tested.telling import EXTENDED, REWRITTEN, SETTING
 from maestroctl.errors import Problem
@@ -64,7 +66,7 @@ class Reading:
                 event.fault = f"exited with {event.exit_code} and ran no test: a program or a module is missing"
             return
         report = saved_reports.redacted(report, Secrets(command.env, command.cwd))
-        results = [(case.name, case.status) for case in report.cases]
+        results = _results(report)
         event.tests = counting.count(results, is_whole=report.is_whole, baseline=wanted.roster(), excuse=wanted.excuse)
         named = [test_reports.find(report, name) for name, _ in wanted.named]
         event.tests.named = [sorted({case.status for case in cases}) for cases in named]
@@ -83,11 +85,28 @@ def edits(project: Project, run: str, command: Command, since: str | None) -> st
         raise Unusable(problem.message) from None
     if removals is None:
         return jsontext.encode({"tree": tree})
-    named = test_files.named_in([*command.argv, *command.env.values()])
+    return jsontext.encode({"tree": tree, "changed": _edited(removals, [*command.argv, *command.env.values()])})
+
+
+def since(project: Project, folder: str, commits: Sequence[str], reports: Sequence[str], command: str) -> list[str]:
+    """What a step would tell of its baseline, for results that were saved on an earlier and a later commit."""
+    before, now = map(saved_reports.load, reports)
+    roster = counting.roster_of(_results(before)) if before else None
+    seen = counting.count(_results(now), is_whole=now.is_whole, baseline=roster) if now else Tested()
+    with tempfile.TemporaryDirectory() as scratch:
+        seen.changed = _edited(TreeStore(project, "", scratch).lines_removed(folder, *commits), [command])
+    return [f"{sentence}." for sentence in telling.of_the_baseline(seen, Tested(known=bool(before)))]
+
+
+def _results(report: test_reports.Report) -> counting.Results:
+    return [(case.name, case.status) for case in report.cases]
+
+
+def _edited(removals: Mapping[str, int | None], command: list[str]) -> dict[str, str]:
+    named = test_files.named_in(command)
     kinds = {path: kind for path, removed in removals.items() if (kind := _kind(path, removed, named))}
     gravest = sorted(kinds, key=lambda path: ((SETTING, REWRITTEN, EXTENDED).index(kinds[path]), path))[:MAX_FILES]
-    changed = {_storable(path): kinds[path] for path in gravest}
-    return jsontext.encode({"tree": tree, "changed": changed})
+    return {_storable(path): kinds[path] for path in gravest}
 
 
 def _storable(path: str) -> str:

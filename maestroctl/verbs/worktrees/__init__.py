@@ -32,6 +32,7 @@ class WorktreeCheck(Verb):
     commands: str | None = field(JSON_OBJECT, "Run these instead: a JSON object of names and commands.", default=None)
     repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
     timeout: float | None = field(Number(whole=False, least=0.001), "Seconds for each (`timeout_s`).", default=None)
+    reports: str | None = field(TEXT, "A folder to keep the tests' results in, pass or fail.", default=None)
 
 
 @verb("worktree commit", "verbs.worktrees.handlers:commit", "worktree commit --message 'Add the cart'")

@@ -61,8 +61,8 @@ def check(context: Context, verb: WorktreeCheck) -> dict[str, Json]:
     commands = checking.configured(project, repo, verb.names) if verb.commands is None else _given(verb)
     timeout = verb.timeout or timeout_of(setting(project, "repos", repo.name), repo.name)
     if worktree:
-        return {"ok": True, **checking.in_worktree(worktree, commands, timeout)}
-    return {"ok": True, **checking.in_checkout(project, repo, commands, timeout)}
+        return {"ok": True, **checking.in_worktree(worktree, commands, timeout, verb.reports)}
+    return {"ok": True, **checking.in_checkout(project, repo, commands, timeout, verb.reports)}
 
 
 def _repository(project: Project, verb: WorktreeCheck, worktree: Worktree | None) -> Repository:

@@ -11,6 +11,7 @@ from checkouts import PLAIN, commit, tip
 from harness import CHECKOUT
 from maestroctl.errors import Usage
 from maestroctl.features.worktrees.commands import run_commands
+from maestroctl.features.worktrees.commands import test_endings as endings_of
 
 
 def configure(project, **commands):
@@ -73,6 +74,25 @@ def test_in_a_worktree_only_a_clean_commit_passes(project):
     assert spoiled.code == 1 and "change tracked files" in spoiled.stderr
     shown = project.call("worktree", "show", **here)
     assert (shown["commit"], shown["uncommitted"], shown["slug"]) == (head, [], "s")
+
+
+def test_work_that_is_hidden_from_git_is_not_checked(project):
+    folder = project.start("nodes: [{id: a, instruction: x, isolate: worktree, writes: false}]")["cwd"]
+    project.git("-C", folder, "update-index", "--assume-unchanged", "a.txt")
+    for path, text in {f"{folder}/a.txt": "two\n", f"{folder}/b.txt": "", ".git/info/exclude": "b.txt\n"}.items():
+        project.write(path, text)
+    refused = project.raw("worktree", "check", "--commands", '{"build": "true"}', cwd=folder)
+    assert refused.code == 1 and refused.stderr.startswith("a.txt\nb.txt\n")
+
+
+def test_the_results_of_a_failed_check_can_be_kept_and_looked_up_by_file(project, tmp_path):
+    for file, body in (("test_a.py", "pass"), ("test_b.py", "self.fail()")):
+        project.write(file, f"import unittest\nclass T(unittest.TestCase):\n def test_it(self): {body}\n")
+    configure(project, test=f"{sys.executable} -B -m unittest")
+    assert project.raw("worktree", "check", "--reports", tmp_path / "kept").code == 1
+    files = (None, "test_a.py", "test_c.py")
+    endings = [endings_of(str(tmp_path / "kept/test.json"), "test_it", file) for file in files]
+    assert endings == [["failed", "passed"], ["passed"], []]
 
 
 def test_commit_adds_no_new_file_and_works_in_no_checkout(project):

@@ -66,7 +66,7 @@ def counts_line(seen: Tested) -> str:
 def summary(seen: Tested, exit_code: int, named: Sequence[str], baseline: Tested | None) -> str:
     """The counts, and all that a person should know before they rely on them."""
     opening = counts_line(seen) + ("" if seen.known else f" ({exit_code})")
-    compared = _of_the_baseline(seen, baseline) if baseline else ()
+    compared = of_the_baseline(seen, baseline) if baseline else ()
     return ". ".join([opening, *_of_the_named(seen, named), *compared]) + "."
 
 
@@ -79,7 +79,7 @@ def _of_the_named(seen: Tested, named: Sequence[str]) -> Iterator[str]:
     yield from (f"{', '.join(first_few(names, _SHOWN))} {words}" for words, names in groups.items())
 
 
-def _of_the_baseline(seen: Tested, baseline: Tested) -> Iterator[str]:
+def of_the_baseline(seen: Tested, baseline: Tested) -> Iterator[str]:
     if seen.known and not baseline.known:
         yield "The baseline has no test results, so a lost test would not show"
     if seen.counts.get(NEWLY_FAILED, 0) > sum(FAILED in endings for endings in seen.named):  # else they are told above
