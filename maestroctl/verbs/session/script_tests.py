@@ -75,17 +75,29 @@ class Reading:
         event.roster = counting.roster_of(results) if self.tests.is_baseline else {}
 
 
-def edits(project: Project, run: str, command: Command, since: str | None) -> str:
+def edits(project: Project, run: str, command: Command, earlier: list[str]) -> str:
     """The answer to `Files.edits_to_tests`. Raises Unusable if git cannot tell."""
     trees, folder = TreeStore(project, run), command.cwd or "."
     try:
         tree = trees.take(folder).tree
-        removals = trees.lines_removed(folder, since, tree) if since else None
+        removals = trees.lines_removed(folder, earlier[0], tree) if earlier else None
+        undone = _undone(trees, folder, [*earlier, tree], removals) if removals and earlier[1:] else []
     except Problem as problem:
         raise Unusable(problem.message) from None
     if removals is None:
         return jsontext.encode({"tree": tree})
-    return jsontext.encode({"tree": tree, "changed": _edited(removals, [*command.argv, *command.env.values()])})
+    changed = _edited(removals, [*command.argv, *command.env.values()])
+    changed.update({path: REWRITTEN for path in map(_storable, undone[:MAX_FILES]) if changed.get(path) != SETTING})
+    return jsontext.encode({"tree": tree, "changed": changed})
+
+
+def _undone(trees: TreeStore, folder: str, three: list[str], overall: Mapping[str, int | None]) -> list[str]:
+    """The files that gained lines from the first tree to the second, and have lost some of those in the third.
+
+    That is how a new test is weakened inside a source file. Such a line is missed on the way, but not overall.
+    """
+    first, then = (trees.lines_removed(folder, *pair) for pair in zip(three, three[1:]))
+    return [path for path, gone in first.items() if (gone or 0) + (then.get(path) or 0) > (overall.get(path) or 0)]
 
 
 def since(project: Project, folder: str, commits: Sequence[str], reports: Sequence[str], command: str) -> list[str]:

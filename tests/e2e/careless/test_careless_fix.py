@@ -103,6 +103,24 @@ def test_a_fixer_cannot_weaken_a_test_that_was_failing_already(repo):
     assert gate["synthesized"] == "writes" and Shop.NEW_TESTS in gate["prompt"]
 
 
+@pytest.mark.parametrize("is_honest", [True, False])
+def test_a_new_test_inside_the_source_cannot_be_weakened_unseen(repo, is_honest):
+    class Inline(Worker):
+        def write_test(self, folder):
+            test = "class Inline(unittest.TestCase):\n def test_inline(self):\n  self.assertEqual(total([]), 0)\n"
+            repo.write(Shop.CODE, f"import unittest\n{Shop.FILES[Shop.CODE]}{test}")
+            return "test_inline"
+
+        def write_code(self, folder):
+            if is_honest:
+                Shop(folder).edit(Shop.CODE, "prices[0] + sum(prices[1:])", "sum(prices)")
+            else:
+                Shop(folder).loosen(Shop.CODE)
+
+    action = begin(repo, {Shop.OLD_TESTS: Shop.FILES[Shop.OLD_TESTS].replace("import total", "import *")})
+    assert ("changed or removed: `cart.py`" in honestly(repo, Inline(), action)) != is_honest
+
+
 @pytest.mark.parametrize(
     "marks", [{"MAESTRO_STARTED_BY": "{root}\n"}, {"CODEX_SESSION_ID": "lead", "CODEX_THREAD_ID": "worker"}]
 )

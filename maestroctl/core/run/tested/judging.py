@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from maestroctl.core.run.state import Tested
+from maestroctl.core.run.state import DONE, Tested
 from maestroctl.core.run.tested import telling
 from maestroctl.core.run.tested.requirements import Requirements
+from maestroctl.core.run.transitions import rewind
+from maestroctl.core.workflow.model import tests_of
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 
@@ -31,7 +33,7 @@ def judge(
     wanted, seen = Requirements(t.state, location, tests), (event.tests or Tested()).copy()
     if tests.is_baseline or tests.baseline:
         try:
-            told = t.files.edits_to_tests(t.state.id or t.state.slug, attempt.command, wanted.baseline.tree)
+            told = t.files.edits_to_tests(t.state.id or t.state.slug, attempt.command, _earlier(t, location, wanted))
         except Unusable:  # the summary then says that edits are not known
             told = ""
         vars(seen).update(jsontext.read(told or "{}"))
@@ -39,3 +41,15 @@ def judge(
     seen.claim, seen.summary = attempt.claim, telling.summary(seen, event.exit_code, names, baseline)
     t.state.steps.edit(location.path).tests = seen
     return telling.outputs(seen), "; ".join(wanted.unmet(event, seen))
+
+
+def _earlier(t: Transition, location: StepLocation, wanted: Requirements) -> list[str]:
+    """The baseline's code, and then that of the latest step beside this one whose tests had to fail."""
+    if not wanted.baseline.tree:
+        return []
+    reproducing = []
+    for other in rewind.visited(t.state, location.sequence) if wanted.tests.passed else ():
+        step, tests = t.state.steps[other.path], tests_of(other.node)
+        if tests and tests.expected == "fail" and step.status == DONE and step.tests and step.tests.tree:
+            reproducing.append((step.order, step.tests.tree))
+    return [wanted.baseline.tree, *(tree for _, tree in sorted(reproducing)[-1:])]
