@@ -48,6 +48,10 @@ class WorktreeCommit(Verb):
 class WorktreeShow(Verb):
     """From inside a worktree: print its branch, its commit and what is uncommitted, and the same of its siblings."""
 
+    POSITIONAL = "path"
+
+    path: str = field(TEXT, "A folder of the worktree. The current one, if left out.", default=".")
+
 
 @verb("worktree release", "verbs.worktrees.handlers:release", "worktree release")
 class WorktreeRelease(Verb):

@@ -99,7 +99,7 @@ def commit(context: Context, verb: WorktreeCommit) -> dict[str, Json]:
 
 
 def show(context: Context, verb: WorktreeShow) -> dict[str, Json]:
-    worktree = Worktree(context.project, os.getcwd())
+    worktree = Worktree(context.project, os.path.abspath(verb.path))
     worktree.head()
     siblings = {repo: _described(each) for repo, each in worktree.siblings().items()}
     own = {"slug": worktree.checkout.slug, "repo": worktree.repo, **_described(worktree.checkout)}

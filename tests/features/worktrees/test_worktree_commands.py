@@ -66,7 +66,7 @@ def test_in_a_worktree_only_a_clean_commit_passes(project):
     here = {"cwd": folder, "OUT": str(count)}
     project.write(f"{folder}/a.txt", "two\n")
     assert "only a commit can be checked" in project.raw("worktree", "check", **here).stderr
-    assert project.call("worktree", "show", **here)["uncommitted"] == ["a.txt"]
+    assert project.call("worktree", "show", folder)["uncommitted"] == ["a.txt"]
     head = project.call("worktree", "commit", "--message", "Two", "--require-new", **here)["commit"]
     assert project.call("worktree", "check", **here)["commit"] == head != tip(project, "main")
     assert not (project.root / folder / "litter").exists()
