@@ -29,10 +29,12 @@ def folders_of(flow: Flow, state: State, files: Files, location: StepLocation) -
     """The folders whose code a step is about: its worktree, else the checkout.
 
     A gate does no work of its own. Outside any worktree, it is about the work that has been done on its way.
+    So is a step that binds `of: worktrees`.
     """
     if names := location.worktrees(state):
         return [state.worktrees[names[0]].path]
-    if isinstance(location.node, Gate):
+    binds = getattr(location.node, "binds", None)
+    if isinstance(location.node, Gate) or (binds and binds.of):
         worked_in = (folder for folder in _worked_in(flow, state, location) if files.tree(state, folder) != MISSING)
         if found := sorted(worked_in):
             return found

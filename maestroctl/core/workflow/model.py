@@ -229,6 +229,7 @@ class Binds(Record):
     anew: bool = field(
         FLAG, "The code is meant to have changed: from here on, only a policy relies on earlier results.", default=False
     )
+    of: str | None = field(Choice("worktrees"), "Those worked in on its way, and not the checkout.", default=None)
 
 
 BINDS = Nested(Binds)

@@ -10,6 +10,7 @@ from maestroctl.features.worktrees.checkout import SERVED, Checkout
 from maestroctl.features.worktrees.preparing import recipe_of
 from maestroctl.system import git
 from maestroctl.system.git_runner import run
+from maestroctl.system.trees.taking import note_litter
 from maestroctl.wording import listed
 
 
@@ -65,6 +66,8 @@ def _undo_edits(checkout: Checkout) -> None:
 def note_pass(checkout: Checkout, command: str) -> None:
     _undo_edits(checkout)
     made = sorted(litter.not_in_git(checkout.folder).difference(checkout.stamp["setup"]["others"]))
+    if own := checkout.git_folder:
+        note_litter(own, made)
     done, link = [command, git.commit_of(checkout.folder, "HEAD")], f"{checkout.folder}/.git"
     os.utime(link)  # for the time by the disk's own clock
     checkout.note(setup={"done": done, "made": made, "ended": os.stat(link).st_ctime_ns}, setup_is=None)

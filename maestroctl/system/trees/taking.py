@@ -19,6 +19,7 @@ SUBMODULE = "160000"  # its mode in a tree
 # Under any `.maestro/`, what runs write. Workflows, packs and the engine are code, and other tools have such a folder.
 RUN_STATE = ("runs", "local", "memory", "index")
 _IN_RUN_STATE = re.compile(rf"[\t/]\.maestro/(?:{'|'.join(RUN_STATE)})/".encode())
+_LITTER = "maestroctl-litter"  # ignore rules for one checkout alone, in its own git folder
 _NEVER_NEW = (
     *caches.NAMES,
     *(f"*{suffix}" for suffix in caches.SUFFIXES),
@@ -55,6 +56,12 @@ def private_ignore_rules(repository: Repository) -> str:
         texts = (files.read_bytes(each) or b"" for each in sources if os.path.isfile(each) and os.access(each, os.R_OK))
         files.write_whole(path, b"\n".join(re.sub(b"^\xef\xbb\xbf", b"", text) for text in texts))
     return path
+
+
+def note_litter(git_folder: str, paths: Iterable[str]) -> None:
+    """Leave these files and folders out of one checkout's trees, for as long as git does not track them."""
+    rules = ("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in paths)
+    files.write_whole(f"{git_folder}/{_LITTER}", os.fsencode("\n".join(rules)))
 
 
 class _Workbench:
@@ -142,7 +149,9 @@ class _Workbench:
     def _new_files(self) -> tuple[list[bytes], list[bytes]]:
         """The untracked files that count, and the untracked repositories that do."""
         rules = (f"--exclude-from={private_ignore_rules(self.repository)}", "--exclude-per-directory=.gitignore")
-        never = (f"--exclude={pattern}" for pattern in _NEVER_NEW)
+        never = [f"--exclude={pattern}" for pattern in _NEVER_NEW]
+        if os.path.exists(litter := f"{self.repository.own}/{_LITTER}"):
+            never.append(f"--exclude-from={litter}")
         found = _split(self.git("ls-files", "--others", "-z", *rules, *never, index=self.tracked))
         cache_folders = self._cache_folders(found)
         found = [path for path in found if not path.startswith(cache_folders)]

@@ -273,6 +273,24 @@ def test_a_gate_outside_a_worktree_is_about_the_work_in_it_and_not_about_the_che
     assert repo.answer(gate, "yes", code=4)["error"]["code"] == "stale"
 
 
+def test_an_agent_outside_can_be_about_the_worktrees_on_its_way(repo):
+    judge = "{id: ok, instruction: Judge., binds: {of: worktrees}, writes: false}"
+    folder = repo.start(ISOLATED.rpartition("- ")[0] + f"- {judge}\n")["cwd"]
+    at(repo.complete("build", "--exec"), "ok")
+    repo.write("app.py", "the person's own work\n")
+    repo.write(f"{folder}/feature.py", "y\n")
+    assert repo.complete("ok", code=4)["error"]["message"] == "`ok` may not change feature.py"
+    (repo.root / folder / "feature.py").unlink()
+    assert repo.complete("ok")["action"] == "done"
+    assert repo.verb("verify", "--commit", "work", "--require", "ok")["ok"]
+
+
+def test_what_setup_leaves_in_a_worktree_is_no_code(repo):
+    setup = "isolate: {branch: work, setup: 'mkdir deps && touch deps/lib \"a[1] \"'}"
+    repo.start(f"nodes: [{{id: test, type: script, run: 'true', binds: tree, {setup}}}]", "--exec")
+    assert repo.verb("verify", "--commit", "work")["ok"]
+
+
 def test_branches_side_by_side_do_not_rely_on_each_other(repo):
     flow = """
         nodes:
