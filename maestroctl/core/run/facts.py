@@ -132,8 +132,8 @@ class Files:
         """What the knowledge graph has to say about a story."""
         return self._consult("knowledge", story, level)
 
-    def edits_to_tests(self, run: str, command: Command, since: str | None) -> str:
-        """The `tree` of the command's folder, and what has `changed` since another, as the JSON of a `Tested`."""
+    def edits_to_tests(self, run: str, command: Command, since: list[str]) -> str:
+        """The `tree` of the command's folder, and what has `changed` since earlier ones, as the JSON of a `Tested`."""
         return self._consult("tests", run, command, since)
 
     def make_worktree(self, slug: str, name: str, row: Worktree, commits: list[str]) -> bool:
