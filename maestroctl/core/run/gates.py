@@ -67,13 +67,18 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     path, branch = split_branch(question.step)
     if "skip" in options:
         location = location_at(flow, path)
-        passed = location.enter(branch).nodes.values() if branch else [location.node]
-        is_checked = getattr(location.node, "check", None) or any(restrictions.gates_in(flow, passed))
+        is_checked = getattr(location.node, "check", None) or _spares_a_gate(flow, location, branch)
         if is_checked or not policies.may_skip(location.sequence, question.step):
             del options["skip"]
     if question.kind == "changed" and restrictions.is_restricted(location_at(flow, path).node):
         del options["accept"]
     return options
+
+
+def _spares_a_gate(flow: Flow, location: StepLocation, branch: str | None) -> bool:
+    if branch:
+        return any(restrictions.gates_in(flow, location.enter(branch).nodes.values()))
+    return restrictions.is_passed_by_skipping(flow, location.sequence.nodes, location.sequence.start, location.node)
 
 
 def recovery_prompt(question: Question) -> str:
