@@ -12,6 +12,7 @@ SLOW = """
     test_sources.py
     core/test_random_runs.py  core/lint/test_against_*  core/lint/*_mutations.py  core/run/test_stdin_*
     system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
+    system/test_reports/test_real_*
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
     features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
     verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
