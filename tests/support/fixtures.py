@@ -1,17 +1,23 @@
 """What every test has, be it the engine's or a pack's."""
 
+import gc
 import os
 import shutil
 import signal
+import sys
 
 import pytest
 
+import forking_supervisor
 from harness import CHECKOUT, Repo
 from installs import programs, wheel  # noqa: F401
+from maestroctl.system.processes import launch
 from maestroctl.system.project import leads, workers
 
 # With it, each of the thousands of processes that the tests start would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+gc.set_threshold(50_000)  # or looking for garbage among all the collected tests takes a tenth of the time
 # Under `nohup` or `&` these are ignored, and so would be in every process that a test sends them to.
 for number, handler in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}.items():
     signal.signal(number, handler)
@@ -31,6 +37,24 @@ def away_from_the_users_folders(tmp_path_factory):
         for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_waiting_for_the_disk():
+    """No test cuts the power. Those of durability put their own `fsync` in place, and look at what it is given."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)  # which still fails for a closed file
+        yield
+
+
+@pytest.fixture(scope="module")
+def forked_scripts():
+    """A script that calls the engine is a fork, and no new Python. Calls that are real processes stay as they are."""
+    launch.dismiss_supervisor()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(launch, "_PROGRAM", forking_supervisor.PROGRAM)
+        yield
+    launch.dismiss_supervisor()
 
 
 @pytest.fixture

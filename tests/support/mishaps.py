@@ -6,6 +6,7 @@ A mishap is a function that the fork runs just before the call. MAESTRO_SEEDS=10
 import ctypes
 import mmap
 import os
+import posix
 import pickle
 import random
 import resource
@@ -61,6 +62,7 @@ def start(repo, args, mishap=lambda: None):
         os.chdir(repo.root)
         os.environ["MAESTRO_DEBUG"] = "1"
         sys.dont_write_bytecode = True  # or that would count among its steps
+        os.fsync = posix.fsync  # the real one, which does count
         sys.argv[1:] = map(str, args)
         mishap()
         run()
