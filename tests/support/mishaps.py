@@ -6,8 +6,8 @@ A mishap is a function that the fork runs just before the call. MAESTRO_SEEDS=10
 import ctypes
 import mmap
 import os
-import posix
 import pickle
+import posix
 import random
 import resource
 import signal
