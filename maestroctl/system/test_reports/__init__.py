@@ -41,7 +41,5 @@ def _unnamed(scratch: str, folder: files.Folder) -> list[Report]:
     runs, accounted_for = journals.read(scratch, folder.cwd)
     runs += folder.of_builds()
     if runs:  # then it is one of their tests that prints for a tool which has no project here
-        accounted_for |= {
-            runner for runner, file in (("go", "go.mod"), ("cargo", "Cargo.toml")) if not folder.has(file)
-        }
+        accounted_for |= {runner for runner in ("go", "cargo") if not folder.projects_of(runner)}
     return runs + [run for run in printed.read(folder.logs) if run.runners[0] not in accounted_for]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 import time
+from pathlib import Path
 from typing import Mapping
 
 SCRATCH = "MAESTRO_TEST_RESULTS"
@@ -19,7 +21,8 @@ _TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
 def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
     """Prepare the folder `scratch` for one run of a command, and give what to set in `env`, its whole environment."""
     scratch = os.path.abspath(scratch)
-    passed_on = f"{SCRATCH},PYTHONPATH,PYTEST_ADDOPTS"
+    # tox keeps variables from its commands, and must go on keeping the user's own.
+    passed_on = ",".join([SCRATCH, *(name for name in ("PYTHONPATH", "PYTEST_ADDOPTS") if not env.get(name))])
     additions = {  # what goes before the user's value, and what joins the two
         "PYTHONPATH": (HOOKS, os.pathsep),
         "PYTEST_ADDOPTS": ("-o verbosity_test_cases=1", " "),  # for a pytest that the hook does not reach
@@ -27,6 +30,8 @@ def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
         "NODE_OPTIONS": (f"--require {json.dumps(os.path.join(HOOKS, 'node.cjs'), ensure_ascii=False)}", " "),
         "GOFLAGS": ("-test.v=true", " "),  # unlike -v, it means nothing to `go build` and `go run`
     }
+    if shutil.which("node", path=env.get("PATH", "")):
+        additions["PATH"] = (os.path.join(scratch, "bin"), os.pathsep)
     _prepare(scratch, additions)
     own = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_go_flags(env)}
     return {
@@ -50,7 +55,9 @@ def _prepare(scratch: str, additions: Mapping[str, tuple[str, str]]) -> None:
     for folder in (os.path.join(scratch, name) for name in ("journals", "bin")):
         shutil.rmtree(folder, ignore_errors=True)
         os.makedirs(folder)
-    os.chmod(shutil.copyfile(os.path.join(HOOKS, "node.sh"), os.path.join(scratch, "bin", "node")), 0o755)
+    stand_in = Path(HOOKS, "node.sh").read_text("utf-8").replace("HOOK", shlex.quote(additions["NODE_OPTIONS"][0]))
+    Path(scratch, "bin", "node").write_bytes(os.fsencode(stand_in))
+    Path(scratch, "bin", "node").chmod(0o755)
     with open(path := os.path.join(scratch, "additions.json"), "w", encoding="utf-8") as file:
         json.dump(additions, file)
     before = started(scratch)

@@ -7,6 +7,7 @@ import os
 import re
 import time
 from functools import cached_property
+from pathlib import Path
 from typing import Iterator, Sequence
 
 from maestroctl.system.test_reports import junit, printed
@@ -14,19 +15,18 @@ from maestroctl.system.test_reports.cases import Report, unread
 from maestroctl.system.test_reports.printed.lines import matches
 
 _CLOCKS_DIFFER_NS = 5 * 10**9
-_MANIFESTS = {"go.mod", "Cargo.toml"}
-_NOT_SEARCHED = {"node_modules", "site-packages", "__pycache__", "classes", "test-classes", "resources"}
-_MAVEN_REPORT = re.compile(r"/(?:surefire|failsafe)-reports/TEST-[^/]*\.xml$")
-_GRADLE_REPORT = re.compile(r"(.*)/build/test-results/([^/]+)/TEST-[^/]*\.xml")
-_UP_TO_DATE = re.compile(r"(?:> Task )?(:\S+) UP-TO-DATE$")
-_CUT_SHORT = {
-    "maven": re.compile(
-        r"(?:\[\w+\] )?(?:COMPILATION ERROR|.* \.+ ?SKIPPED$|.*The forked VM terminated|.*There was a timeout"
-        r"|Failed to execute goal (?!\S*(?:surefire|failsafe))|.*mvn <\w+> -rf :)"
-    ),
-    "gradle": re.compile(r"Execution failed for task '(?![^']*[tT]est')|.*finished with non-zero exit value"),
+_MANIFESTS = {"go.mod": "go", "Cargo.toml": "cargo", "pom.xml": "maven", "build.gradle": "gradle"}
+_NOT_SEARCHED = re.compile(  # among them the places where a project keeps reports as test data
+    r"/(?:\.[^/]*|node_modules|site-packages|__pycache__|src/\w+/resources"
+    r"|(?:target|build)/(?:classes|test-classes|resources|it|tmp|debug|release))$"
+)
+_REPORTS = {
+    "maven": re.compile(r".*/(?:surefire|failsafe)-reports/TEST-[^/]*\.xml"),
+    "gradle": re.compile(r"(.*)/build/test-results/([^/]+)/TEST-[^/]*\.xml"),
 }
-_GRADLE_TASK = re.compile(r"> Task :|BUILD FAILED")
+_TASK = re.compile(r"> Task (:\S+)( UP-TO-DATE)?")
+_FAILED = re.compile(r"\[ERROR\] Failed to execute goal |BUILD FAILED in ")
+_CRASHED = re.compile(r"\[ERROR\] .*(?:forked VM terminated|There was a timeout)|> Process .* finished with non-zero")
 
 
 class Folder:
@@ -50,19 +50,21 @@ class Folder:
 
     def of_builds(self) -> Iterator[Report]:
         """The results that Maven and Gradle left in their usual places."""
-        runners, has_old_reports = set(), False
-        for runner, path in self._build_reports():
-            if not self._counts(path):
-                has_old_reports |= runner == "gradle"
-            elif run := junit.read(path, self.cwd, runner):
-                runners.add(runner)
-                yield run
-        yield from (unread(runner) for runner in sorted(runners) if any(matches(self.logs, _CUT_SHORT[runner])))
-        if "gradle" in runners and has_old_reports:
-            # A quiet build does not say what was up to date, and one that failed may not have reached every project.
-            said = {found[0] for found in matches(self.logs, _GRADLE_TASK)}
-            if said != {"> Task :"}:
-                yield unread("gradle")
+        for runner, pattern in _REPORTS.items():
+            paths = [path for path in self._files if pattern.fullmatch(path)]
+            own = [path for path in paths if self._counts(path)]
+            yield from filter(None, (junit.read(path, self.cwd, runner) for path in own))
+            is_unsure = runner == "gradle" and own and own != paths and not self._tasks  # as after `gradle -q`
+            if is_unsure or (own and self._has_stopped_early(runner)):
+                yield unread(runner)
+
+    def projects_of(self, runner: str) -> int:
+        """How many of that tool's projects or modules it holds."""
+        return sum(_manifest_of(os.path.basename(path)) == runner for path in self._files)
+
+    def _has_stopped_early(self, runner: str) -> bool:
+        has_modules = self.projects_of(runner) > 1
+        return any(matches(self.logs, _CRASHED)) or (has_modules and any(matches(self.logs, _FAILED)))
 
     def _read(self, path: str) -> list[Report]:
         with open(path, "rb") as file:
@@ -71,42 +73,43 @@ class Folder:
             return [run] if (run := junit.read(path, self.cwd, "junit")) else []
         return printed.read([path])
 
-    def has(self, manifest: str) -> bool:
-        """Whether it, or a folder within it, has this one of the manifests."""
-        return any(os.path.basename(path) == manifest for path in self._files)
-
-    def _build_reports(self) -> Iterator[tuple[str, str]]:
-        for path in self._files:
-            if _MAVEN_REPORT.search(path):
-                yield "maven", path
-            elif _GRADLE_REPORT.fullmatch(path):
-                yield "gradle", path
-
     @cached_property
     def _files(self) -> list[str]:
+        """The manifests, and what may be reports."""
         found = []
         for folder, inner, files in os.walk(self.cwd):
-            inner[:] = [name for name in inner if not name.startswith(".") and name not in _NOT_SEARCHED]
-            found += [os.path.join(folder, name) for name in files if name.startswith("TEST-") or name in _MANIFESTS]
+            inner[:] = [name for name in inner if not _NOT_SEARCHED.search(f"{folder[len(self.cwd) :]}/{name}")]
+            found += [os.path.join(folder, name) for name in files if name.startswith("TEST-") or _manifest_of(name)]
         return sorted(found)
 
     def _counts(self, path: str) -> bool:
         if not os.path.isfile(path):
             return False
         is_new = self.started <= os.stat(path).st_mtime_ns <= time.time_ns() + _CLOCKS_DIFFER_NS
-        return is_new or self._is_up_to_date(path)
-
-    def _is_up_to_date(self, path: str) -> bool:
-        """Whether Gradle has said, in this run, that neither this report nor the code that it tested has changed."""
-        if not (report := _GRADLE_REPORT.fullmatch(path)):
-            return False
-        project, task = report.groups()
-        root = project
-        while root != "/" and not any(os.path.exists(f"{root}/settings.gradle{end}") for end in ("", ".kts")):
-            root = os.path.dirname(root)
-        steps = [] if root in ("/", project) else os.path.relpath(project, root).split("/")
-        return ":".join(["", *steps, task]) in self._tasks_up_to_date
+        return is_new or os.path.dirname(os.path.normpath(path)) in self._up_to_date
 
     @cached_property
-    def _tasks_up_to_date(self) -> set[str]:
-        return {found[1] for found in matches(self.logs, _UP_TO_DATE)}
+    def _up_to_date(self) -> set[str]:
+        """The folders of which Gradle has said, in this run, that neither they nor the tested code has changed."""
+        folders: dict[str, set[str]] = {}
+        for report in filter(None, map(_REPORTS["gradle"].fullmatch, self._files)):
+            folders.setdefault(_task_of(*report.groups()), set()).add(os.path.dirname(report[0]))
+        # Two builds may have tasks of the same name, and the log does not say which ran.
+        return {each.pop() for task, each in folders.items() if len(each) == 1 and self._tasks.get(task)}
+
+    @cached_property
+    def _tasks(self) -> dict[str, bool]:
+        """Gradle's tasks, and whether each was up to date."""
+        return {task[1]: bool(task[2]) for task in matches(self.logs, _TASK)}
+
+
+def _manifest_of(name: str) -> str | None:
+    return _MANIFESTS.get("build.gradle" if name == "build.gradle.kts" else name)
+
+
+def _task_of(project: str, task: str) -> str:
+    """A Gradle task's full name, where projects are named as their folders are."""
+    for root in (Path(project), *Path(project).parents):
+        if (root / "settings.gradle").exists() or (root / "settings.gradle.kts").exists():
+            return ":".join(["", *Path(project).relative_to(root).parts, task])
+    return f":{task}"

@@ -52,7 +52,7 @@ class _Reader:
         self.is_whole = True
         self.open: list[tuple[str, dict[str, str]]] = []
         self.marks: set[str] = set()  # the tags within the open test
-        self.trace = ""  # of its error
+        self.trace = ""  # of its failure
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if not self.open and tag not in ("testsuites", "testsuite"):
@@ -67,7 +67,7 @@ class _Reader:
         self.open.append((tag, attributes))
 
     def text(self, text: str) -> None:
-        if self.open[-1][0] == "error" and len(self.trace) < _TRACE_CHARACTERS:
+        if self.open[-1][0] in ("error", "failure") and len(self.trace) < _TRACE_CHARACTERS:
             self.trace += text
 
     def end(self, tag: str) -> None:
@@ -94,5 +94,11 @@ class _Reader:
         unmarked = SKIPPED if _NOT_RUN & {attributes.get("status"), attributes.get("result")} else PASSED
         status = [unmarked, *(each for tag, each in _STATUSES.items() if tag in self.marks)][-1]
         method = re.split(r"[\[({]", title)[0]
-        # Surefire calls any exception but an assertion's an error, even one from the test's own code.
-        return FAILED if status == ERROR and f"{group}.{method}(" in self.trace else status
+        # Surefire calls every exception but an assertion's an error, and Gradle none. The stack says whose it was.
+        if status == ERROR and f"{group}.{method}(" in self.trace:
+            return FAILED
+        is_method = attributes.get("name") == f"{method}()"
+        is_elsewhere = (
+            f"\tat {group}." in self.trace and method not in self.trace and len(self.trace) < _TRACE_CHARACTERS
+        )
+        return ERROR if status == FAILED and is_method and is_elsewhere else status

@@ -20,7 +20,7 @@ _SPELLINGS = [
     (r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$", r"\2.\1"),  # unittest's `test_add (module.Class)`
     (r"^(\w+)\(([\w.$]+\.[A-Z][\w$]*)\)$", r"\2.\1"),  # JUnit 4's `adds(package.Class)`
     (r"^(?:\S*/)?src/\w+/(?:java|kotlin|groovy|scala)/", ""),
-    (r"\.(?:java|kt|groovy|scala)(?=[:# ]|$)", ""),
+    (r"\.(?:java|kt|groovy|scala)(?=[:# ]|$)|\.py(?=::)", ""),
     (r"^(\S+/)?[\w.-]+_test\.go(?:::|[:# ]| > )", r"\1"),
     (r"^(?:\S*/)?src/(?:lib|main)\.rs::|^crate::", ""),
     (r"^(?:\S*/)?(?:src|tests)/(\S+?)(?:/mod)?\.rs::", r"\1::"),
@@ -35,6 +35,8 @@ def find(report: Report, name: str) -> list[Case]:
     if exact := [case for case in report.cases if case.name == name]:
         return exact
     spellings = _spellings(name.strip(), "go" in report.runners)
+    if exact := [case for case in report.cases if case.name in spellings]:
+        return exact
     if tests := [case for case in report.cases if _ends(spellings, case.parts)]:
         return tests
     groups = {case.parts[:length] for case in report.cases for length in range(1, len(case.parts))}

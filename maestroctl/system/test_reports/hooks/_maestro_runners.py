@@ -168,8 +168,10 @@ class UnittestListener:
     def listen_to(self, result: Any) -> Any:
         def listening(event: str, method: Any) -> Any:
             def hear(test: Any, *details: Any, **more: Any) -> Any:
-                if event != "addSubTest" or details[-1]:
+                try:
                     self.hear(event, test, details)
+                except Exception:  # anything can pose as a test, and the run must go on
+                    self.has_lost_tests = True
                 return method(test, *details, **more)
 
             return hear
@@ -180,14 +182,16 @@ class UnittestListener:
         return result
 
     def hear(self, event: str, test: Any, details: Any) -> None:
-        if type(test).__name__ == "_SubTest":
-            test = test.test_case
+        is_subtest = type(test).__name__ == "_SubTest"
+        test = test.test_case if is_subtest else test
         if test is not self.test:
             self.test, self.status, self.count = test, "", self.count + 1
-        if self.status in ("failed", "error"):
+        if self.status in ("failed", "error") or (
+            is_subtest and self.status
+        ):  # a subtest's skip undoes no other's pass
             return
         module, titles, is_test = _identify(test)
-        self.status = self.STATUSES[event]
+        self.status = "passed" if event == "addSubTest" and not details[-1] else self.STATUSES[event]
         if event == "addError" and (not is_test or self.FIXTURES & _functions_in(details[0][2])):
             self.status = "error"
             self.has_lost_tests |= not is_test

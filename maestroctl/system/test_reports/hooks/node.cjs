@@ -1,5 +1,6 @@
 // Write a journal of what Jest, Vitest, Mocha or node:test runs, in the form that journals.py reads.
 // Every Node process of the command loads this, whatever its version. It must print nothing and throw nothing.
+/* global process */
 "use strict";
 
 const { EventEmitter } = require("events");
@@ -25,7 +26,18 @@ function guarded(action) {
 }
 
 const { stringify } = JSON; // tests may replace it
-const write = (entry) => appendFileSync(journal, `${stringify(entry)}\n`);
+let unwritten = ""; // while a test has replaced the file system
+
+function write(entry) {
+  unwritten += `${stringify(entry)}\n`;
+  try {
+    appendFileSync(journal, unwritten);
+    unwritten = "";
+  } catch (fault) {
+    return fault;
+  }
+}
+
 const additions = () => JSON.parse(readFileSync(path.join(scratch, "additions.json"), "utf8"));
 
 /** Call `listener` before each call of a method. */
@@ -39,14 +51,15 @@ function before(owner, method, listener) {
 
 /** Make the environment the user's own again, so that a runner that a test starts is not recorded. */
 function hideAdditions() {
-  const added = Object.assign(additions(), { PATH: [path.join(scratch, "bin"), ":"] });
-  for (const [name, [ours, joint]] of Object.entries(added)) {
-    const value = [ours + joint, joint + ours, ours].reduce((rest, piece) => rest.split(piece).join(""), process.env[name] || "");
+  for (const [name, [ours, joint]] of Object.entries(additions())) {
+    const value = [ours + joint, joint + ours, ours].reduce(
+      (rest, piece) => rest.split(piece).join(""),
+      process.env[name] || "",
+    );
     if (value) process.env[name] = value;
     else delete process.env[name];
   }
   delete process.env.MAESTRO_TEST_RESULTS;
-  delete process.env.MAESTRO_NODE_HOOK;
 }
 
 let recorded; // the first runner in this process: any other is one that its tests have started
@@ -60,7 +73,10 @@ function begin(runner, finish) {
     for (const stream of [process.stdout, process.stderr]) {
       before(stream, "write", (text) => /^1\.\.\d/m.test(text) && write({ has_printed: "tap" }));
     }
-    process.on("exit", guarded((code) => write({ is_whole: finish(code) && !isBroken })));
+    process.on(
+      "exit",
+      guarded((code) => write({ is_whole: finish(code) && !isBroken })),
+    );
   }
   return recorded === runner;
 }
@@ -117,7 +133,11 @@ function watchVitest(program) {
     } else if (state === "fail") {
       failures += 1;
       write({ file, titles, status: isSetUp && hooks.beforeEach !== "run" ? "failed" : "error" });
-    } else if (state === "pass" || ["skip", "todo"].includes(state || task.mode) || ["skip", "todo"].includes(task.mode)) {
+    } else if (
+      state === "pass" ||
+      ["skip", "todo"].includes(state || task.mode) ||
+      ["skip", "todo"].includes(task.mode)
+    ) {
       write({ file, titles, status: state === "pass" && !task.fails ? "passed" : "skipped" });
     } else {
       isWhole = false;
@@ -150,15 +170,16 @@ function watchVitest(program) {
 
 /** What to do with the events of Mocha's runner. */
 function mochaListener() {
-  let [count, isWhole] = [0, false];
+  let [count, isWhole, hasBrokenHook] = [0, false, false];
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
   return function (event, test) {
     if (event === "start") begin("mocha", () => isWhole);
     if (recorded !== "mocha") return;
-    if (event === "end") isWhole = count >= this.total && !(this.failures && this.suite.bail());
+    if (event === "end") isWhole = count >= this.total && !hasBrokenHook && !(this.failures && this.suite.bail());
     if (statuses[event]) {
       const isHook = test.type === "hook";
-      count += isHook ? 0 : 1;
+      count += 1;
+      hasBrokenHook = hasBrokenHook || isHook; // the rest of its group is then left out
       const titles = test.titlePath().filter(Boolean);
       write({ file: test.file || test.parent.file || null, titles, status: isHook ? "error" : statuses[event] });
     }
@@ -215,8 +236,8 @@ function watchEvents() {
 
 guarded(() => {
   if (!scratch || !require("worker_threads").isMainThread) return;
-  process.env.MAESTRO_NODE_HOOK = additions().NODE_OPTIONS[0];
-  if (!process.env.PATH.includes(scratch)) process.env.PATH = `${path.join(scratch, "bin")}:${process.env.PATH}`;
+  const [standIn] = additions().PATH || []; // see node.sh
+  if (standIn && !process.env.PATH.includes(standIn)) process.env.PATH = `${standIn}:${process.env.PATH}`;
   const program = /\bvitest(\.mjs)?$/.test(process.argv[1]) && realpathSync(process.argv[1]);
   if (!program) {
     watchJest();
@@ -225,3 +246,6 @@ guarded(() => {
     watchVitest(program);
   }
 })();
+
+// A name that is no file's keeps this out of the project's coverage.
+//# sourceURL=maestro:test-results

@@ -1,14 +1,15 @@
 #!/bin/sh
-# Stands in for `node` in a package's scripts, since many of them replace NODE_OPTIONS: `NODE_OPTIONS=... jest`.
+# Stands in for `node` on PATH, since many commands replace NODE_OPTIONS: `NODE_OPTIONS=--experimental-vm-modules jest`.
 # It leaves PATH first, so that a version manager's own stand-in cannot come back to it.
-folder=${0%/*} rest=$PATH: PATH=
-while [ -n "$rest" ]; do
-  [ "${rest%%:*}" = "$folder" ] || PATH=$PATH:${rest%%:*}
-  rest=${rest#*:}
+maestro_hook=HOOK maestro_rest=$PATH: maestro_path=
+while [ -n "$maestro_rest" ]; do
+  # shellcheck disable=SC3013 # every shell has -ef
+  [ "${maestro_rest%%:*}/node" -ef "$0" ] || maestro_path=$maestro_path:${maestro_rest%%:*}
+  maestro_rest=${maestro_rest#*:}
 done
-PATH=${PATH#:}
+PATH=${maestro_path#:}
 case $NODE_OPTIONS in
-  *"$MAESTRO_NODE_HOOK"*) ;;
-  *) export NODE_OPTIONS="$MAESTRO_NODE_HOOK${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
+  *"$maestro_hook"*) ;;
+  *) export NODE_OPTIONS="$maestro_hook${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
 esac
 exec node "$@"

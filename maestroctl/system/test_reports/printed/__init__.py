@@ -29,7 +29,7 @@ _TRACES = {
     "vitest": r" Test Files  \d",
     "mocha": r"  \d+ passing \(\d+m?s?\)$",
     "node": r"\u2139 duration_ms \d",
-    "prove": r"Files=\d+, Tests=\d+,",
+    "prove": r"\S+\.t \.+ ok$",
     "rspec": r"\d+ examples?, \d+ failures?",
 }
 _PATTERNS = {**{name: opening for name, (opening, _) in _READERS.items()}, **_TRACES}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import accumulate
 from typing import Iterator
 
 from maestroctl.system.test_reports.cases import ERROR, FAILED, PASSED, SKIPPED, Case, Report, unread
@@ -102,6 +103,13 @@ def read_json(lines: Iterator[str]) -> Report | None:
 
 def _report(package: str, tests: list[list[str]], has_failed: bool, is_whole: bool) -> Report:
     folders = package.split("/")
+    parents = {name.rpartition("/")[0] for name, _ in tests}
+    have_run: set[str] = set()
+    for test in reversed(tests):  # go passes a test whose subtests were all skipped
+        if test[1] == PASSED and test[0] in parents and test[0] not in have_run:
+            test[1] = SKIPPED
+        if test[1] != SKIPPED:
+            have_run.update(accumulate(test[0].split("/"), "{}/{}".format))
     cases = [Case(f"{package}.{name}", status, None, (*folders, *name.split("/"))) for name, status in tests]
     if has_failed and all(case.status in (PASSED, SKIPPED) for case in cases):  # its build, its init or its TestMain
         cases.append(Case(package, ERROR, None, tuple(folders)))

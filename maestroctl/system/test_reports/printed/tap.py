@@ -13,6 +13,7 @@ MAX_DEPTH = 50
 _POINT = re.compile(r"((?:    )*)(not )?ok(?: (\d{1,9}))?(?: -)?(?: (.*))?$")
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: +#.*)?$")
 _DIRECTIVE = re.compile(r"(?:^| )# ?(?:(skip|todo)|time=)", re.IGNORECASE)
+_NODE_ERROR = re.compile(r"exitCode: |failureType: '(?:hookFailed|cancelledByParent)'")
 
 Results = List[Tuple[Tuple[str, ...], str]]  # titles and statuses
 
@@ -37,7 +38,8 @@ class _Stream:
         self.levels: dict[int, Results] = {}  # by depth, the results that wait for their parent's line
         self.count = 0
         self.planned: int | None = None
-        self.is_plan_last = self.has_version = self.is_disordered = False
+        self.is_plan_last = self.has_version = self.is_disordered = self.has_broken_file = False
+        self.last: Results = []  # the level that the last line added to
         self.runner = "tap"
         self.heading: str | None = None  # tape names a test in a comment, and each of its assertions in a line
         self.previous = ""
@@ -47,6 +49,9 @@ class _Stream:
         if self.yaml_end and (not line or line.startswith(self.yaml_end[:-3])):
             if line.startswith(f"{self.yaml_end[:-3]}duration_ms: "):
                 self.runner = "node"
+            if _NODE_ERROR.match(line, len(self.yaml_end) - 3) and self.last and self.last[-1][1] == FAILED:
+                self.last[-1] = (self.last[-1][0], ERROR)
+                self.has_broken_file |= "exitCode" in line
             if line == self.yaml_end:
                 self.yaml_end = ""
             return True
@@ -79,11 +84,11 @@ class _Stream:
         if not inner or (status == FAILED and all(each != FAILED for _, each in inner)):
             inner.append(((), ERROR if inner else status))
         above = (self.heading,) if self.heading and depth == 0 else ()
-        results = self.levels.setdefault(depth, [])
-        results += [((*above, title, *titles), SKIPPED if status == SKIPPED else each) for titles, each in inner]
+        self.last = self.levels.setdefault(depth, [])
+        self.last += [((*above, title, *titles), SKIPPED if status == SKIPPED else each) for titles, each in inner]
 
     def report(self, is_whole: bool) -> Report:
         if self.is_disordered:
             return unread(self.runner)
         cases = (Case(" > ".join(titles), status, None, titles) for titles, status in self.levels.get(0, []))
-        return Report((self.runner,), tuple(cases), is_whole)
+        return Report((self.runner,), tuple(cases), is_whole and not self.has_broken_file)
