@@ -15,6 +15,8 @@ _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?)$")
 _ADDRESS = re.compile(r"(?<=[\w;])@[0-9a-f]{6,8}(?![\w.])|(?<= at )0x[0-9a-f]{6,}|0xc0[0-9a-f]{8}\b")
 # Ways to write a name that its runner does not use, each with the runner's own. The runner never says the file.
 _SPELLINGS = [
+    (r"^[`'\"]([^`'\"]+)[`'\"]$", r"\1"),
+    (r"^[`'\"]?(.+?)[`'\"]? (?:in |\()`?(\S+\.[a-z]{1,6})`?\)?$", r"\2::\1"),  # `test_add in tests/test_cart.py`
     (r"^\./", ""),
     (r"\(\)$| \(line \d+\)$", ""),
     (r"^(\w+) \(([\w.]+?)(?:\.\1)?\)$", r"\2.\1"),  # unittest's `test_add (module.Class)`
@@ -38,6 +40,9 @@ def find(report: Report, name: str) -> list[Case]:
     if exact := [case for case in report.cases if case.name in spellings]:
         return exact
     if tests := [case for case in report.cases if _ends(spellings, case.parts)]:
+        return tests
+    ungrouped = ((case, (*case.file.split("/"), *case.parts[-1:])) for case in report.cases if case.file)
+    if tests := [case for case, parts in ungrouped if _ends(spellings, parts)]:  # its file, and no class
         return tests
     groups = {case.parts[:length] for case in report.cases for length in range(1, len(case.parts))}
     named = {group for group in groups if _ends(spellings, group)}
