@@ -10,7 +10,7 @@ class Validating(Verb):
     """A verb that reports findings."""
 
     JSON_WHEN_PIPED = True
-    FORMATS = {"sarif": "sarif:log", "github": "github:commands"}
+    FORMATS = {"sarif": "findings:sarif", "github": "findings:github"}
 
     format: str = field(Choice("text", "json", "sarif", "github"), "How to report the findings (text).", default="text")
     strict: bool = field(FLAG, "Fail on warnings too.", default=False)

@@ -20,8 +20,8 @@ class KnowledgeValidate(Validating):
     """Check the graph's syntax, required attributes, enums and edge ends."""
 
     POSITIONAL = "file"
-    VIEW = "knowledge:summary"
-    FORMATS = {"sarif": "knowledge:sarif_log", "github": "knowledge:github_commands"}
+    VIEW = "findings:graph_summary"
+    FORMATS = {"sarif": "findings:graph_sarif", "github": "findings:graph_github"}
 
     file: str | None = field(TEXT, "Another graph, which is checked on its own.", default=None)
 

@@ -1,10 +1,8 @@
-"""The knowledge graph, for people: matches, one node, changes, debt, and findings in the formats of `validate`."""
+"""The knowledge graph, for people: matches, one node, changes and debt."""
 
 from __future__ import annotations
 
-from maestroctl.features.knowledge.checks import RULES
 from maestroctl.frontends.cli.terminal import paint, printable
-from maestroctl.frontends.cli.views import github, sarif, summaries
 from maestroctl.frontends.cli.views.layout import line, page, table, titled
 from maestroctl.record import Json
 
@@ -59,15 +57,3 @@ def debt(report: Json) -> str:
     retired = table([["NODE", "STATUS", "SUCCESSOR", "STILL USED BY"], *rows]) if rows else []
     gone = table([[line(node["id"], 60), line(node["path"], 400)] for node in report["missing"]])
     return page([titled("Retired", retired), titled("Paths that are gone", gone)]) or "No debt."
-
-
-def summary(report: Json) -> str:
-    return summaries.validate(report, {"nodes": "node", "edges": "edge"})
-
-
-def sarif_log(report: Json) -> str:
-    return sarif.log(report, RULES)
-
-
-def github_commands(report: Json) -> str:
-    return github.commands(report, summary)
