@@ -58,4 +58,4 @@ def hand_in(report: Report | None, folder: str) -> None:
 def handed_in(inbox: str) -> Report | None:
     """All that has been handed in. If one command's results are not known, nor are the whole's."""
     reports = [load(os.path.join(inbox, name)) for name in sorted(os.listdir(inbox))]
-    return None if None in reports else combined(filter(None, reports))
+    return None if None in reports else combined([*filter(None, reports)])
