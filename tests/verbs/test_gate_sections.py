@@ -1,5 +1,6 @@
 """What a gate shows under its question."""
 
+import re
 import shutil
 
 import pytest
@@ -143,3 +144,12 @@ def test_the_votes_so_far_are_shown_and_an_option_says_which_ways_count(repo):
     gate = repo.choose("g", "yes")
     assert "So far 1 of 2: reviewer@example.com (relayed)" in under_the_question(gate)
     assert [option.get("via") for option in gate["options"]] == [None, ["terminal"]]
+
+
+def test_a_gate_with_nothing_new_loads_none_of_this(repo):
+    first_look(repo)
+    repo.choose("g", "yes")
+    repo.complete("build")
+    served = repo.process("next", "--slug", "s", PYTHONVERBOSE="1")
+    assert served.json["step"] == "release" and "maestroctl.core.run.gates" in served.stderr
+    assert not re.findall(r"import '(subprocess|\S*\.(?:showing|last_look|\w+_sections|votes))'", served.stderr)

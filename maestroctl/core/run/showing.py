@@ -6,6 +6,7 @@ from maestroctl.core.run import tested, votes
 from maestroctl.core.run.actions import Section
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.workflow.model import split_branch
+from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import render_value
 from maestroctl.syntax.values import as_text, clip
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2800  # of all the lines. A reply has them twice, and hosts cut it at about 10 KB.
 MAX_WIDTH = 400
-_BYTES_AROUND_A_LINE = 4
+_BYTES_AROUND_A_LINE = 2
 _POINTER = "\nTo read all of it in a terminal: "
 
 
@@ -98,8 +99,8 @@ def shortened(sections: list[Section]) -> list[Section]:
         turn, growing = growing, []
         for section, lines in turn:
             if len(lines) < len(section.lines):
-                line = clip(section.lines[len(lines)], MAX_WIDTH)
-                if (size := len(line.encode(errors="replace")) + _BYTES_AROUND_A_LINE) <= room:
+                line = " ".join(clip(section.lines[len(lines)], MAX_WIDTH).splitlines())
+                if (size := len(jsontext.encode(line).encode(errors="replace")) + _BYTES_AROUND_A_LINE) <= room:
                     room -= size
                     lines.append(line)
                     growing.append((section, lines))

@@ -43,6 +43,7 @@ class Sitting:
         self.person = AtTerminal(Progress())
         self.slugs = [verb.slug] if verb.slug is not None else slugs(context.project)
         self.voted: set[tuple[str, str]] = set()  # gates that go on waiting, for other people
+        self.refusal: list[str] = []  # said again under what there is to read, which may have pushed it off the screen
 
     def ask_all(self) -> None:
         """Ask until nothing is left, or the person leaves. After an answer, the same step has the next turn."""
@@ -90,14 +91,17 @@ class Sitting:
         waiting, via = Waiting(session, step), SIGNED if self.verb.sign or self.verb.key else TERMINAL
 
         def ask(question: Question) -> str | None:
-            return self.person.ask(question._replace(step=f"{slug}: {step}"), Event())
+            again, self.refusal = [*self.refusal, ""] if self.refusal and question.papers else [], []
+            text = "\n".join([*again, question.text])
+            return self.person.ask(question._replace(step=f"{slug}: {step}", text=text), Event())
 
         try:
             made = dialogue.ask_and_record(waiting, ask, via, self.verb.key)
         except dialogue.LeftForLater:
             return False
         except Refused as refusal:
-            self._say(f"Not recorded: {refusal.message}.", *self._advice(refusal))
+            self.refusal = [f"Not recorded: {refusal.message}.", *self._advice(refusal)]
+            self._say(*self.refusal)
             return True
         if made:
             self._say(f"Recorded `{made.option}`{f' by {made.who}' if made.who else ''}, via {made.via}.")

@@ -100,9 +100,9 @@ def test_it_cannot_answer_more_than_it_showed_and_holds_no_lock(repo, answer, me
         repo.choose("g", "revise", "More")
         repo.complete("write")
     repo.write("spec.md", "Another spec\n")
-    terminal.enter("1", "Not recorded(?s:.*)Another spec")
+    terminal.enter("1", "Another spec(?s:.*)Not recorded")
     assert ("approve", "terminal") not in choices(repo)
-    terminal.answer("Another spec", "1\n")
+    terminal.answer("Good?", "1\n")
     terminal.expect("is done")
 
 
@@ -175,3 +175,18 @@ def test_run_asks_in_the_same_way(repo, env, via):
     terminal.expect("s: done")
     terminal.close()
     assert choices(repo) == [("approve", via)]
+
+
+def test_run_asks_again_about_code_that_changed_under_its_question_and_parks_after_a_vote(repo):
+    repo.git("init")
+    repo.git("config", "user.email", "reviewer@example.com")
+    repo.write("w.yaml", "nodes: [{id: g, type: gate, binds: tree, options: [{id: ok, to: end, quorum: 2}]}]")
+    terminal = Terminal(repo, "run", "w.yaml", "--slug", "s")
+    terminal.expect(r"1\. ok(?s:.*)\n> \Z")
+    repo.write("late.py", "Unseen\n")
+    terminal.type("1\n")
+    terminal.answer("+Unseen", "redo\n")
+    terminal.answer("| +Unseen", "1\n")
+    terminal.expect("waits for 1 more vote")
+    assert terminal.child.wait() == 5 and choices(repo) == [("redo", "terminal"), ("ok", "terminal")]
+    terminal.close()

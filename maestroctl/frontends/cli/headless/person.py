@@ -77,7 +77,7 @@ def shown(question: Question) -> list[str]:
     options = [f"  {number}. {printable(option.label)}" for number, option in enumerate(question.options, 1)]
     title = paint(printable(f"{question.step} asks:"), "bold", ERR)
     if options:
-        options.append(paint(_how(question), "dim", ERR))
+        options = ["", *options, paint(_how(question), "dim", ERR)]
     return ["", title, *text, *options]
 
 

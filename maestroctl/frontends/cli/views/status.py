@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timezone
 from typing import Iterator
 
-from maestroctl.core.workflow.model import Tests
 from maestroctl.core.run.showing import without_pointer
+from maestroctl.core.workflow.model import Tests
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views.history import origin
 from maestroctl.frontends.cli.views.layout import (
