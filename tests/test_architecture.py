@@ -37,8 +37,13 @@ def tree_of(path):
     return ast.parse(path.read_text(encoding="utf-8"))
 
 
+@lru_cache(maxsize=None)
+def nodes_of(path):
+    return list(ast.walk(tree_of(path)))
+
+
 def imports_of(path):
-    for node in ast.walk(tree_of(path)):
+    for node in nodes_of(path):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -58,7 +63,7 @@ def test_imports_go_one_way():
 def test_the_core_touches_no_file_clock_process_or_random_source():
     core = [path for path in MODULES if layer_of(path) in CORE]
     assert {name[0] for path in core for name in imports_of(path)} - {"maestroctl"} <= PURE
-    names = (node for path in core for node in ast.walk(tree_of(path)))
+    names = (node for path in core for node in nodes_of(path))
     called = {node.func.id for node in names if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
     assert not called & {"open", "print", "input", "__import__"}
 
@@ -76,7 +81,7 @@ def nodes_that_run(node):
 
 
 def deferred_in(path):
-    calls = (node for node in ast.walk(tree_of(path)) if isinstance(node, ast.Call))
+    calls = (node for node in nodes_of(path) if isinstance(node, ast.Call))
     names = (call.args[0] for call in calls if getattr(call.func, "id", "") == "Deferred")
     return [f"maestroctl.{name.value}" for name in names if isinstance(name, ast.Constant)]
 
@@ -170,7 +175,7 @@ def test_nothing_is_multiplied_by_a_condition():
     found = [
         f"{path.relative_to(PACKAGE)}:{node.lineno}"
         for path in MODULES
-        for node in ast.walk(tree_of(path))
+        for node in nodes_of(path)
         if multiplies_by_a_condition(node)
     ]
     assert list(found) == []

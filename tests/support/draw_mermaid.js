@@ -1,5 +1,6 @@
-// node draw_mermaid.js JSDOM MERMAID < flowchart: render it, and print what was drawn as JSON.
+// node draw_mermaid.js JSDOM MERMAID: render each line's flowchart, and print what was drawn. Both are JSON.
 const fs = require("fs");
+const readline = require("readline");
 const [jsdom, mermaid] = process.argv.slice(2);
 const { window } = new (require(jsdom).JSDOM)("<!doctype html><main></main>", { runScripts: "dangerously" });
 const { document } = window;
@@ -33,6 +34,7 @@ async function draw(source) {
   };
 }
 
-draw(fs.readFileSync(0, "utf8"))
-  .then(JSON.stringify)
-  .then(console.log, (error) => console.error(String(error)));
+readline.createInterface({ input: process.stdin }).on("line", async (line) => {
+  const drawn = await draw(JSON.parse(line)).catch((error) => ({ error: String(error) }));
+  console.log(JSON.stringify(drawn));
+});

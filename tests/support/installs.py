@@ -37,7 +37,8 @@ def programs(request, source, tmp_path_factory):
     target = request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{source.as_uri()}"
     venv, tools = tmp_path_factory.mktemp("venv"), {"PYTHONPATH": build_tools()}
     run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=venv)
-    run(venv / "bin/python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, target, cwd=venv, **tools)
+    flags = ["--ignore-installed", "--no-compile", *OFFLINE]
+    run(venv / "bin/python", "-m", "pip", "install", *flags, target, cwd=venv, **tools)
     return venv / "bin"
 
 

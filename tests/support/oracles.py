@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -60,7 +61,8 @@ def shellcheck(script, shell):
 
 
 def skill_faults(folder):
-    return _faults(["agentskills", "validate", str(folder)])
+    """What `agentskills validate` finds."""
+    return "\n".join(pytest.importorskip("skills_ref").validate(folder))
 
 
 def read_toml(text):
@@ -102,7 +104,15 @@ def graphviz_json(source):
     return json.loads("[" + output.replace("\n}\n{", "\n},{") + "]", strict=False)
 
 
+@lru_cache(maxsize=None)
+def _mermaid_process():
+    """One for all drawings, since it takes seconds to load. It ends with its stdin."""
+    argv = ["node", Path(__file__).with_name("draw_mermaid.js"), _npm_package("jsdom"), _npm_package("mermaid")]
+    return subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+
+
 def mermaid(source):
-    script = Path(__file__).with_name("draw_mermaid.js")
-    drawn = json.loads(_output(["node", script, _npm_package("jsdom"), _npm_package("mermaid")], source))
+    print(json.dumps(source), file=_mermaid_process().stdin, flush=True)
+    drawn = json.loads(_mermaid_process().stdout.readline())
+    assert "error" not in drawn, drawn["error"]
     return Picture(list(map(tuple, drawn["boxes"])), list(map(tuple, drawn["arrows"])), drawn["clusters"])
