@@ -11,6 +11,7 @@ from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
+from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
@@ -162,13 +163,14 @@ def waiting(
     A run that is halted has no `flow`, and so asks nothing.
     """
     builder = serving.ActionBuilder(flow, state, facts) if flow and state.status != PAUSED else None
+    own = facts.tool("answer", state.slug)
     if builder and (hold := serving.hold_on(builder.flow, state, facts, resuming=True)):
-        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(builder.recovery_gate(hold, resume=True))}
+        yield {"step": hold.step, "on": WAITS_ON["gate"], **_question(builder.recovery_gate(hold, resume=True), own)}
         return
     for path in state.cursors:
         attempt = state.attempts.get(path)
         wants = attempt.wants if attempt else "gate"
-        asked = _question(builder.other(path)) if builder and wants == "gate" else {}
+        asked = _question(builder.other(path), own) if builder and wants == "gate" else {}
         if builder and attempt and location_at(builder.flow, path).node.HAS_OWN_MOVES:
             asked = node_types.named(wants).status(facts, path, attempt)
         if builder and attempt and (ballot := votes.under_way(state, location_at(builder.flow, path), facts.files)):
@@ -183,8 +185,11 @@ def _why(account: list[narration.Remark]) -> str | None:
     return reasons[-1] if reasons else None
 
 
-def _question(action: actions.Action) -> dict[str, Json]:
-    """Each answer's command is the served `reply`, with the answer where that reads stdin."""
+def _question(action: actions.Action, own: str) -> dict[str, Json]:
+    """Each answer's command is the served `reply`, with the answer where that reads stdin.
+
+    `own` is the command that asks the person itself, and so the one for an option that takes no relayed answer.
+    """
     assert isinstance(action, (actions.AskGate, actions.AskInput))
     command = action.reply[: -len(" -")]
     if isinstance(action, actions.AskInput):
@@ -194,8 +199,11 @@ def _question(action: actions.Action) -> dict[str, Json]:
             {
                 "id": offer.id,
                 "label": offer.label,
-                "command": f"{command} {offer.id}" + (" --input -" if offer.input else ""),
+                "description": offer.description,
+                "command": f"{command} {offer.id}" + (" --input -" if offer.input else "")
+                if RELAYED in (offer.via or [RELAYED])
+                else own,
             }
             for offer in action.options
         ]
-    return {"question": action.prompt, "options": options}
+    return {"question": action.prompt, "options": options, "answer": own}
