@@ -1,11 +1,11 @@
-"""Copies of what is about to be replaced. They stay on this machine."""
+"""Copies of what is about to be replaced. They stay on this machine, since git may be meant never to see them."""
 
 from __future__ import annotations
 
 import os
 import shutil
 from itertools import count
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL, Project
@@ -46,3 +46,17 @@ def _copy(source: str, target: str, follow_links: bool) -> None:
     shutil.copy2(source, target, follow_symlinks=follow_links)
     if not os.path.islink(target):
         files.sync(target)
+
+
+def files_in(project: Project, paths: Iterable[str]) -> list[str]:
+    """The regular files at or under these paths, all from the root."""
+    return sorted({file for path in paths for file in _under(project, os.path.normpath(path))})
+
+
+def _under(project: Project, path: str) -> Iterator[str]:
+    found = [path]
+    for parent, folders, names in os.walk(project.path(path)):
+        here = project.relative(parent)
+        folders[:] = [name for name in folders if name != ".git" and os.path.join(here, name) != HOME]
+        found += [os.path.normpath(os.path.join(here, name)) for name in names]
+    return (file for file in found if os.path.isfile(project.path(file)))

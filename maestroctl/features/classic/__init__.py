@@ -10,5 +10,4 @@ the order of its steps is worked out from the graph, and each doubt goes to a pe
     way       the way that one sequence has come
     carry     every sequence, from the top level inwards
     takeover  from that state to one at rest, and the event that holds it
-    backup    the copy that is made first
 """

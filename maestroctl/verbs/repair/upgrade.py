@@ -14,13 +14,13 @@ from maestroctl.core.run import engine, holds, ledger
 from maestroctl.core.run.events import Caveat, Upgraded
 from maestroctl.core.run.state import DONE, MEMORY, ROOT, Frozen, Snapshot, State
 from maestroctl.errors import Invalid, Refused, Setup
-from maestroctl.features.classic import backup, rows, sources, takeover, unknown
 from maestroctl.features.classic import ledger as classic
+from maestroctl.features.classic import rows, sources, takeover, unknown
 from maestroctl.features.memory import pages
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
-from maestroctl.system import files, now
+from maestroctl.system import backups, files, now
 from maestroctl.system.project import LEDGER
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
@@ -98,7 +98,7 @@ class _Plan:
             unknown.refuse_needed(flow, self.old, fields, verb.drop)
             takeover.complete(event, flow, self.old, self.files, sources.edited(self.library, flow, self.old))
         self.event, self.state = event, engine.apply(flow, None, event, self._files_after())[0]
-        self.to_back_up = backup.files_in(self.project, self._artifacts())
+        self.to_back_up = backups.files_in(self.project, self._artifacts())
 
     def _read(self) -> tuple[classic.Ledger, list[classic.Unknown]]:
         try:
@@ -160,7 +160,7 @@ class _Plan:
             choices=rows.choices(old, unknown.choosers(flow, old, fields)),
             caveats=caveats,
             sources={self.path: f"sha256:{sha256(self.data).hexdigest()}", **sources.hashes(old, self.folder)},
-            backup=backup.new_folder(self.project, slug),
+            backup=backups.unused_folder(self.project, f"run-{slug}"),
         )
         succeed(self.store, event)
         return event
@@ -189,7 +189,8 @@ class _Plan:
         yield from (path for _, step in self.state.steps.items() for path in step.baseline)
 
     def carry_out(self) -> None:
-        backup.make(self.project, self.event.backup, self.to_back_up)
+        folder = self.event.backup
+        backups.make(self.project, folder, self.to_back_up, draft=os.path.basename(folder), follow_links=True)
         if files.read_bytes(self.project.path(self.path)) != self.data:  # the classic engine does not know our lock
             message = f"{self.path} changed while it was being backed up"
             raise Setup("ledger_changed", message, "Stop whatever drives the run, and send the call again.")
