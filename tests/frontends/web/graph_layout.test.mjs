@@ -1,6 +1,7 @@
 // The layout's geometry, which needs no browser. test_modules.py runs this file.
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { basename } from "node:path";
 import { env } from "node:process";
 import { test } from "node:test";
 import { layout } from "../../../maestroctl/frontends/web/page/graph/layout.js";
@@ -11,15 +12,18 @@ import { graphOf } from "../../../maestroctl/frontends/web/page/workflow/nodes.j
 import { blemishes, crossings, faults } from "./graph_geometry.mjs";
 
 const SEEDS = Number(env.MAESTRO_SEEDS ?? 20);
-const WORKFLOWS = new URL("../../../workflows/", import.meta.url);
-const files = readdirSync(WORKFLOWS).filter((file) => /^[^.]+\.yaml$/.test(file));
-const shipped = Object.fromEntries(files.map((file) => [file, shippedGraph(file)]));
+const ROOT = new URL("../../../", import.meta.url);
+const inside = (folder) => (existsSync(new URL(folder, ROOT)) ? readdirSync(new URL(folder, ROOT)) : []);
+const files = ["workflows/", ...inside("packs/").map((pack) => `packs/${pack}/workflows/`)]
+  .flatMap((folder) => inside(folder).map((name) => folder + name))
+  .filter((file) => /^[^.]+\.yaml$/.test(file));
+const shipped = Object.fromEntries(files.map((file) => [basename(file), shippedGraph(file)]));
 const wording = new Wording((text) => text.length * 6.3);
 const draw = (graph) => layout(graph, wording);
 const cardOf = (graph, drawing, id) => drawing.boxes.find((box) => graph.nodes[box.place]?.id === id);
 
 function shippedGraph(file) {
-  const { start, nodes, edges } = graphOf(new Document(readFileSync(new URL(file, WORKFLOWS), "utf8")), ["nodes"]);
+  const { start, nodes, edges } = graphOf(new Document(readFileSync(new URL(file, ROOT), "utf8")), ["nodes"]);
   const card = ({ id, type, cap, data }) => ({ id, cap, title: data.label, opens: type === "subworkflow" });
   return { start, nodes: nodes.map(card), edges };
 }

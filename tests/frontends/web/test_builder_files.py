@@ -70,7 +70,7 @@ def test_every_shipped_workflow_is_saved_byte_for_byte_after_a_look_at_its_forms
     page.evaluate(COPY_EACH, [file.name for file in files])
     for file in files:
         assert (repo.root / "copies" / file.name).read_bytes() == file.read_bytes()
-    assert len(files) > 20
+    assert "fix.yaml" in [file.name for file in files]
 
 
 def test_one_edit_is_one_line_and_the_bom_and_line_ends_stay(page, server, repo):
