@@ -88,7 +88,8 @@ def test_status_as_json(run):
     }
     [gate], [note] = status["gates"], status["notes"]
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", gate.pop("at"))
-    assert gate == {"step": "approve", "option": "back", "input": "Shorter", "by": "person"}
+    del gate["who"]  # which is whoever runs the tests
+    assert gate == {"step": "approve", "option": "back", "input": "Shorter", "by": "person", "via": "relayed"}
     assert (note["text"], note["step"]) == ("No sequels", "write")
 
 
