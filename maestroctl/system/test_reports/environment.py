@@ -30,8 +30,6 @@ def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
         "NODE_OPTIONS": (f"--require {json.dumps(os.path.join(HOOKS, 'node.cjs'), ensure_ascii=False)}", " "),
         "GOFLAGS": ("-test.v=true", " "),  # unlike -v, it means nothing to `go build` and `go run`
     }
-    if shutil.which("node", path=env.get("PATH", "")):
-        additions["PATH"] = (os.path.join(scratch, "bin"), os.pathsep)
     _prepare(scratch, additions)
     own = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_go_flags(env)}
     return {

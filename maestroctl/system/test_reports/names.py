@@ -13,7 +13,7 @@ _JOINTS = ("::", " > ", " \u203a ", " - ", ": ", ":", "#", ".", "/", "$", ">", "
 _PARAMETERS = re.compile(r"([^\s\[({]+)[\[({].*[\])}]", re.DOTALL)
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?)$")
 _ADDRESS = re.compile(r"(?<=[\w;])@[0-9a-f]{6,8}(?![\w.])|(?<= at )0x[0-9a-f]{6,}|0xc0[0-9a-f]{8}\b")
-# Ways to write a name that its runner does not use, each with the runner's own. The runner never says the file.
+# Ways to write a name that its runner does not use, each with the runner's own.
 _SPELLINGS = [
     (r"^[`'\"]([^`'\"]+)[`'\"]$", r"\1"),
     (r"^[`'\"]?(.+?)[`'\"]? (?:in |\()`?(\S+\.[a-z]{1,6})`?\)?$", r"\2::\1"),  # `test_add in tests/test_cart.py`
@@ -30,23 +30,30 @@ _SPELLINGS = [
 
 
 def find(report: Report, name: str) -> list[Case]:
-    """The cases that a name means: those with just that name, else those whose name ends so, else those in that group.
+    """The cases that a name means. Of the ways to read it, the strictest that finds any decides.
 
     Only whole parts of a name count, so `test_add` is not `test_add_all`, nor `adds` the test `never adds`.
     """
-    if exact := [case for case in report.cases if case.name == name]:
-        return exact
-    spellings = _spellings(name.strip(), "go" in report.runners)
-    if exact := [case for case in report.cases if case.name in spellings]:
-        return exact
-    if tests := [case for case in report.cases if _ends(spellings, case.parts)]:
-        return tests
-    ungrouped = ((case, (*case.file.split("/"), *case.parts[-1:])) for case in report.cases if case.file)
-    if tests := [case for case, parts in ungrouped if _ends(spellings, parts)]:  # its file, and no class
-        return tests
-    groups = {case.parts[:length] for case in report.cases for length in range(1, len(case.parts))}
+    cases, spellings = report.cases, _spellings(name.strip(), "go" in report.runners)
+    return (
+        [case for case in cases if case.name == name]
+        or [case for case in cases if case.name in spellings]
+        or [case for case in cases if _ends(spellings, case.parts)]
+        or _in_group(cases, spellings)
+        or _by_file_and_title(cases, spellings)
+    )
+
+
+def _in_group(cases: Sequence[Case], spellings: set[str]) -> list[Case]:
+    groups = {case.parts[:length] for case in cases for length in range(1, len(case.parts))}
     named = {group for group in groups if _ends(spellings, group)}
-    return [case for case in report.cases if any(case.parts[:length] in named for length in range(len(case.parts)))]
+    return [case for case in cases if any(case.parts[:length] in named for length in range(len(case.parts)))]
+
+
+def _by_file_and_title(cases: Sequence[Case], spellings: set[str]) -> list[Case]:
+    """A name may leave out the class between the two, if only one class can be meant."""
+    found = [case for case in cases if case.file and _ends(spellings, (*case.file.split("/"), *case.parts[-1:]))]
+    return found if len({case.parts[:-1] for case in found}) == 1 else []
 
 
 def _spellings(name: str, has_go: bool) -> set[str]:

@@ -12,6 +12,7 @@ const { pathToFileURL } = require("url");
 
 const scratch = process.env.MAESTRO_TEST_RESULTS;
 const journal = scratch && path.join(scratch, "journals", `${Date.now()}000000-${process.pid}`);
+const standIn = scratch && path.join(scratch, "bin"); // the folder of node.sh
 let isBroken = false;
 
 /** A function whose faults cost the journal its end, and leave the tests alone. */
@@ -51,7 +52,7 @@ function before(owner, method, listener) {
 
 /** Make the environment the user's own again, so that a runner that a test starts is not recorded. */
 function hideAdditions() {
-  for (const [name, [ours, joint]] of Object.entries(additions())) {
+  for (const [name, [ours, joint]] of Object.entries({ ...additions(), PATH: [standIn, ":"] })) {
     const value = [ours + joint, joint + ours, ours].reduce(
       (rest, piece) => rest.split(piece).join(""),
       process.env[name] || "",
@@ -236,8 +237,7 @@ function watchEvents() {
 
 guarded(() => {
   if (!scratch || !require("worker_threads").isMainThread) return;
-  const [standIn] = additions().PATH || []; // see node.sh
-  if (standIn && !process.env.PATH.includes(standIn)) process.env.PATH = `${standIn}:${process.env.PATH}`;
+  if (!process.env.PATH.includes(standIn)) process.env.PATH = `${standIn}:${process.env.PATH}`;
   const program = /\bvitest(\.mjs)?$/.test(process.argv[1]) && realpathSync(process.argv[1]);
   if (!program) {
     watchJest();

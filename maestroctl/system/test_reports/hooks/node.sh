@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for `node` on PATH, since many commands replace NODE_OPTIONS: `NODE_OPTIONS=--experimental-vm-modules jest`.
+# Stands in for `node` under a package manager, since many scripts replace NODE_OPTIONS: `NODE_OPTIONS=... jest`.
 # It leaves PATH first, so that a version manager's own stand-in cannot come back to it.
 maestro_hook=HOOK maestro_rest=$PATH: maestro_path=
 while [ -n "$maestro_rest" ]; do

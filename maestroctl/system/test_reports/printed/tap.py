@@ -81,7 +81,7 @@ class _Stream:
             self.runner, self.is_disordered = "vitest", True
         title = title or f"test {number or self.count}"
         inner = self.levels.pop(depth + 1, [])
-        if not inner or (status == FAILED and all(each != FAILED for _, each in inner)):
+        if not inner or (status == FAILED and all(each in (PASSED, SKIPPED) for _, each in inner)):
             inner.append(((), ERROR if inner else status))
         above = (self.heading,) if self.heading and depth == 0 else ()
         self.last = self.levels.setdefault(depth, [])
