@@ -34,7 +34,8 @@ def test_it_drives_fix_to_the_end(repo, mode, version):
             action = await call("init", workflow="fix", input=["bug=It crashes", "test_command=test -e fix"])
             assert (await call("complete", step="reproduce", outputs={}))["error"]["code"] == "bad_outputs"
             for step, outputs in RESULTS.items():
-                repo.write(step, "")
+                if step != "review":
+                    repo.write(step, "")
                 action = await call("complete", step=step, claim=at(action, step)["claim"], outputs=outputs)
             return await call("gate-record", step="approval", claim=at(action, "approval")["claim"], option="approve")
 
