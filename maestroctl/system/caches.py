@@ -11,7 +11,7 @@ NAMES = (
 )
 SUFFIXES = (".pyc", ".egg-info", ".tsbuildinfo")
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")  # a folder that holds one is a cache, or a virtual environment
-# A folder of one of these names may be source. It is a tool's output if one of these files is there, as seen from inside it.
+# A folder of one of these names may be source. It is a tool's output if one of these paths from it is a file.
 OUTPUT_FOLDERS = {
     "target": ("../pom.xml",),
     "build": ("../build.gradle", "../build.gradle.kts"),

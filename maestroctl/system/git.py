@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import shutil
 from typing import Iterator
 
 from maestroctl.system import git_hook
@@ -60,6 +59,8 @@ def is_repository(root: str) -> bool:
 
 
 def _is_at_hand(root: str) -> bool:
+    import shutil  # slow to load, and a call that takes a tree needs none of it
+
     return bool(shutil.which("git")) and is_repository(root)
 
 

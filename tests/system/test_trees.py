@@ -87,6 +87,7 @@ EDITS = {
     "a conflict over a deleted file": ("", CONFLICT.format("rm a; echo 1 > b", "echo 2 > a; rm b")),
     "a submodule at another commit": (SUBMODULE, "cd lib; echo 3 > one; save"),
     "a submodule that is deleted": (SUBMODULE, "rm -r lib"),
+    "a submodule becomes a file": (SUBMODULE, "rm -r lib; echo 1 > lib"),
     "a submodule that is not checked out": (SUBMODULE, "git submodule -q deinit lib; echo 1 > a"),
     "a repository inside": ("", "git init -q inner; cd inner; echo 1 > x; save"),
 }

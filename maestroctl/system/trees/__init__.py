@@ -13,12 +13,11 @@ from typing import Iterable, NamedTuple
 from maestroctl.errors import Setup
 from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import LOCAL, Project
-from maestroctl.system.trees import taking
+from maestroctl.system.trees import selection, taking
 from maestroctl.system.trees.repository import Repository, is_checkout, top_level
-from maestroctl.system.trees.taking import SUBMODULE
+from maestroctl.system.trees.taking import GONE, SUBMODULE
 
 KEPT_DAYS = 30  # a store that has not been used for so long is removed when another is made
-_ABSENT = "000000"
 
 
 class Code(NamedTuple):
@@ -57,7 +56,7 @@ class TreeStore:
     def begin(self, folder: str) -> str | None:
         """Note the clone's private ignore rules, so that later ones hide nothing from this run. Returns HEAD."""
         repository = self._repository(folder)
-        taking.private_ignore_rules(repository)
+        selection.private_ignore_rules(repository)
         return repository.commit_of("HEAD")
 
     def take(self, folder: str) -> Code:
@@ -80,7 +79,7 @@ class TreeStore:
             old_mode, new_mode, old_hash, new_hash, _ = details.decode()[1:].split()
             path = self._repository(folder).from_folder(os.fsdecode(name))
             sides = ((old_mode, old_hash), (new_mode, new_hash))
-            change = Change(path, *(None if mode == _ABSENT else f"{mode} {hashed}" for mode, hashed in sides))
+            change = Change(path, *(None if mode == GONE else f"{mode} {hashed}" for mode, hashed in sides))
             inner = self._inside(f"{folder}/{path}", old_hash, new_hash) if old_mode == new_mode == SUBMODULE else []
             found += [each._replace(path=f"{path}/{each.path}") for each in inner] or [change]
         return found

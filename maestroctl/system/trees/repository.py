@@ -65,8 +65,9 @@ class Repository:
         """A path from the top level, as one from the folder."""
         return path if self.folder == self.top else os.path.relpath(f"{self.top}/{path}", self.folder)
 
-    def from_top(self, path: str) -> str:
-        return os.path.relpath(os.path.join(self.folder, path), self.top)
+    def path(self, listed: bytes) -> str:
+        """A path that git has listed, fit to be opened."""
+        return f"{self.top}/{os.fsdecode(listed)}"
 
 
 def is_checkout(folder: str) -> bool:
@@ -85,6 +86,15 @@ def common_folder(own: str) -> str:
     """The `.git` that a worktree shares with the others of its repository."""
     link = files.read_bytes(f"{own}/commondir") or b"."
     return os.path.realpath(os.path.join(own, os.fsdecode(link.rstrip(b"\r\n"))))
+
+
+def split(listing: bytes) -> list[bytes]:
+    return [row for row in listing.split(b"\0") if row]
+
+
+def name_for(text: str) -> str:
+    """A short name for a file of the store."""
+    return str(files.fingerprint(os.fsencode(text)))
 
 
 def _quoted(path: str) -> str:

@@ -1,0 +1,82 @@
+"""Which files count as code: not what runs write, and of the untracked ones neither caches nor the ignored."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Iterable
+
+from maestroctl.system import caches, files
+from maestroctl.system.project import UMBRELLA, linked_git_folder
+from maestroctl.system.trees.repository import Repository, common_folder, name_for, split
+
+# Under any `.maestro/`, what runs write. Workflows, packs and the engine are code, and other tools have such a folder.
+RUN_STATE = ("runs", "local", "memory", "index")
+_IN_RUN_STATE = re.compile(rf"(^|[\t/])\.maestro/(?:{'|'.join(RUN_STATE)})/".encode())
+_LITTER = "maestroctl-litter"  # ignore rules for one checkout alone, in its own git folder
+_NEVER_NEW = (
+    *caches.NAMES,
+    *(f"*{suffix}" for suffix in caches.SUFFIXES),
+    *(f"**/.maestro/{name}/" for name in RUN_STATE),
+    *(".*.sw[a-p]", ".#*", ".*.maestro.tmp"),  # there only while a file is open in an editor, or being written
+    "**/.claude/settings.local.json",  # which that host writes, and has git ignore, when a person allows a command
+)
+
+
+def is_run_state(path: bytes) -> bool:
+    """The path may follow a tab, as in git's listings."""
+    return b".maestro/" in path and bool(_IN_RUN_STATE.search(path))
+
+
+def private_ignore_rules(repository: Repository) -> str:
+    """A file with the ignore rules that no commit shows, as they were when the store first met the repository.
+
+    A rule that is added there later hides nothing. One that is added to a `.gitignore` is itself a change.
+    """
+    path = f"{repository.store}/ignore-{name_for(repository.common)}"
+    if not os.path.exists(path):
+        usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
+        users = repository.line("config", "--type=path", f"--default={usual}", "--get", "core.excludesFile")
+        sources = (os.path.join(repository.top, users), f"{repository.common}/info/exclude")
+        texts = (files.read_bytes(each) or b"" for each in sources if os.path.isfile(each) and os.access(each, os.R_OK))
+        files.write_unharmed(path, b"\n".join(re.sub(b"^\xef\xbb\xbf", b"", text) for text in texts))
+    return path
+
+
+def note_litter(git_folder: str, paths: Iterable[str]) -> None:
+    """Leave these files and folders out of one checkout's trees, for as long as git does not track them."""
+    rules = ("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in paths)
+    files.write_whole(f"{git_folder}/{_LITTER}", os.fsencode("\n".join(rules)))
+
+
+def untracked(repository: Repository, index: str) -> tuple[list[bytes], list[bytes]]:
+    """The untracked files that count, and the untracked repositories that do."""
+    rules = [f"--exclude-from={private_ignore_rules(repository)}", "--exclude-per-directory=.gitignore"]
+    rules += (f"--exclude={pattern}" for pattern in _NEVER_NEW)
+    if os.path.exists(litter := f"{repository.own}/{_LITTER}"):
+        rules.append(f"--exclude-from={litter}")
+    found = split(repository.git("ls-files", "--others", "-z", *rules, index=index))
+    cache_folders = _cache_folders(repository, index, found)
+    found = [path for path in found if not path.startswith(cache_folders)]
+    nested = [path[:-1] for path in found if path.endswith(b"/") and not _stands_alone(repository, path[:-1])]
+    return [path for path in found if not path.endswith(b"/")], nested
+
+
+def _cache_folders(repository: Repository, index: str, new: list[bytes]) -> tuple[bytes, ...]:
+    """The folders of these files that are caches by what they hold or lie beside, and have no tracked file."""
+    folders: set[bytes] = set()
+    for folder in {path.rpartition(b"/")[0] for path in new}:
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition(b"/")[0]
+    found = [folder + b"/" for folder in folders if caches.is_cache(repository.path(folder))]
+    tracked = b"\0" + repository.git("ls-files", "-z", index=index) if found else b""
+    return tuple(folder for folder in found if b"\0" + folder not in tracked)
+
+
+def _stands_alone(repository: Repository, nested: bytes) -> bool:
+    """Whether it is a repository of a workspace, which has a tree of its own, or another worktree of this one."""
+    folder = repository.path(nested)
+    own = linked_git_folder(folder)
+    is_worktree = own is not None and common_folder(own) == repository.common
+    return is_worktree or os.path.basename(os.path.dirname(folder)) == UMBRELLA
