@@ -151,5 +151,5 @@ def test_a_gate_with_nothing_new_loads_none_of_this(repo):
     repo.choose("g", "yes")
     repo.complete("build")
     served = repo.process("next", "--slug", "s", PYTHONVERBOSE="1")
-    assert served.json["step"] == "release" and "maestroctl.core.run.gates" in served.stderr
+    assert served.json["step"] == "release" and "import 'maestroctl.core.run.gates'" in served.stderr
     assert not re.findall(r"import '(subprocess|\S*\.(?:showing|last_look|\w+_sections|votes))'", served.stderr)
