@@ -311,12 +311,33 @@ def test_real_replies_pass(tour):
     assert [error for reply in tour.replies for error in errors("action", reply)] == []
 
 
-def test_real_ledgers_pass(tour, repo):
+def ledgers_that_watch_the_code(folder):
+    repo = Recorder(folder)
+    repo.start(
+        """
+        nodes:
+          - id: p
+            type: parallel
+            for_each: [a, b]
+            steps: [{id: work, instruction: Work., writes: "${item}.txt", binds: tree}]
+            next: ok
+          - {id: ok, type: gate, binds: tree, options: [{id: go, to: end}]}
+        """
+    )
+    for item in "ab":
+        repo.write(f"{item}.txt", "Done.")
+        held = repo.complete(f"p[{item}]/work")
+    assert held["synthesized"] == "stale"
+    return repo.ledgers
+
+
+def test_real_ledgers_pass(tour, repo, tmp_path_factory):
+    watching = ledgers_that_watch_the_code(tmp_path_factory.mktemp("watching").resolve())
     steps = {"approve": classic.chosen("go"), "race": classic.step("running"), "race[a]/work": classic.step("pending")}
     inputs, gates = {"python": "p", "engine": "e"}, [classic.answer("approve", "go", "It is sound.")]
     classic.begun(repo, TOUR.replace("isolate: worktree", ""), steps, ["race[a]/work"], gates, inputs=inputs)
     repo.verb("upgrade-run", "--apply")
-    ledgers = [load(text) for text in (*tour.ledgers, repo.ledger.read_text(encoding="utf-8"))]
+    ledgers = [load(text) for text in (*watching, *tour.ledgers, repo.ledger.read_text(encoding="utf-8"))]
     assert {event["event"] for ledger in ledgers[-2:] for event in ledger["history"]} == EVENT.records.keys()
     assert {key for ledger in ledgers for key in ledger} >= {*TABLES, "hold"}
     assert [error for ledger in ledgers for error in errors("ledger", ledger)] == []
