@@ -66,10 +66,10 @@ nodes:
       Leave the files of the new test as they are, and put any further test in another file. If one of them must
       change, change it and report that you failed, with the reason: a person then decides. If a test must be removed
       or renamed, give its name and the reason in your summary.
-    writes:
-      - "!${steps.reproduce.outputs.named_test_files}"
-      - "!${steps.reproduce.outputs.changed_test_files}"
-      - "!${steps.reproduce.outputs.changed_test_settings}"
+    writes:  # the defaults are for a run that began on a release without these outputs
+      - "!${steps.reproduce.outputs.named_test_files:-[]}"
+      - "!${steps.reproduce.outputs.changed_test_files:-[]}"
+      - "!${steps.reproduce.outputs.changed_test_settings:-[]}"
     inputs:
       bug: ${inputs.bug}
       cause: ${steps.reproduce.outputs.cause}

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from harness import at
+from harness import CHECKOUT, at
+from maestroctl.syntax import yaml
 
 REPRODUCED = {"test": "test_carts", "cause": "An empty list has no first item."}
 TESTS = """
@@ -188,3 +189,16 @@ def test_the_gate_says_that_the_review_was_skipped(repo):
     repo.fail("review")
     gate = at(repo.answer(repo.fail("review"), "skip"), "approval", "ask_gate")
     assert "Review: skipped." in gate["prompt"]
+
+
+def test_a_run_that_has_had_no_baseline_goes_on_and_says_so(repo):
+    shipped = yaml.load((CHECKOUT / "workflows/fix.yaml").read_text())
+    nodes = [{"id": "reproduce", "instruction": "x", "next": "fix"}, {"id": "fix", "instruction": "x"}]
+    repo.write("tests.sh", TESTS)
+    given = ["--input", "bug=x", "--input", "test_command=sh tests.sh"]
+    repo.start(json.dumps({"inputs": shipped["inputs"], "nodes": nodes}), *given)
+    repo.complete("reproduce", **REPRODUCED)
+    repo.write("w.yaml", (CHECKOUT / "workflows/fix.yaml").read_text())
+    repo.verb("rebase")
+    gate = at(review(repo, mend(repo, repo.verb("next", "--exec"))), "approval", "ask_gate")
+    assert "Whether tests or their settings were edited is not known" in gate["prompt"]

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from harness import MAESTROCTL, at
+from harness import MAESTROCTL, at, clone_of
 from maestroctl.features.worktrees import commands
 
 UNITTEST = f"{shlex.quote(sys.executable)} -B -m unittest"
@@ -172,6 +172,26 @@ def test_a_check_judges_the_name_that_its_agent_gives_and_nobody_forges_its_coun
     assert "`a` must fail, but it passed" in repo.complete("test", "--exec", name="a")["prompt"]
     assert repo.complete("test", "--exec", name="b", tests_passed=7)["action"] == "done"
     assert (outputs(repo)["tests_passed"], outputs(repo)["tests_failed"]) == (1, 1)
+
+
+def test_a_baseline_goes_with_its_run_to_another_clone(repo):
+    will_give(repo, passed=[f"test_{number}" for number in range(3000)])
+    work = {"id": "work", "instruction": "Work.", "next": "test"}
+    repo.git("init")
+    start(repo, script("before", then="work"), work, script(baseline="before"))
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Begin")
+    clone = clone_of(repo, repo.root.with_name("clone"))
+    will_give(clone, passed=[f"test_{number}" for number in range(1, 3000)])
+    assert "now missing: `test_0`" in verdict(clone, clone.complete("work", "--exec"))
+
+
+def test_the_next_call_reads_the_results_of_a_command_that_outlived_its_engine(repo):
+    will_give(repo, passed="a")
+    start(repo, script(run='kill -9 "$(cat ../pid)"; cat ../next.xml > ../out.xml', passed="a"), run=False)
+    engine = shlex.join([*MAESTROCTL, "next", "--slug", "s", "--exec"])
+    assert repo.shell(f"echo $$ > ../pid; exec {engine}").code == -9
+    assert repo.verb("next", "--exec")["action"] == "done" and outputs(repo)["tests_passed"] == 1
 
 
 def test_a_secret_in_a_name_is_not_recorded_and_a_name_stays_on_its_line(repo):

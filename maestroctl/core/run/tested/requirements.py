@@ -43,10 +43,9 @@ class Requirements:
         """Of one that failed, or that a person skipped, only the code counts."""
         holder = next(sequence for sequence in location.sequence.in_file() if name in sequence.nodes)
         step = self.state.steps.get(holder.prefix + name)
-        if step is None or step.status not in FINISHED:
-            raise Unusable(f"its baseline `{name}` has not run")
-        seen = step.tests or Tested()
-        return seen if step.status == DONE else Tested(tree=seen.tree)
+        if step is None or step.tests is None or step.status not in FINISHED:
+            return Tested()
+        return step.tests if step.status == DONE else Tested(tree=step.tests.tree)
 
     def roster(self) -> dict[str, list[str]] | None:
         """All the tests of the baseline, if they are known."""
