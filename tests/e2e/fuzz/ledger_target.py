@@ -4,8 +4,8 @@ import json
 from functools import lru_cache
 
 from fuzzing import COMPARED, READ, REFUSED, Target, text_of
-from test_random_runs import Lead
 
+from core.test_random_runs import Lead
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import EVENT
 from maestroctl.core.run.ledger import damage

@@ -7,9 +7,9 @@ import json
 import random
 
 import pytest
-from test_random_runs import SEEDS, Lead, check_shape
 
 import classic_ledgers as classic
+from core.test_random_runs import SEEDS, Lead, check_shape
 from maestroctl.core.run import ledger
 from maestroctl.core.run.facts import UNHASHED
 from maestroctl.core.run.ledger import narration

@@ -1,4 +1,4 @@
-"""Which stacks and packs the real sources install, and how `doctor` follows a template to them."""
+"""Which stacks the real sources install, and how `doctor` follows a template to them."""
 
 import re
 
@@ -6,6 +6,7 @@ import pytest
 
 from maestroctl.features.install.catalog import Catalog
 
+pytestmark = pytest.mark.usefixtures("no_default_pack")  # whose workflows would be most of each install's time
 EVERY = Catalog().stacks
 BY_STACK = "inputs: {s: {required: true}}\nnodes: [{id: a, instruction: Review., agent: 'reviewer-${inputs.s}'}]"
 
