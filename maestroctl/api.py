@@ -215,14 +215,17 @@ def repositories() -> list[tuple[str, str]]:
     return [(each.name, each.path) for each in _repositories(_project())]
 
 
-def test_changes(repository: str, *, commits: tuple[str, str], reports: tuple[str, str], command: str) -> list[str]:
+def test_changes(
+    repository: str, *, commits: tuple[str, str], reports: tuple[str, str], command: str, only_doubts: bool = False
+) -> list[str]:
     """Sentences for people on what became of the tests from one commit to another: those lost, and the files edited.
 
     `reports` are the results of `command` on each. This is for a baseline that lies in another workflow or run.
+    `only_doubts` keeps just what may have weakened the tests, so nothing that only adds to them.
     """
     from maestroctl.verbs.session import script_tests
 
-    return script_tests.since(_project(), repository, commits, reports, command)
+    return script_tests.since(_project(), repository, commits, reports, command, only_doubts)
 
 
 def log_end(path: str, size: int) -> str:

@@ -228,6 +228,25 @@ def test_a_step_gets_the_results_of_the_worktree_check_under_it(repo):
     assert outputs(repo)["tests_passed"] == outputs(repo)["tests"]["test"]["tests_passed"] == 1
 
 
+def test_each_item_is_compared_with_its_own_baseline(repo):
+    def each(name, items, then, **tests):
+        step = {**script(run='cat "../$ITEM.xml" > ../out.xml', **tests), "env": {"ITEM": "${item}"}}
+        return {"id": name, "type": "parallel", "for_each": items, "max_parallel": 1, "steps": [step], "next": then}
+
+    def give(**passed):
+        for item, names in passed.items():
+            will_give(repo, passed=names)
+            (repo.root / "../next.xml").rename(repo.root / f"../{item}.xml")
+
+    give(api="a", web="b c")
+    after = each("after", ["new", "api", "web"], "end", baseline="before", or_exit_code=True)
+    work = {"id": "work", "instruction": "Work.", "next": "after"}
+    at(start(repo, each("before", ["api", "web"], "work", expect="any"), work, after), "work")
+    give(new="d", api="a", web="b")
+    assert "now missing: `c`" in verdict(repo, repo.complete("work", "--exec"))
+    assert "The baseline has no test results" in outputs(repo, "after[new]/test")["tests_summary"]
+
+
 def test_a_workflow_test_gives_results(repo):
     routes = [{"when": "${steps.test.outputs.tests_skipped} > 1", "to": "abort"}, {"to": "end"}]
     later = {**script(baseline="before", passed="a"), "next": None, "routes": routes}

@@ -62,7 +62,7 @@ def _mark_baselines(subject: lint.Subject) -> None:
     """Have those steps keep the names of all their tests that a later one is compared with."""
     for scope, node in subject.nodes:
         name = getattr(tests_of(node), "baseline", None)
-        if name and (holder := scope.holder(name)) and (tests := tests_of(holder.nodes[name])):
+        if name and (earlier := scope.baseline(name, node)) and (tests := tests_of(earlier)):
             tests.is_baseline = True
 
 

@@ -37,6 +37,11 @@ class Scope:
         """The sequence that `${steps.ID}` means here: this one, else the nearest around it."""
         return next((scope for scope in self.outward() if node_id in scope.nodes), None)
 
+    def baseline(self, name: str, of: Node) -> Node | None:
+        """The node that a step's `baseline` means. In a `for_each`, that is the one with the step's own id."""
+        named = holder.nodes[name] if (holder := self.holder(name)) else None
+        return (named.steps or {}).get(of.id, named) if isinstance(named, Parallel) and self.has_item else named
+
     def inside(self, node: Node) -> dict[str | None, Scope]:
         """A node's own sequences by branch. A `for_each` has one for all its items, under None."""
         if not isinstance(node, Parallel):

@@ -137,6 +137,7 @@ class Tests(Record):
         "lost_tests": "list",
         "named_test_files": "list",
         "changed_test_files": "list",
+        "rewritten_test_files": "list",
         "changed_test_settings": "list",
     }
 

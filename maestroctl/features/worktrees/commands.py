@@ -34,6 +34,7 @@ def run_commands(
     env: Mapping[str, str] | None = None,
     stop_after: Collection[str] | None = None,
     tests: Collection[str] = (),
+    maybe_tests: Collection[str] = (),
 ) -> list[dict[str, Json]]:
     """Run named commands in `folder`, and give the `name`, `command`, `failure`, `log` and `tail` of each that ran.
 
@@ -41,11 +42,12 @@ def run_commands(
     never overlap, even if the first was killed. A failure ends the run; with `stop_after`, only that of those names.
 
     The commands that `tests` names also fail if a test does, or if none passes. Their results have `tests`: the outputs
-    of a step with that key, and as `report` the path of a file for `test_endings`.
+    of a step with that key, and as `report` the path of a file for `test_endings`. So it is with `maybe_tests`, but
+    one of those whose results cannot be read may be a linter, and is left out of the results of the step around it.
     """
     os.makedirs(logs, exist_ok=True)
     with lock.wait_for(os.path.join(logs, ".lock"), f"the commands that log to {logs} are still running") as held:
-        batch = Batch(commands, folder, logs, timeout, env or {}, held, tests)
+        batch = Batch(commands, folder, logs, timeout, env or {}, held, tests, maybe_tests)
         for name in commands:
             if not batch.run(name) and (stop_after is None or name in stop_after):
                 break
@@ -64,12 +66,14 @@ class Batch:
         env: Mapping[str, str],
         held: lock.Lock,
         tests: Collection[str],
+        maybe_tests: Collection[str] = (),
     ) -> None:
         _refuse_if_unfit(commands)
         self.commands, self.folder, self.logs = commands, folder, logs
         self.timeout, self.env, self.held = timeout, dict(env), held
         self.failures: dict[str, str | None] = {}  # of each that has run
-        self.tests = tests  # the names of those whose tests are read
+        self.tests = {*tests, *maybe_tests}  # the names of those whose tests are read
+        self.maybe_tests = maybe_tests
         self.tested: dict[str, dict[str, Json]] = {}
         self.remove_logs(commands)
 
@@ -106,7 +110,8 @@ class Batch:
             seen = counting.count([(case.name, case.status) for case in report.cases], is_whole=report.is_whole)
         seen.summary = telling.counts_line(seen)
         saved_reports.save(report, file)
-        saved_reports.hand_in(report, self.folder)
+        if report or name not in self.maybe_tests:
+            saved_reports.hand_in(report, self.folder)
         self.tested[name] = {**telling.results(seen), "report": file}
         fault = requirements.why_no_pass(seen) if report else None
         return f"{failure or 'exited with 0'}, and {fault}" if fault else failure

@@ -192,6 +192,7 @@ def _question(action: actions.Action, own: str) -> dict[str, Json]:
     """
     assert isinstance(action, (actions.AskGate, actions.AskInput))
     command = action.reply[: -len(" -")]
+    options: list[dict[str, Json]]
     if isinstance(action, actions.AskInput):
         options = [{"id": action.option, "label": f"Give your {action.field}", "command": action.reply}]
     else:

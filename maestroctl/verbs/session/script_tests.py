@@ -100,14 +100,17 @@ def _undone(trees: TreeStore, folder: str, three: list[str], overall: Mapping[st
     return [path for path, gone in first.items() if (gone or 0) + (then.get(path) or 0) > (overall.get(path) or 0)]
 
 
-def since(project: Project, folder: str, commits: Sequence[str], reports: Sequence[str], command: str) -> list[str]:
+def since(
+    project: Project, folder: str, commits: Sequence[str], reports: Sequence[str], command: str, only_doubts: bool
+) -> list[str]:
     """What a step would tell of its baseline, for results that were saved on an earlier and a later commit."""
     before, now = map(saved_reports.load, reports)
     roster = counting.roster_of(_results(before)) if before else None
     seen = counting.count(_results(now), is_whole=now.is_whole, baseline=roster) if now else Tested()
     with tempfile.TemporaryDirectory() as scratch:
         seen.changed = _edited(TreeStore(project, "", scratch).lines_removed(folder, *commits), [command])
-    return [f"{sentence}." for sentence in telling.of_the_baseline(seen, Tested(known=bool(before)))]
+    tell = telling.doubts if only_doubts else telling.of_the_baseline
+    return [f"{sentence}." for sentence in tell(seen, Tested(known=bool(before)))]
 
 
 def _results(report: test_reports.Report) -> counting.Results:

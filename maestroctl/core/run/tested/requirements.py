@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Iterator, Sequence
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Ran
+from maestroctl.core.run.locations import branch_path
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FINISHED, Tested
 from maestroctl.core.run.tested.counting import ERROR, FAILED, MISSING, NEWLY_FAILED, NEWLY_SKIPPED, PASSED, SKIPPED
 from maestroctl.core.run.tested.telling import VERBS, listed, quoted
+from maestroctl.core.workflow.model import Parallel
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
@@ -42,7 +44,11 @@ class Requirements:
     def _baseline(self, location: StepLocation, name: str) -> Tested:
         """Of one that failed, or that a person skipped, only the code counts."""
         holder = next(sequence for sequence in location.sequence.in_file() if name in sequence.nodes)
-        step = self.state.steps.get(holder.prefix + name)
+        path = holder.prefix + name
+        if isinstance(holder.nodes[name], Parallel):
+            item = next(sequence.branch for sequence in location.sequence.in_file() if sequence.branch)
+            path = f"{branch_path(path, item)}/{location.id}"
+        step = self.state.steps.get(path)
         if step is None or step.tests is None or step.status not in FINISHED:
             return Tested()
         return step.tests if step.status == DONE else Tested(tree=step.tests.tree)

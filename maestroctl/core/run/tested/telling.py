@@ -87,9 +87,22 @@ def of_the_baseline(seen: Tested, baseline: Tested) -> Iterator[str]:
     yield from (f"{words}: {listed(seen, group)}" for group, words in _GROUPS.items() if group in seen.counts)
     if seen.changed is None:
         yield "Whether tests or their settings were edited is not known"
-    for kind, words in _CHANGES.items():
+    yield from _of_the_files(seen, *_CHANGES)
+
+
+def doubts(seen: Tested, baseline: Tested) -> Iterator[str]:
+    """Only what shows that the tests may have been weakened since the baseline."""
+    if baseline.known and not seen.known:
+        yield "No test results could be read, though the baseline's could"
+    lost = (MISSING, NEWLY_SKIPPED, EXCUSED)
+    yield from (f"{_GROUPS[group]}: {listed(seen, group)}" for group in lost if group in seen.counts)
+    yield from _of_the_files(seen, SETTING, REWRITTEN)
+
+
+def _of_the_files(seen: Tested, *kinds: str) -> Iterator[str]:
+    for kind in kinds:
         if files := _changed(seen, kind):
-            yield f"{words}: {', '.join(first_few([*map(quoted, files)], _SHOWN_FILES))}"
+            yield f"{_CHANGES[kind]}: {', '.join(first_few([*map(quoted, files)], _SHOWN_FILES))}"
 
 
 def _changed(seen: Tested, *kinds: str) -> list[str]:
@@ -104,6 +117,7 @@ def outputs(seen: Tested) -> dict[str, Json]:
         **({"lost_tests": lost} if seen.known else {}),
         "named_test_files": seen.files,
         "changed_test_files": _changed(seen, REWRITTEN, EXTENDED),
+        "rewritten_test_files": _changed(seen, REWRITTEN),
         "changed_test_settings": _changed(seen, SETTING),
     }
 

@@ -35,11 +35,11 @@ def check(subject: Subject) -> None:
 
 
 def _check_baseline(subject: Subject, scope: Scope, node: Work, name: str) -> None:
-    holder = scope.holder(name)
-    if holder is None:
+    earlier = scope.baseline(name, node)
+    if earlier is None:
         advice = subject.findings.suggestion(name, [each for outer in scope.outward() for each in outer.nodes])
         subject.findings.error(span_of(name), RULE, f"there is no step `{name}`{advice}")
-    elif holder.nodes[name] is node:
+    elif earlier is node:
         subject.findings.error(span_of(name), RULE, "a step cannot be its own baseline")
-    elif not tests_of(holder.nodes[name]) and not is_misread(holder.nodes[name], "tests", "check"):
+    elif not tests_of(earlier) and not is_misread(earlier, "tests", "check"):
         subject.findings.error(span_of(name), RULE, f"the baseline `{name}` has no `tests`; give it `tests: any`")
