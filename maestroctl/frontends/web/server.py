@@ -16,20 +16,17 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib import import_module
 from threading import Thread
-from typing import TYPE_CHECKING
 
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.features.install import bundle
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.web.calls import CALLS, Given
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system.redaction import Secrets
-
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs import inspect
-    from maestroctl.verbs.context import Context
+from maestroctl.verbs import inspect
+from maestroctl.verbs.context import Context
 
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"

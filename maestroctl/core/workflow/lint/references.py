@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Collection, Sequence
+from typing import Collection
 
 from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
+from maestroctl.core.workflow.analysis.routing import Names
 from maestroctl.core.workflow.graph import phrases
+from maestroctl.core.workflow.lint.subject import Subject, Use
 from maestroctl.core.workflow.model import (
     WORKTREE_KEYS,
     Agent,
+    Flow,
     Gate,
+    Node,
     Parallel,
     Script,
     Subworkflow,
@@ -17,13 +21,7 @@ from maestroctl.core.workflow.model import (
     given_outputs,
 )
 from maestroctl.core.workflow.read import is_misread
-
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.lint.subject import Subject, Use
-    from maestroctl.core.workflow.model import Flow, Node
-    from maestroctl.record import Json
-
-    Names = Sequence[str | None]
+from maestroctl.record import Json
 
 RULES = {
     "unknown-reference": "A reference names an unknown input, step, branch or output.",

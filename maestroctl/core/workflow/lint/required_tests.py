@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from maestroctl.core.workflow.findings import span_of
+from maestroctl.core.workflow.graph import Scope
+from maestroctl.core.workflow.lint.subject import Subject
 from maestroctl.core.workflow.model import Agent, Tests, Work, tests_of
 from maestroctl.core.workflow.read import is_misread
-
-if TYPE_CHECKING:
-    from maestroctl.core.workflow.graph import Scope
-    from maestroctl.core.workflow.lint.subject import Subject
 
 RULES = {"tests": "A `tests` key contradicts itself, or its `baseline` is no step with tests."}
 RULE = "tests"
