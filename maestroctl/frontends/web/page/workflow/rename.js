@@ -9,7 +9,9 @@ import { TOP, edgesOf, itemsAt, nodesIn, scopesInside, startPath } from "./scope
 export function renamings(doc, scope, node, newId) {
   const { id } = node;
   const targets = nodesIn(doc, scope).flatMap((other) => edgesOf(doc, other).map((edge) => edge.path));
-  const names = [[...node.path, "id"], startPath(scope), ...targets].filter((path) => path && doc.textAt(path) === id);
+  const baselines = nodesSeeing(doc, scope, id).flatMap((other) => baselinePaths(doc, other));
+  const places = [[...node.path, "id"], startPath(scope), ...targets, ...baselines];
+  const names = places.filter((path) => path && doc.textAt(path) === id);
   const changes = [
     ...names.map((path) => [path, newId]),
     ...phrasesSeeing(doc, scope, id).map(([path, text]) => [path, withStepRenamed(text, id, newId)]),
@@ -20,13 +22,22 @@ export function renamings(doc, scope, node, newId) {
 
 // The templates and conditions in which `${steps.ID}` is looked up in `scope`.
 export function phrasesSeeing(doc, scope, id) {
+  return [...(same(scope, TOP) ? phrasesOfTop(doc) : []), ...nodesSeeing(doc, scope, id).flatMap(phrasesOfNode)];
+}
+
+// The nodes of `scope`, and of each scope inside it that has no step `id` of its own.
+function nodesSeeing(doc, scope, id) {
   const hides = (inner) => nodesIn(doc, inner).some((node) => node.id === id);
-  const within = (own) =>
-    nodesIn(doc, own).flatMap((node) => [
-      ...phrasesOfNode(node),
-      ...scopesInside(doc, node).flatMap((inner) => (hides(inner.scope) ? [] : within(inner.scope))),
-    ]);
-  return [...(same(scope, TOP) ? phrasesOfTop(doc) : []), ...within(scope)];
+  return nodesIn(doc, scope).flatMap((node) => [
+    node,
+    ...scopesInside(doc, node).flatMap((inner) => (hides(inner.scope) ? [] : nodesSeeing(doc, inner.scope, id))),
+  ]);
+}
+
+// Where a node or one of its checks may name a baseline.
+function baselinePaths(doc, { path }) {
+  const checks = itemsAt(doc, [...path, "check"]).map((check) => check.path);
+  return [path, [...path, "check"], ...checks].map((own) => [...own, "tests", "baseline"]);
 }
 
 function policyNames(doc) {

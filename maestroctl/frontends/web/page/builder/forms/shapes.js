@@ -43,6 +43,7 @@ function kindOf(schema) {
 
 function eitherOf(schema) {
   if (schema.if.type === "null") return kindOf(schema.else);
+  if (schema.if.type === "boolean") return { kind: "any" };
   const [long, other] = [kindOf(schema.then), kindOf(schema.else)];
   if (schema["x-short-for"]) return { ...long, short: schema["x-short-for"] };
   if (schema["x-single"]) return { ...long, single: true };
