@@ -10,6 +10,7 @@ import json
 import os
 import platform
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -42,7 +43,6 @@ for n in range(200):
     os.replace("draft", "ledger")
     os.fsync(os.open(".", os.O_RDONLY))
 """
-TAKE = "from maestroctl.system.trees import Project, TreeStore; TreeStore(Project.find(None), 'r').take('.')"
 RECORDS = ".git/maestroctl/root/runs"
 ENV = {"PATH": os.environ["PATH"]}
 
@@ -153,9 +153,10 @@ def scripts(bench):
 
 
 def trees(bench):
-    """`next` at a bound gate checks the tree, and `complete` of a bound agent takes it. Ten files differ."""
-    gate = "{id: g, type: gate, binds: tree, options: [{id: ok, to: end}]}"
-    root = bench.project("trees", f"nodes: [{{id: a, instruction: x, binds: tree, next: g}}, {gate}]")
+    """In CPU time, which counts all of git's threads. Ten of 20,000 files are edited or new."""
+    nodes = "nodes: [{id: a, instruction: x, BINDS next: g}, {id: g, type: gate, BINDS options: [{id: ok, to: end}]}]"
+    root = bench.project("trees", nodes.replace("BINDS", "binds: tree,"))
+    (root / ".maestro/workflows/plain.yaml").write_text(nodes.replace("BINDS", ""))
     files = [root / f"src/p{n // 500}/m{n // 20}/f{n}.py" for n in range(20000)]
     for number, file in enumerate(files):
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -163,25 +164,31 @@ def trees(bench):
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "gc.auto=0"]
     for command in (["add", "."], ["commit", "-qm", "All"], ["gc", "-q"], ["status"]):
         bench.run([*git, *command], root)
-    bench.run([*bench.maestroctl, "init", "--slug", "s", "--workflow", "w"], root)
 
-    def edit():
+    def cost(*argv):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        bench.run(argv, root)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    rounds = {"complete": [], "next": []}
+    for number in range(bench.rounds):
+        slugs = {workflow: ["--slug", f"{workflow}{number}"] for workflow in ("w", "plain")}
+        for workflow, slug in slugs.items():
+            bench.run([*bench.maestroctl, "init", *slug, "--workflow", workflow], root)
         for file in files[::4000]:
-            file.write_text(f"x = {time.time()}\n")
-            file.with_name("new.py").write_text(f"y = {time.time()}\n")
+            file.write_text(f"x = {number} + 1\n")
+            file.with_name("new.py").write_text(f"y = {number}\n")
         os.utime(root / ".git/index")  # as after any `git add`, so that it is copied anew
-
-    status, complete = ["git", "status"], ["complete", "--slug", "s", "--step", "a"]
-    bench.run([*bench.maestroctl, "next", "--slug", "s"], root)
-    take = [bench.python, "-c", TAKE]
-    bench.measure("taking a tree of 20,000 files, against `git status`", root, program=take, prepare=edit, floor=status)
-    bench.measure("the `complete` that binds it, and serves a gate", root, *complete, prepare=edit, floor=status)
-    bench.run([*bench.maestroctl, *complete], root)
-    bench.measure("`next` at that gate, which checks it", root, "next", "--slug", "s", floor=status)
-    bench.run([*bench.maestroctl, "gate-record", "--slug", "s", "--step", "g", "--option", "ok"], root)
-    for command in (["add", "."], ["commit", "-qm", "More"]):
-        bench.run([*git, *command], root)
-    bench.measure("`verify --commit`, there", root, "verify", "--commit", "HEAD", rounds=9, floor=status)
+        for verb, *args in (["complete", "--step", "a"], ["next"]):
+            calls = [cost(*bench.maestroctl, verb, *slug, *args) for slug in slugs.values()]
+            rounds[verb].append([*calls, cost(*git, "status")])
+    print("\n| Call | Bound, ms | Not bound, ms | `git status`, ms | What binding adds, in `git status` |")
+    print("|---|--:|--:|--:|--:|")
+    titles = ("`complete`, which binds the tree and serves a gate", "`next` at that gate, which checks it")
+    for title, costs in zip(titles, rounds.values()):
+        medians = " | ".join(f"{statistics.median(each) * 1000:.0f}" for each in zip(*costs))
+        ratio = statistics.median((bound - plain) / status for bound, plain, status in costs)
+        print(f"| {title} | {medians} | {ratio:.2f} |", flush=True)
 
 
 def growth(bench):
@@ -349,7 +356,7 @@ def main():
     print("| Work | ms | Baseline, ms | Ratio | MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 40)
-        for part in (runs, scripts, trees, growth, pipeline, hooks, checking, knowledge, driver, many_workers):
+        for part in (runs, scripts, growth, pipeline, hooks, checking, knowledge, trees, driver, many_workers):
             part(bench)
     print()
     lead_cost.main()

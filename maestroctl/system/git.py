@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from typing import Iterator
 
 from maestroctl.system import git_hook
 from maestroctl.system.git_runner import GitFailed, NoRepository, ask, run, run_long
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
 
 __all__ = ["GitFailed", "ask", "run", "run_long"]  # packs reach the runner through this module
 

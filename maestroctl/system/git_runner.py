@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from typing import Mapping
 
 from maestroctl.errors import Setup
 from maestroctl.system import git_hook
 from maestroctl.system.lock import Lock
 from maestroctl.system.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Mapping
 
 LONG_TIMEOUT = 3600.0
 _MAX_SAID = 600

@@ -166,6 +166,12 @@ def test_what_runs_write_is_no_code_but_workflows_and_other_tools_files_are(code
     assert store(clone_of(code, code.root.parent / "clone", "--depth=1")).of_commit(".", "HEAD").tree == tree
 
 
+@pytest.mark.parametrize("beside", ["", "echo 1 > a"])
+def test_a_folder_that_holds_only_run_state_is_not_in_a_commits_tree(repo, beside):
+    sh(repo, f"git init -q; mkdir -p p/.maestro/runs/s; touch p/.maestro/runs/s/state.yaml\n{beside}\nsave")
+    assert store(repo).of_commit(".", "HEAD").tree == take(repo)
+
+
 def test_what_a_test_run_leaves_is_no_code(code):
     litter = "__pycache__/a.pyc d/.pytest_cache/v node_modules/x/y x.egg-info/PKG-INFO .coverage d/.c.swp"
     marked = "env/pyvenv.cfg env/lib/x.py target/CACHEDIR.TAG target/debug/x coverage/lcov.info coverage/index.html"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Iterable, NamedTuple
+from collections import namedtuple
 
 from maestroctl.errors import Setup
 from maestroctl.system.git_runner import GitFailed
@@ -17,15 +17,19 @@ from maestroctl.system.trees import selection, taking
 from maestroctl.system.trees.repository import Repository, is_checkout, top_level
 from maestroctl.system.trees.taking import GONE, SUBMODULE
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
 KEPT_DAYS = 30  # a store that has not been used for so long is removed when another is made
 
 
-class Code(NamedTuple):
+class Code(namedtuple("Code", "tree commit")):
     tree: str
     commit: str | None  # HEAD, if there is one
 
 
-class Change(NamedTuple):
+class Change(namedtuple("Change", "path old new")):
     """A file that differs. Each side is its mode and hash as one text, or None where there is no such file."""
 
     path: str  # from the folder that was asked about, so with `../` for the rest of its repository

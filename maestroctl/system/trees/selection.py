@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Iterable
 
 from maestroctl.system import caches, files
 from maestroctl.system.project import UMBRELLA, linked_git_folder
 from maestroctl.system.trees.repository import Repository, common_folder, name_for, split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
 
 # Under any `.maestro/`, what runs write. Workflows, packs and the engine are code, and other tools have such a folder.
 RUN_STATE = ("runs", "local", "memory", "index")

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Iterable, NamedTuple
+from collections import namedtuple
 
 from maestroctl.system import files, lock
 from maestroctl.system.git_runner import GitFailed
@@ -17,16 +17,32 @@ from maestroctl.system.trees import selection
 from maestroctl.system.trees.repository import Repository, is_checkout, name_for, split
 from maestroctl.system.trees.selection import note_litter as note_litter
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
+
 SUBMODULE, GONE = "160000", "000000"  # modes
 
 
 def of_commit(repository: Repository, commit: str) -> str:
-    with _Workbench(repository) as bench:
-        note = f"{bench.home}/commit-{commit}"  # a gate asks for the same commit each time that it is served
-        if not (tree := (files.read_bytes(note) or b"").decode()):
-            tree = bench.tree_of_commit(commit)
-            files.write_whole(note, tree.encode())
-        return tree
+    folders = _rows_with(repository.git("ls-tree", "-r", "-d", "--name-only", "-z", commit), b".maestro/")
+    run_state = [folder.split(b"/") for folder in folders if selection.is_run_state(folder + b"/")]
+    if not run_state:
+        return repository.line("rev-parse", f"{commit}^{{tree}}")
+    return _without(repository, commit, run_state) or repository.line("mktree")
+
+
+def _without(repository: Repository, tree: str, folders: list[list[bytes]]) -> str | None:
+    """A tree less these folders, each given as the parts of its path. None if nothing is left, as git keeps no such."""
+    rows = []
+    for row in split(repository.git("ls-tree", "-z", tree)):
+        details, _, name = row.partition(b"\t")
+        inside = [parts[1:] for parts in folders if parts[0] == name]
+        if not inside:
+            rows.append(row + b"\0")
+        elif all(inside) and (rest := _without(repository, details.split()[2].decode(), inside)):
+            rows.append(f"040000 tree {rest}\t".encode() + name + b"\0")
+    return repository.git("mktree", "-z", "--missing", stdin=b"".join(rows)).decode().strip() if rows else None
 
 
 def of_working_files(repository: Repository, head: str | None) -> str:
@@ -38,7 +54,7 @@ def of_working_files(repository: Repository, head: str | None) -> str:
             return bench.tree_of_working_files(head)
 
 
-class _Entry(NamedTuple):
+class _Entry(namedtuple("_Entry", "mode hash path")):
     """A row of an index."""
 
     mode: str
@@ -85,15 +101,6 @@ class _Workbench:
     def _remove(self, names: Iterable[str]) -> None:
         for path in filter(os.path.exists, [f"{self.home}/{name}" for name in names]):
             os.unlink(path)
-
-    def tree_of_commit(self, commit: str) -> str:
-        rows = _rows_with(self.git("ls-tree", "-r", "-z", commit), b".maestro/")
-        if not (run_state := [row.partition(b"\t")[2] for row in rows if selection.is_run_state(row)]):
-            return self.repository.line("rev-parse", f"{commit}^{{tree}}")
-        self._remove(["draft"])
-        self.git("read-tree", commit, index=self.draft)
-        self._update(self.draft, "--force-remove", run_state)
-        return self.repository.line("write-tree", "--missing-ok", index=self.draft)
 
     def tree_of_working_files(self, head: str | None) -> str:
         special = self._follow_the_persons_index()
