@@ -180,7 +180,14 @@ commands:
     run: [python, commands/main.py, build, commit]
   run:
     description: "In a worktree: run the repository's commands on its commit."
-    parameters: {type: object, properties: {repo: *repo, config: *repos, for: *stage}, required: [repo, config]}
+    parameters:
+      type: object
+      properties:
+        repo: *repo
+        config: *repos
+        for: *stage
+        feature: {type: string, description: "Keep each test's result in this feature's folder, for QA."}
+      required: [repo, config]
     from_file: [config]
     example: --repo api --config-file repos.json
     run: [python, commands/main.py, build, run]
@@ -211,6 +218,16 @@ commands:
     parameters: *with-results
     example: --feature cart --results -
     run: [python, commands/main.py, build, verdict]
+  amended:
+    description: Check the amendments to the criteria and the test cases, and record the request that they answer.
+    parameters:
+      type: object
+      properties:
+        feature: *feature
+        request: {type: string, description: What a person has asked for.}
+      required: [feature, request]
+    example: --feature cart --request 'Show the tax'
+    run: [python, commands/main.py, build, amended]
   deliverable:
     description: Say whether QA has passed what the branches now hold.
     parameters: *with-delivery

@@ -14,9 +14,12 @@ from sdlc.reading import cases_in
 
 COMMANDS = {
     "build": 'for file in src/*.sh; do sh -n "$file" || exit; done',
-    "test": 'for file in tests/*.sh; do sh "$file" || { echo "FAILED $file"; exit 1; }; done',
+    "test": (  # which prints TAP, and names each test by its first line
+        'set -- tests/*.sh; echo "1..$#"; for file; do read -r _ name <"$file"; n=$((n + 1)); '
+        'sh "$file" || { echo "not ok $n - $name"; echo "FAILED $file"; exit 1; }; echo "ok $n - $name"; done'
+    ),
 }
-SEED = {"src/old.sh": "echo old\n", "tests/old.sh": 'test "$(sh src/old.sh)" = old\n'}
+SEED = {"src/old.sh": "echo old\n", "tests/old.sh": '# is old\ntest "$(sh src/old.sh)" = old\n'}
 
 
 def isolate_git(monkeypatch):
@@ -126,6 +129,10 @@ class Builders:
     def change(self, job):
         commit(job.folder, {"CHANGES.md": f"Change {len(self.jobs)}\n"}, "Change it as asked")
         return {"summary": "Changed."}
+
+    def write(self, job):
+        """Of the amendments."""
+        job.artifacts[0].write_text("The request changes no criterion.\n")
 
     def evidence(self, job):
         worktrees = dict(re.findall(r"^- (\S+): (\.maestro/local/\S+), where", job.prompt, re.MULTILINE))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from builders import COMMANDS, Builders, commit, drive, files_of, git, isolate_git, seed, write
@@ -99,7 +100,7 @@ def test_a_stuck_loop_goes_to_a_person_whose_own_commit_is_checked(shop):
     gate = at(shop.run("impl", Idle()), "repos[shop]/build/review/checks/stuck")
     assert "`lint` exited with 1" in shop.workers.did("plan")[0].prompt
     assert len(shop.workers.did("fix")) == 3 and not shop.workers.did("review")
-    assert (shop.root / gate["prompt"].split()[-1].rstrip(".") / "lint.log").exists()
+    assert (shop.root / re.search(r"output is in (\S+)\.", gate["prompt"])[1] / "lint.log").exists()
     mended = commit(shop.worktree("shop"), {"LICENSE": "Ours\n"})
     assert shop.choose(gate, "rerun")["outputs"]["repos"][0]["outputs"]["commit"] == mended
 

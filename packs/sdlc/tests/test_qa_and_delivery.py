@@ -75,22 +75,12 @@ def test_evidence_must_be_in_the_commit(repo):
     def invent(evidence):
         first, second, _ = evidence["cases"]
         evidence["cases"] = [{**first, "test": "test_imagined"}, {**second, "file": "tests/mine.sh"}]
-        write(shop.worktree("shop"), {"tests/mine.sh": "# shows TC-02\n"})
 
-    workers = Says(invent, lambda evidence: None, lambda evidence: (shop.worktree("shop") / "tests/mine.sh").unlink())
+    workers = Says(invent)
     assert shop.run("qa", workers)["action"] == "done"
-    _, second, third = (job.prompt for job in workers.jobs)
-    for fault in ('does not hold "test_imagined"', 'has no file "tests/mine.sh"', "TC-03 has no entry"):
+    _, second = (job.prompt for job in workers.jobs)
+    for fault in ('no test "test_imagined" of', 'has no file "tests/mine.sh"', "TC-03 has no entry"):
         assert fault in second
-    assert "must stay as they were tested" in third
-
-
-def test_a_commit_made_during_qa_is_not_passed_untested(repo):
-    shop = built(repo, "shop")
-    workers = Says(lambda evidence: commit(shop.worktree("shop"), {"src/tc-01.sh": "echo wrong\n"}))
-    assert shop.run("qa", workers)["action"] == "done"
-    assert [job.kind for job in workers.jobs] == ["assess", "fix", "assess"]
-    assert shop.tip("shop") in shop.read("qa/report.md")
 
 
 def test_end_to_end_tests_see_the_other_worktree_and_run_again_when_it_changes(repo, tmp_path):
@@ -146,14 +136,12 @@ def test_the_person_is_told_what_is_not_proven_and_agents_text_stays_text(repo):
     shop.run("qa", Says(lambda evidence: evidence["cases"].__setitem__(0, manual)))
     commit(shop.root, {"src/other.sh": "echo other\n"})
     write(shop.folder, {"hld.md": "## Repositories\n- shop: and more\n"})
-    write(shop.worktree("shop"), {"draft.txt": "unsaved\n"})
     prompt = at(shop.run("delivery"), "release")["prompt"]
     for said in (
         "1 to check by hand",
         "design is not approved",
         "not been reviewed",
         "main has 1 commit",
-        "uncommitted",
     ):
         assert said in prompt
     assert "Look \\| \\<!-- at # it @<!---->team !\\[x](y) `a<b`<br>" in shop.read("delivery/review-pack.md")
@@ -163,7 +151,7 @@ def test_changes_asked_at_release_are_built_reviewed_and_tested(repo):
     shop = built(repo, "shop").finish("qa")
     before = shop.tip("shop")
     gate = at(shop.choose(shop.run("delivery"), "revise", "Show the tax."), "release")
-    assert [job.kind for job in shop.workers.jobs] == ["change", "review", "assess"]
+    assert [job.kind for job in shop.workers.jobs] == ["write", "change", "review", "assess"]
     assert all("Show the tax." in job.prompt for job in shop.workers.jobs)
     assert shop.tip("shop") != before and shop.tip("shop")[:12] in gate["prompt"]
     assert shop.choose(gate, "approve")["action"] == "done"
@@ -217,7 +205,8 @@ def test_a_commit_made_while_the_person_decides_is_not_pushed_on_that_approval(r
     shop = hosted(repo, forge, "shop")
     gate = shop.run("delivery")
     commit(shop.worktree("shop"), {"src/sly.sh": "echo sly\n"})
-    gate = at(shop.choose(gate, "approve"), "untested")
+    assert repo.answer(gate, "approve", code=4)["error"]["code"] == "stale"
+    gate = at(shop.choose(repo.call("next", "--slug", shop.slug, "--exec"), "redo"), "untested")
     gate = at(shop.choose(gate, "test"), "release")
     assert deliver(repo, 1) and pushed(shop, "shop") == ""
     shop.choose(gate, "approve")

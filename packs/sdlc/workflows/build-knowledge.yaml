@@ -15,6 +15,7 @@ nodes:
     label: Architecture
     say: Describing the architecture.
     skill: sdlc-knowledge
+    writes: false
     instruction: |
       Describe the system as it is today, for someone who must design a change to it: its parts, how they talk, who owns
       which data, what it needs from outside, and the rules that hold throughout. Start from the maps and the existing docs,
@@ -38,6 +39,7 @@ nodes:
     steps:
       - id: write
         skill: sdlc-knowledge
+        writes: false
         instruction: |
           Describe the domain ${item.id} (${item.what}) as the code has it today: its terms, its data, its main flows, the
           rules that must hold and where each is enforced, and its traps. Write paths in backticks, and repeat nothing
@@ -57,6 +59,7 @@ nodes:
         steps:
           - id: write
             skill: sdlc-knowledge
+            writes: false
             instruction: |
               Put what a designer must know into the knowledge graph, from docs/architecture.md, docs/domains/ and the code.
               Later steps are shown only the nodes that match their story, so each description must stand alone, in the words
@@ -84,6 +87,7 @@ nodes:
         steps:
           - id: write
             skill: sdlc-knowledge
+            writes: false
             instruction: |
               Offer up to fifteen lessons: what a capable newcomer would get wrong here. Draw on the contributing guides, CI,
               lint settings, docs/domains/ and the fixes in `git log`. Give no general advice; none at all is fine.

@@ -10,13 +10,15 @@ inputs:
     description: the feature, whose documents lie in .maestro/runs/<feature>/
 
 nodes:
+  # Every lap begins here, and none comes back after its QA, since that would reset the proof of the code to be released.
   - id: ready
     type: script
     label: Check the QA verdict
-    run: [maestroctl, sdlc, deliverable, --feature, "${inputs.feature}", --config, "${config.delivery:-{}}"]
-    outputs: {repos: list, story: string, tested: boolean, doubt: string}
+    run: &deliverable [maestroctl, sdlc, deliverable, --feature, "${inputs.feature}", --config, "${config.delivery:-{}}"]
+    outputs: &verdict {repos: list, story: string, tested: boolean, doubt: string}
     routes:
-      - {when: "${steps.ready.outputs.tested}", to: pack}
+      - {when: "${steps.release.outputs.choice} == revise", to: amend}
+      - {when: "${steps.ready.outputs.tested}", to: branches}
       - to: untested
 
   - id: untested
@@ -33,8 +35,29 @@ nodes:
     type: subworkflow
     label: QA
     workflow: qa.yaml
-    inputs: {feature: "${inputs.feature}", changes: "${steps.release.outputs.changes:-}"}
-    next: ready
+    inputs:
+      feature: ${inputs.feature}
+      changes: ${steps.release.outputs.changes:-}
+      amended: ${steps.amend.outputs.done:-false}
+    next: branches
+
+  - id: branches  # so that the release is about their code, also when this stage runs alone
+    type: parallel
+    label: Look at the branches
+    for_each: ${steps.ready.outputs.repos}
+    isolate: &worktree {repo: "${item.path}", branch: "${item.branch}", base: "${item.commit}"}
+    steps:
+      - {id: look, type: script, run: [maestroctl, worktree, show], binds: tree}
+    next: current
+
+  - id: current
+    type: script
+    label: See that they hold what QA passed
+    run: *deliverable
+    outputs: *verdict
+    routes:
+      - {when: "${steps.current.outputs.tested}", to: pack}
+      - to: ready
 
   - id: pack
     type: script
@@ -49,21 +72,29 @@ nodes:
   - id: release
     type: gate
     label: Release
+    binds: tree
     prompt: |
       Release ${inputs.feature}? The review pack is .maestro/runs/${inputs.feature}/delivery/review-pack.md.
 
       ${steps.pack.outputs.summary}
     options:
       - {id: approve, label: Release, to: unmoved, approves: *pack}
-      - {id: revise, label: Ask for changes, description: They are reviewed and tested again., to: rework, input: changes}
+      - {id: revise, label: Ask for changes, description: "They amend the criteria, and are reviewed and tested.", to: ready, input: changes}
       - {id: later, label: Decide later, pause: true}
       - {id: reject, label: Reject, description: Nothing is pushed. The work stays on its branches., to: abort}
+
+  - id: amend
+    type: subworkflow
+    label: Amend the criteria
+    workflow: amend.yaml
+    inputs: {feature: "${inputs.feature}", request: "${steps.release.outputs.changes}"}
+    next: rework
 
   - id: rework
     type: parallel
     label: Make the changes
     for_each: ${steps.ready.outputs.repos}
-    isolate: {repo: "${item.path}", branch: "${item.branch}", base: "${item.commit}"}
+    isolate: *worktree
     steps:
       - id: rework
         type: subworkflow
@@ -77,7 +108,7 @@ nodes:
           story: ${steps.ready.outputs.story}
     next: qa
 
-  - id: unmoved
+  - id: unmoved  # the release names commits, and the same code may have become another
     type: script
     label: See that no branch has moved meanwhile
     run: [maestroctl, sdlc, deliver, --feature, "${inputs.feature}", --dry-run]

@@ -24,6 +24,7 @@ nodes:
     skill: sdlc-interview
     knowledge: {text: "${steps.survey.outputs.story}", level: architecture}
     brief: none
+    writes: false
     instruction: |
       A high-level design is about to be written. Read the PRD, the maps and the code that the feature touches. Then queue
       the technical choices that a person should make: those with more than one sound answer that are costly to undo,
@@ -68,6 +69,7 @@ nodes:
     skill: sdlc-hld
     knowledge: {text: "${steps.survey.outputs.story}", level: architecture}
     brief: full  # on a second pass, the gates' decisions say what has changed
+    writes: false
     instruction: |
       Write the high-level design: the smallest change to the real code that meets the PRD and follows the person's
       answers. Each repository will be designed and built from it separately, so fix all that passes between them, and

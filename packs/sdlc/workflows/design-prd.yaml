@@ -40,6 +40,7 @@ nodes:
     skill: sdlc-interview
     knowledge: {text: "${steps.import.outputs.story}", level: architecture}
     brief: none
+    writes: false
     instruction: |
       A PRD is about to be written. Read every source, and enough of the code to know what the product does today.
       Then queue what only the person can decide: who it is for, what is in and out of scope, how it behaves at the edges,
@@ -83,6 +84,7 @@ nodes:
     agent: analyst
     skill: sdlc-prd
     brief: none
+    writes: false
     instruction: |
       Write the PRD: what is to be built and why, but not how. Use the sources and the person's answers, which win where
       they differ. Add no scope. If the PRD exists, change only what must change, and keep its ids.

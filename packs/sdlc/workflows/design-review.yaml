@@ -22,6 +22,7 @@ nodes:
     skill: sdlc-design-review
     knowledge: ${steps.survey.outputs.story}
     brief: none
+    writes: false
     instruction: |
       Review this design, which others wrote, before anything is built. Check its claims against the code. Look for a
       criterion that it would not meet, documents that disagree, a broken rule of the project, a risk to security, data or

@@ -23,6 +23,7 @@ nodes:
     agent: planner
     skill: sdlc-contract
     brief: none
+    writes: false
     instruction: |
       Write the contract, in OpenAPI 3.1, for each operation under the HLD's `API`, and for no other. Both sides will be
       built from it. Take names, types and errors from the LLDs, and conventions from the existing API. Give each
@@ -44,6 +45,7 @@ nodes:
     agent: analyst
     skill: sdlc-test-cases
     brief: none
+    writes: false
     instruction: |
       Write the test cases by which the feature will be accepted. Cover every criterion of the PRD, with its failures and
       limits. Each case becomes an automated test in one repository, run without the others, so give it real values and one

@@ -49,6 +49,7 @@ nodes:
     say: Adding what the later stages need to the existing PRD and HLD.
     agent: analyst
     brief: none
+    writes: false
     instruction: |
       This feature's PRD and HLD were written earlier, and are kept. Later stages cannot read them yet:
       ${steps.premise.outputs.faults}

@@ -15,7 +15,11 @@ nodes:
     type: script
     label: Run the commands
     say: Building and testing ${inputs.repo}.
-    run: [maestroctl, sdlc, run, --for, "${inputs.stage}", --repo, "${inputs.repo}", --config, "${config.repos:-{}}"]
+    run:
+      [maestroctl, sdlc, run, --for, "${inputs.stage}", --repo, "${inputs.repo}", --config, "${config.repos:-{}}",
+       --feature, "${inputs.feature}"]
+    tests: pass
+    binds: {anew: true}  # every round of work is judged from here
     timeout: 86400  # each command has its own
     outputs: {result: object}
     on_fail: fix
@@ -49,6 +53,7 @@ nodes:
       The commands of ${inputs.repo} still fail, and the agent has not mended it.
       The work is on ${worktree.branch}, in ${worktree.path}.
       Their output is in .maestro/local/logs/commands/${worktree.branch}/.
+    shows: {Failing tests: "${steps.run.outputs.failed_tests}"}
     options:
       - {id: guide, label: Tell the agent what to do, to: fix, input: guidance}
       - {id: rerun, label: Run them again, description: Commit your own changes first., to: run}

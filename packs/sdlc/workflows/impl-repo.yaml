@@ -13,10 +13,10 @@ inputs:
 defaults: {brief: none}
 
 nodes:
-  - id: baseline  # a failure reaches the planner as feedback
+  - id: baseline  # a failure reaches the planner as feedback, and the tests' results are kept to compare with
     type: script
     label: Run the commands before any change
-    run: [maestroctl, sdlc, run, --repo, "${inputs.repo}", --config, "${config.repos:-{}}"]
+    run: [maestroctl, sdlc, run, --repo, "${inputs.repo}", --config, "${config.repos:-{}}", --feature, "${inputs.feature}"]
     timeout: 86400  # each command has its own
     next: plan
     on_fail: plan
@@ -27,6 +27,7 @@ nodes:
     agent: planner
     skill: sdlc-tasks
     knowledge: &knowledge {text: "${inputs.story}", level: implementation}
+    writes: false
     instruction: |
       Split the LLD into the fewest tasks that are each one sitting's work; one is fine. Change no code.
 

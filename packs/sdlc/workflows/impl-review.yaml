@@ -26,6 +26,8 @@ nodes:
     agent: ${inputs.reviewer}
     skill: sdlc-code-review
     knowledge: ${inputs.story}
+    binds: tree
+    writes: false
     instruction: |
       Review `git diff ${worktree.base}...HEAD` against the design.
       Change nothing. The repository's commands have just passed on this commit, so do not run them again.
@@ -37,7 +39,9 @@ nodes:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
+      amendments, if any, which overrule those: .maestro/runs/${inputs.feature}/amendments.md
       API contract, if there is one: .maestro/runs/${inputs.feature}/openapi.yaml
+      what the engine saw of the tests: ${steps.checks.outputs.result.account:-nothing}
       look above all at: ${inputs.focus:-all of it}
       earlier findings: ${steps.review.outputs.findings:-none}
       the author's answer: ${steps.revise.outputs.answer:-none}
@@ -46,7 +50,9 @@ nodes:
       lessons of this repository: ${memory.knowledge.${inputs.repo}:-none}
     outputs:
       blocking: {type: boolean, description: whether anything must be mended first}
-      findings: {type: string, description: "a line for each: blocking or minor, file:line, the fault, the cure; empty if none"}
+      findings:
+        type: string
+        description: "a line for each, as `blocking: A short title. file:line, the fault, the cure`, or with `minor`; empty if none"
     routes:
       - {when: "${steps.review.outputs.blocking}", to: revise}
       - to: record
@@ -96,7 +102,7 @@ nodes:
        "${steps.checks.outputs.commit}", --review, "${steps.review.outputs}"]
     artifact: .maestro/runs/${inputs.feature}/impl/${inputs.repo}/review.json
     max_visits: 3
-    on_fail: checks  # the worktree has changed since the commands ran
+    on_fail: checks  # the same code is now another commit
 
 policies:
   - {step: record, requires: [checks/run, review]}

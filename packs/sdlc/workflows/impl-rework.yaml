@@ -29,6 +29,7 @@ nodes:
       the feature so far: git diff ${worktree.base}...HEAD
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
+      amendments, if any, which overrule those: .maestro/runs/${inputs.feature}/amendments.md
       commands: ${config.repos.${inputs.repo}.commands:-none}
       the stack's skill: ${inputs.skill:-none}
     outputs:

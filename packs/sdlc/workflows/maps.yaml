@@ -29,6 +29,7 @@ nodes:
         agent: analyst
         skill: sdlc-map
         brief: none
+        writes: false
         instruction: |
           Write or refresh the map of the repository ${item.name}, in ${item.path}/. ${item.read}.
 

@@ -32,3 +32,11 @@ cases:
       verdict: {exit_code: 1}
       stuck: [{option: guide, input: Round down}, {option: recheck, input: It is meant so}, {option: abort}]
     expect: {status: failed}
+
+  - name: a change that a person has asked for amends the criteria first
+    inputs: {changes: Show the tax}
+    answers: *common
+    expect:
+      status: done
+      path: [ready, amend, repos, worktrees, assess, verdict]
+      prompts: {amend/write: Show the tax}

@@ -9,6 +9,7 @@ inputs:
     default: ${inputs.slug}
     description: the feature, whose design lies in .maestro/runs/<feature>/
   changes: {default: "", description: what a person has asked for since the design}
+  amended: {default: false, type: boolean, description: whether the criteria have been amended for that already}
 
 defaults: {brief: none}
 
@@ -18,6 +19,15 @@ nodes:
     label: Find the branches
     run: [maestroctl, sdlc, ready, --for, qa, --feature, "${inputs.feature}", --config, "${config.repos:-{}}"]
     outputs: {repos: list, story: string}
+    routes:
+      - {when: "${inputs.changes} and not ${inputs.amended}", to: amend}
+      - to: repos
+
+  - id: amend
+    type: subworkflow
+    label: Amend the criteria
+    workflow: amend.yaml
+    inputs: {feature: "${inputs.feature}", request: "${inputs.changes}"}
     next: repos
 
   - id: repos
@@ -44,13 +54,15 @@ nodes:
     say: Tracing each test case to its test.
     agent: qa
     skill: sdlc-qa
+    binds: {of: worktrees}
+    writes: false
     instruction: |
       Judge whether the feature meets the PRD. Its code is only in these worktrees, where the commands have just passed:
 
       ${steps.worktrees.outputs.listing}
 
-      Change nothing in them. For every test case, find its test, and read it: it counts only if a command above runs it,
-      and it would fail were the behaviour wrong. Then use the feature as its users would, and check that the
+      Change nothing in them. For every test case, find its test, and read it: it counts only if it ran and passed, which
+      the engine checks, and it would fail were the behaviour wrong. Then use the feature as its users would, and check that the
       repositories agree with each other. Write one entry for each test case, in one of these forms:
 
       {"cases": [{"id": "TC-01", "status": "tested", "repo": "NAME", "file": "tests/test_cart.py", "test": "test_total"},
@@ -64,12 +76,13 @@ nodes:
     inputs:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
+      amendments, if any, which overrule those: .maestro/runs/${inputs.feature}/amendments.md
       HLD: .maestro/runs/${inputs.feature}/hld.md
       API contract, if there is one: .maestro/runs/${inputs.feature}/openapi.yaml
-      changes that a person has asked for since, which overrule those: ${inputs.changes:-none}
+      the latest change that a person has asked for: ${inputs.changes:-none}
       the implementers' answers to an earlier round: ${steps.mend.outputs.results:-none}
       lessons: ${memory.knowledge.qa:-none}
-    outputs:  # the check adds `faulty`
+    outputs:  # the check adds `faulty` and `failures`
       summary: {type: string, description: "what you tried and found, in a few sentences"}
     artifact: .maestro/runs/${inputs.feature}/qa/evidence.json
     fresh: false
@@ -110,6 +123,7 @@ nodes:
     label: QA still fails
     prompt: |
       QA of ${inputs.feature} still fails. .maestro/runs/${inputs.feature}/qa/report.md says why, and names the worktrees.
+    shows: {What failed: "${steps.assess.outputs.failures}"}
     options:
       - {id: guide, label: Tell the implementers what to do, to: mend, input: guidance}
       - {id: recheck, label: Tell QA something and run it again, description: Commit your own changes first., to: repos, input: remark}

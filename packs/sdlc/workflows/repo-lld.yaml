@@ -28,6 +28,7 @@ nodes:
     skill: sdlc-lld
     knowledge: ${steps.brief.outputs.story}
     brief: full  # on a second pass, the gates' decisions say what has changed
+    writes: false
     instruction: |
       Write the low-level design for the repository ${steps.brief.outputs.repo.name}, in ${steps.brief.outputs.repo.path}/:
       enough that someone can build its part of the HLD with no design decision left. Read the code first, follow its

@@ -26,6 +26,7 @@ x-answers: &answers
   qa/ready: {outputs: {repos: [*api]}}
   qa/repos/checks/run: *checked
   delivery/ready: {outputs: {repos: [*api], tested: true}}
+  delivery/current: {outputs: {tested: true}}
   delivery/release: *approve
   retrospect/history: {outputs: {graphs: [], maps: []}}
 

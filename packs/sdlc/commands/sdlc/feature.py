@@ -19,6 +19,7 @@ PRD = "requirement/prd.md"
 HLD = "hld.md"
 CONTRACT = "openapi.yaml"
 TEST_CASES = "test-cases.md"
+AMENDMENTS = "amendments.md"
 REVIEW = "reviews/architecture.md"
 
 

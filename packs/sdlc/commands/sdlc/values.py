@@ -21,8 +21,8 @@ def commits(number: int) -> str:
     return "1 commit" if number == 1 else f"{number:,} commits"
 
 
-def quoted(text: str) -> str:
-    return clip(json.dumps(text, ensure_ascii=False), 80)
+def quoted(text: str, width: int = 80) -> str:
+    return clip(json.dumps(text, ensure_ascii=False), width)
 
 
 def unless_among(where: str, key: str, word: str, known: Collection[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ Each stage leaves a record in the feature's folder that names exact commits, and
 A record counts only while a ledger has its hash (`approvals`), so writing one by hand proves nothing.
 
     impl        `readiness`, the `tasks`, the `commands` that run in a worktree, and the `reviews`
-    qa          `qa` gives the verdict, and `pages` the report
-    delivery    `release`, and its `pull_requests`
+    qa          `qa` gives the verdict from the tests' `results`, and `pages` the report
+    delivery    `release`, its `pull_requests`, and the `amendments` for a change that is asked for late
     afterwards  `archive`; for a retrospective `history`, `learning`, and the maps' `drafts`
 """

@@ -11,10 +11,10 @@ from maestroctl.api import Json
 from sdlc import project
 from sdlc.building.qa import REPORT
 from sdlc.building.release import PACK
-from sdlc.feature import CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature
+from sdlc.feature import AMENDMENTS, CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature
 from sdlc.project import bad_setting, read_bytes, text_hash
 
-DOCUMENTS = (PRD, HLD, "lld/*.md", CONTRACT, TEST_CASES, REVIEW, REPORT, PACK)
+DOCUMENTS = (PRD, HLD, "lld/*.md", CONTRACT, TEST_CASES, AMENDMENTS, REVIEW, REPORT, PACK)
 MANIFEST = ".published.json"
 
 

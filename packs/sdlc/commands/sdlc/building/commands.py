@@ -6,11 +6,14 @@ from typing import Iterator
 
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, did_you_mean
+from sdlc.building import results
+from sdlc.feature import Feature
 from sdlc.project import CONFIG
 from sdlc.values import dig
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
 REQUIRED = ("build", "test")
+WITH_TESTS = ("test", "e2e")
 DEFAULT_TIMEOUT = 900  # not left to the engine, which would read the config as it is now
 
 
@@ -44,11 +47,13 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
         raise CheckFailed(f"{CONFIG} must say how to build and test each repository", found, hint)
 
 
-def run(config: Json, repo: str, with_e2e: bool) -> dict[str, Json]:
+def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dict[str, Json]:
     """Run the commands in the worktree around the current folder. Returns what passed, and on which commit."""
     refuse_if_unfit(config, [repo])
-    api.call("worktree", "show")  # which refuses a user's own checkout
+    worktree = api.call("worktree", "show")  # which refuses a user's own checkout
     texts = {name: text for name in ORDER if (with_e2e or name != "e2e") and (text := _text(config, repo, name))}
     timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
-    passed = api.call("worktree", "check", commands=texts, timeout=timeout)
-    return {key: passed[key] for key in ("commit", "commands", "beside")}
+    reports = feature and results.folder(feature, repo, worktree["commit"])
+    passed = api.call("worktree", "check", commands=texts, timeout=timeout, reports=reports)
+    counts = {name: tests["tests_summary"] for name, tests in passed["tests"].items()}
+    return {"counts": counts, **{key: passed[key] for key in ("commit", "commands", "beside")}}

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import re
-from typing import Iterable
+from typing import Iterable, Iterator
 
 from maestroctl.api import git
 from sdlc import project
-from sdlc.building import reviews
-from sdlc.building.commands import ORDER
-from sdlc.building.qa import FAILED, MANUAL, TESTED, Finding, Tested, Verdict
+from sdlc.building import amendments, reviews
+from sdlc.building.commands import ORDER, WITH_TESTS
+from sdlc.building.qa import FAILED, MANUAL, TESTED, UNCONFIRMED, Finding, Tested, Verdict
 from sdlc.feature import Feature
+from sdlc.values import quoted
 
 MAX_COMMITS = 50
-_SAID = {MANUAL: "to check by hand", FAILED: "failed"}
+_SAID = {UNCONFIRMED: "with a test that is not known to have run", MANUAL: "to check by hand", FAILED: "failed"}
 _METHOD = (
     "The engine ran these commands itself, on each branch as it is; nothing was merged. A model chose the test for each"
-    " case, and the engine found that test in the commit."
+    " case. It counts as tested only if the engine saw that test run and pass."
 )
 
 
 def report(feature: Feature, verdict: Verdict) -> str:
-    titles = {case.id: case.title for case in feature.test_cases()}
+    titles = {case.id: case.title for case in amendments.cases(feature)}
     cases = (
-        [f"{each.id} {_text(titles[each.id])}", each.status, _evidence(each)] for each in verdict.findings if each.id
+        [f"{each.id} {_text(titles[each.id])}", each.result, _evidence(each)] for each in verdict.findings if each.id
     )
     places = ([_code(each) for each in (r.name, r.worktree, r.branch, r.commit)] for r in verdict.repos)
     return _page(
@@ -31,7 +32,8 @@ def report(feature: Feature, verdict: Verdict) -> str:
         tally(feature, verdict),
         _section("What failed", bullets(map(_text, verdict.faults))),
         _section("What was tested", _table(["Repository", "Worktree", "Branch", "Commit"], places)),
-        _section("Commands", _commands(verdict), _METHOD),
+        _section("Commands", _commands(verdict), _changes(verdict), _METHOD),
+        _section("Amended since the design", bullets(map(_text, of_the_amendments(feature)))),
         _section("Criteria", _criteria(feature, verdict)),
         _section("Test cases", _table(["Test case", "Result", "Evidence"], cases)),
     )
@@ -44,8 +46,9 @@ def pack(feature: Feature, title: str, verdict: Verdict, cautions: list[str]) ->
         f"QA passed. {tally(feature, verdict)} The design and the QA report are in {_code(feature.folder + '/')}.",
         _section("Know before you release", bullets(map(_text, cautions))),
         _section("To check by hand", bullets(by_hand)),
+        _section("Amended since the design", bullets(map(_text, of_the_amendments(feature)))),
         _section("Criteria", _criteria(feature, verdict)),
-        _section("Commands", _commands(verdict), _METHOD),
+        _section("Commands", _commands(verdict), _changes(verdict), _METHOD),
         *(_change(feature, repo) for repo in verdict.repos),
     )
 
@@ -56,22 +59,35 @@ def tally(feature: Feature, verdict: Verdict) -> str:
     return f"Criteria: {results.count(TESTED)} of {len(results)} shown by tests{''.join(others)}."
 
 
+def of_the_tests(repo: Tested) -> list[str]:
+    return [*(f"`{name}`: {_outcome(repo, name)}." for name in WITH_TESTS if name in repo.commands), *repo.changes]
+
+
+def of_the_amendments(feature: Feature) -> Iterator[str]:
+    for request, ids in amendments.by_request(feature):
+        yield f"Asked for: {quoted(request.text, 300)}. Test cases amended for it: {', '.join(ids) or 'none'}."
+    for id_, (old, new) in amendments.differences(feature).items():
+        if old and new:
+            yield f"{id_} was: {old}"
+        yield f"{id_} is {'now' if old and new else 'new' if new else 'withdrawn'}: {new or old}"
+
+
 def _by_criterion(feature: Feature, verdict: Verdict) -> dict[str, list[Finding]]:
-    covers = {case.id: case.covers for case in feature.test_cases()}
+    covers = {case.id: case.covers for case in amendments.cases(feature)}
     return {
         criterion.id: [each for each in verdict.findings if criterion.id in covers.get(each.id, ())]
-        for criterion in feature.criteria()
+        for criterion in amendments.criteria(feature)
     }
 
 
 def _result(found: list[Finding]) -> str:
     """Give the worst status among the findings."""
-    return next(status for status in (FAILED, MANUAL, TESTED) if any(each.status == status for each in found))
+    return min((each.result for each in found), key=(FAILED, MANUAL, UNCONFIRMED, TESTED).index)
 
 
 def _criteria(feature: Feature, verdict: Verdict) -> str:
     found, rows = _by_criterion(feature, verdict), []
-    for id_, text, _ in feature.criteria():
+    for id_, text, _ in amendments.criteria(feature):
         evidence = "<br>".join(f"{each.id}: {_evidence(each)}" for each in found[id_])
         rows.append([f"{id_} {_text(text)}", _result(found[id_]), evidence])
     return _table(["Criterion", "Result", "Evidence"], rows)
@@ -85,7 +101,7 @@ def _evidence(found: Finding) -> str:
 
 def _commands(verdict: Verdict) -> str:
     rows = (
-        [_code(repo.name), _code(repo.commit[:12]), name, _code(repo.commands[name]), "passed"]
+        [_code(repo.name), _code(repo.commit[:12]), name, _code(repo.commands[name]), _outcome(repo, name)]
         for repo in verdict.repos
         for name in ORDER
         if name in repo.commands
@@ -93,11 +109,19 @@ def _commands(verdict: Verdict) -> str:
     return _table(["Repository", "Commit", "Step", "Command", "Result"], rows)
 
 
+def _outcome(repo: Tested, command: str) -> str:
+    return repo.counts.get(command, "only the exit code is known" if command in WITH_TESTS else "passed")
+
+
+def _changes(verdict: Verdict) -> str:
+    return bullets(_text(f"In `{repo.name}`: {line}") for repo in verdict.repos for line in repo.changes)
+
+
 def _change(feature: Feature, repo: Tested) -> str:
     folder, review = project.path(repo.path), reviews.latest(feature, repo.name)
     commits = git.log(folder, "%h %s", "--abbrev=12", "--reverse", "--no-merges", f"{repo.since}..{repo.commit}")
     size = git.line(folder, "diff", "--shortstat", f"{repo.since}...{repo.commit}", "--").strip() or "no file changed"
-    findings = bullets(_text(line.lstrip("-* ")) for line in review.findings.splitlines() if line.strip())
+    findings = bullets(map(_text, review.lines))
     outcome = "blocked it, and a person overruled that" if review.blocking else "found nothing that blocks"
     return _section(
         _text(repo.name),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.api import CheckFailed, git
 from sdlc import project
-from sdlc.building import approvals
+from sdlc.building import amendments, approvals
 from sdlc.designing import overview
 from sdlc.feature import HLD, PRD, TEST_CASES, Feature, Unready, lld_of
 from sdlc.repos import Repo
@@ -22,7 +22,7 @@ def refuse_if_undesigned(feature: Feature, repos: list[Repo]) -> None:
 
 def refuse_if_untraceable(feature: Feature) -> None:
     """Refuse a criterion that has no test case, since QA would pass it unseen."""
-    criteria, cases = [criterion.id for criterion in feature.criteria()], feature.test_cases()
+    criteria, cases = [criterion.id for criterion in amendments.criteria(feature)], amendments.cases(feature)
     if not criteria:
         raise Unready(f"{feature.file(PRD)} has no criteria", "List them as AC-01... under `## Acceptance criteria`.")
     ids, covered = [case.id for case in cases], {id_ for case in cases for id_ in case.covers}

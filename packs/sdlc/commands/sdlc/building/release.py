@@ -5,22 +5,22 @@ Delivery reads only that file, and names commits by their hashes, so it can deli
 
 from __future__ import annotations
 
-import os
 import shutil
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl import api
-from maestroctl.api import CheckFailed, Json, did_you_mean, git, markdown
+from maestroctl.api import CheckFailed, Json, clip, did_you_mean, git, markdown
 from sdlc import project, remotes
-from sdlc.building import approvals, pages, qa, readiness, reviews
+from sdlc.building import amendments, approvals, pages, qa, readiness, reviews
 from sdlc.building.pull_requests import PullRequest
 from sdlc.feature import PRD, Feature, Unready
 from sdlc.project import bad_setting
 from sdlc.repos import Repo, affected
-from sdlc.values import commits
+from sdlc.values import commits, quoted
 
 PACK, RELEASE, DELIVERED = "delivery/review-pack.md", "delivery/release.json", "delivery/delivered.json"
 BRANCH, PULL_REQUEST = MODES = "branch", "pull-request"
+MAX_LINES, MAX_WIDTH = 12, 400
 _KEYS = ("mode", "remote", "base")
 
 
@@ -69,6 +69,7 @@ def prepare(feature: Feature, way: Way) -> str:
     verdict, title = _passed(feature, repos), _title(feature)
     pairs = list(zip(repos, verdict.repos))
     cautions = [caution for repo, at in pairs for caution in _cautions(feature, repo, at.commit, way)]
+    cautions += _doubts_about_the_tests(feature, verdict)
     if doubt := readiness.doubt_about_the_design(feature):
         cautions.insert(0, f"The design is not approved: {doubt}.")
     rows = [
@@ -83,8 +84,38 @@ def prepare(feature: Feature, way: Way) -> str:
             f"A release {will if way.mode == PULL_REQUEST else 'pushes nothing, and leaves these for you to merge'}:",
             *(_line(repo, at) for repo, at in pairs),
             *cautions,
+            *_listed("Amended since the design", pages.of_the_amendments(feature)),
+            *(line for at in verdict.repos for line in _of_a_repository(feature, at)),
         ]
     )
+
+
+def _of_a_repository(feature: Feature, at: qa.Tested) -> list[str]:
+    return [
+        *_listed(f"The tests of {at.name}", pages.of_the_tests(at)),
+        *_listed(f"Open findings in {at.name}", reviews.latest(feature, at.name).titles),
+    ]
+
+
+def _listed(title: str, lines: Iterable[str]) -> list[str]:
+    """List a few lines for the gate. The pack has them all."""
+    items = pages.bullets((clip(" ".join(line.split()), MAX_WIDTH) for line in lines), MAX_LINES)
+    return [f"{title}:", items] if items else []
+
+
+def _doubts_about_the_tests(feature: Feature, verdict: qa.Verdict) -> Iterator[str]:
+    """A test will hardly show anything new if it is older than its case, or passes with no change to the code."""
+    asked_at = {id_: request.commits for request, ids in amendments.by_request(feature) for id_ in ids}
+    for repo in verdict.repos:
+        folder = project.path(repo.path)
+        tested = [each for each in verdict.findings if (each.status, each.repo) == (qa.TESTED, repo.name)]
+        if {*git.differing(folder, f"{repo.since}...{repo.commit}")} <= {each.file for each in tested}:
+            yield f"{repo.branch} changes no file but those of its tests."
+        for found in tested:
+            asked = asked_at.get(found.id, {}).get(repo.name)
+            if git.file_at(folder, asked or repo.since, found.file) == git.file_at(folder, repo.commit, found.file):
+                since = "the case was amended" if asked else "the feature began"
+                yield f"The test of {found.id} is in {quoted(found.file)}, which has not changed since {since}."
 
 
 def _line(repo: Repo, at: qa.Tested) -> str:
@@ -106,8 +137,6 @@ def _cautions(feature: Feature, repo: Repo, commit: str, way: Way) -> Iterator[s
         yield f"{repo.branch} has changed since its review, which was of {review.commit[:12]}."
     if review.blocking:
         yield f"The review of {repo.branch} blocked it, and was overruled."
-    if (worktree := git.worktree_on(folder, repo.branch)) and os.path.isdir(worktree) and git.uncommitted(worktree):
-        yield f"The worktree of {repo.branch} has uncommitted changes, which are not delivered."
     target = f"{way.remote}/{repo.base}" if way.mode == PULL_REQUEST else repo.base
     if tip := git.commit_of(folder, f"refs/{'remotes' if way.mode == PULL_REQUEST else 'heads'}/{target}"):
         if newer := len(git.log(folder, "%h", f"{commit}..{tip}")):

@@ -6,7 +6,7 @@ import posixpath
 
 from maestroctl import api
 from maestroctl.api import Json, did_you_mean
-from sdlc.building import readiness
+from sdlc.building import amendments, readiness
 from sdlc.feature import Feature
 from sdlc.repos import Repo
 
@@ -15,7 +15,7 @@ def read(feature: Feature, repo: Repo, alone: bool) -> list[dict[str, Json]]:
     """Read the tasks, or raise CheckFailed. `alone` says that the feature has no other repository."""
     name = f"impl/{repo.name}/tasks.json"
     tasks = [{"cases": [], "depends_on": [], **task} for task in feature.read_checked(name, "impl", "tasks")["tasks"]]
-    cases, faults = feature.test_cases(), api.task_faults(tasks) if tasks else []
+    cases, faults = amendments.cases(feature), api.task_faults(tasks) if tasks else []
     known = [case.id for case in cases]
     for task in tasks:
         unknown = (id_ for id_ in task["cases"] if id_ not in known)

@@ -112,13 +112,13 @@ def test_cases(feature: Feature) -> Iterator[str]:
         return
     yield from repeated_ids(file, ((case.id, case.line) for case in cases))
     for case in cases:
-        yield from (f"{file}:{case.line}: {case.id} {fault}" for fault in _case_faults(case, criteria, names))
+        yield from (f"{file}:{case.line}: {case.id} {fault}" for fault in case_faults(case, criteria, names))
     covered = {name for case in cases for name in case.covers}
     if left_out := [name for name in criteria if name not in covered]:
         yield f"{file}: no test case covers {', '.join(left_out)}"
 
 
-def _case_faults(case: Case, criteria: list[str], repositories: list[str]) -> Iterator[str]:
+def case_faults(case: Case, criteria: list[str], repositories: list[str]) -> Iterator[str]:
     if not case.covers:
         yield "has no line such as `- Covers: AC-01`"
     yield from (f"covers {name}, which is not in the PRD" for name in case.covers if name not in criteria)

@@ -65,6 +65,7 @@ def verdict(feature: Feature) -> dict[str, Json]:
     standing = [each for each in findings(feature) if each.severity != "settled"]
     blocking = [each for each in standing if each.severity == BLOCKING]
     lines = [f"\n- {each.id} blocks, in {each.document}: {clip(each.title, 200)}" for each in blocking]
+    lines += [f"\n- {each.id} is advisory: {clip(each.title, 200)}" for each in standing if each not in blocking]
     return {
         "blocking": len(blocking),
         "mendable": bool(blocking) and all(each.document in UNAPPROVED for each in blocking),

@@ -7,9 +7,9 @@ import shlex
 
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, did_you_mean
-from sdlc.building import archive, commands, pages, qa, readiness, release, reviews, tasks
+from sdlc.building import amendments, archive, commands, pages, qa, readiness, release, results, reviews, tasks
 from sdlc.designing import overview
-from sdlc.feature import Feature
+from sdlc.feature import AMENDMENTS, Feature
 from sdlc.project import repositories
 from sdlc.repos import Repo, affected
 
@@ -60,8 +60,14 @@ def commit(since: str, message: str, new: bool, repo: str, feature: Feature | No
     return {"commit": head, "reviewed": review.commit == head}
 
 
-def run(repo: str, config: Json, for_: str) -> dict[str, Json]:
-    return {"result": commands.run(config, repo, with_e2e=for_ == "qa")}
+def run(repo: str, config: Json, for_: str, feature: Feature | None = None) -> dict[str, Json]:
+    found = feature and _named(affected(feature), repo)
+    result = commands.run(config, repo, for_ == "qa", feature)
+    if feature and found:
+        result["changes"] = results.changes(feature, found, result["commit"], result["commands"]["test"])
+        result["account"] = " ".join([f"{result['counts']['test']}.", *result["changes"]])
+        results.forget_those_between(feature, found, result["commit"])
+    return {"result": result}
 
 
 def reviewed(feature: Feature, repo: str, commit: str, review: dict[str, Json]) -> dict[str, Json]:
@@ -79,18 +85,18 @@ def tested(feature: Feature, results: Json) -> dict[str, Json]:
     for repo in qa.tested(affected(feature), results):
         lines.append(f"- {repo.name}: {repo.worktree}, where `git diff {repo.since[:12]}...HEAD` is the feature")
         lines += [f"  - {name}: {repo.commands[name]}" for name in commands.ORDER if name in repo.commands]
+        lines += [f"  - {line}" for line in pages.of_the_tests(repo)]
     return {"listing": "\n".join(lines)}
 
 
 def evidence(feature: Feature, results: Json) -> dict[str, Json]:
     repos = qa.tested(affected(feature), results)
     failed = [each for each in qa.findings(feature, repos) if each.status == qa.FAILED]
-    qa.refuse_if_disturbed(feature, repos)
     faulty = []
     for repo in affected(feature):
         if notes := [f"- {each.id or 'A defect'}: {each.note}" for each in failed if each.repo == repo.name]:
             faulty.append({**repo._asdict(), "request": "\n".join(["Mend what QA has found:", *notes])})
-    return {"faulty": faulty}
+    return {"faulty": faulty, "failures": [f"{each.id or 'A defect'}: {each.note}" for each in failed]}
 
 
 def verdict(feature: Feature, results: Json) -> dict[str, Json]:
@@ -101,6 +107,13 @@ def verdict(feature: Feature, results: Json) -> dict[str, Json]:
     if found.faults:
         raise CheckFailed(f"QA has failed, as {feature.file(qa.REPORT)} tells", list(qa.staleness(feature, repos)))
     return {"summary": pages.tally(feature, found), "commits": {repo.name: repo.commit for repo in repos}}
+
+
+def amended(feature: Feature, request: str) -> dict[str, Json]:
+    feature.refuse_if_faulty(AMENDMENTS, list(amendments.faults(feature)))
+    tips = {repo.name: readiness.tip_of(feature, repo) or repo.commit for repo in affected(feature)}
+    amendments.record(feature, request, tips)
+    return {"amended": list(amendments.differences(feature))}
 
 
 def deliverable(feature: Feature, config: Json) -> dict[str, Json]:
