@@ -15,7 +15,7 @@ import os
 from typing import Sequence
 
 from maestroctl.system.test_reports import environment, files, journals, names, printed
-from maestroctl.system.test_reports.cases import Case, Report, combined
+from maestroctl.system.test_reports.cases import Case, Report, combined, is_unread
 from maestroctl.system.test_reports.environment import variables
 from maestroctl.system.test_reports.names import find
 
@@ -42,4 +42,7 @@ def _unnamed(scratch: str, folder: files.Folder) -> list[Report]:
     runs += folder.of_builds()
     if runs:  # then it is one of their tests that prints for a tool which has no project here
         accounted_for |= {runner for runner in ("go", "cargo") if not folder.projects_of(runner)}
-    return runs + [run for run in printed.read(folder.logs) if run.runners[0] not in accounted_for]
+    others = [run for run in printed.read(folder.logs) if run.runners[0] not in accounted_for]
+    if {run.runners for run in others} != {run.runners for run in others if not is_unread(run)}:
+        return []  # counts that leave out one of the command's runners would mislead
+    return runs + others

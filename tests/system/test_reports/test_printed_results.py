@@ -62,7 +62,6 @@ def project(tmp_path):
         (CARGO + "running 2 tests\ntest b ... ok\n", "passed a", False),
         (f"ok 1 is what a tool said\n{CARGO}", "passed a", True),
         (f"{GO}{CARGO}", "passed shop.TestA\npassed a", True),
-        (f"{CARGO}3 examples, 0 failures\n", "passed a", False),
         (
             PYTEST.replace("\n==", "\n!!!! stopping after 1 failures !!!!\n=="),
             "passed t.py::test_a\nfailed t.py::test_b",
@@ -88,6 +87,7 @@ def test_what_is_read(project, output, expected, is_whole):
         CARGO.replace("test a ... ok", "."),
         f"t.py::test_imagined PASSED\n{PYTEST}",
         "..  [100%]\n2 passed in 0.01s\n",
+        f"{CARGO}3 examples, 0 failures\n",
         "Ran 3 tests in 0.001s\n\nOK\n",
     ],
 )

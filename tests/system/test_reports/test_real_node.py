@@ -58,7 +58,10 @@ def test_a_run_that_bails_is_not_whole(tmp_path, command):
 
 
 def test_mocha_gives_each_test(tmp_path):
-    report = sample(tmp_path, "node").needs("mocha").run("mocha --reporter tap")
+    project = sample(tmp_path, "node").needs("mocha")
+    report = project.run("mocha --grep calc")
+    assert (results(report, FILE), report.is_whole) == (lines(COMMON), True)
+    report = project.run("mocha --reporter tap")
     assert results(report, FILE) == lines(f'{COMMON}\nerror store > "before each" hook for "stores"')
     assert not report.is_whole
 
@@ -95,3 +98,11 @@ def test_a_server_that_outlives_the_command_can_still_start_node(tmp_path):
     project = sample(tmp_path, "node")
     project.run('rm -r "$MAESTRO_TEST_RESULTS" && node -p 6*7')
     assert (project.exit_code, project.output) == (0, "42\n")
+
+
+def test_a_script_that_limits_what_node_may_read_still_runs(tmp_path):
+    project = sample(tmp_path, "node")
+    flag = "$(node --help | grep -oE -m 1 -e '--(experimental-)?permission')"
+    project.write({"package.json": json.dumps({"scripts": {"test": f"node {flag} -p 6*7"}})})
+    project.run("npm test --silent")
+    assert (project.exit_code, project.logs[0].read_text()) == (0, "42\n")

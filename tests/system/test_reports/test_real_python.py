@@ -144,14 +144,13 @@ def test_unittest_gives_each_test(tmp_path, command, module):
         assert found(report, name) == [f"{module}Calc.test_each"]
 
 
-def test_several_runners_in_one_command_add_up_and_one_that_is_not_read_shows(tmp_path):
+def test_several_runners_in_one_command_add_up_unless_one_is_not_read(tmp_path):
     project = Project(tmp_path, "unittest")
     project.write({"a/test_one.py": ONE_TEST["test_one.py"]})
     report = project.run("(cd a && python -m pytest); python -m unittest; printf '1..1\\nok 1 - lint\\n'")
     assert (report.runners, len(report.cases), report.is_whole) == (("pytest", "tap", "unittest"), 9, True)
     assert found(report, "test_one") == ["a/test_one.py::test_one"]
-    report = project.run("python -m pytest a; python -E -m unittest")
-    assert (len(report.cases), report.is_whole) == (1, False)
+    assert project.run("python -m pytest a; python -E -m unittest") is None
 
 
 def test_the_hooks_are_in_no_file_that_a_coverage_tool_would_measure(project):

@@ -43,6 +43,9 @@ class Journal:
 
     def close(self, is_whole: bool) -> None:
         self.write(is_whole=is_whole)
+        self._pid = 0
+        with suppress(OSError):
+            os.close(self._descriptor)
         os.environ.update(self._hidden)
 
 

@@ -35,7 +35,7 @@ function write(entry) {
     appendFileSync(journal, unwritten);
     unwritten = "";
   } catch (fault) {
-    return fault;
+    return fault; // a later line takes this one along
   }
 }
 
@@ -134,11 +134,7 @@ function watchVitest(program) {
     } else if (state === "fail") {
       failures += 1;
       write({ file, titles, status: isSetUp && hooks.beforeEach !== "run" ? "failed" : "error" });
-    } else if (
-      state === "pass" ||
-      ["skip", "todo"].includes(state || task.mode) ||
-      ["skip", "todo"].includes(task.mode)
-    ) {
+    } else if (state === "pass" || [state, task.mode].some((word) => word === "skip" || word === "todo")) {
       write({ file, titles, status: state === "pass" && !task.fails ? "passed" : "skipped" });
     } else {
       isWhole = false;
@@ -171,16 +167,19 @@ function watchVitest(program) {
 
 /** What to do with the events of Mocha's runner. */
 function mochaListener() {
-  let [count, isWhole, hasBrokenHook] = [0, false, false];
+  let [running, count, isWhole] = [undefined, 0, true];
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
   return function (event, test) {
-    if (event === "start") begin("mocha", () => isWhole);
-    if (recorded !== "mocha") return;
-    if (event === "end") isWhole = count >= this.total && !hasBrokenHook && !(this.failures && this.suite.bail());
+    if (event === "start" && !running && begin("mocha", () => isWhole && !running)) [running, count] = [this, 0];
+    if (this !== running) return;
+    if (event === "end") {
+      isWhole = isWhole && count >= this.total && !(this.failures && this.suite.bail());
+      running = undefined;
+    }
     if (statuses[event]) {
       const isHook = test.type === "hook";
       count += 1;
-      hasBrokenHook = hasBrokenHook || isHook; // the rest of its group is then left out
+      isWhole = isWhole && !isHook; // the rest of its group is then left out
       const titles = test.titlePath().filter(Boolean);
       write({ file: test.file || test.parent.file || null, titles, status: isHook ? "error" : statuses[event] });
     }

@@ -12,4 +12,8 @@ case $NODE_OPTIONS in
   *"$maestro_hook"*) ;;
   *) export NODE_OPTIONS="$maestro_hook${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
 esac
+case " $* $NODE_OPTIONS " in # a Node that may read only some files would refuse the hook, and not start
+  *" --permission "* | *" --experimental-permission "*)
+    NODE_OPTIONS=${NODE_OPTIONS%%"$maestro_hook"*}${NODE_OPTIONS#*"$maestro_hook"} ;;
+esac
 exec node "$@"

@@ -22,7 +22,7 @@ _READERS = {
     "pytest": (pytest.OPENING, pytest.read),
     "tap": (tap.OPENING, tap.read),
 }
-# Lines that show that a runner ran. Unless a hook has its results, some of the command's tests are unknown.
+# Lines that show that a runner ran. Unless a hook has its results, the command's results are unknown.
 _TRACES = {
     "unittest": r"Ran \d+ tests? in [\d.]+s$",
     "jest": r"Tests: {2,}.*\d+ total$",
