@@ -226,6 +226,12 @@ class Field:
     def required(self) -> bool:
         return self.default is REQUIRED
 
+    @property
+    def is_vital(self) -> bool:
+        """Whether a file may not leave it empty: a forgotten `next` must not mean `end`, nor `writes` mean all."""
+        steers = getattr(self.shape, "language", "") in ("target", "condition") or isinstance(self.shape, FlagOr)
+        return self.required or steers
+
 
 def field(shape: Shape, help: str, *, default: Any = REQUIRED, derived: bool = False) -> Any:
     """Declare a field. A `derived` one is worked out by the compiler, and no file may set it."""

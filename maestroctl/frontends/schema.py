@@ -219,9 +219,8 @@ class Written(Stored):
         return {name: declared for name, declared in cls.FIELDS.items() if not declared.derived}
 
     def property(self, declared: Field) -> Schema:
-        """A key's schema. It may be left empty unless it is required or steers the run, as in `Reader.field`."""
         schema = self.shape(declared.shape)
-        if not declared.required and getattr(declared.shape, "language", "") not in ("target", "condition"):
+        if not declared.is_vital:
             schema = _or_null(schema)
         elif isinstance(declared.shape, (Text, shapes.TextOrList)):
             schema = {"pattern": r"\S", **schema}

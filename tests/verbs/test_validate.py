@@ -97,3 +97,19 @@ def test_an_extreme_value_is_a_finding_or_runs(repo, keys):
     repo.verb("init", "--workflow", "w.yaml", code=verdict)
     if verdict == 0:
         assert repo.complete("a")["action"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("writes: no", "must be true, false or patterns"),
+        ('writes: "false"', "must be true, false or patterns"),
+        ("writes:", "must not be empty"),
+        ("writes: a.py, b.py", "put brackets round several"),
+        ("binds: true", "`binds` cannot be `true`"),
+    ],
+)
+def test_a_limit_on_the_code_that_is_mistyped_is_an_error(repo, typed, said):
+    repo.write("w.yaml", f"nodes:\n  - id: a\n    instruction: Do.\n    {typed}\n")
+    outcome = repo.raw("validate", "w.yaml")
+    assert outcome.code == 1 and said in outcome.stderr

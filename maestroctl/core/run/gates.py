@@ -8,6 +8,7 @@ from maestroctl.core.run.lookup import Values
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import split_branch
 from maestroctl.syntax.template import render_text
+from maestroctl.wording import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +65,9 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     options = dict(_RECOVERY_OPTIONS[question.kind])
     if question.gone:
         options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
+    if question.strays:
+        named = listed(question.strays, 3)
+        options["revert"] = ("Revert", f"Put back {named}, keep the step's other work, and try it again.")
     path, branch = split_branch(question.step)
     if "skip" in options:
         location = location_at(flow, path)

@@ -19,6 +19,8 @@ from maestroctl.syntax.values import clip, is_number, spells
 BAD = object()
 UNKNOWN_KEY = "?"  # stands for all of them, in `is_misread`
 
+_NEARLY_FLAGS = ("true", "false", "yes", "no", "on", "off", "all", "any", "none", "nothing")
+
 MAX_REFERENCES = 400_000  # in one file. Each takes most of a kilobyte to check.
 
 
@@ -191,6 +193,10 @@ class Reader:
     def flag_or(self, shape: shapes.FlagOr, node: yaml.Node, what: str) -> Any:
         if isinstance(node, yaml.Scalar) and isinstance(node.value, bool):
             return node.value
+        if isinstance(node, yaml.Scalar) and node.text.lower() in _NEARLY_FLAGS:
+            return self.wrong(node, what, "true, false or patterns", f"; for a file of that name, write [{node.text}]")
+        if isinstance(node, yaml.Scalar) and ", " in node.text:
+            return self.wrong(node, what, "one pattern or a list", "; put brackets round several")
         return self.read(shapes.ListOf(shape.item, single=True), node, what)
 
     def list_of(self, shape: shapes.ListOf, node: yaml.Node, what: str) -> Any:
@@ -239,7 +245,8 @@ class Reader:
     def nested(self, shape: shapes.Nested, node: yaml.Node, what: str) -> Any:
         cls = shape.record
         if cls.SHORTHAND and isinstance(node, yaml.Scalar):
-            value = self.read(cls.FIELDS[cls.SHORTHAND].shape, node, f"the {cls.SHORTHAND} of {what}")
+            named = f"the type of {what}" if cls.SHORTHAND == "type" else what  # there, `what` is the person's own name
+            value = self.read(cls.FIELDS[cls.SHORTHAND].shape, node, named)
             good = {} if value is BAD else {cls.SHORTHAND: value}
             return self.placed(cls(**good), node, {cls.SHORTHAND} - good.keys())
         return self.record(cls, node, what)
@@ -276,8 +283,7 @@ class Reader:
         return self.placed(cls(**values), node, faults)
 
     def field(self, key: str, declared: shapes.Field, node: yaml.Node) -> Any:
-        """An optional key may be left empty, unless it steers the run: a forgotten `next` must not mean `end`."""
-        vital = declared.required or getattr(declared.shape, "language", "") in ("target", "condition")
+        vital = declared.is_vital
         if vital and isinstance(node, yaml.Scalar) and (is_null(node) or not node.text.strip()):
             return self.report(node, "type", f"`{key}` must not be empty")
         return BAD if is_null(node) and not vital else self.read(declared.shape, node, f"`{key}`")

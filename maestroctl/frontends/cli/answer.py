@@ -16,6 +16,7 @@ from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.terminal import ERR, printable
 from maestroctl.headless.driver import dialogue
 from maestroctl.headless.driver.contract import Option, Question
+from maestroctl.system import ssh
 from maestroctl.system.project import drivers
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.answering import Answer
@@ -26,6 +27,8 @@ from maestroctl.wording import counted, first_few
 
 def answer(context: Context, verb: Answer) -> None:
     _insist_on_a_person(verb)
+    if verb.sign and not verb.key:
+        ssh.signing_key(context.project.root)  # say that there is none before the person has read it all
     Sitting(context, verb).ask_all()
 
 

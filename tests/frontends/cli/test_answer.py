@@ -190,3 +190,10 @@ def test_run_asks_again_about_code_that_changed_under_its_question_and_parks_aft
     terminal.expect("waits for 1 more vote")
     assert terminal.child.wait() == 5 and choices(repo) == [("redo", "terminal"), ("ok", "terminal")]
     terminal.close()
+
+
+def test_it_says_that_there_is_no_key_before_it_asks(repo, answer):
+    at_the_gate(repo)
+    terminal = answer("s", "--sign")
+    terminal.expect("no SSH signing key")
+    assert terminal.child.wait() == 3
