@@ -4,10 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import cache_from_source
 
 import pytest
 
+from harness import CHECKOUT
 from maestroctl import __version__
+from maestroctl.features.install import unpack
 from maestroctl.system.project import assets
 from oracles import build_tools
 
@@ -42,6 +45,18 @@ def programs(request, source, tmp_path_factory):
     return venv / "bin"
 
 
+def unpack_with_bytecode(repo):
+    """Unpack a project's engine as its first call would, and spare it the compiling: the checkout has done that."""
+    root, archive = str(repo.root), (repo.root / unpack.ARCHIVE).read_bytes()
+    copy = repo.root / next(unpack.stores(root)) / unpack.name_of(root, archive)
+    for name, data in {**unpack.contents(archive), unpack.PROJECT: os.fsencode(root)}.items():
+        repo.write(copy / name, data)
+        if name.endswith(".py") and os.path.exists(bytecode := cache_from_source(CHECKOUT / name)):
+            shutil.copystat(CHECKOUT / name, copy / name)  # by which Python knows that the bytecode is current
+            with open(bytecode, "rb") as file:
+                repo.write(cache_from_source(copy / name), file.read())
+
+
 def upgrade_from_format_1(repo, export, slug, *, keeps_workflows=False):
     """Put a project of that release in the repository's place, and upgrade it as the manual says.
 
@@ -62,6 +77,7 @@ def upgrade_from_format_1(repo, export, slug, *, keeps_workflows=False):
     repo.git("branch", "-D", "uncommitted")
     report = repo.call("install", "--json")
     assert report["edited"] == [] and report["workflows"]["errors"] == 0, report
+    unpack_with_bytecode(repo)
     repo.program = [sys.executable, assets.LAUNCHER]
     if keeps_workflows:
         repo.git("checkout", ".maestro/workflows")

@@ -4,14 +4,16 @@ That proves the wiring, not that a real model obeys the skill. `.ci/run` install
 """
 
 import json
-import subprocess
 from pathlib import Path
+from unittest import mock
 
 import jail
 import pytest
 from actors import WORK
 
 from harness import CHECKOUT, Repo
+from installs import run, unpack_with_bytecode
+from maestroctl.features.install.catalog import Catalog
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "opencode": "opencode"}
 WITH_HOOKS = ["claude-code", "codex"]
@@ -30,13 +32,19 @@ class Project(Repo):
         self.write("check.py", "from cart import total\nassert total([1, 2]) == 3\n")
         self.git("init")
 
-    def install(self, host, *flags):
+    def install(self, host, *flags, is_whole=False):
+        """The whole of it is by install.sh, with the default pack, and leaves the engine for the host to unpack."""
         if not (jail.HOSTS / PROGRAMS[host]).exists():
             pytest.skip(f"needs {host} from npm, which .ci/run installs")
         if not jail.is_possible():
             pytest.skip("needs Linux namespaces through unshare")
         self.host = host
-        subprocess.run(["bash", CHECKOUT / "install.sh", host, *flags], cwd=self.root, check=True, capture_output=True)
+        if is_whole:
+            run("bash", CHECKOUT / "install.sh", host, *flags, cwd=self.root)
+        else:
+            with mock.patch.object(Catalog, "default_packs", []):
+                self.call("install", host, *flags, "--json")
+            unpack_with_bytecode(self)
         self.git("add", ".")
         self.git("commit", "--message", "Install Maestro")
 
@@ -71,7 +79,7 @@ def times(played, text):
 
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_the_skill_drives_fix_to_its_gate_and_the_persons_answer_ends_it(project, host):
-    project.install(host)
+    project.install(host, is_whole=True)
     played = project.play(["Lead", INVOKE, "approve"])
     lead, *workers = played["first_requests"]
     assert body("maestro/SKILL.md") in told(lead)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from harness import Repo, at
+from installs import unpack_with_bytecode
 from maestroctl.features.install import package, unpack
 
 ENGINE = "python3 .maestro/engine/maestroctl.py"
@@ -25,24 +26,30 @@ def origin(tmp_path_factory):
 
 
 @pytest.fixture
-def clone(origin, tmp_path):
+def fresh_clone(origin, tmp_path):
     copy = Repo(tmp_path.resolve() / "a teammate's clone")
     copy.git("init")
     copy.git("pull", str(origin.root))
     return copy
 
 
-def test_a_clone_runs_a_workflow_with_nothing_installed(clone):
-    work = clone.shell(f"{ENGINE} init --slug s --workflow w").json
+@pytest.fixture
+def clone(fresh_clone):
+    unpack_with_bytecode(fresh_clone)
+    return fresh_clone
+
+
+def test_a_clone_runs_a_workflow_with_nothing_installed(fresh_clone):
+    work = fresh_clone.shell(f"{ENGINE} init --slug s --workflow w").json
     assert work["reply"].startswith(f"{ENGINE} complete --slug s ")
-    gate = at(clone.shell(work["reply"], "{}").json, "g", "ask_gate")
-    assert clone.shell(gate["reply"], "ok").json["action"] == "done"
+    gate = at(fresh_clone.shell(work["reply"], "{}").json, "g", "ask_gate")
+    assert fresh_clone.shell(gate["reply"], "ok").json["action"] == "done"
 
 
-def test_running_it_leaves_git_clean(clone):
-    assert clone.shell("./maestro validate").code == 0
-    assert list(clone.root.glob(".git/maestroctl/engines/**/*.pyc"))
-    assert clone.git("status", "--porcelain") == ""
+def test_running_it_leaves_git_clean(fresh_clone):
+    assert fresh_clone.shell("./maestro validate").code == 0
+    assert list(fresh_clone.root.glob(".git/maestroctl/engines/**/*.pyc"))
+    assert fresh_clone.git("status", "--porcelain") == ""
 
 
 def test_a_reply_works_from_the_folder_that_it_was_served_in(clone):
@@ -153,11 +160,11 @@ def test_the_copy_uninstalls_itself(clone):
     }
 
 
-def test_a_checkout_with_crlf_runs_as_it_is(clone):
-    clone.git("config", "core.autocrlf", "true")
-    clone.git("rm", "-r", "--quiet", ".")
-    clone.git("reset", "--hard")
-    assert b"\r\n" in (clone.root / ".maestro/engine/maestroctl.py").read_bytes()
-    assert clone.shell("./maestro doctor").code == clone.shell("./maestro install --help").code == 0
-    report = clone.shell("./maestro install --json").json
+def test_a_checkout_with_crlf_runs_as_it_is(fresh_clone):
+    fresh_clone.git("config", "core.autocrlf", "true")
+    fresh_clone.git("rm", "-r", "--quiet", ".")
+    fresh_clone.git("reset", "--hard")
+    assert b"\r\n" in (fresh_clone.root / ".maestro/engine/maestroctl.py").read_bytes()
+    assert fresh_clone.shell("./maestro doctor").code == fresh_clone.shell("./maestro install --help").code == 0
+    report = fresh_clone.shell("./maestro install --json").json
     assert report["changes"] == report["notes"] == []
