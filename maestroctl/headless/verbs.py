@@ -61,7 +61,7 @@ class Trust(AsText):
 
     FOR_A_PERSON = True
     POSITIONAL = "names"
-    VIEW = "trust:listing"
+    VIEW = "sharing:trust"
 
     names: list[str] = field(TEXTS, "A name or a hash that it has shown. All, if left out.", default=[])
     yes: bool = field(FLAG, "Trust them as they are now, without asking.", default=False)

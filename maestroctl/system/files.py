@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from maestroctl.core.run.state import Chunk
+    from maestroctl.record import Json
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -161,3 +162,14 @@ def flush(descriptor: int) -> None:
             if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY):
                 raise
     os.fsync(descriptor)
+
+
+def read_object(path: str) -> dict[str, Json]:
+    """Read a small JSON file that the engine can do without. Empty if it is missing or damaged, as by a conflict."""
+    import json  # `next` and `complete` do without it
+
+    try:
+        value = json.loads(read_bytes(path) or b"")
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -12,7 +12,7 @@ from maestroctl.errors import Setup, Usage
 from maestroctl.features.packs import manifest
 from maestroctl.record import FLAG, REQUIRED, TEXT, Choice, Field, Json, ListOf, Number, Shape, field
 from maestroctl.syntax import jsontext
-from maestroctl.system import files, stamps
+from maestroctl.system import files
 from maestroctl.system.project import LOCAL, Project, assets, packs
 from maestroctl.verbs import registry
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, PROSE, Verb
@@ -63,7 +63,7 @@ def _remembered(project: Project, name: str, folder: str) -> manifest.Pack:
     """The checked pack, from the project's cache while its files are unchanged. To check one takes up to 20 ms."""
     parts = ("cache", "packs", f"{name}.json")
     key = [__version__, assets.PACKAGE, folder, packs.code_stamp(folder)]
-    if (cached := stamps.read_object(project.path(LOCAL, *parts))).get("key") == key:
+    if (cached := files.read_object(project.path(LOCAL, *parts))).get("key") == key:
         return manifest.Pack.load(cached["pack"])
     pack = checked(folder, name)
     if os.path.isdir(project.path(LOCAL)):  # to make it would turn any folder into a project

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from maestroctl.core.run.state import RUN_STATUS
-from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Text, field
+from maestroctl.record import FLAG, TEXT, TEXTS, WHOLE, Choice, Json, ListOf, MapOf, Nested, Record, Text, field
 from maestroctl.system.redaction import Secrets
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
 
 # What a lead runs or sends back. It comes from the workflow and the engine, and works only as it stands.
 _EXACT = ("argv", "claim", "command", "cwd", "env", "prompt_file", "reply", "resume", "slug", "stdin_file", "step")

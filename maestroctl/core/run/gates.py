@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from maestroctl.core.run import policies
-from maestroctl.core.run.locations import location_at
+from maestroctl.core.run.locations import StepLocation, location_at
 from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import Question, State
 from maestroctl.core.workflow import restrictions
-from maestroctl.core.workflow.model import split_branch
+from maestroctl.core.workflow.model import Flow, Gate, split_branch
 from maestroctl.syntax.template import render_text
 from maestroctl.wording import listed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Question, State
-    from maestroctl.core.workflow.model import Flow, Gate
 
 _ABORT = ("Abort", "End the whole run as failed.")
 _RECOVERY_OPTIONS = {

@@ -6,24 +6,18 @@ they then were. Only votes with the same subject add up, so any change of these 
 
 from __future__ import annotations
 
-from maestroctl.core.run.facts import is_there
+from maestroctl.core.run.events import Chose
+from maestroctl.core.run.facts import Files, is_there
+from maestroctl.core.run.locations import StepLocation
 from maestroctl.core.run.lookup import Values
-from maestroctl.core.run.state import Vote
+from maestroctl.core.run.state import State, Vote
 from maestroctl.core.run.transitions import prepare
 from maestroctl.core.workflow import restrictions
-from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate
+from maestroctl.core.workflow.model import BOARD, HOST, RELAYED, SIGNED, TERMINAL, Gate, Option
 from maestroctl.errors import Refused
+from maestroctl.record import Json
 from maestroctl.syntax import jsontext, template
 from maestroctl.syntax.values import clip
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Chose
-    from maestroctl.core.run.facts import Files
-    from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import State
-    from maestroctl.core.workflow.model import Option
-    from maestroctl.record import Json
 
 _HOW_TO_ANSWER = {
     RELAYED: "tells their lead agent",

@@ -11,7 +11,7 @@ import re
 
 from maestroctl.errors import Refused
 from maestroctl.record import Json
-from maestroctl.system import files, git, stamps
+from maestroctl.system import files, git
 from maestroctl.system.project import Project
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.repositories import Repository
@@ -54,7 +54,7 @@ class Map:
         }
 
     def _recorded(self) -> str | None:
-        commit = stamps.read_object(self.project.path(self.stamp)).get("commit")
+        commit = files.read_object(self.project.path(self.stamp)).get("commit")
         return commit if isinstance(commit, str) and re.fullmatch("[0-9a-f]{40,64}", commit) else None
 
     def _doubt(self, recorded: str | None) -> str | None:

@@ -7,7 +7,7 @@ import os
 
 from maestroctl.core.run.state import WORKTREES, Worktree
 from maestroctl.record import Json
-from maestroctl.system import files, lock, stamps
+from maestroctl.system import files, lock
 from maestroctl.system.project import Project, linked_git_folder
 
 ADDING, PREPARING = "adding", "preparing"  # what a stamp's `unfinished` can be
@@ -59,9 +59,9 @@ class Checkout:
 
     @property
     def stamp(self) -> dict[str, Json]:
-        stamp = stamps.read_object(f"{self.folder}.json")
+        stamp = files.read_object(f"{self.folder}.json")
         if not stamp and (own := self.git_folder):
-            stamp = stamps.read_object(f"{own}/maestroctl.json")
+            stamp = files.read_object(f"{own}/maestroctl.json")
         return stamp if {"repo", "branch", "commit", "root"} <= stamp.keys() else {}
 
     def note(self, **facts: Json) -> None:

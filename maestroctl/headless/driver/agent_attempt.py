@@ -24,7 +24,7 @@ from maestroctl.headless.driver.activities import Activity
 from maestroctl.headless.driver.budget import Usage
 from maestroctl.headless.driver.contract import Job, Question, WorkerFailed
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, now, redaction, stamps
+from maestroctl.system import files, now, redaction
 from maestroctl.system.lock import patience
 from maestroctl.system.project import running
 from maestroctl.verbs.drive import Complete, Fail, answer
@@ -195,7 +195,7 @@ class AgentAttempt(Activity):
 
     def _load_kept(self) -> dict[str, Json]:
         with suppress(OSError):
-            kept = stamps.read_object(str(self._file("kept")))
+            kept = files.read_object(str(self._file("kept")))
             if kept.get("step", self.due.step) == self.due.step:
                 return kept
             self._file(self.driver.runtime_name).unlink()  # a repaired ledger has given the claim to another step

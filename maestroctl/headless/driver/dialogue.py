@@ -6,20 +6,18 @@ Nothing is recorded before that, so one that is broken off leaves the step as it
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, Generator, NamedTuple, TypeVar
+from typing import Callable, Generator, NamedTuple, TypeVar
 
+from maestroctl.core.run.actions import Section
+from maestroctl.core.run.events import Chose
 from maestroctl.core.run.showing import without_pointer
 from maestroctl.headless.driver.contract import Option, Question
+from maestroctl.record import Json
+from maestroctl.verbs.answering.waiting import Waiting
 from maestroctl.verbs.drive import Next
 from maestroctl.verbs.session import Session
 
-if TYPE_CHECKING:
-    from maestroctl.core.run.actions import Section
-    from maestroctl.core.run.events import Chose
-    from maestroctl.record import Json
-    from maestroctl.verbs.answering.waiting import Waiting
-
-    A = TypeVar("A")
+A = TypeVar("A")
 
 
 class Choice(NamedTuple):

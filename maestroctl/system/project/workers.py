@@ -8,11 +8,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.system import files
-from maestroctl.system.project import LOCAL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 
 STARTED_BY = "MAESTRO_STARTED_BY"  # a line for the root of each engine above this process, outermost first
 CODEX_SESSION, CODEX_THREAD = "CODEX_SESSION_ID", "CODEX_THREAD_ID"

@@ -7,26 +7,23 @@ if the question has changed by then.
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from maestroctl.core.run import actions, ledger, serving, showing, votes
+from maestroctl.core.run.actions import Section
 from maestroctl.core.run.events import Chose, Decided
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, WANTS
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import SIGNED, TERMINAL, Gate
 from maestroctl.errors import Refused
+from maestroctl.record import Json
 from maestroctl.system import identity
 from maestroctl.verbs import replies
+from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Next, serve
 from maestroctl.verbs.drive.answer import checked_text
 from maestroctl.verbs.session import Session, choice, file_sections, last_look, write
 from maestroctl.verbs.session.code_sections import CodeSections
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.actions import Section
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
 
 
 def looking_at(context: Context, slug: str) -> Session:

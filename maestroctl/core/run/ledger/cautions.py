@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import Callable, Iterator
 
-from maestroctl.core.run.events import Pinning, Rebased
+from maestroctl.core.run.events import Event, Pinning, Rebased
 from maestroctl.core.run.ledger import merging, narration
 from maestroctl.core.workflow import restrictions
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Event
-    from maestroctl.core.workflow.model import Flow
+from maestroctl.core.workflow.model import Flow
 
 
 def cautions(events: list[Event], flow_of: Callable[[str], Flow | None]) -> list[str]:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from itertools import takewhile
-from typing import TYPE_CHECKING, Iterator
+from typing import Iterator
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Chose, CutOff, Decided, Discarded, Event, Ran, Reconciled, Started
 from maestroctl.core.run.ledger import merging
+from maestroctl.core.run.state import State
 from maestroctl.syntax import jsontext
 from maestroctl.wording import counted, first_few
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
 
 MAX_NAMED = 12
 

@@ -6,15 +6,13 @@ as new events. All that is read off the history here, so a `repair` that was cut
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable, Iterator
+from typing import Iterable, Iterator
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import EVENT, Chose, Event, Pinning, Reconciled
 from maestroctl.core.run.ledger.statement import up_to_the_visit
+from maestroctl.core.run.state import State
 from maestroctl.core.run.table import unfilled
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
 
 _KEPT = ("step", "option", "input", "by", "who", "via", "subject", "signature", "stand_ins")
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable, Iterable, Iterator, NamedTuple
+from typing import Callable, Iterable, Iterator, NamedTuple
 
-from maestroctl.core.run.events import Chose, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.core.run.events import Chose, Event, Move, Pinning, Rebased, Reset, Restarted, Upgraded
 from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.gates import AFTER_A_FAILURE
 from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.run.renames import renamed
 from maestroctl.core.run.state import FAILED, PENDING
 from maestroctl.core.run.votes import is_same
-from maestroctl.core.workflow.model import AUTOPILOT, Routed
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Event, Move
-    from maestroctl.core.workflow.model import Flow
-    from maestroctl.record import Json
+from maestroctl.core.workflow.model import AUTOPILOT, Flow, Routed
+from maestroctl.record import Json
 
 REACHED, VOTED = "reached", "voted"
 CARRIED = "carried"  # from a classic ledger: this engine neither saw it nor can replay it

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.events import Pinning
+from maestroctl.core.run.events import Chose, Event, Pinning
+from maestroctl.core.run.state import State
 from maestroctl.syntax import jsontext
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Chose, Event
-    from maestroctl.core.run.state import State
 
 
 def statement(state: State, choice: Chose) -> str:

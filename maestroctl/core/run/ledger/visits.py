@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterable, NamedTuple
+from typing import Iterable, NamedTuple
 
-from maestroctl.core.run.events import Answer, Chose, Rebased, Restarted, Upgraded
+from maestroctl.core.run.events import Answer, Chose, Event, Move, Rebased, Restarted, Upgraded
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.renames import renamed
 from maestroctl.core.run.state import CANCELLED, RUNNING
-
-if TYPE_CHECKING:
-    from maestroctl.core.run.events import Event, Move
 
 
 class Exit(NamedTuple):

@@ -9,7 +9,7 @@ from maestroctl.errors import Usage, did_you_mean
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.person import AtTerminal
 from maestroctl.frontends.cli.headless.progress import Progress
-from maestroctl.frontends.cli.views.trust import described
+from maestroctl.frontends.cli.views.sharing import described_code
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.headless.plugins import Plugins, claude_settings
 from maestroctl.headless.verbs import Trust
@@ -61,7 +61,9 @@ def ask(project: Project, codes: list[Code]) -> None:
         return
     person = AtTerminal(Progress())
     for code in codes:
-        text = "\n".join([*described(_facts(code)), "It came with the repository, and would run as you. Trust it?"])
+        text = "\n".join(
+            [*described_code(_facts(code)), "It came with the repository, and would run as you. Trust it?"]
+        )
         if answer := person.ask(Question("Maestro", text, _OPTIONS), Event()):
             Answers(project).record(code, TRUSTED if answer == "yes" else DECLINED)
 

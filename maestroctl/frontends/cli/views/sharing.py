@@ -1,11 +1,12 @@
-"""The `pack` verbs."""
+"""The verbs that bring code into a project: `pack`, and `trust` for its plugins and servers."""
 
 from __future__ import annotations
 
 from maestroctl.frontends.cli.terminal import paint, printable
 from maestroctl.frontends.cli.views import setup
-from maestroctl.frontends.cli.views.layout import page, titled
+from maestroctl.frontends.cli.views.layout import MAX_LINES, page, titled
 from maestroctl.record import Json
+from maestroctl.wording import listed
 
 _SHORT_COMMIT = 12
 
@@ -72,3 +73,18 @@ def _title(pack: Json) -> str:
 def _origin(pack: Json) -> str:
     commit = f"commit {pack['commit'][:_SHORT_COMMIT]}" if pack["commit"] else "no commit"
     return f"{'@'.join(filter(None, (pack['source'], pack['ref'])))} ({commit})"
+
+
+def trust(reply: Json) -> str:
+    sections = [[*described_code(code), f"  status: {code['status']}"] for code in reply["code"]]
+    problems = titled("Problems", [printable(problem) for problem in reply["problems"]])
+    command = titled("To trust these as they are now", [printable(reply["command"])] if reply["command"] else [])
+    return page([*(sections or [["This project has no tool or MCP server to trust."]]), problems, command])
+
+
+def described_code(code: Json) -> list[str]:
+    """The lines that show what would run. No command is cut short, since its end runs too."""
+    rows = [code["name"], *(f"  {command}" for command in code["runs"])]
+    if code["files"]:
+        rows.append(f"  files: {listed(code['files'], MAX_LINES)}")
+    return [printable(row) for row in rows]
