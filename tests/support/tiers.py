@@ -11,6 +11,8 @@ import pytest
 SLOW = """
     test_sources.py
     core/test_random_runs.py  core/lint/test_against_*  core/lint/*_mutations.py  core/run/test_stdin_*
+    core/run/test_binds.py  core/run/test_writes.py  verbs/test_test_results.py
+    verbs/approvals/test_signatures.py  verbs/approvals/test_two_clones.py
     system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
     system/test_reports/test_real_*
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
