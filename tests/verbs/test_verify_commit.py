@@ -124,6 +124,31 @@ def test_a_bound_step_that_failed_or_was_skipped_leaves_the_commit_unproved(repo
     assert "- `test` was skipped" in page(repo, "--commit", "HEAD")
 
 
+def test_binding_anew_does_not_make_up_for_a_step_that_was_skipped_beside_it(repo):
+    flow = """
+        nodes:
+          - id: both
+            type: parallel
+            branches:
+              - {id: a, steps: [{id: test, type: script, run: "false", binds: {anew: true}}]}
+              - {id: b, steps: [{id: lint, type: script, run: "true", binds: {anew: true}}]}
+    """
+    assert repo.answer(repo.start(flow, "--exec"), "skip", "--exec")["action"] == "done"
+    commit(repo)
+    assert "`both[a]/test` binds the code and has no result" in findings(repo, "--commit", "HEAD")
+
+
+def test_a_step_that_ran_before_it_was_bound_proves_nothing(repo):
+    repo.start(CHANGE.replace(", binds: tree", ""))
+    at(repo.complete("build", "--exec"), "approval")
+    repo.write("w.yaml", CHANGE)
+    repo.write("app.py", "never tested\n")
+    repo.verb("rebase")
+    repo.choose("approval", "approve")
+    commit(repo)
+    assert "`test` binds the code and has no result: it ran before a rebase" in findings(repo, "--commit", "HEAD")
+
+
 def test_a_required_step_must_itself_have_seen_the_commit(repo):
     finish(repo, CHANGE.replace("gate, binds: tree,", "gate,"))
     assert not findings(repo, "--commit", "HEAD", "--require", "done")

@@ -121,14 +121,27 @@ class TreeStore:
     def put_back(self, folder: str, tree: str, paths: Iterable[str]) -> None:
         """Make these working files as they are in a tree, which may mean deleting them. Raises UnknownTree.
 
-        Ignore rules go back first: a file that only seems new because a rule was dropped must not be deleted.
+        A file is not deleted if it only seems new, because an ignore rule was dropped or `git add` has taken it in.
         What no tree holds is never removed, so a file stays changed if that is in its way.
         """
         wanted = set(paths)
         for chosen in ({path for path in wanted if os.path.basename(path) == ".gitignore"}, wanted):
             if chosen:
                 changes = self.changes(folder, tree, self.take(folder).tree)
-                self._undo(folder, [change for change in changes if change.path in chosen])
+                kept = self._only_seem_new(folder, tree, [each.path for each in changes if each.old is None])
+                self._undo(folder, [each for each in changes if each.path in chosen and each.path not in kept])
+
+    def _only_seem_new(self, folder: str, tree: str, paths: list[str]) -> set[str]:
+        """Inside a submodule, it has to do that its ignore rules go back first."""
+        repository = self._repository(folder)
+        places = {path: os.path.normpath(f"{repository.folder}/{path}") for path in paths}
+        own = {
+            os.fsencode(os.path.relpath(place, repository.top)): path
+            for path, place in places.items()
+            if len(top_level(os.path.dirname(place))) <= len(repository.top)
+        }
+        new = selection.really_new(repository, tree, own) if own else set()
+        return {path for listed, path in own.items() if listed not in new}
 
     def _undo(self, folder: str, changes: list[Change]) -> None:
         import tempfile

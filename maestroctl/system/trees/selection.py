@@ -65,6 +65,26 @@ def untracked(repository: Repository, index: str) -> tuple[list[bytes], list[byt
     return [path for path in found if not path.endswith(b"/")], nested
 
 
+def really_new(repository: Repository, tree: str, paths: Iterable[bytes]) -> set[bytes]:
+    """Those of these files that a tree would hold, had they been there. Any other may be older than the tree."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        git, index = repository.git, f"{scratch}/.git-index"
+        git("read-tree", tree, index=index)
+        found = set(paths).intersection(untracked(repository, index)[0])
+        rules = git("ls-files", "-z", "--", ":(glob)**/.gitignore", index=index)
+        git("checkout-index", f"--prefix={scratch}/", "-z", "--stdin", index=index, stdin=rules)
+        git("update-index", "-z", "--index-info", index=index, stdin=b"".join(_any_entry(tree, each) for each in found))
+        asked = ("ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore")
+        return found - set(split(git(*asked, index=index, GIT_DIR=repository.own, GIT_WORK_TREE=scratch)))
+
+
+def _any_entry(hashed: str, path: bytes) -> bytes:
+    """A row for an index of which only the names are read."""
+    return f"100644 {hashed}\t".encode() + path + b"\0"
+
+
 def _cache_folders(repository: Repository, index: str, new: list[bytes]) -> tuple[bytes, ...]:
     """The folders of these files that are caches by what they hold or lie beside, and have no tracked file."""
     folders: set[bytes] = set()

@@ -151,6 +151,28 @@ def test_a_failed_attempt_does_not_hand_its_changes_to_the_next(repo, option):
     assert repo.verb("verify", "--json")["ok"]
 
 
+def test_a_pattern_that_is_repeated_is_listed_where_it_decides(repo):
+    prompt = start(repo, '[src/, "!src/app.py", src/]')["prompt"]
+    assert "decides.\n- !src/app.py\n- src/" in prompt
+
+
+@pytest.mark.parametrize(
+    ("precious", "slip"),
+    [
+        ("notes.log", "git add -f notes.log"),
+        ("notes.log", "echo > .gitignore"),
+        ("venv/pyvenv.cfg", "git add -A; git commit -qm all"),
+        (".claude/settings.local.json", "git add -A"),
+    ],
+)
+def test_revert_keeps_a_file_that_was_there_and_was_no_code(repo, precious, slip):
+    repo.write(precious, "the person's\n")
+    start(repo, "[src/, .gitignore]")
+    repo.shell(f"touch junk.txt; {slip}")
+    at(repo.answer(repo.fail("a"), "revert"), "a", "run_agent")
+    assert (repo.root / precious).exists() and not (repo.root / "junk.txt").exists()
+
+
 def test_a_failed_attempt_within_its_limits_is_simply_tried_again(repo):
     start(repo, "src/")
     repo.write("src/app.py", "two\n")

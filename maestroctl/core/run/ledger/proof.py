@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 from maestroctl.core.run import bindings, ledger, tested
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.locations import find_location
-from maestroctl.core.run.state import DONE, FAILED, SKIPPED
+from maestroctl.core.run.state import DONE, FAILED, FINISHED, SKIPPED
 
 if TYPE_CHECKING:
     from maestroctl.core.run.state import State
@@ -69,13 +69,13 @@ def _standing(flow: Flow, state: State, repository: str) -> list[Seen]:
 
 
 def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
-    """Each bound step that the run has gone on without, with its status, unless the code was bound anew after it."""
-    renewed = max((row.order for _, row in state.bindings.items() if row.anew), default=0)
+    """Each bound step that has ended with no binding, with its status, unless the code was bound anew after it."""
+    renewals = [(path, row.order) for path, row in state.bindings.having("anew")]
     for path, step in state.steps.items():
-        if step.status in (FAILED, SKIPPED) and step.order > renewed:
-            location = find_location(flow, path)
-            if location and getattr(location.node, "binds", None):
-                yield path, step.status
+        location = find_location(flow, path) if step.status in FINISHED and path not in state.bindings else None
+        later = (other for other, order in renewals if order > step.order and bindings.comes_before(path, other))
+        if location and getattr(location.node, "binds", None) and not any(later):
+            yield path, step.status
 
 
 def facts(state: State) -> dict[str, list[dict[str, Json]]]:
