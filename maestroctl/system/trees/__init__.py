@@ -105,14 +105,16 @@ class TreeStore:
         from_folder = self._repository(folder).from_folder
         return {from_folder(os.fsdecode(path)): int(gone) if gone.isdigit() else None for _, gone, path in rows}
 
-    def patch(self, folder: str, old: str, new: str) -> str:
-        """The difference as `git diff` shows it. Raises UnknownTree."""
-        return self._diff(folder, old, new, "--find-renames", "--patch").decode(errors="replace")
+    def patch(self, folder: str, old: str, new: str, only: Iterable[str] = ()) -> str:
+        """The difference as `git diff` shows it, in all files or only in these. Raises UnknownTree."""
+        return self._diff(folder, old, new, "--find-renames", "--patch", only=only).decode(errors="replace")
 
-    def _diff(self, folder: str, old: str, new: str, *flags: str) -> bytes:
-        asked = ("diff-tree", "-r", "--ignore-submodules=none", *flags, "--end-of-options", old, new, "--")
+    def _diff(self, folder: str, old: str, new: str, *flags: str, only: Iterable[str] = ()) -> bytes:
+        repository = self._repository(folder)
+        paths = (":(literal)" + os.path.relpath(f"{repository.folder}/{path}", repository.top) for path in only)
+        asked = ("diff-tree", "-r", "--ignore-submodules=none", *flags, "--end-of-options", old, new, "--", *paths)
         try:
-            return self._repository(folder).git(*asked)
+            return repository.git(*asked)
         except GitFailed as failure:
             if any(sign in failure.said for sign in ("bad object", "unable to read", "bad revision")):
                 raise UnknownTree from None
