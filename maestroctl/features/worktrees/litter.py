@@ -11,9 +11,11 @@ from maestroctl.system import caches, git
 
 
 def uncommitted(checkout: Checkout) -> list[str]:
-    """Changed and new files, less those that `setup` has left and that are still as it left them."""
+    """Changed and new files, less new caches, and less those that `setup` has left and that are still as it left them."""
     changed, setup = git.uncommitted(checkout.folder), LeftBySetup(checkout)
-    return [path for path in changed if not setup.has_made(path.rstrip("/"))]
+    left = [path for path in changed if not setup.has_made(path.rstrip("/"))]
+    # Git names a whole folder only if it tracks nothing there.
+    return [path for path in left if not path.endswith("/") or any(_files(checkout.folder, path[:-1]))]
 
 
 def not_in_git(folder: str) -> set[str]:

@@ -65,8 +65,10 @@ def test_in_a_worktree_only_a_clean_commit_passes(project):
     folder = project.start(PLAIN, "--exec", OUT=str(count))["cwd"]
     here = {"cwd": folder, "OUT": str(count)}
     project.write(f"{folder}/a.txt", "two\n")
+    project.write(f"{folder}/__pycache__/a.pyc", "")
     assert "only a commit can be checked" in project.raw("worktree", "check", **here).stderr
     assert project.call("worktree", "show", folder)["uncommitted"] == ["a.txt"]
+    (project.root / folder / "__pycache__/a.pyc").unlink()
     head = project.call("worktree", "commit", "--message", "Two", "--require-new", **here)["commit"]
     assert project.call("worktree", "check", **here)["commit"] == head != tip(project, "main")
     assert not (project.root / folder / "litter").exists()
