@@ -7,9 +7,12 @@ begin its work, code that differs raises the `stale` hold.
 
 from __future__ import annotations
 
+import posixpath
+from collections import Counter
+
 from maestroctl.core.run import policies
 from maestroctl.core.run.facts import MISSING
-from maestroctl.core.run.locations import is_within, location_at
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import CANCELLED, DONE, Question
 from maestroctl.core.workflow.model import Gate, split_branch
 
@@ -71,19 +74,21 @@ def _is_cancelled(flow: Flow, state: State, step: str) -> bool:
 
 
 def _current(state: State, steps: list[str]) -> Iterator[tuple[str, str]]:
-    """Each of these steps with each of its folders, unless a later one of them has bound that folder anew."""
-    renewed: set[str] = set()
+    """Each of these steps with each of its folders, unless one that it comes before has bound that folder anew."""
+    renewals: Counter[tuple[str, str]] = Counter()  # by folder, and by each path that holds the step
     for step in sorted(steps, key=lambda step: -state.bindings[step].order):
-        binding = state.bindings[step]
-        yield from ((step, folder) for folder in binding.trees if folder not in renewed)
-        renewed.update(binding.trees if binding.anew else ())
+        binding, holders = state.bindings[step], _holders(step)
+        branches = [(split_branch(path)[0], path) for path in holders if path.endswith("]")]
+        for folder in binding.trees:
+            beside = sum(renewals[folder, parallel] - renewals[folder, own] for parallel, own in branches)
+            if renewals[folder, ""] == beside:
+                yield step, folder
+            renewals.update((folder, path) for path in ["", *holders] if binding.anew)
 
 
-def _required(flow: Flow, state: State, location: StepLocation) -> Iterator[tuple[str, str]]:
-    """The bindings that policies require of a step: those of the required steps, and of the steps inside them."""
-    for path in policies.required_paths(state, location):
-        inside = (step for step in state.bindings if is_within(step, path))
-        yield from _current(state, _on_the_way(flow, state, "", inside))
+def _holders(step: str) -> list[str]:
+    """The path of a step, and of each step and branch that holds it."""
+    return [step, *(step[:end] for end, char in enumerate(step) if char in "/[")]
 
 
 def standing(flow: Flow, state: State) -> dict[str, Binding]:
@@ -99,12 +104,15 @@ def standing(flow: Flow, state: State) -> dict[str, Binding]:
 
 def relies(flow: Flow, location: StepLocation) -> bool:
     """Whether a step may rely on bound results."""
-    return bool(getattr(location.node, "binds", None)) or (flow.has_policies and policies.is_guarded(location))
+    binds = getattr(location.node, "binds", None)
+    return flow.watches_code and bool(binds or (flow.has_policies and policies.is_guarded(location)))
 
 
 def find_stale(flow: Flow, state: State, files: Files, only: str | None = None) -> Question | None:
     """The `stale` hold that the code calls for, if any. With `only`, for that step's attempt alone."""
     waiting = [(path, row) for path, row in state.attempts.having("relying") if only in (None, path)]
+    if not waiting:
+        return None
     search = _Search(flow, state, files)
     for path, attempt in sorted(waiting, key=lambda row: row[1].order):
         stale = search.relied_on_by(path, attempt)
@@ -128,9 +136,12 @@ class _Search:
         self.flow, self.state, self.files = flow, state, files
         self._bound: dict[str, list[str]] = {}
         self._differing: dict[str, dict[str, list[str]]] = {}
+        self._inside: dict[str, list[str]] = {}
         for step, binding in state.bindings.items():
             for folder in binding.trees:
                 self._bound.setdefault(folder, []).append(step)
+            for path in _holders(step) if flow.has_policies else ():
+                self._inside.setdefault(path, []).append(step)
 
     def relied_on_by(self, path: str, attempt: Attempt) -> list[_Stale]:
         found = []
@@ -148,8 +159,8 @@ class _Search:
         for folder in filter(self._differences, attempt.trees if binds and not binds.anew else ()):
             steps = _on_the_way(self.flow, self.state, location.path, self._bound[folder])
             yield from (pair for pair in _current(self.state, steps) if pair[1] == folder)
-        if self.flow.has_policies:
-            yield from _required(self.flow, self.state, location)
+        for required in policies.required_paths(self.state, location) if self._inside else ():
+            yield from _current(self.state, _on_the_way(self.flow, self.state, "", self._inside.get(required, [])))
 
     def _differences(self, folder: str) -> dict[str, list[str]]:
         """The old and the new tree, for each step whose result is not for this folder's code as it is now."""
@@ -168,7 +179,8 @@ def _question(state: State, files: Files, stale: list[_Stale]) -> Question:
     stale.sort(key=lambda each: state.steps[each.step].order)
     first = stale[0]
     step, steps = first.step, [*dict.fromkeys(each.step for each in stale)]
-    what = _what_differs(state, files, first)
+    names = [] if first.trees[1] == MISSING else _differing_files(state, files, first)
+    what = f" ({first.folder} is gone)" if first.trees[1] == MISSING else _in_brackets(names)
     if step not in state.bindings:
         reason = f"the code has changed since `{step}` showed it{what}"
     elif first.folder in state.bindings[step].unsettled:
@@ -178,15 +190,31 @@ def _question(state: State, files: Files, stale: list[_Stale]) -> Question:
         )
     else:
         reason = f"the code has changed since `{step}` saw it{what}, and `{first.relier}` relies on that result"
+        if maker := _later_maker(state, first, names):
+            reason += (
+                f". `{maker}` made that as its artifact, and may again after `redo`. To end this, have git ignore it, "
+                "keep it in the run's folder, or make it before the first bound step"
+            )
     compared = {each.folder: each.trees for each in stale if each.step == step}
     return Question(kind="stale", step=step, claim=claim_of(state, step), reason=reason, compared=compared, steps=steps)
 
 
-def _what_differs(state: State, files: Files, stale: _Stale) -> str:
-    if stale.trees[1] == MISSING:
-        return f" ({stale.folder} is gone)"
-    names = [*(files.changes(state, stale.folder, stale.trees, most=_MAX_NAMED + 1) or ())]
+def _differing_files(state: State, files: Files, stale: _Stale) -> list[str]:
+    return [*(files.changes(state, stale.folder, stale.trees, most=_MAX_NAMED + 1) or ())]
+
+
+def _in_brackets(names: list[str]) -> str:
     return f" ({', '.join(names[:_MAX_NAMED])}{' and more' if names[_MAX_NAMED:] else ''})" if names else ""
+
+
+def _later_maker(state: State, stale: _Stale, names: list[str]) -> str | None:
+    """A step after the stale one that has all these files as its artifacts."""
+    paths = [posixpath.normpath(f"{stale.folder}/{name}") + "/" for name in names]
+    for step, proof in state.artifacts.items() if paths else ():
+        own = tuple(file.rstrip("/") + "/" for file in proof.files)
+        if proof.order > state.steps[stale.step].order and all(path.startswith(own) for path in paths):
+            return step
+    return None
 
 
 def claim_of(state: State, step: str) -> str:

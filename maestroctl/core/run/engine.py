@@ -179,6 +179,8 @@ def _answer(t: Transition, event: Answer) -> None:
     elif isinstance(target, Question):
         raise _wrong_verb(t.state, event, wants)
     else:
+        if target.relying and target.call is None and not getattr(event, "observed", False):  # it was never served
+            code.refuse_if_stale(t, event.step)
         _answer_attempt(t, target, event)
 
 

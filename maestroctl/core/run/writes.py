@@ -39,7 +39,8 @@ def patterns_of(state: State, files: Files, location: StepLocation, writes: bool
     patterns = ["**"] if written and written[0].startswith("!") else []
     patterns += [pattern for text in written for pattern in _filled_in(text, values, files)]
     artifacts = (path for path in state.steps[location.path].baseline if not path.startswith(state.folder + "/"))
-    return patterns + exactly(_from_the_folder(path, values, files) for path in artifacts)
+    patterns += exactly(_from_the_folder(path, values, files) for path in artifacts)
+    return [*dict.fromkeys(patterns[::-1])][::-1]  # of two that are the same, only the last can decide
 
 
 def exactly(paths: Iterable[str]) -> list[str]:

@@ -160,6 +160,68 @@ def test_a_policy_on_a_subworkflow_is_checked_as_it_begins(repo):
     at(repo.complete("ship/a"), "ship/b")
 
 
+@pytest.mark.parametrize(
+    "ship", ["type: subworkflow, workflow: child.yaml", "type: parallel, for_each: [x], steps: [%s]"]
+)
+def test_a_script_that_opens_a_guarded_container_is_not_tried_again_on_other_code(repo, ship):
+    publish = "{id: publish, type: script, run: grep two app.py}"
+    repo.write("child.yaml", f"nodes: [{publish}]")
+    repo.start(GUARDED % ship.replace("%s", publish))
+    repo.choose("ok", "yes")
+    failed = repo.complete("notes", "--exec")
+    repo.write("app.py", "two\n")
+    assert "`ship` relies" in is_stale(repo.answer(failed, "retry", "--exec"), "ok")
+
+
+@pytest.mark.parametrize(
+    ("ship", "result"), [("instruction: Ship.", ()), ("type: script, run: make", ("--exit-code", "0"))]
+)
+def test_work_that_is_held_back_cannot_be_reported_past_the_hold(repo, ship, result):
+    repo.start(GUARDED % ship)
+    repo.choose("ok", "yes")
+    repo.write("app.py", "two\n")
+    is_stale(repo.complete("notes"), "ok")
+    assert repo.complete("ship", *result, code=4)["error"]["code"] == "stale"
+    repo.write("app.py", "one\n")
+    assert repo.complete("ship", *result)["action"] == "done"
+
+
+def test_a_policy_that_a_rebase_adds_guards_the_script_that_waits(repo):
+    guarded = GUARDED % "type: script, run: touch ../shipped"
+    repo.write(".gitignore", "w.yaml\n")
+    repo.start(guarded.replace("policies: [{step: ship, requires: [ok.yes]}]", "name: unguarded"))
+    repo.choose("ok", "yes")
+    repo.write("app.py", "two\n")
+    at(repo.complete("notes"), "ship")
+    repo.write("w.yaml", guarded)
+    is_stale(repo.verb("rebase"), "ok")
+
+
+def test_binding_anew_does_not_excuse_a_result_in_a_branch_beside_it(repo):
+    flow = """
+        nodes:
+          - id: both
+            type: parallel
+            branches:
+              - {id: a, steps: [{id: test, type: script, run: "true", binds: {anew: true}}]}
+              - {id: b, steps: [{id: review, instruction: Review., binds: {anew: true}}]}
+            next: ok
+          - {id: ok, type: gate, binds: tree, options: [{id: yes, to: end}]}
+    """
+    repo.start(flow)
+    repo.complete("both[a]/test", "--exit-code", "0")
+    repo.write("app.py", "never tested\n")
+    is_stale(repo.complete("both[b]/review"), "both[a]/test")
+
+
+def test_the_gate_says_when_a_later_steps_artifact_is_the_difference(repo):
+    repo.start(CHAIN.replace("Polish.,", "Polish., artifact: notes/,"))
+    repo.complete("build", "--exec")
+    repo.complete("review")
+    repo.write("notes/today.md", "Notes.\n")
+    assert "`polish` made that as its artifact" in is_stale(repo.complete("polish"), "test")
+
+
 def test_a_policy_relies_on_the_results_inside_a_required_step(repo):
     repo.start(
         """

@@ -14,7 +14,7 @@ from maestroctl.wording import first_few
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Attempt, Question
+    from maestroctl.core.run.state import Attempt, Question, State
     from maestroctl.core.run.transitions import Transition
 
 _MAX_NAMED = 20
@@ -36,9 +36,28 @@ def open_attempt(t: Transition, location: StepLocation, attempt: Attempt, after:
     if after and attempt.check is not None:  # it judges the code that its agent left
         attempt.trees, attempt.watch = after.trees, after.watch
         return
-    beginning = (each for each in location.outward() if each is location or each.path in t.entered)
-    attempt.relying = after.relying if after else [each.path for each in beginning if bindings.relies(t.flow, each)]
+    attempt.relying = after.relying if after else _reliers(t, location)
     fit_attempt(t, location, attempt)
+
+
+def _reliers(t: Transition, location: StepLocation) -> list[str]:
+    """Of a step and those that hold it, the ones that begin with its attempt and may rely on bound results.
+
+    A script that opens a container stands for it also when it is tried again, as it would if it stood in its place.
+    """
+    way = [*location.outward()]
+    beginning, opens = [location], isinstance(location.node, Script)
+    for inner, outer in zip(way, way[1:]):
+        opens = opens and _is_first_in(t.state, inner, outer)
+        if opens or outer.path in t.entered:
+            beginning.append(outer)
+    return [each.path for each in beginning if bindings.relies(t.flow, each)]
+
+
+def _is_first_in(state: State, inner: StepLocation, outer: StepLocation) -> bool:
+    """Whether no other work of its container has to come before this visit."""
+    may_wait = getattr(outer.node, "max_parallel", None) or state.frames[inner.sequence.path].needs
+    return inner.node.id == inner.sequence.start and state.steps[inner.path].visits == 1 and not may_wait
 
 
 def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None:
@@ -50,7 +69,8 @@ def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None
     if attempt.setup and attempt.check is None:
         return
     attempt.trees = (attempt.trees or {folder: t.files.tree(state, folder) for folder in folders}) if binds else {}
-    if binds and attempt.wants == "gate" and location.path not in attempt.relying:
+    is_yet_to_begin = attempt.wants in ("script", "gate") and attempt.check is None
+    if is_yet_to_begin and location.path not in attempt.relying and bindings.relies(t.flow, location):  # by a rebase
         attempt.relying = [location.path, *attempt.relying]
     if limit is True:
         attempt.watch = None
@@ -63,7 +83,8 @@ def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None
 def retake(t: Transition) -> None:
     """Have the attempts that were held back, and so never served, begin with the code as it is now."""
     for path, row in t.state.attempts.items():
-        if row.call is None and row.check is None and (row.trees or row.watch):
+        is_held_back = row.call is None and row.check is None and (row.trees or row.watch)
+        if is_held_back and not (row.command and t.files.has_started(t.state, row.claim)):
             attempt = t.state.attempts.edit(path)
             attempt.trees = {folder: t.files.tree(t.state, folder) for folder in row.trees}
             attempt.watch = row.watch and writes.watch(t.state, t.files, row.watch.trees, row.watch.patterns)
@@ -79,9 +100,9 @@ def note_served(t: Transition) -> None:
 # An attempt's end
 
 
-def refuse_if_stale(t: Transition, gate: str) -> None:
-    if question := bindings.find_stale(t.flow, t.state, t.files, only=gate):
-        raise Refused("stale", f"`{gate}` cannot be answered: {question.reason}", claims.what_is_due(t.state))
+def refuse_if_stale(t: Transition, step: str) -> None:
+    if question := bindings.find_stale(t.flow, t.state, t.files, only=step):
+        raise Refused("stale", f"`{step}` cannot be answered: {question.reason}", claims.what_is_due(t.state))
 
 
 def check_work(t: Transition, location: StepLocation, accept: list[str]) -> Attempt:
