@@ -102,9 +102,16 @@ def test_what_is_let_through_is_told(repo):
     after_a_baseline(repo, before, then, expect="no_worse", passed="a", excused="${steps.work.outputs.note}")
     assert outputs(repo)["tests_summary"] == (
         "1 passed, 1 failed. `a` passed. Failed at the baseline too: `b`. "
-        "Passed at the baseline, and removed or skipped on purpose: `test_old`."
+        "Passed at the baseline, and removed or skipped on purpose: `test_old`. "
+        "The command exited with 1, so any other part of it may have failed or not run."
     )
     assert outputs(repo)["lost_tests"] == ["test_old"]
+
+
+def test_old_failures_do_not_excuse_an_exit_code_that_they_did_not_cause(repo):
+    results = {"passed": "a", "failed": "b"}  # as from `pytest; ruff check`
+    action = after_a_baseline(repo, {**results, "code": 0}, {**results, "code": 1}, expect="no_worse")
+    assert "it exited with 1, and at the baseline with 0" in verdict(repo, action)
 
 
 def test_edits_to_tests_and_their_settings_are_told(repo):

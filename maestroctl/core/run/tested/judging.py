@@ -38,7 +38,7 @@ def judge(
             told = ""
         vars(seen).update(jsontext.read(told or "{}"))
     names, baseline = [name for name, _ in wanted.named], wanted.baseline if tests.baseline else None
-    seen.claim, seen.summary = attempt.claim, telling.summary(seen, event.exit_code, names, baseline)
+    seen.claim, seen.summary = attempt.claim, telling.summary(seen, event.exit_code, names, baseline, tests.expected)
     t.state.steps.edit(location.path).tests = seen
     return telling.outputs(seen), "; ".join(wanted.unmet(event, seen))
 

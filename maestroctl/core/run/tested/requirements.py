@@ -18,7 +18,7 @@ from maestroctl.syntax.values import as_text
 
 if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import State, Step
     from maestroctl.core.workflow.model import Tests
 
 MAX_NAMED = 500  # each is looked for among all the tests
@@ -39,19 +39,17 @@ class Requirements:
             raise Unusable(f"`tests` may name at most {MAX_NAMED} tests; name their files or groups")
         self.reports = _texts(tests.reports, values, "`tests.reports`")
         self.excuse = "\n".join(template.render_text(text, values) for text in tests.excused)
-        self.baseline = self._baseline(location, tests.baseline) if tests.baseline else Tested()
+        step = self._baseline(location, tests.baseline) if tests.baseline else None
+        self.baseline = _what_counts_of(step)
+        self._baselines_exit_code = step.outputs.get("exit_code") if step and step.type == "script" else None
 
-    def _baseline(self, location: StepLocation, name: str) -> Tested:
-        """Of one that failed, or that a person skipped, only the code counts."""
+    def _baseline(self, location: StepLocation, name: str) -> Step | None:
         holder = next(sequence for sequence in location.sequence.in_file() if name in sequence.nodes)
         path = holder.prefix + name
         if isinstance(holder.nodes[name], Parallel):
             item = next(sequence.branch for sequence in location.sequence.in_file() if sequence.branch)
             path = f"{branch_path(path, item)}/{location.id}"
-        step = self.state.steps.get(path)
-        if step is None or step.tests is None or step.status not in FINISHED:
-            return Tested()
-        return step.tests if step.status == DONE else Tested(tree=step.tests.tree)
+        return self.state.steps.get(path)
 
     def roster(self) -> dict[str, list[str]] | None:
         """All the tests of the baseline, if they are known."""
@@ -109,7 +107,18 @@ class Requirements:
             return None if FAILED in counts else f"no test failed{errors}"
         if ran.exit_code and PASSED in counts and FAILED not in counts and ERROR not in counts:
             return f"no test failed, but it exited with {ran.exit_code}"
-        return why_no_pass(seen, broken)
+        if fault := why_no_pass(seen, broken):
+            return fault
+        if ran.exit_code and self._baselines_exit_code == 0:  # so the old failures are not what the exit code is about
+            return f"it exited with {ran.exit_code}, and at the baseline with 0, though the same tests failed"
+        return None
+
+
+def _what_counts_of(baseline: Step | None) -> Tested:
+    """Of one that failed, or that a person skipped, only the code counts."""
+    if baseline is None or baseline.tests is None or baseline.status not in FINISHED:
+        return Tested()
+    return baseline.tests if baseline.status == DONE else Tested(tree=baseline.tests.tree)
 
 
 def why_no_pass(seen: Tested, broken: Sequence[str] = (FAILED, ERROR)) -> str | None:

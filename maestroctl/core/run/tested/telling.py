@@ -63,11 +63,14 @@ def counts_line(seen: Tested) -> str:
     return (", ".join(parts) or "no tests ran") + (", and not every test was reached" if seen.is_partial else "")
 
 
-def summary(seen: Tested, exit_code: int, named: Sequence[str], baseline: Tested | None) -> str:
+def summary(seen: Tested, exit_code: int, named: Sequence[str], baseline: Tested | None, expected: str) -> str:
     """The counts, and all that a person should know before they rely on them."""
     opening = counts_line(seen) + ("" if seen.known else f" ({exit_code})")
     compared = of_the_baseline(seen, baseline) if baseline else ()
-    return ". ".join([opening, *_of_the_named(seen, named), *compared]) + "."
+    sentences = [opening, *_of_the_named(seen, named), *compared]
+    if exit_code and expected == "no_worse" and FAILED_BEFORE in seen.counts:
+        sentences.append(f"The command exited with {exit_code}, so any other part of it may have failed or not run")
+    return ". ".join(sentences) + "."
 
 
 def _of_the_named(seen: Tested, named: Sequence[str]) -> Iterator[str]:
