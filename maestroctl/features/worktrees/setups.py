@@ -10,7 +10,7 @@ from maestroctl.features.worktrees.checkout import SERVED, Checkout
 from maestroctl.features.worktrees.preparing import recipe_of
 from maestroctl.system import git
 from maestroctl.system.git_runner import run
-from maestroctl.system.trees.taking import note_litter
+from maestroctl.system.trees.selection import note_litter
 from maestroctl.wording import listed
 
 

@@ -15,7 +15,6 @@ from maestroctl.system import files, lock
 from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.trees import selection
 from maestroctl.system.trees.repository import Repository, is_checkout, name_for, split
-from maestroctl.system.trees.selection import note_litter as note_litter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
