@@ -90,7 +90,7 @@ def test_a_later_edit_is_named_wherever_the_earlier_code_can_be_had(repo, tmp_pa
     repo.git("config", "uploadpack.allowFilter", "true")
     assert named in findings(clone_of(repo, tmp_path / "partial", "--filter=tree:0"), "--commit", "HEAD")
     shallow = findings(clone_of(repo, tmp_path / "shallow", "--depth=1"), "--commit", "HEAD")
-    assert "no run proves that code. The nearest is `s`" in shallow and "where the run was made" in shallow
+    assert shallow.endswith("no run passes, and `s` comes nearest") and "where the run was made" in shallow
     assert not findings(repo, "--commit", proved)
 
 
@@ -187,7 +187,7 @@ def test_a_worktrees_branch_is_proved_also_once_the_ledger_is_committed_on_it(re
     work_in(repo, repo.complete("survey"))
     repo.choose("approval", "approve")
     assert not findings(repo, "--commit", "work")
-    assert findings(repo, "--commit", "main").endswith("`build`, `approval` saw. It differs in app.py")
+    assert findings(repo, "--slug", "s", "--commit", "main").endswith("`build`, `approval` saw. It differs in app.py")
     repo.git("switch", "-c", "proposal", "work")
     commit(repo)
     assert not findings(clone_of(repo, tmp_path / "clone", "--depth=1"), "--commit", "HEAD")
@@ -248,7 +248,7 @@ def test_a_project_in_a_subfolder(repo):
     assert not findings(inner, "--commit", "HEAD")
     repo.write("app.py", "three\n")
     commit(repo)
-    assert findings(inner, "--commit", "HEAD").endswith("It differs in ../app.py")
+    assert findings(inner, "--slug", "s", "--commit", "HEAD").endswith("It differs in ../app.py")
 
 
 @pytest.mark.parametrize(
@@ -289,7 +289,9 @@ def test_the_page_tells_code_tests_people_and_exceptions(repo):
         assert expected in text
     unchecked = page(repo, "--slug", "s")
     assert "proves" not in unchecked.split("\n")[0] and "- That any commit is this code." in unchecked
-    assert "is not verified" in page(repo, "--commit", "HEAD~")
+    assert re.findall("(?m)^## .*", page(repo, "--commit", "HEAD~")) == ["## Maestro: the run `s` is not verified"]
+    assert f"saw the code of {head[:12]}" in repo.raw("verify", "--commit", "HEAD", "--format", "text").stdout
+    assert "did you mean `approval.approve`?" in findings(repo, "--commit", "HEAD", "--require", "approve")
 
 
 def test_the_page_says_what_the_engine_was_only_told(repo):
@@ -322,6 +324,8 @@ def test_a_signature_must_be_an_allowed_signers_and_for_this_code(repo, tmp_path
     signers = ("--signers", tmp_path / "key.signers")
     assert not findings(repo, "--all", *signers, "--require", "approval.approve")
     assert "signers: " in findings(repo, "--all", "--signers", tmp_path / "other.signers")
+    assert "is a key" in repo.raw("verify", "--all", "--signers", tmp_path / "key.pub").stderr
+    assert "do not allow the key" in repo.raw("verify", "--commit=HEAD", "--signers", tmp_path / "other.signers").stderr
     assert "2 allowed signers" in findings(repo, "--all", *signers, "--quorum", "2")
     if binds:
         text = page(repo, "--commit", "HEAD", *signers)

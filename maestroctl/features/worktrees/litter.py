@@ -11,7 +11,7 @@ from maestroctl.system import caches, git
 
 
 def uncommitted(checkout: Checkout) -> list[str]:
-    """Changed and new files, less new caches, and less those that `setup` has left and that are still as it left them."""
+    """Changed and new files, less new caches, and less those that are still as `setup` left them."""
     changed, setup = git.uncommitted(checkout.folder), LeftBySetup(checkout)
     left = [path for path in changed if not setup.has_made(path.rstrip("/"))]
     # Git names a whole folder only if it tracks nothing there.

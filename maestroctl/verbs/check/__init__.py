@@ -89,7 +89,10 @@ class Verify(AsTextOnTerminal):
         TEXT, "Fail without good signatures by those in this allowed-signers file.", default=None
     )
     quorum: int | None = field(Number(whole=True, least=1), "How many of them must have signed (1).", default=None)
-    format: str = field(Choice("text", "json", "markdown"), "`markdown` is a page for a pull request.", default="text")
+    format: str | None = field(
+        Choice("text", "json", "markdown"), "`markdown` is a page for a pull request.", default=None
+    )
 
     def view(self, terminal: bool) -> str | None:
-        return {"json": None, "markdown": "proof:markdown"}.get(self.format, super().view(terminal))
+        views = {"text": self.VIEW, "json": None, "markdown": "proof:markdown"}
+        return views[self.format] if self.format else super().view(terminal)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from typing import Iterator
 
@@ -41,6 +42,7 @@ _LISTS = (
     "unfinished",
     "signatures",
 )
+_NOTHING_BOUND = "no run proves that code: none here has a result with `binds: tree`"
 _NOT_AN_ENGINES = (LookupError, TypeError, ValueError, AttributeError, AssertionError)  # any text can have a checksum
 
 
@@ -53,8 +55,8 @@ def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
         runs = _Audit(context.project, verb, scratch).runs()
     findings = [finding for run in runs for finding in run.pop("findings")]
     if verb.commit and verb.slug is None and not any(run["ok"] for run in runs):
-        nearest = f". The nearest is `{runs[0]['slug']}`" if runs else ": none here has a result with `binds: tree`"
-        findings.insert(0, {"slug": None, "rule": "commit", "message": f"no run proves that code{nearest}"})
+        message = f"no run passes, and `{runs[0]['slug']}` comes nearest" if runs else _NOTHING_BOUND
+        findings.append({"slug": None, "rule": "commit", "message": message})
     elif (verb.require or verb.signers) and not runs:
         rule = "require" if verb.require else "signers"
         findings.append({"slug": None, "rule": rule, "message": f"there is no run to meet --{rule}"})
@@ -87,7 +89,10 @@ class _Audit:
         bound: list[tuple[bool, str, str]] = []
         for slug in slugs(self.project):
             try:
-                state = RunStore(self.project, slug, as_on_a_fresh_clone=True).load()
+                store = RunStore(self.project, slug, as_on_a_fresh_clone=True)
+                if store.folder() is None:  # only the record has it, as for a run on another branch
+                    continue
+                state = store.load()
                 seen = proof.all_seen(state)
             except (Setup, OSError, *_NOT_AN_ENGINES):
                 self.project.notify(f"The run `{slug}` cannot be read, so it proves nothing.")
@@ -152,12 +157,15 @@ class _Audit:
 
 
 def _read_signers(path: str) -> bytes:
+    hint = "Give an allowed-signers file. Each line has an address and then a public key: ADDRESS ssh-ed25519 AAAA..."
     try:
         with open(path, "rb") as file:
-            return file.read()
+            signers = file.read()
     except OSError as error:
-        hint = "Give an allowed-signers file, as for `gpg.ssh.allowedSignersFile`."
         raise Setup("no_signers", f"--signers {path} cannot be read: {error.strerror}", hint) from None
+    if re.match(rb"\W*(\S+ AAAA|BEGIN )", signers):
+        raise Setup("no_signers", f"--signers {path} is a key, and not a list of addresses with their keys", hint)
+    return signers
 
 
 def _changed_approvals(project: Project, state: State) -> Iterator[str]:
@@ -201,7 +209,9 @@ def _unmet(flow: Flow | None, state: State, requirement: str) -> str | None:
     if flow and location is None and step is None and path.partition("/")[0] in flow.workflow.nodes and "/" in path:
         return f"it does not hold at `{path}`"
     if flow and location is None:
-        return f"the workflow has no step `{path}`{did_you_mean(path, [DONE, *flow.workflow.nodes, *state.steps])}"
+        gates = [node for node in flow.workflow.nodes.values() if isinstance(node, Gate) and path in node.options]
+        like = did_you_mean(path, [DONE, *flow.workflow.nodes, *state.steps])
+        return f"the workflow has no step `{path}`" + (f"; did you mean `{gates[0].id}.{path}`?" if gates else like)
     options = location.node.options if location and isinstance(location.node, Gate) else {}
     if location and option is not None and option not in options:
         return f"`{path}` has no option `{option}`{did_you_mean(option, options)}"

@@ -28,10 +28,10 @@ _RECOVERIES = {
 
 
 def markdown(report: Json) -> str:
-    runs = [section for run in report["runs"] for section in _run(run, report["findings"])]
-    general = [_code(finding["message"]) for finding in report["findings"] if finding["slug"] is None]
-    heading = ["## Maestro: not verified" if general else "## Maestro: there is no run"] if general or not runs else []
-    return page([heading, _items(general), *runs])
+    if not report["runs"]:
+        heading = "## Maestro: there is no run" if report["ok"] else "## Maestro: not verified"
+        return page([[heading], _items([_code(finding["message"]) for finding in report["findings"]])])
+    return page(section for run in report["runs"] for section in _run(run, report["findings"]))
 
 
 def _run(run: Json, findings: list[Json]) -> list[list[str]]:
@@ -40,7 +40,7 @@ def _run(run: Json, findings: list[Json]) -> list[list[str]]:
     state = f"The run is {_code(run['status'])}, after {counted(run['events'], 'event')}."
     return [
         [f"## Maestro: the run {_code(run['slug'])} {verdict}", "", state],
-        _section("Findings", [_code(each["message"]) for each in findings if each["slug"] == run["slug"]]),
+        _section("Findings", [_code(each["message"]) for each in findings if each["slug"] in (run["slug"], None)]),
         _section("Which code", [text for row in run["code"] for text in _which_code(row)], "No step is bound to code."),
         _section("Which tests", [_tests(row, run) for row in run["tests"]], "No test results were read."),
         _section("Who chose", [_choice(gate, run) for gate in run["gates"]], "No gate has been answered."),
