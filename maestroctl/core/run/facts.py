@@ -78,7 +78,12 @@ class Files:
         return self._take(state, folder).partition(" ")[2]
 
     def _take(self, state: State, folder: str) -> str:
-        return self.code.get(folder, "")
+        return self.code.get(self._key_of(state, folder), "")
+
+    def _key_of(self, state: State, folder: str) -> str:
+        """A file that the event itself writes may be code, so a folder is taken again after each."""
+        written = sum(not path.startswith(state.folder + "/") for path in self.to_write)
+        return f"{folder} after {written}" if written else folder
 
     def begin_code(self, state: State, folder: str) -> str:
         """Have a repository's private ignore rules pinned for the run. Returns its commit, if it has one."""

@@ -42,9 +42,10 @@ class DiskFiles(facts.Files):
         return Code(self.project)
 
     def _take(self, state: State, folder: str) -> str:
-        if folder not in self.code:
-            self.code[folder] = self._git.take(state, folder)
-        return self.code[folder]
+        key = self._key_of(state, folder)
+        if key not in self.code:
+            self.code[key] = self._git.take(state, folder)
+        return self.code[key]
 
     def answer_about_code(self, question: str, *details: Any) -> str:
         answer: str = getattr(self._git, question)(*details)

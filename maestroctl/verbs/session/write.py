@@ -130,6 +130,12 @@ def _as_the_first_time(store: RunStore, claim: str, given: Json, safe: Json) -> 
 class _RedactedFiles(DiskFiles):
     """Redacts what the engine reads while it applies an event."""
 
+    def _take(self, state: State, folder: str) -> str:
+        """The code must have the event's own files in it, or the next step would be blamed for them."""
+        if self._key_of(state, folder) not in (folder, *self.code):
+            self.write_out()
+        return super()._take(state, folder)
+
     def read(self, path: str) -> str | None:
         if (text := super().read(path)) is not None:
             text = self.texts[path] = redaction.redact(text)
