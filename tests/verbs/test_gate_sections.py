@@ -153,3 +153,12 @@ def test_a_gate_with_nothing_new_loads_none_of_this(repo):
     served = repo.process("next", "--slug", "s", PYTHONVERBOSE="1")
     assert served.json["step"] == "release" and "import 'maestroctl.core.run.gates'" in served.stderr
     assert not re.findall(r"import '(subprocess|\S*\.(?:showing|last_look|\w+_sections|votes))'", served.stderr)
+
+
+def test_the_writes_gate_shows_only_the_files_that_it_asks_about(repo):
+    repo.start("nodes: [{id: a, instruction: Do., writes: '*.bak'}]")
+    repo.write("a.bak", "allowed\n" * 500)
+    repo.write("z[1].py", "forbidden\n")
+    gate = repo.fail("a")
+    assert "+forbidden" in gate["prompt"] and "allowed" not in gate["prompt"]
+    assert "Put back z[1].py," in gate["options"][1]["description"]

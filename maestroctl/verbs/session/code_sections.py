@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
 
+from maestroctl.core.run import writes
 from maestroctl.core.run.actions import Section
 from maestroctl.core.run.facts import MISSING
 from maestroctl.core.run.state import Attempt, Question
@@ -44,8 +45,10 @@ class CodeSections:
 
     def _at_recovery_gate(self, question: Question) -> Section:
         pairs = {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
-        title = "All that changed during the step" if question.kind == "writes" else "What has changed"
-        return self._section("difference", title, lambda: self._stat_and_patch(pairs))
+        if question.kind == "writes":
+            strays = set(question.strays[:MAX_FILES])
+            return self._section("difference", "What it changed in those files", lambda: [*self._patch(pairs, strays)])
+        return self._section("difference", "What has changed", lambda: self._stat_and_patch(pairs))
 
     def whole_change(self, trees: dict[str, str]) -> Section:
         return self._section("code", "The whole change", lambda: list(self._patch(self._from_the_base(trees))))
@@ -88,10 +91,13 @@ class CodeSections:
     def _stat_and_patch(self, pairs: Pairs) -> list[str]:
         return [*self._stat(pairs), *self._patch(pairs)]
 
-    def _patch(self, pairs: Pairs) -> Iterator[str]:
+    def _patch(self, pairs: Pairs, names: set[str] | None = None) -> Iterator[str]:
+        """The diff of all files, or of those that a worker knows by these names."""
         for folder, (old, new) in pairs.items():
+            changes = self.store.changes(folder, old, new) if names else []
+            only = [each.path for each in changes if writes.name_of(folder, git.shown(each.path)) in (names or ())]
             is_hidden = is_before_hunks = False
-            for line in self.store.patch(folder, old, new).split("\n"):
+            for line in self.store.patch(folder, old, new, only).split("\n") if only or not names else ():
                 if line.startswith(_HEADER):
                     is_hidden, is_before_hunks = any(holds_settings(word.strip('"')) for word in line.split()), True
                     yield self._prefix(folder, len(pairs)) + line + (" (its text is not shown)" if is_hidden else "")
