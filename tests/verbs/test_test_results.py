@@ -206,7 +206,7 @@ def test_a_secret_in_a_name_is_not_recorded_and_a_name_stays_on_its_line(repo):
     nodes = script("before", then="test", expect="any"), script(baseline="before", expect="no_worse")
     assert start(repo, *nodes, API_TOKEN="hunter2hunter2")["action"] == "done"
     assert not any(b"hunter2" in file.read_bytes() for file in repo.ledger.parent.rglob("*.*"))
-    assert outputs(repo)["tests_summary"].endswith("] 'Approved'`.")
+    assert "] 'Approved'`. " in outputs(repo)["tests_summary"]
 
 
 def test_fifty_thousand_tests_stay_out_of_the_ledger(repo):

@@ -163,14 +163,26 @@ def test_a_policy_on_a_subworkflow_is_checked_as_it_begins(repo):
 @pytest.mark.parametrize(
     "ship", ["type: subworkflow, workflow: child.yaml", "type: parallel, for_each: [x], steps: [%s]"]
 )
-def test_a_script_that_opens_a_guarded_container_is_not_tried_again_on_other_code(repo, ship):
+@pytest.mark.parametrize("way", ["retry", "reset"])
+def test_a_script_that_opens_a_guarded_container_is_not_tried_again_on_other_code(repo, ship, way):
     publish = "{id: publish, type: script, run: grep two app.py}"
     repo.write("child.yaml", f"nodes: [{publish}]")
     repo.start(GUARDED % ship.replace("%s", publish))
     repo.choose("ok", "yes")
     failed = repo.complete("notes", "--exec")
     repo.write("app.py", "two\n")
-    assert "`ship` relies" in is_stale(repo.answer(failed, "retry", "--exec"), "ok")
+    again = repo.answer(failed, "retry") if way == "retry" else repo.verb("reset", "--step", failed["step"])
+    assert "`ship` relies" in is_stale(again, "ok")
+
+
+def test_a_loop_inside_a_guarded_container_may_change_the_code(repo):
+    test = "{id: test, type: script, run: grep two app.py, on_fail: mend}"
+    repo.write("child.yaml", f"nodes: [{test}, {{id: mend, instruction: Mend., next: test}}]")
+    repo.start(GUARDED % "type: subworkflow, workflow: child.yaml")
+    repo.choose("ok", "yes")
+    at(repo.complete("notes", "--exec"), "ship/mend")
+    repo.write("app.py", "two\n")
+    assert repo.complete("ship/mend", "--exec")["action"] == "done"
 
 
 @pytest.mark.parametrize(
@@ -220,6 +232,26 @@ def test_the_gate_says_when_a_later_steps_artifact_is_the_difference(repo):
     repo.complete("review")
     repo.write("notes/today.md", "Notes.\n")
     assert "`polish` made that as its artifact" in is_stale(repo.complete("polish"), "test")
+
+
+@pytest.mark.parametrize("mode", ["human", "auto"])
+def test_the_step_after_an_interview_begins_with_its_decision_file(repo, mode):
+    flow = """
+        nodes:
+          - {id: draft, instruction: Draft., writes: docs/, next: ask}
+          - {id: ask, type: interview, sections: [{id: p, proposal: Yes.}], artifact: docs/decisions.json,
+             auto: {modes: auto}, next: review}
+          - {id: review, instruction: Review., binds: tree, writes: false, next: ok}
+          - {id: ok, type: gate, binds: tree, options: [{id: yes, to: end}]}
+    """
+    repo.start(flow, "--mode", mode)
+    action = repo.complete("draft")
+    at(
+        action if mode == "auto" else repo.verb("interview-record", "--step", "ask", "--section", "p", "--accept"),
+        "review",
+    )
+    assert not at(repo.complete("review"), "ok").get("synthesized")
+    assert repo.verb("verify", "--json")["ok"]
 
 
 def test_a_policy_relies_on_the_results_inside_a_required_step(repo):

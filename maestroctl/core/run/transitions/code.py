@@ -55,9 +55,10 @@ def _reliers(t: Transition, location: StepLocation) -> list[str]:
 
 
 def _is_first_in(state: State, inner: StepLocation, outer: StepLocation) -> bool:
-    """Whether no other work of its container has to come before this visit."""
-    may_wait = getattr(outer.node, "max_parallel", None) or state.frames[inner.sequence.path].needs
-    return inner.node.id == inner.sequence.start and state.steps[inner.path].visits == 1 and not may_wait
+    """Whether no other work of its container leads to this visit, as a loop or an earlier branch does."""
+    frame = state.frames[inner.sequence.path]
+    may_wait = getattr(outer.node, "max_parallel", None) or frame.needs
+    return inner.node.id == inner.sequence.start and frame.carry is None and not may_wait
 
 
 def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None:
