@@ -189,13 +189,13 @@ def _identity(value: Json) -> object:
     return (bool, value) if isinstance(value, bool) else value
 
 
-def _types(schema: Json) -> list[str]:
+def types_of(schema: Json) -> list[str]:
     kinds = schema.get("type", []) if isinstance(schema, dict) else []
     return kinds if isinstance(kinds, list) else [kinds]
 
 
 def _has_the_type(schema: Json, value: Json) -> bool:
-    kinds = _types(schema)
+    kinds = types_of(schema)
     return not kinds or any(_TYPES[kind][1](value) for kind in kinds)
 
 
@@ -221,7 +221,7 @@ class _Checker:
         if schema is False:
             yield Fault(at, "is not allowed")
         elif not _has_the_type(schema, value):
-            yield _wrong_type(schema, _types(schema), value, at)
+            yield _wrong_type(schema, types_of(schema), value, at)
         elif schema is not True:
             if demand := next(self._demands(schema, value), None):
                 yield _unmet(schema, value, at, demand)
@@ -312,7 +312,7 @@ class _Checker:
         """If only one alternative takes a value of this type, its faults say the most."""
         candidates = [inner for inner in schema[keyword] if _has_the_type(inner, value)]
         if not candidates:
-            yield _wrong_type(schema, [kind for inner in schema[keyword] for kind in _types(inner)], value, at)
+            yield _wrong_type(schema, [kind for inner in schema[keyword] for kind in types_of(inner)], value, at)
             return
         if len(candidates) == 1 and "x-expected" not in schema:
             yield from self.faults(candidates[0], value, at)

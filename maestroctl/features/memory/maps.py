@@ -75,8 +75,7 @@ class Map:
         if not self.exists:
             raise Refused("no_map", f"{self.file} is missing or blank", "Write the map first, or name another --repo.")
 
-    def record(self, commit: str | None = None) -> dict[str, Json]:
-        commit = commit or self.head
+    def record(self, commit: str) -> dict[str, Json]:
         stamp = json.dumps({"format": FORMAT, "commit": commit}, indent=2) + "\n"
         files.write_durably(self.project.path(self.stamp), stamp.encode())
         return {**self.repository._asdict(), "map": self.file, "recorded": commit}

@@ -101,7 +101,7 @@ class _Reader(read.Reader):
             return self._either(schema, node, what)
         if "enum" in schema and all(isinstance(word, (str, type(None))) for word in schema["enum"]):
             return self.choice(shapes.Choice(*filter(None, schema["enum"])), node, what)
-        types = _types(schema)
+        types = validation.types_of(schema)
         if "object" in types:
             return self._mapping(schema, node, what)
         if "array" in types:
@@ -119,7 +119,7 @@ class _Reader(read.Reader):
     def _either(self, schema: Json, node: yaml.Node, what: str) -> Any:
         """Follow an `if` that asks for a type."""
         kind = "array" if isinstance(node, yaml.Sequence) else "object" if isinstance(node, yaml.Mapping) else "string"
-        if ("null" if read.is_null(node) else kind) in _types(schema["if"]):
+        if ("null" if read.is_null(node) else kind) in validation.types_of(schema["if"]):
             return self.fit(schema.get("then", {}), node, what)
         if key := schema.get("x-short-for"):
             if not isinstance(node, yaml.Scalar):
@@ -200,8 +200,3 @@ class _Reader(read.Reader):
 
 class _Shorthand(yaml.Mapping):
     """A bare text, as the mapping that it stands for."""
-
-
-def _types(schema: Json) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else types

@@ -6,11 +6,8 @@ import os
 import re
 from fnmatch import fnmatchcase
 
+from maestroctl.frontends.hooks.shell import SimpleCommand
 from maestroctl.system.project import LEDGER, LOCAL_RUNS, TRACKED_RUNS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.frontends.hooks.shell import SimpleCommand
 
 _ALWAYS = ("ed", "mv", "rm", "shred", "sponge", "tee", "truncate", "unlink")
 _IN_PLACE = ("gsed", "perl", "ruby", "sed", "yq")

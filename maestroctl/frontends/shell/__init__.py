@@ -21,7 +21,7 @@ from maestroctl.headless.tasks.journal import Task
 from maestroctl.headless.tasks.verbs import Attach, Events, Shell, Submit
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
-from maestroctl.system.project.trust import TRUSTED, Answers
+from maestroctl.system.project.trust import Answers
 from maestroctl.verbs.context import Context
 
 
@@ -39,8 +39,7 @@ def submit(context: Context, verb: Submit) -> dict[str, Json]:
     """`task submit`. The task will have nobody to ask about trust, so that is settled here."""
     runtime = control.settings_of(verb)["runtime"]
     trusting.ask_about_plugins(context.project, runtime)
-    codes, answers = trusting.started_by(context.project, runtime), Answers(context.project)
-    if names := [code.name for code in codes if answers.about(code) != TRUSTED]:
+    if names := Answers(context.project).untrusted(trusting.started_by(context.project, runtime)):
         context.project.notify(not_trusted(context.project, names))
     return handlers.submit(context, verb)
 

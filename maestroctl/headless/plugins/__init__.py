@@ -64,17 +64,12 @@ class Plugins:
                 by_owner.setdefault(launch.owner, []).append(launch)
         return [launches.code_of(self._project, own) for own in by_owner.values()]
 
-    def _trusted(self, tell: Callable[[str], None]) -> dict[str, trust.Code]:
-        """The code that is trusted, by name. It tells of all the others, in one notice."""
-        answers, codes = trust.Answers(self._project), self.code()
-        trusted = {code.name: code for code in codes if answers.about(code) == trust.TRUSTED}
-        if names := [code.name for code in codes if code.name not in trusted]:
-            tell(not_trusted(self._project, names))
-        return trusted
-
     def tools(self, processes: ProcessTree, tell: Callable[[str], None]) -> list[Tool]:
-        """The tools that may run. It starts the MCP servers among `processes`, and tells of each that fails."""
-        trusted, tools = self._trusted(tell), []
+        """The tools that may run. It starts the MCP servers among `processes`, and tells of each that is left out."""
+        codes, tools = self.code(), []
+        if left_out := trust.Answers(self._project).untrusted(codes):
+            tell(not_trusted(self._project, left_out))
+        trusted = {code.name: code for code in codes if code.name not in left_out}
         for program in self._programs:
             if program.launch and program.launch.owner in trusted:
                 program.trusted_files = trusted[program.launch.owner].files

@@ -39,8 +39,7 @@ def code(project: Project) -> list[trust.Code]:
 
 
 def limits(project: Project) -> Limits:
-    answers = trust.Answers(project)
-    left_out = [each.name for each in code(project) if answers.about(each) != trust.TRUSTED]
+    left_out = trust.Answers(project).untrusted(code(project))
     dropped = {_SOURCES[file] for file in left_out}
     unread = [_read(project, file) for file, source in _SOURCES.items() if source in dropped]
     lists = [dig(settings, ["permissions", kind]) for settings in unread for kind in ("deny", "ask")]

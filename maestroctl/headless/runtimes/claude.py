@@ -50,6 +50,7 @@ class Claude(hosted.Hosted):
 
 
 class _Session(hosted.Piped):
+    GONE = "No conversation found"
     host: Claude
 
     def __init__(self, host: Claude, job: Job) -> None:
@@ -81,9 +82,6 @@ class _Session(hosted.Piped):
         granted = [tool for name, tools in _TOOLS.items() if self.grants.has(name) for tool in tools]
         git = [f"Bash(git {verb}:*)" for verb in self.grants.git_verbs() if verb in COMMITTING]
         return [*granted, *git, *(_MCP + name for name in self.grants.mcp_tools())]
-
-    def is_gone(self, stderr: str) -> bool:
-        return "No conversation found" in stderr
 
     def hear(self, event: Json) -> None:
         kind = event.get("subtype") if event["type"] == "system" else event["type"]

@@ -35,6 +35,7 @@ class Codex(hosted.Hosted):
 
 
 class _Thread(hosted.Piped):
+    GONE = "no rollout found"
     _words = ""  # the latest of this turn
 
     def argv(self) -> list[str]:
@@ -68,9 +69,6 @@ class _Thread(hosted.Piped):
         if shared and own and shared != own:
             return [*folders, own, *(os.path.join(shared, name) for name in _FOR_COMMITS)]
         return [*folders, shared] if shared and self.grants.has(EXEC) else folders
-
-    def is_gone(self, stderr: str) -> bool:
-        return "no rollout found" in stderr
 
     def hear(self, event: Json) -> None:
         kind = event["type"]

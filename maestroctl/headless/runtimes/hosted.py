@@ -183,13 +183,11 @@ class Conversation(Worker):
 class Piped(Conversation):
     """Each turn is a process, with the message on its stdin and a JSON event on each line of its stdout."""
 
+    GONE: ClassVar[str]  # on stderr, if the host no longer has the conversation
     reply: str | None  # set by the event that ends a turn well
     error: Exception | None  # set by one that ends it badly
 
     def argv(self) -> list[str]:
-        raise NotImplementedError
-
-    def is_gone(self, stderr: str) -> bool:
         raise NotImplementedError
 
     def turn(self, text: str) -> str:
@@ -198,7 +196,7 @@ class Piped(Conversation):
             code, stderr = self.job.processes.run(self.argv(), self.job.cwd, text, self._read, self.host.env)
         except OSError as error:
             raise self.host.false_start(str(error)) from None
-        if code and resumes and self.is_gone(stderr):
+        if code and resumes and self.GONE in stderr:
             raise Gone
         if self.error:
             raise self.error

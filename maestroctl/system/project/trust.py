@@ -56,6 +56,9 @@ class Answers:
             return answer if answer in (TRUSTED, DECLINED) else NEW
         return NEW
 
+    def untrusted(self, codes: list[Code]) -> list[str]:
+        return [code.name for code in codes if self.about(code) != TRUSTED]
+
     def record(self, code: Code, answer: str) -> None:
         files.write_durably(os.path.join(self._folder, code.hash), f"{answer}\n".encode(), 0o600)
 

@@ -6,13 +6,10 @@ from maestroctl.errors import Usage
 from maestroctl.features.knowledge import pack as packs
 from maestroctl.features.knowledge.index import Index, open_index
 from maestroctl.features.knowledge.sources import GRAPH
+from maestroctl.record import Json
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.knowledge import KnowledgePack, KnowledgeSearch
 from maestroctl.wording import counted
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from maestroctl.record import Json
-    from maestroctl.verbs.context import Context
-    from maestroctl.verbs.knowledge import KnowledgePack, KnowledgeSearch
 
 
 def pack(context: Context, verb: KnowledgePack) -> dict[str, Json]:

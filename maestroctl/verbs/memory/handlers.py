@@ -61,7 +61,7 @@ def record(context: Context, verb: MapRecord) -> dict[str, Json]:
     return {"ok": True, "repos": [each.record(commit) for each, commit in zip(ready, commits)]}
 
 
-def _commit(map_: Map, revision: str | None) -> str | None:
+def _commit(map_: Map, revision: str | None) -> str:
     commit = map_.head if revision is None else git.commit_of(map_.folder, revision)
     if commit is None:
         message = f"`{map_.repository.name}` has no commit {show(revision)}"

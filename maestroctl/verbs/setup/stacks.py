@@ -12,7 +12,6 @@ from maestroctl.syntax import yaml
 from maestroctl.syntax.values import dig
 from maestroctl.syntax.yaml import edit
 from maestroctl.system import files, lock
-from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.settings import setting
 from maestroctl.verbs import setup
@@ -21,19 +20,14 @@ from maestroctl.verbs.replies import Failure
 
 
 def detect(context: Context, verb: setup.DetectStack) -> dict[str, Json]:
-    with lock.on_project(context.project.root) if verb.write else nullcontext():
-        return _detect(context.project, verb)
-
-
-def _detect(project: Project, verb: setup.DetectStack) -> dict[str, Json]:
-    setting(project)  # refuses a config that cannot be read
-    config = _Config(project.path(CONFIG_FILE))
-    repos = [_report(each, propose(project.path(each.path)), config) for each in repositories(project, verb.repo)]
-    report = {
-        "stacks": sorted({stack for repo in repos for stack in repo["stacks"]}),
-        "repos": repos,
-        "written": verb.write and config.save(),
-    }
+    project = context.project
+    with lock.on_project(project.root) if verb.write else nullcontext():
+        setting(project)  # refuses a config that cannot be read
+        config = _Config(project.path(CONFIG_FILE))
+        repos = [_report(each, propose(project.path(each.path)), config) for each in repositories(project, verb.repo)]
+        written = verb.write and config.save()
+    stacks = sorted({stack for repo in repos for stack in repo["stacks"]})
+    report: dict[str, Json] = {"stacks": stacks, "repos": repos, "written": written}
     if verb.write and config.refusals:
         hint = f"All else is written. Add these to {CONFIG_FILE} by hand."
         report["error"] = Failure(code="not_written", message="; ".join(config.refusals), hint=hint).dump()
