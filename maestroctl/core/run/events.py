@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot, Tested
+from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot, Spending, Tested
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Variant, field
 
@@ -59,6 +59,7 @@ class Pinning(Event):
     pin: str = field(TEXT, "The name of the pinned definition.")
     given: dict[str, Json] = field(OBJECT, "The inputs given.", default={})
     memory: dict[str, str] = field(MapOf(TEXT), "The lessons that it freezes, by domain.", default={})
+    spent: Spending | None = field(Nested(Spending), "The history's sums, if counting begins here.", default=None)
 
 
 @EVENT.case("started")
@@ -245,7 +246,8 @@ class CutOff(Answer):
 
 @EVENT.case("discarded")
 class Discarded(Event):
-    """A script ended after its attempt had been answered or cancelled."""
+    """A script ended, or a worker was stopped, after its attempt had been answered or cancelled."""
 
     step: str = field(TEXT, "The step.")
-    exit_code: int = field(WHOLE, "How it ended.")
+    exit_code: int | None = field(WHOLE, "How a script ended.", default=None)
+    telemetry: dict[str, Json] = field(OBJECT, "What a worker had used.", default={})

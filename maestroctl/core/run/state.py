@@ -38,7 +38,9 @@ ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
 RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
-RECOVERY = Choice("fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted", "stale", "writes")
+RECOVERY = Choice(
+    "fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted", "stale", "writes", "budget"
+)
 HASHES = MapOf(TEXT)
 MODE = Choice(*MODES)
 WAY = Choice(*WAYS)
@@ -269,6 +271,8 @@ class Question(Record):
     compared: dict[str, list[str]] = field(MapOf(TEXTS), "The old and the new tree of each folder.", default={})
     steps: list[str] = field(TEXTS, "All the steps whose results are stale, oldest first.", default=[])
     strays: list[str] = field(TEXTS, "The files that an agent has changed against its `writes`.", default=[])
+    measure: str = field(TEXT, "The key of `budget` that is spent, or `unpriced` for a cost unknown.", default="")
+    offer: float = field(Number(whole=False), "The limit that `continue` would set.", default=0)
 
 
 class Proof(Record):
@@ -341,6 +345,16 @@ TABLES: dict[str, type[Record]] = {
 }
 
 
+class Spending(Record):
+    """What a run has spent, and what it may. Each mapping is by the keys of `budget`, with `time` in seconds."""
+
+    used: dict[str, float] = field(MapOf(Number(whole=False)), "The sums over all its events.", default={})
+    unpriced: int = field(WHOLE, "The agent steps that reported no cost.", default=0)
+    stopped: int = field(WHOLE, "The agent steps that were cancelled, and have reported no cost since.", default=0)
+    budget: dict[str, float] = field(MapOf(Number(whole=False)), "The workflow's, with values filled in.", default={})
+    granted: dict[str, float] = field(MapOf(Number(whole=False)), "The limits that a person has set.", default={})
+
+
 class Header(Record):
     """What is true of the run as a whole."""
 
@@ -358,6 +372,7 @@ class Header(Record):
     seq: int = field(WHOLE, "How many events it has had.")
     tick: int = field(WHOLE, "A counter that orders visits and names claims.")
     hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
+    spending: Spending | None = field(Nested(Spending), "Kept if the workflow has a use for it.", default=None)
     bases: dict[str, str] = field(HASHES, "Each repository's commit, or else its tree, when the run began.", default={})
     stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
 

@@ -40,6 +40,8 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     _mark_baselines(subject)
     flow.config = config.values_read_by([use.reference for use in subject.uses])
     flow.memory = _domains_read_by([use.reference.names for use in subject.uses])
+    reads_cost = any(use.reference.names[:2] in (["run", "cost_usd"], ["run", None]) for use in subject.uses)
+    flow.counts_spending = reads_cost or flow.workflow.budget is not None
     flow.watches_code = any(_watches_code(node) for _, node in all_nodes(flow))
     return None if findings.errors else flow, findings.in_order()
 

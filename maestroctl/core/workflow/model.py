@@ -34,6 +34,7 @@ MODES = ("human", "design", "auto")
 HUMAN = MODES[0]
 CHOOSERS = PERSON, AUTOPILOT = "person", "autopilot"
 WAYS = RELAYED, TERMINAL, BOARD, HOST, SIGNED = "relayed", "terminal", "board", "host", "signed"  # a choice comes by
+RUNTIMES = ("claude", "codex", "opencode", "chat", "command")
 
 CONFIG_FILE = "maestro.config.yaml"
 
@@ -320,6 +321,7 @@ class Agent(Work):
     agent: str | None = field(TEMPLATE, "The role that does the work.", default=None)
     model: str | None = field(TEMPLATE, "The model to use.", default=None)
     effort: str | None = field(TEMPLATE, "The reasoning effort to ask for.", default=None)
+    runtime: str | None = field(Choice(*RUNTIMES), "Who does it under `run`. A lead agent ignores it.", default=None)
     execution: str = field(Choice("worker", "lead"), "A fresh worker, or the lead itself.", default="worker")
     fresh: bool | None = field(
         FLAG, "false: artifacts may stay as they were. true: not even with `--unchanged`.", default=None
@@ -448,6 +450,15 @@ class Policy(Record):
     )
 
 
+class Budget(Record):
+    """What a whole run may spend before a person is asked. A value may come from the inputs or the config."""
+
+    cost_usd: str | None = field(TEMPLATE, "US dollars, as the agent steps report them.", default=None)
+    steps: str | None = field(TEMPLATE, "Attempts of agent steps.", default=None)
+    time: str | None = field(TEMPLATE, "Time with an agent or a script due, such as 2h.", default=None)
+    assume_usd: str | None = field(TEMPLATE, "What an agent step that reports no cost counts as.", default=None)
+
+
 class Workflow(Record):
     """A Maestro workflow."""
 
@@ -465,6 +476,7 @@ class Workflow(Record):
     nodes: Mapping[str, Node] = field(Keyed(NODE), "The steps.")
     outputs: dict[str, Json] = field(MapOf(Value("template"), key=NAME), "What it gives at `end`.", default={})
     policies: list[Policy] = field(ListOf(Nested(Policy)), "Rules that no run may break.", default=[])
+    budget: Budget | None = field(Nested(Budget), "What a run may spend before a person is asked.", default=None)
     stages: list[str] = field(ListOf(TEXT), "Its subworkflow and parallel nodes.", default=[], derived=True)
 
 
@@ -480,6 +492,7 @@ class Flow(Record):
         ListOf(TEXT), "The domains of memory that they read. `*` is any.", default=[], derived=True
     )
     code: dict[str, str] = field(MapOf(TEXT), "The hash of each pack whose code they call.", default={}, derived=True)
+    counts_spending: bool = field(FLAG, "Whether it has a budget, or reads the cost.", default=False, derived=True)
     watches_code: bool = field(FLAG, "Whether a node has `binds` or `writes`.", default=False, derived=True)
 
     @property

@@ -6,6 +6,8 @@ from maestroctl.core.workflow.model import MODES
 from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
 from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, Serving, verb
 
+_TELEMETRY = "What the worker used, as a JSON object: `cost_usd`, `input_tokens`, `output_tokens` and `model`."
+
 
 class Answering(Serving):
     step: str = field(TEXT, "The step's path.")
@@ -51,7 +53,7 @@ class Complete(Answering):
     accept: list[str] = field(
         ListOf(TEXT), "A file or folder beyond the step's `writes`, whose change is the person's own.", default=[]
     )
-    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
+    telemetry: str | None = field(JSON_OBJECT, _TELEMETRY, default=None)
     exit_code: int | None = field(WHOLE, "For a script that was run elsewhere: how it ended.", default=None)
     stdout: str | None = field(OUTPUT, "For a script that was run elsewhere: what it printed.", default=None)
 
@@ -84,7 +86,7 @@ class Fail(Answering):
     MCP = "writes"
 
     reason: str = field(PROSE, "Why. The next agent is told.")
-    telemetry: str | None = field(JSON_OBJECT, "A JSON object of tokens and cost, kept as reported.", default=None)
+    telemetry: str | None = field(JSON_OBJECT, _TELEMETRY, default=None)
 
 
 @verb("gate-record", "verbs.drive.gate:gate_record", "gate-record --slug crash --step approval --option approve")

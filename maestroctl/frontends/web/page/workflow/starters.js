@@ -41,7 +41,7 @@ const NODE = "id type label say max_visits on_exhausted ui";
 const ROUTED = `${NODE} next routes on_fail`;
 const WORK = `${ROUTED} outputs artifact retries isolate binds timeout`;
 const KEYS = {
-  agent: `${WORK} instruction inputs skill agent model effort execution fresh writes check brief knowledge`,
+  agent: `${WORK} instruction inputs skill agent model effort runtime execution fresh writes check brief knowledge`,
   script: `${WORK} run stdin env cwd once tests`,
   gate: `${NODE} prompt shows options binds auto`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
