@@ -21,6 +21,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -366,6 +367,20 @@ class Worker:
             self.way.deed(Shop(folder))
 
 
+def from_a_copy(repo, home, prepare):
+    """Give the repository the state that `prepare()` makes, which is made only once for each folder `home`.
+
+    It is always at the same path, since a run notes a clone's own ignore rules by that.
+    """
+    kept = home.with_name(f"{home.name}.kept")
+    shutil.rmtree(home, ignore_errors=True)
+    shutil.copytree(kept if kept.exists() else repo.root, home)
+    repo.root = home
+    if not kept.exists():
+        prepare()
+        shutil.copytree(home, kept)
+
+
 class Ending(NamedTuple):
     action: dict  # the first gate after the way has struck, or else the run's last action
     refusals: list  # the message of each call that was refused
@@ -381,7 +396,7 @@ def drive(repo, action, do, worker, choose=lambda gate: gate["options"][0]["id"]
     A refused result is reported as a failure. `choose` answers each gate that comes before the way has struck.
     """
     refusals, served = [], []
-    while action["action"] in ("run_agent", "run_agents", "ask_gate"):
+    while action["action"] in ("run_agent", "run_agents", "run_lead", "ask_gate"):
         action = action.get("agents", [action])[0]
         served.append(action["step"])
         is_gate = action.get("action") == "ask_gate"
