@@ -13,7 +13,6 @@ import functools
 import json
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +38,7 @@ def in_the_jail(test):
             pytest.skip("needs Linux namespaces through unshare")
         name = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
         argv = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--tb=short", name]
-        with tempfile.TemporaryDirectory() as scratch:
+        with jail.temporary_folder() as scratch:
             done = jail.run(argv, Path(scratch), cwd=CHECKOUT, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
 

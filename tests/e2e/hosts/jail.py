@@ -18,6 +18,11 @@ HOSTS = Path(__file__).resolve().parents[3] / ".ci/venvs/hosts/node_modules/.bin
 _SET_FLAGS, _UP = 0x8914, 1
 
 
+def temporary_folder():
+    """One for a host to work in, whatever TMPDIR says. In CI that is /dev/shm, which Codex's sandbox hides."""
+    return tempfile.TemporaryDirectory(dir="/tmp")
+
+
 def run(argv, scratch, **options):
     """`scratch` is an empty folder."""
     for name in ("home", "tmp", "bin"):

@@ -61,8 +61,9 @@ class Project(Repo):
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path.resolve())
+def project():
+    with jail.temporary_folder() as folder:
+        yield Project(Path(folder).resolve())
 
 
 def told(request):
