@@ -7,7 +7,7 @@ declare only the first.
 from __future__ import annotations
 
 from maestroctl.errors import Usage
-from maestroctl.record import FLAG, TEXT, Record, Text, field
+from maestroctl.record import FLAG, TEXT, Number, Record, Text, field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Verb(Record):
     PRINTS_TEXT: ClassVar[bool] = False  # it prints for people by itself, with no view
     PUBLIC: ClassVar[bool] = True  # `help --all` lists it
     MCP: ClassVar[str | None] = None  # offered as a tool that "reads" or "writes", or not at all
-    SHELL_ONLY: ClassVar[tuple[str, ...]] = ("exec", "json")  # the fields that its tool lacks
+    SHELL_ONLY: ClassVar[tuple[str, ...]] = ("exec", "jobs", "json")  # the fields that its tool lacks
     # What a script, a worker or a subagent may not call. `verbs/people.py` decides by these.
     FOR_A_PERSON: ClassVar[bool] = False
     ALSO_A_STEP: ClassVar[bool] = False  # even so, a workflow may run it as a script, after the person has chosen
@@ -95,6 +95,7 @@ class Serving(OnRun):
     """A verb that prints the next action."""
 
     exec: bool = field(FLAG, "Run each script that is due here, until something else is.", default=False)
+    jobs: int | None = field(Number(least=1), "How many scripts may run at once (4).", default=None)
     serial: bool = field(FLAG, "Serve only the first pending worker.", default=False)
 
 

@@ -170,6 +170,7 @@ class Command(Record):
     cwd: str | None = field(TEXT, "The folder to run in, from the root.", default=None)
     stdin: Json = field(VALUE, "The template of what it reads, which is filled in as it starts.", default=None)
     once: bool = field(FLAG, "Whether a person is asked before it is run again after being cut off.", default=False)
+    exclusive: str | None = field(TEXT, "The name under which it takes turns with other commands.", default=None)
 
 
 class Inquiry(Record):

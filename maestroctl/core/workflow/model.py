@@ -164,6 +164,7 @@ class Check(Record):
     run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
     stdin: Json = field(STDIN, "What it reads: text as it is, and any other value as JSON.", default=None)
     attempts: int = field(POSITIVE, "How often it may fail before the step does.", default=3)
+    exclusive: str | None = field(TEMPLATE, "A name. Commands with the same one take turns, in all runs.", default=None)
     tests: Tests | None = field(Nested(Tests), "Read its tests' results, and judge by them.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
 
@@ -346,6 +347,7 @@ class Script(Work):
     cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
     once: bool = field(FLAG, "If it is cut off midway, ask a person before it is run again.", default=False)
+    exclusive: str | None = field(TEMPLATE, "A name. Commands with the same one take turns, in all runs.", default=None)
     tests: Tests | None = field(Nested(Tests), "Read its tests' results, and judge by them.", default=None)
 
 
