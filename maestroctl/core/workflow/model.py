@@ -56,6 +56,11 @@ TEMPLATED_VALUES = MapOf(Value("template"))
 COMMAND = TextOrList(TEMPLATE)
 POSITIVE = Number(least=1)
 SECONDS = Number(whole=False, least=0.001, most=10**8)
+DURATION = Text(  # `syntax.durations` reads it
+    pattern="[0-9]{1,8}|(?=[0-9])(?:[0-9]{1,4}d)?(?:[0-9]{1,4}h)?(?:[0-9]{1,5}m)?(?:[0-9]{1,7}s)?",
+    expected="a duration such as 90, 45s, 10m, 1h30m or 2d",
+)
+TEMPLATED_DURATION = Text("template", pattern=DURATION.pattern + r"|.*\$\{.*", expected=DURATION.expected)
 BRIEF = Choice("none", "minimal", "full")
 PRESENTATION = Choice("chat", "popup")
 ENUM = ListOf(VALUE, filled=True)
