@@ -179,7 +179,10 @@ def _question(state: State, files: Files, stale: list[_Stale]) -> Question:
     stale.sort(key=lambda each: state.steps[each.step].order)
     first = stale[0]
     step, steps = first.step, [*dict.fromkeys(each.step for each in stale)]
-    names = [] if first.trees[1] == MISSING else _differing_files(state, files, first)
+    differing = (
+        {} if first.trees[1] == MISSING else files.changes(state, first.folder, first.trees, most=_MAX_NAMED + 1)
+    )
+    names = [*(differing or ())]
     what = f" ({first.folder} is gone)" if first.trees[1] == MISSING else _in_brackets(names)
     if step not in state.bindings:
         reason = f"the code has changed since `{step}` showed it{what}"
@@ -195,12 +198,10 @@ def _question(state: State, files: Files, stale: list[_Stale]) -> Question:
                 f". `{maker}` made that as its artifact, and may again after `redo`. To end this, have git ignore it, "
                 "keep it in the run's folder, or make it before the first bound step"
             )
+    if differing is None:
+        reason += ". This clone never had that code: if it was not committed, pushed and pulled, do that first"
     compared = {each.folder: each.trees for each in stale if each.step == step}
     return Question(kind="stale", step=step, claim=claim_of(state, step), reason=reason, compared=compared, steps=steps)
-
-
-def _differing_files(state: State, files: Files, stale: _Stale) -> list[str]:
-    return [*(files.changes(state, stale.folder, stale.trees, most=_MAX_NAMED + 1) or ())]
 
 
 def _in_brackets(names: list[str]) -> str:

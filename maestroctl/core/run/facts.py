@@ -116,6 +116,11 @@ class Files:
         answer = self._of_the_code("changes", state, folder, trees, heads, wanted, most)
         return jsontext.read(answer) if answer else None
 
+    def copies(self, state: State, folder: str, trees: list[str], wanted: Callable[[str], bool]) -> dict[str, str]:
+        """Have the wanted files copied from the first tree. Returns each copy's path, empty for a new file."""
+        made: dict[str, str] = jsontext.read(self._of_the_code("copies", state, folder, trees, wanted) or "{}")
+        return made
+
     def put_back(self, state: State, folder: str, trees: list[str], wanted: Callable[[str], bool]) -> None:
         """Have the wanted files made as in the first tree, if they are still as in the second."""
         self._of_the_code("put_back", state, folder, trees, wanted)

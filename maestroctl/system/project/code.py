@@ -69,6 +69,17 @@ class Code:
         pairs = ((shown(change.path), change.new or "") for change in found)
         return jsontext.encode(dict([pair for pair in pairs if not wanted or wanted(*pair)][:most]))
 
+    def copies(self, state: State, folder: str, trees: list[str], wanted: Callable[[str], bool]) -> str:
+        store, made = self._store(state), {}
+        for change in store.changes(folder, *trees):
+            if wanted(name := shown(change.path)):
+                # The ending keeps a test runner from collecting a copy of a test.
+                copy = f"{store.home}/before/{(change.old or '')[-8:]}-{os.path.basename(name)[-200:]}.txt"
+                is_copied = change.old and store.copy_old_side(folder, change, copy)
+                if is_copied or not change.old:
+                    made[name] = self.project.relative(copy) if is_copied else ""
+        return jsontext.encode(made)
+
     def put_back(self, state: State, folder: str, trees: list[str], wanted: Callable[[str], bool]) -> str:
         store = self._store(state)
         since = {change.path for change in store.changes(folder, trees[1], store.take(folder).tree)}

@@ -146,25 +146,42 @@ class TreeStore:
         return {path for listed, path in own.items() if listed not in new}
 
     def _undo(self, folder: str, changes: list[Change]) -> None:
-        import tempfile
-
         base = self._repository(folder).folder
         for path in (os.path.normpath(f"{base}/{each.path}") for each in changes if each.old is None):
             if os.path.islink(path) or os.path.isfile(path):
                 os.unlink(path)
                 while (path := os.path.dirname(path)) != base and not os.listdir(path):
                     os.rmdir(path)
+        self._check_out(
+            folder, [each for each in changes if _has_room_for_a_file(os.path.normpath(f"{base}/{each.path}"))]
+        )
+
+    def copy_old_side(self, folder: str, change: Change, copy: str) -> bool:
+        """Write a file's earlier version to another place. False if it had none."""
+        import tempfile
+
+        os.makedirs(os.path.dirname(copy), exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.home) as scratch:
+            self._check_out(folder, [change], f"--prefix={scratch}/")
+            written = [f"{parent}/{name}" for parent, _, names in os.walk(scratch) for name in names]
+            if written:
+                os.replace(written[0], copy)
+        return bool(written)
+
+    def _check_out(self, folder: str, changes: list[Change], *flags: str) -> None:
+        import tempfile
+
         entries: dict[str, list[bytes]] = {}
         for change in changes:
-            path = os.path.normpath(f"{base}/{change.path}")
-            if change.old and not change.old.startswith(SUBMODULE) and _has_room_for_a_file(path):
+            path = os.path.normpath(f"{self._repository(folder).folder}/{change.path}")
+            if change.old and not change.old.startswith(SUBMODULE):
                 top = max(top_level(os.path.dirname(path)), self._repository(folder).top, key=len)
                 entries.setdefault(top, []).append(os.fsencode(f"{change.old}\t{os.path.relpath(path, top)}\0"))
         for top, rows in entries.items():
             with tempfile.TemporaryDirectory() as scratch:
                 git, index = self._repository(top).git, f"{scratch}/index"
                 git("update-index", "-z", "--index-info", index=index, stdin=b"".join(rows))
-                git("checkout-index", "--all", "--force", index=index)
+                git("checkout-index", "--all", "--force", *flags, index=index)
 
     def _repository(self, folder: str) -> Repository:
         if not self._repositories:

@@ -294,4 +294,4 @@ def test_a_designer_may_change_no_code(repo):
     repo.git("commit", "--allow-empty", "--message", "Begin")
     action = at(repo.verb("init", "--workflow", "design-tests", "--exec"), "cases")
     write(repo.root, {f"{FEATURE}/test-cases.md": CASE.format("0 cents"), Shop.CODE: ""})
-    assert repo.answer(action, "{}", code=4)["error"]["message"] == "`cases` may not change cart.py"
+    assert repo.answer(action, "{}", code=4)["error"]["message"].startswith("`cases` may not change cart.py.")

@@ -373,7 +373,7 @@ def test_an_agent_outside_can_be_about_the_worktrees_on_its_way(repo):
     at(repo.complete("build", "--exec"), "ok")
     repo.write("app.py", "the person's own work\n")
     repo.write(f"{folder}/feature.py", "y\n")
-    assert repo.complete("ok", code=4)["error"]["message"] == "`ok` may not change feature.py"
+    assert repo.complete("ok", code=4)["error"]["message"].startswith("`ok` may not change feature.py.")
     (repo.root / folder / "feature.py").unlink()
     assert repo.complete("ok")["action"] == "done"
     assert repo.verb("verify", "--commit", "work", "--require", "ok")["ok"]
@@ -414,7 +414,7 @@ def test_another_clone_goes_on_with_the_same_code_and_not_with_other(repo, tmp_p
     repo.git("add", ".maestro", "w.yaml")
     repo.git("commit", "-qm", "the run without its code")
     clone = clone_of(repo, tmp_path / "clone")
-    is_stale(clone.verb("next"), "test")
+    assert "never had that code" in is_stale(clone.verb("next"), "test")
     clone.write("app.py", "two\n")
     assert clone.answer(gate, "approve")["action"] == "done"
 

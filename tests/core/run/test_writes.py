@@ -30,7 +30,7 @@ def start(repo, writes, more="", *flags):
 def refused(repo, step="a", *flags):
     error = repo.complete(step, *flags, code=4)["error"]
     assert error["code"] == "bad_writes", error
-    return error["message"].partition("may not change ")[2].split(", ")
+    return error["message"].partition("may not change ")[2].partition(".\n")[0].split(", ")
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,16 @@ def test_what_was_there_before_ignored_files_and_the_runs_own_are_not_the_worker
     repo.write("debug.log", "x")
     repo.write(".maestro/runs/s/review.md", "x")
     repo.shell("git add -A; git commit -qm mine")
+    assert repo.complete("a")["action"] == "done"
+
+
+def test_the_refusal_gives_a_way_back_that_keeps_earlier_uncommitted_work(repo):
+    repo.write("tests/test_app.py", "a new test, never committed\n")
+    start(repo, "src/")
+    repo.shell("echo weakened > tests/test_app.py; echo x > new.txt")
+    message = repo.complete("a", code=4)["error"]["message"]
+    assert "Do not undo that with git checkout" in message and "- new.txt did not exist" in message
+    repo.shell(f"rm new.txt; cp {message.partition('test_app.py was as ')[2].split()[0]} tests/test_app.py")
     assert repo.complete("a")["action"] == "done"
 
 

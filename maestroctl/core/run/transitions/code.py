@@ -14,7 +14,7 @@ from maestroctl.wording import first_few
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import Attempt, Question, State
+    from maestroctl.core.run.state import Attempt, Question, State, Watch
     from maestroctl.core.run.transitions import Transition
 
 _MAX_NAMED = 20
@@ -117,7 +117,8 @@ def check_work(t: Transition, location: StepLocation, accept: list[str]) -> Atte
                 "No attempt was used, and nothing was reverted. Have the worker undo what it changed there itself, and "
                 "send the result again. If a person made a change, they can add --accept FILE. Or use `fail`."
             )
-            raise Refused("bad_writes", _what_strayed(location.path, refused), hint)
+            message = _what_strayed(location.path, refused) + _way_back(t, attempt.watch, refused)
+            raise Refused("bad_writes", message, hint)
         _note_accepted(t, location.path, strays)
     if node.writes:  # else it has judged the code as it found it
         attempt.trees = {folder: t.files.tree(t.state, folder) for folder in attempt.trees}
@@ -128,6 +129,17 @@ def _what_strayed(step: str, strays: list[str]) -> str:
     if writes.ALL in strays:
         return f"what `{step}` has changed cannot be told, since this clone lacks the code that it began with (`.`)"
     return f"`{step}` may not change {', '.join(first_few(strays, _MAX_NAMED))}"
+
+
+def _way_back(t: Transition, watch: Watch, strays: list[str]) -> str:
+    """How a worker undoes its changes. Git's own ways would also erase what was uncommitted before the attempt."""
+    lines, named = [], set(strays[:_MAX_NAMED])
+    for folder, before in () if writes.ALL in strays else watch.trees.items():
+        trees = [before, t.files.tree(t.state, folder)]
+        for file, copy in t.files.copies(t.state, folder, trees, partial(_is_among, named, folder)).items():
+            lines.append(f"- {writes.name_of(folder, file)} " + (f"was as {copy} is" if copy else "did not exist"))
+    warning = ".\nDo not undo that with git checkout, restore, reset or stash, which would erase earlier work too."
+    return "\n".join([f"{warning} Before this attempt:", *lines]) if lines else ""
 
 
 def _note_accepted(t: Transition, path: str, files: list[str]) -> None:
