@@ -21,11 +21,11 @@ class Move(Record):
     did: str = field(
         Choice(
             *("enter", "finish", "go", "retry", "check", "setup", "cap"),
-            *("ask", "auto", "reset", "redo", "cancel", "close"),
+            *("ask", "auto", "reset", "redo", "cancel", "clean", "close"),
         ),
         "What it did.",
     )
-    step: str = field(TEXT, "The step. For `close` and `redo`, the frame.")
+    step: str = field(TEXT, "The step. For `clean`, `close` and `redo`, the frame.")
     status: str | None = field(STATUS, "How a step finished, or a frame closed.", default=None)
     to: str | None = field(TEXT, "Where `go` went.", default=None)
     by: str | None = field(TEXT, "The key that `go` followed, or the kind of gate that `ask` raised.", default=None)
@@ -124,6 +124,13 @@ class Reset(Event):
     """`reset --step`."""
 
     step: str = field(TEXT, "The step to go back to.")
+
+
+@EVENT.case("cancelled")
+class Cancelled(Event):
+    """`cancel`."""
+
+    reason: str = field(TEXT, "Why, as the person put it.", default="")
 
 
 @EVENT.case("resumed")

@@ -37,7 +37,8 @@ WORKTREES = ".maestro/local/worktrees"
 ROOT = "."  # the top level's frame
 
 STATUS = Choice(*STATUSES)
-RUN_STATUS = Choice(RUNNING, PAUSED, DONE, FAILED)
+ENDS = (DONE, FAILED, CANCELLED)  # of a run
+RUN_STATUS = Choice(RUNNING, PAUSED, *ENDS)
 RECOVERY = Choice(
     "fail", "exhausted", "branch_fail", "missing", "changed", "policy", "interrupted", "stale", "writes", "budget"
 )
@@ -119,10 +120,31 @@ class Step(HoldsOutputs):
     iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
+    successes: int = field(WHOLE, "How many have succeeded, where `join` is a number.", default=0)
+    stopping: str | None = field(
+        Choice("join", "cancel"), "What is to end it, once the clean-ups inside it have run.", default=None
+    )
     worktree: str | None = field(TEXT, "The name of its own worktree.", default=None)
     accepted: list[str] = field(TEXTS, "Files beyond its `writes` whose change a person has accepted.", default=[])
     rechecks: int = field(WHOLE, "How often a person has been asked about it at a `stale` gate.", default=0)
     tests: Tested | None = field(Nested(Tested), "What its latest command with `tests` showed.", default=None)
+
+
+class Ending(Record):
+    """How a sequence's work has ended. That counts once its clean-ups have run, and those inside it."""
+
+    status: str = field(STATUS, "The status that it is to have.")
+    reason: str = field(TEXT, "Why it failed or was cancelled.", default="")
+    aborted: bool = field(FLAG, "Whether a person's choice failed it.", default=False)
+    cleaning: bool = field(FLAG, "Whether its own clean-ups have begun.", default=False)
+
+
+class Return(Record):
+    """A person's wish to go back to a step, which waits for clean-ups."""
+
+    step: str = field(TEXT, "The step.")
+    told: list[str] = field(TEXTS, "What they typed, as keys of `feedback`.", default=[])
+    renew: bool = field(FLAG, "Whether caps start afresh.", default=False)
 
 
 class Frame(HoldsOutputs):
@@ -137,6 +159,8 @@ class Frame(HoldsOutputs):
     outputs: dict[str, Json] = field(OBJECT, "What it gave at its end.", default={})
     reason: str = field(TEXT, "Why it failed or was cancelled.", default="")
     aborted: bool = field(FLAG, "Whether a person's choice failed it.", default=False)
+    has_cleanups: bool = field(FLAG, "Whether its workflow has `finally`.", default=False)
+    ending: Ending | None = field(Nested(Ending), "How its work ended, if clean-ups came after.", default=None)
     era: int = field(WHOLE, "How often a person has renewed its caps.", default=0)
     carry: int | None = field(WHOLE, "The tick of its latest return to a finished step.", default=None)
     feedback: list[str] = field(TEXTS, "What its next agent is to be told, as keys of `feedback`.", default=[])
@@ -374,6 +398,8 @@ class Header(Record):
     tick: int = field(WHOLE, "A counter that orders visits and names claims.")
     hold: Question | None = field(Nested(Question), "The gate that holds back all work.", default=None)
     spending: Spending | None = field(Nested(Spending), "Kept if the workflow has a use for it.", default=None)
+    returns: list[Return] = field(ListOf(Nested(Return)), "Resets that wait for clean-ups.", default=[])
+    failed_cleanups: dict[str, str] = field(MapOf(TEXT), "Each clean-up that failed, with why.", default={})
     bases: dict[str, str] = field(HASHES, "Each repository's commit, or else its tree, when the run began.", default={})
     stand_ins: dict[str, str] = field(MapOf(TEXT), "What stands for secrets in its values, and whose.", default={})
 
@@ -416,7 +442,7 @@ class State(Header):
         return cls(**vars(Header.load(data)))
 
     def start_over(self) -> None:
-        self.bases = {}
+        self.bases, self.failed_cleanups = {}, {}
         self._empty_the_tables()
 
     def _empty_the_tables(self) -> None:
@@ -445,7 +471,7 @@ class State(Header):
 
     @property
     def is_over(self) -> bool:
-        return self.status in (DONE, FAILED)
+        return self.status in ENDS
 
     @property
     def cursors(self) -> list[str]:

@@ -6,7 +6,7 @@ from maestroctl.core.workflow import ignores, lint, read, schemas
 from maestroctl.core.workflow.analysis.dataflow import infer_readings
 from maestroctl.core.workflow.config import read_config
 from maestroctl.core.workflow.findings import Finding, Findings, Source, Span, span_of
-from maestroctl.core.workflow.graph import all_nodes, scopes
+from maestroctl.core.workflow.graph import all_nodes, scopes, spell_out_edges
 from maestroctl.core.workflow.model import (
     MAX_NODES,
     MAX_WORKFLOW_NESTING,
@@ -101,7 +101,7 @@ class _Compiler:
         tree = read.parse(source, self.findings)
         if tree is None:
             return None
-        self.nodes += _count_nodes(tree, "nodes")
+        self.nodes += _count_nodes(tree, "nodes") + _count_nodes(tree, "finally")
         if self.nodes > MAX_NODES and isinstance(tree, yaml.Mapping):
             key = tree.keys["nodes"]
             self.findings.error(Span(source, key.start, key.end), "limit", f"there are more than {MAX_NODES:,} nodes")
@@ -154,3 +154,4 @@ def _normalize(workflow: Workflow, nodes: list[Node]) -> None:
             node.start = next(iter(node.steps), "")
             for branch in node.branches.values():
                 branch.start = branch.start or next(iter(branch.steps or ()), "")
+    spell_out_edges(workflow)

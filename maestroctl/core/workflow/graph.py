@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Iterator, Mapping, NamedTuple
 
 from maestroctl import record as shapes
-from maestroctl.core.workflow.model import ASK, END, NODE, Flow, Gate, Node, Parallel, Routed, Workflow
+from maestroctl.core.workflow.model import ASK, END, NODE, SKIP, Flow, Gate, Node, Parallel, Routed, Workflow
 from maestroctl.record import Record
 from maestroctl.syntax import condition, template
 
 
 class Scope:
-    """One sequence of a file: its top level, a branch, or the steps of a `for_each`."""
+    """One sequence of a file: its top level, its clean-ups, a branch, or the steps of a `for_each`."""
 
     def __init__(
         self, workflow: Workflow, nodes: Mapping[str, Node], start: str, within: tuple[Scope, Parallel] | None = None
@@ -26,6 +26,19 @@ class Scope:
     @classmethod
     def of(cls, workflow: Workflow) -> Scope:
         return cls(workflow, workflow.nodes, workflow.start)
+
+    def cleanups(self) -> Scope | None:
+        """The `finally` of a top level. It can read the top level's steps, as a branch can, and has no owner."""
+        nodes = self.workflow.cleanups
+        if not nodes or self.outer:
+            return None
+        scope = Scope(self.workflow, nodes, next(iter(nodes)))
+        scope.outer = self
+        return scope
+
+    @property
+    def is_finally(self) -> bool:
+        return self.outer is not None and self.owner is None
 
     def outward(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -56,7 +69,8 @@ class Scope:
 
 
 def scopes(workflow: Workflow) -> list[Scope]:
-    found = [Scope.of(workflow)]
+    top = Scope.of(workflow)
+    found = [top, *filter(None, [top.cleanups()])]
     for scope in found:
         found.extend(inner for node in scope.nodes.values() for inner in scope.inside(node).values())
     return found
@@ -67,6 +81,21 @@ def all_nodes(flow: Flow) -> Iterator[tuple[Scope, Node]]:
         for scope in scopes(workflow):
             for node in scope.nodes.values():
                 yield scope, node
+
+
+def spell_out_edges(workflow: Workflow) -> None:
+    """Give a target to each edge that has none in the file, so that the engine and the analyses see a plain graph.
+
+    A clean-up leads to the one after it, also when it fails. `on_fail: skip` leads where the node's last route does.
+    """
+    for node, following in zip(workflow.cleanups.values(), [*[*workflow.cleanups][1:], END]):
+        if isinstance(node, Routed):
+            node.next = node.next or (None if node.routes else following)
+            node.on_fail = node.on_fail or following
+    for scope in scopes(workflow):
+        for node in scope.nodes.values() if SKIP not in scope.nodes else ():
+            if isinstance(node, Routed) and node.on_fail == SKIP:
+                node.on_fail, node.skips = node.default_target, True
 
 
 class Edge(NamedTuple):

@@ -11,6 +11,7 @@ from maestroctl.record import (
     FlagOr,
     Keyed,
     ListOf,
+    LoadedOnUse,
     MapOf,
     Nested,
     Number,
@@ -19,6 +20,7 @@ from maestroctl.record import (
     TextOrList,
     Value,
     Variant,
+    cached_property,
     field,
 )
 
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
     from maestroctl.record import Json
 
-END, ABORT, ASK = "end", "abort", "ask"
+END, ABORT, ASK, SKIP = "end", "abort", "ask", "skip"
 STATUSES = ("pending", "running", "done", "failed", "skipped", "cancelled")
 MODES = ("human", "design", "auto")
 HUMAN = MODES[0]
@@ -64,6 +66,7 @@ TEMPLATED_DURATION = Text("template", pattern=DURATION.pattern + r"|.*\$\{.*", e
 BRIEF = Choice("none", "minimal", "full")
 PRESENTATION = Choice("chat", "popup")
 ENUM = ListOf(VALUE, filled=True)
+JOIN = Text(pattern="all|any|settled|[1-9][0-9]{0,4}", expected="all, any, settled or a number of successes")
 STDIN = Value("template")
 NODE = Variant("node", "type", default="agent")
 
@@ -293,7 +296,8 @@ class Routed(Node):
 
     next: str | None = field(TARGET, "A node id, `end` or `abort`. With no `routes` either, `end`.", default=None)
     routes: list[Route] = field(ListOf(Nested(Route), filled=True), "Ways out. The first match wins.", default=[])
-    on_fail: str | None = field(TARGET, "Where to go on failure: a target, or `ask` (the default).", default=None)
+    on_fail: str | None = field(TARGET, "Where to go on failure: a target, `skip` or `ask` (the default).", default=None)
+    skips: bool = field(FLAG, "Whether `on_fail` was `skip`. It is then the way on.", default=False, derived=True)
 
     @property
     def default_target(self) -> str:
@@ -413,9 +417,14 @@ class Parallel(Routed):
     steps: Mapping[str, Node] = field(Keyed(NODE), "The nodes that run for each item.", default={})
     start: str = field(TEXT, "The first of `steps`.", default="", derived=True)
     max_parallel: int | None = field(POSITIVE, "How many branches may run at once.", default=None)
-    join: str = field(Choice("all", "any"), "Wait for all branches, or for one success.", default="all")
+    join: str = field(JOIN, "When to go on: `all`, `any`, `settled` (whatever happened) or N successes.", default="all")
     on_branch_fail: str = field(Choice("fail_all", "continue", "ask"), "What a failed branch does.", default="fail_all")
     isolate: Isolation | None = field(ISOLATION, "Give each branch a git worktree.", default=None)
+
+    @property
+    def enough(self) -> int | None:
+        """The number of successes at which it goes on without the other branches, if there is one."""
+        return 1 if self.join == "any" else int(self.join) if self.join.isdecimal() else None
 
 
 @NODE.case("subworkflow")
@@ -481,10 +490,25 @@ class Workflow(Record):
     defaults: Defaults = field(Nested(Defaults), "What a node gets when it does not say.", default=Defaults())
     start: str = field(TARGET, "The node to begin with. The first, if left out.", default="")
     nodes: Mapping[str, Node] = field(Keyed(NODE), "The steps.")
+    vars()["finally"] = field(Keyed(NODE), "Clean-ups. They run in turn, however it ends.", default={})  # a keyword
     outputs: dict[str, Json] = field(MapOf(Value("template"), key=NAME), "What it gives at `end`.", default={})
     policies: list[Policy] = field(ListOf(Nested(Policy)), "Rules that no run may break.", default=[])
     budget: Budget | None = field(Nested(Budget), "What a run may spend before a person is asked.", default=None)
     stages: list[str] = field(ListOf(TEXT), "Its subworkflow and parallel nodes.", default=[], derived=True)
+
+    @property
+    def cleanups(self) -> Mapping[str, Node]:
+        """The nodes of `finally`."""
+        nodes: Mapping[str, Node] = getattr(self, "finally")
+        return nodes
+
+    @cached_property
+    def top_level(self) -> Mapping[str, Node]:
+        """Its nodes and then its clean-ups, which run in the same frame."""
+        if not self.cleanups:
+            return self.nodes
+        names = {name: name for name in (*self.nodes, *self.cleanups)}
+        return LoadedOnUse(names, lambda name: self.cleanups.get(name) or self.nodes[name])
 
 
 class Flow(Record):
@@ -509,6 +533,10 @@ class Flow(Record):
     @property
     def has_policies(self) -> bool:
         return any(workflow.policies for workflow in self.workflows.values())
+
+    @cached_property
+    def has_cleanups(self) -> bool:
+        return any(workflow.cleanups for workflow in self.workflows.values())
 
 
 def tests_of(node: Node) -> Tests | None:
