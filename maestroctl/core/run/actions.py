@@ -88,6 +88,7 @@ class RunScript(Request):
     stdin: str | None = field(TEXT, "What it is to read from stdin.", default=None)
     stdin_file: str | None = field(TEXT, "The file, from the root, that holds a long `stdin` instead.", default=None)
     once: bool = field(FLAG, "True if it must not be started a second time without a person's word.", default=False)
+    exclusive: str | None = field(TEXT, "It takes turns under this name, which only `command` can do.", default=None)
     check: bool = field(FLAG, "True if it judges an agent's result.", default=False)
     setup: bool = field(FLAG, "True if it makes the step's worktree ready for work.", default=False)
 

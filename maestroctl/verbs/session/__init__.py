@@ -41,6 +41,7 @@ class Session:
         self.store = context.stores.get(verb.slug) or RunStore(context.project, verb.slug)
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
+        self.jobs: int | None = getattr(verb, "jobs", None)
         self.peek: bool = getattr(verb, "peek", False)
         self.serves = hasattr(verb, "exec")
         self.resuming = resuming
@@ -286,4 +287,5 @@ class _LiveFacts(Facts):
     def command(self, verb: str, *arguments: str) -> str:
         session = self.session
         flags = [flag for flag, is_set in (("--exec", session.exec), ("--serial", session.serial)) if is_set]
+        flags += ["--jobs", str(session.jobs)] if session.jobs else []
         return session.context.command(verb, "--slug", session.store.slug, *flags, *arguments)
