@@ -196,7 +196,7 @@ def test_a_long_script_shows_progress_on_stderr(engine):
 
 def test_a_long_chain_of_short_scripts_shows_progress_too(repo):
     repo.start(FAN.replace("instruction: Work", "type: script, run: sleep 0.3"))
-    assert "p[" in repo.raw("next", "--slug", "s", "--exec").stderr
+    assert "p[" in repo.raw("next", "--slug", "s", "--exec", "--jobs", 1).stderr
 
 
 def test_a_held_lock_times_out_writers_and_lets_readers_by(repo):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from maestroctl.headless.driver.loop import Driver
     from maestroctl.record import Json
     from maestroctl.verbs.drive.agenda import Due
+    from maestroctl.verbs.session.script_attempt import ScriptAttempt
 
 
 class Activity:
@@ -49,9 +50,26 @@ class Scripts(Activity):
     def run(self) -> None:
         session = Session(self.own_context(), RunScript(**self.address))
         session.load()
-        Runner(session, keys.environment_without(self.driver.runtime.KEYS), self.withdrawn).run_all()
+        session.jobs = self.driver.options.jobs
+        _ReportingRunner(session, self).run_all()
         if not session.extras.ran:  # another process may have the script
             self.withdrawn.wait(0.2)
+
+
+class _ReportingRunner(Runner):
+    def __init__(self, session: Session, activity: Scripts) -> None:
+        super().__init__(session, keys.environment_without(activity.driver.runtime.KEYS), activity.withdrawn)
+        self.driver = activity.driver
+
+    def has_started(self, script: ScriptAttempt) -> None:
+        self.driver.unannounced[script.claim] = script.step
+
+    def waits(self, script: ScriptAttempt, reason: str) -> None:
+        self.driver.report("notice", step=script.step, text=reason)
+
+    def was_stopped(self, script: ScriptAttempt) -> None:
+        if self.driver.unannounced.pop(script.claim, None) is None:
+            self.driver.report("stopped", step=script.step, claim=script.claim)
 
 
 class Asking(Activity):

@@ -73,7 +73,7 @@ class Driver:
         self._activities: dict[str, Activity] = {}  # by step, so that none has two workers at once
         self._ended: SimpleQueue[tuple[str, Exception | None] | None] = SimpleQueue()  # safe in a signal handler
         self._set_aside: dict[Due, str] = {}
-        self._announced: Due | None = None  # the script that is running
+        self.unannounced: dict[str, str] = {}  # the steps of scripts that have started, by claim
         self._trouble: Exception | None = None  # nothing more starts, and what is under way may finish
         self._is_interrupted = False
         self._engine, self._reporting, self._asking = threading.Lock(), threading.Lock(), threading.Lock()
@@ -115,7 +115,10 @@ class Driver:
                 news = self.agenda.refresh()
                 running.end_closed(self.context.stores[self.slug], self.agenda.state)  # before anything new starts
             for event in news:
+                self._announce(event.get("claim", ""))
                 self.report(**event)
+            for due in self.agenda.due:
+                self._announce(due.claim)
             for due in self.agenda.due:
                 if self._trouble or self._must_stop():
                     break
@@ -137,7 +140,8 @@ class Driver:
 
     def _start_if_possible(self, due: Due) -> None:
         if due.wants == "script":
-            self._see_to_script(due)
+            if _SCRIPTS not in self._activities:
+                self._start(_SCRIPTS, Scripts(self, due))
         elif due.step in self._activities or due in self._set_aside:
             return
         elif due.wants == "person":
@@ -149,12 +153,10 @@ class Driver:
             self.budget.started += 1
             self._start(due.step, AgentAttempt(self, due, self._action(due)))
 
-    def _see_to_script(self, due: Due) -> None:
-        if _SCRIPTS not in self._activities:
-            self._start(_SCRIPTS, Scripts(self, due))
-        if self._announced not in self.agenda.due:
-            self._announced = due
-            self.report("script", step=due.step, claim=due.claim)
+    def _announce(self, claim: str) -> None:
+        """Report a script's start. It is done from here, so that it comes after the results that led to it."""
+        if step := self.unannounced.pop(claim, None):
+            self.report("script", step=step, claim=claim)
 
     def _action(self, due: Due) -> Json:
         with self._engine:

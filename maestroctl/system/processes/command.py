@@ -21,11 +21,12 @@ from maestroctl.system.redaction import Secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, Iterator, Mapping, Sequence
+    from typing import Callable, Iterable, Iterator, Mapping, Sequence
 
     from maestroctl.core.run.state import Command
 
 _LOOK_EVERY = 0.05
+_FILES_IN_USE, _FILES_OF_A_COMMAND = 64, 20  # at most, here or in the supervisor
 _signals: list[int] = []  # those that the main thread is heeding now. They stop the commands of every thread.
 
 
@@ -40,56 +41,111 @@ class Tracking:
         self.outlives_engine = outlives_engine  # whether it goes on if this process is killed
 
 
+class Started:
+    """A command that the supervisor runs. Make it while signals are heeded, or an exception could leave it running.
+
+    `logs` are descriptors for its stdout and stderr, and `stdin` is one too. `env` takes the place of this process's
+    environment. `locks` are held until it has ended.
+    """
+
+    def __init__(
+        self,
+        command: Command,
+        root: str,
+        logs: tuple[int, int],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: int | None = None,
+        locks: Sequence[int] = (),
+        tracking: Tracking | None = None,
+    ) -> None:
+        folder = os.path.abspath(os.path.join(root, command.cwd or "."))
+        mark = tracking.mark if tracking else reaper.new_mark()
+        inherited = {**os.environ, **git_hook.variables_for(folder)} if env is None else env
+        variables = launch.child_environment({**inherited, **command.env}, folder, [mark])
+        description = {
+            "argv": [os.fsencode(word) for word in command.argv],
+            "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},
+            "secrets": Secrets(variables, folder).names,
+            "folder": os.fsencode(folder),
+            "program_name": command.argv[0][:200],
+            "folder_name": f"the folder {command.cwd or folder}",
+            "timeout": command.timeout,
+            "stdout_bytes": MAX_FILE_BYTES + 1,
+            "has_stdin": stdin is not None,
+            "mark": mark,
+            "started": tracking.started if tracking else None,
+            "once": command.once,
+            "stop_file": os.fsencode(tracking.stop_file if tracking else ""),
+            "outlives_engine": bool(tracking and tracking.outlives_engine),
+        }
+        descriptors = (*logs, tracking.record if tracking else None, *locks, stdin)
+        self.job = launch.Job(description, [each for each in descriptors if each is not None])
+        self.is_over = False
+        self._root, self._mark, self._reply, self._is_stopped = root, mark, bytearray(), False
+
+    def read(self) -> None:
+        self._reply += (data := self.job.reply.read(2**16))
+        self.is_over = not data
+
+    def stop(self) -> None:
+        """Have it ended. It does not wait for that."""
+        if not (self.is_over or self._is_stopped):
+            self._is_stopped = True
+            self.job.order(b"stop")
+
+    def finish(self) -> Outcome | None:
+        """End it, unless it is over, and wait until it is gone. None if the supervisor was killed."""
+        self.stop()
+        pid, _, data = bytes(self._reply + self.job.finish()).partition(b"\n")
+        if not (outcome := Outcome.loads(data)):
+            reaper.end(self._mark, [int(pid)] if pid else [])
+        elif not outcome.is_result and not pid:
+            raise OSError(outcome.code, outcome.fault, f"{self._root}: the record of a script's start")
+        return outcome
+
+
+def wait_for_any(commands: Iterable[Started], seconds: float = _LOOK_EVERY) -> bool:
+    """Wait until one of them is over. False if none is after so long."""
+    deadline = time.monotonic() + seconds
+    with selectors.DefaultSelector() as selector:
+        for each in commands:
+            selector.register(each.job.reply, selectors.EVENT_READ, each)
+        while ready := [key.data for key, _ in selector.select(deadline - time.monotonic())]:
+            for each in ready:
+                each.read()
+            if any(each.is_over for each in ready):
+                return True
+    return False
+
+
 def run(
     command: Command,
     root: str,
     logs: tuple[int, int],
     *,
     env: Mapping[str, str] | None = None,
-    stdin: int | None = None,
     locks: Sequence[int] = (),
-    tracking: Tracking | None = None,
-    is_wanted: Callable[[float], bool] = lambda seconds: True,
 ) -> Outcome | None:
     """Run it to its end. The outcome is None if the supervisor was killed, and the command was therefore ended.
 
-    `logs` are descriptors for its stdout and stderr, and `stdin` is one too. `env` takes the place of this process's
-    environment. `locks` are held until it has ended.
-    `is_wanted` is asked often, with the seconds so far, and stops it by answering False.
     If this process is told to stop meanwhile, the command is ended first, and then KeyboardInterrupt is raised.
     """
-    folder = os.path.abspath(os.path.join(root, command.cwd or "."))
-    mark = tracking.mark if tracking else reaper.new_mark()
-    inherited = {**os.environ, **git_hook.variables_for(folder)} if env is None else env
-    variables = launch.child_environment({**inherited, **command.env}, folder, [mark])
-    description = {
-        "argv": [os.fsencode(word) for word in command.argv],
-        "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},
-        "secrets": Secrets(variables, folder).names,
-        "folder": os.fsencode(folder),
-        "program_name": command.argv[0][:200],
-        "folder_name": f"the folder {command.cwd or folder}",
-        "timeout": command.timeout,
-        "stdout_bytes": MAX_FILE_BYTES + 1,
-        "has_stdin": stdin is not None,
-        "mark": mark,
-        "started": tracking.started if tracking else None,
-        "once": command.once,
-        "stop_file": os.fsencode(tracking.stop_file if tracking else ""),
-        "outlives_engine": bool(tracking and tracking.outlives_engine),
-    }
-    with heeding_signals() as signals:  # an exception in their place could leave the command running
-        descriptors = (*logs, tracking.record if tracking else None, *locks, stdin)
-        job = launch.Job(description, [each for each in descriptors if each is not None])
-        pid, _, data = _reply(job, lambda seconds: not _signals and is_wanted(seconds)).partition(b"\n")
-        if not (outcome := Outcome.loads(data)):
-            reaper.end(mark, [int(pid)] if pid else [])
-        is_cut_short = bool(_signals) and not (outcome and outcome.is_result)
-    if signals or is_cut_short:
-        raise KeyboardInterrupt
-    if outcome and not outcome.is_result and not pid:
-        raise OSError(outcome.code, outcome.fault, f"{root}: the record of a script's start")
+    with uninterrupted():
+        started = Started(command, root, logs, env=env, locks=locks)
+        try:
+            while not (is_told_to_stop() or wait_for_any([started])):
+                pass
+        finally:
+            outcome = started.finish()
+        if is_told_to_stop() and not (outcome and outcome.is_result):
+            raise KeyboardInterrupt
     return outcome
+
+
+def most_at_once() -> int:
+    """How many commands the limit on open files leaves room for."""
+    return max(1, (os.sysconf("SC_OPEN_MAX") - _FILES_IN_USE) // _FILES_OF_A_COMMAND)
 
 
 def cut_off(what: str) -> Setup:
@@ -97,20 +153,18 @@ def cut_off(what: str) -> Setup:
     return Setup("killed", f"the process that ran {what} was killed", "Send the call again to run it anew.")
 
 
-def _reply(job: launch.Job, is_wanted: Callable[[float], bool]) -> bytes:
-    started, reply, is_over = time.monotonic(), bytearray(), False
-    try:
-        with selectors.DefaultSelector() as selector:
-            selector.register(job.reply, selectors.EVENT_READ)
-            while not is_over and is_wanted(time.monotonic() - started):
-                if selector.select(_LOOK_EVERY):
-                    reply += (data := job.reply.read(2**16))
-                    is_over = not data
-    finally:
-        if not is_over:
-            job.order(b"stop")
-        reply += job.finish()
-    return bytes(reply)
+def is_told_to_stop() -> bool:
+    """Whether the main thread is heeding a signal to stop."""
+    return bool(_signals)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A signal to stop raises KeyboardInterrupt only at the end of the block."""
+    with heeding_signals() as signals:
+        yield
+    if signals:
+        raise KeyboardInterrupt
 
 
 @contextmanager

@@ -58,21 +58,23 @@ def open_steps(state: State, names: set[str]) -> dict[str, str]:
     return {name: step for name, step in steps.items() if name in names}
 
 
+def closed(store: RunStore, state: State) -> list[Running]:
+    """The run's attempts that have been closed, and still have a record."""
+    listed = names(store.project, store.slug)
+    if not listed or listed == open_steps(state, listed).keys():
+        return []
+    still_open = open_steps(store.load(), listed)  # an attempt may be newer than `state`
+    return [Running(store.project, name) for name in listed - still_open.keys()]
+
+
 def end_closed(store: RunStore, state: State) -> None:
     """End all that the run's closed attempts have running, and wait until it is gone."""
-    listed = names(store.project, store.slug)
-    if listed and listed != open_steps(state, listed).keys():
-        still_open = open_steps(store.load(), listed)  # an attempt may be newer than `state`
-        closed = [Running(store.project, name) for name in listed - still_open.keys()]
-        for attempt in closed:
-            if lock.is_named_held(store.project, attempt.name):
-                attempt.ask_to_stop()
-        for attempt in closed:
-            attempt.end()
+    for attempt in [attempt for attempt in closed(store, state) if not attempt.end_without_waiting()]:
+        attempt.end()
 
 
 class Running:
-    """One attempt's files. All but `take`, `ask_to_stop` and `end` need its lock to be held."""
+    """One attempt's files. To start or settle it, its lock must be held."""
 
     def __init__(self, project: Project, name: str) -> None:
         self.project = project
@@ -106,6 +108,12 @@ class Running:
         """The result that its record keeps of this work."""
         return self._results().get(started_line(work).rstrip())
 
+    def forget_result(self) -> None:
+        """Have it count as cut off."""
+        for path in self._records:
+            with suppress(FileNotFoundError), open(path, "r+b") as record:
+                record.truncate(len(record.readline()))
+
     def _results(self) -> dict[bytes, Outcome]:
         records = ((files.read_bytes(path) or b"").partition(b"\n") for path in self._records)
         return {work: outcome for work, _, data in records if (outcome := Outcome.loads(data))}
@@ -127,13 +135,19 @@ class Running:
     def end(self) -> None:
         """Have a closed attempt ended, wait for that, and remove its files. Nobody starts one, so no lock is needed."""
         deadline = time.monotonic() + 2 * reaper.GRACE + lock.patience()
-        while lock.is_named_held(self.project, self.name):
+        while not self.end_without_waiting():
             if time.monotonic() > deadline:
                 raise self.still_locked()
-            self.ask_to_stop()  # again, since `git clean` may have removed the file
             time.sleep(0.005)
+
+    def end_without_waiting(self) -> bool:
+        """End a closed attempt that nobody has, or else ask its owner to. Returns whether it is gone."""
+        if lock.is_named_held(self.project, self.name):
+            self.ask_to_stop()  # each time, since `git clean` may have removed the file
+            return False
         self.end_leftovers()
         self.remove()
+        return True
 
     def remove(self) -> None:
         """Remove its files. That frees the lock's name too early, so nothing of the attempt may be left to do."""

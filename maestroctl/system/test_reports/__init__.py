@@ -19,7 +19,7 @@ from maestroctl.system.test_reports.cases import Case, Report, combined, is_unre
 from maestroctl.system.test_reports.environment import variables
 from maestroctl.system.test_reports.names import find
 
-__all__ = ["Case", "Report", "find", "read", "variables"]
+__all__ = ["Case", "Report", "find", "has_builds", "read", "variables"]
 
 
 def read(scratch: str, cwd: str, logs: Sequence[str], reports: Sequence[str] = ()) -> Report | None:
@@ -35,6 +35,12 @@ def read(scratch: str, cwd: str, logs: Sequence[str], reports: Sequence[str] = (
         return None
     report = combined(runs)
     return report and report._replace(cases=tuple(names.steadied(report.cases, cwd)))
+
+
+def has_builds(cwd: str) -> bool:
+    """Whether it holds a project of Maven or Gradle, whose results `read` finds in files that nobody has named."""
+    folder = files.Folder(cwd, (), 0)
+    return any(map(folder.projects_of, ("maven", "gradle")))
 
 
 def _unnamed(scratch: str, folder: files.Folder) -> list[Report]:

@@ -16,6 +16,7 @@ from maestroctl.errors import Problem
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import logs, saved_reports, test_files, test_reports
+from maestroctl.system.project import Project
 from maestroctl.system.redaction import Secrets
 from maestroctl.system.trees import TreeStore
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Command, State
     from maestroctl.core.workflow.model import Tests
-    from maestroctl.system.project import Project
     from maestroctl.system.project.running import Running
 
 MAX_FILES = 200  # in one list of a step's row
@@ -50,6 +50,11 @@ class Reading:
         self.files.project.local_for_writing()
         shutil.rmtree(self.inbox, ignore_errors=True)
         return {**test_reports.variables(self.files.scratch, env), saved_reports.INBOX: self.inbox}
+
+    def checkout_with_reports(self, command: Command) -> str | None:
+        """The checkout in whose files its results are looked for, if any. Nothing there says who wrote a report."""
+        folder = os.path.normpath(self.files.project.path(command.cwd or "."))
+        return Project(folder).repository() if self.tests.reports or test_reports.has_builds(folder) else None
 
     def add_to(self, event: Ran, command: Command, printed: Sequence[str]) -> None:
         try:

@@ -1,42 +1,32 @@
-"""`--exec`: run the scripts that are due, one at a time, and record what was observed.
+"""`--exec`: run the scripts that are due, side by side, and record each result as it comes.
 
-The ledger's lock is not held while a script runs. Instead each attempt has a lock of its own, which the supervisor
-holds too. Whoever gets that lock and finds the attempt still open knows that nobody else is running it, and reads in
-its record whether somebody has: see `system/running.py`.
+One thread does it all, since the supervisor does the running. While it has a script it waits for no other process's
+script, so two engines never wait for each other.
 """
 
 from __future__ import annotations
 
-import os
 import threading
 import time
+from contextlib import ExitStack, contextmanager, suppress
 
-from maestroctl import Deferred
-from maestroctl.core.run import actions, claims, serving
-from maestroctl.core.run.events import CutOff, Discarded, Event, Ran
-from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import RUNNING, Command
-from maestroctl.core.run.transitions import results
-from maestroctl.core.workflow.model import MAX_FILE_BYTES
-from maestroctl.syntax import reply
-from maestroctl.syntax.template import Unusable
-from maestroctl.system import logs
-from maestroctl.system.lock import Lock, patience
+from maestroctl.core.run import actions, serving
+from maestroctl.errors import Problem, Setup
+from maestroctl.system.lock import patience
 from maestroctl.system.processes import command, reaper
-from maestroctl.system.processes.outcome import Outcome
 from maestroctl.system.project import running
-from maestroctl.verbs.replies import ScriptRun
-from maestroctl.verbs.session import Session, own_argv, script_variables, write
+from maestroctl.verbs.session.script_attempt import Busy, ScriptAttempt, may_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Mapping
+    from typing import Iterator, Mapping
 
-    from maestroctl.verbs.session import script_tests
-else:
-    script_tests = Deferred("verbs.session.script_tests")
+    from maestroctl.core.run.state import State
+    from maestroctl.verbs.session import Session
 
+DEFAULT_JOBS = 4
 FIRST_REPORT, REPORT_EVERY = 1.0, 10.0  # seconds
+_LOOK_EVERY = 0.025  # seconds between looks at the ledger, and at the locks that others hold
 
 
 class Runner:
@@ -50,208 +40,231 @@ class Runner:
     ) -> None:
         self.session = session
         self.env = env
-        self.outlives_engine = withdrawn is None
+        self.jobs = min(session.jobs or DEFAULT_JOBS, command.most_at_once())
+        self.is_driven = withdrawn is not None
         self.withdrawn = withdrawn or threading.Event()
+        self._own: dict[str, ScriptAttempt] = {}  # those whose locks this process has, by their files' name
+        self._due: list[tuple[str, str]] = []  # steps and claims, oldest first
+        self._due_in: State | None = None
+        self._may_have_workers = False
+        self._waiting: dict[str, _Wait] = {}  # by claim
+        self._has_to_wait = False
+        self._reports: dict[str, float] = {}  # by claim: after how many seconds each is next said to be running
+        self._quiet_until = time.monotonic() + FIRST_REPORT
+        self._trouble: Exception | None = None  # nothing more starts, and what is running may finish
+
+    def settle(self, steps: list[str]) -> None:
+        """Record what became of these steps' scripts, where nobody is left to do so. It starts none."""
+        for script in [ScriptAttempt(self.session, step) for step in steps]:
+            try:
+                with suppress(Busy):
+                    script.take(to_start=False)
+                    if not script.settle():
+                        script.look_again()
+            finally:
+                script.release()
+        running.end_closed(self.session.store, self.session.state)
 
     def run_all(self) -> None:
         self.session.store.defers = True
         try:
-            self._run_each()
+            with command.heeding_signals(_interrupt):
+                self._run_until_idle()
         finally:
             self.session.store.defers = False
             self.session.write_what_was_deferred()
+        if self._trouble:
+            raise self._trouble
 
-    def _run_each(self) -> None:
-        session, quiet_until = self.session, time.monotonic() + FIRST_REPORT
-        while (due := self._due()) and (taken := self._take_one(due)):
-            script, lock = taken
-            if time.monotonic() > quiet_until:  # many short scripts are long work too
-                session.context.tell(f"{script.step}: starting, after {len(session.extras.ran)} others")
-                quiet_until = time.monotonic() + FIRST_REPORT
-            with lock:
-                if not script.settle():
-                    script.run(lock)
-            running.end_closed(session.store, session.state)
-
-    def settle(self, steps: list[str]) -> None:
-        """Record what became of these steps' scripts, where nobody is left to do so. It starts none."""
-        for script in [_Script(self, step) for step in steps]:
-            if lock := script.files.take(0):
-                with lock:
-                    if not script.settle():
-                        script.look_again()
-        running.end_closed(self.session.store, self.session.state)
-
-    def _due(self) -> list[str]:
-        if self.withdrawn.is_set() or not _may_start(self.session):
-            return []
-        return [step for step, _ in serving.open_attempts(self.session.state, "script")]
-
-    def _take_one(self, due: list[str]) -> tuple[_Script, Lock] | None:
-        """A script that nobody is running. Failing that, wait for one, unless there are workers to serve meanwhile."""
-        for script in (_Script(self, step) for step in due):
-            if lock := script.files.take(0):
-                return script, lock
-        if isinstance(self.session.next_action()[0], (actions.RunAgent, actions.RunAgents)):
-            return None
-        script = _Script(self, due[0])
-        self.session.context.tell(f"{script.step}: waiting for the process that is already running it")
-        deadline = time.monotonic() + script.command.timeout + 2 * reaper.GRACE + patience()
-        while not self.withdrawn.is_set():
-            if lock := script.files.take(0.2):
-                return script, lock
-            if time.monotonic() > deadline:
-                raise script.files.still_locked()
-        return None
-
-
-def _may_start(session: Session) -> bool:
-    return session.state.status == RUNNING and not session.hold()
-
-
-class _Script:
-    """One attempt at a script or a check. Its methods need the attempt's lock to be held."""
-
-    def __init__(self, runner: Runner, step: str) -> None:
-        self.runner, self.session, self.step = runner, runner.session, step
-        attempt = self.session.state.attempts[step]
-        assert attempt.command
-        self.claim: str = attempt.claim
-        self.command: Command = attempt.command
-        self.is_check = attempt.check is not None
-        self.files = running.Running(self.session.context.project, running.name_of(self.session.state, self.claim))
-        self._work = [step, self.command.dump()]
-        self._next_report = FIRST_REPORT
-
-    def settle(self) -> bool:
-        """Record what became of an earlier start. Returns False if the script is still to be run."""
-        if not self.files.was_started():
-            return False
-        self.files.end_leftovers()
-        outcome = self.files.result(self._work)
-        if outcome or self.command.once:
-            self._record(outcome, is_own=False)
-        return bool(outcome or self.command.once)
-
-    def run(self, lock: Lock) -> None:
-        with self.files.open_record(durably=self.command.once) as record:
-            if not (self.look_again() and _may_start(self.session)):
-                return
-            outcome = self._start(lock, record) if self.command.stdin is None else self._start_with_stdin(lock, record)
-        if outcome is None and not self.command.once:
-            raise command.cut_off(f"`{self.step}`")
-        if outcome is None or outcome.is_result or not self.runner.withdrawn.is_set():
-            self._record(outcome, is_own=True)
-
-    def look_again(self) -> bool:
-        """Load the run, and say whether this very script is still wanted."""
-        self.session.load()
-        self._tidy()
-        return self._is_open() and _Script(self.runner, self.step)._work == self._work
-
-    def _start_with_stdin(self, lock: Lock, record: Lock) -> Outcome | None:
-        """Start it on a nameless file, which it may read at any pace, or not at all."""
-        from tempfile import TemporaryFile
-
-        from maestroctl.core.run.stdin import text_for
-
+    def _run_until_idle(self) -> None:
         try:
-            text = text_for(self.session.state, location_at(self.session.flow, self.step), self.command)
-        except Unusable as fault:
-            return Outcome(126, f"could not start: {fault}")
-        with TemporaryFile() as file:
-            file.write(text.encode())
-            file.seek(0)
-            return self._start(lock, record, file.fileno())
+            while self._start_all():
+                if not self._record_next():
+                    self._look_around()
+        finally:
+            with command.uninterrupted(), ExitStack() as stack:
+                for script in self._own.values():
+                    script.stop()  # all at once, so that their seconds of grace do not add up
+                    stack.callback(script.release)
 
-    def _start(self, lock: Lock, record: Lock, stdin: int | None = None) -> Outcome | None:
-        own = self.command.copy()
-        own.argv, own.env = own_argv(own.argv), {**script_variables.of(self.session, self.step), **own.env}
-        if reading := self._reading():
-            inherited = os.environ if self.runner.env is None else self.runner.env
-            own.env.update(reading.variables({**inherited, **own.env}))
-        tracking = command.Tracking(
-            mark=self.files.mark,
-            stop_file=self.files.stop_file,
-            record=record.descriptor,
-            started=running.started_line(self._work),
-            outlives_engine=self.runner.outlives_engine,
-        )
-        with open(self._log_path("out"), "w+b") as out, open(self._log_path("err"), "w+b") as err:
-            outcome = command.run(
-                own,
-                self.session.context.project.root,
-                (out.fileno(), err.fileno()),
-                env=self.runner.env,
-                stdin=stdin,
-                locks=lock.descriptors,
-                tracking=tracking,
-                is_wanted=self._is_wanted,
-            )
-            self._put_back(out, "out")
-            self._put_back(err, "err")
-        return outcome
+    @contextmanager
+    def _noting_trouble(self) -> Iterator[None]:
+        """A fault with one script must not cost the results of those beside it."""
+        try:
+            yield
+        except (Problem, OSError) as error:
+            self._trouble = self._trouble or error
 
-    def _reading(self) -> script_tests.Reading | None:
-        """What reads its tests' results, if it has `tests`. The attempt must be open."""
-        state, location = self.session.state, location_at(self.session.flow, self.step)
-        tests = results.tests_at(location.node, state.attempts[self.step])
-        return script_tests.Reading(self.files, state, location, tests) if tests else None
+    @property
+    def _is_stopping(self) -> bool:
+        return self.withdrawn.is_set() or command.is_told_to_stop()
 
-    def _log_path(self, kind: str) -> str:
-        return logs.path_for_writing(self.session.store, self.claim, kind)
+    # Starting
 
-    def _put_back(self, log: IO[bytes], kind: str) -> None:
-        """Write a log again if it was removed while the script ran, as `git clean` does."""
-        if not os.fstat(log.fileno()).st_nlink:
-            log.seek(0)
-            with open(self._log_path(kind), "wb") as again:
-                again.writelines(iter(lambda: log.read(2**20), b""))
+    def _start_all(self) -> bool:
+        """Start all that can start. Returns whether there is anything to wait for."""
+        self._has_to_wait = False
+        if self._is_stopping:
+            for script in self._own.values():
+                script.stop()
+            return bool(self._own)
+        with self._noting_trouble():
+            while self._end_closed() and not self._trouble and len(self._own) < self.jobs and self._start_one():
+                pass
+        return bool(self._own) or self._has_to_wait
 
-    def _is_wanted(self, seconds: float) -> bool:
-        if seconds >= self._next_report:
-            self._next_report = seconds + REPORT_EVERY
-            self.session.context.tell(f"{self.step}: running for {seconds:.0f} s, of at most {self.command.timeout:g}")
-        return not self.runner.withdrawn.is_set()
+    def _end_closed(self) -> bool:
+        """End what closed attempts have running. Returns whether it is all gone, as it must be before more starts."""
+        store, state = self.session.store, self.session.state
+        if not self._own:
+            running.end_closed(store, state)
+            return True
+        left = False
+        for attempt in running.closed(store, state):
+            if script := self._own.get(attempt.name):
+                script.stop()
+            left |= bool(script) or not attempt.end_without_waiting()
+        return not left
 
-    def _is_open(self) -> bool:
-        state = self.session.state
-        attempt = state.attempts.get(self.step)
-        return attempt is not None and running.name_of(state, attempt.claim) == self.files.name
+    def _start_one(self) -> bool:
+        """See to the first script that nobody has, and whose turn it is. False if there is none."""
+        self._find_due()
+        own = {script.claim for script in self._own.values()}
+        taken: set[str] = set()
+        waits: list[tuple[_Wait, Busy]] = []
+        for step, claim in self._due:
+            if claim in own:
+                continue
+            wait = self._waiting.get(claim)
+            script = wait.script if wait else ScriptAttempt(self.session, step)
+            if taken.isdisjoint(script.turns):  # of many that need the same turn, only the first asks
+                try:
+                    self._start(script)
+                    return True
+                except Busy as busy:
+                    taken.update(filter(None, [busy.turn]))
+                    waits.append((self._waiting.setdefault(claim, _Wait(script)), busy))
+            elif not wait:
+                self._waiting[claim] = _Wait(script)
+        if waits and not self._own and self._has_workers_to_serve():
+            return False
+        for wait, why in waits:
+            if wait.note(why):
+                self.waits(wait.script, str(why.reason))
+        self._has_to_wait = bool(waits)
+        return False
 
-    def _tidy(self) -> None:
-        """Remove its files, unless the claim is open: at this step, or at one that a rebase has renamed it to."""
-        if not self._is_open() and not running.open_steps(self.session.state, {self.files.name}):
-            self.files.remove()
-
-    def _record(self, outcome: Outcome | None, *, is_own: bool) -> None:
-        """Record its result, or that it was cut off. `is_own` says that this call ran it."""
+    def _find_due(self) -> None:
+        """List the scripts anew, if the run has changed."""
         session = self.session
-        with session.lock():
-            session.load(despite_edits=True)  # an edit halts what comes next, and must not cost this result
-            if not self._is_open():  # an earlier call's result may have been recorded just before it was killed
-                event: Event | None = Discarded(step=self.step, exit_code=outcome.code) if outcome and is_own else None
-            elif outcome and outcome.is_result:
-                event = self._ran(outcome)
-            else:
-                event = CutOff(step=self.step, claim=self.claim) if self.command.once else None
-            if event:
-                write.commit(session, event)
-        self._tidy()
-        if outcome and event:
-            session.extras.ran = [*session.extras.ran, ScriptRun(step=self.step, exit_code=outcome.code)]
+        if self._due_in is not session.state:
+            rows = serving.open_attempts(session.state, "script")
+            self._due = [(step, row.claim) for step, row in rows] if rows and may_start(session) else []
+            self._due_in, self._may_have_workers = session.state, not self.is_driven
 
-    def _ran(self, outcome: Outcome) -> Ran:
-        event = Ran(step=self.step, claim=self.claim, exit_code=outcome.code, fault=outcome.fault, observed=True)
-        if outcome.code == 0:
-            text = outcome.stdout[-MAX_FILE_BYTES:].decode("utf-8-sig", errors="replace")
-            event.outputs, event.fault = reply.script_fields(text, is_cut := len(outcome.stdout) > MAX_FILE_BYTES)
-            event.stand_ins = outcome.stand_ins if event.outputs else {}
-            if self.is_check and "valid" not in event.outputs:
-                verdict = reply.last_verdict(text)
-                if is_cut and not verdict:
-                    verdict = reply.last_verdict(logs.around_last(self._log_path("out"), b'"valid"', MAX_FILE_BYTES))
-                claims.heed(event, verdict)
-        if not outcome.fault and (reading := self._reading()):
-            reading.add_to(event, self.command, [self._log_path("out"), self._log_path("err")])
-        return event
+    def _has_workers_to_serve(self) -> bool:
+        """A lead is given those in place of a wait, and its next call comes back to the scripts."""
+        if self._may_have_workers:
+            self._may_have_workers = isinstance(self.session.next_action()[0], (actions.RunAgent, actions.RunAgents))
+        return self._may_have_workers
+
+    def _start(self, script: ScriptAttempt) -> None:
+        """Start it, or record what an earlier start has left. Raises Busy."""
+        self._own[script.files.name] = script
+        try:
+            script.take()
+            self._waiting.pop(script.claim, None)
+            if not script.settle():
+                script.start(self.env, outlives_engine=not self.is_driven)
+            if script.process:
+                self.has_started(script)
+            else:
+                self._due_in = None  # a file may hold the run, which no ledger shows
+        finally:
+            if not script.process:
+                self._release(script)
+
+    def _release(self, script: ScriptAttempt) -> None:
+        script.release()
+        del self._own[script.files.name]
+
+    # Waiting
+
+    def _record_next(self) -> bool:
+        """Wait a moment for scripts to end, and record those that have. False if none has."""
+        with command.uninterrupted():
+            command.wait_for_any([script.process for script in self._own.values() if script.process], _LOOK_EVERY)
+        over = [script for script in self._own.values() if script.process and script.process.is_over]
+        for script in over:
+            with self._noting_trouble():
+                try:
+                    script.finish()
+                    script.record(is_withdrawn=self._is_stopping)
+                finally:
+                    self._release(script)
+            if not script.has_result:
+                self.was_stopped(script)
+        return bool(over)
+
+    def _look_around(self) -> None:
+        """Say what takes long, and take in what other processes have recorded."""
+        for script in self._own.values():
+            seconds = time.monotonic() - script.started_at
+            if seconds >= self._reports.get(script.claim, FIRST_REPORT):
+                self._reports[script.claim] = seconds + REPORT_EVERY
+                limit = script.command.timeout
+                self.session.context.tell(f"{script.step}: running for {seconds:.0f} s, of at most {limit:g}")
+        if not self._trouble and len(self._own) < self.jobs:
+            with self._noting_trouble():
+                if self._has_news():
+                    self.session.load()
+
+    def _has_news(self) -> bool:
+        """Beside a script, only new work counts: a load would put back a ledger that the script's git has moved."""
+        session = self.session
+        if not self._own:
+            return session.store.find().state is not session.state
+        try:
+            state = session.store.find().state
+        except (Setup, OSError):
+            return False
+        if (state.epoch, state.seq) == (session.state.epoch, session.state.seq):
+            return False
+        return any((step, row.claim) not in self._due for step, row in serving.open_attempts(state, "script"))
+
+    # What a driver reports in its own way
+
+    def has_started(self, script: ScriptAttempt) -> None:
+        if time.monotonic() > self._quiet_until:  # many short scripts are long work too
+            self.session.context.tell(f"{script.step}: starting, after {len(self.session.extras.ran)} others")
+            self._quiet_until = time.monotonic() + FIRST_REPORT
+
+    def waits(self, script: ScriptAttempt, reason: str) -> None:
+        self.session.context.tell(f"{script.step}: {reason}")
+
+    def was_stopped(self, script: ScriptAttempt) -> None:
+        """It has ended, and the ledger has no result of it."""
+
+
+class _Wait:
+    """A script that cannot start yet, and what it was last found to wait for."""
+
+    def __init__(self, script: ScriptAttempt) -> None:
+        self.script = script
+        self.reason: str | None = None
+        self.since = time.monotonic()
+
+    def note(self, busy: Busy) -> bool:
+        """Returns whether that is news. Raises Setup if another process has had the script itself for too long."""
+        if is_news := busy.reason not in (None, self.reason):
+            self.reason, self.since = busy.reason, time.monotonic()
+        if (
+            not busy.turn
+            and time.monotonic() - self.since > self.script.command.timeout + 2 * reaper.GRACE + patience()
+        ):
+            raise self.script.files.still_locked()
+        return is_news
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt

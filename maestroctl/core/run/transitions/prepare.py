@@ -95,6 +95,8 @@ def command(state: State, location: StepLocation, source: Script | Check) -> Com
     _refuse_stand_ins(state, "\0".join(written), "\0".join([*argv, given, *env.values()]))
     once = isinstance(source, Script) and source.once
     prepared = Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, stdin=source.stdin, once=once)
+    if source.exclusive is not None:
+        prepared.exclusive = render_strictly(source.exclusive, values, "`exclusive`", filled=True)
     if source.stdin is not None:
         from maestroctl.core.run import stdin
 
