@@ -69,6 +69,12 @@ commands:
     example: --slug cart
     run: [python, commands/main.py, evidence]
 
+  baseline:
+    description: Run a task's commands before its work, and keep their tests' results.
+    parameters: *running
+    example: --slug cart
+    run: [python, commands/main.py, baseline]
+
   verify:
     description: Run the verification on the candidate tree.
     parameters: *running

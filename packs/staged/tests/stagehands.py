@@ -92,7 +92,8 @@ class Stage:
             action = self.do(action)
         return action
 
-    def do(self, action, **fields):
+    def do(self, action, accept=(), **fields):
+        """`accept` are files whose changes a person takes as their own."""
         self.served.append(action)
         step, prompt = action["step"], self.prompt(action)
         turns = self.script.get(step)
@@ -100,7 +101,7 @@ class Stage:
         usual = getattr(self, step.rpartition("/")[2])
         reply = {"summary": "As planned.", **usual(prompt, not callable(turn))}
         reply.update((turn() or {}) if callable(turn) else turn)
-        return self.repo.answer(action, json.dumps({**reply, **fields}))
+        return self.repo.answer(action, json.dumps({**reply, **fields}), *(f"--accept={file}" for file in accept))
 
     def prompt(self, action):
         return (self.repo.root / action["prompt_file"]).read_text() if action.get("prompt_file") else action["prompt"]

@@ -18,6 +18,7 @@ def test_a_project_of_format_1_upgrades_between_two_tasks(repo, stage, keeps_wor
     upgrade_from_format_1(repo, PACK / "tests/format-1-project.txt", "s", keeps_workflows=keeps_workflows)
     question = at(stage.go(repo.verb("init", "--exec")), "question")
     assert "HEAD has moved" in question["prompt"]  # by the commit of the upgrade
-    assert stage.choose(question, "answer", "Go on from there.")["action"] == "done"
+    ending = stage.choose(question, "answer", "Go on from there.")
+    assert ending["action"] == "done", ending
     assert stage.commits() == ["Install Maestro", "Add hello.txt", "Upgrade Maestro", "Add bye.txt"]
     assert repo.verb("verify", "--require", "plan-approval.approve")["ok"]

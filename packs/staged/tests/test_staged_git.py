@@ -48,7 +48,7 @@ def test_the_work_waits_for_its_commits_and_finds_them_after_a_rebase(repo, stag
     worker = stage.go(stage.do(stage.to_the_work(until="task/review")), until="task/implement")
     commit_upstream(repo, "README")
     repo.git("switch", "--detach", "upstream")
-    gate = at(stage.choose(at(stage.go(worker), "question"), "answer", "Go on"), "next")
+    gate = at(stage.choose(at(stage.go(stage.do(worker, accept=["hello.txt"])), "question"), "answer", "Go on"), "next")
     assert "R001/T001 was committed as" in gate["prompt"]
     repo.git("switch", "--detach", "main")
     repo.git("rebase", "upstream")

@@ -43,20 +43,17 @@ def test_a_dirty_start_is_refused(repo, stage):
     assert stage.choose(gate, "retry")["action"] == "done"
 
 
-def test_a_change_outside_the_targets_stops_the_task_until_a_person_decides(repo, stage):
-    def stray():
-        repo.write("hello.txt", "right\n")
-        repo.write("hello.txt.bak", "Mine\n")
-
-    stage.script["task/implement"] = [stray]
-    gate = at(stage.to_the_work(), "question")
+def test_a_persons_change_outside_the_targets_stops_the_task_until_they_decide(repo, stage):
+    worker = stage.to_the_work(until="task/implement")
+    repo.write("hello.txt.bak", "Mine\n")
+    gate = at(stage.go(stage.do(worker, accept=["hello.txt.bak"])), "question")
     assert "- hello.txt.bak" in gate["prompt"] and read(repo, "hello.txt.bak") == "Mine\n" and stage.commits() == []
     repo.write(f"{FOLDER}/plan.json", json.dumps(one_task(objective="Edited by hand.")))
     held = stage.choose(gate, "answer", "--Remove the $(copy)")
     worker = stage.choose(held, "accept", until="task/implement")
     assert "Decided by the person:\n1. --Remove the $(copy)" in worker["prompt"]
     (repo.root / "hello.txt.bak").unlink()
-    assert "the plan was changed" in stage.go(worker)["outputs"]["summary"]
+    assert "the plan was changed" in stage.go(stage.do(worker, accept=["hello.txt.bak"]))["outputs"]["summary"]
 
 
 def test_an_implementer_s_own_commit_is_never_built_on(repo, stage):
@@ -79,7 +76,7 @@ def test_an_edit_after_the_verification_voids_it(repo, stage, step):
     stage.script = {"task/review": [blocks(finding())], "task/rule": [rejected]}
     worker = stage.to_the_work(until=step)
     repo.write("hello.txt", "right, and edited\n")
-    gate = at(stage.go(worker), "task/void")
+    gate = at(stage.go(stage.do(worker, accept=["hello.txt"])), "task/void")
     assert "- hello.txt" in gate["prompt"] and stage.commits() == []
     assert stage.choose(gate, "again")["action"] == "done" and len(stage.prompts("task/review")) == 2
     assert repo.git("show", "HEAD:hello.txt") == "right, and edited\n"

@@ -13,8 +13,3 @@ cases:
     inputs: *inputs
     answers: {check: *risk, review: *on}
     expect: {path: [check, review, conclude], prompts: {review: A migration}}
-
-  - name: a changed tree is not concluded
-    inputs: *inputs
-    answers: {check: *risk, review: {outputs: {way: void}}}
-    expect: {path: [check, review]}

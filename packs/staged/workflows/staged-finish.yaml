@@ -12,6 +12,8 @@ nodes:
     label: The lead's check
     execution: lead
     skill: staged-finish
+    binds: tree
+    writes: false
     instruction: |
       Every Run is through its gate. Read the spec again, and check each of its criteria against the code and the tests as
       they are now, not against the plan. Change nothing.
@@ -29,6 +31,8 @@ nodes:
 
   - id: review
     agent: reviewer
+    binds: tree
+    writes: false
     model: ${config.staged.routes.reviewer.model:-}
     effort: ${config.staged.routes.reviewer.effort:-}
     say: Reviewing the whole branch.
@@ -51,13 +55,12 @@ nodes:
     check:
       run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
       stdin: ${steps.review.outputs}
-    routes:
-      - {when: "${steps.review.outputs.way} == void", to: end}  # it is taken up again, on a clean tree
-      - to: conclude
+    next: conclude
 
   - id: conclude
     type: script
     run: [maestroctl, staged, conclude, --slug, "${inputs.slug}"]
+    binds: tree
 
 policies:
   - {step: conclude, requires: check}

@@ -1,7 +1,7 @@
 workflow: staged-run.yaml
 
 x-inputs: &inputs {title: R001, brief: The brief}
-x-answers: &answers {prepare: {outputs: {status: READY, way: "on"}}, verify: &on {outputs: {way: "on"}}, review: *on}
+x-answers: &answers {prepare: {outputs: {status: READY, way: "on"}}, verify: {outputs: {way: "on", doubts: ""}}, review: {outputs: {way: "on"}}}
 
 cases:
   - name: no command is run that the person does not allow
@@ -38,10 +38,30 @@ cases:
 
   - name: the verification leaves files behind
     inputs: *inputs
-    answers: {<<: *answers, verify: {outputs: {way: halt}}}
+    answers: {<<: *answers, verify: {outputs: {way: halt, doubts: ""}}}
     expect: {path: [prepare, verify]}
 
-  - name: a changed tree is not judged
+  - name: a plan that was edited meanwhile is not judged
     inputs: *inputs
-    answers: {<<: *answers, review: {outputs: {way: void}}}
+    answers: {<<: *answers, review: {outputs: {way: halt}}}
     expect: {path: [prepare, verify, review]}
+
+  - name: a person accepts a change to the tests
+    inputs: *inputs
+    answers: {<<: *answers, verify: &doubtful {outputs: {way: "on", doubts: A test is missing.}}, weigh: {option: accept}}
+    expect: {path: [prepare, verify, review, weigh, gate]}
+
+  - name: or has it mended
+    inputs: *inputs
+    answers: {<<: *answers, verify: *doubtful, weigh: {option: mend, input: Bring it back}}
+    expect: {path: [prepare, verify, review, weigh, objected], prompts: {objected: Bring it back}}
+
+  - name: or puts it off
+    inputs: *inputs
+    answers: {<<: *answers, verify: *doubtful, weigh: {option: later}}
+    expect: {status: paused}
+
+  - name: or stops
+    inputs: *inputs
+    answers: {<<: *answers, verify: *doubtful, weigh: {option: stop}}
+    expect: {status: failed}

@@ -11,6 +11,7 @@ defaults: {brief: none}
 nodes:
   - id: prepare
     agent: coordinator
+    writes: false
     model: ${config.staged.routes.coordinator.model:-}
     effort: ${config.staged.routes.coordinator.effort:-}
     say: Resolving the commands of ${inputs.title}.
@@ -52,7 +53,9 @@ nodes:
     type: script
     run: [maestroctl, staged, verify, --slug, "${inputs.slug}", --timeout, "${config.staged.timeout_s:-900}"]
     timeout: 86400  # each command has its own
-    outputs: {way: string, brief: string}
+    binds: tree
+    tests: pass
+    outputs: {way: string, brief: string, doubts: string}
     on_fail: gate
     routes:
       - {when: "${steps.verify.outputs.way} == halt", to: end}
@@ -60,6 +63,8 @@ nodes:
 
   - id: review
     agent: reviewer
+    binds: tree
+    writes: false
     model: ${config.staged.routes.reviewer.model:-}
     effort: ${config.staged.routes.reviewer.effort:-}
     say: Reviewing ${inputs.title} as a whole.
@@ -83,13 +88,36 @@ nodes:
       run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
       stdin: ${steps.review.outputs}
     routes:
-      - {when: "${steps.review.outputs.way} in [void, halt]", to: end}  # it is taken up again, on a clean tree
+      - {when: "${steps.review.outputs.way} == halt", to: end}
+      - {when: "${steps.verify.outputs.doubts}", to: weigh}
       - to: gate
+
+  - id: weigh
+    type: gate
+    label: The tests were changed
+    binds: tree
+    prompt: ${inputs.title} passes its verification, but it has changed what that tests. Is this as it should be?
+    shows:
+      Changes to the tests: ${steps.verify.outputs.doubts}
+      Open findings: ${steps.review.outputs.unfixed}
+    options:
+      - {id: accept, label: Accept these changes, to: gate}
+      - {id: mend, label: Have them mended, description: The lead plans tasks for that., input: feedback, to: objected}
+      - {id: later, label: Decide later, pause: true}
+      - {id: stop, label: Stop, description: Commits and changes stay as they are., to: abort}
+
+  - id: objected
+    type: script
+    run: [maestroctl, staged, record, stuck, --slug, "${inputs.slug}",
+          "--text=The person wants its changes to the tests mended: ${steps.weigh.outputs.feedback}\n${steps.verify.outputs.doubts}"]
+    next: end
 
   - id: gate
     label: The lead's gate
     execution: lead
     skill: staged-gate
+    binds: tree
+    writes: false
     instruction: |
       Judge whether the plan still holds after this Run, and answer its gate questions. Change nothing.
 
@@ -100,7 +128,7 @@ nodes:
 
       ${inputs.brief}
     inputs:
-      verification: ${steps.verify.status}
+      verification: ${steps.verify.status}. ${steps.verify.outputs.tests_summary:-}
       review: ${steps.review.outputs.verdict:-none}. ${steps.review.outputs.summary:-}
       its findings: ${steps.review.outputs.listed:-none}
     outputs:

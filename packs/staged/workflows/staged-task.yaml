@@ -6,11 +6,13 @@ inputs:
   title: {required: true}
   brief: {required: true}
   to_fix: {default: "", description: findings that an earlier start of this task froze}
+  targets: {type: list, default: [.], description: the files and folders that it may change}
 
 defaults: {brief: none}
 
 x-coordinator: &coordinator
   agent: coordinator
+  writes: false
   model: ${config.staged.routes.coordinator.model:-}
   effort: ${config.staged.routes.coordinator.effort:-}
 
@@ -36,7 +38,7 @@ nodes:
       stdin: ${steps.prepare.outputs}
     routes:
       - {when: "${steps.prepare.outputs.way} == ask", to: allow}
-      - {when: "${steps.prepare.outputs.way} == on", to: implement}
+      - {when: "${steps.prepare.outputs.way} == on", to: baseline}
       - to: end
 
   - id: allow
@@ -48,13 +50,21 @@ nodes:
 
       ${steps.prepare.outputs.unapproved}
     options:
-      - {id: allow, label: Allow them, to: implement}
+      - {id: allow, label: Allow them, to: baseline}
       - {id: revise, label: Ask for others, input: feedback, to: prepare}
       - {id: later, label: Decide later, pause: true}
       - {id: stop, label: Stop, description: Commits and changes stay as they are., to: abort}
 
+  - id: baseline
+    type: script
+    label: Run the commands before anything changes
+    run: [maestroctl, staged, baseline, --slug, "${inputs.slug}", --timeout, "${config.staged.timeout_s:-900}"]
+    timeout: 86400  # each command has its own
+    next: implement
+
   - id: implement
     agent: implementer
+    writes: ["${inputs.targets}"]
     model: ${config.staged.routes.implementer.model:-}
     effort: ${config.staged.routes.implementer.effort:-}
     say: Building ${inputs.title}.
@@ -91,7 +101,7 @@ nodes:
     outputs: {found: string}
     next: implement
 
-  - id: verify
+  - id: verify  # not bound, since it lets a formatter change the code. `commit` takes only the tree that it passed
     type: script
     run: [maestroctl, staged, verify, --slug, "${inputs.slug}", --timeout, "${config.staged.timeout_s:-900}"]
     timeout: 86400  # each command has its own
@@ -103,6 +113,7 @@ nodes:
 
   - id: review
     agent: reviewer
+    writes: false
     model: ${config.staged.routes.reviewer.model:-}
     effort: ${config.staged.routes.reviewer.effort:-}
     say: Reviewing ${inputs.title}.
@@ -128,7 +139,6 @@ nodes:
       run: [maestroctl, staged, reply, review, --slug, "${inputs.slug}", --outputs, "-"]
       stdin: ${steps.review.outputs}
     routes:
-      - {when: "${steps.review.outputs.way} == void", to: void}
       - {when: "${steps.review.outputs.way} == halt", to: end}
       - {when: "${steps.review.outputs.way} == rule", to: rule}
       - to: commit
@@ -172,7 +182,7 @@ nodes:
     label: The tree has changed
     prompt: |
       ${inputs.title} is not committed. Its verification and its review no longer count.
-      ${steps.commit.outputs.changed:-${steps.review.outputs.changed:-}}
+      ${steps.commit.outputs.changed:-}
     options:
       - {id: again, label: Verify and review what is there now, to: verify}
       - {id: later, label: Decide later, pause: true}

@@ -1,9 +1,9 @@
 workflow: staged.yaml
 
 x-phases:
-  - &task {outputs: {phase: task, title: R001/T001, text: The brief, to_fix: ""}}
+  - &task {outputs: {after: closed, phase: task, title: R001/T001, text: The brief, to_fix: ""}}
   - &run {outputs: {phase: run, to_fix: ""}}
-  - &finish {outputs: {phase: finish, to_fix: ""}}
+  - &finish {outputs: {after: closed, phase: finish, to_fix: ""}}
   - &gap {outputs: {phase: gap, text: "English or French?"}}
   - &spent {outputs: {phase: spent}}
   - &gate {outputs: {phase: gate}}
@@ -18,15 +18,24 @@ x-answers: &answers
   run/prepare: {outputs: {status: PLAN_GAP}}
   finish/check: *on
   gap: {outputs: {decision: ASK}}
+  delivered: *done
 
 cases:
   - name: from a goal to the finish
     inputs: &goal {goal: Greet}
-    answers: {<<: *answers, next: [*task, *run, *finish, *done]}
+    answers: {<<: *answers, next: [*task, *run], integrated: *finish}
     expect:
-      path: [brainstorm, spec, spec-approval, plan, plan-approval, approved, handover, next, task, next, run, next, finish, next]
+      path: [brainstorm, spec, spec-approval, plan, plan-approval, approved, handover, next, task, next, run, integrated, finish, delivered]
       prompts: {task/prepare: The brief}
       outputs: {summary: Two commits}
+
+  - name: another Run follows, and the finish stops
+    inputs: *goal
+    answers: {<<: *answers, next: [*run, *finish, *gate], integrated: *task, delivered: *gate, judged: {option: stop}}
+    expect:
+      status: failed
+      path: [brainstorm, spec, spec-approval, plan, plan-approval, approved, handover, next, run, integrated, next, finish,
+             delivered, next, judged]
 
   - name: both documents are sent back, and then the spec is rejected
     inputs: *goal
@@ -54,7 +63,7 @@ cases:
     inputs: *goal
     answers: {<<: *answers, next: [*gap, *done], gap: {outputs: {decision: REPLAN, reason: Say English}}}
     expect:
-      path: [brainstorm, spec, spec-approval, plan, plan-approval, approved, handover, next, gap, plan, plan-approval, approved, next]
+      path: [brainstorm, spec, spec-approval, plan, plan-approval, approved, handover, next, gap, plan, plan-approval, approved, next, delivered]
       prompts: {plan: Say English}
 
   - name: a question is decided, replanned, respecified and put off

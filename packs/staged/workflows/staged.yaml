@@ -13,7 +13,7 @@ inputs:
 defaults: {brief: none}
 
 nodes:
-  - id: brainstorm
+  - id: brainstorm  # with no `writes`, since this is when the person commits or moves their own changes
     label: Brainstorm
     execution: lead
     skill: staged-spec
@@ -30,6 +30,7 @@ nodes:
     label: Write the spec
     execution: lead
     skill: staged-spec
+    writes: false
     instruction: |
       Write the spec, so that it needs nothing from this conversation: the goal, what is out of scope, the design and its
       reasons, and the acceptance criteria. Write each criterion as `- AC-01: text`, one behaviour that can be observed.
@@ -60,6 +61,7 @@ nodes:
     label: Write the plan
     execution: lead
     skill: staged-plan
+    writes: false
     knowledge: ${inputs.goal}
     instruction: |
       Write the whole plan for the spec. Each task goes to a fresh worker who may design nothing, so read the code, and
@@ -67,7 +69,8 @@ nodes:
       `target_files`. A Run is the tasks after which something works; every criterion belongs to one. Change no code.
 
       Write each item of a verification plan as the bare command, which exits with 0 only if all is well. The person approves
-      it with the plan. For an item in words, the work stops later to ask them about its command.
+      it with the plan. For an item in words, the work stops later to ask them about its command. Have a task's commands name
+      its new tests, so that it cannot pass without them.
 
       If the plan exists, change only what must change. Tasks that are committed stay exactly as they are: add new ones.
 
@@ -103,6 +106,7 @@ nodes:
 
       Each task is committed on the current branch (now: ${steps.plan.outputs.branch:-none}), and starts on a clean tree.
       These may run as they are written, with your rights and outside any worker's sandbox. You are asked about any other command.
+      A task's commands also run once before its work.
 
       ${steps.plan.outputs.verification:-}
     options:
@@ -129,7 +133,8 @@ nodes:
       - {id: go, label: Start the work, to: next}
       - {id: compact, label: Pause, description: "Compact the conversation (/compact), and then resume this run.", pause: true}
 
-  - id: next
+  - &next
+    id: next
     type: script
     label: Take up what is next
     run: [maestroctl, staged, next, --slug, "${inputs.slug}"]
@@ -138,6 +143,8 @@ nodes:
       title: string
       text: string
       to_fix: string
+      targets: list
+      after: {type: string, description: the kind of the journal's last entry}
       progress: string
     max_visits: &many 10000
     routes:
@@ -147,13 +154,17 @@ nodes:
       - {when: "${steps.next.outputs.phase} == gap", to: gap}
       - {when: "${steps.next.outputs.phase} == spent", to: spent}
       - {when: "${steps.next.outputs.phase} == gate", to: judged}
-      - to: end
+      - to: delivered
 
   - id: task
     type: subworkflow
     label: Build the tasks (${steps.next.outputs.progress:-not begun})
     workflow: staged-task.yaml
-    inputs: {title: "${steps.next.outputs.title}", brief: "${steps.next.outputs.text}", to_fix: "${steps.next.outputs.to_fix}"}
+    inputs:
+      title: ${steps.next.outputs.title}
+      brief: ${steps.next.outputs.text}
+      to_fix: ${steps.next.outputs.to_fix}
+      targets: ${steps.next.outputs.targets}
     max_visits: *many
     next: next
 
@@ -163,19 +174,36 @@ nodes:
     workflow: staged-run.yaml
     inputs: {title: "${steps.next.outputs.title}", brief: "${steps.next.outputs.text}"}
     max_visits: *many
-    next: next
+    next: integrated
+
+  # Going back to `next` resets all that came after it. So the way from the last Run to the end does not, and the results
+  # that are bound to the delivered code stand.
+  - <<: *next
+    id: integrated
+    routes:
+      - {when: "${steps.integrated.outputs.phase} == finish and ${steps.integrated.outputs.after} == closed", to: finish}
+      - to: next
 
   - id: finish
     type: subworkflow
     label: Check the branch against the spec
     workflow: staged-finish.yaml
-    inputs: {brief: "${steps.next.outputs.text}"}
-    next: next
+    inputs: {brief: "${steps.integrated.outputs.text:-${steps.next.outputs.text}}"}
+    next: delivered
+
+  - <<: *next
+    id: delivered
+    label: Report what is delivered
+    binds: tree
+    routes:
+      - {when: "${steps.delivered.outputs.phase} == done", to: end}
+      - to: next
 
   - id: gap
     label: Weigh what has stopped the work
     execution: lead
     skill: staged-run
+    writes: false
     instruction: |
       The work on ${steps.next.outputs.title} has stopped. Its changes so far are still in the working tree.
 
@@ -251,5 +279,5 @@ policies:
   - {step: waived, requires: judged.waive}
 
 outputs:
-  summary: ${steps.next.outputs.text}
+  summary: ${steps.delivered.outputs.text}
   report: ${run.dir}/report.md

@@ -71,18 +71,38 @@ def commits(course: Course, of: Unit) -> Iterator[str]:
             yield f"{course.commits[unit.key][:12]} {title(unit)}"
 
 
-def for_review(course: Course, tree: str, commands: list[str]) -> str:
+def for_review(course: Course, tree: str, tests: list[str], doubts: list[str]) -> str:
     """Tell a reviewer what to review, and write the diff for one that has no shell."""
     course.checkout.write_diff(course.base, tree, course.file("candidate.diff"))
     lines = [
         f"Tree: {tree}",
         f"The change is `git diff {course.base[:12]} {tree[:12]}`, which is also in {course.folder}/candidate.diff.",
-        *([_field("These passed on it", commands)] if commands else []),
+        *([_field("These passed on it", tests)] if tests else []),
+        *([_field("See whether these have weakened the tests", doubts)] if doubts else []),
     ]
     if freeze := course.freeze(course.unit):
         fix = f"git diff {freeze.tree[:12]} {tree[:12]}"
         lines.append(_ROUND_2.format(fix=fix, frozen=findings(freeze.findings, freeze), grave=", ".join(GRAVE)))
     return "\n".join(lines)
+
+
+def doubts(course: Course, own: Iterable[str] = ()) -> list[str]:
+    """List what may have weakened the tests in the unit under way. A Run answers for its tasks too."""
+    run = None if course.unit.task else course.unit.run
+    verified = [course.journal.last("verified", Unit(run, task).key) for task in run.tasks] if run else []
+    return list(dict.fromkeys([*(doubt for entry in verified for doubt in entry.get("doubts", ())), *own]))
+
+
+def failure(course: Course) -> str:
+    return f"The last verification: {course.failure.read_text('utf-8')}" if course.failure.exists() else ""
+
+
+def tests(course: Course) -> Iterator[str]:
+    """How each Run's integration commands ended."""
+    for run in course.runs:
+        verified = course.journal.last("verified", run.run_id) or {}
+        if "waiver" not in course.journal.last("closed", run.run_id):
+            yield from (f"{run.run_id}: {line}" for line in verified.get("tests", ()))
 
 
 def findings(listed: Iterable[Finding], freeze: Freeze | None = None) -> str:

@@ -23,7 +23,8 @@ _REPLIES = {
     "finish": judging.final_check,
 }
 _PHASES = {"gate": "gate", "rounds": "spent"}  # of a halt; any other is a `gap`
-_LEAVE: dict[str, Json] = {"way": "halt", "brief": ""}  # with no entry, so `next` takes up what the plan now says
+# With no entry, so that `next` takes up what the plan now says.
+_LEAVE: dict[str, Json] = {"way": "halt", "brief": "", "doubts": ""}
 
 
 def check_plan(file: str, spec: str | None = None) -> dict[str, Json]:
@@ -61,12 +62,13 @@ def next_(slug: str) -> dict[str, Json]:
     course = Course(slug)
     if not course.journal.last("approved"):
         raise CheckFailed("no plan has been approved")
-    return {**_taken_up(course), "progress": briefs.progress(course)}
+    usual = {"to_fix": "", "targets": [], "after": course.journal.entries[-1]["kind"]}
+    return {**usual, **_taken_up(course), "progress": briefs.progress(course)}
 
 
 def _taken_up(course: Course) -> dict[str, Json]:
     if halt := course.halt():
-        return {"phase": _PHASES.get(halt["why"], "gap"), "title": halt["key"], "text": halt["text"], "to_fix": ""}
+        return {"phase": _PHASES.get(halt["why"], "gap"), "title": halt["key"], "text": halt["text"]}
     unit = course.next_unit()
     return starting.begin(course, unit) if unit else judging.report(course)
 
@@ -80,14 +82,21 @@ def evidence(slug: str) -> dict[str, Json]:
     return steps.evidence(Course(slug))
 
 
+def baseline(slug: str, timeout: int) -> dict[str, Json]:
+    course = Course(slug)
+    return _LEAVE if course.is_superseded else steps.baseline(course, Runner(course, timeout))
+
+
 def verify(slug: str, timeout: int) -> dict[str, Json]:
     course = Course(slug)
-    return _LEAVE if course.is_superseded else steps.verify(course, Runner(course.checkout, timeout))
+    if course.is_superseded or not course.unit.run:  # a `redo` at the finish comes back to the last Run's verification
+        return _LEAVE
+    return steps.verify(course, Runner(course, timeout))
 
 
 def commit(slug: str, timeout: int) -> dict[str, Json]:
     course = Course(slug)
-    return _LEAVE if course.is_superseded else steps.commit(course, Runner(course.checkout, timeout))
+    return _LEAVE if course.is_superseded else steps.commit(course, Runner(course, timeout))
 
 
 def conclude(slug: str) -> dict[str, Json]:
@@ -97,7 +106,7 @@ def conclude(slug: str) -> dict[str, Json]:
 def record(slug: str, what: str, text: str) -> dict[str, Json]:
     course = Course(slug)
     if what == "stuck":
-        return steps.halt(course, "stuck", text)
+        return steps.halt(course, "stuck", f"{text}\n{briefs.failure(course)}".strip())
     if what == "decision":
         if not (halt := course.halt()):
             raise CheckFailed("the work has not stopped, so there is nothing to decide")
@@ -113,6 +122,7 @@ COMMANDS: dict[str, Callable[..., dict[str, Json]]] = {
     "next": next_,
     "reply": reply,
     "evidence": evidence,
+    "baseline": baseline,
     "verify": verify,
     "commit": commit,
     "conclude": conclude,

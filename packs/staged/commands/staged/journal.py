@@ -4,7 +4,7 @@ approved    a person approved the spec and the plan
 began       a unit was taken up: `base`, the commit under it
 prepared    `commands`
 allowed     a person chose `allow` at the gate of that name
-verified    `tree`, and the `commands` that passed on it
+verified    `tree`, the `commands` that passed on it, how their `tests` ended, and `doubts` about edits to those
 reviewed    `tree`, `round`, `review`
 ruled       `rulings`
 judged      the lead's word on a Run or on the whole: `judgement`

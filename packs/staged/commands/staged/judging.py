@@ -37,14 +37,14 @@ def gate(course: Course, reply: Json) -> dict[str, Json]:
     entry = course.unit.entry("judged", judgement=judgement)
     if judgement["decision"] == CONTINUE:
         return {OUTPUT: [entry, closing(course)]}
-    text = f"The lead says {judgement['decision']}: {judgement['reason']}\n{objection}"
-    return steps.halt(course, "gate", text, entry)
+    lines = [f"The lead says {judgement['decision']}: {judgement['reason']}", objection, *briefs.doubts(course)]
+    return steps.halt(course, "gate", "\n".join(lines), entry)
 
 
 def _objection(course: Course) -> str:
     """Say what speaks against closing the unit. Empty if its verification and its review have passed."""
     if not course.current.last("verified"):
-        return "The verification has failed."
+        return f"The verification has failed. {briefs.failure(course)}"
     if not (reviewed := course.current.since("verified").last("reviewed")):
         return "There is no review of the files as they now are."
     review = Review.of(reviewed["review"])
@@ -70,7 +70,7 @@ def final_check(course: Course, reply: Json) -> dict[str, Json]:
         course.unit.entry("judged", judgement={"criteria": proofs, "risks": reply["risks"]}, risks=risks),
         course.unit.entry("verified", tree=tree),
     ]
-    brief = briefs.for_review(course, tree, []) + f"\nIt is reviewed as a whole because: {'; '.join(risks)}."
+    brief = briefs.for_review(course, tree, [], []) + f"\nIt is reviewed as a whole because: {'; '.join(risks)}."
     return {"way": "review" if risks else "on", "brief": brief, OUTPUT: entries}
 
 
@@ -133,6 +133,7 @@ def report(course: Course) -> dict[str, Json]:
         "Criteria": [
             f"{id_}: {'met' if proof['met'] else 'NOT MET'}. {proof['evidence']}" for id_, proof in proofs.items()
         ],
+        "Tests": list(briefs.tests(course)),
         "Review": [review],
         "Left as it is": list(briefs.left_unfixed(course, whole)),
     }
@@ -142,9 +143,9 @@ def report(course: Course) -> dict[str, Json]:
     )
     text = "\n\n".join([f"# {course.slug}", *parts]) + "\n"
     api.write_file(course.file("report.md"), api.redact(text))
-    lines = [*sections["Commits"], review]
+    lines = [*sections["Commits"], *sections["Tests"], review]
     if unfixed := sections["Left as it is"]:
         lines.append(f"{len(unfixed)} finding(s) or waiver(s) are left as they are; see the report.")
     if not git.current_branch(course.root):
         lines.append("HEAD is detached, so no branch has these commits. `git switch --create NAME` makes one.")
-    return {"phase": "done", "title": briefs.title(whole), "text": "\n".join(lines), "to_fix": ""}
+    return {"phase": "done", "title": briefs.title(whole), "text": "\n".join(lines)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from maestroctl import api
@@ -57,6 +58,11 @@ class Course:
 
     def file(self, name: str) -> str:
         return os.path.join(self.root, self.folder, name)
+
+    @property
+    def failure(self) -> Path:
+        """The file that says why the latest verification failed, if it did. A command that fails records nothing."""
+        return Path(self.file("failure.txt"))
 
     @cached_property
     def checkout(self) -> Checkout:

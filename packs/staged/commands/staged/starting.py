@@ -31,6 +31,7 @@ def begin(course: Course, unit: Unit) -> dict[str, Json]:
         "title": briefs.title(unit),
         "text": briefs.of_unit(course, unit),
         "to_fix": briefs.to_fix(course.freeze(unit)),
+        "targets": targets,
         OUTPUT: [unit.entry("began", base=head, fingerprint=unit.fingerprint, targets=targets)],
     }
 

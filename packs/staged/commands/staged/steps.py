@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Iterable
 
+from maestroctl import api
 from maestroctl.api import CheckFailed, Fault, Json
 from staged import briefs, forms, plan, reviews
 from staged.commands import Runner
@@ -37,7 +38,7 @@ def _went(way: str, *entries: Json, **outputs: Json) -> dict[str, Json]:
 
 
 def halt(course: Course, why: str, text: str, *entries: Json) -> dict[str, Json]:
-    return _went("halt", *entries, course.unit.entry("halted", why=why, text=text), brief="")
+    return _went("halt", *entries, course.unit.entry("halted", why=why, text=text), brief="", doubts="")
 
 
 def _listed(opening: str, items: Iterable[object]) -> str:
@@ -76,41 +77,57 @@ def evidence(course: Course) -> dict[str, Json]:
     return {"found": found if files else "It left no change."}
 
 
+def baseline(course: Course, runner: Runner) -> dict[str, Json]:
+    """Run a task's commands before its work, so that a test which it loses shows. They may well fail."""
+    commands = course.current.last("prepared")["commands"]
+    for command in () if _forbidden(course, commands) else commands:
+        runner.take_baseline(command)
+    return {}
+
+
+def _forbidden(course: Course, commands: list[str]) -> list[str]:
+    """The commands that may not run. The routes see to this too, but they can be edited."""
+    return [] if course.current.since("prepared").last("allowed") else _unapproved(course, commands)
+
+
 def verify(course: Course, runner: Runner) -> dict[str, Json]:
     """Run the commands until a pass leaves the tree as it was, so what a formatter changes is verified too."""
     checkout, commands, tree = course.checkout, course.current.last("prepared")["commands"], course.checkout.candidate()
-    # The routes see to this too, but they can be edited.
-    if (new := _unapproved(course, commands)) and not course.current.since("prepared").last("allowed"):
+    course.failure.unlink(missing_ok=True)
+    if new := _forbidden(course, commands):
         file = "staged-task.yaml" if course.unit.task else "staged-run.yaml"
         return halt(course, "unapproved", _UNAPPROVED.format(commands=briefs.in_full(new), file=file, slug=course.slug))
     for _ in range(MAX_PASSES):
         if halted := _out_of_bounds(course, tree):
             return halted
-        failure = _failure_of(runner, commands, with_hook=bool(course.unit.task))
+        outcome = _one_pass(course, runner, commands, tree)
         tree, before = checkout.candidate(), tree
-        if tree == before and failure:
-            raise failure
-        if tree == before and course.unit.task and tree == checkout.tree_of("HEAD"):
+        if tree != before:
+            continue
+        if isinstance(outcome, CheckFailed):
+            api.write_file(str(course.failure), api.redact(outcome.message))
+            raise outcome
+        if course.unit.task and tree == checkout.tree_of("HEAD"):
             return halt(course, "empty", "Its verification passes, though no file is changed. Is the task needed?")
-        if tree == before:
-            verified = course.unit.entry("verified", tree=tree, commands=commands)
-            return _went("on", verified, tree=tree, brief=briefs.for_review(course, tree, commands))
+        doubts = briefs.doubts(course, outcome["doubts"])
+        brief = briefs.for_review(course, tree, outcome["tests"], doubts)
+        return _went("on", outcome, tree=tree, brief=brief, doubts="\n".join(doubts))
     text = _listed("The verification changes these files every time that it runs:", checkout.changed(before, tree))
     return halt(course, "unsettled", text)
 
 
-def _failure_of(runner: Runner, commands: list[str], with_hook: bool) -> CheckFailed | None:
+def _one_pass(course: Course, runner: Runner, commands: list[str], tree: str) -> dict[str, Json] | CheckFailed:
     try:
-        if with_hook:
+        if course.unit.task:
             runner.hook("pre-commit")
-        for number, command in enumerate(commands, 1):
-            runner.shell(number, command)
+        tests, doubts = runner.verify(commands, tree)
     except CheckFailed as failure:
         return failure
-    return None
+    return course.unit.entry("verified", tree=tree, commands=commands, tests=tests, doubts=doubts)
 
 
 def _out_of_bounds(course: Course, tree: str) -> dict[str, Json] | None:
+    """Halt unless all of the tree may be committed. `writes` holds the workers, but not a hook, a tool or a person."""
     task, head = course.unit.task, course.journal.last("began")["base"]
     if course.checkout.head() != head:
         return halt(course, "moved", _MOVED.format(base=head[:12]))
@@ -124,12 +141,10 @@ def _out_of_bounds(course: Course, tree: str) -> dict[str, Json] | None:
     return None
 
 
-def _void(course: Course) -> dict[str, Json] | None:
+def _void(course: Course, tree: str) -> dict[str, Json] | None:
     """Give the way `void` if the checkout is no longer what was verified."""
-    checkout, verified = course.checkout, course.current.last("verified")
-    if verified is None:
-        raise CheckFailed("nothing has been verified")
-    changed = checkout.changed(verified["tree"], checkout.candidate())
+    checkout = course.checkout
+    changed = checkout.changed(tree, checkout.candidate())
     if checkout.head() != course.journal.last("began")["base"]:
         changed.append("HEAD")
     return _went("void", changed=_listed("Changed since the verification:", changed)) if changed else None
@@ -139,15 +154,16 @@ def reviewed(course: Course, reply: Json) -> dict[str, Json]:
     """Check a review. The way is `rule` if round 1 of a task blocks. What blocks any other unit is left to the lead."""
     unit, freeze = course.unit, course.freeze(course.unit)
     course.refuse_a_third_round(unit)
-    if void := _void(course):
-        return void
+    if not (verified := course.current.last("verified")):
+        raise CheckFailed("nothing has been verified")
     forms.check_reply("Review", reply, "the review")
-    review, tree = Review.of(reply), course.current.last("verified")["tree"]
+    review, tree = Review.of(reply), verified["tree"]
     forms.refuse(reviews.faults(review, tree, freeze), "the review")
     entry = unit.entry("reviewed", tree=tree, round=2 if freeze else 1, review=review.as_json())
     listed = briefs.findings(reviews.blocking(review, freeze) if freeze else review.findings, freeze)
     if review.verdict == reviews.PASS or not unit.task:
-        return _went("on", entry, listed=listed)
+        unfixed = [*briefs.left_unfixed(course, unit), *map(str, review.findings)]
+        return _went("on", entry, listed=listed, unfixed=unfixed)
     if freeze:
         return halt(course, "rounds", f"The second review did not pass, and there is no third.\n{listed}", entry)
     if review.verdict == ESCALATE:
@@ -174,7 +190,7 @@ def commit(course: Course, runner: Runner) -> dict[str, Json]:
     checkout.refuse_if_unready()
     trailers = course.unit.trailers
     if not checkout.is_commit_of(tree, course.base, trailers):
-        if void := _void(course):
+        if void := _void(course, tree):
             return void
         file = Path(runner.folder, "message")
         file.write_text(f"{' '.join(task.title.split())}\n\n{task.objective.strip()}\n\n{trailers}", "utf-8")
@@ -183,7 +199,7 @@ def commit(course: Course, runner: Runner) -> dict[str, Json]:
             runner.hook("commit-msg", str(file))
         except CheckFailed as refusal:
             return halt(course, "message", f"Its title is the commit's subject, and {refusal.message}. {refusal.hint}")
-        if void := _void(course):
+        if void := _void(course, tree):
             return void
         checkout.commit(tree, course.base, _with(trailers, file.read_text("utf-8", "replace")))
     closed = course.unit.entry("closed", commit=checkout.head(), fingerprint=course.unit.fingerprint)
