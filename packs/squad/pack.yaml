@@ -77,6 +77,7 @@ commands:
         <<: *which-run
         mode: *mode
         exec: {type: boolean, description: "Run each script that is due here, until something else is."}
+        jobs: {type: integer, minimum: 1, description: How many scripts may run at once.}
         serial: {type: boolean, description: Serve only the first pending worker.}
     example: "'Add a wishlist' --exec"
   status:
@@ -111,13 +112,17 @@ prefixes:
         <<: *step
         description: Write the build report.
         run: [python, commands/main.py, step, built]
+      notes:
+        <<: *step
+        description: Gather the builders' summaries, which may name tests that they have removed.
+        run: [python, commands/main.py, step, notes]
       tested:
         <<: *step
         description: Sum up the commands' results for the quality agents.
         run: [python, commands/main.py, step, tested]
       compare:
         <<: *step
-        description: Say whether files have changed since the commands passed.
+        description: For a run of format 1, say whether the commands must run again.
         run: [python, commands/main.py, step, compare]
       verdict:
         <<: *step

@@ -3,13 +3,12 @@ workflow: squad.yaml
 x-inputs: &inputs {objective: Add a wishlist}
 x-work: &work
   - {id: api, owner: backend, role: backend-engineer, what: Serve the list., files: [api.txt]}
-x-passed: &passed {outputs: {passed: true}}
-x-failed: &failed {outputs: {passed: false, failures: F1 is a failed test}}
-x-routed: &routed {outputs: {blocked: false, work: [{id: backend, role: backend-engineer, orders: Mend F1.}]}}
+x-passed: &passed {outputs: {passed: true, doubtful: false}}
+x-failed: &failed {outputs: {passed: false, doubtful: false, failures: F1 is a failed test}}
+x-routed: &routed {outputs: {blocked: false, work: [{id: backend, role: backend-engineer, files: [api.txt], orders: Mend F1.}]}}
 x-usual: &usual
   plan: {outputs: {work: *work}}
   approval: {option: approve}
-  compare: {outputs: {stale: false}}
   verdict: *passed
   triage: *routed
 
@@ -18,19 +17,19 @@ cases:
     inputs: *inputs
     answers: *usual
     expect:
-      path: [discovery, discovered, plan, approval, build, commands, tested, quality, compare, verdict, finish]
+      path: [discovery, discovered, plan, approval, baseline, build, testing, notes, commands, tested, quality, verdict, finish]
       prompts: {"build[api]/implement": Serve the list.}
 
-  - name: no approval is asked for, and new tests are run
+  - name: no approval is asked for
     inputs: {<<: *inputs, approval: false}
-    answers: {<<: *usual, compare: {outputs: {stale: true}}}
+    answers: *usual
     expect:
-      path: [discovery, discovered, plan, build, commands, tested, quality, compare, recheck, verdict, finish]
+      path: [discovery, discovered, plan, baseline, build, testing, notes, commands, tested, quality, verdict, finish]
 
   - name: autopilot approves, but leaves a failed gate to a person
     inputs: *inputs
     mode: auto
-    answers: {plan: {outputs: {work: *work}}, compare: {outputs: {stale: false}}, verdict: *failed, triage: *routed}
+    answers: {plan: {outputs: {work: *work}}, verdict: *failed, triage: *routed}
     expect: {status: running, prompts: {"fix[backend]/mend": Mend F1.}}
 
   - name: the plan is adjusted, and then rejected
@@ -42,8 +41,8 @@ cases:
     inputs: *inputs
     answers: {<<: *usual, commands/run: [{exit_code: 1}, {exit_code: 0}], verdict: [*failed, *passed]}
     expect:
-      path: [discovery, discovered, plan, approval, build, commands, tested, quality, compare, verdict,
-             triage, fix, fixed, commands, tested, quality, compare, verdict, finish]
+      path: [discovery, discovered, plan, approval, baseline, build, testing, notes, commands, tested, quality, verdict,
+             triage, fix, fixed, testing, notes, commands, tested, quality, verdict, finish]
       prompts: {triage: F1 is a failed test}
 
   - name: the retries are spent, twice over, and a person accepts the work
@@ -56,5 +55,12 @@ cases:
     answers: {<<: *usual, verdict: *failed, triage: {outputs: {blocked: true}}, stuck: [{option: recheck}, {option: stop}]}
     expect:
       status: failed
-      path: [discovery, discovered, plan, approval, build, commands, tested, quality, compare, verdict,
-             triage, stuck, commands, tested, quality, compare, verdict, triage, stuck]
+      path: [discovery, discovered, plan, approval, baseline, build, testing, notes, commands, tested, quality, verdict,
+             triage, stuck, testing, notes, commands, tested, quality, verdict, triage, stuck]
+
+  - name: a doubt about the tests goes straight to a person
+    inputs: *inputs
+    answers: {<<: *usual, verdict: {outputs: {passed: false, doubtful: true}}, stuck: {option: accept}}
+    expect:
+      path: [discovery, discovered, plan, approval, baseline, build, testing, notes, commands, tested, quality, verdict,
+             stuck, finish]

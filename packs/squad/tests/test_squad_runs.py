@@ -103,10 +103,10 @@ def test_a_lead_agent_starts_it_with_one_command_and_hears_why_a_plan_is_refused
 def test_a_person_adjusts_the_plan(tmp_path):
     shop = Shop(tmp_path, parts={"plan": [plan(API, PAGE), plan(API)]})
     at(shop.lead(), "approval")
-    gate = at(shop.lead(shop.choose("approval", "adjust", "No page yet.")), "approval")
+    at(shop.lead(shop.choose("approval", "adjust", "No page yet.")), "approval")
     prompt = shop.calls("plan")[1]["prompt"]
     assert "No page yet." in prompt and "Show the list." in prompt
-    assert "Show the list." not in gate["prompt"] + shop.report("synthesis")
+    assert "Show the list." not in shop.status()["steps"]["plan"]["outputs"]["outline"] + shop.report("synthesis")
     assert statuses(shop.standing()["phases"], "name") == {
         "discovery": "done",
         "synthesis": "done",
@@ -114,13 +114,13 @@ def test_a_person_adjusts_the_plan(tmp_path):
         "build": "pending",
         "quality gate": "pending",
     }
-    assert workers(shop.choose("approval", "approve")) == [BUILD_API]
+    assert workers(shop.choose("approval", "approve", None, "--exec")) == [BUILD_API]
 
 
 def test_a_builder_can_read_the_notes_of_those_before_it(tmp_path):
     shop = Shop(tmp_path)
     shop.lead()
-    shop.choose("approval", "approve")
+    shop.choose("approval", "approve", None, "--exec")
     assert workers(shop.complete(BUILD_API, "--exec", summary="It is /v2/list.", files=[])) == [BUILD_PAGE]
     assert "It is /v2/list." in shop.report("build")
 
@@ -131,7 +131,7 @@ def test_parallel_is_honoured(tmp_path, parallel, at_once):
     shop = Shop(tmp_path, text, {"plan": [plan(API, {**PAGE, "depends_on": []})]})
     assert len(workers(shop.begin())) == at_once
     at(shop.lead(), "approval")
-    assert len(workers(shop.choose("approval", "approve"))) == at_once
+    assert len(workers(shop.choose("approval", "approve", None, "--exec"))) == at_once
     assert list(statuses(shop.standing()["milestones"], "id").values()).count("running") == at_once
 
 
@@ -161,7 +161,7 @@ def test_each_builder_gets_only_its_own_failures(tmp_path):
     api, page = (shop.calls(step)[0]["prompt"] for step in (MEND_API, MEND_PAGE))
     assert "good api.txt` failed" in api and "no label" not in api
     assert "code-reviewer found: page.txt:1 has no label" in page and "api.txt" not in page
-    assert "no label" in shop.calls(REVIEW)[1]["prompt"]
+    assert all("no label" in shop.calls(judge)[1]["prompt"] for judge in (QA, REVIEW))
 
 
 @pytest.mark.parametrize("in_git", [True, False])
@@ -173,10 +173,9 @@ def test_what_a_quality_agent_writes_is_held_to_the_commands(tmp_path, in_git):
     assert "`grep -q good page.txt` failed" in at(shop.lead(), "stuck")["prompt"]
 
 
-def test_commands_run_once_if_nothing_changes(tmp_path):
+def test_an_approval_that_is_not_asked_for_shows_as_skipped(tmp_path):
     shop = Shop(tmp_path, UNASKED)
-    assert shop.lead()["outputs"]["quality_gate"] == "passed in round 1"
-    assert "recheck" not in shop.status()["steps"]
+    assert "only the exit code is known" in shop.lead()["outputs"]["tests"]
     assert statuses(shop.standing()["phases"], "name")["approval"] == "skipped"
 
 
@@ -191,7 +190,7 @@ def test_the_outcome_names_what_a_person_skipped(tmp_path):
     shop = Shop(tmp_path, FILE.replace("      - grep -q good page.txt\n", ""))
     shop.lead()
     shop.write("api.txt", "good")
-    shop.choose("approval", "approve")
+    shop.choose("approval", "approve", None, "--exec")
     shop.complete(BUILD_API, "--exec", summary="Built.", files=[])
     shop.fail(BUILD_PAGE)
     shop.fail(BUILD_PAGE)
@@ -221,17 +220,17 @@ def test_the_same_objective_resumes_an_unfinished_run_and_leaves_a_finished_one(
 
 
 def test_editing_the_file_or_starting_another_run_leaves_a_run_alone_until_it_is_reloaded(tmp_path):
-    shop = Shop(tmp_path, UNASKED.replace("fix_and_retry", "ask").replace("good page", "typo page"))
-    shop.begin()
+    shop = Shop(tmp_path, FILE.replace("fix_and_retry", "ask").replace("good page", "typo page"))
+    shop.lead()
     shop.write("maestro.yaml", "agents: [devops-sre]")
     shop.call("squad", "start", "Something else")
     shop.write("maestro.yaml", "agents: [")
     resumed = shop.raw("squad", "start", "--slug", "s")
     assert "maestro.yaml has changed" in resumed.stderr
-    at(shop.lead(resumed.json), "stuck")
+    at(shop.lead(shop.answer(resumed.json, "approve")), "stuck")
 
     shop.call("squad", "start", "--slug", "s", "--reload", code=1)
-    shop.write("maestro.yaml", UNASKED)
+    shop.write("maestro.yaml", FILE)
     at(shop.call("squad", "start", "--slug", "s", "--reload"), "stuck")
     assert shop.lead(shop.choose("stuck", "recheck"))["outputs"]["quality_gate"] == "passed in round 2"
     assert len(shop.calls(BUILD_API)) == 1

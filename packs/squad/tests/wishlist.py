@@ -37,7 +37,7 @@ UNASKED = FILE.replace("approval: true", "approval: false")
 API = {"id": "api", "owner": "backend", "what": "Serve the list.", "files": ["api.txt"], "depends_on": []}
 PAGE = {"id": "page", "owner": "frontend", "what": "Show the list.", "files": ["page.txt"], "depends_on": ["api"]}
 BUILD_API, BUILD_PAGE = "build[api]/implement", "build[page]/implement"
-QA, REVIEW = "quality[qa]/judge", "quality[code-reviewer]/judge"
+QA, REVIEW = "testing[qa]/judge", "quality[code-reviewer]/judge"
 MEND_API, MEND_PAGE = "fix[backend]/mend", "fix[frontend]/mend"
 
 

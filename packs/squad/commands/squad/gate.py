@@ -6,10 +6,8 @@ A loop resets its steps, so each round is kept in the run's folder, as `rounds/N
 from __future__ import annotations
 
 import json
-import os
-from contextlib import suppress
+import re
 from dataclasses import asdict, dataclass, field
-from hashlib import sha256
 from typing import Iterator, NamedTuple
 
 from maestroctl import api
@@ -20,6 +18,12 @@ from .spelling import as_text
 
 MAX_OUTPUT = 6000  # characters of a failed command, for the prompts and the report
 PASSED = "passed"
+_DOUBTS = {
+    "lost_tests": "Tests that passed before were removed or skipped",
+    "changed_test_settings": "Files that can change how tests are run were edited",
+    "rewritten_test_files": "Lines of tests were changed or removed",
+}
+_TESTS = re.compile(r"(?<![a-z])(test|spec)s?(?![a-z])")
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Check:
     result: str  # PASSED, or how it failed
     log: str  # the file with all its output, if the engine ran it
     output: str  # the end of that, if it failed
+    tests: str = ""  # the engine's summary
 
 
 @dataclass
@@ -50,7 +55,8 @@ class Fix:
     failures: list[str]  # their ids
     instructions: list[str]  # the orchestrator's
     summary: str = ""  # the builder's, once it has reported
-    files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # that it says it has changed
+    granted: list[str] = field(default_factory=list)  # what it may change beyond its milestones' files
 
 
 @dataclass
@@ -60,6 +66,7 @@ class Round:
     judgements: list[Judgement]
     fixes: list[Fix] = field(default_factory=list)
     blocker: str = ""  # what the orchestrator left to a person
+    doubts: list[str] = field(default_factory=list)  # about the tests of work that passes otherwise
 
     @classmethod
     def load(cls, saved: Json) -> Round:
@@ -69,11 +76,13 @@ class Round:
             [Judgement(**each) for each in saved["judgements"]],
             [Fix(**each) for each in saved.get("fixes", [])],
             saved.get("blocker", ""),
+            saved.get("doubts", []),
         )
 
     def failures(self) -> list[Failure]:
         found: list[tuple[str, Check | None]] = [(headline(c), c) for c in self.checks if c.result != PASSED]
         found += [(f"{each.agent} found: {defect}", None) for each in self.judgements for defect in each.defects]
+        found += [(doubt, None) for doubt in self.doubts]
         return [Failure(f"F{n}", title, check) for n, (title, check) in enumerate(found, 1)]
 
     def save(self, run: Run) -> None:
@@ -95,7 +104,29 @@ def _verdicts(run: Run) -> int:
 
 
 def this_round(run: Run) -> Round:
-    return Round(_verdicts(run), checks(run), [_judgement(branch) for branch in run.branches("quality", "judge")])
+    judges = [*run.branches("testing", "judge"), *run.branches("quality", "judge")]
+    round_ = Round(_verdicts(run), checks(run), list(map(_judgement, judges)))
+    round_.doubts = [] if round_.failures() else list(dict.fromkeys(_doubts(run)))
+    return round_
+
+
+def _doubts(run: Run) -> Iterator[str]:
+    """Say why the commands may prove less than they did before the work. Only a person can tell if that is fair."""
+    commands = list(run.branches("commands", "run"))
+    for branch in commands:
+        for output, words in _DOUBTS.items():
+            names = branch.outputs.get(output, [])
+            if not branch.outputs.get("tests_known"):  # a file that a linter's command names is only code
+                names = [name for name in names if name not in branch.item["command"]]
+            if names:
+                yield f"{words}: {', '.join(f'`{name}`' for name in names)}"
+    before, now = (
+        [each.outputs["tests_passed"] for each in branches if each.outputs.get("tests_known")]
+        for branches in (run.branches("baseline", "run"), commands)
+    )
+    planned = [file for each in run.milestones() for file in each["files"] if _TESTS.search(file)]
+    if planned and before and sum(now) <= sum(before):
+        yield f"The plan has `{planned[0]}`, but no more tests pass than before the work"
 
 
 def _judgement(branch: Branch) -> Judgement:
@@ -104,33 +135,14 @@ def _judgement(branch: Branch) -> Judgement:
 
 
 def checks(run: Run) -> list[Check]:
-    node = "recheck" if run.status_of("recheck") == DONE else "commands"
+    node = "recheck" if run.status_of("recheck") == DONE else "commands"  # see `steps._compare`
     return [_check(branch) for branch in run.branches(node, "run")]
 
 
 def _check(branch: Branch) -> Check:
     if branch.status == DONE:
-        return Check(branch.item["command"], PASSED, branch.log, "")
+        return Check(branch.item["command"], PASSED, branch.log, "", branch.outputs.get("tests_summary", ""))
     output = api.log_end(branch.log, MAX_OUTPUT) if branch.log else ""
     return Check(
         branch.item["command"], f"failed: {branch.reason.replace('the script ', 'it ', 1)}", branch.log, output
     )
-
-
-def tree() -> str:
-    """Return a value that changes whenever a file that git does not ignore does. Empty without a commit."""
-    seen: list[object] = []
-    for folder in (os.path.join(api.root(), path) for _, path in api.repositories()):
-        head = api.git.commit_of(folder, "HEAD")
-        if head is None:
-            return ""
-        changed = api.git.changed_since(folder, head)
-        seen += [head, changed, *_stamps(folder, changed)]
-    return sha256(ascii(seen).encode()).hexdigest()[:16]
-
-
-def _stamps(folder: str, names: list[str]) -> Iterator[tuple[int, int]]:
-    for name in names:
-        with suppress(OSError):  # it was deleted
-            status = os.lstat(os.path.join(folder, name))
-            yield status.st_size, status.st_ctime_ns

@@ -46,6 +46,8 @@ def fixes(listed: list[Json], blocker: str, failures: list[str], builders: Colle
         named = entry["failures"] if isinstance(entry, dict) and isinstance(entry["failures"], list) else []
         faults += [f"fix {number}: {fault}" for id_ in named for fault in _unknown("failure", id_, failures)]
         given += named
+        files = entry["files"] if isinstance(entry, dict) and isinstance(entry["files"], list) else []
+        faults += [f"fix {number}: `{file}` {why}" for file in map(str, files) if (why := api.path_fault(file))]
     left = [id_ for id_ in failures if id_ not in given]
     if left and blocker.strip():
         return []
@@ -55,7 +57,8 @@ def fixes(listed: list[Json], blocker: str, failures: list[str], builders: Colle
     for builder in builders:
         if own := [entry for entry in entries if entry["owner"] == builder]:
             ids = [id_ for id_ in failures if any(id_ in entry["failures"] for entry in own)]
-            found.append(Fix(builder, ids, [entry["instructions"] for entry in own]))
+            granted = [file for entry in own for file in entry["files"]]
+            found.append(Fix(builder, ids, [entry["instructions"] for entry in own], granted=granted))
     return found
 
 

@@ -75,7 +75,10 @@ def _round(round_: gate.Round) -> Iterator[str]:
 
 
 def results(checks: list[gate.Check]) -> str:
-    rows = (gate.headline(check) + (f" (output: {check.log})" if check.log else "") for check in checks)
+    rows = (
+        gate.headline(check) + (check.tests and f": {check.tests}") + (check.log and f" (output: {check.log})")
+        for check in checks
+    )
     return bullets(rows) or "- The squad has no commands."
 
 

@@ -14,7 +14,7 @@ _PHASES = {
     "discovery": ("discovery", "discovered"),
     "synthesis": ("plan",),
     "approval": ("approval",),
-    "build": ("build",),
+    "build": ("baseline", "build"),
 }
 _LAST = "quality gate"  # has all the other nodes
 

@@ -46,20 +46,26 @@ def _built(run: Run) -> dict[str, Json]:
     return {}
 
 
-def _tested(run: Run) -> dict[str, Json]:
+def _notes(run: Run) -> dict[str, Json]:
+    """Gather the builders' summaries, in which they name the tests that they have removed on purpose."""
+    built = [branch.outputs.get("summary", "") for branch in run.branches("build", "implement")]
+    mended = [fix.summary for round_ in gate.rounds(run) for fix in round_.fixes]
+    return {"summaries": "\n".join([*built, *mended])}
+
+
+def _earlier_defects(run: Run) -> str:
     earlier = [each.title for last in gate.rounds(run)[-1:] for each in last.failures() if not each.check]
-    return {
-        "results": reports.results(gate.checks(run)),
-        "earlier": bullets(earlier or ["none"]),
-        "tree": gate.tree(),
-    }
+    return bullets(earlier or ["none"])
+
+
+def _tested(run: Run) -> dict[str, Json]:
+    """A run keeps the workflow that it began with, and one of format 1 also wants `tree`."""
+    return {"results": reports.results(gate.checks(run)), "earlier": _earlier_defects(run), "tree": ""}
 
 
 def _compare(run: Run) -> dict[str, Json]:
-    """Say whether a pass is stale, as it is once a quality agent has changed a file. A failure stands."""
-    before, checks = run.outputs_of("tested")["tree"], gate.checks(run)
-    have_passed = bool(checks) and all(check.result == gate.PASSED for check in checks)
-    return {"stale": have_passed and not (before and before == gate.tree())}
+    """In a workflow of format 1 the testers come after the commands, so those that have passed must run again."""
+    return {"stale": all(check.result == gate.PASSED for check in gate.checks(run))}
 
 
 def _verdict(run: Run) -> dict[str, Json]:
@@ -68,7 +74,12 @@ def _verdict(run: Run) -> dict[str, Json]:
     failed = round_.failures()
     reports.quality_gate(run, _outcome(run))
     outline = reports.outline([each.title for each in failed])
-    return {"passed": not failed, "failures": reports.failures(failed), "outline": outline}
+    return {
+        "passed": not failed,
+        "doubtful": bool(round_.doubts),
+        "failures": reports.failures(failed),
+        "outline": outline,
+    }
 
 
 def _triage(run: Run) -> dict[str, Json]:
@@ -79,8 +90,15 @@ def _triage(run: Run) -> dict[str, Json]:
     round_.blocker = "" if round_.fixes else said["blocker"].strip()
     round_.save(run)
     reports.quality_gate(run, _outcome(run))
-    work = [{**builders[fix.builder], "orders": _orders(fix, failed)} for fix in round_.fixes]
+    work = [
+        {**builders[fix.builder], "orders": _orders(fix, failed), "files": _files(run, fix)} for fix in round_.fixes
+    ]
     return {"work": work, "blocked": not work, "blocker": round_.blocker}
+
+
+def _files(run: Run, fix: gate.Fix) -> list[str]:
+    own = [file for each in run.milestones() if each["owner"] == fix.builder for file in each["files"]]
+    return list(dict.fromkeys([*own, *fix.granted]))
 
 
 def _orders(fix: gate.Fix, failed: dict[str, gate.Failure]) -> str:
@@ -95,13 +113,13 @@ def _fixed(run: Run) -> dict[str, Json]:
         fix.summary, fix.files = outputs.get("summary", ""), list(map(as_text, outputs.get("files", [])))
     round_.save(run)
     reports.build(run)
-    return {}
+    return {"earlier": _earlier_defects(run)}
 
 
 def _finish(run: Run) -> dict[str, Json]:
     words = _outcome(run) + (", which a person has accepted" if _last_round(run).failures() else "")
     reports.quality_gate(run, words)
-    return {"outcome": words}
+    return {"outcome": words, "tests": reports.results(_last_round(run).checks)}
 
 
 def _outcome(run: Run) -> str:
@@ -110,7 +128,8 @@ def _outcome(run: Run) -> str:
     count = len(last.failures())
     gaps = [branch.item["id"] for branch in run.branches("build", "implement") if branch.status != DONE]
     gaps += [each.agent for each in last.judgements if each.status != DONE]
-    result = result_of(count)
+    gaps += [] if last.checks else ["any command"]
+    result = "doubts about the tests" if last.doubts else result_of(count)
     return f"{result} in round {last.number}" + (f" without {', '.join(gaps)}" if gaps else "")
 
 
@@ -126,6 +145,7 @@ _STEPS = {
     "discovered": _discovered,
     "plan": _plan,
     "built": _built,
+    "notes": _notes,
     "tested": _tested,
     "compare": _compare,
     "verdict": _verdict,

@@ -15,6 +15,7 @@ nodes:
         label: Study the objective
         say: ${item.id} is studying the objective.
         agent: ${item.role}
+        writes: false
         knowledge: &knowledge ${inputs.objective}
         instruction: |
           A squad is about to plan and build this objective:
@@ -43,6 +44,7 @@ nodes:
     label: Synthesis
     say: Making the plan.
     agent: squad-orchestrator
+    writes: false
     knowledge: *knowledge
     instruction: |
       Plan how the squad reaches this objective:
@@ -55,7 +57,8 @@ nodes:
 
       Start from the team's usual tasks, if it has any, and keep their order. Drop or split them as the objective needs.
       Builders share one working tree and cannot talk to each other. So spell out any interface between two milestones in
-      both, and if two touch the same file, make one depend on the other.
+      both, and if two touch the same file, make one depend on the other. A builder can change only its milestone's
+      `files`, so name the tests too, and whatever the change drags along, such as lock files.
 
       A milestone looks like this:
 
@@ -74,7 +77,7 @@ nodes:
     check:
       run: [maestroctl, squad-step, plan, --slug, "${inputs.slug}"]
     routes:
-      - {when: "${inputs.approval} == false", to: build}
+      - {when: "${inputs.approval} == false", to: baseline}
       - {to: approval}
 
   - id: approval
@@ -86,9 +89,25 @@ nodes:
       ${steps.plan.outputs.outline}
     auto: {option: approve}
     options:
-      - {id: approve, label: Approve, to: build, approves: "${run.dir}/synthesis-report.md"}
+      - {id: approve, label: Approve, to: baseline, approves: "${run.dir}/synthesis-report.md"}
       - {id: adjust, label: Ask for changes, to: plan, input: changes}
       - {id: reject, label: Reject, description: Ends the run., to: abort}
+
+  - id: baseline
+    type: parallel
+    label: The commands, before anything changes
+    for_each: *commands
+    max_parallel: 1
+    steps:
+      - &run-command
+        id: run
+        type: script
+        run: sh -c "$SQUAD_COMMAND" >&2
+        env: {SQUAD_COMMAND: "${item.command}"}
+        timeout: *timeout
+        tests: {expect: any, or_exit_code: true}
+        on_fail: end  # the next command runs anyway
+    next: build
 
   - id: build
     type: parallel
@@ -100,6 +119,7 @@ nodes:
         label: Build a milestone
         say: ${item.owner} is building ${item.id}.
         agent: ${item.role}
+        writes: ["${item.files}"]
         knowledge: *knowledge
         instruction: |
           A squad is building this objective:
@@ -114,7 +134,8 @@ nodes:
 
           Read the plan first. Any milestones that yours depends on are already in the working tree, and their builders'
           notes are in the build report. Others may be at work in that tree now, so keep to your files, and never commit,
-          stash, reset or switch branches. Write tests for what you build, and run those that bear on it.
+          stash, reset or switch branches. Write tests for what you build, and run those that bear on it. If a test
+          must be removed or renamed, give its name and the reason in your summary.
         inputs:
           <<: *member
           your files: ${item.files}
@@ -131,37 +152,17 @@ nodes:
         type: script
         label: Add it to the build report
         run: [maestroctl, squad-step, built, --slug, "${inputs.slug}"]
-    next: commands
+        binds: {anew: true}  # a script that is not bound would excuse whatever the builders beside it change
+    next: testing
 
-  - &run-commands
-    id: commands
+  - id: testing  # before the commands and the review, since it may add tests
     type: parallel
-    label: Quality gate, the commands
-    for_each: *commands
+    label: Quality gate, the testers
+    for_each: *testers
     max_parallel: 1
     steps:
-      - id: run
-        type: script
-        run: sh -c "$SQUAD_COMMAND" >&2
-        env: {SQUAD_COMMAND: "${item.command}"}
-        timeout: *timeout
-        on_fail: end  # the next command runs anyway, and `verdict` counts this one
-    next: tested
-
-  - id: tested
-    type: script
-    label: Sum up the commands
-    run: [maestroctl, squad-step, tested, --slug, "${inputs.slug}"]
-    outputs: {results: string, earlier: string, tree: string}
-    next: quality
-
-  - id: quality
-    type: parallel
-    label: Quality gate, tests and review
-    for_each: *judges
-    max_parallel: 1
-    steps:
-      - id: judge
+      - &judge
+        id: judge
         label: Judge the work
         say: ${item.id} is judging the work.
         agent: ${item.role}
@@ -174,49 +175,76 @@ nodes:
 
           Judge the work, as your role does, against the objective and the plan. It is not committed: `git status` and
           `git diff HEAD` show it, and the build report says who changed what. Mend nothing: each defect that you list goes
-          back to its builder.
-
-          The project's commands have just been run. One that failed goes back anyway, so neither mend it nor list it.
-          ${steps.tested.outputs.results}
-
-          The defects of the last round, which you list again only if they are still there:
-          ${steps.tested.outputs.earlier}
+          back to its builder. So does a command of the project's that fails, so neither mend that nor list it.
+          List a defect of the last round again only if it is still there.
         inputs:
-          <<: *member
-          the plan: ${run.dir}/synthesis-report.md
-          the build report: ${run.dir}/build-report.md
+          <<: &judged
+            <<: *member
+            the plan: ${run.dir}/synthesis-report.md
+            the build report: ${run.dir}/build-report.md
+          the defects of the last round: ${steps.fixed.outputs.earlier:-none}
+          the commands that run after you: *command-lines
         outputs:
           report: {type: string, description: "in Markdown: what you checked, what you could not, and lesser remarks"}
           defects: {type: list, description: "one text for each fault that must be mended, with its place and how to see it; [] passes the work"}
-    next: compare
+    next: notes
 
-  - id: compare
+  - id: notes
     type: script
-    label: See whether the commands still speak for the tree
-    run: [maestroctl, squad-step, compare, --slug, "${inputs.slug}"]
-    outputs: {stale: boolean}
-    routes:
-      - {when: "${steps.compare.outputs.stale} == false", to: verdict}
-      - {to: recheck}
+    label: Gather what the builders have said
+    run: [maestroctl, squad-step, notes, --slug, "${inputs.slug}"]
+    binds: {anew: true}  # from here on the code may not change
+    outputs: {summaries: string}
+    next: commands
 
-  - <<: *run-commands
-    id: recheck
-    label: Quality gate, the commands on the new tests
+  - id: commands
+    type: parallel
+    label: Quality gate, the commands
+    for_each: *commands
+    max_parallel: 1
+    steps:
+      - <<: *run-command
+        binds: tree
+        tests: {baseline: baseline, excused: "${steps.notes.outputs.summaries:-}", or_exit_code: true}
+    next: tested
+
+  - id: tested
+    type: script
+    label: Sum up the commands
+    run: [maestroctl, squad-step, tested, --slug, "${inputs.slug}"]
+    outputs: {results: string, earlier: string}
+    next: quality
+
+  - id: quality
+    type: parallel
+    label: Quality gate, the review
+    for_each: *reviewers
+    max_parallel: 1
+    steps:
+      - <<: *judge
+        binds: tree
+        writes: false
+        inputs:
+          <<: *judged
+          the defects of the last round: ${steps.tested.outputs.earlier}
+          how the commands have just ended: ${steps.tested.outputs.results}
     next: verdict
 
   - id: verdict
     type: script
     label: Write the quality gate report
     run: [maestroctl, squad-step, verdict, --slug, "${inputs.slug}"]
-    outputs: {passed: boolean, failures: string, outline: string}
+    outputs: {passed: boolean, doubtful: boolean, failures: string, outline: string}
     routes:
       - {when: "${steps.verdict.outputs.passed} == true", to: finish}
+      - {when: "${steps.verdict.outputs.doubtful} == true", to: stuck}
       - {to: *on-failure}
 
   - id: triage
     label: Give each failure to a builder
     say: Sending the failures back to their builders.
     agent: squad-orchestrator
+    writes: false
     max_visits: *retries  # maestro: ignore[unreachable-cap]
     on_exhausted: stuck
     instruction: |
@@ -229,11 +257,13 @@ nodes:
       where it shows. Change no file. A builder gets the failures that you give it, in full, with your instructions. If a
       failure has come back, the quality gate report shows what was tried. A fix looks like this:
 
-      {"failures": ["F1"], "owner": "the id of a builder", "instructions": "The cause, its place, and what to change."}
+      {"failures": ["F1"], "owner": "the id of a builder", "instructions": "The cause, its place, and what to change.",
+       "files": ["any that it must change beyond those of its own milestones"]}
 
       ${steps.verdict.outputs.failures}
     inputs:
       the builders: *builders
+      the plan: ${run.dir}/synthesis-report.md
       who changed what: ${run.dir}/build-report.md
       the quality gate report: ${run.dir}/quality-gate-report.md
       a person's advice: &advice ${steps.stuck.outputs.advice:-none}
@@ -256,6 +286,7 @@ nodes:
         label: Mend what failed
         say: ${item.id} is mending what failed.
         agent: ${item.role}
+        writes: ["${item.files}"]
         knowledge: *knowledge
         instruction: |
           A squad has built this objective, and your part of it has failed the quality gate:
@@ -279,20 +310,20 @@ nodes:
     type: script
     label: Add the fixes to the reports
     run: [maestroctl, squad-step, fixed, --slug, "${inputs.slug}"]
-    next: commands
+    next: testing
 
-  - id: stuck
+  - id: stuck  # not bound, so that a person can mend the work while it waits. After `accept`, `finish` sees any edit
     type: gate
     label: The quality gate fails
     prompt: |
-      The work fails the quality gate. What now? The details are in ${run.dir}/quality-gate-report.md
+      The work has not passed the quality gate. What now? The details are in ${run.dir}/quality-gate-report.md
 
       ${steps.verdict.outputs.outline}
       ${steps.triage.outputs.blocker:-}
     options:
       - {id: retry, label: Send it back to the builders, to: triage}
       - {id: guide, label: Send it back with your advice, to: triage, input: advice}
-      - {id: recheck, label: Run the gate again, description: For when you have mended it yourself., to: commands}
+      - {id: recheck, label: Run the gate again, description: For when you have mended it yourself., to: testing}
       - {id: accept, label: Accept the work as it is, description: The report keeps the failures., to: finish}
       - {id: stop, label: Give up, description: Ends the run. The work stays in the working tree., to: abort}
 
@@ -300,7 +331,8 @@ nodes:
     type: script
     label: Close the reports
     run: [maestroctl, squad-step, finish, --slug, "${inputs.slug}"]
-    outputs: {outcome: string}
+    binds: tree
+    outputs: {outcome: string, tests: string}
 
 policies:  # so that nobody is offered to skip them
   - {step: build, requires: plan}
@@ -309,4 +341,5 @@ policies:  # so that nobody is offered to skip them
 
 outputs:
   quality_gate: ${steps.finish.outputs.outcome:-}
+  tests: ${steps.finish.outputs.tests:-}
   reports: ${run.dir}/

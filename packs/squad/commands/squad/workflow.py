@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Iterator
 
 from maestroctl import api
 from maestroctl.api import Json
@@ -24,12 +25,18 @@ x-squad:
 
 
 def text(squad: Squad) -> str:
-    rows = []
-    for key, value in settings(squad).items():
+    judges = _judges(squad)
+    testers = [each for each in judges if each["id"] in squad.agents and squad.agents[each["id"]].writes]
+    by_kind = {"testers": testers, "reviewers": judges[len(testers) :]}
+    steps = Path(__file__).with_name("steps.yaml").read_text("utf-8")
+    return "".join([_HEAD, *_anchors(settings(squad)), "x-judges:\n", *_anchors(by_kind), "\n", steps])
+
+
+def _anchors(values: dict[str, Json]) -> Iterator[str]:
+    for key, value in values.items():
         is_table = value and isinstance(value, list) and isinstance(value[0], dict)
         written = "".join(f"\n    - {inline(item)}" for item in value) if is_table else f" {inline(value)}"
-        rows.append(f"  {key}: &{key}{written}\n".replace("${", "$${"))  # nobody's text is a template
-    return "".join([_HEAD, *rows, "\n", Path(__file__).with_name("steps.yaml").read_text("utf-8")])
+        yield f"  {key}: &{key}{written}\n".replace("${", "$${")  # nobody's text is a template
 
 
 def settings_in(workflow: str) -> Json:
