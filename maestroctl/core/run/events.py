@@ -20,7 +20,7 @@ class Move(Record):
 
     did: str = field(
         Choice(
-            *("enter", "finish", "go", "retry", "check", "setup", "cap"),
+            *("enter", "finish", "go", "retry", "check", "setup", "sleep", "cap"),
             *("ask", "auto", "reset", "redo", "cancel", "clean", "close"),
         ),
         "What it did.",
@@ -156,6 +156,21 @@ class Noted(Event):
     by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
 
 
+@EVENT.case("signalled")
+class Signalled(Event, HoldsOutputs):
+    """`signal`. It is only kept: the call that next drives the run gives it to its wait."""
+
+    name: str = field(TEXT, "The signal's name.")
+    outputs: dict[str, Json] = field(OBJECT, "What it carries.", default={})
+
+
+@EVENT.case("woke")
+class Woke(Event):
+    """A call found that a time had come, or a signal."""
+
+    looked: list[str] = field(TEXTS, "The claims of `until` and `runs` waits that had their last look.", default=[])
+
+
 @EVENT.case("reconciled")
 class Reconciled(Event):
     """`repair` chose this side of a run that had gone two ways."""
@@ -244,6 +259,16 @@ class Decided(Answer):
 
     responses: dict[str, Json] = field(OBJECT, "By question: the answer, and any `discussion`.", default={})
     raised: list[str] = field(TEXTS, "Points of the person's own.", default=[])
+
+
+@EVENT.case("waited")
+class Waited(Answer, HoldsOutputs):
+    """A wait's command has succeeded, or its runs have ended. Tries in vain are not recorded."""
+
+    RESULT = ("outputs", "fault")
+
+    outputs: dict[str, Json] = field(OBJECT, "The fields of the command's JSON, or how the runs ended.", default={})
+    fault: str | None = field(TEXT, "Why the command can never succeed, or its JSON cannot be kept.", default=None)
 
 
 @EVENT.case("cut_off")

@@ -224,7 +224,7 @@ class Wanted:
     """What follows from the kind of answer that an attempt waits for."""
 
     def __init__(self, who: str, shown: str, how: str) -> None:
-        self.who = who  # for a driver: a worker, a script or a person
+        self.who = who  # for a driver: a worker, a script, a person or time
         self.shown = shown  # who that is, as `status` says it
         self.how = how  # what it waits for, as a caller with the wrong verb is told
 
@@ -238,6 +238,8 @@ WANTS = {  # in the order in which they are served
     ),
     "interview": Wanted("person", "a person", "a person's answers, which `interview-record` gives it"),
     "lead": Wanted("worker", "the lead agent", _AN_AGENT),
+    "wait": Wanted("time", "its wait", "what its `wait` names, and takes no answer"),
+    "delay": Wanted("time", "its `retry_delay`", "its `retry_delay` to pass, and takes no answer before"),
 }
 
 
@@ -248,6 +250,17 @@ class Watch(Record):
     trees: dict[str, str] = field(HASHES, "The tree of each folder before its work.")
     heads: dict[str, str] = field(HASHES, "The commit that each was at.")
     since: int = field(WHOLE, "The tick at which those were taken.")
+
+
+class Sleep(Record):
+    """What can end an attempt that nobody answers."""
+
+    since: str = field(TEXT, "When it began to wait.")
+    until: str | None = field(TEXT, "When its time is up.", default=None)
+    signal: str | None = field(TEXT, "The name of the signal that it waits for.", default=None)
+    runs: list[str] = field(TEXTS, "The runs whose ends it waits for.", default=[])
+    poll: Command | None = field(Nested(Command), "The command whose success it waits for.", default=None)
+    every: int = field(WHOLE, "Seconds between two tries of that.", default=0)
 
 
 class Attempt(Record):
@@ -276,6 +289,7 @@ class Attempt(Record):
     trees: dict[str, str] = field(HASHES, "The tree of each folder that its result is to stand for.", default={})
     relying: list[str] = field(TEXTS, "The steps that begin with it, and rely on bound results.", default=[])
     watch: Watch | None = field(Nested(Watch), "Its `writes`.", default=None)
+    sleep: Sleep | None = field(Nested(Sleep), "A wait, a gate's `timeout` or a `retry_delay`.", default=None)
 
     @property
     def is_queued(self) -> bool:
@@ -353,6 +367,14 @@ class Note(Record):
     by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
 
 
+class Signal(HoldsOutputs):
+    """A signal that no wait has taken yet."""
+
+    name: str = field(TEXT, "Its name.")
+    at: str = field(TEXT, "When it came.")
+    outputs: dict[str, Json] = field(OBJECT, "What it carries.", default={})
+
+
 TABLES: dict[str, type[Record]] = {
     "attempts": Attempt,
     "questions": Question,
@@ -367,6 +389,7 @@ TABLES: dict[str, type[Record]] = {
     "frozen": Frozen,
     "worktrees": Worktree,
     "notes": Note,
+    "signals": Signal,
 }
 
 
@@ -393,6 +416,7 @@ class Header(Record):
     given: dict[str, Json] = field(OBJECT, "The inputs that it was given.", default={})
     created_at: str = field(TEXT, "When it began.")
     updated_at: str = field(TEXT, "When it last changed.")
+    wakes_at: str | None = field(TEXT, "From when on a call may find that time has moved it.", default=None)
     epoch: int = field(WHOLE, "Which run of this slug it is. Claims of a replaced run never match.")
     seq: int = field(WHOLE, "How many events it has had.")
     tick: int = field(WHOLE, "A counter that orders visits and names claims.")
@@ -423,6 +447,7 @@ class Snapshot(Record):
     frozen: dict[str, Frozen] = field(MapOf(Nested(Frozen)), "By name.", default={})
     worktrees: dict[str, Worktree] = field(MapOf(Nested(Worktree)), "By name.", default={})
     notes: dict[str, Note] = field(MapOf(Nested(Note)), "By numbers below every `seq`.", default={})
+    signals: dict[str, Signal] = field(MapOf(Nested(Signal)), "By `seq`.", default={})
 
 
 class State(Header):
@@ -457,6 +482,7 @@ class State(Header):
         self.feedback = Table(Feedback, self.files)  # by tick
         self.decisions = Table(Decision, self.files)  # by tick
         self.frozen = Table(Frozen, self.files)  # MEMORY, and each pack by its name
+        self.signals = Table(Signal, self.files)  # by seq
 
     def restore(self, snapshot: Snapshot) -> None:
         self.status, self.created_at, self.tick = snapshot.status, snapshot.created_at, snapshot.tick

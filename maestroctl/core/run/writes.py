@@ -116,7 +116,7 @@ def _at_work(flow: Flow, state: State, files: Files, path: str, folder: str) -> 
 
 def _works_in(flow: Flow, state: State, path: str, attempt: Attempt, folder: str) -> bool:
     location = find_location(flow, path)
-    if location is None or attempt.setup or WANTS[attempt.wants].who == "person":
+    if location is None or attempt.setup or WANTS[attempt.wants].who in ("person", "time"):
         return False
     own = Values.at(state, location).folder
     return own == folder if own else not folder.startswith(WORKTREES)

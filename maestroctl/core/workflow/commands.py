@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from maestroctl.core.workflow.model import Agent, Check, Node, Script
+from maestroctl.core.workflow.model import Agent, Check, Node, Poll, Script, Wait
 from maestroctl.syntax import CURLY_QUOTES, ODD_SPACES, regex
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "mksh", "ash", "csh", "tcsh", "fish")
 _OPTIONS_WITH_A_VALUE = ("--rcfile", "--init-file")
 
 
-def commands_of(node: Node) -> list[Script | Check]:
+def commands_of(node: Node) -> list[Script | Check | Poll]:
     if isinstance(node, Script):
         return [node]
+    if isinstance(node, Wait) and node.until:
+        return [node.until]
     return list(node.check) if isinstance(node, Agent) else []
 
 

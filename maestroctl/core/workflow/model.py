@@ -278,6 +278,28 @@ class Discussion(Record):
     inputs: dict[str, Json] = field(TEMPLATED_VALUES, "Values to list in its prompt.", default={})
 
 
+class RetryDelay(Record):
+    """How long to wait before a further attempt."""
+
+    SHORTHAND = "first"
+
+    first: str = field(DURATION, "The wait after the first failure.")
+    factor: float = field(Number(whole=False, least=1, most=100), "How much longer each further one is.", default=2)
+    max: str | None = field(DURATION, "The longest wait. An hour if left out, or else `first`.", default=None)
+
+
+class Poll(Record):
+    """A command that is run again and again, until it succeeds."""
+
+    stdin = None
+
+    run: str | list[str] = field(COMMAND, "An argv list, or a `sh -c` command.")
+    every: str = field(TEMPLATED_DURATION, "The time between two tries.", default="30s")
+    env: dict[str, str] = field(MapOf(TEMPLATE, key=VARIABLE), "Variables to add.", default={})
+    cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
+    timeout: float = field(SECONDS, "Seconds before one try is ended.", default=60)
+
+
 class Node(Record):
     HAS_OWN_MOVES = False  # whether it has a module in `run.node_types`
     FIXED_OUTPUTS: ClassVar[dict[str, str]] = {}  # those that the engine gives it, each with its type
@@ -296,7 +318,9 @@ class Routed(Node):
 
     next: str | None = field(TARGET, "A node id, `end` or `abort`. With no `routes` either, `end`.", default=None)
     routes: list[Route] = field(ListOf(Nested(Route), filled=True), "Ways out. The first match wins.", default=[])
-    on_fail: str | None = field(TARGET, "Where to go on failure: a target, `skip` or `ask` (the default).", default=None)
+    on_fail: str | None = field(
+        TARGET, "Where to go on failure: a target, `skip` or `ask` (the default).", default=None
+    )
     skips: bool = field(FLAG, "Whether `on_fail` was `skip`. It is then the way on.", default=False, derived=True)
 
     @property
@@ -304,21 +328,27 @@ class Routed(Node):
         return self.routes[-1].to if self.routes else self.next or END
 
 
-class Work(Routed):
-    """A node that an agent or a script carries out."""
+class Reporting(Routed):
+    """A node whose outputs come from outside the engine."""
 
     outputs: dict[str, Output] = field(
         MapOf(Nested(Output), key=NAME, listable=True), "The fields that it must report.", default={}
     )
+    readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
+
+
+class Work(Reporting):
+    """A node that an agent or a script carries out."""
+
     artifact: list[Artifact] = field(
         ListOf(Nested(Artifact), single=True),
         "Files that it must leave. A path that ends in / is a folder.",
         default=[],
     )
     retries: int = field(Number(least=0), "Further attempts after a failure.", default=0)
+    retry_delay: RetryDelay | None = field(Nested(RetryDelay), "A wait before each, which doubles.", default=None)
     isolate: Isolation | None = field(ISOLATION, "Work in a git worktree.", default=None)
     binds: Binds | None = field(BINDS, "`tree`: its result stands only for the code as it then was.", default=None)
-    readings: dict[str, Reading] = field(MapOf(Nested(Reading)), "By output.", default={}, derived=True)
 
 
 @NODE.case("agent")
@@ -371,6 +401,29 @@ class Gate(Node):
     options: Mapping[str, Option] = field(Keyed(Nested(Option)), "The only ways out.")
     binds: Binds | None = field(BINDS, "`tree`: the choice is only for the code that it showed.", default=None)
     auto: AutoChoice | None = field(Nested(AutoChoice), "Lets autopilot choose.", default=None)
+    timeout: str | None = field(DURATION, "How long it waits for a choice.", default=None)
+    on_timeout: str | None = field(TARGET, "Where to go after that. It is nobody's choice.", default=None)
+
+
+@NODE.case("wait")
+class Wait(Reporting):
+    """Time to pass, or something to happen outside the run."""
+
+    HAS_OWN_MOVES = True
+    KINDS = ("for", "until", "signal", "runs")
+    OF_RUNS: ClassVar[dict[str, str]] = {"statuses": "object", "all_done": "boolean"}  # the outputs, with their types
+
+    vars()["for"] = field(TEMPLATED_DURATION, "How long to wait.", default=None)  # a keyword of Python
+    until: Poll | None = field(Nested(Poll), "Wait until this command succeeds.", default=None)
+    signal: str | None = field(TEMPLATE, "Wait for the signal of this name.", default=None)
+    runs: list[str] = field(ListOf(TEMPLATE, single=True, filled=True), "Wait for these runs to end.", default=[])
+    timeout: str | None = field(TEMPLATED_DURATION, "How long to wait at most.", default=None)
+    on_timeout: str | None = field(TARGET, "Where to go after that. Left out, it is a failure.", default=None)
+
+    @property
+    def duration(self) -> str | None:
+        """Its `for`."""
+        return vars(self).get("for")
 
 
 @NODE.case("interview")
@@ -547,6 +600,8 @@ def tests_of(node: Node) -> Tests | None:
 
 def given_outputs(node: Node) -> dict[str, str]:
     """The outputs that the engine gives a step, each with its type."""
+    if isinstance(node, Wait):
+        return Wait.OF_RUNS if node.runs else {}
     of_a_script = {"exit_code": "number"} if isinstance(node, Script) else {}
     return {**node.FIXED_OUTPUTS, **of_a_script, **(Tests.OUTPUTS if tests_of(node) else {})}
 

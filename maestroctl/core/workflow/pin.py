@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Iterator
 
 from maestroctl.core.workflow.graph import all_nodes
-from maestroctl.core.workflow.model import Flow, Work
+from maestroctl.core.workflow.model import Flow, Reporting
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 
@@ -15,7 +15,7 @@ def _meaning(flow: Flow) -> dict[str, Json]:
     """What the author wrote. Inferences are left out, so a cleverer compiler does not halt anyone's run."""
     bare = Flow.load(flow.dump())
     for _, node in all_nodes(bare):
-        if isinstance(node, Work):
+        if isinstance(node, Reporting):
             node.readings = {}
     for workflow in bare.workflows.values():
         workflow.stages = []

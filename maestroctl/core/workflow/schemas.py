@@ -8,7 +8,7 @@ from typing import Iterator
 from maestroctl.core import validation
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings, Span, span_of
-from maestroctl.core.workflow.model import Artifact, Node, Output, Work
+from maestroctl.core.workflow.model import Artifact, Node, Output, Reporting, Work
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext, yaml
 
@@ -40,8 +40,9 @@ def resolve(nodes: list[Node], file: str, documents: read.Documents, findings: F
 
 def _holders(nodes: list[Node]) -> Iterator[Output | Artifact]:
     for node in nodes:
-        if isinstance(node, Work):
+        if isinstance(node, Reporting):
             yield from (output for output in node.outputs.values() if output.schema is not None)
+        if isinstance(node, Work):
             yield from (artifact for artifact in node.artifact if artifact.schema is not None)
 
 

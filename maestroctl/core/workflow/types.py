@@ -10,7 +10,7 @@ from maestroctl.syntax.values import as_boolean, as_number, as_text, dig, same, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.workflow.model import Input, Work, Workflow
+    from maestroctl.core.workflow.model import Input, Reporting, Workflow
     from maestroctl.record import Json
     from maestroctl.syntax.template import Lookup
 
@@ -67,13 +67,13 @@ def conform(value: Json, type_: str | None, enum: list[Json], what: str) -> Json
     return clean
 
 
-def output_type(node: Work, name: str) -> str | None:
+def output_type(node: Reporting, name: str) -> str | None:
     """The declared type, or the one that the conditions call for."""
     declared = node.outputs[name]
     return declared.type or (None if declared.enum else node.readings.get(name, Reading()).type)
 
 
-def clean_outputs(node: Work, reported: dict[str, Json]) -> dict[str, Json]:
+def clean_outputs(node: Reporting, reported: dict[str, Json]) -> dict[str, Json]:
     """Every declared output, cleaned, beside the undeclared ones as they came. All faults are named at once."""
     outputs, faults = dict(reported), []
     for name, declared in node.outputs.items():

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from maestroctl.core.workflow.model import MODES
-from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, field
-from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, Serving, verb
+from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, Number, field
+from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, OnRun, Serving, verb
 
 _TELEMETRY = "What the worker used, as a JSON object: `cost_usd`, `input_tokens`, `output_tokens` and `model`."
 
@@ -34,8 +34,20 @@ class Next(Serving):
     """Show what is due. Without --exec it starts nothing."""
 
     MCP = "writes"
+    SHELL_ONLY = (*Serving.SHELL_ONLY, "sleep")
 
     peek: bool = field(FLAG, "Only look: run no script, and do not become the run's lead.", default=False)
+    sleep: int = field(Number(least=0), "If the run sleeps, wait up to so many seconds for it to wake.", default=0)
+
+
+@verb("signal", "verbs.drive.signals:signal", """signal --slug release --name ci --outputs '{"green": true}'""")
+class Signal(OnRun):
+    """Send a signal to a run's `wait`. One that comes early is kept. The run goes on when it is next driven."""
+
+    MCP = "writes"
+
+    name: str = field(TEXT, "The name in the wait's `signal`.")
+    outputs: str | None = field(JSON_OBJECT, "A JSON object, which becomes the wait's outputs.", default=None)
 
 
 @verb(

@@ -94,7 +94,7 @@ def retake(t: Transition) -> None:
 def note_served(t: Transition) -> None:
     """An agent that has been served may change the code, so what it relied on is not looked at again."""
     for path, attempt in t.state.attempts.having("relying"):
-        if attempt.wants not in ("script", "gate"):
+        if attempt.wants not in ("script", "gate", "delay"):
             t.state.attempts.edit(path).relying = []
 
 

@@ -9,6 +9,7 @@ export const ICONS = {
   gate: "M12 11a3.5 3.5 0 100-7 3.5 3.5 0 000 7zM5 20a7 6 0 0114 0",
   interview: "M5 5h14a1 1 0 011 1v9a1 1 0 01-1 1h-8l-4 4v-4H5a1 1 0 01-1-1V6a1 1 0 011-1zM8 9h8M8 12h5",
   parallel: "M12 3v5M5 21v-7a3 3 0 013-3h8a3 3 0 013 3v7M12 8v13",
+  wait: "M12 20a8 8 0 100-16 8 8 0 000 16zM12 8v4l3 2",
   subworkflow: "M9 9h11v11H9zM15 5V4H4v11h1",
   done: "M5 12.5l4.5 4.5L19 7.5",
   failed: "M6.5 6.5l11 11M17.5 6.5l-11 11",

@@ -6,7 +6,7 @@ import { cheapest, most } from "./geometry.js";
 const REACHES_THE_END = 1e6;
 
 export function isMishap(edge) {
-  return edge.kind === "on_fail" || edge.kind === "on_exhausted";
+  return ["on_fail", "on_timeout", "on_exhausted"].includes(edge.kind);
 }
 
 export function isWorkflow({ start }) {

@@ -6,7 +6,7 @@ const FONTS = { title: "600 13px", small: "500 11px", subtitle: "400 11.5px" };
 const LABEL = { width: 150, lines: 3, padding: 7 };
 const TEXT_WIDTH = 178; // in a card, beside its icon
 const OPENER_WIDTH = 24;
-const MISHAPS = { on_fail: "on fail", on_exhausted: "out of visits" };
+const MISHAPS = { on_fail: "on fail", on_timeout: "on timeout", on_exhausted: "out of visits" };
 
 // A condition without its punctuation. The edge's own step needs no name.
 export function edgeText({ from, kind, label }) {

@@ -8,7 +8,8 @@ export class EditError extends Error {}
 
 // Where a new key goes among those of the workflow, a node, a route or an option. Any other comes before `outputs`.
 const TOP_ORDER = "version name title description state upgrade inputs defaults start nodes policies outputs ui";
-const ITEM_ORDER = "id type label say when start * outputs artifact check to input next routes on_fail on_exhausted ui";
+const ITEM_ORDER =
+  "id type label say when start * outputs artifact check to input next routes on_fail on_timeout on_exhausted ui";
 
 export class Edit {
   #own = new WeakSet(); // the lists that are copies already, so that many steps in a long one stay cheap

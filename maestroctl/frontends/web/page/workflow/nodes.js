@@ -148,8 +148,11 @@ export function changeType(doc, scope, id, type) {
   const { data, path } = node;
   if (type === node.type && (data.type ?? "agent") === type) return doc;
   const to = wayOn(doc, node)?.to ?? END;
+  const timesOut = (kind) => kind === "gate" || kind === "wait"; // elsewhere, `timeout` limits one attempt
   const fits = (key) =>
-    key !== "auto" && !(key === "artifact" && type === "interview" && typeof data[key] === "object");
+    key !== "auto" &&
+    !(key === "timeout" && timesOut(type) !== timesOut(node.type)) &&
+    !(key === "artifact" && type === "interview" && typeof data[key] === "object");
   return doc.edit((edit) => {
     for (const key of Object.keys(data)) if (!keysOf(type).includes(key) || !fits(key)) edit.remove([...path, key]);
     edit.set([...path, "type"], type === "agent" ? undefined : type);

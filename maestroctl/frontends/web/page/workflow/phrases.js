@@ -5,7 +5,8 @@ import { pairsOf } from "../yaml/values.js";
 // The keys of a node under which text may hold `${...}`, and the keys inside those that never do.
 const TEMPLATED = new Set(
   `label say routes artifact isolate instruction inputs skill agent model effort check knowledge run stdin env cwd
-  prompt options auto sections questions_artifact context discuss for_each tests writes shows exclusive`.split(/\s+/),
+  prompt options auto sections questions_artifact context discuss for_each tests writes shows exclusive
+  for until signal runs timeout`.split(/\s+/),
 );
 const RECORDS = new Set("routes artifact isolate check knowledge options auto sections discuss tests".split(" "));
 const LITERAL = new Set(["id", "to", "input", "option", "schema", "ui"]);

@@ -83,6 +83,7 @@ function lastSteps(doc, scope) {
 function outputsOf(doc, { type, path, data }) {
   if (type === "parallel") return [["results", "list: the id, status and outputs of each branch"]];
   if (type === "interview") return Object.entries(INTERVIEW_OUTPUTS);
+  if (type === "wait" && data.runs) return Object.entries({ statuses: "object", all_done: "boolean" });
   if (type === "gate") {
     const texts = (key) =>
       itemsAt(doc, [...path, "options"]).flatMap((option) => doc.textAt([...option.path, key]) ?? []);

@@ -4,7 +4,7 @@
 import { isMap, member } from "../yaml/values.js";
 
 export const TOP = ["nodes"];
-export const TYPES = ["agent", "script", "gate", "interview", "parallel", "subworkflow"];
+export const TYPES = ["agent", "script", "gate", "interview", "parallel", "subworkflow", "wait"];
 export const END = "end";
 export const ABORT = "abort";
 const ASK = "ask";
@@ -77,6 +77,7 @@ export function edgesOf(doc, { id, type, path }) {
     add("next", ["next"], "", doc.textAt([...path, "next"]) || (itemsAt(doc, [...path, "routes"]).length ? "" : END));
     unlessAsk("on_fail");
   }
+  add("on_timeout", ["on_timeout"]);
   unlessAsk("on_exhausted");
   return edges;
 }

@@ -27,6 +27,7 @@ export function starterOf(type, to) {
     interview: { sections: [{ id: "goal", prompt: "What should the result be?" }] },
     parallel: { branches: ["first", "second"].map((id) => ({ id, steps: [starterStep("work")] })) },
     subworkflow: { workflow: "" },
+    wait: { for: "10m" },
   }[type];
 }
 
@@ -39,14 +40,15 @@ nodes:
 
 const NODE = "id type label say max_visits on_exhausted ui";
 const ROUTED = `${NODE} next routes on_fail`;
-const WORK = `${ROUTED} outputs artifact retries isolate binds timeout`;
+const WORK = `${ROUTED} outputs artifact retries retry_delay isolate binds timeout`;
 const KEYS = {
   agent: `${WORK} instruction inputs skill agent model effort runtime execution fresh writes check brief knowledge`,
   script: `${WORK} run stdin env cwd once exclusive tests`,
-  gate: `${NODE} prompt shows options binds auto`,
+  gate: `${NODE} prompt shows options binds auto timeout on_timeout`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
   parallel: `${ROUTED} branches for_each steps max_parallel join on_branch_fail isolate`,
   subworkflow: `${ROUTED} workflow inputs isolate`,
+  wait: `${ROUTED} outputs for until signal runs timeout on_timeout`,
 };
 
 export function keysOf(type) {

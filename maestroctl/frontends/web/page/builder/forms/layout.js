@@ -10,6 +10,9 @@ const MAIN = {
   Interview: ["sections", "questions_artifact", "label", ...WAYS_ON],
   Parallel: ["branches", "for_each", "steps", "label", "max_parallel", "join", ...WAYS_ON],
   Subworkflow: ["workflow", "label", "inputs", ...WAYS_ON],
+  Wait: ["for", "until", "signal", "runs", "label", "timeout", "on_timeout", ...WAYS_ON],
+  Poll: ["run", "every"],
+  RetryDelay: ["first"],
   Option: ["id", "label", "to"],
   Section: ["id", "prompt"],
   Branch: ["id", "steps"],
@@ -28,6 +31,10 @@ const RIVALS = {
   for_each: ["branches"],
   steps: ["branches"],
   questions_artifact: ["sections"],
+  for: ["until", "signal", "runs"],
+  until: ["for", "signal", "runs"],
+  signal: ["for", "until", "runs"],
+  runs: ["for", "until", "signal"],
 };
 
 export const LONG = ["instruction", "prompt", "description", "proposal", "context", "run", "text"];
