@@ -26,6 +26,8 @@ else:
 def _open_at(state: State, answer: Answer) -> list[Attempt | Question]:
     """A finished step can have a hold raised about it while it also waits at its cap."""
     hold = state.hold if state.hold and state.hold.step == answer.step else None
+    if hold and hold.kind == "budget" and not isinstance(answer, Chose):  # the step that it names may be in flight
+        hold = None
     found = (hold, state.questions.get(answer.step), state.attempts.get(answer.step))
     return [item for item in found if item]
 

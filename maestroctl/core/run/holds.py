@@ -4,6 +4,8 @@ result is `stale`, which `bindings` finds.
 They depend on files, not only on the state, so `next` raises one without writing it down. The next event brings it
 along (`Event.hold`), and then it stands like one that an event raised. A hold's claim is made from what it is about,
 so it is the same whoever raises it.
+
+The `budget` gate holds the run back in the same way. It follows from the state alone, so only an event raises it.
 """
 
 from __future__ import annotations
@@ -16,15 +18,16 @@ from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import bindings
+    from maestroctl.core.run import bindings, budget
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.state import Proof, State
     from maestroctl.core.run.table import Table
     from maestroctl.core.workflow.model import Flow
 else:
     bindings = Deferred("core.run.bindings")
+    budget = Deferred("core.run.budget")
 
-KINDS = ("missing", "changed", "stale")
+KINDS = ("missing", "changed", "stale", "budget")
 
 
 def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1: bool = False) -> Question | None:
@@ -85,6 +88,8 @@ def is_open(flow: Flow, state: State, question: Question) -> bool:
     """Whether a hold has not been answered, and what it is about has not been reset, whatever the files are like."""
     if question.kind == "stale":
         return bindings.is_open(state, question)
+    if question.kind == "budget":
+        return budget.is_open(state, question)
     proof = _proofs(state, question.kind).get(question.step)
     if proof is None or _claim(state, question.kind, proof) != question.claim or state.is_over:
         return False
@@ -95,7 +100,7 @@ def mark_answered(state: State, question: Question) -> None:
     """Should it be raised again, it has another claim."""
     if question.kind == "stale":
         state.steps.edit(question.step).rechecks += 1
-    else:
+    elif question.kind != "budget":
         _proofs(state, question.kind).edit(question.step).revision += 1
     state.hold = None
 

@@ -54,13 +54,14 @@ def _in_the_worktree(path: str, values: Values) -> str:
 
 
 def settings(state: State, location: StepLocation, node: Agent) -> dict[str, str]:
-    """The role, skill, model and effort, where there is one."""
+    """The role, skill, model, effort and runtime, where there is one."""
     found = {"skill": render_strictly(node.skill or "", Values(state, location.sequence), "the skill")}
     for key in ("agent", "effort", "model"):
         text, sequence = location.setting(key)
         values = Values(state, sequence)
         strict = key == "model"
         found[key] = render_strictly(text or "", values, "the model") if strict else render_text(text or "", values)
+    found["runtime"] = node.runtime or ""
     models = location.sequence.flow.models
     model = found["model"] or models.default or ""
     found["model"] = models.aliases.get(model, model)
