@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from maestroctl.core.workflow.model import MODES
+from maestroctl.core.workflow.model import MODES, RUNTIMES
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, Json, ListOf, Number, Text, field
 from maestroctl.verbs.registry import PROSE, AsText, OnRun, Verb, verb
 
-RUNTIMES = ("claude", "codex", "opencode", "chat", "command")
 PARKED_EXIT = 5
 
 

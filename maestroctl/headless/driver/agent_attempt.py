@@ -18,6 +18,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Iterator
 
+from maestroctl.core.run.events import Discarded
+from maestroctl.core.run.telemetry import COST, PARTIAL
 from maestroctl.errors import Refused
 from maestroctl.headless.driver import roles
 from maestroctl.headless.driver.activities import Activity
@@ -27,7 +29,8 @@ from maestroctl.syntax.values import clip
 from maestroctl.system import files, now, redaction
 from maestroctl.system.lock import patience
 from maestroctl.system.project import running
-from maestroctl.verbs.drive import Complete, Fail, answer
+from maestroctl.verbs.drive import Complete, Fail, Next, answer
+from maestroctl.verbs.session import Session, write
 
 if TYPE_CHECKING:
     from maestroctl.headless.driver.contract import Option, Worker
@@ -57,11 +60,16 @@ class AgentAttempt(Activity):
     def __init__(self, driver: Driver, due: Due, action: Json) -> None:
         super().__init__(driver, due)
         self.action = action
+        self.own_runtime = driver.agenda.state.attempts[due.step].settings.get("runtime")
+        self.runtime = driver.runtime.for_step(due.step, self.own_runtime)
+        self.runtime_name = self.own_runtime or driver.runtime_name
+        self.model: str | None = action["model"] or self.runtime.options.model
         self.files = running.Running(driver.context.project, running.name_of(driver.agenda.state, due.claim))
         self.processes = driver.processes.part(self.files.mark)
         self.deadline = time.monotonic() + action["timeout"]
         self.kept = self._load_kept()
         self.usage = Usage(self.kept.get("usage"))
+        self.lacks_a_cost: bool = self.kept.get("lacks_a_cost", False)  # for some of what it has used
         self._turns: SimpleQueue[str | Exception] = SimpleQueue()
         self._questions = 0  # that are open
 
@@ -72,13 +80,26 @@ class AgentAttempt(Activity):
         except (_Withdrawn, Refused) as error:
             if isinstance(error, Refused) and error.code not in _OVERTAKEN:
                 raise
+            self._record_what_it_used()
             return self._report("stopped")
         finally:
             self.processes.end()
-        for kind in ("kept", self.driver.runtime_name):
+        for kind in ("kept", self.runtime_name):
             self._file(kind).unlink(missing_ok=True)
         outcome = {"seconds": round(time.monotonic() - began, 3), **self.usage.dump()}
         return self._report("step_failed", reason=reason, **outcome) if reason else self._report("finished", **outcome)
+
+    def _record_what_it_used(self) -> None:
+        """A cancelled worker has been paid for too. One whose attempt is still open reports with its result."""
+        if not self.usage.dump():
+            return
+        session = Session(self.own_context(), Next(slug=self.driver.slug, peek=True))
+        with session.lock():
+            session.load(despite_edits=True)
+            attempt = session.state.attempts.get(self.due.step)
+            if attempt is None or attempt.claim != self.due.claim:
+                write.commit(session, Discarded(step=self.due.step, telemetry=json.loads(self._telemetry())))
+                self._file("kept").unlink(missing_ok=True)
 
     def withdraw(self) -> None:
         super().withdraw()
@@ -89,7 +110,7 @@ class AgentAttempt(Activity):
         if "reply" in self.kept and not self._hand_in(self.kept["reply"]):
             return None
         try:
-            self._converse(self.driver.runtime.worker(self._job()))
+            self._converse(self.runtime.worker(self._job()))
         except WorkerFailed as failure:
             reason = redaction.redact(str(failure))
             self.driver.call(answer.fail, Fail(**self.address, reason=reason, telemetry=self._telemetry()))
@@ -99,16 +120,15 @@ class AgentAttempt(Activity):
     def _job(self) -> Job:
         project, action = self.driver.context.project, self.action
         role = roles.find(project, action["agent_type"])
-        model = action["model"] or self.driver.runtime.options.model
-        self._report("started", role=role.name, label=action.get("label"), model=model)
+        self._report("started", role=role.name, label=action.get("label"), model=self.model, runtime=self.own_runtime)
         return Job(
             slug=self.driver.slug,
             step=self.due.step,
             role=role,
-            model=model,
+            model=self.model,
             effort=action["effort"],
             cwd=project.path(action["cwd"]) if action.get("cwd") else project.root,
-            memory=str(self._file(self.driver.runtime_name)),
+            memory=str(self._file(self.runtime_name)),
             processes=self.processes,
             callbacks=self,
         )
@@ -156,10 +176,11 @@ class AgentAttempt(Activity):
                 self._keep()
                 worker.stop()
                 self.processes.end()
+                self._keep()  # with what it reported as it was stopped
                 raise turn
             reply = redaction.recordable(turn)
             self._keep(reply=reply)
-            self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump()
+            self.driver.budget.is_blind |= "cost_usd" not in self.usage.dump() or self.lacks_a_cost
             self.processes.sweep()
         self._write_down("reply", reply)
         return reply
@@ -184,13 +205,15 @@ class AgentAttempt(Activity):
         return None
 
     def _telemetry(self) -> str:
-        return json.dumps({"runtime": self.driver.runtime_name, **self.usage.dump()})
+        used = self.usage.dump()
+        facts = {"runtime": self.runtime_name, "model": self.model, PARTIAL: self.lacks_a_cost and COST in used}
+        return json.dumps({**{key: value for key, value in facts.items() if value}, **used})
 
     def _file(self, kind: str) -> Path:
         return Path(self.driver.context.project.local_for_writing("logs", self.driver.slug, f"{self.due.claim}.{kind}"))
 
     def _keep(self, **more: str) -> None:
-        kept = {"step": self.due.step, "usage": self.usage.dump(), **more}
+        kept = {"step": self.due.step, "usage": self.usage.dump(), "lacks_a_cost": self.lacks_a_cost, **more}
         files.write_whole(str(self._file("kept")), json.dumps(kept).encode())
 
     def _load_kept(self) -> dict[str, Json]:
@@ -198,7 +221,7 @@ class AgentAttempt(Activity):
             kept = files.read_object(str(self._file("kept")))
             if kept.get("step", self.due.step) == self.due.step:
                 return kept
-            self._file(self.driver.runtime_name).unlink()  # a repaired ledger has given the claim to another step
+            self._file(self.runtime_name).unlink()  # a repaired ledger has given the claim to another step
         return {}
 
     def _write_down(self, kind: str, text: str) -> None:
@@ -213,8 +236,11 @@ class AgentAttempt(Activity):
         self._report("activity", kind=kind, text=clip(redaction.redact(text), 2000))
 
     def spend(self, input_tokens: int, output_tokens: int, cost_usd: float | None) -> None:
+        has_tokens = bool(input_tokens or output_tokens)
+        tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens} if has_tokens else {}
+        self.lacks_a_cost |= has_tokens and cost_usd is None
         for usage in (self.usage, self.driver.budget.usage):
-            usage.add(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost_usd)
+            usage.add(**tokens, cost_usd=cost_usd)
 
     def money_left(self) -> float | None:
         return self.driver.budget.money_left()

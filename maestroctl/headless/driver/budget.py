@@ -6,8 +6,9 @@ import threading
 import time
 from collections import Counter
 
+from maestroctl.core.workflow import amounts
+from maestroctl.core.workflow.amounts import COST, STEPS, TIME
 from maestroctl.record import Json
-from maestroctl.wording import counted
 
 
 class Usage:
@@ -27,8 +28,12 @@ class Usage:
 
 
 class Budget:
+    """The limits of `--max-cost`, `--max-time` and `--max-steps`. They are judged as a workflow's `budget` is."""
+
     def __init__(self, cost: float | None = None, seconds: float | None = None, steps: int | None = None) -> None:
-        self.cost, self.seconds, self.steps = cost, seconds, steps
+        given = {COST: cost, TIME: seconds, STEPS: steps}
+        self.limits = {measure: limit for measure, limit in given.items() if limit is not None}
+        self.cost = cost
         self.usage = Usage()
         self.started = 0
         self.is_blind = False  # a worker has replied without a cost
@@ -38,17 +43,19 @@ class Budget:
         return time.monotonic() - self._began
 
     def money_left(self) -> float | None:
-        return None if self.cost is None else max(self.cost - self.usage.dump().get("cost_usd", 0), 0)
+        return None if self.cost is None else max(self.cost - self.usage.dump().get(COST, 0), 0)
 
     def lack_of_time(self) -> str | None:
         """Why nothing may go on."""
-        spent = self.seconds is not None and self.elapsed() >= self.seconds
-        return f"the time budget of {self.seconds:g} s is spent" if spent else None
+        return self._lack(workers=0)
 
     def lack_for_a_worker(self) -> str | None:
         """Why no further one may start."""
-        if self.steps is not None and self.started >= self.steps:
-            return f"the budget of {counted(self.steps, 'agent step')} is spent"
-        if self.cost is not None and self.is_blind:
-            return "the runtime reported no cost, so --max-cost cannot be kept"
-        return f"the cost budget of ${self.cost:g} is spent" if self.money_left() == 0 else None
+        is_blind = self.cost is not None and self.is_blind
+        unknown = "the runtime reported no cost, so --max-cost cannot be kept" if is_blind else None
+        return self._lack(workers=1) or unknown
+
+    def _lack(self, workers: int) -> str | None:
+        used = {**self.usage.dump(), STEPS: self.started, TIME: self.elapsed()}
+        measure = amounts.first_spent(self.limits, used, workers)
+        return measure and f"{amounts.described(measure, self.limits[measure])} is spent"

@@ -1,67 +1,86 @@
-"""From a verb's flags to the runtime and the budget that they ask for."""
+"""From a verb's flags to the runtimes and the budget that they ask for."""
 
 from __future__ import annotations
 
 import re
 from functools import partial
-from typing import Callable
+from typing import Callable, Collection
 
 from maestroctl.core.workflow import graph
 from maestroctl.core.workflow.model import Agent, Flow
-from maestroctl.errors import Usage
+from maestroctl.errors import Problem, Usage
 from maestroctl.headless import runtimes
 from maestroctl.headless.driver.budget import Budget
 from maestroctl.headless.driver.contract import Options, Runtime
-from maestroctl.headless.verbs import RUNTIMES, Driven, WithRuntime
+from maestroctl.headless.driver.mixed import MixedRuntime
+from maestroctl.headless.driver.mixed import lacks_a_runtime as lacks_a_runtime
+from maestroctl.headless.verbs import Driven, WithRuntime
+from maestroctl.syntax import durations
 from maestroctl.syntax.values import show
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
-from maestroctl.verbs.session import Session, pinning
+from maestroctl.verbs.session import pinning
 
-NONE = ""  # in place of a runtime's name, for a workflow with no agent step
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+NONE = ""  # in place of a runtime's name, if no step needs the person to give one
 
 
-def runtime_name(verb: WithRuntime, default: str | None = None) -> str:
+def runtime_name(verb: WithRuntime, default: str, named_by_steps: Collection[str | None] = ()) -> str:
+    """The runtime for steps that name none."""
+    is_for_some_steps = "command" in named_by_steps
     name = verb.runtime or ("command" if verb.command is not None else default)
-    if name is None:
-        raise lacks_a_runtime(verb.NAME)
-    if verb.command is not None and name != "command":
+    if verb.command is not None and name != "command" and not is_for_some_steps:
         raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
+    if name == NONE and any(named_by_steps) and (verb.model or verb.host_arg):
+        raise lacks_a_runtime("--model" if verb.model else "--host-arg")
     if any(redaction.redact(word) != word for word in (verb.command or "", *verb.host_arg)):
         raise Usage("usage", "a flag holds a key, which would be printed and stored", "Name its variable instead.")
     return name
 
 
-def lacks_a_runtime(what: str) -> Usage:
-    return Usage("usage", f"{what} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
-
-
 def refuse_agent_steps(context: Context, init: Init) -> None:
     """Refuse a workflow that needs an agent, for a run with no runtime, before anything is written."""
-    for _, node in graph.all_nodes(_flow_of(context, init)):
-        if isinstance(node, Agent):
-            raise lacks_a_runtime(f"the agent step `{node.id}`")
+    if step := named_by_steps(context, init).get(None):
+        raise lacks_a_runtime(f"the agent step `{step}`")
+
+
+def named_by_steps(context: Context, init: Init) -> dict[str | None, str]:
+    """Each runtime that an agent step names, or None, with one such step. Nothing is written."""
+    try:
+        nodes = graph.all_nodes(_flow_of(context, init))
+    except Problem:  # starting the run will say so, in its own words
+        return {}
+    return {node.runtime: node.id for _, node in reversed([*nodes]) if isinstance(node, Agent)}
 
 
 def _flow_of(context: Context, init: Init) -> Flow:
     """That the run has, or would be started with."""
-    session = Session(context, init)
-    if init.workflow is not None and (init.force or session.store.folder() is None):
+    store = RunStore(context.project, init.slug)
+    if init.workflow is not None and (init.force or store.folder() is None):
         return pinning.compile_file(context, pinning.find_workflow(context, init.workflow)).flow
-    if init.force:
-        return pinning.compile_file(context, session.store.find().state.workflow).flow
-    session.load()
-    return session.flow
+    state = store.find().state
+    pinned = None if init.force else pinning.read_pinned(store, state)
+    return pinned or pinning.compile_file(context, state.workflow).flow
+
+
+def all_runtimes(
+    project: Project, default: str, verb: Driven, steps: dict[str | None, str]
+) -> Callable[[ProcessTree], Runtime]:
+    """For a run, whose steps may each name their own."""
+    priced = verb.max_cost is not None
+    return lambda processes: MixedRuntime(project, _options(verb), processes, default, priced).prepare(steps)
 
 
 def runtime(project: Project, name: str, verb: WithRuntime) -> Callable[[ProcessTree], Runtime]:
+    return partial(runtimes.named(name), project, _options(verb))
+
+
+def _options(verb: WithRuntime) -> Options:
     allowed = (tool.strip() for tools in verb.allow for tool in tools.split(","))
-    options = Options(verb.command, verb.model, tuple(filter(None, allowed)), tuple(verb.host_arg))
-    return partial(Runtime if name == NONE else runtimes.named(name), project, options)
+    return Options(verb.command, verb.model, tuple(filter(None, allowed)), tuple(verb.host_arg))
 
 
 def budget(verb: Driven) -> Budget:
@@ -69,6 +88,11 @@ def budget(verb: Driven) -> Budget:
 
 
 def _seconds(text: str) -> float:
-    if not (time := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([smh]?)", text)):
-        raise Usage("usage", f"--max-time cannot be {show(text)}", "Give seconds, or a time such as 20m or 1.5h.")
-    return float(time[1]) * _SECONDS[time[2]]
+    """A duration as a workflow has it, or one with a fraction, such as 1.5h."""
+    if fraction := re.fullmatch(r"([0-9]{1,9}\.[0-9]+)([smh]?)", text):
+        return float(fraction[1]) * durations.seconds("1" + fraction[2])
+    try:
+        return durations.seconds(text)
+    except ValueError:
+        hint = "Give seconds, or a time such as 20m or 1.5h."
+        raise Usage("usage", f"--max-time cannot be {show(text)}", hint) from None

@@ -116,7 +116,7 @@ class Worker:
 
 
 class Runtime:
-    KEYS: ClassVar[tuple[str, ...]] = ()  # the variables that hold its keys. No script is given them.
+    KEYS: tuple[str, ...] = ()  # the variables that hold its keys. No script is given them.
     REPORTS_COST: ClassVar[bool] = True
 
     def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
@@ -127,6 +127,10 @@ class Runtime:
         self.project = project
         self.options = options
         self.processes = processes
+
+    def for_step(self, step: str, name: str | None) -> Runtime:
+        """The runtime that does a step, which may name one. Raises a Problem if that cannot work."""
+        return self
 
     def worker(self, job: Job) -> Worker:
         """Make a worker for a job. It returns at once. Several threads may call it."""

@@ -1,4 +1,4 @@
-"""The runtimes. Each name in `headless.verbs.RUNTIMES` is a module here, whose `RUNTIME` is its class."""
+"""The runtimes. Each name in `core.workflow.model.RUNTIMES` is a module here, whose `RUNTIME` is its class."""
 
 from __future__ import annotations
 

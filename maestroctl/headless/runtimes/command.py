@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
+import threading
+from pathlib import Path
 
-from maestroctl.core.workflow.model import MAX_FILE_BYTES
+from maestroctl.core.run import telemetry
+from maestroctl.core.workflow.model import MAX_FILE_BYTES, MAX_OUTPUT_BYTES
 from maestroctl.errors import Usage
 from maestroctl.headless.driver.contract import Job, Options, Runtime, Unavailable, Worker, WorkerFailed
+from maestroctl.record import Json
+from maestroctl.syntax import jsontext
 from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
@@ -14,8 +19,6 @@ _CANNOT_START = (126, 127)
 
 
 class CommandRuntime(Runtime):
-    REPORTS_COST = False
-
     def __init__(self, project: Project, options: Options, processes: ProcessTree) -> None:
         super().__init__(project, options, processes)
         if not (options.command or "").strip():
@@ -34,6 +37,8 @@ class _Program(Worker):
         self.command = command
         self.job = job
         self.earlier = ""
+        self.report = Path(f"{job.memory}.telemetry")  # where it may say what one call has used
+        self._collecting = threading.Lock()
         facts = {
             "SLUG": job.slug,
             "STEP": job.step,
@@ -44,7 +49,7 @@ class _Program(Worker):
             "EFFORT": job.effort or "",
         }
         in_utf8 = {f"MAESTRO_{name}": os.fsdecode(value.encode()) for name, value in facts.items()}
-        self.env = {**os.environ, "MAESTRO_ROOT": root, **in_utf8}
+        self.env = {**os.environ, "MAESTRO_ROOT": root, "MAESTRO_TELEMETRY": str(self.report), **in_utf8}
 
     def say(self, text: str) -> str:
         printed = bytearray()
@@ -55,7 +60,11 @@ class _Program(Worker):
                 raise WorkerFailed("the command printed more than the limit of 8 MB")
 
         prompt = self.earlier + text
-        code, stderr = self.job.processes.run(["sh", "-c", self.command], self.job.cwd, prompt, take, self.env)
+        self._collect()  # what a driver that was killed has left
+        try:
+            code, stderr = self.job.processes.run(["sh", "-c", self.command], self.job.cwd, prompt, take, self.env)
+        finally:
+            self._collect()
         if stderr:
             self.job.callbacks.tell("notice", stderr)
         if code in _CANNOT_START:
@@ -65,6 +74,31 @@ class _Program(Worker):
         reply = printed.decode("utf-8-sig")
         self.earlier = f"{prompt}\n## Your earlier reply\n{reply}\n\n## What is wrong with it\n"
         return reply
+
+    def stop(self) -> None:
+        self._collect()
+
+    def _collect(self) -> None:
+        """Pass on what the command has reported, once. A bad report leaves the cost unknown, and the reply good."""
+        with self._collecting:
+            if not self.report.is_file():
+                return
+            with self.report.open("rb") as file:
+                data = file.read(MAX_OUTPUT_BYTES)
+            self.report.unlink()
+            reported, faults = _read_report(data)
+            for fault in faults:
+                self.job.callbacks.tell("notice", f"$MAESTRO_TELEMETRY: {fault}")
+            tokens = (int(reported.get(key, 0)) for key in ("input_tokens", "output_tokens"))
+            self.job.callbacks.spend(next(tokens), next(tokens), reported.get(telemetry.COST))
+
+
+def _read_report(data: bytes) -> tuple[dict[str, Json], list[str]]:
+    try:
+        reported = jsontext.decode(data.decode("utf-8-sig").strip())
+    except ValueError as error:
+        return {}, [f"it cannot be read as JSON: {error}"]
+    return telemetry.sifted(reported) if isinstance(reported, dict) else ({}, ["it must hold a JSON object"])
 
 
 RUNTIME = CommandRuntime

@@ -185,7 +185,6 @@ def test_control_characters_never_reach_the_terminal(repo):
         (["--runtime", "claude", "--command", "x"], "no use for --command"),
         (["--command", "x", "--jobs", "0"], "1 or more"),
         (["--command", "x", "--max-time", "soon"], "--max-time"),
-        (["--command", "x", "--max-cost", "1.5"], "reports no cost"),
     ],
 )
 def test_wrong_flags_start_nothing(repo, more, said):

@@ -22,17 +22,16 @@ from maestroctl.verbs.inspect import Status, status
 
 def run(context: Context, verb: Run) -> dict[str, Json]:
     init = Init(slug=verb.slug, workflow=verb.workflow, input=verb.input, mode=verb.mode, force=verb.force)
-    return drive(context, verb, init, choosing.runtime_name(verb, choosing.NONE))
-
-
-def drive(context: Context, verb: Driven, init: Init, runtime: str) -> dict[str, Json]:
+    steps = choosing.named_by_steps(context, init)
+    runtime = choosing.runtime_name(verb, choosing.NONE, steps)
     gc.set_threshold(700)  # Python's own, for a process that lives long
     flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}, Driven)
     resume = context.command("run", "--slug", init.slug, *flags)
-    trusting.ask_about_plugins(context.project, runtime)
+    for name in dict.fromkeys([runtime, *steps]):
+        trusting.ask_about_plugins(context.project, name)
     with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
         person = AtTerminal(progress) if os.isatty(0) and os.isatty(terminal.ERR) else None
-        start = choosing.runtime(context.project, runtime, verb)
+        start = choosing.all_runtimes(context.project, runtime, verb, steps)
         options = loop.DriverOptions(
             runtime, start, verb.jobs, choosing.budget(verb), person, progress.show, way_of_this_terminal()
         )

@@ -114,7 +114,7 @@ def _said(event: Json) -> tuple[str, str] | None:
             filter(None, [event["slug"], event["runtime"]])
         )
     if kind == "started":
-        return "started", f"{step} ({', '.join(filter(None, [event['role'], event['model']]))})"
+        return "started", f"{step} ({', '.join(filter(None, [event['role'], event.get('runtime'), event['model']]))})"
     if kind == "finished":
         return "done", f"{step} ({', '.join(filter(None, [duration(event['seconds']), usage(event)]))})"
     if kind == "ran":
