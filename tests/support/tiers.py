@@ -14,7 +14,7 @@ SLOW = """
     core/run/test_binds.py  core/run/test_writes.py  verbs/test_test_results.py
     verbs/approvals/test_signatures.py  verbs/approvals/test_two_clones.py
     system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
-    system/test_reports/test_real_*
+    system/test_reports/test_real_*  system/test_side_by_side.py
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
     features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
     verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
