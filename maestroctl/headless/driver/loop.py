@@ -9,8 +9,7 @@ from typing import Callable, NamedTuple, TypeVar
 
 from maestroctl.core.run.state import DONE, FAILED, PAUSED
 from maestroctl.core.workflow.model import RELAYED
-from maestroctl.errors import Interrupted, Problem, Usage
-from maestroctl.headless.driver import choosing
+from maestroctl.errors import Interrupted, Problem
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
 from maestroctl.headless.driver.agent_attempt import AgentAttempt
 from maestroctl.headless.driver.budget import Budget
@@ -49,17 +48,12 @@ def drive(context: Context, init: Init, options: DriverOptions) -> dict[str, Jso
     Returns the last event: `done`, `failed` or `parked`. Raises a Problem. Either way no worker is left.
     """
     leads.disown()
-    if options.runtime_name == choosing.NONE:
-        choosing.refuse_agent_steps(context, init)
     with ExitStack() as stack:
         stack.enter_context(drivers.take(context.project, init.slug))
         held = stack.enter_context(drivers.wait_for_old_workers(context.project, init.slug))
         everyone = stack.enter_context(tree.supervised(*held.descriptors))
         runtime = options.runtime(everyone.part())
         stack.callback(runtime.close)
-        if options.budget.cost is not None and not runtime.REPORTS_COST:
-            message = f"the runtime `{options.runtime_name}` reports no cost, so --max-cost could not be kept"
-            raise Usage("usage", message, "Use --max-steps or --max-time.")
         return Driver(context, Agenda(context, init), options, runtime, everyone).drive()
 
 
@@ -147,8 +141,6 @@ class Driver:
         elif due.wants == "person":
             if not self._count(Asking):
                 self._start(due.step, Asking(self, due))
-        elif self.runtime_name == choosing.NONE:  # a rebase has added the step
-            raise choosing.lacks_a_runtime(f"the agent step `{due.step}`")
         elif self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker():
             self.budget.started += 1
             self._start(due.step, AgentAttempt(self, due, self._action(due)))
