@@ -71,8 +71,10 @@ def same(left: Json, right: Json) -> bool:
 
 
 def dig(value: Json, keys: list[str]) -> Json:
-    """What lies under these keys. A list's keys are its positions, from 0."""
-    for key in keys:
+    """What lies under these keys. A list's keys are its positions, from 0, and `*`, which digs in each item."""
+    for depth, key in enumerate(keys, 1):
+        if key == "*" and isinstance(value, list):
+            return [dig(item, keys[depth:]) for item in value]
         if isinstance(value, dict):
             value = value.get(key)
         elif isinstance(value, list) and key.isdecimal() and len(key) < 10 and int(key) < len(value):

@@ -36,7 +36,7 @@ class Sequence:
 
     @classmethod
     def root(cls, flow: Flow) -> Sequence:
-        return cls(flow, flow.workflow, flow.workflow.nodes, flow.workflow.start)
+        return cls(flow, flow.workflow, flow.workflow.top_level, flow.workflow.start)
 
     def location(self, node_id: str) -> StepLocation:
         return StepLocation(self, node_id)
@@ -75,12 +75,16 @@ class StepLocation:
     def node(self) -> Node:
         return self.sequence.nodes[self.id]
 
+    @property
+    def is_cleanup(self) -> bool:
+        return self.sequence.branch is None and self.id in self.sequence.workflow.cleanups
+
     def inner(self, branch: str | None = None) -> Sequence | None:
         """The sequence inside a subworkflow step, or a branch of a parallel one."""
         node, flow = self.node, self.sequence.flow
         if isinstance(node, Subworkflow) and branch is None:
             child = flow.workflows[node.file]
-            return Sequence(flow, child, child.nodes, child.start, self)
+            return Sequence(flow, child, child.top_level, child.start, self)
         if not isinstance(node, Parallel) or branch is None:
             return None
         if node.steps:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from maestroctl.core.run.locations import Sequence, StepLocation, branch_path
-from maestroctl.core.run.state import DONE, FINISHED, MEMORY, PENDING, RUNNING, State, Step
+from maestroctl.core.run.state import DONE, FINISHED, MEMORY, PENDING, RUNNING, SKIPPED, State, Step
 from maestroctl.record import Json
 from maestroctl.syntax.values import dig
 
@@ -49,6 +49,10 @@ class Values:
         if kind == "inputs":
             *_, top = self.sequence.in_file()
             return dig(frames[top.path].inputs, rest)
+        if keys in (["run", "status"], ["run", "reason"]):
+            *_, top = self.sequence.in_file()
+            ending = frames[top.path].ending
+            return ending and dig({"status": ending.status.replace(SKIPPED, DONE), "reason": ending.reason}, rest)
         if kind == "item":
             loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
             return dig(frames[loop.path].item, rest)
@@ -57,6 +61,10 @@ class Values:
         if kind == "memory":
             lessons = self.state.frozen[MEMORY].texts if MEMORY in self.state.frozen else {}
             return lessons.get(".".join(rest[1:]), "") if rest[1:] else lessons
+        if keys == ["run", "cost_usd"]:
+            from maestroctl.core.run import spending
+
+            return spending.known_cost(self.state.spending)
         known = {
             "config": self.sequence.flow.config,
             "run": {"dir": self.to_the_root + self.state.folder, "mode": self.state.mode},

@@ -7,7 +7,7 @@ is checked again as it is entered.
 from __future__ import annotations
 
 from maestroctl.core.run.locations import branch_path, location_at
-from maestroctl.core.run.state import CANCELLED, DONE, FINISHED, PENDING
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, FINISHED, PENDING
 from maestroctl.core.workflow.model import PERSON, split_branch
 from maestroctl.core.workflow.requirements import forbids_skipping, names, split
 
@@ -54,11 +54,20 @@ def _stands(step: Step | None, option: str | None, before: int | None) -> bool:
     return step.outputs["by"] == PERSON and option in (None, step.outputs["choice"])
 
 
-def unmet(state: State, location: StepLocation, before: int | None = None) -> str | None:
+def unmet(state: State, location: StepLocation, before: int | None = None, *, is_format_1: bool = False) -> str | None:
     """The first requirement of this step that does not hold, with its whole path."""
-    return next(
-        (requirement for requirement in _requirements(location) if not is_met(state, requirement, before)), None
-    )
+    for requirement in _requirements(location):
+        if not is_met(state, requirement, before) or (not is_format_1 and _is_lost(state, requirement, location)):
+            return requirement
+    return None
+
+
+def _is_lost(state: State, requirement: str, guarded: StepLocation) -> bool:
+    """Whether a required step lies in a branch that went on to fail, or was cancelled. Inside it, the step counts."""
+    paths = _in_every_item(state, split(requirement)[0]) or ()
+    around = (path[: end + 1] for path in paths for end, char in enumerate(path) if char == "]")
+    others = (branch for branch in around if not guarded.path.startswith(branch))
+    return any(state.frames[branch].status in (FAILED, CANCELLED) for branch in others)
 
 
 def is_guarded(location: StepLocation) -> bool:
@@ -74,7 +83,7 @@ def broken(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
     """Each step that is running or stands, with a requirement that did not hold when it began."""
     for path, step in state.steps.items() if flow.has_policies else ():
         if step.status not in (PENDING, CANCELLED) and (
-            requirement := unmet(state, location_at(flow, path), step.order)
+            requirement := unmet(state, location_at(flow, path), step.order, is_format_1=not state.id)
         ):
             yield path, requirement
 

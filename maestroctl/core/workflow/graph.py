@@ -114,7 +114,7 @@ def edges(node: Node) -> list[Edge]:
         if node.next or not node.routes:
             found.append(Edge(node.next or END, "next"))
         if node.on_fail and node.on_fail != ASK:
-            found.append(Edge(node.on_fail, "on_fail"))
+            found.append(Edge(node.on_fail, "on_fail", SKIP if node.skips else ""))
     if node.on_exhausted != ASK:
         found.append(Edge(node.on_exhausted, "on_exhausted"))
     return found

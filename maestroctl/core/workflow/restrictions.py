@@ -47,7 +47,7 @@ def gates_in(flow: Flow, nodes: Iterable[Node]) -> Iterator[Gate]:
             ahead += [*node.steps.values(), *(each for b in node.branches.values() for each in b.steps.values())]
         elif isinstance(node, Subworkflow) and node.file not in files:
             files.add(node.file)
-            ahead += flow.workflows[node.file].nodes.values()
+            ahead += flow.workflows[node.file].top_level.values()
 
 
 def is_passed_by_skipping(flow: Flow, nodes: Mapping[str, Node], start: str, node: Node) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from maestroctl.core.run.locations import Sequence, StepLocation, branch_path
 from maestroctl.core.run.state import PENDING, State, Step
-from maestroctl.core.workflow.graph import edges
+from maestroctl.core.workflow.graph import Edge, edges
 from maestroctl.core.workflow.model import MAX_NODES, Flow, Parallel, Subworkflow
 from maestroctl.errors import Refused
 from maestroctl.record import Json
@@ -32,7 +32,7 @@ class Outline:
         for sequence in ahead:
             for location in map(sequence.location, sequence.nodes):
                 self._add("nodes", self.node(location))
-                for edge in edges(location.node):
+                for edge in drawn_edges(location):
                     self._add("edges", {"from": location.path, **edge._replace(to=sequence.prefix + edge.to)._asdict()})
                 for inner in self.inside(location):
                     self._steps += len(inner.nodes)
@@ -72,6 +72,8 @@ class Outline:
     def node(self, location: StepLocation) -> dict[str, Json]:
         node, sequence = location.node, location.sequence
         row: dict[str, Json] = {"id": location.path, "type": node.type, "label": node.label or node.id}
+        if location.is_cleanup:
+            row["finally"] = True
         if self.opens:
             row["group"] = sequence.path if sequence.owner else None
             row.update({"join": node.join} if isinstance(node, Parallel) else {})
@@ -94,6 +96,13 @@ class Outline:
     def _status(self, location: StepLocation, frame_path: str) -> str:
         frame = self.state.frames.get(frame_path) if self.state and self._visit(location) else None
         return frame.status if frame else PENDING
+
+
+def drawn_edges(location: StepLocation) -> list[Edge]:
+    """A clean-up goes on whether or not it fails, which takes one edge to show."""
+    found = edges(location.node)
+    implied = [Edge(edge.to, "on_fail") for edge in found if location.is_cleanup and edge.kind == "next"]
+    return [edge for edge in found if edge not in implied]
 
 
 def _title(location: StepLocation, inner: Sequence) -> str:

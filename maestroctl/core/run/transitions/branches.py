@@ -104,6 +104,8 @@ def recount(state: State, location: StepLocation, node: Parallel) -> None:
     statuses = {name: frame_of(state, location, name).status for name in step.branches}
     step.queue = [name for name, status in statuses.items() if status == PENDING]
     step.running = sum(status == RUNNING for status in statuses.values())
+    if node.join.isdecimal():
+        step.successes = sum(status == DONE for status in statuses.values())
     lost = [name for name, status in statuses.items() if status in (FAILED, SKIPPED, CANCELLED)]
     give_up_on(state, location, [name for name in lost if branch_path(location.path, name) not in state.questions])
 
@@ -146,16 +148,33 @@ def take_ready(state: State, location: StepLocation, node: Parallel) -> list[Seq
 
 
 def is_open(state: State, location: StepLocation) -> bool:
-    """Whether a branch is running, or waits at its recovery gate."""
+    """Whether a branch is running, or waits at its recovery gate or for a reset."""
+    return bool(state.steps[location.path].running) or _waits_for_a_person(state, location)
+
+
+def _waits_for_a_person(state: State, location: StepLocation) -> bool:
+    paths = (*state.questions, *(wish.step for wish in state.returns))
+    return any(path.startswith(location.path + "[") for path in paths)
+
+
+def is_hopeless(state: State, location: StepLocation, node: Parallel) -> bool:
+    """Whether too few branches are left for the number that `join` asks for."""
     step = state.steps[location.path]
-    return bool(step.running) or any(path.startswith(location.path + "[") for path in state.questions)
+    if not node.join.isdecimal() or step.successes + step.running + len(step.queue) >= int(node.join):
+        return False
+    is_asked_about = any(branch_path(location.path, name) in state.questions for name in step.branches)
+    return not (is_asked_about or state.returns)
 
 
 def failure(state: State, location: StepLocation, node: Parallel) -> str | None:
-    """Why a join with no open branch fails, if it does."""
+    """Why a join that waits for no more branches fails, if it does."""
+    if node.join == "settled":
+        return None
     frames = {name: frame_of(state, location, name) for name in state.steps[location.path].branches}
     succeeded = not frames or any(frame.status == DONE for frame in frames.values())
     failures = [f"branch `{name}` failed: {frame.reason}" for name, frame in frames.items() if frame.status == FAILED]
+    if node.join.isdecimal() and state.steps[location.path].successes < int(node.join):
+        return clip("; ".join([f"fewer than {node.join} of {len(frames):,} branches can succeed", *failures]), 2000)
     if not succeeded:
         return clip("; ".join(["no branch succeeded", *failures]), 2000)
     return failures[0] if failures and fails_fast(node) else None
@@ -165,10 +184,18 @@ def fails_fast(node: Parallel) -> bool:
     return node.join == "all" and node.on_branch_fail == "fail_all"
 
 
-def results(state: State, location: StepLocation) -> dict[str, Json]:
-    frames = [(name, frame_of(state, location, name)) for name in state.steps[location.path].branches]
+def results(state: State, location: StepLocation, *, is_format_1: bool = False) -> dict[str, Json]:
+    step = state.steps[location.path]
     rows: list[dict[str, Json]] = []
-    for name, frame in frames:
-        isolated = {"worktree": state.worktrees[frame.worktree].facts()} if frame.worktree else {}
-        rows.append({"id": name, "status": frame.status, "outputs": frame.outputs, **isolated})
+    for name in step.branches:
+        frame = frame_of(state, location, name)
+        row = {"id": name, "status": frame.status, "outputs": frame.outputs}
+        if frame.worktree:
+            row["worktree"] = state.worktrees[frame.worktree].facts()
+        if step.iterates and not is_format_1:
+            row["item"] = frame.item
+        if frame.status != DONE and not is_format_1:
+            last = state.steps.get(f"{branch_path(location.path, name)}/{frame.last}")
+            row["reason"] = frame.reason or (last and last.reason) or "it was skipped"
+        rows.append(row)
     return {"results": rows}

@@ -8,9 +8,22 @@ from __future__ import annotations
 
 from maestroctl import Deferred
 from maestroctl.core.run import feedback
+from maestroctl.core.run.locations import is_within, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving import prompt
-from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Attempt, Feedback, Frame, Step
+from maestroctl.core.run.state import (
+    CANCELLED,
+    DONE,
+    FAILED,
+    PENDING,
+    RUNNING,
+    SKIPPED,
+    Attempt,
+    Ending,
+    Feedback,
+    Frame,
+    Step,
+)
 from maestroctl.core.run.transitions import prepare, rewind
 from maestroctl.core.workflow import types
 from maestroctl.core.workflow.model import (
@@ -33,17 +46,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from maestroctl.core.run import node_types, policies
+    from maestroctl.core.run import cleanups, node_types, policies, skipping
     from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.transitions import Transition, branches, code, worktrees
     from maestroctl.record import Json
     from maestroctl.syntax import condition
 else:
     branches = Deferred("core.run.transitions.branches")
+    cleanups = Deferred("core.run.cleanups")
     code = Deferred("core.run.transitions.code")
     condition = Deferred("syntax.condition")
     node_types = Deferred("core.run.node_types")
     policies = Deferred("core.run.policies")
+    skipping = Deferred("core.run.skipping")
     worktrees = Deferred("core.run.transitions.worktrees")
 
 MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
@@ -55,7 +70,8 @@ MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, howeve
 def start_workflow(t: Transition, sequence: Sequence, given: dict[str, Json], told: list[str]) -> None:
     """Resolve a workflow's inputs, and run it from its start. Raises Unusable if the inputs do not fit."""
     inputs = types.resolve_inputs(sequence.workflow, given, Values(t.state, sequence))
-    t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told)
+    has_cleanups = bool(sequence.workflow.cleanups)
+    t.state.frames[sequence.path] = Frame(status=RUNNING, inputs=inputs, feedback=told, has_cleanups=has_cleanups)
     resume(t, sequence)
 
 
@@ -135,8 +151,14 @@ def _enter(t: Transition, location: StepLocation, frame: Frame) -> None:
         state.steps[location.path] = Step(type=location.node.type, status=PENDING)
     elif state.steps[location.path].status != PENDING:
         rewind.return_to(t, location)
-    if t.flow.has_policies and (requirement := policies.unmet(state, location)):
-        t.ask("policy", location.path, f"`{location.path}` requires `{requirement}`, and this run has come without it")
+    if location.path in state.failed_cleanups:
+        state.failed_cleanups = {path: why for path, why in state.failed_cleanups.items() if path != location.path}
+    if t.flow.has_policies and (requirement := policies.unmet(state, location, is_format_1=t.is_format_1)):
+        reason = f"`{location.path}` requires `{requirement}`, and this run has come without it"
+        if t.flow.has_cleanups and (cleanup := cleanups.running_around(state, location)):
+            give_up(t, cleanup, reason)
+        else:
+            t.ask("policy", location.path, reason)
         return
     if t.overrun:
         reason = f"{t.overrun.message}. {t.overrun.hint} Then `rebase` the run, and continue"
@@ -292,13 +314,19 @@ def fail(
     """The step has no attempts left. `aborted` says that a person has already chosen this, further in."""
     node = location.node
     assert isinstance(node, Routed)
+    if node.skips and skipping.is_allowed(location):
+        t.state.steps.edit(location.path).reason = reason
+        feedback.end(t, location.sequence, lambda item: is_within(item.step, location.path))
+        return skip(t, location)
     mark_failed(t, location, reason, outputs, log=log)
     if aborted and node.on_fail in (None, ABORT):
         leave(t, location, ABORT, "on_fail", reason=reason, aborted=True)
-    elif node.on_fail in (None, ASK):
+    elif node.on_fail in (None, ASK) or (node.skips and not location.is_cleanup):
         ask_about_failure(t, location, "fail", reason)
     else:
+        _note_failed_cleanup(t, location, reason)
         leave(t, location, node.on_fail or ASK, "on_fail", reason=f"`{location.path}` failed: {reason}")
+    return None
 
 
 def mark_failed(
@@ -345,42 +373,157 @@ def go(
 
 
 def _end(t: Transition, sequence: Sequence) -> None:
-    state = t.state
-    path = sequence.prefix + (state.frames[sequence.path].last or "")
+    state, frame = t.state, t.state.frames[sequence.path]
+    path = sequence.prefix + (frame.last or "")
     last = state.steps.get(path)
     skipped = last and (last.status == SKIPPED or (path in state.frames and state.frames[path].status == SKIPPED))
     if sequence.branch is not None:
         return _close(t, sequence, SKIPPED if skipped else DONE, last.outputs if last and not skipped else {})
+    status = SKIPPED if skipped and sequence.owner else DONE
+    if ending := frame.ending:
+        status = _status_after_cleanups(t, sequence, ending)
+        if status in (FAILED, CANCELLED):
+            return _close(t, sequence, status, {}, ending.reason, ending.aborted)
     outputs = template.render_value(sequence.workflow.outputs, Values(state, sequence))
     try:
         types.check_size(outputs, "the workflow's outputs")
     except Unusable as fault:
         return _close(t, sequence, FAILED, {}, str(fault))
-    return _close(t, sequence, SKIPPED if skipped and sequence.owner else DONE, outputs)
+    return _close(t, sequence, status, outputs)
 
 
 def _close(
     t: Transition, sequence: Sequence, status: str, outputs: Json, reason: str = "", aborted: bool = False
 ) -> None:
     frame, owner = t.state.frames.edit(sequence.path), sequence.owner
+    if not frame.has_cleanups:
+        frame.ending = None
+    elif owner is None and status == DONE and not frame.ending:
+        frame.status = DONE  # `winding_up` begins the clean-ups, if no hold is raised
+        return
+    elif not (frame.ending and frame.ending.cleaning):
+        frame.ending = Ending(status=status, reason=reason, aborted=aborted)
+        clean_up(t, [sequence])
+        return
+    if status in (FAILED, CANCELLED) and t.state.failed_cleanups:
+        reason = cleanups.with_failures(t.state, sequence, reason)
     frame.status, frame.outputs, frame.reason, frame.aborted = status, outputs, reason, aborted
     t.record("close", sequence.path, status=status)
-    if owner is None:
-        return
+    if owner:
+        _closed_in(t, owner, sequence, frame)
+
+
+def _closed_in(t: Transition, owner: StepLocation, sequence: Sequence, frame: Frame) -> None:
+    step, has_failed = t.state.steps.edit(owner.path), frame.status in (FAILED, CANCELLED)
     if isinstance(owner.node, Parallel):
-        t.state.steps.edit(owner.path).running -= 1
+        step.running -= 1
+    if step.stopping:
+        if not step.running:
+            t.later(owner.sequence, lambda: _after_inner_cleanups(t, owner))
+    elif isinstance(owner.node, Parallel):
         _branch_closed(t, owner, owner.node, sequence, frame)
-        return
-    feedback.hand_back(t.state, owner, [sequence], succeeded=status != FAILED)
-    if status == FAILED:
-        fail(t, owner, reason, aborted=aborted)
     else:
-        succeed(t, owner, outputs)
+        feedback.hand_back(t.state, owner, [sequence], succeeded=not has_failed)
+        if has_failed:
+            fail(t, owner, frame.reason, aborted=frame.aborted)
+        else:
+            succeed(t, owner, frame.outputs)
 
 
-def abort_run(t: Transition, root: Sequence, reason: str) -> None:
-    rewind.interrupt(t, root, "the run was aborted")
-    _close(t, root, FAILED, {}, reason, aborted=True)
+def end_early(t: Transition, sequence: Sequence, ending: Ending, why: str = "", failed_at: str = "") -> None:
+    """End a workflow where it stands, unless it is ending already. `why` is what its active steps are told."""
+    frame = t.state.frames.edit(sequence.path)
+    if frame.status == RUNNING and frame.ending:
+        return
+    frame.status = RUNNING
+    rewind.mark_ending(t.state, sequence, ending)
+    clean_up(t, rewind.interrupt(t, sequence, why, failed_at))
+    _close_if_stopped(t, sequence)
+
+
+def _close_if_stopped(t: Transition, sequence: Sequence) -> None:
+    """A sequence with no `ending` has been stopped for a reset, and waits for that."""
+    if rewind.has_stopped(t, sequence) and (ending := t.state.frames[sequence.path].ending):
+        _close(t, sequence, ending.status, {}, ending.reason, ending.aborted)
+
+
+def abort_run(t: Transition, root: Sequence, reason: str, at: str = "") -> None:
+    """A person has chosen `abort` at the recovery gate of a step. If that is in a clean-up, the others still run."""
+    t.state.returns = []
+    end_early(t, root, Ending(status=FAILED, reason=reason, aborted=True), "the run was aborted", at)
+    if t.flow.has_cleanups and at and (cleanup := cleanups.running_around(t.state, location_at(t.flow, at))):
+        give_up(t, cleanup, "a person gave it up")
+
+
+def cancel_run(t: Transition, root: Sequence, why: str) -> None:
+    t.state.returns = []
+    reason = "a person cancelled the run" + (f": {why}" if why.strip() else "")
+    end_early(t, root, Ending(status=CANCELLED, reason=reason), "the run was cancelled")
+
+
+# Cleaning up
+
+
+def clean_up(t: Transition, sequences: list[Sequence]) -> None:
+    """Begin the `finally` of these workflows. The frame of each has its `ending`."""
+    state = t.state
+    for sequence in sequences:
+        frame = state.frames.edit(sequence.path)
+        assert frame.ending
+        frame.ending = Ending(**{**vars(frame.ending), "cleaning": True})
+        t.record("clean", sequence.path, status=frame.ending.status, reason=frame.ending.reason or None)
+        steps = [sequence.location(name) for name in sequence.workflow.cleanups]
+        for location in steps:
+            if location.path in state.steps:  # a rebase has made a clean-up of a step that had run
+                rewind.set_aside(state.steps.edit(location.path))
+        head_for(t, steps[0])
+
+
+def give_up(t: Transition, location: StepLocation, reason: str) -> None:
+    """Fail the clean-up that is under way, with no further attempt, and go on to the next."""
+    state, node, step = t.state, location.node, t.state.steps.edit(location.path)
+    if step.status == RUNNING and isinstance(node, Parallel):
+        return _join(t, location, reason, reason)
+    if step.status == RUNNING and isinstance(node, Subworkflow):
+        return end_early(t, location.enter(), Ending(status=FAILED, reason=reason), reason)
+    state.attempts.discard(location.path)
+    state.questions.discard(location.path)
+    if step.status == PENDING:
+        step.order = state.next_tick()
+    step.status, step.reason, step.ended_at, step.baseline = CANCELLED, reason, t.at, {}
+    t.record("cancel", location.path, reason=reason)
+    if not getattr(node, "skips", False):
+        _note_failed_cleanup(t, location, reason)
+    names = [*location.sequence.workflow.cleanups, END]
+    return go(t, location, names[names.index(location.id) + 1], "on_fail")
+
+
+def _note_failed_cleanup(t: Transition, location: StepLocation, reason: str) -> None:
+    if location.is_cleanup:
+        t.state.failed_cleanups = {**t.state.failed_cleanups, location.path: reason}
+
+
+def _status_after_cleanups(t: Transition, sequence: Sequence, ending: Ending) -> str:
+    """A failed clean-up fails a workflow that had succeeded. The frame is left at the step that is the cause."""
+    state = t.state
+    lap = rewind.lap_since(state, sequence, 0)
+    work = [location for location in lap if not location.is_cleanup]
+    failed = [location for location in lap if location.path in state.failed_cleanups]
+    is_spoiled = bool(failed) and ending.status in (DONE, SKIPPED)
+    for cause in failed[:1] if is_spoiled else work[-1:]:
+        frame = state.frames.edit(sequence.path)
+        frame.cursor = frame.last = cause.id
+    return FAILED if is_spoiled else ending.status
+
+
+def _after_inner_cleanups(t: Transition, location: StepLocation) -> None:
+    """All inside a step that was being stopped has ended."""
+    step, node = t.state.steps[location.path], location.node
+    if step.stopping == "join" and isinstance(node, Parallel):
+        frames = (t.state.frames[branch.path] for branch in rewind.inner_sequences(t.state, location))
+        _join(t, location, step.reason or None, "", branches.fails_fast(node) and any(each.aborted for each in frames))
+    else:
+        _close_if_stopped(t, location.sequence)
 
 
 # Joining branches
@@ -389,6 +532,11 @@ def abort_run(t: Transition, root: Sequence, reason: str) -> None:
 def _branch_closed(t: Transition, location: StepLocation, node: Parallel, branch: Sequence, frame: Frame) -> None:
     if frame.status == DONE and node.join == "any":
         return _join(t, location, None, f"branch `{branch.branch}` succeeded first")
+    if frame.status == DONE and node.enough:
+        step = t.state.steps.edit(location.path)
+        step.successes += 1
+        if step.successes >= node.enough:
+            return _join(t, location, None, "enough branches have succeeded")
     if frame.status == FAILED and branches.fails_fast(node):
         failure = f"branch `{branch.branch}` failed: {frame.reason}"
         return _join(t, location, failure, f"branch `{branch.branch}` failed", frame.aborted)
@@ -405,6 +553,9 @@ def advance_branches(t: Transition, location: StepLocation, *, recount: bool = F
     assert isinstance(node, Parallel)
     if recount:
         branches.recount(state, location, node)
+    if branches.is_hopeless(state, location, node):
+        _join(t, location, branches.failure(state, location, node), "too few branches can succeed")
+        return
     for branch in reversed(branches.take_ready(state, location, node)):
         resume(t, branch)
     if not branches.is_open(state, location):
@@ -418,14 +569,18 @@ def _join(
 ) -> None:
     state = t.state
     inner = rewind.inner_sequences(state, location)
-    rewind.cancel(t, inner, why_cancelled)
+    clean_up(t, rewind.cancel(t, inner, why_cancelled))
     step = state.steps.edit(location.path)
-    step.queue, step.running = [], 0
+    step.queue, step.running, step.stopping = [], rewind.count_running(state, location), None
+    if step.running:
+        step.stopping, step.reason = "join", failure or ""
+        return
     for branch in inner:
         if state.frames[branch.path].status == CANCELLED and failure is None:
             feedback.end(t, branch, lambda item: item.kind == "failure" and item.step.startswith(location.path + "["))
     feedback.hand_back(state, location, inner, succeeded=failure is None)
+    results = branches.results(state, location, is_format_1=t.is_format_1)
     if failure is None:
-        succeed(t, location, branches.results(state, location))
+        succeed(t, location, results)
     else:
-        fail(t, location, failure, branches.results(state, location), aborted=aborted)
+        fail(t, location, failure, results, aborted=aborted)

@@ -6,7 +6,7 @@ from maestroctl.core.run import node_types, policies
 from maestroctl.core.run.locations import Sequence, branch_path, find_location, find_sequence, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.renames import in_any_branch, key_for
-from maestroctl.core.run.state import ROOT, RUNNING, TABLES
+from maestroctl.core.run.state import PENDING, ROOT, RUNNING, TABLES, Return
 from maestroctl.core.run.table import Table
 from maestroctl.core.run.transitions import code, moves, results, setups
 from maestroctl.core.workflow import types
@@ -37,6 +37,7 @@ def move_onto(t: Transition, renames: dict[str, str]) -> None:
         sequence = find_sequence(t.flow, path)
         if sequence and sequence.branch is None:
             fit_inputs(state, sequence)
+            _fit_cleanups(state, sequence)
     for path in state.steps:
         if location_at(t.flow, path).node.keeps_history:
             state.steps.edit(path).history = state.steps[path].history or []
@@ -54,7 +55,8 @@ def advance_joins(t: Transition) -> None:
     for path in state.steps:
         location, step = location_at(t.flow, path), state.steps.get(path)
         if step and step.type == "parallel" and step.status == state.frames[location.sequence.path].status == RUNNING:
-            moves.advance_branches(t, location, recount=True)  # it may have gained or lost a branch
+            if not step.stopping:
+                moves.advance_branches(t, location, recount=True)  # it may have gained or lost a branch
             t.run_agenda()
 
 
@@ -129,7 +131,11 @@ def _prefix(frame: str) -> str:
 
 
 def _refuse_strays(state: State, steps: dict[str, str], frames: dict[str, str]) -> None:
-    strays = [path for path in state.cursors if path not in steps and path not in frames]
+    strays = [
+        path
+        for path in (*state.cursors, *(wish.step for wish in state.returns))
+        if path not in steps and path not in frames
+    ]
     if strays and (state.attempts or state.questions):
         raise _refuse(f"the active step `{strays[0]}` has no place in the new workflow, or has changed its type")
 
@@ -150,6 +156,8 @@ def _rekey(state: State, steps: dict[str, str], frames: dict[str, str]) -> None:
         state.questions.edit(path).step = places[path]
     for path, attempt in state.attempts.having("relying"):
         state.attempts.edit(path).relying = [places[step] for step in attempt.relying if step in places]
+    state.returns = [Return(**{**vars(wish), "step": places[wish.step]}) for wish in state.returns]
+    state.failed_cleanups = {places.get(path, path): why for path, why in state.failed_cleanups.items()}
     if state.hold:
         state.hold = state.hold.copy()
         state.hold.step = places.get(state.hold.step, "")
@@ -173,6 +181,19 @@ def fit_inputs(state: State, sequence: Sequence) -> None:
     except Unusable:
         if owner is None or frame.status == RUNNING:  # one that has ended needs no inputs
             raise
+
+
+def _fit_cleanups(state: State, sequence: Sequence) -> None:
+    """A workflow that has yet to end runs the `finally` that it now has. No active step may enter or leave it."""
+    frame = state.frames.edit(sequence.path)
+    frame.has_cleanups = bool(sequence.workflow.cleanups)
+    is_cleaning = bool(frame.ending and frame.ending.cleaning)
+    if (
+        frame.status in (RUNNING, PENDING)
+        and frame.cursor
+        and sequence.location(frame.cursor).is_cleanup != is_cleaning
+    ):
+        raise _refuse(f"the active step `{sequence.prefix}{frame.cursor}` cannot move into or out of `finally`")
 
 
 def _dump(command: Command | None) -> object:

@@ -6,8 +6,8 @@ for any branch whose turn has come, so `max_parallel` and `depends_on` hold here
 
 from __future__ import annotations
 
-from maestroctl.core.run import node_types
-from maestroctl.core.run.state import CANCELLED, DONE, PENDING, RUNNING
+from maestroctl.core.run import cleanups, node_types
+from maestroctl.core.run.state import CANCELLED, DONE, PENDING, RUNNING, Return
 from maestroctl.core.run.transitions import branches, moves, rewind
 from maestroctl.core.workflow.model import Parallel
 from maestroctl.errors import Refused
@@ -43,10 +43,42 @@ def _refuse_if_ahead(state: State, location: StepLocation) -> None:
             raise Refused("not_visited", f"`{location.path}` has not run since it was last reset", hint)
 
 
+def is_still_behind(state: State, target: StepLocation) -> bool:
+    """Whether a reset that has waited for clean-ups still only goes back. Another may have gone further meanwhile."""
+    _, *holders = target.outward()
+    frame, step = state.frames.get(target.sequence.path), state.steps.get(target.path)
+    if frame is None or any(state.steps[holder.path].status == PENDING for holder in holders):
+        return False
+    return step is not None and (step.status != PENDING or target.id == frame.cursor)
+
+
+def _waits_for_cleanups(t: Transition, way: list[StepLocation]) -> bool:
+    """Stop the work that going back will undo, so that its clean-ups can read its results before they are reset."""
+    state = t.state
+    for location, inner in zip(way, [*way[1:], None]):
+        frame, step = state.frames[location.sequence.path], state.steps.get(location.path)
+        if frame.status == RUNNING and frame.ending:
+            break
+        if inner is None or step is None or not step.status == frame.status == RUNNING:
+            moves.clean_up(t, rewind.interrupt(t, location.sequence, _WHY))
+            break
+        if step.stopping:
+            break
+        if inner.sequence.branch is not None:
+            names = branches.downstream(state, location, [inner.sequence.branch], step.branches)
+            begun = [name for name in names if branches.frame_of(state, location, name).status == RUNNING]
+            moves.clean_up(t, rewind.cancel(t, [location.enter(name) for name in begun], _WHY))
+            state.steps.edit(location.path).running = rewind.count_running(state, location)
+    return cleanups.are_under_way(state)
+
+
 def go_back(t: Transition, target: StepLocation, told: list[str], *, renew: bool) -> None:
     """Rewind the run to a step. With `renew`, the caps of each sequence that is rewound start afresh."""
     state = t.state
     way = list(target.outward())[::-1]
+    if t.flow.has_cleanups and _waits_for_cleanups(t, way):
+        state.returns = [*state.returns, Return(step=target.path, told=told, renew=renew)]
+        return
     rewound = []
     for location, inner in zip(way, [*way[1:], None]):
         if (
@@ -85,6 +117,7 @@ def _rewind(t: Transition, location: StepLocation, told: list[str], keep_it: boo
     frame = state.frames.edit(sequence.path)
     frame.status = RUNNING if frame.status == RUNNING else PENDING
     frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = location.node.id, None, {}, "", False
+    frame.ending = frame.ending if location.is_cleanup else None
     return lap
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import CANCELLED, DONE, FINISHED, PENDING, RUNNING, Result
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, FINISHED, PENDING, RUNNING, Ending, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,21 +45,43 @@ def clear(state: State, sequences: list[Sequence]) -> None:
                 table.discard(location.path)
 
 
-def cancel(t: Transition, sequences: list[Sequence], reason: str) -> None:
-    """Stop these sequences where they stand, with everything inside them."""
-    ahead = sequences[::-1]
+def cancel(t: Transition, sequences: list[Sequence], reason: str, failed_at: str = "") -> list[Sequence]:
+    """Stop these sequences where they stand, with everything inside them. Returns those whose clean-ups are now due.
+
+    One that has clean-ups to run, or to wait for, stays running until then, and one that is at them is left alone.
+    A workflow that holds the step `failed_at` has failed. The others are cancelled.
+    """
+    state, reached, ahead = t.state, [], sequences[::-1]
     while ahead:
         sequence = ahead.pop()
         if sequence.branch is not None:
-            t.state.questions.discard(sequence.path)
-        if t.state.frames[sequence.path].status in (RUNNING, PENDING):
-            frame = t.state.frames.edit(sequence.path)
-            frame.status, frame.reason = CANCELLED, reason
-            ahead += _cancel_cursor(t, sequence, reason)[::-1]
+            state.questions.discard(sequence.path)
+        frame = state.frames[sequence.path]
+        if frame.status == PENDING or (frame.status == RUNNING and not frame.ending):
+            status = FAILED if frame.has_cleanups and failed_at.startswith(sequence.prefix) else CANCELLED
+            mark_ending(state, sequence, Ending(status=status, reason=reason))
+            reached.append(sequence)
+            ahead += _stop_cursor(t, sequence, reason)[::-1]
+    due = []
+    for sequence in reversed(reached):
+        frame = state.frames.edit(sequence.path)
+        if not has_stopped(t, sequence):
+            continue
+        if frame.has_cleanups and frame.status == RUNNING:
+            due.append(sequence)
+        else:
+            frame.status, frame.reason, frame.ending = CANCELLED, reason, None
+    return due
 
 
-def _cancel_cursor(t: Transition, sequence: Sequence, reason: str) -> list[Sequence]:
-    """Stop the step that a sequence is at. Returns the sequences inside it, which must be stopped too."""
+def mark_ending(state: State, sequence: Sequence, ending: Ending) -> None:
+    """The frame is replaced, so that the moves which it has on the agenda are dropped."""
+    frame = state.frames[sequence.path] = state.frames[sequence.path].copy()
+    frame.ending = ending
+
+
+def _stop_cursor(t: Transition, sequence: Sequence, reason: str) -> list[Sequence]:
+    """Begin to stop the step that a sequence is at. Returns the sequences inside it, which must be stopped too."""
     state = t.state
     cursor = state.frames[sequence.path].cursor
     if cursor is None:
@@ -72,14 +94,32 @@ def _cancel_cursor(t: Transition, sequence: Sequence, reason: str) -> list[Seque
     if state.steps[location.path].status != RUNNING:
         return []
     step = state.steps.edit(location.path)
-    step.status, step.reason, step.ended_at = CANCELLED, reason, t.at
-    step.outputs, step.baseline, step.queue, step.running = {}, {}, [], 0
+    step.stopping, step.reason, step.queue = "cancel", reason, []
     return inner_sequences(state, location)
 
 
-def interrupt(t: Transition, sequence: Sequence, reason: str) -> None:
-    """Stop a sequence's active step, and leave the sequence to go on elsewhere."""
-    cancel(t, _cancel_cursor(t, sequence, reason), reason)
+def has_stopped(t: Transition, sequence: Sequence) -> bool:
+    """Cancel the step that is being stopped, unless clean-ups inside it have yet to run."""
+    state, cursor = t.state, t.state.frames[sequence.path].cursor
+    if cursor is None or not state.steps[sequence.prefix + cursor].stopping:
+        return True
+    location = sequence.location(cursor)
+    step, running = state.steps.edit(location.path), count_running(state, location)
+    step.running = running if step.branches else 0
+    if not running:
+        step.status, step.stopping, step.ended_at, step.outputs, step.baseline = CANCELLED, None, t.at, {}, {}
+    return not running
+
+
+def count_running(state: State, location: StepLocation) -> int:
+    return sum(state.frames[inner.path].status == RUNNING for inner in inner_sequences(state, location))
+
+
+def interrupt(t: Transition, sequence: Sequence, reason: str, failed_at: str = "") -> list[Sequence]:
+    """Stop a sequence's active step, and leave the sequence to go on elsewhere. Returns what `cancel` does."""
+    due = cancel(t, _stop_cursor(t, sequence, reason), reason, failed_at)
+    has_stopped(t, sequence)
+    return due
 
 
 def lap_since(state: State, sequence: Sequence, order: int) -> list[StepLocation]:

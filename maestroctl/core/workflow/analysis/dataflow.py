@@ -33,6 +33,18 @@ def branch_scope(scope: Scope, node: Node, branch: str | None) -> Scope | None:
     return None
 
 
+def outrun(node: Parallel) -> bool:
+    """Whether a branch can be cancelled because enough others have succeeded."""
+    return node.enough is not None and node.enough != len(node.branches)
+
+
+def outlasts_a_failure(node: Parallel) -> bool:
+    """Whether it can succeed although a branch has failed, and no person has been asked."""
+    if node.join == "settled":
+        return node.on_branch_fail != "ask"
+    return node.join == "all" and node.on_branch_fail == "continue" and len(node.branches) != 1
+
+
 def _named(scope: Scope, names: Sequence[str | None]) -> list[Producer]:
     """The steps that a reference to one whole output names."""
     holder = scope.holder(names[1]) if names[0] == "steps" and len(names) > 3 else None

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from maestroctl.core.workflow.analysis.dataflow import sole_reference
+from maestroctl.core.workflow.analysis.dataflow import outlasts_a_failure, outrun, sole_reference
 from maestroctl.core.workflow.analysis.digraph import Search
 from maestroctl.core.workflow.analysis.routing import Routing, ranges_at
 from maestroctl.core.workflow.analysis.trails import (
@@ -61,7 +61,10 @@ def counterexample(
     if any(Point(level.node.id) not in level.trails for level in step):
         return None
     escape = None
-    if step[shared].node is not required[shared].node:  # else one holds the other, or they run side by side
+    if step[shared].scope.is_finally and not required[shared].scope.is_finally:
+        return None  # a run can end anywhere, so the engine looks as it enters a clean-up, and leaves it out
+    is_in_line = step[shared].scope.is_finally == required[shared].scope.is_finally
+    if is_in_line and step[shared].node is not required[shared].node:  # else one holds the other, or is beside it
         escape = _Prover(flow, policies, required[shared:], option).escape_to(Point(step[shared].node.id))
         if escape is None:
             return None
@@ -92,11 +95,10 @@ class _Prover:
         node = self.node
         if not self.inner:
             return None
-        if isinstance(node, Parallel) and len(node.branches) != 1:
-            if node.join == "any":
-                return _Escape([f"{self.prefix}{node.id} (another branch succeeds first)"], {})
-            if node.on_branch_fail == "continue":
-                return _Escape([f"{self.inner[0].prefix[:-1]} (failed)"], {})
+        if isinstance(node, Parallel) and outrun(node):
+            return _Escape([f"{self.prefix}{node.id} (another branch succeeds first)"], {})
+        if isinstance(node, Parallel) and outlasts_a_failure(node):
+            return _Escape([f"{self.inner[0].prefix[:-1]} (failed)"], {})
         return _Prover(self.flow, self.policies, self.inner, self.option).escape_to(FINISH)
 
     def _facts(self, way: str) -> _Facts:
@@ -108,7 +110,8 @@ class _Prover:
             return {(*step, "outputs", "choice"): [*others, None] if way == _ABSENT else [*others]}
         child = self.flow.workflows[self.node.file].outputs if isinstance(self.node, Subworkflow) else {}
         if way != _UNMET:
-            statuses = ["failed", "pending", "skipped"] if way == _ABSENT else ["failed"]
+            failures = ["failed", "skipped"] if getattr(self.node, "skips", False) else ["failed"]
+            statuses = ["failed", "pending", "skipped"] if way == _ABSENT else failures
             return {(*step, "status"): statuses, **{(*step, "outputs", name): [None] for name in child}}
         handed_on = {name: _values_of(value, self.within.facts) for name, value in child.items() if self.within}
         return {(*step, "outputs", name): values for name, values in handed_on.items() if values}

@@ -56,6 +56,10 @@ def range_of(flow: Flow, scope: Scope, reference: Reference) -> Range:
         return _declared(declared.type, declared.enum)._replace(certain=declared.required or has_default)
     if reference.names == ["run", "mode"]:
         return Range(enum=MODES, certain=True)
+    if reference.names == ["run", "status"]:
+        return Range(enum=("done", "failed", "cancelled"), certain=True)
+    if kind == "steps" and rest[1:4] == ["outputs", "results", "*"]:
+        return Range("list")
     if kind == "steps" and (rest[1:] == ["status"] or (rest[1:2], rest[3:]) == (["branches"], ["status"])):
         return Range(enum=STATUSES, certain=len(rest) == 2)
     if kind == "steps" and rest[1:] == ["visits"]:

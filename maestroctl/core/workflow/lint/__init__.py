@@ -9,6 +9,8 @@ from __future__ import annotations
 from maestroctl.core.workflow.lint import (
     approvers,
     artifact_clashes,
+    budgets,
+    cleanups,
     conditions,
     dead_routes,
     declarations,
@@ -22,12 +24,13 @@ from maestroctl.core.workflow.lint import (
     required_tests,
     shell,
     silent_caps,
+    skips,
     structure,
     unreachable_caps,
 )
 from maestroctl.core.workflow.lint.subject import Subject
 
-FORM = (structure, declarations, paths, references, conditions, shell, required_tests)
+FORM = (structure, declarations, paths, cleanups, references, conditions, shell, required_tests, budgets)
 # These follow runs through the graph, which must first be whole. A slip in it would make them report only its echoes.
 FLOW = (
     missing_values,
@@ -39,6 +42,7 @@ FLOW = (
     inputs,
     unreachable_caps,
     silent_caps,
+    skips,
     policies,
 )
 _LEAVE_THE_GRAPH_WHOLE = ("unknown-reference", "unreachable", "shell-text", "subworkflow-input")

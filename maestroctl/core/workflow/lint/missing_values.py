@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import Iterator, NamedTuple
 
-from maestroctl.core.workflow.analysis.dataflow import branch_scope
+from maestroctl.core.workflow.analysis.dataflow import branch_scope, outlasts_a_failure, outrun
 from maestroctl.core.workflow.analysis.digraph import Search
 from maestroctl.core.workflow.analysis.ranges import range_of
 from maestroctl.core.workflow.analysis.routing import Known, Names, Routing, compared, ranges_at
@@ -60,7 +60,8 @@ def _gaps(subject: Subject) -> Iterator[tuple[_Read, Gap]]:
         _, node_id, part, *_ = use.reference.names
         holder = use.scope.holder(node_id) if part in ("outputs", "branches") else None
         if holder and not use.has_default and (use.node or use.phrase.keys[0] == "outputs"):
-            read = _Read(subject, use, holder)
+            is_later = holder.outer is None and any(scope.is_finally for scope in use.scope.outward())
+            read = (_ReadInFinally if is_later else _Read)(subject, use, holder)
             if gap := read.gap():
                 yield read, gap
 
@@ -76,7 +77,7 @@ class _Read:
         self.place = place_of(subject.flow, use)
         self.trails = subject.trails(holder)
         self.source = holder.nodes[self.names[1] or ""]
-        self.reader = use.node if use.scope is holder else _container(holder, use.scope)
+        self.reader = _reader_in(holder, use)
         is_after = self.place.afterwards and use.scope is holder
         self.point = Point(self.reader.id, DONE if is_after else ENTERED) if self.reader else Point("end")
         self.makers = self._makers()
@@ -87,7 +88,7 @@ class _Read:
         node, output = self.source, self.names[3] if self.names[2] == "outputs" and self.names[3:] else None
         if isinstance(node, Gate) and output not in (None, "choice", "by"):
             return [Point(node.id, OPTION, o.id) for o in node.options.values() if o.input == output and o.to]
-        survives_failure = _outlasts_failure(node, output) or isinstance(node, Parallel)
+        survives_failure = _outlasts_failure(node, output) or (isinstance(node, Parallel) and not node.skips)
         survives_failure = survives_failure and self.names[4:5] != ["outputs"]
         return [Point(node.id, stage) for stage in (DONE, FAILED)[: 1 + survives_failure]]
 
@@ -177,8 +178,8 @@ class _Read:
         inner = branch_scope(self.holder, node, branch)
         if not isinstance(node, Parallel) or inner is None or part != "outputs":
             return None
-        if len(node.branches) != 1 and (node.join == "any" or node.on_branch_fail == "continue"):
-            return Gap("when another branch succeeds first" if node.join == "any" else "when that branch fails")
+        if outrun(node) or outlasts_a_failure(node):
+            return Gap("when another branch succeeds first" if outrun(node) else "when that branch fails")
         trails = self.subject.trails(inner)
         endings: list[Point] = trails.backward.get(FINISH, []) if keys[0] else []
         for last in endings:
@@ -210,22 +211,43 @@ class _Read:
         if isinstance(source, Gate) and part == ["outputs", "choice"] and self.makers[0].stage == OPTION:
             return [None, *(name for name in source.options if Point(source.id, OPTION, name) not in self.makers)]
         known: dict[tuple[str | None, ...], list[Json]] = {
-            ("status",): ["pending", "failed"],
+            ("status",): ["pending", "skipped" if getattr(source, "skips", False) else "failed"],
             ("visits",): [0],
             ("outputs", "exit_code"): [None, 1],
         }
         return known.get(tuple(part), [None])
 
 
+class _ReadInFinally(_Read):
+    """A clean-up's reference to one of the workflow's `nodes`, which may have ended before any of them succeeded."""
+
+    def gap(self) -> Gap | None:
+        scope = next(scope for scope in self.use.scope.outward() if scope.is_finally)
+        trails, reader = self.subject.trails(scope), _reader_in(scope, self.use)
+        if self.place.optional or not self.place.vital or reader is None:
+            return None
+        guards = Guards(self.subject.flow, scope, self._while_missing, [f"steps.{self.source.id}.", "run.status"])
+        ways = Search([trails.start], lambda point: filter(guards.let_through, trails.forward.get(point, ())))
+        if Point(reader.id) in ways and guards.let_read(self.use, self.place.test):
+            return Gap(f"when the workflow ends before `{self.source.id}` has succeeded")
+        return None
+
+    def _while_missing(self, names: Names) -> list[Json] | None:
+        is_sure_at_the_end = any(self.trails.always_passes(maker, FINISH) for maker in self.makers)
+        if list(names) == ["run", "status"] and is_sure_at_the_end:
+            return ["failed", "cancelled"]
+        if list(names) == ["steps", self.source.id, "status"]:
+            return ["pending", "failed", "skipped", "cancelled"]
+        return super()._while_missing(names)
+
+
 def _outlasts_failure(node: Node, output: str | None) -> bool:
-    return isinstance(node, Script) and output in given_outputs(node)
+    return isinstance(node, Script) and output in given_outputs(node) and not node.skips
 
 
-def _container(holder: Scope, inner: Scope) -> Node:
-    """The holder's node that has this sequence somewhere inside it."""
-    owner = next(scope.owner for scope in inner.outward() if scope.outer is holder)
-    assert owner
-    return owner
+def _reader_in(holder: Scope, use: Use) -> Node | None:
+    """The holder's node that has the reference, or has it somewhere inside."""
+    return use.node if use.scope is holder else next(each.owner for each in use.scope.outward() if each.outer is holder)
 
 
 class Guards:
@@ -240,7 +262,7 @@ class Guards:
     def let_through(self, point: Point) -> bool:
         node = self.scope.nodes.get(point.node)
         if point.stage in (DONE, FAILED) and len(statuses := self.known(["steps", point.node, "status"]) or []) == 1:
-            return point.stage in statuses
+            return point.stage in statuses or (point.stage, *statuses) == (FAILED, "skipped")
         if point.stage != ROUTE or not isinstance(node, Routed):
             return True
         asks = any(mark in (route.when or "") for route in node.routes for mark in self.about)

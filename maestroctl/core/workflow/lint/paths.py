@@ -31,11 +31,15 @@ def check(subject: Subject) -> None:
 
 
 def _report_stray(findings: Findings, scope: Scope, target: str, known: list[str]) -> None:
-    if scope.holder(target):
+    if scope.is_finally and scope.holder(target):
+        advice = "; a clean-up leads only to a later one, or to `end`"
+    elif not scope.outer and target in scope.workflow.cleanups:
+        advice = " in `nodes`; it is a clean-up, and runs by itself after `end` or `abort`"
+    elif scope.holder(target):
         advice = "; a branch cannot jump out, only reach `end` or `abort`"
     else:
         advice = findings.suggestion(target, known)
-    where = " in this branch" if scope.outer else ""
+    where = " in this branch" if scope.owner else " in `finally`" if scope.outer else ""
     findings.error(span_of(target), "unknown-target", f"there is no node `{target}`{where}{advice}")
 
 

@@ -7,7 +7,7 @@ from maestroctl.core.workflow.analysis.trails import in_words
 from maestroctl.core.workflow.findings import Span, span_of
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import Gate, Subworkflow, Workflow, split_branch
+from maestroctl.core.workflow.model import Gate, Parallel, Subworkflow, Workflow, split_branch
 
 RULES = {"policy": "A policy is malformed, or some path breaks it."}
 RULE = "policy"
@@ -36,6 +36,8 @@ def _prove(subject: Subject, workflow: Workflow, step: str, requirement: str) ->
     guarded, required = _levels(subject, workflow, step, span_of(step)), _levels(subject, workflow, path, at)
     if dot:
         _check_option(subject, required[-1], option, at)
+    if isinstance(node := required[-1].node, Parallel) and node.join == "settled":
+        raise _Malformed(at, f"`{path}` has `join: settled`, so it succeeds even if no branch does, and proves nothing")
     if isinstance(gate := required[-1].node, Gate) and gate.auto:
         message = f"a policy requires a person's choice at `{gate.id}`, so autopilot never answers it"
         subject.findings.warning(span_of(gate, "auto"), RULE, message)
@@ -63,6 +65,8 @@ def _levels(subject: Subject, workflow: Workflow, path: str, at: Span) -> list[L
         if levels:
             scope = _inside(subject, levels[-1], branch, at)
         node_id, branch = split_branch(part)
+        if not scope.outer and node_id in scope.workflow.cleanups:
+            scope = scope.cleanups() or scope
         if node_id not in scope.nodes:
             advice = subject.findings.suggestion(node_id, scope.nodes)
             raise _Malformed(at, f"there is no step `{prefix}{node_id}`{advice}")

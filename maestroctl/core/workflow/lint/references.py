@@ -6,7 +6,7 @@ from typing import Collection
 
 from maestroctl.core.workflow.analysis.dataflow import branch_scope, last_nodes
 from maestroctl.core.workflow.analysis.routing import Names
-from maestroctl.core.workflow.graph import phrases
+from maestroctl.core.workflow.graph import Scope, phrases
 from maestroctl.core.workflow.lint.subject import Subject, Use
 from maestroctl.core.workflow.model import (
     WORKTREE_KEYS,
@@ -127,7 +127,9 @@ class _Checker:
         if names[1:] and names[1] not in parts and names[1] in (offered(self.subject.flow, node) or ()):
             raise _Unknown(f"did you mean ${{steps.{node.id}.outputs.{names[1]}}}?")
         part = self.one_of(names[1:], parts, "part of a step")
-        if part == "outputs":
+        if part == "outputs" and isinstance(node, Parallel) and list(names[2:4]) == ["results", "*"]:
+            self.each_result(node, [*holder.inside(node).values()], names[4:])
+        elif part == "outputs":
             self.output([node], names[2:])
         elif part == "history":
             if names[2:] and not (names[2] or "0").isdecimal():
@@ -147,7 +149,19 @@ class _Checker:
         elif part:
             self.nothing_more(names[1:])
 
+    def each_result(self, node: Parallel, branches: list[Scope], names: Names) -> None:
+        known = ["id", "status", "outputs", "reason", *(["item"] if node.steps else []), "worktree"]
+        part = self.one_of(names, known, "part of a result") if names else None
+        if part == "outputs":
+            self.output([last for branch in branches for last in last_nodes(branch)], names[1:])
+        elif part == "worktree":
+            self.worktree(names[1:])
+        elif part not in ("item", None):
+            self.nothing_more(names)
+
     def refuse_hidden_step(self, names: Names) -> None:
+        if names and names[0] in self.scope.workflow.cleanups:
+            raise _Unknown(f"`{names[0]}` is a clean-up, which only a later one can read")
         for other in self.subject.scopes if names else ():
             if other.workflow is self.scope.workflow and names[0] in other.nodes:
                 raise _Unknown(
@@ -197,7 +211,11 @@ class _Checker:
         self.one_of(names, ["knowledge"], "kind of memory")
 
     def run(self, names: Names) -> None:
-        self.one_of(names, ["dir", "mode"], "fact of the run")
+        if names and names[0] in ("status", "reason"):
+            if not any(scope.is_finally for scope in self.scope.outward()):
+                raise _Unknown("how the workflow has ended is known only in `finally`")
+        else:
+            self.one_of(names, ["cost_usd", "dir", "mode"], "fact of the run")
         self.nothing_more(names)
 
     def worktree(self, names: Names) -> None:

@@ -47,6 +47,7 @@ def _faults(node: Node) -> Iterator[tuple[Span, str]]:
         yield from _interview_faults(node)
     if isinstance(node, Parallel):
         yield from _parallel_faults(node)
+        yield from _join_faults(node)
 
 
 def _route_faults(node: Routed) -> Iterator[tuple[Span, str]]:
@@ -89,6 +90,15 @@ def _interview_faults(node: Interview) -> Iterator[tuple[Span, str]]:
         yield span_of(node, "sections"), f"an interview takes at most {MAX_QUESTIONS} questions"
     elif node.artifact and node.artifact == node.questions_artifact:
         yield span_of(node.artifact), "the engine writes `artifact`, so it cannot also be the queue of questions"
+
+
+def _join_faults(node: Parallel) -> Iterator[tuple[Span, str]]:
+    listed = node.branches or (node.for_each if isinstance(node.for_each, list) else None)
+    if node.join.isdecimal() and listed and int(node.join) > len(listed) and not is_misread(node, "branches"):
+        yield span_of(node, "join"), f"`join` waits for {node.join} successes, and `{node.id}` has only {len(listed):,}"
+    is_lenient = node.join == "settled" or node.join.isdecimal()
+    if is_lenient and was_written(node, "on_branch_fail") and node.on_branch_fail == "fail_all":
+        yield span_of(node, "on_branch_fail"), f"`join: {node.join}` outlasts a failed branch, and `fail_all` does not"
 
 
 def _parallel_faults(node: Parallel) -> Iterator[tuple[Span, str]]:

@@ -1,7 +1,8 @@
 """What a picture of a graph shows, whichever language it is written in.
 
 An opened step is a cluster. The run enters it at the step's own box, and leaves from a box that stands for the `end`
-of each sequence inside. An `abort` stays in its sequence, since that is all that it fails.
+of each sequence inside. An `abort` stays in its sequence, since that is all that it fails. A workflow's clean-ups begin
+at a box of their own, `finally`, since it can end anywhere.
 """
 
 from __future__ import annotations
@@ -73,14 +74,24 @@ class Drawing:
         self.arrows = [Arrow(START, graph["start"], "enter", [])]
         self._sequences = {"": self.parts}  # by path
         self._ends: dict[str, str] = {}  # the box that each inner `end` is drawn as
+        self._cleaned: set[str] = set()  # the sequences that have their `finally` box
         self._exits: dict[str, str] = {}  # by opened step
         groups: dict[str, list[Json]] = {}
         for group in graph["groups"]:
             groups.setdefault(group["step"], []).append(group)
         for node in graph["nodes"]:
             part = self._opened(node, groups[node["id"]]) if node["id"] in groups else _box(node)
+            if node.get("finally"):
+                self._lead_to_cleanups(node)
             self._sequences[node["group"] or ""].append(part)
         self._connect(graph["edges"])
+
+    def _lead_to_cleanups(self, node: Json) -> None:
+        sequence = node["group"] or ""
+        if sequence not in self._cleaned:
+            self._cleaned.add(sequence)
+            self._sequences[sequence].append(box := Box(f"{sequence}/(finally)", "start", ["finally"], "terminal"))
+            self.arrows.append(Arrow(box.id, node["id"], "enter", []))
 
     def _opened(self, node: Json, groups: list[Json]) -> Cluster:
         path, is_parallel = node["id"], node["type"] == "parallel"
@@ -101,7 +112,8 @@ class Drawing:
         for edge in edges:
             step, kind = edge["from"], edge["kind"]
             tail = step if kind in _MISHAP_WORDS else self._exits.get(step, step)
-            label = _MISHAP_WORDS.get(kind) or edge["label"] or ("otherwise" if step in conditional else "")
+            words = ": ".join(filter(None, [_MISHAP_WORDS.get(kind), edge["label"]]))
+            label = words or ("otherwise" if step in conditional else "")
             self.arrows.append(Arrow(tail, self._ends.get(edge["to"], edge["to"]), kind, _lines(label)))
         for target in dict.fromkeys(edge["to"] for edge in edges if edge["to"] not in self._ends):
             sequence, _, word = target.rpartition("/")
