@@ -42,6 +42,17 @@ class Log(OnRun, AsText):
     outputs: bool = field(FLAG, "With --json, give each event the outputs that it recorded.", default=False)
 
 
+@verb("stats", "verbs.inspect.stats:stats", "stats fix")
+class Stats(AsText):
+    """Sum up the project's runs: each step's first-pass rate, laps, time and cost, and what sends work back."""
+
+    MCP = "reads"
+    POSITIONAL = "workflow"
+    VIEW = "stats:stats"
+
+    workflow: str | None = field(TEXT, "A file or a bare name. All, if left out.", default=None)
+
+
 @verb("provenance", "verbs.inspect.provenance:provenance", "provenance docs/plan.md")
 class Provenance(Verb):
     """Say who has approved a file or a folder's files, and which scripts left them as they now are."""
