@@ -12,8 +12,7 @@ from maestroctl.errors import Problem, Usage
 from maestroctl.headless import runtimes
 from maestroctl.headless.driver.budget import Budget
 from maestroctl.headless.driver.contract import Options, Runtime
-from maestroctl.headless.driver.mixed import MixedRuntime
-from maestroctl.headless.driver.mixed import lacks_a_runtime as lacks_a_runtime
+from maestroctl.headless.driver.mixed import MixedRuntime, lacks_a_runtime
 from maestroctl.headless.verbs import Driven, WithRuntime
 from maestroctl.syntax import durations
 from maestroctl.syntax.values import show
@@ -39,12 +38,6 @@ def runtime_name(verb: WithRuntime, default: str, named_by_steps: Collection[str
     if any(redaction.redact(word) != word for word in (verb.command or "", *verb.host_arg)):
         raise Usage("usage", "a flag holds a key, which would be printed and stored", "Name its variable instead.")
     return name
-
-
-def refuse_agent_steps(context: Context, init: Init) -> None:
-    """Refuse a workflow that needs an agent, for a run with no runtime, before anything is written."""
-    if step := named_by_steps(context, init).get(None):
-        raise lacks_a_runtime(f"the agent step `{step}`")
 
 
 def named_by_steps(context: Context, init: Init) -> dict[str | None, str]:
