@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Iterator
 
-from maestroctl.core.run import ledger
+from maestroctl.core.run import ledger, telemetry
 from maestroctl.core.run.events import (
     Answer,
     Chose,
@@ -28,14 +28,11 @@ from maestroctl.core.run.ledger import cautions, merging, narration
 from maestroctl.core.run.ledger.narration import Remark
 from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
-from maestroctl.syntax.values import is_number
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs import inspect
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.session import pinning
 from maestroctl.wording import counted
-
-_TOTALS = ("cost_usd", "input_tokens", "output_tokens")
 
 
 def log(context: Context, verb: inspect.Log) -> dict[str, Json]:
@@ -58,8 +55,11 @@ def log(context: Context, verb: inspect.Log) -> dict[str, Json]:
 
 
 def totals(rows: list[dict[str, Json]]) -> dict[str, float]:
-    reported = {key: [row["telemetry"][key] for row in rows if is_number(row["telemetry"].get(key))] for key in _TOTALS}
-    return {key: round(sum(v for v in values if abs(v) < 1e15), 8) for key, values in reported.items() if values}
+    amounts = {key: [telemetry.amount(row["telemetry"], key) for row in rows] for key in telemetry.AMOUNTS}
+    known = {key: [value for value in values if value is not None] for key, values in amounts.items()}
+    sums = {key: round(sum(values), 8) for key, values in known.items() if values}
+    unpriced = sum(row["event"] == "completed" and not telemetry.is_priced(row["telemetry"]) for row in rows)
+    return {**sums, "unpriced_steps": unpriced} if unpriced and telemetry.COST in sums else sums
 
 
 def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]]:
@@ -138,6 +138,8 @@ def _what(event: Event) -> str:
         return "a worktree was made again, and lacks its setup"
     if isinstance(event, CutOff):
         return "script was cut off midway"
+    if isinstance(event, Discarded) and event.exit_code is None:
+        return "its worker was stopped"
     if isinstance(event, Discarded):
         return f"script exited with {event.exit_code}, too late to count"
     if isinstance(event, Failed):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.run import actions, ledger, node_types, serving, tested, votes
+from maestroctl.core.run import actions, ledger, node_types, serving, spending, tested, votes
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.ledger.cautions import cautions
@@ -82,6 +82,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "reason": root.reason or None,
         "halted": halted,
         "driven": driven,
+        "budget": spending.summary(state.spending) if state.spending else None,
         "cursors": state.cursors,
         "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
         "children": _children(context, verb.slug),

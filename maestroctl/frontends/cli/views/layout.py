@@ -10,6 +10,7 @@ from maestroctl.frontends.cli.terminal import OUT, paint
 from maestroctl.frontends.cli.terminal import printable as printable  # packs get it from here
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip, is_number
+from maestroctl.wording import counted
 
 MAX_LINES = 20  # of one question or reason
 _STYLES = {
@@ -66,6 +67,8 @@ def usage(telemetry: Json) -> str:
     tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
     cost = numbers.get("cost_usd")
     parts = [] if cost is None else [f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"]
+    if unpriced := numbers.get("unpriced_steps"):
+        parts.append(f"not counting {counted(unpriced, 'step')} of unknown cost")
     if tokens:
         parts.append(f"{sum(tokens):,.0f} tokens")
     return ", ".join(parts)

@@ -37,6 +37,7 @@ def status(run: Json) -> str:
         [run_title(run), facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
         titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
+        titled("Spent", run["budget"]["lines"] if run["budget"] else []),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
         titled("Take note", [line(text, 600) for text in run["cautions"]]),
         titled("Worktrees", table(trees)),
