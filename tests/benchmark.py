@@ -336,6 +336,18 @@ def driver(bench):
     print(f"\nThe driver, on 32 workers: {seconds:.2f} s, {seconds / 4:.2f} times the ideal, in {megabytes:.0f} MB.")
 
 
+def side_by_side(bench):
+    """64 scripts of one second, 8 at a time."""
+    steps = "[{id: a, type: script, run: [sleep, '1']}]"
+    root = bench.project(
+        "side-by-side", f"nodes: [{{id: p, type: parallel, for_each: {[*range(64)]}, steps: {steps}}}]"
+    )
+    for title, *words in (("--exec", "init", "--workflow", "w", "--exec"), ("run", "run", "w", "--json")):
+        argv = [*bench.maestroctl, *words, "--slug", "s", "--force", "--jobs", "8"]
+        seconds = statistics.median(bench.seconds(argv, root) for _ in range(3))
+        print(f"64 scripts under `{title}`: {seconds:.2f} s, {seconds / 8:.2f} times the ideal.")
+
+
 def many_workers(bench):
     for size in (100, 1000):
         steps = "[{id: a, instruction: x}]"
@@ -356,7 +368,9 @@ def main():
     print("| Work | ms | Baseline, ms | Ratio | MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 40)
-        for part in (runs, scripts, growth, pipeline, hooks, checking, knowledge, trees, driver, many_workers):
+        for part in (runs, scripts, growth, pipeline, hooks, checking, knowledge, trees):
+            part(bench)
+        for part in (driver, many_workers, side_by_side):  # each prints sentences, below the table
             part(bench)
     print()
     lead_cost.main()

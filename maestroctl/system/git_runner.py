@@ -29,6 +29,7 @@ _VARIABLES = {
 _SETTINGS = (
     *("color.diff=false", "color.grep=false", "diff.relative=false", "diff.autoRefreshIndex=true"),
     *("log.showSignature=false", "log.follow=false", "i18n.logOutputEncoding=UTF-8", "merge.autoStash=false"),
+    *("gc.auto=0", "maintenance.auto=false"),  # in the background, these would take the locks that the next step needs
 )
 _GIT = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 _CURES = {

@@ -9,12 +9,12 @@ import time
 from maestroctl.errors import Setup
 from maestroctl.system.project import LOCAL, Project
 
-DEFAULT_PATIENCE = 120.0
+PATIENCE, DEFAULT_PATIENCE = "MAESTRO_LOCK_TIMEOUT", 120.0
 
 
 def patience() -> float:
     """How many seconds to wait for a lock."""
-    text = os.environ.get("MAESTRO_LOCK_TIMEOUT")
+    text = os.environ.get(PATIENCE)
     try:
         seconds = float(text or DEFAULT_PATIENCE)
     except ValueError:
@@ -86,9 +86,9 @@ def is_held(path: str) -> bool:
 
 
 def on_project(root: str) -> Lock:
-    """Lock the project, to set it up.
+    """Lock the project to set it up, or another folder.
 
-    The lock is on the root itself, so that a refusal or a dry run creates nothing.
+    The lock is on the folder itself, so that a refusal or a dry run creates nothing.
     """
     seconds, descriptor = patience(), os.open(root, os.O_RDONLY)
     try:

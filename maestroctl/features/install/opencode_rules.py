@@ -25,7 +25,7 @@ _COMMANDS = (
     *(f"pack {verb} *" for verb in ("add", "remove", "update")),
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )
-_COMMON = ("answer", "shell", "trust")  # too common as words to look for after any path with `maestro`
+_COMMON = ("answer", "prune", "shell", "trust")  # too common as words to look for after any path with `maestro`
 _ENGINES = ("*maestroctl*", "*/maestro")
 _TOOLS = ("answer", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
 

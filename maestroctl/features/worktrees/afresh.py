@@ -91,7 +91,7 @@ def _keep(work: Work) -> None:
     has_work, kept = commit not in (None, back_to or row.base), row.branch
     if commit and has_work and (back_to is not None or not (tip and git.is_ancestor(repo, commit, tip))):
         kept = next(name for n in count(1) if not branches.tip_of(repo, name := f"{row.branch}{branches.KEPT}{n}"))
-        run(repo, "branch", "--no-track", kept, commit)
+        branches.git_branch(repo, "--no-track", kept, commit)
     if checkout.is_present and kept != row.branch:
         run(checkout.folder, "symbolic-ref", "HEAD", f"refs/heads/{kept}")
     elif checkout.is_present:
@@ -115,9 +115,9 @@ def _put_back(work: Work, tip: str | None) -> None:
     if tip != back_to:
         branches.free(checkout, repo, row.branch)
     if back_to and tip != back_to and git.commit_of(repo, back_to):
-        run(repo, "branch", "--force", "--no-track", row.branch, back_to)
+        branches.git_branch(repo, "--force", "--no-track", row.branch, back_to)
     elif not back_to and tip:
-        run(repo, "branch", "--delete", "--force", row.branch)
+        branches.git_branch(repo, "--delete", "--force", row.branch)
 
 
 def _all_that_is_in(checkout: Checkout, tip: str | None) -> str | None:

@@ -10,7 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.features.worktrees import litter, submodules
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git
+from maestroctl.system import files, git, lock
 from maestroctl.system.git_runner import run, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore
@@ -18,6 +18,19 @@ from maestroctl.system.project.store import RunStore
 OWN_PREFIXES = ("maestro/", "maestroctl/")  # of the branches that the engine names
 KEPT = "-old-"  # and a number: the work of a run that was started afresh
 _LEFT_DETACHED = re.compile(r"\tcommit.*\n.*\tcheckout: moving from ([0-9a-f]{40,64}) to ")  # in git's log of HEAD
+
+
+def lock_repository(repo: str) -> lock.Lock:
+    """Held for one git command that writes what all of a repository's worktrees share, or that reads their list.
+
+    Git does not wait for its own lock on the config, and fails on a worktree that is half made or half removed.
+    """
+    return lock.on_project(git.common_folder(repo) or repo)
+
+
+def git_branch(repo: str, *arguments: str) -> None:
+    with lock_repository(repo):
+        run(repo, "branch", *arguments)
 
 
 def tip_of(repo: str, branch: str) -> str | None:
@@ -58,7 +71,8 @@ def _kept_refs(branch: str) -> str:
 
 def holder_of(project: Project, repo: str, branch: str, slug: str) -> Checkout | None:
     """The worktree that has the branch checked out. Raises Unusable if it is a person's, or an unfinished run's."""
-    folder = git.worktree_on(repo, branch)
+    with lock_repository(repo):
+        folder = git.worktree_on(repo, branch)
     if folder is None:
         return None
     if not os.path.lexists(folder) and folder.startswith(project.path(WORKTREES, "")):
@@ -81,9 +95,11 @@ def _is_over(project: Project, slug: str) -> bool:
 
 def forget(repo: str, folder: str) -> bool:
     """Have git forget a worktree whose folder is gone. False if it knew of none."""
-    if f"worktree {os.path.realpath(folder)}" not in git.line(repo, "worktree", "list", "--porcelain").splitlines():
-        return False
-    run(repo, "worktree", "remove", "--force", "--force", folder)
+    with lock_repository(repo):
+        listing = git.line(repo, "worktree", "list", "--porcelain").splitlines()
+        if f"worktree {os.path.realpath(folder)}" not in listing:
+            return False
+        run(repo, "worktree", "remove", "--force", "--force", folder)
     return True
 
 
@@ -124,7 +140,7 @@ def return_to_branch(checkout: Checkout) -> None:
             checkout.project.notify(f"Work in {checkout.shown} was committed on {where}. It is now on {branch} too.")
     elif git.is_ancestor(folder, head, tip) and not litter.uncommitted(checkout):
         free(checkout, repo, branch)
-        with submodules.following(folder, [git.top_level(repo)]):
+        with submodules.following(folder, [git.top_level(repo)]), lock_repository(repo):
             run_long(folder, "checkout", "--quiet", "--no-recurse-submodules", "-B", branch, tip, "--")
     else:
         raise Unusable(
@@ -139,7 +155,7 @@ def keep_stray_commits(checkout: Checkout) -> None:
     for commit in _LEFT_DETACHED.findall(log):
         if git.commit_of(checkout.folder, commit) and not git.refs_containing(checkout.folder, commit):
             name = f"{checkout.stamp['branch']}-detached-{commit[:8]}"
-            run(checkout.folder, "branch", name, commit)
+            git_branch(checkout.folder, name, commit)
             where = f"Work in {checkout.shown} was committed on a detached HEAD, and left there"
             checkout.project.notify(f"{where}. It is not on {checkout.stamp['branch']}, and is kept on {name}.")
 

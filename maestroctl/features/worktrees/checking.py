@@ -9,12 +9,13 @@ from typing import Mapping
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import CheckFailed, Setup, did_you_mean
 from maestroctl.features.worktrees import litter, setups
+from maestroctl.features.worktrees.checkout import wait_to_work
 from maestroctl.features.worktrees.commands import Batch, Command
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import command_text
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
-from maestroctl.system import git, lock
+from maestroctl.system import git
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.settings import bad_setting, setting
@@ -54,7 +55,7 @@ def in_checkout(
 ) -> Json:
     """Run them in the user's own checkout, where nothing is undone. Raises CheckFailed."""
     busy = f"commands are still running in {repo.name}"
-    with lock.wait_for_named(project, f".commands.{repo.name}.lock", busy) as held:
+    with wait_to_work(project, f".commands.{repo.name}.lock", busy) as held:
         folder, logs = project.path(repo.path), _logs(project, "checks", repo.name)
         batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held, _with_tests(commands))
         _run_each(batch, None)
@@ -65,9 +66,8 @@ def in_checkout(
 
 def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float, reports: str | None) -> Json:
     """Run them on the worktree's commit, and undo what they leave. Raises CheckFailed."""
-    project, checkout = worktree.project, worktree.checkout
-    busy = f"commands are still running on {worktree.branch}"
-    with lock.wait_for_named(project, f".commands.{checkout.slug}.{checkout.name}.lock", busy) as held:
+    project = worktree.project
+    with worktree.checkout.turn() as held:
         commit, logs = worktree.clean_head(), _logs(project, "commands", worktree.branch)
         _refuse_hidden_work(worktree, commit)
         beside = _beside(worktree) if END_TO_END in commands else {}

@@ -8,7 +8,8 @@ import os
 from maestroctl.core.run.state import WORKTREES, Worktree
 from maestroctl.record import Json
 from maestroctl.system import files, lock
-from maestroctl.system.project import Project, linked_git_folder
+from maestroctl.system.lock import Lock
+from maestroctl.system.project import Project, linked_git_folder, variables
 
 ADDING, PREPARING = "adding", "preparing"  # what a stamp's `unfinished` can be
 DUE, SERVED = "due", "served"  # and its `setup_is`, until the `setup` of this very folder has passed
@@ -88,10 +89,21 @@ class Checkout:
                 files.write_whole(f"{own}/gitdir", f"{self.folder}/.git\n".encode())
             self.note(root=self.project.root)
 
-    def lock(self) -> lock.Lock:
+    def lock(self) -> Lock:
         """Held while it is made ready, also by the commands that do so."""
         busy = f"another process is still making the worktree {self.shown} ready"
         return lock.wait_for_named(self.project, f".worktree.{self.slug}.{self.name}.lock", busy)
+
+    def turn(self) -> Lock:
+        """Held for a commit, a merge or a check in it. Whoever needs two takes the inner worktree's first."""
+        busy = f"a commit, a merge or commands are still running in {self.shown}"
+        return wait_to_work(self.project, f".commands.{self.slug}.{self.name}.lock", busy)
+
+
+def wait_to_work(project: Project, name: str, busy: str) -> Lock:
+    """Take a lock that a script beside this one may hold for long. In a script, only its own timeout ends the wait."""
+    is_patient = os.environ.get(variables.STEP) and not os.environ.get(lock.PATIENCE)
+    return (is_patient and lock.take_named(project, name, float("inf"))) or lock.wait_for_named(project, name, busy)
 
 
 def checkout_at(project: Project, folder: str) -> Checkout | None:

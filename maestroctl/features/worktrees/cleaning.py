@@ -12,7 +12,7 @@ from maestroctl.features.worktrees import branches, litter, submodules
 from maestroctl.features.worktrees.checkout import Checkout, checkouts_of
 from maestroctl.record import Json
 from maestroctl.system import files, git
-from maestroctl.system.git_runner import GitFailed, run, run_long
+from maestroctl.system.git_runner import GitFailed, run_long
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore, is_slug
 from maestroctl.wording import listed
@@ -97,12 +97,14 @@ def _remove(checkout: Checkout) -> str | None:
     repo, branch = checkout.project.path(stamp["repo"]), stamp["branch"]
     is_at_its_tip = git.commit_of(checkout.folder, "HEAD") == branches.tip_of(repo, branch)
     try:
-        run_long(repo, "worktree", "remove", "--force", checkout.folder)  # without it, git refuses any submodule
+        with branches.lock_repository(repo):
+            run_long(repo, "worktree", "remove", "--force", checkout.folder)  # or git refuses any submodule
     except GitFailed as failure:
         return f"git cannot remove it: {failure.said}"
     if branch.startswith(branches.OWN_PREFIXES) and is_at_its_tip:
         with suppress(GitFailed):  # it stays if git finds it unmerged, or checked out
-            run(repo, "branch", "-D" if stamp.get("within") else "-d", branch)  # the one around it has its commits
+            how = "-D" if stamp.get("within") else "-d"  # the one around it has its commits
+            branches.git_branch(repo, how, branch)
     with suppress(FileNotFoundError):
         os.unlink(f"{checkout.folder}.json")
     return None

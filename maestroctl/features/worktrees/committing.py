@@ -50,6 +50,10 @@ class Worktree:
 
     def commit(self, since: str, message: str, must_be_new: bool) -> str:
         """Commit what the agent has changed and left. A new file may be a secret or litter, so it is never added."""
+        with self.checkout.turn():
+            return self._commit(since, message, must_be_new)
+
+    def _commit(self, since: str, message: str, must_be_new: bool) -> str:
         self.head()
         if ours := [file for file in self._touched(since) if _OURS.search(file)]:
             hint = f"Those that you meant belong under {self.project.root}."

@@ -13,7 +13,7 @@ from maestroctl.features.worktrees import branches, litter, preparing
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at
 from maestroctl.features.worktrees.worktrees import merge_into
 from maestroctl.syntax.template import Unusable
-from maestroctl.system import files, git, lock
+from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed, run_long
 from maestroctl.system.project import Project
 
@@ -36,8 +36,7 @@ def around(project: Project, folder: str) -> tuple[Checkout, Checkout]:
 
 def merge(inner: Checkout, outer: Checkout) -> str:
     """The commit that both are then at. Raises Unmerged."""
-    busy = f"another merge into {outer.stamp['branch']} is still running"
-    with lock.wait_for_named(inner.project, f".{outer.name}.lock", busy):
+    with inner.turn(), outer.turn():
         try:
             _take_in_outer(inner, outer.stamp["branch"])
             return _move_forward(outer, git.line(inner.folder, "rev-parse", "HEAD"))

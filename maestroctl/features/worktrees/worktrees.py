@@ -111,8 +111,9 @@ def _add(checkout: Checkout, repo: str, row: Worktree, held: lock.Lock) -> None:
         found_at = old.get("found_at", tip or (start and git.commit_of(repo, start)) or "")
     checkout.write_stamp(_new_stamp(checkout, row, found_at, ADDING))
     if not tip:
-        run(repo, "branch", *([] if start else ["--no-track"]), row.branch, start or row.base)
-    run_long(repo, "worktree", "add", "--quiet", folder, row.branch, lock=held)
+        branches.git_branch(repo, *([] if start else ["--no-track"]), row.branch, start or row.base)
+    with branches.lock_repository(repo):
+        run_long(repo, "worktree", "add", "--quiet", folder, row.branch, lock=held)
     return checkout.note(unfinished=PREPARING)
 
 

@@ -93,10 +93,11 @@ class ScriptAttempt:
         try:
             turn = self._held.enter_context(turns.Turn(name, turns.Holder(self.files, self.step)))
         except turns.Taken as taken:
-            holder = taken.holder
-            if holder and holder.attempt.name == self.files.name:
+            if (holder := taken.holder) is None:
+                raise Busy(None, name) from None
+            if holder.attempt.name == self.files.name:
                 raise Busy(_RUNS_ELSEWHERE) from None
-            reason = holder and f"waiting for `{holder.step}` of the run `{holder.slug}`, which has {self.turns[name]}"
+            reason = f"waiting for `{holder.step}` of the run `{holder.slug}`, which has {self.turns[name]}"
             raise Busy(reason, name) from None
         self._locks += turn.lock.descriptors
         for earlier in turn.abandoned_by if name.startswith(_REPORTS) else ():

@@ -1,4 +1,4 @@
-"""The verbs for the worktrees that the engine makes."""
+"""The verbs for the worktrees that the engine makes, and for removing what finished runs have left."""
 
 from __future__ import annotations
 
@@ -13,6 +13,23 @@ class Clean(AsTextOnTerminal):
     VIEW = "summaries:clean"
 
     slug: str | None = field(TEXT, "Only this run's.", default=None)
+    dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
+    ignored: bool = field(FLAG, "Also remove ignored files that may be the only copy.", default=False)
+
+
+@verb("prune", "verbs.worktrees.prune:prune", "prune --older-than 90d --dry-run")
+class Prune(AsTextOnTerminal):
+    """Remove old finished runs, but never work that exists nowhere else."""
+
+    FOR_A_PERSON = True
+    POSITIONAL = "slugs"
+    VIEW = "summaries:prune"
+    USUAL_AGE = "30d"
+
+    slugs: list[str] = field(TEXTS, "Only these runs, of any age.", default=[])
+    older_than: str | None = field(
+        TEXT, f"How long ago a run must have ended, as 12h or 7d ({USUAL_AGE}).", default=None
+    )
     dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
     ignored: bool = field(FLAG, "Also remove ignored files that may be the only copy.", default=False)
 

@@ -108,7 +108,10 @@ def show(context: Context, verb: WorktreeShow) -> dict[str, Json]:
 
 def release(context: Context, verb: WorktreeRelease) -> dict[str, Json]:
     checkout = checkout_at(context.project, os.path.abspath(verb.path))
-    return {"ok": True, "released": checkout is not None and branches.let_go(checkout)}
+    if checkout is None:
+        return {"ok": True, "released": False}
+    with checkout.turn():
+        return {"ok": True, "released": branches.let_go(checkout)}
 
 
 def _described(checkout: Checkout) -> dict[str, Json]:

@@ -36,3 +36,9 @@ def clean(reply: Json) -> str:
     removed = [f"{'would remove' if reply['dry_run'] else 'removed'} {path}" for path in reply["removed"]]
     kept = [f"kept {row['path']} ({row['branch']}): {row['reason']}" for row in reply["kept"]]
     return "\n".join(map(printable, [*removed, *kept])) or "There are no worktrees."
+
+
+def prune(reply: Json) -> str:
+    removed = [f"{'would remove' if reply['dry_run'] else 'removed'} {slug}" for slug in reply["removed"]]
+    kept = [f"kept {row['slug']}: {row['reason']}" for row in reply["kept"]]
+    return "\n".join(map(printable, [*removed, *kept])) or "No finished run is old enough. See --older-than."
