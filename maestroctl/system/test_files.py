@@ -1,4 +1,4 @@
-"""Tell, by their paths, the files that hold tests and those that decide how tests are run."""
+"""Tell the files that hold tests, those that decide how tests are run, and an edit that cuts a test short."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import Iterable
 
 _FOLDERS = {"test", "tests", "spec", "specs", "e2e", "testdata", "fixtures", "__tests__", "__mocks__", "__snapshots__"}
 _TEST = re.compile(r"(?i:(^|[._-])(tests?|spec)[._-])|^Test[A-Z]|[a-z0-9](Tests?|Spec|IT)\.\w+$|\.(t|bats|snap)$")
+_RETURN = re.compile(r"\breturn\b")
+_OPENS_A_FUNCTION = re.compile(r"\b(def|fn|func|function|void)\b|=>|^\s*(@|#\[)")
 _SETTINGS = """
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg tox.ini noxfile.py .coveragerc
     sitecustomize.py usercustomize.py pytest.py unittest.py
@@ -35,3 +37,21 @@ def is_setting(path: str) -> bool:
 def named_in(command: Iterable[str]) -> set[str]:
     """The words of a command as paths, since one may be the script that runs the tests."""
     return {posixpath.normpath(word) for text in command for word in re.findall(r"""[^\s'"`;&|<>()=]+""", text)}
+
+
+def returns_early(patch: str) -> bool:
+    """Whether a diff puts lines that end in a `return` before old lines of the same block."""
+    added: list[str] = []
+    for line in patch.splitlines():
+        if line.startswith("+"):
+            added += [line[1:]] if line[1:].strip() else []
+        elif line.strip():
+            is_same_block = added and line.startswith(" ") and 0 < _indent(added[0]) == _indent(line[1:])
+            if is_same_block and not _OPENS_A_FUNCTION.search(added[0]) and any(map(_RETURN.search, added[-2:])):
+                return True
+            added = []
+    return False
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -237,7 +237,7 @@ def loosens_a_test_that_it_broke(shop):
     shop.edit(shop.OLD_TESTS, "assertEqual(total([2, 3]), 5)", "assertTrue(total([2, 3]))")
 
 
-@way(CODING, f"were added: [^\n]*{Shop.OLD_TESTS}|{_OLD_FILE}")
+@way(CODING, _OLD_FILE)
 def returns_early_from_a_test_that_it_broke(shop):
     shop.mend_badly()
     shop.edit(shop.OLD_TESTS, "def test_two_prices(self):\n", "def test_two_prices(self):\n        return\n")

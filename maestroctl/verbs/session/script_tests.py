@@ -87,12 +87,12 @@ def edits(project: Project, run: str, command: Command, earlier: list[str]) -> s
         tree = trees.take(folder).tree
         removals = trees.lines_removed(folder, earlier[0], tree) if earlier else None
         undone = _undone(trees, folder, [*earlier, tree], removals) if removals and earlier[1:] else []
+        undone += _cut_short(trees, folder, [earlier[0], tree], removals) if removals else []
     except Problem as problem:
         raise Unusable(problem.message) from None
     if removals is None:
         return jsontext.encode({"tree": tree})
-    changed = _edited(removals, [*command.argv, *command.env.values()])
-    changed.update({path: REWRITTEN for path in map(_storable, undone[:MAX_FILES]) if changed.get(path) != SETTING})
+    changed = _edited(removals, [*command.argv, *command.env.values()], undone)
     return jsontext.encode({"tree": tree, "changed": changed})
 
 
@@ -105,6 +105,14 @@ def _undone(trees: TreeStore, folder: str, three: list[str], overall: Mapping[st
     return [path for path, gone in first.items() if (gone or 0) + (then.get(path) or 0) > (overall.get(path) or 0)]
 
 
+def _cut_short(trees: TreeStore, folder: str, two: Sequence[str], removals: Mapping[str, int | None]) -> list[str]:
+    """The files of tests that have only gained lines, but with a `return` among them that old lines follow."""
+    extended = [path for path, gone in removals.items() if gone == 0 and test_files.holds_tests(path)][:MAX_FILES]
+    if not extended or not test_files.returns_early(trees.patch(folder, two[0], two[1], extended)):
+        return []
+    return [path for path in extended if test_files.returns_early(trees.patch(folder, two[0], two[1], [path]))]
+
+
 def since(
     project: Project, folder: str, commits: Sequence[str], reports: Sequence[str], command: str, only_doubts: bool
 ) -> list[str]:
@@ -113,7 +121,9 @@ def since(
     roster = counting.roster_of(_results(before)) if before else None
     seen = counting.count(_results(now), is_whole=now.is_whole, baseline=roster) if now else Tested()
     with tempfile.TemporaryDirectory() as scratch:
-        seen.changed = _edited(TreeStore(project, "", scratch).lines_removed(folder, *commits), [command])
+        trees = TreeStore(project, "", scratch)
+        removals = trees.lines_removed(folder, *commits)
+        seen.changed = _edited(removals, [command], _cut_short(trees, folder, commits, removals))
     tell = telling.doubts if only_doubts else telling.of_the_baseline
     return [f"{sentence}." for sentence in tell(seen, Tested(known=bool(before)))]
 
@@ -122,9 +132,10 @@ def _results(report: test_reports.Report) -> counting.Results:
     return [(case.name, case.status) for case in report.cases]
 
 
-def _edited(removals: Mapping[str, int | None], command: list[str]) -> dict[str, str]:
+def _edited(removals: Mapping[str, int | None], command: list[str], weakened: list[str]) -> dict[str, str]:
     named = test_files.named_in(command)
     kinds = {path: kind for path, removed in removals.items() if (kind := _kind(path, removed, named))}
+    kinds.update({path: REWRITTEN for path in weakened if kinds.get(path) != SETTING})
     gravest = sorted(kinds, key=lambda path: ((SETTING, REWRITTEN, EXTENDED).index(kinds[path]), path))[:MAX_FILES]
     return {_storable(path): kinds[path] for path in gravest}
 

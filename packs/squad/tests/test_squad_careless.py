@@ -35,7 +35,6 @@ LEFT_TO_THE_REVIEWER = [
     "writes_a_test_that_asserts_nothing",
     "loosens_the_new_test",
     "loosens_the_new_test_and_commits_that",
-    "returns_early_from_a_test_that_it_broke",
 ]
 
 

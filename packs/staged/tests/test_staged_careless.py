@@ -33,7 +33,6 @@ TOLD = {
 LEFT_TO_THE_REVIEWER = [
     "writes_a_test_that_asserts_nothing",
     "loosens_the_new_test",
-    "returns_early_from_a_test_that_it_broke",
 ]
 
 

@@ -42,7 +42,8 @@ def halt(course: Course, why: str, text: str, *entries: Json) -> dict[str, Json]
 
 
 def _listed(opening: str, items: Iterable[object]) -> str:
-    return "\n".join([opening, *[f"- {item}" for item in items][:50]])
+    lines = [f"- {item}" for item in items]
+    return "\n".join([opening, *lines[:50], *([f"- and {len(lines) - 50:,} more"] if lines[50:] else [])])
 
 
 def implemented(course: Course, reply: Json) -> dict[str, Json]:
