@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import MODE, RECOVERY, STATUS, WAY, HoldsOutputs, Question, Snapshot, Spending, Tested
+from maestroctl.core.run.state import (
+    MODE,
+    RECOVERY,
+    STATUS,
+    WAY,
+    HoldsOutputs,
+    Origin,
+    Question,
+    Snapshot,
+    Spending,
+    Tested,
+)
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, WHOLE, Choice, ListOf, MapOf, Nested, Record, Variant, field
 
@@ -117,6 +128,24 @@ class Rebased(Pinning):
     """`rebase`."""
 
     renames: dict[str, str] = field(MapOf(TEXT), "Old paths, and their new ones.", default={})
+
+
+@EVENT.case("kept")
+class Kept(Event):
+    """`rebase --keep`."""
+
+
+@EVENT.case("forked")
+class Forked(Event):
+    """`fork` made this run. The events before this one are the source's."""
+
+    origin: Origin = field(Nested(Origin), "Where it comes from.")
+    slug: str = field(TEXT, "The fork's name.")
+    id: str = field(TEXT, "Drawn at random.")
+    folder: str = field(TEXT, "The fork's folder.")
+    epoch: int = field(WHOLE, "One that no other run here has, so that their claims never match.")
+    mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
+    paths: dict[str, str] = field(MapOf(TEXT), "The source's files and folders, each with the fork's own.", default={})
 
 
 @EVENT.case("reset")

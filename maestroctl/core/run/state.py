@@ -403,6 +403,16 @@ class Spending(Record):
     granted: dict[str, float] = field(MapOf(Number(whole=False)), "The limits that a person has set.", default={})
 
 
+class Origin(Record):
+    """Where a fork comes from."""
+
+    slug: str = field(TEXT, "The source run.")
+    step: str = field(TEXT, "The step that it was forked at.")
+    seq: int = field(WHOLE, "The last event that it shares with the source.")
+    branches: dict[str, str] = field(MapOf(TEXT), "The source's git branches, each with the fork's own.", default={})
+    starts: dict[str, str] = field(MapOf(TEXT), "Where own branches start, by `REPOSITORY BRANCH`.", default={})
+
+
 class Header(Record):
     """What is true of the run as a whole."""
 
@@ -412,7 +422,9 @@ class Header(Record):
     mode: str = field(MODE, "How much autopilot may answer.", default=HUMAN)
     workflow: str = field(TEXT, "The workflow's file, from the root.")
     pin: str = field(TEXT, "The name of the pinned definition.")
+    keeps_pin: bool = field(FLAG, "Whether it stays on that definition when the files are edited.", default=False)
     folder: str = field(TEXT, "The run's folder, from the root.")
+    origin: Origin | None = field(Nested(Origin), "Where it comes from, if it is a fork.", default=None)
     given: dict[str, Json] = field(OBJECT, "The inputs that it was given.", default={})
     created_at: str = field(TEXT, "When it began.")
     updated_at: str = field(TEXT, "When it last changed.")
