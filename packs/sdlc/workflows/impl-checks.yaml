@@ -20,6 +20,7 @@ nodes:
        --feature, "${inputs.feature}"]
     tests: pass
     binds: {anew: true}  # every round of work is judged from here
+    exclusive: sdlc-commands  # repositories may share ports and databases, and `e2e` uses the other worktrees
     timeout: 86400  # each command has its own
     outputs: {result: object}
     on_fail: fix

@@ -17,6 +17,7 @@ nodes:
     type: script
     label: Run the commands before any change
     run: [maestroctl, sdlc, run, --repo, "${inputs.repo}", --config, "${config.repos:-{}}", --feature, "${inputs.feature}"]
+    exclusive: sdlc-commands
     timeout: 86400  # each command has its own
     next: plan
     on_fail: plan

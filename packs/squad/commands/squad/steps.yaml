@@ -152,6 +152,7 @@ nodes:
         type: script
         label: Add it to the build report
         run: [maestroctl, squad-step, built, --slug, "${inputs.slug}"]
+        exclusive: squad-${inputs.slug}  # or an older report could replace a newer one
         binds: {anew: true}  # a script that is not bound would excuse whatever the builders beside it change
     next: testing
 
