@@ -116,9 +116,9 @@ def _without_defaults(flow: Flow, use: Use) -> Place:
     if keys[0] == "stdin" or (keys[0], *keys[2:3]) == ("check", "stdin"):
         return Place(afterwards=keys[0] == "check", vital=alone and len(keys) == (3 if keys[0] == "check" else 1))
     if keys[0] in ("run", "check"):
-        is_an_argument = alone and keys[-1] not in ("run", "0")
+        is_an_argument = alone and keys[-1] not in ("run", "0", "exclusive")
         return Place(afterwards=keys[0] == "check", vital=not is_an_argument)
-    if keys[0] in _VITAL_KEYS or (keys[0], *keys[2:3]) == ("options", "approves"):
+    if keys[0] in (*_VITAL_KEYS, "exclusive") or (keys[0], *keys[2:3]) == ("options", "approves"):
         return Place(vital=True)
     return Place(recalls=node is not None and keys[0] in ("instruction", "inputs", "discuss", "knowledge"), prose=True)
 
