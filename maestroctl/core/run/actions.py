@@ -123,6 +123,7 @@ class AskGate(Request):
     options: list[Offer] = field(ListOf(Nested(Offer)), "The possible answers.")
     synthesized: str | None = field(RECOVERY, "The kind of recovery gate, if it is one.", default=None)
     shows: list[Section] = field(ListOf(Nested(Section)), "What there is to go by, as data.", default=[])
+    until: str | None = field(TEXT, "The gate's deadline. A later answer is refused.", default=None)
 
 
 @ACTION.case("ask_input")
@@ -171,6 +172,17 @@ class Discuss(Action):
 @ACTION.case("wait")
 class Wait(Action):
     """Nothing is due until a worker in `in_flight` reports."""
+
+
+@ACTION.case("sleep")
+class Sleep(Action):
+    """Only time, or something outside the run, can move it. Run `command`, or with `park`, stop here."""
+
+    steps: list[str] = field(TEXTS, "The steps that wait.")
+    reason: str = field(TEXT, "What they wait for.")
+    until: str | None = field(TEXT_OR_NULL, "When a call will next find something to do. Null if nobody can tell.")
+    park: bool = field(FLAG, "Whether that is too far off to wait for. Tell the person `reason` and `command`.")
+    command: str = field(TEXT, "The command that goes on. Unless the run is to be parked, it sleeps for a while first.")
 
 
 @ACTION.case("paused")

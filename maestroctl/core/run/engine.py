@@ -19,8 +19,10 @@ from maestroctl.core.run.events import (
     Reset,
     Restarted,
     Resumed,
+    Signalled,
     Started,
     Upgraded,
+    Woke,
 )
 from maestroctl.core.run.facts import Files
 from maestroctl.core.run.locations import Sequence, find_location, find_sequence, location_at
@@ -32,10 +34,10 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import node_types, writes
+    from maestroctl.core.run import node_types, sleeps, writes
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt
-    from maestroctl.core.run.transitions import autopilot, choices, code, rebase, reopen, setups, worktrees
+    from maestroctl.core.run.transitions import autopilot, choices, code, rebase, reopen, setups, waking, worktrees
     from maestroctl.core.workflow.model import Flow
 else:
     autopilot = Deferred("core.run.transitions.autopilot")
@@ -45,6 +47,8 @@ else:
     rebase = Deferred("core.run.transitions.rebase")
     reopen = Deferred("core.run.transitions.reopen")
     setups = Deferred("core.run.transitions.setups")
+    sleeps = Deferred("core.run.sleeps")
+    waking = Deferred("core.run.transitions.waking")
     worktrees = Deferred("core.run.transitions.worktrees")
     writes = Deferred("core.run.writes")
 
@@ -79,6 +83,8 @@ def _move(
     t = Transition(flow, new, event, files, overrun)
     if isinstance(event, Noted):
         _note(t, event)
+    elif isinstance(event, Signalled):
+        waking.keep_signal(t, event)
     else:
         new.hold = new.hold or event.hold
         was_blocked = bool(new.hold) or new.status == PAUSED
@@ -87,6 +93,7 @@ def _move(
         if flow.watches_code:
             writes.hand_over(flow, state, new, files)
         _settle(t, event, was_blocked)
+    new.wakes_at = sleeps.wakes_at(new) if new.attempts.having("sleep") else None
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
     event.answers, event.code = list(files.answers), dict(files.code)
     ledger.add_to_history(new, event)
@@ -121,6 +128,8 @@ def _carry_out(t: Transition, event: Event) -> None:
             code.note_bases(t)
     elif isinstance(event, Answer):
         _answer(t, event)
+    elif isinstance(event, Woke):
+        waking.wake(t, event)
     elif isinstance(event, Reset):
         location = find_location(t.flow, event.step)
         if location is None:
@@ -211,7 +220,10 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
         else:
             results.failed(t, location, attempt, event.reason)
     elif location.node.HAS_OWN_MOVES and isinstance(event, node_types.named(wants).ANSWER):
-        moves.carry_on(t, location, node_types.named(wants).answer(t, location, attempt, event))
+        try:
+            moves.carry_on(t, location, node_types.named(wants).answer(t, location, attempt, event))
+        except Unusable as fault:
+            moves.fail(t, location, str(fault), log=attempt.claim)
     else:
         raise _wrong_verb(t.state, event, wants)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import groupby
 from typing import Iterator, NamedTuple
 
@@ -15,6 +16,7 @@ from maestroctl.core.workflow.analysis.trails import in_words
 from maestroctl.core.workflow.findings import Span, span_of
 from maestroctl.core.workflow.model import Flow, Parallel, Subworkflow, split_branch
 from maestroctl.errors import did_you_mean
+from maestroctl.syntax import durations
 from maestroctl.syntax.values import clip, same, show
 from maestroctl.wording import counted
 
@@ -35,7 +37,12 @@ def run_case(play: Play) -> list[Mismatch]:
         at = span_of(stuck.answer) if stuck.answer else span_of(case, "answers" if play.events else "inputs")
         return [Mismatch(at, str(stuck), [f"path: {in_words(entered(play))}"] if play.events else [])]
     # Once the path is wrong, the rest is only its echo.
-    return list(_path_faults(play)) or [*_ending_faults(play), *_prompt_faults(play), *_idle_answers(play)]
+    return list(_path_faults(play)) or [
+        *_ending_faults(play),
+        *_count_faults(play),
+        *_prompt_faults(play),
+        *_idle_answers(play),
+    ]
 
 
 def entered(play: Play) -> list[str]:
@@ -125,8 +132,9 @@ def _how_it_stopped(play: Play) -> str:
         options, asks = ", ".join(option.id for option in gate.options), clip(gate.prompt, 300)
         return f"it waits at {kind}, and no answer is left that gives one of {options}. It asks: {asks}"
     if request := play.unanswered:
-        kind = play.state.attempts[request.step].wants
-        return f"it waits at the {kind} `{request.step}`, which has no answer; {node_types.named(kind).UNANSWERED}"
+        step = request.step if isinstance(request, actions.Request) else request.steps[0]
+        kind = play.state.attempts[step].wants
+        return f"it waits at the {kind} `{step}`, which has no answer; {node_types.named(kind).UNANSWERED}"
     departures = [remark.text for _, remarks in _told(play)[-1:] for remark in remarks if remark.kind == "go"]
     return "; ".join([*departures[-3:], f"it is {play.state.status}"])
 
@@ -146,6 +154,19 @@ def _ending_faults(play: Play) -> Iterator[Mismatch]:
     for name, value in expect.outputs.items():
         if not same(actual := root.outputs.get(name), value):
             yield Mismatch(span_of(name), f"the output `{name}` is {show(actual)}, not {show(value)}", [])
+
+
+def _count_faults(play: Play) -> Iterator[Mismatch]:
+    expect, visits = play.case.expect, Counter(entered(play))
+    for written, wanted in expect.visits.items():
+        counts = {step: count for step, count in visits.items() if is_meant_by(written, step)} or {written: 0}
+        for step, count in counts.items():
+            if count != wanted:
+                message = f"`{step}` was entered {counted(count, 'time')}, and not {wanted}"
+                yield Mismatch(span_of(written), message, [f"path: {in_words(entered(play))}"])
+    if expect.elapsed is not None and play.clock.elapsed != durations.seconds(expect.elapsed):
+        message = f"the clock has moved by {durations.spelled(play.clock.elapsed)}, and not by {expect.elapsed}"
+        yield Mismatch(span_of(expect.elapsed), message, [f"path: {in_words(entered(play))}"])
 
 
 def _prompt_faults(play: Play) -> Iterator[Mismatch]:

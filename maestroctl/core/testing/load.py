@@ -65,6 +65,8 @@ class _Checker:
                     self.error(name, f"the workflow has no {what} `{name}`{self.findings.suggestion(name, known)}")
         for path in expect.path or ():
             self.location(path, every_item=False)
+        for path in expect.visits:
+            self.location(path)
         for path in expect.prompts:
             if (location := self.location(path)) and isinstance(location.node, (Parallel, Subworkflow)):
                 self.error(path, f"`{path}` is a {location.node.type} node, and has no prompt")
@@ -99,7 +101,7 @@ class _Checker:
         return location
 
     def fault(self, node: Node, answer: Answer) -> _Misfit | None:
-        keys = [key for key in Answer.FIELDS if key not in _OF_A_CHOICE and read.was_written(answer, key)]
+        keys = [key for key in Answer.FIELDS if key not in (*_OF_A_CHOICE, "after") and read.was_written(answer, key)]
         if answer.option is not None:
             return self._of_a_choice(node, answer.option, keys)
         own = node_types.named(node.type) if node.HAS_OWN_MOVES else None

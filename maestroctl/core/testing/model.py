@@ -3,8 +3,22 @@
 from __future__ import annotations
 
 from maestroctl.core.run.state import MODE, RUN_STATUS, WAY
-from maestroctl.core.workflow.model import HUMAN
-from maestroctl.record import FLAG, OBJECT, TEXT, TEXTS, VALUE, WHOLE, Json, ListOf, MapOf, Nested, Record, field
+from maestroctl.core.workflow.model import DURATION, HUMAN
+from maestroctl.record import (
+    FLAG,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    VALUE,
+    WHOLE,
+    Json,
+    ListOf,
+    MapOf,
+    Nested,
+    Number,
+    Record,
+    field,
+)
 
 
 class Ended(Record):
@@ -33,6 +47,7 @@ class Answer(Record):
     queue: dict[str, Json] | None = field(OBJECT, "The queue of questions that the step writes.", default=None)
     responses: dict[str, Json] = field(OBJECT, "An interview's answers, by id. The rest are accepted.", default={})
     raised: list[str] = field(ListOf(TEXT, single=True), "Points that the person raises in an interview.", default=[])
+    after: str | None = field(DURATION, "How long after the step began to wait this comes. At once.", default=None)
 
 
 class Expectation(Record):
@@ -43,6 +58,8 @@ class Expectation(Record):
     prompts: dict[str, list[str]] = field(
         MapOf(ListOf(TEXT, single=True, filled=True)), "Text that each step's last prompt or command holds.", default={}
     )
+    visits: dict[str, int] = field(MapOf(Number(least=0)), "How often each of these steps is entered.", default={})
+    elapsed: str | None = field(DURATION, "How far the clock has moved.", default=None)
     outputs: dict[str, Json] = field(OBJECT, "Some or all of the workflow's outputs.", default={})
     reason: str | None = field(TEXT, "Text that a failed run's reason holds.", default=None)
 

@@ -5,22 +5,24 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from maestroctl.core.run import actions, engine, node_types, serving
-from maestroctl.core.run.events import Chose, Completed, Event, Failed, Ran, Started
+from maestroctl.core.run import actions, engine, node_types, serving, sleeps
+from maestroctl.core.run.events import Chose, Completed, Event, Failed, Ran, Started, Woke
 from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import RUNNING, State
+from maestroctl.core.run.state import RUNNING, Attempt, State
 from maestroctl.core.run.transitions import results
+from maestroctl.core.testing.clock import Clock
 from maestroctl.core.testing.model import Answer, Case
 from maestroctl.core.testing.pretended_tests import PretendedTests
 from maestroctl.core.workflow import restrictions, types
-from maestroctl.core.workflow.model import RELAYED, Flow, Gate, Node, Option, Tests, Work, split_branch
+from maestroctl.core.workflow.model import RELAYED, Flow, Gate, Node, Option, Reporting, Tests, split_branch
 from maestroctl.errors import Problem
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 
 SLUG = "test"
 MAX_ANSWERS = 1000  # for one step
+MAX_WAKINGS = 10_000
 _BLANKS: dict[str | None, Json] = {"number": 0, "boolean": False, "list": [], "object": {}}
 
 
@@ -88,7 +90,11 @@ class Play:
         self.case = case
         self.events: list[Event] = []
         self.prompts: dict[str, str] = {}  # each step's last
-        self.unanswered: actions.Request | None = None
+        self.unanswered: actions.Request | actions.Sleep | None = None
+        self.clock = Clock()
+        self._wakings = 0
+        self._unheard: set[str] = set()  # the claims that will get no answer, or no further one
+        self._has_late_answers = any(answer.after for answers in case.answers.values() for answer in answers)
         self._files = _Pretended(Counter())
         self._asked: Counter[tuple[str, bool]] = Counter()
         self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
@@ -102,22 +108,77 @@ class Play:
         folder, mode = f".maestro/runs/{slug}", self.case.mode
         self._send(Started(slug=slug, folder=folder, epoch=1, mode=mode, workflow="", pin="", given=given))
         while self.state.status == RUNNING and not self.unanswered:
-            action, _ = serving.next_action(self.flow, self.state, Facts(self._files), serial=True)
-            if isinstance(action, actions.AskGate):
-                self._choose(action)
-            elif isinstance(action, (actions.Assignment, actions.RunScript)):
-                self._work(action)
+            if self.state.wakes_at or self._has_late_answers:
+                self._act_in_time()
             else:
-                assert isinstance(action, actions.Request)
-                self._rehearse(action)
+                self._act(self._action(self.state))
+
+    def _action(self, state: State) -> actions.Action:
+        return serving.next_action(self.flow, state, Facts(self._files), serial=True)[0]
+
+    def _act(self, action: actions.Action) -> None:
+        if isinstance(action, actions.AskGate):
+            self._choose(action)
+        elif isinstance(action, (actions.Assignment, actions.RunScript)):
+            self._work(action)
+        else:
+            assert isinstance(action, (actions.Request, actions.Sleep))
+            self._rehearse(action.step if isinstance(action, actions.Request) else action.steps[0], action)
+
+    def _act_in_time(self) -> None:
+        """Record what time has brought, or else give an answer that is due, or else move the clock."""
+        state, clock = self.state, self.clock
+        claims = [attempt.claim for _, attempt, sleep in sleeps.sleepers(state) if sleeps.needs_a_look(sleep)]
+        if ended := sleeps.ended(state, clock.now, claims):
+            for path, attempt in ended:  # an answer that comes too late is not kept for the next visit
+                self._asked[path, attempt.wants == "gate"] += bool(self._comes_at(path, attempt))
+            return self._send(Woke(looked=claims))
+        times = {path: self._comes_at(path, attempt) for path, attempt in state.attempts.items()}
+        ready = state.copy()
+        for path in (path for path, time in times.items() if not time or time > clock.now):
+            ready.attempts.discard(path)
+        for path in (path for path, question in state.questions.items() if question.claim in self._unheard):
+            ready.questions.discard(path)
+        ahead = [*times.values(), *(sleep.until for _, _, sleep in sleeps.sleepers(state))]
+        later = min((time for time in ahead if time and time > clock.now), default=None)
+        if not isinstance(action := self._action(ready), actions.Wait):
+            self._act(action)
+            if later and isinstance(self.unanswered, actions.Request) and not self.state.hold:
+                self._unheard.add(self.unanswered.claim)
+                self.unanswered = None
+        elif later:
+            clock.now = later
+        else:
+            left = self._action(state)
+            assert isinstance(left, (actions.Request, actions.Sleep))
+            self.unanswered = left
+        return None
+
+    def _comes_at(self, path: str, attempt: Attempt) -> str | None:
+        """When an attempt's answer comes, if it ever does. Work needs none written, and a check takes no time."""
+        is_choice = attempt.wants == "gate"
+        queue = self._answers(path, is_choice)
+        is_work = attempt.wants in ("worker", "lead", "script")
+        if attempt.claim in self._unheard or attempt.wants == "delay" or not (queue or is_work):
+            return None
+        answer = queue[min(self._asked[path, is_choice], len(queue) - 1)] if queue and attempt.check is None else None
+        return self.clock.after_opening(attempt, answer.after if answer else None)
 
     def _send(self, event: Event, answer: Answer | None = None) -> None:
+        event.at = self.clock.now
         try:
             self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
         except Problem as refusal:
             raise Stuck(refusal.message, answer) from None
         self.state.history, self._files.answers = (), []
         self.events.append(recorded)
+        self.clock.note(recorded)
+        self._wakings += isinstance(recorded, Woke)
+        if self._wakings > MAX_WAKINGS:
+            raise Stuck(f"the run never ends: it has woken {MAX_WAKINGS:,} times")
+        for path, attempt, _ in sleeps.sleepers(self.state) if self.state.wakes_at else ():
+            if attempt.wants == "wait":
+                self.prompts[path] = node_types.named(attempt.wants).prompt(attempt)
 
     def _answers(self, path: str, is_choice: bool) -> list[Answer]:
         """A step's choices and its results are two queues, so that neither need count the other."""
@@ -158,13 +219,17 @@ class Play:
         latest = self.events[-1]
         return latest.awaits_votes if isinstance(latest, Chose) else 0
 
-    def _rehearse(self, request: actions.Request) -> None:
+    def _rehearse(self, step: str, request: actions.Request | actions.Sleep) -> None:
         """Answer a step whose type has its own moves."""
-        step, attempt = request.step, self.state.attempts[request.step]
+        attempt = self.state.attempts[step]
         own = node_types.named(attempt.wants)
         self.prompts[step] = own.prompt(attempt)
         if answer := self._next_answer(step, is_choice=False):
-            self._send(own.rehearse(step, attempt, answer), answer)
+            filled = answer.copy()
+            filled.outputs = (
+                self._outputs(step, answer) if isinstance(location_at(self.flow, step).node, Reporting) else {}
+            )
+            self._send(own.rehearse(step, attempt, filled), answer)
         else:
             self.unanswered = request
 
@@ -204,7 +269,7 @@ class Play:
     def _outputs(self, step: str, answer: Answer | None) -> dict[str, Json]:
         """A declared output that steers nothing gets a placeholder. One that steers the run is never guessed."""
         node, outputs = location_at(self.flow, step).node, dict(answer.outputs if answer else {})
-        assert isinstance(node, Work)
+        assert isinstance(node, Reporting)
         lacking = [name for name in node.outputs if name not in outputs and name != "exit_code"]
         self._files.placeholders[step] = set(lacking)
         for name in lacking:

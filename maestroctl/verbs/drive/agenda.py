@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from maestroctl.core.run import actions, ledger, serving
-from maestroctl.core.run.events import Ran
+from maestroctl.core.run import actions, ledger, serving, sleeps
+from maestroctl.core.run.events import Ran, Waited, Woke
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State, Tested
 from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
+from maestroctl.system import redaction
 from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init, start
-from maestroctl.verbs.session import Session
+from maestroctl.verbs.session import Session, waking
+from maestroctl.verbs.session.alarms import Alarms
 
 
 class Due(NamedTuple):
@@ -40,8 +42,13 @@ class Agenda:
         return self._session.state
 
     def refresh(self) -> list[dict[str, Json]]:
-        """Read the ledger, if it has changed. Returns what scripts and autopilot have done since the last call."""
+        """Record what time has brought, and read the ledger if it has changed.
+
+        Returns what scripts, time and autopilot have done since the last call.
+        """
         session = self._session
+        session.own_call = None  # each waking is a call of its own
+        waking.catch_up(session)
         if (stamp := session.store.stamp()) == self._stamp:
             return []
         session.load()
@@ -61,7 +68,7 @@ class Agenda:
             yield Due(self._hold.step, self._hold.claim, "person")
             return
         for path, attempt in sorted(self.state.attempts.items(), key=lambda row: row[1].order):
-            if not attempt.is_queued:
+            if not attempt.is_queued and WANTS[attempt.wants].who != "time":
                 yield Due(path, attempt.claim, WANTS[attempt.wants].who)
         yield from (Due(path, question.claim, "person") for path, question in self.state.questions.items())
 
@@ -74,10 +81,30 @@ class Agenda:
                 if event.setup:
                     outcome["setup"] = True
                 yield {"event": "ran", "step": event.step, "claim": event.claim, **outcome}
+            for move in event.trace if isinstance(event, (Woke, Waited)) else ():
+                step = self.state.steps.get(move.step) if move.did == "finish" else None
+                if step and step.type in ("wait", "gate"):
+                    yield {"event": "woke", "step": move.step, "reason": move.reason}
             yield from (
                 {"event": "autopilot", "step": m.step, "option": m.option} for m in event.trace if m.did == "auto"
             )
         self._seen = self.state.seq
+
+    def due_poll(self) -> Due | None:
+        """A wait whose command is to be tried now."""
+        steps = waking.due_polls(self._session) if self.state.wakes_at and not self._hold else []
+        return Due(steps[0], self.state.attempts[steps[0]].claim, "time") if steps else None
+
+    def is_worth_staying(self, idle: float, patience: float) -> bool:
+        """Whether to sleep on, after so many seconds with nothing to do. A hold needs a person first."""
+        alarms = Alarms(self._session.store, self.state)
+        return not self._hold and alarms.is_worth_staying(idle, patience, for_others=True)
+
+    def wakes_at(self) -> str | None:
+        return Alarms(self._session.store, self.state).next()
+
+    def why_asleep(self) -> str:
+        return redaction.redact(sleeps.why(self.state))
 
     def is_open(self, due: Due) -> bool:
         """Whether its result is still wanted. A hold or a pause keeps work from starting, but not from finishing."""

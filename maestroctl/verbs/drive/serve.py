@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.core.run import ledger
 from maestroctl.core.run.serving import open_attempts
 from maestroctl.errors import Refused
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs import drive
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.session import polling, waking
+else:
+    polling = Deferred("verbs.session.polling")
+    waking = Deferred("verbs.session.waking")
 
 
 def next_(context: Context, verb: drive.Next) -> dict[str, Json]:
@@ -21,6 +26,8 @@ def next_(context: Context, verb: drive.Next) -> dict[str, Json]:
     session.load()
     if not verb.peek:
         run_scripts(session)
+        for _ in waking.wakings(session, verb.sleep) if verb.sleep else ():
+            run_scripts(session)
     return session.reply()
 
 
@@ -50,6 +57,19 @@ def run_script(context: Context, verb: drive.RunScript) -> dict[str, Json]:
 
 
 def run_scripts(session: Session) -> None:
+    """Do all that the engine does itself: record what time has brought, and under --exec run the scripts and polls."""
+    if session.state.wakes_at:
+        waking.catch_up(session)
+    _run_scripts(session)
+    while session.state.wakes_at and (waking.catch_up(session) or _poll(session)):
+        _run_scripts(session)
+
+
+def _poll(session: Session) -> bool:
+    return bool(session.exec and waking.due_polls(session)) and polling.poll_between_work(session)
+
+
+def _run_scripts(session: Session) -> None:
     """End what closed attempts have running, record the results that were kept, and under --exec run what is due."""
     project, kept = session.context.project, []
     if any(os.path.isdir(folder) and os.listdir(folder) for folder in project.private_paths("running")):

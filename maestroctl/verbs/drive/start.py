@@ -17,6 +17,7 @@ from maestroctl.features.memory import pages
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import clip, show
+from maestroctl.system import now
 from maestroctl.system.project import LEDGER, drivers
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import RunStore
@@ -75,6 +76,7 @@ def create(session: Session, verb: drive.Init) -> bool:
         slug=verb.slug,
         folder=store.folder_for(compiled.flow),
         epoch=0,
+        at=now(),
         mode=verb.mode or HUMAN,
         workflow=file,
         pin=compiled.pin,

@@ -21,6 +21,8 @@ class Runs(AsTextOnTerminal):
     MCP = "reads"
     VIEW = "status:runs"
 
+    due: bool = field(FLAG, "Only those that a call would now move: a time, a signal or a poll is due.", default=False)
+
 
 @verb("explain", "verbs.inspect.explain:explain", "explain --slug crash --step fix")
 class Explain(OnRun, AsText):

@@ -22,7 +22,10 @@ from maestroctl.core.run.events import (
     Rebuilt,
     Reconciled,
     Resumed,
+    Signalled,
     Upgraded,
+    Waited,
+    Woke,
 )
 from maestroctl.core.run.ledger import cautions, merging, narration
 from maestroctl.core.run.ledger.narration import Remark
@@ -136,6 +139,12 @@ def _what(event: Event) -> str:
         return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
     if isinstance(event, Rebuilt):
         return "a worktree was made again, and lacks its setup"
+    if isinstance(event, Signalled):
+        return f"the signal {event.name} came"
+    if isinstance(event, Woke):
+        return next((f"woke at {move.step}" for move in event.trace[:1] if move.did == "finish"), "woke")
+    if isinstance(event, Waited):
+        return f"its command {event.fault}" if event.fault else "what it waited for has come"
     if isinstance(event, CutOff):
         return "script was cut off midway"
     if isinstance(event, Discarded) and event.exit_code is None:

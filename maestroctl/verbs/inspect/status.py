@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.run import actions, ledger, node_types, serving, spending, tested, votes
+from maestroctl.core.run import actions, ledger, node_types, serving, sleeps, spending, tested, votes
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.ledger.cautions import cautions
@@ -13,9 +13,11 @@ from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
 from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Setup
+from maestroctl.system import now
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.session import Session, pinning
+from maestroctl.verbs.session.alarms import Alarms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ _OF_A_CHOICE = ("step", "option", "input", "by", "who", "via", "votes", "at")
 
 
 def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
-    return {"runs": [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]}
+    rows, at = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)], now()
+    return {"runs": [row for row in rows if not verb.due or (row["wakes_at"] and row["wakes_at"] <= at)]}
 
 
 def summary(store: RunStore) -> dict[str, Json]:
@@ -42,7 +45,7 @@ def summary(store: RunStore) -> dict[str, Json]:
         state = Header.load(over) if over else store.load()
         active = state.cursors if isinstance(state, State) else []
     except (Setup, OSError) as error:
-        unknown: dict[str, Json] = {"workflow": None, "active": [], "created_at": None, "updated_at": None}
+        unknown: dict[str, Json] = {"active": [], **dict.fromkeys(("workflow", "created_at", "updated_at", "wakes_at"))}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
     return {
         "slug": store.slug,
@@ -51,7 +54,12 @@ def summary(store: RunStore) -> dict[str, Json]:
         "active": active,
         "created_at": state.created_at,
         "updated_at": state.updated_at,
+        "wakes_at": _wakes_at(store, state),
     }
+
+
+def _wakes_at(store: RunStore, state: Header) -> str | None:
+    return Alarms(store, state).next() if state.wakes_at and isinstance(state, State) else None
 
 
 def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
@@ -77,6 +85,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "workflow": state.workflow,
         "created_at": state.created_at,
         "updated_at": state.updated_at,
+        "wakes_at": _wakes_at(session.store, state),
         "inputs": root.inputs,
         "outputs": root.outputs,
         "reason": root.reason or None,
@@ -153,7 +162,8 @@ def next_command(context: Context, state: State) -> str | None:
         return context.command("reset", *slug, *(("--step", last or "") if on_the_way else ("--all",)))
     if state.is_over:
         return None
-    return context.command("next", *slug, *(["--exec"] if serving.open_attempts(state, "script") else []))
+    needs_exec = serving.open_attempts(state, "script") or any(sleep.poll for _, _, sleep in sleeps.sleepers(state))
+    return context.command("next", *slug, *(["--exec"] if needs_exec else []))
 
 
 def waiting(
@@ -177,6 +187,8 @@ def waiting(
         if builder and attempt and (ballot := votes.under_way(state, location_at(builder.flow, path), facts.files)):
             asked["votes"] = [{"option": vote.option, "who": vote.who, "via": vote.via} for vote in ballot.votes()]
         on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
+        if attempt and attempt.sleep:
+            on, asked["until"] = on if wants == "gate" else sleeps.what_for(attempt), attempt.sleep.until
         yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}
 
 

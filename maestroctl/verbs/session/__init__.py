@@ -201,6 +201,10 @@ class Session:
         self.remember_hold(action)
         if self.shows_todo:
             self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
+        if isinstance(action, actions.Sleep):
+            from maestroctl.verbs.session import alarms
+
+            alarms.advise(self, action)
         if isinstance(action, actions.RunScript):
             from maestroctl.verbs.session import script_variables
 

@@ -6,8 +6,9 @@ secret.
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.core.run import claims, engine, holds, serving
-from maestroctl.core.run.events import Answer, Chose, Ran, Reset, Resumed, Started
+from maestroctl.core.run.events import Answer, Chose, CutOff, Discarded, Ran, Reset, Resumed, Started, Waited, Woke
 from maestroctl.core.run.state import Question
 from maestroctl.core.run.table import MISSHAPEN
 from maestroctl.syntax import jsontext
@@ -21,11 +22,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from maestroctl.core.run import sleeps
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import State
     from maestroctl.record import Json
     from maestroctl.system.project.store import RunStore
     from maestroctl.verbs.session import Session
+else:
+    sleeps = Deferred("core.run.sleeps")
 
 _FREE_TEXT = ("fault", "input", "memory", "outputs", "raised", "reason", "responses", "telemetry", "text")
 _VALUES = ("input", "outputs", "raised", "reason", "responses")  # what a later command may be given
@@ -33,17 +37,39 @@ _MAX_REMEMBERED = 20
 
 
 def record(session: Session, event: Event) -> Event | None:
-    """Apply an event, unsaved. Returns it as history holds it, or None if it only repeats an earlier one."""
-    project, state = session.context.project, None if isinstance(event, Started) else session.state
+    """Apply an event, unsaved. Returns it as history holds it, or None if it only repeats an earlier one.
+
+    An answer comes after all that time has brought by then, whether or not a call was there to record that.
+    """
+    state = None if isinstance(event, Started) else session.state
     _redact_event(session.store, state, event)
     if state and isinstance(event, Answer) and (first := claims.repeated(state, event)):
         session.took_part_in(first)
         return None
-    if state and isinstance(event, (Answer, Reset, Resumed)) and not state.hold:
-        event.hold = _hold_before(session, event)
     # A retry that runs the scripts which its first call left is still that call.
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
-    event.at, event.call = now(), session.own_call or continued
+    at = now()
+    if state and state.wakes_at and isinstance(event, Answer) and sleeps.ended(state, at):
+        woke = _apply(session, Woke(), at, continued)
+        if _is_too_late(session.state, event):
+            if not isinstance(event, Ran):
+                return woke
+            event = Discarded(step=event.step, exit_code=event.exit_code)
+    return _apply(session, event, at, continued)
+
+
+def _is_too_late(state: State, event: Answer) -> bool:
+    """Whether the engine has itself seen this of an attempt that is closed. Any other answer is refused."""
+    attempt = state.attempts.get(event.step)
+    is_own = isinstance(event, (CutOff, Waited)) or getattr(event, "observed", False)
+    return is_own and (attempt is None or attempt.claim != event.claim)
+
+
+def _apply(session: Session, event: Event, at: str, call: int | None) -> Event:
+    project, state = session.context.project, None if isinstance(event, Started) else session.state
+    if state and isinstance(event, (Answer, Reset, Resumed, Woke)) and not state.hold:
+        event.hold = _hold_before(session, event)
+    event.at, event.call = at, session.own_call or call
     seen = _RedactedFiles(project)
     session.state, recorded = engine.apply(session.flow, state, event, seen)
     seen.write_out()

@@ -152,6 +152,7 @@ class _Teller:
             "cap": reason,
             "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
             "setup": f"`{move.step}` waits for its worktree's setup",
+            "sleep": f"`{move.step}` waits for {reason}",
             "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
             "cancel": f"`{move.step}` was cancelled: {reason}",
             "ask": f"the `{move.by}` gate asks a person about `{move.step}`" + (f": {reason}" if reason else ""),
@@ -191,6 +192,8 @@ class _Teller:
             return self.automatic[step]
         if move.by in ("options", "skip") and isinstance(self.event, Chose):
             return self._choice(self.event)
+        if move.by == "on_timeout":
+            return f"`{step}` got no answer ({self.faults[step]})"
         if move.by == "on_exhausted":
             return self.faults[step]
         return f"`{step}` failed ({self.faults[step]})" if move.by == "on_fail" else f"`{step}` finished"

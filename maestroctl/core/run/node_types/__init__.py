@@ -50,7 +50,7 @@ class NodeType(Protocol):
         """What the lead is served while the step waits."""
 
     def answer(self, t: Transition, location: StepLocation, attempt: Attempt, event: Any) -> Waits | Succeeds:
-        """Take an event of the class ANSWER. Raises Refused."""
+        """Take an event of the class ANSWER. Raises Refused, or Unusable to fail the step."""
 
     def assume(self, t: Transition, location: StepLocation, attempt: Attempt) -> Waits | Succeeds:
         """Answer for autopilot. Only a type whose nodes have `auto` needs this."""

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Collection
 
-    from maestroctl.core.run import gates, node_types, showing
+    from maestroctl.core.run import gates, node_types, showing, sleeps
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt, Command, State
@@ -24,6 +24,7 @@ else:
     node_types = Deferred("core.run.node_types")
     gates = Deferred("core.run.gates")
     showing = Deferred("core.run.showing")
+    sleeps = Deferred("core.run.sleeps")
 
 _TURN = [wants for wants in WANTS if wants != "worker"]
 
@@ -73,7 +74,9 @@ def next_action(
         return builder.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
     ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
-    return builder.workers(ready) if ready else builder.other_than_workers(), list(in_flight)
+    action = builder.workers(ready) if ready else builder.other_than_workers()
+    is_awaited = in_flight and isinstance(action, actions.Sleep)  # the call that brings a result looks at the time too
+    return actions.Wait() if is_awaited else action, list(in_flight)
 
 
 class ActionBuilder:
@@ -113,6 +116,8 @@ class ActionBuilder:
             )
         if location.node.HAS_OWN_MOVES:
             return node_types.named(attempt.wants).action(self, location, attempt)
+        if attempt.wants == "delay":
+            return sleeps.action(self.state, self.facts)
         if attempt.wants == "gate":
             return self.gate(location, attempt)
         return actions.RunLead(**self.assignment(location, attempt))
@@ -157,6 +162,9 @@ class ActionBuilder:
         gate, values = location.node, Values(self.state, location.sequence)
         assert isinstance(gate, Gate)
         prompt = gates.prompt(self.state, location, gate)
+        until = attempt.sleep.until if attempt.sleep else None
+        if until:
+            prompt = f"{prompt.rstrip()}\n\nWith no answer before {until}, the run goes to `{gate.on_timeout}`."
         offers = {
             option.id: actions.Offer(
                 id=option.id,
@@ -169,7 +177,7 @@ class ActionBuilder:
         }
         if attempt.option is None:
             request = self.request(location, attempt, "gate-record", "--option", "-")
-            asking = actions.AskGate(**request, prompt=prompt, options=list(offers.values()))
+            asking = actions.AskGate(**request, prompt=prompt, options=list(offers.values()), until=until)
             return self._showing(asking, self.sections(location, attempt))
         chosen = offers[attempt.option]
         return actions.AskInput(

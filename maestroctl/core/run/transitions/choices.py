@@ -97,7 +97,7 @@ def _at_gate(t: Transition, location: StepLocation, event: Chose) -> None:
 def _ask_again(t: Transition, location: StepLocation, option: str | None = None) -> None:
     """Go on waiting under a new claim: for this option's text, or else for a choice."""
     before = t.state.attempts[location.path]
-    moves.open_attempt(t, location, before, wants="gate", option=option, trees=before.trees)
+    moves.open_attempt(t, location, before, wants="gate", option=option, trees=before.trees, sleep=before.sleep)
 
 
 def settle_rounds(t: Transition, location: StepLocation, option: Option) -> None:

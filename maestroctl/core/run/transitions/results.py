@@ -8,13 +8,14 @@ from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.state import Feedback, Proof
 from maestroctl.core.run.transitions import moves, prepare
 from maestroctl.core.workflow import types
-from maestroctl.core.workflow.model import Agent, Tests, Work, tests_of
+from maestroctl.core.workflow.model import Agent, Reporting, Tests, Work, tests_of
 from maestroctl.errors import Refused
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_boolean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from maestroctl.core.run import sleeps
     from maestroctl.core.run.events import Completed, Ran
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import Attempt
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 else:
     judging = Deferred("core.run.tested.judging")
+    sleeps = Deferred("core.run.sleeps")
 
 _AGAIN = "No attempt was used. Have the worker mend this, and send the result again."
 _ENDED_FROM_OUTSIDE = (124, 129, 130, 137, 143)  # by a timeout, SIGHUP, SIGINT, SIGKILL or SIGTERM
@@ -33,7 +35,7 @@ def completed(t: Transition, location: StepLocation, attempt: Attempt, event: Co
     node = location.node
     assert isinstance(node, Agent)
     try:
-        outputs = _clean(t, location, node, _without_counts(node, event.outputs))
+        outputs = clean(t, location, node, _without_counts(node, event.outputs))
     except Unusable as fault:
         raise Refused("bad_outputs", f"`{location.path}`: {fault}", _AGAIN) from None
     try:
@@ -55,7 +57,7 @@ def completed(t: Transition, location: StepLocation, attempt: Attempt, event: Co
     check_from(t, location, node, attempt, 0)
 
 
-def _clean(t: Transition, location: StepLocation, node: Work, reported: dict[str, Json]) -> dict[str, Json]:
+def clean(t: Transition, location: StepLocation, node: Reporting, reported: dict[str, Json]) -> dict[str, Json]:
     """The outputs as they are stored. Raises Unusable, with every fault, unless they fit their types and schemas."""
     outputs, faults = types.clean_outputs(node, reported), []
     for name, declared in node.outputs.items():
@@ -147,11 +149,11 @@ def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran) -> 
             raise Unusable(ending if event.fault else why)
         outputs = {**_without_counts(node, event.outputs), **own}
         if attempt.check is None:
-            return _accept(t, location, _clean(t, location, node, outputs))
+            return _accept(t, location, clean(t, location, node, outputs))
         if claims.is_rejection(event):
             raise Unusable("its check reported `valid: false`")
         step = t.state.steps.edit(location.path)
-        step.outputs = _clean(t, location, node, {**step.outputs, **outputs})
+        step.outputs = clean(t, location, node, {**step.outputs, **outputs})
     except Unusable as fault:
         return failed(t, location, attempt, str(fault), own if attempt.check is None else {}, log=attempt.claim)
     assert isinstance(node, Agent)
@@ -173,13 +175,18 @@ def failed(
     if isinstance(node, Agent) and attempt.check is not None and not attempt.setup:
         counted.rejections = [*attempt.rejections, attempt.check]
         again = counted.rejections.count(attempt.check) < node.check[attempt.check].attempts
+        delay = None  # time mends no work
     else:
         assert isinstance(node, Work)
         counted.failures += 1
         again = counted.failures <= node.retries
+        delay = node.retry_delay
     if again:
         feedback.leave(t.state, location.sequence, Feedback(kind="failure", step=location.path, text=reason, log=log))
         t.record("retry", location.path, reason=reason)
-        moves.begin(t, location, counted)
+        if delay:
+            sleeps.delay(t, location, counted, delay)
+        else:
+            moves.begin(t, location, counted)
     else:
         moves.fail(t, location, reason, outputs, log=log)

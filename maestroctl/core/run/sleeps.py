@@ -1,0 +1,118 @@
+"""Attempts that end with nobody's answer: a `wait`, a gate with a `timeout`, and a `retry_delay`.
+
+Each has a `Sleep`, with its times. So no process need stay alive: any later call compares them with its clock, and
+records `Woke` if one has come. What only a look outside the ledger can tell, `until` and `runs`, comes as `Waited`.
+"""
+
+from __future__ import annotations
+
+from maestroctl.core.run import actions
+from maestroctl.core.run.state import RUNNING, Attempt, Sleep
+from maestroctl.syntax import durations
+from maestroctl.syntax.values import clip
+from maestroctl.wording import listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection
+
+    from maestroctl.core.run.facts import Facts
+    from maestroctl.core.run.locations import StepLocation
+    from maestroctl.core.run.state import State
+    from maestroctl.core.run.transitions import Transition
+    from maestroctl.core.workflow.model import RetryDelay
+
+LONGEST_DELAY = 3600  # seconds, unless `retry_delay` says more
+_MOST_NAMED = 5
+
+
+def begin(t: Transition, location: StepLocation, duration: str | None) -> Sleep:
+    """A sleep of this length, or with no end. When a rebase begins it again, it counts from its first start."""
+    before = t.state.attempts.get(location.path)
+    since = before.sleep.since if before and before.sleep else t.at
+    return Sleep(since=since, until=duration and durations.after(since, durations.seconds(duration)))
+
+
+def delay(t: Transition, location: StepLocation, counted: Attempt, setting: RetryDelay) -> None:
+    """Put off a step's next attempt. This one only keeps the counts, so the next begins with the code as it then is."""
+    first = durations.seconds(setting.first)
+    longest = durations.seconds(setting.max) if setting.max else max(first, LONGEST_DELAY)
+    seconds = round(min(first * setting.factor ** min(counted.failures - 1, 150), longest))
+    attempt = Attempt(claim=t.state.next_claim(), wants="delay", order=counted.order, call=t.call)
+    attempt.failures, attempt.rejections, attempt.relying = counted.failures, counted.rejections, counted.relying
+    attempt.sleep = Sleep(since=t.at, until=durations.after(t.at, seconds))
+    t.state.attempts[location.path] = attempt
+    t.record("sleep", location.path, reason=what_for(attempt))
+
+
+def sleepers(state: State) -> list[tuple[str, Attempt, Sleep]]:
+    """The steps that time can move, oldest first. It moves none while the run is paused."""
+    rows = state.attempts.having("sleep") if state.status == RUNNING else []
+    return [(path, row, row.sleep) for path, row in sorted(rows, key=lambda row: row[1].order) if row.sleep]
+
+
+def signal_for(state: State, sleep: Sleep) -> str | None:
+    """The key of the oldest signal that is kept under its name, unless that came too late."""
+    keys = [key for key, signal in state.signals.items() if signal.name == sleep.signal] if sleep.signal else []
+    key = min(keys, key=int, default=None)
+    is_late = key and sleep.until and sleep.since < state.signals[key].at >= sleep.until
+    return None if is_late else key
+
+
+def needs_a_look(sleep: Sleep) -> bool:
+    """Whether the ledger cannot tell if it is over. It then times out only after a last look."""
+    return bool(sleep.poll or sleep.runs)
+
+
+def ends_at(state: State, sleep: Sleep) -> str | None:
+    """When it ends, as far as the ledger knows."""
+    key = signal_for(state, sleep)
+    return state.signals[key].at if key else sleep.until
+
+
+def ended(state: State, now: str, looked: Collection[str] = ()) -> list[tuple[str, Attempt]]:
+    """The attempts whose end has come, in the order of those ends. `looked` are the claims that have had a look."""
+    known = [row for row in sleepers(state) if not needs_a_look(row[2]) or row[1].claim in looked]
+    ends = [(end, path, attempt) for path, attempt, sleep in known if (end := ends_at(state, sleep)) and end <= now]
+    return [(path, attempt) for _, path, attempt in sorted(ends, key=lambda row: row[0])]
+
+
+def wakes_at(state: State) -> str | None:
+    """The time before which no call need think of time."""
+    times = (sleep.since if needs_a_look(sleep) else ends_at(state, sleep) for _, _, sleep in sleepers(state))
+    return min(filter(None, times), default=None)
+
+
+def what_for(attempt: Attempt) -> str:
+    """What an attempt waits for, in words."""
+    sleep = attempt.sleep
+    assert sleep
+    if attempt.wants == "delay":
+        return f"its next attempt, at {sleep.until}"
+    if sleep.signal:
+        what = f"the signal `{sleep.signal}`"
+    elif sleep.runs:
+        what = f"the end of {listed([f'`{slug}`' for slug in sleep.runs], _MOST_NAMED)}"
+    elif sleep.poll:
+        words = sleep.poll.argv[2:] if sleep.poll.argv[:2] == ["sh", "-c"] else sleep.poll.argv
+        what = (
+            f"`{clip(' '.join(' '.join(words).split()), 80)}` to succeed, tried every {durations.spelled(sleep.every)}"
+        )
+    elif attempt.wants == "gate":
+        what = "a person"
+    else:
+        return f"the time {sleep.until}"
+    return f"{what}, until {sleep.until}" if sleep.until else what
+
+
+def why(state: State) -> str:
+    """What all the run's steps that time can move wait for."""
+    rows = sleepers(state)
+    reasons = [f"`{path}` waits for {what_for(attempt)}" for path, attempt, _ in rows[:_MOST_NAMED]]
+    return "; ".join(reasons) + (f"; and so do {len(rows) - _MOST_NAMED:,} more" if rows[_MOST_NAMED:] else "")
+
+
+def action(state: State, facts: Facts) -> actions.Sleep:
+    """What the lead is served when only such steps are left. Who has a clock decides whether to park."""
+    steps = [path for path, _, _ in sleepers(state)]
+    return actions.Sleep(steps=steps, reason=why(state), until=state.wakes_at, park=True, command=facts.command("next"))

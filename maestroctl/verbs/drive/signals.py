@@ -1,0 +1,28 @@
+"""`signal`. It serves and runs nothing, since its sender is seldom the run's lead."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from maestroctl.core.run import sleeps
+from maestroctl.core.run.events import Signalled
+from maestroctl.verbs.drive.answer import json_flag
+from maestroctl.verbs.session import Session, write
+
+if TYPE_CHECKING:
+    from maestroctl.record import Json
+    from maestroctl.verbs import drive
+    from maestroctl.verbs.context import Context
+
+
+def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
+    outputs = {} if verb.outputs is None else json_flag("--outputs", verb.outputs, dict)
+    session = Session(context, verb)
+    write.alone(session, Signalled(name=verb.name, outputs=outputs), despite_edits=True)
+    state = session.state
+    ahead = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1
+    waiting = [path for path, _, sleep in sleeps.sleepers(state) if sleep.signal == verb.name]
+    is_open = {path for path, _, sleep in sleeps.sleepers(state) if not sleep.until or state.updated_at < sleep.until}
+    step = next((path for path in waiting[ahead:] if path in is_open), None)
+    going_on = context.command("next", "--slug", verb.slug, "--exec")
+    return {"ok": True, "slug": verb.slug, "name": verb.name, "step": step, "next": going_on if step else None}
