@@ -34,13 +34,14 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import node_types, sleeps, writes
+    from maestroctl.core.run import budget, node_types, sleeps, writes
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt
     from maestroctl.core.run.transitions import autopilot, choices, code, rebase, reopen, setups, waking, worktrees
     from maestroctl.core.workflow.model import Flow
 else:
     autopilot = Deferred("core.run.transitions.autopilot")
+    budget = Deferred("core.run.budget")
     choices = Deferred("core.run.transitions.choices")
     code = Deferred("core.run.transitions.code")
     node_types = Deferred("core.run.node_types")
@@ -80,6 +81,8 @@ def _move(
     flow: Flow, state: State, event: Event, files: Files, overrun: TooManyMoves | None = None
 ) -> tuple[State, Event]:
     new, event = _next_in_line(state, event)
+    if flow.counts_spending or new.spending:
+        budget.count(state, new, event)
     t = Transition(flow, new, event, files, overrun)
     if isinstance(event, Noted):
         _note(t, event)
@@ -92,6 +95,8 @@ def _move(
         t.run_agenda()
         if flow.watches_code:
             writes.hand_over(flow, state, new, files)
+        if new.spending:
+            budget.after_moves(t, state, event)
         _settle(t, event, was_blocked)
     new.wakes_at = sleeps.wakes_at(new) if new.attempts.having("sleep") else None
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
@@ -103,6 +108,8 @@ def _move(
 def reconcile(state: State, event: Reconciled) -> tuple[State, Event]:
     """`apply`, for the one event that needs no workflow."""
     new, recorded = _next_in_line(state, event)
+    if new.spending:
+        budget.count(state, new, recorded)
     new.tick = max(new.tick, event.tick)
     for path in event.reissued:
         new.attempts.edit(path).claim = new.next_claim()
@@ -261,6 +268,7 @@ def _look_for_a_hold(t: Transition, event: Event) -> None:
     if state.hold is None and not has_failed and not state.is_over:
         after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
         state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold, is_format_1=t.is_format_1)
+        state.hold = state.hold or (budget.find(state) if state.spending else None)
         if state.hold and old and state.hold.claim == old.claim:
             state.hold.resume = old.resume
         elif state.hold:

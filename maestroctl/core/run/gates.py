@@ -41,6 +41,7 @@ _RECOVERY_OPTIONS = {
         "retry": ("Look again", "You have put the code back as it was."),
         "abort": _ABORT,
     },
+    "budget": {"continue": ("", ""), "grant": ("", ""), "abort": _ABORT},  # `budget.options` has the words
     "writes": {
         "accept": ("Accept", "Keep these changes as your own, and try the step again."),
         "revert": ("Revert", "Put these files back as they were, and try the step again."),
@@ -58,6 +59,10 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     the people whom a gate asks for.
     """
     options = dict(_RECOVERY_OPTIONS[question.kind])
+    if question.kind == "budget":
+        from maestroctl.core.run import budget
+
+        return {**budget.options(question), "abort": _ABORT}
     if question.gone:
         options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
     if question.strays:

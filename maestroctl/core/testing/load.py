@@ -28,7 +28,7 @@ from maestroctl.errors import did_you_mean
 
 RULE = "test"
 _OF_A_CHOICE = ("option", "input", "who", "via")
-_OF_WORK = ("outputs", "exit_code", "tests", "fail", "queue")
+_OF_WORK = ("outputs", "exit_code", "tests", "fail", "queue", "cost_usd")
 _Misfit = Tuple[str, str]  # the key of an answer that does not fit, and why
 
 
@@ -142,7 +142,9 @@ class _Checker:
 def _of_an_ending(node: Work, answer: Answer, keys: list[str]) -> _Misfit | None:
     if not isinstance(answer.fail, (bool, str)) or answer.fail == "":
         return "fail", "`fail` must be a reason, or true"
-    if answer.fail and keys != ["fail"]:
+    if "cost_usd" in keys and not isinstance(node, Agent):
+        return "cost_usd", f"`{node.id}` is no agent, so it reports no cost"
+    if answer.fail and [key for key in keys if key != "cost_usd"] != ["fail"]:
         return keys[0], f"an answer with `fail` has no `{keys[0]}`"
     if answer.tests and not tests_of(node):
         return "tests", f"`{node.id}` has no `tests`"

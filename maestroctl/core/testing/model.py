@@ -38,6 +38,7 @@ class Answer(Record):
     exit_code: int = field(WHOLE, "How a script ends, or an agent's first check.", default=0)
     tests: Ended | None = field(Nested(Ended), "Its tests. Left out, they end as is required.", default=None)
     fail: Json = field(VALUE, "The reason that the attempt fails, or true.", default=False)
+    cost_usd: float | None = field(Number(whole=False, least=0), "What an agent reports as its cost.", default=None)
     option: str | None = field(TEXT, "The choice at a gate, or at the step's recovery gate.", default=None)
     input: str | None = field(TEXT, "The text that is typed with that choice.", default=None)
     who: list[str] = field(

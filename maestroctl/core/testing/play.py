@@ -166,6 +166,8 @@ class Play:
 
     def _send(self, event: Event, answer: Answer | None = None) -> None:
         event.at = self.clock.now
+        if answer and answer.cost_usd is not None and isinstance(event, (Completed, Failed)):
+            event.telemetry = {"cost_usd": answer.cost_usd}
         try:
             self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
         except Problem as refusal:

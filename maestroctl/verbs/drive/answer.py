@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
+    from maestroctl.core.run import telemetry
     from maestroctl.core.run.events import Answer
     from maestroctl.record import Json
     from maestroctl.system import logs
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from maestroctl.verbs.context import Context
 else:
     logs = Deferred("system.logs")
+    telemetry = Deferred("core.run.telemetry")
 
 MAX_TEXT = 2**20
 _RESULT_KEYS: dict[str, Json] = {
@@ -119,8 +121,13 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     event.step, event.claim, event.telemetry = result["step"], result.get("claim"), result.get("telemetry", {})
     if is_too_large(event.telemetry):
         raise Refused("limit", "the telemetry is over the limit of 1 MB", "Send only tokens and cost.")
+    event.telemetry, faults = telemetry.sifted(event.telemetry) if event.telemetry else ({}, [])
     before = session.state
+    if event.telemetry and (attempt := before.attempts.get(event.step)) and "model" in attempt.settings:
+        event.telemetry = {"model": attempt.settings["model"], **event.telemetry}
     recorded = write.record(session, event)
+    for fault in faults:
+        session.context.project.notify(f"The result of `{event.step}` is recorded. In its telemetry, {fault}.")
     printed = result.get("stdout") or as_text(result.get("outputs") or "")
     if isinstance(recorded, Ran) and printed:
         _keep_log(session, recorded.claim or "", write.secrets_of(before, event).redact(printed))

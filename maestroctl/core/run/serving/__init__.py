@@ -205,7 +205,9 @@ class ActionBuilder:
             reply=self.facts.command("gate-record", *arguments),
             prompt=gates.recovery_prompt(question) + self._last_words(question),
             options=[
-                actions.Offer(id=option, label=label, description=description, input=None)
+                actions.Offer(
+                    id=option, label=label, description=description, input="amount" if option == "grant" else None
+                )
                 for option, (label, description) in gates.recovery_options(self.flow, question).items()
             ],
             synthesized=question.kind,

@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Collection
 
+    from maestroctl.core.run import budget
     from maestroctl.core.run.events import Chose
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.transitions import Transition, code
     from maestroctl.core.workflow.model import Option
 else:
+    budget = Deferred("core.run.budget")
     code = Deferred("core.run.transitions.code")
 
 
@@ -132,6 +134,9 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
     if option == "abort":
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason)
+        return
+    if question.kind == "budget":
+        budget.grant(state, question, option, _typed(event))
         return
     if option == "skip":
         feedback.end(
