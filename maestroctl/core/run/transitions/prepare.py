@@ -7,7 +7,7 @@ import posixpath
 from maestroctl import Deferred
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Command, Frozen
-from maestroctl.core.workflow.model import Script
+from maestroctl.core.workflow.model import Check, Script
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable, render_strictly, render_text
 from maestroctl.syntax.values import as_text, show
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow import commands
-    from maestroctl.core.workflow.model import Agent, Artifact, Check, Knowledge
+    from maestroctl.core.workflow.model import Agent, Artifact, Knowledge, Poll
 else:
     commands = Deferred("core.workflow.commands")
 
@@ -80,12 +80,12 @@ def pack(t: Transition, location: StepLocation, wanted: Knowledge, role: str) ->
     return name
 
 
-def command(state: State, location: StepLocation, source: Script | Check) -> Command:
+def command(state: State, location: StepLocation, source: Script | Check | Poll) -> Command:
     values, env = Values.at(state, location), {}
     given = render_strictly(getattr(source, "cwd", None) or "", values, "`cwd`", filled=True, path=True)
     cwd = _in_the_worktree(given, values) if given else values.folder
-    values.look_from(cwd, judging=None if isinstance(source, Script) else location.path)
-    if isinstance(source, Script):
+    values.look_from(cwd, judging=location.path if isinstance(source, Check) else None)
+    if not isinstance(source, Check):
         for name, text in source.env.items():
             env[name] = render_strictly(text, values, f"the variable {name}", filled=True)
     words = ["sh", "-c", source.run] if isinstance(source.run, str) else source.run
@@ -96,7 +96,7 @@ def command(state: State, location: StepLocation, source: Script | Check) -> Com
     _refuse_stand_ins(state, "\0".join(written), "\0".join([*argv, given, *env.values()]))
     once = isinstance(source, Script) and source.once
     prepared = Command(argv=argv, timeout=source.timeout, env=env, cwd=cwd, stdin=source.stdin, once=once)
-    if source.exclusive is not None:
+    if isinstance(source, (Script, Check)) and source.exclusive is not None:
         prepared.exclusive = render_strictly(source.exclusive, values, "`exclusive`", filled=True)
     if source.stdin is not None:
         from maestroctl.core.run import stdin
