@@ -65,9 +65,10 @@ export function timeOfDay(at) {
   return h("time", { datetime: at, title: moment(at) }, new Date(at).toLocaleTimeString([], { hourCycle: "h23" }));
 }
 
-export function usage({ cost_usd: cost, input_tokens: read = 0, output_tokens: written = 0 }) {
+export function usage({ cost_usd: cost, input_tokens: read = 0, output_tokens: written = 0, unpriced_steps: unknown }) {
   const money = typeof cost === "number" && `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
-  return [money, read + written > 0 && counted(read + written, "token")].filter(Boolean).join(", ");
+  const lacking = unknown && `not counting ${counted(unknown, "step")} of unknown cost`;
+  return [money, lacking, read + written > 0 && counted(read + written, "token")].filter(Boolean).join(", ");
 }
 
 export function bytes(size) {

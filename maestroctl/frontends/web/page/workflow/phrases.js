@@ -19,7 +19,7 @@ export function phrasesOfNode({ path, data }) {
 
 export function phrasesOfTop(doc) {
   const defaults = pairsOf(doc.get(["inputs"])).map(([name]) => ["inputs", name, "default"]);
-  return [["outputs"], ["defaults"], ...defaults].flatMap((path) => textsIn(doc.get(path), path));
+  return [["outputs"], ["defaults"], ["budget"], ...defaults].flatMap((path) => textsIn(doc.get(path), path));
 }
 
 // [path, text] for all the text in a value.

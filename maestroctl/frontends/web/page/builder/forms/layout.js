@@ -13,6 +13,7 @@ const MAIN = {
   Wait: ["for", "until", "signal", "runs", "label", "timeout", "on_timeout", ...WAYS_ON],
   Poll: ["run", "every"],
   RetryDelay: ["first"],
+  Budget: ["cost_usd", "steps", "time"],
   Option: ["id", "label", "to"],
   Section: ["id", "prompt"],
   Branch: ["id", "steps"],
