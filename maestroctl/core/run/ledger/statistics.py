@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import Iterable, NamedTuple
+from typing import NamedTuple
 
 from maestroctl.core.run import holds, telemetry
 from maestroctl.core.run.events import Answer, Chose, Completed, Discarded, Event, Failed, Move, Pinning, Ran, Reset
@@ -89,9 +89,11 @@ class WorkflowSums:
         self.runs_with: Counter[Cause] = Counter()
         self.examples: dict[Cause, tuple[str, str, str]] = {}  # the slug, the pin and the path of each one's latest
 
-    def add(self, state: State, events: Iterable[Event]) -> None:
+    def add(self, state: State, events: list[Event]) -> None:
+        """What a fork shares with its source is counted there."""
+        shared = state.origin.seq if state.origin else 0
         self.statuses[state.status] += 1
-        _Reading(self, state).read(events)
+        _Reading(self, state, events[:shared]).read(events[shared:])
 
     def dump(self) -> dict[str, Json]:
         return {
@@ -105,10 +107,11 @@ class WorkflowSums:
 
 
 class _Reading:
-    """One run's history, on its way into the sums. Times are seconds from the run's start."""
+    """One run's history, on its way into the sums. Times are seconds from its first event."""
 
-    def __init__(self, sums: WorkflowSums, state: State) -> None:
-        self.sums, self.state, self.pin = sums, state, state.pin
+    def __init__(self, sums: WorkflowSums, state: State, inherited: list[Event]) -> None:
+        self.sums, self.state = sums, state
+        self.pin = [state.pin, *(event.pin for event in inherited if isinstance(event, Pinning))][-1]
         rows = [(path, in_any_branch(path), step) for path, step in state.steps.items()]
         self.lists = {general for _, general, step in rows if step.iterates}
         self.types = {self.name_of(path): step.type for path, _, step in rows}
@@ -134,9 +137,9 @@ class _Reading:
         found.type = self.types.get(name, found.type)
         return found
 
-    def read(self, events: Iterable[Event]) -> None:
+    def read(self, events: list[Event]) -> None:
         for event in events:
-            self.before, self.now = self.now, max(durations.between(self.state.created_at, event.at), self.now)
+            self.before, self.now = self.now, max(durations.between(events[0].at, event.at), self.now)
             self.pin = event.pin if isinstance(event, Pinning) else self.pin
             if isinstance(event, (Answer, Discarded)):
                 self._note_answer(event)
