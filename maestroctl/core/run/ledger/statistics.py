@@ -99,7 +99,7 @@ class WorkflowSums:
         return {
             "runs": sum(self.statuses.values()),
             "statuses": dict(self.statuses.most_common()),
-            "seconds": sum(step.seconds for step in self.steps.values()),
+            "seconds": sum(step.seconds for step in self.steps.values() if step.type != "wait"),
             "waiting_seconds": sum(step.waiting_seconds for step in self.steps.values()),
             **self.costs.dump(),
             "steps": [{"step": name, **step.dump()} for name, step in self.steps.items()],
