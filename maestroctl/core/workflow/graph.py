@@ -115,6 +115,8 @@ def edges(node: Node) -> list[Edge]:
             found.append(Edge(node.next or END, "next"))
         if node.on_fail and node.on_fail != ASK:
             found.append(Edge(node.on_fail, "on_fail", SKIP if node.skips else ""))
+    if target := getattr(node, "on_timeout", None):
+        found.append(Edge(target, "on_timeout"))
     if node.on_exhausted != ASK:
         found.append(Edge(node.on_exhausted, "on_exhausted"))
     return found

@@ -46,7 +46,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from maestroctl.core.run import cleanups, node_types, policies, skipping
+    from maestroctl.core.run import cleanups, node_types, policies, skipping, sleeps
     from maestroctl.core.run.locations import Sequence, StepLocation
     from maestroctl.core.run.transitions import Transition, branches, code, worktrees
     from maestroctl.record import Json
@@ -59,6 +59,7 @@ else:
     node_types = Deferred("core.run.node_types")
     policies = Deferred("core.run.policies")
     skipping = Deferred("core.run.skipping")
+    sleeps = Deferred("core.run.sleeps")
     worktrees = Deferred("core.run.transitions.worktrees")
 
 MAX_IDLE_LAPS = 1000  # a loop that nobody takes part in is stopped here, however high its caps are
@@ -217,7 +218,8 @@ def plan_attempt(t: Transition, location: StepLocation) -> dict[str, Any]:
     """The fields of an agent's, a script's or a gate's attempt. Notes how its artifacts stood at first sight."""
     state, node = t.state, location.node
     if not isinstance(node, Work):
-        return {"wants": "gate"}
+        timeout = getattr(node, "timeout", None)
+        return {"wants": "gate", "sleep": timeout and sleeps.begin(t, location, timeout)}
     step = state.steps.edit(location.path)
     paths = prepare.artifacts(t, location, node.artifact)
     step.baseline = {path: step.baseline.get(path) or t.files.look(path) for path in paths}

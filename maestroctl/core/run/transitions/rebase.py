@@ -203,7 +203,7 @@ def _dump(command: Command | None) -> object:
 def _fit_attempt(t: Transition, location: StepLocation) -> None:
     """An attempt keeps its claim, so that a worker in flight can still report."""
     state, node = t.state, location.node
-    if location.path not in state.attempts:
+    if location.path not in state.attempts or state.attempts[location.path].wants == "delay":
         return
     attempt = state.attempts.edit(location.path)
     try:
@@ -221,6 +221,7 @@ def _fit_attempt(t: Transition, location: StepLocation) -> None:
         if isinstance(node, Gate):
             waiting = node.options.get(attempt.option or "")
             attempt.option = attempt.option if waiting and waiting.input else None
+            attempt.sleep = plan["sleep"]
         elif attempt.check is None or not isinstance(node, Agent):
             old, new = attempt.command, plan.get("command")
             # What a `once` script has begun to do is known by its claim, so a new claim would run it again.

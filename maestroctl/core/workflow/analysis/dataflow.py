@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Iterator, NamedTuple, Sequence
 
 from maestroctl.core.workflow.graph import Scope, all_nodes, conditions_of, edges
-from maestroctl.core.workflow.model import END, Flow, Node, Parallel, Reading, Subworkflow, Tests, Work, tests_of
+from maestroctl.core.workflow.model import END, Flow, Node, Parallel, Reading, Reporting, Subworkflow, Tests, tests_of
 from maestroctl.record import Json
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.values import as_text, is_number, spells
@@ -89,12 +89,12 @@ def _sole_reference(text: str) -> template.Reference | None:
 
 def infer_readings(flow: Flow) -> None:
     """Fill in `readings`. Conditions that disagree about an output's type leave it untyped."""
-    uses: dict[tuple[Work, str], list[Reading]] = {}
+    uses: dict[tuple[Reporting, str], list[Reading]] = {}
     for scope, node in all_nodes(flow):
         for reference, use in _uses(node):
             for producer in producers(flow, scope, reference):
                 is_a_count = producer.output in Tests.OUTPUTS and tests_of(producer.node)  # no worker reports it
-                if isinstance(producer.node, Work) and not is_a_count:
+                if isinstance(producer.node, Reporting) and not is_a_count:
                     uses.setdefault((producer.node, producer.output), []).append(use)
     for (work, output), all_uses in uses.items():
         types = {use.type for use in all_uses} - {None}

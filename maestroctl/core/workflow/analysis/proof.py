@@ -107,7 +107,7 @@ class _Prover:
             return {}  # a loop may have reset a success and left it readable
         if gate:
             others = [o.id for o in gate.options.values() if o.to and self.option not in (None, o.id)]
-            return {(*step, "outputs", "choice"): [*others, None] if way == _ABSENT else [*others]}
+            return {(*step, "outputs", "choice"): [*others] if way == _UNMET else [*others, None]}
         child = self.flow.workflows[self.node.file].outputs if isinstance(self.node, Subworkflow) else {}
         if way != _UNMET:
             failures = ["failed", "skipped"] if getattr(self.node, "skips", False) else ["failed"]

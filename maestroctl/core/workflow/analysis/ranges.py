@@ -13,7 +13,7 @@ from maestroctl.core.workflow.model import (
     STATUSES,
     Flow,
     Gate,
-    Work,
+    Reporting,
     given_outputs,
 )
 from maestroctl.record import Json
@@ -78,7 +78,7 @@ def _produced(producer: Producer) -> Range:
         return Range("string", {"choice": choices, "by": CHOOSERS}.get(name, ()))
     if name in (given := given_outputs(node)):
         return Range(given[name])
-    if isinstance(node, Work) and name in node.outputs:
+    if isinstance(node, Reporting) and name in node.outputs:
         return _declared(types.output_type(node, name), node.outputs[name].enum)
     return Range()
 

@@ -13,7 +13,7 @@ from typing import Callable, Dict, Hashable, List, Optional, Sequence
 from maestroctl.core.workflow.analysis.digraph import components
 from maestroctl.core.workflow.analysis.ranges import Range, range_of
 from maestroctl.core.workflow.graph import Scope
-from maestroctl.core.workflow.model import Flow, Routed, Script, Work
+from maestroctl.core.workflow.model import Flow, Reporting, Routed, Script
 from maestroctl.record import Json
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.condition import Logic, Test
@@ -53,7 +53,9 @@ def ranges_at(
         if own == ["status"] or (own == ["outputs", "exit_code"] and exits_with_0):
             return Range(enum=["done" if own == ["status"] else 0], certain=True)
         found = range_of(flow, scope, reference)
-        declared = len(own) == 2 and (bool(node.FIXED_OUTPUTS) or (isinstance(node, Work) and own[1] in node.outputs))
+        declared = len(own) == 2 and (
+            bool(node.FIXED_OUTPUTS) or (isinstance(node, Reporting) and own[1] in node.outputs)
+        )
         return found._replace(certain=True) if declared else found
 
     return range_here

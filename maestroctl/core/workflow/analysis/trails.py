@@ -18,6 +18,7 @@ from maestroctl.core.workflow.graph import Scope, edges
 from maestroctl.core.workflow.model import ABORT, ASK, END, Gate, Node, Routed
 
 ENTERED, DONE, ROUTE, OPTION, FAILED, CAPPED = "entered", "done", "route", "option", "failed", "capped"
+TIMED_OUT = "timed out"  # the `which` of a failure that leaves by `on_timeout`
 CHOICES = (ROUTE, OPTION, FAILED)
 MAX_SHOWN = 14  # steps of one printed path
 
@@ -74,6 +75,9 @@ class Trails:
             if isinstance(node, Routed) and node.on_fail and node.on_fail != ASK:
                 graph[entered].append(Point(name, FAILED))
                 ways[Point(name, FAILED)] = node.on_fail
+            if target := getattr(node, "on_timeout", None):
+                graph[entered].append(Point(name, FAILED, TIMED_OUT))
+                ways[Point(name, FAILED, TIMED_OUT)] = target
             if node.on_exhausted != ASK:
                 ways[Point(name, CAPPED)] = node.on_exhausted
             graph.update({point: self._arrivals(name, target) for point, target in ways.items()})

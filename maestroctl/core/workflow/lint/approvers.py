@@ -8,13 +8,13 @@ from typing import Iterator
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.findings import Span, span_of
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import BOARD, Gate, Option
+from maestroctl.core.workflow.model import ABORT, BOARD, Gate, Option
 from maestroctl.syntax.values import show
 from maestroctl.wording import counted
 
 RULES = {
     "approvers": "An option's `approvers`, `quorum` or `via` can never be met.",
-    "side-door": "Anybody can get where a restricted option leads, by another option of its gate.",
+    "side-door": "Anybody can get where a restricted option leads, by another way out of its gate.",
 }
 _ADDRESS = re.compile(r"[^\s@<>,;*?]+@[^\s@<>,;*?]+")
 
@@ -61,3 +61,6 @@ def _check_side_doors(subject: Subject, gate: Gate) -> None:
         if not option.is_restricted and option.to in guarded:
             message = f"anybody can choose `{option.id}`, which leads to `{option.to}` as `{guarded[option.to]}` does"
             subject.findings.warning(span_of(option, "to"), "side-door", message)
+    if gate.on_timeout in guarded and gate.on_timeout != ABORT:
+        message = f"with no answer at all, the run goes to `{gate.on_timeout}` as by `{guarded[gate.on_timeout]}`"
+        subject.findings.warning(span_of(gate, "on_timeout"), "side-door", message)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.workflow.findings import Findings, span_of
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import Input, Output, Subworkflow, Work, Workflow
+from maestroctl.core.workflow.model import Input, Output, Reporting, Subworkflow, Workflow
 from maestroctl.core.workflow.read import is_misread
 from maestroctl.core.workflow.types import clean_input, conform
 from maestroctl.syntax.template import Unusable
@@ -20,7 +20,7 @@ def check(subject: Subject) -> None:
             _check_enum(subject, declared)
             _check_default(subject, name, declared)
     for _, node in subject.nodes:
-        for output in node.outputs.values() if isinstance(node, Work) else ():
+        for output in node.outputs.values() if isinstance(node, Reporting) else ():
             _check_enum(subject, output)
         if isinstance(node, Subworkflow) and (child := subject.flow.workflows.get(node.file)):
             _check_call(subject.findings, node, child)

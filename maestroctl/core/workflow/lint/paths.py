@@ -15,7 +15,7 @@ RULES = {
     "unreachable": "Nothing leads to a node.",
     "no-end": "A node has no way to `end` or `abort`.",
 }
-_EDGE_KEYS = ("next", "routes", "options", "on_fail", "on_exhausted", UNKNOWN_KEY)
+_EDGE_KEYS = ("next", "routes", "options", "on_fail", "on_timeout", "on_exhausted", UNKNOWN_KEY)
 
 
 def check(subject: Subject) -> None:

@@ -15,9 +15,10 @@ from maestroctl.core.workflow.model import (
     Gate,
     Node,
     Parallel,
+    Reporting,
     Script,
     Subworkflow,
-    Work,
+    Wait,
     given_outputs,
 )
 from maestroctl.core.workflow.read import is_misread
@@ -53,6 +54,8 @@ def offered(flow: Flow, node: Node) -> list[str] | None:
     if isinstance(node, Subworkflow):
         return list(flow.workflows[node.file].outputs) if node.file in flow.workflows else None
     if isinstance(node, Script) and node.outputs:
+        return [*node.outputs, *given_outputs(node)]
+    if isinstance(node, Wait) and (node.outputs or not (node.until or node.signal)):
         return [*node.outputs, *given_outputs(node)]
     if isinstance(node, Agent) and node.outputs and not node.check:  # a check adds fields of its own
         return list(node.outputs)
@@ -173,7 +176,7 @@ class _Checker:
         lists = [offered(self.subject.flow, node) for node in nodes]
         if names and lists and None not in lists:
             self.one_of(names, list(dict.fromkeys(name for known in lists for name in known or ())), "output")
-        if names and len(nodes) == 1 and isinstance(nodes[0], Work) and names[0] in nodes[0].outputs:
+        if names and len(nodes) == 1 and isinstance(nodes[0], Reporting) and names[0] in nodes[0].outputs:
             self.keys_of(nodes[0].outputs[names[0] or ""].schema, names[1:])
 
     def keys_of(self, schema: Json, names: Names) -> None:

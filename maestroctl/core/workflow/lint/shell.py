@@ -9,7 +9,7 @@ from maestroctl.core.workflow.commands import commands_of, lookalike_in, shell_t
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import Scope
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import Flow, Gate, Work, given_outputs
+from maestroctl.core.workflow.model import Flow, Gate, Reporting, given_outputs
 from maestroctl.core.workflow.types import output_type
 from maestroctl.syntax import about_lookalike, template
 
@@ -67,6 +67,6 @@ def _gives_tame(producer: Producer) -> bool:
         return name in ("choice", "by")
     if name in (given := given_outputs(node)):
         return given[name] in _TAME
-    if not isinstance(node, Work) or name not in node.outputs:
+    if not isinstance(node, Reporting) or name not in node.outputs:
         return False
     return bool(node.outputs[name].enum) or output_type(node, name) in _TAME

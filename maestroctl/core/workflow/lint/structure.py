@@ -18,6 +18,8 @@ from maestroctl.core.workflow.model import (
     Node,
     Parallel,
     Routed,
+    Wait,
+    Work,
 )
 from maestroctl.core.workflow.read import UNKNOWN_KEY, is_misread, was_written
 from maestroctl.errors import did_you_mean
@@ -43,6 +45,12 @@ def _faults(node: Node) -> Iterator[tuple[Span, str]]:
     if isinstance(node, Gate):
         yield from _option_faults(node)
         yield from _auto_faults(node)
+    if isinstance(node, (Gate, Wait)):
+        yield from _timeout_faults(node)
+    if isinstance(node, Wait):
+        yield from _wait_faults(node)
+    if isinstance(node, Work) and node.retry_delay and not node.retries and not is_misread(node, "retries"):
+        yield span_of(node, "retry_delay"), "`retry_delay` needs `retries`: no attempt would come after it"
     if isinstance(node, Interview):
         yield from _interview_faults(node)
     if isinstance(node, Parallel):
@@ -81,6 +89,26 @@ def _auto_faults(gate: Gate) -> Iterator[tuple[Span, str]]:
         elif option.input or option.pause:
             does = "pauses" if option.pause else "asks for text"
             yield span_of(name), f"autopilot cannot choose `{name}`, which {does}"
+
+
+def _timeout_faults(node: Gate | Wait) -> Iterator[tuple[Span, str]]:
+    if is_misread(node, "timeout", "on_timeout", UNKNOWN_KEY):
+        return
+    if node.on_timeout and not node.timeout:
+        yield span_of(node, "on_timeout"), "`on_timeout` needs `timeout`"
+    elif isinstance(node, Gate) and node.timeout and not node.on_timeout:
+        yield span_of(node, "timeout"), "a gate's `timeout` needs `on_timeout`, such as `abort`"
+
+
+def _wait_faults(node: Wait) -> Iterator[tuple[Span, str]]:
+    if is_misread(node, *Wait.KINDS, UNKNOWN_KEY):
+        return
+    if sum(bool(getattr(node, key)) for key in Wait.KINDS) != 1:
+        yield span_of(node), "a wait needs exactly one of `for`, `until`, `signal` and `runs`"
+    elif node.duration and node.timeout:
+        yield span_of(node, "timeout"), "a wait with `for` ends by itself, and takes no `timeout`"
+    elif node.outputs and (node.duration or node.runs):
+        yield span_of(node, "outputs"), "only a signal or an `until` command can report `outputs`"
 
 
 def _interview_faults(node: Interview) -> Iterator[tuple[Span, str]]:

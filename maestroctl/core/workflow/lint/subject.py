@@ -9,13 +9,14 @@ from maestroctl.core.workflow.analysis.dataflow import branch_scope, sole_refere
 from maestroctl.core.workflow.analysis.trails import Trails
 from maestroctl.core.workflow.findings import Findings, Span, span_of
 from maestroctl.core.workflow.graph import Phrase, Scope, phrases, scopes
-from maestroctl.core.workflow.model import Flow, Node, Subworkflow, Workflow
+from maestroctl.core.workflow.model import Flow, Node, Subworkflow, Wait, Workflow
 from maestroctl.record import Json
 from maestroctl.syntax import condition, template
 from maestroctl.syntax.condition import Test
 from maestroctl.syntax.template import BadSyntax, Reference, references
 
-_VITAL_KEYS = ("artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate", "writes")
+_VITAL_KEYS = {"artifact", "questions_artifact", "skill", "model", "env", "cwd", "for_each", "isolate", "writes"}
+_VITAL_KEYS |= {*Wait.KINDS, "timeout"}
 
 
 class Use(NamedTuple):

@@ -22,7 +22,7 @@ _SHAPES = {
     "end": "shape=doublecircle, margin=0.03",
     "abort": "shape=octagon, margin=0.03",
 }
-_STROKES = {"on_fail": "dashed", "on_exhausted": "dotted, penwidth=2"}
+_STROKES = {"on_fail": "dashed", "on_timeout": "dashed", "on_exhausted": "dotted, penwidth=2"}
 # Graphviz reads HTML entities in every label.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _MAX_STRING = 8000  # older versions cannot scan one of 16 KB

@@ -40,8 +40,8 @@ LOOKS = {
     "skipped": Look("#eaeef2", "#57606a", dashed=True),
     "cancelled": Look("#eadcff", "#8250df", dashed=True),
 }
-MISHAP_COLOURS = {"on_fail": "#cf222e", "on_exhausted": "#bc4c00"}
-_MISHAP_WORDS = {"on_fail": "on fail", "on_exhausted": "out of visits"}
+MISHAP_COLOURS = {"on_fail": "#cf222e", "on_timeout": "#cf222e", "on_exhausted": "#bc4c00"}
+_MISHAP_WORDS = {"on_fail": "on fail", "on_timeout": "on timeout", "on_exhausted": "out of visits"}
 
 
 class Box(NamedTuple):

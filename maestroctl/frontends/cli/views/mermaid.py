@@ -21,6 +21,7 @@ _SHAPES = {
 }
 _STROKES = {
     "on_fail": "stroke-width:1.5px,stroke-dasharray:7 4",
+    "on_timeout": "stroke-width:1.5px,stroke-dasharray:7 4",
     "on_exhausted": "stroke-width:2px,stroke-dasharray:2 4",
 }
 # Quotes do not keep a label from being read as Markdown, HTML or a statement. These are written as entities.
