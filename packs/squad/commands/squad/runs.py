@@ -13,6 +13,7 @@ from maestroctl.api import Json
 from . import naming, workflow
 
 DONE, FAILED, PENDING, SKIPPED = "done", "failed", "pending", "skipped"
+ENDS = (DONE, FAILED, "cancelled")
 _HOMES = _LOCAL, _TRACKED = ".maestro/local/runs", ".maestro/runs"
 
 
@@ -37,7 +38,7 @@ class Run:
             raise api.Setup("other_workflow", f"`{slug}` is a run of {other}, not a squad's", "Check --slug.")
         self.steps: dict[str, Json] = self.status["steps"]
         self.objective: str = self.status["inputs"]["objective"]
-        self.is_over = self.status["status"] in (DONE, FAILED)
+        self.is_over = self.status["status"] in ENDS
         self.workflow = Path(api.root(), workflow_of(slug))
 
     def settings(self) -> Json:
@@ -78,7 +79,7 @@ def every() -> list[Json]:
 
 
 def unfinished(rows: list[Json]) -> list[str]:
-    return [row["slug"] for row in rows if row["status"] not in (DONE, FAILED)]
+    return [row["slug"] for row in rows if row["status"] not in ENDS]
 
 
 def _written_at(slug: str) -> float:

@@ -95,7 +95,7 @@ def _open(team: TeamLld, mode: str) -> None:
             api.call("init", slug=team.slug, workflow=WORKFLOW, mode=mode)
         return
     was_edited = run["status"] == "done" and team.written() is not None and team.is_edited()
-    if run["status"] in ("done", "failed") and (team.is_for_another_hld(run) or was_edited):
+    if run["status"] in ("done", "failed", "cancelled") and (team.is_for_another_hld(run) or was_edited):
         _restart(team)
 
 
@@ -135,7 +135,7 @@ def _unreadable(team: TeamLld, problem: api.Problem) -> str:
 
 def _progress(team: TeamLld, run: Json) -> str:
     reopen = f"`maestroctl reset --slug {team.slug} --all`"
-    if run["status"] == "failed":
+    if run["status"] in ("failed", "cancelled"):
         reason = clip((run["reason"] or "").replace("`", ""), 300)
         return f"stopped, since {reason}. Revise the HLD, or reopen it with {reopen}."
     if run["status"] != "done":
