@@ -108,7 +108,7 @@ class Play:
         folder, mode = f".maestro/runs/{slug}", self.case.mode
         self._send(Started(slug=slug, folder=folder, epoch=1, mode=mode, workflow="", pin="", given=given))
         while self.state.status == RUNNING and not self.unanswered:
-            if self.state.wakes_at or self._has_late_answers:
+            if self._has_late_answers or self.state.attempts.having("sleep"):
                 self._act_in_time()
             else:
                 self._act(self._action(self.state))
@@ -178,8 +178,8 @@ class Play:
         self._wakings += isinstance(recorded, Woke)
         if self._wakings > MAX_WAKINGS:
             raise Stuck(f"the run never ends: it has woken {MAX_WAKINGS:,} times")
-        for path, attempt, _ in sleeps.sleepers(self.state) if self.state.wakes_at else ():
-            if attempt.wants == "wait":
+        for path in (move.step for move in recorded.trace if move.did == "sleep"):  # it may never be served
+            if (attempt := self.state.attempts.get(path)) and attempt.wants == "wait":
                 self.prompts[path] = node_types.named(attempt.wants).prompt(attempt)
 
     def _answers(self, path: str, is_choice: bool) -> list[Answer]:
