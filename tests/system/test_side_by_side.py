@@ -87,6 +87,13 @@ def test_the_losers_are_gone_before_the_next_step(repo, way, code, keys):
     assert (repo.status()["steps"]["after"]["status"], leftovers(repo)) == ("done", [])
 
 
+def test_a_deadline_that_passes_beside_a_script_wins_the_race(repo):
+    sleeper = {"id": "y", "steps": [{"id": "t", "type": "wait", "for": 1}]}
+    branches = [{"id": "x", "steps": [work(SLEEP, env={})]}, sleeper]
+    repo.start(json.dumps({"nodes": [{"id": "p", "type": "parallel", "join": "any", "branches": branches}]}), "--exec")
+    assert repo.status()["steps"]["p[x]/w"]["status"] == "cancelled"
+
+
 def test_a_timeout_ends_only_its_own_script(repo):
     late = work(SLEEP, env={}, timeout=0.2, on_fail="free")
     branches = [

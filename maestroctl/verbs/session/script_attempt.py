@@ -62,7 +62,7 @@ class ScriptAttempt:
         assert attempt.command
         self.claim: str = attempt.claim
         self.command: Command = attempt.command
-        self.is_check = attempt.check is not None
+        self.is_check, self.is_setup = attempt.check is not None, bool(attempt.setup)
         self.files = running.Running(session.context.project, running.name_of(session.state, self.claim))
         self.work = [step, self.command.dump()]
         self.process: command.Started | None = None  # from its start until it is gone
@@ -77,7 +77,9 @@ class ScriptAttempt:
         """The turns that it needs, each with the reason. The attempt must be open."""
         name, reading = self.command.exclusive, self._reading()
         found = {f"exclusive {name}": f"`exclusive: {name}`"} if name else {}
-        if reading and (checkout := reading.checkout_with_reports(self.command)):
+        if self.is_setup:  # no key could keep them apart, and they may install into one place
+            found[f"setup {self.session.state.slug}"] = "the turn to run a `setup`"
+        elif reading and (checkout := reading.checkout_with_reports(self.command)):
             found[_REPORTS + checkout] = "the test reports of this checkout"
         return found
 
@@ -178,10 +180,11 @@ class ScriptAttempt:
 
     def finish(self) -> None:
         """End it, if it still runs, and take its outcome."""
-        with command.uninterrupted(), self._while_it_runs:
-            process, self.process = self.process, None
-            if process:
-                self.outcome = process.finish()
+        with self._while_it_runs:
+            if self.process:
+                with command.uninterrupted():
+                    process, self.process = self.process, None
+                    self.outcome = process.finish()
 
     def record(self, *, is_withdrawn: bool) -> None:
         """Record its outcome. One that is withdrawn and has no result is left for the next call to settle."""

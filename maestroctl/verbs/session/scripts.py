@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
+from maestroctl import Deferred
 from maestroctl.core.run import actions, serving
 from maestroctl.errors import Problem, Setup
 from maestroctl.system.lock import patience
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from typing import Iterator, Mapping
 
     from maestroctl.core.run.state import State
-    from maestroctl.verbs.session import Session
+    from maestroctl.verbs.session import Session, waking
+else:
+    waking = Deferred("verbs.session.waking")
 
 DEFAULT_JOBS = 4
 FIRST_REPORT, REPORT_EVERY = 1.0, 10.0  # seconds
@@ -51,6 +54,7 @@ class Runner:
         self._has_to_wait = False
         self._reports: dict[str, float] = {}  # by claim: after how many seconds each is next said to be running
         self._quiet_until = time.monotonic() + FIRST_REPORT
+        self._wake_at = 0.0
         self._trouble: Exception | None = None  # nothing more starts, and what is running may finish
 
     def settle(self, steps: list[str]) -> None:
@@ -81,6 +85,7 @@ class Runner:
             while self._start_all():
                 if not self._record_next():
                     self._look_around()
+                self._keep_time()
         finally:
             with command.uninterrupted(), ExitStack() as stack:
                 for script in self._own.values():
@@ -218,6 +223,13 @@ class Runner:
             with self._noting_trouble():
                 if self._has_news():
                     self.session.load()
+
+    def _keep_time(self) -> None:
+        """Record the deadlines that pass meanwhile: one may win a race or make a script due. A driver does that."""
+        if self.session.state.wakes_at and not (self.is_driven or self._trouble) and time.monotonic() > self._wake_at:
+            self._wake_at = time.monotonic() + waking.LOOK_EVERY
+            with self._noting_trouble():
+                waking.catch_up(self.session)
 
     def _has_news(self) -> bool:
         """Beside a script, only new work counts: a load would put back a ledger that the script's git has moved."""

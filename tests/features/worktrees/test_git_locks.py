@@ -32,3 +32,10 @@ def test_clean_waits_for_whoever_changes_the_repositorys_worktrees(project):
     with branches.lock_repository(str(project.root / folder)):
         assert project.call("clean", code=3, MAESTRO_LOCK_TIMEOUT="0")["error"]["code"] == "lock_timeout"
     assert project.call("clean")["removed"] == [folder]
+
+
+def test_a_runs_setups_take_turns(project):
+    isolate = {"setup": 'mkdir "$MAESTRO_ROOT/busy" && sleep 0.1 && rmdir "$MAESTRO_ROOT/busy"'}
+    steps = [{"id": "w", "type": "script", "run": "true"}]
+    parallel = {"id": "p", "type": "parallel", "for_each": ["a", "b"], "isolate": isolate, "steps": steps}
+    assert [row["exit_code"] for row in project.start(json.dumps({"nodes": [parallel]}), "--exec")["ran"]] == [0] * 4
