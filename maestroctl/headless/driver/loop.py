@@ -14,6 +14,7 @@ from maestroctl.headless.driver.activities import Activity, Asking, Scripts
 from maestroctl.headless.driver.agent_attempt import AgentAttempt
 from maestroctl.headless.driver.budget import Budget
 from maestroctl.headless.driver.contract import Person, Question, Runtime, SetAside
+from maestroctl.headless.driver.sleeping import Patience, Polls
 from maestroctl.record import Json
 from maestroctl.system import now, redaction
 from maestroctl.system.processes import tree
@@ -22,12 +23,13 @@ from maestroctl.system.project import drivers, leads, running
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
 from maestroctl.verbs.drive.agenda import Agenda, Due
+from maestroctl.verbs.session.alarms import PATIENCE
 
 V = TypeVar("V")
 
 PARKED = "parked"
 LOOK_EVERY = 0.2  # seconds between looks at the ledger, for what scripts and other processes have recorded
-_SCRIPTS = ""  # the key of the one activity that is not for one step
+_SCRIPTS, _POLLS = "", " "  # the keys of the activities that are not for one step
 
 
 class DriverOptions(NamedTuple):
@@ -40,6 +42,7 @@ class DriverOptions(NamedTuple):
     person: Person | None
     report: Callable[[dict[str, Json]], None]  # each event, one at a time, from any thread
     via: str = RELAYED  # the way that the person's choices come by
+    max_sleep: float = PATIENCE  # seconds
 
 
 def drive(context: Context, init: Init, options: DriverOptions) -> dict[str, Json]:
@@ -70,6 +73,7 @@ class Driver:
         self.unannounced: dict[str, str] = {}  # the steps of scripts that have started, by claim
         self._trouble: Exception | None = None  # nothing more starts, and what is under way may finish
         self._is_interrupted = False
+        self._patience = Patience(self)
         self._engine, self._reporting, self._asking = threading.Lock(), threading.Lock(), threading.Lock()
 
     def call(self, handler: Callable[[Context, V], Json], verb: V) -> None:
@@ -103,7 +107,7 @@ class Driver:
         self._ended.put(None)
 
     def _look(self) -> bool:
-        """Whether anything is under way."""
+        """Whether anything is under way, or worth sleeping for."""
         try:
             with self._engine:
                 news = self.agenda.refresh()
@@ -117,12 +121,20 @@ class Driver:
                 if self._trouble or self._must_stop():
                     break
                 self._start_if_possible(due)
+            self._poll_if_due()
         except Exception as error:
             self._trouble = self._trouble or error
         for activity in self._activities.values():
             if not activity.withdrawn.is_set() and not self._is_wanted(activity):
                 activity.withdraw()
-        return bool(self._activities)
+        return bool(self._activities) or (not (self._trouble or self._must_stop()) and self._patience.lasts())
+
+    def _poll_if_due(self) -> None:
+        if not (_POLLS in self._activities or self._trouble or self._must_stop()):
+            with self._engine:
+                due = self.agenda.due_poll()
+            if due:
+                self._start(_POLLS, Polls(self, due))
 
     def _must_stop(self) -> bool:
         return bool(self._is_interrupted or self.budget.lack_of_time() or self.agenda.state.is_over)
@@ -130,7 +142,7 @@ class Driver:
     def _is_wanted(self, activity: Activity) -> bool:
         if isinstance(activity, Asking):
             return not self._must_stop() and not self._trouble and activity.due in self.agenda.due
-        return not self._must_stop() and (isinstance(activity, Scripts) or self.agenda.is_open(activity.due))
+        return not self._must_stop() and (isinstance(activity, (Scripts, Polls)) or self.agenda.is_open(activity.due))
 
     def _start_if_possible(self, due: Due) -> None:
         if due.wants == "script":
@@ -190,7 +202,7 @@ class Driver:
         status = self.agenda.state.status
         ending = {"event": status if status in (DONE, FAILED) else PARKED, "ok": status == DONE, "at": now()}
         spent = {"seconds": round(self.budget.elapsed(), 3), "steps": self.budget.started, **self.budget.usage.dump()}
-        result = self.agenda.result() or {"reason": self._why_parked()}
+        result = self.agenda.result() or {"reason": self._why_parked(), "wakes_at": self.agenda.wakes_at()}
         return {**ending, "slug": self.slug, **result, "spent": spent}
 
     def _why_parked(self) -> str:
@@ -198,4 +210,4 @@ class Driver:
             return "a person has paused it"
         waiting = [due for due in self.agenda.due if due not in self._set_aside]
         lacks = [self.budget.lack_of_time() or self.budget.lack_for_a_worker()] if waiting else []
-        return "; ".join(filter(None, [*lacks, *map(self._set_aside.get, self.agenda.due)]))
+        return "; ".join(filter(None, [*lacks, *map(self._set_aside.get, self.agenda.due), self.agenda.why_asleep()]))
