@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Callable, NamedTuple, TypeVar
 
-from maestroctl.core.run.state import DONE, FAILED, PAUSED
+from maestroctl.core.run.state import DONE, ENDS, PAUSED
 from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Interrupted, Problem
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
@@ -200,7 +200,7 @@ class Driver:
 
     def _ending(self) -> dict[str, Json]:
         status = self.agenda.state.status
-        ending = {"event": status if status in (DONE, FAILED) else PARKED, "ok": status == DONE, "at": now()}
+        ending = {"event": status if status in ENDS else PARKED, "ok": status == DONE, "at": now()}
         spent = {"seconds": round(self.budget.elapsed(), 3), "steps": self.budget.started, **self.budget.usage.dump()}
         result = self.agenda.result() or {"reason": self._why_parked(), "wakes_at": self.agenda.wakes_at()}
         return {**ending, "slug": self.slug, **result, "spent": spent}
