@@ -21,7 +21,7 @@ from maestroctl.syntax.values import show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.events import Event
+    from maestroctl.core.run.events import Event, Move
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Flow
@@ -51,15 +51,19 @@ def count(before: State, state: State, event: Event) -> None:
 
 
 def after_moves(t: Transition, before: State, event: Event) -> None:
-    """Count the agent steps that were served and have now been cancelled, and take the limits of a new definition."""
-    spending = t.state.spending
-    assert spending
-    attempts = filter(None, map(before.attempts.get, {move.step for move in t.trace if move.did == "cancel"}))
+    """Count what the moves have cancelled, and take the limits of a new definition."""
+    count_cancelled(before, t.state, t.trace)
+    if t.state.spending and isinstance(event, Pinning):
+        t.state.spending.budget = _filled_in(t.flow, t.state)
+
+
+def count_cancelled(before: State, state: State, moves: list[Move]) -> None:
+    """Count the agent steps that had been served, and that these moves have cancelled. They report nothing."""
+    assert state.spending
+    attempts = filter(None, map(before.attempts.get, {move.step for move in moves if move.did == "cancel"}))
     served = sum(_who(attempt) == "worker" and attempt.call is not None for attempt in attempts)
-    _add(spending, STEPS, served)
-    spending.stopped += served
-    if isinstance(event, Pinning):
-        spending.budget = _filled_in(t.flow, t.state)
+    _add(state.spending, STEPS, served)
+    state.spending.stopped += served
 
 
 def _sums_of(events: list[Event], state: State, spending: Spending | None = None) -> Spending:
@@ -173,7 +177,8 @@ def _lacking(state: State, due: dict[str, Attempt]) -> str | None:
 def options(question: Question) -> dict[str, tuple[str, str]]:
     """The label and the description of each way to go on."""
     if question.measure == UNPRICED:
-        return {"continue": ("Continue", "For the rest of the run, count only the costs that are reported.")}
+        how = "For the rest of the run, count only the costs that are reported. To be spared this, set `assume_usd`."
+        return {"continue": ("Continue", how)}
     example = {COST: "US dollars, such as 2.50", STEPS: "agent steps, such as 10", TIME: "time, such as 30m"}
     raised = {"continue": ("Continue", f"Raise the budget to {amounts.spelled(question.measure, question.offer)}.")}
     granted = {"grant": ("Grant", f"Say how much more to allow, in {example[question.measure]}.")}
