@@ -22,7 +22,7 @@ class Driven(WithRuntime):
 
     VIEW = "status:ending"
 
-    jobs: int = field(Number(least=1), "How many workers may run at once (4).", default=4)
+    jobs: int = field(Number(least=1), "How many workers, and how many scripts, may run at once (4).", default=4)
     max_cost: float | None = field(Number(whole=False, least=0), "Park after so many US dollars.", default=None)
     max_time: str | None = field(TEXT, "Park after so long: seconds, or such as 20m or 2h.", default=None)
     max_steps: int | None = field(Number(least=0), "Park after so many agent steps.", default=None)
