@@ -26,6 +26,7 @@ class Driven(WithRuntime):
     max_cost: float | None = field(Number(whole=False, least=0), "Park after so many US dollars.", default=None)
     max_time: str | None = field(TEXT, "Park after so long: seconds, or such as 20m or 2h.", default=None)
     max_steps: int | None = field(Number(least=0), "Park after so many agent steps.", default=None)
+    max_sleep: str | None = field(TEXT, "Park a run that would sleep for longer (30m). 0 never sleeps.", default=None)
     mode: str | None = field(Choice(*MODES), "How much autopilot may answer (human).", default=None)
     json: bool = field(FLAG, "Print each event as a line of JSON.", default=False)
 

@@ -23,6 +23,7 @@ from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
 from maestroctl.verbs.session import pinning
+from maestroctl.verbs.session.alarms import PATIENCE
 
 NONE = ""  # in place of a runtime's name, if no step needs the person to give one
 
@@ -77,10 +78,16 @@ def _options(verb: WithRuntime) -> Options:
 
 
 def budget(verb: Driven) -> Budget:
-    return Budget(verb.max_cost, None if verb.max_time is None else _seconds(verb.max_time), verb.max_steps)
+    return Budget(
+        verb.max_cost, None if verb.max_time is None else _seconds("--max-time", verb.max_time), verb.max_steps
+    )
 
 
-def _seconds(text: str) -> float:
+def max_sleep(verb: Driven) -> float:
+    return PATIENCE if verb.max_sleep is None else _seconds("--max-sleep", verb.max_sleep)
+
+
+def _seconds(flag: str, text: str) -> float:
     """A duration as a workflow has it, or one with a fraction, such as 1.5h."""
     if fraction := re.fullmatch(r"([0-9]{1,9}\.[0-9]+)([smh]?)", text):
         return float(fraction[1]) * durations.seconds("1" + fraction[2])
@@ -88,4 +95,4 @@ def _seconds(text: str) -> float:
         return durations.seconds(text)
     except ValueError:
         hint = "Give seconds, or a time such as 20m or 1.5h."
-        raise Usage("usage", f"--max-time cannot be {show(text)}", hint) from None
+        raise Usage("usage", f"{flag} cannot be {show(text)}", hint) from None

@@ -34,7 +34,7 @@ def run(context: Context, verb: Run) -> dict[str, Json]:
         start = choosing.all_runtimes(context.project, runtime, verb, steps)
         options = loop.DriverOptions(
             runtime, start, verb.jobs, choosing.budget(verb), person, progress.show, way_of_this_terminal()
-        )
+        )._replace(max_sleep=choosing.max_sleep(verb))
         try:
             ending = loop.drive(context, init, options)
         except (Interrupted, Unavailable) as problem:

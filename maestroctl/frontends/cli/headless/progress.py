@@ -124,6 +124,10 @@ def _said(event: Json) -> tuple[str, str] | None:
             return "done", f"{what}: {event['tests']}"
         failed = fault or event["exit_code"]
         return ("failed", f"{what}: {fault or f'exited with {failed}'}") if failed else ("done", what)
+    if kind == "sleeping":
+        return "waiting", event["reason"]
+    if kind == "woke":
+        return ("failed", f"{step}: {event['reason']}") if event["reason"] else ("done", f"{step} (wait)")
     if kind == "autopilot":
         return "autopilot", f"{step}: {event['option'] or 'assumed the proposals'}"
     if kind == "notice" or (kind, event.get("kind")) == ("activity", "notice"):
