@@ -18,7 +18,7 @@ from maestroctl.syntax.values import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import bindings, budget
+    from maestroctl.core.run import bindings, budget, cleanups
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.state import Proof, State
     from maestroctl.core.run.table import Table
@@ -26,14 +26,20 @@ if TYPE_CHECKING:
 else:
     bindings = Deferred("core.run.bindings")
     budget = Deferred("core.run.budget")
+    cleanups = Deferred("core.run.cleanups")
 
 KINDS = ("missing", "changed", "stale", "budget")
 
 
 def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1: bool = False) -> Question | None:
     """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
-    found = _find_changed(state, files, is_format_1) or _find_missing(flow, state, files, thorough)
+    found = None if _is_lifted(flow, state, "changed") else _find_changed(state, files, is_format_1)
+    found = found or (None if _is_lifted(flow, state, "missing") else _find_missing(flow, state, files, thorough))
     return found or (bindings.find_stale(flow, state, files) if flow.watches_code else None)
+
+
+def _is_lifted(flow: Flow, state: State, kind: str) -> bool:
+    return flow.has_cleanups and cleanups.lift(flow, state, kind)
 
 
 def _find_changed(state: State, files: Files, is_format_1: bool) -> Question | None:
@@ -86,6 +92,8 @@ def is_undone(proof: Proof, files: Files, file: str) -> bool:
 
 def is_open(flow: Flow, state: State, question: Question) -> bool:
     """Whether a hold has not been answered, and what it is about has not been reset, whatever the files are like."""
+    if _is_lifted(flow, state, question.kind):
+        return False
     if question.kind == "stale":
         return bindings.is_open(state, question)
     if question.kind == "budget":

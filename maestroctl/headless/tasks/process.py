@@ -84,6 +84,8 @@ def _take_a_turn(task: Task, budget: Budget) -> list[Json]:
         return [_failed(f"{type(error).__name__}: {error}")]
     if ending["event"] == DONE:
         return [status(COMPLETED)]
+    if ending["event"] == CANCELLED:
+        return [status(CANCELLED)]
     if ending["event"] == loop.PARKED and unanswered:
         return [unanswered[0], status(WAITING)]
     return [_failed(next((e["reason"] for e in reports if e["event"] == "step_failed"), ending["reason"]))]
