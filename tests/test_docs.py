@@ -209,6 +209,7 @@ def test_each_rule_has_a_bad_and_a_good_example(repo, rule):
         return
     bad, good = entry.split("```yaml\n")[1].split("```")[0].split("---\n")
     repo.write("greet.yaml", "inputs: {person: {required: true}}\nnodes: [{id: a, instruction: '${inputs.person}'}]")
+    repo.write("thrifty.yaml", "budget: {cost_usd: 5}\nnodes: [{id: a, instruction: Work.}]")
     repo.write("bad.yaml", bad)
     repo.write("good.yaml", good)
     levels = re.findall(rf": (error|warning): .* \[{rule}\]$", repo.raw("validate", "bad.yaml").stderr, re.MULTILINE)
