@@ -197,10 +197,12 @@ class Done(Action):
     """The run has succeeded."""
 
     outputs: dict[str, Json] = field(OBJECT, "The workflow's outputs.")
+    failed_cleanups: dict[str, str] = field(MapOf(TEXT), "Clean-ups that failed, and why. Say so.", default={})
 
 
 @ACTION.case("failed")
 class RunFailed(Action):
-    """The run has failed."""
+    """The run has failed, or a person has cancelled it."""
 
     reason: str = field(TEXT, "Why.")
+    was_cancelled: bool = field(FLAG, "True if a person cancelled it.", default=False)

@@ -6,6 +6,7 @@ from maestroctl import Deferred
 from maestroctl.core.run import claims, holds, ledger
 from maestroctl.core.run.events import (
     Answer,
+    Cancelled,
     Chose,
     Completed,
     CutOff,
@@ -26,7 +27,20 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.facts import Files
 from maestroctl.core.run.locations import Sequence, find_location, find_sequence, location_at
-from maestroctl.core.run.state import DONE, FAILED, MEMORY, PAUSED, ROOT, RUNNING, WANTS, Frozen, Note, Question, State
+from maestroctl.core.run.state import (
+    CANCELLED,
+    DONE,
+    FAILED,
+    MEMORY,
+    PAUSED,
+    ROOT,
+    RUNNING,
+    WANTS,
+    Frozen,
+    Note,
+    Question,
+    State,
+)
 from maestroctl.core.run.transitions import TooManyMoves, Transition, moves, results
 from maestroctl.core.workflow.model import HUMAN
 from maestroctl.errors import Refused, Setup
@@ -34,15 +48,26 @@ from maestroctl.syntax.template import Unusable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run import budget, node_types, sleeps, writes
+    from maestroctl.core.run import budget, cleanups, node_types, sleeps, writes
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt
-    from maestroctl.core.run.transitions import autopilot, choices, code, rebase, reopen, setups, waking, worktrees
+    from maestroctl.core.run.transitions import (
+        autopilot,
+        choices,
+        code,
+        rebase,
+        reopen,
+        setups,
+        waking,
+        winding_up,
+        worktrees,
+    )
     from maestroctl.core.workflow.model import Flow
 else:
     autopilot = Deferred("core.run.transitions.autopilot")
     budget = Deferred("core.run.budget")
     choices = Deferred("core.run.transitions.choices")
+    cleanups = Deferred("core.run.cleanups")
     code = Deferred("core.run.transitions.code")
     node_types = Deferred("core.run.node_types")
     rebase = Deferred("core.run.transitions.rebase")
@@ -50,6 +75,7 @@ else:
     setups = Deferred("core.run.transitions.setups")
     sleeps = Deferred("core.run.sleeps")
     waking = Deferred("core.run.transitions.waking")
+    winding_up = Deferred("core.run.transitions.winding_up")
     worktrees = Deferred("core.run.transitions.worktrees")
     writes = Deferred("core.run.writes")
 
@@ -142,6 +168,8 @@ def _carry_out(t: Transition, event: Event) -> None:
         if location is None:
             raise claims.unknown_step(t.state, event.step)
         reopen.reset_to(t, location)
+    elif isinstance(event, Cancelled):
+        moves.cancel_run(t, Sequence.root(t.flow), event.reason)
     elif isinstance(event, Rebuilt):
         for path in event.steps:
             setups.go_on(t, location_at(t.flow, path))
@@ -149,7 +177,7 @@ def _carry_out(t: Transition, event: Event) -> None:
         t.state.mode = event.mode
         for path, attempt in t.state.attempts.items():
             t.state.attempts.edit(path).unasked = WANTS[attempt.wants].who == "person"
-    if isinstance(event, (Started, Restarted, Reset, Resumed)) and not isinstance(event, Upgraded):
+    if isinstance(event, (Started, Restarted, Reset, Resumed, Cancelled)) and not isinstance(event, Upgraded):
         t.state.status = RUNNING
 
 
@@ -162,6 +190,8 @@ def _pin(t: Transition, event: Pinning) -> None:
         if isinstance(event, Rebased):
             _freeze(state, event)
             return rebase.move_onto(t, event.renames)
+        if isinstance(event, Restarted):
+            cleanups.refuse_to_drop(state)
         for path in state.attempts:
             t.record("cancel", path, reason="the run was started over")
         state.start_over()
@@ -246,10 +276,10 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     if was_blocked and t.flow.watches_code:
         code.retake(t)
     _look_for_a_hold(t, event)
-    while state.mode != HUMAN and not state.hold and state.status == RUNNING and _autopilot_answers(t):
+    while (t.flow.has_cleanups and winding_up.go_on(t)) or _autopilot_answers(t):
         _look_for_a_hold(t, event)
     root = state.frames[ROOT].status
-    if root == FAILED or (root == DONE and not state.hold):
+    if root in (FAILED, CANCELLED) or (root == DONE and not state.hold):
         state.status = root
     blocked = bool(state.hold) or state.status == PAUSED
     # Work that this call made ready is not served while the run is blocked. The call that unblocks it serves it.
@@ -261,7 +291,7 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
 
 
 def _look_for_a_hold(t: Transition, event: Event) -> None:
-    state, has_failed = t.state, t.state.frames[ROOT].status == FAILED
+    state, has_failed = t.state, t.state.frames[ROOT].status in (FAILED, CANCELLED)
     old = state.hold
     if old and (has_failed or old.kind == "stale" or not holds.is_open(t.flow, state, old)):
         state.hold = None  # a `stale` one is found again if the code still differs, and shows it as it is now
@@ -276,6 +306,9 @@ def _look_for_a_hold(t: Transition, event: Event) -> None:
 
 
 def _autopilot_answers(t: Transition) -> bool:
-    if not any(attempt.unasked for _, attempt in t.state.attempts.items()):
+    state = t.state
+    if state.mode == HUMAN or state.hold or state.status != RUNNING:
+        return False
+    if not any(attempt.unasked for _, attempt in state.attempts.items()):
         return False
     return autopilot.answer_one(t)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import policies
+from maestroctl.core.run import skipping
 from maestroctl.core.run.locations import StepLocation, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Question, State
@@ -53,11 +53,7 @@ RECOVERY_CHOICES = [*{option: None for options in _RECOVERY_OPTIONS.values() for
 
 
 def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str]]:
-    """Each option's label and description.
-
-    No skip may pass unchecked work, or leave out what a policy requires. Nor may anybody's word stand in for that of
-    the people whom a gate asks for.
-    """
+    """Each option's label and description."""
     options = dict(_RECOVERY_OPTIONS[question.kind])
     if question.kind == "budget":
         from maestroctl.core.run import budget
@@ -69,20 +65,15 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
         named = listed(question.strays, 3)
         options["revert"] = ("Revert", f"Put back {named}, keep the step's other work, and try it again.")
     path, branch = split_branch(question.step)
-    if "skip" in options:
-        location = location_at(flow, path)
-        is_checked = getattr(location.node, "check", None) or _spares_a_gate(flow, location, branch)
-        if is_checked or not policies.may_skip(location.sequence, question.step):
-            del options["skip"]
+    if "skip" in options and not skipping.is_allowed(location_at(flow, path), branch):
+        del options["skip"]
+    if flow.has_cleanups and path:
+        is_in_one = any(step.is_cleanup for step in location_at(flow, path).outward())
+        left = "Give up this clean-up, run the others" if is_in_one else "Stop all work, run the clean-ups"
+        options["abort"] = ("Abort", f"{left}, and end the run as failed.")
     if question.kind == "changed" and restrictions.is_restricted(location_at(flow, path).node):
         del options["accept"]
     return options
-
-
-def _spares_a_gate(flow: Flow, location: StepLocation, branch: str | None) -> bool:
-    if branch:
-        return any(restrictions.gates_in(flow, location.enter(branch).nodes.values()))
-    return restrictions.is_passed_by_skipping(flow, location.sequence.nodes, location.sequence.start, location.node)
 
 
 def recovery_prompt(question: Question) -> str:

@@ -102,6 +102,9 @@ class _Checker:
 
     def fault(self, node: Node, answer: Answer) -> _Misfit | None:
         keys = [key for key in Answer.FIELDS if key not in (*_OF_A_CHOICE, "after") and read.was_written(answer, key)]
+        if answer.cancel:
+            others = [key for key in Answer.FIELDS if key != "cancel" and read.was_written(answer, key)]
+            return (others[0], f"an answer with `cancel` has no `{others[0]}`") if others else None
         if answer.option is not None:
             return self._of_a_choice(node, answer.option, keys)
         own = node_types.named(node.type) if node.HAS_OWN_MOVES else None

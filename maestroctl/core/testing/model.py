@@ -39,6 +39,7 @@ class Answer(Record):
     tests: Ended | None = field(Nested(Ended), "Its tests. Left out, they end as is required.", default=None)
     fail: Json = field(VALUE, "The reason that the attempt fails, or true.", default=False)
     cost_usd: float | None = field(Number(whole=False, least=0), "What an agent reports as its cost.", default=None)
+    cancel: bool = field(FLAG, "With true, a person cancels the run while the step is due.", default=False)
     option: str | None = field(TEXT, "The choice at a gate, or at the step's recovery gate.", default=None)
     input: str | None = field(TEXT, "The text that is typed with that choice.", default=None)
     who: list[str] = field(

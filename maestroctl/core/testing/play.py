@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from maestroctl.core.run import actions, engine, node_types, serving, sleeps
-from maestroctl.core.run.events import Chose, Completed, Event, Failed, Ran, Started, Woke
+from maestroctl.core.run.events import Cancelled, Chose, Completed, Event, Failed, Ran, Started, Woke
 from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import RUNNING, Attempt, State
@@ -99,6 +99,7 @@ class Play:
         self._asked: Counter[tuple[str, bool]] = Counter()
         self._checking: dict[str, Answer] = {}  # the answer that each agent's next check is to judge by
         self._for_tests: dict[str, Answer] = {}  # and the one for its check with `tests`
+        self._may_cancel = any(answer.cancel for answers in case.answers.values() for answer in answers)
         self._suite = PretendedTests()
 
     def run(self) -> None:
@@ -108,7 +109,9 @@ class Play:
         folder, mode = f".maestro/runs/{slug}", self.case.mode
         self._send(Started(slug=slug, folder=folder, epoch=1, mode=mode, workflow="", pin="", given=given))
         while self.state.status == RUNNING and not self.unanswered:
-            if self._has_late_answers or self.state.attempts.having("sleep"):
+            if self._is_cancelled():
+                self._send(Cancelled())
+            elif self._has_late_answers or self.state.attempts.having("sleep"):
                 self._act_in_time()
             else:
                 self._act(self._action(self.state))
@@ -163,6 +166,15 @@ class Play:
             return None
         answer = queue[min(self._asked[path, is_choice], len(queue) - 1)] if queue and attempt.check is None else None
         return self.clock.after_opening(attempt, answer.after if answer else None)
+
+    def _is_cancelled(self) -> bool:
+        """Whether a step that is due has `cancel` as its next answer. That is in the queue of its results."""
+        for path in self.state.attempts if self._may_cancel else ():
+            queue, turn = self._answers(path, is_choice=False), self._asked[path, False]
+            if turn < len(queue) and queue[turn].cancel:
+                self._asked[path, False] += 1
+                return True
+        return False
 
     def _send(self, event: Event, answer: Answer | None = None) -> None:
         event.at = self.clock.now

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from maestroctl import Deferred
-from maestroctl.core.run import engine, ledger
+from maestroctl.core.run import cleanups, engine, ledger
 from maestroctl.core.run.events import Resumed, Started, Upgraded
 from maestroctl.core.run.ledger import lineage
 from maestroctl.core.run.state import PAUSED, ROOT, State
@@ -90,6 +91,7 @@ def create(session: Session, verb: drive.Init) -> bool:
         if store.folder() and not verb.force:
             return False
         if verb.force:
+            _refuse_to_drop_cleanups(store)
             set_aside_replaced(store, file)
         succeed(store, event)
         keep_old_run(store)
@@ -100,6 +102,12 @@ def create(session: Session, verb: drive.Init) -> bool:
     for warning in compiled.warnings:
         context.tell(warning)
     return True
+
+
+def _refuse_to_drop_cleanups(store: RunStore) -> None:
+    """A run that cannot be read cannot be cancelled either, so that one may be replaced."""
+    with suppress(Setup):
+        cleanups.refuse_to_drop(store.load())
 
 
 def _old_workflow(store: RunStore, verb: drive.Init) -> str:

@@ -7,7 +7,7 @@ from maestroctl.core.run import actions, holds
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
-from maestroctl.core.run.state import DONE, FAILED, PAUSED, ROOT, WANTS, Question
+from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, WANTS, Question
 from maestroctl.core.workflow.model import Agent, Gate, split_branch
 from maestroctl.syntax.template import Unusable, render_text
 
@@ -62,9 +62,10 @@ def next_action(
     """
     root = state.frames[ROOT]
     if state.status == DONE:
-        return actions.Done(outputs={name: "" if v is None else v for name, v in root.outputs.items()}), []
-    if state.status == FAILED:
-        return actions.RunFailed(reason=root.reason), []
+        outputs = {name: "" if value is None else value for name, value in root.outputs.items()}
+        return actions.Done(outputs=outputs, failed_cleanups=state.failed_cleanups), []
+    if state.is_over:
+        return actions.RunFailed(reason=root.reason, was_cancelled=state.status == CANCELLED), []
     builder = ActionBuilder(flow, state, facts)
     workers = open_attempts(state, "worker")
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]

@@ -18,7 +18,7 @@ MAX_SERVED = 16  # an action carries only the stages around the active one
 
 
 def is_changed_by(flow: Flow, event: Event) -> bool:
-    stages = flow.workflow.stages
+    stages = flow.workflow.stages and [*flow.workflow.stages, *flow.workflow.cleanups]
     moved = {move.step for move in event.trace if move.did in ("enter", "go", "reset") and "/" not in move.step}
     moved.update(name for move in event.trace if "/" not in move.step for name in move.steps)
     ended = any(move.did == "close" and move.step == ROOT for move in event.trace)
@@ -27,6 +27,7 @@ def is_changed_by(flow: Flow, event: Event) -> bool:
 
 def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[str, str]]:
     stages, cursor = flow.workflow.stages or list(flow.workflow.nodes), state.frames[ROOT].cursor
+    stages = [*stages, *flow.workflow.cleanups]
     start, stop = 0, len(stages)
     if limit and stop > limit:
         here = stages.index(cursor) if cursor in stages else sum(stage in state.steps for stage in stages)
@@ -35,7 +36,7 @@ def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[s
     values = Values(state, Sequence.root(flow))
     rows = []
     for stage in stages[start:stop]:
-        step, label = state.steps.get(stage), flow.workflow.nodes[stage].label
+        step, label = state.steps.get(stage), flow.workflow.top_level[stage].label
         # In a run that is done, a stage that a loop has reset will not come again.
         status = "completed" if step and (step.status in (DONE, SKIPPED) or state.status == DONE) else "pending"
         content = clip(render_text(label or "", values), 100) or stage

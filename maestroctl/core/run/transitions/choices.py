@@ -133,7 +133,7 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         state.questions.discard(question.step)
     if option == "abort":
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
-        moves.abort_run(t, Sequence.root(t.flow), reason)
+        moves.abort_run(t, Sequence.root(t.flow), reason, location.path)
         return
     if question.kind == "budget":
         budget.grant(state, question, option, _typed(event))
