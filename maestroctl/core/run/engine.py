@@ -123,7 +123,10 @@ def _move(
             writes.hand_over(flow, state, new, files)
         if new.spending:
             budget.after_moves(t, state, event)
+        made = len(t.trace)
         _settle(t, event, was_blocked)
+        if new.spending:
+            budget.count_cancelled(state, new, t.trace[made:])  # by autopilot's choices
     new.wakes_at = sleeps.wakes_at(new) if new.attempts.having("sleep") else None
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
     event.answers, event.code = list(files.answers), dict(files.code)
