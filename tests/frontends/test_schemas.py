@@ -220,7 +220,9 @@ TOUR = """
         routes: [{when: "${steps.plan.outputs.size} > 1", to: approve}, {to: one}]
       - {id: one, type: interview, sections: [{id: q, proposal: So.}], next: many}
       - {id: many, type: interview, sections: [{id: q}], batch_size: 2, next: last}
-      - {id: last, type: gate, auto: {option: ok}, options: [{id: ok, to: end}]}
+      - {id: last, type: gate, auto: {option: ok}, options: [{id: ok, to: told}]}
+      - {id: told, type: wait, signal: go, timeout: 1d, next: polled}
+      - {id: polled, type: wait, until: {run: ["true"]}}
       - id: approve
         type: gate
         options:
@@ -251,7 +253,7 @@ class Recorder(Repo):
 
     def call(self, *args, **options):
         reply = super().call(*args, **options)
-        self.replies += [reply] * (args[0] not in ("note", "repair"))
+        self.replies += [reply] * (args[0] not in ("note", "signal", "repair"))
         self.ledgers.append(self.ledger.read_text(encoding="utf-8"))
         return reply
 
@@ -301,6 +303,8 @@ def tour(tmp_path_factory):
     repo.verb("interview-brief")
     repo.answer(repo.verb("init", "--mode", "auto"), "", "--accept", "--raise", "A point.")
     repo.answer(repo.verb("next"), '{"q": {"answer": "Thus."}}')
+    repo.verb("signal", "--name", "go", "--outputs", '{"n": 1}')
+    repo.verb("next", "--exec")
     return repo
 
 

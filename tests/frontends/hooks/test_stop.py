@@ -43,6 +43,13 @@ def test_it_keeps_going_for_work_that_needs_no_person(repo, node, step):
     assert action["action"] == "done" if step == "t" else at(action, step)
 
 
+def test_it_lets_the_turn_end_once_only_a_wait_is_left(repo):
+    repo.start(side_by_side(WORK, "{id: nap, type: wait, for: 1h}"))
+    assert "`p[b0]/w`" in stop(repo)
+    assert repo.complete("p[b0]/w")["action"] == "sleep"
+    assert not stop(repo)
+
+
 def test_it_names_each_workers_claim_and_forbids_a_second_start(repo):
     wave = repo.start(side_by_side(WORK, WORK))
     reason = stop(repo)
