@@ -26,7 +26,8 @@ def make(project: Project, folder: str, paths: Iterable[str], *, draft: str, fol
     try:
         os.mkdir(partial)
         for path in paths:
-            _copy(project.path(path), os.path.join(partial, path), follow_links)
+            inside = path.replace("../", "")  # a file may lie above the project, and its copy must not
+            _copy(project.path(path), os.path.join(partial, inside), follow_links)
     except OSError:
         shutil.rmtree(partial, ignore_errors=True)
         raise

@@ -60,6 +60,11 @@ def shellcheck(script, shell):
     return _faults(["shellcheck", f"--shell={shell}", "-"], script)
 
 
+def actionlint(*files):
+    """It also has shellcheck, if that is there, read each `run`."""
+    return _faults(["actionlint", "-no-color", *map(str, files)])
+
+
 def skill_faults(folder):
     """What `agentskills validate` finds."""
     return "\n".join(pytest.importorskip("skills_ref").validate(folder))

@@ -19,7 +19,7 @@ SLOW = """
     features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
     verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
     verbs/test_repair.py  verbs/test_verify_commit.py  system/test_trees.py
-    headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
+    headless/ci/*  headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
     frontends/web/*  frontends/hooks/*  frontends/test_*  frontends/cli/test_p*  frontends/cli/test_completion.py
     frontends/cli/test_answer.py  verbs/test_gate_code.py
     e2e/*/*  e2e/test_jailed.py  e2e/test_packaging.py

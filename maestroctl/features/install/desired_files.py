@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from maestroctl.features.install import attributes, bundle, content, hosts, launchers, manual, package
+from maestroctl.features.install import attributes, bundle, ci, content, hosts, launchers, manual, package
 from maestroctl.features.install.catalog import CORE, Catalog, Role, Skill
 from maestroctl.features.install.manifest import MANIFEST, Entry, Manifest
 from maestroctl.system.project import WORKFLOWS, Project
 from maestroctl.system.project.assets import ENGINE
 
 LAUNCHER, WRAPPER, REFERENCE, WORKFLOW, SKILL, ROLE = "launcher", "wrapper", "reference", "workflow", "skill", "role"
+CI = "ci"
 # Workflows, skills and roles are not among them: users edit those, and a reviewer must see it.
 _GENERATED = (
     *map(attributes.generated, (f"{ENGINE}/**", ".maestro/docs/**", ".maestro/schemas/**", ".maestro/ui/**", MANIFEST)),
@@ -37,6 +38,7 @@ class Stock(NamedTuple):
 def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     chosen = hosts.named(project, choice.hosts)
     items = [*_common(catalog), *skill_items(catalog.skills, chosen), *role_items(catalog.roles, chosen)]
+    items += [_file(path, CI, data) for path, data in ci.files(project, choice.hosts).items()] if choice.ci else []
     wiring = list(_GENERATED)
     wiring += [entry for host in chosen if choice.hooks for entry in host.hooks()]
     wiring += [entry for host in chosen for entry in host.subagent_limits()]
@@ -46,7 +48,8 @@ def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
 
 
 def everything(project: Project, catalog: Catalog) -> list[Item]:
-    return of(project, catalog, Manifest(hosts=list(hosts.HOSTS), packs=catalog.packs, stacks=catalog.stacks)).items
+    choice = Manifest(hosts=list(hosts.HOSTS), packs=catalog.packs, stacks=catalog.stacks, ci=ci.GITHUB)
+    return of(project, catalog, choice).items
 
 
 def _file(path: str, kind: str, data: bytes, pack: str = CORE, stack: str = CORE) -> Item:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 
 from maestroctl.errors import Setup
+from maestroctl.features.install.ci import ABOVE_THE_PROJECT
 from maestroctl.record import FLAG, TEXT, TEXTS, VALUE, Json, ListOf, MapOf, Nested, Record, Shape, field
 
 MANIFEST = ".maestro/workflow-manifest.json"
@@ -41,6 +42,7 @@ class Manifest(Record):
     some_stacks: bool = field(FLAG, "Stacks were named, so none is added unasked.", default=False)
     hooks: bool = field(FLAG, "Chosen.", default=False)
     mcp: bool = field(FLAG, "Chosen.", default=False)
+    ci: str = field(TEXT, "Chosen.", default="")
     engine: str = field(TEXT, "The digest of the engine, where that is a folder and no archive.", default="")
     files: dict[str, list[str]] = field(MapOf(TEXTS), "The digests offered for each path, latest last.", default={})
     settings: list[Entry] = field(ListOf(Nested(Entry)), "The entries offered.", default=[])
@@ -77,7 +79,8 @@ def read(data: bytes) -> Manifest | None:
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise damaged("it has merge conflict marks" if b"\n<<<<<<<" in data else str(error)) from None
     manifest = Manifest.load({key: values[key] for key in Manifest.FIELDS if key in values})
-    for path in (*manifest.files, *manifest.made, *manifest.classic, *(entry.file for entry in manifest.settings)):
+    inside = [path for path in manifest.files if not ABOVE_THE_PROJECT.fullmatch(path)]
+    for path in (*inside, *manifest.made, *manifest.classic, *(entry.file for entry in manifest.settings)):
         if "\0" in path or {"", ".", ".."} & set(path.split("/")):
             raise damaged(f"{path!r} is no path inside the project")
     return manifest

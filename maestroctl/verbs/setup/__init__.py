@@ -6,6 +6,7 @@ from maestroctl.record import FLAG, TEXT, TEXTS, Choice, ListOf, field
 from maestroctl.verbs.registry import AsText, AsTextOnTerminal, Verb, verb
 
 HOST_NAMES = ListOf(Choice("claude-code", "codex", "cursor", "opencode"))
+CI = Choice("github")
 _ALSO = "Also `a,b`, or `all`."
 
 
@@ -37,6 +38,7 @@ class Install(Choosing):
     stack: list[str] = field(TEXTS, f"Add a stack. {_ALSO} Default: those that the project has.", default=[])
     hooks: bool = field(FLAG, "Wire the hooks that keep a run going and guard its ledger.", default=False)
     mcp: bool = field(FLAG, "Register the MCP server.", default=False)
+    ci: str | None = field(CI, "Write GitHub Actions that check pull requests and drive runs.", default=None)
     replace_classic: bool = field(FLAG, "Back up classic files whose names clash, and install ours.", default=False)
     downgrade: bool = field(FLAG, "Install even over a newer version.", default=False)
 
@@ -52,6 +54,7 @@ class Uninstall(Choosing):
     stack: list[str] = field(TEXTS, f"Only this stack. {_ALSO}", default=[])
     hooks: bool = field(FLAG, "Only the hooks' wiring.", default=False)
     mcp: bool = field(FLAG, "Only the MCP server's entry.", default=False)
+    ci: str | None = field(CI, "Only the workflows of this CI.", default=None)
 
 
 @verb("detect-stack", "verbs.setup.stacks:detect", "detect-stack --write")

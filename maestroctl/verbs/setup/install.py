@@ -8,7 +8,7 @@ from typing import Iterator
 
 from maestroctl import __version__
 from maestroctl.errors import Setup, Usage, did_you_mean
-from maestroctl.features.install import apply, catalog, checks, hosts, package, planning, survey
+from maestroctl.features.install import apply, catalog, checks, ci, hosts, package, planning, survey
 from maestroctl.features.install.manifest import MANIFEST, Manifest
 from maestroctl.features.install.plan import REMOVED, Note, Plan
 from maestroctl.features.knowledge.sources import DEFAULT, GRAPH
@@ -29,6 +29,8 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     context = in_this_repository(context)
     project, shipped = context.project, catalog.Catalog(project=context.project)
     need_project(project)
+    if verb.ci:
+        ci.need_a_repository(project)
     with working_on(project):
         ours = survey.installed(project)
         is_classic = ours is None and survey.is_classic(project)
@@ -46,6 +48,8 @@ def install(context: Context, verb: setup.Install) -> dict[str, Json]:
     own = context if verb.dry_run else health.own_context(context)
     checked = {} if verb.dry_run else _afterwards(own, plan)
     steps = {host.name: host.next_step(plan.after.hooks) for host in hosts.named(project, plan.after.hosts)}
+    if verb.ci:
+        steps[verb.ci] = ci.next_step(project, plan.after.hosts)
     report = _report(own, plan, verb, backup)
     return {**report, "classic": is_classic, **checked, "next": steps, "command": own.command()}
 
@@ -56,7 +60,7 @@ def uninstall(context: Context, verb: setup.Uninstall) -> dict[str, Json]:
         before = survey.installed(project)
         if before is None:
             raise Setup("not_installed", f"this installer has put nothing in {project.root}", "Check the folder.")
-        if verb.hosts or verb.pack or verb.stack or verb.hooks or verb.mcp:
+        if verb.hosts or verb.pack or verb.stack or verb.hooks or verb.mcp or verb.ci:
             plan = planning.uninstall_some(project, before, _narrowed(before, verb))
         else:
             plan = planning.uninstall_all(project, before)
@@ -117,6 +121,7 @@ def _widened(project: Project, shipped: catalog.Catalog, before: Manifest, verb:
         some_stacks=some_stacks,
         hooks=before.hooks or verb.hooks,
         mcp=before.mcp or verb.mcp,
+        ci=verb.ci or before.ci,
         unfinished=planning.REPLACE_CLASSIC if replacing else planning.INSTALL,
     )
 
@@ -141,6 +146,7 @@ def _narrowed(before: Manifest, verb: setup.Uninstall) -> Manifest:
         some_stacks=before.some_stacks or bool(verb.stack),
         hooks=before.hooks and not verb.hooks,
         mcp=before.mcp and not verb.mcp,
+        ci="" if verb.ci else before.ci,
         unfinished=before.unfinished or planning.INSTALL,
     )
 
@@ -184,6 +190,7 @@ def _report(context: Context, plan: Plan, verb: setup.Choosing, backup: str | No
         "version": after.version or None,
         "previous_version": before.version or None,
         **{key: getattr(after, key) for key in ("hosts", "packs", "stacks", "hooks", "mcp")},
+        "ci": after.ci or None,
         **outcome(context, plan, backup),
     }
 

@@ -19,7 +19,7 @@ def install(report: Json) -> str:
     parts = [*report["hosts"], *(f"pack {name}" for name in report["packs"])]
     stacks = report["stacks"]
     parts += [counted(len(stacks), "stack")] if len(stacks) > _FEW else [f"stack {name}" for name in stacks]
-    parts += [name for name in ("hooks", "mcp") if report[name]]
+    parts += [name for name in ("hooks", "mcp", "ci") if report[name]]
     steps = [f"{host}: {step}" for host, step in report["next"].items()]
     commit = ["Commit these files, and your teammates have nothing to install."] if report["changes"] else []
     head = [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])]
