@@ -70,7 +70,7 @@ class GitHub:
     def clone(self, branch):
         return clone_of(self.remote, self.home / f"clone-{next(self.numbers)}", "--branch", branch)
 
-    def start(self, file, event_name, event={}, **inputs):
+    def start(self, file, event_name, event=(), **inputs):
         return WorkflowRun(self, file, event_name, event, inputs)
 
     def dispatched(self):
@@ -89,7 +89,7 @@ class WorkflowRun:
         assert event_name in self.workflow["on"]
         declared = self.workflow["on"][event_name]["inputs"] if inputs else {}
         inputs = {name: text == "true" if declared[name].get("type") else text for name, text in inputs.items()}
-        event = {"repository": {"default_branch": "main"}, **event}
+        event = {"repository": {"default_branch": "main"}, **dict(event)}
         facts = {"event_name": event_name, "event": event, "sha": github.tip("main"), "token": "the-jobs-token"}
         self.context = {"github": facts, "inputs": inputs, "vars": github.variables, "secrets": github.secrets}
         self.artifacts = github.home / f"artifacts-{self.id}"

@@ -105,7 +105,8 @@ def _is_repaired(context: Context, slug: str) -> bool:
     """`repair` puts votes together, and picks no side unasked."""
     try:
         ledgers.repair(context, Repair(slug=slug))
-    except Setup:
+    except Setup as refusal:
+        context.tell(f"maestroctl: {refusal.message}")  # which says what each side did
         return False
     return True
 
