@@ -14,6 +14,7 @@ _COMMANDS = (
     "gate-*record *",
     "interview-record*",
     "reset *--slug*",
+    "cancel *--slug*",
     "rebase *--slug*",
     "repair *--slug*",
     "upgrade-run *--apply*",
@@ -27,7 +28,7 @@ _COMMANDS = (
 )
 _COMMON = ("answer", "prune", "shell", "trust")  # too common as words to look for after any path with `maestro`
 _ENGINES = ("*maestroctl*", "*/maestro")
-_TOOLS = ("answer", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
+_TOOLS = ("answer", "cancel", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
 
 
 def for_a_subagent(server: str, project: Project) -> dict[str, str | dict[str, str]]:
