@@ -28,6 +28,7 @@ GROUPS = {  # the module that declares each, beside its handlers
     "verbs.repair": "Change a run's course",
     "headless.verbs": "Run without a lead agent",
     "headless.tasks.verbs": "Background tasks, and the shell",
+    "headless.ci.verbs": "On a CI's runners",
     "verbs.worktrees": "Worktrees",
     "verbs.check": "Check workflows and runs",
     "verbs.knowledge": "The knowledge graph",
