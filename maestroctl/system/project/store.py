@@ -20,7 +20,7 @@ import os
 
 from maestroctl import Deferred
 from maestroctl.core.run import ledger
-from maestroctl.core.run.state import DONE, FAILED
+from maestroctl.core.run.state import ENDS
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
@@ -259,7 +259,7 @@ class RunStore:
         for folder in self.folders:
             if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
                 header = ledger.header_of(data) or {}
-                is_over = header.get("status") in (DONE, FAILED) and header["folder"] == folder
+                is_over = header.get("status") in ENDS and header["folder"] == folder
                 is_current = all(tip.head == ledger.head_of(data) for tip in self.journal.tips())
                 return header if is_over and is_current else None
         return None

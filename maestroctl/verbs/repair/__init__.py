@@ -43,6 +43,16 @@ class Rebase(Repinning):
     workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
 
 
+@verb("cancel", "verbs.repair.cancel:cancel", "cancel --slug crash --exec")
+class Cancel(Serving):
+    """Stop a run and all that it has running. Its clean-ups (`finally`) are then served."""
+
+    FOR_A_PERSON = True
+    MCP = "writes"
+
+    reason: str = field(PROSE, "Why.", default="")
+
+
 @verb("repair", "verbs.repair.ledgers:repair", "repair --slug crash --theirs")
 class Repair(OnRun):
     """Restore a ledger that is damaged, set back or gone, or settle a run that has gone two ways."""

@@ -48,7 +48,7 @@ def _rules(flow: Flow | None) -> dict[str, str]:
     if flow is None:
         return {}
     rules: dict[str, list[str]] = {}  # gates in different sequences may share an id
-    for gate in restrictions.gates_in(flow, flow.workflow.nodes.values()):
+    for gate in restrictions.gates_in(flow, flow.workflow.top_level.values()):
         for option in (option for option in gate.options.values() if option.is_restricted):
             rules.setdefault(f"{gate.id}.{option.id}", []).append(restrictions.needs(option, flow.config))
     return {name: " and ".join(needs) for name, needs in rules.items()}

@@ -9,7 +9,7 @@ from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.gates import AFTER_A_FAILURE
 from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.run.renames import renamed
-from maestroctl.core.run.state import FAILED, PENDING
+from maestroctl.core.run.state import FAILED, PENDING, ROOT, SKIPPED
 from maestroctl.core.run.votes import is_same
 from maestroctl.core.workflow.model import AUTOPILOT, Flow, Routed
 from maestroctl.record import Json
@@ -116,6 +116,7 @@ class _Teller:
         self.heading_for: dict[str, tuple[str, Move]] = {}  # each step that an edge has led to, with why
         self.reached: set[str] = set()
         self.automatic: dict[str, str] = {}  # what autopilot did at a step
+        self.cleaning: dict[str, str] = {}  # why a frame's clean-ups began
         self.faults: dict[str, str] = {}  # why a step failed, or hit its cap
 
     def remarks(self) -> Iterator[Remark]:
@@ -141,12 +142,17 @@ class _Teller:
                 yield Remark(step, did, text, self.event, move)
 
     def _plainly(self, move: Move) -> str | None:
-        if move.did == "cap" or (move.did == "finish" and move.status == FAILED):
+        if move.did in ("cap", "cancel") or (move.did == "finish" and move.status in (FAILED, SKIPPED)):
             self.faults[move.step] = move.reason or ""
         if move.did == "auto":
             did = f"chose `{move.option}`" if move.option else "assumed the proposals and deferred the rest"
             self.automatic[move.step] = f"autopilot {did} at `{move.step}`"
             return self.automatic[move.step]
+        if move.did == "clean":
+            whose = "the run" if move.step == ROOT else f"`{move.step}`"
+            why = f" ({move.reason})" if move.reason else ""
+            self.cleaning[move.step] = f"the work of {whose} ended as {move.status}{why}, so its `finally` began"
+            return self.cleaning[move.step]
         reason = move.reason or (self.faults.get(move.step) if move.by in AFTER_A_FAILURE else None)
         return {
             "cap": reason,
@@ -167,6 +173,8 @@ class _Teller:
         event, frame = self.event, step.rpartition("/")[0]
         if step in self.heading_for:
             return self.heading_for[step][0]
+        if (frame or ROOT) in self.cleaning:
+            return self.cleaning.pop(frame or ROOT)
         if isinstance(event, Reset) and is_within(event.step, step):
             return f"a person reset the run to `{event.step}`"
         if isinstance(event, Chose) and event.recovery and (is_within(event.step, step) or event.recovery == "policy"):
@@ -190,6 +198,8 @@ class _Teller:
             return self._route(move)
         if move.by == "options" and step in self.automatic:
             return self.automatic[step]
+        if move.by == "skip" and not (isinstance(self.event, Chose) and self.event.step == step):
+            return f"`{step}` failed ({self.faults[step]}), and has `on_fail: skip`"
         if move.by in ("options", "skip") and isinstance(self.event, Chose):
             return self._choice(self.event)
         if move.by == "on_timeout":
