@@ -43,3 +43,10 @@ def test_hashes_of_files_with_crlf_still_match(approved, text):
 def test_an_edit_does_not_match_them(approved):
     approved.write("crlf.md", b"one\r\nthree\r\n")
     assert approved.verb("next")["synthesized"] == "changed"
+
+
+def test_a_budget_may_be_added_to_an_old_run(repo):
+    open_run(repo, "loop")
+    repo.write("w.yaml", "budget: {steps: 1}\n" + (repo.root / "w.yaml").read_text())
+    repo.verb("rebase")
+    assert repo.complete("pick", "--exit-code", 0, ticket=3)["synthesized"] == "budget" and repo.verb("verify")["ok"]
