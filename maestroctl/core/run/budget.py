@@ -137,7 +137,7 @@ def find(state: State) -> Question | None:
         else:
             reason += " is spent"
         offer = max(offer, spent + workers) if measure == STEPS else offer
-    path = max(due, key=lambda path: due[path].order)
+    path = max(due, key=lambda path: (due[path].call or state.seq, due[path].order))  # the latest to be due
     reason += f" (so far: {'; '.join(told(spending))})"
     claim = f"c{state.epoch}-{state.seq}-budget"
     return Question(kind="budget", step=path, claim=claim, reason=reason, measure=measure, offer=offer)

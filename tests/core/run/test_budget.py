@@ -192,3 +192,29 @@ def test_a_workflow_test_gives_costs(repo):
     case = {"name": "too dear", "answers": answers, "expect": {"status": "failed", "reason": "$2.00 of $1.00"}}
     repo.write("w.test.yaml", json.dumps({"workflow": "w.yaml", "cases": [case]}))
     assert repo.call("test", "w.test.yaml", "--json")["ok"]
+
+
+def test_clean_ups_run_past_the_budget(repo):
+    repo.start("budget: {steps: 1}\nfinally: [{id: tidy, instruction: x}]" + CHAIN)
+    at(repo.answer(asks(repo.complete("a")), "abort"), "tidy")
+    assert "budget of 1 agent step" in repo.complete("tidy")["reason"] and spent(repo)["steps"] == 2
+
+
+def test_a_wait_takes_no_time_of_the_budget(repo, clock):
+    wait = "{id: w, type: wait, signal: go, next: b}"
+    repo.start("budget: {time: 1h}" + CHAIN.replace("next: b}", f"next: w}}\n  - {wait}"))
+    repo.complete("a")
+    clock("09:00")
+    repo.verb("signal", "--name", "go")
+    at(repo.verb("next"), "b")
+    assert spent(repo)["time"] == 0
+
+
+def test_what_autopilot_cancels_is_counted(repo):
+    gate = "{id: g, type: gate, options: [{id: go, to: end}], auto: {option: go}}"
+    first = f"{{id: x, steps: [{{id: w, instruction: x, next: g}}, {gate}]}}"
+    branches = f"[{first}, {{id: y, steps: [{{id: w, instruction: x}}]}}]"
+    repo.start(
+        f"budget: {{steps: 9}}\nnodes: [{{id: p, type: parallel, join: any, branches: {branches}}}]", "--mode", "auto"
+    )
+    assert repo.complete("p[x]/w")["action"] == "done" and spent(repo)["steps"] == 2
