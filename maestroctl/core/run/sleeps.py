@@ -51,10 +51,14 @@ def sleepers(state: State) -> list[tuple[str, Attempt, Sleep]]:
     return [(path, row, row.sleep) for path, row in sorted(rows, key=lambda row: row[1].order) if row.sleep]
 
 
-def signal_for(state: State, sleep: Sleep) -> str | None:
-    """The key of the oldest signal that is kept under its name, unless that came too late."""
-    keys = [key for key, signal in state.signals.items() if signal.name == sleep.signal] if sleep.signal else []
-    key = min(keys, key=int, default=None)
+def first_signals(state: State) -> dict[str, str]:
+    """The key of the oldest signal that is kept under each name."""
+    return {state.signals[key].name: key for key in sorted(state.signals, key=int, reverse=True)}
+
+
+def signal_for(state: State, sleep: Sleep, first: dict[str, str] | None = None) -> str | None:
+    """The key of the signal that ends it, unless that came too late. `first` is for a caller that asks often."""
+    key = (first_signals(state) if first is None else first).get(sleep.signal) if sleep.signal else None
     is_late = key and sleep.until and sleep.since < state.signals[key].at >= sleep.until
     return None if is_late else key
 
@@ -64,23 +68,27 @@ def needs_a_look(sleep: Sleep) -> bool:
     return bool(sleep.poll or sleep.runs)
 
 
-def ends_at(state: State, sleep: Sleep) -> str | None:
-    """When it ends, as far as the ledger knows."""
-    key = signal_for(state, sleep)
-    return state.signals[key].at if key else sleep.until
+def ends(state: State) -> dict[str, str]:
+    """When each of the `sleepers` ends, if the ledger knows: with its signal, or else when its time is up."""
+    found, first = {}, first_signals(state)
+    for path, _, sleep in sleepers(state):
+        key = signal_for(state, sleep, first)
+        if end := state.signals[key].at if key else sleep.until:
+            found[path] = end
+    return found
 
 
 def ended(state: State, now: str, looked: Collection[str] = ()) -> list[tuple[str, Attempt]]:
     """The attempts whose end has come, in the order of those ends. `looked` are the claims that have had a look."""
-    known = [row for row in sleepers(state) if not needs_a_look(row[2]) or row[1].claim in looked]
-    ends = [(end, path, attempt) for path, attempt, sleep in known if (end := ends_at(state, sleep)) and end <= now]
-    return [(path, attempt) for _, path, attempt in sorted(ends, key=lambda row: row[0])]
+    times, seen = ends(state), set(looked)
+    known = [(path, row) for path, row, sleep in sleepers(state) if not needs_a_look(sleep) or row.claim in seen]
+    return sorted((row for row in known if row[0] in times and times[row[0]] <= now), key=lambda row: times[row[0]])
 
 
 def wakes_at(state: State) -> str | None:
     """The time before which no call need think of time."""
-    times = (sleep.since if needs_a_look(sleep) else ends_at(state, sleep) for _, _, sleep in sleepers(state))
-    return min(filter(None, times), default=None)
+    looks = [sleep.since for _, _, sleep in sleepers(state) if needs_a_look(sleep)]
+    return min([*looks, *ends(state).values()], default=None)
 
 
 def what_for(attempt: Attempt) -> str:

@@ -28,16 +28,16 @@ class Patience:
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
-        self._seq, self._since, self._has_said = 0, 0.0, False
+        self._seq, self._since, self._said = 0, 0.0, ""
 
     def lasts(self) -> bool:
         """Whether to sleep, now that nothing is under way. It reports each new sleep."""
         agenda = self.driver.agenda
         if self._seq != agenda.state.seq:
-            self._seq, self._since, self._has_said = agenda.state.seq, time.monotonic(), False
+            self._seq, self._since = agenda.state.seq, time.monotonic()
         if not agenda.is_worth_staying(time.monotonic() - self._since, self.driver.options.max_sleep):
             return False
-        if not self._has_said:
-            self._has_said = True
-            self.driver.report("sleeping", reason=agenda.why_asleep(), until=agenda.wakes_at())
+        if (reason := agenda.why_asleep()) != self._said:
+            self._said = reason
+            self.driver.report("sleeping", reason=reason, until=agenda.wakes_at())
         return True

@@ -20,9 +20,8 @@ def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
     session = Session(context, verb)
     write.alone(session, Signalled(name=verb.name, outputs=outputs), despite_edits=True)
     state = session.state
-    ahead = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1
-    waiting = [path for path, _, sleep in sleeps.sleepers(state) if sleep.signal == verb.name]
-    is_open = {path for path, _, sleep in sleeps.sleepers(state) if not sleep.until or state.updated_at < sleep.until}
-    step = next((path for path in waiting[ahead:] if path in is_open), None)
+    earlier = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1  # the oldest waits take those
+    waits = [(path, sleep.until) for path, _, sleep in sleeps.sleepers(state) if sleep.signal == verb.name]
+    step = next((path for path, until in waits[earlier:] if not until or state.updated_at < until), None)
     going_on = context.command("next", "--slug", verb.slug, "--exec")
     return {"ok": True, "slug": verb.slug, "name": verb.name, "step": step, "next": going_on if step else None}

@@ -142,7 +142,7 @@ def _what(event: Event) -> str:
     if isinstance(event, Signalled):
         return f"the signal {event.name} came"
     if isinstance(event, Woke):
-        return next((f"woke at {move.step}" for move in event.trace[:1] if move.did == "finish"), "woke")
+        return next((f"woke at {move.step}" for move in event.trace[:1] if move.did in ("signal", "finish")), "woke")
     if isinstance(event, Waited):
         return f"its command {event.fault}" if event.fault else "what it waited for has come"
     if isinstance(event, CutOff):

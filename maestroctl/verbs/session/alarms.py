@@ -17,7 +17,7 @@ from maestroctl.system.project.store import RunStore, is_slug
 
 if TYPE_CHECKING:
     from maestroctl.core.run import actions
-    from maestroctl.core.run.state import Sleep, State
+    from maestroctl.core.run.state import Attempt, Sleep, State
     from maestroctl.verbs.session import Session
 
 PATIENCE = 30 * 60  # seconds for which a lead or a driver stays with a sleeping run
@@ -27,7 +27,7 @@ NAP = 100  # seconds that one call of a lead sleeps. Claude Code's shell ends a 
 class Alarms:
     def __init__(self, store: RunStore, state: State) -> None:
         self.store, self.state = store, state
-        self.sleepers = sleeps.sleepers(state)
+        self.sleepers, self._ends = sleeps.sleepers(state), sleeps.ends(state)
         memo = store.cached("polled") if any(sleep.poll for _, _, sleep in self.sleepers) else {}
         self._polled: dict[str, str] = memo.get("at", {}) if memo.get("run") == state.id else {}
 
@@ -64,12 +64,12 @@ class Alarms:
 
     def next(self) -> str | None:
         """When a call will next find something to do. None if only the world can tell."""
-        return min(filter(None, (self._of(attempt.claim, sleep) for _, attempt, sleep in self.sleepers)), default=None)
+        return min(filter(None, (self._of(*row) for row in self.sleepers)), default=None)
 
-    def _of(self, claim: str, sleep: Sleep) -> str | None:
+    def _of(self, path: str, attempt: Attempt, sleep: Sleep) -> str | None:
         if sleep.poll:
-            return self.next_poll(claim, sleep)
-        return sleep.since if sleep.runs and self.statuses(sleep) else sleeps.ends_at(self.state, sleep)
+            return self.next_poll(attempt.claim, sleep)
+        return sleep.since if sleep.runs and self.statuses(sleep) else self._ends.get(path)
 
     def is_due(self) -> bool:
         return bool(self.state.wakes_at and (at := self.next()) and at <= now())
@@ -81,8 +81,8 @@ class Alarms:
         poll's success and, `for_others`, a signal or the end of runs.
         """
         horizon = durations.after(now(), int(patience))
-        for _, attempt, sleep in self.sleepers:
-            if (end := sleeps.ends_at(self.state, sleep)) and end <= horizon:
+        for path, attempt, sleep in self.sleepers:
+            if (end := self._ends.get(path)) and end <= horizon:
                 return True
             is_hopeful = self.next_poll(attempt.claim, sleep) <= horizon if sleep.poll else False
             if idle < patience and (is_hopeful or (for_others and (sleep.signal or sleep.runs))):

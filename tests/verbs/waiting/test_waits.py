@@ -240,3 +240,13 @@ def test_keys_that_do_not_go_together_are_refused(repo, keys, message):
     repo.write("w.yaml", f"inputs: {{file: {{required: true}}}}\nnodes: [{{id: w, {keys}}}]")
     outcome = repo.raw("validate", "w.yaml")
     assert (outcome.code, message in outcome.stderr) == (1, True), outcome
+
+
+@pytest.mark.parametrize("before", ["", "{id: make, type: script, run: 'true', next: w}, "])
+def test_a_poll_runs_in_the_worktree_of_its_branch(repo, before):
+    repo.git("init")
+    repo.git("commit", "--allow-empty", "--message", "Start")
+    steps = before + "{id: w, type: wait, until: {run: 'pwd > \"$MAESTRO_ROOT/where\"'}}"
+    flow = f"nodes: [{{id: p, type: parallel, isolate: worktree, for_each: [a], steps: [{steps}]}}]"
+    assert repo.start(flow, "--exec")["action"] == "done"
+    assert ".maestro/local/worktrees/" in (repo.root / "where").read_text()

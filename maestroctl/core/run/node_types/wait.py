@@ -10,7 +10,7 @@ from maestroctl.core.run.events import Waited
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.node_types import Succeeds, Waits
 from maestroctl.core.run.state import DONE, Attempt
-from maestroctl.core.run.transitions import prepare, results
+from maestroctl.core.run.transitions import prepare, results, worktrees
 from maestroctl.core.workflow.model import MAX_ITEMS, WORD, Wait
 from maestroctl.syntax import durations
 from maestroctl.syntax.template import Unusable, render_strictly, render_value
@@ -38,6 +38,7 @@ def begin(t: Transition, location: StepLocation) -> Waits | Succeeds:
     length = node.duration or node.timeout
     sleep = sleeps.begin(t, location, length and _duration(length, values, "`for`" if node.duration else "`timeout`"))
     if node.until:
+        worktrees.ensure(t, location)  # its `setup` is left to the first work there
         sleep.poll = prepare.command(t.state, location, node.until)
         sleep.every = max(durations.seconds(_duration(node.until.every, values, "`every`")), 1)
     elif node.runs:
@@ -89,9 +90,10 @@ def _is_awaited_elsewhere(t: Transition, location: StepLocation, name: str) -> b
 
 def take_signal(t: Transition, location: StepLocation, key: str) -> Succeeds:
     """Use up a signal. Raises Unusable if its outputs do not fit."""
-    outputs = t.state.signals[key].outputs
+    signal = t.state.signals[key]
     t.state.signals.discard(key)
-    return _with_outputs(t, location, outputs)
+    t.record("signal", location.path, reason=f"`{signal.name}`, which came at {signal.at}")
+    return _with_outputs(t, location, signal.outputs)
 
 
 def of_runs(statuses: dict[str, str]) -> dict[str, Json]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Attempt, Sleep
     from maestroctl.core.run.transitions import Transition
 
-MAX_KEPT = 10_000  # signals. One for each item of the longest `for_each`
+MAX_KEPT = 1000  # signals that no wait has taken
 
 
 def wake(t: Transition, event: Woke) -> None:
@@ -79,7 +79,8 @@ def keep_signal(t: Transition, event: Signalled) -> None:
     if all(faults):
         raise Refused("bad_outputs", faults[0], "Nothing was recorded. Send the signal again, with other --outputs.")
     if len(state.signals) >= MAX_KEPT:
-        raise Refused("limit", f"{MAX_KEPT:,} signals are kept that no wait has taken", "Nothing was recorded.")
+        hint = "Nothing was recorded. Send it again once the run has been driven on."
+        raise Refused("limit", f"{MAX_KEPT:,} signals are kept that no wait has taken", hint)
     state.signals[str(event.seq)] = Signal(name=event.name, at=event.at, outputs=event.outputs)
 
 
