@@ -17,7 +17,9 @@ class Signatures:
 
     def __init__(self, state: State, signers: bytes) -> None:
         self.state = state
-        self.choices = {event.seq: event for event in ledger.events(state, via=SIGNED) if isinstance(event, Chose)}
+        shared = state.origin.seq if state.origin else 0  # what was signed before a fork names the source
+        signed = (event for event in ledger.events(state, via=SIGNED) if event.seq > shared)
+        self.choices = {event.seq: event for event in signed if isinstance(event, Chose)}
         self.good: dict[int, str] = {}
         self.faults: list[str] = []
         for seq, choice in self.choices.items():

@@ -57,6 +57,18 @@ def restore(store: RunStore, state: State) -> list[str]:
     return restored + _restore_decisions(store, state) if state.decisions else restored
 
 
+def version_of(store: RunStore, file: str, sight: str) -> bytes | None:
+    """A file as it was when it had this hash, from the record or from a commit."""
+    from hashlib import sha256
+
+    from maestroctl.system import git
+
+    committed = (data for _, data in git.committed(store.project.root, file))
+    forms = ((data, form) for data in committed for form in (data, data.replace(b"\r\n", b"\n")))
+    matching = (data for data, form in forms if sight == f"sha256:{sha256(form).hexdigest()}")
+    return _copy_of(store, sight) or next(matching, None)
+
+
 def _copy_of(store: RunStore, sight: str) -> bytes | None:
     homes = (home for home in store.journal.homes if is_hash(sight))
     sound = (home for home in homes if DiskFiles(Project(os.path.realpath(home))).look(_name_of(sight)) == sight)

@@ -45,6 +45,7 @@ else:
 
 MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
+FORKING = ".forking"  # in the folder of a fork that has no ledger yet
 _ATTACHED = ("pinned", "outputs")
 _PUT_BACK = (
     " It has been put back, and the run goes on from the record. If git now refuses to overwrite the run's files,"
@@ -64,7 +65,7 @@ def slugs(project: Project, or_lost: bool = False) -> list[str]:
     """
     found = _with_file(project, LEDGER)
     if or_lost:
-        found |= _with_file(project, "pinned")
+        found |= _with_file(project, "pinned") - _with_file(project, FORKING)
     for name in filter(is_slug, journal.recorded_slugs(project) - found):
         tips = Journal(project, name).tips()
         if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
@@ -348,7 +349,7 @@ class RunStore:
 
     def _write_ledger(self, state: State, written: str) -> list[Chunk]:
         """Write the ledger, unless its latest event is the one `written`. Returns its text."""
-        text, path = ledger.chunks(state), self._path_for_writing(state.folder, LEDGER)
+        text, path = ledger.chunks(state), self.path_for_writing(state.folder, LEDGER)
         if written != ledger.head(state):
             files.write_unharmed(path, text)
         return text
@@ -409,10 +410,10 @@ class RunStore:
         return {*names, own} if own and os.path.exists(home + own) else names
 
     def copies_for_writing(self, folder: str, name: str) -> list[str]:
-        in_folder = self._path_for_writing(folder, name)
+        in_folder = self.path_for_writing(folder, name)
         return [in_folder] if self._is_task else [in_folder, self.journal.path_for_writing(f"{_kind(folder)}/{name}")]
 
-    def _path_for_writing(self, folder: str, name: str) -> str:
+    def path_for_writing(self, folder: str, name: str) -> str:
         if folder.startswith(LOCAL):
             self.project.local_for_writing("runs")  # which tells git to ignore it
         return self.project.path(folder, name)

@@ -1,11 +1,13 @@
-"""What whoever relies on a run's approvals must be told: a vote that did not count, or a change of the workflow."""
+"""What whoever relies on a run's approvals must be told: a lost vote, a changed workflow, or another run's choice."""
 
 from __future__ import annotations
 
 from typing import Callable, Iterator
 
-from maestroctl.core.run.events import Event, Pinning, Rebased
+from maestroctl.core.run.events import Chose, Event, Forked, Pinning, Rebased, Restarted
 from maestroctl.core.run.ledger import merging, narration
+from maestroctl.core.run.locations import is_within
+from maestroctl.core.run.renames import renamed
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import Flow
 
@@ -15,7 +17,32 @@ def cautions(events: list[Event], flow_of: Callable[[str], Flow | None]) -> list
         f"`{vote.option}` was chosen at `{vote.step}` in another clone{narration.by_whom(vote)}, and not counted"
         for vote, _ in merging.uncounted(events)
     ]
-    return [*(text for _, text in edits(events, flow_of)), *lost]
+    return [*(text for _, text in edits(events, flow_of)), *lost, *_of_the_source(events)]
+
+
+def _of_the_source(events: list[Event]) -> list[str]:
+    """The choices that stand in a fork, and were made for the run that it was forked from."""
+    if not any(isinstance(event, Forked) for event in events):
+        return []
+    standing: dict[str, Chose] = {}
+    made_for: dict[int, str] = {}
+    for event in events:
+        if isinstance(event, Chose) and not (event.recovery or event.awaits_input or event.awaits_votes):
+            standing[event.step] = event
+        elif isinstance(event, Forked):
+            made_for = {**{choice.seq: event.origin.slug for choice in standing.values()}, **made_for}
+        elif isinstance(event, Rebased):
+            standing = {renamed(gate, event.renames): choice for gate, choice in standing.items()}
+        elif isinstance(event, Restarted):
+            standing = {}
+        for step in (move.step[: move.step.rfind("/") + 1] + name for move in event.trace for name in move.steps):
+            standing = {gate: choice for gate, choice in standing.items() if not is_within(gate, step)}
+    return [
+        f"`{choice.option}` at `{gate}` was chosen for `{made_for[choice.seq]}`{narration.by_whom(choice)}, "
+        "before this run was forked from it"
+        for gate, choice in standing.items()
+        if choice.seq in made_for
+    ]
 
 
 def edits(events: list[Event], flow_of: Callable[[str], Flow | None]) -> Iterator[tuple[Event, str]]:

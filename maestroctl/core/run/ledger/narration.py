@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, Iterable, Iterator, NamedTuple
 
-from maestroctl.core.run.events import Chose, Event, Move, Pinning, Rebased, Reset, Restarted, Upgraded
+from maestroctl.core.run.events import Chose, Event, Forked, Move, Pinning, Rebased, Reset, Restarted, Upgraded
 from maestroctl.core.run.facts import is_hash
 from maestroctl.core.run.gates import AFTER_A_FAILURE
 from maestroctl.core.run.locations import find_location, is_within
@@ -177,6 +177,8 @@ class _Teller:
             return self.cleaning.pop(frame or ROOT)
         if isinstance(event, Reset) and is_within(event.step, step):
             return f"a person reset the run to `{event.step}`"
+        if isinstance(event, Forked) and is_within(event.origin.step, step):
+            return f"a person forked the run from `{event.origin.slug}` at `{event.origin.step}`"
         if isinstance(event, Chose) and event.recovery and (is_within(event.step, step) or event.recovery == "policy"):
             return self._choice(event)
         return f"`{frame}` began" if frame else "the run began"

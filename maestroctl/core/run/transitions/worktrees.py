@@ -7,6 +7,7 @@ and a branch name one worktree for the whole run, so a later lap or step finds i
 
 from __future__ import annotations
 
+import re
 import zlib
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from maestroctl.syntax.values import show
 
 if TYPE_CHECKING:
     from maestroctl.core.run.locations import Sequence, StepLocation
-    from maestroctl.core.run.state import Frame, State, Step
+    from maestroctl.core.run.state import Frame, Origin, State, Step
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Isolation
 
@@ -62,12 +63,15 @@ def _declare(
     repo = t.files.tidy(given["repo"].rstrip("/") or (around.repo if around else "."))
     if repo is None:
         raise Unusable(f"the worktree's `repo` must be inside the project, and {show(given['repo'])} is not")
-    name, name_of_branch = _names(state, repo, given["branch"], (branch or owner).path)
+    own = state.origin.branches if state.origin else {}
+    name, name_of_branch = _names(state, repo, own.get(given["branch"], given["branch"]), (branch or owner).path)
     if branch and any(row.worktree == name and row.status == RUNNING for _, row in state.frames.items()):
         raise Unusable(f"another branch is working on {name_of_branch}; give each its own, as with ${{item}}")
     if name not in state.worktrees or not state.worktrees[name].commit:
         within = outer if around and around.repo == repo else None
         base = given["base"] or (around.branch if around and within else "HEAD")
+        if state.origin:
+            base = _base_in_a_fork(state, state.origin, repo, name_of_branch, base)
         path = f"{WORKTREES}/{state.slug}/{name}"
         row = state.worktrees[name] = Worktree(repo=repo, path=path, branch=name_of_branch, base=base, within=within)
         inherited = around if around and within else row
@@ -77,13 +81,38 @@ def _declare(
     return name
 
 
+def _base_in_a_fork(state: State, origin: Origin, repo: str, branch: str, base: str) -> str:
+    """Where a new branch starts. The source's branches have moved on since, so none of them will do."""
+    own = origin.branches.get(base, base)
+    if any((row.repo, row.branch) == (repo, own) and row.commit for _, row in state.worktrees.items()):
+        base = own
+    else:
+        base = origin.starts.get(f"{repo} {own}", base)
+    return origin.starts.get(f"{repo} {branch}", base)
+
+
+def branch_in_a_fork(branch: str, source: str, fork: str) -> str:
+    """A fork's name for a branch of its source: what the same step would name it there, and never the same."""
+    run = re.escape(_as_word(source))
+    if given := re.fullmatch(rf"maestro(?:ctl)?/{run}(?:-\d+(?:-[0-9a-f]{{4}})?)?/([\w-]+)(?:\.\d+)?", branch):
+        return f"maestro/{_as_word(fork)}/{given[1]}"
+    if named := re.fullmatch(rf"(.*)(?<![A-Za-z0-9]){re.escape(source)}(?![A-Za-z0-9])(.*)", branch):
+        return named[1] + fork + named[2]
+    return f"{branch}-{fork}"
+
+
+def name_of(state: State, repo: str, branch: str, suffix: str = "") -> str:
+    """The name of the worktree that is on this branch."""
+    return f"{_as_word(branch.rpartition('/')[2])[:40]}-{_sum(f'{state.epoch}{suffix} {repo} {branch}')}"
+
+
 def _names(state: State, repo: str, named: str, path: str) -> tuple[str, str]:
     """The names of a worktree and of its branch. After a start over, the engine gives none of them again."""
-    run = state.slug if state.epoch <= 1 else f"{state.slug}-{state.epoch}"
+    run = state.slug if state.epoch <= 1 or state.origin else f"{state.slug}-{state.epoch}"
     suffix, number = "", 1
     while True:
         branch = named or f"maestro/{_as_word(run)}/{_as_word(path)}{suffix}"
-        name = f"{_as_word(branch.rpartition('/')[2])[:40]}-{_sum(f'{state.epoch}{suffix} {repo} {branch}')}"
+        name = name_of(state, repo, branch, suffix)
         if name not in state.worktrees or not state.worktrees[name].retired:
             return name, branch
         number += 1
