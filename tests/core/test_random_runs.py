@@ -15,6 +15,7 @@ from maestroctl.core.run.actions import ACTION
 from maestroctl.core.run.events import (
     EVENT,
     Answer,
+    Cancelled,
     Chose,
     Completed,
     Decided,
@@ -29,7 +30,7 @@ from maestroctl.core.run.events import (
 )
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.ledger import damage
-from maestroctl.core.run.locations import find_sequence, location_at
+from maestroctl.core.run.locations import find_sequence, is_within, location_at
 from maestroctl.core.workflow.model import MODES
 from maestroctl.errors import Refused
 from maestroctl.syntax import yaml
@@ -52,6 +53,7 @@ class Lead:
         self.flows = []  # the one that each event was applied to
         self.in_flight = {}  # step -> claim
         self.dispatched = set()
+        self.cleanups = CleanupWatch()
         self.write_queue()
         mode = self.rng.choice(MODES)
         self.send(Started(slug="s", folder="run", epoch=1, mode=mode, workflow="w", pin="p"), resume=True)
@@ -88,6 +90,7 @@ class Lead:
         if getattr(recorded, "claim", None):
             assert claims.repeated(state, recorded).seq == recorded.seq
         check_shape(self.flow, state, rebased=self.flow is not self.flows[0])
+        self.cleanups.see(self.flow, state, recorded)
         self.after_each(state)
         return True
 
@@ -163,7 +166,7 @@ class Lead:
     def meddle(self, stopped):
         rng = self.rng
         path = rng.choice([*self.state.steps, "nowhere"])
-        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode"])
+        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode", "cancel"])
         if kind == "file":
             self.contents[rng.choice(FILES)] = b"edited"
             self.contents.pop(rng.choice(FILES), None)
@@ -171,6 +174,9 @@ class Lead:
             self.take(None)
         elif kind == "mode" and not self.state.is_over:
             assert self.send(Resumed(mode=rng.choice(MODES)), resume=True)
+        elif kind == "cancel" and not self.state.is_over:
+            assert self.send(Cancelled(), resume=stopped)
+            assert self.state.is_over or self.state.frames["."].ending
         elif kind == "note":
             assert self.send(Noted(text=rng.choice(AWKWARD[1:3])))
         elif kind == "stray":
@@ -195,6 +201,50 @@ class Lead:
             self.flow, self.documents = before
 
 
+class CleanupWatch:
+    """Holds the trace to this: each `finally` of a workflow that began runs exactly once before its end counts."""
+
+    def __init__(self):
+        self.owed = {}  # by frame: None while its work goes on, and then the clean-ups that it has yet to come to
+        self.is_lost = False  # a rebase may give or take clean-ups, and a reset to one asks for it to be repeated
+
+    def see(self, flow, state, event):
+        moved = [move.step for move in event.trace if move.did == "reset"] + [wish.step for wish in state.returns]
+        repeats = any(step.is_cleanup for path in moved for step in location_at(flow, path).outward())
+        self.is_lost = self.is_lost or isinstance(event, Rebased) or repeats
+        if self.is_lost:
+            return
+        for move in event.trace:
+            frame, _, name = move.step.rpartition("/")
+            is_given_up_unentered = move.did == "cancel" and name in (self.owed.get(frame or ".") or ())
+            if move.did == "enter" or is_given_up_unentered:
+                self.arrive(location_at(flow, move.step))
+            elif move.did == "clean":
+                assert not self.inside(move.step), "an outer clean-up began before an inner one had run"
+                assert self.owed.get(move.step) is None, "its clean-ups began twice"
+                self.owed[move.step] = [*find_sequence(flow, move.step).workflow.cleanups]
+            elif move.did == "close":
+                assert not self.inside(move.step), "it ended before the clean-ups inside it"
+                if move.step in self.owed:
+                    assert self.owed.pop(move.step) == [], "it ended before its clean-ups"
+            elif move.did == "finish":
+                assert not [path for path in self.owed if is_within(path, move.step)], "a step went on too early"
+        for path in self.owed:
+            is_held_at_its_end = path == "." and state.hold and state.frames[path].status == "done"
+            assert state.frames[path].status == "running" or is_held_at_its_end, "its clean-ups were dropped"
+        assert not (state.is_over and self.owed)
+
+    def arrive(self, location):
+        frame = location.sequence.path
+        if location.is_cleanup:
+            assert self.owed[frame].pop(0) == location.id, "a clean-up was passed over, or ran twice"
+        elif location.sequence.branch is None and location.sequence.workflow.cleanups:
+            assert self.owed.setdefault(frame, None) is None, "work went on after the clean-ups had begun"
+
+    def inside(self, frame):
+        return [path for path in self.owed if path != frame and (frame == "." or is_within(path, frame))]
+
+
 def check_shape(flow, state, rebased):
     """Each running sequence rests on exactly one thing, and nothing else is open."""
     resting = set()
@@ -207,7 +257,8 @@ def check_shape(flow, state, rebased):
         if frame.status == "running":
             step = sequence.prefix + frame.cursor
             holds_more = state.steps[step].status == "running" and state.steps[step].type in ("parallel", "subworkflow")
-            assert (step in state.attempts) + (step in state.questions) + holds_more == 1, step
+            rests_on = (step in state.attempts) + (step in state.questions) + holds_more
+            assert rests_on == 1 or (state.returns and not rests_on), step
             assert sequence.owner is None or state.steps[sequence.owner.path].status == "running"
             resting.add(step)
     assert {*state.attempts, *(path for path in state.questions if not path.endswith("]"))} <= resting

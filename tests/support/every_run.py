@@ -3,7 +3,7 @@
 import json
 
 from maestroctl.core.run import engine, gates
-from maestroctl.core.run.events import Chose, Completed, CutOff, Failed, Ran, Reset, Started
+from maestroctl.core.run.events import Cancelled, Chose, Completed, CutOff, Failed, Ran, Reset, Started
 from maestroctl.errors import Refused
 
 MAX_STATES = 400
@@ -25,7 +25,13 @@ class SmallAuthor:
     def workflow(self, prefix):
         nodes = self.sequence(prefix)
         outputs = {"v": self.value_of(self.rng.choice(nodes))}
-        return {"defaults": {"max_visits": 2}, "nodes": nodes, "outputs": outputs}
+        cleanups = self.cleanups(prefix) if self.chance(0.2) else None
+        return {"defaults": {"max_visits": 2}, "nodes": nodes, "outputs": outputs, "finally": cleanups}
+
+    def cleanups(self, prefix):
+        names = [f"f{n}" for n in range(self.rng.randint(1, 2))]
+        self.paths.update({prefix + name: "agent" for name in names})
+        return [{"id": name, **self.agent(prefix + name, [])} for name in names]
 
     def value_of(self, node):
         part = {"gate": "outputs.choice", "parallel": "status"}.get(node["type"], "outputs.v")
@@ -52,7 +58,7 @@ class SmallAuthor:
             node["options"] = [{"id": name, "to": to} for name, to in zip(("yes", "no"), ways)]
             return
         if self.chance(0.3):
-            node["on_fail"] = anywhere()
+            node["on_fail"] = "skip" if self.chance(0.3) else anywhere()
         if self.chance(0.5):
             node["routes"] = [{"when": self.condition(self.rng.choice(nodes)), "to": ways[0]}, {"to": ways[1]}]
         else:
@@ -85,6 +91,8 @@ class SmallAuthor:
             "on_branch_fail": self.rng.choice(["fail_all", "continue", "ask"]),
         }
         if self.chance(0.3):
+            how = {"join": self.rng.choice(["settled", 1, 2]), "on_branch_fail": self.rng.choice(["continue", "ask"])}
+        if self.chance(0.3):
             return {**how, "for_each": ["x", "y"][: self.rng.randint(0, 2)], "steps": self.sequence(path + "/")}
         names = "ab"[: self.rng.randint(1, 2)]
         return {**how, "branches": [{"id": name, "steps": self.sequence(f"{path}[{name}]/")} for name in names]}
@@ -105,6 +113,8 @@ def _events(flow, state, people_meddle):
         if attempt.command and attempt.command.once:
             yield CutOff(step=path)
         yield from [Failed(step=path, reason="It broke.")] * (attempt.wants != "gate")
+    if people_meddle and flow.has_cleanups and not state.is_over:
+        yield Cancelled()
     yield from (Reset(step=path) for path in state.steps if people_meddle and state.steps[path].status != "pending")
 
 
@@ -119,7 +129,11 @@ def _essence(state):
 
     steps = {path: step_essence(path, step) for path, step in state.steps.items()}
     order = sorted((path for path in steps if steps[path][0] != "pending"), key=lambda path: state.steps[path].order)
-    frames = {path: [frame.status, frame.cursor, frame.aborted] for path, frame in state.frames.items()}
+    frames = {
+        path: [frame.status, frame.cursor, frame.aborted, frame.ending and frame.ending.status]
+        for path, frame in state.frames.items()
+    }
+    frames["returns"] = [wish.step for wish in state.returns]
     by_sequence = sorted(order, key=lambda path: path.rpartition("/")[0])
     return json.dumps([steps, by_sequence, frames, [[path, q.kind] for path, q in state.questions.items()]])
 

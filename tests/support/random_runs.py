@@ -63,7 +63,20 @@ class Author:
     def workflow(self, depth):
         nodes = self.sequence(depth)
         defaults = {"max_visits": self.rng.randint(1, 4)}
-        return {"defaults": defaults, "nodes": nodes, "outputs": {"last": f"${{steps.{nodes[-1]['id']}.status}}"}}
+        outputs = {"last": f"${{steps.{nodes[-1]['id']}.status}}"}
+        cleanups = self.cleanups(depth) if self.chance(0.55 if depth else 0.35) else None
+        return {"defaults": defaults, "nodes": nodes, "finally": cleanups, "outputs": outputs}
+
+    def cleanups(self, depth):
+        """They have no edges, so each must be come to."""
+        ids = [f"f{depth}{n}" for n in range(self.rng.randint(1, 2))]
+        kinds = ["agent", "agent", "script", "script"] + ["parallel", "subworkflow"] * (depth < 2 and self.chance(0.5))
+        nodes = [{"id": name, "type": self.rng.choice(kinds)} for name in ids]
+        for node in nodes:
+            node.update(getattr(self, node["type"])(ids[:1], depth))
+            if self.chance(0.4):
+                node["on_fail"] = self.rng.choice(["ask"] if node.get("check") else ["ask", "skip"])
+        return nodes
 
     def sequence(self, depth):
         ids = [f"n{depth}{n}" for n in range(self.rng.randint(1, 3 if depth else 5))]
@@ -73,8 +86,10 @@ class Author:
         def anywhere():
             return self.rng.choice([*ids, *ids, "end", "abort"])
 
-        kinds = ["agent", "agent", "script", "gate", "interview"] + ["parallel", "parallel", "subworkflow"] * (
-            depth < 2
+        kinds = (
+            ["agent", "agent", "script", "gate", "interview"]
+            + ["parallel", "parallel", "subworkflow"] * (depth < 2)
+            + ["subworkflow"] * (2 * (depth in (1, 2)))
         )
         kind = self.rng.choice(kinds)
         node = {"id": name, "type": kind}
@@ -89,7 +104,8 @@ class Author:
             node["routes"] = [{"when": self.condition(name, kind, ids), "to": anywhere()}, {"to": after}]
         else:
             node["next"] = after
-        return {**node, **getattr(self, kind)(ids, depth)}
+        node.update(getattr(self, kind)(ids, depth))
+        return {**node, "on_fail": "skip"} if self.chance(0.1) and not node.get("check") else node
 
     def condition(self, name, kind, ids):
         other = self.rng.choice(ids)
@@ -141,10 +157,13 @@ class Author:
             "on_branch_fail": self.rng.choice(["fail_all", "continue", "ask"]),
             "max_parallel": self.rng.choice([None, None, 1, 2]),
         }
+        if self.chance(0.35):
+            node.update(join=self.rng.choice(["settled", 1, 2]), on_branch_fail=self.rng.choice(["continue", "ask"]))
+        least = 2 if node["join"] == 2 else 1 if node["join"] == 1 else 0
         if self.chance(0.5):
-            count = self.rng.randint(1, 3)
+            count = self.rng.randint(max(least, 1), 3)
             return {**node, "branches": [{"id": f"b{n}", "steps": self.sequence(depth + 1)} for n in range(count)]}
-        names = [f"t{n}" for n in range(self.rng.randint(0, 4))]
+        names = [f"t{n}" for n in range(self.rng.randint(least, 4))]
         items = [{"id": t, "depends_on": [o for o in names[:n] if self.chance(0.4)]} for n, t in enumerate(names)]
         self.rng.shuffle(items)
         return {**node, "for_each": items, "steps": self.sequence(depth + 1)}

@@ -33,6 +33,9 @@ def written(seed, **options):
 def verdict(documents, step, requirement):
     policy = {"step": step, "requires": requirement}
     flow, findings = compile_flow("w", Documents({**documents, "w": {**documents["w"], "policies": [policy]}}))
+    home, _, name = step.rpartition("/")
+    if flow and name[0] == "f" and requirement.startswith(home) and not re.fullmatch(f"{home}/?f.", requirement):
+        return "left to the engine"
     return "proved" if flow else "refuted" if any("can be reached" in f.message for f in findings) else "malformed"
 
 
@@ -41,8 +44,11 @@ def stands_without(state, step, requirement):
     path, _, option = requirement.partition(".")
     for actual, guarded in state.steps.items():
         if re.sub(r"\[[xy]\]", "", actual) == step and guarded.status not in ("pending", "cancelled"):
-            for required in map(state.steps.get, meant(state, path, actual)):
+            for each in meant(state, path, actual):
+                required, branch = state.steps.get(each), each[: each.find("]") + 1]
                 met = required and required.status == "done" and required.order < guarded.order
+                if met and not actual.startswith(branch):
+                    met = state.frames[branch].status not in ("failed", "cancelled")
                 if (
                     not met
                     or required.outputs.get("by") == "autopilot"
@@ -65,7 +71,7 @@ def meant(state, path, guarded):
 @pytest.fixture
 def unguarded(monkeypatch):
     """Or the engine would stop a run that is about to break a policy."""
-    monkeypatch.setattr(policies, "unmet", lambda state, site: None)
+    monkeypatch.setattr(policies, "unmet", lambda *_, **__: None)
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, 25))
@@ -90,7 +96,7 @@ def test_the_engine_stops_each_run_that_would_break_a_policy():
         author, flow, _ = written(seed)
         step, requirement = author.rng.sample(list(author.paths), 2)
         side_by_side = "[" in step and "[" in requirement  # no rebase can bring that about
-        if verdict(author.documents, step, requirement) == "refuted" and not side_by_side:
+        if verdict(author.documents, step, requirement) in ("refuted", "left to the engine") and not side_by_side:
             flow.workflow.policies = [Policy(step=step, requires=[requirement])]
             states = [state for state, _ in Exploration(flow, people_meddle=False)]
             assert not any(stands_without(state, step, requirement) for state in states), (seed, step, requirement)

@@ -153,7 +153,9 @@ def is_open(state: State, location: StepLocation) -> bool:
 
 
 def _waits_for_a_person(state: State, location: StepLocation) -> bool:
-    paths = (*state.questions, *(wish.step for wish in state.returns))
+    """A reset waits for clean-ups, so a join that is part of one does not wait for the reset."""
+    is_ending = state.returns and any(state.frames[each.path].ending for each in location.sequence.outward())
+    paths = (*state.questions, *(wish.step for wish in state.returns if not is_ending))
     return any(path.startswith(location.path + "[") for path in paths)
 
 
@@ -163,7 +165,7 @@ def is_hopeless(state: State, location: StepLocation, node: Parallel) -> bool:
     if not node.join.isdecimal() or step.successes + step.running + len(step.queue) >= int(node.join):
         return False
     is_asked_about = any(branch_path(location.path, name) in state.questions for name in step.branches)
-    return not (is_asked_about or state.returns)
+    return not (is_asked_about or any(wish.step.startswith(location.path + "[") for wish in state.returns))
 
 
 def failure(state: State, location: StepLocation, node: Parallel) -> str | None:

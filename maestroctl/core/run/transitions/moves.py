@@ -326,7 +326,6 @@ def fail(
     elif node.on_fail in (None, ASK) or (node.skips and not location.is_cleanup):
         ask_about_failure(t, location, "fail", reason)
     else:
-        _note_failed_cleanup(t, location, reason)
         leave(t, location, node.on_fail or ASK, "on_fail", reason=f"`{location.path}` failed: {reason}")
     return None
 
@@ -354,6 +353,8 @@ def leave(t: Transition, location: StepLocation, target: str, by: str, **details
     step = t.state.steps.edit(location.path)
     step.previous, step.baseline, step.told = None, {}, []
     step.chose = by != "next" and (by != "skip" or bool(getattr(location.node, "routes", None)))
+    if step.status == FAILED:
+        _note_failed_cleanup(t, location, step.reason)
     t.record("finish", location.path, status=step.status, reason=step.reason or None)
     go(t, location, target, by, **details)
 
