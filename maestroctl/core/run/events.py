@@ -31,7 +31,7 @@ class Move(Record):
 
     did: str = field(
         Choice(
-            *("enter", "finish", "go", "retry", "check", "setup", "sleep", "cap"),
+            *("enter", "finish", "go", "retry", "check", "setup", "sleep", "signal", "cap"),
             *("ask", "auto", "reset", "redo", "cancel", "clean", "close"),
         ),
         "What it did.",
