@@ -19,6 +19,7 @@ on an agenda and do not call each other, so no chain of them recurses.
         prepare       an attempt's command, paths and settings
         branches      which branches start, and when a join is decided
         rewind        cancel, reset and clear steps
+        winding_up    what waits for clean-ups, and what they wait for
         reopen        go back to a step by a person's wish
         rebase        move a state onto an edited workflow; `renames` reads its map
         worktrees     which git worktree a step works in; `setups` runs its `setup` before the first work there
@@ -31,7 +32,9 @@ on an agenda and do not call each other, so no chain of them recurses.
     holds           the `missing`, `changed` and `stale` gates, which stop the whole run
     bindings        which code a result stands for, and who relies on it
     writes          what an agent may change, and what it has
-    policies        what a step requires, and what may not be skipped
+    policies        what a step requires
+    skipping        what may not be skipped
+    cleanups        which steps of `finally` are due, owed or failed
     feedback        what the next agent is told of failures and typed text
     lookup          what a reference means at one place
 """

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 from workbench import FLOW, HOME, PATH, Bench, expect
@@ -131,7 +132,7 @@ def test_a_new_key_of_the_schema_gets_a_field_and_any_value_a_snippet(page, tmp_
     bench.node("work").click()
     bench.inspector.locator(".body > .fields > details > summary").click()
     expect(bench.inspector.locator("[data-key=mood]")).to_contain_text("Fresh help.")
-    bench.press("As YAML")
+    bench.press("As YAML", bench.inspector.locator("[data-key=mood]"))
     bench.field("Mood").fill("[calm")
     expect(bench.inspector).to_contain_text("Not applied yet")
     bench.page.keyboard.type(", 2]")
@@ -207,6 +208,23 @@ def test_branches_and_subworkflows_are_drilled_into_and_each_file_has_its_draft(
     expect(bench.field("ID")).to_have_value("one")
     bench.open("w.yaml")
     expect(bench.field("Name")).to_have_value("child")
+
+
+def test_cleanups_are_opened_and_follow_a_renaming(page, server, repo):
+    cleanups = """
+        finally:
+          - {id: stop, instruction: "Stop ${steps.build.status}.", on_fail: skip}
+          - {id: tell, instruction: "Tell ${run.status}."}
+        """
+    repo.write(PATH, FLOW + textwrap.dedent(cleanups))
+    bench = Bench(page).visit(server)
+    bench.press("Open 2 steps")
+    bench.shows("finally")
+    expect(page.locator(".node[data-id]")).to_have_count(2)
+    bench.select("build")
+    bench.field("ID").fill("make")
+    page.keyboard.press("Enter")
+    bench.holds(re.compile(r"Stop \$\{steps\.make\.status\}\.\", on_fail: skip"))
 
 
 def test_markup_stays_text(bench):

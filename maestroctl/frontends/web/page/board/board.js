@@ -225,7 +225,7 @@ export class Board {
 }
 
 function statusOf(run) {
-  return run.halted && run.status !== "failed" ? "halted" : run.status;
+  return run.halted && !["failed", "cancelled"].includes(run.status) ? "halted" : run.status;
 }
 
 function heading(run, level) {

@@ -20,6 +20,7 @@ function drawn(node) {
   const { id, title, status, opens, cap } = node;
   const look = node.type === "branch" ? { type: "parallel" } : { type: node.type };
   const badges = [
+    node.finally && "finally",
     node.visits > 1 && counted(node.visits, "visit"),
     node.asking > 0 && status !== "waiting" && "needs a person",
   ];

@@ -7,7 +7,7 @@ import { counted } from "../app/widgets.js";
 import { age, lookOf, workflowName } from "./words.js";
 
 const MAX_ROWS = 200;
-const FILTERS = ["running", "waiting", "failed", "done"];
+const FILTERS = ["running", "waiting", "failed", "cancelled", "done"];
 
 export class RunList {
   #runs = [];

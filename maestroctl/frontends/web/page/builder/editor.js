@@ -107,8 +107,8 @@ export class Editor {
   }
 
   refresh(cause) {
-    while (ownerOf(this.scope) && !Array.isArray(this.doc.get(this.scope))) {
-      this.place = { scope: ownerOf(this.scope).slice(0, -1) };
+    while (!same(this.scope, TOP) && !Array.isArray(this.doc.get(this.scope))) {
+      this.place = { scope: ownerOf(this.scope)?.slice(0, -1) ?? TOP };
     }
     if (this.#drawn?.doc !== this.doc || !same(this.#drawn.scope, this.scope)) {
       this.#drawn = { doc: this.doc, scope: this.scope };

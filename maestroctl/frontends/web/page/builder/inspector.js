@@ -3,6 +3,7 @@ import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton, toast } from "../app/widgets.js";
 import { changeType, lostKeys, renameNode, setStart } from "../workflow/nodes.js";
+import { isFinally } from "../workflow/scopes.js";
 import { TYPES } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { otherParallel } from "./forms/changes.js";
@@ -146,7 +147,7 @@ export class Inspector {
         ? field(this.form, slotAt(path), "for_each", shape)
         : record(this.form, slotAt(path), shape, [scope.at(-1)]);
     const back = owner && h("button", { onclick: () => this.editor.goTo(owner) }, "Edit the parallel node");
-    const title = !owner ? "Workflow" : isBranch ? "Branch" : "For each item";
+    const title = !owner ? (isFinally(scope) ? "Clean-ups" : "Workflow") : isBranch ? "Branch" : "For each item";
     return { path, head: h("h2", title), body: [fields.element, back], parts: [fields] };
   }
 }

@@ -9,6 +9,10 @@ const PROGRESS = [
   ["visits", "How often it was entered"],
   ["history", "list: the outputs of each visit that succeeded"],
 ];
+const ENDING = [
+  ["run.status", "done, failed or cancelled"],
+  ["run.reason", "Why it failed or was cancelled"],
+];
 const INTERVIEW_OUTPUTS = {
   context_path: "string",
   confirmed_count: "number",
@@ -41,6 +45,7 @@ export function referencesAt(doc, path, configKeys = []) {
       ]);
     }),
     ...(isolated ? WORKTREE.map((key) => [`worktree.${key}`, `The worktree's ${key}`]) : []),
+    ...(path[0] === "finally" ? ENDING : []),
     ["run.dir", "The run's folder"],
     ["run.mode", "human, design or auto"],
     ...configKeys.map((key) => [`config.${key}`, "From maestro.config.yaml"]),
@@ -81,7 +86,7 @@ function lastSteps(doc, scope) {
 }
 
 function outputsOf(doc, { type, path, data }) {
-  if (type === "parallel") return [["results", "list: the id, status and outputs of each branch"]];
+  if (type === "parallel") return [["results", "list: the id, item, status, outputs and reason of each branch"]];
   if (type === "interview") return Object.entries(INTERVIEW_OUTPUTS);
   if (type === "wait" && data.runs) return Object.entries({ statuses: "object", all_done: "boolean" });
   if (type === "gate") {

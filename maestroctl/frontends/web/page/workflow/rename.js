@@ -3,7 +3,7 @@
 import { nodeAt } from "../yaml/tree.js";
 import { pairsOf, same } from "../yaml/values.js";
 import { phrasesOfNode, phrasesOfTop, textsIn, withStepRenamed } from "./phrases.js";
-import { TOP, edgesOf, itemsAt, nodesIn, scopesInside, startPath } from "./scopes.js";
+import { FINALLY, TOP, edgesOf, itemsAt, nodesIn, scopesInside, startPath } from "./scopes.js";
 
 // [path, text] for each text that changes when `node` of `scope` is called `newId`.
 export function renamings(doc, scope, node, newId) {
@@ -28,10 +28,11 @@ export function phrasesSeeing(doc, scope, id) {
 // The nodes of `scope`, and of each scope inside it that has no step `id` of its own.
 function nodesSeeing(doc, scope, id) {
   const hides = (inner) => nodesIn(doc, inner).some((node) => node.id === id);
-  return nodesIn(doc, scope).flatMap((node) => [
+  const own = nodesIn(doc, scope).flatMap((node) => [
     node,
     ...scopesInside(doc, node).flatMap((inner) => (hides(inner.scope) ? [] : nodesSeeing(doc, inner.scope, id))),
   ]);
+  return same(scope, TOP) ? [...own, ...nodesSeeing(doc, FINALLY, id)] : own;
 }
 
 // Where a node or one of its checks may name a baseline.
@@ -53,7 +54,8 @@ function renamedPath(doc, text, renamed, newId) {
   let scope = TOP;
   const parts = text.split("/").map((part) => {
     const [, id, branch] = part.match(/^([^.[]*)(?:\[(.*)\])?/);
-    const node = scope && nodesIn(doc, scope).find((found) => found.id === id);
+    const nodes = scope === TOP ? [TOP, FINALLY].flatMap((own) => nodesIn(doc, own)) : scope && nodesIn(doc, scope);
+    const node = nodes?.find((found) => found.id === id);
     scope = node && scopesInside(doc, node).find((inner) => [branch, undefined].includes(inner.branch))?.scope;
     return node && same(node.path, renamed.path) ? newId + part.slice(id.length) : part;
   });

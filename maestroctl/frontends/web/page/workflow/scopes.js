@@ -1,14 +1,16 @@
-// A scope is the path of a list of nodes: ["nodes"], [..., "steps"] or [..., "branches", i, "steps"].
+// A scope is the path of a list of nodes: ["nodes"], ["finally"], [..., "steps"] or [..., "branches", i, "steps"].
 // Everything here copes with data of any shape, since the user may be halfway through typing it.
 
 import { isMap, member } from "../yaml/values.js";
 
 export const TOP = ["nodes"];
+export const FINALLY = ["finally"];
 export const TYPES = ["agent", "script", "gate", "interview", "parallel", "subworkflow", "wait"];
 export const END = "end";
 export const ABORT = "abort";
 const ASK = "ask";
-export const RESERVED = [END, ABORT, ASK];
+const SKIP = "skip";
+export const RESERVED = [END, ABORT, ASK, SKIP];
 
 // [{item, path}] for the mappings in the list at a path.
 export function itemsAt(doc, path) {
@@ -33,15 +35,22 @@ export function scopesInside(doc, node) {
   ];
 }
 
-export function allScopes(doc, scope = TOP) {
-  const inner = nodesIn(doc, scope).flatMap((node) => scopesInside(doc, node));
-  return [scope, ...inner.flatMap((found) => allScopes(doc, found.scope))];
+export function isFinally(scope) {
+  return scope.length === 1 && scope[0] === FINALLY[0];
 }
 
-// The scopes that a path lies in, innermost first.
+export function allScopes(doc) {
+  const from = (scope) => {
+    const inner = nodesIn(doc, scope).flatMap((node) => scopesInside(doc, node));
+    return [scope, ...inner.flatMap((found) => from(found.scope))];
+  };
+  return [TOP, ...(Array.isArray(doc.get(FINALLY)) ? [FINALLY] : [])].flatMap(from);
+}
+
+// The scopes that a path lies in, innermost first. A clean-up can read the top level, as a branch can.
 export function scopesAround(path) {
-  const scopes = [TOP];
-  for (let at = 2; path[0] === "nodes"; at++) {
+  const scopes = path[0] === FINALLY[0] ? [FINALLY, TOP] : [TOP];
+  for (let at = 2; [...TOP, ...FINALLY].includes(path[0]); at++) {
     if (path[at] === "branches") at += 2;
     if (path[at] !== "steps") break;
     scopes.unshift(path.slice(0, ++at));
@@ -49,8 +58,9 @@ export function scopesAround(path) {
   return scopes;
 }
 
-// Where a scope's `start` is written. The steps of a `for_each` have none: they begin with the first.
+// Where a scope's `start` is written. Clean-ups and the steps of a `for_each` have none: they begin with the first.
 export function startPath(scope) {
+  if (isFinally(scope)) return null;
   return scope.length === 1 || scope.at(-3) === "branches" ? [...scope.slice(0, -1), "start"] : null;
 }
 
@@ -71,11 +81,15 @@ export function edgesOf(doc, { id, type, path }) {
     }
   };
   const unlessAsk = (key) => doc.textAt([...path, key]) === ASK || add(key, [key]);
+  const scope = path.slice(0, -1);
+  const skips = doc.textAt([...path, "on_fail"]) === SKIP && !nodesIn(doc, scope).some((node) => node.id === SKIP);
+  const following = (isFinally(scope) && doc.textAt([...scope, path.at(-1) + 1, "id"])) || END;
   if (type === "gate") listed("option", "options", "id");
   else {
     listed("route", "routes", "when");
-    add("next", ["next"], "", doc.textAt([...path, "next"]) || (itemsAt(doc, [...path, "routes"]).length ? "" : END));
-    unlessAsk("on_fail");
+    const hasRoutes = itemsAt(doc, [...path, "routes"]).length > 0;
+    add("next", ["next"], "", doc.textAt([...path, "next"]) || (hasRoutes ? "" : following));
+    if (!skips) unlessAsk("on_fail");
   }
   add("on_timeout", ["on_timeout"]);
   unlessAsk("on_exhausted");

@@ -35,7 +35,9 @@ export class Form {
   placeholder(slot, shape) {
     const cap = this.doc.get(["defaults", "max_visits"]) ?? BUILT_IN_CAP;
     const own = { skill: "Auto", next: "end", on_fail: "ask", start: "the first", max_visits: cap };
-    const inherited = slot.path(this.doc)[0] === "nodes" ? this.doc.get(["defaults", slot.key]) : undefined;
+    const [top, ...inside] = slot.path(this.doc);
+    if (top === "finally" && inside.length === 2) own.next = own.on_fail = "the next clean-up";
+    const inherited = top === "nodes" || top === "finally" ? this.doc.get(["defaults", slot.key]) : undefined;
     const fallback = wordsOf(shape.fallback ?? member(own, slot.key) ?? inherited);
     const isList = shape.words || shape.kind === "target";
     return isList && fallback !== "" ? `Default (${fallback})` : fallback;
@@ -45,7 +47,8 @@ export class Form {
     const { graph } = this.editor;
     if (slot.key !== "start") {
       const asks = shape.fallback === "ask" || slot.key === "on_fail";
-      return [...graph.nodes.map(({ id }) => id), "end", "abort", ...(asks ? ["ask"] : [])];
+      const skips = slot.key === "on_fail" && !graph.nodes.some(({ id }) => id === "skip") ? ["skip"] : [];
+      return [...graph.nodes.map(({ id }) => id), "end", "abort", ...(asks ? ["ask"] : []), ...skips];
     }
     const holder = slot.path(this.doc).slice(0, -1);
     const own = [...holder, holder.length > 0 ? "steps" : "nodes"];
@@ -56,6 +59,7 @@ export class Form {
     const { skills = [], roles = [], workflows = [] } = this.project ?? {};
     const listed = (names) => names.map((text) => ({ text }));
     if (key === "skill") return [{ text: "Auto", value: "", detail: "the worker goes by the task" }, ...listed(skills)];
+    if (key === "join") return listed(["all", "any", "settled", "2"]);
     if (key === "agent") return listed(roles);
     if (key === "workflow") return workflows.filter((path) => path !== this.editor.draft.path).map(called);
     if (key === "option") return listed(optionsOf(this.editor.node?.data));

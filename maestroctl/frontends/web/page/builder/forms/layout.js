@@ -3,7 +3,7 @@ import { member } from "../../yaml/values.js";
 
 const WAYS_ON = ["next", "routes"];
 const MAIN = {
-  Workflow: ["name", "title", "description", "inputs", "outputs", "defaults", "policies"],
+  Workflow: ["name", "title", "description", "inputs", "outputs", "defaults", "policies", "finally"],
   Agent: ["instruction", "label", "skill", "outputs", ...WAYS_ON, "max_visits"],
   Script: ["run", "label", "outputs", ...WAYS_ON, "on_fail"],
   Gate: ["prompt", "label", "options"],
