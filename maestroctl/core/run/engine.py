@@ -11,6 +11,8 @@ from maestroctl.core.run.events import (
     Completed,
     CutOff,
     Failed,
+    Forked,
+    Kept,
     Noted,
     Pinning,
     Ran,
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
         autopilot,
         choices,
         code,
+        fork,
         rebase,
         reopen,
         setups,
@@ -69,6 +72,7 @@ else:
     choices = Deferred("core.run.transitions.choices")
     cleanups = Deferred("core.run.cleanups")
     code = Deferred("core.run.transitions.code")
+    fork = Deferred("core.run.transitions.fork")
     node_types = Deferred("core.run.node_types")
     rebase = Deferred("core.run.transitions.rebase")
     reopen = Deferred("core.run.transitions.reopen")
@@ -112,6 +116,8 @@ def _move(
     t = Transition(flow, new, event, files, overrun)
     if isinstance(event, Noted):
         _note(t, event)
+    elif isinstance(event, Kept):
+        new.keeps_pin = True
     elif isinstance(event, Signalled):
         waking.keep_signal(t, event)
     else:
@@ -119,7 +125,7 @@ def _move(
         was_blocked = bool(new.hold) or new.status == PAUSED
         _carry_out(t, event)
         t.run_agenda()
-        if flow.watches_code:
+        if flow.watches_code and not isinstance(event, Forked):  # no work has been done in a fork yet
             writes.hand_over(flow, state, new, files)
         if new.spending:
             budget.after_moves(t, state, event)
@@ -173,6 +179,8 @@ def _carry_out(t: Transition, event: Event) -> None:
         reopen.reset_to(t, location)
     elif isinstance(event, Cancelled):
         moves.cancel_run(t, Sequence.root(t.flow), event.reason)
+    elif isinstance(event, Forked):
+        fork.carry_on(t, event)
     elif isinstance(event, Rebuilt):
         for path in event.steps:
             setups.go_on(t, location_at(t.flow, path))
@@ -186,7 +194,7 @@ def _carry_out(t: Transition, event: Event) -> None:
 
 def _pin(t: Transition, event: Pinning) -> None:
     state = t.state
-    state.workflow, state.pin, state.given = event.workflow, event.pin, event.given
+    state.workflow, state.pin, state.given, state.keeps_pin = event.workflow, event.pin, event.given, False
     if isinstance(event, Upgraded):
         return state.restore(event.snapshot)
     try:

@@ -136,7 +136,7 @@ class Session:
         data = files.read_bytes(self.store.pinned_path(self.state))
         stamp = self.store.cached("stamp")
         sources = stamp.get("sources")
-        stamped = stamp.get("key") == [__version__, self.state.pin, files.fingerprint(data)]
+        stamped = stamp.get("key") == [__version__, self.state.pin, self.state.keeps_pin, files.fingerprint(data)]
         if data and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
             if self._pin == self.state.pin:
                 return self.flow
