@@ -7,7 +7,7 @@ takes from them. A run whose workflow has no use for them has none, and never im
 from __future__ import annotations
 
 from maestroctl.core.run import ledger, telemetry
-from maestroctl.core.run.events import Completed, Discarded, Failed, Pinning, Reconciled
+from maestroctl.core.run.events import Completed, Discarded, Failed, Forked, Pinning, Reconciled
 from maestroctl.core.run.locations import Sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.spending import UNPRICED, known_cost, limits, told, used
@@ -40,7 +40,8 @@ def count(before: State, state: State, event: Event) -> None:
         return
     else:
         return
-    if event.at and before.updated_at and not event.hold and _is_at_work(before):
+    is_a_gap = event.hold or isinstance(event, Forked)
+    if event.at and before.updated_at and not is_a_gap and _is_at_work(before):
         _add(spending, TIME, max(durations.between(before.updated_at, event.at), 0))
     attempt = before.attempts.get(getattr(event, "step", None) or "")
     _add_report(spending, event, by_an_agent=attempt is not None and _who(attempt) == "worker")
