@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Callable, Iterable, Iterator
 
 from maestroctl.core.run import engine, ledger
 from maestroctl.core.run.decisions import EVIDENCE
-from maestroctl.core.run.events import Completed, Pinning, Ran, Started, Upgraded
+from maestroctl.core.run.events import Completed, Pinning, Ran, Started, Upgraded, Waited
 from maestroctl.core.run.facts import UNHASHED
 from maestroctl.core.run.ledger import narration
 from maestroctl.core.run.state import TABLES
@@ -115,13 +115,18 @@ def evidence(state: State) -> dict[str, list[dict[str, Json]]]:
         for event in events
         if isinstance(event, (Completed, Ran))
     ]
+    for event in events:
+        if isinstance(event, Waited):
+            results.append({"seq": event.seq, "step": event.step, "kind": "wait", "source": "observed"})
+        signalled = (move.step for move in event.trace if move.did == "signal")
+        results += [{"seq": event.seq, "step": step, "kind": "signal", "source": "reported"} for step in signalled]
     decided = [
         {"file": row.file, "id": row.entry["id"], "source": row.entry["source"], "by": _decider(row.entry)}
         for _, row in sorted(state.decisions.items(), key=lambda pair: int(pair[0]))
         if row.order
     ]
     return {
-        "results": results,
+        "results": sorted(results, key=lambda row: row["seq"]),
         "choices": list(narration.choices(events)),
         "decisions": decided,
         "unbound": unbound(state),

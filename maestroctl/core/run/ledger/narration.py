@@ -158,6 +158,7 @@ class _Teller:
             "cap": reason,
             "retry": f"an attempt of `{move.step}` failed, and it is tried again: {reason}",
             "setup": f"`{move.step}` waits for its worktree's setup",
+            "signal": f"`{move.step}` took the signal {reason}",
             "sleep": f"`{move.step}` waits for {reason}",
             "redo": f"`{move.step}` starts afresh, since the run was reset into `{move.to}`",
             "cancel": f"`{move.step}` was cancelled: {reason}",

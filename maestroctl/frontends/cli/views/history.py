@@ -84,11 +84,13 @@ def _evidence(run: Json) -> list[str]:
 
     carried = [row for row in (*run["results"], *run["choices"]) if row.get("source") == "carried"]
     results, choices = ([row for row in run[key] if row.get("source") != "carried"] for key in ("results", "choices"))
+    reported = [row for row in results if row["source"] == "reported"]
     kinds = {
         "carried over, not replayed": carried,
         "approved without a hash": [{"step": row["file"]} for row in run["unbound"]],
         "observed by the engine": [row for row in results if row["source"] == "observed"],
-        "reported for scripts": [row for row in results if row["source"] == "reported" and row["kind"] != "agent"],
+        "reported for scripts": [row for row in reported if row["kind"] not in ("agent", "signal")],
+        "signalled, by anybody": [row for row in reported if row["kind"] == "signal"],
         "reported by agents": [row for row in results if row["kind"] == "agent"],
         "chosen by a person": [row for row in choices if row["by"] == "person"],
         "chosen by autopilot": [row for row in choices if row["by"] != "person"],

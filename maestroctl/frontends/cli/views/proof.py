@@ -127,6 +127,8 @@ def _limits(run: Json, commits: list[str]) -> Iterator[str]:
     latest = {row["step"]: row for row in run["results"] if row["kind"] == "script"}
     if reported := [step for step, row in latest.items() if row["source"] != "observed"]:
         yield f"That {_codes(reported)} ran: the engine was only told so."
+    if signalled := list(dict.fromkeys(row["step"] for row in run["results"] if row["kind"] == "signal")):
+        yield f"Who sent the signal for {_codes(signalled)}, or that it was true. Anybody may send one."
     checked = {each["seq"] for each in run["signatures"]}
     if any(vote["seq"] not in checked for gate in run["gates"] for vote in gate["votes"]):
         yield "Who chose, where no signature was checked. A name is only git's `user.email`."
