@@ -138,6 +138,38 @@ def test_binding_anew_does_not_make_up_for_a_step_that_was_skipped_beside_it(rep
     assert "`both[a]/test` binds the code and has no result" in findings(repo, "--commit", "HEAD")
 
 
+FINE = '{id: fine, steps: [{id: look, type: script, run: "true"}]}'
+BOUND = '[{id: test, type: script, run: "true", binds: tree}]'
+ABORTS = '[{id: build, type: script, run: "false", next: test, on_fail: abort}, ' + BOUND[1:]
+
+
+@pytest.mark.parametrize(
+    ("holder", "last", "unproved"),
+    [
+        ("type: subworkflow, workflow: part.yaml", "tree", ["x/test"]),
+        ("type: subworkflow, workflow: part.yaml", "{anew: true}", []),
+        (f"type: parallel, on_branch_fail: ask, branches: [{FINE}, {{id: a, steps: {ABORTS}}}]", "tree", ["x[a]/test"]),
+        (
+            f"type: parallel, join: settled, for_each: [{{id: a}}, {{id: b, depends_on: [a]}}], steps: {ABORTS}",
+            "tree",
+            ["x[a]/test", "x[b]/test"],
+        ),
+        (f"type: parallel, for_each: '${{config.items}}', steps: {BOUND}", "tree", ["x[*]/test"]),
+        (f"type: parallel, join: any, branches: [{FINE}, {{id: a, steps: {ABORTS}}}]", "tree", []),
+    ],
+    ids=["subworkflow", "bound anew", "branch", "dependent branch", "no items", "loser of a race"],
+)
+def test_a_bound_step_in_what_was_given_up_leaves_the_commit_unproved(repo, holder, last, unproved):
+    repo.write("part.yaml", f"nodes: {ABORTS}")
+    repo.write("maestro.config.yaml", "items: 7")
+    flow = f'nodes: [{{id: x, {holder}, next: lint}}, {{id: lint, type: script, run: "true", binds: {last}}}]'
+    action = repo.start(flow, "--exec")
+    while action["action"] != "done":
+        action = repo.answer(action, "skip")
+    commit(repo)
+    assert re.findall(r"`(\S+)` binds the code and has no result", findings(repo, "--commit", "HEAD")) == unproved
+
+
 def test_a_step_that_ran_before_it_was_bound_proves_nothing(repo):
     repo.start(CHANGE.replace(", binds: tree", ""))
     at(repo.complete("build", "--exec"), "approval")

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from maestroctl.core.run.ledger import proof
 from maestroctl.core.run.ledger.proof import Seen
-from maestroctl.core.run.state import DONE, FAILED, SKIPPED, State
+from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.requirements import names, split
 from maestroctl.errors import Setup
@@ -21,7 +21,6 @@ from maestroctl.wording import first_few
 
 MAX_EARLIER = 30  # commits that are searched for the code that a step saw
 MAX_NAMED = 20
-_WHY_UNBOUND = {FAILED: "it failed", SKIPPED: "it was skipped", DONE: "it ran before a rebase gave it `binds`"}
 
 
 class Commits:
@@ -81,8 +80,8 @@ class Commits:
         if state.status != DONE:
             yield f"the run is {state.status}, and only one that is done proves a commit"
             return
-        for step, status in proof.passed_over(flow, state):
-            yield f"`{step}` binds the code and has no result: {_WHY_UNBOUND[status]}"
+        for step, why in proof.passed_over(flow, state):
+            yield f"`{step}` binds the code and has no result: {why}"
         bound = [row["repository"] for row in code if any(step["required"] for step in row["steps"])]
         asked = [row for row in code if row["repository"] in bound and self.revision(row["repository"])]
         unbound = [repository for repository in self._revisions if repository and repository not in bound]

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from maestroctl.core.run import bindings, ledger, tested
 from maestroctl.core.run.events import Completed, Ran
-from maestroctl.core.run.locations import find_location
+from maestroctl.core.run.locations import Sequence, StepLocation, find_location, is_within
 from maestroctl.core.run.state import DONE, FAILED, FINISHED, SKIPPED
+from maestroctl.core.workflow.model import Parallel, Subworkflow
 
 if TYPE_CHECKING:
     from maestroctl.core.run.state import State
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
+
+_WHY_UNBOUND = {FAILED: "it failed", SKIPPED: "it was skipped", DONE: "it ran before a rebase gave it `binds`"}
 
 
 class Seen(NamedTuple):
@@ -69,13 +72,44 @@ def _standing(flow: Flow, state: State, repository: str) -> list[Seen]:
 
 
 def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
-    """Each bound step that has ended with no binding, with its status, unless the code was bound anew after it."""
+    """Each bound step that the run has gone past with no binding, and why, unless the code was bound anew after it."""
     renewals = [(path, row.order) for path, row in state.bindings.having("anew")]
     for path, step in state.steps.items():
         location = find_location(flow, path) if step.status in FINISHED and path not in state.bindings else None
         later = (other for other, order in renewals if order > step.order and bindings.comes_before(path, other))
         if location and getattr(location.node, "binds", None) and not any(later):
-            yield path, step.status
+            yield path, _WHY_UNBOUND[step.status]
+        for sequence in _given_up(state, location) if location else ():
+            after = [other for other, order in renewals if order > step.order and not is_within(other, path)]
+            if not any(bindings.comes_before(path, other) for other in after):
+                why = f"`{sequence.path}` was given up before it"
+                yield from ((inner, why) for inner in _bound_and_unfinished(state, sequence))
+
+
+def _given_up(state: State, location: StepLocation) -> list[Sequence]:
+    """The sequences in a finished step that did not come to their end. A race that was won does not need its losers."""
+    node, step = location.node, state.steps[location.path]
+    if step.status == DONE and not (step.branches and isinstance(node, Parallel) and node.enough is None):
+        return []
+    frames = ((sequence, state.frames.get(sequence.path)) for sequence in _inside(location, step.branches))
+    return [sequence for sequence, frame in frames if not frame or frame.status not in FINISHED or frame.reason]
+
+
+def _inside(location: StepLocation, branches: list[str]) -> list[Sequence]:
+    """`*` stands for the items of a `for_each` that never had any."""
+    node = location.node
+    if isinstance(node, Parallel):
+        return [location.enter(branch) for branch in branches or node.branches or ["*"]]
+    return [location.enter()] if isinstance(node, Subworkflow) else []
+
+
+def _bound_and_unfinished(state: State, sequence: Sequence) -> Iterator[str]:
+    for location in map(sequence.location, sequence.nodes):
+        step = state.steps.get(location.path)
+        if step is None or step.status not in FINISHED:
+            yield from [location.path] if getattr(location.node, "binds", None) else ()
+            for inner in _inside(location, step.branches if step else []):
+                yield from _bound_and_unfinished(state, inner)
 
 
 def facts(state: State) -> dict[str, list[dict[str, Json]]]:
