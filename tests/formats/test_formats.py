@@ -64,6 +64,13 @@ def test_the_run_that_is_midway_can_be_finished(fixture, repo):
     assert planned == {"size": 3, "risky": False, **AWKWARD}
 
 
+def test_its_runs_can_be_forked(fixture, repo):
+    before = files(repo, "runs/finished")
+    repo.call("fork", "--slug", "finished", "--step", "build", "--as", "again")
+    assert finish(repo, "again")["outputs"] == {"size": 3, "tag": "v1"}
+    assert repo.call("verify", "--slug", "again", "--require", "done")["ok"] and files(repo, "runs/finished") == before
+
+
 def test_its_memory_goes_on_and_the_engine_still_knows_its_own_lines(fixture, repo):
     assert repo.call("memory", "consolidate")["trusted"] == [{"domain": "api", "key": "empty-cart"}]
     lesson = {"domain": "api", "key": "retry", "text": "Retry on 429 too.", "authoritative": True}

@@ -33,14 +33,33 @@ class Reset(Repinning):
     cascade: bool = field(FLAG, "Also reset all that ran after it. This always happens.", default=False)
 
 
-@verb("rebase", "verbs.repair.steering:rebase", "rebase --slug crash --map review=code-review")
+@verb("rebase", "verbs.repair.rebasing:rebase", "rebase --slug crash --map review=code-review")
 class Rebase(Repinning):
-    """Carry a run on with its edited workflow."""
+    """Carry a run on with its edited workflow, or with the one that it has pinned."""
 
     MCP = "writes"
 
+    slug: str = field(TEXT, "The run's name.", default="")
+    all: bool = field(FLAG, "Every open run that an edit has halted, in place of --slug.", default=False)
+    keep: bool = field(FLAG, "Finish on the pinned definition, whatever becomes of the files.", default=False)
     map: list[str] = field(TEXTS, "A renamed step or branch, as OLD=NEW.", default=[])
     workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
+
+    def view(self, terminal: bool) -> str | None:
+        return "steering:rebase_all" if self.all and terminal else None
+
+
+@verb("fork", "verbs.repair.fork:fork", "fork --slug crash --step fix --as crash-again")
+class Fork(OnRun):
+    """Begin a new run from where another stood when a step began. That run is left as it is."""
+
+    VIEW, JSON_WHEN_PIPED = "steering:fork", True
+    FOR_A_PERSON = True
+    MCP = "writes"
+
+    step: str = field(TEXT, "The step to try again.")
+    as_: str = field(TEXT, "The new run's name.")
+    keep: bool = field(FLAG, "Stay on the definition of that time, if the workflow has been edited.", default=False)
 
 
 @verb("cancel", "verbs.repair.cancel:cancel", "cancel --slug crash --exec")

@@ -1,14 +1,13 @@
-"""`note`, `reset` and `rebase`: a person changes a run's course."""
+"""`note` and `reset`: a person changes a run's course."""
 
 from __future__ import annotations
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Noted, Pinning, Rebased, Reset, Restarted
 from maestroctl.core.run.ledger import cautions
-from maestroctl.errors import Refused, Usage
+from maestroctl.errors import Refused
 from maestroctl.features.memory import pages
 from maestroctl.record import Json
-from maestroctl.syntax.values import show
 from maestroctl.system.project import workers
 from maestroctl.verbs import repair
 from maestroctl.verbs.context import Context
@@ -41,39 +40,35 @@ def reset(context: Context, verb: repair.Reset) -> dict[str, Json]:
     return go_on(session)
 
 
-def rebase(context: Context, verb: repair.Rebase) -> dict[str, Json]:
-    renames: dict[str, str] = {}
-    for pair in verb.map:
-        old, _, new = pair.partition("=")
-        if not old or not new or renames.setdefault(old, new) != new:
-            raise Usage(
-                "usage", f"--map takes OLD=NEW, once for each step, not {show(pair)}", "For example: --map b=b2."
-            )
-    session = Session(context, verb, resuming=True)
-    with session.lock():
-        repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
-    return go_on(session)
-
-
 def repin(session: Session, event: Pinning, workflow: str | None, pairs: list[str]) -> None:
     """Pin the files as they are now. The old definition is not needed, so this works even if it is lost."""
     state = session.state = session.load_ledger()
     event.workflow = state.workflow if workflow is None else pinning.find_workflow(session.context, workflow)
-    compiled = pinning.compile_file(session.context, event.workflow)
-    if session.store.folder_for(compiled.flow) != state.folder:
-        message = f"the workflow now has `state: {compiled.flow.workflow.state}`, and a run cannot change its folder"
-        hint = f"Undo that edit, or start afresh with `maestroctl init --slug {state.slug} --force` and its inputs."
-        raise Refused("state_moved", message, hint)
-    kept = {name: value for name, value in state.given.items() if name in compiled.flow.workflow.inputs}
-    event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
-    had = old.memory if isinstance(event, Rebased) and (old := pinning.read_pinned(session.store, state)) else []
-    event.memory = pages.for_a_run(session.context.project, [name for name in compiled.flow.memory if name not in had])
-    session.use(compiled.flow, compiled.pin)
-    if isinstance(event, Rebased) and (event.pin, event.given, event.renames) == (state.pin, state.given, {}):
+    event.given = state.given
+    if not (compiled := pin_anew(session, event, pairs)):
         return
-    write.record(session, event)
     pinning.save_pinned(session.store, session.state, compiled)
     session.store.save(session.state)
     for edit, caution in cautions.edits(ledger.events(session.state), pinning.pinned_flows(session.store, state)):
         if edit.seq == session.state.seq:
             session.context.project.notify(f"Tell the run's approvers that {caution}.")
+
+
+def pin_anew(session: Session, event: Pinning, pairs: list[str]) -> pinning.Compiled | None:
+    """Record the event, unsaved, with what its workflow now means. None if it would change nothing."""
+    state = session.state
+    compiled = pinning.compile_file(session.context, event.workflow)
+    if session.store.folder_for(compiled.flow) != state.folder:
+        message = f"the workflow now has `state: {compiled.flow.workflow.state}`, and a run cannot change its folder"
+        hint = f"Undo that edit, or start afresh with `maestroctl init --slug {state.slug} --force` and its inputs."
+        raise Refused("state_moved", message, hint)
+    kept = {name: value for name, value in event.given.items() if name in compiled.flow.workflow.inputs}
+    event.pin, event.given = compiled.pin, {**kept, **pinning.given_inputs(compiled.flow, state.slug, pairs)}
+    had = old.memory if isinstance(event, Rebased) and (old := pinning.read_pinned(session.store, state)) else []
+    event.memory = pages.for_a_run(session.context.project, [name for name in compiled.flow.memory if name not in had])
+    session.use(compiled.flow, compiled.pin)
+    is_as_it_was = (event.pin, event.given) == (state.pin, state.given) and not state.keeps_pin
+    if isinstance(event, Rebased) and is_as_it_was and not event.renames:
+        return None
+    write.record(session, event)
+    return compiled

@@ -95,12 +95,14 @@ def save_pinned(store: RunStore, state: State, compiled: Compiled) -> None:
 def _stamp(store: RunStore, state: State, compiled: Compiled) -> None:
     data = files.read_bytes(store.pinned_path(state)) or b""
     by_lines = data.replace(b"\r\n", b"\n") == compiled.definition  # a formatter may have been over it
-    key = [__version__, state.pin, files.fingerprint(data)]
+    key = [__version__, state.pin, state.keeps_pin, files.fingerprint(data)]
     store.cache("stamp", {"key": key, "sources": compiled.sources, "by_lines": by_lines})
 
 
 def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | None, list[str]]:
-    """The workflow as its files are now, and how that differs from the pinned one."""
+    """The workflow that the run would go on with, and how that differs from the pinned one."""
+    if state.keeps_pin:
+        return _as_pinned(context, store, state)
     try:
         compiled = compile_file(context, state.workflow)
     except Invalid as invalid:
@@ -113,6 +115,26 @@ def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | N
     return compiled, (pin.changes(pinned, compiled.flow) if pinned else []) or [f"{state.workflow} changed"]
 
 
+def _as_pinned(context: Context, store: RunStore, state: State) -> tuple[Compiled | None, list[str]]:
+    """The pinned definition, and what it lacks. It has only the hash of a pack's code, so that must still be here."""
+    flow, library = read_pinned(store, state), Library(context.project)
+    if flow is None:
+        return None, [f"{state.folder}/{ledger.pinned_name(state.pin)} is missing, or has been edited"]
+    present = code.hashes(flow, library) if flow.code else {}
+    lost = [pack for pack, pinned in flow.code.items() if present.get(pack) != pinned]
+    return _compiled(flow, library.sources, []), [f"the code of the pack `{pack}` changed" for pack in lost]
+
+
+def kept(context: Context, store: RunStore, state: State) -> Compiled:
+    """The pinned definition. Raises Setup unless a run can go on with it."""
+    compiled, lacks = _as_pinned(context, store, state)
+    if compiled is None or lacks:
+        message = f"`{state.slug}` cannot stay on the definition that it pinned: {'; '.join(lacks)}"
+        rebase = f"`maestroctl rebase --slug {state.slug}`"
+        raise Setup("workflow_changed", message, f"Put that back as it was, or take today's files with {rebase}.")
+    return compiled
+
+
 def _without_code(compiled: Compiled) -> Compiled:
     """The workflow as a run of format 1 has pinned it."""
     flow = compiled.flow.copy()
@@ -121,15 +143,20 @@ def _without_code(compiled: Compiled) -> Compiled:
 
 
 def unedited(context: Context, store: RunStore, state: State) -> Compiled:
-    """The workflow as its files are now. Raises Setup unless that is what the run has pinned. It writes nothing."""
+    """The workflow to go on with. Raises Setup unless that is what the run has pinned. It writes nothing."""
+    if state.keeps_pin:
+        return kept(context, store, state)
     compiled, changes = edits(context, store, state)
     if compiled is None or changes:
         listed = "; ".join(first_few(changes, 8))
         rebase, restart = (f"`maestroctl {verb} --slug {state.slug}" for verb in ("rebase", "reset"))
-        undo = "Undo the edit, or switch back to the run's branch."
-        hint = f"{undo} Else carry on under the edit with {rebase}`, or start over with {restart} --all`."
+        ways = f"carry on under the edit with {rebase}`, or start over with {restart} --all`"
         if compiled is None:
-            hint = f"{undo} Else mend the workflow. If its file has moved, give rebase the new path as --workflow."
+            ways = "mend the workflow. If its file has moved, give rebase the new path as --workflow"
+        hint = (
+            f"Undo the edit, or switch back to the run's branch. Else finish on the pinned workflow with {rebase} "
+            f"--keep`, or {ways}. `maestroctl rebase --all`, also with --keep, takes every halted run."
+        )
         raise Setup("workflow_changed", f"the workflow has changed since `{state.slug}` pinned it: {listed}", hint)
     return compiled
 

@@ -245,3 +245,11 @@ def test_a_signed_vote_cannot_be_counted_twice(repo, keys):
     sign(repo, keys)
     forge(repo, lambda events: events.append(Chose(**{**vars(events[-1]), "who": SECURITY})))
     assert "the signature is not of this choice" in findings(repo, keys)
+
+
+def test_a_signature_for_the_source_does_not_count_in_a_fork(repo, keys):
+    at_the_gate(in_git(repo), release("label: Approve"))
+    sign(repo, keys)
+    repo.verb("fork", "--step", "ship", "--as", "f")
+    report = repo.call("verify", "--slug", "f", "--require", "approval.approve", "--signers", keys / "signers", code=1)
+    assert "1 allowed signer, and has 0" in report["error"]["message"] and findings(repo, keys) == ""
