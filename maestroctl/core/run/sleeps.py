@@ -27,9 +27,9 @@ _MOST_NAMED = 5
 
 
 def begin(t: Transition, location: StepLocation, duration: str | None) -> Sleep:
-    """A sleep of this length, or with no end. When a rebase begins it again, it counts from its first start."""
+    """A sleep of this length, or with no end. After a rebase it counts from its first start, and in a fork anew."""
     before = t.state.attempts.get(location.path)
-    since = before.sleep.since if before and before.sleep else t.at
+    since = max(before.sleep.since, t.state.created_at) if before and before.sleep else t.at
     return Sleep(since=since, until=duration and durations.after(since, durations.seconds(duration)))
 
 

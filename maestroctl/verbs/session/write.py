@@ -11,6 +11,7 @@ from maestroctl.core.run import claims, engine, holds, serving
 from maestroctl.core.run.events import Answer, Chose, CutOff, Discarded, Ran, Reset, Resumed, Started, Waited, Woke
 from maestroctl.core.run.state import Question
 from maestroctl.core.run.table import MISSHAPEN
+from maestroctl.errors import Refused
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, now, redaction
@@ -50,12 +51,22 @@ def record(session: Session, event: Event) -> Event | None:
     continued = session.calls[0] if session.calls and getattr(event, "observed", False) else None
     at = now()
     if state and state.wakes_at and isinstance(event, Answer) and sleeps.ended(state, at):
-        woke = _apply(session, Woke(), at, continued)
-        if _is_too_late(session.state, event):
-            if not isinstance(event, Ran):
-                return woke
-            event = Discarded(step=event.step, exit_code=event.exit_code)
+        return _after_waking(session, event, at, continued)
     return _apply(session, event, at, continued)
+
+
+def _after_waking(session: Session, event: Answer, at: str, call: int | None) -> Event:
+    """If the answer is refused, the waking is left to a call that can serve the workers which it makes ready."""
+    before = session.state, session.own_call
+    woke = _apply(session, Woke(), at, call)
+    if _is_too_late(session.state, event):
+        late = Discarded(step=event.step, exit_code=event.exit_code) if isinstance(event, Ran) else None
+        return _apply(session, late, at, call) if late else woke
+    try:
+        return _apply(session, event, at, call)
+    except Refused:
+        session.state, session.own_call = before
+        raise
 
 
 def _is_too_late(state: State, event: Answer) -> bool:

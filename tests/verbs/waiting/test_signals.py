@@ -37,7 +37,10 @@ def test_a_signal_ends_its_wait_when_the_run_is_next_driven(repo, clock):
     assert send(repo, green=True)["step"] == "ci"
     assert [run["wakes_at"] for run in repo.call("runs", "--due")["runs"]] == [clock.at("5m")]
     assert repo.verb("next")["action"] == "done"
-    assert repo.verb("verify", "--json")["ok"]
+    [run] = repo.verb("verify", "--json")["runs"]
+    assert (run["ok"], run["results"][-1]) == (True, {"seq": 4, "step": "ci", "kind": "signal", "source": "reported"})
+    explained = repo.raw("explain", "--slug", "s", "--step", "ci").stdout
+    assert f"`ci` took the signal `ci`, which came at {clock.at('5m')}" in explained
 
 
 def test_early_signals_are_kept_in_order_and_count_once(repo, clock):
@@ -105,6 +108,17 @@ def test_a_signal_is_kept_while_the_workflow_is_edited_and_carries_large_outputs
     assert repo.complete("build")["action"] == "done"
     assert len(repo.status()["steps"]["ci"]["outputs"]["log"]) == 100_000
     assert repo.verb("verify", "--json")["ok"]
+
+
+def test_a_worker_may_signal_and_so_may_a_tool(repo, clock):
+    repo.start(LOOP)
+    assert repo.verb("signal", "--name", "ci", "--outputs", '{"green": false}', MAESTRO_WORKER="1")["ok"]
+    arguments = {"slug": "s", "name": "ci", "outputs": {"green": True}}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "signal", "arguments": arguments}}
+    hello = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}
+    repo.process("mcp", stdin="".join(json.dumps(message) + "\n" for message in (hello, request)))
+    at(repo.complete("build"), "build")
+    assert repo.complete("build")["action"] == "done"
 
 
 def test_a_secret_in_a_signal_is_redacted(repo, clock):

@@ -177,3 +177,25 @@ def test_code_that_changes_during_a_delay_is_noticed_before_the_retry(repo, cloc
     clock.move("1m")
     action = repo.verb("next", "--exec")
     assert (action["synthesized"], "ran" in action) == ("stale", False)
+
+
+@pytest.mark.parametrize(
+    "keys", ["type: wait, for: 1h", "type: gate, timeout: 1h, on_timeout: end, options: [{id: ok, to: end}]"]
+)
+def test_a_fork_waits_anew(repo, clock, keys):
+    repo.start(f"nodes: [{{id: a, instruction: x, next: w}}, {{id: w, {keys}}}]")
+    repo.complete("a")
+    clock.move("2h")
+    repo.verb("next")
+    assert repo.raw("fork", "--slug", "s", "--step", "w", "--as", "again").code == 0
+    assert repo.call("next", "--slug", "again")["until"] == clock.at("3h")
+    assert repo.call("verify", "--slug", "again", "--json")["ok"]
+
+
+def test_a_cancelled_run_stops_waiting_and_its_clean_up_may_wait(repo, clock):
+    repo.start("nodes: [{id: w, type: wait, for: 1h}]\nfinally: [{id: drain, type: wait, for: 2h}]")
+    assert repo.raw("cancel", "--slug", "s").code == 0
+    assert repo.verb("next")["until"] == clock.at("2h")
+    clock.move("2h")
+    assert repo.verb("next")["was_cancelled"]
+    assert repo.verb("verify", "--json")["ok"]

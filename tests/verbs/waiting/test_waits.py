@@ -181,6 +181,23 @@ def test_a_refused_result_loses_no_worker_that_time_has_made_ready(repo, clock):
     assert workers(repo.complete("p[slow]/work", n=1)) == ["p[limit]/then"]
 
 
+def test_a_batch_with_a_late_result_still_serves_what_time_has_made_ready(repo, clock):
+    repo.start(RACE)
+    clock.move("1h")
+    reply = repo.verb("complete-batch", "--results", '[{"step": "p[slow]/work"}]', code=4)
+    assert (workers(reply), reply["cancelled"]) == (["after"], ["p[slow]/work"])
+    assert repo.verb("verify", "--json")["ok"]
+
+
+def test_a_script_that_ends_after_the_time_loses_the_race(repo, clock, monkeypatch):
+    repo.start(RACE.replace("instruction: Work.", "type: script, run: touch ran"))
+    moment = clock.at("1h")
+    monkeypatch.setattr("maestroctl.verbs.session.write.now", lambda: moment)
+    assert "Work is cancelled" in repo.verb("next", "--exec")["prompt"]
+    assert [row["event"] for row in repo.verb("log", "--json")["events"]] == ["started", "woke", "discarded"]
+    assert repo.verb("verify", "--json")["ok"]
+
+
 def test_a_lead_with_workers_out_waits_for_them(repo, clock):
     repo.start(
         RACE.replace("join: any", "join: all").replace(
