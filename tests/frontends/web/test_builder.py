@@ -154,6 +154,17 @@ def test_to_step_through_the_types_or_add_a_route_loses_nothing(bench):
     expect(bench.yaml).to_have_value(re.compile("routes:  # why"))
 
 
+def test_a_wait_has_its_form(bench):
+    bench.field("Type").select_option("wait")
+    bench.field("For").fill("")
+    bench.field("Signal").fill("deployed")
+    bench.inspector.get_by_role("textbox", name="Timeout", exact=True).fill("2h")  # the hidden `until` has one too
+    bench.field("On timeout").select_option("abort")
+    for line in ("type: wait", "signal: deployed", "timeout: 2h", "on_timeout: abort"):
+        expect(bench.yaml).to_have_value(re.compile(line))
+    assert "for:" not in bench.yaml.input_value()
+
+
 def test_the_yaml_pane_is_in_step_and_invalid_yaml_loses_nothing(bench, repo):
     page, area = bench.page, bench.yaml
     expect(page.locator(".gutter .marked")).to_have_text([str(line) for line in range(5, 11)])
