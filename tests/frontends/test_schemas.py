@@ -297,6 +297,7 @@ def tour(tmp_path_factory):
     repo.verb("reset", "--step", "race")
     repo.write("w.yaml", TOUR.replace("id: work", "id: toil"))
     repo.verb("rebase", *(f"--map=race[{item}]/work=race[{item}]/toil" for item in "abc"))
+    repo.verb("rebase", "--keep")
     repo.verb("reset", "--all")
     repo.write("plan.md", "A small plan.")
     repo.complete("plan", "--exec", size=1, report="long " * 5000)
@@ -341,7 +342,9 @@ def test_real_ledgers_pass(tour, repo, tmp_path_factory):
     inputs, gates = {"python": "p", "engine": "e"}, [classic.answer("approve", "go", "It is sound.")]
     classic.begun(repo, TOUR.replace("isolate: worktree", ""), steps, ["race[a]/work"], gates, inputs=inputs)
     repo.verb("upgrade-run", "--apply")
-    ledgers = [load(text) for text in (*watching, *tour.ledgers, repo.ledger.read_text(encoding="utf-8"))]
+    repo.verb("fork", "--step", "approve", "--as", "again")
+    forked = (repo.root / ".maestro/runs/again/state.yaml").read_text(encoding="utf-8")
+    ledgers = [load(text) for text in (*watching, *tour.ledgers, forked)]
     assert {event["event"] for ledger in ledgers[-2:] for event in ledger["history"]} == EVENT.records.keys()
     assert {key for ledger in ledgers for key in ledger} >= {*TABLES, "hold"}
     assert [error for ledger in ledgers for error in errors("ledger", ledger)] == []
