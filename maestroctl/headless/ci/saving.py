@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run import ledger
+from maestroctl.core.run.events import Event, Noted, Signalled, Woke
+from maestroctl.core.run.ledger import lineage, merging
 from maestroctl.core.run.state import ENDS
-from maestroctl.errors import Setup
+from maestroctl.errors import Problem, Refused, Setup
 from maestroctl.headless.ci import verbs
 from maestroctl.headless.ci.remote import RunBranch
 from maestroctl.headless.ci.working import PACKED
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import git
-from maestroctl.system.project import LEDGER, TRACKED_RUNS
+from maestroctl.system.project import LEDGER, TRACKED_RUNS, versions
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.repair import Repair, ledgers
+from maestroctl.verbs.session import Session, write
 
 _TRIES = 3  # somebody may push between the fetch and the push
 _OF_RUNNERS = ("maestro-run", "maestro-lock", "maestro-kept")
@@ -27,7 +30,7 @@ def save(context: Context, verb: verbs.Save) -> dict[str, Json]:
     tips = _unpack(branch, verb)
     try:
         _push(context, branch, verb.lock, tips)
-    except Setup as problem:
+    except Problem as problem:
         raise _set_aside(branch, verb.lock, tips, problem) from None
     return {"lines": _summary(context, branch)}
 
@@ -93,7 +96,7 @@ def _with_others_commits(context: Context, branch: RunBranch, name: str, ours: s
             conflicts = list(git.unmerged(git.top_level(root)))
             if not conflicts:
                 raise
-            if conflicts != [own] or not _is_repaired(there, branch.slug):
+            if conflicts != [own] or not _join_ledgers(there, branch.slug):
                 message = f"what was pushed to {name} meanwhile conflicts with its work, in {', '.join(conflicts)}"
                 raise Setup("conflict", message) from None
             git.run(root, "add", "--force", "--", f"{TRACKED_RUNS}/{branch.slug}")
@@ -101,17 +104,29 @@ def _with_others_commits(context: Context, branch: RunBranch, name: str, ours: s
         return git.line(root, "rev-parse", "HEAD")
 
 
-def _is_repaired(context: Context, slug: str) -> bool:
-    """`repair` puts votes together, and picks no side unasked."""
-    try:
-        ledgers.repair(context, Repair(slug=slug))
-    except Setup as refusal:
-        context.tell(f"maestroctl: {refusal.message}")  # which says what each side did
+def _join_ledgers(context: Context, slug: str) -> bool:
+    """Settle the ledger's conflict, if all that people did meanwhile can as well come after the runner's work."""
+    session = Session(context, Repair(slug=slug))
+    sides = versions.sides_of_conflict(session.store)
+    ours, theirs = sides.get(versions.OURS), sides.get(versions.THEIRS)
+    if not (ours and theirs):
         return False
+    news = ledger.events(theirs.state)[lineage.shared(ours.state, theirs.state) :]
+    if not merging.is_only_votes(event for event in news if not isinstance(event, (Signalled, Noted, Woke))):
+        context.tell(f"maestroctl: what was pushed meanwhile has {lineage.summary(news)}")
+        return False
+    if copy := ledgers.repair(context, Repair(slug=slug, ours=True))["kept"]:  # which counts the votes
+        os.unlink(context.project.path(copy))
+    for event in (each for each in news if isinstance(each, (Signalled, Noted))):
+        own = {name: value for name, value in event.dump().items() if name not in Event.FIELDS}
+        try:
+            write.alone(session, type(event).load(own), despite_edits=True)
+        except Refused as refusal:  # as it would be if it were sent now
+            context.project.notify(f"What was pushed meanwhile came too late, and is only in the log: {refusal}.")
     return True
 
 
-def _set_aside(branch: RunBranch, lock: str, tips: dict[str, str], cause: Setup) -> Setup:
+def _set_aside(branch: RunBranch, lock: str, tips: dict[str, str], cause: Problem) -> Setup:
     """Push the work to branches of its own, and return the error that says so."""
     message = f"the work on `{branch.slug}` is not on its branches: {cause.message}"
     kept = {f"{branch.remote.prefix('kept')}{lock[:8]}/{name}": tip for name, tip in tips.items()}
@@ -122,7 +137,7 @@ def _set_aside(branch: RunBranch, lock: str, tips: dict[str, str], cause: Setup)
         where = f"The remote takes none of it, so it is only in the bundle, as the parents of {PACKED}."
     else:
         where = f"It is kept under {branch.remote.prefix('kept')}{lock[:8]}/."
-    merge = "Merge each branch into its namesake, settle the ledger with `maestroctl repair`, and push."
+    merge = "Merge each branch into its namesake, settle the ledger with `./maestro repair`, and push."
     unlock = f" Then unlock the run: {branch.how_to_unlock()}." if branch.lock() == lock else ""
     problem = Setup(cause.code, message, f"{where} {merge}{unlock}")
     problem.lines = list(kept)

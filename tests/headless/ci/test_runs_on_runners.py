@@ -23,7 +23,7 @@ def script(id, command, more=""):
 def hosted(repo, *nodes, top="", edit=("", "")):
     """A project on GitHub with the workflow `w`. Its `./maestro` is the checkout, which has its bytecode."""
     for path, data in ci.files(Project(str(repo.root)), []).items():
-        repo.write(path, data.decode().replace(*edit))
+        repo.write(path, data.decode().replace(*edit).replace("--max-sleep=2m", "--max-sleep=0"))
     repo.write("maestro", f'#!/bin/sh\nexec {shlex.join(MAESTROCTL)} "$@"\n')
     (repo.root / "maestro").chmod(0o755)
     repo.write(".maestro/workflows/w.yaml", f"{top}\nnodes: [{', '.join(nodes)}]\n")
@@ -152,7 +152,8 @@ def at_work(repo):
     """A runner has done one branch of a run, and not yet saved it. The other branch waits for two votes."""
     options = "[{id: go, to: end, quorum: 2}, {id: stop, to: abort}]"
     vote = f"{{id: vote, steps: [{{id: ok, type: gate, prompt: Go on?, options: {options}}}]}}"
-    work = f"{{id: work, steps: [{{id: hear, type: wait, signal: start, next: make}}, {script('make', 'echo 1 > a')}]}}"
+    make, ci_ = script("make", "echo 1 > a", "next: ci"), "{id: ci, type: wait, signal: ci}"
+    work = f"{{id: work, steps: [{{id: hear, type: wait, signal: start, next: make}}, {make}, {ci_}]}}"
     github = hosted(repo, f"{{id: both, type: parallel, branches: [{vote}, {work}]}}")
     person = repo
     person.git("switch", "--create", BRANCH)
@@ -164,15 +165,22 @@ def at_work(repo):
     return github, person, dispatch(github).play("take", "work")
 
 
-def test_a_vote_and_code_that_are_pushed_meanwhile_are_merged(at_work):
+def test_a_vote_a_signal_a_note_and_code_that_are_pushed_meanwhile_are_merged(at_work):
     github, person, run = at_work
     person.choose("both[vote]/ok", "go")
+    person.verb("signal", "--name", "ci", "--outputs", '{"green": true}')
+    person.verb("note", "--text", "Mind the cache.")
     person.write("b", "2\n")
     push(person)
     assert run.play().results == ALL_WELL, run.log
     other = github.clone(BRANCH)
     assert (other.root / "a").exists() and (other.root / "b").exists()
-    [gate] = other.status()["waiting"]
+    assert sorted(path.name for path in other.ledger.parent.iterdir()) == ["pinned", "state.yaml"]
+    other.verb("next")
+    status = other.status()
+    assert status["steps"]["both[work]/ci"]["outputs"] == {"green": True}
+    assert [note["text"] for note in status["notes"]] == ["Mind the cache."]
+    [gate] = status["waiting"]
     assert [vote["who"] for vote in gate["votes"]] == ["reviewer@example.com"]
     assert other.verb("verify")["ok"]
 
