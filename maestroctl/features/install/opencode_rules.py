@@ -16,6 +16,8 @@ _COMMANDS = (
     "reset *--slug*",
     "cancel *--slug*",
     "rebase *--slug*",
+    "rebase *--all*",
+    "fork *--slug*",
     "repair *--slug*",
     "upgrade-run *--apply*",
     "complete *--accept*",
@@ -28,7 +30,7 @@ _COMMANDS = (
 )
 _COMMON = ("answer", "prune", "shell", "trust")  # too common as words to look for after any path with `maestro`
 _ENGINES = ("*maestroctl*", "*/maestro")
-_TOOLS = ("answer", "cancel", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
+_TOOLS = ("answer", "cancel", "fork", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
 
 
 def for_a_subagent(server: str, project: Project) -> dict[str, str | dict[str, str]]:

@@ -73,5 +73,6 @@ def stale_runs(context: Context) -> dict[str, Note]:
         if changes:
             message = f"The run `{slug}` is halted, since its workflow has changed: {listed(changes)}."
             lead = "Carry on" if compiled else "Mend it, then carry on"
-            found[slug] = Note(message, f"{lead} with `maestroctl rebase --slug {slug}`.")
+            keep = "" if state.keeps_pin else ", or add --keep to finish on the workflow that it pinned"
+            found[slug] = Note(message, f"{lead} with `maestroctl rebase --slug {slug}`{keep}.")
     return found
