@@ -9,6 +9,7 @@ from typing import Iterator
 from maestroctl.core.run import ledger, telemetry
 from maestroctl.core.run.events import (
     Answer,
+    Cancelled,
     Chose,
     Completed,
     CutOff,
@@ -137,6 +138,8 @@ def _what(event: Event) -> str:
         return "repair took in the votes of another clone"
     if isinstance(event, Reconciled):
         return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
+    if isinstance(event, Cancelled):
+        return "a person cancelled the run" + (f": {event.reason}" if event.reason else "")
     if isinstance(event, Rebuilt):
         return "a worktree was made again, and lacks its setup"
     if isinstance(event, Signalled):

@@ -89,6 +89,8 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "inputs": root.inputs,
         "outputs": root.outputs,
         "reason": root.reason or None,
+        "ending": root.ending.status if root.ending and not state.is_over else None,
+        "failed_cleanups": state.failed_cleanups,
         "halted": halted,
         "driven": driven,
         "budget": spending.summary(state.spending) if state.spending else None,
