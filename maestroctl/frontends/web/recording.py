@@ -77,7 +77,8 @@ class Recording:
         files = dict.fromkeys([CONFIG_FILE, self.state.workflow, *(flow.workflows if flow else ())])
         for pack in flow.code if flow else ():
             library.watch_code(pack)
-        return self.state.pin, sights([self.store.pinned_path(self.state), *map(library.path, files)]), library.sources
+        seen = sights([self.store.pinned_path(self.state), *map(library.path, files)])
+        return self.state.pin, self.state.keeps_pin, seen, library.sources
 
     def _look_for_edits(self) -> None:
         """A run that is done needs its workflow's files only in place of a lost definition."""

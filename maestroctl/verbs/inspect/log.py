@@ -17,6 +17,8 @@ from maestroctl.core.run.events import (
     Discarded,
     Event,
     Failed,
+    Forked,
+    Kept,
     Noted,
     Pinning,
     Ran,
@@ -83,6 +85,7 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
             "trace": [move.dump() for move in event.trace],
         }
         opened = [move.step for move in event.trace if move.did in ("enter", "ask")]
+        opened += asked if isinstance(event, Forked) else ()
         asked.update(dict.fromkeys([*answered, *opened], event.at))
 
 
@@ -120,6 +123,10 @@ def _choice(event: Chose) -> str:
 def _what(event: Event) -> str:
     if isinstance(event, Upgraded):
         return f"taken over from the classic engine, on {event.workflow}"
+    if isinstance(event, Forked):
+        return f"forked from {event.origin.slug} at {event.origin.step}. The events so far are that run's"
+    if isinstance(event, Kept):
+        return "kept on its pinned workflow"
     if isinstance(event, Pinning):
         return f"{event.event} on {event.workflow}"
     if isinstance(event, Ran):

@@ -86,6 +86,8 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "created_at": state.created_at,
         "updated_at": state.updated_at,
         "wakes_at": _wakes_at(session.store, state),
+        "keeps_pin": state.keeps_pin,
+        "forked_from": state.origin and {key: getattr(state.origin, key) for key in ("slug", "step", "seq")},
         "inputs": root.inputs,
         "outputs": root.outputs,
         "reason": root.reason or None,

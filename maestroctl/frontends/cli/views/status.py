@@ -31,7 +31,9 @@ MAX_ROWS = 200
 
 def status(run: Json) -> str:
     mode = f", in {run['mode']} mode" if run["mode"] != "human" else ""
-    facts = paint(printable(f"{run['workflow']}{mode}, last changed {run['updated_at']}"), "dim")
+    kept = " as pinned (rebase --keep)" if run["keeps_pin"] else ""
+    fork = ", forked from {slug} at {step}".format(**run["forked_from"]) if run["forked_from"] else ""
+    facts = paint(printable(f"{run['workflow']}{kept}{mode}{fork}, last changed {run['updated_at']}"), "dim")
     trees = [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
     sections = [
         [run_title(run), facts],
