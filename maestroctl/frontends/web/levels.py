@@ -11,13 +11,13 @@ from maestroctl.core.run.ledger.visits import Exit
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, find_sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, FAILED, PENDING, ROOT, RUNNING
-from maestroctl.core.workflow.graph import Edge, edges
+from maestroctl.core.workflow.graph import Edge
 from maestroctl.core.workflow.model import Flow, Parallel, split_branch
 from maestroctl.frontends.web.recording import Moment
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable, render_text
 from maestroctl.syntax.values import clip
-from maestroctl.verbs.check.outline import Outline
+from maestroctl.verbs.check.outline import Outline, drawn_edges
 
 WAITING = "waiting"  # on a person; the engine calls that running too
 MAX_BRANCHES = 300
@@ -111,6 +111,7 @@ class Levels:
             "title": self.label(location),
             "visits": row["visits"],
             "cap": location.setting("max_visits")[0],
+            "finally": location.is_cleanup,
             "opens": bool(inner),
             "branches": Counter(self.branch_status(each) for each in branches) or None,
             "took": [visit.started_at, visit.ended_at] if visit and visit.ended_at else None,
@@ -127,7 +128,7 @@ class Levels:
 
     def _edges(self, location: StepLocation) -> Iterator[dict[str, Json]]:
         """A container that begins again forgets its steps' visits, and with them the edges that they took."""
-        drawn, step = edges(location.node), self.state.steps.get(location.path)
+        drawn, step = drawn_edges(location), self.state.steps.get(location.path)
         visits = self.moment.visits.get(location.path, [])[-step.visits :] if step and step.visits else []
         taken = {_edge_of(way, drawn, location.sequence.prefix) for visit in visits for way in visit.exits}
         source = location.node.id
