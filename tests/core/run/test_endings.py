@@ -230,3 +230,28 @@ def test_a_workflows_test_can_cancel_its_run(repo):
     case = "{name: c, answers: {review: {cancel: true}}, expect: {status: cancelled, path: [work, review, stop, tell]}}"
     repo.write("w.test.yaml", f"workflow: w.yaml\ncases: [{case}]")
     assert repo.call("test", "w.test.yaml", "--json")["ok"]
+
+
+def test_a_spent_budget_holds_back_no_cleanup(repo):
+    repo.write("child.yaml", CHILD)
+    repo.start(CALLER + "budget: {steps: 2}")
+    repo.complete("first")
+    at(repo.complete("sub/use"), "sub/free", "run_agent")
+    gate = repo.complete("sub/free")
+    assert gate["synthesized"] == "budget"
+    at(repo.choose(gate["step"], "abort"), "last", "run_agent")
+    assert repo.complete("last")["action"] == "failed"
+
+
+def test_a_stale_result_leaves_out_only_the_cleanup_that_requires_it(repo):
+    repo.git("init")
+    repo.start("""
+        nodes: [{id: test, instruction: Test., binds: tree, next: edit}, {id: edit, instruction: Edit.}]
+        finally: [{id: publish, type: script, run: ["true"]}, {id: stop, instruction: Stop.}]
+        policies: [{step: publish, requires: test}]
+        """)
+    repo.complete("test")
+    repo.write("code.py", "untested")
+    at(repo.complete("edit"), "stop", "run_agent")
+    assert "the clean-up `publish` failed: the code has changed" in repo.complete("stop")["reason"]
+    assert repo.verb("verify", "--json")["ok"]
