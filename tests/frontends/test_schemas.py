@@ -298,6 +298,7 @@ def tour(tmp_path_factory):
     repo.write("w.yaml", TOUR.replace("id: work", "id: toil"))
     repo.verb("rebase", *(f"--map=race[{item}]/work=race[{item}]/toil" for item in "abc"))
     repo.verb("rebase", "--keep")
+    repo.verb("cancel", "--reason", "Not now.")
     repo.verb("reset", "--all")
     repo.write("plan.md", "A small plan.")
     repo.complete("plan", "--exec", size=1, report="long " * 5000)
