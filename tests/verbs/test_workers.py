@@ -36,7 +36,7 @@ def started_by(repo):
 def test_which_verbs_are_a_persons():
     assert {name for name, verb in registry.every().items() if verb.FOR_A_PERSON} == {
         *("gate-record", "gate-input-record", "interview-record", "interview-record-batch"),
-        *("answer", "reset", "rebase", "repair", "shell", "trust"),
+        *("answer", "fork", "reset", "rebase", "repair", "shell", "trust"),
         "prune",
         *("task send", "task attach", "task cancel", "task resume"),
         *("pack add", "pack update", "pack remove"),

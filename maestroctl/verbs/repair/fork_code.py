@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 
 from maestroctl.core.run.events import Answer, Event, Forked
-from maestroctl.core.run.locations import find_location
+from maestroctl.core.run.locations import find_location, location_at
 from maestroctl.core.run.state import WORKTREES, State, Worktree
 from maestroctl.core.run.transitions.fork import mover
 from maestroctl.core.workflow.model import Agent, Flow, Work
@@ -18,6 +18,7 @@ from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, git, git_runner
 from maestroctl.system.project import Project
 from maestroctl.system.trees import TreeStore, UnknownTree
+from maestroctl.wording import listed
 
 
 def refuse_if_in_the_way(project: Project, source: State, fork: State) -> None:
@@ -60,14 +61,25 @@ def copy(
             caveats.append(f"{start}. If earlier steps had left work uncommitted, it is not there")
     answered = {each.step for each in since[1:] if isinstance(each, Answer)}
     if any(step.path in answered and not step.worktrees(source) for step in work):
-        caveats.append("both runs work in this checkout, and its files are as they are now")
+        changed = listed(_changed_in_the_checkout(trees, since[0]), 12)
+        since_then = f". Changed since the step began: {changed}" if changed else ""
+        caveats.append(f"both runs work in this checkout, whose files have not been put back{since_then}")
     return caveats
 
 
+def _changed_in_the_checkout(trees: TreeStore, beginning: Event) -> list[str]:
+    """Empty unless the code was taken as the step began, and in this clone."""
+    with suppress(UnknownTree):
+        if tree := beginning.code.get(".", "").partition(" ")[0]:
+            return [git.shown(change.path) for change in trees.changes(".", tree, trees.take(".").tree)]
+    return []
+
+
 def _had_work(flow: Flow, then: State, name: str) -> bool:
-    """Whether any step had finished in the worktree."""
-    ended = (find_location(flow, path) for path, step in then.steps.items() if step.ended_at or step.previous)
-    return any(step and name in step.worktrees(then) for step in ended)
+    """Whether any step had left a result in the worktree."""
+    paths = [path for path, step in then.steps.items() if step.ended_at or step.previous]
+    paths += [path for path, attempt in then.attempts.items() if attempt.check is not None]
+    return any(name in location_at(flow, path).worktrees(then) for path in paths)
 
 
 def _make(checkout: Checkout, row: Worktree) -> None:

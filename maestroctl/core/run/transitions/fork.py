@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Callable, Iterator
 
-from maestroctl.core.run import decisions
+from maestroctl.core.run import bindings, decisions
 from maestroctl.core.run.locations import find_sequence, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import DONE, MEMORY, ROOT, RUNNING, TABLES, WORKTREES, Worktree
@@ -46,11 +46,19 @@ def carry_on(t: Transition, event: Forked) -> None:
         t.run_agenda()
     for path, claim in waiting.items():
         if path in state.attempts and state.attempts[path].claim == claim:
-            step = state.steps.edit(path)
-            step.votes = []
-            step.baseline = {} if state.attempts[path].check is None else step.baseline
-            setups.go_on(t, location_at(t.flow, path))
+            _begin_again(t, location_at(t.flow, path))
             t.run_agenda()
+
+
+def _begin_again(t: Transition, location: StepLocation) -> None:
+    """An agent that was served is no longer held to the bound results before it. Here it has yet to be served."""
+    step, attempt = t.state.steps.edit(location.path), t.state.attempts.edit(location.path)
+    step.votes, step.started_at = [], t.at
+    if attempt.check is None:
+        began_with_it = (each for each in location.outward() if t.state.steps[each.path].call == step.call)
+        reliers = [each.path for each in began_with_it if bindings.relies(t.flow, each)]
+        step.baseline, attempt.relying = {}, list(dict.fromkeys([*attempt.relying, *reliers]))
+    setups.go_on(t, location)
 
 
 def refuse_restricted_choices(flow: Flow, state: State, start: str) -> None:
