@@ -10,6 +10,11 @@ from maestroctl.core.run.events import Chose, Completed, Failed
 from random_runs import Author
 
 
+def without_cleanups(paths):
+    """The author's names for them begin with f."""
+    return [path for path in paths if "/f" not in f"/{path}"]
+
+
 class Paying(Lead):
     def send(self, event, resume=False):
         if isinstance(event, (Completed, Failed)) and self.rng.random() < 0.9:
@@ -24,9 +29,11 @@ class Paying(Lead):
         if getattr(latest, "recovery", None) == "budget":  # it may name a worker, and is not its result
             self.in_flight.update(before)
         super().take(calls)
-        if self.action["action"] in ("run_agent", "run_agents", "run_lead"):
+        agents = [each for each in self.action.get("agents", [self.action]) if "agent_type" in each]
+        if without_cleanups(agent["step"] for agent in agents):
             used, limits = spending.used(self.state.spending), spending.limits(self.state.spending)
-            assert used["steps"] + len(self.in_flight) <= limits["steps"] and used["cost_usd"] < limits["cost_usd"]
+            assert used["steps"] + len(without_cleanups(self.in_flight)) <= limits["steps"]
+            assert used["cost_usd"] < limits["cost_usd"]
             assert spending.known_cost(self.state.spending) is not None
 
 

@@ -86,6 +86,8 @@ class AgentAttempt(Activity):
             self.processes.end()
         for kind in ("kept", self.runtime_name):
             self._file(kind).unlink(missing_ok=True)
+        if self.lacks_a_cost or COST not in self.usage.dump():
+            self.driver.budget.usage.add(unpriced_steps=1)
         outcome = {"seconds": round(time.monotonic() - began, 3), **self.usage.dump()}
         return self._report("step_failed", reason=reason, **outcome) if reason else self._report("finished", **outcome)
 

@@ -23,8 +23,10 @@ class Usage:
             self._sums.update({name: amount for name, amount in amounts.items() if amount is not None})
 
     def dump(self) -> dict[str, Json]:
+        """`unpriced_steps` says what a cost leaves out, so it comes only with one."""
         with self._lock:
-            return {name: round(amount, 8) for name, amount in self._sums.items()}
+            shown = (name for name in self._sums if name != "unpriced_steps" or COST in self._sums)
+            return {name: round(self._sums[name], 8) for name in shown}
 
 
 class Budget:

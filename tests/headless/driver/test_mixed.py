@@ -116,3 +116,9 @@ def test_a_cancelled_worker_is_paid_for(repo):
     drive(repo, flow, worker)
     budget = repo.status()["budget"]
     assert budget["spent"]["cost_usd"] == 4 and not budget["cancelled_steps"] and repo.verb("verify", "--json")["ok"]
+
+
+def test_the_last_line_says_what_its_cost_leaves_out(repo, hosts):
+    repo.write("w.yaml", TWO % "codex")
+    spent = run(repo, "--command", reporting('{"cost_usd": 0.5}'))[-1]["spent"]
+    assert (spent["cost_usd"], spent["unpriced_steps"]) == (0.5, 1)
