@@ -18,12 +18,20 @@ def _quoted(word: str) -> str:
 
 
 class Context:
-    """`program` starts this engine on this project from a shell. `tell` shows a line to whoever is watching."""
+    """`program` starts this engine on this project from a shell. `tell` shows a line to whoever is watching.
 
-    def __init__(self, project: Project, program: list[str], tell: Callable[[str], None]) -> None:
+    `typed` is how the caller started it, where that is another way. It may work only in the caller's own folder.
+    """
+
+    def __init__(
+        self, project: Project, program: list[str], tell: Callable[[str], None], typed: list[str] | None = None
+    ) -> None:
         self.project = project
         self.program = program
         self.tell = tell
+        self.typed = typed
+        self.kept_flags: list[str] = []  # the call's own --exec and the like, which its hints keep
+        self.is_over_mcp = False
         self.stores: dict[str, RunStore] = {}  # by slug. Calls that share one decode no ledger that it has written.
         self.may_call: list[str] = []  # the verbs that a pack's command makes in a person's name, whoever runs it
 
@@ -31,5 +39,10 @@ class Context:
         return " ".join(map(_quoted, (*self.program, *words)))
 
     def spell_out(self, hint: str) -> str:
-        """A hint whose commands work as they stand."""
-        return hint.replace("`maestroctl ", f"`{self.command()} ")
+        """A hint with its commands as this caller would give them. Only the engine's own words may come here."""
+        if "`maestroctl " not in hint:
+            return hint
+        from maestroctl.verbs import hints
+
+        program = " ".join(map(_quoted, self.typed or self.program))
+        return hints.spelled(hint, program, self.kept_flags, as_tools=self.is_over_mcp)

@@ -9,7 +9,7 @@ from typing import Iterator
 from maestroctl.core.run import serving
 from maestroctl.core.run.state import PAUSED, ROOT
 from maestroctl.core.workflow.model import SIGNED, TERMINAL
-from maestroctl.errors import Problem, Refused, Setup
+from maestroctl.errors import Refused, Setup
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
 from maestroctl.frontends.cli.headless.progress import Progress
@@ -18,10 +18,11 @@ from maestroctl.headless.driver import dialogue
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.system import ssh
 from maestroctl.system.project import drivers
-from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.system.project.store import slugs
 from maestroctl.verbs.answering import Answer
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.inspect import needs
 from maestroctl.wording import counted, first_few
 
 
@@ -44,7 +45,8 @@ class Sitting:
     def __init__(self, context: Context, verb: Answer) -> None:
         self.context, self.verb = context, verb
         self.person = AtTerminal(Progress())
-        self.slugs = [verb.slug] if verb.slug is not None else slugs(context.project)
+        self.slugs = slugs(context.project, or_lost=True) if verb.slug is None else []
+        self.mentioned: set[tuple[str, str]] = set()
         self.voted: set[tuple[str, str]] = set()  # gates that go on waiting, for other people
         self.refusal: list[str] = []  # said again under what there is to read, which may have pushed it off the screen
 
@@ -65,18 +67,24 @@ class Sitting:
             self._say("Left for later. It goes on waiting.")
 
     def _waiting(self) -> Iterator[tuple[str, str]]:
-        for slug in list(self.slugs):
-            try:
-                is_over = self.verb.slug is None and RunStore(self.context.project, slug).header_if_over()
-                steps = [] if is_over else steps_of(looking_at(self.context, slug))
-            except Problem as problem:
-                if self.verb.slug is not None:
-                    raise
-                self._say(f"`{slug}` cannot be asked: {problem.message}. {self.context.spell_out(problem.hint)}")
-                steps = []
-            if not steps:
-                self.slugs.remove(slug)
-            yield from ((slug, s) for s in steps if self.verb.step in (None, s) and (slug, s) not in self.voted)
+        """Oldest first."""
+        if self.verb.slug is not None:
+            places = [(self.verb.slug, step) for step in steps_of(looking_at(self.context, self.verb.slug))]
+        else:
+            places = self._in_any_run()
+        return (place for place in places if self.verb.step in (None, place[1]) and place not in self.voted)
+
+    def _in_any_run(self) -> list[tuple[str, str]]:
+        """A run that needs something other than an answer is mentioned, once."""
+        found = [(slug, need) for slug in self.slugs for need in needs.of_run(self.context, slug)]
+        for slug, need in found:
+            if not need.is_a_question and (slug, need.id) not in self.mentioned:
+                self.mentioned.add((slug, need.id))
+                self._say(f"`{slug}` cannot be asked: {need.why}. {self.context.spell_out(need.hint)}")
+        found.sort(key=lambda row: row[1].since)
+        places = [(slug, need.step) for slug, need in found if need.is_a_question and need.step]
+        self.slugs = sorted({slug for slug, _ in places})
+        return places
 
     def _pick(self, waiting: list[tuple[str, str]]) -> tuple[str, str] | None:
         if len(waiting) == 1:

@@ -28,25 +28,25 @@ A [pack](packs.md)'s name before `--help` lists its commands.
   `--outputs-file PATH`."""
 
 
-def page(line: CommandLine) -> str:
+def page(line: CommandLine, program: str) -> str:
     if line.verb:
-        return "\n\n".join(_verb_page(line.verb))
+        return "\n\n".join(_verb_page(line.verb, program))
     if line.family:
-        return f"Usage: maestroctl {line.family} VERB [FLAGS]\n\n{_columns(_listed(line.members))}"
+        return f"Usage: {program} {line.family} VERB [FLAGS]\n\n{_columns(_listed(line.members))}"
     parts = [
         "maestroctl: a deterministic workflow engine for AI coding agents",
-        "Usage: maestroctl VERB [FLAGS]",
-        *(_every_verb(line.project()) if line.wants_all else _common_verbs()),
+        f"Usage: {program} VERB [FLAGS]",
+        *(_every_verb(line.project()) if line.wants_all else _common_verbs(program)),
         "Flags:\n" + _columns([_ROOT, ("--help", "After a verb: its flags, and an example."), ("--version", "")]),
         _EXIT_CODES,
-        "Example:\n  maestroctl demo",
+        f"Example:\n  {program} demo",
     ]
     return "\n\n".join(parts)
 
 
-def _common_verbs() -> list[str]:
+def _common_verbs(program: str) -> list[str]:
     verbs = registry.every()
-    rest = "`maestroctl help --all` lists the rest: the verbs that a lead agent sends, repairs, and each pack's."
+    rest = f"`{program} help --all` lists the rest: the verbs that a lead agent sends, repairs, and each pack's."
     return [_columns(_listed({name: verbs[name] for name in registry.COMMON})), rest]
 
 
@@ -90,14 +90,14 @@ def _summary(verb: type[Verb]) -> str:
     return f"{verb.__doc__} Prints the next action as JSON." if issubclass(verb, Serving) else f"{verb.__doc__}"
 
 
-def _verb_page(verb: type[Verb]) -> list[str]:
+def _verb_page(verb: type[Verb], program: str) -> list[str]:
     needed = [_spelled(verb, name) for name, field in verb.FIELDS.items() if field.required]
     if verb.POSITIONAL and not verb.FIELDS[verb.POSITIONAL].required:
         needed.insert(0, f"[{_spelled(verb, verb.POSITIONAL)}]")
     long_flags = [flag_of(name) for name, declared in verb.FIELDS.items() if takes_a_file(declared)]
     parts = [
         _summary(verb),
-        " ".join(["Usage: maestroctl", verb.NAME, *needed, "[FLAGS]"]),
+        " ".join(["Usage:", program, verb.NAME, *needed, "[FLAGS]"]),
         _columns([*flag_rows(verb), _ROOT]),
     ]
     if long_flags:
@@ -105,7 +105,7 @@ def _verb_page(verb: type[Verb]) -> list[str]:
         parts.append(
             textwrap.fill(f"{', '.join(long_flags)}: - reads stdin, and a twin such as {twin} reads a file.", _WIDTH)
         )
-    return [*parts, f"Example:\n  maestroctl {verb.EXAMPLE}"]
+    return [*parts, f"Example:\n  {program} {verb.EXAMPLE}"]
 
 
 def _columns(rows: list[tuple[str, str]]) -> str:

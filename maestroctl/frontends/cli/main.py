@@ -12,6 +12,7 @@ from maestroctl.syntax import jsontext
 from maestroctl.system.project import Project, assets
 from maestroctl.verbs import admission, replies
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.registry import OnRun, Serving
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,14 +24,14 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str]) -> int:
     line = CommandLine()
-    context = Context(Project(""), assets.command_words(), terminal.tell)
+    context = _context()
     try:
         line.read(arguments)
         if line.wants or line.verb is None:
-            return _help(line)
+            return _help(context, line)
         context.project = Project.find(line.root)
         context.project.listener = lambda notice: terminal.tell(f"maestroctl: {context.spell_out(notice)}")
-        context.program += ["--root", context.project.root] if line.root is not None else []
+        _spell_as_typed(context, line)
         parameters = line.parameters()
         admission.admit(context.project, parameters)
         return answer(context, parameters)
@@ -51,6 +52,24 @@ def main(arguments: list[str]) -> int:
     return _report(context, problem, as_json=not _is_read_by_a_person(line))
 
 
+def _context() -> Context:
+    typed_as = os.environ.pop(assets.TYPED_AS, "")  # it is not true of the calls that this one leads to
+    context = Context(Project(""), assets.command_words(), terminal.tell, assets.typed_words(typed_as))
+    context.is_over_mcp = typed_as == assets.OVER_MCP
+    return context
+
+
+def _spell_as_typed(context: Context, line: CommandLine) -> None:
+    """Hints are always as typed. So are other commands, unless a program is to run them from the root."""
+    verb = line.verb
+    is_for_a_program = verb and (issubclass(verb, Serving) or (verb.RESUMES and not verb.VIEW) or verb.NAME == "mcp")
+    if context.typed and (context.typed == ["./maestro"] or not is_for_a_program):
+        context.program = context.typed
+    if line.root is not None:
+        root = ["--root", context.project.root]
+        context.program, context.typed = [*context.program, *root], context.typed and [*context.typed, *root]
+
+
 def _is_read_by_a_person(line: CommandLine) -> bool:
     """Some hosts give an agent a terminal too, so a verb that answers in JSON always fails in JSON."""
     is_for_people = line.verb is None or line.verb.VIEW or line.verb.PRINTS_TEXT
@@ -64,11 +83,11 @@ def imported(name: str) -> Any:
     return getattr(__import__(f"maestroctl.{module}", fromlist=[function]), function)
 
 
-def _help(line: CommandLine) -> int:
+def _help(context: Context, line: CommandLine) -> int:
     if line.wants == "version":
         terminal.write(f"maestroctl {__version__}")
     elif line.wants or os.isatty(terminal.OUT):
-        terminal.write(imported("frontends.cli.help:page")(line))
+        terminal.write(imported("frontends.cli.help:page")(line, " ".join(context.typed or ["maestroctl"])))
     else:
         raise line.misuse(f"{line.family} needs a second word" if line.family else "no verb was given")
     return 0 if line.wants else Problem.exit_code
@@ -78,15 +97,42 @@ def answer(context: Context, parameters: Verb) -> int:
     """Call a verb's handler, print its reply, and return the exit code."""
     name = parameters.view(os.isatty(terminal.OUT))
     view = imported(f"frontends.cli.views.{name}") if name else None  # first: `uninstall` may remove this package
-    reply: dict[str, Json] | int | None = imported(parameters.HANDLER)(context, parameters)
+    if isinstance(parameters, Serving):
+        context.kept_flags = _flags_to_keep(parameters)
+    reply: dict[str, Json] | int | None = _handle(context, parameters)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
     return parameters.ends_with(deliver(context, reply, view))
 
 
+def _flags_to_keep(verb: Serving) -> list[str]:
+    flags = [flag for flag, is_set in (("--exec", verb.exec), ("--serial", verb.serial)) if is_set]
+    return [*flags, f"--jobs {verb.jobs}"] if verb.jobs else flags
+
+
+def _handle(context: Context, verb: Verb) -> Json:
+    """A write tells `notify` by itself. What only the files show is told when a call that drives the run meets it."""
+    drives = (isinstance(verb, Serving) or verb.RESUMES) and not getattr(verb, "peek", False)
+    if verb.RESUMES and isinstance(verb, OnRun) and context.project.may_notify():
+        imported("frontends.cli.headless.trusting:see_to_notify")(context.project, may_ask=bool(verb.VIEW))
+    is_held_up: object = False
+    try:
+        reply = imported(verb.HANDLER)(context, verb)
+        is_held_up = isinstance(reply, dict) and (reply.get("synthesized") or reply.get("event") == "parked")
+        return reply
+    except Setup as problem:
+        is_held_up = problem.code in ("workflow_changed", "bad_ledger", "diverged")
+        raise
+    finally:
+        if drives and is_held_up and (slug := getattr(verb, "slug", None)) and context.project.may_notify():
+            imported("system.project.outbox:start_sender")(context.project, slug)
+
+
 def deliver(context: Context, reply: dict[str, Json], view: Callable[[Json], str] | None) -> dict[str, Json]:
     """Print a reply, with the call's notices and without its secrets, and return it so."""
     reply = replies.redacted({**reply, **_notices(context)})
+    if isinstance(error := reply.get("error"), dict) and "action" in reply:  # of a batch
+        error["hint"] = context.spell_out(error["hint"])
     _print(view(reply) if view else jsontext.encode(reply))
     if isinstance(reply.get("error"), dict) and not view:
         terminal.tell(f"maestroctl: {reply['error'].get('message')}")

@@ -20,7 +20,7 @@ from maestroctl.frontends.mcp import pages, tools
 from maestroctl.record import Flag, Json, ListOf
 from maestroctl.syntax import jsontext
 from maestroctl.system import redaction
-from maestroctl.system.project import leads, workers
+from maestroctl.system.project import assets, leads, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import Serving, Verb
 
@@ -119,7 +119,8 @@ def environment(context: Context, meta: dict[str, Json]) -> dict[str, str]:
 
 def _run(context: Context, verb: type[Verb], flags: list[str], variables: dict[str, str]) -> Outcome:
     argv = [*context.program, *verb.NAME.split(), *flags]
-    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=variables)
+    env = {**variables, assets.TYPED_AS: assets.OVER_MCP}
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=env)
     reply, stderr = (data.decode(errors="replace").strip() for data in (done.stdout, done.stderr))
     if not reply:
         message = f"the engine ended with code {done.returncode} and no reply: {stderr[-1000:]}"

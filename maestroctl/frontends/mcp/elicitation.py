@@ -41,6 +41,7 @@ class Call:
 
     def __init__(self, context: Context, arguments: dict[str, Json], meta: dict[str, Json], has_forms: bool) -> None:
         self.context = Context(Project(context.project.root), context.program, lambda line: None)
+        self.context.is_over_mcp = True
         self.arguments = arguments
         self._environment = calls.environment(context, meta)
         self._steps = self._ask(has_forms)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from functools import lru_cache
 from itertools import islice
+from threading import Lock
+from time import monotonic
 from typing import Iterator
 
 from maestroctl.core.run.ledger.audit import Unreplayable
-from maestroctl.core.run.state import RUNNING
+from maestroctl.core.run.state import ENDS, RUNNING
 from maestroctl.errors import Refused, Setup
 from maestroctl.frontends.web import levels, step_files
 from maestroctl.frontends.web.calls import Given, call, if_changed, sights
 from maestroctl.frontends.web.recording import Moment, Recording, recording_of
-from maestroctl.frontends.web.report import PERSON, Report, marks
+from maestroctl.frontends.web.report import Report, marks
 from maestroctl.headless.tasks import handlers
 from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
@@ -22,10 +24,11 @@ from maestroctl.system.project import Project, drivers
 from maestroctl.system.project.store import RunStore, slugs, task_ids
 from maestroctl.verbs.check import Verify, verify
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import status
+from maestroctl.verbs.inspect import needs, status
 
 MAX_TURNS = 200  # of a task
 MAX_TURN = 20_000  # characters
+LOOK_AGAIN = 5  # seconds
 _KEPT_ROWS = 2**14
 _MAX_WATCHED = 2000
 
@@ -33,26 +36,58 @@ _MAX_WATCHED = 2000
 @call("runs")
 def runs(context: Context, given: Given) -> Json:
     project = context.project
-    seen = {slug: RunStore(project, slug).stamp() for slug in slugs(project)}
+    seen = {slug: _run_row(context, slug) for slug in slugs(project, or_lost=True)}
     tasks = {id: _task_sight(context, id) for id in task_ids(project)}
 
     def answer() -> dict[str, Json]:
-        rows = [_run_row(project, *each) for each in seen.items()]
         made = [row for row in (_task_row(context, *each) for each in tasks.items()) if row["created_at"]]
-        return {"runs": rows, "tasks": made, "start": context.command("init", "--help")}
+        return {"runs": list(seen.values()), "tasks": made, "start": context.command("init", "--help")}
 
     return if_changed(given, (seen, tasks), answer)
 
 
+class _ReadOnlyStore(RunStore):
+    """Keeps in memory what another store would cache in a file."""
+
+    def __init__(self, project: Project, slug: str) -> None:
+        super().__init__(project, slug)
+        self._caches: dict[str, dict[str, Json]] = {}
+
+    def cached(self, kind: str) -> dict[str, Json]:
+        return self._caches.get(kind) or super().cached(kind)
+
+    def cache(self, kind: str, value: dict[str, Json]) -> None:
+        self._caches[kind] = value
+
+
 @lru_cache(_KEPT_ROWS)
-def _run_row(project: Project, slug: str, seen: object) -> dict[str, Json]:
-    store = RunStore(project, slug)
-    row = status.summary(store)
-    if row["status"] == RUNNING:
-        state = store.load()
-        wanted = {status.WAITS_ON[attempt.wants] for _, attempt in state.attempts.items()}
-        row["status"] = levels.WAITING if state.hold or wanted <= {PERSON} else RUNNING
+def _reader(context: Context, slug: str) -> tuple[Context, Lock]:
+    own = Context(context.project, context.program, context.tell, context.typed)
+    own.stores[slug] = _ReadOnlyStore(context.project, slug)
+    return own, Lock()
+
+
+def _run_row(context: Context, slug: str) -> dict[str, Json]:
+    """Any file of the project may hold back an unfinished run, so such a run is also looked at again by the clock."""
+    stamp = RunStore(context.project, slug).stamp()
+    is_over = _summary(context.project, slug, stamp)["status"] in ENDS
+    return _row_with_needs(context, slug, stamp, None if is_over else monotonic() // LOOK_AGAIN)
+
+
+@lru_cache(_KEPT_ROWS)
+def _summary(project: Project, slug: str, stamp: object) -> dict[str, Json]:
+    row = status.summary(RunStore(project, slug))
     return {key: row[key] for key in ("slug", "status", "workflow", "updated_at")}
+
+
+@lru_cache(_KEPT_ROWS)
+def _row_with_needs(context: Context, slug: str, stamp: object, period: float | None) -> dict[str, Json]:
+    row, (reader, lock) = dict(_summary(context.project, slug, stamp)), _reader(context, slug)
+    with lock:
+        found = needs.of_run(reader, slug)
+    if found and row["status"] == RUNNING:
+        row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else levels.WAITING
+    return {**row, "needs": [need.row(context) for need in found]}
 
 
 def _task_sight(context: Context, id: str) -> object:

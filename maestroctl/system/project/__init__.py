@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import Setup
 from maestroctl.record import cached_property
 from maestroctl.system import files
@@ -53,6 +54,13 @@ class Project:
         if notice not in self.notices:
             self.notices.append(notice)
             self.listener(notice)
+
+    def may_notify(self) -> bool:
+        """Whether the config may have `notify`. It is asked at each write, so it does without the YAML reader."""
+        try:
+            return b"notify" in (files.read_bytes(self.path(CONFIG_FILE)) or b"")
+        except OSError:
+            return False
 
     def repository(self) -> str:
         """Git's top level, which may lie above the root. Outside git, the root."""

@@ -10,6 +10,8 @@ from maestroctl.system.files import read_bytes
 PACKAGE = os.path.abspath(f"{__file__}/../../..")
 ENGINE = ".maestro/engine"  # where `install` puts a project's own engine
 LAUNCHER = f"{ENGINE}/maestroctl.py"
+TYPED_AS = "MAESTRO_TYPED_AS"  # a project's ./maestro gives its own path in this, and the MCP server OVER_MCP
+OVER_MCP = "mcp"
 
 
 def shipped(*parts: str) -> str:
@@ -39,8 +41,20 @@ def command_words() -> list[str]:
     started = os.path.abspath(sys.argv[0])
     is_script = os.path.basename(started) == "maestroctl" and os.path.isfile(started)
     program, *rest = [started] if is_script else engine_argv()
+    return [_shortest(program), *rest]
+
+
+def typed_words(wrapper: str) -> list[str] | None:
+    """How the caller started this engine, if by this wrapper or by `python3 -m maestroctl`."""
+    if "/" in wrapper and os.access(wrapper, os.X_OK):
+        return [_shortest(wrapper)]
+    spec = getattr(sys.modules.get("__main__"), "__spec__", None)
+    return [_shortest(sys.executable), "-m", "maestroctl"] if spec and spec.name == "maestroctl.__main__" else None
+
+
+def _shortest(program: str) -> str:
     name = os.path.basename(program)
-    return [name if _on_path(name) == program else program, *rest]
+    return name if _on_path(name) == program else program
 
 
 def launcher_words(root: str) -> list[str]:

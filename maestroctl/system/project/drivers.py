@@ -6,10 +6,17 @@
 
 from __future__ import annotations
 
+from maestroctl import Deferred
 from maestroctl.errors import Setup
-from maestroctl.system import lock
+from maestroctl.system import lock, now
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.system.project import outbox
+else:
+    outbox = Deferred("system.project.outbox")
 
 _A_LOOK = 0.5  # seconds; `is_driven` holds the lock for a moment
 
@@ -28,6 +35,19 @@ def wait_for_old_workers(project: Project, slug: str) -> lock.Lock:
 
 def is_driven(project: Project, slug: str) -> bool:
     return lock.is_named_held(project, f"{slug}.driver")
+
+
+def parked(store: RunStore) -> dict[str, list[str]]:
+    """The steps that this checkout's latest driver has left undone, each with its claim, why, and since when."""
+    return {step: row for step, row in store.cached("parked").items() if isinstance(row, list) and len(row) == 3}
+
+
+def note_parked(store: RunStore, reasons: dict[tuple[str, str], str]) -> None:
+    """Replace `parked` with these reasons, by step and claim."""
+    since = {claim: at for claim, _, at in parked(store).values()}
+    store.cache("parked", {step: [claim, why, since.get(claim, now())] for (step, claim), why in reasons.items()})
+    if any(claim not in since for _, claim in reasons) and store.project.may_notify():
+        outbox.start_sender(store.project, store.slug)
 
 
 def driven(slug: str) -> Setup:

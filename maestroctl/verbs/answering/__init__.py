@@ -1,4 +1,4 @@
-"""`answer`, with which a person answers for themself. `waiting` finds what waits, and records what they say."""
+"""`notify` calls a person, and with `answer` they answer for themself. `waiting` records what they say."""
 
 from __future__ import annotations
 
@@ -21,3 +21,11 @@ class Answer(Verb):
     sign: bool = field(FLAG, "Sign each choice with the SSH key that git signs with.", default=False)
     key: str | None = field(TEXT, "Sign with the SSH key in this file.", default=None)
     serial: bool = field(FLAG, "Over MCP, which returns the next action: serve only one worker.", default=False)
+
+
+@verb("notify", "frontends.notify:notify", "notify --test")
+class Notify(Verb):
+    """Give the config's `notify` command all that it has not been told yet, and wait until that is done."""
+
+    slug: str | None = field(TEXT, "The run's name. Every run, if left out.", default=None)
+    test: bool = field(FLAG, "Send it a test message, and nothing else.", default=False)

@@ -12,7 +12,7 @@ from maestroctl.core.run import actions, ledger, serving, showing, votes
 from maestroctl.core.run.actions import Section
 from maestroctl.core.run.events import Chose, Decided
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import RUNNING, WANTS
+from maestroctl.core.run.state import PAUSED
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import SIGNED, TERMINAL, Gate
 from maestroctl.errors import Refused
@@ -22,6 +22,7 @@ from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Next, serve
 from maestroctl.verbs.drive.answer import checked_text
+from maestroctl.verbs.inspect import needs
 from maestroctl.verbs.session import Session, choice, file_sections, last_look, write
 from maestroctl.verbs.session.code_sections import CodeSections
 
@@ -35,16 +36,7 @@ def looking_at(context: Context, slug: str) -> Session:
 
 def steps_of(session: Session) -> list[str]:
     """The steps that wait for a person, oldest first. A hold hides all others."""
-    state = session.state
-    if state.status != RUNNING:
-        return []
-    if hold := session.hold():
-        return [hold.step]
-    return [path for path in state.cursors if path in state.questions or _is_for_a_person(session, path)]
-
-
-def _is_for_a_person(session: Session, path: str) -> bool:
-    return WANTS[session.state.attempts[path].wants].who == "person"
+    return [occasion.step for occasion in needs.asked(session) if occasion.kind != PAUSED]
 
 
 class Waiting:

@@ -21,7 +21,11 @@ class Runs(AsTextOnTerminal):
     MCP = "reads"
     VIEW = "status:runs"
 
+    waiting: bool = field(FLAG, "Only those that need a person, with why and since when, oldest first.", default=False)
     due: bool = field(FLAG, "Only those that a call would now move: a time, a signal or a poll is due.", default=False)
+
+    def view(self, terminal: bool) -> str | None:
+        return super().view(terminal) and ("status:waiting" if self.waiting else self.VIEW)
 
 
 @verb("explain", "verbs.inspect.explain:explain", "explain --slug crash --step fix")

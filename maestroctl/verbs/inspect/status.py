@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.core.run import actions, ledger, node_types, serving, sleeps, spending, tested, votes
 from maestroctl.core.run.events import Ran
 from maestroctl.core.run.ledger import narration
@@ -29,14 +30,30 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs import inspect
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.inspect import needs
+else:
+    needs = Deferred("verbs.inspect.needs")  # which a plain `runs` is spared
 
 WAITS_ON = {wants: wanted.shown for wants, wanted in WANTS.items()}
 _OF_A_CHOICE = ("step", "option", "input", "by", "who", "via", "votes", "at")
 
 
 def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
-    rows, at = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)], now()
+    if verb.waiting:
+        rows = _needing_a_person(context)
+    else:
+        rows = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]
+    at = now()
     return {"runs": [row for row in rows if not verb.due or (row["wakes_at"] and row["wakes_at"] <= at)]}
+
+
+def _needing_a_person(context: Context) -> list[dict[str, Json]]:
+    rows = []
+    for slug in slugs(context.project, or_lost=True):
+        if found := needs.of_run(context, slug):
+            told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
+            rows.append({**summary(RunStore(context.project, slug)), **told})
+    return sorted(rows, key=lambda row: row["since"])
 
 
 def summary(store: RunStore) -> dict[str, Json]:

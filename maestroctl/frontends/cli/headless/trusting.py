@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from threading import Event
 
-from maestroctl.errors import Usage, did_you_mean
+from maestroctl.errors import Setup, Usage, did_you_mean
+from maestroctl.frontends import notify
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.person import AtTerminal
 from maestroctl.frontends.cli.headless.progress import Progress
@@ -27,7 +28,7 @@ def trust(context: Context, verb: Trust) -> dict[str, Json]:
     if verb.forget and (verb.yes or verb.names):
         raise verb.misuse("--forget takes back all of this project's answers, so it goes with no name and no --yes")
     plugins, answers = Plugins(context.project), Answers(context.project)
-    chosen = _chosen([*plugins.code(), *claude_settings.code(context.project)], verb.names)
+    chosen = _chosen([*plugins.code(), *claude_settings.code(context.project), *_notify(context.project)], verb.names)
     untrusted = [code for code in chosen if answers.about(code) != TRUSTED]
     if verb.forget:
         answers.forget()
@@ -47,6 +48,26 @@ def ask_about_plugins(project: Project, runtime: str | None) -> None:
     if has_a_person(project):
         answers = Answers(project)
         ask(project, [code for code in started_by(project, runtime) if answers.about(code) == NEW])
+
+
+def see_to_notify(project: Project, *, may_ask: bool) -> None:
+    """As a run starts or resumes, say if nobody would be told. Later there may be nobody to say it to."""
+    new = [code for code in _notify(project) if Answers(project).about(code) == NEW]
+    if may_ask:
+        ask(project, new)
+    if not any(Answers(project).about(code) == DECLINED for code in _notify(project)):
+        try:
+            notify.trusted(project)
+        except Setup as problem:
+            project.notify(f"{problem.message[0].upper()}{problem.message[1:]}. {problem.hint}")
+
+
+def _notify(project: Project) -> list[Code]:
+    """A setting that is no command runs nothing, and so needs no trust."""
+    try:
+        return [notifier.code] if (notifier := notify.configured(project)) else []
+    except Setup:
+        return []
 
 
 def started_by(project: Project, runtime: str | None) -> list[Code]:

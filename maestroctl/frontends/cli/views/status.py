@@ -129,6 +129,20 @@ def runs(reply: Json) -> str:
     return "\n".join(table([["RUN", "STATUS", "WORKFLOW", "UPDATED", "AT"], *rows], painted=1)) if rows else "No runs."
 
 
+def waiting(reply: Json) -> str:
+    """`runs --waiting`."""
+    sections = []
+    for run in reply["runs"]:
+        section = [paint(run["slug"], "bold") + paint(printable(f"  {run['workflow'] or ''}".rstrip()), "dim")]
+        for need in run["needs"][:MAX_LINES]:
+            where = f" at {need['step']}" if need["step"] else ""
+            section.append(f"  {paint(need['kind'], 'yellow')}{where}, since {need['since']}: {line(need['why'], 200)}")
+        if more := run["needs"][MAX_LINES:]:
+            section.append(f"  and {len(more):,} more")
+        sections.append([*section, *dict.fromkeys(f"    {printable(n['hint'])}" for n in run["needs"] if n["hint"])])
+    return page(sections) or "No run needs a person."
+
+
 def _where(run: Json) -> str:
     return line(run.get("reason") or ", ".join(run["active"]), 90)
 
