@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 from scene import changes, notes
@@ -93,7 +92,9 @@ class TestWithRealPrograms:
         files = list(repo.root.glob(".github/workflows/*"))
         assert len(files) == 8 and oracles.actionlint(*files) == ""
 
-    def test_a_pull_request_passes_only_with_the_proof_that_the_default_branch_asks_for(self, tmp_path):
+    def test_a_pull_request_passes_only_with_the_proof_that_the_default_branch_asks_for(
+        self, tmp_path, no_default_pack
+    ):
         top = Repo(tmp_path.resolve() / "repository")
         shutil.rmtree(top.root / ".maestro")
         top.git("init", "--initial-branch=main")
@@ -110,7 +111,6 @@ class TestWithRealPrograms:
 
         repo.verb("init", "--workflow", "w.yaml", "--exec")
         commit(top)
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
         main = github.clone("main")
         main.write("news.md", "The default branch has moved on.")
         commit(main, push=True)
@@ -119,12 +119,13 @@ class TestWithRealPrograms:
         assert run.results == {"workflows": "success", "proof": "success"}, run.log
         assert "`build`" in run.jobs["proof"].summary
 
-        main.write("web app/.maestro/allowed_signers", f"owner@example.com {(tmp_path / 'key.pub').read_text()}")
+        main.write("web app/.maestro/allowed_signers", "owner@example.com ssh-ed25519 AAAA\n")
         commit(main, push=True)
         repo.write("maestro", "#!/bin/sh\nexit 0\n")  # which no run has seen, and which must not be what judges
         commit(top)
         proof = checked("proof").jobs["proof"]
-        assert proof.result == "failure" and "differs in maestro" in proof.summary and "sign" in proof.summary
+        assert proof.result == "failure" and "differs in maestro" in proof.summary
+        assert "no choice that stands has been signed" in proof.summary
 
 
 def commit(repo, push=False):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from github import GitHub
-from harness import MAESTROCTL
+from harness import MAESTROCTL, Repo
 from maestroctl.features.install import ci
 from maestroctl.system.project import Project
 
@@ -20,14 +20,15 @@ def script(id, command, more=""):
     return f"{{id: {id}, type: script, run: [sh, -c, {json.dumps(command)}], {more}}}"
 
 
-def hosted(repo, *nodes, top="", edit=("", "")):
+def hosted(repo, *nodes, top="", edit=("", ""), folder=""):
     """A project on GitHub with the workflow `w`. Its `./maestro` is the checkout, which has its bytecode."""
-    for path, data in ci.files(Project(str(repo.root)), []).items():
-        repo.write(path, data.decode().replace(*edit).replace("--max-sleep=2m", "--max-sleep=0"))
-    repo.write("maestro", f'#!/bin/sh\nexec {shlex.join(MAESTROCTL)} "$@"\n')
-    (repo.root / "maestro").chmod(0o755)
-    repo.write(".maestro/workflows/w.yaml", f"{top}\nnodes: [{', '.join(nodes)}]\n")
     repo.git("init", "--initial-branch=main")
+    project = Repo(repo.root / folder) if folder else repo
+    for path, data in ci.files(Project(str(project.root)), []).items():
+        project.write(path, data.decode().replace(*edit).replace("--max-sleep=2m", "--max-sleep=0"))
+    project.write("maestro", f'#!/bin/sh\nexec {shlex.join(MAESTROCTL)} "$@"\n')
+    (project.root / "maestro").chmod(0o755)
+    project.write(".maestro/workflows/w.yaml", f"{top}\nnodes: [{', '.join(nodes)}]\n")
     repo.git("add", ".")
     repo.git("commit", "--message", "Begin")
     return GitHub(repo)
@@ -111,6 +112,39 @@ def test_worktrees_and_their_uncommitted_work_reach_the_next_runner(repo):
     assert twin.play().results == {"take": "success"}  # nothing is due any more
     assert github.remote.git("show", "feature:c") == "1\n2\n"
     assert set(github.branches()) == {"main", BRANCH, "feature"}
+
+
+def test_half_a_merge_is_kept_beside_its_branch(repo):
+    sides = "git branch other; echo 1 > a; git add a; git commit -qm 1; git switch -q other; echo 2 > a; git add a"
+    clash = f"{sides}; git commit -qm 2; git switch -q feature; git merge other; false"
+    github = hosted(repo, script("clash", clash, "isolate: {branch: feature}"))
+    begun(github)
+    [kept] = [name for name in github.branches() if name.startswith("feature-unfinished-")]
+    assert github.remote.git("show", "feature:a") == "1\n" and "<<<<<<<" in github.remote.git("show", f"{kept}:a")
+
+
+def test_a_project_in_a_folder_has_branches_of_its_own(repo):
+    hear = "{id: hear, type: wait, signal: go, next: make}"
+    github = hosted(repo, hear, script("make", "echo 1 > a; echo 2 > ../b"), folder="web app")
+    file, branch = "maestro-run-web-app.yml", "maestro-run-web-app/s"
+    github.start(file, "workflow_dispatch", slug="s", workflow="w").play()
+    person, run = github.clone(branch), github.start(file, "workflow_dispatch", slug="s").play("take")
+    person.verb("signal", "--name", "go", cwd="web app")
+    push(person)
+    assert run.play().results == ALL_WELL, run.log
+    github.start(file, "schedule").play()
+    [(file, inputs)] = github.dispatched()
+    assert github.start(file, "workflow_dispatch", **inputs).play().results == ALL_WELL
+    assert github.remote.git("show", f"{branch}:web app/a", f"{branch}:b") == "1\n2\n"
+
+
+def test_notify_tells_of_a_gate_with_the_steps_that_the_manual_adds(repo, tmp_path):
+    repo.write("maestro.config.yaml", f"notify: cat >> {tmp_path}/told")
+    run = dispatch(hosted(repo, GATE % "end"), workflow="w")
+    steps = run.workflow["jobs"]["work"]["steps"]
+    steps[1:2] = [{"run": "./maestro trust --yes notify"}, steps[1], {"run": "./maestro notify"}]
+    assert run.play().results == ALL_WELL, run.log
+    assert json.loads((tmp_path / "told").read_text())["step"] == "ok"
 
 
 def test_a_sleeping_run_is_woken_only_when_it_is_due(repo, tmp_path):
