@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from maestroctl.features.install import content, unpack
-from maestroctl.system.project.assets import ENGINE, LAUNCHER
+from maestroctl.system.project.assets import ENGINE, LAUNCHER, TYPED_AS
 
 WRAPPER = "maestro"
 INSTALLER = f"{ENGINE}/install.sh"
@@ -69,6 +69,7 @@ case $* in
     exec sh "$here/{INSTALLER}" "$@"
     ;;
 esac
+export {TYPED_AS}="$0" # so that hints say it that way too
 exec python3 "$here/{LAUNCHER}" "$@"
 """
 
