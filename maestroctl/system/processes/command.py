@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import selectors
 import signal
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _LOOK_EVERY = 0.05
 _FILES_IN_USE, _FILES_OF_A_COMMAND = 64, 20  # at most, here or in the supervisor
+_AS_BYTES = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # as `os.fsencode`, which is slower
 _signals: list[int] = []  # those that the main thread is heeding now. They stop the commands of every thread.
 
 
@@ -65,7 +67,7 @@ class Started:
         variables = launch.child_environment({**inherited, **command.env}, folder, [mark])
         description = {
             "argv": [os.fsencode(word) for word in command.argv],
-            "env": {os.fsencode(name): os.fsencode(value) for name, value in variables.items()},
+            "env": {name.encode(*_AS_BYTES): value.encode(*_AS_BYTES) for name, value in variables.items()},
             "secrets": Secrets(variables, folder).names,
             "folder": os.fsencode(folder),
             "program_name": command.argv[0][:200],

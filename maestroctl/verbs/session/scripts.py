@@ -49,6 +49,7 @@ class Runner:
         self._own: dict[str, ScriptAttempt] = {}  # those whose locks this process has, by their files' name
         self._due: list[tuple[str, str]] = []  # steps and claims, oldest first
         self._due_in: State | None = None
+        self._clear_in: State | None = None  # the latest state in which no closed attempt had anything running
         self._may_have_workers = False
         self._waiting: dict[str, _Wait] = {}  # by claim
         self._has_to_wait = False
@@ -121,14 +122,16 @@ class Runner:
     def _end_closed(self) -> bool:
         """End what closed attempts have running. Returns whether it is all gone, as it must be before more starts."""
         store, state = self.session.store, self.session.state
-        if not self._own:
-            running.end_closed(store, state)
+        if self._clear_in is state:
             return True
         left = False
-        for attempt in running.closed(store, state):
+        if not self._own:
+            running.end_closed(store, state)
+        for attempt in running.closed(store, state) if self._own else ():
             if script := self._own.get(attempt.name):
                 script.stop()
             left |= bool(script) or not attempt.end_without_waiting()
+        self._clear_in = None if left else state
         return not left
 
     def _start_one(self) -> bool:
