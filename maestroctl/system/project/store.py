@@ -35,12 +35,13 @@ if TYPE_CHECKING:
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
     from maestroctl.system import lock
-    from maestroctl.system.project import Project, attachments, documents, versions
+    from maestroctl.system.project import Project, attachments, documents, outbox, versions
 else:
     damage = Deferred("core.run.ledger.damage")  # brings in the YAML reader, which a canonical ledger does not need
     lock = Deferred("system.lock")  # `next` takes none
     attachments = Deferred("system.project.attachments")
     documents = Deferred("system.project.documents")
+    outbox = Deferred("system.project.outbox")
     versions = Deferred("system.project.versions")
 
 MAX_SLUG = 160
@@ -313,16 +314,26 @@ class RunStore:
         """Save a state that the one last loaded has led to. Any other replaces the run whole."""
         found = self._found
         if found is None or not ledger.follows(state, found.state):
-            return self.replace(state)
+            self.replace(state)
+            return
         self._save_files(state, found.state)
         if self._may_defer(found) and self.journal.append(found.state, state, found.size, found.written):
-            return self._remember(Found(state, DEFERRED, found.size, found.written, found.news))
-        return self._write(found, state)
+            self._remember(Found(state, DEFERRED, found.size, found.written, found.news))
+        else:
+            self._write(found, state)
+        self._post_news(found.state, state)
 
     def replace(self, state: State) -> None:
         """Begin the ledger and the record anew."""
+        before = self._found.state if self._found else None
         self._save_files(state, state)
         self._record(None, state, self._put_back(state, journal.NO_LEDGER))
+        self._post_news(before, state)
+
+    def _post_news(self, before: State | None, state: State) -> None:
+        """Every event is saved through here, so the config's `notify` hears of it whoever has brought it about."""
+        if self.project.may_notify() and not self._is_task:
+            outbox.post(self.project, before, state)
 
     def _write(self, found: Found, state: State) -> None:
         """Write the ledger, and then the record."""
