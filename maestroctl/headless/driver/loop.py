@@ -13,7 +13,7 @@ from maestroctl.errors import Interrupted, Problem
 from maestroctl.headless.driver.activities import Activity, Asking, Scripts
 from maestroctl.headless.driver.agent_attempt import AgentAttempt
 from maestroctl.headless.driver.budget import Budget
-from maestroctl.headless.driver.contract import Person, Question, Runtime, SetAside
+from maestroctl.headless.driver.contract import Person, Question, Runtime, SetAside, Unavailable
 from maestroctl.headless.driver.sleeping import Patience, Polls
 from maestroctl.record import Json
 from maestroctl.system import now, redaction
@@ -91,11 +91,15 @@ class Driver:
 
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
+        self._note_parked()
         with heeding_signals(self._interrupt):
             while self._look():
                 self._wait()
         if isinstance(self._trouble, Problem):
             self._trouble.message = redaction.redact(self._trouble.message)
+        if not self._is_interrupted:
+            unavailable = str(self._trouble) if isinstance(self._trouble, Unavailable) else None
+            self._note_parked(unavailable or self.budget.lack_of_time() or self.budget.lack_for_a_worker())
         if self._trouble:
             raise self._trouble
         if self._is_interrupted and not self.agenda.state.is_over:
@@ -197,6 +201,13 @@ class Driver:
         elif not activity.withdrawn.is_set():
             self._set_aside[activity.due] = reason = redaction.redact(f"`{activity.due.step}` {error}")
             self.report("set_aside", step=activity.due.step, claim=activity.due.claim, reason=reason)
+            self._note_parked()
+
+    def _note_parked(self, lack: str | None = None) -> None:
+        """Leave word of the work that it has given up, which the ledger does not show. A `lack` stops all of it."""
+        work = (due for due in self.agenda.due if due.wants in ("worker", "script"))
+        reasons = {(due.step, due.claim): why for due in work if (why := self._set_aside.get(due, lack))}
+        drivers.note_parked(self.context.stores[self.slug], reasons)
 
     def _ending(self) -> dict[str, Json]:
         status = self.agenda.state.status
