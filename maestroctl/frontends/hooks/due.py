@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run import actions, ledger, serving
-from maestroctl.errors import Setup
 from maestroctl.frontends.hooks.host import ENGINE, Event
 from maestroctl.system.lock import Lock
 from maestroctl.system.project import Project, leads
 from maestroctl.verbs import registry
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.inspect import needs
 from maestroctl.verbs.registry import Serving
 from maestroctl.verbs.session import Session
 from maestroctl.wording import listed
@@ -26,7 +26,7 @@ def reason_to_go_on(event: Event, slug: str, serial: bool) -> str | None:
     context = Context(event.project, ENGINE, lambda line: None)
     session = Session(context, Serving(slug=slug, exec=True, serial=serial), resuming=True)
     session.peek = True  # so it puts back no ledger
-    action = _last_served(session) if _is_sound(session) else None
+    action = _last_served(session) if _can_go_on(session) else None
     if not isinstance(action, (*_WORKERS, actions.RunScript, actions.RunLead)):
         return None
     if _will_be_woken(event, slug, action) or not _has_moved(event, session):
@@ -35,21 +35,14 @@ def reason_to_go_on(event: Event, slug: str, serial: bool) -> str | None:
     return "\n".join([f"The Maestro run `{slug}` is not finished, and needs no person for now.", *advice, _WAY_OUT])
 
 
-def _is_sound(session: Session) -> bool:
-    """A damaged ledger or an edited workflow is for a person to settle."""
+def _can_go_on(session: Session) -> bool:
     if session.store.folder() is None:  # loading it would look through all the runs for a likely name
         return False
-    try:
-        session.load()
-    except Setup:
-        return False
-    return True
+    return not any(need.stops_all for need in needs.find(session)) and not session.store.find().state.is_over
 
 
-def _last_served(session: Session) -> actions.Action | None:
+def _last_served(session: Session) -> actions.Action:
     """What the latest call made due. So a gate counts once it has been served, though workers are out beside it."""
-    if session.hold():
-        return None
     state, latest = session.state, ledger.latest(session.state)
     calls = [latest.call or latest.seq]
     return serving.next_action(session.flow, state, session.facts(), calls=calls, serial=session.serial, fresh=True)[0]
