@@ -129,7 +129,7 @@ class _Pruning:
             for name in sorted(os.listdir(folder), key=lambda name: name == LEDGER):
                 _delete(f"{folder}/{name}")
             os.rmdir(folder)
-            for kind in ("driver", "workers", "lock"):
+            for kind in ("driver", "workers", "notify", "lock"):
                 for path in lock.named_paths(project, f"{store.slug}.{kind}"):
                     _delete(path)
         return None

@@ -100,3 +100,11 @@ def test_bad_arguments_remove_nothing(project):
     assert project.call("prune", "s", "t", code=3)["error"]["code"] == "no_run"
     project.call("prune", "--older-than", "a month", code=2)
     assert project.ledger.exists()
+
+
+def test_a_fork_goes_on_and_verifies_without_its_source(project):
+    project.start(SCRIPT.replace("}]", ", next: b}, {id: b, type: script, run: 'true', binds: tree}]"), "--exec")
+    project.verb("fork", "--step", "b", "--as", "f")
+    assert project.call("prune", "s")["removed"] == ["s"]
+    assert project.call("next", "--slug", "f", "--exec")["action"] == "done"
+    assert project.raw("verify", "--slug", "f").code == 0
