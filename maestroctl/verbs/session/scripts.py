@@ -220,12 +220,17 @@ class Runner:
             seconds = time.monotonic() - script.started_at
             if seconds >= self._reports.get(script.claim, FIRST_REPORT):
                 self._reports[script.claim] = seconds + REPORT_EVERY
-                limit = script.command.timeout
-                self.session.context.tell(f"{script.step}: running for {seconds:.0f} s, of at most {limit:g}")
+                self._show_progress(script, f"running for {seconds:.0f} s, of at most {script.command.timeout:g}")
         if not self._trouble and len(self._own) < self.jobs:
             with self._noting_trouble():
                 if self._has_news():
                     self.session.load()
+
+    def _show_progress(self, script: ScriptAttempt, text: str) -> None:
+        """At most a line a second, however many scripts there are, since a lead reads them all."""
+        if time.monotonic() > self._quiet_until:
+            self.session.context.tell(f"{script.step}: {text}")
+            self._quiet_until = time.monotonic() + FIRST_REPORT
 
     def _keep_time(self) -> None:
         """Record the deadlines that pass meanwhile: one may win a race or make a script due. A driver does that."""
@@ -250,9 +255,7 @@ class Runner:
     # What a driver reports in its own way
 
     def has_started(self, script: ScriptAttempt) -> None:
-        if time.monotonic() > self._quiet_until:  # many short scripts are long work too
-            self.session.context.tell(f"{script.step}: starting, after {len(self.session.extras.ran)} others")
-            self._quiet_until = time.monotonic() + FIRST_REPORT
+        self._show_progress(script, f"starting, after {len(self.session.extras.ran)} others")
 
     def waits(self, script: ScriptAttempt, reason: str) -> None:
         self.session.context.tell(f"{script.step}: {reason}")
