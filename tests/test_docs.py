@@ -19,6 +19,7 @@ from maestroctl.errors import Usage
 from maestroctl.features.knowledge import sources
 from maestroctl.features.memory import lessons
 from maestroctl.features.probes import wanted
+from maestroctl.frontends import notify
 from maestroctl.frontends.cli import flags, help
 from maestroctl.headless.plugins import Plugins
 from maestroctl.syntax import yaml
@@ -154,6 +155,7 @@ def config(repo, text):
     assert sources.included(project) == values.get("knowledge", {}).get("include", [])
     with mock.patch.dict(os.environ, dict.fromkeys(re.findall(r"\$\{(\w+)}", text), "set")):
         assert Plugins(project).problems == []
+    assert bool(notify.configured(project)) == ("notify" in values)
 
 
 def manifest(repo, text):
@@ -182,7 +184,7 @@ READERS = {
     r"^agents:": squad,
     r"^ +hooks:": hooks,
     r"^jobs:": lambda repo, text: yaml.load(text),  # GitHub's. Its commands are checked above.
-    r"^(repos|models|defaults|delivery|staged|knowledge|mcp):": config,
+    r"^(repos|models|defaults|delivery|staged|knowledge|mcp|notify):": config,
     r'"run_id"': plan,
     r'"questions"': lambda repo, text: questions.parse(text),
     r'"lessons"': lambda repo, text: lessons.read_incoming(text),

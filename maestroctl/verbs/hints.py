@@ -12,14 +12,14 @@ _FLAG = re.compile(r" --([a-z][a-z-]*)(?: (?!--)(\S+))?")
 
 
 def spelled(hint: str, program: str, kept_flags: list[str], *, as_tools: bool) -> str:
-    """`kept_flags` go to each verb that serves an action. With `as_tools`, what MCP offers is named as its tool."""
+    """`kept_flags` go to each call that drives one run. With `as_tools`, what MCP offers is named as its tool."""
 
     def rewritten(match: re.Match[str]) -> str:
         words = match[1].split()
         verb = (registry.find(words[0]) or registry.find(" ".join(words[:2]))) if kept_flags or as_tools else None
         if verb and as_tools and (tool := _as_tool(verb, match[1])):
             return tool
-        serves = verb and issubclass(verb, registry.Serving) and not {"--help", "--peek"} & {*words}
+        serves = verb and issubclass(verb, registry.Serving) and "--slug" in words and "--peek" not in words
         kept = [flag for flag in kept_flags if serves and flag.split()[0] not in words]
         return "`" + " ".join([program, match[1], *kept]) + "`"
 

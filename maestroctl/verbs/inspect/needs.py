@@ -4,38 +4,47 @@ from __future__ import annotations
 
 import os
 import time
-from typing import NamedTuple
 
-from maestroctl.core.run import gates, node_types, occasions, sleeps, votes
+from maestroctl import Deferred
+from maestroctl.core.run import occasions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.occasions import Occasion
 from maestroctl.core.run.state import PAUSED
 from maestroctl.core.workflow.model import CONFIG_FILE, Gate
 from maestroctl.errors import Setup
-from maestroctl.record import Json
 from maestroctl.syntax.values import clip
 from maestroctl.system import now
 from maestroctl.system.project import LEDGER, drivers
 from maestroctl.system.project.library import Library
-from maestroctl.system.project.store import RunStore
-from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import OnRun
-from maestroctl.verbs.session import Session, pinning
+from maestroctl.verbs.session import Session
 from maestroctl.wording import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run import gates, node_types, sleeps, votes
+    from maestroctl.core.run.state import Question
+    from maestroctl.record import Json
+    from maestroctl.system.project.store import RunStore
+    from maestroctl.verbs.context import Context
+    from maestroctl.verbs.session import pinning
+else:  # the Stop hook comes here at the end of each turn, and mostly finds no need
+    gates = Deferred("core.run.gates")
+    node_types = Deferred("core.run.node_types")
+    sleeps = Deferred("core.run.sleeps")
+    votes = Deferred("core.run.votes")
+    pinning = Deferred("verbs.session.pinning")
 
 VOTES, PARKED, HALTED, DAMAGED, DELETED = "votes", "parked", "halted", "damaged", "deleted"
 MAX_WHY = 2000
 
 
-class Need(NamedTuple):
-    kind: str
-    step: str | None
-    why: str
-    since: str
-    hint: str
-    id: str  # the same for as long as it stands
-    is_in_ledger: bool = False  # or else only this checkout's files show it
-    stops_all: bool = True  # no work can start beside it
+class Need:
+    def __init__(self, kind: str, step: str | None, why: str, since: str, hint: str, id: str) -> None:
+        self.kind, self.step, self.why, self.since, self.hint = kind, step, why, since, hint
+        self.id = id  # the same for as long as it stands
+        self.is_in_ledger = False  # or else only this checkout's files show it
+        self.stops_all = kind in (PAUSED, HALTED, DAMAGED)  # no work can start beside it
 
     @property
     def is_a_question(self) -> bool:
@@ -101,36 +110,42 @@ def _load(session: Session) -> list[Need]:
 
 
 def _need(session: Session, occasion: Occasion) -> Need:
-    state, path, question = session.state, occasion.step, occasion.question
+    state, path = session.state, occasion.step
     hint = f"`maestroctl answer {state.slug}` asks you."
-    need = Need(
-        occasion.kind, path or None, "", state.updated_at, hint, occasion.id, is_in_ledger=True, stops_all=False
-    )
+    need = Need(occasion.kind, path or None, "", state.updated_at, hint, occasion.id)
+    need.is_in_ledger = True
     if occasion.kind == PAUSED:
-        choice, hint = occasions.pausing(state), f"`maestroctl init --slug {state.slug}` resumes it."
-        since = choice.at if choice else state.updated_at
-        return need._replace(why="a person has paused it", since=since, hint=hint, stops_all=True)
-    if question is None:
-        return _at_step(session, need._replace(since=state.steps[path].started_at or state.updated_at), path)
-    need = need._replace(why=gates.recovery_prompt(question), stops_all=question is not state.questions.get(path))
+        need.why, need.hint = "a person has paused it", f"`maestroctl init --slug {state.slug}` resumes it."
+        need.since = choice.at if (choice := occasions.pausing(state)) else need.since
+    elif occasion.question:
+        _describe_recovery(session, need, occasion.question)
+    else:
+        _describe_step(session, need, path)
+    return need
+
+
+def _describe_recovery(session: Session, need: Need, question: Question) -> None:
+    state = session.state
+    need.why, need.stops_all = gates.recovery_prompt(question), question is not state.questions.get(question.step)
     if need.stops_all and not state.hold:
-        proof = (state.approvals if question.kind == "changed" else state.artifacts).get(path)
+        proof = (state.approvals if question.kind == "changed" else state.artifacts).get(question.step)
         paths = [session.context.project.path(file) for file in (proof.files if proof else ())]
-        return need._replace(since=_changed_at(paths, state.updated_at), is_in_ledger=False)
-    event = occasions.raising(state, question)
-    return need._replace(since=event.at if event else state.updated_at)
+        need.since, need.is_in_ledger = _changed_at(paths, state.updated_at), False
+    elif event := occasions.raising(state, question):
+        need.since = event.at
 
 
-def _at_step(session: Session, need: Need, path: str) -> Need:
+def _describe_step(session: Session, need: Need, path: str) -> None:
     state, location, facts = session.state, location_at(session.flow, path), session.facts()
+    need.since = state.steps[path].started_at or need.since
     if not isinstance(location.node, Gate):
         attempt = state.attempts[path]
-        return need._replace(why=node_types.named(attempt.wants).status(facts, path, attempt)["question"])
-    ballot = votes.under_way(state, location, facts.files)
-    if ballot and (cast := ballot.votes()):
+        need.why = node_types.named(attempt.wants).status(facts, path, attempt)["question"]
+    elif (ballot := votes.under_way(state, location, facts.files)) and (cast := ballot.votes()):
         lacking, voters = counted(ballot.option.quorum - len(cast), "more vote"), [vote.who or "" for vote in cast]
-        return need._replace(kind=VOTES, why=f"`{ballot.option.id}` needs {lacking}, after {', '.join(voters)}")
-    return need._replace(why=gates.prompt(state, location, location.node))
+        need.kind, need.why = VOTES, f"`{ballot.option.id}` needs {lacking}, after {', '.join(voters)}"
+    else:
+        need.why = gates.prompt(state, location, location.node)
 
 
 def _parked(session: Session) -> list[Need]:
@@ -140,7 +155,7 @@ def _parked(session: Session) -> list[Need]:
     for path, (claim, why, since) in drivers.parked(session.store).items():
         if (attempt := state.attempts.get(path)) and attempt.claim == claim:
             id = Occasion(state, PARKED, f"{claim}-{since}").id
-            found.append(Need(PARKED, path, why, since, hint, id, stops_all=False))
+            found.append(Need(PARKED, path, why, since, hint, id))
     return found
 
 
@@ -148,7 +163,9 @@ def _deleted(store: RunStore, *, stops_all: bool) -> Need:
     folder = store.folder() or next(filter(lambda f: os.path.isdir(store.project.path(f)), store.folders))
     since, hint = _changed_at([store.project.path(folder)]), f"`maestroctl repair --slug {store.slug}` restores it."
     id = "-".join([DELETED, *(tip.head for tip in store.journal.tips())])
-    return Need(DELETED, None, f"{folder}/{LEDGER} is gone", since, hint, id, stops_all=stops_all)
+    need = Need(DELETED, None, f"{folder}/{LEDGER} is gone", since, hint, id)
+    need.stops_all = stops_all
+    return need
 
 
 def _unreadable(store: RunStore, error: Setup | OSError) -> list[Need]:

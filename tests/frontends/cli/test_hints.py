@@ -48,6 +48,7 @@ def test_the_module_is_named_in_hints_but_a_reply_works_from_the_root(repo):
             "`M reset --slug s --all --exec --jobs 2`",
             "`reset` (the tool, with slug: s, all: true)",
         ),
+        ("rebase --all", "`M rebase --all`", "`rebase` (the tool, with all: true)"),
         ("runs", "`M runs`", "`runs` (the tool)"),
         ("next --help", "`M next --help`", "`M next --help`"),
         ("answer s", "`M answer s`", "`M answer s`"),

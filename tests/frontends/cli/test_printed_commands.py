@@ -101,13 +101,13 @@ def test_the_hint_of_a_refusal(far, line, code):
         far.shell(command)
 
 
-@pytest.mark.parametrize("choice", [0, 1])
-def test_the_hints_for_an_edited_workflow(far, choice):
+@pytest.mark.parametrize(("choice", "instruction"), [(0, "Work"), (1, "Play"), (2, "Play")])
+def test_the_hints_for_an_edited_workflow(far, choice, instruction):
     far.start(f"nodes: [{WORK}]")
     far.write("w.yaml", f"nodes: [{WORK}]".replace("Work", "Play"))
     command = hinted(far.verb("next", code=3))[choice]
     assert command in "".join(shown(far))
-    assert "Play" in far.shell(command).json["prompt"]
+    assert instruction in far.shell(command).json["prompt"]
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.write_text("oops"), lambda path: path.unlink()])

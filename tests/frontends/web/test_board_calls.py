@@ -350,3 +350,19 @@ def test_secrets_are_redacted_in_steps_logs_and_files(repo, server, monkeypatch)
     assert run(server, step="a")["step"]["outputs"] == {"said": "[DEPLOY_TOKEN]"}
     assert paper(server, "a", "a.md")["text"] == filling
     assert paper(server, "a", f"{LOGS}/c1-2.out")["text"] == "[DEPLOY_TOKEN]" + filling
+
+
+def test_the_list_has_what_each_run_needs_also_where_only_the_files_show_it(repo, server, monkeypatch):
+    def shown(seconds):
+        monkeypatch.setattr("maestroctl.frontends.web.runs.monotonic", lambda: seconds)
+        [row] = ask(server, "runs")["runs"]
+        return row["status"], [need["kind"] for need in row["needs"]]
+
+    repo.write("plan.md", "one")
+    repo.start("nodes: [{id: g, type: gate, options: [{id: go, to: a, approves: plan.md}]}, {id: a, instruction: x}]")
+    repo.choose("g", "go")
+    assert shown(0) == ("running", [])
+    repo.write("plan.md", "two")
+    assert shown(10) == ("waiting", ["recovery"])
+    repo.write("w.yaml", "nodes: [{id: b, instruction: y}]")
+    assert shown(20) == ("halted", ["halted"])
