@@ -56,10 +56,13 @@ class BindingAuthor(Author):
         if node["type"] in ("agent", "script", "gate") and self.chance(0.7):
             node["binds"] = {"anew": True} if self.chance(0.2) else "tree"
         if node["type"] == "agent":
-            node.update(artifact=[], writes=self.rng.choice([True, False, ["app.py"]]))
+            node["writes"] = self.rng.choice([True, False, ["app.py"]])
         for option in node.get("options", ()):
             option.pop("approves", None)
         return node
+
+    def agent(self, ids, depth):
+        return {**super().agent(ids, depth), "artifact": []}
 
 
 def are_side_by_side(one, other):

@@ -43,9 +43,11 @@ EVENTS = 50
 class Lead:
     """Follows the replies and nothing else, while workers, people and the files behave at random."""
 
+    is_classic = False
+
     def __init__(self, seed, after_each):
         self.rng = random.Random(seed)
-        self.documents = Author(self.rng).documents
+        self.documents = Author(self.rng, self.is_classic).documents
         self.flow = compiled(self.documents)
         self.after_each = after_each
         self.contents = dict.fromkeys(FILES, b"0")
@@ -166,7 +168,8 @@ class Lead:
     def meddle(self, stopped):
         rng = self.rng
         path = rng.choice([*self.state.steps, "nowhere"])
-        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode", "cancel"])
+        newer = [] if self.is_classic else ["cancel"]
+        kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode", *newer])
         if kind == "file":
             self.contents[rng.choice(FILES)] = b"edited"
             self.contents.pop(rng.choice(FILES), None)

@@ -52,19 +52,24 @@ class MemoryFiles(facts.Files):
 class Author:
     """Writes a valid workflow: each node leads to the one after it somehow, and anywhere else besides."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, is_classic=False):
         self.rng = rng
+        self.is_classic = is_classic
         self.documents = {}
         self.documents["w"] = self.workflow(depth=0)
 
     def chance(self, share):
         return self.rng.random() < share
 
+    def newer(self, share):
+        """The chance of a key that the classic engine lacks."""
+        return not self.is_classic and self.chance(share)
+
     def workflow(self, depth):
         nodes = self.sequence(depth)
         defaults = {"max_visits": self.rng.randint(1, 4)}
         outputs = {"last": f"${{steps.{nodes[-1]['id']}.status}}"}
-        cleanups = self.cleanups(depth) if self.chance(0.55 if depth else 0.35) else None
+        cleanups = self.cleanups(depth) if self.newer(0.55 if depth else 0.35) else None
         return {"defaults": defaults, "nodes": nodes, "finally": cleanups, "outputs": outputs}
 
     def cleanups(self, depth):
@@ -89,7 +94,7 @@ class Author:
         kinds = (
             ["agent", "agent", "script", "gate", "interview"]
             + ["parallel", "parallel", "subworkflow"] * (depth < 2)
-            + ["subworkflow"] * (2 * (depth in (1, 2)))
+            + ["subworkflow"] * (2 * (depth in (1, 2) and not self.is_classic))
         )
         kind = self.rng.choice(kinds)
         node = {"id": name, "type": kind}
@@ -105,7 +110,7 @@ class Author:
         else:
             node["next"] = after
         node.update(getattr(self, kind)(ids, depth))
-        return {**node, "on_fail": "skip"} if self.chance(0.1) and not node.get("check") else node
+        return {**node, "on_fail": "skip"} if self.newer(0.1) and not node.get("check") else node
 
     def condition(self, name, kind, ids):
         other = self.rng.choice(ids)
@@ -157,7 +162,7 @@ class Author:
             "on_branch_fail": self.rng.choice(["fail_all", "continue", "ask"]),
             "max_parallel": self.rng.choice([None, None, 1, 2]),
         }
-        if self.chance(0.35):
+        if self.newer(0.35):
             node.update(join=self.rng.choice(["settled", 1, 2]), on_branch_fail=self.rng.choice(["continue", "ask"]))
         least = 2 if node["join"] == 2 else 1 if node["join"] == 1 else 0
         if self.chance(0.5):

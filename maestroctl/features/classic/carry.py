@@ -82,6 +82,7 @@ class Carrier:
     def workflow(self, sequence: Sequence, frame: Frame) -> None:
         """Carry over one workflow of the run. Raises Unusable if the inputs do not fit."""
         frame.inputs = rows.inputs(sequence.workflow, frame.inputs)
+        frame.has_cleanups = bool(sequence.workflow.cleanups)
         self.state.frames[sequence.path] = frame
         rebase.fit_inputs(self.state, sequence)
         self.sequence(sequence)

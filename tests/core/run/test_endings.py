@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+import classic_ledgers as classic
 from harness import at, workers
 
 PLAIN = """
@@ -255,3 +256,9 @@ def test_a_stale_result_leaves_out_only_the_cleanup_that_requires_it(repo):
     at(repo.complete("edit"), "stop", "run_agent")
     assert "the clean-up `publish` failed: the code has changed" in repo.complete("stop")["reason"]
     assert repo.verb("verify", "--json")["ok"]
+
+
+def test_a_run_that_was_upgraded_cleans_up_too(repo):
+    classic.begun(repo, PLAIN, {"work": classic.step("pending")}, ["work"])
+    repo.verb("upgrade-run", "--apply")
+    at(repo.verb("cancel"), "stop")

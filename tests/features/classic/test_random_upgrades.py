@@ -25,6 +25,8 @@ from random_runs import Author
 class SteadyLead(Lead):
     """The workflow stays as it is, and the classic engine has no autopilot."""
 
+    is_classic = True
+
     def rebase(self):
         pass
 
@@ -152,7 +154,7 @@ def spoil(rng, repo, document):
             lambda: document["run"]["cursors"].append(path),
             lambda: document["run"].update(status=rng.choice(["running", "done", "failed"])),
             lambda: document["gates"].clear(),
-            lambda: write_workflows(repo, Author(rng).documents),
+            lambda: write_workflows(repo, Author(rng, is_classic=True).documents),
         ]
     )()
 
