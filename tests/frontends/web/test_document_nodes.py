@@ -194,7 +194,7 @@ nodes:
         (4, "`run` needs at least one item"),
         (4, "`timeout` must be a number, not `soon`"),
         (5, "the id `review` is used twice"),
-        (5, "`type` must be `agent`, `script`, `gate`, `interview`, `parallel` or `subworkflow`, not `robot`"),
+        (5, "`type` must be `agent`, `script`, `gate`, `wait`, `interview`, `parallel` or `subworkflow`, not `robot`"),
         (6, "`id` must be up to 128 lower-case letters, digits, - and _"),
         (6, "`instruction` is empty"),
         (6, "`a` must be `string`, `number`, `boolean`, `list` or `object`, not `text`"),

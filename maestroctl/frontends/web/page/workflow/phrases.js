@@ -6,14 +6,14 @@ import { pairsOf } from "../yaml/values.js";
 const TEMPLATED = new Set(
   `label say routes artifact isolate instruction inputs skill agent model effort check knowledge run stdin env cwd
   prompt options auto sections questions_artifact context discuss for_each tests writes shows exclusive
-  for until signal runs timeout`.split(/\s+/),
+  for until signal runs`.split(/\s+/),
 );
 const RECORDS = new Set("routes artifact isolate check knowledge options auto sections discuss tests".split(" "));
 const LITERAL = new Set(["id", "to", "input", "option", "schema", "ui"]);
 
 // [path, text] for each template or condition of a node, short of those in the nodes inside it.
 export function phrasesOfNode({ path, data }) {
-  const keys = Object.keys(data).filter((key) => TEMPLATED.has(key));
+  const keys = Object.keys(data).filter((key) => TEMPLATED.has(key) || (key === "timeout" && data.type === "wait"));
   return keys.flatMap((key) => textsIn(data[key], [...path, key], RECORDS.has(key)));
 }
 
