@@ -84,13 +84,15 @@ def notify(context: Context, verb: Notify) -> dict[str, Json]:
     if verb.slug is not None:
         RunStore(project, verb.slug).existing_folder()
     names = slugs(project, or_lost=True) if verb.slug is None else sorted({verb.slug} - {*task_ids(project)})
+    notifier = None
     try:
         notifier = trusted(project)
     except Setup as problem:
         _log(project, f"{problem.message}. {context.spell_out(problem.hint)}")
-        for slug in names:  # or to trust it would bring a flood of old news
-            outbox.drop(project, slug, outbox.owed(project, slug))
         raise
+    finally:
+        for slug in names if notifier is None else ():  # or to set it up would bring a flood of old news
+            outbox.drop(project, slug, outbox.owed(project, slug))
     if notifier is None and verb.test:
         raise settings.bad_setting(KEY, "set, for there to be a command to test")
     sent = []

@@ -62,7 +62,9 @@ def _context() -> Context:
 def _spell_as_typed(context: Context, line: CommandLine) -> None:
     """Hints are always as typed. So are other commands, unless a program is to run them from the root."""
     verb = line.verb
-    is_for_a_program = verb and (issubclass(verb, Serving) or (verb.RESUMES and not verb.VIEW) or verb.NAME == "mcp")
+    is_for_a_program = verb and (issubclass(verb, Serving) or (verb.RESUMES and not verb.VIEW))
+    if verb and verb.NAME == "mcp":  # its caller typed nothing, and its own calls must not pass through a wrapper
+        context.typed = None
     if context.typed and (context.typed == ["./maestro"] or not is_for_a_program):
         context.program = context.typed
     if line.root is not None:

@@ -25,6 +25,8 @@ def test_the_wrapper(repo):
     (repo.root / "maestro").chmod(0o755)
     assert repo.shell("./maestro next --slug s").json["reply"].startswith("./maestro complete ")
     assert "`../maestro runs`" in repo.shell("cd .maestro && ../maestro next --slug t").json["error"]["hint"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "next", "arguments": {"slug": "t"}}}
+    assert "`runs` (the tool) lists" in repo.shell("./maestro mcp", json.dumps(call)).stdout
     assert "Usage: ./maestro VERB" in repo.shell("./maestro").stdout
 
 
