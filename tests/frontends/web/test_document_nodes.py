@@ -67,7 +67,8 @@ def languages(part):
 
 def test_knows_the_keys_of_each_type_and_which_hold_templates():
     known = each(("", ["keysOf", type_]) for type_ in TYPES)
-    phrases = each((json.dumps({"nodes": [{key: key for key in keys}]}), ["phrases"]) for keys in known)
+    nodes = [{**{key: key for key in keys}, "type": type_} for type_, keys in zip(TYPES, known)]
+    phrases = each((json.dumps({"nodes": [node]}), ["phrases"]) for node in nodes)
     for type_, keys, found in zip(TYPES, known, phrases):
         properties = SCHEMA["$defs"][type_.title()]["properties"]
         assert sorted(keys) == sorted(properties)
