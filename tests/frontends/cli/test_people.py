@@ -114,7 +114,7 @@ def test_runs(run):
     run.choose("approve", "ship")
     run.write(".maestro/runs/README.md", "not a run")
     rows = run.call("runs")["runs"]
-    assert all(row.pop("created_at") and row.pop("updated_at") for row in rows)
+    assert all(row.pop("created_at") and row.pop("updated_at") and row.pop("wakes_at") is None for row in rows)
     assert rows == [
         {"slug": "another", "status": "running", "workflow": "w.yaml", "active": ["write"]},
         {"slug": "s", "status": "done", "workflow": "w.yaml", "active": []},
