@@ -80,8 +80,8 @@ def test_the_writes_gate_shows_the_difference_but_no_settings(repo):
     repo.write("app.py", "two\n")
     repo.write(".env", "A=1\n")
     gate = repo.fail("build")
-    assert gate["synthesized"] == "writes" and {"-one", "+two", ".env | 2 +-"} <= {*shown(gate)["difference"]}
-    assert "former" not in gate["prompt"]
+    assert gate["synthesized"] == "writes" and {"-one", "+two"} <= {*shown(gate)["difference"]}
+    assert ".env (its text is not shown)" in gate["prompt"] and "former" not in gate["prompt"]
 
 
 def test_the_stale_gate_shows_the_difference_and_the_next_look_has_it_too(repo):

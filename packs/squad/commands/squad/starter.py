@@ -16,7 +16,7 @@ from .spelling import as_text, inline
 _KINDS = ("setup", "build", "lint", "typecheck", "test")
 _TEXT = """\
 # yaml-language-server: $schema=.maestro/schemas/squad.schema.json
-# The team for `squad run`. .maestro/docs/squad.md explains each key.
+# The team for `squad run`. The squad's page in .maestro/docs/ explains each key.
 name: {name}
 tools: {tools}
 
