@@ -128,6 +128,14 @@ def references(parts: Parts) -> Iterator[Reference]:
                 yield from references(inner)
 
 
+def may_become(template: str, text: str) -> bool:
+    """Whether some values would make the template this text."""
+    import re
+
+    literal = "".join(re.escape(part) if isinstance(part, str) else "\0" for part in parse(template))
+    return bool(re.fullmatch(re.sub("\0+", ".*", literal), text))
+
+
 def always(value: Json) -> Lookup:
     """A lookup in which every reference has this value."""
     return lambda keys: value

@@ -12,14 +12,17 @@ from functools import cached_property
 from typing import Iterator
 
 from maestroctl.core.run.state import WORKTREES, State
+from maestroctl.core.workflow.graph import all_nodes
+from maestroctl.core.workflow.model import Wait
 from maestroctl.errors import Setup
 from maestroctl.features.worktrees import cleaning
 from maestroctl.record import Json
-from maestroctl.syntax import durations, jsontext
+from maestroctl.syntax import durations, jsontext, template
 from maestroctl.system import files, git, lock, now
 from maestroctl.system.project import LEDGER, LOCAL, TRACKED_RUNS, Project, drivers, running
 from maestroctl.system.project.store import BEHIND, RunStore, slugs
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.session import pinning
 from maestroctl.verbs.worktrees import Prune
 from maestroctl.wording import listed
 
@@ -64,7 +67,7 @@ def _least_age(verb: Prune) -> int:
 class _Pruning:
     def __init__(self, project: Project, verb: Prune, unfinished: list[State]) -> None:
         self.project, self.verb = project, verb
-        self.mentions = {state.slug: _what_it_uses(state) for state in unfinished}
+        self.uses = {state.slug: _Uses(RunStore(project, state.slug), state) for state in unfinished}
 
     def see_to(self, store: RunStore, state: State) -> str | None:
         """Remove a finished run, unless this is a dry run. Returns why it must be kept, if it must."""
@@ -78,8 +81,8 @@ class _Pruning:
         scripts = running.names(project, slug)
         if drivers.is_driven(project, slug) or any(lock.is_named_held(project, name) for name in scripts):
             return "a process is still working on it"
-        for other, text in self.mentions.items():
-            if f'"{slug}"' in text or f"{state.folder}/" in text:
+        for other, uses in self.uses.items():
+            if uses.include(state):
                 return f"the unfinished run `{other}` refers to it"
         if store.find().relation == BEHIND:
             return f"only this checkout's record has all of it, which `maestroctl repair --slug {slug}` puts back"
@@ -135,10 +138,28 @@ class _Pruning:
         return None
 
 
-def _what_it_uses(state: State) -> str:
-    """Where a run names the runs that it builds on or waits for: its inputs, its open attempts and its artifacts."""
-    files_of = [[*proof.files] for table in (state.artifacts, state.approvals) for _, proof in table.items()]
-    return jsontext.encode([[*state.given.values()], [row.dump() for _, row in state.attempts.items()], files_of])
+class _Uses:
+    """Where a run names the runs that it builds on or waits for: its inputs, its open attempts and its artifacts.
+
+    A wait for `runs` may still lie ahead, and would never end for one that is gone. So with such a wait, every value
+    that it could take a slug from counts too.
+    """
+
+    def __init__(self, store: RunStore, state: State) -> None:
+        files_of = [[*proof.files] for table in (state.artifacts, state.approvals) for _, proof in table.items()]
+        values: list[Json] = [[*state.given.values()], [row.dump() for _, row in state.attempts.items()], files_of]
+        flow = pinning.read_pinned(store, state)
+        waits = [node for _, node in all_nodes(flow) if isinstance(node, Wait) and node.runs] if flow else []
+        if flow and waits:
+            values += [flow.dump(), [[frame.inputs, frame.item] for _, frame in state.frames.items()]]
+            values += [step.outputs for _, step in state.steps.items()]
+        self.text = jsontext.encode(values)
+        written = (text for wait in waits for text in wait.runs)
+        self.templates = [text for text in written if not template.only_reference(template.parse(text))]
+
+    def include(self, other: State) -> bool:
+        is_named = f'"{other.slug}"' in self.text or f"{other.folder}/" in self.text
+        return is_named or any(template.may_become(text, other.slug) for text in self.templates)
 
 
 def _files_in(folder: str, prefix: str = "") -> Iterator[str]:

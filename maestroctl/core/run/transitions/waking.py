@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from maestroctl.core.run import sleeps
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.node_types import wait
@@ -69,7 +67,8 @@ def keep_signal(t: Transition, event: Signalled) -> None:
     if state.is_over:
         raise Refused("run_over", f"the run is {state.status}, so nothing waits for `{name}`", "Nothing was recorded.")
     waits = [node for _, node in all_nodes(t.flow) if isinstance(node, Wait) and node.signal]
-    listeners = [node for node in waits if wait.is_signal_name(event.name) and _may_name(node.signal or "", event.name)]
+    is_a_name = wait.is_signal_name(event.name)
+    listeners = [node for node in waits if is_a_name and template.may_become(node.signal or "", event.name)]
     if not listeners:
         names = list(dict.fromkeys(node.signal or "" for node in waits))
         hint = f"Its signals are {listed([f'`{each}`' for each in names], 12)}." if names else "It has no such wait."
@@ -82,13 +81,6 @@ def keep_signal(t: Transition, event: Signalled) -> None:
         hint = "Nothing was recorded. Send it again once the run has been driven on."
         raise Refused("limit", f"{MAX_KEPT:,} signals are kept that no wait has taken", hint)
     state.signals[str(event.seq)] = Signal(name=event.name, at=event.at, outputs=event.outputs)
-
-
-def _may_name(written: str, name: str) -> bool:
-    """Whether a template can come to be this name."""
-    parts = template.parse(written)
-    literal = [re.escape(part) if isinstance(part, str) else "\0" for part in parts]
-    return bool(re.fullmatch(re.sub("\0+", ".*", "".join(literal)), name))
 
 
 def _fault(node: Wait, event: Signalled) -> str:
