@@ -267,6 +267,8 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
             moves.mark_failed(t, location, event.reason)
         else:
             results.failed(t, location, attempt, event.reason)
+    elif isinstance(event, Failed) and wants in ("wait", "delay") and cleanups.running_around(t.state, location):
+        moves.fail(t, location, event.reason)  # `cancel` stops no clean-up, so nothing else could end the run
     elif location.node.HAS_OWN_MOVES and isinstance(event, node_types.named(wants).ANSWER):
         try:
             moves.carry_on(t, location, node_types.named(wants).answer(t, location, attempt, event))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.run.events import Cancelled
 from maestroctl.core.run.state import CANCELLED, PAUSED, ROOT
-from maestroctl.errors import Refused
+from maestroctl.errors import Refused, Setup
 from maestroctl.record import Json
 from maestroctl.system.project import running
 from maestroctl.verbs import repair
@@ -27,4 +27,9 @@ def cancel(context: Context, verb: repair.Cancel) -> dict[str, Json]:
         elif not state.is_over:
             context.tell("The run's work has ended already, and only its clean-ups are left. `fail` gives one up.")
     running.end_closed(session.store, session.state)
-    return go_on(session)
+    try:
+        return go_on(session)
+    except Setup as problem:  # an error would otherwise be taken to mean that nothing was done
+        if problem.code == "workflow_changed":
+            problem.message = f"the run's work has been stopped, but its clean-ups must wait, since {problem.message}"
+        raise
