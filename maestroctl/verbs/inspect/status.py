@@ -43,8 +43,13 @@ def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
         rows = _needing_a_person(context)
     else:
         rows = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]
-    at = now()
-    return {"runs": [row for row in rows if not verb.due or (row["wakes_at"] and row["wakes_at"] <= at)]}
+    return {"runs": [row for row in rows if not verb.due or _is_due(context, row)]}
+
+
+def _is_due(context: Context, row: dict[str, Json]) -> bool:
+    """A call for a run that is halted or held would be in vain, each time that cron made it."""
+    has_come = row["wakes_at"] and row["wakes_at"] <= now()
+    return bool(has_come) and not any(need.stops_all for need in needs.of_run(context, row["slug"]))
 
 
 def _needing_a_person(context: Context) -> list[dict[str, Json]]:

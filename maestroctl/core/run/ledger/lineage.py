@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Iterator
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.events import Chose, CutOff, Decided, Discarded, Event, Ran, Reconciled, Started
+from maestroctl.core.run.events import Chose, CutOff, Decided, Discarded, Event, Ran, Reconciled, Signalled, Started
 from maestroctl.core.run.ledger import merging
 from maestroctl.core.run.state import State
 from maestroctl.syntax import jsontext
@@ -130,6 +130,7 @@ def _deeds(events: list[Event]) -> Iterator[str]:
         "completed": steps("completed"),
         "failed": steps("failed"),
         "ran the script of": scripts_and_choices(events)[0],
+        "got the signal": list(dict.fromkeys(event.name for event in events if isinstance(event, Signalled))),
     }
     for answer in (event for event in events if isinstance(event, (Chose, Decided))):
         who, is_vote = (answer.who, answer.awaits_votes) if isinstance(answer, Chose) else (None, 0)
@@ -138,5 +139,9 @@ def _deeds(events: list[Event]) -> Iterator[str]:
     for deed, names in named.items():
         if names:
             yield f"{deed} " + ", ".join(first_few([f"`{name}`" for name in names], MAX_NAMED))
+    if any(event.event in ("woke", "waited") for event in events):
+        yield "woke from a wait"
+    if any(event.event == "cancelled" for event in events):
+        yield "cancelled the run"
     if notes := sum(event.event == "noted" for event in events):
         yield f"left {counted(notes, 'note')}"
