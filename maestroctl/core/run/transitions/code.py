@@ -6,7 +6,8 @@ from functools import partial
 
 from maestroctl.core.run import bindings, claims, writes
 from maestroctl.core.run.state import DONE, FAILED, Binding
-from maestroctl.core.workflow.model import Agent, Script
+from maestroctl.core.run.transitions import rewind
+from maestroctl.core.workflow.model import Agent, Script, Wait
 from maestroctl.errors import Refused
 from maestroctl.syntax import path_patterns
 from maestroctl.wording import first_few
@@ -44,21 +45,27 @@ def _reliers(t: Transition, location: StepLocation) -> list[str]:
     """Of a step and those that hold it, the ones that begin with its attempt and may rely on bound results.
 
     A script that opens a container stands for it also when it is tried again, as it would if it stood in its place.
+    Waits do no work, so a container that opens with them begins with the step that follows.
     """
-    way = [*location.outward()]
-    beginning, opens = [location], isinstance(location.node, Script)
+    way, is_script = [*location.outward()], isinstance(location.node, Script)
+    is_new = location.path in t.entered and t.state.steps[location.path].visits == 1
+    beginning, opens, has_waited = [location], is_script or is_new, False
     for inner, outer in zip(way, way[1:]):
         opens = opens and _is_first_in(t.state, inner, outer)
-        if opens or outer.path in t.entered:
+        has_waited = has_waited or inner.id != inner.sequence.start
+        if outer.path in t.entered or (opens and (is_script or has_waited)):
             beginning.append(outer)
     return [each.path for each in beginning if bindings.relies(t.flow, each)]
 
 
 def _is_first_in(state: State, inner: StepLocation, outer: StepLocation) -> bool:
     """Whether no other work of its container leads to this visit, as a loop or an earlier branch does."""
-    frame = state.frames[inner.sequence.path]
-    may_wait = getattr(outer.node, "max_parallel", None) or frame.needs
-    return inner.node.id == inner.sequence.start and frame.carry is None and not may_wait
+    sequence, frame = inner.sequence, state.frames[inner.sequence.path]
+    if frame.carry is not None or frame.needs or getattr(outer.node, "max_parallel", None):
+        return False
+    if inner.id == sequence.start or not isinstance(sequence.nodes[sequence.start], Wait):
+        return inner.id == sequence.start
+    return all(isinstance(each.node, Wait) or each.id == inner.id for each in rewind.lap_since(state, sequence, 0))
 
 
 def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None:
