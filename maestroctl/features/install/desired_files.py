@@ -37,7 +37,7 @@ class Stock(NamedTuple):
 
 def of(project: Project, catalog: Catalog, choice: Manifest) -> Stock:
     chosen = hosts.named(project, choice.hosts)
-    items = [*_common(catalog), *skill_items(catalog.skills, chosen), *role_items(catalog.roles, chosen)]
+    items = [*_common(catalog, choice.packs), *skill_items(catalog.skills, chosen), *role_items(catalog.roles, chosen)]
     items += [_file(path, CI, data) for path, data in ci.files(project, choice.hosts).items()] if choice.ci else []
     wiring = list(_GENERATED)
     wiring += [entry for host in chosen if choice.hooks for entry in host.hooks()]
@@ -60,14 +60,14 @@ def _script(path: str, kind: str, data: bytes) -> Item:
     return Item(path, kind, {path: data}, settings=(attributes.keep_lf(path),))
 
 
-def _common(catalog: Catalog) -> Iterator[Item]:
+def _common(catalog: Catalog, packs: list[str]) -> Iterator[Item]:
     yield from (_file(path, LAUNCHER, data) for path, data in launchers.BESIDE_THE_ARCHIVE.items())
     yield _script(launchers.INSTALLER, LAUNCHER, content.plain((catalog.home / "install.sh").read_bytes()))
     yield _script(launchers.WRAPPER, WRAPPER, launchers.WRAPPER_TEXT)
     yield _file(".maestro/ui/builder.html", REFERENCE, bundle.assemble().html.encode())
     for name, data in catalog.schemas.items():
         yield _file(f".maestro/schemas/{name}", REFERENCE, data)
-    for name, data in manual.files(catalog.docs, catalog.packs).items():
+    for name, data in manual.files(catalog.docs, packs).items():
         yield _file(f".maestro/docs/{name}", REFERENCE, data)
     yield from (_file(f"{WORKFLOWS}/{each.file}", WORKFLOW, each.data, each.pack) for each in catalog.workflows)
 
