@@ -13,7 +13,7 @@ _FENCE = re.compile(r"\s*(`{3,})")
 
 
 def files(docs: dict[str, bytes], packs: Iterable[str]) -> dict[str, bytes]:
-    """The files to lay down for these docs. The format's page, and one of a pack's name, stay by themselves."""
+    """The files to lay down for these docs. The format's page, and a chosen pack's own, stay by themselves."""
     pages = {
         name: _PICTURE.sub("", data.decode(errors="replace")) for name, data in docs.items() if name.endswith(".md")
     }
