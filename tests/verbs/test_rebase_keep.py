@@ -13,7 +13,7 @@ def start(repo, *slugs):
 
 
 def outcomes(repo, *args, code=0):
-    return {row["slug"]: row["outcome"] for row in repo.call("rebase", "--all", *args, code=code)["runs"]}
+    return {row["slug"]: row["outcome"] for row in repo.call("rebase", "--all", "--json", *args, code=code)["runs"]}
 
 
 def test_a_kept_run_stays_on_its_definition_in_every_clone_until_it_is_rebased(repo, tmp_path):

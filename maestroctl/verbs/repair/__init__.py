@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.record import FLAG, TEXT, TEXTS, ListOf, field
-from maestroctl.verbs.registry import PROSE, OnRun, Serving, verb
+from maestroctl.verbs.registry import PROSE, AsTextOnTerminal, OnRun, Serving, verb
 
 
 @verb("note", "verbs.repair.steering:note", "note --slug crash --text 'Keep the public API as it is'")
@@ -34,7 +34,7 @@ class Reset(Repinning):
 
 
 @verb("rebase", "verbs.repair.rebasing:rebase", "rebase --slug crash --map review=code-review")
-class Rebase(Repinning):
+class Rebase(Repinning, AsTextOnTerminal):
     """Carry a run on with its edited workflow, or with the one that it has pinned."""
 
     MCP = "writes"
@@ -46,14 +46,14 @@ class Rebase(Repinning):
     workflow: str | None = field(TEXT, "The workflow's new file or name, if it has moved.", default=None)
 
     def view(self, terminal: bool) -> str | None:
-        return "steering:rebase_all" if self.all and terminal else None
+        return "steering:rebase_all" if self.all and terminal and not self.json else None
 
 
 @verb("fork", "verbs.repair.fork:fork", "fork --slug crash --step fix --as crash-again")
-class Fork(OnRun):
+class Fork(OnRun, AsTextOnTerminal):
     """Begin a new run from where another stood when a step began. That run is left as it is."""
 
-    VIEW, JSON_WHEN_PIPED = "steering:fork", True
+    VIEW = "steering:fork"
     FOR_A_PERSON = True
     MCP = "writes"
 
@@ -73,10 +73,10 @@ class Cancel(Serving):
 
 
 @verb("repair", "verbs.repair.ledgers:repair", "repair --slug crash --theirs")
-class Repair(OnRun):
+class Repair(OnRun, AsTextOnTerminal):
     """Restore a ledger that is damaged, set back or gone, or settle a run that has gone two ways."""
 
-    VIEW, JSON_WHEN_PIPED = "summaries:repair", True
+    VIEW = "summaries:repair"
     FOR_A_PERSON = True
     MCP = "writes"
 
@@ -86,11 +86,11 @@ class Repair(OnRun):
 
 
 @verb("upgrade-run", "verbs.repair.upgrade:upgrade_run", "upgrade-run --slug crash --apply")
-class UpgradeRun(OnRun):
+class UpgradeRun(OnRun, AsTextOnTerminal):
     """Take over a run that the classic engine began. Without --apply, only show how."""
 
     MCP = "writes"
-    VIEW, JSON_WHEN_PIPED = "upgrade:account", True
+    VIEW = "upgrade:account"
     PERSONS_FLAGS = ("apply",)
 
     apply: bool = field(FLAG, "Back up the ledger and the artifacts, then convert the ledger.", default=False)

@@ -9,6 +9,8 @@ import pytest
 
 from harness import CHECKOUT, MAESTROCTL, at
 from maestroctl import __version__
+from maestroctl.verbs import registry
+from maestroctl.verbs.repair import Rebase
 
 FLOW = """
     inputs:
@@ -210,3 +212,9 @@ def test_outputs_that_cannot_be_kept_cost_a_batch_only_their_own_result(repo, ou
     results = f'[{{"step": "p[a]/w", "outputs": {{}}}}, {{"step": "p[b]/w", "outputs": {outputs}}}]'
     reply = repo.verb("complete-batch", "--results", results, code=4)
     assert [entry["status"] for entry in reply["batch"]] == ["ok", "error"]
+
+
+def test_each_verb_that_prints_text_only_on_a_terminal_can_be_asked_for_json_there():
+    verbs = [verb for _, group in registry.groups() for verb in group.values() if verb.JSON_WHEN_PIPED]
+    assert [verb.NAME for verb in verbs if not verb.FIELDS.keys() & {"json", "format"}] == []
+    assert Rebase(all=True).view(terminal=True) and not Rebase(all=True, json=True).view(terminal=True)
