@@ -10,7 +10,7 @@ import random
 
 import pytest
 
-from maestroctl.core.run import claims, engine, holds, ledger, serving, transitions
+from maestroctl.core.run import claims, engine, holds, ledger, policies, serving, sleeps, transitions
 from maestroctl.core.run.actions import ACTION
 from maestroctl.core.run.events import (
     EVENT,
@@ -20,34 +20,38 @@ from maestroctl.core.run.events import (
     Completed,
     Decided,
     Failed,
+    Forked,
     Noted,
     Ran,
     Rebased,
     Reset,
     Restarted,
     Resumed,
+    Signalled,
     Started,
+    Waited,
+    Woke,
 )
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.ledger import damage
 from maestroctl.core.run.locations import find_sequence, is_within, location_at
 from maestroctl.core.workflow.model import MODES
 from maestroctl.errors import Refused
-from maestroctl.syntax import yaml
-from random_runs import AWKWARD, FILES, QUEUE, Author, MemoryFiles, compiled
+from maestroctl.syntax import durations, yaml
+from random_runs import AWKWARD, FILES, QUEUE, SIGNALS, Author, MemoryFiles, compiled
 
 SEEDS = int(os.environ.get("MAESTRO_SEEDS", "75"))
 EVENTS = 50
 
 
 class Lead:
-    """Follows the replies and nothing else, while workers, people and the files behave at random."""
+    """Follows the replies and nothing else, while workers, people, the files and the clock behave at random."""
 
     is_classic = False
 
     def __init__(self, seed, after_each):
         self.rng = random.Random(seed)
-        self.documents = Author(self.rng, self.is_classic).documents
+        self.documents = Author(self.rng, self.is_classic, has_time=not self.is_classic).documents
         self.flow = compiled(self.documents)
         self.after_each = after_each
         self.contents = dict.fromkeys(FILES, b"0")
@@ -56,6 +60,7 @@ class Lead:
         self.in_flight = {}  # step -> claim
         self.dispatched = set()
         self.cleanups = CleanupWatch()
+        self.now = "2026-01-01T00:00:00Z"
         self.write_queue()
         mode = self.rng.choice(MODES)
         self.send(Started(slug="s", folder="run", epoch=1, mode=mode, workflow="w", pin="p"), resume=True)
@@ -69,8 +74,8 @@ class Lead:
 
     def send(self, event, resume=False):
         before = self.state and ledger.dumps(self.state)
-        event.at = "2026-01-01T00:00:00Z"
-        if self.state and not self.state.hold and isinstance(event, (Answer, Reset, Resumed)):
+        event.at = self.now
+        if self.state and not self.state.hold and isinstance(event, (Answer, Reset, Resumed, Woke)):
             event.hold = self.served_hold
         try:
             files = MemoryFiles(self.contents)
@@ -81,17 +86,19 @@ class Lead:
         assert before == (self.state and ledger.dumps(self.state)), "apply changed the state that it was given"
         if state is None:
             return False
+        check_signals(self.state, state, recorded)
         self.state = state
         self.flows.append(self.flow)
         self.in_flight.pop(getattr(event, "step", None) if hasattr(event, "claim") else None, None)
         for move in recorded.trace:
             if move.did == "cancel":
                 self.in_flight.pop(move.step, None)
-        if not isinstance(event, Noted):
+        if not isinstance(event, (Noted, Signalled)):
             self.take(None if resume else [recorded.seq])
         if getattr(recorded, "claim", None):
             assert claims.repeated(state, recorded).seq == recorded.seq
         check_shape(self.flow, state, rebased=self.flow is not self.flows[0])
+        check_times(state, recorded)
         self.cleanups.see(self.flow, state, recorded)
         self.after_each(state)
         return True
@@ -122,8 +129,16 @@ class Lead:
     def step(self):
         action, roll = self.action, self.rng.random()
         stopped = action["action"] == "paused" or action.get("synthesized") in holds.KINDS
+        if self.state.wakes_at and self.rng.random() < 0.25:
+            self.now = durations.after(self.now, self.rng.choice([1, 59, 60, 600, 7200]))
         if roll < 0.12 or self.state.is_over:
             self.meddle(stopped)
+        elif roll < 0.2 and self.state.wakes_at:
+            self.signal(self.rng.choice(SIGNALS))
+        elif sleeps.ended(self.state, self.now):  # as a call does before it takes any answer
+            self.wake(stopped)
+        elif action["action"] == "sleep":
+            self.sleep(self.rng.choice(action["steps"]))
         elif self.in_flight and (action["action"] in ("wait", "run_agent", "run_agents") or roll < 0.4):
             self.work(*self.rng.choice(sorted(self.in_flight.items())))
         elif action["action"] == "paused":
@@ -141,6 +156,27 @@ class Lead:
             self.write_queue()
         else:
             self.ask(action)
+
+    def wake(self, stopped, looked=()):
+        claims_before = {attempt.claim for _, attempt in self.state.attempts.items()}
+        assert self.send(Woke(looked=[*looked]), resume=stopped)
+        assert claims_before - {attempt.claim for _, attempt in self.state.attempts.items()}, "it woke for nothing"
+
+    def sleep(self, step):
+        """Bring about one of the things that end this step's sleep."""
+        attempt = self.state.attempts[step]
+        way = self.rng.choice([key for key in ("until", "signal", "poll") if getattr(attempt.sleep, key)])
+        if way == "poll":
+            assert self.send(Waited(step=step, claim=attempt.claim, outputs=self.outputs()))
+        elif way == "signal":
+            assert self.signal(attempt.sleep.signal)
+            assert sleeps.ended(self.state, self.now), "a signal that is waited for moves nothing"
+        else:
+            self.now = max(self.now, attempt.sleep.until)
+            self.wake(stopped=False, looked=[attempt.claim])
+
+    def signal(self, name):
+        return self.send(Signalled(name=name, outputs={"serial": self.state.seq + 1}))
 
     def outputs(self):
         return {
@@ -168,7 +204,7 @@ class Lead:
     def meddle(self, stopped):
         rng = self.rng
         path = rng.choice([*self.state.steps, "nowhere"])
-        newer = [] if self.is_classic else ["cancel"]
+        newer = [] if self.is_classic else ["cancel", "signal"]
         kind = rng.choice(["reset", "reset", "restart", "note", "file", "crash", "stray", "rebase", "mode", *newer])
         if kind == "file":
             self.contents[rng.choice(FILES)] = b"edited"
@@ -180,6 +216,8 @@ class Lead:
         elif kind == "cancel" and not self.state.is_over:
             assert self.send(Cancelled(), resume=stopped)
             assert self.state.is_over or self.state.frames["."].ending
+        elif kind == "signal":
+            self.signal(rng.choice(SIGNALS))
         elif kind == "note":
             assert self.send(Noted(text=rng.choice(AWKWARD[1:3])))
         elif kind == "stray":
@@ -198,7 +236,7 @@ class Lead:
             text = json.dumps(self.documents).replace(f'"{old}"', f'"{old}x"').replace(f".{old}.", f".{old}x.")
             self.documents, renames = json.loads(text), {old: f"{old}x"} if old in self.state.steps else {}
         else:
-            self.documents, renames = Author(self.rng).documents, {}
+            self.documents, renames = Author(self.rng, has_time=True).documents, {}
         self.flow = compiled(copy.deepcopy(self.documents))
         if not self.send(Rebased(workflow="w", pin="p", renames=renames), resume=True):
             self.flow, self.documents = before
@@ -271,6 +309,32 @@ def check_shape(flow, state, rebased):
         assert step.running <= (getattr(location_at(flow, path).node, "max_parallel", None) or 99) or rebased
         assert step.running == statuses.count("running")
     assert state.is_over or state.cursors
+
+
+def check_times(state, event):
+    """No call that trusts `wakes_at` misses anything, and a timeout stands for nobody's choice."""
+    for _, attempt in state.attempts.items() if state.status == "running" else ():
+        if sleep := attempt.sleep:
+            signals = [signal.at for _, signal in state.signals.items() if signal.name == sleep.signal]
+            for due in filter(None, [sleep.until, sleep.poll and sleep.since, *signals]):
+                assert state.wakes_at and state.wakes_at <= due, "it would oversleep"
+    last_moves = {move.step: move for move in event.trace}
+    for path in (path for path, move in last_moves.items() if move.by == "on_timeout" and path in state.steps):
+        assert isinstance(event, Woke) and "choice" not in state.steps[path].outputs and path not in state.approvals
+        assert not any(policies.is_met(state, path + option) for option in ("", ".on", ".back"))
+
+
+def check_signals(before, state, event):
+    """Each signal is kept until one wait takes it, and the oldest of a name goes first."""
+    if before is None or isinstance(event, (Restarted, Forked)):
+        assert not state.signals
+        return
+    assert {*state.signals} - {*before.signals} == ({str(event.seq)} if isinstance(event, Signalled) else set())
+    gone = {key: signal.name for key, signal in before.signals.items() if key not in state.signals}
+    assert sorted(gone.values()) == sorted(move.reason.split("`")[1] for move in event.trace if move.did == "signal")
+    assert all(int(key) < int(kept) for key in gone for kept, other in state.signals.items() if other.name == gone[key])
+    taken = [str(step.outputs["serial"]) for _, step in state.steps.items() if "serial" in step.outputs]
+    assert len({*taken, *state.signals}) == len(taken) + len(state.signals), "a signal counts twice"
 
 
 def drive(seed, after_each=lambda state: None):

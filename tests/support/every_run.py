@@ -3,14 +3,15 @@
 import json
 
 from maestroctl.core.run import engine, gates
-from maestroctl.core.run.events import Cancelled, Chose, Completed, CutOff, Failed, Ran, Reset, Started
+from maestroctl.core.run.events import Cancelled, Chose, Completed, CutOff, Failed, Ran, Reset, Started, Waited, Woke
 from maestroctl.errors import Refused
 
 MAX_STATES = 400
+START = "2026-01-01T00:00:00Z"
 
 
 class SmallAuthor:
-    """Its gates offer `yes` and `no`, and its agents and scripts report `v`. A subworkflow hands on one value."""
+    """Its gates offer `yes` and `no`, and its other steps report `v`. A subworkflow hands on one value."""
 
     def __init__(self, rng, reads=False):
         self.rng = rng
@@ -39,7 +40,7 @@ class SmallAuthor:
 
     def sequence(self, prefix):
         count = self.rng.randint(1, 2) if prefix else self.rng.randint(3, 5)
-        kinds = ["agent", "script", "gate", "gate"] + ["subworkflow", "parallel"] * (not prefix)
+        kinds = ["agent", "script", "gate", "gate", "wait"] + ["subworkflow", "parallel"] * (not prefix)
         nodes = [{"id": f"{'m' if prefix else 'n'}{n}", "type": self.rng.choice(kinds)} for n in range(count)]
         for node, after in zip(nodes, [*(node["id"] for node in nodes[1:]), "end"]):
             self.paths[prefix + node["id"]] = node["type"]
@@ -54,6 +55,8 @@ class SmallAuthor:
         if self.chance(0.25):
             node.update(max_visits=self.rng.randint(1, 3), on_exhausted=anywhere())
         ways = self.rng.sample([after, anywhere()], 2)
+        if node["type"] in ("gate", "wait") and self.chance(0.4):
+            node.update(timeout=self.rng.choice(["1m", "1h"]), on_timeout=self.rng.choice([after, anywhere()]))
         if node["type"] == "gate":
             node["options"] = [{"id": name, "to": to} for name, to in zip(("yes", "no"), ways)]
             return
@@ -80,6 +83,9 @@ class SmallAuthor:
 
     def gate(self, path, nodes):
         return {"auto": {"option": self.rng.choice(["yes", "no"])}} if self.chance(0.2) else {}
+
+    def wait(self, path, nodes):
+        return {"until": {"run": ["look"]}, "outputs": ["v"]}
 
     def subworkflow(self, path, nodes):
         self.documents[f"child-{path}"] = self.workflow(path + "/")
@@ -108,11 +114,18 @@ def _events(flow, state, people_meddle):
                 yield Chose(step=path, option=word, by="person")
             elif attempt.wants == "script":
                 yield Ran(step=path, exit_code=0, outputs={"v": word})
+            elif attempt.wants == "wait":
+                yield Waited(step=path, outputs={"v": word})
             else:
                 yield Completed(step=path, outputs={"v": word})
         if attempt.command and attempt.command.once:
             yield CutOff(step=path)
-        yield from [Failed(step=path, reason="It broke.")] * (attempt.wants != "gate")
+        if attempt.sleep and attempt.sleep.until:
+            yield Woke(at=attempt.sleep.until, looked=[attempt.claim])
+        if attempt.wants == "wait":
+            yield Waited(step=path, fault="cannot be run")
+        elif attempt.wants != "gate":
+            yield Failed(step=path, reason="It broke.")
     if people_meddle and flow.has_cleanups and not state.is_over:
         yield Cancelled()
     yield from (Reset(step=path) for path in state.steps if people_meddle and state.steps[path].status != "pending")
@@ -148,7 +161,7 @@ class Exploration:
         self.is_whole = False
 
     def __iter__(self):
-        start = Started(slug="s", folder="r", epoch=1, mode="auto", workflow="w", pin="p")
+        start = Started(slug="s", folder="r", epoch=1, mode="auto", workflow="w", pin="p", at=START)
         state, event = engine.apply(self.flow, None, start)
         yield state, event
         states, seen = [state], {_essence(state)}
@@ -157,6 +170,7 @@ class Exploration:
             for event in _events(self.flow, state, self.people_meddle):
                 if not self.continues and getattr(event, "option", None) == "continue":
                     continue
+                event.at = event.at or START
                 try:
                     new, recorded = engine.apply(self.flow, state, event)
                 except Refused:

@@ -8,6 +8,8 @@ from maestroctl.core.workflow.compile import compile_flow
 
 FILES = ("a.md", "b.md", "c.md")
 QUEUE = "queue.json"
+SIGNALS = ("up", "down")
+DURATIONS = ("1m", "10m", "1h")
 AWKWARD = ["", "é \u2028 \x7f \x85 \U0001f600", 'say "${x}": 1e-07', 1e-07, 1e22, -0.0, 2**70, None, {"k": [True]}]
 
 
@@ -52,9 +54,10 @@ class MemoryFiles(facts.Files):
 class Author:
     """Writes a valid workflow: each node leads to the one after it somehow, and anywhere else besides."""
 
-    def __init__(self, rng, is_classic=False):
+    def __init__(self, rng, is_classic=False, has_time=False):
         self.rng = rng
         self.is_classic = is_classic
+        self.has_time = has_time  # whether it writes waits, timeouts and delays
         self.documents = {}
         self.documents["w"] = self.workflow(depth=0)
 
@@ -64,6 +67,9 @@ class Author:
     def newer(self, share):
         """The chance of a key that the classic engine lacks."""
         return not self.is_classic and self.chance(share)
+
+    def timed(self, share):
+        return self.has_time and self.chance(share)
 
     def workflow(self, depth):
         nodes = self.sequence(depth)
@@ -76,6 +82,7 @@ class Author:
         """They have no edges, so each must be come to."""
         ids = [f"f{depth}{n}" for n in range(self.rng.randint(1, 2))]
         kinds = ["agent", "agent", "script", "script"] + ["parallel", "subworkflow"] * (depth < 2 and self.chance(0.5))
+        kinds += ["wait"] * self.has_time
         nodes = [{"id": name, "type": self.rng.choice(kinds)} for name in ids]
         for node in nodes:
             node.update(getattr(self, node["type"])(ids[:1], depth))
@@ -95,12 +102,15 @@ class Author:
             ["agent", "agent", "script", "gate", "interview"]
             + ["parallel", "parallel", "subworkflow"] * (depth < 2)
             + ["subworkflow"] * (2 * (depth in (1, 2) and not self.is_classic))
+            + ["wait", "wait", "gate"] * self.has_time
         )
         kind = self.rng.choice(kinds)
         node = {"id": name, "type": kind}
         if self.chance(0.2):
             node.update(max_visits=self.rng.randint(1, 2), on_exhausted=self.rng.choice(["ask", anywhere()]))
         if kind == "gate":
+            if self.timed(0.6):
+                node.update(timeout=self.rng.choice(DURATIONS), on_timeout=anywhere())
             auto = {"option": "on"} if self.chance(0.3) else None
             return {**node, "options": self.options(after, anywhere), "auto": auto}
         if self.chance(0.4):
@@ -110,6 +120,8 @@ class Author:
         else:
             node["next"] = after
         node.update(getattr(self, kind)(ids, depth))
+        if kind == "wait" and "timeout" in node and self.chance(0.6):
+            node["on_timeout"] = anywhere()
         return {**node, "on_fail": "skip"} if self.newer(0.1) and not node.get("check") else node
 
     def condition(self, name, kind, ids):
@@ -129,7 +141,7 @@ class Author:
         return {
             "instruction": f"After ${{steps.{self.rng.choice(ids)}.outputs}}.",
             "execution": "lead" if self.chance(0.15) else "worker",
-            "retries": self.rng.randint(0, 1),
+            **self.retries(),
             "brief": self.rng.choice(["none", "minimal", "full"]),
             "artifact": self.rng.sample(FILES, self.chance(0.3)),
             "check": [{"run": ["check"], "attempts": 2}] * self.rng.choice([0, 0, 0, 1, 2]),
@@ -137,7 +149,18 @@ class Author:
 
     def script(self, ids, depth):
         argument = f"--after=${{steps.{self.rng.choice(ids)}.outputs}}" if self.chance(0.1) else "x"
-        return {"run": ["work", argument], "retries": self.rng.randint(0, 1), "once": self.chance(0.3)}
+        return {"run": ["work", argument], **self.retries(), "once": self.chance(0.3)}
+
+    def retries(self):
+        if self.timed(0.4):
+            return {"retries": self.rng.randint(1, 2), "retry_delay": self.rng.choice(DURATIONS)}
+        return {"retries": self.rng.randint(0, 1)}
+
+    def wait(self, ids, depth):
+        if self.chance(0.25):
+            return {"for": self.rng.choice(DURATIONS)}
+        what = {"signal": self.rng.choice(SIGNALS)} if self.chance(0.8) else {"until": {"run": ["look"]}}
+        return {**what, "timeout": self.rng.choice(DURATIONS)} if self.chance(0.6) else what
 
     def interview(self, ids, depth):
         sections = [
