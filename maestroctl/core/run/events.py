@@ -45,6 +45,7 @@ class Move(Record):
     values: dict[str, str] = field(MapOf(TEXT), "What the conditions read, shortened.", default={})
     steps: list[str] = field(TEXTS, "The node ids that `reset` reset.", default=[])
     reason: str | None = field(TEXT, "Why.", default=None)
+    at: str | None = field(TEXT, "For `finish`, when a sleep ended, if that was before the call.", default=None)
 
 
 class Event(Record):
@@ -191,6 +192,8 @@ class Signalled(Event, HoldsOutputs):
 
     name: str = field(TEXT, "The signal's name.")
     outputs: dict[str, Json] = field(OBJECT, "What it carries.", default={})
+    id: str = field(TEXT, "Drawn at random. It stays the same when `repair` brings it to another clone.", default="")
+    sent_at: str | None = field(TEXT, "When it came, if `repair` brought it from another clone.", default=None)
 
 
 @EVENT.case("woke")

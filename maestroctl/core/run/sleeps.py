@@ -35,14 +35,20 @@ def begin(t: Transition, location: StepLocation, duration: str | None) -> Sleep:
 
 def delay(t: Transition, location: StepLocation, counted: Attempt, setting: RetryDelay) -> None:
     """Put off a step's next attempt. This one only keeps the counts, so the next begins with the code as it then is."""
-    first = durations.seconds(setting.first)
-    longest = durations.seconds(setting.max) if setting.max else max(first, LONGEST_DELAY)
-    seconds = round(min(first * setting.factor ** min(counted.failures - 1, 150), longest))
     attempt = Attempt(claim=t.state.next_claim(), wants="delay", order=counted.order, call=t.call)
     attempt.failures, attempt.rejections, attempt.relying = counted.failures, counted.rejections, counted.relying
-    attempt.sleep = Sleep(since=t.at, until=durations.after(t.at, seconds))
+    attempt.sleep = begin(t, location, back_off(setting, counted.failures))
     t.state.attempts[location.path] = attempt
     t.record("sleep", location.path, reason=what_for(attempt))
+
+
+def back_off(setting: RetryDelay | None, failures: int) -> str:
+    """How long the attempt after so many failures is put off."""
+    if setting is None:
+        return "0"
+    first = durations.seconds(setting.first)
+    longest = durations.seconds(setting.max) if setting.max else max(first, LONGEST_DELAY)
+    return str(round(min(first * setting.factor ** min(failures - 1, 150), longest)))
 
 
 def sleepers(state: State) -> list[tuple[str, Attempt, Sleep]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.events import Event, Noted, Signalled, Woke
+from maestroctl.core.run.events import Event, Noted, Woke
 from maestroctl.core.run.ledger import lineage, merging
 from maestroctl.core.run.state import ENDS
 from maestroctl.errors import Problem, Refused, Setup
@@ -17,7 +17,7 @@ from maestroctl.syntax import jsontext
 from maestroctl.system import git
 from maestroctl.system.project import LEDGER, TRACKED_RUNS, versions
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.repair import Repair, ledgers
+from maestroctl.verbs.repair import Repair, ledgers, recount
 from maestroctl.verbs.session import Session, write
 
 _TRIES = 3  # somebody may push between the fetch and the push
@@ -112,12 +112,15 @@ def _join_ledgers(context: Context, slug: str) -> bool:
     if not (ours and theirs):
         return False
     news = ledger.events(theirs.state)[lineage.shared(ours.state, theirs.state) :]
-    if not merging.is_only_votes(event for event in news if not isinstance(event, (Signalled, Noted, Woke))):
+    if not merging.decide_nothing(event for event in news if not isinstance(event, (Noted, Woke))):
         context.tell(f"maestroctl: what was pushed meanwhile has {lineage.summary(news)}")
         return False
-    if copy := ledgers.repair(context, Repair(slug=slug, ours=True))["kept"]:  # which counts the votes
-        os.unlink(context.project.path(copy))
-    for event in (each for each in news if isinstance(each, (Signalled, Noted))):
+    repaired = ledgers.repair(context, Repair(slug=slug, ours=True))  # which counts the votes and signals
+    if repaired["kept"]:
+        os.unlink(context.project.path(repaired["kept"]))
+    for late in (row for row in repaired.get("signals", ()) if not row["counted"]):
+        context.project.notify(recount.in_words(late))
+    for event in (each for each in news if isinstance(each, Noted)):
         own = {name: value for name, value in event.dump().items() if name not in Event.FIELDS}
         try:
             write.alone(session, type(event).load(own), despite_edits=True)

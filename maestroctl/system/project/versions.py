@@ -98,9 +98,9 @@ def furthest(versions: list[Version]) -> list[Version]:
 
 
 def to_go_on_with(versions: list[Version]) -> Version | None:
-    """The version that `repair` can take unasked: the others have nothing more, or only votes, which it counts."""
+    """The version that `repair` can take unasked: the others have nothing more, or give way to it."""
     best = furthest(versions)
-    state = lineage.with_votes_apart([version.state for version in best]) if best[1:] else None
+    state = lineage.leading([version.state for version in best]) if best[1:] else None
     return next((version for version in best if version.state is state or not best[1:]), None)
 
 
@@ -150,7 +150,7 @@ def _since(state: State, common: int) -> str:
 def how_to_choose(slug: str, sides: list[Version]) -> str:
     repair = f"maestroctl repair --slug {slug}"
     if sides[1:] and to_go_on_with(sides):
-        return f"`{repair}` puts the votes of both sides together."
+        return f"`{repair}` puts both sides together."
     return f"Keep one side with `{repair} {OURS}` or `{repair} {THEIRS}`. What the other did stays in the log."
 
 

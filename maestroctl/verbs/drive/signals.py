@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from maestroctl.core.run import sleeps
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
     outputs = {} if verb.outputs is None else json_flag("--outputs", verb.outputs, dict)
     session = Session(context, verb)
-    write.alone(session, Signalled(name=verb.name, outputs=outputs), despite_edits=True)
+    write.alone(session, Signalled(name=verb.name, outputs=outputs, id=os.urandom(8).hex()), despite_edits=True)
     state = session.state
     earlier = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1  # the oldest waits take those
     waits = [(path, sleep.until) for path, _, sleep in sleeps.sleepers(state) if sleep.signal == verb.name]

@@ -95,7 +95,7 @@ def _dropped(event: Event) -> list[str]:
         return []
     told = []
     for other in merging.other_side(event):
-        fate = "in the other clone:" if merging.is_vote(other) else "dropped:"
+        fate = "in the other clone:" if merging.is_vote(other) or isinstance(other, Signalled) else "dropped:"
         what = _what(other) + (narration.by_whom(other) if isinstance(other, Chose) else "")
         told += [" ".join(filter(None, [fate, other.at, getattr(other, "step", None), what])), *_dropped(other)]
     return told
@@ -141,8 +141,8 @@ def _what(event: Event) -> str:
         return "a person " + " and ".join(answered + raised)
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
-    if isinstance(event, Reconciled) and merging.is_only_votes([event]):
-        return "repair took in the votes of another clone"
+    if isinstance(event, Reconciled) and merging.decide_nothing([event]):
+        return "repair took in the votes and signals of another clone"
     if isinstance(event, Reconciled):
         return f"repair kept this side of two, and dropped {counted(len(event.dropped), 'event')} of the other"
     if isinstance(event, Cancelled):

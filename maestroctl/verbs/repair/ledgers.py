@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from maestroctl.core.run import engine, ledger
-from maestroctl.core.run.events import Event
+from maestroctl.core.run.events import Event, Signalled
 from maestroctl.core.run.ledger import lineage, merging
 from maestroctl.core.run.state import State
 from maestroctl.errors import Setup
@@ -40,7 +40,8 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
         dropped = _dropped(chosen.state, survey)
         is_current = survey.current is not None and state is survey.current.state
         is_behind = survey.current is not None and lineage.extends(state, survey.current.state)
-        is_a_merge = bool(dropped) and merging.is_only_votes(dropped) and bool(survey.current or survey.conflict)
+        gives_way = bool(dropped) and lineage.give_way(dropped, state)
+        is_a_merge = gives_way and bool(survey.current or survey.conflict)
         kept = None if is_behind or is_a_merge else store.keep(store.ledger_path())
         restored = attachments.restore(store, state, thorough=True)
         restored += documents.restore(store, state) if is_current else []
@@ -48,25 +49,27 @@ def repair(context: Context, verb: mending.Repair) -> dict[str, Json]:
             store.mend()
         else:
             store.replace(state)
-    votes = []
-    if merging.uncounted(ledger.events(state)):
-        votes = recount.recount(session, dropped)
-        state = session.state
-    dropped = [] if merging.is_only_votes(dropped) else lineage.not_carried(dropped, state)
+    history = ledger.events(state)
+    signals = recount.resend(session, dropped) if merging.unsent(history) else []
+    votes = recount.recount(session, dropped) if merging.uncounted(history) else []
+    state = session.state if signals or votes else state
+    lost = lineage.not_carried(dropped, state)
+    dropped = [event for event in lost if isinstance(event, Signalled)] if gives_way else lost
     scripts, choices = lineage.scripts_and_choices(dropped)
     message = _message(state, chosen if dropped or not is_current else None, restored, dropped)
-    if votes and not dropped:
-        message = f"Put the votes of both sides together; the run is {_where(state)}."
+    if not dropped and (votes or signals or (is_a_merge and not is_current)):
+        message = f"Put both sides together; the run is {_where(state)}."
     return {
         "ok": True,
-        "repaired": not is_current or bool(restored) or any(vote["counted"] for vote in votes),
-        "message": " ".join([message, *map(recount.in_words, votes)]),
+        "repaired": not is_current or bool(restored) or any(row["counted"] for row in (*votes, *signals)),
+        "message": " ".join([message, *map(recount.in_words, [*votes, *signals])]),
         "slug": state.slug,
         "status": state.status,
         "cursors": state.cursors,
         "kept": kept,
         **({"dropped": {"events": len(dropped), "scripts": scripts, "choices": choices}} if dropped else {}),
         **({"votes": votes} if votes else {}),
+        **({"signals": signals} if signals else {}),
         "next": context.command("next", "--slug", state.slug),
     }
 

@@ -1,11 +1,11 @@
-"""Count the votes that `repair` has found on the side that it did not keep."""
+"""Count the votes and signals that `repair` has found on the side that it did not keep."""
 
 from __future__ import annotations
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.events import Chose, Event
+from maestroctl.core.run.events import Chose, Event, Signalled
 from maestroctl.core.run.ledger import merging
-from maestroctl.errors import Refused
+from maestroctl.errors import Refused, Setup
 from maestroctl.record import Json
 from maestroctl.verbs.session import Session, write
 
@@ -21,16 +21,31 @@ def recount(session: Session, news: list[Event]) -> list[dict[str, Json]]:
         rows = []
         for vote, shared in waiting:
             if merging.is_open(session.state, vote, shared):
-                rows.append(_row(vote, _cast(session, vote)))
+                rows.append(_row(vote, _count(session, merging.again(session.state, vote))))
             elif merging.mark(vote) in told:
                 rows.append(_row(vote, _too_late(session, vote)))
     return rows
 
 
-def _cast(session: Session, vote: Chose) -> str | None:
+def resend(session: Session, news: list[Event]) -> list[dict[str, Json]]:
+    """Send each signal again that the run lacks. Returns those that it has taken, and what became of the `news`."""
+    told, rows = {event.id for event in news if isinstance(event, Signalled)}, []
+    with session.lock():
+        session.load(despite_edits=True)
+        for line in merging.unsent(ledger.events(session.state)):
+            try:
+                reason = _count(session, merging.sent_again(session.state, line))
+            except Setup as problem:  # the file of a large output has not come with it
+                reason = problem.message
+            if reason is None or line["id"] in told:
+                rows.append({"name": line["name"], "counted": reason is None, "reason": reason})
+    return rows
+
+
+def _count(session: Session, event: Event) -> str | None:
     """Why it does not count, if it does not."""
     try:
-        write.commit(session, merging.again(session.state, vote))
+        write.commit(session, event)
     except Refused as refusal:
         return refusal.message
     return None
@@ -49,4 +64,6 @@ def _row(vote: Chose, reason: str | None) -> dict[str, Json]:
 
 def in_words(row: dict[str, Json]) -> str:
     fate = "is counted" if row["counted"] else f"stays in the log, and is not counted: {row['reason']}"
+    if "name" in row:
+        return f"The signal `{row['name']}` {fate}."
     return f"The choice of `{row['option']}` at `{row['step']}` by {row['who'] or 'a person'} {fate}."

@@ -39,7 +39,7 @@ def test_two_votes_reach_the_quorum_only_together(repo, mate, how):
     vote(mate, SECURITY)
     pull(repo, mate, how)
     error = repo.verb("next", code=3)["error"]
-    assert f"{SECURITY} voted for `approval.approve`" in error["message"] and "votes of both sides" in error["hint"]
+    assert f"{SECURITY} voted for `approval.approve`" in error["message"] and "both sides together" in error["hint"]
     repaired = repo.verb("repair")
     assert repaired["cursors"] == ["ship"] and "dropped" not in repaired and repaired["kept"] is None
     at(repo.verb("next"), "ship")

@@ -156,6 +156,42 @@ def test_a_script_is_not_run_again_before_its_delay_has_passed(repo, clock):
     assert repo.verb("next", "--exec")["action"] == "done"
 
 
+@pytest.mark.parametrize(
+    ("setting", "until"),
+    [("{first: 1h, max: 1d}", "2h1m"), ("{first: 1m, factor: 10}", "11m"), ("5s", None), ("null", None)],
+)
+def test_a_rebase_fits_a_delay_that_is_under_way_and_counts_from_the_failure(repo, clock, setting, until):
+    repo.start(FLAKY % "1m")
+    for _ in range(2):
+        repo.verb("next")
+        repo.fail("a")
+        clock.move("1m")
+    repo.write("w.yaml", FLAKY % setting)
+    action = repo.verb("rebase")
+    assert (action["action"], action.get("until")) == (("sleep", clock.at(until)) if until else ("run_agent", None))
+    assert repo.verb("verify", "--json")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "seconds"),
+    [
+        ("type: gate, timeout: 1h, on_timeout: end, options: [{id: ok, to: end}]", (0, 3600)),
+        ("type: wait, signal: other, timeout: 1h", (3600, 0)),
+        ("type: wait, signal: go, timeout: 1h", (600, 0)),
+        ("type: wait, for: 1h", (3600, 0)),
+    ],
+)
+def test_stats_count_a_sleep_to_its_end_however_late_a_call_notices(repo, clock, keys, seconds):
+    repo.start(f"nodes: [{{id: w, {keys}}}]")
+    clock.move("10m")
+    if "signal: go" in keys:
+        repo.verb("signal", "--name", "go")
+    clock.move("2h")
+    repo.verb("next")
+    [step] = repo.call("stats", "--json")["workflows"][0]["steps"]
+    assert (step["seconds"], step["waiting_seconds"]) == seconds
+
+
 def test_work_that_a_check_sends_back_is_served_at_once(repo, clock):
     repo.start("nodes: [{id: a, instruction: Try., retry_delay: 1m, check: {run: 'false'}}]")
     at(repo.complete("a", "--exec"), "a", "run_agent")

@@ -61,7 +61,7 @@ def test_a_halted_run_is_not_due_until_a_call_could_move_it(repo, clock):
     assert [run["slug"] for run in repo.call("runs", "--due")["runs"]] == ["s"]
 
 
-def test_repair_names_the_signals_and_the_cancel_that_it_drops(repo, tmp_path_factory):
+def test_repair_names_the_cancel_that_it_drops_and_keeps_the_signal(repo, tmp_path_factory):
     repo.git("init", "-q")
     repo.start("nodes: [{id: a, instruction: Work., next: w}, {id: w, type: wait, signal: deployed}]")
     commit(repo)
@@ -73,4 +73,5 @@ def test_repair_names_the_signals_and_the_cancel_that_it_drops(repo, tmp_path_fa
     commit(repo)
     repo.git("pull", "--no-rebase", clone.root, check=False)
     said = repo.verb("repair", "--ours")["message"]
-    assert "got the signal `deployed`" in said and "cancelled the run" in said
+    assert "The signal `deployed` is counted" in said and "cancelled the run" in said
+    assert repo.verb("next")["action"] == "done"

@@ -64,25 +64,36 @@ def shared(*versions: State) -> int:
     return sum(1 for _ in takewhile(lambda lines: len(set(lines)) == 1, in_turn))
 
 
-def with_votes_apart(versions: list[State]) -> State | None:
-    """The side to go on with, if the others have only cast votes since they parted from it.
+def leading(versions: list[State]) -> State | None:
+    """The side to go on with, if all the others give way to it.
 
-    Of sides that have all only voted, it is the one that voted first, so that every clone takes the same.
+    Of sides that give way to each other, it is the one that moved first, so that every clone takes the same.
     """
     common = shared(*versions)
     sides = sorted(((events_since(state, common), state) for state in versions), key=lambda side: side[0][0].at)
-    deciding = [state for events, state in sides if not merging.is_only_votes(events)]
-    return None if deciding[1:] else [*deciding, sides[0][1]][0]
+    for kept, state in sides:
+        if all(merging.give_way(events, kept) for events, other in sides if other is not state):
+            return state
+    return None
+
+
+def give_way(events: list[Event], kept: State) -> bool:
+    """Whether a dropped side's events lose nothing to the side that was kept."""
+    return not events or merging.give_way(events, events_since(kept, events[0].seq - 1))
 
 
 def not_carried(events: list[Event], kept: State) -> list[Event]:
     """Those of a dropped side's events that count for nothing on the side that was kept."""
     counted = merging.marks(ledger.events(kept, event="chose"))
-    return [event for event in events if not (isinstance(event, Chose) and _is_carried(event, counted))]
+    signals = {event.id for event in events_since(kept, 0) if isinstance(event, Signalled)}
+    woke_alike = give_way(events, kept)
 
+    def is_carried(event: Event) -> bool:
+        if isinstance(event, Chose):
+            return bool(event.subject) and (event.awaits_input or merging.mark(event) in counted)
+        return bool(event.id) and event.id in signals if isinstance(event, Signalled) else woke_alike
 
-def _is_carried(choice: Chose, counted: set[tuple[object, ...]]) -> bool:
-    return bool(choice.subject) and (choice.awaits_input or merging.mark(choice) in counted)
+    return [event for event in events if not is_carried(event)]
 
 
 def events_since(state: State, seq: int) -> list[Event]:

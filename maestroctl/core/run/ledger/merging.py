@@ -1,7 +1,7 @@
-"""Votes that were cast in two clones: which side gives way, and which of its votes are still to be counted.
+"""Votes and signals that came in two clones: which side gives way, and which of its own are still to be counted.
 
-`repair` keeps one side's history, with the other's inside a `reconciled` event. It then casts that side's votes again,
-as new events. All that is read off the history here, so a `repair` that was cut off can be run again.
+`repair` keeps one side's history, with the other's inside a `reconciled` event. It then records that side's votes and
+signals again, as new events. All that is read off the history here, so a `repair` that was cut off can be run again.
 """
 
 from __future__ import annotations
@@ -9,26 +9,68 @@ from __future__ import annotations
 from typing import Iterable, Iterator
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.events import EVENT, Chose, Event, Pinning, Reconciled
+from maestroctl.core.run.events import (
+    EVENT,
+    Chose,
+    Event,
+    Forked,
+    Pinning,
+    Reconciled,
+    Restarted,
+    Signalled,
+    Started,
+    Waited,
+    Woke,
+)
 from maestroctl.core.run.ledger.statement import up_to_the_visit
 from maestroctl.core.run.state import State
 from maestroctl.core.run.table import unfilled
+from maestroctl.record import Json
+from maestroctl.syntax import jsontext
 
 _KEPT = ("step", "option", "input", "by", "who", "via", "subject", "signature", "stand_ins")
+_BEGINNINGS = (Started, Restarted, Forked)
 
 
 def other_side(event: Reconciled) -> list[Event]:
     return [EVENT.load(unfilled(data)) for data in event.dropped]
 
 
-def is_only_votes(events: Iterable[Event]) -> bool:
-    """Whether these events decided nothing, so that nothing is lost by putting them after another side's."""
+def decide_nothing(events: Iterable[Event]) -> bool:
+    """Whether these events are only signals and votes short of a quorum, which can as well follow another side's."""
     return all(
-        is_only_votes(other_side(event))
+        decide_nothing(other_side(event))
         if isinstance(event, Reconciled)
-        else isinstance(event, Chose) and bool(event.subject) and bool(event.awaits_votes or event.awaits_input)
+        else isinstance(event, Signalled)
+        or (isinstance(event, Chose) and bool(event.subject) and bool(event.awaits_votes or event.awaits_input))
         for event in events
     )
+
+
+def give_way(events: list[Event], kept: list[Event]) -> bool:
+    """Whether one side loses nothing to another: besides votes and signals it has only woken, and as the other did."""
+    moves = _course(events)
+    return _only_wake(events) and moves == _course(kept)[: len(moves)]
+
+
+def _only_wake(events: list[Event]) -> bool:
+    return all(
+        _only_wake(other_side(event))
+        if isinstance(event, Reconciled)
+        else isinstance(event, (Woke, Waited)) or decide_nothing([event])
+        for event in events
+    )
+
+
+def _course(events: list[Event]) -> list[tuple[object, ...]]:
+    """What the events did to the run, without the times at which calls noticed it."""
+    course: list[tuple[object, ...]] = []
+    for event in (each for each in events if not decide_nothing([each])):
+        course += [(event.step, event.outputs, event.fault)] if isinstance(event, Waited) else []
+        for move in event.trace:
+            signal = move.reason if move.did == "signal" else None
+            course.append((move.did, move.step, move.status, move.to, move.by, move.route, move.option, signal))
+    return course
 
 
 def is_vote(event: Event) -> bool:
@@ -62,6 +104,30 @@ def _set_aside(events: list[Event]) -> Iterator[tuple[Chose, int]]:
             if isinstance(other, Chose) and is_vote(other):
                 yield other, shared
             yield from ((vote, min(shared, inner)) for vote, inner in _set_aside([other]))
+
+
+def unsent(events: list[Event]) -> list[dict[str, Json]]:
+    """The other sides' signals that the history lacks, oldest first, as their lines have them."""
+    have = {event.id for event in events if isinstance(event, Signalled)}
+    found = {line["id"]: line for line in _signals_set_aside(events, 0) if line["id"] not in have}
+    return sorted(found.values(), key=lambda line: line.get("sent_at") or line["at"])
+
+
+def _signals_set_aside(events: list[Event], begun: int) -> Iterator[dict[str, Json]]:
+    """None comes from a side that parted before the run was last begun anew, or that was itself begun anew."""
+    begun = max([begun, *(event.seq for event in events if isinstance(event, _BEGINNINGS))])
+    for event in (each for each in events if isinstance(each, Reconciled) and each.dropped):
+        others = other_side(event)
+        if others[0].seq > begun and not any(isinstance(other, _BEGINNINGS) for other in others):
+            yield from (line for line, other in zip(event.dropped, others) if isinstance(other, Signalled) and other.id)
+            yield from _signals_set_aside(others, begun)
+
+
+def sent_again(state: State, line: dict[str, Json]) -> Signalled:
+    """The signal as a new event. It keeps its time, so one that came before a deadline still counts."""
+    first = EVENT.load(state.files.fill(jsontext.read(jsontext.encode(line))))  # `fill` changes what it is given
+    kept = {key: getattr(first, key) for key in ("name", "outputs", "id", "stand_ins")}
+    return Signalled(**kept, sent_at=first.sent_at or first.at)
 
 
 def is_open(state: State, vote: Chose, shared: int) -> bool:

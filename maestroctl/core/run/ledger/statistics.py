@@ -178,9 +178,10 @@ class _Reading:
             self._sent_back(event.step, event.step, event.recovery or "", option=event.option)
             self.since.update({} if branch else {path: self.now})
 
-    def _count_time(self, path: str) -> None:
+    def _count_time(self, path: str, overdue: int = 0) -> None:
+        """`overdue` is how long the step had been over when a call noticed that."""
         if path in self.since:
-            step, passed, self.since[path] = self.step(path), self.now - self.since[path], self.now
+            step, passed, self.since[path] = self.step(path), max(self.now - overdue - self.since[path], 0), self.now
             if step.type in _OF_PEOPLE:
                 step.waiting_seconds += passed
             elif step.type not in _CONTAINERS:
@@ -193,7 +194,7 @@ class _Reading:
             self.step(path).laps += is_a_lap
             self.is_first_pass[path] = False if is_a_lap else None
         elif move.did in ("finish", "cancel"):
-            self._count_time(path)
+            self._count_time(path, durations.between(move.at, event.at) if move.at else 0)
             self.since.pop(path, None)
             if move.did == "finish" and self.is_first_pass.get(path, False) is None:
                 self.is_first_pass[path] = move.status == DONE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import node_types, policies
+from maestroctl.core.run import node_types, policies, sleeps
 from maestroctl.core.run.locations import Sequence, branch_path, find_location, find_sequence, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.renames import in_any_branch, key_for
@@ -10,7 +10,7 @@ from maestroctl.core.run.state import PENDING, ROOT, RUNNING, TABLES, Return
 from maestroctl.core.run.table import Table
 from maestroctl.core.run.transitions import code, moves, results, setups
 from maestroctl.core.workflow import types
-from maestroctl.core.workflow.model import Agent, Gate, Subworkflow, split_branch
+from maestroctl.core.workflow.model import Agent, Gate, Subworkflow, Work, split_branch
 from maestroctl.errors import Refused
 from maestroctl.syntax import template
 from maestroctl.syntax.template import Unusable
@@ -203,9 +203,13 @@ def _dump(command: Command | None) -> object:
 def _fit_attempt(t: Transition, location: StepLocation) -> None:
     """An attempt keeps its claim, so that a worker in flight can still report."""
     state, node = t.state, location.node
-    if location.path not in state.attempts or state.attempts[location.path].wants == "delay":
+    if location.path not in state.attempts:
         return
     attempt = state.attempts.edit(location.path)
+    if attempt.wants == "delay":
+        assert isinstance(node, Work)
+        attempt.sleep = sleeps.begin(t, location, sleeps.back_off(node.retry_delay, attempt.failures))
+        return
     try:
         if node.HAS_OWN_MOVES:
             moves.carry_on(t, location, node_types.named(node.type).begin(t, location))

@@ -30,24 +30,32 @@ def wake(t: Transition, event: Woke) -> None:
     """End the attempts whose time has come, the earliest first: its moves may cancel a later one."""
     for path, attempt in sleeps.ended(t.state, t.at, event.looked):
         if path in t.state.attempts and t.state.attempts[path].claim == attempt.claim:
-            _end(t, location_at(t.flow, path), attempt)
+            made = len(t.trace)
+            ended_at = _end(t, location_at(t.flow, path), attempt)
+            for move in t.trace[made:]:
+                if (move.did, move.step) == ("finish", path) and ended_at and ended_at < t.at:
+                    move.at = ended_at
             t.run_agenda()
 
 
-def _end(t: Transition, location: StepLocation, attempt: Attempt) -> None:
+def _end(t: Transition, location: StepLocation, attempt: Attempt) -> str | None:
+    """Returns the time of its signal, or else its deadline."""
     node, sleep = location.node, attempt.sleep
     assert sleep
     if attempt.wants == "delay":
         moves.begin(t, location, attempt)
     elif key := sleeps.signal_for(t.state, sleep):
+        came_at = t.state.signals[key].at
         try:
             moves.carry_on(t, location, wait.take_signal(t, location, key))
         except Unusable as fault:
             moves.fail(t, location, str(fault))
+        return came_at
     elif isinstance(node, Wait) and node.duration:
         moves.succeed(t, location, {})
     elif sleep.until and sleep.until <= t.at:  # else an older wait has just taken its signal
         _time_out(t, location, sleep, sleep.until)
+    return sleep.until
 
 
 def _time_out(t: Transition, location: StepLocation, sleep: Sleep, until: str) -> None:
@@ -80,7 +88,7 @@ def keep_signal(t: Transition, event: Signalled) -> None:
     if len(state.signals) >= MAX_KEPT:
         hint = "Nothing was recorded. Send it again once the run has been driven on."
         raise Refused("limit", f"{MAX_KEPT:,} signals are kept that no wait has taken", hint)
-    state.signals[str(event.seq)] = Signal(name=event.name, at=event.at, outputs=event.outputs)
+    state.signals[str(event.seq)] = Signal(name=event.name, at=event.sent_at or event.at, outputs=event.outputs)
 
 
 def _fault(node: Wait, event: Signalled) -> str:
