@@ -63,6 +63,7 @@ commands:
         max_cost: {type: number, minimum: 0, description: Park after so many US dollars.}
         max_time: {type: string, description: "Park after so long: seconds, or such as 20m or 2h."}
         max_steps: {type: integer, minimum: 0, description: Park after so many agent steps.}
+        max_sleep: {type: string, description: Park a run that would sleep for longer (30m). 0 never sleeps.}
         mode: *mode
         json: {type: boolean, description: Print each event as a line of JSON.}
     example: "'Add a wishlist' --allow exec"

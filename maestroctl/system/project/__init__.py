@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.core.workflow.model import CONFIG_FILE
+from maestroctl.core.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
 from maestroctl.errors import Setup
 from maestroctl.record import cached_property
 from maestroctl.system import files
@@ -58,7 +58,8 @@ class Project:
     def may_notify(self) -> bool:
         """Whether the config may have `notify`. It is asked at each write, so it does without the YAML reader."""
         try:
-            return b"notify" in (files.read_bytes(self.path(CONFIG_FILE)) or b"")
+            with open(self.path(CONFIG_FILE), "rb", buffering=0) as config:
+                return b"notify" in config.read(min(os.fstat(config.fileno()).st_size, MAX_FILE_BYTES))
         except OSError:
             return False
 

@@ -7,7 +7,8 @@ import { isCollection, isMap, member, pairsOf, valueAt } from "../yaml/values.js
 export class EditError extends Error {}
 
 // Where a new key goes among those of the workflow, a node, a route or an option. Any other comes before `outputs`.
-const TOP_ORDER = "version name title description state upgrade inputs defaults budget start nodes finally policies outputs ui";
+const TOP_ORDER =
+  "version name title description state upgrade inputs defaults budget start nodes finally policies outputs ui";
 const ITEM_ORDER =
   "id type label say when start * outputs artifact check to input next routes on_fail on_timeout on_exhausted ui";
 
