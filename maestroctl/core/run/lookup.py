@@ -52,7 +52,11 @@ class Values:
         if keys in (["run", "status"], ["run", "reason"]):
             *_, top = self.sequence.in_file()
             ending = frames[top.path].ending
-            return ending and dig({"status": ending.status.replace(SKIPPED, DONE), "reason": ending.reason}, rest)
+            if ending is None:
+                return None
+            status = ending.status.replace(SKIPPED, DONE)
+            reason = ending.reason or ("the work succeeded" if status == DONE else "the work was stopped")
+            return dig({"status": status, "reason": reason}, rest)
         if kind == "item":
             loop = next(s for s in self.sequence.in_file() if s.owner and getattr(s.owner.node, "steps", None))
             return dig(frames[loop.path].item, rest)

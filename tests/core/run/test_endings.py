@@ -262,3 +262,16 @@ def test_a_run_that_was_upgraded_cleans_up_too(repo):
     classic.begun(repo, PLAIN, {"work": classic.step("pending")}, ["work"])
     repo.verb("upgrade-run", "--apply")
     at(repo.verb("cancel"), "stop")
+
+
+def test_a_script_can_be_given_the_reason_after_a_success(repo):
+    workflow = """
+        nodes: [{id: work, type: script, run: "true"}]
+        finally:
+          - id: tell
+            type: script
+            run: [sh, -c, 'echo "$1, $R" > told', sh, "${run.reason}"]
+            env: {R: "${run.reason}"}
+        """
+    assert repo.start(workflow, "--exec")["action"] == "done"
+    assert (repo.root / "told").read_text() == "the work succeeded, the work succeeded\n"
