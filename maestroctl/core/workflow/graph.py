@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator, Mapping, NamedTuple
 
 from maestroctl import record as shapes
-from maestroctl.core.workflow.model import ASK, END, NODE, SKIP, Flow, Gate, Node, Parallel, Routed, Workflow
+from maestroctl.core.workflow.model import ABORT, ASK, END, NODE, SKIP, Flow, Gate, Node, Parallel, Routed, Workflow
 from maestroctl.record import Record
 from maestroctl.syntax import condition, template
 
@@ -87,15 +87,19 @@ def spell_out_edges(workflow: Workflow) -> None:
     """Give a target to each edge that has none in the file, so that the engine and the analyses see a plain graph.
 
     A clean-up leads to the one after it, also when it fails. `on_fail: skip` leads where the node's last route does.
+    Inside a `join: settled`, however deep, a failure fails its branch, since that join is to go on whatever happens.
     """
     for node, following in zip(workflow.cleanups.values(), [*[*workflow.cleanups][1:], END]):
         if isinstance(node, Routed):
             node.next = node.next or (None if node.routes else following)
             node.on_fail = node.on_fail or following
     for scope in scopes(workflow):
-        for node in scope.nodes.values() if SKIP not in scope.nodes else ():
-            if isinstance(node, Routed) and node.on_fail == SKIP:
+        is_settled = any(outer.owner and outer.owner.join == "settled" for outer in scope.outward())
+        for node in (node for node in scope.nodes.values() if isinstance(node, Routed)):
+            if node.on_fail == SKIP and SKIP not in scope.nodes:
                 node.on_fail, node.skips = node.default_target, True
+            elif is_settled:
+                node.on_fail = node.on_fail or ABORT
 
 
 class Edge(NamedTuple):

@@ -1,7 +1,10 @@
 """`join: settled`, `join: N`, `results` and `on_fail: skip`."""
 
+import pytest
+
 from harness import at, workers
 
+FAILING = "{id: do, instruction: Do., retries: 0}"
 EACH = """
 nodes:
   - id: each
@@ -18,6 +21,30 @@ def test_settled_goes_on_although_every_branch_failed(repo):
     last = [repo.fail(f"each[{name}]/do") for name in "abc"][-1]
     reason = "`each[a]/do` failed: boom"
     assert last["outputs"]["all"][0] == {"id": "a", "item": "a", "status": "failed", "outputs": {}, "reason": reason}
+
+
+@pytest.mark.parametrize(
+    ("step", "path", "asks"),
+    [
+        (FAILING, "do", False),
+        (f"{{id: in, type: parallel, for_each: [x], steps: [{FAILING}]}}", "in[x]/do", False),
+        ("{id: do, instruction: Do., retries: 0, on_fail: ask}", "do", True),
+        ("{id: sub, type: subworkflow, workflow: asks.yaml}", "sub/do", True),
+        ("{id: sub, type: subworkflow, workflow: aborts.yaml}", "sub/do", False),
+    ],
+)
+def test_under_settled_a_step_with_no_on_fail_fails_its_branch(repo, step, path, asks):
+    repo.write("asks.yaml", f"nodes: [{FAILING}]")
+    repo.write("aborts.yaml", "nodes: [{id: do, instruction: Do., retries: 0, on_fail: abort}]")
+    repo.start(f"""
+        nodes: [{{id: each, type: parallel, join: settled, for_each: [a], steps: [{step}]}}]
+        outputs: {{ends: "${{steps.each.outputs.results.*.status}}"}}
+        """)
+    action = repo.fail(f"each[a]/{path}")
+    if asks:
+        assert at(action, f"each[a]/{path}")["synthesized"] == "fail"
+    else:
+        assert action["outputs"] == {"ends": ["failed"]}
 
 
 def test_a_number_goes_on_at_that_many_successes(repo):

@@ -58,7 +58,8 @@ def _check_reach(findings: Findings, scope: Scope, forward: dict[str, list[str]]
     before = ""
     for name, node in scope.nodes.items():
         if name not in reached:
-            forgot = before in reached and forward[before] == [END]
+            on_failure = getattr(scope.nodes.get(before), "on_fail", None)
+            forgot = before in reached and forward[before] in ([END], [END, on_failure])
             advice = f"; does `{before}` need `next: {name}`?" if forgot else ""
             findings.error(span_of(node.id), "unreachable", f"no path from `{scope.start}` leads to `{name}`{advice}")
         elif name not in ending:
