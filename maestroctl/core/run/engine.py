@@ -166,6 +166,8 @@ def _next_in_line(state: State, event: Event) -> tuple[State, Event]:
 def _carry_out(t: Transition, event: Event) -> None:
     if isinstance(event, Pinning):
         _pin(t, event)
+        if t.flow.early_durations:
+            sleeps.refuse_bad_durations(t.flow, t.state)
         if t.flow.watches_code:
             code.note_bases(t)
     elif isinstance(event, Answer):

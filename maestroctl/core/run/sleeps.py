@@ -7,9 +7,13 @@ records `Woke` if one has come. What only a look outside the ledger can tell, `u
 from __future__ import annotations
 
 from maestroctl.core.run import actions
+from maestroctl.core.run.locations import Sequence
+from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import RUNNING, Attempt, Sleep
+from maestroctl.errors import Setup
 from maestroctl.syntax import durations
-from maestroctl.syntax.values import clip
+from maestroctl.syntax.template import Unusable, render_strictly
+from maestroctl.syntax.values import clip, show
 from maestroctl.wording import listed
 
 TYPE_CHECKING = False
@@ -20,7 +24,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.locations import StepLocation
     from maestroctl.core.run.state import State
     from maestroctl.core.run.transitions import Transition
-    from maestroctl.core.workflow.model import RetryDelay
+    from maestroctl.core.workflow.model import Flow, RetryDelay
 
 LONGEST_DELAY = 3600  # seconds, unless `retry_delay` says more
 _MOST_NAMED = 5
@@ -31,6 +35,20 @@ def begin(t: Transition, location: StepLocation, duration: str | None) -> Sleep:
     before = t.state.attempts.get(location.path)
     since = max(before.sleep.since, t.state.created_at) if before and before.sleep else t.at
     return Sleep(since=since, until=duration and durations.after(since, durations.seconds(duration)))
+
+
+def refuse_bad_durations(flow: Flow, state: State) -> None:
+    """Raise Setup if an input or the config gives a wait no duration. With no value, a route may go round the wait."""
+    values = Values(state, Sequence.root(flow))
+    for template, wait in flow.early_durations.items():
+        try:
+            text = render_strictly(template, values, "a duration", filled=True).strip()
+            durations.seconds(text)
+        except Unusable:
+            continue
+        except ValueError as expected:
+            message = f"the wait `{wait}` needs {template} to be {expected}, not {show(text)}"
+            raise Setup("bad_input", message, "Mend the input or the config.") from None
 
 
 def delay(t: Transition, location: StepLocation, counted: Attempt, setting: RetryDelay) -> None:

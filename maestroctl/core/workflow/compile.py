@@ -14,6 +14,7 @@ from maestroctl.core.workflow.model import (
     Node,
     Parallel,
     Subworkflow,
+    Wait,
     Workflow,
     tests_of,
 )
@@ -43,7 +44,20 @@ def compile_flow(entry: str, documents: Documents) -> tuple[Flow | None, list[Fi
     reads_cost = any(use.reference.names[:2] in (["run", "cost_usd"], ["run", None]) for use in subject.uses)
     flow.counts_spending = reads_cost or flow.workflow.budget is not None
     flow.watches_code = any(_watches_code(node) for _, node in all_nodes(flow))
+    flow.early_durations = _early_durations(subject)
     return None if findings.errors else flow, findings.in_order()
+
+
+def _early_durations(subject: lint.Subject) -> dict[str, str]:
+    """The templates of the first file's waits that give a duration, and read only the inputs and the config."""
+    found, late = {}, set()
+    for use in subject.uses:
+        is_duration = use.phrase.keys in (("for",), ("timeout",), ("until", "every"))
+        if is_duration and isinstance(use.node, Wait) and use.scope.workflow is subject.flow.workflow:
+            found[use.phrase.text] = use.node.id
+            if use.reference.names[0] not in ("inputs", "config"):
+                late.add(use.phrase.text)
+    return {text: found[text] for text in sorted(found.keys() - late)}
 
 
 def _watches_code(node: Node) -> bool:

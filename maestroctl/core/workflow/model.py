@@ -576,6 +576,9 @@ class Flow(Record):
         ListOf(TEXT), "The domains of memory that they read. `*` is any.", default=[], derived=True
     )
     code: dict[str, str] = field(MapOf(TEXT), "The hash of each pack whose code they call.", default={}, derived=True)
+    early_durations: dict[str, str] = field(
+        MapOf(TEXT), "The durations that are known at the start, each with its wait's id.", default={}, derived=True
+    )
     counts_spending: bool = field(FLAG, "Whether it has a budget, or reads the cost.", default=False, derived=True)
     watches_code: bool = field(FLAG, "Whether a node has `binds` or `writes`.", default=False, derived=True)
 

@@ -74,7 +74,22 @@ def test_a_sleeping_call_returns_when_the_run_wakes(repo, clock, monkeypatch):
 
 
 def test_a_duration_that_is_none_fails_the_step(repo, clock):
-    assert "`for` must be a duration such as" in repo.start(SOAK, "--input", "soak=a while")["prompt"]
+    repo.start("""
+        nodes:
+          - {id: plan, instruction: Plan., next: soak}
+          - {id: soak, type: wait, for: "${steps.plan.outputs.soak}"}
+        """)
+    assert "`for` must be a duration such as" in repo.complete("plan", soak="a while")["prompt"]
+
+
+@pytest.mark.parametrize("keys", ["for: %s", "signal: go, timeout: %s", "until: {run: ready, every: %s}"])
+def test_an_input_that_is_no_duration_is_refused_at_the_start(repo, clock, keys):
+    wait = "{id: soak, type: wait, " + keys % '"${inputs.soak}"' + "}"
+    repo.write("w.yaml", f"inputs: {{soak: {{default: ''}}}}\nnodes: [{{id: a, instruction: A., next: soak}}, {wait}]")
+    outcome = repo.raw("init", "--slug", "s", "--workflow", "w.yaml", "--input", "soak=10 min")
+    assert outcome.json["error"]["code"] == "bad_input" and not repo.ledger.exists()
+    assert "the wait `soak` needs ${inputs.soak} to be a duration such as" in outcome.json["error"]["message"]
+    at(repo.verb("init", "--workflow", "w.yaml"), "a")
 
 
 def test_no_answer_ends_a_wait(repo, clock):
