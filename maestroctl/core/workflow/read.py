@@ -11,9 +11,9 @@ from typing import Any, Callable, Iterator, Protocol
 
 from maestroctl import record as shapes
 from maestroctl.core.workflow.findings import Finding, Findings, Source, Span, locate
-from maestroctl.core.workflow.model import CONFIG_FILE
+from maestroctl.core.workflow.model import CONFIG_FILE, SECONDS
 from maestroctl.record import Json, R, Record, Shape
-from maestroctl.syntax import jsontext, yaml
+from maestroctl.syntax import durations, jsontext, yaml
 from maestroctl.syntax.values import clip, is_number, spells
 
 BAD = object()
@@ -114,6 +114,23 @@ def _this(cls: type[Record]) -> str:
     return f"`{key}`" if key else f"this {name}"
 
 
+def _how_to_write(shape: Shape, around: str = "{}") -> str:
+    """A clause that shows a record with the keys that it needs. If it needs none, the clause names them all."""
+    cls = shape.records.get(shape.default or "") if isinstance(shape, shapes.Variant) else None
+    cls = shape.record if isinstance(shape, shapes.Nested) else cls
+    keys = {key: declared for key, declared in cls.FIELDS.items() if not declared.derived} if cls else {}
+    if needed := ", ".join(f"{key}: ..." for key, declared in keys.items() if declared.required):
+        return f"; write it as `{around.format('{' + needed + '}')}`"
+    return f"; its keys are: {', '.join(keys)}" if keys else ""
+
+
+def _in_seconds(text: str) -> str:
+    try:
+        return f"; it is in seconds, so write {durations.seconds(text)}"
+    except ValueError:
+        return "" if "${" in text else "; it is in seconds"
+
+
 class Reader:
     def __init__(self, source: Source, findings: Findings) -> None:
         self.source = source
@@ -128,9 +145,13 @@ class Reader:
     def located(self, node: yaml.Scalar) -> str:
         return locate(node.text, self.source, node)
 
-    def wrong(self, node: yaml.Node, what: str, expected: str, advice: str = "") -> Any:
-        if isinstance(node, yaml.Scalar):
-            found = "empty" if not node.text else f"`{clip(node.text, 40)}`" + ("" if node.plain else " in quotes")
+    def wrong(self, node: yaml.Node, what: str, expected: str, advice: str = "", *, bare: bool = False) -> Any:
+        """`bare` says that the value must stand without quotes."""
+        if isinstance(node, yaml.Scalar) and "${" in node.text:
+            found, advice = f"`{clip(node.text, 40)}`", advice or "; it takes no reference, so write the value itself"
+        elif isinstance(node, yaml.Scalar):
+            quotes = " in quotes" if bare and not node.plain else ""
+            found = f"`{clip(node.text, 40)}`{quotes}" if node.text else "empty"
         else:
             found = "a list" if isinstance(node, yaml.Sequence) else "a mapping"
         return self.report(node, "type", f"{what} must be {expected}, not {found}{advice}")
@@ -160,7 +181,8 @@ class Reader:
     def number(self, shape: shapes.Number, node: yaml.Node, what: str) -> Any:
         value: Any = node.value if isinstance(node, yaml.Scalar) else None
         if not is_number(value) or (shape.whole and not isinstance(value, int)):
-            return self.wrong(node, what, "a whole number" if shape.whole else "a number")
+            advice = _in_seconds(value) if shape is SECONDS and isinstance(value, str) else ""
+            return self.wrong(node, what, "a whole number" if shape.whole else "a number", advice, bare=True)
         if shape.least is not None and not value >= shape.least:
             return self.wrong(node, what, f"at least {shape.least}")
         if shape.most is not None and not value <= shape.most:
@@ -169,7 +191,7 @@ class Reader:
 
     def flag(self, shape: shapes.Flag, node: yaml.Node, what: str) -> Any:
         value = node.value if isinstance(node, yaml.Scalar) else None
-        return value if isinstance(value, bool) else self.wrong(node, what, "true or false")
+        return value if isinstance(value, bool) else self.wrong(node, what, "true or false", bare=True)
 
     def value(self, shape: shapes.Value, node: yaml.Node, what: str) -> Json:
         if isinstance(node, yaml.Sequence):
@@ -202,7 +224,7 @@ class Reader:
     def list_of(self, shape: shapes.ListOf, node: yaml.Node, what: str) -> Any:
         if not isinstance(node, yaml.Sequence):
             if not shape.single:
-                return self.wrong(node, what, "a list")
+                return self.wrong(node, what, "a list", _how_to_write(shape.item, "[{}, ...]"))
             item = self.read(shape.item, node, what)
             return item if item is BAD else [item]
         if shape.filled and not node.items:
@@ -253,7 +275,7 @@ class Reader:
 
     def variant(self, shape: shapes.Variant, node: yaml.Node, what: str) -> Any:
         if not isinstance(node, yaml.Mapping):
-            return self.wrong(node, what, "a mapping")
+            return self.wrong(node, what, "a mapping", _how_to_write(shape))
         word = shape.default or ""
         if shape.key in node.values:
             word = self.choice(shapes.Choice(*shape.records), node.values[shape.key], f"`{shape.key}`")
@@ -265,7 +287,7 @@ class Reader:
 
     def record(self, cls: type[R], node: yaml.Node, what: str, variant: shapes.Variant | None = None) -> Any:
         if not isinstance(node, yaml.Mapping):
-            return self.wrong(node, what, "a mapping")
+            return self.wrong(node, what, "a mapping", _how_to_write(shapes.Nested(cls)))
         values, faults = {}, set()
         for key, item in node.values.items():
             declared, before = cls.FIELDS.get(key), self.faults
