@@ -47,3 +47,18 @@ def test_a_sleeping_driver_hears_a_signal_from_another_process(repo):
             assert driver.wait(120) == 0
         finally:
             driver.kill()
+
+
+def test_before_it_sleeps_at_a_gate_it_shows_how_to_answer_and_then_hears_the_answer(repo):
+    gate = "nodes: [{id: g, type: gate, prompt: Ship, timeout: 10m, on_timeout: abort, options: [{id: ok, to: end}]}]"
+    with repo.spawn(*flags(repo, gate, "")) as driver:
+        try:
+            said = []
+            while not said or "--max-sleep 0" not in said[-1]:
+                said.append(driver.stderr.readline().decode())
+                assert said[-1], said
+            assert "  Ship\n" in said
+            assert repo.shell(next(row for row in said if "maestroctl" in row and row.endswith(" ok\n"))).code == 0
+            assert driver.wait(120) == 0
+        finally:
+            driver.kill()

@@ -11,13 +11,12 @@ from maestroctl.frontends.cli.flags import words_for
 from maestroctl.frontends.cli.headless import relay, trusting
 from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
 from maestroctl.frontends.cli.headless.progress import JsonLines, Progress
-from maestroctl.headless.driver import choosing, loop
+from maestroctl.headless.driver import choosing, loop, sleeping
 from maestroctl.headless.driver.contract import Unavailable
 from maestroctl.headless.verbs import Driven, Run
 from maestroctl.record import Json
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
-from maestroctl.verbs.inspect import Status, status
 
 
 def run(context: Context, verb: Run) -> dict[str, Json]:
@@ -43,5 +42,4 @@ def run(context: Context, verb: Run) -> dict[str, Json]:
             raise
     if ending["event"] != loop.PARKED:
         return ending
-    waiting = status.status(context, Status(slug=init.slug))["waiting"]
-    return {**ending, "waiting": [row for row in waiting if row["on"] == "a person"], "resume": resume}
+    return {**ending, "waiting": sleeping.open_questions(context, init.slug), "resume": resume}

@@ -11,12 +11,16 @@ from typing import Iterator
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.terminal import ERR, paint
 from maestroctl.frontends.cli.views.layout import duration, line, usage
+from maestroctl.frontends.cli.views.status import question
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.wording import first_few
 
 MAX_ROWS = 8
 _ENDINGS = ("finished", "step_failed", "stopped", "set_aside", "ran")
+_WHILE_ASLEEP = (
+    "Answer from another terminal, and the run goes on at once. With `--max-sleep 0` it parks instead of waiting here."
+)
 _STYLES = {"done": "green", "failed": "red", "mending": "yellow", "waiting": "yellow"}
 
 
@@ -50,6 +54,8 @@ class Progress:
             if said := _said(event):
                 word, text = said
                 self._draw([f"{paint(word.ljust(9), _STYLES.get(word, 'dim'), ERR)} {line(text, 400)}"])
+            for row in event.get("waiting", []):
+                self._draw(["", *question(row), "", _WHILE_ASLEEP])
 
     @contextmanager
     def standing_back(self) -> Iterator[None]:
