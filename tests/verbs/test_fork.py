@@ -321,3 +321,48 @@ def test_a_random_run_goes_on_after_a_fork_and_replays(seed):
     for flow, event in zip(lead.flows, ledger.events(lead.state)):
         replayed = engine.apply(flow, replayed, event)[0]
     assert ledger.dumps(replayed) == ledger.dumps(lead.state)
+
+
+IN_THE_CHECKOUT = """
+    nodes:
+      - {id: reproduce, instruction: Reproduce., next: fix}
+      - {id: fix, instruction: Fix., writes: ["!test.py"]}
+"""
+FIRST_TRY = {"app.py": b"caf\xe9\r\n", "new.bin": b"\0\1\xff"}
+PUT_BACK = ("fork", "--slug", "s", "--step", "fix", "--as", "g", "--put-back")
+
+
+def try_once(repo, flow=IN_THE_CHECKOUT):
+    repo.start(flow)
+    repo.write("test.py", "fails\n")
+    repo.complete("reproduce")
+    for name, data in FIRST_TRY.items():
+        (repo.root / name).write_bytes(data)
+    repo.complete("fix")
+
+
+def has_the_first_try(repo):
+    return {name: (repo.root / name).read_bytes() for name in FIRST_TRY} == FIRST_TRY
+
+
+def test_the_checkout_is_put_back_only_when_asked_and_the_first_try_is_saved(in_git):
+    repo = in_git
+    try_once(repo)
+    assert "--put-back" in fork(repo, "fix")["caveats"][0] and has_the_first_try(repo)
+    repo.write("w.yaml", IN_THE_CHECKOUT.replace("Fix.", "Fix it better."))
+    note = repo.call(*PUT_BACK)["caveats"][0]
+    assert (text(repo, "app.py"), text(repo, "test.py")) == ("one\n", "fails\n")
+    assert not (repo.root / "new.bin").exists()
+    assert "Fix it better." in at(repo.call("next", "--slug", "g"), "fix")["prompt"]
+    assert repo.call("verify", "--slug", "g")["ok"]
+    repo.git("apply", "--whitespace=nowarn", note.partition("saved in ")[2].partition(",")[0])
+    assert has_the_first_try(repo)
+
+
+@pytest.mark.parametrize("cause", ["did not take the code", "--keep"])
+def test_a_refused_fork_puts_nothing_back(in_git, cause):
+    repo = in_git
+    try_once(repo, IN_THE_CHECKOUT if cause == "--keep" else IN_THE_CHECKOUT.replace(', writes: ["!test.py"]', ""))
+    repo.write("w.yaml", "nodes: 3")
+    assert cause in repo.process(*PUT_BACK).stdout
+    assert has_the_first_try(repo) and not (repo.root / ".maestro/runs/g").exists()

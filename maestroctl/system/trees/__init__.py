@@ -109,6 +109,10 @@ class TreeStore:
         """The difference as `git diff` shows it, in all files or only in these. Raises UnknownTree."""
         return self._diff(folder, old, new, "--find-renames", "--patch", only=only).decode(errors="replace")
 
+    def whole_patch(self, folder: str, old: str, new: str, only: Iterable[str]) -> bytes:
+        """The difference in these files, binary ones too, as `git apply` takes it. Raises UnknownTree."""
+        return self._diff(folder, old, new, "--no-renames", "--patch", "--binary", only=only)
+
     def _diff(self, folder: str, old: str, new: str, *flags: str, only: Iterable[str] = ()) -> bytes:
         repository = self._repository(folder)
         paths = (":(literal)" + os.path.relpath(f"{repository.folder}/{path}", repository.top) for path in only)

@@ -19,7 +19,7 @@ class Note(OnRun):
 class Repinning(Serving):
     FOR_A_PERSON = True
 
-    input: list[str] = field(ListOf(PROSE), "An input that the edited workflow needs, as NAME=VALUE.", default=[])
+    input: list[str] = field(ListOf(PROSE), "An input to correct, or a new one to give, as NAME=VALUE.", default=[])
 
 
 @verb("reset", "verbs.repair.steering:reset", "reset --slug crash --step fix")
@@ -60,6 +60,7 @@ class Fork(OnRun, AsTextOnTerminal):
     step: str = field(TEXT, "The step to try again.")
     as_: str = field(TEXT, "The new run's name.")
     keep: bool = field(FLAG, "Stay on the definition of that time, if the workflow has been edited.", default=False)
+    put_back: bool = field(FLAG, "Save the checkout's changes since then as a patch, and undo them.", default=False)
 
 
 @verb("cancel", "verbs.repair.cancel:cancel", "cancel --slug crash --exec")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Event, Forked, Kept, Pinning, Rebased, Restarted, Upgraded
@@ -26,7 +26,7 @@ from maestroctl.system.project.store import FORKING, RunStore, slugs
 from maestroctl.verbs import repair
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.registry import OnRun
-from maestroctl.verbs.repair import fork_code, fork_files
+from maestroctl.verbs.repair import fork_checkout, fork_code, fork_files
 from maestroctl.verbs.repair.steering import pin_anew
 from maestroctl.verbs.session import Session, pinning, write
 from maestroctl.wording import listed
@@ -39,7 +39,7 @@ def fork(context: Context, verb: repair.Fork) -> dict[str, Json]:
         _refuse_if_taken(session.store)
         _remove_leftovers(session.store)
         try:
-            caveats = making.carry_out(keep=verb.keep or making.source.keeps_pin)
+            caveats = making.carry_out(keep=verb.keep or making.source.keeps_pin, put_back=verb.put_back)
         except BaseException:
             if session.store.ledger_folder() is None:
                 _remove_leftovers(session.store)
@@ -87,7 +87,7 @@ class _Fork:
         folder = own.folders[self.store.folders.index(source.folder)]
         return Forked(origin=origin, slug=own.slug, id=os.urandom(8).hex(), folder=folder, epoch=0, mode=source.mode)
 
-    def carry_out(self, keep: bool) -> list[str]:
+    def carry_out(self, keep: bool, put_back: bool) -> list[str]:
         """Make the run, under its lock. Returns what its person should know."""
         session, event, project = self.session, self.event, self.store.project
         event.epoch = _unused_epoch(self.store, self.source)
@@ -99,13 +99,19 @@ class _Fork:
         for pin in {each.pin for each in self.shared if isinstance(each, Pinning)}:
             definition = files.read_bytes(self.store.pinned_path(self.source, pin)) or b""
             files.write_durably(project.path(event.folder, ledger.pinned_name(pin)), definition)
-        caveats = fork_code.copy(project, self.flow, self.source, self.then, own, event, [self.shared[-1], *self.later])
+        since = [self.shared[-1], *self.later]
+        caveats, shares_checkout = fork_code.copy(project, self.flow, self.source, self.then, own, event, since)
+        if shares_checkout and not put_back:
+            caveats.append(fork_checkout.left_in_place(project, self.source, event, since[0]))
         caveats += fork_files.copy(self.store, self.source, event, self.shared, self.later)
         session.state = self.then
         session.use(self.flow, self.then.pin)
-        write.record(session, event)
-        caveats += self._keep() if keep else self._take_edits()
-        session.store.replace(session.state)
+        with ExitStack() as stack:
+            if put_back:  # first, since the event takes the code that the step begins with
+                caveats += stack.enter_context(fork_checkout.put_back(project, self.source, event, since[0]))
+            write.record(session, event)
+            caveats += self._keep() if keep else self._take_edits()
+            session.store.replace(session.state)
         os.unlink(project.path(event.folder, FORKING))
         if scripts := lineage.scripts_and_choices(self.later)[0]:
             ran = listed([f"`{step}`" for step in scripts], 12)

@@ -18,7 +18,6 @@ from maestroctl.syntax.template import Unusable
 from maestroctl.system import files, git, git_runner
 from maestroctl.system.project import Project
 from maestroctl.system.trees import TreeStore, UnknownTree
-from maestroctl.wording import listed
 
 
 def refuse_if_in_the_way(project: Project, source: State, fork: State) -> None:
@@ -37,8 +36,11 @@ def refuse_if_in_the_way(project: Project, source: State, fork: State) -> None:
 
 def copy(
     project: Project, flow: Flow, source: State, then: State, fork: State, event: Forked, since: list[Event]
-) -> list[str]:
-    """`since` begins with the event that began the step. Returns what the fork's person should know."""
+) -> tuple[list[str], bool]:
+    """`since` begins with the event that began the step.
+
+    Returns what the fork's person should know, and whether the source has worked outside its worktrees since.
+    """
     trees, move, caveats = TreeStore(project, fork.id), mover(event), []
     with suppress(FileNotFoundError):  # the trees that the shared results stand for
         shutil.copytree(TreeStore(project, source.id or source.slug).home, trees.home)
@@ -60,19 +62,7 @@ def copy(
             start = f"{fork.worktrees[name].branch} starts at commit {row.commit[:12]}"
             caveats.append(f"{start}. If earlier steps had left work uncommitted, it is not there")
     answered = {each.step for each in since[1:] if isinstance(each, Answer)}
-    if any(step.path in answered and not step.worktrees(source) for step in work):
-        changed = listed(_changed_in_the_checkout(trees, since[0]), 12)
-        since_then = f". Changed since the step began: {changed}" if changed else ""
-        caveats.append(f"both runs work in this checkout, whose files have not been put back{since_then}")
-    return caveats
-
-
-def _changed_in_the_checkout(trees: TreeStore, beginning: Event) -> list[str]:
-    """Empty unless the code was taken as the step began, and in this clone."""
-    with suppress(UnknownTree):
-        if tree := beginning.code.get(".", "").partition(" ")[0]:
-            return [git.shown(change.path) for change in trees.changes(".", tree, trees.take(".").tree)]
-    return []
+    return caveats, any(step.path in answered and not step.worktrees(source) for step in work)
 
 
 def _had_work(flow: Flow, then: State, name: str) -> bool:
