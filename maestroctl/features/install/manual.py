@@ -13,15 +13,20 @@ _FENCE = re.compile(r"\s*(`{3,})")
 
 
 def files(docs: dict[str, bytes], packs: Iterable[str]) -> dict[str, bytes]:
-    """The files to lay down for these docs. The format's page, and a chosen pack's own, stay by themselves."""
+    """The files to lay down for these docs. The format's page stays by itself.
+
+    The page of a chosen pack's name is a file of its own too. The bound file is the same whatever is chosen.
+    """
     pages = {
         name: _PICTURE.sub("", data.decode(errors="replace")) for name, data in docs.items() if name.endswith(".md")
     }
-    bound = sorted(pages.keys() - {_REFERENCE, *(f"{pack}.md" for pack in packs)})
+    bound = sorted(pages.keys() - {_REFERENCE})
     texts = {name: "".join(_lines(name, text, bound)) for name, text in pages.items()}
     if bound:
         contents = "".join(f"- [{name}]({_address(name, '', BOUND, bound)})\n" for name in sorted(pages))
         texts[BOUND] = "\n".join(["# Maestro's manual\n", contents, *map(texts.pop, bound)])
+    for name in sorted({f"{pack}.md" for pack in packs}.intersection(bound)):
+        texts[name] = "".join(_lines(name, pages[name], [other for other in bound if other != name]))
     return {name: text.encode() for name, text in texts.items()}
 
 
