@@ -41,7 +41,7 @@ def test_links_in_the_manual_lead_to_the_bound_pages():
     assert laid["workflows.md"] == "[1](manual.md#a.md-the-end) [2](#keys) [3](manual.md#a.md)\n"
     assert "[4](#a.md-the-end) [5](workflows.md#keys) [6](#own.md)\n```\n# code [7](a.md)\n" in laid["manual.md"]
     assert manual.files(docs, [])["manual.md"].decode() == laid["manual.md"]
-    assert re.findall('<a id="(.*?)">', laid["manual.md"]) == ["a.md", "a.md-the-end"]
+    assert re.findall('<a id="(.*?)">', laid["manual.md"]) == ["a.md", "a.md-the-end", "own.md"]
 
 
 def test_the_archive_has_the_packs_without_their_tests(scene):
