@@ -131,8 +131,10 @@ def hand_over(flow: Flow, before: State, state: State, files: Files) -> None:
     old_claims = {row.claim for _, row in before.attempts.items()} if watching else set()
     watching = [(path, row) for path, row in watching if row.claim in old_claims]
     folders = {folder for _, row in watching if row.watch for folder in row.watch.trees}
-    open_claims = {row.claim for _, row in state.attempts.items()} if folders else old_claims
-    for path, ended in before.attempts.items() if folders else ():
+    if not folders:
+        return
+    open_claims = {row.claim for _, row in state.attempts.items()}
+    for path, ended in before.attempts.items():
         if ended.claim not in open_claims:
             for folder in sorted(folder for folder in folders if _works_in(flow, before, path, ended, folder)):
                 if not _note_written(state, files, path, ended, folder):

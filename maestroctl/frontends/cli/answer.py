@@ -23,7 +23,7 @@ from maestroctl.verbs.answering import Answer
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.inspect import needs
-from maestroctl.wording import counted, first_few
+from maestroctl.wording import counted, listed
 
 
 def answer(context: Context, verb: Answer) -> None:
@@ -147,5 +147,5 @@ def what_is_next(context: Context, slug: str) -> list[str]:
         return [f"`{slug}` waits for a person at {', '.join(steps)}."]
     if drivers.is_driven(context.project, slug):
         return [f"A driver is at work on `{slug}`, and goes on by itself."]
-    due = ", ".join(first_few([path for path in state.cursors if path not in steps], 5))
+    due = listed([path for path in state.cursors if path not in steps], 5)
     return [f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:", *ways]

@@ -17,7 +17,7 @@ from maestroctl.system import git
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import repositories
 from maestroctl.system.trees import Code, TreeStore, UnknownTree
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 MAX_EARLIER = 30  # commits that are searched for the code that a step saw
 MAX_NAMED = 20
@@ -115,11 +115,11 @@ class Commits:
         for step in [step for step in steps if not step["tree"]]:
             yield f"the code{where} changed while `{step['step']}` was at work, so its result stands for none"
         if others := [f"`{step['step']}`" for step in steps if step["tree"] not in ("", row["tree"])]:
-            start = f"{row['commit'][:12]}{where} is not the code that {', '.join(first_few(others, MAX_NAMED))} saw"
+            start = f"{row['commit'][:12]}{where} is not the code that {listed(others, MAX_NAMED)} saw"
             if row["differs"] is None:
                 yield f"{start}. To name the files, verify it in the checkout where the run was made"
             else:
-                yield f"{start}. It differs in {', '.join(first_few(row['differs'], MAX_NAMED))}"
+                yield f"{start}. It differs in {listed(row['differs'], MAX_NAMED)}"
 
 
 def code_of(flow: Flow, state: State, commits: Commits | None) -> list[Json]:

@@ -10,7 +10,7 @@ from maestroctl.core.run.events import Chose, CutOff, Decided, Discarded, Event,
 from maestroctl.core.run.ledger import merging
 from maestroctl.core.run.state import State
 from maestroctl.syntax import jsontext
-from maestroctl.wording import counted, first_few
+from maestroctl.wording import counted, listed
 
 MAX_NAMED = 12
 
@@ -149,7 +149,7 @@ def _deeds(events: list[Event]) -> Iterator[str]:
         named[deed] = list(dict.fromkeys([*named.get(deed, []), _name(answer)]))
     for deed, names in named.items():
         if names:
-            yield f"{deed} " + ", ".join(first_few([f"`{name}`" for name in names], MAX_NAMED))
+            yield f"{deed} " + listed([f"`{name}`" for name in names], MAX_NAMED)
     if any(event.event in ("woke", "waited") for event in events):
         yield "woke from a wait"
     if any(event.event == "cancelled" for event in events):

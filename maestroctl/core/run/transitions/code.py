@@ -10,7 +10,7 @@ from maestroctl.core.run.transitions import rewind
 from maestroctl.core.workflow.model import Agent, Script, Wait
 from maestroctl.errors import Refused
 from maestroctl.syntax import path_patterns
-from maestroctl.wording import first_few
+from maestroctl.wording import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def check_work(t: Transition, location: StepLocation, accept: list[str]) -> Atte
 def _what_strayed(step: str, strays: list[str]) -> str:
     if writes.ALL in strays:
         return f"what `{step}` has changed cannot be told, since this clone lacks the code that it began with (`.`)"
-    return f"`{step}` may not change {', '.join(first_few(strays, _MAX_NAMED))}"
+    return f"`{step}` may not change {listed(strays, _MAX_NAMED)}"
 
 
 def _way_back(t: Transition, watch: Watch, strays: list[str]) -> str:

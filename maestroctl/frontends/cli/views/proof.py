@@ -12,7 +12,7 @@ from maestroctl.core.workflow.model import PERSON, SIGNED
 from maestroctl.core.workflow.restrictions import IN_WORDS
 from maestroctl.frontends.cli.views.layout import line, page
 from maestroctl.record import Json
-from maestroctl.wording import counted, first_few
+from maestroctl.wording import counted, first_few, listed
 
 MAX_ITEMS = 25  # of one list
 _WIDTH = 400
@@ -144,7 +144,7 @@ def _items(items: list[str]) -> list[str]:
 
 
 def _codes(texts: list[str]) -> str:
-    return ", ".join(first_few([_code(text) for text in texts], MAX_ITEMS))
+    return listed([_code(text) for text in texts], MAX_ITEMS)
 
 
 def _code(text: object) -> str:
