@@ -98,6 +98,7 @@ class Serving(OnRun):
     exec: bool = field(FLAG, "Run each script that is due here, until something else is.", default=False)
     jobs: int | None = field(Number(least=1), "How many scripts may run at once (4).", default=None)
     serial: bool = field(FLAG, "Serve only the first pending worker.", default=False)
+    terse: bool = field(FLAG, "Put workers' prompts in files, and print only what a lead acts on.", default=False)
 
 
 class AsText(Verb):

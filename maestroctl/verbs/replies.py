@@ -10,6 +10,12 @@ from maestroctl.system.redaction import Secrets
 _EXACT = ("argv", "claim", "command", "cwd", "env", "prompt_file", "reply", "resume", "slug", "stdin_file", "step")
 
 
+def kept_flags(call: object) -> list[str]:
+    """Those of a call's flags that go on in the commands of its reply and its hints."""
+    flags = [f"--{name}" for name in ("exec", "serial", "terse") if getattr(call, name)]
+    return [*flags, f"--jobs {jobs}"] if (jobs := getattr(call, "jobs", None)) else flags
+
+
 def redacted(reply: dict[str, Json]) -> dict[str, Json]:
     safe: dict[str, Json] = Secrets().redact_json(reply, spare=_EXACT if "action" in reply else ())
     return safe

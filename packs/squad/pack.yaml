@@ -80,6 +80,7 @@ commands:
         exec: {type: boolean, description: "Run each script that is due here, until something else is."}
         jobs: {type: integer, minimum: 1, description: How many scripts may run at once.}
         serial: {type: boolean, description: Serve only the first pending worker.}
+        terse: {type: boolean, description: "Put workers' prompts in files, and print only what a lead acts on."}
     example: "'Add a wishlist' --exec"
   status:
     description: Show a squad run's phases, milestones and reports, and what to type next.

@@ -100,16 +100,11 @@ def answer(context: Context, parameters: Verb) -> int:
     name = parameters.view(os.isatty(terminal.OUT))
     view = imported(f"frontends.cli.views.{name}") if name else None  # first: `uninstall` may remove this package
     if isinstance(parameters, Serving):
-        context.kept_flags = _flags_to_keep(parameters)
+        context.kept_flags = replies.kept_flags(parameters)
     reply: dict[str, Json] | int | None = _handle(context, parameters)
     if not isinstance(reply, dict):  # from a server or the shell, which has said all that it had to say
         return reply or 0
     return parameters.ends_with(deliver(context, reply, view))
-
-
-def _flags_to_keep(verb: Serving) -> list[str]:
-    flags = [flag for flag, is_set in (("--exec", verb.exec), ("--serial", verb.serial)) if is_set]
-    return [*flags, f"--jobs {verb.jobs}"] if verb.jobs else flags
 
 
 def _handle(context: Context, verb: Verb) -> Json:

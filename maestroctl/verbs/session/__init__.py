@@ -15,7 +15,7 @@ from maestroctl.system.project import LOCAL, assets, leads
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import BEHIND, RunStore
-from maestroctl.verbs.replies import Extras
+from maestroctl.verbs.replies import Extras, kept_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.record import Json
     from maestroctl.system import logs
+    from maestroctl.verbs import terse
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.registry import OnRun
 else:
+    terse = Deferred("verbs.terse")
     logs = Deferred("system.logs")
 
 MAX_REPLY_BYTES = 8000  # hosts cut a command's output at about 10 KB
@@ -41,6 +43,7 @@ class Session:
         self.store = context.stores.get(verb.slug) or RunStore(context.project, verb.slug)
         self.exec: bool = getattr(verb, "exec", False)
         self.serial: bool = getattr(verb, "serial", False)
+        self.terse: bool = getattr(verb, "terse", False)
         self.jobs: int | None = getattr(verb, "jobs", None)
         self.peek: bool = getattr(verb, "peek", False)
         self.serves = hasattr(verb, "exec")
@@ -211,7 +214,8 @@ class Session:
             action.argv = own_argv(action.argv)
             action.env = {**script_variables.of(self, action.step), **action.env}
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
-        if len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
+        passes_prompts_on = self.terse and not self.serial and isinstance(action, (actions.RunAgent, actions.RunAgents))
+        if passes_prompts_on or len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:
                 if isinstance(worker, actions.Assignment):
                     self._move_to_file(worker)
@@ -221,7 +225,10 @@ class Session:
         return self._dump(action)
 
     def _dump(self, action: actions.Action) -> dict[str, Json]:
-        return {**actions.ACTION.dump(action), **self.extras.dump()}
+        reply = {**actions.ACTION.dump(action), **self.extras.dump()}
+        if not self.terse:
+            return reply
+        return terse.shortened(reply, self.facts().command("complete-batch", "--results", "-"))
 
     def _move_to_file(self, worker: actions.Assignment) -> None:
         worker.prompt_file = self._keep(worker.prompt, f"{worker.claim}.md")
@@ -290,6 +297,5 @@ class _LiveFacts(Facts):
 
     def command(self, verb: str, *arguments: str) -> str:
         session = self.session
-        flags = [flag for flag, is_set in (("--exec", session.exec), ("--serial", session.serial)) if is_set]
-        flags += ["--jobs", str(session.jobs)] if session.jobs else []
+        flags = " ".join(kept_flags(session)).split()
         return session.context.command(verb, "--slug", session.store.slug, *flags, *arguments)
