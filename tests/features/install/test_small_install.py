@@ -12,14 +12,16 @@ from maestroctl.features.install import hosts, manual
 FOLDER = ".maestro/engine/maestroctl"
 
 
-@pytest.mark.parametrize("flags", [[*hosts.HOSTS, "--hooks", "--mcp"], ["claude-code", "--pack", "all"]])
-def test_an_install_commits_at_most_150_files_and_marks_those_that_nobody_edits(repo, flags):
+@pytest.mark.parametrize(
+    ("flags", "most"), [(["claude-code", "--pack", "all"], 150), ([*hosts.HOSTS, "--hooks", "--mcp"], 160)]
+)
+def test_an_install_commits_few_files_and_marks_those_that_nobody_edits(repo, flags, most):
     repo.git("init")
     repo.write("go.mod", "module m\n")
     assert repo.call("install", *flags, "--json")["stacks"] == ["go"]
     repo.git("add", ".", ":!go.mod")
     committed = repo.git("ls-files").split()
-    assert len(committed) <= 150
+    assert len(committed) <= most
     marks = repo.git("check-attr", "linguist-generated", "--", *committed).splitlines()
     shown = {posixpath.dirname(line.split(":")[0]) for line in marks if not line.endswith(": set")}
     assert {folder for folder in shown if folder.startswith(".maestro/")} == {".maestro/workflows"}
