@@ -72,6 +72,17 @@ class CheckTasks(Verb):
     serial: bool = field(FLAG, "The tasks are done one by one, so they may share paths.", default=False)
 
 
+@verb("check-findings", "verbs.check.findings:check_findings", "check-findings review.json --base main")
+class CheckFindings(Verb):
+    """Check a reviewer's findings: that each is well formed, and names a real place in the diff."""
+
+    POSITIONAL = "file"
+
+    file: str | None = field(TEXT, "A JSON file with the list, or with `findings`. Stdin, if left out.", default=None)
+    base: str | None = field(TEXT, "The diff is from this commit (HEAD) to the working files here.", default=None)
+    diff: str | None = field(TEXT, "Or it is in this file, as `git diff` printed it.", default=None)
+
+
 @verb("verify", "verbs.check.verify:verify", "verify --commit HEAD --require approval.approve")
 class Verify(AsTextOnTerminal):
     """Audit a run: replay its history, and check its approvals, its policies and the code that it saw."""
