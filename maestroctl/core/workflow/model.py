@@ -81,6 +81,8 @@ class Input(Record):
     default: Json = field(Value("template"), "The value when none is given. May use earlier inputs.", default=None)
     enum: list[Json] = field(ENUM, "The only values allowed.", default=[])
     description: str = field(TEXT, "What it is for.", default="")
+    words: str = field(TEXT, "A regex for the words after the workflow's name that `begin` puts here.", default="")
+    not_words: str = field(TEXT, "A regex. Words in which it is found go to the default workflow.", default="")
 
 
 class Output(Record):
