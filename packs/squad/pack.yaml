@@ -1,6 +1,8 @@
 name: squad
 version: 0.1.0
 description: Specialists that research and build an objective side by side.
+begin: start
+do: run
 
 x-json: &json {type: boolean, description: Print JSON.}
 x-on-objective: &on-objective

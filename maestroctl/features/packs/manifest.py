@@ -80,6 +80,9 @@ class Pack(Record):
     description: str = field(TEXT, "What it is for, in a line.", default="")
     requires: Requires = field(Nested(Requires), "What it cannot work without.", default=Requires())
     default: bool = field(FLAG, "For a pack that the engine ships: `install` lays it down unasked.", default=False)
+    default_workflow: str = field(TEXT, "The workflow that `begin` and `do` start for plain words.", default="")
+    begin: str = field(TEXT, "The command that `begin` hands words to that open with the pack's name.", default="")
+    do: str = field(TEXT, "The same for `do`.", default="")
     routes: Routes | None = field(Nested(Routes), "The model routes that `doctor --routes` proves.", default=None)
     commands: dict[str, Command] = field(_COMMANDS, "Each by its second word.", default={})
     prefixes: dict[str, Prefix] = field(
@@ -132,6 +135,9 @@ def _faults(pack: Pack, folder: str, name: str | None) -> Iterator[tuple[Span, s
     for word in pack.prefixes:
         if not word.startswith(f"{pack.name}-"):
             yield span_of(word), f"a prefix must begin with `{pack.name}-`"
+    for command_name in filter(None, (pack.begin, pack.do)):
+        if command_name not in pack.commands or not pack.commands[command_name].positional:
+            yield span_of(command_name), f"`{command_name}` must be one of `commands`, and have a `positional`"
     for family in pack.families().values():
         for command in family.commands.values():
             yield from _run_faults(command, folder)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from maestroctl.core.workflow.findings import Findings, span_of
 from maestroctl.core.workflow.lint.subject import Subject
 from maestroctl.core.workflow.model import Input, Output, Reporting, Subworkflow, Workflow
@@ -19,6 +21,7 @@ def check(subject: Subject) -> None:
         for name, declared in workflow.inputs.items():
             _check_enum(subject, declared)
             _check_default(subject, name, declared)
+            _check_patterns(subject, declared)
     for _, node in subject.nodes:
         for output in node.outputs.values() if isinstance(node, Reporting) else ():
             _check_enum(subject, output)
@@ -41,6 +44,14 @@ def _check_default(subject: Subject, name: str, declared: Input) -> None:
         clean_input(name, declared, declared.default)
     except Unusable as fault:
         subject.findings.error(span_of(declared, "default"), "type", f"bad default: {fault}")
+
+
+def _check_patterns(subject: Subject, declared: Input) -> None:
+    for key in ("words", "not_words"):
+        try:
+            re.compile(getattr(declared, key))
+        except (re.error, OverflowError, RecursionError) as fault:
+            subject.findings.error(span_of(declared, key), "type", f"`{key}` is no regular expression: {fault}")
 
 
 def _check_call(findings: Findings, node: Subworkflow, child: Workflow) -> None:
