@@ -107,7 +107,7 @@ class _Pack:
     def __init__(self, index: Index, story: str, level: str | None) -> None:
         self.index = index
         self.level = level
-        self.matches = Matches(index, story)
+        self.matches = Matches(index, story, is_story=True)
         best = self.matches.best()
         self.own = self.matches.varied([*best[:_SEEDS], *_at_level(index, best, level, _CANDIDATES)])
         self.seeds = list(self.own)[:_SEEDS]

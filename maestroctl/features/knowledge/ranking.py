@@ -2,6 +2,7 @@
 
 Each of the text's terms adds to a node's score: its weight in the text, times its rarity in the graph, times BM25's
 measure of how much the node is about it. A related word stands in for a term, at a discount.
+An everyday word, such as "keep", adds to the score of a node that matches, and makes no match by itself.
 """
 
 from __future__ import annotations
@@ -25,9 +26,9 @@ _IN_NAME, _ELSEWHERE = 1.8, 1.0
 
 
 class Matches:
-    """`scores` has each node that matches, by its number."""
+    """`scores` has each node that matches, by its number. Only in a story are some words there by chance."""
 
-    def __init__(self, index: Index, text: str, *, keep_common: bool = False) -> None:
+    def __init__(self, index: Index, text: str, *, is_story: bool = False, keep_common: bool = False) -> None:
         self._index = index
         self._size: int = index.fact("nodes")
         self._found: dict[str, dict[int, float]] = {}
@@ -35,12 +36,30 @@ class Matches:
         self.scores: dict[int, float] = {}
         self.terms: list[str] = []
         self._leaders: list[int] = []  # for each term, the nodes that are most about it
+        self._everyday: set[str] = set()  # the terms that make no match
+        self._meant: set[int] = set()  # the nodes that another term has found
         for word, stem, count in _by_frequency(terms.counted(text, keep_common=keep_common)):
             if len(self.terms) < MAX_TERMS:
+                if is_story and terms.is_everyday(word):
+                    self._everyday.add(word)
                 self._add(word, stem, 1 + log(count) if count > 1 else count)
+        self._meant |= self._named_by_everyday_words()
+        self.scores = {number: score for number, score in self.scores.items() if number in self._meant}
+
+    def _named_by_everyday_words(self) -> set[int]:
+        """Find the nodes for which such words are terms of the project: a tag, or all of the id, as with `checks`."""
+        tagged: set[int] = set()
+        hits: dict[int, int] = {}
+        for word in self._everyday.intersection(self.terms):
+            tagged.update(self._numbers(f"tags: {_phrase(word)}"))
+            for number in self._numbers(f"name: {_phrase(word)}"):
+                hits[number] = hits.get(number, 0) + 1
+        unsure = ", ".join(map(str, hits.keys() - self._meant - tagged))
+        ids = self._index.rows(f"SELECT number, id FROM nodes WHERE number IN ({unsure})")
+        return tagged | {number for number, id in ids if hits[number] >= len(terms.of_name(id))}
 
     def _add(self, word: str, stem: str, weight: float) -> None:
-        widened = len(self._related) < _WIDENED_TERMS
+        widened = len(self._related) < _WIDENED_TERMS and word not in self._everyday
         rows = self._index.rows("SELECT word, is_concern FROM related WHERE stem = ?", stem) if widened else []
         related = [(other, is_concern) for other, is_concern in rows if self._is_telling(other)]
         if related:
@@ -55,6 +74,8 @@ class Matches:
         if gains:
             self.terms.append(word)
             self._leaders += _ranked(self._having(word) or gains)[:_LEADERS]
+        if word not in self._everyday:
+            self._meant.update(gains)
         for number, gain in gains.items():
             self.scores[number] = self.scores.get(number, 0) + gain * weight
 
@@ -113,7 +134,8 @@ class Matches:
         """The scores of these and of each term's leaders, best first. Each repeat of one set of terms counts less."""
         repeats: dict[tuple[bool, ...], int] = {}
         faded = {}
-        for number in _ranked({number: self.scores[number] for number in (*best, *self._leaders)}):
+        leaders = [number for number in self._leaders if number in self.scores]
+        for number in _ranked({number: self.scores[number] for number in (*best, *leaders)}):
             has = tuple([number in self._found[word] for word in self.terms])
             repeats[has] = repeats.get(has, -1) + 1
             faded[number] = self.scores[number] / (1 + _FADING * repeats[has])
@@ -124,14 +146,17 @@ class Matches:
         return any(number in self._found[word] for word in self.terms)
 
     def reason(self, number: int) -> str:
-        if own := [word for word in self.terms if number in self._found[word]]:
-            return f"matches {', '.join(own[:4])}"
-        *_, other, word = max(
-            (self._found[other].get(number, 0) * (_CONCERN if is_concern else _ALIKE), other, word)
+        own = [word for word in self.terms if number in self._found[word]]
+        stand_ins = [
+            (self._found[other][number] * (_CONCERN if is_concern else _ALIKE), other, word)
             for word, related in self._related.items()
             for other, is_concern in related
-        )
-        return f"matches {other}, related to {word}"
+            if number in self._found[other]
+        ]
+        if stand_ins and self._everyday.issuperset(own):
+            _, other, word = max(stand_ins)
+            return f"matches {other}, related to {word}"
+        return f"matches {', '.join(sorted(own, key=self._everyday.__contains__)[:4])}"
 
 
 def _phrase(word: str) -> str:
@@ -148,5 +173,8 @@ def _by_frequency(counts: dict[str, float]) -> list[tuple[str, str, float]]:
     spellings: dict[str, list[str]] = {}
     for word, stem in stems(frequent).items():
         spellings.setdefault(stem, []).append(word)
-    found = [(words[0], stem, sum(counts[word] for word in words)) for stem, words in spellings.items()]
+    found = [
+        (min(words, key=terms.is_everyday), stem, sum(map(counts.__getitem__, words)))
+        for stem, words in spellings.items()
+    ]
     return sorted(found, key=lambda row: -row[2])

@@ -16,6 +16,24 @@ ve very via want wants was way we were what when whenever where whether which wh
 without won would yet you your able add added adding adds implement fix new ensure
 """
 _STOP = frozenset(_STOP_WORDS.split())
+# Words that turn up in any prose, whatever it is about. They are searched for, but make no match alone.
+_EVERYDAY_WORDS = """
+actual allow almost alone along appear apply ask available away back bad become begin behave behavior behaviour beside
+best better big break bring broke broken call came care carry case cause certain change check choose chose clear close
+come common complete consistent contain continue correct count cover create current default depend describe differ
+different direct drop early easy empty end enough enter entire exact example except exist expect extra fail fall far
+feature feel felt final find fine first follow found full gave general gone good great half hand handle happen hard
+help high idea include inside keep kept kind knew know known large last late later latest least leave left less line
+list little live long look lose lost lot low made main maintain matter mean meant mention miss move name near next
+normal note nothing notice number often old open option original outside part pass people pick place plain point
+possible prefer present previous problem proper provide put quite rather reach read ready real reason remain remove
+require result return right run safe said saw say second see seem seen send sent several shape short show shown side
+simple single small sometimes soon start stay step stop sure take taken tell thing think third three time today
+together told took top tried true try turn unless update usual value well went whole word work write written wrong
+wrote
+"""
+_EVERYDAY = frozenset(_EVERYDAY_WORDS.split())
+_ENDINGS = ("s", "es", "ed", "ing", "ly")
 # Written apart, these are made of words that say little.
 _JOINED = frozenset(("login", "logout", "signin", "signup", "signout", "rollback", "rollout", "backup", "timeout"))
 # A word of a line brings the others before the `>`, and more weakly those after it: what such work must also mind.
@@ -76,6 +94,19 @@ def parts(word: str) -> list[str]:
         if (here.isupper() and (not before.isupper() or ends_acronym)) or (here.isdigit() and before.islower()):
             cuts.append(at)
     return [word[start:end] for start, end in zip(cuts, [*cuts[1:], len(word)])]
+
+
+def is_everyday(word: str) -> bool:
+    """Also `keeps` and `stopped`. A stem would not do, since `container` and `exception` have those of such words."""
+    bases = [word[: -len(ending)] for ending in _ENDINGS if word.endswith(ending)]
+    undoubled = [base[:-1] for base in bases if base[-2:] == base[-1:] * 2]
+    return not _EVERYDAY.isdisjoint([word, *bases, *undoubled, *(f"{base}e" for base in bases)])
+
+
+def of_name(name: str) -> list[str]:
+    """The words of an id such as `order_list` or `OrderList`."""
+    words = "".join(mark if mark.isalnum() else " " for mark in name).split()
+    return [part for word in words for part in parts(word) if part.lower() not in _STOP]
 
 
 def counted(story: str, *, keep_common: bool = False) -> dict[str, float]:

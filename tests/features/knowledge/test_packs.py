@@ -43,6 +43,35 @@ def test_the_default_graph_is_valid_and_serves_authentication(repo):
     assert [*reasons(repo, "Correct a typo")] == ["no_secrets"]
 
 
+@pytest.mark.parametrize(
+    "story, rules",
+    [
+        ("The spinner keeps turning after the download ends", set()),
+        ("titleize() changed existing names, and is not safe to call: it stopped keeping the apostrophe", set()),
+        ("Every time I open the dialog it starts at the wrong place", set()),
+        ("Keep existing data when the schema changes", {"safe_migrations"}),
+        ("The exception has lost its cause", {"error_handling"}),
+        ("Retry the webhook when the call times out", {"external_calls"}),
+        ("Read the settings only once", {"configuration"}),
+    ],
+)
+def test_everyday_words_bring_no_rule_and_a_real_term_among_them_does(repo, story, rules):
+    repo.call("knowledge", "init")
+    found = {*reasons(repo, story)} - {"no_secrets"}
+    assert rules <= found if rules else not found
+
+
+def test_an_everyday_word_matches_as_a_tag_or_a_whole_id_and_ranks_other_matches(repo):
+    write(
+        repo,
+        """checks  check_digit  ChangeList  a [tag=changes]  b [description="Keeps checks"]
+        c [description="An apple tree"]  d [description="An apple list"]""",
+    )
+    assert {*reasons(repo, "It keeps checking a changed list")} == {"checks", "ChangeList", "a"}
+    assert [*reasons(repo, "List the apples")] == ["d", "c"]
+    assert [node["id"] for node in repo.call("knowledge", "search", "keeps")["nodes"]] == ["b"]
+
+
 def test_the_realistic_graph_serves_authentication(repo):
     repo.write(GRAPH, BOXOFFICE)
     wanted = {"api_conventions", "error_envelope", "security_headers", "jwt_access_tokens", "refresh_rotation"}
