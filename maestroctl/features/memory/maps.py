@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import Callable
 
 from maestroctl.errors import Refused
 from maestroctl.record import Json
@@ -35,11 +36,14 @@ class Map:
     def exists(self) -> bool:
         return not DiskFiles(Project(os.path.realpath(self.folder))).is_gone(MAP)
 
-    def plan(self) -> dict[str, Json]:
+    def plan(self, own_files: Callable[[str], set[str]]) -> dict[str, Json]:
+        """`own_files` gives those that are Maestro's, now or in a commit. A change to them is none to the code."""
         recorded = self._recorded()
         doubt = self._doubt(recorded)
         changed = [] if doubt else git.changed_since(self.folder, recorded or "")
         changed = [file for file in changed if file != MAP and not file.startswith(".maestro/")]
+        if changed and self.repository.path == ".":
+            changed = sorted({*changed} - own_files(recorded or ""))
         if len(changed) > MAX_CHANGED:
             doubt, changed = f"{len(changed):,} files have changed", []
         return {

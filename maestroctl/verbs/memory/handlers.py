@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from maestroctl.errors import CheckFailed, Refused
 from maestroctl.features.memory.lessons import read_incoming
 from maestroctl.features.memory.maps import Map
 from maestroctl.features.memory.store import INCOMING, Memory
+from maestroctl.features.sharing import own_files
 from maestroctl.record import Json
 from maestroctl.syntax import file_text
 from maestroctl.syntax.values import show
@@ -48,7 +51,8 @@ def _with_faults(report: dict[str, Json], memory: Memory) -> dict[str, Json]:
 
 
 def plan(context: Context, verb: MapPlan) -> dict[str, Json]:
-    repos = [Map(context.project, repository).plan() for repository in repositories(context.project, verb.repo)]
+    ours = partial(own_files.outside_its_folder, context.project)
+    repos = [Map(context.project, repository).plan(ours) for repository in repositories(context.project, verb.repo)]
     return {"ok": True, "current": all(repo["status"] == "current" for repo in repos), "repos": repos}
 
 

@@ -138,6 +138,18 @@ def test_the_next_refresh_starts_from_a_merged_features_map(shop):
     assert "src/tc-01.sh" not in shop.repo.call("map", "plan")["repos"][0]["changed"]
 
 
+def test_the_pipelines_own_pages_make_no_map_stale(shop):
+    commit(shop.root, {MAP: "# Map\n"})
+    shop.repo.call("map", "record")
+    shop.config["archive"] = {"folder": "docs"}
+    shop.finish("archive")
+    (shop.root / "approval.yaml").unlink()
+    write(shop.root, {"docs/architecture.md": "# Shop\n", "docs/domains/carts.md": "# Carts\n"})
+    assert shop.repo.call("sdlc", "maps")["repos"] == []
+    write(shop.root, {"docs/usage.md": "# Usage\n"})
+    assert shop.repo.call("sdlc", "maps")["repos"][0]["read"] == "Read only what has changed: docs/usage.md"
+
+
 def test_a_graph_behind_a_link_is_edited_where_it_lies(shop):
     shared = with_knowledge(shop).root / "shared.dot"
     (shop.root / GRAPH).rename(shared)

@@ -44,6 +44,20 @@ def test_it_lists_what_has_changed_committed_or_not(mapped):
     assert plan(mapped) == [("current", "none", [])]
 
 
+def test_nothing_that_install_lays_down_or_takes_away_makes_it_stale(mapped):
+    mapped.write("maestro.config.yaml", "repos: {}")
+    mapped.write(".claude/skills/mine/SKILL.md", "Not Maestro's.")
+    mine = [("stale", "changed", [".claude/skills/mine/SKILL.md"])]
+    flags = ("claude-code", "codex", "cursor", "opencode", "--hooks", "--mcp", "--ci", "github")
+    assert mapped.raw("install", *flags).code == 0
+    assert plan(mapped) == mine
+    commit(mapped)
+    assert plan(mapped) == mine
+    mapped.call("map", "record")
+    assert mapped.raw("uninstall").code == 0 and not (mapped.root / "maestro").exists()
+    assert plan(mapped) == [("current", "none", [])]
+
+
 def test_a_rewritten_history_means_a_full_rescan(mapped):
     commit(mapped, "--amend")
     assert plan(mapped) == [("stale", "full", [])]

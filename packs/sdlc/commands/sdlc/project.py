@@ -11,6 +11,7 @@ from maestroctl import api
 CONFIG = "maestro.config.yaml"
 RUNS = ".maestro/runs"
 MAP = "docs/codebase-map.md"  # in each repository
+PUBLISHED = ".published.json"  # in each feature's folder of the archive
 
 
 class Repository(NamedTuple):

@@ -12,10 +12,9 @@ from sdlc import project
 from sdlc.building.qa import REPORT
 from sdlc.building.release import PACK
 from sdlc.feature import AMENDMENTS, CONTRACT, HLD, PRD, REVIEW, TEST_CASES, Feature
-from sdlc.project import bad_setting, read_bytes, text_hash
+from sdlc.project import PUBLISHED, bad_setting, read_bytes, text_hash
 
 DOCUMENTS = (PRD, HLD, "lld/*.md", CONTRACT, TEST_CASES, AMENDMENTS, REVIEW, REPORT, PACK)
-MANIFEST = ".published.json"
 
 
 def publish(feature: Feature, folder: str) -> dict[str, list[str]]:
@@ -24,7 +23,7 @@ def publish(feature: Feature, folder: str) -> dict[str, list[str]]:
     home = project.path(os.path.expanduser(folder), feature.name)
     if os.path.realpath(home) == os.path.realpath(feature.path("")):
         raise bad_setting("archive.folder", "another folder than that of the runs")
-    published = _hashes(f"{home}/{MANIFEST}")
+    published = _hashes(f"{home}/{PUBLISHED}")
     outcome: dict[str, list[str]] = {"written": [], "current": [], "kept": []}
     for source in (path for pattern in DOCUMENTS for path in sorted(glob(escape(feature.path("")) + pattern))):
         name = os.path.relpath(source, feature.path(""))
@@ -32,7 +31,7 @@ def publish(feature: Feature, folder: str) -> dict[str, list[str]]:
         outcome[fate].append(name)
         if fate != "kept":
             published[name] = text_hash(read_bytes(source) or b"")
-    api.write_file(f"{home}/{MANIFEST}", (json.dumps(published, indent=2, sort_keys=True) + "\n").encode())
+    api.write_file(f"{home}/{PUBLISHED}", (json.dumps(published, indent=2, sort_keys=True) + "\n").encode())
     return outcome
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from glob import escape, glob
 from typing import Iterator
 
 from maestroctl import api
 from maestroctl.api import Json, markdown
 from sdlc import project
-from sdlc.project import repositories
-from sdlc.repos import id_of
+from sdlc.project import PUBLISHED, repositories
+from sdlc.repos import id_of, text_setting
 
 ARCHITECTURE = "docs/architecture.md"
 DOMAINS = "docs/domains"
@@ -19,10 +20,12 @@ _FILE = re.compile(r"`((?:[\w.-]+/)+(?:[\w.-]*\.[a-z]{1,6})?)(?::\d+)?`")
 
 
 def maps_to_write() -> list[dict[str, Json]]:
-    """List the absent and stale maps. The other guides say nothing that a map needs, so they make none stale."""
+    """List the absent and stale maps. The pipeline's own pages say nothing that a map needs, so make none stale."""
+    archives = glob(f"{escape(_in_full(text_setting('archive', 'folder')))}/*/{PUBLISHED}")
+    own = (_in_full(ARCHITECTURE), f"{_in_full(DOMAINS)}/", *(f"{os.path.dirname(file)}/" for file in archives))
     due = []
     for plan in api.call("map", "plan")["repos"]:
-        changed = [file for file in plan["changed"] if file != ARCHITECTURE and not file.startswith(f"{DOMAINS}/")]
+        changed = [file for file in plan["changed"] if not _in_full(plan["path"], file).startswith(own)]
         if plan["rescan"] == "full":
             read = f"Survey all of it, since {plan['reason']}"
         elif len(changed) > MAX_NAMED:
@@ -32,6 +35,10 @@ def maps_to_write() -> list[dict[str, Json]]:
         if plan["rescan"] == "full" or changed:
             due.append({"id": id_of(plan["name"]), **{key: plan[key] for key in ("name", "path", "map")}, "read": read})
     return due
+
+
+def _in_full(*parts: str) -> str:
+    return os.path.normpath(project.path(*parts))
 
 
 def listing() -> str:
