@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import os
 import posixpath
 from contextlib import suppress
 from typing import Callable, Iterator, TypeVar
 from xml.etree import ElementTree
 
+from maestroctl.features.stacks.sources import Source
 from maestroctl.record import Json
 from maestroctl.syntax import toml, yaml
-from maestroctl.system import git
 
 T = TypeVar("T")
 
@@ -32,8 +31,8 @@ class Broken(Exception):
 
 
 class Folder:
-    def __init__(self, location: str, path: str = ".", parent: Folder | None = None) -> None:
-        self.location = location
+    def __init__(self, source: Source, path: str = ".", parent: Folder | None = None) -> None:
+        self.source = source
         self.path = path  # from the repository's top
         self.name = posixpath.basename(path)
         self.parent = parent
@@ -72,7 +71,7 @@ class Folder:
         return folders
 
     def is_executable(self, name: str) -> bool:
-        return os.access(os.path.join(self.location, name), os.X_OK)
+        return self.source.is_executable(self.path_of(name))
 
     def text(self, *names: str) -> str:
         """Those of these files that are here, to search in."""
@@ -98,8 +97,7 @@ class Folder:
 
     def _read(self, name: str, parse: Callable[[bytes], T]) -> T:
         try:
-            with open(os.path.join(self.location, name), "rb") as file:
-                data = file.read(MAX_BYTES + 1)
+            data = self.source.read(self.path_of(name), MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise ValueError("it is over 8 MB")
             return parse(data)
@@ -112,38 +110,24 @@ def _decoded(data: bytes) -> str:
     return yaml.normalize(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace"))
 
 
-def walk(location: str, notes: list[str]) -> list[Folder]:
+def walk(source: Source, notes: list[str]) -> list[Folder]:
     """List the folders, shallowest first, so that the limit costs the deepest."""
-    ignored = git.ignored(location)
-    folders, is_cut = [Folder(location)], False
+    folders, is_cut = [Folder(source)], False
     for folder in folders:
-        for entry in _entries(folder, notes):
-            path = folder.path_of(entry.name)
-            if path in ignored or not entry.name.isprintable():
+        try:
+            files, children = (sorted(filter(str.isprintable, names)) for names in source.listing(folder.path))
+        except OSError as error:
+            notes.append(f"{folder.path}/ is passed over: {error.strerror}")
+            continue
+        folder.files.update(files)
+        for name in children:
+            if name in PASSED_OVER or name.startswith(".") or folder.path_of(name).count("/") >= MAX_DEPTH:
                 continue
-            if os.path.isfile(entry.path):
-                folder.files.add(entry.name)
-            elif _is_own_code(entry) and path.count("/") < MAX_DEPTH:
-                if len(folders) == MAX_FOLDERS:
-                    is_cut = True
-                    continue
-                folder.children[entry.name] = Folder(entry.path, path, folder)
-                folders.append(folder.children[entry.name])
+            if len(folders) == MAX_FOLDERS:
+                is_cut = True
+                continue
+            folder.children[name] = Folder(source, folder.path_of(name), folder)
+            folders.append(folder.children[name])
     if is_cut:
         notes.append(f"Only the first {MAX_FOLDERS:,} folders were read.")
     return folders
-
-
-def _entries(folder: Folder, notes: list[str]) -> list[os.DirEntry[str]]:
-    try:
-        return sorted(os.scandir(folder.location), key=lambda entry: entry.name)
-    except OSError as error:
-        notes.append(f"{folder.path}/ is passed over: {error.strerror}")
-        return []
-
-
-def _is_own_code(entry: os.DirEntry[str]) -> bool:
-    """Whether to read a folder: no submodule, which a fresh worktree has empty, nor any virtual environment."""
-    if entry.name in PASSED_OVER or entry.name.startswith(".") or not entry.is_dir(follow_symlinks=False):
-        return False
-    return not any(os.path.exists(os.path.join(entry.path, mark)) for mark in (".git", "pyvenv.cfg"))

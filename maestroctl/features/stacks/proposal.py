@@ -7,6 +7,7 @@ from typing import Callable, Iterator, NamedTuple
 
 from maestroctl.features.stacks import KINDS, Part, chain, javascript, jvm, python, toolchains, within
 from maestroctl.features.stacks.folders import Broken, Folder, walk
+from maestroctl.features.stacks.sources import Committed, OnDisk
 
 _DATABASE_FILES = ("schema.prisma", "alembic.ini", "flyway.conf", "flyway.toml", "liquibase.properties", "sqlc.yaml")
 _MIGRATIONS = re.compile(r"(.*/)?(migrations|db/migration|db/migrate|db/changelog)")
@@ -20,9 +21,10 @@ class Proposal(NamedTuple):
     notes: list[str]
 
 
-def propose(location: str) -> Proposal:
+def propose(location: str, commit: str | None = None) -> Proposal:
+    """From the files that lie in a folder, or from those that a commit has there."""
     notes: list[str] = []
-    folders = walk(location, notes)
+    folders = walk(Committed(location, commit) if commit else OnDisk(location), notes)
     parts = list(_parts(folders, notes))
     commands = {
         kind: chain(within(folder.path, part.commands.get(kind, "")) for folder, part in parts)
@@ -67,7 +69,10 @@ def _database(folder: Folder) -> Part | None:
 def _make(top: Folder, kind: str, notes: list[str]) -> str:
     """The Makefile's target of the kind's name, which serves where no manifest gave a command."""
     try:
-        return f"make {kind}" if re.search(rf"(?m)^{kind} *:(?!:?=)", top.text("Makefile")) else ""
+        has_target = re.search(rf"(?m)^{kind} *:(?!:?=)", top.text("Makefile"))
     except Broken as broken:
         notes.append(str(broken))
         return ""
+    if has_target and kind == "setup":
+        notes.append("`make setup` is not used: it may install things outside the worktree.")
+    return f"make {kind}" if has_target and kind != "setup" else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 
@@ -20,6 +21,15 @@ _OWN_FILES = {
     "mypy": ("mypy.ini", ".mypy.ini"),
     "pyright": ("pyrightconfig.json",),
 }
+VENV_PYTHON = ".venv/bin/python"
+# Unless it is told, each manager installs into whichever environment the person has activated or configured.
+_INTO_VENV = {
+    "uv": "UV_PROJECT_ENVIRONMENT=.venv",
+    "poetry": "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true",
+    "pdm": "PDM_IGNORE_ACTIVE_VENV=1 PDM_USE_VENV=1 PDM_VENV_IN_PROJECT=1",
+    "pipenv": "PIPENV_IGNORE_VIRTUALENVS=1 PIPENV_VENV_IN_PROJECT=1",
+}
+_USE_OF_VENV = re.compile(r"""(\(cd ('[^']*'|\S+) && [^()]*?)?(?<![\w./])\.venv/bin/python(?![\w.])""")
 # Only from Python 3.13 on does venv keep itself out of git.
 _NEW_VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore"
 
@@ -31,6 +41,19 @@ def read(folder: Folder) -> Part | None:
     if folder.is_under(lambda top: _covers(top, manifest)):
         return Part(manifest, ["python"], {})
     return Part(manifest, ["python"], _Project(folder).commands())
+
+
+def in_checkout(command: str, location: str) -> str:
+    """A command for the person's own checkout, where no `setup` has run, and their environment may lie elsewhere."""
+
+    def own(use: re.Match[str]) -> str:
+        folder = os.path.join(location, *shlex.split(use[2] or ""))
+        pythons = {f"{name}/bin/python": f"{name}/bin/python" for name in (".venv", "venv", "env")}
+        pythons.update({lock: f"{manager} run python" for lock, manager in _LOCKS.items() if manager != "uv"})
+        found = (python for sign, python in pythons.items() if os.path.exists(os.path.join(folder, sign)))
+        return (use[1] or "") + next(found, "python3")
+
+    return _USE_OF_VENV.sub(own, command)
 
 
 def _covers(top: Folder, manifest: str) -> bool:
@@ -60,8 +83,8 @@ class _Project:
             "typecheck": self._mypy(sources) if self._uses("mypy") else ("-m pyright" if self._uses("pyright") else ""),
         }
         needed = [tool for tool in _OWN_FILES if any(words.split()[1:2] == [tool] for words in modules.values())]
-        setup = self._setup(needed)
-        python = f"{self.manager} run python" if self.manager != "pip" else ".venv/bin/python" if setup else "python3"
+        setup = self._pip(needed) if self.manager == "pip" else f"{_INTO_VENV[self.manager]} {self._sync()}"
+        python = VENV_PYTHON if setup else "python3"
         return {"setup": setup, **{kind: words and f"{python} {words}" for kind, words in modules.items()}}
 
     def _is_configured(self, tool: str) -> bool:
@@ -101,7 +124,7 @@ class _Project:
         start = shlex.quote(f"./{self.folder.path_to(home)}") + (" -t ." if "__init__.py" in home.files else "")
         return "-m unittest discover" if home is self.folder else f"-m unittest discover -s {start}"
 
-    def _setup(self, tools: list[str]) -> str:
+    def _sync(self) -> str:
         extras = self.extras
         if self.manager == "uv":
             every = " --all-packages" if "workspace" in table(self.tools, "uv") else ""
@@ -110,8 +133,10 @@ class _Project:
             return "poetry install --no-interaction" + "".join(f" --extras {name}" for name in extras)
         if self.manager == "pdm":
             return "pdm sync" + "".join(f" --group {name}" for name in extras)
-        if self.manager == "pipenv":
-            return "pipenv sync --dev" if "Pipfile.lock" in self.folder.files else "pipenv install --dev"
+        return "pipenv sync --dev" if "Pipfile.lock" in self.folder.files else "pipenv install --dev"
+
+    def _pip(self, tools: list[str]) -> str:
+        extras = self.extras
         wanted = [f"-r {name}" for name in self.requirements]
         if "setup.py" in self.folder.files or {"project", "build-system"} & {*self.pyproject}:
             wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")

@@ -12,13 +12,11 @@ from maestroctl.features.worktrees import litter, setups
 from maestroctl.features.worktrees.checkout import wait_to_work
 from maestroctl.features.worktrees.commands import Batch, Command
 from maestroctl.features.worktrees.committing import Worktree
-from maestroctl.features.worktrees.preparing import command_text
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
 from maestroctl.system import git
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository, repositories
-from maestroctl.system.project.settings import bad_setting, setting
 from maestroctl.system.project.store import RunStore
 from maestroctl.system.trees import TreeStore
 
@@ -28,26 +26,25 @@ END_TO_END = "e2e"  # the one that may use other repositories
 ORDER = (*USUAL, END_TO_END)
 
 
-def configured(project: Project, repo: Repository, names: list[str]) -> dict[str, Command]:
-    """The repository's commands of these names, or else its usual ones. Raises Setup if there would be none."""
-    key, given = f"repos.{repo.name}.commands", setting(project, "repos", repo.name, "commands") or {}
-    if not isinstance(given, dict):
-        raise bad_setting(key, "a mapping from names to shell commands")
-    found: dict[str, Command] = {}
-    hint = "`maestroctl detect-stack --write` adds the commands that it can find."
-    for name in names or USUAL:
-        if not isinstance(given.get(name), (str, bool, type(None))):
-            raise bad_setting(f"{key}.{name}", "a shell command")
-        if text := command_text(given.get(name)):
-            found[name] = text
-        elif names:
-            raise Setup("no_commands", f"{CONFIG_FILE} has no `{key}.{name}`{did_you_mean(name, given)}", hint)
+def selected(repo: Repository, given: Mapping[str, str], names: list[str]) -> dict[str, str]:
+    """Those of a repository's commands that have these names, or else the usual ones. Raises Setup if there is none."""
+    key = f"repos.{repo.name}.commands"
+    for name in names:
+        if name not in given:
+            message = f"{CONFIG_FILE} has no `{key}.{name}`, and none was detected{did_you_mean(name, given)}"
+            raise Setup("no_commands", message, _how_to_add(repo, name))
     for name in () if names else given.keys() - USUAL:
         if advice := did_you_mean(name, set(USUAL) - given.keys()):
             raise Setup("bad_config", f"`{key}.{name}` would never be run{advice}", f"Mend {CONFIG_FILE}.")
+    found = {name: given[name] for name in names or USUAL if name in given}
     if not names and not found.keys() - {"setup"}:
-        raise Setup("no_commands", f"{CONFIG_FILE} has nothing to check with under `{key}`", hint)
+        message = f"{CONFIG_FILE} has nothing to check with under `{key}`, and nothing was detected"
+        raise Setup("no_commands", message, _how_to_add(repo, "test"))
     return found
+
+
+def _how_to_add(repo: Repository, name: str) -> str:
+    return f"Add it there, as in `repos: {{{repo.name}: {{commands: {{{name}: make {name}}}}}}}`."
 
 
 def in_checkout(

@@ -9,6 +9,7 @@ from typing import Iterator, NamedTuple
 from maestroctl.core.run.state import Worktree
 from maestroctl.features.worktrees import submodules
 from maestroctl.features.worktrees.checkout import DUE, Checkout
+from maestroctl.features.worktrees.choosing import choose, command_text
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import dig, is_number
@@ -16,7 +17,7 @@ from maestroctl.system import git
 from maestroctl.system.git_runner import ask
 from maestroctl.system.lock import Lock
 from maestroctl.system.project import LOCAL, Project
-from maestroctl.system.project.repositories import repositories
+from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.settings import bad_setting, setting
 from maestroctl.wording import listed
 
@@ -29,21 +30,32 @@ class Recipe(NamedTuple):
     timeout: float
 
 
-def recipe_of(project: Project, row: Worktree) -> Recipe:
-    """What the workflow says, else what the config says of the repository."""
-    name = next((each.name for each in repositories(project) if each.path == row.repo), None)
-    config = setting(project, "repos", name) if name else None
-    copy, setup = dig(config, ["copy"]) or [], dig(config, ["commands", "setup"])
-    copy = [copy] if isinstance(copy, str) else copy
-    if not (isinstance(copy, list) and all(isinstance(each, str) and each for each in copy)):
-        raise bad_setting(f"repos.{name}.copy", "a list of paths")
-    if not isinstance(setup, (str, bool, type(None))):
-        raise bad_setting(f"repos.{name}.commands.setup", "a shell command")
-    return Recipe(
-        copy if row.copy_files is None else row.copy_files,
-        command_text(setup if row.setup is None else row.setup),
-        timeout_of(config, name),
-    )
+def recipe_of(checkout: Checkout, row: Worktree) -> Recipe:
+    """What the workflow says, else what the config says of the repository, else what is detected."""
+    project = checkout.project
+    repo = repository_at(project, row.repo)
+    setup = choose(project, repo, origin_of(checkout)).commands.get("setup", "") if row.setup is None else row.setup
+    copy = copy_of(project, repo) if row.copy_files is None else row.copy_files
+    return Recipe(copy, command_text(setup), timeout_of(setting(project, "repos", repo.name), repo.name))
+
+
+def repository_at(project: Project, path: str) -> Repository:
+    """A workflow may have a worktree of one that the project does not list."""
+    unlisted = Repository(os.path.basename(os.path.abspath(project.path(path))), path)
+    return next((each for each in repositories(project) if each.path == path), unlisted)
+
+
+def origin_of(checkout: Checkout) -> str:
+    """The commit whose manifests give its commands. It has none of the run's work, so no worker can change them."""
+    return str(checkout.stamp.get("origin", "HEAD"))
+
+
+def copy_of(project: Project, repo: Repository) -> list[str]:
+    copy = setting(project, "repos", repo.name, "copy") or []
+    patterns = [copy] if isinstance(copy, str) else copy
+    if not (isinstance(patterns, list) and all(isinstance(each, str) and each for each in patterns)):
+        raise bad_setting(f"repos.{repo.name}.copy", "a list of paths")
+    return patterns
 
 
 def timeout_of(config: Json, name: str | None) -> float:
@@ -54,17 +66,12 @@ def timeout_of(config: Json, name: str | None) -> float:
     return timeout
 
 
-def command_text(value: Json) -> str:
-    """YAML reads the commands `true` and `false` as booleans."""
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value).strip()
-
-
 def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
     """Fill in its submodules and copy its files, leaving what is there already. Raises Unusable."""
-    project, recipe, repo = checkout.project, recipe_of(checkout.project, row), checkout.project.path(row.repo)
-    sources = [git.top_level(repo)]
-    if row.within:
-        sources.append(Checkout(project, checkout.slug, row.within).folder)
+    project, repo = checkout.project, checkout.project.path(row.repo)
+    outer = Checkout(project, checkout.slug, row.within) if row.within else None
+    checkout.note(origin=origin_of(outer) if outer else row.base)
+    recipe, sources = recipe_of(checkout, row), [git.top_level(repo), *([outer.folder] if outer else [])]
     if empty := list(submodules.fill(checkout.folder, sources, f"{checkout.folder}.scratch", held)):
         project.notify(f"These submodules are empty in the worktrees, as in your checkout: {listed(empty)}.")
     if recipe.copy:

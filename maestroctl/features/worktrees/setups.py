@@ -15,14 +15,14 @@ from maestroctl.wording import listed
 
 
 def is_lacking(checkout: Checkout, row: Worktree) -> bool:
-    if checkout.stamp.get("setup_is") and not recipe_of(checkout.project, row).setup:
+    if checkout.stamp.get("setup_is") and not recipe_of(checkout, row).setup:
         checkout.note(setup_is=None)
     return bool(checkout.stamp.get("setup_is"))
 
 
 def serve(checkout: Checkout, row: Worktree) -> str:
     """The answer is `TIMEOUT COMMAND`."""
-    recipe = recipe_of(checkout.project, row)
+    recipe = recipe_of(checkout, row)
     note_start(checkout)
     checkout.note(setup_is=SERVED)
     return f"{recipe.timeout} {recipe.setup}"

@@ -39,13 +39,26 @@ class WorktreeMerge(Verb):
     """From inside a worktree: merge its branch into that of the worktree around it."""
 
 
-@verb("worktree check", "verbs.worktrees.handlers:check", "worktree check lint test")
+@verb("commands", "verbs.worktrees.commands:commands", "commands test")
+class Commands(AsTextOnTerminal):
+    """Print a repository's commands: the config's, or else those that are detected."""
+
+    POSITIONAL = "names"
+    VIEW = "setup:commands"
+
+    names: list[str] = field(TEXTS, "Only these, and fail if one is lacking.", default=[])
+    repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
+    here: bool = field(FLAG, "Give them as they run in your checkout, and not in a new worktree.", default=False)
+    base: str | None = field(TEXT, "The commit to detect them in, and to prove them on (HEAD).", default=None)
+
+
+@verb("worktree check", "verbs.worktrees.commands:check", "worktree check lint test")
 class WorktreeCheck(Verb):
     """Run a repository's commands: on the commit of the worktree that you are in, or else in your checkout."""
 
     POSITIONAL = "names"
 
-    names: list[str] = field(TEXTS, "The config's commands to run (setup build lint typecheck test).", default=[])
+    names: list[str] = field(TEXTS, "The commands to run (setup build lint typecheck test).", default=[])
     commands: str | None = field(JSON_OBJECT, "Run these instead: a JSON object of names and commands.", default=None)
     repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
     timeout: float | None = field(Number(whole=False, least=0.001), "Seconds for each (`timeout_s`).", default=None)

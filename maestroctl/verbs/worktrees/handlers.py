@@ -1,26 +1,20 @@
-"""`clean`, and the `worktree` verbs."""
+"""`clean`, and the `worktree` verbs that run no commands."""
 
 from __future__ import annotations
 
 import os
 
 from maestroctl.errors import Setup
-from maestroctl.features.worktrees import branches, checking, cleaning, litter, merging
+from maestroctl.features.worktrees import branches, cleaning, litter, merging
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at
 from maestroctl.features.worktrees.committing import Worktree
-from maestroctl.features.worktrees.preparing import command_text, timeout_of
 from maestroctl.record import Json
-from maestroctl.syntax import jsontext
 from maestroctl.system import git
-from maestroctl.system.project import Project
-from maestroctl.system.project.repositories import Repository, repositories
-from maestroctl.system.project.settings import setting
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.worktrees import (
     Clean,
-    WorktreeCheck,
     WorktreeCommit,
     WorktreeMerge,
     WorktreeRelease,
@@ -52,41 +46,6 @@ def merge(context: Context, verb: WorktreeMerge) -> dict[str, Json]:
     except merging.Unmerged as fault:
         error = Failure(code="unmerged", message=" ".join(str(fault).split()), hint="Settle it, and run this again.")
         return {"ok": False, "files": fault.files[:200], "error": error.dump()}
-
-
-def check(context: Context, verb: WorktreeCheck) -> dict[str, Json]:
-    project, here = context.project, os.getcwd()
-    worktree = Worktree(project, here) if checkout_at(project, here) else None
-    repo = _repository(project, verb, worktree)
-    commands = checking.configured(project, repo, verb.names) if verb.commands is None else _given(verb)
-    timeout = verb.timeout or timeout_of(setting(project, "repos", repo.name), repo.name)
-    if worktree:
-        return {"ok": True, **checking.in_worktree(worktree, commands, timeout, verb.reports)}
-    return {"ok": True, **checking.in_checkout(project, repo, commands, timeout, verb.reports)}
-
-
-def _repository(project: Project, verb: WorktreeCheck, worktree: Worktree | None) -> Repository:
-    known = repositories(project, verb.repo)
-    if worktree:
-        own = next((repo for repo in known if repo.path == worktree.repo), None)
-        if own is None and verb.repo:
-            raise verb.misuse(f"this worktree is of {worktree.repo}, not of {known[0].path}")
-        return own or Repository(os.path.basename(os.path.abspath(project.path(worktree.repo))), worktree.repo)
-    here = project.relative(os.getcwd()) + "/"
-    around = [repo for repo in known if len(known) == 1 or here.startswith(repo.path + "/")]
-    if not around:
-        raise verb.misuse(f"say with --repo which repository to check: {', '.join(repo.name for repo in known)}")
-    return around[0]
-
-
-def _given(verb: WorktreeCheck) -> Json:
-    try:
-        commands = jsontext.decode(verb.commands or "")
-    except ValueError as error:
-        raise verb.misuse(f"--commands is not JSON: {error}") from None
-    if verb.names or not (commands and isinstance(commands, dict)):
-        raise verb.misuse('give either names, or --commands with an object such as {"test": "make test"}')
-    return {name: command_text(text) if isinstance(text, bool) else text for name, text in commands.items()}
 
 
 def commit(context: Context, verb: WorktreeCommit) -> dict[str, Json]:

@@ -8,6 +8,7 @@ import pytest
 from maestroctl.features.stacks import folders
 
 GO = "module example.test/m\n"
+POETRY = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry"
 VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore && .venv/bin/python -m pip install -q"
 CASE = "import unittest\nclass T(unittest.TestCase): pass\n"
 
@@ -163,14 +164,22 @@ PROJECTS = {
     "uv": (
         {"pyproject.toml": "[dependency-groups]\ndev = ['pytest', 'mypy>=1']\n[tool.ruff]", "uv.lock": "", "a.py": ""},
         "python",
-        {"setup": "uv sync --locked", "typecheck": "uv run python -m mypy a.py", "lint": None},
+        {
+            "setup": "UV_PROJECT_ENVIRONMENT=.venv uv sync --locked",
+            "typecheck": ".venv/bin/python -m mypy a.py",
+            "lint": None,
+        },
     ),
     "poetry": (
         {"pyproject.toml": "[tool.poetry.group.dev.dependencies]\npytest = '^8'", "a.py": ""},
         "python",
-        {"setup": "poetry install --no-interaction", "test": "poetry run python -m pytest"},
+        {"setup": f"{POETRY} install --no-interaction", "test": ".venv/bin/python -m pytest"},
     ),
-    "pipenv": ({"Pipfile": "", "Pipfile.lock": "", "a.py": ""}, "python", {"setup": "pipenv sync --dev", "test": None}),
+    "pipenv": (
+        {"Pipfile": "", "Pipfile.lock": "", "a.py": ""},
+        "python",
+        {"setup": "PIPENV_IGNORE_VIRTUALENVS=1 PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev", "test": None},
+    ),
     "django": (
         {"requirements.txt": "Django\n".encode("utf-16"), "manage.py": "", "shop/migrations/0001.py": ""},
         "python db",

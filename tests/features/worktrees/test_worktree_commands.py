@@ -124,3 +124,34 @@ def test_as_checks_they_send_an_agent_back_until_its_commit_passes(project):
     assert project.complete("a", "--exec")["action"] == "done"
     outputs = project.status()["steps"]["a"]["outputs"]
     assert outputs["commit"] == tip(project, outputs["branch"])
+
+
+def test_with_no_config_the_commands_are_those_of_the_base_whatever_a_worker_edits(project):
+    project.write("Makefile", "lint:\n\t@false\nbuild:\n\t@true\nsetup:\n\tpip install x\n")
+    project.git("add", "Makefile")
+    project.git("commit", "-m", "Make")
+    folder = project.start(PLAIN)["cwd"]
+    for place in (folder, "."):
+        project.write(f"{place}/Makefile", "build:\n\t@true\n")
+        project.git("-C", place, "commit", "-am", "Drop the linter")
+    told = project.call("commands", cwd=folder)
+    assert (told["source"], told["commands"]) == ("detected", {"build": "make build", "lint": "make lint"})
+    assert "`lint` exited with 2" in project.raw("worktree", "check", cwd=folder).stderr
+    assert project.call("commands")["commands"] == {"build": "make build"}
+    configure(project, lint="")
+    assert project.call("worktree", "check", cwd=folder)["source"] == "detected"
+    configure(project, test="true")
+    assert project.call("commands", cwd=folder)["commands"] == {"test": "true"}
+
+
+def test_a_detected_setup_is_for_worktrees_and_never_for_the_persons_checkout(project):
+    project.write("api/requirements.txt", "pytest\n")
+    project.write("api/test_a.py", "")
+    project.git("add", "api")
+    project.git("commit", "-m", "Api")
+    assert "python3 -m venv .venv" in json.dumps(project.start(PLAIN))
+    here = project.call("commands", "--here")["commands"]
+    assert "setup" not in here and here["test"] == "(cd api && python3 -m pytest)"
+    project.write("api/venv/bin/python", "")
+    assert project.call("commands", "test", "--here")["commands"] == {"test": "(cd api && venv/bin/python -m pytest)"}
+    assert project.call("commands", "lint", code=3)["error"]["code"] == "no_commands"

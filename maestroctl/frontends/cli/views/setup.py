@@ -1,4 +1,4 @@
-"""`install`, `uninstall`, `doctor` and `detect-stack`."""
+"""`install`, `uninstall`, `doctor`, `detect-stack` and `commands`."""
 
 from __future__ import annotations
 
@@ -112,6 +112,14 @@ def detected(report: Json) -> str:
     else:
         closing = f"Nothing to add to {CONFIG_FILE}." if report["ok"] else ""
     return page([*map(_repository, report["repos"]), [closing] if closing else []])
+
+
+def commands(report: Json) -> str:
+    source = f"from {CONFIG_FILE}" if report["source"] == "config" else "detected"
+    rows = [f"{name:<9}  {printable(command)}" for name, command in report["commands"].items()]
+    title = line(f"{report['repo']}: {source if rows else 'no commands were found'}", 400)
+    listing = titled(title, [*rows, *(line(note, 400) for note in report["notes"])]) or [title]
+    return page([listing, [printable(row) for row in report.get("summary", "").splitlines()]])
 
 
 def _repository(repo: Json) -> list[str]:
