@@ -39,6 +39,8 @@ __all__ = [
     "call",
     "clip",
     "command_line",
+    "commit_of_work",
+    "commit_with_proof",
     "did_you_mean",
     "fenced",
     "find_faults",
@@ -226,6 +228,20 @@ def test_changes(
     from maestroctl.verbs.session import script_tests
 
     return script_tests.since(_project(), repository, commits, reports, command, only_doubts)
+
+
+def commit_of_work(slug: str, message: str) -> str:
+    """Make a commit of the uncommitted code that a run last bound in the checkout. No branch or file is touched."""
+    from maestroctl.features import proofs
+
+    return proofs.commit_work(_project(), slug, message)
+
+
+def commit_with_proof(slug: str, commit: str) -> str:
+    """Make a commit on top of that one, which adds only a copy of the run's ledger. No branch or file is touched."""
+    from maestroctl.features import proofs
+
+    return proofs.attach(_project(), slug, commit)
 
 
 def log_end(path: str, size: int) -> str:

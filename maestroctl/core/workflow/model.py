@@ -388,6 +388,9 @@ class Script(Work):
     cwd: str | None = field(TEMPLATE, "The folder to run in, from the root.", default=None)
     timeout: float = field(SECONDS, "Seconds before it is ended.", default=300)
     once: bool = field(FLAG, "If it is cut off midway, ask a person before it is run again.", default=False)
+    publishes: bool = field(
+        FLAG, "While the run is at this step, it proves its code as if it were done.", default=False
+    )
     exclusive: str | None = field(TEMPLATE, "A name. Commands with the same one take turns, in all runs.", default=None)
     tests: Tests | None = field(Nested(Tests), "Read its tests' results, and judge by them.", default=None)
 
