@@ -9,6 +9,8 @@ from contextlib import closing
 import pytest
 
 from harness import Repo, at, clone_of
+from maestroctl.features import proofs
+from maestroctl.system.project import Project
 from terminals import Terminal
 
 CHANGE = """
@@ -365,3 +367,80 @@ def test_a_signature_must_be_an_allowed_signers_and_for_this_code(repo, tmp_path
         assert "a signature that was not checked" in page(repo, "--commit", "HEAD")
     else:
         assert "no signed choice is for this commit's code" in findings(repo, "--commit", "HEAD", *signers)
+
+
+def with_proof(repo, revision):
+    return proofs.attach(Project(str(repo.root)), "s", repo.git("rev-parse", revision).strip())
+
+
+@pytest.mark.parametrize("folder", [".", "service"])
+def test_a_commit_carries_its_proof_to_a_clone_and_merges_beside_the_run(repo, tmp_path, folder):
+    project = repo if folder == "." else Repo(repo.root / folder)
+    flow = IN_A_WORKTREE.replace("to: end}", "to: end, approves: ['${run.dir}/plan.md']}")
+    project.write("w.yaml", flow)
+    commit(repo)
+    project.start(flow)
+    project.write(".maestro/runs/s/plan.md", "The plan.\n")
+    project.write(".maestro/runs/s/notes.md", "Not for others.\n")
+    work_in(project, project.complete("survey"))
+    project.choose("approval", "approve")
+    before = repo.git("status", "--porcelain")
+    repo.git("branch", "proposal", with_proof(project, "work"))
+    assert repo.git("status", "--porcelain") == before
+    assert "notes.md" not in repo.git("diff", "--name-only", "work", "proposal")
+
+    clone = clone_of(repo, tmp_path / "clone", "--depth=1", "--branch=proposal")
+    [run] = clone.call("verify", "--root", folder, "--commit", "HEAD", "--require", "approval.approve")["runs"]
+    assert (run["slug"], run["in_commit"]) == ("s", True)
+    assert clone.call("runs", "--root", folder, "--json")["runs"] == []
+    clone.write(f"{folder}/app.py", "three\n")
+    commit(clone)
+    assert "is not the code" in findings(clone, "--root", folder, "--commit", "HEAD")
+
+    repo.git("merge", "--ff-only", "proposal")
+    assert [run["in_commit"] for run in project.call("verify", "--commit", "HEAD")["runs"]] == [True]
+
+
+@pytest.mark.parametrize("publishes", ["true", "false"])
+def test_an_unfinished_run_proves_its_code_only_at_a_step_that_publishes_it(repo, publishes):
+    more = f"""
+      - {{id: push, type: script, run: "true", publishes: {publishes}, next: tell}}
+      - {{id: tell, instruction: Tell.}}
+    """
+    repo.start(CHANGE.replace("approve, to: end", "approve, to: push") + more)
+    at(repo.complete("build", "--exec"), "approval")
+    early = with_proof(repo, commit(repo))
+    at(repo.choose("approval", "approve"), "push")
+    timely = with_proof(repo, "HEAD")
+    at(repo.verb("next", "--exec"), "tell")
+    assert "the run is running" in findings(repo, "--commit", early)
+    assert bool(findings(repo, "--slug", "s", "--commit", timely)) == (publishes == "false")
+
+
+def test_an_item_that_made_its_own_commit_is_judged_alone(repo):
+    gate = "{id: approval, type: gate, binds: tree, options: [{id: approve, to: end}, {id: reject, to: end}]}"
+    steps = f"[{{id: build, instruction: x, retries: 0, next: approval}}, {gate}]"
+    each = "type: parallel, for_each: [a, b, c], join: settled, isolate: {branch: 'w/${item}'}"
+    first, second, _ = repo.start(f"nodes: [{{id: p, {each}, steps: {steps}}}]")["agents"]
+    work_in(repo, first, "a\n")
+    work_in(repo, second, "b\n")
+    repo.fail("p[c]/build")
+    repo.choose("p[a]/approval", "approve")
+    assert repo.choose("p[b]/approval", "reject")["action"] == "done"
+    assert not findings(repo, "--commit", "w/a", "--require", "approval.approve")
+    assert set(re.findall(r"p\[\w\]", page(repo, "--commit", "w/a"))) == {"p[a]"}
+    assert "`reject` was chosen" in findings(repo, "--commit", "w/b", "--require", "approval.approve")
+    assert findings(repo, "--commit", "w/c")
+
+
+def test_uncommitted_work_is_committed_as_it_was_approved_whatever_came_after(repo):
+    repo.start(CHANGE)
+    repo.write("app.py", "two \n")
+    repo.write("new.bin", b"\0\1")
+    repo.complete("build", "--exec")
+    repo.choose("approval", "approve")
+    repo.write("app.py", "later\n")
+    made = proofs.commit_work(Project(str(repo.root)), "s", "Mend it")
+    assert not findings(repo, "--commit", made)
+    assert repo.git("log", "--format=%s", made).split("\n") == ["Mend it", "work", ""]
+    assert (repo.root / "app.py").read_text() == "later\n" and not repo.git("diff", "--cached")

@@ -7,10 +7,11 @@ from typing import Iterator
 
 from maestroctl.core.run.ledger import proof
 from maestroctl.core.run.ledger.proof import Seen
-from maestroctl.core.run.state import DONE, State
+from maestroctl.core.run.state import State
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.requirements import names, split
 from maestroctl.errors import Setup
+from maestroctl.features import proofs
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import git
@@ -56,6 +57,17 @@ class Commits:
             self._found[repository] = trees.of_commit(repository, revision) if revision else None
         return self._found[repository]
 
+    def carried(self) -> Project | None:
+        """The copies of runs that the commit of the project's own repository carries."""
+        code = self.of(".")
+        return proofs.unpack(self.project, code.commit, f"{self.scratch}/carried") if code and code.commit else None
+
+    def own_item(self, flow: Flow, state: State) -> str | None:
+        """The item of a `for_each` that made the commits by itself. What the other items did says nothing of them."""
+        codes = {seen.repository: self.of(seen.repository) for seen in proof.all_seen(state)}
+        needed = (proof.required(flow, state, repository, code.tree) for repository, code in codes.items() if code)
+        return proof.own_item(state, [seen for each in needed for seen in each])
+
     def holds(self, seen: Seen) -> bool:
         """Whether that is the code of its repository's commit."""
         code = self.of(seen.repository)
@@ -77,11 +89,13 @@ class Commits:
 
     def faults(self, flow: Flow, state: State, code: list[Json], required_steps: list[str]) -> Iterator[str]:
         """Why a run does not prove them. `code` is from `code_of`."""
-        if state.status != DONE:
+        if not proof.is_final(flow, state):
             yield f"the run is {state.status}, and only one that is done proves a commit"
             return
+        item = self.own_item(flow, state)
         for step, why in proof.passed_over(flow, state):
-            yield f"`{step}` binds the code and has no result: {why}"
+            if not proof.is_beside(step, item):
+                yield f"`{step}` binds the code and has no result: {why}"
         bound = [row["repository"] for row in code if any(step["required"] for step in row["steps"])]
         asked = [row for row in code if row["repository"] in bound and self.revision(row["repository"])]
         unbound = [repository for repository in self._revisions if repository and repository not in bound]

@@ -73,23 +73,29 @@ class _Audit:
     def __init__(self, project: Project, verb: check.Verify, scratch: str) -> None:
         self.project, self.verb = project, verb
         self.commits = commits.Commits(project, verb.commit, scratch) if verb.commit else None
+        self.carried = self.commits.carried() if self.commits else None
         self.signers = None if verb.signers is None else _read_signers(verb.signers)
 
     def runs(self) -> list[dict[str, Json]]:
         if self.verb.slug is not None:
-            RunStore(self.project, self.verb.slug).existing_folder()
-            return [self.run(self.verb.slug)]
+            slug = self.verb.slug
+            copy = [self.run(self.carried, slug)] if self.carried and slug in slugs(self.carried) else []
+            if copy and (copy[0]["ok"] or not RunStore(self.project, slug).folder()):
+                return copy
+            RunStore(self.project, slug).existing_folder()
+            return [self.run(self.project, slug)]
         if self.commits:
             return self._runs_that_prove(self.commits)
         stores = [RunStore(self.project, slug) for slug in slugs(self.project, or_lost=True)]
-        return [self.run(store.slug) for store in stores if not _is_elsewhere(store)]
+        return [self.run(self.project, store.slug) for store in stores if not _is_elsewhere(store)]
 
     def _runs_that_prove(self, asked: commits.Commits) -> list[dict[str, Json]]:
         """If none does, the one that comes nearest: the latest that saw the code, or else the latest that saw any."""
-        bound: list[tuple[bool, str, str]] = []
-        for slug in slugs(self.project):
+        bound: list[tuple[bool, str, str, Project]] = []
+        found = [(home, slug) for home in (self.carried, self.project) if home for slug in slugs(home)]
+        for home, slug in found:
             try:
-                store = RunStore(self.project, slug, as_on_a_fresh_clone=True)
+                store = RunStore(home, slug, as_on_a_fresh_clone=True)
                 if store.folder() is None:  # only the record has it, as for a run on another branch
                     continue
                 state = store.load()
@@ -98,18 +104,18 @@ class _Audit:
                 self.project.notify(f"The run `{slug}` cannot be read, so it proves nothing.")
                 continue
             if seen:
-                bound.append((any(map(asked.holds, seen)), state.updated_at, slug))
-        bound.sort(reverse=True)
-        runs = [
-            self.run(slug) for slug in [slug for saw_it, _, slug in bound if saw_it] or [each[2] for each in bound[:1]]
-        ]
-        return [run for run in runs if run["ok"]] or runs[:1]
+                bound.append((any(map(asked.holds, seen)), state.updated_at, slug, home))
+        bound.sort(key=lambda each: each[:3], reverse=True)
+        runs = [self.run(home, slug) for _, _, slug, home in [each for each in bound if each[0]] or bound[:1]]
+        carried = {run["slug"] for run in runs if run["ok"] and run["in_commit"]}
+        return [run for run in runs if run["ok"] and (run["in_commit"] or run["slug"] not in carried)] or runs[:1]
 
-    def run(self, slug: str) -> dict[str, Json]:
+    def run(self, home: Project, slug: str) -> dict[str, Json]:
+        """`home` is the project, or the copies that the commit carries."""
         run: dict[str, Json] = {"slug": slug, "status": "unreadable", "events": 0, **{name: [] for name in _LISTS}}
-        faults = list(_against_the_record(RunStore(self.project, slug)))
+        faults = list(_against_the_record(RunStore(home, slug))) if home is self.project else []
         try:
-            store = RunStore(self.project, slug, as_on_a_fresh_clone=True)
+            store = RunStore(home, slug, as_on_a_fresh_clone=True)
             if store.folder() is not None:
                 state = store.load()
                 run.update(status=state.status, events=state.seq, **audit.evidence(state), **proof.facts(state))
@@ -123,7 +129,7 @@ class _Audit:
         except _NOT_AN_ENGINES:
             faults.append(("ledger", "the ledger holds values that no engine wrote"))
         findings = [{"slug": slug, "rule": rule, "message": message} for rule, message in faults]
-        return {**run, "ok": not findings, "findings": findings}
+        return {**run, "in_commit": home is not self.project, "ok": not findings, "findings": findings}
 
     def _faults(self, store: RunStore, state: State, run: dict[str, Json]) -> Iterator[tuple[str, str]]:
         """Each with its rule. What else is learnt on the way is added to `run`."""
@@ -131,24 +137,26 @@ class _Audit:
         if fault := audit.replay_fault(state, flow_of):
             yield "replay", fault
         if not (self.verb.all and state.is_over) or self.commits:  # later work may change a finished run's files
-            yield from (("approval", fault) for fault in _changed_approvals(self.project, state))
+            yield from (("approval", fault) for fault in _changed_approvals(self.project, store.project, state))
         run["cautions"] = cautions(ledger.events(state), flow_of)
         flow = flow_of(state.pin)
         for path, requirement in policies.broken(flow, state) if flow else ():
             yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
-        unmet = {requirement: _unmet(flow, state, requirement) for requirement in self.verb.require}
-        yield from (("require", f"--require {requirement}: {fault}") for requirement, fault in unmet.items() if fault)
         run["code"] = commits.code_of(flow, state, self.commits) if flow else []
+        required = [_placed(flow, run["code"], requirement) for requirement in self.verb.require]
+        unmet = {requirement: _unmet(flow, state, requirement) for requirement in required}
+        yield from (("require", f"--require {requirement}: {fault}") for requirement, fault in unmet.items() if fault)
         if flow and self.commits:
+            _leave_out_other_items(run, self.commits.own_item(flow, state))
             met = [requirement for requirement, fault in unmet.items() if not fault and requirement != DONE]
             yield from (("commit", fault) for fault in self.commits.faults(flow, state, run["code"], met))
         if self.signers is not None:
-            yield from (("signers", fault) for fault in self._unsigned(state, self.signers, run))
+            yield from (("signers", fault) for fault in self._unsigned(state, self.signers, required, run))
 
-    def _unsigned(self, state: State, signers: bytes, run: dict[str, Json]) -> list[str]:
+    def _unsigned(self, state: State, signers: bytes, required: list[str], run: dict[str, Json]) -> list[str]:
         signatures, quorum = Signatures(state, signers), self.verb.quorum or 1
         run["signatures"] = [{"seq": seq, "key": key} for seq, key in signatures.good.items()]
-        faults = signatures.faults + signatures.lacking(self.verb.require, quorum)
+        faults = signatures.faults + signatures.lacking(required, quorum)
         if self.commits and not faults:  # else steps could be added to any signed run, for other code
             bound = [gate["step"] for gate in run["gates"] if self.commits.were_seen_by(gate["step"], run["code"])]
             if all(signatures.lacking([gate], quorum) for gate in bound):
@@ -168,12 +176,29 @@ def _read_signers(path: str) -> bytes:
     return signers
 
 
-def _changed_approvals(project: Project, state: State) -> Iterator[str]:
-    files = DiskFiles(project)
+def _placed(flow: Flow | None, code: list[Json], requirement: str) -> str:
+    """A step that the workflow lacks means the one of that name, in a part of it, that saw the commit."""
+    path = split(requirement)[0]
+    saw_it = (step["step"] for row in code for step in row["steps"] if step["required"] and step["tree"] == row["tree"])
+    inner = [step for step in saw_it if step.endswith(f"/{path}")]
+    is_inside = flow and len(inner) == 1 and requirement != DONE and find_location(flow, path) is None
+    return inner[0] + requirement[len(path) :] if is_inside else requirement
+
+
+def _leave_out_other_items(run: dict[str, Json], item: str | None) -> None:
+    lists = [run[name] for name in ("results", "choices", "tests", "gates", "accepted", "unfinished")]
+    for rows in [*lists, *(row["steps"] for row in run["code"])]:
+        rows[:] = [row for row in rows if not proof.is_beside(row["step"], item)]
+
+
+def _changed_approvals(project: Project, home: Project, state: State) -> Iterator[str]:
+    """`home` has the run's folder."""
+    in_project, in_home = DiskFiles(project), DiskFiles(home)
     for gate, approved in state.approvals.items():
         for path in approved.gone:
             yield f"{path}, which `{gate}` approved, was accepted as gone"
         for path, sight in approved.files.items():
+            files = in_home if path.startswith(f"{state.folder}/") else in_project
             if sight != UNHASHED and files.differs(path, sight):
                 now = "has changed" if is_hash(files.look(path)) else f"is {files.look(path)}"
                 yield f"{path}, which `{gate}` approved, {now}"

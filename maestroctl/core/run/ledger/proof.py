@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Iterator, NamedTuple
 from maestroctl.core.run import bindings, ledger, tested
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, is_within
-from maestroctl.core.run.state import DONE, FAILED, FINISHED, SKIPPED
-from maestroctl.core.workflow.model import Parallel, Subworkflow
+from maestroctl.core.run.state import DONE, FAILED, FINISHED, RUNNING, SKIPPED
+from maestroctl.core.workflow.model import Parallel, Subworkflow, split_branch
 
 if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import Frame, State, Step
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
 
@@ -25,6 +25,13 @@ class Seen(NamedTuple):
     folder: str
     repository: str  # from the root. It is the folder, unless that is a worktree
     tree: str  # empty if the code changed under the step
+
+
+def is_final(flow: Flow, state: State) -> bool:
+    """Whether the run has done all that vouches for its code: it is done, or only at steps that publish that code."""
+    active = [find_location(flow, path) for path in state.cursors] if state.status == RUNNING and not state.hold else []
+    publishing = (location and getattr(location.node, "publishes", False) for location in active)
+    return state.status == DONE or (bool(active) and all(publishing))
 
 
 def all_seen(state: State) -> list[Seen]:
@@ -69,6 +76,30 @@ def _standing(flow: Flow, state: State, repository: str) -> list[Seen]:
                 ]
             found.append(seen)
     return found
+
+
+def own_item(state: State, needed: list[Seen]) -> str | None:
+    """The item of a `for_each` that made this code in a worktree of its own, and holds all that vouch for it."""
+    folders = {seen.folder for seen in needed}
+    names = {name for name, row in state.worktrees.items() if row.path in folders and row.commit != row.base}
+    holders: list[tuple[str, Step | Frame]] = [*state.steps.having("worktree"), *state.frames.having("worktree")]
+    paths = [path for path, row in holders if row.worktree in names]
+    first = paths[0] if paths else ""
+    for item in (first[: end + 1] for end, char in reversed([*enumerate(first)]) if char == "]"):
+        holds_all = all(is_within(path, item) for path in [*paths, *(seen.step for seen in needed)])
+        if holds_all and state.steps[_parallel_of(item)].iterates:
+            return item
+    return None
+
+
+def is_beside(path: str, item: str | None) -> bool:
+    """Whether a step lies in another item of the same `for_each`."""
+    return item is not None and path.startswith(f"{_parallel_of(item)}[") and not is_within(path, item)
+
+
+def _parallel_of(item: str) -> str:
+    around, slash, last = item.rpartition("/")
+    return around + slash + split_branch(last)[0]
 
 
 def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:

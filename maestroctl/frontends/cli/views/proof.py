@@ -37,7 +37,9 @@ def markdown(report: Json) -> str:
 def _run(run: Json, findings: list[Json]) -> list[list[str]]:
     commits = [row["commit"][:12] for row in run["code"] if row["commit"]]
     verdict = "is not verified" if not run["ok"] else f"proves {', '.join(commits)}" if commits else "follows its rules"
-    state = f"The run is {_code(run['status'])}, after {counted(run['events'], 'event')}."
+    is_publishing = run["ok"] and commits and run["status"] == "running"
+    status = "had come to the step that publishes it" if is_publishing else f"is {_code(run['status'])}"
+    state = f"The run {status}, after {counted(run['events'], 'event')}."
     return [
         [f"## Maestro: the run {_code(run['slug'])} {verdict}", "", state],
         _section("Findings", [_code(each["message"]) for each in findings if each["slug"] in (run["slug"], None)]),

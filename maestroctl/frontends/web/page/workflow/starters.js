@@ -43,7 +43,7 @@ const ROUTED = `${NODE} next routes on_fail`;
 const WORK = `${ROUTED} outputs artifact retries retry_delay isolate binds timeout`;
 const KEYS = {
   agent: `${WORK} instruction inputs skill agent model effort runtime execution fresh writes check brief knowledge`,
-  script: `${WORK} run stdin env cwd once exclusive tests`,
+  script: `${WORK} run stdin env cwd once publishes exclusive tests`,
   gate: `${NODE} prompt shows options binds auto timeout on_timeout`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
   parallel: `${ROUTED} branches for_each steps max_parallel join on_branch_fail isolate`,

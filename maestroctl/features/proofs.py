@@ -1,0 +1,92 @@
+"""Commits that carry their proof: a copy of a run's ledger, which `verify --commit` reads from the commit itself.
+
+The copy is no run. So it is never listed or resumed, and git can check it out beside the run that it was taken from.
+Making a commit here touches no branch, index or working file.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from contextlib import contextmanager
+from typing import Iterator
+
+from maestroctl.core.run.ledger import proof
+from maestroctl.core.run.state import State
+from maestroctl.errors import CheckFailed
+from maestroctl.system import files, git
+from maestroctl.system.project import LEDGER, TRACKED_RUNS, Project
+from maestroctl.system.project.store import RunStore
+from maestroctl.system.trees import TreeStore
+from maestroctl.system.trees.repository import Repository
+
+PROOFS = f"{TRACKED_RUNS}/_proofs"  # where nothing is code, under a name that no slug can have
+
+
+def unpack(project: Project, commit: str, scratch: str) -> Project:
+    """A project in an empty folder, whose runs are the copies that a commit carries."""
+    repository, index = Repository(project.root, scratch, []), f"{scratch}/index"
+    copies = Project(f"{scratch}/project")
+    os.makedirs(f"{scratch}/objects")
+    if git.run(project.root, "ls-tree", "-d", commit, "--", PROOFS):
+        repository.git("read-tree", f"{commit}:{git.prefix_of(project.root)}{PROOFS}", index=index)
+        into = f"--prefix={copies.path(TRACKED_RUNS)}/"
+        repository.git("-c", "core.symlinks=false", "checkout-index", "--all", into, index=index)
+    return copies
+
+
+def attach(project: Project, slug: str, commit: str) -> str:
+    """A new commit on top of that one, with the same code and a copy of the run as it now stands."""
+    state = RunStore(project, slug).load()
+    if not state.folder.startswith(TRACKED_RUNS):
+        raise CheckFailed(f"the run `{slug}` has `state: local`, so its ledger must stay out of git")
+    home = f"{git.prefix_of(project.root)}{PROOFS}/{slug}"
+    with _index_of(project, commit) as index:
+        for name in _needed(project, state):
+            source = project.path(state.folder, name)
+            blob = git.line(project.root, "hash-object", "-w", "--no-filters", "--", source)
+            entry = os.fsencode(f"100644 {blob}\t{home}/{name}\0")
+            git.run(project.repository(), "update-index", "-z", "--index-info", stdin=entry, env=index)
+        return _commit(project, index, commit, f"Add the proof of {commit[:12]}\n\nFrom the Maestro run {slug}.")
+
+
+def _needed(project: Project, state: State) -> Iterator[str]:
+    """What `verify` reads of a run's folder. The rest is not published."""
+    yield LEDGER
+    for folder in ("pinned", "outputs"):
+        yield from (f"{folder}/{name}" for name in files.names_in(project.path(state.folder, folder)))
+    for path in (path for _, approval in state.approvals.items() for path in approval.files):
+        if path.startswith(f"{state.folder}/") and os.path.isfile(project.path(path)):
+            yield os.path.relpath(path, state.folder)
+
+
+def commit_work(project: Project, slug: str, message: str) -> str:
+    """A commit of the checkout's code as the run last bound it, on top of where the run began. Raises UnknownTree."""
+    state = RunStore(project, slug).load()
+    seen = [each.tree for each in proof.all_seen(state) if each.folder == "." and each.tree]
+    trees = TreeStore(project, state.id or slug)
+    base = trees.of_commit(".", state.bases["."]) if seen and "." in state.bases else None
+    if not (base and base.commit):
+        raise CheckFailed(f"the run `{slug}` has bound no code in this checkout's repository")
+    if base.tree == seen[-1]:
+        raise CheckFailed(f"the run `{slug}` has changed no code")
+    patch = trees.whole_patch(".", base.tree, seen[-1], [])
+    with _index_of(project, base.commit) as index:
+        git.run(project.repository(), "apply", "--cached", "--whitespace=nowarn", stdin=patch, env=index)
+        return _commit(project, index, base.commit, message)
+
+
+@contextmanager
+def _index_of(project: Project, commit: str) -> Iterator[dict[str, str]]:
+    """The variables that have git use a scratch index, which starts as that commit."""
+    with tempfile.TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        git.run(project.root, "read-tree", commit, env=index)
+        yield index
+
+
+def _commit(project: Project, index: dict[str, str], parent: str, message: str) -> str:
+    tree = git.run(project.root, "write-tree", env=index).decode().strip()
+    signs = git.line(project.root, "config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
+    flags = ["-p", parent, *(["--gpg-sign"] if signs else [])]
+    return git.run(project.root, "commit-tree", *flags, tree, stdin=f"{message}\n".encode()).decode().strip()
