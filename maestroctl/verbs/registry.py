@@ -38,7 +38,7 @@ GROUPS = {  # the module that declares each, beside its handlers
 }
 # The verbs that `help` opens with.
 COMMON = (
-    *("install", "demo", "answer", "doctor", "run", "runs", "status"),
+    *("install", "demo", "do", "answer", "doctor", "run", "runs", "status"),
     *("explain", "log", "validate", "test", "ui", "shell"),
 )
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
