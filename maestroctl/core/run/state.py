@@ -120,6 +120,8 @@ class Step(HoldsOutputs):
     iterates: bool = field(FLAG, "Whether they are the items of a `for_each`.", default=False)
     queue: list[str] = field(TEXTS, "Those that have not started.", default=[])
     running: int = field(WHOLE, "How many are running.", default=0)
+    resting: list[str] = field(TEXTS, "Those of them that wait for people, and hold no slot.", default=[])
+    returning: list[str] = field(TEXTS, "Those that have been answered, and wait for a slot, in turn.", default=[])
     successes: int = field(WHOLE, "How many have succeeded, where `join` is a number.", default=0)
     stopping: str | None = field(
         Choice("join", "cancel"), "What is to end it, once the clean-ups inside it have run.", default=None
@@ -290,11 +292,12 @@ class Attempt(Record):
     relying: list[str] = field(TEXTS, "The steps that begin with it, and rely on bound results.", default=[])
     watch: Watch | None = field(Nested(Watch), "Its `writes`.", default=None)
     sleep: Sleep | None = field(Nested(Sleep), "A wait, a gate's `timeout` or a `retry_delay`.", default=None)
+    lacks_slot: bool = field(FLAG, "Whether its branch waits for room under `max_parallel`.", default=False)
 
     @property
     def is_queued(self) -> bool:
-        """Whether it only waits for a setup that another step runs."""
-        return self.setup is not None and self.command is None
+        """Whether it only waits for a slot, or for a setup that another step runs."""
+        return self.lacks_slot or (self.setup is not None and self.command is None)
 
 
 class Question(Record):

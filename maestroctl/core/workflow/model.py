@@ -474,10 +474,18 @@ class Parallel(Routed):
     for_each: Json = field(Value("template"), "A list, or one reference to a list.", default=None)
     steps: Mapping[str, Node] = field(Keyed(NODE), "The nodes that run for each item.", default={})
     start: str = field(TEXT, "The first of `steps`.", default="", derived=True)
-    max_parallel: int | None = field(POSITIVE, "How many branches may run at once.", default=None)
+    max_parallel: int | None = field(POSITIVE, "How many branches may be at work at once.", default=None)
+    summary: list[str] | None = field(
+        ListOf(TEXT), "Report on its branches together, with the latest of each of these outputs in each.", default=None
+    )
     join: str = field(JOIN, "When to go on: `all`, `any`, `settled` (whatever happened) or N successes.", default="all")
     on_branch_fail: str = field(Choice("fail_all", "continue", "ask"), "What a failed branch does.", default="fail_all")
     isolate: Isolation | None = field(ISOLATION, "Give each branch a git worktree.", default=None)
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether each branch ends before the next begins, even if it waits for a person: they share their files."""
+        return self.max_parallel == 1 and not self.isolate
 
     @property
     def enough(self) -> int | None:

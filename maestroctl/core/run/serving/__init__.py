@@ -75,7 +75,7 @@ def next_action(
         return builder.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
     ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
-    action = builder.workers(ready) if ready else builder.other_than_workers()
+    action = builder.workers(ready) if ready else builder.other_than_workers(bool(in_flight))
     is_awaited = in_flight and isinstance(action, actions.Sleep)  # the call that brings a result looks at the time too
     return actions.Wait() if is_awaited else action, list(in_flight)
 
@@ -93,14 +93,21 @@ class ActionBuilder:
         agents = [actions.RunAgent(**self.assignment(location_at(self.flow, path), attempt)) for path, attempt in ready]
         return agents[0] if len(agents) == 1 else actions.RunAgents(agents=agents)
 
-    def other_than_workers(self) -> actions.Action:
+    def other_than_workers(self, has_workers: bool) -> actions.Action:
+        """Under `max_parallel`, a question is put off while there is work, which a lead that asked could not do."""
         due = [
             (turn, attempt.order, path)
             for turn, wants in enumerate(_TURN)
             for path, attempt in open_attempts(self.state, wants)
         ]
         due += [(_TURN.index("gate"), question.order, path) for path, question in self.state.questions.items()]
+        if has_workers or any(_TURN[turn] == "lead" for turn, _, _ in due):
+            due = [row for row in due if WANTS[_TURN[row[0]]].who != "person" or not self._is_in_a_queue(row[2])]
         return self.other(min(due)[2]) if due else actions.Wait()
+
+    def _is_in_a_queue(self, path: str) -> bool:
+        around = location_at(self.flow, split_branch(path)[0]).outward()
+        return any(getattr(each.node, "max_parallel", None) for each in around)
 
     def other(self, path: str) -> actions.Action:
         """The action for a cursor that does not wait for a worker."""
