@@ -306,9 +306,29 @@ def check_shape(flow, state, rebased):
     for path, step in state.steps.items():
         assert location_at(flow, path).node.type == step.type
         statuses = [state.frames[f"{path}[{name}]"].status for name in step.branches]
-        assert step.running <= (getattr(location_at(flow, path).node, "max_parallel", None) or 99) or rebased
+        check_slots(state, path, location_at(flow, path).node, rebased)
         assert step.running == statuses.count("running")
     assert state.is_over or state.cursors
+
+
+def check_slots(state, path, node, rebased):
+    """No more branches are at work than may be, and none waits for a slot that only a person's question holds."""
+    if not (limit := getattr(node, "max_parallel", None)):
+        return
+    step = state.steps[path]
+    asked = {*state.questions, *(at for at, row in state.attempts.items() if row.wants in ("gate", "interview"))}
+    served = {
+        at for at, row in state.attempts.items() if row.wants in ("worker", "lead", "script") and not row.is_queued
+    }
+    running = [f"{path}[{name}]/" for name in step.branches if state.frames[f"{path}[{name}]"].status == "running"]
+    cursors = [{at for at in (*state.attempts, *state.questions) if at.startswith(branch)} for branch in running]
+    assert sum(bool(each & served) for each in cursors) <= limit or rebased
+    if node.takes_turns:
+        assert step.running <= 1 or rebased
+    elif step.status == "running" and not (rebased or step.stopping or state.returns or state.hold):
+        needs = (state.frames[f"{path}[{name}]"].needs for name in step.queue)
+        if step.returning or not all(needs):
+            assert sum(not each or not each <= asked for each in cursors) >= limit, "a slot is left unused"
 
 
 def check_times(state, event):

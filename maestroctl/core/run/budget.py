@@ -154,7 +154,8 @@ def _due(state: State) -> dict[str, Attempt]:
     return {
         path: attempt
         for path, attempt in state.attempts.items()
-        if _who(attempt) in ("worker", "script") and attempt.check is None and not _is_cleanup(state, path)
+        if _who(attempt) in ("worker", "script") and attempt.check is None
+        if not (attempt.lacks_slot or _is_cleanup(state, path))
     }
 
 

@@ -244,6 +244,8 @@ def _answer(t: Transition, event: Answer) -> None:
 
 
 def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
+    if attempt.lacks_slot:
+        raise Refused("wrong_verb", f"`{event.step}` waits for room under `max_parallel`", claims.what_is_due(t.state))
     location, wants = location_at(t.flow, event.step), "setup" if attempt.is_queued else attempt.wants
     astray = worktrees.note_commits(t, location) if location.worktrees(t.state) else None
     if isinstance(event, Completed) and wants in ("worker", "lead"):
@@ -299,7 +301,7 @@ def _settle(t: Transition, event: Event, was_blocked: bool) -> None:
     blocked = bool(state.hold) or state.status == PAUSED
     # Work that this call made ready is not served while the run is blocked. The call that unblocks it serves it.
     for path, attempt in state.attempts.items() if blocked or was_blocked else ():
-        if attempt.call == (t.call if blocked else None):
+        if attempt.call == (t.call if blocked else None) and not attempt.lacks_slot:
             state.attempts.edit(path).call = None if blocked else t.call
     if not blocked and t.flow.watches_code:
         code.note_served(t)

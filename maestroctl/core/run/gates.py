@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import skipping
-from maestroctl.core.run.locations import StepLocation, location_at
+from maestroctl.core.run import holds, skipping
+from maestroctl.core.run.locations import Sequence, StepLocation, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Question, State
 from maestroctl.core.workflow import restrictions
@@ -71,9 +71,23 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
         is_in_one = any(step.is_cleanup for step in location_at(flow, path).outward())
         left = "Give up this clean-up, run the others" if is_in_one else "Stop all work, run the clean-ups"
         options["abort"] = ("Abort", f"{left}, and end the run as failed.")
+    if alone := aborted_alone(flow, question):
+        options["abort"] = ("Abort", f"Give up `{alone.path}`. The branches beside it go on.")
     if question.kind == "changed" and restrictions.is_restricted(location_at(flow, path).node):
         del options["accept"]
     return options
+
+
+def aborted_alone(flow: Flow, question: Question) -> Sequence | None:
+    """The branch that `abort` ends in place of the run: the nearest of a `join: settled`, which is to outlast any."""
+    if question.kind in holds.KINDS or "[" not in question.step:
+        return None
+    for step in location_at(flow, split_branch(question.step)[0]).outward():
+        if step.is_cleanup:
+            break
+        if step.sequence.owner and getattr(step.sequence.owner.node, "join", None) == "settled":
+            return step.sequence
+    return None
 
 
 def recovery_prompt(question: Question) -> str:

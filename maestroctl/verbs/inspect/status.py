@@ -213,6 +213,7 @@ def waiting(
         if builder and attempt and (ballot := votes.under_way(state, location_at(builder.flow, path), facts.files)):
             asked["votes"] = [{"option": vote.option, "who": vote.who, "via": vote.via} for vote in ballot.votes()]
         on = "its worktree's setup" if attempt and attempt.setup else WAITS_ON[wants]
+        on = "room under `max_parallel`" if attempt and attempt.lacks_slot else on
         if attempt and attempt.sleep:
             on, asked["until"] = on if wants == "gate" else sleeps.what_for(attempt), attempt.sleep.until
         yield {"step": path, "on": on, "why": _why(accounts.get(path, [])), **asked}

@@ -32,6 +32,9 @@ def answer_one(t: Transition) -> bool:
         if attempt.option is None and _may_answer(t, location) and _answer(t, location):
             t.run_agenda()
             return True
+    if t.share_out_slots():  # what it has left to people
+        t.run_agenda()
+        return True
     return False
 
 

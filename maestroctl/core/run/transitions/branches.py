@@ -130,7 +130,11 @@ def give_up_on(state: State, location: StepLocation, names: list[str]) -> None:
 def take_ready(state: State, location: StepLocation, node: Parallel) -> list[Sequence]:
     """Mark as running the queued branches that may start now."""
     step = state.steps.edit(location.path)
-    room = len(step.queue) if node.max_parallel is None else node.max_parallel - step.running
+    step.resting, step.returning = (
+        [name for name in names if frame_of(state, location, name).status == RUNNING]
+        for names in (step.resting, step.returning)
+    )
+    room = len(step.queue) if node.max_parallel is None else node.max_parallel - step.running + len(step.resting)
     ready: dict[str, Sequence] = {}
     for name in step.queue:
         if len(ready) >= room:

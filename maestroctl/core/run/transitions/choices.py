@@ -131,6 +131,9 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         holds.mark_answered(state, question)
     else:
         state.questions.discard(question.step)
+    if option == "abort" and not t.is_format_1 and (alone := gates.aborted_alone(t.flow, question)):
+        moves.abort_branch(t, alone, f"a person gave it up: {gates.recovery_prompt(question)}", location.path)
+        return
     if option == "abort":
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason, location.path)

@@ -91,17 +91,22 @@ def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None
 def retake(t: Transition) -> None:
     """Have the attempts that were held back, and so never served, begin with the code as it is now."""
     for path, row in t.state.attempts.items():
-        is_held_back = row.call is None and row.check is None and (row.trees or row.watch)
-        if is_held_back and not (row.command and t.files.has_started(t.state, row.claim)):
-            attempt = t.state.attempts.edit(path)
-            attempt.trees = {folder: t.files.tree(t.state, folder) for folder in row.trees}
-            attempt.watch = row.watch and writes.watch(t.state, t.files, row.watch.trees, row.watch.patterns)
+        if row.call is None:
+            retake_attempt(t, path)
+
+
+def retake_attempt(t: Transition, path: str) -> None:
+    row = t.state.attempts[path]
+    if row.check is None and (row.trees or row.watch) and not (row.command and t.files.has_started(t.state, row.claim)):
+        attempt = t.state.attempts.edit(path)
+        attempt.trees = {folder: t.files.tree(t.state, folder) for folder in row.trees}
+        attempt.watch = row.watch and writes.watch(t.state, t.files, row.watch.trees, row.watch.patterns)
 
 
 def note_served(t: Transition) -> None:
     """An agent that has been served may change the code, so what it relied on is not looked at again."""
     for path, attempt in t.state.attempts.having("relying"):
-        if attempt.wants not in ("script", "gate", "delay"):
+        if attempt.wants not in ("script", "gate", "delay") and not attempt.lacks_slot:
             t.state.attempts.edit(path).relying = []
 
 

@@ -171,7 +171,7 @@ def _enter(t: Transition, location: StepLocation, frame: Frame) -> None:
     step = state.steps.edit(location.path)
     step.visits, step.spent, step.era = step.visits + 1, _spent(step, frame) + 1, frame.era
     step.order, step.call, step.started_at = state.next_tick(), t.call, t.at
-    step.baseline, step.branches, step.worktree = {}, [], None
+    step.baseline, step.branches, step.resting, step.returning, step.worktree = {}, [], [], [], None
     if location.node.keeps_history:
         step.history = step.history or []
     t.entered.add(location.path)
@@ -456,6 +456,11 @@ def abort_run(t: Transition, root: Sequence, reason: str, at: str = "") -> None:
     end_early(t, root, Ending(status=FAILED, reason=reason, aborted=True), "the run was aborted", at)
     if t.flow.has_cleanups and at and (cleanup := cleanups.running_around(t.state, location_at(t.flow, at))):
         give_up(t, cleanup, "a person gave it up")
+
+
+def abort_branch(t: Transition, branch: Sequence, reason: str, at: str) -> None:
+    t.state.returns = [wish for wish in t.state.returns if not is_within(wish.step, branch.path)]
+    end_early(t, branch, Ending(status=FAILED, reason=reason, aborted=True), "its branch was given up", at)
 
 
 def cancel_run(t: Transition, root: Sequence, why: str) -> None:

@@ -27,7 +27,7 @@ def check(subject: Subject) -> None:
         return
     writes = _Writers(subject)
     for scope, node in subject.nodes:
-        if isinstance(node, Parallel) and node.max_parallel != 1:
+        if isinstance(node, Parallel) and not node.takes_turns:
             first: dict[_Path, str | None] = {}
             for branch, inner in scope.inside(node).items():
                 for path, text in writes.of(inner, node).items():

@@ -169,7 +169,7 @@ class _Read:
 
     def _from_another_branch(self) -> Gap | None:
         node = self.source
-        is_concurrent = isinstance(node, Parallel) and node.branches and node.max_parallel != 1
+        is_concurrent = isinstance(node, Parallel) and node.branches and not node.takes_turns
         races = is_concurrent and self.names[4:5] != ["status"]
         return Gap(f"until the branch `{self.names[3]}` has ended") if races and self._is_unguarded() else None
 
