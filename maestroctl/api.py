@@ -18,6 +18,7 @@ from maestroctl.frontends.cli import main, pack_command, terminal
 from maestroctl.frontends.cli.flags import CommandLine, flag_of
 from maestroctl.frontends.cli.views import layout
 from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
+from maestroctl.syntax.diff import FileDiff, read_diff
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, git, lock, logs
 from maestroctl.system.project import LOCAL, Project, settings, variables, workers
@@ -26,10 +27,12 @@ from maestroctl.system.redaction import redact
 from maestroctl.verbs import admission, replies
 from maestroctl.verbs.pack_commands import PackCommand
 from maestroctl.verbs.registry import Verb
+from maestroctl.wording import counted, listed
 
 __all__ = [
     "CheckFailed",
     "Fault",
+    "FileDiff",
     "Json",
     "Problem",
     "Refused",
@@ -41,12 +44,15 @@ __all__ = [
     "command_line",
     "commit_of_work",
     "commit_with_proof",
+    "counted",
     "did_you_mean",
+    "difference",
     "fenced",
     "find_faults",
     "git",
     "hand_over",
     "layout",
+    "listed",
     "load_yaml",
     "local_path",
     "locked",
@@ -55,6 +61,7 @@ __all__ = [
     "pack_dir",
     "parameters",
     "path_fault",
+    "read_diff",
     "read_json",
     "read_text",
     "read_yaml",
@@ -215,6 +222,13 @@ def read_yaml(path: str, schema: dict[str, Any]) -> YamlFile:
 def repositories() -> list[tuple[str, str]]:
     """The name of each of the project's repositories, with its path from the root."""
     return [(each.name, each.path) for each in _repositories(_project())]
+
+
+def difference(repository: str, base: str | None, commit: str | None = None) -> tuple[str, str]:
+    """The tree of a commit, or else of the working files, and its patch from `base`. With no base, all is new."""
+    from maestroctl.features.findings import difference
+
+    return difference.difference(_project(), repository, base, commit)
 
 
 def test_changes(
