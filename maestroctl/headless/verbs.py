@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.workflow.model import MODES, RUNTIMES
 from maestroctl.record import FLAG, TEXT, TEXTS, Choice, Json, ListOf, Number, Text, field
+from maestroctl.verbs.drive import InWords
 from maestroctl.verbs.registry import PROSE, AsText, OnRun, Verb, verb
 
 PARKED_EXIT = 5
@@ -32,6 +33,14 @@ class Driven(WithRuntime):
 
     def ends_with(self, reply: Json) -> int:
         return PARKED_EXIT if reply["event"] == "parked" else super().ends_with(reply)
+
+
+@verb("do", "frontends.cli.words:do", "do 'add a --json flag to export' --runtime claude --allow exec")
+class Do(InWords, Driven):
+    """Do what your words ask for: make a change, fix a bug, review, ship, or resume a run. It ends as `run` does."""
+
+    words: list[str] = field(ListOf(PROSE), "What you want. With none, it names the unfinished runs.", default=[])
+    slug: str | None = field(TEXT, "The run's name. Made up, if the words have none either.", default=None)
 
 
 @verb(

@@ -59,7 +59,7 @@ def checked(folder: str, name: str | None = None) -> manifest.Pack:
     return pack
 
 
-def _remembered(project: Project, name: str, folder: str) -> manifest.Pack:
+def remembered(project: Project, name: str, folder: str) -> manifest.Pack:
     """The checked pack, from the project's cache while its files are unchanged. To check one takes up to 20 ms."""
     parts = ("cache", "packs", f"{name}.json")
     key = [__version__, assets.PACKAGE, folder, packs.code_stamp(folder)]
@@ -89,7 +89,7 @@ def _families(pack: manifest.Pack, folder: str) -> dict[str, Family]:
 def family(project: Project, word: str) -> dict[str, type[Verb]]:
     """The commands that begin with this word. Raises Setup if their pack is at fault."""
     for name, folder in packs.answering_to(project, word).items():
-        if found := _families(_remembered(project, name, folder), folder).get(word):
+        if found := _families(remembered(project, name, folder), folder).get(word):
             return found.verbs
     return {}
 

@@ -21,7 +21,7 @@ from maestroctl.system.project.workers import STARTED_BY
 
 SERVER = "maestro"
 _COMMAND = {"command": "python3", "args": [LAUNCHER, "mcp"]}
-_FIRST_RUN = f"{LEAD_SKILL} my-bug fix"
+_FIRST_RUN = f"{LEAD_SKILL} WHAT YOU WANT"
 
 
 class Host:

@@ -71,6 +71,8 @@ class CommandLine:
             elif word == "--" and self.verb.POSITIONAL:
                 for rest in words:
                     self.given.setdefault(self.verb.POSITIONAL, []).append((rest, False))
+            elif self.verb.POSITIONAL and len(flag.split()) > 1:  # a sentence, though it may open with a dash
+                self.given.setdefault(self.verb.POSITIONAL, []).append((word, False))
             elif word.startswith("--"):
                 self._flag(self.verb, flag, attached if equals else None, words)
             elif self.verb.POSITIONAL and (

@@ -24,7 +24,7 @@ _WAY_OUT = "If the person has asked you to stop, or you cannot go on, say so and
 
 def reason_to_go_on(event: Event, slug: str, serial: bool) -> str | None:
     context = Context(event.project, ENGINE, lambda line: None)
-    session = Session(context, Serving(slug=slug, exec=True, serial=serial), resuming=True)
+    session = Session(context, Serving(slug=slug, exec=True, serial=serial, terse=True), resuming=True)
     session.peek = True  # so it puts back no ledger
     action = _last_served(session) if _can_go_on(session) else None
     if not isinstance(action, (*_WORKERS, actions.RunScript, actions.RunLead)):
@@ -67,6 +67,8 @@ def _drives(project: Project, command: str, slug: str) -> bool:
         verbs.update(family.verbs)
     drivers = {name for name, verb in verbs.items() if issubclass(verb, Serving) or verb.RESUMES}
     is_driving = any(f" {name} " in f" {' '.join(words)} " for name in drivers) and "--peek" not in words
+    if any(word in ("begin", "do") and "maestro" in before for before, word in zip(words, words[1:])):
+        return True  # which names no slug
     return is_driving and ("--slug", slug) in zip(words, words[1:])
 
 

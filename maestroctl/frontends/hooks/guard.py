@@ -32,7 +32,7 @@ def _decide(event: host.Event) -> Json:
     may_be_about_runs = all(name in f"{folder} {subject}" for name in TRACKED_RUNS.split("/"))
     if may_be_about_runs and (written := _ledgers_written(tool, subject, folder)):
         return event.deny(_refusal(event.project.relative(written[0])))
-    if event.from_cursor and tool in _SHELLS and "--slug" in subject:  # its shell has no marker
+    if event.from_cursor and tool in _SHELLS and ("--slug" in subject or " begin" in subject):  # its shell has no marker
         for verb, arguments in _engine_calls(subject, folder):
             _note_lead(event, verb, arguments)
     return None
@@ -73,5 +73,7 @@ def _note_lead(event: host.Event, name: str, arguments: dict[str, Json]) -> None
 
     verb, slug = registry.find(name.replace("_", "-")), arguments.get("slug")
     serves = verb and issubclass(verb, registry.Serving) and not arguments.get("peek")
-    if serves and event.conversation and isinstance(slug, str) and is_slug(slug):
+    if name == "begin" and event.conversation:
+        leads.expect(event.project, event.conversation)
+    elif serves and event.conversation and isinstance(slug, str) and is_slug(slug):
         leads.note(event.project, [event.conversation], slug, serial=bool(arguments.get("serial")))

@@ -39,7 +39,8 @@ _ABOUT = {
     "capabilities": {"tools": {}},
     "instructions": """\
 Maestro's engine decides what happens next in a workflow run. Drive a run only when the person asks for it.
-`init` starts or resumes one. It and each answering tool return the next action, so do not call `next` between steps.
+`begin` takes all their words, and starts or resumes one; if it refuses, put its question to them. It and each \
+answering tool return the next action, so do not call `next` between steps. Set `terse` wherever a tool has it.
 An action's `reply` names the tool that answers it, and its arguments. Put the answer where `-` stands.
 - run_agent, run_agents: give each `prompt`, unchanged, to a fresh subagent, once for each `claim`. Send the JSON \
 object that ends its reply to `complete`, or call `fail`. If you have no subagents, set `serial` and do it yourself.

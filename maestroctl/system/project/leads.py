@@ -2,6 +2,7 @@
 
 .maestro/local/leads/<conversation>    the run that it drove last
 .maestro/local/cache/<slug>.lead       the conversation that drove the run last
+.maestro/local/cache/_begin.lead       the conversation that is about to call `begin`, whose slug no hook can know
 
 A conversation leads a run while the two agree. A note that is lost only lets a turn end.
 """
@@ -14,8 +15,9 @@ from maestroctl.system import files
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.workers import CODEX_SESSION, CODEX_THREAD
 
+_EXPECTED, _EXPECTED_FILE = "MAESTRO_LEAD", ("cache", "_begin.lead")
 # A host that was started from another's shell has the markers of both.
-MARKERS = ("CLAUDE_CODE_SESSION_ID", CODEX_SESSION, CODEX_THREAD, "OPENCODE_PID")
+MARKERS = ("CLAUDE_CODE_SESSION_ID", CODEX_SESSION, CODEX_THREAD, "OPENCODE_PID", _EXPECTED)
 WORKER = "MAESTRO_WORKER"  # set for a host that carries out one step, and leads nothing
 _SERIAL = "--serial"
 
@@ -40,6 +42,21 @@ def note(project: Project, conversations: list[str], slug: str, *, serial: bool)
         for name in names:
             _write(project, [slug, _SERIAL] if serial else [slug], "leads", name)
         _write(project, names, "cache", f"{slug}.lead")
+    except OSError:
+        pass
+
+
+def expect(project: Project, conversation: str) -> None:
+    """For a hook: note that this conversation leads whichever run its coming call of `begin` leads to."""
+    _write(project, [file_name(conversation)], *_EXPECTED_FILE)
+
+
+def take_expected(project: Project) -> None:
+    """Have this process count as started by the conversation that is expected, if one is."""
+    try:
+        for name in _read(project, *_EXPECTED_FILE):
+            os.unlink(project.path(LOCAL, *_EXPECTED_FILE))
+            os.environ[_EXPECTED] = name
     except OSError:
         pass
 

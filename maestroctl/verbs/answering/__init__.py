@@ -21,6 +21,7 @@ class Answer(Verb):
     sign: bool = field(FLAG, "Sign each choice with the SSH key that git signs with.", default=False)
     key: str | None = field(TEXT, "Sign with the SSH key in this file.", default=None)
     serial: bool = field(FLAG, "Over MCP, which returns the next action: serve only one worker.", default=False)
+    terse: bool = field(FLAG, "Over MCP: return only what a lead acts on, with prompts in files.", default=False)
 
 
 @verb("notify", "frontends.notify:notify", "notify --test")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from maestroctl.core.workflow.model import MODES
 from maestroctl.record import FLAG, TEXT, WHOLE, Choice, ListOf, Number, field
-from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, OnRun, Serving, verb
+from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, OnRun, Serving, Verb, verb
 
 _TELEMETRY = "What the worker used, as a JSON object: `cost_usd`, `input_tokens`, `output_tokens` and `model`."
 
@@ -12,6 +12,32 @@ _TELEMETRY = "What the worker used, as a JSON object: `cost_usd`, `input_tokens`
 class Answering(Serving):
     step: str = field(TEXT, "The step's path.")
     claim: str | None = field(TEXT, "The action's claim. With it, sending the same call again is safe.", default=None)
+
+
+class InWords(Verb):
+    """A verb that finds the slug, the workflow and the inputs in a person's words."""
+
+    FOR_A_PERSON = True  # the words may resume any run, or change its mode
+    POSITIONAL = "words"
+
+    workflow: str | None = field(TEXT, "The workflow, if the words do not name it.", default=None)
+    input: list[str] = field(ListOf(PROSE), "One more input, as NAME=VALUE.", default=[])
+    force: bool = field(FLAG, "Start afresh, though a run has these words or this slug.", default=False)
+
+    def inputs(self) -> list[tuple[str, str]]:
+        words = getattr(self, "words", "")
+        return [("the request", words if isinstance(words, str) else " ".join(words)), *super().inputs()]
+
+
+@verb("begin", "frontends.cli.words:begin", "begin 'add a --json flag to export' --exec --terse")
+class Begin(InWords, Serving):
+    """Start or resume whatever a person's words ask for."""
+
+    MCP = "writes"
+
+    words: str = field(PROSE, "All that they said, unchanged. With none, it names the unfinished runs.", default="")
+    slug: str = field(TEXT, "The run's name. Made up, if the words have none either.", default=None)
+    mode: str | None = field(Choice(*MODES), "How much autopilot may answer (human).", default=None)
 
 
 @verb("init", "verbs.drive.start:init", "init --slug crash --workflow fix --input bug='Empty carts crash' --exec")

@@ -10,6 +10,7 @@ import shlex
 from programs import first_object
 
 INPUTS = ["bug=An empty cart has no total", "test_command=python3 -B check.py"]
+DONE = "The step is done."
 WORK = {  # by the first output that a prompt asks for
     "test": ("echo 'assert total([]) == 0' >> check.py", {"test": "check.py", "cause": "It takes prices[0]."}),
     "summary": ("echo 'total = sum' > cart.py", {"summary": 'It\'s `sum` now: "$total" <= 0 & all.'}),
@@ -57,9 +58,9 @@ class Lead:
 
     def start(self, message):
         self.engine = re.search(r"`M` .*?`(.+?)`", message)[1]
-        slug, workflow = re.search(r"\b(my-bug) (\w+)", message).groups()
+        words = re.search(r"\bmy-bug \w+", message)[0]
         inputs = " ".join(f"--input {shlex.quote(pair)}" for pair in INPUTS)
-        return self.run(f"{self.engine} init --slug {slug} --workflow {workflow} {inputs} --exec")
+        return self.run(f"{self.engine} begin {shlex.quote(words)} {inputs} --exec --terse")
 
     def run(self, command):
         return first_object((yield from self.program.shell(command)), "action")
@@ -70,13 +71,15 @@ class Lead:
     def run_agent(self, action, **options):
         self.model.workers[action["prompt"]] = self.worker(action)
         report = yield from self.program.subagent(action["agent_type"], action["prompt"], **options)
-        return (yield from self.reply(action, json.dumps(first_object(report, action["outputs"][0]))))
+        return (yield from self.reply(action, json.dumps(first_object(report.rpartition(DONE)[2]))))
 
     def worker(self, action):
         yield
-        command, outputs = WORK[action["outputs"][0]]
+        file = re.fullmatch(r"Read (.+) and do what it says\.", action["prompt"])[1]
+        task = yield from self.program.shell(f"cat {shlex.quote(file)}")
+        command, outputs = WORK[re.search(r"End your reply with one JSON object.*?`(\w+)`", task, re.DOTALL)[1]]
         yield from self.program.shell(f"{self.workers_first_command}; {command}")
-        yield f"The step is done.\n\n{json.dumps(outputs)}"
+        yield f"{DONE}\n\n{json.dumps(outputs)}"
 
     def run_script(self, action):
         return self.run(action["command"])
@@ -109,15 +112,16 @@ class OverMcp(Lead):
     """Has no skill, and uses its shell only for scripts."""
 
     def start(self, message):
-        return self.call("init", {"slug": "my-bug", "workflow": "fix", "input": INPUTS})
+        return self.call("begin", {"words": "my-bug fix", "input": INPUTS, "terse": True})
 
     def call(self, tool, arguments):
         return first_object((yield from self.program.mcp(tool, arguments)), "action")
 
     def reply(self, action, answer):
-        _, _, tool, *words = (word for word in shlex.split(action["reply"]) if word != "--exec")
+        _, _, tool, *words = (word for word in shlex.split(action["reply"]) if word not in ("--exec", "--terse"))
         arguments = {flag[2:]: answer if value == "-" else value for flag, value in zip(words[::2], words[1::2])}
-        return self.call(tool, {**arguments, **({"outputs": json.loads(answer)} if "outputs" in arguments else {})})
+        outputs = {"outputs": json.loads(answer)} if "outputs" in arguments else {}
+        return self.call(tool, {**arguments, **outputs, "terse": True})
 
 
 class Idle(OverMcp):

@@ -240,7 +240,7 @@ def test_people_are_told_what_changed_and_what_to_do_next(scene):
     for words in ("Installed Maestro", "added    maestro\n", "reviewer.md is your own", "Validated 1 workflow"):
         assert words in shown
     claude, codex = shown.splitlines()[-2:]
-    assert claude.endswith("/maestro my-bug fix") and codex.endswith("/hooks, and type: $maestro my-bug fix")
+    assert claude.endswith("/maestro WHAT YOU WANT") and codex.endswith("/hooks, and type: $maestro WHAT YOU WANT")
     assert "is up to date" in scene.raw("install").stdout
     assert "Would remove part of Maestro" in scene.raw("uninstall", "codex", "--dry-run").stdout
     assert "removed  maestro\n" in scene.raw("uninstall").stdout

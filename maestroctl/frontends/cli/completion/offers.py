@@ -112,6 +112,10 @@ class Names:
     def workflows(self) -> dict[str, str]:
         return {name: "" for name in Library(self.context.project).names() if not name.endswith(SUFFIXES)}
 
+    def first_words(self) -> dict[str, str]:
+        """Only the first of a person's words can be a name."""
+        return {} if "words" in self.given else {**self.workflows(), **self.slugs()}
+
     def packs(self) -> dict[str, str]:
         return dict.fromkeys([*packs.every(self.context.project), "all"], "")
 
@@ -144,6 +148,7 @@ class Names:
 NAMES: dict[str, Callable[[Names], dict[str, str]]] = {
     "slug": Names.slugs,
     "feature": Names.slugs,
+    "words": Names.first_words,
     "task": Names.tasks,
     "task_and_text": Names.tasks,
     "workflow": Names.workflows,

@@ -1,0 +1,50 @@
+"""The inputs and the mode that may come before a request's text."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from maestroctl.core.workflow.model import MODES
+from maestroctl.verbs.words.choices import Offer
+
+_MODE = "|".join(MODES)
+_A_MODE = re.compile(rf"(?:(?:--mode[ =]|mode=)({_MODE})|(?:in )?({_MODE}) mode$|({_MODE})$)(?:\s+|$)")
+_AN_INPUT = re.compile(r"""(?:--input\s+)?(['"]?)([\w-]+)=""")
+_A_VALUE = re.compile(r"""(?:"([^"]*)"|'([^']*)'|(\[[^\]]*\]|\S*))(?:\s+|$)""")
+
+
+class Settings(NamedTuple):
+    inputs: list[str]  # each as NAME=VALUE
+    mode: str | None
+    text: str  # what follows them
+
+
+def read(words: str, offer: Offer | None = None) -> Settings:
+    """Without a workflow, any NAME=VALUE counts as an input.
+
+    No setting is looked for inside the text: `add a --mode auto flag` must not switch autopilot on.
+    """
+    inputs, mode = [], None
+    while words:
+        if match := _A_MODE.match(words):
+            mode, words = next(filter(None, match.groups())), words[match.end() :]
+        elif (match := _AN_INPUT.match(words)) and (offer is None or match[2] in offer.inputs):
+            value, words = _value(match[1] + words[match.end() :], offer if offer and offer.for_words == match[2] else None)
+            inputs.append(f"{match[2]}={value}")
+        else:
+            break
+    return Settings(inputs, mode, words)
+
+
+def _value(words: str, prose_of: Offer | None) -> tuple[str, str]:
+    """A setting's value and the rest. That of the input for words needs no quotes: it goes on to the next input."""
+    if prose_of and words[:1] not in ("'", '"'):
+        following = re.search(rf"\s(?:{'|'.join(map(re.escape, prose_of.inputs))})=|$", words)
+        assert following
+        return words[: following.start()].strip(), words[following.start() :].strip()
+    match = _A_VALUE.match(words)
+    assert match
+    return next(filter(None, match.groups()), ""), words[match.end() :]
+
+

@@ -1,0 +1,64 @@
+"""From a person's words to the flags with which `init` or `run` starts or resumes a run."""
+
+from __future__ import annotations
+
+from typing import Iterable, Iterator
+
+from maestroctl.core.run.state import ROOT
+from maestroctl.core.workflow import types
+from maestroctl.errors import Setup
+from maestroctl.record import Json
+from maestroctl.syntax.template import Unusable
+from maestroctl.system import now
+from maestroctl.system.project.store import RunStore
+from maestroctl.verbs.session import pinning
+from maestroctl.verbs.words import issues, naming
+from maestroctl.verbs.words.choices import Choices, Offer
+from maestroctl.verbs.words.reader import Request, Unclear
+
+
+def flags_for(choices: Choices, request: Request, *, afresh: bool) -> dict[str, Json]:
+    """Words that an unfinished run was begun with resume it, unless it is to be `afresh`."""
+    offer, slug = request.workflow, request.slug
+    if offer is None:
+        return {"slug": slug, "input": request.inputs, "mode": request.mode}
+    if request.text and offer.for_words is None:
+        raise Unclear(f"`{offer.name}` has no input to take the words. Is it to start without them?")
+    issue = issues.named_in(choices, offer, request.text)
+    inputs = [*request.inputs, *([f"{offer.for_words}={issue.text if issue else request.text}"] if request.text else [])]
+    among = [] if afresh else [slug] if slug else choices.unfinished
+    if same := next(_begun_with(choices, among, offer, inputs, issue), None):
+        if slug is None:
+            choices.context.project.notify(f"`{same}` was begun with the same words, and goes on.")
+        return {"slug": same, "input": [], "mode": request.mode}
+    slug = slug or naming.unused(issue.slug if issue else _name_for(choices, offer, request.text), choices.is_taken)
+    return {"slug": slug, "workflow": offer.name, "input": inputs, "mode": request.mode}
+
+
+def _name_for(choices: Choices, offer: Offer, text: str) -> str:
+    """A slug opens with its workflow's name, unless that is the default. The date stands in for words."""
+    kind, subject = naming.from_words(offer.flow.workflow.name) or "run", naming.from_words(text)
+    if not subject:
+        return f"{kind}-{now()[:10]}"
+    return subject if offer.name == choices.default else f"{kind}-{subject}"
+
+
+def _begun_with(
+    choices: Choices, slugs: Iterable[str], offer: Offer, inputs: list[str], issue: issues.Issue | None
+) -> Iterator[str]:
+    """Those of these runs that have this workflow and these inputs. An issue may have been edited since."""
+    for slug in slugs:
+        try:
+            state = RunStore(choices.context.project, slug).load()
+            given = pinning.given_inputs(offer.flow, slug, inputs)
+            types.refuse_unknown_inputs(offer.flow.workflow, given)
+            if offer.for_words and offer.for_words not in given:
+                given[offer.for_words] = offer.inputs[offer.for_words].default
+            wanted = {n: None if v is None else types.clean_input(n, offer.inputs[n], v) for n, v in given.items()}
+        except (Setup, Unusable):  # what is wrong with the inputs is for `init` to say
+            continue
+        held = state.frames[ROOT].inputs
+        if issue and offer.for_words and str(held.get(offer.for_words)).startswith(issue.heading):
+            del wanted[offer.for_words]
+        if state.workflow == offer.file and all(held.get(name) == value for name, value in wanted.items()):
+            yield slug
