@@ -12,7 +12,6 @@ from typing import NamedTuple, Sequence
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import Setup, closest
 from maestroctl.syntax.values import clip
-from maestroctl.system.project.library import SUFFIXES
 from maestroctl.system.project.store import is_slug
 from maestroctl.verbs.words import settings
 from maestroctl.verbs.words.choices import DEFAULT_KEY, Choices, Offer
@@ -20,6 +19,7 @@ from maestroctl.verbs.words.vocabulary import OPENERS, VERBS
 from maestroctl.wording import listed
 
 _COURTESY = re.compile(r"^(?:(?:please|can you|could you),?\s+)+", re.IGNORECASE)
+_A_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
 _GO_ON = ("resume", "continue")
 
 
@@ -148,13 +148,12 @@ class _Reader:
 
     def _plain_or_slug(self, words: str, first: str, rest: str) -> Request:
         """A plain request may have a slug before it, as in `cart Let shoppers save a cart`."""
-        second = _split(rest)[0]
         if is_slug(first) and first not in OPENERS and "." not in first:
-            opens_a_sentence = second.istitle() and second.lower() in OPENERS
-            if opens_a_sentence or ("-" in first and second in VERBS and first in self.choices.unfinished):
+            if _opens_a_sentence(rest):
                 return self._plain(rest)._replace(slug=first)
-            if "-" in first and second in VERBS and first not in self.choices.slugs:
-                return self._plain(words)._replace(slug=first)  # it may be the sentence's subject too
+            is_over = first in self.choices.slugs and first not in self.choices.unfinished
+            if "-" in first and _split(rest)[0] in VERBS and not is_over:
+                return self._plain(words)._replace(slug=first)  # the text keeps it, since it may be the subject
         if first in self.choices.unfinished:
             raise Unclear(f"`{first}` is an unfinished run. Is it to go on? If so, say `{first}`.{self._else(words)}")
         return self._plain(words)
@@ -163,28 +162,34 @@ class _Reader:
 
     def _refuse_a_slip(self, first: str, rest: str) -> None:
         """Raise if the words look like a mistyped slug or workflow more than like a request."""
-        second, text = _split(rest)
-        names = [*self.choices.names, *self.choices.pack_names]
-        if not settings.read(rest).text and re.fullmatch("[A-Za-z0-9][\\w./-]*", first, re.ASCII) and not first.isdigit():
+        if not settings.read(rest).text and _A_NAME.fullmatch(first) and not first.isdigit():
             raise self._no_run(first)
-        if first.lower() in _GO_ON and not text and (meant := closest(second, self.choices.slugs)):
-            raise Unclear(f"there is no run {_quoted(second)}. Did you mean `{meant}`?", "no_run")
+        if first.lower() in _GO_ON and " " not in rest and (meant := closest(rest, self.choices.slugs)):
+            raise Unclear(f"there is no run {_quoted(rest)}. Did you mean `{meant}`?", "no_run")
         if first.lower() in OPENERS or self._name_in(first):
             return
-        for name in names:
-            if _is_one_slip(first.lower().rstrip(":"), name) and self._is_clear(f"{name} {rest}"):
+        for name in self._names_near(first):
+            if first.endswith(":") or self._is_clear(f"{name} {rest}"):
                 raise self._no_workflow(first, name, f"{first} {rest}")
-        if not is_slug(first) or second.lower() in OPENERS:
+        if not is_slug(first):
             return
-        is_short = not settings.read(text).text
-        if second.endswith(SUFFIXES) and is_short and _is_coined(first) and not self.choices.library.find_typed(second):
-            raise self._no_workflow(second, None, f"{first} {rest}")
-        meant = next((name for name in names if _is_one_slip(second.rstrip(":"), name) and self._name_in(name)), None)
-        has_slug = "-" in first or first in self.choices.slugs
-        if (meant and (is_short or has_slug or _is_coined(meant))) or (has_slug and is_short and second.isascii()):
-            raise self._no_workflow(second, meant or closest(second, self.choices.names), f"{first} {rest}")
-        if _is_coined(first) and first not in self.choices.slugs:
+        if first not in self.choices.slugs and (_is_coined(first) or _opens_a_sentence(rest) or rest in _GO_ON):
             self._refuse_a_near_slug(first)
+        self._refuse_a_slip_after_a_slug(first, rest)
+
+    def _refuse_a_slip_after_a_slug(self, first: str, rest: str) -> None:
+        second, text = _split(rest)
+        if second.lower() in OPENERS or not _A_NAME.fullmatch(second.rstrip(":")):
+            return
+        has_slug, is_all = "-" in first or first in self.choices.slugs, not settings.read(text).text
+        meant = next(iter(self._names_near(second)), None)
+        is_in_its_place = (has_slug and is_all) or _opens_a_sentence(text)
+        if is_in_its_place or (meant and (has_slug or is_all or _is_coined(meant) or text[:1].isupper())):
+            raise self._no_workflow(second, meant or closest(second, self.choices.names), f"{first} {rest}")
+
+    def _names_near(self, word: str) -> list[str]:
+        names = [*self.choices.names, *self.choices.pack_names]
+        return [name for name in names if _is_one_slip(word.lower().rstrip(":"), name) and self._name_in(name)]
 
     def _is_clear(self, words: str) -> bool:
         try:
@@ -240,6 +245,11 @@ def _split(words: str) -> tuple[str, str]:
 
 def _quoted(words: str) -> str:
     return f"`{clip(words, 200)}`"
+
+
+def _opens_a_sentence(text: str) -> bool:
+    first = _split(text)[0]
+    return first.istitle() and first.lower() in OPENERS
 
 
 def _is_coined(word: str) -> bool:
