@@ -28,9 +28,28 @@ _COMMANDS = (
     *(f"pack {verb} *" for verb in ("add", "remove", "update")),
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )
-_COMMON = ("answer", "begin", "do", "prune", "shell", "trust")  # too common as words to look for after any path with `maestro`
+_COMMON = (
+    "answer",
+    "begin",
+    "do",
+    "prune",
+    "shell",
+    "trust",
+)  # too common as words to look for after any path with `maestro`
 _ENGINES = ("*maestroctl*", "*/maestro")
-_TOOLS = ("answer", "begin", "cancel", "fork", "gate-*", "init", "interview-record*", "rebase", "repair", "reset", "upgrade-run")
+_TOOLS = (
+    "answer",
+    "begin",
+    "cancel",
+    "fork",
+    "gate-*",
+    "init",
+    "interview-record*",
+    "rebase",
+    "repair",
+    "reset",
+    "upgrade-run",
+)
 
 
 def for_a_subagent(server: str, project: Project) -> dict[str, str | dict[str, str]]:

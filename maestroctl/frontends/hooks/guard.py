@@ -32,7 +32,9 @@ def _decide(event: host.Event) -> Json:
     may_be_about_runs = all(name in f"{folder} {subject}" for name in TRACKED_RUNS.split("/"))
     if may_be_about_runs and (written := _ledgers_written(tool, subject, folder)):
         return event.deny(_refusal(event.project.relative(written[0])))
-    if event.from_cursor and tool in _SHELLS and ("--slug" in subject or " begin" in subject):  # its shell has no marker
+    if (
+        event.from_cursor and tool in _SHELLS and ("--slug" in subject or " begin" in subject)
+    ):  # its shell has no marker
         for verb, arguments in _engine_calls(subject, folder):
             _note_lead(event, verb, arguments)
     return None

@@ -85,7 +85,9 @@ class Call:
         raise Refused("inactive_step", f"no gate of `{verb.slug}` is waiting" + (" there" if verb.step else ""), hint)
 
     def _record(self, verb: Answer, waiting: Waiting, choice: dialogue.Choice) -> calls.Outcome:
-        session = Session(self.context, Next(slug=waiting.slug, serial=verb.serial, terse=verb.terse), resuming=waiting.resumes)
+        session = Session(
+            self.context, Next(slug=waiting.slug, serial=verb.serial, terse=verb.terse), resuming=waiting.resumes
+        )
         made = waiting.choose(session, *choice)
         notices = [*map(self.context.spell_out, self.context.project.notices)]
         reply = replies.redacted({**session.reply(), **({"notices": notices} if notices else {})})

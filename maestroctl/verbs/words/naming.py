@@ -14,7 +14,7 @@ MOST_WORDS, MAX_LENGTH = 5, 40
 
 def from_words(text: str) -> str:
     """The first few words that say something, joined by `-`. Empty if none is in Latin letters."""
-    plain = unicodedata.normalize("NFKD", re.sub(r"https?://\S*/|['’]", "", text[:1000]).casefold())
+    plain = unicodedata.normalize("NFKD", re.sub(r"https?://\S*/|['\u2019]", "", text[:1000]).casefold())
     words = re.findall("[a-z0-9]+", "".join(letter for letter in plain if not unicodedata.combining(letter)))
     name = "-".join([word for word in words if word not in FILLERS][:MOST_WORDS])
     return name if len(name) <= MAX_LENGTH else name[: MAX_LENGTH + 1].rpartition("-")[0] or name[:MAX_LENGTH]

@@ -1,4 +1,4 @@
-"""Which run or workflow a person's words name. Where they could mean two things, nothing starts and the person is asked.
+"""Which run or workflow a person's words name. Where they could mean two things, the person is asked.
 
 The words are `[SLUG] [WORKFLOW] [SETTING...] [TEXT]`. Since a plain request can open with any word, a word counts as a
 slug or a workflow only where the rest bears that out. A colon after it always does.
@@ -89,7 +89,9 @@ class _Reader:
     def _name_in(self, word: str) -> str | None:
         """The workflow or pack that a word is, also with a capital at the start of a sentence."""
         spellings = (word.rstrip(":"), word.rstrip(":.!").lower())
-        return next((name for name in spellings if self.choices.takes_words(name) or self.choices.is_workflow(name)), None)
+        return next(
+            (name for name in spellings if self.choices.takes_words(name) or self.choices.is_workflow(name)), None
+        )
 
     def _named(self, words: str, *, is_sure: bool = False) -> Request | None:
         """The request, if the words open with a workflow or a pack and mean it. None if they are a plain request."""
@@ -114,7 +116,9 @@ class _Reader:
             return request._replace(text=next(filter(None, match.groups()), "")) if match.groups() else request
         if is_sure or request.text != rest or not _split(rest)[1]:
             return request
-        raise Unclear(f"`{name}` is a workflow. Is it meant? If so, say {_quoted(f'{name}: {rest}')}.{self._else(words)}")
+        raise Unclear(
+            f"`{name}` is a workflow. Is it meant? If so, say {_quoted(f'{name}: {rest}')}.{self._else(words)}"
+        )
 
     def _slug_first(self, first: str, rest: str) -> Request | None:
         """The request, if the words are a slug and then a workflow."""
@@ -261,6 +265,8 @@ def _is_one_slip(typed: str, name: str) -> bool:
     """Whether one letter is wrong, missing or extra, or two are swapped."""
     if typed == name or len(name) < 3 or abs(len(typed) - len(name)) > 1:
         return False
-    at = next((index for index, (one, other) in enumerate(zip(typed, name)) if one != other), min(len(typed), len(name)))
+    at = next(
+        (index for index, (one, other) in enumerate(zip(typed, name)) if one != other), min(len(typed), len(name))
+    )
     typed, name = typed[at:], name[at:]
     return name in (typed[1:], name[:1] + typed, name[:1] + typed[1:], typed[1::-1] + typed[2:])

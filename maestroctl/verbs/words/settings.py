@@ -30,7 +30,9 @@ def read(words: str, offer: Offer | None = None) -> Settings:
         if match := _A_MODE.match(words):
             mode, words = next(filter(None, match.groups())), words[match.end() :]
         elif (match := _AN_INPUT.match(words)) and (offer is None or match[2] in offer.inputs):
-            value, words = _value(match[1] + words[match.end() :], offer if offer and offer.for_words == match[2] else None)
+            value, words = _value(
+                match[1] + words[match.end() :], offer if offer and offer.for_words == match[2] else None
+            )
             inputs.append(f"{match[2]}={value}")
         else:
             break
@@ -46,5 +48,3 @@ def _value(words: str, prose_of: Offer | None) -> tuple[str, str]:
     match = _A_VALUE.match(words)
     assert match
     return next(filter(None, match.groups()), ""), words[match.end() :]
-
-

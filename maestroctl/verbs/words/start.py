@@ -25,7 +25,10 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool) -> dict[str, 
     if request.text and offer.for_words is None:
         raise Unclear(f"`{offer.name}` has no input to take the words. Is it to start without them?")
     issue = issues.named_in(choices, offer, request.text)
-    inputs = [*request.inputs, *([f"{offer.for_words}={issue.text if issue else request.text}"] if request.text else [])]
+    inputs = [
+        *request.inputs,
+        *([f"{offer.for_words}={issue.text if issue else request.text}"] if request.text else []),
+    ]
     among = [] if afresh else [slug] if slug else choices.unfinished
     if same := next(_begun_with(choices, among, offer, inputs, issue), None):
         if slug is None:
