@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.events import Kept, Rebased
+from contextlib import suppress
+
+from maestroctl.core.run.events import Kept, Rebased, Reset
+from maestroctl.core.run.locations import find_location
 from maestroctl.core.run.renames import key_for
+from maestroctl.core.run.state import State
+from maestroctl.core.run.transitions import prepare
+from maestroctl.core.workflow.model import Flow, Script
 from maestroctl.errors import Problem, Usage
 from maestroctl.record import Json
+from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import show
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs import repair
@@ -33,8 +40,29 @@ def rebase(context: Context, verb: repair.Rebase) -> dict[str, Json]:
         if verb.keep:
             keep(session)
         else:
-            repin(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
+            _move(session, Rebased(workflow="", pin="", renames=renames), verb.workflow, verb.input)
     return go_on(session)
+
+
+def _move(session: Session, event: Rebased, workflow: str | None, pairs: list[str]) -> None:
+    """Pin the run anew. A script's failure says nothing of another command, so one that the edit changes runs again."""
+    state = session.load_ledger()
+    before = _failed_commands(pinning.read_pinned(session.store, state), state)
+    repin(session, event, workflow, pairs)
+    for step, command in _failed_commands(session.flow, session.state).items():
+        if before.get(step, command) != command:
+            write.commit(session, Reset(step=step))
+
+
+def _failed_commands(flow: Flow | None, state: State) -> dict[str, Json]:
+    """What each script would run that waits at its `fail` gate. Only a person repeats one with `once`."""
+    found = {}
+    for _, question in state.questions.items():
+        location = find_location(flow, question.step) if flow and question.kind == "fail" else None
+        if location and isinstance(location.node, Script) and not location.node.once:
+            with suppress(Unusable):
+                found[question.step] = prepare.command(state, location, location.node).dump()
+    return found
 
 
 def _renames(pairs: list[str]) -> dict[str, str]:
@@ -90,4 +118,4 @@ def _rebase_one(session: Session, verb: repair.Rebase, renames: dict[str, str]) 
         used = {key_for(path, renames) for path in (*state.steps, *state.frames)}
         event = Rebased(workflow="", pin="", renames={old: new for old, new in renames.items() if old in used})
         lacking = pinning.compile_file(session.context, state.workflow).flow.workflow.inputs.keys() - state.given.keys()
-        return repin(session, event, None, [pair for pair in verb.input if pair.partition("=")[0] in lacking])
+        return _move(session, event, None, [pair for pair in verb.input if pair.partition("=")[0] in lacking])

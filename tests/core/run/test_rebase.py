@@ -131,7 +131,7 @@ def test_rebase_serves_the_edited_settings_and_command(repo):
 def test_a_failed_script_can_be_mended_and_retried(repo):
     repo.start("nodes: [{id: t, type: script, run: [typo]}]")
     repo.complete("t", "--exit-code", 127)
-    assert repo.answer(rebase(repo, "nodes: [{id: t, type: script, run: [mended]}]"), "retry")["argv"] == ["mended"]
+    assert rebase(repo, "nodes: [{id: t, type: script, run: [mended]}]")["argv"] == ["mended"]
 
 
 @pytest.mark.parametrize(
@@ -294,3 +294,22 @@ def test_the_result_of_a_command_that_has_since_been_edited_is_refused(repo):
     new = repo.verb("rebase")
     repo.answer(old, "", "--exit-code", "0", code=4)
     assert repo.answer(new, "", "--exit-code", "0")["action"] == "done"
+
+
+@pytest.mark.parametrize(
+    "once, edit, again",
+    [("false", "check: 'true'", True), ("true", "check: 'true'", False), ("false", "check: 'false'\nsay: Hi", False)],
+    ids=["mended", "once", "another-edit"],
+)
+def test_a_failed_script_runs_again_if_the_edit_has_changed_its_command(repo, once, edit, again):
+    repo.write("maestro.config.yaml", "check: 'false'")
+    nodes = f"""
+        nodes:
+          - {{id: a, type: script, run: [env, "${{config.check}}"], once: {once}, next: b}}
+          - {{id: b, instruction: "${{config.say:-Hello}}"}}
+    """
+    assert repo.start(nodes, "--exec")["synthesized"] == "fail"
+    repo.write("maestro.config.yaml", edit)
+    action = repo.verb("rebase", "--exec")
+    assert (action["step"], "ran" in action) == (("b", True) if again else ("a", False))
+    assert repo.verb("verify")["ok"]
