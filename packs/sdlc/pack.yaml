@@ -187,6 +187,7 @@ commands:
         config: *repos
         for: *stage
         feature: {type: string, description: "Keep each test's result in this feature's folder, for QA."}
+        baseline: {type: boolean, default: false, description: "Nothing is built yet, so a failure is put to a person."}
       required: [repo, config]
     from_file: [config]
     example: --repo api --config-file repos.json

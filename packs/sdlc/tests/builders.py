@@ -144,8 +144,8 @@ class Builders:
         ]
 
     def assess(self, job):
-        job.leave({"cases": self.evidence(job)})
-        return {"summary": "Read each test."}
+        job.leave({"summary": "Read each test.", "cases": self.evidence(job)})
+        return {"summary": "It passes."}
 
     def draw(self, job):
         job.leave({"lessons": [{"domain": "review", "key": "quote", "text": "Quote each variable."}]})

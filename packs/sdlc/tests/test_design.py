@@ -7,6 +7,7 @@ from workspaces import begin, commit
 from harness import at
 
 FOLDER = ".maestro/runs/s"
+LIBRARY = "- `get(cart) -> Cart`: loads it\n- `shop put /carts`: stores them"
 
 
 @pytest.fixture
@@ -50,10 +51,21 @@ def test_one_repository_is_designed_with_no_child_run(shop):
 
 
 def test_autopilot_leaves_only_the_last_word_and_shows_what_it_assumed(shop):
-    work = Designers(shop, {"prd-questions.json": [queue("guests")], "hld.md": [hld(["project"], api="None.")]})
+    work = Designers(shop, {"prd-questions.json": [queue("guests")], "hld.md": [hld(["project"], api=LIBRARY)]})
     gate = at(lead(shop, design(shop, "--mode", "auto"), work, {"approval": [None]}), "approval")
     assert {by for _, by in gates(shop)} == {"autopilot"} and "Assumed: guests (Yes)" in gate["prompt"]
     assert "tests/contract" not in work.steps and work.steps.count("prd/questions") == 1
+    assert "a library's functions and types, commands and flags" in work.prompt("hld/write")
+
+
+def test_a_long_request_with_notes_on_the_code_reaches_the_analyst_and_the_planner_whole(shop):
+    words = "--save for `carts`, at ${price}\n\n## What is known so far\n\n" + "- src/cart.py keeps none.\n" * 400
+    work = Designers(shop)
+    first = resume(shop, "s", "--workflow", "design", "--input", f"requirement={words}")
+    at(lead(shop, first, work, {"hld/approval": [None]}), "hld/approval")
+    assert read(shop, "requirement/request.md") == words
+    for step in ("prd/questions", "prd/write", "hld/questions"):
+        assert f"{FOLDER}/requirement/request.md" in work.prompt(step)
 
 
 def test_dropped_documents_are_the_sources_and_a_dropped_prd_is_kept(shop):

@@ -47,8 +47,7 @@ def test_missing_commands_stop_the_run_before_any_agent_and_the_hint_cures_it(re
     gate = start(repo)
     assert gate["step"] == "config" and "`repos.api.commands.build` is missing" in gate["prompt"]
     repo.write("maestro.config.yaml", re.search(r"`(repos: .*?)`", gate["prompt"])[1])
-    gate = repo.call("rebase", "--slug", "cart", "--exec")
-    at(repo.answer(gate, "retry"), "design/prd/questions")
+    at(repo.call("rebase", "--slug", "cart", "--exec"), "design/prd/questions")
 
 
 class Fallible(Builders):

@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from builders import COMMANDS, Builders, commit, drive, files_of, git, isolate_git, seed, write
+from builders import COMMANDS, Builders, Job, commit, drive, files_of, git, isolate_git, seed, write
 from designers import GRAPH, Designers, lead, resume
 from shop import Shop
 
@@ -97,8 +97,10 @@ def test_a_stuck_loop_goes_to_a_person_whose_own_commit_is_checked(shop):
         def fix(self, job):
             pass
 
-    gate = at(shop.run("impl", Idle()), "repos[shop]/build/review/checks/stuck")
-    assert "`lint` exited with 1" in shop.workers.did("plan")[0].prompt
+    baseline = at(shop.run("impl", Idle()), "repos[shop]/build/baseline")
+    gate = at(shop.choose(baseline, "skip"), "repos[shop]/build/review/checks/stuck")
+    logs = re.search(r"is skipped\..* read (\S+),", shop.workers.did("plan")[0].prompt, re.DOTALL)[1]
+    assert (shop.root / logs / "lint.log").exists()
     assert len(shop.workers.did("fix")) == 3 and not shop.workers.did("review")
     assert (shop.root / re.search(r"output is in (\S+)\.", gate["prompt"])[1] / "lint.log").exists()
     mended = commit(shop.worktree("shop"), {"LICENSE": "Ours\n"})
@@ -113,7 +115,19 @@ def test_missing_commands_stop_it_before_any_agent_and_the_hint_works(shop):
         assert said in gate["prompt"]
     assert "skip" not in [option["id"] for option in gate["options"]]
     shop.repo.write("maestro.config.yaml", json.dumps(whole))
-    assert shop.choose(shop.repo.call("rebase", "--slug", shop.slug, "--exec"), "retry")["action"] == "done"
+    assert drive(shop.repo, shop.repo.call("rebase", "--slug", shop.slug, "--exec"), shop.workers)["action"] == "done"
+
+
+def test_a_failing_baseline_goes_to_the_person_and_runs_again_once_the_config_is_mended(shop):
+    shop.config["repos"]["shop"]["commands"]["lint"] = "echo no stubs >&2; false"
+    gate = at(shop.run("impl"), "repos[shop]/build/baseline", "ask_gate")
+    assert not shop.workers.jobs
+    for said in ("`lint` exited with 1", "no stubs", "mend maestro.config.yaml and `rebase`"):
+        assert said in gate["prompt"]
+    shop.repo.write("maestro.config.yaml", json.dumps({"repos": {"shop": {"commands": COMMANDS}}}))
+    plan = at(shop.repo.call("rebase", "--slug", shop.slug, "--exec"), "repos[shop]/build/plan")
+    prompt = Job(shop.root, plan).prompt
+    assert "before any change is done" in prompt and "no stubs" not in prompt and "exited with" not in prompt
 
 
 def test_an_agent_cannot_edit_the_commands_away(shop):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from builders import Builders, Forge, commit, files_of, git, isolate_git, write
+from designers import review
 from shop import Shop
 
 from harness import at
@@ -34,11 +35,26 @@ class Says(Builders):
         self.edits = list(edits)
 
     def assess(self, job):
-        evidence = {"cases": self.evidence(job)}
+        evidence = {"summary": "All is well.", "cases": self.evidence(job)}
         if self.edits:
             self.edits.pop(0)(evidence)
         job.leave(evidence)
-        return {"summary": "All is well."}
+        return {"summary": "It passes."}
+
+
+def test_the_pack_has_qas_summary_the_interface_and_what_the_design_review_left_open(repo):
+    shop = built(repo, "shop")
+    settled = "### F-02: Mended\n- Severity: settled\n"
+    interface = "## API\n- `total(cart) -> int`: adds it up\n- `shop total --json`: prints that\n"
+    write(shop.folder, {"reviews/architecture.md": review("hld.md", "advisory") + settled})
+    write(shop.folder, {"hld.md": shop.read("hld.md") + interface})
+    says = Says(lambda evidence: evidence.pop("summary"), lambda evidence: evidence.update(summary="Slow,\n# @all"))
+    assert shop.run("qa", says)["action"] == "done" and len(says.jobs) == 2
+    at(shop.run("delivery"), "release")
+    pack = shop.read("delivery/review-pack.md")
+    assert "## QA's summary\n\nA model's account: Slow, # @<!---->all\n" in pack
+    assert "\n- F-01 (advisory, in hld.md): A race. Problem: Two saves. Cure: Lock.\n" in pack and "F-02" not in pack
+    assert interface.partition("\n")[2] in pack
 
 
 def test_each_stage_alone_takes_over_from_the_last_and_the_branch_is_left_free(repo):

@@ -42,6 +42,7 @@ nodes:
       ```
     inputs:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
+      the request, if any, which may say what is known of the code: .maestro/runs/${inputs.feature}/requirement/request.md
       earlier answers, if any: .maestro/runs/${inputs.feature}/interviews/hld.json
       repositories: ${steps.survey.outputs.repositories}
       lessons: ${memory.knowledge.design:-none yet}
@@ -80,7 +81,12 @@ nodes:
       - Overview
       - Repositories: only those that change, each as `- name: what changes there`.
       - Design: the parts, their data, and the flow through them, failures included.
-      - API: each HTTP operation that is added or changed, as `- POST /carts/{id}: what it does`; or `None.`
+      - API: each public interface that is added, changed or removed, on a line of its own, and whether that breaks its
+        users. That is all that others can call or read: a library's functions and types, commands and flags, HTTP
+        operations, messages, file formats and settings. Write `None.` only if no user of any of these would notice. As in:
+        - `save(cart, *, replace=False) -> CartId`: what it does
+        - `shop export --json`: what it does
+        - POST /carts/{id}: what it does
       - Decisions: each with its reason and what was turned down. Mark those that were assumed or deferred.
       - Risks: security, migration, compatibility, and the order of release.
       - Traceability: every criterion by its id, with the part that meets it.
@@ -92,7 +98,7 @@ nodes:
       lessons: ${memory.knowledge.design:-none yet}
     artifact: .maestro/runs/${inputs.feature}/hld.md
     outputs:
-      summary: {type: string, description: "for the person who approves it: the approach, or what you changed, and the main risk"}
+      summary: {type: string, description: "for the approver, in three sentences: the approach, or what you changed, and the main risk"}
     check: {run: [maestroctl, sdlc, check, --feature, "${inputs.feature}", --document, hld]}
     next: approval
 

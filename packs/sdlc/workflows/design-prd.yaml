@@ -87,7 +87,8 @@ nodes:
     writes: false
     instruction: |
       Write the PRD: what is to be built and why, but not how. Use the sources and the person's answers, which win where
-      they differ. Add no scope. If the PRD exists, change only what must change, and keep its ids.
+      they differ. Add no scope: what a source reports of today's code is background, and asks for nothing. If the PRD
+      exists, change only what must change, and keep its ids.
 
       Its `##` sections are Problem, Goals, Non-goals, Requirements, Acceptance criteria and Assumptions.
       - Write each criterion as `- AC-01: text`: one behaviour that a test can observe, with real values. Cover failures
@@ -100,7 +101,7 @@ nodes:
       lessons: ${memory.knowledge.requirements:-none yet}
     artifact: .maestro/runs/${inputs.feature}/requirement/prd.md
     outputs:
-      summary: {type: string, description: "for the person who approves it: the scope, or what you changed, in three sentences"}
+      summary: {type: string, description: "for the approver, in three sentences: the scope, or what you changed"}
     check: {run: [maestroctl, sdlc, check, --feature, "${inputs.feature}", --document, prd]}
     next: approval
 

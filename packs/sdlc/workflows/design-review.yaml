@@ -25,8 +25,9 @@ nodes:
     writes: false
     instruction: |
       Review this design, which others wrote, before anything is built. Check its claims against the code. Look for a
-      criterion that it would not meet, documents that disagree, a broken rule of the project, a risk to security, data or
-      existing users, and test cases that a wrong build would pass. Change no file but the review.
+      criterion that it would not meet, documents that disagree, a public interface that the HLD's `API` leaves out, a
+      broken rule of the project, a risk to security, data or existing users, and test cases that a wrong build would
+      pass. Change no file but the review.
 
       Write `## Summary`, and `## Findings` with `None.` or each finding in this form:
 
@@ -47,8 +48,8 @@ nodes:
       lessons on design: ${memory.knowledge.design:-none yet}
       lessons from reviews: ${memory.knowledge.review:-none yet}
     artifact: .maestro/runs/${inputs.feature}/reviews/architecture.md
-    outputs:
-      summary: {type: string, description: your judgement in one sentence}
+    outputs:  # the check adds `findings` and `mendable`
+      summary: {type: string, description: "your judgement, in ten words at most"}
     check: {run: [maestroctl, sdlc, check, --feature, "${inputs.feature}", --document, review]}
 
 policies:

@@ -25,8 +25,8 @@ nodes:
     brief: none
     writes: false
     instruction: |
-      Write the contract, in OpenAPI 3.1, for each operation under the HLD's `API`, and for no other. Both sides will be
-      built from it. Take names, types and errors from the LLDs, and conventions from the existing API. Give each
+      Write the contract, in OpenAPI 3.1, for each HTTP operation under the HLD's `API`, and for no other. Both sides will
+      be built from it. Take names, types and errors from the LLDs, and conventions from the existing API. Give each
       operation its parameters, body, security and every response, with an example. Keep each `$ref` inside the file.
 
       Where the documents disagree, follow the HLD, and say so in that operation's `description`. If the contract exists,

@@ -13,14 +13,15 @@ inputs:
 defaults: {brief: none}
 
 nodes:
-  - id: baseline  # a failure reaches the planner as feedback, and the tests' results are kept to compare with
+  - id: baseline  # a failure goes to the person, and the tests' results are kept to compare with
     type: script
     label: Run the commands before any change
-    run: [maestroctl, sdlc, run, --repo, "${inputs.repo}", --config, "${config.repos:-{}}", --feature, "${inputs.feature}"]
+    run:
+      [maestroctl, sdlc, run, --baseline, --repo, "${inputs.repo}", --config, "${config.repos:-{}}", --feature,
+       "${inputs.feature}"]
     exclusive: sdlc-commands
     timeout: 86400  # each command has its own
     next: plan
-    on_fail: plan
 
   - id: plan
     label: Plan the tasks
@@ -39,17 +40,19 @@ nodes:
       {"tasks": [{"id": "cart-total", "what": "What to build, and how to tell that it is done.",
                   "files": ["src/cart.py", "tests/test_cart.py"], "cases": ["TC-01"], "depends_on": []}]}
 
-      If the feedback shows that a command fails before any change, some task must make it pass. If no commit could, as
-      with a missing tool, say so and give no JSON.
+      The run of the commands before any change is ${steps.baseline.status}. If it is skipped, one of them fails, and a
+      person has chosen to go on: read .maestro/local/logs/commands/${worktree.branch}/, and have some task make it pass.
+      If no commit could, as with a missing tool, say so and give no JSON.
     inputs:
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
+      the design review, if any, whose findings to heed where the LLD allows: .maestro/runs/${inputs.feature}/reviews/architecture.md
       codebase map, from the project's root: ${inputs.map:-none}
       commands: ${config.repos.${inputs.repo}.commands:-none}
       lessons: ${memory.knowledge.implementation:-none}
       lessons of this repository: ${memory.knowledge.${inputs.repo}:-none}
     outputs:  # the check adds `tasks`
-      summary: {type: string, description: "the plan, in a sentence"}
+      summary: {type: string, description: "the plan, in ten words at most"}
     artifact: .maestro/runs/${inputs.feature}/impl/${inputs.repo}/tasks.json
     fresh: false
     check:

@@ -37,6 +37,7 @@ nodes:
       earlier findings, keep those that still stand. Quote no secret and no command's output.
     inputs:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
+      HLD, whose `API` is the public interface: .maestro/runs/${inputs.feature}/hld.md
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
       amendments, if any, which overrule those: .maestro/runs/${inputs.feature}/amendments.md

@@ -63,9 +63,10 @@ nodes:
 
       Change nothing in them. For every test case, find its test, and read it: it counts only if it ran and passed, which
       the engine checks, and it would fail were the behaviour wrong. Then use the feature as its users would, and check that the
-      repositories agree with each other. Write one entry for each test case, in one of these forms:
+      repositories agree with each other. Write a summary, and one entry for each test case, in one of these forms:
 
-      {"cases": [{"id": "TC-01", "status": "tested", "repo": "NAME", "file": "tests/test_cart.py", "test": "test_total"},
+      {"summary": "For whoever releases it: what you tried by hand, and what you found, in a few sentences.",
+       "cases": [{"id": "TC-01", "status": "tested", "repo": "NAME", "file": "tests/test_cart.py", "test": "test_total"},
                  {"id": "TC-02", "status": "failed", "repo": "NAME", "note": "What is wrong, or which test is lacking."},
                  {"id": "TC-03", "status": "manual", "note": "Why no test can show it, and what a person should do."}],
        "defects": [{"repo": "NAME", "note": "A fault that no test case covers, and how to see it."}]}
@@ -83,7 +84,7 @@ nodes:
       the implementers' answers to an earlier round: ${steps.mend.outputs.results:-none}
       lessons: ${memory.knowledge.qa:-none}
     outputs:  # the check adds `faulty` and `failures`
-      summary: {type: string, description: "what you tried and found, in a few sentences"}
+      summary: {type: string, description: "the result, in ten words at most"}
     artifact: .maestro/runs/${inputs.feature}/qa/evidence.json
     fresh: false
     check:

@@ -54,7 +54,7 @@ nodes:
       lessons on this repository: ${memory.knowledge.${steps.brief.outputs.repo.name}:-none yet}
     artifact: ${steps.brief.outputs.draft}
     outputs:
-      summary: {type: string, description: "for the person who approves it: the approach, or what you changed, and the main risk"}
+      summary: {type: string, description: "for the approver, in three sentences: the approach, or what you changed, and the main risk"}
     check:
       run: [maestroctl, sdlc, check, --feature, "${steps.brief.outputs.feature}", --document, lld,
             --file, "${steps.brief.outputs.draft}"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from typing import Iterator
 
 from maestroctl import api
@@ -42,9 +43,22 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
         example = f"repos: {{{repos[0]}: {{commands: {{build: make, test: make test}}}}}}"
         hint = (
             "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, with `build: 'true'` "
-            f"where there is nothing to build: `{example}`. Take the edit into the run with `rebase`, and retry."
+            f"where there is nothing to build: `{example}`. Then take the edit into the run with `rebase`."
         )
         raise CheckFailed(f"{CONFIG} must say how to build and test each repository", found, hint)
+
+
+@contextmanager
+def before_any_change() -> Iterator[None]:
+    """Add a person's ways on to a failure of the commands, which the feature cannot have caused."""
+    try:
+        yield
+    except CheckFailed as failure:
+        ways = (
+            f"Nothing is built yet. If a command is wrong, mend {CONFIG} and `rebase` the run, which checks again. "
+            "If a tool was missing, retry. If the code is at fault, skip: the feature then has to make them pass."
+        )
+        raise CheckFailed(failure.message, failure.lines, f"{failure.hint} {ways}".strip()) from None
 
 
 def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-"""The QA report and the review pack. Both are made from the verdict alone, and hold no command's output."""
+"""The QA report and the review pack. Both are made from the feature's files, and hold no command's output."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from sdlc import project
 from sdlc.building import amendments, reviews
 from sdlc.building.commands import ORDER, WITH_TESTS
 from sdlc.building.qa import FAILED, MANUAL, TESTED, UNCONFIRMED, Finding, Tested, Verdict
+from sdlc.designing import contract
+from sdlc.designing import review as design_review
 from sdlc.feature import Feature
 from sdlc.values import quoted
 
@@ -31,6 +33,7 @@ def report(feature: Feature, verdict: Verdict) -> str:
         f"# QA of {feature.name}: {'failed' if verdict.faults else 'passed'}",
         tally(feature, verdict),
         _section("What failed", bullets(map(_text, verdict.faults))),
+        _account(verdict),
         _section("What was tested", _table(["Repository", "Worktree", "Branch", "Commit"], places)),
         _section("Commands", _commands(verdict), _changes(verdict), _METHOD),
         _section("Amended since the design", bullets(map(_text, of_the_amendments(feature)))),
@@ -46,11 +49,29 @@ def pack(feature: Feature, title: str, verdict: Verdict, cautions: list[str]) ->
         f"QA passed. {tally(feature, verdict)} The design and the QA report are in {_code(feature.folder + '/')}.",
         _section("Know before you release", bullets(map(_text, cautions))),
         _section("To check by hand", bullets(by_hand)),
+        _account(verdict),
+        _section("Public interface, as designed", bullets(map(_text, contract.interfaces(feature)))),
+        _section("Open findings of the design review", bullets(map(_text, of_the_design_review(feature)))),
         _section("Amended since the design", bullets(map(_text, of_the_amendments(feature)))),
         _section("Criteria", _criteria(feature, verdict)),
         _section("Commands", _commands(verdict), _changes(verdict), _METHOD),
         *(_change(feature, repo) for repo in verdict.repos),
     )
+
+
+def _account(verdict: Verdict) -> str:
+    return _section("QA's summary", f"A model's account: {_text(verdict.summary)}" if verdict.summary else "")
+
+
+def of_the_design_review(feature: Feature) -> list[str]:
+    """Describe each finding that the design was approved with. Nothing says whether the build has heeded it."""
+    return [
+        f"{each.id} ({each.severity}, in {each.document}): {each.title}."
+        + "".join(
+            f" {name}: {each.fields[name.lower()]}" for name in ("Problem", "Cure") if name.lower() in each.fields
+        )
+        for each in design_review.standing(feature)
+    ]
 
 
 def tally(feature: Feature, verdict: Verdict) -> str:

@@ -56,6 +56,7 @@ class Verdict(NamedTuple):
     findings: list[Finding]
     faults: list[str]  # none, if it has passed
     documents: dict[str, str]  # the hashes of what it was judged by
+    summary: str  # the QA agent's own account
 
     def save(self, feature: Feature) -> None:
         rows = {key: [row._asdict() for row in getattr(self, key)] for key in ("repos", "findings")}
@@ -138,7 +139,8 @@ def judge(feature: Feature, repos: list[Tested]) -> Verdict:
     readiness.refuse_if_untraceable(feature)
     found = findings(feature, repos)
     faults = [f"{each.id or 'a defect'} in `{each.repo}`: {each.note}" for each in found if each.status == FAILED]
-    return Verdict(repos, found, [*faults, *staleness(feature, repos)], _hashes(feature))
+    summary = feature.read_checked(EVIDENCE, "qa", "evidence")["summary"]
+    return Verdict(repos, found, [*faults, *staleness(feature, repos)], _hashes(feature), summary)
 
 
 def staleness(feature: Feature, repos: list[Tested]) -> Iterator[str]:
@@ -175,7 +177,8 @@ def standing_verdict(feature: Feature, repos: list[Repo]) -> Verdict | str:
     if not approvals.was_left_by(feature.file(VERDICT), "verdict"):
         return f"no run of `qa` wrote {feature.file(VERDICT)} as it now is"
     rows = [Tested(**row) for row in saved["repos"]]
-    verdict = Verdict(rows, [Finding(**row) for row in saved["findings"]], [], saved["documents"])
+    found = [Finding(**row) for row in saved["findings"]]
+    verdict = Verdict(rows, found, [], saved["documents"], saved.get("summary", ""))
     differing = {name for name, _ in _hashes(feature).items() ^ verdict.documents.items()}
     doubts = [f"{name} has changed since QA" for name in sorted(differing)]
     if [(row.path, row.branch) for row in rows] != [(repo.path, repo.branch) for repo in repos]:

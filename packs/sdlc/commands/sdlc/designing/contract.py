@@ -16,10 +16,19 @@ _OPERATION = re.compile(rf"[\s|]*({'|'.join(METHODS).upper()})[\s|]+(/[^\s?|,;]*
 _PARAMETER = re.compile(r"\{([^}]*)\}|(?<=/):\w+")
 
 
-def operations(feature: Feature) -> list[tuple[str, str]]:
-    """List each method and path that starts a line of the HLD's section `API`."""
+def _api(feature: Feature) -> list[markdown.Line]:
     section = markdown.section(feature.read(HLD) or "", "API")
-    texts = ((markdown.bullet(line) or (0, line.text))[1] for line in (section.body if section else ()))
+    return section.body if section else []
+
+
+def interfaces(feature: Feature) -> list[str]:
+    """List the public interfaces of any kind that the HLD's section `API` has as items."""
+    return [item.text for item in markdown.items(_api(feature))]
+
+
+def operations(feature: Feature) -> list[tuple[str, str]]:
+    """List each HTTP method and path that starts a line of that section."""
+    texts = ((markdown.bullet(line) or (0, line.text))[1] for line in _api(feature))
     found = filter(None, (_OPERATION.match(markdown.unadorned(text)) for text in texts))
     return [(each[1].lower(), each[2].rstrip(":.")) for each in found]
 

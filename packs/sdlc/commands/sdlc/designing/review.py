@@ -61,13 +61,18 @@ def _unread(file: str, text: str, found: list[Finding]) -> Iterator[str]:
         yield f"{file}:{line}: give each finding a heading such as `### F-01: title`, or write only `None.`"
 
 
+def standing(feature: Feature) -> list[Finding]:
+    """List the findings that are not settled. A design that was handed in may have had no review."""
+    return [each for each in findings(feature) if each.severity != "settled"] if feature.read(REVIEW) else []
+
+
 def verdict(feature: Feature) -> dict[str, Json]:
-    standing = [each for each in findings(feature) if each.severity != "settled"]
-    blocking = [each for each in standing if each.severity == BLOCKING]
+    found = standing(feature)
+    blocking = [each for each in found if each.severity == BLOCKING]
     lines = [f"\n- {each.id} blocks, in {each.document}: {clip(each.title, 200)}" for each in blocking]
-    lines += [f"\n- {each.id} is advisory: {clip(each.title, 200)}" for each in standing if each not in blocking]
+    lines += [f"\n- {each.id} is advisory: {clip(each.title, 200)}" for each in found if each not in blocking]
     return {
         "blocking": len(blocking),
         "mendable": bool(blocking) and all(each.document in UNAPPROVED for each in blocking),
-        "findings": f"{len(blocking)} blocking, {len(standing) - len(blocking)} advisory" + "".join(lines),
+        "findings": f"{len(blocking)} blocking, {len(found) - len(blocking)} advisory" + "".join(lines),
     }

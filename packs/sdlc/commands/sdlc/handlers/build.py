@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from contextlib import nullcontext
 
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, did_you_mean
@@ -60,9 +61,10 @@ def commit(since: str, message: str, new: bool, repo: str, feature: Feature | No
     return {"commit": head, "reviewed": review.commit == head}
 
 
-def run(repo: str, config: Json, for_: str, feature: Feature | None = None) -> dict[str, Json]:
+def run(repo: str, config: Json, for_: str, baseline: bool, feature: Feature | None = None) -> dict[str, Json]:
     found = feature and _named(affected(feature), repo)
-    result = commands.run(config, repo, for_ == "qa", feature)
+    with commands.before_any_change() if baseline else nullcontext():
+        result = commands.run(config, repo, for_ == "qa", feature)
     if feature and found:
         result["changes"] = results.changes(feature, found, result["commit"], result["commands"]["test"])
         result["account"] = " ".join([f"{result['counts']['test']}.", *result["changes"]])
