@@ -42,3 +42,54 @@ commands:
     parameters: *review-given
     example: --given-file given.json
     run: [python, commands/main.py, review, report]
+
+  ship-find:
+    description: Find a finished run's approved commit, and where it is to go.
+    parameters:
+      type: object
+      properties:
+        run: {type: string, default: "", description: "A run, or a branch that one made. The latest that is not shipped."}
+        remote: {type: string, default: "", description: The remote that gets the pull request.}
+        push_remote: {type: string, default: "", description: The remote that gets the branch.}
+    example: --run add-json-flag
+    run: [python, commands/main.py, ship_work, find]
+
+  ship-publish:
+    description: Push approved code with its proof, and open or update the pull request.
+    parameters:
+      type: object
+      properties:
+        work: &ship-work {type: object, description: The `work` that `ship-find` gave.}
+        mend: {type: string, description: A later commit that this run has approved.}
+        proved: &ship-proved {type: string, description: The commit that was last pushed with its proof.}
+      required: [work]
+    example: --work-file work.json
+    person: true
+    also_a_step: true
+    may_call: [forge open]
+    run: [python, commands/main.py, ship_publish, publish]
+
+  ship-watch:
+    description: Say what has become of a pull request, its checks and its comments. Exits with 1 while it is too early.
+    parameters:
+      type: object
+      properties:
+        work: *ship-work
+        pull: {type: object, description: The first reply of `ship-publish`.}
+        pushes: {type: array, default: [], description: Its later replies.}
+        trust: {type: array, default: [], description: More logins whose comments count.}
+        grace: {type: number, minimum: 0, default: 180, description: The seconds that CI may take to show up.}
+      required: [work, pull]
+    example: --work-file work.json --pull-file pull.json
+    run: [python, commands/main.py, ship_watch, watch]
+
+  ship-catch-up:
+    description: Move the worktree to the pull request's head, with any commits that were never pushed.
+    parameters:
+      type: object
+      properties:
+        proved: *ship-proved
+        commit: {type: string, description: The pull request's head.}
+      required: [proved, commit]
+    example: --proved 1a2b3c4 --commit 5d6e7f8
+    run: [python, commands/main.py, ship_publish, catch_up]
