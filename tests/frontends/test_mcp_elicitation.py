@@ -56,6 +56,13 @@ def test_the_host_asks_for_the_option_and_its_text_while_other_calls_are_served(
     assert chosen(repo) == [("revise", "Shorter", "host")]
 
 
+def test_the_next_action_can_be_terse(repo, client):
+    form = client.exchange({**CALL, "params": {"name": "answer", "arguments": {"slug": "s", "terse": True}}})
+    response = fill_in(client, fill_in(client, form, result=accepting("revise")), result=accepting("Shorter"))
+    action = reply_in(response["result"])
+    assert action["prompt"].startswith("Read ") and "--terse" in action["reply"]
+
+
 def test_whatever_is_no_answer_records_nothing(repo, client):
     results = [{**accepting("ship"), "action": action} for action in ("decline", "cancel")]
     results += [{"action": "accept"}, accepting(""), accepting("other"), accepting(["ship"]), None]

@@ -37,7 +37,7 @@ def test_which_verbs_are_a_persons():
     assert {name for name, verb in registry.every().items() if verb.FOR_A_PERSON} == {
         *("gate-record", "gate-input-record", "interview-record", "interview-record-batch"),
         *("answer", "fork", "reset", "rebase", "repair", "shell", "trust"),
-        *("cancel", "prune"),
+        *("begin", "do", "cancel", "prune"),
         *("task send", "task attach", "task cancel", "task resume"),
         *("pack add", "pack update", "pack remove"),
     }

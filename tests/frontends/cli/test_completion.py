@@ -111,6 +111,7 @@ TABS = [
     ('maestroctl graph "x\t', ["graph", AWKWARD]),
     ("maestroctl fail --slug s --step par\\[u\t", ["fail", "--slug", "s", "--step", "par[up]/g"]),
     ("maestroctl run fix --input b\tcrash", ["run", "fix", "--input", "bug=crash"]),
+    ("maestroctl do sdlc-m\t", ["do", "sdlc-main"]),
     ("maestroctl test --junit=w\t", ["test", "--junit=w.yaml"]),
     ("maestroctl note --text w\t", ["note", "--text", "w"]),
     ("./maestro status --slug \t", ["status", "--slug", "s"]),

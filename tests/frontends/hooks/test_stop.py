@@ -38,7 +38,7 @@ def test_it_keeps_going_for_work_that_needs_no_person(repo, node, step):
     repo.start(f"nodes: [{node}]")
     before = repo.ledger.read_bytes()
     reason = stop(repo)
-    assert f"`{step}`" in reason and repo.ledger.read_bytes() == before
+    assert f"`{step}`" in reason and "--exec --terse" in reason and repo.ledger.read_bytes() == before
     action = follow(repo, reason)
     assert action["action"] == "done" if step == "t" else at(action, step)
 
@@ -172,6 +172,7 @@ def test_a_turn_that_cursor_cut_off_stays_ended(repo, status):
 def test_it_steps_aside_only_for_background_work_of_the_run(repo):
     repo.start(CHAIN)
     assert stop(repo, background_tasks=[SERVER, SUBAGENT]) is None
+    assert stop(repo, background_tasks=[{**SERVER, "command": "./maestro begin 'add a flag' --exec"}]) is None
     assert stop(repo, background_tasks=[SERVER, {**SUBAGENT, "status": "completed"}])
 
 
