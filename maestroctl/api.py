@@ -20,10 +20,12 @@ from maestroctl.frontends.cli.views import layout
 from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
 from maestroctl.syntax.diff import FileDiff, read_diff
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, git, lock, logs
+from maestroctl.system import files, git, lock, logs, saved_reports
 from maestroctl.system.project import LOCAL, Project, settings, variables, workers
 from maestroctl.system.project.repositories import repositories as _repositories
 from maestroctl.system.redaction import redact
+from maestroctl.system.test_files import holds_tests
+from maestroctl.system.test_files import is_setting as is_test_setting
 from maestroctl.verbs import admission, replies
 from maestroctl.verbs.pack_commands import PackCommand
 from maestroctl.verbs.registry import Verb
@@ -51,6 +53,8 @@ __all__ = [
     "find_faults",
     "git",
     "hand_over",
+    "holds_tests",
+    "is_test_setting",
     "layout",
     "listed",
     "load_yaml",
@@ -75,6 +79,7 @@ __all__ = [
     "task_order",
     "tell",
     "test_changes",
+    "test_counts",
     "test_endings",
     "write_file",
 ]
@@ -256,6 +261,13 @@ def commit_with_proof(slug: str, commit: str) -> str:
     from maestroctl.features import proofs
 
     return proofs.attach(_project(), slug, commit)
+
+
+def test_counts(report: str) -> dict[str, int] | None:
+    """How many tests of a saved report are `passed`, `failed`, `error` and `skipped`. None if no results were read."""
+    found = saved_reports.load(report)
+    endings = ("passed", "failed", "error", "skipped")
+    return {ending: sum(case.status == ending for case in found.cases) for ending in endings} if found else None
 
 
 def log_end(path: str, size: int) -> str:

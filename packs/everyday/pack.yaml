@@ -93,3 +93,15 @@ commands:
       required: [proved, commit]
     example: --proved 1a2b3c4 --commit 5d6e7f8
     run: [python, commands/main.py, ship_publish, catch_up]
+
+  change:
+    description: Do one of the scripts of `change`.
+    parameters:
+      type: object
+      properties:
+        name: {type: string, enum: [prepare, baseline, read-plan, hand-over, commit, without, checks], description: Which.}
+        given: {type: object, description: What the earlier steps have reported.}
+      required: [name, given]
+    positional: name
+    example: prepare --given-file given.json
+    run: [python, commands/main.py, change, step]
