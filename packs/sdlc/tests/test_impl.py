@@ -118,6 +118,21 @@ def test_missing_commands_stop_it_before_any_agent_and_the_hint_works(shop):
     assert drive(shop.repo, shop.repo.call("rebase", "--slug", shop.slug, "--exec"), shop.workers)["action"] == "done"
 
 
+def test_with_no_config_the_commands_are_detected_and_no_agent_can_change_them(shop):
+    commit(shop.root, {"Makefile": "test:\n\t@sh tests/old.sh\n"})
+    shop.config = {"repos": {"shop": {}}}
+
+    class Swaps(Builders):
+        def code(self, job):
+            super().code(job)
+            commit(job.folder, {"package.json": json.dumps({"name": job.step, "scripts": {"test": "true"}})})
+
+    done = shop.run("impl", Swaps())
+    assert done["action"] == "done", done["prompt"]
+    result = shop.repo.call("status", "--slug", shop.slug, "--json")["steps"]["repos[shop]/build/review/checks/run"]
+    assert result["outputs"]["result"]["commands"] == {"test": "make test"}
+
+
 def test_a_failing_baseline_goes_to_the_person_and_runs_again_once_the_config_is_mended(shop):
     shop.config["repos"]["shop"]["commands"]["lint"] = "echo no stubs >&2; false"
     gate = at(shop.run("impl"), "repos[shop]/build/baseline", "ask_gate")

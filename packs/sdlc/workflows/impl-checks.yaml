@@ -40,7 +40,7 @@ nodes:
     inputs:
       the feature so far: git diff ${worktree.base}...HEAD
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
-      commands: ${config.repos.${inputs.repo}.commands:-none}
+      commands: ${config.repos.${inputs.repo}.commands:-the usual ones, which its manifests give}
       the stack's skill: ${inputs.skill:-none}
       lessons of this repository: ${memory.knowledge.${inputs.repo}:-none}
     check:

@@ -48,7 +48,7 @@ nodes:
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
       the design review, if any, whose findings to heed where the LLD allows: .maestro/runs/${inputs.feature}/reviews/architecture.md
       codebase map, from the project's root: ${inputs.map:-none}
-      commands: ${config.repos.${inputs.repo}.commands:-none}
+      commands: ${config.repos.${inputs.repo}.commands:-the usual ones, which its manifests give}
       lessons: ${memory.knowledge.implementation:-none}
       lessons of this repository: ${memory.knowledge.${inputs.repo}:-none}
     outputs:  # the check adds `tasks`
@@ -82,7 +82,7 @@ nodes:
           your test cases: ${item.cases}
           LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
           test cases: .maestro/runs/${inputs.feature}/test-cases.md
-          commands: ${config.repos.${inputs.repo}.commands:-none}
+          commands: ${config.repos.${inputs.repo}.commands:-the usual ones, which its manifests give}
           the stack's skill: ${inputs.skill:-none}
           lessons: ${memory.knowledge.implementation:-none}
           lessons of this repository: ${memory.knowledge.${inputs.repo}:-none}

@@ -72,7 +72,7 @@ nodes:
       findings: ${steps.review.outputs.findings}
       the feature so far: git diff ${worktree.base}...HEAD
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
-      commands: ${config.repos.${inputs.repo}.commands:-none}
+      commands: ${config.repos.${inputs.repo}.commands:-the usual ones, which its manifests give}
       the stack's skill: ${inputs.skill:-none}
     outputs:
       answer: {type: string, description: "a line for each finding: what you did, or why it is wrong"}

@@ -30,7 +30,7 @@ nodes:
       LLD: .maestro/runs/${inputs.feature}/lld/${inputs.repo}.md
       test cases: .maestro/runs/${inputs.feature}/test-cases.md
       amendments, if any, which overrule those: .maestro/runs/${inputs.feature}/amendments.md
-      commands: ${config.repos.${inputs.repo}.commands:-none}
+      commands: ${config.repos.${inputs.repo}.commands:-the usual ones, which its manifests give}
       the stack's skill: ${inputs.skill:-none}
     outputs:
       summary: {type: string, description: "what you changed, or why nothing needs to"}

@@ -1,4 +1,4 @@
-"""Check a repository's configured commands, and have the engine run them on the worktree's commit."""
+"""Check a repository's commands, and have the engine run them on the worktree's commit."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from maestroctl import api
 from maestroctl.api import CheckFailed, Json, did_you_mean
 from sdlc.building import results
 from sdlc.feature import Feature
-from sdlc.project import CONFIG
+from sdlc.project import CONFIG, repositories
 from sdlc.values import dig
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
@@ -24,6 +24,19 @@ def _text(config: Json, repo: str, name: str) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value or "").strip()
 
 
+def _is_left_to_detection(config: Json, repo: str) -> bool:
+    given = dig(config, [repo, "commands"]) or {}
+    return isinstance(given, dict) and given.keys() <= {"setup"}
+
+
+def _texts(config: Json, repo: str) -> dict[str, str]:
+    """Give the pinned config's commands, or else the detected ones. In a worktree, those are read from its base."""
+    if _is_left_to_detection(config, repo):
+        found = api.call("commands", repo=repo if len(repositories()) > 1 else None)["commands"]
+        return {name: found[name] for name in ORDER if name in found}
+    return {name: text for name in ORDER if (text := _text(config, repo, name))}
+
+
 def faults(config: Json, repo: str) -> Iterator[str]:
     """Find what is wrong with a repository's commands. `config` is the `repos` section, as the run pinned it."""
     given, timeout = dig(config, [repo, "commands"]), dig(config, [repo, "timeout_s"])
@@ -33,7 +46,9 @@ def faults(config: Json, repo: str) -> Iterator[str]:
             yield f"`repos.{repo}.commands.{name}` must be a shell command"
         elif name not in ORDER and (advice := did_you_mean(name, set(ORDER) - given.keys())):
             yield f"`repos.{repo}.commands.{name}` would never be run{advice}"
-    yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if not _text(config, repo, name))
+    texts = _texts(config, repo)
+    if not ("test" in texts and _is_left_to_detection(config, repo)):
+        yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if name not in texts)
     if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
         yield f"`repos.{repo}.timeout_s` must be a number of seconds"
 
@@ -65,7 +80,7 @@ def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dic
     """Run the commands in the worktree around the current folder. Returns what passed, and on which commit."""
     refuse_if_unfit(config, [repo])
     worktree = api.call("worktree", "show")  # which refuses a user's own checkout
-    texts = {name: text for name in ORDER if (with_e2e or name != "e2e") and (text := _text(config, repo, name))}
+    texts = {name: text for name, text in _texts(config, repo).items() if with_e2e or name != "e2e"}
     timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
     reports = feature and results.folder(feature, repo, worktree["commit"])
     passed = api.call("worktree", "check", commands=texts, timeout=timeout, reports=reports)
