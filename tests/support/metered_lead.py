@@ -1,13 +1,14 @@
 """A scripted lead that does as the `maestro` skill says, and counts what that costs.
 
 It reads each call's stdout: progress on stderr depends on the machine's speed. It types each command, with the answer in
-it, and each worker's role and prompt. Paths are counted as if Python were `python3` and the project at ROOT.
+it, and each worker's role and prompt. Paths are counted as if the engine were ENGINE and the project at ROOT.
 """
 
 import json
 import shlex
-import sys
 from collections import Counter
+
+from harness import MAESTROCTL
 
 ROOT = "/home/somebody/code/project"
 ENGINE = "python3 .maestro/engine/maestroctl.py"
@@ -15,7 +16,7 @@ QUESTIONS = ("ask_gate", "ask_input", "ask_interview", "ask_interview_batch")
 
 
 class MeteredLead:
-    """Counts what it reads and types. `work` is given each worker's whole action, which a real one has in its prompt."""
+    """Counts what it reads and types. `work` gets each worker's whole action, which a real one has in its prompt."""
 
     def __init__(self, repo, work):
         self.repo, self.work = repo, work
@@ -23,10 +24,10 @@ class MeteredLead:
         self.read = self.typed = self.workers = 0
 
     def size(self, text):
-        return len(text.replace(sys.executable, "python3").replace(str(self.repo.root), ROOT).encode())
+        return len(text.replace(shlex.join(MAESTROCTL), ENGINE).replace(str(self.repo.root), ROOT).encode())
 
     def run(self, command):
-        done = self.repo.shell(command.replace("python3", shlex.quote(sys.executable), command.startswith("python3")))
+        done = self.repo.raw(*shlex.split(command)[len(MAESTROCTL) :])
         assert done.code == 0, done
         self.typed += self.size(command)
         self.read += self.size(done.stdout)
@@ -34,7 +35,7 @@ class MeteredLead:
         return done.json
 
     def drive(self, words):
-        action = self.run(f"{ENGINE} begin {shlex.quote(words)} --exec --terse")
+        action = self.run(f"{shlex.join(MAESTROCTL)} begin {shlex.quote(words)} --exec --terse")
         self.slug = action["slug"]
         while "reply" in action:
             action = self.run(action["reply"][:-1] + shlex.quote(self.answer(action)))

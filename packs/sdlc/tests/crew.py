@@ -1,9 +1,18 @@
-"""Scripted workers for the whole of `sdlc-main`, and projects for them to work on."""
+"""Scripted workers for the whole of `sdlc-main`, and projects for them to work on.
+
+As a program, it is one worker for `run --command`.
+"""
 
 import json
+import os
+import re
+import sys
+from pathlib import Path
 
 from builders import COMMANDS, Builders, Job, seed, write
 from designers import Designers
+
+from harness import Repo
 
 
 class Crew:
@@ -35,3 +44,19 @@ def seed_all(root, *names):
     for checkout in checkouts.values():
         seed(checkout)
     return checkouts
+
+
+class WorkersRepo(Repo):
+    def __init__(self):
+        self.root = Path(os.environ["MAESTRO_ROOT"])
+
+
+def main():
+    prompt = sys.stdin.read()
+    files = re.findall(r"^- (\S+)$", prompt.partition("## Files to write\n")[2].partition("\n## ")[0], re.MULTILINE)
+    action = {"step": os.environ["MAESTRO_STEP"], "agent_type": os.environ["MAESTRO_ROLE"], "prompt": prompt}
+    print(json.dumps(Crew(WorkersRepo())({**action, "cwd": os.getcwd(), "artifacts": files})))
+
+
+if __name__ == "__main__":
+    main()

@@ -2,14 +2,18 @@
 
 import json
 import re
+import shlex
+import sys
+from pathlib import Path
 
+import clean_run
 import pytest
 from builders import Builders, Forge, commit, files_of, git, isolate_git, write
 from crew import Crew, configure, seed_all
 from designers import approve_lld, lead, resume
 from workspaces import clone
 
-from harness import at
+from harness import CHECKOUT, at
 
 FOLDER = ".maestro/runs/cart"
 APPROVALS = ("design/approval.approve", "delivery/release.approve")
@@ -48,6 +52,28 @@ def test_missing_commands_stop_the_run_before_any_agent_and_the_hint_cures_it(re
     assert gate["step"] == "config" and "`repos.api.commands.build` is missing" in gate["prompt"]
     repo.write("maestro.config.yaml", re.search(r"`(repos: .*?)`", gate["prompt"])[1])
     at(repo.call("rebase", "--slug", "cart", "--exec"), "design/prd/questions")
+
+
+def test_a_clean_run_costs_its_lead_20_kb_to_read_and_8_kb_to_type_at_most(repo):
+    figures = clean_run.cost(repo)
+    assert figures["Bytes read"] <= 20_000 and figures["Bytes typed"] <= 8_000, figures
+
+
+def test_it_is_driven_headless_and_parks_for_the_design_and_the_release(repo):
+    configure(repo.root, *seed_all(repo.root, "shop"))
+    worker = shlex.join([sys.executable, str(Path(__file__).with_name("crew.py"))])
+    paths = f"{CHECKOUT}:{CHECKOUT}/tests/support:{CHECKOUT}/packs/sdlc/commands"
+    driver = ("--slug", "cart", "--command", f"PYTHONPATH={shlex.quote(paths)} {worker}")
+    outcome = repo.raw("run", "sdlc-main", *driver, "--mode", "auto", "--input", "requirement=Save carts")
+    for gate in ("design/approval", "delivery/release"):
+        assert outcome.code == 5 and gate in outcome.stdout + outcome.stderr, outcome
+        repo.call("gate-record", "--slug", "cart", "--step", gate, "--option", "approve")
+        outcome = repo.raw("run", *driver)
+    assert outcome.code == 0 and "git merge feature/cart-shop" in outcome.stdout, outcome
+    assert git(repo.root, "show", "feature/cart-shop:src/tc-02.sh") == "echo right"
+    assert "Read each test." in read(repo, "delivery/review-pack.md")
+    assert "quote" in read(repo, "retrospect/lessons.json")
+    assert verified(repo)
 
 
 class Fallible(Builders):
