@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
+from itertools import accumulate
 
 from maestroctl.errors import CheckFailed, Setup
 from maestroctl.features.worktrees import litter
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at, checkouts_of
-from maestroctl.system import git, git_runner
+from maestroctl.system import caches, git, git_runner
 from maestroctl.system.project import Project
 
 _OURS = re.compile(r"(^|/)\.maestro/(runs|local|memory)/")  # other tools have a `.maestro/` too
@@ -58,8 +60,7 @@ class Worktree:
         if ours := [file for file in self._touched(since) if _OURS.search(file)]:
             hint = f"Those that you meant belong under {self.project.root}."
             raise CheckFailed("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
-        left = litter.LeftBySetup(self.checkout)
-        if new := [file for file in git.untracked(self.top) if not left.has_made(file)]:
+        if new := self._new_files():
             raise CheckFailed("these new files are not committed. Commit each, or delete or ignore it", new)
         if litter.uncommitted(self.checkout):
             try:
@@ -72,6 +73,15 @@ class Worktree:
             raise CheckFailed(f"{self.branch} has no new commit on top of {since[:12]}", hint=hint)
         return head
 
+    def _new_files(self) -> list[str]:
+        """Less caches, and what `setup` has made."""
+        left = litter.LeftBySetup(self.checkout)
+
+        def is_cached(file: str) -> bool:
+            return any(caches.is_cache(f"{self.top}/{path}") for path in accumulate(file.split("/"), posixpath.join))
+
+        return [file for file in git.untracked(self.top) if not (is_cached(file) or left.has_made(file))]
+
     def _touched(self, since: str) -> list[str]:
         """Less what a merge has brought in, and what has been put back."""
         committed = set(git.differing(self.top, f"{since}...HEAD")) & set(git.edited_in(self.top, f"{since}..HEAD"))
@@ -83,7 +93,9 @@ class Worktree:
         if changed:
             git_runner.run(self.top, "diff-index", "--binary", f"--output={patch}", "HEAD", "--")
             git_runner.run(self.top, "reset", "--hard")
-        git_runner.run(self.top, "clean", "-d", "--force")
+        left = litter.LeftBySetup(self.checkout)
+        kept = (re.sub(r"[][*?\\ ]", r"\\\g<0>", path) for path in left.made if left.has_made(path))
+        git_runner.run(self.top, "clean", "-d", "--force", *(f"--exclude=/{pattern}" for pattern in kept))
         return changed
 
     def siblings(self) -> dict[str, Checkout]:
