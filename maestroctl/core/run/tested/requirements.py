@@ -133,10 +133,12 @@ def why_no_pass(seen: Tested, broken: Sequence[str] = (FAILED, ERROR)) -> str | 
 
 
 def _texts(templates: list[str], values: Values, what: str) -> list[str]:
-    """A reference to a list stands for each of its items. None may be empty, since that would require nothing."""
+    """A reference to a list stands for each of its items. An empty one requires nothing, so must end in `:-}`."""
     found = []
     for text in templates:
         value = template.render_value(text, values)
+        if value == "" and text.endswith(":-}"):
+            continue
         items = map(as_text, value) if isinstance(value, list) else [template.render_strictly(text, values, what)]
         names = [item.strip() for item in items]
         if not (names and all(names)):
