@@ -88,6 +88,9 @@ def _items(values: list[Json]) -> Iterator[Json]:
 
 
 def _one_line(item: Json) -> str:
+    if isinstance(item, dict) and item.keys() >= {"file", "severity", "text"}:  # a finding
+        place = ":".join(as_text(item[key]) for key in ("file", "line") if item.get(key))
+        item = f"{place} ({as_text(item['severity'])}) {as_text(item['text'])}"
     return " ".join(as_text(item.get("title") or item if isinstance(item, dict) else item).split())
 
 
