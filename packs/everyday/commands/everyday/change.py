@@ -1,0 +1,117 @@
+"""The scripts of `change`. Those here settle where it is made, and deal with its plan and its hand-over."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import count
+from typing import Callable
+
+from everyday import change_checks, change_commit
+from maestroctl import api
+from maestroctl.api import CheckFailed, Json, git
+
+PIPELINE = "sdlc-main"
+PLAN_LINES, PLAN_BYTES = 45, 2400  # so that the gate shows all of it
+_INSTALLED = re.compile(r"(^|/)(\.(maestro|claude|codex|cursor|opencode|agents)/|maestro(\.config\.yaml)?$)")
+
+
+def step(name: str, given: dict[str, Json]) -> dict[str, Json]:
+    steps: dict[str, Callable[..., dict[str, Json]]] = {
+        "prepare": prepare,
+        "baseline": change_checks.baseline,
+        "read-plan": read_plan,
+        "hand-over": hand_over,
+        "commit": change_commit.commit,
+        "without": change_checks.without,
+        "checks": change_checks.checks,
+    }
+    return steps[name](**given)
+
+
+def prepare(request: str, base: str, branch: str, repo: str) -> dict[str, Json]:
+    """Where the change is to be made. `repo` is empty in the reply if there are several, and none was named."""
+    if not request.strip():
+        raise CheckFailed("the request is empty", hint="Start again, and say what is to change.")
+    known = api.repositories()
+    paths = [path for _, path in known]
+    chosen = [each for each in known if not repo or repo.rstrip("/") in each]
+    if not chosen:
+        raise CheckFailed(f"there is no repository `{repo}`. The project has {api.listed(paths)}")
+    if len(chosen) > 1:
+        return {"repo": "", "repositories": paths}
+    name, path = chosen[0]
+    folder = os.path.join(api.root(), path)
+    commit = _commit_to_start_from(folder, base)
+    branch = _free_branch(folder, branch)
+    issue = re.match(r"Resolve (https?://\S+)\n", request)
+    return {
+        "repo": path,
+        "name": name,
+        "repositories": paths,
+        "branch": branch,
+        "base": base or git.current_branch(folder) or commit,
+        "commit": commit,
+        "left_out": _left_out(folder) if commit == git.commit_of(folder, "HEAD") else "",
+        "plan": os.path.relpath(f"{os.environ['MAESTRO_RUN_DIR']}/plans/{branch}.md", api.root()),
+        "limits": {size: str(limit) for size, limit in change_commit.LIMITS.items()},
+        "has_pipeline": any(map(_exists, (f"workflows/{PIPELINE}.yaml", f"packs/sdlc/workflows/{PIPELINE}.yaml"))),
+        "issue": issue[1] if issue else "",
+    }
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.join(api.root(), ".maestro", path))
+
+
+def _commit_to_start_from(folder: str, base: str) -> str:
+    if not git.commit_of(folder, "HEAD"):
+        raise CheckFailed("a change needs a git repository with a commit", hint="Run `git init`, commit, and retry.")
+    if not git.knows_committer(folder):
+        raise CheckFailed("git does not know who commits", hint="Set its `user.name` and `user.email`, and retry.")
+    commit = git.commit_of(folder, base or "HEAD") or git.commit_of(folder, f"refs/remotes/origin/{base}")
+    if commit is None:
+        raise CheckFailed(f"there is no branch or commit `{base}` to start from", hint="Fetch it, and retry.")
+    return commit
+
+
+def _free_branch(folder: str, wanted: str) -> str:
+    """The work is squashed, so it must never land on a branch that exists. Nor can git have both `a` and `a/b`."""
+    taken = {re.sub("^refs/(heads|remotes/[^/]+)/", "", ref) for ref in git.refs(folder, "refs/heads", "refs/remotes")}
+    if any(wanted.startswith(f"{name}/") for name in taken):
+        wanted = wanted.replace("/", "-")
+    names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+    return next(name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+
+
+def _left_out(folder: str) -> str:
+    files = [file for file in git.uncommitted(folder) if not _INSTALLED.search(file)]
+    return f"Your uncommitted work is not part of this change: {api.listed(files, 3)}." if files else ""
+
+
+def read_plan(path: str) -> dict[str, Json]:
+    lines = [line for line in api.read_text(os.path.join(api.root(), path)).splitlines() if line.strip()]
+    text = "\n".join(lines)
+    if len(lines) > PLAN_LINES or len(text.encode()) > PLAN_BYTES:
+        has = f"{len(lines)} lines and {len(text.encode()):,} bytes"
+        raise CheckFailed(f"the plan has {has}. Cut it to one page: {PLAN_LINES} lines and {PLAN_BYTES:,} bytes")
+    return {"text": text}
+
+
+def hand_over(
+    request: str, prepared: dict[str, Json], reports: list[list[Json]], answers: list[Json], outgrown: str
+) -> dict[str, Json]:
+    """Start a run of the pipeline, with all that has been learnt. Whoever resumes it runs its first step."""
+    notes = [text for visits in reports for each in visits[-1:] for text in (each.get("why"), each["summary"]) if text]
+    if outgrown:
+        notes.append(f"{outgrown} That work is on the branch {prepared['branch']} of {prepared['name']}.")
+    if os.path.exists(plan := os.path.join(api.root(), prepared["plan"])):
+        notes.append(f"## The plan so far\n\n{api.read_text(plan)}")
+    stem = re.sub("[^a-z0-9]+", "-", prepared["branch"].rpartition("/")[2].lower()).strip("-")[:100]
+    names = (f"{stem}-feature" + (f"-{number}" if number > 1 else "") for number in count(1))
+    slug = next(name for name in names if not _exists(f"runs/{name}/state.yaml"))
+    findings = "\n\n".join(["# What a first look at the code has found", *notes])
+    api.write_file(f".maestro/runs/{slug}/requirement/findings.md", f"{findings}\n")
+    requirement = "\n\n".join([request, *(each["answer"] for each in answers if "answer" in each)])
+    api.call("init", slug=slug, workflow=PIPELINE, input=[f"requirement={requirement}"])
+    return {"slug": slug, "next": f"Go on with `/maestro {slug}`, which is a run of {PIPELINE}."}

@@ -1,0 +1,127 @@
+"""Make one commit of a change, and tell from its diff how big it is and what its test must show."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from maestroctl import api
+from maestroctl.api import CheckFailed, Json, git
+
+CODE, SETTINGS, TESTS, DOCS, LOCKS = "code", "settings", "tests", "docs", "locks"
+MAX_TITLE = 72
+_DOCS = re.compile(
+    r"\.(md|mdx|rst|adoc)$|(^|/)docs?/.*\.(txt|png|jpg|gif|svg)$"
+    r"|(^|/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|NEWS)(\.txt)?$"
+)
+_LOCKS = re.compile(r"(\.lock|\.lockfile|-lock\.json|-lock\.yaml|(^|/)go\.sum)$")
+
+
+class Size(NamedTuple):
+    """Of the code alone: tests, docs and lock files do not count."""
+
+    files: int
+    lines: int
+
+    def __str__(self) -> str:
+        return f"{api.counted(self.lines, 'line')} of code in {api.counted(self.files, 'file')}"
+
+    def exceeds(self, limit: Size) -> bool:
+        return self.files > limit.files or self.lines > limit.lines
+
+
+LIMITS = {"small": Size(files=5, lines=150), "medium": Size(files=20, lines=800)}
+
+
+class Changed(NamedTuple):
+    path: str  # from the top of the repository
+    lines: int
+    kind: str
+
+
+def changed_files(base: str) -> list[Changed]:
+    """A file that was moved counts once, with the lines that were edited."""
+    rows = iter(git.paths(git.top_level("."), "diff", "--numstat", "--find-renames", "-z", base, "HEAD", "--"))
+    found = []
+    for row in rows:
+        added, removed, path = row.split("\t", 2)
+        path = path or [next(rows), next(rows)][1]
+        found.append(Changed(path, 0 if added == "-" else int(added) + int(removed), kind_of(path)))
+    return found
+
+
+def kind_of(path: str) -> str:
+    if api.holds_tests(path):
+        return TESTS
+    if api.is_test_setting(path):
+        return SETTINGS
+    return DOCS if _DOCS.search(path) else LOCKS if _LOCKS.search(path) else CODE
+
+
+def commit(
+    base: str, reports: list[list[Json]], plans: int, offers: list[int], commands: dict[str, str], unready: str
+) -> dict[str, Json]:
+    """`reports` are those of `start` and of `build`. `plans` and `offers` count the times that a person was asked."""
+    every = [report for visits in reports for report in visits]
+    report = {key: every[-1][key].strip() for key in ("kind", "test", "title", "summary")}
+    _squash(base, report["title"], report["summary"])
+    files = changed_files(base)
+    if not files:
+        raise CheckFailed("nothing has changed. If nothing needs to, report that you failed, and why")
+    agreed = "large" if any(offers) else "medium" if plans else "small"
+    why = every[len(reports[0]) - 1]["why"] if reports[0] else ""
+    runs_tests = "test" in commands and unready != "untested"
+    return {
+        **report,
+        "report": report,
+        "summaries": "\n".join(each["summary"] for each in every),
+        "test_command": {"test": commands["test"]} if runs_tests else {},
+        **_sized(files, agreed, why),
+        **(_to_prove(files, report) if runs_tests else _untested(unready)),
+    }
+
+
+def _squash(base: str, title: str, summary: str) -> None:
+    if not title or "\n" in title or len(title) > MAX_TITLE:
+        raise CheckFailed(f"`title` must be one line of 1 to {MAX_TITLE} characters")
+    paragraphs = (
+        textwrap.fill(line, MAX_TITLE, break_long_words=False, break_on_hyphens=False) for line in summary.splitlines()
+    )
+    api.call("worktree", "show")  # which refuses any other checkout, and an open merge
+    git.line(".", "reset", "--soft", base)
+    api.call("worktree", "commit", since=base, message="\n".join([title, "", *paragraphs]))
+
+
+def _sized(files: list[Changed], agreed: str, why: str) -> dict[str, Json]:
+    code = [file.lines for file in files if file.kind in (CODE, SETTINGS)]
+    size = Size(len(code), sum(code))
+    if agreed == "large" or not size.exceeds(LIMITS[agreed]):
+        return {"moves_to": "", "size": f"{agreed}, {size}. {why}".strip()}
+    return {
+        "moves_to": "large" if size.exceeds(LIMITS["medium"]) else "medium",
+        "outgrown": f"It has grown to {size}, and a {agreed} change has at most {LIMITS[agreed]}.",
+    }
+
+
+def _to_prove(files: list[Changed], report: dict[str, str]) -> dict[str, Json]:
+    """`proves` is the kind of change whose test is to be tried on the old code. `about_tests` says why none is."""
+    kinds = {file.kind for file in files}
+    if kinds == {DOCS}:
+        return {"proves": "", "test": "", "about_tests": "No new test is needed: only docs have changed."}
+    if kinds <= {TESTS, DOCS}:
+        return {"proves": "", "about_tests": "No code has changed, only tests."}
+    if report["kind"] == "upkeep":
+        return {"proves": "", "about_tests": "No test shows this change: its author says that none could."}
+    if not report["test"]:
+        raise CheckFailed(
+            f"a {report['kind']} needs a test that fails without the change. Add one, and name it in `test`"
+        )
+    return {"proves": report["kind"]}
+
+
+def _untested(unready: str) -> dict[str, Json]:
+    why = (
+        "you chose to go on without tests" if unready == "untested" else "no test command is configured or was detected"
+    )
+    return {"proves": "", "about_tests": f"NOT TESTED: {why}."}
