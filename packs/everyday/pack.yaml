@@ -13,8 +13,9 @@ commands:
         target: {type: string, default: "", description: "A branch, a commit, a range or a pull request."}
         repository: {type: string, default: "", description: "Which repository, if there are several."}
         max_lines: {type: number, minimum: 1, description: The most changed lines.}
-      required: [max_lines]
-    example: --target main..topic --max-lines 3000
+        into: {type: string, description: The folder for the diff.}
+      required: [max_lines, into]
+    example: --target main..topic --max-lines 3000 --into scratch
     run: [python, commands/main.py, review, prepare]
 
   review-gather:
