@@ -65,7 +65,9 @@ def next_action(
         outputs = {name: "" if value is None else value for name, value in root.outputs.items()}
         return actions.Done(outputs=outputs, failed_cleanups=state.failed_cleanups), []
     if state.is_over:
-        return actions.RunFailed(reason=root.reason, was_cancelled=state.status == CANCELLED), []
+        is_at_a_failure = state.status != CANCELLED and root.reason.startswith(f"`{root.cursor}` failed")
+        tail = _end_of_output(state, facts, ROOT, root.cursor) if is_at_a_failure else ""
+        return actions.RunFailed(reason=root.reason + tail, was_cancelled=state.status == CANCELLED), []
     builder = ActionBuilder(flow, state, facts)
     workers = open_attempts(state, "worker")
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
@@ -78,6 +80,13 @@ def next_action(
     action = builder.workers(ready) if ready else builder.other_than_workers(bool(in_flight))
     is_awaited = in_flight and isinstance(action, actions.Sleep)  # the call that brings a result looks at the time too
     return actions.Wait() if is_awaited else action, list(in_flight)
+
+
+def _end_of_output(state: State, facts: Facts, frame: str, step: str | None) -> str:
+    """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
+    own = [item for item in map(state.feedback.__getitem__, state.frames[frame].feedback) if item.step == step]
+    tail = facts.log_tail(own[-1].log) if own and own[-1].log else ""
+    return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))
 
 
 class ActionBuilder:
@@ -237,10 +246,7 @@ class ActionBuilder:
         return gate
 
     def _last_words(self, question: Question) -> str:
-        """The end of a failed command's output, which is served but never recorded. Our own errors come twice in it."""
         if question.kind not in gates.AFTER_A_FAILURE:
             return ""
-        waiting = self.state.frames[location_at(self.flow, question.step).sequence.path].feedback
-        own = [item for item in map(self.state.feedback.__getitem__, waiting) if item.step == question.step]
-        tail = self.facts.log_tail(own[-1].log) if own and own[-1].log else ""
-        return "".join(f"\n{line}" for line in tail.splitlines() if not line.startswith('{"ok": false, "error": '))
+        frame = location_at(self.flow, question.step).sequence.path
+        return _end_of_output(self.state, self.facts, frame, question.step)
