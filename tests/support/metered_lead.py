@@ -1,7 +1,7 @@
 """A scripted lead that does as the `maestro` skill says, and counts what that costs.
 
-It reads each call's stdout: progress on stderr depends on the machine's speed. It types each command, with the answer in
-it, and each worker's role and prompt. Paths are counted as if the engine were ENGINE and the project at ROOT.
+It reads each call's stdout: progress on stderr depends on the machine's speed. It types each command, with the answer
+in it, and each worker's role and prompt. Paths are counted as if the engine were ENGINE and the project at ROOT.
 """
 
 import json

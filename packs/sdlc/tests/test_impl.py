@@ -125,7 +125,8 @@ def test_with_no_config_the_commands_are_detected_and_no_agent_can_change_them(s
     class Swaps(Builders):
         def code(self, job):
             super().code(job)
-            commit(job.folder, {"package.json": json.dumps({"name": job.step, "scripts": {"test": "true"}})})
+            if "[tc-03]" in job.step:
+                commit(job.folder, {"package.json": json.dumps({"scripts": {"test": "true"}})})
 
     done = shop.run("impl", Swaps())
     assert done["action"] == "done", done["prompt"]
