@@ -170,8 +170,8 @@ def test_a_conversation_leads_the_run_that_its_words_begin(repo):
     assert before(repo, "mcp__maestro__begin", words="w.yaml") is None
     repo.call("begin", "w.yaml")
     assert stop(repo)
-    assert in_cursor(repo, "Shell", command=f"{ENGINE} begin 'w.yaml' --exec") is None
-    repo.call("begin", "w.yaml")
+    assert in_cursor(repo, "Shell", command=f"{ENGINE} begin 'second w.yaml' --exec") is None
+    repo.call("begin", "second w.yaml")
     assert hook(repo, "stop", cursor_stop())
     repo.call("begin", "other w.yaml")
     assert not (repo.root / ".maestro/local/cache/other.lead").exists()
