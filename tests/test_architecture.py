@@ -23,7 +23,12 @@ LAYERS += ["frontends", "api", "__main__"]
 CORE = LAYERS[: LAYERS.index("system")]
 PURE = {"__future__", "_collections_abc", "_json", "bisect", "collections", "difflib", "functools", "hashlib"}
 PURE |= {"heapq", "itertools", "json", "math", "posixpath", "re", "typing", "typing_extensions", "xml", "zlib"}
-FEATURES_THAT_NEED_OTHERS = {("install", "packs"), ("install", "stacks"), ("probes", "install")}
+FEATURES_THAT_NEED_OTHERS = {
+    ("worktrees", "stacks"),
+    ("install", "packs"),
+    ("install", "stacks"),
+    ("probes", "install"),
+}
 FEATURES_THAT_NEED_OTHERS |= {("sharing", "install"), ("sharing", "packs")}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
