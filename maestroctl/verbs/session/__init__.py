@@ -5,6 +5,7 @@ from __future__ import annotations
 from maestroctl import Deferred, __version__
 from maestroctl.core.run import actions, holds, serving
 from maestroctl.core.run.facts import Facts
+from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
 from maestroctl.core.run.state import RUNNING, Question
 from maestroctl.core.workflow import definition
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
     from maestroctl.system import logs
     from maestroctl.verbs import terse
     from maestroctl.verbs.context import Context
+    from maestroctl.verbs.inspect import summaries
     from maestroctl.verbs.registry import OnRun
 else:
+    summaries = Deferred("verbs.inspect.summaries")
     terse = Deferred("verbs.terse")
     logs = Deferred("system.logs")
 
@@ -57,6 +60,7 @@ class Session:
         self.extras = Extras()
         self._pin: str | None = None
         self._brings_results = hasattr(verb, "telemetry") or hasattr(verb, "results")
+        self._brings_a_choice = hasattr(verb, "option")
         self._lacks_a_worktree = False
         self._unready: list[str] = []  # the worktrees that lacked their `setup` when the run was loaded
 
@@ -195,6 +199,11 @@ class Session:
         calls, fresh = None if self.resuming else self.calls, self._is_fresh()
         return serving.next_action(self.flow, self.state, self.facts(), calls=calls, serial=self.serial, fresh=fresh)
 
+    def summarized(self) -> dict[str, list[str]]:
+        """The `summary` of each parallel step that has one, and has branches."""
+        nodes = ((path, location_at(self.flow, path).node) for path, _ in self.state.steps.having("branches"))
+        return {path: names for path, node in nodes if (names := getattr(node, "summary", None)) is not None}
+
     def reply(self) -> dict[str, Json]:
         if self._lacks_a_worktree:
             self._restore_worktrees()
@@ -202,6 +211,9 @@ class Session:
             leads.note(self.context.project, leads.in_environment(), self.store.slug, serial=self.serial)
         action, self.extras.in_flight = self.next_action()
         self.remember_hold(action)
+        opens_a_sitting = isinstance(action, (actions.AskGate, actions.Interviewing)) and not self._brings_a_choice
+        if (opens_a_sitting or self.state.is_over) and self.summarized():
+            self.extras.notices = [*self.extras.notices, summaries.for_a_lead(self)]
         if self.shows_todo:
             self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
         if isinstance(action, actions.Sleep):
