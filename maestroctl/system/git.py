@@ -113,6 +113,12 @@ def commit_of(folder: str, revision: str) -> str | None:
     )
 
 
+def shortstat(folder: str, old: str, new: str) -> str | None:
+    """How much two commits differ, in git's words. None if they do not, or if one is not there."""
+    found = _line_in_a_repository(folder, "diff-tree", "-r", "-M", "--shortstat", "--end-of-options", old, new)
+    return found.strip() if found else None
+
+
 def is_shallow(folder: str) -> bool:
     return line(folder, "rev-parse", "--is-shallow-repository") != "false"
 

@@ -149,6 +149,12 @@ def is_open(state: State, question: Question) -> bool:
     return question.step in state.steps and _lacking(state, _due(state)) is not None
 
 
+def held_back(state: State, question: Question) -> list[str]:
+    """The steps that cannot go on without more."""
+    kinds = ("worker", "script") if question.measure == TIME else ("worker",)
+    return [path for path, row in state.attempts.items() if _who(row) in kinds and not _is_cleanup(state, path)]
+
+
 def _due(state: State) -> dict[str, Attempt]:
     """The agents and scripts that are open. A check ends work that was allowed, and a clean-up must always run."""
     return {

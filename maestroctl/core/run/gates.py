@@ -12,6 +12,7 @@ from maestroctl.syntax.template import render_text
 from maestroctl.wording import listed
 
 _ABORT = ("Abort", "End the whole run as failed.")
+_STOP = ("Stop the rest", "Give up the branches that need more. Keep those that are done, or wait for a person.")
 _RECOVERY_OPTIONS = {
     "fail": {"retry": ("Retry", "Run it again."), "skip": ("Skip", "Go on without its result."), "abort": _ABORT},
     "interrupted": {
@@ -41,7 +42,7 @@ _RECOVERY_OPTIONS = {
         "retry": ("Look again", "You have put the code back as it was."),
         "abort": _ABORT,
     },
-    "budget": {"continue": ("", ""), "grant": ("", ""), "abort": _ABORT},  # `budget.options` has the words
+    "budget": {"continue": ("", ""), "grant": ("", ""), "stop": _STOP, "abort": _ABORT},  # see `budget.options`
     "writes": {
         "accept": ("Accept", "Keep these changes as your own, and try the step again."),
         "revert": ("Revert", "Put these files back as they were, and try the step again."),
@@ -58,7 +59,8 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
     if question.kind == "budget":
         from maestroctl.core.run import budget
 
-        return {**budget.options(question), "abort": _ABORT}
+        stopping = {"stop": _STOP} if settled_branch(flow, question.step) else {}
+        return {**budget.options(question), **stopping, "abort": _ABORT}
     if question.gone:
         options["accept"] = ("Accept", "Go on without the files that are gone. `verify` will report them.")
     if question.strays:
@@ -79,10 +81,13 @@ def recovery_options(flow: Flow, question: Question) -> dict[str, tuple[str, str
 
 
 def aborted_alone(flow: Flow, question: Question) -> Sequence | None:
-    """The branch that `abort` ends in place of the run: the nearest of a `join: settled`, which is to outlast any."""
-    if question.kind in holds.KINDS or "[" not in question.step:
-        return None
-    for step in location_at(flow, split_branch(question.step)[0]).outward():
+    """The branch that `abort` ends in place of the run."""
+    return None if question.kind in holds.KINDS else settled_branch(flow, question.step)
+
+
+def settled_branch(flow: Flow, path: str) -> Sequence | None:
+    """The nearest branch of a `join: settled` around a step. It can be given up alone, but not from a clean-up."""
+    for step in location_at(flow, split_branch(path)[0]).outward() if "[" in path else ():
         if step.is_cleanup:
             break
         if step.sequence.owner and getattr(step.sequence.owner.node, "join", None) == "settled":

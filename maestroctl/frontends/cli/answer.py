@@ -16,14 +16,16 @@ from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.terminal import ERR, printable
 from maestroctl.headless.driver import dialogue
 from maestroctl.headless.driver.contract import Option, Question
-from maestroctl.system import ssh
+from maestroctl.system import redaction, ssh
 from maestroctl.system.project import drivers
 from maestroctl.system.project.store import slugs
 from maestroctl.verbs.answering import Answer
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import needs
+from maestroctl.verbs.inspect import needs, summaries
 from maestroctl.wording import counted, listed
+
+_ALL = "all"
 
 
 def answer(context: Context, verb: Answer) -> None:
@@ -46,6 +48,7 @@ class Sitting:
         self.context, self.verb = context, verb
         self.person = AtTerminal(Progress())
         self.slugs = slugs(context.project, or_lost=True) if verb.slug is None else []
+        self.takes_all = False
         self.mentioned: set[tuple[str, str]] = set()
         self.voted: set[tuple[str, str]] = set()  # gates that go on waiting, for other people
         self.refusal: list[str] = []  # said again under what there is to read, which may have pushed it off the screen
@@ -57,14 +60,21 @@ class Sitting:
             self._say("Nothing waits for you" + (f" at `{self.verb.step}`." if self.verb.step else "."))
             if self.verb.slug is not None:
                 self._say(*what_is_next(self.context, self.verb.slug))
+        for slug in dict.fromkeys(slug for slug, _ in waiting):
+            self._say_the_summary(slug)
         while waiting and (latest := latest if latest in waiting else self._pick(waiting)):
             if not self._ask(*latest):
                 break
             waiting = list(self._waiting())
             if not any(slug == latest[0] for slug, _ in waiting):
+                self._say_the_summary(latest[0])
                 self._say(*what_is_next(self.context, latest[0]))
         if waiting:
             self._say("Left for later. It goes on waiting.")
+
+    def _say_the_summary(self, slug: str) -> None:
+        if lines := summaries.lines(looking_at(self.context, slug)):
+            self._say("", f"{slug}: {lines[0]}", *map(redaction.redact, lines[1:]))
 
     def _waiting(self) -> Iterator[tuple[str, str]]:
         """Oldest first."""
@@ -87,12 +97,14 @@ class Sitting:
         return places
 
     def _pick(self, waiting: list[tuple[str, str]]) -> tuple[str, str] | None:
-        if len(waiting) == 1:
+        if len(waiting) == 1 or self.takes_all:
             return waiting[0]
         places = {f"{slug} {step}": (slug, step) for slug, step in waiting}
         options = tuple(Option(name, f"{slug}: {step}") for name, (slug, step) in places.items())
+        options += (Option(_ALL, "All of them, one after another"),)
         said = self.person.ask(Question("Maestro", f"{len(waiting)} questions wait. Which one?", options), Event())
-        return places[said] if said else None
+        self.takes_all = said == _ALL
+        return places.get(said, waiting[0]) if said else None
 
     def _ask(self, slug: str, step: str) -> bool:
         """Returns whether the person is still there."""

@@ -214,7 +214,8 @@ class Driver:
         ending = {"event": status if status in ENDS else PARKED, "ok": status == DONE, "at": now()}
         spent = {"seconds": round(self.budget.elapsed(), 3), "steps": self.budget.started, **self.budget.usage.dump()}
         result = self.agenda.result() or {"reason": self._why_parked(), "wakes_at": self.agenda.wakes_at()}
-        return {**ending, "slug": self.slug, **result, "spent": spent}
+        summary = {"summary": lines} if (lines := self.agenda.summary()) else {}
+        return {**ending, "slug": self.slug, **result, **summary, "spent": spent}
 
     def _why_parked(self) -> str:
         if self.agenda.state.status == PAUSED:

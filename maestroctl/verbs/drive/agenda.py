@@ -14,6 +14,7 @@ from maestroctl.system import redaction
 from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init, start
+from maestroctl.verbs.inspect import summaries
 from maestroctl.verbs.session import Session, waking
 from maestroctl.verbs.session.alarms import Alarms
 
@@ -123,6 +124,9 @@ class Agenda:
         else:
             action = builder.other(due.step)
         return replies.redacted(actions.ACTION.dump(action))
+
+    def summary(self) -> list[str]:
+        return [redaction.redact(line) for line in summaries.lines(self._session)]
 
     def result(self) -> dict[str, Json]:
         """The `outputs` or the `reason` of a run that is over."""

@@ -30,9 +30,10 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs import inspect
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.inspect import needs
+    from maestroctl.verbs.inspect import needs, summaries
 else:
     needs = Deferred("verbs.inspect.needs")  # which a plain `runs` is spared
+    summaries = Deferred("verbs.inspect.summaries")
 
 WAITS_ON = {wants: wanted.shown for wants, wanted in WANTS.items()}
 _OF_A_CHOICE = ("step", "option", "input", "by", "who", "via", "votes", "at")
@@ -120,6 +121,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "budget": spending.summary(state.spending) if state.spending else None,
         "cursors": state.cursors,
         "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
+        "summaries": [] if halted else summaries.of_run(session),
         "children": _children(context, verb.slug),
         "steps": {
             path: {**step_row(state, path, step), **_work(context, state, path, claims.get(path))}

@@ -119,11 +119,15 @@ def unfinished(state: State, location: StepLocation) -> list[str]:
 
 def give_up_on(state: State, location: StepLocation, names: list[str]) -> None:
     """These branches will not succeed, so those that wait for them never start."""
-    step = state.steps.edit(location.path)
-    lost = set(downstream(state, location, names, step.queue) if names else ())
+    lost = downstream(state, location, names, state.steps[location.path].queue) if names else []
+    cancel_queued(state, location, lost, "a branch that it depends on did not succeed")
+
+
+def cancel_queued(state: State, location: StepLocation, names: list[str], reason: str) -> None:
+    step, lost = state.steps.edit(location.path), set(names)
     for name in lost:
         frame = state.frames.edit(branch_path(location.path, name))
-        frame.status, frame.reason = CANCELLED, "a branch that it depends on did not succeed"
+        frame.status, frame.reason = CANCELLED, reason
     step.queue = [name for name in step.queue if name not in lost]
 
 

@@ -6,7 +6,7 @@ from maestroctl import Deferred
 from maestroctl.core.run import claims, feedback, gates, holds, policies
 from maestroctl.core.run.facts import is_there
 from maestroctl.core.run.locations import Sequence, is_within, location_at
-from maestroctl.core.run.state import DONE, PAUSED, SKIPPED, Feedback, Proof, Question
+from maestroctl.core.run.state import DONE, PAUSED, RUNNING, SKIPPED, Feedback, Proof, Question
 from maestroctl.core.run.transitions import branches, moves, reopen
 from maestroctl.core.run.votes import Ballot
 from maestroctl.core.workflow.model import PERSON, SIGNED, Gate, split_branch
@@ -138,6 +138,9 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         reason = f"a person aborted the run: {gates.recovery_prompt(question)}"
         moves.abort_run(t, Sequence.root(t.flow), reason, location.path)
         return
+    if option == "stop":
+        _stop_the_rest(t, question)
+        return
     if question.kind == "budget":
         budget.grant(state, question, option, _typed(event))
         return
@@ -172,6 +175,18 @@ def _at_recovery_gate(t: Transition, question: Question, event: Chose) -> None:
         _accept_changes(t, path)
     else:
         _accept_loss(t, path)
+
+
+def _stop_the_rest(t: Transition, question: Question) -> None:
+    """Give up each branch of a `join: settled` that the budget holds back, and those that have not started."""
+    reason = "the budget was spent, and a person stopped the rest"
+    found = (gates.settled_branch(t.flow, path) for path in budget.held_back(t.state, question))
+    held = {branch.path: branch for branch in found if branch}
+    for owner in {branch.owner.path: branch.owner for branch in held.values() if branch.owner}.values():
+        branches.cancel_queued(t.state, owner, t.state.steps[owner.path].queue, reason)
+    for branch in held.values():
+        if t.state.frames[branch.path].status == RUNNING:
+            moves.abort_branch(t, branch, reason, "")
 
 
 def _pass_on(t: Transition, question: Question, location: StepLocation, option: str, text: str | None) -> list[str]:

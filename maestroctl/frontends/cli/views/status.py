@@ -35,6 +35,7 @@ def status(run: Json) -> str:
     fork = ", forked from {slug} at {step}".format(**run["forked_from"]) if run["forked_from"] else ""
     facts = paint(printable(f"{run['workflow']}{kept}{mode}{fork}, last changed {run['updated_at']}"), "dim")
     trees = [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
+    summary = [text for each in run["summaries"] for text in each["lines"]]
     sections = [
         [run_title(run), facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
@@ -49,7 +50,7 @@ def status(run: Json) -> str:
         titled("Failed clean-ups", [pairs({step: why}, 400) for step, why in run["failed_cleanups"].items()]),
         titled("Ending", [f"as {run['ending']}, once its clean-ups have run"] if run["ending"] else []),
         titled("Child runs, now", table([_child(child) for child in run["children"]], painted=1)),
-        *(list(question(row)) for row in run["waiting"] if row.get("question")),
+        *_questions([row for row in run["waiting"] if row.get("question")], summary),
         titled("Waiting", table([_work(row) for row in run["waiting"] if not row.get("question")][:MAX_ROWS])),
         titled("Halted", lines("\n".join(run["halted"].values())) if run["halted"] else []),
     ]
@@ -97,6 +98,14 @@ def _child(run: Json) -> list[str]:
 
 def _work(row: Json) -> list[str]:
     return [row["step"], f"on {row['on']}", line(f"after {row['why']}", 120) if row.get("why") else ""]
+
+
+def _questions(rows: list[Json], summary: list[str]) -> list[list[str]]:
+    """A summary stands in for several questions, which would push it off the screen."""
+    told = titled("Summary", [printable(text) for text in summary])
+    if summary and len(rows) > 1 and "answer" in rows[0]:
+        return [told, titled("To read and answer each", [printable(rows[0]["answer"])])]
+    return [told, *(list(question(row)) for row in rows)]
 
 
 def question(row: Json) -> Iterator[str]:
@@ -155,12 +164,12 @@ def _note(note: Json) -> str:
 def ending(event: Json) -> str:
     spent = event["spent"]
     cost = ", ".join(filter(None, [counted(spent["steps"], "agent step"), duration(spent["seconds"]), usage(spent)]))
-    outputs = (lines(f"{name}: {as_text(value)}") for name, value in event.get("outputs", {}).items())
+    outputs = (lines(f"{name}: {as_text(value)}", MAX_ROWS) for name, value in event.get("outputs", {}).items())
     sections = [
         [f"{paint(event['slug'], 'bold')}: {painted_status(event['event'])} ({cost})"],
-        titled("Outputs", [row for output in outputs for row in output]),
         titled("Why", lines(event.get("reason", ""))),
-        *(list(question(row)) for row in event.get("waiting", [])),
+        *_questions(event.get("waiting", []), event.get("summary", [])),
+        titled("Outputs", [row for output in outputs for row in output]),
     ]
     if "resume" in event:
         ways = [printable(event["resume"]), f"or in your agent: /maestro {event['slug']}"]
