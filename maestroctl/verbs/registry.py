@@ -30,6 +30,7 @@ GROUPS = {  # the module that declares each, beside its handlers
     "headless.tasks.verbs": "Background tasks, and the shell",
     "headless.ci.verbs": "On a CI's runners",
     "verbs.worktrees": "Worktrees",
+    "verbs.forge": "Issues and pull requests",
     "verbs.check": "Check workflows and runs",
     "verbs.knowledge": "The knowledge graph",
     "verbs.memory": "Lessons and codebase maps",

@@ -25,6 +25,7 @@ _COMMANDS = (
     "run *--slug*--mode *",
     "--slug*--force*",
     "--force*--slug*",
+    *(f"forge {verb} *" for verb in ("open", "post")),
     *(f"pack {verb} *" for verb in ("add", "remove", "update")),
     *(f"task {verb} *" for verb in ("attach", "cancel", "resume", "send")),
 )
