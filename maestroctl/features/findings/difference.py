@@ -16,8 +16,11 @@ class Difference(NamedTuple):
     patch: str
 
 
-def difference(project: Project, folder: str, base: str, commit: str | None = None) -> Difference:
-    """From `base` to a commit, or else to the working files, new ones included. It writes nothing in the repository."""
+def difference(project: Project, folder: str, base: str | None, commit: str | None = None) -> Difference:
+    """From `base` to a commit, or else to the working files, new ones included. It writes nothing in the repository.
+
+    With no base, every file is new.
+    """
     top = git.top_level(project.path(folder))
     with tempfile.TemporaryDirectory() as scratch:
         store = TreeStore(project, "-", scratch)
@@ -25,9 +28,8 @@ def difference(project: Project, folder: str, base: str, commit: str | None = No
         def tree_of(revision: str) -> str:
             if code := store.of_commit(top, revision):
                 return code.tree
-            if revision == "HEAD":  # before the first commit, every file is new
-                return git.line(top, "hash-object", "-t", "tree", "--stdin")
             raise Setup("no_commit", f"the repository has no commit {revision}", "Check its name, or fetch it.")
 
-        old, new = tree_of(base), tree_of(commit) if commit else store.take(top).tree
+        old = tree_of(base) if base else git.line(top, "hash-object", "-t", "tree", "--stdin")
+        new = tree_of(commit) if commit else store.take(top).tree
         return Difference(new, store.patch(top, old, new))

@@ -9,6 +9,7 @@ from maestroctl.features.findings.difference import difference
 from maestroctl.features.findings.places import finding_faults
 from maestroctl.record import Json
 from maestroctl.syntax.diff import FileDiff, read_diff
+from maestroctl.system import git
 from maestroctl.verbs.check import CheckFindings
 from maestroctl.verbs.check.given_list import read_list
 from maestroctl.verbs.context import Context
@@ -26,7 +27,8 @@ def check_findings(context: Context, verb: CheckFindings) -> dict[str, Json]:
 
 def _diff(context: Context, verb: CheckFindings) -> list[FileDiff]:
     if not verb.diff:
-        return read_diff(difference(context.project, os.getcwd(), verb.base or "HEAD").patch)
+        here = os.getcwd()
+        return read_diff(difference(context.project, here, verb.base or git.commit_of(here, "HEAD")).patch)
     try:
         with open(verb.diff, encoding="utf-8-sig", errors="replace", newline="") as file:
             return read_diff(file.read())
