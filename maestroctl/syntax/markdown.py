@@ -74,6 +74,12 @@ def unadorned(text: str) -> str:
     return re.sub(r"[*`]", "", text).strip()
 
 
+def code_span(text: str) -> str:
+    """One line of text as code, between more backticks than it has in a row."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
 def bullet(line: Line) -> tuple[int, str] | None:
     """A list item's indent and text."""
     found = None if line.is_code or line.level else _BULLET.fullmatch(line.text)
