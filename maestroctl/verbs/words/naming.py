@@ -1,4 +1,4 @@
-"""A slug for a run that was given none."""
+"""Names from people's words: a slug for a run that was given none, or an id."""
 
 from __future__ import annotations
 
@@ -12,14 +12,28 @@ from maestroctl.verbs.words.vocabulary import FILLERS
 MOST_WORDS, MAX_LENGTH = 5, 40
 
 
+def name_from(text: str) -> str:
+    """As many of the first words as fit, in lower case and joined by `-`. Empty if none is in Latin letters."""
+    return _joined(_words_of(text))
+
+
 def from_words(text: str) -> str:
-    """The first few words that say something, joined by `-`. Empty if none is in Latin letters."""
-    plain = unicodedata.normalize("NFKD", re.sub(r"https?://\S*/|['\u2019]", "", text[:1000]).casefold())
-    words = re.findall("[a-z0-9]+", "".join(letter for letter in plain if not unicodedata.combining(letter)))
-    name = "-".join([word for word in words if word not in FILLERS][:MOST_WORDS])
-    return name if len(name) <= MAX_LENGTH else name[: MAX_LENGTH + 1].rpartition("-")[0] or name[:MAX_LENGTH]
+    """The same, of the first few words that say something. An address counts as its last part."""
+    words = _words_of(re.sub(r"https?://\S*/", "", text[:1000]))
+    return _joined([word for word in words if word not in FILLERS][:MOST_WORDS])
 
 
-def unused(name: str, is_taken: Callable[[str], bool]) -> str:
+def unused_name(name: str, is_taken: Callable[[str], bool]) -> str:
+    """The name, or else the first of `NAME-2`, `NAME-3` and so on that is free."""
     numbered = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return next(slug for slug in numbered if not is_taken(slug))
+    return next(each for each in numbered if not is_taken(each))
+
+
+def _words_of(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", text).casefold())
+    return re.findall("[a-z0-9]+", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def _joined(words: list[str]) -> str:
+    name = "-".join(words)
+    return name if len(name) <= MAX_LENGTH else name[: MAX_LENGTH + 1].rpartition("-")[0] or name[:MAX_LENGTH]

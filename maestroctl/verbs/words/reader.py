@@ -140,6 +140,9 @@ class _Reader:
         if first not in self.choices.slugs:
             self._refuse_a_near_slug(first)
         request = self._named(rest, is_sure=True)
+        if request and request.workflow:
+            inputs, mode, text = settings.after_the_text(request.text, request.workflow)
+            request = request._replace(text=text, inputs=[*request.inputs, *inputs], mode=mode or request.mode)
         return request and request._replace(slug=first)
 
     # Words that name none

@@ -39,12 +39,22 @@ def read(words: str, offer: Offer | None = None) -> Settings:
     return Settings(inputs, mode, words)
 
 
+def after_the_text(text: str, offer: Offer) -> Settings:
+    """The settings that a text ends in, from its first NAME=VALUE of an input on, and the text before them."""
+    if (match := _next_input(text, offer)) and not (found := read(text[match.end() :], offer)).text:
+        return found._replace(text=text[: match.start()].strip())
+    return Settings([], None, text)
+
+
+def _next_input(text: str, offer: Offer) -> re.Match[str] | None:
+    return re.search(rf"\s(?=(?:{'|'.join(map(re.escape, offer.inputs))})=)", text)
+
+
 def _value(words: str, prose_of: Offer | None) -> tuple[str, str]:
     """A setting's value and the rest. That of the input for words needs no quotes: it goes on to the next input."""
     if prose_of and words[:1] not in ("'", '"'):
-        following = re.search(rf"\s(?:{'|'.join(map(re.escape, prose_of.inputs))})=|$", words)
-        assert following
-        return words[: following.start()].strip(), words[following.start() :].strip()
+        end = following.start() if (following := _next_input(words, prose_of)) else len(words)
+        return words[:end].strip(), words[end:].strip()
     match = _A_VALUE.match(words)
     assert match
     return next(filter(None, match.groups()), ""), words[match.end() :]

@@ -34,7 +34,10 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool) -> dict[str, 
         if slug is None:
             choices.context.project.notify(f"`{same}` was begun with the same words, and goes on.")
         return {"slug": same, "input": [], "mode": request.mode}
-    slug = slug or naming.unused(issue.slug if issue else _name_for(choices, offer, request.text), choices.is_taken)
+    if issue and issue.doubt and not afresh:
+        raise Unclear(f"{issue.doubt}. Is that the one? If so, add --force.")
+    name = issue.slug if issue and issue.is_the_task else _name_for(choices, offer, request.text)
+    slug = slug or naming.unused_name(name, choices.is_taken)
     return {"slug": slug, "workflow": offer.name, "input": inputs, "mode": request.mode}
 
 
@@ -61,7 +64,7 @@ def _begun_with(
         except (Setup, Unusable):  # what is wrong with the inputs is for `init` to say
             continue
         held = state.frames[ROOT].inputs
-        if issue and offer.for_words and str(held.get(offer.for_words)).startswith(issue.heading):
+        if issue and offer.for_words and str(held.get(offer.for_words)).startswith(issue.opening):
             del wanted[offer.for_words]
         if state.workflow == offer.file and all(held.get(name) == value for name, value in wanted.items()):
             yield slug
