@@ -29,6 +29,7 @@ from maestroctl.system.test_files import is_setting as is_test_setting
 from maestroctl.verbs import admission, replies
 from maestroctl.verbs.pack_commands import PackCommand
 from maestroctl.verbs.registry import Verb
+from maestroctl.verbs.words.naming import name_from, unused_name
 from maestroctl.wording import counted, listed
 
 __all__ = [
@@ -62,6 +63,7 @@ __all__ = [
     "locked",
     "log_end",
     "markdown",
+    "name_from",
     "pack_dir",
     "parameters",
     "path_fault",
@@ -81,6 +83,7 @@ __all__ = [
     "test_changes",
     "test_counts",
     "test_endings",
+    "unused_name",
     "write_file",
 ]
 
