@@ -51,7 +51,6 @@ commands:
       properties:
         run: {type: string, default: "", description: "A run, or a branch that one made. The latest that is not shipped."}
         remote: {type: string, default: "", description: The remote that gets the pull request.}
-        push_remote: {type: string, default: "", description: The remote that gets the branch.}
     example: --run add-json-flag
     run: [python, commands/main.py, ship_work, find]
 
@@ -79,7 +78,7 @@ commands:
         pull: {type: object, description: The first reply of `ship-publish`.}
         pushes: {type: array, default: [], description: Its later replies.}
         trust: {type: array, default: [], description: More logins whose comments count.}
-        grace: {type: number, minimum: 0, default: 180, description: The seconds that CI may take to show up.}
+        grace: {type: number, minimum: 0, default: 90, description: The seconds that CI may take to show up.}
       required: [work, pull]
     example: --work-file work.json --pull-file pull.json
     run: [python, commands/main.py, ship_watch, watch]
