@@ -5,13 +5,13 @@ All that comes from a ledger is in a code span, in a list. There it cannot be a 
 
 from __future__ import annotations
 
-import re
 from typing import Iterator
 
 from maestroctl.core.workflow.model import PERSON, SIGNED
 from maestroctl.core.workflow.restrictions import IN_WORDS
 from maestroctl.frontends.cli.views.layout import line, page
 from maestroctl.record import Json
+from maestroctl.syntax.markdown import code_span
 from maestroctl.wording import counted, first_few, listed
 
 MAX_ITEMS = 25  # of one list
@@ -150,7 +150,4 @@ def _codes(texts: list[str]) -> str:
 
 
 def _code(text: object) -> str:
-    """A code span, on one line, between more backticks than the text has in a row."""
-    shown = line(str(text), _WIDTH)
-    fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
-    return f"{fence} {shown} {fence}" if "`" in shown or not shown else f"`{shown}`"
+    return code_span(line(str(text), _WIDTH))
