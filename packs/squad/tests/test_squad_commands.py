@@ -126,3 +126,11 @@ def test_a_file_of_8_gb(repo):
     repo.write("maestro.yaml", "")
     os.truncate(repo.root / "maestro.yaml", 8 * 10**9)  # a hole, which takes no room
     assert "8 MB" in repo.raw("squad", "start", "Build").stderr
+
+
+def test_words_that_open_with_squad_are_its_objective(tmp_path):
+    shop = Shop(tmp_path)
+    first, again = (shop.call("begin", "squad Add a wishlist", "--exec", "--terse") for _ in range(2))
+    assert first["slug"].endswith("-add-a-wishlist") and (again["slug"], again["created"]) == (first["slug"], False)
+    parked = shop.raw("do", "squad Add a wishlist", "--command", "true", "--max-steps", "0")
+    assert parked.code == 5 and first["slug"] in parked.stdout

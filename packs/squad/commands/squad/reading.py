@@ -10,7 +10,6 @@ from pathlib import Path
 from maestroctl import api
 from maestroctl.api import Json
 
-from . import naming
 from .model import BUILD, DISCOVERY, FILE, MAX_TASKS, PHASES, ROLES, TOOL_ALIASES, Member, Squad, Task
 
 _HARMLESS = r"""(true|:|exit 0|echo\b("[^"]*"|'[^']*'|[^&;|"'])*)"""
@@ -103,7 +102,9 @@ class _Meaning:
             self._settle_owner(task)
             if task["name"] and any(task["name"] == other["name"] for other in by_id.values()):
                 self.file.error(task["name"], "duplicate-id", f"two tasks have the name `{task['name']}`")
-            by_id[naming.unused(naming.of(task["name"] or task["agent"], "task"), by_id)] = task
+            by_id[api.unused_name(api.name_from(task["name"] or task["agent"]) or "task", lambda id: id in by_id)] = (
+                task
+            )
         tasks = []
         for id_, task in by_id.items():
             needs = [needed for word in task["depends_on"] for needed in self._meant(word, id_, by_id)]

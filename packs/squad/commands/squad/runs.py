@@ -10,7 +10,7 @@ from typing import Iterator, NamedTuple
 from maestroctl import api
 from maestroctl.api import Json
 
-from . import naming, workflow
+from . import workflow
 
 DONE, FAILED, PENDING, SKIPPED = "done", "failed", "pending", "skipped"
 ENDS = (DONE, FAILED, "cancelled")
@@ -101,18 +101,16 @@ def is_same(objective: str, other: str) -> bool:
     return objective.split() == other.split()
 
 
-class _TakenSlugs:
-    """The slugs that any run has, or had until it lost its ledger."""
-
-    def __contains__(self, slug: object) -> bool:
-        if any(Path(api.root(), home, str(slug), "pinned").exists() for home in _HOMES):
-            return True
-        try:
-            return find(str(slug)) is not None
-        except api.Setup:  # it is damaged, or another workflow's
-            return True
+def _is_taken(slug: str) -> bool:
+    """Whether any run has the slug, or had it until it lost its ledger."""
+    if any(Path(api.root(), home, slug, "pinned").exists() for home in _HOMES):
+        return True
+    try:
+        return find(slug) is not None
+    except api.Setup:  # it is damaged, or another workflow's
+        return True
 
 
 def new_slug(objective: str) -> str:
-    title = naming.of(objective.strip().split("\n")[0], workflow.NAME)
-    return naming.unused(f"{time.strftime('%Y-%m-%d')}-{title}", _TakenSlugs())
+    title = api.name_from(objective.strip().split("\n")[0]) or workflow.NAME
+    return api.unused_name(f"{time.strftime('%Y-%m-%d')}-{title}", _is_taken)

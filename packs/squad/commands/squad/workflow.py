@@ -8,7 +8,6 @@ from typing import Iterator
 from maestroctl import api
 from maestroctl.api import Json
 
-from . import naming
 from .model import BUILD, DISCOVERY, MAX_TASKS, QUALITY, REVIEWER, Squad
 from .spelling import inline
 
@@ -78,11 +77,14 @@ def _judges(squad: Squad) -> list[dict[str, Json]]:
     members = _members(squad, QUALITY)
     testers = [member for member in members if squad.agents[member["id"]].writes]
     reviewers = [member for member in members if member not in testers]
-    return [*testers, *(reviewers or [{"id": naming.unused(REVIEWER, squad.agents), "role": REVIEWER}])]
+    return [
+        *testers,
+        *(reviewers or [{"id": api.unused_name(REVIEWER, lambda id: id in squad.agents), "role": REVIEWER}]),
+    ]
 
 
 def _commands(commands: list[str]) -> list[dict[str, Json]]:
     by_id: dict[str, str] = {}
     for command in commands:
-        by_id[naming.unused(naming.of(command, "command"), by_id)] = command
+        by_id[api.unused_name(api.name_from(command) or "command", lambda id: id in by_id)] = command
     return [{"id": id_, "command": command} for id_, command in by_id.items()]
