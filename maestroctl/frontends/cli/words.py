@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import shutil
+
+from maestroctl import Deferred
 from maestroctl.frontends.cli import main
 from maestroctl.frontends.cli.flags import CommandLine, words_for
 from maestroctl.headless.verbs import Do, Run
@@ -13,6 +16,14 @@ from maestroctl.verbs.drive import Begin, Init
 from maestroctl.verbs.registry import Verb
 from maestroctl.verbs.words import reader, start
 from maestroctl.verbs.words.choices import Choices
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.headless.driver import choosing
+else:
+    choosing = Deferred("headless.driver.choosing")  # which `begin` does not need
+
+_HOSTS = ("claude", "codex", "opencode")  # each a runtime, and the name of its program
 
 
 def begin(context: Context, verb: Begin) -> int:
@@ -34,7 +45,16 @@ def _hand_over(context: Context, verb: Begin | Do, words: str, successor: type[V
     else:
         call = successor(**{**flags, "workflow": None, **start.flags_for(choices, request, afresh=verb.force)})
     admission.refuse_secrets(call)
+    if isinstance(call, Run) and call.runtime is None and call.command is None:
+        call.runtime = _the_only_host(context, call)
     return main.answer(context, call)
+
+
+def _the_only_host(context: Context, run: Run) -> str | None:
+    """The runtime for steps that name none, if PATH leaves no choice. Of several, the person picks whose bill it is."""
+    hosts = [host for host in _HOSTS if shutil.which(host)]
+    init = Init(slug=run.slug, workflow=run.workflow, force=run.force)
+    return hosts[0] if len(hosts) == 1 and None in choosing.named_by_steps(context, init) else None
 
 
 def _of_a_pack(choices: Choices, verb: Verb, pack: str, text: str, flags: dict[str, Json]) -> Verb:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
 from maestroctl.core.run.state import ENDS
@@ -56,6 +57,11 @@ class Choices:
         rows = (status.summary(store.RunStore(self.context.project, slug)) for slug in self.slugs)
         latest_first = sorted(rows, key=lambda row: row["updated_at"] or "", reverse=True)
         return {row["slug"]: row for row in latest_first if row["status"] not in ENDS}
+
+    def workflow_of(self, slug: str) -> str:
+        """The bare name of a run's workflow. Empty if the run cannot be read."""
+        row = self.unfinished.get(slug) or status.summary(store.RunStore(self.context.project, slug))
+        return re.sub(r".*[/:]|\.ya?ml$", "", row["workflow"] or "")
 
     @cached_property
     def names(self) -> list[str]:

@@ -20,7 +20,7 @@ def name_from(text: str) -> str:
 def from_words(text: str) -> str:
     """The same, of the first few words that say something. An address counts as its last part."""
     words = _words_of(re.sub(r"https?://\S*/", "", text[:1000]))
-    return _joined([word for word in words if word not in FILLERS][:MOST_WORDS])
+    return _joined([word for word in dict.fromkeys(words) if word not in FILLERS][:MOST_WORDS])
 
 
 def unused_name(name: str, is_taken: Callable[[str], bool]) -> str:

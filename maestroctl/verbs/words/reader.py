@@ -35,10 +35,10 @@ class Request(NamedTuple):
 
 
 class Unclear(Setup):
-    """Its message ends in a question for the person."""
+    """Its message holds a question for the person."""
 
     def __init__(self, message: str, code: str = "unclear") -> None:
-        super().__init__(code, message, "Nothing was started. Send the call again with the words that say which.")
+        super().__init__(code, message, "Nothing was started. Send the call again as the person says.")
 
 
 def read(choices: Choices, words: str, slug: str | None = None, workflow: str | None = None) -> Request:
@@ -80,7 +80,9 @@ class _Reader:
         return self._plain(words)._replace(slug=slug)
 
     def _resumed(self, slug: str, rest: str) -> Request | None:
-        """None if the rest is more than settings."""
+        """None if the rest is more than settings. The run's own workflow is none, though it be called `design`."""
+        if rest and rest == self.choices.workflow_of(slug):
+            return None
         inputs, mode, text = settings.read(rest)
         return None if text and text.lower() not in _GO_ON else Request(slug, inputs=inputs, mode=mode)
 
@@ -116,9 +118,7 @@ class _Reader:
             return request._replace(text=next(filter(None, match.groups()), "")) if match.groups() else request
         if is_sure or request.text != rest or not _split(rest)[1]:
             return request
-        raise Unclear(
-            f"`{name}` is a workflow. Is it meant? If so, say {_quoted(f'{name}: {rest}')}.{self._else(words)}"
-        )
+        raise Unclear(f"`{name}` is a workflow. Is it meant? If so, put a colon after it.{self._else()}")
 
     def _slug_first(self, first: str, rest: str) -> Request | None:
         """The request, if the words are a slug and then a workflow."""
@@ -134,9 +134,8 @@ class _Reader:
             if _filled(offer, text).text == text != "":
                 if offer.for_words is None or name == self.choices.default:
                     return None
-                say = _quoted(f"{first} {name}: {text}")
-                other = self._else(f"{first} {rest}")
-                raise Unclear(f"`{name}` is a workflow. Is `{first}` to be a run of it? If so, say {say}.{other}")
+                question = f"`{name}` is a workflow. Is `{first}` to be a run of it?"
+                raise Unclear(f"{question} If so, put a colon after `{name}`.{self._else()}")
         if first not in self.choices.slugs:
             self._refuse_a_near_slug(first)
         request = self._named(rest, is_sure=True)
@@ -162,7 +161,7 @@ class _Reader:
             if "-" in first and _split(rest)[0] in VERBS and not is_over:
                 return self._plain(words)._replace(slug=first)  # the text keeps it, since it may be the subject
         if first in self.choices.unfinished:
-            raise Unclear(f"`{first}` is an unfinished run. Is it to go on? If so, say `{first}`.{self._else(words)}")
+            raise Unclear(f"`{first}` is an unfinished run. Is it to go on? If so, say `{first}`.{self._else()}")
         return self._plain(words)
 
     # Slips
@@ -177,7 +176,7 @@ class _Reader:
             return
         for name in self._names_near(first):
             if first.endswith(":") or self._is_clear(f"{name} {rest}"):
-                raise self._no_workflow(first, name, f"{first} {rest}")
+                raise self._no_workflow(first, name)
         if not is_slug(first):
             return
         if first not in self.choices.slugs and (_is_coined(first) or _opens_a_sentence(rest) or rest in _GO_ON):
@@ -192,7 +191,7 @@ class _Reader:
         meant = next(iter(self._names_near(second)), None)
         is_in_its_place = (has_slug and is_all) or _opens_a_sentence(text)
         if is_in_its_place or (meant and (has_slug or is_all or _is_coined(meant) or text[:1].isupper())):
-            raise self._no_workflow(second, meant or closest(second, self.choices.names), f"{first} {rest}")
+            raise self._no_workflow(second, meant or closest(second, self.choices.names))
 
     def _names_near(self, word: str) -> list[str]:
         names = [*self.choices.names, *self.choices.pack_names]
@@ -213,13 +212,13 @@ class _Reader:
 
     # Questions
 
-    def _else(self, words: str) -> str:
+    def _else(self) -> str:
         default = self.choices.default
-        return f" If this is a request, say {_quoted(f'{default}: {words}')}." if default else ""
+        return f" If this is a request, put `{default}:` before the words." if default else ""
 
-    def _no_workflow(self, word: str, meant: str | None, words: str) -> Unclear:
+    def _no_workflow(self, word: str, meant: str | None) -> Unclear:
         question = f"Did you mean `{meant}`?" if meant else "Which is meant?"
-        return Unclear(f"there is no workflow {_quoted(word)}. {question}{self._else(words)}", "no_workflow")
+        return Unclear(f"there is no workflow {_quoted(word)}. {question}{self._else()}", "no_workflow")
 
     def _no_run(self, word: str) -> Unclear:
         known = [*self.choices.slugs, *self.choices.names, *filter(self.choices.takes_words, self.choices.pack_names)]
@@ -228,14 +227,13 @@ class _Reader:
         return Unclear(f"there is no run or workflow {_quoted(word)}. {question} is to be done?", "no_run")
 
     def _nothing_named(self) -> Unclear:
-        rows = [_described(row) for row in self.choices.unfinished.values()]
+        rows = [_described(row, self.choices.workflow_of(slug)) for slug, row in self.choices.unfinished.items()]
         if not rows:
             return Unclear("no run is unfinished. What is to be done?", "no_words")
         return Unclear(f"these runs are unfinished: {listed(rows, 20)}. Which is to go on, or what is new?", "no_words")
 
 
-def _described(row: dict[str, str]) -> str:
-    workflow = re.sub(r".*[/:]|\.ya?ml$", "", row["workflow"] or "")
+def _described(row: dict[str, str], workflow: str) -> str:
     where = f"at {listed(row['active'], 1)}" if row["active"] and row["status"] == "running" else row["status"]
     return f"`{row['slug']}` ({f'{workflow} {where}'.strip()})"
 
