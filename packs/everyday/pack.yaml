@@ -105,3 +105,19 @@ commands:
     positional: name
     example: prepare --given-file given.json
     run: [python, commands/main.py, change, step]
+
+  backlog-read:
+    description: Read a backlog's items, and leave out those that another run has dealt with.
+    parameters: &backlog-given
+      type: object
+      properties:
+        given: {type: object, description: What the run has been given or has found.}
+      required: [given]
+    example: --given-file given.json
+    run: [python, commands/main.py, backlog, read]
+
+  backlog-close:
+    description: Say how to ship each approved item of a backlog.
+    parameters: *backlog-given
+    example: --given-file given.json
+    run: [python, commands/main.py, backlog, close]

@@ -1,0 +1,124 @@
+"""The scripts of `backlog`: which items are to be done, and what to do with them in the end."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections import Counter
+from typing import Iterator
+
+from everyday import backlog_items
+from everyday.backlog_items import Item
+from maestroctl import api
+from maestroctl.api import CheckFailed, Json
+
+MAX_ITEMS = 100
+_MAX_TEXT = 200_000  # characters of all issues together, so that they fit a step's outputs
+_MAX_ID = 32
+
+
+def read(given: Json) -> Json:
+    """The items that no other run has dealt with, and a line on each that is left out."""
+    items = backlog_items.read(given["items"])
+    _refuse_too_many(items, 10 * MAX_ITEMS)
+    earlier = {} if given["again"] else dict(_dealt_with())
+    titles = Counter(item.title for item in items)
+    keyed = {_key(item, is_alone=titles[item.title] == 1): item for item in items}
+    _refuse_too_many([item for key, item in keyed.items() if key not in earlier], MAX_ITEMS)
+    rows: dict[str, Json] = {}
+    left_out = []
+    for key, item in keyed.items():
+        row = _row(item, key, min(20_000, _MAX_TEXT // min(len(items), MAX_ITEMS))) if key not in earlier else None
+        if why := earlier.get(row["key"] if row else key) or (row and row.pop("closed")):
+            left_out.append(why)
+        elif row:
+            rows.setdefault(row["key"], row)
+    taken: set[str] = set()
+    named = [{**row, "id": _free_id(row["title"], taken)} for row in rows.values()]
+    return {"items": named, "left_out": left_out, "base": given["base"] or _checked_out()}
+
+
+def _refuse_too_many(items: list[Item], most: int) -> None:
+    if len(items) > most:
+        message = f"the list has {len(items):,} items to do, and a backlog takes at most {MAX_ITEMS}"
+        raise CheckFailed(message, hint="Split the list, or use a narrower label.")
+
+
+def _checked_out() -> str:
+    """So that all items start from one branch, whichever the person checks out meanwhile."""
+    repositories = api.repositories()
+    folder = os.path.join(api.root(), repositories[0][1]) if len(repositories) == 1 else None
+    return (folder and api.git.current_branch(folder)) or ""
+
+
+def _key(item: Item, *, is_alone: bool) -> str:
+    """What an item is known by in later runs. Ticking a box in it, wrapping it or moving it makes no new item."""
+    if item.is_issue:
+        return item.title
+    text = re.sub(r"\[[ xX]\]", "", " ".join([item.title, item.detail, "" if is_alone else item.under]))
+    return hashlib.sha256(" ".join(text.casefold().split()).encode()).hexdigest()[:16]
+
+
+def _row(item: Item, key: str, room: int) -> Json:
+    if not item.is_issue:
+        request = [item.title, item.detail, item.under and f"\n(In the list, this stands under: {item.under})"]
+        return {"key": key, "title": item.title, "request": "\n".join(filter(None, request)), "closed": ""}
+    issue = api.call("forge", "issue", item.title, limit=room)
+    if issue["is_pull"]:
+        raise CheckFailed(f"{issue['url']} is a pull request, and a backlog takes issues")
+    title = f"#{issue['number']} {issue['title']}"
+    request = "\n".join(filter(None, [f"Resolve {issue['url']}", item.detail, issue["prompt"]]))
+    closed = _line(title, "it is closed") if issue["state"] == "closed" else ""
+    return {"key": issue["url"], "title": title, "request": request, "closed": closed}
+
+
+def _free_id(title: str, taken: set[str]) -> str:
+    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
+    whole = "-".join(words) + "-"
+    name = stem = whole[: _MAX_ID + 1].rpartition("-")[0] or "item"
+    count = 1
+    while name in taken:
+        count += 1
+        name = f"{stem}-{count}"
+    taken.add(name)
+    return name
+
+
+def _dealt_with() -> Iterator[tuple[str, str]]:
+    """The key of each item that another backlog has finished, had rejected or still holds, with a line that says so."""
+    runs = [run for run in api.call("runs")["runs"] if os.path.basename(run["workflow"] or "") == "backlog.yaml"]
+    for run in sorted(runs, key=lambda run: str(run["created_at"])):
+        steps = api.call("status", slug=run["slug"])["steps"] if run["slug"] != os.environ.get("MAESTRO_SLUG") else {}
+        for name, branch in steps.get("items", {}).get("branches", {}).items():
+            change, *gates = (
+                steps.get(f"items[{name}]/change{step}", {}).get("outputs", {}) for step in ("", "/agree", "/approval")
+            )
+            if branch["status"] in ("pending", "running"):
+                how = "it is still under way"
+            elif any(gate.get("choice") == "reject" for gate in gates):
+                how = "it was rejected"
+            elif branch["status"] == "done" and run["status"] in ("done", "running", "paused"):  # else it cannot be shipped
+                how = f"it was done on {change['branch']}" if change.get("commit") else "it was handed over"
+            else:
+                continue
+            yield branch["item"]["key"], _line(branch["item"]["title"], f"{how}, in the run {run['slug']}")
+
+
+def close(given: Json) -> Json:
+    """What the step's own summary does not say: how to go on with each item, and which were left out."""
+    done = [(result["item"]["title"], result["outputs"]) for result in given["results"] if result["status"] == "done"]
+    ship = [f"  /maestro ship {outputs['branch']}" for _, outputs in done if outputs.get("commit")]
+    large = [_line(title, outputs["next"]) for title, outputs in done if not outputs.get("commit")]
+    sections = {
+        'To ship each (with no agent: maestroctl do "ship BRANCH"):': ship,
+        "Handed over:": large,
+        "Left out (the input again=true does them anew):": given["left_out"],
+    }
+    opening = f"{len(ship)} of {len(given['results'])} approved." if given["results"] else "Nothing is left to do."
+    return {"summary": "\n".join([opening, *(x for title, rows in sections.items() if rows for x in (title, *rows))])}
+
+
+def _line(title: str, text: str) -> str:
+    return f"  {api.clip(' '.join(title.split()), 80)}: {text}"

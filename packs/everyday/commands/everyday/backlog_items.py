@@ -1,0 +1,114 @@
+"""A backlog's items, from what a person has typed or saved."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import Iterator, NamedTuple
+
+from maestroctl import api
+from maestroctl.api import CheckFailed, markdown
+
+_ISSUE = r"(?:[\w.-]+/[\w.-]+#|#)?\d+|https?://\S+/(?:issues|pull)/\d+\S*"
+_BULLET = r"(?:[-*+•–]|\d+[.)])"
+_BOX = re.compile(rf"(\s*)(?:{_BULLET}\s*)?\[\s*([^\]\s]?)\s*\](?![(\[:])(.*)")
+_PLAIN = re.compile(rf"(\s*){_BULLET}\s+()(.*)")
+_FORMS = "Give a list in lines or with semicolons, issue numbers, a Markdown checklist's path, or label:NAME."
+
+
+class Item(NamedTuple):
+    title: str  # or an issue's number or address
+    detail: str = ""
+    under: str = ""  # the headings and the entries that it stands under
+
+    @property
+    def is_issue(self) -> bool:
+        return bool(re.fullmatch(_ISSUE, self.title))
+
+
+def read(words: str) -> list[Item]:
+    """Raises CheckFailed if the words are no list, or a list with nothing to do."""
+    words = words.strip()
+    path = os.path.join(api.root(), os.path.expanduser(words.lstrip("@")))
+    if words.lower().startswith("label:"):
+        label = words[len("label:") :].strip().strip("\"'")
+        items = [Item(issue["url"]) for issue in api.call("forge", "issues", label=label)["issues"]]
+        lack = f"no open issue has the label `{label}`"
+    elif words and os.path.isfile(path):
+        text = api.read_text(path)
+        is_checklist = words.lower().endswith((".md", ".markdown"))
+        items = list(_entries(text, _BOX)) if is_checklist else parse(text)
+        lack = f"{words} has no unchecked item, such as `- [ ] Add a flag`" if is_checklist else f"{words} has no item"
+    elif re.fullmatch(r"\S+|.*\.(md|markdown|txt)", words) and parse(words) == [Item(words)] and not Item(words).is_issue:
+        raise CheckFailed(f"there is no file {api.clip(words, 200)} in the project's root", hint=_FORMS)
+    else:
+        items, lack = parse(words), "the list has nothing to do"
+    if not items:
+        raise CheckFailed(lack, hint=_FORMS)
+    return list(dict.fromkeys(items))
+
+
+def parse(text: str) -> list[Item]:
+    text = text.strip()
+    if re.match(r'\[\s*(["{]|\d+\s*(,|\]$)|\]$)', text):
+        return _of_json(text)
+    lines = [line for line in markdown.lines(text) if line.text.strip() and not line.is_code]
+    if len(lines) > 1:
+        marks = (mark for mark in (_BOX, _PLAIN) if any(mark.fullmatch(line.text) for line in lines))
+        return list(_entries(text, next(marks, re.compile(r"(\s*)()(\S.*)"))))
+    if text.startswith("[") and text.endswith("]") and not _BOX.match(text):
+        parts = text[1:-1].split(",")
+    else:
+        parts = re.findall(r"(?:`[^`]*`|\([^()]*\)|[^;])+", text)
+    return [item for part in parts for item in _of_one_line(part.strip())]
+
+
+def _of_one_line(text: str) -> list[Item]:
+    words = [word for word in re.split(r"[\s,]+", text) if word not in ("", "and")]
+    if all(Item(word).is_issue for word in words):
+        return [Item(word) for word in words]
+    marked = _BOX.fullmatch(text) or _PLAIN.fullmatch(text)
+    return list(_entries(text, marked.re)) if marked else [Item(text)]
+
+
+def _of_json(text: str) -> list[Item]:
+    try:
+        values = json.loads(text)
+    except ValueError as error:
+        raise CheckFailed(f"the list begins as JSON, and is none: {error}", hint=_FORMS) from None
+    if any(type(value) not in (str, int) for value in values):
+        raise CheckFailed("each item of a JSON list must be a text or an issue's number")
+    parts = (str(value).strip().partition("\n") for value in values)
+    return [Item(title.strip(), detail) for title, _, detail in parts if title]
+
+
+def _entries(text: str, mark: re.Pattern[str]) -> Iterator[Item]:
+    """The open entries, each with all that is nested in it. One inside a closed or a plain entry is an item itself."""
+    lines, at = list(markdown.lines(text.replace("\u00a0", " "))), 0
+    around: list[tuple[int, str]] = []  # a heading's depth is below every indent
+    while at < len(lines):
+        line, at = lines[at], at + 1
+        entry = None if line.is_code or line.level else mark.fullmatch(line.text) or _PLAIN.fullmatch(line.text)
+        if not (entry or line.level):
+            continue
+        depth, title = (len(entry[1]), entry[3].strip()) if entry else (line.level - 7, line.text)
+        around = [each for each in around if each[0] < depth]
+        if entry and entry.re is mark and not entry[2] and title and not re.fullmatch(r"~~.*~~", title):
+            nested = list(_nested(lines, at, depth, mark))
+            at += len(nested)
+            yield Item(title, "\n".join(nested).strip("\n"), " > ".join(name for _, name in around))
+        else:
+            around.append((depth, title))
+
+
+def _nested(lines: list[markdown.Line], start: int, depth: int, mark: re.Pattern[str]) -> Iterator[str]:
+    """Text straight under an entry is its own even with no indent. One space more is a slip, and nests no entry."""
+    for at in range(start, len(lines)):
+        line, before = lines[at], lines[at - 1]
+        indent = len(line.text.expandtabs(4)) - len(line.text.expandtabs(4).lstrip())
+        is_entry = not line.is_code and (mark.fullmatch(line.text) or _PLAIN.fullmatch(line.text))
+        runs_on = before.text.strip() or (line.is_code and before.is_code)
+        if line.level or (line.text.strip() and indent < depth + 2 and (is_entry or not runs_on)):
+            return
+        yield line.text.rstrip()
