@@ -126,7 +126,7 @@ def _lines(row: dict[str, Json]) -> list[str]:
 def _short(value: Json) -> str:
     """A list is counted, and findings by their severity."""
     if not isinstance(value, list):
-        return clip(as_text(value), 200)
+        return clip(as_text(value).rstrip("."), 200)
     kinds = Counter(as_text(item.get("severity")) if isinstance(item, dict) else "" for item in value)
     return ", ".join(f"{count:,} {kind}".rstrip() for kind, count in sorted(kinds.items())) or "none"
 

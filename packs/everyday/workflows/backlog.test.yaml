@@ -7,12 +7,12 @@ x-four: &four
     items: [{id: a, request: A}, {id: b, request: B}, {id: c, request: C}, {id: d, request: D}]
 x-usual: &usual
   read: *four
-  items[*]/change/prepare: {outputs: {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true}}
-  items[*]/change/baseline: {outputs: {trouble: ""}}
-  items[*]/change/start: {outputs: {size: small}}
-  items[*]/change/commit: {outputs: {moves_to: "", proves: "", test_command: {}, title: A}}
-  items[*]/change/review: {outputs: {findings: [], blocking: false}}
-  items[*]/change/approval: {option: approve}
+  items/change/prepare: {outputs: {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true}}
+  items/change/baseline: {outputs: {trouble: ""}}
+  items/change/start: {outputs: {size: small}}
+  items/change/commit: {outputs: {moves_to: "", proves: "", test_command: {}, title: A}}
+  items/change/review: {outputs: {findings: [], blocking: false}}
+  items/change/approval: {option: approve}
   close: {outputs: {summary: Summed up.}}
 
 cases:

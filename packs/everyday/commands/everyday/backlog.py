@@ -88,7 +88,7 @@ def _free_id(title: str, taken: set[str]) -> str:
 
 def _dealt_with() -> Iterator[tuple[str, str]]:
     """The key of each item that another backlog has finished, had rejected or still holds, with a line that says so."""
-    runs = [run for run in api.call("runs")["runs"] if os.path.basename(run["workflow"] or "") == "backlog.yaml"]
+    runs = [run for run in api.call("runs")["runs"] if re.search(r"(^|[/:])backlog\.yaml$", run["workflow"] or "")]
     for run in sorted(runs, key=lambda run: str(run["created_at"])):
         steps = api.call("status", slug=run["slug"])["steps"] if run["slug"] != os.environ.get("MAESTRO_SLUG") else {}
         for name, branch in steps.get("items", {}).get("branches", {}).items():

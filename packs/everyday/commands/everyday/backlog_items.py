@@ -14,6 +14,7 @@ _ISSUE = r"(?:[\w.-]+/[\w.-]+#|#)?\d+|https?://\S+/(?:issues|pull)/\d+\S*"
 _BULLET = r"(?:[-*+•–]|\d+[.)])"
 _BOX = re.compile(rf"(\s*)(?:{_BULLET}\s*)?\[\s*([^\]\s]?)\s*\](?![(\[:])(.*)")
 _PLAIN = re.compile(rf"(\s*){_BULLET}\s+()(.*)")
+_LINE = re.compile(r"(\s*)()(\S.*)")
 _FORMS = "Give a list in lines or with semicolons, issue numbers, a Markdown checklist's path, or label:NAME."
 
 
@@ -56,8 +57,8 @@ def parse(text: str) -> list[Item]:
     lines = [line for line in markdown.lines(text) if line.text.strip() and not line.is_code]
     if len(lines) > 1:
         marks = (mark for mark in (_BOX, _PLAIN) if any(mark.fullmatch(line.text) for line in lines))
-        return list(_entries(text, next(marks, re.compile(r"(\s*)()(\S.*)"))))
-    if text.startswith("[") and text.endswith("]") and not _BOX.match(text):
+        return list(_entries(text, next(marks, _LINE)))
+    if re.fullmatch(r"\[[^][;]*,[^][;]*\]", text):
         parts = text[1:-1].split(",")
     else:
         parts = re.findall(r"(?:`[^`]*`|\([^()]*\)|[^;])+", text)
