@@ -6,7 +6,6 @@ import os
 from threading import Event
 from typing import Iterator
 
-from maestroctl.core.run import serving
 from maestroctl.core.run.state import PAUSED, ROOT
 from maestroctl.core.workflow.model import SIGNED, TERMINAL
 from maestroctl.errors import Refused, Setup
@@ -14,7 +13,7 @@ from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
 from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.terminal import ERR, printable
-from maestroctl.headless.driver import dialogue
+from maestroctl.headless.driver import choosing, dialogue
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.system import redaction, ssh
 from maestroctl.system.project import drivers
@@ -22,6 +21,7 @@ from maestroctl.system.project.store import slugs
 from maestroctl.verbs.answering import Answer
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.drive import Init
 from maestroctl.verbs.inspect import needs, summaries
 from maestroctl.wording import counted, listed
 
@@ -151,7 +151,7 @@ def what_is_next(context: Context, slug: str) -> list[str]:
         reason = state.frames[ROOT].reason
         return [f"`{slug}` has failed: {reason}" if reason else f"`{slug}` is done."]
     ways = [f"  in your agent: /maestro {slug}", f"  with no agent: {context.command('run', '--slug', slug)}"]
-    if serving.open_attempts(state, "worker") or serving.open_attempts(state, "lead"):
+    if None in choosing.named_by_steps(context, Init(slug=slug)):
         ways[-1] += " --runtime RUNTIME"
     if state.status == PAUSED:
         return [f"`{slug}` is paused. To resume it:", *ways]

@@ -72,7 +72,7 @@ class Driver:
         self._set_aside: dict[Due, str] = {}
         self.unannounced: dict[str, str] = {}  # the steps of scripts that have started, by claim
         self._trouble: Exception | None = None  # nothing more starts, and what is under way may finish
-        self._is_interrupted = False
+        self._is_interrupted = self._has_summed_up = False
         self._patience = Patience(self)
         self._engine, self._reporting, self._asking = threading.Lock(), threading.Lock(), threading.Lock()
 
@@ -155,11 +155,22 @@ class Driver:
         elif due.step in self._activities or due in self._set_aside:
             return
         elif due.wants == "person":
-            if not self._count(Asking):
+            if not self._count(Asking) and self._may_ask(due):
                 self._start(due.step, Asking(self, due))
         elif self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker():
             self.budget.started += 1
             self._start(due.step, AgentAttempt(self, due, self._action(due)))
+
+    def _may_ask(self, due: Due) -> bool:
+        """The questions of a step with a `summary` come together, after that, once no other work is left."""
+        if self._has_summed_up or not self.options.person or not self.agenda.is_in_a_summary(due):
+            return True
+        startable = ("script",) if self.budget.lack_for_a_worker() else ("script", "worker")
+        if self._activities or any(each.wants in startable and each not in self._set_aside for each in self.agenda.due):
+            return False
+        self._has_summed_up = True
+        self.report("summary", lines=self.agenda.summary())
+        return True
 
     def _announce(self, claim: str) -> None:
         """Report a script's start. It is done from here, so that it comes after the results that led to it."""
@@ -222,4 +233,6 @@ class Driver:
             return "a person has paused it"
         waiting = [due for due in self.agenda.due if due not in self._set_aside]
         lacks = [self.budget.lack_of_time() or self.budget.lack_for_a_worker()] if waiting else []
-        return "; ".join(filter(None, [*lacks, *map(self._set_aside.get, self.agenda.due), self.agenda.why_asleep()]))
+        unsaid = (due for due in self.agenda.due if not self.agenda.is_in_a_summary(due))
+        reasons = [*lacks, *map(self._set_aside.get, unsaid), self.agenda.why_asleep()]
+        return "; ".join(filter(None, reasons)) or "it waits for a person"

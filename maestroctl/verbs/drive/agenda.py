@@ -35,6 +35,7 @@ class Agenda:
         self.created = start.begin(self._session, init)
         self.due: list[Due] = []  # oldest first
         self._hold: Question | None = None
+        self._summarized: list[str] = []
         self._seen = 0 if self.created else self.state.seq
         self._stamp: object = ()
 
@@ -53,7 +54,7 @@ class Agenda:
         if (stamp := session.store.stamp()) == self._stamp:
             return []
         session.load()
-        self._hold = session.hold()
+        self._hold, self._summarized = session.hold(), [*session.summarized()]
         self.due, self._stamp = list(self._find_due()), stamp
         session.resuming = bool(self._hold) and session.resuming  # the files are searched until they are found sound
         return list(self._news())
@@ -124,6 +125,11 @@ class Agenda:
         else:
             action = builder.other(due.step)
         return replies.redacted(actions.ACTION.dump(action))
+
+    def is_in_a_summary(self, due: Due) -> bool:
+        """Whether it is a question that a parallel step's `summary` tells of."""
+        is_asked = due.wants == "person" and not self._hold
+        return is_asked and any(due.step.startswith(path + "[") for path in self._summarized)
 
     def summary(self) -> list[str]:
         return [redaction.redact(line) for line in summaries.lines(self._session)]

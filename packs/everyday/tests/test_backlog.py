@@ -92,10 +92,10 @@ def test_headless_it_parks_with_a_summary_and_all_is_answered_in_one_sitting(rep
         for _ in range(2):
             terminal.answer("Do you approve", "approve\r")
             terminal.expect("Recorded `approve`")
-        terminal.expect("with no agent: .* run --slug s\n")
+        terminal.expect("with no agent: .* run --slug s --runtime RUNTIME")
     finally:
         terminal.close()
-    ending = json.loads(repo.raw("run", "--slug", "s", "--json").stdout.splitlines()[-1])
+    ending = json.loads(repo.raw("run", "--slug", "s", "--command", command, "--json").stdout.splitlines()[-1])
     assert (ending["event"], ending["summary"][0]) == ("done", "2 items: 2 done.")
 
 
@@ -137,3 +137,18 @@ def test_a_list_with_too_little_or_too_much_ends_at_once(repo, items, told):
     action = begin(repo, items)
     assert action["action"] == "failed"
     assert told in json.dumps(action)
+
+
+def test_at_a_terminal_the_questions_wait_for_the_work_and_follow_the_summary(repo):
+    command = shlex.join([sys.executable, "-c", WORKER])
+    terminal = Terminal(
+        open_shop(repo), "run", "backlog", "--slug", "s", "--input", "items=a; b", "--command", command, "--jobs", "1"
+    )
+    try:
+        terminal.expect("2 items: 2 waiting for you.")
+        for choice in ("approve", "reject"):
+            terminal.answer("Do you approve", f"{choice}\r")
+            terminal.expect(r"release \(script\)")
+        terminal.expect("2 items: 1 done, 1 failed or given up.(?s:.*)/maestro ship change/s-")
+    finally:
+        terminal.close()

@@ -1,6 +1,7 @@
 """Lists as people type them."""
 
 import pytest
+
 from everyday.backlog_items import Item, parse
 
 CHECKLIST = """\
@@ -37,7 +38,9 @@ without an indent
 
 
 def test_a_checklist_gives_its_open_entries_with_all_that_is_nested_in_them():
-    detail = "  It prints one object.\n\n  ```sh\n  - [ ] not an item\n  ```\n  - [x] agree on the keys\n  - [ ] write it"
+    detail = (
+        "  It prints one object.\n\n  ```sh\n  - [ ] not an item\n  ```\n  - [x] agree on the keys\n  - [ ] write it"
+    )
     assert parse(CHECKLIST) == [
         Item("Add --json", detail, "Plans > Export"),
         Item("Quote the commas", "", "Plans > Export > Add --csv"),

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Iterator
 
 from maestroctl.frontends.cli import terminal
-from maestroctl.frontends.cli.terminal import ERR, paint
+from maestroctl.frontends.cli.terminal import ERR, paint, printable
 from maestroctl.frontends.cli.views.layout import duration, line, usage
 from maestroctl.frontends.cli.views.status import question
 from maestroctl.record import Json
@@ -54,6 +54,8 @@ class Progress:
             if said := _said(event):
                 word, text = said
                 self._draw([f"{paint(word.ljust(9), _STYLES.get(word, 'dim'), ERR)} {line(text, 400)}"])
+            if event["event"] == "summary":
+                self._draw(["", *map(printable, event["lines"])])
             for row in event.get("waiting", []):
                 self._draw(["", *question(row), "", _WHILE_ASLEEP])
 

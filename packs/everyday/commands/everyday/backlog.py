@@ -63,8 +63,8 @@ def _key(item: Item, *, is_alone: bool) -> str:
 
 def _row(item: Item, key: str, room: int) -> Json:
     if not item.is_issue:
-        request = [item.title, item.detail, item.under and f"\n(In the list, this stands under: {item.under})"]
-        return {"key": key, "title": item.title, "request": "\n".join(filter(None, request)), "closed": ""}
+        parts = [item.title, item.detail, item.under and f"\n(In the list, this stands under: {item.under})"]
+        return {"key": key, "title": item.title, "request": "\n".join(filter(None, parts)), "closed": ""}
     issue = api.call("forge", "issue", item.title, limit=room)
     if issue["is_pull"]:
         raise CheckFailed(f"{issue['url']} is a pull request, and a backlog takes issues")
@@ -99,7 +99,11 @@ def _dealt_with() -> Iterator[tuple[str, str]]:
                 how = "it is still under way"
             elif any(gate.get("choice") == "reject" for gate in gates):
                 how = "it was rejected"
-            elif branch["status"] == "done" and run["status"] in ("done", "running", "paused"):  # else it cannot be shipped
+            elif branch["status"] == "done" and run["status"] in (
+                "done",
+                "running",
+                "paused",
+            ):  # else it cannot be shipped
                 how = f"it was done on {change['branch']}" if change.get("commit") else "it was handed over"
             else:
                 continue

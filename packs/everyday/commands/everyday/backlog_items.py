@@ -11,7 +11,7 @@ from maestroctl import api
 from maestroctl.api import CheckFailed, markdown
 
 _ISSUE = r"(?:[\w.-]+/[\w.-]+#|#)?\d+|https?://\S+/(?:issues|pull)/\d+\S*"
-_BULLET = r"(?:[-*+•–]|\d+[.)])"
+_BULLET = r"(?:[-*+•\u2013]|\d+[.)])"
 _BOX = re.compile(rf"(\s*)(?:{_BULLET}\s*)?\[\s*([^\]\s]?)\s*\](?![(\[:])(.*)")
 _PLAIN = re.compile(rf"(\s*){_BULLET}\s+()(.*)")
 _LINE = re.compile(r"(\s*)()(\S.*)")
@@ -41,7 +41,9 @@ def read(words: str) -> list[Item]:
         is_checklist = words.lower().endswith((".md", ".markdown"))
         items = list(_entries(text, _BOX)) if is_checklist else parse(text)
         lack = f"{words} has no unchecked item, such as `- [ ] Add a flag`" if is_checklist else f"{words} has no item"
-    elif re.fullmatch(r"\S+|.*\.(md|markdown|txt)", words) and parse(words) == [Item(words)] and not Item(words).is_issue:
+    elif (
+        re.fullmatch(r"\S+|.*\.(md|markdown|txt)", words) and parse(words) == [Item(words)] and not Item(words).is_issue
+    ):
         raise CheckFailed(f"there is no file {api.clip(words, 200)} in the project's root", hint=_FORMS)
     else:
         items, lack = parse(words), "the list has nothing to do"
