@@ -127,7 +127,7 @@ def test_issues_come_by_label_or_number_as_data_and_each_only_once(repo, tmp_pat
         ("[]", "the list has nothing to do"),
         ("DONE.md", "DONE.md has no unchecked item"),
         ("TOOD.md", "there is no file TOOD.md"),
-        ('["a", ', "begins as JSON"),
+        ('["a", ', "is not valid JSON"),
         (";".join(f"do {n}" for n in range(101)), "has 101 items to do, and a backlog takes at most 100"),
     ],
     ids=lambda text: text[:12],

@@ -66,6 +66,7 @@ def test_a_checklist_gives_its_open_entries_with_all_that_is_nested_in_them():
         ("#1, 2 and me/shop#3", ["#1", "2", "me/shop#3"]),
         ("#1\n#2", ["#1", "#2"]),
         ("- --json is missing\n- 3 tests are slow", ["--json is missing", "3 tests are slow"]),
+        ('```json\n["add a", "mend b"]\n```', ["add a", "mend b"]),
         (" ; ", []),
     ],
 )

@@ -38,8 +38,8 @@ def read(words: str) -> list[Item]:
         lack = f"no open issue has the label `{label}`"
     elif words and os.path.isfile(path):
         text = api.read_text(path)
-        is_checklist = words.lower().endswith((".md", ".markdown"))
-        items = list(_entries(text, _BOX)) if is_checklist else parse(text)
+        is_checklist, is_json = words.lower().endswith((".md", ".markdown")), words.lower().endswith(".json")
+        items = list(_entries(text, _BOX)) if is_checklist else _of_json(text) if is_json else parse(text)
         lack = f"{words} has no unchecked item, such as `- [ ] Add a flag`" if is_checklist else f"{words} has no item"
     elif (
         re.fullmatch(r"\S+|.*\.(md|markdown|txt)", words) and parse(words) == [Item(words)] and not Item(words).is_issue
@@ -53,7 +53,8 @@ def read(words: str) -> list[Item]:
 
 
 def parse(text: str) -> list[Item]:
-    text = text.strip()
+    fenced = re.fullmatch(r"```\w*\s*\n(.*)\n```", text.strip(), re.DOTALL)
+    text = (fenced[1] if fenced else text).strip()
     if re.match(r'\[\s*(["{]|\d+\s*(,|\]$)|\]$)', text):
         return _of_json(text)
     lines = [line for line in markdown.lines(text) if line.text.strip() and not line.is_code]
@@ -79,9 +80,9 @@ def _of_json(text: str) -> list[Item]:
     try:
         values = json.loads(text)
     except ValueError as error:
-        raise CheckFailed(f"the list begins as JSON, and is none: {error}", hint=_FORMS) from None
-    if any(type(value) not in (str, int) for value in values):
-        raise CheckFailed("each item of a JSON list must be a text or an issue's number")
+        raise CheckFailed(f"the list is not valid JSON: {error}", hint=_FORMS) from None
+    if not isinstance(values, list) or any(type(value) not in (str, int) for value in values):
+        raise CheckFailed("the JSON must be a list of texts and issue numbers")
     parts = (str(value).strip().partition("\n") for value in values)
     return [Item(title.strip(), detail) for title, _, detail in parts if title]
 
