@@ -99,7 +99,7 @@ commands:
     parameters:
       type: object
       properties:
-        name: {type: string, enum: [prepare, baseline, read-plan, hand-over, commit, without, checks], description: Which.}
+        name: {type: string, enum: [prepare, survey, trouble, read-plan, hand-over, commit, without, checks], description: Which.}
         given: {type: object, description: What the earlier steps have reported.}
       required: [name, given]
     positional: name
