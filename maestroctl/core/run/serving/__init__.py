@@ -246,7 +246,11 @@ class ActionBuilder:
         return gate
 
     def _last_words(self, question: Question) -> str:
-        if question.kind not in gates.AFTER_A_FAILURE:
+        if question.kind not in (*gates.AFTER_A_FAILURE, "exhausted"):
             return ""
-        frame = location_at(self.flow, question.step).sequence.path
-        return _end_of_output(self.state, self.facts, frame, question.step)
+        state, frame = self.state, location_at(self.flow, split_branch(question.step)[0]).sequence.path
+        if question.kind != "exhausted":
+            return _end_of_output(state, self.facts, frame, question.step)
+        waiting = (state.feedback[key] for key in reversed(state.frames[frame].feedback))
+        last = next((item for item in waiting if item.kind == "failure"), None)
+        return f"\n`{last.step}` failed: {last.text}{_end_of_output(state, self.facts, frame, last.step)}" if last else ""
