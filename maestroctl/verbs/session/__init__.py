@@ -214,7 +214,7 @@ class Session:
         opens_a_sitting = isinstance(action, (actions.AskGate, actions.Interviewing)) and not self._brings_a_choice
         if (opens_a_sitting or self.state.is_over) and self.summarized():
             self.extras.notices = [*self.extras.notices, summaries.for_a_lead(self)]
-        if self.shows_todo:
+        if self.shows_todo and (self.flow.workflow.stages or not self.terse):
             self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
         if isinstance(action, actions.Sleep):
             from maestroctl.verbs.session import alarms
