@@ -3,6 +3,7 @@
 import json
 
 from careless import Shop, Worker, drive
+from metered_lead import MeteredLead, install
 
 REQUEST = "An empty cart has no total"
 REPORT = {"kind": "bug", "test": Shop.TEST, "title": "Total an empty cart", "summary": "It took the first price."}
@@ -22,7 +23,7 @@ def open_shop(repo, files=None, **commands):
     return repo
 
 
-def begin(repo, **inputs):
+def begin(repo, /, **inputs):
     given = (f"--input={name}={value}" for name, value in {"request": REQUEST, **inputs}.items())
     return repo.verb("init", "--workflow", "change", "--exec", *given)
 
@@ -72,3 +73,15 @@ def play(author, *choices, action=None):
         return left.pop(0) if left else gate["options"][0]["id"]
 
     return drive(author.repo, action or begin(author.repo), author, author.worker, choose), texts
+
+
+def cost(repo):
+    """What a small change costs its lead, with workers who say as much as they are asked to, and two minor findings."""
+    sentence = "The total took the first price and added the rest to it, so a cart with no prices raised an error. "
+
+    class Wordy(Author):
+        def review(self, shop, action):
+            return {"findings": [{"file": Shop.CODE, "line": 2, "severity": "minor", "text": sentence * 2}] * 2}
+
+    install(open_shop(repo, lint="true", typecheck="true"))
+    return MeteredLead(repo, Wordy(repo, why=sentence, summary=sentence * 3)).drive(REQUEST).figures()

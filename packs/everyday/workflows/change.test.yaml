@@ -2,10 +2,10 @@ workflow: change.yaml
 
 x-inputs: &inputs {request: Add a --json flag}
 x-prepared: &prepared {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true}
-x-committed: &committed {moves_to: "", proves: feature, test: test_json, test_command: {test: pytest}, title: Add --json}
+x-committed: &committed {moves_to: "", proves: feature, test: test_json, to_test: {test: pytest}, title: Add --json}
 x-usual: &usual
   prepare: {outputs: *prepared}
-  baseline: {outputs: {trouble: ""}}
+  survey: {outputs: {to_test: {test: pytest}}}
   start: {outputs: {size: small}}
   commit: {outputs: *committed}
   review: {outputs: {findings: [], blocking: false}}
@@ -14,14 +14,14 @@ x-usual: &usual
 x-alone: &alone {outputs: {<<: *prepared, has_pipeline: false}}
 x-large: &large {outputs: {size: large, why: It needs a new store.}}
 x-grown-large: &grown-large {outputs: {<<: *committed, moves_to: large}}
-x-troubled: &troubled {outputs: {trouble: "pytest: not found"}}
+x-troubled: &troubled {exit_code: 1}
 
 cases:
   - name: a small change stops once
     inputs: *inputs
     answers: *usual
     expect:
-      path: [prepare, baseline, start, commit, without, checks, test, review, approval, release]
+      path: [prepare, survey, baseline, start, commit, without, checks, test, review, approval, release]
       outputs: {branch: change/test, base: main, title: Add --json, next: git switch change/test}
 
   - name: a bug's test must fail on the old code
@@ -34,8 +34,16 @@ cases:
 
   - name: without a test command the checks still run
     inputs: *inputs
-    answers: {<<: *usual, commit: {outputs: {<<: *committed, proves: "", test_command: {}}}}
-    expect: {status: done, visits: {checks: 1, test: 0, without: 0}}
+    answers: &untested
+      <<: *usual
+      survey: {outputs: {to_test: {}}}
+      commit: {outputs: {<<: *committed, proves: "", to_test: {}}}
+    expect: {status: done, visits: {baseline: 0, checks: 1, test: 0, without: 0}}
+
+  - name: and a plan can be asked for
+    inputs: {<<: *inputs, size: medium}
+    answers: *untested
+    expect: {status: done, visits: {start: 0, plan: 1}}
 
   - name: a blocking finding and a person's wish each send the work back
     inputs: *inputs
@@ -49,12 +57,12 @@ cases:
     inputs: *inputs
     answers: {<<: *usual, start: {outputs: {size: medium}}}
     expect:
-      path: [prepare, baseline, start, plan, agree, build, commit, without, checks, test, review, approval, release]
+      path: [prepare, survey, baseline, start, plan, agree, agreed, build, commit, without, checks, test, review, approval, release]
 
   - name: a person who asks for a plan needs no sizing
     inputs: {<<: *inputs, size: medium}
     answers: {<<: *usual, agree: [{option: revise, input: Less.}, {option: reject}]}
-    expect: {status: failed, path: [prepare, baseline, plan, agree, plan, agree, release]}
+    expect: {status: failed, path: [prepare, survey, baseline, plan, agree, plan, agree, release]}
 
   - name: small work that has grown gets a plan
     inputs: *inputs
@@ -64,7 +72,7 @@ cases:
   - name: a large change is handed over
     inputs: *inputs
     answers: {<<: *usual, start: *large, offer: {option: pipeline}, hand-over: {outputs: {next: Go on.}}}
-    expect: {path: [prepare, baseline, start, offer, hand-over, release], outputs: {next: Go on.}}
+    expect: {path: [prepare, survey, baseline, start, offer, hand-over, release], outputs: {next: Go on.}}
 
   - name: work that has grown large may go on here, or stop
     inputs: *inputs
@@ -87,11 +95,11 @@ cases:
   - name: tests that do not work go to the person before any worker
     inputs: *inputs
     answers: {<<: *usual, baseline: *troubled, unready: [{option: again}, {option: stop}]}
-    expect: {status: failed, visits: {baseline: 2, start: 0}, prompts: {unready: "pytest: not found"}}
+    expect: {status: failed, visits: {baseline: 2, start: 0}}
 
   - name: the change may be what mends them
     inputs: *inputs
-    answers: {<<: *usual, baseline: *troubled, unready: {option: mend}}
+    answers: {<<: *usual, baseline: {tests: {error: 2}}, unready: {option: mend}}
 
   - name: or it may go without
     inputs: *inputs

@@ -20,12 +20,11 @@ x-on-the-old-code: &on-the-old-code
   <<: *commands
   label: Test without the change
   run: [maestroctl, everyday, change, without, --given, "-"]
+  env: {PYTHONDONTWRITEBYTECODE: "1"}  # Python would go on using it, if the code is put back within a second
   stdin:
     base: ${worktree.base}
-    commands: ${steps.baseline.outputs.commands}
-    name: ${steps.prepare.outputs.name}
-    test: ${steps.commit.outputs.test}
-    kind: ${steps.commit.outputs.kind}
+    commands: ${steps.survey.outputs.commands}
+    made: ${steps.commit.outputs}
   next: checks
   on_fail: build
 x-how-to-build: &how-to-build |
@@ -38,7 +37,7 @@ x-how-to-build: &how-to-build |
 x-report: &report
   kind:
     enum: [bug, feature, upkeep]
-    description: "`upkeep` is what no test could tell from the old code, such as a refactoring, docs or styling"
+    description: "`upkeep` is what no test could tell from the old code, such as a refactoring, docs, styling or more tests"
   test: {type: string, description: "the one test that shows the change best, as the runner names it; or empty"}
   title: {type: string, description: "the commit's subject, in the style of `git log`, at most 72 characters"}
   summary: {type: string, description: "the commit's body: the whole change and why, in at most three plain sentences"}
@@ -61,7 +60,7 @@ nodes:
       branch: ${inputs.branch}
       repo: ${steps.locate.outputs.repo:-${inputs.repo:-}}
     routes:
-      - {when: "${steps.prepare.outputs.repo}", to: baseline}
+      - {when: "${steps.prepare.outputs.repo}", to: survey}
       - to: locate
 
   - id: locate
@@ -77,16 +76,28 @@ nodes:
       repo: {type: string, description: "its path, as given"}
     next: prepare
 
+  - id: survey
+    <<: *commands
+    label: Run the checks as they are
+    run: [maestroctl, everyday, change, survey, --given, "{}"]
+    routes:
+      - {when: "${steps.survey.outputs.to_test}", to: baseline}
+      - {when: "${inputs.size} == medium", to: plan}
+      - to: start
+
   - id: baseline
     <<: *commands
     label: Baseline
-    run: [maestroctl, everyday, change, baseline, --given, "-"]
-    stdin: {}
-    tests: {expect: any, or_exit_code: true}
+    run: [maestroctl, worktree, check, --commands, "${steps.survey.outputs.to_test}"]
+    tests: any
     routes:
-      - {when: "${steps.baseline.outputs.trouble}", to: unready}
+      - when: ${steps.baseline.outputs.tests_errors} and not ${steps.baseline.outputs.tests_passed}
+        to: trouble
       - {when: "${inputs.size} == medium", to: plan}
       - to: start
+    on_fail: trouble
+
+  - {id: trouble, type: script, run: [maestroctl, everyday, change, trouble, --given, "{}"], next: unready}
 
   - id: unready
     type: gate
@@ -95,11 +106,11 @@ nodes:
       The tests do not work in a new worktree, and nothing has been changed yet. What now?
       The commands are `repos.${steps.prepare.outputs.name}.commands` in maestro.config.yaml.
     shows:
-      What happened: ${steps.baseline.outputs.trouble}
-      The commands: ${steps.baseline.outputs.commands}
+      What happened: ${steps.trouble.outputs.text}
+      The commands: ${steps.survey.outputs.commands}
     options:
-      - {id: again, label: Try again, description: Once you have mended the config or the machine., to: baseline}
-      - {id: mend, label: Go on, description: The change must make them pass., to: start}
+      - {id: again, label: Try again, description: Once you have mended the config or the machine., to: survey}
+      - {id: mend, label: Go on, description: The change must make them work., to: start}
       - {id: untested, label: Go on without tests, description: The approval will say so., to: start}
       - *stop
 
@@ -124,8 +135,9 @@ nodes:
       request: ${inputs.request}
       size asked for: ${inputs.size:-none}
       how to build: *how-to-build
-      commands: ${steps.baseline.outputs.commands}
-      before the change: ${steps.baseline.outputs.state}
+      commands: ${steps.survey.outputs.commands}
+      checks that fail already, which you need not mend: ${steps.survey.outputs.failing}
+      tests before the change: ${steps.baseline.outputs.tests_summary:-no results}
       the project's repositories: ${steps.prepare.outputs.repositories}
     outputs:
       size: {enum: [small, medium, large, unclear]}
@@ -191,20 +203,27 @@ nodes:
     artifact: ${steps.prepare.outputs.plan}
     check:
       run: [maestroctl, everyday, change, read-plan, --given, "-"]
-      stdin: {path: "${steps.prepare.outputs.plan}"}
+      stdin: {path: "${steps.prepare.outputs.plan}", one_page: true}
     next: agree
 
   - id: agree
     type: gate
     label: Agree the plan
-    prompt: Shall it be built by this plan?
+    prompt: Shall it be built by this plan? You may edit it first, in ${steps.prepare.outputs.plan}.
     shows:
       Why it has a plan: ${steps.commit.outputs.outgrown:-${steps.start.outputs.why:-You asked for one.}}
       The plan: ${steps.plan.outputs.text}
     options:
-      - {id: approve, label: Build it, approves: "${steps.prepare.outputs.plan}", to: build}
+      - {id: approve, label: Build it, approves: "${steps.prepare.outputs.plan}", to: agreed}
       - {id: revise, label: Ask for changes, input: feedback, to: plan}
       - {id: reject, label: Reject, to: abort}
+
+  - id: agreed
+    type: script
+    label: Read the plan as agreed
+    run: [maestroctl, everyday, change, read-plan, --given, "-"]
+    stdin: {path: "${steps.prepare.outputs.plan}", one_page: false}
+    next: build
 
   - id: build
     label: Build
@@ -219,12 +238,13 @@ nodes:
     inputs:
       request: ${inputs.request}
       the person's answers: ${steps.question.history}
-      plan: ${steps.plan.outputs.text:-none}
+      plan: ${steps.agreed.outputs.text:-none}
       last report: ${steps.commit.outputs.report:-none}
       review findings: ${steps.review.outputs.findings:-none}
       how to build: *how-to-build
-      commands: ${steps.baseline.outputs.commands}
-      before the change: ${steps.baseline.outputs.state}
+      commands: ${steps.survey.outputs.commands}
+      checks that fail already, which you need not mend: ${steps.survey.outputs.failing}
+      tests before the change: ${steps.baseline.outputs.tests_summary:-no results}
     outputs: *report
     next: commit
 
@@ -237,7 +257,7 @@ nodes:
       reports: ["${steps.start.history}", "${steps.build.history}"]
       plans: ${steps.agree.visits}
       offers: ["${steps.offer.visits}", "${steps.large.visits}"]
-      commands: ${steps.baseline.outputs.commands}
+      to_test: ${steps.survey.outputs.to_test}
       unready: ${steps.unready.outputs.choice:-}
     routes:
       - {when: "${steps.commit.outputs.moves_to} == large and ${steps.prepare.outputs.has_pipeline}", to: offer}
@@ -260,18 +280,18 @@ nodes:
     label: Checks
     run: [maestroctl, everyday, change, checks, --given, "-"]
     stdin:
-      commands: ${steps.baseline.outputs.commands}
-      failing: ${steps.baseline.outputs.failing}
+      commands: ${steps.survey.outputs.commands}
+      failing: ${steps.survey.outputs.failing}
     binds: tree
     routes:
-      - {when: "${steps.commit.outputs.test_command}", to: test}
+      - {when: "${steps.commit.outputs.to_test}", to: test}
       - to: review
     on_fail: build
 
   - id: test
     <<: *commands
     label: Test
-    run: [maestroctl, worktree, check, --commands, "${steps.commit.outputs.test_command}"]
+    run: [maestroctl, worktree, check, --commands, "${steps.commit.outputs.to_test}"]
     binds: tree
     tests:
       expect: no_worse
@@ -301,7 +321,7 @@ nodes:
       request: ${inputs.request}
       the person's answers: ${steps.question.history}
       the person's wishes: ${steps.approval.history}
-      plan: ${steps.plan.outputs.text:-none}
+      plan: ${steps.agreed.outputs.text:-none}
       tests: ${steps.test.outputs.tests_summary:-not run}
       new test: ${steps.without.outputs.found:-${steps.commit.outputs.about_tests:-it fails on the old code}}
       earlier findings: ${steps.review.outputs.findings:-none}
@@ -341,11 +361,11 @@ finally:
   - id: release
     type: script
     label: Free the branch
-    run: [maestroctl, worktree, release, "${steps.baseline.worktree.path:-${run.dir}}"]
+    run: [maestroctl, worktree, release, "${steps.survey.worktree.path:-${run.dir}}"]
     on_fail: skip
 
 policies:
-  - {step: commit, requires: baseline}
+  - {step: commit, requires: survey}
   - {step: review, requires: checks}
   - {step: approval, requires: review}
 

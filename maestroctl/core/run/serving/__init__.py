@@ -253,4 +253,6 @@ class ActionBuilder:
             return _end_of_output(state, self.facts, frame, question.step)
         waiting = (state.feedback[key] for key in reversed(state.frames[frame].feedback))
         last = next((item for item in waiting if item.kind == "failure"), None)
-        return f"\n`{last.step}` failed: {last.text}{_end_of_output(state, self.facts, frame, last.step)}" if last else ""
+        return (
+            f"\n`{last.step}` failed: {last.text}{_end_of_output(state, self.facts, frame, last.step)}" if last else ""
+        )

@@ -19,7 +19,8 @@ _INSTALLED = re.compile(r"(^|/)(\.(maestro|claude|codex|cursor|opencode|agents)/
 def step(name: str, given: dict[str, Json]) -> dict[str, Json]:
     steps: dict[str, Callable[..., dict[str, Json]]] = {
         "prepare": prepare,
-        "baseline": change_checks.baseline,
+        "survey": change_checks.survey,
+        "trouble": change_checks.trouble,
         "read-plan": read_plan,
         "hand-over": hand_over,
         "commit": change_commit.commit,
@@ -89,10 +90,10 @@ def _left_out(folder: str) -> str:
     return f"Your uncommitted work is not part of this change: {api.listed(files, 3)}." if files else ""
 
 
-def read_plan(path: str) -> dict[str, Json]:
+def read_plan(path: str, one_page: bool) -> dict[str, Json]:
     lines = [line for line in api.read_text(os.path.join(api.root(), path)).splitlines() if line.strip()]
     text = "\n".join(lines)
-    if len(lines) > PLAN_LINES or len(text.encode()) > PLAN_BYTES:
+    if one_page and (len(lines) > PLAN_LINES or len(text.encode()) > PLAN_BYTES):
         has = f"{len(lines)} lines and {len(text.encode()):,} bytes"
         raise CheckFailed(f"the plan has {has}. Cut it to one page: {PLAN_LINES} lines and {PLAN_BYTES:,} bytes")
     return {"text": text}

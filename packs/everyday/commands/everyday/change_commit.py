@@ -60,7 +60,7 @@ def kind_of(path: str) -> str:
 
 
 def commit(
-    base: str, reports: list[list[Json]], plans: int, offers: list[int], commands: dict[str, str], unready: str
+    base: str, reports: list[list[Json]], plans: int, offers: list[int], to_test: dict[str, str], unready: str
 ) -> dict[str, Json]:
     """`reports` are those of `start` and of `build`. `plans` and `offers` count the times that a person was asked."""
     every = [report for visits in reports for report in visits]
@@ -71,12 +71,13 @@ def commit(
         raise CheckFailed("nothing has changed. If nothing needs to, report that you failed, and why")
     agreed = "large" if any(offers) else "medium" if plans else "small"
     why = every[len(reports[0]) - 1]["why"] if reports[0] else ""
-    runs_tests = "test" in commands and unready != "untested"
+    runs_tests = bool(to_test) and unready != "untested"
     return {
         **report,
         "report": report,
         "summaries": "\n".join(each["summary"] for each in every),
-        "test_command": {"test": commands["test"]} if runs_tests else {},
+        "commit": git.commit_of(".", "HEAD"),
+        "to_test": to_test if runs_tests else {},
         **_sized(files, agreed, why),
         **(_to_prove(files, report) if runs_tests else _untested(unready)),
     }
@@ -110,6 +111,8 @@ def _to_prove(files: list[Changed], report: dict[str, str]) -> dict[str, Json]:
     if kinds == {DOCS}:
         return {"proves": "", "test": "", "about_tests": "No new test is needed: only docs have changed."}
     if kinds <= {TESTS, DOCS}:
+        if report["kind"] != "upkeep":
+            raise CheckFailed(f"only tests have changed, and a {report['kind']} needs a change to the code")
         return {"proves": "", "about_tests": "No code has changed, only tests."}
     if report["kind"] == "upkeep":
         return {"proves": "", "about_tests": "No test shows this change: its author says that none could."}

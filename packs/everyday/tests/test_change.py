@@ -1,0 +1,170 @@
+"""`change` on real repositories: each size, projects that are in a bad way, and what it costs its lead."""
+
+import json
+import sys
+
+import pytest
+from changes import REPORT, Author, begin, cost, open_shop, play
+
+from careless import Shop
+from everyday import change, change_checks, change_commit
+from harness import at
+
+FAILING = "import unittest\nclass Far(unittest.TestCase):\n def test_online(self): self.fail()\n"
+
+
+def test_a_small_change_costs_its_lead_little(repo):
+    figures = cost(repo)
+    assert (figures["Engine calls"], figures["Times that the person is asked"]) == (4, 1)
+    assert figures["Bytes read"] <= 6000
+
+
+def test_work_that_outgrows_its_size_gets_a_plan_which_the_person_may_edit(repo):
+    class Wordy(Author):
+        def edit(self, shop):
+            shop.write("rates.py", "RATE = 1\n" * 149)
+            shop.write("notes.md", "Docs do not count.\n" * 900)
+            return super().edit(shop)
+
+    author = Wordy(open_shop(repo), kind="feature")
+    action = at(repo.complete("start", "--exec", **author(begin(repo))), "plan")
+    gate = at(repo.complete("plan", "--exec", **author(action)), "agree")
+    assert "grown to 151 lines of code in 2 files" in gate["prompt"] and "Sum the prices." in gate["prompt"]
+    repo.write(action["artifacts"][0], b"\xef\xbb\xbfRound the total.\r\n")
+    ending, gates = play(author, action=gate)
+    assert ending.served == ["agree", "build", "review", "approval"]
+    assert all("Round the total." in author.prompts[step] for step in ("build", "review"))
+    assert "medium, 151 lines" in gates["approval"] and "Without the change, the new test fails." in gates["approval"]
+    assert repo.git("rev-list", "--count", "main..change/s") == "1\n"
+    repo.verb("verify", "--commit", "change/s", "--require", "approval.approve")
+
+
+def test_a_large_change_is_handed_to_the_pipeline_with_what_was_learnt(repo):
+    pipeline = "inputs: {requirement: {required: true}}\nnodes: [{id: prd, instruction: '${inputs.requirement}'}]"
+    open_shop(repo, {".maestro/workflows/sdlc-main.yaml": pipeline})
+    ending, gates = play(Author(repo, size="large", why="Carts need a store."))
+    assert "Carts need a store." in gates["offer"] and "`/maestro s-feature`" in ending.action["outputs"]["next"]
+    assert "An empty cart has no total" in repo.call("next", "--slug", "s-feature")["prompt"]
+    findings = (repo.root / ".maestro/runs/s-feature/requirement/findings.md").read_text()
+    assert "Carts need a store." in findings and REPORT["summary"] in findings
+    repo.verb("verify", "--commit", "change/s", code=1)
+
+
+def test_what_failed_before_is_told_and_only_a_new_failure_sends_the_work_back(repo):
+    class Hasty(Author):
+        def edit(self, shop):
+            shop.remove("untyped") if "build" in self.prompts else shop.write("untyped", "")
+            return super().edit(shop)
+
+    open_shop(repo, {"tests/test_far.py": FAILING}, lint="false", typecheck="test ! -e untyped")
+    author = Hasty(repo)
+    ending, gates = play(author)
+    assert ending.served == ["start", "build", "review", "approval"]
+    assert 'mend: ["lint"]' in author.prompts["start"] and "`typecheck` exited" in author.prompts["build"]
+    assert "`lint` FAILS, as it did before; `typecheck` passed" in gates["approval"]
+    assert "Failed at the baseline too: `tests.test_far.Far.test_online`" in gates["approval"]
+
+
+@pytest.mark.parametrize(
+    ("test", "choices", "told"),
+    [(None, [], "no test command is configured"), ("no-such-runner", ["untested"], "you chose to go on without")],
+)
+def test_the_approval_says_that_nothing_was_tested(repo, test, choices, told):
+    ending, gates = play(Author(open_shop(repo, test=test, lint="true")), *choices)
+    assert f"NOT TESTED: {told}" in gates["approval"] and "passed." in gates["approval"]
+    assert ("no-such-runner" in gates.get("unready", "")) == bool(test)
+    assert ending.action["action"] == "done"
+
+
+def test_docs_need_no_test_and_a_branch_that_exists_is_left_alone(repo):
+    class Writer(Author):
+        def edit(self, shop):
+            shop.write("README.md", "An empty cart has no total.\n")
+
+        def review(self, shop, action):
+            return {"findings": [{"file": "README.md", "line": 1, "severity": "minor", "text": "Say why."}]}
+
+    open_shop(repo).git("branch", "change/s")
+    ending, gates = play(Writer(repo))
+    assert "No new test is needed: only docs have changed." in gates["approval"]
+    assert "test: 2 passed" in gates["approval"] and "README.md:1 (minor) Say why." in gates["approval"]
+    assert ending.action["outputs"]["branch"] == "change/s-2" and not repo.git("log", "main..change/s")
+
+
+def test_a_rejected_change_frees_its_branch_and_proves_nothing(repo):
+    ending, _ = play(Author(open_shop(repo), kind="upkeep"), "reject")
+    assert ending.action["action"] == "failed"
+    repo.verb("verify", "--commit", "change/s", code=1)
+    repo.git("switch", "change/s")
+
+
+def test_it_runs_headless_up_to_its_gate(repo):
+    open_shop(repo)
+    repo.write(
+        "../worker.py",
+        f"""
+        import os, subprocess, sys
+        if "Review the commit" in sys.stdin.read():
+            print('{{"findings": []}}')
+        else:
+            open("README.md", "w").write("Carts.")
+            subprocess.run(["git", "add", "README.md"])
+            print({json.dumps({**REPORT, "size": "small", "why": "One file."})!r})
+        """,
+    )
+    worker = ["--runtime", "command", "--command", f"{sys.executable} {repo.root.parent}/worker.py"]
+    parked = repo.raw("run", "--slug", "s", "--workflow", "change", "--input", "request=Add a README", *worker)
+    assert parked.code == 5, parked
+    assert repo.choose("approval", "approve", None, "--exec")["outputs"]["branch"] == "change/s"
+
+
+def test_of_several_repositories_it_changes_the_one_that_a_worker_finds(repo):
+    for name in ("shop", "web"):
+        for path, text in Shop.FILES.items():
+            repo.write(f"codebase/{name}/{path}", text)
+        for words in (["init"], ["add", "."], ["commit", "--message", "Open"]):
+            repo.git("-C", f"codebase/{name}", *words)
+    at(begin(repo), "locate")
+    assert at(repo.complete("locate", "--exec", repo="codebase/web"), "start")["cwd"]
+    assert [bool(repo.git("-C", f"codebase/{name}", "branch", "--list", "change/s")) for name in ("shop", "web")] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "told"),
+    [({"base": "nowhere"}, "no branch or commit `nowhere`"), ({"repo": "api"}, "no repository `api`")],
+)
+def test_bad_input_stops_it_before_any_branch_is_made(repo, inputs, told):
+    assert told in at(begin(open_shop(repo), **inputs), "prepare", "ask_gate")["prompt"]
+    assert repo.git("branch") == "* main\n"
+
+
+def test_a_branch_gets_a_name_that_git_can_have(repo):
+    open_shop(repo)
+    for name in ("change", "change-a", "topic/x/y"):
+        repo.git("branch", name)
+    names = [change._free_branch(str(repo.root), wanted) for wanted in ("change/a", "change/b", "topic/x")]
+    assert names == ["change-a-2", "change-b", "topic/x-2"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "paths"),
+    [
+        ("docs", "README docs/use.md docs/a.png CHANGES.rst LICENSE.txt"),
+        ("code", "requirements.txt docs/conf.py src/readme.py logo.svg"),
+        ("settings", "CMakeLists.txt package.json"),
+        ("tests", "tests/expected.md cart_test.go"),
+        ("locks", "Cargo.lock web/package-lock.json go.sum"),
+    ],
+)
+def test_files_are_told_apart(kind, paths):
+    assert {change_commit.kind_of(path) for path in paths.split()} == {kind}
+
+
+def test_the_old_code_keeps_the_tests_that_end_a_rust_file():
+    tests = b"#[cfg(test)]\nmod tests {\n    %s\n}\n"
+    before, after = b"#[cfg(test)]\nuse x;\nold\n" + tests % b"one", b"new\n" + tests % b"one two"
+    assert change_checks.with_new_tests(before, after) == b"#[cfg(test)]\nuse x;\nold\n" + tests % b"one two"
+    assert change_checks.with_new_tests(b"old\n", b"new\n") == b"old\n"
