@@ -11,13 +11,15 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 PACKS = TESTS.parent / "packs"
 sys.path[:0] = map(str, [TESTS.parent, TESTS / "support", PACKS / "sdlc/tests", PACKS / "sdlc/commands"])
+sys.path.append(str(PACKS / "everyday/tests"))
 
+import changes  # noqa: E402
 import clean_run  # noqa: E402
 
 from harness import Repo  # noqa: E402
 
 IDENTITY = {"NAME": "test", "EMAIL": "test@example.invalid"}
-RUNS = {"`sdlc-main`": clean_run.cost}
+RUNS = {"A small `change`": changes.cost, "`sdlc-main`": clean_run.cost}
 
 
 def main():
