@@ -252,6 +252,7 @@ commands:
           default: false
           description: Only check that it is approved, and that no branch has moved.
       required: [feature]
+    may_call: [forge open]  # only for the commits that a person has approved
     example: --feature cart
     run: [python, commands/main.py, build, deliver]
 

@@ -184,10 +184,8 @@ def read_flags(words):
 
 def fail(status, body):
     print(json.dumps(body), end="")
-    errors = [
-        each if isinstance(each, str) else each["message"] for each in body.get("errors", []) if "resource" not in each
-    ]
-    sys.exit("gh: " + ("\n".join(errors) if errors else f"{body['message']} (HTTP {status})"))
+    said = f"{body['message']} (HTTP {status})" if "message" in body else body["errors"][0]["message"]
+    sys.exit(f"gh: {said}")
 
 
 def main(folder):

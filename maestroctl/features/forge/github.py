@@ -141,6 +141,11 @@ def _documents(text: str) -> Iterator[Json]:
 def _details(body: bytes) -> str:
     """Why a request was invalid. `gh` itself says only that it was."""
     with suppress(ValueError, LookupError, TypeError):
-        errors = [each for each in json.loads(body)["errors"] if isinstance(each, dict) and "resource" in each]
-        return " ".join(each.get("message") or f"`{each['field']}` is {each['code']}" for each in errors)
+        answer = json.loads(body)
+        if "message" in answer and isinstance(answer["errors"], list):
+            return "; ".join(map(_reason, answer["errors"]))
     return ""
+
+
+def _reason(error: Json) -> str:
+    return error if isinstance(error, str) else error.get("message") or f"`{error['field']}` is {error['code']}"

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 from sdlc.reading import cases_in
@@ -169,59 +168,3 @@ def drive(repo, action, workers):
             return action
         agent = due.pop(0)
         action = repo.answer(agent, json.dumps(workers(Job(repo.root, agent))))
-
-
-GH = r"""
-import json, pathlib, subprocess, sys
-
-store = pathlib.Path(__file__).with_name("gh.json")
-data = json.loads(store.read_text())
-_, verb, *words = sys.argv[1:]
-flags = dict(word[2:].split("=", 1) for word in words if word.startswith("--"))
-if verb == "create" and any(part in flags["repo"] for part in data["refuse"]):
-    sys.exit("HTTP 502 (token hunter2)")
-
-
-def tip(repo, head):
-    return subprocess.check_output(["git", "-C", repo, "rev-parse", "refs/heads/" + head], text=True).strip()
-
-
-if verb == "list":
-    found = [pr for pr in data["prs"] if all(pr[key] == flags[key] for key in ("repo", "head", "base"))]
-    found = [{**pr, "headRefOid": tip(pr["repo"], pr["head"])} if pr["state"] == "OPEN" else pr for pr in found]
-    print(json.dumps([{key: pr[key] for key in flags["json"].split(",")} for pr in found]))
-elif verb == "create":
-    url = f"https://forge.invalid/pull/{len(data['prs']) + 1}"
-    facts = {"url": url, "state": "OPEN", "isCrossRepository": False, "headRefOid": tip(flags["repo"], flags["head"])}
-    data["prs"].append({**flags, **facts, "body": sys.stdin.read(), "comments": []})
-    print(url)
-else:
-    assert verb == "comment"
-    next(pr for pr in data["prs"] if pr["url"] == words[0])["comments"].append(sys.stdin.read())
-store.write_text(json.dumps(data))
-"""
-
-
-class Forge:
-    """Bare repositories in a folder, and a `gh` that keeps their pull requests in a file."""
-
-    def __init__(self, folder, monkeypatch):
-        self.folder = folder
-        self.store = folder / "bin/gh.json"
-        write(folder, {"bin/gh": f"#!{sys.executable}{GH}", "bin/gh.json": '{"prs": [], "refuse": []}'})
-        (folder / "bin/gh").chmod(0o755)
-        monkeypatch.setenv("PATH", f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
-
-    def host(self, checkout):
-        bare = self.folder / f"{checkout.name}.git"
-        git(self.folder, "init", "--bare", "--initial-branch=main", str(bare))
-        git(checkout, "remote", "add", "origin", str(bare))
-        git(checkout, "push", "--set-upstream", "origin", "main")
-        return bare
-
-    @property
-    def prs(self):
-        return json.loads(self.store.read_text())["prs"]
-
-    def set(self, **changes):
-        self.store.write_text(json.dumps({**json.loads(self.store.read_text()), **changes}))

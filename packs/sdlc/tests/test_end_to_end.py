@@ -8,11 +8,12 @@ from pathlib import Path
 
 import clean_run
 import pytest
-from builders import Builders, Forge, commit, files_of, git, isolate_git, write
+from builders import Builders, commit, files_of, git, isolate_git, write
 from crew import Crew, configure, seed_all
 from designers import approve_lld, lead, resume
 from workspaces import clone
 
+from fake_gh import FakeGitHub
 from harness import CHECKOUT, at
 
 FOLDER = ".maestro/runs/cart"
@@ -129,18 +130,17 @@ def test_an_umbrella_with_two_teams_and_rework_in_design_tests_and_review(repo, 
 
 def test_a_single_repository_on_autopilot_asks_twice_and_ends_in_a_pull_request(repo, tmp_path, monkeypatch):
     seed_all(repo.root, "shop")
-    forge = Forge(tmp_path / "forge", monkeypatch)
-    remote = forge.host(repo.root)
+    remote = FakeGitHub(tmp_path / "forge", monkeypatch).host(repo.root)
     configure(repo.root, "shop", delivery={"mode": "pull-request"})
     crew = Crew(repo)
     release = at(lead(repo, start(repo, "--mode", "auto"), crew, {"delivery/release": [None]}), "delivery/release")
-    assert (git(remote, "branch", "--list", "feature/*"), forge.prs) == ("", [])
+    assert (git(remote.bare, "branch", "--list", "feature/*"), remote.pulls) == ("", [])
     done = lead(repo, release, crew)
     assert done["action"] == "done", done
 
     tip = git(repo.root, "rev-parse", "feature/cart-shop")
-    (request,) = forge.prs
-    assert request["headRefOid"] == tip and request["url"] in done["outputs"]["summary"]
+    (request,) = remote.pulls
+    assert request["head"]["sha"] == tip and request["html_url"] in done["outputs"]["summary"]
     assert "`shows TC-02` in `tests/tc-02.sh`" in request["body"] and f"`{tip}`" in read(repo, "qa/report.md")
     changed = git(repo.root, "diff", "--name-only", "main", tip).split()
     assert changed == sorted([*files_of("TC-01"), *files_of("TC-02")])
@@ -154,7 +154,7 @@ def test_a_single_repository_on_autopilot_asks_twice_and_ends_in_a_pull_request(
 
 def test_a_dirty_and_diverged_repository_loses_nothing(repo, tmp_path, monkeypatch):
     seed_all(repo.root, "shop")
-    remote = Forge(tmp_path / "forge", monkeypatch).host(repo.root)
+    remote = FakeGitHub(tmp_path / "forge", monkeypatch).host(repo.root)
     theirs = commit(repo.root, {"src/theirs.sh": "echo theirs\n"})
     repo.git("push")
     repo.git("reset", "--hard", "HEAD^")
@@ -180,7 +180,7 @@ def test_a_dirty_and_diverged_repository_loses_nothing(repo, tmp_path, monkeypat
     assert done["action"] == "done", done
     repo.call("clean")
 
-    assert checkout() == before and git(remote, "for-each-ref", "--format=%(objectname)") == theirs
+    assert checkout() == before and git(remote.bare, "for-each-ref", "--format=%(objectname)") == theirs
     assert git(repo.root, "merge-base", "main", "feature/cart-shop") == ours
     built = [git(repo.root, "show", f"feature/cart-shop:{name}") for name in unsaved]
     assert built == ["echo old", "echo right"]

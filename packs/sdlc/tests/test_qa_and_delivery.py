@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from builders import Builders, Forge, commit, files_of, git, isolate_git, write
+from builders import Builders, commit, files_of, git, isolate_git, write
 from designers import review
 from shop import Shop
 
+from fake_gh import FakeGitHub
 from harness import at
 
 
@@ -176,7 +177,7 @@ def test_changes_asked_at_release_are_built_reviewed_and_tested(repo):
 
 @pytest.fixture
 def forge(tmp_path, monkeypatch):
-    return Forge(tmp_path / "forge", monkeypatch)
+    return FakeGitHub(tmp_path / "forge", monkeypatch)
 
 
 def hosted(repo, forge, *names):
@@ -187,7 +188,11 @@ def hosted(repo, forge, *names):
 
 
 def pushed(shop, name):
-    return git(shop.remotes[name], "for-each-ref", "--format=%(objectname)", "refs/heads/feature", "refs/tags")
+    return git(shop.remotes[name].bare, "for-each-ref", "--format=%(objectname)", "refs/heads/feature", "refs/tags")
+
+
+def pulls(shop):
+    return [pull for remote in shop.remotes.values() for pull in remote.pulls]
 
 
 def deliver(repo, code=0):
@@ -200,21 +205,22 @@ def test_pull_requests_are_opened_only_after_approval_and_only_once(repo, forge)
     git(shop.checkouts["api"], "tag", "--message", "Private", "private", "main")
     gate = at(shop.run("delivery"), "release")
     assert "the release is not approved" in deliver(repo, 1)["error"]["message"]
-    assert (pushed(shop, "api"), forge.prs) == ("", [])
+    assert (pushed(shop, "api"), pulls(shop)) == ("", [])
 
-    forge.set(refuse=["web.git"])
+    forge.fail("POST repos/me/web/", 502, "Bad gateway (token hunter2)")
     gate = at(shop.choose(gate, "approve"), "deliver", "ask_gate")
     assert "HTTP 502" in gate["prompt"] and "hunter2" not in shop.tracked_text()
-    forge.set(refuse=[])
-    assert "https://forge.invalid/pull/2" in shop.choose(gate, "retry")["outputs"]["summary"]
+    forge.recover()
+    assert "https://github.com/me/web/pull/1" in shop.choose(gate, "retry")["outputs"]["summary"]
 
-    opened = forge.prs
-    assert [(pr["head"], pr["base"], pr["title"]) for pr in opened] == [
+    opened = pulls(shop)
+    assert [(pr["head"]["ref"], pr["base"]["ref"], pr["title"]) for pr in opened] == [
         (f"feature/cart-{name}", "main", "Cart totals") for name in ("api", "web")
     ]
-    assert opened[0]["body"] == shop.read("delivery/review-pack.md")
+    assert shop.read("delivery/review-pack.md") in opened[0]["body"]
     assert [pushed(shop, name) for name in ("api", "web")] == [shop.tip("api"), shop.tip("web")]
-    assert [row["url"] for row in deliver(repo)["repos"]] == [pr["url"] for pr in opened] and forge.prs == opened
+    assert [row["url"] for row in deliver(repo)["repos"]] == [pr["html_url"] for pr in opened]
+    assert pulls(shop) == opened and not shop.remotes["api"].comments
 
 
 def test_a_commit_made_while_the_person_decides_is_not_pushed_on_that_approval(repo, forge):
@@ -233,20 +239,20 @@ def test_a_later_release_updates_the_open_pull_request_and_forces_nothing(repo, 
     shop = hosted(repo, forge, "shop")
     shop.choose(shop.run("delivery"), "approve")
     shop.choose(shop.choose(shop.run("delivery"), "revise", "Show the tax."), "approve")
-    (pr,) = forge.prs
-    assert pr["comments"] == [shop.read("delivery/review-pack.md")] and pushed(shop, "shop") == shop.tip("shop")
+    (pr,), (comment,) = pulls(shop), shop.remotes["shop"].comments
+    assert shop.read("delivery/review-pack.md") in comment["body"] and pushed(shop, "shop") == shop.tip("shop")
 
-    remote, ours = shop.remotes["shop"], shop.tip("shop")
+    remote, ours = shop.remotes["shop"].bare, shop.tip("shop")
     theirs = git(remote, "commit-tree", f"{ours}^{{tree}}", "-p", ours, "-m", "Theirs")
     git(remote, "update-ref", "refs/heads/feature/cart-shop", theirs)
     assert "`git push` failed" in deliver(repo, 1)["error"]["message"] and pushed(shop, "shop") == theirs
 
     git(remote, "update-ref", "-d", "refs/heads/feature/cart-shop")
-    forge.set(prs=[{**pr, "state": "CLOSED", "headRefOid": ours}])
+    shop.remotes["shop"].change(1, state="closed", head=pr["head"])
     assert "was closed" in deliver(repo, 1)["error"]["message"]
-    forge.set(prs=[{**pr, "state": "MERGED", "headRefOid": ours}])
-    assert deliver(repo)["repos"][0]["url"] == pr["url"]
-    assert pushed(shop, "shop") == "" and len(forge.prs) == 1
+    shop.remotes["shop"].merge(1)
+    assert deliver(repo)["repos"][0]["url"] == pr["html_url"]
+    assert pushed(shop, "shop") == "" and len(pulls(shop)) == 1
 
     release = json.loads(shop.read("delivery/release.json"))
     write(shop.folder, {"delivery/release.json": json.dumps({**release, "remote": "elsewhere"})})
@@ -256,7 +262,7 @@ def test_a_later_release_updates_the_open_pull_request_and_forces_nothing(repo, 
 @pytest.mark.parametrize(
     ("config", "code", "said"),
     [
-        ({"mode": "pull-request"}, 1, "`shop` has no remote `origin`"),
+        ({"mode": "pull-request"}, 1, "`shop`: there is no remote `origin`"),
         ({"mode": "pr"}, 3, "must be branch or pull-request"),
         ({"mdoe": "pull-request"}, 3, "did you mean `mode`?"),
         ("pull-request", 3, "must be a mapping"),

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from fake_gh import FakeGitHub
+from harness import CHECKOUT, at
 
 SECRET, TOKEN = "correct-horse-battery-9", "ghp_" + "a1" * 18
 
@@ -218,6 +219,14 @@ def test_no_secret_goes_out(repo, hub, shop):
     assert (
         shop.pulls[0]["title"] == "[DB_PASSWORD] [GitHub token]" and SECRET[:7] not in posted and "ghp_" not in posted
     )
+
+
+def test_the_manuals_workflow(repo, shop):
+    example = (CHECKOUT / "docs/forge.md").read_text().partition("```yaml")[2].partition("```")[0]
+    gate = repo.start(example, "--exec")
+    shop.add_check("*", "tests", "failure", "FAILED ${inputs.branch}")
+    action = at(repo.answer(gate, "approve"), "explain")
+    assert shop.tip("cart") == shop.head and "```\nFAILED ${inputs.branch}\n" in action["prompt"]
 
 
 def test_a_fork_or_a_second_remote_must_be_chosen(repo, hub, shop):

@@ -5,6 +5,6 @@ A record counts only while a ledger has its hash (`approvals`), so writing one b
 
     impl        `readiness`, the `tasks`, the `commands` that run in a worktree, and the `reviews`
     qa          `qa` gives the verdict from the tests' `results`, and `pages` the report
-    delivery    `release`, its `pull_requests`, and the `amendments` for a change that is asked for late
+    delivery    `release`, and the `amendments` for a change that is asked for late
     afterwards  `archive`; for a retrospective `history`, `learning`, and the maps' `drafts`
 """

@@ -5,14 +5,12 @@ Delivery reads only that file, and names commits by their hashes, so it can deli
 
 from __future__ import annotations
 
-import shutil
 from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, clip, did_you_mean, git, markdown
-from sdlc import project, remotes
+from sdlc import project
 from sdlc.building import amendments, approvals, pages, qa, readiness, reviews
-from sdlc.building.pull_requests import PullRequest
 from sdlc.feature import PRD, Feature, Unready
 from sdlc.project import bad_setting
 from sdlc.repos import Repo, affected
@@ -46,13 +44,15 @@ def way_of(config: Json) -> Way:
 
 def refuse_if_blocked(feature: Feature, repos: list[Repo], way: Way) -> None:
     """Refuse a release that cannot be made, before anybody approves it."""
-    faults = [] if shutil.which("gh") else ["the program `gh` is not installed"]
-    for repo in repos:
-        if remotes.url_of(project.path(repo.path), way.remote) is None:
-            faults.append(f"`{repo.name}` has no remote `{way.remote}`")
+    faults = []
+    for repo in repos if way.mode == PULL_REQUEST else []:
+        try:
+            api.call("forge", "repo", path=project.path(repo.path), remote=way.remote, push_remote=way.remote)
+        except api.Setup as problem:
+            faults.append(f"`{repo.name}`: {problem.message}. {problem.hint}".strip())
         if not repo.base:
             faults.append(f"`{repo.name}` has no base branch; set `delivery.base`")
-    if faults and way.mode == PULL_REQUEST:
+    if faults:
         raise CheckFailed("no pull request can be opened", faults, "Mend that, or set `delivery.mode` to `branch`.")
 
 
@@ -165,9 +165,11 @@ def deliver(feature: Feature) -> list[dict[str, Json]]:
     release = approved(feature)
     rows: list[dict[str, Json]] = release["repos"]
     if release["mode"] == PULL_REQUEST:
+        text = {"title": release["title"], "body": feature.need(PACK)}
+        remotes = {"remote": release["remote"], "push_remote": release["remote"]}
         for row in rows:
-            request = PullRequest(project.path(row["path"]), release["remote"], row["branch"], row["base"])
-            row["url"] = request.publish(row["commit"], release["title"], feature.need(PACK))
+            ends = {key: row[key] for key in ("branch", "commit", "base")}
+            row["url"] = api.call("forge", "open", path=project.path(row["path"]), **remotes, **ends, **text)["url"]
     feature.write_json(DELIVERED, {"mode": release["mode"], "repos": rows})
     for row in rows:  # so that the person can check the branch out
         if folder := git.worktree_on(project.path(row["path"]), row["branch"]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from concurrent.futures import ThreadPoolExecutor
 
 from maestroctl.api import Json, git
-from sdlc import project, remotes
+from sdlc import project
 from sdlc.feature import WORKSPACE, Feature, Unready
 from sdlc.project import MAP, Repository
 from sdlc.repos import base_of, head_of, text_setting
@@ -46,16 +46,27 @@ class Checkout:
         self.tracking = f"refs/remotes/{self.remote}/{self.remote_branch}"
 
     def _default_branch(self) -> str:
-        found = remotes.default_branch(self.folder)
+        if remote_head := git.ask(self.folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+            return remote_head.decode().rstrip("\n")[len("refs/remotes/origin/") :]
+        found = next((name for name in ("main", "master") if git.commit_of(self.folder, f"refs/heads/{name}")), None)
         if found is None:
             hint = "Check out the branch to build on, or set `delivery.base` in maestro.config.yaml."
             raise Unready(f"`{self.repository.name}` is on no branch", hint)
         return found
 
     def _upstream(self, configured: str) -> tuple[str | None, str]:
-        known, (own, name_there) = git.remotes(self.folder), remotes.upstream_of(self.folder, self.base)
+        known = git.remotes(self.folder)
+        own, merge = (git.setting(self.folder, f"branch.{self.base}.{key}") for key in ("remote", "merge"))
         remote = next((name for name in (configured, own, "origin") if name in known), None)
-        return remote, name_there if name_there and remote == own else self.base
+        return remote, merge[len("refs/heads/") :] if merge and remote == own else self.base
+
+    def _distance(self) -> tuple[int, int]:
+        """Count the commits that it is ahead of the remote, and behind. None of either, if one side does not exist."""
+        if not (git.commit_of(self.folder, self.local) and git.commit_of(self.folder, self.tracking)):
+            return 0, 0
+        span = f"{self.local}...{self.tracking}"
+        ahead, behind = git.line(self.folder, "rev-list", "--left-right", "--count", span, "--").split()
+        return int(ahead), int(behind)
 
     def fetch(self, timeout: float) -> None:
         if self.remote is None:
@@ -72,7 +83,7 @@ class Checkout:
                 self.notes.append(f"it may be behind, since `git fetch {self.remote}` {how}")
 
     def fast_forward(self) -> None:
-        ahead, behind = remotes.distance(self.folder, self.local, self.tracking)
+        ahead, behind = self._distance()
         if ahead or not behind:
             return
         try:
@@ -91,7 +102,7 @@ class Checkout:
         if commit is None:
             hint = "Fetch it, or mend `base` in maestro.config.yaml."
             raise Unready(f"`{self.repository.name}` has no branch `{self.base}`", hint)
-        ahead, behind = remotes.distance(self.folder, self.local, self.tracking)
+        ahead, behind = self._distance()
         upstream = f"{self.remote}/{self.remote_branch}"
         changed = git.changed_since(self.folder, "HEAD")
         dirty = [file for file in changed if file != MAP and not file.startswith(".maestro/")]

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from sdlc.building.pull_requests import PullRequest, repository_at
+from maestroctl.features.forge.addresses import reference, repository_at
+from maestroctl.features.forge.remotes import Clone
 
 CONFIG = """
 Host github.com-work Work
@@ -48,23 +49,35 @@ def programs(tmp_path, monkeypatch):
         ("deploy@corp:me/shop.git", "git.corp.example/me/shop"),
         ("ssh://git@other.example:2222/me/shop", "other.example/me/shop"),
         ("https://me:password@firewalled/me/shop.git", "firewalled/me/shop"),
-        *((same, same) for same in ("/srv/shop.git", "../a:b/shop", "file:///me/shop", "ssh://host:port/me/shop")),
+        *((url, "None") for url in ("/srv/shop.git", "../a:b/shop", "file:///me/shop", "ssh://host:port/me/shop")),
     ],
 )
 def test_a_url(programs, url, repository):
-    assert repository_at(url) == repository
+    assert str(repository_at(url)) == repository
 
 
 def test_without_ssh_the_host_is_as_written(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert repository_at("git@corp:me/shop.git") == "corp/me/shop"
+    assert str(repository_at("git@corp:me/shop.git")) == "corp/me/shop"
 
 
 @pytest.mark.parametrize("rule", ["insteadOf", "pushInsteadOf"])
 def test_gh_is_asked_about_the_repository_that_git_would_push_to(repo, programs, rule):
-    merged = '[{"url": "%s", "state": "MERGED", "headRefOid": "abc", "isCrossRepository": false}]'
-    program(programs, "gh", f"printf '{merged}' \"$3\"")
     repo.git("init")
     repo.git("remote", "add", "origin", "job:shop")
     repo.git("config", f"url.git@github.com-work:me/.{rule}", "job:")
-    assert PullRequest(str(repo.root), "origin", "cart", "main").publish("abc", "", "") == "--repo=github.com/me/shop"
+    assert Clone(str(repo.root)).hosted == {"origin": ("github.com", "me/shop")}
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        *((word, (None, 12)) for word in ("12", "#12", " 12\r\n")),
+        ("me/shop.js#12", (("", "me/shop.js"), 12)),
+        ("https://www.GitHub.com/me/.github/pull/12/files#r5", (("github.com", "me/.github"), 12)),
+        ("git.corp.example/me/shop/issues/12?x=1", (("git.corp.example", "me/shop"), 12)),
+        *((word, None) for word in ("", "0", "12a", "\u0661", "me/..#1", "fix #12", "a/b/c/issues/1", "me/{repo}#1")),
+    ],
+)
+def test_a_reference(word, meant):
+    assert reference(word) == meant
