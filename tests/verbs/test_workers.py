@@ -40,6 +40,7 @@ def test_which_verbs_are_a_persons():
         *("begin", "do", "cancel", "prune"),
         *("task send", "task attach", "task cancel", "task resume"),
         *("pack add", "pack update", "pack remove"),
+        *("forge open", "forge post"),
     }
 
 
