@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from typing import Iterable
 
-from maestroctl.features.stacks import Part, table
-from maestroctl.features.stacks.folders import Folder
+from maestroctl.features.stacks import Part, chain, table
+from maestroctl.features.stacks.folders import Folder, walk
+from maestroctl.features.stacks.python_needs import Needs
+from maestroctl.features.stacks.sources import OnDisk
 
 _PROJECTS = ("pyproject.toml", "setup.py", "Pipfile")
-_REQUIREMENTS = re.compile(r"((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt")
-_EXTRAS = ("dev", "test", "tests", "testing", "lint")
 _TEST_FILE = re.compile(r"test.*\.py|.*_test\.py")
+_TESTS = re.compile(r"tests?|testing|conftest\.py|test_.*\.py")
+_HAS_PROGRAMS = re.compile(r"(?m)^\[(project|tool\.poetry)\.scripts\]|^scripts[ .=]|console_scripts")
 _LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv", "Pipfile": "pipenv"}
 _OWN_FILES = {
     "pytest": ("pytest.ini", "conftest.py"),
@@ -30,6 +33,10 @@ _INTO_VENV = {
     "pipenv": "PIPENV_IGNORE_VIRTUALENVS=1 PIPENV_VENV_IN_PROJECT=1",
 }
 _USE_OF_VENV = re.compile(r"""(\(cd ('[^']*'|\S+) && [^()]*?)?(?<![\w./])\.venv/bin/python(?![\w.])""")
+_PROBE = """import importlib.util, os, sys
+for spec in filter(None, map(importlib.util.find_spec, sys.argv[1:])):
+    if spec.origin and not os.path.realpath(spec.origin).startswith(os.getcwd() + os.sep):
+        print(spec.name, "from", os.path.dirname(spec.origin))"""
 # Only from Python 3.13 on does venv keep itself out of git.
 _NEW_VENV = "python3 -m venv .venv && echo '*' > .venv/.gitignore"
 
@@ -40,7 +47,8 @@ def read(folder: Folder) -> Part | None:
         return None
     if folder.is_under(lambda top: _covers(top, manifest)):
         return Part(manifest, ["python"], {})
-    return Part(manifest, ["python"], _Project(folder).commands())
+    project = _Project(folder)
+    return Part(manifest, ["python"], project.commands(), project.needs.notes)
 
 
 def in_checkout(command: str, location: str) -> str:
@@ -56,10 +64,34 @@ def in_checkout(command: str, location: str) -> str:
     return _USE_OF_VENV.sub(own, command)
 
 
+def import_probe(test: str, location: str) -> str | None:
+    """If a test command uses the person's own Python: one that prints each package which that finds elsewhere."""
+    program = re.match(r"(python[\d.]*) -m |pytest\b", test)
+    project = walk(OnDisk(location), [])[0] if program else None
+    if not (program and project) or "pythonpath" in project.text(
+        "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"
+    ):
+        return None
+    homes = [project, *(project.children[name] for name in ("src", "lib") if name in project.children)]
+    packages = [name for home in homes for name, child in home.children.items() if "__init__.py" in child.files]
+    # A bare `pytest` looks in the current folder only for a conftest.py there, or for tests that are a package.
+    looks_here = program[1] or "conftest.py" in project.files or any(map(_TESTS.fullmatch, packages))
+    own = [name for name in packages if name.isidentifier() and not _TESTS.fullmatch(name)]
+    return shlex.join([program[1] or "python3", *([] if looks_here else ["-I"]), "-c", _PROBE, *own])
+
+
 def _covers(top: Folder, manifest: str) -> bool:
     if manifest == "requirements.txt":
         return bool(top.first(*_PROJECTS))
     return "workspace" in table(top.toml("pyproject.toml"), "tool", "uv")
+
+
+def _paths(names: list[str]) -> str:
+    return " ".join(shlex.quote(("./" if name.startswith("-") else "") + name) for name in names)
+
+
+def _flags(flag: str, values: Iterable[str]) -> str:
+    return "".join(f" {flag} {shlex.quote(value)}" for value in values)
 
 
 class _Project:
@@ -67,25 +99,28 @@ class _Project:
         self.folder = folder
         self.pyproject = folder.toml("pyproject.toml")
         self.tools = table(self.pyproject, "tool")
-        self.requirements = sorted(filter(_REQUIREMENTS.fullmatch, folder.files))
-        self.extras = [name for name in _EXTRAS if name in table(self.pyproject, "project", "optional-dependencies")]
+        self.needs = Needs(folder, self.pyproject)
         self.manager = _LOCKS.get(folder.first(*_LOCKS) or "") or ("poetry" if "poetry" in self.tools else "pip")
-        self.declared = re.sub("#.*", "", folder.text(*_PROJECTS, "setup.cfg", *self.requirements))
+        self.declared = re.sub("#.*", "", "\n".join([folder.text(*_PROJECTS, "setup.cfg"), *self.needs.files.values()]))
 
     def commands(self) -> dict[str, str]:
-        sources = " ".join(shlex.quote(("./" if name.startswith("-") else "") + name) for name in self._sources())
+        sources = _paths(self._sources())
+        typed = _paths([name for name in self._sources() if not _TESTS.fullmatch(name)]) or sources
         modules = {
             "build": sources and f"-m compileall -q {sources}",
             "test": self._test(),
             "lint": "-m ruff check ."
             if self._uses("ruff")
             else ("-m flake8 --extend-exclude .venv" if self._uses("flake8") else ""),
-            "typecheck": self._mypy(sources) if self._uses("mypy") else ("-m pyright" if self._uses("pyright") else ""),
+            "typecheck": self._mypy(typed) if self._uses("mypy") else ("-m pyright" if self._uses("pyright") else ""),
         }
         needed = [tool for tool in _OWN_FILES if any(words.split()[1:2] == [tool] for words in modules.values())]
         setup = self._pip(needed) if self.manager == "pip" else f"{_INTO_VENV[self.manager]} {self._sync()}"
         python = VENV_PYTHON if setup else "python3"
-        return {"setup": setup, **{kind: words and f"{python} {words}" for kind, words in modules.items()}}
+        commands = {kind: words and f"{python} {words}" for kind, words in modules.items()}
+        if setup and commands["test"] and _HAS_PROGRAMS.search(self.declared):  # or a test would find the person's own
+            commands["test"] = f'PATH="$PWD/.venv/bin:$PATH" {commands["test"]}'
+        return {"setup": setup, **commands}
 
     def _is_configured(self, tool: str) -> bool:
         sections = re.findall(r"(?m)^\[(?:tool:)?(\w+)\]", self.folder.text("setup.cfg", "tox.ini"))
@@ -125,20 +160,28 @@ class _Project:
         return "-m unittest discover" if home is self.folder else f"-m unittest discover -s {start}"
 
     def _sync(self) -> str:
-        extras = self.extras
+        extras, groups = self.needs.extras, self.needs.groups
         if self.manager == "uv":
             every = " --all-packages" if "workspace" in table(self.tools, "uv") else ""
-            return f"uv sync --locked{every}" + "".join(f" --extra {name}" for name in extras)
+            others = (name for name in groups if name != "dev")
+            return f"uv sync --locked{every}{_flags('--extra', extras)}{_flags('--group', others)}"
         if self.manager == "poetry":
-            return "poetry install --no-interaction" + "".join(f" --extras {name}" for name in extras)
-        if self.manager == "pdm":
-            return "pdm sync" + "".join(f" --group {name}" for name in extras)
+            groups = [name for name in groups if table(self.tools, "poetry", "group", name).get("optional")]
+            return f"poetry install --no-interaction{_flags('--extras', extras)}{_flags('--with', groups)}"
+        if self.manager == "pdm":  # which installs its groups for development unasked, and only what is locked
+            locked = self.folder.text("pdm.lock").partition("[[package]]")[0]
+            return "pdm sync" + _flags("--group", (name for name in extras if f'"{name}"' in locked))
         return "pipenv sync --dev" if "Pipfile.lock" in self.folder.files else "pipenv install --dev"
 
     def _pip(self, tools: list[str]) -> str:
-        extras = self.extras
-        wanted = [f"-r {name}" for name in self.requirements]
+        """Beside a file with hashes, pip would refuse whatever has none."""
+        extras, pip = self.needs.extras, f"{VENV_PYTHON} -m pip install -q"
+        groups = [name for name in self.needs.groups if name in table(self.pyproject, "dependency-groups")]
+        wanted = _flags("--group", groups)
         if "setup.py" in self.folder.files or {"project", "build-system"} & {*self.pyproject}:
-            wanted.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
-        wanted += tools
-        return f"{_NEW_VENV} && .venv/bin/python -m pip install -q {' '.join(wanted)}" if wanted else ""
+            wanted += _flags("-e", [f".[{','.join(extras)}]" if extras else "."])
+        wanted += "".join(f" {shlex.quote(each)}" for each in dict.fromkeys([*tools, *self.needs.loose()]))
+        files = _flags("-r", self.needs.files)
+        installs = [files, wanted] if "--hash" in "".join(self.needs.files.values()) else [files + wanted]
+        steps = [pip + words for words in (" 'pip>=25.1'" if groups else "", *installs) if words]  # for --group
+        return chain([_NEW_VENV, *steps]) if steps else ""

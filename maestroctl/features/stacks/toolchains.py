@@ -7,6 +7,7 @@ import re
 
 from maestroctl.features.stacks import Part, table
 from maestroctl.features.stacks.folders import Broken, Folder
+from maestroctl.record import Json
 from maestroctl.syntax import toml
 
 _GOLANGCI = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
@@ -36,6 +37,8 @@ def rust(folder: Folder) -> Part | None:
     flags = " --workspace" if "workspace" in manifest else ""
     if "Cargo.lock" in folder.files:
         flags += " --locked"
+    if _takes_all_features(manifest):
+        flags += " --all-features"
     lints = {**table(manifest, "lints"), **table(manifest, "workspace", "lints")}
     is_linted = "clippy" in lints or bool(folder.first("clippy.toml", ".clippy.toml"))
     commands = {
@@ -44,6 +47,13 @@ def rust(folder: Folder) -> Part | None:
         "lint": f"cargo clippy{flags} --all-targets -- -D warnings" if is_linted else "",
     }
     return Part("Cargo.toml", ["rust"], commands)
+
+
+def _takes_all_features(manifest: dict[str, Json]) -> bool:
+    """Tests behind a feature run only with it. Features may exclude each other, unless docs.rs builds with them all."""
+    features = table(manifest, "features")
+    is_stable = not any(re.search("nightly|unstable|simd|rustc|bench", name) for name in features)
+    return bool(features and is_stable and table(manifest, "package", "metadata", "docs", "rs").get("all-features"))
 
 
 def _is_in_workspace(crate: Folder, top: Folder) -> bool:

@@ -161,6 +161,43 @@ PROJECTS = {
             "typecheck": None,
         },
     ),
+    "extras, groups and stubs": (
+        {
+            "pyproject.toml": "[project.optional-dependencies]\nyaml = ['pyyaml']\ndocs = ['sphinx']\nci = ['mypy']\n"
+            "[dependency-groups]\ntyping = ['types-six']\nrelease = ['twine']\n[project.scripts]\na = 'a:main'",
+            "requirements/tests.txt": "pytest",
+            "requirements/docs.txt": "",
+            "tox.ini": "[testenv]\ndeps =\n  freezegun>=1  # for time\n  py38: old\n  -r x.txt\n",
+            ".pre-commit-config.yaml": "repos: [{hooks: [{additional_dependencies: [types-toml, flake8-bugbear]}]}]",
+            "a/__init__.py": "",
+            "tests/__init__.py": "",
+        },
+        "python",
+        {
+            "setup": f"{VENV} 'pip>=25.1' && .venv/bin/python -m pip install -q -r requirements/tests.txt "
+            "--group typing -e '.[yaml,ci]' pytest mypy 'freezegun>=1' types-toml",
+            "test": 'PATH="$PWD/.venv/bin:$PATH" .venv/bin/python -m pytest',
+            "typecheck": ".venv/bin/python -m mypy a",
+        },
+    ),
+    "extras of setuptools": (
+        {
+            "setup.py": "setup(extras_require={'fast': FAST, 'docs': []})",
+            "setup.cfg": "[options.extras_require]\ntesting =\n  mock",
+        },
+        "python",
+        {"setup": f"{VENV} -e '.[fast,testing]'"},
+    ),
+    "heavy extras": (
+        {"pyproject.toml": "[project.optional-dependencies]\ncpu = []\ncuda = []\ndev = []", "a.py": ""},
+        "python",
+        {"setup": f"{VENV} -e '.[dev]'"},
+    ),
+    "features": (
+        {"Cargo.toml": "[package.metadata.docs.rs]\nall-features = true\n[features]\nserde = []"},
+        "rust",
+        {"test": "cargo test --all-features"},
+    ),
     "uv": (
         {"pyproject.toml": "[dependency-groups]\ndev = ['pytest', 'mypy>=1']\n[tool.ruff]", "uv.lock": "", "a.py": ""},
         "python",
