@@ -12,13 +12,23 @@ cases:
       review: *passes
       approval: {option: approve}
     expect:
-      path: [baseline, reproduce, fix, test, review, approval]
+      path: [commands, baseline, reproduce, fix, test, review, approval]
       status: done
       prompts:
         reproduce: Empty carts crash
         test: make test
         approval: Guard the total
       outputs: {summary: Guard the total}
+
+  - name: with no test command, the repository's is used
+    inputs: {bug: Empty carts crash}
+    answers:
+      commands: {outputs: {commands: {test: go test ./...}}}
+      review: *passes
+      approval: {option: approve}
+    expect:
+      status: done
+      prompts: {reproduce: go test ./..., test: go test ./...}
 
   - name: a test that does not fail sends the work back
     inputs: *inputs
@@ -39,7 +49,7 @@ cases:
       review: [*blocks, *passes]
       approval: {option: approve}
     expect:
-      path: [baseline, reproduce, fix, test, fix, test, review, fix, test, review, approval]
+      path: [commands, baseline, reproduce, fix, test, fix, test, review, fix, test, review, approval]
       status: done
       prompts: {fix: Handle None too}
 
@@ -54,7 +64,7 @@ cases:
       review: *passes
       approval: {option: approve}
     expect:
-      path: [baseline, reproduce, fix, test, fix, test, review, approval]
+      path: [commands, baseline, reproduce, fix, test, fix, test, review, approval]
       prompts:
         fix: "now skipped: `test_total`"
         review: "Failed at the baseline too: `test_online`"
@@ -73,6 +83,6 @@ cases:
       review: *passes
       approval: [{option: revise, input: Keep the old name}, {option: reject}]
     expect:
-      path: [baseline, reproduce, fix, test, review, approval, fix, test, review, approval]
+      path: [commands, baseline, reproduce, fix, test, review, approval, fix, test, review, approval]
       status: failed
       prompts: {fix: Keep the old name}

@@ -8,14 +8,27 @@ inputs:
   bug:
     required: true
     description: what goes wrong, and what should happen instead
+    words: .+
+    not_words: '\b(typos?|spelling|wording|grammar|README|docstrings?|docs|documentation|lint|formatting)\b'
   test_command:
-    required: true
-    description: the shell command that runs the project's tests, such as `npm test`
+    description: the shell command that runs the project's tests, if not the config's or the detected one
 
+x-test-command: &test_command ${inputs.test_command:-${steps.commands.outputs.commands.test}}
 # What the tests print goes to stderr, so that none of it is taken for the step's outputs.
-x-run-tests: &run_tests [sh, -c, 'sh -c "$1" >&2', sh, "${inputs.test_command}"]
+x-run-tests: &run_tests [sh, -c, 'sh -c "$1" >&2', sh, *test_command]
 
 nodes:
+  - id: commands  # once, so that no worker's edit changes the command
+    type: script
+    label: Find the tests
+    run:
+      - sh
+      - -c
+      - '[ -n "$1" ] || exec "$MAESTRO_PYTHON" "$MAESTRO_ENGINE" commands test --here'
+      - sh
+      - ${inputs.test_command:-}
+    next: baseline
+
   - id: baseline
     type: script
     label: Baseline
@@ -38,7 +51,7 @@ nodes:
       the bug may not edit your test's file, so finish your work on it.
     inputs:
       bug: ${inputs.bug}
-      test command: ${inputs.test_command}
+      test command: *test_command
       the tests so far: ${steps.baseline.outputs.tests_summary:-not run}
     outputs:
       test: {type: string, description: "the new test's file and name, such as `tests/test_cart.py::test_empty`"}
@@ -74,7 +87,7 @@ nodes:
       bug: ${inputs.bug}
       cause: ${steps.reproduce.outputs.cause}
       failing test: ${steps.reproduce.outputs.test}
-      test command: ${inputs.test_command}
+      test command: *test_command
       review findings: ${steps.review.outputs.findings:-none}
     outputs:
       summary: {type: string, description: "the whole change so far, and why, in a few sentences"}

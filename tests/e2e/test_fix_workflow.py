@@ -65,9 +65,12 @@ def test_has_no_findings(repo):
     assert (report["ok"], report["errors"], report["warnings"]) == (True, 0, 0)
 
 
-def test_needs_both_inputs(repo):
-    message = repo.verb("init", "--workflow", "fix", code=3)["error"]["message"]
-    assert "`bug`" in message and "`test_command`" in message
+def test_with_no_test_command_the_repositorys_is_used_and_no_agent_works_without_one(repo):
+    gate = at(repo.verb("init", "--workflow", "fix", "--exec", "--input", "bug=It crashes"), "commands", "ask_gate")
+    assert "none was detected" in gate["prompt"]
+    repo.write("Makefile", "test:\n\t@true\n")
+    again = repo.verb("init", "--force", "--workflow", "fix", "--exec", "--input", "bug=It crashes")
+    assert "test command: make test" in at(again, "reproduce", "run_agent")["prompt"]
 
 
 def test_approve(repo):
