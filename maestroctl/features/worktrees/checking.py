@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Mapping
+from typing import Iterable, Mapping
 
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import CheckFailed, Setup, did_you_mean
 from maestroctl.features.worktrees import litter, setups
 from maestroctl.features.worktrees.checkout import wait_to_work
-from maestroctl.features.worktrees.commands import Batch, Command
+from maestroctl.features.worktrees.commands import FOUNDATIONS, Batch, Command
 from maestroctl.features.worktrees.committing import Worktree
+from maestroctl.features.worktrees.passes import Passes, of_this_step
+from maestroctl.features.worktrees.preparing import repository_at
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text
 from maestroctl.system import git
-from maestroctl.system.project import Project
+from maestroctl.system.project import Project, variables
 from maestroctl.system.project.repositories import Repository, repositories
 from maestroctl.system.project.store import RunStore
 from maestroctl.system.trees import TreeStore
 
 USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked
-FOUNDATIONS = ("setup", "build")  # after one of these fails, the others would only fail too
 END_TO_END = "e2e"  # the one that may use other repositories
 ORDER = (*USUAL, END_TO_END)
+_SEARCH_PATHS = {"PYTHONPATH", "MYPYPATH", "NODE_PATH"}
 
 
 def selected(repo: Repository, given: Mapping[str, str], names: list[str]) -> dict[str, str]:
@@ -48,28 +50,41 @@ def _how_to_add(repo: Repository, name: str) -> str:
 
 
 def in_checkout(
-    project: Project, repo: Repository, commands: Mapping[str, Command], timeout: float, reports: str | None
+    project: Project,
+    repo: Repository,
+    commands: Mapping[str, Command],
+    timeout: float,
+    reports: str | None,
+    again: bool,
 ) -> Json:
     """Run them in the user's own checkout, where nothing is undone. Raises CheckFailed."""
     busy = f"commands are still running in {repo.name}"
     with wait_to_work(project, f".commands.{repo.name}.lock", busy) as held:
-        folder, logs = project.path(repo.path), _logs(project, "checks", repo.name)
-        batch = Batch(commands, folder, logs, timeout, _folders(project, {}), held, _with_tests(commands))
+        folder, logs = project.path(repo.path), logs_for(project, "checks", repo.name)
+        env = variables_for(project, repo, {})
+        batch = Batch(commands, folder, logs, timeout, env, held, _with_tests(commands))
+        is_own_step = os.environ.get(variables.ROOT) == project.root  # and not that of a project whose tests run this
+        batch.passes, batch.again = of_this_step(folder, {}) if is_own_step else None, again
         _run_each(batch, None)
+        batch.keep_passes()
         batch.keep_reports(reports)
         _refuse_if_failed(batch, f"in {repo.name}", [])
-    return {"commit": None, "commands": commands, "beside": {}, "tests": batch.tested}
+    return {"commit": None, "commands": commands, "beside": {}, "reused": batch.reused, "tests": batch.tested}
 
 
-def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: float, reports: str | None) -> Json:
+def in_worktree(
+    worktree: Worktree, commands: Mapping[str, Command], timeout: float, reports: str | None, again: bool
+) -> Json:
     """Run them on the worktree's commit, and undo what they leave. Raises CheckFailed."""
     project = worktree.project
     with worktree.checkout.turn() as held:
-        commit, logs = worktree.clean_head(), _logs(project, "commands", worktree.branch)
+        commit, logs = worktree.clean_head(), logs_for(project, "commands", worktree.branch)
         _refuse_hidden_work(worktree, commit)
         beside = _beside(worktree) if END_TO_END in commands else {}
         folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
-        batch = Batch(commands, worktree.folder, logs, timeout, _folders(project, folders), held, _with_tests(commands))
+        env = variables_for(project, repository_at(project, worktree.repo), folders)
+        batch = Batch(commands, worktree.folder, logs, timeout, env, held, _with_tests(commands))
+        batch.passes, batch.again = Passes(project, worktree.checkout.slug, worktree.folder, {}, folders), again
         try:
             _run_each(batch, worktree)
         finally:
@@ -80,10 +95,12 @@ def in_worktree(worktree: Worktree, commands: Mapping[str, Command], timeout: fl
             faults.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
         if worktree.head() != commit:
             faults.append("the branch moved while the commands ran")
+        if not faults:
+            batch.keep_passes()
         _refuse_if_failed(batch, f"on commit {commit[:12]}", faults)
     now = _beside(worktree) if beside else {}
     steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
-    return {"commit": commit, "commands": commands, "beside": steady, "tests": batch.tested}
+    return {"commit": commit, "commands": commands, "beside": steady, "reused": batch.reused, "tests": batch.tested}
 
 
 def _refuse_hidden_work(worktree: Worktree, commit: str) -> None:
@@ -101,23 +118,44 @@ def _with_tests(commands: Mapping[str, Command]) -> list[str]:
     return [name for name in commands if name.startswith("test") or name == END_TO_END]
 
 
-def _logs(project: Project, *parts: str) -> str:
+def logs_for(project: Project, *parts: str) -> str:
     return os.path.dirname(project.local_for_writing("logs", *parts, "changes.patch"))
 
 
+def in_order(names: Iterable[str]) -> list[str]:
+    """Those of known names in their order, whatever order they came in, and then the others."""
+    return sorted(names, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
+
+
 def _run_each(batch: Batch, worktree: Worktree | None) -> None:
-    """Run those of known names in their order, whatever order they came in, and then the others."""
     batch.remove_logs(ORDER)
-    for name in sorted(batch.commands, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER)):
-        passed = _set_up(batch, worktree) if worktree and name == "setup" else batch.run(name)
+    for name in in_order(batch.commands):
+        if name == "setup":
+            passed = _set_up(batch, worktree) if worktree else batch.run(name)
+        else:
+            passed = _reuse(batch, name) or batch.run(name)
         if not passed and name in FOUNDATIONS:
             return
+
+
+def _reuse(batch: Batch, name: str) -> bool:
+    """What a build made may have been tidied away, so it runs again before any command that does."""
+    if name == "build":
+        later = batch.commands.keys() - FOUNDATIONS
+        if not all(batch.earlier_pass(each, only_here=_may_make_files(batch, each)) for each in later):
+            return False
+    return batch.reuse(name, only_here=_may_make_files(batch, name))
+
+
+def _may_make_files(batch: Batch, name: str) -> bool:
+    """If so, its pass in one worktree is none in another."""
+    return name not in (*batch.tests, "lint", "typecheck")
 
 
 def _set_up(batch: Batch, worktree: Worktree) -> bool:
     """Run `setup`, unless it has passed on this commit, and keep what it makes from being taken for litter."""
     text = as_text(batch.commands["setup"])
-    if setups.is_current(worktree.checkout, text):
+    if not batch.again and setups.is_current(worktree.checkout, text):
         return True
     setups.note_start(worktree.checkout)
     if passed := batch.run("setup"):
@@ -125,12 +163,29 @@ def _set_up(batch: Batch, worktree: Worktree) -> bool:
     return passed
 
 
-def _folders(project: Project, worktrees: dict[str, str]) -> dict[str, str]:
-    """The variables that say where each repository is: in its worktree if it has one, else in its checkout."""
-    return {
-        "MAESTRO_REPO_" + re.sub("[^A-Z0-9]", "_", repo.name.upper()): worktrees.get(repo.path, project.path(repo.path))
-        for repo in repositories(project)
+def variables_for(project: Project, repo: Repository, worktrees: Mapping[str, str]) -> dict[str, str]:
+    """Those that say where each repository is: in its worktree if it has one, else in its checkout.
+
+    In a worktree, also those that keep tools from taking the code of the person's checkout for the worktree's.
+    """
+    found = {
+        "MAESTRO_REPO_" + re.sub("[^A-Z0-9]", "_", each.name.upper()): worktrees.get(each.path, project.path(each.path))
+        for each in repositories(project)
     }
+    source = os.path.realpath(project.path(repo.path))
+    if (folder := worktrees.get(repo.path, source)) == source:
+        return found
+
+    def moved(path: str) -> str:
+        inner = os.path.relpath(os.path.realpath(path), source) if os.path.isabs(path) else ".."
+        is_ours = not inner.startswith(("..", ".maestro")) and os.path.exists(f"{folder}/{inner}")
+        return os.path.normpath(f"{folder}/{inner}") if is_ours else path
+
+    for name in os.environ.keys() & _SEARCH_PATHS:
+        found[name] = os.pathsep.join(map(moved, os.environ[name].split(os.pathsep)))
+    if os.path.exists(f"{source}/go.work") and not os.path.exists(f"{folder}/go.work"):
+        found["GOWORK"] = "off"
+    return found
 
 
 def _beside(worktree: Worktree) -> dict[str, str]:

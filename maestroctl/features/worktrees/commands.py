@@ -12,13 +12,15 @@ from maestroctl.core.run.state import Tested
 from maestroctl.core.run.tested import counting, requirements, telling
 from maestroctl.core.workflow.model import WORD
 from maestroctl.errors import Usage
+from maestroctl.features.worktrees.passes import Pass, Passes, of_this_step
 from maestroctl.features.worktrees.preparing import DEFAULT_TIMEOUT
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
-from maestroctl.system import lock, saved_reports, test_reports
+from maestroctl.system import files, lock, saved_reports, test_reports
 from maestroctl.system.processes.logged import last_lines, run_logged
 from maestroctl.system.redaction import Secrets
 
+FOUNDATIONS = ("setup", "build")  # the others use what these make, and would only fail too after a failure
 TAIL_BYTES = 1300  # of all failed commands together, so that a prompt's share of a report holds them whole
 TAIL_LINES = 40  # of each
 
@@ -35,8 +37,9 @@ def run_commands(
     stop_after: Collection[str] | None = None,
     tests: Collection[str] = (),
     maybe_tests: Collection[str] = (),
+    again: bool = False,
 ) -> list[dict[str, Json]]:
-    """Run named commands in `folder`, and give the `name`, `command`, `failure`, `log` and `tail` of each that ran.
+    """Run named commands in `folder`, and give the `name`, `command`, `failure`, `log`, `tail` and `reused` of each.
 
     A command is text for `sh -c`, or an argv. `logs` is a folder, which gets NAME.log. Two calls with the same `logs`
     never overlap, even if the first was killed. A failure ends the run; with `stop_after`, only that of those names.
@@ -44,13 +47,17 @@ def run_commands(
     The commands that `tests` names also fail if a test does, or if none passes. Their results have `tests`: the outputs
     of a step with that key, and as `report` the path of a file for `test_endings`. So it is with `maybe_tests`, but
     one of those whose results cannot be read may be a linter, and is left out of the results of the step around it.
+    Within a run, neither kind is run a second time on the code that it has passed on, unless `again` is set.
     """
     os.makedirs(logs, exist_ok=True)
     with lock.wait_for(os.path.join(logs, ".lock"), f"the commands that log to {logs} are still running") as held:
         batch = Batch(commands, folder, logs, timeout, env or {}, held, tests, maybe_tests)
+        batch.passes, batch.again = of_this_step(folder, env or {}) if batch.tests else None, again
         for name in commands:
-            if not batch.run(name) and (stop_after is None or name in stop_after):
+            reused = name in batch.tests and batch.reuse(name, only_here=True)
+            if not (reused or batch.run(name)) and (stop_after is None or name in stop_after):
                 break
+        batch.keep_passes()
         return batch.results()
 
 
@@ -75,6 +82,10 @@ class Batch:
         self.tests = {*tests, *maybe_tests}  # the names of those whose tests are read
         self.maybe_tests = maybe_tests
         self.tested: dict[str, dict[str, Json]] = {}
+        self.reports: dict[str, test_reports.Report | None] = {}
+        self.passes: Passes | None = None  # those of the run, if there is one
+        self.again = False  # whether to reuse none of them
+        self.reused: list[str] = []
         self.remove_logs(commands)
 
     def log(self, name: str) -> str:
@@ -89,32 +100,66 @@ class Batch:
     def run(self, name: str) -> bool:
         """Run one, and say whether it passed."""
         command = self.commands[name]
+        if self.passes:
+            self.passes.forget(self._identity(name))
         argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
         self.failures[name] = self._run_tests(name, argv) if name in self.tests else self._run(name, argv, {})
         return self.failures[name] is None
+
+    def earlier_pass(self, name: str, *, only_here: bool = False) -> Pass | None:
+        found = self.passes.find(self._identity(name), only_here=only_here) if self.passes and not self.again else None
+        return found if found and all(found.after.get(k) == v for k, v in self._foundations(name).items()) else None
+
+    def reuse(self, name: str, *, only_here: bool = False) -> bool:
+        """Take an earlier pass on this code for one's result, if there is one."""
+        if not (found := self.earlier_pass(name, only_here=only_here)):
+            return False
+        files.write_whole(self.log(name), b"It was not run again: it has passed on the same code in this run.\n")
+        self.failures[name] = None
+        self.reused.append(name)
+        if name in self.tests:
+            self._take_report(name, found.report)
+        return True
+
+    def keep_passes(self) -> None:
+        """If the code changed while they ran, it is not known what they passed on."""
+        passed = [name for name, failure in self.failures.items() if not failure and name not in self.reused]
+        if passed and self.passes and self.passes.is_steady:
+            for name in passed:
+                self.passes.keep(self._identity(name), Pass(self._foundations(name), self.reports.get(name)))
+
+    def _identity(self, name: str) -> Json:
+        return [self.commands[name], name in self.tests]
+
+    def _foundations(self, name: str) -> dict[str, Json]:
+        return {each: self.commands[each] for each in FOUNDATIONS if each in self.commands and each != name}
 
     def _run(self, name: str, argv: list[str], added: dict[str, str]) -> str | None:
         env = {**self.env, **added, **({saved_reports.INBOX: ""} if saved_reports.INBOX in os.environ else {})}
         return run_logged(argv, self.folder, self.log(name), self.timeout, env, self.held)
 
     def _run_tests(self, name: str, argv: list[str]) -> str | None:
-        scratch, file = (os.path.abspath(os.path.join(self.logs, f"{name}.{end}")) for end in ("tests", "tests.json"))
+        scratch = os.path.abspath(os.path.join(self.logs, f"{name}.tests"))
         try:
             failure = self._run(name, argv, test_reports.variables(scratch, {**os.environ, **self.env}))
             report = test_reports.read(scratch, os.path.abspath(self.folder), [self.log(name)])
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-        seen = Tested()
+        seen = self._take_report(name, report and saved_reports.redacted(report, Secrets(self.env, self.folder)))
+        fault = requirements.why_no_pass(seen) if report else None
+        return f"{failure or 'exited with 0'}, and {fault}" if fault else failure
+
+    def _take_report(self, name: str, report: test_reports.Report | None) -> Tested:
+        seen, file = Tested(), os.path.abspath(os.path.join(self.logs, f"{name}.tests.json"))
+        self.reports[name] = report
         if report:
-            report = saved_reports.redacted(report, Secrets(self.env, self.folder))
             seen = counting.count([(case.name, case.status) for case in report.cases], is_whole=report.is_whole)
         seen.summary = telling.counts_line(seen)
         saved_reports.save(report, file)
         if report or name not in self.maybe_tests:
             saved_reports.hand_in(report, self.folder)
         self.tested[name] = {**telling.results(seen), "report": file}
-        fault = requirements.why_no_pass(seen) if report else None
-        return f"{failure or 'exited with 0'}, and {fault}" if fault else failure
+        return seen
 
     def keep_reports(self, folder: str | None) -> None:
         """Copy each command's results there as NAME.json, since the next run replaces them."""
@@ -132,6 +177,7 @@ class Batch:
                 "failure": failure,
                 "log": self.log(name),
                 "tail": last_lines(self.log(name), share)[-TAIL_LINES:] if failure else [],
+                "reused": name in self.reused,
                 **({"tests": self.tested[name]} if name in self.tested else {}),
             }
             for name, failure in self.failures.items()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import time
 from typing import Iterator, NamedTuple
 
 from maestroctl.core.run.state import Worktree
@@ -70,31 +71,38 @@ def prepare(checkout: Checkout, row: Worktree, held: Lock) -> None:
     """Fill in its submodules and copy its files, leaving what is there already. Raises Unusable."""
     project, repo = checkout.project, checkout.project.path(row.repo)
     outer = Checkout(project, checkout.slug, row.within) if row.within else None
-    checkout.note(origin=origin_of(outer) if outer else row.base)
+    checkout.note(origin=origin_of(outer) if outer else row.base, prepared=time.time_ns())
     recipe, sources = recipe_of(checkout, row), [git.top_level(repo), *([outer.folder] if outer else [])]
     if empty := list(submodules.fill(checkout.folder, sources, f"{checkout.folder}.scratch", held)):
         project.notify(f"These submodules are empty in the worktrees, as in your checkout: {listed(empty)}.")
-    if recipe.copy:
-        _copy(checkout, repo, recipe.copy)
+    if names := to_copy(repo, checkout.folder, recipe.copy, checkout.stamp["branch"]):
+        checkout.note(copied=sorted({*checkout.stamp.get("copied", ()), *map(git.shown, names)}))
+        copy_files(repo, checkout.folder, names)
     checkout.note(setup_is=DUE if recipe.setup else None)
 
 
-def _copy(checkout: Checkout, repo: str, patterns: list[str]) -> None:
-    top, names = git.top_level(repo), list(_to_copy(repo, patterns))
-    names = [name for name in names if not os.path.lexists(f"{checkout.folder}/{name}")]
+def to_copy(repo: str, worktree: str, patterns: list[str], revision: str) -> list[str]:
+    """The files that match, and that the worktree lacks. Raises Unusable if git would not ignore one there."""
+    if not patterns:
+        return []
+    names = [name for name in _matching(repo, patterns) if not os.path.lexists(f"{worktree}/{name}")]
     listing = b"".join(os.fsencode(f"./{name}\0") for name in names)
-    ignored = set((ask(checkout.folder, "check-ignore", "--stdin", "-z", stdin=listing) or b"").split(b"\0"))
+    ignored = set((ask(worktree, "check-ignore", "--stdin", "-z", stdin=listing) or b"").split(b"\0"))
     if exposed := [git.shown(name) for name in names if os.fsencode(f"./{name}") not in ignored]:
         raise Unusable(
             f"`copy` takes only files that git ignores, so that none is committed. It does not ignore "
-            f"{listed(exposed)} on {checkout.stamp['branch']}. Add a rule to .git/info/exclude, and retry"
+            f"{listed(exposed)} on {revision}. Add a rule to .git/info/exclude, and retry"
         )
-    checkout.note(copied=sorted({*checkout.stamp.get("copied", ()), *map(git.shown, names)}))
+    return names
+
+
+def copy_files(repo: str, worktree: str, names: list[str]) -> None:
+    top = git.top_level(repo)
     for name in names:
-        _copy_file(top, name, checkout.folder, f"{checkout.folder}.copy")
+        _copy_file(top, name, worktree, f"{worktree}.copy")
 
 
-def _to_copy(repo: str, patterns: list[str]) -> Iterator[str]:
+def _matching(repo: str, patterns: list[str]) -> Iterator[str]:
     """The untracked files that match, from the top level. Git lists a nested repository as a folder."""
     specs = [*(f":(glob){pattern}" for pattern in patterns), f":(exclude){LOCAL}"]
     names = git.paths(repo, "ls-files", "--others", "--full-name", "-z", "--", *specs)

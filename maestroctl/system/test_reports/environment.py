@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 from typing import Mapping
 
+from maestroctl.system import files
+
 SCRATCH = "MAESTRO_TEST_RESULTS"
 # The hooks are not copied to the scratch folder: Node would refuse to start under a server that outlives that folder.
 HOOKS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hooks")
@@ -36,6 +38,18 @@ def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
         SCRATCH: scratch,
         **{name: _joined(ours, joint, own.get(name)) for name, (ours, joint) in additions.items()},
     }
+
+
+def without_additions(env: Mapping[str, str]) -> dict[str, str]:
+    """An environment as it was before `variables` added to it, if that did."""
+    own = dict(env)
+    additions = files.read_object(os.path.join(env[SCRATCH], "additions.json")) if env.get(SCRATCH) else {}
+    for name, (ours, joint) in additions.items():
+        if own.get(name) == ours:
+            del own[name]
+        elif name in own:
+            own[name] = own[name].replace(ours + joint, "", 1)
+    return own
 
 
 def _joined(ours: str, joint: str, own: str | None) -> str:

@@ -39,7 +39,7 @@ class WorktreeMerge(Verb):
     """From inside a worktree: merge its branch into that of the worktree around it."""
 
 
-@verb("commands", "verbs.worktrees.commands:commands", "commands test")
+@verb("commands", "verbs.worktrees.commands:commands", "commands --prove")
 class Commands(AsTextOnTerminal):
     """Print a repository's commands: the config's, or else those that are detected."""
 
@@ -49,6 +49,7 @@ class Commands(AsTextOnTerminal):
     names: list[str] = field(TEXTS, "Only these, and fail if one is lacking.", default=[])
     repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
     here: bool = field(FLAG, "Give them as they run in your checkout, and not in a new worktree.", default=False)
+    prove: bool = field(FLAG, "Run them in a scratch worktree, and compare the tests with yours.", default=False)
     base: str | None = field(TEXT, "The commit to detect them in, and to prove them on (HEAD).", default=None)
 
 
@@ -63,6 +64,7 @@ class WorktreeCheck(Verb):
     repo: str | None = field(TEXT, "The repository. The one that you are in, if left out.", default=None)
     timeout: float | None = field(Number(whole=False, least=0.001), "Seconds for each (`timeout_s`).", default=None)
     reports: str | None = field(TEXT, "A folder to keep the tests' results in, pass or fail.", default=None)
+    again: bool = field(FLAG, "Also run those that have passed on this code in this run.", default=False)
 
 
 @verb("worktree commit", "verbs.worktrees.handlers:commit", "worktree commit --message 'Add the cart'")

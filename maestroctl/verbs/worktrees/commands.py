@@ -9,8 +9,10 @@ from maestroctl.features.stacks import python
 from maestroctl.features.worktrees import checking
 from maestroctl.features.worktrees.checkout import checkout_at
 from maestroctl.features.worktrees.choosing import DETECTED, Chosen, choose, command_text
+from maestroctl.features.worktrees.commands import FOUNDATIONS
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import origin_of, repository_at, timeout_of
+from maestroctl.features.worktrees.proving import Proof
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import git
@@ -23,14 +25,22 @@ from maestroctl.verbs.worktrees import Commands, WorktreeCheck
 
 def commands(context: Context, verb: Commands) -> dict[str, Json]:
     project = context.project
-    if verb.here and verb.base:
+    if verb.here and (verb.prove or verb.base):
         raise verb.misuse("--here goes with neither --prove nor --base")
     worktree, repo = _place(project, verb)
     base = verb.base or (origin_of(worktree.checkout) if worktree else None)
     commit = None if verb.here else _commit(project, repo, base)
     chosen = _for_the_checkout(project, repo, verb.names) if verb.here else choose(project, repo, commit)
     found = checking.selected(repo, chosen.commands, verb.names) if verb.names else chosen.commands
-    return {"ok": True, "repo": repo.name, **chosen._asdict(), "commands": found}
+    reply: dict[str, Json] = {"ok": True, "repo": repo.name, **chosen._asdict(), "commands": found}
+    if not verb.prove:
+        return reply
+    if commit is None:
+        raise Setup("no_commit", f"a worktree needs a commit, and {repo.name} has none", "Commit its code to git.")
+    foundations = [name for name in FOUNDATIONS if verb.names and name in chosen.commands]
+    tried = checking.selected(repo, chosen.commands, [*foundations, *verb.names])
+    proof = Proof(project, repo, tried, _timeout(project, repo)).on(commit)
+    return {**reply, "ok": not proof["problems"], "commands": tried, **proof}
 
 
 def check(context: Context, verb: WorktreeCheck) -> dict[str, Json]:
@@ -42,10 +52,22 @@ def check(context: Context, verb: WorktreeCheck) -> dict[str, Json]:
         origin = origin_of(worktree.checkout) if worktree else None
         chosen = choose(project, repo, origin) if origin else _for_the_checkout(project, repo, verb.names)
         source, found = chosen.source, checking.selected(repo, chosen.commands, verb.names)
-    timeout = verb.timeout or timeout_of(setting(project, "repos", repo.name), repo.name)
+    timeout = verb.timeout or _timeout(project, repo)
     if worktree:
-        return {"ok": True, "source": source, **checking.in_worktree(worktree, found, timeout, verb.reports)}
-    return {"ok": True, "source": source, **checking.in_checkout(project, repo, found, timeout, verb.reports)}
+        return {
+            "ok": True,
+            "source": source,
+            **checking.in_worktree(worktree, found, timeout, verb.reports, verb.again),
+        }
+    return {
+        "ok": True,
+        "source": source,
+        **checking.in_checkout(project, repo, found, timeout, verb.reports, verb.again),
+    }
+
+
+def _timeout(project: Project, repo: Repository) -> float:
+    return timeout_of(setting(project, "repos", repo.name), repo.name)
 
 
 def _for_the_checkout(project: Project, repo: Repository, names: list[str]) -> Chosen:

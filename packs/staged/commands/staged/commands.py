@@ -35,8 +35,9 @@ class Runner:
         doubts: list[str] = []
         for number, command in enumerate(commands, 1):
             what = f"`{api.clip(command, _MAX_SHOWN)}`"
-            tests = _passed(what, self._run(f"command-{number}", command, self.checkout.root, {}))["tests"]
-            endings.append(f"{what}: {tests['tests_summary']}")
+            result = _passed(what, self._run(f"command-{number}", command, self.checkout.root, {}))
+            tests, reused = result["tests"], " (as it ran before, on the same code)" if result["reused"] else ""
+            endings.append(f"{what}: {tests['tests_summary']}{reused}")
             doubts += self._doubts(command, tests["report"], tree)
         return endings, list(dict.fromkeys(doubts))
 

@@ -1,0 +1,92 @@
+"""A command that has passed on some code is not run on it again in the same run."""
+
+import json
+import sys
+
+import pytest
+from checkouts import PLAIN
+
+from harness import CHECKOUT
+
+TEST = "import unittest\nclass T(unittest.TestCase):\n def test_it(self): pass\n"
+TWO = "nodes: [{id: p, type: parallel, isolate: worktree, for_each: [a, b], steps: [{id: x, instruction: x}]}]"
+
+
+@pytest.fixture
+def check(project, tmp_path):
+    """Check in a folder, and give the names of the commands that really ran."""
+    log = tmp_path / "ran"
+    project.write("test_a.py", TEST)
+    project.write(".gitignore", "ready\n.env\ncodebase\n")
+    project.git("add", "test_a.py", ".gitignore")
+    project.git("commit", "-m", "Test")
+
+    def call(folder, *words, env=(), **changed):
+        given = {"setup": "touch ready", "build": "true", "lint": "true", "test": f"{sys.executable} -B -m unittest"}
+        commands = {name: f"echo {name} >> {log}; {text}" for name, text in {**given, **changed}.items()}
+        log.write_text("")
+        call.reply = project.raw(
+            "worktree", "check", "--commands", json.dumps(commands), *words, cwd=folder, **dict(env)
+        )
+        return " ".join(log.read_text().split())
+
+    return call
+
+
+def test_a_pass_is_reused_with_its_results_until_something_changes(project, check):
+    project.write(".env", "A=1")
+    folder = project.start("nodes: [{id: a, instruction: x, isolate: {copy: [.env]}}]")["cwd"]
+    assert check(folder) == "setup build lint test"
+    assert check(folder) == ""
+    reply = json.loads(check.reply.stdout)
+    assert (reply["reused"], reply["tests"]["test"]["tests_passed"]) == (["build", "lint", "test"], 1)
+    assert check(folder, "--again") == "setup build lint test"
+    assert check(folder, lint=":") == "build lint"
+    assert check(folder, build=":") == "build lint test"
+    assert check(folder, build=":", setup="touch ready # too") == "setup build lint test"
+    check(folder)
+    assert check(folder, env={"PYTEST_ADDOPTS": "-k one"}) == "build lint test"
+    project.write(f"{folder}/.env", "A=2")
+    assert check(folder) == "build lint test"
+    project.write(f"{folder}/a.txt", "two\n")
+    project.git("-C", folder, "commit", "-am", "Two")
+    assert check(folder) == "setup build lint test"
+
+
+def test_a_failure_is_never_reused_and_takes_a_pass_back(project, check, tmp_path):
+    folder, lint = project.start(PLAIN)["cwd"], f"test ! -e {tmp_path}/broken"
+    check(folder, lint=lint)
+    (tmp_path / "broken").touch()
+    check(folder, "--again", lint=lint)
+    assert check(folder, lint=lint) == "build lint" and check.reply.code == 1
+    for _ in range(2):
+        assert "lint" in check(folder, lint="echo 2 > a.txt") and check.reply.code == 1
+
+
+def test_another_worktree_is_set_up_and_built_but_not_tested_again(project, check):
+    first, second = (each["cwd"] for each in project.start(TWO)["agents"])
+    assert (check(first), check(second)) == ("setup build lint test", "setup build")
+
+
+def test_a_change_to_another_repository_makes_a_pass_stale(project, check):
+    for name in ("api", "web"):
+        project.git("clone", ".", f"codebase/{name}")
+    folder = project.start("nodes: [{id: a, instruction: x, isolate: {repo: codebase/web}}]")["cwd"]
+    assert check(folder) and not check(folder)
+    project.write("codebase/api/a.txt", "two\n")
+    assert check(folder) == "build lint test"
+
+
+def test_a_packs_commands_are_reused_in_one_run_and_still_give_a_step_its_results(project, check, tmp_path):
+    commands = {
+        "test": f"echo test >> {tmp_path}/ran; {sys.executable} -B -m unittest",
+        "hook": f"echo hook >> {tmp_path}/ran",
+    }
+    program = (
+        "from maestroctl.features.worktrees.commands import run_commands; "
+        f"run_commands({commands!r}, '.', {str(tmp_path / 'logs')!r}, tests=['test'])"
+    )
+    script = {"type": "script", "run": [sys.executable, "-c", program]}
+    nodes = [{"id": "a", **script, "next": "b"}, {"id": "b", **script, "tests": {"passed": "test_it"}}]
+    assert project.start(json.dumps({"nodes": nodes}), "--exec", PYTHONPATH=str(CHECKOUT))["action"] == "done"
+    assert (tmp_path / "ran").read_text().split() == ["test", "hook", "hook"]
