@@ -16,7 +16,7 @@ SLOW = """
     system/test_ledger_file.py  system/test_processes.py  system/test_script_results.py  system/test_setbacks.py
     system/test_reports/test_real_*  system/test_side_by_side.py
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
-    features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
+    features/forge/test_forge_verbs.py  features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
     verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
     verbs/test_repair.py  verbs/test_verify_commit.py  system/test_trees.py
     headless/ci/*  headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
