@@ -13,7 +13,8 @@ from maestroctl.verbs.words import naming
 from maestroctl.verbs.words.choices import Choices, Offer
 
 _AT_THE_START = re.compile(
-    r"(?:please )?(?:(?:address|close|do|fix|implement|resolve|work on) )?(issue )?(\S+?)[,.:]?(?:\s+|$)", re.IGNORECASE
+    r"(?:please )?(?:(?:address|change|close|do|fix|implement|resolve|work on) )?(issue )?(\S+?)[,.:]?(?:\s+|$)",
+    re.IGNORECASE,
 )
 _IN_A_SENTENCE = re.compile(r"\bissue (#\d+)|(https?://[\w./-]+/issues/\d+)", re.IGNORECASE)
 

@@ -1,7 +1,7 @@
 """Which run or workflow a person's words name. Where they could mean two things, the person is asked.
 
 The words are `[SLUG] [WORKFLOW] [SETTING...] [TEXT]`. Since a plain request can open with any word, a word counts as a
-slug or a workflow only where the rest bears that out. A colon after it always does.
+slug or a workflow only where the rest bears that out. A colon after a workflow's name always does.
 """
 
 from __future__ import annotations
@@ -114,7 +114,7 @@ class _Reader:
             return request._replace(text=words)  # its name is the sentence's verb
         if not is_sure and declared.not_words and re.search(declared.not_words, request.text, re.IGNORECASE):
             return None
-        if match := declared.words and re.fullmatch(declared.words, request.text, re.IGNORECASE | re.DOTALL):
+        if match := _own_words(offer, request.text):
             return request._replace(text=next(filter(None, match.groups()), "")) if match.groups() else request
         if is_sure or request.text != rest or not _split(rest)[1]:
             return request
@@ -128,12 +128,13 @@ class _Reader:
             return None
         if self._name_in(first) and name != first:  # as in `fix review`
             return None
-        is_sure = _is_coined(first) or _is_coined(name) or second.endswith(":") or text[:1].isupper()
-        if not (is_sure or first in self.choices.slugs or self.choices.takes_words(name)):
-            offer = self.choices.offer(name)
-            if _filled(offer, text).text == text != "":
-                if offer.for_words is None or name == self.choices.default:
-                    return None
+        is_sure = _is_coined(name) or second.endswith(":") or text[:1].isupper() or first in self.choices.slugs
+        if text and not is_sure:  # it may be a sentence, as `rate-limit task creation` is
+            offer = None if self.choices.takes_words(name) else self.choices.offer(name)
+            is_prose = offer is None or _filled(offer, text).text == text
+            if offer and is_prose and (offer.for_words is None or name == self.choices.default):
+                return None
+            if is_prose and not (_is_coined(first) and _is_meant_for(offer, text)):
                 question = f"`{name}` is a workflow. Is `{first}` to be a run of it?"
                 raise Unclear(f"{question} If so, put a colon after `{name}`.{self._else()}")
         if first not in self.choices.slugs:
@@ -241,6 +242,16 @@ def _described(row: dict[str, str], workflow: str) -> str:
 def _filled(offer: Offer, rest: str) -> Request:
     inputs, mode, text = settings.read(rest, offer)
     return Request(workflow=offer, text=text, inputs=inputs, mode=mode)
+
+
+def _own_words(offer: Offer, text: str) -> re.Match[str] | None:
+    pattern = offer.inputs[offer.for_words].words if offer.for_words else ""
+    return re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL)
+
+
+def _is_meant_for(offer: Offer | None, text: str) -> bool:
+    """Whether a workflow says that the text is its own, or it is one value such as `2.0`. A pack takes any."""
+    return offer is None or bool(_own_words(offer, text)) or (_is_coined(text) and not _split(text)[1])
 
 
 def _split(words: str) -> tuple[str, str]:
