@@ -18,7 +18,7 @@ SLOW = """
     features/install/*  features/worktrees/*  features/sharing/*  features/probes/*  features/classic/*upgrade*
     features/forge/test_forge_verbs.py  features/knowledge/*  features/memory/*  features/packs/test_pack_commands.py
     verbs/test_changed_files.py  verbs/test_graph.py  verbs/test_limits.py  verbs/test_scenarios.py
-    verbs/test_repair.py  verbs/test_verify_commit.py  system/test_trees.py
+    verbs/test_begin_issues.py  verbs/test_repair.py  verbs/test_verify_commit.py  system/test_trees.py
     headless/ci/*  headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
     frontends/web/*  frontends/hooks/*  frontends/test_*  frontends/cli/test_p*  frontends/cli/test_completion.py
     frontends/cli/test_answer.py  verbs/test_gate_code.py  verbs/test_fork.py
