@@ -17,22 +17,34 @@ from maestroctl.errors import CheckFailed
 from maestroctl.system import files, git
 from maestroctl.system.project import LEDGER, TRACKED_RUNS, Project
 from maestroctl.system.project.store import RunStore
-from maestroctl.system.trees import TreeStore
-from maestroctl.system.trees.repository import Repository
+from maestroctl.system.trees import Code, TreeStore
+from maestroctl.system.trees.repository import Repository, split
 
 PROOFS = f"{TRACKED_RUNS}/_proofs"  # where nothing is code, under a name that no slug can have
+_ATTRIBUTES = b"* linguist-generated\n"  # a code host folds such files in a pull request
 
 
-def unpack(project: Project, commit: str, scratch: str) -> Project:
-    """A project in an empty folder, whose runs are the copies that a commit carries."""
+def unpack(project: Project, code: Code, slug: str | None, scratch: str) -> Project:
+    """A project in an empty folder, whose runs are copies that a commit carries.
+
+    A branch gathers many, so these are only that slug's, or else those that name the code, if any does.
+    """
     repository, index = Repository(project.root, scratch, []), f"{scratch}/index"
-    copies = Project(f"{scratch}/project")
+    copies, home = Project(f"{scratch}/project"), f"{code.commit}:{git.prefix_of(project.root)}{PROOFS}"
     os.makedirs(f"{scratch}/objects")
-    if git.run(project.root, "ls-tree", "-d", commit, "--", PROOFS):
-        repository.git("read-tree", f"{commit}:{git.prefix_of(project.root)}{PROOFS}", index=index)
-        into = f"--prefix={copies.path(TRACKED_RUNS)}/"
-        repository.git("-c", "core.symlinks=false", "checkout-index", "--all", into, index=index)
+    if git.run(project.root, "ls-tree", "-d", str(code.commit), "--", PROOFS):
+        repository.git("read-tree", home, index=index)
+        wanted = {os.fsencode(slug)} if slug else _naming(repository, home, code.tree)
+        names = split(repository.git("ls-files", "-z", index=index))
+        listing = b"".join(name + b"\0" for name in names if not wanted or name.partition(b"/")[0] in wanted)
+        checkout = ("checkout-index", f"--prefix={copies.path(TRACKED_RUNS)}/", "-z", "--stdin")
+        repository.git("-c", "core.symlinks=false", *checkout, index=index, stdin=listing)
     return copies
+
+
+def _naming(repository: Repository, home: str, tree: str) -> set[bytes]:
+    found = git.ask(repository.top, "grep", "-lz", "--fixed-strings", "-e", tree, home, "--", f"*/{LEDGER}")
+    return {row[len(os.fsencode(home)) + 1 :].partition(b"/")[0] for row in split(found or b"")}
 
 
 def attach(project: Project, slug: str, commit: str) -> str:
@@ -42,9 +54,9 @@ def attach(project: Project, slug: str, commit: str) -> str:
         raise CheckFailed(f"the run `{slug}` has `state: local`, so its ledger must stay out of git")
     home = f"{git.prefix_of(project.root)}{PROOFS}/{slug}"
     with _index_of(project, commit) as index:
-        for name in _needed(project, state):
-            source = project.path(state.folder, name)
-            blob = git.line(project.root, "hash-object", "-w", "--no-filters", "--", source)
+        contents = {name: files.read_bytes(project.path(state.folder, name)) for name in _needed(project, state)}
+        for name, data in {**contents, ".gitattributes": _ATTRIBUTES}.items():
+            blob = git.run(project.root, "hash-object", "-w", "--stdin", stdin=data or b"").decode().strip()
             entry = os.fsencode(f"100644 {blob}\t{home}/{name}\0")
             git.run(project.repository(), "update-index", "-z", "--index-info", stdin=entry, env=index)
         return _commit(project, index, commit, f"Add the proof of {commit[:12]}\n\nFrom the Maestro run {slug}.")

@@ -57,10 +57,10 @@ class Commits:
             self._found[repository] = trees.of_commit(repository, revision) if revision else None
         return self._found[repository]
 
-    def carried(self) -> Project | None:
+    def carried(self, slug: str | None) -> Project | None:
         """The copies of runs that the commit of the project's own repository carries."""
         code = self.of(".")
-        return proofs.unpack(self.project, code.commit, f"{self.scratch}/carried") if code and code.commit else None
+        return proofs.unpack(self.project, code, slug, f"{self.scratch}/carried") if code else None
 
     def own_item(self, flow: Flow, state: State) -> str | None:
         """The item of a `for_each` that made the commits by itself. What the other items did says nothing of them."""

@@ -73,7 +73,7 @@ class _Audit:
     def __init__(self, project: Project, verb: check.Verify, scratch: str) -> None:
         self.project, self.verb = project, verb
         self.commits = commits.Commits(project, verb.commit, scratch) if verb.commit else None
-        self.carried = self.commits.carried() if self.commits else None
+        self.carried = self.commits.carried(verb.slug) if self.commits else None
         self.signers = None if verb.signers is None else _read_signers(verb.signers)
 
     def runs(self) -> list[dict[str, Json]]:

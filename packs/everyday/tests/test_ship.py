@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from everyday.ship_publish import catch_up
 from fake_gh import FakeGitHub
 from harness import Repo, at
+from maestroctl import api
 
 MAKE = """
     inputs: {name: {default: flag}}
@@ -155,16 +157,6 @@ def test_each_mend_is_proved_before_it_is_pushed_and_the_cap_holds(it):
     assert it.say(capped, "stop")["action"] == "failed"
 
 
-def test_code_that_changes_after_its_approval_is_not_pushed(it):
-    gate = it.opened()
-    it.fail_only()
-    first, mend = it.tip, it.say(gate, "again")
-    approval = it.mend(mend, "two\n")
-    it.repo.call("gate-record", "--slug", "ship", "--step", approval["step"], "--option", "approve")
-    it.commit(mend["cwd"], "sneaked\n")
-    assert it.repo.call("next", "--slug", "ship", "--exec")["synthesized"] == "stale" and it.tip == first
-
-
 def test_a_comment_is_handled_once_even_by_a_later_run_and_a_strangers_only_if_asked(it):
     gate = it.opened()
     number = it.host.pulls[0]["number"]
@@ -185,14 +177,6 @@ def test_a_comment_is_handled_once_even_by_a_later_run_and_a_strangers_only_if_a
     assert (it.tip, len(it.host.pulls)) == (tip, 1) and "`ship` proves" in it.host.pulls[0]["body"]
 
 
-def test_only_the_checks_of_the_pushed_commit_count(it):
-    approved = it.make()
-    it.host.add_check(approved, "tests", "success")
-    gate = at(it.ship(), "unchecked")
-    it.host.add_check(it.tip, "tests", None)
-    assert it.say(gate, "again")["action"] == "sleep"
-
-
 def test_a_mend_goes_on_top_of_what_others_pushed_meanwhile_and_all_is_proved_again(it):
     gate = it.opened()
     it.fail_only()
@@ -203,6 +187,16 @@ def test_a_mend_goes_on_top_of_what_others_pushed_meanwhile_and_all_is_proved_ag
     done = it.say(it.review(it.say(moved, "prove")), "approve")
     assert done["outputs"]["commit"] == it.tip and it.proved_by() == ["ship"]
     assert [it.repo.git("show", f"{it.tip}:{file}") for file in ("app.txt", "other.txt")] == ["two\n", "theirs\n"]
+
+
+def test_a_mend_that_conflicts_with_what_others_pushed_is_kept_as_it_was(it, monkeypatch):
+    proved, theirs = it.commit(".", "proved\n"), it.commit(".", "theirs\n")
+    it.repo.git("switch", "-qc", "mend", proved)
+    mended = it.commit(".", "mended\n")
+    monkeypatch.chdir(it.repo.root)
+    with pytest.raises(api.CheckFailed, match="git rebase --onto"):
+        catch_up(proved, theirs)
+    assert it.repo.git("rev-parse", "HEAD").strip() == mended and it.repo.git("status", "--porcelain") == ""
 
 
 def test_a_branch_of_that_name_with_other_work_is_never_overwritten(it):
@@ -231,37 +225,45 @@ def test_publishing_goes_on_after_a_rejected_push_and_after_a_failure_behind_the
     assert len(it.host.pulls) == 1
 
 
-def test_a_closed_pull_request_gets_no_push_and_no_successor(it):
+def test_only_the_pushed_commits_checks_count_and_a_merge_of_other_commits_is_said(it):
+    it.host.add_check(it.make(), "tests", "success")
+    gate = at(it.ship(), "unchecked")
+    assert "`ship` is shipping change/flag" in it.start("second")["prompt"]
+    it.host.add_check(it.tip, "tests", None)
+    [pull] = it.host.pulls
+    assert it.say(gate, "again")["reason"] == f"Waiting for the checks of {pull['html_url']}"
+    theirs = it.push_as_another()
+    it.host.merge(pull["number"])
+    assert it.ship("third", run="flag")["outputs"]["summary"] == f"It is merged at {theirs[:12]}, which has no proof."
+
+
+def test_one_item_of_a_backlog_is_shipped_by_its_branch(it):
+    action = it.repo.call("init", "--slug", "night", "--workflow", "backlog", "--exec", "--input=items=one; two")
+    first, second = sorted(action["agents"], key=lambda agent: agent["step"])
+    it.commit(first["cwd"], "A note.\n", "NOTES.md")
+    report = {"size": "small", "why": "A note.", "kind": "upkeep", "test": "", "title": "Note it", "summary": "A note."}
+    for agent, outputs in ((first, report), (second, {**report, "size": "unclear"})):
+        it.repo.call("complete", "--slug", "night", "--step", agent["step"], "--outputs", json.dumps(outputs))
+    action = it.say(it.repo.call("next", "--slug", "night", "--exec"), {"findings": []})
+    while action["action"] == "ask_gate":
+        action = it.say(action, "approve" if "[one]" in action["step"] else "stop")
+    at(it.ship(run="change/night-one"), "unchecked")
+    [pull] = it.host.pulls
+    assert it.proved_by("change/night-one") == ["night"] and pull["title"] == "Note it" and "[two]" not in pull["body"]
+
+
+def test_a_closed_pull_request_gets_no_push_or_successor_and_later_code_is_stale(it):
     gate = it.opened()
     it.fail_only()
-    first, approval = it.tip, it.mend(it.say(gate, "again"), "two\n")
+    first, mend = it.tip, it.say(gate, "again")
+    approval = it.mend(mend, "two\n")
     it.host.close(it.host.pulls[0]["number"])
-    assert "is closed, so the mend is not pushed" in at(it.say(approval, "approve"), "update")["prompt"]
+    refusal = at(it.say(approval, "approve"), "update")
+    assert "is closed, so the mend is not pushed" in refusal["prompt"]
+    it.commit(mend["cwd"], "not approved\n")
+    assert it.say(refusal, "retry")["synthesized"] == "stale"
     assert "closed without a merge" in at(it.ship("second", run="flag"), "blocked")["prompt"]
     assert (it.tip, len(it.host.pulls)) == (first, 1)
-
-
-def test_a_merge_of_commits_that_have_no_proof_is_said(it):
-    gate = it.opened()
-    theirs = it.push_as_another()
-    it.host.merge(it.host.pulls[0]["number"])
-    assert it.say(gate, "again")["outputs"]["summary"] == f"It is merged at {theirs[:12]}, which has no proof."
-
-
-def test_one_item_of_many_is_shipped_by_its_branch(it):
-    item = "{id: change, type: subworkflow, workflow: make.yaml, inputs: {name: '${item}'}, on_fail: abort}"
-    it.repo.write(
-        "many.yaml", f"nodes: [{{id: items, type: parallel, for_each: [a, b], join: settled, steps: [{item}]}}]"
-    )
-    first, second = it.repo.call("init", "--slug", "many", "--workflow", "many.yaml")["agents"]
-    it.commit(first["cwd"], "a\n")
-    for _ in range(2):
-        it.repo.call("fail", "--slug", "many", "--step", second["step"], "--reason", "no")
-    it.repo.call("complete", "--slug", "many", "--step", first["step"])
-    it.repo.call("gate-record", "--slug", "many", "--step", second["step"], "--option", "abort")
-    it.repo.call("gate-record", "--slug", "many", "--step", "items[a]/change/approval", "--option", "approve")
-    at(it.ship(run="change/a"), "unchecked")
-    assert it.proved_by("change/a") == ["many"]
 
 
 def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):

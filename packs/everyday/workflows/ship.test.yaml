@@ -53,6 +53,14 @@ cases:
       baseline: {outputs: {commands: {test: make test}, failing: [], trouble: No such program.}}
     expect: {status: done, visits: {test: 0}, prompts: {approval: NO TESTS WERE RUN}}
 
+  - name: a push that is skipped ends the run
+    answers: {<<: *mended, ci: *failed, update: [{exit_code: 1}, {option: skip}]}
+    expect: {status: failed, visits: {ci: 1}}
+
+  - name: so does one that names no commit
+    answers: {<<: *mended, ci: *failed, update: {outputs: {commit: ""}}}
+    expect: {status: failed, visits: {ci: 1}}
+
   - name: approvals do not renew the cap
     inputs: {rounds: 2}
     answers: {<<: *mended, ci: *failed, capped: [{option: mend}, {option: stop}]}

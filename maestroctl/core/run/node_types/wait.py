@@ -13,7 +13,7 @@ from maestroctl.core.run.state import DONE, Attempt
 from maestroctl.core.run.transitions import prepare, results, worktrees
 from maestroctl.core.workflow.model import MAX_ITEMS, WORD, Wait
 from maestroctl.syntax import durations
-from maestroctl.syntax.template import Unusable, render_strictly, render_value
+from maestroctl.syntax.template import Unusable, render_strictly, render_text, render_value
 from maestroctl.syntax.values import as_text, show
 
 if TYPE_CHECKING:
@@ -113,7 +113,10 @@ def _with_outputs(t: Transition, location: StepLocation, reported: dict[str, Jso
 
 
 def action(builder: ActionBuilder, location: StepLocation, attempt: Attempt) -> actions.Action:
-    return sleeps.action(builder.state, builder.facts)
+    sleep = sleeps.action(builder.state, builder.facts)
+    if location.node.say and sleep.steps == [location.path]:
+        sleep.reason = render_text(location.node.say, Values(builder.state, location.sequence))
+    return sleep
 
 
 def forget(t: Transition, location: StepLocation) -> None:

@@ -43,6 +43,8 @@ def find(run: str, remote: str) -> Json:
     )
     branch = made["branch"]
     commit = made.get("commit") or _commit_for(slug, branch, f"{title}\n\n{summary}")
+    if "/local/" in status["dir"]:
+        raise api.CheckFailed(f"the run `{slug}` has `state: local`, so its ledger cannot go with the pull request")
     if not git.commit_of(root, commit):
         raise api.CheckFailed(
             f"the project's own repository lacks commit {commit[:12]}, which `{slug}` made on {branch}"
@@ -125,19 +127,26 @@ def _choose(wanted: str, runs: list[Json], shippings: list[Json]) -> tuple[Json,
         if not found:
             raise api.CheckFailed(f"the run `{wanted}` has no approved change to ship")
         return status, found.popitem()[1]
-    taken = (_work_of(each) for each in shippings if each["status"] in ("done", "running"))
-    shipped = {(work.get("run"), work.get("branch")) for work in taken}
     known = [row["slug"] for row in runs]
     for status in (api.call("status", slug=row["slug"]) for row in runs if row["status"] == "done"):
         for branch, made in _made_by(status).items():
-            if branch == wanted or not (wanted or (status["slug"], branch) in shipped):
+            if (branch == wanted) if wanted else not _is_shipped(status["slug"], branch, shippings):
                 return status, made
             known.append(branch)
     if wanted:
-        raise api.CheckFailed(
-            f"there is no run `{wanted}`, and none made such a branch{api.did_you_mean(wanted, known)}"
-        )
+        raise api.CheckFailed(f"`{wanted}` is no run, and no finished run's branch{api.did_you_mean(wanted, known)}")
     raise api.CheckFailed("no finished run has an approved change that is not shipped yet")
+
+
+def _is_shipped(slug: str, branch: str, shippings: list[Json]) -> bool:
+    """Refuses work that is on its way, since the person would hardly mean older work in its place."""
+    works = ((each, _work_of(each)) for each in shippings)
+    runs = {
+        each["status"]: each["slug"] for each, work in works if (work.get("run"), work.get("branch")) == (slug, branch)
+    }
+    if "running" in runs and "done" not in runs:
+        raise api.CheckFailed(f"the run `{runs['running']}` is shipping {branch}. Resume that, or name what to ship")
+    return "done" in runs
 
 
 def _made_by(status: Json) -> dict[str, Json]:
