@@ -6,6 +6,7 @@ import os
 import pytest
 
 from maestroctl.features.stacks import folders
+from maestroctl.features.stacks.proposal import propose
 
 GO = "module example.test/m\n"
 POETRY = "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true poetry"
@@ -188,11 +189,6 @@ PROJECTS = {
         "python",
         {"setup": f"{VENV} -e '.[fast,testing]'"},
     ),
-    "heavy extras": (
-        {"pyproject.toml": "[project.optional-dependencies]\ncpu = []\ncuda = []\ndev = []", "a.py": ""},
-        "python",
-        {"setup": f"{VENV} -e '.[dev]'"},
-    ),
     "features": (
         {"Cargo.toml": "[package.metadata.docs.rs]\nall-features = true\n[features]\nserde = []"},
         "rust",
@@ -334,3 +330,10 @@ def test_each_repository_of_an_umbrella_is_read(repo):
     assert [each["commands"]["test"] for each in report["repos"]] == ["go test ./...", "CI=true npm run test"]
     assert repo.call("detect-stack", "--repo", "web")["stacks"] == ["react"]
     assert repo.call("detect-stack", "--repo", "wbe", code=3)["error"]["code"] == "no_repository"
+
+
+def test_heavy_extras_are_left_out_and_named(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project.optional-dependencies]\ncpu = []\ncuda = []\ndev = []")
+    (tmp_path / "a.py").touch()
+    found = propose(str(tmp_path))
+    assert found.commands["setup"] == f"{VENV} -e '.[dev]'" and "leaves out the extras cpu" in found.notes[0]
