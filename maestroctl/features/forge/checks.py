@@ -61,16 +61,16 @@ def _checks(github: GitHub, commit: str, workflows: list[Json]) -> list[Check]:
     """A workflow that was started again for the same reason counts only by its latest run."""
     in_order = sorted(workflows, key=lambda run: run["id"])
     latest = {(run["workflow_id"], run["event"], run["head_branch"]): run for run in in_order}.values()
-    replaced = {run["check_suite_id"] for run in workflows} - {run["check_suite_id"] for run in latest}
+    replaced = {run.get("check_suite_id") for run in workflows} - {run.get("check_suite_id") for run in latest}
     suites: dict[int, list[Check]] = {}
     for run in github.every(f"commits/{commit}/check-runs", "check_runs"):
-        if run["check_suite"]["id"] not in replaced:
-            suites.setdefault(run["check_suite"]["id"], []).append(_of_check_run(run))
+        if (suite := (run["check_suite"] or {"id": 0})["id"]) not in replaced:
+            suites.setdefault(suite, []).append(_of_check_run(run))
     for run in latest:  # it may be queued, have jobs still to come, or have failed before its first
         ending = None if run["conclusion"] == "action_required" else _ending(run)  # a maintainer must let it start
         whole, jobs = (
-            Check(run["name"] or run["path"], ending, run["html_url"]),
-            suites.setdefault(run["check_suite_id"], []),
+            Check(run.get("name") or run["path"], ending, run["html_url"]),
+            suites.setdefault(run.get("check_suite_id"), []),
         )
         if whole.state in (PENDING, FAILED) and whole.state not in {job.state for job in jobs}:
             jobs.append(whole)

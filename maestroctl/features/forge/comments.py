@@ -76,7 +76,7 @@ def _comment(kind: str, post: Json, user: str, closed_threads: set[str]) -> dict
         "state": post.get("state", "").lower(),
         "url": post["html_url"],
         "created": post.get("submitted_at") or post.get("created_at") or "",
-        "body": post["body"] or "",
+        "body": post.get("body") or "",
     }
 
 

@@ -18,7 +18,8 @@ def read(github: GitHub, number: int, limit: int) -> dict[str, Json]:
     by_worth = sorted(range(len(comments)), key=lambda at: (authors[at]["trusted"], at), reverse=True)
     kept = sorted(by_worth[: quoting.room_for(limit // 2) - 1])
     pieces += [
-        Piece(f"Comment {at + 1} of {len(comments)} {byline(authors[at])}", comments[at]["body"] or "") for at in kept
+        Piece(f"Comment {at + 1} of {len(comments)} {byline(authors[at])}", comments[at].get("body") or "")
+        for at in kept
     ]
     facts = {"state": issue["state"], "is_pull": "pull_request" in issue}
     return {**summary(issue, github.user), **facts, "prompt": quoting.all_as_data(pieces, limit)}
@@ -53,4 +54,4 @@ def summary(issue: Json, user: str) -> dict[str, Json]:
 
 def opening(kind: str, issue: Json, user: str) -> Piece:
     heading = f"{kind} #{issue['number']} {byline(author_of(issue, user))}"
-    return Piece(heading, f"{issue['title']}\n\n{issue['body'] or ''}")
+    return Piece(heading, f"{issue['title']}\n\n{issue.get('body') or ''}")

@@ -8,8 +8,9 @@ import re
 from typing import Iterable
 
 from maestroctl.features.forge.authors import login_of
+from maestroctl.features.forge.quoting import visible
 from maestroctl.record import Json
-from maestroctl.system.redaction import recordable
+from maestroctl.system.redaction import redact
 
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
 MAX_TITLE = 256
@@ -22,11 +23,12 @@ DESCRIPTION = re.compile(rf"{_BEGIN}.*?<!-- maestro (?P<key>\w+) -->", re.DOTALL
 
 
 def safe(text: str) -> str:
-    return _TOKEN.sub("[GitHub token]", recordable(text))
+    return _TOKEN.sub("[GitHub token]", redact(visible(text)))
 
 
-def key_of(*parts: Json) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+def key_of(text: str, *parts: Json) -> str:
+    """The same words are the same post, however their file was saved."""
+    return hashlib.sha256(json.dumps([text.split(), *parts]).encode()).hexdigest()[:20]
 
 
 def marked(text: str, key: str, answers: str | None = None) -> str:

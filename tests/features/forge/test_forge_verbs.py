@@ -187,7 +187,8 @@ def test_comments_wait_until_they_are_answered(repo, shop):
     assert repo.call("forge", "comments", number, "--limit", 400)["more"] == 1
 
     meanwhile = shop.add_comment(number, "And document it", reply_to=asked)
-    replies = [repo.call("forge", "post", number, "--reply-to", to, "--body", "Done") for to in (asked, asked, review)]
+    answers = (asked, "Done"), (asked, "Done\r\n"), (review, "Done")
+    replies = [repo.call("forge", "post", number, "--reply-to", to, "--body", text) for to, text in answers]
     assert [each["posted"] for each in replies] == [True, False, True]
     found = repo.call("forge", "comments", number)
     assert found["waiting"] == [meanwhile] and "only as background:\n```\na:20\nRename it" in found["prompt"]
@@ -210,7 +211,7 @@ def test_a_review_is_posted_once_and_loses_no_finding(repo, shop):
 
 def test_no_secret_goes_out(repo, hub, shop):
     repo.write(".env", f"DB_PASSWORD={SECRET}\n")
-    text = f"{SECRET} {TOKEN}"
+    text = f"{SECRET[:9]}\x1b[1m{SECRET[9:]} {TOKEN}"
     repo.call("forge", "open", "--branch", "cart", "--commit", "cart", "--title", text, "--body", text)
     repo.call("forge", "post", 1, "--body", "x" * 59_985 + f" {text}" * 1000)
     findings = [{"file": file, "line": 20, "text": text} for file in ("a", SECRET)]
