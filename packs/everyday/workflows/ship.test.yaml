@@ -13,7 +13,7 @@ x-passed: &passed {outputs: {<<: *look, state: passed}}
 x-failed: &failed {outputs: {<<: *look, state: failed, feedback: the log}}
 x-mended: &mended
   <<: *start
-  baseline: {outputs: {commands: {test: make test}, failing: [], trouble: ""}}
+  survey: {outputs: {commands: {test: make test}, failing: [], to_test: {test: make test}}}
   mend: {outputs: {commit: bbb, summary: Mended.}}
   review: {outputs: {blocking: false, findings: []}}
   approval: {option: approve}
@@ -38,7 +38,7 @@ cases:
     expect:
       status: done
       path:
-        [find, confirm, publish, ci, baseline, catch-up, mend, checks, test, mend, checks, test, review, mend, checks, test, review, approval,
+        [find, confirm, publish, ci, survey, baseline, catch-up, mend, checks, test, mend, checks, test, review, mend, checks, test, review, approval,
          mend, checks, test, review, approval, update, ci]
       prompts: {mend: the log}
 
@@ -50,7 +50,7 @@ cases:
     answers:
       <<: *mended
       ci: [*failed, *passed]
-      baseline: {outputs: {commands: {test: make test}, failing: [], trouble: No such program.}}
+      baseline: [{exit_code: 127}, {option: skip}]
     expect: {status: done, visits: {test: 0}, prompts: {approval: NO TESTS WERE RUN}}
 
   - name: a push that is skipped ends the run
@@ -69,7 +69,7 @@ cases:
   - name: a comment that needs no change needs no person
     answers:
       <<: *start
-      baseline: {outputs: {commands: {}}}
+      survey: {outputs: {to_test: {}}}
       ci: [{outputs: {<<: *look, state: commented, comments: [line-1]}}, *passed]
       mend: {outputs: {commit: aaa, summary: It is praise.}}
     expect: {status: done, visits: {test: 0}, outputs: {mends: [{commit: aaa, summary: It is praise.}]}}
@@ -78,6 +78,7 @@ cases:
     answers:
       <<: *start
       ci: [*failed, *passed]
+      survey: {outputs: {to_test: {}}}
       mend: {outputs: {commit: aaa, summary: The runner was lost.}}
       blocked: {option: again}
     expect: {status: done, visits: {blocked: 1, test: 0}, prompts: {blocked: The runner was lost.}}
@@ -104,4 +105,4 @@ cases:
       moved: [{option: prove}, {option: stop}]
     expect:
       status: failed
-      path: [find, confirm, publish, ci, moved, baseline, catch-up, checks, test, review, approval, update, ci, moved]
+      path: [find, confirm, publish, ci, moved, survey, baseline, catch-up, checks, test, review, approval, update, ci, moved]

@@ -73,8 +73,8 @@ nodes:
       - {when: "${steps.ci.outputs.state} == blocked", to: blocked}
       - {when: "${steps.ci.outputs.state} == unchecked", to: unchecked}
       - {when: "${steps.ci.outputs.state} == moved", to: moved}
-      - {when: "${steps.baseline.visits} >= ${inputs.rounds}", to: capped}
-      - to: baseline
+      - {when: "${steps.survey.visits} >= ${inputs.rounds}", to: capped}
+      - to: survey
 
   - id: blocked
     type: gate
@@ -103,7 +103,7 @@ nodes:
       ${steps.publish.outputs.url}
       ${steps.ci.outputs.message}
     options:
-      - {id: prove, label: Take it in, description: "Runs its code here, to test, review and approve it.", to: baseline}
+      - {id: prove, label: Take it in, description: "Runs its code here, to test, review and approve it.", to: survey}
       - *stop
 
   - id: capped
@@ -111,17 +111,24 @@ nodes:
     label: Out of rounds
     prompt: |
       ${steps.publish.outputs.url}
-      ${steps.ci.outputs.message} Rounds of mending so far: ${steps.baseline.visits}.
+      ${steps.ci.outputs.message} Rounds of mending so far: ${steps.survey.visits}.
     options:
-      - {id: mend, label: Mend once more, to: baseline}
+      - {id: mend, label: Mend once more, to: survey}
       - *stop
 
-  - id: baseline  # of the code that was last approved
+  - id: survey  # this and the baseline are of the code that was last approved
+    <<: *commands
+    label: Run the checks as they are
+    run: [maestroctl, everyday, change, survey, --given, "{}"]
+    routes:
+      - {when: "${steps.survey.outputs.to_test}", to: baseline}
+      - to: catch-up
+
+  - id: baseline  # if the tests do not work, a person may skip it, and so go on without them
     <<: *commands
     label: Baseline
-    run: [maestroctl, everyday, change, baseline, --given, "-"]
-    stdin: {}
-    tests: {expect: any, or_exit_code: true}
+    run: &tests [maestroctl, worktree, check, --commands, "${steps.survey.outputs.to_test}"]
+    tests: any
     next: catch-up
 
   - id: catch-up
@@ -149,7 +156,7 @@ nodes:
     inputs:
       the change: ${steps.find.outputs.work.summary}
       findings: ${steps.review.outputs.findings:-none}
-      commands: ${steps.baseline.outputs.commands}
+      commands: ${steps.survey.outputs.commands}
     outputs:
       summary: {type: string, description: "what you changed, and what you left and why, in a few sentences; name any test that you removed"}
     check:
@@ -164,18 +171,18 @@ nodes:
     label: Checks
     run: [maestroctl, everyday, change, checks, --given, "-"]
     stdin:
-      commands: ${steps.baseline.outputs.commands}
-      failing: ${steps.baseline.outputs.failing}
+      commands: ${steps.survey.outputs.commands}
+      failing: ${steps.survey.outputs.failing}
     binds: tree
     routes:
-      - {when: "${steps.baseline.outputs.commands.test} and not ${steps.baseline.outputs.trouble}", to: test}
+      - {when: "${steps.baseline.status} == done", to: test}
       - to: review
     on_fail: mend
 
   - id: test
     <<: *commands
     label: Test
-    run: [maestroctl, worktree, check, test]
+    run: *tests
     binds: tree
     tests: {expect: no_worse, baseline: baseline, excused: "${steps.mend.outputs.summary:-}", or_exit_code: true}
     next: review
@@ -244,7 +251,7 @@ nodes:
 policies:
   - {step: publish, requires: [find, confirm.ship]}
   - {step: ci, requires: publish}
-  - {step: checks, requires: [baseline, catch-up]}
+  - {step: checks, requires: [survey, catch-up]}
   - {step: update, requires: [checks, review, approval.approve]}
 
 outputs:
