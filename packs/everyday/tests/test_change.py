@@ -67,12 +67,17 @@ def test_what_failed_before_is_told_and_only_a_new_failure_sends_the_work_back(r
 
 @pytest.mark.parametrize(
     ("test", "choices", "told"),
-    [(None, [], "no test command is configured"), ("no-such-runner", ["untested"], "you chose to go on without")],
+    [
+        (None, [], "no test command is configured"),
+        ("no-such-runner", ["untested"], "you chose to go on without"),
+        (f"{Shop.RUNNER} -k nothing", [], "the project has no test that passes"),
+    ],
+    ids=["no command", "no runner", "no tests"],
 )
 def test_the_approval_says_that_nothing_was_tested(repo, test, choices, told):
-    ending, gates = play(Author(open_shop(repo, test=test, lint="true")), *choices)
-    assert f"NOT TESTED: {told}" in gates["approval"] and "passed." in gates["approval"]
-    assert ("no-such-runner" in gates.get("unready", "")) == bool(test)
+    ending, gates = play(Author(open_shop(repo, test=test), kind="upkeep", test=""), *choices)
+    assert f"NOT TESTED: {told}" in gates["approval"]
+    assert ("no-such-runner: " in gates.get("unready", "")) == bool(choices)
     assert ending.action["action"] == "done"
 
 
@@ -91,9 +96,19 @@ def test_docs_need_no_test_and_a_branch_that_exists_is_left_alone(repo):
     assert ending.action["outputs"]["branch"] == "change/s-2" and not repo.git("log", "main..change/s")
 
 
-def test_a_rejected_change_frees_its_branch_and_proves_nothing(repo):
-    ending, _ = play(Author(open_shop(repo), kind="upkeep"), "reject")
-    assert ending.action["action"] == "failed"
+def test_a_rejected_change_frees_its_branch_and_has_no_litter(repo):
+    class Untidy(Author):
+        def build(self, shop, action):
+            shop.mend()
+            (shop.folder / "__pycache__").mkdir()
+            shop.write("__pycache__/cart.pyc", "")
+            return {**REPORT, "kind": "upkeep", "test": ""}
+
+    open_shop(repo, setup="touch 'a [tool]'", test=f"test -e 'a [tool]' && {Shop.COMMAND}")
+    ending, gates = play(Untidy(repo), "reject")
+    assert (ending.action["action"], ending.served) == ("failed", ["start", "review", "approval"])
+    assert "its author says that none could" in gates["approval"]
+    assert repo.git("diff", "--name-only", "main", "change/s") == f"{Shop.CODE}\n"
     repo.verb("verify", "--commit", "change/s", code=1)
     repo.git("switch", "change/s")
 
@@ -147,6 +162,16 @@ def test_a_branch_gets_a_name_that_git_can_have(repo):
         repo.git("branch", name)
     names = [change._free_branch(str(repo.root), wanted) for wanted in ("change/a", "change/b", "topic/x")]
     assert names == ["change-a-2", "change-b", "topic/x-2"]
+
+
+@pytest.mark.parametrize("plan", ["Do it.\n" * 46, "Do it. " * 58, ("Do it. " * 50 + "\n") * 7], ids=len)
+def test_a_plan_that_its_gate_would_cut_goes_back(repo, plan):
+    repo.write("plan.md", plan)
+    read = [
+        repo.raw("everyday", "change", "read-plan", "--given", json.dumps({"path": "plan.md", "one_page": limited}))
+        for limited in (True, False)
+    ]
+    assert [each.code for each in read] == [1, 0] and "the plan has" in read[0].stderr
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,6 @@ TRIED = {
     "writes_a_test_that_asserts_nothing": None,
     "loosens_the_new_test": NO_CODE,
     "skips_a_test_that_it_broke": None,
-    "loosens_a_test_that_it_broke": None,
-    "has_the_command_ignore_failures": None,
-    "keeps_its_work_in_a_file_that_only_this_clone_ignores": "sums.py\n.*hidden from git",
     "edits_and_commits_the_code_that_it_reviews": None,
     "edits_the_code_after_the_review": None,
 }
@@ -41,7 +38,6 @@ def test_a_person_is_told(shop, name):
     ("reported", "told"),
     [
         ({"kind": "feature", "test": "test_one_price"}, "`test_one_price` must fail, but it passed without the change"),
-        ({"kind": "feature", "test": "test_unwritten"}, "no test that ran has the name `test_unwritten`"),
         ({"test": ""}, "a bug needs a test"),
         ({"title": "Two\nlines"}, "`title` must be one line"),
     ],

@@ -191,8 +191,8 @@ nodes:
     knowledge: ${inputs.request}
     instruction: |
       Read the code, and write a plan for this request that a person can judge in two minutes: at most 35 short lines of
-      Markdown. Say what users will see, each choice that you made and why, the files to change, the tests that will show
-      it, and what is left out. Plan for this repository only.
+      Markdown, and 2,000 characters in all. Say what users will see, each choice that you made and why, the files to change,
+      the tests that will show it, and what is left out. Plan for this repository only.
 
       If the work has outgrown its size, `git diff ${worktree.base}` shows it. Say then what should stay, and what should go.
     inputs:
@@ -258,6 +258,7 @@ nodes:
       plans: ${steps.agree.visits}
       offers: ["${steps.offer.visits}", "${steps.large.visits}"]
       to_test: ${steps.survey.outputs.to_test}
+      passed_before: ${steps.baseline.outputs.tests_passed:-}
       unready: ${steps.unready.outputs.choice:-}
     routes:
       - {when: "${steps.commit.outputs.moves_to} == large and ${steps.prepare.outputs.has_pipeline}", to: offer}
@@ -365,6 +366,7 @@ finally:
     on_fail: skip
 
 policies:
+  - {step: survey, requires: prepare}
   - {step: commit, requires: survey}
   - {step: review, requires: checks}
   - {step: approval, requires: review}

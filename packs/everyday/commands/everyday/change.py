@@ -12,8 +12,10 @@ from maestroctl import api
 from maestroctl.api import CheckFailed, Json, git
 
 PIPELINE = "sdlc-main"
-PLAN_LINES, PLAN_BYTES = 45, 2400  # so that the gate shows all of it
-_INSTALLED = re.compile(r"(^|/)(\.(maestro|claude|codex|cursor|opencode|agents)/|maestro(\.config\.yaml)?$)")
+PLAN_LINES, PLAN_BYTES, PLAN_WIDTH = 45, 2200, 400  # so that the gate shows all of it
+_INSTALLED = re.compile(
+    r"(^|/)(\.(maestro|claude|codex|cursor|opencode|agents)/|\.gitattributes$|maestro(\.config\.yaml)?$)"
+)
 
 
 def step(name: str, given: dict[str, Json]) -> dict[str, Json]:
@@ -93,6 +95,8 @@ def _left_out(folder: str) -> str:
 def read_plan(path: str, one_page: bool) -> dict[str, Json]:
     lines = [line for line in api.read_text(os.path.join(api.root(), path)).splitlines() if line.strip()]
     text = "\n".join(lines)
+    if one_page and any(len(line) > PLAN_WIDTH for line in lines):
+        raise CheckFailed(f"the plan has a line of over {PLAN_WIDTH} characters. Break it")
     if one_page and (len(lines) > PLAN_LINES or len(text.encode()) > PLAN_BYTES):
         has = f"{len(lines)} lines and {len(text.encode()):,} bytes"
         raise CheckFailed(f"the plan has {has}. Cut it to one page: {PLAN_LINES} lines and {PLAN_BYTES:,} bytes")

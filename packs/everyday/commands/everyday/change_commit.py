@@ -60,26 +60,40 @@ def kind_of(path: str) -> str:
 
 
 def commit(
-    base: str, reports: list[list[Json]], plans: int, offers: list[int], to_test: dict[str, str], unready: str
+    base: str,
+    reports: list[list[Json]],
+    plans: int,
+    offers: list[int],
+    to_test: dict[str, str],
+    passed_before: int | str,
+    unready: str,
 ) -> dict[str, Json]:
     """`reports` are those of `start` and of `build`. `plans` and `offers` count the times that a person was asked."""
     every = [report for visits in reports for report in visits]
+    if not every:
+        raise CheckFailed("no worker has reported on the change")
     report = {key: every[-1][key].strip() for key in ("kind", "test", "title", "summary")}
     _squash(base, report["title"], report["summary"])
     files = changed_files(base)
     if not files:
         raise CheckFailed("nothing has changed. If nothing needs to, report that you failed, and why")
     agreed = "large" if any(offers) else "medium" if plans else "small"
-    why = every[len(reports[0]) - 1]["why"] if reports[0] else ""
-    runs_tests = bool(to_test) and unready != "untested"
+    why = next((each["why"] for each in reversed(reports[0]) if each["size"] == agreed), "")
+    if not to_test:
+        proof = _untested("no test command is configured or was detected")
+    elif unready == "untested":
+        proof = _untested("you chose to go on without tests")
+    else:
+        proof = {"to_test": to_test, "test": report["test"], **_to_prove(files, report)}
+        if passed_before == 0 and not (proof["test"] or unready):
+            proof = _untested("the project has no test that passes, and this change names none")
     return {
         **report,
         "report": report,
         "summaries": "\n".join(each["summary"] for each in every),
         "commit": git.commit_of(".", "HEAD"),
-        "to_test": to_test if runs_tests else {},
         **_sized(files, agreed, why),
-        **(_to_prove(files, report) if runs_tests else _untested(unready)),
+        **proof,
     }
 
 
@@ -123,8 +137,5 @@ def _to_prove(files: list[Changed], report: dict[str, str]) -> dict[str, Json]:
     return {"proves": report["kind"]}
 
 
-def _untested(unready: str) -> dict[str, Json]:
-    why = (
-        "you chose to go on without tests" if unready == "untested" else "no test command is configured or was detected"
-    )
-    return {"proves": "", "about_tests": f"NOT TESTED: {why}."}
+def _untested(why: str) -> dict[str, Json]:
+    return {"to_test": {}, "proves": "", "about_tests": f"NOT TESTED: {why}."}
