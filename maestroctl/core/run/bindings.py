@@ -12,8 +12,8 @@ from collections import Counter
 
 from maestroctl.core.run import policies
 from maestroctl.core.run.facts import MISSING
-from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import CANCELLED, DONE, Question
+from maestroctl.core.run.locations import branch_path, location_at
+from maestroctl.core.run.state import CANCELLED, DONE, WANTS, Question
 from maestroctl.core.workflow.model import Gate, split_branch
 
 TYPE_CHECKING = False
@@ -108,9 +108,12 @@ def relies(flow: Flow, location: StepLocation) -> bool:
     return flow.watches_code and bool(binds or (flow.has_policies and policies.is_guarded(location)))
 
 
-def find_stale(flow: Flow, state: State, files: Files, only: str | None = None) -> Question | None:
+def find_stale(
+    flow: Flow, state: State, files: Files, only: str | None = None, *, thorough: bool = True
+) -> Question | None:
     """The `stale` hold that the code calls for, if any. With `only`, for that step's attempt alone."""
     waiting = [(path, row) for path, row in state.attempts.having("relying") if only in (None, path)]
+    waiting = waiting if thorough else _due_soon(state, waiting)
     if not waiting:
         return None
     search = _Search(flow, state, files)
@@ -120,6 +123,21 @@ def find_stale(flow: Flow, state: State, files: Files, only: str | None = None) 
         if stale and not (attempt.command and files.has_started(state, attempt.claim)):
             return _question(state, files, stale)
     return None
+
+
+def _due_soon(state: State, waiting: list[tuple[str, Attempt]]) -> list[tuple[str, Attempt]]:
+    """Less the gates of resting branches whose turn has not come, or each event would look at all their code.
+
+    An answer to one is still refused if its code has changed.
+    """
+    resting = {branch_path(path, name) for path, step in state.steps.having("resting") for name in step.resting}
+    if not resting:
+        return waiting
+    gates = sorted((row.order, path) for path, row in waiting if row.wants == "gate")
+    later = [path for _, path in gates if not resting.isdisjoint(_holders(path))]
+    has_work = any(WANTS[row.wants].who in ("worker", "script") for _, row in state.attempts.items())
+    put_off = set(later if has_work else later[1:])
+    return [(path, row) for path, row in waiting if path not in put_off]
 
 
 class _Stale:

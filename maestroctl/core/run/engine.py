@@ -315,6 +315,8 @@ def _look_for_a_hold(t: Transition, event: Event) -> None:
     if state.hold is None and not has_failed and not state.is_over:
         after_a_hold = isinstance(event, Chose) and event.recovery in holds.KINDS  # there may be more than one
         state.hold = holds.find(t.flow, state, t.files, thorough=after_a_hold, is_format_1=t.is_format_1)
+        if old and old.kind == "stale" and not state.hold and state.steps.having("resting"):
+            state.hold = holds.find(t.flow, state, t.files, thorough=True)
         state.hold = state.hold or (budget.find(state) if state.spending else None)
         if state.hold and old and state.hold.claim == old.claim:
             state.hold.resume = old.resume

@@ -35,7 +35,7 @@ def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1:
     """The hold that the files call for. Artifacts are looked at only before a gate, or if `thorough`."""
     found = None if _is_lifted(flow, state, "changed") else _find_changed(state, files, is_format_1)
     found = found or (None if _is_lifted(flow, state, "missing") else _find_missing(flow, state, files, thorough))
-    return found or (bindings.find_stale(flow, state, files) if flow.watches_code else None)
+    return found or (bindings.find_stale(flow, state, files, thorough=thorough) if flow.watches_code else None)
 
 
 def _is_lifted(flow: Flow, state: State, kind: str) -> bool:

@@ -99,6 +99,15 @@ def test_headless_it_parks_with_a_summary_and_all_is_answered_in_one_sitting(rep
     assert (ending["event"], ending["summary"][0]) == ("done", "2 items: 2 done.")
 
 
+def test_an_item_that_was_edited_while_it_waited_cannot_be_approved(repo):
+    lead(repo, begin(open_shop(repo), "a; b; c; d"))
+    (path,) = [row["path"] for row in repo.verb("status", "--json")["worktrees"] if row["branch"] == "change/s-c"]
+    repo.write(f"{path}/cart.py", "")
+    refusal = repo.verb("gate-record", "--step", "items[c]/change/approval", "--option", "approve", code=4)
+    assert refusal["error"]["code"] == "stale"
+    assert repo.verb("next")["synthesized"] == "stale"
+
+
 def test_a_spent_budget_loses_no_item_that_is_ready(repo):
     action = lead(repo, begin(open_shop(repo), "a; b; c; d; e; f; g", "steps=6"))
     assert action["synthesized"] == "budget"

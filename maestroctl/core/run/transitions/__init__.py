@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from maestroctl import Deferred
 from maestroctl.core.run.events import Move
 from maestroctl.core.run.state import RUNNING, WANTS, Question
 from maestroctl.errors import Refused
@@ -15,11 +14,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import Sequence
     from maestroctl.core.run.state import Frame, State
-    from maestroctl.core.run.transitions import setups, slots
     from maestroctl.core.workflow.model import Flow
-else:
-    setups = Deferred("core.run.transitions.setups")
-    slots = Deferred("core.run.transitions.slots")
 
 MAX_MOVES = 100_000  # nested lists multiply, and each level is within its own limit
 
@@ -72,8 +67,15 @@ class Transition:
                 path, frame, move = self._agenda.pop()
                 if self.state.frames.get(path) is frame and frame.status == RUNNING:
                     move()
-            if not (self.state.worktrees and setups.release(self)) and not self.share_out_slots():
+            if not (self._release_setups() or self.share_out_slots()):
                 return
+
+    def _release_setups(self) -> bool:
+        if not self.state.worktrees:
+            return False
+        from maestroctl.core.run.transitions import setups
+
+        return setups.release(self)
 
     def share_out_slots(self) -> bool:
         """Returns whether that may have put moves on the agenda."""
@@ -82,4 +84,8 @@ class Transition:
             return False
         asked = (path for path in state.attempts if WANTS[state.attempts[path].wants].who == "person")
         may_rest = state.steps.having("queue") and (state.questions or any(asked))
-        return bool(may_rest or any(map(state.steps.having, ("resting", "returning")))) and slots.share_out(self)
+        if not (may_rest or any(map(state.steps.having, ("resting", "returning")))):
+            return False
+        from maestroctl.core.run.transitions import slots
+
+        return slots.share_out(self)
