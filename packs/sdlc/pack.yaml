@@ -154,6 +154,12 @@ commands:
     from_file: [config]
     example: --config-file repos.json
     run: [python, commands/main.py, build, configured]
+  prove:
+    description: Run each repository's commands on its pinned commit, in a scratch worktree.
+    parameters: {type: object, properties: {feature: *feature, config: *repos}, required: [feature, config]}
+    from_file: [config]
+    example: --feature cart --config-file repos.json
+    run: [python, commands/main.py, build, prove]
   ready:
     description: Say what `impl` or `qa` lacks, and whether the design is approved.
     parameters: {type: object, properties: {feature: *feature, config: *repos, for: *stage}, required: [feature, config]}

@@ -58,14 +58,15 @@ def test_autopilot_leaves_only_the_last_word_and_shows_what_it_assumed(shop):
     assert "a library's functions and types, commands and flags" in work.prompt("hld/write")
 
 
-def test_a_long_request_with_notes_on_the_code_reaches_the_analyst_and_the_planner_whole(shop):
-    words = "--save for `carts`, at ${price}\n\n## What is known so far\n\n" + "- src/cart.py keeps none.\n" * 400
+def test_the_words_and_findings_that_are_handed_over_reach_the_analyst_and_the_planner(shop):
+    words = "--save for `carts`, at ${price}\n\nOnly for those who have signed in.\n"
+    shop.write(f"{FOLDER}/requirement/findings.md", "src/cart.py keeps none.")
     work = Designers(shop)
     first = resume(shop, "s", "--workflow", "design", "--input", f"requirement={words}")
     at(lead(shop, first, work, {"hld/approval": [None]}), "hld/approval")
     assert read(shop, "requirement/request.md") == words
-    for step in ("prd/questions", "prd/write", "hld/questions"):
-        assert f"{FOLDER}/requirement/request.md" in work.prompt(step)
+    for step in ("prd/questions", "prd/write", "hld/questions", "hld/write"):
+        assert f"{FOLDER}/requirement/findings.md" in work.prompt(step)
 
 
 def test_dropped_documents_are_the_sources_and_a_dropped_prd_is_kept(shop):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import clean_run
 import pytest
-from builders import Builders, commit, files_of, git, isolate_git, write
+from builders import COMMANDS, Builders, commit, files_of, git, isolate_git, write
 from crew import Crew, configure, seed_all
 from designers import approve_lld, lead, resume
 from workspaces import clone
@@ -48,10 +48,22 @@ def asked(repo):
 
 
 def test_missing_commands_stop_the_run_before_any_agent_and_the_hint_cures_it(repo):
-    seed_all(repo.root, "api", "web")
+    api = seed_all(repo.root, "api", "web")["api"]
     gate = start(repo)
     assert gate["step"] == "config" and "`repos.api.commands.build` is missing" in gate["prompt"]
+    commit(api, {"Makefile": "all:\n\t@true\ntest:\n\t@sh tests/old.sh\n"})  # the hint's example runs `make`
     repo.write("maestro.config.yaml", re.search(r"`(repos: .*?)`", gate["prompt"])[1])
+    at(repo.call("rebase", "--slug", "cart", "--exec"), "design/prd/questions")
+
+
+def test_commands_that_pass_only_in_the_checkout_stop_the_run_before_any_design(repo):
+    seed_all(repo.root, "shop")
+    write(repo.root, {".git/info/exclude": "stubs\n", "stubs": "Installed long ago\n"})
+    commands = {**COMMANDS, "typecheck": "cat stubs"}
+    configure(repo.root, repos={"shop": {"commands": commands}})
+    gate = at(start(repo), "prove", "ask_gate")
+    assert "typecheck" in gate["prompt"] and "`rebase` the run, which checks again" in gate["prompt"]
+    configure(repo.root, repos={"shop": {"commands": {**commands, "setup": "touch stubs"}}})
     at(repo.call("rebase", "--slug", "cart", "--exec"), "design/prd/questions")
 
 
@@ -106,7 +118,7 @@ def test_an_umbrella_with_two_teams_and_rework_in_design_tests_and_review(repo, 
     for theirs in teams.values():
         repo.git("pull", "--no-rebase", "--no-edit", str(theirs.root), "main")
     done = lead(repo, repo.answer(at(resume(repo, "cart"), "design/lld/teams"), "check"), crew)
-    assert done["action"] == "done", done
+    assert done["action"] == "done", done.get("prompt")
 
     history = {
         "api": ["Mend tc-01.sh", "Build TC-01"],

@@ -42,7 +42,7 @@ nodes:
       ```
     inputs:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
-      the request, if any, which may say what is known of the code: .maestro/runs/${inputs.feature}/requirement/request.md
+      a first look at the code, if any: .maestro/runs/${inputs.feature}/requirement/findings.md
       earlier answers, if any: .maestro/runs/${inputs.feature}/interviews/hld.json
       repositories: ${steps.survey.outputs.repositories}
       lessons: ${memory.knowledge.design:-none yet}
@@ -92,6 +92,7 @@ nodes:
       - Traceability: every criterion by its id, with the part that meets it.
     inputs:
       PRD: .maestro/runs/${inputs.feature}/requirement/prd.md
+      a first look at the code, if any: .maestro/runs/${inputs.feature}/requirement/findings.md
       answers, if any: .maestro/runs/${inputs.feature}/interviews/hld.json
       the design review, if there has been one: .maestro/runs/${inputs.feature}/reviews/architecture.md
       repositories: ${steps.survey.outputs.repositories}

@@ -36,16 +36,20 @@ cases:
     answers: *answers
     expect:
       status: done
-      path: [config, sync, design, impl, qa, delivery, archive, retrospect]
+      path: [config, sync, prove, design, impl, qa, delivery, archive, retrospect]
       prompts: {design/existing: Save carts}
+
+  - name: nothing is designed while the commands fail
+    answers: {<<: *answers, prove: [{exit_code: 1}, {option: abort}]}
+    expect: {status: failed, path: [config, sync, prove]}
 
   - name: nothing is built on a rejected design
     answers: {<<: *answers, design/approval: {option: reject}}
-    expect: {status: failed, path: [config, sync, design]}
+    expect: {status: failed, path: [config, sync, prove, design]}
 
   - name: nothing is archived after a rejected release
     answers: {<<: *answers, delivery/release: {option: reject}}
-    expect: {status: failed, path: [config, sync, design, impl, qa, delivery]}
+    expect: {status: failed, path: [config, sync, prove, design, impl, qa, delivery]}
 
   - name: autopilot approves neither the design nor the release
     mode: auto

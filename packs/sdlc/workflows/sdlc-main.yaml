@@ -16,7 +16,14 @@ nodes:
     label: Check the config
     run: [maestroctl, sdlc, configured, --config, "${config.repos:-{}}"]
     next: sync
-  - {id: sync, type: subworkflow, label: Sync the workspace, workflow: workspace-sync.yaml, next: design}
+  - {id: sync, type: subworkflow, label: Sync the workspace, workflow: workspace-sync.yaml, next: prove}
+  - id: prove  # or that the commands fail in a new worktree
+    type: script
+    label: Prove the commands
+    run: [maestroctl, sdlc, prove, --feature, "${inputs.slug}", --config, "${config.repos:-{}}"]
+    exclusive: sdlc-commands
+    timeout: 86400  # each command has its own
+    next: design
   - id: design
     type: subworkflow
     label: Design

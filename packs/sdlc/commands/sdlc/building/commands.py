@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager
 from typing import Iterator
 
 from maestroctl import api
@@ -16,6 +15,10 @@ ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
 REQUIRED = ("build", "test")
 WITH_TESTS = ("test", "e2e")
 DEFAULT_TIMEOUT = 900  # not left to the engine, which would read the config as it is now
+WAYS_ON = (  # for a person, when the commands fail before any change
+    f"Nothing is built yet. If a command is wrong, mend {CONFIG} and `rebase` the run, which checks again. "
+    "If a tool was missing, retry. If the code is at fault, skip: the feature then has to make them pass."
+)
 
 
 def _text(config: Json, repo: str, name: str) -> str:
@@ -61,19 +64,6 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
             f"where there is nothing to build: `{example}`. Then take the edit into the run with `rebase`."
         )
         raise CheckFailed(f"{CONFIG} must say how to build and test each repository", found, hint)
-
-
-@contextmanager
-def before_any_change() -> Iterator[None]:
-    """Add a person's ways on to a failure of the commands, which the feature cannot have caused."""
-    try:
-        yield
-    except CheckFailed as failure:
-        ways = (
-            f"Nothing is built yet. If a command is wrong, mend {CONFIG} and `rebase` the run, which checks again. "
-            "If a tool was missing, retry. If the code is at fault, skip: the feature then has to make them pass."
-        )
-        raise CheckFailed(failure.message, failure.lines, f"{failure.hint} {ways}".strip()) from None
 
 
 def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dict[str, Json]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from contextlib import nullcontext
 
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, did_you_mean
@@ -12,7 +11,7 @@ from sdlc.building import amendments, archive, commands, pages, qa, readiness, r
 from sdlc.designing import overview
 from sdlc.feature import AMENDMENTS, Feature
 from sdlc.project import repositories
-from sdlc.repos import Repo, affected
+from sdlc.repos import Repo, affected, describe
 
 
 def configured(config: Json) -> dict[str, Json]:
@@ -22,6 +21,17 @@ def configured(config: Json) -> dict[str, Json]:
     if not fit:
         commands.refuse_if_unfit(config, names)
     return {"repos": fit}
+
+
+def prove(feature: Feature, config: Json) -> dict[str, Json]:
+    """Prove the commands of each repository that has them, since only the HLD will say which matter."""
+    repos = [describe(feature, each) for each in feature.all_repositories()]
+    fit = [repo for repo in repos if not any(commands.faults(config, repo.name))]
+    proofs = {repo.name: api.call("commands", prove=True, repo=repo.path, base=repo.commit) for repo in fit}
+    if failed := [name for name, proof in proofs.items() if not proof["ok"]]:
+        lines = [line for name in failed for line in proofs[name]["summary"].splitlines()]
+        raise CheckFailed(f"the commands of {', '.join(failed)} are not proved", lines, commands.WAYS_ON)
+    return {"repos": list(proofs)}
 
 
 def ready(feature: Feature, config: Json, for_: str) -> dict[str, Json]:
@@ -63,8 +73,12 @@ def commit(since: str, message: str, new: bool, repo: str, feature: Feature | No
 
 def run(repo: str, config: Json, for_: str, baseline: bool, feature: Feature | None = None) -> dict[str, Json]:
     found = feature and _named(affected(feature), repo)
-    with commands.before_any_change() if baseline else nullcontext():
+    try:
         result = commands.run(config, repo, for_ == "qa", feature)
+    except CheckFailed as failure:
+        if baseline:
+            failure.hint = f"{failure.hint} {commands.WAYS_ON}".strip()
+        raise
     if feature and found:
         result["changes"] = results.changes(feature, found, result["commit"], result["commands"]["test"])
         result["account"] = " ".join([f"{result['counts']['test']}.", *result["changes"]])
