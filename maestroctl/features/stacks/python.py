@@ -109,9 +109,7 @@ class _Project:
         modules = {
             "build": sources and f"-m compileall -q {sources}",
             "test": self._test(),
-            "lint": "-m ruff check ."
-            if self._uses("ruff")
-            else ("-m flake8 --extend-exclude .venv" if self._uses("flake8") else ""),
+            "lint": self._lint(),
             "typecheck": self._mypy(typed) if self._uses("mypy") else ("-m pyright" if self._uses("pyright") else ""),
         }
         needed = [tool for tool in _OWN_FILES if any(words.split()[1:2] == [tool] for words in modules.values())]
@@ -139,6 +137,12 @@ class _Project:
         scripts = sorted(name for name in self.folder.files if name.endswith(".py") and name != "setup.py")
         holding = [name for name, child in children.items() if any(file.endswith(".py") for file in child.files)]
         return packages or scripts or holding
+
+    def _lint(self) -> str:
+        """Few projects pass flake8's defaults: one without settings for it gives flags that are not known here."""
+        if self._uses("ruff"):
+            return "-m ruff check ."
+        return "-m flake8 --extend-exclude .venv" if self._uses("flake8") and self._is_configured("flake8") else ""
 
     def _mypy(self, sources: str) -> str:
         has_files = re.search(r"(?m)^(files|packages) *=", self.folder.text(*_OWN_FILES["mypy"]))

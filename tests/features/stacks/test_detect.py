@@ -166,7 +166,7 @@ PROJECTS = {
         {
             "pyproject.toml": "[project.optional-dependencies]\nyaml = ['pyyaml']\ndocs = ['sphinx']\nci = ['mypy']\n"
             "[dependency-groups]\ntyping = ['types-six']\nrelease = ['twine']\n[project.scripts]\na = 'a:main'",
-            "requirements/tests.txt": "pytest",
+            "requirements/tests.txt": "pytest\nflake8",
             "requirements/docs.txt": "",
             "tox.ini": "[testenv]\ndeps =\n  freezegun>=1  # for time\n  py38: old\n  -r x.txt\n",
             ".pre-commit-config.yaml": "repos: [{hooks: [{additional_dependencies: [types-toml, flake8-bugbear]}]}]",
@@ -179,6 +179,7 @@ PROJECTS = {
             "--group typing -e '.[yaml,ci]' pytest mypy 'freezegun>=1' types-toml",
             "test": 'PATH="$PWD/.venv/bin:$PATH" .venv/bin/python -m pytest',
             "typecheck": ".venv/bin/python -m mypy a",
+            "lint": None,
         },
     ),
     "extras of setuptools": (
