@@ -44,7 +44,7 @@ class Passes:
         self.folders = {own: folder, **{path: others.get(path, project.path(path)) for path in paths}}
         given = environment.without_additions({**os.environ, **env})
         self.env = {k: v for k, v in given.items() if k in env or not (k.startswith("MAESTRO_") or k in _OF_THE_SHELL)}
-        self.within = os.path.relpath(self.folder, self.checkout.folder if self.checkout else project.root)
+        self.within = [own, os.path.relpath(self.folder, self.checkout.folder if self.checkout else project.root)]
         self.code = self._code()
 
     def _code(self) -> Json:

@@ -15,13 +15,18 @@ def test_a_clash_holds_back_only_the_name_and_its_callers(repo):
 
 def test_the_commands_of_maestro_init_work_and_can_be_repeated(repo):
     repo.write("go.mod", "module m\n")
+    repo.write("maestro.config.yaml", "repos:\n  app:\n    commands:\n      build: 'true'\n      test: 'true'\n")
     repo.git("init")
     repo.git("add", ".")
     repo.git("commit", "--message", "Start")
-    assert repo.call("install", "claude-code", "--json")["packs"] == ["sdlc"]
+    assert "sdlc" in repo.call("install", "claude-code", "--json")["packs"]
     skill = (repo.root / ".claude/skills/maestro-init/SKILL.md").read_text(encoding="utf-8")
     assert "disable-model-invocation: true" in skill
-    commands = re.findall("`M (.*?)`", skill.replace("STACKS", "go"))
+    commands = re.findall("`M (.*?)`", skill.replace("STACKS", "go").replace("NAME", "app"))
+    commands += [command.replace(" --dry-run", "") for command in commands if " --dry-run" in command]
+    commands.sort(key=lambda command: command.startswith("init"))
+    repo.git("add", ".")
+    installed = repo.git("write-tree").strip()
     states = []
     for _ in range(2):
         for command in commands:
@@ -29,6 +34,7 @@ def test_the_commands_of_maestro_init_work_and_can_be_repeated(repo):
             assert outcome.code == 0, outcome
         repo.git("add", ".", ":!.maestro/runs")
         states.append((repo.git("write-tree"), outcome.json["created"]))
+    assert repo.git("diff", "--cached", "--name-only", "--diff-filter=a", installed).split() == ["maestro.config.yaml"]
     assert states[0][0] == states[1][0] and [created for _, created in states] == [True, False]
     assert repo.call("install", "claude-code", "--json")["stacks"] == ["go"] and repo.call("doctor", "--json")["ok"]
 

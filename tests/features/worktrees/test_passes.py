@@ -68,6 +68,13 @@ def test_another_worktree_is_set_up_and_built_but_not_tested_again(project, chec
     assert (check(first), check(second)) == ("setup build lint test", "setup build")
 
 
+def test_a_pass_in_one_repository_is_none_in_another(project, check):
+    for name in ("api", "web"):
+        project.git("clone", ".", f"codebase/{name}")
+    each = TWO.replace("isolate: worktree", "isolate: {repo: 'codebase/${item}'}").replace("[a, b]", "[api, web]")
+    assert [check(agent["cwd"]) for agent in project.start(each)["agents"]] == ["setup build lint test"] * 2
+
+
 def test_a_change_to_another_repository_makes_a_pass_stale(project, check):
     for name in ("api", "web"):
         project.git("clone", ".", f"codebase/{name}")
