@@ -3,18 +3,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { connect, disconnect, retarget } from "../../../maestroctl/frontends/web/page/workflow/arrows.js";
 import { Document, readSnippet, snippet } from "../../../maestroctl/frontends/web/page/workflow/document.js";
 import { EditError } from "../../../maestroctl/frontends/web/page/workflow/edit.js";
 import {
   addNode,
   changeType,
-  connect,
-  disconnect,
   graphOf,
   place,
   removeNode,
   renameNode,
-  retarget,
   setStart,
   unplace,
 } from "../../../maestroctl/frontends/web/page/workflow/nodes.js";
@@ -188,7 +186,7 @@ const LINE = flow("id: a, next: b", "id: b, next: c", "id: c");
 const ROUTED = flow("id: a, routes: [{when: x, to: b}, {to: c}]", "id: b", "id: c");
 const GATED = flow("id: a, type: gate, options: [{id: b, to: b}]", "id: b");
 writes(
-  "a node is spliced in, and its gap is bridged where that is plain",
+  "a node is spliced in, and its gap is bridged",
   [
     flow("id: a, next: b", "id: b"),
     (doc) => addNode(doc, TOP, "agent", { after: "a" }).doc,
@@ -201,7 +199,7 @@ writes(
   [
     flow("id: z, next: a") + ROUTED.slice(7),
     (doc) => removeNode(doc, TOP, "a"),
-    flow("id: z, next: a", "id: b", "id: c"),
+    flow('id: z, routes: [{when: "", to: b}, {to: c}]', "id: b", "id: c"),
   ],
 );
 
@@ -215,7 +213,7 @@ writes(
   ],
   [ROUTED, (doc) => connect(doc, TOP, "a", "a").doc, ROUTED.replace("{to: c}", '{when: "", to: a}, {to: c}')],
   [GATED, (doc) => connect(doc, TOP, "a", "b").doc, GATED.replace("}]", "}, {id: b-2, to: b}]")],
-  [LINE, (doc) => retarget(doc, edge(doc, "c:next"), "a"), LINE.replace("id: c", "id: c, next: a")],
+  [LINE, (doc) => retarget(doc, edge(doc, "a:next"), "c").doc, LINE.replace("next: b", "next: c")],
   [LINE, (doc) => disconnect(doc, edge(doc, "a:next")), LINE.replace(", next: b", "")],
   [ROUTED, (doc) => disconnect(doc, edge(doc, "a:routes:0")), flow("id: a, next: c", "id: b", "id: c")],
   [ROUTED, (doc) => disconnect(doc, edge(doc, "a:routes:1")), ROUTED.replace("to: c", "to: end")],

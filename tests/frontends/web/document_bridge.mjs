@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 
+import * as arrows from "../../../maestroctl/frontends/web/page/workflow/arrows.js";
 import { checkOffline } from "../../../maestroctl/frontends/web/page/workflow/check.js";
 import { Document } from "../../../maestroctl/frontends/web/page/workflow/document.js";
 import { EditError } from "../../../maestroctl/frontends/web/page/workflow/edit.js";
@@ -17,6 +18,7 @@ const schema = JSON.parse(readFileSync(new URL("../../../schemas/workflow.schema
 const allNodes = (doc) => allScopes(doc).flatMap((scope) => nodesIn(doc, scope));
 const CALLS = {
   ...nodes,
+  ...arrows,
   referencesAt,
   starter: () => STARTER,
   keysOf: (_, type) => keysOf(type),

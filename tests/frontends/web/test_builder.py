@@ -48,7 +48,7 @@ def test_a_loop_and_a_gate_are_drawn_saved_and_run(page, server, file_url, repo,
     page.keyboard.type("${blo\n == true")
     expect(bench.field("When")).to_have_value("${steps.review.outputs.blocking} == true")
     bench.connect("approval", "work")
-    page.keyboard.insert_text("revise")
+    expect(bench.field("ID")).to_have_value("revise")
     expect(page.locator(".edge.back")).to_have_count(2)
     expect(bench.verdict).to_have_text("Valid" if served else "No problems found")
     if served:

@@ -87,7 +87,7 @@ def test_every_node_can_be_renamed_and_named_back(graphs, compiled):
         assert texts[-1] == text
 
 
-def test_starters_are_valid_but_for_the_name_of_a_subworkflow(compiled):
+def test_starters_are_valid_but_for_a_command_or_the_name_of_a_subworkflow(compiled):
     (starter,) = each([("", ["starter"])])
     assert compiled(starter)[1] == []
     added = each((starter, ["addNode", TOP, type_, {"after": "work", "at": {"x": 1, "y": 2}}]) for type_ in TYPES)
@@ -95,7 +95,8 @@ def test_starters_are_valid_but_for_the_name_of_a_subworkflow(compiled):
     pairs = [(text, old, new) for text, old in zip(added, TYPES) for new in TYPES]
     changed = each((text, ["changeType", TOP, old, new]) for text, old, new in pairs)
     for text in [*added, *first, *changed]:
-        assert compiled(text)[1] == ["`workflow` must not be empty"] * ("type: subworkflow" in text), text
+        blanks = [key for key, type_ in (("run", "script"), ("workflow", "subworkflow")) if f"type: {type_}" in text]
+        assert compiled(text)[1] == [f"`{key}` must not be empty" for key in blanks], text
 
 
 def test_every_reference_that_is_offered_is_known_to_the_validator(compiled):
@@ -171,7 +172,8 @@ def test_no_edit_of_a_shipped_graph_is_refused_and_none_of_a_broken_one_crashes(
         (text, call) for name, text in sample(WORKFLOWS).items() for call in graph_edits(rng, rng.choice(graphs[name]))
     ]
     for (_, call), after in zip(jobs, each(jobs)):
-        assert isinstance(after, str) and yaml.load(after), (call, after)
+        is_last_way = call[0] == "disconnect" and call[1]["to"] == "end"
+        assert yaml.load(after) if isinstance(after, str) else is_last_way, (call, after)
     for answer in each((broken(rng, text), call) for text, call in jobs):
         assert isinstance(answer, str) or answer["refused"]
 

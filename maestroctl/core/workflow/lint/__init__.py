@@ -20,6 +20,7 @@ from maestroctl.core.workflow.lint import (
     missing_values,
     paths,
     policies,
+    programs,
     references,
     required_tests,
     shell,
@@ -30,7 +31,7 @@ from maestroctl.core.workflow.lint import (
 )
 from maestroctl.core.workflow.lint.subject import Subject
 
-FORM = (structure, declarations, paths, cleanups, references, conditions, shell, required_tests, budgets)
+FORM = (structure, declarations, paths, cleanups, references, conditions, shell, programs, required_tests, budgets)
 # These follow runs through the graph, which must first be whole. A slip in it would make them report only its echoes.
 FLOW = (
     missing_values,
@@ -45,7 +46,7 @@ FLOW = (
     skips,
     policies,
 )
-_LEAVE_THE_GRAPH_WHOLE = ("unknown-reference", "unreachable", "shell-text", "subworkflow-input")
+_LEAVE_THE_GRAPH_WHOLE = ("unknown-reference", "unreachable", "shell-text", "program", "subworkflow-input")
 # Every rule that a finding can name, with what it finds. docs/lint.md has an example of each.
 RULES = {
     "file": "A file is missing, or is not readable UTF-8 text.",

@@ -3,8 +3,8 @@ import { linkTo, remember } from "../app/address.js";
 import { call, served } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { described, toast } from "../app/widgets.js";
-import { unplace } from "../workflow/nodes.js";
-import { TYPES } from "../workflow/scopes.js";
+import { onKey } from "../graph/keys.js";
+import { TYPES, isFinally } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { Canvas } from "./canvas.js";
 import { Checker } from "./checker.js";
@@ -39,13 +39,16 @@ export class Builder {
     Object.assign(this, { editor, checker, files });
     const commands = this.#commands();
     const onOpen = (node) => this.#drillIn(node);
-    this.canvas = new Canvas(editor, checker, { onOpen, onAdd: () => this.inspector.focus() });
-    this.inspector = new Inspector(editor, checker, { project, onOpen, onRemove: (what) => this.canvas.remove(what) });
+    this.canvas = new Canvas(editor, checker, { onOpen, onAdd: () => this.#toForm() });
+    this.inspector = new Inspector(editor, checker, { project, onOpen, canvas: this.canvas });
     this.pane = new YamlPane(editor, checker, project);
-    this.search = new Search(editor, this.canvas.view);
+    this.search = new Search(editor, this.canvas);
     this.toolbar = new Toolbar(editor, commands, { trail: this.#trail, onBack: (depth) => this.#backTo(depth) });
     this.notice = new Notice(editor, files, commands);
-    this.problems = new Problems(editor, checker, (finding) => this.#showFinding(finding));
+    this.problems = new Problems(editor, checker, {
+      onPick: (finding) => this.#showFinding(finding),
+      onLeave: () => this.canvas.view.focus(),
+    });
     this.canvas.element.append(this.search.element);
     const [left, right] = [this.pane.element, this.inspector.element];
     const handles = [splitter(left, "YAML pane", 1), splitter(right, "inspector", -1)];
@@ -98,15 +101,17 @@ export class Builder {
       redo: { label: "Redo", keys: ["Mod+Shift+Z", "Mod+Y"], run: () => editor.travel("redo") },
       search: { label: "Find a step", keys: ["/", "Mod+F"], run: () => this.search.open() },
       add: {
-        label: "Add a step after the selected one",
+        label: "Add a step after what is selected",
         keys: digits,
         shown: [`1 to ${digits.length}`],
         run: ({ key }) => this.canvas.add(TYPES[key - 1]),
       },
-      edit: { label: "Go to the inspector", keys: ["I"], run: () => this.inspector.focus() },
-      tidy: { label: "Tidy the layout", keys: ["T"], run: () => this.#tidy() },
+      edit: { label: "Go to the inspector", keys: ["I"], run: () => this.#toForm() },
+      rename: { label: "Rename the step", keys: ["F2"], run: () => this.#toForm("header") },
+      branch: { label: "Go to the next branch", keys: ["B"], run: () => this.#nextBranch() },
+      tidy: { label: "Tidy the layout", keys: ["T"], run: () => this.canvas.tidy() },
       yaml: { label: "YAML", keys: ["Y"], run: () => this.pane.toggle() },
-      problems: { label: "List the problems", keys: ["P"], run: () => this.problems.toggle() },
+      problems: { label: "Go to the problems", keys: ["P"], run: () => this.problems.visit() },
       out: { label: "Leave the field, step or level", keys: ["Escape"], run: () => this.#stepOut() },
       shortcuts: { label: "Shortcuts", keys: ["?"], run: () => showShortcuts(commands) },
     };
@@ -116,7 +121,13 @@ export class Builder {
   #listen(commands) {
     const isActive = () => this.#visible && this.editor.draft !== null;
     const bringsFile = (event) => isActive() && event.dataTransfer.types.includes("Files");
-    addEventListener("keydown", (event) => isActive() && obey(commands, event));
+    addEventListener("keydown", (event) => {
+      if (!isActive()) return;
+      // With the focus nowhere, as after a click on a bare part of the page, the keys are the graph's.
+      if (event.target === document.body) onKey(this.canvas.view, event);
+      if (event.defaultPrevented && document.activeElement === document.body) this.canvas.view.focus();
+      obey(commands, event);
+    });
     addEventListener("dragover", (event) => bringsFile(event) && event.preventDefault());
     addEventListener("drop", (event) => bringsFile(event) && this.#drop(event));
     addEventListener("pagehide", settle);
@@ -136,9 +147,11 @@ export class Builder {
   #update(cause) {
     const { draft, step } = this.editor;
     if (!this.#visible) return;
+    const focused = this.element.contains(document.activeElement) && document.activeElement;
     this.checker.update();
     for (const part of [this.pane, this.canvas, this.inspector, this.notice, this.problems]) part.update(cause);
     this.toolbar.update(this.pane.shown);
+    if (focused && isLost(focused)) this.canvas.view.focus();
     document.title = `${draft.unsaved ? "• " : ""}${draft.name} · Maestro`;
     if (same(this.#address, addressOf(draft, step))) return;
     this.#address = addressOf(draft, step);
@@ -150,6 +163,7 @@ export class Builder {
     this.element.inert = false;
     this.#address = null;
     this.editor.load(draft, step);
+    if (!this.element.contains(document.activeElement)) this.canvas.view.focus();
     return this.#look();
   }
 
@@ -185,7 +199,7 @@ export class Builder {
     const { draft, step } = this.editor;
     const [inner] = scopesIn(this.editor.doc, node);
     if (inner) return this.editor.go({ scope: inner.scope });
-    if (node.type !== "subworkflow") return this.inspector.focus();
+    if (node.type !== "subworkflow") return this.#toForm();
     if (!served) return toast("From a file, a subworkflow has to be opened with Open.", "warning");
     const find = async () => {
       const { path } = await call("open", { path: wordsOf(node.data.workflow), beside: draft.location });
@@ -202,13 +216,23 @@ export class Builder {
   #stepOut() {
     const { node, edge, scope } = this.editor;
     if (document.activeElement.closest(".inspector, .yaml")) this.canvas.view.focus();
-    else if (node || edge) this.editor.go({});
+    else if (node || edge || isFinally(scope)) this.editor.go({ scope: this.canvas.scopes[0] });
     else if (ownerOf(scope)) this.editor.goTo(ownerOf(scope));
     else if (this.#trail.length > 0) this.#backTo(this.#trail.length - 1);
   }
 
-  #tidy() {
-    if (this.editor.edit((doc) => unplace(doc, this.editor.scope))) this.canvas.view.fit();
+  // On a narrow screen, the YAML lies where the form would.
+  #toForm(part) {
+    if (!this.inspector.element.checkVisibility()) this.pane.toggle();
+    this.inspector.focus(part);
+  }
+
+  #nextBranch() {
+    const { doc, scope } = this.editor;
+    const path = ownerOf(scope);
+    if (!path) return;
+    const all = scopesIn(doc, { path, data: doc.get(path) });
+    this.editor.go({ scope: all[(all.findIndex((one) => same(one.scope, scope)) + 1) % all.length].scope });
   }
 
   async #discard() {
@@ -233,6 +257,12 @@ export class Builder {
 
 function addressOf({ path, id }, node) {
   return path ? { path, node } : { draft: id, node };
+}
+
+// Whether what had the focus can no longer have it, and nothing else has taken it.
+function isLost(focused) {
+  const now = document.activeElement;
+  return (now === focused || now === document.body) && (focused.disabled || !focused.checkVisibility());
 }
 
 function report(failure) {

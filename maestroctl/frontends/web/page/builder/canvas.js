@@ -1,15 +1,17 @@
-// The graph of the scope that is shown, with the palette.
+// The graph of the scope that is shown, with the palette. The top level and its clean-ups are drawn together.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { counted } from "../app/widgets.js";
 import { GraphView } from "../graph/view.js";
-import { addNode, connect, disconnect, graphOf, place, removeNode, retarget } from "../workflow/nodes.js";
-import { TYPES } from "../workflow/scopes.js";
+import { connect, disconnect, retarget } from "../workflow/arrows.js";
+import { addNode, graphOf, place, removeNode, unplace } from "../workflow/nodes.js";
+import { FINALLY, TOP, TYPES, scopesAround } from "../workflow/scopes.js";
+import { Ways } from "../workflow/ways.js";
 import { same } from "../yaml/values.js";
 import { worst } from "./checker.js";
 import { settle } from "./editor.js";
 import { nodeShape, titled } from "./forms/shapes.js";
-import { nodesOn, scopesIn } from "./paths.js";
+import { nodesOn, ownerOf, scopesIn } from "./paths.js";
 import { wordsOf } from "./words.js";
 
 export class Canvas {
@@ -20,8 +22,8 @@ export class Canvas {
   constructor(editor, checker, { onOpen, onAdd }) {
     Object.assign(this, { editor, checker, onAdd });
     // The click that ends a renaming may name the step as it was called.
-    const node = (id) => editor.graph.nodes.find((one) => one.id === id);
-    const edge = (id) => editor.graph.edges.find((one) => one.id === id);
+    const node = (id) => this.#shown.graph.nodes.find((one) => one.id === id);
+    const edge = (id) => this.#shown.graph.edges.find((one) => one.id === id);
     this.element = h(
       ".stage",
       this.#graph,
@@ -31,64 +33,111 @@ export class Canvas {
       editable: true,
       onSelect: (id) => {
         settle();
-        if (id === null || node(id)) editor.go({ node: id }, "canvas");
+        if (id === null) editor.go({ scope: this.scopes[0] }, "canvas");
+        else if (node(id)) editor.go({ scope: scopeOf(node(id)), node: id }, "canvas");
       },
-      onSelectEdge: (id) => editor.go({ edge: id }, "canvas"),
+      onSelectEdge: (id) => editor.go({ scope: scopeOf(edge(id)), edge: id }, "canvas"),
       onOpen: (id) => node(id) && onOpen(node(id)),
-      onMove: (id, at) => editor.edit((doc) => place(doc, editor.scope, id, at)),
-      onConnect: (from, to) => this.#connect(from, to),
-      onRetarget: (id, to) => editor.edit((doc) => retarget(doc, edge(id), to)),
+      onMove: (id, at) => editor.edit((doc) => place(doc, scopeOf(node(id)), id, at)),
+      onConnect: (from, to) => this.#draw((doc) => connect(doc, scopeOf(node(from)), from, to)),
+      onRetarget: (id, to) => this.#draw((doc) => retarget(doc, edge(id), to), edge(id)),
       onDelete: (what) => this.remove(what),
-      onDropType: (type, at) => TYPES.includes(type) && this.add(type, { at }),
+      onDropType: (type, at) => TYPES.includes(type) && this.add(type, { at }, this.scopes[0]),
     });
   }
 
-  add(type, where = { after: this.editor.node?.id }) {
+  // Those that are drawn.
+  get scopes() {
+    return ownerOf(this.editor.scope) ? [this.editor.scope] : [TOP, FINALLY];
+  }
+
+  goesBack(edge) {
+    return this.view.scene.edges.get(edge.id)?.wire.back ?? false;
+  }
+
+  add(type, where = { on: this.editor.edge, after: this.editor.node?.id }, scope = this.editor.scope) {
     const added = this.editor.edit((before) => {
-      const { doc, id } = addNode(before, this.editor.scope, type, where);
-      return { doc, node: id };
+      const { doc, id } = addNode(before, scope, type, where);
+      return { doc, scope, node: id };
     });
     if (added) this.onAdd();
   }
 
+  // The selection goes to the step before, so that the keys carry on from there.
   remove({ node, edge }) {
     const { scope, graph } = this.editor;
     const found = graph.edges.find(({ id }) => id === edge);
-    this.editor.edit((doc) => ({ doc: found ? disconnect(doc, found) : removeNode(doc, scope, node), node: null }));
+    this.editor.edit((before) => {
+      if (found) return { doc: disconnect(before, found), node: found.from };
+      const doc = removeNode(before, scope, node);
+      return { doc, node: new Ways(before, scope).reachable().get(node) ?? graphOf(doc, scope).start };
+    });
+  }
+
+  tidy() {
+    if (this.editor.edit((doc) => this.scopes.reduce(unplace, doc))) this.view.fit();
   }
 
   update(cause) {
-    const { draft, graph, scope, node, edge } = this.editor;
+    const { doc, draft, node, edge } = this.editor;
     const { findings } = this.checker;
+    const [scope, cleanups] = this.scopes;
+    const key = `${draft.id} ${scope}`;
     this.element.classList.toggle("stale", Boolean(draft.doc.error));
-    if (this.#shown.graph !== graph || !same(this.#shown.findings, findings)) {
-      const nodes = graph.nodes.map((one) => card(this.editor.doc, one, findings));
-      this.view.show({ key: `${draft.id} ${scope}`, start: graph.start, nodes, edges: graph.edges });
-      this.#shown = { graph, findings };
+    if (this.#shown.doc !== doc || this.#shown.key !== key || !same(this.#shown.findings, findings)) {
+      const own = same(scope, this.editor.scope) ? this.editor.graph : graphOf(doc, scope);
+      const graph = cleanups ? joined(own, graphOf(doc, cleanups)) : own;
+      const nodes = graph.nodes.map((one) => card(doc, one, findings));
+      this.view.show({ ...graph, key, nodes, edges: graph.edges.map((one) => labelled(doc, one)) });
+      this.#shown = { doc, key, graph, findings };
     }
     if (edge) this.view.selectEdge(edge.id);
     else this.view.select(node?.id ?? null);
     if (node && cause && cause !== "canvas") this.view.reveal(node.id);
   }
 
-  #connect(from, to) {
-    const { scope } = this.editor;
-    const connected = this.editor.edit((before) => {
-      const { doc, path } = connect(before, scope, from, to);
-      return { doc, edge: graphOf(doc, scope).edges.find((edge) => same(edge.path, path))?.id };
+  // `change` gives `{doc, path}`. A route or an option that is new wants its condition or its name.
+  #draw(change, old = null) {
+    const drawn = this.editor.edit((before) => {
+      const { doc, path } = change(before);
+      const scope = scopeOf({ path });
+      return { doc, scope, edge: graphOf(doc, scope).edges.find((edge) => same(edge.path, path))?.id };
     });
-    if (connected && ["route", "option"].includes(this.editor.edge?.kind)) this.onAdd();
+    const { edge } = this.editor;
+    if (drawn && ["route", "option"].includes(edge?.kind) && edge.id !== old?.id) this.onAdd();
   }
 
   #tool(type, position) {
     const attributes = {
       draggable: "true",
-      title: `${nodeShape(type).help} Click or press ${position + 1} to add it after the selected step, or drag it.`,
+      title: `${nodeShape(type).help} Click or press ${position + 1} to add it after the selected step or on the selected arrow, or drag it.`,
       onclick: () => this.add(type),
       ondragstart: (event) => event.dataTransfer.setData("application/x-maestro-type", type),
     };
     return h(`button.quiet.type-${type}`, attributes, icon(type), h("span", titled(type)));
   }
+}
+
+function scopeOf({ path }) {
+  return scopesAround(path)[0];
+}
+
+// A clean-up that has the id of a step is left out, as any second node of one id is.
+function joined(work, cleanups) {
+  const ids = new Set(work.nodes.map(({ id }) => id));
+  const nodes = cleanups.nodes.filter(({ id }) => !ids.has(id));
+  return {
+    start: work.start,
+    cleanup: nodes[0]?.id,
+    nodes: [...work.nodes, ...nodes],
+    edges: [...work.edges, ...cleanups.edges.filter(({ from }) => !ids.has(from))],
+  };
+}
+
+// The drawing would call a route without a condition "else".
+function labelled(doc, edge) {
+  const isBlank = edge.kind === "route" && doc.get([...edge.path.slice(0, -1), "when"]) === "";
+  return isBlank ? { ...edge, label: "when?" } : edge;
 }
 
 function card(doc, node, findings) {

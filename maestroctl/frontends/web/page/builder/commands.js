@@ -17,7 +17,7 @@ export function spelled(key) {
 export function obey(commands, event) {
   if (event.defaultPrevented || event.isComposing || event.altKey || document.querySelector("dialog[open]")) return;
   const mod = event.ctrlKey || event.metaKey;
-  if (!mod && event.key !== "Escape" && event.target.matches("input, textarea, select")) return;
+  if (!mod && !["Escape", "F2"].includes(event.key) && event.target.matches("input, textarea, select")) return;
   const key = event.key?.length === 1 ? event.key.toUpperCase() : event.key;
   const pressed = mod ? `Mod+${event.shiftKey ? "Shift+" : ""}${key}` : key;
   const command = Object.values(commands).find(({ keys }) => keys?.includes(pressed));

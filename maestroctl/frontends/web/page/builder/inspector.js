@@ -3,8 +3,7 @@ import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton, toast } from "../app/widgets.js";
 import { changeType, lostKeys, renameNode, setStart } from "../workflow/nodes.js";
-import { isFinally } from "../workflow/scopes.js";
-import { TYPES } from "../workflow/scopes.js";
+import { TYPES, isFinally } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { otherParallel } from "./forms/changes.js";
 import { INPUTS, field, record } from "./forms/controls.js";
@@ -20,31 +19,31 @@ export class Inspector {
   #subject = null;
   #panel = null;
 
-  constructor(editor, checker, { project, onOpen, onRemove }) {
-    Object.assign(this, { editor, checker, onOpen, onRemove });
+  constructor(editor, checker, { project, onOpen, canvas }) {
+    Object.assign(this, { editor, checker, onOpen, canvas });
     this.form = new Form(editor, project);
   }
 
-  focus() {
-    const inputs = [...this.element.querySelectorAll(`.body :is(${INPUTS})`)].filter((one) => one.offsetParent);
+  focus(part = ".body") {
+    const inputs = [...this.element.querySelectorAll(`${part} :is(${INPUTS})`)].filter((one) => one.offsetParent);
     inputs[0]?.focus();
     inputs[0]?.select?.();
   }
 
   update() {
     const { draft, node, edge, scope } = this.editor;
-    const subject = [draft.id, scope, node?.path, node?.type, edge?.path];
+    const subject = [draft.id, scope, node?.path, node?.type, edge?.path, edge && this.#capped(edge)?.path];
     if (!same(subject, this.#subject)) {
       this.#subject = subject;
       this.#build(node ? this.#node(node) : edge ? this.#edge(edge) : this.#scope(scope));
     }
     this.element.inert = Boolean(draft.doc.error);
-    const { parts, path } = this.#panel;
+    const { parts, path, borrowed = [] } = this.#panel;
     for (const part of parts) part.update();
     const isOwn = (found) => startsWith(found, path) && nodesOn(found).length === nodesOn(path).length;
     this.form.showProblems(
       this.element,
-      this.checker.findings.filter((one) => one.path && isOwn(one.path)),
+      this.checker.findings.filter((one) => one.path && (isOwn(one.path) || borrowed.some((key) => startsWith(one.path, key)))),
     );
   }
 
@@ -67,7 +66,7 @@ export class Inspector {
     const types = TYPES.map((one) => h("option", { value: one }, titled(one)));
     const kind = h("select.kind", { "aria-label": "Type", onchange }, types);
     const start = iconButton("start", "Start here", () => edit(setStart));
-    const remove = iconButton("trash", "Delete the step", () => this.onRemove({ node: editor.node.id }));
+    const remove = iconButton("trash", "Delete the step", () => this.canvas.remove({ node: editor.node.id }));
     const extra = this.#extra(type, path);
     const update = () => {
       kind.value = wordsOf(editor.node.data.type ?? type);
@@ -116,7 +115,23 @@ export class Inspector {
     return { element: h(".fan-out", modes), update };
   }
 
-  #edge({ path, from, kind }) {
+  // The cap of a loop is that of the step which its arrow goes back to.
+  #capped(edge) {
+    return this.canvas.goesBack(edge) ? this.editor.graph.nodes.find(({ id }) => id === edge.to) : null;
+  }
+
+  // Keys of a step, in the form of an arrow.
+  #borrow(title, { path, type }, keys) {
+    const shape = nodeShape(type);
+    const own = keys.filter((key) => key in shape.keys);
+    const parts = own.map((key) => field(this.form, slotAt(path), key, shape));
+    const elements = parts.map(({ element }) => element);
+    const element = own.length > 0 && h("section.fields.borrowed", h("h3", title), elements);
+    return { element, parts, paths: own.map((key) => [...path, key]) };
+  }
+
+  #edge(edge) {
+    const { path, from, kind } = edge;
     const { editor, form } = this;
     const source = editor.graph.nodes.find(({ id }) => id === from);
     const shape = nodeShape(source.type);
@@ -125,14 +140,20 @@ export class Inspector {
     const own = item ? path.slice(0, source.path.length + 2) : path;
     const fields = item ? record(form, slotAt(own), item) : field(form, slotAt(source.path), key, shape);
     const ends = h("span.muted.grow.ends");
-    const remove = iconButton("trash", "Delete the edge", () => this.onRemove({ edge: editor.edge.id }));
+    const remove = iconButton("trash", "Delete the edge", () => this.canvas.remove({ edge: editor.edge.id }));
     const back = h("button", { onclick: () => editor.go({ node: from }) }, `Edit ${from}`);
     const update = () => (ends.textContent = `${from} → ${editor.edge.to}`);
+    const capped = this.#capped(edge);
+    const lent = [
+      kind === "route" && this.#borrow(`What ${from} reports`, source, ["outputs"]),
+      capped && this.#borrow(`The cap on ${capped.id}`, capped, ["max_visits", "on_exhausted"]),
+    ].filter(Boolean);
     return {
       path: own,
+      borrowed: lent.flatMap(({ paths }) => paths),
       head: [h("h2", titled(kind)), ends, remove],
-      body: [fields.element, back],
-      parts: [fields, { update }],
+      body: [fields.element, lent.map(({ element }) => element), back],
+      parts: [fields, ...lent.flatMap(({ parts }) => parts), { update }],
     };
   }
 

@@ -2,12 +2,13 @@
 import { served } from "../app/api.js";
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { counted, described, prose } from "../app/widgets.js";
+import { counted, described, prose, toast } from "../app/widgets.js";
+import { clamp } from "../graph/geometry.js";
 import { same } from "../yaml/values.js";
 import { worst } from "./checker.js";
 
 export class Problems {
-  #list = h("ul.problem-list", { hidden: true, "aria-label": "Problems" });
+  #list = h("ul.problem-list", { hidden: true, "aria-label": "Problems", onkeydown: (event) => this.#onKey(event) });
   #verdict = h("button.quiet.verdict", { "aria-expanded": "false", onclick: () => this.toggle() });
   #note = h("span.grow.muted.note");
   #size = h("span.muted");
@@ -15,8 +16,8 @@ export class Problems {
   #listed = null;
   element = h("footer.problems", this.#list, h(".status", this.#verdict, this.#note, this.#size));
 
-  constructor(editor, checker, onPick) {
-    Object.assign(this, { editor, checker, onPick });
+  constructor(editor, checker, { onPick, onLeave }) {
+    Object.assign(this, { editor, checker, onPick, onLeave });
   }
 
   toggle() {
@@ -24,7 +25,16 @@ export class Problems {
     this.update();
   }
 
+  // Goes into the list, or from there closes it.
+  visit() {
+    if (this.#place() >= 0) return this.#leave();
+    if (this.checker.findings.length === 0) return toast(...verdict(this.checker).reverse());
+    if (!this.#open) this.toggle();
+    return this.#focus(0);
+  }
+
   update() {
+    const place = this.#place();
     const { findings, failure, pending } = this.checker;
     const [level, words] = verdict(this.checker);
     this.#verdict.className = `quiet verdict is-${level}`;
@@ -38,6 +48,30 @@ export class Problems {
     this.#size.textContent = counted(this.editor.graph.nodes.length, "step");
     if (!same(this.#listed, findings)) replace(this.#list, findings.map(this.#row, this));
     this.#listed = findings;
+    if (place >= 0) this.#focus(place);
+  }
+
+  // Of the row that has the focus, or -1.
+  #place() {
+    return [...this.#list.children].findIndex((row) => row.contains(document.activeElement));
+  }
+
+  #focus(place) {
+    const rows = this.#list.children;
+    rows[clamp(place, 0, rows.length - 1)]?.firstChild.focus();
+  }
+
+  #leave() {
+    this.onLeave();
+    this.toggle();
+  }
+
+  #onKey(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1, End: Infinity, Home: -Infinity }[event.key];
+    if (!step && event.key !== "Escape") return;
+    event.preventDefault();
+    if (step) this.#focus(this.#place() + step);
+    else this.#leave();
   }
 
   #row(finding) {

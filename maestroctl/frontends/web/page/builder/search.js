@@ -17,8 +17,9 @@ export class Search {
   #steps = [];
   element = h(".search", { hidden: true }, h("label.filter-box", icon("search"), this.#input), this.#list.element);
 
-  constructor(editor, view) {
-    Object.assign(this, { editor, view });
+  constructor(editor, canvas) {
+    const { view } = canvas;
+    Object.assign(this, { editor, canvas, view });
     this.#list.serve(this.#input);
     this.#input.addEventListener("input", () => this.#find());
     this.#input.addEventListener("blur", () => this.#close());
@@ -47,7 +48,8 @@ export class Search {
     const rank = (step) => (step.id === typed ? 0 : 2 - matching([{ ...step, more: "" }], typed).length);
     found.sort((one, other) => rank(one) - rank(other));
     this.#list.show(found, "No step has that.");
-    this.view.highlight(typed ? found.filter(({ scope }) => same(scope, this.editor.scope)).map(({ id }) => id) : null);
+    const isDrawn = ({ scope }) => this.canvas.scopes.some((one) => same(one, scope));
+    this.view.highlight(typed ? found.filter(isDrawn).map(({ id }) => id) : null);
   }
 
   #close() {

@@ -27,7 +27,7 @@ function newBox(role, size, more) {
   return { role, w: size.w, h: size.h, out: [], into: [], row: 0, ...more };
 }
 
-function wired({ start, nodes, edges }, sizes) {
+function wired({ start, cleanup, nodes, edges }, sizes) {
   const boxes = nodes.map((node, place) => newBox("card", sizes.card(node), { id: node.id, place }));
   const cards = new Map(boxes.toReversed().map((box) => [box.id, box]));
   const isFlow = isWorkflow({ start });
@@ -39,10 +39,12 @@ function wired({ start, nodes, edges }, sizes) {
     wires.push({ from, to, way, ...more });
     from.out.push(wires.at(-1));
   };
-  if (isFlow && nodes.length) {
-    boxes.unshift(newBox("start", sizes.mark("start"), { text: "start", owner: cards.get(start) }));
-    join(boxes[0], start, { place: -1 });
-  }
+  const begin = (text, first) => {
+    boxes.unshift(newBox("start", sizes.mark(text), { text, owner: cards.get(first) }));
+    join(boxes[0], first, { place: -1 });
+  };
+  if (isFlow && cleanup) begin("finally", cleanup);
+  if (isFlow && nodes.length) begin("start", start);
   for (const [place, edge] of edges.entries()) {
     if (!cards.has(edge.from)) continue;
     const cap = isFlow && cards.has(edge.to) ? sizes.cap(nodes[cards.get(edge.to).place]) : null;

@@ -1,6 +1,7 @@
 // A graph to look at, and to edit. It changes nothing itself: it tells its owner, who shows it the result.
 //
 // A graph is {key, start, nodes, edges}. With no `start` it is no workflow, and has no marks or dashed loops.
+// It may have `cleanup`, the id of the node at which its `finally` begins.
 // A node is {id, type, title, subtitle, badges, status, problem, opens, at, cap, icon, tone}, and an edge
 // {id, from, to, kind, label, taken}.
 import { h, replace } from "../app/dom.js";

@@ -1,7 +1,8 @@
-// A list of nodes seen as a graph, and the edits that are made on the graph.
+// A list of nodes seen as a graph, and the edits of its nodes.
 
 import { nodeAt, sourcesOf } from "../yaml/tree.js";
 import { isMap, member, same } from "../yaml/values.js";
+import { fork } from "./arrows.js";
 import { EditError } from "./edit.js";
 import { withStepRenamed } from "./phrases.js";
 import { phrasesSeeing, renamings } from "./rename.js";
@@ -12,13 +13,16 @@ import {
   TYPES,
   allScopes,
   edgesOf,
-  itemsAt,
+  findNode,
+  isFinally,
   nodesIn,
   scopesAround,
   startOf,
   startPath,
+  unwritten,
 } from "./scopes.js";
 import { freeName, keysOf, starterOf } from "./starters.js";
+import { Ways, isOrdinary } from "./ways.js";
 
 const ID = /^[a-z0-9][a-z0-9_-]{0,127}$/;
 export const BUILT_IN_CAP = 10;
@@ -45,75 +49,74 @@ function rounded({ x, y }) {
   return { x: Math.round(x), y: Math.round(y) };
 }
 
-function find(doc, scope, id) {
-  const node = nodesIn(doc, scope).find((found) => found.id === id);
-  if (!node) throw new EditError(`There is no node \`${id}\` here.`);
-  return node;
-}
-
 function checkType(type) {
   if (!TYPES.includes(type)) throw new EditError(`\`${type}\` is not a type of node.`);
 }
 
-// Where a node leads when nothing else applies: its `next`, its last route, or a gate's first option.
-function wayOn(doc, node) {
-  const edges = edgesOf(doc, node);
-  return (
-    edges.find(({ kind }) => kind === "next" || kind === "option") ?? edges.findLast(({ kind }) => kind === "route")
-  );
-}
-
-export function addNode(doc, scope, type, { after, at } = {}) {
+// It goes into the arrow `on`, or the way forward from the node `after`. With neither it goes to the end of the main
+// line, unless it has a place `at`: then it is not joined.
+export function addNode(doc, scope, type, { on, after, at } = {}) {
   checkType(type);
   // An id that is new to the whole file hides no step from any reference.
   const taken = allScopes(doc).flatMap((own) => nodesIn(doc, own).map((node) => node.id));
   const id = freeName(type, taken);
-  const before = after ? find(doc, scope, after) : null;
-  const way = before && wayOn(doc, before);
+  const ways = new Ways(doc, scope);
+  const from = on?.from ?? after ?? (at ? null : ways.line().findLast((one) => ways.from(one).length > 0));
+  const before = from && findNode(doc, scope, from);
+  const way = on ?? ways.forward(from);
   const to = way?.to ?? END;
+  const index = before ? before.path.at(-1) + 1 : (doc.get(scope)?.length ?? 0);
   const node = {
     id,
     type: type === "agent" ? undefined : type,
-    ...starterOf(type, to),
-    next: type === "gate" || to === END ? undefined : to,
+    ...starterOf(type, to, isFinally(scope) ? END : ABORT),
+    next: type === "gate" || to === unwritten(doc, scope, index) ? undefined : to,
     ui: at ? rounded(at) : undefined,
   };
-  const edited = doc.edit((edit) => {
-    if (way) edit.set(way.path, id);
-    else if (before) lead(doc, edit, before, id);
-    edit.insert(scope, before ? before.path.at(-1) + 1 : (edit.get(scope)?.length ?? 0), node);
+  const joined = before && !way ? fork(doc, before, id).doc : doc;
+  const edited = joined.edit((edit) => {
+    if (way) edit.set(way.path, way.kind === "next" && isFinally(scope) ? undefined : id);
+    edit.insert(scope, index, node);
   });
   return { doc: edited, id };
 }
 
-// Ways into the node go on to where it led, if that is one place. Otherwise they stay, and show as broken.
+// Ways into the node go on to where it led forward. What only its other ways reached is forked from the node before it.
 export function removeNode(doc, scope, id) {
-  const node = find(doc, scope, id);
+  const node = findNode(doc, scope, id);
   const others = nodesIn(doc, scope).filter((other) => !same(other.path, node.path));
   if (others.some((other) => other.id === id)) return doc.remove(node.path);
-  const ways = edgesOf(doc, node).filter(({ kind, to }) => !kind.startsWith("on_") && to !== id);
-  const targets = [...new Set(ways.map(({ to }) => to))];
-  const onward = targets.length > 1 ? targets.filter((to) => to !== ABORT) : targets;
-  const bridge = onward.length > 1 ? null : (onward[0] ?? END);
-  return doc.edit((edit) => {
-    for (const edge of others.flatMap((other) => edgesOf(doc, other)).filter(({ to }) => to === id)) {
+  if (isFinally(scope) && doc.get(scope).length === 1) return doc.remove(scope);
+  const ways = new Ways(doc, scope);
+  const onward = [ways.forward(id), ...ways.from(id)].flatMap((way) => (way && way.to !== id ? [way.to] : []));
+  const bridge = onward[0] ?? END;
+  const named = (to) => others.find((other) => other.id === to);
+  const heir = ways.start === id && (onward.map(named).find(Boolean) ?? others[0]);
+  let edited = doc.edit((edit) => {
+    for (const edge of ways.into(id)) {
       // A failure must never come to lead where success does: without its handler, it asks.
-      if (edge.kind.startsWith("on_")) edit.remove(edge.path);
-      else if (bridge === END && edge.kind === "next") edit.remove(edge.path);
-      else if (bridge) edit.set(edge.path, bridge);
+      if (!isOrdinary(edge)) edit.remove(edge.path);
+      else if (edge.kind !== "next") edit.set(edge.path, bridge);
+      else {
+        const following = edge.path.at(-2) + 1;
+        const place = following === node.path.at(-1) ? following + 1 : following;
+        edit.set(edge.path, bridge === unwritten(doc, scope, place) ? undefined : bridge);
+      }
     }
     edit.remove(node.path);
-    if (startOf(doc, scope) !== id) return;
-    const heir = [bridge, wayOn(doc, node)?.to, ...onward, others[0]?.id]
-      .map((to) => others.find((other) => other.id === to))
-      .find(Boolean);
     if (heir) begin(edit, scope, heir);
-    else if (startPath(scope)) edit.remove(startPath(scope));
+    else if (ways.start === id && startPath(scope)) edit.remove(startPath(scope));
   });
+  const reached = ways.reachable();
+  const holder = heir ? heir.id : ways.into(id).find((way) => isOrdinary(way) && way.from === reached.get(id))?.from;
+  for (const to of holder ? onward.filter((one) => one === END || named(one)) : []) {
+    if (!new Ways(edited, scope).reachable().has(to)) edited = fork(edited, findNode(edited, scope, holder), to).doc;
+  }
+  return edited;
 }
 
 export function renameNode(doc, scope, id, newId) {
-  const node = find(doc, scope, id);
+  const node = findNode(doc, scope, id);
   if (newId === id) return doc;
   if (!ID.test(newId)) {
     throw new EditError("An id is up to 128 lower-case letters, digits, - and _, and starts with a letter or a digit.");
@@ -144,10 +147,10 @@ function checkNothingHidden(doc, scope, id, newId) {
 // Keeps the keys that the new type has too, and the way on. An instruction and a prompt become each other.
 export function changeType(doc, scope, id, type) {
   checkType(type);
-  const node = find(doc, scope, id);
+  const node = findNode(doc, scope, id);
   const { data, path } = node;
   if (type === node.type && (data.type ?? "agent") === type) return doc;
-  const to = wayOn(doc, node)?.to ?? END;
+  const to = new Ways(doc, scope).forward(id)?.to ?? END;
   const timesOut = (kind) => kind === "gate" || kind === "wait"; // elsewhere, `timeout` limits one attempt
   const fits = (key) =>
     key !== "auto" &&
@@ -157,7 +160,7 @@ export function changeType(doc, scope, id, type) {
     for (const key of Object.keys(data)) if (!keysOf(type).includes(key) || !fits(key)) edit.remove([...path, key]);
     edit.set([...path, "type"], type === "agent" ? undefined : type);
     const filled = type === "parallel" && data.steps;
-    for (const [key, value] of Object.entries(filled ? {} : starterOf(type, to))) {
+    for (const [key, value] of Object.entries(filled ? {} : starterOf(type, to, isFinally(scope) ? END : ABORT))) {
       const prose = key === "instruction" || key === "prompt" ? (data.instruction ?? data.prompt) : undefined;
       edit.set([...path, key], data[key] ?? prose ?? value);
     }
@@ -173,7 +176,7 @@ export function lostKeys(old, now) {
 }
 
 export function setStart(doc, scope, id) {
-  const node = find(doc, scope, id);
+  const node = findNode(doc, scope, id);
   return doc.edit((edit) => begin(edit, scope, node));
 }
 
@@ -185,7 +188,7 @@ function begin(edit, scope, node) {
 
 // A mere place never costs an alias or a merge: a node that is shared moves everywhere, and its heirs get an empty `ui`.
 export function place(doc, scope, id, at) {
-  const { path, data } = find(doc, scope, id);
+  const { path, data } = findNode(doc, scope, id);
   const ui = { ...(isMap(data.ui) ? data.ui : {}), ...rounded(at) };
   const node = nodeAt(doc.tree, path);
   const all = node.anchor ? allScopes(doc).flatMap((own) => nodesIn(doc, own)) : [];
@@ -205,65 +208,5 @@ export function unplace(doc, scope) {
       edit.remove([...path, "ui", "x"]).remove([...path, "ui", "y"]);
       if (same(edit.get([...path, "ui"]) ?? {}, {})) edit.remove([...path, "ui"]);
     }
-  });
-}
-
-// `path` is the key that holds the new target. A new route's condition is empty, for the user to fill in.
-export function connect(doc, scope, from, to) {
-  const node = find(doc, scope, from);
-  let path;
-  const edited = doc.edit((edit) => (path = lead(doc, edit, node, to)));
-  return { doc: edited, path };
-}
-
-function lead(doc, edit, { type, path }, to) {
-  const add = (key, index, item) => {
-    edit.insert([...path, key], index, item);
-    return [...path, key, index, "to"];
-  };
-  if (type === "gate") {
-    const taken = itemsAt(doc, [...path, "options"]).map((option) => doc.textAt([...option.path, "id"]));
-    return add("options", taken.length, { id: freeName(to, taken), to });
-  }
-  const [routes, next] = [itemsAt(doc, [...path, "routes"]), doc.textAt([...path, "next"])];
-  if (routes.length) {
-    const last = routes.at(-1);
-    if (last.item.when !== undefined) return add("routes", last.path.at(-1) + 1, { to });
-    return add("routes", last.path.at(-1), { when: "", to });
-  }
-  if (!next || next === END || next === to) {
-    edit.set([...path, "next"], to);
-    return [...path, "next"];
-  }
-  edit.remove([...path, "next"]).set([...path, "routes"], [{ to: next }]);
-  return add("routes", 0, { when: "", to });
-}
-
-function checkEdge(doc, edge) {
-  const scope = scopesAround(edge.path)[0];
-  if (!edgesOf(doc, find(doc, scope, edge.from)).some(({ path, to }) => same(path, edge.path) && to === edge.to)) {
-    throw new EditError("That arrow is no longer there.");
-  }
-}
-
-export function retarget(doc, edge, to) {
-  checkEdge(doc, edge);
-  return doc.set(edge.path, to);
-}
-
-// An option or a route goes with its edge. A node's last way on cannot go, and leads to `end`.
-export function disconnect(doc, edge) {
-  checkEdge(doc, edge);
-  const { kind, path } = edge;
-  if (kind !== "option" && kind !== "route") return doc.remove(path);
-  const [item, list, node] = [-1, -2, -3].map((end) => path.slice(0, end));
-  const isLast = item.at(-1) === doc.get(list).length - 1;
-  if (kind === "option") return doc.get(list).length > 1 ? doc.remove(item) : doc.set(path, END);
-  if (isLast && doc.get(list).length > 1 && doc.get([...item, "when"]) === undefined) return doc.set(path, END);
-  return doc.edit((edit) => {
-    const [only, ...others] = edit.remove(item).get(list);
-    if (others.length || member(only, "when") !== undefined) return;
-    edit.remove(list);
-    if (member(only, "to") && only.to !== END) edit.set([...node, "next"], only.to);
   });
 }

@@ -2,6 +2,7 @@
 // Everything here copes with data of any shape, since the user may be halfway through typing it.
 
 import { isMap, member } from "../yaml/values.js";
+import { EditError } from "./edit.js";
 
 export const TOP = ["nodes"];
 export const FINALLY = ["finally"];
@@ -24,6 +25,12 @@ export function nodesIn(doc, scope) {
     const id = doc.textAt([...path, "id"]);
     return id ? [{ id, type: TYPES.includes(item.type) ? item.type : "agent", path, data: item }] : [];
   });
+}
+
+export function findNode(doc, scope, id) {
+  const node = nodesIn(doc, scope).find((found) => found.id === id);
+  if (!node) throw new EditError(`There is no node \`${id}\` here.`);
+  return node;
 }
 
 // The scopes directly inside a node, each with the id of its `branch` if it is one.
@@ -68,6 +75,11 @@ export function startOf(doc, scope) {
   return (startPath(scope) && doc.textAt(startPath(scope))) || (nodesIn(doc, scope)[0]?.id ?? null);
 }
 
+// Where the node before this position leads if it has no `next`.
+export function unwritten(doc, scope, position) {
+  return (isFinally(scope) && doc.textAt([...scope, position, "id"])) || END;
+}
+
 // A node's ways out. `path` is the key that holds, or would hold, the target.
 export function edgesOf(doc, { id, type, path }) {
   const edges = [];
@@ -83,7 +95,7 @@ export function edgesOf(doc, { id, type, path }) {
   const unlessAsk = (key) => doc.textAt([...path, key]) === ASK || add(key, [key]);
   const scope = path.slice(0, -1);
   const skips = doc.textAt([...path, "on_fail"]) === SKIP && !nodesIn(doc, scope).some((node) => node.id === SKIP);
-  const following = (isFinally(scope) && doc.textAt([...scope, path.at(-1) + 1, "id"])) || END;
+  const following = unwritten(doc, scope, path.at(-1) + 1);
   if (type === "gate") listed("option", "options", "id");
   else {
     listed("route", "routes", "when");

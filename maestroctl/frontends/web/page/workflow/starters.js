@@ -13,15 +13,15 @@ export function freeName(stem, taken, joint = "-") {
 }
 
 // Without `id`, `type` and the way on, which is `to` for a gate.
-export function starterOf(type, to) {
+export function starterOf(type, to, rejected = "abort") {
   return {
     agent: { instruction: INSTRUCTION },
-    script: { run: ["echo", "Put a command here"] },
+    script: { run: "" },
     gate: {
       prompt: "Do you approve?",
       options: [
         { id: "approve", to },
-        { id: "reject", to: "abort" },
+        { id: "reject", to: rejected },
       ],
     },
     interview: { sections: [{ id: "goal", prompt: "What should the result be?" }] },

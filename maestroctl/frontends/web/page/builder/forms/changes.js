@@ -1,5 +1,6 @@
 // The edits that a form's buttons make.
 import { EditError } from "../../workflow/edit.js";
+import { unwritten } from "../../workflow/scopes.js";
 import { freeName } from "../../workflow/starters.js";
 import { isMap } from "../../yaml/values.js";
 import { blank } from "./shapes.js";
@@ -29,7 +30,7 @@ function addRoute(doc, slot) {
   const [routes, route] = [itemsOf(slot.read(doc)), { when: "", to: "end" }];
   if (routes.length === 0) {
     const next = [...slot.path(doc).slice(0, -1), "next"];
-    const both = [route, { to: doc.textAt(next) ?? "end" }];
+    const both = [route, { to: doc.textAt(next) ?? unwritten(doc, next.slice(0, -2), next.at(-2) + 1) }];
     return { doc: doc.edit((edit) => edit.set(slot.path(doc), both).remove(next)), index: 0 };
   }
   const hasDefault = routes.at(-1)?.when === undefined;
@@ -63,7 +64,8 @@ export function otherForm(shape, value) {
   }
   if (Array.isArray(value)) return { words: "As a shell command", value: joined(value.map(String)) };
   const command = `${value ?? ""}`.trim();
-  const isPlain = command === "" || (PLAIN_WORDS.test(command) && !/^\w+=/.test(command));
+  const words = command.replace(/\$\{[\w.-]+\}/g, "value"); // a reference stays one argument
+  const isPlain = command === "" || (PLAIN_WORDS.test(words) && !/^\w+=/.test(command));
   return { words: "As arguments", value: isPlain ? command.split(/ +/) : ["sh", "-c", value] };
 }
 
