@@ -62,11 +62,7 @@ gives("a new step goes on the way forward, or on the arrow that is given", [
   ["a>g g?b,end b>a,end", add("g"), "a>g g?wait,end wait>b b>a,end"],
   ["a>b b>end,a", add("b"), "a>b b>wait,a wait>end"],
   ["a>b b>a,end", add(), "a>b b>a,wait wait>end"],
-  [
-    "a>g g?a,end",
-    (doc) => addNode(doc, TOP, "wait", { on: edge(doc, TOP, "g:options:0") }),
-    "a>g g?wait,end wait>a",
-  ],
+  ["a>g g?a,end", (doc) => addNode(doc, TOP, "wait", { on: edge(doc, TOP, "g:options:0") }), "a>g g?wait,end wait>a"],
 ]);
 
 gives("a deleted step is bridged forward", [

@@ -23,7 +23,13 @@ def test_the_manuals_first_example_is_drawn_with_its_cap_and_a_script(page, serv
     expect(page.locator(".edge-cap")).to_have_text("max 2")
     bench.node("agent").click()
     bench.press("Script")
-    page.keyboard.insert_text("git status")
+    page.keyboard.insert_text("git --version")
+    expect(bench.verdict).to_have_text("Valid")
+    bench.press("As arguments")
+    bench.field("Run 1", "Run 1").fill("git --version")
+    bench.press("Remove Run 2")
+    expect(bench.inspector.locator(".problem")).to_contain_text("the name of one program")
+    bench.press("As a shell command")
     expect(bench.verdict).to_have_text("Valid")
     bench.save("first")
 
@@ -41,7 +47,7 @@ def test_a_loop_a_gate_and_branches_are_built_by_keys_alone(page, server, repo):
     keys(page, "Shift+Tab", "Escape", "ArrowDown", "ArrowUp", "1", "F2")
     page.keyboard.type("review\n")
     keys(page, "Escape", "ArrowDown", "5", "Escape", "Enter", "b", "2")
-    page.keyboard.insert_text("git status")
+    page.keyboard.insert_text("git --version")
     keys(page, "Escape", "ArrowUp", "Delete", "Escape", "Escape")
     expect(bench.field("ID")).to_have_value("parallel")
     expect(bench.verdict).to_have_text("Valid")
@@ -92,11 +98,9 @@ def test_cleanups_are_on_the_canvas_and_all_fits_a_narrow_screen(page, server, r
         expect(bench.field("For")).to_be_focused()
         parts = page.locator(".toolbar :is(button, .chip), .view-build .drawing, .palette button, .inspector")
         boxes = parts.evaluate_all("all => all.map(one => one.getBoundingClientRect()).filter(box => box.width)")
-        assert all(box["left"] >= 0 and box["right"] <= width for box in boxes)
+        assert not [box for box in boxes if box["left"] < 0 or box["right"] > width]
         assert not [(a, b) for place, a in enumerate(boxes) for b in boxes[:place] if overlap(a, b)]
 
 
 def overlap(a, b):
-    return all(
-        min(a[far], b[far]) - max(a[near], b[near]) > 1 for near, far in (("left", "right"), ("top", "bottom"))
-    )
+    return all(min(a[far], b[far]) - max(a[near], b[near]) > 1 for near, far in (("left", "right"), ("top", "bottom")))

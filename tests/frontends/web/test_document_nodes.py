@@ -10,7 +10,7 @@ from document_jobs import SEEDS, WORKFLOWS, chains, each, paths_in, sample
 from harness import CHECKOUT
 from maestroctl.core.workflow import graph
 from maestroctl.core.workflow.compile import compile_flow
-from maestroctl.core.workflow.model import NODE
+from maestroctl.core.workflow.model import ABORT, NODE
 from maestroctl.syntax import yaml
 from maestroctl.system.project import Project
 from maestroctl.system.project.library import Library
@@ -43,13 +43,22 @@ def test_graphs_and_templates_are_those_of_the_engine(graphs, compiled):
         workflow, _ = compiled(text)
         scopes = graph.scopes(workflow)
         expected = [
-            (scope.start, [(node.id, node.type, graph.edges(node)) for node in scope.nodes.values()])
+            (scope.start, [(node.id, node.type, written_edges(scope, node)) for node in scope.nodes.values()])
             for scope in scopes
         ]
         assert sorted(map(outline, graphs[name])) == sorted(expected), name
         records = [workflow, *(node for scope in scopes for node in scope.nodes.values())]
         texts = [phrase.text for record in records for phrase in graph.phrases(record)]
         assert sorted(text for text in found if "${" in text) == sorted(texts), name
+
+
+def written_edges(scope, node):
+    """Without the ways of a failure that the engine adds by itself."""
+
+    def is_added(edge):
+        return edge.kind == "on_fail" and (node.skips or scope.is_finally or edge.to is ABORT)
+
+    return [edge for edge in graph.edges(node) if not is_added(edge)]
 
 
 def outline(drawn):

@@ -44,6 +44,7 @@ export class Canvas {
       onDelete: (what) => this.remove(what),
       onDropType: (type, at) => TYPES.includes(type) && this.add(type, { at }, this.scopes[0]),
     });
+    new ResizeObserver(() => editor.graph && this.#reveal()).observe(this.#graph);
   }
 
   // Those that are drawn.
@@ -93,7 +94,12 @@ export class Canvas {
     }
     if (edge) this.view.selectEdge(edge.id);
     else this.view.select(node?.id ?? null);
-    if (node && cause && cause !== "canvas") this.view.reveal(node.id);
+    if (cause && cause !== "canvas") this.#reveal();
+  }
+
+  #reveal() {
+    const { node, edge } = this.editor;
+    if (node || edge) this.view.reveal(node?.id ?? edge.from);
   }
 
   // `change` gives `{doc, path}`. A route or an option that is new wants its condition or its name.

@@ -43,7 +43,9 @@ export class Inspector {
     const isOwn = (found) => startsWith(found, path) && nodesOn(found).length === nodesOn(path).length;
     this.form.showProblems(
       this.element,
-      this.checker.findings.filter((one) => one.path && (isOwn(one.path) || borrowed.some((key) => startsWith(one.path, key)))),
+      this.checker.findings.filter(
+        (one) => one.path && (isOwn(one.path) || borrowed.some((key) => startsWith(one.path, key))),
+      ),
     );
   }
 

@@ -2,7 +2,7 @@
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton } from "../app/widgets.js";
-import { FINALLY, TOP } from "../workflow/scopes.js";
+import { TOP } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { spelled } from "./commands.js";
 import { nodesOn, scopesIn } from "./paths.js";
@@ -68,8 +68,7 @@ export class Toolbar {
     });
     return [
       ...this.trail.map((stop, depth) => [{ ...file(stop.draft), go: () => this.onBack(depth) }]),
-      [{ ...inside(TOP), ...file(draft) }],
-      ...(scope[0] === FINALLY[0] ? [[inside(FINALLY, "finally")]] : []),
+      [{ ...inside(TOP), ...file(draft), current: owners.length === 0 }],
       ...owners,
     ];
   }

@@ -19,7 +19,7 @@ export function columnsOf(boxes, wires) {
 }
 
 function precedence(piece) {
-  return piece.role === "start" ? -Infinity : piece.top - (piece.reach ?? 0) / 1e7;
+  return piece.role === "start" && !piece.isApart ? -Infinity : piece.top - (piece.reach ?? 0) / 1e7;
 }
 
 function addStub(wire) {
@@ -73,7 +73,7 @@ function straighten(down) {
 }
 
 function columnFrom(head, index) {
-  const column = { index, top: head.top, isTrunk: head.role === "trunk", hasBox: false, x: 0 };
+  const column = { index, top: head.top, isTrunk: head.role === "trunk", isApart: head.isApart, hasBox: false, x: 0 };
   for (let piece = head; piece; piece = piece.below) {
     piece.column = column;
     column.bottom = piece.bottom;

@@ -26,8 +26,9 @@ export function order(columns, links) {
   return renumber(columns);
 }
 
-// Loops and bypasses on the left, and branches on the right, the short ones nearest.
+// Loops and bypasses on the left, and branches on the right, the short ones nearest. Clean-ups are beyond them all.
 function firstGuess(column, count) {
+  if (column.isApart) return Infinity;
   const far = column.bottom - column.top + 1 + column.index / count;
   return column.index === 0 ? 0 : column.hasBox ? far : -far;
 }

@@ -39,12 +39,12 @@ function wired({ start, cleanup, nodes, edges }, sizes) {
     wires.push({ from, to, way, ...more });
     from.out.push(wires.at(-1));
   };
-  const begin = (text, first) => {
-    boxes.unshift(newBox("start", sizes.mark(text), { text, owner: cards.get(first) }));
+  const begin = (text, first, isApart) => {
+    boxes.unshift(newBox("start", sizes.mark(text), { text, isApart, owner: cards.get(first) }));
     join(boxes[0], first, { place: -1 });
   };
-  if (isFlow && cleanup) begin("finally", cleanup);
-  if (isFlow && nodes.length) begin("start", start);
+  if (isFlow && cleanup) begin("finally", cleanup, true);
+  if (isFlow && nodes.length) begin("start", start, false);
   for (const [place, edge] of edges.entries()) {
     if (!cards.has(edge.from)) continue;
     const cap = isFlow && cards.has(edge.to) ? sizes.cap(nodes[cards.get(edge.to).place]) : null;

@@ -73,7 +73,9 @@ function joined(words) {
   if (words.length === 3 && words[0] === "sh" && words[1] === "-c") return words[2];
   const quoted = (word) =>
     PLAIN_WORDS.test(word) && !word.includes(" ") ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return words.join("") === "" ? "" : words.map(quoted).join(" ");
+  const isCommandLine = !words[0]?.includes("/") || /\s--?\w/.test(words[0]); // typed in the place of the program
+  const spelled = words.map((word, place) => (place === 0 && isCommandLine ? word : quoted(word)));
+  return words.join("") === "" ? "" : spelled.join(" ");
 }
 
 // A parallel node with one branch, as a `for_each`, or the other way round.
