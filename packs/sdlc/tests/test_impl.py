@@ -306,8 +306,9 @@ def test_setup_runs_once_for_a_commit_and_again_if_what_it_made_is_gone(shop, tm
         assert inside.run(setup=setup, build="test -f deps/lib").code == 0
         runs.append(len((tmp_path / "runs").read_text().split()))
 
-    run()  # which removes deps/ afterwards, since git does not ignore it
-    write(shop.root, {".git/info/exclude": "deps/\n"})
+    run()
+    (inside.folder / "deps/lib").unlink()
+    (inside.folder / "deps").rmdir()
     run()
     run()
     commit(inside.folder, {"src/new.sh": "echo new\n"})
