@@ -20,7 +20,7 @@ from maestroctl.frontends.cli.views import layout
 from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
 from maestroctl.syntax.diff import FileDiff, read_diff
 from maestroctl.syntax.values import clip
-from maestroctl.system import files, git, lock, logs, saved_reports
+from maestroctl.system import files, git, lock, logs
 from maestroctl.system.project import LOCAL, Project, settings, variables, workers
 from maestroctl.system.project.repositories import repositories as _repositories
 from maestroctl.system.redaction import redact
@@ -81,7 +81,6 @@ __all__ = [
     "task_order",
     "tell",
     "test_changes",
-    "test_counts",
     "test_endings",
     "unused_name",
     "write_file",
@@ -264,13 +263,6 @@ def commit_with_proof(slug: str, commit: str) -> str:
     from maestroctl.features import proofs
 
     return proofs.attach(_project(), slug, commit)
-
-
-def test_counts(report: str) -> dict[str, int] | None:
-    """How many tests of a saved report are `passed`, `failed`, `error` and `skipped`. None if no results were read."""
-    found = saved_reports.load(report)
-    endings = ("passed", "failed", "error", "skipped")
-    return {ending: sum(case.status == ending for case in found.cases) for ending in endings} if found else None
 
 
 def log_end(path: str, size: int) -> str:
