@@ -35,6 +35,10 @@ class Context:
         self.stores: dict[str, RunStore] = {}  # by slug. Calls that share one decode no ledger that it has written.
         self.may_call: list[str] = []  # the verbs that a pack's command makes in a person's name, whoever runs it
 
+    def afresh(self) -> Context:
+        """For one call to a server. It shares no notices, and nothing that has been read, with any other."""
+        return Context(type(self.project)(self.project.root), self.program, self.tell, self.typed)
+
     def command(self, *words: str) -> str:
         return " ".join(map(_quoted, (*self.program, *words)))
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
 
 EVENT = Variant("event", "event")
+_ASKED_BY = "The way that it came by, if the engine itself asked the person."
 
 
 class Move(Record):
@@ -161,6 +162,7 @@ class Cancelled(Event):
     """`cancel`."""
 
     reason: str = field(TEXT, "Why, as the person put it.", default="")
+    via: str | None = field(WAY, _ASKED_BY, default=None)
 
 
 @EVENT.case("resumed")
@@ -168,6 +170,7 @@ class Resumed(Event):
     """`init` ended a pause, or changed the mode."""
 
     mode: str | None = field(MODE, "The new mode.", default=None)
+    via: str | None = field(WAY, _ASKED_BY, default=None)
 
 
 @EVENT.case("rebuilt")
@@ -184,6 +187,7 @@ class Noted(Event):
     text: str = field(TEXT, "The note.")
     step: str | None = field(TEXT, "The step that it is about.", default=None)
     by_worker: bool = field(FLAG, "Whether a script, a worker or a subagent left it.", default=False)
+    via: str | None = field(WAY, _ASKED_BY, default=None)
 
 
 @EVENT.case("signalled")
@@ -291,6 +295,7 @@ class Decided(Answer):
 
     responses: dict[str, Json] = field(OBJECT, "By question: the answer, and any `discussion`.", default={})
     raised: list[str] = field(TEXTS, "Points of the person's own.", default=[])
+    via: str | None = field(WAY, _ASKED_BY, default=None)
 
 
 @EVENT.case("waited")

@@ -22,7 +22,7 @@ from maestroctl.syntax.values import clip
 _HOW_TO_ANSWER = {
     RELAYED: "tells their lead agent",
     TERMINAL: "runs `maestroctl answer {slug}` in their own terminal",
-    BOARD: "answers on the board",
+    BOARD: "answers on the board, having started `maestroctl ui` in their own terminal",
     HOST: "answers when their host asks them itself, over MCP",
     SIGNED: "runs `maestroctl answer {slug} --sign` in their own terminal",
 }

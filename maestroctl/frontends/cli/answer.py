@@ -6,24 +6,21 @@ import os
 from threading import Event
 from typing import Iterator
 
-from maestroctl.core.run.state import PAUSED, ROOT
 from maestroctl.core.workflow.model import SIGNED, TERMINAL
 from maestroctl.errors import Refused, Setup
 from maestroctl.frontends.cli import terminal
 from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_terminal
 from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.terminal import ERR, printable
-from maestroctl.headless.driver import choosing, dialogue
+from maestroctl.headless.driver import dialogue
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.system import redaction, ssh
-from maestroctl.system.project import drivers
 from maestroctl.system.project.store import slugs
 from maestroctl.verbs.answering import Answer
+from maestroctl.verbs.answering.outlook import MADE_ALREADY, outlook, receipt
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.drive import Init
 from maestroctl.verbs.inspect import needs, summaries
-from maestroctl.wording import counted, listed
 
 _ALL = "all"
 
@@ -59,7 +56,7 @@ class Sitting:
         if not (waiting := list(self._waiting())):
             self._say("Nothing waits for you" + (f" at `{self.verb.step}`." if self.verb.step else "."))
             if self.verb.slug is not None:
-                self._say(*what_is_next(self.context, self.verb.slug))
+                self._say(*outlook(self.context, self.verb.slug).lines())
         for slug in dict.fromkeys(slug for slug, _ in waiting):
             self._say_the_summary(slug)
         while waiting and (latest := latest if latest in waiting else self._pick(waiting)):
@@ -68,7 +65,7 @@ class Sitting:
             waiting = list(self._waiting())
             if not any(slug == latest[0] for slug, _ in waiting):
                 self._say_the_summary(latest[0])
-                self._say(*what_is_next(self.context, latest[0]))
+                self._say(*outlook(self.context, latest[0]).lines())
         if waiting:
             self._say("Left for later. It goes on waiting.")
 
@@ -127,13 +124,12 @@ class Sitting:
             self._say(*self.refusal)
             return True
         if made:
-            self._say(f"Recorded `{made.option}`{f' by {made.who}' if made.who else ''}, via {made.via}.")
+            how = waiting.ballots[made.option or ""].how_others_answer if made.awaits_votes else ""
+            self._say(*receipt(made, self.context.spell_out(how)))
             if made.awaits_votes:
                 self.voted.add((slug, step))
-                how = self.context.spell_out(waiting.ballots[made.option or ""].how_others_answer)
-                self._say(f"It needs {counted(made.awaits_votes, 'more vote')}. {how}")
         elif not waiting.is_interview:
-            self._say("That very choice had been made meanwhile, so nothing more was recorded.")
+            self._say(MADE_ALREADY)
         return True
 
     def _advice(self, refusal: Refused) -> list[str]:
@@ -142,22 +138,3 @@ class Sitting:
 
     def _say(self, *lines: str) -> None:
         terminal.write("\n".join(map(printable, lines)), ERR)
-
-
-def what_is_next(context: Context, slug: str) -> list[str]:
-    session = looking_at(context, slug)
-    state, steps = session.state, steps_of(session)
-    if state.is_over:
-        reason = state.frames[ROOT].reason
-        return [f"`{slug}` has failed: {reason}" if reason else f"`{slug}` is done."]
-    ways = [f"  in your agent: /maestro {slug}", f"  with no agent: {context.command('run', '--slug', slug)}"]
-    if None in choosing.named_by_steps(context, Init(slug=slug)):
-        ways[-1] += " --runtime RUNTIME"
-    if state.status == PAUSED:
-        return [f"`{slug}` is paused. To resume it:", *ways]
-    if session.hold() or set(steps) >= set(state.cursors):
-        return [f"`{slug}` waits for a person at {', '.join(steps)}."]
-    if drivers.is_driven(context.project, slug):
-        return [f"A driver is at work on `{slug}`, and goes on by itself."]
-    due = listed([path for path in state.cursors if path not in steps], 5)
-    return [f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:", *ways]

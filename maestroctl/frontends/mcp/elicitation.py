@@ -88,7 +88,7 @@ class Call:
         session = Session(
             self.context, Next(slug=waiting.slug, serial=verb.serial, terse=verb.terse), resuming=waiting.resumes
         )
-        made = waiting.choose(session, *choice)
+        made = waiting.shown.choose(session, *choice)
         notices = [*map(self.context.spell_out, self.context.project.notices)]
         reply = replies.redacted({**session.reply(), **({"notices": notices} if notices else {})})
         told = f"The person chose `{choice.option}`, and that is recorded."

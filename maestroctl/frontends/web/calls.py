@@ -16,14 +16,22 @@ from maestroctl.verbs.context import Context
 
 Handler = Callable[[Context, "Given"], Json]
 T = TypeVar("T")
+Writer = Callable[[Context, "Given", str], Json]
 CALLS: dict[str, Handler] = {}
+WRITES: dict[str, Writer] = {}
 
 
 class Given:
-    """A call's arguments."""
+    """A call's arguments. `via` is the server's own word for how answers are recorded, or None if it takes none."""
 
-    def __init__(self, values: dict[str, Json]) -> None:
-        self._values = values
+    def __init__(self, values: dict[str, Json], via: str | None = None) -> None:
+        self._values, self.via = values, via
+
+    def each(self, name: str, kind: type[T]) -> list[T]:
+        items = self.maybe(name, list) or []
+        if not all(isinstance(item, kind) for item in items):
+            raise Usage("usage", f"each of `{name}` must be a {kind.__name__}")
+        return items
 
     def maybe(self, name: str, kind: type[T]) -> T | None:
         return None if self._values.get(name) is None else self.need(name, kind)
@@ -38,6 +46,11 @@ class Given:
 def call(name: str) -> Callable[[Handler], Handler]:
     """Offer a handler as `POST /api/NAME`. It raises a Problem to refuse."""
     return lambda handler: CALLS.setdefault(name, handler)
+
+
+def writing(name: str) -> Callable[[Writer], Writer]:
+    """Offer a handler that changes a run. It gets a context of its own, and the `via` to record."""
+    return lambda handler: WRITES.setdefault(name, handler)
 
 
 def sights(paths: Iterable[str]) -> list[object]:

@@ -21,7 +21,8 @@ from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import Problem, Refused, Setup, Usage
 from maestroctl.features.install import bundle
 from maestroctl.frontends.cli import terminal
-from maestroctl.frontends.web.calls import CALLS, Given
+from maestroctl.frontends.web import access
+from maestroctl.frontends.web.calls import CALLS, WRITES, Given
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system.redaction import Secrets
@@ -32,7 +33,7 @@ MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
 _ENTER = "/api/enter"  # gives the token, for a ticket or for the token itself
 _VERBATIM = ("/api/open", "/api/shelf")  # give a workflow's text to edit, and what is saved must be what was there
-_ANSWERING = ("workflows", "shelf", "runs", "knowledge")
+_ANSWERING = ("answers", "workflows", "shelf", "runs", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -45,13 +46,15 @@ _HEADERS = {
 def ui(context: Context, verb: inspect.Ui) -> None:
     gc.set_threshold(700)  # Python's own, for a process that lives long
     try:
-        server = UiServer(context, verb.port)
+        server = UiServer(context, verb.port, access.of_this_process(verb.read_only))
     except (OSError, OverflowError) as error:
         raise Setup("no_port", f"cannot listen on port {verb.port}: {error}", "--port 0 takes any free one.") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with server, suppress(KeyboardInterrupt):
         terminal.write(server.address)
         context.tell(f"Serving {context.project.root} to this machine only. Ctrl-C ends it.")
+        if server.access.notice:
+            context.tell(server.access.notice)
         if os.isatty(terminal.OUT) and not verb.no_open and _has_a_screen():
             Thread(target=webbrowser.open, args=[server.invite()], daemon=True).start()
         server.serve_forever()
@@ -66,10 +69,10 @@ class UiServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, context: Context, port: int) -> None:
+    def __init__(self, context: Context, port: int, access: access.Access) -> None:
         for module in _ANSWERING:
             import_module(f"maestroctl.frontends.web.{module}")
-        self.context = context
+        self.context, self.access = context, access
         self.page = bundle.assemble()
         self.token = secrets.token_urlsafe(24)
         super().__init__(("127.0.0.1", port), _Request)
@@ -95,9 +98,9 @@ class UiServer(socketserver.ThreadingTCPServer):
 class _Turned(Exception):
     """A request is turned away."""
 
-    def __init__(self, status: HTTPStatus, message: str) -> None:
+    def __init__(self, status: HTTPStatus, message: str, code: str = "") -> None:
         self.status = status
-        self.problem = Problem(status.name.lower(), message)
+        self.problem = Problem(code or status.name.lower(), message)
 
 
 class _Request(BaseHTTPRequestHandler):
@@ -130,10 +133,17 @@ class _Request(BaseHTTPRequestHandler):
     def _answer(self, given: Given) -> Json:
         if self.path == _ENTER:
             return {"token": self.server.token}
-        handler = CALLS.get(self.path[len("/api/") :]) if self.path.startswith("/api/") else None
-        if handler is None:
+        name, context = self.path[len("/api/") :] if self.path.startswith("/api/") else "", self.server.context
+        if name == "access":
+            answer = self.server.access._asdict()
+        elif name in CALLS:
+            answer = CALLS[name](context, given)
+        elif name not in WRITES:
             raise _Turned(HTTPStatus.NOT_FOUND, "there is no such call")
-        answer = handler(self.server.context, given)
+        elif given.via is None:
+            raise _Turned(HTTPStatus.FORBIDDEN, "this board was started with --read-only", "read_only")
+        else:
+            answer = WRITES[name](context.afresh(), given, given.via)
         return answer if self.path in _VERBATIM else Secrets().redact_json(answer)
 
     def _admit(self, with_token: bool) -> None:
@@ -155,7 +165,7 @@ class _Request(BaseHTTPRequestHandler):
             values = jsontext.decode(self.rfile.read(int(length)).decode())
         except ValueError as error:
             raise Usage("usage", f"the request is not JSON: {error}") from None
-        return Given(values if isinstance(values, dict) else {})
+        return Given(values if isinstance(values, dict) else {}, self.server.access.via)
 
     def _refuse(self, status: HTTPStatus, problem: Problem) -> None:
         self._send_json(status, Secrets().redact_json(problem.as_reply(self.server.context.spell_out(problem.hint))))

@@ -11,6 +11,7 @@ from typing import Callable, Generator, NamedTuple, TypeVar
 from maestroctl.core.run.actions import Section
 from maestroctl.core.run.events import Chose
 from maestroctl.core.run.showing import without_pointer
+from maestroctl.core.workflow.model import SIGNED, TERMINAL
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.record import Json
 from maestroctl.verbs.answering.waiting import Waiting
@@ -72,9 +73,10 @@ def ask_and_record(
     session = Session(waiting.session.context, Next(slug=waiting.slug, peek=True))
     if waiting.is_interview:
         asked = waiting.action.get("questions", [waiting.action])[0]
-        waiting.decide(session, asked["section"], _to_its_end(_in_interview(waiting.step, asked), ask))
+        response = _to_its_end(_in_interview(waiting.step, asked), ask)
+        waiting.shown.decide(session, {asked["section"]: response}, [], TERMINAL if via == SIGNED else via)
         return None
-    return waiting.choose(session, *_to_its_end(at_gate(waiting, via), ask, tuple(waiting.papers())), key)
+    return waiting.shown.choose(session, *_to_its_end(at_gate(waiting, via), ask, tuple(waiting.papers())), key)
 
 
 def _to_its_end(

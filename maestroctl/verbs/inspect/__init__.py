@@ -83,3 +83,4 @@ class Ui(Verb):
 
     port: int = field(Number(least=0), "The port (8422). 0 takes any free one.", default=8422)
     no_open: bool = field(FLAG, "Do not open a browser.", default=False)
+    read_only: bool = field(FLAG, "Take no answers on the board. The builder still saves.", default=False)

@@ -46,11 +46,15 @@ def record_batch(context: Context, verb: interview.InterviewRecordBatch) -> dict
     return _send(context, verb, json_flag("--responses", verb.responses, dict))
 
 
-def _send(context: Context, verb: interview.Deciding, responses: dict[str, Json]) -> dict[str, Json]:
-    if is_too_large([responses, verb.raise_]):
+def record_decisions(session: Session, event: Decided) -> None:
+    if is_too_large([event.responses, event.raised]):
         raise Refused("limit", "the answers are over the limit of 1 MB", "Put the text in a file, and name the file.")
+    write.alone(session, event)
+
+
+def _send(context: Context, verb: interview.Deciding, responses: dict[str, Json]) -> dict[str, Json]:
     session = Session(context, verb)
-    write.alone(session, Decided(step=verb.step, claim=verb.claim, responses=responses, raised=verb.raise_))
+    record_decisions(session, Decided(step=verb.step, claim=verb.claim, responses=responses, raised=verb.raise_))
     if not verb.peek:
         return go_on(session)
     attempt = session.state.attempts.get(verb.step)

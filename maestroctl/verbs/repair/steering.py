@@ -5,9 +5,11 @@ from __future__ import annotations
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Noted, Pinning, Rebased, Reset, Restarted
 from maestroctl.core.run.ledger import cautions
+from maestroctl.core.run.state import State
 from maestroctl.errors import Refused
 from maestroctl.features.memory import pages
 from maestroctl.record import Json
+from maestroctl.system import redaction
 from maestroctl.system.project import workers
 from maestroctl.verbs import repair
 from maestroctl.verbs.context import Context
@@ -17,13 +19,22 @@ from maestroctl.verbs.session import Session, pinning, write
 
 
 def note(context: Context, verb: repair.Note) -> dict[str, Json]:
-    if not verb.text.strip():
-        raise Refused("blank_input", "the note is blank", "Give its text as --text.")
-    session = Session(context, verb)
+    text, session = text_of_note(verb.text), Session(context, verb)
     by_worker = verb.NAME not in context.may_call and workers.is_worker(context.project, has_marked=True)
-    event = Noted(text=checked_text("the note", verb.text), step=verb.step, by_worker=by_worker)
+    event = Noted(text=text, step=verb.step, by_worker=by_worker)
     write.alone(session, event, despite_edits=True)
     return {"ok": True, "slug": verb.slug, "notes": len(session.state.notes)}
+
+
+def text_of_note(text: str) -> str:
+    if not text.strip():
+        raise Refused("blank_input", "the note is blank", "Give its text as --text.")
+    return checked_text("the note", text)
+
+
+def is_latest_note(state: State, event: Noted) -> bool:
+    same = redaction.redact(event.text), event.step, event.by_worker
+    return any((note.text, note.step, note.by_worker) == same for _, note in [*state.notes.items()][-1:])
 
 
 def reset(context: Context, verb: repair.Reset) -> dict[str, Json]:

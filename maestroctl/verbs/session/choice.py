@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import claims
+from maestroctl.core.run import claims, ledger
+from maestroctl.core.run.events import Chose
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import Question
 from maestroctl.core.run.transitions import choices
@@ -13,15 +14,17 @@ from maestroctl.verbs.session import last_look, write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.events import Chose
+    from maestroctl.core.run.state import State
     from maestroctl.verbs.session import Session
 
 
-def record(session: Session, event: Chose, via: str, *, key: str | None = None) -> None:
+def record(session: Session, event: Chose, via: str, *, key: str | None = None) -> Chose | None:
     """Lock the run, record the choice and save. `via` is the front end's own knowledge, and never a caller's word.
 
     SIGNED has the choice signed with `key`, or else with git's signing key. If the event has the `subject` of the
     `votes.Ballot` that the person was shown, it is refused when that has changed since.
+
+    Returns the event as history holds it, or None if the choice had been made already.
     """
     event.who, event.via = identity.email(session.context.project.root), via
     if via == SIGNED:
@@ -29,8 +32,22 @@ def record(session: Session, event: Chose, via: str, *, key: str | None = None) 
     with session.lock():
         session.load()
         before = session.state
-        write.commit(session, event)
-        last_look.note(session, before, event)
+        if _is_the_latest_vote(before, event):
+            made: object = ledger.events_after(before, before.steps[event.step].votes[-1].seq - 1)[0]
+        else:
+            write.commit(session, event)
+            last_look.note(session, before, event)
+            made = ledger.latest(session.state) if session.state is not before else None
+    return made if isinstance(made, Chose) else None
+
+
+def _is_the_latest_vote(state: State, event: Chose) -> bool:
+    """A vote leaves its claim open, so the engine would take the same one again. A new signature is news."""
+    attempt = state.attempts.get(event.step)
+    if not (attempt and attempt.claim == event.claim and event.subject) or event.signature:
+        return False
+    same = (event.subject, event.who, event.via, event.input and redaction.redact(event.input))
+    return any((v.subject, v.who, v.via, v.input) == same for v in state.steps[event.step].votes[-1:])
 
 
 def _sign(session: Session, event: Chose, key: str | None) -> None:

@@ -7,6 +7,7 @@ import chromium
 import pytest
 
 from maestroctl.features.install import bundle as assembly
+from maestroctl.frontends.web.access import PERSONS
 from maestroctl.frontends.web.server import UiServer
 from maestroctl.system.project import Project
 from maestroctl.verbs.context import Context
@@ -23,8 +24,8 @@ PACE = """{
 def serve(repo):
     """Each call starts a server of the project, on a port of its own."""
 
-    def start():
-        serving = stack.enter_context(UiServer(Context(Project(str(repo.root)), ["maestroctl"], print), 0))
+    def start(access=PERSONS):
+        serving = stack.enter_context(UiServer(Context(Project(str(repo.root)), ["maestroctl"], print), 0, access))
         threading.Thread(target=serving.serve_forever, args=[0.01], daemon=True).start()
         stack.callback(serving.shutdown)
         return serving

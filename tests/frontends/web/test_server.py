@@ -154,7 +154,7 @@ def test_the_project_lists_its_workflows_wherever_they_lie(repo, server):
 
 
 def test_a_draft_is_checked_by_the_real_validator(repo, server):
-    text = "nodes:\n  - {id: a, type: subworkflow, workflow: fix, inputs: {bug: x}, next: ned}\n"
+    text = "nodes:\n  - {id: a, type: subworkflow, workflow: fix, inputs: {}, next: ned}\n"
     found = call(server, "validate", path=f"{HOME}/new.yaml", text=text)["findings"]
     repo.write(f"{HOME}/new.yaml", text)
     printed = repo.raw("validate").stderr

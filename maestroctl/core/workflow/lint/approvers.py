@@ -8,7 +8,7 @@ from typing import Iterator
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.findings import Span, span_of
 from maestroctl.core.workflow.lint.subject import Subject
-from maestroctl.core.workflow.model import ABORT, BOARD, Gate, Option
+from maestroctl.core.workflow.model import ABORT, Gate, Option
 from maestroctl.syntax.values import show
 from maestroctl.wording import counted
 
@@ -38,8 +38,6 @@ def _faults(subject: Subject, gate: Gate) -> Iterator[tuple[Span, str]]:
     if gate.auto:
         yield span_of(gate, "auto"), "autopilot never answers a gate that has `approvers`, `quorum` or `via`"
     for option in gate.options.values():
-        if set(option.via) == {BOARD}:
-            yield span_of(option, "via"), "the board takes no answers, so `via` needs another way too"
         if option.approvers:
             yield from _list_faults(option, restrictions.approvers(option, subject.config))
 

@@ -1,0 +1,65 @@
+"""What a person is told after their answer: what was recorded, and what happens next."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from maestroctl.core.run.events import Chose
+from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT
+from maestroctl.core.workflow import graph
+from maestroctl.core.workflow.model import Agent
+from maestroctl.errors import Setup
+from maestroctl.system.project import drivers
+from maestroctl.verbs.answering.shown import looking_at
+from maestroctl.verbs.answering.waiting import steps_of
+from maestroctl.verbs.context import Context
+from maestroctl.verbs.session import Session
+from maestroctl.wording import counted, listed
+
+OVER, PERSON, DRIVER, LEAD, STUCK = "over", "person", "driver", "lead", "stuck"
+MADE_ALREADY = "That very choice had been made meanwhile, so nothing more was recorded."
+
+
+class Outlook(NamedTuple):
+    state: str  # one of the above, or PAUSED
+    text: str
+    commands: tuple[tuple[str, str], ...] = ()  # the ways to go on, each after its label
+
+    def lines(self) -> list[str]:
+        return [self.text, *(f"  {label}: {command}" for label, command in self.commands)]
+
+
+def receipt(made: Chose, how_others_answer: str) -> list[str]:
+    lines = [f"Recorded `{made.option}`{f' by {made.who}' if made.who else ''}, via {made.via}."]
+    if made.awaits_votes:
+        lines.append(f"It needs {counted(made.awaits_votes, 'more vote')}. {how_others_answer}".rstrip())
+    return lines
+
+
+def outlook(context: Context, slug: str) -> Outlook:
+    try:
+        session = looking_at(context, slug)
+    except Setup as problem:
+        return Outlook(STUCK, f"`{slug}` cannot go on: {problem.message}. {context.spell_out(problem.hint)}")
+    state, steps = session.state, steps_of(session)
+    if state.is_over:
+        end = {DONE: "is done", CANCELLED: "was cancelled"}.get(state.status, "has failed")
+        reason = state.frames[ROOT].reason
+        return Outlook(OVER, f"`{slug}` {end}: {reason}" if reason else f"`{slug}` {end}.")
+    if state.status == PAUSED:
+        return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", _ways_on(session))
+    if session.hold() or set(steps) >= set(state.cursors):
+        return Outlook(PERSON, f"`{slug}` waits for a person at {', '.join(steps)}.")
+    if drivers.is_driven(context.project, slug):
+        return Outlook(DRIVER, f"A driver is at work on `{slug}`, and goes on by itself.")
+    due = listed([path for path in state.cursors if path not in steps], 5)
+    text = f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:"
+    return Outlook(LEAD, text, _ways_on(session))
+
+
+def _ways_on(session: Session) -> tuple[tuple[str, str], ...]:
+    slug, nodes = session.state.slug, graph.all_nodes(session.flow)
+    run = session.context.command("run", "--slug", slug)
+    if any(isinstance(node, Agent) and node.runtime is None for _, node in nodes):
+        run += " --runtime RUNTIME"
+    return ("in your agent", f"/maestro {slug}"), ("with no agent", run)
