@@ -100,7 +100,7 @@ def test_a_model_with_no_skill_drives_fix_over_mcp(project, host):
     assert "ship a change through Maestro" not in told(played["first_requests"][0])
     assert [step for step in played["served"][0] if "run_script" not in step] == TO_THE_GATE
     project.verify("done", "approval.approve")
-    assert project.ledger.read_text().count('"observed": true') == 3
+    assert project.ledger.read_text().count('"observed": true') == 4
 
 
 ASKING = """
