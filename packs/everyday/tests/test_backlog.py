@@ -157,7 +157,7 @@ def test_at_a_terminal_the_questions_wait_for_the_work_and_follow_the_summary(re
         terminal.expect("2 items: 2 waiting for you.")
         for choice in ("approve", "reject"):
             terminal.answer("Do you approve", f"{choice}\r")
-            terminal.expect(r"release \(script\)")
+            terminal.expect(f"> {choice}")
         terminal.expect("2 items: 1 done, 1 failed or given up.(?s:.*)/maestro ship change/s-")
     finally:
         terminal.close()

@@ -8,9 +8,9 @@ x-four: &four
 x-usual: &usual
   read: *four
   items/change/prepare: {outputs: {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true}}
-  items/change/baseline: {outputs: {trouble: ""}}
+  items/change/survey: {outputs: {to_test: {test: pytest}}}
   items/change/start: {outputs: {size: small}}
-  items/change/commit: {outputs: {moves_to: "", proves: "", test_command: {}, title: A}}
+  items/change/commit: {outputs: {moves_to: "", proves: "", to_test: {}, title: A}}
   items/change/review: {outputs: {findings: [], blocking: false}}
   items/change/approval: {option: approve}
   close: {outputs: {summary: Summed up.}}

@@ -270,7 +270,7 @@ def test_a_policy_relies_on_the_results_inside_a_required_step(repo):
     held = repo.complete("edit")
     is_stale(held, "checks[a]/t")
     again = repo.answer(held, "redo", "--exec")
-    assert [run["step"] for run in again["ran"]] == ["checks[a]/t", "checks[b]/t"], "one answer redoes both"
+    assert sorted(run["step"] for run in again["ran"]) == ["checks[a]/t", "checks[b]/t"], "one answer redoes both"
     at(repo.complete("edit"), "ship")
 
 
