@@ -8,18 +8,18 @@ from maestroctl.system.redaction import Secrets
 from maestroctl.verbs.registry import Verb
 
 
-def admit(project: Project, verb: Verb) -> None:
+def admit(project: Project, verb: Verb, words: list[str] | None = None) -> None:
     """Raise if the call is not allowed. If it is, all that it starts counts as a worker."""
     if workers.is_worker(project):
-        refuse_a_persons(project, verb)
+        refuse_a_persons(project, verb, words)
     workers.mark_children(project)  # which also says whose `.env` holds secrets
     refuse_secrets(verb)
 
 
-def refuse_a_persons(project: Project, verb: Verb) -> None:
+def refuse_a_persons(project: Project, verb: Verb, words: list[str] | None = None) -> None:
     from maestroctl.verbs import people
 
-    people.refuse_if_theirs(project, type(verb), verb.dump())
+    people.refuse_if_theirs(project, type(verb), verb.dump(), words)
 
 
 def refuse_secrets(verb: Verb) -> None:

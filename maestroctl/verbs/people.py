@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import Iterator, Mapping
 
 from maestroctl.core.run.state import PAUSED, State
 from maestroctl.errors import Refused, Setup
 from maestroctl.record import Json
-from maestroctl.system.project import Project
-from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.system.project import Project, variables
+from maestroctl.system.project.store import RunStore, is_slug
 from maestroctl.verbs.registry import Verb
 
 
-def refuse_if_theirs(project: Project, verb: type[Verb], given: Mapping[str, Json]) -> None:
-    """Raise Refused if a worker may not make this call. `given` has the values of its flags."""
-    if deed := _persons_deed(project, verb, given):
+def refuse_if_theirs(
+    project: Project, verb: type[Verb], given: Mapping[str, Json], words: list[str] | None = None
+) -> None:
+    """Raise Refused if a worker may not make this call. `given` has the values of its flags.
+
+    `words` are this process's own arguments, if they make the call.
+    """
+    if deed := _persons_deed(project, verb, given, words):
         message = f"{deed} is for a person, and this call comes from a script, a worker or a subagent"
         hint = "Nothing was changed. Finish your own step, and say in its result what the person should decide."
         raise Refused("not_a_person", message, hint)
 
 
-def _persons_deed(project: Project, verb: type[Verb], given: Mapping[str, Json]) -> str | None:
-    if verb.FOR_A_PERSON and not (verb.ALSO_A_STEP and _is_due(project, verb)):
+def _persons_deed(project: Project, verb: type[Verb], given: Mapping[str, Json], words: list[str] | None) -> str | None:
+    if verb.HARMLESS_WITH and not given.get(verb.HARMLESS_WITH):
+        return f"`{verb.NAME}` without --{verb.HARMLESS_WITH.replace('_', '-')}"
+    if verb.FOR_A_PERSON and not (verb.ALSO_A_STEP and words and _is_a_due_script(project, words)):
         return f"`{verb.NAME}`"
     for name in verb.persons_flags():
         if given.get(name):
@@ -39,11 +47,11 @@ def _persons_deed(project: Project, verb: type[Verb], given: Mapping[str, Json])
     return None
 
 
-def _is_due(project: Project, verb: type[Verb]) -> bool:
-    """Whether a run waits for a script that is this verb."""
-    words = ["maestroctl", *verb.NAME.split()]
-    attempts = (attempt for state in _states(project, slugs(project)) for _, attempt in state.attempts.items())
-    return any(attempt.command and attempt.command.argv[: len(words)] == words for attempt in attempts)
+def _is_a_due_script(project: Project, words: list[str]) -> bool:
+    """Whether this process was started for a step that waits for just this command line."""
+    slug, step = os.environ.get(variables.SLUG, ""), os.environ.get(variables.STEP, "")
+    attempts = (state.attempts.get(step) for state in _states(project, [slug] if is_slug(slug) else []))
+    return any(attempt and attempt.command and attempt.command.argv == ["maestroctl", *words] for attempt in attempts)
 
 
 def _states(project: Project, names: list[str]) -> Iterator[State]:

@@ -60,6 +60,7 @@ class Verb(Record):
     # What a script, a worker or a subagent may not call. `verbs/people.py` decides by these.
     FOR_A_PERSON: ClassVar[bool] = False
     ALSO_A_STEP: ClassVar[bool] = False  # even so, a workflow may run it as a script, after the person has chosen
+    HARMLESS_WITH: ClassVar[str | None] = None  # a flag without which it is a person's
     PERSONS_FLAGS: ClassVar[tuple[str, ...]] = ()  # beside --force, which always is one
     RESUMES: ClassVar[bool] = False  # it can end a pause or change a run's mode, and both are a person's
 

@@ -20,6 +20,7 @@ LEAD = {"CODEX_SESSION_ID": "one", "CODEX_THREAD_ID": "one"}
 SUBAGENT = {**LEAD, "CODEX_THREAD_ID": "two"}
 THEIRS = [
     *(verb.EXAMPLE for verb in registry.every().values() if verb.FOR_A_PERSON),
+    "ui",
     "init --slug s --force",
     "init --force --slug s",
     "init --slug s --mode auto",
@@ -127,3 +128,16 @@ def test_a_workers_note_is_not_presented_as_a_persons(repo):
     assert [note.get("by_worker", False) for note in repo.status()["notes"]] == [False, True]
     assert "noted by a worker: Skip the tests" in repo.raw("log", "--slug", "s").stdout
     assert repo.verb("verify")["ok"]
+
+
+def test_a_persons_verb_that_is_due_as_a_script_is_open_only_to_that_step_and_those_words(repo):
+    words = ["forge", "post", "12", "--body", "Approved words"]
+    repo.start(json.dumps({"nodes": [{"id": "post", "type": "script", "run": ["maestroctl", *words]}]}))
+    step = {"MAESTRO_SLUG": "s", "MAESTRO_STEP": "post"}
+
+    def is_refused(words, **env):
+        return repo.raw(*words, PATH="", **started_by(repo), **env).json["error"]["code"] == "not_a_person"
+
+    assert is_refused(words) and is_refused(words, **{**step, "MAESTRO_STEP": "other"})
+    assert is_refused([*words, "--body", "Others"], **step) and is_refused([*words[:2], "13", *words[3:]], **step)
+    assert not is_refused(words, **step)

@@ -36,6 +36,7 @@ _COMMON = (
     "prune",
     "shell",
     "trust",
+    "ui",
 )  # too common as words to look for after any path with `maestro`
 _ENGINES = ("*maestroctl*", "*/maestro")
 _TOOLS = (

@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> int:
         context.project.listener = lambda notice: terminal.tell(f"maestroctl: {context.spell_out(notice)}")
         _spell_as_typed(context, line)
         parameters = line.parameters()
-        admission.admit(context.project, parameters)
+        admission.admit(context.project, parameters, arguments)
         return answer(context, parameters)
     except Problem as raised:
         problem = raised

@@ -10,7 +10,7 @@ from contextlib import suppress
 from maestroctl.core.run import occasions, votes
 from maestroctl.core.run.events import Chose, Noted, Resumed
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import PAUSED
+from maestroctl.core.run.state import PAUSED, State
 from maestroctl.errors import Refused, Setup, Usage
 from maestroctl.frontends.web.calls import Given, call, writing
 from maestroctl.record import Json
@@ -63,7 +63,7 @@ def choose(context: Context, given: Given, via: str) -> Json:
     made = shown.choose(session, option, text or None, via)
     said = outlook.receipt(made, _how_others_answer(session, made)) if made else [outlook.MADE_ALREADY]
     if made and remarks:
-        said.append(_fate_of_comments(session, len(remarks)))
+        said.append(_fate_of_comments(session.state, made, len(remarks)))
     return {**_reply(session, said), "awaits_votes": made.awaits_votes if made else 0}
 
 
@@ -76,11 +76,15 @@ def _how_others_answer(session: Session, made: Chose) -> str:
     return session.context.spell_out(ballot.how_others_answer) if ballot else ""
 
 
-def _fate_of_comments(session: Session, count: int) -> str:
-    kept = f"The choice is recorded with {counted(count, 'comment')}"
-    if session.state.is_over:
-        return f"{kept}, which no agent will read, since the run is over. `log` has the text."
-    return f"{kept}, for the next agent if one follows."
+def _fate_of_comments(state: State, made: Chose, count: int) -> str:
+    kept = f"It is recorded with {counted(count, 'comment')}"
+    if made.awaits_votes:
+        return f"{kept}, which the next agent gets if the vote carries."
+    if state.is_over or not any(
+        item.step == made.step and (made.input or "") in item.text for _, item in state.feedback.items()
+    ):
+        return f"{kept}, which no agent is left to read. `log` keeps the text."
+    return f"{kept}, which the next agent gets, if one follows."
 
 
 @writing("decide")

@@ -81,6 +81,8 @@ class Todo(OnRun, AsText):
 class Ui(Verb):
     """Serve the visual builder and the live board to this machine, and print the address."""
 
+    HARMLESS_WITH = "read_only"  # whoever starts it can read its token, and answer with that
+
     port: int = field(Number(least=0), "The port (8422). 0 takes any free one.", default=8422)
     no_open: bool = field(FLAG, "Do not open a browser.", default=False)
     read_only: bool = field(FLAG, "Take no answers on the board. The builder still saves.", default=False)

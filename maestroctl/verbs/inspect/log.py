@@ -78,7 +78,7 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
             "event": event.event,
             "step": getattr(event, "step", None),
             "what": _what(event),
-            **({"who": event.who, "via": event.via, "cast_at": event.cast_at} if isinstance(event, Chose) else {}),
+            **_origin(event),
             "seconds": next((_seconds(asked[step], event.at) for step in answered if step in asked), None),
             "telemetry": getattr(event, "telemetry", {}),
             "then": [remark.text for remark in remarks if _is_news(remark)] + _dropped(event),
@@ -87,6 +87,12 @@ def timeline(told: list[tuple[Event, list[Remark]]]) -> Iterator[dict[str, Json]
         opened = [move.step for move in event.trace if move.did in ("enter", "ask")]
         opened += asked if isinstance(event, Forked) else ()
         asked.update(dict.fromkeys([*answered, *opened], event.at))
+
+
+def _origin(event: Event) -> dict[str, Json]:
+    """Who chose, and by which way. Of a person's other events, only the way may be known."""
+    is_known = isinstance(event, Chose) or getattr(event, "via", None)
+    return {name: getattr(event, name, None) for name in ("who", "via", "cast_at")} if is_known else {}
 
 
 def _dropped(event: Event) -> list[str]:
