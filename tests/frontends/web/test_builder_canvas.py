@@ -34,7 +34,7 @@ def test_the_manuals_first_example_is_drawn_with_its_cap_and_a_script(page, serv
     bench.save("first")
 
     repo.verb("init", "--workflow", "first")
-    for blocking in (True, False):
+    for blocking in ("Yes", False):  # a boolean, although no type was chosen
         at(repo.complete("work"), "agent")
         action = repo.complete("agent", "--exec", blocking=blocking)
     assert action["action"] == "done"
@@ -81,6 +81,23 @@ def test_the_focus_is_never_lost_and_p_enters_the_problems(bench):
     keys(page, "p", "Escape")
     expect(rows.first).to_be_hidden()
     expect(graph).to_be_focused()
+
+
+def test_a_new_parallel_step_runs_for_each_item(page, server, repo):
+    bench = Bench(page).visit(server, "")
+    bench.press("Parallel")
+    bench.press("For each item")
+    bench.node("work").click()
+    bench.press("Add to Outputs")
+    page.keyboard.insert_text("files")
+    bench.field("Type", "Outputs 1").select_option("list")
+    bench.node("parallel").click()
+    bench.field("For each").fill("${steps.work.outputs.files}")
+    expect(bench.verdict).to_have_text("Valid")
+    bench.save("each")
+    repo.verb("init", "--workflow", "each")
+    repo.complete("work", files=["a"])
+    assert repo.complete("parallel[a]/work")["action"] == "done"
 
 
 def test_cleanups_are_on_the_canvas_and_all_fits_a_narrow_screen(page, server, repo):

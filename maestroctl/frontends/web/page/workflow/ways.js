@@ -8,6 +8,7 @@ export function isOrdinary({ kind }) {
 
 export class Ways {
   #edges;
+  #reachable;
 
   constructor(doc, scope) {
     this.start = startOf(doc, scope);
@@ -25,7 +26,7 @@ export class Ways {
 
   // All that a run can come to, each with the node before it on the shortest way there.
   reachable() {
-    return this.#search(this.start, (id) => this.#edges.get(id) ?? []);
+    return (this.#reachable ??= this.#search(this.start, (id) => this.#edges.get(id) ?? []));
   }
 
   // The way that ends without going back, or failing that one that ends at all.

@@ -2,7 +2,7 @@
 import { EditError } from "../../workflow/edit.js";
 import { unwritten } from "../../workflow/scopes.js";
 import { freeName } from "../../workflow/starters.js";
-import { isMap } from "../../yaml/values.js";
+import { isMap, same } from "../../yaml/values.js";
 import { blank } from "./shapes.js";
 import { itemsOf } from "./slots.js";
 
@@ -21,8 +21,10 @@ export function addItem(doc, slot, shape) {
 
 export function addEntry(doc, slot, shape) {
   const names = Object.keys(slot.read(doc) ?? {});
-  const [name, value] = [freeName("name", names, ""), shape.item.short ? blank(shape.item.keys[shape.item.short]) : ""];
-  return { doc: doc.set([...slot.path(doc), name], value), index: names.length };
+  const short = shape.item.keys?.[shape.item.short];
+  // A new output has no type, so that it takes the one which its conditions call for.
+  const value = short?.kind === "choice" ? (short.fallback ?? null) : short ? blank(short) : "";
+  return { doc: doc.set([...slot.path(doc), freeName("name", names, "")], value), index: names.length };
 }
 
 // The route without a condition stays last. The first time, it takes over from `next`.
@@ -78,12 +80,14 @@ function joined(words) {
   return words.join("") === "" ? "" : spelled.join(" ");
 }
 
-// A parallel node with one branch, as a `for_each`, or the other way round.
+// A parallel node whose branches are all alike, as a `for_each`, or the other way round.
 export function otherParallel(doc, path) {
   const { branches, steps } = doc.get(path);
   const at = (key) => [...path, key];
   if (Array.isArray(branches)) {
-    if (branches.length > 1) throw new EditError("remove all branches but one first; its steps then run for each item");
+    if (!branches.every((one) => same(one?.steps, branches[0]?.steps))) {
+      throw new EditError("remove all branches but one first; its steps then run for each item");
+    }
     const kept = branches[0]?.steps ?? blank({ kind: "steps" });
     const first = (step) => Number(step?.id === branches[0]?.start);
     const ordered = Array.isArray(kept) ? [...kept].sort((one, other) => first(other) - first(one)) : kept;

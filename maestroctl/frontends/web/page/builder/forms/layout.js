@@ -14,7 +14,7 @@ const MAIN = {
   Poll: ["run", "every"],
   RetryDelay: ["first"],
   Budget: ["cost_usd", "steps", "time"],
-  Option: ["id", "label", "to"],
+  Option: ["id", "label", "to", "input"],
   Section: ["id", "prompt"],
   Branch: ["id", "steps"],
   Check: ["run"],
