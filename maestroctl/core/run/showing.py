@@ -31,7 +31,7 @@ def at_gate(
 ) -> list[Section]:
     """`differences` are the sections that only this machine can tell."""
     accepted = [
-        f"{file} (at `{path}`)" for path, step in _before(state, location, "accepted") for file in step.accepted
+        f"{file} (at `{path}`)" for path, step in before(state, location, "accepted") for file in step.accepted
     ]
     sections = [
         *(section for section in differences if section.kind != "since"),
@@ -46,12 +46,12 @@ def at_gate(
 
 def of_tests(state: State, location: StepLocation) -> list[Section]:
     """A sentence a line, so that a warning at the end of a long summary is not cut off."""
-    summaries = ((path, tested.summary(step)) for path, step in _before(state, location, "tests"))
+    summaries = ((path, tested.summary(step)) for path, step in before(state, location, "tests"))
     lines = [line for path, text in summaries if text for line in f"{path}: {text}".replace(". ", ".\n  ").split("\n")]
     return [Section(kind="tests", title="Tests", lines=lines)] if lines else []
 
 
-def _before(state: State, location: StepLocation, having: str) -> list[tuple[str, Step]]:
+def before(state: State, location: StepLocation, having: str) -> list[tuple[str, Step]]:
     """The steps that have this field and lie before a gate, oldest first. Branches beside the gate's own do not."""
     branches = (sequence for sequence in location.sequence.outward() if sequence.branch is not None)
     around = [(split_branch(branch.path)[0] + "[", branch.prefix) for branch in branches]
@@ -72,17 +72,17 @@ def _named_values(gate: Gate, values: Values) -> Iterator[Section]:
 
 def _lines_of(value: Json) -> list[str]:
     if isinstance(value, list):
-        return [f"- {_one_line(item)}" for item in _items(value)]
+        return [f"- {_one_line(item)}" for item in items_of(value)]
     if isinstance(value, dict):
         return [f"{name}: {_one_line(item)}" for name, item in sorted(value.items())]
     return [line for line in as_text(value).splitlines() if line.strip()]
 
 
-def _items(values: list[Json]) -> Iterator[Json]:
+def items_of(values: list[Json]) -> Iterator[Json]:
     """Lists within the list are opened, so that one heading can gather those of several steps."""
     for value in values:
         if isinstance(value, list):
-            yield from _items(value)
+            yield from items_of(value)
         elif value not in (None, ""):
             yield value
 

@@ -22,6 +22,10 @@ MAX_FILES = 100_000
 _HEADER = "diff --git "
 
 
+def compared_by(question: Question) -> Pairs:
+    return {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
+
+
 class CodeSections:
     def __init__(self, session: Session) -> None:
         self.state, self.seen = session.state, session.last_look().get("trees", {})
@@ -33,9 +37,9 @@ class CodeSections:
         return [section for section in sections if section.lines]
 
     def _at_bound_gate(self, trees: dict[str, str]) -> list[Section]:
-        since = {folder: (old, tree) for folder, tree in trees.items() if (old := self.seen.get(folder, tree)) != tree}
+        since = self.from_the_last_look(trees)
         sections = [
-            self._section("code", "The change", lambda: self._stat(self._from_the_base(trees)) or ["none"]),
+            self._section("code", "The change", lambda: self._stat(self.from_the_base(trees)) or ["none"]),
             self._section("uncommitted", "Of that, not committed to its branch", lambda: self._uncommitted(trees)),
             self._section("since", "Code changed since you last looked", lambda: self._stat_and_patch(since)),
         ]
@@ -44,14 +48,14 @@ class CodeSections:
         return sections
 
     def _at_recovery_gate(self, question: Question) -> Section:
-        pairs = {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
+        pairs = compared_by(question)
         if question.kind == "writes":
             strays = set(question.strays[:MAX_FILES])
             return self._section("difference", "What it changed in those files", lambda: [*self._patch(pairs, strays)])
         return self._section("difference", "What has changed", lambda: self._stat_and_patch(pairs))
 
     def whole_change(self, trees: dict[str, str]) -> Section:
-        return self._section("code", "The whole change", lambda: list(self._patch(self._from_the_base(trees))))
+        return self._section("code", "The whole change", lambda: list(self._patch(self.from_the_base(trees))))
 
     def _section(self, kind: str, title: str, lines: Callable[[], list[str]]) -> Section:
         """A difference that cannot be had must not keep the gate from being asked."""
@@ -61,7 +65,7 @@ class CodeSections:
             text = f"It cannot be shown: {getattr(problem, 'message', problem)}."
         return Section(kind=kind, title=title, lines=redaction.recordable(text).split("\n") if text else [])
 
-    def _from_the_base(self, trees: dict[str, str]) -> Pairs:
+    def from_the_base(self, trees: dict[str, str]) -> Pairs:
         pairs = {}
         for folder, tree in trees.items():
             base = self.worktrees[folder].base if folder in self.worktrees else self.state.bases.get(folder, "HEAD")
@@ -69,11 +73,14 @@ class CodeSections:
             pairs[folder] = code.tree if code else base, tree  # where there was no commit, the base is a tree
         return pairs
 
+    def from_the_last_look(self, trees: dict[str, str]) -> Pairs:
+        return {folder: (old, tree) for folder, tree in trees.items() if (old := self.seen.get(folder, tree)) != tree}
+
     def _uncommitted(self, trees: dict[str, str]) -> list[str]:
         """Only in worktrees, whose work goes on as a branch, and so without these files."""
         heads = {folder: self.store.of_commit(folder, "HEAD") for folder in trees if folder in self.worktrees}
         return [
-            f"{self._prefix(folder, len(trees))}{git.shown(change.path)}"
+            f"{self.prefix(folder, len(trees))}{git.shown(change.path)}"
             for folder, head in heads.items()
             for change in (self.store.changes(folder, head.tree, trees[folder]) if head else ())
         ]
@@ -84,32 +91,35 @@ class CodeSections:
         for folder, (old, new) in pairs.items():
             if stat := self.store.diffstat(folder, old, new, MAX_FILES):
                 *rows, total = (row.strip() for row in stat.split("\n"))
-                totals.append(total + self._where(folder))
-                files += [self._prefix(folder, len(pairs)) + row for row in rows]
+                totals.append(total + self.where(folder))
+                files += [self.prefix(folder, len(pairs)) + row for row in rows]
         return [*totals, *files]
 
     def _stat_and_patch(self, pairs: Pairs) -> list[str]:
         return [*self._stat(pairs), *self._patch(pairs)]
 
     def _patch(self, pairs: Pairs, names: set[str] | None = None) -> Iterator[str]:
-        """The diff of all files, or of those that a worker knows by these names."""
         for folder, (old, new) in pairs.items():
-            changes = self.store.changes(folder, old, new) if names else []
-            only = [each.path for each in changes if writes.name_of(folder, git.shown(each.path)) in (names or ())]
             is_hidden = is_before_hunks = False
-            for line in self.store.patch(folder, old, new, only).split("\n") if only or not names else ():
+            for line in self.patch_of(folder, old, new, names).split("\n"):
                 if line.startswith(_HEADER):
                     is_hidden, is_before_hunks = any(holds_settings(word.strip('"')) for word in line.split()), True
-                    yield self._prefix(folder, len(pairs)) + line + (" (its text is not shown)" if is_hidden else "")
+                    yield self.prefix(folder, len(pairs)) + line + (" (its text is not shown)" if is_hidden else "")
                 elif line and not is_hidden:
                     is_before_hunks = is_before_hunks and not line.startswith("@@")
                     if not (is_before_hunks and line.startswith(("index ", "--- ", "+++ "))):
                         yield line[:-1] if line.endswith("\r") else line
 
-    def _where(self, folder: str) -> str:
+    def patch_of(self, folder: str, old: str, new: str, names: set[str] | None = None) -> str:
+        """The diff of all files, or of those that a worker knows by these names."""
+        changes = self.store.changes(folder, old, new) if names else []
+        only = [each.path for each in changes if writes.name_of(folder, git.shown(each.path)) in (names or ())]
+        return self.store.patch(folder, old, new, only) if only or not names else ""
+
+    def where(self, folder: str) -> str:
         if row := self.worktrees.get(folder):
             return f", on the branch {row.branch}" + ("" if row.repo == "." else f" of {row.repo}")
         return "" if folder == "." else f", in {folder}"
 
-    def _prefix(self, folder: str, among: int) -> str:
+    def prefix(self, folder: str, among: int) -> str:
         return "" if among == 1 or folder == "." else f"[{os.path.basename(folder)}] "

@@ -220,7 +220,7 @@ class ActionBuilder:
             step=question.step,
             claim=question.claim,
             reply=self.facts.command("gate-record", *arguments),
-            prompt=gates.recovery_prompt(question) + self._last_words(question),
+            prompt=gates.recovery_prompt(question) + self.last_words(question),
             options=[
                 actions.Offer(
                     id=option, label=label, description=description, input="amount" if option == "grant" else None
@@ -245,7 +245,7 @@ class ActionBuilder:
             gate.prompt = f"{gate.prompt.rstrip()}\n\n{text}"
         return gate
 
-    def _last_words(self, question: Question) -> str:
+    def last_words(self, question: Question) -> str:
         if question.kind not in (*gates.AFTER_A_FAILURE, "exhausted"):
             return ""
         state, frame = self.state, location_at(self.flow, split_branch(question.step)[0]).sequence.path
