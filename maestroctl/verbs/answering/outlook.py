@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maestroctl.core.run.events import Chose
-from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT
+from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, State
 from maestroctl.core.workflow import graph
 from maestroctl.core.workflow.model import Agent
 from maestroctl.errors import Setup
 from maestroctl.system.project import drivers
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.answering.shown import looking_at
 from maestroctl.verbs.answering.waiting import steps_of
 from maestroctl.verbs.context import Context
@@ -38,14 +39,14 @@ def receipt(made: Chose, how_others_answer: str) -> list[str]:
 
 def outlook(context: Context, slug: str) -> Outlook:
     try:
+        if (state := RunStore(context.project, slug).load()).is_over:  # whatever has become of its workflow's files
+            return _ending(state)
         session = looking_at(context, slug)
     except Setup as problem:
         return Outlook(STUCK, f"`{slug}` cannot go on: {problem.message}. {context.spell_out(problem.hint)}")
     state, steps = session.state, steps_of(session)
-    if state.is_over:
-        end = {DONE: "is done", CANCELLED: "was cancelled"}.get(state.status, "has failed")
-        reason = state.frames[ROOT].reason
-        return Outlook(OVER, f"`{slug}` {end}: {reason}" if reason else f"`{slug}` {end}.")
+    if state.is_over:  # a driver has just ended it
+        return _ending(state)
     if state.status == PAUSED:
         return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", _ways_on(session))
     if session.hold() or set(steps) >= set(state.cursors):
@@ -55,6 +56,12 @@ def outlook(context: Context, slug: str) -> Outlook:
     due = listed([path for path in state.cursors if path not in steps], 5)
     text = f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:"
     return Outlook(LEAD, text, _ways_on(session))
+
+
+def _ending(state: State) -> Outlook:
+    end = {DONE: "is done", CANCELLED: "was cancelled"}.get(state.status, "has failed")
+    reason = state.frames[ROOT].reason
+    return Outlook(OVER, f"`{state.slug}` {end}: {reason}" if reason else f"`{state.slug}` {end}.")
 
 
 def _ways_on(session: Session) -> tuple[tuple[str, str], ...]:

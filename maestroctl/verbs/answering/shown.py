@@ -87,6 +87,11 @@ class Shown(NamedTuple):
         """A hold keeps its claim while its files go on changing. Of a claim that is gone, the engine says why."""
         insist_on_the_run(now.state, self.run)
         hold = now.hold()
+        asked = now.state.questions.get(self.step) or now.state.attempts.get(self.step)
+        if hold and hold.step != self.step and asked and asked.claim == self.claim:
+            raise Refused(
+                "stale", f"a newer question, about `{hold.step}`, now comes before `{self.step}`", _LOOK_AGAIN
+            )
         question = hold if hold and hold.step == self.step else now.state.questions.get(self.step)
         if question and question.claim == self.claim and grounds_of(now, question) != self.grounds:
             raise Refused("stale", f"what `{self.step}` asks about has changed since it was shown", _LOOK_AGAIN)

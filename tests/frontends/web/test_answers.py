@@ -12,7 +12,7 @@ from board_stage import ask
 from test_server import request
 
 from harness import at
-from headless.driver.driving import until
+from headless.driver.driving import PATIENCE, is_alive, until
 from maestroctl.frontends.web.access import READ_ONLY, SHARED
 from maestroctl.frontends.web.calls import CALLS, WRITES
 from maestroctl.system.project import Project, leads
@@ -142,6 +142,16 @@ def test_a_stale_page_approves_no_other_code(repo, server):
     clicked(repo, server, "choose", shown=shown(server), option="redo")
     assert refused(repo, server, "choose", shown=old, option="approve") == "stale_claim"
     assert ask(server, "choose", shown=shown(server), option="approve")["recorded"]
+
+
+def test_a_gate_cannot_be_answered_past_a_hold_that_the_page_has_not_shown(repo, server):
+    repo.start(PLAIN.replace("instruction: Write.", "instruction: Write., artifact: notes.md"))
+    for name in ("notes.md", "plan.md"):
+        repo.write(name, "Text.\n")
+    repo.complete("write")
+    old = shown(server)
+    (repo.root / "notes.md").unlink()
+    assert refused(repo, server, "choose", shown=old, option="approve") == "stale"
 
 
 def test_a_changed_file_is_accepted_only_as_it_was_shown(repo, server):
@@ -296,3 +306,26 @@ def test_a_pipe_gives_relayed_and_a_worker_may_only_look(repo):
                 assert way_of(ui.stdout.readline().decode()) == via
             finally:
                 os.kill(ui.pid, signal.SIGTERM)
+
+
+def test_a_halted_run_can_be_cancelled_and_its_running_script_is_ended(repo, server):
+    repo.write("w.yaml", flow := "nodes: [{id: a, type: script, run: [sh, -c, 'echo $$ > pid; exec sleep 600']}]")
+    with repo.spawn("init", "--slug", "s", "--workflow", "w.yaml", "--exec") as lead:
+        try:
+            until(lambda: (repo.root / "pid").exists() and (repo.root / "pid").read_text())
+            repo.write("w.yaml", flow.replace("600", "60"))
+            assert ask(server, "cancel", **run_of(server))["next"]["state"] == "over"
+            until(lambda: not is_alive(int((repo.root / "pid").read_text())))
+        finally:
+            lead.kill()
+
+
+def test_a_driver_that_asks_at_its_terminal_takes_the_boards_answer(repo, server):
+    repo.write("w.yaml", "nodes: [{id: g, type: gate, prompt: 'Ship?', options: [{id: go, to: end}]}]")
+    terminal = Terminal(repo, "run", "w.yaml", "--slug", "s")
+    try:
+        terminal.expect(r"Ship\?")
+        ask(server, "choose", shown=shown(server, "g"), option="go")
+        assert terminal.child.wait(PATIENCE) == 0
+    finally:
+        terminal.close()
