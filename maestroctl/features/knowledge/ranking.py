@@ -2,7 +2,7 @@
 
 Each of the text's terms adds to a node's score: its weight in the text, times its rarity in the graph, times BM25's
 measure of how much the node is about it. A related word stands in for a term, at a discount.
-An everyday word, such as "keep", adds to the score of a node that matches, and makes no match by itself.
+A plain word, such as "keep", adds to the score of a node that matches, and makes no match by itself.
 """
 
 from __future__ import annotations
@@ -36,21 +36,21 @@ class Matches:
         self.scores: dict[int, float] = {}
         self.terms: list[str] = []
         self._leaders: list[int] = []  # for each term, the nodes that are most about it
-        self._everyday: set[str] = set()  # the terms that make no match
+        self._plain: set[str] = set()  # the terms that make no match
         self._meant: set[int] = set()  # the nodes that another term has found
         for word, stem, count in _by_frequency(terms.counted(text, keep_common=keep_common)):
             if len(self.terms) < MAX_TERMS:
-                if is_story and terms.is_everyday(word):
-                    self._everyday.add(word)
+                if is_story and terms.is_plain(word):
+                    self._plain.add(word)
                 self._add(word, stem, 1 + log(count) if count > 1 else count)
-        self._meant |= self._named_by_everyday_words()
+        self._meant |= self._named_by_plain_words()
         self.scores = {number: score for number, score in self.scores.items() if number in self._meant}
 
-    def _named_by_everyday_words(self) -> set[int]:
+    def _named_by_plain_words(self) -> set[int]:
         """Find the nodes for which such words are terms of the project: a tag, or all of the id, as with `checks`."""
         tagged: set[int] = set()
         hits: dict[int, int] = {}
-        for word in self._everyday.intersection(self.terms):
+        for word in self._plain.intersection(self.terms):
             tagged.update(self._numbers(f"tags: {_phrase(word)}"))
             for number in self._numbers(f"name: {_phrase(word)}"):
                 hits[number] = hits.get(number, 0) + 1
@@ -59,7 +59,7 @@ class Matches:
         return tagged | {number for number, id in ids if hits[number] >= len(terms.of_name(id))}
 
     def _add(self, word: str, stem: str, weight: float) -> None:
-        widened = len(self._related) < _WIDENED_TERMS and word not in self._everyday
+        widened = len(self._related) < _WIDENED_TERMS and word not in self._plain
         rows = self._index.rows("SELECT word, is_concern FROM related WHERE stem = ?", stem) if widened else []
         related = [(other, is_concern) for other, is_concern in rows if self._is_telling(other)]
         if related:
@@ -74,7 +74,7 @@ class Matches:
         if gains:
             self.terms.append(word)
             self._leaders += _ranked(self._having(word) or gains)[:_LEADERS]
-        if word not in self._everyday:
+        if word not in self._plain:
             self._meant.update(gains)
         for number, gain in gains.items():
             self.scores[number] = self.scores.get(number, 0) + gain * weight
@@ -153,10 +153,10 @@ class Matches:
             for other, is_concern in related
             if number in self._found[other]
         ]
-        if stand_ins and self._everyday.issuperset(own):
+        if stand_ins and self._plain.issuperset(own):
             _, other, word = max(stand_ins)
             return f"matches {other}, related to {word}"
-        return f"matches {', '.join(sorted(own, key=self._everyday.__contains__)[:4])}"
+        return f"matches {', '.join(sorted(own, key=self._plain.__contains__)[:4])}"
 
 
 def _phrase(word: str) -> str:
@@ -174,7 +174,7 @@ def _by_frequency(counts: dict[str, float]) -> list[tuple[str, str, float]]:
     for word, stem in stems(frequent).items():
         spellings.setdefault(stem, []).append(word)
     found = [
-        (min(words, key=terms.is_everyday), stem, sum(map(counts.__getitem__, words)))
+        (min(words, key=terms.is_plain), stem, sum(map(counts.__getitem__, words)))
         for stem, words in spellings.items()
     ]
     return sorted(found, key=lambda row: -row[2])

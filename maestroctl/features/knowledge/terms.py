@@ -17,7 +17,7 @@ without won would yet you your able add added adding adds implement fix new ensu
 """
 _STOP = frozenset(_STOP_WORDS.split())
 # Words that turn up in any prose, whatever it is about. They are searched for, but make no match alone.
-_EVERYDAY_WORDS = """
+_PLAIN_WORDS = """
 actual allow almost alone along appear apply ask available away back bad become begin behave behavior behaviour beside
 best better big break bring broke broken call came care carry case cause certain change check choose chose clear close
 come common complete consistent contain continue correct count cover create current default depend describe differ
@@ -32,7 +32,7 @@ simple single small sometimes soon start stay step stop sure take taken tell thi
 together told took top tried true try turn unless update usual value well went whole word work write written wrong
 wrote
 """
-_EVERYDAY = frozenset(_EVERYDAY_WORDS.split())
+_PLAIN = frozenset(_PLAIN_WORDS.split())
 _ENDINGS = ("s", "es", "ed", "ing", "ly")
 # Written apart, these are made of words that say little.
 _JOINED = frozenset(("login", "logout", "signin", "signup", "signout", "rollback", "rollout", "backup", "timeout"))
@@ -96,11 +96,11 @@ def parts(word: str) -> list[str]:
     return [word[start:end] for start, end in zip(cuts, [*cuts[1:], len(word)])]
 
 
-def is_everyday(word: str) -> bool:
+def is_plain(word: str) -> bool:
     """Also `keeps` and `stopped`. A stem would not do, since `container` and `exception` have those of such words."""
     bases = [word[: -len(ending)] for ending in _ENDINGS if word.endswith(ending)]
     undoubled = [base[:-1] for base in bases if base[-2:] == base[-1:] * 2]
-    return not _EVERYDAY.isdisjoint([word, *bases, *undoubled, *(f"{base}e" for base in bases)])
+    return not _PLAIN.isdisjoint([word, *bases, *undoubled, *(f"{base}e" for base in bases)])
 
 
 def of_name(name: str) -> list[str]:

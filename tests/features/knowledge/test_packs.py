@@ -55,13 +55,13 @@ def test_the_default_graph_is_valid_and_serves_authentication(repo):
         ("Read the settings only once", {"configuration"}),
     ],
 )
-def test_everyday_words_bring_no_rule_and_a_real_term_among_them_does(repo, story, rules):
+def test_plain_words_bring_no_rule_and_a_real_term_among_them_does(repo, story, rules):
     repo.call("knowledge", "init")
     found = {*reasons(repo, story)} - {"no_secrets"}
     assert rules <= found if rules else not found
 
 
-def test_an_everyday_word_matches_as_a_tag_or_a_whole_id_and_ranks_other_matches(repo):
+def test_a_plain_word_matches_as_a_tag_or_a_whole_id_and_ranks_other_matches(repo):
     write(
         repo,
         """checks  check_digit  ChangeList  a [tag=changes]  b [description="Keeps checks"]
