@@ -109,6 +109,11 @@ class TreeStore:
         """The difference as `git diff` shows it, in all files or only in these. Raises UnknownTree."""
         return self._diff(folder, old, new, "--find-renames", "--patch", only=only).decode(errors="replace")
 
+    def patch_with_every_line(self, folder: str, old: str, new: str, listed: Iterable[str]) -> str:
+        """`patch` of the files that it lists by these names, with all their unchanged lines. Raises UnknownTree."""
+        only = map(self._repository(folder).from_folder, listed)
+        return self._diff(folder, old, new, "--find-renames", "--unified=9999999", only=only).decode(errors="replace")
+
     def whole_patch(self, folder: str, old: str, new: str, only: Iterable[str]) -> bytes:
         """The difference in these files, binary ones too, as `git apply` takes it. Raises UnknownTree."""
         return self._diff(folder, old, new, "--no-renames", "--patch", "--binary", only=only)
