@@ -3,6 +3,7 @@
 .maestro/local/leads/<conversation>    the run that it drove last
 .maestro/local/cache/<slug>.lead       the conversation that drove the run last
 .maestro/local/cache/_begin.lead       the conversation that is about to call `begin`, whose slug no hook can know
+.maestro/local/cache/<slug>.served     a line for each attempt that a lead was given: the run's id, the claim, the time
 
 A conversation leads a run while the two agree. A note that is lost only lets a turn end.
 """
@@ -11,9 +12,13 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.system import files
+from maestroctl.system import files, now
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.workers import CODEX_SESSION, CODEX_THREAD
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
 
 _EXPECTED, _EXPECTED_FILE = "MAESTRO_LEAD", ("cache", "_begin.lead")
 # A host that was started from another's shell has the markers of both.
@@ -44,6 +49,22 @@ def note(project: Project, conversations: list[str], slug: str, *, serial: bool)
         _write(project, names, "cache", f"{slug}.lead")
     except OSError:
         pass
+
+
+def note_served(project: Project, state: State, claims: list[str]) -> None:
+    """Note that a lead is given these attempts. No ledger has that, since `next` writes none."""
+    try:
+        if claims:
+            with open(project.local_for_writing("cache", f"{state.slug}.served"), "ab") as file:
+                file.write("".join(f"{state.id}/{claim}/{now()}\n" for claim in claims).encode())
+    except OSError:
+        pass
+
+
+def served(project: Project, state: State) -> dict[str, str]:
+    """When a lead on this checkout was last given each of the run's attempts, by claim."""
+    rows = (line.split("/") for line in _read(project, "cache", f"{state.slug}.served"))
+    return {row[1]: row[2] for row in rows if len(row) == 3 and row[0] == state.id}
 
 
 def expect(project: Project, conversation: str) -> None:

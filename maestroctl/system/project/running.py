@@ -104,6 +104,13 @@ class Running:
     def was_started(self) -> bool:
         return any(map(files.read_bytes, self._records))
 
+    def is_at_work(self) -> bool:
+        """It looks at the lock of the record, which is waited for, and so this look turns nobody away."""
+        return any(map(lock.is_held, self._records))
+
+    def has_result(self) -> bool:
+        return bool(self._results())
+
     def result(self, work: Json) -> Outcome | None:
         """The result that its record keeps of this work."""
         return self._results().get(started_line(work).rstrip())

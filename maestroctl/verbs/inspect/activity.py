@@ -1,0 +1,91 @@
+"""What is going on at each open step. The ledger calls them all running, also while no process knows of them."""
+
+from __future__ import annotations
+
+from typing import Collection, Iterable, NamedTuple
+
+from maestroctl.core.run import sleeps
+from maestroctl.core.run.state import PAUSED, RUNNING, WANTS, Attempt, State
+from maestroctl.system import now
+from maestroctl.system.project import Project, drivers, leads, running
+
+SERVED = "served"  # to a lead, whose work nobody here can see
+DUE = "due"  # and nothing will start it before the next call of a lead or a driver
+WAITING = "waiting"  # on a person
+SLEEPING = "sleeping"
+QUEUED = "queued"
+HELD = "held"  # by a pause, a halt or a gate that holds back all work
+_LIVELIEST_FIRST = (RUNNING, SERVED, DUE, WAITING, SLEEPING, QUEUED, HELD)
+
+
+class Activity(NamedTuple):
+    status: str
+    text: str
+    since: str | None = None  # when it was served
+
+
+_ASKING = Activity(WAITING, "It waits on a person.")
+
+
+def liveliest(statuses: Iterable[str]) -> str:
+    """What is going on in a run, or in a step that has others inside."""
+    return min(statuses, key=_LIVELIEST_FIRST.index)
+
+
+def of_ledger(state: State, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
+    """As far as the ledger tells, so it also does for the past. `asking` are the steps that need a person."""
+    found = dict.fromkeys(asking, _ASKING)
+    held = Activity(HELD, "The run is paused." if state.status == PAUSED else "It is held back, with the whole run.")
+    for path in () if state.is_over else state.cursors:
+        if path not in found:
+            found[path] = held if is_held else _of_attempt(state.attempts.get(path))
+    return found
+
+
+def _of_attempt(attempt: Attempt | None) -> Activity:
+    if attempt is None:  # a recovery gate
+        return _ASKING
+    if attempt.lacks_slot:
+        return Activity(QUEUED, "It waits for room under `max_parallel`.")
+    if attempt.is_queued:
+        return Activity(QUEUED, "It waits for its worktree's setup, which another step runs.")
+    if attempt.sleep:
+        return Activity(SLEEPING, f"It waits for {sleeps.what_for(attempt)}.")
+    return Activity(RUNNING, f"It waits on {_work_of(attempt)}.")
+
+
+def _work_of(attempt: Attempt) -> str:
+    if attempt.setup:
+        return "its worktree's setup"
+    if attempt.check is not None:
+        return "its check"
+    return "its script" if attempt.command else WANTS[attempt.wants].shown
+
+
+def of_run(project: Project, state: State, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
+    """With what this checkout's locks and notes add. Work that has begun goes on while a run is held."""
+    found, is_driven = of_ledger(state, asking, is_held=is_held), drivers.is_driven(project, state.slug)
+    names = running.open_steps(state, running.names(project, state.slug))
+    records = {path: running.Running(project, name) for name, path in names.items()}
+    served, time = {} if is_driven else leads.served(project, state), now()
+    late = {path for path, end in sleeps.ends(state).items() if end <= time and not is_driven}
+    for path, (status, _, _) in found.items():
+        attempt, record = state.attempts.get(path), records.get(path)
+        if attempt is None or status == WAITING:
+            continue
+        work = _work_of(attempt)
+        if record and record.is_at_work():
+            found[path] = Activity(RUNNING, f"{'The driver' if is_driven else 'Maestro'} is running {work}.")
+        elif record and record.was_started() and status == RUNNING and not is_driven:
+            fate = "has ended. The next call records its result" if record.has_result() else "was cut off"
+            found[path] = Activity(DUE, f"{work.capitalize()} {fate}.")
+        elif attempt.claim in served:
+            text = "It was served to a lead. Whether that is still at work cannot be seen from here."
+            found[path] = Activity(SERVED, text, served[attempt.claim])
+        elif status == RUNNING and is_driven:
+            found[path] = Activity(RUNNING, f"It waits on {work}, and the driver is at work on the run.")
+        elif status == RUNNING:
+            found[path] = Activity(DUE, f"Nothing has started {work}." if attempt.command else "No lead has it yet.")
+        elif status == SLEEPING and path in late:
+            found[path] = Activity(DUE, "Its wait is over. The next call records that.")
+    return found
