@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maestroctl.core.run.events import Chose
-from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, State
+from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, RUNNING, State
 from maestroctl.core.workflow import graph
-from maestroctl.core.workflow.model import Agent
+from maestroctl.core.workflow.model import Agent, Flow
 from maestroctl.errors import Setup
 from maestroctl.system.project import drivers
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.answering.shown import looking_at
 from maestroctl.verbs.answering.waiting import steps_of
 from maestroctl.verbs.context import Context
+from maestroctl.verbs.inspect import activity
 from maestroctl.verbs.session import Session
 from maestroctl.wording import counted, listed
 
@@ -48,25 +49,32 @@ def outlook(context: Context, slug: str) -> Outlook:
     if state.is_over:  # a driver has just ended it
         return _ending(state)
     if state.status == PAUSED:
-        return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", _ways_on(session))
+        return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", ways_on(context, slug, session.flow))
     if session.hold() or set(steps) >= set(state.cursors):
         return Outlook(PERSON, f"`{slug}` waits for a person at {', '.join(steps)}.")
     if drivers.is_driven(context.project, slug):
         return Outlook(DRIVER, f"A driver is at work on `{slug}`, and goes on by itself.")
-    due = listed([path for path in state.cursors if path not in steps], 5)
-    text = f"`{slug}` is now at {due}. This has started nothing, and no lead has been told. To go on:"
-    return Outlook(LEAD, text, _ways_on(session))
+    return _with_no_driver(session, steps)
 
 
-def _ending(state: State) -> Outlook:
-    end = {DONE: "is done", CANCELLED: "was cancelled"}.get(state.status, "has failed")
-    reason = state.frames[ROOT].reason
-    return Outlook(OVER, f"`{state.slug}` {end}: {reason}" if reason else f"`{state.slug}` {end}.")
+def _with_no_driver(session: Session, asking: list[str]) -> Outlook:
+    slug, found = session.state.slug, activity.of_run(session.context.project, session.state, asking, is_held=False)
+    due, running, served, sleeping = (
+        listed([path for path in found if found[path].status == status], 5)
+        for status in (activity.DUE, RUNNING, activity.SERVED, activity.SLEEPING)
+    )
+    told = [
+        running and f"A script is running at {running}.",
+        served and f"A lead was served {served}, and may be at work.",
+        sleeping and f"A wait is under way at {sleeping}, and only a call can end it.",
+        due and f"`{slug}` is now at {due}. This has started nothing, and no lead has been told.",
+        "To go on:" if due or not (running or served) else "If nobody leads the run any more:",
+    ]
+    return Outlook(LEAD, " ".join(filter(None, told)), ways_on(session.context, slug, session.flow))
 
 
-def _ways_on(session: Session) -> tuple[tuple[str, str], ...]:
-    slug, nodes = session.state.slug, graph.all_nodes(session.flow)
-    run = session.context.command("run", "--slug", slug)
-    if any(isinstance(node, Agent) and node.runtime is None for _, node in nodes):
+def ways_on(context: Context, slug: str, flow: Flow) -> tuple[tuple[str, str], ...]:
+    run = context.command("run", "--slug", slug)
+    if any(isinstance(node, Agent) and node.runtime is None for _, node in graph.all_nodes(flow)):
         run += " --runtime RUNTIME"
     return ("in your agent", f"/maestro {slug}"), ("with no agent", run)

@@ -226,6 +226,9 @@ class Session:
             action.argv = own_argv(action.argv)
             action.env = {**script_variables.of(self, action.step), **action.env}
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
+        if not self.peek:
+            claims = [each.claim for each in workers if isinstance(each, (actions.Assignment, actions.RunScript))]
+            leads.note_served(self.context.project, self.state, claims)
         passes_prompts_on = self.terse and not self.serial and isinstance(action, (actions.RunAgent, actions.RunAgents))
         if passes_prompts_on or len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:
