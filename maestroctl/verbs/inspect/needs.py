@@ -12,7 +12,7 @@ from maestroctl.core.run.occasions import Occasion
 from maestroctl.core.run.state import PAUSED
 from maestroctl.core.workflow.model import CONFIG_FILE, Gate
 from maestroctl.errors import Setup
-from maestroctl.syntax.values import clip
+from maestroctl.syntax.values import as_text, clip
 from maestroctl.system import now
 from maestroctl.system.project import LEDGER, drivers
 from maestroctl.system.project.library import Library
@@ -23,8 +23,9 @@ from maestroctl.wording import counted
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run import gates, node_types, sleeps, votes
-    from maestroctl.core.run.state import Question
+    from maestroctl.core.run.state import Question, State
     from maestroctl.record import Json
+    from maestroctl.system.project import task_questions
     from maestroctl.system.project.store import RunStore
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.session import pinning
@@ -33,32 +34,43 @@ else:  # the Stop hook comes here at the end of each turn, and mostly finds no n
     node_types = Deferred("core.run.node_types")
     sleeps = Deferred("core.run.sleeps")
     votes = Deferred("core.run.votes")
+    task_questions = Deferred("system.project.task_questions")
     pinning = Deferred("verbs.session.pinning")
 
-VOTES, PARKED, HALTED, DAMAGED, DELETED = "votes", "parked", "halted", "damaged", "deleted"
+VOTES, PARKED, HALTED, DAMAGED, DELETED, TASK = "votes", "parked", "halted", "damaged", "deleted", "task"
 MAX_WHY = 2000
+MAX_ITEM = 200
 
 
 class Need:
     def __init__(self, kind: str, step: str | None, why: str, since: str, hint: str, id: str) -> None:
         self.kind, self.step, self.why, self.since, self.hint = kind, step, why, since, hint
         self.id = id  # the same for as long as it stands
+        self.item: str | None = None  # the title of the `for_each` item that the step works on
         self.is_in_ledger = False  # or else only this checkout's files show it
         self.stops_all = kind in (PAUSED, HALTED, DAMAGED)  # no work can start beside it
 
     @property
     def is_a_question(self) -> bool:
         """Whether `answer` can ask it."""
-        return self.kind not in (PAUSED, PARKED, HALTED, DAMAGED, DELETED)
+        return self.kind not in (PAUSED, PARKED, HALTED, DAMAGED, DELETED, TASK)
 
     def row(self, context: Context) -> dict[str, Json]:
         facts = {"kind": self.kind, "step": self.step, "why": clip(self.why, MAX_WHY), "since": self.since}
-        return {**facts, "hint": context.spell_out(self.hint), "id": self.id}
+        return {**facts, "item": self.item, "hint": context.spell_out(self.hint), "id": self.id}
 
 
 def of_run(context: Context, slug: str) -> list[Need]:
     """All that a run needs a person for, oldest first. It changes no run, and raises nothing about one."""
     return find(Session(context, OnRun(slug=slug), resuming=True))
+
+
+def of_task(context: Context, id: str) -> list[Need]:
+    """The question that a background task waits with."""
+    if not (asked := task_questions.open_question(context.project, id)):
+        return []
+    hint = f"`maestroctl task attach {id}` asks you."
+    return [Need(TASK, None, asked["text"], asked["at"], hint, f"{id}-{TASK}-{asked['seq']}")]
 
 
 def find(session: Session) -> list[Need]:
@@ -77,7 +89,19 @@ def find(session: Session) -> list[Need]:
 
 
 def of_loaded(session: Session) -> list[Need]:
-    return [*(_need(session, occasion) for occasion in asked(session)), *_parked(session)]
+    found = [*(_need(session, occasion) for occasion in asked(session)), *_parked(session)]
+    for need in found:
+        need.item = _item_at(session.state, need.step or "")
+    return found
+
+
+def _item_at(state: State, path: str) -> str | None:
+    """The title of the innermost item on the way to a step."""
+    while path := path.rpartition("/")[0]:
+        item = state.frames[path].item if path in state.frames else None
+        if title := item.get("title") if isinstance(item, dict) else item:
+            return clip(as_text(title), MAX_ITEM)
+    return None
 
 
 def asked(session: Session) -> list[Occasion]:

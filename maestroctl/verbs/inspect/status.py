@@ -16,7 +16,7 @@ from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Setup
 from maestroctl.system import now
 from maestroctl.system.project import LOCAL, drivers
-from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.system.project.store import RunStore, slugs, task_ids
 from maestroctl.verbs.session import Session, pinning
 from maestroctl.verbs.session.alarms import Alarms
 
@@ -44,7 +44,8 @@ def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
         rows = _needing_a_person(context)
     else:
         rows = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]
-    return {"runs": [row for row in rows if not verb.due or _is_due(context, row)]}
+    tasks = {"tasks": _asking_tasks(context)} if verb.waiting and not verb.due else {}
+    return {"runs": [row for row in rows if not verb.due or _is_due(context, row)], **tasks}
 
 
 def _is_due(context: Context, row: dict[str, Json]) -> bool:
@@ -59,6 +60,12 @@ def _needing_a_person(context: Context) -> list[dict[str, Json]]:
         if found := needs.of_run(context, slug):
             told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
             rows.append({**summary(RunStore(context.project, slug)), **told})
+    return sorted(rows, key=lambda row: row["since"])
+
+
+def _asking_tasks(context: Context) -> list[dict[str, Json]]:
+    found = [(id, need) for id in task_ids(context.project) for need in needs.of_task(context, id)]
+    rows: list[dict[str, Json]] = [{"id": id, "since": need.since, "needs": [need.row(context)]} for id, need in found]
     return sorted(rows, key=lambda row: row["since"])
 
 

@@ -141,7 +141,8 @@ def runs(reply: Json) -> str:
 def waiting(reply: Json) -> str:
     """`runs --waiting`."""
     sections = []
-    for run in reply["runs"]:
+    tasks: list[Json] = [{**task, "slug": f"task {task['id']}", "workflow": None} for task in reply.get("tasks", [])]
+    for run in sorted([*reply["runs"], *tasks], key=lambda run: run["since"]):
         section = [paint(run["slug"], "bold") + paint(printable(f"  {run['workflow'] or ''}".rstrip()), "dim")]
         for need in run["needs"][:MAX_LINES]:
             where = f" at {need['step']}" if need["step"] else ""
