@@ -4,7 +4,7 @@
 def test_the_token_leaves_the_address_and_survives_a_reload_and_a_spent_address(page, server):
     invitation = server.invite()
     page.goto(invitation)
-    page.wait_for_url("**/#/build*")
+    page.wait_for_url("**/#/inbox")
     with page.expect_event("load"):
         page.evaluate("address => (location.href = address)", invitation)
     page.locator(".where", has_text="project").wait_for()

@@ -1,4 +1,5 @@
 // Calls to the server that `maestroctl ui` starts. From a file there is none.
+import { takeToken } from "./entrance.js";
 
 export const served = location.protocol !== "file:";
 
@@ -10,21 +11,20 @@ export class Failure extends Error {
   }
 }
 
-let tokenKey = "maestro.token";
+// How this board's writes are recorded: `via` is null if it makes none. `notice` says why, where that needs saying.
+export const access = { via: null, notice: null };
 
-export function tokenInAddress() {
-  return served && /^#token=([\w-]+)$/.exec(location.hash)?.[1];
-}
+export const TOKEN_KEY = "maestro.token";
+let tokenKey = TOKEN_KEY;
 
 // Resolves to the project. The address's token is kept for reloads and other tabs, unless it is an old one.
 export async function connect() {
-  if (tokenInAddress()) {
-    const { token } = await call("enter", {}, tokenInAddress()).catch(() => ({}));
-    if (token) localStorage.setItem(tokenKey, token);
-    history.replaceState(null, "", location.pathname);
-  }
+  const offered = takeToken();
+  const entered = offered && (await call("enter", {}, offered).catch(() => null));
+  if (entered) localStorage.setItem(tokenKey, entered.token);
   const token = localStorage.getItem(tokenKey);
-  const project = await call("project", {}, token);
+  const [project, allowed] = await Promise.all([call("project", {}, token), call("access", {}, token)]);
+  Object.assign(access, allowed);
   // Another project may get this port later, and this tab must not save into that one.
   tokenKey += `:${project.root}`;
   localStorage.setItem(tokenKey, token);

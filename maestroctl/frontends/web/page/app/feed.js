@@ -12,8 +12,9 @@ export class Feed {
   #busy = false;
   #timer = null;
 
-  constructor(name, onAnswer, onFailure) {
-    Object.assign(this, { name, onAnswer, onFailure });
+  // It rests while the tab is hidden, unless it is to go on `whileHidden`.
+  constructor(name, onAnswer, onFailure, { pause = PAUSE_MS, whileHidden = false } = {}) {
+    Object.assign(this, { name, onAnswer, onFailure, pause, whileHidden });
   }
 
   // An answer to an earlier question is dropped.
@@ -39,7 +40,7 @@ export class Feed {
 
   #poll = async () => {
     clearTimeout(this.#timer);
-    if (this.#busy || !this.#given || document.hidden) return;
+    if (this.#busy || !this.#given || (document.hidden && !this.whileHidden)) return;
     const [given, subject, stamp] = [this.#given, this.#subject, this.#stamp];
     this.#busy = true;
     const overdue = setTimeout(() => this.#given && this.#giveUp(), OVERDUE_MS);
@@ -49,7 +50,7 @@ export class Feed {
     const failed = answer instanceof Error;
     if (given === this.#given) {
       this.#stamp = failed ? null : answer.stamp;
-      this.#timer = setTimeout(this.#poll, failed ? PAUSE_AFTER_FAILURE_MS : PAUSE_MS);
+      this.#timer = setTimeout(this.#poll, failed ? PAUSE_AFTER_FAILURE_MS : this.pause);
     } else this.#poll();
     if (subject !== this.#subject) return;
     if (failed) this.onFailure(answer);

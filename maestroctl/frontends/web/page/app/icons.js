@@ -44,6 +44,9 @@ export const ICONS = {
   chevron: "M9.5 6l6 6-6 6",
   keyboard: "M4 6h16a1 1 0 011 1v10a1 1 0 01-1 1H4a1 1 0 01-1-1V7a1 1 0 011-1zM7.5 10h.1M12 10h.1M16.5 10h.1M8 14.5h8",
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  inbox: "M4 13l2.5-8h11L20 13v6H4zM4 13h4.5l1.5 2.5h4l1.5-2.5H20",
+  bell: "M6 16v-5a6 6 0 0112 0v5l1.5 2h-15zM10.5 21h3",
+  back: "M14.5 6l-6 6 6 6",
   theme: "M12 21a9 9 0 100-18 9 9 0 000 18zM12 3v18M12 8l5-2.5M12 13l8.5-4M12 18l8.5-4",
 };
 

@@ -1,19 +1,26 @@
-// The frame: three views, of which one is shown. Each is made when it is first wanted.
+// The frame: several views, of which one is shown. Each is made when it is first wanted.
 //
 // A view is a class. Its constructor takes its element and the project (null from a file), and it has
 // `show(given)`, called with the address's values, and `hide()`.
 import { Board } from "../board/board.js";
 import { Builder } from "../builder/builder.js";
+import { Inbox } from "../inbox/inbox.js";
+import { notifier } from "../inbox/notifier.js";
+import { waiting } from "../inbox/waiting.js";
 import { Knowledge } from "../knowledge/knowledge.js";
 import { current, linkTo } from "./address.js";
-import { connect, served, tokenInAddress } from "./api.js";
+import { connect, served, TOKEN_KEY } from "./api.js";
 import { h, replace } from "./dom.js";
+import { keepWanted, restartsWithToken, takeWanted } from "./entrance.js";
 import { icon } from "./icons.js";
+import { setCount, setTitle } from "./title.js";
 import { described, emptyState, iconButton } from "./widgets.js";
 
+// The page opens on the first that it can show.
 const VIEWS = {
-  build: { title: "Build", View: Builder },
+  inbox: { title: "Inbox", View: Inbox, needsServer: true },
   runs: { title: "Runs", View: Board, needsServer: true },
+  build: { title: "Build", View: Builder },
   knowledge: { title: "Knowledge", View: Knowledge, needsServer: true },
 };
 
@@ -28,15 +35,16 @@ function switchTheme() {
 }
 
 function navigate(tabs, project) {
-  if (tokenInAddress()) return location.reload();
   const { view, given } = current();
-  const wanted = tabs.find((tab) => tab.name === view) ?? tabs[0];
+  const wanted = tabs.find((tab) => tab.name === view) ?? tabs.find((tab) => served || !tab.needsServer);
   if (wanted.name !== view) history.replaceState(null, "", linkTo(wanted.name));
+  const isOther = wanted.element.hidden;
   for (const tab of tabs) {
     if (tab !== wanted && !tab.element.hidden) tab.view?.hide();
     tab.element.hidden = tab !== wanted;
     tab.link.setAttribute("aria-current", tab === wanted ? "page" : "false");
   }
+  if (isOther) setTitle(wanted.title);
   if (wanted.needsServer && !served) {
     return replace(
       wanted.element,
@@ -45,6 +53,26 @@ function navigate(tabs, project) {
   }
   wanted.view ??= new wanted.View(wanted.element, project);
   return wanted.view.show(given);
+}
+
+// What waits is counted in every view.
+function keepCount(link, project) {
+  const badge = link.appendChild(h("span.count", { hidden: true }));
+  notifier.start(project);
+  waiting.listen(({ needs, failure }) => {
+    setCount(needs.length);
+    Object.assign(badge, { textContent: needs.length, hidden: needs.length === 0 });
+    badge.classList.toggle("stale", Boolean(failure));
+  });
+  waiting.start();
+}
+
+// The token may come in this tab's address, or in another tab's.
+function awaitToken(main, failure) {
+  keepWanted(location.hash);
+  addEventListener("hashchange", (event) => restartsWithToken(event) || keepWanted(location.hash));
+  addEventListener("storage", ({ key }) => key === TOKEN_KEY && location.reload());
+  replace(main, emptyState("Not connected", described(failure)));
 }
 
 async function start() {
@@ -60,7 +88,7 @@ async function start() {
     "main",
     tabs.map((tab) => tab.element),
   );
-  const brand = h("span.brand", h("span.mark", icon("logo")), "Maestro");
+  const brand = h("span.brand", h("span.mark", icon("logo")), h("span.name", "Maestro"));
   const links = h(
     "nav",
     tabs.map((tab) => tab.link),
@@ -71,11 +99,14 @@ async function start() {
   try {
     project = served ? await connect() : null;
   } catch (failure) {
-    addEventListener("hashchange", () => tokenInAddress() && location.reload());
-    return replace(main, emptyState("Not connected", described(failure)));
+    return awaitToken(main, failure);
   }
-  if (project) Object.assign(where, { textContent: project.root.split("/").pop(), title: project.root });
-  addEventListener("hashchange", () => navigate(tabs, project));
+  if (project) {
+    takeWanted(); // which is of no more use
+    Object.assign(where, { textContent: project.root.split("/").pop(), title: project.root });
+    keepCount(tabs[0].link, project);
+  }
+  addEventListener("hashchange", (event) => (served && restartsWithToken(event)) || navigate(tabs, project));
   return navigate(tabs, project);
 }
 

@@ -2,6 +2,7 @@
 import { linkTo, remember } from "../app/address.js";
 import { call, served } from "../app/api.js";
 import { h } from "../app/dom.js";
+import { setTitle } from "../app/title.js";
 import { described, toast } from "../app/widgets.js";
 import { onKey } from "../graph/keys.js";
 import { TYPES, isFinally } from "../workflow/scopes.js";
@@ -75,7 +76,7 @@ export class Builder {
   hide() {
     settle();
     this.#visible = false;
-    document.title = "Maestro";
+    setTitle();
   }
 
   #commands() {
@@ -152,7 +153,7 @@ export class Builder {
     for (const part of [this.pane, this.canvas, this.inspector, this.notice, this.problems]) part.update(cause);
     this.toolbar.update(this.pane.shown);
     if (focused && isLost(focused)) this.canvas.view.focus();
-    document.title = `${draft.unsaved ? "• " : ""}${draft.name} · Maestro`;
+    setTitle(`${draft.unsaved ? "• " : ""}${draft.name}`);
     if (same(this.#address, addressOf(draft, step))) return;
     this.#address = addressOf(draft, step);
     remember("build", this.#address);

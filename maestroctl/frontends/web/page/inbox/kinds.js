@@ -1,0 +1,29 @@
+// How each kind of need is named and drawn. The kinds are those of verbs/inspect/needs.py.
+
+const KINDS = {
+  gate: { word: "Gate", icon: "gate", look: "type-gate" },
+  votes: { word: "Votes", icon: "gate", look: "type-gate" },
+  recovery: { word: "Recovery", icon: "warning", look: "is-error" },
+  interview: { word: "Interview", icon: "interview", look: "type-interview" },
+  task: { word: "Task", icon: "agent", look: "type-agent" },
+  paused: { word: "Paused", icon: "waiting", look: "type-wait" },
+  parked: { word: "Parked", icon: "waiting", look: "type-wait" },
+  halted: { word: "Halted", icon: "error", look: "is-error" },
+  damaged: { word: "Damaged", icon: "error", look: "is-error" },
+  deleted: { word: "Deleted", icon: "trash", look: "is-error" },
+};
+
+export function kindOf(need) {
+  return KINDS[need.kind] ?? { ...KINDS.gate, word: need.kind };
+}
+
+// What is asked, on one line.
+export function headline(need) {
+  const lines = need.why.split("\n").filter((line) => line.trim());
+  const text = lines.join(need.kind === "interview" ? ": " : " ").slice(0, 300);
+  return text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+}
+
+export function owner(need) {
+  return need.slug ?? `task ${need.task}`;
+}
