@@ -126,7 +126,7 @@ class Report:
 
     def _listed(self, found: list[step_files.StepFile]) -> list[dict[str, Json]]:
         size_of = partial(step_files.size_of, self.context.project)
-        return [{"path": path, "kind": kind, "visit": visit, "size": size_of(path)} for path, kind, _, visit in found]
+        return [{"path": one.path, "kind": one.kind, "visit": one.visit, "size": size_of(one.path)} for one in found]
 
 
 def _shortened(value: Json) -> Json:

@@ -132,8 +132,9 @@ function contents(answer) {
   if (!answer) return h("p.muted", "Reading…");
   if (answer.failure) return h("p.reason", prose(described(answer.failure)));
   if (answer.absent) return h("p.muted", `It is ${answer.absent}, so it is not shown.`);
+  const what = answer.changed === "folder" ? "Something in its folder" : "It";
   return [
-    answer.changed && h("p.caution", "This is the file as it is now. It has changed since the step recorded it."),
+    answer.changed && h("p.caution", `This is the file as it is now. ${what} has changed since the step recorded it.`),
     answer.cut && h("p.muted", CUTS[answer.cut]),
     answer.turns ? h(".scrolling", { tabindex: 0 }, turns(answer.turns)) : scrolling(answer.text),
   ];
