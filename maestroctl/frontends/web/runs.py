@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from itertools import islice
-from threading import Lock
-from time import monotonic
 from typing import Iterator
 
 from maestroctl.core.run.ledger.audit import Unreplayable
-from maestroctl.core.run.state import ENDS, RUNNING
-from maestroctl.errors import Refused, Setup
-from maestroctl.frontends.web import levels, step_files
+from maestroctl.errors import Refused
+from maestroctl.frontends.web import step_files, watch
 from maestroctl.frontends.web.calls import Given, call, if_changed, sights
 from maestroctl.frontends.web.recording import Moment, Recording, recording_of
 from maestroctl.frontends.web.report import Report, marks
@@ -20,92 +16,25 @@ from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip, show
 from maestroctl.system.files import stat_of
-from maestroctl.system.project import Project, drivers
-from maestroctl.system.project.store import RunStore, slugs, task_ids
+from maestroctl.system.project import drivers
 from maestroctl.verbs.check import Verify, verify
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import needs, status
 
 MAX_TURNS = 200  # of a task
 MAX_TURN = 20_000  # characters
-LOOK_AGAIN = 5  # seconds
-_KEPT_ROWS = 2**14
 _MAX_WATCHED = 2000
 
 
 @call("runs")
 def runs(context: Context, given: Given) -> Json:
-    project = context.project
-    seen = {slug: _run_row(context, slug) for slug in slugs(project, or_lost=True)}
-    tasks = {id: _task_sight(context, id) for id in task_ids(project)}
+    sight = watch.look(context)
+    tasks = {id: watch.task_sight(context, id) for id in sight.task_ids}
 
     def answer() -> dict[str, Json]:
-        made = [row for row in (_task_row(context, *each) for each in tasks.items()) if row["created_at"]]
-        return {"runs": list(seen.values()), "tasks": made, "start": context.command("init", "--help")}
+        made = [row for row in (watch.task_row(context, *each) for each in tasks.items()) if row["created_at"]]
+        return {"runs": sight.runs, "tasks": made, "start": context.command("init", "--help")}
 
-    return if_changed(given, (seen, tasks), answer)
-
-
-class _ReadOnlyStore(RunStore):
-    """Keeps in memory what another store would cache in a file."""
-
-    def __init__(self, project: Project, slug: str) -> None:
-        super().__init__(project, slug)
-        self._caches: dict[str, dict[str, Json]] = {}
-
-    def cached(self, kind: str) -> dict[str, Json]:
-        return self._caches.get(kind) or super().cached(kind)
-
-    def cache(self, kind: str, value: dict[str, Json]) -> None:
-        self._caches[kind] = value
-
-
-@lru_cache(_KEPT_ROWS)
-def _reader(context: Context, slug: str) -> tuple[Context, Lock]:
-    own = Context(context.project, context.program, context.tell, context.typed)
-    own.stores[slug] = _ReadOnlyStore(context.project, slug)
-    return own, Lock()
-
-
-def _run_row(context: Context, slug: str) -> dict[str, Json]:
-    """Any file of the project may hold back an unfinished run, so such a run is also looked at again by the clock."""
-    stamp = RunStore(context.project, slug).stamp()
-    is_over = _summary(context.project, slug, stamp)["status"] in ENDS
-    return _row_with_needs(context, slug, stamp, None if is_over else monotonic() // LOOK_AGAIN)
-
-
-@lru_cache(_KEPT_ROWS)
-def _summary(project: Project, slug: str, stamp: object) -> dict[str, Json]:
-    row = status.summary(RunStore(project, slug))
-    return {key: row[key] for key in ("slug", "status", "workflow", "updated_at")}
-
-
-@lru_cache(_KEPT_ROWS)
-def _row_with_needs(context: Context, slug: str, stamp: object, period: float | None) -> dict[str, Json]:
-    row, (reader, lock) = dict(_summary(context.project, slug, stamp)), _reader(context, slug)
-    with lock:
-        found = needs.of_run(reader, slug)
-    if found and row["status"] == RUNNING:
-        row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else levels.WAITING
-    return {**row, "needs": [need.row(context) for need in found]}
-
-
-def _task_sight(context: Context, id: str) -> object:
-    """A process that dies changes no file, so while the task is active its lock is watched too."""
-    task = Task(context.project, id)
-    seen = stat_of(task.file("jsonl")), True
-    return (seen[0], task.has_a_process()) if _task_row(context, id, seen)["active"] else seen
-
-
-@lru_cache(_KEPT_ROWS)
-def _task_row(context: Context, id: str, seen: object) -> dict[str, Json]:
-    task = Task(context.project, id)
-    try:
-        standing = task.peek()
-    except Setup:
-        return {"id": id, "status": "unreadable", "prompt": "", "created_at": "?", "updated_at": None, "active": False}
-    row = {key: getattr(standing, key) for key in ("status", "created_at", "updated_at")}
-    return {"id": id, **row, "prompt": clip(standing.prompt, 200), "active": standing.is_active}
+    return if_changed(given, (sight.version, tasks), answer)
 
 
 @call("task")
@@ -123,7 +52,7 @@ def task_(context: Context, given: Given) -> Json:
         attach = {"next": context.command("task", "attach", task.id)} if standing.question else {}
         return {**handlers.summary(context, task), **attach, "turns": turns, "left_out": len(said) - len(turns)}
 
-    return if_changed(given, _task_sight(context, task.id), answer)
+    return if_changed(given, watch.task_sight(context, task.id), answer)
 
 
 @call("run")

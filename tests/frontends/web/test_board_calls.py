@@ -354,7 +354,7 @@ def test_secrets_are_redacted_in_steps_logs_and_files(repo, server, monkeypatch)
 
 def test_the_list_has_what_each_run_needs_also_where_only_the_files_show_it(repo, server, monkeypatch):
     def shown(seconds):
-        monkeypatch.setattr("maestroctl.frontends.web.runs.monotonic", lambda: seconds)
+        monkeypatch.setattr("maestroctl.frontends.web.watch.monotonic", lambda: seconds)
         [row] = ask(server, "runs")["runs"]
         return row["status"], [need["kind"] for need in row["needs"]]
 
