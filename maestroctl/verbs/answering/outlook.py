@@ -57,6 +57,12 @@ def outlook(context: Context, slug: str) -> Outlook:
     return _with_no_driver(session, steps)
 
 
+def _ending(state: State) -> Outlook:
+    end = {DONE: "is done", CANCELLED: "was cancelled"}.get(state.status, "has failed")
+    reason = state.frames[ROOT].reason
+    return Outlook(OVER, f"`{state.slug}` {end}: {reason}" if reason else f"`{state.slug}` {end}.")
+
+
 def _with_no_driver(session: Session, asking: list[str]) -> Outlook:
     slug, found = session.state.slug, activity.of_run(session.context.project, session.state, asking, is_held=False)
     due, running, served, sleeping = (
