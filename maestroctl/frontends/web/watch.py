@@ -30,7 +30,7 @@ LIST_AGAIN = 10
 SPARE_TIME = 0.02  # seconds of one poll, for reading by the clock
 
 
-class _ReadOnlyStore(RunStore):
+class ReadOnlyStore(RunStore):
     """Keeps in memory what another store would cache in a file."""
 
     def __init__(self, project: Project, slug: str) -> None:
@@ -47,7 +47,7 @@ class _ReadOnlyStore(RunStore):
 class _Run:
     def __init__(self, context: Context, slug: str) -> None:
         self._context = Context(context.project, context.program, context.tell, context.typed)
-        self._store = self._context.stores[slug] = _ReadOnlyStore(context.project, slug)
+        self._store = self._context.stores[slug] = ReadOnlyStore(context.project, slug)
         self._seen: object = None
         self._is_over = False
         self.row: dict[str, Json] = {}

@@ -1,12 +1,17 @@
 // The Inbox view: the list of all that waits for a person, or with `need` in the address, the page of one.
 import { linkTo } from "../app/address.js";
-import { h, replace } from "../app/dom.js";
+import { h } from "../app/dom.js";
 import { copy, lostBanner } from "../app/reading.js";
 import { onActions, redraw } from "../app/redraw.js";
+import { setTitle } from "../app/title.js";
 import { emptyState } from "../app/widgets.js";
 import { tick } from "../board/words.js";
+import { Decision } from "../decision/decision.js";
+import { runControls } from "./controls.js";
 import { InterviewPage } from "./interview.js";
+import { titleOf } from "./kinds.js";
 import { NeedList } from "./list.js";
+import { nextNeed } from "./page.js";
 import { STOPS, StoppedPage } from "./stopped.js";
 import { waiting } from "./waiting.js";
 
@@ -14,10 +19,12 @@ export class Inbox {
   #place = null; // null while the view is hidden
   #page = null; // of the need that is open, once its kind is known
 
-  constructor(element) {
+  constructor(element, project) {
     this.connection = h("div");
-    this.parts = { list: h(".scroller"), page: h(".scroller"), decision: h(".deciding") };
+    this.parts = { list: h(".inbox-page"), page: h(".inbox-page"), decision: h(".deciding") };
     this.list = new NeedList(this.parts.list);
+    const next = (need) => nextNeed(linkTo("inbox", { ...this.#place, need }));
+    this.decision = new Decision(this.parts.decision, project, { next, extras: (slug) => [runControls(slug)] });
     element.classList.add("reading");
     element.append(this.connection, ...Object.values(this.parts));
     onActions(this.parts.page, { copy });
@@ -36,28 +43,42 @@ export class Inbox {
   }
 
   hide() {
-    this.#page?.stop();
-    this.#place = this.#page = null;
+    this.#close();
+    this.#place = null;
     clearInterval(this.clock);
   }
 
-  #follow() {
-    redraw(this.connection, waiting.failure && lostBanner(waiting.failure));
-    if (!this.#place.need) return this.list.draw();
-    const need = waiting.find(this.#place);
-    if (this.#page) return this.#page.follow(need);
-    return waiting.answer && this.#open(need);
+  #close() {
+    this.#page?.stop();
+    this.#page = null;
+    this.decision.hide();
   }
 
+  // A gate's page says for itself when the connection is lost.
+  #follow() {
+    const need = this.#place.need && waiting.find(this.#place);
+    if (!this.#place.need) this.list.draw();
+    else if (this.#page) this.#page.follow(need);
+    else if (waiting.answer) this.#open(need);
+    redraw(this.connection, waiting.failure && this.parts.decision.hidden && lostBanner(waiting.failure));
+  }
+
+  // Of a need that is not in the list, a gate's page says what has become. It gives way if the need turns up.
   #open(need) {
     const Page = need?.kind === "interview" ? InterviewPage : need?.kind in STOPS && StoppedPage;
-    this.#reveal("page");
-    if (Page) this.#page = new Page(this.parts.page, need);
-    else
-      replace(
-        this.parts.page,
-        emptyState("This no longer waits", need?.hint ?? "", h("a", { href: linkTo("inbox") }, "Inbox")),
-      );
+    if (Page) {
+      this.#close();
+      this.#reveal("page");
+      this.#page = new Page(this.parts.page, need);
+    } else if (!this.#place.slug) {
+      this.#reveal("page");
+      const link = h("a", { href: linkTo("runs", { task: this.#place.task }) }, "Open the task");
+      redraw(this.parts.page, emptyState("This no longer waits", "The task has moved on.", link));
+    } else if (this.parts.decision.hidden) {
+      this.#reveal("decision");
+      setTitle(need ? titleOf(need) : this.#place.slug);
+      this.decision.show(this.#place);
+    } else this.decision.draw();
   }
 
   #reveal(wanted) {

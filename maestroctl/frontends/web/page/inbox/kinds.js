@@ -27,3 +27,7 @@ export function headline(need) {
 export function owner(need) {
   return need.slug ?? `task ${need.task}`;
 }
+
+export function titleOf(need) {
+  return `${kindOf(need).word}: ${owner(need)}`;
+}

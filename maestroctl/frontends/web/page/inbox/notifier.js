@@ -1,7 +1,7 @@
 // The browser's notification, once for each need. The choice, and what has been told, are shared by a project's tabs.
 import { linkTo } from "../app/address.js";
 import { counted, toast } from "../app/widgets.js";
-import { headline, kindOf, owner } from "./kinds.js";
+import { headline, owner, titleOf } from "./kinds.js";
 import { hrefOf, waiting } from "./waiting.js";
 
 const MAX_AT_ONCE = 3; // more are told as one
@@ -45,7 +45,7 @@ class Notifier {
     } else {
       for (const need of news) {
         const body = [need.item, headline(need)].filter(Boolean).join("\n");
-        show(`${kindOf(need).word}: ${owner(need)}`, body, hrefOf(need));
+        show(titleOf(need), body, hrefOf(need));
       }
     }
   }

@@ -9,16 +9,16 @@ import { redraw } from "../app/redraw.js";
 import { setTitle } from "../app/title.js";
 import { moment, workflowName } from "../board/words.js";
 import { runControls } from "./controls.js";
-import { headline, kindOf, owner } from "./kinds.js";
+import { headline, owner, titleOf } from "./kinds.js";
 import { hrefOf, waiting } from "./waiting.js";
 import { recorded } from "./writing.js";
 
 const ASK_NEXT_MS = 2000;
 const WITHOUT_CONTROLS = ["damaged", "deleted", "task"];
 
-// The oldest thing that waits beside this one, by its address or its id.
+// The oldest thing that waits beside the one at this address.
 export function nextNeed(other) {
-  const need = waiting.needs.find((each) => hrefOf(each) !== other && each.id !== other);
+  const need = waiting.needs.find((each) => hrefOf(each) !== other);
   return need ? { href: hrefOf(need), title: `${owner(need)}: ${need.item ?? headline(need)}` } : null;
 }
 
@@ -37,7 +37,7 @@ export class NeedPage {
       element,
       h(".sheet", way(need, this.controls), h("header", heading, whereabouts(need)), this.ending, this.body),
     );
-    setTitle(`${kindOf(need).word}: ${owner(need)}`);
+    setTitle(titleOf(need));
     heading.focus();
   }
 
