@@ -114,7 +114,7 @@ def test_a_call_that_fails_or_only_reads_creates_nothing(unused, line, code):
 
 @pytest.mark.parametrize("file", ["fix.yaml", "fix.yml"])
 def test_a_bare_name_is_the_projects_before_it_is_shipped(repo, file):
-    assert repo.call("graph", "fix")["start"] == "baseline"
+    assert repo.call("graph", "fix")["start"] == "commands"
     repo.write(f".maestro/workflows/{file}", ONE)
     assert repo.call("graph", "fix")["start"] == "a"
 
