@@ -116,7 +116,7 @@ def test_a_hold_is_not_accepted_for_files_that_have_changed_again(repo, answer):
     repo.write("spec.md", "Three\n")
     terminal.enter("accept", "Not recorded")
     terminal.answer("+Three", "accept\n")
-    terminal.expect("is now at a")
+    terminal.expect("A lead was served a")
     assert choices(repo) == [("ok", "relayed"), ("accept", "terminal")]
 
 
