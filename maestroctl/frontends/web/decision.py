@@ -31,7 +31,7 @@ from maestroctl.verbs.session import last_look
 
 LOOK_AGAIN = 2  # seconds. Any file of the project may change what is asked.
 _KINDS = ("gate", needs.VOTES, "recovery")
-_AS_LINES = ("uncommitted", "accepted", "value", "votes")  # the other kinds of section have data of their own
+_AS_LINES = ("accepted", "value")  # the other kinds of section have data of their own
 
 
 @call("decision")
@@ -43,7 +43,8 @@ def decision(context: Context, given: Given) -> Json:
         form = answers.form(waiting, given.via) if waiting else {}
 
         def answer() -> dict[str, Json]:
-            return {"asked": waiting and {**look.row, **form, **Asked(waiting).page()}, "others": look.others}
+            need = {"id": look.row.get("id"), "step": look.row.get("step"), "asked_at": look.row.get("since")}
+            return {"asked": waiting and {**need, **form, **Asked(waiting).page()}, "others": look.others}
 
         return if_changed(given, (look.row.get("id"), look.others, form, waiting and waiting.action), answer)
 
@@ -122,14 +123,16 @@ class Asked:
         assert isinstance(gate, Gate)
         values = Values(self.state, self.location.sequence)
         named = {title: render_value(template, values) for title, template in gate.shows.items()}
-        sections = [each for each in self.builder.sections(self.location, attempt) if each.kind in _AS_LINES]
+        sections = self.builder.sections(self.location, attempt)
+        listed = [each for each in sections if each.kind in _AS_LINES]
         placed = {title: value for title, value in named.items() if attempt.trees and _are_findings(value)}
         return {
             "recovery": None,
             "question": gates.prompt(self.state, self.location, gate),
             "deadline": attempt.sleep and {"until": attempt.sleep.until, "to": gate.on_timeout},
             "files": self._files(last_look.up_for_approval(self.state, self.location, self.facts.files)),
-            "shows": [_section(each, named.get(each.title)) for each in sections if each.title not in placed],
+            "shows": [_section(each, named.get(each.title)) for each in listed if each.title not in placed],
+            "uncommitted": [line for each in sections if each.kind == "uncommitted" for line in each.lines],
             "findings": self._findings(attempt.trees, placed) if attempt.trees else [],
         }
 
@@ -141,7 +144,12 @@ class Asked:
     def _ballot(self, option: str) -> dict[str, Json]:
         if not (ballot := self.waiting.ballots.get(option)):
             return {}
-        votes = [{"who": vote.who, "via": vote.via, "text": vote.input} for vote in ballot.votes()]
+        cast, standing = self.state.steps[ballot.step].votes if ballot.option.quorum > 1 else [], ballot.votes()
+        votes = [
+            {"who": vote.who, "via": vote.via, "text": vote.input, "counts": vote in standing}
+            for vote in cast
+            if vote.option == option
+        ]
         needed = ballot.needs if ballot.option.is_restricted else None
         return {"approves": [*ballot.files], "needs": needed, "quorum": ballot.option.quorum, "votes": votes}
 
@@ -180,7 +188,7 @@ def _section(section: Section, value: Json) -> dict[str, Json]:
     """A text keeps its empty lines, for which a terminal has no room."""
     is_whole = section.kind == "value" and isinstance(value, str) and value.strip()
     text = value if is_whole else "\n".join(section.lines)
-    return {"kind": section.kind, "title": section.title, "text": text, "is_list": isinstance(value, list)}
+    return {"title": section.title, "text": text, "is_list": isinstance(value, list)}
 
 
 def _are_findings(value: Json) -> bool:

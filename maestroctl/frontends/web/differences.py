@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from hashlib import sha256
 from itertools import islice
 from typing import Iterator
@@ -15,10 +16,11 @@ from maestroctl.verbs.session import Session, file_sections
 from maestroctl.verbs.session.code_sections import CodeSections, Pairs, compared_by
 from maestroctl.verbs.session.last_look import holds_settings
 
-MAX_AT_ONCE = 20_000  # lines of one diff. The page asks for the files beyond that one by one,
-MAX_OF_A_FILE = 3000  # and for any that has more than this.
+MAX_AT_ONCE = 20_000  # lines of one diff. The page asks for each further file as it comes near,
+MAX_OF_A_FILE = 3000  # and for one that has more than this only if the person wants it.
 MAX_ON_REQUEST = 50_000
 MAX_WIDTH = 2000  # characters
+_read = lru_cache(2)(read_diff)  # each file that the page asks for is found in the same long patch
 
 
 class Differences:
@@ -41,9 +43,9 @@ class Differences:
         trees, seen = {} if isinstance(asked, Question) else asked.trees, self.session.last_look().get("files", {})
         disk = self.session.facts().files
         changes = file_sections.changes(store, {path: was for path, was in seen.items() if disk.differs(path, was)})
-        papers = [self._paper(changed) for changed in changes]
+        papers, pairs = [self._paper(changed) for changed in changes], self._since_the_last_look()
         try:
-            code = self._listed(self._since_the_last_look()) if trees.keys() & self.code.seen.keys() else None
+            code = self._listed(pairs) if pairs or (trees and trees.keys() <= self.code.seen.keys()) else None
         except (Setup, OSError) as problem:
             code = _unshown(problem)
         return {"code": code, "papers": papers} if code or papers else None
@@ -68,7 +70,7 @@ class Differences:
     def _files(self, pairs: Pairs) -> Iterator[tuple[str, str, FileDiff]]:
         """Each with a key that names it between just these two trees, and its folder."""
         for folder, (old, new) in pairs.items():
-            for file in read_diff(self.code.patch_of(folder, old, new, self.names)):
+            for file in _read(self.code.patch_of(folder, old, new, self.names)):
                 yield sha256(ascii((folder, old, new, file.path)).encode()).hexdigest()[:16], folder, file
 
     def _listed(self, pairs: Pairs) -> dict[str, Json]:
@@ -81,6 +83,8 @@ class Differences:
             elif (length := sum(len(hunk.lines) for hunk in file.hunks)) <= min(room, MAX_OF_A_FILE):
                 row.update(self._lines(file))
                 room -= length
+            else:
+                row["is_long"] = length > MAX_OF_A_FILE
             files.append(row)
         return {"files": files, "where": [where[2:] for folder in pairs if (where := self.code.where(folder))]}
 

@@ -3,6 +3,8 @@ import { h, replace } from "../app/dom.js";
 import { advice, command, sentence } from "../app/reading.js";
 import { counted, dialog, iconButton, prose, statusChip } from "../app/widgets.js";
 
+const MAX_NAMED = 6;
+
 export class Choosing {
   #cards = new Map();
   #radios = new Map();
@@ -23,7 +25,7 @@ export class Choosing {
       this.bar = h(".form", notice, command(asked.command));
       return;
     }
-    this.area = h("textarea", { rows: 2, oninput: () => draft.change({ text: this.area.value }) }, draft.text);
+    this.area = h("textarea", { rows: 2, oninput: () => draft.change({ text: this.area.value }) });
     this.button = h("button.primary", { type: "button", title: "Ctrl+Enter", onclick: () => this.submit() });
     const radios = h(
       ".radios",
@@ -95,22 +97,17 @@ export class Choosing {
   #card(option) {
     const { label, description, input, approves = [], needs, quorum, votes = [] } = option;
     const barred = this.canAnswer && this.asked.barred[option.id];
-    const count = quorum > 1 && statusChip("waiting", `${votes.length} of ${quorum} votes`);
+    const count = quorum > 1 && statusChip("waiting", `${votes.filter((each) => each.counts).length} of ${quorum} votes`);
     const card = h(
       `.offer.${barred ? "barred" : this.canAnswer ? "open" : ""}`,
       { onclick: () => getSelection().isCollapsed && this.choose(option) },
       h(".row", h("strong.grow", label), count),
       description && h("p", prose(description)),
       input && h("p.muted", `Asks for your ${input}.`),
-      approves.length > 0 &&
-        h(
-          "p.muted",
-          "Approves ",
-          approves.map((path) => [h("code", path), " "]),
-        ),
+      approves.length > 0 && h("p.muted", { title: approves.join("\n") }, "Approves ", names(approves), "."),
       needs && h("p.muted", prose(`Needs ${needs}.`)),
-      votes.map(({ who, via, text }) => h("p", `${who} has voted (${via})`, text ? `: ${text}` : ".")),
-      barred && h(".caution", sentence(barred.message), advice(barred.hint ?? "")),
+      votes.map(vote),
+      barred && h(".caution", barred.code === "wrong_way" ? h("p", "It cannot be chosen here.") : sentence(barred.message), advice(barred.hint)),
     );
     this.#cards.set(option, card);
     return card;
@@ -138,6 +135,7 @@ export class Choosing {
     const { option, area, button } = this;
     for (const [each, radio] of this.#radios) radio.checked = each === option;
     for (const [each, card] of this.#cards) card.classList.toggle("chosen", each === option);
+    if (area.value !== this.draft.text) area.value = this.draft.text;
     const input = option ? option.input : this.draft.text && "text";
     Object.assign(area, { hidden: !input, ariaLabel: `Your ${input}`, placeholder: `Your ${input}` });
     Object.assign(button, { disabled: !option, textContent: option ? `Send: ${option.label}` : "Send" });
@@ -168,4 +166,14 @@ export class Choosing {
       iconButton("trash", "Delete this comment", remove),
     );
   }
+}
+
+function names(paths) {
+  const shown = paths.slice(0, MAX_NAMED).map((path) => /[^/]*\/?$/.exec(path)[0]);
+  return shown.join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
+}
+
+function vote({ who, via, text, counts }) {
+  if (!counts) return h("p.caution", `The vote of ${who} no longer counts, since what it approves has changed.`);
+  return h("p.as-typed", `${who} has voted (${via})`, text ? `: ${text}` : ".");
 }

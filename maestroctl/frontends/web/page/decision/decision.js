@@ -18,6 +18,7 @@ import { legend, onKey } from "./keys.js";
 import { Desk } from "./sheet.js";
 
 const OUTLOOK_MS = 1500;
+const INSTEAD = { recovery: "The run now asks", votes: "There has been a vote", halted: "The run is halted", damaged: "The run is damaged" };
 
 export class Decision {
   #feed = new Feed(
@@ -44,6 +45,7 @@ export class Decision {
       h(".middle", this.#outline, h(".column", this.#scroller, bar)),
     );
     onActions(page, { copy, renew: () => this.#open(this.#sitting.latest.asked) });
+    addEventListener("storage", (event) => this.#sitting?.draft?.onStorage(event));
     element.append(page);
   }
 
@@ -106,7 +108,7 @@ export class Decision {
     const choosing = new Choosing(asked, draft, this.access, { send: (answer) => this.#send(sitting, answer), edit });
     const dossier = new Dossier(asked, desk, choosing.cards);
     draft.change();
-    Object.assign(sitting, { asked, draft, desk, choosing, dossier });
+    Object.assign(sitting, { asked, draft, desk, choosing, dossier, wasRefused: false });
     replace(this.#scroller, h("article", dossier.parts)).scrollTop = 0;
     replace(this.#outline, h(".entries", dossier.outline), legend(choosing.canAnswer));
     replace(this.#form, choosing.bar);
@@ -122,6 +124,9 @@ export class Decision {
       sitting.draft.forget();
       Object.assign(sitting, { said, outlook: next });
       this.#followTheRun(sitting);
+    } catch (failure) {
+      sitting.wasRefused = !isLost(failure);
+      throw failure;
     } finally {
       sitting.isSending = false;
       this.draw();
@@ -149,7 +154,7 @@ export class Decision {
     const about = asked && [
       h("code.clipped", asked.step),
       kind,
-      h("span.muted.since.clipped", `Asked ${moment(asked.since)}`),
+      h("span.muted.since.clipped", `Asked ${moment(asked.asked_at)}`),
     ];
     const run = h("a.clipped", { href: linkTo("runs", { slug }), title: "Open the run" }, slug);
     replace(
@@ -196,8 +201,8 @@ export class Decision {
 
   #gone() {
     const { asked, latest } = this.#sitting;
-    const hold = latest.others.find((need) => need.kind === "recovery");
-    const why = hold ? prose(`The run now asks: ${hold.why}`) : "It was answered elsewhere, or the run has moved on.";
+    const instead = latest.others.find((need) => need.kind in INSTEAD);
+    const why = instead ? prose(`${INSTEAD[instead.kind]}: ${instead.why}`) : "It was answered elsewhere, or the run has moved on.";
     return this.#notice(
       "warning",
       asked ? "This question can no longer be answered" : "Where the run stands",
@@ -217,7 +222,10 @@ export class Decision {
     const what = [text.trim() && "your text", written.length > 0 && counted(written.length, "comment")]
       .filter(Boolean)
       .join(" and ");
-    return typed.length > 0 && h("details", h("summary", `Kept for this gate: ${what}`), h("pre", typed.join("\n\n")));
+    return [
+      this.#sitting.wasRefused && h("p", "Your answer was not recorded."),
+      typed.length > 0 && h("details", h("summary", `Kept for this gate: ${what}`), h("pre", typed.join("\n\n"))),
+    ];
   }
 
   // What the run does now, and the way on: first to what this run asks, unless that waits for other people's votes.

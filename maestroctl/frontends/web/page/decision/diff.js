@@ -12,11 +12,9 @@ export function nameOf(file) {
 }
 
 export function tally(files) {
-  const sum = (key) => files.reduce((total, file) => total + file[key], 0).toLocaleString("en");
-  return (
-    files.some((file) => file.added || file.deleted) &&
-    h("span.tally", h("ins", `+${sum("added")}`), h("del", `−${sum("deleted")}`))
-  );
+  const [added, deleted] = ["added", "deleted"].map((key) => files.reduce((total, file) => total + file[key], 0));
+  const shown = (tag, sign, count) => count > 0 && h(tag, sign + count.toLocaleString("en"));
+  return added + deleted > 0 && h("span.tally", shown("ins", "+", added), shown("del", "−", deleted));
 }
 
 export function severityChip({ severity = "finding" }) {
@@ -40,26 +38,26 @@ export function diffSheet(desk, file, { findings = [], isFromTheBase = false, ma
 
   async function load(isWhole) {
     try {
-      show(!isWhole && file.hunks ? file : await desk.fetchLines(file.key, isWhole));
+      const lines = !isWhole && file.hunks ? file : await desk.fetchLines(file.key, isWhole);
+      show(lines);
       if (whole) whole.setAttribute("aria-pressed", isWhole);
     } catch (failure) {
+      sheet.loading = null;
       toast(described(failure), "error");
     }
   }
 
   function toggle() {
+    sheet.element.open = true;
     return load(whole.getAttribute("aria-pressed") === "false");
   }
 
-  sheet.load = () => sheet.element.querySelector(".unloaded") && load(false);
+  sheet.load = () => (sheet.loading ??= file.hunks ? null : load(false));
   const asking = () => sheet.load().then(() => sheet.element.firstChild.focus({ preventScroll: true }));
   const button = h("button", { type: "button", onclick: asking }, "Show the diff");
+  const instead = h(".instead", `${counted(file.added + file.deleted, "changed line")}.`, button);
   if (file.hunks) show(file);
-  else
-    sheet.show(() => [
-      h(".instead.unloaded", `${counted(file.added + file.deleted, "changed line")}.`, button),
-      findings.map(remark),
-    ]);
+  else sheet.show(() => [findings.map(remark), instead, !file.is_long && desk.whenNear(file.added + file.deleted, sheet.load)]);
   return sheet;
 }
 
@@ -80,16 +78,17 @@ function body(sheet, file, { hunks, left_out: leftOut }, findings, isFromTheBase
     const own = paired(lines.map(([old, line, text]) => ({ old, line, text, findings: [] })));
     return place || (own[0].line ?? own[0].old) > 1 ? [{ heading }, ...own] : own;
   });
-  const unplaced = findings.filter((finding) => {
+  const unplaced = [];
+  for (const finding of findings) {
     const side = (finding.side ?? (file.status === "deleted" ? "old" : "new")) === "old" ? "old" : "line";
     const row = finding.line && !finding.outdated && rows.find((each) => each[side] === finding.line);
-    return !row?.findings?.push(finding);
-  });
+    (row?.findings ?? unplaced).push(finding);
+  }
   const draw = (row) => {
     if ("heading" in row) return h(".gap", visible(row.heading));
     const element = lineRow(row);
     const place = row.line ? { side: "new", line: row.line } : { side: "old", line: row.old };
-    if (row.line || isFromTheBase) sheet.place(element, { ...place, quote: row.text });
+    if (row.line || isFromTheBase) sheet.place(element, { ...place, quote: row.text.replace(/\r$/, "") });
     return [element, row.findings.map(remark)];
   };
   return [

@@ -4,6 +4,7 @@ import { icon } from "../app/icons.js";
 import { counted, prose } from "../app/widgets.js";
 import { linesOf } from "./blocks.js";
 import { diffSheet, nameOf, severityChip, tally } from "./diff.js";
+import { follow } from "./draft.js";
 import { markdown } from "./markdown.js";
 import { paperSheet } from "./paper.js";
 import { lookOfTests, results } from "./results.js";
@@ -17,11 +18,14 @@ export class Dossier {
   parts = [];
   outline = [];
   #changed = new Map(); // by the file of the change: its sheet
+  #byPath;
+  #next = 0; // among the findings
 
   // `options` are the cards that go under the question.
   constructor(asked, desk, options) {
     Object.assign(this, { asked, desk });
     this.findings = asked.findings.map((finding, place) => ({ ...finding, place }));
+    this.#byPath = Map.groupBy(asked.change?.files ?? [], (file) => file.path);
     this.#moveComments();
     this.#question(options);
     this.#since();
@@ -32,35 +36,32 @@ export class Dossier {
     this.#change();
   }
 
+  goToNextFinding() {
+    if (this.findings.length) this.goToFinding(this.findings[this.#next % this.findings.length]);
+  }
+
   async goToFinding(finding) {
-    const file = this.#fileOf(finding);
-    const sheet = this.#changed.get(file);
+    const sheet = this.#changed.get(this.#fileOf(finding));
+    this.#next = finding.place + 1;
     if (!sheet) return goTo(this.listed[finding.place], "center");
     await sheet.load();
     sheet.element.open = true;
-    for (const side of ["new", "old"]) sheet.elementAt(side, finding.line);
+    for (const side of finding.line ? ["new", "old"] : []) sheet.elementAt(side, finding.line);
     return goTo(sheet.element.querySelector(`[data-finding="${finding.place}"]`), "center");
   }
 
   #fileOf({ file }) {
-    const named = this.asked.change?.files.filter((each) => each.path === file) ?? [];
+    const named = this.#byPath.get(file) ?? [];
     return named.length === 1 ? named[0] : null; // two repositories may have a file of one name
   }
 
   #moveComments() {
-    const { draft } = this.desk;
-    if (!draft?.comments.length) return;
-    for (const { path, hash, text = "" } of this.asked.files) {
-      draft.follow(
-        path,
-        hash,
-        linesOf(text).map((line, before) => [null, before + 1, line]),
-      );
-    }
-    const papers = new Set(this.asked.files.map((file) => file.path));
-    for (const file of this.asked.change?.files ?? []) {
-      if (!papers.has(nameOf(file)))
-        draft.follow(nameOf(file), file.version, file.hunks?.flatMap((hunk) => hunk.lines) ?? []);
+    const { files, change } = this.asked;
+    for (const comment of this.desk.draft?.comments ?? []) {
+      const paper = comment.side === "new" && files.find((file) => file.path === comment.file);
+      const changed = change?.files.find((file) => nameOf(file) === comment.file);
+      if (paper) follow(comment, paper.hash, linesOf(paper.text ?? "").map((text, before) => [null, before + 1, text]));
+      else follow(comment, changed?.version, changed?.hunks?.flatMap((hunk) => hunk.lines) ?? []);
     }
   }
 
@@ -76,13 +77,15 @@ export class Dossier {
     );
     this.parts.push(part);
     this.outline.push(entry("button", title, mark, part));
-    for (const [{ file, element }, marks] of sheets)
-      this.outline.push(entry("button.file", file, marks, element.firstChild, element));
+    const shared = sharedFolder(sheets.map(([sheet]) => sheet.file));
+    for (const [{ file, element }, marks] of sheets) {
+      this.outline.push(entry("button.file", file.slice(shared.length), marks, element.firstChild, element));
+    }
   }
 
   #question(options) {
     const { question, output, deadline } = this.asked;
-    const [, first, rest] = /^(.{0,240}(?=\n|$)|)([^]*)$/.exec(question.trim());
+    const [, first, rest] = /^(.{0,240}?(?:\?(?=\s)|(?=\n|$))|)([^]*)$/.exec(question.trim());
     const until = deadline && new Date(deadline.until).toLocaleString();
     const part = h(
       "section.topic.question",
@@ -109,20 +112,20 @@ export class Dossier {
 
   // A text that is also up for approval is read there.
   #shows() {
-    const papers = new Set(this.asked.files.map((file) => file.text?.trim()));
-    for (const { title, text, is_list: isList } of this.asked.shows) {
-      if (!papers.has(text.trim())) this.#add(title, { body: value(text, isList) });
-    }
+    const words = (text = "") => text.trim().split(/\s+/).join(" ");
+    const papers = new Set(this.asked.files.filter((file) => file.text).map((file) => words(file.text)));
+    const shown = this.asked.shows.filter(({ text }) => !papers.has(words(text)));
+    const pairs = shown.map(({ title, text, is_list: isList }) => h("div", h("dt", title), h("dd", value(text, isList))));
+    if (pairs.length) this.#add("To go by", { body: h("dl.card.values", pairs) });
   }
 
   #tests() {
     const { tests } = this.asked;
     if (!tests.length) return;
     const look = lookOfTests(tests.at(-1));
-    this.#add("Tests", {
-      mark: h(`span.sign.is-${look}`, { title: "The latest run" }, icon(look)),
-      body: h(".card", tests.map(results)),
-    });
+    const mark = h(`span.sign.is-${look}`, { title: "The latest run" }, icon(look));
+    const body = h(".card", tests.map((each) => results(each, each === tests.at(-1))));
+    this.#add("Tests", { note: tests.length > 1 && "in the order in which they ran", mark, body });
   }
 
   #findings() {
@@ -157,18 +160,22 @@ export class Dossier {
   }
 
   #change() {
-    const { change, since, recovery } = this.asked;
+    const { change, since, recovery, uncommitted = [] } = this.asked;
     if (!change) return;
+    const loose = new Set(uncommitted);
     const fresh = new Set(since?.code?.files.map(nameOf));
     const byFile = Map.groupBy(this.findings, (finding) => this.#fileOf(finding));
     const sheets = change.files.map((file) => {
       const findings = byFile.get(file) ?? [];
-      const marks = fresh.has(nameOf(file)) && freshChip("changed");
+      const marks = [fresh.has(nameOf(file)) && freshChip("changed"), loose.has(nameOf(file)) && h("span.chip.is-warning", "not committed")];
       this.#changed.set(file, diffSheet(this.desk, file, { findings, marks, isFromTheBase: !recovery }));
       return [this.#changed.get(file), [findings.length > 0 && countOf(findings), tally([file])]];
     });
     const note = sheets.length > 0 && [totals(change.files), h("span", change.where.join("; "))];
-    const body = !sheets.length && h("p.caution", change.trouble ?? "No code has changed.");
+    const body = [
+      !sheets.length && h("p.caution", change.trouble ?? "No code has changed."),
+      loose.size > 0 && h("details.caution", h("summary", `Not committed to its branch: ${counted(loose.size, "file")}`), h("pre", uncommitted.join("\n"))),
+    ];
     this.#add(recovery ? "What has changed" : "The change", { note, body, sheets });
   }
 }
@@ -179,6 +186,12 @@ function entry(name, title, marks, focused, shown = focused) {
     shown.scrollIntoView();
   };
   return h(name, { type: "button", title, onclick }, h("span.clipped.grow", h("bdi", title)), marks);
+}
+
+function sharedFolder([first = "", ...others]) {
+  let folder = first.replace(/[^/]*\/?$/, "");
+  while (others.some((path) => !path.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
+  return folder;
 }
 
 function totals(files) {
@@ -196,7 +209,7 @@ function freshChip(word) {
 
 // Only a text that begins with a heading is taken for Markdown. In any other, such as a log, a `*` or a `_` must stay.
 function value(text, isList) {
-  if (/^#{1,3} /.test(text)) return h(".card.markdown", markdown(text));
+  if (/^#{1,3} /.test(text)) return h(".markdown", markdown(text));
   if (!isList || !text.startsWith("- ")) return h("p.as-typed", prose(text.trim()));
   return h(
     "ul",

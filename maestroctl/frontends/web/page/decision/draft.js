@@ -27,9 +27,10 @@ export class Draft {
   }
 
   change(values = {}) {
-    Object.assign(this, values);
-    for (const listener of this.#listeners) listener();
-    localStorage.setItem(this.#key, JSON.stringify(this));
+    if (!this.#key) return;
+    this.#tell(values);
+    if (this.option || this.text || this.comments.length) localStorage.setItem(this.#key, JSON.stringify(this));
+    else localStorage.removeItem(this.#key);
   }
 
   // The comment at this place, which is begun if there is none.
@@ -43,18 +44,31 @@ export class Draft {
     this.change({ comments: this.comments.filter((each) => each !== comment) });
   }
 
-  // Once a file has changed, a comment follows its line. If that is gone or not the only one, it is on the whole file.
-  follow(file, version, lines) {
-    for (const comment of this.comments) {
-      if (comment.file !== file || comment.version === version || !comment.line) continue;
-      const side = comment.side === "old" ? 0 : 1;
-      const same = lines.filter((line) => line[side] && line[2] === comment.quote).map((line) => line[side]);
-      if (!same.includes(comment.line)) comment.line = same.length === 1 ? same[0] : null;
-      comment.version = version;
-    }
-  }
-
+  // It has been sent.
   forget() {
     localStorage.removeItem(this.#key);
+    this.#key = null;
   }
+
+  // Take what has been typed in another tab, or the next letter here would overwrite it.
+  onStorage({ key, newValue }) {
+    if (key !== this.#key || !newValue) return;
+    const { text, comments } = JSON.parse(newValue);
+    this.#tell({ text, comments });
+  }
+
+  #tell(values) {
+    Object.assign(this, values);
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+// Once its file has changed, a comment follows its line. If that is gone or not the only one, it is on the whole file.
+// `lines` are [old number, new number, text].
+export function follow(comment, version, lines) {
+  if (comment.version === version || !comment.line) return;
+  const side = comment.side === "old" ? 0 : 1;
+  const same = lines.filter((line) => line[side] && line[2].trim() === comment.quote.trim()).map((line) => line[side]);
+  if (!same.includes(comment.line)) comment.line = same.length === 1 ? same[0] : null;
+  comment.version = version;
 }

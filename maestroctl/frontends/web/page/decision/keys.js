@@ -30,7 +30,7 @@ export function onKey(event, scroller, dossier, choosing) {
   const line = (by) => () => move(scroller, ".sheet[open] [data-line]", by, "nearest");
   const file = (by) => () => move(scroller, ".sheet", by, "start");
   const comment = () => isOnALine && target.querySelector(".add")?.click();
-  let actions = { j: line(1), k: line(-1), n: file(1), p: file(-1), c: comment, f: () => nextFinding(dossier) };
+  let actions = { j: line(1), k: line(-1), n: file(1), p: file(-1), c: comment, f: () => dossier.goToNextFinding() };
   if (/^[1-9]$/.test(key)) actions[key] = () => choosing?.choose(choosing.asked.options[key - 1]);
   if (isOnALine) Object.assign(actions, { ArrowDown: line(1), ArrowUp: line(-1), Enter: comment });
   if (isTyping) actions = { Escape: () => scroller.focus() };
@@ -55,9 +55,4 @@ function move(scroller, selector, by, block) {
   if (!found) return;
   goTo(found, block);
   found.querySelector("summary")?.focus({ preventScroll: true });
-}
-
-function nextFinding(dossier) {
-  dossier.visited = ((dossier.visited ?? -1) + 1) % (dossier.findings.length || 1);
-  if (dossier.findings.length) dossier.goToFinding(dossier.findings[dossier.visited]);
 }

@@ -43,6 +43,7 @@ export function paperSheet(desk, { path, hash, text }, since, marks) {
   function turn() {
     const toSource = toggle.getAttribute("aria-pressed") === "false";
     toggle.setAttribute("aria-pressed", toSource);
+    sheet.element.open = true;
     sheet.show(toSource ? source : rendered);
   }
 

@@ -12,7 +12,7 @@ export function lookOfTests({ status, known, counts, is_partial: isPartial }) {
   return isWhole && Object.keys(counts).every((group) => group in ENDINGS) ? "done" : "warning";
 }
 
-export function results(tests) {
+export function results(tests, isLatest) {
   const { step, status, known, counts, names, summary, is_partial: isPartial } = tests;
   const chips = Object.entries(ENDINGS).map(
     ([ending, look]) =>
@@ -27,13 +27,13 @@ export function results(tests) {
     ".result",
     head,
     said,
-    Object.keys(LISTS).map((ending) => listed(ending, names[ending], counts[ending])),
+    Object.keys(LISTS).map((ending) => listed(ending, names[ending], counts[ending], isLatest)),
   );
 }
 
-function listed(ending, names, count) {
+function listed(ending, names, count, isLatest) {
   if (!names?.length) return null;
   const more = count > names.length && h("li.muted", `and ${(count - names.length).toLocaleString("en")} more`);
   const items = names.map((name) => h("li", h("code", name)));
-  return h("details", { open: ending !== "skipped" }, h("summary", LISTS[ending]), h("ul", items, more));
+  return h("details", { open: isLatest && ending !== "skipped" }, h("summary", LISTS[ending]), h("ul", items, more));
 }

@@ -24,13 +24,17 @@ export class Desk {
 
   // An element that `fill` fills now or later.
   lazily(lines, fill) {
-    const chunk = h(".chunk");
-    this.#undrawn.set(chunk, fill);
+    const chunk = this.whenNear(lines, fill);
     if ((this.#room -= lines) >= 0) this.draw(chunk);
-    else {
-      chunk.style.height = `${lines * LINE_PX}px`;
-      this.#observer.observe(chunk);
-    }
+    return chunk;
+  }
+
+  // Until then it has about the height of so many lines.
+  whenNear(lines, fill) {
+    const chunk = h(".chunk");
+    chunk.style.height = `${lines * LINE_PX}px`;
+    this.#undrawn.set(chunk, fill);
+    this.#observer.observe(chunk);
     return chunk;
   }
 
@@ -38,8 +42,8 @@ export class Desk {
     const fill = this.#undrawn.get(chunk);
     if (!this.#undrawn.delete(chunk)) return;
     this.#observer.unobserve(chunk);
-    chunk.style.height = "";
     fill(chunk);
+    if (chunk.hasChildNodes()) chunk.style.height = "";
   }
 
   close() {
@@ -69,7 +73,6 @@ export class Sheet {
     this.#places.clear();
     this.#chunks.clear();
     replace(this.#body, make());
-    this.element.open = true;
     this.showComments();
   }
 
@@ -131,7 +134,7 @@ export class Sheet {
 
   #add(comment) {
     const { draft } = this.desk;
-    const row = this.elementAt(comment.side, comment.line);
+    const row = comment.line ? this.elementAt(comment.side, comment.line) : null;
     const leave = () => (row ?? this.element.firstChild).focus();
     const where = comment.line ? `${comment.side === "old" ? "removed " : ""}line ${comment.line}` : "this file";
     const area = h("textarea", {

@@ -1,0 +1,199 @@
+"""The page of a gate: what its call gives, and deciding in a browser."""
+
+import json
+from itertools import count
+
+import pytest
+from board_stage import ask, visit
+
+from maestroctl.frontends.web import decision, differences
+from maestroctl.frontends.web.access import READ_ONLY
+
+FLOW = """
+    nodes:
+      - {id: build, instruction: Build., outputs: {notes: string}, next: test}
+      - {id: test, type: script, run: ["true"], tests: {}, next: review}
+      - {id: review, instruction: Review., outputs: {findings: list}, next: approval}
+      - id: approval
+        type: gate
+        binds: tree
+        prompt: Is <b>it</b> right?
+        shows: {Notes: "${steps.build.outputs.notes}", Found: "${steps.review.outputs.findings}"}
+        options:
+          - {id: approve, description: This ships it., approves: docs/, to: ship}
+          - {id: revise, label: Ask for changes, input: feedback, to: build}
+          - {id: sign, via: signed, to: ship}
+      - {id: ship, instruction: Ship.}
+"""
+CART = "".join(f"price_{number} = {number}\n" for number in range(1, 31))
+PLAN = """# Plan
+
+- [x] Sum <img src=x onerror=alert(1)>
+- [ ] [Round](javascript:alert(1)) ![it](https://example.invalid/it.png)
+
+| Case | Total |
+|---|---|
+| empty | 0 |
+"""
+FINDINGS = [
+    {"file": "cart.py", "line": 20, "severity": "blocking", "text": "It is negative"},
+    {"file": "huge.txt", "line": 3400, "severity": "minor", "text": "Far down"},
+]
+
+
+@pytest.fixture(autouse=True)
+def _never_from_memory(monkeypatch):
+    monkeypatch.setattr(decision, "monotonic", count(step=decision.LOOK_AGAIN).__next__)
+
+
+def to_the_gate(repo, findings=FINDINGS):
+    repo.complete("build", "--exec", notes="One.\n\nTwo.")
+    repo.complete("review", findings=findings)
+
+
+@pytest.fixture
+def shop(repo):
+    for path, text in {"cart.py": CART, "old name.py": "same\n" * 9, "w.yaml": FLOW}.items():
+        repo.write(path, text)
+    repo.git("init")
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Open")
+    repo.start(FLOW)
+    repo.git("mv", "old name.py", "new name.py")
+    files = {"cart.py": CART.replace("= 20", "= -20"), "huge.txt": "line\n" * 3500, "logo.png": b"\0\1"}
+    for path, text in {**files, ".env": "COLOUR=mauve\n", "docs/plan.md": PLAN, "docs/terms.txt": "Net\n"}.items():
+        repo.write(path, text)
+    to_the_gate(repo)
+    return repo
+
+
+def need_of(server):
+    return ask(server, "decision", slug="s", need="")["others"][0]["id"]
+
+
+def asked(server):
+    return ask(server, "decision", slug="s", need=need_of(server))["asked"]
+
+
+def by_path(files):
+    return {file["path"]: file for file in files}
+
+
+def test_a_gate_comes_as_data(shop, server, monkeypatch):
+    page = asked(server)
+    files = by_path(page["change"]["files"])
+    assert (page["question"], page["since"], [*page["barred"]]) == ("Is <b>it</b> right?", None, ["sign"])
+    assert [(each["title"], each["text"]) for each in page["shows"]] == [("Notes", "One.\n\nTwo.")]
+    assert page["findings"] == [{**finding, "by": "review", "outdated": False} for finding in FINDINGS]
+    assert [(each["step"], each["known"]) for each in page["tests"]] == [("test", False)]
+    assert {file["path"]: file["text"] for file in page["files"]} == {"docs/plan.md": PLAN, "docs/terms.txt": "Net\n"}
+    assert [None, 20, "price_20 = -20"] in files["cart.py"]["hunks"][0]["lines"]
+    assert files["new name.py"]["old_path"] == "old name.py" and files["logo.png"]["is_binary"]
+    assert "mauve" not in json.dumps(page) and "hunks" not in files["huge.txt"]
+
+    def lines(path, **more):
+        return ask(server, "decision-lines", slug="s", need=page["id"], key=files[path]["key"], **more)
+
+    assert len(lines("cart.py", whole=True)["hunks"][0]["lines"]) == 31
+    assert lines(".env")["code"] == "stale"
+    monkeypatch.setattr(differences, "MAX_ON_REQUEST", 3000)
+    assert lines("huge.txt")["left_out"] == 500
+
+
+def test_a_second_round_has_what_is_new_and_any_findings(shop, server):
+    shop.choose("approval", "revise", "Again")
+    shop.write("docs/plan.md", PLAN.replace("empty", "full"))
+    to_the_gate(shop, ["Vague", {"title": "Slow", "line": "high"}, {"file": "cart.py", "line": "2", "text": "Two"}])
+    page = asked(server)
+    (paper,) = page["since"]["papers"]
+    assert paper["path"] == "docs/plan.md" and paper["hunks"][0]["lines"][-1] == [None, 8, "| full | 0 |"]
+    assert [*by_path(page["since"]["code"]["files"])] == ["docs/plan.md"]
+    assert [(each["text"], each.get("line")) for each in page["findings"]] == [
+        ("Vague", None),
+        ("Slow", None),
+        ("Two", 2),
+    ]
+
+
+def test_recovery_gates_show_what_they_ask_about(shop, server):
+    shop.write("cart.py", "free = True\n")
+    page = asked(server)
+    assert (page["recovery"], [*by_path(page["change"]["files"])]) == ("stale", ["cart.py"])
+    shop.write("cart.py", CART.replace("= 20", "= -20"))
+    shop.choose("approval", "approve")
+    shop.write("docs/terms.txt", "Gross\n")
+    page = asked(server)
+    assert (page["recovery"], [*by_path(page["since"]["papers"])]) == ("changed", ["docs/terms.txt"])
+
+    def marks():
+        return [ask(server, "paper", slug="s", step="approval", name=file["path"])["changed"] for file in page["files"]]
+
+    assert marks() == [False, True]
+    for copy in shop.root.glob(".maestro/local/seen/s/*"):
+        copy.unlink()
+    assert marks() == ["folder", "folder"]
+    assert asked(server)["since"]["papers"][0]["why_empty"] == "Its earlier text is not here."
+
+
+def test_a_person_reads_comments_and_answers(shop, server, page):
+    from playwright.sync_api import expect
+
+    visit(page, server, f"inbox?slug=s&need={need_of(server)}")
+    keys, bar = page.keyboard, page.locator(".decision .answer")
+    plan = page.get_by_label("Up for approval").locator('[data-file="docs/plan.md"]')
+    expect(page.locator(".decision h1")).to_have_text("Is <b>it</b> right?")
+    expect(plan.locator("li").first).to_have_text("Sum <img src=x onerror=alert(1)>")
+    expect(plan.locator("img, a[href^=javascript]")).to_have_count(0)
+    expect(page.get_by_label("Tests")).to_contain_text("only the exit code is known")
+    expect(bar.get_by_role("radio", name="sign")).to_be_disabled()
+
+    keys.press("f")
+    expect(page.locator('.line[data-line="20"].added + .finding:focus')).to_contain_text("It is negative")
+    keys.type("kcNo discounts")
+    keys.press("Escape")
+    keys.press("f")
+    expect(page.locator('.line[data-line="3400"] + .finding:focus')).to_be_in_viewport()
+    assert page.locator(".decision .line").count() < 2500
+    plan.get_by_role("button", name="Comment on line 8").click()
+    keys.type("And a full one")
+    keys.press("Escape")
+    keys.type("2Twice over")
+
+    page.reload()
+    expect(bar.get_by_label("Your feedback")).to_have_value("Twice over")
+    expect(plan.locator("tr.aside textarea")).to_have_value("And a full one")
+    shop.write("cart.py", "free = True\n")
+    expect(bar).to_contain_text("The run now asks: the code has changed")
+    expect(bar.get_by_role("radio")).to_have_count(0)
+    shop.write("cart.py", CART.replace("= 20", "= -20"))
+    expect(bar.get_by_label("Your feedback")).to_be_visible()
+    keys.press("Control+Enter")
+    expect(bar).to_contain_text("via board")
+    expect(bar).to_contain_text("run --slug s")
+    prompt = shop.verb("next")["prompt"]
+    assert all(words in prompt for words in ("Twice over", "cart.py:20", "No discounts", "docs/plan.md:8"))
+    assert not [key for key in page.evaluate("Object.keys(localStorage)") if key.startswith("maestro.answer")]
+
+
+def test_a_page_whose_file_has_changed_cannot_approve_it(repo, serve, page):
+    from playwright.sync_api import expect
+
+    repo.write("plan.md", "# Plan\n\nSum.\n")
+    repo.start("nodes: [{id: agree, type: gate, options: [{id: approve, approves: plan.md, to: end}]}]")
+    reader, server = serve(access=READ_ONLY), serve()
+    bar, place = page.locator(".decision .answer"), f"inbox?slug=s&need={need_of(server)}"
+    visit(page, reader, place)
+    expect(bar).to_contain_text("maestroctl answer s --step agree")
+    expect(page.locator(".decision :is(input, .add)")).to_have_count(0)
+
+    visit(page, server, place)
+    page.get_by_role("button", name="Comment on line 3").click()
+    page.keyboard.type("Of what?")
+    page.route("**/api/choose", lambda route: (repo.write("plan.md", "# Plan\n\nSort.\n\nSum.\n"), route.continue_()))
+    bar.get_by_role("radio").check()
+    bar.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send them").click()
+    bar.get_by_role("button", name="Show it as it is now").click()
+    expect(page.get_by_label("Your comment on line 5")).to_have_value("Of what?")
+    expect(bar.get_by_role("button", name="Send")).to_be_disabled()
+    assert repo.status()["status"] == "running"
