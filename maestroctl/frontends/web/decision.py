@@ -18,7 +18,7 @@ from maestroctl.errors import Refused
 from maestroctl.frontends.web import answers
 from maestroctl.frontends.web.calls import Given, call, if_changed
 from maestroctl.frontends.web.differences import Differences
-from maestroctl.frontends.web.watch import ReadOnlyStore as ReadOnlyStore
+from maestroctl.frontends.web.watch import ReadOnlyStore
 from maestroctl.record import Json
 from maestroctl.syntax.template import render_value
 from maestroctl.syntax.values import as_text

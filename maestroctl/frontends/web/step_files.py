@@ -16,7 +16,9 @@ from maestroctl.syntax import without_escapes
 from maestroctl.system import logs
 from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.disk import DiskFiles
+from maestroctl.system.project.store import RunStore
 from maestroctl.system.redaction import Secrets
+from maestroctl.verbs.session import last_look
 
 MAX_SHOWN = 256 * 2**10
 MAX_IN_A_FOLDER = 200
@@ -29,6 +31,8 @@ class StepFile(NamedTuple):
     kind: str  # artifact, approved, or one of the logs
     sight: str = ""  # its hash on record
     visit: int = 0  # of a log: its visit's place among the step's, from 1
+    folder: str = ""  # of a file that is on record only as part of a folder. `sight` is then the folder's.
+    slug: str = ""  # with `folder`
 
 
 def artifacts(moment: Moment, step: str) -> list[StepFile]:
@@ -42,7 +46,8 @@ def artifacts(moment: Moment, step: str) -> list[StepFile]:
     step_files = []
     for step_file in found.values():
         inner = islice(files_in(project, step_file.path), MAX_IN_A_FOLDER)
-        step_files += [StepFile(path, step_file.kind) for path in inner] or [step_file]
+        within = step_file._replace(folder=step_file.path, slug=state.slug)
+        step_files += [within._replace(path=path) for path in inner] or [step_file]
     return step_files
 
 
@@ -89,10 +94,19 @@ def read(project: Project, step_file: StepFile) -> dict[str, Json]:
         return {"absent": "unreadable"}
     if text is None or "\0" in text:
         return {"absent": "not text"}
-    is_hashed = is_hash(step_file.sight) and size <= _MAX_HASHED
-    changed = is_hashed and DiskFiles(project).differs(step_file.path, step_file.sight)
+    changed = is_hash(step_file.sight) and size <= _MAX_HASHED and _has_changed(project, step_file)
     body = {"turns": list(_turns(text))} if step_file.kind == "transcript" else {"text": text}
     return {**body, "cut": ("start" if is_log else "end") if size > MAX_SHOWN else None, "changed": changed}
+
+
+def _has_changed(project: Project, step_file: StepFile) -> bool | str:
+    """It gives "folder" if its folder has, and this checkout has no copy that tells which file."""
+    disk, folder = DiskFiles(project), step_file.folder
+    if not folder:
+        return disk.differs(step_file.path, step_file.sight)
+    if (copy := last_look.kept(RunStore(project, step_file.slug), folder, step_file.sight)) is None:
+        return disk.differs(folder, step_file.sight) and "folder"
+    return copy.get(step_file.path, {}).get("hash") != disk.look(step_file.path)
 
 
 def _start_of(path: str) -> str | None:

@@ -97,7 +97,8 @@ export class Choosing {
   #card(option) {
     const { label, description, input, approves = [], needs, quorum, votes = [] } = option;
     const barred = this.canAnswer && this.asked.barred[option.id];
-    const count = quorum > 1 && statusChip("waiting", `${votes.filter((each) => each.counts).length} of ${quorum} votes`);
+    const count =
+      quorum > 1 && statusChip("waiting", `${votes.filter((each) => each.counts).length} of ${quorum} votes`);
     const card = h(
       `.offer.${barred ? "barred" : this.canAnswer ? "open" : ""}`,
       { onclick: () => getSelection().isCollapsed && this.choose(option) },
@@ -107,7 +108,12 @@ export class Choosing {
       approves.length > 0 && h("p.muted", { title: approves.join("\n") }, "Approves ", names(approves), "."),
       needs && h("p.muted", prose(`Needs ${needs}.`)),
       votes.map(vote),
-      barred && h(".caution", barred.code === "wrong_way" ? h("p", "It cannot be chosen here.") : sentence(barred.message), advice(barred.hint)),
+      barred &&
+        h(
+          ".caution",
+          barred.code === "wrong_way" ? h("p", "It cannot be chosen here.") : sentence(barred.message),
+          advice(barred.hint),
+        ),
     );
     this.#cards.set(option, card);
     return card;

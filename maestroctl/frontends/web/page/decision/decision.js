@@ -3,11 +3,12 @@
 // What is on the screen never changes by itself, and an answer names just that. When the server has something newer,
 // the bar takes no answer until the person has asked to see it.
 import { linkTo } from "../app/address.js";
-import { call } from "../app/api.js";
+import { access, call } from "../app/api.js";
 import { h, replace } from "../app/dom.js";
 import { Feed, isLost } from "../app/feed.js";
 import { icon } from "../app/icons.js";
-import { advice, banner, command, copy, lostBanner, trouble } from "../app/reading.js";
+import { whatNext } from "../app/outcome.js";
+import { advice, banner, copy, lostBanner, trouble } from "../app/reading.js";
 import { onActions, redraw } from "../app/redraw.js";
 import { counted, prose, statusChip } from "../app/widgets.js";
 import { moment, workflowName } from "../board/words.js";
@@ -17,14 +18,20 @@ import { Draft } from "./draft.js";
 import { legend, onKey } from "./keys.js";
 import { Desk } from "./sheet.js";
 
-const OUTLOOK_MS = 1500;
-const INSTEAD = { recovery: "The run now asks", votes: "There has been a vote", halted: "The run is halted", damaged: "The run is damaged" };
+const POLL_MS = 900;
+const INSTEAD = {
+  recovery: "The run now asks",
+  votes: "There has been a vote",
+  halted: "The run is halted",
+  damaged: "The run is damaged",
+};
 
 export class Decision {
   #feed = new Feed(
     "decision",
     (answer) => this.#take(answer),
     (failure) => this.#fail(failure),
+    { pause: POLL_MS },
   );
   #head = h("header");
   #alerts = h("div");
@@ -71,15 +78,8 @@ export class Decision {
     if (dossier) onKey(event, this.#scroller, dossier, this.#form.hidden ? null : choosing);
   };
 
-  async #take(latest) {
+  #take(latest) {
     const sitting = this.#sitting;
-    try {
-      this.access ??= await call("access");
-    } catch (failure) {
-      this.#fail(failure);
-      return sitting === this.#sitting && this.#feed.refine({ slug: sitting.slug, need: sitting.need });
-    }
-    if (sitting !== this.#sitting) return;
     sitting.latest = latest;
     replace(this.#alerts);
     if (latest.asked && !sitting.asked) this.#open(latest.asked);
@@ -99,13 +99,13 @@ export class Decision {
     const sitting = this.#sitting;
     const { slug, need } = sitting;
     const draft = new Draft(this.project.root, slug, asked);
-    const takesComments = this.access.via && asked.recovery !== "budget";
+    const takesComments = access.via && asked.recovery !== "budget";
     sitting.desk?.close();
     const desk = new Desk(this.#scroller, takesComments ? draft : null, (key, whole) =>
       call("decision-lines", { slug, need, key, whole }),
     );
     const edit = (comment) => desk.sheets.findLast((sheet) => sheet.file === comment.file)?.edit(comment);
-    const choosing = new Choosing(asked, draft, this.access, { send: (answer) => this.#send(sitting, answer), edit });
+    const choosing = new Choosing(asked, draft, access, { send: (answer) => this.#send(sitting, answer), edit });
     const dossier = new Dossier(asked, desk, choosing.cards);
     draft.change();
     Object.assign(sitting, { asked, draft, desk, choosing, dossier, wasRefused: false });
@@ -141,7 +141,7 @@ export class Decision {
     while (sitting === this.#sitting && (sitting.said || !sitting.latest.asked)) {
       if (!document.hidden) sitting.outlook = await call("next", { slug: sitting.slug }).catch(() => null);
       this.draw();
-      await new Promise((resolve) => setTimeout(resolve, OUTLOOK_MS));
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     }
     sitting.isFollowed = false;
   }
@@ -202,7 +202,9 @@ export class Decision {
   #gone() {
     const { asked, latest } = this.#sitting;
     const instead = latest.others.find((need) => need.kind in INSTEAD);
-    const why = instead ? prose(`${INSTEAD[instead.kind]}: ${instead.why}`) : "It was answered elsewhere, or the run has moved on.";
+    const why = instead
+      ? prose(`${INSTEAD[instead.kind]}: ${instead.why}`)
+      : "It was answered elsewhere, or the run has moved on.";
     return this.#notice(
       "warning",
       asked ? "This question can no longer be answered" : "Where the run stands",
@@ -240,9 +242,8 @@ export class Decision {
       { href: next?.href ?? linkTo("inbox") },
       h("span.clipped", next ? `Next: ${next.title}` : "Back to the inbox"),
     );
-    const commands = outlook?.commands.map((each) => h(".way", h("span.muted", each.label), command(each.command)));
     return [
-      h("div.outlook", outlook && [h("p", prose(outlook.text)), commands]),
+      outlook && whatNext(outlook),
       h(".row", { "data-key": "links" }, first, h("a", { href: linkTo("runs", { slug }) }, "Open the run")),
     ];
   }

@@ -57,7 +57,12 @@ export function diffSheet(desk, file, { findings = [], isFromTheBase = false, ma
   const button = h("button", { type: "button", onclick: asking }, "Show the diff");
   const instead = h(".instead", `${counted(file.added + file.deleted, "changed line")}.`, button);
   if (file.hunks) show(file);
-  else sheet.show(() => [findings.map(remark), instead, !file.is_long && desk.whenNear(file.added + file.deleted, sheet.load)]);
+  else
+    sheet.show(() => [
+      findings.map(remark),
+      instead,
+      !file.is_long && desk.whenNear(file.added + file.deleted, sheet.load),
+    ]);
   return sheet;
 }
 

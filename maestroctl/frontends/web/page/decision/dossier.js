@@ -60,7 +60,12 @@ export class Dossier {
     for (const comment of this.desk.draft?.comments ?? []) {
       const paper = comment.side === "new" && files.find((file) => file.path === comment.file);
       const changed = change?.files.find((file) => nameOf(file) === comment.file);
-      if (paper) follow(comment, paper.hash, linesOf(paper.text ?? "").map((text, before) => [null, before + 1, text]));
+      if (paper)
+        follow(
+          comment,
+          paper.hash,
+          linesOf(paper.text ?? "").map((text, before) => [null, before + 1, text]),
+        );
       else follow(comment, changed?.version, changed?.hunks?.flatMap((hunk) => hunk.lines) ?? []);
     }
   }
@@ -115,7 +120,9 @@ export class Dossier {
     const words = (text = "") => text.trim().split(/\s+/).join(" ");
     const papers = new Set(this.asked.files.filter((file) => file.text).map((file) => words(file.text)));
     const shown = this.asked.shows.filter(({ text }) => !papers.has(words(text)));
-    const pairs = shown.map(({ title, text, is_list: isList }) => h("div", h("dt", title), h("dd", value(text, isList))));
+    const pairs = shown.map(({ title, text, is_list: isList }) =>
+      h("div", h("dt", title), h("dd", value(text, isList))),
+    );
     if (pairs.length) this.#add("To go by", { body: h("dl.card.values", pairs) });
   }
 
@@ -124,7 +131,10 @@ export class Dossier {
     if (!tests.length) return;
     const look = lookOfTests(tests.at(-1));
     const mark = h(`span.sign.is-${look}`, { title: "The latest run" }, icon(look));
-    const body = h(".card", tests.map((each) => results(each, each === tests.at(-1))));
+    const body = h(
+      ".card",
+      tests.map((each) => results(each, each === tests.at(-1))),
+    );
     this.#add("Tests", { note: tests.length > 1 && "in the order in which they ran", mark, body });
   }
 
@@ -167,14 +177,22 @@ export class Dossier {
     const byFile = Map.groupBy(this.findings, (finding) => this.#fileOf(finding));
     const sheets = change.files.map((file) => {
       const findings = byFile.get(file) ?? [];
-      const marks = [fresh.has(nameOf(file)) && freshChip("changed"), loose.has(nameOf(file)) && h("span.chip.is-warning", "not committed")];
+      const marks = [
+        fresh.has(nameOf(file)) && freshChip("changed"),
+        loose.has(nameOf(file)) && h("span.chip.is-warning", "not committed"),
+      ];
       this.#changed.set(file, diffSheet(this.desk, file, { findings, marks, isFromTheBase: !recovery }));
       return [this.#changed.get(file), [findings.length > 0 && countOf(findings), tally([file])]];
     });
     const note = sheets.length > 0 && [totals(change.files), h("span", change.where.join("; "))];
     const body = [
       !sheets.length && h("p.caution", change.trouble ?? "No code has changed."),
-      loose.size > 0 && h("details.caution", h("summary", `Not committed to its branch: ${counted(loose.size, "file")}`), h("pre", uncommitted.join("\n"))),
+      loose.size > 0 &&
+        h(
+          "details.caution",
+          h("summary", `Not committed to its branch: ${counted(loose.size, "file")}`),
+          h("pre", uncommitted.join("\n")),
+        ),
     ];
     this.#add(recovery ? "What has changed" : "The change", { note, body, sheets });
   }
