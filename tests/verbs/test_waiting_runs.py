@@ -65,6 +65,7 @@ def test_a_recovery_gate_and_a_pause_wait_since_their_event(repo, at_time):
     runs = repo.call("runs", "--waiting")["runs"]
     assert [(run["slug"], run["since"][-6:]) for run in runs] == [("t", "01:00Z"), ("s", "02:00Z")]
     assert needs(repo) == [("paused", "g"), ("recovery", "a")]
+    assert runs[0]["needs"][0]["why"] == "a person has paused it, when asked: Ship it?"
 
 
 def test_a_hold_that_only_the_files_show(repo):

@@ -27,6 +27,7 @@ from maestroctl.verbs.inspect import needs, status
 LOOK_AGAIN = 2  # seconds
 LOOK_AGAIN_IF_OVER = 60  # for what no ledger shows, such as a record that is ahead of it
 LIST_AGAIN = 10
+REST = 50  # a run that is slow to read, as where git must be asked, is left alone for this many times as long
 SPARE_TIME = 0.02  # seconds of one poll, for reading by the clock
 
 
@@ -64,6 +65,7 @@ class _Run:
 
     def read(self) -> bool:
         """Returns whether its row has changed."""
+        began = monotonic()
         summary, found = status.summary(self._store), needs.of_run(self._context, self._store.slug)
         row = {key: summary[key] for key in ("slug", "status", "workflow", "updated_at", "active", "wakes_at")}
         self._is_over = row["status"] in ENDS
@@ -71,7 +73,7 @@ class _Run:
             row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else levels.WAITING
         row["needs"] = [need.row(self._context) for need in found]
         before, self.row = self.row, row
-        self.due_at = monotonic() + (LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN)
+        self.due_at = began + max(LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN, REST * (monotonic() - began))
         return row != before
 
 

@@ -139,13 +139,20 @@ def _need(session: Session, occasion: Occasion) -> Need:
     need = Need(occasion.kind, path or None, "", state.updated_at, hint, occasion.id)
     need.is_in_ledger = True
     if occasion.kind == PAUSED:
-        need.why, need.hint = "a person has paused it", f"`maestroctl init --slug {state.slug}` resumes it."
-        need.since = choice.at if (choice := occasions.pausing(state)) else need.since
+        _describe_pause(session, need, path)
     elif occasion.question:
         _describe_recovery(session, need, occasion.question)
     else:
         _describe_step(session, need, path)
     return need
+
+
+def _describe_pause(session: Session, need: Need, path: str) -> None:
+    state = session.state
+    need.why, need.hint = "a person has paused it", f"`maestroctl init --slug {state.slug}` resumes it."
+    need.since = choice.at if (choice := occasions.pausing(state)) else need.since
+    if path in state.attempts and isinstance((location := location_at(session.flow, path)).node, Gate):
+        need.why += f", when asked: {gates.prompt(state, location, location.node)}"
 
 
 def _describe_recovery(session: Session, need: Need, question: Question) -> None:

@@ -60,6 +60,9 @@ def test_a_lead_works_through_the_night_and_asks_everything_in_the_morning(repo)
     (summary,) = [notice for notice in action["notices"] if notice.startswith("4 items: 4 waiting for you.")]
     assert "- crash\n    waiting for you: `change/start` failed: no luck" in summary
     assert "findings: none; tests: 2 passed\n    change/s-three: 1 file changed, 1 insertion(+)" in summary
+    (waiting,) = repo.call("runs", "--waiting")["runs"]
+    kinds = {need["item"]: need["kind"] for need in waiting["needs"]}
+    assert kinds == {"one": "gate", "crash": "recovery", "two": "gate", "three": "gate"}
 
     choices = {"one": "approve", "crash": "abort", "two": "reject", "three": "approve"}
     while action["action"] == "ask_gate":

@@ -40,9 +40,10 @@ export function lostBanner(failure) {
   return banner("error", "Not live", h("p", prose(described(failure)), " What you see may be out of date."));
 }
 
-// A hint, with each command that it names set apart, to copy.
+// A hint, with each command that it names set apart, to copy. One that begins a sentence is put at its end.
 export function advice(hint) {
-  const pieces = hint.split(/`([^`\n]+ [^`\n]+)`[.,]?/);
+  const turned = hint.replace(/(?<=^|\. )(`[^`\n]+ [^`\n]+`)(,? [^.`]+)\.(?= |$)/g, "This$2: $1.");
+  const pieces = turned.split(/`([^`\n]+ [^`\n]+)`[.,]?/);
   return pieces
     .map((piece, place) => (place % 2 ? command(piece) : piece.trim() && h("p", prose(piece))))
     .filter(Boolean);

@@ -23,7 +23,7 @@ export class Inbox {
     this.connection = h("div");
     this.parts = { list: h(".inbox-page"), page: h(".inbox-page"), decision: h(".deciding") };
     this.list = new NeedList(this.parts.list);
-    const next = (need) => nextNeed(linkTo("inbox", { ...this.#place, need }));
+    const next = (id) => nextNeed({ ...this.#place, id });
     this.decision = new Decision(this.parts.decision, project, { next, extras: (slug) => [runControls(slug)] });
     element.classList.add("reading");
     element.append(this.connection, ...Object.values(this.parts));

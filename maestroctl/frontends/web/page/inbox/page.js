@@ -16,10 +16,12 @@ import { recorded } from "./writing.js";
 const ASK_NEXT_MS = 2000;
 const WITHOUT_CONTROLS = ["damaged", "deleted", "task"];
 
-// The oldest thing that waits beside the one at this address.
-export function nextNeed(other) {
-  const need = waiting.needs.find((each) => hrefOf(each) !== other);
-  return need ? { href: hrefOf(need), title: `${owner(need)}: ${need.item ?? headline(need)}` } : null;
+// What to turn to after this need: what else its run asks, or else the oldest.
+export function nextNeed(done) {
+  const others = waiting.needs.filter((each) => hrefOf(each) !== hrefOf(done));
+  const need = others.find((each) => each.slug === done.slug && each.kind !== "votes") ?? others[0];
+  if (!need) return null;
+  return { href: hrefOf(need), title: `${owner(need)}: ${need.item ?? headline(need).replaceAll("`", "")}` };
 }
 
 export class NeedPage {
@@ -80,7 +82,7 @@ export class NeedPage {
   #drawEnding() {
     this.controls.hidden = this.isGone && this.#next?.state === "over";
     if (!this.isGone) return redraw(this.ending);
-    const further = nextNeed(hrefOf(this.need));
+    const further = nextNeed(this.need);
     return redraw(
       this.ending,
       this.#settled ? recorded({ said: this.#settled.said }) : banner("done", "This no longer waits for you."),

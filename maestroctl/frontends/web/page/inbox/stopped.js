@@ -47,7 +47,7 @@ export class StoppedPage extends NeedPage {
     this.body.hidden = this.isGone;
     redraw(
       this.text,
-      kind !== "paused" && h("p.why.as-typed", kind === "task" ? why : prose(described({ message: why }))),
+      h("p.why.as-typed", kind === "task" ? why : prose(described({ message: why }))),
       h("p", STOPS[kind].about),
       !this.button && h(".cure", h("h3", "What to do"), advice(hint)),
       kind === "halted" && h("a", { href: linkTo("build", { path: workflow }) }, "Open the workflow"),
