@@ -67,7 +67,8 @@ export class Inquiry {
     const radio = h("input", { ...given, onchange: () => keep(this.key, id) });
     const words = h("span.grow.as-typed", label, mark && h("span.chip", mark), detail && h("small", detail));
     if (asks) {
-      this.#texts[id] = keeping(`${this.key} ${id}`, h("textarea", { rows: 3, placeholder: asks, "aria-label": asks }));
+      const field = h("textarea", { rows: 3, placeholder: asks, "aria-label": asks, oninput: () => radio.click() });
+      this.#texts[id] = keeping(`${this.key} ${id}`, field);
     }
     const onclick = (event) => asks && event.detail > 0 && setTimeout(() => this.#texts[id].focus());
     return h(".choice", h("label", { onclick }, radio, words), this.#texts[id]);

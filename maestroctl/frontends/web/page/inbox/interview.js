@@ -52,8 +52,7 @@ export class InterviewPage extends NeedPage {
     if (turn !== this.#turn) return;
     if (!(question instanceof Error)) return this.#show(question);
     this.#why = null;
-    if (question.code !== "inactive_step")
-      replace(this.told, banner("error", "Cannot be shown", sentence(question.message)));
+    if (!this.#question) replace(this.progress, banner("error", "Cannot be shown", sentence(question.message)));
   }
 
   // A question that is still open keeps its element, and with that the focus.

@@ -17,9 +17,10 @@ export function kindOf(need) {
   return KINDS[need.kind] ?? { ...KINDS.gate, word: need.kind };
 }
 
-// What is asked, on one line.
+// What is asked, on one line. An item's title stands for the way to its steps.
 export function headline(need) {
-  const lines = need.why.split("\n").filter((line) => line.trim());
+  const way = need.item && /^.*\]\//.exec(need.step)?.[0];
+  const lines = (way ? need.why.replaceAll(way, "") : need.why).split("\n").filter((line) => line.trim());
   const text = lines.join(need.kind === "interview" ? ": " : " ").slice(0, 300);
   return text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
 }
