@@ -38,9 +38,9 @@ const SPANS = {
   "see https://x.test/a_b_c. <b>x</b> &lt;": "see a:https://x.test/a_b_c{https://x.test/a_b_c}. <b>x</b> <",
 };
 
-test("blocks have their lines, with either line end", () => {
+test("blocks have their lines, with any line end", () => {
   for (const [text, expected] of Object.entries(BLOCKS)) {
-    for (const end of ["\n", "\r\n"]) assert.equal(outline(blocksOf(text.replaceAll("\n", end))), expected);
+    for (const end of ["\n", "\r\n", "\r"]) assert.equal(outline(blocksOf(text.replaceAll("\n", end))), expected);
   }
 });
 

@@ -135,6 +135,47 @@ def test_recovery_gates_show_what_they_ask_about(shop, server):
     assert asked(server)["since"]["papers"][0]["why_empty"] == "Its earlier text is not here."
 
 
+@pytest.mark.parametrize(
+    ("kind", "flow"),
+    [
+        ("fail", "nodes: [{id: a, type: script, run: [sh, -c, 'echo why >&2; exit 1']}]"),
+        ("exhausted", "nodes: [{id: a, type: script, run: ['false'], on_fail: a, max_visits: 1}]"),
+        ("branch_fail", "nodes: [{id: a, type: parallel, for_each: [x], steps: [{id: b, type: script, run: ['true'], next: abort}]}]"),
+        ("budget", "{budget: {cost_usd: 1}, nodes: [{id: w, instruction: Do., next: v}, {id: v, instruction: Do.}]}"),
+        ("missing", "nodes: [{id: w, instruction: Do., artifact: made.md, next: v}, {id: v, instruction: Do.}]"),
+        ("writes", "nodes: [{id: w, instruction: Do., writes: [allowed.md]}]"),
+    ],
+)
+def test_any_recovery_gate_can_be_shown_and_answered(repo, server, kind, flow):
+    repo.git("init")
+    action = repo.start(flow, "--exec")
+    if action["action"] == "run_agent":
+        repo.write("made.md", "Made\n")
+        repo.write("allowed.md", "Allowed\n")
+        repo.fail("w") if kind == "writes" else repo.complete("w", "--telemetry", '{"cost_usd": 2}')
+    if kind == "missing":
+        (repo.root / "made.md").unlink()
+    page = asked(server)
+    assert page["recovery"] == kind
+    assert ("why" in page["output"]) == (kind == "fail")
+    assert [file["path"] for file in (page["change"] or {"files": []})["files"]] == ["made.md"] * (kind == "writes")
+    assert ask(server, "choose", shown=page["shown"], option="abort")["next"]["state"] == "over"
+
+
+def test_votes_that_stand_or_have_fallen_and_an_option_that_waits_for_its_text(repo, server, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "one@example.invalid")
+    repo.write("plan.md", "Sum.\n")
+    options = "[{id: approve, approves: plan.md, quorum: 2, to: end}, {id: stop, input: why, to: abort}]"
+    repo.start(f"nodes: [{{id: agree, type: gate, options: {options}}}]")
+    repo.choose("agree", "approve")
+    for counts in (True, False):
+        (vote,) = asked(server)["options"][0]["votes"]
+        assert (vote["who"], vote["counts"]) == ("one@example.invalid", counts)
+        repo.write("plan.md", "Sort.\n")
+    repo.choose("agree", "stop")
+    assert [(option["id"], option["input"]) for option in asked(server)["options"]] == [("stop", "why")]
+
+
 def test_a_person_reads_comments_and_answers(shop, server, page):
     from playwright.sync_api import expect
 

@@ -12,7 +12,7 @@ const TASK = /^\[([ xX])\] +/;
 
 // A file's lines as an editor numbers them.
 export function linesOf(text) {
-  return text.replace(/\r?\n$/, "").split(/\r?\n/);
+  return text.replace(/\r?\n$|\r$/, "").split(/\r\n?|\n/);
 }
 
 export function blocksOf(text) {

@@ -4,6 +4,7 @@ import { advice, command, sentence } from "../app/reading.js";
 import { counted, dialog, iconButton, prose, statusChip } from "../app/widgets.js";
 
 const MAX_NAMED = 6;
+const FOR_A_LEAD = /--input| next --slug /; // hints that a person here has no use for
 
 export class Choosing {
   #cards = new Map();
@@ -71,7 +72,7 @@ export class Choosing {
       if (typed) await this.send({ shown: this.asked.shown, option: option.id, ...typed });
     } catch (failure) {
       const title = failure.code === "no_server" ? "It may not have been recorded" : "Not recorded";
-      replace(this.#refusal, h("strong", title), sentence(failure.message), advice(failure.hint));
+      replace(this.#refusal, h("strong", title), sentence(failure.message), !FOR_A_LEAD.test(failure.hint) && advice(failure.hint));
     }
     this.#isBusy = false;
     this.button.removeAttribute("aria-busy");

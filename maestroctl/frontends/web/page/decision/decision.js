@@ -235,7 +235,7 @@ export class Decision {
     const { slug, need, latest, outlook, said } = this.#sitting;
     const own = latest.others.find((other) => !(said && other.kind === "votes"));
     const next = own
-      ? { href: linkTo("inbox", { slug, need: own.id }), title: `${slug}: ${own.step ?? own.kind}` }
+      ? { href: linkTo("inbox", { slug, need: own.id }), title: `what ${slug} needs now` }
       : this.next(need);
     const first = h(
       "a.onward",

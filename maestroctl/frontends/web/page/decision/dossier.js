@@ -89,7 +89,8 @@ export class Dossier {
   }
 
   #question(options) {
-    const { question, output, deadline } = this.asked;
+    const { recovery, output, deadline } = this.asked;
+    const question = recovery ? this.asked.question.replace(/^[a-z]+ /, capitalised) : this.asked.question;
     const [, first, rest] = /^(.{0,240}?(?:\?(?=\s)|(?=\n|$))|)([^]*)$/.exec(question.trim());
     const until = deadline && new Date(deadline.until).toLocaleString();
     const part = h(
@@ -123,7 +124,7 @@ export class Dossier {
     const pairs = shown.map(({ title, text, is_list: isList }) =>
       h("div", h("dt", title), h("dd", value(text, isList))),
     );
-    if (pairs.length) this.#add("To go by", { body: h("dl.card.values", pairs) });
+    if (pairs.length) this.#add("At a glance", { body: h("dl.card.values", pairs) });
   }
 
   #tests() {
@@ -210,6 +211,10 @@ function sharedFolder([first = "", ...others]) {
   let folder = first.replace(/[^/]*\/?$/, "");
   while (others.some((path) => !path.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
   return folder;
+}
+
+function capitalised(word) {
+  return word[0].toUpperCase() + word.slice(1);
 }
 
 function totals(files) {
