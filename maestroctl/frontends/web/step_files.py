@@ -6,8 +6,8 @@ import codecs
 import json
 import os
 from contextlib import suppress
-from itertools import islice
-from typing import Iterator, NamedTuple
+from itertools import groupby, islice
+from typing import Iterable, Iterator, NamedTuple
 
 from maestroctl.core.run.facts import is_hash
 from maestroctl.frontends.web.recording import Moment
@@ -94,19 +94,31 @@ def read(project: Project, step_file: StepFile) -> dict[str, Json]:
         return {"absent": "unreadable"}
     if text is None or "\0" in text:
         return {"absent": "not text"}
-    changed = is_hash(step_file.sight) and size <= _MAX_HASHED and _has_changed(project, step_file)
+    how = changes(project, [step_file]).get(step_file.path)
+    changed = how if how == "folder" else bool(how)
     body = {"turns": list(_turns(text))} if step_file.kind == "transcript" else {"text": text}
     return {**body, "cut": ("start" if is_log else "end") if size > MAX_SHOWN else None, "changed": changed}
 
 
-def _has_changed(project: Project, step_file: StepFile) -> bool | str:
-    """It gives "folder" if its folder has, and this checkout has no copy that tells which file."""
-    disk, folder = DiskFiles(project), step_file.folder
-    if not folder:
-        return disk.differs(step_file.path, step_file.sight)
-    if (copy := last_look.kept(RunStore(project, step_file.slug), folder, step_file.sight)) is None:
-        return disk.differs(folder, step_file.sight) and "folder"
-    return copy.get(step_file.path, {}).get("hash") != disk.look(step_file.path)
+def changes(project: Project, step_files: Iterable[StepFile]) -> dict[str, str]:
+    """By path, how each file differs from its record, if it does: `changed`, `new` or `gone`.
+
+    A folder is on record with one hash. If this checkout has no copy that tells which file it is, all have `folder`.
+    """
+    disk, found = DiskFiles(project), {}
+    hashed = (each for each in step_files if is_hash(each.sight) and (size_of(project, each.path) or 0) <= _MAX_HASHED)
+    for (recorded, sight, slug), own in groupby(hashed, lambda each: (each.folder or each.path, each.sight, each.slug)):
+        if not disk.differs(recorded, sight):
+            continue
+        if not slug:
+            found[recorded] = "gone" if disk.is_gone(recorded) else "changed"
+        elif (copy := last_look.kept(RunStore(project, slug), recorded, sight)) is None:
+            found.update({each.path: "folder" for each in own})
+        else:
+            found.update({each.path: "new" for each in own if each.path not in copy})
+            differing = (path for path, was in copy.items() if disk.look(path) != was["hash"])
+            found.update({path: "gone" if disk.is_gone(path) else "changed" for path in differing})
+    return found
 
 
 def _start_of(path: str) -> str | None:

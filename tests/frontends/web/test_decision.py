@@ -6,8 +6,9 @@ from itertools import count
 import pytest
 from board_stage import ask, visit
 
-from maestroctl.frontends.web import decision, differences
+from maestroctl.frontends.web import decision, differences, step_files
 from maestroctl.frontends.web.access import READ_ONLY
+from maestroctl.frontends.web.recording import recording_of
 
 FLOW = """
     nodes:
@@ -129,6 +130,10 @@ def test_recovery_gates_show_what_they_ask_about(shop, server):
         return [ask(server, "paper", slug="s", step="approval", name=file["path"])["changed"] for file in page["files"]]
 
     assert marks() == [False, True]
+    (shop.root / "docs/terms.txt").rename(shop.root / "docs/words.txt")
+    listed = step_files.artifacts(recording_of(server.context, "s").now, "approval")
+    assert step_files.changes(server.context.project, listed) == {"docs/terms.txt": "gone", "docs/words.txt": "new"}
+    (shop.root / "docs/words.txt").rename(shop.root / "docs/terms.txt")
     for copy in shop.root.glob(".maestro/local/seen/s/*"):
         copy.unlink()
     assert marks() == ["folder", "folder"]
@@ -140,7 +145,11 @@ def test_recovery_gates_show_what_they_ask_about(shop, server):
     [
         ("fail", "nodes: [{id: a, type: script, run: [sh, -c, 'echo why >&2; exit 1']}]"),
         ("exhausted", "nodes: [{id: a, type: script, run: ['false'], on_fail: a, max_visits: 1}]"),
-        ("branch_fail", "nodes: [{id: a, type: parallel, for_each: [x], steps: [{id: b, type: script, run: ['true'], next: abort}]}]"),
+        (
+            "branch_fail",
+            "nodes: [{id: a, type: parallel, on_branch_fail: ask, for_each: [x], "
+            "steps: [{id: b, type: script, run: ['false'], on_fail: abort}]}]",
+        ),
         ("budget", "{budget: {cost_usd: 1}, nodes: [{id: w, instruction: Do., next: v}, {id: v, instruction: Do.}]}"),
         ("missing", "nodes: [{id: w, instruction: Do., artifact: made.md, next: v}, {id: v, instruction: Do.}]"),
         ("writes", "nodes: [{id: w, instruction: Do., writes: [allowed.md]}]"),

@@ -72,7 +72,12 @@ export class Choosing {
       if (typed) await this.send({ shown: this.asked.shown, option: option.id, ...typed });
     } catch (failure) {
       const title = failure.code === "no_server" ? "It may not have been recorded" : "Not recorded";
-      replace(this.#refusal, h("strong", title), sentence(failure.message), !FOR_A_LEAD.test(failure.hint) && advice(failure.hint));
+      replace(
+        this.#refusal,
+        h("strong", title),
+        sentence(failure.message),
+        !FOR_A_LEAD.test(failure.hint) && advice(failure.hint),
+      );
     }
     this.#isBusy = false;
     this.button.removeAttribute("aria-busy");
