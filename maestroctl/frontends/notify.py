@@ -138,7 +138,7 @@ def _messages(context: Context, store: RunStore, owed: set[str]) -> list[dict[st
 
 def _message(event: str, id: str, slug: str | None, text: str) -> dict[str, Json]:
     """`text` holds no words of a user or an agent, since a chat service would read those as markup."""
-    unknown = dict.fromkeys(("workflow", "kind", "step", "why", "hint", "outputs"))
+    unknown = dict.fromkeys(("workflow", "kind", "step", "item", "why", "hint", "outputs"))
     return {"event": event, "id": id, "slug": slug, "text": text, "since": now(), **unknown}
 
 
