@@ -81,6 +81,25 @@ def test_items_count_together_and_a_recovery_gate_is_waiting(repo):
     assert causes(repo, "by", "times") == [["failure", 1], ["fail", 1]]
 
 
+def test_the_step_that_chose_is_the_cause_and_not_the_fix_that_leads_back(repo):
+    repo.start("""
+        nodes:
+          - {id: test, instruction: x, next: review, on_fail: fix, retries: 0}
+          - {id: review, type: gate, options: [{id: approve, to: end}, {id: revise, to: fix}]}
+          - {id: fix, instruction: x, next: test}
+    """)
+    repo.fail("test")
+    for _ in range(2):
+        repo.complete("fix")
+        repo.complete("test")
+        repo.choose("review", "revise")
+    repo.complete("fix")
+    assert causes(repo, "step", "to", "why", "times") == [
+        ["review", "fix", "`revise` was chosen", 2],
+        ["test", "fix", "it failed", 1],
+    ]
+
+
 def test_a_check_and_a_reset_send_work_back(repo):
     repo.start("nodes: [{id: a, instruction: x, check: {run: 'true'}}]")
     for code in ("1", "0"):

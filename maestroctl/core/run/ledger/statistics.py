@@ -15,13 +15,14 @@ from maestroctl.syntax import durations
 
 _OF_PEOPLE = ("gate", "interview")
 _CONTAINERS = ("parallel", "subworkflow")  # their time is that of the steps inside them
+_NO_CHOICE = ("next", "skip")
 
 
-class Cause(NamedTuple):
-    """Why work was done again."""
+class Way(NamedTuple):
+    """How a run went from one step to another."""
 
     step: str  # that decided it
-    to: str  # the step that was done again, or the first of them
+    to: str
     by: str  # routes, options, next, on_fail, on_exhausted, check, failure, reset, or a recovery gate's kind
     route: int | None = None
     option: str | None = None
@@ -85,14 +86,19 @@ class WorkflowSums:
         self.statuses: Counter[str] = Counter()
         self.steps: dict[str, StepSums] = defaultdict(StepSums)  # in the order in which they were first reached
         self.costs = Costs()
-        self.causes: Counter[Cause] = Counter()
-        self.runs_with: Counter[Cause] = Counter()
-        self.examples: dict[Cause, tuple[str, str, str]] = {}  # the slug, the pin and the path of each one's latest
+        self.pins: Counter[str] = Counter()
+        self.latest = ("", "")  # when the newest run was last written, and its slug
+        self.taken: Counter[Way] = Counter()  # the workflow's own arrows
+        self.causes: Counter[Way] = Counter()  # of work that was done again
+        self.runs_with: Counter[Way] = Counter()
+        self.examples: dict[Way, tuple[str, str, str]] = {}  # the slug, the pin and the path of each one's latest
 
     def add(self, state: State, events: list[Event]) -> None:
         """What a fork shares with its source is counted there."""
         shared = state.origin.seq if state.origin else 0
         self.statuses[state.status] += 1
+        self.pins[state.pin] += 1
+        self.latest = max(self.latest, (state.updated_at, state.slug))
         _Reading(self, state, events[:shared]).read(events[shared:])
 
     def dump(self) -> dict[str, Json]:
@@ -119,7 +125,8 @@ class _Reading:
         self.since: dict[str, int] = {}  # the steps that are open, and up to when their time has been counted
         self.asked: dict[str, int] = {}  # when each recovery gate was raised
         self.is_first_pass: dict[str, bool | None] = {}  # None until its first attempt has ended
-        self.causes: Counter[Cause] = Counter()
+        self.causes: Counter[Way] = Counter()
+        self.choices: dict[str, Way] = {}  # the latest in each sequence, by its prefix
 
     def name_of(self, path: str) -> str:
         """The items of a `for_each` count together, as `node[*]`. Fixed branches stay apart."""
@@ -143,7 +150,7 @@ class _Reading:
             self.pin = event.pin if isinstance(event, Pinning) else self.pin
             if isinstance(event, (Answer, Discarded)):
                 self._note_answer(event)
-            last_go: dict[str, Move] = {}
+            last_go: dict[str, Way] = {}
             for move in event.trace:
                 self._note_move(event, move, last_go)
         for path, is_first_pass in self.is_first_pass.items():
@@ -175,7 +182,7 @@ class _Reading:
             self.since = {other: min(since + waited, self.now) for other, since in self.since.items()}
         elif event.option == "retry" or (event.recovery == "writes" and event.option != "abort"):
             self.step(path).retries += 1
-            self._sent_back(event.step, event.step, event.recovery or "", option=event.option)
+            self._sent_back(Way(event.step, event.step, event.recovery or "", option=event.option))
             self.since.update({} if branch else {path: self.now})
 
     def _count_time(self, path: str, overdue: int = 0) -> None:
@@ -187,7 +194,7 @@ class _Reading:
             elif step.type not in _CONTAINERS:
                 step.seconds += passed
 
-    def _note_move(self, event: Event, move: Move, last_go: dict[str, Move]) -> None:
+    def _note_move(self, event: Event, move: Move, last_go: dict[str, Way]) -> None:
         path = move.step
         if move.did == "enter":
             self.since[path], is_a_lap = self.now, path in self.is_first_pass
@@ -201,25 +208,46 @@ class _Reading:
         elif move.did == "retry":
             self.step(path).retries += 1
             self.is_first_pass[path] = False
-            self._sent_back(path, path, "check" if isinstance(event, Ran) and event.check else "failure")
+            self._sent_back(Way(path, path, "check" if isinstance(event, Ran) and event.check else "failure"))
         elif move.did == "ask":
             self.asked[path] = self.now
         elif move.did == "go":
-            last_go[path[: path.rfind("/") + 1] + (move.to or "")] = move
+            way = self._note_go(event, move)
+            last_go[way.to] = way
         elif move.did == "reset":
-            self._note_return(event, path, last_go.get(path))
+            self._note_return(event, move, last_go.get(path))
 
-    def _note_return(self, event: Event, to: str, go: Move | None) -> None:
-        if go:
+    def _note_go(self, event: Event, go: Move) -> Way:
+        option = None
+        if go.by == "options":
             chosen = [move.option for move in event.trace if move.did == "auto" and move.step == go.step]
-            option = [*chosen, getattr(event, "option", None)][0] if go.by == "options" else None
-            self._sent_back(go.step, to, go.by or "", go.route, option)
-        elif isinstance(event, Reset) and event.step == to:
-            self._sent_back(to, to, "reset")
-        elif isinstance(event, Chose) and event.recovery and event.option in ("redo", "review"):
-            self._sent_back(event.step, to, event.recovery, option=event.option)
+            option = [*chosen, getattr(event, "option", None)][0]
+        way = Way(go.step, _prefix_of(go.step) + (go.to or ""), go.by or "", go.route, option)
+        self.sums.taken[self._named(way)] += 1
+        if way.by not in _NO_CHOICE:
+            self.choices[_prefix_of(go.step)] = way
+        return way
 
-    def _sent_back(self, path: str, to: str, by: str, route: int | None = None, option: str | None = None) -> None:
-        cause = Cause(self.name_of(path), self.name_of(to), by, route, option)
+    def _note_return(self, event: Event, reset: Move, go: Way | None) -> None:
+        """A step that had no choice, such as a fix that leads back to the tests, is not why the work is done again."""
+        to, prefix = reset.step, _prefix_of(reset.step)
+        if go:
+            choice = self.choices.get(prefix, go)
+            self._sent_back(choice if choice.step[len(prefix) :] in reset.steps and go.by in _NO_CHOICE else go)
+        elif isinstance(event, Reset) and event.step == to:
+            self._sent_back(Way(to, to, "reset"))
+        elif isinstance(event, Chose) and event.recovery and event.option in ("redo", "review"):
+            self._sent_back(Way(event.step, to, event.recovery, option=event.option))
+
+    def _sent_back(self, way: Way) -> None:
+        cause = self._named(way)
         self.causes[cause] += 1
-        self.sums.examples[cause] = self.state.slug, self.pin, path
+        self.sums.examples[cause] = self.state.slug, self.pin, way.step
+
+    def _named(self, way: Way) -> Way:
+        return Way(self.name_of(way.step), self.name_of(way.to), way.by, way.route, way.option)
+
+
+def _prefix_of(path: str) -> str:
+    """What the paths of a step and of the others in its sequence begin with."""
+    return path[: path.rfind("/") + 1]

@@ -9,14 +9,6 @@ from maestroctl.record import Json
 from maestroctl.wording import counted
 
 MAX_CAUSES = 10
-_CAUSES = {
-    "check": "its check refused the work",
-    "failure": "an attempt failed",
-    "reset": "a person reset the run",
-    "on_fail": "it failed",
-    "on_exhausted": "it had used all its visits",
-    "next": "its `next` leads back",
-}
 
 
 def stats(reply: Json) -> str:
@@ -66,16 +58,5 @@ def _cost(usage: Json) -> str:
 
 
 def _cause(cause: Json) -> list[str]:
-    if cause["route"]:
-        why = cause["when"] or f"route {cause['route']}"
-    elif cause["option"]:
-        why = f"`{cause['option']}` was chosen" + ("" if cause["by"] == "options" else f" at its `{cause['by']}` gate")
-    else:
-        why = _CAUSES.get(cause["by"], cause["by"])
-    return [
-        f"{cause['times']:,}",
-        f"{cause['runs']:,}",
-        printable(cause["step"]),
-        printable(cause["to"]),
-        line(why, 90),
-    ]
+    steps = [printable(cause["step"]), printable(cause["to"])]
+    return [f"{cause['times']:,}", f"{cause['runs']:,}", *steps, line(cause["why"], 90)]
