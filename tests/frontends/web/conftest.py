@@ -40,13 +40,18 @@ def server(serve):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def driver():
     playwright = pytest.importorskip("playwright.sync_api")
+    playwright.expect.set_options(timeout=PATIENCE_MS)
+    with playwright.sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(driver):
     if not chromium.PROGRAM:
         pytest.skip("needs chromium")
-    playwright.expect.set_options(timeout=PATIENCE_MS)
-    with playwright.sync_playwright() as driver:
-        yield chromium.launch(driver)
+    return chromium.launch(driver)
 
 
 @pytest.fixture

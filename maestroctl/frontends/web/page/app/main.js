@@ -8,6 +8,7 @@ import { Inbox } from "../inbox/inbox.js";
 import { notifier } from "../inbox/notifier.js";
 import { waiting } from "../inbox/waiting.js";
 import { Knowledge } from "../knowledge/knowledge.js";
+import { Stats } from "../stats/stats.js";
 import { current, linkTo } from "./address.js";
 import { connect, served, TOKEN_KEY } from "./api.js";
 import { h, replace } from "./dom.js";
@@ -20,6 +21,7 @@ import { described, emptyState, iconButton } from "./widgets.js";
 const VIEWS = {
   inbox: { title: "Inbox", View: Inbox, needsServer: true },
   runs: { title: "Runs", View: Board, needsServer: true },
+  stats: { title: "Stats", View: Stats, needsServer: true },
   build: { title: "Build", View: Builder },
   knowledge: { title: "Knowledge", View: Knowledge, needsServer: true },
 };

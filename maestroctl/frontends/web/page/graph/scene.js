@@ -108,12 +108,12 @@ export class Scene {
 
   #showCard(box, old) {
     const node = this.graph.nodes[box.place];
-    const { id, type, title, subtitle, badges, status, problem, opens, icon, tone } = node;
+    const { id, type, title, subtitle, badges, status, problem, opens, icon, tone, meter } = node;
     const part = this.#part(
       `card ${id}`,
       old,
       () => h("div", { id: `graph-card-${cardsMade++}`, role: "option" }),
-      [type, title, subtitle, badges, status, problem, opens, icon, tone],
+      [type, title, subtitle, badges, status, problem, opens, icon, tone, meter],
       (element) => fillCard(element, node, this.wording.card(node), this.editable),
     );
     part.node = node;
@@ -133,7 +133,7 @@ export class Scene {
     const isFlow = isWorkflow(this.graph);
     const texts = { label: edge && this.wording.label(edge), target, isFlow, editable: this.editable };
     const looks = [wire.points, wire.label, wire.cap, wire.back, isFlow, target?.cap];
-    if (edge) looks.push(edge.from, edge.to, edge.kind, edge.label, edge.taken);
+    if (edge) looks.push(edge.from, edge.to, edge.kind, edge.label, edge.taken, edge.times, edge.weight, edge.returns);
     const fill = (element) => fillWire(element, wire, edge, texts);
     const part = this.#part(edge ? `edge ${edge.id}` : "start", old, () => svg("g"), looks, fill);
     const layer = this.layers[layerOf(wire, edge ?? {})];

@@ -28,12 +28,14 @@ export function fillCard(element, node, size, editable) {
   element.title = [title, subtitle, badges.join(" · ")].filter(Boolean).join("\n");
   element.setAttribute("aria-label", [...new Set(said.filter(Boolean))].join(", "));
   element.style.setProperty("--tone", node.tone ?? null);
+  element.style.setProperty("--share", node.meter?.share ?? null);
   const details = [subtitle && h("span.node-subtitle", subtitle), badges.map((badge) => h("span.node-badge", badge))];
   replace(
     element,
     h("span.node-icon", icon(picture)),
     h(".node-text", h(".node-title", title), (subtitle || badges.length > 0) && h(".node-details", details)),
     node.opens ? h("span.node-opener", { title: "Open (Enter)" }, icon("chevron")) : null,
+    node.meter && h("span.node-meter", { "data-open-ended": node.meter.isOpenEnded }),
     status && statusChip(status),
     node.problem ? h(`span.node-problem.is-${word(node.problem)}`, icon(node.problem)) : null,
     editable && h("span.port", { title: "Drag to connect (C)" }),
@@ -50,10 +52,12 @@ export function fillMark(element, box, size) {
 export function fillWire(element, wire, edge, texts) {
   const isDashed = wire.back && texts.isFlow;
   const name = edge ? "edge" : "edge-in";
+  const weight = isDashed || edge?.returns ? edge?.weight : null;
   element.setAttribute(
     "class",
-    classes(name, edge && `kind-${word(edge.kind)}`, { back: isDashed, taken: edge?.taken }),
+    classes(name, edge && `kind-${word(edge.kind)}`, { back: isDashed, taken: edge?.taken, weighed: weight }),
   );
+  element.style.setProperty("--share", weight ?? null);
   // Dashes begin at the target, so that those of a bundle fall on each other.
   const line = path(shortened(wire.points).reverse());
   const head = wire.points.at(-1);

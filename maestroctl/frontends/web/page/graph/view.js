@@ -3,7 +3,8 @@
 // A graph is {key, start, nodes, edges}. With no `start` it is no workflow, and has no marks or dashed loops.
 // It may have `cleanup`, the id of the node at which its `finally` begins.
 // A node is {id, type, title, subtitle, badges, status, problem, opens, at, cap, icon, tone}, and an edge
-// {id, from, to, kind, label, taken}.
+// {id, from, to, kind, label, taken}. For figures, a node has a `meter`, {share, isOpenEnded}, and an edge has `times`
+// and a `weight` from 0 to 1, which widens it if it is drawn as a loop or `returns`.
 import { h, replace } from "../app/dom.js";
 import { iconButton } from "../app/widgets.js";
 import { KEYS, ZOOM_STEP, onKey } from "./keys.js";

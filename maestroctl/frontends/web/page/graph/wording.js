@@ -57,7 +57,8 @@ export class Wording {
   }
 
   label(edge) {
-    return this.#text(edgeText(edge));
+    const times = edge.times ? `${edge.times.toLocaleString("en")}× ` : "";
+    return this.#text((times + edgeText(edge)).trimEnd());
   }
 
   cap(node) {
