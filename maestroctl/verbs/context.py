@@ -32,6 +32,7 @@ class Context:
         self.typed = typed
         self.kept_flags: list[str] = []  # the call's own --exec and the like, which its hints keep
         self.is_over_mcp = False
+        self.is_driving = False  # its calls are a driver's, so their replies reach no lead
         self.stores: dict[str, RunStore] = {}  # by slug. Calls that share one decode no ledger that it has written.
         self.may_call: list[str] = []  # the verbs that a pack's command makes in a person's name, whoever runs it
 

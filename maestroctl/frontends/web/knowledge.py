@@ -6,10 +6,11 @@ from collections import Counter
 from functools import lru_cache
 from typing import Iterable
 
-from maestroctl.errors import Usage
+from maestroctl.errors import Usage, closest
 from maestroctl.features.knowledge import checks, graph, markdown, pack
 from maestroctl.features.knowledge.graph import IndexedNode, Link
 from maestroctl.features.knowledge.index import open_index
+from maestroctl.features.knowledge.ranking import Matches
 from maestroctl.features.knowledge.sources import GRAPH, included
 from maestroctl.features.knowledge.vocabulary import LEVELS
 from maestroctl.frontends.web.calls import Given, call, if_changed, sights
@@ -23,6 +24,7 @@ from maestroctl.verbs.knowledge.handlers import described
 MAX_LISTED = 200
 MAX_DRAWN = 20
 MAX_NEIGHBOURS = 16
+MAX_ERRORS = 3
 MAX_FOUND = 500  # by the index
 _FACETS = ("type", "status")
 
@@ -39,7 +41,14 @@ class _Atlas:
         self.knowledge = knowledge = graph.load(Library(project))
         self.degree = Counter(end for link in knowledge.links for end in (link.tail, link.head))
         self.busiest = sorted(knowledge.entries.values(), key=lambda entry: (-self.degree[entry.id], entry.id))
-        self.errors = sum(len(set(checks.errors(knowledge, file, suggestions=0))) for file in knowledge.graphs)
+        faults = sorted(
+            {(file, *fault) for file in knowledge.graphs for fault in checks.errors(knowledge, file, suggestions=0)}
+        )
+        first = [
+            f"{file}:{knowledge.graphs[file].tokens.position(place)[0]}: {message}"
+            for file, place, _, message in faults[:MAX_ERRORS]
+        ]
+        self.errors = {"count": len(faults), "first": first}
 
     def search(self, query: str) -> list[IndexedNode]:
         """What `knowledge search` finds, and for a word that is still being typed, whatever holds its letters."""
@@ -104,6 +113,7 @@ def _explored(context: Context, atlas: _Atlas, given: Given) -> dict[str, Json]:
         "listed": [_brief(entry) for entry in found[:MAX_LISTED]],
         "drawing": atlas.around(node["id"]) if node else atlas.drawing([entry.id for entry in found], knowledge.links),
         "node": node,
+        "similar": None if node or id is None else [*filter(None, [closest(id, knowledge.entries)])],
     }
 
 
@@ -117,6 +127,9 @@ def pack_(context: Context, given: Given) -> Json:
     def answer() -> dict[str, Json]:
         with open_index(context.project) as index:
             found = pack.assemble(index, text, level)
-        return {**found, "prompt": markdown.render(found)}
+            has_match = bool(Matches(index, text, is_story=True).best())
+        faults = {"errors": _atlas(context.project, seen).errors, "validate": context.command("knowledge", "validate")}
+        return {**found, **faults, "has_match": has_match, "prompt": markdown.render(found)}
 
-    return if_changed(given, _sources(context.project), answer)
+    seen = _sources(context.project)
+    return if_changed(given, seen, answer)

@@ -16,12 +16,12 @@ from maestroctl.core.workflow.model import Flow, Parallel, split_branch
 from maestroctl.frontends.web.recording import Moment
 from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable, render_text
-from maestroctl.syntax.values import clip
+from maestroctl.syntax.values import as_text, clip
 from maestroctl.verbs.check.outline import Outline, drawn_edges
+from maestroctl.verbs.inspect.activity import DUE, SERVED, WAITING, liveliest
 
-WAITING = "waiting"  # on a person; the engine calls that running too
 MAX_BRANCHES = 300
-_URGENCY = {WAITING: 0, FAILED: 1, RUNNING: 2, DONE: 4}
+_URGENCY = {WAITING: 0, FAILED: 1, RUNNING: 2, SERVED: 2, DUE: 2, DONE: 4}
 _KINDS = {"routes": ("route",), "options": ("option",), "skip": ("next", "route")}
 
 
@@ -47,16 +47,25 @@ def holding(paths: list[str]) -> str:
 
 
 class Levels:
-    """`people` says of each cursor whether it waits on a person."""
+    """`statuses` says what is going on at each open step."""
 
-    def __init__(self, moment: Moment, flow: Flow, people: dict[str, bool]) -> None:
+    def __init__(self, moment: Moment, flow: Flow, statuses: dict[str, str]) -> None:
         self.moment, self.state, self.flow = moment, moment.state, flow
         self.outline = Outline(self.state, expand=True, branches=True)
-        self.asking = Counter(path for cursor in people if people[cursor] for path in way_to(cursor))
-        self.working = {path for cursor in people if not people[cursor] for path in way_to(cursor)}
+        self.inside: dict[str, Counter[str]] = {}  # the statuses of the open steps at or under each path
+        self.failed: Counter[str] = Counter()  # how many of those have failed
+        for cursor, status in statuses.items():
+            row = self.state.steps.get(cursor) or self.state.frames.get(cursor)
+            for path in way_to(cursor):
+                self.inside.setdefault(path, Counter())[status] += 1
+                self.failed[path] += bool(row and row.status == FAILED)
 
     def status(self, path: str, own: str) -> str:
-        return WAITING if self.asking[path] and path not in self.working and own != FAILED else own
+        """What has stopped at a failure, and has nothing else going on, has failed, though a person may mend it."""
+        inside = self.inside.get(path)
+        if not inside:
+            return own
+        return FAILED if self.failed[path] == sum(inside.values()) else liveliest(inside)
 
     def draw(self, wanted: str) -> dict[str, Json]:
         """The level, or the nearest above it that the workflow has."""
@@ -79,7 +88,13 @@ class Levels:
             return self.label(place)
         if place.owner is None:
             return place.workflow.name or os.path.splitext(os.path.basename(self.flow.entry))[0]
-        return self.label(place.owner) if place.branch is None else self.outline.group(place.owner, place)["label"]
+        return self.label(place.owner) if place.branch is None else self.branch_title(place)
+
+    def branch_title(self, branch: Sequence) -> str:
+        assert branch.owner
+        item = frame.item if (frame := self.state.frames.get(branch.path)) else None
+        title = as_text(item.get("title")) if isinstance(item, dict) else ""
+        return clip(title, 200).strip() or str(self.outline.group(branch.owner, branch)["label"])
 
     def label(self, location: StepLocation) -> str:
         """A step's label. Its references have values only once its sequence has begun."""
@@ -95,6 +110,7 @@ class Levels:
         locations = [sequence.location(name) for name in sequence.nodes]
         return {
             "start": sequence.start,
+            "cleanup": next((location.node.id for location in locations if location.is_cleanup), None),
             "nodes": [self._step(location) for location in locations],
             "edges": [edge for location in locations for edge in self._edges(location)],
             "left_out": 0,
@@ -118,9 +134,8 @@ class Levels:
         }
 
     def _marks(self, path: str, own: str) -> dict[str, Json]:
-        asking = self.asking[path]
-        is_active = bool(asking) or path in self.working
-        return {"path": path, "status": self.status(path, own), "asking": asking, "active": is_active}
+        inside = self.inside.get(path, Counter())
+        return {"path": path, "status": self.status(path, own), "asking": inside[WAITING], "active": bool(inside)}
 
     def branch_status(self, branch: Sequence) -> str:
         assert branch.owner
@@ -156,7 +171,7 @@ class Levels:
             **self._marks(branch.path, group["status"]),
             "id": branch.branch,
             "type": "branch",
-            "title": group["label"],
+            "title": self.branch_title(branch),
             "cursor": self._cursor(branch) if group["status"] in (RUNNING, FAILED) else None,
             "needs": frame.needs if frame else [],
             "opens": True,

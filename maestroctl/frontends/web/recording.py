@@ -1,12 +1,13 @@
 """A run as the board holds it: read once for each change of its ledger, and wound back by replay.
 
-It uses no `Session`, which would restore pinned definitions and worktrees, and write caches.
+It restores no pinned definition or worktree, and writes no cache.
 """
 
 from __future__ import annotations
 
 import threading
 from functools import cached_property, lru_cache
+from time import monotonic
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Event, Pinning
@@ -14,13 +15,14 @@ from maestroctl.core.run.ledger import audit, narration, visits
 from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import CONFIG_FILE, Flow
 from maestroctl.errors import Setup
+from maestroctl.frontends.web import watch
 from maestroctl.frontends.web.calls import sights
 from maestroctl.record import Json
 from maestroctl.system.files import stat_of
 from maestroctl.system.project.library import Library
-from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import log
+from maestroctl.verbs.inspect import log, needs
+from maestroctl.verbs.inspect.needs import Need
 from maestroctl.verbs.session import pinning
 
 _KEPT_RUNS = 8
@@ -32,7 +34,8 @@ class Recording:
 
     def __init__(self, context: Context, slug: str) -> None:
         self.context = context
-        self.store = RunStore(context.project, slug)
+        self._reader = watch.reader(context, slug)
+        self.store = self._reader.stores[slug]
         self.lock = threading.Lock()
         self.seen: object = None
         self._history = ""
@@ -42,6 +45,7 @@ class Recording:
         self._checked: object = None  # the pin and the workflow's files, when `halt` was worked out
         self._unedited: pinning.Compiled | None = None
         self.halt: Setup | None = None
+        self._needs: tuple[object, list[Need]] = None, []
 
     def refresh(self) -> None:
         """Catch up with the ledger. Raises Setup if there is no such run, or its ledger is damaged."""
@@ -90,6 +94,13 @@ class Recording:
                 self._unedited = pinning.unedited(self.context, self.store, self.state)
             except Setup as problem:
                 self.halt = problem
+
+    def needs(self, watched: object) -> list[Need]:
+        """What it needs a person for now. Files beyond the `watched` may hold it back, so the clock counts too."""
+        grounds = self.seen, self._checked, watched, monotonic() // watch.LOOK_AGAIN
+        if grounds != self._needs[0]:
+            self._needs = grounds, needs.of_run(self._reader, self.store.slug)
+        return self._needs[1]
 
     def at(self, seq: int | None) -> Moment:
         """The run after this event, or with None as the snapshot has it. Raises Unreplayable."""

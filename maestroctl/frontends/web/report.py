@@ -3,74 +3,80 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import islice
 
-from maestroctl.core.run.events import Completed, Ran
-from maestroctl.core.run.facts import Facts, Files
+from maestroctl.core.run import spending
+from maestroctl.core.run.events import Completed, Ran, Waited
 from maestroctl.core.run.ledger.visits import Visit
 from maestroctl.core.run.locations import find_location, find_sequence, is_within
-from maestroctl.core.run.state import CANCELLED, FAILED, PENDING, ROOT, RUNNING
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PAUSED, PENDING, ROOT, RUNNING
 from maestroctl.frontends.web import levels, step_files
 from maestroctl.frontends.web.recording import Moment
+from maestroctl.frontends.web.standing import Standing
 from maestroctl.record import Json
 from maestroctl.syntax.values import as_text, clip
-from maestroctl.system.project.disk import DiskFiles
+from maestroctl.verbs.answering import outlook
 from maestroctl.verbs.inspect import explain, log, status
+from maestroctl.verbs.inspect.activity import DUE, SERVED, SLEEPING, WAITING
 
-PERSON = status.WAITS_ON["gate"]
 MAX_LISTED = 50  # of cursors, events and visits
 MAX_MARKS = 200
 MAX_VALUE = 10_000  # characters of an output in the list of visits
 
 
-class _Facts(Facts):
-    """The past is not held against today's files. A log is served only as one of a step's papers."""
-
-    def __init__(self, moment: Moment) -> None:
-        self.context, self.slug = moment.recording.context, moment.state.slug
-        super().__init__(DiskFiles(self.context.project) if moment.is_now else Files())
-
-    def command(self, verb: str, *arguments: str) -> str:
-        return self.context.command(verb, "--slug", self.slug, *arguments)
-
-
 class Report:
-    def __init__(self, moment: Moment) -> None:
-        self.moment, self.state, self.flow = moment, moment.state, moment.flow
+    def __init__(self, moment: Moment, standing: Standing) -> None:
+        self.moment, self.state, self.flow, self.standing = moment, moment.state, moment.flow, standing
         self.context = moment.recording.context
         self.halt = moment.recording.halt if moment.is_now else None
-        flow = None if self.halt else self.flow
-        self.waiting = list(status.waiting(flow, self.state, _Facts(moment), moment.accounts))
-        self.people = {cursor["step"]: cursor["on"] == PERSON for cursor in self.waiting}
-        self.levels = levels.Levels(moment, self.flow, self.people) if self.flow else None
+        self.statuses = {path: each.status for path, each in standing.steps.items()}
+        self.levels = levels.Levels(moment, self.flow, self.statuses) if self.flow else None
 
-    def run(self, driven: bool) -> dict[str, Json]:
+    def run(self) -> dict[str, Json]:
         state, root, rows = self.state, self.state.frames[ROOT], self.moment.rows
-        only_people = state.status == RUNNING and bool(self.people) and all(self.people.values())
-        is_stuck = self.halt or driven or only_people or not self.moment.is_now
         return {
             **{key: getattr(state, key) for key in ("slug", "mode", "workflow", "created_at", "updated_at", "seq")},
-            "status": levels.WAITING if only_people else state.status,
+            "status": self.standing.status(state),
+            "over": state.is_over,
             "live": self.moment.is_now,
-            "driven": driven and self.moment.is_now,
+            "driven": self.standing.is_driven,
+            "at_work": RUNNING in self.statuses.values(),
             "halted": self.halt and {"message": self.halt.message, "hint": self.context.spell_out(self.halt.hint)},
+            "needs": [need for need in self.standing.needs if not need["step"] or need["kind"] == PAUSED],
             "reason": root.reason or None,
+            "ending": root.ending.dump() if root.ending and not state.is_over else None,
+            "failed_cleanups": state.failed_cleanups,
+            "origin": state.origin and {"slug": state.origin.slug, "step": state.origin.step},
+            "budget": spending.told(state.spending) if state.spending and state.spending.budget else [],
             "inputs": root.inputs,
             "outputs": root.outputs,
             "totals": log.totals(rows),
             "notes": [note.dump() for note in state.notes_in_order()],
-            "waiting": sorted(self.waiting, key=lambda cursor: cursor["on"] != PERSON)[:MAX_LISTED],
-            "cursors": len(self.waiting),
-            "next": None if is_stuck else status.next_command(self.context, state),
+            "open": list(islice(self.standing.rows(self.moment), MAX_LISTED)),
+            "cursors": len(self.statuses),
+            "ways_on": self._ways_on(),
             "events": [_event(row) for row in rows[-MAX_LISTED:]],
         }
+
+    def _ways_on(self) -> dict[str, Json] | None:
+        """The commands that move the run, where no driver does. `is_idle` says that it will not move without one."""
+        statuses = set(self.statuses.values())
+        if not self.moment.is_now or self.standing.is_driven or self.halt:
+            return None
+        if self.state.status == FAILED:
+            return {"is_idle": True, "commands": [("", status.next_command(self.context, self.state))]}
+        if not self.flow or RUNNING in statuses or statuses.isdisjoint((DUE, SERVED, SLEEPING)):
+            return None
+        is_idle = DUE in statuses and SERVED not in statuses
+        return {"is_idle": is_idle, "commands": outlook.ways_on(self.context, self.state.slug, self.flow)}
 
     def level(self, path: str | None) -> dict[str, Json] | None:
         """One level of the run's graph.
 
         With no path, the one where a person is needed, or else the work is. It takes the pinned definition.
         """
-        asking = [cursor for cursor, is_asking in self.people.items() if is_asking]
-        return self.levels.draw(path or levels.holding(asking[:1] or list(self.people))) if self.levels else None
+        asking = [cursor for cursor in self.statuses if self.statuses[cursor] == WAITING]
+        return self.levels.draw(path or levels.holding(asking[:1] or list(self.statuses))) if self.levels else None
 
     def step(self, path: str) -> dict[str, Json] | None:
         """A step or a branch, if the run has it at this moment."""
@@ -80,24 +86,28 @@ class Report:
         if path == ROOT or not (location or branch or row or frame):
             return None
         said = explain.explained(state, flow, self.moment.accounts, path)
-        if self.levels:
-            said["status"] = self.levels.branch_status(branch) if branch else self.levels.status(path, said["status"])
+        title = path.rpartition("/")[2]
+        if self.levels and branch:
+            said["status"], title = self.levels.branch_status(branch), self.levels.branch_title(branch)
+        elif self.levels and location:
+            said["status"], title = self.levels.status(path, said["status"]), self.levels.label(location)
         facts = status.step_row(state, path, row) if row else {}
         if frame and not row and said["status"] != PENDING:
             facts = {"outputs": frame.outputs, "reason": frame.reason}
-        visits = self.moment.visits.get(path, [])
+        visits, attempt = self.moment.visits.get(path, []), state.attempts.get(path)
         return {
             **facts,
             **said,
-            "title": self.levels.label(location) if location and self.levels else path.rpartition("/")[2],
+            "title": title,
             "type": location.node.type if location else row.type if row else "branch",
             "why": said["why"][-MAX_LISTED:],
             "item": frame.item if frame else None,
             "inputs": frame.inputs if frame else {},
-            "waiting": [cursor for cursor in self.waiting if is_within(cursor["step"], path)][:MAX_LISTED],
+            "unchecked": bool(attempt and attempt.check is not None),
+            "open": [each for each in self.standing.rows(self.moment) if is_within(each["step"], path)][:MAX_LISTED],
             "totals": log.totals(self._rows_within(path)),
             "history": [self._visit(path, visit, place) for place, visit in enumerate(visits, 1)][-MAX_LISTED:],
-            "artifacts": self._listed(step_files.artifacts(self.moment, path)),
+            "artifacts": self._artifacts(path),
             "logs": self._listed(step_files.step_logs(self.moment, path)[-MAX_LISTED:]),
             "notes": [note.dump() for note in state.notes_in_order() if note.step == path],
         }
@@ -112,21 +122,38 @@ class Report:
         # No move records that a failed visit is tried again, or that a container is cut short.
         stands = row if row and row.status != PENDING and not later else visit
         rows = [self.moment.rows[answer.seq - 1] for answer in visit.answers]
-        results = [answer.outputs for answer in visit.answers if isinstance(answer, (Completed, Ran))]
+        own = CANCELLED if stands is visit and visit.status == RUNNING else stands.status
+        outputs = _accepted(visit) if own == DONE else {}
         return {
             **{key: getattr(visit, key) for key in ("seq", "why", "started_at")},
-            "status": CANCELLED if stands is visit and visit.status == RUNNING else stands.status,
+            "status": self.levels.status(path, own) if self.levels and own == RUNNING else own,
             "ended_at": stands.ended_at,
             "place": place,
             "number": (row.visits if row else 0) - later,
             "totals": log.totals(rows),
-            "outputs": {name: _shortened(value) for outputs in results for name, value in outputs.items()},
+            "outputs": {name: _shortened(value) for name, value in outputs.items()},
             "events": [_event(row) for row in rows[-MAX_LISTED:]],
         }
+
+    def _artifacts(self, path: str) -> list[dict[str, Json]]:
+        """With how each differs from what was recorded. A file that has gone from a folder keeps a row."""
+        found = step_files.artifacts(self.moment, path)
+        changes, there = step_files.changes(self.context.project, found), {one.path for one in found}
+        found += [step_files.StepFile(gone, "artifact") for gone in changes if gone not in there]
+        return [{**row, "change": changes.get(row["path"])} for row in self._listed(found)]
 
     def _listed(self, found: list[step_files.StepFile]) -> list[dict[str, Json]]:
         size_of = partial(step_files.size_of, self.context.project)
         return [{"path": one.path, "kind": one.kind, "visit": one.visit, "size": size_of(one.path)} for one in found]
+
+
+def _accepted(visit: Visit) -> dict[str, Json]:
+    """The outputs of a visit's last attempt, with what its checks added."""
+    outputs: dict[str, Json] = {}
+    for answer in visit.answers:
+        if isinstance(answer, (Completed, Ran, Waited)):
+            outputs = {**(outputs if isinstance(answer, Ran) and answer.check else {}), **answer.outputs}
+    return outputs
 
 
 def _shortened(value: Json) -> Json:
@@ -148,5 +175,5 @@ def _tone(row: dict[str, Json]) -> str | None:
     if any(move["did"] == "retry" or move.get("status") == FAILED for move in row["trace"]):
         return FAILED
     if row["event"] in ("chose", "decided"):
-        return levels.WAITING
+        return WAITING
     return "edited" if row["event"] in ("rebased", "reset", "restarted", "upgraded", "reconciled") else None

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from maestroctl.core.run.ledger.audit import Unreplayable
 from maestroctl.errors import Refused
-from maestroctl.frontends.web import step_files, watch
+from maestroctl.frontends.web import standing, step_files, watch
 from maestroctl.frontends.web.calls import Given, call, if_changed, sights
 from maestroctl.frontends.web.recording import Moment, Recording, recording_of
 from maestroctl.frontends.web.report import Report, marks
@@ -16,7 +16,6 @@ from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip, show
 from maestroctl.system.files import stat_of
-from maestroctl.system.project import drivers
 from maestroctl.verbs.check import Verify, verify
 from maestroctl.verbs.context import Context
 
@@ -61,20 +60,20 @@ def run(context: Context, given: Given) -> Json:
     recording, step = recording_of(context, given.need("slug", str)), given.maybe("step", str)
     with recording.lock:
         recording.refresh()
-        driven, seq = drivers.is_driven(context.project, recording.store.slug), given.maybe("seq", int)
+        watched = sights(map(context.project.path, islice(_watched(recording.now, step), _MAX_WATCHED)))
+        now = standing.now(recording, watched)
 
         def answer() -> dict[str, Json]:
-            moment, fault = _moment(recording, seq)
-            report = Report(moment)
+            moment, fault = _moment(recording, given.maybe("seq", int))
+            report = Report(moment, now if moment.is_now else standing.then(moment.state))
             return {
-                "run": report.run(driven),
+                "run": report.run(),
                 "level": report.level(given.maybe("level", str)),
                 "step": report.step(step) if step else None,
                 "timeline": {"length": len(recording.rows), "marks": marks(recording.rows), "fault": fault},
             }
 
-        watched = sights(map(context.project.path, islice(_watched(recording.now, step), _MAX_WATCHED)))
-        return if_changed(given, (recording.seen, recording.sources(), driven, watched), answer)
+        return if_changed(given, (recording.seen, recording.sources(), now, watched), answer)
 
 
 def _moment(recording: Recording, seq: int | None) -> tuple[Moment, str | None]:

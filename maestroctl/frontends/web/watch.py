@@ -7,6 +7,7 @@ wait, so runs are also read again by the clock: those that were read longest ago
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from threading import Lock
 from time import monotonic
@@ -14,7 +15,6 @@ from typing import NamedTuple
 
 from maestroctl.core.run.state import ENDS, RUNNING
 from maestroctl.errors import Setup
-from maestroctl.frontends.web import levels
 from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
 from maestroctl.syntax.values import clip
@@ -22,7 +22,7 @@ from maestroctl.system.files import names_in, stat_of
 from maestroctl.system.project import LEDGER, LOCAL_RUNS, TRACKED_RUNS, Project
 from maestroctl.system.project.store import RunStore, slugs, task_ids
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import needs, status
+from maestroctl.verbs.inspect import activity, needs, status
 
 LOOK_AGAIN = 2  # seconds
 LOOK_AGAIN_IF_OVER = 60  # for what no ledger shows, such as a record that is ahead of it
@@ -45,10 +45,17 @@ class ReadOnlyStore(RunStore):
         self._caches[kind] = value
 
 
+def reader(context: Context, slug: str) -> Context:
+    """A context in which a session on this run writes nothing."""
+    own = Context(context.project, context.program, context.tell, context.typed)
+    own.stores[slug] = ReadOnlyStore(context.project, slug)
+    return own
+
+
 class _Run:
     def __init__(self, context: Context, slug: str) -> None:
-        self._context = Context(context.project, context.program, context.tell, context.typed)
-        self._store = self._context.stores[slug] = ReadOnlyStore(context.project, slug)
+        self._context = reader(context, slug)
+        self._store = self._context.stores[slug]
         self._seen: object = None
         self._is_over = False
         self.row: dict[str, Json] = {}
@@ -70,11 +77,19 @@ class _Run:
         row = {key: summary[key] for key in ("slug", "status", "workflow", "updated_at", "active", "wakes_at")}
         self._is_over = row["status"] in ENDS
         if found and row["status"] == RUNNING:
-            row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else levels.WAITING
+            row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else activity.WAITING
+        row["doing"] = self._doing() if row["status"] == RUNNING else None
         row["needs"] = [need.row(self._context) for need in found]
         before, self.row = self.row, row
         self.due_at = began + max(LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN, REST * (monotonic() - began))
         return row != before
+
+    def _doing(self) -> str | None:
+        """What is going on in a run that needs nobody."""
+        with suppress(Setup, OSError):  # the next look says what has become of it
+            found = activity.of_run(self._context.project, self._store.find().state, (), is_held=False)
+            return activity.liveliest(each.status for each in found.values()) if found else None
+        return None
 
 
 class Sight(NamedTuple):

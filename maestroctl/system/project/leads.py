@@ -61,6 +61,14 @@ def note_served(project: Project, state: State, claims: list[str]) -> None:
         pass
 
 
+def forget_served(project: Project, slug: str) -> None:
+    """For a driver, which takes over all that a lead had."""
+    try:
+        os.unlink(project.path(LOCAL, "cache", f"{slug}.served"))
+    except OSError:
+        pass
+
+
 def served(project: Project, state: State) -> dict[str, str]:
     """When a lead on this checkout was last given each of the run's attempts, by claim."""
     rows = (line.split("/") for line in _read(project, "cache", f"{state.slug}.served"))

@@ -11,6 +11,7 @@ from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State, Tes
 from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
 from maestroctl.system import redaction
+from maestroctl.system.project import leads
 from maestroctl.verbs import replies
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init, start
@@ -29,10 +30,11 @@ class Agenda:
     def __init__(self, context: Context, init: Init) -> None:
         """Starts the run or resumes it, as `init` does."""
         self._session = Session(context, init, resuming=True)
-        self._session.starts_workers = True
+        self._session.starts_workers = context.is_driving = True
         context.stores[init.slug] = self._session.store
         self.slug = init.slug
         self.created = start.begin(self._session, init)
+        leads.forget_served(context.project, self.slug)
         self.due: list[Due] = []  # oldest first
         self._hold: Question | None = None
         self._summarized: list[str] = []

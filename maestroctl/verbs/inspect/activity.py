@@ -80,8 +80,9 @@ def of_run(project: Project, state: State, asking: Collection[str], *, is_held: 
             fate = "has ended. The next call records its result" if record.has_result() else "was cut off"
             found[path] = Activity(DUE, f"{work.capitalize()} {fate}.")
         elif attempt.claim in served:
-            text = "It was served to a lead. Whether that is still at work cannot be seen from here."
-            found[path] = Activity(SERVED, text, served[attempt.claim])
+            found[path] = Activity(
+                SERVED, "Maestro cannot see whether the lead is still at work.", served[attempt.claim]
+            )
         elif status == RUNNING and is_driven:
             found[path] = Activity(RUNNING, f"It waits on {work}, and the driver is at work on the run.")
         elif status == RUNNING:

@@ -16,10 +16,13 @@ from maestroctl.system.project import LOCAL, assets, leads
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import BEHIND, RunStore
+from maestroctl.system.project.workers import is_worker
 from maestroctl.verbs.replies import Extras, kept_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Sequence
+
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.record import Json
@@ -226,9 +229,7 @@ class Session:
             action.argv = own_argv(action.argv)
             action.env = {**script_variables.of(self, action.step), **action.env}
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
-        if not self.peek:
-            claims = [each.claim for each in workers if isinstance(each, (actions.Assignment, actions.RunScript))]
-            leads.note_served(self.context.project, self.state, claims)
+        self._note_served(workers)
         passes_prompts_on = self.terse and not self.serial and isinstance(action, (actions.RunAgent, actions.RunAgents))
         if passes_prompts_on or len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:
@@ -238,6 +239,13 @@ class Session:
                 action.stdin_file = self._keep(action.stdin, f"{action.claim}.stdin")
                 action.stdin = None if action.stdin_file else action.stdin
         return self._dump(action)
+
+    def _note_served(self, served: Sequence[actions.Action]) -> None:
+        """No lead reads the reply to a driver, or to a script that starts a run."""
+        project = self.context.project
+        if not (self.peek or self.context.is_driving or is_worker(project, has_marked=True)):
+            claims = [each.claim for each in served if isinstance(each, (actions.Assignment, actions.RunScript))]
+            leads.note_served(project, self.state, claims)
 
     def _dump(self, action: actions.Action) -> dict[str, Json]:
         reply = {**actions.ACTION.dump(action), **self.extras.dump()}

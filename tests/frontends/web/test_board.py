@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from board_stage import begin, fix, to_the_branches, visit
+from board_stage import ask, begin, fix, to_the_branches, visit
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b> `code`"
 IMPATIENT = "{ const paced = setTimeout; window.setTimeout = (then, ms) => paced(then, Math.min(ms, 1500)); }"
@@ -28,10 +28,9 @@ def test_a_run_is_watched_from_before_it_began(repo, page, server):
     fix(repo)
     node(page, "approve", "waiting").wait_for()
     assert verified.count() == 0
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.locator(".answer", has_text="ship").get_by_label("Copy the command").click()
-    page.locator(".toast", has_text="Copied").wait_for()
-    repo.call(*page.evaluate("navigator.clipboard.readText()").split()[1:])
+    (need,) = repo.call("runs", "--waiting", "--json")["runs"][0]["needs"]
+    assert page.get_by_role("link", name="Read and answer").get_attribute("href") == f"#/inbox?slug=s&need={need['id']}"
+    repo.choose("approve", "ship")
     node(page, "push", "running").wait_for()
     assert page.locator(".way nav button").all_inner_texts() == ["w", "each", "api", "deliver"]
 
@@ -50,17 +49,24 @@ def test_drill_in_scrub_and_come_back(repo, page, server):
     to_the_branches(repo)
     repo.call("init", "--slug", "s--child", "--workflow", "deliver.yaml")
     visit(page, server, "runs?slug=s&step=each")
-    assert "1 pending, 1 running" in node(page, "each").text_content()
+    assert "1 pending, 1 served" in node(page, "each").text_content()
     assert page.locator(".entry.child strong").inner_text() == "child"
     page.get_by_role("button", name="Open its branches").click()
     node(page, "api", "running").dblclick()
     node(page, "deliver").dblclick()
     node(page, "push").wait_for()
     assert page.get_by_role("link", name="Edit workflow").get_attribute("href") == "#/build?path=deliver.yaml"
-    page.locator(".way nav button").first.click()
+    for outer in ("deliver", "api", "each"):
+        page.keyboard.press("Escape")
+        page.locator(f'.view-runs .node.selected[data-id="{outer}"]').wait_for()
+        page.keyboard.press("Escape")
+        page.locator(".view-runs .node.selected").wait_for(state="detached")
     node(page, "fix").click()
 
     page.get_by_role("slider").fill("3")
+    node(page, "approve", "waiting").wait_for()
+    page.wait_for_url("**step=fix&seq=3")
+    page.reload()
     node(page, "approve", "waiting").wait_for()
     assert "First" in part(page, "Outputs").inner_text()
     repo.complete("each[api]/deliver/push")
@@ -68,6 +74,22 @@ def test_drill_in_scrub_and_come_back(repo, page, server):
     page.get_by_role("button", name="Back to live").click()
     node(page, "approve", "done").wait_for()
     assert "Second" in part(page, "Outputs").inner_text()
+
+
+def test_an_idle_script_has_no_clock_and_a_narrow_window_keeps_the_graph(repo, page, server):
+    repo.start("nodes: [{id: g, type: gate, options: [{id: go, to: a}]}, {id: a, type: script, run: 'true'}]")
+    ask(server, "choose", shown=ask(server, "question", slug="s", step="g")["shown"], option="go")
+    page.set_viewport_size({"width": 760, "height": 800})
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visit(page, server, "runs?slug=s&step=a")
+    page.locator(".answer", has_text="with no agent").get_by_label("Copy the command").click()
+    assert "idle" in node(page, "a").inner_text() and page.locator("[data-clock=elapsed]").count() == 0
+    assert page.locator(".view-runs .drawn").bounding_box()["width"] == 760
+    page.locator(".toast", has_text="Copied").wait_for()
+    repo.raw(*page.evaluate("navigator.clipboard.readText()").split()[1:])
+    page.get_by_role("button", name="Runs", exact=True).click()
+    page.locator(".entry", has_text="done").click()
+    assert not page.locator(".view-runs .sidelist").is_visible()
 
 
 def test_markup_stays_text_and_a_redraw_keeps_the_readers_place(repo, page, server):
@@ -121,5 +143,5 @@ def test_a_hidden_board_asks_nothing(repo, page, server):
     node(page, "fix").wait_for()
     page.get_by_role("link", name="Knowledge").click()
     page.locator(".empty", has_text="No knowledge graph").wait_for()
-    asked = [page.wait_for_event("request").url.rpartition("/")[2] for _ in range(2)]
-    assert asked == ["knowledge", "knowledge"]
+    asked = [page.wait_for_event("request").url.rpartition("/")[2] for _ in range(4)]
+    assert set(asked) <= {"knowledge", "inbox"}  # the count in the tab's title is kept in every view

@@ -33,16 +33,17 @@ def taken(answer):
     return [(edge["from"], edge["label"] or edge["to"]) for edge in answer["level"]["edges"] if edge["taken"]]
 
 
-def test_a_gate_shows_what_status_does_and_its_command_answers_it(repo, server):
+def test_a_gate_shows_the_need_that_the_inbox_has(repo, server):
     begin(repo)
     fix(repo)
     shown = run(server)
     assert statuses(shown) == {"fix": "done", "test": "done", "approve": "waiting", "each": "pending"}
     assert shown["level"]["nodes"][0]["title"] == "Fix: It crashes"
     assert shown["run"]["status"] == ask(server, "runs")["runs"][0]["status"] == "waiting"
-    (gate,) = shown["run"]["waiting"]
-    assert gate["question"] == repo.status()["waiting"][0]["question"] == 'Is "Mended" right?'
-    repo.call(*gate["options"][2]["command"].split()[1:])
+    (gate,) = shown["run"]["open"]
+    assert gate["question"] == 'Is "Mended" right?'
+    assert gate["need"]["id"] == repo.call("runs", "--waiting", "--json")["runs"][0]["needs"][0]["id"]
+    repo.choose("approve", "rush")
     assert taken(run(server, level=".")) == [("fix", "test"), ("test", "approve"), ("approve", "rush")]
 
 
@@ -64,7 +65,7 @@ def test_a_visit_that_is_tried_again_runs_and_one_that_was_cut_short_does_not(re
         repo.fail(push)
     assert statuses(run(server))["push"] == "failed" and run(server)["run"]["status"] == "waiting"
     repo.choose(push, "retry")
-    assert [visit["status"] for visit in run(server, step=push)["step"]["history"]] == ["running"]
+    assert [visit["status"] for visit in run(server, step=push)["step"]["history"]] == ["served"]
     repo.verb("reset", "--step", "approve")
     assert [visit["status"] for visit in run(server, step="each")["step"]["history"]] == ["cancelled"]
 
@@ -74,9 +75,9 @@ def test_the_levels_lead_through_branches_and_subworkflows(repo, server):
     followed = run(server)["level"]
     assert [crumb["path"] for crumb in followed["way"]] == [".", "each", "each[api]", "each[api]/deliver"]
     assert followed["file"] == "deliver.yaml"
-    assert run(server, level=".")["level"]["nodes"][3]["branches"] == {"running": 1, "pending": 1}
+    assert run(server, level=".")["level"]["nodes"][3]["branches"] == {"served": 1, "pending": 1}
     branches = run(server, level="each", step="each[web]")
-    assert statuses(branches) == {"api": "running", "web": "pending"}
+    assert statuses(branches) == {"api": "served", "web": "pending"}
     assert [(edge["from"], edge["to"]) for edge in branches["level"]["edges"]] == [("api", "web")]
     assert branches["step"]["item"]["depends_on"] == ["api"]
     assert statuses(run(server, level="each", seq=1)) == {"*": "pending"}
@@ -99,7 +100,7 @@ def test_of_many_branches_those_that_need_a_look_are_drawn(repo, server):
     assert run(server)["level"]["path"] == "p[399]"
     level = run(server, level="p")["level"]
     assert len(level["nodes"]) == levels.MAX_BRANCHES == 400 - level["left_out"]
-    assert level["nodes"][-1]["id"] == "399" and level["branches"] == {"running": 399, "waiting": 1}
+    assert level["nodes"][-1]["id"] == "399" and level["branches"] == {"served": 399, "failed": 1}
 
 
 def test_every_moment_of_the_past_is_what_was_shown_at_the_time(repo, server, monkeypatch):
@@ -109,7 +110,9 @@ def test_every_moment_of_the_past_is_what_was_shown_at_the_time(repo, server, mo
 
     def look(**given):
         shown = run(server, level=".", step="test", **given)
-        return shown["run"]["seq"], (shown["level"], shown["step"], shown["run"]["waiting"], shown["run"]["totals"])
+        asked = [(each["step"], each["question"]) for each in shown["run"]["open"]]
+        kept = json.dumps([shown["level"], {**shown["step"], "open": None}, asked, shown["run"]["totals"]])
+        return shown["run"]["seq"], kept.replace('"served"', '"running"')  # no ledger has who was served
 
     def rebase():
         repo.write("w.yaml", FLOW.replace("id: approve", "id: judge").replace("next: approve", "next: judge"))
@@ -183,7 +186,7 @@ def test_a_damaged_ledger_is_shown_with_its_cure_until_it_is_sound(repo, server,
     assert cause in run(server)["message"] and cure in run(server)["hint"]
     assert ask(server, "runs")["runs"][0]["status"] == "unreadable"
     repo.ledger.write_bytes(b"\xef\xbb\xbf" + sound.replace("\n", "\r\n").encode())
-    assert run(server)["run"]["status"] == "running"
+    assert run(server)["run"]["status"] == "served"
 
 
 def test_a_lost_definition_costs_only_what_needs_it(repo, server):
@@ -238,10 +241,10 @@ def test_each_kind_of_change_ends_the_stamp(repo, server):
         assert news()["run"]["driven"]
     assert not news()["run"]["driven"]
     repo.write("fix.md", "Not what was approved")
-    assert "changed after `approve` approved it" in news()["run"]["waiting"][0]["question"]
+    assert "changed after `approve` approved it" in news()["run"]["open"][0]["question"]
     repo.write("deliver.yaml", "nodes: [{id: push, instruction: Other.}]")
-    assert "rebase --slug s" in news()["run"]["halted"]["hint"]
-    assert run(server, seq=3)["run"]["halted"] is None
+    assert "rebase --slug s" in news()["run"]["needs"][0]["hint"] and shown["run"]["status"] == "halted"
+    assert run(server, seq=3)["run"]["needs"] == []
 
 
 def test_a_step_serves_its_own_artifacts_and_logs(repo, server):

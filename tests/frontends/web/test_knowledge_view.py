@@ -40,7 +40,8 @@ def test_a_hub_is_drawn_in_part(repo, server):
     shown = ask(server, "knowledge", node="hub")
     assert len(shown["listed"]) == len(shown["node"]["edges"]) == knowledge.MAX_LISTED
     assert len(shown["drawing"]["nodes"]) == 1 + knowledge.MAX_NEIGHBOURS
-    assert shown["drawing"]["of"] == shown["errors"] == 1001
+    assert shown["drawing"]["of"] == shown["errors"]["count"] == 1001
+    assert shown["errors"]["first"][0] == f"{GRAPH}:1: `hub` has no `description`"
 
 
 def test_a_pack_is_the_verbs_own(repo, server, boxoffice):
@@ -67,6 +68,23 @@ def test_explore_and_then_type_a_story(page, server, boxoffice):
     page.locator(".showing header", has_text="Searched for").wait_for()
     assert page.locator(".entry .below").all_text_contents() == [node["reason"] for node in pack["nodes"]]
     assert page.locator(".prompt").text_content() == pack["prompt"]
+
+    page.wait_for_url("**text=Refund*")
+    page.reload()
+    page.locator(".showing header", has_text="Searched for").wait_for()
+    assert page.get_by_label("Story", exact=True).input_value() == STORY
+    page.get_by_label("Story", exact=True).fill("xylophone")
+    page.locator(".banner", has_text="No node matches this story").wait_for()
+    page.go_back()
+    page.locator(".sidepanel", has_text="Declared").wait_for()
+    page.go_back()
+    page.locator(".view-knowledge .sidepanel").wait_for(state="hidden")
+    assert page.get_by_label("Search the graph").input_value() == "card"
+
+    visit(page, server, "knowledge?node=no_card_dat&query=xylophone")
+    page.locator(".entries", has_text="No node matches").wait_for()
+    page.locator(".banner", has_text="has no node").get_by_role("link", name="no_card_data").click()
+    page.locator(".sidepanel", has_text="Card numbers and CVCs").wait_for()
 
 
 def test_a_graph_that_is_missing_then_broken_then_full_of_markup(repo, page, server):

@@ -1,7 +1,7 @@
-// The Runs view. It only reads: where a person must act, it shows the command.
+// The Runs view. Where a person must act, it links to that need's page in the inbox, or shows the command.
 //
 // What is shown is a place: a run's `slug` or a `task`, a `level` of the graph, a `step`, and an event's `seq`. With no
-// level the view follows the work, and with no seq it is live. All but the seq is kept in the address.
+// level the view follows the work, and with no seq it is live. All of it is kept in the address.
 import { linkTo, remember } from "../app/address.js";
 import { h } from "../app/dom.js";
 import { Feed, isLost } from "../app/feed.js";
@@ -10,16 +10,24 @@ import { advice, banner, command, copy, lostBanner, sentence, trouble } from "..
 import { act, onActions, redraw } from "../app/redraw.js";
 import { counted, emptyState, statusChip } from "../app/widgets.js";
 import { GraphView } from "../graph/view.js";
+import { runControls } from "../inbox/controls.js";
 import { above, graphOf } from "./level.js";
 import { RunList } from "./list.js";
 import { runPanel, taskPanel } from "./overview.js";
 import { isAtEnd, Panel } from "./panel.js";
-import { turns } from "./pieces.js";
+import { needLink, turns } from "./pieces.js";
 import { absentStep, stepPanel } from "./step.js";
 import { Timeline } from "./timeline.js";
 import { chip, tally, tick } from "./words.js";
 
 const TROUBLES = { bad_ledger: "This run's ledger cannot be read", no_run: "No such run", no_task: "No such task" };
+const NEEDS = {
+  paused: "Paused",
+  halted: "Halted by an edit",
+  deleted: "Its ledger was deleted",
+  damaged: "Its ledger is damaged",
+};
+const SETTLED_MS = 150; // browsers limit how often the address may change, and a drag would exceed that
 const NO_DEFINITION =
   "The definition that this run pinned is missing from `pinned/`, or was edited. Restore it from git.";
 
@@ -28,6 +36,8 @@ export class Board {
   #shown = null; // the last answer about a run
   #key = null; // of the graph that is drawn
   #revealed = null;
+  #settling = null;
+  #takesFocus = false; // the graph, when it is next drawn
 
   constructor(element) {
     this.element = element;
@@ -62,9 +72,13 @@ export class Board {
   #listen() {
     onActions(this.element, {
       copy,
-      step: (path) => this.#select(path),
+      step: (path) => {
+        this.#takesFocus = true;
+        this.#select(path);
+      },
       level: (path) => this.#open(path),
       seq: (seq) => this.#scrub(Number(seq)),
+      list: () => this.#showDrawer(!this.element.classList.contains("listing")),
       follow: () => (this.#place.level ? this.#go({ level: null, step: null }) : this.#stay()),
     });
     for (const kind of ["pointerdown", "wheel", "keydown"]) {
@@ -73,19 +87,44 @@ export class Board {
         passive: true,
       });
     }
-    this.panel.element.addEventListener("keydown", (event) => event.key === "Escape" && this.#select(null));
+    this.element.addEventListener("click", (event) => {
+      if (event.target.closest(".entry") || !event.target.closest(".sidelist, .to-list")) this.#showDrawer(false);
+    });
+  }
+
+  // Each Escape undoes one thing: the open list, the selection, and then a level, as in the builder.
+  #onKey = (event) => {
+    if (event.key !== "Escape" || event.defaultPrevented || event.target.closest("dialog, [type=search]")) return;
+    const way = this.#shown?.level?.way ?? [];
+    if (this.element.classList.contains("listing")) this.#showDrawer(false);
+    else if (this.#place.step) this.#select(null);
+    else if (way.length > 1) this.#open(way.at(-2).path, way.at(-1).path);
+    this.graph.focus();
+  };
+
+  // In a narrow window the list lies over the rest, while it is asked for.
+  #showDrawer(isOpen) {
+    this.element.classList.toggle("listing", isOpen);
+    if (isOpen) this.list.filter.focus();
   }
 
   show(given) {
-    const { slug, task, step, level } = given.slug || given.task ? given : this.#place;
+    const { slug, task, step, level, seq } = given.slug || given.task ? given : this.#place;
     this.clock ??= setInterval(() => tick(this.element), 1000);
+    document.addEventListener("keydown", this.#onKey);
     this.feeds.runs.ask({});
-    const seq = slug === this.#place.slug ? this.#place.seq : null;
-    this.#go({ slug, task, step, level: level ?? (step && above(step)), seq });
+    this.#go({
+      slug,
+      task,
+      step,
+      level: level ?? (step && above(step)),
+      seq: /^[1-9]\d*$/.test(seq) ? Number(seq) : null,
+    });
   }
 
   hide() {
     for (const each of [...Object.values(this.feeds), this.panel]) each.stop();
+    document.removeEventListener("keydown", this.#onKey);
     clearInterval(this.clock);
     this.clock = null;
   }
@@ -101,8 +140,8 @@ export class Board {
   }
 
   #remember() {
-    const { slug, task, step, level } = this.#place;
-    remember("runs", { slug, task, step, level: step && level === above(step) ? null : level });
+    clearTimeout(this.#settling);
+    remember("runs", addressOf(this.#place));
   }
 
   #select(step) {
@@ -110,12 +149,16 @@ export class Board {
   }
 
   // Through the address, so that the browser's Back leads out again.
-  #open(level) {
-    location.hash = linkTo("runs", { slug: this.#place.slug, level });
+  #open(level, step) {
+    this.#takesFocus = true;
+    this.#remember();
+    location.hash = linkTo("runs", addressOf({ ...this.#place, level, step }));
   }
 
   #scrub(seq) {
     this.#place.seq = seq;
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.#remember(), SETTLED_MS);
     this.feeds.run.refine(this.#place);
   }
 
@@ -138,7 +181,7 @@ export class Board {
     this.#connected();
     this.list.mark({ slug: this.#place.slug, task: this.#place.task });
     const damage = failure.code === "bad_ledger" && chip("unreadable");
-    redraw(this.header, h("h2.clipped", this.#place.slug ?? this.#place.task), damage);
+    redraw(this.header, listButton(), h("h2.clipped", this.#place.slug ?? this.#place.task), damage);
     return this.#showInstead(trouble(TROUBLES[failure.code] ?? "This cannot be shown", failure));
   }
 
@@ -184,7 +227,7 @@ export class Board {
     this.#arrange({ panel: true });
     const follows = isAtEnd(this.instead);
     const earlier = task.left_out > 0 && h("p.muted", `${counted(task.left_out, "earlier event")} not shown.`);
-    redraw(this.header, h("h2.clipped", `Task ${task.id}`), chip(task.status));
+    redraw(this.header, listButton(), h("h2.clipped", `Task ${task.id}`), chip(task.status));
     redraw(this.notices);
     redraw(this.instead, h(".conversation", { "data-key": task.id }, earlier, turns(task.turns)));
     if (follows) this.instead.scrollTop = this.instead.scrollHeight;
@@ -197,7 +240,7 @@ export class Board {
     if (this.#place.seq >= timeline.length) this.#scrub(null);
     this.#connected();
     this.#arrange({ graph: Boolean(level), timeline: true, panel: true });
-    this.list.mark({ slug: run.slug, status: run.live && statusOf(run) });
+    this.list.mark({ slug: run.slug, status: run.live && run.status });
     redraw(this.header, heading(run, level));
     redraw(this.notices, noticesOf(answer));
     this.timeline.show(timeline, this.#place.seq, run.events.at(-1));
@@ -213,37 +256,48 @@ export class Board {
     const follows = !this.#place.level;
     const selected = level.nodes.find((node) => node.path === this.#place.step);
     redraw(this.way, breadcrumb(level), followButton(follows));
-    const graph = graphOf(run.slug, level);
+    const graph = graphOf(run, level);
     this.graph.show(graph);
     this.graph.select(selected?.id ?? null);
     const active = level.nodes.find((node) => node.asking) ?? level.nodes.find((node) => node.active);
     const target = follows ? active : selected;
     if (graph.key !== this.#key) this.graph.reveal((target ?? active ?? level.nodes[0])?.id);
     else if (target && target.path !== this.#revealed) this.graph.reveal(target.id);
-    [this.#key, this.#revealed] = [graph.key, target?.path];
+    if (this.#takesFocus) this.graph.focus();
+    [this.#key, this.#revealed, this.#takesFocus] = [graph.key, target?.path, false];
   }
 }
 
-function statusOf(run) {
-  return run.halted && !["failed", "cancelled"].includes(run.status) ? "halted" : run.status;
+function addressOf({ slug, task, step, level, seq }) {
+  return { slug, task, step, level: step && level === above(step) ? null : level, seq };
+}
+
+function listButton() {
+  return h("button.to-list", act("list"), "Runs");
 }
 
 function heading(run, level) {
   const edit = linkTo("build", { path: level?.file ?? run.workflow });
   return [
+    listButton(),
     h("h2.clipped", run.slug),
-    chip(statusOf(run)),
+    chip(run.status),
     run.driven && statusChip("running", "driver at work"),
     !run.live && h("span.chip.past", `as of event ${run.seq.toLocaleString("en")}`),
     h("span.grow"),
+    run.live && runControls(run.slug, { isOver: run.over }),
     h("a.edit", { href: edit, title: level?.file }, "Edit workflow"),
   ];
 }
 
 function noticesOf({ run, level, timeline }) {
   const count = level?.nodes.length;
+  const linked = (need) => h("div", needLink(run.slug, need, "Open in the inbox"));
   return [
-    run.halted && banner("warning", "Halted by an edit", sentence(run.halted.message), advice(run.halted.hint)),
+    run.needs.map((need) => banner("warning", NEEDS[need.kind], sentence(need.why), advice(need.hint), linked(need))),
+    run.over &&
+      run.halted &&
+      banner("warning", "Its workflow has changed", sentence(run.halted.message), advice(run.halted.hint)),
     timeline.fault &&
       banner("warning", "The history cannot be replayed, so this is the run as it is now", sentence(timeline.fault)),
     level?.left_out > 0 &&

@@ -4,10 +4,11 @@ import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { act, onActions, redraw } from "../app/redraw.js";
 import { counted } from "../app/widgets.js";
-import { age, lookOf, workflowName } from "./words.js";
+import { age, lookOf, wordOf, workflowName } from "./words.js";
 
 const MAX_ROWS = 200;
-const FILTERS = ["running", "waiting", "failed", "cancelled", "done"];
+const FILTERS = ["running", "idle", "waiting", "failed", "cancelled", "done"];
+const GROUPS = { error: "failed", warning: "waiting", pending: "running", start: "idle", wait: "idle" }; // by look
 
 export class RunList {
   #runs = [];
@@ -30,12 +31,12 @@ export class RunList {
   }
 
   show({ runs, tasks }) {
-    this.#runs = families(runs);
+    this.#runs = families(runs.map((run) => ({ ...run, status: run.doing ?? run.status })));
     this.#tasks = tasks.toSorted(newestFirst);
     this.#draw();
   }
 
-  // The open run may have a `status`. That is from its files too, while the list has read only its ledger.
+  // The open run may have a `status`, which is fresher than the list's.
   mark(current) {
     this.#current = current;
     this.#draw();
@@ -49,7 +50,7 @@ export class RunList {
   #draw() {
     const words = this.filter.value.toLowerCase().split(/\s+/);
     const matches = (row) => {
-      const text = [row.slug, row.workflow, row.id, row.prompt, row.status].join(" ").toLowerCase();
+      const text = [row.slug, row.workflow, row.id, row.prompt, wordOf(row.status)].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     };
     const { slug, status } = this.#current;
@@ -74,7 +75,8 @@ export class RunList {
   #toggle(status, rows) {
     const [count, pressed] = [rows.filter((row) => groupOf(row) === status).length, this.#only === status];
     const attributes = { ...act("only", status), "data-key": status, "aria-pressed": String(pressed) };
-    return (count > 0 || pressed) && h(`button.is-${status}`, attributes, icon(status), status, h("span.muted", count));
+    const look = status === "idle" ? lookOf("due") : status;
+    return (count > 0 || pressed) && h(`button.is-${look}`, attributes, icon(look), status, h("span.muted", count));
   }
 
   #run(run, isNested) {
@@ -90,18 +92,19 @@ export class RunList {
 }
 
 function groupOf(row) {
-  return { error: "failed", warning: "waiting", pending: "running" }[lookOf(row.status)] ?? lookOf(row.status);
+  return GROUPS[lookOf(row.status)] ?? lookOf(row.status);
 }
 
 function entry(row, place, isCurrent, name, detail) {
   const [look, href] = [lookOf(row.status), linkTo("runs", place)];
+  const isDeleted = row.needs?.some((need) => need.kind === "deleted");
   return h(
     `a.entry.is-${look}`,
     { href, "data-key": href, "aria-current": String(isCurrent), title: row.slug ?? name },
     icon(look),
     h("strong.clipped", name),
     h("small", age(row.updated_at)),
-    h("small.below.clipped", [row.status, detail].filter(Boolean).join(" · ")),
+    h("small.below.clipped", [wordOf(row.status), isDeleted && "ledger deleted", detail].filter(Boolean).join(" · ")),
   );
 }
 

@@ -8,6 +8,7 @@ import { counted, described, prose, statusChip } from "../app/widgets.js";
 import { scrolling, turns } from "./pieces.js";
 import { bytes } from "./words.js";
 
+const CHANGES = { folder: "folder changed" };
 const CUTS = { start: "Only its end is shown.", end: "Only its start is shown." };
 
 export class Panel {
@@ -68,14 +69,15 @@ export class Panel {
     return h("details.fold", { "data-key": name, open }, head, open && h(".unfolded", body()));
   }
 
-  paper({ path, kind, size }, title, openAtFirst) {
+  paper({ path, kind, size, change }, title, openAtFirst) {
     const isLog = kind !== "artifact" && kind !== "approved";
     const summary = [
       h("span.grow.clipped", { title: path }, title),
-      kind === "approved" && statusChip("done", "approved"),
+      change ? statusChip("warning", CHANGES[change] ?? change) : kind === "approved" && statusChip("done", "approved"),
       h("small.muted", size === null ? "not there" : bytes(size)),
     ];
-    const body = () => [h("small.muted", path), h(isLog ? ".paper.log" : ".paper", contents(this.#read(path)))];
+    const read = () => (change === "gone" ? { absent: "gone" } : this.#read(path));
+    const body = () => [h("small.muted", path), h(isLog ? ".paper.log" : ".paper", contents(read()))];
     return this.fold(path, summary, body, openAtFirst);
   }
 

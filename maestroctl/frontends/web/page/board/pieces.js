@@ -1,9 +1,11 @@
 // What the panels of a run, a step and a task have in common.
+import { linkTo } from "../app/address.js";
 import { h } from "../app/dom.js";
-import { command, facts } from "../app/reading.js";
+import { icon } from "../app/icons.js";
+import { command, facts, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
-import { prose } from "../app/widgets.js";
-import { duration, timeOfDay } from "./words.js";
+import { prose, statusChip } from "../app/widgets.js";
+import { ago, duration, inLocalTime, lookOf, timeOfDay, wordOf } from "./words.js";
 
 const SPEAKERS = { "task:output": "reply", "task:waiting": "question", text: "agent" };
 
@@ -29,7 +31,7 @@ export function scrolling(text) {
   return h("pre.scrolling", { tabindex: 0 }, text);
 }
 
-function stepLink(path) {
+export function stepLink(path) {
   return h("button.link", act("step", path), breakable(path));
 }
 
@@ -37,18 +39,27 @@ export function breakable(path) {
   return path.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
 }
 
-// Whom a step waits on. Commands of the past would be refused, so they are left out.
-export function cursor({ step, on, question, options = [] }, isLive, isOwn = false) {
-  const answers = options.map((option) => h(".answer", h("strong", option.label), isLive && command(option.command)));
-  const readsInput = isLive && options.some((option) => option.command.endsWith(" -"));
+// What is going on at an open step. What it asks is answered on that need's own page.
+export function cursor({ step, status, text, since, question, need }, slug, isOwn = false) {
   return h(
     `.cursor.${question ? "asking" : ""}`,
     { "data-key": step },
-    h("p", !isOwn && stepLink(step), h("span.muted", `${isOwn ? "It" : ""} waits on ${on}`)),
-    question && h("p.question.as-typed", question),
-    answers,
-    readsInput && h("small.muted", "A command that ends in - reads your text: type it, then Ctrl-D."),
+    !isOwn && h(".row", h("span.grow", stepLink(step)), statusChip(lookOf(status), wordOf(status))),
+    since && h("p", "It was served to a lead ", ago(since), "."),
+    !need && h("p.muted", prose(inLocalTime(text))),
+    question && h("p.question.as-typed", need?.kind === "recovery" ? prose(question) : question),
+    need && h("div", needLink(slug, need, need.kind === "parked" ? "See what to do" : "Read and answer")),
   );
+}
+
+export function needLink(slug, need, label) {
+  return h("a.to-need", { href: linkTo("inbox", { slug, need: need.id }) }, label, icon("chevron"));
+}
+
+// The commands that move a run which no driver has.
+export function waysOn(ways) {
+  const commands = ways?.commands.map(([label, text]) => h(".answer", label && h("small.muted", label), command(text)));
+  return section(ways?.is_idle ? "To go on" : "If nobody leads it", commands);
 }
 
 export function notes(list) {
@@ -80,7 +91,7 @@ export function eventRow({ seq, at, step, what, seconds, then }, withStep) {
         what,
         seconds > 0 && h("span.muted", ` after ${duration(seconds)}`),
       ),
-      then.slice(0, 5).map((text) => h("p.muted", prose(text))),
+      then.slice(0, 5).map((text) => h("p.muted", prose(inLocalTime(text)))),
     ),
   );
 }

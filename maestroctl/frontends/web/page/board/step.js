@@ -4,10 +4,11 @@ import { icon } from "../app/icons.js";
 import { facts, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
 import { iconButton, prose, statusChip } from "../app/widgets.js";
-import { breakable, cursor, eventRow, notes, values } from "./pieces.js";
-import { chip, moment, span, usage } from "./words.js";
+import { breakable, cursor, eventRow, notes, values, waysOn } from "./pieces.js";
+import { chip, lookOf, moment, span, usage, wordOf } from "./words.js";
 
-const MAX_IN_A_FOLDER = 200; // as in papers.py
+const MAX_IN_A_FOLDER = 200; // as in step_files.py
+const NEED_A_CALL = ["due", "served", "sleeping"];
 const INSIDES = { subworkflow: "Open its steps", parallel: "Open its branches", branch: "Open its steps" };
 
 export function stepPanel(step, run, folds) {
@@ -20,12 +21,13 @@ export function stepPanel(step, run, folds) {
     step.status === "failed" && log,
     section(
       run.live ? "Now" : "At this point",
-      step.waiting.map((each) => cursor(each, run.live, each.step === step.step)),
+      step.open.map((each) => cursor(each, run.slug, each.step === step.step)),
     ),
+    step.open.some(({ status }) => NEED_A_CALL.includes(status)) && waysOn(run.ways_on),
     section("Why", why.length ? h("ul.why", why) : h("p.muted", "The run has not come to it.")),
     section("Item", step.item !== null && values(step.item.constructor === Object ? step.item : { item: step.item })),
     section("Inputs", values(step.inputs)),
-    section("Outputs", values(step.outputs)),
+    section(step.unchecked ? "Outputs, not yet checked" : "Outputs", values(step.outputs)),
     section("Artifacts", artifacts(step, folds)),
     step.status !== "failed" && log,
     section(
@@ -59,12 +61,18 @@ function heading(step, until) {
         "Visits",
         step.visits > 0 && [step.visits, step.max_visits && h("span.muted", ` (max_visits is ${step.max_visits})`)],
       ],
-      ["Started", hasBegun && moment(step.started_at)],
-      ["Time", hasBegun && span(step.started_at, step.ended_at ?? until)],
+      ["Reached", hasBegun && moment(step.started_at)],
+      ["Time", hasBegun && timeOf(step, until)],
+      ["Tests", step.tests],
       ["Cost", usage(step.totals) && `${usage(step.totals)}${step.history.length > 1 ? ", in all visits" : ""}`],
     ]),
     step.type in INSIDES && h("div", h("button", act("level", step.step), INSIDES[step.type], icon("chevron"))),
   );
+}
+
+// A clock ticks only for what is known to be at work.
+function timeOf({ status, started_at: start, ended_at: end }, until) {
+  return (end || status === "running") && span(start, end || until);
 }
 
 function visitName(visit) {
@@ -92,12 +100,11 @@ function logName(log, step) {
 }
 
 function visitFold(visit, folds, until) {
-  const isTimed = visit.ended_at || visit.status === "running";
-  const [cost, time] = [usage(visit.totals), isTimed && span(visit.started_at, visit.ended_at || until)];
+  const [cost, time] = [usage(visit.totals), timeOf(visit, until)];
   const summary = [
     h("span.grow", visitName(visit)),
     h("small.muted", cost, cost && time && " · ", time),
-    statusChip(visit.status),
+    statusChip(lookOf(visit.status), wordOf(visit.status)),
   ];
   return folds.fold(`visit ${visit.place}`, summary, () => [
     h("p.muted", "Reached because ", prose(visit.why), "."),

@@ -2,7 +2,18 @@
 import { h } from "../app/dom.js";
 import { counted, statusChip } from "../app/widgets.js";
 
-const LOOKS = { paused: "waiting", halted: "warning", unreadable: "error", queued: "pending", completed: "done" };
+const LOOKS = {
+  paused: "waiting",
+  halted: "warning",
+  unreadable: "error",
+  completed: "done",
+  queued: "pending",
+  held: "pending",
+  served: "running",
+  due: "start",
+  sleeping: "wait",
+};
+const WORDS = { served: "served to a lead", due: "waits for its lead", held: "held back" };
 const UNITS = [
   ["d", 86400],
   ["h", 3600],
@@ -15,8 +26,17 @@ export function lookOf(status) {
   return LOOKS[status] ?? status;
 }
 
+export function wordOf(status) {
+  return WORDS[status] ?? status;
+}
+
+// For a card, or a count.
+export function briefWordOf(status) {
+  return status === "due" ? "idle" : status;
+}
+
 export function chip(status) {
-  return statusChip(lookOf(status), status === "waiting" ? "waiting on a person" : status);
+  return statusChip(lookOf(status), status === "waiting" ? "waiting on a person" : wordOf(status));
 }
 
 export function duration(seconds, parts = 2) {
@@ -34,6 +54,7 @@ function secondsSince(start, end) {
 
 const CLOCKS = {
   age: (at) => (secondsSince(at) < 60 ? "now" : duration(secondsSince(at), 1)),
+  ago: (at) => (secondsSince(at) < 60 ? "just now" : `${duration(secondsSince(at), 1)} ago`),
   elapsed: (at) => duration(secondsSince(at)),
 };
 
@@ -52,6 +73,10 @@ export function age(at) {
   return at && ticking("age", at);
 }
 
+export function ago(at) {
+  return at && ticking("ago", at);
+}
+
 // With no end, it goes on counting.
 export function span(start, end) {
   return start && (end ? duration(secondsSince(start, end)) : ticking("elapsed", start));
@@ -59,6 +84,11 @@ export function span(start, end) {
 
 export function moment(at) {
   return at && new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+}
+
+// The engine's sentences have their times in UTC.
+export function inLocalTime(text) {
+  return text.replaceAll(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, moment);
 }
 
 export function timeOfDay(at) {
@@ -80,7 +110,7 @@ export function bytes(size) {
 export function tally(counts) {
   return Object.entries(counts)
     .sort()
-    .map(([status, count]) => `${count.toLocaleString("en")} ${status}`)
+    .map(([status, count]) => `${count.toLocaleString("en")} ${briefWordOf(status)}`)
     .join(", ");
 }
 

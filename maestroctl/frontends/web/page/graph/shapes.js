@@ -17,8 +17,9 @@ export function fillCard(element, node, size, editable) {
   const [title, subtitle] = [oneLine(node.title ?? node.id), oneLine(node.subtitle)];
   const badges = (node.badges ?? []).map(oneLine);
   const status = Object.hasOwn(ICONS, node.status) && node.status;
+  const statusWord = node.statusWord ?? status;
   const picture = [node.icon, node.type, "pending"].find((name) => Object.hasOwn(ICONS, name));
-  const said = [title, node.type, subtitle, ...badges, status, node.problem && `has a ${node.problem} mark`];
+  const said = [title, node.type, subtitle, ...badges, statusWord, node.problem && `has a ${node.problem} mark`];
   element.className = classes("node", `type-${word(node.type)}`, status && `is-${status}`, {
     long: size.isLong,
     crowded: size.isCrowded,
@@ -36,7 +37,7 @@ export function fillCard(element, node, size, editable) {
     h(".node-text", h(".node-title", title), (subtitle || badges.length > 0) && h(".node-details", details)),
     node.opens ? h("span.node-opener", { title: "Open (Enter)" }, icon("chevron")) : null,
     node.meter && h("span.node-meter", { "data-open-ended": node.meter.isOpenEnded }),
-    status && statusChip(status),
+    status && statusChip(status, statusWord),
     node.problem ? h(`span.node-problem.is-${word(node.problem)}`, icon(node.problem)) : null,
     editable && h("span.port", { title: "Drag to connect (C)" }),
   );

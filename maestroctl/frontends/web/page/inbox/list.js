@@ -5,7 +5,7 @@ import { icon } from "../app/icons.js";
 import { act, onActions, redraw } from "../app/redraw.js";
 import { setTitle } from "../app/title.js";
 import { counted, prose } from "../app/widgets.js";
-import { age, moment, workflowName } from "../board/words.js";
+import { age, moment, wordOf, workflowName } from "../board/words.js";
 import { headline, kindOf, owner } from "./kinds.js";
 import { notifier } from "./notifier.js";
 import { hrefOf, waiting } from "./waiting.js";
@@ -141,5 +141,5 @@ function stepsOf({ active }) {
 
 function moverOf(run) {
   if (run.driven) return "a driver is at work";
-  return run.wakes_at ? `waits until ${moment(run.wakes_at)}` : "with its lead, no driver";
+  return run.doing === "sleeping" && run.wakes_at ? `waits until ${moment(run.wakes_at)}` : wordOf(run.doing);
 }

@@ -1,10 +1,10 @@
 // Exploring: search, filters, and one node with its neighbours.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { banner, command } from "../app/reading.js";
+import { banner } from "../app/reading.js";
 import { act, onActions, redraw } from "../app/redraw.js";
 import { counted } from "../app/widgets.js";
-import { drawing, entry, idsOf, nodePanel, spaced, typeIcon } from "./parts.js";
+import { drawing, entry, faults, idsOf, links, nodePanel, spaced, typeIcon } from "./parts.js";
 import { grid, star } from "./places.js";
 
 export class Explore {
@@ -28,20 +28,30 @@ export class Explore {
     return { node, query: this.search.value, type: [...this.#wanted.type], status: [...this.#wanted.status] };
   }
 
-  present({ size, errors, validate, counts, found, listed, drawing: { nodes, edges, of }, node }) {
+  get address() {
+    const { query, type, status } = this.question();
+    return { query, type: type.join(), status: status.join() };
+  }
+
+  restore(given) {
+    this.search.value = given.query ?? "";
+    for (const facet of ["type", "status"]) {
+      this.#wanted[facet] = new Set(given[facet]?.split(","));
+      for (const word of this.#wanted[facet]) this.#words[facet].add(word);
+    }
+  }
+
+  present({ size, errors, validate, counts, found, listed, drawing: { nodes, edges, of }, node, similar }, id) {
     redraw(this.toggles, this.#facet("type", counts.type), this.#facet("status", counts.status));
     return {
       title: `${counted(size.nodes, "node")}, ${counted(size.edges, "edge")}`,
       scope: node ? neighboursDrawn(nodes.length - 1, of - 1) : this.#nodesDrawn(nodes.length, of),
-      notice:
-        errors > 0 &&
-        banner(
-          "warning",
-          `The graph has ${counted(errors, "error")}, and is read as well as it can be`,
-          command(validate),
-        ),
+      notice: [similar && unknownNode(id, similar), faults(errors, validate)],
       entries: [
         listed.map((each) => entry(each, each.id === node?.id, each.description)),
+        found === 0 &&
+          size.nodes > 0 &&
+          h("p", { role: "status" }, "No node matches. Try other words, or fewer filters."),
         found > listed.length &&
           h("p", `And ${counted(found - listed.length, "more node")}. Search or filter to find them.`),
       ],
@@ -83,6 +93,14 @@ export class Explore {
       });
     return h(".toggles", { role: "group", "aria-label": `By ${facet}` }, buttons);
   }
+}
+
+function unknownNode(id, similar) {
+  const instead =
+    similar.length > 0
+      ? [h("p", "The nearest name is:"), links(similar)]
+      : h("p", "It may have been renamed or removed.");
+  return banner("warning", `The graph has no node “${id}”`, instead);
 }
 
 function neighboursDrawn(drawn, of) {

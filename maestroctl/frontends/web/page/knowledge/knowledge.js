@@ -1,5 +1,7 @@
 // The Knowledge view. Each of its two modes has controls, a question for the server, and a way to present the answer.
-import { remember } from "../app/address.js";
+//
+// The mode, its controls and the node are kept in the address. To pick a node or a mode is a step that Back undoes.
+import { linkTo, remember } from "../app/address.js";
 import { h, replace } from "../app/dom.js";
 import { Feed, isLost } from "../app/feed.js";
 import { advice, copy, lostBanner, trouble } from "../app/reading.js";
@@ -11,15 +13,21 @@ import { Story } from "./story.js";
 
 const MODES = { explore: "Explore", story: "Story pack" };
 const PURPOSE = "A graph holds the project's rules, patterns and parts, and each story gets those that concern it.";
+const SETTLED_MS = 150; // browsers limit how often the address may change, and typing would exceed that
 
 export class Knowledge {
   #mode = "explore";
   #node = null;
   #feed = null;
   #drawn = null;
+  #settling = null;
 
   constructor(element) {
-    const onChange = () => this.#feed.refine(this.#question);
+    const onChange = () => {
+      this.#feed.refine(this.#question);
+      clearTimeout(this.#settling);
+      this.#settling = setTimeout(() => this.#remember(), SETTLED_MS);
+    };
     this.modes = { explore: new Explore(onChange), story: new Story(onChange) };
     [this.tabs, this.controls] = [h(".switch", { role: "group", "aria-label": "Mode" }), h("div")];
     this.entries = h("nav.entries", { "aria-label": "Nodes" });
@@ -31,14 +39,21 @@ export class Knowledge {
     this.graph = new GraphView(this.drawn, { editable: false, onSelect: (id) => id !== null && this.#select(id) });
     onActions(element, {
       copy,
-      mode: (mode) => this.#switchTo(mode, this.#node).focus(),
+      mode: (mode) => {
+        this.#go(mode, this.#node);
+        this.controls.querySelector("input, textarea").focus();
+      },
       node: (id) => this.#select(id),
       close: () => this.#select(null),
     });
   }
 
+  // The tab's own link has no values, and leads back to where the person was.
   show(given) {
-    this.#switchTo(given.node ? "explore" : this.#mode, given.node ?? this.#node);
+    if (Object.keys(given).length === 0) return this.#switchTo(this.#mode, this.#node);
+    const name = given.mode === "story" ? "story" : "explore";
+    this.modes[name].restore(given);
+    return this.#switchTo(name, given.node ?? null);
   }
 
   hide() {
@@ -49,26 +64,40 @@ export class Knowledge {
     return this.modes[this.#mode].question(this.#node);
   }
 
-  // Returns the field to type in.
+  #addressOf(mode, node) {
+    return { mode, ...this.modes[mode].address, node };
+  }
+
+  #remember() {
+    clearTimeout(this.#settling);
+    remember("knowledge", this.#addressOf(this.#mode, this.#node));
+  }
+
+  #go(mode, node) {
+    if (mode === this.#mode && node === this.#node) return;
+    this.#remember();
+    history.pushState(null, "", linkTo("knowledge", this.#addressOf(mode, node)));
+    this.#switchTo(mode, node);
+  }
+
+  #select(id) {
+    this.#go(this.#mode, id);
+  }
+
   #switchTo(name, node) {
-    const mode = this.modes[(this.#mode = name)];
+    const mode = this.modes[name];
+    [this.#mode, this.#node] = [name, node];
     const tab = ([key, title]) =>
       h("button.quiet", { ...act("mode", key), "aria-pressed": String(key === name) }, title);
     redraw(this.tabs, Object.entries(MODES).map(tab));
-    replace(this.controls, mode.element);
+    if (!mode.element.parentNode) replace(this.controls, mode.element);
+    this.#remember();
     this.#feed?.stop();
     this.#feed = new Feed(
       mode.call,
       (answer) => this.#present(mode.present(answer, this.#node)),
       (failure) => this.#fail(failure),
     );
-    this.#select(node);
-    return mode.element.querySelector("input, textarea");
-  }
-
-  #select(id) {
-    this.#node = id;
-    remember("knowledge", { node: id });
     this.#feed.ask(this.#question);
   }
 

@@ -2,9 +2,9 @@
 import { linkTo } from "../app/address.js";
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { facts, section } from "../app/reading.js";
+import { banner, command, facts, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
-import { counted, iconButton } from "../app/widgets.js";
+import { counted, iconButton, prose } from "../app/widgets.js";
 
 const MAX_ARROWS = 80;
 const TONES = {
@@ -67,6 +67,27 @@ function link(id) {
   return { href: linkTo("knowledge", { node: id }), ...act("node", id) };
 }
 
+export function links(ids) {
+  return h(
+    ".links",
+    ids.map((id) => h("a", link(id), id)),
+  );
+}
+
+// What is wrong with a graph that can still be read.
+export function faults({ count, first }, validate) {
+  const title = `The graph has ${counted(count, "error")}, and is read as well as it can be`;
+  return (
+    count > 0 &&
+    banner(
+      "warning",
+      title,
+      first.map((error) => h("p", prose(error))),
+      command(validate),
+    )
+  );
+}
+
 export function nodePanel(node) {
   const { description = node.description, ...others } = node.attributes;
   const close = iconButton("close", "Close", act("close"));
@@ -78,14 +99,7 @@ export function nodePanel(node) {
       h("p.as-typed", description),
       facts([
         ["In the pack", node.reason],
-        [
-          "Use instead",
-          node.successors.length > 0 &&
-            h(
-              ".links",
-              node.successors.map((id) => h("a", link(id), id)),
-            ),
-        ],
+        ["Use instead", node.successors.length > 0 && links(node.successors)],
         ...Object.entries(others),
         ["Declared", node.file && h("code", `${node.file}:${node.line}`)],
       ]),

@@ -3,10 +3,11 @@ import { h } from "../app/dom.js";
 import { banner, section } from "../app/reading.js";
 import { act } from "../app/redraw.js";
 import { counted } from "../app/widgets.js";
-import { drawing, entry, idsOf, nodePanel } from "./parts.js";
+import { drawing, entry, faults, idsOf, nodePanel } from "./parts.js";
 import { grid } from "./places.js";
 
 const LEVELS = { "": "Both levels", architecture: "Architecture", implementation: "Implementation" };
+const NO_MATCH = "An agent would get only the critical rules. Try the words that the graph uses.";
 
 export class Story {
   call = "pack";
@@ -23,14 +24,35 @@ export class Story {
     return { text: this.text.value, level: this.level.value || null };
   }
 
-  present({ terms, nodes, edges, prompt, critical_rules_left_out: leftOut }, id) {
+  get address() {
+    return this.question();
+  }
+
+  restore({ text = "", level }) {
+    this.text.value = text;
+    this.level.value = Object.hasOwn(LEVELS, level) ? level : "";
+  }
+
+  present(
+    { terms, nodes, edges, prompt, errors, validate, has_match: hasMatch, critical_rules_left_out: leftOut },
+    id,
+  ) {
     const node = nodes.find((each) => each.id === id);
+    const hasStory = this.text.value.trim() !== "";
     const given = prompt && [h("pre.prompt", prompt), h("div", h("button", act("copy", prompt), "Copy the text"))];
     return {
       title: `A pack of ${counted(nodes.length, "node")}`,
-      scope: terms.length ? `Searched for ${terms.join(", ")}` : "With no story, only the critical rules come.",
-      notice:
+      scope: terms.length
+        ? `Searched for ${terms.join(", ")}`
+        : hasStory
+          ? ""
+          : "With no story, only the critical rules come.",
+      notice: [
+        hasStory && !hasMatch && banner("warning", "No node matches this story", h("p", NO_MATCH)),
+        id && !node && banner("warning", `“${id}” is not in this pack`),
         leftOut > 0 && banner("warning", `${counted(leftOut, "critical rule")} did not fit. Lower some priorities.`),
+        faults(errors, validate),
+      ],
       entries: nodes.map((each) => entry(each, each === node, each.reason)),
       graph: drawing(nodes, edges, grid(idsOf(nodes), edges, 3), (each) => each.reason),
       nothing: ["The pack is empty", "No node matches the story, and the graph has no critical rule."],
