@@ -81,7 +81,8 @@ class _Run:
         row["doing"] = self._doing() if row["status"] == RUNNING else None
         row["needs"] = [need.row(self._context) for need in found]
         before, self.row = self.row, row
-        self.due_at = began + max(LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN, REST * (monotonic() - began))
+        ended = monotonic()
+        self.due_at = ended + max(LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN, REST * (ended - began))
         return row != before
 
     def _doing(self) -> str | None:

@@ -5,7 +5,7 @@ import { icon } from "../app/icons.js";
 import { act, onActions, redraw } from "../app/redraw.js";
 import { setTitle } from "../app/title.js";
 import { counted, prose } from "../app/widgets.js";
-import { age, moment, wordOf, workflowName } from "../board/words.js";
+import { age, lookOf, moment, wordOf, workflowName } from "../board/words.js";
 import { headline, kindOf, owner } from "./kinds.js";
 import { notifier } from "./notifier.js";
 import { hrefOf, waiting } from "./waiting.js";
@@ -123,12 +123,12 @@ function idle(total) {
   return h(".idle", icon("inbox"), h("p.muted", text), link);
 }
 
-function working(place, name, { updated_at: at }, ...parts) {
-  const href = linkTo("runs", place);
+function working(place, name, { updated_at: at, doing, status }, ...parts) {
+  const [href, look] = [linkTo("runs", place), lookOf(doing ?? status)];
   return h(
-    "a.need.is-running",
+    `a.need.is-${look}`,
     { href, "data-key": href },
-    h("span.sign", icon("running")),
+    h("span.sign", icon(look)),
     h("span.asked", name),
     h("span.since", age(at)),
     details(...parts),
