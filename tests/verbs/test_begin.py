@@ -1,6 +1,7 @@
 """`begin` and `do`: what a person's words start."""
 
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from maestroctl.errors import Setup
 from maestroctl.system.project import Project
 from maestroctl.system.project.workers import STARTED_BY
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.words import naming, reader
+from maestroctl.verbs.words import naming, reader, start
 from maestroctl.verbs.words.choices import Choices
 
 
@@ -207,6 +208,30 @@ def test_the_same_words_resume_a_run_until_it_is_over(repo):
     repo.call("cancel", "--slug", f"{first['slug']}-3")
     assert repo.answer(again, "{}")["action"] == "done"
     assert repo.call("begin", words)["slug"] == f"{first['slug']}-4"
+
+
+def test_a_call_that_finished_its_run_does_not_do_the_work_again_when_it_is_repeated(repo):
+    repo.write(".maestro/workflows/deploy.yaml", "nodes: [{id: go, type: script, run: [sh, -c, 'echo went >> log']}]")
+    first = repo.call("begin", "deploy", "--exec")
+    assert (
+        f"`{first['slug']}` was begun with the same"
+        in repo.call("begin", "deploy", "--exec", code=3)["error"]["message"]
+    )
+    assert (repo.root / "log").read_text() == "went\n"
+    assert repo.call("begin", "deploy", "--exec", "--force")["slug"] == f"{first['slug']}-2"
+
+
+@pytest.mark.parametrize(
+    ("words", "slug"),
+    [
+        ("sdlc-main let shoppers save a cart", "let-shoppers-save-cart"),
+        ("fix the crash on exit", "fix-crash-exit"),
+        ("backlog TODO.md", "backlog-todo-md"),
+        ("backlog mend the hole; add a flag", r"backlog-[\d-]+"),
+    ],
+)
+def test_a_slug_names_the_work_and_no_item_of_a_list(choices, words, slug):
+    assert re.fullmatch(slug, start.flags_for(choices, reader.read(choices, words), afresh=False, is_led=True)["slug"])
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,8 @@ def _hand_over(context: Context, verb: Begin | Do, words: str, successor: type[V
     if request.pack:
         call = _of_a_pack(choices, verb, request.pack, request.text, {**flags, "slug": request.slug})
     else:
-        call = successor(**{**flags, "workflow": None, **start.flags_for(choices, request, afresh=verb.force)})
+        found = start.flags_for(choices, request, afresh=verb.force, is_led=successor is Init)
+        call = successor(**{**flags, "workflow": None, **found})
     admission.refuse_secrets(call)
     if isinstance(call, Run) and call.runtime is None and call.command is None:
         call.runtime = _the_only_host(context, call)

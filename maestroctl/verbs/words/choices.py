@@ -40,6 +40,11 @@ class Offer(NamedTuple):
         """The input that takes the person's words. One that is worked out from others, as from the slug, does not."""
         return next((name for name, declared in self.inputs.items() if "${" not in str(declared.default)), None)
 
+    @property
+    def takes_a_value(self) -> bool:
+        """Whether that input takes a name, a number or a list, and no prose."""
+        return bool(self.for_words and re.compile(self.inputs[self.for_words].words).groups)
+
 
 class Choices:
     def __init__(self, context: Context) -> None:

@@ -48,7 +48,7 @@ class Issue(NamedTuple):
 def named_in(choices: Choices, offer: Offer, text: str) -> Issue | None:
     """Read the issue that the text names. Raises Problem if it is the task, and cannot be read."""
     pattern = offer.inputs[offer.for_words].words if offer.for_words else ""
-    if re.compile(pattern).groups:  # the input takes a value, such as the number itself
+    if offer.takes_a_value:  # such as the number itself
         return None
     if (match := _AT_THE_START.match(text)) and reference(match[2]):
         rest = text[match.end() :]

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Iterable, Iterator
 
-from maestroctl.core.run.state import ROOT
+from maestroctl.core.run import ledger
+from maestroctl.core.run.events import Chose, Completed, Decided
+from maestroctl.core.run.state import DONE, ROOT
 from maestroctl.core.workflow import types
 from maestroctl.errors import Setup
 from maestroctl.record import Json
+from maestroctl.syntax import durations
 from maestroctl.syntax.template import Unusable
 from maestroctl.system import now
 from maestroctl.system.project.store import RunStore
@@ -16,9 +20,14 @@ from maestroctl.verbs.words import issues, naming
 from maestroctl.verbs.words.choices import Choices, Offer
 from maestroctl.verbs.words.reader import Request, Unclear
 
+LATELY = 3600  # seconds
 
-def flags_for(choices: Choices, request: Request, *, afresh: bool) -> dict[str, Json]:
-    """Words that an unfinished run was begun with resume it, unless it is to be `afresh`."""
+
+def flags_for(choices: Choices, request: Request, *, afresh: bool, is_led: bool) -> dict[str, Json]:
+    """Words that an unfinished run was begun with resume it, unless it is to be `afresh`.
+
+    A lead repeats a call that was cut off, so it is asked before that does finished work a second time.
+    """
     offer, slug = request.workflow, request.slug
     if offer is None:
         return {"slug": slug, "input": request.inputs, "mode": request.mode}
@@ -37,16 +46,34 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool) -> dict[str, 
     if issue and issue.doubt and not afresh:
         raise Unclear(f"{issue.doubt}. Is that the one? If so, add --force.")
     name = issue.slug if issue and issue.is_the_task else _name_for(choices, offer, request.text)
+    ended = _just_ended(choices, name) if is_led and not (afresh or slug) else ()
+    if same := next(_begun_with(choices, ended, offer, inputs, issue), None):
+        raise Unclear(
+            f"`{same}` was begun with the same words, and is done. Is it to be done again? If so, add --force."
+        )
     slug = slug or naming.unused_name(name, choices.is_taken)
     return {"slug": slug, "workflow": offer.name, "input": inputs, "mode": request.mode}
 
 
 def _name_for(choices: Choices, offer: Offer, text: str) -> str:
-    """A slug opens with its workflow's name, unless that is the default. The date stands in for words."""
+    """A slug opens with its workflow's name if that is one word, and not the default. The date stands in for words.
+
+    It also stands in for a list, since the slug is in each item's branch and must not tell of the others.
+    """
     kind, subject = naming.from_words(offer.flow.workflow.name) or "run", naming.from_words(text)
-    if not subject:
+    if not subject or (offer.takes_a_value and re.search(r"[\s;,]", text)):
         return f"{kind}-{now()[:10]}"
-    return subject if offer.name == choices.default else f"{kind}-{subject}"
+    return subject if offer.name == choices.default or "-" in kind else f"{kind}-{subject}"
+
+
+def _just_ended(choices: Choices, name: str) -> Iterator[str]:
+    """The runs of about that name which one call has lately taken to their end. Its caller may have seen no reply."""
+    for slug in (slug for slug in choices.slugs if re.fullmatch(rf"{re.escape(name)}(-\d+)?", slug)):
+        store = RunStore(choices.context.project, slug)
+        header = store.header_if_over()
+        is_fresh = header and header["status"] == DONE and durations.between(header["updated_at"], now()) < LATELY
+        if is_fresh and not any(isinstance(each, (Completed, Chose, Decided)) for each in ledger.events(store.load())):
+            yield slug
 
 
 def _begun_with(
