@@ -125,6 +125,20 @@ class Hosted:
         default = git(self.bare, "symbolic-ref", "--short", "HEAD")
         return {"full_name": self.name, "html_url": self.url, "default_branch": default, "fork": bool(parent), **parent}
 
+    @route("GET", "/branches/(.+)")
+    def branch(self, given, name):
+        if not self.tip(name):
+            raise Refusal(404, "Branch not found")
+        names = self.data.get("protected", {}).get(name, [])
+        checks = {"enforcement_level": "everyone" if names else "off", "contexts": names}
+        return {"name": name, "protection": {"enabled": bool(names), "required_status_checks": checks}}
+
+    @route("GET", "/rules/branches/(.+)")
+    def rules(self, given, name):
+        checks = [{"context": each} for each in self.data.get("ruled", {}).get(name, [])]
+        rule = {"type": "required_status_checks", "parameters": {"required_status_checks": checks}}
+        return [{"type": "deletion"}, rule] if checks else []
+
     @route("GET", "/labels")
     def labels(self, given):
         return [{"name": name} for name in self.data["labels"]]

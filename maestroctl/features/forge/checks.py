@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import NamedTuple
+from urllib.parse import quote
 
 from maestroctl.features.forge import quoting
 from maestroctl.features.forge.github import GitHub, Rejected
@@ -28,12 +29,14 @@ class Check(NamedTuple):
         return _STATES.get(self.ending, FAILED)
 
 
-def of_commit(github: GitHub, commit: str, is_early: bool, limit: int) -> dict[str, Json]:
+def of_commit(github: GitHub, commit: str, base: str, is_early: bool, limit: int) -> dict[str, Json]:
     """`is_early` says that CI may not have noticed the commit yet, so that its silence means nothing."""
     workflows = _workflows(github, commit)
     checks = _checks(github, commit, workflows)
     states = {check.state for check in checks}
     state = next((each for each in (PENDING, FAILED, PASSED) if each in states), NONE)
+    if state in (PASSED, NONE) and (absent := sorted(_required(github, base) - {check.name for check in checks})):
+        state, checks = PENDING, [*checks, *(Check(name, None, None) for name in absent)]
     if is_early and (state == NONE or (state == PASSED and not workflows)):
         state = PENDING
     failed = [check for check in checks if check.state == FAILED]
@@ -46,6 +49,21 @@ def of_commit(github: GitHub, commit: str, is_early: bool, limit: int) -> dict[s
         "failed": [check.name for check in failed],
         "prompt": quoting.all_as_data(pieces, limit),
     }
+
+
+def _required(github: GitHub, base: str) -> set[str]:
+    """The checks without which nothing is merged into a branch, by its protection and by rulesets."""
+    path = f"branches/{quote(base)}"
+    protection = github.get(path).get("protection", {}).get("required_status_checks") or {}
+    names = set(protection.get("contexts", [])) if protection.get("enforcement_level") != "off" else set()
+    try:
+        rules = github.every(f"rules/{path}")
+    except Rejected as refusal:
+        if refusal.status not in (403, 404):  # as for a plan or a server without rulesets
+            raise
+        rules = []
+    lists = (rule["parameters"][rule["type"]] for rule in rules if rule["type"] == "required_status_checks")
+    return names | {check["context"] for each in lists for check in each}
 
 
 def _workflows(github: GitHub, commit: str) -> list[Json]:

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from maestroctl.errors import CheckFailed, Problem, Setup
-from maestroctl.features.forge import issues, outgoing, quoting
+from maestroctl.features.forge import issues, leaks, outgoing, quoting
 from maestroctl.features.forge.github import GitHub, Rejected
 from maestroctl.features.forge.remotes import Clone
 from maestroctl.record import Json
@@ -106,6 +106,7 @@ def publish(clone: Clone, push_remote: str | None, proposal: Proposal) -> dict[s
     if "closed" in with_commit and not pull:
         message = f"{with_commit['closed']['html_url']} has this very commit, and was closed"
         raise CheckFailed(message, hint="Reopen it, and retry.")
+    leaks.refuse(clone.folder, commit, [remote, clone.remote], base)
     _push(clone.folder, remote, branch, commit)
     if pull:
         _update(github, pull, proposal)

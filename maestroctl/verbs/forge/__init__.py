@@ -79,6 +79,7 @@ class ForgeChecks(Reading):
     """Say whether CI has passed on a commit, with the ends of the failed logs. It exits with 1 while CI is pending."""
 
     commit: str = field(TEXT, "The commit.")
+    base: str | None = field(TEXT, "The branch whose required checks must show up. The default one.", default=None)
     grace: int = field(Number(least=0), "Seconds from the first look in which CI may yet show up (90).", default=90)
 
 

@@ -97,7 +97,7 @@ def ci(context: Context, verb: ForgeChecks) -> dict[str, Json]:
     clone = _clone(context, verb)
     github, commit = clone.github, _commit(clone, verb.commit)
     is_early = verb.grace > 0 and _seconds_since_first_look(context.project, commit) < verb.grace
-    return checks.of_commit(github, commit, is_early, verb.limit)
+    return checks.of_commit(github, commit, verb.base or github.facts["default_branch"], is_early, verb.limit)
 
 
 def _seconds_since_first_look(project: Project, commit: str) -> float:

@@ -12,12 +12,14 @@ from maestroctl.syntax import reply
 from maestroctl.system import logs, now
 from maestroctl.system.processes import command
 from maestroctl.system.processes.outcome import Outcome
+from maestroctl.system.redaction import quoted
 from maestroctl.verbs.session import Session, own_argv, script_variables, waking
 from maestroctl.verbs.session.alarms import Alarms
 
 MOST_AT_ONCE = 8
 BETWEEN_WORK = 2  # seconds for which polls may keep a lead from other work
 _CANNOT_START = (126, 127)  # as a shell has it. Such a command would be waited for in vain
+_NEEDS_A_PERSON = ("no_gh", "not_logged_in", "no_remote", "several_remotes", "fork", "unknown_host", "not_github")
 
 
 def poll(session: Session, is_wanted: Callable[[], bool], env: Mapping[str, str] | None = None) -> bool:
@@ -28,8 +30,8 @@ def poll(session: Session, is_wanted: Callable[[], bool], env: Mapping[str, str]
         in_vain, answers, last_looks = [], [], []
         for step, outcome in zip(steps, _side_by_side(session, steps, is_wanted, env)):
             attempt = session.state.attempts[step]
-            if outcome and outcome.code in (0, *_CANNOT_START):
-                answers.append(_answer(outcome, step, attempt.claim))
+            if outcome and (answer := _answer(outcome, step, attempt.claim)):
+                answers.append(answer)
             elif outcome and attempt.sleep and attempt.sleep.until and attempt.sleep.until <= began:
                 last_looks.append(attempt.claim)
             else:
@@ -77,12 +79,17 @@ def _start(session: Session, step: str, env: Mapping[str, str] | None) -> comman
         return command.Started(own, session.context.project.root, (out.fileno(), err.fileno()), env=env)
 
 
-def _answer(outcome: Outcome, step: str, claim: str) -> Waited:
+def _answer(outcome: Outcome, step: str, claim: str) -> Waited | None:
+    """None if a later try may go better."""
     event = Waited(step=step, claim=claim)
-    if outcome.code:
+    text = outcome.stdout[-MAX_FILE_BYTES:].decode("utf-8-sig", errors="replace")
+    fields, fault = reply.script_fields(text, len(outcome.stdout) > MAX_FILE_BYTES)
+    if not outcome.code:
+        event.outputs, event.fault, event.stand_ins = fields, fault, outcome.stand_ins if fields else {}
+    elif outcome.code in _CANNOT_START:
         event.fault = outcome.fault or f"exited with {outcome.code}: a program in it is missing, or cannot be run"
+    elif isinstance(error := fields.get("error"), dict) and error.get("code") in _NEEDS_A_PERSON:
+        event.fault = quoted(f"cannot go on: {error.get('message')}. {error.get('hint') or ''}")
     else:
-        text = outcome.stdout[-MAX_FILE_BYTES:].decode("utf-8-sig", errors="replace")
-        event.outputs, event.fault = reply.script_fields(text, len(outcome.stdout) > MAX_FILE_BYTES)
-        event.stand_ins = outcome.stand_ins if event.outputs else {}
+        return None
     return event

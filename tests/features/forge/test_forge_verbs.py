@@ -230,6 +230,38 @@ def test_the_manuals_workflow(repo, shop):
     assert shop.tip("cart") == shop.head and "```\nFAILED ${inputs.branch}\n" in action["prompt"]
 
 
+def test_a_wait_ends_at_a_lost_login_and_outlasts_a_fault_of_the_server(repo, hub, shop):
+    hub.fail("", 502)
+    wait = "nodes: [{id: ci, type: wait, until: {run: [maestroctl, forge, checks, --commit, main]}}]"
+    assert repo.start(wait, "--exec")["action"] == "sleep"
+    hub.log_out()
+    assert "gh auth login" in at(repo.start(wait, "--exec", "--force"), "ci")["prompt"]
+
+
+@pytest.mark.parametrize("kind", ["protected", "ruled"])
+def test_checks_do_not_pass_before_a_required_one_has_shown_up(repo, shop, kind):
+    shop.add_pull("cart")
+    with shop.hosted() as hosted:
+        hosted.data[kind] = {"main": ["tests", "deploy"]}
+    shop.add_check(shop.head, "tests", "failure")
+    assert checks(repo, shop.head)["state"] == "failed"
+    shop.add_check(shop.head, "tests", "success")
+    assert checks(repo, shop.head)["checks"][-1] == {"name": "deploy", "state": "pending", "url": None}
+    assert repo.call("forge", "checks", "--commit", shop.head, "--base", "cart")["state"] == "passed"
+    shop.add_status(shop.head, "deploy", "success")
+    assert checks(repo, shop.head)["state"] == "passed"
+
+
+def test_no_commit_is_pushed_that_holds_a_known_secret_unless_the_base_has_it(repo, shop):
+    repo.write(".env", f"DB_PASSWORD={SECRET}\n")
+    leaking = commit(repo, f"\0password = {SECRET}\n")
+    mended = commit(repo, "gone again\n")
+    error = open_(repo, mended, code=1)["error"]
+    assert f"commit {leaking[:12]} holds the value of DB_PASSWORD" in error["message"] and shop.tip("cart") is None
+    repo.git("push", "origin", f"{leaking}:main")
+    assert open_(repo, commit(repo, f"again {SECRET}\n"))["created"]
+
+
 def test_a_fork_or_a_second_remote_must_be_chosen(repo, hub, shop):
     repo.git("checkout", "main")
     repo.git("remote", "remove", "origin")

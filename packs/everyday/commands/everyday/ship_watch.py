@@ -39,7 +39,7 @@ def watch(work: Work, pull: Json, pushes: list[Json], trust: list[str], grace: f
     if now["mergeable"] is False:
         cure = f"Merge {now['base']} into {work['branch']}, push that, and look again to have it proved."
         return verdict("blocked", f"It conflicts with {now['base']}. {cure}")
-    checks = _forge(work, "checks", commit=proved, grace=int(grace))
+    checks = _forge(work, "checks", commit=proved, base=now["base"], grace=int(grace))
     if checks["state"] == "pending":
         _not_yet(f"the checks of {proved[:12]} have not ended")
 
