@@ -83,6 +83,7 @@ __all__ = [
     "test_changes",
     "test_endings",
     "unused_name",
+    "without_escapes",
     "write_file",
 ]
 
@@ -259,10 +260,16 @@ def commit_of_work(slug: str, message: str) -> str:
 
 
 def commit_with_proof(slug: str, commit: str) -> str:
-    """Make a commit on top of that one, which adds only a copy of the run's ledger. No branch or file is touched."""
+    """Make a commit on top of that one, which adds only a copy of the run's ledger. No branch or file is touched.
+
+    The run must prove the commit. Of a `standalone` step, the copy has only the item that made it.
+    """
     from maestroctl.features import proofs
 
-    return proofs.attach(_project(), slug, commit)
+    report = call("verify", slug=slug, commit=commit)
+    if not report["ok"]:
+        raise CheckFailed(report["error"]["message"])
+    return proofs.attach(_project(), slug, commit, report["runs"][0]["item"], report["runs"][0]["cautions"])
 
 
 def log_end(path: str, size: int) -> str:

@@ -9,37 +9,50 @@ from __future__ import annotations
 import os
 import tempfile
 from contextlib import contextmanager
-from typing import Iterator
+from typing import Iterable, Iterator
 
-from maestroctl.core.run.ledger import proof
+from maestroctl.core.run import ledger
+from maestroctl.core.run.ledger import excerpt, proof
 from maestroctl.core.run.state import State
 from maestroctl.errors import CheckFailed
 from maestroctl.system import files, git
 from maestroctl.system.project import LEDGER, TRACKED_RUNS, Project
-from maestroctl.system.project.store import RunStore
+from maestroctl.system.project.store import RunStore, is_slug
 from maestroctl.system.trees import Code, TreeStore
 from maestroctl.system.trees.repository import Repository, split
 
 PROOFS = f"{TRACKED_RUNS}/_proofs"  # where nothing is code, under a name that no slug can have
+_OF_AN_ITEM = "@"  # in a copy's name, after the slug
 _ATTRIBUTES = b"* linguist-generated\n"  # a code host folds such files in a pull request
 
 
-def unpack(project: Project, code: Code, slug: str | None, scratch: str) -> Project:
-    """A project in an empty folder, whose runs are copies that a commit carries.
+def unpack(project: Project, code: Code, slug: str | None, scratch: str) -> list[tuple[Project, str]]:
+    """The copies that a commit carries, each as the only run of a project in an empty folder, and with its slug.
 
-    A branch gathers many, so these are only that slug's, or else those that name the code, if any does.
+    A branch gathers many, so these are only that slug's, and of them only those that name the code, if any does.
     """
+    if not git.run(project.root, "ls-tree", "-d", str(code.commit), "--", PROOFS):
+        return []
     repository, index = Repository(project.root, scratch, []), f"{scratch}/index"
-    copies, home = Project(f"{scratch}/project"), f"{code.commit}:{git.prefix_of(project.root)}{PROOFS}"
+    home = f"{code.commit}:{git.prefix_of(project.root)}{PROOFS}"
     os.makedirs(f"{scratch}/objects")
-    if git.run(project.root, "ls-tree", "-d", str(code.commit), "--", PROOFS):
-        repository.git("read-tree", home, index=index)
-        wanted = {os.fsencode(slug)} if slug else _naming(repository, home, code.tree)
-        names = split(repository.git("ls-files", "-z", index=index))
-        listing = b"".join(name + b"\0" for name in names if not wanted or name.partition(b"/")[0] in wanted)
-        checkout = ("checkout-index", f"--prefix={copies.path(TRACKED_RUNS)}/", "-z", "--stdin")
-        repository.git("-c", "core.symlinks=false", *checkout, index=index, stdin=listing)
+    repository.git("read-tree", home, index=index)
+    names = split(repository.git("ls-files", "-z", index=index))
+    folders = {name.partition(b"/")[0] for name in names if name.split(b"/")[1:] == [LEDGER.encode()]}
+    folders = {each for each in folders if is_slug(_slug_of(each)) and slug in (None, _slug_of(each))}
+    wanted = folders & _naming(repository, home, code.tree) or folders
+    listing = b"".join(name + b"\0" for name in names if name.partition(b"/")[0] in wanted)
+    checkout = ("checkout-index", f"--prefix={scratch}/copies/", "-z", "--stdin")
+    repository.git("-c", "core.symlinks=false", *checkout, index=index, stdin=listing)
+    copies = []
+    for number, folder in enumerate(sorted(wanted)):
+        copies.append((own := Project(f"{scratch}/{number}"), _slug_of(folder)))
+        os.renames(f"{scratch}/copies/{os.fsdecode(folder)}", own.path(TRACKED_RUNS, _slug_of(folder)))
     return copies
+
+
+def _slug_of(folder: bytes) -> str:
+    return os.fsdecode(folder).partition(_OF_AN_ITEM)[0]
 
 
 def _naming(repository: Repository, home: str, tree: str) -> set[bytes]:
@@ -47,29 +60,32 @@ def _naming(repository: Repository, home: str, tree: str) -> set[bytes]:
     return {row[len(os.fsencode(home)) + 1 :].partition(b"/")[0] for row in split(found or b"")}
 
 
-def attach(project: Project, slug: str, commit: str) -> str:
-    """A new commit on top of that one, with the same code and a copy of the run as it now stands."""
+def attach(project: Project, slug: str, commit: str, item: str | None = None, cautions: Iterable[str] = ()) -> str:
+    """A new commit on top of that one, with the same code and a copy of the run as it now stands, or of one item."""
     state = RunStore(project, slug).load()
     if not state.folder.startswith(TRACKED_RUNS):
         raise CheckFailed(f"the run `{slug}` has `state: local`, so its ledger must stay out of git")
     home = f"{git.prefix_of(project.root)}{PROOFS}/{slug}"
+    if item:  # the pull requests of two items must not add the same file
+        state, home = excerpt.of_item(state, item, cautions), f"{home}{_OF_AN_ITEM}{commit[:12]}"
     with _index_of(project, commit) as index:
-        contents = {name: files.read_bytes(project.path(state.folder, name)) for name in _needed(project, state)}
-        for name, data in {**contents, ".gitattributes": _ATTRIBUTES}.items():
-            blob = git.run(project.root, "hash-object", "-w", "--stdin", stdin=data or b"").decode().strip()
+        for name, data in {**_contents(project, state), ".gitattributes": _ATTRIBUTES}.items():
+            blob = git.run(project.root, "hash-object", "-w", "--stdin", stdin=data).decode().strip()
             entry = os.fsencode(f"100644 {blob}\t{home}/{name}\0")
             git.run(project.repository(), "update-index", "-z", "--index-info", stdin=entry, env=index)
         return _commit(project, index, commit, f"Add the proof of {commit[:12]}\n\nFrom the Maestro run {slug}.")
 
 
-def _needed(project: Project, state: State) -> Iterator[str]:
+def _contents(project: Project, state: State) -> dict[str, bytes]:
     """What `verify` reads of a run's folder. The rest is not published."""
-    yield LEDGER
-    for folder in ("pinned", "outputs"):
-        yield from (f"{folder}/{name}" for name in files.names_in(project.path(state.folder, folder)))
+    made = {LEDGER: ledger.dumps(state), **state.files.unsaved}
+    names = [ledger.pinned_name(state.pin)]
+    for folder in () if state.excerpt else ("pinned", "outputs"):
+        names += [f"{folder}/{name}" for name in files.names_in(project.path(state.folder, folder))]
     for path in (path for _, approval in state.approvals.items() for path in approval.files):
         if path.startswith(f"{state.folder}/") and os.path.isfile(project.path(path)):
-            yield os.path.relpath(path, state.folder)
+            names.append(os.path.relpath(path, state.folder))
+    return {**{name: files.read_bytes(project.path(state.folder, name)) or b"" for name in names}, **made}
 
 
 def commit_work(project: Project, slug: str, message: str) -> str:

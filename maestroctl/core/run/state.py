@@ -416,6 +416,13 @@ class Origin(Record):
     starts: dict[str, str] = field(MapOf(TEXT), "Where own branches start, by `REPOSITORY BRANCH`.", default={})
 
 
+class Excerpt(Record):
+    """What a copy that holds only one item of a run says of itself."""
+
+    item: str = field(TEXT, "The item's path.")
+    cautions: list[str] = field(TEXTS, "What `verify` had to say of the whole run's approvals.", default=[])
+
+
 class Header(Record):
     """What is true of the run as a whole."""
 
@@ -428,6 +435,7 @@ class Header(Record):
     keeps_pin: bool = field(FLAG, "Whether it stays on that definition when the files are edited.", default=False)
     folder: str = field(TEXT, "The run's folder, from the root.")
     origin: Origin | None = field(Nested(Origin), "Where it comes from, if it is a fork.", default=None)
+    excerpt: Excerpt | None = field(Nested(Excerpt), "Set in a copy that holds only one item.", default=None)
     given: dict[str, Json] = field(OBJECT, "The inputs that it was given.", default={})
     created_at: str = field(TEXT, "When it began.")
     updated_at: str = field(TEXT, "When it last changed.")

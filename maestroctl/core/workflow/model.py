@@ -480,6 +480,7 @@ class Parallel(Routed):
     )
     join: str = field(JOIN, "When to go on: `all`, `any`, `settled` (whatever happened) or N successes.", default="all")
     on_branch_fail: str = field(Choice("fail_all", "continue", "ask"), "What a failed branch does.", default="fail_all")
+    standalone: bool = field(FLAG, "Each item that is done proves its own commit, apart from the run.", default=False)
     isolate: Isolation | None = field(ISOLATION, "Give each branch a git worktree.", default=None)
 
     @property

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from maestroctl.core.run.ledger import proof
 from maestroctl.core.run.ledger.proof import Seen
-from maestroctl.core.run.state import State
+from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.requirements import names, split
 from maestroctl.errors import Setup
@@ -57,10 +57,10 @@ class Commits:
             self._found[repository] = trees.of_commit(repository, revision) if revision else None
         return self._found[repository]
 
-    def carried(self, slug: str | None) -> Project | None:
-        """The copies of runs that the commit of the project's own repository carries."""
+    def carried(self, slug: str | None) -> list[tuple[Project, str]]:
+        """The copies of runs that the commit of the project's own repository carries, each with its slug."""
         code = self.of(".")
-        return proofs.unpack(self.project, code, slug, f"{self.scratch}/carried") if code else None
+        return proofs.unpack(self.project, code, slug, f"{self.scratch}/carried") if code else []
 
     def own_item(self, flow: Flow, state: State) -> str | None:
         """The item of a `for_each` that made the commits by itself. What the other items did says nothing of them."""
@@ -89,10 +89,14 @@ class Commits:
 
     def faults(self, flow: Flow, state: State, code: list[Json], required_steps: list[str]) -> Iterator[str]:
         """Why a run does not prove them. `code` is from `code_of`."""
-        if not proof.is_final(flow, state):
+        item = self.own_item(flow, state)
+        if item and proof.stands_alone(flow, item):
+            if (status := state.frames[item].status) != DONE:
+                yield f"`{item}` is {status}, and only an item that is done proves a commit"
+                return
+        elif not proof.is_final(flow, state):
             yield f"the run is {state.status}, and only one that is done proves a commit"
             return
-        item = self.own_item(flow, state)
         for step, why in proof.passed_over(flow, state):
             if not proof.is_beside(step, item):
                 yield f"`{step}` binds the code and has no result: {why}"

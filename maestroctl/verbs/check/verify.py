@@ -11,7 +11,7 @@ from maestroctl.core.run import ledger, policies
 from maestroctl.core.run.facts import UNHASHED, is_hash
 from maestroctl.core.run.ledger import audit, proof
 from maestroctl.core.run.ledger.cautions import cautions
-from maestroctl.core.run.locations import find_location
+from maestroctl.core.run.locations import find_location, is_within
 from maestroctl.core.run.state import DONE, State
 from maestroctl.core.workflow.model import Flow, Gate
 from maestroctl.core.workflow.requirements import names, split
@@ -73,13 +73,13 @@ class _Audit:
     def __init__(self, project: Project, verb: check.Verify, scratch: str) -> None:
         self.project, self.verb = project, verb
         self.commits = commits.Commits(project, verb.commit, scratch) if verb.commit else None
-        self.carried = self.commits.carried(verb.slug) if self.commits else None
+        self.carried = self.commits.carried(verb.slug) if self.commits else []
         self.signers = None if verb.signers is None else _read_signers(verb.signers)
 
     def runs(self) -> list[dict[str, Json]]:
         if self.verb.slug is not None:
             slug = self.verb.slug
-            copy = [self.run(self.carried, slug)] if self.carried and slug in slugs(self.carried) else []
+            copy = sorted((self.run(*each) for each in self.carried), key=lambda run: not run["ok"])[:1]
             if copy and (copy[0]["ok"] or not RunStore(self.project, slug).folder()):
                 return copy
             RunStore(self.project, slug).existing_folder()
@@ -92,7 +92,7 @@ class _Audit:
     def _runs_that_prove(self, asked: commits.Commits) -> list[dict[str, Json]]:
         """If none does, the one that comes nearest: the latest that saw the code, or else the latest that saw any."""
         bound: list[tuple[bool, str, str, Project]] = []
-        found = [(home, slug) for home in (self.carried, self.project) if home for slug in slugs(home)]
+        found = [*self.carried, *((self.project, slug) for slug in slugs(self.project))]
         for home, slug in found:
             try:
                 store = RunStore(home, slug, as_on_a_fresh_clone=True)
@@ -112,7 +112,8 @@ class _Audit:
 
     def run(self, home: Project, slug: str) -> dict[str, Json]:
         """`home` is the project, or the copies that the commit carries."""
-        run: dict[str, Json] = {"slug": slug, "status": "unreadable", "events": 0, **{name: [] for name in _LISTS}}
+        run: dict[str, Json] = {"slug": slug, "status": "unreadable", "events": 0, "item": None, "excerpt": False}
+        run.update({name: [] for name in _LISTS})
         faults = list(_against_the_record(RunStore(home, slug))) if home is self.project else []
         try:
             store = RunStore(home, slug, as_on_a_fresh_clone=True)
@@ -134,23 +135,31 @@ class _Audit:
     def _faults(self, store: RunStore, state: State, run: dict[str, Json]) -> Iterator[tuple[str, str]]:
         """Each with its rule. What else is learnt on the way is added to `run`."""
         flow_of = pinning.pinned_flows(store, state)
-        if fault := audit.replay_fault(state, flow_of):
+        flow = flow_of(state.pin)
+        item = self.commits.own_item(flow, state) if flow and self.commits else None
+        excerpt = None if store.project is self.project else state.excerpt  # a run itself is always replayed
+        run.update(item=item if flow and proof.stands_alone(flow, item) else None, excerpt=bool(excerpt))
+        if excerpt and excerpt.item != run["item"]:
+            yield "commit", f"the copy holds only `{excerpt.item}`, which does not prove this commit by itself"
+        if not excerpt and (fault := audit.replay_fault(state, flow_of)):
             yield "replay", fault
         if not (self.verb.all and state.is_over) or self.commits:  # later work may change a finished run's files
-            yield from (("approval", fault) for fault in _changed_approvals(self.project, store.project, state))
-        run["cautions"] = cautions(ledger.events(state), flow_of)
-        flow = flow_of(state.pin)
+            yield from (("approval", fault) for fault in _changed_approvals(self.project, store.project, state, item))
+        run["cautions"] = excerpt.cautions if excerpt else cautions(ledger.events(state), flow_of)
         for path, requirement in policies.broken(flow, state) if flow else ():
-            yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
+            if not excerpt or is_within(requirement, excerpt.item):
+                yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
         run["code"] = commits.code_of(flow, state, self.commits) if flow else []
         required = [_placed(flow, run["code"], requirement) for requirement in self.verb.require]
         unmet = {requirement: _unmet(flow, state, requirement) for requirement in required}
         yield from (("require", f"--require {requirement}: {fault}") for requirement, fault in unmet.items() if fault)
         if flow and self.commits:
-            _leave_out_other_items(run, self.commits.own_item(flow, state))
+            _leave_out_other_items(run, item)
             met = [requirement for requirement, fault in unmet.items() if not fault and requirement != DONE]
             yield from (("commit", fault) for fault in self.commits.faults(flow, state, run["code"], met))
-        if self.signers is not None:
+        if self.signers is not None and excerpt:
+            yield "signers", "the copy holds only one item, and signatures need the whole run. Verify it where that is"
+        elif self.signers is not None:
             yield from (("signers", fault) for fault in self._unsigned(state, self.signers, required, run))
 
     def _unsigned(self, state: State, signers: bytes, required: list[str], run: dict[str, Json]) -> list[str]:
@@ -191,10 +200,12 @@ def _leave_out_other_items(run: dict[str, Json], item: str | None) -> None:
         rows[:] = [row for row in rows if not proof.is_beside(row["step"], item)]
 
 
-def _changed_approvals(project: Project, home: Project, state: State) -> Iterator[str]:
+def _changed_approvals(project: Project, home: Project, state: State, item: str | None) -> Iterator[str]:
     """`home` has the run's folder."""
     in_project, in_home = DiskFiles(project), DiskFiles(home)
     for gate, approved in state.approvals.items():
+        if proof.is_beside(gate, item):
+            continue
         for path in approved.gone:
             yield f"{path}, which `{gate}` approved, was accepted as gone"
         for path, sight in approved.files.items():

@@ -151,6 +151,17 @@ def test_a_list_with_too_little_or_too_much_ends_at_once(repo, items, told):
     assert told in json.dumps(action)
 
 
+def test_an_item_is_the_same_however_its_list_was_saved(repo):
+    def read(text):
+        repo.write("TODO.md", text)
+        given = json.dumps({"items": "TODO.md", "base": "", "again": True})
+        return [(item["id"], item["key"]) for item in repo.call("everyday", "backlog-read", "--given", given)["items"]]
+
+    clean = read("- [ ] Add a caf\u00e9\n- [ ] Mend it\n")
+    assert [name for name, _ in clean] == ["add-a-cafe", "mend-it"]
+    assert read("\x1b[32m- [ ] Add a cafe\u0301\x1b[0m\n- [ ] Mend it\n") == clean
+
+
 def test_at_a_terminal_the_questions_wait_for_the_work_and_follow_the_summary(repo):
     command = shlex.join([sys.executable, "-c", WORKER])
     terminal = Terminal(

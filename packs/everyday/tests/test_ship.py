@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from changes import Author
 
 from everyday.ship_publish import catch_up
 from fake_gh import FakeGitHub
@@ -237,19 +238,42 @@ def test_only_the_pushed_commits_checks_count_and_a_merge_of_other_commits_is_sa
     assert it.ship("third", run="flag")["outputs"]["summary"] == f"It is merged at {theirs[:12]}, which has no proof."
 
 
-def test_one_item_of_a_backlog_is_shipped_by_its_branch(it):
-    action = it.repo.call("init", "--slug", "night", "--workflow", "backlog", "--exec", "--input=items=one; two")
-    first, second = sorted(action["agents"], key=lambda agent: agent["step"])
-    it.commit(first["cwd"], "A note.\n", "NOTES.md")
-    report = {"size": "small", "why": "A note.", "kind": "upkeep", "test": "", "title": "Note it", "summary": "A note."}
-    for agent, outputs in ((first, report), (second, {**report, "size": "unclear"})):
-        it.repo.call("complete", "--slug", "night", "--step", agent["step"], "--outputs", json.dumps(outputs))
-    action = it.say(it.repo.call("next", "--slug", "night", "--exec"), {"findings": []})
-    while action["action"] == "ask_gate":
-        action = it.say(action, "approve" if "[one]" in action["step"] else "stop")
-    at(it.ship(run="change/night-one"), "unchecked")
-    [pull] = it.host.pulls
-    assert it.proved_by("change/night-one") == ["night"] and pull["title"] == "Note it" and "[two]" not in pull["body"]
+def test_an_item_of_a_backlog_ships_as_soon_as_it_is_done_with_no_word_of_the_others(it):
+    class Noter(Author):
+        def edit(self, shop):
+            shop.write(f"{shop.folder.name[-3:]}.md", "A note.\n")
+
+    items = json.dumps(["one", "two\n" + "Long. " * 4000, "embargoed\n" + "The embargoed hole. " * 1000])
+    action = it.repo.call("init", "--slug", "night", "--workflow", "backlog", "--exec", f"--input=items={items}")
+    author = Noter(it.repo, kind="upkeep", size="medium")
+    while action["action"] != "ask_gate" or "[embargoed]/change/approval" not in action["step"]:
+        action = work_on(it.repo, action, author)
+    refusal = it.repo.call("verify", "--commit", "change/night-embargoed", code=1)
+    assert "only an item that is done" in refusal["error"]["message"]
+    for item in ("one", "two"):
+        if it.repo.call("status", "--slug", "night", "--json")["steps"][f"items[{item}]/change"]["status"] != "done":
+            it.repo.call(
+                "gate-record", "--slug=night", f"--step=items[{item}]/change/approval", "--option=approve", "--exec"
+            )
+        at(it.ship(f"ship-{item}", run=f"change/night-{item}"), "unchecked")
+        assert it.proved_by(f"change/night-{item}") == ["night"]
+    pushed = it.repo.git("--git-dir", str(it.host.bare), "log", "--all", "--patch")
+    assert "Sum the prices" in pushed and "embargoed" not in pushed + json.dumps(it.host.pulls)
+    assert "[two]" not in it.host.pulls[0]["body"] and "only one item's part" in it.host.pulls[0]["body"]
+
+    clone = it.clone("change/night-one")
+    it.repo.write("signers", "")
+    assert "whole run" in clone.raw("verify", "--commit=HEAD", f"--signers={it.repo.root}/signers").stdout
+    clone.git("merge", "--no-edit", "origin/change/night-two")
+    clone.call("verify", "--commit", "HEAD", code=1)
+
+
+def work_on(repo, action, author):
+    if action["action"] == "ask_gate":
+        return repo.answer(action, "approve")
+    agents = action.get("agents", [action])
+    results = [{"step": each["step"], "claim": each["claim"], "outputs": author(each)} for each in agents]
+    return repo.call("complete-batch", "--slug", "night", "--exec", "--results", json.dumps(results))
 
 
 def test_a_closed_pull_request_gets_no_push_or_successor_and_later_code_is_stale(it):
@@ -276,7 +300,9 @@ def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):
     it.say(it.say(action, {"blocking": False, "findings": ""}), "approve")
     it.repo.write("app.txt", "the person has gone on\n")
     before = it.repo.git("status", "--porcelain", "--branch")
-    at(it.ship(), "unchecked")
+    confirm = at(it.start(), "confirm")
+    assert "Its files: app.txt" in confirm["prompt"] and "wanted" in confirm["prompt"]
+    at(it.say(confirm, "ship"), "unchecked")
     assert it.host.pulls[0]["title"] == "Say two in v1.2" and it.proved_by("fix/one") == ["one"]
     assert it.repo.git("show", f"{it.host.tip('fix/one')}:app.txt") == "two\n"
     assert it.repo.git("status", "--porcelain", "--branch") == before

@@ -37,6 +37,7 @@ nodes:
     for_each: ${steps.read.outputs.items}
     max_parallel: 3
     join: settled
+    standalone: true
     summary: [size, findings]
     steps:
       - id: change

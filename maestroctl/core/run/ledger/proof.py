@@ -87,17 +87,23 @@ def own_item(state: State, needed: list[Seen]) -> str | None:
     first = paths[0] if paths else ""
     for item in (first[: end + 1] for end, char in reversed([*enumerate(first)]) if char == "]"):
         holds_all = all(is_within(path, item) for path in [*paths, *(seen.step for seen in needed)])
-        if holds_all and state.steps[_parallel_of(item)].iterates:
+        if holds_all and state.steps[parallel_of(item)].iterates:
             return item
     return None
 
 
+def stands_alone(flow: Flow, item: str | None) -> bool:
+    """Whether an item is a piece of work by itself, so that nothing else in the run can vouch for it or undo it."""
+    location = find_location(flow, parallel_of(item)) if item else None
+    return bool(location and isinstance(location.node, Parallel) and location.node.standalone)
+
+
 def is_beside(path: str, item: str | None) -> bool:
     """Whether a step lies in another item of the same `for_each`."""
-    return item is not None and path.startswith(f"{_parallel_of(item)}[") and not is_within(path, item)
+    return item is not None and path.startswith(f"{parallel_of(item)}[") and not is_within(path, item)
 
 
-def _parallel_of(item: str) -> str:
+def parallel_of(item: str) -> str:
     around, slash, last = item.rpartition("/")
     return around + slash + split_branch(last)[0]
 

@@ -40,6 +40,8 @@ def _run(run: Json, findings: list[Json]) -> list[list[str]]:
     is_publishing = run["ok"] and commits and run["status"] == "running"
     status = "had come to the step that publishes it" if is_publishing else f"is {_code(run['status'])}"
     state = f"The run {status}, after {counted(run['events'], 'event')}."
+    if run["item"] and run["ok"]:
+        state = f"Its item {_code(run['item'])} is done, and stands alone."
     return [
         [f"## Maestro: the run {_code(run['slug'])} {verdict}", "", state],
         _section("Findings", [_code(each["message"]) for each in findings if each["slug"] in (run["slug"], None)]),
@@ -134,6 +136,8 @@ def _limits(run: Json, commits: list[str]) -> Iterator[str]:
     checked = {each["seq"] for each in run["signatures"]}
     if any(vote["seq"] not in checked for gate in run["gates"] for vote in gate["votes"]):
         yield "Who chose, where no signature was checked. A name is only git's `user.email`."
+    if run["excerpt"]:
+        yield "That the history replays. This copy has only one item's part of it, and was replayed when it was taken."
     yield "Who wrote the ledger. It shows that the rules were followed, and whoever can commit can write one that does."
 
 

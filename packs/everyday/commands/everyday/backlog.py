@@ -16,7 +16,6 @@ from maestroctl.api import CheckFailed, Json
 
 MAX_ITEMS = 100
 _MAX_TEXT = 200_000  # characters of all issues together, so that they fit a step's outputs
-_MAX_ID = 32
 
 
 def read(given: Json) -> Json:
@@ -35,9 +34,11 @@ def read(given: Json) -> Json:
             left_out.append(why)
         elif row:
             rows.setdefault(row["key"], row)
-    taken: set[str] = set()
-    named = [{**row, "id": _free_id(row["title"], taken)} for row in rows.values()]
-    return {"items": named, "left_out": left_out, "base": given["base"] or _checked_out()}
+    named: dict[str, Json] = {}
+    for row in rows.values():
+        name = api.unused_name(api.name_from(row["title"]) or "item", named.__contains__)
+        named[name] = {**row, "id": name}
+    return {"items": [*named.values()], "left_out": left_out, "base": given["base"] or _checked_out()}
 
 
 def _refuse_too_many(items: list[Item], most: int) -> None:
@@ -58,7 +59,7 @@ def _key(item: Item, *, is_alone: bool) -> str:
     if item.is_issue:
         return item.title
     text = re.sub(r"\[[ xX]\]", "", " ".join([item.title, item.detail, "" if is_alone else item.under]))
-    return hashlib.sha256(" ".join(text.casefold().split()).encode()).hexdigest()[:16]
+    return hashlib.sha256(" ".join(unicodedata.normalize("NFC", text).casefold().split()).encode()).hexdigest()[:16]
 
 
 def _row(item: Item, key: str, room: int) -> Json:
@@ -74,18 +75,6 @@ def _row(item: Item, key: str, room: int) -> Json:
     return {"key": issue["url"], "title": title, "request": request, "closed": closed}
 
 
-def _free_id(title: str, taken: set[str]) -> str:
-    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
-    whole = "-".join(words) + "-"
-    name = stem = whole[: _MAX_ID + 1].rpartition("-")[0] or "item"
-    count = 1
-    while name in taken:
-        count += 1
-        name = f"{stem}-{count}"
-    taken.add(name)
-    return name
-
-
 def _dealt_with() -> Iterator[tuple[str, str]]:
     """The key of each item that another backlog has finished, had rejected or still holds, with a line that says so."""
     runs = [run for run in api.call("runs")["runs"] if re.search(r"(^|[/:])backlog\.yaml$", run["workflow"] or "")]
@@ -99,11 +88,7 @@ def _dealt_with() -> Iterator[tuple[str, str]]:
                 how = "it is still under way"
             elif any(gate.get("choice") == "reject" for gate in gates):
                 how = "it was rejected"
-            elif branch["status"] == "done" and run["status"] in (
-                "done",
-                "running",
-                "paused",
-            ):  # else it cannot be shipped
+            elif branch["status"] == "done":
                 how = f"it was done on {change['branch']}" if change.get("commit") else "it was handed over"
             else:
                 continue

@@ -30,14 +30,14 @@ class Item(NamedTuple):
 
 def read(words: str) -> list[Item]:
     """Raises CheckFailed if the words are no list, or a list with nothing to do."""
-    words = words.strip()
+    words = api.without_escapes(words).strip()
     path = os.path.join(api.root(), os.path.expanduser(words.lstrip("@")))
     if words.lower().startswith("label:"):
         label = words[len("label:") :].strip().strip("\"'")
         items = [Item(issue["url"]) for issue in api.call("forge", "issues", label=label)["issues"]]
         lack = f"no open issue has the label `{label}`"
     elif words and os.path.isfile(path):
-        text = api.read_text(path)
+        text = api.without_escapes(api.read_text(path))
         is_checklist, is_json = words.lower().endswith((".md", ".markdown")), words.lower().endswith(".json")
         items = list(_entries(text, _BOX)) if is_checklist else _of_json(text) if is_json else parse(text)
         lack = f"{words} has no unchecked item, such as `- [ ] Add a flag`" if is_checklist else f"{words} has no item"

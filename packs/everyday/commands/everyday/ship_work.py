@@ -12,6 +12,7 @@ from maestroctl.api import Json, git
 
 APPROVED = "approval.approve"
 _TITLE_WIDTH = 72
+_MAX_FILES = 40
 
 
 class Work(TypedDict):
@@ -118,24 +119,30 @@ def _work_of(shipping: Json) -> Json:
 def _choose(wanted: str, runs: list[Json], shippings: list[Json]) -> tuple[Json, Json]:
     """A run's status, and what it made."""
     if named := next((row for row in runs if row["slug"] == wanted), None):
-        if named["status"] != "done":
-            raise api.CheckFailed(f"the run `{wanted}` is {named['status']}, and only one that is done can be shipped")
         status = api.call("status", slug=wanted)
         found = _made_by(status)
+        if not found and named["status"] != "done":
+            raise api.CheckFailed(f"the run `{wanted}` is {named['status']}, and only one that is done can be shipped")
         if len(found) > 1:
             raise api.CheckFailed(f"the run `{wanted}` made several branches. Ship one by its name", [*found])
         if not found:
             raise api.CheckFailed(f"the run `{wanted}` has no approved change to ship")
         return status, found.popitem()[1]
     known = [row["slug"] for row in runs]
-    for status in (api.call("status", slug=row["slug"]) for row in runs if row["status"] == "done"):
+    for status in (api.call("status", slug=row["slug"]) for row in runs):
         for branch, made in _made_by(status).items():
-            if (branch == wanted) if wanted else not _is_shipped(status["slug"], branch, shippings):
+            if (branch == wanted) if wanted else _is_ready(status, made, shippings):
                 return status, made
             known.append(branch)
     if wanted:
         raise api.CheckFailed(f"`{wanted}` is no run, and no finished run's branch{api.did_you_mean(wanted, known)}")
     raise api.CheckFailed("no finished run has an approved change that is not shipped yet")
+
+
+def _is_ready(status: Json, made: Json, shippings: list[Json]) -> bool:
+    if _is_shipped(status["slug"], made["branch"], shippings):
+        return False
+    return status["status"] == "done" or bool(api.call("verify", slug=status["slug"], commit=made["commit"])["ok"])
 
 
 def _is_shipped(slug: str, branch: str, shippings: list[Json]) -> bool:
@@ -150,9 +157,14 @@ def _is_shipped(slug: str, branch: str, shippings: list[Json]) -> bool:
 
 
 def _made_by(status: Json) -> dict[str, Json]:
-    """By branch: a run's own outputs, or else those of its subworkflows. Uncommitted work has no `commit`."""
-    steps, own = status["steps"], status["outputs"] or {}
-    parts = [step["outputs"] for step in steps.values() if (step["type"], step["status"]) == ("subworkflow", "done")]
+    """By branch: a run's own outputs, or else those of its subworkflows. Uncommitted work has no `commit`.
+
+    Of a run that is not done, only an item can count, and `verify` says whether it does.
+    """
+    is_done = status["status"] == "done"
+    steps, own = status["steps"], (is_done and status["outputs"]) or {}
+    ended = (path for path, step in steps.items() if (step["type"], step["status"]) == ("subworkflow", "done"))
+    parts = [steps[path]["outputs"] for path in ended if is_done or "]/" in path]
     for results in ([own], parts):
         if found := {each["branch"]: each for each in results if each.get("branch") and each.get("commit")}:
             return found
@@ -190,5 +202,8 @@ def _cautions(work: Work, status: Json, target: str) -> Iterator[str]:
         each["branch"] == branch and not git.is_ancestor(root, each["base"], target) for each in status["worktrees"]
     ):
         yield f"It began on commits that {work['remote']}'s {work['base']} lacks, and those go with it."
+    if not status["worktrees"]:
+        files = api.listed(git.differing(root, f"{target}...{commit}"), _MAX_FILES)
+        yield f"It was made in your checkout, so it has all that was uncommitted there. Its files: {files}."
     if work["issue"]:
         yield f"Merging it will close {work['issue']}."
