@@ -145,7 +145,7 @@ class Levels:
         """A container that begins again forgets its steps' visits, and with them the edges that they took."""
         drawn, step = drawn_edges(location), self.state.steps.get(location.path)
         visits = self.moment.visits.get(location.path, [])[-step.visits :] if step and step.visits else []
-        taken = {_edge_of(way, drawn, location.sequence.prefix) for visit in visits for way in visit.exits}
+        taken = {edge_of(way, drawn, location.sequence.prefix) for visit in visits for way in visit.exits}
         source = location.node.id
         for place, edge in enumerate(drawn):
             yield {"id": f"{source}:{place}", "from": source, **edge._asdict(), "taken": place in taken}
@@ -187,7 +187,7 @@ class Levels:
         return (inner and self._cursor(inner)) or self.label(location)
 
 
-def _edge_of(way: Exit, drawn: list[Edge], prefix: str) -> int | None:
+def edge_of(way: Exit, drawn: list[Edge], prefix: str) -> int | None:
     """The place of the drawn edge that was taken.
 
     A route's number only breaks a tie, since a rebase may have changed it. Routes are drawn first.

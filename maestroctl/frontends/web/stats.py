@@ -16,7 +16,7 @@ from maestroctl.core.run.renames import in_any_branch
 from maestroctl.core.workflow.model import Flow, Parallel, Subworkflow
 from maestroctl.errors import Invalid
 from maestroctl.frontends.web.calls import Given, call
-from maestroctl.frontends.web.levels import _edge_of
+from maestroctl.frontends.web.levels import edge_of
 from maestroctl.record import Json
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore, slugs
@@ -129,7 +129,7 @@ class _Levels:
         """`times` is how often an arrow was taken, and `returns` whether that sent work back."""
         drawn, ways = drawn_edges(location), defaultdict(list)
         for way in self.ways_from[location.path]:
-            ways[_edge_of(Exit(way.to, way.by, way.route, way.option), drawn, location.sequence.prefix)].append(way)
+            ways[edge_of(Exit(way.to, way.by, way.route, way.option), drawn, location.sequence.prefix)].append(way)
         for place, edge in enumerate(drawn):
             yield {
                 "id": f"{location.id}:{place}",
