@@ -88,6 +88,9 @@ def test_an_idle_script_has_no_clock_and_a_narrow_window_keeps_the_graph(repo, p
     page.locator(".toast", has_text="Copied").wait_for()
     repo.raw(*page.evaluate("navigator.clipboard.readText()").split()[1:])
     page.get_by_role("button", name="Runs", exact=True).click()
+    page.keyboard.press("Escape")
+    assert not page.locator(".view-runs .sidelist").is_visible()
+    page.get_by_role("button", name="Runs", exact=True).click()
     page.locator(".entry", has_text="done").click()
     assert not page.locator(".view-runs .sidelist").is_visible()
 

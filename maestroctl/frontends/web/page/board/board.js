@@ -94,7 +94,8 @@ export class Board {
 
   // Each Escape undoes one thing: the open list, the selection, and then a level, as in the builder.
   #onKey = (event) => {
-    if (event.key !== "Escape" || event.defaultPrevented || event.target.closest("dialog, [type=search]")) return;
+    if (event.key !== "Escape" || event.defaultPrevented || event.target.closest("dialog")) return;
+    if (event.target === this.list.filter && event.target.value) return; // the browser empties it
     const way = this.#shown?.level?.way ?? [];
     if (this.element.classList.contains("listing")) this.#showDrawer(false);
     else if (this.#place.step) this.#select(null);

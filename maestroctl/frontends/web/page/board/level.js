@@ -26,7 +26,7 @@ function drawn(node, isOver) {
   ];
   const state = {
     status: lookOf(status),
-    statusWord: isOver && status === "pending" ? "not reached" : briefWordOf(status),
+    statusWord: isOver && status === "pending" && !node.visits ? "not reached" : briefWordOf(status),
   };
   return { id, title, ...state, opens, cap, ...look, subtitle: subtitle(node), badges: badges.filter(Boolean) };
 }
