@@ -190,8 +190,10 @@ def test_a_dump_as_json_is_harmless(repo):
 @pytest.mark.parametrize("junk", [b"", b"[]", b"\xff", b'{"workflows": 1, "key": 1, "sources": 1}'])
 @pytest.mark.parametrize("files", ["runs/s/pinned/*", "local/cache/*"])
 def test_what_can_be_made_again_may_be_damaged(repo, text, files, junk):
-    [file] = (repo.root / ".maestro").glob(files)
-    file.write_bytes(junk)
+    found = list((repo.root / ".maestro").glob(files))
+    assert found
+    for file in found:
+        file.write_bytes(junk)
     assert repo.complete("b")["outputs"] == {"all": {"word": "kept"}}
 
 
