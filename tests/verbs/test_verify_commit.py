@@ -92,7 +92,7 @@ def test_a_later_edit_is_named_wherever_the_earlier_code_can_be_had(repo, tmp_pa
     repo.git("config", "uploadpack.allowFilter", "true")
     assert named in findings(clone_of(repo, tmp_path / "partial", "--filter=tree:0"), "--commit", "HEAD")
     shallow = findings(clone_of(repo, tmp_path / "shallow", "--depth=1"), "--commit", "HEAD")
-    assert shallow.endswith("no run passes, and `s` comes nearest") and "where the run was made" in shallow
+    assert "compared with the latest, `s`" in shallow and "where the run was made" in shallow
     assert not findings(repo, "--commit", proved)
 
 
@@ -187,6 +187,24 @@ def test_a_required_step_must_itself_have_seen_the_commit(repo):
     finish(repo, CHANGE.replace("gate, binds: tree,", "gate,"))
     assert not findings(repo, "--commit", "HEAD", "--require", "done")
     assert "is not bound to this commit's code" in findings(repo, "--commit", "HEAD", "--require", "approval.approve")
+
+
+@pytest.mark.parametrize(
+    ("yes", "other", "binds", "passes"),
+    [
+        ("approve", "reject", True, False),
+        ("approve", "later", True, False),
+        ("ship", "decline", True, False),
+        ("approve", "reject", False, False),
+        ("approve", "approve-with-notes", True, True),
+        ("ship", "release", True, True),
+    ],
+)
+def test_a_choice_that_turns_the_code_down_proves_nothing_unless_it_is_asked_for(repo, yes, other, binds, passes):
+    workflow = CHANGE.replace("id: approve,", f"id: {yes},").replace("id: reject,", f"id: {other},")
+    finish(repo, workflow if binds else workflow.replace("gate, binds: tree", "gate"), other)
+    assert ("is no approval" not in (findings(repo, "--commit", "HEAD") or "")) == passes
+    assert not (binds and findings(repo, "--commit", "HEAD", "--require", f"approval.{other}"))
 
 
 def test_a_requirement_picks_among_the_runs_and_others_do_not_matter(repo):
@@ -430,7 +448,7 @@ def test_an_item_that_made_its_own_commit_is_judged_alone(repo):
     assert not findings(repo, "--commit", "w/a", "--require", "approval.approve")
     assert set(re.findall(r"p\[\w\]", page(repo, "--commit", "w/a"))) == {"p[a]"}
     assert "`reject` was chosen" in findings(repo, "--commit", "w/b", "--require", "approval.approve")
-    assert findings(repo, "--commit", "w/c")
+    assert "no approval" in findings(repo, "--commit", "w/b") and findings(repo, "--commit", "w/c")
 
 
 def test_uncommitted_work_is_committed_as_it_was_approved_whatever_came_after(repo):

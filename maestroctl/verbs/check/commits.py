@@ -90,11 +90,14 @@ class Commits:
     def faults(self, flow: Flow, state: State, code: list[Json], required_steps: list[str]) -> Iterator[str]:
         """Why a run does not prove them. `code` is from `code_of`."""
         item = self.own_item(flow, state)
-        if item and proof.stands_alone(flow, item):
-            if (status := state.frames[item].status) != DONE:
-                yield f"`{item}` is {status}, and only an item that is done proves a commit"
-                return
-        elif not proof.is_final(flow, state):
+        vouching = {step["step"] for row in code if row["commit"] for step in row["steps"] if step["required"]}
+        for gate, choice in proof.refusals(flow, state, vouching):
+            if not proof.is_beside(gate, item) and f"{gate}.{choice}" not in required_steps:
+                yield f"`{choice}` was chosen at `{gate}`, which is no approval"
+        if item and (status := state.frames[item].status) != DONE:
+            yield f"`{item}` is {status}, and only an item that is done proves a commit"
+            return
+        if not (proof.stands_alone(flow, item) or proof.is_final(flow, state)):
             yield f"the run is {state.status}, and only one that is done proves a commit"
             return
         for step, why in proof.passed_over(flow, state):

@@ -55,8 +55,7 @@ def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
         runs = _Audit(context.project, verb, scratch).runs()
     findings = [finding for run in runs for finding in run.pop("findings")]
     if verb.commit and verb.slug is None and not any(run["ok"] for run in runs):
-        message = f"no run passes, and `{runs[0]['slug']}` comes nearest" if runs else _NOTHING_BOUND
-        findings.append({"slug": None, "rule": "commit", "message": message})
+        findings.append({"slug": None, "rule": "commit", "message": _none_passes(runs[0]) if runs else _NOTHING_BOUND})
     elif (verb.require or verb.signers) and not runs:
         rule = "require" if verb.require else "signers"
         findings.append({"slug": None, "rule": rule, "message": f"there is no run to meet --{rule}"})
@@ -65,6 +64,12 @@ def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
         message = first_of([": ".join(filter(None, [each["slug"], each["message"]])) for each in findings])
         report["error"] = Failure(code="not_verified", message=message, hint="See `findings`.").dump()
     return report
+
+
+def _none_passes(run: Json) -> str:
+    if any(step["tree"] == row["tree"] for row in run["code"] for step in row["steps"]):
+        return f"no run passes, though `{run['slug']}` saw this code"
+    return f"no run is known to have seen this code. It was compared with the latest, `{run['slug']}`"
 
 
 class _Audit:
@@ -150,7 +155,8 @@ class _Audit:
             if not excerpt or is_within(requirement, excerpt.item):
                 yield "policy", f"`{path}` requires `{requirement}`, and ran without it"
         run["code"] = commits.code_of(flow, state, self.commits) if flow else []
-        required = [_placed(flow, run["code"], requirement) for requirement in self.verb.require]
+        asked = (each for each in self.verb.require if not (each == DONE and run["item"]))  # which its commit shows
+        required = [_placed(flow, run["code"], requirement) for requirement in asked]
         unmet = {requirement: _unmet(flow, state, requirement) for requirement in required}
         yield from (("require", f"--require {requirement}: {fault}") for requirement, fault in unmet.items() if fault)
         if flow and self.commits:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import TYPE_CHECKING, Collection, Iterator, NamedTuple
 
 from maestroctl.core.run import bindings, ledger, tested
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, is_within
 from maestroctl.core.run.state import DONE, FAILED, FINISHED, RUNNING, SKIPPED
-from maestroctl.core.workflow.model import Parallel, Subworkflow, split_branch
+from maestroctl.core.workflow.model import Gate, Parallel, Subworkflow, split_branch
 
 if TYPE_CHECKING:
     from maestroctl.core.run.state import Frame, State, Step
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
 
+_YES, _NO = ("approve", "accept"), ("reject", "decline", "deny", "refuse", "discard", "abandon")
 _WHY_UNBOUND = {FAILED: "it failed", SKIPPED: "it was skipped", DONE: "it ran before a rebase gave it `binds`"}
 
 
@@ -121,6 +122,23 @@ def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
             if not any(bindings.comes_before(path, other) for other in after):
                 why = f"`{sequence.path}` was given up before it"
                 yield from ((inner, why) for inner in _bound_and_unfinished(state, sequence))
+
+
+def refusals(flow: Flow, state: State, vouching: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each gate with a standing choice that turns the code down. `vouching` are the steps that must have seen it.
+
+    Only its name tells what an option means. Where one of those gates offers `approve`, any other choice is none.
+    """
+    for path, step in state.steps.items():
+        location = find_location(flow, path) if (step.type, step.status) == ("gate", DONE) else None
+        if location and isinstance(location.node, Gate):
+            choice, options = step.outputs["choice"], location.node.options
+            goes_to = options[choice].to if choice in options else None
+            is_no = choice.startswith(_NO)
+            if path in vouching:
+                is_no = is_no or goes_to == "abort" or ("approve" in options and not choice.startswith(_YES))
+            if is_no and (path in vouching or goes_to == "end"):
+                yield path, choice
 
 
 def _given_up(state: State, location: StepLocation) -> list[Sequence]:

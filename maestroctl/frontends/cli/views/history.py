@@ -78,14 +78,19 @@ def verify(report: Json) -> str:
 
 
 def _evidence(run: Json) -> list[str]:
+    def name_of(row: Json) -> str:
+        path = row["step"].replace(f"{run['item']}/", "", 1) if run["item"] else row["step"]
+        return f"{path}.{row['option']}" if "option" in row else str(path)
+
     def steps(rows: list[Json]) -> str:
-        counts = Counter(row["step"] + (f".{row['option']}" if "option" in row else "") for row in rows)
+        counts = Counter(map(name_of, rows))
         return line(", ".join(f"{name} (x{count})" if count > 1 else name for name, count in counts.items()), _WIDTH)
 
     carried = [row for row in (*run["results"], *run["choices"]) if row.get("source") == "carried"]
     results, choices = ([row for row in run[key] if row.get("source") != "carried"] for key in ("results", "choices"))
     reported = [row for row in results if row["source"] == "reported"]
     kinds = {
+        "in the item": [{"step": run["item"]}] if run["item"] else [],
         "carried over, not replayed": carried,
         "approved without a hash": [{"step": row["file"]} for row in run["unbound"]],
         "observed by the engine": [row for row in results if row["source"] == "observed"],
@@ -101,9 +106,9 @@ def _evidence(run: Json) -> list[str]:
         name = line(code["commit"][:12] + ("" if code["repository"] == "." else f" in {code['repository']}"), _WIDTH)
         kinds[f"saw the code of {name}"] = [row for row in code["steps"] if row["tree"] == code["tree"]]
         kinds[f"saw other code than {name}"] = [row for row in code["steps"] if row["tree"] != code["tree"]]
-    remarks = [(f"tests of {row['step']}", row["summary"]) for row in run["tests"]]
+    remarks = [(f"tests of {name_of(row)}", row["summary"]) for row in run["tests"]]
     remarks += [
-        (f"{gate['step']}.{gate['option']}", f"{vote['who'] or 'an unnamed person'}, {way_of(vote, run['signatures'])}")
+        (name_of(gate), f"{vote['who'] or 'an unnamed person'}, {way_of(vote, run['signatures'])}")
         for gate in run["gates"]
         for vote in gate["votes"]
     ]
