@@ -58,9 +58,11 @@ class Clone:
         if self._default:
             return self._default
         if not self.hosted:
-            raise Setup(
-                "no_remote", f"{self.folder} has no remote on GitHub", "Add one with `git remote add origin URL`."
-            )
+            others = git.remotes(self.folder) if git.is_repository(self.folder) else []
+            hint = "Add one with `git remote add origin URL`."
+            if others:
+                hint = f"Only GitHub is supported. To use {listed([f'`{each}`' for each in others])}, push with git yourself."
+            raise Setup("no_remote", f"{self.folder} has no remote on GitHub", hint)
         on_github = {name: each for name, each in self.hosted.items() if each.host == GITHUB}
         known = on_github or self.hosted
         first = "origin" if "origin" in known else next(iter(known))

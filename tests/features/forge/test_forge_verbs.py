@@ -266,6 +266,9 @@ def test_a_fork_or_a_second_remote_must_be_chosen(repo, hub, shop):
     repo.git("checkout", "main")
     repo.git("remote", "remove", "origin")
     assert refusal(repo, "repo")["code"] == "no_remote"
+    repo.git("remote", "add", "origin", shop.bare)
+    assert "To use `origin`, push with git yourself" in refusal(repo, "repo")["hint"]
+    repo.git("remote", "remove", "origin")
     fork = hub.host(repo.root, "ann/shop", parent="me/shop")
     assert "ann/shop is a fork of me/shop" in refusal(repo, "issue", 1)["message"]
     repo.git("remote", "add", "upstream", f"{shop.url}.git")
