@@ -63,6 +63,9 @@ def choices(tmp_path_factory):
         "ci.yaml runs twice",
         "reformat ci.yaml",
         "dark mode",
+        "implement PLAN.md",
+        "add a flag:\n- to export\n- to import",
+        "clear the tasks when the user logs out",
         "docs: explain the cache",
         "please add a test",
         "DEBUG=1 should print the queries",
@@ -94,6 +97,13 @@ def test_a_plain_request_goes_whole_to_the_default_workflow(choices, words):
         ("Ship it", None, "ship", "", []),
         ("ship old-bug", None, "ship", "old-bug", []),
         ("backlog TODO.md", None, "backlog", "TODO.md", []),
+        ("backlog in TODO.md", None, "backlog", "TODO.md", []),
+        ("work through the backlog in TODO.md", None, "backlog", "TODO.md", []),
+        ("Please work through docs/next.md.", None, "backlog", "docs/next.md", []),
+        ("do the items in TODO.md", None, "backlog", "TODO.md", []),
+        ("work through this backlog:\n- one\n- two", None, "backlog", "- one\n- two", []),
+        ("do these tasks: one; two", None, "backlog", "one; two", []),
+        ("change:\n- one\n- two", None, "change", "- one\n- two", []),
         ("backlog\n- one\n- two", None, "backlog", "- one\n- two", []),
         ("sdlc-main let shoppers save a cart", None, "sdlc-main", "let shoppers save a cart", []),
         ("staged: rework the cache", None, "staged", "rework the cache", []),
@@ -138,6 +148,9 @@ def test_words_that_name_something(choices, words, slug, name, text, settings):
         ("old-bgu continue", "Did you mean `old-bug`?"),
         ("resume old-bgu", "Did you mean `old-bug`?"),
         ("exprot Let it print JSON", "Did you mean `export`?"),
+        ("- one\n- two", "put `backlog:` before the words. If this is a request, put `change:`"),
+        ("1. one\n   in detail\n2. two", "may be for the workflow `backlog`"),
+        ("work through the backlog", "may be for the workflow `backlog`"),
         ("shp", "Did you mean `ship`?"),
         ("reveiw 123", "Did you mean `review`?"),
         ("fxi the crash on exit", "Did you mean `fix`?"),
@@ -185,6 +198,9 @@ def test_no_slip_in_a_workflows_name_starts_work(choices, name):
         ("add a --json flag to export", "add-json-flag-export"),
         ("Don't crash in the café's menu, ever again, at all", "dont-crash-cafes-menu-ever"),
         ("https://example.com/me/shop/pull/7", "7"),
+        ('parse("{:tt}", "1:00 pm") ignores the "pm" in lower case', "parse-ignores-lower-case"),
+        ("a way to get an exception instead of None", "exception-none"),
+        ('"Empty carts crash"', "empty-carts-crash"),
         ("x" * 99, "x" * 40),
         ("添加", ""),
     ],
@@ -201,6 +217,7 @@ def test_the_same_words_resume_a_run_until_it_is_over(repo):
     words = "--json isn't `honoured` by $(export)\nat all"
     first = furnish(repo).call("begin", words, "--exec", "--terse")
     assert first["slug"] == "json-isnt-honoured-export" and inputs_of(repo, first["slug"]) == {"wish": words}
+    assert first["notices"] == ["The workflow is `make`."]
     again = repo.call("begin", words, "--exec", "--terse")
     assert (again["created"], again["reply"]) == (False, first["reply"]) and "goes on" in again["notices"][0]
     assert repo.call("begin", f"{words}!")["slug"] == f"{first['slug']}-2"

@@ -82,6 +82,7 @@ class Input(Record):
     enum: list[Json] = field(ENUM, "The only values allowed.", default=[])
     description: str = field(TEXT, "What it is for.", default="")
     words: str = field(TEXT, "A regex for the words after the workflow's name that `begin` puts here.", default="")
+    sentences: str = field(TEXT, "A regex for requests that mean this workflow without its name.", default="")
     not_words: str = field(TEXT, "A regex. Words in which it is found go to the default workflow.", default="")
 
 

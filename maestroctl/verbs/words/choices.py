@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Iterator, NamedTuple
 
 from maestroctl.core.run.state import ENDS
 from maestroctl.core.workflow import read
 from maestroctl.core.workflow.findings import Findings
 from maestroctl.core.workflow.model import Flow, Input
+from maestroctl.errors import Problem
 from maestroctl.features.packs import manifest
 from maestroctl.record import Json, cached_property
 from maestroctl.syntax import yaml
@@ -103,6 +105,14 @@ class Choices:
             if may_name_one and (workflow := pack_commands.remembered(project, name, folder).default_workflow):
                 return workflow
         return None
+
+    def with_sentences(self) -> Iterator[Offer]:
+        """The workflows that may take a request which does not name them. A broken one is passed over."""
+        for name in self.names:
+            with suppress(Problem):
+                source = read.open_source(pinning.find_workflow(self.context, name), self.library, Findings())
+                if source and re.search(r"\bsentences['\"]?\s*:", source.text) and self.offer(name).for_words:
+                    yield self.offer(name)
 
     @cached_property
     def pack_names(self) -> list[str]:

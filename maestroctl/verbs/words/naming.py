@@ -7,7 +7,7 @@ import unicodedata
 from itertools import count
 from typing import Callable
 
-from maestroctl.verbs.words.vocabulary import FILLERS
+from maestroctl.verbs.words.vocabulary import FILLERS, VAGUE
 
 MOST_WORDS, MAX_LENGTH = 5, 40
 
@@ -18,9 +18,17 @@ def name_from(text: str) -> str:
 
 
 def from_words(text: str) -> str:
-    """The same, of the first few words that say something. An address counts as its last part."""
-    words = _words_of(re.sub(r"https?://\S*/", "", text[:1000]))
-    return _joined([word for word in dict.fromkeys(words) if word not in FILLERS][:MOST_WORDS])
+    """The same, of the first few words that say something. An address counts as its last part.
+
+    A call's arguments and what is in double quotes are mostly samples, so they count only where there is little else.
+    """
+    text = re.sub(r"https?://\S*/", "", text[:1000])
+    prose, whole = _telling(re.sub(r'(?<=\w)\([^()]*\)|"[^"]*"', " ", text)), _telling(text)
+    return _joined((prose if len(prose) > 1 else whole)[:MOST_WORDS])
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(_words_of(text)) if word not in FILLERS and word not in VAGUE]
 
 
 def unused_name(name: str, is_taken: Callable[[str], bool]) -> str:

@@ -148,6 +148,13 @@ class _Reader:
     # Words that name none
 
     def _plain(self, words: str) -> Request:
+        for offer in self.choices.with_sentences():
+            pattern = offer.inputs[str(offer.for_words)].sentences
+            if pattern and (match := re.fullmatch(pattern, _COURTESY.sub("", words), re.IGNORECASE | re.DOTALL)):
+                if text := next(filter(None, match.groups()), ""):
+                    return Request(workflow=offer, text=text)
+                question = f"this may be for the workflow `{offer.name}`. If so, put `{offer.name}:` before the words."
+                raise Unclear(f"{question}{self._else()}")
         if self.choices.default is None:
             names = listed(self.choices.names, 30)
             raise Unclear(f"{CONFIG_FILE} has no `{DEFAULT_KEY}`. Which workflow is to take this: {names}?")

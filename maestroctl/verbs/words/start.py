@@ -52,6 +52,8 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool, is_led: bool)
             f"`{same}` was begun with the same words, and is done. Is it to be done again? If so, add --force."
         )
     slug = slug or naming.unused_name(name, choices.is_taken)
+    if is_led and offer.name == choices.default:
+        choices.context.project.notify(f"The workflow is `{offer.name}`.")
     return {"slug": slug, "workflow": offer.name, "input": inputs, "mode": request.mode}
 
 

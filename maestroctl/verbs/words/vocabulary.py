@@ -14,4 +14,5 @@ VERBS = frozenset(
     prevent preview print put refactor reject remove rename replace return rewrite run set show simplify skip sort
     speed split stop support switch test translate turn update upgrade use validate write""".split()  # noqa: SIM905
 )
+VAGUE = frozenset("able currently get gets instead like really something somehow thing very way".split())  # noqa: SIM905
 OPENERS = FILLERS | VERBS

@@ -8,7 +8,12 @@ inputs:
   items:
     required: true
     description: "a list (in lines, with semicolons or as JSON), issue numbers, a checklist's path, or label:NAME"
-    words: '(\S+|(?:label:|[-*\[#0-9]).*|[^;\n]*[;\n].*|.*\.(?:md|txt|json))'
+    words: '(?:(?:in|from|of) (?=\S+$))?(\S+|(?:label:|[-*\[#0-9]).*|[^;\n]*[;\n].*|.*\.(?:md|txt|json))'
+    sentences: >-  # a bare list has no group, since it may be the points of one change
+      (?x) (?: (?:work|go)\ through | (?:do|finish|implement|tackle) (?=[^\n]*\b(?:backlog|todos?|items|tasks|checklist)\b) )
+      (?: \ (?:all|the|my|our|this|these|each|every|open|unchecked|following|backlog|to-?dos?|items?|tasks?|(?:check)?list|in|of|from|on) )*
+      (?: \ (\S+\.(?:md|txt|json)) \.? | (?::?\ *\r?\n|:\ ) \s* (\S.*) | \.? )
+      | (?:[-*+•]|\d+[.)]) \ [^\n]* \n (?:.*\n)? (?:[-*+•]|\d+[.)]) \ .*
   dollars: {default: none, description: "the budget of all items together, in US dollars"}
   steps: {default: none, description: "the same in agent steps, of which a small change takes two"}
   time: {default: none, description: "the same in working time, such as 6h"}

@@ -47,7 +47,7 @@ def _check_default(subject: Subject, name: str, declared: Input) -> None:
 
 
 def _check_patterns(subject: Subject, declared: Input) -> None:
-    for key in ("words", "not_words"):
+    for key in ("words", "not_words", "sentences"):
         try:
             re.compile(getattr(declared, key))
         except (re.error, OverflowError, RecursionError) as fault:
