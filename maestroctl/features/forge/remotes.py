@@ -61,7 +61,7 @@ class Clone:
             others = git.remotes(self.folder) if git.is_repository(self.folder) else []
             hint = "Add one with `git remote add origin URL`."
             if others:
-                hint = f"Only GitHub is supported. To use {listed([f'`{each}`' for each in others])}, push with git yourself."
+                hint = f"Only GitHub is supported. To use `{others[0]}`, push with git yourself."
             raise Setup("no_remote", f"{self.folder} has no remote on GitHub", hint)
         on_github = {name: each for name, each in self.hosted.items() if each.host == GITHUB}
         known = on_github or self.hosted
