@@ -37,6 +37,7 @@ from maestroctl.core.run.state import (
     PAUSED,
     ROOT,
     RUNNING,
+    UNASKED,
     WANTS,
     Frozen,
     Note,
@@ -133,7 +134,7 @@ def _move(
         _settle(t, event, was_blocked)
         if new.spending:
             budget.count_cancelled(state, new, t.trace[made:])  # by autopilot's choices
-    new.wakes_at = sleeps.wakes_at(new) if new.attempts.having("sleep") else None
+    new.wakes_at = sleeps.wakes_at(new) if new.attempts.has_any("sleep") else None
     event.files, event.texts, event.trace = {**files.seen, **files.before_writing}, dict(files.texts), t.trace
     event.answers, event.code = list(files.answers), dict(files.code)
     ledger.add_to_history(new, event)
@@ -328,6 +329,4 @@ def _autopilot_answers(t: Transition) -> bool:
     state = t.state
     if state.mode == HUMAN or state.hold or state.status != RUNNING:
         return False
-    if not any(attempt.unasked for _, attempt in state.attempts.items()):
-        return False
-    return autopilot.answer_one(t)
+    return bool(state.attempts.count(UNASKED)) and autopilot.answer_one(t)

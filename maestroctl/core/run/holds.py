@@ -53,7 +53,7 @@ def _find_changed(state: State, files: Files, is_format_1: bool) -> Question | N
 
 
 def _find_missing(flow: Flow, state: State, files: Files, thorough: bool) -> Question | None:
-    if not state.artifacts or not (thorough or any(row.wants == "gate" for _, row in state.attempts.items())):
+    if not state.artifacts or not (thorough or any(state.due("gate"))):
         return None
     latest_first = sorted(state.artifacts.items(), key=lambda row: -row[1].order)
     baselines = [state.steps[path].baseline for path in state.attempts]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.table import RunFiles, Table
+from maestroctl.core.run.table import Index, RunFiles, Table
 from maestroctl.core.workflow.model import HUMAN, MODES, STATUSES, WAYS, WORKTREE_KEYS
 from maestroctl.record import (
     FLAG,
@@ -23,7 +23,7 @@ from maestroctl.record import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Union
+    from typing import Any, Iterator, Union
 
     from maestroctl.record import Json
 
@@ -300,6 +300,15 @@ class Attempt(Record):
         return self.lacks_slot or (self.setup is not None and self.command is None)
 
 
+def _oldest_first(wants: str) -> Index:
+    return Index(f'"wants": "{wants}"', lambda row: row.order if row.wants == wants and not row.is_queued else None)
+
+
+_DUE = {wants: _oldest_first(wants) for wants in WANTS}
+BY_CLAIM = Index("", lambda row: row.claim)
+UNASKED = Index('"unasked": ', lambda row: row.order if row.unasked else None)
+
+
 class Question(Record):
     """A recovery gate."""
 
@@ -518,6 +527,11 @@ class State(Header):
         twin.__dict__ = {**self.__dict__, **{name: getattr(self, name).copy() for name in TABLES}}
         return twin
 
+    def settle(self) -> None:
+        """Between the rounds of a long event, so that each round's questions cost only what that round has changed."""
+        for name in TABLES:
+            getattr(self, name).settle()
+
     @property
     def is_over(self) -> bool:
         return self.status in ENDS
@@ -528,6 +542,14 @@ class State(Header):
         waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
         waiting += [(question.order, path) for path, question in self.questions.items()]
         return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
+
+    def due(self, wants: str) -> Iterator[tuple[str, Attempt]]:
+        """The attempts that wait for this kind of answer and are not queued, oldest first."""
+        return self.attempts.ranked(_DUE[wants])
+
+    def waits_for(self, *who: str) -> bool:
+        """Whether an attempt that is not queued waits for one of these: see `Wanted`."""
+        return any(self.attempts.count(_DUE[wants]) for wants, wanted in WANTS.items() if wanted.who in who)
 
     def notes_in_order(self) -> list[Note]:
         return [self.notes[seq] for seq in sorted(self.notes, key=int)]

@@ -1,4 +1,8 @@
-"""The rows of one section of a ledger. A row stays as its line of text until someone reads it."""
+"""The rows of one section of a ledger. A row stays as its line of text until someone reads it.
+
+Each event copies every table, and asks a few questions of each. Both cost what has changed, and not what is there:
+copies share an *edition*, which never changes, and which hands its rows and its indexes on to the next.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +13,18 @@ from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, Iterator
+    from typing import Any, Callable, Iterator, Optional, Tuple, Union
 
     from maestroctl.core.run import outputs
     from maestroctl.record import Json
+
+    Entry = Tuple[Any, str]  # of an index: a row's rank, and its key
+    Kept = Optional[Union[str, "_Row"]]  # a line that nobody has read, a row, or None for one that is gone
 else:
     outputs = Deferred("core.run.outputs")
 
 LARGE = 2**14  # an output of more characters than this gets a file of its own
+_LAST_LETTER = "\U0010ffff"
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)  # what loading a record from the wrong JSON raises
 
 
@@ -65,84 +73,219 @@ def row_line(key: str, row: str) -> str:
     return f'  "{key}": {row}'
 
 
+class Index:
+    """An order on some of a table's rows. `rank` gives None for the others, as it must if a line lacks the `mark`."""
+
+    def __init__(self, mark: str, rank: Callable[[Any], object]) -> None:
+        self.mark = mark
+        self.rank = rank
+
+
+ALL = Index("", lambda row: True)
+_HAVING: dict[str, Index] = {}
+
+
+def _having(name: str) -> Index:
+    if name not in _HAVING:
+        _HAVING[name] = Index(f'"{name}": ', lambda row: True if getattr(row, name) else None)
+    return _HAVING[name]
+
+
+class _Row:
+    """A record, and its line once that has been read or written."""
+
+    __slots__ = ("line", "record")
+
+    def __init__(self, record: Any, line: str = "") -> None:
+        self.record = record
+        self.line = line
+
+
+class _Edition:
+    """A table's rows at one time: a `base` that many editions share, and the few that are more `recent`."""
+
+    def __init__(self, base: dict[str, Kept], recent: dict[str, Kept]) -> None:
+        self.base = base
+        self.recent = recent
+        self.indexes: dict[Index, list[Entry]] = {}
+
+    def get(self, key: str) -> Kept:
+        return self.recent[key] if key in self.recent else self.base.get(key)
+
+    def merged(self, changes: dict[str, Kept]) -> dict[str, Kept]:
+        changes = {**self.recent, **changes}
+        rows = {**self.base, **changes}
+        for key in [key for key, row in changes.items() if row is None]:
+            del rows[key]
+        return rows
+
+    def followed_by(self, changes: dict[str, Kept]) -> _Edition:
+        """The recent rows are copied each time and the base seldom, which costs least at about its square root."""
+        if (len(self.recent) + len(changes)) ** 2 > 4 * len(self.base):
+            return _Edition(self.merged(changes), {})
+        return _Edition(self.base, {**self.recent, **changes})
+
+
 class Table(Generic[R]):
     """Copies share their rows. `table[key]` gives a row to read, and `table.edit(key)` one to change."""
 
-    def __init__(self, record: type[R], files: RunFiles, rows: dict[str, str] | None = None) -> None:
+    def __init__(self, record: type[R], files: RunFiles, lines: dict[str, Any] | None = None) -> None:
         self._record = record
         self._files = files
-        self._lines = rows or {}  # every key; a changed row's line is empty until it is written
-        self._rows: dict[str, R] = {}
-        self._own: set[str] = set()
-        self._edition = object()  # shared with each copy, until one of them changes
+        self._edition = _Edition(lines or {}, {})
+        self._own: dict[str, Kept] = {}  # the changes since that edition. Whoever has edited one may still change it
+        self._size = len(self._edition.base)
 
     def __contains__(self, key: str) -> bool:
-        return key in self._lines
+        own = self._own
+        return (own[key] if key in own else self._edition.get(key)) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._lines))  # the same order before and after a ledger is written
+        return iter(sorted(self._all()))  # the same order before and after a ledger is written
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return self._size
 
     def __getitem__(self, key: str) -> R:
-        row = self._rows.get(key)
+        row = self.get(key)
         if row is None:
-            line = self._lines[key]
-            try:
-                row = self._rows[key] = self._record.load(self._files.fill(jsontext.read(f"{{{line}}}")[key]))
-            except MISSHAPEN as cause:
-                raise Garbled(line, cause) from None
+            raise KeyError(key)
         return row
 
     def __setitem__(self, key: str, row: R) -> None:
-        self._lines[key] = ""
-        self._rows[key] = row
-        self._own.add(key)
-        self._edition = object()
+        self._size += key not in self
+        self._own[key] = _Row(row)
 
     def get(self, key: str) -> R | None:
-        return self[key] if key in self._lines else None
+        own = self._own
+        return self._record_of(key, own[key] if key in own else self._edition.get(key))
 
     def items(self) -> list[tuple[str, R]]:
         return [(key, self[key]) for key in self]
 
-    def having(self, name: str) -> list[tuple[str, R]]:
-        """The rows in which this field is set. Only lines that name it are decoded."""
-        mark = f'"{name}": '
-        keys = sorted(key for key, line in self._lines.items() if not line or mark in line)
-        return [(key, self[key]) for key in keys if getattr(self[key], name)]
-
     def edit(self, key: str) -> R:
+        row = self[key]
         if key not in self._own:
-            self[key] = self[key].copy()
-        return self._rows[key]
+            row = row.copy()
+            self._own[key] = _Row(row)
+        return row
 
     def discard(self, key: str) -> None:
-        self._lines.pop(key, None)
-        self._rows.pop(key, None)
-        self._own.discard(key)
-        self._edition = object()
+        if key in self:
+            self._size -= 1
+            self._own[key] = None
+
+    def settle(self) -> None:
+        """Make an edition of the changes. A row that `edit` gave before must not be changed after this."""
+        if own := self._own:
+            edition = self._edition.followed_by(own)
+            edition.indexes = {index: self._entries(index) for index in [*self._edition.indexes]}
+            self._edition, self._own = edition, {}
 
     def copy(self) -> Table[R]:
-        twin = Table(self._record, self._files, dict(self._lines))
-        twin._rows, twin._edition = dict(self._rows), self._edition
+        self.settle()
+        twin: Table[R] = object.__new__(Table)
+        twin.__dict__ = {**self.__dict__, "_own": {}}
         return twin
+
+    def _all(self) -> dict[str, Kept]:
+        own, edition = self._own, self._edition
+        return edition.merged(own) if own or edition.recent else edition.base
+
+    def _record_of(self, key: str, kept: Kept) -> R | None:
+        if isinstance(kept, str):
+            try:
+                row = _Row(self._record.load(self._files.fill(jsontext.read(f"{{{kept}}}")[key])), kept)
+            except MISSHAPEN as cause:
+                raise Garbled(kept, cause) from None
+            for rows in (self._edition.base, self._edition.recent):
+                if rows.get(key) is kept:
+                    rows[key] = row
+            kept = row
+        record: R | None = None if kept is None else kept.record
+        return record
+
+    # Indexes
+
+    def ranked(self, index: Index) -> Iterator[tuple[str, R]]:
+        """The rows that have a rank, in that order, and then by key. To take the first few costs only those."""
+        return ((key, self[key]) for _, key in self._entries(index))
+
+    def count(self, index: Index) -> int:
+        return len(self._entries(index))
+
+    def keys_in(self, index: Index, rank: object = True, prefix: str = "") -> list[str]:
+        """The keys of the rows that have this rank, if they begin with the prefix."""
+        from bisect import bisect_left
+
+        entries = self._entries(index)
+        start, stop = (bisect_left(entries, (rank, key)) for key in (prefix, prefix + _LAST_LETTER))
+        return [key for _, key in entries[start:stop]]
+
+    def having(self, name: str) -> list[tuple[str, R]]:
+        """The rows in which this field is set. Only lines that name it are decoded."""
+        return list(self.ranked(_having(name)))
+
+    def has_any(self, name: str) -> bool:
+        """Whether there is such a row."""
+        return bool(self._size and self._entries(_having(name)))
+
+    def _entries(self, index: Index) -> list[Entry]:
+        own, edition = self._own, self._edition
+        entries = edition.indexes.get(index)
+        if entries is None:
+            entries = edition.indexes[index] = sorted(self._entries_of(index, edition.merged({})))
+        if not own:
+            return entries
+        old = self._entries_of(index, {key: edition.get(key) for key in own}) if entries else []
+        new = self._entries_of(index, own)
+        return entries if old == new else _replaced(entries, old, new)
+
+    def _entries_of(self, index: Index, rows: dict[str, Kept]) -> list[Entry]:
+        mark, rank = index.mark, index.rank
+        ranks = [
+            (rank(self._record_of(key, kept)), key)
+            for key, kept in rows.items()
+            if kept is not None and (not isinstance(kept, str) or mark in kept)
+        ]
+        return [entry for entry in ranks if entry[0] is not None]
+
+    # The ledger's text
 
     def lines(self) -> dict[str, str]:
         """Each row as its line of the ledger."""
-        for key in [key for key, line in self._lines.items() if not line]:
-            self._lines[key] = row_line(key, self._files.encode(self._rows[key].dump()))
-        self._own.clear()
-        return self._lines
+        self.settle()
+        return {key: kept if isinstance(kept, str) else self._line_of(key, kept) for key, kept in self._all().items()}
+
+    def take_in(self, lines: dict[str, str]) -> None:
+        """Make the changes that `changes_since` has given."""
+        for key, line in lines.items():
+            self.discard(key)
+            if not line.endswith(": null"):
+                self._size, self._own[key] = self._size + 1, line
+        self.settle()
+
+    def _line_of(self, key: str, kept: Kept) -> str:
+        if not isinstance(kept, _Row):
+            return kept or row_line(key, "null")
+        if not kept.line:
+            kept.line = row_line(key, self._files.encode(kept.record.dump()))
+        return kept.line
+
+    def changed_keys(self, earlier: Table[R]) -> list[str]:
+        """Those of all rows that are new, other or gone, and perhaps of some that have only been read or edited."""
+        self.settle()
+        earlier.settle()
+        old, new = earlier._edition, self._edition
+        if old is new:
+            return []
+        before, after = (old.recent, new.recent) if old.base is new.base else (earlier._all(), self._all())
+        return [*(before.keys() - after.keys()), *(key for key, kept in after.items() if kept is not before.get(key, ""))]
 
     def changes_since(self, earlier: Table[R]) -> dict[str, str]:
         """The lines that are new or other. A row that is gone has `null`."""
-        if self._edition is earlier._edition:
-            return {}
-        old, new = earlier.lines(), self.lines()
-        gone = {key: row_line(key, "null") for key in old.keys() - new.keys()}
-        return {**gone, **{key: line for key, line in new.items() if line != old.get(key)}}
+        lines = {key: self._line_of(key, self._edition.get(key)) for key in self.changed_keys(earlier)}
+        return {key: line for key, line in lines.items() if line != earlier._line_of(key, earlier._edition.get(key))}
 
     def check_lines(self) -> None:
         """Decode every row. Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""
@@ -151,3 +294,18 @@ class Table(Generic[R]):
                 self._record.load(unfilled(jsontext.read(f"{{{line}}}")[key]))
             except MISSHAPEN as cause:
                 raise Garbled(line, cause) from None
+
+
+def _replaced(entries: list[Entry], old: list[Entry], new: list[Entry]) -> list[Entry]:
+    """A sorted list with these entries in place of those. The list itself is shared, and stays as it is."""
+    if len(entries) < 100 + 10 * len(old + new):
+        gone = set(old)
+        return sorted([entry for entry in entries if entry not in gone] + new)
+    from bisect import bisect_left, insort
+
+    entries = entries.copy()
+    for entry in old:
+        del entries[bisect_left(entries, entry)]
+    for entry in new:
+        insort(entries, entry)
+    return entries

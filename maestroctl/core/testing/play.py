@@ -111,7 +111,7 @@ class Play:
         while self.state.status == RUNNING and not self.unanswered:
             if self._is_cancelled():
                 self._send(Cancelled())
-            elif self._has_late_answers or self.state.attempts.having("sleep"):
+            elif self._has_late_answers or self.state.attempts.has_any("sleep"):
                 self._act_in_time()
             else:
                 self._act(self._action(self.state))

@@ -17,6 +17,7 @@ import os
 import time
 from contextlib import suppress
 
+from maestroctl.core.run.state import BY_CLAIM
 from maestroctl.errors import Setup
 from maestroctl.syntax import jsontext
 from maestroctl.system import files, lock
@@ -53,9 +54,8 @@ def names(project: Project, slug: str) -> set[str]:
 
 def open_steps(state: State, names: set[str]) -> dict[str, str]:
     """The step of each of these attempts that is open, by its name."""
-    claims = {name.split("@")[1] for name in names}
-    steps = {name_of(state, row.claim): step for step, row in state.attempts.items() if row.claim in claims}
-    return {name: step for name, step in steps.items() if name in names}
+    claims = {name: claim for name in names if name == name_of(state, claim := name.split("@")[1])}
+    return {name: step for name, claim in claims.items() for step in state.attempts.keys_in(BY_CLAIM, claim)}
 
 
 def closed(store: RunStore, state: State) -> list[Running]:

@@ -8,12 +8,13 @@ from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
 from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, WANTS, Question
+from maestroctl.core.run.table import Index
 from maestroctl.core.workflow.model import Agent, Gate, split_branch
 from maestroctl.syntax.template import Unusable, render_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Collection
+    from typing import Any, Collection, Iterator
 
     from maestroctl.core.run import gates, node_types, showing, sleeps
     from maestroctl.core.run.facts import Facts
@@ -27,13 +28,11 @@ else:
     sleeps = Deferred("core.run.sleeps")
 
 _TURN = [wants for wants in WANTS if wants != "worker"]
+_OLDEST = Index("", lambda question: question.order)
 
 
 def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
-    rows = [
-        (path, attempt) for path, attempt in state.attempts.items() if attempt.wants == wants and not attempt.is_queued
-    ]
-    return sorted(rows, key=lambda row: row[1].order)
+    return list(state.due(wants))
 
 
 def hold_on(flow: Flow, state: State, facts: Facts, *, resuming: bool, fresh: bool = False) -> Question | None:
@@ -69,14 +68,14 @@ def next_action(
         tail = _end_of_output(state, facts, ROOT, root.cursor) if is_at_a_failure else ""
         return actions.RunFailed(reason=root.reason + tail, was_cancelled=state.status == CANCELLED), []
     builder = ActionBuilder(flow, state, facts)
-    workers = open_attempts(state, "worker")
+    workers = [row for _, row in zip(range(1 if serial else len(state.attempts)), state.due("worker"))]
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
     if state.status == PAUSED:
         return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
     if hold := hold_on(flow, state, facts, resuming=calls is None, fresh=fresh):
         return builder.recovery_gate(hold, resume=calls is None), [path for path, _ in dispatched]
     in_flight = {path: None for path, attempt in dispatched if attempt.call not in (calls or ())}
-    ready = [row for row in workers if row[0] not in in_flight][: 1 if serial else None]
+    ready = [row for row in workers if row[0] not in in_flight]
     action = builder.workers(ready) if ready else builder.other_than_workers(bool(in_flight))
     is_awaited = in_flight and isinstance(action, actions.Sleep)  # the call that brings a result looks at the time too
     return actions.Wait() if is_awaited else action, list(in_flight)
@@ -104,15 +103,15 @@ class ActionBuilder:
 
     def other_than_workers(self, has_workers: bool) -> actions.Action:
         """Under `max_parallel`, a question is put off while there is work, which a lead that asked could not do."""
-        due = [
-            (turn, attempt.order, path)
-            for turn, wants in enumerate(_TURN)
-            for path, attempt in open_attempts(self.state, wants)
-        ]
-        due += [(_TURN.index("gate"), question.order, path) for path, question in self.state.questions.items()]
-        if has_workers or any(_TURN[turn] == "lead" for turn, _, _ in due):
-            due = [row for row in due if WANTS[_TURN[row[0]]].who != "person" or not self._is_in_a_queue(row[2])]
-        return self.other(min(due)[2]) if due else actions.Wait()
+        state = self.state
+        puts_off = has_workers or any(state.due("lead"))
+        for wants in _TURN:
+            asked: list[Iterator[tuple[str, Attempt | Question]]] = [state.due(wants), *([state.questions.ranked(_OLDEST)] if wants == "gate" else [])]
+            if puts_off and WANTS[wants].who == "person":
+                asked = [(row for row in rows if not self._is_in_a_queue(row[0])) for rows in asked]
+            if first := [(row.order, path) for path, row in filter(None, (next(rows, None) for rows in asked))]:
+                return self.other(min(first)[1])
+        return actions.Wait()
 
     def _is_in_a_queue(self, path: str) -> bool:
         around = location_at(self.flow, split_branch(path)[0]).outward()
@@ -209,7 +208,7 @@ class ActionBuilder:
         gate, differences = location.node, self.facts.differences(attempt)
         assert isinstance(gate, Gate)
         is_restricted = any(option.is_restricted for option in gate.options.values())
-        if differences or gate.shows or is_restricted or any(map(self.state.steps.having, ("accepted", "tests"))):
+        if differences or gate.shows or is_restricted or any(map(self.state.steps.has_any, ("accepted", "tests"))):
             return showing.at_gate(self.state, location, gate, self.facts.files, differences)
         return []
 
@@ -233,7 +232,7 @@ class ActionBuilder:
 
     def recovery_sections(self, question: Question) -> list[actions.Section]:
         sections = self.facts.differences(question)
-        if self.state.steps.having("tests"):
+        if self.state.steps.has_any("tests"):
             sections += showing.of_tests(self.state, location_at(self.flow, split_branch(question.step)[0]))
         return sections
 

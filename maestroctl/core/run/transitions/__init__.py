@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl.core.run.events import Move
-from maestroctl.core.run.state import RUNNING, WANTS, Question
+from maestroctl.core.run.state import RUNNING, Question
 from maestroctl.errors import Refused
 
 TYPE_CHECKING = False
@@ -82,9 +82,8 @@ class Transition:
         state = self.state
         if self.is_format_1 or len(state.frames) == 1:
             return False
-        asked = (path for path in state.attempts if WANTS[state.attempts[path].wants].who == "person")
-        may_rest = state.steps.having("queue") and (state.questions or any(asked))
-        if not (may_rest or any(map(state.steps.having, ("resting", "returning")))):
+        may_rest = state.steps.has_any("queue") and (state.questions or state.waits_for("person"))
+        if not (may_rest or any(map(state.steps.has_any, ("resting", "returning")))):
             return False
         from maestroctl.core.run.transitions import slots
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from maestroctl.core.run import node_types, policies, votes
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
+from maestroctl.core.run.state import UNASKED
 from maestroctl.core.run.transitions import choices, moves
 from maestroctl.core.workflow.model import AUTOPILOT, Auto, Gate
 from maestroctl.core.workflow.restrictions import is_restricted
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 def answer_one(t: Transition) -> bool:
     """Answer the first attempt that autopilot may. Returns whether there was one."""
     state = t.state
-    for _, path in sorted((attempt.order, path) for path, attempt in state.attempts.items() if attempt.unasked):
+    state.settle()
+    for path, _ in state.attempts.ranked(UNASKED):
         attempt = state.attempts.edit(path)
         attempt.unasked = False
         location = location_at(t.flow, path)

@@ -26,7 +26,7 @@ _SUBJECT = "the worktree's `setup`"
 def ran(t: Transition, location: StepLocation, attempt: Attempt, event: Ran, fault: str | None) -> None:
     """`fault` is what it has left wrong with the worktree. A failure is also that of each step that waits for it."""
     name = attempt.setup or ""
-    sharing = [(location_at(t.flow, path), row) for path, row in t.state.attempts.items() if row.setup == name]
+    sharing = [(location_at(t.flow, path), row) for path, row in t.state.attempts.having("setup") if row.setup == name]
     try:
         if event.exit_code:
             raise Unusable(f"{_SUBJECT} {event.fault or f'exited with {event.exit_code}'}")
@@ -59,7 +59,7 @@ def go_on(t: Transition, location: StepLocation) -> None:
 
 def release(t: Transition) -> bool:
     """Let the steps go on that wait for a setup which has passed, or has been cancelled. False if there are none."""
-    rows = [(path, row) for path, row in t.state.attempts.items() if row.setup]
+    rows = t.state.attempts.having("setup")
     busy = {row.setup for _, row in rows if row.command}
     idle = sorted((row.order, path) for path, row in rows if row.setup not in busy)
     for _, path in idle:
