@@ -259,6 +259,8 @@ def _answer_attempt(t: Transition, attempt: Attempt, event: Answer) -> None:
         results.completed(t, location, attempt, event)
     elif isinstance(event, Ran) and wants == "script":
         vars(event).update(vars(claims.without_output_text(event, attempt.check is not None, bool(attempt.setup))))
+        if not t.is_format_1:
+            t.state.steps.edit(location.path).log = attempt.claim
         if attempt.setup:
             setups.ran(t, location, attempt, event, astray)
         elif astray and (not event.exit_code or results.tests_at(location.node, attempt)):  # else it fails anyway

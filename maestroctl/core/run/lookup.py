@@ -82,7 +82,7 @@ class Values:
         path = holder.prefix + node_id
         step = self.state.steps.get(path)
         if keys[0] == "history":
-            return dig(_history(step), keys[1:]) if holder.nodes[node_id].keeps_history else None
+            return dig(_history(self.state, step), keys[1:]) if holder.nodes[node_id].keeps_history else None
         if step is None:
             return dig({"status": PENDING, "visits": 0}, keys)
         if keys[0] == "worktree":
@@ -118,9 +118,9 @@ class Values:
         return next((result for result in outputs.get("results", ()) if result["id"] == name), None)
 
 
-def _history(step: Step | None) -> list[Json]:
+def _history(state: State, step: Step | None) -> list[Json]:
     """The outputs of each visit that succeeded, oldest first."""
     if step is None:
         return []
-    earlier = [visit.outputs for visit in step.history or ()]
+    earlier = [state.earlier[key].outputs for key in step.history or ()]
     return [*earlier, step.outputs] if step.status == DONE else earlier

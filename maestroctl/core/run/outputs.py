@@ -27,12 +27,10 @@ def take_out(line: dict[str, Json], limit: int, files: dict[str, bytes]) -> dict
 
 
 def _large(holder: Json, place: list[Json], limit: int) -> Iterator[tuple[list[Json], str]]:
-    """A join's `results` hold its branches' outputs, and a step's `previous` and `history` its earlier ones."""
+    """A join's `results` hold its branches' outputs, and a step's `previous` its earlier ones."""
     if not isinstance(holder, dict):
         return
     yield from _large(holder.get("previous"), [*place, "previous"], limit)
-    for number, visit in enumerate(() if place else holder.get("history", ())):
-        yield from _large(visit, ["history", number], limit)
     if not place and "roster" in holder:  # the names of a baseline's tests
         yield ["roster"], jsontext.encode(holder["roster"], sort=True)
     outputs = holder.get("outputs")

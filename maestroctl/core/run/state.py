@@ -64,6 +64,12 @@ class Result(Record):
     carried: int | None = field(WHOLE, "The tick of the return that left it readable everywhere.", default=None)
 
 
+class Earlier(HoldsOutputs):
+    """A visit in a step's `history`. It is a row of its own, so that a lap neither reads nor writes those before it."""
+
+    outputs: dict[str, Json] = field(OBJECT, "Its outputs.", default={})
+
+
 class Vote(Record):
     """One person's choice at a gate."""
 
@@ -106,9 +112,10 @@ class Step(HoldsOutputs):
     ended_at: str = field(TEXT, "When it ended.", default="")
     outputs: dict[str, Json] = field(OBJECT, "The visit's outputs.", default={})
     previous: Result | None = field(Nested(Result), "The result that a reset set aside.", default=None)
-    history: list[Result] | None = field(
-        ListOf(Nested(Result)), "Its earlier visits that succeeded, if a template reads them.", default=None
+    history: list[str] | None = field(
+        TEXTS, "Its earlier visits that succeeded, as keys of `earlier`, if a template reads them.", default=None
     )
+    log: str | None = field(TEXT, "The claim of its latest script, check or setup, which names the logs.", default=None)
     reason: str = field(TEXT, "Why it failed, or was skipped or cancelled.", default="")
     chose: bool = field(FLAG, "Whether it left by `routes`, an option or `on_fail`.", default=False)
     baseline: dict[str, str] = field(HASHES, "Its artifacts as they were when the visit began.", default={})
@@ -392,6 +399,7 @@ TABLES: dict[str, type[Record]] = {
     "questions": Question,
     "frames": Frame,
     "steps": Step,
+    "earlier": Earlier,
     "artifacts": Proof,
     "approvals": Proof,
     "bindings": Binding,
@@ -470,6 +478,7 @@ class Snapshot(Record):
     questions: dict[str, Question] = field(MapOf(Nested(Question)), "By step or branch.", default={})
     frames: dict[str, Frame] = field(MapOf(Nested(Frame)), "By path.", default={})
     steps: dict[str, Step] = field(MapOf(Nested(Step)), "By path.", default={})
+    earlier: dict[str, Earlier] = field(MapOf(Nested(Earlier)), "By tick and place in the `history`.", default={})
     artifacts: dict[str, Proof] = field(MapOf(Nested(Proof)), "By step.", default={})
     approvals: dict[str, Proof] = field(MapOf(Nested(Proof)), "By gate.", default={})
     bindings: dict[str, Binding] = field(MapOf(Nested(Binding)), "By step.", default={})
@@ -507,6 +516,7 @@ class State(Header):
         self.questions = Table(Question, self.files)  # by step or branch
         self.frames = Table(Frame, self.files)
         self.steps = Table(Step, self.files)
+        self.earlier = Table(Earlier, self.files)  # by tick and place in the step's `history`
         self.artifacts = Table(Proof, self.files)  # by step
         self.approvals = Table(Proof, self.files)  # by gate, while its choice stands
         self.bindings = Table(Binding, self.files)  # by step, while its result stands

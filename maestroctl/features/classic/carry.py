@@ -123,7 +123,7 @@ class Carrier:
         step = self.state.steps[location.path] = rows.row(location.node, old, self.own_choices(location))
         if is_active and not (old.pending_ask and old.pending_ask.kind == "exhausted"):
             step.status = PENDING if step.status == FAILED else step.status  # the visit's own failure is no result yet
-            rewind.set_aside(step)
+            rewind.set_aside(self.state, step)
 
     def _way(self, sequence: Sequence, frame: Frame, active: list[StepLocation]) -> way.Way:
         if active or frame.status == DONE:
@@ -139,7 +139,7 @@ class Carrier:
             self.say("second_cursor", location, "was active beside an earlier step, and runs when the run comes to it")
         elif self.state.steps[location.path].status in FINISHED:
             self.say("off_the_way", location, "is not on the way that the run has come, so it counts as reset")
-        rewind.set_aside(self.state.steps.edit(location.path))
+        rewind.set_aside(self.state, self.state.steps.edit(location.path))
 
     def _recall_rounds(self, location: StepLocation) -> None:
         """What was typed at a gate, short of a choice that stands."""
@@ -252,7 +252,7 @@ class Carrier:
         self._pass_on_text(location.sequence, on_the_way, location)
         if ask and ask.kind == "exhausted":
             if step.status == CANCELLED:
-                rewind.set_aside(step)
+                rewind.set_aside(self.state, step)
             return self.t.ask("exhausted", location.path, reason or f"`{location.path}` has used all its visits")
         step.order, step.visits, step.spent = self.state.next_tick(), old.visits or 1, old.visits or 1
         has_failed = ask.kind == "fail" if ask else old.status == FAILED and location.path not in self.above

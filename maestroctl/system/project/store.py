@@ -431,7 +431,7 @@ class RunStore:
 
     def _save_files(self, state: State, before: State) -> None:
         """Store the new large outputs, and have the record keep the documents that are new since `before`."""
-        for table in (state.frames, state.steps):
+        for table in (state.frames, state.steps, state.earlier):
             table.lines()  # which takes their large outputs out
         for name, data in list(state.files.unsaved.items()):
             attachments.save(self, state, name, data)

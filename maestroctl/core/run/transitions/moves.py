@@ -483,7 +483,7 @@ def clean_up(t: Transition, sequences: list[Sequence]) -> None:
         steps = [sequence.location(name) for name in sequence.workflow.cleanups]
         for location in steps:
             if location.path in state.steps:  # a rebase has made a clean-up of a step that had run
-                rewind.set_aside(state.steps.edit(location.path))
+                rewind.set_aside(state, state.steps.edit(location.path))
         head_for(t, steps[0])
 
 

@@ -142,5 +142,5 @@ def _reopen(t: Transition, location: StepLocation, branch: str | None) -> None:
             )  # a classic ledger can have them run beside what they depend on
         for name in names:
             t.record("redo", location.enter(name).path, to=location.enter(branch).path)
-    rewind.set_aside(step)
+    rewind.set_aside(state, step)
     step.status, step.ended_at = RUNNING, ""

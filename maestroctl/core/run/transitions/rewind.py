@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import CANCELLED, DONE, FAILED, FINISHED, PENDING, RUNNING, Ending, Result
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED, FINISHED, PENDING, RUNNING, Earlier, Ending, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ def clear(state: State, sequences: list[Sequence]) -> None:
     for sequence, locations in _descend(state, sequences):
         state.frames.discard(sequence.path)
         for location in locations:
+            for key in (state.steps[location.path].history or ()) if state.earlier else ():
+                state.earlier.discard(key)
             for table in (state.steps, state.artifacts, state.approvals, state.bindings):
                 table.discard(location.path)
 
@@ -129,12 +131,13 @@ def lap_since(state: State, sequence: Sequence, order: int) -> list[StepLocation
     return [location for _, location in sorted(lap, key=lambda pair: pair[0])]
 
 
-def set_aside(step: Step) -> None:
+def set_aside(state: State, step: Step) -> None:
     """Make a step pending. Its result stays readable as the previous one."""
     if step.status in FINISHED:
         step.previous = Result(status=step.status, outputs=step.outputs)
         if step.history is not None and step.status == DONE:
-            step.history = [*step.history, step.previous]
+            key = f"{step.order}-{len(step.history)}"
+            state.earlier[key], step.history = Earlier(outputs=step.outputs), [*step.history, key]
     step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
     step.votes = []
 
@@ -144,7 +147,7 @@ def reset(t: Transition, target: StepLocation, lap: list[StepLocation], told: li
     state = t.state
     inside = [inner for location in lap for inner in inner_sequences(state, location)]
     for location in (*lap, *(location for _, locations in _descend(state, inside) for location in locations)):
-        set_aside(state.steps.edit(location.path))
+        set_aside(state, state.steps.edit(location.path))
         state.approvals.discard(location.path)
         state.bindings.discard(location.path)
     for location in lap if told else ():
