@@ -280,7 +280,10 @@ class Table(Generic[R]):
         if old is new:
             return []
         before, after = (old.recent, new.recent) if old.base is new.base else (earlier._all(), self._all())
-        return [*(before.keys() - after.keys()), *(key for key, kept in after.items() if kept is not before.get(key, ""))]
+        return [
+            *(before.keys() - after.keys()),
+            *(key for key, kept in after.items() if kept is not before.get(key, "")),
+        ]
 
     def changes_since(self, earlier: Table[R]) -> dict[str, str]:
         """The lines that are new or other. A row that is gone has `null`."""

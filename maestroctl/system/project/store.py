@@ -431,15 +431,18 @@ class RunStore:
 
     def _save_files(self, state: State, before: State) -> None:
         """Store the new large outputs, and have the record keep the documents that are new since `before`."""
-        for table in (state.frames, state.steps, state.earlier):
-            table.lines()  # which takes their large outputs out
+        for new, old in zip(*((each.frames, each.steps, each.earlier) for each in (state, before))):
+            if new is old:
+                new.lines()  # to write a row's line takes its large outputs out
+            else:
+                new.changes_since(old)
         for name, data in list(state.files.unsaved.items()):
             attachments.save(self, state, name, data)
             del state.files.unsaved[name]
         self.with_files(state)
-        for new, old in ((state.artifacts, before.artifacts), (state.approvals, before.approvals)):
-            if keys := [key for key, line in new.changes_since(old).items() if f'"{state.folder}/' in line]:
-                documents.keep(self, state, map(new.__getitem__, keys))
+        for proofs, known in ((state.artifacts, before.artifacts), (state.approvals, before.approvals)):
+            if keys := [key for key, line in proofs.changes_since(known).items() if f'"{state.folder}/' in line]:
+                documents.keep(self, state, map(proofs.__getitem__, keys))
 
     def pinned_path(self, state: State, pin: str | None = None) -> str:
         """Where a pinned definition is: in the run's folder, unless only the record has it."""

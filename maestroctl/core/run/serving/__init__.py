@@ -106,7 +106,10 @@ class ActionBuilder:
         state = self.state
         puts_off = has_workers or any(state.due("lead"))
         for wants in _TURN:
-            asked: list[Iterator[tuple[str, Attempt | Question]]] = [state.due(wants), *([state.questions.ranked(_OLDEST)] if wants == "gate" else [])]
+            asked: list[Iterator[tuple[str, Attempt | Question]]] = [
+                state.due(wants),
+                *([state.questions.ranked(_OLDEST)] if wants == "gate" else []),
+            ]
             if puts_off and WANTS[wants].who == "person":
                 asked = [(row for row in rows if not self._is_in_a_queue(row[0])) for rows in asked]
             if first := [(row.order, path) for path, row in filter(None, (next(rows, None) for rows in asked))]:

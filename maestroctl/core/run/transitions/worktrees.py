@@ -146,7 +146,9 @@ def plan_setup(t: Transition, location: StepLocation) -> dict[str, Any] | None:
     name = ensure(t, location)
     if name is None:
         return None
-    if any(row.setup == name and row.command and path != location.path for path, row in t.state.attempts.having("setup")):
+    if any(
+        row.setup == name and row.command and path != location.path for path, row in t.state.attempts.having("setup")
+    ):
         return {"wants": "script", "setup": name}
     return {
         "wants": "script",
