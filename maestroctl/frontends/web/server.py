@@ -32,8 +32,8 @@ from maestroctl.verbs.context import Context
 MAX_BODY = 2 * MAX_FILE_BYTES  # JSON's escapes make a file longer
 TOKEN_HEADER = "X-Maestro-Token"
 _ENTER = "/api/enter"  # gives the token, for a ticket or for the token itself
-_VERBATIM = ("/api/open", "/api/shelf")  # give a workflow's text to edit, and what is saved must be what was there
-_ANSWERING = ("answers", "inbox", "decision", "workflows", "shelf", "runs", "stats", "knowledge")
+_VERBATIM = ("/api/open", "/api/shelf", "/api/related")  # give text to edit: what is saved must be what was there
+_ANSWERING = ("answers", "inbox", "decision", "workflows", "related", "shelf", "runs", "stats", "knowledge")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",

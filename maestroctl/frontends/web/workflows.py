@@ -5,22 +5,24 @@ from __future__ import annotations
 import os
 import re
 import threading
+from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 from maestroctl.core.workflow.compile import compile_flow
 from maestroctl.core.workflow.model import CONFIG_FILE, MAX_FILE_BYTES
 from maestroctl.errors import Refused, Setup
 from maestroctl.features.install.catalog import Catalog
 from maestroctl.features.install.hosts import HOSTS
+from maestroctl.features.memory import pages
 from maestroctl.frontends.web.calls import Given, call
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed
 from maestroctl.system.project import SKILL_HOMES, WORKFLOWS, Project, packs
-from maestroctl.system.project.library import SHIPPED, Library, is_workflow_name
+from maestroctl.system.project.library import SHIPPED, SUFFIXES, Library, is_workflow_name
 from maestroctl.system.project.settings import setting
 from maestroctl.verbs.context import Context
 
@@ -47,11 +49,16 @@ def project_(context: Context, given: Given) -> Json:
         "workflows": [*own[:MAX_LISTED], *(SHIPPED + name for name in shipped if f"{WORKFLOWS}/{name}" not in own)],
         "skills": sorted(skills or {skill.name for skill in catalog.skills}),
         "roles": sorted(roles | {role.name for role in catalog.roles if not role.pack}),
+        "memory": pages.domains(project),
         "config": list(_key_paths(config))[:MAX_LISTED],
     }
 
 
 def _found(project: Project) -> Iterator[str]:
+    return (file for file in yaml_files(project) if is_workflow(project, file))
+
+
+def yaml_files(project: Project) -> Iterator[str]:
     try:
         ignored = git.ignored(project.root) - {".maestro", WORKFLOWS}
     except GitFailed:  # git only shortens the search, so the builder works where git refuses the repository
@@ -59,7 +66,7 @@ def _found(project: Project) -> Iterator[str]:
     for folder, folders, names in os.walk(project.root):
         inside = {name: os.path.relpath(os.path.join(folder, name), project.root) for name in (*folders, *names)}
         folders[:] = [f for f in folders if f not in _NOT_SEARCHED and inside[f] not in ignored and _is_open(inside[f])]
-        yield from (inside[name] for name in names if is_workflow_name(name) and _is_workflow(project, inside[name]))
+        yield from (inside[name] for name in names if name.endswith(SUFFIXES))
 
 
 def _is_open(folder: str) -> bool:
@@ -71,20 +78,35 @@ def _is_open(folder: str) -> bool:
     return not any(part.startswith(".") for part in rest.split("/"))
 
 
-def _is_workflow(project: Project, file: str, data: bytes | None = None) -> bool:
+def is_workflow(project: Project, file: str, data: bytes | None = None) -> bool:
     """Whether a file is a workflow: by where it really lies, and outside Maestro's folder also by what it holds; or, if
     it is new, would hold.
     """
     real = os.path.realpath(project.path(file))
-    folder, name = os.path.split(os.path.relpath(real, project.root))
-    if not (is_workflow_name(name) and _is_open(folder) and folder != ".maestro"):
+    if not (is_workflow_name(os.path.basename(real)) and _is_in_reach(project, real)):
         return False
     if os.path.exists(real):
-        if not os.path.isfile(real) or os.path.getsize(real) > MAX_FILE_BYTES or not os.access(real, os.R_OK):
-            return False
         data = files.read_bytes(real)
     data = data or b""
     return _is_plainly_one(project, real, data) or any(map(os.path.exists, project.private_paths(_receipt(real, data))))
+
+
+def is_test(project: Project, file: str) -> bool:
+    real = os.path.realpath(project.path(file))
+    return real.endswith((".test.yaml", ".test.yml")) and os.path.exists(real) and _is_in_reach(project, real)
+
+
+def is_readable(project: Project, file: str) -> bool:
+    return _is_shipped(file) or is_workflow(project, file)
+
+
+def _is_in_reach(project: Project, real: str) -> bool:
+    folder = os.path.dirname(os.path.relpath(real, project.root))
+    if not _is_open(folder) or folder == ".maestro":
+        return False
+    if not os.path.exists(real):
+        return True
+    return os.path.isfile(real) and os.path.getsize(real) <= MAX_FILE_BYTES and os.access(real, os.R_OK)
 
 
 def _is_plainly_one(project: Project, real: str, data: bytes) -> bool:
@@ -109,12 +131,12 @@ def _is_shipped(file: str) -> bool:
 
 
 def _refuse_unless_workflow(project: Project, file: str, data: bytes | None = None) -> None:
-    if "\0" in file or os.path.isabs(file) or file.startswith(SHIPPED) or not _is_workflow(project, file, data):
+    if "\0" in file or os.path.isabs(file) or file.startswith(SHIPPED) or not is_workflow(project, file, data):
         hint = f"Use a .yaml file under {WORKFLOWS}/, or one elsewhere in the project that has `nodes`."
         raise Refused("not_a_workflow", f"{show(file, 200)} is not a workflow file of this project", hint)
 
 
-def _version(data: bytes | None) -> str | None:
+def version_of(data: bytes | None) -> str | None:
     return None if data is None else sha256(data).hexdigest()
 
 
@@ -138,27 +160,60 @@ def open_(context: Context, given: Given) -> Json:
         raise Setup("bad_file", f"{file}: {error}") from None
     if text is None:
         raise Setup("no_workflow", f"there is no {file}")
-    return {"path": file, "text": text, "version": _version(text.encode())}
+    return {"path": file, "text": text, "version": version_of(text.encode())}
+
+
+@call("locate")
+def locate(context: Context, given: Given) -> Json:
+    """The workflows that have this `name` and `text`. A browser does not say where a dropped file lies."""
+    project, name, data = context.project, given.need("name", str), _text(given).encode()
+    named = [file for file in yaml_files(project) if os.path.basename(file) == name and is_workflow(project, file)]
+    return {"paths": sorted(file for file in named if files.read_bytes(project.path(file)) == data)}
+
+
+class _Write(NamedTuple):
+    file: str
+    real: str
+    present: bytes | None
+    data: bytes
 
 
 @call("save")
 def save(context: Context, given: Given) -> Json:
-    """`version` is that of the file as it was opened, or null for a new one."""
-    project, file, data = context.project, os.path.normpath(given.need("path", str)), _text(given).encode()
+    """`version` is that of the file as it was opened, or null for a new one.
+
+    `others` are the callers and tests that follow a rename, each with the same three keys. All are written, or none.
+    """
+    project = context.project
     with _saving:
+        own = _checked(project, given)
+        others = [_checked(project, Given(other), follows=True) for other in given.each("others", dict)]
+        if own.present != own.data and not _is_plainly_one(project, own.real, own.data):
+            files.write_durably(project.private_for_writing(_receipt(own.real, own.data)), b"")
+        with ExitStack() as undoing:
+            for write in (*others, own):
+                if write.present != write.data:
+                    files.rewrite(write.real, write.data)
+                    if write.present is not None:
+                        undoing.callback(files.rewrite, write.real, write.present)
+            undoing.pop_all()
+    return {"path": own.file, "version": version_of(own.data)}
+
+
+def _checked(project: Project, given: Given, follows: bool = False) -> _Write:
+    file, data = os.path.normpath(given.need("path", str)), _text(given).encode()
+    if not (follows and "\0" not in file and is_test(project, file)):
         _refuse_unless_workflow(project, file, data)
-        real = os.path.realpath(project.path(file))
-        present, expected = files.read_bytes(real), given.maybe("version", str)
-        if present not in (None, data) and _version(present) != expected:
-            what = "has changed on disk since it was opened" if expected else "exists already"
-            raise Refused("changed_on_disk", f"{file} {what}", "Nothing was written.")
-        if present is not None and not os.access(real, os.W_OK):
-            raise Refused("read_only", f"{file} is read-only")
-        if present != data:
-            if not _is_plainly_one(project, real, data):
-                files.write_durably(project.private_for_writing(_receipt(real, data)), b"")
-            files.rewrite(real, data)
-    return {"path": file, "version": _version(data)}
+    real = os.path.realpath(project.path(file))
+    present, expected = files.read_bytes(real), given.maybe("version", str)
+    if follows and version_of(present) != expected:
+        raise Refused("follower_changed", f"{file} has just changed on disk", "Nothing was written. Save again.")
+    if present not in (None, data) and version_of(present) != expected:
+        what = "has changed on disk since it was opened" if expected else "exists already"
+        raise Refused("changed_on_disk", f"{file} {what}", "Nothing was written.")
+    if present is not None and not os.access(real, os.W_OK):
+        raise Refused("read_only", f"{file} is read-only")
+    return _Write(file, real, present, data)
 
 
 class _WithDraft(Library):
@@ -169,7 +224,7 @@ class _WithDraft(Library):
     def read(self, file: str) -> str | None:
         if file == self.draft[0]:
             return self.draft[1]
-        if not _is_shipped(file) and file != CONFIG_FILE and not _is_workflow(self.project, file):
+        if file != CONFIG_FILE and not is_readable(self.project, file):
             raise ValueError("the builder reads only workflows that lie inside the project")
         return super().read(file)
 

@@ -1,13 +1,14 @@
 // Adding, linking and deleting keep a workflow whole. test_modules.py runs this file.
 
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { mock, test } from "node:test";
 
 import { connect, disconnect, retarget } from "../../../maestroctl/frontends/web/page/workflow/arrows.js";
 import { Document } from "../../../maestroctl/frontends/web/page/workflow/document.js";
 import { EditError } from "../../../maestroctl/frontends/web/page/workflow/edit.js";
 import { addNode, graphOf, removeNode } from "../../../maestroctl/frontends/web/page/workflow/nodes.js";
 import { FINALLY, TOP } from "../../../maestroctl/frontends/web/page/workflow/scopes.js";
+import { Ways } from "../../../maestroctl/frontends/web/page/workflow/ways.js";
 
 const SEEDS = Number(process.env.MAESTRO_SEEDS ?? 20);
 
@@ -118,4 +119,12 @@ test("whatever is added, linked and deleted, every step can be reached and can e
       for (const { id } of nodes) assert.ok(reached(id).has("end") || reached(id).has("abort"), story);
     }
   }
+});
+
+test("the main line is found with one look at each step's ways", () => {
+  const ids = Array.from({ length: 200 }, (_, i) => `s${i}`);
+  const ways = new Ways(drawn(ids.map((id, i) => `${id}>${ids[i + 1] ?? "end"},s0`).join(" ")), TOP);
+  const looks = mock.method(ways, "from");
+  assert.deepEqual(ways.line(), [...ids, "end"]);
+  assert.equal(looks.mock.callCount(), ids.length + 1);
 });

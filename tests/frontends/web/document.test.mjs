@@ -6,16 +6,18 @@ import { test } from "node:test";
 import { connect, disconnect, retarget } from "../../../maestroctl/frontends/web/page/workflow/arrows.js";
 import { Document, readSnippet, snippet } from "../../../maestroctl/frontends/web/page/workflow/document.js";
 import { EditError } from "../../../maestroctl/frontends/web/page/workflow/edit.js";
+import { alone } from "../../../maestroctl/frontends/web/page/workflow/family.js";
 import {
   addNode,
   changeType,
   graphOf,
   place,
   removeNode,
-  renameNode,
   setStart,
   unplace,
 } from "../../../maestroctl/frontends/web/page/workflow/nodes.js";
+import { rename } from "../../../maestroctl/frontends/web/page/workflow/rename.js";
+import { findNode } from "../../../maestroctl/frontends/web/page/workflow/scopes.js";
 
 const TOP = ["nodes"];
 const lines = (...rows) => rows.join("\n") + "\n";
@@ -240,6 +242,8 @@ writes(
   [flow("id: a, ui: {x: 1, y: 2, z: 3}"), (doc) => unplace(doc, TOP), flow("id: a, ui: {z: 3}")],
   [GATED, (doc) => changeType(doc, TOP, "a", "agent"), flow("id: a, instruction: Say what to do., next: b", "id: b")],
 );
+
+const renameNode = (doc, scope, id, to) => rename(alone(doc), [...findNode(doc, scope, id).path, "id"], to).doc;
 
 // Here @ is the renamed step, and `a` is something else.
 const SCOPED = lines(

@@ -6,11 +6,13 @@ import * as arrows from "../../../maestroctl/frontends/web/page/workflow/arrows.
 import { checkOffline } from "../../../maestroctl/frontends/web/page/workflow/check.js";
 import { Document } from "../../../maestroctl/frontends/web/page/workflow/document.js";
 import { EditError } from "../../../maestroctl/frontends/web/page/workflow/edit.js";
+import { alone } from "../../../maestroctl/frontends/web/page/workflow/family.js";
 import * as nodes from "../../../maestroctl/frontends/web/page/workflow/nodes.js";
 import { phrasesOfNode, phrasesOfTop } from "../../../maestroctl/frontends/web/page/workflow/phrases.js";
 import { referencesAt } from "../../../maestroctl/frontends/web/page/workflow/references.js";
+import { rename } from "../../../maestroctl/frontends/web/page/workflow/rename.js";
 import { violations } from "../../../maestroctl/frontends/web/page/workflow/schema.js";
-import { allScopes, nodesIn } from "../../../maestroctl/frontends/web/page/workflow/scopes.js";
+import { allScopes, findNode, nodesIn } from "../../../maestroctl/frontends/web/page/workflow/scopes.js";
 import { STARTER, keysOf } from "../../../maestroctl/frontends/web/page/workflow/starters.js";
 import { coreData } from "../../../maestroctl/frontends/web/page/yaml/tree.js";
 
@@ -19,7 +21,8 @@ const allNodes = (doc) => allScopes(doc).flatMap((scope) => nodesIn(doc, scope))
 const CALLS = {
   ...nodes,
   ...arrows,
-  referencesAt,
+  referencesAt: (doc, ...given) => referencesAt(alone(doc), ...given),
+  renameNode: (doc, scope, id, to) => rename(alone(doc), [...findNode(doc, scope, id).path, "id"], to),
   starter: () => STARTER,
   keysOf: (_, type) => keysOf(type),
   read: (doc) => doc.error ?? { data: doc.data, core: coreData(doc.tree) },

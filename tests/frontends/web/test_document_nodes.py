@@ -129,7 +129,7 @@ nodes:
 """
     paths = ["inputs", "second", "default"], ["nodes", 4, "steps", 0, "instruction"]
     early, late = ([found["text"] for found in answer] for answer in each((text, ["referencesAt", p]) for p in paths))
-    assert early == ["inputs.first", "inputs.slug", "run.dir", "run.mode"]
+    assert early == ["inputs.first", "inputs.slug", "run.dir", "run.mode", "run.cost_usd"]
     assert {"item", "worktree.path", "steps.approval.outputs.note", "steps.both.branches.left.outputs.y"} < set(late)
     for offered in (early, late):
         text = text.replace("HERE", json.dumps(" ".join(f"${{{name}}}" for name in offered)), 1)

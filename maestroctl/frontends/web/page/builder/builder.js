@@ -65,12 +65,12 @@ export class Builder {
     if (!asked && this.editor.draft) return this.#load(this.editor.draft, this.editor.step);
     const turn = ++this.#turn;
     await this.files.ready;
-    const key = asked || this.files.shelf.last || "draft:";
-    const opened = await this.files.open(key).catch((failure) => asked && report(failure));
+    const opened = asked && (await this.files.open(asked).catch(report));
+    const instead = opened || this.editor.draft || (await this.files.openLast());
     if (turn !== this.#turn) return undefined;
     const depth = this.#trail.findIndex((stop) => stop.draft === opened);
     if (opened && opened !== this.editor.draft) this.#trail.length = Math.max(depth, 0);
-    return this.#load(opened || this.editor.draft || this.files.create(), opened ? node : "");
+    return this.#load(instead, opened ? node : "");
   }
 
   hide() {
@@ -142,6 +142,7 @@ export class Builder {
 
   async #look({ recheck = false } = {}) {
     const answers = await this.files.look(this.editor.draft);
+    if (recheck) this.editor.relatives.again();
     if (recheck || !answers || this.checker.failure) this.checker.again();
   }
 
@@ -151,7 +152,7 @@ export class Builder {
     const focused = this.element.contains(document.activeElement) && document.activeElement;
     this.checker.update();
     for (const part of [this.pane, this.canvas, this.inspector, this.notice, this.problems]) part.update(cause);
-    this.toolbar.update(this.pane.shown);
+    this.toolbar.update(this.pane.shown, this.files.isSlow);
     if (focused && isLost(focused)) this.canvas.view.focus();
     setTitle(`${draft.unsaved ? "• " : ""}${draft.name}`);
     if (same(this.#address, addressOf(draft, step))) return;
@@ -174,7 +175,8 @@ export class Builder {
     const turn = ++this.#turn;
     const draft = await Promise.resolve().then(find).catch(report);
     if (!draft || turn !== this.#turn || !this.#visible) return false;
-    history.pushState(null, "", linkTo("build", addressOf(draft, step)));
+    const isWorthComingBackTo = this.files.has(this.editor.draft) && !this.editor.draft.isBlank;
+    history[isWorthComingBackTo ? "pushState" : "replaceState"](null, "", linkTo("build", addressOf(draft, step)));
     this.#trail.splice(0, Infinity, ...trail);
     this.#load(draft, step);
     this.canvas.view.focus();
@@ -256,8 +258,8 @@ export class Builder {
   }
 }
 
-function addressOf({ path, id }, node) {
-  return path ? { path, node } : { draft: id, node };
+function addressOf({ path, id, isBlank }, node) {
+  return path ? { path, node } : isBlank ? {} : { draft: id, node };
 }
 
 // Whether what had the focus can no longer have it, and nothing else has taken it.

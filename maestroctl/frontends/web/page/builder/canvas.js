@@ -1,18 +1,18 @@
 // The graph of the scope that is shown, with the palette. The top level and its clean-ups are drawn together.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { counted } from "../app/widgets.js";
+import { counted, toast } from "../app/widgets.js";
 import { GraphView } from "../graph/view.js";
 import { connect, disconnect, retarget } from "../workflow/arrows.js";
 import { addNode, graphOf, place, removeNode, unplace } from "../workflow/nodes.js";
 import { FINALLY, TOP, TYPES, scopesAround } from "../workflow/scopes.js";
-import { Ways } from "../workflow/ways.js";
+import { Ways, cutOff } from "../workflow/ways.js";
 import { same } from "../yaml/values.js";
 import { worst } from "./checker.js";
 import { settle } from "./editor.js";
 import { nodeShape, titled } from "./forms/shapes.js";
 import { nodesOn, ownerOf, scopesIn } from "./paths.js";
-import { wordsOf } from "./words.js";
+import { quoted, wordsOf } from "./words.js";
 
 export class Canvas {
   #graph = h(".drawing");
@@ -68,11 +68,14 @@ export class Canvas {
   remove({ node, edge }) {
     const { scope, graph } = this.editor;
     const found = graph.edges.find(({ id }) => id === edge);
+    const { doc: whole } = this.editor;
     this.editor.edit((before) => {
       if (found) return { doc: disconnect(before, found), node: found.from };
       const doc = removeNode(before, scope, node);
       return { doc, node: new Ways(before, scope).reachable().get(node) ?? graphOf(doc, scope).start };
     });
+    const lost = cutOff(whole, this.editor.doc, scope);
+    if (lost.length > 0) toast(`Nothing leads to ${quoted(lost)} now. Draw an arrow there, or undo.`, "warning");
   }
 
   tidy() {

@@ -2,9 +2,11 @@
 import { described, toast } from "../app/widgets.js";
 import { EditError } from "../workflow/edit.js";
 import { graphOf } from "../workflow/nodes.js";
+import { rename } from "../workflow/rename.js";
 import { TOP, nodesIn } from "../workflow/scopes.js";
 import { parting } from "../workflow/sharing.js";
 import { same } from "../yaml/values.js";
+import { Relatives } from "./files/relatives.js";
 import { allSteps, nodesOn, ownerOf, prefixOf } from "./paths.js";
 
 export class Editor {
@@ -16,11 +18,17 @@ export class Editor {
 
   constructor({ onEdit, onChange }) {
     Object.assign(this, { onEdit, onChange });
+    this.relatives = new Relatives(this, () => onChange());
   }
 
   // The last text that was YAML.
   get doc() {
     return this.draft.good;
+  }
+
+  // That, with the workflows that it calls.
+  get file() {
+    return this.relatives.file(this.doc);
   }
 
   get scope() {
@@ -73,12 +81,12 @@ export class Editor {
   // `change(doc)` gives a document, or `{doc, ...place}` to select something in it. False if it was refused.
   edit(change, field = null) {
     if (this.draft.doc.error) return refuse(`Mend line ${this.draft.doc.error.line} of the YAML first.`);
-    let moved = null;
+    let [moved, renamed] = [null, null];
     const apply = (before) => {
       const result = change(before);
-      const { doc, ...place } = "fileText" in result ? { doc: result } : result;
+      const { doc, renaming, ...place } = "fileText" in result ? { doc: result } : result;
       if (Object.keys(place).length > 0) moved = { scope: this.scope, ...place };
-      this.#last = [before, doc];
+      [this.#last, renamed] = [[before, doc], renaming];
       return doc;
     };
     try {
@@ -88,9 +96,15 @@ export class Editor {
       this.refresh();
       return refuse(described(error));
     }
+    if (renamed) this.draft.renamings = [...this.draft.renamings, renamed];
     this.place = moved ?? this.place;
     this.#edited(moved ? "jump" : undefined);
     return true;
+  }
+
+  // Give what is declared at a path another name. Other files follow when this one is saved.
+  rename(path, to, place = {}) {
+    return this.edit((doc) => ({ ...rename(this.relatives.file(doc), path, to), ...place }));
   }
 
   type(text) {
@@ -114,6 +128,7 @@ export class Editor {
       this.#drawn = { doc: this.doc, scope: this.scope };
       this.graph = graphOf(this.doc, this.scope);
     }
+    this.relatives.update();
     this.onChange(cause);
   }
 

@@ -2,7 +2,7 @@
 import { h, replace } from "../app/dom.js";
 import { icon } from "../app/icons.js";
 import { iconButton, toast } from "../app/widgets.js";
-import { changeType, lostKeys, renameNode, setStart } from "../workflow/nodes.js";
+import { changeType, lostKeys, setStart } from "../workflow/nodes.js";
 import { TYPES, isFinally } from "../workflow/scopes.js";
 import { same } from "../yaml/values.js";
 import { otherParallel } from "./forms/changes.js";
@@ -61,7 +61,7 @@ export class Inspector {
   #node({ path, type }) {
     const { editor, form } = this;
     const edit = (change) => editor.edit((doc) => change(doc, editor.scope, editor.node.id));
-    const rename = (wanted) => edit((...given) => ({ doc: renameNode(...given, wanted), node: wanted }));
+    const rename = (wanted) => editor.rename([...path, "id"], wanted, { node: wanted });
     const id = name("ID", () => editor.node?.id ?? "", rename);
     const fields = record(form, slotAt(path), nodeShape(type), ["id", "type"]);
     const onchange = ({ target }) => this.#retype(target.value);

@@ -34,11 +34,14 @@ export class Toolbar {
     );
   }
 
-  update(yamlShown) {
+  update(yamlShown, isSaving) {
     const { draft } = this.editor;
     this.#buttons.undo.disabled = !draft.canUndo;
     this.#buttons.redo.disabled = !draft.canRedo;
     this.#buttons.discard.hidden = !draft.unsaved;
+    const saves = isSaving ? "Saving…" : "Save";
+    if (this.#buttons.save.textContent !== saves) this.#buttons.save.textContent = saves;
+    this.#buttons.save.setAttribute("aria-busy", isSaving);
     this.#buttons.yaml.setAttribute("aria-pressed", yamlShown);
     this.#state.textContent = draft.unsaved ? "Unsaved" : "Shipped";
     this.#state.hidden = !draft.unsaved && !draft.shipped;

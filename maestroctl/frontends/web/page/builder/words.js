@@ -8,3 +8,9 @@ export function wordsOf(value, between = " ") {
     .filter((item) => !isCollection(item) && item !== null && item !== undefined)
     .join(between);
 }
+
+// The first few, for a message.
+export function quoted(names, most = 5) {
+  const rest = names.length > most ? [`${names.length - most} more`] : [];
+  return new Intl.ListFormat("en-GB").format([...names.slice(0, most).map((name) => `\`${name}\``), ...rest]);
+}

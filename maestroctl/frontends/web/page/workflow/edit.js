@@ -40,6 +40,14 @@ export class Edit {
     });
   }
 
+  // The entry keeps its place.
+  rekey(path, name) {
+    const [above, old] = [path.slice(0, -1), String(path.at(-1))];
+    if (Object.hasOwn(this.get(above), name)) throw new EditError(`${pathName(above)} has \`${name}\` already.`);
+    const renamed = ([key, value]) => [key === old ? name : key, value];
+    return this.#update(above, (owner) => Object.fromEntries(Object.entries(owner).map(renamed)));
+  }
+
   insert(path, index, value) {
     const list = this.#list(path);
     checkPosition(path, index, list.length);

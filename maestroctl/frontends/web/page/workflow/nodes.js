@@ -4,19 +4,15 @@ import { nodeAt, sourcesOf } from "../yaml/tree.js";
 import { isMap, member, same } from "../yaml/values.js";
 import { fork } from "./arrows.js";
 import { EditError } from "./edit.js";
-import { withStepRenamed } from "./phrases.js";
-import { phrasesSeeing, renamings } from "./rename.js";
 import {
   ABORT,
   END,
-  RESERVED,
   TYPES,
   allScopes,
   edgesOf,
   findNode,
   isFinally,
   nodesIn,
-  scopesAround,
   startOf,
   startPath,
   unwritten,
@@ -24,7 +20,6 @@ import {
 import { freeName, keysOf, starterOf } from "./starters.js";
 import { Ways, isOrdinary } from "./ways.js";
 
-const ID = /^[a-z0-9][a-z0-9_-]{0,127}$/;
 export const BUILT_IN_CAP = 10;
 
 // Of several nodes with one id, only the first is drawn.
@@ -113,35 +108,6 @@ export function removeNode(doc, scope, id) {
     if (!new Ways(edited, scope).reachable().has(to)) edited = fork(edited, findNode(edited, scope, holder), to).doc;
   }
   return edited;
-}
-
-export function renameNode(doc, scope, id, newId) {
-  const node = findNode(doc, scope, id);
-  if (newId === id) return doc;
-  if (!ID.test(newId)) {
-    throw new EditError("An id is up to 128 lower-case letters, digits, - and _, and starts with a letter or a digit.");
-  }
-  if (RESERVED.includes(newId)) throw new EditError(`\`${newId}\` has a meaning of its own, and cannot be an id.`);
-  if (nodesIn(doc, scope).some((other) => other.id === newId)) {
-    throw new EditError(`There is a node \`${newId}\` here already.`);
-  }
-  checkNothingHidden(doc, scope, id, newId);
-  return doc.edit((edit) => renamings(doc, scope, node, newId).forEach(([path, text]) => edit.set(path, text)));
-}
-
-// A reference means the nearest step of its name, so a new name could give one another meaning.
-function checkNothingHidden(doc, scope, id, newId) {
-  const naming = (name) =>
-    phrasesSeeing(doc, scope, name).filter(([, text]) => withStepRenamed(text, name, "") !== text);
-  const holder = (path) => scopesAround(path).find((own) => nodesIn(doc, own).some((node) => node.id === newId));
-  const hidden = naming(id).find(([path]) => holder(path)?.length > scope.length);
-  const [path] = hidden ?? naming(newId).find(([own]) => holder(own)) ?? [];
-  if (path) {
-    const line = doc.lineOf(path);
-    throw new EditError(
-      `Another step is called \`${newId}\`, and the reference on line ${line} would mean the wrong one.`,
-    );
-  }
 }
 
 // Keeps the keys that the new type has too, and the way on. An instruction and a prompt become each other.

@@ -36,3 +36,55 @@ export function withStepRenamed(text, id, newId) {
     name === id ? `\${steps.${newId}` : found,
   );
 }
+
+// `{start, end, keys, fallback}` for each reference, also inside others. A key is `{start, end, text}`.
+export function referencesIn(text) {
+  const [found, open] = [[], []];
+  for (const { 0: mark, index } of text.matchAll(/\$\$\{|\$\{|:-|[.}]/g)) {
+    const [inner, after] = [open.at(-1), index + mark.length];
+    if (mark === "${") open.push({ start: index, keys: [], from: after });
+    if (!inner || mark.endsWith("{")) continue;
+    if (!inner.hasDefault) {
+      inner.keys.push({ start: inner.from, end: index, text: text.slice(inner.from, index) });
+      Object.assign(inner, { from: after, hasDefault: mark === ":-" });
+    }
+    if (mark === "}") found.push({ ...open.pop(), end: after, fallback: text.slice(inner.from, index) });
+  }
+  return found;
+}
+
+// `pieces` are `{start, end, text}`, and do not overlap.
+export function spliced(text, pieces) {
+  const put = (whole, piece) => whole.slice(0, piece.start) + piece.text + whole.slice(piece.end);
+  return pieces.toSorted((one, other) => other.start - one.start).reduce(put, text);
+}
+
+const WORD = String.raw`"[^"]*"|'[^']*'|[\w.-]+`;
+const AFTER = new RegExp(String.raw`^(["']?\s*)(?:(==|!=)\s*(${WORD})|(not\s+in|in)\s*\[([^\]]*)\])`);
+const BEFORE = new RegExp(String.raw`(${WORD})\s*(==|!=)\s*["']?$`);
+
+// A condition in which each reference that is compared with `value` is compared with `valuesFor(reference)` instead.
+export function withComparisons(text, value, valuesFor) {
+  const pieces = referencesIn(text).flatMap((reference) => {
+    const after = AFTER.exec(text.slice(reference.end));
+    const before = !after && BEFORE.exec(text.slice(0, reference.start));
+    const items = after ? (after[3] ?? after[5]).split(",").map((item) => item.trim()) : before ? [before[1]] : [];
+    const own = items.find((item) => item.replace(/^(["'])(.*)\1$/, "$2") === value);
+    const values = own && valuesFor(reference).map((one) => own.replace(value, one));
+    if (!own || values.join() === own) return [];
+    const all = [...new Set(items.flatMap((item) => (item === own ? values : item)))];
+    const operator = after ? (after[2] ?? after[4]) : before[2];
+    const denies = /^(!|not)/.test(operator);
+    const isList = all.length > 1 || (operator.endsWith("in") && items.length === 1);
+    const test = isList ? `${denies ? "not in" : "in"} [${all.join(", ")}]` : `${denies ? "!=" : "=="} ${all[0]}`;
+    if (after) {
+      const [start, end] = [reference.end + after[1].length, reference.end + after[0].length];
+      return [{ start, end, text: /\s$/.test(after[1]) || !isList ? test : ` ${test}` }];
+    }
+    if (!isList) return [{ start: before.index, end: before.index + own.length, text: all[0] }];
+    const quotes = /["']$/.test(before[0]) ? 1 : 0;
+    const [start, end] = [reference.start - quotes, reference.end + quotes];
+    return [{ start: before.index, end, text: `${text.slice(start, end)} ${test}` }];
+  });
+  return spliced(text, pieces);
+}

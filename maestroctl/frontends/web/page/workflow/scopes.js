@@ -65,6 +65,15 @@ export function scopesAround(path) {
   return scopes;
 }
 
+// The parts of a node's path as the engine spells it: ["a"], ["each", "a"] or ["par[branch]", "a"].
+export function stepPath(doc, path) {
+  const id = (own) => doc.textAt([...own, "id"]);
+  const outer = scopesAround(path).filter((scope) => scope.length > 1 && scope.length < path.length);
+  const part = (scope) =>
+    scope.at(-3) === "branches" ? `${id(scope.slice(0, -3))}[${id(scope.slice(0, -1))}]` : id(scope.slice(0, -1));
+  return [...outer.reverse().map(part), id(path)];
+}
+
 // Where a scope's `start` is written. Clean-ups and the steps of a `for_each` have none: they begin with the first.
 export function startPath(scope) {
   if (isFinally(scope)) return null;
@@ -94,7 +103,7 @@ export function edgesOf(doc, { id, type, path }) {
   };
   const unlessAsk = (key) => doc.textAt([...path, key]) === ASK || add(key, [key]);
   const scope = path.slice(0, -1);
-  const skips = doc.textAt([...path, "on_fail"]) === SKIP && !nodesIn(doc, scope).some((node) => node.id === SKIP);
+  const skips = doc.textAt([...path, "on_fail"]) === SKIP && !doc.get(scope).some((node) => node?.id === SKIP);
   const following = unwritten(doc, scope, path.at(-1) + 1);
   if (type === "gate") listed("option", "options", "id");
   else {

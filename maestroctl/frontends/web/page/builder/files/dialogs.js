@@ -2,12 +2,13 @@
 import { call } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { icon } from "../../app/icons.js";
-import { dialog } from "../../app/widgets.js";
+import { described, dialog, prose } from "../../app/widgets.js";
 import { same } from "../../yaml/values.js";
 import { Listbox, matching } from "../listbox.js";
 import { SHIPPED, fileName, folderOf } from "./names.js";
 
 export const FROM_DISK = "disk:";
+const MAX_READ = 20000; // characters of a draft, to tell it by
 
 // Resolves to a draft's key, to FROM_DISK, or to null.
 export function chooseWorkflow(project, unsaved) {
@@ -36,7 +37,8 @@ function entries(project, unsaved) {
   const kept = new Set(unsaved.map((draft) => draft.key));
   return [
     ...unsaved.map((draft) => ({
-      ...(draft.path ? entry(draft.path) : pathless(draft)),
+      text: draft.name,
+      detail: [when(draft), draft.path && folderOf(draft.path), ownLine(draft, unsaved)].filter(Boolean).join(" · "),
       value: draft.key,
       group: "Unsaved",
     })),
@@ -45,10 +47,24 @@ function entries(project, unsaved) {
   ];
 }
 
-// Several may be untitled, so each is told by its first steps.
-function pathless({ name, text }) {
-  const ids = [...text.slice(0, 20000).matchAll(/- \{?id: ([\w-]+)/g)].map(([, id]) => id);
-  return { text: name, detail: ids.slice(0, 4).join(", ") };
+function when({ at = Date.now() }) {
+  const isToday = new Date(at).toDateString() === new Date().toDateString();
+  return at > 1 && new Date(at).toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
+}
+
+// Several may have one name, so each is told by a line that is new, and if it can be, that its namesakes lack.
+function ownLine(draft, all) {
+  const lines = ({ text }) =>
+    text
+      .slice(0, MAX_READ)
+      .split("\n")
+      .map((line) => line.trim());
+  const namesakes = all.filter((other) => other !== draft && other.name === draft.name);
+  const notIn = (others) => {
+    const known = new Set(["", "nodes:", ...others.flatMap(lines)]);
+    return lines(draft).find((line) => !known.has(line));
+  };
+  return (notIn([draft.base, ...namesakes]) ?? notIn([draft.base]))?.slice(0, 80);
 }
 
 function entry(path) {
@@ -75,6 +91,26 @@ export function askIfSameFile({ name, base, text }) {
   return dialog("Are these unsaved changes for this file?", body, [
     { label: "Bring them into this file", value: "same" },
     { label: "Open it without them", value: "other", kind: "primary" },
+  ]);
+}
+
+// Resolves to one of the paths, or to null.
+export function chooseTwin(name, paths) {
+  const select = h(
+    "select",
+    { "aria-label": "File" },
+    paths.map((path) => h("option", { value: path }, path)),
+  );
+  const body = [h("p", `The project has several files with the name and the text of ${name}.`), select];
+  return dialog("Which file is it?", body, [{ label: "Open", value: "open", kind: "primary" }]).then(
+    (answer) => answer && select.value,
+  );
+}
+
+export function askIfAlone({ name }, failure) {
+  return dialog("Not saved", h("p", prose(described(failure))), [
+    { label: `Save only ${name}`, value: "alone", kind: "danger" },
+    { label: "Save nothing yet", value: "" },
   ]);
 }
 

@@ -1,5 +1,6 @@
 // One file as it is being edited: its text now, the text that it came from, and what can be undone.
 import { Document } from "../../workflow/document.js";
+import { remaining } from "../../workflow/follow.js";
 import { STARTER } from "../../workflow/starters.js";
 import { HOME, SHIPPED, fileName, folderOf } from "./names.js";
 
@@ -10,15 +11,17 @@ export class Draft {
   handle = null; // from a file: where the browser lets it be written
   newer = null; // what is on disk now, if both that and this have changed
   trouble = null; // why the file on disk cannot be read now
+  replaced = new Map(); // for each text that a save has put in another file, what that had before
   #past = [];
   #future = [];
   #typing = null;
 
   // `path` is the server's name for the file, if it has one. `base` is `{text, version}` as last read or saved.
   // The text is `outdated` if Undo has led back to before another writer's change, which `base` has and it lacks.
+  // `renamings` are those since `base`, which other files have still to follow.
   constructor({ id = newId(), path = null, name = "untitled.yaml", base = { text: STARTER }, ...work }) {
-    const { text = base.text, outdated = false } = work;
-    Object.assign(this, { id, path, name: path ? fileName(path) : name, base, outdated });
+    const { text = base.text, outdated = false, renamings = [] } = work;
+    Object.assign(this, { id, path, name: path ? fileName(path) : name, base, outdated, renamings });
     this.good = new Document(base.text);
     if (this.good.error) this.good = new Document("");
     this.#become(text === this.good.fileText ? this.good : new Document(text));
@@ -56,6 +59,11 @@ export class Draft {
     return this.doc.fileText !== this.base.text;
   }
 
+  // As New has made it.
+  get isBlank() {
+    return !this.isBacked && !this.unsaved;
+  }
+
   // If the file has gone, this is the only copy.
   get unsaved() {
     return this.edited || this.trouble !== null;
@@ -70,8 +78,8 @@ export class Draft {
   }
 
   toJSON() {
-    const { id, path, name, base, outdated } = this;
-    return { id, path, name, base, outdated, text: this.doc.fileText };
+    const { id, path, name, base, outdated, renamings } = this;
+    return { id, path, name, base, outdated, renamings, text: this.doc.fileText };
   }
 
   // Each key typed into one `field` is applied to the document as it was before the first. So a value that was empty
@@ -87,15 +95,17 @@ export class Draft {
   }
 
   // Take the file as it is on disk, or what another tab has made of it.
-  follow(base, { text = base.text, outdated = false } = {}) {
+  follow(base, { text = base.text, outdated = false, renamings = [] } = {}) {
     const isAnother = base.text !== this.base.text;
     this.change(() => new Document(text), null);
     if (isAnother) this.#markSteps(true);
-    Object.assign(this, { base, outdated, newer: null, trouble: null });
+    Object.assign(this, { base, outdated, renamings, newer: null, trouble: null });
   }
 
   // `saved` has the new `base`. In a file that is new, nobody else has written.
-  markSaved(saved, isNew) {
+  // Other files have `followed` these renamings, so to go back to before one is to rename the other way.
+  markSaved(saved, isNew, followed) {
+    for (const step of [this, ...this.#past, ...this.#future]) step.renamings = remaining(followed, step.renamings);
     if (isNew) this.#markSteps(false);
     this.outdated &&= !isNew && this.trouble === null; // Undo may have been pressed while it was being saved
     Object.assign(this, saved, { newer: null, trouble: null });
@@ -113,14 +123,14 @@ export class Draft {
     const step = from.pop();
     if (!step) return place;
     to.push(this.#step(place));
-    this.outdated = step.outdated;
+    Object.assign(this, { outdated: step.outdated, renamings: step.renamings });
     this.#typing = null;
     this.#become(step.doc);
     return step.place ?? place;
   }
 
   #step(place) {
-    return { doc: this.doc, outdated: this.outdated, place };
+    return { doc: this.doc, outdated: this.outdated, renamings: this.renamings, place };
   }
 
   #markSteps(outdated) {

@@ -2,18 +2,23 @@
 import { Failure, call } from "../../app/api.js";
 import { h } from "../../app/dom.js";
 import { described, dialog, prose, toast } from "../../app/widgets.js";
+import { EditError } from "../../workflow/edit.js";
 import { settle } from "../editor.js";
-import { askIfSameFile } from "./dialogs.js";
+import { quoted } from "../words.js";
+import { askIfAlone, askIfSameFile, chooseTwin } from "./dialogs.js";
 import { Draft, newId } from "./draft.js";
 import { LocalDisk, textOf } from "./local.js";
 import { Mirror } from "./mirror.js";
 import { ownCopy } from "./names.js";
+import { followersOf } from "./relatives.js";
 import { ServedDisk } from "./served.js";
 import { Shelf } from "./shelf.js";
 
 const UNREADABLE = ["no_workflow", "not_a_workflow", "bad_file"];
+const SLOW_MS = 300;
 
 export class Files {
+  isSlow = false; // whether a save is under way, and has been for long enough to say so
   #drafts = new Set(); // all that were opened, so that each keeps its undo
   #unkept = new Set(); // unsaved, with no room on the shelf
   #saving = false;
@@ -46,14 +51,24 @@ export class Files {
   async open(key) {
     const known = this.#known(key);
     if (known) return known;
-    if (key.startsWith("draft:")) return this.create();
+    if (this.shelf.savedAs(key)) return this.open(this.shelf.savedAs(key));
+    if (key.startsWith("draft:")) throw new Error("That draft has been discarded or closed");
     const { path, text, version } = await call("open", { path: key });
     return this.#known(path) ?? this.create({ path, base: { text, version } });
   }
 
+  // What was open last, or else a new workflow.
+  async openLast() {
+    return (this.shelf.last && (await this.open(this.shelf.last).catch(() => null))) || this.create();
+  }
+
+  has(draft) {
+    return this.#drafts.has(draft);
+  }
+
   async openFile({ file, handle }) {
     const text = await textOf(file);
-    if (this.disk instanceof ServedDisk) return this.adopt(text, file.name);
+    if (this.disk instanceof ServedDisk) return this.#openDropped(file.name, text);
     for (const draft of handle ? this.#drafts : []) if (await draft.handle?.isSameEntry(handle)) return draft;
     // Where a draft's file lies is forgotten with a reload, and another file may have its name and its text.
     const mayBelong = ({ key, name, base }) => name === file.name && base.text === text && !this.#opened(key)?.handle;
@@ -65,10 +80,21 @@ export class Files {
     return Object.assign(this.create({ name: file.name, base: { text } }), { handle });
   }
 
+  // The browser does not say where it lies, so it is taken for the project's workflow of the same name and text.
+  async #openDropped(name, text) {
+    const { paths } = await call("locate", { name, text }).catch(() => ({ paths: [] }));
+    if (paths.length === 0) return this.adopt(text, name);
+    const path = paths.length > 1 ? await chooseTwin(name, paths) : paths[0];
+    if (path) toast(`Opened the project's ${path}`);
+    return path && this.open(path);
+  }
+
   // Under a new id, since another tab may know the old one by another file.
   #attach(draft, handle) {
-    this.shelf.drop(draft.key);
+    const { key } = draft;
+    this.shelf.drop(key);
     this.keep(Object.assign(draft, { id: newId(), handle }));
+    this.shelf.noteSavedAs(key, draft.key);
     return draft;
   }
 
@@ -138,15 +164,18 @@ export class Files {
     this.#saves = this.#saves.then(() => this.#save(draft, anew)).catch(reportError);
   }
 
-  async #save(draft, anew) {
-    const failure = await this.#write(draft, anew || !this.disk.holds(draft));
+  // `alone` leaves other files as they are.
+  async #save(draft, anew, alone = false) {
+    const failure = await this.#write(draft, anew || !this.disk.holds(draft), alone);
     if (failure?.code === "changed_on_disk") await this.#askWhose(draft, failure);
+    else if (failure instanceof EditError) await ((await askIfAlone(draft, failure)) && this.#save(draft, false, true));
     else if (failure) toast(`Not saved. ${described(failure)}`, "error");
   }
 
   // Resolves to the failure, if there is one.
-  async #write(draft, anew) {
+  async #write(draft, anew, alone) {
     this.#saving = true;
+    const slow = setTimeout(() => this.#setSlow(true), SLOW_MS);
     try {
       if (!anew && draft.outdated && draft.theirs) {
         throw new Failure({
@@ -154,19 +183,46 @@ export class Files {
           message: `${draft.name} has a change on disk that this text lacks`,
         });
       }
-      const saved = await this.disk[anew ? "writeNew" : "write"](draft, draft.doc.fileText);
+      const { key, doc, renamings } = draft;
+      const others = anew || alone ? [] : await this.#followers(draft);
+      const saved = await this.disk[anew ? "writeNew" : "write"](draft, doc.fileText, others);
       if (!saved) return null;
       this.shelf.drop(draft.key);
       for (const other of this.#drafts) if (other !== draft && other.key === saved.path) this.#drafts.delete(other);
-      draft.markSaved(saved, anew);
+      for (const { text, was } of others) draft.replaced.set(text, was);
+      draft.markSaved(saved, anew, renamings);
+      this.shelf.noteSavedAs(key, draft.key);
       this.#changed(draft);
       toast(`${this.disk.holds(draft) ? "Saved" : "Downloaded"} ${draft.path ?? draft.name}`);
+      if (others.length > 0)
+        toast(
+          `Renamed in ${quoted(
+            others.map(({ path }) => path),
+            Infinity,
+          )} too.`,
+          "warning",
+        );
       return null;
     } catch (failure) {
       return failure;
     } finally {
       this.#saving = false;
+      clearTimeout(slow);
+      this.#setSlow(false);
     }
+  }
+
+  #setSlow(isSlow) {
+    this.isSlow = isSlow;
+    this.onChange();
+  }
+
+  async #followers(draft) {
+    const others = await followersOf(draft);
+    const busy = others.find(({ path }) => this.shelf.get(path) || this.#opened(path)?.unsaved);
+    if (busy)
+      throw new EditError(`${busy.path} must follow the new name, but has unsaved work. Save or discard that first.`);
+    return others;
   }
 
   async #askWhose(draft, failure) {

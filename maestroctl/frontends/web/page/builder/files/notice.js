@@ -2,6 +2,7 @@
 import { h, replace } from "../../app/dom.js";
 import { icon } from "../../app/icons.js";
 import { described, prose } from "../../app/widgets.js";
+import { quoted } from "../words.js";
 
 export class Notice {
   element = h(".notice.is-warning", { role: "alert", hidden: true });
@@ -36,6 +37,10 @@ export class Notice {
     }
     if (draft.unsaved && this.files.mirror?.lacks(draft.key)) {
       return [`The server has not taken these changes, so only this browser has them, for port ${location.port}.`];
+    }
+    const { following } = this.editor.relatives;
+    if (following.length > 0 && !this.editor.parted) {
+      return [`When you save, the new name also goes into ${quoted(following)}.`];
     }
     return this.#sharing();
   }

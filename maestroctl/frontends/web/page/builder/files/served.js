@@ -19,8 +19,8 @@ export class ServedDisk {
   }
 
   // These two resolve to what has changed about the draft, or to null if the person has thought better of it.
-  async write(draft, text) {
-    const { version } = await call("save", { path: draft.path, text, version: draft.base.version });
+  async write(draft, text, others) {
+    const { version } = await call("save", { path: draft.path, text, version: draft.base.version, others });
     return { base: { text, version } };
   }
 
@@ -44,7 +44,7 @@ export class ServedDisk {
 }
 
 function completed(typed) {
-  return `${typed.includes("/") ? "" : `${HOME}/`}${typed}${/\.\w+$/.test(typed) ? "" : ".yaml"}`;
+  return `${typed.includes("/") ? "" : `${HOME}/`}${typed}${/\.ya?ml$/.test(typed) ? "" : ".yaml"}`;
 }
 
 async function ask(draft, value, refusal) {

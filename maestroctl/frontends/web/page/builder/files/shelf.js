@@ -45,6 +45,15 @@ export class Shelf {
     return true;
   }
 
+  // The key that a draft without a file has got since, for the addresses in this tab's history.
+  savedAs(key) {
+    return sessionStorage.getItem(this.#prefix + key);
+  }
+
+  noteSavedAs(key, now) {
+    if (key.startsWith("draft:") && key !== now) sessionStorage.setItem(this.#prefix + key, now);
+  }
+
   get last() {
     return localStorage.getItem(this.#last) ?? this.all()[0]?.key;
   }

@@ -19,12 +19,12 @@ export function addItem(doc, slot, shape) {
   return { doc: slot.write(doc, shape.single && items.length === 0 ? item : [...items, item]), index: items.length };
 }
 
-export function addEntry(doc, slot, shape) {
+export function addEntry(doc, slot, shape, name) {
   const names = Object.keys(slot.read(doc) ?? {});
   const short = shape.item.keys?.[shape.item.short];
   // A new output has no type, so that it takes the one which its conditions call for.
   const value = short?.kind === "choice" ? (short.fallback ?? null) : short ? blank(short) : "";
-  return { doc: doc.set([...slot.path(doc), freeName("name", names, "")], value), index: names.length };
+  return { doc: doc.set([...slot.path(doc), name ?? freeName("name", names, "")], value), index: names.length };
 }
 
 // The route without a condition stays last. The first time, it takes over from `next`.

@@ -7,13 +7,17 @@ import { addEntry, addItem, otherForm, removeMember, renameEntry } from "./chang
 import { arranged, isOutOfPlace } from "./layout.js";
 import { blank, fitted, titled } from "./shapes.js";
 import { entryOf, itemOf, itemsOf, keyOf } from "./slots.js";
-import { choice, name, text, yaml } from "./values.js";
+import { choice, declared, name, text, yaml } from "./values.js";
 
 const MAKERS = {
-  ...{ text, number: text, any: text, command: text, choice, target: choice, snippet: yaml },
+  ...{ text: textOrName, number: text, any: text, command: text, choice, target: choice, snippet: yaml },
   ...{ record: optionalRecord, list, map, steps },
 };
 export const INPUTS = "textarea, input, select";
+
+function textOrName(form, slot, ...rest) {
+  return (form.declares(slot) ? declared : text)(form, slot, ...rest);
+}
 
 // It changes only if the value takes another form, and never under a person who is typing YAML into it.
 function control(form, slot, shape, label, makers = MAKERS) {
@@ -196,8 +200,16 @@ function map(form, slot, shape, label) {
   const isRecord = shape.item.kind === "record";
   const make = (index) => {
     const [entry, title] = [entryOf(slot, index, isRecord ? null : ""), `${label} ${index + 1}`];
-    const rename = (wanted) => form.edit((doc) => renameEntry(doc, slot, entry.name(doc), wanted));
-    const key = name(`Name of ${title}`, () => entry.name(form.doc), rename);
+    const rename = (to) =>
+      form.declares(entry, true)
+        ? form.rename(entry, to)
+        : form.edit((doc) => renameEntry(doc, slot, entry.name(doc), to));
+    const key = name(
+      `Name of ${title}`,
+      () => entry.name(form.doc),
+      rename,
+      () => form.unsetInputs(slot),
+    );
     const inner = member(form, entry, { ...shape.item, inMap: true }, title);
     const remove = iconButton("close", `Remove ${title}`, () => form.edit((doc) => removeMember(doc, slot, entry)));
     const parts = [key.element, inner.element, h(".tools", remove), form.problemsOf(entry)];
@@ -207,7 +219,7 @@ function map(form, slot, shape, label) {
     };
   };
   const count = () => Object.keys(slot.read(form.doc) ?? {}).length;
-  return rows(form, label, { count, make, add: (doc) => addEntry(doc, slot, shape) });
+  return rows(form, label, { count, make, add: (doc) => addEntry(doc, slot, shape, form.unsetInputs(slot)[0]?.text) });
 }
 
 // Nodes are edited on the canvas.

@@ -1,12 +1,15 @@
 // What the controls of one form share: the document, what may be suggested, and where problems are shown.
 import { h, replace } from "../../app/dom.js";
-import { prose } from "../../app/widgets.js";
+import { prose, toast } from "../../app/widgets.js";
+import { commandsThatKnow } from "../../workflow/mentions.js";
 import { BUILT_IN_CAP } from "../../workflow/nodes.js";
+import { inputsFor, referencesAt } from "../../workflow/references.js";
+import { declaredAt } from "../../workflow/rename.js";
 import { nodesIn } from "../../workflow/scopes.js";
 import { member, same } from "../../yaml/values.js";
 import { HOME, SHIPPED, fileName, folderOf } from "../files/names.js";
 import { startsWith } from "../paths.js";
-import { wordsOf } from "../words.js";
+import { quoted, wordsOf } from "../words.js";
 
 export class Form {
   #slots = new WeakMap(); // by the element that shows a slot's problems
@@ -29,7 +32,36 @@ export class Form {
   }
 
   references(slot) {
-    return { doc: this.doc, path: slot.path(this.doc), config: this.project?.config ?? [] };
+    return referencesAt(this.editor.file, slot.path(this.doc), this.project ?? {});
+  }
+
+  // Whether a slot holds a name that others refer to. With `asKey`, whether its key is one.
+  declares(slot, asKey = false) {
+    return declaredAt(this.doc, slot.path(this.doc))?.isKey === asKey;
+  }
+
+  rename(slot, to) {
+    const { file, draft } = this.editor;
+    const before = draft.renamings;
+    this.editor.rename(slot.path(this.doc), to);
+    if (draft.renamings === before) return;
+    const steps = commandsThatKnow(file, { ...draft.renamings.at(-1), file: file.path });
+    if (steps.length > 0)
+      toast(`Commands are not changed. Check that \`${to}\` is known to ${quoted(steps)}.`, "warning");
+  }
+
+  // If a path is that of a subworkflow's `inputs`, those that it takes.
+  inputsAt(path) {
+    const { node, file } = this.editor;
+    return node && same(path, [...node.path, "inputs"]) ? inputsFor(file, node) : [];
+  }
+
+  // Those that are not set yet, the required ones first.
+  unsetInputs(slot) {
+    const unset = this.inputsAt(slot.path(this.doc)).filter(
+      ({ text }) => member(slot.read(this.doc), text) === undefined,
+    );
+    return unset.sort((one, other) => other.needed - one.needed);
   }
 
   placeholder(slot, shape) {
@@ -55,9 +87,12 @@ export class Form {
     return nodesIn(this.doc, own).map(({ id }) => id);
   }
 
-  choices({ key }) {
+  choices(slot) {
+    const [{ key }, path] = [slot, slot.path(this.doc)];
     const { skills = [], roles = [], workflows = [] } = this.project ?? {};
     const listed = (names) => names.map((text) => ({ text }));
+    const input = this.inputsAt(path.slice(0, -1)).find(({ text }) => text === path.at(-1));
+    if (input) return listed(input.values);
     if (key === "skill") return [{ text: "Auto", value: "", detail: "the worker goes by the task" }, ...listed(skills)];
     if (key === "join") return listed(["all", "any", "settled", "2"]);
     if (key === "agent") return listed(roles);

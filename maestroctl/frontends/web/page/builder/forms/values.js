@@ -5,6 +5,7 @@ import { toast } from "../../app/widgets.js";
 import { readSnippet, snippet } from "../../workflow/document.js";
 import { same } from "../../yaml/values.js";
 import { TextArea } from "../text/area.js";
+import { suggestIn } from "../text/suggest.js";
 import { CODE, LONG } from "./layout.js";
 
 const NOTHING_YET = { unlike: "any value" };
@@ -116,8 +117,9 @@ export function choice(form, slot, shape, label) {
 }
 
 // A name that others refer to. It takes effect when the field is left, since half a name could be another's.
-export function name(label, read, rename) {
+export function name(label, read, rename, choices) {
   const input = h("input.name", { "aria-label": label, spellcheck: "false", autocomplete: "off" });
+  if (choices) suggestIn(input, { references: () => null, choices });
   let [shown, known] = [null, null]; // the text that was last dealt with, and the name that was last read
   const commit = () => {
     if (input.value === shown) return;
@@ -133,4 +135,13 @@ export function name(label, read, rename) {
       if (read() !== known) input.value = shown = known = read();
     },
   };
+}
+
+// The same, as a field of a form. One that may be left out is cleared by emptying it.
+export function declared(form, slot, shape, label) {
+  const read = () => form.doc.textAt(slot.path(form.doc)) ?? "";
+  const rename = (to) => (to || shape.needed ? form.rename(slot, to) : form.edit((doc) => slot.write(doc, undefined)));
+  const control = name(label, read, rename);
+  control.element.className = "mono";
+  return control;
 }

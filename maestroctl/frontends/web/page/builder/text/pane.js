@@ -4,6 +4,7 @@ import { worst } from "../checker.js";
 import { startsWith } from "../paths.js";
 import { boxAt, setText } from "./area.js";
 import { blockLines, coloured } from "./highlight.js";
+import { referencesAt } from "../../workflow/references.js";
 import { put, suggestIn } from "./suggest.js";
 
 const LINE = 19; // pixels, as in text.css
@@ -34,7 +35,7 @@ export class YamlPane {
       this.#followCaret();
     });
     suggestIn(area, {
-      references: () => ({ doc: editor.doc, path: this.#pathAtCaret() ?? [], config: project?.config ?? [] }),
+      references: () => referencesAt(editor.file, this.#pathAtCaret() ?? [], project ?? {}),
       caretBox: (offset) => this.#boxAt(offset),
     });
     area.addEventListener("keydown", (event) => this.#indent(event));

@@ -1,9 +1,8 @@
 // The one list of suggestions that opens under a caret.
-import { referencesAt } from "../../workflow/references.js";
 import { Listbox, matching } from "../listbox.js";
 
 const GAP = 4;
-let open = null; // `{area, take}`
+let open = null; // `{area, take, bare}`: that is where a reference begins which was asked for without its `${`
 
 const list = new Listbox("Suggestions", (item) => {
   const { take } = open;
@@ -18,13 +17,13 @@ function close() {
   list.element.remove();
 }
 
-// `references()` gives `{doc, path, config}` if `${...}` has a meaning here. `choices()` gives whole values.
+// `references()` gives the list of `referencesAt`, if `${...}` has a meaning here. `choices()` gives whole values.
 // `caretBox(offset)` says where on the screen a character is.
 export function suggestIn(area, { references, choices = () => [], caretBox }) {
-  const offer = (all = false) => {
-    const found = forReference(area, references) ?? forChoice(area, choices(), all);
+  const offer = (all = false, bare = open?.area === area ? open.bare : undefined) => {
+    const found = forReference(area, references) ?? forWord(area, references, bare) ?? forChoice(area, choices(), all);
     if (found.items.length === 0) return close();
-    open = { area, take: found.take };
+    open = { area, take: found.take, bare };
     document.body.append(list.element);
     list.serve(area);
     list.show(found.items, "", found.active);
@@ -36,7 +35,7 @@ export function suggestIn(area, { references, choices = () => [], caretBox }) {
   area.addEventListener("blur", close);
   area.addEventListener("keydown", (event) => {
     const asks = (event.ctrlKey && event.key === " ") || (event.key === "ArrowDown" && !open && choices().length > 0);
-    if (asks) offer(true);
+    if (asks) offer(true, choices().length > 0 ? undefined : wordStart(area, references));
     else if (open?.area !== area || list.handle(event)) return;
     else if (event.key === "Escape") close();
     else if (/^(Arrow|Home|End|Page|Enter)/.test(event.key) || event.ctrlKey || event.metaKey) return close();
@@ -48,17 +47,36 @@ export function suggestIn(area, { references, choices = () => [], caretBox }) {
 addEventListener("wheel", (event) => open && !list.element.contains(event.target) && close(), { passive: true });
 
 function forReference(area, references) {
-  const caret = area.selectionStart;
-  const typed = /(?<!\$)\$\{([^\s${}:"']*)$/.exec(area.value.slice(Math.max(0, caret - 300), caret))?.[1];
-  const where = typed !== undefined && references();
-  if (!where) return null;
-  const all = referencesAt(where.doc, where.path, where.config);
-  const found = all.filter(({ text }) => text.toLowerCase().includes(typed.toLowerCase()));
-  const items = found.sort((one, other) => other.text.startsWith(typed) - one.text.startsWith(typed));
+  const { selectionStart: caret, value } = area;
+  const typed = /(?<!\$)\$\{([^\s${}:"']*)$/.exec(value.slice(Math.max(0, caret - 300), caret))?.[1];
+  const all = typed !== undefined && references();
+  if (!all) return null;
+  // What follows the caret is the old end of this reference only if that is closed: a `}` may be something else's.
+  const isClosed = value.split("{").length <= value.split("}").length;
+  const [rest = "", closer] = (isClosed && /^[\p{L}\d_.*-]*(?:(\})|(?=:-))/u.exec(value.slice(caret))) || [];
+  const hasDefault = isClosed && !closer && value.startsWith(":-", caret + rest.length);
   const from = caret - typed.length;
-  const [rest = "", closer] = /^[^\s${}:"']*(?:(\})|(?=:-))/.exec(area.value.slice(caret, caret + 300)) ?? [];
-  const hasDefault = !closer && area.value.startsWith(":-", caret + rest.length);
-  return { items, from, take: ({ text }) => put(area, from, caret + rest.length, hasDefault ? text : `${text}}`) };
+  const take = ({ text }) => put(area, from, caret + rest.length, hasDefault ? text : `${text}}`);
+  return { items: fitting(all, typed), from, take };
+}
+
+// Where the word before the caret begins, if a reference begins so too.
+function wordStart({ selectionStart: caret, value }, references) {
+  const [word] = /\$?[\w.*-]*$/.exec(value.slice(Math.max(0, caret - 300), caret));
+  return references()?.some(({ text }) => text.startsWith(word.replace("$", ""))) ? caret - word.length : caret;
+}
+
+function forWord(area, references, from) {
+  const caret = area.selectionStart;
+  const all = from <= caret && references();
+  if (!all) return null;
+  const items = fitting(all, area.value.slice(from, caret).replace(/^\$/, ""));
+  return { items, from, take: ({ text }) => put(area, from, caret, `\${${text}}`) };
+}
+
+function fitting(all, typed) {
+  const found = all.filter(({ text }) => text.toLowerCase().includes(typed.toLowerCase()));
+  return found.sort((one, other) => other.text.startsWith(typed) - one.text.startsWith(typed));
 }
 
 // Nothing is active at first, since a value that is not listed is allowed too.
