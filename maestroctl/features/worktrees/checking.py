@@ -153,7 +153,7 @@ def _may_make_files(batch: Batch, name: str) -> bool:
 
 
 def _set_up(batch: Batch, worktree: Worktree) -> bool:
-    """Run `setup`, unless it has passed on this commit, and keep what it makes from being taken for litter."""
+    """Run `setup`, unless its last pass holds, and keep what it makes from being taken for litter."""
     text = as_text(batch.commands["setup"])
     if not batch.again and setups.is_current(worktree.checkout, text):
         return True

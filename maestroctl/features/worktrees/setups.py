@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run.state import Command, Worktree
-from maestroctl.features.worktrees import litter
+from maestroctl.features.worktrees import dependencies, litter
 from maestroctl.features.worktrees.checkout import SERVED, Checkout
 from maestroctl.features.worktrees.preparing import recipe_of
 from maestroctl.system import git
@@ -36,9 +36,12 @@ def accept(checkout: Checkout, row: Worktree, command: Command) -> str:
 
 
 def is_current(checkout: Checkout, command: str) -> bool:
-    """Whether it has passed on this commit, and all that it made is still there."""
+    """Whether it has passed on this commit or on one with the same dependencies, and what it made is there."""
     last = checkout.stamp.get("setup", {})
-    has_passed = last.get("done") == [command, git.commit_of(checkout.folder, "HEAD")]
+    passed, then = last.get("done", ("", ""))
+    has_passed = passed == command and (
+        then == git.commit_of(checkout.folder, "HEAD") or dependencies.are_the_same(checkout.folder, command, then)
+    )
     return has_passed and all(os.path.lexists(f"{checkout.folder}/{path}") for path in last["made"])
 
 
