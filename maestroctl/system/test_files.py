@@ -11,6 +11,13 @@ _FOLDERS = {"test", "tests", "spec", "specs", "e2e", "testdata", "fixtures", "__
 _TEST = re.compile(r"(?i:(^|[._-])(tests?|spec)[._-])|^Test[A-Z]|[a-z0-9](Tests?|Spec|IT)\.\w+$|\.(t|bats|snap)$")
 _RETURN = re.compile(r"\breturn\b")
 _OPENS_A_FUNCTION = re.compile(r"\b(def|fn|func|function|void)\b|=>|^\s*(@|#\[)")
+_SOURCE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|swift|c|cc|cpp|h|hpp)$")
+# Programs and flags that compile, check or test the source files after them. None of those files is a runner.
+_READERS = """
+    compileall py_compile pytest py.test unittest doctest mypy pyright flake8 pylint ruff black isort
+    tsc eslint prettier --check vet build gofmt rustc rubocop javac cc c++ gcc g++ clang clang++
+"""
+_LOADS = ("-c", "--config", "-p", "--plugin", "-r", "--require", "--import")
 _SETTINGS = """
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg tox.ini noxfile.py .coveragerc
     sitecustomize.py usercustomize.py pytest.py unittest.py
@@ -35,8 +42,19 @@ def is_setting(path: str) -> bool:
 
 
 def named_in(command: Iterable[str]) -> set[str]:
-    """The words of a command as paths, since one may be the script that runs the tests."""
-    return {posixpath.normpath(word) for text in command for word in re.findall(r"""[^\s'"`;&|<>()=]+""", text)}
+    """The words of a command as paths, since one may be the script that runs the tests. Its subjects are left out."""
+    named, readers = set(), _READERS.split()
+    for part in (part for text in command for part in re.split(r"""['"`;&|<>()\n]|\\n""", text)):
+        words, is_read = part.replace("=", " ").split(), False
+        for before, word in zip(["", *words], words):
+            if not (is_read and is_source(word) and before not in _LOADS):
+                named.add(posixpath.normpath(word))
+            is_read = is_read or (posixpath.basename(word) in readers and before != "cd")
+    return named
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path))
 
 
 def returns_early(patch: str) -> bool:

@@ -92,7 +92,7 @@ def edits(project: Project, run: str, command: Command, earlier: list[str]) -> s
         raise Unusable(problem.message) from None
     if removals is None:
         return jsontext.encode({"tree": tree})
-    changed = _edited(removals, [*command.argv, *command.env.values()], undone)
+    changed = _edited(removals, [" ".join(command.argv), *command.env.values()], undone)
     return jsontext.encode({"tree": tree, "changed": changed})
 
 
