@@ -42,9 +42,11 @@ def test_the_change_counts_from_the_start_of_the_run_and_a_later_round_shows_wha
     repo.git("commit", "-qam", "A worker's commit")
     repo.write("new.py", "a\nb\n")
     totals = "2 files changed, 3 insertions(+), 1 deletion(-)"
-    assert shown(repo.complete("build")) == {"code": [totals, "app.py | 2 +-", "new.py | 2 ++"]}
+    first = shown(repo.complete("build"))["code"]
+    assert first[:3] == [totals, "app.py | 2 +-", "new.py | 2 ++"] and first[5:7] == ["-one", "+two"]
     repo.choose("g", "again")
-    assert shown(repo.complete("build"))["since"] == ["none"]
+    command = f"To read it: git diff {repo.git('rev-parse', 'HEAD^')[:12]} (which lacks any untracked file)"
+    assert shown(repo.complete("build")) == {"code": [totals, command, *first[1:3]], "since": ["none"]}
     repo.choose("g", "again")
     repo.write("new.py", "a\n-- c\n")
     since = shown(repo.complete("build"))["since"]

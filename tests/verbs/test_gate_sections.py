@@ -30,7 +30,7 @@ def under_the_question(action):
         ([{"title": "It\noverflows", "body": "Long"}, {"id": 2}], ["- It overflows", '- {"id": 2}']),
         ([["a", None], [], "b"], ["- a", "- b"]),
         ({"major": 0, "minor": 2}, ["major: 0", "minor: 2"]),
-        ("One\r\n\r\nTests:\u2028 9 passed", ["One", "Tests:", " 9 passed"]),
+        ("\nOne\r\n\r\n \nTests:\u2028 9 passed\n\n", ["One", "", "Tests:", " 9 passed"]),
         ([], ["none"]),
         ("", ["none"]),
         (0, ["0"]),

@@ -206,3 +206,4 @@ class RunFailed(Action):
 
     reason: str = field(TEXT, "Why.")
     was_cancelled: bool = field(FLAG, "True if a person cancelled it.", default=False)
+    say: str | None = field(TEXT, "For the person, if it has only ended by their choice at a gate.", default=None)

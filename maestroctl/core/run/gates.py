@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from maestroctl.core.run import holds, skipping
-from maestroctl.core.run.locations import Sequence, StepLocation, location_at
+from maestroctl.core.run.locations import Sequence, StepLocation, find_location, location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import Question, State
 from maestroctl.core.workflow import restrictions
-from maestroctl.core.workflow.model import Flow, Gate, split_branch
+from maestroctl.core.workflow.model import ABORT, Flow, Gate, Option, split_branch
 from maestroctl.syntax.template import render_text
+from maestroctl.syntax.values import as_text, clip
 from maestroctl.wording import listed
 
 _ABORT = ("Abort", "End the whole run as failed.")
@@ -107,3 +110,30 @@ def prompt(state: State, location: StepLocation, gate: Gate) -> str:
     return render_text(
         gate.prompt or gate.label or f"Choose how to go on from `{gate.id}`.", Values(state, location.sequence)
     )
+
+
+def description(state: State, location: StepLocation, option: Option) -> str | None:
+    text = option.description and render_text(option.description, Values(state, location.sequence))
+    if option.to == ABORT and item_around(state, location) and settled_branch(location.sequence.flow, location.path):
+        return f"{text or ''} It ends this item only, and the others go on.".lstrip()
+    return text
+
+
+def item_around(state: State, location: StepLocation) -> str | None:
+    """The title of the item that a step belongs to, where the step around it has a `summary` of its items."""
+    for sequence in location.sequence.outward():
+        if sequence.owner and sequence.branch is not None and getattr(sequence.owner.node, "summary", None):
+            item = state.frames[sequence.path].item
+            title = as_text(item.get("title") if isinstance(item, dict) else item)
+            return clip(" ".join(title.split()), 100) or sequence.branch
+    return None
+
+
+def stopped_by(flow: Flow, state: State, reason: str) -> tuple[StepLocation, Option] | None:
+    """The gate and its option, if this failure is no more than a person's choice of one that aborts."""
+    found = re.search("a person chose `([^`]+)` at `([^`]+)`", reason)
+    location = find_location(flow, found[2]) if found else None
+    if found and location and isinstance(location.node, Gate) and (step := state.steps.get(location.path)):
+        option = location.node.options.get(step.outputs.get("choice", ""))
+        return (location, option) if option and option.to == ABORT else None
+    return None

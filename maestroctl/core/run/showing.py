@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import tested, votes
+from maestroctl.core.run import gates, tested, votes
 from maestroctl.core.run.actions import Section
+from maestroctl.core.run.locations import find_location
 from maestroctl.core.run.lookup import Values
-from maestroctl.core.workflow.model import split_branch
+from maestroctl.core.run.tested.counting import PASSED
+from maestroctl.core.workflow.model import split_branch, tests_of
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.template import render_value
 from maestroctl.syntax.values import as_text, clip
@@ -30,13 +32,11 @@ def at_gate(
     state: State, location: StepLocation, gate: Gate, files: Files, differences: list[Section]
 ) -> list[Section]:
     """`differences` are the sections that only this machine can tell."""
-    accepted = [
-        f"{file} (at `{path}`)" for path, step in before(state, location, "accepted") for file in step.accepted
-    ]
+    accepted = [f"{file} (at `{path}`)" for path, step in before(state, location, "accepted") for file in step.accepted]
     sections = [
         *(section for section in differences if section.kind != "since"),
         Section(kind="accepted", title="Changes that a person accepted as their own", lines=accepted),
-        *of_tests(state, location),
+        *([] if _has_only_a_clean_baseline(state, location) else of_tests(state, location)),
         *_named_values(gate, Values(state, location.sequence)),
         *(section for section in differences if section.kind == "since"),
         Section(kind="votes", title="Votes", lines=votes.so_far(state, location, files)),
@@ -44,9 +44,27 @@ def at_gate(
     return [section for section in sections if section.lines]
 
 
+def as_asked(state: State, location: StepLocation, gate: Gate) -> str:
+    """The question for a worker who gets its answer, which may well refer to what the gate `shows`."""
+    sections = shortened([*_named_values(gate, Values(state, location.sequence))])
+    return "\n".join([gates.prompt(state, location, gate), *(line for each in sections for line in _laid_out(each))])
+
+
+def _has_only_a_clean_baseline(state: State, location: StepLocation) -> bool:
+    """That says nothing about any work."""
+    for path, step in before(state, location, "tests"):
+        place = find_location(location.sequence.flow, path)
+        is_baseline = place and getattr(tests_of(place.node), "is_baseline", False)
+        if not (is_baseline and step.tests and step.tests.known and step.tests.counts.keys() == {PASSED}):
+            return False
+    return True
+
+
 def of_tests(state: State, location: StepLocation) -> list[Section]:
     """A sentence a line, so that a warning at the end of a long summary is not cut off."""
-    summaries = ((path, tested.summary(step)) for path, step in before(state, location, "tests"))
+    own = location.sequence.prefix if gates.item_around(state, location) else ""
+    rows = before(state, location, "tests")
+    summaries = ((path[len(own) :] if path.startswith(own) else path, tested.summary(step)) for path, step in rows)
     lines = [line for path, text in summaries if text for line in f"{path}: {text}".replace(". ", ".\n  ").split("\n")]
     return [Section(kind="tests", title="Tests", lines=lines)] if lines else []
 
@@ -75,7 +93,8 @@ def _lines_of(value: Json) -> list[str]:
         return [f"- {_one_line(item)}" for item in items_of(value)]
     if isinstance(value, dict):
         return [f"{name}: {_one_line(item)}" for name, item in sorted(value.items())]
-    return [line for line in as_text(value).splitlines() if line.strip()]
+    lines = [line if line.strip() else "" for line in as_text(value).rstrip().splitlines()]
+    return [line for before, line in zip(["", *lines], lines) if line or before]
 
 
 def items_of(values: list[Json]) -> Iterator[Json]:

@@ -18,14 +18,15 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs.session import Session
 
-WAITING = "waiting"
+WAITING, STOPPED = "waiting", "stopped"
 MAX_SERVED = 3000  # characters for a lead, whose host cuts a long reply
 _WORDS = {
     WAITING: "waiting for you",
     RUNNING: "at work",
     PENDING: "not started",
     DONE: "done",
-    FAILED: "failed or given up",
+    STOPPED: "rejected or stopped by you",
+    FAILED: "failed",
     SKIPPED: "skipped",
     CANCELLED: "cancelled",
 }
@@ -55,6 +56,7 @@ def for_a_lead(session: Session) -> str:
 class _Branches:
     def __init__(self, session: Session, path: str) -> None:
         self.state, self.path, self.project = session.state, path, session.context.project
+        self.flow = session.flow
         self.steps: dict[str, list[Step]] = {}  # of each branch at any depth, the latest first
         for inner, step in sorted(self.state.steps.items(), key=lambda row: -row[1].order):
             self.steps.setdefault(self._branch_of(inner), []).append(step)
@@ -76,10 +78,11 @@ class _Branches:
         worktree = next((self.state.worktrees[each] for each in worktrees if each), None)
         asked = [text for text in map(self._asked_at, self.cursors.get(name, [])) if text]
         title = frame.item.get("title") if isinstance(frame.item, dict) else frame.item
+        is_stopped = frame.status == FAILED and gates.stopped_by(self.flow, self.state, frame.reason)
         return {
             "id": name,
             "title": as_text(title) or name,
-            "status": WAITING if asked else frame.status,
+            "status": WAITING if asked else STOPPED if is_stopped else frame.status,
             "why": "; ".join(asked) or self._without_the_way(name, frame.reason) or None,
             "outputs": {key: outputs[key] for key in names if key in outputs},
             "tests": tests and telling.counts_line(tests),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
 
 from maestroctl.core.run import writes
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 Pairs = Dict[str, Tuple[str, str]]  # by folder: an old tree, and a new one
 MAX_FILES = 100_000
+SMALL_DIFF = 1200  # bytes, with its diffstat. A gate shows such a one whole.
 _HEADER = "diff --git "
 
 
@@ -39,13 +41,38 @@ class CodeSections:
     def _at_bound_gate(self, trees: dict[str, str]) -> list[Section]:
         since = self.from_the_last_look(trees)
         sections = [
-            self._section("code", "The change", lambda: self._stat(self.from_the_base(trees)) or ["none"]),
+            self._section("code", "The change", lambda: self._change(trees) or ["none"]),
             self._section("uncommitted", "Of that, not committed to its branch", lambda: self._uncommitted(trees)),
             self._section("since", "Code changed since you last looked", lambda: self._stat_and_patch(since)),
         ]
         if self.seen.keys() >= trees.keys() and not since:
             sections[-1].lines = ["none"]
         return sections
+
+    def _change(self, trees: dict[str, str]) -> list[str]:
+        """The diffstat, with a small diff at a first look, or else with the command that shows the diff."""
+        pairs = self.from_the_base(trees)
+        stat = self._stat(pairs)
+        if len("\n".join(stat)) < SMALL_DIFF / 2 and not self.seen.keys() >= trees.keys():
+            whole = [*stat, *self._patch(pairs)]
+            if len("\n".join(whole).encode(errors="replace")) <= SMALL_DIFF:
+                return whole
+        changed = [folder for folder, (old, new) in pairs.items() if old != new]
+        commands = [f"To read it: {text}" for folder in changed if (text := self._git_diff(folder, trees[folder]))]
+        return [*stat[: len(changed)], *commands, *stat[len(changed) :]]
+
+    def _git_diff(self, folder: str, tree: str) -> str | None:
+        base, row = self._base_of(folder), self.worktrees.get(folder)
+        if not self.store.of_commit(folder, base):
+            return None
+        head = self.store.of_commit(folder, "HEAD")
+        is_committed = bool(head and head.tree == tree)
+        where, tip = (row.repo, [row.branch]) if row and is_committed else (folder, [])
+        command = shlex.join(["git", *(["-C", where] if where != "." else []), "diff", base[:12], *tip])
+        return command if is_committed else f"{command} (which lacks any untracked file)"
+
+    def _base_of(self, folder: str) -> str:
+        return self.worktrees[folder].base if folder in self.worktrees else self.state.bases.get(folder, "HEAD")
 
     def _at_recovery_gate(self, question: Question) -> Section:
         pairs = compared_by(question)
@@ -68,7 +95,7 @@ class CodeSections:
     def from_the_base(self, trees: dict[str, str]) -> Pairs:
         pairs = {}
         for folder, tree in trees.items():
-            base = self.worktrees[folder].base if folder in self.worktrees else self.state.bases.get(folder, "HEAD")
+            base = self._base_of(folder)
             code = self.store.of_commit(folder, base)
             pairs[folder] = code.tree if code else base, tree  # where there was no commit, the base is a tree
         return pairs

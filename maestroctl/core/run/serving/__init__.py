@@ -66,7 +66,10 @@ def next_action(
     if state.is_over:
         is_at_a_failure = state.status != CANCELLED and root.reason.startswith(f"`{root.cursor}` failed")
         tail = _end_of_output(state, facts, ROOT, root.cursor) if is_at_a_failure else ""
-        return actions.RunFailed(reason=root.reason + tail, was_cancelled=state.status == CANCELLED), []
+        ending = actions.RunFailed(reason=root.reason + tail, was_cancelled=state.status == CANCELLED)
+        if stop := gates.stopped_by(flow, state, root.reason):
+            ending.say = f"Stopped as you chose; this is no fault. {gates.description(state, *stop) or ''}".rstrip()
+        return ending, []
     builder = ActionBuilder(flow, state, facts)
     workers = [row for _, row in zip(range(1 if serial else len(state.attempts)), state.due("worker"))]
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
@@ -180,7 +183,7 @@ class ActionBuilder:
     def gate(self, location: StepLocation, attempt: Attempt) -> actions.Action:
         gate, values = location.node, Values(self.state, location.sequence)
         assert isinstance(gate, Gate)
-        prompt = gates.prompt(self.state, location, gate)
+        prompt = self._item_line(location) + gates.prompt(self.state, location, gate)
         until = attempt.sleep.until if attempt.sleep else None
         if until:
             prompt = f"{prompt.rstrip()}\n\nWith no answer before {until}, the run goes to `{gate.on_timeout}`."
@@ -188,7 +191,7 @@ class ActionBuilder:
             option.id: actions.Offer(
                 id=option.id,
                 label=render_text(option.label or option.id, values),
-                description=option.description and render_text(option.description, values),
+                description=gates.description(self.state, location, option),
                 input=option.input,
                 via=option.via,
             )
@@ -206,6 +209,10 @@ class ActionBuilder:
             field=chosen.input or "",
         )
 
+    def _item_line(self, location: StepLocation) -> str:
+        title = gates.item_around(self.state, location)
+        return f"Item: {title}\n" if title else ""
+
     def sections(self, location: StepLocation, attempt: Attempt) -> list[actions.Section]:
         """All that a gate shows under its question, at full length."""
         gate, differences = location.node, self.facts.differences(attempt)
@@ -218,11 +225,12 @@ class ActionBuilder:
     def recovery_gate(self, question: Question, resume: bool = False) -> actions.AskGate:
         flags = ["--resume"] if resume or question.resume else []
         arguments = ["--step", question.step, "--claim", question.claim, *flags, "--option", "-"]
+        item = self._item_line(location_at(self.flow, path)) if "[" in (path := split_branch(question.step)[0]) else ""
         asking = actions.AskGate(
             step=question.step,
             claim=question.claim,
             reply=self.facts.command("gate-record", *arguments),
-            prompt=gates.recovery_prompt(question) + self.last_words(question),
+            prompt=item + gates.recovery_prompt(question) + self.last_words(question),
             options=[
                 actions.Offer(
                     id=option, label=label, description=description, input="amount" if option == "grant" else None

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Collection
 
-    from maestroctl.core.run import budget
+    from maestroctl.core.run import budget, showing
     from maestroctl.core.run.events import Chose
     from maestroctl.core.run.facts import Files
     from maestroctl.core.run.locations import StepLocation
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from maestroctl.core.workflow.model import Option
 else:
     budget = Deferred("core.run.budget")
+    showing = Deferred("core.run.showing")
     code = Deferred("core.run.transitions.code")
 
 
@@ -86,7 +87,7 @@ def _at_gate(t: Transition, location: StepLocation, event: Chose) -> None:
         text = "\n\n".join(f"{vote.who}: {vote.input}" for vote in step.votes if vote.input) or None
     settle_rounds(t, location, option)
     if text:
-        question = gates.prompt(state, location, gate)
+        question = showing.as_asked(state, location, gate) if gate.shows else gates.prompt(state, location, gate)
         item = Feedback(kind="typed", step=location.path, text=text, question=question, after=step.said)
         step.said = feedback.leave(state, location.sequence, item)
     moves.renew_caps(t, location.sequence, but=location if gate.max_visits else None)
