@@ -99,7 +99,10 @@ commands:
     parameters:
       type: object
       properties:
-        name: {type: string, enum: [prepare, survey, trouble, read-plan, hand-over, commit, without, checks], description: Which.}
+        name:
+          type: string
+          enum: [prepare, survey, trouble, answered, read-plan, hand-over, as-backlog, commit, without, checks, release]
+          description: Which.
         given: {type: object, description: What the earlier steps have reported.}
       required: [name, given]
     positional: name
@@ -117,7 +120,7 @@ commands:
     run: [python, commands/main.py, backlog, read]
 
   backlog-close:
-    description: Say how to ship each approved item of a backlog.
+    description: Say how to merge or ship the approved items of a backlog, and which of them conflict.
     parameters: *backlog-given
     example: --given-file given.json
     run: [python, commands/main.py, backlog, close]

@@ -66,11 +66,14 @@ def test_a_lead_works_through_the_night_and_asks_everything_in_the_morning(repo)
 
     choices = {"one": "approve", "crash": "abort", "two": "reject", "three": "approve"}
     while action["action"] == "ask_gate":
-        action = repo.answer(action, choices.pop(action["step"].split("[")[1].split("]")[0]))
+        item = action["step"].split("[")[1].split("]")[0]
+        assert action["prompt"].startswith(f"Item: {item}\n") and "\n  baseline: 2 passed" in action["prompt"]
+        assert "go on" in action["options"][-1]["description"]
+        action = repo.answer(action, choices.pop(item))
         assert action["action"] == "done" or "notices" not in action
     assert not choices
-    assert action["notices"][-1].startswith("4 items: 2 done, 2 failed or given up.")
-    assert action["outputs"]["summary"].endswith("\n  /maestro ship change/s-one\n  /maestro ship change/s-three")
+    assert action["notices"][-1].startswith("4 items: 2 done, 1 rejected or stopped by you, 1 failed.")
+    assert action["outputs"]["summary"].endswith("merge change/s-one\n  git switch main && git merge change/s-three")
     for item, code in {"one": 0, "three": 0, "two": 1}.items():
         repo.verb("verify", "--commit", f"change/s-{item}", "--require", "approval.approve", code=code)
 
@@ -100,6 +103,26 @@ def test_headless_it_parks_with_a_summary_and_all_is_answered_in_one_sitting(rep
         terminal.close()
     ending = json.loads(repo.raw("run", "--slug", "s", "--command", command, "--json").stdout.splitlines()[-1])
     assert (ending["event"], ending["summary"][0]) == ("done", "2 items: 2 done.")
+
+
+def test_the_end_says_which_branches_conflict_and_who_ticks_the_list(repo):
+    open_shop(repo, {"TODO.md": "- [ ] all\n", "far.txt": "1\n" + "\n" * 9 + "2\n"})
+    edits = {"a": ("n.txt", "a"), "b": ("far.txt", "b\n" + "\n" * 9 + "2\n"), "c": ("n.txt", "c")}
+    edits.update(d=("far.txt", "1\n" + "\n" * 9 + "d\n"), e=("m.txt", "e"), main=("m.txt", "moved"))
+    results = []
+    for branch, (path, text) in edits.items():
+        repo.git("switch", *(["main"] if branch == "main" else ["--create", branch, "main"]))
+        repo.write(path, text)
+        repo.git("add", path)
+        repo.git("commit", "--message", branch)
+        outputs = {"repo": ".", "base": "main", "branch": branch, "commit": repo.git("rev-parse", "HEAD").strip()}
+        results.append({"item": {"title": branch}, "status": "done", "outputs": outputs})
+    given = json.dumps({"items": "TODO.md", "results": results[:-1], "left_out": []})
+    summary = repo.call("everyday", "backlog-close", "--given", given)["summary"]
+    assert summary.startswith("5 of 5 approved. TODO.md is as you left it: tick each item yourself")
+    assert summary.endswith(
+        "hand:\n  c conflicts with a (both change n.txt).\n  e conflicts with main as it is by then."
+    )
 
 
 def test_an_item_that_was_edited_while_it_waited_cannot_be_approved(repo):
@@ -172,6 +195,6 @@ def test_at_a_terminal_the_questions_wait_for_the_work_and_follow_the_summary(re
         for choice in ("approve", "reject"):
             terminal.answer("Do you approve", f"{choice}\r")
             terminal.expect(f"> {choice}")
-        terminal.expect("2 items: 1 done, 1 failed or given up.(?s:.*)/maestro ship change/s-")
+        terminal.expect("2 items: 1 done, 1 rejected or stopped by you.(?s:.*)git merge change/s-")
     finally:
         terminal.close()

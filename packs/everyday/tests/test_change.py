@@ -22,19 +22,22 @@ def test_a_small_change_costs_its_lead_little(repo):
 def test_work_that_outgrows_its_size_gets_a_plan_which_the_person_may_edit(repo):
     class Wordy(Author):
         def edit(self, shop):
-            shop.write("rates.py", "RATE = 1\n" * 149)
+            shop.write("rates.py", "RATE = 1\n" * 150)
             shop.write("notes.md", "Docs do not count.\n" * 900)
             return super().edit(shop)
 
     author = Wordy(open_shop(repo), kind="feature")
     action = at(repo.complete("start", "--exec", **author(begin(repo))), "plan")
     gate = at(repo.complete("plan", "--exec", **author(action)), "agree")
-    assert "grown to 151 lines of code in 2 files" in gate["prompt"] and "Sum the prices." in gate["prompt"]
+    assert (
+        "grown to 151 lines of code in 2 files" in gate["prompt"] and "# Plan\n  \n  Sum the prices." in gate["prompt"]
+    )
     repo.write(action["artifacts"][0], b"\xef\xbb\xbfRound the total.\r\n")
     ending, gates = play(author, action=gate)
     assert ending.served == ["agree", "build", "review", "approval"]
     assert all("Round the total." in author.prompts[step] for step in ("build", "review"))
-    assert "medium, 151 lines" in gates["approval"] and "Without the change, the new test fails." in gates["approval"]
+    assert "medium, 151 lines" in gates["approval"] and "the new test fails, as it should." in gates["approval"]
+    assert f"To read it: git diff {repo.git('rev-parse', 'main')[:12]} change/s\n" in gates["approval"]
     assert repo.git("rev-list", "--count", "main..change/s") == "1\n"
     repo.verb("verify", "--commit", "change/s", "--require", "approval.approve")
 
@@ -47,7 +50,50 @@ def test_a_large_change_is_handed_to_the_pipeline_with_what_was_learnt(repo):
     assert "An empty cart has no total" in repo.call("next", "--slug", "s-feature")["prompt"]
     findings = (repo.root / ".maestro/runs/s-feature/requirement/findings.md").read_text()
     assert "Carts need a store." in findings and REPORT["summary"] in findings
-    repo.verb("verify", "--commit", "change/s", code=1)
+    assert repo.git("branch") == "* main\n"
+
+
+def test_each_worker_gets_an_answer_with_its_question_and_the_reviewer_each_wish(repo):
+    author = Author(open_shop(repo, build=f"{sys.executable} -m compileall -q {Shop.CODE}"))
+    action = begin(repo)
+    for question, answer in (("Zero, or None?", "the first"), ("Also for refunds?", "yes")):
+        gate = repo.complete(
+            "start", "--exec", **{**REPORT, "size": "unclear", "why": question, "summary": "See cart."}
+        )
+        assert "Tests:" not in gate["prompt"]
+        action = repo.choose("question", "answer", answer, "--exec")
+    assert "known so far: See cart." in action["prompt"]
+    assert "Also for refunds?" in action["prompt"].partition("a person was asked")[2]
+    action = repo.complete("start", "--exec", **{**REPORT, "size": "medium", "why": "A choice."})
+    repo.complete("plan", "--exec", **author(action))
+    _, gates = play(author, action=repo.choose("agree", "revise", "Keep it short.", "--exec"))
+    for step in ("plan", "build", "review"):
+        assert all(text in author.prompts[step] for text in ("Zero, or None?", "the first", "Also for refunds?"))
+    assert author.prompts["review"].count("Keep it short.") == 1
+    assert "how tests are run" not in gates["approval"] and "`build` passed" in gates["approval"]
+
+
+@pytest.mark.parametrize("choice", ["backlog", "stop"])
+def test_a_list_is_handed_to_a_backlog_or_stopped_and_leaves_no_empty_branch(repo, choice):
+    ending, gates = play(Author(open_shop(repo), size="list", summary="- one\n- two"), choice)
+    assert "- one\n  - two" in gates["several"] and not repo.git("branch", "--list", "change/s")
+    repo.verb("verify")
+    if choice == "stop":
+        assert "this is no fault" in ending.action["say"]
+    else:
+        assert "`/maestro s-backlog`" in ending.action["outputs"]["next"]
+        assert len(repo.call("next", "--slug", "s-backlog", "--exec")["agents"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("url", "is_offered"),
+    [("git@github.com:a/b", True), ("https://github.example.com/a/b", True), ("https://gitlab.com/github/b", False)],
+)
+def test_ship_is_offered_only_with_a_remote_on_github(repo, url, is_offered):
+    open_shop(repo).git("remote", "add", "origin", url)
+    action = repo.verb("init", "--workflow", "change", "--input", "request=x")
+    repo.verb("run-script", "--step", "prepare", "--claim", action["claim"])
+    assert ("/maestro ship" in repo.verb("status", "--json")["steps"]["prepare"]["outputs"]["next"]) == is_offered
 
 
 def test_what_failed_before_is_told_and_only_a_new_failure_sends_the_work_back(repo):
@@ -107,6 +153,7 @@ def test_a_rejected_change_frees_its_branch_and_has_no_litter(repo):
     open_shop(repo, setup="touch 'a [tool]'", test=f"test -e 'a [tool]' && {Shop.COMMAND}")
     ending, gates = play(Untidy(repo), "reject")
     assert (ending.action["action"], ending.served) == ("failed", ["start", "review", "approval"])
+    assert ending.action["say"] == "Stopped as you chose; this is no fault. The commit stays on its branch."
     assert "its author says that none could" in gates["approval"]
     assert repo.git("diff", "--name-only", "main", "change/s") == f"{Shop.CODE}\n"
     repo.verb("verify", "--commit", "change/s", code=1)

@@ -59,7 +59,10 @@ nodes:
     type: script
     label: Sum up
     run: [maestroctl, everyday, backlog-close, --given, "-"]
-    stdin: {results: "${steps.items.outputs.results}", left_out: "${steps.read.outputs.left_out}"}
+    stdin:
+      items: ${inputs.items}
+      results: ${steps.items.outputs.results}
+      left_out: ${steps.read.outputs.left_out}
 
 outputs:
   summary: ${steps.close.outputs.summary}

@@ -1,7 +1,7 @@
 workflow: change.yaml
 
 x-inputs: &inputs {request: Add a --json flag}
-x-prepared: &prepared {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true}
+x-prepared: &prepared {repo: ., branch: change/test, commit: main, base: main, plan: plan.md, has_pipeline: true, next: Merge it.}
 x-committed: &committed {moves_to: "", proves: feature, test: test_json, to_test: {test: pytest}, title: Add --json}
 x-usual: &usual
   prepare: {outputs: *prepared}
@@ -22,7 +22,7 @@ cases:
     answers: *usual
     expect:
       path: [prepare, survey, baseline, start, commit, without, checks, test, review, approval, release]
-      outputs: {branch: change/test, base: main, title: Add --json, next: git switch change/test}
+      outputs: {branch: change/test, base: main, title: Add --json, next: Merge it.}
 
   - name: a bug's test must fail on the old code
     inputs: *inputs
@@ -51,7 +51,7 @@ cases:
       <<: *usual
       review: [{outputs: {findings: [], blocking: true}}, {outputs: {findings: [], blocking: false}}]
       approval: [{option: revise, input: Sort the keys.}, {option: reject}]
-    expect: {status: failed, visits: {build: 2, test: 3, release: 1}, prompts: {build: Sort the keys., review: Sort the keys.}}
+    expect: {status: failed, visits: {build: 2, test: 3, release: 1}, prompts: {build: Sort the keys., commit: Sort the keys.}}
 
   - name: a medium change stops twice
     inputs: *inputs
@@ -90,7 +90,22 @@ cases:
       <<: *usual
       start: {outputs: {size: unclear, why: "Which command?"}}
       question: [{option: answer, input: The export.}, {option: stop}]
-    expect: {status: failed, prompts: {start: The export., question: "Which command?"}}
+    expect: {status: failed, prompts: {start: "Which command?", answered: The export., question: "Which command?"}}
+
+  - name: a list goes to the backlog
+    inputs: *inputs
+    answers: {<<: *usual, start: &list {outputs: {size: list}}, several: {option: backlog}, as-backlog: {outputs: {next: Go on.}}}
+    expect: {path: [prepare, survey, baseline, start, several, as-backlog, release], outputs: {next: Go on.}}
+
+  - name: or is one change after all
+    inputs: *inputs
+    answers: {<<: *usual, start: *list, several: {option: plan}}
+    expect: {status: done, visits: {plan: 1}}
+
+  - name: or is stopped
+    inputs: *inputs
+    answers: {<<: *usual, start: *list, several: {option: stop}}
+    expect: {status: failed, visits: {plan: 0}}
 
   - name: tests that do not work go to the person before any worker
     inputs: *inputs

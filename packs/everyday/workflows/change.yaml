@@ -30,8 +30,8 @@ x-on-the-old-code: &on-the-old-code
 x-how-to-build: &how-to-build |
   Make the smallest change that is right, in the project's style, and mend the docs that it outdates. Mend a bug at its cause.
   Add a test beside the project's others. It will be run on the old code, where it must fail, and then on yours; for a bug
-  it must fail there by its assertion, and not by an import. Only `upkeep` needs no test, and so does a project with no
-  test command: try the change by hand there.
+  it must run there, and fail by an assertion or by the bug's own error, not by an import. Only `upkeep` needs no test, and
+  so does a project with no test command: try the change by hand there.
   Weaken no test, and do not change how tests are run. If one must go or be renamed, name it in `summary`, with the reason.
   Run the commands before you report. `git add` each new file and delete your scratch files. Do not commit.
 x-report: &report
@@ -47,7 +47,7 @@ x-too-large: &too-large
   shows:
     Why: ${steps.commit.outputs.outgrown:-${steps.start.outputs.why}}
 x-plan-it: &plan-it {id: plan, label: Go on here, description: A one-page plan comes first., to: plan}
-x-stop: &stop {id: stop, label: Stop, to: abort}
+x-stop: &stop {id: stop, label: Stop, description: Nothing more is built., to: abort}
 
 nodes:
   - id: prepare
@@ -128,11 +128,15 @@ nodes:
         of stored data.
       - `large`: over ${steps.prepare.outputs.limits.medium}, or it needs a design, or another repository must change too.
       - `unclear`: you would have to guess what is wanted, or the code does it already. Put your question in `why`.
+      - `list`: it is several separate changes, or names a file of them. Put in `summary` only that file's path, or else
+        the changes, each whole on a line that begins with `- `.
 
-      Unless it is small, change no file, leave `test` and `title` empty, and put in `summary` what the next person should
-      know of the code, with the files' names.
+      Unless it is small, change no file, leave `test` and `title` empty, and put in `summary`, but for a list, what the
+      next person should know of the code, with the files' names.
     inputs:
       request: ${inputs.request}
+      the person's answers: ${steps.answered.outputs.talk:-none}
+      known so far: ${steps.start.outputs.summary:-nothing}
       size asked for: ${inputs.size:-none}
       how to build: *how-to-build
       commands: ${steps.survey.outputs.commands}
@@ -140,11 +144,12 @@ nodes:
       tests before the change: ${steps.baseline.outputs.tests_summary:-no results}
       the project's repositories: ${steps.prepare.outputs.repositories}
     outputs:
-      size: {enum: [small, medium, large, unclear]}
+      size: {enum: [small, medium, large, unclear, list]}
       why: {type: string, description: "one short sentence, from what you saw in the code"}
       <<: *report
     routes:
       - {when: "${steps.start.outputs.size} == unclear", to: question}
+      - {when: "${steps.start.outputs.size} == list", to: several}
       - {when: "${steps.start.outputs.size} == large and ${steps.prepare.outputs.has_pipeline}", to: offer}
       - {when: "${steps.start.outputs.size} == large", to: large}
       - {when: "${steps.start.outputs.size} == medium or ${inputs.size} == medium", to: plan}
@@ -156,8 +161,31 @@ nodes:
     prompt: The request needs a word from you.
     shows: {The question: "${steps.start.outputs.why}"}
     options:
-      - {id: answer, label: Answer, input: answer, to: start}
+      - {id: answer, label: Answer, input: answer, to: answered}
       - *stop
+
+  - id: answered
+    type: script
+    label: Note the answer
+    run: [maestroctl, everyday, change, answered, --given, "-"]
+    stdin: {reports: "${steps.start.history}", answers: "${steps.question.history}"}
+    next: start
+
+  - id: several
+    type: gate
+    label: A list
+    prompt: This is a list of separate changes. Shall each get a branch and an approval of its own?
+    shows: {The list: "${steps.start.outputs.summary}"}
+    options:
+      - {id: backlog, label: One by one, description: "`backlog` takes the list over.", to: as-backlog}
+      - {id: plan, label: As one change, description: A one-page plan comes first., to: plan}
+      - *stop
+
+  - id: as-backlog
+    type: script
+    label: Hand over the list
+    run: [maestroctl, everyday, change, as-backlog, --given, "-"]
+    stdin: {items: "${steps.start.outputs.summary}", prepared: "${steps.prepare.outputs}"}
 
   - id: offer
     <<: *too-large
@@ -197,7 +225,7 @@ nodes:
       If the work has outgrown its size, `git diff ${worktree.base}` shows it. Say then what should stay, and what should go.
     inputs:
       request: ${inputs.request}
-      the person's answers: ${steps.question.history}
+      the person's answers: ${steps.answered.outputs.talk:-none}
       known so far: ${steps.start.outputs.summary:-nothing}
       outgrown: ${steps.commit.outputs.outgrown:-no}
     artifact: ${steps.prepare.outputs.plan}
@@ -237,9 +265,9 @@ nodes:
       failure, finding and wish that is given here. Your report is about the whole change, and replaces the last one.
     inputs:
       request: ${inputs.request}
-      the person's answers: ${steps.question.history}
-      plan: ${steps.agreed.outputs.text:-none}
-      last report: ${steps.commit.outputs.report:-none}
+      the person's answers: ${steps.answered.outputs.talk:-none}
+      plan: ${steps.agreed.outputs.quoted:-none}
+      last report: ${steps.commit.outputs.report:-${steps.start.outputs.summary:-none}}
       review findings: ${steps.review.outputs.findings:-none}
       how to build: *how-to-build
       commands: ${steps.survey.outputs.commands}
@@ -260,6 +288,7 @@ nodes:
       to_test: ${steps.survey.outputs.to_test}
       passed_before: ${steps.baseline.outputs.tests_passed:-}
       unready: ${steps.unready.outputs.choice:-}
+      choices: ["${steps.agree.history}", "${steps.approval.history}"]
     routes:
       - {when: "${steps.commit.outputs.moves_to} == large and ${steps.prepare.outputs.has_pipeline}", to: offer}
       - {when: "${steps.commit.outputs.moves_to} == large", to: large}
@@ -309,6 +338,7 @@ nodes:
     agent: reviewer
     isolate: *worktree
     knowledge: ${inputs.request}
+    brief: none
     max_visits: 3
     binds: tree
     writes: false
@@ -320,11 +350,11 @@ nodes:
       to what this project knows, where those are given. Block only for what must be mended before a merge.
     inputs:
       request: ${inputs.request}
-      the person's answers: ${steps.question.history}
-      the person's wishes: ${steps.approval.history}
-      plan: ${steps.agreed.outputs.text:-none}
+      the person's answers: ${steps.answered.outputs.talk:-none}
+      the person's wishes: ${steps.commit.outputs.wishes}
+      plan: ${steps.agreed.outputs.quoted:-none}
       tests: ${steps.test.outputs.tests_summary:-not run}
-      new test: ${steps.without.outputs.found:-${steps.commit.outputs.about_tests:-it fails on the old code}}
+      new test: ${steps.commit.outputs.about_tests:-${steps.without.outputs.found:-}}
       earlier findings: ${steps.review.outputs.findings:-none}
     outputs:
       findings:
@@ -354,7 +384,7 @@ nodes:
       Size: ${steps.commit.outputs.size}
       Review findings: ${steps.review.outputs.findings}
     options:
-      - {id: approve, label: Approve, description: The branch is then yours to check out., to: end}
+      - {id: approve, label: Approve, description: The branch is then yours to merge., to: end}
       - {id: revise, label: Ask for changes, input: feedback, to: build}
       - {id: reject, label: Reject, description: The commit stays on its branch., to: abort}
 
@@ -362,7 +392,8 @@ finally:
   - id: release
     type: script
     label: Free the branch
-    run: [maestroctl, worktree, release, "${steps.survey.worktree.path:-${run.dir}}"]
+    run: [maestroctl, everyday, change, release, --given, "-"]
+    stdin: {worktree: "${steps.survey.worktree.path:-}", prepared: "${steps.prepare.outputs:-}"}
     on_fail: skip
 
 policies:
@@ -375,7 +406,8 @@ outputs:
   branch: ${steps.review.worktree.branch}
   commit: ${steps.review.worktree.commit}
   base: ${steps.prepare.outputs.base}
+  repo: ${steps.prepare.outputs.repo}
   title: ${steps.commit.outputs.title:-}
   summary: ${steps.commit.outputs.summary:-}
   issue: ${steps.prepare.outputs.issue}
-  next: ${steps.hand-over.outputs.next:-git switch ${steps.review.worktree.branch:-}}
+  next: ${steps.hand-over.outputs.next:-${steps.as-backlog.outputs.next:-${steps.prepare.outputs.next}}}

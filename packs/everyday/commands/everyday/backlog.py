@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from typing import Iterator
 
-from everyday import backlog_items
+from everyday import backlog_items, next_steps
 from everyday.backlog_items import Item
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json
@@ -98,14 +98,20 @@ def _dealt_with() -> Iterator[tuple[str, str]]:
 def close(given: Json) -> Json:
     """What the step's own summary does not say: how to go on with each item, and which were left out."""
     done = [(result["item"]["title"], result["outputs"]) for result in given["results"] if result["status"] == "done"]
-    ship = [f"  /maestro ship {outputs['branch']}" for _, outputs in done if outputs.get("commit")]
+    made = [outputs for _, outputs in done if outputs.get("commit")]
+    merge = [f"  {next_steps.merge_command(each['repo'], each['base'], each['branch'])}" for each in made]
+    ship = [f"  /maestro ship {each['branch']}" for each in made if next_steps.can_ship(each["repo"])]
     large = [_line(title, outputs["next"]) for title, outputs in done if not outputs.get("commit")]
     sections = {
-        'To ship each (with no agent: maestroctl do "ship BRANCH"):': ship,
+        "To merge each:": merge,
+        "Merged in that order, these need your hand:": [f"  {line}" for line in next_steps.conflicts(made)],
+        "Or, for a pull request each:": ship,
         "Handed over:": large,
         "Left out (the input again=true does them anew):": given["left_out"],
     }
-    opening = f"{len(ship)} of {len(given['results'])} approved." if given["results"] else "Nothing is left to do."
+    opening = f"{len(made)} of {len(given['results'])} approved." if given["results"] else "Nothing is left to do."
+    if made and os.path.isfile(os.path.join(api.root(), source := given["items"].strip())):
+        opening += f" {source} is as you left it: tick each item yourself, once it is merged."
     return {"summary": "\n".join([opening, *(x for title, rows in sections.items() if rows for x in (title, *rows))])}
 
 

@@ -7,7 +7,7 @@ import re
 from itertools import count
 from typing import Callable
 
-from everyday import change_checks, change_commit
+from everyday import change_checks, change_commit, next_steps
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, git
 
@@ -24,7 +24,10 @@ def step(name: str, given: dict[str, Json]) -> dict[str, Json]:
         "survey": change_checks.survey,
         "trouble": change_checks.trouble,
         "read-plan": read_plan,
+        "answered": answered,
         "hand-over": hand_over,
+        "as-backlog": as_backlog,
+        "release": release,
         "commit": change_commit.commit,
         "without": change_checks.without,
         "checks": change_checks.checks,
@@ -48,19 +51,27 @@ def prepare(request: str, base: str, branch: str, repo: str) -> dict[str, Json]:
     commit = _commit_to_start_from(folder, base)
     branch = _free_branch(folder, branch)
     issue = re.match(r"Resolve (https?://\S+)\n", request)
+    base = base or git.current_branch(folder) or commit
     return {
         "repo": path,
         "name": name,
         "repositories": paths,
         "branch": branch,
-        "base": base or git.current_branch(folder) or commit,
+        "base": base,
+        "next": next_steps.for_one(path, base, branch),
         "commit": commit,
         "left_out": _left_out(folder) if commit == git.commit_of(folder, "HEAD") else "",
-        "plan": os.path.relpath(f"{os.environ['MAESTRO_RUN_DIR']}/plans/{branch}.md", api.root()),
+        "plan": _place_for_a_plan(branch),
         "limits": {size: str(limit) for size, limit in change_commit.LIMITS.items()},
         "has_pipeline": any(map(_exists, (f"workflows/{PIPELINE}.yaml", f"packs/sdlc/workflows/{PIPELINE}.yaml"))),
         "issue": issue[1] if issue else "",
     }
+
+
+def _place_for_a_plan(branch: str) -> str:
+    """Inside another workflow, several changes may share the run's folder."""
+    name = "plan" if os.environ["MAESTRO_STEP"] == "prepare" else f"plan-{branch.replace('/', '-')}"
+    return os.path.relpath(f"{os.environ['MAESTRO_RUN_DIR']}/{name}.md", api.root())
 
 
 def _exists(path: str) -> bool:
@@ -93,14 +104,47 @@ def _left_out(folder: str) -> str:
 
 
 def read_plan(path: str, one_page: bool) -> dict[str, Json]:
-    lines = [line for line in api.read_text(os.path.join(api.root(), path)).splitlines() if line.strip()]
-    text = "\n".join(lines)
+    text = re.sub(r"\n\s*\n", "\n\n", api.read_text(os.path.join(api.root(), path))).strip()
+    lines = [line for line in text.splitlines() if line]
     if one_page and any(len(line) > PLAN_WIDTH for line in lines):
         raise CheckFailed(f"the plan has a line of over {PLAN_WIDTH} characters. Break it")
     if one_page and (len(lines) > PLAN_LINES or len(text.encode()) > PLAN_BYTES):
         has = f"{len(lines)} lines and {len(text.encode()):,} bytes"
         raise CheckFailed(f"the plan has {has}. Cut it to one page: {PLAN_LINES} lines and {PLAN_BYTES:,} bytes")
-    return {"text": text}
+    return {"text": text, "quoted": f"\n{api.fenced(text)}"}  # so that its headings are none of a prompt's
+
+
+def answered(reports: list[Json], answers: list[Json]) -> dict[str, Json]:
+    """Each question so far with its answer, since an answer alone may be no more than "the second"."""
+    return {"talk": [{"asked": question, "answered": answer} for question, answer in _talk(reports, answers)]}
+
+
+def _talk(reports: list[Json], answers: list[Json]) -> list[tuple[str, str]]:
+    questions = [each["why"] for each in reports if each["size"] == "unclear"]
+    latest_first = zip(questions[::-1], answers[::-1])
+    return [(question, each["answer"]) for question, each in latest_first if "answer" in each][::-1]
+
+
+def release(worktree: str, prepared: dict[str, Json]) -> dict[str, Json]:
+    """Free the branch, and delete it if nothing was built on it."""
+    if worktree and api.call("worktree", "release", worktree)["released"]:
+        folder, branch = os.path.join(api.root(), prepared["repo"]), prepared["branch"]
+        if git.commit_of(folder, f"refs/heads/{branch}") == prepared["commit"]:
+            git.line(folder, "branch", "--delete", "--force", "--", branch)
+    return {}
+
+
+def as_backlog(items: str, prepared: dict[str, Json]) -> dict[str, Json]:
+    slug = _free_slug(prepared["branch"], "backlog")
+    inputs = [f"items={items}", f"base={prepared['base']}", f"repo={prepared['repo']}"]
+    api.call("init", slug=slug, workflow="backlog", input=inputs)
+    return {"slug": slug, "next": f"Go on with `/maestro {slug}`, which is a run of backlog."}
+
+
+def _free_slug(branch: str, ending: str) -> str:
+    stem = re.sub("[^a-z0-9]+", "-", branch.rpartition("/")[2].lower()).strip("-")[:100]
+    names = (f"{stem}-{ending}" + (f"-{number}" if number > 1 else "") for number in count(1))
+    return next(name for name in names if not _exists(f"runs/{name}/state.yaml"))
 
 
 def hand_over(
@@ -112,11 +156,10 @@ def hand_over(
         notes.append(f"{outgrown} That work is on the branch {prepared['branch']} of {prepared['name']}.")
     if os.path.exists(plan := os.path.join(api.root(), prepared["plan"])):
         notes.append(f"## The plan so far\n\n{api.read_text(plan)}")
-    stem = re.sub("[^a-z0-9]+", "-", prepared["branch"].rpartition("/")[2].lower()).strip("-")[:100]
-    names = (f"{stem}-feature" + (f"-{number}" if number > 1 else "") for number in count(1))
-    slug = next(name for name in names if not _exists(f"runs/{name}/state.yaml"))
+    slug = _free_slug(prepared["branch"], "feature")
     findings = "\n\n".join(["# What a first look at the code has found", *notes])
     api.write_file(f".maestro/runs/{slug}/requirement/findings.md", f"{findings}\n")
-    requirement = "\n\n".join([request, *(each["answer"] for each in answers if "answer" in each)])
+    talk = (f"Asked: {question}\nAnswered: {answer}" for question, answer in _talk(reports[0], answers))
+    requirement = "\n\n".join([request, *talk])
     api.call("init", slug=slug, workflow=PIPELINE, input=[f"requirement={requirement}"])
     return {"slug": slug, "next": f"Go on with `/maestro {slug}`, which is a run of {PIPELINE}."}

@@ -17,6 +17,9 @@ CHECKS = ("build", "lint", "typecheck")
 TROUBLE_SIZE = 1200
 NOT_RUN = 127  # as a shell exits, so that the step takes it for no failed test
 _OLD_CODE = "That was the OLD code with your tests. The test that you name must fail there."
+_FAILS = "On the old code the new test fails, as it should."
+_DOES_NOT_LOAD = "On the old code the new test does not compile or load, as is usual where it calls something new."
+_ONLY_THE_EXIT_CODE = "On the old code the test command fails, as it should; only its exit code is known."
 _RUST_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s*(pub )?mod \w+ *\{", re.MULTILINE)
 
 
@@ -80,10 +83,10 @@ def without(base: str, commands: dict[str, str], made: dict[str, Json]) -> dict[
     if made["kind"] == "bug":
         sys.exit(int(bool(failure)) if has_run else NOT_RUN)
     if endings is None and failure:
-        return {"found": "Without the change the test command fails; only its exit code is known."}
+        return {"found": _ONLY_THE_EXIT_CODE}
     if endings is None or ("passed" in endings and {"failed", "error"}.isdisjoint(endings)):
         raise CheckFailed(f"`{test}` must fail, but it passed without the change, so it does not show it")
-    return {"found": f"Without the change, the new test {'fails' if 'failed' in endings else 'cannot be run'}."}
+    return {"found": _FAILS if "failed" in endings else _DOES_NOT_LOAD}
 
 
 @contextmanager

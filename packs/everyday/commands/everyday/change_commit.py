@@ -41,13 +41,13 @@ class Changed(NamedTuple):
 
 
 def changed_files(base: str) -> list[Changed]:
-    """A file that was moved counts once, with the lines that were edited."""
+    """A file that was moved counts once, with the lines that were edited. So does a line that replaces another."""
     rows = iter(git.paths(git.top_level("."), "diff", "--numstat", "--find-renames", "-z", base, "HEAD", "--"))
     found = []
     for row in rows:
         added, removed, path = row.split("\t", 2)
         path = path or [next(rows), next(rows)][1]
-        found.append(Changed(path, 0 if added == "-" else int(added) + int(removed), kind_of(path)))
+        found.append(Changed(path, 0 if added == "-" else max(int(added), int(removed)), kind_of(path)))
     return found
 
 
@@ -67,6 +67,7 @@ def commit(
     to_test: dict[str, str],
     passed_before: int | str,
     unready: str,
+    choices: list[list[Json]],
 ) -> dict[str, Json]:
     """`reports` are those of `start` and of `build`. `plans` and `offers` count the times that a person was asked."""
     every = [report for visits in reports for report in visits]
@@ -90,6 +91,7 @@ def commit(
     return {
         **report,
         "report": report,
+        "wishes": [each["feedback"] for visits in choices for each in visits if "feedback" in each],
         "summaries": "\n".join(each["summary"] for each in every),
         "commit": git.commit_of(".", "HEAD"),
         **_sized(files, agreed, why),
@@ -120,7 +122,7 @@ def _sized(files: list[Changed], agreed: str, why: str) -> dict[str, Json]:
 
 
 def _to_prove(files: list[Changed], report: dict[str, str]) -> dict[str, Json]:
-    """`proves` is the kind of change whose test is to be tried on the old code. `about_tests` says why none is."""
+    """`proves` is the kind of change whose test is to be tried on the old code. `about_tests` is for the approval."""
     kinds = {file.kind for file in files}
     if kinds == {DOCS}:
         return {"proves": "", "test": "", "about_tests": "No new test is needed: only docs have changed."}
@@ -134,7 +136,9 @@ def _to_prove(files: list[Changed], report: dict[str, str]) -> dict[str, Json]:
         raise CheckFailed(
             f"a {report['kind']} needs a test that fails without the change. Add one, and name it in `test`"
         )
-    return {"proves": report["kind"]}
+    if report["kind"] == "bug":  # which nobody is shown unless it has come true
+        return {"proves": "bug", "about_tests": "On the old code (`reproduce`) the new test fails, as it should."}
+    return {"proves": "feature"}
 
 
 def _untested(why: str) -> dict[str, Json]:

@@ -13,6 +13,7 @@ from maestroctl import api
 from maestroctl.api import FileDiff, Json, git
 
 MANIFEST = ".maestro/workflow-manifest.json"
+MAX_MESSAGES, MESSAGE_SIZE = 30, 1000
 LINE_WIDTH = 200  # a longer line counts as several, so that a minified file cannot slip under the limit
 _UNREAD = {
     "a lock file": re.compile(r".*\.lock|.*-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum"),
@@ -92,7 +93,21 @@ class Change:
     def numbered(self) -> str:
         """The diff with each line's numbers, so that a reviewer need not count."""
         rows = ["Each line has its old number, its new number, and + or - if it is added or deleted."]
-        return api.redact("\n".join([*rows, *(row for file in self.files for row in _numbered(file)), ""]))
+        return api.redact(
+            "\n".join([*self._messages(), *rows, *(row for file in self.files for row in _numbered(file)), ""])
+        )
+
+    def _messages(self) -> list[str]:
+        """What the commits claim to do. Each line is marked, so that none can pass for a part of the diff."""
+        folder, _, base, commit, *_ = self.target
+        if commit is None:
+            return []
+        span = f"{base}..{commit}" if base else commit
+        messages = git.paths(
+            folder, "log", "-z", "--no-show-signature", "--format=%h %B", f"-{MAX_MESSAGES}", span, "--"
+        )
+        lines = [f"> {line}" for text in messages for line in api.clip(text.strip(), MESSAGE_SIZE).splitlines()]
+        return [f"The commits' messages, newest first and at most {MAX_MESSAGES}:", *map(git.shown, lines), ""]
 
     def places(self) -> str:
         """The patch less the text of its lines, which may hold secrets. That is all that `check-findings` needs."""

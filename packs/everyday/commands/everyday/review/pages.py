@@ -40,7 +40,7 @@ def report(subject: Json, outcome: Outcome) -> str:
 def gist(subject: Json, outcome: Outcome) -> str:
     unread = f"; {len(subject['unread'])} not read" if subject["unread"] else ""
     at = f" at {subject['commit'][:12]}" if subject["commit"] and subject["commit"][:12] not in subject["name"] else ""
-    rows = [f"{_verdict(outcome)} Reviewed {subject['name']}{at} ({subject['size']}{unread})."]
+    rows = [f"{_verdict(outcome)} Reviewed {subject['name']}{at} ({subject['size']}{unread}). No tests were run."]
     for each in outcome.kept[:GIST_FINDINGS]:
         rows.append(api.layout.line(f"{each['severity']}: {_place(each)}: {each['text']}", 200))
     if (more := len(outcome.kept) - GIST_FINDINGS) > 0:
@@ -76,7 +76,7 @@ def _second_look(outcome: Outcome) -> str:
     if "the second look" in outcome.gaps:
         return "- The second look **did not finish**, so no finding is confirmed."
     if outcome.kept or outcome.dropped:
-        return "- A fresh agent took a second look, and ruled on each finding."
+        return "- A second look ruled on each finding."
     return "- There was nothing for a second look."
 
 
