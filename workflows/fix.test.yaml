@@ -81,8 +81,9 @@ cases:
     inputs: *inputs
     answers:
       review: *passes
+      revise: {outputs: {summary: With the old name}}
       approval: [{option: revise, input: Keep the old name}, {option: reject}]
     expect:
-      path: [commands, baseline, reproduce, fix, test, review, approval, fix, test, review, approval]
+      path: [commands, baseline, reproduce, fix, test, review, approval, revise, test, review, approval]
       status: failed
-      prompts: {fix: Keep the old name}
+      prompts: {revise: Keep the old name, approval: With the old name}

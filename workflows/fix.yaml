@@ -9,7 +9,7 @@ inputs:
     required: true
     description: what goes wrong, and what should happen instead
     words: .+
-    not_words: '\b(typos?|spelling|wording|grammar|README|docstrings?|docs|documentation|lint|formatting)\b'
+    not_words: .  # a sentence that only opens with "fix" is a request like any other
   test_command:
     description: the shell command that runs the project's tests, if not the config's or the detected one
 
@@ -104,7 +104,7 @@ nodes:
       expect: no_worse
       passed: ${steps.reproduce.outputs.test}
       baseline: baseline
-      excused: ["${steps.reproduce.outputs.cause}", "${steps.fix.outputs.summary:-}"]
+      excused: ["${steps.reproduce.outputs.cause}", "${steps.fix.outputs.summary:-}", "${steps.revise.outputs.summary:-}"]
       or_exit_code: true
     next: review
     on_fail: fix
@@ -130,6 +130,7 @@ nodes:
       new test: ${steps.reproduce.outputs.test}
       the tests: ${steps.test.outputs.tests_summary}
       the author's summary: ${steps.fix.outputs.summary}
+      their summary after the person's last request: ${steps.revise.outputs.summary:-none was made}
       earlier findings: ${steps.review.outputs.findings:-none}
     outputs:
       blocking: {type: boolean, description: whether anything must be mended first}
@@ -146,17 +147,36 @@ nodes:
     prompt: |
       The fix is in the working tree. Do you approve it?
 
-      Change: ${steps.fix.outputs.summary:-not described; that step was skipped}
+      Change: ${steps.revise.outputs.summary:-${steps.fix.outputs.summary:-not described; that step was skipped}}
       New test: ${steps.reproduce.outputs.test:-none}
       Review: ${steps.review.status}. Findings: ${steps.review.outputs.findings:-none}
     options:
       - {id: approve, label: Approve, to: end}
-      - {id: revise, label: Ask for changes, to: fix, input: feedback}
-      - {id: reject, label: Reject, description: Ends the run. The change stays in the working tree., to: abort}
+      - {id: revise, label: Ask for changes, to: revise, input: feedback}
+      - {id: reject, label: Reject, description: The change stays in the working tree., to: abort}
+
+  - id: revise  # a person's wish may be about the new test, which `fix` may not touch
+    label: Revise
+    say: Making the changes that you asked for.
+    agent: implementer
+    knowledge: ${inputs.bug}
+    instruction: |
+      This bug has been fixed in the working tree (`git diff HEAD`). Make the changes that the person asks for. Edit the
+      new test only if they ask for that, and keep its name and all that makes it fail without the fix. Weaken no other
+      test, and do not change how the tests are run. If a test must be removed or renamed, give its name and the reason
+      in your summary. Run the tests. Do not commit.
+    inputs:
+      bug: ${inputs.bug}
+      new test: ${steps.reproduce.outputs.test}
+      test command: *test_command
+    outputs:
+      summary: {type: string, description: "the whole change so far, and why, in a few sentences"}
+    next: test
 
 policies:
   - {step: review, requires: test}
 
 outputs:
   test: ${steps.reproduce.outputs.test:-}
-  summary: ${steps.fix.outputs.summary:-}
+  summary: ${steps.revise.outputs.summary:-${steps.fix.outputs.summary:-}}
+  next: The fix is in your working tree, uncommitted. Commit it with its test; `git status` lists the files.

@@ -85,6 +85,7 @@ def test_approve(repo):
     assert "Change: Check for an empty cart.\nNew test: test_carts\nReview: done." in gate["prompt"]
     assert "only the exit code is known" in gate["prompt"]
     done = repo.answer(gate, "approve")
+    assert "Commit it" in done["outputs"].pop("next")
     assert (done["action"], done["outputs"]) == ("done", {"test": "test_carts", "summary": "Check for an empty cart."})
     assert (repo.root.parent / "runs.log").read_text() == "ran\n" * 3
 
@@ -175,10 +176,25 @@ def test_revise_is_fixed_tested_and_reviewed_again(repo):
     request = at(repo.answer(to_approval(repo), "revise"), "approval", "ask_input")
     fix = repo.answer(request, "Log it as well.")
     assert "Log it as well." in fix["prompt"]
-    reviewer = mend(repo, fix, "Check, and log.")
+    reviewer = report(repo, at(fix, "revise", "run_agent"), summary="Check, and log.")
     assert reviewer["ran"] == [{"step": "test", "exit_code": 0}]
     assert "Log it as well." in reviewer["prompt"]
     assert repo.answer(review(repo, reviewer), "approve")["outputs"]["summary"] == "Check, and log."
+
+
+def test_a_wish_about_the_new_test_is_one_ordinary_revision(repo):
+    repo.git("init")
+    action = start(repo)
+    for path in ("new_test", "tests/test_carts.sh"):
+        repo.write(path, "empty\n")
+    fixer = report(repo, action, **REPRODUCED)
+    assert "!/tests/test_carts.sh" in fixer["prompt"]
+    gate = review(repo, mend(repo, fixer))
+    reviser = repo.answer(repo.answer(gate, "revise"), "Try a negative price too.")
+    repo.write("tests/test_carts.sh", "empty\nnegative\n")
+    fixer = review(repo, report(repo, reviser, summary="With a negative price."), "Name it.")
+    gate = at(review(repo, mend(repo, fixer, "All of it, named.")), "approval", "ask_gate")
+    assert "Change: All of it, named." in gate["prompt"] and "accepted as their own" not in gate["prompt"]
 
 
 def test_reject_ends_the_run_and_keeps_the_change(repo):

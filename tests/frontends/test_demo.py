@@ -210,7 +210,7 @@ def test_a_person_asks_for_changes_twice(open_terminal):
     terminal.answer(CHOICE, "approve\n")
     assert terminal.finish() == 0
     assert re.findall(r"(?m)^ +\+# TODO: (.*)", terminal.screen) == ["Don't assume $HOME, or `€`", "--refuse 0 people"]
-    assert headings(terminal.screen)[7:] == ["approval", *["fix", "test", "review", "approval"] * 2]
+    assert headings(terminal.screen)[7:] == ["approval", *["revise", "test", "review", "approval"] * 2]
     assert "lost-cents: done" in terminal.screen
 
 

@@ -112,7 +112,8 @@ class _Reader:
         declared = offer.inputs[offer.for_words]
         if not is_sure and name == self.choices.default and request.text == rest:
             return request._replace(text=words)  # its name is the sentence's verb
-        if not is_sure and declared.not_words and re.search(declared.not_words, request.text, re.IGNORECASE):
+        may_decline = not is_sure and request.text == rest and self.choices.default
+        if may_decline and declared.not_words and re.search(declared.not_words, request.text, re.IGNORECASE):
             return None
         if match := _own_words(offer, request.text):
             return request._replace(text=next(filter(None, match.groups()), "")) if match.groups() else request

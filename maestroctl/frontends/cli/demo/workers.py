@@ -58,14 +58,17 @@ def reproduce(repository: Repository, prompt: str) -> dict[str, Json]:
 
 
 def fix(repository: Repository, prompt: str) -> dict[str, Json]:
-    if typed := re.search(r"^They answered:\n`+\n(.*)", prompt, re.MULTILINE):
-        repository.append("bill.py", f"# TODO: {printable(typed[1])}\n")
-        return {"summary": "Spare cents are spread. Your request is left as a TODO."}
     if "- review findings: none\n" in prompt:
         repository.write("bill.py", _SPLIT + _LAST_PAYS)
         return {"summary": "The last person pays the spare cents."}
     repository.write("bill.py", _SPLIT + _SPREADS)
     return {"summary": "Spare cents are spread, one to a person."}
+
+
+def revise(repository: Repository, prompt: str) -> dict[str, Json]:
+    typed = re.findall(r"^They answered:\n`+\n(.*)", prompt, re.MULTILINE)[0]
+    repository.append("bill.py", f"# TODO: {printable(typed)}\n")
+    return {"summary": "Spare cents are spread. Your request is left as a TODO."}
 
 
 def review(repository: Repository, prompt: str) -> dict[str, Json]:
@@ -78,5 +81,6 @@ def review(repository: Repository, prompt: str) -> dict[str, Json]:
 BY_STEP: dict[str, Callable[[Repository, str], dict[str, Json]]] = {
     "reproduce": reproduce,
     "fix": fix,
+    "revise": revise,
     "review": review,
 }
