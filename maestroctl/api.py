@@ -22,6 +22,7 @@ from maestroctl.syntax.diff import FileDiff, read_diff
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, git, lock, logs
 from maestroctl.system.project import LOCAL, Project, settings, variables, workers
+from maestroctl.system.project.library import Library
 from maestroctl.system.project.repositories import repositories as _repositories
 from maestroctl.system.redaction import redact
 from maestroctl.system.test_files import holds_tests
@@ -84,6 +85,7 @@ __all__ = [
     "test_endings",
     "unused_name",
     "without_escapes",
+    "workflows",
     "write_file",
 ]
 
@@ -230,6 +232,11 @@ def read_yaml(path: str, schema: dict[str, Any]) -> YamlFile:
 def repositories() -> list[tuple[str, str]]:
     """The name of each of the project's repositories, with its path from the root."""
     return [(each.name, each.path) for each in _repositories(_project())]
+
+
+def workflows() -> list[str]:
+    """The names by which the project's workflows can be started."""
+    return Library(_project()).names()
 
 
 def difference(repository: str, base: str | None, commit: str | None = None) -> tuple[str, str]:

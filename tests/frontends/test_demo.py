@@ -104,7 +104,7 @@ def open_terminal(machine, request):
 
 
 def headings(transcript):
-    return re.findall(r"^(reproduce|fix|test|review|approval)  ", transcript, re.MULTILINE)
+    return re.findall(r"^(reproduce|fix|revise|test|review|approval)  ", transcript, re.MULTILINE)
 
 
 def test_tells_the_whole_story_without_a_terminal(machine):

@@ -69,7 +69,7 @@ def in_checkout(
         batch.keep_passes()
         batch.keep_reports(reports)
         _refuse_if_failed(batch, f"in {repo.name}", [])
-    return {"commit": None, "commands": commands, "beside": {}, "reused": batch.reused, "tests": batch.tested}
+    return {"commit": None, "commands": commands, "beside": {}, **_outcome(project, batch)}
 
 
 def in_worktree(
@@ -100,7 +100,13 @@ def in_worktree(
         _refuse_if_failed(batch, f"on commit {commit[:12]}", faults)
     now = _beside(worktree) if beside else {}
     steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
-    return {"commit": commit, "commands": commands, "beside": steady, "reused": batch.reused, "tests": batch.tested}
+    return {"commit": commit, "commands": commands, "beside": steady, **_outcome(project, batch)}
+
+
+def _outcome(project: Project, batch: Batch) -> dict[str, Json]:
+    """A report's path is from the root. A step keeps it, and its ledger may be published."""
+    tests = {name: {**row, "report": os.path.relpath(row["report"], project.root)} for name, row in batch.tested.items()}
+    return {"reused": batch.reused, "tests": tests}
 
 
 def _refuse_hidden_work(worktree: Worktree, commit: str) -> None:

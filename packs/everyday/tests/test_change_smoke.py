@@ -25,6 +25,7 @@ def test_a_bug_becomes_one_proven_commit_and_the_checkout_is_left_alone(repo):
     assert log.strip() == f"{outputs['commit']} {REPORT['title']}\n\n{REPORT['summary']}"
     assert repo.git("status", "--short", "--branch").splitlines() == ["## main", "?? .maestro/", "?? notes.txt"]
     repo.verb("verify", "--commit", "change/s", "--require", "approval.approve")
+    assert str(repo.root) not in (repo.root / ".maestro/runs/s/state.yaml").read_text()
     repo.verb("verify", "--commit", "main", code=1)
     repo.git("switch", "change/s")
     repo.write(Shop.CODE, "def total(prices):\n    return 0\n")

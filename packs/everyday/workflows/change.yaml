@@ -18,7 +18,6 @@ x-worktree: &worktree
 x-commands: &commands {type: script, isolate: *worktree, timeout: 14400}  # each command has its own, shorter limit
 x-on-the-old-code: &on-the-old-code
   <<: *commands
-  label: Test without the change
   run: [maestroctl, everyday, change, without, --given, "-"]
   env: {PYTHONDONTWRITEBYTECODE: "1"}  # Python would go on using it, if the code is put back within a second
   stdin:
@@ -43,7 +42,6 @@ x-report: &report
   summary: {type: string, description: "the commit's body: the whole change and why, in at most three plain sentences"}
 x-too-large: &too-large
   type: gate
-  label: Large
   shows:
     Why: ${steps.commit.outputs.outgrown:-${steps.start.outputs.why}}
 x-plan-it: &plan-it {id: plan, label: Go on here, description: A one-page plan comes first., to: plan}
@@ -97,7 +95,11 @@ nodes:
       - to: start
     on_fail: trouble
 
-  - {id: trouble, type: script, run: [maestroctl, everyday, change, trouble, --given, "{}"], next: unready}
+  - id: trouble
+    type: script
+    label: Read the tests' log
+    run: [maestroctl, everyday, change, trouble, --given, "{}"]
+    next: unready
 
   - id: unready
     type: gate
@@ -188,6 +190,7 @@ nodes:
     stdin: {items: "${steps.start.outputs.summary}", prepared: "${steps.prepare.outputs}"}
 
   - id: offer
+    label: Offer the pipeline
     <<: *too-large
     prompt: This is a large change. Shall it go through `sdlc-main`, with a requirements document, a design and QA?
     options:
@@ -196,6 +199,7 @@ nodes:
       - *stop
 
   - id: large
+    label: Large
     <<: *too-large
     prompt: This is a large change, and one review may not do it justice. You could stop, and ask for it in parts.
     options: [*plan-it, *stop]
@@ -299,10 +303,12 @@ nodes:
     on_fail: build
 
   - id: reproduce
+    label: Show the bug on the old code
     <<: *on-the-old-code
     tests: {failed: "${steps.commit.outputs.test}", or_exit_code: true}
 
   - id: without  # a feature's test need not even load there
+    label: Test without the change
     <<: *on-the-old-code
 
   - id: checks

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from itertools import count
 from typing import Callable
 
 from everyday import change_checks, change_commit, next_steps
@@ -63,7 +62,7 @@ def prepare(request: str, base: str, branch: str, repo: str) -> dict[str, Json]:
         "left_out": _left_out(folder) if commit == git.commit_of(folder, "HEAD") else "",
         "plan": _place_for_a_plan(branch),
         "limits": {size: str(limit) for size, limit in change_commit.LIMITS.items()},
-        "has_pipeline": any(map(_exists, (f"workflows/{PIPELINE}.yaml", f"packs/sdlc/workflows/{PIPELINE}.yaml"))),
+        "has_pipeline": PIPELINE in api.workflows(),
         "issue": issue[1] if issue else "",
     }
 
@@ -72,10 +71,6 @@ def _place_for_a_plan(branch: str) -> str:
     """Inside another workflow, several changes may share the run's folder."""
     name = "plan" if os.environ["MAESTRO_STEP"] == "prepare" else f"plan-{branch.replace('/', '-')}"
     return os.path.relpath(f"{os.environ['MAESTRO_RUN_DIR']}/{name}.md", api.root())
-
-
-def _exists(path: str) -> bool:
-    return os.path.exists(os.path.join(api.root(), ".maestro", path))
 
 
 def _commit_to_start_from(folder: str, base: str) -> str:
@@ -94,8 +89,7 @@ def _free_branch(folder: str, wanted: str) -> str:
     taken = {re.sub("^refs/(heads|remotes/[^/]+)/", "", ref) for ref in git.refs(folder, "refs/heads", "refs/remotes")}
     if any(wanted.startswith(f"{name}/") for name in taken):
         wanted = wanted.replace("/", "-")
-    names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-    return next(name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+    return api.unused_name(wanted, lambda name: any(f"{other}/".startswith(f"{name}/") for other in taken))
 
 
 def _left_out(folder: str) -> str:
@@ -142,9 +136,8 @@ def as_backlog(items: str, prepared: dict[str, Json]) -> dict[str, Json]:
 
 
 def _free_slug(branch: str, ending: str) -> str:
-    stem = re.sub("[^a-z0-9]+", "-", branch.rpartition("/")[2].lower()).strip("-")[:100]
-    names = (f"{stem}-{ending}" + (f"-{number}" if number > 1 else "") for number in count(1))
-    return next(name for name in names if not _exists(f"runs/{name}/state.yaml"))
+    name = f"{api.name_from(branch.rpartition('/')[2]) or 'change'}-{ending}"
+    return api.unused_name(name, lambda slug: os.path.exists(f"{api.root()}/.maestro/runs/{slug}/state.yaml"))
 
 
 def hand_over(
