@@ -60,8 +60,10 @@ def page(browser):
     context, troubles = browser.new_context(viewport={"width": 1440, "height": 900}), []
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(PACE)
+    if browser.browser_type.name == "chromium":  # Firefox has a preference for it
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
     opened = context.new_page()
-    opened.on("pageerror", troubles.append)
+    opened.on("pageerror", lambda error: troubles.append(error))
     opened.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))
     own = ("http://127.0.0.1:", "file:", "data:", "blob:")
     opened.on("request", lambda request: request.url.startswith(own) or troubles.append(request.url))

@@ -80,7 +80,6 @@ def test_an_idle_script_has_no_clock_and_a_narrow_window_keeps_the_graph(repo, p
     repo.start("nodes: [{id: g, type: gate, options: [{id: go, to: a}]}, {id: a, type: script, run: 'true'}]")
     ask(server, "choose", shown=ask(server, "question", slug="s", step="g")["shown"], option="go")
     page.set_viewport_size({"width": 760, "height": 800})
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     visit(page, server, "runs?slug=s&step=a")
     page.locator(".answer", has_text="with no agent").get_by_label("Copy the command").click()
     assert "idle" in node(page, "a").inner_text() and page.locator("[data-clock=elapsed]").count() == 0

@@ -23,8 +23,8 @@ nodes:
 
 
 def rename(bench, id):
-    bench.field("ID").fill(id)
-    bench.page.keyboard.press("Enter")
+    bench.field("ID").select_text()
+    bench.page.keyboard.type(f"{id}\n")  # in Firefox, `fill` is no typing, and no change follows it
     expect(bench.node(id)).to_be_attached()
 
 
@@ -39,9 +39,9 @@ def test_a_loop_and_a_gate_are_drawn_saved_and_run(page, server, file_url, repo,
     page.keyboard.insert_text("Review it.")
     rename(bench, "review")
     bench.press("Add to Outputs")
-    page.keyboard.insert_text("blocking")
+    page.keyboard.type("blocking\n")
     bench.field("Type", "Outputs 1").select_option("boolean")
-    page.locator(".palette .type-gate").drag_to(page.locator(".drawing"), target_position={"x": 160, "y": 560})
+    bench.drop("gate", 160, 560)
     rename(bench, "approval")
     bench.connect("review", "approval")
     bench.connect("review", "work")

@@ -75,6 +75,15 @@ class Bench:
         self.node(source).hover()
         self.node(source).locator(".port").drag_to(self.node(target))
 
+    def drop(self, type, x, y):
+        """Drag a new step to a point of the drawing. Firefox's driver cannot drop, so there the events are made."""
+        tool, drawing = self.page.locator(f".palette .type-{type}"), self.page.locator(".drawing .graph-surface")
+        if self.page.context.browser.browser_type.name == "chromium":
+            return tool.drag_to(drawing, target_position={"x": x, "y": y})
+        box, carried = drawing.bounding_box(), {"dataTransfer": self.page.evaluate_handle("new DataTransfer()")}
+        tool.dispatch_event("dragstart", carried)
+        return drawing.dispatch_event("drop", {**carried, "clientX": box["x"] + x, "clientY": box["y"] + y})
+
     @property
     def yaml(self):
         if self.page.locator(".view-build:not([inert]) .yaml").evaluate("pane => pane.hidden"):  # waits out a reload

@@ -13,7 +13,7 @@ export function overlay(level, steps, measure, whole) {
     .map((node) => ({ node, own: owned.get(node.id) ?? [] }))
     .map((card) => ({ ...card, ...measure.read(total(card.own)) }));
   const scale = { most: Math.max(...cards.map((card) => card.amount)), sum: measure.read(total(steps)).amount };
-  const passes = Math.max(1, ...cards.map(({ own }) => own[0]?.reached ?? 0));
+  const busiest = Math.max(1, ...edges.filter((edge) => edge.returns).map((edge) => edge.times));
   const [leaving, arriving] = ["from", "to"].map((end) => Map.groupBy(edges, (edge) => edge[end]));
   const needsNoCount = ({ kind, from, to }) =>
     kind === "next" && to !== level.start && leaving.get(from).length === 1 && arriving.get(to).length === 1;
@@ -21,7 +21,7 @@ export function overlay(level, steps, measure, whole) {
     start: level.start,
     cleanup: cards.find(({ node }) => node.finally)?.node.id,
     nodes: cards.map((card) => drawnCard(card, measure, scale)),
-    edges: edges.map((edge) => drawnEdge(edge, passes, needsNoCount(edge))),
+    edges: edges.map((edge) => drawnEdge(edge, busiest, needsNoCount(edge))),
     hottest: cards.find(({ amount }) => amount > 0 && amount === scale.most)?.node.id,
   };
 }
@@ -43,9 +43,9 @@ function drawnCard({ node, own, amount, text, isOpenEnded }, measure, { most, su
   return { ...card, subtitle, meter: { share: amount ? amount / most : 0, isOpenEnded } };
 }
 
-// An arrow is widest if it is taken once a run, or once an item. The square root lets rare ones differ too.
-function drawnEdge({ times, ...edge }, passes, isPlain) {
-  return { ...edge, taken: times > 0, times: isPlain ? 0 : times, weight: Math.sqrt(Math.min(times / passes, 1)) };
+// The widest arrow of a level is the one that sent work back most often.
+function drawnEdge({ times, ...edge }, busiest, isPlain) {
+  return { ...edge, taken: times > 0, times: isPlain ? 0 : times, weight: Math.min(times / busiest, 1) };
 }
 
 // The deepest level on which a step is drawn, or would be.
