@@ -221,10 +221,7 @@ class Field:
         self.help = help
         self.default = default
         self.derived = derived
-
-    @property
-    def required(self) -> bool:
-        return self.default is REQUIRED
+        self.required = default is REQUIRED
 
     @property
     def is_vital(self) -> bool:

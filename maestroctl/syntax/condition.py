@@ -40,10 +40,8 @@ class Operand:
         self.items = items
         self.quoted = source[0] in "\"'"
         self.parts: Parts = [] if items is not None else template.parse(source[1:-1] if self.quoted else source)
-
-    @property
-    def is_literal(self) -> bool:
-        return all(isinstance(part, str) for part in self.parts) and all(item.is_literal for item in self.items or ())
+        is_text = all(isinstance(part, str) for part in self.parts)
+        self.is_literal: bool = is_text and all(item.is_literal for item in items or ())
 
     def value(self, lookup: Lookup) -> Json:
         if self.items is not None:

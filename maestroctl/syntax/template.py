@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Lookup = Callable[[List[str]], Json]
 
 MAX_NESTING = 20
-_NOT_IN_A_KEY = " \t\n\"'{}[]()$:"
+_NOT_IN_A_KEY = frozenset(" \t\n\"'{}[]()$:")
 _EMPTY_DEFAULTS: dict[str, Json] = {"[]": [], "{}": {}}
 
 
@@ -35,17 +35,15 @@ class Unusable(Exception):
 
 
 class Reference:
-    __slots__ = ("default", "keys", "source")
+    """`names` are the keys, with None for one that is only known at run time."""
+
+    __slots__ = ("default", "keys", "names", "source")
 
     def __init__(self, source: str, keys: list[Parts], default: Parts | None) -> None:
         self.source = source
         self.keys = keys
         self.default = default
-
-    @property
-    def names(self) -> list[str | None]:
-        """The keys, with None for one that is only known at run time."""
-        return [key[0] if len(key) == 1 and isinstance(key[0], str) else None for key in self.keys]
+        self.names = [key[0] if len(key) == 1 and isinstance(key[0], str) else None for key in self.keys]
 
 
 def parse(text: str) -> Parts:
@@ -66,6 +64,9 @@ def parse_reference(text: str, start: int, depth: int = 1) -> tuple[Reference, i
     """The reference that opens at `start`, and the offset after it."""
     if depth > MAX_NESTING:
         raise BadSyntax(f"references nest deeper than {MAX_NESTING} levels", "${")
+    end = text.find("}", start)
+    if end > 0 and _NOT_IN_A_KEY.isdisjoint(inside := text[start + 2 : end]) and all(names := inside.split(".")):
+        return Reference(text[start : end + 1], [[name] for name in names], None), end + 1  # as most are
     keys: list[Parts] = []
     at = start + 1
     while not keys or text.startswith(".", at):
@@ -124,8 +125,9 @@ def references(parts: Parts) -> Iterator[Reference]:
     for part in parts:
         if isinstance(part, Reference):
             yield part
-            for inner in (*part.keys, part.default or []):
-                yield from references(inner)
+            if part.default or None in part.names:
+                for inner in (*part.keys, part.default or []):
+                    yield from references(inner)
 
 
 def may_become(template: str, text: str) -> bool:
@@ -147,17 +149,24 @@ def _fill(parts: Parts, lookup: Lookup) -> Iterator[tuple[Reference | None, Json
         if isinstance(part, str):
             yield None, part
             continue
-        keys = [[value for _, value in _fill(key, lookup)] for key in part.keys]
-        unknown = any(value is None for key in keys for value in key)
-        value = None if unknown else lookup(["".join(map(as_text, key)) for key in keys])
+        keys = [name or _filled_key(key, lookup) for name, key in zip(part.names, part.keys)]
+        known = [key for key in keys if key is not None]
+        value = lookup(known) if len(known) == len(keys) else None
         if part.default is not None and value in (None, ""):
             yield from _fill(part.default, lookup)
         else:
             yield part, value
 
 
+def _filled_key(key: Parts, lookup: Lookup) -> str | None:
+    values = [value for _, value in _fill(key, lookup)]
+    return None if None in values else "".join(map(as_text, values))
+
+
 def evaluate(parts: Parts, lookup: Lookup) -> Json:
     """A template that is exactly one reference keeps the value's type, and is None if that is missing."""
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0]
     pieces = list(_fill(parts, lookup))
     if len(pieces) == 1 and only_reference(parts):
         reference, value = pieces[0]

@@ -48,10 +48,12 @@ class Config:
     def defaults_used_by(self, flow: Flow) -> Defaults:
         used = {
             key: getattr(self.defaults, key)
-            for scope, node in all_nodes(flow)
             for key in Defaults.FIELDS
-            if key in node.FIELDS
-            and not any(getattr(nearer, key) for nearer in (node, scope.workflow.defaults, flow.workflow.defaults))
+            if not getattr(flow.workflow.defaults, key)
+            and any(
+                key in node.FIELDS and not (getattr(node, key) or getattr(scope.workflow.defaults, key))
+                for scope, node in all_nodes(flow)
+            )
         }
         return Defaults(**used)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import abc
 from typing import Iterator, Mapping, NamedTuple
 
 from maestroctl import record as shapes
@@ -48,7 +49,7 @@ class Scope:
 
     def holder(self, node_id: str | None) -> Scope | None:
         """The sequence that `${steps.ID}` means here: this one, else the nearest around it."""
-        return next((scope for scope in self.outward() if node_id in scope.nodes), None)
+        return self if node_id in self.nodes else self.outer and self.outer.holder(node_id)
 
     def baseline(self, name: str, of: Node) -> Node | None:
         """The node that a step's `baseline` means. In a `for_each`, that is the one with the step's own id."""
@@ -147,23 +148,23 @@ class Phrase(NamedTuple):
         return [reference for word in words for reference in template.references(word.parts)]
 
 
-def phrases(record: Record, above: tuple[str, ...] = ()) -> Iterator[Phrase]:
+def phrases(record: Record) -> list[Phrase]:
     """Every template with a reference, and every condition, short of those in nested nodes."""
-    for key, value in vars(record).items():
-        if key in record.FIELDS:
-            yield from _phrases_in(record.FIELDS[key].shape, value, (*above, key))
+    found: list[Phrase] = []
+    _add_phrases(found, shapes.VALUE, record, ())
+    return found
 
 
-def _phrases_in(shape: shapes.Shape, value: object, keys: tuple[str, ...]) -> Iterator[Phrase]:
+def _add_phrases(found: list[Phrase], shape: shapes.Shape, value: object, keys: tuple[str, ...]) -> None:
     inner = getattr(shape, "item", shape)
-    if inner is NODE:
-        return
     if isinstance(value, str):
         language = getattr(inner, "language", "")
         if language == "condition" or (language == "template" and "${" in value):
-            yield Phrase(keys, language, value)
-    elif isinstance(value, shapes.Record):
-        yield from phrases(value, keys)
-    elif isinstance(value, (list, Mapping)):
-        for key, item in enumerate(value) if isinstance(value, list) else value.items():
-            yield from _phrases_in(inner, item, (*keys, str(key)))
+            found.append(Phrase(keys, language, value))
+    elif isinstance(value, Record):
+        for key, item in vars(value).items():
+            if key in value.FIELDS:
+                _add_phrases(found, value.FIELDS[key].shape, item, (*keys, key))
+    elif inner is not NODE and isinstance(value, (list, abc.Mapping)):
+        for index, item in enumerate(value) if isinstance(value, list) else value.items():
+            _add_phrases(found, inner, item, (*keys, str(index)))

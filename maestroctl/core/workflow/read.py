@@ -78,7 +78,7 @@ def without_anchor_homes(tree: yaml.Node) -> yaml.Node:
 
 
 def is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.Scalar) and node.value is None
+    return isinstance(node, yaml.Scalar) and node.plain and node.text in yaml.NULLS
 
 
 def was_written(record: Record, key: str) -> bool:
@@ -305,10 +305,12 @@ class Reader:
         return self.placed(cls(**values), node, faults)
 
     def field(self, key: str, declared: shapes.Field, node: yaml.Node) -> Any:
-        vital = declared.is_vital
-        if vital and isinstance(node, yaml.Scalar) and (is_null(node) or not node.text.strip()):
-            return self.report(node, "type", f"`{key}` must not be empty")
-        return BAD if is_null(node) and not vital else self.read(declared.shape, node, f"`{key}`")
+        if isinstance(node, yaml.Scalar) and (is_null(node) or not node.text.strip()):
+            if declared.is_vital:
+                return self.report(node, "type", f"`{key}` must not be empty")
+            if is_null(node):
+                return BAD
+        return self.read(declared.shape, node, f"`{key}`")
 
     def unknown_key(self, cls: type[Record], key: yaml.Scalar, variant: shapes.Variant | None) -> None:
         known = [name for name, declared in cls.FIELDS.items() if not declared.derived]

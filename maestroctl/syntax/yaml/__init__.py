@@ -7,10 +7,11 @@ plain value, a bare `${...}` or a lone `-` inside brackets, and brackets that go
 from __future__ import annotations
 
 from .document import load, load_any_size, parse, parse_typed
-from .nodes import Mapping, Node, Scalar, Sequence
+from .nodes import NULLS, Mapping, Node, Scalar, Sequence
 from .source import YamlError, normalize, position
 
 __all__ = [
+    "NULLS",
     "Mapping",
     "Node",
     "Scalar",

@@ -76,7 +76,7 @@ def producers(flow: Flow, scope: Scope, reference: template.Reference) -> list[P
 
 
 def sole_reference(value: Json) -> template.Reference | None:
-    return _sole_reference(value) if isinstance(value, str) else None
+    return _sole_reference(value) if isinstance(value, str) and value.startswith("${") else None
 
 
 @lru_cache(64)  # the lint asks once for each reference in a text

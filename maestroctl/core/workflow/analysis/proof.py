@@ -7,6 +7,7 @@ tests the required step's own choice or status, and lacking the requirement sett
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from maestroctl.core.workflow.analysis.dataflow import outlasts_a_failure, outrun, sole_reference
@@ -83,8 +84,11 @@ class _Prover:
         self.inner = required[1:]
         self.option = option
         self.within = self._escape_within()
-        self.facts = {way: self._facts(way) for way in (_ABSENT, _UNMET, FAILED)}
         self._open: dict[tuple[str, str], set[int]] = {}
+
+    @cached_property
+    def facts(self) -> dict[str, _Facts]:
+        return {way: self._facts(way) for way in (_ABSENT, _UNMET, FAILED)}
 
     @property
     def _success(self) -> Point:

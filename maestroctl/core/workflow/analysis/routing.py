@@ -6,6 +6,7 @@ conditions with too many combinations to try.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import Callable, Dict, Hashable, List, Optional, Sequence
@@ -26,6 +27,7 @@ Known = Callable[[Names], Optional[List["Json"]]]  # the only values that a refe
 _Case = Dict[Hashable, "Json"]  # a value for each reference, by its names; a truth for each other test
 
 
+@lru_cache(maxsize=None)  # several rules ask, and a parsed condition is kept anyway
 def compared(test: Test) -> tuple[Reference, list[Json]] | None:
     """The one reference of a test that has only literals beside it, and those literals."""
     sides = [side for side in (test.left, test.right) if side]
@@ -84,6 +86,8 @@ class Routing:
 
     def _groups(self) -> list[list[int]]:
         """Routes that share no value are independent, and are tried apart."""
+        if len(self.conditions) == 1:
+            return [list(self.conditions)]
         links: dict[Hashable, list[Hashable]] = {}
         for number, parsed in self.conditions.items():
             links[number] = [self._unknown(test) for test in parsed.tests()]

@@ -80,7 +80,8 @@ class Trails:
                 ways[Point(name, FAILED, TIMED_OUT)] = target
             if node.on_exhausted != ASK:
                 ways[Point(name, CAPPED)] = node.on_exhausted
-            graph.update({point: self._arrivals(name, target) for point, target in ways.items()})
+            for point, target in ways.items():
+                graph[point] = self._arrivals(name, target)
         return graph
 
     def _arrivals(self, source: str, target: str) -> list[Point]:
@@ -119,7 +120,7 @@ class Trails:
 
     def __contains__(self, point: Point) -> bool:
         """Whether a run can get there."""
-        return point in self._from_start.came_from
+        return point in self.dominators
 
     def path_to(self, point: Point) -> list[Point]:
         """A shortest one, from the start."""

@@ -23,9 +23,11 @@ def check(subject: Subject) -> None:
     gates = [(scope, node) for scope, node in subject.nodes if isinstance(node, Gate)]
     heard = _heard(subject) if gates else set()
     for scope, gate in gates:
+        if (gate, "choice") in heard:
+            continue
         succeeds = subject.trails(scope).distance_to_end
         options = [option for option in gate.options.values() if Point(gate.id, OPTION, option.id) in succeeds]
-        for option in options if (gate, "choice") not in heard else ():
+        for option in options:
             if fault := _Answer(subject, scope, gate, option, heard).fault(options):
                 advice = "; to stop here, write `to: abort`" if _rejects(option) or option.id == "no" else ""
                 message = f"`{option.id}` {fault}, and nothing reads the choice{advice}"

@@ -6,6 +6,7 @@ the conditions on the way rule out.
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import islice
 from typing import Iterator, NamedTuple
 
@@ -81,7 +82,10 @@ class _Read:
         is_after = self.place.afterwards and use.scope is holder
         self.point = Point(self.reader.id, DONE if is_after else ENTERED) if self.reader else Point("end")
         self.makers = self._makers()
-        self.guards = Guards(subject.flow, holder, self._while_missing, [f"steps.{self.source.id}."])
+
+    @cached_property
+    def guards(self) -> Guards:
+        return Guards(self.subject.flow, self.holder, self._while_missing, [f"steps.{self.source.id}."])
 
     def _makers(self) -> list[Point]:
         """The points at which the value comes to be."""

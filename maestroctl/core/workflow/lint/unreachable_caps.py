@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.workflow.analysis.digraph import Dominators
+from maestroctl.core.workflow.analysis.digraph import Dominators, Search
 from maestroctl.core.workflow.analysis.trails import DONE, FAILED, Point
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import Scope
@@ -21,10 +21,10 @@ def check(subject: Subject) -> None:
         lowest = min(caps.values(), default=0)
         # A gate's own choice renews every cap but its own, so no other comes first.
         rivalled = (node for node in capped if caps[node.id] > lowest or node.on_exhausted != ASK)
-        compared = [node for node in rivalled if node.type != "gate"][:MAX_COMPARED]
+        compared = set([node.id for node in rivalled if node.type != "gate"][:MAX_COMPARED])
         for node in capped:
             why = _not_counted(subject, scope, node)
-            if why or (node in compared and (why := _behind_another(subject, scope, node, caps))):
+            if why or (node.id in compared and (why := _behind_another(subject, scope, node, caps))):
                 at = span_of(node, "max_visits" if node.max_visits else "on_exhausted")
                 subject.findings.warning(at, "unreachable-cap", f"`{node.id}` can never reach its cap: {why}")
 
@@ -50,13 +50,21 @@ def _not_counted(subject: Subject, scope: Scope, node: Node) -> str:
 
 
 def _behind_another(subject: Subject, scope: Scope, node: Node, caps: dict[str, int]) -> str:
-    loops, again = subject.trails(scope).capped_loops, ""
+    trails, own, again = subject.trails(scope), caps[node.id], ""
+    loops = trails.capped_loops
+
+    def comes_first(name: str) -> bool:
+        way_out = scope.nodes[name].on_exhausted
+        ties = caps[name] == own and node.on_exhausted not in (ASK, way_out) and trails.is_before(name, node.id)
+        return (caps[name] < own or ties) and way_out not in loops[name]
+
+    # What every lap passes is on the shortest one, and most often nothing there has a lower cap.
+    shortest = Search(loops[node.id], loops.get).first(lambda name: name == node.id) or []
+    if not (rivals := set(filter(comes_first, shortest))):
+        return ""
     laps = Dominators(node.id, {name: [again if to == node.id else to for to in loops[name]] for name in loops})
     for name, cap in caps.items():
-        goes_round = scope.nodes[name].on_exhausted in loops[name]
-        is_first = subject.trails(scope).is_before(name, node.id)
-        ties = cap == caps[node.id] and is_first and node.on_exhausted not in (ASK, scope.nodes[name].on_exhausted)
-        if (cap < caps[node.id] or ties) and laps.always_passes(name, again) and not goes_round:
-            why = f"every lap {'first ' if ties else ''}passes `{name}`, which stops at {counted(cap, 'visit')}"
+        if name in rivals and laps.always_passes(name, again):
+            why = f"every lap {'first ' if cap == own else ''}passes `{name}`, which stops at {counted(cap, 'visit')}"
             return f"{why}, unless a person lets it go on" if scope.nodes[name].on_exhausted == ASK else why
     return ""
