@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from maestroctl import Deferred
 from maestroctl.core.run import facts
 from maestroctl.core.workflow.model import MAX_OUTPUT_BYTES
 from maestroctl.record import cached_property
@@ -14,8 +15,10 @@ if TYPE_CHECKING:
     from typing import Any, Iterator
 
     from maestroctl.core.run.state import State
-    from maestroctl.system.project import Project
+    from maestroctl.system.project import Project, folder_hashes
     from maestroctl.system.project.code import Code
+else:
+    folder_hashes = Deferred("system.project.folder_hashes")
 
 _CHUNK = 2**20
 _LF, _CRLF = b"\n", b"\r\n"
@@ -24,11 +27,15 @@ _MAX_NAME = 255  # bytes
 
 
 class DiskFiles(facts.Files):
-    """One event's view. Each path is looked at once, so the event sees one version of it."""
+    """One event's view. Each path is looked at once, so the event sees one version of it.
 
-    def __init__(self, project: Project) -> None:
+    With `reads_all`, no file of a folder is taken to be as it was because its times are.
+    """
+
+    def __init__(self, project: Project, *, reads_all: bool = False) -> None:
         super().__init__()
         self.project = project
+        self.reads_all = reads_all
 
     def look(self, path: str) -> str:
         if path not in self.seen:
@@ -99,30 +106,43 @@ class DiskFiles(facts.Files):
         self.seen[path] = self.project.relative(path)
         return self.seen[path]
 
-    def _fault(self, path: str) -> str | None:
+    def _misplaced(self, path: str) -> str | None:
         real = os.path.realpath(self.project.path(path))
         if not os.path.exists(real):
             return facts.MISSING
         if not (real + "/").startswith(self.project.root.rstrip("/") + "/"):
             return facts.OUTSIDE
+        if path.endswith("/"):
+            return None if os.path.isdir(real) else facts.NOT_A_FOLDER
+        return None if os.path.isfile(real) else facts.NOT_A_FILE
+
+    def _fault(self, path: str) -> str | None:
+        if fault := self._misplaced(path):
+            return fault
+        full = self.project.path(path)
         try:
             if path.endswith("/"):
-                return facts.NOT_A_FOLDER if not os.path.isdir(real) else None if any(_walk(real)) else facts.EMPTY
-            if not os.path.isfile(real):
-                return facts.NOT_A_FILE
-            return None if any(chunk.strip(b" \t\r\n\f\v\xef\xbb\xbf") for chunk in _chunks(real)) else facts.BLANK
+                return None if any(folder_hashes.stamps_in(full)) else facts.EMPTY
+            return None if any(chunk.strip(b" \t\r\n\f\v\xef\xbb\xbf") for chunk in _chunks(full)) else facts.BLANK
         except OSError:
             return facts.UNREADABLE
 
     def _sight(self, path: str, line_end: bytes | None = _LF) -> str:
         try:
+            if path.endswith("/"):
+                return self._misplaced(path) or self._sight_of_folder(path, line_end)
             return self._fault(path) or "sha256:" + _hash(self.project.path(path), line_end)
         except OSError:
             return facts.UNREADABLE
 
+    def _sight_of_folder(self, path: str, line_end: bytes | None) -> str:
+        method = None if self.reads_all else repr(line_end)
+        digest = folder_hashes.hash_of(self.project, path, lambda file: _hash(file, line_end), method)
+        return f"sha256:{digest}" if digest else facts.EMPTY
+
 
 def _chunks(file: str) -> Iterator[bytes]:
-    with open(file, "rb") as stream:
+    with open(file, "rb", buffering=0) as stream:
         while chunk := stream.read(_CHUNK):
             yield chunk
 
@@ -145,25 +165,11 @@ def _converted(file: str, line_end: bytes) -> Iterator[bytes]:
     yield held
 
 
-def _walk(folder: str) -> Iterator[str]:
-    """The regular files under a folder, in a fixed order."""
-    for parent, folders, names in os.walk(folder):
-        folders.sort()
-        yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
-
-
 def _hash(path: str, line_end: bytes | None) -> str:
-    """The hash of a file's bytes, or of a folder's names and their files' hashes.
-
-    Text is taken to have this line end.
-    """
+    """The hash of a file's bytes. Text is taken to have this line end."""
     from hashlib import sha256  # 3 ms, which a call that hashes nothing should not pay
 
     digest = sha256()
-    if path.endswith("/"):
-        for file in _walk(path):
-            digest.update(os.fsencode(f"{os.path.relpath(file, path)}\0{_hash(file, line_end)}\0"))
-        return digest.hexdigest()
     if line_end == _LF and not any(b"\r" in chunk for chunk in _chunks(path)):
         line_end = None  # the usual case, and much the quicker
     for chunk in _converted(path, line_end) if line_end and _is_text(path) else _chunks(path):

@@ -208,7 +208,7 @@ def _leave_out_other_items(run: dict[str, Json], item: str | None) -> None:
 
 def _changed_approvals(project: Project, home: Project, state: State, item: str | None) -> Iterator[str]:
     """`home` has the run's folder."""
-    in_project, in_home = DiskFiles(project), DiskFiles(home)
+    in_project, in_home = DiskFiles(project, reads_all=True), DiskFiles(home, reads_all=True)
     for gate, approved in state.approvals.items():
         if proof.is_beside(gate, item):
             continue
