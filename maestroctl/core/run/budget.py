@@ -12,6 +12,7 @@ from maestroctl.core.run.locations import Sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.spending import UNPRICED, known_cost, limits, told, used
 from maestroctl.core.run.state import ROOT, RUNNING, WANTS, Question, Spending
+from maestroctl.core.run.table import Index
 from maestroctl.core.workflow import amounts
 from maestroctl.core.workflow.amounts import COST, NO_LIMIT, STEPS, TIME
 from maestroctl.errors import Refused, Setup
@@ -95,10 +96,12 @@ def _who(attempt: Attempt) -> str:
     return WANTS[attempt.wants].who
 
 
+_WORK = Index("", lambda attempt: _who(attempt) in ("worker", "script") or None)
+
+
 def _is_at_work(state: State) -> bool:
     """Whether an agent or a script is under way or due, so that the run does not only wait for people or a time."""
-    due = (attempt for _, attempt in state.attempts.items() if _who(attempt) in ("worker", "script"))
-    return state.status == RUNNING and not state.hold and any(due)
+    return state.status == RUNNING and not state.hold and bool(state.attempts.count(_WORK))
 
 
 def _filled_in(flow: Flow, state: State) -> dict[str, float]:
@@ -121,8 +124,10 @@ def _filled_in(flow: Flow, state: State) -> dict[str, float]:
 
 def find(state: State) -> Question | None:
     """The hold, if work is due that the budget has no room for."""
+    if not _lacking(state, state.attempts.count(_WORK)):  # it has room even for all that is open
+        return None
     spending, due = state.spending, _due(state)
-    measure = _lacking(state, due)
+    measure = due and _lacking(state, _workers(due))
     if not spending or not measure:
         return None
     offer = 0.0
@@ -146,7 +151,8 @@ def find(state: State) -> Question | None:
 
 def is_open(state: State, question: Question) -> bool:
     """Whether the hold is still called for. It stays as it was shown while work in flight comes in."""
-    return question.step in state.steps and _lacking(state, _due(state)) is not None
+    due = _due(state)
+    return question.step in state.steps and bool(due and _lacking(state, _workers(due)))
 
 
 def held_back(state: State, question: Question) -> list[str]:
@@ -174,9 +180,9 @@ def _workers(due: dict[str, Attempt]) -> int:
     return sum(_who(attempt) == "worker" for attempt in due.values())
 
 
-def _lacking(state: State, due: dict[str, Attempt]) -> str | None:
-    spending, workers = state.spending, _workers(due)
-    if not spending or not due:
+def _lacking(state: State, workers: int) -> str | None:
+    spending = state.spending
+    if not spending:
         return None
     is_blind = workers and COST in spending.budget and known_cost(spending) is None
     return amounts.first_spent(limits(spending), used(spending), workers) or (UNPRICED if is_blind else None)

@@ -10,6 +10,7 @@ from maestroctl.core.run import actions
 from maestroctl.core.run.locations import Sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import RUNNING, Attempt, Sleep
+from maestroctl.core.run.table import Index
 from maestroctl.errors import Setup
 from maestroctl.syntax import durations
 from maestroctl.syntax.template import Unusable, render_strictly
@@ -104,6 +105,8 @@ def ends(state: State) -> dict[str, str]:
 
 def ended(state: State, now: str, looked: Collection[str] = ()) -> list[tuple[str, Attempt]]:
     """The attempts whose end has come, in the order of those ends. `looked` are the claims that have had a look."""
+    if (first := wakes_at(state)) is None or (first > now and not looked):
+        return []
     times, seen = ends(state), set(looked)
     known = [(path, row) for path, row, sleep in sleepers(state) if not needs_a_look(sleep) or row.claim in seen]
     return sorted((row for row in known if row[0] in times and times[row[0]] <= now), key=lambda row: times[row[0]])
@@ -111,8 +114,18 @@ def ended(state: State, now: str, looked: Collection[str] = ()) -> list[tuple[st
 
 def wakes_at(state: State) -> str | None:
     """The time before which no call need think of time."""
-    looks = [sleep.since for _, _, sleep in sleepers(state) if needs_a_look(sleep)]
-    return min([*looks, *ends(state).values()], default=None)
+    first = next(state.attempts.ranked(_SOONEST), None) if state.status == RUNNING else None
+    times = [first and _first_due(first[1]), *(ends(state).values() if state.signals else ())]
+    return min(filter(None, times), default=None)
+
+
+def _first_due(attempt: Attempt) -> str | None:
+    """When it ends or needs a look, unless a signal comes first."""
+    sleep = attempt.sleep
+    return None if sleep is None else sleep.since if needs_a_look(sleep) else sleep.until or None
+
+
+_SOONEST = Index('"sleep": ', _first_due)
 
 
 def what_for(attempt: Attempt) -> str:

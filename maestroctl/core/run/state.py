@@ -25,6 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterator, Union
 
+    from maestroctl.core.run.transitions.line_up import LineUp
     from maestroctl.record import Json
 
     Chunk = Union[bytes, memoryview]  # of a ledger's text
@@ -137,6 +138,8 @@ class Step(HoldsOutputs):
     accepted: list[str] = field(TEXTS, "Files beyond its `writes` whose change a person has accepted.", default=[])
     rechecks: int = field(WHOLE, "How often a person has been asked about it at a `stale` gate.", default=0)
     tests: Tested | None = field(Nested(Tested), "What its latest command with `tests` showed.", default=None)
+
+    line_up: LineUp | None = None  # follows from its `queue` and their frames, and so is not stored
 
 
 class Ending(Record):

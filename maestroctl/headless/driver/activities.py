@@ -48,7 +48,9 @@ class Scripts(Activity):
     """Runs all the scripts that are due, as `run-script` does."""
 
     def run(self) -> None:
-        session = Session(self.own_context(), RunScript(**self.address))
+        context = self.own_context()
+        context.stores[self.driver.slug] = self.driver.store_for_scripts
+        session = Session(context, RunScript(**self.address))
         session.load()
         session.jobs = self.driver.options.jobs
         _ReportingRunner(session, self).run_all()

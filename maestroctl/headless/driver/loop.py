@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from typing import Callable, NamedTuple, TypeVar
+from typing import Callable, Iterator, NamedTuple, TypeVar
 
 from maestroctl.core.run.state import DONE, ENDS, PAUSED
 from maestroctl.core.workflow.model import RELAYED
@@ -20,6 +20,7 @@ from maestroctl.system import now, redaction
 from maestroctl.system.processes import tree
 from maestroctl.system.processes.command import heeding_signals
 from maestroctl.system.project import drivers, leads, running
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Init
 from maestroctl.verbs.drive.agenda import Agenda, Due
@@ -72,8 +73,10 @@ class Driver:
         self._set_aside: dict[Due, str] = {}
         self.unannounced: dict[str, str] = {}  # the steps of scripts that have started, by claim
         self._trouble: Exception | None = None  # nothing more starts, and what is under way may finish
-        self._is_interrupted = self._has_summed_up = False
+        self._is_interrupted = self._has_summed_up = self._is_quiet = False
         self._patience = Patience(self)
+        self.store_for_scripts = RunStore(context.project, self.slug)  # one thread at a time runs them
+        self.store_for_scripts.defers = True
         self._engine, self._reporting, self._asking = threading.Lock(), threading.Lock(), threading.Lock()
 
     def call(self, handler: Callable[[Context, V], Json], verb: V) -> None:
@@ -92,7 +95,7 @@ class Driver:
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
         self._note_parked()
-        with heeding_signals(self._interrupt):
+        with heeding_signals(self._interrupt), self.agenda.deferring():
             while self._look():
                 self._wait()
         if isinstance(self._trouble, Problem):
@@ -114,17 +117,18 @@ class Driver:
         """Whether anything is under way, or worth sleeping for."""
         try:
             with self._engine:
+                seq = self.agenda.state.seq
                 news = self.agenda.refresh()
+                if self._is_quiet and seq == self.agenda.state.seq:
+                    self.agenda.write_ledger()
                 running.end_closed(self.context.stores[self.slug], self.agenda.state)  # before anything new starts
             for event in news:
                 self._announce(event.get("claim", ""))
                 self.report(**event)
-            for due in self.agenda.due:
-                self._announce(due.claim)
-            for due in self.agenda.due:
-                if self._trouble or self._must_stop():
-                    break
-                self._start_if_possible(due)
+            for claim, step in [*self.unannounced.items()]:
+                if self.agenda.is_due(step, claim):
+                    self._announce(claim)
+            self._start_what_is_due()
             self._poll_if_due()
         except Exception as error:
             self._trouble = self._trouble or error
@@ -145,28 +149,36 @@ class Driver:
 
     def _is_wanted(self, activity: Activity) -> bool:
         if isinstance(activity, Asking):
-            return not self._must_stop() and not self._trouble and activity.due in self.agenda.due
+            return not self._must_stop() and not self._trouble and self.agenda.is_due(*activity.due[:2])
         return not self._must_stop() and (isinstance(activity, (Scripts, Polls)) or self.agenda.is_open(activity.due))
 
-    def _start_if_possible(self, due: Due) -> None:
-        if due.wants == "script":
-            if _SCRIPTS not in self._activities:
-                self._start(_SCRIPTS, Scripts(self, due))
-        elif due.step in self._activities or due in self._set_aside:
-            return
-        elif due.wants == "person":
-            if not self._count(Asking) and self._may_ask(due):
-                self._start(due.step, Asking(self, due))
-        elif self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker():
+    def _start_what_is_due(self) -> None:
+        """Of each kind, it looks only as far as there is room."""
+        for due in self._startable("script", lambda: _SCRIPTS not in self._activities):
+            self._start(_SCRIPTS, Scripts(self, due))
+        for due in self._startable("worker", self._has_room_for_a_worker):
             self.budget.started += 1
             self._start(due.step, AgentAttempt(self, due, self._action(due)))
+        for due in self._startable("person", lambda: not self._count(Asking)):
+            if self._may_ask(due):
+                self._start(due.step, Asking(self, due))
+
+    def _startable(self, who: str, has_room: Callable[[], bool]) -> Iterator[Due]:
+        for due in self.agenda.due(who):
+            if who == "script" or not (due in self._set_aside or due.step in self._activities):
+                if self._trouble or self._must_stop() or not has_room():
+                    return
+                yield due
+
+    def _has_room_for_a_worker(self) -> bool:
+        return self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker()
 
     def _may_ask(self, due: Due) -> bool:
         """The questions of a step with a `summary` come together, after that, once no other work is left."""
         if self._has_summed_up or not self.options.person or not self.agenda.is_in_a_summary(due):
             return True
         startable = ("script",) if self.budget.lack_for_a_worker() else ("script", "worker")
-        if self._activities or any(each.wants in startable and each not in self._set_aside for each in self.agenda.due):
+        if self._activities or any(each not in self._set_aside for each in self.agenda.due(*startable)):
             return False
         self._has_summed_up = True
         self.report("summary", lines=self.agenda.summary())
@@ -197,8 +209,10 @@ class Driver:
         self._activities[key] = activity
 
     def _wait(self) -> None:
+        self._is_quiet = True
         with suppress(Empty):
             ended = self._ended.get(timeout=LOOK_EVERY)
+            self._is_quiet = False
             while ended:
                 self._take_back(*ended)
                 ended = self._ended.get_nowait()
@@ -212,11 +226,12 @@ class Driver:
         elif not activity.withdrawn.is_set():
             self._set_aside[activity.due] = reason = redaction.redact(f"`{activity.due.step}` {error}")
             self.report("set_aside", step=activity.due.step, claim=activity.due.claim, reason=reason)
-            self._note_parked()
+            if activity.due.wants != "person":
+                self._note_parked()
 
     def _note_parked(self, lack: str | None = None) -> None:
         """Leave word of the work that it has given up, which the ledger does not show. A `lack` stops all of it."""
-        work = (due for due in self.agenda.due if due.wants in ("worker", "script"))
+        work = self.agenda.due("worker", "script")
         reasons = {(due.step, due.claim): why for due in work if (why := self._set_aside.get(due, lack))}
         drivers.note_parked(self.context.stores[self.slug], reasons)
 
@@ -231,8 +246,9 @@ class Driver:
     def _why_parked(self) -> str:
         if self.agenda.state.status == PAUSED:
             return "a person has paused it"
-        waiting = [due for due in self.agenda.due if due not in self._set_aside]
+        all_due = [*self.agenda.due("worker", "script", "person")]
+        waiting = [due for due in all_due if due not in self._set_aside]
         lacks = [self.budget.lack_of_time() or self.budget.lack_for_a_worker()] if waiting else []
-        unsaid = (due for due in self.agenda.due if not self.agenda.is_in_a_summary(due))
+        unsaid = (due for due in all_due if not self.agenda.is_in_a_summary(due))
         reasons = [*lacks, *map(self._set_aside.get, unsaid), self.agenda.why_asleep()]
         return "; ".join(filter(None, reasons)) or "it waits for a person"

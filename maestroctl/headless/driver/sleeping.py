@@ -42,7 +42,7 @@ class Patience:
             self._seq, self._since = agenda.state.seq, time.monotonic()
         if not agenda.is_worth_staying(time.monotonic() - self._since, self.driver.options.max_sleep):
             return False
-        reason, asked = agenda.why_asleep(), [due for due in agenda.due if due.wants == "person"]
+        reason, asked = agenda.why_asleep(), [*agenda.due("person")]
         if (reason, asked) != self._said:
             self._said = reason, asked
             waiting = open_questions(self.driver.context, agenda.slug) if asked else []

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import heapq
+from contextlib import contextmanager
 from typing import Iterator, NamedTuple
 
 from maestroctl.core.run import actions, ledger, serving, sleeps
 from maestroctl.core.run.events import Ran, Waited, Woke
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import DONE, RUNNING, WANTS, Question, State, Tested
+from maestroctl.core.run.table import ALL
 from maestroctl.core.run.tested import telling
 from maestroctl.record import Json
 from maestroctl.system import redaction
@@ -35,7 +38,7 @@ class Agenda:
         self.slug = init.slug
         self.created = start.begin(self._session, init)
         leads.forget_served(context.project, self.slug)
-        self.due: list[Due] = []  # oldest first
+        self._read: State | None = None  # by the latest `refresh`
         self._hold: Question | None = None
         self._summarized: list[str] = []
         self._seen = 0 if self.created else self.state.seq
@@ -57,7 +60,7 @@ class Agenda:
             return []
         session.load()
         self._hold, self._summarized = session.hold(), [*session.summarized()]
-        self.due, self._stamp = list(self._find_due()), stamp
+        self._read, self._stamp = self.state, stamp
         session.resuming = bool(self._hold) and session.resuming  # the files are searched until they are found sound
         return list(self._news())
 
@@ -65,16 +68,46 @@ class Agenda:
         """Have the next `refresh` look again, even at the same ledger."""
         self._stamp, self._session.written = (), None
 
-    def _find_due(self) -> Iterator[Due]:
-        if self.state.status != RUNNING:
+    def due(self, *who: str) -> Iterator[Due]:
+        """What was due from any of these at the latest `refresh`, oldest first. The first few cost only those."""
+        state = self._read
+        if state is None or state.status != RUNNING:
             return
         if self._hold:
-            yield Due(self._hold.step, self._hold.claim, "person")
+            yield from [Due(self._hold.step, self._hold.claim, "person")] if "person" in who else ()
             return
-        for path, attempt in sorted(self.state.attempts.items(), key=lambda row: row[1].order):
-            if not attempt.is_queued and WANTS[attempt.wants].who != "time":
-                yield Due(path, attempt.claim, WANTS[attempt.wants].who)
-        yield from (Due(path, question.claim, "person") for path, question in self.state.questions.items())
+        kinds = (state.due(wants) for wants, wanted in WANTS.items() if wanted.who in who)
+        for path, attempt in heapq.merge(*kinds, key=lambda row: row[1].order):
+            yield Due(path, attempt.claim, WANTS[attempt.wants].who)
+        for path, question in state.questions.ranked(ALL) if "person" in who else ():
+            yield Due(path, question.claim, "person")
+
+    def is_due(self, step: str, claim: str) -> bool:
+        """Whether `due` has it."""
+        state = self._read
+        if state is None or state.status != RUNNING:
+            return False
+        rows = [self._hold] if self._hold and self._hold.step == step else []
+        candidates = rows if self._hold else (state.attempts.get(step), state.questions.get(step))
+        return any(row and row.claim == claim and not getattr(row, "is_queued", False) for row in candidates)
+
+    @contextmanager
+    def deferring(self) -> Iterator[None]:
+        """Within the block, a large ledger waits for `write_ledger`, and each result goes only into the record."""
+        self._session.store.defers = True
+        try:
+            yield
+        finally:
+            self._session.store.defers = False
+            self._session.write_what_was_deferred()
+
+    def write_ledger(self) -> None:
+        store = self._session.store
+        store.defers = False
+        try:
+            self._session.write_what_was_deferred()
+        finally:
+            store.defers = True
 
     def _news(self) -> Iterator[dict[str, Json]]:
         for event in ledger.events_after(self.state, self._seen):

@@ -13,7 +13,7 @@ from maestroctl.syntax import jsontext, reply
 from maestroctl.syntax.template import Unusable
 from maestroctl.syntax.values import as_text
 from maestroctl.system import files
-from maestroctl.verbs.drive.serve import go_on
+from maestroctl.verbs.drive.serve import go_on, run_scripts
 from maestroctl.verbs.replies import BatchEntry, Failure
 from maestroctl.verbs.session import Session, write
 
@@ -63,6 +63,9 @@ def _answer(context: Context, verb: drive.Complete | drive.Fail, result: dict[st
         session.load()
         if _record_result(session, result):
             session.store.save(session.state)
+    if context.is_driving:  # a driver finds what is due for itself
+        run_scripts(session)
+        return {}
     return go_on(session)
 
 

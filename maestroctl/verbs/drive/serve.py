@@ -78,7 +78,7 @@ def _run_scripts(session: Session) -> None:
         running.end_closed(session.store, session.state)
         steps = running.open_steps(session.state, running.names(project, session.store.slug)).values()
         kept = [step for step in steps if session.state.attempts[step].wants == "script"]
-    if is_due := bool(session.exec and open_attempts(session.state, "script")):
+    if is_due := session.exec and session.state.waits_for("script"):
         from maestroctl.system.processes import launch  # brings in `subprocess`, which most calls do not need
 
         launch.prepare_supervisor()

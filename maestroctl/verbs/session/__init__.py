@@ -163,9 +163,9 @@ class Session:
         if cancelled := [move.step for move in event.trace if move.did == "cancel"]:
             self.extras.cancelled = list(dict.fromkeys([*self.extras.cancelled, *cancelled]))
         self.shows_todo = self.shows_todo or todo.is_changed_by(self.flow, event)
-        for move in (move for move in event.trace if move.did == "auto"):
-            answered = {"step": move.step, **({"option": move.option} if move.option else {})}
-            self.extras.autopilot = [*self.extras.autopilot, answered]
+        if moves := [move for move in event.trace if move.did == "auto"]:
+            answered = ({"step": move.step, **({"option": move.option} if move.option else {})} for move in moves)
+            self.extras.autopilot = [*self.extras.autopilot, *answered]
 
     def facts(self) -> Facts:
         return _LiveFacts(self)

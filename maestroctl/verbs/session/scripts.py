@@ -11,7 +11,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 
 from maestroctl import Deferred
-from maestroctl.core.run import actions, serving
+from maestroctl.core.run import actions
 from maestroctl.errors import Problem, Setup
 from maestroctl.system.lock import patience
 from maestroctl.system.processes import command, reaper
@@ -47,8 +47,8 @@ class Runner:
         self.is_driven = withdrawn is not None
         self.withdrawn = withdrawn or threading.Event()
         self._own: dict[str, ScriptAttempt] = {}  # those whose locks this process has, by their files' name
-        self._due: list[tuple[str, str]] = []  # steps and claims, oldest first
-        self._due_in: State | None = None
+        self._due_in: State | None = None  # the latest state in which it has looked whether scripts may start
+        self._may_start = False
         self._clear_in: State | None = None  # the latest state in which no closed attempt had anything running
         self._may_have_workers = False
         self._waiting: dict[str, _Wait] = {}  # by claim
@@ -71,12 +71,14 @@ class Runner:
         running.end_closed(self.session.store, self.session.state)
 
     def run_all(self) -> None:
-        self.session.store.defers = True
+        """The ledger is written at the end, unless the caller has deferred it too."""
+        store = self.session.store
+        had_deferred, store.defers = store.defers, True
         try:
             with command.heeding_signals(_interrupt):
                 self._run_until_idle()
         finally:
-            self.session.store.defers = False
+            store.defers = had_deferred
             self.session.write_what_was_deferred()
         if self._trouble:
             raise self._trouble
@@ -136,11 +138,10 @@ class Runner:
 
     def _start_one(self) -> bool:
         """See to the first script that nobody has, and whose turn it is. False if there is none."""
-        self._find_due()
         own = {script.claim for script in self._own.values()}
         taken: set[str] = set()
         waits: list[tuple[_Wait, Busy]] = []
-        for step, claim in self._due:
+        for step, claim in self._due():
             if claim in own:
                 continue
             wait = self._waiting.get(claim)
@@ -162,13 +163,13 @@ class Runner:
         self._has_to_wait = bool(waits)
         return False
 
-    def _find_due(self) -> None:
-        """List the scripts anew, if the run has changed."""
+    def _due(self) -> Iterator[tuple[str, str]]:
+        """Steps and claims, oldest first."""
         session = self.session
         if self._due_in is not session.state:
-            rows = serving.open_attempts(session.state, "script")
-            self._due = [(step, row.claim) for step, row in rows] if rows and may_start(session) else []
+            self._may_start = session.state.waits_for("script") and may_start(session)
             self._due_in, self._may_have_workers = session.state, not self.is_driven
+        return ((step, row.claim) for step, row in (session.state.due("script") if self._may_start else ()))
 
     def _has_workers_to_serve(self) -> bool:
         """A lead is given those in place of a wait, and its next call comes back to the scripts."""
@@ -250,7 +251,8 @@ class Runner:
             return False
         if (state.epoch, state.seq) == (session.state.epoch, session.state.seq):
             return False
-        return any((step, row.claim) not in self._due for step, row in serving.open_attempts(state, "script"))
+        known = set(self._due())
+        return any((step, row.claim) not in known for step, row in state.due("script"))
 
     # What a driver reports in its own way
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from maestroctl.core.run.locations import branch_path
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, Frame
+from maestroctl.core.run.table import ALL
 from maestroctl.core.run.transitions import rewind
+from maestroctl.core.run.transitions.line_up import LineUp, may_start, without
 from maestroctl.core.workflow.model import ID, MAX_ITEMS, WORD
 from maestroctl.errors import did_you_mean
 from maestroctl.syntax import regex, template
@@ -14,10 +16,10 @@ from maestroctl.syntax.values import as_text, clip, show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable
+    from typing import Callable, Iterable
 
     from maestroctl.core.run.locations import Sequence, StepLocation
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import State, Step
     from maestroctl.core.workflow.model import Parallel
     from maestroctl.record import Json
 
@@ -69,16 +71,27 @@ def _item_frames(items: list[Json]) -> dict[str, Frame]:
 
 def downstream(state: State, location: StepLocation, names: Iterable[str], among: list[str]) -> list[str]:
     """Those of `among` that depend on one of these branches, however indirectly."""
-    from maestroctl.core import task_graph
+    return _behind(names, LineUp.of(among, _frames_of(state, location)), lambda name: True)
 
-    dependents = task_graph.dependents({name: frame_of(state, location, name).needs for name in among})
+
+def _behind(names: Iterable[str], line_up: LineUp, counts: Callable[[str], bool]) -> list[str]:
     found: dict[str, None] = {}
     ahead = list(names)
     while ahead:
-        fresh = [name for name in dependents.get(ahead.pop(), ()) if name not in found]
+        fresh = [name for name in line_up.dependents.get(ahead.pop(), ()) if name not in found and counts(name)]
         found.update(dict.fromkeys(fresh))
         ahead += fresh
     return list(found)
+
+
+def _frames_of(state: State, location: StepLocation) -> Callable[[str], Frame]:
+    return lambda name: frame_of(state, location, name)
+
+
+def _line_up(state: State, location: StepLocation) -> LineUp:
+    step = state.steps.edit(location.path)
+    step.line_up = step.line_up or LineUp.of(step.queue, _frames_of(state, location))
+    return step.line_up
 
 
 def frame_of(state: State, location: StepLocation, name: str) -> Frame:
@@ -87,6 +100,7 @@ def frame_of(state: State, location: StepLocation, name: str) -> Frame:
 
 def afresh(state: State, location: StepLocation, names: list[str]) -> None:
     """Make these branches, which are not active, pending again. Each keeps the feedback that it ended with."""
+    state.steps.edit(location.path).line_up = None
     for name in names:
         old, path = frame_of(state, location, name), branch_path(location.path, name)
         rewind.clear(state, [location.enter(name)])
@@ -102,7 +116,10 @@ def recount(state: State, location: StepLocation, node: Parallel) -> None:
             state.frames[branch_path(location.path, name)] = Frame(status=PENDING)
             step.branches = [*step.branches, name]
     statuses = {name: frame_of(state, location, name).status for name in step.branches}
-    step.queue = [name for name, status in statuses.items() if status == PENDING]
+    step.queue, step.line_up = [name for name, status in statuses.items() if status == PENDING], None
+    step.resting, step.returning = (
+        [name for name in names if statuses.get(name) == RUNNING] for names in (step.resting, step.returning)
+    )
     step.running = sum(status == RUNNING for status in statuses.values())
     if node.join.isdecimal():
         step.successes = sum(status == DONE for status in statuses.values())
@@ -119,40 +136,48 @@ def unfinished(state: State, location: StepLocation) -> list[str]:
 
 def give_up_on(state: State, location: StepLocation, names: list[str]) -> None:
     """These branches will not succeed, so those that wait for them never start."""
-    lost = downstream(state, location, names, state.steps[location.path].queue) if names else []
-    cancel_queued(state, location, lost, "a branch that it depends on did not succeed")
+    if names and state.steps[location.path].queue:
+        lost = _behind(names, _line_up(state, location), lambda name: frame_of(state, location, name).status == PENDING)
+        cancel_queued(state, location, lost, "a branch that it depends on did not succeed")
 
 
 def cancel_queued(state: State, location: StepLocation, names: list[str], reason: str) -> None:
-    step, lost = state.steps.edit(location.path), set(names)
-    for name in lost:
+    for name in names:
         frame = state.frames.edit(branch_path(location.path, name))
         frame.status, frame.reason = CANCELLED, reason
-    step.queue = [name for name in step.queue if name not in lost]
+    _take_out(state.steps.edit(location.path), names)
+
+
+def _take_out(step: Step, names: list[str]) -> None:
+    if names:
+        step.queue, step.line_up = without(step.queue, names), step.line_up and step.line_up.less(names)
+
+
+def note_end(state: State, location: StepLocation, name: str) -> None:
+    """A branch has ended, so it is not waiting for people or a slot, and those that need it may be ready."""
+    step = state.steps.edit(location.path)
+    step.resting, step.returning = (
+        without(names, [name]) if name in names else names for names in (step.resting, step.returning)
+    )
+    step.line_up = step.line_up and step.line_up.after(name, _frames_of(state, location))
 
 
 def take_ready(state: State, location: StepLocation, node: Parallel) -> list[Sequence]:
     """Mark as running the queued branches that may start now."""
-    step = state.steps.edit(location.path)
-    step.resting, step.returning = (
-        [name for name in names if frame_of(state, location, name).status == RUNNING]
-        for names in (step.resting, step.returning)
-    )
+    step, frames = state.steps.edit(location.path), _frames_of(state, location)
     room = len(step.queue) if node.max_parallel is None else node.max_parallel - step.running + len(step.resting)
-    ready: dict[str, Sequence] = {}
-    for name in step.queue:
-        if len(ready) >= room:
-            break
-        if all(frame_of(state, location, need).status == DONE for need in frame_of(state, location, name).needs):
-            ready[name] = location.enter(name)
+    if room <= 0 or not step.queue:
+        return []
+    is_plain = not step.line_up and all(may_start(name, frames) for name in step.queue[:room])
+    names = (step.queue if is_plain else _line_up(state, location).ready)[:room]
+    ready = [location.enter(name) for name in names]
     waiting = state.frames[location.sequence.path].feedback
-    for sequence in ready.values():
+    for sequence in ready:
         frame = state.frames.edit(sequence.path)
         frame.status, frame.feedback = RUNNING, sorted({*frame.feedback, *waiting}, key=int)
-    if ready:
-        step.queue = [name for name in step.queue if name not in ready]
-        step.running += len(ready)
-    return list(ready.values())
+    _take_out(step, names)
+    step.running += len(names)
+    return ready
 
 
 def is_open(state: State, location: StepLocation) -> bool:
@@ -163,8 +188,8 @@ def is_open(state: State, location: StepLocation) -> bool:
 def _waits_for_a_person(state: State, location: StepLocation) -> bool:
     """A reset waits for clean-ups, so a join that is part of one does not wait for the reset."""
     is_ending = state.returns and any(state.frames[each.path].ending for each in location.sequence.outward())
-    paths = (*state.questions, *(wish.step for wish in state.returns if not is_ending))
-    return any(path.startswith(location.path + "[") for path in paths)
+    is_wished_for = not is_ending and any(wish.step.startswith(location.path + "[") for wish in state.returns)
+    return is_wished_for or bool(state.questions and state.questions.keys_in(ALL, prefix=location.path + "["))
 
 
 def is_hopeless(state: State, location: StepLocation, node: Parallel) -> bool:

@@ -552,6 +552,7 @@ def _branch_closed(t: Transition, location: StepLocation, node: Parallel, branch
         t.ask("branch_fail", branch.path, frame.reason)
     elif frame.status != DONE:
         branches.give_up_on(t.state, location, [branch.branch or ""])
+    branches.note_end(t.state, location, branch.branch or "")
     return advance_branches(t, location)
 
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from maestroctl.core.run.locations import branch_path, location_at
 from maestroctl.core.run.state import RUNNING, WANTS
+from maestroctl.core.run.table import ALL, Index
 from maestroctl.core.run.transitions import moves
-from maestroctl.core.workflow.model import Parallel, split_branch
+from maestroctl.core.workflow.model import Parallel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,36 +20,38 @@ if TYPE_CHECKING:
     from maestroctl.core.run.transitions import Transition
 
 _WORK = {"worker", "script"}
+_NOT_FOR_PEOPLE = Index("", lambda attempt: _who(attempt) != "person" or None)
 
 
 def share_out(t: Transition) -> bool:
     """Bring the slots up to date, once all has come to rest. Returns whether a branch may have started."""
-    state, awaited = t.state, _awaited(t.state)
+    state = t.state
+    state.settle()
     paths = {path for name in ("queue", "resting", "returning") for path, _ in state.steps.having(name)}
     advanced = ""
     for path in sorted(paths, reverse=True):  # what an inner step starts is work of the outer one, which looks later
-        if not advanced.startswith(path + "[") and _share_out_in(t, path, awaited.get(path, {})):
+        if not advanced.startswith(path + "[") and _share_out_in(t, path):
             advanced = path
     if advanced:
         return True
     slotless = {branch_path(path, name) for path in paths for name in state.steps[path].returning}
-    for path, attempt in state.attempts.items():
+    for path, attempt in state.attempts.ranked(_NOT_FOR_PEOPLE):
         lacks_slot = _who(attempt) in _WORK and not attempt.setup and not slotless.isdisjoint(_branches_around(path))
         if lacks_slot != attempt.lacks_slot:
             _hold_or_release(t, path, lacks_slot)
     return False
 
 
-def _share_out_in(t: Transition, path: str, awaited: dict[str, set[str]]) -> bool:
+def _share_out_in(t: Transition, path: str) -> bool:
     state, location = t.state, location_at(t.flow, path)
     node, step = location.node, state.steps[path]
     assert isinstance(node, Parallel)
     limit = None if node.takes_turns else node.max_parallel
-    running = awaited if limit else {}
-    without = [name for name in (*step.returning, *step.resting) if name in running]
-    returning = [name for name in without if running[name] & _WORK]
-    idle = {*without} - {*returning}
-    resting = [name for name, who in running.items() if who == {"person"} or name in idle]
+    running, busy = _awaited(state, path) if limit else ({}, {})
+    without = [name for name in (*step.returning, *step.resting) if name in busy]
+    returning = [name for name in without if busy[name] & _WORK]
+    active = busy.keys() - ({*without} - {*returning})
+    resting = [name for name in running if name not in active]
     free = (limit or 0) - (step.running - len(resting) - len(returning))
     returning = returning[max(free, 0) :]
     if (resting, returning) == (step.resting, step.returning):
@@ -61,14 +64,21 @@ def _share_out_in(t: Transition, path: str, awaited: dict[str, set[str]]) -> boo
     return False
 
 
-def _awaited(state: State) -> dict[str, dict[str, set[str]]]:
-    """Whom each running branch waits for, by its step and its name. A branch's own recovery gate lies outside it."""
-    found: dict[str, dict[str, set[str]]] = {}
-    cursors = [(path, _who(attempt)) for path, attempt in state.attempts.items()]
-    for path, who in [*cursors, *((path, "person") for path in state.questions)]:
-        for step, name in map(split_branch, _branches_around(path)):
-            found.setdefault(step, {}).setdefault(name or "", set()).add(who)
-    return found
+def _awaited(state: State, path: str) -> tuple[dict[str, None], dict[str, set[str]]]:
+    """A step's running branches, and whom those wait for that do not only wait for people."""
+    prefix = path + "["
+    cursors = [*state.attempts.keys_in(ALL, prefix=prefix), *state.questions.keys_in(ALL, prefix=prefix)]
+    others = state.attempts.keys_in(_NOT_FOR_PEOPLE, prefix=prefix)
+    busy: dict[str, set[str]] = {}
+    for name, cursor in zip(_branches_of(others, prefix), others):
+        busy.setdefault(name, set()).add(_who(state.attempts[cursor]))
+    return dict.fromkeys(_branches_of(cursors, prefix)), busy
+
+
+def _branches_of(cursors: list[str], prefix: str) -> list[str]:
+    """A branch's own recovery gate lies outside it."""
+    start = len(prefix)
+    return [cursor[start:end] for cursor in cursors if (end := cursor.find("]/", start)) > 0]
 
 
 def _who(attempt: Attempt) -> str:
