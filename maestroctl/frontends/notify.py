@@ -106,7 +106,7 @@ def notify(context: Context, verb: Notify) -> dict[str, Json]:
 def _catch_up(context: Context, notifier: Notifier, store: RunStore) -> list[dict[str, Json]]:
     """One process at a time does this for a run. An occasion is noted before it is sent, so it is never sent twice."""
     project, slug, sent = context.project, store.slug, []
-    if store.header_if_over() and not outbox.owed(project, slug) and not lock.is_named_held(project, f"{slug}.notify"):
+    if store.is_surely_over() and not outbox.owed(project, slug) and not lock.is_named_held(project, f"{slug}.notify"):
         return []
     with lock.wait_for_named(project, f"{slug}.notify", f"another `notify` is still at work on `{slug}`"):
         owed = outbox.owed(project, slug)

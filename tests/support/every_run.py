@@ -4,6 +4,7 @@ import json
 
 from maestroctl.core.run import engine, gates
 from maestroctl.core.run.events import Cancelled, Chose, Completed, CutOff, Failed, Ran, Reset, Started, Waited, Woke
+from maestroctl.core.run.state import History
 from maestroctl.errors import Refused
 
 MAX_STATES = 400
@@ -166,7 +167,7 @@ class Exploration:
         yield state, event
         states, seen = [state], {_essence(state)}
         for state in states:
-            state.history = ()
+            state.history = History()
             for event in _events(self.flow, state, self.people_meddle):
                 if not self.continues and getattr(event, "option", None) == "continue":
                     continue

@@ -494,7 +494,58 @@ class Snapshot(Record):
     signals: dict[str, Signal] = field(MapOf(Nested(Signal)), "By `seq`.", default={})
 
 
-class State(Header):
+class History:
+    """Runs of ledger lines, which stay bytes until someone needs them. Later versions share the list."""
+
+    def __init__(self, *chunks: Chunk) -> None:
+        self._chunks, self._count = list(chunks), len(chunks)
+
+    def __bool__(self) -> bool:
+        return self._count > 0
+
+    def __iter__(self) -> Iterator[Chunk]:
+        return iter(self._chunks[: self._count])
+
+    def __reversed__(self) -> Iterator[Chunk]:
+        return map(self._chunks.__getitem__, reversed(range(self._count)))
+
+    def plus(self, chunk: Chunk) -> History:
+        later = History()
+        later._chunks, later._count = self._chunks, self._count + 1
+        if len(self._chunks) == self._count:
+            self._chunks.append(chunk)
+        if self._chunks[self._count] is not chunk:  # another version has gone on from this one
+            later._chunks = [*self, chunk]
+        return later
+
+    def follows(self, earlier: History) -> bool:
+        """Whether `plus` has made it of the other."""
+        last = earlier._count - 1
+        return self._count > last and self._chunks[last] is earlier._chunks[last]
+
+    def since(self, earlier: History) -> list[Chunk]:
+        return self._chunks[earlier._count : self._count]
+
+
+class Outline(Header):
+    """The header, and what the run waits for. A list of runs reads no more of each."""
+
+    attempts: Table[Attempt]  # by step
+    questions: Table[Question]  # by step or branch
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ENDS
+
+    @property
+    def cursors(self) -> list[str]:
+        """The paths that wait for an answer, oldest first."""
+        waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
+        waiting += [(question.order, path) for path, question in self.questions.items()]
+        return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
+
+
+class State(Outline):
     """The header, a table for each of TABLES, and the history."""
 
     def __init__(self, **header: Any) -> None:
@@ -502,7 +553,7 @@ class State(Header):
         self.files = RunFiles()
         self.notes = Table(Note, self.files)  # by seq
         self.worktrees = Table(Worktree, self.files)  # by name; their work outlasts a start over
-        self.history: tuple[Chunk, ...] = ()  # runs of ledger lines, which stay bytes until someone needs them
+        self.history = History()
         self._empty_the_tables()
 
     @classmethod
@@ -544,17 +595,6 @@ class State(Header):
         """Between the rounds of a long event, so that each round's questions cost only what that round has changed."""
         for name in TABLES:
             getattr(self, name).settle()
-
-    @property
-    def is_over(self) -> bool:
-        return self.status in ENDS
-
-    @property
-    def cursors(self) -> list[str]:
-        """The paths that wait for an answer, oldest first."""
-        waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
-        waiting += [(question.order, path) for path, question in self.questions.items()]
-        return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
 
     def due(self, wants: str) -> Iterator[tuple[str, Attempt]]:
         """The attempts that wait for this kind of answer and are not queued, oldest first."""

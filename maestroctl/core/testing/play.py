@@ -9,7 +9,7 @@ from maestroctl.core.run import actions, engine, node_types, serving, sleeps
 from maestroctl.core.run.events import Cancelled, Chose, Completed, Event, Failed, Ran, Started, Woke
 from maestroctl.core.run.facts import Facts, Files
 from maestroctl.core.run.locations import location_at
-from maestroctl.core.run.state import RUNNING, Attempt, State
+from maestroctl.core.run.state import RUNNING, Attempt, History, State
 from maestroctl.core.run.transitions import results
 from maestroctl.core.testing.clock import Clock
 from maestroctl.core.testing.model import Answer, Case
@@ -184,7 +184,7 @@ class Play:
             self.state, recorded = engine.apply(self.flow, self.state if self.events else None, event, self._files)
         except Problem as refusal:
             raise Stuck(refusal.message, answer) from None
-        self.state.history, self._files.answers = (), []
+        self.state.history, self._files.answers = History(), []
         self.events.append(recorded)
         self.clock.note(recorded)
         self._wakings += isinstance(recorded, Woke)

@@ -14,7 +14,7 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.state import TABLES, State
+from maestroctl.core.run.state import TABLES, History, State
 from maestroctl.core.run.table import MISSHAPEN, Table
 from maestroctl.errors import Setup
 from maestroctl.system import files
@@ -113,7 +113,7 @@ def _changes(before: State, after: State) -> list[Chunk]:
     old, new = before.dump(), after.dump()
     header = {key: new.get(key) for key in {*old, *new} if old.get(key) is not new.get(key)}
     tables = {name: getattr(after, name).changes_since(getattr(before, name)) for name in TABLES}
-    return ledger.compose(header, tables, after.history[len(before.history) :])
+    return ledger.compose(header, tables, after.history.since(before.history))
 
 
 def read(path: str) -> State | None:
@@ -142,7 +142,7 @@ def read(path: str) -> State | None:
     for name, rows in tables.items():
         kept = {key: line for key, line in rows.items() if not line.endswith(": null")}
         setattr(state, name, Table(TABLES[name], state.files, kept))
-    state.history = (b"".join(history),)
+    state.history = History(b"".join(history))
     return state
 
 

@@ -20,7 +20,6 @@ import os
 
 from maestroctl import Deferred
 from maestroctl.core.run import ledger
-from maestroctl.core.run.state import ENDS
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
@@ -31,7 +30,7 @@ from maestroctl.system.project.journal import Journal, Tip
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run.ledger import damage
-    from maestroctl.core.run.state import Chunk, State
+    from maestroctl.core.run.state import Chunk, Outline, State
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
     from maestroctl.system import lock
@@ -71,7 +70,7 @@ def slugs(project: Project, or_lost: bool = False) -> list[str]:
         tips = Journal(project, name).tips()
         if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
             found.add(name)
-    return sorted(name for name in found if is_slug(name) and not _is_task(project, name))
+    return sorted(filter(is_slug, found.difference(task_ids(project))))
 
 
 def _with_file(project: Project, file: str) -> set[str]:
@@ -256,15 +255,19 @@ class RunStore:
             return Found(state, DEFERRED, size, written)
         return Found(state, BEHIND, size, written, versions.setback(in_ledger, state))
 
-    def header_if_over(self) -> dict[str, Json] | None:
-        """The header of a sound ledger whose run has ended. Most have, and a list of runs needs no more of them."""
+    def outline(self) -> Outline | None:
+        """What a list of runs needs of a ledger, if that is canonical and as the record has it. Most are."""
         for folder in self.folders:
             if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
-                header = ledger.header_of(data) or {}
-                is_over = header.get("status") in ENDS and header["folder"] == folder
-                is_current = all(tip.head == ledger.head_of(data) for tip in self.journal.tips())
-                return header if is_over and is_current else None
+                outline, head, tips = ledger.outline_of(data), ledger.head_of(data), self.journal.tips()
+                is_current = all(tip.head == head for tip in tips) if tips else not self._has_spare()
+                return outline if outline and outline.folder == folder and is_current else None
         return None
+
+    def is_surely_over(self) -> bool:
+        """Whether the outline alone shows that the run has ended."""
+        outline = self.outline()
+        return outline is not None and outline.is_over
 
     def _cure(self, cause: str) -> str:
         cures = {
@@ -313,7 +316,7 @@ class RunStore:
     def save(self, state: State) -> None:
         """Save a state that the one last loaded has led to. Any other replaces the run whole."""
         found = self._found
-        if found is None or not ledger.follows(state, found.state):
+        if found is None or not state.history.follows(found.state.history):
             self.replace(state)
             return
         self._save_files(state, found.state)

@@ -77,7 +77,7 @@ def find(session: Session) -> list[Need]:
     """`of_run`, in a session. That is left loaded, unless the run is over or a need `stops_all`."""
     store = session.store
     try:
-        if store.header_if_over():
+        if store.is_surely_over():
             return []
         state = store.find().state
         found = [] if store.ledger_folder() else [_deleted(store, stops_all=False)]

@@ -71,9 +71,9 @@ def _asking_tasks(context: Context) -> list[dict[str, Json]]:
 
 def summary(store: RunStore) -> dict[str, Json]:
     try:
-        over = store.header_if_over()
-        state = Header.load(over) if over else store.load()
-        active = state.cursors if isinstance(state, State) else []
+        outline = store.outline()
+        state = outline if outline and (outline.is_over or not outline.wakes_at) else store.load()
+        active = state.cursors
     except (Setup, OSError) as error:
         unknown: dict[str, Json] = {"active": [], **dict.fromkeys(("workflow", "created_at", "updated_at", "wakes_at"))}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}

@@ -15,7 +15,7 @@ from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Event, Forked, Kept, Pinning, Rebased, Restarted, Upgraded
 from maestroctl.core.run.ledger import audit, cautions, lineage
 from maestroctl.core.run.renames import renamed
-from maestroctl.core.run.state import PENDING, WORKTREES, Header, Origin, State
+from maestroctl.core.run.state import PENDING, WORKTREES, History, Origin, State
 from maestroctl.core.run.transitions import fork as forking
 from maestroctl.errors import Problem, Refused, Setup, did_you_mean
 from maestroctl.record import Json
@@ -72,7 +72,7 @@ class _Fork:
         seq, name = _beginning(self.source, events, step)
         self.shared, self.later = events[:seq], events[seq:]
         self.then = deque(audit.replay(self.shared, self.flow_of), maxlen=1)[0]
-        self.then.history = ("\n".join([*ledger.event_lines(self.source)[:seq], ""]).encode(),)
+        self.then.history = History("\n".join([*ledger.event_lines(self.source)[:seq], ""]).encode())
         flow = self.flow_of(self.then.pin)
         assert flow
         forking.refuse_restricted_choices(flow, self.then, name)
@@ -184,8 +184,7 @@ def _unused_epoch(store: RunStore, source: State) -> int:
     epochs = [source.epoch]
     for other in (RunStore(store.project, slug) for slug in slugs(store.project)):
         with suppress(Setup):
-            over = other.header_if_over()
-            epochs.append((Header.load(over) if over else other.find().state).epoch)
+            epochs.append((other.outline() or other.find().state).epoch)
     return max(epochs) + 1
 
 

@@ -103,7 +103,7 @@ def _rebase_all(context: Context, verb: repair.Rebase, renames: dict[str, str]) 
 
 def _halting_edits(context: Context, store: RunStore) -> list[str]:
     """A run that only the record has belongs to another branch, and so do its workflow's files."""
-    if store.ledger_folder() is None or store.header_if_over():
+    if store.ledger_folder() is None or store.is_surely_over():
         return []
     state = store.load()
     return [] if state.is_over else pinning.edits(context, store, state)[1]

@@ -57,8 +57,7 @@ class Alarms:
     def _status_of(self, slug: str) -> str:
         store = RunStore(self.store.project, slug) if is_slug(slug) else None
         try:
-            header = store and store.header_if_over()
-            return str(header["status"]) if header else store.find().state.status if store and store.folder() else ""
+            return (store.outline() or store.find().state).status if store and store.folder() else ""
         except Setup:  # its ledger needs a person, and may yet be mended
             return ""
 

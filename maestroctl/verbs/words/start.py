@@ -72,8 +72,8 @@ def _just_ended(choices: Choices, name: str) -> Iterator[str]:
     """The runs of about that name which one call has lately taken to their end. Its caller may have seen no reply."""
     for slug in (slug for slug in choices.slugs if re.fullmatch(rf"{re.escape(name)}(-\d+)?", slug)):
         store = RunStore(choices.context.project, slug)
-        header = store.header_if_over()
-        is_fresh = header and header["status"] == DONE and durations.between(header["updated_at"], now()) < LATELY
+        run = store.outline()
+        is_fresh = run and run.status == DONE and durations.between(run.updated_at, now()) < LATELY
         if is_fresh and not any(isinstance(each, (Completed, Chose, Decided)) for each in ledger.events(store.load())):
             yield slug
 

@@ -12,17 +12,16 @@ from __future__ import annotations
 
 import zlib
 
-from maestroctl.core.run.state import TABLES, State
-from maestroctl.core.run.table import MISSHAPEN, Garbled, Table, unfilled
+from maestroctl.core.run.state import TABLES, Attempt, History, Outline, Question, State
+from maestroctl.core.run.table import MISSHAPEN, Garbled, RunFiles, Table, unfilled
 from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable
+    from typing import Iterable, Iterator
 
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Chunk
-    from maestroctl.core.run.table import RunFiles
     from maestroctl.record import Json
 
 FORMAT = 2
@@ -30,7 +29,7 @@ FORMATS = (1, 2)  # format 1 has no id, no chain and no stored outputs, and is r
 _FIRST_LINE = b"format: %d\n"
 _FIRST_LINES = tuple(_FIRST_LINE % number for number in FORMATS)
 _LAST_LINE_BYTES = len('checksum: "crc32:00000000"\n')
-_HISTORY = b"\nhistory:\n"
+_FRAMES, _HISTORY = b"\nframes:\n", b"\nhistory:\n"
 _REQUIRED = {key for key, declared in State.FIELDS.items() if declared.required}
 
 
@@ -71,7 +70,7 @@ def history_line(event: str) -> bytes:
 def add_to_history(state: State, event: Event) -> None:
     from maestroctl.core.run.events import EVENT
 
-    state.history = (*state.history, history_line(state.files.encode(EVENT.dump(event))))
+    state.history = state.history.plus(history_line(state.files.encode(EVENT.dump(event))))
 
 
 def dumps(state: State) -> bytes:
@@ -116,8 +115,23 @@ def loads(data: bytes) -> State | None:
             setattr(state, name, Table(TABLES[name], state.files, rows))
     except MISSHAPEN:
         return None
-    state.history = (view[middle + len(_HISTORY) : -_LAST_LINE_BYTES],)
+    state.history = History(view[middle + len(_HISTORY) : -_LAST_LINE_BYTES])
     return state
+
+
+def outline_of(data: bytes) -> Outline | None:
+    """As `loads`, but it stops at the frames, which follow the two tables that it reads."""
+    header, end = header_of(data), data.find(_FRAMES)
+    if header is None or end < 0:
+        return None
+    try:
+        outline, tables = Outline.load(header), tables_in(data[_end_of_header(data) : end].decode().split("\n")[1:])
+    except MISSHAPEN:
+        return None
+    files = RunFiles()
+    outline.attempts = Table(Attempt, files, tables.get("attempts"))
+    outline.questions = Table(Question, files, tables.get("questions"))
+    return outline
 
 
 def tables_in(lines: list[str]) -> dict[str, dict[str, str]]:
@@ -165,17 +179,30 @@ def event_of(line: str, files: RunFiles | None = None) -> Event:
 def events(state: State, **having: str) -> list[Event]:
     """The history, or the events whose fields have these values. Only lines that may match are decoded."""
     marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]
-    lines = event_lines(state)
-    for mark in marks:
+    lines = lines_with(state, marks[0]) if marks else event_lines(state)
+    for mark in marks[1:]:
         lines = [line for line in lines if mark in line]
     found = (event_of(line, state.files) for line in lines)
     return [event for event in found if having.items() <= vars(event).items()]
 
 
+def lines_with(state: State, mark: str) -> list[str]:
+    """The lines of the history that hold this text. The others are not even cut apart."""
+    text, wanted, found, end = b"".join(state.history), mark.encode(errors="surrogatepass"), [], 0
+    while (at := text.find(wanted, end)) >= 0:
+        end = text.index(b"\n", at)
+        found.append(text[text.rfind(b"\n", 0, at) + 1 : end].decode(errors="replace"))
+    return found
+
+
+def latest_lines(state: State) -> Iterator[str]:
+    """The lines of the history, from its end. It costs only as much as is read."""
+    return (line[:-1].decode(errors="replace") for chunk in reversed(state.history) for line in _backward(chunk))
+
+
 def events_after(state: State, seq: int) -> list[Event]:
-    count = max(state.seq - seq, 0)
-    lines = history_text(state).rsplit("\n", count + 1)[-count - 1 : -1]
-    return [event_of(line, state.files) for line in lines]
+    lines = [line for _, line in zip(range(seq, state.seq), latest_lines(state))]
+    return [event_of(line, state.files) for line in reversed(lines)]
 
 
 def latest(state: State) -> Event:
@@ -187,15 +214,22 @@ def pinned_name(pin: str) -> str:
 
 
 def last_event_line(state: State) -> bytes:
-    return _last_line_of(state.history[-1] if state.history else b"")
+    return _last_line_of(next(reversed(state.history), b""))
 
 
 def _last_line_of(chunk: Chunk) -> bytes:
     """A chunk's last line. Only the chunk's end is copied."""
-    size = 4096
+    size = 1024
     while (start := (end := bytes(chunk[-size:])).rfind(b"\n", 0, -1)) < 0 and size < len(chunk):
         size *= 8
     return end[start + 1 :]
+
+
+def _backward(chunk: Chunk) -> Iterator[bytes]:
+    rest = memoryview(chunk)
+    while line := _last_line_of(rest):
+        yield line
+        rest = rest[: -len(line)]
 
 
 def digest(line: bytes) -> str:
@@ -217,11 +251,4 @@ def has_event(state: State, wanted: str) -> bool:
     """Whether the history holds the event with this digest. One of format 1 is found only if it is the latest."""
     if head(state) == wanted:
         return True
-    mark = f'"chain": "{wanted}"'
-    return any(event_of(line).chain == wanted for line in event_lines(state) if mark in line)
-
-
-def follows(later: State, earlier: State) -> bool:
-    """Whether `apply` has made one of the other, in this process."""
-    known = len(earlier.history)
-    return len(later.history) >= known and later.history[known - 1] is earlier.history[-1]
+    return any(event_of(line).chain == wanted for line in lines_with(state, f'"chain": "{wanted}"'))

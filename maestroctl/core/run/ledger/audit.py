@@ -10,7 +10,7 @@ from maestroctl.core.run.decisions import EVIDENCE
 from maestroctl.core.run.events import Completed, Pinning, Ran, Started, Upgraded, Waited
 from maestroctl.core.run.facts import UNHASHED
 from maestroctl.core.run.ledger import narration
-from maestroctl.core.run.state import TABLES
+from maestroctl.core.run.state import TABLES, History
 from maestroctl.core.workflow.model import PERSON
 from maestroctl.errors import Problem
 from maestroctl.syntax import jsontext
@@ -44,7 +44,7 @@ def replay(
             raise Unreplayable(f"the engine refuses event {number}: {refusal.message}") from None
         if _course(again) != _course(event):
             raise Unreplayable(f"event {number} does not lead where its trace says")
-        replayed.history = ()
+        replayed.history = History()
         yield replayed
 
 

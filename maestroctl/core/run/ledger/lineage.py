@@ -28,7 +28,7 @@ def includes(later: State, earlier: State) -> bool:
     if extends(later, earlier):
         return True
     last = ledger.last_event_line(earlier).decode(errors="replace")[2:-1]  # its `chain` stands for all before it
-    if any(last in line for line in ledger.event_lines(later) if '"event": "reconciled"' in line):
+    if any(last in line for line in ledger.lines_with(later, '"event": "reconciled"')):
         return True
     return any(replaced.startswith(_marks(earlier)) for replaced in _replaced_by(later))
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from hashlib import sha256
-
 from maestroctl.core.run import ledger
 from maestroctl.core.run.events import Chose, Event, Pinning
 from maestroctl.core.run.state import State
@@ -16,6 +14,8 @@ def statement(state: State, choice: Chose) -> str:
     A replay checks the `subject`. The history is covered up to where the gate's visit began, and no further, so that
     votes from two clones can follow each other.
     """
+    from hashlib import sha256  # `status` loads this module, and hashes nothing
+
     lines = up_to_the_visit(ledger.event_lines(state)[: (choice.seq or state.seq + 1) - 1], choice.step)
     history = "sha256:" + sha256("\n".join([*lines, ""]).encode()).hexdigest()
     said = {key: getattr(choice, key) for key in ("step", "option", "input", "who", "subject")}
