@@ -22,7 +22,8 @@ from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.check.outline import ANY_ITEM, drawn_edges
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import stats, status
+from maestroctl.verbs.inspect import stats
+from maestroctl.verbs.inspect.runs import summary
 from maestroctl.verbs.session import pinning
 
 _KEPT_WORKFLOWS = 8
@@ -39,7 +40,7 @@ def stats_(context: Context, given: Given) -> Json:
     """Of `workflow`, or else of the one that has the most runs."""
     stores = [RunStore(context.project, slug) for slug in slugs(context.project, or_lost=True)]
     stamps = tuple(store.stamp() for store in stores)
-    runs = Counter(filter(None, (status.summary(store)["workflow"] for store in stores)))
+    runs = Counter(filter(None, (summary(store)["workflow"] for store in stores)))
     workflow = _chosen(context, given.maybe("workflow", str), [file for file, _ in runs.most_common()])
     sums, report, skipped = _figures(context, workflow, stamps)
     flow, version = _definition(context, workflow, sums) if sums.pins else (None, None)

@@ -22,7 +22,7 @@ from maestroctl.system.files import names_in, stat_of
 from maestroctl.system.project import LEDGER, LOCAL_RUNS, TRACKED_RUNS, Project
 from maestroctl.system.project.store import RunStore, slugs, task_ids
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import activity, needs, status
+from maestroctl.verbs.inspect import activity, needs, runs
 
 LOOK_AGAIN = 2  # seconds
 LOOK_AGAIN_IF_OVER = 60  # for what no ledger shows, such as a record that is ahead of it
@@ -73,7 +73,7 @@ class _Run:
     def read(self) -> bool:
         """Returns whether its row has changed."""
         began = monotonic()
-        summary, found = status.summary(self._store), needs.of_run(self._context, self._store.slug)
+        summary, found = runs.summary(self._store), needs.of_run(self._context, self._store.slug)
         row = {key: summary[key] for key in ("slug", "status", "workflow", "updated_at", "active", "wakes_at")}
         self._is_over = row["status"] in ENDS
         if found and row["status"] == RUNNING:

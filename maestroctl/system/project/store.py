@@ -29,6 +29,8 @@ from maestroctl.system.project.journal import Journal, Tip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Collection
+
     from maestroctl.core.run.ledger import damage
     from maestroctl.core.run.state import Chunk, Outline, State
     from maestroctl.core.workflow.model import Flow
@@ -58,25 +60,25 @@ def is_slug(text: str) -> bool:
     return 0 < len(text) <= MAX_SLUG and text[0] in _LETTERS and not text.strip(_LETTERS + "._-") and ".." not in text
 
 
-def slugs(project: Project, or_lost: bool = False) -> list[str]:
+def slugs(project: Project, or_lost: bool = False, prefix: str = "") -> list[str]:
     """The runs that have a ledger, and the unfinished ones that only the record has. Background tasks are left out.
 
     A run is lost if its pinned definitions are left without a ledger.
     """
-    found = _with_file(project, LEDGER)
-    if or_lost:
-        found |= _with_file(project, "pinned") - _with_file(project, FORKING)
+    homes = map(project.path, (TRACKED_RUNS, LOCAL_RUNS))
+    folders = [(name, f"{home}/{name}/") for home in homes for name in files.names_in(home) if name.startswith(prefix)]
+
+    def having(file: str, but: Collection[str] = ()) -> set[str]:
+        return {name for name, folder in folders if name not in but and os.path.lexists(folder + file)}
+
+    found = having(LEDGER)
+    if or_lost and (lost := having("pinned", but=found)):
+        found |= lost - having(FORKING)
     for name in filter(is_slug, journal.recorded_slugs(project) - found):
-        tips = Journal(project, name).tips()
+        tips = Journal(project, name).tips() if name.startswith(prefix) else []
         if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
             found.add(name)
     return sorted(filter(is_slug, found.difference(task_ids(project))))
-
-
-def _with_file(project: Project, file: str) -> set[str]:
-    """The names of the runs' folders that hold this file."""
-    homes = map(project.path, (TRACKED_RUNS, LOCAL_RUNS))
-    return {name for home in homes for name in files.names_in(home) if os.path.lexists(f"{home}/{name}/{file}")}
 
 
 def task_ids(project: Project) -> list[str]:

@@ -14,7 +14,7 @@ class Status(OnRun, AsText):
     VIEW = "status:status"
 
 
-@verb("runs", "verbs.inspect.status:runs", "runs")
+@verb("runs", "verbs.inspect.runs:runs", "runs")
 class Runs(AsTextOnTerminal):
     """List the project's runs."""
 

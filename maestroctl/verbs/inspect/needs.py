@@ -22,6 +22,9 @@ from maestroctl.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Iterator
+
+    from maestroctl.core.workflow.model import Flow
     from maestroctl.core.run import gates, node_types, sleeps, votes
     from maestroctl.core.run.state import Question, State
     from maestroctl.record import Json
@@ -65,6 +68,27 @@ def of_run(context: Context, slug: str) -> list[Need]:
     return find(Session(context, OnRun(slug=slug), resuming=True))
 
 
+def of_each(context: Context, slugs: list[str]) -> Iterator[tuple[str, list[Need]]]:
+    """`of_run` for many runs, at one moment: a workflow that they share is checked and read once."""
+    flows: dict[tuple[str, str], Flow] = {}
+    return ((slug, find(_OneLook(context, slug, flows))) for slug in slugs)
+
+
+class _OneLook(Session):
+    def __init__(self, context: Context, slug: str, flows: dict[tuple[str, str], Flow]) -> None:
+        super().__init__(context, OnRun(slug=slug), resuming=True)
+        self._flows = flows
+
+    def load(self, *, despite_edits: bool = False) -> None:
+        self.state = state = self.store.load()
+        if not state.keeps_pin and (flow := self._flows.get((state.workflow, state.pin))):
+            self.use(flow, state.pin)
+            return
+        super().load(despite_edits=despite_edits)
+        if not self.state.keeps_pin:
+            self._flows[self.state.workflow, self.state.pin] = self.flow
+
+
 def of_task(context: Context, id: str) -> list[Need]:
     """The question that a background task waits with."""
     if not (asked := task_questions.open_question(context.project, id)):
@@ -82,7 +106,7 @@ def find(session: Session) -> list[Need]:
         state = store.find().state
         found = [] if store.ledger_folder() else [_deleted(store, stops_all=False)]
         if not state.is_over:
-            found += _load(session) or of_loaded(session)
+            found += _load(session, state) or of_loaded(session)
     except (Setup, OSError) as error:
         found = _unreadable(store, error)
     return sorted(found, key=lambda need: need.since)
@@ -114,9 +138,9 @@ def asked(session: Session) -> list[Occasion]:
     return [occasion for occasion in standing if occasion.question or occasion.step not in late]
 
 
-def _load(session: Session) -> list[Need]:
+def _load(session: Session, state: State) -> list[Need]:
     """Load the run, or say what halts it."""
-    store, state = session.store, session.store.find().state
+    store = session.store
     try:
         if os.path.exists(store.pinned_path(state)):
             session.load()

@@ -1,4 +1,4 @@
-"""`status` and `runs`. They only read, and work whatever has become of the workflow's files."""
+"""`status` and `todo`. They only read, and work whatever has become of the workflow's files."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from maestroctl import Deferred
 from maestroctl.core.run import actions, ledger, node_types, serving, sleeps, spending, tested, votes
 from maestroctl.core.run.events import Ran
-from maestroctl.core.run.ledger import narration
+from maestroctl.core.run.ledger import narration, skimming
 from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
@@ -17,8 +17,9 @@ from maestroctl.errors import Setup
 from maestroctl.system import now
 from maestroctl.system.project import LOCAL, drivers
 from maestroctl.system.project.store import RunStore, slugs, task_ids
-from maestroctl.verbs.session import Session, pinning
-from maestroctl.verbs.session.alarms import Alarms
+from maestroctl.verbs.session import Session
+from maestroctl.verbs.inspect import activity
+from maestroctl.verbs.inspect.runs import summary, wakes_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,66 +31,14 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.verbs import inspect
     from maestroctl.verbs.context import Context
-    from maestroctl.verbs.inspect import needs, summaries
+    from maestroctl.verbs.inspect import summaries
+    from maestroctl.verbs.session import pinning
 else:
-    needs = Deferred("verbs.inspect.needs")  # which a plain `runs` is spared
+    pinning = Deferred("verbs.session.pinning")  # brings in the YAML reader and the linter
     summaries = Deferred("verbs.inspect.summaries")
 
 WAITS_ON = {wants: wanted.shown for wants, wanted in WANTS.items()}
 _OF_A_CHOICE = ("step", "option", "input", "by", "who", "via", "votes", "at")
-
-
-def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
-    if verb.waiting:
-        rows = _needing_a_person(context)
-    else:
-        rows = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]
-    tasks = {"tasks": _asking_tasks(context)} if verb.waiting and not verb.due else {}
-    return {"runs": [row for row in rows if not verb.due or _is_due(context, row)], **tasks}
-
-
-def _is_due(context: Context, row: dict[str, Json]) -> bool:
-    """A call for a run that is halted or held would be in vain, each time that cron made it."""
-    has_come = row["wakes_at"] and row["wakes_at"] <= now()
-    return bool(has_come) and not any(need.stops_all for need in needs.of_run(context, row["slug"]))
-
-
-def _needing_a_person(context: Context) -> list[dict[str, Json]]:
-    rows = []
-    for slug in slugs(context.project, or_lost=True):
-        if found := needs.of_run(context, slug):
-            told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
-            rows.append({**summary(RunStore(context.project, slug)), **told})
-    return sorted(rows, key=lambda row: row["since"])
-
-
-def _asking_tasks(context: Context) -> list[dict[str, Json]]:
-    found = [(id, need) for id in task_ids(context.project) for need in needs.of_task(context, id)]
-    rows: list[dict[str, Json]] = [{"id": id, "since": need.since, "needs": [need.row(context)]} for id, need in found]
-    return sorted(rows, key=lambda row: row["since"])
-
-
-def summary(store: RunStore) -> dict[str, Json]:
-    try:
-        outline = store.outline()
-        state = outline if outline and (outline.is_over or not outline.wakes_at) else store.load()
-        active = state.cursors
-    except (Setup, OSError) as error:
-        unknown: dict[str, Json] = {"active": [], **dict.fromkeys(("workflow", "created_at", "updated_at", "wakes_at"))}
-        return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
-    return {
-        "slug": store.slug,
-        "status": state.status,
-        "workflow": state.workflow,
-        "active": active,
-        "created_at": state.created_at,
-        "updated_at": state.updated_at,
-        "wakes_at": _wakes_at(store, state),
-    }
-
-
-def _wakes_at(store: RunStore, state: Header) -> str | None:
-    return Alarms(store, state).next() if state.wakes_at and isinstance(state, State) else None
 
 
 def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
@@ -102,10 +51,10 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
             raise
         halted = {"message": problem.message, "hint": context.spell_out(problem.hint)}
     state, root = session.state, session.state.frames[ROOT]
-    history, driven = ledger.events(state), drivers.is_driven(context.project, verb.slug)
+    history, driven = skimming.turning_points(state), drivers.is_driven(context.project, verb.slug)
     steps = sorted(state.steps.items(), key=lambda row: row[1].order)
-    accounts = narration.accounts(narration.tell(history, lambda pin: None))
-    claims = {event.step: event.claim for event in history if isinstance(event, Ran)}
+    accounts = narration.accounts(narration.tell(skimming.about(state, state.cursors), lambda pin: None))
+    cursors = list(waiting(None if halted else session.flow, state, session.facts(), accounts))
     return {
         "slug": state.slug,
         "id": state.id or None,
@@ -115,7 +64,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "workflow": state.workflow,
         "created_at": state.created_at,
         "updated_at": state.updated_at,
-        "wakes_at": _wakes_at(session.store, state),
+        "wakes_at": wakes_at(session.store, state),
         "keeps_pin": state.keeps_pin,
         "forked_from": state.origin and {key: getattr(state.origin, key) for key in ("slug", "step", "seq")},
         "inputs": root.inputs,
@@ -127,15 +76,15 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "driven": driven,
         "budget": spending.summary(state.spending) if state.spending else None,
         "cursors": state.cursors,
-        "waiting": list(waiting(None if halted else session.flow, state, session.facts(), accounts)),
-        "summaries": [] if halted else summaries.of_run(session),
+        "waiting": _with_activity(context, state, cursors, is_halted=bool(halted)),
+        "summaries": summaries.of_run(session) if not halted and session.summarized() else [],
         "children": _children(context, verb.slug),
         "steps": {
-            path: {**step_row(state, path, step), **_work(context, state, path, claims.get(path))}
+            path: {**step_row(state, path, step), **_work(context, state, path)}
             for path, step in steps
         },
         "gates": [{key: choice[key] for key in _OF_A_CHOICE if key in choice} for choice in narration.choices(history)],
-        "cautions": cautions(history, pinning.pinned_flows(session.store, state)),
+        "cautions": cautions(history, lambda pin: pinning.read_pinned(session.store, state, pin)),
         "approvals": {gate: proof.files for gate, proof in state.approvals.items()},
         "decisions": [{"file": row.file, **row.entry} for _, row in state.decisions.items()],
         "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
@@ -144,10 +93,17 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
     }
 
 
+def _with_activity(context: Context, state: State, rows: list[Json], *, is_halted: bool) -> list[Json]:
+    """Add what is really going on at each step that the run waits for."""
+    asking = [row["step"] for row in rows if "question" in row]
+    found = activity.of_run(context.project, state, asking, is_held=is_halted or state.status == PAUSED)
+    pairs = ((row, found[row["step"]]) for row in rows if row["step"] in found)
+    return [{**row, "activity": each.status, "about": each.text} for row, each in pairs]
+
+
 def _children(context: Context, parent: str) -> list[dict[str, Json]]:
     """The runs whose slugs go on from the parent's with `--`."""
-    names = [slug for slug in slugs(context.project) if slug.startswith(f"{parent}--")]
-    return [summary(RunStore(context.project, slug)) for slug in names]
+    return [summary(RunStore(context.project, slug)) for slug in slugs(context.project, prefix=f"{parent}--")]
 
 
 def todo_(context: Context, verb: inspect.Todo) -> dict[str, Json]:
@@ -172,18 +128,18 @@ def step_row(state: State, path: str, step: Step) -> dict[str, Json]:
     }
 
 
-def _work(context: Context, state: State, path: str, claim: str | None) -> dict[str, Json]:
+def _work(context: Context, state: State, path: str) -> dict[str, Json]:
     """Whom a step's open attempt waits on, its branches, and the file with the stderr of its last script."""
     step, attempt = state.steps[path], state.attempts.get(path)
     frames = {name: state.frames[f"{path}[{name}]"] for name in step.branches if step.status != PENDING}
-    log = f"{LOCAL}/logs/{state.slug}/{claim}.err"
+    log = f"{LOCAL}/logs/{state.slug}/{step.log}.err"
     return {
         "waits_on": WAITS_ON[attempt.wants] if attempt else None,
         "branches": {
             name: {"item": frame.item, "status": frame.status, "reason": frame.reason or None}
             for name, frame in frames.items()
         },
-        "log": log if claim and os.path.isfile(context.project.path(log)) else None,
+        "log": log if step.log and os.path.isfile(context.project.path(log)) else None,
     }
 
 

@@ -20,7 +20,7 @@ from maestroctl.system.project import packs, settings, store
 from maestroctl.system.project.library import SUFFIXES, Library
 from maestroctl.verbs import pack_commands
 from maestroctl.verbs.context import Context
-from maestroctl.verbs.inspect import status
+from maestroctl.verbs.inspect import runs
 from maestroctl.verbs.session import pinning
 
 DEFAULT_KEY = "default_workflow"  # in the config, and in a pack's manifest
@@ -61,13 +61,13 @@ class Choices:
     @cached_property
     def unfinished(self) -> dict[str, dict[str, Json]]:
         """The rows of `runs` by slug, the latest first."""
-        rows = (status.summary(store.RunStore(self.context.project, slug)) for slug in self.slugs)
+        rows = (runs.summary(store.RunStore(self.context.project, slug)) for slug in self.slugs)
         latest_first = sorted(rows, key=lambda row: row["updated_at"] or "", reverse=True)
         return {row["slug"]: row for row in latest_first if row["status"] not in ENDS}
 
     def workflow_of(self, slug: str) -> str:
         """The bare name of a run's workflow. Empty if the run cannot be read."""
-        row = self.unfinished.get(slug) or status.summary(store.RunStore(self.context.project, slug))
+        row = self.unfinished.get(slug) or runs.summary(store.RunStore(self.context.project, slug))
         return re.sub(r".*[/:]|\.ya?ml$", "", row["workflow"] or "")
 
     @cached_property

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from maestroctl.frontends.cli.terminal import paint
-from maestroctl.frontends.cli.views.layout import duration, line, page, painted_status, run_title, table, titled, usage
+from maestroctl.frontends.cli.views.layout import duration, line, origin, page, painted_status, run_title, table, titled, usage
 from maestroctl.frontends.cli.views.proof import way_of
 from maestroctl.frontends.cli.views.summaries import verdict
 from maestroctl.record import Json
@@ -62,12 +62,6 @@ def _log_row(event: Json) -> list[str]:
         usage(event["telemetry"]),
         line(event["what"], 200) + (f" ({line(origin(event), 200)})" if event.get("via") else ""),
     ]
-
-
-def origin(choice: Json) -> str:
-    """Who made a choice, and how."""
-    elsewhere = choice.get("cast_at") and f"in another clone at {choice['cast_at']}"
-    return ", ".join(filter(None, [choice["who"], choice["via"], elsewhere]))
 
 
 def verify(report: Json) -> str:

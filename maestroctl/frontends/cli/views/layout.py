@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from typing import Iterable
 
 from maestroctl.frontends.cli.terminal import OUT, paint
@@ -62,6 +61,14 @@ def duration(seconds: float) -> str:
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
+def _columns() -> int:
+    if not os.isatty(OUT):
+        return 1000
+    import shutil  # it loads every compressor
+
+    return shutil.get_terminal_size().columns or 80  # a terminal may report 0
+
+
 def usage(telemetry: Json) -> str:
     numbers = {key: value for key, value in telemetry.items() if is_number(value) and abs(value) < 1e15}
     tokens = [numbers[key] for key in ("input_tokens", "output_tokens") if key in numbers]
@@ -74,11 +81,16 @@ def usage(telemetry: Json) -> str:
     return ", ".join(parts)
 
 
+def origin(choice: Json) -> str:
+    """Who made a choice, and how."""
+    elsewhere = choice.get("cast_at") and f"in another clone at {choice['cast_at']}"
+    return ", ".join(filter(None, [choice["who"], choice["via"], elsewhere]))
+
+
 def table(rows: list[list[str]], painted: int | None = None) -> list[str]:
     """Aligned columns, less those that are empty throughout. The column `painted` holds statuses."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    columns = (shutil.get_terminal_size().columns or 80) if os.isatty(OUT) else 1000  # a terminal may report 0
-    room = max(columns - 2 - sum(width + 2 for width in widths[:-1] if width), 20)  # for the last column
+    room = max(_columns() - 2 - sum(width + 2 for width in widths[:-1] if width), 20)  # for the last column
     found = []
     for row in rows:
         cells = [cell.ljust(width) for cell, width in zip(row[:-1], widths)] + [clip(row[-1], room)]

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timezone
 from typing import Iterator
 
 from maestroctl.core.run.showing import without_pointer
 from maestroctl.core.workflow.model import Tests
 from maestroctl.frontends.cli.terminal import paint, printable
-from maestroctl.frontends.cli.views.history import origin
 from maestroctl.frontends.cli.views.layout import (
     MAX_LINES,
     duration,
     line,
     lines,
+    origin,
     page,
     painted_status,
     pairs,
@@ -23,6 +22,8 @@ from maestroctl.frontends.cli.views.layout import (
     usage,
 )
 from maestroctl.record import Json
+from maestroctl.syntax import durations
+from maestroctl.system import now
 from maestroctl.syntax.values import as_text
 from maestroctl.wording import counted
 
@@ -39,7 +40,7 @@ def status(run: Json) -> str:
     sections = [
         [run_title(run), facts],
         titled("Inputs", [pairs({name: value}, 110) for name, value in run["inputs"].items()]),
-        titled("Steps", _steps(run["steps"], {row["step"] for row in run["waiting"] if row["on"] == "a person"})),
+        titled("Steps", _steps(run["steps"], {row["step"]: row["activity"] for row in run["waiting"]})),
         titled("Spent", run["budget"]["lines"] if run["budget"] else []),
         titled("Decisions", table([_decision(gate) for gate in run["gates"][-MAX_LINES:]])),
         titled("Take note", [line(text, 600) for text in run["cautions"]]),
@@ -60,10 +61,11 @@ def status(run: Json) -> str:
     return page(sections)
 
 
-def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
+def _steps(steps: dict[str, Json], activities: dict[str, str]) -> list[str]:
     rows = []
     for path, step in list(steps.items())[-MAX_ROWS:]:
-        word = "waiting" if path in asking and step["status"] == "running" else step["status"]
+        word = activities.get(path, "running") if step["status"] == "running" else step["status"]
+        word = "running" if word == "served" else word
         outputs = dict(step["outputs"])
         if step["type"] == "parallel" and outputs:
             outputs = {result["id"]: result["status"] for result in outputs["results"]}
@@ -79,11 +81,7 @@ def _steps(steps: dict[str, Json], asking: set[str]) -> list[str]:
 
 
 def _duration(step: Json) -> str:
-    def moment(text: str) -> datetime:
-        return datetime.strptime(text, "%Y-%m-%dT%H:%M:%S%z")
-
-    end = moment(step["ended_at"]) if step["ended_at"] else datetime.now(timezone.utc)
-    return duration((end - moment(step["started_at"])).total_seconds())
+    return duration(durations.between(step["started_at"], step["ended_at"] or now()))
 
 
 def _decision(gate: Json) -> list[str]:
@@ -97,7 +95,8 @@ def _child(run: Json) -> list[str]:
 
 
 def _work(row: Json) -> list[str]:
-    return [row["step"], f"on {row['on']}", line(f"after {row['why']}", 120) if row.get("why") else ""]
+    idle = row["about"] if row["activity"] in ("due", "held") else ""
+    return [row["step"], f"on {row['on']}", idle, line(f"after {row['why']}", 120) if row.get("why") else ""]
 
 
 def _questions(rows: list[Json], summary: list[str]) -> list[list[str]]:
