@@ -14,15 +14,16 @@ from __future__ import annotations
 import os
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.state import TABLES, History, State
-from maestroctl.core.run.table import MISSHAPEN, Table
+from maestroctl.core.run.state import TABLES, State
+from maestroctl.core.run.table import MISSHAPEN
 from maestroctl.errors import Setup
 from maestroctl.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Iterator
+
     from maestroctl.core.run.state import Chunk
-    from maestroctl.record import Json
     from maestroctl.system.project import Project
 
 NO_LEDGER = "0" * 16  # in place of a digest
@@ -45,8 +46,12 @@ def _tip_line(state: State, written: str | None = None) -> bytes:
 
 
 def _tip(descriptor: int, size: int) -> Tip:
+    return _tip_in(os.pread(descriptor, _TIP_BYTES, max(size - _TIP_BYTES, 0)))
+
+
+def _tip_in(end: bytes) -> Tip:
     """A journal that was cut off in the middle of a write has a tip that matches no ledger."""
-    words = os.pread(descriptor, _TIP_BYTES, max(size - _TIP_BYTES, 0)).decode(errors="replace").split(" ")
+    words = end.decode(errors="replace").split(" ")
     if len(words) != 4 or words[0] != "tip:":
         return Tip("torn", "torn", False)
     return Tip(words[1], words[2], words[3] == "over\n")
@@ -118,38 +123,64 @@ def _changes(before: State, after: State) -> list[Chunk]:
 
 def read(path: str) -> State | None:
     """The run as far as the journal is whole. What follows was cut off by a crash, and so was never acknowledged."""
-    data = files.read_bytes(path) or b""
-    header: dict[str, Json] = {}
-    tables: dict[str, dict[str, str]] = {name: {} for name in TABLES}
-    history: list[bytes] = []
+    return _after(None, list(_entries(files.read_bytes(path) or b"", path)))
+
+
+def read_on(path: str, offset: int, known: State) -> tuple[State, Tip] | None:
+    """What the entries from this offset on make of a state, with their tip. None unless they plainly go on from it."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            data = file.read()
+    except FileNotFoundError:
+        return None
+    news = [entry for entry in _entries(data, path) if entry.header.get("seq", 0) > known.seq]
+    first = news[0].events.partition(b"\n")[0].decode(errors="replace") if news else ""
+    if not first or ledger.event_of(first).chain != ledger.head(known):
+        return None
+    state, tip = _after(known, news), _tip_in(data[-_TIP_BYTES:])
+    return (state, tip) if state and tip.head == ledger.head(state) else None
+
+
+class _Entry:
+    def __init__(self, body: bytes) -> None:
+        snapshot, _, self.events = body.partition(b"\nhistory:\n")
+        lines = snapshot.decode().split("\n")
+        end = next((number for number, line in enumerate(lines) if line.endswith(":")), len(lines))
+        self.header, self.tables = ledger.header_in(lines[:end]), ledger.tables_in(lines[end:])
+        is_known = self.header.pop("format") == ledger.FORMAT and self.header.keys() <= State.FIELDS.keys()
+        if not (is_known and self.tables.keys() <= TABLES.keys()):
+            raise ValueError(lines[0])
+
+
+def _entries(data: bytes, path: str) -> Iterator[_Entry]:
     start = 0
     while (end := data.find(b"\nchecksum: ", start) + 1) and (body := data[start:end]):
         seal = bytes(ledger.sealed(body)[-1])
         if not data.startswith(seal, end):
-            break
-        snapshot, _, events = body.partition(b"\nhistory:\n")
+            return
         try:
-            _take_in(snapshot.decode().split("\n"), header, tables)
+            yield _Entry(body)
         except MISSHAPEN:
             raise Setup("bad_record", f"{path} is of a format that this engine lacks", "Upgrade maestroctl.") from None
-        history.append(events)
         start = end + len(seal)
         while data.startswith(b"tip: ", start):
             start += _TIP_BYTES
-    if not history:
+
+
+def _after(known: State | None, entries: list[_Entry]) -> State | None:
+    if not entries:
         return None
+    header = known.dump() if known else {}
+    tables: dict[str, dict[str, str]] = {name: {} for name in TABLES}
+    for entry in entries:
+        header.update(entry.header)
+        for name, rows in entry.tables.items():
+            tables[name].update(rows)
     state = State.load({key: value for key, value in header.items() if value is not None})
+    if known:
+        vars(state).update({name: getattr(known, name).copy() for name in TABLES}, files=known.files)
     for name, rows in tables.items():
-        kept = {key: line for key, line in rows.items() if not line.endswith(": null")}
-        setattr(state, name, Table(TABLES[name], state.files, kept))
-    state.history = History(b"".join(history))
+        getattr(state, name).take_in(rows)
+    state.history = (known or state).history.plus(b"".join(entry.events for entry in entries))
     return state
-
-
-def _take_in(lines: list[str], header: dict[str, Json], tables: dict[str, dict[str, str]]) -> None:
-    end = next((number for number, line in enumerate(lines) if line.endswith(":")), len(lines))
-    header.update(ledger.header_in(lines[:end]))
-    if header.pop("format") != ledger.FORMAT or header.keys() - State.FIELDS.keys():
-        raise ValueError(lines[0])
-    for name, rows in ledger.tables_in(lines[end:]).items():
-        tables[name].update(rows)

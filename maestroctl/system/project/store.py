@@ -29,7 +29,7 @@ from maestroctl.system.project.journal import Journal, Tip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection
+    from typing import Collection, Optional, Tuple
 
     from maestroctl.core.run.ledger import damage
     from maestroctl.core.run.state import Chunk, Outline, State
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from maestroctl.record import Json
     from maestroctl.system import lock
     from maestroctl.system.project import Project, attachments, documents, outbox, versions
+
+    Stamp = Tuple[Optional[Tuple[int, ...]], ...]  # of the two ledgers, the journals, and the folders of attached files
 else:
     damage = Deferred("core.run.ledger.damage")  # brings in the YAML reader, which a canonical ledger does not need
     lock = Deferred("system.lock")  # `next` takes none
@@ -127,7 +129,7 @@ class Found:
         self.written = written  # the digest of the ledger's latest event
         self.news = news  # what git has done to the ledger, where someone should be told
         self.has_all_files: bool | None = None  # whether the folder has each that the record has, once that is known
-        self.stamp: object = None
+        self.stamp: Stamp = ()
 
 
 class RunStore:
@@ -188,11 +190,12 @@ class RunStore:
 
     # Reading
 
-    def stamp(self) -> object:
+    def stamp(self) -> Stamp:
         """A cheap value that changes whenever the run does."""
-        folders = (f"{self.project.root}/{folder}" for folder in self.folders)
-        in_folders = (f"{folder}/{name}" for folder in folders for name in (LEDGER, *_ATTACHED))
-        return tuple(map(files.stat_of, (*self.journal.paths, *in_folders)))
+        ledgers, *attached = (
+            [f"{self.project.root}/{folder}/{name}" for folder in self.folders] for name in (LEDGER, *_ATTACHED)
+        )
+        return tuple(map(files.stat_of, sum(attached, ledgers + self.journal.paths)))
 
     def load(self) -> State:
         """The run as it really stands. It writes nothing, and says so if the ledger is not what it gives."""
@@ -209,13 +212,26 @@ class RunStore:
         """
         stamp, found = self.stamp(), self._found
         if found is None or found.stamp != stamp:
-            tips = self.journal.tips()
-            found = self._read(tips)
-            has_all = found is not None and all(ledger.has_event(found.state, tip.head) for tip in tips)
-            if found is None or not has_all or (not tips and self._has_spare()):
-                found = self._compare()
+            found = (found and self._read_on(found, stamp)) or self._read_anew()
             found.stamp, self._found = stamp, found
         return found
+
+    def _read_on(self, found: Found, stamp: Stamp) -> Found | None:
+        """Read only the journal's new entries, if whoever wrote them has left the ledger as it was."""
+        if found.relation not in (SAME, DEFERRED) or found.stamp[:2] != stamp[:2]:
+            return None
+        journals = [each for each in zip(self.journal.paths, found.stamp[2:], stamp[2:]) if any(each[1:])]
+        if len(journals) != 1:
+            return None
+        [(path, then, _)] = journals
+        news = journal.read_on(path, then[1], found.state) if then else None
+        return Found(news[0], DEFERRED, found.size, found.written) if news and news[1].written == found.written else None
+
+    def _read_anew(self) -> Found:
+        tips = self.journal.tips()
+        found = self._read(tips)
+        has_all = found is not None and all(ledger.has_event(found.state, tip.head) for tip in tips)
+        return found if found and has_all and (tips or not self._has_spare()) else self._compare()
 
     def _read(self, tips: list[Tip]) -> Found | None:
         """The ledger, taken to have all that the record has."""
