@@ -337,7 +337,15 @@ def ledgers_that_watch_the_code(folder):
     return repo.ledgers
 
 
+def ledgers_of_a_loop(folder):
+    repo = Recorder(folder)
+    repo.start("nodes: [{id: a, instruction: 'After ${steps.a.history}', max_visits: 2, next: a, on_exhausted: abort}]")
+    repo.complete("a", word="first")
+    return repo.ledgers
+
+
 def test_real_ledgers_pass(tour, repo, tmp_path_factory):
+    looping = ledgers_of_a_loop(tmp_path_factory.mktemp("looping").resolve())
     watching = ledgers_that_watch_the_code(tmp_path_factory.mktemp("watching").resolve())
     steps = {"approve": classic.chosen("go"), "race": classic.step("running"), "race[a]/work": classic.step("pending")}
     inputs, gates = {"python": "p", "engine": "e"}, [classic.answer("approve", "go", "It is sound.")]
@@ -345,7 +353,7 @@ def test_real_ledgers_pass(tour, repo, tmp_path_factory):
     repo.verb("upgrade-run", "--apply")
     repo.verb("fork", "--step", "approve", "--as", "again")
     forked = (repo.root / ".maestro/runs/again/state.yaml").read_text(encoding="utf-8")
-    ledgers = [load(text) for text in (*watching, *tour.ledgers, forked)]
+    ledgers = [load(text) for text in (*looping, *watching, *tour.ledgers, forked)]
     assert {event["event"] for ledger in ledgers[-2:] for event in ledger["history"]} == EVENT.records.keys()
     assert {key for ledger in ledgers for key in ledger} >= {*TABLES, "hold"}
     assert [error for ledger in ledgers for error in errors("ledger", ledger)] == []

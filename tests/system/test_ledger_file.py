@@ -103,7 +103,7 @@ RESEALED = {
 def test_a_broken_line_is_damage_even_with_its_checksum_made_right(repo, text, kind):
     body = text[: text.rindex("checksum")].replace(*RESEALED[kind], 1)
     repo.ledger.write_bytes(b"".join(ledger.sealed(body.encode())))
-    assert repo.verb("status", code=3)["error"]["code"] == "bad_ledger"
+    assert repo.verb("log" if kind == "event" else "status", code=3)["error"]["code"] == "bad_ledger"
     assert [run["slug"] for run in repo.call("runs")["runs"]] == ["s"]
     assert repo.verb("repair")["repaired"] and repo.ledger.read_text() == text
 

@@ -24,9 +24,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from maestroctl.core.workflow.model import Flow
     from maestroctl.core.run import gates, node_types, sleeps, votes
     from maestroctl.core.run.state import Question, State
+    from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
     from maestroctl.system.project import task_questions
     from maestroctl.system.project.store import RunStore

@@ -5,21 +5,19 @@ from __future__ import annotations
 import os
 
 from maestroctl import Deferred
-from maestroctl.core.run import actions, ledger, node_types, serving, sleeps, spending, tested, votes
-from maestroctl.core.run.events import Ran
+from maestroctl.core.run import actions, node_types, serving, sleeps, spending, tested, votes
 from maestroctl.core.run.ledger import narration, skimming
 from maestroctl.core.run.ledger.cautions import cautions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.serving import todo
-from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, Header, State
+from maestroctl.core.run.state import PAUSED, PENDING, ROOT, WANTS, State
 from maestroctl.core.workflow.model import RELAYED
 from maestroctl.errors import Setup
-from maestroctl.system import now
 from maestroctl.system.project import LOCAL, drivers
-from maestroctl.system.project.store import RunStore, slugs, task_ids
-from maestroctl.verbs.session import Session
+from maestroctl.system.project.store import RunStore, slugs
 from maestroctl.verbs.inspect import activity
 from maestroctl.verbs.inspect.runs import summary, wakes_at
+from maestroctl.verbs.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,10 +77,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "waiting": _with_activity(context, state, cursors, is_halted=bool(halted)),
         "summaries": summaries.of_run(session) if not halted and session.summarized() else [],
         "children": _children(context, verb.slug),
-        "steps": {
-            path: {**step_row(state, path, step), **_work(context, state, path)}
-            for path, step in steps
-        },
+        "steps": {path: {**step_row(state, path, step), **_work(context, state, path)} for path, step in steps},
         "gates": [{key: choice[key] for key in _OF_A_CHOICE if key in choice} for choice in narration.choices(history)],
         "cautions": cautions(history, lambda pin: pinning.read_pinned(session.store, state, pin)),
         "approvals": {gate: proof.files for gate, proof in state.approvals.items()},

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections import Counter
 
 from maestroctl.frontends.cli.terminal import paint
-from maestroctl.frontends.cli.views.layout import duration, line, origin, page, painted_status, run_title, table, titled, usage
+from maestroctl.frontends.cli.views.layout import (
+    duration,
+    line,
+    origin,
+    page,
+    painted_status,
+    run_title,
+    table,
+    titled,
+    usage,
+)
 from maestroctl.frontends.cli.views.proof import way_of
 from maestroctl.frontends.cli.views.summaries import verdict
 from maestroctl.record import Json

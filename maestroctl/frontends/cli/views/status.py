@@ -23,8 +23,8 @@ from maestroctl.frontends.cli.views.layout import (
 )
 from maestroctl.record import Json
 from maestroctl.syntax import durations
-from maestroctl.system import now
 from maestroctl.syntax.values import as_text
+from maestroctl.system import now
 from maestroctl.wording import counted
 
 MAX_ROWS = 200
