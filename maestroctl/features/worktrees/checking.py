@@ -105,7 +105,9 @@ def in_worktree(
 
 def _outcome(project: Project, batch: Batch) -> dict[str, Json]:
     """A report's path is from the root. A step keeps it, and its ledger may be published."""
-    tests = {name: {**row, "report": os.path.relpath(row["report"], project.root)} for name, row in batch.tested.items()}
+    tests = {
+        name: {**row, "report": os.path.relpath(row["report"], project.root)} for name, row in batch.tested.items()
+    }
     return {"reused": batch.reused, "tests": tests}
 
 

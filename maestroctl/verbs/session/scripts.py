@@ -221,7 +221,7 @@ class Runner:
             seconds = time.monotonic() - script.started_at
             if seconds >= self._reports.get(script.claim, FIRST_REPORT):
                 self._reports[script.claim] = seconds + REPORT_EVERY
-                self._show_progress(script, f"running for {seconds:.0f} s, of at most {script.command.timeout:g}")
+                self._show_progress(script, f"running for {seconds:.0f} s")
         if not self._trouble and len(self._own) < self.jobs:
             with self._noting_trouble():
                 if self._has_news():
@@ -257,7 +257,7 @@ class Runner:
     # What a driver reports in its own way
 
     def has_started(self, script: ScriptAttempt) -> None:
-        self._show_progress(script, f"starting, after {len(self.session.extras.ran)} others")
+        self._show_progress(script, f"starting ({len(self.session.extras.ran)} done so far)")
 
     def waits(self, script: ScriptAttempt, reason: str) -> None:
         self.session.context.tell(f"{script.step}: {reason}")
