@@ -111,6 +111,16 @@ def test_a_script_that_edits_the_folder_holds_the_next_one(repo, read):
     assert not (repo.root / "ran").exists()
 
 
+@pytest.mark.parametrize("scripts", [2, 6])
+def test_each_script_costs_one_listing_and_no_read(repo, read, monkeypatch, scripts):
+    approve(repo, ["['true']"] * scripts)
+    listed, stamps_in = [], folder_hashes.stamps_in
+    monkeypatch.setattr(folder_hashes, "stamps_in", lambda folder: listed.append(folder) or stamps_in(folder))
+    read.clear()
+    assert repo.verb("next", "--exec")["action"] == "run_agent"
+    assert (len(listed), read) == (scripts + 3, [])
+
+
 def test_verify_reads_every_file(repo, read):
     approve(repo, [])
     read.clear()

@@ -58,6 +58,7 @@ class Session:
         self.has_lock = False
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
+        self.after_script: State | None = None  # the same, if that was a script's result, and nothing was awaited since
         self.shows_todo = False
         self.own_call: int | None = None
         self.extras = Extras()

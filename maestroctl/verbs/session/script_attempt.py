@@ -43,7 +43,9 @@ _RUNS_ELSEWHERE = "waiting for the process that is already running it"
 
 
 def may_start(session: Session) -> bool:
-    return session.state.status == RUNNING and not session.hold()
+    """The files are looked at, unless that has just been done for a script's result."""
+    state = session.state
+    return state.status == RUNNING and not (state.hold if state is session.after_script else session.hold())
 
 
 class Busy(Exception):
@@ -232,6 +234,7 @@ class ScriptAttempt:
                 event = CutOff(step=self.step, claim=self.claim) if self.command.once else None
             if event:
                 write.commit(session, event)
+                session.after_script = session.written if isinstance(event, Ran) else None
         self.has_result = isinstance(event, Ran)
         self._tidy()
         if outcome and event:
