@@ -540,6 +540,8 @@ class Outline(Header):
     @property
     def cursors(self) -> list[str]:
         """The paths that wait for an answer, oldest first."""
+        if len(self.attempts) == 1 and not self.questions:  # the usual case, for which no row is decoded
+            return [*self.attempts]
         waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
         waiting += [(question.order, path) for path, question in self.questions.items()]
         return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])

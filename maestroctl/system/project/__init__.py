@@ -110,7 +110,7 @@ class Project:
 
         There are two, since a sandbox may keep one call from writing under `.git`, and not the next.
         """
-        return [os.path.join(home, *parts) for home in (self.git_home, self.path(PRIVATE)) if home]
+        return ["/".join((home, *parts)) for home in (self.git_home, f"{self.root}/{PRIVATE}") if home]
 
     def private_for_writing(self, *parts: str) -> str:
         """The first of those places that this process can write in, with its folders made."""

@@ -225,9 +225,9 @@ class RunStore:
             return None
         [(path, then, _)] = journals
         news = journal.read_on(path, then[1], found.state) if then else None
-        return (
-            Found(news[0], DEFERRED, found.size, found.written) if news and news[1].written == found.written else None
-        )
+        if news is None or news[1].written != found.written:
+            return None
+        return Found(news[0], DEFERRED, found.size, found.written)
 
     def _read_anew(self) -> Found:
         tips = self.journal.tips()
