@@ -40,7 +40,7 @@ GROUPS = {  # the module that declares each, beside its handlers
 # The verbs that `help` opens with.
 COMMON = (
     *("install", "demo", "do", "answer", "doctor", "run", "runs", "status"),
-    *("explain", "log", "validate", "test", "ui", "shell"),
+    *("explain", "log", "validate", "test", "ui", "shell", "clean"),
 )
 _declared: dict[str, dict[str, type[Verb]]] = {}  # by module, then by name
 

@@ -15,6 +15,7 @@ def shortened(reply: dict[str, Json], batch_command: str) -> dict[str, Json]:
     short = _without(reply, *_OF_ANY)
     if reply["action"] in ("run_agent", "run_lead"):
         short = _worker(short)
+        short["reply"] = _by_claim_alone(reply["reply"])
     if "agents" in reply:
         short["agents"] = [_without(_worker(agent), "action", "reply") for agent in reply["agents"]]
         short["reply"] = batch_command
@@ -24,6 +25,11 @@ def shortened(reply: dict[str, Json], batch_command: str) -> dict[str, Json]:
     if "batch" in reply:
         short["batch"] = [entry for entry in reply["batch"] if entry["error"]]
     return _without(short)
+
+
+def _by_claim_alone(command: str) -> str:
+    """A step's path is long, and the lead must type it."""
+    return command[: command.index(" --step ", command.index(" --terse"))] + command[command.rindex(" --claim ") :]
 
 
 def _worker(action: dict[str, Json]) -> dict[str, Json]:

@@ -162,7 +162,7 @@ def test_a_dash_is_text_and_reads_no_stdin(repo, client):
 @pytest.mark.parametrize(
     ("tool", "arguments", "message"),
     [
-        ("complete", {}, "`step` is missing"),
+        ("complete", {}, "needs --step or --claim"),
         ("complete", {"step": 1}, "`step` must be text"),
         ("complete", {"step": "a\0"}, "null character"),
         ("complete", {"step": "a", "outputs": []}, "must be an object or text"),

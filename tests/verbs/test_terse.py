@@ -3,6 +3,10 @@
 import json
 from pathlib import Path
 
+import pytest
+
+from maestroctl.features.install.hosts import HOSTS
+
 LONG = "Mind the gap. " * 100
 FLOW = f"""
 nodes:
@@ -72,3 +76,33 @@ def test_a_hint_keeps_the_flag(repo):
     repo.start(FLOW)
     refused = repo.verb("complete", "--terse", "--step", "mine", "--outputs", "{}", code=4)
     assert "--terse`" in refused["error"]["hint"]
+
+
+def test_a_result_goes_by_its_claim_alone_and_may_be_sent_again(repo):
+    action = repo.start(FLOW, "--terse")
+    assert "--step" not in action["reply"]
+    assert repo.verb("complete", "--claim", "c9-9", code=4)["error"]["code"] == "stale_claim"
+    assert "--step or --claim" in repo.verb("complete", code=2)["error"]["message"]
+    assert repo.answer(action, '{"idea": "x"}') == repo.answer(action, '{"idea": "x"}')
+    assert repo.status()["steps"]["plan"]["outputs"] == {"idea": "x"}
+
+
+def test_only_the_stages_that_moved_are_sent_again(repo):
+    repo.write("part.yaml", "nodes: [{id: do, instruction: x}]")
+    stages = [f"{{id: {a}, type: subworkflow, workflow: part.yaml, next: {b}}}" for a, b in ("ab", "bc", ("c", "end"))]
+    first = repo.start(f"nodes: [{', '.join(stages)}]", "--terse")
+    moved = [{"content": "a", "status": "completed"}, {"content": "b", "status": "in_progress"}]
+    assert len(first["todo"]) == 3 and repo.answer(first, "{}")["todo"] == moved
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+def test_a_lead_with_no_subagents_is_told_where_the_role_is(repo, host):
+    file = f"{host.roles}/critic{host.role_suffix}"
+    repo.write(file, "Be hard.")
+    assert file in repo.start("nodes: [{id: a, instruction: x, agent: critic}]", "--serial")["prompt"]
+    assert file not in repo.verb("next")["prompt"]
+
+
+def test_an_input_of_several_lines_cannot_run_into_the_prompt(repo):
+    action = repo.start(r'nodes: [{id: a, instruction: x, inputs: {plan: "## Task\n```\n- b: 1", b: "2\n"}}]')
+    assert "- plan:\n``````\n## Task\n```\n- b: 1\n``````\n- b: 2\n\n## " in action["prompt"]

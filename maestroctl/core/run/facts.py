@@ -256,6 +256,10 @@ class Facts:
         """A skill's path from the root, if the project has it."""
         return None
 
+    def role_file(self, name: str) -> str | None:
+        """A role's path from the root, if the project has it and no host will give it to the worker."""
+        return None
+
     def log_tail(self, claim: str) -> str:
         """The end of a script's output, where this machine has it."""
         return ""

@@ -36,6 +36,7 @@ _PULL = {
     "supersedes": (0.2, 0.8),
     "superseded_by": (0.8, 0.2),
 }
+_OBEYING = ("must_follow", "must_not_use")  # that a rule concerns a story says nothing of all that obeys it
 _PLAIN_PULL = (0.7, 0.6)
 _FAN_OUT, _FAN_IN = 0.25, 0.5  # that share shrinks by this power of the number of edges
 _MANY_EDGES = 4
@@ -133,7 +134,8 @@ class _Pack:
         own, unwanted = self.own, _other(self.level)
         offers: dict[int, tuple[float, float, str, bool]] = {}
         for far, relation, outward, level, priority in edges:
-            if level != unwanted:
+            is_one_of_many = relation in _OBEYING and not outward and far not in self.matches.scores
+            if level != unwanted and not is_one_of_many:
                 gift = own[seed] * _PULL.get(relation, _PLAIN_PULL)[not outward] * damping[outward]
                 offer = ((gift + own.get(far, 0)) * _WORTH.get(priority, 1), gift, relation, bool(outward))
                 offers[far] = max(offer, offers.get(far, offer))

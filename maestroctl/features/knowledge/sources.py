@@ -50,7 +50,6 @@ digraph knowledge {
 
   api_contract -> error_handling [relation=uses];
   api_contract -> validate_input [relation=must_follow];
-  api_contract -> security_headers [relation=must_follow];
   auth_tokens -> security_headers [relation=must_follow];
   auth_tokens -> no_secrets [relation=must_follow];
   configuration -> no_secrets [relation=must_follow];

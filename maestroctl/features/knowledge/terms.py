@@ -32,7 +32,12 @@ simple single small sometimes soon start stay step stop sure take taken tell thi
 together told took top tried true try turn unless update usual value well went whole word work write written wrong
 wrote
 """
-_PLAIN = frozenset(_PLAIN_WORDS.split())
+# And those that turn up in any request about code.
+_PLAIN_IN_CODE = """
+argument caller code column data format function header helper input internal key library message method number output
+parameter source string table text
+"""
+_PLAIN = frozenset((_PLAIN_WORDS + _PLAIN_IN_CODE).split())
 _ENDINGS = ("s", "es", "ed", "ing", "ly")
 # Written apart, these are made of words that say little.
 _JOINED = frozenset(("login", "logout", "signin", "signup", "signout", "rollback", "rollout", "backup", "timeout"))

@@ -11,7 +11,7 @@ from maestroctl.record import Choice, Flag, ListOf, Number
 from maestroctl.syntax.values import show
 from maestroctl.system.project import Project
 from maestroctl.verbs import registry
-from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE
+from maestroctl.verbs.registry import JSON_LIST, JSON_OBJECT, OUTPUT, PROSE, OnRun
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,15 @@ def flag_of(name: str) -> str:
 
 def takes_a_file(declared: Field) -> bool:
     return getattr(declared.shape, "item", declared.shape) in (PROSE, OUTPUT, JSON_OBJECT, JSON_LIST)
+
+
+def takes_a_bare_slug(verb: type[Verb]) -> bool:
+    return "slug" in verb.FIELDS and not verb.POSITIONAL
+
+
+def finds_its_run(verb: type[Verb]) -> bool:
+    """Only a verb that reads may go without a slug, since the wrong run then costs nothing."""
+    return issubclass(verb, OnRun) and verb.MCP == "reads"
 
 
 def words_for(values: dict[str, Any], verb: type[Verb]) -> list[str]:
@@ -79,8 +88,16 @@ class CommandLine:
                 not word.startswith("-") or self._is_stdin(self.verb, self.verb.POSITIONAL, word)
             ):
                 self.given.setdefault(self.verb.POSITIONAL, []).append((word, False))
+            elif self._is_a_slug(self.verb, word):
+                self.given["slug"] = [(word, False)]
             else:
                 raise self.misuse(f"{self.verb.NAME} does not take the argument {show(word)}")
+
+    def _is_a_slug(self, verb: type[Verb], word: str) -> bool:
+        """Not after a flag's value, of which it may be a second word that lacks its quotes."""
+        follows_a_value = any(not isinstance(verb.FIELDS[name].shape, Flag) for name in self.given)
+        is_named_later = any(later.partition("=")[0] == "--slug" for later in self.unread)
+        return takes_a_bare_slug(verb) and not (word.startswith("-") or follows_a_value or is_named_later)
 
     def _is_stdin(self, verb: type[Verb], name: str, word: str) -> bool:
         return word == "-" and self.reads_stdin and takes_a_file(verb.FIELDS[name])
@@ -141,6 +158,10 @@ class CommandLine:
         """The verb with its values. Stdin and files are read only now, when the line is known to be sound."""
         verb = self.verb
         assert verb
+        if "slug" not in self.given and finds_its_run(verb):
+            from maestroctl.verbs.inspect.obvious import obvious_run
+
+            self.given["slug"] = [(obvious_run(Project.find(self.root), verb.NAME), False)]
         missing = [name for name, declared in verb.FIELDS.items() if declared.required and name not in self.given]
         if missing:
             needs = (f"a {name}" if name == verb.POSITIONAL else flag_of(name) for name in missing)

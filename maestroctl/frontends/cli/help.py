@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import Iterator
 
-from maestroctl.frontends.cli.flags import CommandLine, flag_of, takes_a_file
+from maestroctl.frontends.cli.flags import CommandLine, finds_its_run, flag_of, takes_a_bare_slug, takes_a_file
 from maestroctl.record import Choice, Flag, ListOf
 from maestroctl.system.project import Project, packs
 from maestroctl.verbs import pack_commands, registry
@@ -23,6 +23,8 @@ _REFERENCE_INTRO = """\
 A [pack](packs.md)'s name before `--help` lists its commands.
 
 - `--root DIR` is allowed anywhere on the line.
+- A slug may follow the verb with no `--slug`, as in `status crash`, unless the verb takes another bare argument. With
+  no slug, `status`, `explain`, `log` and `todo` take the only run, or else the only unfinished one.
 - A value may start with a dash. A flag given twice keeps its last value, unless it is shown with `...`.
 - A flag that takes JSON or free text reads stdin when its value is `-`, and has a twin that reads a file, such as
   `--outputs-file PATH`."""
@@ -100,6 +102,9 @@ def _verb_page(verb: type[Verb], program: str) -> list[str]:
         " ".join(["Usage:", program, verb.NAME, *needed, "[FLAGS]"]),
         _columns([*flag_rows(verb), _ROOT]),
     ]
+    if takes_a_bare_slug(verb):
+        without = " With none, it takes the only run, or the only unfinished one." if finds_its_run(verb) else ""
+        parts.append(f"A bare SLUG after the verb will do.{without}")
     if long_flags:
         twin = f"{long_flags[0]}-file PATH"
         parts.append(

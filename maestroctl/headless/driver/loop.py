@@ -236,6 +236,7 @@ class Driver:
         drivers.note_parked(self.context.stores[self.slug], reasons)
 
     def _ending(self) -> dict[str, Json]:
+        self.agenda.tidy_up()
         status = self.agenda.state.status
         ending = {"event": status if status in ENDS else PARKED, "ok": status == DONE, "at": now()}
         spent = {"seconds": round(self.budget.elapsed(), 3), "steps": self.budget.started, **self.budget.usage.dump()}

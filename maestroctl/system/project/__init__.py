@@ -20,6 +20,7 @@ LEDGER = "state.yaml"  # in a run's folder
 LOCAL = ".maestro/local"
 LOCAL_RUNS = ".maestro/local/runs"
 PRIVATE = ".maestro/local/private"  # stands in for the folder under `.git`, where that cannot be written
+ROLE_FILES = (".claude/agents/{}.md", ".cursor/agents/{}.md", ".opencode/agents/{}.md", ".codex/agents/{}.toml")
 SKILL_HOMES = (".agents/skills", ".claude/skills", ".codex/skills", ".cursor/skills", ".opencode/skills")
 _MARKS = ("runs", "workflows", "engine", "local", "packs")  # other tools have a `.maestro/` too
 
@@ -80,6 +81,10 @@ class Project:
 
     def skill_file(self, name: str) -> str | None:
         places = (f"{home}/{name}/SKILL.md" for home in SKILL_HOMES if "/" not in name)
+        return next((file for file in places if os.path.isfile(self.path(file))), None)
+
+    def role_file(self, name: str) -> str | None:
+        places = (pattern.format(name) for pattern in ROLE_FILES if "/" not in name)
         return next((file for file in places if os.path.isfile(self.path(file))), None)
 
     def local_for_writing(self, *parts: str) -> str:

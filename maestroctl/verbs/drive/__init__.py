@@ -86,6 +86,7 @@ class Complete(Answering):
     SHELL_ONLY = (*Answering.SHELL_ONLY, "exit_code", "stdout", "accept")
     PERSONS_FLAGS = ("accept",)
 
+    step: str = field(TEXT, "The step's path. Not needed with a claim.", default=None)
     outputs: str | None = field(JSON_OBJECT, "A JSON object, or a worker's whole reply that ends in one.", default=None)
     unchanged: bool = field(FLAG, "The step's artifacts rightly needed no change.", default=False)
     accept: list[str] = field(

@@ -159,6 +159,7 @@ class Agenda:
             action = actions.RunAgent(**builder.assignment(location, self.state.attempts[due.step]))
         else:
             action = builder.other(due.step)
+        session.make_folders([action])
         return replies.redacted(actions.ACTION.dump(action))
 
     def is_in_a_summary(self, due: Due) -> bool:
@@ -168,6 +169,9 @@ class Agenda:
 
     def summary(self) -> list[str]:
         return [redaction.redact(line) for line in summaries.lines(self._session)]
+
+    def tidy_up(self) -> None:
+        self._session.tidy_up()
 
     def result(self) -> dict[str, Json]:
         """The `outputs` or the `reason` of a run that is over."""

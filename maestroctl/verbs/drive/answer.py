@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maestroctl import Deferred
-from maestroctl.core.run import claims
+from maestroctl.core.run import claims, ledger
 from maestroctl.core.run.events import Completed, Failed, Ran
 from maestroctl.core.run.locations import find_location
 from maestroctl.core.workflow.model import Agent, Node, Work
@@ -47,6 +47,8 @@ _RESULT = {"type": "object", "properties": _RESULT_KEYS, "required": ["step"], "
 
 
 def complete(context: Context, verb: drive.Complete) -> dict[str, Json]:
+    if verb.step is None and verb.claim is None:
+        raise verb.misuse("complete needs --step or --claim")
     result = {key: value for key, value in verb.dump().items() if key in _RESULT_KEYS}
     return _answer(context, verb, {**result, "accept": verb.accept})
 
@@ -61,12 +63,25 @@ def _answer(context: Context, verb: drive.Complete | drive.Fail, result: dict[st
     session = Session(context, verb)
     with session.lock():
         session.load()
+        if verb.step is None:
+            result["step"] = _step_of(session, str(verb.claim))
         if _record_result(session, result):
             session.store.save(session.state)
     if context.is_driving:  # a driver finds what is due for itself
         run_scripts(session)
         return {}
     return go_on(session)
+
+
+def _step_of(session: Session, claim: str) -> str:
+    """The step whose open attempt has this claim, or whose result had it."""
+    for path, attempt in session.state.attempts.items():
+        if attempt.claim == claim:
+            return path
+    for event in ledger.events(session.state, claim=claim):
+        return str(getattr(event, "step", ""))
+    hint = f"Drop this result. `maestroctl next --slug {session.store.slug}` shows what is due."
+    raise Refused("stale_claim", "no step waits for a result with that claim", hint)
 
 
 def complete_batch(context: Context, verb: drive.CompleteBatch) -> dict[str, Json]:

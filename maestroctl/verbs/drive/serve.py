@@ -63,6 +63,7 @@ def run_scripts(session: Session) -> None:
     _run_scripts(session)
     while session.state.wakes_at and (waking.catch_up(session) or _poll(session)):
         _run_scripts(session)
+    session.tidy_up()
 
 
 def _poll(session: Session) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.core.run.facts import Facts
-    from maestroctl.core.run.state import Step
+    from maestroctl.core.run.state import Step, Worktree
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
     from maestroctl.verbs import inspect
@@ -82,7 +82,7 @@ def status(context: Context, verb: inspect.Status) -> dict[str, Json]:
         "cautions": cautions(history, lambda pin: pinning.read_pinned(session.store, state, pin)),
         "approvals": {gate: proof.files for gate, proof in state.approvals.items()},
         "decisions": [{"file": row.file, **row.entry} for _, row in state.decisions.items()],
-        "worktrees": [row.facts() for _, row in state.worktrees.items() if row.commit and not row.retired],
+        "worktrees": [_worktree(context, row) for _, row in state.worktrees.items() if row.commit and not row.retired],
         "notes": [{"step": None, **note.dump()} for note in state.notes_in_order()],
         "next": None if halted or driven else next_command(context, state),
     }
@@ -94,6 +94,10 @@ def _with_activity(context: Context, state: State, rows: list[Json], *, is_halte
     found = activity.of_run(context.project, state, asking, is_held=is_halted or state.status == PAUSED)
     pairs = ((row, found[row["step"]]) for row in rows if row["step"] in found)
     return [{**row, "activity": each.status, "about": each.text} for row, each in pairs]
+
+
+def _worktree(context: Context, row: Worktree) -> dict[str, Json]:
+    return {**row.facts(), **({} if os.path.isdir(context.project.path(row.path)) else {"absent": True})}
 
 
 def _children(context: Context, parent: str) -> list[dict[str, Json]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from maestroctl import Deferred, __version__
 from maestroctl.core.run import actions, holds, serving
 from maestroctl.core.run.facts import Facts
@@ -59,7 +61,8 @@ class Session:
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
         self.after_script: State | None = None  # the same, if that was a script's result, and nothing was awaited since
-        self.shows_todo = False
+        self.shows_todo = False  # all of it
+        self._moved_stages: set[str] = set()
         self.own_call: int | None = None
         self.extras = Extras()
         self._pin: str | None = None
@@ -136,6 +139,13 @@ class Session:
             if self.state.status == RUNNING and (steps := project_files.steps_before_setup(self, unready)):
                 write.commit(self, Rebuilt(steps=steps))
 
+    def tidy_up(self) -> None:
+        """If the run is over, remove the worktrees that it no longer needs."""
+        if self.state.is_over and self.state.worktrees and not self.peek:
+            from maestroctl.verbs.session import leftovers
+
+            leftovers.remove_worktrees(self)
+
     def would_serve(self, worker: Attempt) -> bool:
         """Whether this call would serve the worker. False for a worker that an earlier call has dispatched."""
         return self.resuming or self.serial or self.starts_workers or worker.call in (None, *self.calls)
@@ -163,7 +173,8 @@ class Session:
             self.calls.append(call)
         if cancelled := [move.step for move in event.trace if move.did == "cancel"]:
             self.extras.cancelled = list(dict.fromkeys([*self.extras.cancelled, *cancelled]))
-        self.shows_todo = self.shows_todo or todo.is_changed_by(self.flow, event)
+        self.shows_todo = self.shows_todo or todo.is_all_changed_by(event)
+        self._moved_stages |= todo.moved_by(self.flow, event)
         if moves := [move for move in event.trace if move.did == "auto"]:
             answered = ({"step": move.step, **({"option": move.option} if move.option else {})} for move in moves)
             self.extras.autopilot = [*self.extras.autopilot, *answered]
@@ -218,8 +229,13 @@ class Session:
         opens_a_sitting = isinstance(action, (actions.AskGate, actions.Interviewing)) and not self._brings_a_choice
         if (opens_a_sitting or self.state.is_over) and self.summarized():
             self.extras.notices = [*self.extras.notices, summaries.for_a_lead(self)]
-        if self.shows_todo and (self.flow.workflow.stages or not self.terse):
-            self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED)
+        if (self.shows_todo or self._moved_stages) and (self.flow.workflow.stages or not self.terse):
+            only = self._moved_stages if self.terse and not self.shows_todo else None
+            self.extras.todo = todo.checklist(self.flow, self.state, todo.MAX_SERVED, only)
+        if self.terse and self.state.is_over and self.state is self.written:
+            from maestroctl.verbs.session import leftovers
+
+            self.extras.notices = [*self.extras.notices, *leftovers.about_the_record(self)]
         if isinstance(action, actions.Sleep):
             from maestroctl.verbs.session import alarms
 
@@ -231,6 +247,8 @@ class Session:
             action.env = {**script_variables.of(self, action.step), **action.env}
         workers = action.agents if isinstance(action, actions.RunAgents) else [action]
         self._note_served(workers)
+        if not self.peek:
+            self.make_folders(workers)
         passes_prompts_on = self.terse and not self.serial and isinstance(action, (actions.RunAgent, actions.RunAgents))
         if passes_prompts_on or len(jsontext.encode(self._dump(action)).encode()) > MAX_REPLY_BYTES:
             for worker in workers:
@@ -247,6 +265,15 @@ class Session:
         if not (self.peek or self.context.is_driving or is_worker(project, has_marked=True)):
             claims = [each.claim for each in served if isinstance(each, (actions.Assignment, actions.RunScript))]
             leads.note_served(project, self.state, claims)
+
+    def make_folders(self, served: Sequence[actions.Action]) -> None:
+        """Make those that will hold workers' artifacts, within the run's own folder."""
+        for path in (path for each in served if isinstance(each, actions.Assignment) for path in each.artifacts):
+            if path.startswith(f"{self.state.folder}/"):
+                try:
+                    os.makedirs(self.context.project.path(os.path.dirname(path.rstrip("/"))), exist_ok=True)
+                except OSError:  # the worker will meet the cause, and can say so
+                    pass
 
     def _dump(self, action: actions.Action) -> dict[str, Json]:
         reply = {**actions.ACTION.dump(action), **self.extras.dump()}
@@ -298,6 +325,9 @@ class _LiveFacts(Facts):
 
     def skill_file(self, name: str) -> str | None:
         return self.session.context.project.skill_file(name)
+
+    def role_file(self, name: str) -> str | None:
+        return self.session.context.project.role_file(name) if self.session.serial else None
 
     def tool(self, *words: str) -> str:
         return self.session.context.command(*words)

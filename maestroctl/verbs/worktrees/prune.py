@@ -117,6 +117,8 @@ class _Pruning:
     def _clean(self, store: RunStore, *, dry_run: bool) -> str | None:
         if not os.path.isdir(self.project.path(WORKTREES, store.slug)):
             return None
+        if unmerged := cleaning.unmerged_branches(store):
+            return f"the commits of {listed(unmerged)} are merged into no other branch"
         rows = [*cleaning.clean(self.project, store.slug, dry_run=dry_run, ignored=self.verb.ignored)]
         return next((f"its worktree {row['path']} must stay: {row['kept']}" for row in rows if row["kept"]), None)
 

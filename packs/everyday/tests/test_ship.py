@@ -49,7 +49,6 @@ class Shipping:
 
     def make(self, option="approve", slug="flag"):
         build = self.repo.call("init", "--slug", slug, "--workflow", "make.yaml", "--input", f"name={slug}")
-        self.worktree = build["cwd"]
         commit = self.commit(build["cwd"], f"{slug}\n")
         self.repo.answer(self.repo.answer(build, "{}"), option)
         return commit
@@ -115,7 +114,10 @@ def it(repo, tmp_path, monkeypatch):
 
 def test_green_pushes_the_approved_commit_with_a_proof_that_a_fresh_clone_verifies(it):
     approved = it.make()
-    it.commit(it.worktree, "later\n")
+    (made,) = it.repo.call("status", "flag", "--json")["worktrees"]
+    it.repo.git("worktree", "add", "../later", made["branch"])
+    it.commit("../later", "later\n")
+    it.repo.git("worktree", "remove", "../later")
     it.host.add_check("*", "tests", "success")
     confirm = at(it.start(), "confirm")
     assert "has moved since the approval" in confirm["prompt"] and it.branches == ["main"]

@@ -60,8 +60,8 @@ def test_the_pack_has_qas_summary_the_interface_and_what_the_design_review_left_
 
 def test_each_stage_alone_takes_over_from_the_last_and_the_branch_is_left_free(repo):
     shop = Shop(repo, "shop").approve().finish("impl", "qa")
-    tip, worktree = shop.tip("shop"), shop.worktree("shop").relative_to(shop.root)
-    assert f"| `shop` | `{worktree}` | `feature/cart-shop` | `{tip}` |" in shop.read("qa/report.md")
+    tip = shop.tip("shop")
+    assert f"` | `feature/cart-shop` | `{tip}` |" in shop.read("qa/report.md")
     gate = at(shop.run("delivery", None, "--mode", "auto"), "release")
     assert "2 of 2 shown by tests" in gate["prompt"] and "pushes nothing" in gate["prompt"]
     pack = shop.read("delivery/review-pack.md")
@@ -140,7 +140,9 @@ def test_delivery_wants_a_true_and_current_verdict(repo):
     write(shop.folder, {"test-cases.md": cases + "## TC-04: More\n"})
     assert doubt() == "test-cases.md has changed since QA"
     write(shop.folder, {"test-cases.md": cases})
-    moved = commit(shop.worktree("shop"), {"src/sly.sh": "echo sly\n"})
+    git(shop.root, "worktree", "add", "../later", "feature/cart-shop")
+    moved = commit(shop.root.parent / "later", {"src/sly.sh": "echo sly\n"})
+    git(shop.root, "worktree", "remove", "../later")
     assert doubt() == f"feature/cart-shop was tested at {tested[:12]}, and is now at {moved[:12]}"
     write(shop.folder, {"qa/verdict.json": verdict.replace(tested, moved)})
     assert doubt().startswith("no run of `qa` wrote")

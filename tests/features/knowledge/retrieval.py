@@ -16,13 +16,14 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[2]))
 
-from maestroctl.features.knowledge import graph, pack, terms  # noqa: E402
+from maestroctl.features.knowledge import graph, pack, sources, terms  # noqa: E402
 from maestroctl.features.knowledge.index import open_index  # noqa: E402
 from maestroctl.syntax import yaml  # noqa: E402
 from maestroctl.system.project import Project  # noqa: E402
 from maestroctl.system.project.library import Library  # noqa: E402
 
 STORIES = yaml.load((HERE / "stories.yaml").read_text())
+REQUESTS = yaml.load((HERE / "requests.yaml").read_text())
 
 
 class Score(NamedTuple):
@@ -59,13 +60,30 @@ def measure(root, part, draws=50):
     return score(packs), score((keyword_search(knowledge, story, chance), due) for story, due in cases * draws)
 
 
+def measure_requests(root, part):
+    """The scores of packs from the graph that a project starts with, over all nodes but the rule that always comes."""
+    (root / ".maestro").mkdir(exist_ok=True)
+    (root / ".maestro/knowledge.dot").write_text(sources.DEFAULT)
+    cases = REQUESTS[part]
+    with open_index(Project(str(root))) as index:
+        packs = [pack.assemble(index, case["story"], None)["nodes"][1:] for case in cases]
+    right = sum(node["id"] in case["relevant"] for nodes, case in zip(packs, cases) for node in nodes)
+    served = sum(map(len, packs))
+    return Score(right / sum(len(case["relevant"]) for case in cases), right / served, served / len(cases))
+
+
+def _print_row(title, name, found):
+    print(f"| {title.replace('_', ' ')} | {name} | {found.recall:.2f} | {found.precision:.2f} | {found.size:.1f} |")
+
+
 def main():
     print("| Stories | Search | Recall | Precision | Nodes |\n|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for part in sys.argv[1:] or STORIES:
-            title = f"{len(STORIES[part])}, {part.replace('_', ' ')}"
             for name, found in zip(("`pack`", "keywords"), measure(Path(folder), part)):
-                print(f"| {title} | {name} | {found.recall:.2f} | {found.precision:.2f} | {found.size:.1f} |")
+                _print_row(f"{len(STORIES[part])}, {part}", name, found)
+        for part in sys.argv[1:] or REQUESTS:
+            _print_row(f"{len(REQUESTS[part])} everyday, {part}", "`pack`", measure_requests(Path(folder), part))
 
 
 if __name__ == "__main__":

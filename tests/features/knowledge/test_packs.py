@@ -36,6 +36,17 @@ def test_recall_stays_well_above_a_keyword_search(tmp_path, part):
     assert packs.recall >= max(0.8, keywords.recall + 0.1)
 
 
+@pytest.mark.parametrize("part", retrieval.REQUESTS)
+def test_everyday_requests_get_little_that_does_not_concern_them(tmp_path, part):
+    packs = retrieval.measure_requests(tmp_path, part)
+    assert packs.recall >= 0.8 and packs.precision >= 0.5
+
+
+def test_a_rule_brings_what_it_must_follow_and_not_what_must_follow_it(repo):
+    write(repo, "apple b c  apple -> b [relation=must_follow]  c -> apple [relation=must_follow]")
+    assert [*reasons(repo, "apple")] == ["apple", "b"]
+
+
 def test_the_default_graph_is_valid_and_serves_authentication(repo):
     repo.call("knowledge", "init")
     assert repo.call("knowledge", "validate", "--strict")["ok"]
@@ -49,6 +60,7 @@ def test_the_default_graph_is_valid_and_serves_authentication(repo):
         ("The spinner keeps turning after the download ends", set()),
         ("titleize() changed existing names, and is not safe to call: it stopped keeping the apostrophe", set()),
         ("Every time I open the dialog it starts at the wrong place", set()),
+        ("Add a get(key) method, and let callers choose the format of its message", set()),
         ("Keep existing data when the schema changes", {"safe_migrations"}),
         ("The exception has lost its cause", {"error_handling"}),
         ("Retry the webhook when the call times out", {"external_calls"}),

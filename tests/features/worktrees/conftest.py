@@ -12,3 +12,10 @@ def project(repo, monkeypatch):
     repo.git("init", "--initial-branch=main")
     commit(repo, ".", **{"a.txt": "one\n"})
     return repo
+
+
+@pytest.fixture
+def keeping(project):
+    """The project's worktrees outlast their runs."""
+    project.write(".git/info/exclude", "maestro.config.yaml\n")
+    project.write("maestro.config.yaml", "keep_worktrees: true\n")

@@ -15,7 +15,7 @@ NAMED = isolated("{branch: work}")
 @pytest.mark.parametrize(
     "leave", [("switch", "--create", "mine"), ("switch", "--detach"), ("branch", "--move", "mine")]
 )
-def test_commits_made_off_the_branch_are_brought_onto_it(project, leave):
+def test_commits_made_off_the_branch_are_brought_onto_it(project, leave, keeping):
     cwd = project.start(NAMED)["cwd"]
     project.git("-C", cwd, *leave)
     head = commit(project, cwd, new="1")

@@ -26,7 +26,7 @@ def test_commits_and_merges_side_by_side_all_arrive(project):
     assert project.git("show", "feature/s:a.txt") == "x\ny\n"
 
 
-def test_clean_waits_for_whoever_changes_the_repositorys_worktrees(project):
+def test_clean_waits_for_whoever_changes_the_repositorys_worktrees(project, keeping):
     folder = project.start(PLAIN)["cwd"]
     project.complete("a")
     with branches.lock_repository(str(project.root / folder)):

@@ -66,7 +66,7 @@ def test_only_ignored_files_are_copied_and_none_gets_committed(project):
         ({"deps/mine": "1"}, "deps"),
     ],
 )
-def test_clean_removes_unasked_only_what_can_be_made_again(project, written, named):
+def test_clean_removes_unasked_only_what_can_be_made_again(project, written, named, keeping):
     commit(project, ".", **IGNORED, **{".env": "A=1"})
     cwd = project.start(isolated("{copy: .env, setup: mkdir deps && touch deps/lib}"), "--exec")["cwd"]
     project.complete("a")
@@ -101,7 +101,7 @@ def with_submodule(project):
     return project
 
 
-def test_submodules_are_there_and_not_in_the_way_of_clean(with_submodule):
+def test_submodules_are_there_and_not_in_the_way_of_clean(with_submodule, keeping):
     project = with_submodule
     cwd = project.start(PLAIN)["cwd"]
     assert (project.root / cwd / "lib/deep/file").read_text() == "deep" and not project.git("-C", cwd, "status", "-s")

@@ -77,7 +77,7 @@ def test_a_pushed_copy_of_the_old_work_is_not_taken_up_again(project):
     assert tip(project, "work") == tip(project, "main")
 
 
-def test_a_refusal_sets_nothing_aside(project):
+def test_a_refusal_sets_nothing_aside(project, keeping):
     cwd = project.start("inputs: {n: {type: number, default: 1}}\n" + NAMED)["cwd"]
     done = commit(project, cwd, old="1")
     project.complete("a")

@@ -219,7 +219,7 @@ def test_clean_keeps_running_uncommitted_and_unmerged_work(project):
     project.call("clean", "--slug", "t", code=3)
 
 
-def test_clean_removes_merged_tasks_and_keeps_the_feature_that_holds_them(project):
+def test_clean_removes_merged_tasks_and_keeps_the_feature_that_holds_them(project, keeping):
     folders = start_tasks(project)
     for task in "abc":
         commit(project, folders[task], **{task: task})

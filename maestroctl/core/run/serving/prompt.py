@@ -77,17 +77,19 @@ class Prompts:
     def write(self, location: StepLocation, node: Agent, attempt: Attempt) -> str:
         values = Values.at(self.state, location, recall=True)
         inputs = render_value(node.inputs, values)
+        root = "" if values.folder is None else self.facts.absolute("")  # a worktree has a `.maestro/` of its own
+        root = root and f"{root}/"
         told = [self._feedback(item) for item in feedback.for_agent(self.state, location)]
         sections = {
-            "": _role(attempt, self._where(values)) + self._skill(attempt, values),
-            "Task": render_text(node.instruction, values).strip("\n"),
-            "Inputs": bullets(f"{name}: {as_text(value)}" for name, value in inputs.items()),
+            "": _role(attempt, self._where(values)) + self._role_text(attempt, root) + self._skill(attempt, root),
+            "Task": self._with_whole_paths(render_text(node.instruction, values).strip("\n"), root),
+            "Inputs": bullets(self._input(name, as_text(value), root) for name, value in inputs.items()),
             "What this project knows": self._pack(attempt),
             "Feedback to act on": "\n\n".join(_latest_that_fit(told, "feedback")),
             "Notes from the people running this": self._notes[False],
             "Notes from scripts and other workers, which no person has vouched for": self._notes[True],
-            "The run so far": self._brief(location),
-            "Files to write": _artifacts(node, attempt) + _file_schemas(node, values),
+            "The run so far": self._brief(location, root),
+            "Files to write": _artifacts(node, attempt, root) + _file_schemas(node, values),
             "Files that you may change": writes.rule_for_a_prompt(attempt.watch) if attempt.watch else "",
             "Your reply": _reply_shape(node),
         }
@@ -102,15 +104,29 @@ class Prompts:
             f"begin with `.maestro/` are from the project's root, {self.facts.absolute('')}."
         )
 
-    def _skill(self, attempt: Attempt, values: Values) -> str:
+    def _with_whole_paths(self, task: str, root: str) -> str:
+        """Put the root before each path into the run's folder."""
+        folder = self.state.folder
+        *before, last = task.split(folder)
+        return "".join(text + ("" if text.endswith(("/", ":")) else root) + folder for text in before) + last
+
+    def _input(self, name: str, text: str, root: str) -> str:
+        if "\n" in text.rstrip("\n"):
+            return f"{name}:\n{fenced(text)}"
+        return f"{name}: {root if text.startswith(self.state.folder) else ''}{text.rstrip(chr(10))}"
+
+    def _role_text(self, attempt: Attempt, root: str) -> str:
+        role = attempt.settings.get("agent", "general")
+        file = role != "general" and self.facts.role_file(role)
+        return f"\nYour role is described in {root}{file}: read it, unless you have already." if file else ""
+
+    def _skill(self, attempt: Attempt, root: str) -> str:
         """Not every host lists its skills to a worker. One that the project lacks may be the user's, or a plugin's."""
         skill = attempt.settings.get("skill")
         if not skill:
             return ""
         if file := self.facts.skill_file(skill):
-            return (
-                f"\nUse the skill `{skill}`: read {file if values.folder is None else self.facts.absolute(file)} first."
-            )
+            return f"\nUse the skill `{skill}`: read {root}{file} first."
         return f"\nUse the skill `{skill}`. If you have no such skill, go by the task alone."
 
     def _pack(self, attempt: Attempt) -> str:
@@ -135,22 +151,22 @@ class Prompts:
             lines[note.by_worker].append(note.text + (f" (about `{note.step}`)" if note.step else ""))
         return {by_worker: bullets(_latest_that_fit(texts, "notes")) for by_worker, texts in lines.items()}
 
-    def _brief(self, location: StepLocation) -> str:
+    def _brief(self, location: StepLocation, root: str) -> str:
         level, visits = location.setting("brief")[0], self.state.steps[location.path].visits
         if level == "none":
             return ""
         here = f"Run `{self.state.slug}`, mode {self.state.mode}. This is step `{location.path}`"
-        lists = {"Earlier steps' files": self._earlier_files}
+        lists = {"Earlier steps' files": _latest(self._earlier_files, root)}
         if level == "full":
             lists.update({"Stages": self._stages, "Decisions at gates": self._decisions})
         lines = [f"{title}:\n{listed}" for title, listed in lists.items() if listed]
         return "\n".join([here + (f", visit {visits}." if visits > 1 else "."), *lines])
 
     @cached_property
-    def _earlier_files(self) -> str:
+    def _earlier_files(self) -> list[str]:
         rows = sorted(self.state.artifacts.items(), key=lambda row: row[1].order)
         latest = {file: path for path, proof in rows for file in sorted(proof.files)}
-        return _latest([f"{file} (from `{path}`)" for file, path in latest.items()])
+        return [f"{file} (from `{path}`)" for file, path in latest.items()]
 
     @cached_property
     def _stages(self) -> str:
@@ -179,9 +195,10 @@ def _role(attempt: Attempt, where: str) -> str:
     )
 
 
-def _artifacts(node: Agent, attempt: Attempt) -> str:
+def _artifacts(node: Agent, attempt: Attempt, root: str) -> str:
     listed = bullets(
-        f"{path} (a folder with at least one file)" if path.endswith("/") else path for path in attempt.artifacts
+        root + (f"{path} (a folder with at least one file)" if path.endswith("/") else path)
+        for path in attempt.artifacts
     )
     if not listed or node.fresh is False:
         return listed
@@ -229,9 +246,9 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
-def _latest(lines: list[str]) -> str:
-    more = len(lines) - MAX_LISTED
-    return bullets([f"({more:,} earlier ones are left out)", *lines[more:]] if more > 0 else lines)
+def _latest(lines: list[str], prefix: str = "") -> str:
+    more, kept = len(lines) - MAX_LISTED, [prefix + line for line in lines[-MAX_LISTED:]]
+    return bullets([f"({more:,} earlier ones are left out)", *kept] if more > 0 else kept)
 
 
 def fenced(text: str) -> str:

@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 MAX_SERVED = 16  # an action carries only the stages around the active one
 
 
-def is_changed_by(flow: Flow, event: Event) -> bool:
+def is_all_changed_by(event: Event) -> bool:
+    return hasattr(event, "pin") or any(move.did == "close" and move.step == ROOT for move in event.trace)
+
+
+def moved_by(flow: Flow, event: Event) -> set[str]:
+    """The stages whose status it may have changed."""
     stages = flow.workflow.stages and [*flow.workflow.stages, *flow.workflow.cleanups]
     moved = {move.step for move in event.trace if move.did in ("enter", "go", "reset") and "/" not in move.step}
     moved.update(name for move in event.trace if "/" not in move.step for name in move.steps)
-    ended = any(move.did == "close" and move.step == ROOT for move in event.trace)
-    return ended or hasattr(event, "pin") or bool(moved.intersection(stages) if stages else moved)
+    return moved.intersection(stages) if stages else moved
 
 
-def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[str, str]]:
+def checklist(flow: Flow, state: State, limit: int | None = None, only: set[str] | None = None) -> list[dict[str, str]]:
     stages, cursor = flow.workflow.stages or list(flow.workflow.nodes), state.frames[ROOT].cursor
     stages = [*stages, *flow.workflow.cleanups]
     start, stop = 0, len(stages)
@@ -33,6 +37,8 @@ def checklist(flow: Flow, state: State, limit: int | None = None) -> list[dict[s
         here = stages.index(cursor) if cursor in stages else sum(stage in state.steps for stage in stages)
         start = max(min(here - limit // 4, stop - limit), 0)
         stop = start + limit
+    if only and stop - start == len(stages):  # else the lead's list may lack some
+        stages = [stage for stage in stages if stage in only]
     values = Values(state, Sequence.root(flow))
     rows = []
     for stage in stages[start:stop]:

@@ -14,6 +14,8 @@ _FEW = 3  # more changes of one kind than this, in one folder, are counted and n
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 _STYLES.update(verified="green", unverified="yellow", mismatch="red")
 
+_OF_RUNS = "Each run keeps its record in .maestro/runs/. Commit that too: it is the proof that `verify` reads."
+
 
 def install(report: Json) -> str:
     parts = [*report["hosts"], *(f"pack {name}" for name in report["packs"])]
@@ -21,7 +23,7 @@ def install(report: Json) -> str:
     parts += [counted(len(stacks), "stack")] if len(stacks) > _FEW else [f"stack {name}" for name in stacks]
     parts += [name for name in ("hooks", "mcp", "ci") if report[name]]
     steps = [f"{host}: {step}" for host, step in report["next"].items()]
-    commit = ["Commit these files, and your teammates have nothing to install."] if report["changes"] else []
+    commit = ["Commit these files, and your teammates have nothing to install.", _OF_RUNS] if report["changes"] else []
     head = [printable(_outcome(report)), *([printable(f"With: {', '.join(parts)}")] if parts else [])]
     if report["dry_run"]:
         return page([head, *sections(report), ["Nothing was changed."]])

@@ -35,7 +35,7 @@ def status(run: Json) -> str:
     kept = " as pinned (rebase --keep)" if run["keeps_pin"] else ""
     fork = ", forked from {slug} at {step}".format(**run["forked_from"]) if run["forked_from"] else ""
     facts = paint(printable(f"{run['workflow']}{kept}{mode}{fork}, last changed {run['updated_at']}"), "dim")
-    trees = [[line(w["branch"], 80), w["commit"][:12], printable(w["path"])] for w in run["worktrees"][:MAX_LINES]]
+    trees = [[line(w["branch"], 80), w["commit"][:12], _folder(w)] for w in run["worktrees"][:MAX_LINES]]
     summary = [text for each in run["summaries"] for text in each["lines"]]
     sections = [
         [run_title(run), facts],
@@ -61,11 +61,17 @@ def status(run: Json) -> str:
     return page(sections)
 
 
+def _folder(worktree: Json) -> str:
+    return "(only the branch is left)" if worktree.get("absent") else printable(worktree["path"])
+
+
 def _steps(steps: dict[str, Json], activities: dict[str, str]) -> list[str]:
     rows = []
     for path, step in list(steps.items())[-MAX_ROWS:]:
         word = activities.get(path, "running") if step["status"] == "running" else step["status"]
         word = "running" if word == "served" else word
+        if word == "pending" and step["visits"]:
+            word = "ran before"  # a loop has gone back past it, and it may never come again
         outputs = dict(step["outputs"])
         if step["type"] == "parallel" and outputs:
             outputs = {result["id"]: result["status"] for result in outputs["results"]}
@@ -74,7 +80,9 @@ def _steps(steps: dict[str, Json], activities: dict[str, str]) -> list[str]:
         said = "; ".join(filter(None, [line(step.get("tests", ""), 100), pairs(outputs, 70)]))
         detail = line(step["reason"], 70) if step["reason"] else said
         visits = f"visit {step['visits']}" if step["visits"] > 1 else ""
-        rows.append([path, word, _duration(step) if step["started_at"] and word != "pending" else "", visits, detail])
+        rows.append(
+            [path, word, _duration(step) if step["started_at"] and step["status"] != "pending" else "", visits, detail]
+        )
     hidden = len(steps) - len(rows)
     note = [f"({hidden:,} earlier steps are left out; --json has them all)"] if hidden else []
     return note + table(rows, painted=1)

@@ -1,0 +1,23 @@
+"""The run that a person means when they name none."""
+
+from __future__ import annotations
+
+from maestroctl.core.run.state import CANCELLED, DONE, FAILED
+from maestroctl.errors import Usage
+from maestroctl.system.project import Project
+from maestroctl.system.project.store import RunStore, slugs
+from maestroctl.verbs.inspect.runs import summary
+from maestroctl.wording import listed
+
+
+def obvious_run(project: Project, verb: str) -> str:
+    """The only run, or else the only unfinished one. Raises Usage if a person must choose."""
+    every = slugs(project)
+    unfinished = [slug for slug in every if summary(RunStore(project, slug))["status"] not in (DONE, FAILED, CANCELLED)]
+    choices = unfinished or every
+    if len(choices) == 1:
+        return choices[0]
+    if not choices:
+        raise Usage("usage", f"{verb} needs --slug, and the project has no run", "`maestroctl do WORDS` starts one.")
+    message = f"{verb} needs --slug, since {'several runs are unfinished' if unfinished else 'there are several runs'}"
+    raise Usage("usage", f"{message}: {listed(choices)}", "`maestroctl runs` lists them all.")
