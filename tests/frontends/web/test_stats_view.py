@@ -110,3 +110,6 @@ def test_the_figures_are_charted_and_laid_over_the_graph(repo, page, server, req
     expect(unknown).to_contain_text("no longer in the workflow")
     expect(card("ship")).to_contain_text("never reached")
     expect(page.locator(".caveat")).to_contain_text("Every run had another version")
+    repo.call("init", "--slug", "new", "--workflow", "inner.yaml")
+    page.goto(page.url.partition("#")[0] + "#/stats?workflow=inner&measure=cost")
+    expect(card("both")).to_contain_text("no result yet")

@@ -3,7 +3,7 @@ import { counted } from "../app/widgets.js";
 import { duration, usage } from "../board/words.js";
 
 const CONTAINERS = ["parallel", "subworkflow"];
-const SUMMED = ["laps", "retries", "seconds", "waiting_seconds", "attempts", "unpriced_steps"];
+const SUMMED = ["laps", "retries", "seconds", "waiting_seconds", "attempts", "unpriced_steps", "agents"];
 
 // Each `read` takes figures, and gives an `amount`, which is null if it is unknown, and its `text`. `hollow` is the
 // part of the amount that is drawn as an outline, and `isOpenEnded` says that the true amount may be more.
@@ -44,11 +44,10 @@ export const MEASURES = {
   cost: {
     name: "Cost",
     question: "Where the money goes",
-    none: "no cost",
-    nothing: "No agent's work has cost anything.",
+    nothing: "No agent has reported a cost above zero.",
     legend: "A dotted line stands for attempts that reported no cost. Shares are of the cost that is known.",
-    read({ cost_usd: cost, attempts, unpriced_steps: unpriced }) {
-      if (!attempts) return { amount: 0, text: "no agent work" };
+    read({ cost_usd: cost, attempts, unpriced_steps: unpriced, agents }) {
+      if (!attempts) return { amount: 0, text: agents ? "no result yet" : "no agent work" };
       const text = cost === null ? "unknown" : `${unpriced ? "at least " : ""}${dollars(cost)}`;
       return { amount: cost, text, isOpenEnded: unpriced > 0 };
     },
@@ -68,7 +67,7 @@ export function isWithin(step, path) {
 // A lap of a subworkflow shows in its steps, so it is not counted twice. Nor is a `wait` node's sleep work.
 export function figuresOf(step) {
   if (CONTAINERS.includes(step.type)) return { ...step, laps: 0 };
-  return step.type === "wait" ? { ...step, seconds: 0 } : step;
+  return step.type === "wait" ? { ...step, seconds: 0 } : { ...step, agents: Number(step.type === "agent") };
 }
 
 export function summed(rows) {

@@ -38,7 +38,7 @@ function drawnCard({ node, own, amount, text, isOpenEnded }, measure, { most, su
   if (own.length === 0) return { ...card, subtitle: "never reached" };
   if (node.type === "wait" && measure === MEASURES.time)
     return { ...card, subtitle: `${duration(own[0].seconds)} asleep` };
-  if (amount === 0 && !isOpenEnded) return { ...card, subtitle: measure.none };
+  if (amount === 0 && !isOpenEnded) return { ...card, subtitle: measure.none ?? text };
   const subtitle = amount === null ? "cost unknown" : [text, percent(amount, sum)].filter(Boolean).join(" · ");
   return { ...card, subtitle, meter: { share: amount ? amount / most : 0, isOpenEnded } };
 }
