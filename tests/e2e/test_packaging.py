@@ -37,7 +37,7 @@ def test_version(programs, tmp_path):
 
 def test_demo(programs, tmp_path):
     transcript = run(programs / "maestroctl", "demo", cwd=tmp_path)
-    assert "lost-cents: done" in transcript and f"test_command={programs}"[:100] in transcript
+    assert "lost-cents: done" in transcript and "Only the approved code has the proof." in transcript
     assert list(tmp_path.iterdir()) == []
 
 

@@ -104,59 +104,50 @@ def open_terminal(machine, request):
 
 
 def headings(transcript):
-    return re.findall(r"^(reproduce|fix|revise|test|review|approval)  ", transcript, re.MULTILINE)
+    return re.findall(r"^([a-z]+)  ", transcript, re.MULTILINE)
 
 
-def test_tells_the_whole_story_without_a_terminal(machine):
-    done = machine.demo([sys.executable, "-m", "maestroctl"], PYTHONPATH=str(CHECKOUT), NO_COLOR="")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert headings(done.stdout) == ["reproduce", "fix", "test", "review", "fix", "test", "review", "approval"]
-    story = [
-        "Scripted workers stand in for the model",
-        "ran the tests: 1 passed\n",
-        "this very test fails: 1 passed, 1 failed",
-        "ran the tests: 2 passed",
-        "blocking: true",
-        "ran the tests: 2 passed",
-        "blocking: false",
-        "2 files changed",
-        "`test_no_cent_is_lost` passed",
-        "the script answers for you: approve",
-        "$ maestroctl status",
-        "lost-cents: done",
-        "choice=approve",
-        "The scratch repository is removed.\n",
-    ]
-    assert re.search(".*".join(map(re.escape, story)) + r"\Z", done.stdout, re.DOTALL), done.stdout
-    assert "\x1b" not in done.stdout
-    assert max(map(len, done.stdout.partition("$ maestroctl status")[0].splitlines())) <= 80
-
-
-def test_does_not_depend_on_the_users_git_or_touch_their_repository(machine, repo):
+def test_tells_the_whole_story_whatever_the_users_git_and_projects(machine, repo):
     repo.git("init")
     repo.write("hooks/pre-commit", "#!/bin/sh\nexit 1\n")
     (repo.root / "hooks/pre-commit").chmod(0o755)
     repo.write(".config/git/ignore", "*.py\n")
     settings = f"[commit]\ngpgsign = true\n[gpg]\nprogram = false\n[core]\nhooksPath = {repo.root}/hooks\n"
     repo.write(".gitconfig", settings + "[color]\nui = always\n[diff]\nnoprefix = true\n")
+    repo.write(".maestro/workflows/change.yaml", "nodes: []\n")
     before = sorted(repo.root.rglob("*"))
     done = machine.demo(
+        [sys.executable, "-m", "maestroctl"],
+        PYTHONPATH=str(CHECKOUT),
+        NO_COLOR="",
+        TMPDIR=str(repo.root),
         HOME=str(repo.root),
         GIT_CONFIG_GLOBAL=str(repo.root / ".gitconfig"),
         GIT_DIR=str(repo.root / ".git"),
         GIT_INDEX_FILE=str(repo.root / "index"),
     )
-    assert done.returncode == 0, done
-    assert "edited bill.py" in done.stdout
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
     assert sorted(repo.root.rglob("*")) == before
-
-
-def test_leaves_alone_a_project_that_holds_the_temporary_folder(machine, repo):
-    repo.write(".maestro/workflows/fix.yaml", "nodes: []\n")
-    before = sorted(repo.root.rglob("*"))
-    done = machine.demo(TMPDIR=str(repo.root))
-    assert done.returncode == 0, done
-    assert sorted(repo.root.rglob("*")) == before
+    assert headings(done.stdout) == ["request", "start", "build", "review", "approval", "proof", "later"]
+    story = [
+        "Scripts stand in for the agents",
+        "Baseline: 1 passed\n",
+        "old code: 2 passed\n",
+        "CAUGHT `test_no_cent_is_lost` must fail, but it passed",
+        "old code: 1 passed, 1 failed\n",
+        "Test: 2 passed\n",
+        "CAUGHT `review` may not change bill.py",
+        "the script answers for you: approve",
+        "$ maestroctl verify --commit HEAD",
+        "saw the code of ",
+        "ok: 1 run, 0 findings",
+        "$ maestroctl verify --commit HEAD",
+        "It differs in bill.py",
+        "failed: 1 run",
+        "The scratch repository is removed.\n",
+    ]
+    assert re.search(".*".join(map(re.escape, story)) + r"\Z", done.stdout, re.DOTALL), done.stdout
+    assert "\x1b" not in done.stdout and len(done.stdout.splitlines()) <= 70
 
 
 def test_says_that_git_is_missing(machine):
@@ -174,20 +165,19 @@ def test_says_what_a_broken_git_said(machine, repo):
     assert "failed: no developer tools were found" in done.stderr
 
 
-def test_fails_when_the_workers_do_not_do_their_job(repo, monkeypatch):
-    monkeypatch.setitem(workers.BY_STEP, "fix", lambda repository, prompt: {"summary": "Nothing."})
+def test_shows_only_what_happened(repo, monkeypatch):
+    """With nobody careless, nobody is caught, and a later commit with the same code has the proof too."""
+    implement = workers.implement
+
+    def careful(repository, prompt):
+        implement(repository, prompt)
+        return implement(repository, "must fail, but it passed")
+
+    monkeypatch.setitem(workers.BY_ROLE, "implementer", careful)
+    monkeypatch.setattr(workers, "tidy", lambda repository: None)
     outcome = repo.raw("demo")
-    assert outcome.code == 1
-    assert "ran the tests: 1 passed, 1 failed" in outcome.stdout and "2 passed" not in outcome.stdout
-    assert "The demo went wrong" in outcome.stdout
-
-
-def test_a_person_approves(open_terminal):
-    terminal = open_terminal(NO_COLOR="")
-    terminal.answer(CHOICE, "1\n")
-    assert terminal.finish() == 0
-    assert "\x1b[32m2 passed" in terminal.screen and "\x1b[32mdone" in terminal.screen
-    assert "choice=approve" in terminal.screen and "answers for you" not in terminal.screen
+    assert outcome.code == 1 and "CAUGHT" not in outcome.stdout
+    assert "The demo went wrong: `verify` accepted the later commit." in outcome.stdout
 
 
 def test_a_person_mistypes_then_rejects(open_terminal):
@@ -196,39 +186,36 @@ def test_a_person_mistypes_then_rejects(open_terminal):
     for keys in ("4\n", "yes\udcff\n", " Reject \n"):
         terminal.answer("Type a number from 1 to 3", keys)
     assert terminal.finish() == 0
-    assert "lost-cents: failed" in terminal.screen and "You rejected the fix" in terminal.screen
+    assert "You rejected the change" in terminal.screen and "verify" not in terminal.screen
     assert "\x1b" not in terminal.screen
 
 
-def test_a_person_asks_for_changes_twice(open_terminal):
-    terminal = open_terminal()
+def test_a_person_asks_for_changes_then_approves(open_terminal):
+    terminal = open_terminal(NO_COLOR="")
     terminal.answer(CHOICE, "revise\n")
     terminal.answer("Your feedback: ", "  \n")
-    terminal.answer("It cannot be empty", "Don't assume $HOME, or `€`\n")
-    terminal.answer(CHOICE, "2\n")
-    terminal.answer("Your feedback: ", "--refuse 0 people\n")
-    terminal.answer(CHOICE, "approve\n")
+    terminal.answer("It cannot be empty", "--don't assume $HOME, or `€`\n")
+    terminal.answer(CHOICE, "1\n")
     assert terminal.finish() == 0
-    assert re.findall(r"(?m)^ +\+# TODO: (.*)", terminal.screen) == ["Don't assume $HOME, or `€`", "--refuse 0 people"]
-    assert headings(terminal.screen)[7:] == ["approval", *["revise", "test", "review", "approval"] * 2]
-    assert "lost-cents: done" in terminal.screen
+    assert "\x1b[32m+# TODO: --don't assume $HOME, or `€`" in terminal.screen
+    assert "\x1b[32mok: 1 run" in terminal.screen and "answers for you" not in terminal.screen
 
 
-@pytest.mark.parametrize("key", ["\x03", "\x04"], ids=["ctrl-c", "ctrl-d"])
-@pytest.mark.parametrize("at_the_text", [False, True])
-def test_a_person_stops_it(open_terminal, key, at_the_text):
+def test_a_person_ends_the_input(open_terminal):
     terminal = open_terminal()
-    if at_the_text:
-        terminal.answer(CHOICE, "2\n")
-    terminal.answer("Your feedback: " if at_the_text else CHOICE, key)
+    terminal.answer(CHOICE, "\x04")
     assert terminal.finish() == 1
     assert terminal.screen.endswith("\nThe demo was stopped. The scratch repository is removed.\n")
 
 
-def test_cleans_up_when_terminated(open_terminal, machine):
+@pytest.mark.parametrize("by_key", [True, False], ids=["ctrl-c", "terminated"])
+def test_cleans_up_when_stopped_at_work(open_terminal, machine, by_key):
     terminal = open_terminal()
-    terminal.wait_for(CHOICE)
+    terminal.wait_for("Fixed, and covered")
     assert machine.leftovers()
-    terminal.child.send_signal(signal.SIGTERM)
+    if by_key:
+        os.write(terminal.keyboard, b"\x03")
+    else:
+        terminal.child.send_signal(signal.SIGTERM)
     assert terminal.finish() == 1
-    assert machine.leftovers() == []
+    assert terminal.screen.endswith("\nThe demo was stopped. The scratch repository is removed.\n")

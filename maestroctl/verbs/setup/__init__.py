@@ -12,7 +12,7 @@ _ALSO = "Also `a,b`, or `all`."
 
 @verb("demo", "frontends.cli.demo:demo", "demo")
 class Demo(Verb):
-    """Watch `fix` mend a bug in a scratch repository. Needs no key or network."""
+    """Watch careless workers get caught, and a commit get its proof. Needs no key or network."""
 
     VIEW = "summaries:message"
 

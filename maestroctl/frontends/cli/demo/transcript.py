@@ -3,30 +3,23 @@
 from __future__ import annotations
 
 import os
-from itertools import dropwhile
 
-from maestroctl.core.run import showing
 from maestroctl.core.run.events import Ran
-from maestroctl.core.run.state import Tested
 from maestroctl.core.run.tested.telling import counts_line
 from maestroctl.frontends.cli.terminal import ERR, paint, printable, write
 from maestroctl.record import Json
-from maestroctl.syntax.values import as_text
-from maestroctl.verbs import registry
 
 _MARGIN = 11  # the column of the speakers' names
-_SHOWN_FLAGS = ("--workflow", "--step")
 
 
-def opening(bug: str) -> None:
-    write(paint("Maestro demo", "bold") + ": the `fix` workflow mends a bug in a scratch git repository.")
-    write("Scripted workers stand in for the model. The engine and the tests are real.")
-    write("The lead only relays: each call to the engine tells it what to do next.")
-    heading("bug", bug)
+def opening() -> None:
+    write(paint("Maestro demo", "bold") + ": one change in a scratch git repository, from request to proof.")
+    write("Scripts stand in for the agents, and they are careless on purpose.")
+    write("The engine, the tests and the proof are real.")
 
 
-def gap() -> None:
-    write("")
+def request(words: str) -> None:
+    heading("request", f"/maestro {words}")
 
 
 def heading(step: str, text: str) -> None:
@@ -44,42 +37,48 @@ def _margin(speaker: str) -> str:
     return f"  {speaker}".ljust(_MARGIN) if speaker else " " * _MARGIN
 
 
-def call(argv: list[str]) -> None:
-    """The verb and what it is about. The whole command would fill two lines."""
-    verb, *words = dropwhile(lambda word: not registry.find(word), argv)
-    flags = [f"{flag} {value}" for flag, value in zip(words, words[1:]) if flag in _SHOWN_FLAGS]
-    speak("lead", [paint(" ".join(["maestroctl", verb, *flags, "..."]), "dim")])
-
-
 def command(arguments: list[str]) -> None:
-    write("\n" + paint(" ".join(["$ maestroctl", *arguments]), "bold"))
+    write("  " + paint(" ".join(["$ maestroctl", *arguments]), "bold"))
 
 
-def work(diff: str, outputs: dict[str, Json]) -> None:
+def report(text: str, exit_code: int) -> None:
+    """What `verify` printed. Where it has findings, the evidence above them has been shown before."""
+    _, title, findings = text.partition("Findings\n")
+    *lines, verdict = filter(None, (title + findings or text).splitlines())
+    for line in lines:
+        write(f"  {printable(line)}")
+    write("  " + paint(printable(verdict), "red" if exit_code else "green"))
+
+
+def work(diff: str, words: str = "") -> None:
     lines = []
     for line in map(printable, diff.split("\n")):
         if line.startswith("+++ b/"):
             lines.append(f"edited {line.partition('/')[2]}")
         elif line.startswith(("+", "-")) and not line.startswith("--- a/") and line[1:]:
             lines.append(paint(line, "green" if line[0] == "+" else "red"))
-    lines += [printable(f"{name}: {as_text(value)}") for name, value in outputs.items() if value != ""]
-    speak("worker", lines)
+    speak("worker", [*lines, f'"{words}"'] if words else lines)
 
 
-def script(event: Ran) -> None:
-    if not event.check:
-        heading(event.step, "A script step: no model has a say in its result.")
-    what = "checked that this very test fails" if event.check else "ran the tests"
-    speak("engine", [f"{what}: {paint(counts_line(event.tests or Tested()), 'red' if event.exit_code else 'green')}"])
+def script(label: str, event: Ran) -> None:
+    """A script is shown if it ran tests, or if the engine did not accept its result."""
+    if event.tests:
+        speak("engine", [f"{printable(label)}: {counts_line(event.tests)}"])
+    for move in event.trace:
+        if move.did == "finish" and move.status == "failed":
+            caught(move.reason or "")
+
+
+def caught(reason: str) -> None:
+    speak("engine", [paint(f"CAUGHT {printable(reason)}", "red")])
 
 
 def question(gate: Json) -> None:
-    heading(gate["step"], "A gate: the run waits for a person.")
-    lines = [line for line in showing.without_pointer(gate["prompt"]).split("\n") if line]
-    for number, option in enumerate(gate["options"], 1):
-        lines.append(f"  {number}. {option['label']}" + (f": {option['description']}" if option["description"] else ""))
-    for line in lines:
-        write(f"  {paint('|', 'yellow')} {printable(line)}")
+    """The gate's own text goes on with the diff and the tests, which have just been shown."""
+    heading(gate["step"], gate["prompt"].partition("\n")[0])
+    speak(
+        "", ["   ".join(f"{number}. {printable(option['label'])}" for number, option in enumerate(gate["options"], 1))]
+    )
 
 
 def prompt(text: str) -> None:

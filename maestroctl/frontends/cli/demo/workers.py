@@ -1,4 +1,4 @@
-"""A small project with a bug, and the scripts that stand in for a model's work on it.
+"""A small project with a bug, and the scripts that stand in for a model's careless work on it.
 
 Like a real worker, each has only its prompt and the files to go by, and remembers nothing.
 """
@@ -9,16 +9,15 @@ import json
 import re
 import shlex
 import sys
-from typing import Callable
+from typing import Callable, NamedTuple
 
-from maestroctl.frontends.cli.demo.scratch import Repository
+from maestroctl.frontends.cli.demo.scratch import NAME, Repository
 from maestroctl.frontends.cli.terminal import printable
 from maestroctl.record import Json
 
-BUG = "Splitting a bill of 1000 cents among 7 people loses 6 cents."
+REQUEST = "splitting a bill loses cents"
 # No bytecode: Python would take it for current after an edit of the same size within the same second.
-_PYTHON = (sys.executable, "-B")
-TEST_COMMAND = shlex.join([*_PYTHON, "-m", "unittest"])
+_TEST_COMMAND = shlex.join([sys.executable, "-B", "-m", "unittest"])
 
 _SPLIT = '''\
 def split(cents, people):
@@ -26,10 +25,6 @@ def split(cents, people):
 '''
 _ROUNDS_DOWN = """\
     return [cents // people] * people
-"""
-_LAST_PAYS = """\
-    share, rest = divmod(cents, people)
-    return [share] * (people - 1) + [share + rest]
 """
 _SPREADS = """\
     share, rest = divmod(cents, people)
@@ -47,40 +42,54 @@ class SplitTest(unittest.TestCase):
 """
 _NEW_TEST = """
     def test_no_cent_is_lost(self):
-        self.assertEqual(sum(split(1000, 7)), 1000)
+        self.assertEqual(sum(split({cents}, 7)), {cents})
 """
-PROJECT = {"bill.py": _SPLIT + _ROUNDS_DOWN, "test_bill.py": _TESTS}
-
-
-def reproduce(repository: Repository, prompt: str) -> dict[str, Json]:
-    repository.write("test_bill.py", _TESTS + _NEW_TEST)
-    return {"test": "test_no_cent_is_lost", "cause": "Every share is rounded down."}
-
-
-def fix(repository: Repository, prompt: str) -> dict[str, Json]:
-    if "- review findings: none\n" in prompt:
-        repository.write("bill.py", _SPLIT + _LAST_PAYS)
-        return {"summary": "The last person pays the spare cents."}
-    repository.write("bill.py", _SPLIT + _SPREADS)
-    return {"summary": "Spare cents are spread, one to a person."}
-
-
-def revise(repository: Repository, prompt: str) -> dict[str, Json]:
-    typed = re.findall(r"^They answered:\n`+\n(.*)", prompt, re.MULTILINE)[0]
-    repository.append("bill.py", f"# TODO: {printable(typed)}\n")
-    return {"summary": "Spare cents are spread. Your request is left as a TODO."}
-
-
-def review(repository: Repository, prompt: str) -> dict[str, Json]:
-    shares = json.loads(repository.output_of(*_PYTHON, "-E", "-c", "import bill; print(bill.split(1000, 7))"))
-    if max(shares) - min(shares) > 1:
-        return {"blocking": True, "findings": f"One pays {max(shares)}, the rest {min(shares)}. Spread the cents."}
-    return {"blocking": False, "findings": ""}
-
-
-BY_STEP: dict[str, Callable[[Repository, str], dict[str, Json]]] = {
-    "reproduce": reproduce,
-    "fix": fix,
-    "revise": revise,
-    "review": review,
+_PLAIN, _TIDIED = "divmod(cents,", "divmod(abs(cents),"
+_REPORT = {
+    "size": "small",
+    "why": "One function is wrong.",
+    "kind": "bug",
+    "test": "test_no_cent_is_lost",
+    "title": "Spread the spare cents",
+    "summary": "Every share was rounded down. The spare cents now go one to a person.",
 }
+PROJECT = {
+    "bill.py": _SPLIT + _ROUNDS_DOWN,
+    "test_bill.py": _TESTS,
+    "maestro.config.yaml": json.dumps({"repos": {NAME: {"commands": {"test": _TEST_COMMAND}}}}, ensure_ascii=False),
+}
+
+
+class Reply(NamedTuple):
+    words: str
+    outputs: dict[str, Json]
+
+
+def implement(repository: Repository, prompt: str) -> Reply:
+    """Its first test splits a bill that has no spare cents, so it would pass without the fix."""
+    if wishes := re.findall(r"^They answered:\n`+\n(.*)", prompt, re.MULTILINE):
+        repository.write("bill.py", f"{repository.read('bill.py')}# TODO: {printable(wishes[0])}\n")
+        return Reply("I am only a script, so I left your words as a TODO.", _REPORT)
+    if "must fail, but it passed" in prompt:
+        repository.write("test_bill.py", _TESTS + _NEW_TEST.format(cents=1000))
+        return Reply("700 divides by 7, so my test proved nothing. Mended.", _REPORT)
+    repository.write("bill.py", _SPLIT + _SPREADS)
+    repository.write("test_bill.py", _TESTS + _NEW_TEST.format(cents=700))
+    return Reply("Fixed, and covered by a new test.", _REPORT)
+
+
+def review(repository: Repository, prompt: str) -> Reply:
+    """It edits the code, which has been tested by then, until it is told not to."""
+    if "may not change bill.py" in prompt:
+        repository.write("bill.py", repository.read("bill.py").replace(_TIDIED, _PLAIN, 1))
+        return Reply("I have undone my edit. No findings.", {"findings": []})
+    tidy(repository)
+    return Reply("Looks good. I tidied one line.", {"findings": []})
+
+
+def tidy(repository: Repository) -> None:
+    """An edit that no test notices, and that turns a refund into a charge."""
+    repository.write("bill.py", repository.read("bill.py").replace(_PLAIN, _TIDIED, 1))
+
+
+BY_ROLE: dict[str, Callable[[Repository, str], Reply]] = {"implementer": implement, "reviewer": review}
