@@ -10,9 +10,10 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import NamedTuple
 
-from maestroctl.errors import Problem, Setup
+from maestroctl.errors import Problem, Setup, Usage
 from maestroctl.features.packs import manifest
 from maestroctl.syntax import jsontext
+from maestroctl.system import files
 from maestroctl.system.project import packs, store, variables, workers
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.pack_commands import PackCommand
@@ -68,14 +69,27 @@ def _run_program(call: Call, argv: list[str], added: dict[str, str]) -> int:
     env = {name: value for name, value in inherited.items() if not name.startswith(variables.ARGUMENT)}
     for name, value in jsontext.read(call.parameters).items():
         text = value if isinstance(value, str) else jsontext.encode(value)
+        variable = variables.ARGUMENT + name.upper()
         if "\0" not in text and len(data := text.encode()) <= _MAX_VARIABLE_BYTES:
-            env[variables.ARGUMENT + name.upper()] = os.fsdecode(data)
+            env[variable] = os.fsdecode(data)
+        elif _mentions(argv, call.command.FOLDER, variable):  # it would take the value for empty
+            message = f"`{call.command.NAME}` reads `{name}` from ${variable}, which cannot hold a NUL or over 100 KB"
+            raise Usage("bad_value", message, "Give a shorter value, or have the command read the JSON on its stdin.")
     try:
         code = subprocess.run(argv, input=f"{call.parameters}\n".encode(), env={**env, **added}).returncode
     except OSError as error:
         message = f"`{call.command.NAME}` cannot start {argv[0]}: {error.strerror}"
         raise Setup("bad_pack", message, "Install that program, or mend `run` in the pack's pack.yaml.") from None
     return code if code >= 0 else 128 - code
+
+
+def _mentions(argv: list[str], folder: str, variable: str) -> bool:
+    """Whether the name is in the command, or in a file of the pack that the command names."""
+    import re
+
+    named = [word for word in argv if word.startswith(f"{folder}/") and os.path.isfile(word)]
+    texts = [*map(os.fsencode, argv), *(files.read_bytes(path) or b"" for path in named)]
+    return any(re.search(rb"\b%s\b" % re.escape(variable.encode()), text) for text in texts)
 
 
 def _run_python(call: Call, argv: list[str], added: dict[str, str]) -> int:

@@ -93,6 +93,14 @@ def test_a_program_has_its_parameters_as_variables(repo):
     assert printed == 'MAESTRO_ARG_COUNT=2\nMAESTRO_ARG_INPUTS=["x"]\nMAESTRO_ARG_TEXT=a $b; é\n'
 
 
+@pytest.mark.parametrize("value", ["x" * 200_000, "a\0b"], ids=["long", "nul"])
+@pytest.mark.parametrize("run", ["[sh, commands/go.sh]", """[sh, -c, 'echo "$MAESTRO_ARG_TEXT" > published']"""])
+def test_a_value_that_fits_no_variable_is_not_taken_for_empty(repo, run, value):
+    add(repo, run, sh='echo "${MAESTRO_ARG_TEXT}" > published')
+    assert "$MAESTRO_ARG_TEXT" in repo.call("toy", "go", "-", stdin=value, code=2)["error"]["message"]
+    assert not (repo.root / "published").exists()
+
+
 def test_a_command_needs_the_packs_that_its_own_requires(repo):
     add(repo, top="requires: {packs: [base]}")
     assert repo.call("toy", "go", "a", code=3)["error"]["code"] == "no_pack"
