@@ -1,10 +1,10 @@
-"""Have this release write a project in its formats, for all later ones to open:  python3 tests/formats/make.py NAME
+"""Have this release write two projects in its formats, for all later ones to open:  python3 tests/formats/make.py NAME
 
 A folder that it has made is never changed again. A release that changes a format adds one.
 """
 
 import json
-import shutil
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +12,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path[:0] = [str(HERE.parent.parent), str(HERE.parent), str(HERE.parent / "support")]
 
+from formats import depot  # noqa: E402
 from formats.shop import KEPT, LOOKS, finish, until_midway  # noqa: E402
+from formats.stored import keep, lay_down  # noqa: E402
 from harness import Repo  # noqa: E402
 
 CONFIG = "shop: {currency: EUR}\nmemory: {promote_threshold: 2}\n"
@@ -83,6 +85,7 @@ def learn(repo):
 
 def fill(repo):
     repo.git("init")
+    repo.write(".maestro/workflows/ship.yaml", SHIP)  # the project's own, which holds back the shipped one
     repo.call("install", "claude-code", "codex", "--hooks", "--mcp", "--stack", "go", "--json")
     repo.write("maestro.config.yaml", CONFIG)
     repo.write(".maestro/workflows/part.yaml", PART)
@@ -95,21 +98,29 @@ def fill(repo):
     finish(repo, "finished")
 
 
-def keep(repo, folder):
-    """Each leading dot is spelt out, so that no tool takes the folder for a project."""
+def save_looks(folder, repo, looks, file):
+    """What is said of the project as it is kept, which is without its logs."""
+    lay_down(folder, repo)
+    replies = {line: repo.call(*line.split()) for line in looks}
+    seen = {line: {key: reply[key] for key in looks[line]} for line, reply in replies.items()}
+    file.write_text(json.dumps(seen, indent=1) + "\n")
+
+
+def make(folder, scratch):
     folder.mkdir()
-    for file in (file for pattern in KEPT for file in repo.root.glob(pattern) if file.is_file()):
-        name = str(file.relative_to(repo.root))
-        target = folder / "project" / (f"dot-{name[1:]}" if name[0] == "." else name)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, target)
-    replies = {line: repo.call(*line.split()) for line in LOOKS}
-    seen = {line: {key: reply[key] for key in LOOKS[line]} for line, reply in replies.items()}
-    (folder / "seen.json").write_text(json.dumps(seen, indent=1) + "\n")
+    repo = Repo(scratch / "shop")
+    fill(repo)
+    keep(repo, KEPT, folder / "project")
+    save_looks(folder / "project", repo, LOOKS, folder / "seen.json")
+    repo = Repo(scratch / "depot")
+    depot.fill(repo)
+    keep(repo, depot.KEPT, folder / "depot")
+    save_looks(folder / "depot", repo, depot.LOOKS, folder / "depot.json")
 
 
 if __name__ == "__main__":
+    os.environ["GIT_CONFIG_GLOBAL"] = os.devnull
+    for who in ("AUTHOR", "COMMITTER"):
+        os.environ.update({f"GIT_{who}_NAME": "owner", f"GIT_{who}_EMAIL": depot.OWNER})
     with tempfile.TemporaryDirectory() as scratch:
-        project = Repo(Path(scratch, "shop").resolve())
-        fill(project)
-        keep(project, HERE / sys.argv[1])
+        make(HERE / sys.argv[1], Path(scratch).resolve())

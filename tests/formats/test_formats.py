@@ -1,34 +1,20 @@
 """What earlier releases wrote, every later one must open. If these fail, mend the engine and never the fixture."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 from formats.shop import AWKWARD, STOCK, finish
+from formats.stored import HERE, lay_down, within
 from harness import at
 
-FIXTURES = sorted(file.parent for file in Path(__file__).parent.glob("*/seen.json"))
+FIXTURES = sorted(file.parent for file in HERE.glob("*/seen.json"))
 
 
 @pytest.fixture(params=FIXTURES, ids=lambda folder: folder.name)
 def fixture(request, repo):
-    """Its project is in `repo`, as on a fresh clone."""
-    shutil.rmtree(repo.root)
-    shutil.copytree(request.param / "project", repo.root)
-    for path in list(repo.root.glob("dot-*")):
-        path.rename(path.with_name(path.name.replace("dot-", ".")))
+    lay_down(request.param / "project", repo)
     return request.param
-
-
-def within(now, then):
-    """What is said now, less any key that a later release has added."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: within(value, then[key]) for key, value in now.items() if key in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(within, now, then))
-    return now
 
 
 def files(repo, folder):
@@ -36,7 +22,7 @@ def files(repo, folder):
 
 
 def test_there_is_a_fixture():
-    assert "format-1" in [folder.name for folder in FIXTURES]
+    assert {"format-1", "format-2"} <= {folder.name for folder in FIXTURES}
 
 
 def test_it_says_what_it_said_and_looking_changes_nothing(fixture, repo):

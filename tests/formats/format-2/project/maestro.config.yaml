@@ -1,0 +1,2 @@
+shop: {currency: EUR}
+memory: {promote_threshold: 2}
