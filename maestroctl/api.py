@@ -51,6 +51,7 @@ __all__ = [
     "counted",
     "did_you_mean",
     "difference",
+    "earlier_work",
     "fenced",
     "find_faults",
     "git",
@@ -264,6 +265,13 @@ def commit_of_work(slug: str, message: str) -> str:
     from maestroctl.features import proofs
 
     return proofs.commit_work(_project(), slug, message)
+
+
+def earlier_work(slug: str) -> list[str] | None:
+    """The files that were uncommitted in the checkout when a run first tested it. None if that is not known."""
+    from maestroctl.features import proofs
+
+    return proofs.earlier_work(_project(), slug)
 
 
 def commit_with_proof(slug: str, commit: str) -> str:

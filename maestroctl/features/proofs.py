@@ -18,7 +18,7 @@ from maestroctl.errors import CheckFailed
 from maestroctl.system import files, git
 from maestroctl.system.project import LEDGER, TRACKED_RUNS, Project
 from maestroctl.system.project.store import RunStore, is_slug
-from maestroctl.system.trees import Code, TreeStore
+from maestroctl.system.trees import Code, TreeStore, UnknownTree
 from maestroctl.system.trees.repository import Repository, split
 
 PROOFS = f"{TRACKED_RUNS}/_proofs"  # where nothing is code, under a name that no slug can have
@@ -102,6 +102,18 @@ def commit_work(project: Project, slug: str, message: str) -> str:
     with _index_of(project, base.commit) as index:
         git.run(project.repository(), "apply", "--cached", "--whitespace=nowarn", stdin=patch, env=index)
         return _commit(project, index, base.commit, message)
+
+
+def earlier_work(project: Project, slug: str) -> list[str] | None:
+    """The files that were uncommitted in the checkout when the run first tested it. None if that is not known."""
+    state = RunStore(project, slug).load()
+    tested = sorted((step.order, step.tests.tree) for _, step in state.steps.items() if step.tests and step.tests.tree)
+    trees = TreeStore(project, state.id or slug)
+    base = trees.of_commit(".", state.bases["."]) if tested and "." in state.bases else None
+    try:
+        return [change.path for change in trees.changes(".", base.tree, tested[0][1])] if base else None
+    except UnknownTree:
+        return None
 
 
 @contextmanager

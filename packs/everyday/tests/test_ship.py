@@ -294,6 +294,7 @@ def test_a_closed_pull_request_gets_no_push_or_successor_and_later_code_is_stale
 
 def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):
     inputs = ("--input", "bug=It says one.", "--input", "test_command=test ! -e wanted || grep -q two app.txt")
+    it.repo.write("diary.txt", "Mine\n")
     action = at(it.repo.call("init", "--slug", "one", "--workflow", "fix", "--exec", *inputs), "reproduce")
     it.repo.write("wanted", "two\n")
     action = at(it.say(action, {"test": "wanted", "cause": "It was one."}), "fix")
@@ -302,7 +303,9 @@ def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):
     it.say(it.say(action, {"blocking": False, "findings": ""}), "approve")
     it.repo.write("app.txt", "the person has gone on\n")
     before = it.repo.git("status", "--porcelain", "--branch")
-    confirm = at(it.start(), "confirm")
+    earlier = at(it.start(), "earlier")
+    assert "diary.txt" in earlier["prompt"] and "app.txt" not in earlier["prompt"]
+    confirm = at(it.say(earlier, "include"), "confirm")
     assert "Its files: app.txt" in confirm["prompt"] and "wanted" in confirm["prompt"]
     at(it.say(confirm, "ship"), "unchecked")
     assert it.host.pulls[0]["title"] == "Say two in v1.2" and it.proved_by("fix/one") == ["one"]

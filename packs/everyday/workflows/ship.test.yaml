@@ -6,6 +6,7 @@ x-start: &start
       work: {run: flag, branch: change/flag, base: main, title: Add a flag, summary: Adds it., repository: me/shop, push_remote: origin}
       commits: [aaa Add a flag]
       cautions: ""
+      earlier: []
   confirm: {option: ship}
   publish: {outputs: {number: 7, url: "https://example.com/pull/7", commit: aaa}}
 x-look: &look {message: "", commit: aaa, proved: aaa, comments: [], feedback: ""}
@@ -27,6 +28,16 @@ cases:
   - name: nothing is pushed unless the person agrees
     answers: {<<: *start, confirm: {option: stop}}
     expect: {status: failed, path: [find, confirm]}
+
+  - name: work that was uncommitted before the run is published only if the person says so
+    answers:
+      find: &mixed {outputs: {work: {run: crash}, commits: [aaa Fix], cautions: "", earlier: [notes.txt]}}
+      earlier: {option: stop}
+    expect: {status: failed, path: [find, earlier]}
+
+  - name: with that work included, the push is still asked for
+    answers: {find: *mixed, earlier: {option: include}, confirm: {option: stop}}
+    expect: {status: failed, path: [find, earlier, confirm]}
 
   - name: a mend is pushed only after its test, review and approval
     answers:

@@ -26,8 +26,21 @@ nodes:
     type: script
     label: Find the work
     run: [maestroctl, everyday, ship-find, --run, "${inputs.run:-}", --remote, "${inputs.remote:-}"]
-    outputs: {work: object, commits: list, cautions: string}
-    next: confirm
+    outputs: {work: object, commits: list, cautions: string, earlier: list}
+    routes:
+      - {when: "${steps.find.outputs.earlier}", to: earlier}
+      - to: confirm
+
+  - id: earlier  # they cannot be left out, since the rest was never tested without them
+    type: gate
+    label: Your own work
+    prompt: |
+      These files had uncommitted changes before the run ${steps.find.outputs.work.run} began. They were tested and approved with its change, so it can be shipped only with them. May they be published?
+    shows:
+      Your files: ${steps.find.outputs.earlier}
+    options:
+      - {id: stop, label: Keep them here, description: "Nothing is pushed. To ship the change alone, make it again with `change`.", to: abort}
+      - {id: include, label: Publish them too, to: confirm}
 
   - id: confirm
     type: gate

@@ -75,7 +75,20 @@ def find(run: str, remote: str) -> Json:
         # A round was dealt with if its run came back to look again.
         handled=[comment for each in earlier for comments in rounds_of(each)[:-1] for comment in comments],
     )
-    return {"work": work, "commits": commits, "cautions": " ".join(_cautions(work, status, target))}
+    cautions = " ".join(_cautions(work, status, target))
+    return {"work": work, "commits": commits, "cautions": cautions, "earlier": _earlier_work(work, status, target)}
+
+
+def _earlier_work(work: Work, status: Json, target: str) -> list[str]:
+    """The person's own uncommitted files, which came into a run in their checkout. If in doubt, any file may be one."""
+    if status["worktrees"]:
+        return []
+    pushed, earlier = git.differing(api.root(), f"{target}...{work['commit']}"), api.earlier_work(work["run"])
+    if earlier is None:
+        return pushed
+    prefix = git.prefix_of(api.root()) or ""
+    own = {os.path.normpath(prefix + path) for path in earlier}
+    return [path for path in pushed if path in own]
 
 
 def require_proof(slug: str, commit: str) -> None:
@@ -204,6 +217,6 @@ def _cautions(work: Work, status: Json, target: str) -> Iterator[str]:
         yield f"It began on commits that {work['remote']}'s {work['base']} lacks, and those go with it."
     if not status["worktrees"]:
         files = api.listed(git.differing(root, f"{target}...{commit}"), _MAX_FILES)
-        yield f"It was made in your checkout, so it has all that was uncommitted there. Its files: {files}."
+        yield f"It was made in your checkout. Its files: {files}."
     if work["issue"]:
         yield f"Merging it will close {work['issue']}."
