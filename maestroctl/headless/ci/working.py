@@ -10,6 +10,7 @@ import tempfile
 
 from maestroctl.core.run import serving
 from maestroctl.errors import Setup
+from maestroctl.features.forge import leaks
 from maestroctl.features.worktrees.checkout import checkouts_of
 from maestroctl.headless.ci import verbs
 from maestroctl.headless.ci.remote import REMOTE, RunBranch, commit_tree
@@ -69,6 +70,8 @@ def pack(context: Context, verb: verbs.Pack) -> dict[str, Json]:
     tips = {name: tip for tip, name in (row.split(" ") for row in rows.split("\n") if row) if remote.tip(name) != tip}
     if not branch.store.ledger_folder():  # it never began
         tips.pop(branch.name, None)
+    for tip in tips.values():  # a step may have committed a secret itself
+        leaks.refuse(remote.top, tip, [REMOTE])
     git.run(remote.top, "update-ref", PACKED, remote.note(jsontext.encode({verb.lock: tips}), tips.values()))
     git.run_long(remote.top, "bundle", "create", os.path.abspath(verb.bundle), PACKED, "--not", f"--remotes={REMOTE}")
     return {"message": f"Packed {listed(list(tips))}." if tips else "No branch has moved."}
@@ -88,7 +91,7 @@ def _commit_checkout(project: Project, branch: RunBranch) -> None:
     git.run(project.root, "add", "--force", "--", TRACKED_RUNS)
     _add(project.root, git.paths(project.root, "ls-files", "--others", "--exclude-standard", "-z", "--", _MEMORY))
     left = [] if git.is_ancestor(top, ref) else [ref]  # a script may have switched to another branch
-    git.run(top, "update-ref", ref, _commit_all(top, f"Save the run {branch.slug}", left))
+    git.run(top, "update-ref", ref, _commit_all(project, top, f"Save the run {branch.slug}", left))
 
 
 def _commit_worktrees(project: Project, slug: str) -> None:
@@ -98,7 +101,7 @@ def _commit_worktrees(project: Project, slug: str) -> None:
             project.notify(f"{checkout.shown} is of another repository, so its work is not saved.")
             continue
         is_in_order = git.current_branch(folder) == name and not git.unfinished_operation(folder)
-        commit = _commit_all(folder, f"Keep the uncommitted work of the run {slug}", [])
+        commit = _commit_all(project, folder, f"Keep the uncommitted work of the run {slug}", [])
         if is_in_order:
             git.run(folder, "update-ref", f"refs/heads/{name}", commit)
         elif not git.is_ancestor(folder, commit, f"refs/heads/{name}"):  # half a merge must not pass for a whole one
@@ -106,7 +109,7 @@ def _commit_worktrees(project: Project, slug: str) -> None:
             project.notify(f"{checkout.shown} was off its branch, or in a merge. Its files are kept on {kept}.")
 
 
-def _commit_all(top: str, message: str, other_parents: list[str]) -> str:
+def _commit_all(project: Project, top: str, message: str, other_parents: list[str]) -> str:
     """A commit of all that counts as code, so that it is what the run's steps saw. HEAD, if that has it all."""
     with tempfile.TemporaryDirectory() as scratch:
         repository = Repository(top, scratch, [])
@@ -114,6 +117,8 @@ def _commit_all(top: str, message: str, other_parents: list[str]) -> str:
         new, _ = selection.untracked(repository, f"{repository.own}/index")
     git.run(top, "add", "--update")
     _add(top, list(map(os.fsdecode, new)))
+    for path, name in leaks.unstage(top).items():
+        project.notify(f"{git.shown(path)} holds the value of {name}, so its changes are not saved.")
     tree = git.line(top, "write-tree")
     if tree == git.line(top, "rev-parse", "HEAD^{tree}") and not other_parents:
         return git.line(top, "rev-parse", "HEAD")

@@ -114,6 +114,21 @@ def test_worktrees_and_their_uncommitted_work_reach_the_next_runner(repo):
     assert set(github.branches()) == {"main", BRANCH, "feature"}
 
 
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_secret_that_a_step_leaves_in_a_file_is_not_saved(repo, is_committed):
+    commit = "; git add dump; git commit -qm Dump" * is_committed
+    secret = (
+        "      LOCK: ${{ needs.take.outputs.lock }}\n    steps",
+        "      API_KEY: k3y-of-the-shop-${{ github.run_id }}-0123\n",
+    )
+    dump = script("dump", f"echo $API_KEY > dump; echo 1 > a{commit}")
+    github = hosted(repo, dump, edit=(secret[0], secret[1] + secret[0]))
+    run = dispatch(github, workflow="w").play()
+    assert "holds the value of API_KEY" in run.log
+    assert "dump" not in github.remote.git("log", "--all", "--name-only", "--format=").split()
+    assert is_committed or github.remote.git("show", f"{BRANCH}:a") == "1\n"
+
+
 def test_half_a_merge_is_kept_beside_its_branch(repo):
     sides = "git branch other; echo 1 > a; git add a; git commit -qm 1; git switch -q other; echo 2 > a; git add a"
     clash = f"{sides}; git commit -qm 2; git switch -q feature; git merge other; false"

@@ -107,7 +107,10 @@ jobs:
           --max-time=60m --max-sleep=2m
       - id: pack
         if: always()
-        run: ./maestro ci pack --slug="$SLUG" --lock="$LOCK" --bundle="$RUNNER_TEMP/run.bundle"
+        env: # every secret that the run had, so that none of them is saved
+          %KEY%: ${{ secrets.%KEY% }}
+          BUNDLE: ${{ runner.temp }}/run.bundle
+        run: ./maestro ci pack --slug="$SLUG" --lock="$LOCK" --bundle="$BUNDLE"
       - if: always() && steps.pack.outcome == 'success'
         uses: actions/upload-artifact@v6
         with:
