@@ -114,6 +114,8 @@ class TestWithRealPrograms:
         main = github.clone("main")
         main.write("news.md", "The default branch has moved on.")
         commit(main, push=True)
+        unapproved = checked("proof").jobs["proof"]
+        assert unapproved.result == "failure" and "--require approval.approve" in unapproved.summary
         github.variables["MAESTRO_REQUIRE"] = "done\nbuild"
         run = checked()
         assert run.results == {"workflows": "success", "proof": "success"}, run.log

@@ -50,7 +50,7 @@ jobs:
       - name: Verify
         env:
           PROJECT: %FOLDER%
-          REQUIRE: ${{ vars.MAESTRO_REQUIRE }} # such as approval.approve
+          REQUIRE: ${{ vars.MAESTRO_REQUIRE || 'approval.approve' }} # with `done`, a run needs no gate
           QUORUM: ${{ vars.MAESTRO_QUORUM || 1 }}
         run: |
           trusted=trusted/$PROJECT
