@@ -2,7 +2,7 @@ workflow: fix.yaml
 
 x-inputs: &inputs {bug: Empty carts crash, test_command: make test}
 x-passes: &passes {outputs: {blocking: false}}
-x-blocks: &blocks {outputs: {blocking: true, findings: Handle None too}}
+x-blocks: &blocks {outputs: {blocking: true, findings: [{file: cart.py, line: 3, severity: blocking, text: Handle None too}]}}
 
 cases:
   - name: a clean fix is approved

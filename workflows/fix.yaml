@@ -134,7 +134,10 @@ nodes:
       earlier findings: ${steps.review.outputs.findings:-none}
     outputs:
       blocking: {type: boolean, description: whether anything must be mended first}
-      findings: {type: string, description: "each finding, with its place and its cure; empty if there is none"}
+      findings:  # it has no type, so that plain text will do too
+        description: >-
+          a list with an object for each finding: its `file` from the top of the repository, its `line`, its `severity`
+          (`blocking` or `minor`), and as `text` the fault and its cure; empty if there is none
     routes:
       - when: ${steps.review.outputs.blocking} == true
         to: fix
@@ -149,7 +152,9 @@ nodes:
 
       Change: ${steps.revise.outputs.summary:-${steps.fix.outputs.summary:-not described; that step was skipped}}
       New test: ${steps.reproduce.outputs.test:-none}
-      Review: ${steps.review.status}. Findings: ${steps.review.outputs.findings:-none}
+      Review: ${steps.review.status}.
+    shows:
+      Open findings: ${steps.review.outputs.findings}
     options:
       - {id: approve, label: Approve, to: end}
       - {id: revise, label: Ask for changes, to: revise, input: feedback}

@@ -153,6 +153,13 @@ def test_tests_that_keep_failing_come_to_a_person(repo):
     assert repo.answer(action, "abort")["action"] == "failed"
 
 
+def test_the_approval_shows_each_open_finding_with_its_place(repo):
+    findings = [{"file": "cart.py", "line": 3, "severity": "minor", "text": "Name the zero."}]
+    gate = report(repo, mend(repo, to_fix(repo)), blocking=False, findings=findings)
+    [shown] = [each["lines"] for each in at(gate, "approval")["shows"] if each["title"] == "Open findings"]
+    assert len(shown) == 1 and "cart.py:3" in shown[0] and "Name the zero." in shown[0]
+
+
 def test_findings_reach_the_fixer_and_the_next_review(repo):
     fix = review(repo, mend(repo, to_fix(repo)), "cart.py:3 hides the error")
     assert "review findings: cart.py:3 hides the error" in fix["prompt"]
