@@ -137,8 +137,7 @@ class Table(Generic[R]):
         self._size = len(self._edition.base)
 
     def __contains__(self, key: str) -> bool:
-        own = self._own
-        return (own[key] if key in own else self._edition.get(key)) is not None
+        return self._kept(key) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted(self._all()))  # the same order before and after a ledger is written
@@ -147,18 +146,18 @@ class Table(Generic[R]):
         return self._size
 
     def __getitem__(self, key: str) -> R:
-        row = self.get(key)
-        if row is None:
+        kept = self._kept(key)
+        if kept is None:
             raise KeyError(key)
-        return row
+        record: R = (kept if isinstance(kept, _Row) else self._decoded(key, kept)).record
+        return record
 
     def __setitem__(self, key: str, row: R) -> None:
-        self._size += key not in self
+        self._size += self._kept(key) is None
         self._own[key] = _Row(row)
 
     def get(self, key: str) -> R | None:
-        own = self._own
-        return self._record_of(key, own[key] if key in own else self._edition.get(key))
+        return self[key] if self._kept(key) is not None else None
 
     def items(self) -> list[tuple[str, R]]:
         return [(key, self[key]) for key in self]
@@ -171,7 +170,7 @@ class Table(Generic[R]):
         return row
 
     def discard(self, key: str) -> None:
-        if key in self:
+        if self._size and key in self:
             self._size -= 1
             self._own[key] = None
 
@@ -192,18 +191,19 @@ class Table(Generic[R]):
         own, edition = self._own, self._edition
         return edition.merged(own) if own or edition.recent else edition.base
 
-    def _record_of(self, key: str, kept: Kept) -> R | None:
-        if isinstance(kept, str):
-            try:
-                row = _Row(self._record.load(self._files.fill(jsontext.read(f"{{{kept}}}")[key])), kept)
-            except MISSHAPEN as cause:
-                raise Garbled(kept, cause) from None
-            for rows in (self._edition.base, self._edition.recent):
-                if rows.get(key) is kept:
-                    rows[key] = row
-            kept = row
-        record: R | None = None if kept is None else kept.record
-        return record
+    def _kept(self, key: str) -> Kept:
+        own, edition = self._own, self._edition
+        return (own if key in own else edition.recent if key in edition.recent else edition.base).get(key)
+
+    def _decoded(self, key: str, line: str) -> _Row:
+        try:
+            row = _Row(self._record.load(self._files.fill(jsontext.read(f"{{{line}}}")[key])), line)
+        except MISSHAPEN as cause:
+            raise Garbled(line, cause) from None
+        rows = self._edition.recent if key in self._edition.recent else self._edition.base
+        if rows.get(key) is line:
+            rows[key] = row
+        return row
 
     # Indexes
 
@@ -244,7 +244,7 @@ class Table(Generic[R]):
     def _entries_of(self, index: Index, rows: dict[str, Kept]) -> list[Entry]:
         mark, rank = index.mark, index.rank
         ranks = [
-            (rank(self._record_of(key, kept)), key)
+            (rank((kept if isinstance(kept, _Row) else self._decoded(key, kept)).record), key)
             for key, kept in rows.items()
             if kept is not None and (not isinstance(kept, str) or mark in kept)
         ]
@@ -272,23 +272,17 @@ class Table(Generic[R]):
             kept.line = row_line(key, self._files.encode(kept.record.dump()))
         return kept.line
 
-    def changed_keys(self, earlier: Table[R]) -> list[str]:
-        """Those of all rows that are new, other or gone, and perhaps of some that have only been read or edited."""
+    def changes_since(self, earlier: Table[R]) -> dict[str, str]:
+        """The lines that are new or other. A row that is gone has `null`."""
         self.settle()
         earlier.settle()
         old, new = earlier._edition, self._edition
         if old is new:
-            return []
+            return {}
         before, after = (old.recent, new.recent) if old.base is new.base else (earlier._all(), self._all())
-        return [
-            *(before.keys() - after.keys()),
-            *(key for key, kept in after.items() if kept is not before.get(key, "")),
-        ]
-
-    def changes_since(self, earlier: Table[R]) -> dict[str, str]:
-        """The lines that are new or other. A row that is gone has `null`."""
-        lines = {key: self._line_of(key, self._edition.get(key)) for key in self.changed_keys(earlier)}
-        return {key: line for key, line in lines.items() if line != earlier._line_of(key, earlier._edition.get(key))}
+        keys = [*(before.keys() - after.keys()), *(key for key in after if after[key] is not before.get(key, ""))]
+        lines = ((key, self._line_of(key, new.get(key))) for key in keys)
+        return {key: line for key, line in lines if line != earlier._line_of(key, old.get(key))}
 
     def check_lines(self) -> None:
         """Decode every row. Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""

@@ -61,12 +61,16 @@ class Transition:
         self._agenda.append((sequence.path, self.state.frames.edit(sequence.path), move))
 
     def run_agenda(self) -> None:
-        """Make the moves. One is dropped if its sequence has been stopped, or begun afresh, while it waited."""
+        """Make the moves. One is dropped if its sequence has been stopped, or begun afresh, while it waited.
+
+        A row that was edited before must be edited anew, to change it afterwards.
+        """
         while True:
             while self._agenda:
                 path, frame, move = self._agenda.pop()
                 if self.state.frames.get(path) is frame and frame.status == RUNNING:
                     move()
+            self.state.settle()
             if not (self._release_setups() or self.share_out_slots()):
                 return
 

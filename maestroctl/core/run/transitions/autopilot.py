@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 def answer_one(t: Transition) -> bool:
     """Answer the first attempt that autopilot may. Returns whether there was one."""
     state = t.state
-    state.settle()
     for path, _ in state.attempts.ranked(UNASKED):
         attempt = state.attempts.edit(path)
         attempt.unasked = False

@@ -164,9 +164,10 @@ def return_to(t: Transition, location: StepLocation) -> None:
     """
     state = t.state
     lap = lap_since(state, location.sequence, state.steps[location.path].order)
-    chooser = max((index for index, other in enumerate(lap) if state.steps[other.path].chose), default=len(lap))
+    steps = [state.steps[other.path] for other in lap]
+    chooser = max((index for index, step in enumerate(steps) if step.chose), default=len(lap))
     typed = [key for key in state.frames[location.sequence.path].feedback if state.feedback[key].kind == "typed"]
-    steps = (state.steps[other.path] for other in lap)  # an agent on the way back may have used the text up
+    # An agent on the way back may have used the text up.
     typed += [step.said for step in steps if step.said and int(step.said) > step.order]
     reset(t, location, lap, typed)
     state.frames.edit(location.sequence.path).carry = state.tick

@@ -26,7 +26,6 @@ _NOT_FOR_PEOPLE = Index("", lambda attempt: _who(attempt) != "person" or None)
 def share_out(t: Transition) -> bool:
     """Bring the slots up to date, once all has come to rest. Returns whether a branch may have started."""
     state = t.state
-    state.settle()
     paths = {path for name in ("queue", "resting", "returning") for path, _ in state.steps.having(name)}
     advanced = ""
     for path in sorted(paths, reverse=True):  # what an inner step starts is work of the outer one, which looks later

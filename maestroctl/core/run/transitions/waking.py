@@ -36,7 +36,6 @@ def wake(t: Transition, event: Woke) -> None:
                 if (move.did, move.step) == ("finish", path) and ended_at and ended_at < t.at:
                     move.at = ended_at
             t.run_agenda()
-            t.state.settle()
 
 
 def _end(t: Transition, location: StepLocation, attempt: Attempt) -> str | None:
