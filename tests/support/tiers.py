@@ -21,7 +21,7 @@ SLOW = """
     verbs/test_begin_issues.py  verbs/test_repair.py  verbs/test_verify_commit.py  system/test_trees.py
     headless/ci/*  headless/tasks/*  headless/plugins/*  headless/driver/test_[hrst]*
     frontends/web/*  frontends/hooks/*  frontends/test_*  frontends/cli/test_p*  frontends/cli/test_completion.py
-    frontends/cli/test_answer.py  verbs/test_gate_code.py  verbs/test_fork.py
+    frontends/cli/test_answer.py  verbs/test_gate_code.py  verbs/test_fork.py  verbs/test_width.py
     e2e/*/*  e2e/test_cookbook.py  e2e/test_jailed.py  e2e/test_packaging.py
 """
 

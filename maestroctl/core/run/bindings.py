@@ -13,7 +13,7 @@ from collections import Counter
 from maestroctl.core.run import policies
 from maestroctl.core.run.facts import MISSING
 from maestroctl.core.run.locations import branch_path, location_at
-from maestroctl.core.run.state import CANCELLED, DONE, WANTS, Question
+from maestroctl.core.run.state import CANCELLED, DONE, WORK, Question
 from maestroctl.core.workflow.model import Gate, split_branch
 
 TYPE_CHECKING = False
@@ -135,7 +135,7 @@ def _due_soon(state: State, waiting: list[tuple[str, Attempt]]) -> list[tuple[st
         return waiting
     gates = sorted((row.order, path) for path, row in waiting if row.wants == "gate")
     later = [path for _, path in gates if not resting.isdisjoint(_holders(path))]
-    has_work = any(WANTS[row.wants].who in ("worker", "script") for _, row in state.attempts.items())
+    has_work = bool(state.attempts.count(WORK))
     put_off = set(later if has_work else later[1:])
     return [(path, row) for path, row in waiting if path not in put_off]
 

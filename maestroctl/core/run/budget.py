@@ -11,8 +11,7 @@ from maestroctl.core.run.events import Completed, Discarded, Failed, Forked, Pin
 from maestroctl.core.run.locations import Sequence
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.spending import UNPRICED, known_cost, limits, told, used
-from maestroctl.core.run.state import ROOT, RUNNING, WANTS, Question, Spending
-from maestroctl.core.run.table import Index
+from maestroctl.core.run.state import ROOT, RUNNING, WANTS, WORK, Question, Spending
 from maestroctl.core.workflow import amounts
 from maestroctl.core.workflow.amounts import COST, NO_LIMIT, STEPS, TIME
 from maestroctl.errors import Refused, Setup
@@ -96,12 +95,9 @@ def _who(attempt: Attempt) -> str:
     return WANTS[attempt.wants].who
 
 
-_WORK = Index("", lambda attempt: _who(attempt) in ("worker", "script") or None)
-
-
 def _is_at_work(state: State) -> bool:
     """Whether an agent or a script is under way or due, so that the run does not only wait for people or a time."""
-    return state.status == RUNNING and not state.hold and bool(state.attempts.count(_WORK))
+    return state.status == RUNNING and not state.hold and bool(state.attempts.count(WORK))
 
 
 def _filled_in(flow: Flow, state: State) -> dict[str, float]:
@@ -124,7 +120,7 @@ def _filled_in(flow: Flow, state: State) -> dict[str, float]:
 
 def find(state: State) -> Question | None:
     """The hold, if work is due that the budget has no room for."""
-    if not _lacking(state, state.attempts.count(_WORK)):  # it has room even for all that is open
+    if not _lacking(state, state.attempts.count(WORK)):  # it has room even for all that is open
         return None
     spending, due = state.spending, _due(state)
     measure = due and _lacking(state, _workers(due))

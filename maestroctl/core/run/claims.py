@@ -53,7 +53,7 @@ def repeated(state: State, answer: Answer) -> Answer | None:
     """
     if answer.claim is None or any(item.claim == answer.claim for item in _open_at(state, answer)):
         return None
-    for first in _own_first(ledger.events(state, claim=answer.claim, step=answer.step), answer):
+    for first in _own_first(ledger.answers(state, answer.step, answer.claim), answer):
         assert isinstance(first, Answer)
         call, step = first.call or first.seq, state.steps.get(answer.step)
         if (step and step.call > call) or _was_reset(state, first):
@@ -143,5 +143,6 @@ def _not_active(flow: Flow, state: State, path: str) -> Refused:
     message = f"`{path}` is not waiting for an answer: " + (f"it is {row.status}" if row else "it has not been reached")
     if row and row.reason:
         message += f" ({clip(row.reason, 200)})"
-    where = f"the run is {state.status}" if state.is_over else f"the run is at {clip(', '.join(state.cursors), 200)}"
+    cursors = clip(", ".join(state.first_cursors(100)), 200)
+    where = f"the run is {state.status}" if state.is_over else f"the run is at {cursors}"
     return Refused("inactive_step", f"{message}; {where}", what_is_due(state))

@@ -315,6 +315,9 @@ def _oldest_first(wants: str) -> Index:
 
 
 _DUE = {wants: _oldest_first(wants) for wants in WANTS}
+OLDEST = Index("", lambda row: row.order)
+WORK = Index("", lambda row: WANTS[row.wants].who in ("worker", "script") or None)  # queued or not
+NOT_FOR_PEOPLE = Index("", lambda row: row.unasked or WANTS[row.wants].who != "person" or None)
 BY_CLAIM = Index("", lambda row: row.claim)
 UNASKED = Index('"unasked": ', lambda row: row.order if row.unasked else None)
 
@@ -499,6 +502,7 @@ class History:
 
     def __init__(self, *chunks: Chunk) -> None:
         self._chunks, self._count = list(chunks), len(chunks)
+        self._by_claim: dict[bytes, list[bytes]] = {}  # the lines of the first chunk, which has all that was read
 
     def __bool__(self) -> bool:
         return self._count > 0
@@ -512,11 +516,22 @@ class History:
     def plus(self, chunk: Chunk) -> History:
         later = History()
         later._chunks, later._count = self._chunks, self._count + 1
+        later._by_claim = self._by_claim if self._count else {}
         if len(self._chunks) == self._count:
             self._chunks.append(chunk)
         if self._chunks[self._count] is not chunk:  # another version has gone on from this one
             later._chunks = [*self, chunk]
         return later
+
+    def about(self, claim: str) -> History:
+        """Less most lines that do not name this claim. A batch that is sent again asks that of each result."""
+        if self._count and not self._by_claim:
+            found: dict[bytes, list[bytes]] = {b"": []}
+            for line in bytes(self._chunks[0]).splitlines(keepends=True):
+                for named in {part.partition(b'"')[0] for part in line.split(b'"claim": "')[1:]}:
+                    found.setdefault(named, []).append(line)
+            self._by_claim.update(found)
+        return History(*self._by_claim.get(claim.encode(errors="replace"), ()), *self._chunks[1 : self._count])
 
     def follows(self, earlier: History) -> bool:
         """Whether `plus` has made it of the other."""
@@ -540,11 +555,14 @@ class Outline(Header):
     @property
     def cursors(self) -> list[str]:
         """The paths that wait for an answer, oldest first."""
+        return self.first_cursors(len(self.attempts) + len(self.questions) + 1)
+
+    def first_cursors(self, most: int) -> list[str]:
         if len(self.attempts) == 1 and not self.questions:  # the usual case, for which no row is decoded
             return [*self.attempts]
-        waiting = [(attempt.order, path) for path, attempt in self.attempts.items()]
-        waiting += [(question.order, path) for path, question in self.questions.items()]
-        return [path for _, path in sorted(waiting)] or ([self.hold.step] if self.hold else [])
+        waiting = [(row.order, path) for path, row in self.attempts.ranked(OLDEST, most)]
+        waiting += [(row.order, path) for path, row in self.questions.ranked(OLDEST, most)]
+        return [path for _, path in sorted(waiting)[:most]] or ([self.hold.step] if self.hold else [])
 
 
 class State(Outline):
@@ -598,9 +616,9 @@ class State(Outline):
         for name in TABLES:
             getattr(self, name).settle()
 
-    def due(self, wants: str) -> Iterator[tuple[str, Attempt]]:
+    def due(self, wants: str, most: int | None = None) -> Iterator[tuple[str, Attempt]]:
         """The attempts that wait for this kind of answer and are not queued, oldest first."""
-        return self.attempts.ranked(_DUE[wants])
+        return self.attempts.ranked(_DUE[wants], most)
 
     def waits_for(self, *who: str) -> bool:
         """Whether an attempt that is not queued waits for one of these: see `Wanted`."""

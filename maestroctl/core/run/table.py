@@ -207,9 +207,10 @@ class Table(Generic[R]):
 
     # Indexes
 
-    def ranked(self, index: Index) -> Iterator[tuple[str, R]]:
+    def ranked(self, index: Index, most: int | None = None) -> Iterator[tuple[str, R]]:
         """The rows that have a rank, in that order, and then by key. To take the first few costs only those."""
-        return ((key, self[key]) for _, key in self._entries(index))
+        entries = self._entries(index)
+        return ((key, self[key]) for _, key in (entries if most is None else entries[:most]))
 
     def count(self, index: Index) -> int:
         return len(self._entries(index))

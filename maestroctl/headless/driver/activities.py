@@ -49,7 +49,7 @@ class Scripts(Activity):
 
     def run(self) -> None:
         context = self.own_context()
-        context.stores[self.driver.slug] = self.driver.store_for_scripts
+        context.stores[self.driver.slug], context.is_driving = self.driver.store_for_scripts, True
         session = Session(context, RunScript(**self.address))
         session.load()
         session.jobs = self.driver.options.jobs

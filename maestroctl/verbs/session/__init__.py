@@ -69,6 +69,7 @@ class Session:
         self._brings_results = hasattr(verb, "telemetry") or hasattr(verb, "results")
         self._brings_a_choice = hasattr(verb, "option")
         self._lacks_a_worktree = False
+        self._has_seen_worktrees = False  # then each later load looks only into those that are worked in
         self._unready: list[str] = []  # the worktrees that lacked their `setup` when the run was loaded
 
     def lock(self) -> _Writing:
@@ -118,7 +119,11 @@ class Session:
         if self.state.worktrees and self.serves and not self.state.is_over:
             from maestroctl.verbs.session.project_files import restore_worktrees
 
-            problem, self._unready = restore_worktrees(self.context.project, self.flow, self.state, self.resuming)
+            is_thorough = not self._has_seen_worktrees and (self.resuming or not self.context.is_driving)
+            problem, self._unready = restore_worktrees(
+                self.context.project, self.flow, self.state, every=is_thorough and self.resuming, for_people=is_thorough
+            )
+            self._has_seen_worktrees = problem is None
         self._lacks_a_worktree = problem is not None
         if problem and not for_a_result:
             raise problem

@@ -85,15 +85,20 @@ def set_aside_replaced(store: RunStore, workflow: str) -> None:
     return afresh.set_aside(store.project, store.slug, rows, keep_branches=is_earlier_stage)
 
 
-def restore_worktrees(project: Project, flow: Flow, state: State, every: bool) -> tuple[Setup | None, list[str]]:
+def restore_worktrees(
+    project: Project, flow: Flow, state: State, *, every: bool, for_people: bool
+) -> tuple[Setup | None, list[str]]:
     """Rebuild those that this clone lacks.
 
     Returns why one that a waiting step is in cannot be rebuilt, and the names of such ones that lack their `setup`.
+    Unless `for_people`, a worktree that only waits for a person is looked into only if its folder is gone.
     """
     from maestroctl.core.run.locations import find_location
+    from maestroctl.core.run.state import NOT_FOR_PEOPLE
     from maestroctl.features.worktrees.checkout import Checkout
 
-    locations = filter(None, (find_location(flow, path) for path in state.attempts))
+    waiting = state.attempts if for_people else state.attempts.keys_in(NOT_FOR_PEOPLE)
+    locations = filter(None, (find_location(flow, path) for path in waiting))
     needed = {name for location in locations for name in location.worktrees(state)}
     _follow_start_over(project, state)
     home = project.path(WORKTREES, state.slug)

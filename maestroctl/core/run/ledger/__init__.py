@@ -176,6 +176,13 @@ def event_of(line: str, files: RunFiles | None = None) -> Event:
     return event
 
 
+def answers(state: State, step: str, claim: str) -> list[Event]:
+    """The events that have answered this claim of the step."""
+    some = state.copy()
+    some.history = state.history.about(claim)
+    return events(some, claim=claim, step=step)
+
+
 def events(state: State, **having: str) -> list[Event]:
     """The history, or the events whose fields have these values. Only lines that may match are decoded."""
     marks = [jsontext.encode({key: value})[1:-1] for key, value in having.items()]

@@ -7,8 +7,7 @@ from maestroctl.core.run import actions, holds
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving.prompt import Prompts
-from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, WANTS, Question
-from maestroctl.core.run.table import Index
+from maestroctl.core.run.state import CANCELLED, DONE, OLDEST, PAUSED, ROOT, WANTS, Question
 from maestroctl.core.workflow.model import Agent, Gate, split_branch
 from maestroctl.syntax.template import Unusable, render_text
 
@@ -28,7 +27,6 @@ else:
     sleeps = Deferred("core.run.sleeps")
 
 _TURN = [wants for wants in WANTS if wants != "worker"]
-_OLDEST = Index("", lambda question: question.order)
 
 
 def open_attempts(state: State, wants: str) -> list[tuple[str, Attempt]]:
@@ -71,7 +69,7 @@ def next_action(
             ending.say = f"Stopped as you chose; this is no fault. {gates.description(state, *stop) or ''}".rstrip()
         return ending, []
     builder = ActionBuilder(flow, state, facts)
-    workers = [row for _, row in zip(range(1 if serial else len(state.attempts)), state.due("worker"))]
+    workers = [*state.due("worker", 1 if serial else None)]
     dispatched = [] if calls is None or serial else [(path, attempt) for path, attempt in workers if attempt.call]
     if state.status == PAUSED:
         return actions.Paused(resume=facts.command("init")), [path for path, _ in dispatched]
@@ -111,7 +109,7 @@ class ActionBuilder:
         for wants in _TURN:
             asked: list[Iterator[tuple[str, Attempt | Question]]] = [
                 state.due(wants),
-                *([state.questions.ranked(_OLDEST)] if wants == "gate" else []),
+                *([state.questions.ranked(OLDEST)] if wants == "gate" else []),
             ]
             if puts_off and WANTS[wants].who == "person":
                 asked = [(row for row in rows if not self._is_in_a_queue(row[0])) for rows in asked]

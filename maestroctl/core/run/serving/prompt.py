@@ -6,6 +6,7 @@ from maestroctl import Deferred
 from maestroctl.core.run import feedback
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.serving import todo
+from maestroctl.core.run.table import Index
 from maestroctl.core.workflow import types
 from maestroctl.record import cached_property
 from maestroctl.syntax import jsontext
@@ -64,6 +65,9 @@ def _latest_that_fit(texts: list[str], what: str) -> list[str]:
         if size > MAX_BYTES and index < len(texts) - 1:
             return [f"(Earlier {what} left out, to keep within 8 MB: {index + 1:,}.)", *texts[index + 1 :]]
     return texts
+
+
+_GATES = Index('"type": "gate"', lambda step: step.order if step.type == "gate" else None)
 
 
 class Prompts:
@@ -177,9 +181,9 @@ class Prompts:
     @cached_property
     def _decisions(self) -> str:
         lines = []
-        for path, step in sorted(self.state.steps.items(), key=lambda row: row[1].order):
+        for path, step in self.state.steps.ranked(_GATES):
             answer = step.outputs or (step.previous.outputs if step.previous else {})
-            if step.type == "gate" and answer:
+            if answer:
                 typed = "".join(f" ({clip(text, 500)})" for key, text in answer.items() if key not in ("choice", "by"))
                 by = "" if answer["by"] == "person" else f" (by {answer['by']})"
                 lines.append(f"`{path}`: {answer['choice']}{typed}{by}")

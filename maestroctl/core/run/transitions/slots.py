@@ -7,8 +7,8 @@ slot again, for which it comes before those that have not started.
 from __future__ import annotations
 
 from maestroctl.core.run.locations import branch_path, location_at
-from maestroctl.core.run.state import RUNNING, WANTS
-from maestroctl.core.run.table import ALL, Index
+from maestroctl.core.run.state import NOT_FOR_PEOPLE, RUNNING, WANTS
+from maestroctl.core.run.table import ALL
 from maestroctl.core.run.transitions import moves
 from maestroctl.core.workflow.model import Parallel
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from maestroctl.core.run.transitions import Transition
 
 _WORK = {"worker", "script"}
-_NOT_FOR_PEOPLE = Index("", lambda attempt: _who(attempt) != "person" or None)
 
 
 def share_out(t: Transition) -> bool:
@@ -34,7 +33,7 @@ def share_out(t: Transition) -> bool:
     if advanced:
         return True
     slotless = {branch_path(path, name) for path in paths for name in state.steps[path].returning}
-    for path, attempt in state.attempts.ranked(_NOT_FOR_PEOPLE):
+    for path, attempt in state.attempts.ranked(NOT_FOR_PEOPLE):
         lacks_slot = _who(attempt) in _WORK and not attempt.setup and not slotless.isdisjoint(_branches_around(path))
         if lacks_slot != attempt.lacks_slot:
             _hold_or_release(t, path, lacks_slot)
@@ -67,7 +66,7 @@ def _awaited(state: State, path: str) -> tuple[dict[str, None], dict[str, set[st
     """A step's running branches, and whom those wait for that do not only wait for people."""
     prefix = path + "["
     cursors = [*state.attempts.keys_in(ALL, prefix=prefix), *state.questions.keys_in(ALL, prefix=prefix)]
-    others = state.attempts.keys_in(_NOT_FOR_PEOPLE, prefix=prefix)
+    others = state.attempts.keys_in(NOT_FOR_PEOPLE, prefix=prefix)
     busy: dict[str, set[str]] = {}
     for name, cursor in zip(_branches_of(others, prefix), others):
         busy.setdefault(name, set()).add(_who(state.attempts[cursor]))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from maestroctl.core.run.locations import branch_path
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.state import RUNNING, WORKTREES, Worktree
+from maestroctl.core.run.table import Index
 from maestroctl.syntax import regex
 from maestroctl.syntax.template import Unusable, render_strictly
 from maestroctl.syntax.values import show
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Frame, Origin, State, Step
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Isolation
+
+_AT_WORK_IN = Index('"worktree": ', lambda frame: frame.worktree if frame.status == RUNNING else None)
 
 
 def ensure(t: Transition, location: StepLocation) -> str | None:
@@ -65,7 +68,7 @@ def _declare(
         raise Unusable(f"the worktree's `repo` must be inside the project, and {show(given['repo'])} is not")
     own = state.origin.branches if state.origin else {}
     name, name_of_branch = _names(state, repo, own.get(given["branch"], given["branch"]), (branch or owner).path)
-    if branch and any(row.worktree == name and row.status == RUNNING for _, row in state.frames.items()):
+    if branch and state.frames.keys_in(_AT_WORK_IN, name):
         raise Unusable(f"another branch is working on {name_of_branch}; give each its own, as with ${{item}}")
     if name not in state.worktrees or not state.worktrees[name].commit:
         within = outer if around and around.repo == repo else None
