@@ -2,8 +2,8 @@
 
 The engine is copied into a bare venv, with its bytecode cached and the launcher that pip 26 writes. Each case is
 interleaved with the baseline, starts from the same ledger every time, and is given as a median. The ratio is the median
-of each round's own, which holds steady when the machine's speed drifts. It ends with the counts of lead_cost.py.
-Where Playwright and Chromium are installed, it begins with benchmark_ui.py.
+of each round's own, which holds steady when the machine's speed drifts. It ends with each module of benchmarks/,
+and the counts of lead_cost.py. Where Playwright and Chromium are installed, it begins with benchmark_ui.py.
 """
 
 import json
@@ -372,6 +372,9 @@ def main():
             part(bench)
         for part in (driver, many_workers, side_by_side):  # each prints sentences, below the table
             part(bench)
+    for module in sorted((CHECKOUT / "tests/benchmarks").glob("*.py")):  # each prints tables of its own
+        print(flush=True)
+        subprocess.run([sys.executable, str(module)], check=True)
     print()
     lead_cost.main()
 
