@@ -33,7 +33,7 @@ from maestroctl.core.run.events import (
     Woke,
 )
 from maestroctl.core.run.facts import Facts
-from maestroctl.core.run.ledger import damage
+from maestroctl.core.run.ledger import damage, narration, skimming
 from maestroctl.core.run.locations import find_sequence, is_within, location_at
 from maestroctl.core.workflow.model import MODES
 from maestroctl.errors import Refused
@@ -390,6 +390,21 @@ def test_a_run_always_has_a_way_on_and_dispatches_each_attempt_once(seed):
     for flow, event in zip(lead.flows, ledger.events(lead.state)):
         replayed = ledger.loads(ledger.dumps(engine.apply(flow, replayed, event)[0]))
     assert ledger.dumps(replayed) == ledger.dumps(lead.state), "history does not give the snapshot"
+
+
+@pytest.mark.parametrize("seed", range(3, SEEDS, 10))
+def test_a_skim_and_an_outline_tell_what_the_whole_ledger_does(seed):
+    def why(events, steps):
+        accounts = narration.accounts(narration.tell(events, lambda pin: None))
+        return [[said.text for said in accounts.get(step, []) if said.kind in ("reached", "retry")] for step in steps]
+
+    def agrees(state):
+        whole, steps = ledger.events(state), state.cursors
+        assert why(skimming.about(state, steps), steps) == why(whole, steps)
+        assert [*narration.choices(skimming.turning_points(state))] == [*narration.choices(whole)]
+        assert ledger.outline_of(ledger.dumps(state)).cursors == steps
+
+    drive(seed, agrees)
 
 
 @pytest.mark.parametrize("seed", range(0, SEEDS, 15))
