@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 
-from maestroctl.system import git_hook
+from maestroctl.system import git_hook, git_layout
 from maestroctl.system.git_runner import GitFailed, NoRepository, ask, run, run_long
 
 TYPE_CHECKING = False
@@ -108,6 +108,10 @@ def ignored(folder: str) -> set[str]:
 
 def commit_of(folder: str, revision: str) -> str | None:
     """The commit that a revision names. None if there is no such commit, or no repository."""
+    if revision == "HEAD" and (head := git_layout.head(folder)):
+        return head[0]
+    if revision == "MERGE_HEAD" and (own := git_layout.own_folder(folder)) and not os.path.exists(f"{own}/{revision}"):
+        return None
     return _line_in_a_repository(
         folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
     )
@@ -158,7 +162,7 @@ def setting(folder: str, name: str) -> str | None:
 
 def prefix_of(folder: str) -> str | None:
     """Where a folder lies in its repository: empty at the top, and None if there is no repository."""
-    return _line_in_a_repository(folder, "rev-parse", "--show-prefix")
+    return "" if git_layout.own_folder(folder) else _line_in_a_repository(folder, "rev-parse", "--show-prefix")
 
 
 def top_level(folder: str) -> str:
@@ -167,13 +171,15 @@ def top_level(folder: str) -> str:
 
 def common_folder(folder: str) -> str | None:
     """The `.git` that all of a repository's worktrees share."""
+    if own := git_layout.own_folder(folder):
+        return git_layout.common_folder(own)
     found = _line_in_a_repository(folder, "rev-parse", "--git-common-dir")
     return found and os.path.realpath(os.path.join(folder, found))
 
 
 def own_folder(folder: str) -> str | None:
     """Where git keeps this worktree's index and HEAD. For the main one, that is the common folder."""
-    return _line_in_a_repository(folder, "rev-parse", "--absolute-git-dir")
+    return git_layout.own_folder(folder) or _line_in_a_repository(folder, "rev-parse", "--absolute-git-dir")
 
 
 def unfinished_operation(folder: str) -> str | None:
@@ -255,6 +261,8 @@ def files_with_line(folder: str, text: str) -> list[str]:
 
 
 def current_branch(folder: str) -> str | None:
+    if head := git_layout.head(folder):
+        return head[1]
     found = _line_in_a_repository(folder, "symbolic-ref", "--quiet", "HEAD")
     return found and found[len("refs/heads/") :]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from maestroctl.system import files, git_runner
+from maestroctl.system import files, git_layout, git_runner
 from maestroctl.system.git_runner import NoRepository
 from maestroctl.system.project import linked_git_folder
 
@@ -34,7 +34,7 @@ class Repository:
             os.makedirs(f"{self.own}/refs", exist_ok=True)
             os.makedirs(f"{self.own}/objects", exist_ok=True)
             files.write_whole(f"{self.own}/HEAD", b"ref: refs/heads/none\n")
-        self.common = common_folder(self.own)
+        self.common = git_layout.common_folder(self.own)
         sources = (f"{each}/objects" for each in (self.common, *other_stores))
         self._variables = {
             "GIT_OBJECT_DIRECTORY": f"{store}/objects",
@@ -57,6 +57,8 @@ class Repository:
         return os.fsdecode(self.git(*arguments, index=index)).rstrip("\n")
 
     def commit_of(self, revision: str) -> str | None:
+        if revision == "HEAD" and self.is_real and (head := git_layout.head(self.top)):
+            return head[0]
         asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         found = git_runner.ask(self.top, *asked) if self.is_real else None
         return found.decode().strip() if found else None
@@ -80,12 +82,6 @@ def top_level(folder: str) -> str:
     while not is_checkout(folder) and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)
     return folder
-
-
-def common_folder(own: str) -> str:
-    """The `.git` that a worktree shares with the others of its repository."""
-    link = files.read_bytes(f"{own}/commondir") or b"."
-    return os.path.realpath(os.path.join(own, os.fsdecode(link.rstrip(b"\r\n"))))
 
 
 def split(listing: bytes) -> list[bytes]:

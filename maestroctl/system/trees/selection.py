@@ -6,8 +6,9 @@ import os
 import re
 
 from maestroctl.system import caches, files
+from maestroctl.system.git_layout import common_folder
 from maestroctl.system.project import UMBRELLA, linked_git_folder
-from maestroctl.system.trees.repository import Repository, common_folder, name_for, split
+from maestroctl.system.trees.repository import Repository, name_for, split
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
