@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from maestroctl.core.run.serving.prompt import fenced
-from maestroctl.core.task_graph import path_fault, task_faults, task_order
 from maestroctl.core.validation import Fault
 from maestroctl.core.validation import faults as find_faults
 from maestroctl.core.workflow.model import MAX_FILE_BYTES
 from maestroctl.errors import CheckFailed, Problem, Refused, Setup, Usage, did_you_mean
-from maestroctl.features.packs.yaml_file import YamlFile
-from maestroctl.features.worktrees.commands import run_commands, test_endings
 from maestroctl.frontends.cli import main, pack_command, terminal
 from maestroctl.frontends.cli.flags import CommandLine, flag_of
 from maestroctl.frontends.cli.views import layout
-from maestroctl.syntax import file_text, jsontext, markdown, without_escapes, yaml
-from maestroctl.syntax.diff import FileDiff, read_diff
+from maestroctl.syntax import file_text, jsontext, without_escapes, yaml
 from maestroctl.syntax.values import clip
 from maestroctl.system import files, git, lock, logs
 from maestroctl.system.project import LOCAL, Project, settings, variables, workers
@@ -32,6 +27,23 @@ from maestroctl.verbs.pack_commands import PackCommand
 from maestroctl.verbs.registry import Verb
 from maestroctl.verbs.words.naming import name_from, unused_name
 from maestroctl.wording import counted, listed
+
+# Each script of a pack is a new process, and few of them use these. See `__getattr__`.
+if TYPE_CHECKING:
+    from maestroctl.core.run.serving.prompt import fenced
+    from maestroctl.core.task_graph import path_fault, task_faults, task_order
+    from maestroctl.features.packs.yaml_file import YamlFile
+    from maestroctl.features.worktrees.commands import run_commands, test_endings
+    from maestroctl.syntax import markdown
+    from maestroctl.syntax.diff import FileDiff, read_diff
+_IMPORTED_ON_USE = {
+    "core.run.serving.prompt": ("fenced",),
+    "core.task_graph": ("path_fault", "task_faults", "task_order"),
+    "features.packs.yaml_file": ("YamlFile",),
+    "features.worktrees.commands": ("run_commands", "test_endings"),
+    "syntax": ("markdown",),
+    "syntax.diff": ("FileDiff", "read_diff"),
+}
 
 __all__ = [
     "CheckFailed",
@@ -91,6 +103,15 @@ __all__ = [
 ]
 
 Json = Any
+
+
+if not TYPE_CHECKING:  # or a type checker would take any name
+
+    def __getattr__(name):
+        for module, names in _IMPORTED_ON_USE.items():
+            if name in names:
+                return main.imported(f"{module}:{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _call() -> pack_command.Call:
@@ -227,6 +248,8 @@ def load_yaml(text: str) -> Any:
 
 def read_yaml(path: str, schema: dict[str, Any]) -> YamlFile:
     """Read a file that people write against a JSON Schema, so that each fault is reported at its line and column."""
+    from maestroctl.features.packs.yaml_file import YamlFile
+
     return YamlFile(_project(), path, schema)
 
 

@@ -19,8 +19,6 @@ from maestroctl.syntax.values import as_text
 from maestroctl.system import git
 from maestroctl.system.project import Project, variables
 from maestroctl.system.project.repositories import Repository, repositories
-from maestroctl.system.project.store import RunStore
-from maestroctl.system.trees import TreeStore
 
 USUAL = ("setup", "build", "lint", "typecheck", "test")  # those that run unasked
 END_TO_END = "e2e"  # the one that may use other repositories
@@ -79,12 +77,12 @@ def in_worktree(
     project = worktree.project
     with worktree.checkout.turn() as held:
         commit, logs = worktree.clean_head(), logs_for(project, "commands", worktree.branch)
-        _refuse_hidden_work(worktree, commit)
         beside = _beside(worktree) if END_TO_END in commands else {}
         folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
         env = variables_for(project, repository_at(project, worktree.repo), folders)
         batch = Batch(commands, worktree.folder, logs, timeout, env, held, _with_tests(commands))
         batch.passes, batch.again = Passes(project, worktree.checkout.slug, worktree.folder, {}, folders), again
+        _refuse_hidden_work(worktree, commit, batch.passes)
         try:
             _run_each(batch, worktree)
         finally:
@@ -111,13 +109,12 @@ def _outcome(project: Project, batch: Batch) -> dict[str, Json]:
     return {"reused": batch.reused, "tests": tests}
 
 
-def _refuse_hidden_work(worktree: Worktree, commit: str) -> None:
+def _refuse_hidden_work(worktree: Worktree, commit: str, passes: Passes) -> None:
     """Refuse what `git status` does not show, and the commands would see: an edit that is marked, or newly ignored."""
-    state = RunStore(worktree.project, worktree.checkout.slug).load()
-    trees, folder = TreeStore(worktree.project, state.id or state.slug), worktree.top
-    committed, present = trees.of_commit(folder, commit), trees.take(folder)
-    if committed and committed.tree != present.tree:
-        hidden = [git.shown(change.path) for change in trees.changes(folder, committed.tree, present.tree)]
+    trees, folder = passes.trees, worktree.top
+    committed = trees.of_commit(folder, commit)
+    if committed and committed.tree != passes.tree:
+        hidden = [git.shown(change.path) for change in trees.changes(folder, committed.tree, passes.tree)]
         hint = "Look at `git ls-files -v` and .git/info/exclude."
         raise CheckFailed("only a commit can be checked. These differ from it, and are hidden from git", hidden, hint)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from functools import cached_property
 from itertools import accumulate
 
 from maestroctl.errors import CheckFailed, Setup
@@ -30,7 +31,7 @@ class Worktree:
         self.branch: str = self.checkout.stamp["branch"]
         self.repo: str = self.checkout.stamp["repo"]
 
-    @property
+    @cached_property
     def folder(self) -> str:
         """The repository's own folder in it. That is below the top, if the project's root is below git's."""
         source = os.path.realpath(self.project.path(self.repo))

@@ -46,6 +46,7 @@ class Passes:
         self.env = {k: v for k, v in given.items() if k in env or not (k.startswith("MAESTRO_") or k in _OF_THE_SHELL)}
         self.within = [own, os.path.relpath(self.folder, self.checkout.folder if self.checkout else project.root)]
         self.code = self._code()
+        self.tree: str = self.code[0][own]
 
     def _code(self) -> Json:
         top, copied = (self.checkout.folder, self.checkout.stamp.get("copied", ())) if self.checkout else ("", ())

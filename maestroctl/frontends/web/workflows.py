@@ -64,9 +64,10 @@ def yaml_files(project: Project) -> Iterator[str]:
     except GitFailed:  # git only shortens the search, so the builder works where git refuses the repository
         ignored = set()
     for folder, folders, names in os.walk(project.root):
-        inside = {name: os.path.relpath(os.path.join(folder, name), project.root) for name in (*folders, *names)}
+        names, above = [name for name in names if name.endswith(SUFFIXES)], os.path.relpath(folder, project.root)
+        inside = {name: os.path.normpath(f"{above}/{name}") for name in (*folders, *names)}
         folders[:] = [f for f in folders if f not in _NOT_SEARCHED and inside[f] not in ignored and _is_open(inside[f])]
-        yield from (inside[name] for name in names if name.endswith(SUFFIXES))
+        yield from (inside[name] for name in names)
 
 
 def _is_open(folder: str) -> bool:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 
 from maestroctl.errors import Setup
-from maestroctl.features.stacks import python
 from maestroctl.features.worktrees import checking
 from maestroctl.features.worktrees.checkout import checkout_at
 from maestroctl.features.worktrees.choosing import DETECTED, Chosen, choose, command_text
 from maestroctl.features.worktrees.commands import FOUNDATIONS
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import origin_of, repository_at, timeout_of
-from maestroctl.features.worktrees.proving import Proof
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.system import git
@@ -39,6 +37,8 @@ def commands(context: Context, verb: Commands) -> dict[str, Json]:
         raise Setup("no_commit", f"a worktree needs a commit, and {repo.name} has none", "Commit its code to git.")
     foundations = [name for name in FOUNDATIONS if verb.names and name in chosen.commands]
     tried = checking.selected(repo, chosen.commands, [*foundations, *verb.names])
+    from maestroctl.features.worktrees.proving import Proof  # each check of a run is spared this, and its readers
+
     proof = Proof(project, repo, tried, _timeout(project, repo)).on(commit)
     return {**reply, "ok": not proof["problems"], "commands": tried, **proof}
 
@@ -78,6 +78,8 @@ def _for_the_checkout(project: Project, repo: Repository, names: list[str]) -> C
         found.pop("setup", None)
     if "setup" in found and (not names or "setup" in names):
         return chosen
+    from maestroctl.features.stacks import python
+
     return chosen._replace(commands={k: python.in_checkout(text, project.path(repo.path)) for k, text in found.items()})
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 
 import pytest
@@ -45,3 +46,9 @@ def test_the_engine_names_no_pack(pack):
     sources = (file for file in (CHECKOUT / "maestroctl").rglob("*") if file.suffix in (".py", ".js", ".html", ".yaml"))
     named = re.compile(AS_A_PACK.get(pack, f"(?i){pack}"))
     assert [file.name for file in sources if named.search(file.read_text(encoding="utf-8"))] == []
+
+
+def test_the_api_has_all_its_names_and_loads_the_runner_of_commands_only_on_use():
+    assert all(hasattr(api, name) for name in api.__all__) and not hasattr(api, "nothing")
+    program = "import sys, maestroctl.api; print('maestroctl.features.worktrees.commands' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=CHECKOUT, text=True) == "False\n"
