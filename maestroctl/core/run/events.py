@@ -295,6 +295,7 @@ class Decided(Answer):
 
     responses: dict[str, Json] = field(OBJECT, "By question: the answer, and any `discussion`.", default={})
     raised: list[str] = field(TEXTS, "Points of the person's own.", default=[])
+    who: str | None = field(TEXT, "Git's `user.email`, if it had one.", default=None)
     via: str | None = field(WAY, _ASKED_BY, default=None)
 
 

@@ -15,6 +15,7 @@ from maestroctl.errors import Refused, Usage
 from maestroctl.record import Json
 from maestroctl.syntax.template import render_text, render_value
 from maestroctl.syntax.values import as_text
+from maestroctl.system import identity
 from maestroctl.verbs import interview
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive.answer import json_flag
@@ -49,6 +50,7 @@ def record_batch(context: Context, verb: interview.InterviewRecordBatch) -> dict
 def record_decisions(session: Session, event: Decided) -> None:
     if is_too_large([event.responses, event.raised]):
         raise Refused("limit", "the answers are over the limit of 1 MB", "Put the text in a file, and name the file.")
+    event.who = identity.email(session.context.project.root)
     write.alone(session, event)
 
 
