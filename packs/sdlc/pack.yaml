@@ -149,7 +149,7 @@ commands:
 
   # From an approved design to a delivered branch
   configured:
-    description: See that some repository has commands that build and test it.
+    description: See that some repository has a command that tests it.
     parameters: {type: object, properties: {config: *repos}, required: [config]}
     from_file: [config]
     example: --config-file repos.json

@@ -50,10 +50,16 @@ def asked(repo):
 def test_missing_commands_stop_the_run_before_any_agent_and_the_hint_cures_it(repo):
     api = seed_all(repo.root, "api", "web")["api"]
     gate = start(repo)
-    assert gate["step"] == "config" and "`repos.api.commands.build` is missing" in gate["prompt"]
+    assert gate["step"] == "config" and "`repos.api.commands.test` is missing" in gate["prompt"]
     commit(api, {"Makefile": "all:\n\t@true\ntest:\n\t@sh tests/old.sh\n"})  # the hint's example runs `make`
     repo.write("maestro.config.yaml", re.search(r"`(repos: .*?)`", gate["prompt"])[1])
     at(repo.call("rebase", "--slug", "cart", "--exec"), "design/prd/questions")
+
+
+def test_a_project_with_nothing_to_build_needs_only_a_test_command(repo):
+    seed_all(repo.root, "shop")
+    configure(repo.root, repos={"shop": {"commands": {"test": COMMANDS["test"]}}})
+    at(start(repo), "design/prd/questions")
 
 
 def test_commands_that_pass_only_in_the_checkout_stop_the_run_before_any_design(repo):

@@ -12,7 +12,6 @@ from sdlc.project import CONFIG, repositories
 from sdlc.values import dig
 
 ORDER = ("setup", "build", "lint", "typecheck", "test", "e2e")
-REQUIRED = ("build", "test")
 WITH_TESTS = ("test", "e2e")
 DEFAULT_TIMEOUT = 900  # not left to the engine, which would read the config as it is now
 WAYS_ON = (  # for a person, when the commands fail before any change
@@ -49,9 +48,8 @@ def faults(config: Json, repo: str) -> Iterator[str]:
             yield f"`repos.{repo}.commands.{name}` must be a shell command"
         elif name not in ORDER and (advice := did_you_mean(name, set(ORDER) - given.keys())):
             yield f"`repos.{repo}.commands.{name}` would never be run{advice}"
-    texts = _texts(config, repo)
-    if not ("test" in texts and _is_left_to_detection(config, repo)):
-        yield from (f"`repos.{repo}.commands.{name}` is missing" for name in REQUIRED if name not in texts)
+    if "test" not in _texts(config, repo):
+        yield f"`repos.{repo}.commands.test` is missing"
     if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
         yield f"`repos.{repo}.timeout_s` must be a number of seconds"
 
@@ -60,10 +58,10 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
     if found := [fault for repo in repos for fault in faults(config, repo)]:
         example = f"repos: {{{repos[0]}: {{commands: {{build: make, test: make test}}}}}}"
         hint = (
-            "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, with `build: 'true'` "
-            f"where there is nothing to build: `{example}`. Then take the edit into the run with `rebase`."
+            "`maestroctl detect-stack --write` adds the commands that it can find. Or write them, of which only `test` "
+            f"is required: `{example}`. Then take the edit into the run with `rebase`."
         )
-        raise CheckFailed(f"{CONFIG} must say how to build and test each repository", found, hint)
+        raise CheckFailed(f"{CONFIG} must say how to test each repository", found, hint)
 
 
 def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dict[str, Json]:
