@@ -68,7 +68,7 @@ class Report:
         if not self.flow or RUNNING in statuses or statuses.isdisjoint((DUE, SERVED, SLEEPING)):
             return None
         is_idle = DUE in statuses and SERVED not in statuses
-        return {"is_idle": is_idle, "commands": outlook.ways_on(self.context, self.state.slug, self.flow)}
+        return {"is_idle": is_idle, "commands": outlook.ways_on(self.context, self.state, self.flow)}
 
     def level(self, path: str | None) -> dict[str, Json] | None:
         """One level of the run's graph.

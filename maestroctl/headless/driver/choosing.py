@@ -6,13 +6,15 @@ import re
 from functools import partial
 from typing import Callable, Collection
 
+from maestroctl.core.run.state import State
+from maestroctl.core.run.sure_agents import sure_agent
 from maestroctl.core.workflow import graph
 from maestroctl.core.workflow.model import Agent, Flow
 from maestroctl.errors import Problem, Usage
 from maestroctl.headless import runtimes
 from maestroctl.headless.driver.budget import Budget
 from maestroctl.headless.driver.contract import Options, Runtime
-from maestroctl.headless.driver.mixed import MixedRuntime, lacks_a_runtime
+from maestroctl.headless.driver.mixed import LacksRuntime, MixedRuntime
 from maestroctl.headless.verbs import Driven, WithRuntime
 from maestroctl.syntax import durations
 from maestroctl.syntax.values import show
@@ -35,29 +37,35 @@ def runtime_name(verb: WithRuntime, default: str, named_by_steps: Collection[str
     if verb.command is not None and name != "command" and not is_for_some_steps:
         raise Usage("usage", f"the runtime `{name}` has no use for --command", "Leave out one of the two.")
     if name == NONE and any(named_by_steps) and (verb.model or verb.host_arg):
-        raise lacks_a_runtime("--model" if verb.model else "--host-arg")
+        raise LacksRuntime("--model" if verb.model else "--host-arg")
     if any(redaction.redact(word) != word for word in (verb.command or "", *verb.host_arg)):
         raise Usage("usage", "a flag holds a key, which would be printed and stored", "Name its variable instead.")
     return name
 
 
-def named_by_steps(context: Context, init: Init) -> dict[str | None, str]:
-    """Each runtime that an agent step names, or None, with one such step. Nothing is written."""
+def named_by_steps(context: Context, init: Init, *, only_if_sure: bool = False) -> dict[str | None, str]:
+    """Each runtime that an agent step names, or None, with one such step. Nothing is written.
+
+    With `only_if_sure`, a step that names none counts only if the run cannot end well without it.
+    """
     try:
-        nodes = graph.all_nodes(_flow_of(context, init))
+        flow, state = _run_of(context, init)
     except Problem:  # starting the run will say so, in its own words
         return {}
-    return {node.runtime: node.id for _, node in reversed([*nodes]) if isinstance(node, Agent)}
+    agents = [node for _, node in graph.all_nodes(flow) if isinstance(node, Agent)]
+    if only_if_sure:
+        agents = [*filter(None, [sure_agent(flow, state)]), *(agent for agent in agents if agent.runtime)]
+    return {agent.runtime: agent.id for agent in reversed(agents)}
 
 
-def _flow_of(context: Context, init: Init) -> Flow:
-    """That the run has, or would be started with."""
+def _run_of(context: Context, init: Init) -> tuple[Flow, State | None]:
+    """The definition that the run has or would be started with, and its state if it goes on."""
     store = RunStore(context.project, init.slug)
     if init.workflow is not None and (init.force or store.folder() is None):
-        return pinning.compile_file(context, pinning.find_workflow(context, init.workflow)).flow
+        return pinning.compile_file(context, pinning.find_workflow(context, init.workflow)).flow, None
     state = store.find().state
     pinned = None if init.force else pinning.read_pinned(store, state)
-    return pinned or pinning.compile_file(context, state.workflow).flow
+    return pinned or pinning.compile_file(context, state.workflow).flow, None if init.force else state
 
 
 def all_runtimes(

@@ -12,8 +12,9 @@ from maestroctl.system.processes.tree import ProcessTree
 from maestroctl.system.project import Project
 
 
-def lacks_a_runtime(what: str) -> Usage:
-    return Usage("usage", f"{what} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
+class LacksRuntime(Usage):
+    def __init__(self, what: str) -> None:
+        super().__init__("usage", f"{what} needs --runtime", f"Give one of {', '.join(RUNTIMES)}.")
 
 
 class MixedRuntime(Runtime):
@@ -39,7 +40,7 @@ class MixedRuntime(Runtime):
     def for_step(self, step: str, name: str | None) -> Runtime:
         name = name or self.default
         if not name:
-            raise lacks_a_runtime(f"the agent step `{step}`")
+            raise LacksRuntime(f"the agent step `{step}`")
         if name not in self._made:
             try:
                 made = self._made[name] = runtimes.named(name)(self.project, self._options(name), self.processes.part())

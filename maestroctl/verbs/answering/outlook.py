@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from maestroctl.core.run.events import Chose
 from maestroctl.core.run.state import CANCELLED, DONE, PAUSED, ROOT, RUNNING, State
-from maestroctl.core.workflow import graph
-from maestroctl.core.workflow.model import Agent, Flow
+from maestroctl.core.run.sure_agents import sure_agent
+from maestroctl.core.workflow.model import Flow
 from maestroctl.errors import Setup
 from maestroctl.system.project import drivers
 from maestroctl.system.project.store import RunStore
@@ -49,7 +49,7 @@ def outlook(context: Context, slug: str) -> Outlook:
     if state.is_over:  # a driver has just ended it
         return _ending(state)
     if state.status == PAUSED:
-        return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", ways_on(context, slug, session.flow))
+        return Outlook(PAUSED, f"`{slug}` is paused. To resume it:", ways_on(context, session.state, session.flow))
     if session.hold() or set(steps) >= set(state.cursors):
         return Outlook(PERSON, f"`{slug}` waits for a person at {', '.join(steps)}.")
     if drivers.is_driven(context.project, slug):
@@ -76,11 +76,11 @@ def _with_no_driver(session: Session, asking: list[str]) -> Outlook:
         due and f"`{slug}` is now at {due}. This has started nothing, and no lead has been told.",
         "To go on:" if due or not (running or served) else "If nobody leads the run any more:",
     ]
-    return Outlook(LEAD, " ".join(filter(None, told)), ways_on(session.context, slug, session.flow))
+    return Outlook(LEAD, " ".join(filter(None, told)), ways_on(session.context, session.state, session.flow))
 
 
-def ways_on(context: Context, slug: str, flow: Flow) -> tuple[tuple[str, str], ...]:
-    run = context.command("run", "--slug", slug)
-    if any(isinstance(node, Agent) and node.runtime is None for _, node in graph.all_nodes(flow)):
+def ways_on(context: Context, state: State, flow: Flow) -> tuple[tuple[str, str], ...]:
+    run = context.command("run", "--slug", state.slug)
+    if sure_agent(flow, state):
         run += " --runtime RUNTIME"
-    return ("in your agent", f"/maestro {slug}"), ("with no agent", run)
+    return ("in your agent", f"/maestro {state.slug}"), ("with no agent", run)

@@ -72,7 +72,7 @@ def test_a_choice_is_recorded_once_and_starts_nothing(repo, server):
     assert reply["next"]["state"] == "lead" and not (repo.root / "shipped").exists()
     assert [way["command"] for way in reply["next"]["commands"]] == [
         "/maestro s",
-        "maestroctl run --slug s --runtime RUNTIME",
+        "maestroctl run --slug s",
     ]
     assert repo.verb("next", "--exec")["action"] == "done" and repo.verb("verify")["ok"]
     assert ask(server, "next", slug="s")["state"] == "over"

@@ -13,6 +13,7 @@ from maestroctl.frontends.cli.headless.person import AtTerminal, way_of_this_ter
 from maestroctl.frontends.cli.headless.progress import JsonLines, Progress
 from maestroctl.headless.driver import choosing, loop, sleeping
 from maestroctl.headless.driver.contract import Unavailable
+from maestroctl.headless.driver.mixed import LacksRuntime
 from maestroctl.headless.verbs import Driven, Run
 from maestroctl.record import Json
 from maestroctl.verbs.context import Context
@@ -21,7 +22,7 @@ from maestroctl.verbs.drive import Init
 
 def run(context: Context, verb: Run) -> dict[str, Json]:
     init = Init(slug=verb.slug, workflow=verb.workflow, input=verb.input, mode=verb.mode, force=verb.force)
-    steps = choosing.named_by_steps(context, init)
+    steps = choosing.named_by_steps(context, init, only_if_sure=True)
     runtime = choosing.runtime_name(verb, choosing.NONE, steps)
     gc.set_threshold(700)  # Python's own, for a process that lives long
     flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}, Driven)
@@ -36,9 +37,10 @@ def run(context: Context, verb: Run) -> dict[str, Json]:
         )._replace(max_sleep=choosing.max_sleep(verb))
         try:
             ending = loop.drive(context, init, options)
-        except (Interrupted, Unavailable) as problem:
+        except (Interrupted, Unavailable, LacksRuntime) as problem:
             if progress.has_begun:
-                problem.lines.append(f"To go on: {resume}")
+                lacking = " --runtime RUNTIME" if isinstance(problem, LacksRuntime) else ""
+                problem.lines.append(f"To go on: {resume}{lacking}")
             raise
     if ending["event"] != loop.PARKED:
         return ending
