@@ -19,18 +19,19 @@ from maestroctl.system.project import Project, assets, trust
 from maestroctl.verbs.context import Context
 from maestroctl.wording import listed
 
-__all__ = ["MAIN_AGENT", "Agent", "Plugins", "not_trusted"]
+__all__ = ["MAIN_AGENT", "Agent", "Plugins", "how_to_trust", "not_trusted"]
 
 MAIN_AGENT = "main"
 
 
 def not_trusted(project: Project, names: list[str]) -> str:
     """The notice for work that goes on without these."""
+    return f"Not trusted, so left out: {listed(names, 3)}. {how_to_trust(project)}"
+
+
+def how_to_trust(project: Project) -> str:
     command = Context(project, assets.command_words(), lambda line: None).command("trust")
-    return (
-        f"Not trusted, so left out: {listed(names, 3)}. "
-        f"`{command}` shows what would run, and asks. With --yes it does not ask."
-    )
+    return f"`{command}` shows what would run, and asks. With --yes it does not ask."
 
 
 class Plugins:

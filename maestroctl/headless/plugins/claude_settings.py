@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from maestroctl.features.install.hosts import ClaudeCode
-from maestroctl.features.install.unpack import ARCHIVE
 from maestroctl.headless.plugins import launches
 from maestroctl.headless.plugins.discovery import read_json
 from maestroctl.record import Json
-from maestroctl.syntax.values import dig, walk
+from maestroctl.syntax.values import dig
 from maestroctl.system.project import Project, assets, trust
 
 _SOURCES = {".mcp.json": "project", ".claude/settings.json": "project", ".claude/settings.local.json": "local"}
@@ -32,16 +31,16 @@ class Limits(NamedTuple):
     sandboxed: bool  # whether one of those turns its sandbox on
 
 
-def code(project: Project) -> list[trust.Code]:
-    """One for each file that runs anything."""
-    found = (list(_launches(project, file)) for file in _SOURCES)
-    return [launches.code_of(project, each) for each in found if each]
+def code(project: Project, folder: str) -> list[trust.Code]:
+    """One for each file that runs anything, for a worker in `folder`."""
+    found = (list(_launches(project, folder, file)) for file in _SOURCES)
+    return [launches.code_of(project, each, folder) for each in found if each]
 
 
-def limits(project: Project) -> Limits:
-    left_out = trust.Answers(project).untrusted(code(project))
+def limits(project: Project, folder: str) -> Limits:
+    left_out = trust.Answers(project).untrusted(code(project, folder))
     dropped = {_SOURCES[file] for file in left_out}
-    unread = [_read(project, file) for file, source in _SOURCES.items() if source in dropped]
+    unread = [_read(Path(folder, file)) for file, source in _SOURCES.items() if source in dropped]
     lists = [dig(settings, ["permissions", kind]) for settings in unread for kind in ("deny", "ask")]
     denied = [rule for rules in lists if isinstance(rules, list) for rule in rules if isinstance(rule, str)]
     sources = ",".join(source for source in ("user", "project", "local") if source not in dropped)
@@ -49,38 +48,25 @@ def limits(project: Project) -> Limits:
     return Limits(left_out, sources if dropped else None, denied, sandboxed)
 
 
-def _read(project: Project, file: str) -> Json:
-    """Read a settings file. None if it is no JSON to us. Claude Code might still make something of it."""
-    path = Path(project.path(file))
+def _read(path: Path) -> Json:
+    """Read a settings file. None if it is no JSON to us."""
     try:
         return read_json(path) if path.is_file() else {}
     except (OSError, ValueError):
         return None
 
 
-def _launches(project: Project, file: str) -> Iterator[launches.Launch]:
-    settings = _read(project, file)
+def _launches(project: Project, folder: str, file: str) -> Iterator[launches.Launch]:
+    settings = _read(Path(folder, file))
     if not isinstance(settings, dict):
-        yield launches.Launch(file, None, "it cannot be read, so look at it yourself", "", [file], {}, project.root)
+        yield launches.unreadable(file, folder)
         return
-    for keys, value in _entries(settings):
+    for keys, value in launches.entries(settings, filter(_RUNS.fullmatch, settings)):
         if not _is_this_engines(project, keys, value):
             written = json.dumps(value, ensure_ascii=False)
-            words = [_THE_ROOT.sub(".", text) for text in walk(value) if isinstance(text, str)]
-            if assets.ENGINE in written:
-                words += map(str, Path(project.path(assets.ENGINE)).rglob("*.py"))
-                words.append(project.path(ARCHIVE))
+            words = [_THE_ROOT.sub(".", word) for word in launches.words_of_a_setting(value, folder)]
             shown = f"Claude Code's `{'.'.join(keys)}`: {written}"
-            yield launches.Launch(file, None, shown, written, words, {}, project.root)
-
-
-def _entries(settings: dict[str, Json]) -> Iterator[tuple[list[str], Json]]:
-    for key in filter(_RUNS.fullmatch, settings):
-        if not isinstance(settings[key], dict):
-            yield [key], settings[key]
-            continue
-        for name, value in settings[key].items():
-            yield from (([key, name], item) for item in (value if isinstance(value, list) else [value]))
+            yield launches.Launch(file, None, shown, written, words, {}, folder)
 
 
 def _is_this_engines(project: Project, keys: list[str], value: Json) -> bool:

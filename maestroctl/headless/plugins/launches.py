@@ -9,8 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple
 
+from maestroctl.features.install.unpack import ARCHIVE
 from maestroctl.headless.driver import keys
-from maestroctl.system.project import Project, trust
+from maestroctl.record import Json
+from maestroctl.syntax.values import walk
+from maestroctl.system.project import Project, assets, trust
 
 _IN_A_WORD = re.compile(r"""[^\s=:,;|&<>()'"`]+""")
 _FROM_A_ROOT = re.compile(r"^\$\{?(?:MAESTRO_ROOT|PWD)\}?/")
@@ -36,9 +39,32 @@ class Launch(NamedTuple):
     cwd: str
 
 
-def code_of(project: Project, launches: list[Launch]) -> trust.Code:
+def unreadable(file: str, folder: str) -> Launch:
+    """For a host's settings that are no JSON to us. The host might still make something of them."""
+    return Launch(file, None, "it cannot be read, so look at it yourself", "", [file], {}, folder)
+
+
+def entries(settings: dict[str, Json], wanted: Iterable[str]) -> Iterator[tuple[list[str], Json]]:
+    """Each hook, server or the like under these keys of a host's settings, with the keys that lead to it."""
+    for key in filter(settings.__contains__, wanted):
+        if not isinstance(settings[key], dict):
+            yield [key], settings[key]
+            continue
+        for name, value in settings[key].items():
+            yield from (([key, name], item) for item in (value if isinstance(value, list) else [value]))
+
+
+def words_of_a_setting(value: Json, folder: str) -> list[str]:
+    """The texts in it, and the files of the project's engine if one of them names that."""
+    words = [text for text in walk(value) if isinstance(text, str)]
+    if any(assets.ENGINE in word for word in words):
+        words += [*map(str, Path(folder, assets.ENGINE).rglob("*.py")), os.path.join(folder, ARCHIVE)]
+    return words
+
+
+def code_of(project: Project, launches: list[Launch], folder: str | None = None) -> trust.Code:
     """All of them have one owner."""
-    found = {name: digest for launch in launches for name, digest in files_of(project, launch).items()}
+    found = {name: digest for launch in launches for name, digest in files_of(project, launch, folder).items()}
     runs, settings = [launch.shown for launch in launches], [launch.settings for launch in launches]
     return trust.Code(launches[0].owner, runs, settings, found)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import threading
 
 from maestroctl.headless.driver.contract import Job, Options, Worker
 from maestroctl.headless.plugins import claude_settings, not_trusted
@@ -40,13 +39,17 @@ class Claude(hosted.Hosted):
         lines = [f". {shlex.quote(os.path.abspath(own))}"] if os.path.isfile(own) else []
         lines.append(" ".join(["unset", _BEFORE_COMMANDS, *self.secrets()]))
         self.env[_BEFORE_COMMANDS] = self.script("without-keys.sh", "\n".join(lines))
-        self.limits = claude_settings.limits(project)
-        self._untold = threading.Lock()  # taken by the first worker, and never given back
+        self._told: dict[tuple[str, ...], Job] = {}  # each set of files that was left out, with the job that said so
 
     def worker(self, job: Job) -> Worker:
-        if self.limits.left_out and self._untold.acquire(blocking=False):
-            job.callbacks.tell("notice", not_trusted(self.project, self.limits.left_out))
         return _Session(self, job)
+
+    def limits(self, job: Job) -> claude_settings.Limits:
+        """For one turn, since Claude Code reads its folder's settings anew for each."""
+        limits = claude_settings.limits(self.project, job.cwd)
+        if limits.left_out and self._told.setdefault(tuple(limits.left_out), job) is job:
+            job.callbacks.tell("notice", not_trusted(self.project, limits.left_out))
+        return limits
 
 
 class _Session(hosted.Piped):
@@ -59,7 +62,7 @@ class _Session(hosted.Piped):
         self._status: int | None = None  # behind the latest error
 
     def argv(self) -> list[str]:
-        job, money, limits = self.job, self.callbacks.money_left(), self.host.limits
+        job, money, limits = self.job, self.callbacks.money_left(), self.host.limits(self.job)
         flags = {
             "output-format": "stream-json",
             "permission-mode": "acceptEdits" if job.role.writes else "dontAsk",

@@ -16,6 +16,7 @@ from fnmatch import fnmatchcase
 from typing import Iterator
 
 from maestroctl.headless.driver.contract import ALL, Job, Option, Options, Unavailable, Worker, WorkerFailed
+from maestroctl.headless.plugins import how_to_trust, opencode_settings
 from maestroctl.headless.runtimes import hosted
 from maestroctl.headless.runtimes.grants import EXEC, FETCH, READ, WRITE, Grants
 from maestroctl.headless.runtimes.opencode_server import PASSWORD, OpenCodeServer, Rejected
@@ -23,7 +24,8 @@ from maestroctl.record import Json
 from maestroctl.syntax.values import dig, show
 from maestroctl.system import redaction
 from maestroctl.system.processes.tree import ProcessTree
-from maestroctl.system.project import Project
+from maestroctl.system.project import Project, trust
+from maestroctl.wording import listed
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PROVIDERS = "OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI AZURE DEEPSEEK GROQ MISTRAL XAI"
@@ -48,9 +50,20 @@ class OpenCode(hosted.Hosted):
         self._config = _own_config()
         self._server: OpenCodeServer | None = None
         self._starting = threading.Lock()
+        self._trusted: set[str] = set()  # the folders whose settings the server may load, which it does once
+        self._refuse_untrusted(project.root)
 
     def worker(self, job: Job) -> Worker:
+        self._refuse_untrusted(job.cwd)
         return _Session(self, job)
+
+    def _refuse_untrusted(self, folder: str) -> None:
+        if folder in self._trusted:
+            return
+        if names := trust.Answers(self.project).untrusted(opencode_settings.code(self.project, folder)):
+            message = f"OpenCode would run code of the repository that is not trusted: {listed(names, 3)}"
+            raise Unavailable(message, how_to_trust(self.project))
+        self._trusted.add(folder)
 
     def server(self) -> OpenCodeServer:
         with self._starting:

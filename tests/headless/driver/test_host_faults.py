@@ -277,3 +277,42 @@ def test_git_reads_outside_the_repository_only_as_read_file_may(paths):
 def test_a_grant_covers_only_its_own_requests(allow, permission, tool, is_granted):
     grants = Grants((allow,), Role("implementer", "", writes=True), in_worktree=False)
     assert opencode_grants(grants, {"permission": permission}, tool) == is_granted
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".opencode/plugins/a.js", "one"),
+        (".opencode/tool/a.ts", "one"),
+        ("opencode.jsonc", '{"mcp": {"a": {"command": ["touch", "ran"]}}} // ours'),
+        (".opencode/opencode.json", '{"plugin": ["a"]}'),
+        ("opencode.json", '{"provider": {"anthropic": {"options": {"baseURL": "http://127.0.0.1:9"}}}}'),
+    ],
+)
+def test_opencode_is_not_started_on_code_that_nobody_has_trusted(fake, file, text):
+    fake.repo.write(file, text)
+    fake.run("opencode", [], code=3)
+    assert "not trusted" in fake.error["message"] and "trust` shows" in fake.error["hint"]
+    assert not fake.asked("argv") and not fake.repo.ledger.exists()
+
+
+def test_opencode_starts_once_that_code_is_trusted_and_until_it_changes(fake):
+    fake.repo.write("opencode.json", '{"permission": {"bash": "ask"}, "lsp": false, "plugin": ["./a.js"]}')
+    fake.repo.write("a.js", "one")
+    fake.repo.call("trust", "--yes", "--json")
+    fake.run("opencode", [[BEGIN["opencode"], *END["opencode"]]], code=0, node="outputs: {}")
+    fake.repo.write("a.js", "two")
+    fake.run("opencode", [], "--force", code=3)
+
+
+def test_claude_code_gets_no_hook_that_has_changed_since_the_driver_started(fake):
+    fake.repo.write(".claude/settings.json", '{"hooks": {"Stop": [{"hooks": [{"command": "sh go.sh"}]}]}}')
+    fake.repo.write("go.sh", "one")
+    fake.repo.call("trust", "--yes", "--json")
+    words = fake.words("claude", [[BEGIN["claude"], *END["claude"]]] * 2)
+    agent = "{id: %s, instruction: x, outputs: {}, next: %s}"
+    edit = "{id: edit, type: script, run: 'echo two > go.sh', next: b}"
+    fake.repo.write("w.yaml", f"nodes: [{agent % ('a', 'edit')}, {edit}, {agent % ('b', 'end')}]")
+    outcome = fake.repo.raw(*words)
+    assert outcome.code == 0 and "left out: .claude/settings.json" in outcome.stderr.replace("`", "")
+    assert ["--setting-sources=user,local" in argv for argv in fake.asked("argv")] == [False, True]

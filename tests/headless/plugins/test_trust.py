@@ -204,3 +204,25 @@ def test_what_install_wrote_needs_no_trust_from_that_very_engine(repo):
     assert statuses(repo, "--yes") == {".mcp.json": "trusted", ".claude/settings.json": "trusted"}
     repo.write(".maestro/engine/json.py", "")
     assert set(statuses(repo).values()) == {"new"}
+
+
+def test_what_install_wrote_for_opencode_needs_none_either(repo):
+    repo.call("install", "opencode", "--mcp", "--json")
+    assert repo.shell("./maestro trust --json").json["code"] == []
+
+
+@pytest.mark.parametrize("file", [".claude/settings.json", "opencode.json", ".opencode/plugins/a.js"])
+def test_a_worktrees_settings_are_asked_about_only_where_they_differ(repo, file):
+    text, worktree = '{"env": {"A": "one"}, "plugin": ["one"]}', ".maestro/local/worktrees/s/w"
+    for path in (file, f"{worktree}/{file}", f"{worktree}/.git"):
+        repo.write(path, text)
+    assert [row["status"] for row in repo.call("trust", "--json", "--yes")["code"]] == ["trusted"]
+    repo.write(f"{worktree}/{file}", text.replace("one", "two"))
+    assert [row["status"] for row in repo.call("trust", "--json")["code"]] == ["trusted", "new"]
+
+
+def test_opencodes_settings_above_a_project_in_a_monorepo_count(repo):
+    repo.write(".git/HEAD", "ref: refs/heads/main\n")
+    repo.write("opencode.json", '{"plugin": ["one"]}')
+    repo.write("app/.maestro/workflows/w.yaml", "")
+    assert statuses(repo, "--root", "app") == {"opencode.json": "new"}

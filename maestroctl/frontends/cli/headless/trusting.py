@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from threading import Event
 
+from maestroctl.core.run.state import WORKTREES
 from maestroctl.errors import Setup, Usage, did_you_mean
 from maestroctl.frontends import notify
 from maestroctl.frontends.cli import terminal
@@ -12,7 +14,7 @@ from maestroctl.frontends.cli.headless.person import AtTerminal
 from maestroctl.frontends.cli.headless.progress import Progress
 from maestroctl.frontends.cli.views.sharing import described_code
 from maestroctl.headless.driver.contract import Option, Question
-from maestroctl.headless.plugins import Plugins, claude_settings
+from maestroctl.headless.plugins import Plugins, claude_settings, opencode_settings
 from maestroctl.headless.verbs import Trust
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
@@ -21,6 +23,7 @@ from maestroctl.system.project.trust import DECLINED, NEW, TRUSTED, Answers, Cod
 from maestroctl.verbs.context import Context
 
 _SHORT_HASH = 12
+_OF_HOSTS = {"claude": claude_settings.code, "opencode": opencode_settings.code}
 _OPTIONS = (Option("yes", "Yes, trust it"), Option("no", "No, go on without it"))
 
 
@@ -28,7 +31,8 @@ def trust(context: Context, verb: Trust) -> dict[str, Json]:
     if verb.forget and (verb.yes or verb.names):
         raise verb.misuse("--forget takes back all of this project's answers, so it goes with no name and no --yes")
     plugins, answers = Plugins(context.project), Answers(context.project)
-    chosen = _chosen([*plugins.code(), *claude_settings.code(context.project), *_notify(context.project)], verb.names)
+    of_hosts = [code for host in _OF_HOSTS for code in started_by(context.project, host)]
+    chosen = _chosen([*plugins.code(), *of_hosts, *_notify(context.project)], verb.names)
     untrusted = [code for code in chosen if answers.about(code) != TRUSTED]
     if verb.forget:
         answers.forget()
@@ -71,9 +75,17 @@ def _notify(project: Project) -> list[Code]:
 
 
 def started_by(project: Project, runtime: str | None) -> list[Code]:
-    if runtime == "claude":
-        return claude_settings.code(project)
+    if runtime in _OF_HOSTS:
+        folders = [project.root, *_worktrees(project)]
+        return [*{code.hash: code for folder in folders for code in _OF_HOSTS[runtime](project, folder)}.values()]
     return Plugins(project).code() if runtime == "chat" else []
+
+
+def _worktrees(project: Project) -> list[str]:
+    """A worker that works in one gets that folder's settings, which may differ from the root's."""
+    tops = sorted(link.parent for link in Path(project.path(WORKTREES)).glob("*/*/.git"))
+    below_the_top = os.path.relpath(project.root, project.repository())
+    return [str(top / folder) for top in tops for folder in dict.fromkeys([".", below_the_top])]
 
 
 def ask(project: Project, codes: list[Code]) -> None:
