@@ -157,7 +157,9 @@ class Table(Generic[R]):
         self._own[key] = _Row(row)
 
     def get(self, key: str) -> R | None:
-        return self[key] if self._kept(key) is not None else None
+        kept = self._kept(key)
+        record: R | None = None if kept is None else (self._decoded(key, kept) if isinstance(kept, str) else kept).record
+        return record
 
     def items(self) -> list[tuple[str, R]]:
         return [(key, self[key]) for key in self]

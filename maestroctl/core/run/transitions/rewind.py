@@ -126,9 +126,9 @@ def interrupt(t: Transition, sequence: Sequence, reason: str, failed_at: str = "
 
 def lap_since(state: State, sequence: Sequence, order: int) -> list[StepLocation]:
     """The steps whose standing visit began at this tick or later, in the order that they ran."""
-    rows = [(state.steps[location.path], location) for location in visited(state, sequence)]
-    lap = [(step.order, location) for step, location in rows if step.status != PENDING and step.order >= order]
-    return [location for _, location in sorted(lap, key=lambda pair: pair[0])]
+    steps = ((name, state.steps.get(sequence.prefix + name)) for name in sequence.nodes)
+    lap = {name: step.order for name, step in steps if step and step.status != PENDING and step.order >= order}
+    return [sequence.location(name) for name in sorted(lap, key=lap.__getitem__)]
 
 
 def set_aside(state: State, step: Step) -> None:
