@@ -1,7 +1,6 @@
 """What a wide run costs, in CPU time, which a busy machine disturbs least:  python3 tests/benchmarks/width.py"""
 
 import json
-import resource
 import sys
 import tempfile
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from benchmark import Bench
+from benchmarks import length
 
 SCRIPT = {"id": "a", "type": "script", "run": ["/bin/true"]}
 AGENT = {"id": "a", "instruction": "x"}
@@ -23,9 +23,7 @@ def each(items, *steps, **keys):
 
 
 def cost(bench, root, *args, stdin=""):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    bench.run([*bench.maestroctl, *args], root, stdin)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return length.cost(bench, root, *bench.maestroctl, *args, stdin=stdin)
 
 
 def whole_run(bench, project, size, args, step, **keys):

@@ -158,7 +158,9 @@ class Table(Generic[R]):
 
     def get(self, key: str) -> R | None:
         kept = self._kept(key)
-        record: R | None = None if kept is None else (self._decoded(key, kept) if isinstance(kept, str) else kept).record
+        record: R | None = (
+            None if kept is None else (self._decoded(key, kept) if isinstance(kept, str) else kept).record
+        )
         return record
 
     def items(self) -> list[tuple[str, R]]:
