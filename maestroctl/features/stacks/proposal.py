@@ -19,13 +19,15 @@ class Proposal(NamedTuple):
     manifests: list[str]
     commands: dict[str, str]
     notes: list[str]
+    unread: list[str]  # those of the notes that tell of a manifest or a folder which may hold more commands
 
 
 def propose(location: str, commit: str | None = None) -> Proposal:
     """From the files that lie in a folder, or from those that a commit has there."""
-    notes: list[str] = []
-    folders = walk(Committed(location, commit) if commit else OnDisk(location), notes)
-    parts = list(_parts(folders, notes))
+    unread: list[str] = []
+    folders = walk(Committed(location, commit) if commit else OnDisk(location), unread)
+    parts = list(_parts(folders, unread))
+    notes = [*unread]
     commands = {
         kind: chain(within(folder.path, part.commands.get(kind, "")) for folder, part in parts)
         or _make(folders[0], kind, notes)
@@ -38,6 +40,7 @@ def propose(location: str, commit: str | None = None) -> Proposal:
         manifests=[folder.path_of(part.manifest) for folder, part in parts],
         commands={kind: command for kind, command in commands.items() if command},
         notes=list(dict.fromkeys([*notes, *(note for _, part in parts for note in part.notes)])),
+        unread=list(dict.fromkeys(unread)),
     )
 
 

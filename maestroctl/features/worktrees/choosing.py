@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from maestroctl.core.workflow.model import CONFIG_FILE
+from maestroctl.errors import Setup
 from maestroctl.record import Json
 from maestroctl.system.project import Project
 from maestroctl.system.project.repositories import Repository
@@ -18,10 +20,11 @@ class Chosen(NamedTuple):
     notes: list[str]  # what detection passed over
 
 
-def choose(project: Project, repo: Repository, commit: str | None) -> Chosen:
+def choose(project: Project, repo: Repository, commit: str | None, *, may_lack_some: bool = False) -> Chosen:
     """The manifests are read as they are in `commit`, or with None as they lie in the person's checkout.
 
     A config with any command but `setup` is the whole list. What any other config has replaces what is detected.
+    Raises Setup if a manifest cannot be read, since a check would then pass without the tests of that part.
     """
     key, given = f"repos.{repo.name}.commands", setting(project, "repos", repo.name, "commands") or {}
     if not isinstance(given, dict):
@@ -35,6 +38,10 @@ def choose(project: Project, repo: Repository, commit: str | None) -> Chosen:
     from maestroctl.features.stacks.proposal import propose  # a project with a config is spared the readers
 
     found = propose(project.path(repo.path), commit)
+    if found.unread and not may_lack_some:
+        message = f"not all the commands of {repo.name} can be detected: {'; '.join(found.unread[:3])}"
+        hint = f"Mend and commit that, or list the commands in {CONFIG_FILE}. `detect-stack --write` adds the others."
+        raise Setup("unread_manifest", message, hint)
     return Chosen(DETECTED, {name: text for name, text in {**found.commands, **commands}.items() if text}, found.notes)
 
 

@@ -35,7 +35,8 @@ def recipe_of(checkout: Checkout, row: Worktree) -> Recipe:
     """What the workflow says, else what the config says of the repository, else what is detected."""
     project = checkout.project
     repo = repository_at(project, row.repo)
-    setup = choose(project, repo, origin_of(checkout)).commands.get("setup", "") if row.setup is None else row.setup
+    if (setup := row.setup) is None:
+        setup = choose(project, repo, origin_of(checkout), may_lack_some=True).commands.get("setup", "")
     copy = copy_of(project, repo) if row.copy_files is None else row.copy_files
     return Recipe(copy, command_text(setup), timeout_of(setting(project, "repos", repo.name), repo.name))
 

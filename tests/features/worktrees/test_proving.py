@@ -60,3 +60,16 @@ def test_a_python_that_imports_the_checkout_is_found_out(project, prove, tmp_pat
     (tmp_path / "site/sitecustomize.py").write_text(f"import sys; sys.path.append({python['PYTHONPATH']!r})")
     reply = prove(1, env={"PYTHONPATH": str(tmp_path / "site")}, test="python3 -m unittest")
     assert f"imports cart from {project.root}/src/cart" in reply["summary"]
+
+
+def test_no_check_passes_on_the_commands_of_only_some_manifests(project):
+    project.write("Makefile", "test:\n\ttrue\n")
+    project.write("web/package.json", '{"scripts": {"test": "false"},}')
+    project.git("add", "Makefile", "web")
+    project.git("commit", "-m", "Add a broken manifest")
+    folder = project.start("nodes: [{id: a, instruction: x, isolate: worktree}]")["cwd"]
+    for words, cwd in ((["commands"], "."), (["worktree", "check"], "."), (["worktree", "check"], folder)):
+        refusal = project.raw(*words, cwd=cwd)
+        assert refusal.code == 3 and "web/package.json" in refusal.stdout + refusal.stderr
+    project.call("detect-stack", "--write")
+    assert project.call("commands")["commands"] == {"test": "make test"}
