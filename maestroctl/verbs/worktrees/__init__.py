@@ -32,6 +32,7 @@ class Prune(AsTextOnTerminal):
     )
     dry_run: bool = field(FLAG, "Only say what would be removed.", default=False)
     ignored: bool = field(FLAG, "Also remove ignored files that may be the only copy.", default=False)
+    uncommitted: bool = field(FLAG, "Also remove runs whose ledger is not committed as it stands.", default=False)
 
 
 @verb("worktree merge", "verbs.worktrees.handlers:merge", "worktree merge")

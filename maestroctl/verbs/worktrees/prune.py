@@ -72,6 +72,7 @@ class _Pruning:
     def see_to(self, store: RunStore, state: State) -> str | None:
         """Remove a finished run, unless this is a dry run. Returns why it must be kept, if it must."""
         reason = self._in_use(store, state) or self._only_copies(state) or self._clean(store, dry_run=True)
+        reason = reason or self._only_ledger(state)
         if reason or self.verb.dry_run:
             return reason
         return self._clean(store, dry_run=False) or self._remove(store, state)
@@ -88,8 +89,14 @@ class _Pruning:
             return f"only this checkout's record has all of it, which `maestroctl repair --slug {slug}` puts back"
         return "its folder is a link" if os.path.islink(project.path(state.folder)) else None
 
+    def _only_ledger(self, state: State) -> str | None:
+        """A run that git cannot bring back goes only if the person has named it, or has asked for such runs."""
+        if self.verb.slugs or self.verb.uncommitted or f"{state.folder}/{LEDGER}" in self._committed:
+            return None
+        return "its ledger is not committed. Commit it, name the run, or give `--uncommitted`"
+
     def _only_copies(self, state: State) -> str | None:
-        """The ledger is what `prune` is asked to remove. Any other file in the run's folder is somebody's work."""
+        """Any file in the run's folder but the engine's own is somebody's work."""
         folder, found = self.project.path(state.folder), []
         for name in _files_in(folder):
             path = f"{state.folder}/{name}"

@@ -30,11 +30,18 @@ def test_only_old_finished_runs_go_with_all_their_files(project):
     with mock.patch("maestroctl.verbs.session.write.now", lambda: "2020-01-01T00:00:00Z"):
         assert project.start(SCRIPT, "--exec")["action"] == "done"
     with_it = everything(project)
-    assert project.call("prune", "--dry-run") == {"ok": True, "dry_run": True, "removed": ["s"], "kept": []}
+    assert project.call("prune", "--dry-run", "--uncommitted") == {
+        "ok": True,
+        "dry_run": True,
+        "removed": ["s"],
+        "kept": [],
+    }
     assert everything(project) == with_it
-    assert project.call("prune")["removed"] == ["s"]
+    assert project.call("prune", "--uncommitted")["removed"] == ["s"]
     assert everything(project) == before
     assert project.verb("next", code=3)["error"]["code"] == "no_run"
+    assert "its ledger is not committed" in kept(project, "--older-than", "0")
+    commit(project, ".")
     assert project.call("prune", "--older-than", "0")["removed"] == ["s.young"]
     assert kept(project, "open") == "it is running"
 

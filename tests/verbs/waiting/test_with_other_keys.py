@@ -48,7 +48,7 @@ def test_prune_keeps_a_run_that_another_will_wait_for(repo, runs):
           - {{id: both, type: wait, runs: [{runs}]}}
     """)
     repo.complete("a", slugs=["s-db"] if "steps" in runs else [])
-    assert repo.call("prune", "--older-than", "0")["removed"] == ["unrelated"]
+    assert repo.call("prune", "--older-than", "0", "--uncommitted")["removed"] == ["unrelated"]
     assert repo.complete("b")["action"] == "done"
 
 
