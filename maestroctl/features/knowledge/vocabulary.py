@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 TYPES = ("pattern", "rule", "component", "interface", "abstraction", "datastore", "external")
 LEVELS = ("architecture", "implementation")
 STATUSES = ("current", "deprecated", "future", "legacy")
@@ -46,4 +48,15 @@ def meant(name: str, written: str) -> str:
     if written in ENUMS[name]:
         return written
     plain = "_".join(written.lower().replace("-", " ").split())
-    return _MEANT[name].get(plain, plain)
+    return _MEANT[name].get(plain) or _misspelt(name, plain) or plain
+
+
+@lru_cache(maxsize=None)
+def _misspelt(name: str, plain: str) -> str | None:
+    """A `depreciated` node must not be served as current, nor a `critcal` rule be left out.
+
+    A relation is never guessed, since `must_use` is as near to its opposite as a slip would be.
+    """
+    from difflib import get_close_matches  # a sound graph is spared it
+
+    return next(iter(get_close_matches(plain, ENUMS[name], 1, 0.8)), None) if name in ("status", "priority") else None

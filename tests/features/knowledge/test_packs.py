@@ -140,6 +140,12 @@ def test_current_critical_rules_always_come_first(repo):
     assert reasons(repo, "") == {"now": "critical rule"}
 
 
+def test_a_misspelt_status_or_priority_is_read_as_meant(repo):
+    write(repo, "apple [status=depreciated]  always [type=rule, priority=critcal]")
+    nodes = repo.call("knowledge", "pack", "--text", "apple", "--format", "json")["nodes"]
+    assert {node["id"]: node["status"] for node in nodes} == {"always": "current", "apple": "deprecated"}
+
+
 def test_critical_rules_that_cannot_all_fit_are_counted_aloud(repo):
     write(repo, "apple " + " ".join(f"r{n} [type=rule, priority=critical]" for n in range(35)))
     outcome = repo.raw("knowledge", "pack", "--text", "apple")
