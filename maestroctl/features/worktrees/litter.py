@@ -37,6 +37,13 @@ def irreplaceable(checkout: Checkout, ignored: set[str], original: str) -> list[
     return sorted(path for path in ignored if not is_replaceable(path))
 
 
+def has_strays(checkout: Checkout) -> bool:
+    """Whether it has a file that a new worktree of its commit would lack, caches apart."""
+    setup, copied = LeftBySetup(checkout), set(checkout.stamp.get("copied", ()))
+    paths = (path for path in not_in_git(checkout.folder) if not setup.has_made(path))
+    return any(file not in copied for path in paths for file in _files(checkout.folder, path))
+
+
 class LeftBySetup:
     """What the latest `setup` has left in a worktree."""
 
