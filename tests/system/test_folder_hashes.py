@@ -118,7 +118,7 @@ def test_each_script_costs_one_listing_and_no_read(repo, read, monkeypatch, scri
     monkeypatch.setattr(folder_hashes, "stamps_in", lambda folder: listed.append(folder) or stamps_in(folder))
     read.clear()
     assert repo.verb("next", "--exec")["action"] == "run_agent"
-    assert (len(listed), read) == (scripts + 3, [])
+    assert (len(listed), read) == (scripts + 2, [])
 
 
 def test_verify_reads_every_file(repo, read):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 else:
     folder_hashes = Deferred("system.project.folder_hashes")
 
-_CHUNK = 2**20
+_CHUNK = 2**16
 _LF, _CRLF = b"\n", b"\r\n"
 _CONTROLS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1b"))
 _MAX_NAME = 255  # bytes
@@ -169,9 +169,12 @@ def _hash(path: str, line_end: bytes | None) -> str:
     """The hash of a file's bytes. Text is taken to have this line end."""
     from hashlib import sha256  # 3 ms, which a call that hashes nothing should not pay
 
-    digest = sha256()
-    if line_end == _LF and not any(b"\r" in chunk for chunk in _chunks(path)):
-        line_end = None  # the usual case, and much the quicker
-    for chunk in _converted(path, line_end) if line_end and _is_text(path) else _chunks(path):
+    digest, may_differ = sha256(), line_end == _CRLF
+    for chunk in _chunks(path):
         digest.update(chunk)
+        may_differ = may_differ or b"\r" in chunk
+    if line_end and may_differ and _is_text(path):
+        digest = sha256()
+        for chunk in _converted(path, line_end):
+            digest.update(chunk)
     return digest.hexdigest()

@@ -12,6 +12,7 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 
+from maestroctl import __version__
 from maestroctl.system import files
 from maestroctl.system.project import LOCAL
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     Stamp = tuple[int, int, int, int, int]  # device, inode, size, mtime and ctime
 
 _NOTES = ("cache", "folders")
+_PLAIN = 2  # the last version of marshal's format in which equal values give equal bytes
+_NO_NOTE = "", marshal.dumps({}, _PLAIN), ""
 MANY_FILES, MANY_BYTES = 100, 2**20  # with less of both, a folder is read as quickly as its note is kept
 
 
@@ -70,19 +73,20 @@ def hash_of(project: Project, folder: str, hash_file: Callable[[str], str], meth
     is_large = len(stamps) >= MANY_FILES or sum(stamp[2] for stamp in stamps.values()) >= MANY_BYTES
     is_noted = method is not None and is_large and os.path.isdir(project.path(LOCAL))
     name = sha256(os.fsencode(f"{method} {folder}")).hexdigest()
-    whole, noted, packed = _read_note(project.path(LOCAL, *_NOTES, name)) if is_noted else ("", {}, "")
-    if whole and noted == stamps:
+    whole, listing, packed = _read_note(project.path(LOCAL, *_NOTES, name)) if is_noted else _NO_NOTE
+    if whole and listing == marshal.dumps(stamps, _PLAIN):
         return whole
 
-    now = _clock(project) if is_noted else None
+    now, noted = _clock(project) if is_noted else None, marshal.loads(listing)
     known = {file: digest for (file, stamp), digest in zip(noted.items(), packed.split()) if stamps.get(file) == stamp}
     hashes = {file: known.get(file) or hash_file(project.path(folder, file)) for file in stamps}
     whole = sha256(os.fsencode("".join(f"{file}\0{digest}\0" for file, digest in hashes.items()))).hexdigest()
     if now:
         device, tick = now.st_dev, now.st_ctime_ns  # another device may have another clock
         settled = {file: stamp for file, stamp in stamps.items() if stamp[0] == device and max(stamp[3:]) < tick}
-        note = whole if len(settled) == len(stamps) else "", settled, " ".join(hashes[file] for file in settled)
-        _write_note(project, name, marshal.dumps(note, 4))
+        packed = " ".join(hashes[file] for file in settled)
+        note = whole if len(settled) == len(stamps) else "", marshal.dumps(settled, _PLAIN), packed
+        _write_note(project, name, marshal.dumps(note, _PLAIN))
     return whole
 
 
@@ -96,14 +100,14 @@ def _clock(project: Project) -> os.stat_result | None:
         return None
 
 
-def _read_note(path: str) -> tuple[str, dict[str, Stamp], str]:
-    """The folder's hash, if all its files are noted; their stamps; and their hashes. A damaged note is an empty one."""
+def _read_note(path: str) -> tuple[str, bytes, str]:
+    """The folder's hash, if all its files are noted; their stamps; and their hashes. Nothing if it is damaged."""
     with suppress(OSError):
         checksum, _, body = (files.read_bytes(path) or b"").partition(b"\n")
         if checksum == _checksum(body):
-            note: tuple[str, dict[str, Stamp], str] = marshal.loads(body)
+            note: tuple[str, bytes, str] = marshal.loads(body)
             return note
-    return "", {}, ""
+    return _NO_NOTE
 
 
 def _write_note(project: Project, name: str, body: bytes) -> None:
@@ -112,4 +116,4 @@ def _write_note(project: Project, name: str, body: bytes) -> None:
 
 
 def _checksum(body: bytes) -> bytes:
-    return str(files.fingerprint(body)).encode()
+    return f"{__version__} {files.fingerprint(body)}".encode()

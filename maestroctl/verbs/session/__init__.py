@@ -60,7 +60,7 @@ class Session:
         self.has_lock = False
         self.calls: list[int] = []  # this call's own number, and those of the calls that it repeats
         self.written: State | None = None  # the state that this call's latest event led to
-        self.after_script: State | None = None  # the same, if that was a script's result, and nothing was awaited since
+        self.looked_in: State | None = None  # in which the files were looked at, if nothing has been awaited since
         self.shows_todo = False  # all of it
         self._moved_stages: set[str] = set()
         self.own_call: int | None = None

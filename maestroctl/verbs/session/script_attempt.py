@@ -43,9 +43,12 @@ _RUNS_ELSEWHERE = "waiting for the process that is already running it"
 
 
 def may_start(session: Session) -> bool:
-    """The files are looked at, unless that has just been done for a script's result."""
+    """The files are looked at, unless that has just been done, as for a script's result."""
     state = session.state
-    return state.status == RUNNING and not (state.hold if state is session.after_script else session.hold())
+    if state.status != RUNNING or (state.hold if state is session.looked_in else session.hold()):
+        return False
+    session.looked_in = state
+    return True
 
 
 class Busy(Exception):
@@ -234,7 +237,7 @@ class ScriptAttempt:
                 event = CutOff(step=self.step, claim=self.claim) if self.command.once else None
             if event:
                 write.commit(session, event)
-                session.after_script = session.written if isinstance(event, Ran) else None
+                session.looked_in = session.written if isinstance(event, Ran) else None
         self.has_result = isinstance(event, Ran)
         self._tidy()
         if outcome and event:

@@ -74,7 +74,7 @@ class Runner:
         """The ledger is written at the end, unless the caller has deferred it too."""
         store = self.session.store
         had_deferred, store.defers = store.defers, True
-        self.session.after_script = None
+        self.session.looked_in = None
         try:
             with command.heeding_signals(_interrupt):
                 self._run_until_idle()
@@ -218,7 +218,7 @@ class Runner:
 
     def _look_around(self) -> None:
         """Say what takes long, and take in what other processes have recorded."""
-        self.session.after_script = None
+        self.session.looked_in = None
         for script in self._own.values():
             seconds = time.monotonic() - script.started_at
             if seconds >= self._reports.get(script.claim, FIRST_REPORT):
