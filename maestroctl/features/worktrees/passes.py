@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Mapping, NamedTuple
 
 from maestroctl.errors import Problem
+from maestroctl.features.worktrees import litter
 from maestroctl.features.worktrees.checkout import checkout_at
 from maestroctl.record import Json
 from maestroctl.system import files, saved_reports
@@ -39,6 +40,7 @@ class Passes:
         state = RunStore(project, slug).load()
         self.trees, self.folder = TreeStore(project, state.id or slug), os.path.realpath(folder)
         self.checkout = checkout_at(project, folder)
+        self.has_strays = bool(self.checkout and litter.has_strays(self.checkout))  # before a command makes any
         own = self.checkout.stamp["repo"] if self.checkout else project.relative(folder)
         paths = (each.path for each in repositories(project) if each.path not in (own, "."))
         self.folders = {own: folder, **{path: others.get(path, project.path(path)) for path in paths}}
@@ -66,9 +68,12 @@ class Passes:
         return [self.folder, stamp.get("prepared"), stamp.get("setup", {}).get("ended")]
 
     def find(self, command: Json, *, only_here: bool) -> Pass | None:
-        """`only_here` is for a command whose files may be needed: it must also be the latest of its runs here."""
+        """`only_here` is for a command whose files may be needed: it must also be the latest of its runs here.
+
+        So must a pass that may have been owed to an ignored file, which another worktree lacks.
+        """
         found, latest = files.read_object(self._file(command)), files.read_object(self._latest(command))
-        if not found or (only_here and latest != {"code": self.code}):
+        if not found or ((only_here or found.get("has_strays")) and latest != {"code": self.code}):
             return None
         return Pass(found["after"], saved_reports.load(self._file(command) + ".tests"))
 
@@ -81,7 +86,9 @@ class Passes:
         os.makedirs(f"{self.trees.home}/passes", exist_ok=True)
         saved_reports.save(passed.report, self._file(command) + ".tests")
         files.write_whole(self._latest(command), json.dumps({"code": self.code}).encode())
-        files.write_whole(self._file(command), json.dumps({"after": passed.after}).encode())
+        files.write_whole(
+            self._file(command), json.dumps({"after": passed.after, "has_strays": self.has_strays}).encode()
+        )
 
     def _file(self, command: Json) -> str:
         setup = self.checkout.stamp.get("setup", {}).get("done", [None])[0] if self.checkout else None

@@ -68,6 +68,13 @@ def test_another_worktree_is_set_up_and_built_but_not_tested_again(project, chec
     assert (check(first), check(second)) == ("setup build lint test", "setup build")
 
 
+def test_a_pass_that_is_owed_to_an_ignored_file_is_none_in_another_worktree(project, check):
+    first, second = (each["cwd"] for each in project.start(TWO)["agents"])
+    project.write(f"{first}/.env", "A=1")
+    assert check(first, lint="test -e .env") and not check(first, lint="test -e .env") and check.reply.code == 0
+    assert check(second, lint="test -e .env") == "setup build lint test" and check.reply.code == 1
+
+
 def test_a_pass_in_one_repository_is_none_in_another(project, check):
     for name in ("api", "web"):
         project.git("clone", ".", f"codebase/{name}")
