@@ -25,7 +25,8 @@ def check(subject: Subject) -> None:
             lacking = [key for key in amounts.MEASURES if getattr(budget, key) and not getattr(entry.budget, key, None)]
             if lacking:
                 message = f"a subworkflow's budget does not count, and {subject.flow.entry} sets no `{lacking[0]}`"
-                findings.warning(span_of(budget, lacking[0]), "unused-budget", message)
+                cure = ". Set one there, or `none`"
+                findings.error(span_of(budget, lacking[0]), "unused-budget", message + cure)
 
 
 def _check_amounts(subject: Subject, budget: Budget) -> None:
