@@ -150,7 +150,7 @@ def test_worktrees_start_from_the_commit_of_that_time(in_git, branch, own):
     assert tree["branch"] == own and at(on_fork(repo, "next"), "polish")["cwd"] == tree["path"] != folder
     assert text(repo, f"{tree['path']}/app.py") == "draft"
     assert on_fork(repo, "complete", "--step", "polish", "--exec")["action"] == "done"
-    assert on_fork(repo, "status", "--json")["worktrees"] == [tree]
+    assert on_fork(repo, "status", "--json")["worktrees"] == [{**tree, "absent": True}]
     assert on_fork(repo, "verify")["ok"] and of_the_source(repo) == before
 
 
@@ -278,7 +278,7 @@ def test_a_bound_result_does_not_pass_for_code_that_the_source_has_changed_since
     at(repo.start(flow, "--exec"), "ship")
     repo.write("app.py", "two\n")
     repo.complete("ship")
-    assert "Changed since the step began: app.py" in fork(repo, "ship")["caveats"][0]
+    assert "Changed since the step began: app.py" in fork(repo, "ship", "--on-top")["caveats"][0]
     assert at(on_fork(repo, "next"), "test")["synthesized"] == "stale"
 
 
@@ -348,7 +348,9 @@ def has_the_first_try(repo):
 def test_the_checkout_is_put_back_only_when_asked_and_the_first_try_is_saved(in_git):
     repo = in_git
     try_once(repo)
-    assert "--put-back" in fork(repo, "fix")["caveats"][0] and has_the_first_try(repo)
+    assert "--put-back" in fork(repo, "fix", code=2)["error"]["hint"] and has_the_first_try(repo)
+    assert not (repo.root / ".maestro/runs/f").exists()
+    assert "app.py" in fork(repo, "fix", "--on-top")["caveats"][0] and has_the_first_try(repo)
     repo.write("w.yaml", IN_THE_CHECKOUT.replace("Fix.", "Fix it better."))
     note = repo.call(*PUT_BACK)["caveats"][0]
     assert (text(repo, "app.py"), text(repo, "test.py")) == ("one\n", "fails\n")

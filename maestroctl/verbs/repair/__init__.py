@@ -61,6 +61,7 @@ class Fork(OnRun, AsTextOnTerminal):
     as_: str = field(TEXT, "The new run's name.")
     keep: bool = field(FLAG, "Stay on the definition of that time, if the workflow has been edited.", default=False)
     put_back: bool = field(FLAG, "Save the checkout's changes since then as a patch, and undo them.", default=False)
+    on_top: bool = field(FLAG, "Begin on top of the checkout's changes since then.", default=False)
 
 
 @verb("cancel", "verbs.repair.cancel:cancel", "cancel --slug crash --exec")

@@ -33,13 +33,15 @@ from maestroctl.wording import listed
 
 
 def fork(context: Context, verb: repair.Fork) -> dict[str, Json]:
+    if verb.put_back and verb.on_top:
+        raise verb.misuse("give either --put-back or --on-top")
     session = Session(context, OnRun(slug=verb.as_))
     making = _Fork(session, RunStore(context.project, verb.slug), verb.step)
     with session.store.lock():
         _refuse_if_taken(session.store)
         _remove_leftovers(session.store)
         try:
-            caveats = making.carry_out(keep=verb.keep or making.source.keeps_pin, put_back=verb.put_back)
+            caveats = making.carry_out(verb)
         except BaseException:
             if session.store.ledger_folder() is None:
                 _remove_leftovers(session.store)
@@ -87,7 +89,7 @@ class _Fork:
         folder = own.folders[self.store.folders.index(source.folder)]
         return Forked(origin=origin, slug=own.slug, id=os.urandom(8).hex(), folder=folder, epoch=0, mode=source.mode)
 
-    def carry_out(self, keep: bool, put_back: bool) -> list[str]:
+    def carry_out(self, verb: repair.Fork) -> list[str]:
         """Make the run, under its lock. Returns what its person should know."""
         session, event, project = self.session, self.event, self.store.project
         event.epoch = _unused_epoch(self.store, self.source)
@@ -101,16 +103,16 @@ class _Fork:
             files.write_durably(project.path(event.folder, ledger.pinned_name(pin)), definition)
         since = [self.shared[-1], *self.later]
         caveats, shares_checkout = fork_code.copy(project, self.flow, self.source, self.then, own, event, since)
-        if shares_checkout and not put_back:
-            caveats.append(fork_checkout.left_in_place(project, self.source, event, since[0]))
+        if shares_checkout and not verb.put_back:
+            caveats.append(fork_checkout.left_in_place(project, self.source, event, since[0], verb.on_top))
         caveats += fork_files.copy(self.store, self.source, event, self.shared, self.later)
         session.state = self.then
         session.use(self.flow, self.then.pin)
         with ExitStack() as stack:
-            if put_back:  # first, since the event takes the code that the step begins with
+            if verb.put_back:  # first, since the event takes the code that the step begins with
                 caveats += stack.enter_context(fork_checkout.put_back(project, self.source, event, since[0]))
             write.record(session, event)
-            caveats += self._keep() if keep else self._take_edits()
+            caveats += self._keep() if verb.keep or self.source.keeps_pin else self._take_edits()
             session.store.replace(session.state)
         os.unlink(project.path(event.folder, FORKING))
         if scripts := lineage.scripts_and_choices(self.later)[0]:

@@ -16,7 +16,7 @@ from maestroctl.system.trees import Change, TreeStore, UnknownTree
 from maestroctl.system.trees.taking import SUBMODULE
 from maestroctl.wording import listed
 
-_BY_HAND = "Nothing was changed. Put the files back yourself, and fork without --put-back."
+_BY_HAND = "Nothing was changed. Put the files back yourself, and fork with --on-top instead."
 
 
 class Changes:
@@ -37,8 +37,8 @@ class Changes:
         self.paths = [change.path for change in self.files]
 
 
-def left_in_place(project: Project, source: State, event: Forked, beginning: Event) -> str:
-    """The warning for a fork that begins on the source's later work, with the way to begin without it."""
+def left_in_place(project: Project, source: State, event: Forked, beginning: Event, on_top: bool) -> str:
+    """What a fork's person should know of the checkout. Raises Usage if it has later work, unless that is wanted."""
     warning = "both runs work in this checkout, whose files have not been put back"
     try:
         paths = Changes(project, source, event, beginning).paths
@@ -46,10 +46,10 @@ def left_in_place(project: Project, source: State, event: Forked, beginning: Eve
         return f"{warning}. The code was not taken here as the step began, so undo with git what you do not want"
     if not paths:
         return "both runs work in this checkout, whose files are as when the step began"
-    return (
-        f"{warning}. Changed since the step began: {_named(paths)}. To save that as a patch and begin without it,"
-        " fork again with --put-back and another name as --as"
-    )
+    if not on_top:
+        hint = "Give --put-back to save that as a patch and begin without it, or --on-top to begin with it."
+        raise Usage("usage", f"the checkout has changed since `{event.origin.step}` began: {_named(paths)}", hint)
+    return f"{warning}. Changed since the step began: {_named(paths)}"
 
 
 def _named(paths: list[str]) -> str:
