@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["MAKER", "TOKENIZER", "in_memory", "sqlite3", "stems"]
 
-MAKER = f"{__version__} 3 {sqlite3.sqlite_version}"  # raise the middle number when indexing changes
+MAKER = f"{__version__} 4 {sqlite3.sqlite_version}"  # raise the middle number when indexing changes
 TOKENIZER = "porter unicode61"
 
 

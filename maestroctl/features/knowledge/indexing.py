@@ -72,6 +72,7 @@ def _words(knowledge: graph.Knowledge, entries: list[graph.IndexedNode]) -> list
 
     def searchable(text: str) -> str:
         """A name in camel case is found whole, and by its parts."""
+        text = terms.in_pairs(text)
         if "\\" in text:
             text = f"{text} {' '.join(rest.partition(' ')[0] for rest in _LINE_BREAK.split(text)[1:])}"
         if not _HUMP.search(text):

@@ -101,6 +101,19 @@ def parts(word: str) -> list[str]:
     return [word[start:end] for start, end in zip(cuts, [*cuts[1:], len(word)])]
 
 
+def in_pairs(text: str) -> str:
+    """Chinese and Japanese have no spaces, so each two neighbouring characters are taken for a word."""
+    if text.isascii():
+        return text
+    import re
+
+    def paired(found: re.Match[str]) -> str:
+        run = found[0]
+        return f" {' '.join(run[at : at + 2] for at in range(max(1, len(run) - 1)))} "
+
+    return re.sub("[\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff]+", paired, text)
+
+
 def is_plain(word: str) -> bool:
     """Also `keeps` and `stopped`. A stem would not do, since `container` and `exception` have those of such words."""
     bases = [word[: -len(ending)] for ending in _ENDINGS if word.endswith(ending)]
@@ -116,7 +129,7 @@ def of_name(name: str) -> list[str]:
 
 def counted(story: str, *, keep_common: bool = False) -> dict[str, float]:
     """Each word in lower case, with how often it comes, in the order of the story. A part of a name counts half."""
-    story = story[:MAX_STORY]
+    story = in_pairs(story[:MAX_STORY])
     marks = {ord(mark): " " for mark in set(story) if not mark.isalnum() and not _is_accent(mark)}
     words = [word for word in story.translate(marks).split() if len(word) <= _MAX_WORD]
     counts: dict[str, float] = {}

@@ -140,6 +140,15 @@ def test_current_critical_rules_always_come_first(repo):
     assert reasons(repo, "") == {"now": "critical rule"}
 
 
+def test_chinese_and_japanese_are_matched_inside_a_sentence(repo):
+    write(
+        repo,
+        'pay [description="处理订单的退款"]  auth [description="ログインとJWTの検証"]  mail [description="发送邮件"]',
+    )
+    for story, found in (("用户申请退款时出错", "pay"), ("ログイン画面を直す", "auth"), ("JWT", "auth")):
+        assert [*reasons(repo, story)] == [found]
+
+
 def test_a_misspelt_status_or_priority_is_read_as_meant(repo):
     write(repo, "apple [status=depreciated]  always [type=rule, priority=critcal]")
     nodes = repo.call("knowledge", "pack", "--text", "apple", "--format", "json")["nodes"]
