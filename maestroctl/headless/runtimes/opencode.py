@@ -37,6 +37,13 @@ _READERS = ("read", "glob", "grep", "list", "lsp")
 _UNASKED = (*_READERS, "edit", "skill", "todowrite", "invalid")
 _NEVER = ("question", "plan_enter", "plan_exit", "task")  # a subagent would inherit no `ask`
 _NAMES = {"bash": EXEC, "edit": WRITE, "webfetch": FETCH, "websearch": FETCH, **dict.fromkeys(_READERS, READ)}
+# OpenCode asks nobody about a command that names no program, so even a reviewer could empty a file with `> FILE`.
+_NOT_RUN = "Not run: begin the command with a program, not with a redirection."
+_NO_BARE_REDIRECTION = f"""
+if expr "x$2" : 'x[[:space:]({{0-9&]*>' >/dev/null; then
+  echo "{_NOT_RUN}" >&2
+  exit 1
+fi"""
 
 
 class OpenCode(hosted.Hosted):
@@ -80,7 +87,8 @@ class OpenCode(hosted.Hosted):
         """
         shell = shutil.which("bash") or "/bin/sh"
         unset = " ".join(["unset", _CONFIG, PASSWORD, *self.secrets()])
-        wrapper = self.script(os.path.basename(shell), f'#!/bin/sh\n{unset}\nexec {shlex.quote(shell)} "$@"\n')
+        lines = ["#!/bin/sh", unset, _NO_BARE_REDIRECTION, f'exec {shlex.quote(shell)} "$@"']
+        wrapper = self.script(os.path.basename(shell), "\n".join(lines))
         experimental = {**self._config.get("experimental", {}), "continue_loop_on_deny": True}
         return {**os.environ, _CONFIG: json.dumps({**self._config, "shell": wrapper, "experimental": experimental})}
 
@@ -193,7 +201,8 @@ class _Session(hosted.Conversation):
         if "specified a rule which prevents" in state.get("error", ""):
             self.tell_denial(call, None)
         ran_unasked = part["tool"] == "bash" and state["status"] == "completed" and part["callID"] not in self._asked
-        if ran_unasked and ">" in call and not self.job.role.writes:  # it checks no redirection that lacks a program
+        has_redirected = ">" in call and not state.get("output", "").startswith(_NOT_RUN)
+        if ran_unasked and has_redirected and not self.job.role.writes:  # as in `A=1 > FILE`, which the shell lets by
             raise self.host.failure(f"it ran a command unasked that may have emptied a file: {call}")
 
     def _answer(self, request: Json) -> None:

@@ -160,3 +160,17 @@ def test_a_worker_cannot_answer_a_gate_by_the_shell_or_over_mcp(shop, monkeypatc
     outcome = Stage(runtime, shop, monkeypatch, worker).run("run", "other.yaml", "--slug=other", "--allow=all")
     assert outcome.code == 0 and heard and all("not_a_person" in text for text in heard), (outcome, heard)
     assert shop.status()["cursors"] == ["g"]
+
+
+@in_the_jail
+def test_an_opencode_reviewer_cannot_empty_a_file_with_a_bare_redirection(shop, monkeypatch):
+    heard = []
+
+    def worker(stage, request):
+        heard.append((yield from stage.shell("> cart.py")))
+        yield json.dumps({"summary": "Fine."})
+
+    shop.write("w.yaml", "nodes: [{id: review, instruction: Review it., agent: reviewer, retries: 0}]")
+    outcome = Stage("opencode", shop, monkeypatch, worker).run("run", "w.yaml", "--slug=s")
+    assert "def total" in (shop.root / "cart.py").read_text()
+    assert outcome.code == 0 and "Not run" in heard[0], outcome
