@@ -145,10 +145,11 @@ class _Compiler:
 
 def _count_nodes(holder: yaml.Node, key: str) -> int:
     """In the text as it is, since to read too many as records would take most of a gigabyte."""
-    return sum(
-        1 + sum(_count_nodes(inner, "steps") for inner in (node, *_listed(node, "branches")))
-        for node in _listed(holder, key)
-    )
+    nodes = list(_listed(holder, key))
+    for node in nodes:  # which grows
+        for inner in (node, *_listed(node, "branches")):
+            nodes += _listed(inner, "steps")
+    return len(nodes)
 
 
 def _listed(holder: yaml.Node, key: str) -> list[yaml.Node]:

@@ -60,12 +60,18 @@ class Span(NamedTuple):
 class Located(str):
     """Text that remembers where it was written, so that a rule can report on the value that it holds."""
 
-    span: Span
+    __slots__ = ("node", "source")
+    source: Source
+    node: yaml.Node
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.node.start, self.node.end)
 
 
 def locate(text: str, source: Source, node: yaml.Node) -> Located:
     located = Located(text)
-    located.span = Span(source, node.start, node.end)
+    located.source, located.node = source, node
     return located
 
 

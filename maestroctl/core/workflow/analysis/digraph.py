@@ -139,11 +139,11 @@ def _nearest_dominators(parent: list[int], backward: dict[int, list[int]]) -> li
         return label[vertex]
 
     for vertex in range(count - 1, 0, -1):
-        semi[vertex] = min(semi[lowest(before)] for before in backward[vertex])
+        semi[vertex] = min([before if before < vertex else semi[lowest(before)] for before in backward[vertex]])
         waiting.setdefault(semi[vertex], []).append(vertex)
         ancestor[vertex] = parent[vertex]
         for other in waiting.pop(parent[vertex], ()):
-            low = lowest(other)
+            low = other if other == vertex else lowest(other)
             nearest[other] = low if semi[low] < semi[other] else parent[vertex]
     for vertex in range(1, count):
         if nearest[vertex] != semi[vertex]:

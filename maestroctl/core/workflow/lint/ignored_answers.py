@@ -23,7 +23,9 @@ def check(subject: Subject) -> None:
     gates = [(scope, node) for scope, node in subject.nodes if isinstance(node, Gate)]
     heard = _heard(subject) if gates else set()
     for scope, gate in gates:
-        if (gate, "choice") in heard:
+        ends = [option.to for option in gate.options.values()]
+        may_be_ignored = len(set(ends)) < len(ends) or any(map(_rejects, gate.options.values()))
+        if (gate, "choice") in heard or not may_be_ignored:
             continue
         succeeds = subject.trails(scope).distance_to_end
         options = [option for option in gate.options.values() if Point(gate.id, OPTION, option.id) in succeeds]

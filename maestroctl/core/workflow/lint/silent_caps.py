@@ -11,7 +11,7 @@ from maestroctl.core.workflow.analysis.trails import CAPPED, CHOICES, FINISH, RO
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import Scope, edges
 from maestroctl.core.workflow.lint.subject import Subject, Use
-from maestroctl.core.workflow.model import ASK, END, Agent, Gate, Node
+from maestroctl.core.workflow.model import ABORT, ASK, END, Agent, Gate, Node
 
 RULES = {"silent-cap": "A run that hits a cap goes on to succeed, as if its loop had."}
 MAX_SEARCHED = 50  # caps of one sequence that lead back into their own loop; each costs a pass over it
@@ -22,7 +22,7 @@ def check(subject: Subject) -> None:
     for use in subject.step_uses:
         uses.setdefault(use.scope, []).append(use)
     for scope in subject.scopes:
-        if any(node.on_exhausted != ASK for node in scope.nodes.values()):
+        if any(node.on_exhausted not in (ASK, ABORT) for node in scope.nodes.values()):
             _check_sequence(subject, scope, uses.get(scope, []))
 
 
