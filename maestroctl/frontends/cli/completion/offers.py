@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from maestroctl import Deferred
 from maestroctl.errors import Problem
-from maestroctl.frontends.cli.flags import CommandLine, flag_of, takes_a_file
+from maestroctl.frontends.cli.flags import CommandLine, flag_of, takes_a_bare_slug, takes_a_file
 from maestroctl.record import Choice, Json
 from maestroctl.system.project import Project, packs, store
 from maestroctl.system.project.library import SUFFIXES, Library
@@ -50,7 +50,8 @@ def after(context: Context, before: list[str], typed: str) -> Offers:
     if line.verb is None:
         return Offers({**_EVERYWHERE, "--version": "Show the version."} if typed[:1] == "-" else _verbs(line))
     name, is_file = _under_the_cursor(line)
-    is_bare = name == line.verb.POSITIONAL and before[-1] != flag_of(name or "") and not attached
+    bare_field = "slug" if takes_a_bare_slug(line.verb) else line.verb.POSITIONAL
+    is_bare = name == bare_field and before[-1] != flag_of(name or "") and not attached
     if name is None or (is_bare and typed[:1] == "-"):
         return Offers(_flags(line.verb))
     values = {} if is_file else _values(context, line, line.verb, name)
