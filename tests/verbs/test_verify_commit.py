@@ -197,7 +197,9 @@ def test_a_required_step_must_itself_have_seen_the_commit(repo):
         ("ship", "decline", True, False),
         ("approve", "reject", False, False),
         ("approve", "approve-with-notes", True, True),
-        ("ship", "release", True, True),
+        ("ship", "release", True, False),
+        ("yes", "no", True, False),
+        ("reject-it", "ship", True, True),
     ],
 )
 def test_a_choice_that_turns_the_code_down_proves_nothing_unless_it_is_asked_for(repo, yes, other, binds, passes):
@@ -205,6 +207,19 @@ def test_a_choice_that_turns_the_code_down_proves_nothing_unless_it_is_asked_for
     finish(repo, workflow if binds else workflow.replace("gate, binds: tree", "gate"), other)
     assert ("is no approval" not in (findings(repo, "--commit", "HEAD") or "")) == passes
     assert not (binds and findings(repo, "--commit", "HEAD", "--require", f"approval.{other}"))
+
+
+@pytest.mark.parametrize(
+    ("other", "policies"),
+    [("build", "[]"), ("abort", "[]"), ("end", "[{step: push, requires: approval.ship}]")],
+)
+def test_a_choice_of_any_name_approves_if_it_is_the_only_way_on_or_a_policy_requires_it(repo, other, policies):
+    workflow = CHANGE.replace("approve, to: end}, {id: reject, to: end", f"ship, to: push}}, {{id: nope, to: {other}")
+    repo.start(f"{workflow}      - {{id: push, type: script, run: 'true'}}\n    policies: {policies}\n")
+    repo.complete("build", "--exec")
+    repo.choose("approval", "ship", None, "--exec")
+    commit(repo)
+    assert not findings(repo, "--commit", "HEAD")
 
 
 def test_a_requirement_picks_among_the_runs_and_others_do_not_matter(repo):

@@ -91,9 +91,9 @@ class Commits:
         """Why a run does not prove them. `code` is from `code_of`."""
         item = self.own_item(flow, state)
         vouching = {step["step"] for row in code if row["commit"] for step in row["steps"] if step["required"]}
-        for gate, choice in proof.refusals(flow, state, vouching):
+        for gate, choice, why in proof.refusals(flow, state, vouching):
             if not proof.is_beside(gate, item) and f"{gate}.{choice}" not in required_steps:
-                yield f"`{choice}` was chosen at `{gate}`, which is no approval"
+                yield f"`{choice}` was chosen at `{gate}`, {why}"
         if item and (status := state.frames[item].status) != DONE:
             yield f"`{item}` is {status}, and only an item that is done proves a commit"
             return

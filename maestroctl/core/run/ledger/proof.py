@@ -8,7 +8,8 @@ from maestroctl.core.run import bindings, ledger, tested
 from maestroctl.core.run.events import Completed, Ran
 from maestroctl.core.run.locations import Sequence, StepLocation, find_location, is_within
 from maestroctl.core.run.state import DONE, FAILED, FINISHED, RUNNING, SKIPPED
-from maestroctl.core.workflow.model import Gate, Parallel, Subworkflow, split_branch
+from maestroctl.core.workflow.analysis.detours import reached_without
+from maestroctl.core.workflow.model import ABORT, END, Gate, Parallel, Subworkflow, split_branch
 
 if TYPE_CHECKING:
     from maestroctl.core.run.state import Frame, State, Step
@@ -124,21 +125,42 @@ def passed_over(flow: Flow, state: State) -> Iterator[tuple[str, str]]:
                 yield from ((inner, why) for inner in _bound_and_unfinished(state, sequence))
 
 
-def refusals(flow: Flow, state: State, vouching: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Each gate with a standing choice that turns the code down. `vouching` are the steps that must have seen it.
+def refusals(flow: Flow, state: State, vouching: Collection[str]) -> Iterator[tuple[str, str, str]]:
+    """Each gate whose standing choice may turn the code down, with the choice and why it does not count.
 
-    Only its name tells what an option means. Where one of those gates offers `approve`, any other choice is none.
+    `vouching` are the steps that must have seen the code. There, a choice that could mean either is no approval.
     """
     for path, step in state.steps.items():
         location = find_location(flow, path) if (step.type, step.status) == ("gate", DONE) else None
-        if location and isinstance(location.node, Gate):
-            choice, options = step.outputs["choice"], location.node.options
-            goes_to = options[choice].to if choice in options else None
-            is_no = choice.startswith(_NO)
-            if path in vouching:
-                is_no = is_no or goes_to == "abort" or ("approve" in options and not choice.startswith(_YES))
-            if is_no and (path in vouching or goes_to == "end"):
-                yield path, choice
+        if location and isinstance(gate := location.node, Gate):
+            choice = step.outputs["choice"]
+            goes_to = gate.options[choice].to if choice in gate.options else None
+            if path not in vouching:
+                is_no = goes_to == END and choice.startswith(_NO)
+            else:
+                is_no = choice.startswith(_NO) or goes_to == ABORT
+                is_no = is_no or ("approve" in gate.options and not choice.startswith(_YES))
+            if is_no:
+                yield path, choice, "which is no approval"
+            elif path in vouching and (others := _rivals(location, gate, choice)):
+                why = f"which is no approval by itself, since `{others[0]}` would have let the run finish too"
+                yield path, choice, f"{why}. If it is one, add --require {path}.{choice}"
+
+
+def _rivals(location: StepLocation, gate: Gate, choice: str) -> list[str]:
+    """The other options that could as well be the gate's approval. None, if the workflow says that this one is."""
+    workflow = location.sequence.workflow
+    required = {requirement for policy in workflow.policies for requirement in policy.requires}
+    own_path = location.path[len(_of_the_file(location).prefix) :]
+    if choice.startswith(_YES) or f"{own_path}.{choice}" in required:
+        return []
+    others = (option for option in gate.options.values() if option.id != choice and not option.id.startswith(_NO))
+    nodes = location.sequence.nodes
+    return [option.id for option in others if option.to and END in reached_without(nodes, gate.id, option.to)]
+
+
+def _of_the_file(location: StepLocation) -> Sequence:
+    return next(sequence for sequence in location.sequence.outward() if sequence.branch is None)
 
 
 def _given_up(state: State, location: StepLocation) -> list[Sequence]:
