@@ -144,7 +144,7 @@ def _what(event: Event) -> str:
     if isinstance(event, Decided):
         answered = [f"answered {', '.join(event.responses)}"] if event.responses else []
         raised = [f"raised {counted(len(event.raised), 'point')}"] if event.raised else []
-        return "a person " + " and ".join(answered + raised)
+        return "a person " + " and ".join(answered + raised) + (f" ({event.who})" if event.who else "")
     if isinstance(event, Resumed) and event.mode:
         return f"resumed in {event.mode} mode"
     if isinstance(event, Reconciled) and merging.decide_nothing([event]):

@@ -291,3 +291,10 @@ def test_gates_come_before_interviews_and_lead_steps_after(repo):
     interview = at(repo.answer(gate, "ok"), "p[b1]/x")
     at(repo.answer(interview, "", "--answer", "So."), "p[b0]/x")
     assert (repo.ledger.parent / "p[b1]/x.json").exists()
+
+
+def test_the_log_says_who_answered(repo, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "owner@example.com")
+    repo.start(SECTIONS)
+    repo.verb("interview-record", "--step", "ask-them", "--section", "scope", "--accept")
+    assert repo.verb("log", "--json")["events"][-1]["what"] == "a person answered scope (owner@example.com)"
