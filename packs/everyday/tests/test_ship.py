@@ -292,9 +292,11 @@ def test_a_closed_pull_request_gets_no_push_or_successor_and_later_code_is_stale
     assert (it.tip, len(it.host.pulls)) == (first, 1)
 
 
-def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):
+@pytest.mark.parametrize("has_own_work", [False, True])
+def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it, has_own_work):
     inputs = ("--input", "bug=It says one.", "--input", "test_command=test ! -e wanted || grep -q two app.txt")
-    it.repo.write("diary.txt", "Mine\n")
+    if has_own_work:
+        it.repo.write("diary.txt", "Mine\n")
     action = at(it.repo.call("init", "--slug", "one", "--workflow", "fix", "--exec", *inputs), "reproduce")
     it.repo.write("wanted", "two\n")
     action = at(it.say(action, {"test": "wanted", "cause": "It was one."}), "fix")
@@ -303,9 +305,11 @@ def test_a_fix_is_shipped_as_it_was_approved_and_the_checkout_is_left_alone(it):
     it.say(it.say(action, {"blocking": False, "findings": ""}), "approve")
     it.repo.write("app.txt", "the person has gone on\n")
     before = it.repo.git("status", "--porcelain", "--branch")
-    earlier = at(it.start(), "earlier")
-    assert "diary.txt" in earlier["prompt"] and "app.txt" not in earlier["prompt"]
-    confirm = at(it.say(earlier, "include"), "confirm")
+    action = it.start()
+    if has_own_work:
+        assert "diary.txt" in at(action, "earlier")["prompt"] and "app.txt" not in action["prompt"]
+        action = it.say(action, "include")
+    confirm = at(action, "confirm")
     assert "Its files: app.txt" in confirm["prompt"] and "wanted" in confirm["prompt"]
     at(it.say(confirm, "ship"), "unchecked")
     assert it.host.pulls[0]["title"] == "Say two in v1.2" and it.proved_by("fix/one") == ["one"]
