@@ -104,6 +104,26 @@ def test_an_interview_is_answered_in_each_way_by_keyboard_and_what_is_typed_is_k
     shows(page, "Nothing waits for you")
 
 
+def test_a_proposal_that_has_changed_is_not_accepted_unread(repo, page, server):
+    flow = "nodes: [{id: intake, type: interview, sections: [{id: db, title: Storage, proposal: %s}]}]"
+    stage.start(repo, "s", flow % "PostgreSQL")
+    visit(page, server, "inbox")
+    row(page, "s").click()
+    page.get_by_label("In my own words").check()
+    page.get_by_label("Your answer").fill("Perhaps")
+    page.get_by_label("PostgreSQL").check()
+    repo.write("s.yaml", flow % "Floppies")
+    repo.verb("rebase")
+    page.get_by_role("button", name="Send the answer").click()
+    shows(page, "Changed meanwhile: “Storage”")
+    page.get_by_role("button", name="Send the answer").click()
+    shows(page, "Choose an answer first.")
+    assert page.get_by_label("Your answer").input_value() == "Perhaps" and repo.status()["cursors"] == ["intake"]
+    page.get_by_label("Floppies").check()
+    page.keyboard.press("Control+Enter")
+    shows(page, "Recorded")
+
+
 def test_a_pause_is_ended_a_halt_cured_a_note_left_and_a_run_cancelled(repo, page, server):
     stage.halted(repo, "edited")
     stage.paused(repo, "s")

@@ -20,13 +20,20 @@ function waysToAnswer({ proposal, alternatives }) {
   ].filter(Boolean);
 }
 
+// All that the person reads of a question. An edit of the workflow can change that under the same id.
+export function wordingOf({ section, title, prompt, why, must_resolve: facts, proposal, alternatives }) {
+  return JSON.stringify([section, title, prompt, why, facts, proposal, alternatives]);
+}
+
 export class Inquiry {
   #texts = {};
+  #choiceKey;
 
-  // What is chosen and typed is kept under `key`.
+  // What is typed is kept under `key`. So is what is chosen, but only for the question as it is worded now.
   constructor(key, question) {
     const { section, title, prompt, why, must_resolve: facts } = question;
-    Object.assign(this, { key, section, title, ways: waysToAnswer(question) });
+    Object.assign(this, { key, section, title, wording: wordingOf(question), ways: waysToAnswer(question) });
+    this.#choiceKey = `${key} ${this.wording}`;
     this.element = h(
       "fieldset.card.inquiry",
       { "data-section": section },
@@ -55,7 +62,7 @@ export class Inquiry {
   }
 
   forget() {
-    for (const key of [this.key, ...Object.keys(this.#texts).map((id) => `${this.key} ${id}`)]) keep(key, "");
+    for (const key of [this.#choiceKey, ...Object.keys(this.#texts).map((id) => `${this.key} ${id}`)]) keep(key, "");
   }
 
   #chosen() {
@@ -63,8 +70,8 @@ export class Inquiry {
   }
 
   #way({ id, label, mark, detail, asks }) {
-    const given = { type: "radio", name: this.key, value: id, checked: kept(this.key) === id };
-    const radio = h("input", { ...given, onchange: () => keep(this.key, id) });
+    const given = { type: "radio", name: this.key, value: id, checked: kept(this.#choiceKey) === id };
+    const radio = h("input", { ...given, onchange: () => keep(this.#choiceKey, id) });
     const words = h("span.grow.as-typed", label, mark && h("span.chip", mark), detail && h("small", detail));
     if (asks) {
       const field = h("textarea", { rows: 3, placeholder: asks, "aria-label": asks, oninput: () => radio.click() });

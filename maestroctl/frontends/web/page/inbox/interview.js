@@ -3,7 +3,7 @@ import { access, call } from "../app/api.js";
 import { h, replace } from "../app/dom.js";
 import { advice, banner, sentence } from "../app/reading.js";
 import { counted } from "../app/widgets.js";
-import { Inquiry } from "./inquiry.js";
+import { Inquiry, wordingOf } from "./inquiry.js";
 import { NeedPage } from "./page.js";
 import { keep, keeping, sendByKey } from "./typed.js";
 import { hrefOf } from "./waiting.js";
@@ -55,18 +55,22 @@ export class InterviewPage extends NeedPage {
     if (!this.#question) replace(this.progress, banner("error", "Cannot be shown", sentence(question.message)));
   }
 
-  // A question that is still open keeps its element, and with that the focus.
+  // A question that is still open, in the same words, keeps its element, and with that the choice and the focus.
   #show(question) {
     const { action } = (this.#question = question);
     const before = this.#inquiries;
     const inquiryOf = (asked) =>
-      before.find((each) => each.section === asked.section) ?? new Inquiry(`${this.key} ${asked.section}`, asked);
+      before.find((each) => each.wording === wordingOf(asked)) ?? new Inquiry(`${this.key} ${asked.section}`, asked);
     this.#inquiries = (action.questions ?? [action]).map(inquiryOf);
-    const taken = before.filter((each) => !this.#inquiries.includes(each));
-    for (const each of taken) each.element.remove();
-    for (const each of this.#inquiries) if (!before.includes(each)) this.fields.append(each.element);
-    for (const each of this.#inquiries) each.element.disabled = !access.via;
-    if (taken.length > 0) replace(this.said, answeredElsewhere(taken));
+    const gone = before.filter((each) => !this.#inquiries.includes(each));
+    for (const each of gone) each.element.remove();
+    for (const [place, each] of this.#inquiries.entries()) {
+      if (!before.includes(each)) this.fields.insertBefore(each.element, this.fields.children[place] ?? null);
+      each.element.disabled = !access.via;
+    }
+    const fate = ({ section }) => (this.#inquiries.some((each) => each.section === section) ? "reworded" : "taken");
+    const { reworded, taken } = Object.groupBy(gone, fate);
+    if (gone.length > 0) replace(this.said, taken && answeredElsewhere(taken), reworded && changed(reworded));
     this.button.textContent = this.#inquiries.length > 1 ? "Send the answers" : "Send the answer";
     this.send.hidden = false;
     replace(this.progress, progressOf(action, this.#inquiries.length));
@@ -121,9 +125,16 @@ export class InterviewPage extends NeedPage {
 
 function answeredElsewhere(inquiries) {
   const typed = inquiries.flatMap((each) => Object.values(each.response ?? {})).filter((value) => value.trim?.());
-  const titles = inquiries.map((each) => `“${each.title}”`).join(", ");
   const words = typed.map((text) => [h("p.muted", "You had typed:"), h("pre", text)]);
-  return banner("warning", `Answered elsewhere meanwhile: ${titles}`, words);
+  return banner("warning", `Answered elsewhere meanwhile: ${titlesOf(inquiries)}`, words);
+}
+
+function changed(inquiries) {
+  return banner("warning", `Changed meanwhile: ${titlesOf(inquiries)}`, h("p", "Read it again, and then choose."));
+}
+
+function titlesOf(inquiries) {
+  return inquiries.map((each) => `“${each.title}”`).join(", ");
 }
 
 function progressOf({ progress: { confirmed, total }, confirmed: decisions }, count) {
