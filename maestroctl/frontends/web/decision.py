@@ -43,7 +43,8 @@ def decision(context: Context, given: Given) -> Json:
         form = answers.form(waiting, given.via) if waiting else {}
 
         def answer() -> dict[str, Json]:
-            need = {"id": look.row.get("id"), "step": look.row.get("step"), "asked_at": look.row.get("since")}
+            need = {key: look.row.get(key) for key in ("id", "step", "item")}
+            need["asked_at"] = look.row.get("since")
             return {"asked": waiting and {**need, **form, **Asked(waiting).page()}, "others": look.others}
 
         return if_changed(given, (look.row.get("id"), look.others, form, waiting and waiting.action), answer)

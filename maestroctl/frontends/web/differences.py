@@ -78,6 +78,7 @@ class Differences:
         among = len(pairs if isinstance(self.asked, Question) else self.asked.trees)
         for key, folder, file in self._files(pairs):
             row = {**_facts(file), "key": key, "prefix": self.code.prefix(folder, among), "version": pairs[folder][1]}
+            row["secret"] = self.secrets.found_in("\n".join(line.text for line in file.lines() if line.sign == "+"))
             if _is_hidden(file):
                 row.update(hunks=[], is_hidden=True)
             elif (length := sum(len(hunk.lines) for hunk in file.hunks)) <= min(room, MAX_OF_A_FILE):

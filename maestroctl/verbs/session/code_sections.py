@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
 
@@ -22,10 +23,17 @@ Pairs = Dict[str, Tuple[str, str]]  # by folder: an old tree, and a new one
 MAX_FILES = 100_000
 SMALL_DIFF = 1200  # bytes, with its diffstat. A gate shows such a one whole.
 _HEADER = "diff --git "
+_HUNK = re.compile(r"^(@@ [^@\n]* @@) (.*)", re.MULTILINE)
+_SURELY_WHOLE = 76  # bytes of a heading. Git also drops a space or half a character at its cut.
 
 
 def compared_by(question: Question) -> Pairs:
     return {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
+
+
+def _without_cut_headings(patch: str) -> str:
+    """Git heads a hunk with 80 bytes of an earlier line, and a secret that is cut there cannot be redacted."""
+    return _HUNK.sub(lambda hunk: hunk[1] if len(hunk[2].encode()) > _SURELY_WHOLE else hunk[0], patch)
 
 
 class CodeSections:
@@ -141,7 +149,7 @@ class CodeSections:
         """The diff of all files, or of those that a worker knows by these names."""
         changes = self.store.changes(folder, old, new) if names else []
         only = [each.path for each in changes if writes.name_of(folder, git.shown(each.path)) in (names or ())]
-        return self.store.patch(folder, old, new, only) if only or not names else ""
+        return _without_cut_headings(self.store.patch(folder, old, new, only)) if only or not names else ""
 
     def where(self, folder: str) -> str:
         if row := self.worktrees.get(folder):

@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 from board_stage import ask, visit
+from inbox_stage import ITEMS
 
 from maestroctl.frontends.web import decision, differences, step_files
 from maestroctl.frontends.web.access import READ_ONLY
@@ -99,6 +100,26 @@ def test_a_gate_comes_as_data(shop, server, monkeypatch):
     assert lines(".env")["code"] == "stale"
     monkeypatch.setattr(differences, "MAX_ON_REQUEST", 3000)
     assert lines("huge.txt")["left_out"] == 500
+
+
+def test_a_secret_is_shown_neither_whole_nor_cut_and_a_file_that_adds_one_is_marked(repo, server, monkeypatch):
+    secret = "Dummy0" * 20
+    monkeypatch.setenv("SHOP_API_KEY", secret)
+    for path, text in {"old.py": f'KEY = "{secret}"\n', "new.py": "def total():\n"}.items():
+        repo.write(path, text + "    pass\n" * 9)
+    repo.git("init")
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Open")
+    repo.start(
+        "nodes: [{id: a, instruction: x, next: g}, {id: g, type: gate, binds: tree, options: [{id: go, to: end}]}]"
+    )
+    for path, text in {"old.py": "more", "new.py": secret}.items():
+        repo.write(path, f"{(repo.root / path).read_text()}    {text}\n")
+    prompt, page = repo.complete("a")["prompt"], asked(server)
+    assert "+    more" in prompt and "Dummy0" not in prompt + json.dumps(page)
+    files = by_path(page["change"]["files"])
+    assert (files["new.py"]["secret"], files["old.py"]["secret"]) == ("SHOP_API_KEY", None)
+    assert files["new.py"]["hunks"][0]["heading"] == "def total():"
 
 
 def test_a_second_round_has_what_is_new_and_any_findings(shop, server):
@@ -223,6 +244,18 @@ def test_a_person_reads_comments_and_answers(shop, server, page):
     prompt = shop.verb("next")["prompt"]
     assert all(words in prompt for words in ("Twice over", "cart.py:20", "No discounts", "docs/plan.md:8"))
     assert not [key for key in page.evaluate("Object.keys(localStorage)") if key.startswith("maestro.answer")]
+
+
+def test_a_gate_names_its_item_and_the_next_one(repo, server, page):
+    from playwright.sync_api import expect
+
+    repo.start(ITEMS)
+    visit(page, server, f"inbox?slug=s&need={need_of(server)}")
+    expect(page.locator(".decision .item")).to_have_text("Add a --json flag")
+    page.keyboard.press("1")
+    page.keyboard.press("Control+Enter")
+    page.get_by_role("link", name="Next: s: Mend the pager").click()
+    expect(page.locator(".decision .item")).to_have_text("Mend the pager")
 
 
 def test_a_page_whose_file_has_changed_cannot_approve_it(repo, serve, page):

@@ -32,7 +32,11 @@ export async function connect() {
 }
 
 export function noAnswer() {
-  return new Failure({ code: "no_server", message: "the server does not answer", hint: "Is `maestroctl ui` running?" });
+  return new Failure({
+    code: "no_server",
+    message: "the server does not answer",
+    hint: "If it has ended, run `maestroctl ui`.",
+  });
 }
 
 export async function call(name, given = {}, token = localStorage.getItem(tokenKey)) {

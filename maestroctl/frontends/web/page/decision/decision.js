@@ -12,6 +12,8 @@ import { advice, banner, copy, lostBanner, trouble } from "../app/reading.js";
 import { onActions, redraw } from "../app/redraw.js";
 import { counted, prose, statusChip } from "../app/widgets.js";
 import { moment, workflowName } from "../board/words.js";
+import { runControls } from "../inbox/controls.js";
+import { nextNeed, onward } from "../inbox/onward.js";
 import { Choosing } from "./choosing.js";
 import { Dossier } from "./dossier.js";
 import { Draft } from "./draft.js";
@@ -41,9 +43,8 @@ export class Decision {
   #word = h(".word", { role: "status", tabindex: -1 });
   #sitting = null; // all that is known of the need that is shown
 
-  // `next(need)` gives { href, title } of what else waits, and `extras(slug)` more for the header.
-  constructor(element, project, { next = () => null, extras = () => [] } = {}) {
-    Object.assign(this, { project, next, extras });
+  constructor(element, project) {
+    this.project = project;
     const bar = h("footer.answer", { "aria-label": "Answer" }, this.#form, this.#word);
     const page = h(
       ".decision.reading",
@@ -58,7 +59,7 @@ export class Decision {
 
   show({ slug, need }) {
     this.hide();
-    this.#sitting = { slug, need, extras: this.extras(slug) };
+    this.#sitting = { slug, need, controls: runControls(slug) };
     for (const element of [this.#alerts, this.#outline, this.#form, this.#word]) replace(element);
     replace(this.#scroller, h("p.empty", "Reading…"));
     this.#drawHead();
@@ -147,7 +148,7 @@ export class Decision {
   }
 
   #drawHead() {
-    const { slug, asked, extras } = this.#sitting;
+    const { slug, asked, controls } = this.#sitting;
     const kind =
       asked &&
       statusChip(asked.recovery ? "warning" : "gate", asked.recovery ? "recovery gate" : workflowName(asked.workflow));
@@ -164,7 +165,7 @@ export class Decision {
       run,
       about,
       h("span.grow"),
-      extras,
+      controls,
     );
   }
 
@@ -234,14 +235,7 @@ export class Decision {
   #onward() {
     const { slug, need, latest, outlook, said } = this.#sitting;
     const own = latest.others.find((other) => !(said && other.kind === "votes"));
-    const next = own
-      ? { href: linkTo("inbox", { slug, need: own.id }), title: `what ${slug} needs now` }
-      : this.next(need);
-    const first = h(
-      "a.onward",
-      { href: next?.href ?? linkTo("inbox") },
-      h("span.clipped", next ? `Next: ${next.title}` : "Back to the inbox"),
-    );
+    const first = onward(own ? { ...own, slug } : nextNeed({ slug, id: need }));
     return [
       outlook && whatNext(outlook),
       h(".row", { "data-key": "links" }, first, h("a", { href: linkTo("runs", { slug }) }, "Open the run")),

@@ -29,6 +29,7 @@ export function diffSheet(desk, file, { findings = [], isFromTheBase = false, ma
   const facts = [
     file.status !== "modified" && h(`span.chip.is-${LOOKS[file.status] ?? "pending"}`, file.status),
     modeOf(file),
+    file.secret && statusChip("error", `adds the secret ${file.secret}`),
     tally([file]),
     marks,
   ];

@@ -89,13 +89,14 @@ export class Dossier {
   }
 
   #question(options) {
-    const { recovery, output, deadline } = this.asked;
+    const { recovery, item, output, deadline } = this.asked;
     const question = recovery ? this.asked.question.replace(/^[a-z]+ /, capitalised) : this.asked.question;
     const [, first, rest] = /^(.{0,240}?(?:\?(?=\s)|(?=\n|$))|)([^]*)$/.exec(question.trim());
     const until = deadline && new Date(deadline.until).toLocaleString();
     const part = h(
       "section.topic.question",
       { tabindex: -1, "aria-label": "The question" },
+      item && h("p.item", item),
       first && h("h1", prose(first)),
       rest.trim() && h("p.as-typed", prose(rest.trim())),
       output && h("pre", { tabindex: 0 }, output),

@@ -7,11 +7,9 @@ import { setTitle } from "../app/title.js";
 import { emptyState } from "../app/widgets.js";
 import { tick } from "../board/words.js";
 import { Decision } from "../decision/decision.js";
-import { runControls } from "./controls.js";
 import { InterviewPage } from "./interview.js";
 import { titleOf } from "./kinds.js";
 import { NeedList } from "./list.js";
-import { nextNeed } from "./page.js";
 import { STOPS, StoppedPage } from "./stopped.js";
 import { waiting } from "./waiting.js";
 
@@ -23,8 +21,7 @@ export class Inbox {
     this.connection = h("div");
     this.parts = { list: h(".inbox-page"), page: h(".inbox-page"), decision: h(".deciding") };
     this.list = new NeedList(this.parts.list);
-    const next = (id) => nextNeed({ ...this.#place, id });
-    this.decision = new Decision(this.parts.decision, project, { next, extras: (slug) => [runControls(slug)] });
+    this.decision = new Decision(this.parts.decision, project);
     element.classList.add("reading");
     element.append(this.connection, ...Object.values(this.parts));
     onActions(this.parts.page, { copy });

@@ -9,20 +9,12 @@ import { redraw } from "../app/redraw.js";
 import { setTitle } from "../app/title.js";
 import { moment, workflowName } from "../board/words.js";
 import { runControls } from "./controls.js";
-import { headline, owner, titleOf } from "./kinds.js";
-import { hrefOf, waiting } from "./waiting.js";
+import { owner, titleOf } from "./kinds.js";
+import { nextNeed, onward } from "./onward.js";
 import { recorded } from "./writing.js";
 
 const ASK_NEXT_MS = 2000;
 const WITHOUT_CONTROLS = ["damaged", "deleted", "task"];
-
-// What to turn to after this need: what else its run asks, or else the oldest.
-export function nextNeed(done) {
-  const others = waiting.needs.filter((each) => hrefOf(each) !== hrefOf(done));
-  const need = others.find((each) => each.slug === done.slug && each.kind !== "votes") ?? others[0];
-  if (!need) return null;
-  return { href: hrefOf(need), title: `${owner(need)}: ${need.item ?? headline(need).replaceAll("`", "")}` };
-}
 
 export class NeedPage {
   #settled = null; // the reply to the person's own last write
@@ -82,17 +74,11 @@ export class NeedPage {
   #drawEnding() {
     this.controls.hidden = this.isGone && this.#next?.state === "over";
     if (!this.isGone) return redraw(this.ending);
-    const further = nextNeed(this.need);
     return redraw(
       this.ending,
       this.#settled ? recorded({ said: this.#settled.said }) : banner("done", "This no longer waits for you."),
       this.#next && whatNext(this.#next),
-      h(
-        "a.further",
-        { href: further?.href ?? linkTo("inbox") },
-        h("span.clipped", further ? `Next: ${further.title}` : "Back to the inbox"),
-        icon("chevron"),
-      ),
+      onward(nextNeed(this.need)),
     );
   }
 }
