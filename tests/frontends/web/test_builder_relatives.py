@@ -104,6 +104,7 @@ def test_suggestions_know_the_subworkflow_come_when_asked_and_eat_nothing(page, 
     field = bench.field("Instruction")
     for before, typed, after in [
         ("Ship |it.", "verd", "Ship ${steps.sub.outputs.verdict}it."),
+        ("verd| == pass", "", "${steps.sub.outputs.verdict} == pass"),
         ("In run.d|/a.md", "", "In ${run.dir}/a.md"),
         ("Costs $|", "cost", "Costs ${run.cost_usd}"),
         ("{a: ${run.d|}", "", "{a: ${run.dir}}"),

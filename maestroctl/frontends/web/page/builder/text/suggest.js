@@ -60,10 +60,12 @@ function forReference(area, references) {
   return { items: fitting(all, typed), from, take };
 }
 
-// Where the word before the caret begins, if a reference begins so too.
+// Where the word before the caret begins, if a reference, or a name in one, begins so too.
 function wordStart({ selectionStart: caret, value }, references) {
   const [word] = /\$?[\w.*-]*$/.exec(value.slice(Math.max(0, caret - 300), caret));
-  return references()?.some(({ text }) => text.startsWith(word.replace("$", ""))) ? caret - word.length : caret;
+  return references()?.some(({ text }) => `.${text}`.includes(`.${word.replace("$", "")}`))
+    ? caret - word.length
+    : caret;
 }
 
 function forWord(area, references, from) {
