@@ -18,10 +18,10 @@ from maestroctl.record import Json
 from maestroctl.syntax.template import Unusable, render_text
 from maestroctl.syntax.values import as_text, clip
 from maestroctl.verbs.check.outline import Outline, drawn_edges
-from maestroctl.verbs.inspect.activity import DUE, SERVED, WAITING, liveliest
+from maestroctl.verbs.inspect.activity import DUE, OPEN, SERVED, WAITING, liveliest
 
 MAX_BRANCHES = 300
-_URGENCY = {WAITING: 0, FAILED: 1, RUNNING: 2, SERVED: 2, DUE: 2, DONE: 4}
+_URGENCY = {WAITING: 0, FAILED: 1, RUNNING: 2, OPEN: 2, SERVED: 2, DUE: 2, DONE: 4}
 _KINDS = {"routes": ("route",), "options": ("option",), "skip": ("next", "route")}
 
 
@@ -172,7 +172,7 @@ class Levels:
             "id": branch.branch,
             "type": "branch",
             "title": self.branch_title(branch),
-            "cursor": self._cursor(branch) if group["status"] in (RUNNING, FAILED) else None,
+            "cursor": self._cursor(branch) if group["status"] in (RUNNING, OPEN, FAILED) else None,
             "needs": frame.needs if frame else [],
             "opens": True,
         }

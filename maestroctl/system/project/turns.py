@@ -28,6 +28,9 @@ class Holder:
         self.attempt, self.step = attempt, step
         self.slug = attempt.name.partition("@")[0]
 
+    def __str__(self) -> str:
+        return f"`{self.step}` of the run `{self.slug}`"
+
 
 class Taken(Exception):
     """Somebody else has the turn. `holder` is None in the moment before they have said who they are."""
@@ -70,6 +73,16 @@ class Turn:
             with suppress(OSError):  # a sandbox may protect one of the lock's two files
                 os.ftruncate(descriptor, 0)
                 os.pwrite(descriptor, note, 0)
+
+
+def exclusive(name: str) -> str:
+    """The turn of commands with this `exclusive`."""
+    return f"exclusive {name}"
+
+
+def at_work(project: Project, name: str) -> Holder | None:
+    """Who has the turn now. It leaves the turn's lock alone, so this look turns nobody away."""
+    return next((holder for holder in _holders(project, _file_of(name)) if holder.attempt.is_at_work()), None)
 
 
 def _file_of(name: str) -> str:

@@ -7,15 +7,16 @@ from typing import Collection, Iterable, NamedTuple
 from maestroctl.core.run import sleeps
 from maestroctl.core.run.state import PAUSED, RUNNING, WANTS, Attempt, State
 from maestroctl.system import now
-from maestroctl.system.project import Project, drivers, leads, running
+from maestroctl.system.project import Project, drivers, leads, running, turns
 
+OPEN = "open"  # all that the ledger tells, and so all that is known of the past
 SERVED = "served"  # to a lead, whose work nobody here can see
 DUE = "due"  # and nothing will start it before the next call of a lead or a driver
 WAITING = "waiting"  # on a person
 SLEEPING = "sleeping"
 QUEUED = "queued"
 HELD = "held"  # by a pause, a halt or a gate that holds back all work
-_LIVELIEST_FIRST = (RUNNING, SERVED, DUE, WAITING, SLEEPING, QUEUED, HELD)
+_LIVELIEST_FIRST = (RUNNING, OPEN, SERVED, DUE, WAITING, SLEEPING, QUEUED, HELD)
 
 
 class Activity(NamedTuple):
@@ -51,7 +52,7 @@ def _of_attempt(attempt: Attempt | None) -> Activity:
         return Activity(QUEUED, "It waits for its worktree's setup, which another step runs.")
     if attempt.sleep:
         return Activity(SLEEPING, f"It waits for {sleeps.what_for(attempt)}.")
-    return Activity(RUNNING, f"It waits on {_work_of(attempt)}.")
+    return Activity(OPEN, f"It waits on {_work_of(attempt)}.")
 
 
 def _work_of(attempt: Attempt) -> str:
@@ -60,6 +61,15 @@ def _work_of(attempt: Attempt) -> str:
     if attempt.check is not None:
         return "its check"
     return "its script" if attempt.command else WANTS[attempt.wants].shown
+
+
+def _turn_awaited(project: Project, state: State, attempt: Attempt) -> str | None:
+    """The other command that has this one's `exclusive`."""
+    name = attempt.command.exclusive if attempt.command else None
+    holder = turns.at_work(project, turns.exclusive(name)) if name else None
+    if holder is None or holder.attempt.name == running.name_of(state, attempt.claim):
+        return None
+    return f"{holder}, which has `exclusive: {name}`"
 
 
 def of_run(project: Project, state: State, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
@@ -76,16 +86,18 @@ def of_run(project: Project, state: State, asking: Collection[str], *, is_held: 
         work = _work_of(attempt)
         if record and record.is_at_work():
             found[path] = Activity(RUNNING, f"{'The driver' if is_driven else 'Maestro'} is running {work}.")
-        elif record and record.was_started() and status == RUNNING and not is_driven:
+        elif record and record.was_started() and status == OPEN and not is_driven:
             fate = "has ended. The next call records its result" if record.has_result() else "was cut off"
             found[path] = Activity(DUE, f"{work.capitalize()} {fate}.")
+        elif status == OPEN and (turn := _turn_awaited(project, state, attempt)):
+            found[path] = Activity(QUEUED, f"It waits for {turn}.")
         elif attempt.claim in served:
             found[path] = Activity(
                 SERVED, "Maestro cannot see whether the lead is still at work.", served[attempt.claim]
             )
-        elif status == RUNNING and is_driven:
+        elif status == OPEN and is_driven:
             found[path] = Activity(RUNNING, f"It waits on {work}, and the driver is at work on the run.")
-        elif status == RUNNING:
+        elif status == OPEN:
             found[path] = Activity(DUE, f"Nothing has started {work}." if attempt.command else "No lead has it yet.")
         elif status == SLEEPING and path in late:
             found[path] = Activity(DUE, "Its wait is over. The next call records that.")

@@ -81,7 +81,7 @@ class ScriptAttempt:
     def turns(self) -> dict[str, str]:
         """The turns that it needs, each with the reason. The attempt must be open."""
         name, reading = self.command.exclusive, self._reading()
-        found = {f"exclusive {name}": f"`exclusive: {name}`"} if name else {}
+        found = {turns.exclusive(name): f"`exclusive: {name}`"} if name else {}
         if self.is_setup:  # no key could keep them apart, and they may install into one place
             found[f"setup {self.session.state.slug}"] = "the turn to run a `setup`"
         elif reading and (checkout := reading.checkout_with_reports(self.command)):
@@ -104,7 +104,7 @@ class ScriptAttempt:
                 raise Busy(None, name) from None
             if holder.attempt.name == self.files.name:
                 raise Busy(_RUNS_ELSEWHERE) from None
-            reason = f"waiting for `{holder.step}` of the run `{holder.slug}`, which has {self.turns[name]}"
+            reason = f"waiting for {holder}, which has {self.turns[name]}"
             raise Busy(reason, name) from None
         self._locks += turn.lock.descriptors
         for earlier in turn.abandoned_by if name.startswith(_REPORTS) else ():

@@ -112,7 +112,7 @@ def test_every_moment_of_the_past_is_what_was_shown_at_the_time(repo, server, mo
         shown = run(server, level=".", step="test", **given)
         asked = [(each["step"], each["question"]) for each in shown["run"]["open"]]
         kept = json.dumps([shown["level"], {**shown["step"], "open": None}, asked, shown["run"]["totals"]])
-        return shown["run"]["seq"], kept.replace('"served"', '"running"')  # no ledger has who was served
+        return shown["run"]["seq"], kept.replace('"served"', '"open"')  # no ledger has who was served
 
     def rebase():
         repo.write("w.yaml", FLOW.replace("id: approve", "id: judge").replace("next: approve", "next: judge"))
@@ -167,7 +167,7 @@ def test_a_classic_run_is_named_and_after_its_upgrade_can_be_wound_back(repo, se
     repo.verb("upgrade-run", "--apply")
     repo.complete("b")
     past = run(server, seq=1, step="a")
-    assert statuses(past) == {"a": "done", "b": "running"} and "carried over" in past["step"]["history"][0]["why"]
+    assert statuses(past) == {"a": "done", "b": "open"} and "carried over" in past["step"]["history"][0]["why"]
 
 
 @pytest.mark.parametrize(
@@ -195,11 +195,11 @@ def test_a_lost_definition_costs_only_what_needs_it(repo, server):
     shutil.rmtree(repo.ledger.parent / "pinned")
     edited = FLOW.replace("Fix it.", "Mend it.")
     repo.write("w.yaml", edited)
-    assert statuses(run(server, seq=1))["fix"] == "running"  # the record has a copy
+    assert statuses(run(server, seq=1))["fix"] == "open"  # the record has a copy
     for copy in server.context.project.private_paths("runs/s/tracked/pinned"):
         shutil.rmtree(copy, ignore_errors=True)
     repo.write("w.yaml", FLOW)
-    assert statuses(run(server, seq=1))["fix"] == "running"  # the files still mean the same
+    assert statuses(run(server, seq=1))["fix"] == "open"  # the files still mean the same
     repo.write("w.yaml", edited)
     shown = run(server, seq=1, step="fix")
     assert shown["level"] is None and "missing from pinned/" in shown["timeline"]["fault"]
@@ -222,7 +222,7 @@ def test_a_run_that_went_two_ways_tells_what_repair_has_dropped(repo, server):
     timeline, event = shown["timeline"], shown["run"]["events"][-1]
     assert "repair kept this side" in event["what"] and "Theirs" in event["then"][-1]
     assert timeline["marks"][-1] == {"seq": timeline["length"], "tone": "edited"}
-    assert statuses(run(server, seq=1))["fix"] == "running"
+    assert statuses(run(server, seq=1))["fix"] == "open"
 
 
 def test_each_kind_of_change_ends_the_stamp(repo, server):

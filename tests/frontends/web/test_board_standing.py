@@ -62,6 +62,20 @@ def test_a_script_runs_while_its_process_does_also_if_its_lead_is_killed(repo, s
     assert shown["status"] == "due" and "has ended" in shown["open"][0]["text"]
 
 
+def test_a_script_is_queued_while_another_run_has_its_turn(repo, server):
+    for name in ("started", "go"):
+        os.mkfifo(repo.root / name)
+    repo.start("nodes: [{id: a, type: script, exclusive: db, run: 'true'}]")
+    repo.write("other.yaml", "nodes: [{id: b, type: script, exclusive: db, run: 'echo > started; cat go'}]")
+    with repo.spawn("init", "--slug", "other", "--workflow", "other.yaml", "--exec") as other:
+        (repo.root / "started").read_text()
+        (shown,) = run(server)["run"]["open"]
+        (repo.root / "go").write_text("")
+        other.wait()
+    assert shown["status"] == "queued" and "`b` of the run `other`, which has `exclusive: db`" in shown["text"]
+    assert doing(server)["a"] != "queued"
+
+
 def test_what_a_driver_has_left_was_served_to_no_lead(repo, server):
     repo.start("nodes: [{id: a, instruction: x, next: b}, {id: b, instruction: y}]")
     worker = shlex.join([sys.executable, "-c", "print('{}')"])

@@ -72,7 +72,7 @@ function heading(step, until) {
 
 // A clock ticks only for what is known to be at work.
 function timeOf({ status, started_at: start, ended_at: end }, until) {
-  return (end || status === "running") && span(start, end || until);
+  return (end || status === "running" || status === "open") && span(start, end || until);
 }
 
 function visitName(visit) {

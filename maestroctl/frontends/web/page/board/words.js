@@ -10,6 +10,7 @@ const LOOKS = {
   queued: "pending",
   held: "pending",
   served: "running",
+  open: "running",
   due: "start",
   sleeping: "wait",
 };
