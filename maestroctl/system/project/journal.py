@@ -3,6 +3,7 @@
 <private>/runs/<slug>/journal             the whole run, and then what each write has changed
 <private>/runs/<slug>/tracked/, local/    copies of the files that it names; see `attachments`
 <private>/runs/<slug>/documents/          copies of its artifacts; see `documents`
+<private>/runs/<slug>/unsynced            an empty mark, while the ledger may not be on the disk; see `store`
 
 An entry is written as a ledger is, with its checksum, but holds only the lines that changed; `null` removes one. So the
 run is read back with no replay. After each entry comes a tip of a fixed size, which is all that most calls read.
@@ -96,6 +97,26 @@ class Journal:
         files.write_durably(path, [*text, _tip_line(state)])
         for other in filter(os.path.exists, self.paths[self.paths.index(path) + 1 :]):
             os.unlink(other)
+
+    def unsynced_marks(self) -> list[str]:
+        return [path for home in self.homes if os.access(path := f"{home}/unsynced", os.F_OK)]
+
+    def mark_unsynced(self) -> bool:
+        """Returns whether the mark is on the disk."""
+        try:
+            if not self.unsynced_marks():
+                os.close(os.open(path := self.path_for_writing("unsynced"), os.O_WRONLY | os.O_CREAT, 0o666))
+                files.sync(os.path.dirname(path))
+        except OSError:
+            return False
+        return True
+
+    def unmark(self) -> None:
+        for path in self.unsynced_marks():
+            try:
+                os.unlink(path)
+            except OSError:  # a sandbox protects it, and then a later call removes it
+                pass
 
 
 def tip_of(path: str) -> Tip | None:

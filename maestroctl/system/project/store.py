@@ -12,6 +12,9 @@
 Git may change the folder at any moment, so each load compares the ledger with the record, and takes the one that has
 all that the other has. A write goes to the ledger first. Whoever reads the record first and then finds the ledger
 behind it therefore knows that no write is to blame, and needs no lock.
+
+Between two scripts only the journal is synced. The record then has a mark, until the ledger has been synced too, which
+says that a power cut may have torn the ledger.
 """
 
 from __future__ import annotations
@@ -248,6 +251,8 @@ class RunStore:
             if state.folder != folder:
                 raise ledger.Damaged("moved", f"belongs in {state.folder}/")
         except ledger.Damaged as fault:
+            if self.journal.unsynced_marks() and (not data or b"\0" in data or fault.cause == "truncated"):
+                return None  # as a power cut leaves it
             if fault.cause == "conflict":
                 raise versions.in_conflict(self) from None
             raise Setup("bad_ledger", f"{folder}/{LEDGER} {fault}", self._cure(fault.cause)) from None
@@ -307,10 +312,20 @@ class RunStore:
         found = self.find()
         if self._needs_writing(found):
             self._write(found, found.state)
+        if self._needs_syncing():
+            self._sync_ledger(found.state)
         return found.state
 
     def needs_mending(self) -> bool:
-        return self._needs_writing(self.find())
+        return self._needs_writing(self.find()) or self._needs_syncing()
+
+    def _needs_syncing(self) -> bool:
+        return not self.defers and bool(self.journal.unsynced_marks())
+
+    def _sync_ledger(self, state: State) -> None:
+        files.sync(self.project.path(state.folder, LEDGER))
+        files.sync(self.project.path(state.folder))
+        self.journal.unmark()
 
     def _needs_writing(self, found: Found) -> bool:
         if found.relation != SAME:
@@ -330,8 +345,8 @@ class RunStore:
 
     @property
     def has_deferred(self) -> bool:
-        """Whether the ledger, when last seen, lacked what the record had."""
-        return self._found is not None and self._found.relation in (BEHIND, DEFERRED)
+        """Whether the ledger, when last seen, lacked what the record had, or has yet to be synced."""
+        return (self._found is not None and self._found.relation in (BEHIND, DEFERRED)) or self._needs_syncing()
 
     def save(self, state: State) -> None:
         """Save a state that the one last loaded has led to. Any other replaces the run whole."""
@@ -366,7 +381,8 @@ class RunStore:
         else:
             if not found.has_all_files and (restored := attachments.restore(self, state)):
                 self.project.notify(f"{state.folder}/ lacked {len(restored)} of the run's files, which were put back.")
-            text = self._write_ledger(state, found.written)
+            is_between_scripts = self.defers and found.relation == SAME and state.waits_for("script")
+            text = self._write_ledger(state, found.written, sync=self._is_task or not is_between_scripts)
             if found.news:
                 self.project.notify(f"{found.news}.")
         self._record(found, state, text)
@@ -381,11 +397,15 @@ class RunStore:
                 os.unlink(other)
         return text
 
-    def _write_ledger(self, state: State, written: str) -> list[Chunk]:
+    def _write_ledger(self, state: State, written: str, *, sync: bool = True) -> list[Chunk]:
         """Write the ledger, unless its latest event is the one `written`. Returns its text."""
         text, path = ledger.chunks(state), self.path_for_writing(state.folder, LEDGER)
-        if written != ledger.head(state):
+        if written == ledger.head(state):
+            return text
+        if sync or not self.journal.mark_unsynced():
             files.write_unharmed(path, text)
+        else:
+            files.write_whole(path, text)
         return text
 
     def _record(self, found: Found | None, state: State, text: list[Chunk]) -> None:
@@ -397,7 +417,9 @@ class RunStore:
         except OSError as error:
             relation, reason = AHEAD, f"{error.filename or self.journal.paths[0]}: {error.strerror}"
             self.project.notify(f"The record of `{self.slug}` is not up to date, so git could set it back ({reason}).")
-        if found is None or relation == AHEAD or self._is_task:  # else the journal vouches for the ledger
+        if relation == AHEAD:
+            self._sync_ledger(state)
+        elif found is None or self._is_task:  # else the journal vouches for the ledger
             files.sync(self.project.path(state.folder))
         self._remember(Found(state, relation, sum(map(len, text)), ledger.head(state)))
 
