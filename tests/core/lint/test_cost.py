@@ -15,5 +15,5 @@ def test_caps_with_no_lower_one_on_their_lap_cost_no_pass(repo, monkeypatch, loo
     repo.write(".maestro/workflows/w.yaml", f"nodes: [{', '.join(nodes)}]")
     passes, depth_first = [], digraph._depth_first
     monkeypatch.setattr(digraph, "_depth_first", lambda *graph: passes.append(graph) or depth_first(*graph))
-    assert repo.call("validate", "--strict", "--json")["ok"]
+    assert repo.call("validate", "--strict")["ok"]
     assert len(passes) == 1
