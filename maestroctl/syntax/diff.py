@@ -6,6 +6,8 @@ import re
 from typing import Iterator, NamedTuple
 
 _HEADER = "diff --git "
+_HEADED = re.compile(r"^(@@ [^@\n]* @@) (.*)", re.MULTILINE)
+_SURELY_WHOLE = 76  # bytes of a heading. Git also drops a space or half a character at its cut.
 _HUNK = re.compile(r"@@ -([0-9]+)(?:,([0-9]+))? \+([0-9]+)(?:,([0-9]+))? @@ ?(.*)")
 
 
@@ -44,9 +46,14 @@ class FileDiff(NamedTuple):
         return sum(line.sign != " " for line in self.lines())
 
 
+def without_cut_headings(patch: str) -> str:
+    """Git heads a hunk with 80 bytes of an earlier line, and a secret that is cut there cannot be redacted."""
+    return _HEADED.sub(lambda hunk: hunk[1] if len(hunk[2].encode()) > _SURELY_WHOLE else hunk[0], patch)
+
+
 def read_diff(patch: str) -> list[FileDiff]:
     """Each file of a patch, once. Raises ValueError if the text is not a whole patch, with git's `a/` and `b/`."""
-    before, *parts = f"\n{patch}".split(f"\n{_HEADER}")
+    before, *parts = f"\n{without_cut_headings(patch)}".split(f"\n{_HEADER}")
     if before.strip() and not parts:
         raise ValueError(f"it has no line that begins with `{_HEADER.strip()}`")
     files: dict[str, FileDiff] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 from typing import TYPE_CHECKING, Callable, Dict, Iterator, Tuple
 
@@ -12,6 +11,7 @@ from maestroctl.core.run.actions import Section
 from maestroctl.core.run.facts import MISSING
 from maestroctl.core.run.state import Attempt, Question
 from maestroctl.errors import Setup
+from maestroctl.syntax.diff import without_cut_headings
 from maestroctl.system import git, redaction
 from maestroctl.system.trees import TreeStore
 from maestroctl.verbs.session.last_look import holds_settings
@@ -23,17 +23,10 @@ Pairs = Dict[str, Tuple[str, str]]  # by folder: an old tree, and a new one
 MAX_FILES = 100_000
 SMALL_DIFF = 1200  # bytes, with its diffstat. A gate shows such a one whole.
 _HEADER = "diff --git "
-_HUNK = re.compile(r"^(@@ [^@\n]* @@) (.*)", re.MULTILINE)
-_SURELY_WHOLE = 76  # bytes of a heading. Git also drops a space or half a character at its cut.
 
 
 def compared_by(question: Question) -> Pairs:
     return {folder: (old, new) for folder, (old, new) in question.compared.items() if new != MISSING}
-
-
-def _without_cut_headings(patch: str) -> str:
-    """Git heads a hunk with 80 bytes of an earlier line, and a secret that is cut there cannot be redacted."""
-    return _HUNK.sub(lambda hunk: hunk[1] if len(hunk[2].encode()) > _SURELY_WHOLE else hunk[0], patch)
 
 
 class CodeSections:
@@ -136,7 +129,7 @@ class CodeSections:
     def _patch(self, pairs: Pairs, names: set[str] | None = None) -> Iterator[str]:
         for folder, (old, new) in pairs.items():
             is_hidden = is_before_hunks = False
-            for line in self.patch_of(folder, old, new, names).split("\n"):
+            for line in without_cut_headings(self.patch_of(folder, old, new, names)).split("\n"):
                 if line.startswith(_HEADER):
                     is_hidden, is_before_hunks = any(holds_settings(word.strip('"')) for word in line.split()), True
                     yield self.prefix(folder, len(pairs)) + line + (" (its text is not shown)" if is_hidden else "")
@@ -149,7 +142,7 @@ class CodeSections:
         """The diff of all files, or of those that a worker knows by these names."""
         changes = self.store.changes(folder, old, new) if names else []
         only = [each.path for each in changes if writes.name_of(folder, git.shown(each.path)) in (names or ())]
-        return _without_cut_headings(self.store.patch(folder, old, new, only)) if only or not names else ""
+        return self.store.patch(folder, old, new, only) if only or not names else ""
 
     def where(self, folder: str) -> str:
         if row := self.worktrees.get(folder):
