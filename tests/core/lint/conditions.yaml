@@ -13,4 +13,12 @@ nodes:
       - {to: end, when: "${steps.work.outputs.a} > high"}
       - {to: end, when: "${steps.work.outputs.a} in high"}
       - {to: end, when: "!${steps.work.outputs.a}"}
+      - {to: judge}
+  - id: judge
+    instruction: Judge
+    outputs: {bad: boolean, verdict: string}
+    routes:
+      - {to: end, when: bad}
+      - {to: end, when: "verdict != pass"}
+      - {to: end, when: "bad == ${steps.judge.outputs.verdict}"}
       - {to: end}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from maestroctl.core.workflow.findings import span_of
 from maestroctl.core.workflow.graph import conditions_of
 from maestroctl.core.workflow.lint.subject import Subject
+from maestroctl.core.workflow.model import Node, Reporting
 from maestroctl.syntax import condition
 from maestroctl.syntax.template import BadSyntax
 from maestroctl.syntax.values import as_number
@@ -21,8 +22,16 @@ def check(subject: Subject) -> None:
             except BadSyntax:
                 continue  # reported with the other syntax errors
             for test in tests:
-                if fault := _fault(test):
+                if fault := _fault(test) or _bare_output(test, node):
                     subject.findings.error(span_of(when).narrowed(fault[0]), "condition", fault[1])
+
+
+def _bare_output(test: condition.Test, node: Node) -> tuple[str, str] | None:
+    """A test that reads nothing, and has the name of one of its step's outputs where it should read that."""
+    name, outputs = test.left.source, node.outputs if isinstance(node, Reporting) else {}
+    if name in outputs and test.left.is_literal and (test.right is None or test.right.is_literal):
+        return name, f"`{name}` is only text here; write ${{steps.{node.id}.outputs.{name}}}"
+    return None
 
 
 def _fault(test: condition.Test) -> tuple[str, str] | None:
