@@ -258,6 +258,22 @@ def test_a_gate_names_its_item_and_the_next_one(repo, server, page):
     expect(page.locator(".decision .item")).to_have_text("Mend the pager")
 
 
+def test_a_comment_that_is_deleted_in_one_tab_is_not_sent_from_another(repo, server, page):
+    from playwright.sync_api import expect
+
+    repo.write("plan.md", "Sum.\n")
+    repo.start("nodes: [{id: agree, type: gate, options: [{id: approve, approves: plan.md, to: end}]}]")
+    other = page.context.new_page()
+    for tab in (page, other):
+        visit(tab, server, f"inbox?slug=s&need={need_of(server)}")
+        tab.get_by_role("button", name="Comment on line 1").wait_for(state="attached")
+    other.get_by_role("button", name="Comment on line 1").click()
+    other.keyboard.type("No")
+    expect(page.get_by_label("Your comment on line 1")).to_have_value("No")
+    other.locator(".remark").get_by_role("button", name="Delete this comment").click()
+    expect(page.get_by_label("Your comment on line 1")).to_have_count(0)
+
+
 def test_a_page_whose_file_has_changed_cannot_approve_it(repo, serve, page):
     from playwright.sync_api import expect
 

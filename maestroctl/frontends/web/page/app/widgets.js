@@ -28,8 +28,13 @@ export function emptyState(title, text, ...actions) {
   return h(".empty", h("h2", title), h("p", prose(text)), actions.length > 0 && h(".row", actions));
 }
 
+// Only a plain first word is changed, and no name or path.
+export function capitalised(text) {
+  return text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+}
+
 export function described(failure) {
-  const message = failure.message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+  const message = capitalised(failure.message);
   return `${message}${/[.?]$/.test(message) ? "" : "."} ${failure.hint ?? ""}`.trim();
 }
 

@@ -1,7 +1,7 @@
 // All that there is to read at a gate, in parts, and an outline that leads to each part and file.
 import { h } from "../app/dom.js";
 import { icon } from "../app/icons.js";
-import { counted, prose } from "../app/widgets.js";
+import { capitalised, counted, prose } from "../app/widgets.js";
 import { linesOf } from "./blocks.js";
 import { diffSheet, nameOf, severityChip, tally } from "./diff.js";
 import { follow } from "./draft.js";
@@ -90,7 +90,7 @@ export class Dossier {
 
   #question(options) {
     const { recovery, item, output, deadline } = this.asked;
-    const question = recovery ? this.asked.question.replace(/^[a-z]+ /, capitalised) : this.asked.question;
+    const question = recovery ? capitalised(this.asked.question) : this.asked.question;
     const [, first, rest] = /^(.{0,240}?(?:\?(?=\s)|(?=\n|$))|)([^]*)$/.exec(question.trim());
     const until = deadline && new Date(deadline.until).toLocaleString();
     const part = h(
@@ -212,10 +212,6 @@ function sharedFolder([first = "", ...others]) {
   let folder = first.replace(/[^/]*\/?$/, "");
   while (others.some((path) => !path.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
   return folder;
-}
-
-function capitalised(word) {
-  return word[0].toUpperCase() + word.slice(1);
 }
 
 function totals(files) {

@@ -50,10 +50,10 @@ export class Draft {
     this.#key = null;
   }
 
-  // Take what has been typed in another tab, or the next letter here would overwrite it.
+  // Take what has been typed, deleted or sent in another tab, or the next letter here would undo that.
   onStorage({ key, newValue }) {
-    if (key !== this.#key || !newValue) return;
-    const { text, comments } = JSON.parse(newValue);
+    if (!key || key !== this.#key) return;
+    const { text = "", comments = [] } = JSON.parse(newValue) ?? {};
     this.#tell({ text, comments });
   }
 

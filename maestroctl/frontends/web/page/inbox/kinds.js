@@ -1,4 +1,5 @@
 // How each kind of need is named and drawn. The kinds are those of verbs/inspect/needs.py.
+import { capitalised } from "../app/widgets.js";
 
 const KINDS = {
   gate: { word: "Gate", icon: "gate", look: "type-gate" },
@@ -21,8 +22,7 @@ export function kindOf(need) {
 export function headline(need) {
   const way = need.item && /^.*\]\//.exec(need.step)?.[0];
   const lines = (way ? need.why.replaceAll(way, "") : need.why).split("\n").filter((line) => line.trim());
-  const text = lines.join(need.kind === "interview" ? ": " : " ").slice(0, 300);
-  return text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+  return capitalised(lines.join(need.kind === "interview" ? ": " : " ").slice(0, 300));
 }
 
 export function owner(need) {
