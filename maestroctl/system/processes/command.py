@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 _LOOK_EVERY = 0.05
 _FILES_IN_USE, _FILES_OF_A_COMMAND = 64, 20  # at most, here or in the supervisor
 _AS_BYTES = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # as `os.fsencode`, which is slower
-_signals: list[int] = []  # those that the main thread is heeding now. They stop the commands of every thread.
+# The main thread's `heeding_signals` blocks, the innermost last. What one has heard stops the commands of every thread.
+_heeding: list[tuple[list[int], Callable[[], None]]] = []
 
 
 class Tracking:
@@ -157,7 +158,7 @@ def cut_off(what: str) -> Setup:
 
 def is_told_to_stop() -> bool:
     """Whether the main thread is heeding a signal to stop."""
-    return bool(_signals)
+    return any(heard for heard, _ in _heeding)
 
 
 @contextmanager
@@ -176,18 +177,21 @@ def heeding_signals(then: Callable[[], None] = lambda: None) -> Iterator[list[in
     The list gathers those signals. Only the main thread gets any, so in another the block changes nothing.
     """
     heard: list[int] = []
-
-    def hear(number: int, _: object) -> None:
-        heard.append(number)
-        _signals.append(number)
-        then()
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
-    before = {number: signal.signal(number, hear) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
+    if threading.current_thread() is not threading.main_thread():
+        yield heard
+        return
+    numbers = () if _heeding else (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # an outer block has set the handlers
+    _heeding.append((heard, then))
+    before = {number: signal.signal(number, _hear) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
     try:
         yield heard
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-        del _signals[len(_signals) - len(heard) :]
+        _heeding.pop()
+
+
+def _hear(number: int, _: object) -> None:
+    heard, then = _heeding[-1]
+    heard.append(number)
+    then()
