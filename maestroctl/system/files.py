@@ -116,7 +116,7 @@ def _own(draft: str) -> BinaryIO:
     import fcntl  # `next` writes nothing, and so need not load it
 
     while True:
-        file = open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb")  # noqa: SIM115
+        file = open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb", 2**16)  # noqa: SIM115
         fcntl.flock(file, fcntl.LOCK_EX)
         if _is_at(draft, file):  # else the writer before has put it in place
             if os.fstat(file.fileno()).st_size:

@@ -42,7 +42,7 @@ def take_named(project: Project, name: str, seconds: float) -> Lock | None:
         return held
     path = f"{project.git_home}/locks/{name}"
     try:
-        if not os.path.exists(path):
+        if not os.path.isdir(os.path.dirname(path)):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         descriptor = os.open(path, os.O_RDONLY if _is_read_only(path) else os.O_RDWR | os.O_CREAT, 0o666)
     except OSError:

@@ -2,11 +2,14 @@
 
 import json
 import os
+import signal
 from unittest import mock
 
 import pytest
 
 from maestroctl.system.project.store import RunStore
+from maestroctl.system.redaction import Secrets
+from maestroctl.verbs.session.scripts import Runner
 
 
 def chain(count, run="true", last="true"):
@@ -62,3 +65,17 @@ def test_a_ledger_that_a_power_cut_tears_between_scripts_comes_back(repo, tear):
     assert (repo.root / "ran").read_text() == "\n\n" and repo.verb("verify", "--json")["ok"]
     repo.ledger.write_bytes(tear(repo.ledger.read_bytes()))
     assert repo.verb("next", code=3)["error"]["code"] == "bad_ledger"  # no power cut can have done that
+
+
+def test_the_signal_handlers_are_set_once_for_all_scripts(repo):
+    assert for_each_script(repo, signal, "signal") == 0
+
+
+def test_the_secrets_are_gathered_once_for_a_script_without_outputs(repo):
+    assert for_each_script(repo, Secrets, "__init__") == 1
+
+
+def test_the_ledger_is_looked_at_three_times_for_a_script(repo):
+    """Before its start, before its result is written, and after that. A slow machine looks while it waits, too."""
+    with mock.patch.object(Runner, "_look_around"):
+        assert for_each_script(repo, RunStore, "stamp") == 3

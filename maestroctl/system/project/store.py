@@ -24,6 +24,7 @@ import os
 from maestroctl import Deferred
 from maestroctl.core.run import ledger
 from maestroctl.errors import Setup, did_you_mean
+from maestroctl.record import cached_property
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import show
 from maestroctl.system import files
@@ -195,14 +196,18 @@ class RunStore:
 
     def stamp(self) -> Stamp:
         """A cheap value that changes whenever the run does."""
+        return tuple(map(files.stat_of, self._stamped))
+
+    @cached_property
+    def _stamped(self) -> list[str]:
         ledgers, *attached = (
             [f"{self.project.root}/{folder}/{name}" for folder in self.folders] for name in (LEDGER, *_ATTACHED)
         )
-        return tuple(map(files.stat_of, sum(attached, ledgers + self.journal.paths)))
+        return sum(attached, ledgers + self.journal.paths)
 
-    def load(self) -> State:
+    def load(self, found: Found | None = None) -> State:
         """The run as it really stands. It writes nothing, and says so if the ledger is not what it gives."""
-        found = self.find()
+        found = found or self.find()
         if found.news and not self.defers:  # else it is said when the ledger is written
             cure = f" This is read from the record, and `maestroctl repair --slug {self.slug}` puts it back."
             self.project.notify(f"{found.news}.{cure if found.relation == BEHIND else ''}")
@@ -307,17 +312,17 @@ class RunStore:
 
     # Writing. The caller holds the lock.
 
-    def mend(self) -> State:
-        """Bring the ledger up to the record, or the record up to the ledger."""
-        found = self.find()
+    def mend(self, found: Found | None = None) -> State:
+        """Bring the ledger up to the record, or the record up to the ledger. It was `found` under this lock."""
+        found = found or self.find()
         if self._needs_writing(found):
             self._write(found, found.state)
         if self._needs_syncing():
             self._sync_ledger(found.state)
         return found.state
 
-    def needs_mending(self) -> bool:
-        return self._needs_writing(self.find()) or self._needs_syncing()
+    def needs_mending(self, found: Found) -> bool:
+        return self._needs_writing(found) or self._needs_syncing()
 
     def _needs_syncing(self) -> bool:
         return not self.defers and bool(self.journal.unsynced_marks())

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from maestroctl.core.run.state import Attempt, State
     from maestroctl.record import Json
     from maestroctl.system import logs
+    from maestroctl.system.project.store import Found
     from maestroctl.verbs import terse
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.inspect import summaries
@@ -77,18 +78,18 @@ class Session:
         self.store.existing_folder()  # a call for a run that does not exist must create nothing
         return _Writing(self)
 
-    def load_ledger(self) -> State:
+    def load_ledger(self, found: Found | None = None) -> State:
         """A call that drives the run first brings its ledger and this checkout's record into step."""
-        store = self.store
+        store, found = self.store, found or self.store.find()
         if self.has_lock:
-            return store.mend()
-        if self.serves and not self.peek and store.needs_mending():
+            return store.mend(found)
+        if self.serves and not self.peek and store.needs_mending(found):
             try:
                 with store.lock():
                     return store.mend()
             except OSError:  # a full or read-only disk must not keep a run from being read
-                pass
-        return store.load()
+                return store.load()
+        return store.load(found)
 
     def write_what_was_deferred(self) -> None:
         if self.store.has_deferred:
@@ -101,7 +102,7 @@ class Session:
         if found.relation == BEHIND and not despite_edits and not self.store.own_workflow(found.state):
             self.state = found.state
             self._pinned_flow(despite_edits)  # a call that this refuses, as on another branch, puts nothing back
-        self.state = self.load_ledger()
+        self.state = self.load_ledger(found)
         if not despite_edits or self._pin != self.state.pin:
             self.use(self._pinned_flow(despite_edits), self.state.pin)
         if self.has_lock and found.relation == BEHIND:

@@ -141,6 +141,8 @@ def secrets_of(state: State | None, event: Event) -> redaction.Secrets:
 
 def _redact_event(store: RunStore, state: State | None, event: Event) -> None:
     given = {name: getattr(event, name) for name in _FREE_TEXT if getattr(event, name, None)}
+    if not given and getattr(event, "observed", False):  # as most scripts' results. The secrets take time to gather
+        return
     secrets = secrets_of(state, event)
     safe = secrets.redact_json(given)
     if isinstance(event, Answer) and event.claim and not getattr(event, "observed", False):
