@@ -32,16 +32,17 @@ PEAK = """import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
 print(os.wait4(child, 0)[2].ru_maxrss)
 """
-# What any engine must do for a script: start it with its logs, and replace a growing ledger durably.
+# What any engine must do for a script: start it with its logs, replace a growing ledger, and sync a journal.
 NO_ENGINE = """import os, subprocess
+journal = open("journal", "wb", buffering=0)
 for n in range(200):
     with open(f"{n}.out", "wb") as out, open(f"{n}.err", "wb") as err:
         subprocess.run(["/bin/true"], stdout=out, stderr=err, start_new_session=True)
     with open("draft", "wb", buffering=0) as draft:
         draft.write(bytes(500 * n))
-        os.fsync(draft.fileno())
     os.replace("draft", "ledger")
-    os.fsync(os.open(".", os.O_RDONLY))
+    journal.write(bytes(1000))
+    os.fsync(journal.fileno())
 """
 RECORDS = ".git/maestroctl/root/runs"
 ENV = {"PATH": os.environ["PATH"]}
