@@ -1,5 +1,6 @@
+import json
+
 import pytest
-from crew import configure
 from designers import PRD, Designers, approve_lld, hld, lead, lld, resume
 from workspaces import begin, umbrella
 
@@ -17,7 +18,7 @@ def classic_run(repo, names, **fields):
     inputs, gates = {"feature": "Let shoppers save carts"}, [answer("design/approval", "approve")]
     ledger = document(repo, steps, ["impl/x"], gates, inputs=inputs, notes=notes, **fields)
     save(repo, ledger)
-    configure(repo.root, *names)
+    repo.write("maestro.config.yaml", json.dumps({"repos": {name: {"commands": {"test": "true"}} for name in names}}))
     documents = {"requirement/prd.md": PRD, "hld.md": hld(names), **{f"lld/{n}.md": lld(f"old {n}") for n in names}}
     for name, text in documents.items():
         repo.write(f"{FOLDER}/{name}", text)

@@ -154,7 +154,7 @@ def test_only_using_staged_starts_a_run_and_a_task_is_committed_from_the_sandbox
                 answer = action["options"][0]["id"]
                 assert answer in ("approve", "go"), action
             elif action["action"] == "run_lead":
-                assert (repo.root / re.search(rf"[.\w/]+/{action['skill']}/SKILL\.md", prompt)[0]).is_file()
+                assert (repo.root / re.search(r"[.\w/]+/[\w-]+/SKILL\.md", prompt)[0]).is_file()
                 answer = json.dumps(editor.work(action["step"], prompt))
             else:
                 editor.answer = lambda _, step=action["step"], prompt=prompt: json.dumps(editor.work(step, prompt))

@@ -46,7 +46,7 @@ const KEYS = {
   script: `${WORK} run stdin env cwd once publishes exclusive tests`,
   gate: `${NODE} prompt shows options binds auto timeout on_timeout`,
   interview: `${ROUTED} artifact sections questions_artifact batch_size presentation context skill discuss auto`,
-  parallel: `${ROUTED} branches for_each steps max_parallel summary join on_branch_fail isolate`,
+  parallel: `${ROUTED} branches for_each steps max_parallel summary standalone join on_branch_fail isolate`,
   subworkflow: `${ROUTED} workflow inputs isolate`,
   wait: `${ROUTED} outputs for until signal runs timeout on_timeout`,
 };
