@@ -69,6 +69,13 @@ def test_each_unreal_place_is_refused_with_the_real_ones(changed):
         assert f"findings[{index}]: {fault}" in refused.stderr
 
 
+def test_what_a_change_lacks_may_belong_anywhere_in_the_repository(changed):
+    lacks = [finding(file, line, missing=True) for file, line in (("same.py", 1), ("new/test.py", None), ("cut.py", 2))]
+    assert changed.call("check-findings", stdin=json.dumps(lacks))["count"] == 3
+    for file in ("", "/x", "../x"):
+        assert changed.raw("check-findings", stdin=json.dumps([finding(file, missing=True)])).code == 1
+
+
 def test_bad_input_is_named(changed, tmp_path):
     malformed = changed.raw("check-findings", stdin=json.dumps([finding("cut.py", "18", severity="high", text=" ")]))
     assert malformed.code == 1 and all(

@@ -19,6 +19,7 @@ SCHEMA = {
             "file": {"type": "string"},
             "line": {"type": ["integer", "null"]},
             "side": {"enum": ["new", "old", None]},
+            "missing": {"type": ["boolean", "null"]},
             "severity": {"enum": ["blocking", "minor"]},
             "text": {"type": "string", "pattern": r"\S", "x-expected": "what is wrong, in words"},
         },
@@ -42,6 +43,9 @@ def finding_faults(findings: Json, diff: list[FileDiff]) -> list[str]:
 
 def _fault(finding: Json, files: dict[str, FileDiff]) -> str | None:
     path, line = finding["file"], finding.get("line")
+    if finding.get("missing"):
+        is_inside = path.strip() and not path.startswith("/") and ".." not in path.split("/")
+        return None if is_inside else "`file` must be where the missing thing belongs, from the top of the repository"
     if not (file := files.get(path)):
         if moved := next((each for each in files.values() if each.old_path == path), None):
             return f"{path} is now {moved.path}, so give that as `file`"

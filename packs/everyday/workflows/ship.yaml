@@ -225,7 +225,8 @@ nodes:
         type: list
         description: >-
           at most five, each with a `file` and a `line` that the diff shows, a `severity` (`blocking` or `minor`), and as
-          `text` the fault and its cure in a sentence or two; empty if there is none
+          `text` the fault and its cure in a sentence or two; empty if there is none. For what the change lacks, such as a
+          test or docs, add `"missing": true`, and give as `file` where it belongs
     check:
       run: [maestroctl, check-findings, --base, "${steps.ci.outputs.proved}"]
       stdin: ${steps.review.outputs.findings}
