@@ -477,3 +477,19 @@ def test_uncommitted_work_is_committed_as_it_was_approved_whatever_came_after(re
     assert not findings(repo, "--commit", made)
     assert repo.git("log", "--format=%s", made).split("\n") == ["Mend it", "work", ""]
     assert (repo.root / "app.py").read_text() == "later\n" and not repo.git("diff", "--cached")
+
+
+def test_a_merge_fails_and_says_which_of_its_parts_are_proved(repo):
+    repo.git("switch", "-qc", "topic")
+    proved = finish(repo)
+    repo.git("switch", "-q", "main")
+    repo.write("other.py", "new\n")
+    other = commit(repo)
+    repo.git("merge", "--no-edit", "topic")
+    message = repo.call("verify", "--commit", "main", code=1)["error"]["message"]
+    assert f"{proved[:12]} (proved by `s`), {other[:12]} (not proved)" in message
+    assert message.endswith(f"--commit {proved[:12]}") and repo.call("verify", "--commit", proved[:12])["ok"]
+    assert (
+        "is a merge"
+        not in repo.call("verify", "--commit", "main", "--require", "approval.reject", code=1)["error"]["message"]
+    )

@@ -22,7 +22,7 @@ from maestroctl.system.project import Project
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import BEHIND, RunStore, slugs
 from maestroctl.verbs import check
-from maestroctl.verbs.check import commits
+from maestroctl.verbs.check import commits, merges
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.replies import Failure
 from maestroctl.verbs.session import pinning
@@ -53,8 +53,12 @@ def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
         raise verb.misuse("--quorum needs --signers")
     with tempfile.TemporaryDirectory() as scratch:
         runs = _Audit(context.project, verb, scratch).runs()
+        is_unseen = verb.commit and verb.slug is None and not any(run["ok"] or _saw_it(run) for run in runs)
+        merge = _about_a_merge(context.project, verb, scratch) if is_unseen else None
     findings = [finding for run in runs for finding in run.pop("findings")]
-    if verb.commit and verb.slug is None and not any(run["ok"] for run in runs):
+    if merge:  # how it differs from the latest run's code is beside the point
+        runs, findings = [], [{"slug": None, "rule": "commit", "message": merge}]
+    elif verb.commit and verb.slug is None and not any(run["ok"] for run in runs):
         findings.append({"slug": None, "rule": "commit", "message": _none_passes(runs[0]) if runs else _NOTHING_BOUND})
     elif (verb.require or verb.signers) and not runs:
         rule = "require" if verb.require else "signers"
@@ -66,8 +70,22 @@ def verify(context: Context, verb: check.Verify) -> dict[str, Json]:
     return report
 
 
+def _about_a_merge(project: Project, verb: check.Verify, scratch: str) -> str | None:
+    def prover(commit: str) -> str | None:
+        alone = verb.copy()
+        alone.commit = [commit]
+        runs = _Audit(project, alone, tempfile.mkdtemp(dir=scratch)).runs()
+        return next((run["slug"] for run in runs if run["ok"]), None)
+
+    return merges.about(project.root, verb.commit[0], prover) if len(verb.commit) == 1 else None
+
+
+def _saw_it(run: Json) -> bool:
+    return any(step["tree"] == row["tree"] for row in run["code"] for step in row["steps"])
+
+
 def _none_passes(run: Json) -> str:
-    if any(step["tree"] == row["tree"] for row in run["code"] for step in row["steps"]):
+    if _saw_it(run):
         return f"no run passes, though `{run['slug']}` saw this code"
     return f"no run is known to have seen this code. It was compared with the latest, `{run['slug']}`"
 
