@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Pairs = Dict[str, Tuple[str, str]]  # by folder: an old tree, and a new one
 MAX_FILES = 100_000
-SMALL_DIFF = 1200  # bytes, with its diffstat. A gate shows such a one whole.
+SMALL_DIFF = 1900  # bytes, with its diffstat. A gate shows such a one whole.
 _HEADER = "diff --git "
 
 
