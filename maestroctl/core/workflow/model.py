@@ -84,6 +84,7 @@ class Input(Record):
     words: str = field(TEXT, "A regex for the words after the workflow's name that `begin` puts here.", default="")
     sentences: str = field(TEXT, "A regex for requests that mean this workflow without its name.", default="")
     not_words: str = field(TEXT, "A regex. Words in which it is found go to the default workflow.", default="")
+    names_code: bool = field(FLAG, "It names code to read. If that changes, `begin` starts afresh.", default=False)
 
 
 class Output(Record):

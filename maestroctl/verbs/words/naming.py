@@ -12,9 +12,9 @@ from maestroctl.verbs.words.vocabulary import FILLERS, VAGUE
 MOST_WORDS, MAX_LENGTH = 5, 40
 
 
-def name_from(text: str) -> str:
+def name_from(text: str, most: int = MAX_LENGTH) -> str:
     """As many of the first words as fit, in lower case and joined by `-`. Empty if none is in Latin letters."""
-    return _joined(_words_of(text))
+    return _joined(_words_of(text), min(most, MAX_LENGTH))
 
 
 def from_words(text: str) -> str:
@@ -42,6 +42,6 @@ def _words_of(text: str) -> list[str]:
     return re.findall("[a-z0-9]+", "".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
-def _joined(words: list[str]) -> str:
+def _joined(words: list[str], most: int = MAX_LENGTH) -> str:
     name = "-".join(words)
-    return name if len(name) <= MAX_LENGTH else name[: MAX_LENGTH + 1].rpartition("-")[0] or name[:MAX_LENGTH]
+    return name if len(name) <= most else name[: most + 1].rpartition("-")[0] or name[:most]

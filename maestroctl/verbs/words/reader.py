@@ -18,7 +18,7 @@ from maestroctl.verbs.words.choices import DEFAULT_KEY, Choices, Offer
 from maestroctl.verbs.words.vocabulary import OPENERS, VERBS
 from maestroctl.wording import listed
 
-_COURTESY = re.compile(r"^(?:(?:please|can you|could you),?\s+)+", re.IGNORECASE)
+_COURTESY = re.compile(r"^(?:(?:please|(?:can|could|would|will) you),?\s+)+", re.IGNORECASE)
 _A_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
 _GO_ON = ("resume", "continue")
 
@@ -119,7 +119,7 @@ class _Reader:
             return request._replace(text=next(filter(None, match.groups()), "")) if match.groups() else request
         if is_sure or request.text != rest or not _split(rest)[1]:
             return request
-        raise Unclear(f"`{name}` is a workflow. Is it meant? If so, put a colon after it.{self._else()}")
+        raise Unclear(f"`{name}` is a workflow. Is it meant? If so, {_how_to_ask_for(offer)}.{self._else()}")
 
     def _slug_first(self, first: str, rest: str) -> Request | None:
         """The request, if the words are a slug and then a workflow."""
@@ -152,9 +152,9 @@ class _Reader:
         for offer in self.choices.with_sentences():
             pattern = offer.inputs[str(offer.for_words)].sentences
             if pattern and (match := re.fullmatch(pattern, _COURTESY.sub("", words), re.IGNORECASE | re.DOTALL)):
-                if text := next(filter(None, match.groups()), ""):
-                    return Request(workflow=offer, text=text)
-                question = f"this may be for the workflow `{offer.name}`. If so, put `{offer.name}:` before the words."
+                if match.lastindex:
+                    return Request(workflow=offer, text=next(filter(None, match.groups()), ""))
+                question = f"this may be for the workflow `{offer.name}`. If so, {_how_to_ask_for(offer)}."
                 raise Unclear(f"{question}{self._else()}")
         if self.choices.default is None:
             names = listed(self.choices.names, 30)
@@ -250,6 +250,14 @@ def _described(row: dict[str, str], workflow: str) -> str:
 def _filled(offer: Offer, rest: str) -> Request:
     inputs, mode, text = settings.read(rest, offer)
     return Request(workflow=offer, text=text, inputs=inputs, mode=mode)
+
+
+def _how_to_ask_for(offer: Offer) -> str:
+    """A workflow that takes a name or a list could do nothing with the person's sentence."""
+    if not offer.takes_a_value:
+        return f"say `{offer.name}:` and then the words"
+    what = offer.inputs[str(offer.for_words)].description.strip().rstrip(".") or f"its `{offer.for_words}`"
+    return f"say `{offer.name}:` and then only {what}"
 
 
 def _own_words(offer: Offer, text: str) -> re.Match[str] | None:

@@ -16,7 +16,7 @@ from maestroctl.syntax.template import Unusable
 from maestroctl.system import now
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.session import pinning
-from maestroctl.verbs.words import issues, naming
+from maestroctl.verbs.words import issues, naming, outdated
 from maestroctl.verbs.words.choices import Choices, Offer
 from maestroctl.verbs.words.reader import Request, Unclear
 
@@ -30,7 +30,8 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool, is_led: bool)
     """
     offer, slug = request.workflow, request.slug
     if offer is None:
-        return {"slug": slug, "input": request.inputs, "mode": request.mode}
+        again = slug and not afresh and _again(choices, slug, request)
+        return again or {"slug": slug, "input": request.inputs, "mode": request.mode}
     if request.text and offer.for_words is None:
         raise Unclear(f"`{offer.name}` has no input to take the words. Is it to start without them?")
     issue = issues.named_in(choices, offer, request.text)
@@ -40,8 +41,10 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool, is_led: bool)
     ]
     among = [] if afresh else [slug] if slug else choices.unfinished
     if same := next(_begun_with(choices, among, offer, inputs, issue), None):
+        if again := _again(choices, same, request):
+            return again
         if slug is None:
-            choices.context.project.notify(f"`{same}` was begun with the same words, and goes on.")
+            choices.context.project.notify(f"`{same}` was begun with the same request, and goes on.")
         return {"slug": same, "input": [], "mode": request.mode}
     if issue and issue.doubt and not afresh:
         raise Unclear(f"{issue.doubt}. Is that the one? If so, add --force.")
@@ -55,6 +58,16 @@ def flags_for(choices: Choices, request: Request, *, afresh: bool, is_led: bool)
     if is_led and offer.name == choices.default:
         choices.context.project.notify(f"The workflow is `{offer.name}`.")
     return {"slug": slug, "workflow": offer.name, "input": inputs, "mode": request.mode}
+
+
+def _again(choices: Choices, slug: str, request: Request) -> dict[str, Json] | None:
+    """The flags that begin a run again, if the code that it was to read has changed."""
+    flags = outdated.flags_to_restart(choices, slug)
+    if flags is None:
+        return None
+    anew = {given.partition("=")[0] for given in request.inputs}
+    kept = [given for given in flags["input"] if given.partition("=")[0] not in anew]
+    return {**flags, "slug": slug, "input": [*kept, *request.inputs], "mode": request.mode or flags["mode"]}
 
 
 def _name_for(choices: Choices, offer: Offer, text: str) -> str:

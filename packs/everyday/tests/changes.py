@@ -64,6 +64,14 @@ class Author:
         return {"findings": []}
 
 
+class Thorough(Author):
+    """Its diff is about the largest that a gate shows."""
+
+    def edit(self, shop):
+        shop.write("rates.py", "".join(f'RATE_{number} = "{"1" * 18}"\n' for number in range(40)))
+        return super().edit(shop)
+
+
 def play(author, *choices, action=None):
     """Lead the run. Gates get these choices, and then their first option. Returns the ending and the gates' texts."""
     texts, left = {}, list(choices)
@@ -79,7 +87,7 @@ def cost(repo):
     """What a small change costs its lead, with workers who say as much as they are asked to, and two minor findings."""
     sentence = "The total took the first price and added the rest to it, so a cart with no prices raised an error. "
 
-    class Wordy(Author):
+    class Wordy(Thorough):
         def review(self, shop, action):
             return {"findings": [{"file": Shop.CODE, "line": 2, "severity": "minor", "text": sentence * 2}] * 2}
 

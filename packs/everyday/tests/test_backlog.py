@@ -73,7 +73,12 @@ def test_a_lead_works_through_the_night_and_asks_everything_in_the_morning(repo)
         assert action["action"] == "done" or "notices" not in action
     assert not choices
     assert action["notices"][-1].startswith("4 items: 2 done, 1 rejected or stopped by you, 1 failed.")
-    assert action["outputs"]["summary"].endswith("merge change/s-one\n  git switch main && git merge change/s-three")
+    assert (
+        action["outputs"]["summary"].count(
+            "merge change/s-one\n  git switch main && git merge change/s-three\nEach was proved alone"
+        )
+        == 1
+    )
     for item, code in {"one": 0, "three": 0, "two": 1}.items():
         repo.verb("verify", "--commit", f"change/s-{item}", "--require", "approval.approve", code=code)
 
@@ -113,16 +118,15 @@ def test_the_end_says_which_branches_conflict_and_who_ticks_the_list(repo):
     for branch, (path, text) in edits.items():
         repo.git("switch", *(["main"] if branch == "main" else ["--create", branch, "main"]))
         repo.write(path, text)
-        repo.git("add", path)
+        repo.write("same.txt", "Every branch adds this, and it merges cleanly.")
+        repo.git("add", path, "same.txt")
         repo.git("commit", "--message", branch)
         outputs = {"repo": ".", "base": "main", "branch": branch, "commit": repo.git("rev-parse", "HEAD").strip()}
         results.append({"item": {"title": branch}, "status": "done", "outputs": outputs})
     given = json.dumps({"items": "TODO.md", "results": results[:-1], "left_out": []})
     summary = repo.call("everyday", "backlog-close", "--given", given)["summary"]
     assert summary.startswith("5 of 5 approved. TODO.md is as you left it: tick each item yourself")
-    assert summary.endswith(
-        "hand:\n  c conflicts with a (both change n.txt).\n  e conflicts with main as it is by then."
-    )
+    assert summary.endswith("hand:\n  c conflicts with a (in n.txt).\n  e conflicts with main as it is by then.")
 
 
 def test_an_item_that_was_edited_while_it_waited_cannot_be_approved(repo):
@@ -198,3 +202,13 @@ def test_at_a_terminal_the_questions_wait_for_the_work_and_follow_the_summary(re
         terminal.expect("2 items: 1 done, 1 rejected or stopped by you.(?s:.*)git merge change/s-")
     finally:
         terminal.close()
+
+
+def test_a_numbered_line_is_a_list_and_a_long_item_gets_a_short_branch(repo):
+    items = "Two things: 1. ParseBytes should accept leading spaces; and tabs, 2. Move to version 4. Soon"
+    given = json.dumps({"items": items, "base": "main", "again": True, "slug": "backlog-2027-01-02"})
+    rows = repo.call("everyday", "backlog-read", "--given", given)["items"]
+    assert [(row["id"], row["title"]) for row in rows] == [
+        ("parsebytes-should-accept", "ParseBytes should accept leading spaces; and tabs"),
+        ("move-to-version-4-soon", "Move to version 4. Soon"),
+    ]

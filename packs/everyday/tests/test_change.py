@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from changes import REPORT, Author, begin, cost, open_shop, play
+from changes import REPORT, Author, Thorough, begin, cost, open_shop, play
 
 from careless import Shop
 from everyday import change, change_checks, change_commit
@@ -17,6 +17,10 @@ def test_a_small_change_costs_its_lead_little(repo):
     figures = cost(repo)
     assert (figures["Engine calls"], figures["Times that the person is asked"]) == (4, 1)
     assert figures["Bytes read"] <= 6000
+
+
+def test_the_gate_shows_the_diff_of_a_few_dozen_lines(repo):
+    assert "+RATE_39 = " in play(Thorough(open_shop(repo)))[1]["approval"]
 
 
 def test_work_that_outgrows_its_size_gets_a_plan_which_the_person_may_edit(repo):
@@ -81,8 +85,9 @@ def test_a_list_is_handed_to_a_backlog_or_stopped_and_leaves_no_empty_branch(rep
     if choice == "stop":
         assert "this is no fault" in ending.action["say"]
     else:
-        assert "`/maestro s-backlog`" in ending.action["outputs"]["next"]
-        assert len(repo.call("next", "--slug", "s-backlog", "--exec")["agents"]) == 2
+        slug = ending.action["outputs"]["next_run"]
+        assert f"`/maestro {slug}`" in ending.action["outputs"]["next"]
+        assert len(repo.call("begin", slug, "--exec")["agents"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The workflow `review` on real repositories, with scripted reviewers."""
 
 import json
+import re
 
 import pytest
 
@@ -218,3 +219,45 @@ def test_a_pull_request_is_never_checked_out_and_only_the_approved_text_is_poste
     assert shop.verb("reset", "--step", "post", "--exec")["action"] == "done"
     assert [(each["commit_id"], approved.strip() in each["body"]) for each in hosted.reviews] == [(tip, True)]
     assert before == (shop.git("status", "--porcelain", "--branch"), shop.git("branch"), shop.git("worktree", "list"))
+
+
+def test_a_refused_reviewers_findings_reach_the_next_and_an_omission_is_reported(shop):
+    shop.write("cart.py", "total = 1\n")
+    start(shop)
+    long = [finding(f"Fault {number}. {'Why. ' * 90}") for number in range(11)]
+    lack = finding("The README lacks it.", "README.md", 315, "blocking")
+    prompt = found(shop, "code", *long, lack)["prompt"]
+    assert "The README lacks it." in prompt and '"missing": true' in prompt
+    with open(re.search(r"All are in (.*)", prompt)[1]) as saved:
+        assert json.load(saved) == [*long, lack]
+    found(shop, "code", {**lack, "missing": True})
+    outputs = shop.complete("second-look", "--exec", rulings=[{"id": 1, "verdict": "blocking"}])["outputs"]
+    assert "blocking: README.md:315: The README" in outputs["summary"] and "commit this work first" in outputs["next"]
+
+
+@pytest.mark.parametrize("by_slug", [False, True])
+def test_a_review_begins_again_only_if_the_working_tree_has_changed(shop, by_slug):
+    shop.write("cart.py", "total = 1\n")
+    slug = shop.call("begin", "review my changes", "--exec")["slug"]
+    words = slug if by_slug else "look over my changes"
+    assert not shop.call("begin", words, "--exec")["created"]
+    shop.write("cart.py", "total = 22\n")
+    again = shop.call("begin", words, "--exec", "--terse")
+    assert again["slug"] == slug and "begins again" in again["notices"][0]
+    assert "total = 22" in (shop.root / f".maestro/local/runs/{slug}/change.txt").read_text()
+    assert shop.answer(again, '{"findings": []}')["action"] == "done"
+
+
+def test_a_review_follows_its_branch_and_its_next_step_starts_from_there(shop):
+    on_a_branch(shop, "topic", {"cart.py": "total = 1\n"})
+    shop.call("begin", "s review: the topic branch", "--exec")
+    assert not shop.call("begin", "review topic", "--exec")["created"]
+    shop.git("checkout", "-q", "topic")
+    commit(shop, {"cart.py": "total = 22\n"})
+    shop.git("checkout", "-q", "main")
+    assert shop.call("begin", "review topic", "--exec")["created"]
+    found(shop, "code", finding("Too high."))
+    told = shop.complete("second-look", "--exec", rulings=[{"id": 1, "verdict": "minor"}])["outputs"]["next"]
+    action = shop.call("begin", re.search("`/maestro (.*)`", told)[1], "--exec")
+    assert (shop.root / action["cwd"] / "cart.py").read_text() == "total = 22\n"
+    assert "Too high." in (shop.root / re.search(r"They are in (\S+)", action["prompt"])[1]).read_text()

@@ -13,7 +13,8 @@ inputs:
       (?x) (?: (?:work|go)\ through | (?:do|finish|implement|tackle) (?=[^\n]*\b(?:backlog|todos?|items|tasks|checklist)\b) )
       (?: \ (?:all|the|my|our|this|these|each|every|open|unchecked|following|backlog|to-?dos?|items?|tasks?|(?:check)?list|in|of|from|on) )*
       (?: \ (\S+\.(?:md|txt|json)) \.? | (?::?\ *\r?\n|:\ ) \s* (\S.*) | \.? )
-      | (?:[-*+•]|\d+[.)]) \ [^\n]* \n (?:.*\n)? (?:[-*+•]|\d+[.)]) \ .*
+      | (?: (?:[\w',]+\ ){0,6} (?:things|changes|fixes|bugs|tasks|items|jobs|requests|to-?dos) (?:,?\ (?:please|to\ do|to\ fix|for\ \w+))* [:.]? \s+ )?
+      (?: (?:[-*+•]|\d+[.)]) \ [^\n]* \n (?:.*\n)? (?:[-*+•]|\d+[.)]) \ .* | 1[.)] \ [^\n]* \ 2[.)] \ .* )
   dollars: {default: none, description: "the budget of all items together, in US dollars"}
   steps: {default: none, description: "the same in agent steps, of which a small change takes two"}
   time: {default: none, description: "the same in working time, such as 6h"}
@@ -31,7 +32,7 @@ nodes:
     type: script
     label: Read the list
     run: [maestroctl, everyday, backlog-read, --given, "-"]
-    stdin: {items: "${inputs.items}", base: "${inputs.base:-}", again: "${inputs.again}"}
+    stdin: {items: "${inputs.items}", base: "${inputs.base:-}", again: "${inputs.again}", slug: "${inputs.slug}"}
     timeout: 900
     on_fail: abort
     next: items

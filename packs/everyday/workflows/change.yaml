@@ -130,6 +130,7 @@ nodes:
         of stored data.
       - `large`: over ${steps.prepare.outputs.limits.medium}, or it needs a design, or another repository must change too.
       - `unclear`: you would have to guess what is wanted, or the code does it already. Put your question in `why`.
+        So too if it rests on a review or on code that you are not given, or asks only for a review (`/maestro review`).
       - `list`: it is several separate changes, or names a file of them. Put in `summary` only that file's path, or else
         the changes, each whole on a line that begins with `- `.
 
@@ -367,7 +368,8 @@ nodes:
         type: list
         description: >-
           at most five, each with a `file` and a `line` that the diff shows, a `severity` (`blocking` or `minor`), and as
-          `text` the fault and its cure in a sentence or two; empty if there is none
+          `text` the fault and its cure in a sentence or two; empty if there is none. For what the change lacks, such as a
+          test or docs, add `"missing": true`, and give as `file` where it belongs
     check:
       run: [maestroctl, check-findings, --base, "${worktree.base}"]
       stdin: ${steps.review.outputs.findings}
@@ -416,4 +418,5 @@ outputs:
   title: ${steps.commit.outputs.title:-}
   summary: ${steps.commit.outputs.summary:-}
   issue: ${steps.prepare.outputs.issue}
+  next_run: ${steps.hand-over.outputs.slug:-${steps.as-backlog.outputs.slug:-}}
   next: ${steps.hand-over.outputs.next:-${steps.as-backlog.outputs.next:-${steps.prepare.outputs.next}}}

@@ -11,7 +11,21 @@ inputs:
     description: >
       a branch, a commit, a range, or a pull request's number or address. Left out, the working tree if it has changes,
       and else the current branch
-    words: '(?:(?:my|the|this|these|current|last|latest|local|uncommitted|working) )*(?:it|this|changes?|work|diff|code|(?:(?:PR|pull request|branch|commit) )?(pull request|\S+))'
+    names_code: true
+    words: >-
+      (?x) (?: (?:all|my|our|the|this|these|current|last|latest|local|uncommitted|unstaged|staged|pending|working) \s )*
+      (?: (?: it|this|changes?|work|diff|code|edits|what\ I(?:\ have|.ve)?\ (?:changed|done|did) ) (?:\ so\ far)?
+        | (?: (?:changes?|work|diff|code) \ (?:on|in|of|from) \ (?:(?:my|our|the|this|current|last|latest|working)\ )* )?
+          (?: (?:PR|pull\ request|branch|commit) \ (?!please|before|for\ me) )? [`'"]? (pull\ request|\.|\S*?[^\s`'",.?!]) [`'"]? (?:\ branch)? )
+      (?: ,?\ (?:please|for\ me|before\ (?:I|we)\ (?:commit|push|merge)(?:\ it|\ them)?) )* [.?!]*
+    sentences: >-  # only what is surely a change, since `check the parser` may ask for anything
+      (?x) (?: (?:take|have)\ a\ look\ at | look\ (?:over|at|through) | go\ over | check(?:\ over)? | code[-\ ]review
+        | (?:do|give\ me|I\ (?:want|need))\ a\ (?:code\ )?review\ (?:of|on) ) \s
+      (?: (?:all|my|our|the|this|these|current|last|latest|local|uncommitted|unstaged|staged|pending|working) \s )*
+      (?: (?:changes|diff|edits|what\ I(?:\ have|.ve)?\ (?:changed|done|did)) () | (branch|commit|PR|pull\ request|(?<=working\ )tree)
+        | (?:PR|pull\ request) \ (\#?\d+) | (?:changes\ (?:on|in)\ (?:the\ )?)? (?=branch\ |\S+\ branch)
+          (?:branch\ )? [`'"]? (\S*?[^\s`'",.?!]) [`'"]? (?:\ branch)? )
+      (?: ,?\ (?:please|for\ me|before\ (?:I|we)\ (?:commit|push|merge)(?:\ it|\ them)?) )* [.?!]*
   repository: {default: "", description: "which repository, if the project has several"}
   max_lines: {type: number, default: 3000, description: the most changed lines that are reviewed at once}
 
@@ -69,6 +83,7 @@ nodes:
                 properties:
                   file: {type: string, description: as the change names it}
                   line: {type: [integer, "null"], description: "its new number, as the change shows it; none if the file has no lines there"}
+                  missing: {type: boolean, description: "true for what the change lacks, such as a test or docs: `file` is then where it belongs"}
                   side: {enum: [new, old], description: "only for a deleted line: `old`, with its old number as `line`"}
                   severity: {enum: [blocking, minor], description: blocking if it must be mended before a merge}
                   text: {type: string, maxLength: 500, description: "what goes wrong and when, and the cure, in two or three sentences"}
@@ -131,6 +146,7 @@ nodes:
     stdin:
       file: ${run.dir}/report.md
       subject: ${steps.prepare.outputs.subject}
+      repository: ${inputs.repository:-}
       results: ${steps.reviewers.outputs.results}
       second_look: ${steps.second-look.status}
       rulings: ${steps.second-look.outputs.rulings:-}
@@ -169,4 +185,5 @@ outputs:
   summary: ${steps.report.outputs.summary}
   report: ${steps.report.outputs.report}
   blocking: ${steps.report.outputs.blocking}
+  next: ${steps.report.outputs.next:-}
   posted: ${steps.post.outputs.url:-}

@@ -15,6 +15,7 @@ from maestroctl import api
 from maestroctl.api import CheckFailed, Json
 
 MAX_ITEMS = 100
+_BRANCH_LENGTH, _SHORTEST_NAME = 56, 16
 _MAX_TEXT = 200_000  # characters of all issues together, so that they fit a step's outputs
 
 
@@ -36,9 +37,15 @@ def read(given: Json) -> Json:
             rows.setdefault(row["key"], row)
     named: dict[str, Json] = {}
     for row in rows.values():
-        name = api.unused_name(api.name_from(row["title"]) or "item", named.__contains__)
+        name = api.unused_name(_name_of(row["title"], given.get("slug", "")), named.__contains__)
         named[name] = {**row, "id": name}
     return {"items": [*named.values()], "left_out": left_out, "base": given["base"] or _checked_out()}
+
+
+def _name_of(title: str, slug: str) -> str:
+    """As many of its first words as fit in a branch's name, after the run's slug."""
+    room = max(_SHORTEST_NAME, _BRANCH_LENGTH - len(f"change/{slug}-"))
+    return api.name_from(title, room) or "item"
 
 
 def _refuse_too_many(items: list[Item], most: int) -> None:
@@ -104,6 +111,7 @@ def close(given: Json) -> Json:
     large = [_line(title, outputs["next"]) for title, outputs in done if not outputs.get("commit")]
     sections = {
         "To merge each:": merge,
+        "Each was proved alone, and none together with another:": next_steps.after_merging(made),
         "Merged in that order, these need your hand:": [f"  {line}" for line in next_steps.conflicts(made)],
         "Or, for a pull request each:": ship,
         "Handed over:": large,

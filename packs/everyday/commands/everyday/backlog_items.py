@@ -63,9 +63,23 @@ def parse(text: str) -> list[Item]:
         return list(_entries(text, next(marks, _LINE)))
     if re.fullmatch(r"\[[^][;]*,[^][;]*\]", text):
         parts = text[1:-1].split(",")
+    elif numbered := _numbered_in_a_line(text):
+        parts = numbered
     else:
         parts = re.findall(r"(?:`[^`]*`|\([^()]*\)|[^;])+", text)
     return [item for part in parts for item in _of_one_line(part.strip())]
+
+
+def _numbered_in_a_line(text: str) -> list[str]:
+    """The entries of `Two things: 1. this 2. that`. A number that is out of turn is a part of its entry."""
+    marks: list[re.Match[str]] = []
+    for mark in re.finditer(r"(?<!\S)(\d+)[.)] ", text):
+        if mark[1] == str(len(marks) + 1):
+            marks.append(mark)
+    if len(marks) < 2 or ";" in text[: marks[0].start()]:
+        return []
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    return [text[mark.end() : end].rstrip(",; ") for mark, end in zip(marks, ends)]
 
 
 def _of_one_line(text: str) -> list[Item]:

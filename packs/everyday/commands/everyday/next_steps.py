@@ -11,7 +11,7 @@ from typing import Iterator
 from maestroctl import api
 from maestroctl.api import Json, git
 
-_MERGES_WITHOUT_A_CHECKOUT = (2, 38)
+_MERGES_WITHOUT_A_CHECKOUT = (2, 39)
 _MOST_NAMED = 3
 
 
@@ -38,12 +38,19 @@ def for_one(repo: str, base: str, branch: str) -> str:
     return f"Merge it: `{merge_command(repo, base, branch)}`.{ship}"
 
 
+def after_merging(made: list[Json]) -> list[str]:
+    """What holds once several branches are merged into one."""
+    if len({(each["repo"], each["base"]) for each in made}) == len(made):
+        return []
+    return ["  Run your tests after the merges. `verify --commit` accepts each branch, and not the merged code."]
+
+
 def conflicts(made: list[Json]) -> Iterator[str]:
     """A line for each branch that will not merge after those before it. `made` has the outputs of each `change`."""
     for repo, base in dict.fromkeys((each["repo"], each["base"]) for each in made):
         folder = os.path.join(api.root(), repo)
         if git.version(folder) < _MERGES_WITHOUT_A_CHECKOUT:
-            yield "Whether they conflict is not known. That takes git 2.38."
+            yield "Whether they conflict is not known. That takes git 2.39."
             return
         own = [each for each in made if (each["repo"], each["base"]) == (repo, base)]
         yield from _conflicts(folder, base, [each for each in own if git.commit_of(folder, each["commit"])])
@@ -56,19 +63,37 @@ def _conflicts(folder: str, base: str, made: list[Json]) -> Iterator[str]:
     for each in made:
         commit = each["commit"]
         files, tip = set(git.differing(folder, f"{commit}^..{commit}")), tip or commit
-        if tree := _merged(folder, tip, commit):
+        is_clean, tree, _ = _merge(folder, tip, commit)
+        if is_clean:
             tip = git.line(folder, "commit-tree", "--no-gpg-sign", "-p", tip, "-p", commit, "-m", "Try a merge", tree)
             merged.append((each, files))
             continue
-        near = ((other, files & theirs) for other, theirs in merged if files & theirs)
-        found = [*islice((row for row in near if not _merged(folder, row[0]["commit"], commit)), _MOST_NAMED)]
+        near = ((other, _merge(folder, other["commit"], commit)) for other, theirs in merged if files & theirs)
+        found = [*islice(((other, files) for other, (is_clean, _, files) in near if not is_clean), _MOST_NAMED)]
         shared = api.listed(sorted({git.shown(path) for _, paths in found for path in paths}), _MOST_NAMED)
         others = ", ".join(other["branch"] for other, _ in found)
-        why = f"{others} (both change {shared})" if found else f"{base} as it is by then"
+        why = f"{others} (in {shared})" if found else f"{base} as it is by then"
         yield f"{each['branch']} conflicts with {why}."
 
 
-def _merged(folder: str, one: str, other: str) -> str | None:
-    """The tree of their merge. None if they conflict."""
-    tree = git.ask(folder, "merge-tree", "--write-tree", "--allow-unrelated-histories", one, other)
-    return tree.decode().split()[0] if tree else None
+def _merge(folder: str, one: str, other: str) -> tuple[bool, str, list[str]]:
+    """Whether their merge is clean, its tree, and the files that conflict."""
+    flags = ("--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+    said = git.run(folder, "merge-tree", *flags, stdin=f"{one} {other}\n".encode())
+    status, tree, *files = filter(None, os.fsdecode(said).split("\0"))
+    return status == "1", tree, files
+
+
+def for_findings(report: str, subject: Json, repository: str) -> str:
+    """How to have a review's findings mended. A pull request may be a stranger's, whose code a change would run."""
+    if subject["is_pull"]:
+        return ""
+    settings = {"base": subject["branch"] or subject["commit"], "repo": repository}
+    given = "".join(f" {name}={shlex.quote(value)}" for name, value in settings.items() if value)
+    words = f"`/maestro change:{given} Mend the review's findings, as one change. They are in {report}`"
+    if subject["commit"]:
+        return f"To have them mended: {words}"
+    return (
+        f"To have them mended where they are, ask your agent to mend the findings in {report}, and review again. "
+        f"Or commit this work first, since a change starts from a commit, and then: {words}"
+    )

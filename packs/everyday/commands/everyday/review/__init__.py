@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from everyday import next_steps
 from everyday.review import pages, panel, rulings, targets
 from everyday.review.change import Change
 from maestroctl import api
@@ -56,4 +57,5 @@ def report(given: Json) -> dict[str, Json]:
         "summary": pages.gist(subject, outcome),
         "blocking": outcome.is_blocking,
         "findings": outcome.kept,
+        "next": next_steps.for_findings(path, subject, given["repository"]) if outcome.kept else "",
     }

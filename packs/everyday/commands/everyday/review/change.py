@@ -84,6 +84,8 @@ class Change:
             "base": base,
             "commit": commit,
             "tree": self.tree,
+            "branch": self.target.branch,
+            "is_pull": bool(self.target.pull),
             "size": f"{api.counted(len(self.files), 'file')}, +{signs.count('+'):,} -{signs.count('-'):,}",
             "unread": {file.path: why for file in self.files if (why := why_unread(file))},
             "left_out": len(self.left_out),

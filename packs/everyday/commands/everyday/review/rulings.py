@@ -27,7 +27,9 @@ def candidates(results: list[Json]) -> list[Json]:
     found: dict[tuple[Json, ...], Json] = {}
     for result in results:
         for finding in result["outputs"]["findings"] if result["status"] == "done" else ():
-            said = {key: finding[key] for key in ("file", "line", "side", "severity", "text") if finding.get(key)}
+            said = {
+                key: finding[key] for key in ("file", "line", "side", "missing", "severity", "text") if finding.get(key)
+            }
             entry = found.setdefault(tuple(said.values()), {"id": len(found) + 1, **said, "by": []})
             entry["by"] = _joined(entry["by"], [result["id"]])
     return list(found.values())

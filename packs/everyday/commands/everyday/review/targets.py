@@ -20,6 +20,7 @@ class Target(NamedTuple):
     commit: str | None  # none for the working tree
     pull: Mapping[str, Json] = {}
     is_by_default: bool = False  # nothing was named, so a working tree with no changes gives way to its branch
+    branch: str = ""
 
 
 def folder_of(repository: str) -> str:
@@ -96,7 +97,7 @@ def _branch(folder: str, name: str, tip: str) -> Target:
     if not found:
         raise api.CheckFailed(f"there is no main branch to compare {name} with. Name a range, such as BASE..{name}")
     nearest = min(found, key=lambda base: int(git.line(folder, "rev-list", "--count", f"{found[base]}..{tip}", "--")))
-    return Target(folder, f"the branch {name} against {nearest}", _fork(folder, found[nearest], tip), tip)
+    return Target(folder, f"the branch {name} against {nearest}", _fork(folder, found[nearest], tip), tip, branch=name)
 
 
 def _fork(folder: str, base: str, tip: str) -> str:
