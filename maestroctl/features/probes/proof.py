@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 import secrets
 import time
 from functools import cached_property
@@ -27,13 +29,18 @@ class Basis(NamedTuple):
     maestro_version: str
     routes: dict[str, Json]
     role_files: dict[str, str | None]  # their fingerprints, since a role's file can override its route
+    settings: str | None  # a fingerprint of the host's own
+    variables: str | None  # one of those that override a route. None in a plain terminal, which has others.
 
     @classmethod
     def of(cls, recorder: Recorder, version: str, routes: dict[str, Route]) -> Basis:
         host = recorder.host
         paths = {role: host.project.path(host.roles, role + host.role_suffix) for role in routes}
         role_files = {role: files.fingerprint(files.read_bytes(path)) for role, path in paths.items()}
-        return cls(version, __version__, {role: route.dump() for role, route in routes.items()}, role_files)
+        overrides = {name: value for name, value in os.environ.items() if re.fullmatch(recorder.OVERRIDES, name)}
+        settings, variables = _fingerprint(recorder.settings()), recorder.conversation and _fingerprint(overrides)
+        wanted = {role: route.dump() for role, route in routes.items()}
+        return cls(version, __version__, wanted, role_files, settings, variables)
 
     def changes_since(self, old: Basis, host_title: str) -> list[str]:
         words = (
@@ -41,8 +48,14 @@ class Basis(NamedTuple):
             f"Maestro was {old.maestro_version} and is {self.maestro_version}",
             "the routes have changed",
             "a role's file has changed",
+            f"the settings of {host_title} have changed",
+            "a variable that chooses models has changed",
         )
-        return [text for text, then, now in zip(words, old, self) if then != now]
+        return [text for text, then, now in zip(words, old, self) if now is not None and then != now]
+
+
+def _fingerprint(value: Json) -> str | None:
+    return files.fingerprint(json.dumps(value, sort_keys=True).encode())
 
 
 class Proof(NamedTuple):

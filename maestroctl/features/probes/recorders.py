@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
+from maestroctl.features.install import host_settings
 from maestroctl.features.probes import records
 from maestroctl.features.probes.records import Turn, Worker, text_at
 from maestroctl.record import Json
@@ -21,6 +22,10 @@ class ClaudeCode(records.Recorder):
 
     TITLE, MARKER, SKILL_MARK = "Claude Code", "CLAUDE_CODE_SESSION_ID", "/"
     ADVICE = "Its subagents take a family as their model, such as `sonnet`, and no full name."
+    OVERRIDES = r"CLAUDE_CODE_(SUBAGENT_MODEL.*|EFFORT_LEVEL|USE_.*)|ANTHROPIC_(.*MODEL|BASE_URL)"
+
+    def settings(self) -> list[Json]:
+        return _without(host_settings.of_claude(self.host.project), "permissions", "feedbackSurveyState")
 
     def running_version(self) -> str | None:
         found = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
@@ -38,8 +43,13 @@ class ClaudeCode(records.Recorder):
         return is_family or wanted in (recorded, re.sub(r"-\d{8}$", "", recorded))
 
 
+def _without(settings: dict[Path, Json], *keys: str) -> list[Json]:
+    kept = ({key: value for key, value in each.items() if key not in keys} for each in settings.values())
+    return [each for each in kept if each]
+
+
 def _projects() -> Path:
-    return records.home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
+    return host_settings.claude_home() / "projects"
 
 
 def _claude_worker(file: Path) -> Worker:
@@ -65,6 +75,10 @@ class Codex(records.Recorder):
 
     TITLE, MARKER, SKILL_MARK = "Codex", "CODEX_THREAD_ID", "$"
     ADVICE = "A `model` or `model_reasoning_effort` in the role's file, in .codex/agents/, overrides the route."
+    OVERRIDES = r"OPENAI_BASE_URL"
+
+    def settings(self) -> list[Json]:
+        return _without(host_settings.of_codex(self.host.project), "projects", "notice", "tui")
 
     def running_version(self) -> str | None:
         return os.environ.get("CODEX_VERSION")
@@ -82,7 +96,7 @@ class Codex(records.Recorder):
 
 
 def _sessions() -> Path:
-    return records.home("CODEX_HOME", "~/.codex") / "sessions"
+    return host_settings.codex_home() / "sessions"
 
 
 def _codex_worker(meta: dict[str, Json], entries: list[dict[str, Json]], is_whole: bool) -> Worker:

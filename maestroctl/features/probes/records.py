@@ -43,6 +43,7 @@ class Recorder:
     MARKER: str  # the variable in which its shell has the conversation's id
     SKILL_MARK: str  # what the person types there before a skill's name
     ADVICE: str  # on what overrides a route
+    OVERRIDES: str  # a pattern for the variables that can change a subagent's model or effort
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -65,6 +66,10 @@ class Recorder:
                 return done.stdout.decode(errors="replace")
         return ""
 
+    def settings(self) -> list[Json]:
+        """What each of its files of settings says, less what the host itself notes there in daily use."""
+        raise NotImplementedError
+
     def running_version(self) -> str | None:
         raise NotImplementedError
 
@@ -77,10 +82,6 @@ class Recorder:
 
     def is_model(self, recorded: str, wanted: str) -> bool:
         return recorded == wanted
-
-
-def home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or os.path.expanduser(default))
 
 
 def changed_at(path: Path) -> float:

@@ -227,6 +227,22 @@ def test_the_proof_lapses_with_whatever_it_rests_on(host, monkeypatch):
     )
 
 
+def test_the_proof_lapses_with_the_hosts_settings_but_not_with_its_own_notes(host):
+    file, note, setting = {
+        "claude": (".claude/settings.json", '{"permissions": {"allow": ["Bash"]}}', '{"effortLevel": "low"}'),
+        "codex": (".codex/config.toml", '[projects."/a"]\ntrust_level = "trusted"', 'model_provider = "own"'),
+    }[host.program]
+    host.play()
+    host.report(code=0)
+    for path in (host.home / file, host.repo.root / file):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(setting)
+        assert "the settings of" in host.report()["error"]["message"]
+        path.write_text(note)
+        host.report(code=0)
+    assert "a variable" in host.report(CLAUDE_CODE_SUBAGENT_MODEL="haiku", OPENAI_BASE_URL="x")["error"]["message"]
+
+
 def test_a_plain_terminal_asks_the_program_for_its_version(host):
     host.play()
     assert "cannot be found" in host.repo.raw("doctor", "--routes").stdout
