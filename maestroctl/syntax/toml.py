@@ -66,6 +66,13 @@ def string(value: Json) -> str:
     return body if value.text[0] == "'" else re.sub(r'\\(?:u\w{4}|["\\bfnrt]|[ \t]*\n\s*)', _unescaped, body)
 
 
+def written(value: Json) -> str:
+    """A value that `load` gave, as text on which a search finds the same in any form of table."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {written(item)}" for key, item in value.items()) + "}"
+    return value.text if isinstance(value, _Sealed) else json.dumps(value)
+
+
 def _unescaped(escape: re.Match[str]) -> str:
     return "" if escape[0][1].isspace() else str(json.loads(f'"{escape[0]}"'))
 

@@ -71,7 +71,8 @@ class AgentAttempt(Activity):
         self.usage = Usage(self.kept.get("usage"))
         self.lacks_a_cost: bool = self.kept.get("lacks_a_cost", False)  # for some of what it has used
         self._turns: SimpleQueue[str | Exception] = SimpleQueue()
-        self._questions = 0  # that are open
+        self._waits = 0  # for an answer or for money
+        self._owes_a_cost = False  # for a turn that has had a share of the money
 
     def run(self) -> None:
         began = time.monotonic()
@@ -179,6 +180,7 @@ class AgentAttempt(Activity):
                 worker.stop()
                 self.processes.end()
                 self._keep()  # with what it reported as it was stopped
+                self.driver.budget.is_blind |= self._owes_a_cost and isinstance(turn, WorkerFailed)
                 raise turn
             reply = redaction.recordable(turn)
             self._keep(reply=reply)
@@ -188,7 +190,7 @@ class AgentAttempt(Activity):
         return reply
 
     def _end_of_turn(self) -> str | Exception:
-        while self._questions or time.monotonic() < self.deadline:
+        while self._waits or time.monotonic() < self.deadline:
             with suppress(Empty):
                 return self._turns.get(timeout=_LOOK_EVERY)
             if os.path.exists(self.files.stop_file):
@@ -241,22 +243,43 @@ class AgentAttempt(Activity):
         has_tokens = bool(input_tokens or output_tokens)
         tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens} if has_tokens else {}
         self.lacks_a_cost |= has_tokens and cost_usd is None
+        self._owes_a_cost &= cost_usd is None
         for usage in (self.usage, self.driver.budget.usage):
             usage.add(**tokens, cost_usd=cost_usd)
 
     def money_left(self) -> float | None:
         return self.driver.budget.money_left()
 
-    def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
-        asked = time.monotonic()
-        self._questions += 1
+    @contextmanager
+    def share_of_money(self) -> Iterator[float | None]:
+        budget, share = self.driver.budget, None
         try:
+            with self._deadline_stopped():
+                while budget.cost is not None:
+                    if (share := budget.take_share(self.due.claim, self.driver.workers_at_once())) is not None:
+                        break
+                    if self.withdrawn.wait(_LOOK_EVERY):
+                        raise _Withdrawn
+            self._owes_a_cost = bool(share)
+            yield share
+        finally:
+            budget.return_share(self.due.claim)
+
+    def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
+        with self._deadline_stopped():
             return self.driver.ask(
                 Question(self.due.step, redaction.redact(text), options, not options), self.withdrawn
             )
+
+    @contextmanager
+    def _deadline_stopped(self) -> Iterator[None]:
+        began = time.monotonic()
+        self._waits += 1
+        try:
+            yield
         finally:
-            self.deadline += time.monotonic() - asked
-            self._questions -= 1
+            self.deadline += time.monotonic() - began
+            self._waits -= 1
 
     def messages(self) -> list[str]:
         return []

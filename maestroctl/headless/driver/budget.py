@@ -10,6 +10,8 @@ from maestroctl.core.workflow import amounts
 from maestroctl.core.workflow.amounts import COST, STEPS, TIME
 from maestroctl.record import Json
 
+_LEAST_SHARE = 1e-7  # dollars; less is an error of rounding
+
 
 class Usage:
     """Sums of what was reported, under the names that the ledger has for them."""
@@ -40,12 +42,27 @@ class Budget:
         self.started = 0
         self.is_blind = False  # a worker has replied without a cost
         self._began = time.monotonic()
+        self._shares: dict[str, float] = {}  # by claim: money that a turn under way may spend, and has not reported
+        self._sharing = threading.Lock()
 
     def elapsed(self) -> float:
         return time.monotonic() - self._began
 
     def money_left(self) -> float | None:
         return None if self.cost is None else max(self.cost - self.usage.dump().get(COST, 0), 0)
+
+    def take_share(self, claim: str, workers: int) -> float | None:
+        """Set aside one of so many `workers`' part of the money that is free. None while others hold it all."""
+        with self._sharing:
+            free = (self.money_left() or 0) - sum(self._shares.values())
+            if free < _LEAST_SHARE:
+                return None if self._shares and self.money_left() else 0
+            share = self._shares[claim] = free / max(workers - len(self._shares), 1)
+            return share
+
+    def return_share(self, claim: str) -> None:
+        with self._sharing:
+            self._shares.pop(claim, None)
 
     def lack_of_time(self) -> str | None:
         """Why nothing may go on."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, ContextManager, NamedTuple, Protocol
 
 from maestroctl.errors import Setup
 
@@ -66,6 +66,9 @@ class WorkerCallbacks(Protocol):
 
     def money_left(self) -> float | None:
         """What is left of `--max-cost`, if there is one."""
+
+    def share_of_money(self) -> ContextManager[float | None]:
+        """Set aside some of that for a turn whose cost is told only at its end. It waits while others hold it all."""
 
     def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
         """An option's id, or with no options any text. None if nobody is there. The deadline stands still meanwhile."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from contextlib import ExitStack, suppress
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Callable, Iterator, NamedTuple, TypeVar
 
@@ -169,6 +170,13 @@ class Driver:
                 if self._trouble or self._must_stop() or not has_room():
                     return
                 yield due
+
+    def workers_at_once(self) -> int:
+        """How many are at work or about to be. Any thread may ask."""
+        with self._engine:
+            return len(
+                [*islice((due for due in self.agenda.due("worker") if due not in self._set_aside), self.options.jobs)]
+            )
 
     def _has_room_for_a_worker(self) -> bool:
         return self._count(AgentAttempt) < self.options.jobs and not self.budget.lack_for_a_worker()

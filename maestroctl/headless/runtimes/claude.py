@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shlex
 
-from maestroctl.headless.driver.contract import Job, Options, Worker
+from maestroctl.headless.driver.contract import Job, Options, SetAside, Worker
 from maestroctl.headless.plugins import claude_settings, not_trusted
-from maestroctl.headless.runtimes import hosted
+from maestroctl.headless.runtimes import hosted, providers
 from maestroctl.headless.runtimes.grants import COMMITTING, EXEC, FETCH, READ
 from maestroctl.record import Json
 from maestroctl.system.processes.tree import ProcessTree
@@ -41,6 +41,9 @@ class Claude(hosted.Hosted):
         self.env[_BEFORE_COMMANDS] = self.script("without-keys.sh", "\n".join(lines))
         self._told: dict[tuple[str, ...], Job] = {}  # each set of files that was left out, with the job that said so
 
+    def keys_of_providers(self) -> list[str]:
+        return providers.of_claude(self.project)
+
     def worker(self, job: Job) -> Worker:
         return _Session(self, job)
 
@@ -60,9 +63,25 @@ class _Session(hosted.Piped):
         super().__init__(host, job)
         self._calls: dict[str, str] = {}  # by id, until the result has come
         self._status: int | None = None  # behind the latest error
+        self._share: float | None = None  # of --max-cost, for this turn
+
+    def turn(self, text: str) -> str:
+        """Claude Code tells its cost only at the end, so it is given a share, and another if that runs out."""
+        while True:
+            cost_before = self.totals[2]
+            with self.callbacks.share_of_money() as self._share:
+                if self._share == 0:
+                    raise hosted.out_of_money()
+                is_all = self._share == self.callbacks.money_left()
+                try:
+                    return super().turn(text)
+                except SetAside:
+                    if is_all or self.totals[2] == cost_before:
+                        raise
+            text = hosted.GO_ON
 
     def argv(self) -> list[str]:
-        job, money, limits = self.job, self.callbacks.money_left(), self.host.limits(self.job)
+        job, money, limits = self.job, self._share, self.host.limits(self.job)
         flags = {
             "output-format": "stream-json",
             "permission-mode": "acceptEdits" if job.role.writes else "dontAsk",

@@ -7,7 +7,7 @@ import os
 import re
 
 from maestroctl.headless.driver.contract import Job, Worker
-from maestroctl.headless.runtimes import hosted
+from maestroctl.headless.runtimes import hosted, providers
 from maestroctl.headless.runtimes.grants import EXEC, FETCH
 from maestroctl.record import Json
 from maestroctl.system import git, redaction
@@ -29,6 +29,9 @@ class Codex(hosted.Hosted):
     KEYS = ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY")
     REPORTS_COST = False
     GRANTS_MCP = False
+
+    def keys_of_providers(self) -> list[str]:
+        return providers.of_codex(self.project, self.options.host_args)
 
     def worker(self, job: Job) -> Worker:
         return _Thread(self, job)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
+from maestroctl.headless.driver import keys
 from maestroctl.headless.driver.contract import Job, Options, Runtime, SetAside, Unavailable, Worker, WorkerFailed
 from maestroctl.headless.runtimes import grants
 from maestroctl.record import Json
@@ -21,7 +22,7 @@ from maestroctl.system.secret_values import is_secret
 
 NO_LOGIN, NO_MODEL, NO_SERVICE = 401, 404, 503  # HTTP's numbers, also for a failure that came without one
 _SUBJECTS = ("command", "file_path", "filePath", "url", "pattern", "query", "description")
-_GO_ON = "Your turn was cut off. Go on from where it stopped, and look at what is already done before you do it again."
+GO_ON = "Your turn was cut off. Go on from where it stopped, and look at what is already done before you do it again."
 _UNSURE = "Your turn was cut off before you began. If you have this message already, it is the same one:\n\n"
 
 
@@ -44,10 +45,16 @@ class Hosted(Runtime):
             raise Unavailable(f"{self.TITLE} is not installed: there is no `{self.PROGRAM}` on PATH", hint)
         self.program, self.env = os.path.abspath(program), dict(os.environ)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self.KEYS = (*self.KEYS, *self.keys_of_providers())
+
+    def keys_of_providers(self) -> list[str]:
+        """The variables that the person's own settings of the host take a key from."""
+        raise NotImplementedError
 
     def secrets(self) -> list[str]:
-        """The variables that the model's commands must not see. A provider's key can have any name."""
-        return [name for name in os.environ if name.isidentifier() and (name in self.KEYS or is_secret(name))]
+        """The variables that the model's commands must not see."""
+        own = keys.with_copies(self.KEYS)
+        return [name for name in os.environ if name.isidentifier() and (name in own or is_secret(name))]
 
     def script(self, name: str, text: str) -> str:
         """The path of a file for the host to run. It lies outside the project, where a worker could rewrite it."""
@@ -111,7 +118,7 @@ class Conversation(Worker):
             return self._hear_people(reply)
         if not self.id:
             return self._hear_people(self._go_on("\n\n".join(self._said)))
-        return self._hear_people(self._go_on(_GO_ON if self._latest["heard"] else _UNSURE + self._said[-1]))
+        return self._hear_people(self._go_on(GO_ON if self._latest["heard"] else _UNSURE + self._said[-1]))
 
     def _hear_people(self, reply: str) -> str:
         while messages := self.callbacks.messages():

@@ -17,7 +17,7 @@ from typing import Iterator
 
 from maestroctl.headless.driver.contract import ALL, Job, Option, Options, Unavailable, Worker, WorkerFailed
 from maestroctl.headless.plugins import how_to_trust, opencode_settings
-from maestroctl.headless.runtimes import hosted
+from maestroctl.headless.runtimes import hosted, providers
 from maestroctl.headless.runtimes.grants import EXEC, FETCH, READ, WRITE, Grants
 from maestroctl.headless.runtimes.opencode_server import PASSWORD, OpenCodeServer, Rejected
 from maestroctl.record import Json
@@ -59,6 +59,9 @@ class OpenCode(hosted.Hosted):
         self._starting = threading.Lock()
         self._trusted: set[str] = set()  # the folders whose settings the server may load, which it does once
         self._refuse_untrusted(project.root)
+
+    def keys_of_providers(self) -> list[str]:
+        return providers.of_opencode(self.project, _own_config(), self.options.model)
 
     def worker(self, job: Job) -> Worker:
         self._refuse_untrusted(job.cwd)

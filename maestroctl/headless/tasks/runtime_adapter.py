@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import nullcontext
+from typing import ContextManager
 
 from maestroctl.errors import Setup
 from maestroctl.headless.driver.contract import Job, Option, Runtime, Worker, WorkerCallbacks, WorkerFailed
@@ -134,6 +136,9 @@ class _Callbacks:
 
     def money_left(self) -> float | None:
         return None
+
+    def share_of_money(self) -> ContextManager[float | None]:
+        return nullcontext()
 
     def ask(self, text: str, options: tuple[Option, ...] = ()) -> str | None:
         """An answer serves once, and only for the very question that it was given to."""

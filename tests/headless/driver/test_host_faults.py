@@ -189,6 +189,13 @@ def test_claude_is_given_what_is_left_of_the_budget(fake):
     assert (ending["spent"]["cost_usd"], ending["spent"]["input_tokens"]) == (1.25, 3)
 
 
+def test_a_turn_that_dies_before_it_tells_its_cost_is_not_given_the_budget_again(fake):
+    fake.run(
+        "claude", [[BEGIN["claude"], 9], [BEGIN["claude"], *END["claude"]]], "--max-cost=1", code=5, node="retries: 1"
+    )
+    assert len(fake.asked("argv")) == 1 and "reported no cost" in fake.events[-1]["reason"]
+
+
 def test_codex_may_write_all_of_git_only_with_exec_and_says_so(fake):
     fake.repo.git("init")
     output = "fatal: Unable to create '.git/index.lock': Read-only file system\n"
