@@ -13,6 +13,7 @@ FILE = f"""
     agents: {{backend: backend-engineer}}
     workflow:
       synthesis: {{approval: false}}
+      build: {{parallel: true}}
       quality_gate: {{commands: [{Shop.COMMAND}], on_failure: ask}}
 """
 FILES = [Shop.CODE, Shop.NEW_TESTS, Shop.OLD_TESTS, "ci/check"]  # wide, so that `writes` is not all that is tried

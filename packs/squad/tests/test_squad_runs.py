@@ -125,6 +125,16 @@ def test_a_builder_can_read_the_notes_of_those_before_it(tmp_path):
     assert "It is /v2/list." in shop.report("build")
 
 
+def test_by_default_a_builder_cannot_edit_the_files_of_an_independent_milestone(tmp_path):
+    shop = Shop(tmp_path, FILE.replace("    parallel: true\n", ""), {"plan": [plan(API, {**PAGE, "depends_on": []})]})
+    at(shop.lead(), "approval")
+    [builder] = workers(shop.choose("approval", "approve", None, "--exec"))
+    shop.write("page.txt", "not mine")
+    outputs = '{"summary": "x", "files": []}'
+    refused = shop.raw("complete", "--slug", "s", "--step", BUILD_API, "--outputs", outputs)
+    assert refused.code and "bad_writes" in refused.stdout and "page.txt" in refused.stdout, (builder, refused)
+
+
 @pytest.mark.parametrize(("parallel", "at_once"), [("true", 2), ("false", 1)])
 def test_parallel_is_honoured(tmp_path, parallel, at_once):
     text = FILE.replace("parallel: true", f"parallel: {parallel}")

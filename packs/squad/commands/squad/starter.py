@@ -27,7 +27,7 @@ workflow:
   discovery: {{parallel: true}}
   synthesis: {{approval: true}}
   build:
-    parallel: true
+    parallel: false  # With true it is quicker, but one builder's edit to another's files may go unseen.
     tasks:  # Where the plan starts from. It leaves out what an objective does not need.
       - {{agent: backend-engineer, depends_on: []}}
       - {{agent: frontend-engineer, depends_on: [backend-engineer]}}
