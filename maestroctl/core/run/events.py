@@ -237,6 +237,7 @@ class Completed(Answer, HoldsOutputs):
     outputs: dict[str, Json] = field(OBJECT, "The outputs, as reported.", default={})
     unchanged: bool = field(FLAG, "Whether its artifacts are meant to be as they were.", default=False)
     accept: list[str] = field(TEXTS, "Changed files that a person has taken as their own.", default=[])
+    unused_runtime: str | None = field(TEXT, "The step's `runtime`, if the result came from a lead.", default=None)
 
 
 @EVENT.case("ran")

@@ -365,7 +365,7 @@ class Agent(Work):
     agent: str | None = field(TEMPLATE, "The role that does the work.", default=None)
     model: str | None = field(TEMPLATE, "The model to use.", default=None)
     effort: str | None = field(TEMPLATE, "The reasoning effort to ask for.", default=None)
-    runtime: str | None = field(Choice(*RUNTIMES), "Who does it under `run`. A lead agent ignores it.", default=None)
+    runtime: str | None = field(Choice(*RUNTIMES), "Who does it under `run`. A lead says that it cannot.", default=None)
     execution: str = field(Choice("worker", "lead"), "A fresh worker, or the lead itself.", default="worker")
     fresh: bool | None = field(
         FLAG, "false: artifacts may stay as they were. true: not even with `--unchanged`.", default=None

@@ -143,6 +143,8 @@ def _record_result(session: Session, result: dict[str, Json]) -> bool:
     before = session.state
     if event.telemetry and (attempt := before.attempts.get(event.step)) and "model" in attempt.settings:
         event.telemetry = {"model": attempt.settings["model"], **event.telemetry}
+    if isinstance(event, Completed) and not session.context.is_driving and event.step in before.attempts:
+        event.unused_runtime = before.attempts[event.step].settings.get("runtime")
     recorded = write.record(session, event)
     for fault in faults:
         session.context.project.notify(f"The result of `{event.step}` is recorded. In its telemetry, {fault}.")

@@ -46,8 +46,9 @@ def log(context: Context, verb: inspect.Log) -> dict[str, Json]:
     state = store.load()
     events, flow_of = ledger.events(state), pinning.pinned_flows(store, state)
     rows = list(timeline(list(narration.tell(events, flow_of))))
-    for event, caution in cautions.edits(events, flow_of):
-        rows[events.index(event)]["then"].insert(0, caution)
+    row_of = {id(event): row for event, row in zip(events, rows)}
+    for event, caution in (*cautions.edits(events, flow_of), *cautions.unused_runtimes(events)):
+        row_of[id(event)]["then"].insert(0, caution)
     if verb.outputs:
         rows = [{**row, "outputs": getattr(event, "outputs", {})} for row, event in zip(rows, events)]
     return {

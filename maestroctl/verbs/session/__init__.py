@@ -271,6 +271,12 @@ class Session:
         if not (self.peek or self.context.is_driving or is_worker(project, has_marked=True)):
             claims = [each.claim for each in served if isinstance(each, (actions.Assignment, actions.RunScript))]
             leads.note_served(project, self.state, claims)
+            for step in (each.step for each in served if isinstance(each, actions.Assignment)):
+                if name := self.state.attempts[step].settings.get("runtime"):
+                    project.notify(
+                        f"`{step}` has `runtime: {name}`, which only `maestroctl run` obeys. "
+                        "It goes to this agent instead, and the ledger will say so."
+                    )
 
     def make_folders(self, served: Sequence[actions.Action]) -> None:
         """Make those that will hold workers' artifacts, within the run's own folder."""

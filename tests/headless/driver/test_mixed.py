@@ -59,6 +59,19 @@ def test_one_host_writes_and_another_reviews(repo, hosts):
     assert hosts["codex"][0] == (None, None, ("exec",), ())
     said = [event["telemetry"] for event in repo.verb("log", "--json")["events"] if event["event"] == "completed"]
     assert said == [{"runtime": "claude", "model": "big"}, {"runtime": "codex"}]
+    assert not repo.status().get("cautions")
+
+
+def test_a_lead_and_the_ledger_say_that_the_runtime_was_not_used(repo):
+    repo.write("w.yaml", TWO % "codex")
+    assert "notices" not in repo.verb("init", "--workflow", "w.yaml")
+    [notice] = repo.verb("complete", "--step", "write", "--outputs", "{}")["notices"]
+    assert "`review` has `runtime: codex`" in notice
+    repo.verb("complete", "--step", "review", "--outputs", "{}", "--telemetry", '{"runtime": "codex"}')
+    [caution] = repo.status()["cautions"]
+    assert "`review` was done under a lead, not by its `runtime: codex`" in caution
+    assert repo.verb("verify", "--json")["runs"][0]["cautions"] == [caution]
+    assert caution in repo.verb("log", "--json")["events"][-1]["then"]
 
 
 def test_steps_that_all_name_one_need_no_flag(repo, hosts):
@@ -79,11 +92,6 @@ def test_a_missing_host_is_found_before_any_work(repo, tmp_path):
     repo.write("w.yaml", TWO % "codex")
     message = run(repo, "--command", REPLY, code=3, PATH=str(tmp_path))[-1]["error"]["message"]
     assert "`review` has `runtime: codex`" in message and "not installed" in message and not repo.ledger.exists()
-
-
-def test_a_lead_is_told_nothing_of_it(repo):
-    repo.start(TWO % "codex")
-    assert "codex" not in json.dumps(repo.complete("write"))
 
 
 def test_the_budget_holds_over_calls_of_run_and_the_flag_over_one(repo):

@@ -1,10 +1,10 @@
-"""What whoever relies on a run's approvals must be told: a lost vote, a changed workflow, or another run's choice."""
+"""What whoever relies on a run must be told, such as a lost vote, a changed workflow or an unused runtime."""
 
 from __future__ import annotations
 
 from typing import Callable, Iterator
 
-from maestroctl.core.run.events import Chose, Event, Forked, Pinning, Rebased, Restarted
+from maestroctl.core.run.events import Chose, Completed, Event, Forked, Pinning, Rebased, Restarted
 from maestroctl.core.run.ledger import merging, narration
 from maestroctl.core.run.locations import is_within
 from maestroctl.core.run.renames import renamed
@@ -17,7 +17,15 @@ def cautions(events: list[Event], flow_of: Callable[[str], Flow | None]) -> list
         f"`{vote.option}` was chosen at `{vote.step}` in another clone{narration.by_whom(vote)}, and not counted"
         for vote, _ in merging.uncounted(events)
     ]
-    return [*(text for _, text in edits(events, flow_of)), *lost, *_of_the_source(events)]
+    unused = {event.step: text for event, text in unused_runtimes(events)}
+    return [*(text for _, text in edits(events, flow_of)), *lost, *_of_the_source(events), *unused.values()]
+
+
+def unused_runtimes(events: list[Event]) -> Iterator[tuple[Completed, str]]:
+    """Each result that a lead handed in for a step that names its runtime, so that it may be no second opinion."""
+    for event in events:
+        if isinstance(event, Completed) and (name := event.unused_runtime):
+            yield event, f"at event {event.seq}, `{event.step}` was done under a lead, not by its `runtime: {name}`"
 
 
 def _of_the_source(events: list[Event]) -> list[str]:

@@ -14,11 +14,11 @@ from maestroctl.core.run.events import EVENT, Chose, Event, Forked, Pinning, Rec
 from maestroctl.core.run.state import State
 
 _TURNS = [word for word, kind in EVENT.records.items() if issubclass(kind, (Chose, Forked, Pinning, Reconciled))]
-_MARKS = (f'"event": "(?:{"|".join(_TURNS)})"', '"did": "auto"')
+_MARKS = (f'"event": "(?:{"|".join(_TURNS)})"', '"did": "auto"', '"unused_runtime": ')
 
 
 def turning_points(state: State) -> list[Event]:
-    """What `narration.choices` and `cautions` read: choices, changes of the workflow, forks and repairs."""
+    """What `narration.choices` and `cautions` read, such as choices, changes of the workflow, forks and repairs."""
     text = b"".join(state.history)
     starts = {text.rfind(b"\n", 0, found.start()) + 1 for mark in _MARKS for found in re.finditer(mark.encode(), text)}
     events = [ledger.event_of(text[at : text.index(b"\n", at)].decode(errors="replace")) for at in sorted(starts)]
