@@ -486,10 +486,11 @@ def test_a_merge_fails_and_says_which_of_its_parts_are_proved(repo):
     repo.write("other.py", "new\n")
     other = commit(repo)
     repo.git("merge", "--no-edit", "topic")
+    commit(repo)  # of no code
     message = repo.call("verify", "--commit", "main", code=1)["error"]["message"]
     assert f"{proved[:12]} (proved by `s`), {other[:12]} (not proved)" in message
     assert message.endswith(f"--commit {proved[:12]}") and repo.call("verify", "--commit", proved[:12])["ok"]
     assert (
-        "is a merge"
+        "of a merge"
         not in repo.call("verify", "--commit", "main", "--require", "approval.reject", code=1)["error"]["message"]
     )

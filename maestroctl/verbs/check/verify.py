@@ -21,6 +21,7 @@ from maestroctl.system.git import GitFailed
 from maestroctl.system.project import Project
 from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.store import BEHIND, RunStore, slugs
+from maestroctl.system.trees import TreeStore
 from maestroctl.verbs import check
 from maestroctl.verbs.check import commits, merges
 from maestroctl.verbs.context import Context
@@ -77,7 +78,7 @@ def _about_a_merge(project: Project, verb: check.Verify, scratch: str) -> str | 
         runs = _Audit(project, alone, tempfile.mkdtemp(dir=scratch)).runs()
         return next((run["slug"] for run in runs if run["ok"]), None)
 
-    return merges.about(project.root, verb.commit[0], prover) if len(verb.commit) == 1 else None
+    return merges.about(TreeStore(project, "", scratch), verb.commit[0], prover) if len(verb.commit) == 1 else None
 
 
 def _saw_it(run: Json) -> bool:
