@@ -245,3 +245,17 @@ def test_the_old_code_keeps_the_tests_that_end_a_rust_file():
     before, after = b"#[cfg(test)]\nuse x;\nold\n" + tests % b"one", b"new\n" + tests % b"one two"
     assert change_checks.with_new_tests(before, after) == b"#[cfg(test)]\nuse x;\nold\n" + tests % b"one two"
     assert change_checks.with_new_tests(b"old\n", b"new\n") == b"old\n"
+
+
+def test_a_report_that_quotes_a_secret_is_cured_by_the_next(repo, monkeypatch):
+    class Indiscreet(Author):
+        def start(self, shop, action):
+            return {**super().start(shop, action), "summary": "It failed with vermilion-4471-otter."}
+
+        def edit(self, shop):
+            return Shop.TEST if "build" in self.prompts else super().edit(shop)
+
+    monkeypatch.setenv("SHOP_API_KEY", "vermilion-4471-otter")
+    ending, _ = play(Indiscreet(open_shop(repo)))
+    assert ending.served == ["start", "build", "review", "approval"]
+    assert "It took the first price." in repo.git("log", "-1", "change/s")

@@ -287,7 +287,9 @@ nodes:
     run: [maestroctl, everyday, change, commit, --given, "-"]
     stdin:
       base: ${worktree.base}
-      reports: ["${steps.start.history}", "${steps.build.history}"]
+      latest: ${steps.build.outputs:-${steps.start.outputs:-}}  # alone, so that a new report cures one with a secret
+      sized: {size: "${steps.start.outputs.size:-}", why: "${steps.start.outputs.why:-}"}
+      rounds: ${steps.commit.history}
       plans: ${steps.agree.visits}
       offers: ["${steps.offer.visits}", "${steps.large.visits}"]
       to_test: ${steps.survey.outputs.to_test}

@@ -61,7 +61,9 @@ def kind_of(path: str) -> str:
 
 def commit(
     base: str,
-    reports: list[list[Json]],
+    latest: Json,
+    sized: dict[str, str],
+    rounds: list[Json],
     plans: int,
     offers: list[int],
     to_test: dict[str, str],
@@ -69,17 +71,16 @@ def commit(
     unready: str,
     choices: list[list[Json]],
 ) -> dict[str, Json]:
-    """`reports` are those of `start` and of `build`. `plans` and `offers` count the times that a person was asked."""
-    every = [report for visits in reports for report in visits]
-    if not every:
+    """`rounds` are this step's earlier outputs. `plans` and `offers` count the times that a person was asked."""
+    if not latest:
         raise CheckFailed("no worker has reported on the change")
-    report = {key: every[-1][key].strip() for key in ("kind", "test", "title", "summary")}
+    report = {key: latest[key].strip() for key in ("kind", "test", "title", "summary")}
     _squash(base, report["title"], report["summary"])
     files = changed_files(base)
     if not files:
         raise CheckFailed("nothing has changed. If nothing needs to, report that you failed, and why")
     agreed = "large" if any(offers) else "medium" if plans else "small"
-    why = next((each["why"] for each in reversed(reports[0]) if each["size"] == agreed), "")
+    why = sized["why"] if sized["size"] == agreed else ""
     if not to_test:
         proof = _untested("no test command is configured or was detected")
     elif unready == "untested":
@@ -92,7 +93,7 @@ def commit(
         **report,
         "report": report,
         "wishes": [each["feedback"] for visits in choices for each in visits if "feedback" in each],
-        "summaries": "\n".join(each["summary"] for each in every),
+        "summaries": "\n".join(each["summary"] for each in (*rounds, report) if "summary" in each),
         "commit": git.commit_of(".", "HEAD"),
         **_sized(files, agreed, why),
         **proof,
