@@ -25,9 +25,10 @@ def test_a_worker_that_needs_more_than_its_share_gets_what_the_other_left(repo, 
     def worker(stage, request):
         for _ in range(6 * ("Do a." in "".join(request.texts))):
             yield from stage.shell("true")
-        yield json.dumps({"summary": "x"})
+        while True:  # it is asked again if the share runs out with this answer
+            yield json.dumps({"summary": "x"})
 
     repo.git("init")
     repo.write("w.yaml", WORKFLOW)
-    outcome = Stage("claude", repo, monkeypatch, worker).run("run", "w.yaml", "--slug=s", "--max-cost=0.0058")
-    assert outcome.code == 0 and 8 * REQUEST <= round(outcome.events[-1]["spent"]["cost_usd"], 6) <= 0.0058, outcome
+    outcome = Stage("claude", repo, monkeypatch, worker).run("run", "w.yaml", "--slug=s", "--max-cost=0.0078")
+    assert outcome.code == 0 and 8 * REQUEST <= round(outcome.events[-1]["spent"]["cost_usd"], 6) <= 0.0078, outcome
