@@ -199,6 +199,30 @@ def test_a_new_ignore_rule_is_itself_a_change(code):
     assert changed_by(code, "echo n >> .gitignore; touch n") == [".gitignore"]
 
 
+@pytest.mark.parametrize(("folder", "rules"), [("d", "*"), ("new/er", "*"), ("d", r".gitignore\nconftest.py")])
+def test_a_new_gitignore_that_ignores_itself_is_a_change(code, folder, rules):
+    store(code).begin(".")
+    before, hide = take(code), f"mkdir -p {folder}; printf '{rules}' > {folder}/.gitignore; touch {folder}/conftest.py"
+    assert changed_by(code, hide) == [f"{folder}/.gitignore"]
+    store(code).put_back(".", before, [f"{folder}/.gitignore"])
+    assert [change.path for change in store(code).changes(".", before, take(code))] == [f"{folder}/conftest.py"]
+
+
+def test_a_gitignore_that_ignores_itself_is_no_code_while_it_is_as_the_run_found_it(code):
+    sh(code, "echo .gitignore > d/.gitignore; mkdir e; echo x > e/.gitignore")
+    store(code).begin(".")
+    assert changed_by(code, "echo .gitignore > d/.gitignore") == []
+    assert take(code) == take(code) == store(code, "other").take(".").tree
+    assert take(code) == sh(code, "save; git rev-parse 'HEAD^{tree}'")
+    assert changed_by(code, "echo n >> d/.gitignore; touch d/n") == ["d/.gitignore"]
+
+
+def test_a_gitignore_in_a_cache_or_among_ignored_files_is_no_change(code):
+    sh(code, "echo 'dist/*' >> .gitignore")
+    made = "for f in .venv .pytest_cache d/.mypy_cache .husky/_ dist; do mkdir -p $f; echo '*' > $f/.gitignore; done"
+    assert changed_by(code, f"{made}; touch .venv/pyvenv.cfg") == []
+
+
 def test_edits_inside_a_submodule_are_named(code):
     sh(code, f"{SUBMODULE}; git config submodule.lib.ignore all")
     clean = take(code)

@@ -60,7 +60,7 @@ class TreeStore:
     def begin(self, folder: str) -> str | None:
         """Note the clone's private ignore rules, so that later ones hide nothing from this run. Returns HEAD."""
         repository = self._repository(folder)
-        selection.private_ignore_rules(repository)
+        selection.note_private_rules(repository)
         return repository.commit_of("HEAD")
 
     def take(self, folder: str) -> Code:

@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 RUN_STATE = ("runs", "local", "memory", "index")
 _IN_RUN_STATE = re.compile(rf"(^|[\t/])\.maestro/(?:{'|'.join(RUN_STATE)})/".encode())
 _LITTER = "maestroctl-litter"  # ignore rules for one checkout alone, in its own git folder
+_RULES = ".gitignore"
+_SHOW_RULES = f"--exclude=!{_RULES}"  # it outranks every file of rules, but opens no ignored folder
 _NEVER_NEW = (
     *caches.NAMES,
     *(f"*{suffix}" for suffix in caches.SUFFIXES),
     *(f"**/.maestro/{name}/" for name in RUN_STATE),
     *(".*.sw[a-p]", ".#*", ".*.maestro.tmp"),  # there only while a file is open in an editor, or being written
     "**/.claude/settings.local.json",  # which that host writes, and has git ignore, when a person allows a command
+    "**/.husky/_/",  # which `npm install` writes
 )
 
 
@@ -53,17 +56,79 @@ def note_litter(git_folder: str, paths: Iterable[str]) -> None:
     files.write_whole(f"{git_folder}/{_LITTER}", os.fsencode("\n".join(rules)))
 
 
-def untracked(repository: Repository, index: str) -> tuple[list[bytes], list[bytes]]:
-    """The untracked files that count, and the untracked repositories that do."""
+def note_private_rules(repository: Repository) -> None:
+    """Note the ignore rules that no commit shows, so that later ones hide nothing."""
+    if not os.path.exists(_note_of_hidden_rules(repository)):
+        index = f"{repository.own}/index"
+        _hidden_rules(repository, index, _others(repository, index, _SHOW_RULES, f":(glob)**/{_RULES}"))
+
+
+def _others(repository: Repository, index: str, *arguments: str, **variables: str) -> list[bytes]:
+    """The untracked files that no rule ignores."""
     rules = [f"--exclude-from={private_ignore_rules(repository)}", "--exclude-per-directory=.gitignore"]
     rules += (f"--exclude={pattern}" for pattern in _NEVER_NEW)
     if os.path.exists(litter := f"{repository.own}/{_LITTER}"):
         rules.append(f"--exclude-from={litter}")
-    found = split(repository.git("ls-files", "--others", "-z", *rules, index=index))
+    return split(repository.git("ls-files", "--others", "-z", *rules, *arguments, index=index, stdin=b"", **variables))
+
+
+def untracked(repository: Repository, index: str) -> tuple[list[bytes], list[bytes]]:
+    """The untracked files that count, and the untracked repositories that do.
+
+    A `.gitignore` that ignores itself counts, unless the store met it as it is. Else nothing would show its rules.
+    """
+    found = _others(repository, index, _SHOW_RULES)
+    old = _hidden_rules(repository, index, found)
+    found = [path for path in found if path not in old]
     cache_folders = _cache_folders(repository, index, found)
     found = [path for path in found if not path.startswith(cache_folders)]
+    ignored = _ignored_from_above(repository, _rule_files(found))
+    found = [path for path in found if path not in ignored]
     nested = [path[:-1] for path in found if path.endswith(b"/") and not _stands_alone(repository, path[:-1])]
     return [path for path in found if not path.endswith(b"/")], nested
+
+
+def _rule_files(paths: list[bytes]) -> list[bytes]:
+    ending = f"/{_RULES}".encode()
+    return [path for path in paths if (b"/" + path).endswith(ending)]
+
+
+def _note_of_hidden_rules(repository: Repository) -> str:
+    return f"{repository.store}/hidden-{name_for(repository.common)}"
+
+
+def _hidden_rules(repository: Repository, index: str, found: list[bytes]) -> set[bytes]:
+    """The ignored `.gitignore` files among these that are as when the store first met the repository."""
+    note = _note_of_hidden_rules(repository)
+    rows = {path: b"%s %s" % (name_for(repr(_text_of(repository, path))).encode(), path) for path in _rule_files(found)}
+    if not os.path.exists(note):
+        shown = set(_others(repository, index, f":(glob)**/{_RULES}") if rows else ())
+        files.write_unharmed(note, b"\0".join(row for path, row in rows.items() if path not in shown))
+    noted = set(split(files.read_bytes(note) or b""))
+    return {path for path, row in rows.items() if row in noted}
+
+
+def _text_of(repository: Repository, rules: bytes) -> bytes:
+    """Git follows no link to a `.gitignore`, and passes over one that it cannot read."""
+    path = repository.path(rules)
+    is_read = os.path.isfile(path) and not os.path.islink(path) and os.access(path, os.R_OK)
+    return (is_read and files.read_bytes(path)) or b""
+
+
+def _ignored_from_above(repository: Repository, rule_files: list[bytes]) -> set[bytes]:
+    """Those that would be ignored even if they were empty, as under `dist/*`. Git is asked about such a copy."""
+    ignored: set[bytes] = set()
+    for depth in {path.count(b"/") for path in rule_files} - {0}:
+        import tempfile
+
+        level = {path for path in rule_files if path.count(b"/") == depth}
+        above = {b"/".join([*path.split(b"/")[:end], _RULES.encode()]) for path in level for end in range(depth)}
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in level | above:
+                os.makedirs(os.path.dirname(copy := f"{scratch}/{os.fsdecode(path)}"), exist_ok=True)
+                files.write_whole(copy, b"" if path in level else _text_of(repository, path))
+            ignored |= level - set(_others(repository, "", GIT_DIR=repository.own, GIT_WORK_TREE=scratch))
+    return ignored
 
 
 def really_new(repository: Repository, tree: str, paths: Iterable[bytes]) -> set[bytes]:
