@@ -14,6 +14,7 @@ from maestroctl.core.workflow.model import WORD
 from maestroctl.errors import Usage
 from maestroctl.features.worktrees.passes import Pass, Passes, of_this_step
 from maestroctl.features.worktrees.preparing import DEFAULT_TIMEOUT
+from maestroctl.features.worktrees.report_turns import wait_for_turn
 from maestroctl.record import Json
 from maestroctl.syntax.values import show
 from maestroctl.system import files, lock, saved_reports, test_reports
@@ -141,8 +142,9 @@ class Batch:
     def _run_tests(self, name: str, argv: list[str]) -> str | None:
         scratch = os.path.abspath(os.path.join(self.logs, f"{name}.tests"))
         try:
-            failure = self._run(name, argv, test_reports.variables(scratch, {**os.environ, **self.env}))
-            report = test_reports.read(scratch, os.path.abspath(self.folder), [self.log(name)])
+            with wait_for_turn(os.path.abspath(self.folder)):
+                failure = self._run(name, argv, test_reports.variables(scratch, {**os.environ, **self.env}))
+                report = test_reports.read(scratch, os.path.abspath(self.folder), [self.log(name)])
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         seen = self._take_report(name, report and saved_reports.redacted(report, Secrets(self.env, self.folder)))

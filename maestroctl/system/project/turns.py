@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from maestroctl.system.project import Project
 
 
+REPORTS = "reports "  # and a checkout: the turn of commands whose tests' results are read from files there
+
+
 class Holder:
     """The attempt that has a turn, or had it last."""
 
@@ -53,9 +56,10 @@ class Turn:
             file = _file_of(file + holder.attempt.mark)
         self.lock = held
         try:
-            self.abandoned_by = [holder.attempt for holder in _holders(project, file)]  # whose engine was killed
-            for earlier in self.abandoned_by:
+            for earlier in [holder.attempt for holder in _holders(project, file)]:  # whose engine was killed
                 earlier.end_leftovers()  # it may have outlived its supervisor too
+                if name.startswith(REPORTS) and earlier.name != taker.attempt.name:
+                    earlier.forget_result()  # nobody has read its reports, and the taker's will replace them
         except BaseException:
             held.release()
             raise

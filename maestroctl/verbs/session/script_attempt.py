@@ -38,7 +38,6 @@ else:
     script_tests = Deferred("verbs.session.script_tests")
     turns = Deferred("system.project.turns")
 
-_REPORTS = "reports "  # and a checkout: the name of a turn
 _RUNS_ELSEWHERE = "waiting for the process that is already running it"
 
 
@@ -85,7 +84,7 @@ class ScriptAttempt:
         if self.is_setup:  # no key could keep them apart, and they may install into one place
             found[f"setup {self.session.state.slug}"] = "the turn to run a `setup`"
         elif reading and (checkout := reading.checkout_with_reports(self.command)):
-            found[_REPORTS + checkout] = "the test reports of this checkout"
+            found[turns.REPORTS + checkout] = "the test reports of this checkout"
         return found
 
     def take(self, *, to_start: bool = True) -> None:
@@ -107,9 +106,6 @@ class ScriptAttempt:
             reason = f"waiting for {holder}, which has {self.turns[name]}"
             raise Busy(reason, name) from None
         self._locks += turn.lock.descriptors
-        for earlier in turn.abandoned_by if name.startswith(_REPORTS) else ():
-            if earlier.name != self.files.name:  # nobody has read its reports, and this one's will replace them
-                earlier.forget_result()
 
     def release(self) -> None:
         """End it, if it still runs, and give back its locks."""

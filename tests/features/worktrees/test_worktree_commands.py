@@ -155,3 +155,27 @@ def test_a_detected_setup_is_for_worktrees_and_never_for_the_persons_checkout(pr
     project.write("api/venv/bin/python", "")
     assert project.call("commands", "test", "--here")["commands"] == {"test": "(cd api && venv/bin/python -m pytest)"}
     assert project.call("commands", "lint", code=3)["error"]["code"] == "no_commands"
+
+
+BUILD = """
+    mkdir -p target/surefire-reports
+    echo "<testsuite><testcase classname='C' name='$1'/></testsuite>" > target/surefire-reports/TEST-$1.xml
+    for _ in 1 2 3 4 5 6 7 8; do [ "$(ls target/surefire-reports | wc -l)" -lt 2 ] && sleep 0.1; done; true
+"""
+COUNT = f"""
+    import json, sys
+    sys.path.insert(0, {str(CHECKOUT)!r})
+    from maestroctl.features.worktrees.commands import run_commands
+    own = sys.argv[1]
+    [result] = run_commands({{"test": ["sh", "build.sh", own]}}, ".", f".maestro/local/{{own}}", tests=["test"])
+    print(json.dumps({{"passed": result["tests"]["tests_passed"]}}))
+"""
+
+
+def test_commands_of_scripts_side_by_side_are_not_given_each_others_reports(repo):
+    for name, text in {"pom.xml": "<project/>", "build.sh": BUILD, "count.py": COUNT}.items():
+        repo.write(name, text)
+    script = {"id": "t", "type": "script", "run": [sys.executable, "count.py", "${item}"], "outputs": ["passed"]}
+    repo.start(json.dumps({"nodes": [{"id": "p", "type": "parallel", "for_each": ["a", "b"], "steps": [script]}]}))
+    assert repo.verb("next", "--exec")["action"] == "done"
+    assert [repo.status()["steps"][f"p[{item}]/t"]["outputs"]["passed"] for item in "ab"] == [1, 1]
