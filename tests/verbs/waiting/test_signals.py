@@ -52,6 +52,17 @@ def test_early_signals_are_kept_in_order_and_count_once(repo, clock):
     assert repo.verb("verify", "--json")["ok"]
 
 
+def test_a_signal_that_is_sent_again_with_its_id_does_not_count_for_the_next_lap(repo, clock):
+    repo.start(LOOP)
+    red = ("signal", "--name", "ci", "--outputs", '{"green": false}', "--id")
+    assert [repo.verb(*red, "job-1").get("repeated") for _ in range(2)] == [None, True]
+    at(repo.complete("build"), "build")
+    assert repo.verb(*red, "job-1")["repeated"]
+    assert repo.complete("build")["action"] == "sleep"
+    assert repo.verb(*red, "job-2")["step"] == "ci"
+    assert repo.verb("verify", "--json")["ok"]
+
+
 @pytest.mark.parametrize("has_call_between", [True, False])
 def test_a_late_signal_does_not_undo_a_timeout(repo, clock, has_call_between):
     repo.start(LOOP)
