@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 
-from maestroctl.core.run.facts import BLANK, MISSING, is_hash
+from maestroctl.core.run.facts import BLANK, MISSING, is_hash, sight_of
 from maestroctl.core.run.state import Decision, State
 from maestroctl.core.run.transitions import Transition
 from maestroctl.record import Json
@@ -45,18 +45,35 @@ def adopt(t: Transition, file: str) -> None:
     if _rows(t.state, file) or t.files.look(file) in (MISSING, BLANK) or file in t.files.to_write:
         return
     try:
-        held = jsontext.decode(read_text(t, file))
-        entries = held.get("decisions") if isinstance(held, dict) else None
-        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-            raise Unusable("it has no list of `decisions`")
+        _take_in(t, file)
     except (Unusable, ValueError) as fault:
         raise Unusable(f"{file} exists and is no decision file, so it is left alone: {fault}") from None
-    for entry in entries:
+
+
+def _take_in(t: Transition, file: str) -> None:
+    """Keep the file's entries whose ids the run lacks. Raises Unusable or ValueError."""
+    held = jsontext.decode(read_text(t, file))
+    entries = held.get("decisions") if isinstance(held, dict) else None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise Unusable("it has no list of `decisions`")
+    known = {repr(row.entry.get("id")) for _, row in _rows(t.state, file)}
+    for entry in (each for each in entries if repr(each.get("id")) not in known):
         t.state.decisions[str(t.state.next_tick())] = Decision(file=file, entry=entry, order=0)
+
+
+def _keep_what_others_added(t: Transition, file: str) -> None:
+    """A run that had ended may be taken up again, after another has used its file."""
+    is_shared = not file.startswith(f"{t.state.folder}/") and file not in t.files.to_write
+    if is_shared and t.files.look(file) != sight_of(text_of(t.state, file)):
+        try:
+            _take_in(t, file)
+        except (Unusable, ValueError):  # it is gone or damaged, and is written anew
+            return
 
 
 def record(t: Transition, file: str, order: int, entries: list[dict[str, Json]]) -> None:
     """An entry takes the place of an earlier one with its id. Then the file is written."""
+    _keep_what_others_added(t, file)
     state, names = t.state, [entry["id"] for entry in entries]
     for key, row in _rows(state, file):
         if row.entry.get("id") in names:
@@ -87,10 +104,13 @@ def _in_reading_order(entry: dict[str, Json]) -> dict[str, Json]:
 def forget_visit(t: Transition, order: int) -> None:
     """A person has reset the run to this visit's interview, to answer again."""
     forgotten = {key: row.file for key, row in t.state.decisions.items() if row.order and row.order == order}
+    files = dict.fromkeys(forgotten.values())
+    for file in files:
+        _keep_what_others_added(t, file)
     for key in forgotten:
         t.state.decisions.discard(key)
-    for file in dict.fromkeys(forgotten.values()):
-        record(t, file, order, [])
+    for file in files:
+        t.files.write(file, text_of(t.state, file))
 
 
 def outputs(state: State, file: str, order: int) -> dict[str, Json]:

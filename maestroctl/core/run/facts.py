@@ -34,6 +34,13 @@ def is_hash(sight: str) -> bool:
     return sight.startswith("sha256:")
 
 
+def sight_of(text: str) -> str:
+    """How a file with this text is seen."""
+    from hashlib import sha256
+
+    return "sha256:" + sha256(text.encode()).hexdigest()
+
+
 def is_there(sight: str) -> bool:
     """Whether it can be approved."""
     return is_hash(sight) or sight == BLANK
@@ -42,6 +49,11 @@ def is_there(sight: str) -> bool:
 def writing(path: str) -> str:
     """The key under which it is noted that a file cannot be written. No tidy path has this form."""
     return f"./{path}"
+
+
+def deciding(path: str) -> str:
+    """The key under which it is noted that another run keeps its decisions in a file."""
+    return writing(writing(path))
 
 
 class Files:
@@ -204,10 +216,8 @@ class Files:
 
     def write(self, path: str, text: str) -> None:
         """Ask for a file to be written if the event is accepted. From here on it is seen as it will be."""
-        from hashlib import sha256
-
         self.before_writing.setdefault(path, self.look(path))
-        self.to_write[path], self.seen[path] = text, "sha256:" + sha256(text.encode()).hexdigest()
+        self.to_write[path], self.seen[path] = text, sight_of(text)
 
     def forget_writes(self) -> None:
         self.seen.update(self.before_writing)
@@ -219,6 +229,10 @@ class Files:
 
     def can_write(self, path: str) -> bool:
         return writing(path) not in self.seen
+
+    def other_run_deciding_in(self, state: State, path: str) -> str | None:
+        """The slug of another open run that has this decision file."""
+        return self.seen.get(deciding(path))
 
     def look(self, path: str) -> str:
         """The hash of a file, or of a folder if the path ends in /, or else what is wrong with it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from maestroctl.core.run.state import DONE, WORKTREES
 from maestroctl.errors import Problem, Setup
@@ -67,6 +68,22 @@ class ProjectFiles(DiskFiles):
             return ways[topic](checkout, row, *rest)
         except Problem as problem:  # of git, or of the config
             raise Unusable(f"{problem.message}. {problem.hint}") from None
+
+
+def other_run_deciding_in(project: Project, own: str, path: str) -> str | None:
+    """The slug of an open run, other than `own`, that has this decision file."""
+    from maestroctl.system.project.store import RunStore, slugs
+
+    for store in (RunStore(project, slug) for slug in slugs(project) if slug != own):
+        with suppress(Setup):  # a run that cannot be read writes nothing
+            if not store.is_surely_over() and _decides_in(store.find().state, path):
+                return store.slug
+    return None
+
+
+def _decides_in(state: State, path: str) -> bool:
+    asking = (attempt.artifacts[0] for _, attempt in state.attempts.items() if attempt.agenda)
+    return not state.is_over and path in {*asking, *(row.file for _, row in state.decisions.items())}
 
 
 def set_aside_replaced(store: RunStore, workflow: str) -> None:

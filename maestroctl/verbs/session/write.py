@@ -180,6 +180,14 @@ class _RedactedFiles(DiskFiles):
             text = self.texts[path] = redaction.redact(text)
         return text
 
+    def other_run_deciding_in(self, state: State, path: str) -> str | None:
+        from maestroctl.core.run.facts import deciding
+        from maestroctl.verbs.session.project_files import other_run_deciding_in
+
+        if other := other_run_deciding_in(self.project, state.slug, path):
+            self.seen[deciding(path)] = other
+        return other
+
     def answer(self, topic: str, *details: Any) -> str:
         from maestroctl.verbs.session.project_files import ProjectFiles
 

@@ -224,6 +224,25 @@ def test_what_the_file_held_before_is_kept_and_answers_nothing(repo):
     assert outputs(repo)["confirmed_count"] == 1 and repo.verb("verify")["ok"]
 
 
+def test_two_runs_that_name_one_file_take_turns_and_lose_no_decision(repo):
+    def other(verb, *flags):
+        return repo.call(verb, "--slug", "other", *flags)
+
+    serve(repo, question("a"))
+    repo.write("other.yaml", "nodes: [{id: i, type: interview, artifact: decisions.json, sections: [{id: b}]}]")
+    assert "the open run `s`" in other("init", "--workflow", "other.yaml")["prompt"]
+    record(repo, "a", "--accept")
+    assert "the open run `s`" in other("gate-record", "--step", "i", "--option", "retry")["prompt"]
+    repo.choose("g", "ok")
+    other("gate-record", "--step", "i", "--option", "retry")
+    other("interview-record", "--step", "i", "--section", "b", "--answer", "Mine.")
+    assert [name for name, *_ in decided(repo)] == ["a", "b"]
+    repo.verb("reset", "--step", "i")
+    record(repo, "a", "--answer", "That.")
+    assert decided(repo) == [("b", "Mine.", "user-answer"), ("a", "That.", "user-answer")]
+    assert repo.verb("verify")["ok"] and other("verify")["ok"]
+
+
 def test_a_file_that_is_something_else_is_never_overwritten(repo):
     repo.write("decisions.json", "My notes")
     assert "is left alone" in serve(repo, question("a"))["prompt"]

@@ -44,6 +44,9 @@ def begin(t: Transition, location: StepLocation) -> Waits | Succeeds:
     queue = _queue(t, node, values)
     if not t.files.can_write(file):
         raise Unusable(f"the decision file {file} cannot be written")
+    if not file.startswith(f"{state.folder}/") and (other := t.files.other_run_deciding_in(state, file)):
+        cure = "Try again once that has ended, or put ${inputs.slug} in the path"
+        raise Unusable(f"the open run `{other}` keeps its decisions in {file}, so it is left alone. {cure}")
     decisions.adopt(t, file)
     standing = {
         row.entry["id"]: row for row in decisions.made(state, file) if row.entry["source"] != decisions.EVIDENCE
