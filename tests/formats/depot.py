@@ -70,4 +70,4 @@ def fill(repo):
         vote(repo, slug, SECOND)
     deploy(repo, "proved")
     repo.call("cancel", "--slug", "cancelled", "--exec")
-    repo.call("fork", "--slug", "proved", "--step", "approval", "--as", "forked")
+    repo.call("fork", "--slug", "proved", "--step", "approval", "--as", "forked", "--on-top")

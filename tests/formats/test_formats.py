@@ -52,7 +52,7 @@ def test_the_run_that_is_midway_can_be_finished(fixture, repo):
 
 def test_its_runs_can_be_forked(fixture, repo):
     before = files(repo, "runs/finished")
-    repo.call("fork", "--slug", "finished", "--step", "build", "--as", "again")
+    repo.call("fork", "--slug", "finished", "--step", "build", "--as", "again", "--on-top")
     assert finish(repo, "again")["outputs"] == {"size": 3, "tag": "v1"}
     assert repo.call("verify", "--slug", "again", "--require", "done")["ok"] and files(repo, "runs/finished") == before
 

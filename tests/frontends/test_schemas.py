@@ -351,7 +351,7 @@ def test_real_ledgers_pass(tour, repo, tmp_path_factory):
     inputs, gates = {"python": "p", "engine": "e"}, [classic.answer("approve", "go", "It is sound.")]
     classic.begun(repo, TOUR.replace("isolate: worktree", ""), steps, ["race[a]/work"], gates, inputs=inputs)
     repo.verb("upgrade-run", "--apply")
-    repo.verb("fork", "--step", "approve", "--as", "again")
+    repo.verb("fork", "--step", "approve", "--as", "again", "--on-top")
     forked = (repo.root / ".maestro/runs/again/state.yaml").read_text(encoding="utf-8")
     ledgers = [load(text) for text in (*looping, *watching, *tour.ledgers, forked)]
     assert {event["event"] for ledger in ledgers[-2:] for event in ledger["history"]} == EVENT.records.keys()

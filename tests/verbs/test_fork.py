@@ -85,7 +85,7 @@ def write_documents(repo):
 def test_a_fork_has_its_own_files_as_they_then_were_and_verifies_without_its_source(in_git, tmp_path):
     repo = in_git
     served, before = write_documents(repo), of_the_source(repo)
-    caveats = fork(repo, "build")["caveats"]
+    caveats = fork(repo, "build", "--on-top")["caveats"]
     action = at(on_fork(repo, "next"), "build")
     assert "Follow .maestro/runs/f/plan.md and notes/f.md." in action["prompt"]
     assert [text(repo, f".maestro/runs/f/{name}") for name in ("plan.md", "aside.txt")] == ["first\n", "undeclared\n"]
@@ -109,16 +109,16 @@ def test_a_fresh_clone_finds_earlier_versions_in_git_or_says_that_it_lacks_them(
     write_documents(in_git)
     commit(in_git)
     deep, shallow = clone_of(in_git, tmp_path / "deep"), clone_of(in_git, tmp_path / "shallow", "--depth=1")
-    fork(deep, "build")
+    fork(deep, "build", "--on-top")
     assert text(deep, ".maestro/runs/f/plan.md") == "first\n"
-    assert any("lacks .maestro/runs/s/plan.md" in each for each in fork(shallow, "approval")["caveats"])
+    assert any("lacks .maestro/runs/s/plan.md" in each for each in fork(shallow, "approval", "--on-top")["caveats"])
     assert on_fork(shallow, "next")["synthesized"] == "missing"
 
 
 def test_an_approval_does_not_pass_for_a_file_that_was_edited_since(in_git):
     write_documents(in_git)
     in_git.write("notes/s.md", "edited\n")
-    fork(in_git, "build")
+    fork(in_git, "build", "--on-top")
     assert at(on_fork(in_git, "next"), "approval")["synthesized"] == "changed"
 
 
@@ -131,7 +131,7 @@ def test_a_restricted_choice_is_asked_again(in_git):
     """)
     repo.choose("approval", "approve")
     assert fork(repo, "ship", code=4)["error"]["code"] == "approval_needed"
-    assert fork(repo, "approval")["caveats"] == []
+    assert fork(repo, "approval", "--on-top")["caveats"][1:] == []
     at(on_fork(repo, "gate-record", "--step", "approval", "--option", "approve"), "ship")
 
 
@@ -203,12 +203,12 @@ def test_a_fork_of_a_failed_run_takes_the_edited_workflow_unless_it_is_to_keep_t
     while repo.fail("b")["action"] != "failed":
         pass
     repo.write("w.yaml", TWO.replace("B.", "Better."))
-    fork(repo, "b")
+    fork(repo, "b", "--on-top")
     assert "Better." in at(on_fork(repo, "next"), "b")["prompt"]
     repo.write("w.yaml", "nodes: [{id: c, instruction: C.}]")
-    assert "--keep" in fork(repo, "b", name="g", code=4)["error"]["hint"]
+    assert "--keep" in fork(repo, "b", "--on-top", name="g", code=4)["error"]["hint"]
     assert not (repo.root / ".maestro/runs/g").exists()
-    fork(repo, "b", "--keep", name="g")
+    fork(repo, "b", "--on-top", "--keep", name="g")
     at(repo.call("next", "--slug", "g"), "b")
     assert repo.call("verify", "--all")["ok"]
 
@@ -261,8 +261,8 @@ def test_large_outputs_and_decisions_come_along(repo):
         "auto",
     )
     at(repo.complete("a", long="x" * 20_000), "b")
-    fork(repo, "b")
-    assert fork(repo, "ask", name="g")["cursors"] == ["b"]
+    fork(repo, "b", "--on-top")
+    assert fork(repo, "ask", "--on-top", name="g")["cursors"] == ["b"]
     shutil.rmtree(repo.root / ".maestro/runs/s")
     assert ".maestro/runs/f/ask.json" in on_fork(repo, "next")["prompt"]
     assert json.loads(text(repo, ".maestro/runs/f/ask.json"))["decisions"][0]["id"] == "q"
@@ -293,7 +293,7 @@ def test_a_wait_starts_afresh_and_no_time_is_spent_in_between(repo, monkeypatch)
     repo.verb("signal", "--name", "go")
     assert repo.complete("work")["action"] == "done"
     clock.move("2d")
-    fork(repo, "work")
+    fork(repo, "work", "--on-top")
     assert on_fork(repo, "next")["action"] == "run_agent"
     assert on_fork(repo, "complete", "--step", "work")["until"] == clock.at("2d10m")
     clock.move("1d")
@@ -359,6 +359,21 @@ def test_the_checkout_is_put_back_only_when_asked_and_the_first_try_is_saved(in_
     assert repo.call("verify", "--slug", "g")["ok"]
     repo.git("apply", "--whitespace=nowarn", note.partition("saved in ")[2].partition(",")[0])
     assert has_the_first_try(repo)
+
+
+def test_a_fork_begins_on_a_checkout_that_it_cannot_compare_only_when_asked(in_git):
+    repo = in_git
+    try_once(repo, IN_THE_CHECKOUT.replace(', writes: ["!test.py"]', ""))
+    assert "--on-top" in repo.call(*PUT_BACK[:-1], code=2)["error"]["hint"]
+    assert not (repo.root / ".maestro/runs/g").exists()
+    assert "may have changed" in repo.call(*PUT_BACK[:-1], "--on-top")["caveats"][0] and has_the_first_try(repo)
+
+
+def test_a_fork_sees_the_changes_of_a_step_that_is_still_at_work(in_git):
+    in_git.start(IN_THE_CHECKOUT)
+    in_git.complete("reproduce")
+    in_git.write("app.py", "half\n")
+    assert "app.py" in fork(in_git, "fix", code=2)["error"]["message"]
 
 
 @pytest.mark.parametrize("cause", ["did not take the code", "--keep"])

@@ -131,7 +131,7 @@ def test_a_workflow_is_chosen_also_when_its_file_has_gone(repo):
 def test_a_fork_counts_only_what_is_its_own_and_inherits_the_spending(repo):
     repo.write("w.yaml", "budget: {steps: 9}" + LOOP)
     play(repo, "s", True)
-    repo.verb("fork", "--step", "review", "--as", "again")
+    repo.verb("fork", "--step", "review", "--as", "again", "--on-top")
     repo.call("complete", "--slug", "again", "--step", "review", "--outputs", '{"ok": true}')
     counted = steps(repo, "attempts", "cost_usd")
     assert counted["write"] == [1, 0.5] and counted["review"] == [2, None]

@@ -38,12 +38,18 @@ class Changes:
 
 
 def left_in_place(project: Project, source: State, event: Forked, beginning: Event, on_top: bool) -> str:
-    """What a fork's person should know of the checkout. Raises Usage if it has later work, unless that is wanted."""
+    """What a fork's person should know of the checkout. Raises Usage if it may have later work that is not wanted."""
     warning = "both runs work in this checkout, whose files have not been put back"
     try:
         paths = Changes(project, source, event, beginning).paths
     except UnknownTree:
-        return f"{warning}. The code was not taken here as the step began, so undo with git what you do not want"
+        if not on_top:
+            message = (
+                f"the checkout may have changed since `{event.origin.step}` began, and its code was not taken then"
+            )
+            hint = "Undo with git what you do not want, and give --on-top to begin with the files as they are."
+            raise Usage("usage", message, hint) from None
+        return f"{warning}. The code was not taken here as the step began, so it may have changed"
     if not paths:
         return "both runs work in this checkout, whose files are as when the step began"
     if not on_top:

@@ -39,7 +39,7 @@ def copy(
 ) -> tuple[list[str], bool]:
     """`since` begins with the event that began the step.
 
-    Returns what the fork's person should know, and whether the source has worked outside its worktrees since.
+    Returns what the fork's person should know, and whether the source may have worked outside its worktrees since.
     """
     trees, move, caveats = TreeStore(project, fork.id), mover(event), []
     with suppress(FileNotFoundError):  # the trees that the shared results stand for
@@ -61,8 +61,8 @@ def copy(
         if not (tree and _make_as(trees, move(row.path), tree)) and (tree or _had_work(flow, then, old)):
             start = f"{fork.worktrees[name].branch} starts at commit {row.commit[:12]}"
             caveats.append(f"{start}. If earlier steps had left work uncommitted, it is not there")
-    answered = {each.step for each in since[1:] if isinstance(each, Answer)}
-    return caveats, any(step.path in answered and not step.worktrees(source) for step in work)
+    worked = {*source.attempts, *(each.step for each in since[1:] if isinstance(each, Answer))}
+    return caveats, any(step.path in worked and not step.worktrees(source) for step in work)
 
 
 def _had_work(flow: Flow, then: State, name: str) -> bool:

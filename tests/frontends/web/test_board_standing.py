@@ -149,7 +149,7 @@ def test_a_budget_clean_ups_and_a_fork_are_told(repo, server):
         finally: [{id: stop, type: script, run: "false", retries: 0}, {id: tidy, instruction: z}]
     """)
     repo.complete("a", "--telemetry", '{"cost_usd": 1.5}')
-    repo.verb("fork", "--step", "b", "--as", "other")
+    repo.verb("fork", "--step", "b", "--as", "other", "--on-top")
     repo.verb("cancel", "--exec")
     shown = run(server)
     assert shown["run"]["budget"][0] == "$1.50 of $5.00" and shown["run"]["ending"]["status"] == "cancelled"

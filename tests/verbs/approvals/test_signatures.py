@@ -250,6 +250,6 @@ def test_a_signed_vote_cannot_be_counted_twice(repo, keys):
 def test_a_signature_for_the_source_does_not_count_in_a_fork(repo, keys):
     at_the_gate(in_git(repo), release("label: Approve"))
     sign(repo, keys)
-    repo.verb("fork", "--step", "ship", "--as", "f")
+    repo.verb("fork", "--step", "ship", "--as", "f", "--on-top")
     report = repo.call("verify", "--slug", "f", "--require", "approval.approve", "--signers", keys / "signers", code=1)
     assert "1 allowed signer, and has 0" in report["error"]["message"] and findings(repo, keys) == ""
