@@ -68,7 +68,7 @@ class Thorough(Author):
     """Its diff is about the largest that a gate shows."""
 
     def edit(self, shop):
-        shop.write("rates.py", "".join(f'RATE_{number} = "{"1" * 18}"\n' for number in range(40)))
+        shop.write("rates.py", "".join(f'RATE_{number} = "{"1" * 16}"\n' for number in range(40)))
         return super().edit(shop)
 
 
@@ -92,4 +92,6 @@ def cost(repo):
             return {"findings": [{"file": Shop.CODE, "line": 2, "severity": "minor", "text": sentence * 2}] * 2}
 
     install(open_shop(repo, lint="true", typecheck="true"))
-    return MeteredLead(repo, Wordy(repo, why=sentence, summary=sentence * 3)).drive(REQUEST).figures()
+    lead = MeteredLead(repo, Wordy(repo, why=sentence, summary=sentence * 3)).drive(REQUEST)
+    assert "+RATE_0 = " in lead.actions[-2]["prompt"], "the gate is to be at its longest, with the diff"
+    return lead.figures()
