@@ -104,7 +104,8 @@ class Stage:
         return self.repo.answer(action, json.dumps({**reply, **fields}), *(f"--accept={file}" for file in accept))
 
     def prompt(self, action):
-        return (self.repo.root / action["prompt_file"]).read_text() if action.get("prompt_file") else action["prompt"]
+        pointer = re.fullmatch(r"Read (.+) and do what it says\.", action["prompt"])
+        return (self.repo.root / pointer[1]).read_text() if pointer else action["prompt"]
 
     def prompts(self, step):
         return [self.prompt(action) for action in self.served if action["step"] == step]
