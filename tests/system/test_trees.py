@@ -219,7 +219,8 @@ def test_a_gitignore_that_ignores_itself_is_no_code_while_it_is_as_the_run_found
 
 def test_a_gitignore_in_a_cache_or_among_ignored_files_is_no_change(code):
     sh(code, "echo 'dist/*' >> .gitignore")
-    made = "for f in .venv .pytest_cache d/.mypy_cache .husky/_ dist; do mkdir -p $f; echo '*' > $f/.gitignore; done"
+    folders = ".venv .pytest_cache d/.mypy_cache .husky/_ .opencode dist"
+    made = f"for f in {folders}; do mkdir -p $f; echo '*' > $f/.gitignore; done"
     assert changed_by(code, f"{made}; touch .venv/pyvenv.cfg") == []
 
 

@@ -27,6 +27,7 @@ _NEVER_NEW = (
     *(".*.sw[a-p]", ".#*", ".*.maestro.tmp"),  # there only while a file is open in an editor, or being written
     "**/.claude/settings.local.json",  # which that host writes, and has git ignore, when a person allows a command
     "**/.husky/_/",  # which `npm install` writes
+    "**/.opencode/.gitignore",  # which that host writes as it starts
 )
 
 
