@@ -33,7 +33,7 @@ class Repository:
     def run(self, argv: list[str], stdin: str = "") -> subprocess.CompletedProcess[str]:
         """The engine commits here, which must not ask for the user's signing key or run their hooks."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        env = {**inherited, **_NOBODYS_GIT}
+        env = {**inherited, **_NOBODYS_GIT, "TMPDIR": str(self.root.parent)}  # what a stopped call leaves goes too
         return subprocess.run(argv, cwd=self.root, env=env, input=stdin, capture_output=True, encoding="utf-8")
 
     def maestroctl(self, *arguments: str) -> subprocess.CompletedProcess[str]:
