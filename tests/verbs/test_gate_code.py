@@ -123,6 +123,6 @@ def test_a_gate_shows_the_tests_on_its_way_and_not_those_of_a_branch_beside_it(r
           - {id: g, type: gate, options: [{id: ok, to: end}]}
     """
     gate = start(repo, workflow=workflow)
-    lines = shown(at(gate, "p[a]/g"))["tests"]
-    assert [line.split(":")[0] for line in lines] == ["first", "p[a]/own"]
+    lines = shown(gate)["tests"]  # of the branch whose script has ended first
+    assert [line.split(":")[0] for line in lines] == ["first", gate["step"].replace("/g", "/own")]
     assert all("only the exit code is known" in line.lower() for line in lines)

@@ -118,7 +118,9 @@ def test_a_busy_driver_writes_a_large_ledger_only_at_its_end(repo, monkeypatch):
     monkeypatch.setattr(store, "ALWAYS_CURRENT", 0)
     monkeypatch.setattr(loop, "LOOK_EVERY", 600)
     start(repo, each(range(8), AGENT))
-    monkeypatch.setattr(store.RunStore, "_write_ledger", lambda *args: written.append(args[1].status) or write(*args))
+    monkeypatch.setattr(
+        store.RunStore, "_write_ledger", lambda *args, **how: written.append(args[1].status) or write(*args, **how)
+    )
     assert repo.raw("run", "--slug", "s", "--command", "echo {}", "--json").code == 0
     assert written == ["done"]
     assert 'status: "done"' in repo.ledger.read_text().split("\n")

@@ -174,7 +174,6 @@ def _by_frequency(counts: dict[str, float]) -> list[tuple[str, str, float]]:
     for word, stem in stems(frequent).items():
         spellings.setdefault(stem, []).append(word)
     found = [
-        (min(words, key=terms.is_plain), stem, sum(map(counts.__getitem__, words)))
-        for stem, words in spellings.items()
+        (min(words, key=terms.is_plain), stem, sum(map(counts.__getitem__, words))) for stem, words in spellings.items()
     ]
     return sorted(found, key=lambda row: -row[2])

@@ -155,6 +155,7 @@ def test_a_worker_cannot_answer_a_gate_by_the_shell_or_over_mcp(shop, monkeypatc
         yield "{}"
 
     subprocess.run(["bash", CHECKOUT / "install.sh", HOSTS[runtime], "--mcp"], cwd=shop.root, check=True)
+    assert shop.raw("trust", "--yes").code == 0  # the installed server is not the engine that this test runs
     shop.start("nodes: [{id: g, type: gate, prompt: q, options: [{id: go, to: end}]}]")
     shop.write("other.yaml", "nodes: [{id: a, instruction: x}]")
     outcome = Stage(runtime, shop, monkeypatch, worker).run("run", "other.yaml", "--slug=other", "--allow=all")

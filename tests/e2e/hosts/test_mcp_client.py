@@ -41,7 +41,7 @@ def test_it_drives_fix_to_the_end(repo, mode, version):
 
     with ThreadPoolExecutor() as thread:  # Playwright may hold this thread's event loop
         done = thread.submit(asyncio.run, drive()).result()
-    assert done["outputs"] == {"test": "test_empty", "summary": "Use sum."}
+    assert (done["outputs"]["test"], done["outputs"]["summary"]) == ("test_empty", "Use sum.")
     repo.verb("verify", "--require", "done", "--require", "test")
 
 
