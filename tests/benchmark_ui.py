@@ -50,8 +50,9 @@ def one_round(browser, address, path, node):
     card = f'.node[data-id="{node}"]'
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         page = context.new_page()
+        page.goto(address)
         with page.expect_response("**/api/validate"):
-            page.goto(address)
+            page.get_by_role("link", name="Build").click()
         page.evaluate(TOOLS)
         with page.expect_response("**/api/validate"):
             opening = page.evaluate(OPEN, [path, card])
@@ -64,6 +65,8 @@ def one_round(browser, address, path, node):
         page.mouse.up()
         frames, dropping = page.evaluate("watched")
         assert page.locator(card).bounding_box()["x"] > box["x"] + 250  # a drag that does nothing is smooth too
+        page.get_by_role("button", name="Discard").click()  # or the server would keep the move for the next round
+        page.wait_for_timeout(1000)
     return opening, frames, dropping
 
 
