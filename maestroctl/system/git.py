@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 
-from maestroctl.system import git_hook, git_layout
+from maestroctl.system import git_hook, git_layout, git_runner
 from maestroctl.system.git_runner import GitFailed, NoRepository, ask, run, run_long
 
 TYPE_CHECKING = False
@@ -108,13 +108,10 @@ def ignored(folder: str) -> set[str]:
 
 def commit_of(folder: str, revision: str) -> str | None:
     """The commit that a revision names. None if there is no such commit, or no repository."""
-    if revision == "HEAD" and (head := git_layout.head(folder)):
-        return head[0]
-    if revision == "MERGE_HEAD" and (own := git_layout.own_folder(folder)) and not os.path.exists(f"{own}/{revision}"):
+    try:
+        return git_runner.commit_of(folder, revision)
+    except NoRepository:
         return None
-    return _line_in_a_repository(
-        folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-    )
 
 
 def shortstat(folder: str, old: str, new: str) -> str | None:

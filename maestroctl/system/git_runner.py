@@ -7,7 +7,7 @@ import re
 import subprocess
 
 from maestroctl.errors import Setup
-from maestroctl.system import git_hook
+from maestroctl.system import git_hook, git_layout
 from maestroctl.system.lock import Lock
 from maestroctl.system.project import Project
 
@@ -62,6 +62,16 @@ def ask(folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     """Run a command that says "no" by exit code 1, which gives None."""
     done = _run(folder, arguments, stdin, {}, (0, 1))
     return None if done.returncode else done.stdout
+
+
+def commit_of(folder: str, revision: str) -> str | None:
+    """The commit that a revision names. None if there is no such commit."""
+    if revision == "HEAD" and (head := git_layout.head(folder)):
+        return head[0]
+    if revision == "MERGE_HEAD" and (own := git_layout.own_folder(folder)) and not os.path.exists(f"{own}/{revision}"):
+        return None
+    found = ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return found.decode().strip() if found else None
 
 
 def run_long(

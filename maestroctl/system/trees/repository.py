@@ -57,11 +57,7 @@ class Repository:
         return os.fsdecode(self.git(*arguments, index=index)).rstrip("\n")
 
     def commit_of(self, revision: str) -> str | None:
-        if revision == "HEAD" and self.is_real and (head := git_layout.head(self.top)):
-            return head[0]
-        asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        found = git_runner.ask(self.top, *asked) if self.is_real else None
-        return found.decode().strip() if found else None
+        return git_runner.commit_of(self.top, revision) if self.is_real else None
 
     def from_folder(self, path: str) -> str:
         """A path from the top level, as one from the folder."""
