@@ -107,7 +107,8 @@ def close(given: Json) -> Json:
     done = [(result["item"]["title"], result["outputs"]) for result in given["results"] if result["status"] == "done"]
     made = [outputs for _, outputs in done if outputs.get("commit")]
     merge = [f"  {next_steps.merge_command(each['repo'], each['base'], each['branch'])}" for each in made]
-    ship = [f"  /maestro ship {each['branch']}" for each in made if next_steps.can_ship(each["repo"])]
+    on_github = set(filter(next_steps.can_ship, {each["repo"] for each in made}))
+    ship = [f"  /maestro ship {each['branch']}" for each in made if each["repo"] in on_github]
     large = [_line(title, outputs["next"]) for title, outputs in done if not outputs.get("commit")]
     sections = {
         "To merge each:": merge,
