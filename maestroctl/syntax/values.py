@@ -107,3 +107,7 @@ def show(value: Json, width: int = 80) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def one_line(text: str, width: int) -> str:
+    return clip(" ".join(text.split()), width)

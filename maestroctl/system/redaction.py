@@ -9,7 +9,7 @@ import os
 
 from maestroctl import Deferred
 from maestroctl.syntax import jsontext
-from maestroctl.syntax.values import clip
+from maestroctl.syntax.values import one_line
 from maestroctl.system import secret_values
 from maestroctl.system.project.workers import STARTED_BY
 from maestroctl.system.redactor import Redactor
@@ -74,7 +74,7 @@ def recordable(text: str) -> str:
 
 def quoted(words: str) -> str:
     """Fit words to one line of a message. They are redacted first, since a secret that was cut in two could not be."""
-    return clip(" ".join(redact(words).split()), MAX_QUOTED)
+    return one_line(redact(words), MAX_QUOTED)
 
 
 def _spellings(secret: str) -> set[str]:

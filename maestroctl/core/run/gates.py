@@ -11,7 +11,7 @@ from maestroctl.core.run.state import Question, State
 from maestroctl.core.workflow import restrictions
 from maestroctl.core.workflow.model import ABORT, Flow, Gate, Option, split_branch
 from maestroctl.syntax.template import render_text
-from maestroctl.syntax.values import as_text, clip
+from maestroctl.syntax.values import as_text, one_line
 from maestroctl.wording import listed
 
 _ABORT = ("Abort", "End the whole run as failed.")
@@ -125,7 +125,7 @@ def item_around(state: State, location: StepLocation) -> str | None:
         if sequence.owner and sequence.branch is not None and getattr(sequence.owner.node, "summary", None):
             item = state.frames[sequence.path].item
             title = as_text(item.get("title") if isinstance(item, dict) else item)
-            return clip(" ".join(title.split()), 100) or sequence.branch
+            return one_line(title, 100) or sequence.branch
     return None
 
 

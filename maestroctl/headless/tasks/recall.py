@@ -14,7 +14,7 @@ from typing import Iterator
 from maestroctl.features.knowledge import terms
 from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
-from maestroctl.syntax.values import clip
+from maestroctl.syntax.values import clip, one_line
 from maestroctl.system import files
 from maestroctl.system.project import store
 
@@ -73,4 +73,4 @@ def _search(gists: list[Json], words: list[str]) -> list[int]:
 
 
 def _plain(text: str) -> str:
-    return clip(" ".join(text.replace("\0", " ").split()), MAX_KEPT)
+    return one_line(text.replace("\0", " "), MAX_KEPT)

@@ -9,7 +9,7 @@ from maestroctl.core.run import gates
 from maestroctl.core.run.locations import branch_path
 from maestroctl.core.run.state import CANCELLED, DONE, FAILED, PENDING, RUNNING, SKIPPED, WANTS
 from maestroctl.core.run.tested import telling
-from maestroctl.syntax.values import as_text, clip
+from maestroctl.syntax.values import as_text, clip, one_line
 from maestroctl.system import git
 from maestroctl.wording import counted
 
@@ -123,7 +123,7 @@ def _lines(row: dict[str, Json]) -> list[str]:
         "; ".join(facts),
         ": ".join(filter(None, [row["branch"], row["diffstat"]])),
     ]
-    return [f"- {_one_line(row['title'], 100)}", *(f"    {_one_line(text, 400)}" for text in texts if text)]
+    return [f"- {one_line(row['title'], 100)}", *(f"    {one_line(text, 400)}" for text in texts if text)]
 
 
 def _short(value: Json) -> str:
@@ -132,7 +132,3 @@ def _short(value: Json) -> str:
         return clip(as_text(value).rstrip("."), 200)
     kinds = Counter(as_text(item.get("severity")) if isinstance(item, dict) else "" for item in value)
     return ", ".join(f"{count:,} {kind}".rstrip() for kind, count in sorted(kinds.items())) or "none"
-
-
-def _one_line(text: str, width: int) -> str:
-    return clip(" ".join(text.split()), width)
