@@ -125,7 +125,8 @@ def test_tox_passes_the_hook_on_with_what_it_passed_before(project):
     settings = "skip_install = true\nallowlist_externals = *\npass_env = OWN\n"
     commands = "commands = sh -c 'test $OWN = 1 && {env:OUTER_PYTHON} -m pytest -qq'"
     project.write({"tox.ini": f"[testenv]\n{settings}{commands}"})
-    report = project.run("OUTER_PYTHON=$(command -v python) tox", OWN="1", VIRTUALENV_NO_SEED="1")
+    tox = "tox --no-list-dependencies"  # where CI is set, it would ask pip, which this environment lacks
+    report = project.run(f"OUTER_PYTHON=$(command -v python) {tox}", OWN="1", VIRTUALENV_NO_SEED="1")
     assert results(report) == ["passed test_one.py::test_one"]
 
 
