@@ -17,7 +17,7 @@ from maestroctl import record as shapes
 from maestroctl.core.run import ledger
 from maestroctl.core.run.actions import ACTION
 from maestroctl.core.run.events import EVENT
-from maestroctl.core.run.state import TABLES, Header
+from maestroctl.core.run.state import PENDING, TABLES, Header, Step
 from maestroctl.core.testing.model import Suite
 from maestroctl.core.workflow.model import Workflow
 from maestroctl.features.packs.manifest import Pack
@@ -35,7 +35,7 @@ class Constant(Shape):
         self.value = value
 
 
-# The engine writes these two envelopes directly, so they have no records elsewhere.
+# The engine writes these directly, so they have no records elsewhere.
 
 
 class FailedCall(Record):
@@ -51,6 +51,15 @@ class Ledger(Header):
     format: int = field(Number(least=ledger.FORMATS[0], most=ledger.FORMAT), "The version of the format.")
     history: list[Record] = field(ListOf(EVENT, filled=True), "Every event, oldest first.")
     checksum: str = field(Text(pattern="crc32:[0-9a-f]{8}"), "Of all the other values. It catches careless edits.")
+
+
+class ResetStep(Record):
+    """A finished step that a reset has made pending, until it next changes. Its old row is kept whole."""
+
+    previous: Step = field(Nested(Step), "That row.")
+    status: str = field(Constant(PENDING), "It waits for its next visit.")
+    type: str = field(Text(), "The node's type.")
+    visits: int = field(Number(), "How often it has been entered.")
 
 
 def _summary(cls: type[Record]) -> str:
@@ -268,6 +277,9 @@ def run_ledger() -> Schema:
     root = form.closed(Ledger)
     for name, row in TABLES.items():
         root["properties"][name] = form.property(field(MapOf(Nested(row)), f"Each row: {_summary(row)}", default={}))
+    has_a_row = {"required": ["previous"], "properties": {"previous": {"required": ["type"]}}}
+    steps = root["properties"]["steps"]
+    steps["additionalProperties"] = {"if": has_a_row, "then": form.nested(ResetStep), "else": form.nested(Step)}
     return form.document("Maestro ledger", root)
 
 

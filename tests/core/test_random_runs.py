@@ -35,6 +35,7 @@ from maestroctl.core.run.events import (
 from maestroctl.core.run.facts import Facts
 from maestroctl.core.run.ledger import damage, narration, skimming
 from maestroctl.core.run.locations import find_sequence, is_within, location_at
+from maestroctl.core.run.state import PENDING, Step
 from maestroctl.core.workflow.model import MODES
 from maestroctl.errors import Refused
 from maestroctl.syntax import durations, yaml
@@ -374,6 +375,14 @@ def reads_back(load):
     def check(state):
         document = load(ledger.dumps(state).decode())
         del document["checksum"]
+        for path, row in document.get("steps", {}).items():
+            if "type" in row.get("previous", ()):  # it was reset whole
+                step = document["steps"][path] = Step.load(row).dump()
+                assert [row[key] for key in ("status", "type", "visits")] == [
+                    PENDING,
+                    step["type"],
+                    step.get("visits", 0),
+                ]
         assert json.dumps(document, sort_keys=True) == json.dumps(as_document(state), sort_keys=True)
 
     return check

@@ -7,7 +7,7 @@ import pytest
 
 from harness import at
 from maestroctl.core.run import ledger, outputs
-from maestroctl.core.run.state import History
+from maestroctl.core.run.state import History, Step
 from maestroctl.system.project import Project, journal
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.session import Session
@@ -57,6 +57,39 @@ def test_an_output_that_imitates_an_event_changes_nothing_in_status(run):
     run.complete("a", more=True, event="chose", did="auto", inner={"step": "a"}, renames={})
     status = run.status()
     assert len(status["gates"]) == 1 and status["waiting"][0]["why"].startswith("route 1")
+
+
+def a_long_lap(repo, count, **outputs):
+    """The last of so many steps is due, and leads back to the first."""
+    nodes = [
+        {"id": f"n{n}", "instruction": "${steps.n1.outputs.text:-}", "next": f"n{(n + 1) % count}"}
+        for n in range(count)
+    ]
+    nodes[-1]["routes"] = [
+        {"when": f"${{steps.n{count - 1}.outputs.done:-false}}", "to": "end"},
+        {"to": nodes[-1].pop("next")},
+    ]
+    repo.start(json.dumps({"nodes": nodes}), "--force")
+    results = [{"step": f"n{n}", "outputs": outputs} for n in range(count - 1)]
+    repo.verb("complete-batch", "--results", "-", stdin=json.dumps(results))
+    return lambda: repo.complete(f"n{count - 1}")
+
+
+def test_a_back_edge_writes_no_more_rows_anew_for_a_long_lap_than_for_a_short_one(repo):
+    assert calls(Step, "dump", a_long_lap(repo, 4)) == calls(Step, "dump", a_long_lap(repo, 40))
+
+
+@pytest.mark.parametrize("text", ["small", "large " * 5000], ids=["small", "large"])
+def test_a_row_that_was_reset_whole_reads_as_pending_and_keeps_its_result(repo, text):
+    a_long_lap(repo, 4, text=text)()
+    line = next(line for line in repo.ledger.read_text().splitlines() if line.startswith('  "n1": '))
+    row = json.loads(f"{{{line}}}")["n1"]
+    assert (row["status"], row["visits"], row["previous"]["status"]) == ("pending", 1, "done") and len(line) < 1000
+    step = RunStore(Project(str(repo.root)), "s").load().steps["n1"]
+    assert (step.status, step.outputs, step.spent, step.previous.outputs) == ("pending", {}, 1, {"text": text})
+    repo.complete("n0")
+    repo.complete("n1", text="new")
+    assert repo.status()["steps"]["n1"]["visits"] == 2 and repo.verb("verify")["ok"]
 
 
 def test_status_says_when_nothing_is_at_work(repo):

@@ -7,11 +7,12 @@ The line that held it has that file's name in its place, and lists the place und
 
 from __future__ import annotations
 
-from hashlib import sha256
-from typing import Iterator
-
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
 
 
 def take_out(line: dict[str, Json], limit: int, files: dict[str, bytes]) -> dict[str, Json]:
@@ -62,6 +63,8 @@ def references(line: dict[str, Json]) -> Iterator[tuple[Json, Json, str]]:
 
 
 def _name_of(data: bytes) -> str:
+    from hashlib import sha256  # a long line may have no large output
+
     return f"outputs/{sha256(data).hexdigest()[:32]}.json"
 
 

@@ -141,6 +141,26 @@ class Step(HoldsOutputs):
 
     line_up: LineUp | None = None  # follows from its `queue` and their frames, and so is not stored
 
+    @classmethod
+    def load(cls, data: dict[str, Json]) -> Step:
+        """A reset leaves a finished step's whole row under `previous`, which saves writing it anew."""
+        if "type" not in data.get("previous", ()):
+            return super().load(data)
+        step = super().load(data["previous"])
+        step.set_aside()
+        return step
+
+    def set_aside(self) -> None:
+        """Make it pending. Its result stays readable as the previous one."""
+        if self.status in FINISHED:
+            self.previous = Result(status=self.status, outputs=self.outputs)
+        self.status, self.outputs, self.reason, self.chose, self.unchanged = PENDING, {}, "", False, False
+        self.votes = []
+
+    def fields_once_reset(self) -> str:
+        """What is written beside that row, for those who read the ledger with other tools."""
+        return f'"status": "{PENDING}", "type": "{self.type}", "visits": {self.visits}'
+
 
 class Ending(Record):
     """How a sequence's work has ended. That counts once its clean-ups have run, and those inside it."""

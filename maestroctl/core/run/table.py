@@ -61,6 +61,8 @@ class RunFiles:
             for holder, key, name in list(outputs.references(line)):
                 holder[key] = outputs.value_of(self.unsaved.get(name) or self.read(name))
             del line["stored"]
+        if "previous" in line:  # it may be a whole row
+            self.fill(line["previous"])
         return line
 
 
@@ -71,6 +73,9 @@ def unfilled(line: dict[str, Json]) -> dict[str, Json]:
 
 def row_line(key: str, row: str) -> str:
     return f'  "{key}": {row}'
+
+
+_AROUND_A_KEY = len(row_line("", ""))
 
 
 class Index:
@@ -163,15 +168,30 @@ class Table(Generic[R]):
         )
         return record
 
+    def get_all(self, keys: list[str]) -> list[R | None]:
+        """As `get` for each. Many lines are decoded in half the time if that is done at once."""
+        lines = {key: kept for key in keys if isinstance(kept := self._kept(key), str)}
+        try:
+            decoded = jsontext.read(f"{{{','.join(lines.values())}}}")
+        except ValueError:
+            decoded = {}  # `get` names the line that is to blame
+        rows = {key: self._decoded(key, line, decoded.get(key)).record for key, line in lines.items()}
+        return [rows.get(key) or self.get(key) for key in keys]
+
     def items(self) -> list[tuple[str, R]]:
         return [(key, self[key]) for key in self]
 
     def edit(self, key: str) -> R:
         row = self[key]
-        if key not in self._own:
+        if not isinstance(self._own.get(key), _Row):
             row = row.copy()
             self._own[key] = _Row(row)
         return row
+
+    def enclose(self, key: str, fields: str) -> None:
+        """Replace a row by one that holds it as `previous`, before these other fields. Its text is used as it is."""
+        old = self._line_of(key, self._kept(key))[len(key) + _AROUND_A_KEY :]
+        self._own[key] = row_line(key, f'{{"previous": {old}, {fields}}}')
 
     def discard(self, key: str) -> None:
         if self._size and key in self:
@@ -199,9 +219,9 @@ class Table(Generic[R]):
         own, edition = self._own, self._edition
         return (own if key in own else edition.recent if key in edition.recent else edition.base).get(key)
 
-    def _decoded(self, key: str, line: str) -> _Row:
+    def _decoded(self, key: str, line: str, data: Json = None) -> _Row:
         try:
-            row = _Row(self._record.load(self._files.fill(jsontext.read(f"{{{line}}}")[key])), line)
+            row = _Row(self._record.load(self._files.fill(data or jsontext.read(f"{{{line}}}")[key])), line)
         except MISSHAPEN as cause:
             raise Garbled(line, cause) from None
         rows = self._edition.recent if key in self._edition.recent else self._edition.base
@@ -286,8 +306,8 @@ class Table(Generic[R]):
             return {}
         before, after = (old.recent, new.recent) if old.base is new.base else (earlier._all(), self._all())
         keys = [*(before.keys() - after.keys()), *(key for key in after if after[key] is not before.get(key, ""))]
-        lines = ((key, self._line_of(key, new.get(key))) for key in keys)
-        return {key: line for key, line in lines if line != earlier._line_of(key, old.get(key))}
+        line_of = self._line_of
+        return {key: line for key in keys if (line := line_of(key, new.get(key))) != line_of(key, old.get(key))}
 
     def check_lines(self) -> None:
         """Decode every row. Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""

@@ -65,7 +65,9 @@ def _is_first_in(state: State, inner: StepLocation, outer: StepLocation) -> bool
         return False
     if inner.id == sequence.start or not isinstance(sequence.nodes[sequence.start], Wait):
         return inner.id == sequence.start
-    return all(isinstance(each.node, Wait) or each.id == inner.id for each in rewind.lap_since(state, sequence, 0))
+    return all(
+        isinstance(sequence.nodes[name], Wait) or name == inner.id for name in rewind.lap_since(state, sequence, 0)
+    )
 
 
 def fit_attempt(t: Transition, location: StepLocation, attempt: Attempt) -> None:

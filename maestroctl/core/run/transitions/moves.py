@@ -514,7 +514,7 @@ def _note_failed_cleanup(t: Transition, location: StepLocation, reason: str) -> 
 def _status_after_cleanups(t: Transition, sequence: Sequence, ending: Ending) -> str:
     """A failed clean-up fails a workflow that had succeeded. The frame is left at the step that is the cause."""
     state = t.state
-    lap = rewind.lap_since(state, sequence, 0)
+    lap = [*map(sequence.location, rewind.lap_since(state, sequence, 0))]
     work = [location for location in lap if not location.is_cleanup]
     failed = [location for location in lap if location.path in state.failed_cleanups]
     is_spoiled = bool(failed) and ending.status in (DONE, SKIPPED)

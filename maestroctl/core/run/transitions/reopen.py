@@ -108,7 +108,7 @@ def _rewind(t: Transition, location: StepLocation, told: list[str], keep_it: boo
     """
     state, sequence = t.state, location.sequence
     rewind.interrupt(t, sequence, _WHY)
-    lap = []
+    lap = {}
     if location.node.id == sequence.start and not keep_it:  # after a rebase, it may never have run
         lap = rewind.lap_since(state, sequence, 0)
     elif (step := state.steps[location.path]).status != PENDING:
@@ -118,7 +118,7 @@ def _rewind(t: Transition, location: StepLocation, told: list[str], keep_it: boo
     frame.status = RUNNING if frame.status == RUNNING else PENDING
     frame.cursor, frame.carry, frame.outputs, frame.reason, frame.aborted = location.node.id, None, {}, "", False
     frame.ending = frame.ending if location.is_cleanup else None
-    return lap
+    return [*map(sequence.location, lap)]
 
 
 def _reopen(t: Transition, location: StepLocation, branch: str | None) -> None:

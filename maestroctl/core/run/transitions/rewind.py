@@ -124,37 +124,41 @@ def interrupt(t: Transition, sequence: Sequence, reason: str, failed_at: str = "
     return due
 
 
-def lap_since(state: State, sequence: Sequence, order: int) -> list[StepLocation]:
-    """The steps whose standing visit began at this tick or later, in the order that they ran."""
-    steps = ((name, state.steps.get(sequence.prefix + name)) for name in sequence.nodes)
-    lap = {name: step.order for name, step in steps if step and step.status != PENDING and step.order >= order}
-    return [sequence.location(name) for name in sorted(lap, key=lap.__getitem__)]
+def lap_since(state: State, sequence: Sequence, order: int) -> dict[str, Step]:
+    """The steps whose standing visit began at this tick or later, by their ids, in the order that they ran."""
+    steps = zip(sequence.nodes, state.steps.get_all([sequence.prefix + name for name in sequence.nodes]))
+    lap = [(name, step) for name, step in steps if step and step.status != PENDING and step.order >= order]
+    return dict(sorted(lap, key=lambda pair: pair[1].order))
 
 
 def set_aside(state: State, step: Step) -> None:
-    """Make a step pending. Its result stays readable as the previous one."""
-    if step.status in FINISHED:
-        step.previous = Result(status=step.status, outputs=step.outputs)
-        if step.history is not None and step.status == DONE:
-            key = f"{step.order}-{len(step.history)}"
-            state.earlier[key], step.history = Earlier(outputs=step.outputs), [*step.history, key]
-    step.status, step.outputs, step.reason, step.chose, step.unchanged = PENDING, {}, "", False, False
-    step.votes = []
+    """Make a step pending, and add its visit to its `history`."""
+    if step.history is not None and step.status == DONE:
+        key = f"{step.order}-{len(step.history)}"
+        state.earlier[key], step.history = Earlier(outputs=step.outputs), [*step.history, key]
+    step.set_aside()
 
 
-def reset(t: Transition, target: StepLocation, lap: list[StepLocation], told: list[str]) -> None:
-    """Make these steps pending again, with all inside them. `told` is typed text that each is to hear."""
-    state = t.state
-    inside = [inner for location in lap for inner in inner_sequences(state, location)]
-    for location in (*lap, *(location for _, locations in _descend(state, inside) for location in locations)):
-        set_aside(state, state.steps.edit(location.path))
-        state.approvals.discard(location.path)
-        state.bindings.discard(location.path)
-    for location in lap if told else ():
-        step = state.steps.edit(location.path)
+def reset(t: Transition, target: StepLocation, lap: dict[str, Step], told: list[str]) -> None:
+    """Make these steps beside the target pending again, with all inside them. Each is to hear what was `told`."""
+    state, sequence = t.state, target.sequence
+    steps = {sequence.prefix + name: step for name, step in lap.items()}
+    containers = [sequence.location(name) for name, step in lap.items() if step.branches or step.type == "subworkflow"]
+    for _, locations in _descend(state, [inner for each in containers for inner in inner_sequences(state, each)]):
+        steps.update((location.path, state.steps[location.path]) for location in locations)
+    for path, step in steps.items():
+        if step.status in FINISHED and step.history is None:
+            state.steps.enclose(path, step.fields_once_reset())
+        else:
+            set_aside(state, state.steps.edit(path))
+    for path in steps if state.approvals or state.bindings else ():
+        state.approvals.discard(path)
+        state.bindings.discard(path)
+    for name in lap if told else ():
+        step = state.steps.edit(sequence.prefix + name)
         step.told = list(dict.fromkeys([*step.told, *told]))
     if lap:
-        t.record("reset", target.path, steps=[location.id for location in lap])
+        t.record("reset", target.path, steps=[*lap])
 
 
 def return_to(t: Transition, location: StepLocation) -> None:
@@ -164,13 +168,13 @@ def return_to(t: Transition, location: StepLocation) -> None:
     """
     state = t.state
     lap = lap_since(state, location.sequence, state.steps[location.path].order)
-    steps = [state.steps[other.path] for other in lap]
+    steps = lap.values()
     chooser = max((index for index, step in enumerate(steps) if step.chose), default=len(lap))
     typed = [key for key in state.frames[location.sequence.path].feedback if state.feedback[key].kind == "typed"]
     # An agent on the way back may have used the text up.
     typed += [step.said for step in steps if step.said and int(step.said) > step.order]
     reset(t, location, lap, typed)
     state.frames.edit(location.sequence.path).carry = state.tick
-    for other in lap[chooser:]:
-        if result := state.steps[other.path].previous:
-            state.steps.edit(other.path).previous = Result(**{**vars(result), "carried": state.tick})
+    for path in (location.sequence.prefix + name for name in [*lap][chooser:]):
+        if result := state.steps[path].previous:
+            state.steps.edit(path).previous = Result(**{**vars(result), "carried": state.tick})
