@@ -74,7 +74,7 @@ class Signal(OnRun):
 
     name: str = field(TEXT, "The name in the wait's `signal`.")
     outputs: str | None = field(JSON_OBJECT, "A JSON object, which becomes the wait's outputs.", default=None)
-    id: str | None = field(TEXT, "The sender's name for it. Sent again with this id, it counts once.", default=None)
+    id: str | None = field(TEXT, "The sender's name for it. Each id counts once, whenever it comes.", default=None)
 
 
 @verb(

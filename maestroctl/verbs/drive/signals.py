@@ -7,11 +7,14 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from maestroctl.core.run import ledger, sleeps
-from maestroctl.core.run.events import Signalled
+from maestroctl.core.run.events import Signalled, Woke
+from maestroctl.system.project import variables
+from maestroctl.system.redaction import Secrets
 from maestroctl.verbs.drive.answer import json_flag
 from maestroctl.verbs.session import Session, write
 
 if TYPE_CHECKING:
+    from maestroctl.core.run.state import State
     from maestroctl.record import Json
     from maestroctl.verbs import drive
     from maestroctl.verbs.context import Context
@@ -26,6 +29,8 @@ def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
         own = sha256(ascii([session.state.id, verb.name, verb.id]).encode()).digest()[:8] if verb.id else None
         if own and ledger.events(session.state, id=own.hex()):
             return {**reply, "repeated": True}
+        if not own and not _is_from_a_step(context, verb.slug) and _has_just_come(session.state, verb.name, outputs):
+            return {**reply, "repeated": True, "hint": "The same signal has just come. If this is another, give --id."}
         write.commit(session, Signalled(name=verb.name, outputs=outputs, id=(own or os.urandom(8)).hex()))
     state = session.state
     earlier = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1  # the oldest waits take those
@@ -33,3 +38,21 @@ def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
     step = next((path for path, until in waits[earlier:] if not until or state.updated_at < until), None)
     going_on = context.command("next", "--slug", verb.slug, "--exec")
     return {**reply, "step": step, "next": going_on if step else None}
+
+
+def _is_from_a_step(context: Context, slug: str) -> bool:
+    """The run's own script is the work that a signal tells of, though its result has not come yet."""
+    return (os.environ.get(variables.ROOT), os.environ.get(variables.SLUG)) == (context.project.root, slug)
+
+
+def _has_just_come(state: State, name: str, outputs: dict[str, Json]) -> bool:
+    """Whether the same signal is still kept, or the run has not moved since it was taken. So it is a retry."""
+    recent = sum(kept.name == name for _, kept in state.signals.items())
+    for line in ledger.latest_lines(state):
+        event = ledger.event_of(line, state.files)
+        taken = [move.reason or "" for move in event.trace if move.did == "signal"]
+        recent += sum(reason.startswith(f"`{name}`, ") for reason in taken)
+        if event.trace and not (taken and isinstance(event, Woke)):
+            break
+    sent = [event.outputs for event in ledger.events(state, name=name) if isinstance(event, Signalled)]
+    return recent > 0 and Secrets().redact_json(outputs) in sent[-recent:]

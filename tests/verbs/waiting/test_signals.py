@@ -63,6 +63,35 @@ def test_a_signal_that_is_sent_again_with_its_id_does_not_count_for_the_next_lap
     assert repo.verb("verify", "--json")["ok"]
 
 
+@pytest.mark.parametrize("is_early", [True, False])
+def test_a_retry_counts_once_and_the_same_signal_counts_in_each_lap(repo, clock, is_early):
+    repo.start(LOOP)
+    for _ in range(3):
+        if not is_early:
+            assert repo.complete("build")["action"] == "sleep"
+        assert [send(repo, green=False).get("repeated") for _ in range(2)] == [None, True]
+        at(repo.complete("build") if is_early else repo.verb("next"), "build")
+        assert send(repo, green=False)["repeated"]
+        assert repo.complete("build")["action"] == "sleep"
+        clock.move("1h")
+        at(repo.verb("next"), "build")
+    assert repo.verb("verify", "--json")["ok"]
+
+
+def test_a_retry_is_known_behind_another_signal(repo, clock):
+    repo.start(LOOP)
+    assert [send(repo, green=False, n=n).get("repeated") for n in (1, 2, 1)] == [None, None, True]
+
+
+def test_a_script_of_the_run_may_send_the_same_signal_in_each_lap(repo):
+    repo.start("""
+        nodes:
+          - {id: ask, type: script, run: [maestroctl, signal, --slug, s, --name, up], next: up}
+          - {id: up, type: wait, signal: up, routes: [{when: "${steps.ask.visits} < 3", to: ask}, {to: end}]}
+    """)
+    assert repo.verb("next", "--exec")["action"] == "done"
+
+
 @pytest.mark.parametrize("has_call_between", [True, False])
 def test_a_late_signal_does_not_undo_a_timeout(repo, clock, has_call_between):
     repo.start(LOOP)
@@ -92,7 +121,8 @@ def test_a_signal_that_nothing_could_take_is_refused(repo, clock):
     assert repo.ledger.read_bytes() == before
     send(repo, green=True)
     repo.complete("build")
-    assert send(repo, code=4, green=True)["error"]["code"] == "run_over"
+    assert send(repo, green=True)["repeated"]
+    assert send(repo, code=4, green=False)["error"]["code"] == "run_over"
 
 
 def test_each_item_can_have_a_signal_of_its_own(repo, clock):
@@ -106,7 +136,8 @@ def test_one_signal_ends_only_the_oldest_of_two_waits(repo, clock):
     repo.start(EACH.replace("up-${item}", "up"))
     assert send(repo, "up")["step"] == "p[a]/w"
     assert workers(repo.verb("next")) == ["p[a]/check"]
-    assert send(repo, "up")["step"] == "p[b]/w"
+    assert send(repo, "up")["repeated"]
+    assert repo.verb("signal", "--name", "up", "--id", "second")["step"] == "p[b]/w"
     assert workers(repo.complete("p[a]/check")) == ["p[b]/check"]
 
 
