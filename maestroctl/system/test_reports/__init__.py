@@ -11,6 +11,7 @@ docs/test-runners.md says how each runner is read, and the limits.
 
 from __future__ import annotations
 
+import glob
 import os
 from typing import Sequence
 
@@ -46,6 +47,7 @@ def has_builds(cwd: str) -> bool:
 def _unnamed(scratch: str, folder: files.Folder) -> list[Report]:
     runs, accounted_for = journals.read(scratch, folder.cwd)
     runs += folder.of_builds()
+    runs += folder.named(sorted(map(glob.escape, environment.private_reports(scratch))))
     if runs:  # then it is one of their tests that prints for a tool which has no project here
         accounted_for |= {runner for runner in ("go", "cargo") if not folder.projects_of(runner)}
     others = [run for run in printed.read(folder.logs) if run.runners[0] not in accounted_for]

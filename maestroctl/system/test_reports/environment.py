@@ -31,6 +31,7 @@ def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
         "TOX_OVERRIDE": (";".join(f"{section}.pass_env+={passed_on}" for section in _TOX_SECTIONS), ";"),
         "NODE_OPTIONS": (f"--require {json.dumps(os.path.join(HOOKS, 'node.cjs'), ensure_ascii=False)}", " "),
         "GOFLAGS": ("-test.v=true", " "),  # unlike -v, it means nothing to `go build` and `go run`
+        "MAVEN_OPTS": ("-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin=info", " "),  # for `mvn --quiet`
     }
     _prepare(scratch, additions)
     own = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_go_flags(env)}
@@ -63,7 +64,14 @@ def started(scratch: str) -> int:
     return os.stat(os.path.join(scratch, "additions.json")).st_mtime_ns
 
 
+def private_reports(scratch: str) -> list[str]:
+    """The files that the command has written into the scratch folder, which no other build knows of."""
+    return [str(path) for pattern in ("*.xml", "*.tap") for path in Path(scratch).absolute().glob(pattern)]
+
+
 def _prepare(scratch: str, additions: Mapping[str, tuple[str, str]]) -> None:
+    for path in private_reports(scratch):
+        os.unlink(path)
     for folder in (os.path.join(scratch, name) for name in ("journals", "bin")):
         shutil.rmtree(folder, ignore_errors=True)
         os.makedirs(folder)

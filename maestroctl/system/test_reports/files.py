@@ -1,4 +1,7 @@
-"""Find the report files that a command wrote. One that is older than the command is from another run."""
+"""Find the report files that a command wrote.
+
+One that is older than the command is from another run. So is one of a build that the command's output does not tell of.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,9 @@ _REPORTS = {
     "maven": re.compile(r".*/(?:surefire|failsafe)-reports/TEST-[^/]*\.xml"),
     "gradle": re.compile(r"(.*)/build/test-results/([^/]+)/TEST-[^/]*\.xml"),
 }
-_TASK = re.compile(r"> Task (:\S+)( UP-TO-DATE)?")
+_TASK = re.compile(r"> Task (:\S+)(?: (UP-TO-DATE|SKIPPED|NO-SOURCE))?")
+_RUNNING = re.compile(r"(?:.*?\] )?Running ([^\s$]+)")
+_CLASS = re.compile(r".*/TEST-([^$-]*).*\.xml")
 _FAILED = re.compile(r"\[ERROR\] Failed to execute goal |BUILD FAILED in ")
 _CRASHED = re.compile(r"\[ERROR\] .*(?:forked VM terminated|There was a timeout)|> Process .* finished with non-zero")
 
@@ -52,11 +57,28 @@ class Folder:
         """The results that Maven and Gradle left in their usual places."""
         for runner, pattern in _REPORTS.items():
             paths = [path for path in self._files if pattern.fullmatch(path)]
-            own = [path for path in paths if self._counts(path)]
+            new = [path for path in paths if self._counts(path)]
+            own = list(filter(self._maven_has_run if runner == "maven" else self._gradle_has_run, new))
             yield from filter(None, (junit.read(path, self.cwd, runner) for path in own))
-            is_unsure = runner == "gradle" and own and own != paths and not self._tasks  # as after `gradle -q`
-            if is_unsure or (own and self._has_stopped_early(runner)):
+            if own != new or (own and self._has_stopped_early(runner)):  # the output may also have been hidden
                 yield unread(runner)
+
+    def _maven_has_run(self, report: str) -> bool:
+        return _CLASS.sub(r"\1", report) in self._classes
+
+    @cached_property
+    def _classes(self) -> set[str]:
+        return {running[1].partition("-")[0] for running in matches(self.logs, _RUNNING)}
+
+    def _gradle_has_run(self, report: str) -> bool:
+        """A project need not be named as its folder is. Its task is then one that no folder accounts for."""
+        folder = os.path.dirname(report)
+        tasks = self._tasks.keys() & {self._task_by_folder[folder]} or {
+            task
+            for task in self._tasks.keys() - self._task_by_folder.values()
+            if task.endswith(f":{Path(folder).name}")
+        }
+        return any(self._tasks[task] in (None, "UP-TO-DATE") for task in tasks)
 
     def projects_of(self, runner: str) -> int:
         """How many of that tool's projects or modules it holds."""
@@ -92,15 +114,23 @@ class Folder:
     def _up_to_date(self) -> set[str]:
         """The folders of which Gradle has said, in this run, that neither they nor the tested code has changed."""
         folders: dict[str, set[str]] = {}
-        for report in filter(None, map(_REPORTS["gradle"].fullmatch, self._files)):
-            folders.setdefault(_task_of(*report.groups()), set()).add(os.path.dirname(report[0]))
+        for folder, task in self._task_by_folder.items():
+            folders.setdefault(task, set()).add(folder)
         # Two builds may have tasks of the same name, and the log does not say which ran.
-        return {each.pop() for task, each in folders.items() if len(each) == 1 and self._tasks.get(task)}
+        return {
+            each.pop() for task, each in folders.items() if len(each) == 1 and self._tasks.get(task) == "UP-TO-DATE"
+        }
 
     @cached_property
-    def _tasks(self) -> dict[str, bool]:
-        """Gradle's tasks, and whether each was up to date."""
-        return {task[1]: bool(task[2]) for task in matches(self.logs, _TASK)}
+    def _task_by_folder(self) -> dict[str, str]:
+        reports = filter(None, map(_REPORTS["gradle"].fullmatch, self._files))
+        folders = {os.path.dirname(report[0]): report.groups() for report in reports}
+        return {folder: _task_of(*place) for folder, place in folders.items()}
+
+    @cached_property
+    def _tasks(self) -> dict[str, str | None]:
+        """Gradle's tasks, each with the reason why it was not run, if it was not."""
+        return {task[1]: task[2] for task in matches(self.logs, _TASK)}
 
 
 def _manifest_of(name: str) -> str | None:

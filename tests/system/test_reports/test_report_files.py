@@ -9,6 +9,7 @@ from maestroctl.system.test_reports import junit
 
 MAVEN = "{}/target/surefire-reports/TEST-a.xml"
 GRADLE = "{}/build/test-results/test/TEST-a.xml"
+RAN = "[INFO] Running a\n"
 
 
 def suite(name="a", within=""):
@@ -100,7 +101,7 @@ def test_a_pipe_in_a_reports_place_is_not_waited_for(project):
 def test_each_modules_reports_are_found_and_no_test_data(project):
     project.write({MAVEN.format("old"): suite("old")})
     folders = ["a", "resources", "b/c", ".maestro/local/w", "a/target/test-classes/x", "a/src/test/resources/x"]
-    report = project.pretend(files={MAVEN.format(folder): suite(folder) for folder in folders})
+    report = project.pretend(RAN, files={MAVEN.format(folder): suite(folder) for folder in folders})
     assert (results(report, "C."), report.is_whole) == (["passed a", "passed b/c", "passed resources"], True)
 
 
@@ -118,7 +119,7 @@ def test_each_modules_reports_are_found_and_no_test_data(project):
 )
 def test_a_build_that_may_have_left_tests_out_is_not_whole(project, modules, output, is_whole):
     project.write({f"{module}/pom.xml": "" for module in modules})
-    assert project.pretend(output, files={MAVEN.format("."): suite()}).is_whole == is_whole
+    assert project.pretend(RAN + output, files={MAVEN.format("."): suite()}).is_whole == is_whole
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_a_build_that_may_have_left_tests_out_is_not_whole(project, modules, out
     [
         ("> Task :libs:old:test UP-TO-DATE\n> Task :new:test\n", ["passed new", "passed old"], True),
         ("> Task :libs:old:classes UP-TO-DATE\n> Task :test UP-TO-DATE\n> Task :new:test\n", ["passed new"], True),
-        ("", ["passed new"], False),
+        ("> Task :renamed:test\n", ["passed new"], True),
     ],
 )
 def test_an_old_gradle_report_counts_only_if_gradle_says_that_it_is_up_to_date(project, output, expected, is_whole):
@@ -138,3 +139,31 @@ def test_an_old_gradle_report_counts_only_if_gradle_says_that_it_is_up_to_date(p
 def test_gradle_vouches_for_neither_of_two_builds_with_the_same_task(project):
     project.write({name: suite() for build in "ab" for name in (f"{build}/settings.gradle", GRADLE.format(build))})
     assert project.pretend("> Task :test UP-TO-DATE\n") is None
+
+
+@pytest.mark.parametrize(
+    ("report", "output"),
+    [
+        (MAVEN, ""),
+        (MAVEN, "[INFO] Tests are skipped.\n[INFO] BUILD SUCCESS\n"),
+        (MAVEN, "[INFO] Running ab\n"),
+        (GRADLE, ""),
+        (GRADLE, "> Task :assemble\n"),
+        (GRADLE, "> Task :test SKIPPED\n"),
+        (GRADLE, "> Task :test NO-SOURCE\n"),
+    ],
+)
+def test_a_report_that_another_build_writes_meanwhile_is_not_the_commands(project, report, output):
+    assert project.pretend(output, files={report.format("."): suite()}) is None
+
+
+def test_another_builds_report_is_left_out_of_the_commands_own(project):
+    project.write({"settings.gradle": ""})
+    report = project.pretend("> Task :a:test\n", files={GRADLE.format(name): suite(name) for name in "ab"})
+    assert (results(report, "C."), report.is_whole) == (["passed a"], False)
+
+
+def test_a_report_in_the_commands_own_folder_is_read_and_only_for_that_run(project):
+    project.write({"r.xml": suite()})
+    assert results(project.run('cp r.xml "$MAESTRO_TEST_RESULTS/junit.xml"')) == ["passed C.a"]
+    assert project.run("true") is None
