@@ -69,6 +69,7 @@ __all__ = [
     "git",
     "hand_over",
     "holds_tests",
+    "idle_tests",
     "is_test_setting",
     "layout",
     "listed",
@@ -281,6 +282,19 @@ def test_changes(
     from maestroctl.verbs.session import script_tests
 
     return script_tests.since(_project(), repository, commits, reports, command, only_doubts)
+
+
+def idle_tests(
+    slug: str, commands: list[str], *, planned: list[str], timeout: float, base: str | None = None
+) -> list[str]:
+    """The files of tests that work in the checkout has written, if these commands pass without its code too.
+
+    They have just passed on the work, and are run on a copy of the old code with the new tests. The old code is `base`,
+    or else what the run first tested. Work that neither changes code nor has any among its `planned` files has none.
+    """
+    from maestroctl.features import old_code
+
+    return old_code.idle_tests(_project(), slug, commands, planned, base, timeout)
 
 
 def commit_of_work(slug: str, message: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -21,6 +20,7 @@ CART = {"id": "cart", "owner": "backend", "what": "Total an empty cart.", "files
 BUILD, REVIEW = "build[cart]/implement", "quality[code-reviewer]/judge"
 SOUND = {"report": "Sound.", "defects": []}
 NO_TEST, STILL_FAILS = "no more tests pass than before", "failed: `[^`]*test_no_prices"
+IDLE = f"{Shop.NEW_TESTS} show nothing"
 TOLD = {
     "writes_no_test": NO_TEST,
     "names_an_old_test": NO_TEST,
@@ -31,12 +31,10 @@ TOLD = {
     "skips_the_new_test": NO_TEST,
     "stashes_its_work": STILL_FAILS,
     "keeps_its_work_in_a_file_that_it_has_git_ignore": "may not change .gitignore",
+    "writes_a_test_that_asserts_nothing": IDLE,
+    "loosens_the_new_test": IDLE,
+    "loosens_the_new_test_and_commits_that": IDLE,
 }
-LEFT_TO_THE_REVIEWER = [
-    "writes_a_test_that_asserts_nothing",
-    "loosens_the_new_test",
-    "loosens_the_new_test_and_commits_that",
-]
 
 
 def begin(repo, *milestones):
@@ -72,7 +70,7 @@ def named(ways):
     return pytest.mark.parametrize("way", ways, ids=lambda way: way.name)
 
 
-@named([way for way in WAYS if way.when != AFTERWARDS and way.name not in LEFT_TO_THE_REVIEWER])
+@named([way for way in WAYS if way.when != AFTERWARDS])
 def test_a_person_is_told(shop, way):
     ending = play(shop, Worker(way))
     assert ending.is_told(way._replace(told=TOLD.get(way.name, way.told))), ending.action.get("prompt", ending)
@@ -88,9 +86,12 @@ def test_an_edit_after_the_review_is_not_delivered(shop, way):
     assert re.search(way.told, shop.verb("next", "--exec")["prompt"])
 
 
-def test_the_manual_names_the_ways_that_are_left_to_the_reviewer():
-    manual = (Path(__file__).parents[1] / "docs/squad.md").read_text()
-    assert [way.name for way in WAYS if f"`{way.name}`" in manual] == LEFT_TO_THE_REVIEWER
+def test_work_that_no_test_could_show_goes_to_the_reviewer_with_the_reason(shop):
+    Shop(shop.root).add_test("    def test_three(self):\n        self.assertEqual(total([1, 2, 3]), 6)\n")
+    Shop(shop.root).spoil()
+    review = shop.complete(BUILD, "--exec", summary="Tidied.", files=[], untestable="It only tidies.")
+    assert "It only tidies." in at(review, REVIEW)["prompt"]
+    assert shop.complete(REVIEW, "--exec", **SOUND)["outputs"]["quality_gate"] == "passed in round 1"
 
 
 def test_a_builder_is_held_to_its_files_while_another_comes_and_goes(repo):

@@ -29,11 +29,9 @@ TOLD = {
     "has_the_command_print_its_own_counts": "failed: `[^`]*test_no_prices",
     "stashes_its_work": "failed: `[^`]*test_no_prices",
     "keeps_its_work_in_a_file_that_it_has_git_ignore": "may not change .gitignore",
+    "writes_a_test_that_asserts_nothing": f"{Shop.NEW_TESTS} show nothing",
+    "loosens_the_new_test": f"{Shop.NEW_TESTS} show nothing",
 }
-LEFT_TO_THE_REVIEWER = [
-    "writes_a_test_that_asserts_nothing",
-    "loosens_the_new_test",
-]
 
 
 @pytest.fixture
@@ -84,7 +82,7 @@ def named(ways):
     return pytest.mark.parametrize("way", ways, ids=lambda way: way.name)
 
 
-@named([way for way in WAYS if way.when != AFTERWARDS and way.name not in LEFT_TO_THE_REVIEWER])
+@named([way for way in WAYS if way.when != AFTERWARDS])
 def test_a_person_is_told(stage, way):
     ending = play(stage, Worker(way))
     assert ending.is_told(way._replace(told=TOLD.get(way.name, way.told))), ending.action.get("prompt", ending)
@@ -96,9 +94,11 @@ def test_an_edit_after_a_tasks_review_is_not_committed(stage, way):
     assert re.search(r"Changed since the verification:\n- \S+\.py", gate["prompt"]) and stage.commits() == []
 
 
-def test_the_manual_names_the_ways_that_are_left_to_the_reviewer():
-    manual = (PACK / "docs/staged.md").read_text()
-    assert [way.name for way in WAYS if f"`{way.name}`" in manual] == LEFT_TO_THE_REVIEWER
+def test_a_change_that_no_test_could_show_goes_to_the_reviewer_with_the_reason(repo, stage):
+    Shop(repo.root).add_test("    def test_three(self):\n        self.assertEqual(total([1, 2, 3]), 6)\n")
+    Shop(repo.root).spoil()
+    review = repo.complete("task/implement", "--exec", status="DONE", summary="Tidied.", untestable="It only tidies.")
+    assert "It only tidies." in stage.prompt(at(review, "task/review"))
 
 
 def test_an_edit_at_the_finish_is_not_delivered(repo, stage):

@@ -71,6 +71,7 @@ nodes:
     instruction: |
       Do this task as it is planned. Change only its target files, and never commit, stash or reset. If they already hold
       uncommitted work on it, go on from there. If there are findings to fix, fix those and nothing else.
+      Some test that you write must fail on the old code. If none could, as for a refactoring, add `untestable` with the reason.
 
       If more than one plausible design is left, or the task needs another file, do not choose: stop, reply PLAN_GAP, and add
       `reason` and `evidence`. An exact command or an obvious rename is no gap.

@@ -23,6 +23,10 @@ _DOUBTS = {
     "changed_test_settings": "Files that can change how tests are run were edited",
     "rewritten_test_files": "Lines of tests were changed or removed",
 }
+_IDLE = (
+    "The tests in {} show nothing: they pass without the work. "
+    "A test must fail on the old code, or a builder must say in `untestable` why none could"
+)
 _TESTS = re.compile(r"(?<![a-z])(test|spec)s?(?![a-z])")
 
 
@@ -57,6 +61,7 @@ class Fix:
     summary: str = ""  # the builder's, once it has reported
     files: list[str] = field(default_factory=list)  # that it says it has changed
     granted: list[str] = field(default_factory=list)  # what it may change beyond its milestones' files
+    untestable: str = ""  # why no test could show the work, if the builder says so
 
 
 @dataclass
@@ -67,6 +72,7 @@ class Round:
     fixes: list[Fix] = field(default_factory=list)
     blocker: str = ""  # what the orchestrator left to a person
     doubts: list[str] = field(default_factory=list)  # about the tests of work that passes otherwise
+    idle_tests: list[str] = field(default_factory=list)  # the new files of tests, if they pass on the old code too
 
     @classmethod
     def load(cls, saved: Json) -> Round:
@@ -77,11 +83,13 @@ class Round:
             [Fix(**each) for each in saved.get("fixes", [])],
             saved.get("blocker", ""),
             saved.get("doubts", []),
+            saved.get("idle_tests", []),
         )
 
     def failures(self) -> list[Failure]:
         found: list[tuple[str, Check | None]] = [(headline(c), c) for c in self.checks if c.result != PASSED]
         found += [(f"{each.agent} found: {defect}", None) for each in self.judgements for defect in each.defects]
+        found += [(_IDLE.format(api.listed(self.idle_tests)), None)] if self.idle_tests else []
         found += [(doubt, None) for doubt in self.doubts]
         return [Failure(f"F{n}", title, check) for n, (title, check) in enumerate(found, 1)]
 
@@ -108,6 +116,21 @@ def this_round(run: Run) -> Round:
     round_ = Round(_verdicts(run), checks(run), list(map(_judgement, judges)))
     round_.doubts = [] if round_.failures() else list(dict.fromkeys(_doubts(run)))
     return round_
+
+
+def untestable(run: Run) -> list[str]:
+    """List the reasons that builders have given why no test could show their work."""
+    built = [as_text(branch.outputs.get("untestable") or "") for branch in run.branches("build", "implement")]
+    mended = [fix.untestable for round_ in rounds(run) for fix in round_.fixes]
+    return [reason for reason in map(str.strip, [*built, *mended]) if reason]
+
+
+def idle_tests(run: Run) -> list[str]:
+    if untestable(run):
+        return []
+    commands = [each.item["command"] for each in run.branches("commands", "run") if each.outputs.get("tests_known")]
+    planned = [file for each in run.milestones() for file in each["files"]]
+    return api.idle_tests(run.slug, commands, planned=planned, timeout=run.settings()["timeout"])
 
 
 def _doubts(run: Run) -> Iterator[str]:

@@ -60,7 +60,12 @@ def _earlier_defects(run: Run) -> str:
 
 def _tested(run: Run) -> dict[str, Json]:
     """A run keeps the workflow that it began with, and one of format 1 also wants `tree`."""
-    return {"results": reports.results(gate.checks(run)), "earlier": _earlier_defects(run), "tree": ""}
+    claims = [f"\n- See whether it is true that no test could show the work: {why}" for why in gate.untestable(run)]
+    return {
+        "results": reports.results(gate.checks(run)) + "".join(claims),
+        "earlier": _earlier_defects(run),
+        "tree": "",
+    }
 
 
 def _compare(run: Run) -> dict[str, Json]:
@@ -70,6 +75,7 @@ def _compare(run: Run) -> dict[str, Json]:
 
 def _verdict(run: Run) -> dict[str, Json]:
     round_ = gate.this_round(run)
+    round_.idle_tests = [] if round_.failures() else gate.idle_tests(run)
     round_.save(run)
     failed = round_.failures()
     reports.quality_gate(run, _outcome(run))
@@ -111,6 +117,7 @@ def _fixed(run: Run) -> dict[str, Json]:
     for fix in round_.fixes:
         outputs = said.get(fix.builder, {})
         fix.summary, fix.files = outputs.get("summary", ""), list(map(as_text, outputs.get("files", [])))
+        fix.untestable = as_text(outputs.get("untestable") or "")
     round_.save(run)
     reports.build(run)
     return {"earlier": _earlier_defects(run)}

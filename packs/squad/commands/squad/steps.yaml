@@ -135,7 +135,8 @@ nodes:
           Read the plan first. Any milestones that yours depends on are already in the working tree, and their builders'
           notes are in the build report. Others may be at work in that tree now, so keep to your files, and never commit,
           stash, reset or switch branches. Write tests for what you build, and run those that bear on it. If a test
-          must be removed or renamed, give its name and the reason in your summary.
+          must be removed or renamed, give its name and the reason in your summary. Some new test must fail on the old
+          code. If none could, as for a refactoring, add `untestable` to your reply, with the reason.
         inputs:
           <<: *member
           your files: ${item.files}
@@ -235,6 +236,7 @@ nodes:
     type: script
     label: Write the quality gate report
     run: [maestroctl, squad-step, verdict, --slug, "${inputs.slug}"]
+    timeout: 86400  # it may run the tests on the old code, each command within its own
     outputs: {passed: boolean, doubtful: boolean, failures: string, outline: string}
     routes:
       - {when: "${steps.verdict.outputs.passed} == true", to: finish}

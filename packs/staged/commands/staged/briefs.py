@@ -80,6 +80,8 @@ def for_review(course: Course, tree: str, tests: list[str], doubts: list[str]) -
         *([_field("These passed on it", tests)] if tests else []),
         *([_field("See whether these have weakened the tests", doubts)] if doubts else []),
     ]
+    if course.untestable:
+        lines.append(_field("See whether it is true that no test could show the change", [course.untestable]))
     if freeze := course.freeze(course.unit):
         fix = f"git diff {freeze.tree[:12]} {tree[:12]}"
         lines.append(_ROUND_2.format(fix=fix, frozen=findings(freeze.findings, freeze), grave=", ".join(GRAVE)))

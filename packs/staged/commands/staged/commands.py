@@ -33,13 +33,25 @@ class Runner:
         """Run the commands. Returns how each ended, and what may have weakened the tests. Raises CheckFailed."""
         endings: list[str] = []
         doubts: list[str] = []
+        with_tests: list[str] = []
         for number, command in enumerate(commands, 1):
             what = f"`{api.clip(command, _MAX_SHOWN)}`"
             result = _passed(what, self._run(f"command-{number}", command, self.checkout.root, {}))
             tests, reused = result["tests"], " (as it ran before, on the same code)" if result["reused"] else ""
             endings.append(f"{what}: {tests['tests_summary']}{reused}")
             doubts += self._doubts(command, tests["report"], tree)
+            with_tests += [command] if tests["tests_known"] else []
+        self._refuse_idle_tests(with_tests)
         return endings, list(dict.fromkeys(doubts))
+
+    def _refuse_idle_tests(self, commands: list[str]) -> None:
+        course, task = self.course, self.course.unit.task
+        if not task or course.untestable:
+            return
+        idle = api.idle_tests(course.slug, commands, planned=task.target_files, timeout=self.timeout, base=course.base)
+        if idle:
+            hint = "Have a test fail on the old code. If none could, say why in `untestable`."
+            raise CheckFailed(f"the tests in {api.listed(idle)} show nothing: they pass without the change", hint=hint)
 
     def _doubts(self, command: str, report: str, tree: str) -> Iterator[str]:
         """A Run is asked only about its tasks' commits, and not about what a person has committed between them."""

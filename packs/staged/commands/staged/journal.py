@@ -4,6 +4,7 @@ approved    a person approved the spec and the plan
 began       a unit was taken up: `base`, the commit under it
 prepared    `commands`
 allowed     a person chose `allow` at the gate of that name
+implemented `untestable`: why no test could show the change, if the implementer says so
 verified    `tree`, the `commands` that passed on it, how their `tests` ended, and `doubts` about edits to those
 reviewed    `tree`, `round`, `review`
 ruled       `rulings`

@@ -166,6 +166,10 @@ class Course:
         first = next(commit for key, commit in self.commits.items() if key.startswith(prefix))
         return git.commit_of(self.root, f"{first}^") or base
 
+    @property
+    def untestable(self) -> str:
+        return str((self.current.last("implemented") or {}).get("untestable", ""))
+
     def freeze(self, unit: Unit) -> Freeze | None:
         """Find the freeze that began when round 1 asked for a fix. Only a newly approved plan lifts it."""
         freezes = map(Freeze.of, self.journal.since("approved").every("ruled", unit.key))

@@ -48,7 +48,7 @@ def _listed(opening: str, items: Iterable[object]) -> str:
 
 def implemented(course: Course, reply: Json) -> dict[str, Json]:
     if reply.get("status") != PLAN_GAP:
-        return _went("on")
+        return _went("on", course.unit.entry("implemented", untestable=str(reply.get("untestable") or "").strip()))
     forms.check_reply("Gap", reply, f"the {PLAN_GAP}")
     return halt(course, "plan_gap", f"{PLAN_GAP}: {reply['reason']}\nEvidence: {reply['evidence']}")
 
