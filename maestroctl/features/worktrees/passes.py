@@ -6,13 +6,14 @@ import hashlib
 import json
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Mapping, NamedTuple
 
 from maestroctl.errors import Problem
 from maestroctl.features.worktrees import litter
 from maestroctl.features.worktrees.checkout import checkout_at
 from maestroctl.record import Json
-from maestroctl.system import files, saved_reports
+from maestroctl.system import files, installed, saved_reports
 from maestroctl.system.project import Project, variables
 from maestroctl.system.project.repositories import repositories
 from maestroctl.system.project.store import RunStore
@@ -31,7 +32,8 @@ class Passes:
     """Those on the code that is in a folder now. They lie with the run's trees, and are removed with them.
 
     A pass holds for one command, one environment, and one state of this code, of the files that were copied into its
-    worktree, and of every other repository. `others` has the folder of each repository that has a worktree, by path.
+    worktree, of every other repository, and of the installed packages.
+    `others` has the folder of each repository that has a worktree, by path.
     """
 
     def __init__(
@@ -47,6 +49,12 @@ class Passes:
         given = environment.without_additions({**os.environ, **env})
         self.env = {k: v for k, v in given.items() if k in env or not (k.startswith("MAESTRO_") or k in _OF_THE_SHELL)}
         self.within = [own, os.path.relpath(self.folder, self.checkout.folder if self.checkout else project.root)]
+        self.above = [
+            *map(str, Path(self.folder).parents),
+            *(self.folders[each] for each in self.folders.keys() - {own}),
+        ]
+        self._own_packages: installed.Within | None = None  # until a command runs
+        self._ran_with: dict[str, Json] = {}
         self.code = self._code()
         self.tree: str = self.code[0][own]
 
@@ -75,9 +83,24 @@ class Passes:
         found, latest = files.read_object(self._file(command)), files.read_object(self._latest(command))
         if not found or ((only_here or found.get("has_strays")) and latest != {"code": self.code}):
             return None
+        if not _are_alike(found.get("packages", {}), self._packages(command)):
+            return None
         return Pass(found["after"], saved_reports.load(self._file(command) + ".tests"))
 
+    def _packages(self, command: Json) -> Json:
+        """`fresh` is set while a worktree's own are as its `setup` has left them."""
+        top, stamp = (self.checkout.folder, self.checkout.stamp) if self.checkout else (self.folder, {})
+        own = self._own_packages = self._own_packages or installed.within(top, stamp.get("copied", ()))
+        return {
+            "shared": installed.around(self.above, self.env, json.dumps(command, ensure_ascii=False)),
+            "folder": top,
+            "own": own.stamps,
+            "fresh": own.names if own.changed_at <= stamp.get("setup", {}).get("ended", 0) else None,
+        }
+
     def forget(self, command: Json) -> None:
+        """The command is about to run, and may install something."""
+        self._ran_with[json.dumps(command)], self._own_packages = self._packages(command), None
         for file in (self._file(command), self._latest(command)):
             with suppress(FileNotFoundError):
                 os.unlink(file)
@@ -86,9 +109,8 @@ class Passes:
         os.makedirs(f"{self.trees.home}/passes", exist_ok=True)
         saved_reports.save(passed.report, self._file(command) + ".tests")
         files.write_whole(self._latest(command), json.dumps({"code": self.code}).encode())
-        files.write_whole(
-            self._file(command), json.dumps({"after": passed.after, "has_strays": self.has_strays}).encode()
-        )
+        kept = {"after": passed.after, "has_strays": self.has_strays, "packages": self._ran_with[json.dumps(command)]}
+        files.write_whole(self._file(command), json.dumps(kept).encode())
 
     def _file(self, command: Json) -> str:
         setup = self.checkout.stamp.get("setup", {}).get("done", [None])[0] if self.checkout else None
@@ -99,6 +121,11 @@ class Passes:
 
     def _named(self, key: Json) -> str:
         return f"{self.trees.home}/passes/{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}"
+
+
+def _are_alike(then: Json, now: Json) -> bool:
+    own = "own" if then.get("folder") == now["folder"] else "fresh"
+    return bool(now[own]) and all(then.get(key) == now[key] for key in ("shared", own))
 
 
 def of_this_step(folder: str, env: Mapping[str, str]) -> Passes | None:

@@ -1,6 +1,7 @@
 """A command that has passed on some code is not run on it again in the same run."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -104,3 +105,32 @@ def test_a_packs_commands_are_reused_in_one_run_and_still_give_a_step_its_result
     nodes = [{"id": "a", **script, "next": "b"}, {"id": "b", **script, "tests": {"passed": "test_it"}}]
     assert project.start(json.dumps({"nodes": nodes}), "--exec", PYTHONPATH=str(CHECKOUT))["action"] == "done"
     assert (tmp_path / "ran").read_text().split() == ["test", "hook", "hook"]
+
+
+@pytest.mark.parametrize(
+    "file", ["node_modules/a/index.js", "web/node_modules/b/index.js", "env/lib/python3.8/site-packages/a/b.py", ".env"]
+)
+def test_a_pass_ends_with_the_packages_that_it_ran_on(project, check, file):
+    project.write(".git/info/exclude", "node_modules\nenv\n")
+    first, second = (each["cwd"] for each in project.start(TWO)["agents"])
+    setup = f"mkdir -p env $(dirname {file}); touch env/pyvenv.cfg; echo 1 > {file}"
+    lint = f"mkdir -p node_modules/.cache; touch node_modules/.cache/$$; grep 1 {file}"
+    ran = [check(folder, setup=setup, lint=lint) for folder in (first, first, second)]
+    assert ran == ["setup build lint test", "", "setup build"]
+    for folder in (second, first):
+        project.write(f"{folder}/{file}", "2\n")
+        assert "lint" in check(folder, setup=setup, lint=lint) and check.reply.code == 1
+        project.write(f"{folder}/{file}", "1\n")
+        check(folder, setup=setup, lint=lint)
+
+
+@pytest.mark.parametrize("place", ["py/bin", "py/lib/python3.8/site-packages", "py/lib/node_modules"])
+@pytest.mark.parametrize("is_on_path", [True, False])
+def test_a_pass_ends_with_an_install_outside_the_project(project, check, tmp_path, place, is_on_path):
+    (tmp_path / place).mkdir(parents=True)
+    os.utime(tmp_path / place, (0, 0))
+    folder, programs = project.start(PLAIN)["cwd"], f"{tmp_path}/py/bin"
+    given = {"env": {"PATH": f"{programs}:{os.environ['PATH']}"}} if is_on_path else {"lint": f": {programs}/lint"}
+    assert check(folder, **given) and not check(folder, **given)
+    (tmp_path / place / "new").touch()
+    assert "lint" in check(folder, **given)
