@@ -101,7 +101,9 @@ def command(state: State, location: StepLocation, source: Script | Check | Poll)
     if source.stdin is not None:
         from maestroctl.core.run import stdin
 
-        _refuse_stand_ins(state, as_text(source.stdin), stdin.text_for(state, location, prepared))
+        text = stdin.text_for(state, location, prepared)
+        if argv[0] != "maestroctl":  # which reads reports there, and itself refuses to run a redacted command
+            _refuse_stand_ins(state, as_text(source.stdin), text)
     return prepared
 
 
