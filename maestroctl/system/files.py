@@ -22,9 +22,29 @@ def read_bytes(path: str) -> bytes | None:
         return None
 
 
+def read_end(path: str, most: int) -> bytes | None:
+    """The last bytes of a file, or all if it has no more. None if there is no such file.
+
+    It takes few system calls, for callers that read thousands. The one read may come up short, so they check it.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        size = os.lseek(descriptor, 0, os.SEEK_END)
+        return os.pread(descriptor, min(size, most), max(size - most, 0))
+    except OSError as error:
+        error.filename = path
+        raise
+    finally:
+        os.close(descriptor)
+
+
 def names_in(folder: str, ending: str = "") -> list[str]:
     """The names in a folder that have this ending, sorted. None at all if there is no such folder."""
-    return sorted(name for name in os.listdir(folder) if name.endswith(ending)) if os.path.isdir(folder) else []
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [name for name in names if name.endswith(ending)] if ending else names
 
 
 def stat_of(path: str) -> tuple[int, ...] | None:
