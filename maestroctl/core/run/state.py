@@ -567,6 +567,9 @@ class Outline(Header):
 
     attempts: Table[Attempt]  # by step
     questions: Table[Question]  # by step or branch
+    artifacts: Table[Proof]  # an outline has these three only if they were asked for
+    approvals: Table[Proof]
+    signals: Table[Signal]
 
     @property
     def is_over(self) -> bool:

@@ -121,18 +121,22 @@ class Journal:
 
 def tip_of(path: str) -> Tip | None:
     """Read a journal's last line. None if there is no such journal."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    try:
-        return _tip(descriptor, os.fstat(descriptor).st_size)
-    finally:
-        os.close(descriptor)
+    end = files.read_end(path, _TIP_BYTES)
+    return None if end is None else _tip_in(end)
 
 
-def recorded_slugs(project: Project) -> set[str]:
-    return {name for home in project.private_paths("runs") for name in files.names_in(home)}
+def all_tips(project: Project) -> dict[str, list[Tip]]:
+    """`Journal.tips` of every run that has any."""
+    found: dict[str, list[Tip]] = {}
+    for home in project.private_paths("runs"):
+        for name in files.names_in(home):
+            try:
+                tip = tip_of(f"{home}/{name}/journal")
+            except OSError:  # so it matches no ledger, and loading that one run says why
+                tip = _tip_in(b"")
+            if tip:
+                found.setdefault(name, []).append(tip)
+    return found
 
 
 def _changes(before: State, after: State) -> list[Chunk]:

@@ -33,7 +33,7 @@ from maestroctl.system.project.journal import Journal, Tip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Optional, Tuple
+    from typing import Iterator, Optional, Tuple
 
     from maestroctl.core.run.ledger import damage
     from maestroctl.core.run.state import Chunk, Outline, State
@@ -54,6 +54,8 @@ else:
 MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
 FORKING = ".forking"  # in the folder of a fork that has no ledger yet
+_MAX_OUTLINED = 2**27  # bytes; a larger ledger is loaded
+_HOMES = (TRACKED_RUNS, LOCAL_RUNS)
 _ATTACHED = ("pinned", "outputs")
 _PUT_BACK = (
     " It has been put back, and the run goes on from the record. If git now refuses to overwrite the run's files,"
@@ -71,20 +73,45 @@ def slugs(project: Project, or_lost: bool = False, prefix: str = "") -> list[str
 
     A run is lost if its pinned definitions are left without a ledger.
     """
-    homes = map(project.path, (TRACKED_RUNS, LOCAL_RUNS))
-    folders = [(name, f"{home}/{name}/") for home in homes for name in files.names_in(home) if name.startswith(prefix)]
+    return [name for name in _names(project) if name.startswith(prefix) and _is_run(project, name, or_lost)]
 
-    def having(file: str, but: Collection[str] = ()) -> set[str]:
-        return {name for name, folder in folders if name not in but and os.path.lexists(folder + file)}
 
-    found = having(LEDGER)
-    if or_lost and (lost := having("pinned", but=found)):
-        found |= lost - having(FORKING)
-    for name in filter(is_slug, journal.recorded_slugs(project) - found):
-        tips = Journal(project, name).tips() if name.startswith(prefix) else []
-        if tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder():
-            found.add(name)
-    return sorted(filter(is_slug, found.difference(task_ids(project))))
+def outlines(project: Project, *also: str, or_lost: bool = False) -> Iterator[tuple[str, Outline | None]]:
+    """Each of `slugs`, with its `RunStore.outline`."""
+    tips = journal.all_tips(project)
+    for name in _names(project):
+        outline = _outline(project, name, tips.get(name, []), also)
+        if outline or _is_run(project, name, or_lost):
+            yield name, outline
+
+
+def _names(project: Project) -> list[str]:
+    """All that may be a run's."""
+    homes = [*map(project.path, _HOMES), *project.private_paths("runs")]
+    return sorted(filter(is_slug, set().union(*map(files.names_in, homes)).difference(task_ids(project))))
+
+
+def _is_run(project: Project, name: str, or_lost: bool) -> bool:
+    def has(file: str) -> bool:
+        return any(os.path.lexists(f"{project.root}/{home}/{name}/{file}") for home in _HOMES)
+
+    if has(LEDGER) or (or_lost and has("pinned") and not has(FORKING)):
+        return True
+    tips = Journal(project, name).tips()
+    return bool(tips and not any(tip.is_over for tip in tips) and RunStore(project, name).folder())
+
+
+def _outline(project: Project, slug: str, tips: list[Tip], also: tuple[str, ...]) -> Outline | None:
+    for home in _HOMES:
+        try:
+            data = files.read_end(f"{project.root}/{home}/{slug}/{LEDGER}", _MAX_OUTLINED)
+        except OSError:  # loading it says why
+            return None
+        if data is not None:
+            outline, heads = ledger.outline_of(data, *also), {tip.head for tip in tips}
+            is_current = heads == {ledger.head_of(data)} if tips else not RunStore(project, slug).has_record()
+            return outline if outline and outline.folder == f"{home}/{slug}" and is_current else None
+    return None
 
 
 def task_ids(project: Project) -> list[str]:
@@ -285,14 +312,12 @@ class RunStore:
             return Found(state, DEFERRED, size, written)
         return Found(state, BEHIND, size, written, versions.setback(in_ledger, state))
 
-    def outline(self) -> Outline | None:
-        """What a list of runs needs of a ledger, if that is canonical and as the record has it. Most are."""
-        for folder in self.folders:
-            if data := files.read_bytes(f"{self.project.root}/{folder}/{LEDGER}"):
-                outline, head, tips = ledger.outline_of(data), ledger.head_of(data), self.journal.tips()
-                is_current = all(tip.head == head for tip in tips) if tips else not self._has_spare()
-                return outline if outline and outline.folder == folder and is_current else None
-        return None
+    def outline(self, *also: str) -> Outline | None:
+        """What a list of runs needs of a ledger, if that is canonical and as the record has it. Most are.
+
+        It `also` has the tables of these names.
+        """
+        return _outline(self.project, self.slug, self.journal.tips(), also)
 
     def is_surely_over(self) -> bool:
         """Whether the outline alone shows that the run has ended."""
@@ -511,7 +536,7 @@ class RunStore:
 
     def cached(self, kind: str) -> dict[str, Json]:
         try:
-            data = files.read_bytes(self.project.path(LOCAL, "cache", f"{self.slug}.{kind}"))
+            data = files.read_bytes(f"{self.project.root}/{LOCAL}/cache/{self.slug}.{kind}")
             value = jsontext.decode(data.decode()) if data else {}
         except (OSError, ValueError):
             return {}

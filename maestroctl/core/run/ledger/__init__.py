@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import zlib
 
-from maestroctl.core.run.state import TABLES, Attempt, History, Outline, Question, State
+from maestroctl.core.run.state import TABLES, History, Outline, State
 from maestroctl.core.run.table import MISSHAPEN, Garbled, RunFiles, Table, unfilled
 from maestroctl.syntax import jsontext
 
@@ -119,19 +119,35 @@ def loads(data: bytes) -> State | None:
     return state
 
 
-def outline_of(data: bytes) -> Outline | None:
-    """As `loads`, but it stops at the frames, which follow the two tables that it reads."""
+def outline_of(data: bytes, *also: str) -> Outline | None:
+    """As `loads`, but it reads only the two tables before the frames, and `also` those of these names."""
     header, end = header_of(data), data.find(_FRAMES)
     if header is None or end < 0:
         return None
     try:
-        outline, tables = Outline.load(header), tables_in(data[_end_of_header(data) : end].decode().split("\n")[1:])
+        text = data[_end_of_header(data) : end] + (_later_tables(data, end, also) if also else b"")
+        outline, tables = Outline.load(header), tables_in(text.decode().split("\n")[1:])
     except MISSHAPEN:
         return None
     files = RunFiles()
-    outline.attempts = Table(Attempt, files, tables.get("attempts"))
-    outline.questions = Table(Question, files, tables.get("questions"))
+    for name in ("attempts", "questions", *also):
+        setattr(outline, name, Table(TABLES[name], files, tables.get(name)))
     return outline
+
+
+def _later_tables(data: bytes, start: int, names: tuple[str, ...]) -> bytes:
+    """The text of these tables, if they lie after this offset. Raises ValueError at one that this engine lacks."""
+    text, end = b"", data.rindex(_HISTORY)
+    while end > start:
+        colon = data.rindex(b":\n", start, end + 1)
+        opening = data.rindex(b"\n", start, colon)
+        name = data[opening + 1 : colon].decode()
+        if name not in TABLES:
+            raise ValueError(name)
+        if name in names:
+            text += data[opening:end]
+        end = opening
+    return text
 
 
 def tables_in(lines: list[str]) -> dict[str, dict[str, str]]:
@@ -251,7 +267,7 @@ def head(state: State) -> str:
 
 def head_of(data: bytes) -> str:
     """`head`, from a canonical text."""
-    return digest(_last_line_of(memoryview(data)[:-_LAST_LINE_BYTES]))
+    return digest(data[data.rfind(b"\n", 0, -_LAST_LINE_BYTES - 1) + 1 : -_LAST_LINE_BYTES])
 
 
 def has_event(state: State, wanted: str) -> bool:
