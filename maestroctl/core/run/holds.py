@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from maestroctl.core.run import bindings, budget, cleanups
     from maestroctl.core.run.facts import Files
-    from maestroctl.core.run.state import Proof, State
+    from maestroctl.core.run.state import Outline, Proof, State
     from maestroctl.core.run.table import Table
     from maestroctl.core.workflow.model import Flow
 else:
@@ -36,6 +36,17 @@ def find(flow: Flow, state: State, files: Files, *, thorough: bool, is_format_1:
     found = None if _is_lifted(flow, state, "changed") else _find_changed(state, files, is_format_1)
     found = found or (None if _is_lifted(flow, state, "missing") else _find_missing(flow, state, files, thorough))
     return found or (bindings.find_stale(flow, state, files, thorough=thorough) if flow.watches_code else None)
+
+
+def may_find(outline: Outline, files: Files) -> bool:
+    """False only if `find` gives nothing. It needs neither the run's steps nor its workflow."""
+    for _, proof in outline.approvals.items() if outline.approvals else ():
+        if any(files.differs(file, sight) for file, sight in proof.files.items()):
+            return True
+    for _, proof in outline.artifacts.items() if outline.artifacts else ():
+        if any(files.is_gone(file) or is_undone(proof, files, file) for file in proof.files):
+            return True
+    return any(attempt.relying for _, attempt in outline.attempts.items())
 
 
 def _is_lifted(flow: Flow, state: State, kind: str) -> bool:

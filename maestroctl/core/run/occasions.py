@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from maestroctl.core.run import ledger
-from maestroctl.core.run.state import PAUSED, WANTS
+from maestroctl.core.run.state import PAUSED, RUNNING, WANTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator
 
     from maestroctl.core.run.events import Event
-    from maestroctl.core.run.state import Question, State
+    from maestroctl.core.run.state import Outline, Question, State
 
 RECOVERY = "recovery"
 
@@ -35,6 +35,13 @@ def standing(state: State, hold: Question | None = None) -> list[Occasion]:
     if hold := state.hold or hold:
         return [Occasion(state, RECOVERY, hold.claim, hold.step, hold)]
     return [occasion for path in state.cursors if (occasion := _at(state, path))]
+
+
+def may_stand(outline: Outline) -> bool:
+    """False only if nothing is `standing`."""
+    if outline.status != RUNNING or outline.hold or outline.questions:
+        return True
+    return any(WANTS[attempt.wants].who == "person" for _, attempt in outline.attempts.items())
 
 
 def _at(state: State, path: str) -> Occasion | None:

@@ -6,7 +6,7 @@ import os
 import time
 
 from maestroctl import Deferred
-from maestroctl.core.run import occasions
+from maestroctl.core.run import holds, occasions
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.occasions import Occasion
 from maestroctl.core.run.state import PAUSED
@@ -15,7 +15,9 @@ from maestroctl.errors import Setup
 from maestroctl.syntax.values import as_text, clip
 from maestroctl.system import now
 from maestroctl.system.project import LEDGER, drivers
+from maestroctl.system.project.disk import DiskFiles
 from maestroctl.system.project.library import Library
+from maestroctl.system.project.store import RunStore, outlines
 from maestroctl.verbs.registry import OnRun
 from maestroctl.verbs.session import Session
 from maestroctl.wording import counted
@@ -25,11 +27,10 @@ if TYPE_CHECKING:
     from typing import Iterator
 
     from maestroctl.core.run import gates, node_types, sleeps, votes
-    from maestroctl.core.run.state import Question, State
+    from maestroctl.core.run.state import Outline, Question, State
     from maestroctl.core.workflow.model import Flow
     from maestroctl.record import Json
-    from maestroctl.system.project import task_questions
-    from maestroctl.system.project.store import RunStore
+    from maestroctl.system.project import Project, task_questions
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.session import pinning
 else:  # the Stop hook comes here at the end of each turn, and mostly finds no need
@@ -68,10 +69,30 @@ def of_run(context: Context, slug: str) -> list[Need]:
     return find(Session(context, OnRun(slug=slug), resuming=True))
 
 
-def of_each(context: Context, slugs: list[str]) -> Iterator[tuple[str, list[Need]]]:
-    """`of_run` for many runs, at one moment: a workflow that they share is checked and read once."""
+def of_each(context: Context) -> Iterator[tuple[str, Outline | None, list[Need]]]:
+    """Each run that needs a person, with its outline if it has one, and with what `of_run` gives.
+
+    A workflow that many share is checked and read once, and a run is loaded only if its outline leaves a doubt.
+    """
     flows: dict[tuple[str, str], Flow] = {}
-    return ((slug, find(_OneLook(context, slug, flows))) for slug in slugs)
+    for slug, outline in outlines(context.project, "artifacts", "approvals", or_lost=True):
+        is_unedited = outline and not outline.keeps_pin and (outline.workflow, outline.pin) in flows
+        if outline and (outline.is_over or (is_unedited and _goes_on(context.project, slug, outline))):
+            continue
+        if found := _by_loading(_OneLook(context, slug, flows)):
+            yield slug, outline, found
+
+
+def _goes_on(project: Project, slug: str, outline: Outline) -> bool:
+    """Whether `of_loaded` would surely find nothing."""
+    try:
+        return not (
+            occasions.may_stand(outline)
+            or holds.may_find(outline, DiskFiles(project))
+            or drivers.parked(RunStore(project, slug))
+        )
+    except (Setup, OSError):
+        return False
 
 
 class _OneLook(Session):
@@ -99,9 +120,13 @@ def of_task(context: Context, id: str) -> list[Need]:
 
 def find(session: Session) -> list[Need]:
     """`of_run`, in a session. That is left loaded, unless the run is over or a need `stops_all`."""
+    return _by_loading(session, unless_over=True)
+
+
+def _by_loading(session: Session, *, unless_over: bool = False) -> list[Need]:
     store = session.store
     try:
-        if store.is_surely_over():
+        if unless_over and store.is_surely_over():
             return []
         state = store.find().state
         found = [] if store.ledger_folder() else [_deleted(store, stops_all=False)]

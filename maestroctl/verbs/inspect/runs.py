@@ -5,12 +5,13 @@ from __future__ import annotations
 from maestroctl import Deferred
 from maestroctl.errors import Setup
 from maestroctl.system import now
-from maestroctl.system.project.store import RunStore, slugs, task_ids
+from maestroctl.system.project.store import RunStore, outlines, task_ids
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import Outline, State
     from maestroctl.record import Json
+    from maestroctl.system.project import Project
     from maestroctl.verbs import inspect
     from maestroctl.verbs.context import Context
     from maestroctl.verbs.inspect import needs
@@ -24,7 +25,7 @@ def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
     if verb.waiting:
         rows = _needing_a_person(context)
     else:
-        rows = [summary(RunStore(context.project, slug)) for slug in slugs(context.project)]
+        rows = [_summary(context.project, slug, outline) for slug, outline in outlines(context.project)]
     tasks = {"tasks": _asking_tasks(context)} if verb.waiting and not verb.due else {}
     return {"runs": [row for row in rows if not verb.due or _is_due(context, row)], **tasks}
 
@@ -37,10 +38,9 @@ def _is_due(context: Context, row: dict[str, Json]) -> bool:
 
 def _needing_a_person(context: Context) -> list[dict[str, Json]]:
     rows = []
-    for slug, found in needs.of_each(context, slugs(context.project, or_lost=True)):
-        if found:
-            told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
-            rows.append({**summary(RunStore(context.project, slug)), **told})
+    for slug, outline, found in needs.of_each(context):
+        told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
+        rows.append({**_summary(context.project, slug, outline), **told})
     return sorted(rows, key=lambda row: row["since"])
 
 
@@ -50,19 +50,31 @@ def _asking_tasks(context: Context) -> list[dict[str, Json]]:
     return sorted(rows, key=lambda row: row["since"])
 
 
+def _summary(project: Project, slug: str, outline: Outline | None) -> dict[str, Json]:
+    """`summary`, of a run whose outline has been read."""
+    try:
+        if outline and not outline.wakes_at:
+            return _row(slug, outline, None)
+    except Setup:  # a row is garbled
+        pass
+    return summary(RunStore(project, slug))
+
+
 def summary(store: RunStore) -> dict[str, Json]:
     try:
-        outline = store.outline()
-        state = outline or store.load()
-        active, wakes = state.cursors, wakes_at(store, store.load()) if state.wakes_at else None
+        state = store.outline() or store.load()
+        return _row(store.slug, state, wakes_at(store, store.load()) if state.wakes_at else None)
     except (Setup, OSError) as error:
         unknown: dict[str, Json] = {"active": [], **dict.fromkeys(("workflow", "created_at", "updated_at", "wakes_at"))}
         return {"slug": store.slug, "status": "unreadable", **unknown, "reason": str(error)}
+
+
+def _row(slug: str, state: Outline, wakes: str | None) -> dict[str, Json]:
     return {
-        "slug": store.slug,
+        "slug": slug,
         "status": state.status,
         "workflow": state.workflow,
-        "active": active,
+        "active": state.cursors,
         "created_at": state.created_at,
         "updated_at": state.updated_at,
         "wakes_at": wakes,
