@@ -17,6 +17,7 @@ from maestroctl.system import files
 SCRATCH = "MAESTRO_TEST_RESULTS"
 # The hooks are not copied to the scratch folder: Node would refuse to start under a server that outlives that folder.
 HOOKS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "hooks")
+_MAVEN_LOG = "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.{}=info"  # prevails over --quiet
 _TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
 
 
@@ -31,7 +32,7 @@ def variables(scratch: str, env: Mapping[str, str]) -> dict[str, str]:
         "TOX_OVERRIDE": (";".join(f"{section}.pass_env+={passed_on}" for section in _TOX_SECTIONS), ";"),
         "NODE_OPTIONS": (f"--require {json.dumps(os.path.join(HOOKS, 'node.cjs'), ensure_ascii=False)}", " "),
         "GOFLAGS": ("-test.v=true", " "),  # unlike -v, it means nothing to `go build` and `go run`
-        "MAVEN_OPTS": ("-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin=info", " "),  # for `mvn --quiet`
+        "MAVEN_OPTS": (" ".join(map(_MAVEN_LOG.format, ("surefire", "failsafe"))), " "),
     }
     _prepare(scratch, additions)
     own = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_go_flags(env)}

@@ -158,6 +158,7 @@ def test_a_detected_setup_is_for_worktrees_and_never_for_the_persons_checkout(pr
 
 
 BUILD = """
+    echo "[INFO] Running $1"
     mkdir -p target/surefire-reports
     echo "<testsuite><testcase classname='C' name='$1'/></testsuite>" > target/surefire-reports/TEST-$1.xml
     for _ in 1 2 3 4 5 6 7 8; do [ "$(ls target/surefire-reports | wc -l)" -lt 2 ] && sleep 0.1; done; true

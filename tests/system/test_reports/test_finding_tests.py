@@ -56,7 +56,7 @@ def report(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("names"))
     run_hooked(project, HOOKED)
     project.write({"go.mod": "", "Cargo.toml": "", "target/surefire-reports/TEST-a.xml": JAVA})
-    project.logs[0].write_text(GO + CARGO)
+    project.logs[0].write_text(GO + CARGO + "\n[INFO] Running a\n")
     return project.read()
 
 
