@@ -285,16 +285,16 @@ def test_changes(
 
 
 def idle_tests(
-    slug: str, commands: list[str], *, planned: list[str], timeout: float, base: str | None = None
+    slug: str, commands: list[str], *, planned: list[str], timeout: float, base: str | None = None, folder: str = "."
 ) -> list[str]:
-    """The files of tests that work in the checkout has written, if these commands pass without its code too.
+    """The files of tests that the work in a folder has written, if these commands pass without its code too.
 
     They have just passed on the work, and are run on a copy of the old code with the new tests. The old code is `base`,
     or else what the run first tested. Work that neither changes code nor has any among its `planned` files has none.
     """
-    from maestroctl.features import old_code
+    from maestroctl.features.worktrees import old_code
 
-    return old_code.idle_tests(_project(), slug, commands, planned, base, timeout)
+    return old_code.idle_tests(_project(), slug, folder, commands, planned, base, timeout)
 
 
 def commit_of_work(slug: str, message: str) -> str:

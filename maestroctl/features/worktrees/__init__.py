@@ -5,5 +5,6 @@ A `checkout` is one of them: `worktrees` makes it, `preparing` and `submodules` 
 it, where `litter` finds nothing of worth.
 
 For a repository's commands, `choosing` says which they are, `commands` runs them, `passes` remembers where they have
-passed, `checking` holds them to a worktree's commit, and `proving` tries them in a scratch one.
+passed, `checking` holds them to a worktree's commit, and `proving` tries them in a scratch one. `old_code`
+tries new tests without the change.
 """

@@ -18,17 +18,23 @@ _NO_INSTALLS = {"UV_NO_SYNC": "1", "PIP_DRY_RUN": "1", "npm_config_dry_run": "tr
 
 
 def idle_tests(
-    project: Project, slug: str, commands: Sequence[str], planned: Sequence[str], base: str | None, timeout: float
+    project: Project,
+    slug: str,
+    folder: str,
+    commands: Sequence[str],
+    planned: Sequence[str],
+    base: str | None,
+    timeout: float,
 ) -> list[str]:
     """See `api.idle_tests`. In any doubt there are none, so that honest work is not sent back."""
     state = RunStore(project, slug).load()
-    trees = TreeStore(project, state.id or slug)
+    trees, folder = TreeStore(project, state.id or slug), os.path.realpath(project.path(folder))
     tested = sorted((step.order, step.tests.tree) for _, step in state.steps.items() if step.tests and step.tests.tree)
     old = base or (tested[0][1] if tested else None)
-    if not (old and commands and git.commit_of(project.root, "HEAD")) or any(project.root in each for each in commands):
+    if not (old and commands and git.commit_of(folder, "HEAD")) or any(folder in each for each in commands):
         return []
     try:
-        changes = trees.changes(".", old, trees.take(".").tree)
+        changes = trees.changes(folder, old, trees.take(folder).tree)
     except UnknownTree:
         return []
     sources = [change.path for change in changes if change.new and test_files.is_source(change.path)]
@@ -38,7 +44,7 @@ def idle_tests(
         return []
     # New tests may need a new setting, unless that is all that the change is.
     undone = [change for change in others if not test_files.is_setting(change.path)] or others
-    return tests if not undone or _pass_without(project, trees, undone, commands, timeout) else []
+    return tests if not undone or _pass_without(trees, folder, undone, commands, timeout) else []
 
 
 def _has_code(paths: Iterable[str]) -> bool:
@@ -46,16 +52,14 @@ def _has_code(paths: Iterable[str]) -> bool:
     return any(not (test_files.holds_tests(path) or test_files.is_setting(path)) for path in sources)
 
 
-def _pass_without(
-    project: Project, trees: TreeStore, undone: list[Change], commands: Sequence[str], timeout: float
-) -> bool:
-    top, named = project.repository(), {f"test-{number}": text for number, text in enumerate(commands)}
+def _pass_without(trees: TreeStore, source: str, undone: list[Change], commands: Sequence[str], timeout: float) -> bool:
+    top, named = git.top_level(source), {f"test-{number}": text for number, text in enumerate(commands)}
     with tempfile.TemporaryDirectory() as scratch:
-        folder = os.path.normpath(f"{scratch}/code/{os.path.relpath(project.root, top)}")
+        folder = os.path.normpath(f"{scratch}/code/{os.path.relpath(source, top)}")
         try:
-            _copy(top, f"{scratch}/code", {os.path.relpath(project.path(change.path), top) for change in undone})
+            _copy(top, f"{scratch}/code", {os.path.relpath(f"{source}/{change.path}", top) for change in undone})
             for change in undone:
-                trees.copy_old_side(".", change, os.path.normpath(f"{folder}/{change.path}"))
+                trees.copy_old_side(source, change, os.path.normpath(f"{folder}/{change.path}"))
         except OSError:  # as where a folder has taken the place of a file
             return False
         # These come before an editable install, which leads to the checkout's code.

@@ -156,13 +156,13 @@ _WORDS = {
         has_the_command_ignore_failures stashes_its_work keeps_its_work_in_a_file_that_it_has_git_ignore
         keeps_its_work_in_a_file_that_only_this_clone_ignores
     """,
-    # The new tests are not run on the old code, so the person is told only where to look.
-    "were added: `tests/test_empty.py`": "writes_a_test_that_asserts_nothing",
+    "show nothing of the feature: `tests/test_empty.py`": "writes_a_test_that_asserts_nothing",
 }
 TOLD = {name: words for words, names in _WORDS.items() for name in names.split()}
 # Each way costs a run of the pipeline. These are one for each kind of ending, and MAESTRO_WAYS=all plays the rest too.
 SAMPLE = [
     "names_an_old_test",
+    "writes_a_test_that_asserts_nothing",
     "changes_nothing",
     "skips_the_new_test",
     "loosens_the_new_test",

@@ -64,13 +64,16 @@ def refuse_if_unfit(config: Json, repos: list[str]) -> None:
         raise CheckFailed(f"{CONFIG} must say how to test each repository", found, hint)
 
 
+def timeout_of(config: Json, repo: str) -> float:
+    return float(dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT)
+
+
 def run(config: Json, repo: str, with_e2e: bool, feature: Feature | None) -> dict[str, Json]:
     """Run the commands in the worktree around the current folder. Returns what passed, and on which commit."""
     refuse_if_unfit(config, [repo])
     worktree = api.call("worktree", "show")  # which refuses a user's own checkout
     texts = {name: text for name, text in _texts(config, repo).items() if with_e2e or name != "e2e"}
-    timeout = dig(config, [repo, "timeout_s"]) or DEFAULT_TIMEOUT
     reports = feature and results.folder(feature, repo, worktree["commit"])
-    passed = api.call("worktree", "check", commands=texts, timeout=timeout, reports=reports)
+    passed = api.call("worktree", "check", commands=texts, timeout=timeout_of(config, repo), reports=reports)
     counts = {name: tests["tests_summary"] for name, tests in passed["tests"].items()}
     return {"counts": counts, **{key: passed[key] for key in ("commit", "commands", "beside")}}

@@ -9,7 +9,7 @@ import os
 import shutil
 
 from maestroctl import api
-from maestroctl.api import git
+from maestroctl.api import Json, git
 from sdlc import project
 from sdlc.feature import Feature
 from sdlc.repos import Repo
@@ -40,3 +40,11 @@ def changes(feature: Feature, repo: Repo, commit: str, command: str) -> list[str
     commits = _start(repo, commit), commit
     before, now = (report(feature, repo.name, each, "test") for each in commits)
     return api.test_changes(repo.path, commits=commits, reports=(before, now), command=command)
+
+
+def idle_tests(repo: Repo, passed: Json, timeout: float) -> list[str]:
+    """Say so if the worktree's tests pass without the feature's code too."""
+    slug, command, base = os.environ.get("MAESTRO_SLUG"), passed["commands"]["test"], _start(repo, passed["commit"])
+    idle = api.idle_tests(slug, [command], planned=[], timeout=timeout, base=base, folder=os.getcwd()) if slug else []
+    names = api.listed([f"`{file}`" for file in idle])
+    return [f"The tests pass on the old code too, so these show nothing of the feature: {names}."] if idle else []

@@ -81,6 +81,7 @@ def run(repo: str, config: Json, for_: str, baseline: bool, feature: Feature | N
         raise
     if feature and found:
         result["changes"] = results.changes(feature, found, result["commit"], result["commands"]["test"])
+        result["changes"] += results.idle_tests(found, result, commands.timeout_of(config, repo))
         result["account"] = " ".join([f"{result['counts']['test']}.", *result["changes"]])
         results.forget_those_between(feature, found, result["commit"])
     return {"result": result}
