@@ -196,7 +196,7 @@ class Signalled(Event, HoldsOutputs):
 
     name: str = field(TEXT, "The signal's name.")
     outputs: dict[str, Json] = field(OBJECT, "What it carries.", default={})
-    id: str = field(TEXT, "Random, or made from `--id`. It stays the same in another clone.", default="")
+    id: str = field(TEXT, "Made from `--id` or from its content. It stays the same in another clone.", default="")
     sent_at: str | None = field(TEXT, "When it came, if `repair` brought it from another clone.", default=None)
 
 

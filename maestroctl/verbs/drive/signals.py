@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from maestroctl.core.run import ledger, sleeps
 from maestroctl.core.run.events import Signalled, Woke
+from maestroctl.syntax import jsontext
 from maestroctl.system.project import variables
 from maestroctl.system.redaction import Secrets
 from maestroctl.verbs.drive.answer import json_flag
@@ -26,12 +27,19 @@ def signal(context: Context, verb: drive.Signal) -> dict[str, Json]:
     reply: dict[str, Json] = {"ok": True, "slug": verb.slug, "name": verb.name, "step": None, "next": None}
     with session.lock():
         session.load(despite_edits=True)
-        own = sha256(ascii([session.state.id, verb.name, verb.id]).encode()).digest()[:8] if verb.id else None
-        if own and ledger.events(session.state, id=own.hex()):
+        said = Secrets().redact_json(outputs)
+        sent = [event for event in ledger.events(session.state, name=verb.name) if isinstance(event, Signalled)]
+        alike = [event.outputs == said for event in sent]
+        # Without --id it is the nth that says this, and so the same one in a clone where a retry has come.
+        named = [session.state.id, verb.name, verb.id or [jsontext.encode(said, sort=True), sum(alike)]]
+        own = sha256(ascii(named).encode()).hexdigest()[:16]
+        if verb.id and any(event.id == own for event in sent):
             return {**reply, "repeated": True}
-        if not own and not _is_from_a_step(context, verb.slug) and _has_just_come(session.state, verb.name, outputs):
+        if not (verb.id or _is_from_a_step(context, verb.slug)) and any(
+            alike[::-1][: _recent(session.state, verb.name)]
+        ):
             return {**reply, "repeated": True, "hint": "The same signal has just come. If this is another, give --id."}
-        write.commit(session, Signalled(name=verb.name, outputs=outputs, id=(own or os.urandom(8)).hex()))
+        write.commit(session, Signalled(name=verb.name, outputs=outputs, id=own))
     state = session.state
     earlier = sum(kept.name == verb.name for _, kept in state.signals.items()) - 1  # the oldest waits take those
     waits = [(path, sleep.until) for path, _, sleep in sleeps.sleepers(state) if sleep.signal == verb.name]
@@ -45,8 +53,8 @@ def _is_from_a_step(context: Context, slug: str) -> bool:
     return (os.environ.get(variables.ROOT), os.environ.get(variables.SLUG)) == (context.project.root, slug)
 
 
-def _has_just_come(state: State, name: str, outputs: dict[str, Json]) -> bool:
-    """Whether the same signal is still kept, or the run has not moved since it was taken. So it is a retry."""
+def _recent(state: State, name: str) -> int:
+    """How many of that name are still kept, or were taken with no move since. No new work can have caused another."""
     recent = sum(kept.name == name for _, kept in state.signals.items())
     for line in ledger.latest_lines(state):
         event = ledger.event_of(line, state.files)
@@ -54,5 +62,4 @@ def _has_just_come(state: State, name: str, outputs: dict[str, Json]) -> bool:
         recent += sum(reason.startswith(f"`{name}`, ") for reason in taken)
         if event.trace and not (taken and isinstance(event, Woke)):
             break
-    sent = [event.outputs for event in ledger.events(state, name=name) if isinstance(event, Signalled)]
-    return recent > 0 and Secrets().redact_json(outputs) in sent[-recent:]
+    return recent

@@ -49,10 +49,12 @@ def send(repo, **outputs):
     repo.verb("signal", "--name", "ci", "--outputs", json.dumps(outputs))
 
 
-def test_equal_signals_of_both_clones_each_count_once(repo, parted):
+def test_a_retry_in_another_clone_counts_once_and_equal_signals_with_ids_each_count(repo, parted):
     mate = parted(LAPS)
-    for clone in (repo, mate, mate):
+    for clone in (repo, mate):
         send(clone, green=True)
+    for job in "ab":
+        mate.verb("signal", "--name", "ci", "--outputs", '{"green": true}', "--id", job)
     repo.verb("note", "--text", "So that this side is kept.")
     pull(repo, mate)
     repaired = repo.verb("repair")
