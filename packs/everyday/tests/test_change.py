@@ -247,15 +247,14 @@ def test_the_old_code_keeps_the_tests_that_end_a_rust_file():
     assert change_checks.with_new_tests(b"old\n", b"new\n") == b"old\n"
 
 
-def test_a_report_that_quotes_a_secret_is_cured_by_the_next(repo, monkeypatch):
+def test_words_that_quote_a_secret_are_redacted_and_hold_nothing_up(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", secret := "vermilion-4471-otter")
+
     class Indiscreet(Author):
-        def start(self, shop, action):
-            return {**super().start(shop, action), "summary": "It failed with vermilion-4471-otter."}
+        def review(self, shop, action):
+            return {"findings": [{"file": Shop.CODE, "line": 2, "severity": "minor", "text": f"Drop {secret}."}]}
 
-        def edit(self, shop):
-            return Shop.TEST if "build" in self.prompts else super().edit(shop)
-
-    monkeypatch.setenv("SHOP_API_KEY", "vermilion-4471-otter")
-    ending, _ = play(Indiscreet(open_shop(repo)))
-    assert ending.served == ["start", "build", "review", "approval"]
-    assert "It took the first price." in repo.git("log", "-1", "change/s")
+    ending, texts = play(Indiscreet(open_shop(repo), why=f"It has {secret}.", summary=f"It failed with {secret}."))
+    assert (ending.served, ending.action["action"]) == (["start", "review", "approval"], "done")
+    assert "It has [SHOP_API_KEY]." in texts["approval"] and secret not in repo.ledger.read_text()
+    assert "It failed with [SHOP_API_KEY]." in repo.git("log", "-1", "change/s")

@@ -287,7 +287,7 @@ nodes:
     run: [maestroctl, everyday, change, commit, --given, "-"]
     stdin:
       base: ${worktree.base}
-      latest: ${steps.build.outputs:-${steps.start.outputs:-}}  # alone, so that a new report cures one with a secret
+      latest: ${steps.build.outputs:-${steps.start.outputs:-}}
       sized: {size: "${steps.start.outputs.size:-}", why: "${steps.start.outputs.why:-}"}
       rounds: ${steps.commit.history}
       plans: ${steps.agree.visits}
