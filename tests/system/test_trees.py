@@ -393,3 +393,48 @@ def test_put_back_never_deletes_what_no_tree_holds(code):
 def test_a_folder_that_is_gone_is_an_error(code):
     with pytest.raises(Setup, match="no such folder"):
         take(code, "nowhere")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_committed"),
+    [
+        ("touch a; echo 1 > ignored.log; mkdir __pycache__; touch __pycache__/a.pyc", True),
+        ("echo 2 > a; save", True),
+        ("git config status.showStash true; echo 2 > a; git stash -q", True),
+        ("echo 2 > a", False),
+        ("echo 2 > a; git add a; echo a > a", False),
+        ("echo 2 > a; git update-index --assume-unchanged a", False),
+        ("echo 2 > a; save; git reset -q --soft HEAD^", False),
+        ("touch new", False),
+        ("touch new; git add --intent-to-add new", False),
+        ("git init -q nested; cd nested; save", False),
+        ("mkdir -p .maestro/runs/s; cd .maestro/runs/s; touch state.yaml; save; echo 1 > state.yaml", False),
+        (f"{SUBMODULE}; echo 3 > lib/one", False),
+        (f"{SUBMODULE}; git rm -q --cached lib; rm -rf lib", False),
+    ],
+)
+def test_code_counts_as_committed_only_if_nothing_differs_from_head(code, script, is_committed):
+    assert store(code).look(".")[1]
+    sh(code, script)
+    assert store(code).is_committed(".") == store(code).look(".")[1] == is_committed
+    assert not is_committed or take(code) == store(code).of_commit(".", "HEAD").tree
+
+
+def test_a_commits_tree_is_the_same_whatever_the_store_has_seen(code):
+    runs = "mkdir -p {0}.maestro/runs/s; echo 1 > {0}.maestro/runs/s/state.yaml; save"
+    sh(code, f"{runs.format('')}; {runs.format('d/e/')}; rm -r d; echo 1 > d; save; git checkout -q HEAD^")
+    revisions = ["main", "main~1", "main~2", "main~3"]
+    unseen = [store(code, "new").of_commit(".", revision).tree for revision in revisions]
+    assert unseen[0] != unseen[1] == unseen[2] == unseen[3]
+    for revision in revisions:
+        sh(code, f"git checkout -q {revision}")
+        take(code)
+        assert [store(code).of_commit(".", each).tree for each in revisions] == unseen
+
+
+def test_a_name_is_looked_up_anew_each_time(code):
+    trees = store(code)
+    before = trees.of_commit(".", "HEAD")
+    sh(code, "echo 2 > a; save")
+    assert trees.of_commit(".", "HEAD") == trees.take(".") != before == trees.of_commit(".", before.commit)
+    assert [trees.of_commit(".", name) for name in ("nope", "HEAD\nHEAD", "HEAD:a", "--help", "")] == [None] * 5

@@ -30,6 +30,6 @@ def difference(project: Project, folder: str, base: str | None, commit: str | No
                 return code.tree
             raise Setup("no_commit", f"the repository has no commit {revision}", "Check its name, or fetch it.")
 
-        old = tree_of(base) if base else git.line(top, "hash-object", "-t", "tree", "--stdin")
         new = tree_of(commit) if commit else store.take(top).tree
+        old = tree_of(base) if base else git.line(top, "hash-object", "-t", "tree", "--stdin")
         return Difference(new, store.patch(top, old, new))

@@ -56,6 +56,7 @@ class TreeStore:
         self.home = project.path(LOCAL, "trees", run)
         self.scratch = scratch
         self._repositories: dict[str, Repository] = {}
+        self._commits: dict[tuple[str, str], Code] = {}  # by folder and whole hash, which can never mean other code
 
     def begin(self, folder: str) -> str | None:
         """Note the clone's private ignore rules, so that later ones hide nothing from this run. Returns HEAD."""
@@ -65,15 +66,30 @@ class TreeStore:
 
     def take(self, folder: str) -> Code:
         """The code as it is now."""
+        return self.look(folder)[0]
+
+    def look(self, folder: str) -> tuple[Code, bool]:
+        """What `take` and `is_committed` say, from one look."""
         repository = self._repository(folder)
         head = repository.commit_of("HEAD")
-        return Code(taking.of_working_files(repository, head), head)
+        tree, is_committed = taking.of_working_files(repository, head)
+        return Code(tree, head), is_committed
+
+    def is_committed(self, folder: str) -> bool:
+        """Whether the code is surely HEAD's, with no tracked file edited, staged or in conflict, be it run state."""
+        return taking.is_committed(self._repository(folder))
 
     def of_commit(self, folder: str, revision: str) -> Code | None:
         """The code of a commit. None if there is no such commit."""
         repository = self._repository(folder)
-        commit = repository.commit_of(revision)
-        return Code(taking.of_commit(repository, commit), commit) if commit else None
+        if found := self._commits.get((folder, revision)):
+            return found
+        if (read := repository.read_commit(revision)) is None:
+            return None
+        commit, tree = read
+        if (folder, commit) not in self._commits:
+            self._commits[folder, commit] = Code(taking.without_run_state(repository, tree), commit)
+        return self._commits[folder, commit]
 
     def changes(self, folder: str, old: str, new: str) -> list[Change]:
         """The files that differ between two trees, also inside submodules. Raises UnknownTree."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from maestroctl.system import files, git_layout, git_runner
 from maestroctl.system.git_runner import NoRepository
@@ -58,6 +59,14 @@ class Repository:
 
     def commit_of(self, revision: str) -> str | None:
         return git_runner.commit_of(self.top, revision) if self.is_real else None
+
+    def read_commit(self, revision: str) -> tuple[str, str] | None:
+        """The commit that a revision names, and git's own tree of it. None if there is no such commit."""
+        if not self.is_real or "\n" in revision or "\0" in revision:
+            return None
+        said = self.git("cat-file", "--batch", stdin=os.fsencode(f"{revision}^{{commit}}\n"))
+        found = re.match(rb"(\w+) commit \d+\ntree (\w+)\n", said)
+        return (found[1].decode(), found[2].decode()) if found else None
 
     def from_folder(self, path: str) -> str:
         """A path from the top level, as one from the folder."""

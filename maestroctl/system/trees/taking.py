@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import re
 from collections import namedtuple
+from contextlib import suppress
 
 from maestroctl.system import files, lock
 from maestroctl.system.git_runner import GitFailed
@@ -18,17 +19,35 @@ from maestroctl.system.trees.repository import Repository, is_checkout, name_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable
+    from typing import Callable, Iterable, TypeVar
+
+    Result = TypeVar("Result")
 
 SUBMODULE, GONE = "160000", "000000"  # modes
 
 
-def of_commit(repository: Repository, commit: str) -> str:
-    folders = _rows_with(repository.git("ls-tree", "-r", "-d", "--name-only", "-z", commit), b".maestro/")
-    run_state = [folder.split(b"/") for folder in folders if selection.is_run_state(folder + b"/")]
-    if not run_state:
-        return repository.line("rev-parse", f"{commit}^{{tree}}")
-    return _without(repository, commit, run_state) or repository.line("mktree")
+def without_run_state(repository: Repository, tree: str) -> str:
+    """The code in git's own tree of a commit."""
+    folders = [
+        path.split(b"/") for path in _possible_run_state(repository, tree) if selection.is_run_state(path + b"/")
+    ]
+    return (_without(repository, tree, folders) or repository.line("mktree")) if folders else tree
+
+
+def _possible_run_state(repository: Repository, tree: str) -> list[bytes]:
+    """The folders of a commit's tree that lie in a `.maestro/`, or at least those that hold run state.
+
+    A tree that was taken has no such folder. So git need only open the folders that differ from the last one taken.
+    """
+    taken = _Workbench(repository).last()[0].decode()
+    if taken == tree:
+        return []
+    if taken:
+        with suppress(GitFailed):  # the store may have been damaged
+            fields = split(repository.git("diff-tree", "-r", "-t", "-z", "--no-renames", taken, tree))
+            return [path for details, path in zip(fields[::2], fields[1::2]) if details.split()[1] == b"040000"]
+    rows = _rows_with(repository.git("ls-tree", "-r", "-d", "-z", tree), b".maestro/")
+    return [row.partition(b"\t")[2] for row in rows if row.startswith(b"040000")]
 
 
 def _without(repository: Repository, tree: str, folders: list[list[bytes]]) -> str | None:
@@ -44,13 +63,38 @@ def _without(repository: Repository, tree: str, folders: list[list[bytes]]) -> s
     return repository.git("mktree", "-z", "--missing", stdin=b"".join(rows)).decode().strip() if rows else None
 
 
-def of_working_files(repository: Repository, head: str | None) -> str:
+def of_working_files(repository: Repository, head: str | None) -> tuple[str, bool]:
+    """Their tree, and what `is_committed` would say."""
+
+    def take(bench: _Workbench) -> tuple[str, bool]:
+        found = bench.look()
+        return bench.tree_of(found, head), found.is_committed
+
+    return _at_the_workbench(repository, take)
+
+
+def is_committed(repository: Repository) -> bool:
+    """Whether the index and the working files are surely just HEAD. It stores no file, so it suits a look at litter."""
+    return _at_the_workbench(repository, _Workbench.look).is_committed
+
+
+def _at_the_workbench(repository: Repository, work: Callable[[_Workbench], Result]) -> Result:
     with _Workbench(repository) as bench:
         try:
-            return bench.tree_of_working_files(head)
+            return work(bench)
         except GitFailed:  # a file may have changed while git read it, or a power cut has damaged the store
             bench.clear()
-            return bench.tree_of_working_files(head)
+            return work(bench)
+
+
+class _Found(namedtuple("_Found", "special status new nested is_committed")):
+    """What one look at the working files shows."""
+
+    special: list[_Entry]  # the index's submodules and its run state
+    status: list[bytes]  # git's rows for the tracked files, where HEAD, the index and the file are not all the same
+    new: list[bytes]  # untracked files
+    nested: list[bytes]  # untracked repositories
+    is_committed: bool
 
 
 class _Entry(namedtuple("_Entry", "mode hash path")):
@@ -101,18 +145,34 @@ class _Workbench:
         for path in filter(os.path.exists, [f"{self.home}/{name}" for name in names]):
             os.unlink(path)
 
-    def tree_of_working_files(self, head: str | None) -> str:
+    def look(self) -> _Found:
         special = self._follow_the_persons_index()
-        changed = self._changed_files()
+        has_submodules = any(entry.mode == SUBMODULE for entry in special)
+        unseen = "all" if has_submodules else "dirty"  # `all` would hide even that the last one has left the index
+        asked = (
+            "status",
+            "--porcelain=2",
+            "-z",
+            "--no-renames",
+            "--untracked-files=no",
+            f"--ignore-submodules={unseen}",
+        )
+        rows = split(self.git(*asked, index=self.tracked, GIT_OPTIONAL_LOCKS="1"))  # so it saves file times
+        status = [row for row in rows if not row.startswith(b"#")]
         new, nested = selection.untracked(self.repository, self.tracked)
+        is_committed = self.repository.is_real and not (status or new or nested or has_submodules)
+        return _Found(special, status, new, nested, is_committed)
+
+    def tree_of(self, found: _Found, head: str | None) -> str:
+        special, changed, new = found.special, _changed_files(found.status), [*found.new]
         gone = [entry for entry in special if not self._stays(entry)]
         were_submodules = (entry.path for entry in gone if entry.mode == SUBMODULE)
         new += (path for path in were_submodules if os.path.lexists(self.repository.path(path)))
         hashed = self._hash([entry for entry, is_there in changed.items() if is_there], new)
-        repositories = [entry.path for entry in special if entry.mode == SUBMODULE] + nested
+        repositories = [entry.path for entry in special if entry.mode == SUBMODULE] + found.nested
         entries = [entry.removed() for entry in (*gone, *changed)]
         entries += hashed + [self._entry_of(path) for path in repositories if self._is_checked_out(path)]
-        return self._tree_with(_listing(entries), head)
+        return self._tree_with(_listing(entries), head, is_heads=found.is_committed and not entries)
 
     def _follow_the_persons_index(self) -> list[_Entry]:
         """Copy it if it has changed, less the marks that hide edits. Returns its submodules and its run state."""
@@ -140,21 +200,6 @@ class _Workbench:
         self._update(self.tracked, "--no-skip-worktree", [path for path in skipped if path not in left_out])
         return left_out
 
-    def _changed_files(self) -> dict[_Entry, bool]:
-        """The index's entry for each file that is edited, deleted or in conflict, with whether the file is there."""
-        asked = ("status", "--porcelain=2", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
-        changed = {}
-        for row in split(self.git(*asked, index=self.tracked, GIT_OPTIONAL_LOCKS="1")):  # so it saves file times
-            if row.startswith(b"u"):  # in a conflict, git takes the mode and the line ends from our side
-                *_, mode, _, now, _, hashed, _, path = row.split(b" ", 10)
-            elif row.startswith(b"1") and row[3:4] != b".":
-                *_, mode, now, _, hashed, path = row.split(b" ", 8)
-            else:
-                continue
-            if not selection.is_run_state(path):
-                changed[_Entry(mode.decode(), hashed.decode(), path)] = now.decode() != GONE
-        return changed
-
     def _hash(self, edited: list[_Entry], new: list[bytes]) -> list[_Entry]:
         """What `git add` would make of these files. A new one is read only if it has changed since the last time."""
         paths = [entry.path for entry in edited] + new
@@ -181,18 +226,24 @@ class _Workbench:
     def _entry_of(self, repository: bytes) -> _Entry:
         """Its commit, as git would record. While its files differ from that, their tree takes the commit's place."""
         inner = Repository(self.repository.path(repository), self.repository.store, [])
-        head = inner.commit_of("HEAD")
-        tree = of_working_files(inner, head)
-        return _Entry(SUBMODULE, head if head and of_commit(inner, head) == tree else tree, repository)
+        head, committed = inner.read_commit("HEAD") or (None, "")
+        tree, _ = of_working_files(inner, head)
+        return _Entry(SUBMODULE, head if head and without_run_state(inner, committed) == tree else tree, repository)
 
-    def _tree_with(self, entries: bytes, head: str | None) -> str:
+    def last(self) -> tuple[bytes, bytes]:
+        """The tree that was last taken, and the entries that it has beyond the index's. Empty if that is not known."""
+        tree, _, entries = (files.read_bytes(f"{self.home}/last") or b"").partition(b"\0")
+        return tree, entries
+
+    def _tree_with(self, entries: bytes, head: str | None, *, is_heads: bool) -> str:
         """The tree of the person's index with these entries put in. Most looks find the same as the last one."""
-        tree, _, before = (files.read_bytes(f"{self.home}/last") or b"").partition(b"\0")
+        tree, before = self.last()
         if not tree or before != entries:
             _copy_with_its_time(self.tracked, self.draft)
             self._enter(self.draft, entries)
             tree = self.git("write-tree", "--missing-ok", index=self.draft).strip()
-            self._keep(tree.decode(), head)
+            if not is_heads:
+                self._keep(tree.decode(), head)
             files.write_whole(f"{self.home}/last", tree + b"\0" + entries)
         return tree.decode()
 
@@ -214,6 +265,21 @@ class _Workbench:
     def _enter(self, index: str, entries: bytes) -> None:
         if entries:
             self.git("update-index", "--replace", "-z", "--index-info", index=index, stdin=entries)
+
+
+def _changed_files(status: list[bytes]) -> dict[_Entry, bool]:
+    """The index's entry for each file that is edited, deleted or in conflict, with whether the file is there."""
+    changed = {}
+    for row in status:
+        if row.startswith(b"u"):  # in a conflict, git takes the mode and the line ends from our side
+            *_, mode, _, now, _, hashed, _, path = row.split(b" ", 10)
+        elif row.startswith(b"1") and row[3:4] != b".":
+            *_, mode, now, _, hashed, path = row.split(b" ", 8)
+        else:
+            continue
+        if not selection.is_run_state(path):
+            changed[_Entry(mode.decode(), hashed.decode(), path)] = now.decode() != GONE
+    return changed
 
 
 def _copy_with_its_time(original: str, copy: str) -> None:

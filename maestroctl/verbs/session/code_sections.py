@@ -110,7 +110,8 @@ class CodeSections:
         return [
             f"{self.prefix(folder, len(trees))}{git.shown(change.path)}"
             for folder, head in heads.items()
-            for change in (self.store.changes(folder, head.tree, trees[folder]) if head else ())
+            if head and head.tree != trees[folder]
+            for change in self.store.changes(folder, head.tree, trees[folder])
         ]
 
     def _stat(self, pairs: Pairs) -> list[str]:
