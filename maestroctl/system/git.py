@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["GitFailed", "ask", "run", "run_long"]  # packs reach the runner through this module
 
 MAX_COMMITS = 200
+UNTRACKED, IN_CONFLICT = "??", {"DD", "AU", "UD", "UA", "DU", "AA", "UU"}  # in a `status`
 
 
 def line(folder: str, *arguments: str) -> str:
@@ -163,12 +164,12 @@ def prefix_of(folder: str) -> str | None:
 
 
 def top_level(folder: str) -> str:
-    return line(folder, "rev-parse", "--show-toplevel")
+    return os.path.realpath(folder) if git_layout.own_folder(folder) else line(folder, "rev-parse", "--show-toplevel")
 
 
 def common_folder(folder: str) -> str | None:
     """The `.git` that all of a repository's worktrees share."""
-    if own := git_layout.own_folder(folder):
+    if git_layout.is_git_folder(own := git_layout.own_folder(folder) or f"{folder}/.git"):
         return git_layout.common_folder(own)
     found = _line_in_a_repository(folder, "rev-parse", "--git-common-dir")
     return found and os.path.realpath(os.path.join(folder, found))
@@ -208,10 +209,18 @@ def refs_containing(folder: str, commit: str, *patterns: str) -> list[str]:
     return refs(folder, "--contains", commit, *patterns)
 
 
+def status(folder: str) -> dict[str, str]:
+    """Git's two letters for each changed or new file, from the top level. A folder of new files only is named whole."""
+    rows = _names(folder, "status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")
+    found: dict[str, str] = {}
+    for row in rows:
+        found.setdefault(row[3:], row[:2])  # after `git rm --cached` a file is listed again, as untracked
+    return found
+
+
 def uncommitted(folder: str) -> list[str]:
     """Changed and new files, from the top level."""
-    arguments = ("status", "--porcelain", "--no-renames", "--untracked-files=normal", "-z")
-    return [row[3:] for row in _names(folder, *arguments)]
+    return [*status(folder)]
 
 
 def untracked(folder: str) -> list[str]:

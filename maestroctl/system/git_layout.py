@@ -21,10 +21,14 @@ _BRANCH = re.compile(rb"ref: refs/heads/([^.\s]\S*)\n")  # with a reftable it is
 def own_folder(top: str) -> str | None:
     """Where git keeps the index and HEAD of the worktree with this top level."""
     with suppress(OSError):
-        own = linked_git_folder(top) if f"/{WORKTREES}/" in top else None
-        if own and os.path.isfile(f"{own}/HEAD") and os.path.isdir(f"{common_folder(own)}/objects"):
+        own = linked_git_folder(top) if f"/{WORKTREES}/" in os.path.abspath(top) else None
+        if own and is_git_folder(own):
             return own
     return None
+
+
+def is_git_folder(own: str) -> bool:
+    return os.path.isfile(f"{own}/HEAD") and os.path.isdir(f"{common_folder(own)}/objects")
 
 
 def common_folder(own: str) -> str:

@@ -76,25 +76,28 @@ def in_worktree(
     """Run them on the worktree's commit, and undo what they leave. Raises CheckFailed."""
     project = worktree.project
     with worktree.checkout.turn() as held:
-        commit, logs = worktree.clean_head(), logs_for(project, "commands", worktree.branch)
-        beside = _beside(worktree) if END_TO_END in commands else {}
+        commit, logs = worktree.tip(), logs_for(project, "commands", worktree.branch)
         folders = {**{path: each.folder for path, each in worktree.siblings().items()}, worktree.repo: worktree.folder}
+        passes = Passes(project, worktree.checkout.slug, worktree.folder, {}, folders)
+        _refuse_other_code(worktree, commit, passes)
+        beside = _beside(worktree) if END_TO_END in commands else {}
         env = variables_for(project, repository_at(project, worktree.repo), folders)
         batch = Batch(commands, worktree.folder, logs, timeout, env, held, _with_tests(commands))
-        batch.passes, batch.again = Passes(project, worktree.checkout.slug, worktree.folder, {}, folders), again
-        _refuse_hidden_work(worktree, commit, batch.passes)
+        batch.passes, batch.again = passes, again
         try:
             _run_each(batch, worktree)
         finally:
-            changed = worktree.tidy(os.path.join(logs, "changes.patch"))
+            is_untouched = passes.trees.is_committed(worktree.top)
+            changed = [] if is_untouched else worktree.undo_edits(os.path.join(logs, "changes.patch"))
+            worktree.remove_litter()
         batch.keep_reports(reports)
         faults = []
         if changed:
             faults.append(f"the commands change tracked files, such as {changed[0]} (undone; see changes.patch)")
-        if worktree.head() != commit:
+        if (worktree.tip() if is_untouched else worktree.head()) != commit:
             faults.append("the branch moved while the commands ran")
         if not faults:
-            batch.keep_passes()
+            batch.keep_passes(is_untouched=is_untouched)
         _refuse_if_failed(batch, f"on commit {commit[:12]}", faults)
     now = _beside(worktree) if beside else {}
     steady = {repo: at if at == now.get(repo) else "" for repo, at in beside.items()}
@@ -109,12 +112,14 @@ def _outcome(project: Project, batch: Batch) -> dict[str, Json]:
     return {"reused": batch.reused, "tests": tests}
 
 
-def _refuse_hidden_work(worktree: Worktree, commit: str, passes: Passes) -> None:
-    """Refuse what `git status` does not show, and the commands would see: an edit that is marked, or newly ignored."""
-    trees, folder = passes.trees, worktree.top
-    committed = trees.of_commit(folder, commit)
-    if committed and committed.tree != passes.tree:
-        hidden = [git.shown(change.path) for change in trees.changes(folder, committed.tree, passes.tree)]
+def _refuse_other_code(worktree: Worktree, commit: str, passes: Passes) -> None:
+    """Refuse uncommitted work, and also what `git status` does not show: an edit that is marked, or newly ignored."""
+    trees, folder, tree = passes.trees, worktree.top, passes.seen.tree
+    is_the_commit = passes.was_committed and passes.seen.commit == commit == worktree.tip()
+    if passes.has_strays or not is_the_commit:
+        worktree.clean_head()
+    if not is_the_commit and (committed := trees.of_commit(folder, commit)) and committed.tree != tree:
+        hidden = [git.shown(change.path) for change in trees.changes(folder, committed.tree, tree)]
         hint = "Look at `git ls-files -v` and .git/info/exclude."
         raise CheckFailed("only a commit can be checked. These differ from it, and are hidden from git", hidden, hint)
 

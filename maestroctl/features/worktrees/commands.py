@@ -122,10 +122,10 @@ class Batch:
             self._take_report(name, found.report)
         return True
 
-    def keep_passes(self) -> None:
+    def keep_passes(self, *, is_untouched: bool = False) -> None:
         """If the code changed while they ran, it is not known what they passed on."""
         passed = [name for name, failure in self.failures.items() if not failure and name not in self.reused]
-        if passed and self.passes and self.passes.is_steady:
+        if passed and self.passes and self.passes.is_steady(is_untouched=is_untouched):
             for name in passed:
                 self.passes.keep(self._identity(name), Pass(self._foundations(name), self.reports.get(name)))
 

@@ -13,8 +13,10 @@ from maestroctl.features.worktrees import litter
 from maestroctl.features.worktrees.checkout import Checkout, checkout_at, checkouts_of
 from maestroctl.system import caches, git, git_runner
 from maestroctl.system.project import Project
+from maestroctl.system.trees.repository import top_level
 
 _OURS = re.compile(r"(^|/)\.maestro/(runs|local|memory)/")  # other tools have a `.maestro/` too
+_OPEN_MERGE = "a merge is still open in the worktree. Conclude it"
 
 
 class Worktree:
@@ -35,21 +37,35 @@ class Worktree:
     def folder(self) -> str:
         """The repository's own folder in it. That is below the top, if the project's root is below git's."""
         source = os.path.realpath(self.project.path(self.repo))
-        return os.path.normpath(os.path.join(self.top, os.path.relpath(source, git.top_level(source))))
+        return os.path.normpath(os.path.join(self.top, os.path.relpath(source, top_level(source))))
 
-    def head(self) -> str:
-        """Its commit. Raises CheckFailed if it has left its branch, or a merge is open."""
+    def tip(self) -> str:
+        """Its commit. Raises CheckFailed if it has left its branch, or git says that it is merging."""
         if git.current_branch(self.top) != self.branch:
             raise CheckFailed(f"the worktree has left its branch. Bring your commits back to {self.branch}")
-        if git.commit_of(self.top, "MERGE_HEAD") or git.unmerged(self.top):
-            raise CheckFailed("a merge is still open in the worktree. Conclude it")
+        if git.commit_of(self.top, "MERGE_HEAD"):
+            raise CheckFailed(_OPEN_MERGE)
         return git.commit_of(self.top, "HEAD") or ""
 
+    def head(self) -> str:
+        """As `tip`, and it also refuses a file that is in conflict."""
+        tip = self.tip()
+        if git.unmerged(self.top):
+            raise CheckFailed(_OPEN_MERGE)
+        return tip
+
+    def status(self) -> dict[str, str]:
+        """As `litter.status`. It refuses what `head` does."""
+        self.tip()
+        status = litter.status(self.checkout)
+        if not git.IN_CONFLICT.isdisjoint(status.values()):
+            raise CheckFailed(_OPEN_MERGE)
+        return status
+
     def clean_head(self) -> str:
-        head = self.head()
-        if changed := litter.uncommitted(self.checkout):
-            raise CheckFailed("only a commit can be checked. Commit or remove these", changed)
-        return head
+        if changed := self.status():
+            raise CheckFailed("only a commit can be checked. Commit or remove these", [*changed])
+        return self.tip()
 
     def commit(self, since: str, message: str, must_be_new: bool) -> str:
         """Commit what the agent has changed and left. A new file may be a secret or litter, so it is never added."""
@@ -57,47 +73,53 @@ class Worktree:
             return self._commit(since, message, must_be_new)
 
     def _commit(self, since: str, message: str, must_be_new: bool) -> str:
-        self.head()
-        if ours := [file for file in self._touched(since) if _OURS.search(file)]:
+        status = self.status()
+        untracked = git.untracked(self.top) if git.UNTRACKED in status.values() else []
+        touched = {*self._committed(since), *(path for path in status if status[path] != git.UNTRACKED), *untracked}
+        if ours := sorted(filter(_OURS.search, touched)):
             hint = f"Those that you meant belong under {self.project.root}."
             raise CheckFailed("the worktree's copy of .maestro/ must stay as it was. Undo your changes to", ours, hint)
-        if new := self._new_files():
+        if new := self._without_litter(untracked):
             raise CheckFailed("these new files are not committed. Commit each, or delete or ignore it", new)
-        if litter.uncommitted(self.checkout):
+        if status:
             try:
                 git_runner.run_long(self.top, "commit", "--all", "-m", message)
             except git_runner.GitFailed as refusal:
                 raise CheckFailed(f"your changes are not committed, and git refuses to: {refusal.said}") from None
-        head = self.clean_head()
+        head = self.clean_head() if status else self.tip()
         if must_be_new and (head == since or not git.is_ancestor(self.top, since)):
             hint = "If nothing needs to change, say why with `git commit --allow-empty`."
             raise CheckFailed(f"{self.branch} has no new commit on top of {since[:12]}", hint=hint)
         return head
 
-    def _new_files(self) -> list[str]:
+    def _without_litter(self, untracked: list[str]) -> list[str]:
         """Less caches, and what `setup` has made."""
         left = litter.LeftBySetup(self.checkout)
 
         def is_cached(file: str) -> bool:
             return any(caches.is_cache(f"{self.top}/{path}") for path in accumulate(file.split("/"), posixpath.join))
 
-        return [file for file in git.untracked(self.top) if not (is_cached(file) or left.has_made(file))]
+        return [file for file in untracked if not (is_cached(file) or left.has_made(file))]
 
-    def _touched(self, since: str) -> list[str]:
-        """Less what a merge has brought in, and what has been put back."""
-        committed = set(git.differing(self.top, f"{since}...HEAD")) & set(git.edited_in(self.top, f"{since}..HEAD"))
-        return sorted({*committed, *git.differing(self.top, "HEAD"), *git.untracked(self.top)})
+    def _committed(self, since: str) -> set[str]:
+        """The files of the commits since, less what a merge has brought in, and what has been put back."""
+        if since == self.tip():
+            return set()
+        return set(git.differing(self.top, f"{since}...HEAD")) & set(git.edited_in(self.top, f"{since}..HEAD"))
 
-    def tidy(self, patch: str) -> list[str]:
-        """Undo what commands did to a clean worktree. Returns the tracked files that they changed; saves the patch."""
+    def undo_edits(self, patch: str) -> list[str]:
+        """Undo what commands did to the tracked files of a clean worktree. Returns those files, and saves the patch."""
         changed = git.differing(self.top, "HEAD")
         if changed:
             git_runner.run(self.top, "diff-index", "--binary", f"--output={patch}", "HEAD", "--")
             git_runner.run(self.top, "reset", "--hard")
+        return changed
+
+    def remove_litter(self) -> None:
+        """Remove the new files that commands have left in a clean worktree, unless git ignores them."""
         left = litter.LeftBySetup(self.checkout)
         kept = (re.sub(r"[][*?\\ ]", r"\\\g<0>", path) for path in left.made if left.has_made(path))
         git_runner.run(self.top, "clean", "-d", "--force", *(f"--exclude=/{pattern}" for pattern in kept))
-        return changed
 
     def siblings(self) -> dict[str, Checkout]:
         """The run's worktrees of other repositories, by the repository's path. Not those of single tasks."""

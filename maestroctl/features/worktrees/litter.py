@@ -10,12 +10,18 @@ from maestroctl.features.worktrees.checkout import Checkout
 from maestroctl.system import caches, git
 
 
+def status(checkout: Checkout) -> dict[str, str]:
+    """As `git.status`, less new caches, and less the files that are still as `setup` left them."""
+    setup = LeftBySetup(checkout)
+
+    def is_work(path: str, state: str) -> bool:
+        return not setup.has_made(path) and (state != git.UNTRACKED or any(_files(checkout.folder, path)))
+
+    return {path: state for path, state in git.status(checkout.folder).items() if is_work(path.rstrip("/"), state)}
+
+
 def uncommitted(checkout: Checkout) -> list[str]:
-    """Changed and new files, less new caches, and less those that are still as `setup` left them."""
-    changed, setup = git.uncommitted(checkout.folder), LeftBySetup(checkout)
-    left = [path for path in changed if not setup.has_made(path.rstrip("/"))]
-    # Git names a whole folder only if it tracks nothing there.
-    return [path for path in left if not path.endswith("/") or any(_files(checkout.folder, path[:-1]))]
+    return [*status(checkout)]
 
 
 def not_in_git(folder: str) -> set[str]:
@@ -40,7 +46,8 @@ def irreplaceable(checkout: Checkout, ignored: set[str], original: str) -> list[
 def has_strays(checkout: Checkout) -> bool:
     """Whether it has a file that a new worktree of its commit would lack, caches apart."""
     setup, copied = LeftBySetup(checkout), set(checkout.stamp.get("copied", ()))
-    paths = (path for path in not_in_git(checkout.folder) if not setup.has_made(path))
+    others = (path.rstrip("/") for path in git.paths(checkout.folder, "ls-files", "--others", "--directory", "-z"))
+    paths = (path for path in others if not setup.has_made(path))
     return any(file not in copied for path in paths for file in _files(checkout.folder, path))
 
 

@@ -55,19 +55,20 @@ class Passes:
         ]
         self._own_packages: installed.Within | None = None  # until a command runs
         self._ran_with: dict[str, Json] = {}
-        self.code = self._code()
-        self.tree: str = self.code[0][own]
+        self.own = own
+        self.seen, self.was_committed = self.trees.look(folder)
+        self.code = self._code(self.seen.tree)
 
-    def _code(self) -> Json:
+    def _code(self, tree: str) -> Json:
         top, copied = (self.checkout.folder, self.checkout.stamp.get("copied", ())) if self.checkout else ("", ())
         copies = {name: files.read_bytes(f"{top}/{name}") for name in copied if os.path.isfile(f"{top}/{name}")}
-        trees = {path: self.trees.take(folder).tree for path, folder in self.folders.items()}
+        trees = {path: tree if path == self.own else self.trees.take(each).tree for path, each in self.folders.items()}
         return [trees, {name: files.fingerprint(data) for name, data in copies.items()}]
 
-    @property
-    def is_steady(self) -> bool:
-        """Whether the code is still what it was."""
-        return bool(self._code() == self.code)
+    def is_steady(self, *, is_untouched: bool) -> bool:
+        """Whether the code is still what it was. With `is_untouched`, the caller has just found that of this folder."""
+        now = self.seen if is_untouched else self.trees.take(self.folder)
+        return bool(self._code(now.tree) == self.code)
 
     @property
     def place(self) -> Json:

@@ -21,12 +21,12 @@ from maestroctl.system.git_runner import GitFailed, run, run_long
 def ensure(checkout: Checkout, row: Worktree, also: list[str]) -> str:
     """Make it, or rebuild it, with these commits merged in. The answer is as the core reads it."""
     repo, is_new = checkout.project.path(row.repo), not row.commit
-    folder = _folder_within_its_repository(repo, row)
-    if is_new:
-        row = _settled(checkout, repo, row)
     if is_new or not checkout.is_as_recorded(row):
+        folder = _folder_within_its_repository(repo, row)
+        row = _settled(checkout, repo, row) if is_new else row
         restore(checkout, row, also)
     else:
+        folder = os.path.relpath(row.path, checkout.shown)
         _take_in(checkout, also)
     head = row.commit or row.base
     with suppress(Unusable):  # the worker is to mend that, and its result is refused until it has

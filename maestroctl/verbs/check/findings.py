@@ -25,7 +25,7 @@ def check_findings(context: Context, verb: CheckFindings) -> dict[str, Json]:
     if verb.base and verb.diff:
         raise verb.misuse("give either --base or --diff")
     findings = read_list(verb, verb.file, "findings", "findings")
-    if faults := finding_faults(findings, _diff(context, verb)):
+    if faults := finding_faults(findings, _diff(context, verb, has_findings=bool(findings))):
         lines = [*map(as_text, findings), *faults, _MISSING, *_kept_for_the_next(context, findings)]
         raise CheckFailed("each finding must be well formed, and name a place in the diff", lines[-MAX_LINES:])
     blockers = [finding for finding in findings if finding["severity"] == "blocking"]
@@ -43,10 +43,13 @@ def _kept_for_the_next(context: Context, findings: list[Json]) -> list[str]:
     return [f"None of these findings is recorded yet. Report each again, unless it is wrong. All are in {path}"]
 
 
-def _diff(context: Context, verb: CheckFindings) -> list[FileDiff]:
+def _diff(context: Context, verb: CheckFindings, *, has_findings: bool) -> list[FileDiff]:
     if not verb.diff:
         here = os.getcwd()
-        return read_diff(difference(context.project, here, verb.base or git.commit_of(here, "HEAD")).patch)
+        base = git.commit_of(here, verb.base or "HEAD")
+        if base and not has_findings:
+            return []
+        return read_diff(difference(context.project, here, base or verb.base).patch)
     try:
         with open(verb.diff, encoding="utf-8-sig", errors="replace", newline="") as file:
             return read_diff(file.read())

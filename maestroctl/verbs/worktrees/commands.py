@@ -86,7 +86,7 @@ def _for_the_checkout(project: Project, repo: Repository, names: list[str]) -> C
 def _commit(project: Project, repo: Repository, named: str | None) -> str | None:
     """None for a folder that has no commit yet."""
     folder = project.path(repo.path)
-    commit = git.commit_of(folder, named or "HEAD") if git.is_repository(folder) else None
+    commit = git.commit_of(folder, named or "HEAD")
     if named and not commit:
         raise Setup("no_commit", f"{repo.name} has no commit {git.shown(named)}", "Check --base.")
     return commit

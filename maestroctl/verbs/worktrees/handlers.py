@@ -59,9 +59,9 @@ def commit(context: Context, verb: WorktreeCommit) -> dict[str, Json]:
 
 def show(context: Context, verb: WorktreeShow) -> dict[str, Json]:
     worktree = Worktree(context.project, os.path.abspath(verb.path))
-    worktree.head()
-    siblings = {repo: _described(each) for repo, each in worktree.siblings().items()}
-    own = {"slug": worktree.checkout.slug, "repo": worktree.repo, **_described(worktree.checkout)}
+    uncommitted = [*worktree.status()]
+    siblings = {repo: _described(each, litter.uncommitted(each)) for repo, each in worktree.siblings().items()}
+    own = {"slug": worktree.checkout.slug, "repo": worktree.repo, **_described(worktree.checkout, uncommitted)}
     return {"ok": True, **own, "siblings": siblings}
 
 
@@ -73,10 +73,10 @@ def release(context: Context, verb: WorktreeRelease) -> dict[str, Json]:
         return {"ok": True, "released": branches.let_go(checkout)}
 
 
-def _described(checkout: Checkout) -> dict[str, Json]:
+def _described(checkout: Checkout, uncommitted: list[str]) -> dict[str, Json]:
     return {
         "path": checkout.folder,
         "branch": checkout.stamp["branch"],
         "commit": git.commit_of(checkout.folder, "HEAD"),
-        "uncommitted": litter.uncommitted(checkout),
+        "uncommitted": uncommitted,
     }

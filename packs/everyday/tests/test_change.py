@@ -1,6 +1,8 @@
 """`change` on real repositories: each size, projects that are in a bad way, and what it costs its lead."""
 
 import json
+import os
+import shutil
 import sys
 
 import pytest
@@ -17,6 +19,19 @@ def test_a_small_change_costs_its_lead_little(repo):
     figures = cost(repo)
     assert (figures["Engine calls"], figures["Times that the person is asked"]) == (4, 1)
     assert figures["Bytes read"] <= 6000
+
+
+def test_a_small_change_starts_git_seldom(repo, tmp_path, monkeypatch):
+    open_shop(repo, lint="true")
+    log, shim = tmp_path / "started", tmp_path / "bin/git"
+    shim.parent.mkdir()
+    shim.write_text(f'#!/bin/sh\necho "$*" >> {log}\nexec {shutil.which("git")} "$@"\n')
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{shim.parent}:{os.environ['PATH']}")
+    assert play(Author(repo))[0].action["outputs"]["commit"]
+    started = [set(line.split()) for line in log.read_text().splitlines() if "gc.auto=0" in line]  # not the worker's
+    assert 50 < len(started) <= 105
+    assert sum(bool(words & {"status", "--others", "clean", "ls-tree", "--hard"}) for words in started) <= 56
 
 
 def test_the_gate_shows_the_diff_of_a_few_dozen_lines(repo):

@@ -78,6 +78,31 @@ def test_in_a_worktree_only_a_clean_commit_passes(project):
     assert (shown["commit"], shown["uncommitted"], shown["slug"]) == (head, [], "s")
 
 
+@pytest.mark.parametrize(
+    "edit", ["git rm -q --cached .gitignore", ": > .gitignore", "echo 2 > .maestro/runs/old/notes"]
+)
+def test_an_edit_that_a_command_makes_is_undone_before_its_litter_goes(project, edit):
+    project.write(".gitignore", "kept\n")
+    project.write(".maestro/runs/old/notes", "1\n")
+    project.git("add", ".gitignore", ".maestro/runs/old/notes")
+    project.git("commit", "-m", "More")
+    folder = project.start(PLAIN)["cwd"]
+    spoiled = project.raw(
+        "worktree", "check", "--commands", json.dumps({"a": f"touch kept litter; {edit}"}), cwd=folder
+    )
+    assert spoiled.code == 1 and "change tracked files" in spoiled.stderr
+    assert project.git("-C", folder, "status", "--short", "--ignored") == "!! kept\n"
+
+
+def test_a_loose_cache_file_is_nobodys_work(project):
+    folder = project.start(PLAIN)["cwd"]
+    project.write(f"{folder}/.DS_Store", "")
+    assert project.call("worktree", "commit", "--message", "None", cwd=folder)["commit"] == tip(project, "main")
+    project.write(f"{folder}/.a.txt.swp", "not saved yet")
+    refused = project.raw("worktree", "check", "--commands", '{"build": "true"}', cwd=folder)
+    assert refused.code == 1 and refused.stderr.startswith(".a.txt.swp\n")
+
+
 def test_work_that_is_hidden_from_git_is_not_checked(project):
     folder = project.start("nodes: [{id: a, instruction: x, isolate: worktree, writes: false}]")["cwd"]
     project.git("-C", folder, "update-index", "--assume-unchanged", "a.txt")

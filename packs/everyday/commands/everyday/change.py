@@ -48,7 +48,8 @@ def prepare(request: str, base: str, branch: str, repo: str) -> dict[str, Json]:
         return {"repo": "", "repositories": paths}
     name, path = chosen[0]
     folder = os.path.join(api.root(), path)
-    commit = _commit_to_start_from(folder, base)
+    head = git.commit_of(folder, "HEAD")
+    commit = _commit_to_start_from(folder, base, head)
     branch = _free_branch(folder, branch)
     issue = re.match(r"Resolve (https?://\S+)\n", request)
     base = base or git.current_branch(folder) or commit
@@ -60,7 +61,7 @@ def prepare(request: str, base: str, branch: str, repo: str) -> dict[str, Json]:
         "base": base,
         "next": next_steps.for_one(path, base, branch),
         "commit": commit,
-        "left_out": _left_out(folder) if commit == git.commit_of(folder, "HEAD") else "",
+        "left_out": _left_out(folder) if commit == head else "",
         "plan": _place_for_a_plan(branch),
         "limits": {size: str(limit) for size, limit in change_commit.LIMITS.items()},
         "has_pipeline": PIPELINE in api.workflows(),
@@ -74,12 +75,12 @@ def _place_for_a_plan(branch: str) -> str:
     return os.path.relpath(f"{os.environ['MAESTRO_RUN_DIR']}/{name}.md", api.root())
 
 
-def _commit_to_start_from(folder: str, base: str) -> str:
-    if not git.commit_of(folder, "HEAD"):
+def _commit_to_start_from(folder: str, base: str, head: str | None) -> str:
+    if not head:
         raise CheckFailed("a change needs a git repository with a commit", hint="Run `git init`, commit, and retry.")
     if not git.knows_committer(folder):
         raise CheckFailed("git does not know who commits", hint="Set its `user.name` and `user.email`, and retry.")
-    commit = git.commit_of(folder, base or "HEAD") or git.commit_of(folder, f"refs/remotes/origin/{base}")
+    commit = (git.commit_of(folder, base) or git.commit_of(folder, f"refs/remotes/origin/{base}")) if base else head
     if commit is None:
         raise CheckFailed(f"there is no branch or commit `{base}` to start from", hint="Fetch it, and retry.")
     return commit

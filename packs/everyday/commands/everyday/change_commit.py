@@ -106,8 +106,9 @@ def _squash(base: str, title: str, summary: str) -> None:
     paragraphs = (
         textwrap.fill(line, MAX_TITLE, break_long_words=False, break_on_hyphens=False) for line in summary.splitlines()
     )
-    api.call("worktree", "show")  # which refuses any other checkout, and an open merge
-    git.line(".", "reset", "--soft", base)
+    if git.commit_of(".", "HEAD") != base:
+        api.call("worktree", "show")  # which refuses any other checkout, and an open merge
+        git.line(".", "reset", "--soft", base)
     api.call("worktree", "commit", since=base, message="\n".join([title, "", *paragraphs]))
 
 
