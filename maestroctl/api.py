@@ -98,6 +98,7 @@ __all__ = [
     "test_changes",
     "test_endings",
     "unused_name",
+    "unused_slug",
     "without_escapes",
     "workflows",
     "write_file",
@@ -264,6 +265,13 @@ def workflows() -> list[str]:
     return Library(_project()).names()
 
 
+def unused_slug(name: str) -> str:
+    """The name, or else the first of `NAME-2`, `NAME-3` and so on that `begin` would give to a new run."""
+    from maestroctl.verbs.words.choices import Choices
+
+    return unused_name(name, Choices(_call().context).is_taken)
+
+
 def difference(repository: str, base: str | None, commit: str | None = None) -> tuple[str, str]:
     """The tree of a commit, or else of the working files, and its patch from `base`. With no base, all is new."""
     from maestroctl.features.findings import difference
@@ -311,17 +319,17 @@ def earlier_work(slug: str) -> list[str] | None:
     return proofs.earlier_work(_project(), slug)
 
 
-def commit_with_proof(slug: str, commit: str) -> str:
-    """Make a commit on top of that one, which adds only a copy of the run's ledger. No branch or file is touched.
+def commit_with_proof(run: dict[str, Any], commit: str) -> str:
+    """Make a commit on top of that one, which adds only a copy of a run's ledger. No branch or file is touched.
 
-    The run must prove the commit. Of a `standalone` step, the copy has only the item that made it.
+    `run` is one of the `runs` that `verify` gave for the commit, and it must be `ok`. Of a `standalone` step, the copy
+    has only the item that made it.
     """
     from maestroctl.features import proofs
 
-    report = call("verify", slug=slug, commit=commit)
-    if not report["ok"]:
-        raise CheckFailed(report["error"]["message"])
-    return proofs.attach(_project(), slug, commit, report["runs"][0]["item"], report["runs"][0]["cautions"])
+    if not run["ok"]:
+        raise CheckFailed(f"the run `{run['slug']}` does not prove {commit[:12]}")
+    return proofs.attach(_project(), run["slug"], commit, run["item"], run["cautions"])
 
 
 def log_end(path: str, size: int) -> str:

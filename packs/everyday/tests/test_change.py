@@ -9,7 +9,7 @@ import pytest
 from changes import REPORT, Author, Thorough, begin, cost, open_shop, play
 
 from careless import Shop
-from everyday import change, change_checks, change_commit
+from everyday import change, change_checks, file_kinds
 from harness import at
 
 FAILING = "import unittest\nclass Far(unittest.TestCase):\n def test_online(self): self.fail()\n"
@@ -70,6 +70,13 @@ def test_a_large_change_is_handed_to_the_pipeline_with_what_was_learnt(repo):
     findings = (repo.root / ".maestro/runs/s-feature/requirement/findings.md").read_text()
     assert "Carts need a store." in findings and REPORT["summary"] in findings
     assert repo.git("branch") == "* main\n"
+
+
+def test_a_hand_over_takes_no_slug_that_a_local_run_has(repo):
+    pipeline = "state: local\ninputs: {requirement: {required: true}}\nnodes: [{id: prd, instruction: x}]"
+    open_shop(repo, {".maestro/workflows/sdlc-main.yaml": pipeline})
+    repo.call("init", "--slug", "s-feature", "--workflow", "sdlc-main", "--input", "requirement=Another")
+    assert play(Author(repo, size="large"))[0].action["outputs"]["next_run"] == "s-feature-2"
 
 
 def test_each_worker_gets_an_answer_with_its_question_and_the_reviewer_each_wish(repo):
@@ -244,15 +251,15 @@ def test_a_plan_that_its_gate_would_cut_goes_back(repo, plan):
 @pytest.mark.parametrize(
     ("kind", "paths"),
     [
-        ("docs", "README docs/use.md docs/a.png CHANGES.rst LICENSE.txt"),
-        ("code", "requirements.txt docs/conf.py src/readme.py logo.svg"),
+        ("docs", "README docs/use.md docs/a.png CHANGES.rst LICENSE.txt LICENSE-MIT LICENSE-APACHE-2.0.txt"),
+        ("code", "requirements.txt docs/conf.py src/readme.py logo.svg docs/requirements.txt LICENSE-CHECK.py"),
         ("settings", "CMakeLists.txt package.json"),
         ("tests", "tests/expected.md cart_test.go"),
-        ("locks", "Cargo.lock web/package-lock.json go.sum"),
+        ("locks", "Cargo.lock web/package-lock.json go.sum npm-shrinkwrap.json gradle.lockfile"),
     ],
 )
 def test_files_are_told_apart(kind, paths):
-    assert {change_commit.kind_of(path) for path in paths.split()} == {kind}
+    assert {file_kinds.kind_of(path) for path in paths.split()} == {kind}
 
 
 def test_the_old_code_keeps_the_tests_that_end_a_rust_file():

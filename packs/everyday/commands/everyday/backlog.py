@@ -11,6 +11,7 @@ from typing import Iterator
 
 from everyday import backlog_items, next_steps
 from everyday.backlog_items import Item
+from everyday.runs import workflow_of
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json
 
@@ -84,7 +85,7 @@ def _row(item: Item, key: str, room: int) -> Json:
 
 def _dealt_with() -> Iterator[tuple[str, str]]:
     """The key of each item that another backlog has finished, had rejected or still holds, with a line that says so."""
-    runs = [run for run in api.call("runs")["runs"] if re.search(r"(^|[/:])backlog\.yaml$", run["workflow"] or "")]
+    runs = [run for run in api.call("runs")["runs"] if workflow_of(run) == "backlog"]
     for run in sorted(runs, key=lambda run: str(run["created_at"])):
         steps = api.call("status", slug=run["slug"])["steps"] if run["slug"] != os.environ.get("MAESTRO_SLUG") else {}
         for name, branch in steps.get("items", {}).get("branches", {}).items():

@@ -131,14 +131,10 @@ def release(worktree: str, prepared: dict[str, Json]) -> dict[str, Json]:
 
 
 def as_backlog(items: str, prepared: dict[str, Json]) -> dict[str, Json]:
-    slug = _free_slug(f"backlog-{date.today()}")  # it is in each item's branch, so it tells of none
+    slug = api.unused_slug(f"backlog-{date.today()}")  # it is in each item's branch, so it tells of none
     inputs = [f"items={items}", f"base={prepared['base']}", f"repo={prepared['repo']}"]
     api.call("init", slug=slug, workflow="backlog", input=inputs)
     return {"slug": slug, "next": f"Go on with `/maestro {slug}`, which is a run of backlog."}
-
-
-def _free_slug(name: str) -> str:
-    return api.unused_name(name, lambda slug: os.path.exists(f"{api.root()}/.maestro/runs/{slug}/state.yaml"))
 
 
 def hand_over(
@@ -150,7 +146,7 @@ def hand_over(
         notes.append(f"{outgrown} That work is on the branch {prepared['branch']} of {prepared['name']}.")
     if os.path.exists(plan := os.path.join(api.root(), prepared["plan"])):
         notes.append(f"## The plan so far\n\n{api.read_text(plan)}")
-    slug = _free_slug(f"{api.name_from(prepared['branch'].rpartition('/')[2]) or 'change'}-feature")
+    slug = api.unused_slug(f"{api.name_from(prepared['branch'].rpartition('/')[2]) or 'change'}-feature")
     findings = "\n\n".join(["# What a first look at the code has found", *notes])
     api.write_file(f".maestro/runs/{slug}/requirement/findings.md", f"{findings}\n")
     talk = (f"Asked: {question}\nAnswered: {answer}" for question, answer in _talk(reports[0], answers))

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from typing import Iterator
 
-from everyday.change_commit import CODE, DOCS, TESTS, kind_of
+from everyday.file_kinds import CODE, DOCS, TESTS, kind_of
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, git
 

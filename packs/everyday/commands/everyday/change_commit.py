@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from typing import NamedTuple
 
+from everyday.file_kinds import CODE, DOCS, SETTINGS, TESTS, kind_of
 from maestroctl import api
 from maestroctl.api import CheckFailed, Json, git
 
-CODE, SETTINGS, TESTS, DOCS, LOCKS = "code", "settings", "tests", "docs", "locks"
 MAX_TITLE = 72
-_DOCS = re.compile(
-    r"\.(md|mdx|rst|adoc)$|(^|/)docs?/.*\.(txt|png|jpg|gif|svg)$"
-    r"|(^|/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|NEWS)(\.txt)?$"
-)
-_LOCKS = re.compile(r"(\.lock|\.lockfile|-lock\.json|-lock\.yaml|(^|/)go\.sum)$")
 
 
 class Size(NamedTuple):
@@ -49,14 +43,6 @@ def changed_files(base: str) -> list[Changed]:
         path = path or [next(rows), next(rows)][1]
         found.append(Changed(path, 0 if added == "-" else max(int(added), int(removed)), kind_of(path)))
     return found
-
-
-def kind_of(path: str) -> str:
-    if api.holds_tests(path):
-        return TESTS
-    if api.is_test_setting(path):
-        return SETTINGS
-    return DOCS if _DOCS.search(path) else LOCKS if _LOCKS.search(path) else CODE
 
 
 def commit(

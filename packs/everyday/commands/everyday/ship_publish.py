@@ -19,7 +19,7 @@ def publish(work: Work, proved: str = "", mend: str = "") -> Json:
     """
     own = os.environ.get("MAESTRO_SLUG", "")
     slug, commit = (own, mend) if mend else (work["run"], work["commit"])
-    require_proof(slug, commit)
+    proof = require_proof(slug, commit)
     pull, tip = _pull_request(work), fetch(work["push_remote"], work["branch"])
     if pull and pull["state"] != "open":
         if mend:
@@ -29,10 +29,10 @@ def publish(work: Work, proved: str = "", mend: str = "") -> Json:
         pull = None  # of earlier work, on a branch of the same name
 
     if tip is None or tip == commit or git.is_ancestor(api.root(), tip, commit):
-        head = api.commit_with_proof(slug, commit)
+        head = api.commit_with_proof(proof, commit)
     elif git.is_ancestor(api.root(), commit, tip) and (proof := proof_of(tip, work)):
         slug = proof["slug"]
-        head = tip if proof["in_commit"] else api.commit_with_proof(slug, tip)
+        head = tip if proof["in_commit"] else api.commit_with_proof(proof, tip)
     elif pull and (mend or git.is_ancestor(api.root(), commit, tip)):
         return _reply(pull, proved or commit)
     else:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import PurePath
 from typing import Iterator, TypedDict
 
+from everyday.runs import workflow_of
 from maestroctl import api
 from maestroctl.api import Json, git
 
@@ -36,8 +36,8 @@ def find(run: str, remote: str) -> Json:
     forge = api.call("forge", "repo", path=root, remote=remote or None)
     runs = sorted(api.call("runs")["runs"], key=lambda row: (row["updated_at"] or "", row["slug"]), reverse=True)
     others = [row for row in runs if row["status"] != "unreadable" and row["slug"] != os.environ.get("MAESTRO_SLUG")]
-    shippings = [api.call("status", slug=row["slug"]) for row in others if _workflow(row) == "ship"]
-    status, made = _choose(run, [row for row in others if _workflow(row) != "ship"], shippings)
+    shippings = [api.call("status", slug=row["slug"]) for row in others if workflow_of(row) == "ship"]
+    status, made = _choose(run, [row for row in others if workflow_of(row) != "ship"], shippings)
     slug, summary = status["slug"], str(made.get("summary") or "")
     title = str(
         made.get("title") or api.clip(re.split(r"\.\s|\.?$", summary.strip(), maxsplit=1)[0], _TITLE_WIDTH) or slug
@@ -91,11 +91,13 @@ def _earlier_work(work: Work, status: Json, target: str) -> list[str]:
     return [path for path in pushed if path in own]
 
 
-def require_proof(slug: str, commit: str) -> None:
+def require_proof(slug: str, commit: str) -> Json:
+    """The report on the run. Raises CheckFailed if it does not prove the commit."""
     report = api.call("verify", slug=slug, commit=commit, require=APPROVED)
     if not report["ok"]:
         faults = [finding["message"] for finding in report["findings"]]
         raise api.CheckFailed(f"the run `{slug}` does not prove that {commit[:12]} was approved", faults)
+    return report["runs"][0]
 
 
 def proof_of(commit: str, work: Work) -> Json:
@@ -119,10 +121,6 @@ def fetch(remote: str, branch: str) -> str | None:
     if tip and not git.commit_of(api.root(), tip):
         git.run_long(api.root(), "fetch", "--quiet", "--no-tags", "--", remote, ref)
     return tip
-
-
-def _workflow(run: Json) -> str:
-    return PurePath(run["workflow"]).stem.rpartition(":")[2]
 
 
 def _work_of(shipping: Json) -> Json:
@@ -182,7 +180,7 @@ def _made_by(status: Json) -> dict[str, Json]:
         if found := {each["branch"]: each for each in results if each.get("branch") and each.get("commit")}:
             return found
     is_approved = steps.get("approval", {}).get("outputs", {}).get("choice") == "approve"
-    branch = f"{_workflow(status)}/{status['slug']}"
+    branch = f"{workflow_of(status)}/{status['slug']}"
     is_in_the_checkout = is_approved and own.get("summary") and not status["worktrees"]
     return {branch: {"branch": branch, "summary": own["summary"]}} if is_in_the_checkout else {}
 

@@ -7,6 +7,7 @@ import os
 import re
 from typing import Iterator
 
+from everyday.file_kinds import is_lock
 from everyday.review import targets
 from everyday.review.targets import Target
 from maestroctl import api
@@ -15,10 +16,7 @@ from maestroctl.api import FileDiff, Json, git
 MANIFEST = ".maestro/workflow-manifest.json"
 MAX_MESSAGES, MESSAGE_SIZE = 30, 1000
 LINE_WIDTH = 200  # a longer line counts as several, so that a minified file cannot slip under the limit
-_UNREAD = {
-    "a lock file": re.compile(r".*\.lock|.*-lock\.(json|yaml)|npm-shrinkwrap\.json|go\.sum"),
-    "it may hold secrets": re.compile(r"\.env(\.(?!(example|sample|template)$).*)?"),
-}
+_SECRETS = re.compile(r"\.env(\.(?!(example|sample|template)$).*)?")
 
 
 def installed() -> dict[str, Json]:
@@ -29,8 +27,11 @@ def installed() -> dict[str, Json]:
 
 def why_unread(file: FileDiff) -> str | None:
     """Why reviewers get a file's name, and not its lines."""
-    name = os.path.basename(file.path)
-    return "binary" if file.is_binary else next((why for why, form in _UNREAD.items() if form.fullmatch(name)), None)
+    if file.is_binary:
+        return "binary"
+    if is_lock(file.path):
+        return "a lock file"
+    return "it may hold secrets" if _SECRETS.fullmatch(os.path.basename(file.path)) else None
 
 
 def size_of(file: FileDiff) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from everyday.file_kinds import is_docs
 from everyday.review.change import Change, installed, size_of
 from maestroctl.api import FileDiff, Json
 
@@ -21,7 +22,6 @@ _STACKS = {  # for each ending, the first of these that is installed
     ".jsx .tsx": "react node",
     ".js .mjs .cjs .ts .mts .cts": "node react vue angular",
 }
-_PROSE = re.compile(r"\.(md|rst|adoc)$|(^|/)(LICEN[CS]E|AUTHORS|NOTICE)[^/]*$")
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic|db/changelog)/|\.(sql|prisma)$", re.IGNORECASE)
 _SENSITIVE_WORD = re.compile(
     "o?auth[nz]?|authenticat.*|authori[sz].*|login|sessions?|passwords?|tokens?|secrets?|credentials?|crypto.*|"
@@ -44,7 +44,7 @@ def choose(change: Change) -> list[Json]:
     """Each reviewer's `id`, `role`, what to look for as `focus`, and its `files`. Every file has a reviewer."""
     stacks, files = installed().get("stacks", []), change.files
     shares = _by_stack(files, stacks)
-    has_code = any(not _PROSE.search(file.path) for file in files)
+    has_code = any(not is_docs(file.path) for file in files)
     if change.size <= SMALL:
         focus = f"{_CODE}; also {_TESTS}" if has_code else _CODE
         panel = [_reviewer("code", next(iter(shares)), focus, files)]
@@ -86,6 +86,6 @@ def _stack_of(path: str, stacks: list[str]) -> str:
 
 def _is_sensitive(file: FileDiff) -> bool:
     """By whole words of its name, before or after a rename, so that `authors.py` is not."""
-    paths = [path for path in (file.path, file.old_path) if not _PROSE.search(path)]
+    paths = [path for path in (file.path, file.old_path) if not is_docs(path)]
     words = (word.lower() for path in paths for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", path))
     return any(map(_SENSITIVE_WORD.fullmatch, words)) or any(map(_SENSITIVE_FILE.search, (file.path, file.old_path)))
