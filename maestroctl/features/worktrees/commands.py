@@ -217,3 +217,6 @@ def _refuse_if_unfit(commands: Mapping[str, Json]) -> None:
             raise Usage("bad_command", f"a command's name must be {WORD.expected}, not {show(name)}")
         if not (words and all(isinstance(word, str) and "\0" not in word for word in words) and words[0].strip()):
             raise Usage("bad_command", f"the command `{name}` must be shell text or an argv, not {show(command)}")
+        for stand_in, variable in Secrets().stand_ins_in("\0".join(words)).items():
+            hint = f"Have it read ${variable} itself. If that is no secret, set MAESTRO_NOT_SECRET={variable}."
+            raise Usage("bad_command", f"the command `{name}` has {stand_in} in place of a secret", hint)
