@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from everyday import next_steps
 from everyday.review import pages, panel, rulings, targets
-from everyday.review.change import Change
+from everyday.review.change import Change, excerpt
 from maestroctl import api
 from maestroctl.api import Json
 
@@ -57,5 +59,10 @@ def report(given: Json) -> dict[str, Json]:
         "summary": pages.gist(subject, outcome),
         "blocking": outcome.is_blocking,
         "findings": outcome.kept,
+        "diff": excerpt(_numbered_beside(path), outcome.kept) if subject["is_pull"] else "",
         "next": next_steps.for_findings(path, subject, given["repository"]) if outcome.kept else "",
     }
+
+
+def _numbered_beside(report: str) -> str:
+    return Path(api.root(), report).with_name("change.txt").read_text("utf-8", "replace")

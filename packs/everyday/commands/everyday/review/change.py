@@ -14,6 +14,8 @@ from maestroctl import api
 from maestroctl.api import FileDiff, Json, git
 
 MANIFEST = ".maestro/workflow-manifest.json"
+AROUND, EXCERPT_LINES = 3, 200  # lines of the diff at the posting gate: on each side of a finding, and in all
+_NUMBERS = re.compile(r"(?: {5}| *(\d+)) (?: {5}| *(\d+)) [-+ ]")
 MAX_MESSAGES, MESSAGE_SIZE = 30, 1000
 LINE_WIDTH = 200  # a longer line counts as several, so that a minified file cannot slip under the limit
 _SECRETS = re.compile(r"\.env(\.(?!(example|sample|template)$).*)?")
@@ -127,16 +129,33 @@ def _where_the_code_is(folder: str, commit: str | None) -> str:
     )
 
 
-def _numbered(file: FileDiff) -> Iterator[str]:
-    def quoted(path: str) -> str:
-        return json.dumps(path, ensure_ascii=False)
+def excerpt(numbered: str, findings: list[Json]) -> str:
+    """The lines of a `numbered` diff around each finding. If none names a line, the start of the diff."""
+    parts = [part.split("\n") for part in numbered.rstrip().split("\n=== ")[1:]]
+    rows: list[str] = []
+    for finding in findings:
+        heading, *lines = next((part for part in parts if part[0].startswith(_quoted(finding["file"]))), [""])
+        side, wanted = 1 if finding.get("side") == "old" else 2, f"{finding.get('line') or 0:.0f}"
+        numbers = [found and found[side] for found in map(_NUMBERS.match, lines)]
+        if wanted in numbers:
+            at = numbers.index(wanted)
+            rows += [heading, *lines[max(at - AROUND, 0) : at + AROUND + 1]]
+    rows = rows or [row for part in parts for row in part][: EXCERPT_LINES + 1]
+    more = ["..."] if rows[EXCERPT_LINES:] else []
+    return "\n".join([*(api.clip(row, 200) for row in rows[:EXCERPT_LINES]), *more])
 
-    facts = [file.status if file.old_path == file.path else f"{file.status} from {quoted(file.old_path)}"]
+
+def _quoted(path: str) -> str:
+    return json.dumps(path, ensure_ascii=False)
+
+
+def _numbered(file: FileDiff) -> Iterator[str]:
+    facts = [file.status if file.old_path == file.path else f"{file.status} from {_quoted(file.old_path)}"]
     if file.new_mode and (file.old_mode or file.new_mode != "100644"):
         facts.append(f"mode {file.old_mode or 'none'} -> {file.new_mode}")
     if why := why_unread(file):
         facts.append(f"its lines are not shown: {why}")
-    yield f"\n=== {quoted(file.path)} ({'; '.join(facts)})"
+    yield f"\n=== {_quoted(file.path)} ({'; '.join(facts)})"
     for hunk in [] if why else file.hunks:
         yield f"@@ {hunk.heading}".rstrip()
         for line in hunk.lines:
