@@ -3,10 +3,12 @@
 import json
 import os
 import signal
+import socket
 from unittest import mock
 
 import pytest
 
+from maestroctl.system.processes import launch
 from maestroctl.system.project.store import RunStore
 from maestroctl.system.redaction import Secrets
 from maestroctl.verbs.session.scripts import Runner
@@ -33,6 +35,19 @@ def for_each_script(repo, owner, name):
 
 def test_a_script_costs_one_sync(repo):
     assert for_each_script(repo, os, "fsync") == 1
+
+
+def test_scripts_in_a_row_share_a_line_to_the_supervisor(repo):
+    assert for_each_script(repo, socket, "socketpair") == 0
+
+
+def test_a_script_runs_after_the_supervisor_was_killed_between_two(repo):
+    repo.start(chain(1, last="echo $PPID > parent"))
+    repo.verb("next", "--exec")
+    os.kill(int((repo.root / "parent").read_text()), signal.SIGKILL)
+    launch._supervisor._waiter.join()
+    repo.start(chain(2), "--force")
+    assert len(repo.verb("next", "--exec")["ran"]) == 2
 
 
 def test_the_ledger_is_current_for_each_script(repo):

@@ -160,10 +160,13 @@ def test_a_rebase_does_not_run_a_once_script_again(repo):
 
 @pytest.fixture
 def supervisor_in_this_process(monkeypatch):
-    def send(descriptors):
-        threading.Thread(target=supervisor._do_job, args=list(map(os.dup, descriptors))).start()
+    def connect(line):
+        threading.Thread(target=supervisor.serve, args=[os.dup(line.fileno())]).start()
 
-    monkeypatch.setattr(launch._supervisor, "send", send)
+    launch.dismiss_supervisor()
+    monkeypatch.setattr(launch._supervisor, "connect", connect)
+    yield
+    launch.dismiss_supervisor()
 
 
 def test_a_once_script_whose_start_cannot_be_synced_does_not_start(repo, monkeypatch, supervisor_in_this_process):

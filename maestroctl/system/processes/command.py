@@ -18,6 +18,7 @@ from maestroctl.errors import Setup
 from maestroctl.system import git_hook
 from maestroctl.system.processes import launch, reaper
 from maestroctl.system.processes.outcome import Outcome
+from maestroctl.system.processes.pipes import Selector
 from maestroctl.system.redaction import Secrets
 
 TYPE_CHECKING = False
@@ -85,11 +86,13 @@ class Started:
         descriptors = (*logs, tracking.record if tracking else None, *locks, stdin)
         self.job = launch.Job(description, [each for each in descriptors if each is not None])
         self.is_over = False
-        self._root, self._mark, self._reply, self._is_stopped = root, mark, bytearray(), False
+        self._root, self._mark, self._is_stopped = root, mark, False
+        self._replies: list[bytes] = []  # its pid, which is empty if it was not started, and then its outcome
 
     def read(self) -> None:
-        self._reply += (data := self.job.reply.read(2**16))
-        self.is_over = not data
+        reply = self.job.reply()
+        self._replies += [] if reply is None else [reply]
+        self.is_over = reply is None or len(self._replies) == 2
 
     def stop(self) -> None:
         """Have it ended. It does not wait for that."""
@@ -100,7 +103,10 @@ class Started:
     def finish(self) -> Outcome | None:
         """End it, unless it is over, and wait until it is gone. None if the supervisor was killed."""
         self.stop()
-        pid, _, data = bytes(self._reply + self.job.finish()).partition(b"\n")
+        while not self.is_over:
+            self.read()
+        pid, data, *_ = *self._replies, b"", b""
+        self.job.close(is_done=bool(data))
         if not (outcome := Outcome.loads(data)):
             reaper.end(self._mark, [int(pid)] if pid else [])
         elif not outcome.is_result and not pid:
@@ -111,9 +117,9 @@ class Started:
 def wait_for_any(commands: Iterable[Started], seconds: float = _LOOK_EVERY) -> bool:
     """Wait until one of them is over. False if none is after so long."""
     deadline = time.monotonic() + seconds
-    with selectors.DefaultSelector() as selector:
+    with Selector() as selector:
         for each in commands:
-            selector.register(each.job.reply, selectors.EVENT_READ, each)
+            selector.register(each.job.line.fileno(), selectors.EVENT_READ, each)
         while ready := [key.data for key, _ in selector.select(deadline - time.monotonic())]:
             for each in ready:
                 each.read()

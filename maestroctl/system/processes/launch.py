@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import array
 import marshal
 import os
 import socket
@@ -11,7 +10,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from maestroctl.system.processes import reaper
+from maestroctl.system.processes import messages, reaper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,25 +29,27 @@ class Job:
     """Something that the supervisor does for this process. It holds the descriptors `files` until it has done it."""
 
     def __init__(self, description: dict[str, Any], files: Sequence[int]) -> None:
-        (their_orders, orders), (reply, their_reply) = os.pipe(), os.pipe()
-        self._orders, self.reply = open(orders, "wb", buffering=0), open(reply, "rb", buffering=0)  # noqa: SIM115
-        try:
-            _supervisor.send([their_orders, their_reply, *files])
-        finally:
-            os.close(their_orders)
-            os.close(their_reply)
-        self.order(marshal.dumps(description))
+        self.line = _supervisor.hand_over(marshal.dumps(description), files)
+        self._has_orders = False
 
     def order(self, data: bytes) -> None:
-        with suppress(BrokenPipeError, ValueError):  # the job is over, or the supervisor was killed
-            while data:
-                data = data[self._orders.write(data) :]
+        self._has_orders = True
+        with suppress(OSError):  # the job is over, or the supervisor was killed
+            self.line.sendall(data)
 
-    def finish(self) -> bytes:
-        """Give no more orders, wait until the job is done, and return the rest of its reply."""
-        self._orders.close()
-        with self.reply:
-            return self.reply.read()
+    def reply(self) -> bytes | None:
+        """Wait for its next reply. None if there are no more, or the supervisor was killed."""
+        message = messages.receive(self.line)
+        return message and message[0]
+
+    def close(self, *, is_done: bool = False) -> None:
+        """Wait until it is done. Its line serves another job, unless an order may still be on its way."""
+        if is_done and not self._has_orders:
+            _supervisor.idle.append(self.line)
+            return
+        with self.line, suppress(OSError):
+            self.line.shutdown(socket.SHUT_WR)
+            self.reply()
 
 
 class _Supervisor:
@@ -57,21 +58,36 @@ class _Supervisor:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._socket: socket.socket | None = None
+        self.idle: list[socket.socket] = []  # lines whose jobs are done, each with a thread that waits for another
 
     def prepare(self) -> None:
         with self._lock:
             self._socket = self._socket or self._start()
 
-    def send(self, descriptors: list[int]) -> None:
-        message = [b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))]
+    def hand_over(self, job: bytes, files: Sequence[int]) -> socket.socket:
+        """Returns the job's line."""
         with self._lock:
-            if self._socket:
-                with suppress(ConnectionError):
-                    self._socket.sendmsg(*message)
-                    return
-                self._socket.close()
-            self._socket = self._start()
-            self._socket.sendmsg(*message)
+            while self.idle:
+                try:
+                    messages.send(line := self.idle.pop(), job, files)
+                    return line
+                except ConnectionError:
+                    line.close()
+            line, theirs = socket.socketpair()
+            with theirs:
+                self.connect(theirs)
+        with suppress(ConnectionError):  # it was killed just now, which the missing reply will show
+            messages.send(line, job, files)
+        return line
+
+    def connect(self, theirs: socket.socket) -> None:
+        if self._socket:
+            with suppress(ConnectionError):
+                messages.send(self._socket, b"", [theirs.fileno()])
+                return
+            self._socket.close()
+        self._socket = self._start()
+        messages.send(self._socket, b"", [theirs.fileno()])
 
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -87,10 +103,12 @@ class _Supervisor:
 
     def dismiss(self) -> None:
         with self._lock, suppress(ConnectionError):
+            while self.idle:
+                self.idle.pop().close()
             connection, self._socket = self._socket, None
             if connection:
                 with connection:
-                    os.write(connection.fileno(), b".")
+                    messages.send(connection, b"")
                     if not os.read(connection.fileno(), 16):  # else it has a job to finish
                         self._waiter.join()
 

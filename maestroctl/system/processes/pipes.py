@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 MAX_FILTERING = 10.0  # seconds for which a filter may go on after its program has exited
 _LOOK_EVERY = 0.02
 _WHOLE_PIPE = 2**20  # bytes: the most that Linux lets one hold
+# For a few files, poll() takes the fewest calls. Some Pythons on macOS lack it.
+Selector: Callable[[], selectors.BaseSelector] = getattr(selectors, "PollSelector", selectors.DefaultSelector)
 
 
 class Pipes:
@@ -28,7 +30,7 @@ class Pipes:
         assert child.stdout and child.stderr
         self._child = child
         self._streams = (child.stdout, child.stderr)
-        self._selector = selectors.DefaultSelector()
+        self._selector = Selector()
         for stream, take in zip(self._streams, (on_out, on_err)):
             self._selector.register(stream.fileno(), selectors.EVENT_READ, take)
 
@@ -36,6 +38,9 @@ class Pipes:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._selector.close()
         for stream in self._streams:
             stream.close()

@@ -1,8 +1,8 @@
 """The process that runs an engine's commands, and that cleans up after the engine however it dies.
 
-Its stdin is a socket. Each message there is one job, with descriptors: a pipe for the engine's orders, a pipe for the
-reply, and files to hold until the job is done. The first order is a dict that describes the job. The engine's death
-closes the pipe. Each job has a thread. A message without descriptors is the engine's goodbye. After that, or the
+Its stdin is a socket, on which each message brings a *line*: another socket, which gets a thread. On a line come jobs,
+one after the other, each a dict with files to hold until it is done. While one is at work, anything else on its line is
+an order. The engine's death closes every line. A message that brings none is the engine's goodbye. After that, or the
 engine's death, the process exits with its last job.
 
 It imports little, since an engine's first command waits for it.
@@ -10,7 +10,6 @@ It imports little, since an engine's first command waits for it.
 
 from __future__ import annotations
 
-import array
 import fcntl
 import marshal
 import os
@@ -18,10 +17,10 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from maestroctl.system import files
-from maestroctl.system.processes import reaper
+from maestroctl.system.processes import messages, reaper
 from maestroctl.system.processes.outcome import TIMED_OUT, Outcome
 from maestroctl.system.processes.pipes import Pipes, exit_code
 from maestroctl.system.redactor import Redactor, Stream
@@ -32,36 +31,36 @@ if TYPE_CHECKING:
 
 LATE_OUTPUT = 2.0  # seconds for which a command's output is waited for after its exit
 _LAST_MOMENT = 0.05  # seconds for a job that has replied to return
-_MAX_DESCRIPTORS = 32
 _OUT_OF_THE_WAY = 100  # scripts take low descriptors for their own use
 
 
 def main() -> None:
     engine = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, 0)
-    while True:
-        descriptors = array.array("i")
-        message, extras, _, _ = engine.recvmsg(1, socket.CMSG_SPACE(_MAX_DESCRIPTORS * descriptors.itemsize))
-        if not (message and extras):
-            break
-        descriptors.frombytes(extras[0][2])
-        threading.Thread(target=_do_job, args=descriptors).start()
+    while (message := messages.receive(engine)) and message[1]:
+        threading.Thread(target=serve, args=message[1]).start()
     jobs = [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
     for job in jobs:
         job.join(_LAST_MOMENT)
-    if not any(job.is_alive() for job in jobs):
+    if threading.active_count() == 1:
         os._exit(0)
     _write(engine.fileno(), b"staying")
 
 
-def _do_job(orders: int, reply: int, *files: int) -> None:
-    with ExitStack() as held, open(orders, "rb") as lines:
-        for descriptor in (reply, *files):  # the reply ends last, and so tells the engine that the rest is closed
-            held.callback(os.close, descriptor)
-        job = marshal.load(lines)
-        if "argv" in job:
-            _Command(job, lines, files).run(reply, held)
-        else:
-            _watch_tree(job["mark"], lines)
+def serve(descriptor: int) -> None:
+    """Do the jobs of one line. The last reply to each tells the engine that its files are closed."""
+    with socket.socket(fileno=descriptor) as line:
+        while message := messages.receive(line):
+            job, files = marshal.loads(message[0]), message[1]
+            try:
+                if "argv" not in job:
+                    with line.makefile("rb") as orders:
+                        _watch_tree(job["mark"], orders)
+                    return
+                outcome = _Command(job, line, files).run()
+            finally:
+                for file in files:
+                    os.close(file)
+            _reply(line, outcome)
 
 
 def _watch_tree(mark: str, orders: BinaryIO) -> None:
@@ -75,43 +74,49 @@ def _watch_tree(mark: str, orders: BinaryIO) -> None:
 class _Command:
     """Runs one command. Its files are the two logs, a record, locks and a stdin, as it has them. Any order stops it."""
 
-    def __init__(self, job: dict[str, Any], orders: BinaryIO, files: tuple[int, ...]) -> None:
+    def __init__(self, job: dict[str, Any], line: socket.socket, files: list[int]) -> None:
         self.job = job
-        self.orders = orders
+        self.line = line
         self.record = files[2] if job["started"] else None
         self.stdin = files[-1] if job["has_stdin"] else subprocess.DEVNULL
-        self.logs = [os.dup(log) for log in files[:2]]  # they are needed for longer than the other files
+        self.logs = files[:2]
         self.stdout = bytearray()
         # Whoever reads the logs or the record later may not know the command's secrets.
         self.secrets = Redactor(job["secrets"])
         self.out, self.err = Stream(self.secrets, self._take_stdout), Stream(self.secrets, self._take_stderr)
         self.is_stopped = False
-        os.set_blocking(orders.fileno(), False)
 
-    def run(self, reply: int, held: ExitStack) -> None:
-        """The reply is a line with the command's pid, if it was started, and then its outcome."""
-        with ExitStack() as stack:
-            for log in self.logs:
-                stack.callback(os.close, log)
-            child = self._note_start() or self._start()
-            if isinstance(child, Outcome):
-                _write(reply, b"\n")
-                self._report(reply, child)
-                return
-            _write(reply, b"%d\n" % child.pid)
-            with Pipes(child, self.out.take, self.err.take) as pipes:
-                self._report(reply, self._follow(child, pipes))
-                held.close()
-                while pipes.are_open:  # a server that it has left would die of a closed pipe
-                    self.stdout.clear()
-                    pipes.read(None)
-            self._flush()
+    def run(self) -> bytes:
+        """Reply with its pid, if it has started. Returns its outcome, once that is in the record."""
+        child = self._note_start() or self._start()
+        if isinstance(child, Outcome):
+            _reply(self.line, b"")
+            return self._keep(child)
+        _reply(self.line, b"%d" % child.pid)
+        pipes = Pipes(child, self.out.take, self.err.take)
+        outcome = self._keep(self._follow(child, pipes))
+        if pipes.are_open:
+            self.logs = list(map(os.dup, self.logs))
+            threading.Thread(target=self._read_on, args=[pipes]).start()
+        else:
+            pipes.close()
+        return outcome
+
+    def _read_on(self, pipes: Pipes) -> None:
+        """A server that it has left would die of a closed pipe."""
+        with pipes:
+            while pipes.are_open:
+                self.stdout.clear()
+                pipes.read(None)
+        self._flush()
+        for log in self.logs:
+            os.close(log)
 
     def _note_start(self) -> Outcome | None:
         """Write to the record that the command starts. If that fails it must not, and the outcome holds the errno."""
         if self.record is not None:
             try:
-                with open(self.record, "ab", closefd=False) as record:
+                with open(self.record, "wb", 2**10, closefd=False) as record:
                     record.write(self.job["started"])
                 if self.job["once"]:
                     files.flush(self.record)
@@ -167,7 +172,12 @@ class _Command:
         return Outcome(TIMED_OUT, f"timed out after {self.job['timeout']:g} s")
 
     def _must_stop(self) -> bool:
-        order = self.orders.read(1)  # None while the engine lives and says nothing
+        try:
+            order = self.line.recv(1, socket.MSG_DONTWAIT)
+        except BlockingIOError:  # the engine lives, and says nothing
+            order = None
+        except ConnectionError:
+            order = b""
         is_abandoned = order == b"" and not self.job["outlives_engine"]
         self.is_stopped |= bool(order) or is_abandoned or os.access(self.job["stop_file"], os.F_OK)
         return self.is_stopped
@@ -184,15 +194,20 @@ class _Command:
         self.out.flush()
         self.err.flush()
 
-    def _report(self, reply: int, outcome: Outcome) -> None:
+    def _keep(self, outcome: Outcome) -> bytes:
         data = outcome.dumps()
         if self.record is not None and outcome.is_result:
             _write(self.record, data)
-        _write(reply, data)
+        return data
+
+
+def _reply(line: socket.socket, data: bytes) -> None:
+    with suppress(OSError):  # the engine's death may not harm the command
+        messages.send(line, data)
 
 
 def _write(descriptor: int, data: bytes) -> None:
-    """Write as much as can be written. Neither a full disk nor the engine's death may harm the command."""
+    """Write as much as can be written. A full disk may not harm the command."""
     rest = memoryview(data)
     with suppress(OSError):
         while rest:

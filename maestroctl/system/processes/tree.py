@@ -167,4 +167,4 @@ def supervised(*locks: int) -> Iterator[ProcessTree]:
         yield tree
     finally:
         tree.end()
-        watch.finish()
+        watch.close()

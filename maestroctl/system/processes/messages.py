@@ -1,0 +1,33 @@
+"""What an engine and its supervisor send each other over a socket: bytes, after their length, with open files."""
+
+from __future__ import annotations
+
+import socket
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Sequence
+
+_LENGTH, _FILE = struct.Struct("Q"), struct.Struct("i")
+_ROOM_FOR_FILES = socket.CMSG_SPACE(32 * _FILE.size)
+
+
+def send(line: socket.socket, data: bytes, files: Sequence[int] = ()) -> None:
+    whole = _LENGTH.pack(len(data)) + data
+    rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, b"".join(map(_FILE.pack, files)))] if files else []
+    if rest := whole[line.sendmsg([whole], rights) :]:
+        line.sendall(rest)
+
+
+def receive(line: socket.socket) -> tuple[bytes, list[int]] | None:
+    """Wait for a message. None if the other side has closed the line, or has died, before it was whole."""
+    try:
+        start, rights, _, _ = line.recvmsg(_LENGTH.size, _ROOM_FOR_FILES, socket.MSG_WAITALL)
+        [length], data = _LENGTH.unpack(start), b""
+        while len(data) < length and (more := line.recv(length - len(data), socket.MSG_WAITALL)):
+            data += more
+    except (ConnectionError, struct.error):
+        return None
+    files = [file for *_, packed in rights for [file] in _FILE.iter_unpack(packed)]
+    return (data, files) if len(data) == length else None
