@@ -275,11 +275,12 @@ class Record:
 
     def dump(self) -> dict[str, Json]:
         """The fields as JSON, less those at their default: so a field added later changes no stored text."""
-        values = self.__dict__
-        data = {name: values[name] for name, f in self.FIELDS.items() if name in values and values[name] != f.default}
+        values, fields = self.__dict__, self.FIELDS
+        given = filter(values.__contains__, fields)
+        data = {name: value for name in given if (value := values[name]) != fields[name].default}
         for name in self._NESTED:
             if name in data:
-                data[name] = self.FIELDS[name].shape.dump(data[name])
+                data[name] = fields[name].shape.dump(data[name])
         return data
 
     def copy(self) -> Self:

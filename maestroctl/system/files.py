@@ -47,6 +47,19 @@ def names_in(folder: str, ending: str = "") -> list[str]:
     return [name for name in names if name.endswith(ending)] if ending else names
 
 
+def has_folder(path: str) -> bool:
+    """Whether the folder exists that this file would lie in."""
+    return os.access(path[: path.rfind("/") + 1], os.F_OK)
+
+
+def size_of(path: str) -> int:
+    """0 if there is no such file."""
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
 def stat_of(path: str) -> tuple[int, ...] | None:
     """Changes whenever the file does. None if there is no such file."""
     try:
@@ -106,8 +119,8 @@ def write_whole(path: str, data: bytes | list[Chunk], mode: int | None = None) -
 
 def draft_of(path: str) -> str:
     """Always the same name, so that what a killed writer leaves is used up by the next."""
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name}.maestro.tmp")
+    folder, slash, name = path.rpartition("/")
+    return f"{folder}{slash}.{name}.maestro.tmp"
 
 
 def _replace(path: str, data: bytes | list[Chunk], *, sync: bool, mode: int | None) -> None:

@@ -7,6 +7,7 @@ import os
 import time
 
 from maestroctl.errors import Setup
+from maestroctl.system import files
 from maestroctl.system.project import LOCAL, Project
 
 PATIENCE, DEFAULT_PATIENCE = "MAESTRO_LOCK_TIMEOUT", 120.0
@@ -42,7 +43,7 @@ def take_named(project: Project, name: str, seconds: float) -> Lock | None:
         return held
     path = f"{project.git_home}/locks/{name}"
     try:
-        if not os.path.isdir(os.path.dirname(path)):
+        if not files.has_folder(path):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         descriptor = os.open(path, os.O_RDONLY if _is_read_only(path) else os.O_RDWR | os.O_CREAT, 0o666)
     except OSError:
@@ -55,7 +56,7 @@ def take_named(project: Project, name: str, seconds: float) -> Lock | None:
 
 
 def _is_read_only(path: str) -> bool:
-    return os.path.exists(path) and not os.access(path, os.W_OK)
+    return os.access(path, os.F_OK) and not os.access(path, os.W_OK)
 
 
 def wait_for_named(project: Project, name: str, busy: str) -> Lock:
@@ -67,7 +68,7 @@ def wait_for_named(project: Project, name: str, busy: str) -> Lock:
 
 
 def named_paths(project: Project, name: str) -> list[str]:
-    return [os.path.join(home, "locks", name) for home in (project.path(LOCAL), project.git_home) if home]
+    return [f"{home}/locks/{name}" for home in (project.path(LOCAL), project.git_home) if home]
 
 
 def is_named_held(project: Project, name: str) -> bool:

@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 from maestroctl.system.processes import launch
+from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore
 from maestroctl.system.redaction import Secrets
 from maestroctl.verbs.session.scripts import Runner
@@ -48,6 +49,10 @@ def test_a_script_runs_after_the_supervisor_was_killed_between_two(repo):
     launch._supervisor._waiter.join()
     repo.start(chain(2), "--force")
     assert len(repo.verb("next", "--exec")["ran"]) == 2
+
+
+def test_the_pinned_definition_and_the_packs_are_looked_up_once_for_all_scripts(repo):
+    assert for_each_script(repo, RunStore, "pinned_path") == for_each_script(repo, Library, "pack_of") == 0
 
 
 def test_the_ledger_is_current_for_each_script(repo):

@@ -522,6 +522,7 @@ class History:
 
     def __init__(self, *chunks: Chunk) -> None:
         self._chunks, self._count = list(chunks), len(chunks)
+        self.head = ""  # once `ledger.head` has worked it out
         self._by_claim: dict[bytes, list[bytes]] = {}  # the lines of the first chunk, which has all that was read
 
     def __bool__(self) -> bool:
@@ -630,7 +631,7 @@ class State(Outline):
                 getattr(self, name)[key] = row.copy()
 
     def copy(self) -> State:
-        twin = State()
+        twin = object.__new__(State)
         twin.__dict__ = {**self.__dict__, **{name: getattr(self, name).copy() for name in TABLES}}
         return twin
 

@@ -13,7 +13,7 @@ from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Iterator, Optional, Tuple, Union
+    from typing import Any, Callable, Iterator, Mapping, Optional, Tuple, Union
 
     from maestroctl.core.run import outputs
     from maestroctl.record import Json
@@ -24,6 +24,7 @@ else:
     outputs = Deferred("core.run.outputs")
 
 LARGE = 2**14  # an output of more characters than this gets a file of its own
+_GONE = ": null"  # how the line of a change ends that removes a row
 _LAST_LETTER = "\U0010ffff"
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError)  # what loading a record from the wrong JSON raises
 
@@ -140,6 +141,7 @@ class Table(Generic[R]):
         self._edition = _Edition(lines or {}, {})
         self._own: dict[str, Kept] = {}  # the changes since that edition. Whoever has edited one may still change it
         self._size = len(self._edition.base)
+        self._written: tuple[_Edition, dict[str, str]] | None = None  # what `lines` gave last, here or before a copy
 
     def __contains__(self, key: str) -> bool:
         return self._kept(key) is not None
@@ -206,7 +208,8 @@ class Table(Generic[R]):
             self._edition, self._own = edition, {}
 
     def copy(self) -> Table[R]:
-        self.settle()
+        if self._own:
+            self.settle()
         twin: Table[R] = object.__new__(Table)
         twin.__dict__ = {**self.__dict__, "_own": {}}
         return twin
@@ -277,16 +280,24 @@ class Table(Generic[R]):
 
     # The ledger's text
 
-    def lines(self) -> dict[str, str]:
+    def lines(self) -> Mapping[str, str]:
         """Each row as its line of the ledger."""
         self.settle()
-        return {key: kept if isinstance(kept, str) else self._line_of(key, kept) for key, kept in self._all().items()}
+        if self._written:
+            changes = self._changes_since(self._written[0])
+            lines = {**self._written[1], **changes}
+            for key in [key for key, line in changes.items() if line.endswith(_GONE)]:
+                del lines[key]
+        else:
+            lines = {key: row if isinstance(row, str) else self._line_of(key, row) for key, row in self._all().items()}
+        self._written = self._edition, lines
+        return lines
 
     def take_in(self, lines: dict[str, str]) -> None:
         """Make the changes that `changes_since` has given."""
         for key, line in lines.items():
             self.discard(key)
-            if not line.endswith(": null"):
+            if not line.endswith(_GONE):
                 self._size, self._own[key] = self._size + 1, line
         self.settle()
 
@@ -299,12 +310,15 @@ class Table(Generic[R]):
 
     def changes_since(self, earlier: Table[R]) -> dict[str, str]:
         """The lines that are new or other. A row that is gone has `null`."""
+        if self._edition is earlier._edition and not (self._own or earlier._own):
+            return {}
         self.settle()
         earlier.settle()
-        old, new = earlier._edition, self._edition
-        if old is new:
-            return {}
-        before, after = (old.recent, new.recent) if old.base is new.base else (earlier._all(), self._all())
+        return self._changes_since(earlier._edition)
+
+    def _changes_since(self, old: _Edition) -> dict[str, str]:
+        new = self._edition
+        before, after = (old.recent, new.recent) if old.base is new.base else (old.merged({}), new.merged({}))
         keys = [*(before.keys() - after.keys()), *(key for key in after if after[key] is not before.get(key, ""))]
         line_of = self._line_of
         return {key: line for key in keys if (line := line_of(key, new.get(key))) != line_of(key, old.get(key))}

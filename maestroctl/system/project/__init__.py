@@ -69,7 +69,8 @@ class Project:
         return next((f for f in _upward(self.root) if os.path.exists(os.path.join(f, ".git"))), self.root)
 
     def path(self, *parts: str) -> str:
-        return os.path.join(self.root, *parts)
+        plain = "/".join((self.root, *parts))  # in a tenth of the time
+        return os.path.join(self.root, *parts) if "//" in plain else plain
 
     def relative(self, path: str) -> str:
         """An absolute path, from the root. Links are followed only where that leads it into the root."""
@@ -89,12 +90,12 @@ class Project:
 
     def local_for_writing(self, *parts: str) -> str:
         """A path under `.maestro/local/`, with its folders made. Git is told to ignore all that before it exists."""
-        ignore = self.path(LOCAL, ".gitignore")
-        if not (os.path.exists(ignore) and os.path.getsize(ignore)):
+        ignore = f"{self.root}/{LOCAL}/.gitignore"
+        if not files.size_of(ignore):
             files.make_durably(self.path(LOCAL))
             files.write_whole(ignore, b"*\n")
         path = self.path(LOCAL, *parts)
-        if not os.path.isdir(os.path.dirname(path)):
+        if not files.has_folder(path):
             os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
@@ -119,8 +120,8 @@ class Project:
 
     def private_for_writing(self, *parts: str) -> str:
         """The first of those places that this process can write in, with its folders made."""
-        path = os.path.join(self._private_home, *parts)
-        if not os.path.isdir(os.path.dirname(path)):
+        path = "/".join((self._private_home, *parts))
+        if not files.has_folder(path):
             if self._private_home != self.git_home:
                 self._make_private_folder()
             files.make_durably(os.path.dirname(path))

@@ -16,6 +16,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from functools import lru_cache
 
 from maestroctl.core.run.state import BY_CLAIM
 from maestroctl.errors import Setup
@@ -34,7 +35,12 @@ if TYPE_CHECKING:
 
 
 def name_of(state: State, claim: str) -> str:
-    return f"{state.slug}@{claim}@{_fingerprint([state.created_at, state.epoch])}"
+    return f"{state.slug}@{claim}@{_run_mark(state.created_at, state.epoch)}"
+
+
+@lru_cache(64)
+def _run_mark(created_at: str, epoch: int) -> str:
+    return _fingerprint([created_at, epoch])
 
 
 def _fingerprint(value: Json) -> str:
@@ -175,5 +181,7 @@ class Running:
 
 
 def _remove(path: str) -> None:
-    with suppress(OSError):  # it is gone, or a sandbox protects it, and then a later call removes it
+    try:
         os.unlink(path)
+    except OSError:  # it is gone, or a sandbox protects it, and then a later call removes it
+        pass

@@ -67,6 +67,9 @@ class Session:
         self.own_call: int | None = None
         self.extras = Extras()
         self._pin: str | None = None
+        self._checked_as: tuple[str, bool] | None = None  # the pin and `keeps_pin` for which these were the sources
+        self._sources: dict[str, str | None] = {}
+        self.pack_folders: dict[str, str | None] = {}  # by the file of each workflow that has run a script
         self._brings_results = hasattr(verb, "telemetry") or hasattr(verb, "results")
         self._brings_a_choice = hasattr(verb, "option")
         self._lacks_a_worktree = False
@@ -157,14 +160,20 @@ class Session:
         return self.resuming or self.serial or self.starts_workers or worker.call in (None, *self.calls)
 
     def use(self, flow: Flow, pin: str) -> None:
+        if pin != self._pin:
+            self.pack_folders = {}
         self.flow, self._pin = flow, pin
 
     def _pinned_flow(self, despite_edits: bool) -> Flow:
+        library, pinned_as = Library(self.context.project), (self.state.pin, self.state.keeps_pin)
+        if self._pin == self.state.pin and self._checked_as == pinned_as and library.still_has(self._sources):
+            return self.flow
         data = files.read_bytes(self.store.pinned_path(self.state))
         stamp = self.store.cached("stamp")
         sources = stamp.get("sources")
         stamped = stamp.get("key") == [__version__, self.state.pin, self.state.keeps_pin, files.fingerprint(data)]
-        if data and stamped and isinstance(sources, dict) and Library(self.context.project).still_has(sources):
+        if data and stamped and isinstance(sources, dict) and library.still_has(sources):
+            self._checked_as, self._sources = pinned_as, sources
             if self._pin == self.state.pin:
                 return self.flow
             return definition.loads(data.decode()) if stamp.get("by_lines") else Flow.load(jsontext.read(data.decode()))

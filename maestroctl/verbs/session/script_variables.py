@@ -20,14 +20,16 @@ def of(session: Session, step: str) -> dict[str, str]:
     """What to add to the environment for a step's open attempt. One that does not apply is emptied, if it is set."""
     project, location = session.context.project, location_at(session.flow, step)
     file = next(file for file, workflow in session.flow.workflows.items() if workflow is location.sequence.workflow)
-    pack = Library(project).pack_of(file)
+    if file not in session.pack_folders:
+        pack = Library(project).pack_of(file)
+        session.pack_folders[file] = pack and packs.folder_of(project, pack)
     found = {
         **variables.of_project(project),
         variables.SLUG: session.state.slug,
         variables.STEP: step,
         variables.RUN_DIR: project.path(session.state.folder),
         variables.CONTEXT: _context_file(session, location),
-        variables.PACK_DIR: pack and packs.folder_of(project, pack),
+        variables.PACK_DIR: session.pack_folders[file],
     }
     return {name: value or "" for name, value in found.items() if value or name in os.environ}
 

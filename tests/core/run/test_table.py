@@ -1,5 +1,6 @@
 """Copies of a table against copies of a dict."""
 
+import json
 import random
 
 import pytest
@@ -13,6 +14,8 @@ BY_TEXT = Index('"step": ', lambda note: note.text if note.step else None)
 def check(table, model):
     assert [(key, vars(row)) for key, row in table.items()] == sorted(model.items())
     assert len(table) == len(model)
+    if len(model) % 3:  # so that some copies in between are never written
+        assert json.loads(f"{{{','.join(table.lines().values())}}}") == model
     ranked = sorted((row["text"], key) for key, row in model.items() if "step" in row)
     assert [(row.text, key) for key, row in table.ranked(BY_TEXT)] == ranked
     assert table.keys_in(BY_TEXT, "b", "1") == [key for text, key in ranked if text == "b" and key[0] == "1"]
@@ -29,7 +32,7 @@ def test_every_copy_keeps_its_own_rows_indexes_and_changes(size):
     table, model = Table(Note, RunFiles()), {str(key): note() for key in range(size)}
     for key, row in model.items():
         table[key] = Note(**row)
-    versions = [(Table(Note, RunFiles(), table.lines()), model)]
+    versions = [(Table(Note, RunFiles(), dict(table.lines())), model)]
     for _ in range(80):
         earlier, old = rng.choice(versions[-3:])
         table, model = earlier.copy(), dict(old)

@@ -18,7 +18,7 @@ from maestroctl.syntax import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable, Iterator
+    from typing import Iterable, Iterator, Mapping
 
     from maestroctl.core.run.events import Event
     from maestroctl.core.run.state import Chunk
@@ -53,10 +53,11 @@ def sealed(*body: Chunk) -> list[Chunk]:
 
 
 def compose(
-    header: dict[str, Json], tables: dict[str, dict[str, str]], history: Iterable[Chunk], format: int = FORMAT
+    header: dict[str, Json], tables: Mapping[str, Mapping[str, str]], history: Iterable[Chunk], format: int = FORMAT
 ) -> list[Chunk]:
     """A table has the line of each key."""
-    parts = [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in State.FIELDS if key in header]
+    keys = filter(header.__contains__, State.FIELDS)
+    parts = [f"{key}: {jsontext.encode(header[key], sort=True)}\n" for key in keys]
     parts += [
         "\n".join((f"{name}:", *map(rows.__getitem__, sorted(rows)), "")) for name, rows in tables.items() if rows
     ]
@@ -78,7 +79,9 @@ def dumps(state: State) -> bytes:
 
 
 def chunks(state: State) -> list[Chunk]:
-    return compose(state.dump(), {name: getattr(state, name).lines() for name in TABLES}, state.history)
+    tables = {name: table.lines() for name in TABLES if (table := getattr(state, name))}
+    history = [*state.history]  # all that was read, which is not copied, and then a chunk for each later event
+    return compose(state.dump(), tables, [*history[:1], b"".join(history[1:])])
 
 
 def header_of(data: bytes) -> dict[str, Json] | None:
@@ -262,7 +265,9 @@ def digest(line: bytes) -> str:
 
 def head(state: State) -> str:
     """The digest of the latest event. That holds the digest of the one before, so it stands for the whole history."""
-    return digest(last_event_line(state))
+    history = state.history
+    history.head = history.head or digest(last_event_line(state))
+    return history.head
 
 
 def head_of(data: bytes) -> str:
