@@ -432,6 +432,12 @@ def test_a_commits_tree_is_the_same_whatever_the_store_has_seen(code):
         assert [store(code).of_commit(".", each).tree for each in revisions] == unseen
 
 
+def test_a_repository_that_was_committed_among_run_state_is_no_code(code):
+    before = take(code)
+    sh(code, "git init -q .maestro/runs/s/clone; (cd .maestro/runs/s/clone; save); save")
+    assert store(code, "new").of_commit(".", "HEAD").tree == take(code) == before
+
+
 def test_a_name_is_looked_up_anew_each_time(code):
     trees = store(code)
     before = trees.of_commit(".", "HEAD")

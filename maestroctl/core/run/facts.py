@@ -154,9 +154,12 @@ class Files:
         """What the knowledge graph has to say about a story."""
         return self._consult("knowledge", story, level)
 
-    def edits_to_tests(self, run: str, command: Command, since: list[str]) -> str:
-        """The `tree` of the command's folder, and what has `changed` since earlier ones, as the JSON of a `Tested`."""
-        return self._consult("tests", run, command, since)
+    def edits_to_tests(self, run: str, command: Command, since: list[str], tree: str) -> str:
+        """The `tree` of the command's folder, and what has `changed` since earlier ones, as the JSON of a `Tested`.
+
+        The tree is given if this event has taken it.
+        """
+        return self._consult("tests", run, command, since, tree)
 
     def make_worktree(self, slug: str, name: str, row: Worktree, commits: list[str]) -> bool:
         """Have the worktree exist with these commits in it, and fill in its row. Returns whether it lacks its `setup`.

@@ -146,30 +146,26 @@ class _Workbench:
             os.unlink(path)
 
     def look(self) -> _Found:
+        """Git is let take its lock on our index, so that it saves the file times."""
         special = self._follow_the_persons_index()
         has_submodules = any(entry.mode == SUBMODULE for entry in special)
         unseen = "all" if has_submodules else "dirty"  # `all` would hide even that the last one has left the index
-        asked = (
-            "status",
-            "--porcelain=2",
-            "-z",
-            "--no-renames",
-            "--untracked-files=no",
-            f"--ignore-submodules={unseen}",
-        )
-        rows = split(self.git(*asked, index=self.tracked, GIT_OPTIONAL_LOCKS="1"))  # so it saves file times
-        status = [row for row in rows if not row.startswith(b"#")]
+        asked = ("status", "--porcelain=2", "-z", "--no-renames", "--untracked-files=no")
+        said = self.git(*asked, f"--ignore-submodules={unseen}", index=self.tracked, GIT_OPTIONAL_LOCKS="1")
+        status = [row for row in split(said) if not row.startswith(b"#")]
         new, nested = selection.untracked(self.repository, self.tracked)
         is_committed = self.repository.is_real and not (status or new or nested or has_submodules)
         return _Found(special, status, new, nested, is_committed)
 
     def tree_of(self, found: _Found, head: str | None) -> str:
-        special, changed, new = found.special, _changed_files(found.status), [*found.new]
-        gone = [entry for entry in special if not self._stays(entry)]
-        were_submodules = (entry.path for entry in gone if entry.mode == SUBMODULE)
-        new += (path for path in were_submodules if os.path.lexists(self.repository.path(path)))
+        changed = _changed_files(found.status)
+        submodules = [entry for entry in found.special if not selection.is_run_state(entry.path)]
+        staying = set(filter(self._stays, submodules))
+        gone = [entry for entry in found.special if entry not in staying]
+        were_submodules = (entry.path for entry in submodules if entry not in staying)
+        new = [*found.new, *(path for path in were_submodules if os.path.lexists(self.repository.path(path)))]
         hashed = self._hash([entry for entry, is_there in changed.items() if is_there], new)
-        repositories = [entry.path for entry in special if entry.mode == SUBMODULE] + found.nested
+        repositories = [entry.path for entry in submodules] + found.nested
         entries = [entry.removed() for entry in (*gone, *changed)]
         entries += hashed + [self._entry_of(path) for path in repositories if self._is_checked_out(path)]
         return self._tree_with(_listing(entries), head, is_heads=found.is_committed and not entries)
@@ -215,10 +211,10 @@ class _Workbench:
         self._enter(index, _listing(entry.removed() for entry in entries if entry.path not in wanted))
         return [entry for entry in entries if entry.path in wanted]
 
-    def _stays(self, entry: _Entry) -> bool:
-        """Whether it is a submodule whose folder is there, be it empty."""
-        folder = self.repository.path(entry.path)
-        return entry.mode == SUBMODULE and os.path.isdir(folder) and not os.path.islink(folder)
+    def _stays(self, submodule: _Entry) -> bool:
+        """Whether its folder is there, be it empty."""
+        folder = self.repository.path(submodule.path)
+        return os.path.isdir(folder) and not os.path.islink(folder)
 
     def _is_checked_out(self, path: bytes) -> bool:
         return is_checkout(self.repository.path(path)) and not os.path.islink(self.repository.path(path))

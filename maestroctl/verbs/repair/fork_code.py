@@ -84,7 +84,9 @@ def _make(checkout: Checkout, row: Worktree) -> None:
 def _make_as(trees: TreeStore, folder: str, tree: str) -> bool:
     """Make the working files as in a tree. False if this clone lacks it."""
     try:
-        trees.put_back(folder, tree, [change.path for change in trees.changes(folder, tree, trees.take(folder).tree)])
+        if (now := trees.take(folder).tree) == tree:
+            return True
+        trees.put_back(folder, tree, [change.path for change in trees.changes(folder, tree, now)])
     except UnknownTree:
         return False
     return trees.take(folder).tree == tree

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from typing import TYPE_CHECKING, Mapping, Sequence
 
+from maestroctl.core.run.facts import MISSING
 from maestroctl.core.run.state import Tested
 from maestroctl.core.run.tested import counting, telling
 from maestroctl.core.run.tested.requirements import Requirements
@@ -80,11 +81,11 @@ class Reading:
         event.roster = counting.roster_of(results) if self.tests.is_baseline else {}
 
 
-def edits(project: Project, run: str, command: Command, earlier: list[str]) -> str:
+def edits(project: Project, run: str, command: Command, earlier: list[str], tree: str) -> str:
     """The answer to `Files.edits_to_tests`. Raises Unusable if git cannot tell."""
     trees, folder = TreeStore(project, run), command.cwd or "."
     try:
-        tree = trees.take(folder).tree
+        tree = trees.take(folder).tree if tree in ("", MISSING) else tree
         removals = trees.lines_removed(folder, earlier[0], tree) if earlier else None
         undone = _undone(trees, folder, [*earlier, tree], removals) if removals and earlier[1:] else []
         undone += _cut_short(trees, folder, [earlier[0], tree], removals) if removals else []

@@ -30,8 +30,8 @@ def test_a_small_change_starts_git_seldom(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{shim.parent}:{os.environ['PATH']}")
     assert play(Author(repo))[0].action["outputs"]["commit"]
     started = [set(line.split()) for line in log.read_text().splitlines() if "gc.auto=0" in line]  # not the worker's
-    assert 50 < len(started) <= 105
-    assert sum(bool(words & {"status", "--others", "clean", "ls-tree", "--hard"}) for words in started) <= 56
+    assert 50 < len(started) <= 102
+    assert sum(bool(words & {"status", "--others", "clean", "ls-tree", "--hard"}) for words in started) <= 54
 
 
 def test_the_gate_shows_the_diff_of_a_few_dozen_lines(repo):

@@ -32,8 +32,10 @@ def judge(
     t.state.steps.edit(location.path).tests = None
     wanted, seen = Requirements(t.state, location, tests), (event.tests or Tested()).copy()
     if tests.is_baseline or tests.baseline:
+        run, folder = t.state.id or t.state.slug, attempt.command.cwd or "."
+        tree = t.files.tree(t.state, folder) if folder in attempt.trees else ""  # which its binding needs too
         try:
-            told = t.files.edits_to_tests(t.state.id or t.state.slug, attempt.command, _earlier(t, location, wanted))
+            told = t.files.edits_to_tests(run, attempt.command, _earlier(t, location, wanted), tree)
         except Unusable:  # the summary then says that edits are not known
             told = ""
         vars(seen).update(jsontext.read(told or "{}"))
