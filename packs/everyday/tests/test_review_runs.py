@@ -209,7 +209,8 @@ def test_a_pull_request_is_never_checked_out_and_only_the_approved_text_is_poste
 
     prompt = start(shop, f"#{number}")["prompt"]
     assert f"git show {tip}:PATH" in prompt and "Report no findings." in prompt.split("```")[1]
-    assert "No findings." in at(found(shop, "code"), "posting", "ask_gate")["prompt"] and not hosted.reviews
+    asked = at(found(shop, "code"), "posting", "ask_gate")["prompt"]
+    assert "No findings." in asked and "+total = 1" in asked and not hosted.reviews
     approved = report_of(shop)
     shop.choose("posting", "post")
     shop.write(".maestro/local/runs/s/report.md", "Other words.\n")
@@ -261,3 +262,12 @@ def test_a_review_follows_its_branch_and_its_next_step_starts_from_there(shop):
     action = shop.call("begin", re.search("`/maestro (.*)`", told)[1], "--exec")
     assert (shop.root / action["cwd"] / "cart.py").read_text() == "total = 22\n"
     assert "Too high." in (shop.root / re.search(r"They are in (\S+)", action["prompt"])[1]).read_text()
+
+
+def test_the_posting_gate_shows_the_diff_at_each_finding(shop, tmp_path, monkeypatch):
+    hosted = FakeGitHub(tmp_path / "hub", monkeypatch).host(shop.root)
+    on_a_branch(shop, "theirs", {"rates.py": "".join(f"RATE_{number} = 0\n" for number in range(1, 60))})
+    start(shop, f"#{hosted.add_pull('theirs', title='Tidy', body='')}")
+    found(shop, "code", finding("It is 0.", "rates.py", 40))
+    gate = shop.complete("second-look", "--exec", rulings=[{"id": 1, "verdict": "minor"}])
+    assert re.findall(r"\+RATE_(\d+)", at(gate, "posting", "ask_gate")["prompt"]) == [*map(str, range(37, 44))]

@@ -160,8 +160,10 @@ nodes:
     label: Post the report
     prompt: |
       Post ${run.dir}/report.md to ${steps.prepare.outputs.pull}, under your name? Read it first.
+      The whole diff is in ${run.dir}/change.txt.
 
       ${steps.report.outputs.summary}
+    shows: {From the diff: "${steps.report.outputs.diff:-}"}
     options:
       - {id: post, description: "Posts that file as a comment, which approves nothing.", approves: ["${run.dir}/report.md"], to: post}
       - {id: keep, description: Posts nothing., to: end}
