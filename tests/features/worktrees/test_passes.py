@@ -134,3 +134,9 @@ def test_a_pass_ends_with_an_install_outside_the_project(project, check, tmp_pat
     assert check(folder, **given) and not check(folder, **given)
     (tmp_path / place / "new").touch()
     assert "lint" in check(folder, **given)
+
+
+def test_a_command_whose_secret_was_redacted_is_not_run(project, check):
+    folder = project.start(PLAIN)["cwd"]
+    assert check(folder, lint=": [SHOP_TOKEN]", env={"SHOP_TOKEN": "vermilion-4471-otter"}) == ""
+    assert "in place of a secret" in check.reply.stdout + check.reply.stderr
