@@ -28,13 +28,13 @@ from maestroctl.system.project import LOCAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import Outline, State
     from maestroctl.record import Json
     from maestroctl.system.project import Project
     from maestroctl.system.project.store import RunStore
 
 
-def name_of(state: State, claim: str) -> str:
+def name_of(state: Outline, claim: str) -> str:
     return f"{state.slug}@{claim}@{_run_mark(state.created_at, state.epoch)}"
 
 
@@ -58,7 +58,7 @@ def names(project: Project, slug: str) -> set[str]:
     return {name for folder in folders for name in os.listdir(folder) if name.startswith(f"{slug}@")}
 
 
-def open_steps(state: State, names: set[str]) -> dict[str, str]:
+def open_steps(state: Outline, names: set[str]) -> dict[str, str]:
     """The step of each of these attempts that is open, by its name."""
     claims = {name: claim for name in names if name == name_of(state, claim := name.split("@")[1])}
     return {name: step for name, claim in claims.items() for step in state.attempts.keys_in(BY_CLAIM, claim)}

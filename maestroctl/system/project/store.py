@@ -251,6 +251,10 @@ class RunStore:
             found.stamp, self._found = stamp, found
         return found
 
+    def forget(self) -> None:
+        """Let go of what was read. It refers back to the store, so it would wait for the garbage collector."""
+        self._found = None
+
     def _read_on(self, found: Found, stamp: Stamp) -> Found | None:
         """Read only the journal's new entries, if whoever wrote them has left the ledger as it was."""
         if found.relation not in (SAME, DEFERRED) or found.stamp[:2] != stamp[:2]:
