@@ -28,7 +28,30 @@ _FORGOTTEN_AFTER = 30 * 24 * 3600
 
 def use(root: str) -> None:
     """Make the engine of the project at `root` importable. Exits with a message if that cannot be done."""
-    sys.path[:] = [_copy(root), *(folder for folder in sys.path if folder != os.path.dirname(__file__))]
+    copy = _copy(root)
+    sys.path[:] = [copy, *(folder for folder in sys.path if folder != os.path.dirname(__file__))]
+    if sys.dont_write_bytecode:
+        _compile_once(copy)
+
+
+def _compile_once(copy: str) -> None:
+    """Give the copy and this file their bytecode. A Python that is told to write none still reads it.
+
+    Nothing is compiled unless it can be kept, and of several first calls only one does it, while the others go on.
+    """
+    mark = f"{copy}/.compiled-{sys.implementation.cache_tag}-{os.stat(__file__).st_mtime:.0f}"
+    if os.access(mark, os.F_OK):
+        return
+    try:
+        with open(f"{copy}/.compiling", "wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            import compileall
+
+            compileall.compile_dir(copy, quiet=2)
+            compileall.compile_file(__file__, quiet=2)
+            _write_file(mark, b"")
+    except OSError:
+        pass
 
 
 def _copy(root: str) -> str:

@@ -141,3 +141,27 @@ def test_a_checkout_that_cannot_be_written_uses_the_cache_and_then_a_private_tem
 def test_a_damaged_archive_is_named_and_not_unpacked(project, damage):
     project.write(package.ARCHIVE, damage((project.root / package.ARCHIVE).read_bytes()))
     assert "it is damaged. Restore it with git" in finish(start(project.root)) and copies(project) == []
+
+
+def compiled_by_a_call(project):
+    """The names of the project's files that Python had to compile."""
+    argv = [sys.executable, "-SBv", f"{project.root}/{LAUNCHER}"]
+    done = subprocess.run(argv, input="", capture_output=True, text=True)
+    assert done.stdout.split() == ["started", "1"]
+    sources = [line for line in done.stderr.splitlines() if line.startswith(f"# code object from {project.root}")]
+    return {os.path.basename(line) for line in sources}
+
+
+def test_a_python_that_writes_no_bytecode_compiles_the_engine_only_once(project):
+    assert compiled_by_a_call(project) == {"unpack.py"}
+    assert compiled_by_a_call(project) == set()
+    os.utime(project.root / launchers.UNPACKER, (0, 0))  # as by a checkout
+    assert [compiled_by_a_call(project) for _ in range(2)] == [{"unpack.py"}, set()]
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_it_compiles_no_more_than_it_needs_where_nothing_can_be_kept(project):
+    copy = Path(unpack._copy(str(project.root)))
+    (copy / ".compiling").mkdir()  # which not even root can open for writing
+    assert compiled_by_a_call(project) == {"unpack.py", "__init__.py", "__main__.py", "late.py"}
+    assert not [*copy.rglob("*.pyc")]
