@@ -244,6 +244,13 @@ def test_only_the_lead_relays_a_choice(repo, client):
     assert not client.ask("tools/call", **call, _meta={"sessionId": "one", "threadId": "one"})["isError"]
 
 
+def test_a_long_list_of_waiting_runs_still_says_why_each_waits(repo, client):
+    gate = f"{{id: g, type: gate, prompt: {'Ship it? ' * 200}, options: [{{id: go, to: end}}]}}"
+    repo.start(f"nodes: [{{id: p, type: parallel, for_each: {[f'i{n}' for n in range(40)]}, steps: [{gate}]}}]")
+    text, remark = client.texts("runs", waiting=True)
+    assert "gate at p[i0]/g" in text and "Ship it?" in text and "`whole: true`" in remark
+
+
 def test_a_large_run_reads_as_on_the_command_line_and_more_can_be_asked_for(repo, client):
     items = json.dumps([f"i{number}" for number in range(400)])
     repo.start(f"nodes: [{{id: p, type: parallel, for_each: {items}, steps: [{{id: w, instruction: x}}]}}]")

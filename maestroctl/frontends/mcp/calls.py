@@ -44,20 +44,21 @@ def call(context: Context, verb: type[Verb], arguments: dict[str, Json], meta: d
             outcome = _run(context, verb, list(_flags(verb, given, Path(folder))), environment(context, meta))
         if verb.MCP != "reads" or paging.whole:
             return outcome
-        return Outcome(pages.one_of(_shortened(verb, outcome.texts), paging.page), outcome.failed)
+        return Outcome(pages.one_of(_shortened(verb, given, outcome.texts), paging.page), outcome.failed)
     except OSError as error:
         return failure(Setup("io_error", f"the engine could not be started: {error}", "Nothing was changed."))
     except Problem as problem:
         return failure(problem)
 
 
-def _shortened(verb: type[Verb], texts: list[str]) -> list[str]:
+def _shortened(verb: type[Verb], given: dict[str, Json], texts: list[str]) -> list[str]:
     """Long JSON gives way to what the command line shows, if the verb has such a view."""
     if not (verb.VIEW and "json" in verb.FIELDS and pages.is_long(texts[0])):
         return texts
     if "error" in (reply := jsontext.read(texts[0])):
         return texts
-    module, _, view = verb.VIEW.partition(":")
+    switches = {name: True for name in verb.FIELDS if given.get(name) is True}  # such as `waiting`, with its own view
+    module, _, view = (verb(**switches).view(terminal=True) or verb.VIEW).partition(":")
     return [getattr(import_module(f"maestroctl.frontends.cli.views.{module}"), view)(reply), *texts[1:], _AS_TEXT]
 
 
