@@ -1,10 +1,15 @@
 """`runs --waiting` has every run that needs a person, and no other."""
 
 import os
+import shlex
 import shutil
 import time
+from unittest import mock
 
 import pytest
+
+from maestroctl.core.run import ledger
+from maestroctl.verbs.session import pinning
 
 GATE = "{id: g, type: gate, prompt: 'Ship it?', options: [{id: go, to: end}, {id: nap, pause: true}]}"
 BESIDE = f"""nodes: [{{id: p, type: parallel, branches: [
@@ -127,3 +132,99 @@ def test_a_step_that_a_driver_has_parked_until_it_is_answered(repo):
     assert needs(repo) == [("parked", "b")] and "1 agent step" in only(repo)["why"]
     repo.complete("b")
     assert needs(repo) == []
+
+
+SHARED = """nodes:
+  - {id: make, instruction: x, artifact: "${inputs.slug}-made.md", next: g}
+  - {id: g, type: gate, timeout: 1h, on_timeout: abort, options: [
+      {id: go, to: a, approves: "${inputs.slug}-plan.md"}, {id: nap, pause: true}]}
+  - {id: a, instruction: x, retries: 0}
+"""
+
+
+def at_its_gate(repo, slug):
+    repo.call("init", "--slug", slug, "--workflow", "w.yaml", "--force")
+    for name in ("made", "plan"):
+        repo.write(f"{slug}-{name}.md", "one")
+    repo.call("complete", "--slug", slug, "--step", "make", "--outputs", "{}", "--unchanged")
+
+
+def at_work(repo, *slugs):
+    repo.write("w.yaml", SHARED)
+    for slug in slugs:
+        at_its_gate(repo, slug)
+        repo.call("gate-record", "--slug", slug, "--step", "g", "--option", "go")
+
+
+def park(repo):
+    repo.raw("run", "--slug", "s", "--command", "echo {}", "--max-steps", "0")
+
+
+def set_back(repo):
+    before = repo.ledger.read_bytes()
+    repo.fail("a")
+    repo.ledger.write_bytes(before)
+
+
+MISHAPS = {
+    "an approved file changes": (lambda repo: repo.write("s-plan.md", "two"), "recovery", "g"),
+    "an artifact goes": (lambda repo: (repo.root / "s-made.md").unlink(), "recovery", "make"),
+    "a step fails": (lambda repo: repo.fail("a"), "recovery", "a"),
+    "git sets that back": (set_back, "recovery", "a"),
+    "a gate opens": (lambda repo: at_its_gate(repo, "s"), "gate", "g"),
+    "a person pauses": (lambda repo: (at_its_gate(repo, "s"), repo.choose("g", "nap")), "paused", "g"),
+    "a driver parks": (park, "parked", "a"),
+    "history is edited": (
+        lambda repo: repo.ledger.write_bytes(repo.ledger.read_bytes().replace(b'"seq": 2', b'"seq": 7')),
+        "damaged",
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_run_is_not_passed_over_beside_another_of_its_workflow(repo, mishap):
+    at_work(repo, "a", "s")
+    assert needs(repo) == []
+    befall, *need = MISHAPS[mishap]
+    befall(repo)
+    assert needs(repo) == [tuple(need)]
+
+
+def test_nor_is_one_whose_tested_code_has_changed(repo):
+    repo.git("init")
+    repo.write("code.py", "one")
+    repo.git("add", ".")
+    repo.git("commit", "--message", "Begin")
+    tested = "{id: test, type: script, run: 'true', binds: tree, next: a}"
+    repo.write("w.yaml", f"nodes: [{tested}, {{id: a, type: script, run: ship, binds: tree}}]")
+    for slug in "as":
+        repo.call("init", "--slug", slug, "--workflow", "w.yaml")
+        repo.call("complete", "--slug", slug, "--step", "test", "--exit-code", "0")
+    assert needs(repo) == []
+    repo.write("code.py", "two")
+    assert needs(repo) == [("recovery", "test")] * 2
+
+
+def test_of_the_runs_at_work_only_one_is_loaded(repo):
+    at_work(repo, *"abc")
+    with mock.patch.object(ledger, "loads", side_effect=ledger.loads) as loads:
+        assert needs(repo) == [] and loads.call_count == 1
+
+
+@pytest.mark.parametrize("edit", [("instruction: x", "instruction: y"), ("next: g", "next: nowhere")])
+def test_an_edited_workflow_is_compiled_once_for_all_that_it_halts(repo, edit):
+    at_work(repo, *"abc")
+    repo.write("w.yaml", SHARED.replace(*edit))
+    with mock.patch.object(pinning, "compile_flow", side_effect=pinning.compile_flow) as compiles:
+        assert needs(repo) == [("halted", None)] * 3 and compiles.call_count == 1
+
+
+def test_the_hint_for_a_parked_step_has_the_driver_s_flags(repo):
+    at_work(repo, "s")
+    repo.raw("run", "--slug", "s", "--command", "exit 1 # it's so", "--json", "--max-steps", "0")
+    words = shlex.split(only(repo)["hint"].split("`")[1])
+    assert words[words.index("run") :] == [
+        *("run", "--slug", "s", "--runtime", "command"),
+        *("--command", "exit 1 # it's so", "--max-steps", "0"),
+    ]

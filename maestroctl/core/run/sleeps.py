@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from maestroctl.core.run.facts import Facts
     from maestroctl.core.run.locations import StepLocation
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import Outline, State
     from maestroctl.core.run.transitions import Transition
     from maestroctl.core.workflow.model import Flow, RetryDelay
 
@@ -70,18 +70,18 @@ def back_off(setting: RetryDelay | None, failures: int) -> str:
     return str(round(min(first * setting.factor ** min(failures - 1, 150), longest)))
 
 
-def sleepers(state: State) -> list[tuple[str, Attempt, Sleep]]:
+def sleepers(state: Outline) -> list[tuple[str, Attempt, Sleep]]:
     """The steps that time can move, oldest first. It moves none while the run is paused."""
     rows = state.attempts.having("sleep") if state.status == RUNNING else []
     return [(path, row, row.sleep) for path, row in sorted(rows, key=lambda row: row[1].order) if row.sleep]
 
 
-def first_signals(state: State) -> dict[str, str]:
+def first_signals(state: Outline) -> dict[str, str]:
     """The key of the oldest signal that is kept under each name."""
     return {state.signals[key].name: key for key in sorted(state.signals, key=int, reverse=True)}
 
 
-def signal_for(state: State, sleep: Sleep, first: dict[str, str] | None = None) -> str | None:
+def signal_for(state: Outline, sleep: Sleep, first: dict[str, str] | None = None) -> str | None:
     """The key of the signal that ends it, unless that came too late. `first` is for a caller that asks often."""
     key = (first_signals(state) if first is None else first).get(sleep.signal) if sleep.signal else None
     is_late = key and sleep.until and sleep.since < state.signals[key].at >= sleep.until
@@ -93,7 +93,7 @@ def needs_a_look(sleep: Sleep) -> bool:
     return bool(sleep.poll or sleep.runs)
 
 
-def ends(state: State) -> dict[str, str]:
+def ends(state: Outline) -> dict[str, str]:
     """When each of the `sleepers` ends, if the ledger knows: with its signal, or else when its time is up."""
     found, first = {}, first_signals(state)
     for path, _, sleep in sleepers(state):

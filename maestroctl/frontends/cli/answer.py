@@ -15,7 +15,6 @@ from maestroctl.frontends.cli.terminal import ERR, printable
 from maestroctl.headless.driver import dialogue
 from maestroctl.headless.driver.contract import Option, Question
 from maestroctl.system import redaction, ssh
-from maestroctl.system.project.store import slugs
 from maestroctl.verbs.answering import Answer
 from maestroctl.verbs.answering.outlook import MADE_ALREADY, outlook, receipt
 from maestroctl.verbs.answering.waiting import Waiting, looking_at, steps_of
@@ -44,7 +43,7 @@ class Sitting:
     def __init__(self, context: Context, verb: Answer) -> None:
         self.context, self.verb = context, verb
         self.person = AtTerminal(Progress())
-        self.slugs = slugs(context.project, or_lost=True) if verb.slug is None else []
+        self.slugs: set[str] | None = None  # the runs that had questions at the last look, which alone are asked again
         self.takes_all = False
         self.mentioned: set[tuple[str, str]] = set()
         self.voted: set[tuple[str, str]] = set()  # gates that go on waiting, for other people
@@ -83,14 +82,15 @@ class Sitting:
 
     def _in_any_run(self) -> list[tuple[str, str]]:
         """A run that needs something other than an answer is mentioned, once."""
-        found = [(slug, need) for slug in self.slugs for need in needs.of_run(self.context, slug)]
+        needy = (row for row in needs.of_each(self.context) if self.slugs is None or row[0] in self.slugs)
+        found = [(slug, need) for slug, _, its_needs in needy for need in its_needs]
         for slug, need in found:
             if not need.is_a_question and (slug, need.id) not in self.mentioned:
                 self.mentioned.add((slug, need.id))
                 self._say(f"`{slug}` cannot be asked: {need.why}. {self.context.spell_out(need.hint)}")
         found.sort(key=lambda row: row[1].since)
         places = [(slug, need.step) for slug, need in found if need.is_a_question and need.step]
-        self.slugs = sorted({slug for slug, _ in places})
+        self.slugs = {slug for slug, _ in places}
         return places
 
     def _pick(self, waiting: list[tuple[str, str]]) -> tuple[str, str] | None:
@@ -124,8 +124,7 @@ class Sitting:
             self._say(*self.refusal)
             return True
         if made:
-            how = waiting.ballots[made.option or ""].how_others_answer if made.awaits_votes else ""
-            self._say(*receipt(made, self.context.spell_out(how)))
+            self._say(*receipt(self.context, slug, made))
             if made.awaits_votes:
                 self.voted.add((slug, step))
         elif not waiting.is_interview:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
-
 from maestroctl import Deferred
 from maestroctl.frontends.cli import main
 from maestroctl.frontends.cli.flags import CommandLine, words_for
 from maestroctl.headless.verbs import Do, Run
 from maestroctl.record import Json
-from maestroctl.system.project import leads
+from maestroctl.system.project import drivers, leads
 from maestroctl.verbs import admission
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.drive import Begin, Init
@@ -22,8 +20,6 @@ if TYPE_CHECKING:
     from maestroctl.headless.driver import choosing
 else:
     choosing = Deferred("headless.driver.choosing")  # which `begin` does not need
-
-_HOSTS = ("claude", "codex", "opencode")  # each a runtime, and the name of its program
 
 
 def begin(context: Context, verb: Begin) -> int:
@@ -53,7 +49,7 @@ def _hand_over(context: Context, verb: Begin | Do, words: str, successor: type[V
 
 def _the_only_host(context: Context, run: Run) -> str | None:
     """The runtime for steps that name none, if PATH leaves no choice. Of several, the person picks whose bill it is."""
-    hosts = [host for host in _HOSTS if shutil.which(host)]
+    hosts = drivers.hosts_on_path()
     init = Init(slug=run.slug, workflow=run.workflow, force=run.force)
     return hosts[0] if len(hosts) == 1 and None in choosing.named_by_steps(context, init) else None
 

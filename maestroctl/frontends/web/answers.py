@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from maestroctl.core.run import occasions, votes
+from maestroctl.core.run import occasions
 from maestroctl.core.run.events import Chose, Noted, Resumed
-from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import PAUSED, State
 from maestroctl.errors import Refused, Setup, Usage
 from maestroctl.frontends.web.calls import Given, call, writing
@@ -61,19 +60,10 @@ def choose(context: Context, given: Given, via: str) -> Json:
     session = _session(context, shown.slug)
     text = comments.joined(given.maybe("text", str) or "", remarks)
     made = shown.choose(session, option, text or None, via)
-    said = outlook.receipt(made, _how_others_answer(session, made)) if made else [outlook.MADE_ALREADY]
+    said = outlook.receipt(context, shown.slug, made) if made else [outlook.MADE_ALREADY]
     if made and remarks:
         said.append(_fate_of_comments(session.state, made, len(remarks)))
     return {**_reply(session, said), "awaits_votes": made.awaits_votes if made else 0}
-
-
-def _how_others_answer(session: Session, made: Chose) -> str:
-    ballot = (
-        votes.under_way(session.state, location_at(session.flow, made.step), session.facts().files)
-        if made.awaits_votes
-        else None
-    )
-    return session.context.spell_out(ballot.how_others_answer) if ballot else ""
 
 
 def _fate_of_comments(state: State, made: Chose, count: int) -> str:

@@ -13,7 +13,7 @@ from threading import Lock
 from time import monotonic
 from typing import NamedTuple
 
-from maestroctl.core.run.state import ENDS, RUNNING
+from maestroctl.core.run.state import ENDS, RUNNING, Outline
 from maestroctl.errors import Setup
 from maestroctl.headless.tasks.journal import Task
 from maestroctl.record import Json
@@ -61,34 +61,37 @@ class _Run:
         self.row: dict[str, Json] = {}
         self.due_at = 0.0
 
-    def follow(self, ledger: object) -> bool:
+    def follow(self, ledger: object, survey: needs.Survey) -> bool:
         """Read it if its files have changed. Returns whether its row has."""
-        seen = ledger, self._is_over or self._store.stamp()
+        seen = ledger, self._is_over or [*map(stat_of, self._store.journal.paths)]
         if seen == self._seen:
             return False
-        is_changed = self.read()
+        is_changed = self.read(survey)
         self._seen = (ledger, True) if self._is_over else seen
         return is_changed
 
-    def read(self) -> bool:
+    def read(self, survey: needs.Survey) -> bool:
         """Returns whether its row has changed."""
         began = monotonic()
-        summary, found = runs.summary(self._store), needs.of_run(self._context, self._store.slug)
+        outline = None
+        with suppress(OSError):  # loading the run says why
+            outline = self._store.outline(*survey.TABLES, "signals")
+        summary, found = runs.summary(self._store, outline), survey.of_run(self._context, self._store.slug, outline)
         row = {key: summary[key] for key in ("slug", "status", "workflow", "updated_at", "active", "wakes_at")}
         self._is_over = row["status"] in ENDS
         if found and row["status"] == RUNNING:
             row["status"] = needs.HALTED if any(need.kind == needs.HALTED for need in found) else activity.WAITING
-        row["doing"] = self._doing() if row["status"] == RUNNING else None
+        row["doing"] = self._doing(outline) if row["status"] == RUNNING else None
         row["needs"] = [need.row(self._context) for need in found]
         before, self.row = self.row, row
         ended = monotonic()
         self.due_at = ended + max(LOOK_AGAIN_IF_OVER if self._is_over else LOOK_AGAIN, REST * (ended - began))
         return row != before
 
-    def _doing(self) -> str | None:
+    def _doing(self, outline: Outline | None) -> str | None:
         """What is going on in a run that needs nobody."""
         with suppress(Setup, OSError):  # the next look says what has become of it
-            found = activity.of_run(self._context.project, self._store.find().state, (), is_held=False)
+            found = activity.of_run(self._context.project, outline or self._store.find().state, (), is_held=False)
             return activity.liveliest(each.status for each in found.values()) if found else None
         return None
 
@@ -111,11 +114,12 @@ class _Watch:
 
     def look(self) -> Sight:
         with self._lock:
-            ledgers = self._ledgers()
-            changes = [self._list(ledgers), *(run.follow(ledgers.get(slug)) for slug, run in self._runs.items())]
+            ledgers, survey = self._ledgers(), needs.Survey()
+            changes = [self._list(ledgers)]
+            changes += [run.follow(ledgers.get(slug), survey) for slug, run in self._runs.items()]
             now = monotonic()
             for run in sorted((run for run in self._runs.values() if run.due_at <= now), key=lambda run: run.due_at):
-                changes.append(run.read())
+                changes.append(run.read(survey))
                 if monotonic() > now + SPARE_TIME:
                     break
             if any(changes):

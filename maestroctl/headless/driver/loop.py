@@ -45,6 +45,7 @@ class DriverOptions(NamedTuple):
     report: Callable[[dict[str, Json]], None]  # each event, one at a time, from any thread
     via: str = RELAYED  # the way that the person's choices come by
     max_sleep: float = PATIENCE  # seconds
+    flags: list[str] | None = None  # with which `run` would go on in the same way
 
 
 def drive(context: Context, init: Init, options: DriverOptions) -> dict[str, Json]:
@@ -95,6 +96,8 @@ class Driver:
 
     def drive(self) -> dict[str, Json]:
         self.report("driving", slug=self.slug, runtime=self.runtime_name or None, created=self.agenda.created)
+        if self.options.flags is not None:
+            drivers.note_flags(self.context.stores[self.slug], self.options.flags)
         self._note_parked()
         with heeding_signals(self._interrupt), self.agenda.deferring():
             while self._look():

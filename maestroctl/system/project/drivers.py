@@ -6,9 +6,12 @@
 
 from __future__ import annotations
 
+import os
+
 from maestroctl import Deferred
 from maestroctl.errors import Setup
-from maestroctl.system import lock, now
+from maestroctl.syntax import jsontext
+from maestroctl.system import files, lock, now
 from maestroctl.system.project import Project
 from maestroctl.system.project.store import RunStore
 
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
 else:
     outbox = Deferred("system.project.outbox")
 
+_FLAGS = "flags"
+_HOSTS = ("claude", "codex", "opencode")  # each a runtime, and the name of its program
 _A_LOOK = 0.5  # seconds; `is_driven` holds the lock for a moment
 
 
@@ -48,6 +53,28 @@ def note_parked(store: RunStore, reasons: dict[tuple[str, str], str]) -> None:
     store.cache("parked", {step: [claim, why, since.get(claim, now())] for (step, claim), why in reasons.items()})
     if any(claim not in since for _, claim in reasons) and store.project.may_notify():
         outbox.start_sender(store.project, store.slug)
+
+
+def note_flags(store: RunStore, flags: list[str]) -> None:
+    """Keep a driver's flags for `last_flags`. They lie beside the record, which `git clean` spares."""
+    try:
+        if flags != last_flags(store):
+            files.write_whole(store.journal.path_for_writing(_FLAGS), jsontext.encode({"flags": flags}).encode())
+    except OSError:  # the run can do without
+        pass
+
+
+def last_flags(store: RunStore) -> list[str]:
+    """Those with which this checkout's latest driver worked on the run."""
+    paths = [path for home in store.journal.homes if os.access(path := f"{home}/{_FLAGS}", os.R_OK)]
+    flags = files.read_object(max(paths, key=os.path.getmtime)).get("flags") if paths else None
+    return flags if isinstance(flags, list) and all(isinstance(word, str) for word in flags) else []
+
+
+def hosts_on_path() -> list[str]:
+    from shutil import which
+
+    return [host for host in _HOSTS if which(host)]
 
 
 def driven(slug: str) -> Setup:

@@ -18,7 +18,7 @@ from maestroctl.system.project.workers import CODEX_SESSION, CODEX_THREAD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from maestroctl.core.run.state import State
+    from maestroctl.core.run.state import Outline, State
 
 _EXPECTED, _EXPECTED_FILE = "MAESTRO_LEAD", ("cache", "_begin.lead")
 # A host that was started from another's shell has the markers of both.
@@ -69,7 +69,7 @@ def forget_served(project: Project, slug: str) -> None:
         pass
 
 
-def served(project: Project, state: State) -> dict[str, str]:
+def served(project: Project, state: Outline) -> dict[str, str]:
     """When a lead on this checkout was last given each of the run's attempts, by claim."""
     rows = (line.split("/") for line in _read(project, "cache", f"{state.slug}.served"))
     return {row[1]: row[2] for row in rows if len(row) == 3 and row[0] == state.id}

@@ -133,6 +133,7 @@ class Library:
         return list(dict.fromkeys([*(os.path.splitext(name)[0] for name in bare), *near]))
 
     def read(self, file: str) -> str | None:
+        self.sources[file] = "unread"  # if it cannot be, which no later look may take for granted
         data = self._bytes(file)
         self.sources[file] = fingerprint(data)
         return None if data is None else file_text(data, keep_bom=True)

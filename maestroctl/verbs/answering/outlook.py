@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from maestroctl.core.run.events import Chose
@@ -15,7 +16,7 @@ from maestroctl.verbs.answering.shown import looking_at
 from maestroctl.verbs.answering.waiting import steps_of
 from maestroctl.verbs.context import Context
 from maestroctl.verbs.inspect import activity
-from maestroctl.verbs.session import Session
+from maestroctl.verbs.session import Session, choice
 from maestroctl.wording import counted, listed
 
 OVER, PERSON, DRIVER, LEAD, STUCK = "over", "person", "driver", "lead", "stuck"
@@ -31,10 +32,13 @@ class Outlook(NamedTuple):
         return [self.text, *(f"  {label}: {command}" for label, command in self.commands)]
 
 
-def receipt(made: Chose, how_others_answer: str) -> list[str]:
+def receipt(context: Context, slug: str, made: Chose) -> list[str]:
     lines = [f"Recorded `{made.option}`{f' by {made.who}' if made.who else ''}, via {made.via}."]
     if made.awaits_votes:
-        lines.append(f"It needs {counted(made.awaits_votes, 'more vote')}. {how_others_answer}".rstrip())
+        lines.append(f"It needs {counted(made.awaits_votes, 'more vote')}.")
+        with suppress(Setup):  # the outlook says so
+            if vote := choice.open_vote(looking_at(context, slug), made.step):
+                lines[-1] += f" {vote[1]}"
     return lines
 
 
@@ -80,7 +84,10 @@ def _with_no_driver(session: Session, asking: list[str]) -> Outlook:
 
 
 def ways_on(context: Context, state: State, flow: Flow) -> tuple[tuple[str, str], ...]:
-    run = context.command("run", "--slug", state.slug)
-    if sure_agent(flow, state):
-        run += " --runtime RUNTIME"
-    return ("in your agent", f"/maestro {state.slug}"), ("with no agent", run)
+    """Each command works as it stands. `run` goes on as the last driver did, or else with a host that is installed."""
+    flags = drivers.last_flags(RunStore(context.project, state.slug))
+    run = context.command("run", "--slug", state.slug, *flags)
+    alone = [("with no agent", run)]
+    if "--runtime" not in flags and sure_agent(flow, state):
+        alone = [(f"with no agent, through {host}", f"{run} --runtime {host}") for host in drivers.hosts_on_path()]
+    return ("in your agent", f"/maestro {state.slug}"), *alone

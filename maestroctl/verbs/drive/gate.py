@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import votes
 from maestroctl.core.run.events import Chose
-from maestroctl.core.run.locations import location_at
 from maestroctl.core.workflow.model import RELAYED
 from maestroctl.verbs.drive.answer import checked_text
 from maestroctl.verbs.drive.serve import go_on
@@ -30,11 +28,7 @@ def gate_record(context: Context, verb: drive.GateRecord) -> dict[str, Json]:
 
 def _tell_what_is_lacking(session: Session, step: str) -> None:
     """After a vote the gate is served again, and the lead must not think that the answer was lost."""
-    state = session.state
-    if step not in state.attempts or state.attempts[step].option:
-        return
-    ballot = votes.under_way(state, location_at(session.flow, step), session.facts().files)
-    if ballot and (cast := len(ballot.votes())):
-        count = f"The vote is recorded, and `{ballot.option.id}` has {cast} of {ballot.option.quorum}"
-        how = session.context.spell_out(ballot.how_others_answer)
+    if vote := choice.open_vote(session, step):
+        ballot, how = vote
+        count = f"The vote is recorded, and `{ballot.option.id}` has {len(ballot.votes())} of {ballot.option.quorum}"
         session.context.project.notify(f"{count}. Do not ask this person again. {how}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Collection, Iterable, NamedTuple
 
 from maestroctl.core.run import sleeps
-from maestroctl.core.run.state import PAUSED, RUNNING, WANTS, Attempt, State
+from maestroctl.core.run.state import PAUSED, RUNNING, WANTS, Attempt, Outline
 from maestroctl.system import now
 from maestroctl.system.project import Project, drivers, leads, running, turns
 
@@ -33,7 +33,7 @@ def liveliest(statuses: Iterable[str]) -> str:
     return min(statuses, key=_LIVELIEST_FIRST.index)
 
 
-def of_ledger(state: State, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
+def of_ledger(state: Outline, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
     """As far as the ledger tells, so it also does for the past. `asking` are the steps that need a person."""
     found = dict.fromkeys(asking, _ASKING)
     held = Activity(HELD, "The run is paused." if state.status == PAUSED else "It is held back, with the whole run.")
@@ -63,7 +63,7 @@ def _work_of(attempt: Attempt) -> str:
     return "its script" if attempt.command else WANTS[attempt.wants].shown
 
 
-def _turn_awaited(project: Project, state: State, attempt: Attempt) -> str | None:
+def _turn_awaited(project: Project, state: Outline, attempt: Attempt) -> str | None:
     """The other command that has this one's `exclusive`."""
     name = attempt.command.exclusive if attempt.command else None
     holder = turns.at_work(project, turns.exclusive(name)) if name else None
@@ -72,7 +72,7 @@ def _turn_awaited(project: Project, state: State, attempt: Attempt) -> str | Non
     return f"{holder}, which has `exclusive: {name}`"
 
 
-def of_run(project: Project, state: State, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
+def of_run(project: Project, state: Outline, asking: Collection[str], *, is_held: bool) -> dict[str, Activity]:
     """With what this checkout's locks and notes add. Work that has begun goes on while a run is held."""
     found, is_driven = of_ledger(state, asking, is_held=is_held), drivers.is_driven(project, state.slug)
     names = running.open_steps(state, running.names(project, state.slug))

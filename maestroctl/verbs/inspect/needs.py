@@ -70,17 +70,33 @@ def of_run(context: Context, slug: str) -> list[Need]:
 
 
 def of_each(context: Context) -> Iterator[tuple[str, Outline | None, list[Need]]]:
-    """Each run that needs a person, with its outline if it has one, and with what `of_run` gives.
-
-    A workflow that many share is checked and read once, and a run is loaded only if its outline leaves a doubt.
-    """
-    flows: dict[tuple[str, str], Flow] = {}
-    for slug, outline in outlines(context.project, "artifacts", "approvals", or_lost=True):
-        is_unedited = outline and not outline.keeps_pin and (outline.workflow, outline.pin) in flows
-        if outline and (outline.is_over or (is_unedited and _goes_on(context.project, slug, outline))):
-            continue
-        if found := _by_loading(_OneLook(context, slug, flows)):
+    """Each run that needs a person, with its outline if it has one, and with what `of_run` gives."""
+    survey = Survey()
+    for slug, outline in outlines(context.project, *Survey.TABLES, or_lost=True):
+        if found := survey.of_run(context, slug, outline):
             yield slug, outline, found
+
+
+class Survey:
+    """`of_run` for many runs, at one moment.
+
+    A workflow that they share is checked and read once, and a run is loaded only if its outline leaves a doubt.
+    """
+
+    TABLES = ("artifacts", "approvals")  # which that outline must have
+
+    def __init__(self) -> None:
+        self._unedited: dict[tuple[str, str], Flow] = {}  # by file and pin
+
+    def of_run(self, context: Context, slug: str, outline: Outline | None) -> list[Need]:
+        is_unedited = outline and not outline.keeps_pin and (outline.workflow, outline.pin) in self._unedited
+        if outline and (outline.is_over or (is_unedited and _goes_on(context.project, slug, outline))):
+            return []
+        session = _OneLook(context, slug, self._unedited)
+        found = _by_loading(session)
+        if outline:  # else it may be in the journal, which a store that is asked again can read on in
+            session.store.forget()
+        return found
 
 
 def _goes_on(project: Project, slug: str, outline: Outline) -> bool:
@@ -231,11 +247,11 @@ def _describe_step(session: Session, need: Need, path: str) -> None:
 def _parked(session: Session) -> list[Need]:
     """The steps that a driver has left undone, until they are answered or a driver starts again."""
     state, found = session.state, []
-    hint = f"`maestroctl run --slug {state.slug}` tries again."
     for path, (claim, why, since) in drivers.parked(session.store).items():
         if (attempt := state.attempts.get(path)) and attempt.claim == claim:
             id = Occasion(state, PARKED, f"{claim}-{since}").id
-            found.append(Need(PARKED, path, why, since, hint, id))
+            again = session.context.command("run", "--slug", state.slug, *drivers.last_flags(session.store))
+            found.append(Need(PARKED, path, why, since, f"`{again}` tries again.", id))
     return found
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run.state import CANCELLED, DONE, FAILED
+from maestroctl.core.run.state import ENDS
 from maestroctl.errors import Usage
 from maestroctl.system.project import Project
-from maestroctl.system.project.store import RunStore, slugs
-from maestroctl.verbs.inspect.runs import summary
+from maestroctl.verbs.inspect.runs import summaries
 from maestroctl.wording import listed
 
 
 def obvious_run(project: Project, verb: str) -> str:
     """The only run, or else the only unfinished one. Raises Usage if a person must choose."""
-    every = slugs(project)
-    unfinished = [slug for slug in every if summary(RunStore(project, slug))["status"] not in (DONE, FAILED, CANCELLED)]
-    choices = unfinished or every
+    every: dict[str, str] = {row["slug"]: row["status"] for row in summaries(project)}
+    unfinished = [slug for slug, status in every.items() if status not in ENDS]
+    choices = unfinished or [*every]
     if len(choices) == 1:
         return choices[0]
     if not choices:

@@ -22,10 +22,7 @@ else:
 
 
 def runs(context: Context, verb: inspect.Runs) -> dict[str, Json]:
-    if verb.waiting:
-        rows = _needing_a_person(context)
-    else:
-        rows = [_summary(context.project, slug, outline) for slug, outline in outlines(context.project)]
+    rows = _needing_a_person(context) if verb.waiting else summaries(context.project)
     tasks = {"tasks": _asking_tasks(context)} if verb.waiting and not verb.due else {}
     return {"runs": [row for row in rows if not verb.due or _is_due(context, row)], **tasks}
 
@@ -40,7 +37,7 @@ def _needing_a_person(context: Context) -> list[dict[str, Json]]:
     rows = []
     for slug, outline, found in needs.of_each(context):
         told = {"since": found[0].since, "needs": [need.row(context) for need in found]}
-        rows.append({**_summary(context.project, slug, outline), **told})
+        rows.append({**summary(RunStore(context.project, slug), outline), **told})
     return sorted(rows, key=lambda row: row["since"])
 
 
@@ -50,19 +47,22 @@ def _asking_tasks(context: Context) -> list[dict[str, Json]]:
     return sorted(rows, key=lambda row: row["since"])
 
 
-def _summary(project: Project, slug: str, outline: Outline | None) -> dict[str, Json]:
-    """`summary`, of a run whose outline has been read."""
+def summaries(project: Project) -> list[dict[str, Json]]:
+    return [_plain(slug, outline) or summary(RunStore(project, slug), outline) for slug, outline in outlines(project)]
+
+
+def _plain(slug: str, outline: Outline | None) -> dict[str, Json] | None:
+    """The summary, if the outline alone gives it."""
     try:
-        if outline and not outline.wakes_at:
-            return _row(slug, outline, None)
+        return _row(slug, outline, None) if outline and not outline.wakes_at else None
     except Setup:  # a row is garbled
-        pass
-    return summary(RunStore(project, slug))
+        return None
 
 
-def summary(store: RunStore) -> dict[str, Json]:
+def summary(store: RunStore, outline: Outline | None = None) -> dict[str, Json]:
+    """`outline` is the run's, if the caller has just read it."""
     try:
-        state = store.outline() or store.load()
+        state = outline or store.outline() or store.load()
         return _row(store.slug, state, wakes_at(store, store.load()) if state.wakes_at else None)
     except (Setup, OSError) as error:
         unknown: dict[str, Json] = {"active": [], **dict.fromkeys(("workflow", "created_at", "updated_at", "wakes_at"))}

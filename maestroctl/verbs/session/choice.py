@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maestroctl.core.run import claims, ledger
+from maestroctl.core.run import claims, ledger, votes
 from maestroctl.core.run.events import Chose
 from maestroctl.core.run.locations import location_at
 from maestroctl.core.run.state import Question
@@ -39,6 +39,15 @@ def record(session: Session, event: Chose, via: str, *, key: str | None = None) 
             last_look.note(session, before, event)
             made = ledger.latest(session.state) if session.state is not before else None
     return made if isinstance(made, Chose) else None
+
+
+def open_vote(session: Session, step: str) -> tuple[votes.Ballot, str] | None:
+    """The ballot at this gate that has votes and lacks more, and how others can give theirs."""
+    state = session.state
+    if step not in state.attempts or state.attempts[step].option:
+        return None
+    ballot = votes.under_way(state, location_at(session.flow, step), session.facts().files)
+    return (ballot, session.context.spell_out(ballot.how_others_answer)) if ballot and ballot.votes() else None
 
 
 def _is_the_latest_vote(state: State, event: Chose) -> bool:

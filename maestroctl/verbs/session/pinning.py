@@ -1,6 +1,7 @@
 """Compile workflows from their files, pin them, and notice when a pinned one has been edited.
 
 This is the slow path. It leaves a stamp of the files that it read, and `session` comes here only when one differs.
+A thousand runs may come here for one workflow, so each slow step remembers its latest answers. No `Flow` is changed.
 """
 
 from __future__ import annotations
@@ -24,11 +25,13 @@ from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
-from maestroctl.system.project import attachments
+from maestroctl.system.project import Project, attachments
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 from maestroctl.wording import first_few, first_of
+
+_REMEMBERED = 32
 
 
 class Compiled(NamedTuple):
@@ -55,7 +58,10 @@ def describe(library: Library, finding: Finding) -> str:
 
 def compile_file(context: Context, file: str) -> Compiled:
     """Compile a workflow for a run to pin. Raises Invalid."""
-    library = Library(context.project)
+    return _compile(Library(context.project), file)
+
+
+def _compile(library: Library, file: str) -> Compiled:
     flow, findings = compile_flow(file, library)
     lines = [describe(library, finding) for finding in findings]
     if flow is None:
@@ -66,16 +72,48 @@ def compile_file(context: Context, file: str) -> Compiled:
 
 
 def _compiled(flow: Flow, sources: dict[str, str | None], warnings: list[str]) -> Compiled:
+    return Compiled(*_as_read_back(flow), sources, warnings)
+
+
+@lru_cache(_REMEMBERED)
+def _as_read_back(flow: Flow) -> tuple[Flow, str, bytes]:
+    """The run uses what it will read back later, not the compiler's own objects."""
     text = definition.dumps(flow)
-    # The run uses what it will read back later, not the compiler's own objects.
-    return Compiled(definition.loads(text), pin.pin_of(flow), text.encode(), sources, warnings)
+    return definition.loads(text), pin.pin_of(flow), text.encode()
+
+
+class _Workflow:
+    """What a workflow's files compile to. That is worked out again once one of them differs."""
+
+    def __init__(self, project: Project, file: str) -> None:
+        self._project, self._file = project, file
+        self._latest: tuple[dict[str, str | None], Compiled | Invalid] | None = None
+
+    def now(self) -> Compiled | Invalid:
+        if (latest := self._latest) is None or not Library(self._project).still_has(latest[0]):
+            library = Library(self._project)
+            try:
+                latest = library.sources, _compile(library, self._file)
+            except Invalid as invalid:
+                latest = library.sources, invalid
+            self._latest = latest
+        return latest[1]
+
+
+_workflow = lru_cache(_REMEMBERED)(_Workflow)
+_changes = lru_cache(_REMEMBERED)(pin.changes)
 
 
 def read_pinned(store: RunStore, state: State, name: str | None = None) -> Flow | None:
     """The run's definition, or an earlier one. None if its file is missing, or does not mean what was pinned."""
+    return _flow_in(files.read_bytes(store.pinned_path(state, name)) or b"", name or state.pin)
+
+
+@lru_cache(_REMEMBERED)
+def _flow_in(data: bytes, name: str) -> Flow | None:
     try:
-        flow = Flow.load(json.loads(files.read_bytes(store.pinned_path(state, name)) or ""))
-        return flow if pin.pin_of(flow) == (name or state.pin) else None
+        flow = Flow.load(json.loads(data))
+        return flow if pin.pin_of(flow) == name else None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # any JSON at all may be in it
         return None
 
@@ -103,16 +141,15 @@ def edits(context: Context, store: RunStore, state: State) -> tuple[Compiled | N
     """The workflow that the run would go on with, and how that differs from the pinned one."""
     if state.keeps_pin:
         return _as_pinned(context, store, state)
-    try:
-        compiled = compile_file(context, state.workflow)
-    except Invalid as invalid:
-        return None, [invalid.message]
+    compiled = _workflow(context.project, state.workflow).now()
+    if isinstance(compiled, Invalid):
+        return None, [compiled.message]
     if compiled.pin == state.pin:
         return compiled, []
-    if compiled.flow.code and (bare := _without_code(compiled)).pin == state.pin:
-        return bare, []
+    if compiled.flow.code and (bare := _without_code(compiled.flow)).pin == state.pin:
+        return bare._replace(sources=compiled.sources, warnings=compiled.warnings), []
     pinned = read_pinned(store, state)
-    return compiled, (pin.changes(pinned, compiled.flow) if pinned else []) or [f"{state.workflow} changed"]
+    return compiled, ([*_changes(pinned, compiled.flow)] if pinned else []) or [f"{state.workflow} changed"]
 
 
 def _as_pinned(context: Context, store: RunStore, state: State) -> tuple[Compiled | None, list[str]]:
@@ -135,11 +172,12 @@ def kept(context: Context, store: RunStore, state: State) -> Compiled:
     return compiled
 
 
-def _without_code(compiled: Compiled) -> Compiled:
+@lru_cache(_REMEMBERED)
+def _without_code(flow: Flow) -> Compiled:
     """The workflow as a run of format 1 has pinned it."""
-    flow = compiled.flow.copy()
-    flow.code = {}
-    return _compiled(flow, compiled.sources, compiled.warnings)
+    bare = flow.copy()
+    bare.code = {}
+    return _compiled(bare, {}, [])
 
 
 def unedited(context: Context, store: RunStore, state: State) -> Compiled:

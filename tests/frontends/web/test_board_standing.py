@@ -168,3 +168,22 @@ def test_each_changed_file_of_an_approved_folder_is_marked(repo, server):
     (repo.root / "docs/c").unlink()
     marks = {row["path"]: row["change"] for row in run(server, step="g", stamp=before["stamp"])["step"]["artifacts"]}
     assert marks == {"docs/a": "changed", "docs/b": None, "docs/c": "gone", "docs/d": "new"}
+
+
+def test_after_a_driver_has_parked_its_command_can_be_pasted(repo, server):
+    repo.write("w.yaml", f"nodes: [{GATE}, {{id: a, instruction: x}}]")
+    assert repo.raw("run", "w.yaml", "--slug", "s", "--command", "touch 'it ran'; echo {}").code == 5
+    _, alone = choose_on_the_board(server, "g", "go")["next"]["commands"]
+    assert run(server)["run"]["ways_on"]["commands"][1] == ["with no agent", alone["command"]]
+    assert repo.raw(*shlex.split(alone["command"])[1:]).code == 0 and (repo.root / "it ran").exists()
+
+
+@pytest.mark.parametrize("hosts", [[], ["claude", "opencode"]])
+def test_with_no_earlier_driver_each_host_that_is_installed_is_offered(repo, server, hosts, tmp_path, monkeypatch):
+    repo.start("nodes: [{id: a, instruction: x}]")
+    (programs := tmp_path / "programs").mkdir()
+    for host in hosts:
+        (programs / host).touch(0o755)
+    monkeypatch.setenv("PATH", str(programs))
+    offered = [command for _, command in run(server)["run"]["ways_on"]["commands"]]
+    assert offered == ["/maestro s", *(f"maestroctl run --slug s --runtime {host}" for host in hosts)]

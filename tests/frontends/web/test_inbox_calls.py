@@ -1,6 +1,7 @@
 """The inbox is `runs --waiting`, and costs little while nothing changes."""
 
 import shutil
+from unittest import mock
 
 import inbox_stage as stage
 import pytest
@@ -9,6 +10,7 @@ from board_stage import ask
 from maestroctl.frontends.web import watch
 from maestroctl.headless.tasks import journal
 from maestroctl.verbs.inspect import needs
+from maestroctl.verbs.session import pinning
 
 
 @pytest.fixture
@@ -90,22 +92,43 @@ def test_a_poll_reads_only_what_has_changed_and_by_the_clock_only_so_much(repo, 
         stage.gate(repo, slug)
     repo.call("cancel", "--slug", "over")
     ask(server, "inbox")
-    read, of_run = [], needs.of_run
+    read, of_run = [], needs.Survey.of_run
 
-    def slowly(context, slug):
+    def slowly(survey, context, slug, outline):
         read.append(slug)
         clock[0] += 0.6 * watch.SPARE_TIME
-        return of_run(context, slug)
+        return of_run(survey, context, slug, outline)
 
     def poll():
         read.clear()
         ask(server, "inbox")
         return read
 
-    monkeypatch.setattr(needs, "of_run", slowly)
+    monkeypatch.setattr(needs.Survey, "of_run", slowly)
     assert poll() == []
     repo.call("note", "--slug", "a", "--text", "Hi")
     assert poll() == ["a"]
     clock[0] += watch.LOOK_AGAIN
     assert poll() == ["b", "c"]
     assert poll() == ["a"]
+
+
+def test_a_shared_workflow_is_compiled_once_for_each_edit(repo, server, clock):
+    repo.write("w.yaml", stage.WORK)
+    for slug in "abc":
+        repo.call("init", "--slug", slug, "--workflow", "w.yaml")
+    shutil.rmtree(repo.root / ".maestro/local/cache")  # as in a fresh clone
+    halted = [(slug, "halted") for slug in "abc"]
+
+    def polled():
+        clock[0] += watch.LOOK_AGAIN
+        return kinds(server), compiles.call_count
+
+    with mock.patch.object(pinning, "compile_flow", side_effect=pinning.compile_flow) as compiles:
+        assert polled() == polled() == ([], 1)
+        repo.write("w.yaml", stage.BESIDE)
+        assert polled() == polled() == (halted, 2)
+        with mock.patch("maestroctl.system.project.library.read_bytes", side_effect=PermissionError(13, "Denied")):
+            assert polled()[0] == halted
+        repo.write("w.yaml", stage.WORK)
+        assert polled()[0] == []

@@ -25,8 +25,9 @@ def run(context: Context, verb: Run) -> dict[str, Json]:
     steps = choosing.named_by_steps(context, init, only_if_sure=True)
     runtime = choosing.runtime_name(verb, choosing.NONE, steps)
     gc.set_threshold(700)  # Python's own, for a process that lives long
-    flags = words_for({**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}, Driven)
-    resume = context.command("run", "--slug", init.slug, *flags)
+    given = {**{name: getattr(verb, name) for name in Driven.FIELDS}, "runtime": runtime or None}
+    resume = context.command("run", "--slug", init.slug, *words_for(given, Driven))
+    lasting = words_for({**given, "mode": None, "json": False}, Driven)  # the ledger has the mode, which may change
     for name in dict.fromkeys([runtime, *steps]):
         trusting.ask_about_plugins(context.project, name)
     with relay.never_blocking(), (JsonLines if verb.json else Progress)() as progress:
@@ -34,7 +35,7 @@ def run(context: Context, verb: Run) -> dict[str, Json]:
         start = choosing.all_runtimes(context.project, runtime, verb, steps)
         options = loop.DriverOptions(
             runtime, start, verb.jobs, choosing.budget(verb), person, progress.show, way_of_this_terminal()
-        )._replace(max_sleep=choosing.max_sleep(verb))
+        )._replace(max_sleep=choosing.max_sleep(verb), flags=lasting)
         try:
             ending = loop.drive(context, init, options)
         except (Interrupted, Unavailable, LacksRuntime) as problem:
