@@ -92,7 +92,8 @@ def test_a_repository_needs_a_commit(repo):
 
 
 def test_a_read_only_git_folder_is_named_with_its_cure(project, monkeypatch):
-    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != ".git")
+    access = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != ".git" and access(path, mode))
     assert f"--add-dir {project.root}/.git" in project.start(PLAIN)["prompt"]
 
 
