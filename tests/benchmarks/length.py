@@ -23,6 +23,17 @@ for number in range(999):
     shutil.copytree(".maestro/runs/s/pinned", f"{state.folder}/pinned")
     RunStore(project, state.slug).replace(state)
 """
+# A server's first answer for the inbox, and then a poll, in which nothing has changed.
+THE_INBOX = """import os, time
+from maestroctl.frontends.web import calls, inbox
+from maestroctl.system.project import Project
+from maestroctl.verbs.context import Context
+context, answer = Context(Project(os.getcwd()), ["maestroctl"], print), {}
+for _ in range(2):
+    began = time.process_time()
+    answer = inbox.inbox(context, calls.Given({"stamp": answer.get("stamp")}))
+    print(time.process_time() - began)
+"""
 
 
 def cost(bench, root, *argv, stdin=""):
@@ -95,6 +106,11 @@ def looks(bench):
     bench.run([bench.python, "-c", COPY_THE_RUN], root)
     measure("`runs`, over 1,000 open runs of 100 steps", root, "runs")
     measure("`runs --waiting`, there", root, "runs", "--waiting")
+    rounds = [map(float, bench.run([bench.python, "-c", THE_INBOX], root).split()) for _ in range(5)]
+    for title, times in zip(("the board's inbox there, at first", "a poll of it"), zip(*rounds)):
+        print(f"| {title} | {statistics.median(times) * 1000:.0f} | | |", flush=True)
+    (root / ".maestro/workflows/w.yaml").write_text(chain(101))
+    measure("`runs --waiting`, when an edit has halted them all", root, "runs", "--waiting")
 
 
 def main():

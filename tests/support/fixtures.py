@@ -74,3 +74,11 @@ def source(tmp_path_factory):
     copy.git("add", ".")
     copy.git("commit", "--no-verify", "--message", "All of it")
     return copy.root
+
+
+@pytest.fixture
+def host_on_path(tmp_path_factory, monkeypatch):
+    """A `claude` to be found, which cannot be run."""
+    folder = tmp_path_factory.mktemp("host")
+    (folder / "claude").touch(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

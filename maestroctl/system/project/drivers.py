@@ -12,7 +12,7 @@ from maestroctl import Deferred
 from maestroctl.errors import Setup
 from maestroctl.syntax import jsontext
 from maestroctl.system import files, lock, now
-from maestroctl.system.project import Project
+from maestroctl.system.project import LOCAL, Project
 from maestroctl.system.project.store import RunStore
 
 TYPE_CHECKING = False
@@ -45,6 +45,11 @@ def is_driven(project: Project, slug: str) -> bool:
 def parked(store: RunStore) -> dict[str, list[str]]:
     """The steps that this checkout's latest driver has left undone, each with its claim, why, and since when."""
     return {step: row for step, row in store.cached("parked").items() if isinstance(row, list) and len(row) == 3}
+
+
+def ever_parked(project: Project) -> set[str]:
+    """The only runs that may have `parked` steps."""
+    return {name.rpartition(".")[0] for name in files.names_in(project.path(LOCAL, "cache"), ".parked")}
 
 
 def note_parked(store: RunStore, reasons: dict[tuple[str, str], str]) -> None:

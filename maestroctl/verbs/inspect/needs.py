@@ -87,10 +87,11 @@ class Survey:
 
     def __init__(self) -> None:
         self._unedited: dict[tuple[str, str], Flow] = {}  # by file and pin
+        self._were_parked: set[str] | None = None
 
     def of_run(self, context: Context, slug: str, outline: Outline | None) -> list[Need]:
         is_unedited = outline and not outline.keeps_pin and (outline.workflow, outline.pin) in self._unedited
-        if outline and (outline.is_over or (is_unedited and _goes_on(context.project, slug, outline))):
+        if outline and (outline.is_over or (is_unedited and self._goes_on(context.project, slug, outline))):
             return []
         session = _OneLook(context, slug, self._unedited)
         found = _by_loading(session)
@@ -98,17 +99,18 @@ class Survey:
             session.store.forget()
         return found
 
-
-def _goes_on(project: Project, slug: str, outline: Outline) -> bool:
-    """Whether `of_loaded` would surely find nothing."""
-    try:
-        return not (
-            occasions.may_stand(outline)
-            or holds.may_find(outline, DiskFiles(project))
-            or drivers.parked(RunStore(project, slug))
-        )
-    except (Setup, OSError):
-        return False
+    def _goes_on(self, project: Project, slug: str, outline: Outline) -> bool:
+        """Whether `of_loaded` would surely find nothing."""
+        try:
+            if self._were_parked is None:
+                self._were_parked = drivers.ever_parked(project)
+            return not (
+                occasions.may_stand(outline)
+                or holds.may_find(outline, DiskFiles(project))
+                or (slug in self._were_parked and drivers.parked(RunStore(project, slug)))
+            )
+        except (Setup, OSError):
+            return False
 
 
 class _OneLook(Session):

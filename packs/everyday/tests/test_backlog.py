@@ -103,7 +103,7 @@ def test_headless_it_parks_with_a_summary_and_all_is_answered_in_one_sitting(rep
         for _ in range(2):
             terminal.answer("Do you approve", "approve\r")
             terminal.expect("Recorded `approve`")
-        terminal.expect("with no agent: .* run --slug s\r?\n")
+        terminal.expect("with no agent: .* run --slug s --runtime command --command ")
     finally:
         terminal.close()
     ending = json.loads(repo.raw("run", "--slug", "s", "--command", command, "--json").stdout.splitlines()[-1])

@@ -70,6 +70,7 @@ def test_all_that_is_too_long_for_the_question_can_be_read(repo, answer):
     assert "To read all of it" not in terminal.screen
 
 
+@pytest.mark.usefixtures("host_on_path")
 def test_a_choice_is_recorded_only_with_its_text_and_then_it_says_that_nothing_runs(repo, answer):
     at_the_gate(repo)
     terminal = answer("s")

@@ -206,6 +206,7 @@ def test_votes_that_stand_or_have_fallen_and_an_option_that_waits_for_its_text(r
     assert [(option["id"], option["input"]) for option in asked(server)["options"]] == [("stop", "why")]
 
 
+@pytest.mark.usefixtures("host_on_path")
 def test_a_person_reads_comments_and_answers(shop, server, page):
     from playwright.sync_api import expect
 

@@ -3,6 +3,7 @@
 import json
 
 import inbox_stage as stage
+import pytest
 from board_stage import visit
 
 from maestroctl.frontends.web.access import READ_ONLY
@@ -58,6 +59,7 @@ def test_the_count_and_the_notifications_follow_in_any_view_and_a_hidden_tab(rep
     assert page.evaluate("told.map(each => each.text)") == ["Recovery: third | `build` failed: the compiler is missing"]
 
 
+@pytest.mark.usefixtures("host_on_path")
 def test_an_interview_is_answered_in_each_way_by_keyboard_and_what_is_typed_is_kept(repo, page, server):
     stage.interview(repo, "s", batch_size=2)
     page.set_viewport_size({"width": 420, "height": 800})
