@@ -142,6 +142,7 @@ class Table(Generic[R]):
         self._own: dict[str, Kept] = {}  # the changes since that edition. Whoever has edited one may still change it
         self._size = len(self._edition.base)
         self._written: tuple[_Edition, dict[str, str]] | None = None  # what `lines` gave last, here or before a copy
+        self._compared: tuple[_Edition, _Edition, dict[str, str]] | None = None  # the same, for `changes_since`
 
     def __contains__(self, key: str) -> bool:
         return self._kept(key) is not None
@@ -293,7 +294,7 @@ class Table(Generic[R]):
         self._written = self._edition, lines
         return lines
 
-    def take_in(self, lines: dict[str, str]) -> None:
+    def take_in(self, lines: Mapping[str, str]) -> None:
         """Make the changes that `changes_since` has given."""
         for key, line in lines.items():
             self.discard(key)
@@ -308,7 +309,7 @@ class Table(Generic[R]):
             kept.line = row_line(key, self._files.encode(kept.record.dump()))
         return kept.line
 
-    def changes_since(self, earlier: Table[R]) -> dict[str, str]:
+    def changes_since(self, earlier: Table[R]) -> Mapping[str, str]:
         """The lines that are new or other. A row that is gone has `null`."""
         if self._edition is earlier._edition and not (self._own or earlier._own):
             return {}
@@ -317,11 +318,16 @@ class Table(Generic[R]):
         return self._changes_since(earlier._edition)
 
     def _changes_since(self, old: _Edition) -> dict[str, str]:
+        """A write asks this three times: for the large outputs, the ledger and the journal."""
         new = self._edition
+        if self._compared and self._compared[:2] == (old, new):
+            return self._compared[2]
         before, after = (old.recent, new.recent) if old.base is new.base else (old.merged({}), new.merged({}))
         keys = [*(before.keys() - after.keys()), *(key for key in after if after[key] is not before.get(key, ""))]
         line_of = self._line_of
-        return {key: line for key in keys if (line := line_of(key, new.get(key))) != line_of(key, old.get(key))}
+        changes = {key: line for key in keys if (line := line_of(key, new.get(key))) != line_of(key, old.get(key))}
+        self._compared = old, new, changes
+        return changes
 
     def check_lines(self) -> None:
         """Decode every row. Raises Garbled if a row cannot be decoded. The files of large outputs are not read."""
