@@ -369,6 +369,24 @@ def test_a_fork_begins_on_a_checkout_that_it_cannot_compare_only_when_asked(in_g
     assert "may have changed" in repo.call(*PUT_BACK[:-1], "--on-top")["caveats"][0] and has_the_first_try(repo)
 
 
+@pytest.mark.parametrize(
+    "first, step, code",
+    [("writes: false", "build", 0), ("writes: false", "tell", 2), ("writes: true", "build", 2)],
+)
+def test_scripts_in_the_checkout_leave_no_first_try_if_the_code_is_built_in_worktrees(in_git, first, step, code):
+    in_git.start(f"""
+        nodes:
+          - {{id: look, instruction: Look., {first}, next: build}}
+          - {{id: build, instruction: Build., isolate: worktree, next: tell}}
+          - {{id: tell, type: script, run: "true"}}
+        finally: [{{id: tidy, type: script, run: "true"}}]
+    """)
+    in_git.complete("look")
+    assert in_git.verb("complete", "--step", "build", "--exec")["action"] == "done"
+    reply = fork(in_git, step, code=code)
+    assert "--on-top" in reply["error"]["hint"] if code else "went on to run `tell`" in " ".join(reply["caveats"])
+
+
 def test_a_fork_sees_the_changes_of_a_step_that_is_still_at_work(in_git):
     in_git.start(IN_THE_CHECKOUT)
     in_git.complete("reproduce")

@@ -39,7 +39,7 @@ def copy(
 ) -> tuple[list[str], bool]:
     """`since` begins with the event that began the step.
 
-    Returns what the fork's person should know, and whether the source may have worked outside its worktrees since.
+    Returns what the fork's person should know, and whether the checkout may hold the source's work since then.
     """
     trees, move, caveats = TreeStore(project, fork.id), mover(event), []
     with suppress(FileNotFoundError):  # the trees that the shared results stand for
@@ -62,7 +62,16 @@ def copy(
             start = f"{fork.worktrees[name].branch} starts at commit {row.commit[:12]}"
             caveats.append(f"{start}. If earlier steps had left work uncommitted, it is not there")
     worked = {*source.attempts, *(each.step for each in since[1:] if isinstance(each, Answer))}
-    return caveats, any(step.path in worked and not step.worktrees(source) for step in work)
+    outside = [step for step in work if step.path in worked and not step.worktrees(source)]
+    is_a_try = any(isinstance(step.node, Agent) or step.path == event.origin.step for step in outside)
+    return caveats, is_a_try or bool(outside and not _builds_in_worktrees(flow, source))
+
+
+def _builds_in_worktrees(flow: Flow, source: State) -> bool:
+    """Whether the run's code is all in worktrees. Its scripts in the checkout then leave no first try there."""
+    steps = filter(None, (find_location(flow, path) for path in source.steps))
+    writers = (step for step in steps if isinstance(step.node, Agent) and step.node.writes)
+    return bool(source.worktrees) and all(step.worktrees(source) for step in writers)
 
 
 def _had_work(flow: Flow, then: State, name: str) -> bool:

@@ -280,3 +280,14 @@ def test_words_that_quote_a_secret_are_redacted_and_hold_nothing_up(repo, monkey
     assert (ending.served, ending.action["action"]) == (["start", "review", "approval"], "done")
     assert "It has [SHOP_API_KEY]." in texts["approval"] and secret not in repo.ledger.read_text()
     assert "It failed with [SHOP_API_KEY]." in repo.git("log", "-1", "change/s")
+
+
+@pytest.mark.parametrize("size, step", [("small", "start"), ("small", "approval"), ("medium", "plan")])
+def test_a_finished_change_is_forked_with_no_flag_and_gives_a_second_branch(repo, size, step):
+    first = play(Author(open_shop(repo), size=size))[0].action["outputs"]
+    repo.write("notes.txt", "mine\n")
+    repo.verb("fork", "--step", step, "--as", "f")
+    second = play(Author(repo, size=size), action=repo.call("next", "--slug", "f", "--exec"))[0].action["outputs"]
+    assert second["branch"] == "change/f" and "change/f" in second["next"]
+    assert repo.git("rev-parse", "change/s", "change/f").split() == [first["commit"], second["commit"]]
+    repo.call("verify", "--slug", "f", "--commit", "change/f", "--require", "approval.approve")
