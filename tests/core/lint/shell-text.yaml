@@ -21,3 +21,5 @@ nodes:
     type: parallel
     for_each: ${inputs.names}
     steps: [{id: one, type: script, run: "echo ${item}"}]
+finally:
+  - {id: tell, type: script, run: 'echo "${run.status}: ${run.reason}"'}

@@ -58,6 +58,8 @@ def _is_tame(flow: Flow, scope: Scope, reference: template.Reference) -> bool:
             return True
         sources = producers(flow, scope, reference)
         return bool(sources) and all(map(_gives_tame, sources))
+    if kind == "run":
+        return rest[:1] not in (["reason"], [None])  # a reason quotes workers and people, and a computed key may be it
     return kind not in ("inputs", "item", "memory", "worktree")
 
 
