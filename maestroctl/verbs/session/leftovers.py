@@ -42,9 +42,9 @@ def _remove_worktrees(session: Session) -> list[str]:
     spare = [each for each in checkouts_of(project, state.slug) if each.name in current and each.shown not in named]
     if keeps or not spare:
         return []
-    if session.extras.cancelled or any(
-        lock.is_named_held(project, name) for name in running.names(project, state.slug)
-    ):
+    stopped = (state.steps.get(path) for path in session.extras.cancelled)
+    was_at_work = any(not step or step.type not in ("gate", "interview") for step in stopped)
+    if was_at_work or any(lock.is_named_held(project, name) for name in running.names(project, state.slug)):
         return ["a step that was stopped may still be at work"]
     return [f"{each.shown} stays, since {why}" for each, why in cleaning.remove_folders(session.store, spare).items()]
 

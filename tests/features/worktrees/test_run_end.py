@@ -44,6 +44,16 @@ def test_it_stays_under_a_worker_that_was_just_stopped_and_under_the_caller(proj
     assert not notices(project.verb("next")) and not (project.root / cwd).exists()
 
 
+def test_it_goes_with_a_run_that_is_cancelled_while_it_only_waits_for_a_person(project):
+    cwd = project.start("""
+        nodes:
+          - {id: a, instruction: x, isolate: worktree, next: ask}
+          - {id: ask, type: gate, options: [{id: ok, to: end}]}
+    """)["cwd"]
+    project.complete("a")
+    assert not notices(project.verb("cancel")) and not (project.root / cwd).exists()
+
+
 def test_clean_later_deletes_only_the_merged_branches_that_the_engine_named(project):
     folders = start_tasks(project)
     for task in "abc":
