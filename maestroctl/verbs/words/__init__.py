@@ -6,5 +6,6 @@ settings    the inputs and the mode before the text
 choices     what the project has that words can name
 issues      an issue's number or address among the words
 naming      a slug for a run that was given none
+unclear     the refusal that asks the person
 vocabulary  the common English words that are never a name
 """

@@ -26,6 +26,10 @@ from maestroctl.verbs.session import pinning
 DEFAULT_KEY = "default_workflow"  # in the config, and in a pack's manifest
 
 
+def bare_name(file: str) -> str:
+    return re.sub(r".*[/:]|\.ya?ml$", "", file)
+
+
 class Offer(NamedTuple):
     """A workflow, under the name that it was asked for by."""
 
@@ -68,7 +72,7 @@ class Choices:
     def workflow_of(self, slug: str) -> str:
         """The bare name of a run's workflow. Empty if the run cannot be read."""
         row = self.unfinished.get(slug) or runs.summary(store.RunStore(self.context.project, slug))
-        return re.sub(r".*[/:]|\.ya?ml$", "", row["workflow"] or "")
+        return bare_name(row["workflow"] or "")
 
     @cached_property
     def names(self) -> list[str]:

@@ -10,11 +10,12 @@ import re
 from typing import NamedTuple, Sequence
 
 from maestroctl.core.workflow.model import CONFIG_FILE
-from maestroctl.errors import Setup, closest
+from maestroctl.errors import closest
 from maestroctl.syntax.values import clip
 from maestroctl.system.project.store import is_slug
 from maestroctl.verbs.words import settings
 from maestroctl.verbs.words.choices import DEFAULT_KEY, Choices, Offer
+from maestroctl.verbs.words.unclear import Unclear
 from maestroctl.verbs.words.vocabulary import OPENERS, VERBS
 from maestroctl.wording import listed
 
@@ -32,13 +33,6 @@ class Request(NamedTuple):
     text: str = ""  # for the workflow's first input, or for the pack
     inputs: Sequence[str] = ()  # each as NAME=VALUE
     mode: str | None = None
-
-
-class Unclear(Setup):
-    """Its message holds a question for the person."""
-
-    def __init__(self, message: str, code: str = "unclear") -> None:
-        super().__init__(code, message, "Nothing was started. Send the call again as the person says.")
 
 
 def read(choices: Choices, words: str, slug: str | None = None, workflow: str | None = None) -> Request:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from maestroctl.core.workflow.model import MODES
 from maestroctl.verbs.words.choices import Offer
+from maestroctl.verbs.words.unclear import Unclear
 
 _MODE = "|".join(MODES)
 _A_MODE = re.compile(rf"(?:(?:--mode[ =]|mode=)({_MODE})|(?:in )?({_MODE}) mode$|({_MODE})$)(?:\s+|$)")
@@ -47,14 +48,27 @@ def after_the_text(text: str, offer: Offer) -> Settings:
 
 
 def _next_input(text: str, offer: Offer) -> re.Match[str] | None:
-    return re.search(rf"\s(?=(?:{'|'.join(map(re.escape, offer.inputs))})=)", text)
+    names = "|".join(map(re.escape, offer.inputs))
+    return re.search(rf"""\s(?=(?:--input\s+['"]?)?(?:{names})=)""", text)
 
 
 def _value(words: str, prose_of: Offer | None) -> tuple[str, str]:
     """A setting's value and the rest. That of the input for words needs no quotes: it goes on to the next input."""
     if prose_of and words[:1] not in ("'", '"'):
         end = following.start() if (following := _next_input(words, prose_of)) else len(words)
+        end = _before_a_mode(words[:end], prose_of) or end
         return words[:end].strip(), words[end:].strip()
     match = _A_VALUE.match(words)
     assert match
     return next(filter(None, match.groups()), ""), words[match.end() :]
+
+
+def _before_a_mode(value: str, offer: Offer) -> int | None:
+    """Where the value ends if it is one word and a mode, as `2.0 auto` is. `enable auto` may as well be a request."""
+    word = re.match(r"(\S+)\s+", value)
+    if not (word and _A_MODE.fullmatch(value[word.end() :])):
+        return None
+    if re.search(r"\d", word[1]):
+        return word.end()
+    question = f"is `{value[word.end() :].strip()}` the run's mode, or a part of `{offer.for_words}`?"
+    raise Unclear(f"{question} Put the value of `{offer.for_words}` in quotes.")

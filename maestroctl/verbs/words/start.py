@@ -17,8 +17,9 @@ from maestroctl.system import now
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.session import pinning
 from maestroctl.verbs.words import issues, naming, outdated
-from maestroctl.verbs.words.choices import Choices, Offer
-from maestroctl.verbs.words.reader import Request, Unclear
+from maestroctl.verbs.words.choices import Choices, Offer, bare_name
+from maestroctl.verbs.words.reader import Request
+from maestroctl.verbs.words.unclear import Unclear
 
 LATELY = 3600  # seconds
 
@@ -75,7 +76,8 @@ def _name_for(choices: Choices, offer: Offer, text: str) -> str:
 
     It also stands in for a list, since the slug is in each item's branch and must not tell of the others.
     """
-    kind, subject = naming.from_words(offer.flow.workflow.name) or "run", naming.from_words(text)
+    name = offer.flow.workflow.name or bare_name(offer.name)
+    kind, subject = naming.from_words(name) or "run", naming.from_words(text)
     if not subject or (offer.takes_a_value and re.search(r"[\s;,]", text)):
         return f"{kind}-{now()[:10]}"
     return subject if offer.name == choices.default or "-" in kind else f"{kind}-{subject}"
