@@ -16,8 +16,15 @@ _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 class Remark(NamedTuple):
     file: str
-    line: int
+    line: int | None
     text: str
+    is_old: bool = False  # whether `line` is a number in the old file
+
+    @property
+    def place(self) -> str:
+        if self.line is None:
+            return f"`{self.file}`"
+        return f"`{self.file}:{self.line}`" + (" (in the old file)" if self.is_old else "")
 
 
 def comment(github: GitHub, number: int, text: str) -> dict[str, Json]:
@@ -55,11 +62,12 @@ def review(github: GitHub, number: int, text: str, commit: str, remarks: list[Re
         return _outcome(REVIEW, known, known)
     hunks = _hunks(github, number) if remarks and commit == head else {}
     placed, others = [], []
-    for file, line, said in remarks:
-        if any(line in hunk for hunk in hunks.get(file, [])):
+    for remark in remarks:
+        file, line, said, is_old = remark
+        if not is_old and any(line in hunk for hunk in hunks.get(file, [])):
             placed.append({"path": file, "line": line, "side": "RIGHT", "body": outgoing.marked(said, key)})
         else:
-            others.append(f"`{file}:{line}`: {said}")
+            others.append(f"{remark.place}: {said}")
     body = outgoing.marked("\n\n".join([text, *others]), key)
     return _outcome(REVIEW, github.post(path, commit_id=commit, event="COMMENT", body=body, comments=placed), None)
 

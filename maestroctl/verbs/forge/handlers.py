@@ -138,8 +138,9 @@ def _remarks(verb: ForgePost) -> list[posts.Remark]:
         raise verb.misuse("--findings must be a list")
     remarks = []
     for at, each in enumerate(findings, 1):
-        if not isinstance(each, dict) or [type(each.get(key)) for key in posts.Remark._fields] != [str, int, str]:
-            raise verb.misuse(f"finding {at} needs `file` and `text`, and a whole number as `line`")
+        file, line, text = map(each.get, ("file", "line", "text")) if isinstance(each, dict) else (None, None, None)
+        if not (isinstance(file, str) and isinstance(text, str) and (line is None or type(line) is int)):
+            raise verb.misuse(f"finding {at} needs `file` and `text`, and its `line` must be a whole number")
         severity = f"**{each['severity']}:** " if each.get("severity") else ""
-        remarks.append(posts.Remark(each["file"], each["line"], severity + each["text"]))
+        remarks.append(posts.Remark(file, line, severity + text, is_old=each.get("side") == "old"))
     return remarks

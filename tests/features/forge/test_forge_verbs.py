@@ -209,6 +209,13 @@ def test_a_review_is_posted_once_and_loses_no_finding(repo, shop):
     assert "not part of the pull" in refusal(repo, "post", number, "--body", "x", "--commit", "main")["message"]
 
 
+def test_a_finding_with_an_old_line_or_none_is_not_put_at_a_new_line(repo, shop):
+    findings = [{"file": "a", "line": 20, "side": "old", "text": "Keep it"}, {"file": "README", "text": "Say so"}]
+    repo.call("forge", "post", shop.add_pull("cart"), "--commit", shop.head, "--findings", json.dumps(findings))
+    assert shop.line_comments == []
+    assert "`a:20` (in the old file): Keep it\n\n`README`: Say so" in shop.reviews[0]["body"]
+
+
 def test_no_secret_goes_out(repo, hub, shop):
     repo.write(".env", f"DB_PASSWORD={SECRET}\n")
     text = f"{SECRET[:9]}\x1b[1m{SECRET[9:]} {TOKEN}"
