@@ -68,6 +68,8 @@ def _secrets_in(name: str, value: str, *, is_declared: bool) -> Iterator[str]:
         return
     if "://" in value and "@" in value:
         yield from _logins(value)
+    if "://" in value and "WEBHOOK" in name.upper():
+        yield from _keys_in_a_path(value)
     if "=" in value and any(map(value.lower().__contains__, _SETTINGS)):
         for setting in _words(value, "?&;,"):
             key, _, given = setting.partition("=")
@@ -138,6 +140,13 @@ def _logins(value: str) -> Iterator[str]:
             yield from (password, _percent_decoded(password))
         elif password and password != user:
             yield f":{password}@"
+
+
+def _keys_in_a_path(url: str) -> Iterator[str]:
+    """The random parts of a webhook's address, which are all that it takes to post there."""
+    for part in _words(url.partition("://")[2], "/?&=")[1:]:
+        if any(len(word) >= _LONG and _looks_random(word) and not word.isdigit() for word in _words(part, "-_.")):
+            yield part
 
 
 def _words(value: str, separators: str) -> list[str]:

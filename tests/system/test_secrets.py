@@ -13,6 +13,7 @@ from maestroctl.system.redaction import Secrets, redact
 from maestroctl.system.redactor import Stream
 
 TOKEN = "made-up-4f9Qz7Lm2Xw8"
+HOOK = "https://chat.example/hooks/123456789012345678/MadeUpMadeUpMadeUp-x_Y"
 ODD = 'p@ss/"wörd\\ 42'
 LINES = ["TUFERSBVUCBGT1IgQSBURVNU" + tail for tail in ("A1" * 20, "B2" * 20)]
 PEM = "\n".join(["-----BEGIN MADE UP KEY-----", *LINES, "-----END MADE UP KEY-----"])
@@ -41,6 +42,7 @@ def files_with(repo, text):
         ("INDEX", "https://me:pw@host/x", "pw https://me:pw@host", "pw https://me:[INDEX]@host"),
         ("REMOTE", f"https://{TOKEN}@host/x", f"https://{TOKEN}@host/x", "https://[REMOTE]@host/x"),
         ("DSN", f"Server=db;Password={TOKEN};", f"db {TOKEN}", "db [DSN]"),
+        ("CHAT_WEBHOOK", HOOK, HOOK, "https://chat.example/hooks/123456789012345678/[CHAT_WEBHOOK]"),
         ("AUTH_TOKEN", f"Bearer {TOKEN}", f"Bearer of {TOKEN}", "Bearer of [AUTH_TOKEN]"),
         ("SSH_KEY", PEM, f"{PEM} {json.dumps(PEM)}\n  {LINES[1]}\r\n", '[SSH_KEY] "[SSH_KEY]"\n  [SSH_KEY]\r\n'),
         ("AWS_SECRET_ACCESS_KEY", "/Made+Up/9xQ2", "/Made+Up/9xQ2", "[AWS_SECRET_ACCESS_KEY]"),
@@ -76,6 +78,7 @@ def test_the_forms_of_a_secret(name, value, text, redacted):
         "SECRETS_BACKEND=aws-secretsmanager",
         "OAUTH_TOKEN_URL=https://login.example/token",
         "GIT_CONFIG_KEY_0=core.untrackedCache",
+        "WEBHOOK_URL=https://shop.example/api/payment-events-v2",
         "KEY_PREFIX=shop-staging",
         "PWD=Some-Folder",
         "SIGNING_KEY=~/Keys/id.pem",
