@@ -39,7 +39,7 @@ def obey(session: Session, typed: TypedLine) -> None:
     is_talking = session.front and (session.manner == ATTACHED or session.front.question)
     if not first:
         return
-    if first in _BARE and not rest:
+    if typed.text.rstrip() in _BARE:
         _run(session, f"/{first}", "")
     elif typed.text.startswith("/") and first.count("/") == 1:
         _run(session, first, rest)

@@ -19,10 +19,13 @@ def tasks(repo):
 
 
 def test_piped_lines_keep_a_conversation_for_each_agent(repo):
-    lines = "\ufeffone\r\n\r\n@sre two\r\n/etc/hosts\r\n/assign @sre four\r\n/new\r /five"
+    lines = "\ufeffone\r\n\r\n@sre two\r\n/etc/hosts\r\n/assign @sre four\r\n/new\r /five\n exit"
     outcome = repo.raw("shell", *agent(repo, NAMED), stdin=lines)
     assert outcome.code == 0
-    assert outcome.stdout == "main got one\nsre got two\nmain got /etc/hosts\nsre got four\nmain got /five\n"
+    assert (
+        outcome.stdout
+        == "main got one\nsre got two\nmain got /etc/hosts\nsre got four\nmain got /five\nmain got exit\n"
+    )
     assert [task["prompt"] for task in tasks(repo)] == ["one", "two", "four", "/five"]
 
 
