@@ -73,6 +73,7 @@ def create(session: Session, verb: drive.Init) -> bool:
     context, store = session.context, session.store
     file = _old_workflow(store, verb) if verb.workflow is None else pinning.find_workflow(context, verb.workflow)
     compiled = pinning.compile_file(context, file)
+    pinning.check_routes(context.project, compiled)
     event = Started(
         slug=verb.slug,
         folder=store.folder_for(compiled.flow),

@@ -69,6 +69,7 @@ def pin_anew(session: Session, event: Pinning, pairs: list[str]) -> pinning.Comp
     """Record the event, unsaved, with what its workflow now means. None if it would change nothing."""
     state = session.state
     compiled = pinning.compile_file(session.context, event.workflow)
+    pinning.check_routes(session.context.project, compiled)
     if session.store.folder_for(compiled.flow) != state.folder:
         message = f"the workflow now has `state: {compiled.flow.workflow.state}`, and a run cannot change its folder"
         hint = f"Undo that edit, or start afresh with `maestroctl init --slug {state.slug} --force` and its inputs."

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from functools import lru_cache
 from typing import Callable, NamedTuple
 
@@ -20,12 +21,13 @@ from maestroctl.core.workflow.findings import Finding
 from maestroctl.core.workflow.model import Flow
 from maestroctl.core.workflow.read import read_value
 from maestroctl.errors import Invalid, Setup, Usage, did_you_mean
-from maestroctl.features.packs import code
+from maestroctl.features.packs import code, manifest
+from maestroctl.features.probes import wanted
 from maestroctl.record import Json
 from maestroctl.syntax import jsontext
 from maestroctl.syntax.values import clip, show
 from maestroctl.system import files
-from maestroctl.system.project import Project, attachments
+from maestroctl.system.project import Project, attachments, packs
 from maestroctl.system.project.library import Library
 from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
@@ -59,6 +61,13 @@ def describe(library: Library, finding: Finding) -> str:
 def compile_file(context: Context, file: str) -> Compiled:
     """Compile a workflow for a run to pin. Raises Invalid."""
     return _compile(Library(context.project), file)
+
+
+def check_routes(project: Project, compiled: Compiled) -> None:
+    """Raise Setup for a slip in the routes that a workflow reads. Its run would take the default model in silence."""
+    for pack in sorted(set(re.findall(r"\$\{config\.([\w-]+)\.routes\.", compiled.definition.decode()))):
+        if (folder := packs.every(project).get(pack)) and (declared := manifest.load(folder).routes):
+            wanted.routes(project, {pack: declared.roles})
 
 
 def _compile(library: Library, file: str) -> Compiled:

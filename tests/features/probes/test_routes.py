@@ -301,6 +301,17 @@ def test_a_slip_in_the_routes_is_named(repo, routes, words):
     assert words in repo.call("doctor", "--routes", code=3)["error"]["message"]
 
 
+def test_no_run_takes_the_default_model_for_a_misspelt_route(repo):
+    repo.write("w.yaml", "nodes: [{id: a, instruction: Review., model: '${config.crew.routes.reviewer.model:-}'}]")
+    repo.write("other.yaml", "nodes: [{id: a, instruction: Work.}]")
+    repo.write("maestro.config.yaml", CONFIG)
+    assert repo.call("init", "--slug", "old", "--workflow", "w.yaml")["model"] == "opus"
+    repo.write("maestro.config.yaml", CONFIG.replace("reviewer", "reviewr"))
+    for call in (("init", "--slug", "new", "--workflow", "w.yaml"), ("rebase", "--slug", "old")):
+        assert "did you mean `reviewer`?" in repo.call(*call, code=3)["error"]["message"]
+    assert repo.call("init", "--slug", "new", "--workflow", "other.yaml")["created"]
+
+
 def test_the_routes_of_every_configured_pack_are_probed_if_they_agree(repo, home):
     add_pack(repo, "band", "reviewer, scout")
     assert len(Codex(repo, home).probes()) == 3
