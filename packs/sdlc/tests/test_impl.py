@@ -181,7 +181,7 @@ def test_what_design_approved_is_built_with_no_question_and_with_the_knowledge(r
     isolate_git(monkeypatch)
     seed(repo.root)
     repo.write("maestro.config.yaml", json.dumps({"repos": {"shop": {"commands": COMMANDS}}}))
-    repo.write(".maestro/knowledge.dot", GRAPH)
+    repo.write(".maestro/knowledge.dot", GRAPH.replace("critical", "high"))  # a critical rule passes any level
     repo.write(".maestro/memory/knowledge/shop.md", "- Prices are never floats.\n")
     lead(repo, resume(repo, "cart", "--workflow", "design", "--input", "requirement=Save carts"), Designers(repo))
     workers = Builders()

@@ -28,7 +28,7 @@ nodes:
     say: Planning the tasks in ${inputs.repo}.
     agent: planner
     skill: sdlc-tasks
-    knowledge: &knowledge {text: "${inputs.story}", level: implementation}
+    knowledge: &knowledge ${inputs.story}
     writes: false
     instruction: |
       Split the LLD into the fewest tasks that are each one sitting's work; one is fine. Change no code.
