@@ -103,8 +103,6 @@ def test_every_fault_is_reported_at_once_and_nothing_starts(repo):
         "4:15: error: there is no role `backend-enginer`; did you mean `backend-engineer`? [unknown-role]",
         "7:18: error: `critic` cannot build: the role `code-reviewer` may not write [read-only]",
         "8:3: error: `helper` needs a `phase`: discovery, build, quality [missing-key]",
-        "9:17: warning: the role `general` may write, so only its prompt keeps `scout` from editing during discovery"
-        " [may-write]",
         "13:17: error: `agents` has no `wbe`; did you mean `web`? [unknown-agent]",
         "14:22: error: `depends_on` has a cycle: `web`, `ops` wait for each other [cycle]",
         "15:40: error: no task has the name or the agent `wep`; did you mean `web`? [unknown-task]",

@@ -229,6 +229,12 @@ def test_the_same_objective_resumes_an_unfinished_run_and_leaves_a_finished_one(
     assert shop.call("squad", "start", "心愿单")["slug"].endswith("-squad")
 
 
+def test_a_call_that_was_refused_does_not_use_up_the_slug(tmp_path):
+    shop = Shop(tmp_path)
+    shop.call("squad", "run", "Add a wishlist", "--runtime", "command", code=2)
+    assert shop.call("squad", "start", "Add a wishlist")["slug"].endswith("-add-a-wishlist")
+
+
 def test_editing_the_file_or_starting_another_run_leaves_a_run_alone_until_it_is_reloaded(tmp_path):
     shop = Shop(tmp_path, FILE.replace("fix_and_retry", "ask").replace("good page", "typo page"))
     shop.lead()

@@ -87,9 +87,6 @@ class _Meaning:
             file.error(name, "missing-key", f"`{name}` needs a `phase`: {', '.join(PHASES)}")
         elif phase == BUILD and not found["writes"]:
             file.error(role, "read-only", f"`{name}` cannot build: the role `{role}` may not write")
-        elif phase == DISCOVERY and found["writes"]:
-            message = f"the role `{role}` may write, so only its prompt keeps `{name}` from editing during discovery"
-            file.warning(role, "may-write", message)
         return Member(role, phase, written.get("description", "").strip(), bool(found and found["writes"]))
 
     def _tasks(self, written: list[Json]) -> list[Task]:

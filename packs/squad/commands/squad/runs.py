@@ -14,11 +14,10 @@ from . import workflow
 
 DONE, FAILED, PENDING, SKIPPED = "done", "failed", "pending", "skipped"
 ENDS = (DONE, FAILED, "cancelled")
-_HOMES = _LOCAL, _TRACKED = ".maestro/local/runs", ".maestro/runs"
 
 
 def workflow_of(slug: str) -> str:
-    return f"{_LOCAL}/{slug}/{workflow.NAME}.yaml"
+    return f".maestro/local/runs/{slug}/{workflow.NAME}.yaml"
 
 
 class Branch(NamedTuple):
@@ -101,16 +100,9 @@ def is_same(objective: str, other: str) -> bool:
     return objective.split() == other.split()
 
 
-def _is_taken(slug: str) -> bool:
-    """Whether any run has the slug, or had it until it lost its ledger."""
-    if any(Path(api.root(), home, slug, "pinned").exists() for home in _HOMES):
-        return True
-    try:
-        return find(slug) is not None
-    except api.Setup:  # it is damaged, or another workflow's
-        return True
-
-
 def new_slug(objective: str) -> str:
     title = api.name_from(objective.strip().split("\n")[0]) or workflow.NAME
-    return api.unused_name(f"{time.strftime('%Y-%m-%d')}-{title}", _is_taken)
+    slug = f"{time.strftime('%Y-%m-%d')}-{title}"
+    file = Path(api.root(), workflow_of(slug))
+    was_refused = [*file.parent.glob("*")] == [file]  # an earlier call wrote the workflow, and could not start it
+    return slug if was_refused else api.unused_slug(slug)
