@@ -10,6 +10,7 @@ from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import CheckFailed, Setup, did_you_mean
 from maestroctl.features.worktrees import litter, setups
 from maestroctl.features.worktrees.checkout import wait_to_work
+from maestroctl.features.worktrees.choosing import DETECTED, KEEP_THE_DETECTED, Chosen
 from maestroctl.features.worktrees.commands import FOUNDATIONS, Batch, Command
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.passes import Passes, of_this_step
@@ -26,25 +27,27 @@ ORDER = (*USUAL, END_TO_END)
 _SEARCH_PATHS = {"PYTHONPATH", "MYPYPATH", "NODE_PATH"}
 
 
-def selected(repo: Repository, given: Mapping[str, str], names: list[str]) -> dict[str, str]:
+def selected(repo: Repository, chosen: Chosen, names: list[str]) -> dict[str, str]:
     """Those of a repository's commands that have these names, or else the usual ones. Raises Setup if there is none."""
-    key = f"repos.{repo.name}.commands"
+    key, given = f"repos.{repo.name}.commands", chosen.commands
+    undetected = ", and none was detected" if chosen.source == DETECTED else ""
     for name in names:
         if name not in given:
-            message = f"{CONFIG_FILE} has no `{key}.{name}`, and none was detected{did_you_mean(name, given)}"
-            raise Setup("no_commands", message, _how_to_add(repo, name))
+            message = f"{CONFIG_FILE} has no `{key}.{name}`{undetected}{did_you_mean(name, given)}"
+            raise Setup("no_commands", message, _how_to_add(repo, chosen, name))
     for name in () if names else given.keys() - USUAL:
         if advice := did_you_mean(name, set(USUAL) - given.keys()):
             raise Setup("bad_config", f"`{key}.{name}` would never be run{advice}", f"Mend {CONFIG_FILE}.")
     found = {name: given[name] for name in names or USUAL if name in given}
     if not names and not found.keys() - {"setup"}:
-        message = f"{CONFIG_FILE} has nothing to check with under `{key}`, and nothing was detected"
-        raise Setup("no_commands", message, _how_to_add(repo, "test"))
+        message = f"{CONFIG_FILE} has nothing to check with under `{key}`{undetected}"
+        raise Setup("no_commands", message, _how_to_add(repo, chosen, "test"))
     return found
 
 
-def _how_to_add(repo: Repository, name: str) -> str:
-    return f"Add it there, as in `repos: {{{repo.name}: {{commands: {{{name}: make {name}}}}}}}`."
+def _how_to_add(repo: Repository, chosen: Chosen, name: str) -> str:
+    how = f"Add it there, as in `repos: {{{repo.name}: {{commands: {{{name}: make {name}}}}}}}`."
+    return f"{how} {KEEP_THE_DETECTED}" if chosen.source == DETECTED and chosen.commands else how
 
 
 def in_checkout(

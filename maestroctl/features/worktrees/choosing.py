@@ -12,6 +12,9 @@ from maestroctl.system.project.repositories import Repository
 from maestroctl.system.project.settings import bad_setting, setting
 
 CONFIG, DETECTED = "config", "detected"
+KEEP_THE_DETECTED = (
+    "Run `maestroctl detect-stack --write` first, since the config's commands replace all detected ones."
+)
 
 
 class Chosen(NamedTuple):

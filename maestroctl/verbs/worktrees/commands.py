@@ -7,7 +7,7 @@ import os
 from maestroctl.errors import Setup
 from maestroctl.features.worktrees import checking
 from maestroctl.features.worktrees.checkout import checkout_at
-from maestroctl.features.worktrees.choosing import DETECTED, Chosen, choose, command_text
+from maestroctl.features.worktrees.choosing import DETECTED, KEEP_THE_DETECTED, Chosen, choose, command_text
 from maestroctl.features.worktrees.commands import FOUNDATIONS
 from maestroctl.features.worktrees.committing import Worktree
 from maestroctl.features.worktrees.preparing import origin_of, repository_at, timeout_of
@@ -29,17 +29,19 @@ def commands(context: Context, verb: Commands) -> dict[str, Json]:
     base = verb.base or (origin_of(worktree.checkout) if worktree else None)
     commit = None if verb.here else _commit(project, repo, base)
     chosen = _for_the_checkout(project, repo, verb.names) if verb.here else choose(project, repo, commit)
-    found = checking.selected(repo, chosen.commands, verb.names) if verb.names else chosen.commands
+    found = checking.selected(repo, chosen, verb.names) if verb.names else chosen.commands
     reply: dict[str, Json] = {"ok": True, "repo": repo.name, **chosen._asdict(), "commands": found}
     if not verb.prove:
         return reply
     if commit is None:
         raise Setup("no_commit", f"a worktree needs a commit, and {repo.name} has none", "Commit its code to git.")
     foundations = [name for name in FOUNDATIONS if verb.names and name in chosen.commands]
-    tried = checking.selected(repo, chosen.commands, [*foundations, *verb.names])
+    tried = checking.selected(repo, chosen, [*foundations, *verb.names])
     from maestroctl.features.worktrees.proving import Proof  # each check of a run is spared this, and its readers
 
     proof = Proof(project, repo, tried, _timeout(project, repo)).on(commit)
+    if proof["problems"] and chosen.source == DETECTED:
+        proof["summary"] += f" {context.spell_out(KEEP_THE_DETECTED)}"
     return {**reply, "ok": not proof["problems"], "commands": tried, **proof}
 
 
@@ -51,7 +53,7 @@ def check(context: Context, verb: WorktreeCheck) -> dict[str, Json]:
     else:
         origin = origin_of(worktree.checkout) if worktree else None
         chosen = choose(project, repo, origin) if origin else _for_the_checkout(project, repo, verb.names)
-        source, found = chosen.source, checking.selected(repo, chosen.commands, verb.names)
+        source, found = chosen.source, checking.selected(repo, chosen, verb.names)
     timeout = verb.timeout or _timeout(project, repo)
     if worktree:
         return {

@@ -106,7 +106,8 @@ nodes:
     label: No tests pass
     prompt: |
       The tests do not work in a new worktree, and nothing has been changed yet. What now?
-      The commands are `repos.${steps.prepare.outputs.name}.commands` in maestro.config.yaml.
+      The commands are `repos.${steps.prepare.outputs.name}.commands` in maestro.config.yaml. If it has none yet, run
+      `./maestro detect-stack --write` first, since the config's commands replace all detected ones.
     shows:
       What happened: ${steps.trouble.outputs.text}
       The commands: ${steps.survey.outputs.commands}

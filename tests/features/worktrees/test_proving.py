@@ -53,6 +53,14 @@ def test_each_failure_is_told_and_only_the_tests_run_in_the_checkout(project, pr
     assert prove(1, setup="false", test=UNITTEST)["tests"] == {}
 
 
+def test_who_is_sent_to_the_config_is_told_to_keep_the_detected_commands(project, prove):
+    project.write("Makefile", "test:\n\tfalse\n")
+    project.git("add", "Makefile")
+    project.git("commit", "-m", "Make")
+    assert "detect-stack --write` first" in prove(1)["summary"]
+    assert "detect-stack" not in prove(1, test="false")["summary"]
+
+
 def test_a_python_that_imports_the_checkout_is_found_out(project, prove, tmp_path):
     python = {"PYTHONPATH": str(project.root / "src")}  # which is led to the worktree
     prove(0, env=python, test="python3 -m unittest")

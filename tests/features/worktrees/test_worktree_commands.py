@@ -179,7 +179,11 @@ def test_a_detected_setup_is_for_worktrees_and_never_for_the_persons_checkout(pr
     assert "setup" not in here and here["test"] == "(cd api && python3 -m pytest)"
     project.write("api/venv/bin/python", "")
     assert project.call("commands", "test", "--here")["commands"] == {"test": "(cd api && venv/bin/python -m pytest)"}
-    assert project.call("commands", "lint", code=3)["error"]["code"] == "no_commands"
+    lack = project.call("commands", "lint", code=3)["error"]
+    assert lack["code"] == "no_commands" and "detect-stack --write` first" in lack["hint"]
+    configure(project, test="true")
+    lack = project.call("commands", "lint", code=3)["error"]
+    assert "detect" not in lack["message"] + lack["hint"]
 
 
 BUILD = """
