@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import threading
 from unittest import mock
 
 import pytest
@@ -40,6 +41,21 @@ def test_a_script_costs_one_sync(repo):
 
 def test_scripts_in_a_row_share_a_line_to_the_supervisor(repo):
     assert for_each_script(repo, socket, "socketpair") == 0
+
+
+def test_a_line_is_not_closed_while_it_is_on_its_way_to_the_supervisor(repo):
+    repo.start(chain(1, last="echo $PPID > parent"))
+    repo.verb("next", "--exec")
+    parent, (ours, theirs) = int((repo.root / "parent").read_text()), socket.socketpair()
+    connecting = threading.Thread(target=launch._supervisor.connect, args=[theirs])
+    with ours, theirs:
+        os.kill(parent, signal.SIGSTOP)
+        connecting.start()
+        connecting.join(0.1)
+        has_waited = connecting.is_alive()
+        os.kill(parent, signal.SIGCONT)
+        connecting.join()
+    assert has_waited
 
 
 def test_a_script_runs_after_the_supervisor_was_killed_between_two(repo):

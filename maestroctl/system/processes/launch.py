@@ -82,12 +82,11 @@ class _Supervisor:
 
     def connect(self, theirs: socket.socket) -> None:
         if self._socket:
-            with suppress(ConnectionError):
-                messages.send(self._socket, b"", [theirs.fileno()])
+            if _passes(self._socket, theirs):
                 return
             self._socket.close()
         self._socket = self._start()
-        messages.send(self._socket, b"", [theirs.fileno()])
+        _passes(self._socket, theirs)
 
     def _start(self) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -111,6 +110,13 @@ class _Supervisor:
                     messages.send(connection, b"")
                     if not os.read(connection.fileno(), 16):  # else it has a job to finish
                         self._waiter.join()
+
+
+def _passes(connection: socket.socket, line: socket.socket) -> bool:
+    """Wait until the supervisor has the line, since macOS may shut a socket that is closed on its way."""
+    with suppress(ConnectionError):
+        messages.send(connection, b"", [line.fileno()])
+    return messages.receive(connection) is not None
 
 
 def prepare_supervisor() -> None:

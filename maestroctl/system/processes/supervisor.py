@@ -1,9 +1,9 @@
 """The process that runs an engine's commands, and that cleans up after the engine however it dies.
 
-Its stdin is a socket, on which each message brings a *line*: another socket, which gets a thread. On a line come jobs,
-one after the other, each a dict with files to hold until it is done. While one is at work, anything else on its line is
-an order. The engine's death closes every line. A message that brings none is the engine's goodbye. After that, or the
-engine's death, the process exits with its last job.
+Its stdin is a socket, on which each message brings a *line*: another socket, which gets a receipt and a thread. On a
+line come jobs, one after the other, each a dict with files to hold until it is done. While one is at work, anything
+else on its line is an order. The engine's death closes every line. A message that brings none is the engine's goodbye.
+After that, or the engine's death, the process exits with its last job.
 
 It imports little, since an engine's first command waits for it.
 """
@@ -37,6 +37,7 @@ _OUT_OF_THE_WAY = 100  # scripts take low descriptors for their own use
 def main() -> None:
     engine = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, 0)
     while (message := messages.receive(engine)) and message[1]:
+        _reply(engine, b"")
         threading.Thread(target=serve, args=message[1]).start()
     jobs = [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
     for job in jobs:
@@ -44,6 +45,8 @@ def main() -> None:
     if threading.active_count() == 1:
         os._exit(0)
     _write(engine.fileno(), b"staying")
+    for job in jobs:  # each may yet start a thread, which Python 3.12.0 to 3.12.2 refuse once this one has ended
+        job.join()
 
 
 def serve(descriptor: int) -> None:
