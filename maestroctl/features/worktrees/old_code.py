@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from typing import Iterable, Sequence
+from pathlib import Path
+from typing import Sequence
 
 from maestroctl.features.worktrees.commands import run_commands
 from maestroctl.system import git, test_files
@@ -40,22 +41,27 @@ def idle_tests(
     sources = [change.path for change in changes if change.new and test_files.is_source(change.path)]
     tests = list(filter(test_files.holds_tests, sources))
     others = [change for change in changes if not test_files.holds_tests(change.path)]
-    if not (tests and _has_code([*planned, *(change.path for change in others)])):
+    code = [change.path for change in others if _is_code(change.path)] or list(filter(_is_code, planned))
+    if not (tests and code):
         return []
     # New tests may need a new setting, unless that is all that the change is.
     undone = [change for change in others if not test_files.is_setting(change.path)] or others
-    return tests if not undone or _pass_without(trees, folder, undone, commands, timeout) else []
+    return tests if not undone or _pass_without(trees, folder, undone, code, commands, timeout) else []
 
 
-def _has_code(paths: Iterable[str]) -> bool:
-    sources = filter(test_files.is_source, paths)
-    return any(not (test_files.holds_tests(path) or test_files.is_setting(path)) for path in sources)
+def _is_code(path: str) -> bool:
+    return test_files.is_source(path) and not (test_files.holds_tests(path) or test_files.is_setting(path))
 
 
-def _pass_without(trees: TreeStore, source: str, undone: list[Change], commands: Sequence[str], timeout: float) -> bool:
+def _pass_without(
+    trees: TreeStore, source: str, undone: list[Change], code: list[str], commands: Sequence[str], timeout: float
+) -> bool:
+    """A pass counts only if they fail once the copy's `code` is spoiled. They may have reached the checkout's."""
     top, named = git.top_level(source), {f"test-{number}": text for number, text in enumerate(commands)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = os.path.normpath(f"{scratch}/code/{os.path.relpath(source, top)}")
+        if Path(trees.project.root).resolve() in Path(scratch).resolve().parents:  # its results would be the step's
+            return False
         try:
             _copy(top, f"{scratch}/code", {os.path.relpath(f"{source}/{change.path}", top) for change in undone})
             for change in undone:
@@ -65,8 +71,23 @@ def _pass_without(trees: TreeStore, source: str, undone: list[Change], commands:
         # These come before an editable install, which leads to the checkout's code.
         path = os.pathsep.join(filter(None, [folder, f"{folder}/src", os.environ.get("PYTHONPATH")]))
         env = {**_NO_INSTALLS, "PYTHONPATH": path}
-        results = run_commands(named, folder, f"{scratch}/logs", timeout=timeout, env=env, tests=named)
-    return all(not result["failure"] and result["tests"]["tests_known"] for result in results)
+
+        def pass_there() -> bool:
+            results = run_commands(named, folder, f"{scratch}/logs", timeout=timeout, env=env, tests=named)
+            return all(not result["failure"] and result["tests"]["tests_known"] for result in results)
+
+        if not pass_there():
+            return False
+        _spoil(Path(scratch, "code").resolve(), {Path(folder, path).parent.resolve() for path in code})
+        return not pass_there()
+
+
+def _spoil(copy: Path, folders: set[Path]) -> None:
+    """Make the code in these folders unreadable in any language. Nothing is written through a link."""
+    for file in [file for folder in folders for file in folder.glob("*") if copy in file.parents]:
+        if _is_code(str(file.relative_to(copy))) and file.is_file():
+            file.unlink()
+            file.write_text(")\n")
 
 
 def _copy(top: str, copy: str, left_out: set[str]) -> None:

@@ -183,6 +183,7 @@ class TreeStore:
 
     def copy_old_side(self, folder: str, change: Change, copy: str) -> bool:
         """Write a file's earlier version to another place. False if it had none."""
+        import shutil
         import tempfile
 
         os.makedirs(os.path.dirname(copy), exist_ok=True)
@@ -190,7 +191,7 @@ class TreeStore:
             self._check_out(folder, [change], f"--prefix={scratch}/")
             written = [f"{parent}/{name}" for parent, _, names in os.walk(scratch) for name in names]
             if written:
-                os.replace(written[0], copy)
+                shutil.move(written[0], copy)  # it may be on another file system
         return bool(written)
 
     def _check_out(self, folder: str, changes: list[Change], *flags: str) -> None:

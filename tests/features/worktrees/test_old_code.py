@@ -1,12 +1,15 @@
 """New tests are tried in a copy of the old code, which borrows the checkout's packages."""
 
+import errno
 import os
 import sys
+import tempfile
 
 import pytest
 
 from maestroctl.features.worktrees.old_code import idle_tests
-from maestroctl.system.project import Project
+from maestroctl.system import saved_reports
+from maestroctl.system.project import Project, variables
 
 RUN = f"{sys.executable} -B -m unittest"
 
@@ -49,3 +52,32 @@ def test_the_copy_has_the_packages_and_cannot_remove_them(project, try_out):
 
 def test_a_command_whose_results_are_not_read_accuses_nobody(try_out):
     assert try_out("True", "true") == []
+
+
+def test_tests_that_reach_the_checkouts_code_from_the_copy_are_not_accused(project, try_out):
+    """As through an editable install of another folder than `src`, a container or a running server."""
+    project.write("node_modules/shop.pth", "")
+    reaching = f'PYTHONPATH="$(dirname "$(realpath node_modules/shop.pth)")/../src:$PYTHONPATH" {RUN}'
+    assert try_out("rate.RATE == 2", reaching) == []
+
+
+def test_the_copy_may_lie_on_another_file_system(project, try_out, monkeypatch):
+    def within_one(move):
+        def checked(old, new):
+            if len({str(path).startswith(str(project.root)) for path in (old, new)}) == 2:
+                raise OSError(errno.EXDEV, "Invalid cross-device link")
+            move(old, new)
+
+        return checked
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, within_one(getattr(os, name)))
+    assert try_out("rate.RATE") == ["test_a.py"]
+
+
+def test_failures_on_the_old_code_are_not_the_results_of_the_step_around(project, try_out, monkeypatch):
+    project.write("tmp/.gitignore", "*\n")
+    monkeypatch.setattr(tempfile, "tempdir", str(project.root / "tmp"))
+    monkeypatch.setenv(variables.ROOT, str(project.root))
+    monkeypatch.setenv(saved_reports.INBOX, str(project.root / "tmp/inbox"))
+    assert try_out("rate.RATE == 2") == [] and not (project.root / "tmp/inbox").exists()
