@@ -78,6 +78,18 @@ def test_a_retry_counts_once_and_the_same_signal_counts_in_each_lap(repo, clock,
     assert repo.verb("verify", "--json")["ok"]
 
 
+def test_the_same_signal_counts_again_after_five_minutes_of_an_agents_work(repo, clock):
+    repo.start(LOOP)
+    repo.complete("build")
+    send(repo, green=False)
+    at(repo.verb("next"), "build")
+    clock.move("4m")
+    assert send(repo, green=False)["repeated"]
+    clock.move("1m")
+    assert "repeated" not in send(repo, green=False)
+    at(repo.complete("build"), "build")
+
+
 def test_a_retry_is_known_behind_another_signal(repo, clock):
     repo.start(LOOP)
     assert [send(repo, green=False, n=n).get("repeated") for n in (1, 2, 1)] == [None, None, True]
@@ -136,7 +148,7 @@ def test_one_signal_ends_only_the_oldest_of_two_waits(repo, clock):
     repo.start(EACH.replace("up-${item}", "up"))
     assert send(repo, "up")["step"] == "p[a]/w"
     assert workers(repo.verb("next")) == ["p[a]/check"]
-    assert send(repo, "up")["repeated"]
+    assert send(repo, "up", code=4)["error"]["code"] == "same_signal"
     assert repo.verb("signal", "--name", "up", "--id", "second")["step"] == "p[b]/w"
     assert workers(repo.complete("p[a]/check")) == ["p[b]/check"]
 
