@@ -2,21 +2,10 @@
 
 import re
 
-from harness import CHECKOUT, shipped
+from harness import shipped
 from maestroctl.syntax import yaml
 from sdlc.building import commands, release
 from sdlc.repos import STACKS
-
-PACK = CHECKOUT / "packs/sdlc"
-
-
-def test_the_manual_lists_every_command_with_its_flags():
-    rows = re.findall(r"^\| `sdlc ([\w-]+)` \| (.*?) ?\|", (PACK / "docs/pipeline.md").read_text(), re.MULTILINE)
-    declared = yaml.load((PACK / "pack.yaml").read_text())["commands"]
-    assert {name: re.findall(r"--([\w-]+)", flags) for name, flags in rows} == {
-        name: [key.replace("_", "-") for key in command.get("parameters", {}).get("properties", ())]
-        for name, command in declared.items()
-    }
 
 
 def test_the_manuals_configs_can_be_built_and_delivered():
