@@ -13,11 +13,11 @@ from typing import Iterable, Iterator
 
 from maestroctl.core.run import ledger
 from maestroctl.core.run.ledger import excerpt, proof
-from maestroctl.core.run.state import State
+from maestroctl.core.run.state import State, is_slug
 from maestroctl.errors import CheckFailed
 from maestroctl.system import files, git
 from maestroctl.system.project import LEDGER, TRACKED_RUNS, Project
-from maestroctl.system.project.store import RunStore, is_slug
+from maestroctl.system.project.store import RunStore
 from maestroctl.system.trees import Code, TreeStore, UnknownTree
 from maestroctl.system.trees.repository import Repository, split
 

@@ -6,11 +6,11 @@ import os
 from contextlib import suppress
 from typing import Iterator, Mapping
 
-from maestroctl.core.run.state import PAUSED, State
+from maestroctl.core.run.state import PAUSED, State, is_slug
 from maestroctl.errors import Refused, Setup
 from maestroctl.record import Json
 from maestroctl.system.project import Project, variables
-from maestroctl.system.project.store import RunStore, is_slug
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.registry import Verb
 
 

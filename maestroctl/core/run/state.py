@@ -36,6 +36,8 @@ FINISHED = (DONE, FAILED, SKIPPED)
 MEMORY = "memory"
 WORKTREES = ".maestro/local/worktrees"
 ROOT = "."  # the top level's frame
+MAX_SLUG = 160
+_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 STATUS = Choice(*STATUSES)
 ENDS = (DONE, FAILED, CANCELLED)  # of a run
@@ -47,6 +49,10 @@ HASHES = MapOf(TEXT)
 MODE = Choice(*MODES)
 WAY = Choice(*WAYS)
 TEXT_OR_NULL = Text(nullable=True)
+
+
+def is_slug(text: str) -> bool:
+    return 0 < len(text) <= MAX_SLUG and text[0] in _LETTERS and not text.strip(_LETTERS + "._-") and ".." not in text
 
 
 class HoldsOutputs(Record):

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from typing import Iterator
 
-from maestroctl.core.run.state import WORKTREES
+from maestroctl.core.run.state import WORKTREES, is_slug
 from maestroctl.errors import Setup
 from maestroctl.features.worktrees import branches, litter, submodules
 from maestroctl.features.worktrees.checkout import Checkout, checkouts_of
@@ -14,7 +14,7 @@ from maestroctl.record import Json
 from maestroctl.system import files, git
 from maestroctl.system.git_runner import GitFailed, run_long
 from maestroctl.system.project import Project
-from maestroctl.system.project.store import RunStore, is_slug
+from maestroctl.system.project.store import RunStore
 from maestroctl.wording import listed
 
 

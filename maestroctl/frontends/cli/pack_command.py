@@ -10,6 +10,7 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import NamedTuple
 
+from maestroctl.core.run.state import is_slug
 from maestroctl.errors import Problem, Setup, Usage
 from maestroctl.features.packs import manifest
 from maestroctl.syntax import jsontext
@@ -57,7 +58,7 @@ def _of_the_run(call: Call) -> dict[str, str]:
         return {}
     inherited = (variables.SLUG, variables.STEP, variables.RUN_DIR, variables.CONTEXT)
     found = {name: "" for name in inherited if name in os.environ}
-    if isinstance(slug, str) and store.is_slug(slug) and (folder := store.RunStore(project, slug).folder()):
+    if isinstance(slug, str) and is_slug(slug) and (folder := store.RunStore(project, slug).folder()):
         found.update({variables.SLUG: slug, variables.RUN_DIR: project.path(folder)})
     return found
 

@@ -70,7 +70,7 @@ def _engine_calls(script: str, folder: str) -> Iterator[tuple[str, dict[str, Jso
 
 
 def _note_lead(event: host.Event, name: str, arguments: dict[str, Json]) -> None:
-    from maestroctl.system.project.store import is_slug
+    from maestroctl.core.run.state import is_slug
     from maestroctl.verbs import registry
 
     verb, slug = registry.find(name.replace("_", "-")), arguments.get("slug")

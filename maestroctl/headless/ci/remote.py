@@ -7,12 +7,13 @@ import tempfile
 from contextlib import contextmanager
 from typing import Iterable, Iterator, Mapping
 
+from maestroctl.core.run.state import is_slug
 from maestroctl.errors import Setup
 from maestroctl.features.install import ci
 from maestroctl.syntax.values import show
 from maestroctl.system import git
 from maestroctl.system.project import Project
-from maestroctl.system.project.store import RunStore, is_slug
+from maestroctl.system.project.store import RunStore
 from maestroctl.verbs.context import Context
 
 REMOTE = "origin"

@@ -23,6 +23,7 @@ import os
 
 from maestroctl import Deferred
 from maestroctl.core.run import ledger
+from maestroctl.core.run.state import MAX_SLUG, is_slug
 from maestroctl.errors import Setup, did_you_mean
 from maestroctl.record import cached_property
 from maestroctl.syntax import jsontext
@@ -51,7 +52,6 @@ else:
     outbox = Deferred("system.project.outbox")
     versions = Deferred("system.project.versions")
 
-MAX_SLUG = 160
 ALWAYS_CURRENT = 2**18  # a ledger of up to so many bytes is written before each script, and not only at the call's end
 FORKING = ".forking"  # in the folder of a fork that has no ledger yet
 _MAX_OUTLINED = 2**27  # bytes; a larger ledger is loaded
@@ -61,11 +61,6 @@ _PUT_BACK = (
     " It has been put back, and the run goes on from the record. If git now refuses to overwrite the run's files,"
     " discard or delete them: the record keeps the run."
 )
-_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
-
-
-def is_slug(text: str) -> bool:
-    return 0 < len(text) <= MAX_SLUG and text[0] in _LETTERS and not text.strip(_LETTERS + "._-") and ".." not in text
 
 
 def slugs(project: Project, or_lost: bool = False, prefix: str = "") -> list[str]:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from maestroctl.core.run import sleeps
-from maestroctl.core.run.state import ENDS
+from maestroctl.core.run.state import ENDS, is_slug
 from maestroctl.errors import Setup
 from maestroctl.syntax import durations
 from maestroctl.system import now
-from maestroctl.system.project.store import RunStore, is_slug
+from maestroctl.system.project.store import RunStore
 
 if TYPE_CHECKING:
     from maestroctl.core.run import actions

@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple, Sequence
 
+from maestroctl.core.run.state import is_slug
 from maestroctl.core.workflow.model import CONFIG_FILE
 from maestroctl.errors import closest
 from maestroctl.syntax.values import clip
-from maestroctl.system.project.store import is_slug
 from maestroctl.verbs.words import settings
 from maestroctl.verbs.words.choices import DEFAULT_KEY, Choices, Offer
 from maestroctl.verbs.words.unclear import Unclear

@@ -248,7 +248,11 @@ def test_a_wait_for_runs_times_out(repo, clock):
     assert "timed out" in repo.verb("next")["reason"]
 
 
-@pytest.mark.parametrize("slug", ["s", "../other"])
+def test_a_wait_takes_the_longest_slug(repo):
+    assert repo.start(f"nodes: [{{id: w, type: wait, runs: {'a' * 160}}}]")["action"] == "sleep"
+
+
+@pytest.mark.parametrize("slug", ["s", "../other", "Other", "a" * 161])
 def test_a_wait_for_itself_or_for_no_slug_fails(repo, slug):
     assert "must name other runs" in repo.start(f"nodes: [{{id: w, type: wait, runs: {slug}}}]")["prompt"]
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Iterator
 
 from maestroctl.core.run import sleeps
 from maestroctl.core.run.events import Waited
 from maestroctl.core.run.lookup import Values
 from maestroctl.core.run.node_types import Succeeds, Waits
-from maestroctl.core.run.state import DONE, Attempt
+from maestroctl.core.run.state import DONE, Attempt, is_slug
 from maestroctl.core.run.transitions import prepare, results, worktrees
-from maestroctl.core.workflow.model import MAX_ITEMS, WORD, Wait
+from maestroctl.core.workflow.model import MAX_ITEMS, Wait
 from maestroctl.syntax import durations
 from maestroctl.syntax.template import Unusable, render_strictly, render_text, render_value
 from maestroctl.syntax.values import as_text, show
@@ -72,7 +71,7 @@ def _slugs(templates: list[str], values: Values, own: str) -> list[str]:
         listed = render_value(text, values)
         found += map(as_text, listed) if isinstance(listed, list) else [render_strictly(text, values, "`runs`")]
     for slug in found:
-        if not re.fullmatch(WORD.pattern, slug) or slug == own:
+        if not is_slug(slug) or slug == own:
             raise Unusable(f"`runs` must name other runs by their slugs, and {show(slug)} is none")
     if len(found) > MAX_ITEMS:
         raise Unusable(f"`runs` takes at most {MAX_ITEMS:,} runs")
