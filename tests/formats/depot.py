@@ -3,7 +3,7 @@
 import json
 
 KEPT = [".maestro/runs/**/*", ".maestro/packs/**/*", ".maestro/*lock*", ".maestro/workflows/*", "*.sh", "*.txt"]
-SLUGS = ("proved", "voting", "asleep", "cancelled", "forked")
+SLUGS = ("proved", "voting", "asleep", "cancelled", "forked", "rewound")
 LOOKS = {f"status --slug {slug} --json": ["status", "cursors", "steps", "gates"] for slug in SLUGS}
 OWNER, SECOND = "owner@example.invalid", "second@example.invalid"
 NOTES = "A long line of notes. " * 1000  # kept beside the ledger, for its size
@@ -59,7 +59,7 @@ def fill(repo):
     repo.write(".maestro/workflows/release.yaml", RELEASE)
     repo.write("tests.sh", TESTS)
     commit(repo)
-    for slug in ("proved", "voting", "asleep", "cancelled"):
+    for slug in ("proved", "voting", "asleep", "cancelled", "rewound"):
         repo.write("price.txt", "")
         repo.call("init", "--slug", slug, "--workflow", "release", "--exec")
         repo.write("price.txt", "12\n")
@@ -70,4 +70,5 @@ def fill(repo):
         vote(repo, slug, SECOND)
     deploy(repo, "proved")
     repo.call("cancel", "--slug", "cancelled", "--exec")
+    repo.call("reset", "--slug", "rewound", "--step", "baseline")
     repo.call("fork", "--slug", "proved", "--step", "approval", "--as", "forked", "--on-top")
