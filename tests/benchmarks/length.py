@@ -36,10 +36,14 @@ for _ in range(2):
 """
 
 
+def spent():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def cost(bench, root, *argv, stdin=""):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = spent()
     bench.run(argv, root, stdin)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return spent() - before
 
 
 def loop(work, laps):

@@ -1,6 +1,7 @@
 """What a wide run costs, in CPU time, which a busy machine disturbs least:  python3 tests/benchmarks/width.py"""
 
 import json
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -8,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmark import Bench
+from benchmark import ENV, Bench
 from benchmarks import length
 
 SCRIPT = {"id": "a", "type": "script", "run": ["/bin/true"]}
@@ -16,6 +17,18 @@ AGENT = {"id": "a", "instruction": "x"}
 GATE = {"id": "g", "type": "gate", "options": [{"id": "ok", "to": "end"}]}
 INIT = ["init", "--slug", "s", "--workflow", "w"]
 RUN = ["run", "w", "--slug", "s", "--command", "echo {}", "--json"]
+BUILT = {
+    "size": "small",
+    "why": "It is a note.",
+    "kind": "upkeep",
+    "test": "",
+    "title": "Add a note",
+    "summary": "One.",
+}
+NOTER = f"""case $MAESTRO_STEP in
+*/review) echo '{{"findings": []}}';;
+*) echo "$MAESTRO_STEP" > note.txt; git add --all; echo '{json.dumps(BUILT)}';;
+esac"""
 
 
 def each(items, *steps, **keys):
@@ -45,6 +58,22 @@ def chain(bench, project, size):
     return [cost(bench, root, "test")]
 
 
+def backlog(bench, project, size):
+    """Each item adds a file, and is tested by `true`."""
+    root = project(each([], AGENT))
+    (root / "maestro.config.yaml").write_text("repos: {notes: {commands: {test: 'true'}}}\n")
+    for command in ("config user.name a", "config user.email a@example.com", "add .", "commit -qm All"):
+        bench.run(["git", *command.split()], root)
+    items = "items=" + "; ".join(f"add note {n}" for n in range(size))
+    run = [*bench.maestroctl, "run", "backlog", "--slug", "s", "--input", items, "--command", NOTER, "--json"]
+    before = length.spent()
+    subprocess.run(run, cwd=root, env=ENV, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=False)  # it parks
+    spent = length.spent() - before
+    cursors = json.loads(bench.run([*bench.maestroctl, "status", "--slug", "s", "--json"], root))["cursors"]
+    assert [step.rpartition("/")[2] for step in cursors] == ["approval"] * size, cursors
+    return [spent, cost(bench, root, "next", "--slug", "s")]
+
+
 ROWS = [
     (["A `for_each` of scripts, under `--exec`"], 100, partial(whole_run, args=[*INIT, "--exec"], step=SCRIPT)),
     (["the same, under `run`"], 100, partial(whole_run, args=RUN, step=SCRIPT)),
@@ -57,6 +86,7 @@ ROWS = [
         partial(in_a_batch, steps=[{**AGENT, "next": "g"}, GATE], max_parallel=4),
     ),
     (["`test`, of a `depends_on` chain"], 200, chain),
+    (["A `backlog` under `run`, up to its approvals", "`next`, while they all wait"], 3, backlog),
 ]
 
 
