@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+import socket
 import sys
 import threading
 
@@ -16,6 +17,7 @@ from maestroctl.system import lock
 from maestroctl.system.processes import launch, logged, supervisor
 from maestroctl.system.processes.command import heeding_signals
 from maestroctl.system.processes.outcome import Outcome
+from maestroctl.system.processes.tree import supervised
 from maestroctl.system.project import Project, running
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
@@ -167,6 +169,15 @@ def supervisor_in_this_process(monkeypatch):
     monkeypatch.setattr(launch._supervisor, "connect", connect)
     yield
     launch.dismiss_supervisor()
+
+
+def test_scripts_and_workers_need_no_call_that_a_sandbox_refuses(repo, monkeypatch, supervisor_in_this_process):
+    for call in ("send", "sendall", "recv", "recv_into", "shutdown"):
+        monkeypatch.setattr(socket.socket, call, None)
+    repo.start(script("echo ran >> log", env={f"V{n}": "x" * 10**5 for n in range(5)}), "--exec")
+    assert log(repo) == ["ran"]
+    with supervised() as tree:
+        assert tree.run(["true"], str(repo.root), "", print).code == 0
 
 
 def test_a_once_script_whose_start_cannot_be_synced_does_not_start(repo, monkeypatch, supervisor_in_this_process):

@@ -35,7 +35,7 @@ class Job:
     def order(self, data: bytes) -> None:
         self._has_orders = True
         with suppress(OSError):  # the job is over, or the supervisor was killed
-            self.line.sendall(data)
+            messages.write(self.line, data)
 
     def reply(self) -> bytes | None:
         """Wait for its next reply. None if there are no more, or the supervisor was killed."""
@@ -43,13 +43,11 @@ class Job:
         return message and message[0]
 
     def close(self, *, is_done: bool = False) -> None:
-        """Wait until it is done. Its line serves another job, unless an order may still be on its way."""
+        """The line of one that is done serves another job, unless an order may still be on its way."""
         if is_done and not self._has_orders:
             _supervisor.idle.append(self.line)
-            return
-        with self.line, suppress(OSError):
-            self.line.shutdown(socket.SHUT_WR)
-            self.reply()
+        else:
+            self.line.close()
 
 
 class _Supervisor:

@@ -35,7 +35,7 @@ _OUT_OF_THE_WAY = 100  # scripts take low descriptors for their own use
 
 
 def main() -> None:
-    engine = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, 0)
+    engine = messages.line_of(0)
     while (message := messages.receive(engine)) and message[1]:
         _reply(engine, b"")
         threading.Thread(target=serve, args=message[1]).start()
@@ -51,12 +51,12 @@ def main() -> None:
 
 def serve(descriptor: int) -> None:
     """Do the jobs of one line. The last reply to each tells the engine that its files are closed."""
-    with socket.socket(fileno=descriptor) as line:
+    with messages.line_of(descriptor) as line:
         while message := messages.receive(line):
             job, files = marshal.loads(message[0]), message[1]
             try:
                 if "argv" not in job:
-                    with line.makefile("rb") as orders:
+                    with open(descriptor, "rb", closefd=False) as orders:
                         _watch_tree(job["mark"], orders)
                     return
                 outcome = _Command(job, line, files).run()
@@ -67,9 +67,9 @@ def serve(descriptor: int) -> None:
 
 
 def _watch_tree(mark: str, orders: BinaryIO) -> None:
-    """End a tree of processes when the engine lets go of it. The orders are `+N` and `-N`, as leaders come and go."""
+    """End a tree of processes at an empty order, or the engine's death. `+N` and `-N` say that leaders come and go."""
     leaders: set[int] = set()
-    for line in orders:
+    while line := orders.readline().strip():
         (leaders.add if line.startswith(b"+") else leaders.discard)(int(line[1:]))
     reaper.end(mark, leaders)
 
@@ -176,7 +176,7 @@ class _Command:
 
     def _must_stop(self) -> bool:
         try:
-            order = self.line.recv(1, socket.MSG_DONTWAIT)
+            order = self.line.recvmsg(1, 0, socket.MSG_DONTWAIT)[0]
         except BlockingIOError:  # the engine lives, and says nothing
             order = None
         except ConnectionError:

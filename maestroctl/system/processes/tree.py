@@ -167,4 +167,6 @@ def supervised(*locks: int) -> Iterator[ProcessTree]:
         yield tree
     finally:
         tree.end()
+        watch.order(b"\n")
+        watch.reply()  # there is none, but the line ends only when the locks are free
         watch.close()
