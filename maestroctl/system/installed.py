@@ -10,6 +10,7 @@ from hashlib import sha256
 from typing import Collection, Iterable, Iterator, Mapping, NamedTuple
 
 from maestroctl.system import caches
+from maestroctl.system.redaction import is_env_file
 
 _MARKS = ("pyvenv.cfg", "conda-meta", "autoload.php")  # a folder that holds one is a place of packages
 _WRITTEN_BY_RUNS = re.compile(r"__pycache__|\.(cache|tmp|vite|vite-temp|vitest|lock)")
@@ -42,7 +43,7 @@ def within(folder: str, left_out: Collection[str]) -> Within:
 
 def _installed_files(folder: str) -> Iterator[str]:
     for parent, inner, names in os.walk(folder):
-        yield from (f"{parent}/{name}" for name in names if name == ".env" or name.startswith(".env."))
+        yield from (f"{parent}/{name}" for name in filter(is_env_file, names))
         for name, path in [(name, f"{parent}/{name}") for name in inner]:
             if name == "node_modules" or path.endswith("/vendor/bundle") or _has_a_mark(path):
                 yield from _files_in(path)

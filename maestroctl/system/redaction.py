@@ -55,10 +55,14 @@ def _folders(roots: list[str], folder: str | None) -> set[str]:
     return found
 
 
+def is_env_file(name: str) -> bool:
+    """Whether this is the name of `.env`, `.env.local` or the like."""
+    return name == ".env" or name.startswith(".env.")
+
+
 def _env_files(folder: str) -> list[str]:
-    """The paths of `.env`, `.env.local` and the like."""
     try:
-        return [os.path.join(folder, name) for name in os.listdir(folder) if name == ".env" or name.startswith(".env.")]
+        return [os.path.join(folder, name) for name in filter(is_env_file, os.listdir(folder))]
     except OSError:
         return []
 

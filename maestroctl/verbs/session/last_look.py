@@ -95,7 +95,7 @@ def copy_of(project: Project, path: str) -> Copy:
 
 def holds_settings(file: str) -> bool:
     """Whether it is a `.env` file. A secret that has since been taken out of one could not be redacted."""
-    return f"{os.path.basename(file)}.".startswith(".env.")
+    return redaction.is_env_file(os.path.basename(file))
 
 
 def kept(store: RunStore, path: str, sight: str) -> Copy | None:
