@@ -106,7 +106,7 @@ class _Supervisor:
             if connection:
                 with connection:
                     messages.send(connection, b"")
-                    if not os.read(connection.fileno(), 16):  # else it has a job to finish
+                    if not messages.receive(connection):  # else it has a job to finish
                         self._waiter.join()
 
 

@@ -44,7 +44,7 @@ def main() -> None:
         job.join(_LAST_MOMENT)
     if threading.active_count() == 1:
         os._exit(0)
-    _write(engine.fileno(), b"staying")
+    _reply(engine, b"staying")
     for job in jobs:  # each may yet start a thread, which Python 3.12.0 to 3.12.2 refuse once this one has ended
         job.join()
 
