@@ -165,7 +165,7 @@ class RunStore:
             raise Setup("bad_slug", f"{show(slug)} cannot be a slug", hint)
         self.project = project
         self.slug = slug
-        self.folders = [f"{TRACKED_RUNS}/{slug}", f"{LOCAL_RUNS}/{slug}"]
+        self.folders = [f"{home}/{slug}" for home in _HOMES]
         self.journal = Journal(project, slug, is_kept=not as_on_a_fresh_clone)
         self.spare_of_format_1 = f"{project.root}/{LOCAL}/last/{slug}.yaml"  # the record, until a journal is written
         self.defers = False  # whether the ledger may wait for `mend` to be written
