@@ -94,6 +94,11 @@ class Bench:
         print(f"| {title} | {median * 1000:,.1f} | {bare * 1000:.1f} | {ratio:.2f} | {peak / 1024:.0f} |", flush=True)
 
 
+def cpu_time():
+    """Of all the children that have ended, in seconds."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def put_back(saved):
     for path, data in saved.items():
         if path.read_bytes() != data:
@@ -167,9 +172,9 @@ def trees(bench):
         bench.run([*git, *command], root)
 
     def cost(*argv):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = cpu_time()
         bench.run(argv, root)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        return cpu_time() - before
 
     rounds = {"complete": [], "next": []}
     for number in range(bench.rounds):

@@ -1,7 +1,6 @@
 """What a long run costs, in CPU time, which a busy machine disturbs least:  python3 tests/benchmarks/length.py"""
 
 import json
-import resource
 import statistics
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmark import Bench, chain
+from benchmark import Bench, chain, cpu_time
 
 LARGE = 100_000  # bytes of output
 # To drive 1,000 runs would take a minute, so one is copied.
@@ -36,14 +35,10 @@ for _ in range(2):
 """
 
 
-def spent():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def cost(bench, root, *argv, stdin=""):
-    before = spent()
+    before = cpu_time()
     bench.run(argv, root, stdin)
-    return spent() - before
+    return cpu_time() - before
 
 
 def loop(work, laps):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmark import ENV, Bench
+from benchmark import ENV, Bench, cpu_time
 from benchmarks import length
 
 SCRIPT = {"id": "a", "type": "script", "run": ["/bin/true"]}
@@ -66,9 +66,9 @@ def backlog(bench, project, size):
         bench.run(["git", *command.split()], root)
     items = "items=" + "; ".join(f"add note {n}" for n in range(size))
     run = [*bench.maestroctl, "run", "backlog", "--slug", "s", "--input", items, "--command", NOTER, "--json"]
-    before = length.spent()
+    before = cpu_time()
     subprocess.run(run, cwd=root, env=ENV, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=False)  # it parks
-    spent = length.spent() - before
+    spent = cpu_time() - before
     cursors = json.loads(bench.run([*bench.maestroctl, "status", "--slug", "s", "--json"], root))["cursors"]
     assert [step.rpartition("/")[2] for step in cursors] == ["approval"] * size, cursors
     return [spent, cost(bench, root, "next", "--slug", "s")]
